@@ -1,0 +1,1 @@
+//! `hitmiss._native`.

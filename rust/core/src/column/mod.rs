@@ -1,0 +1,199 @@
+//! Borrowed columns of values, in the layouts that numpy, Arrow and the file readers use.
+//!
+//! Nothing is converted whole: consumers ask for a block of rows at a time.
+
+mod encode;
+mod numbers;
+mod scores;
+mod strided;
+mod text;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub use encode::Encoder;
+pub use numbers::{Dtype, Numbers};
+pub use scores::Scores;
+pub use strided::Strided;
+pub use text::{Decode, Text, TextLayout};
+
+use crate::error::BadValue;
+use crate::labels::Label;
+use crate::simd::Backend;
+
+pub enum Column<'a> {
+    Numbers(Numbers<'a>),
+    Bits(Bits<'a>),
+    Text(Text<'a>),
+    Labels(&'a [Label]),
+    /// Indexes into `values`; a negative one is missing. Build it with [`Column::coded`].
+    Coded {
+        codes: Numbers<'a>,
+        values: Box<Column<'a>>,
+        id: u64,
+    },
+    Nullable {
+        values: Box<Column<'a>>,
+        mask: Mask<'a>,
+    },
+    /// Pieces in order, each with the row at which it starts.
+    Chunks(Vec<(usize, Column<'a>)>),
+    /// Each value stands for `times` rows.
+    Repeated {
+        values: Box<Column<'a>>,
+        times: usize,
+    },
+    /// The label of each row's largest score: `labels[j]`, or `j` if there are none.
+    Largest {
+        scores: Scores<'a>,
+        labels: &'a [Label],
+    },
+    /// The second of two labels where the score is at least `at`, else the first.
+    Threshold {
+        scores: Box<Column<'a>>,
+        at: f64,
+        labels: &'a [Label; 2],
+    },
+}
+
+/// Booleans packed eight to a byte, lowest bit first.
+#[derive(Clone, Copy)]
+pub struct Bits<'a> {
+    pub bytes: &'a [u8],
+    pub offset: usize,
+    pub len: usize,
+}
+
+impl Bits<'_> {
+    #[inline(always)]
+    fn get(&self, row: usize) -> bool {
+        self.bytes[(self.offset + row) / 8] >> ((self.offset + row) % 8) & 1 == 1
+    }
+}
+
+/// Says which rows hold a value. What lies under the others is arbitrary.
+pub enum Mask<'a> {
+    Valid(Bits<'a>),
+    Missing(Numbers<'a>),
+}
+
+impl Mask<'_> {
+    fn validity(&self, rows: Range<usize>, simd: Backend) -> Vec<bool> {
+        match self {
+            Self::Valid(bits) => rows.map(|row| bits.get(row)).collect(),
+            Self::Missing(flags) => {
+                let mut keys = vec![0; rows.len()];
+                flags.read_keys(rows.start, &mut keys, simd);
+                keys.iter().map(|&flag| flag == 0).collect()
+            }
+        }
+    }
+}
+
+impl<'a> Column<'a> {
+    pub fn coded(codes: Numbers<'a>, values: Self) -> Self {
+        // Lets an encoder tell whether it has met these values before.
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self::Coded { codes, values: Box::new(values), id: NEXT_ID.fetch_add(1, Relaxed) }
+    }
+
+    /// Joins pieces end to end.
+    pub fn concat(pieces: Vec<Self>) -> Self {
+        let mut end = 0;
+        let placed = pieces.into_iter().filter(|piece| !piece.is_empty()).map(|piece| {
+            end += piece.len();
+            (end - piece.len(), piece)
+        });
+        let mut placed: Vec<_> = placed.collect();
+        if placed.len() == 1 { placed.remove(0).1 } else { Self::Chunks(placed) }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) | Self::Coded { codes: numbers, .. } => numbers.len(),
+            Self::Bits(bits) => bits.len,
+            Self::Text(text) => text.len(),
+            Self::Labels(labels) => labels.len(),
+            Self::Nullable { values, .. } | Self::Threshold { scores: values, .. } => values.len(),
+            Self::Chunks(pieces) => pieces.last().map_or(0, |(start, last)| start + last.len()),
+            Self::Repeated { values, times } => values.len() * times,
+            Self::Largest { scores, .. } => scores.rows(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Roughly how many bytes are read for each row, to size tasks by.
+    pub fn row_bytes(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.dtype.size(),
+            Self::Largest { scores, .. } => 8 * scores.classes(),
+            Self::Chunks(pieces) => pieces.first().map_or(1, |(_, first)| first.row_bytes()),
+            _ => 16,
+        }
+    }
+
+    /// The piece that holds `row`, and the rows that the piece spans.
+    pub fn piece_at(&self, row: usize) -> (&Self, Range<usize>) {
+        match self {
+            Self::Chunks(pieces) => {
+                let (start, piece) = &pieces[pieces.partition_point(|(at, _)| *at <= row) - 1];
+                (piece, *start..start + piece.len())
+            }
+            whole => (whole, 0..whole.len()),
+        }
+    }
+
+    /// Calls `read` with each piece under `out`, the piece's own first row, and its part of `out`.
+    fn by_piece<T>(
+        &self,
+        start: usize,
+        out: &mut [T],
+        mut read: impl FnMut(&Self, usize, &mut [T]) -> Result<(), BadValue>,
+    ) -> Result<(), BadValue> {
+        let mut done = 0;
+        while done < out.len() {
+            let (piece, span) = self.piece_at(start + done);
+            let until = out.len().min(span.end - start);
+            read(piece, start + done - span.start, &mut out[done..until])
+                .map_err(|bad| BadValue { row: bad.row + span.start, ..bad })?;
+            done = until;
+        }
+        Ok(())
+    }
+
+    /// Fills `out` with the numbers from row `start` on. A missing one is NaN.
+    pub fn read_floats(
+        &self,
+        start: usize,
+        out: &mut [f64],
+        simd: Backend,
+    ) -> Result<(), BadValue> {
+        let rows = start..start + out.len();
+        match self {
+            Self::Numbers(numbers) => numbers.read_floats(start, out, simd),
+            Self::Text(text) => return text.read_floats(start, out),
+            Self::Chunks(_) => {
+                return self
+                    .by_piece(start, out, |piece, at, out| piece.read_floats(at, out, simd));
+            }
+            Self::Nullable { values, mask } if matches!(**values, Self::Numbers(_)) => {
+                values.read_floats(start, out, simd)?;
+                for (value, valid) in out.iter_mut().zip(mask.validity(rows, simd)) {
+                    *value = if valid { *value } else { f64::NAN };
+                }
+            }
+            _ => {
+                let mut seen = crate::labels::Dictionary::of_slices(false);
+                let mut codes = vec![0; out.len()];
+                Encoder::new(simd).encode(self, start, &mut seen, &mut codes)?;
+                for ((value, code), row) in out.iter_mut().zip(codes).zip(rows) {
+                    *value = text::to_float(&seen.labels()[code as usize], row)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! Numbers of any width, byte order and spacing.
+
+use bytemuck::Pod;
+use half::f16;
+
+use super::Strided;
+use crate::labels::Label;
+use crate::simd::Backend;
+use crate::vectorized;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dtype {
+    /// One byte; anything but zero is true.
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Dtype {
+    /// The type that numpy describes by this kind character and size.
+    pub fn from_numpy(kind: u8, size: usize) -> Option<Self> {
+        use Dtype::*;
+        let family: &[Self] = match kind {
+            b'b' => &[Bool],
+            b'i' => &[I8, I16, I32, I64],
+            b'u' => &[U8, U16, U32, U64],
+            b'f' => &[F16, F32, F64],
+            _ => &[],
+        };
+        family.iter().copied().find(|dtype| dtype.size() == size)
+    }
+
+    pub fn size(self) -> usize {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    /// The label for a key from [`Numbers::read_keys`].
+    pub fn label(self, key: u64) -> Label {
+        match self {
+            Self::Bool => Label::Bool(key != 0),
+            Self::U64 => Label::Int(key.into()),
+            _ if self.is_float() => Label::from_float(f64::from_bits(key)),
+            _ => Label::Int((key as i64).into()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Numbers<'a> {
+    pub items: Strided<'a>,
+    pub dtype: Dtype,
+    /// Whether the byte order is not this machine's.
+    pub swapped: bool,
+}
+
+/// Fills `$out` from `$this`, with one expression for integers and one for floats widened to f64.
+macro_rules! convert {
+    ($this:ident, $start:ident, $out:ident, |$int:ident| $of_int:expr, |$real:ident| $of_real:expr) => {
+        match $this.dtype {
+            Dtype::Bool => $this.gather::<1, _, _>($start, $out, |b: u8| {
+                let $int = b.min(1);
+                $of_int
+            }),
+            Dtype::I8 => $this.gather::<1, _, _>($start, $out, |$int: i8| $of_int),
+            Dtype::I16 => $this.gather::<2, _, _>($start, $out, |$int: i16| $of_int),
+            Dtype::I32 => $this.gather::<4, _, _>($start, $out, |$int: i32| $of_int),
+            Dtype::I64 => $this.gather::<8, _, _>($start, $out, |$int: i64| $of_int),
+            Dtype::U8 => $this.gather::<1, _, _>($start, $out, |$int: u8| $of_int),
+            Dtype::U16 => $this.gather::<2, _, _>($start, $out, |$int: u16| $of_int),
+            Dtype::U32 => $this.gather::<4, _, _>($start, $out, |$int: u32| $of_int),
+            Dtype::U64 => $this.gather::<8, _, _>($start, $out, |$int: u64| $of_int),
+            Dtype::F16 => $this.gather::<2, _, _>($start, $out, |bits: u16| {
+                let $real = f16::from_bits(bits).to_f64_const();
+                $of_real
+            }),
+            Dtype::F32 => $this.gather::<4, _, _>($start, $out, |single: f32| {
+                let $real = f64::from(single);
+                $of_real
+            }),
+            Dtype::F64 => $this.gather::<8, _, _>($start, $out, |$real: f64| $of_real),
+        }
+    };
+}
+
+impl<'a> Numbers<'a> {
+    pub fn from_slice<T: Pod>(values: &'a [T], dtype: Dtype) -> Self {
+        let items = Strided::contiguous(bytemuck::cast_slice(values), dtype.size());
+        Self { items, dtype, swapped: false }
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// The values in place, if they are packed, aligned and in this machine's byte order.
+    pub fn as_slice<T: Pod>(&self) -> Option<&'a [T]> {
+        bytemuck::try_cast_slice(self.items.as_bytes().filter(|_| !self.swapped)?).ok()
+    }
+
+    #[inline(always)]
+    fn gather<const N: usize, S: Pod, T>(
+        &self,
+        start: usize,
+        out: &mut [T],
+        mut convert: impl FnMut(S) -> T,
+    ) {
+        if N > 1 && self.swapped {
+            self.items.gather(start, out, |mut bytes: [u8; N]| {
+                bytes.reverse();
+                convert(bytemuck::pod_read_unaligned(&bytes))
+            });
+        } else {
+            self.items
+                .gather(start, out, |bytes: [u8; N]| convert(bytemuck::pod_read_unaligned(&bytes)));
+        }
+    }
+
+    /// Each value as 64 bits that identify it; see [`Dtype::label`].
+    #[allow(clippy::unnecessary_cast)]
+    pub fn read_keys(&self, start: usize, out: &mut [u64], simd: Backend) {
+        vectorized!(simd, |_| convert!(self, start, out, |int| int as u64, |real| real.to_bits()));
+    }
+
+    pub fn read_floats(&self, start: usize, out: &mut [f64], simd: Backend) {
+        vectorized!(simd, |_| convert!(self, start, out, |int| int as f64, |real| real));
+    }
+
+    /// Returns false, leaving `out` arbitrary, unless every value is whole and fits.
+    #[allow(clippy::unnecessary_cast)]
+    pub fn read_i32(&self, start: usize, out: &mut [i32], simd: Backend) -> bool {
+        // Adding this leaves a small whole number in the low bits, with no conversion instruction.
+        const SHIFT: f64 = (3_u64 << 51) as f64;
+        vectorized!(simd, |_| {
+            let mut lost = 0_u64;
+            convert!(
+                self,
+                start,
+                out,
+                |int| {
+                    let wide = int as i64;
+                    let wrapped = if int > 0 { wide as u64 >> 63 } else { 0 };
+                    lost |= wide.wrapping_add(1 << 31) as u64 >> 32 | wrapped;
+                    int as i32
+                },
+                |real| {
+                    let shifted = real + SHIFT;
+                    let exact = (shifted - SHIFT == real) & (real.abs() <= f64::from(i32::MAX));
+                    lost |= u64::from(!exact);
+                    shifted.to_bits() as i32
+                }
+            );
+            lost == 0
+        })
+    }
+}

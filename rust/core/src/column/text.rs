@@ -1,0 +1,190 @@
+//! Strings, in each of the ways that their owners lay them out.
+
+use super::Strided;
+use crate::error::{BadValue, quoted};
+use crate::labels::{Key, Label};
+
+/// Turns the bytes of one value into a label, or says what is wrong with them.
+///
+/// It runs once for each distinct value, so quoting and escapes cost nothing per row.
+#[derive(Clone, Copy)]
+pub struct Decode {
+    /// Tells decoders apart: a cache filled through one is useless to another.
+    pub name: &'static str,
+    pub label: fn(&[u8]) -> Result<Label, String>,
+}
+
+impl Decode {
+    pub const UTF8: Self =
+        Self { name: "utf-8", label: |bytes| Self::utf8(bytes).map(Label::text) };
+    pub const UTF32_LE: Self = Self { name: "utf-32le", label: |b| utf32(b, u32::from_le_bytes) };
+    pub const UTF32_BE: Self = Self { name: "utf-32be", label: |b| utf32(b, u32::from_be_bytes) };
+
+    pub fn utf8(bytes: &[u8]) -> Result<&str, String> {
+        std::str::from_utf8(bytes).map_err(|_| {
+            format!("{} is not UTF-8; decode it first", quoted(&String::from_utf8_lossy(bytes)))
+        })
+    }
+}
+
+fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Result<Label, String> {
+    let points = bytes.chunks(4).map(|unit| {
+        // Trimming the padding also took the last character's zero bytes.
+        char::from_u32(read(std::array::from_fn(|i| unit.get(i).copied().unwrap_or(0))))
+    });
+    let text: Option<String> = points.collect();
+    text.map(|text| Label::text(&text))
+        .ok_or_else(|| "the text holds a lone surrogate; repair or replace it".into())
+}
+
+pub enum TextLayout<'a> {
+    /// Value `i` is `bytes[offsets[i]..offsets[i + 1]]`.
+    Offsets32 {
+        offsets: &'a [i32],
+        bytes: &'a [u8],
+    },
+    Offsets64 {
+        offsets: &'a [i64],
+        bytes: &'a [u8],
+    },
+    /// Arrow's views: a length, then up to 12 bytes in place or a pointer into `buffers`.
+    Views {
+        views: &'a [[u8; 16]],
+        buffers: Vec<&'a [u8]>,
+    },
+    /// numpy's fixed-width strings, padded with zeros.
+    Padded(Strided<'a>),
+    /// The start and end of each value in `bytes`.
+    Spans {
+        spans: &'a [[u32; 2]],
+        bytes: &'a [u8],
+    },
+}
+
+pub struct Text<'a> {
+    pub layout: TextLayout<'a>,
+    pub decode: Decode,
+}
+
+impl<'a> Text<'a> {
+    pub fn len(&self) -> usize {
+        match &self.layout {
+            TextLayout::Offsets32 { offsets, .. } => offsets.len().saturating_sub(1),
+            TextLayout::Offsets64 { offsets, .. } => offsets.len().saturating_sub(1),
+            TextLayout::Views { views, .. } => views.len(),
+            TextLayout::Padded(items) => items.len(),
+            TextLayout::Spans { spans, .. } => spans.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The undecoded bytes of one value.
+    #[inline]
+    pub fn get(&self, row: usize) -> &'a [u8] {
+        match &self.layout {
+            TextLayout::Offsets32 { offsets, bytes } => {
+                &bytes[offsets[row] as usize..offsets[row + 1] as usize]
+            }
+            TextLayout::Offsets64 { offsets, bytes } => {
+                &bytes[offsets[row] as usize..offsets[row + 1] as usize]
+            }
+            TextLayout::Views { views, buffers } => {
+                let [len, _, buffer, start] = bytemuck::cast::<_, [u32; 4]>(views[row]);
+                match len as usize {
+                    len @ ..=12 => &views[row][4..4 + len],
+                    len => &buffers[buffer as usize][start as usize..][..len],
+                }
+            }
+            TextLayout::Padded(items) => without_padding(items.get(row)),
+            TextLayout::Spans { spans, bytes } => {
+                &bytes[spans[row][0] as usize..spans[row][1] as usize]
+            }
+        }
+    }
+
+    /// Fills `out` with the keys of the values from row `start` on.
+    pub fn read_keys(&self, start: usize, out: &mut [Key]) {
+        match &self.layout {
+            TextLayout::Offsets32 { offsets, bytes } => {
+                for (key, ends) in out.iter_mut().zip(offsets[start..].windows(2)) {
+                    *key = Key::within(bytes, ends[0] as usize, ends[1] as usize);
+                }
+            }
+            TextLayout::Offsets64 { offsets, bytes } => {
+                for (key, ends) in out.iter_mut().zip(offsets[start..].windows(2)) {
+                    *key = Key::within(bytes, ends[0] as usize, ends[1] as usize);
+                }
+            }
+            TextLayout::Views { views, .. } => {
+                for ((key, view), row) in out.iter_mut().zip(&views[start..]).zip(start..) {
+                    let view = u128::from_le_bytes(*view);
+                    *key = match view as u32 {
+                        len @ ..=12 => Key::short(view >> 32, len as usize),
+                        _ => Key::of(self.get(row)),
+                    };
+                }
+            }
+            TextLayout::Padded(items) => {
+                for (key, row) in out.iter_mut().zip(start..) {
+                    *key = Key::of(without_padding(items.get(row)));
+                }
+            }
+            TextLayout::Spans { spans, bytes } => {
+                for (key, span) in out.iter_mut().zip(&spans[start..]) {
+                    *key = Key::within(bytes, span[0] as usize, span[1] as usize);
+                }
+            }
+        }
+    }
+
+    pub(super) fn read_floats(&self, start: usize, out: &mut [f64]) -> Result<(), BadValue> {
+        for (value, row) in out.iter_mut().zip(start..) {
+            let bytes = self.get(row);
+            *value = match std::str::from_utf8(bytes).map(str::parse) {
+                Ok(Ok(plain)) => plain,
+                _ => {
+                    let label = (self.decode.label)(bytes);
+                    to_float(&label.map_err(|problem| BadValue { row, problem })?, row)?
+                }
+            };
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn without_padding(mut bytes: &[u8]) -> &[u8] {
+    while let Some((rest, last)) = bytes.split_last_chunk::<8>() {
+        match u64::from_le_bytes(*last) {
+            0 => bytes = rest,
+            word => return &bytes[..bytes.len() - word.leading_zeros() as usize / 8],
+        }
+    }
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
+/// The number that a weight or score stands for. Text may have a decimal comma or a per cent sign.
+pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
+    let bad = |why: &str| BadValue { row, problem: format!("{label} {why}") };
+    let Label::Text(text) = label else {
+        return Ok(label.to_float().unwrap_or(f64::NAN));
+    };
+    let text = text.trim();
+    if let Some((whole, decimals)) = text.split_once(',')
+        && decimals.len() == 3
+        && whole.trim_start_matches('-') != "0"
+    {
+        return Err(bad(
+            "may have a decimal comma or a thousands separator; write it with neither",
+        ));
+    }
+    let (digits, scale) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
+    match digits.trim_end().replacen(',', ".", 1).parse::<f64>() {
+        Ok(value) => Ok(value / scale),
+        Err(_) if text.is_empty() => Ok(f64::NAN),
+        Err(_) => Err(bad("is not a number; weights and scores must be numbers")),
+    }
+}

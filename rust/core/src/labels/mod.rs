@@ -1,0 +1,11 @@
+//! Labels, the dense codes that stand for them, and the rules that turn them into classes.
+
+mod dictionary;
+mod interner;
+mod label;
+mod rules;
+
+pub use dictionary::{Dictionary, MAX_LABELS};
+pub use interner::{Interner, Key};
+pub use label::{Kind, Label};
+pub use rules::{MissingRule, Resolved, Resolver, Role, Rules, UnknownRule};

@@ -1,0 +1,145 @@
+//! The options that decide what a label means: a class, a skipped row, a miss or an error.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Label;
+use crate::{Result, refuse};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MissingRule {
+    #[default]
+    Error,
+    Drop,
+    Wrong,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UnknownRule {
+    #[default]
+    Auto,
+    Wrong,
+}
+
+/// The options as the user gave them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rules {
+    pub labels: Option<Vec<Label>>,
+    /// Sorted, as is `ignore_true`, so that equal rules compare equal.
+    pub label_map: Vec<(Label, Label)>,
+    pub fold_case: bool,
+    pub ignore_true: Vec<Label>,
+    pub missing: MissingRule,
+    pub unknown: UnknownRule,
+}
+
+impl Rules {
+    /// The name of an option on which the two disagree.
+    pub fn difference(&self, other: &Self) -> Option<&'static str> {
+        let options = [
+            ("labels=", self.labels == other.labels),
+            ("label_map=", self.label_map == other.label_map),
+            ("fold_case=", self.fold_case == other.fold_case),
+            ("ignore_true=", self.ignore_true == other.ignore_true),
+            ("missing=", self.missing == other.missing),
+            ("unknown=", self.unknown == other.unknown),
+        ];
+        options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Declared, or any ordinary label when none are.
+    Class,
+    Undeclared,
+    Ignored,
+    Missing,
+}
+
+/// What the rules make of a label.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    /// Equal for labels that count as one.
+    pub key: Label,
+    /// The label after renaming, spelled as it arrived.
+    pub spelling: Label,
+    pub role: Role,
+}
+
+/// [`Rules`], indexed for look-up.
+#[derive(Debug)]
+pub struct Resolver {
+    pub rules: Rules,
+    /// Whether the labels come from files, where the text `1` is the number 1.
+    pub from_file: bool,
+    renamed: HashMap<Label, Label>,
+    ignored: HashSet<Label>,
+    declared: HashSet<Label>,
+}
+
+impl Resolver {
+    pub fn new(rules: Rules, from_file: bool) -> Result<Self> {
+        let (renamed, ignored, declared) = Default::default();
+        let mut this = Self { rules, from_file, renamed, ignored, declared };
+        this.ignored = this.rules.ignore_true.iter().map(|label| this.key(label)).collect();
+        for (old, new) in &this.rules.label_map {
+            let earlier = this.renamed.insert(this.key(old), new.clone());
+            if earlier.is_some_and(|earlier| this.key(&earlier) != this.key(new)) {
+                refuse!("label_map= gives {old} two different names; keep one");
+            }
+        }
+        for label in this.rules.labels.iter().flatten() {
+            if matches!(this.key(label), Label::Missing | Label::Fraction(_)) {
+                refuse!("labels= holds {label}; a class is a whole number, a bool or text");
+            }
+            if !this.declared.insert(this.key(label)) {
+                refuse!("labels= holds {label} twice; list each class once");
+            }
+        }
+        if this.rules.labels.as_ref().is_some_and(Vec::is_empty) {
+            refuse!("labels= is empty; list the classes, or leave it out to have them found");
+        }
+        Ok(this)
+    }
+
+    pub fn key(&self, label: &Label) -> Label {
+        match if self.from_file { label.as_in_file() } else { label.clone() } {
+            Label::Bool(value) => Label::Int(value.into()),
+            Label::Text(text) if self.rules.fold_case => {
+                // Going through upper case also joins ß with ss, and both Greek sigmas.
+                Label::text(&text.to_uppercase().to_lowercase())
+            }
+            other => other,
+        }
+    }
+
+    pub fn resolve(&self, label: &Label) -> Resolved {
+        let key = self.key(label);
+        let (key, spelling) = match self.renamed.get(&key) {
+            Some(new) if self.from_file => (self.key(new), new.as_in_file()),
+            Some(new) => (self.key(new), new.clone()),
+            None => (key, label.clone()),
+        };
+        let role = if self.ignored.contains(&key) {
+            Role::Ignored
+        } else if key == Label::Missing {
+            Role::Missing
+        } else if self.rules.labels.is_none() || self.declared.contains(&key) {
+            Role::Class
+        } else {
+            Role::Undeclared
+        };
+        Resolved { key, spelling, role }
+    }
+
+    /// The declared labels that are not ignored, in order.
+    pub fn declared_classes(&self) -> impl Iterator<Item = &Label> {
+        self.rules.labels.iter().flatten().filter(|label| !self.ignored.contains(&self.key(label)))
+    }
+
+    /// Whether a row with this truth and prediction is left out.
+    pub fn skips(&self, truth: Role, pred: Role) -> bool {
+        matches!(truth, Role::Ignored | Role::Missing)
+            || (pred == Role::Missing && self.rules.missing == MissingRule::Drop)
+    }
+}

@@ -1,0 +1,12 @@
+//! The algorithms behind hitmiss, with no knowledge of Python.
+//!
+//! Rows are counted once into a [`count::Tally`]; every score is computed from that.
+//! `docs/architecture.md` shows how the modules depend on each other.
+
+pub mod column;
+pub mod error;
+pub mod labels;
+pub mod parallel;
+pub mod simd;
+
+pub use error::{Error, Result};
