@@ -1,0 +1,47 @@
+# Needs Python 3.11+, Rust and make. Python packages are installed in .venv.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+export VIRTUAL_ENV := $(CURDIR)/$(VENV)
+export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+
+.PHONY: demo test lint bench build
+# Two runs of pip must not write to the environment at once.
+.NOTPARALLEL:
+
+demo: build
+	$(BIN)/hitmiss report examples/digits.csv --true digit --pred logistic
+
+test: $(VENV)/.group-test build
+	cargo test --workspace
+	$(BIN)/python -m pytest --doctest-modules python/hitmiss tests
+
+# mypy reads the types of the libraries that the package can take its inputs from.
+lint: $(VENV)/.group-lint $(VENV)/.group-test build
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+
+bench: $(VENV)/.group-bench build
+	$(BIN)/python -m bench
+
+# Always runs, for cargo knows best what has changed.
+build: $(VENV)/.tools
+	$(BIN)/maturin develop --release
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'hitmiss needs Python 3.11 or newer: make PYTHON=/path/to/python' >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+# pip reads dependency groups from 25.1 on.
+$(VENV)/.tools: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'pip>=25.1' 'maturin>=1.9.4,<2'
+	@touch $@
+
+$(VENV)/.group-%: pyproject.toml $(VENV)/.tools
+	$(BIN)/python -m pip install --quiet --group $*
+	@touch $@
