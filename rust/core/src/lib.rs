@@ -4,6 +4,7 @@
 //! `docs/architecture.md` shows how the modules depend on each other.
 
 pub mod column;
+pub mod count;
 pub mod error;
 pub mod labels;
 pub mod parallel;

@@ -1,0 +1,218 @@
+//! Tallies together with the options that they were counted under.
+
+use std::sync::Arc;
+
+use super::vetting::{Vetter, mixed_kinds};
+use super::{Batch, Counter, Tally, View};
+use crate::column::Column;
+use crate::error::{quoted, some_of};
+use crate::labels::{Label, Resolver, Rules};
+use crate::parallel::{Runtime, ranges};
+use crate::{Error, Result, refuse};
+
+/// The input bytes in one task: enough to hide its start, and few enough to cancel promptly.
+const TASK_BYTES: usize = 1 << 21;
+
+/// What a ledger remembers besides its rules.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    /// The names of the systems of a comparison. Empty for one matrix.
+    pub systems: Vec<String>,
+    /// How later batches turn scores into predictions.
+    pub threshold: Option<f64>,
+    pub class_axis: Option<i64>,
+    /// The categories of an ordered categorical.
+    pub order: Option<Arc<[Label]>>,
+    /// Whether the rows were the elements of masks or token grids.
+    pub gridded: bool,
+}
+
+/// Immutable, so a failed update cannot harm it.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    resolver: Arc<Resolver>,
+    pub setup: Setup,
+    /// A label of the kind, number or text, that later ones must share.
+    example: Option<Label>,
+    /// Each is far smaller than the one before, so a small update costs only its own size.
+    parts: Vec<Arc<Tally>>,
+}
+
+impl Ledger {
+    pub fn new(rules: Rules, from_file: bool, setup: Setup) -> Result<Self> {
+        let resolver = Arc::new(Resolver::new(rules, from_file)?);
+        let example = resolver.declared_classes().next().cloned();
+        Ok(Self { resolver, setup, example, parts: Vec::new() })
+    }
+
+    pub fn resolver(&self) -> &Resolver {
+        &self.resolver
+    }
+
+    /// How many prediction columns a batch has.
+    pub fn systems(&self) -> usize {
+        self.setup.systems.len().max(1)
+    }
+
+    pub(super) fn vetter(&self) -> Vetter<'_> {
+        Vetter::new(&self.resolver, self.example.clone())
+    }
+
+    /// A ledger with these options that holds only `batch`.
+    pub fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<Self> {
+        batch.check_shape(self.systems())?;
+        let rows = batch.truth.len();
+        let row_cost = batch.columns().map(Column::row_bytes).sum::<usize>() * self.systems();
+        let tasks = || ranges(0..rows, (TASK_BYTES / row_cost).next_power_of_two().min(1 << 19));
+        let counter = |grid| Counter::expecting(self, runtime.simd, rows, grid);
+        let counters = runtime.fold(
+            tasks(),
+            || counter(true),
+            |counter, rows| counter.count_rows(batch, rows),
+        )?;
+        let outcome = self.with_counts(runtime, counters);
+        if let Err(Error::Input(_)) = outcome {
+            // One careful pass finds the row.
+            let mut careful = counter(false);
+            for rows in tasks() {
+                runtime.check()?;
+                careful.count_rows(batch, rows)?;
+            }
+        }
+        outcome
+    }
+
+    /// A ledger with these options that holds only what `counters` counted.
+    pub fn with_counts(&self, runtime: &Runtime, counters: Vec<Counter>) -> Result<Self> {
+        let tally = Counter::finish(runtime, counters)?;
+        self.with_tally(tally.unwrap_or_else(|| Tally::empty(self.systems())))
+    }
+
+    /// A ledger with these options that holds only `tally`, if the rules allow its labels.
+    pub fn with_tally(&self, tally: Tally) -> Result<Self> {
+        let mut vetter = self.vetter();
+        vetter.check_tally(&tally)?;
+        Ok(Self { example: vetter.example, ..self.holding(tally) })
+    }
+
+    fn holding(&self, tally: Tally) -> Self {
+        let parts = Vec::from_iter((tally.rows > 0).then(|| Arc::new(tally)));
+        let (resolver, setup) = (self.resolver.clone(), self.setup.clone());
+        Self { resolver, setup, example: self.example.clone(), parts }
+    }
+
+    pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        let resolver = self.shared_resolver(other)?;
+        let (mine, theirs) = (self.under(runtime, &resolver)?, other.under(runtime, &resolver)?);
+        let setup = mine.setup.merge(&theirs.setup)?;
+        if let (Some(one), Some(other), false) =
+            (&mine.example, &theirs.example, resolver.from_file)
+            && one.kind() != other.kind()
+        {
+            refuse!("{}", mixed_kinds(other, one));
+        }
+        Tally::checked_rows(mine.parts.iter().chain(&theirs.parts).map(|part| part.rows))?;
+        let mut parts = mine.parts;
+        for mut part in theirs.parts {
+            parts.first().map_or(Ok(()), |first| first.check_fits(&part))?;
+            while let Some(older) = parts.pop_if(|older| older.size() <= 4 * part.size()) {
+                part = Arc::new(older.merge(runtime, &part)?);
+            }
+            parts.push(part);
+        }
+        Ok(Self { resolver, setup, example: mine.example.or(theirs.example), parts })
+    }
+
+    /// The rules of a sum. A side that declares no labels, or is blank, follows the other.
+    fn shared_resolver(&self, other: &Self) -> Result<Arc<Resolver>> {
+        let blank = |side: &Self| side.parts.is_empty() && side.resolver.rules == Rules::default();
+        if Arc::ptr_eq(&self.resolver, &other.resolver) || blank(other) {
+            return Ok(self.resolver.clone());
+        } else if blank(self) {
+            return Ok(other.resolver.clone());
+        }
+        let (mine, theirs) = (&self.resolver.rules, &other.resolver.rules);
+        let declaring = |rules: &Rules, fallback: &Rules| Rules {
+            labels: rules.labels.clone().or_else(|| fallback.labels.clone()),
+            ..rules.clone()
+        };
+        let rules = declaring(mine, theirs);
+        if let Some(option) = rules.difference(&declaring(theirs, mine)) {
+            refuse!("the two were counted with different {option}; use the same options for both");
+        }
+        let from_file = self.resolver.from_file || other.resolver.from_file;
+        if rules == *mine && from_file == self.resolver.from_file {
+            return Ok(self.resolver.clone());
+        }
+        Resolver::new(rules, from_file).map(Arc::new)
+    }
+
+    fn under(&self, runtime: &Runtime, resolver: &Arc<Resolver>) -> Result<Self> {
+        if Arc::ptr_eq(&self.resolver, resolver) || self.resolver.rules == resolver.rules {
+            return Ok(self.clone());
+        }
+        let fresh = Self::new(resolver.rules.clone(), resolver.from_file, self.setup.clone())?;
+        fresh.with_tally(Tally::clone(&*self.tally(runtime)?))
+    }
+
+    /// Everything counted.
+    pub fn tally(&self, runtime: &Runtime) -> Result<Arc<Tally>> {
+        let mut parts = self.parts.iter().rev();
+        let Some(smallest) = parts.next() else { return Ok(Tally::empty(self.systems()).into()) };
+        parts.try_fold(smallest.clone(), |sum, part| part.merge(runtime, &sum).map(Arc::new))
+    }
+
+    /// The rows as systems `a` and `b` predicted them. For one matrix both are 0.
+    pub fn view(&self, runtime: &Runtime, a: usize, b: usize) -> Result<View> {
+        let tally = self.tally(runtime)?;
+        let cells = tally.table(runtime, a, b)?;
+        View::new(runtime, self.resolver.clone(), self.setup.order.as_deref(), tally, cells)
+    }
+
+    /// The ledger that one system of a comparison would have got alone.
+    pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
+        let mut alone = self.holding(self.tally(runtime)?.system(runtime, system)?);
+        alone.setup.systems.clear();
+        Ok(alone)
+    }
+
+    pub fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, Self)>> {
+        let tally = self.tally(runtime)?;
+        let slices = (0..).zip(&*tally.slices).map(|(code, value)| {
+            runtime.check()?;
+            Ok((value.clone(), self.holding(tally.slice(runtime, code)?)))
+        });
+        slices.collect()
+    }
+}
+
+impl Setup {
+    fn merge(&self, other: &Self) -> Result<Self> {
+        if self.systems != other.systems {
+            let names = |setup: &Self| some_of(setup.systems.iter().map(|name| quoted(name)));
+            refuse!("the systems differ: {} against {}; use the same", names(self), names(other));
+        }
+        let order = match (&self.order, &other.order) {
+            (Some(mine), Some(theirs)) => Some(longer_order(mine, theirs)?),
+            (mine, theirs) => mine.as_ref().or(theirs.as_ref()).cloned(),
+        };
+        Ok(Self {
+            systems: self.systems.clone(),
+            threshold: self.threshold.or(other.threshold),
+            class_axis: self.class_axis.or(other.class_axis),
+            order,
+            gridded: self.gridded || other.gridded,
+        })
+    }
+}
+
+/// The order that contains the other.
+fn longer_order(one: &Arc<[Label]>, other: &Arc<[Label]>) -> Result<Arc<[Label]>> {
+    let (long, short) = if one.len() < other.len() { (other, one) } else { (one, other) };
+    let mut rest = long.iter();
+    if !short.iter().all(|label| rest.any(|candidate| candidate == label)) {
+        let (one, other) = (some_of(one.iter()), some_of(other.iter()));
+        refuse!("the categories are ordered as {one} and as {other}; give the order with labels=");
+    }
+    Ok(long.clone())
+}

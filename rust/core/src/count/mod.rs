@@ -1,0 +1,20 @@
+//! Counts rows into a tally, and reads the tally as a confusion matrix.
+//!
+//! A [`Counter`] turns batches into a [`Tally`], which knows nothing of the user's rules. A
+//! [`Ledger`] keeps tallies together with those rules, and a [`View`] applies them.
+
+mod cells;
+mod counter;
+mod grid;
+mod ledger;
+mod strip;
+mod table;
+mod tally;
+mod vetting;
+mod view;
+
+pub use cells::{Cell, Cells, Entry};
+pub use counter::{Batch, Counter};
+pub use ledger::{Ledger, Setup};
+pub use tally::{Tally, pairs};
+pub use view::View;
