@@ -7,7 +7,9 @@ pub mod column;
 pub mod count;
 pub mod error;
 pub mod labels;
+pub mod metrics;
 pub mod parallel;
 pub mod simd;
+pub mod store;
 
 pub use error::{Error, Result};

@@ -1,0 +1,57 @@
+//! The metrics, and their names.
+
+use std::str::FromStr;
+
+use super::Ratio;
+use crate::error::quoted;
+use crate::{Error, Result, refuse};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Metric {
+    Accuracy,
+    ErrorRate,
+    BalancedAccuracy,
+    Mcc,
+    Kappa,
+    /// A miss costs the distance between its classes, or the square of that.
+    WeightedKappa {
+        squared: bool,
+    },
+    /// The ratio of the positive label.
+    Positive(Ratio),
+    Macro(Ratio),
+    Micro(Ratio),
+    Weighted(Ratio),
+}
+
+impl FromStr for Metric {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = match name {
+            "accuracy" => Some(Self::Accuracy),
+            "error_rate" => Some(Self::ErrorRate),
+            "balanced_accuracy" => Some(Self::BalancedAccuracy),
+            "mcc" => Some(Self::Mcc),
+            "kappa" => Some(Self::Kappa),
+            "kappa_linear" => Some(Self::WeightedKappa { squared: false }),
+            "kappa_quadratic" => Some(Self::WeightedKappa { squared: true }),
+            _ => match name.rsplit_once('_') {
+                Some((ratio, "macro")) => Ratio::named(ratio).map(Self::Macro),
+                Some((ratio, "micro")) => Ratio::named(ratio).map(Self::Micro),
+                Some((ratio, "weighted")) => Ratio::named(ratio).map(Self::Weighted),
+                _ => Ratio::named(name).map(Self::Positive),
+            },
+        };
+        let Some(metric) = found else {
+            refuse!(
+                "{} is not a metric; choose accuracy, error_rate, balanced_accuracy, mcc, kappa, \
+                 kappa_linear or kappa_quadratic, or one of {}, alone or averaged as in f1_macro, \
+                 f1_micro and f1_weighted",
+                quoted(name),
+                Ratio::NAMES
+            );
+        };
+        Ok(metric)
+    }
+}

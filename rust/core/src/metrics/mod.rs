@@ -1,0 +1,14 @@
+//! Counts to scores.
+//!
+//! Each metric is a sum of terms over the labels, then one closing formula. Point scores,
+//! replicates and jackknife values all go through that one definition in [`Scorer`].
+
+mod counts;
+mod metric;
+mod ratio;
+mod scorer;
+
+pub use counts::{Counts, Outcomes};
+pub use metric::Metric;
+pub use ratio::Ratio;
+pub use scorer::{Options, Scope, Scorer, Terms, per_class};

@@ -1,0 +1,61 @@
+//! The per-class metrics. Each is one weighted sum of a label's outcomes over another.
+
+use super::Outcomes;
+
+/// The factors of TP, FP, FN and TN above and below the line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ratio {
+    above: [f64; 4],
+    below: [f64; 4],
+}
+
+impl Ratio {
+    pub const NAMES: &str =
+        "precision, recall, f1 (or f2, f0.5 and so on), jaccard, specificity, npv, fpr, fnr";
+
+    pub const PRECISION: Self = Self { above: [1., 0., 0., 0.], below: [1., 1., 0., 0.] };
+    pub const RECALL: Self = Self { above: [1., 0., 0., 0.], below: [1., 0., 1., 0.] };
+    pub const JACCARD: Self = Self { above: [1., 0., 0., 0.], below: [1., 1., 1., 0.] };
+    pub const SPECIFICITY: Self = Self { above: [0., 0., 0., 1.], below: [0., 1., 0., 1.] };
+    pub const NPV: Self = Self { above: [0., 0., 0., 1.], below: [0., 0., 1., 1.] };
+    pub const FPR: Self = Self { above: [0., 1., 0., 0.], below: [0., 1., 0., 1.] };
+    pub const FNR: Self = Self { above: [0., 0., 1., 0.], below: [1., 0., 1., 0.] };
+
+    pub fn f_beta(beta: f64) -> Self {
+        let square = beta * beta;
+        if square > 1e100 {
+            return Self::RECALL;
+        }
+        Self { above: [1. + square, 0., 0., 0.], below: [1. + square, 1., square, 0.] }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "precision" => Self::PRECISION,
+            "recall" => Self::RECALL,
+            "jaccard" | "iou" => Self::JACCARD,
+            "dice" => Self::f_beta(1.0),
+            "specificity" => Self::SPECIFICITY,
+            "npv" => Self::NPV,
+            "fpr" => Self::FPR,
+            "fnr" => Self::FNR,
+            _ => {
+                let beta = name.strip_prefix('f').filter(|b| b.starts_with(char::is_numeric))?;
+                Self::f_beta(beta.parse().ok()?)
+            }
+        })
+    }
+
+    /// The numerator and the denominator.
+    #[inline(always)]
+    pub fn parts(&self, Outcomes { tp, fp, fn_, tn }: Outcomes) -> [f64; 2] {
+        let sum = |by: &[f64; 4]| by[0] * tp + by[1] * fp + by[2] * fn_ + by[3] * tn;
+        [sum(&self.above), sum(&self.below)]
+    }
+
+    #[inline(always)]
+    pub fn value(&self, outcomes: Outcomes, zero_division: f64) -> f64 {
+        let [above, below] = self.parts(outcomes);
+        if below > 0.0 { above / below } else { zero_division }
+    }
+}

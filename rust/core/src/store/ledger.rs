@@ -1,0 +1,120 @@
+//! How a matrix or a comparison is saved.
+
+use std::sync::Arc;
+
+use super::{Content, Reader, Writer, seal, unseal};
+use crate::Result;
+use crate::count::{Cell, Cells, Entry, Ledger, Setup, Tally, pairs};
+use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
+use crate::parallel::Runtime;
+
+impl Ledger {
+    pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
+        let tally = self.tally(runtime)?;
+        let content =
+            if self.setup.systems.is_empty() { Content::Matrix } else { Content::Comparison };
+        Ok(seal(content, |out| {
+            write_rules(out, &self.resolver().rules);
+            out.number(self.resolver().from_file);
+            write_setup(out, &self.setup);
+            write_tally(out, &tally);
+        }))
+    }
+
+    pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
+        let (content, mut reader) = unseal(bytes)?;
+        let input = &mut reader;
+        let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input)?)?;
+        Reader::require(blank.setup.systems.is_empty() == (content == Content::Matrix))?;
+        let tally = read_tally(runtime, input, blank.systems())?;
+        reader.finish()?;
+        blank.with_tally(tally)
+    }
+}
+
+fn write_rules(out: &mut Writer, rules: &Rules) {
+    out.list(&rules.labels, |out, labels| out.labels(labels));
+    out.list(&rules.label_map, |out, (old, new)| [old, new].into_iter().for_each(|l| out.label(l)));
+    out.number(rules.fold_case);
+    out.labels(&rules.ignore_true);
+    out.number(rules.missing as u8);
+    out.number(rules.unknown as u8);
+}
+
+fn read_rules(input: &mut Reader) -> Result<Rules> {
+    Ok(Rules {
+        labels: input.option(Reader::labels)?,
+        label_map: input.list(|input| Ok((input.label()?, input.label()?)))?,
+        fold_case: input.flag()?,
+        ignore_true: input.labels()?,
+        missing: [MissingRule::Error, MissingRule::Drop, MissingRule::Wrong][input.index(3)?],
+        unknown: [UnknownRule::Auto, UnknownRule::Wrong][input.index(2)?],
+    })
+}
+
+fn write_setup(out: &mut Writer, setup: &Setup) {
+    out.list(&setup.systems, |out, name| out.text(name));
+    out.list(setup.threshold, Writer::float);
+    out.list(setup.class_axis, |out, axis| out.signed(axis.into()));
+    out.list(&setup.order, |out, order| out.labels(order));
+    out.number(setup.gridded);
+}
+
+fn read_setup(input: &mut Reader) -> Result<Setup> {
+    Ok(Setup {
+        systems: input.list(|input| input.text().map(String::from))?,
+        threshold: input.option(Reader::float)?,
+        class_axis: input.option(Reader::signed)?,
+        order: input.option(Reader::labels)?.map(Arc::from),
+        gridded: input.flag()?,
+    })
+}
+
+fn write_tally(out: &mut Writer, tally: &Tally) {
+    [&tally.labels, &tally.groups, &tally.slices].into_iter().for_each(|list| out.labels(list));
+    let weighted = tally.tables[0].is_weighted();
+    out.number(weighted);
+    for cells in &tally.tables {
+        out.list(cells.iter(), |out, Entry { cell, rows, mass, squares }| {
+            let codes = [cell.slice(), cell.group(), cell.truth(), cell.a(), cell.b()];
+            codes.into_iter().for_each(|code| out.number(code));
+            out.number(rows);
+            if weighted {
+                [mass, squares].into_iter().for_each(|sum| out.float(sum));
+            }
+        });
+    }
+}
+
+fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<Tally> {
+    let mut sorted_list = |limit: usize| -> Result<Arc<[Label]>> {
+        let list = input.labels()?;
+        Reader::require(list.len() <= limit && list.is_sorted_by(|x, y| x < y))?;
+        Ok(list.into())
+    };
+    let labels = sorted_list(MAX_LABELS)?;
+    let (groups, slices) = (sorted_list(i32::MAX as usize)?, sorted_list(MAX_LABELS)?);
+    let weighted = input.flag()?;
+    let (mut tables, mut totals) = (Vec::new(), Vec::new());
+    for (a, b) in pairs(systems) {
+        runtime.check()?;
+        let entries = input.list(|input| {
+            let mut code =
+                |list: &[Label], least| input.index(list.len().max(least)).map(|i| i as u32);
+            let (slice, group) = (code(&slices, 1)?, code(&groups, 1)?);
+            let cell =
+                Cell::new(slice, group, code(&labels, 0)?, code(&labels, 0)?, code(&labels, 0)?);
+            let mut entry = Entry::unweighted(cell, input.number()?);
+            if weighted {
+                (entry.mass, entry.squares) = (input.float()?, input.float()?);
+            }
+            let sane = [entry.mass, entry.squares].iter().all(|sum| (0.0..=f64::MAX).contains(sum));
+            Reader::require(sane && entry.rows > 0 && (a != b || cell.a() == cell.b()))?;
+            Ok(entry)
+        })?;
+        totals.push(Tally::checked_rows(entries.iter().map(|entry| entry.rows))?);
+        tables.push(Arc::new(Cells::collect(runtime, entries.into_iter(), weighted)?));
+    }
+    Reader::require(totals.iter().all(|&rows| rows == totals[0]))?;
+    Ok(Tally { labels, groups, slices, systems, tables, rows: totals[0] })
+}

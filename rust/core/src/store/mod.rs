@@ -1,0 +1,48 @@
+//! Saved files. `docs/architecture.md` describes the format.
+
+mod ledger;
+mod wire;
+
+pub use wire::{Reader, Writer};
+
+use crate::{Result, refuse};
+
+pub const MAGIC: &[u8; 8] = b"\x89HITMISS";
+/// Raise it with any change of layout, and go on reading every earlier one.
+const VERSION: u8 = 1;
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Matrix = 1,
+    Comparison = 2,
+}
+
+/// Wraps what `write` writes in the header and the checksum.
+pub fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+    let mut writer = Writer([&MAGIC[..], &[VERSION, content as u8]].concat());
+    write(&mut writer);
+    let checksum = crc32fast::hash(&writer.0);
+    writer.0.extend(checksum.to_le_bytes());
+    writer.0
+}
+
+/// Checks the header and the checksum.
+pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
+    if !bytes.starts_with(MAGIC) {
+        refuse!("this is not a file that hitmiss saved; give one that save() wrote");
+    }
+    let (sealed, checksum) = bytes.split_at(bytes.len() - 4);
+    let intact = crc32fast::hash(sealed).to_le_bytes() == checksum;
+    let (Some([version, content, body @ ..]), true) = (sealed.get(MAGIC.len()..), intact) else {
+        return Err(wire::damaged());
+    };
+    let content = match (*version, content) {
+        (VERSION, 1) => Content::Matrix,
+        (VERSION, 2) => Content::Comparison,
+        _ => refuse!(
+            "the file has format version {version}, from a later hitmiss; upgrade to read it"
+        ),
+    };
+    Ok((content, Reader(body)))
+}
