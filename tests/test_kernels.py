@@ -1,0 +1,188 @@
+"""Arrays large enough for threads and the vector kernels, on every back end, against np.unique."""
+
+import hitmiss as hm
+import numpy as np
+import polars as pl
+import pytest
+from hitmiss import ConfusionMatrix, _native
+from pytest import approx
+from reference import cells_by_sorting, predictions
+
+# Odd, so that neither the threads' shares nor the vector blocks come out even.
+N_ROWS = 300_007
+
+
+@pytest.fixture
+def everywhere():
+    """Makes a matrix on every back end and several thread counts, and returns it if all agree."""
+    before = hm.build_info()
+
+    def count(*columns, **options):
+        results = {}
+        for backend in _native.simd_backends():
+            _native.set_simd(backend)
+            for threads in (1, 2, 5):
+                hm.set_num_threads(threads)
+                results[backend, threads] = ConfusionMatrix(*columns, **options)
+        first = next(iter(results.values()))
+        assert [setting for setting, cm in results.items() if cm != first] == []
+        return first
+
+    yield count
+    _native.set_simd(before["simd"])
+    hm.set_num_threads(before["threads"])
+
+
+@pytest.fixture
+def check(everywhere):
+    def check(truth, pred):
+        cm = everywhere(truth, pred)
+        assert cm.cells() == cells_by_sorting(truth, pred)
+        assert cm.n_rows == truth.size
+
+    return check
+
+
+def ranges(*dtypes):
+    """The class counts on both sides of each kernel's limit, as far as the type can hold them."""
+    return [
+        (dtype, n_classes)
+        for dtype in dtypes
+        for n_classes in (1, 2, 3, 16, 17, 100, 250, 256, 1000, 2100, 20_000)
+        if n_classes <= np.iinfo(dtype).max + 1
+    ]
+
+
+@pytest.mark.parametrize(("dtype", "n_classes"), ranges("uint8", "int16", "int32", "int64"))
+def test_uniform_labels(check, dtype, n_classes):
+    check(*predictions(N_ROWS, n_classes, dtype))
+
+
+def test_bools(check):
+    check(*predictions(N_ROWS, 2, bool))
+
+
+@pytest.mark.parametrize("n_classes", [2, 20])
+@pytest.mark.parametrize("dtype", [f"{sign}{size}" for sign in "iu" for size in (1, 2, 4, 8)])
+def test_labels_at_the_ends_of_the_type(check, dtype, n_classes):
+    truth, pred = predictions(N_ROWS, n_classes, dtype)
+    low, high = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
+    check(high - truth, high - pred)
+    check(low + truth, high - pred)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int64"])
+@pytest.mark.parametrize("labels", [[-1, 1], [1, 2], [-100, 0, 1, 2], [-128, 127]], ids=str)
+def test_labels_that_do_not_start_at_zero(check, dtype, labels):
+    check(*(np.array(labels, dtype)[codes] for codes in predictions(N_ROWS, len(labels))))
+
+
+@pytest.mark.parametrize(
+    "dtypes", [("u1", "i8"), ("i8", "u1"), ("i1", "u1"), ("i4", "i8"), ("?", "u1"), ("f4", "i2")]
+)
+def test_columns_of_different_types(check, dtypes):
+    truth, pred = predictions(N_ROWS, 200)
+    check(truth.astype(dtypes[0]), pred.astype(dtypes[1]))
+
+
+@pytest.mark.parametrize("n_classes", [2, 10, 100, 1000])
+@pytest.mark.parametrize(
+    ("dtype", "late"),
+    [("u1", 255), ("i1", -1), ("i2", 2500), ("i4", 2**16), ("i8", -100), ("i8", 2**32 + 1)],
+)
+def test_a_label_that_first_appears_late(check, dtype, late, n_classes):
+    truth, pred = predictions(N_ROWS, min(n_classes, np.iinfo(dtype).max), dtype)
+    truth[200_001] = pred[100_003] = pred[-1] = late
+    check(truth, pred)
+
+
+@pytest.mark.parametrize(("dtype", "n_classes"), [("u1", 256), ("i4", 40), ("i8", 5000)])
+def test_sorted_rows_keep_bringing_new_labels(check, dtype, n_classes):
+    truth, pred = predictions(N_ROWS, n_classes, dtype)
+    order = np.argsort(truth)
+    check(truth[order], pred[order])
+    check(truth[order[::-1]], pred[order[::-1]])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "int64"])
+@pytest.mark.parametrize("n_classes", [2, 20, 250])
+@pytest.mark.parametrize("longest", [8, 400, 100_000])
+def test_runs_followed_by_noise(check, dtype, n_classes, longest):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(1, longest, size=2 * N_ROWS // longest)
+    runs = np.repeat(rng.integers(n_classes, size=len(lengths)), lengths)
+    truth = np.concatenate([runs, rng.integers(n_classes, size=30_000), runs[:999]]).astype(dtype)
+    check(truth, np.roll(truth, 7))
+
+
+@pytest.mark.parametrize("n_classes", [2, 16, 200])
+def test_a_crowded_cell_does_not_wrap_a_narrow_counter(check, n_classes):
+    truth, pred = np.ones((2, 1_200_000), np.uint8)
+    truth[::5] = np.arange(len(truth[::5])) % n_classes
+    check(truth, pred)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64"])
+@pytest.mark.parametrize("n_classes", [2, 10, 100])
+def test_every_length_near_a_block_edge(check, dtype, n_classes):
+    truth, pred = predictions(4200, n_classes, dtype)
+    for edge in (16, 32, 64, 128, 256, 1024, 4096):
+        for length in (edge - 1, edge, edge + 1):
+            check(truth[1 : 1 + length], pred[3 : 3 + length])
+
+
+@pytest.mark.parametrize("n_classes", [2, 77, 5000])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.asarray,
+        lambda names: names.astype(object),
+        lambda names: names.tolist(),
+        pl.Series,
+        lambda names: pl.Series(names).cast(pl.Categorical),
+    ],
+    ids=["numpy", "object", "list", "polars", "categorical"],
+)
+def test_text(everywhere, convert, n_classes):
+    names = np.array([f"{'label ' * (code % 5)}{code}" for code in range(n_classes)])
+    truth, pred = predictions(N_ROWS // 2, n_classes)
+    expected = {(names[t], names[p]): n for (t, p), n in cells_by_sorting(truth, pred).items()}
+    assert everywhere(convert(names[truth]), convert(names[pred])).cells() == expected
+
+
+@pytest.mark.parametrize(("dtype", "ignored"), [("uint8", 255), ("int64", -100)])
+@pytest.mark.parametrize("n_classes", [2, 20])
+def test_ignored_rows(everywhere, dtype, ignored, n_classes):
+    truth, pred = predictions(N_ROWS, n_classes, dtype)
+    truth[::3] = ignored
+    cm = everywhere(truth, pred, ignore_true=ignored)
+    kept = truth != ignored
+    assert cm.cells() == cells_by_sorting(truth[kept], pred[kept])
+    assert cm.n_skipped == N_ROWS - kept.sum()
+
+
+@pytest.mark.parametrize("n_classes", [2, 100, 3000])
+def test_weights_groups_and_slices(everywhere, n_classes):
+    truth, pred = predictions(N_ROWS, n_classes)
+    row = np.arange(N_ROWS)
+    # Quarters add up exactly in any order.
+    weights, slices = (1 + row % 7) / 4, row % 3
+    weighted = everywhere(truth, pred, sample_weight=weights)
+    assert weighted.cells() == approx(cells_by_sorting(truth, pred, weights))
+    by_slice = everywhere(truth, pred, groups=row // 1000, slices=slices).by_slice()
+    for value in range(3):
+        assert by_slice[value].cells() == cells_by_sorting(truth[value::3], pred[value::3])
+
+
+@pytest.mark.parametrize("bad", [np.nan, 0.5, 99])
+def test_an_error_names_the_first_bad_row_whichever_thread_meets_one_first(bad):
+    truth, pred = predictions(N_ROWS, 5, float)
+    pred[149_999:] = bad
+    with pytest.raises(hm.InputError, match=r"row 149,?999\b"):
+        ConfusionMatrix(truth, pred, labels=range(5))
+
+
+def test_more_than_two_to_the_32_rows_in_one_cell():
+    ones = np.broadcast_to(np.uint8(1), 2**32 + 5)
+    cm = ConfusionMatrix(ones, ones)
+    assert (cm.cells(), cm.n_rows) == ({(1, 1): 2**32 + 5}, 2**32 + 5)
