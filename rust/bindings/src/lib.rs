@@ -1,1 +1,34 @@
-//! `hitmiss._native`.
+//! `hitmiss._native`: converts between Python and the core crate, and holds no algorithms.
+
+mod arrays;
+mod arrow;
+mod labels;
+mod ledger;
+mod objects;
+mod runtime;
+mod source;
+mod view;
+
+use pyo3::prelude::*;
+
+// Object arrays are read through borrowed pointers, which only the GIL keeps alive.
+#[pymodule(gil_used = true)]
+mod _native {
+    #[pymodule_export]
+    use super::arrow::ArrowColumn;
+    #[pymodule_export]
+    use super::ledger::PyLedger;
+    #[pymodule_export]
+    use super::runtime::{
+        available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends,
+    };
+    #[pymodule_export]
+    use super::view::PyView;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MAGIC: &[u8] = hitmiss_core::store::MAGIC;
+    #[pymodule_export]
+    const PROFILE: &str = if cfg!(debug_assertions) { "debug" } else { "release" };
+}

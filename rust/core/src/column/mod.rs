@@ -18,7 +18,7 @@ pub use strided::Strided;
 pub use text::{Decode, Text, TextLayout};
 
 use crate::error::BadValue;
-use crate::labels::Label;
+use crate::labels::{Dictionary, Label};
 use crate::simd::Backend;
 
 pub enum Column<'a> {
@@ -164,6 +164,14 @@ impl<'a> Column<'a> {
         Ok(())
     }
 
+    /// Every value of a short column.
+    pub fn to_labels(&self, simd: Backend) -> crate::Result<Vec<Label>> {
+        let (mut seen, mut codes) = (Dictionary::of_slices(false), vec![0; self.len()]);
+        let encoded = Encoder::new(simd).encode(self, 0, &mut seen, &mut codes);
+        encoded.map_err(|bad| crate::Error::Input(bad.problem))?;
+        Ok(codes.iter().map(|&code| seen.labels()[code as usize].clone()).collect())
+    }
+
     /// Fills `out` with the numbers from row `start` on. A missing one is NaN.
     pub fn read_floats(
         &self,
@@ -186,7 +194,7 @@ impl<'a> Column<'a> {
                 }
             }
             _ => {
-                let mut seen = crate::labels::Dictionary::of_slices(false);
+                let mut seen = Dictionary::of_slices(false);
                 let mut codes = vec![0; out.len()];
                 Encoder::new(simd).encode(self, start, &mut seen, &mut codes)?;
                 for ((value, code), row) in out.iter_mut().zip(codes).zip(rows) {

@@ -54,6 +54,12 @@ impl Ledger {
         self.setup.systems.len().max(1)
     }
 
+    /// The rows held, skipped ones included, and at least how many distinct labels they have.
+    pub fn size(&self) -> (u64, usize) {
+        let labels = self.parts.iter().map(|part| part.labels.len()).max();
+        (self.parts.iter().map(|part| part.rows).sum(), labels.unwrap_or(0))
+    }
+
     pub(super) fn vetter(&self) -> Vetter<'_> {
         Vetter::new(&self.resolver, self.example.clone())
     }

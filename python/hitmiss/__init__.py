@@ -1,0 +1,25 @@
+"""How good a classifier is, how sure you can be, and whether another is really better.
+
+>>> import hitmiss as hm
+>>> cm = hm.ConfusionMatrix(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"])
+>>> cm.score("accuracy")
+0.75
+"""
+
+from hitmiss._errors import HitmissWarning, InputError
+from hitmiss._load import load
+from hitmiss._matrix import ConfusionMatrix
+from hitmiss._native import VERSION as _VERSION
+from hitmiss._settings import build_info, get_num_threads, set_num_threads
+
+__version__ = _VERSION
+
+__all__ = [
+    "ConfusionMatrix",
+    "HitmissWarning",
+    "InputError",
+    "build_info",
+    "get_num_threads",
+    "load",
+    "set_num_threads",
+]

@@ -1,0 +1,145 @@
+"""Lines up the arguments of one update, and has them counted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._columns import Column, Source, as_column
+from hitmiss._errors import InputError, RowError
+
+
+def count_batch(
+    ledger: _native.Ledger,
+    y_true: Any,
+    y_preds: Mapping[str, Any],
+    sample_weight: Any = None,
+    groups: Any = None,
+    slices: Any = None,
+) -> _native.Ledger:
+    """A ledger with only these rows. `y_preds` is keyed by what messages call each system."""
+    truth = as_column(y_true, "y_true")
+    thresholded = ledger.threshold is not None
+    preds = [
+        _predictions(ledger, as_column(values, name, numeric=thresholded), truth.shape, name)
+        for name, values in y_preds.items()
+    ]
+    extras = {"sample_weight": sample_weight, "groups": groups, "slices": slices}
+    given = {
+        name: as_column(values, name, numeric=name == "sample_weight")
+        for name, values in extras.items()
+        if values is not None
+    }
+    weight, group, slice_ = (
+        _per_row(given[name], truth.shape, name) if name in given else None for name in extras
+    )
+    sources = [truth.source, *(pred.source for pred in preds)]
+    gridded = len(_squeezed(truth.shape)) > 1
+    # Reading Fortran arrays in their own order is many times faster.
+    transposed = gridded and not given and all(map(_is_fortran, sources))
+    if transposed:
+        sources = [np.asarray(source).T for source in sources]
+    order = next((column.order for column in (truth, *preds) if column.order), None)
+    try:
+        return ledger.count(sources[0], sources[1:], weight, group, slice_, order, gridded)
+    except RowError as error:
+        name, system, row, problem = error.args
+        shape = given.get(name, truth).shape
+        place = f"row {row}"
+        if len(_squeezed(shape)) > 1:
+            index = np.unravel_index(row, shape, order="F" if transposed else "C")
+            place = f"row {index[0]}, at {[int(i) for i in index]}"
+        name = list(y_preds)[system] if name == "y_pred" else name
+        raise InputError(f"{name}, {place}: {problem}") from None
+
+
+def score_labels(ledger: _native.Ledger, count: int) -> tuple[Any, ...]:
+    """The label that each of `count` scores stands for."""
+    rules = ledger.rules()
+    labels: tuple[Any, ...] | None = rules.get("labels")
+    # A map from positions to names is applied later, like any other renaming.
+    renamed = {str(old) for old in rules.get("label_map", ())}
+    if labels is None or all(str(position) in renamed for position in range(count)):
+        return tuple(range(count))
+    if len(labels) != count:
+        chooser = "the scores have columns for" if ledger.threshold is None else "threshold= needs"
+        raise InputError(
+            f"{chooser} {count} classes, but labels= lists {len(labels)}; list one for each"
+        )
+    return labels
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(length for length in shape if length != 1)
+
+
+def _is_fortran(source: Source) -> bool:
+    return isinstance(source, np.ndarray) and source.flags.f_contiguous
+
+
+def _predictions(ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], name: str) -> Column:
+    axis, threshold = ledger.class_axis, ledger.threshold
+    if _squeezed(pred.shape) == _squeezed(shape):
+        if threshold is None:
+            return pred
+        # A float32 score of 0.7 is at least a threshold of 0.7, as it is in numpy.
+        with np.errstate(over="ignore"):
+            at = float(np.array(threshold, f"f{pred.float_size or 8}"))
+        return Column(("threshold", pred.source, at, score_labels(ledger, 2)), shape)
+    one_row_each = len(pred.shape) == 2 and _squeezed(pred.shape[:1]) == _squeezed(shape)
+    if axis is None and threshold is None and one_row_each and pred.float_size:
+        axis = 1
+    if axis is not None and -len(pred.shape) <= axis < len(pred.shape):
+        rest = list(pred.shape)
+        if (classes := rest.pop(axis)) and _squeezed(tuple(rest)) == _squeezed(shape):
+            scores = np.moveaxis(_score_array(pred.source, name), axis, -1)
+            return Column(("largest", scores, classes, score_labels(ledger, classes)), shape)
+    raise _mismatch(ledger, pred.shape, shape, name)
+
+
+def _score_array(source: Source, name: str) -> np.ndarray[Any, Any]:
+    if isinstance(source, tuple) and source[0] == "masked":
+        return np.where(source[2], np.nan, _score_array(source[1], name))
+    if not isinstance(source, np.ndarray) or source.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be an array of numbers to be read as scores")
+    return source
+
+
+def _mismatch(
+    ledger: _native.Ledger, pred: tuple[int, ...], truth: tuple[int, ...], name: str
+) -> InputError:
+    if len(pred) == len(truth) == 1:
+        return InputError(
+            f"y_true has {truth[0]:,} rows but {name} has {pred[0]:,}; give one prediction per row"
+        )
+    if ledger.threshold is not None:
+        remedy = "threshold= takes one score per row, so give only the positive class's column"
+    elif ledger.class_axis is not None:
+        remedy = f"they must be equal apart from class_axis={ledger.class_axis}"
+    elif len(pred) > len(truth):
+        remedy = "if it holds scores, say which axis runs over the classes with class_axis="
+    elif len(pred) < len(truth):
+        remedy = "if y_true is one-hot, give y_true.argmax(axis=1)"
+    else:
+        remedy = "give one prediction for each true label"
+    return InputError(f"y_true has shape {truth} but {name} has shape {pred}; {remedy}")
+
+
+def _per_row(column: Column, shape: tuple[int, ...], name: str) -> Source:
+    if _squeezed(column.shape) == _squeezed(shape):
+        return column.source
+    if _squeezed(column.shape) == _squeezed(shape[:1]):
+        return ("repeated", column.source, math.prod(shape[1:]))
+    if len(column.shape) == len(shape) == 1:
+        raise InputError(
+            f"y_true has {shape[0]:,} rows but {name} has {column.shape[0]:,}; "
+            "give one value per row"
+        )
+    raise InputError(
+        f"y_true has shape {shape} but {name} has shape {column.shape}; "
+        "give one value per element, or one per item of the first axis"
+    )

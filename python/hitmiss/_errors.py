@@ -1,0 +1,30 @@
+"""The exceptions and warnings that hitmiss raises."""
+
+import os
+import sys
+import warnings
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the value and the remedy."""
+
+    __module__ = "hitmiss"
+
+
+class HitmissWarning(UserWarning):
+    """A doubt about input that could still be used."""
+
+    __module__ = "hitmiss"
+
+
+class RowError(InputError):
+    """From the native module, with the argument, system, row and problem, to be put in words."""
+
+
+def warn(message: str) -> None:
+    """Issue a HitmissWarning at the first caller outside this package."""
+    level, package = 2, os.path.dirname(__file__) + os.sep
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, HitmissWarning, stacklevel=level)

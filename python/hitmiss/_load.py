@@ -1,0 +1,26 @@
+"""Opens saved files."""
+
+import os
+
+from hitmiss import _native
+from hitmiss._errors import InputError
+from hitmiss._matrix import ConfusionMatrix
+
+
+def load(path: str | os.PathLike[str]) -> ConfusionMatrix:
+    """Return the object that ``save`` wrote to a file. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : path
+        A file saved by this or an earlier release.
+    """
+    with open(path, "rb") as stream:
+        content = stream.read(len(_native.MAGIC))
+        # Some other, huge file is refused without being read.
+        if content == _native.MAGIC:
+            content += stream.read()
+    try:
+        return ConfusionMatrix._holding(_native.Ledger.from_bytes(content))
+    except InputError as error:
+        raise InputError(f"{os.fspath(path)}: {error}") from None

@@ -1,0 +1,392 @@
+"""The confusion matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, Unpack
+
+import numpy as np
+
+from hitmiss._batch import count_batch
+from hitmiss._cells import ledger_from_counts
+from hitmiss._counted import Counted, vet
+from hitmiss._errors import InputError
+from hitmiss._metric_names import default_metrics, metric_list, metric_name
+from hitmiss._options import (
+    Label,
+    Missing,
+    ScoreOptions,
+    Unknown,
+    blank_ledger,
+    check_choice,
+    pack_score_options,
+    real_number,
+    whole_number,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+    from hitmiss._report import Report
+
+Metric: TypeAlias = "str | Callable[[NDArray[Any]], float]"
+
+MAX_DENSE_LABELS = 20_000
+_OUTCOMES = ("tp", "fp", "fn", "tn")
+
+
+class Confusion(NamedTuple):
+    """One cell off the diagonal, and its share of its true class."""
+
+    true: Label
+    pred: Label
+    count: float  # type: ignore[assignment]
+    share: float
+
+
+class ConfusionMatrix(Counted):
+    """How often each true label was predicted as each label, and every score that follows.
+
+    Parameters
+    ----------
+    y_true, y_pred : list, array, Series or tensor, optional
+        One label per row, paired by position. `y_pred` may hold one score per class instead.
+        Leave both out to start empty and call `update`.
+    sample_weight : array, optional
+        Each row's importance.
+    groups : array, optional
+        Each row's independent unit, such as its document. Resampling draws whole groups.
+    slices : array, optional
+        A breakdown, such as each row's language. See `by_slice`.
+    class_axis : int, optional
+        The axis of `y_pred` that runs over the classes, if it has more than two.
+    threshold : float, optional
+        Read `y_pred` as one score per row, which is positive when it is at least this.
+    labels : list, optional
+        The classes, in order. By default they are found and sorted.
+    label_map : dict, optional
+        Renames labels on both sides first.
+    fold_case : bool
+        Merge labels that differ only in case.
+    ignore_true : label or list, optional
+        True labels whose rows are skipped, such as -100.
+    missing : {"error", "drop", "wrong"}
+        What None, NaN or null means. "wrong" counts a missing prediction as a miss.
+    unknown : {"auto", "wrong"}
+        With "wrong", a predicted label that is not a class is just a miss.
+
+    Examples
+    --------
+    >>> cm = ConfusionMatrix(["a", "a", "b", "b"], ["a", "b", "b", "b"])
+    >>> cm.to_numpy()
+    array([[1, 1],
+           [0, 2]])
+    >>> round(cm.score("f1_macro"), 3)
+    0.733
+    """
+
+    __module__ = "hitmiss"
+
+    def __init__(
+        self,
+        y_true: Any = None,
+        y_pred: Any = None,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        slices: Any = None,
+        class_axis: int | None = None,
+        threshold: float | None = None,
+        labels: Iterable[Label] | None = None,
+        label_map: Mapping[Label, Label] | None = None,
+        fold_case: bool = False,
+        ignore_true: Label | Iterable[Label] = None,
+        missing: Missing = "error",
+        unknown: Unknown = "auto",
+    ) -> None:
+        ledger = blank_ledger(
+            class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
+        )
+        extras = (sample_weight, groups, slices)
+        if y_true is not None or y_pred is not None or any(e is not None for e in extras):
+            ledger = vet(count_batch(ledger, y_true, {"y_pred": y_pred}, *extras))
+        self._start(ledger)
+
+    @classmethod
+    def from_counts(
+        cls,
+        counts: Any,
+        *,
+        labels: Iterable[Label] | None = None,
+        rows: Literal["true", "pred"] = "true",
+    ) -> Self:
+        """Build a matrix from counts that were made elsewhere.
+
+        Parameters
+        ----------
+        counts : 2-D array, or dict of {(true, pred): count}
+        labels : list, optional
+            The classes, in order. An array's are 0, 1, 2 and so on by default.
+        rows : {"true", "pred"}
+            What the rows of `counts` stand for.
+
+        Examples
+        --------
+        >>> ConfusionMatrix.from_counts([[9, 1], [3, 7]], labels=["ham", "spam"]).score("accuracy")
+        0.8
+        """
+        check_choice("rows=", rows, ("true", "pred"))
+        return cls._holding(ledger_from_counts(counts, labels, transposed=rows == "pred"))
+
+    def update(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        slices: Any = None,
+    ) -> Self:
+        """Count more rows, given as to the constructor, and return this matrix.
+
+        An update that fails or is interrupted changes nothing.
+
+        >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
+        (0, 1, 2)
+        """
+        preds = {"y_pred": y_pred}
+        self._absorb(vet(count_batch(self._ledger, y_true, preds, sample_weight, groups, slices)))
+        return self
+
+    _labelled: tuple[object, tuple[Label, ...]] = (None, ())
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The classes, then any ignored, unknown or missing values that were predicted."""
+        view, (owner, labels) = self._view, self._labelled
+        if owner is not view:
+            _, labels = self._labelled = (view, view.labels())
+        return labels
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows were counted."""
+        return self._view.n_rows
+
+    @property
+    def n_skipped(self) -> int:
+        """How many rows ``ignore_true=`` or ``missing=`` left out."""
+        return self._view.n_skipped
+
+    def to_numpy(
+        self,
+        *,
+        normalize: Literal["true", "pred", "all"] | None = None,
+        rows: Literal["true", "pred"] = "true",
+    ) -> NDArray[Any]:
+        """Return the dense matrix, in the order of `labels`.
+
+        Parameters
+        ----------
+        normalize : {"true", "pred", "all"}, optional
+            Divide by each true class's total, each predicted class's, or the grand total.
+        rows : {"true", "pred"}
+            What the rows stand for.
+
+        Examples
+        --------
+        >>> ConfusionMatrix([0, 0, 1], [0, 1, 1]).to_numpy(normalize="true")
+        array([[0.5, 0.5],
+               [0. , 1. ]])
+        """
+        axes = {None: None, "true": 1, "pred": 0, "all": None}
+        check_choice("normalize=", normalize, axes)
+        check_choice("rows=", rows, ("true", "pred"))
+        view = self._view
+        if view.n_labels > MAX_DENSE_LABELS:
+            raise InputError(
+                f"a dense matrix of {view.n_labels:,} labels is past the limit of "
+                f"{MAX_DENSE_LABELS:,}; cells() gives the non-zero cells"
+            )
+        truths, preds, amounts = view.cells()
+        dense = np.zeros((view.n_labels,) * 2, np.float64 if normalize else amounts.dtype)
+        dense[truths, preds] = amounts
+        if normalize:
+            totals = dense.sum(axis=axes[normalize], keepdims=True)
+            np.divide(dense, totals, out=dense, where=totals > 0)
+        return dense.T if rows == "pred" else dense
+
+    def cells(self) -> dict[tuple[Label, Label], float]:
+        """Return the count of each (true, pred) pair that occurred.
+
+        >>> ConfusionMatrix(["a", "a", "b"], ["a", "a", "a"]).cells()
+        {('a', 'a'): 2, ('b', 'a'): 1}
+        """
+        view = self._view
+        names = np.array(view.labels(), dtype=object)
+        truths, preds, amounts = view.cells()
+        pairs = zip(names[truths].tolist(), names[preds].tolist(), strict=True)
+        return dict(zip(pairs, amounts.tolist(), strict=True))
+
+    def top_confusions(self, n: int = 10) -> list[Confusion]:
+        """Return the `n` commonest mistakes, largest first.
+
+        >>> ConfusionMatrix(["a", "a", "b"], ["a", "b", "b"]).top_confusions()
+        [Confusion(true='a', pred='b', count=1, share=0.5)]
+        """
+        truths, preds, amounts = self._view.top_confusions(min(whole_number("n", n, 0), 1 << 48))
+        labels, shares = self.labels, amounts / self.per_class("support")[truths]
+        found = zip(truths, preds, amounts.tolist(), shares.tolist(), strict=True)
+        return [Confusion(labels[t], labels[p], count, share) for t, p, count, share in found]
+
+    def score(
+        self,
+        metric: Metric,
+        *,
+        pos_label: Label = None,
+        include: Iterable[Label] | Label = None,
+        exclude: Iterable[Label] | Label = None,
+        zero_division: float = 0.0,
+    ) -> float:
+        """Return one score.
+
+        Parameters
+        ----------
+        metric : str or function
+            A name such as "accuracy", "mcc", "recall" or "f1_macro", or a function of the
+            dense matrix.
+        pos_label : label, optional
+            The class that a bare name such as "f1" scores. It is 1 for 0/1, -1/1 or bool labels.
+        include, exclude : list, optional
+            Narrow an average to some classes. Every row still counts.
+        zero_division : {0, 1, NaN}
+            Stands in for a class's 0/0. NaN leaves that class out of the average.
+
+        Examples
+        --------
+        >>> ConfusionMatrix(["ham", "spam", "spam"], ["ham", "spam", "ham"]).score(
+        ...     "recall", pos_label="spam"
+        ... )
+        0.5
+        """
+        options = pack_score_options(pos_label, include, exclude, zero_division)
+        if isinstance(metric, str):
+            return self._view.score(metric, options)
+        name = metric_name(metric)
+        # Fails for the same reasons as any other metric, such as having no rows.
+        self._view.score("accuracy", options)
+        return real_number(f"the result of {name}", metric(self.to_numpy()))
+
+    def scores(
+        self,
+        metrics: Iterable[Metric] | Metric | None = None,
+        **score_options: Unpack[ScoreOptions],
+    ) -> dict[str, float]:
+        """Return several scores by name, flat, as loggers take them.
+
+        Parameters
+        ----------
+        metrics : list, optional
+            By default, the scores of a report.
+        **score_options
+            As for `score`.
+
+        Examples
+        --------
+        >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).scores(["accuracy", "f1"])
+        {'accuracy': 0.75, 'f1': 0.8}
+        """
+        if metrics is None:
+            positive = score_options.get("pos_label") is not None or self._positive is not None
+            metrics = default_metrics(positive)
+        return {metric_name(m): self.score(m, **score_options) for m in metric_list(metrics)}
+
+    def per_class(self, metric: str, *, zero_division: float = 0.0) -> NDArray[Any]:
+        """Return a score or a count for each of `labels`.
+
+        Parameters
+        ----------
+        metric : str
+            A name such as "precision" or "f1", or "tp", "fp", "fn", "tn" or "support".
+        zero_division : {0, 1, NaN}
+            Stands in for 0/0. A label that is not a class always scores NaN.
+
+        Examples
+        --------
+        >>> ConfusionMatrix([0, 0, 1], [0, 1, 1]).per_class("recall")
+        array([0.5, 1. ])
+        """
+        view = self._view
+        if metric not in (*_OUTCOMES, "support"):
+            return view.per_class(str(metric), real_number("zero_division=", zero_division))
+        outcomes: list[NDArray[Any]] = (
+            view.mass_outcomes() if view.weighted else view.row_outcomes()
+        )
+        tp, _, fn, _ = outcomes
+        return tp + fn if metric == "support" else outcomes[_OUTCOMES.index(metric)]
+
+    def report(
+        self,
+        *,
+        metrics: Iterable[Metric] | Metric | None = None,
+        intervals: bool = True,
+        confidence: float = 0.95,
+        seed: int = 0,
+        **score_options: Unpack[ScoreOptions],
+    ) -> Report:
+        """Return the scores, the worst classes and the top confusions, ready to print.
+
+        Parameters
+        ----------
+        metrics : list, optional
+            Scores to add to the usual ones.
+        intervals : bool
+            Whether each score gets a confidence interval.
+        confidence : float
+            The intervals' level.
+        seed : int
+            Fixes the resampling.
+        **score_options
+            As for `score`.
+
+        Examples
+        --------
+        >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).report().to_dict()["n_rows"]
+        4
+        """
+        from hitmiss._report import matrix_report
+
+        # A snapshot, so that another thread's update cannot land between two of its parts.
+        return matrix_report(
+            self._snapshot(),
+            metrics=metrics,
+            intervals=intervals,
+            confidence=confidence,
+            seed=seed,
+            **score_options,
+        )
+
+    @property
+    def _classes(self) -> tuple[Label, ...]:
+        return self.labels[: self._view.n_classes]
+
+    @property
+    def _positive(self) -> Label:
+        return 1 if self._view.binary else None
+
+    def _class_rows(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """How many rows have each label as their truth, and as their prediction."""
+        tp, fp, fn, _ = self._view.row_outcomes()
+        return tp + fn, tp + fp
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a ConfusionMatrix is sparse, so making an array of it takes a copy")
+        return np.asarray(self.to_numpy(), dtype)
+
+    def __eq__(self, other: object) -> bool:
+        return self._view == other._view if isinstance(other, ConfusionMatrix) else NotImplemented
+
+    def __repr__(self) -> str:
+        view = self._view
+        return f"<ConfusionMatrix of {view.n_rows:,} rows and {view.n_classes:,} classes>"

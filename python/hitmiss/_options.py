@@ -1,0 +1,109 @@
+"""Checks of the options that users give."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from hitmiss import _native
+from hitmiss._errors import InputError
+
+Label: TypeAlias = Any
+"""A bool, an int or a str, or a numpy scalar of one. None stands for a missing value."""
+Missing: TypeAlias = Literal["error", "drop", "wrong"]
+Unknown: TypeAlias = Literal["auto", "wrong"]
+PackedScoreOptions: TypeAlias = tuple[Label, list[Label] | None, list[Label] | None, float]
+
+
+class ScoreOptions(TypedDict, total=False):
+    """The keywords of ``ConfusionMatrix.score``."""
+
+    pos_label: Label
+    include: Iterable[Label] | Label
+    exclude: Iterable[Label] | Label
+    zero_division: float
+
+
+def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        number = low - 1
+    if number < low or (high is not None and number > high) or isinstance(value, bool):
+        span = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+        raise InputError(f"{name} is {value!r}; it must be a whole number {span}")
+    return number
+
+
+def real_number(name: str, value: Any) -> float:
+    if isinstance(value, str | bytes) or not hasattr(value, "__float__"):
+        raise InputError(f"{name} is {value!r}; it must be a number")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if not isinstance(value, str | None) or value not in choices:
+        raise InputError(f"{name} is {value!r}; choose from {', '.join(map(repr, choices))}")
+
+
+def label_list(labels: Any) -> list[Label]:
+    """One label, or any collection of them, as a list."""
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(labels, method):
+            labels = getattr(labels, method)()
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        return [labels]
+    return list(labels)
+
+
+def pack_score_options(
+    pos_label: Label = None, include: Any = None, exclude: Any = None, zero_division: float = 0.0
+) -> PackedScoreOptions:
+    return (
+        pos_label,
+        None if include is None else label_list(include),
+        None if exclude is None else label_list(exclude),
+        real_number("zero_division=", zero_division),
+    )
+
+
+def blank_ledger(
+    class_axis: int | None = None,
+    threshold: float | None = None,
+    labels: Iterable[Label] | None = None,
+    label_map: Mapping[Label, Label] | None = None,
+    fold_case: bool = False,
+    ignore_true: Any = None,
+    missing: Missing = "error",
+    unknown: Unknown = "auto",
+    *,
+    from_file: bool = False,
+) -> _native.Ledger:
+    """A ledger with no rows, under the constructor's options."""
+    if labels is not None and (isinstance(labels, str | set) or not hasattr(labels, "__iter__")):
+        raise InputError(
+            f"labels= is a {type(labels).__name__}; give a list, in the order you want"
+        )
+    if label_map is not None and not hasattr(label_map, "items"):
+        raise InputError("label_map= must be a dict from old labels to new, such as {0: 'ham'}")
+    if threshold is not None and math.isnan(threshold := real_number("threshold=", threshold)):
+        raise InputError("threshold= is NaN; give the lowest score that counts as positive")
+    if class_axis is not None:
+        class_axis = whole_number("class_axis=", class_axis, -64, 63)
+        if threshold is not None:
+            raise InputError(
+                "give class_axis= for one score per class or threshold= for one per row, not both"
+            )
+    return _native.Ledger(
+        labels=None if labels is None else label_list(labels),
+        label_map=[] if label_map is None else list(label_map.items()),
+        fold_case=bool(fold_case),
+        ignore_true=[] if ignore_true is None else label_list(ignore_true),
+        missing=str(missing),
+        unknown=str(unknown),
+        threshold=threshold,
+        class_axis=class_axis,
+        from_file=from_file,
+    )

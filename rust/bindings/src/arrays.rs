@@ -1,0 +1,46 @@
+//! Borrows the memory of numpy arrays, whatever their strides, alignment and byte order.
+
+use hitmiss_core::column::{Column, Decode, Dtype, Numbers, Strided, Text, TextLayout};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::runtime::InputError;
+
+pub type Array<'py> = Bound<'py, PyUntypedArray>;
+
+pub fn items<'a>(array: &'a Array) -> Strided<'a> {
+    let (item, shape, strides) = (array.dtype().itemsize(), array.shape(), array.strides());
+    let extent = Strided::extent(item, shape, strides);
+    let bytes: &[u8] = match extent.is_empty() {
+        true => &[],
+        // SAFETY: numpy keeps every item inside one allocation, which lives as long as `array`.
+        // Another thread may write to it; readers check a private copy of what they index with.
+        false => unsafe {
+            let first = (*array.as_array_ptr()).fields.data.cast::<u8>();
+            std::slice::from_raw_parts(first.offset(extent.start), extent.len())
+        },
+    };
+    Strided::new(bytes, item, shape, strides)
+}
+
+pub fn numbers<'a>(array: &'a Array) -> PyResult<Numbers<'a>> {
+    let descr = array.dtype();
+    let dtype = Dtype::from_numpy(descr.kind(), descr.itemsize()).ok_or_else(|| {
+        InputError::new_err(format!("values of type {descr} are not numbers; convert them first"))
+    })?;
+    Ok(Numbers { items: items(array), dtype, swapped: descr.is_native_byteorder() == Some(false) })
+}
+
+/// An array of numbers or of fixed-width strings.
+pub fn column<'a>(array: &'a Array) -> PyResult<Column<'a>> {
+    let descr = array.dtype();
+    let little_endian =
+        (descr.is_native_byteorder() != Some(false)) == cfg!(target_endian = "little");
+    let decode = match descr.kind() {
+        b'S' => Decode::UTF8,
+        b'U' if little_endian => Decode::UTF32_LE,
+        b'U' => Decode::UTF32_BE,
+        _ => return numbers(array).map(Column::Numbers),
+    };
+    Ok(Column::Text(Text { layout: TextLayout::Padded(items(array)), decode }))
+}

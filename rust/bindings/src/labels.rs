@@ -1,0 +1,76 @@
+//! Single Python values to labels, and back.
+
+use hitmiss_core::column::Decode;
+use hitmiss_core::labels::Label;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
+
+use crate::runtime::InputError;
+
+/// The label that `value` stands for, or what is wrong with it.
+pub fn to_label(value: &Bound<PyAny>) -> Result<Label, String> {
+    if let Some(label) = builtin(value) {
+        return label;
+    }
+    let kind = value.get_type().name().map(|name| name.to_string()).unwrap_or_default();
+    if matches!(&*kind, "NAType" | "NaTType" | "MaskedConstant") {
+        return Ok(Label::Missing);
+    }
+    if value.len().is_ok() {
+        return Err(format!(
+            "a {kind} stands where one label should. Flatten sequences of unequal length first; \
+             multilabel data needs one matrix for each label"
+        ));
+    }
+    // numpy's scalars, and tensors of one element. A date would unwrap to its nanoseconds.
+    let unwrapped = value.call_method0("item").ok().filter(|_| !kind.contains("time"));
+    unwrapped.as_ref().and_then(builtin).unwrap_or_else(|| {
+        Err(format!("a {kind} cannot be a label; convert the values to int or str"))
+    })
+}
+
+fn builtin(value: &Bound<PyAny>) -> Option<Result<Label, String>> {
+    Some(if let Ok(text) = value.cast::<PyString>() {
+        let problem = "the text holds a lone surrogate; repair or replace it";
+        text.to_str().map(Label::text).map_err(|_| problem.into())
+    } else if let Ok(flag) = value.cast::<PyBool>() {
+        Ok(Label::Bool(flag.is_true()))
+    } else if let Ok(number) = value.cast::<PyInt>() {
+        let wide = number.extract::<i64>().map(i128::from).or_else(|_| number.extract());
+        wide.map(Label::Int)
+            .map_err(|_| "the number needs more than 128 bits; make it a str".into())
+    } else if let Ok(number) = value.cast::<PyFloat>() {
+        Ok(Label::from_float(number.value()))
+    } else if let Ok(bytes) = value.cast::<PyBytes>() {
+        Decode::utf8(bytes.as_bytes()).map(Label::text)
+    } else {
+        return value.is_none().then_some(Ok(Label::Missing));
+    })
+}
+
+/// The label in an option such as `pos_label=`.
+pub fn option_label(option: &str, value: &Bound<PyAny>) -> PyResult<Label> {
+    to_label(value).map_err(|problem| InputError::new_err(format!("{option}: {problem}")))
+}
+
+pub fn option_labels(option: &str, values: &Bound<PyAny>) -> PyResult<Vec<Label>> {
+    values.try_iter()?.map(|value| option_label(option, &value?)).collect()
+}
+
+pub fn to_object<'py>(py: Python<'py>, label: &Label) -> PyResult<Bound<'py, PyAny>> {
+    match label {
+        Label::Bool(flag) => flag.into_bound_py_any(py),
+        Label::Int(wide) => match i64::try_from(*wide) {
+            Ok(number) => number.into_bound_py_any(py),
+            Err(_) => wide.into_bound_py_any(py),
+        },
+        Label::Fraction(_) => label.to_float().into_bound_py_any(py),
+        Label::Text(text) => (&**text).into_bound_py_any(py),
+        Label::Missing => Ok(py.None().into_bound(py)),
+    }
+}
+
+pub fn to_tuple<'py>(py: Python<'py>, labels: &[Label]) -> PyResult<Bound<'py, PyTuple>> {
+    PyTuple::new(py, labels.iter().map(|label| to_object(py, label)).collect::<PyResult<Vec<_>>>()?)
+}

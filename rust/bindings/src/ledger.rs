@@ -1,0 +1,181 @@
+//! The immutable state behind a `ConfusionMatrix` or a `Comparison`.
+
+use hitmiss_core::count::{Batch, Ledger, Setup, Tally};
+use hitmiss_core::error::Field;
+use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+
+use crate::labels::{option_label, option_labels, to_object, to_tuple};
+use crate::runtime::{InputError, choose, run, to_python};
+use crate::source::Source;
+use crate::view::PyView;
+
+const MISSING: [(&str, MissingRule); 3] =
+    [("error", MissingRule::Error), ("drop", MissingRule::Drop), ("wrong", MissingRule::Wrong)];
+const UNKNOWN: [(&str, UnknownRule); 2] =
+    [("auto", UnknownRule::Auto), ("wrong", UnknownRule::Wrong)];
+
+type Object<'py> = Bound<'py, PyAny>;
+
+#[pyclass(frozen, name = "Ledger", module = "hitmiss._native")]
+pub struct PyLedger(pub Ledger);
+
+#[pymethods]
+impl PyLedger {
+    #[new]
+    #[pyo3(signature = (*, labels, label_map, fold_case, ignore_true, missing, unknown, threshold, class_axis, from_file))]
+    #[allow(clippy::too_many_arguments)]
+    fn new(
+        labels: Option<Object>,
+        label_map: Vec<(Object, Object)>,
+        fold_case: bool,
+        ignore_true: Object,
+        missing: &str,
+        unknown: &str,
+        threshold: Option<f64>,
+        class_axis: Option<i64>,
+        from_file: bool,
+    ) -> PyResult<Self> {
+        let renamed = |label| option_label("label_map=", label);
+        let label_map = label_map.iter().map(|(old, new)| Ok((renamed(old)?, renamed(new)?)));
+        let mut rules = Rules {
+            labels: labels.map(|labels| option_labels("labels=", &labels)).transpose()?,
+            label_map: label_map.collect::<PyResult<_>>()?,
+            fold_case,
+            ignore_true: option_labels("ignore_true=", &ignore_true)?,
+            missing: choose("missing=", missing, &MISSING)?,
+            unknown: choose("unknown=", unknown, &UNKNOWN)?,
+        };
+        rules.label_map.sort();
+        rules.ignore_true.sort();
+        let setup = Setup { threshold, class_axis, ..Setup::default() };
+        Ledger::new(rules, from_file, setup).map(Self).map_err(to_python)
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        run(py, |runtime| Ledger::from_bytes(runtime, bytes)).map(Self)
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &run(py, |runtime| self.0.to_bytes(runtime))?))
+    }
+
+    /// A ledger with these options that holds only the given rows.
+    #[pyo3(signature = (truth, preds, weight=None, group=None, slice=None, order=None, gridded=false))]
+    #[allow(clippy::too_many_arguments)]
+    fn count<'py>(
+        &self,
+        truth: Object<'py>,
+        preds: Vec<Object<'py>>,
+        weight: Option<Object<'py>>,
+        group: Option<Object<'py>>,
+        slice: Option<Object<'py>>,
+        order: Option<Object<'py>>,
+        gridded: bool,
+    ) -> PyResult<Self> {
+        let py = truth.py();
+        let truth = Source::new(&truth, Field::Truth)?;
+        let preds = preds.iter().enumerate().map(|(i, pred)| Source::new(pred, Field::Pred(i)));
+        let preds = preds.collect::<PyResult<Vec<_>>>()?;
+        let open = |source: Option<_>, field| source.map(|s| Source::new(&s, field)).transpose();
+        let weight = open(weight, Field::Weight)?;
+        let (group, slice) = (open(group, Field::Group)?, open(slice, Field::Slice)?);
+        let batch = Batch {
+            truth: truth.column()?,
+            preds: preds.iter().map(Source::column).collect::<PyResult<_>>()?,
+            weight: weight.as_ref().map(Source::column).transpose()?,
+            group: group.as_ref().map(Source::column).transpose()?,
+            slice: slice.as_ref().map(Source::column).transpose()?,
+        };
+        let mut counted = run(py, |runtime| self.0.count(runtime, &batch))?;
+        counted.setup.order =
+            order.map(|o| option_labels("y_true", &o)).transpose()?.map(Into::into);
+        counted.setup.gridded = gridded;
+        Ok(Self(counted))
+    }
+
+    /// A ledger with these options that holds the given cells, whose labels are positions.
+    fn count_cells(
+        &self,
+        labels: Object,
+        truths: PyReadonlyArray1<u32>,
+        preds: PyReadonlyArray1<u32>,
+        counts: PyReadonlyArray1<u64>,
+    ) -> PyResult<Self> {
+        let mut known = Dictionary::of_classes(false);
+        let given = option_labels("counts", &labels)?;
+        let codes = given.iter().map(|label| known.code(label).map_err(InputError::new_err));
+        let codes = codes.collect::<PyResult<Vec<_>>>()?;
+        let places = truths.as_slice()?.iter().zip(preds.as_slice()?);
+        let places = places.map(|(&truth, &pred)| [codes[truth as usize], codes[pred as usize]]);
+        let cells: Vec<_> = places.zip(counts.as_slice()?.iter().copied()).collect();
+        let tally =
+            run(labels.py(), |runtime| Tally::from_counts(runtime, known.into_labels(), &cells))?;
+        self.0.with_tally(tally).map(Self).map_err(to_python)
+    }
+
+    fn merge(&self, py: Python, other: &Self) -> PyResult<Self> {
+        run(py, |runtime| self.0.merge(runtime, &other.0)).map(Self)
+    }
+
+    #[pyo3(signature = (a=0, b=0))]
+    fn view(&self, py: Python, a: usize, b: usize) -> PyResult<PyView> {
+        run(py, |runtime| self.0.view(runtime, a, b).map(PyView::new))
+    }
+
+    fn by_slice<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Object<'py>, Self)>> {
+        let slices = run(py, |runtime| self.0.by_slice(runtime))?;
+        slices.into_iter().map(|(value, part)| Ok((to_object(py, &value)?, Self(part)))).collect()
+    }
+
+    /// The rules that differ from the defaults, by the constructor's names.
+    fn rules<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (rules, changed) = (&self.0.resolver().rules, PyDict::new(py));
+        if let Some(labels) = &rules.labels {
+            changed.set_item("labels", to_tuple(py, labels)?)?;
+        }
+        if !rules.label_map.is_empty() {
+            let renamed = PyDict::new(py);
+            for (old, new) in &rules.label_map {
+                renamed.set_item(to_object(py, old)?, to_object(py, new)?)?;
+            }
+            changed.set_item("label_map", renamed)?;
+        }
+        if rules.fold_case {
+            changed.set_item("fold_case", true)?;
+        }
+        if !rules.ignore_true.is_empty() {
+            changed.set_item("ignore_true", to_tuple(py, &rules.ignore_true)?)?;
+        }
+        if rules.missing != MissingRule::default() {
+            changed.set_item("missing", MISSING[rules.missing as usize].0)?;
+        }
+        if rules.unknown != UnknownRule::default() {
+            changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
+        }
+        Ok(changed)
+    }
+
+    #[getter]
+    fn size(&self) -> (u64, usize) {
+        self.0.size()
+    }
+
+    #[getter]
+    fn threshold(&self) -> Option<f64> {
+        self.0.setup.threshold
+    }
+
+    #[getter]
+    fn class_axis(&self) -> Option<i64> {
+        self.0.setup.class_axis
+    }
+
+    #[getter]
+    fn gridded(&self) -> bool {
+        self.0.setup.gridded
+    }
+}

@@ -1,0 +1,98 @@
+//! The settings, and the one helper through which calls release the GIL and raise errors.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use hitmiss_core::Error;
+use hitmiss_core::error::{Field, quoted, some_of};
+use hitmiss_core::parallel::Runtime;
+use hitmiss_core::simd::Backend;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
+use pyo3::prelude::*;
+
+pyo3::import_exception!(hitmiss._errors, InputError);
+pyo3::import_exception!(hitmiss._errors, RowError);
+
+static THREADS: AtomicUsize = AtomicUsize::new(1);
+/// An index into [`Backend::available`]; one past the end means the best.
+static SIMD: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+fn backend() -> Backend {
+    Backend::available().get(SIMD.load(Relaxed)).copied().unwrap_or_else(Backend::best)
+}
+
+/// Runs `work` without the GIL, and stops it if a signal handler raises.
+pub fn run<T: Send>(
+    py: Python,
+    work: impl FnOnce(&Runtime) -> hitmiss_core::Result<T> + Send,
+) -> PyResult<T> {
+    let raised = OnceLock::new();
+    let should_stop =
+        || Python::attach(|py| py.check_signals()).map_err(|error| raised.set(error)).is_err();
+    let outcome =
+        py.detach(|| work(&Runtime::new(get_threads(), backend()).watched_by(&should_stop)));
+    raised.into_inner().map_or_else(|| outcome.map_err(to_python), Err)
+}
+
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::Input(message) => InputError::new_err(message),
+        Error::Row { field, row, problem } => {
+            let (argument, system) = match field {
+                Field::Truth => ("y_true", 0),
+                Field::Pred(system) => ("y_pred", system),
+                Field::Weight => ("sample_weight", 0),
+                Field::Group => ("groups", 0),
+                Field::Slice => ("slices", 0),
+            };
+            RowError::new_err((argument, system, row, problem))
+        }
+        Error::Io { path, source } => match source.raw_os_error() {
+            // Python picks the subclass, such as FileNotFoundError, from the number.
+            Some(number) => PyOSError::new_err((number, source.kind().to_string(), path)),
+            None => InputError::new_err(format!("{path}: {source}")),
+        },
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+/// The value of an option that takes one of a few names.
+pub fn choose<T: Copy>(option: &str, name: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    let found = choices.iter().find(|(choice, _)| *choice == name).map(|(_, value)| *value);
+    found.ok_or_else(|| {
+        let choices = some_of(choices.iter().map(|(choice, _)| quoted(choice)));
+        InputError::new_err(format!("{option} is {}; choose from {choices}", quoted(name)))
+    })
+}
+
+#[pyfunction]
+pub fn available_cpus() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[pyfunction]
+pub fn get_threads() -> usize {
+    THREADS.load(Relaxed)
+}
+
+#[pyfunction]
+pub fn set_threads(threads: usize) {
+    THREADS.store(threads, Relaxed);
+}
+
+#[pyfunction]
+pub fn simd_backends() -> Vec<&'static str> {
+    Backend::available().into_iter().map(Backend::name).collect()
+}
+
+#[pyfunction]
+pub fn get_simd() -> &'static str {
+    backend().name()
+}
+
+#[pyfunction]
+pub fn set_simd(name: &str) -> PyResult<()> {
+    let choices: Vec<_> = simd_backends().into_iter().zip(0..).collect();
+    SIMD.store(choose("HITMISS_SIMD", name, &choices)?, Relaxed);
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! A ledger's labels, cells and scores.
+
+use hitmiss_core::count::{Entry, View};
+use hitmiss_core::metrics::{self, Counts, Options, Scorer};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::labels::{option_label, option_labels, to_tuple};
+use crate::runtime::to_python;
+
+type Object<'py> = Bound<'py, PyAny>;
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// `pos_label`, `include`, `exclude` and `zero_division`.
+#[derive(FromPyObject)]
+pub struct ScoreOptions<'py>(Option<Object<'py>>, Option<Object<'py>>, Option<Object<'py>>, f64);
+
+impl ScoreOptions<'_> {
+    pub fn read(self) -> PyResult<Options> {
+        Ok(Options {
+            pos_label: self.0.map(|label| option_label("pos_label=", &label)).transpose()?,
+            include: self.1.map(|labels| option_labels("include=", &labels)).transpose()?,
+            exclude: self.2.map(|labels| option_labels("exclude=", &labels)).transpose()?,
+            zero_division: self.3,
+        })
+    }
+}
+
+#[pyclass(frozen, name = "View", module = "hitmiss._native")]
+pub struct PyView {
+    pub view: View,
+    /// Of the first system, by weight.
+    pub counts: Counts,
+}
+
+impl PyView {
+    pub fn new(view: View) -> Self {
+        Self { counts: Counts::of(&view, 0, |entry| entry.mass), view }
+    }
+
+    /// Truths, predictions and amounts: whole numbers unless the rows have weights.
+    fn columns<'py>(
+        &self,
+        py: Python<'py>,
+        entries: impl Iterator<Item = Entry> + Clone,
+    ) -> (Vector<'py, u32>, Vector<'py, u32>, Object<'py>) {
+        let truths = PyArray1::from_iter(py, entries.clone().map(|entry| entry.cell.truth()));
+        let preds = PyArray1::from_iter(py, entries.clone().map(|entry| entry.cell.a()));
+        let amounts = match self.weighted() {
+            true => PyArray1::from_iter(py, entries.map(|entry| entry.mass)).into_any(),
+            false => PyArray1::from_iter(py, entries.map(|entry| entry.rows as i64)).into_any(),
+        };
+        (truths, preds, amounts)
+    }
+}
+
+#[pymethods]
+impl PyView {
+    fn __eq__(&self, other: &Self) -> bool {
+        self.view == other.view
+    }
+
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        to_tuple(py, &self.view.labels)
+    }
+
+    #[getter]
+    fn n_labels(&self) -> usize {
+        self.view.labels.len()
+    }
+
+    #[getter]
+    fn n_classes(&self) -> usize {
+        self.view.classes
+    }
+
+    #[getter]
+    fn n_rows(&self) -> u64 {
+        self.view.rows
+    }
+
+    #[getter]
+    fn n_skipped(&self) -> u64 {
+        self.view.skipped()
+    }
+
+    #[getter]
+    fn n_groups(&self) -> Option<usize> {
+        self.view.groups()
+    }
+
+    #[getter]
+    fn weighted(&self) -> bool {
+        self.view.flat.is_weighted()
+    }
+
+    #[getter]
+    fn sliced(&self) -> bool {
+        !self.view.tally.slices.is_empty()
+    }
+
+    #[getter]
+    fn binary(&self) -> bool {
+        self.view.is_binary()
+    }
+
+    fn score(&self, metric: &str, options: ScoreOptions) -> PyResult<f64> {
+        let scorer = Scorer::new(&self.view, 0, &self.counts, metric, &options.read()?);
+        Ok(scorer.map_err(to_python)?.estimate(&self.view, 0, &self.counts))
+    }
+
+    fn per_class<'py>(
+        &self,
+        py: Python<'py>,
+        metric: &str,
+        zero_division: f64,
+    ) -> PyResult<Vector<'py, f64>> {
+        let values = metrics::per_class(&self.view, &self.counts, metric, zero_division);
+        Ok(values.map_err(to_python)?.into_pyarray(py))
+    }
+
+    /// TP, FP, FN and TN for each label, in rows.
+    fn row_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, i64>; 4] {
+        let Counts { tp, fp, fn_ } = Counts::of(&self.view, 0, |entry| entry.rows as i64);
+        let tn = (0..tp.len()).map(|i| self.view.rows as i64 - tp[i] - fp[i] - fn_[i]).collect();
+        [tp, fp, fn_, tn].map(|all| PyArray1::from_slice(py, &all[..self.n_labels()]))
+    }
+
+    /// The same by weight.
+    fn mass_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, f64>; 4] {
+        let each =
+            || self.counts.outcomes().take(self.n_labels()).map(|o| [o.tp, o.fp, o.fn_, o.tn]);
+        [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which])))
+    }
+
+    fn cells<'py>(&self, py: Python<'py>) -> (Vector<'py, u32>, Vector<'py, u32>, Object<'py>) {
+        self.columns(py, self.view.flat.iter().filter(|entry| entry.mass > 0.0))
+    }
+
+    fn top_confusions<'py>(
+        &self,
+        py: Python<'py>,
+        count: usize,
+    ) -> (Vector<'py, u32>, Vector<'py, u32>, Object<'py>) {
+        self.columns(py, self.view.top_confusions(count).into_iter())
+    }
+}
