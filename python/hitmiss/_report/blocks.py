@@ -1,0 +1,56 @@
+"""What a report is made of, in any format.
+
+Text in a block is raw. Making it harmless is the renderer's job, as each format has its own way.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Score(NamedTuple):
+    """An estimate, NaN when it is undefined, and its interval if it has one."""
+
+    estimate: float
+    low: float | None = None
+    high: float | None = None
+
+    def to_dict(self) -> dict[str, float | None]:
+        return {"estimate": finite(self.estimate), "low": self.low, "high": self.high}
+
+
+class Share(NamedTuple):
+    """A part of a whole, from 0 to 1."""
+
+    value: float
+
+
+# An int is a number of rows, and a float a sum of weights.
+Cell = str | int | float | Score | Share
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Sentence(NamedTuple):
+    text: str
+
+
+class Bullets(NamedTuple):
+    items: Sequence[str]
+
+
+class Table(NamedTuple):
+    """At least one row; a column holds text or numbers, never both. The header may be empty."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+Block = Heading | Sentence | Bullets | Table
+
+
+def finite(value: float) -> float | None:
+    """JSON has no NaN and no infinity."""
+    return value if math.isfinite(value) else None

@@ -1,0 +1,185 @@
+"""Short sentences on what could mislead the reader of a report, each with the option that helps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitmiss._report.spelling import counted, quoted
+from hitmiss._report.summary import Summary
+
+if TYPE_CHECKING:
+    from hitmiss._matrix import ConfusionMatrix
+
+_FEW_ROWS = 5
+_MOST_NAMED = 3
+# Spelling is checked label by label, so only for this many of the commonest.
+_MOST_SPELLINGS = 10_000
+_SPACES = re.compile(r"\s+")
+_LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
+_BIO_TAG = re.compile(r"([BIESLU])(?:[-_].+)?")
+_SEPARATOR = re.compile(r"[,;|+]")
+_LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
+
+
+def matrix_notes(cm: ConfusionMatrix, summary: Summary, *, intervals: bool) -> list[str]:
+    """Return the notes that apply, those that most often mean a wrong score first."""
+    labels = _commonest_labels(summary)
+    return [
+        *_lookalikes(labels),
+        *_several_in_a_cell(labels),
+        *_only_predicted(summary, declared="labels" in cm._options),
+        *_baseline(summary),
+        *_thin_classes(summary, declared="labels" in cm._options),
+        *_bio_tags(labels),
+        *_ungrouped_grid(summary, applies=intervals and cm._gridded),
+        *_skipped(summary, cm._options),
+        *_micro_is_accuracy(summary),
+    ]
+
+
+def _commonest_labels(summary: Summary) -> list[Any]:
+    if len(summary.labels) <= _MOST_SPELLINGS:
+        return [label for label in summary.labels if label is not None]
+    rows = np.maximum(summary.true_rows, summary.predicted_rows)
+    commonest = np.sort(np.argsort(rows, kind="stable")[-_MOST_SPELLINGS:])
+    return [summary.labels[i] for i in commonest if summary.labels[i] is not None]
+
+
+def _some(summary: Summary, chosen: NDArray[np.bool_], noun: str, verbs: str) -> str:
+    """Write `4 classes ('a', 'b', 'c', ...) are`, given the verbs as `is/are`."""
+    found = np.flatnonzero(chosen)
+    names = [quoted(summary.labels[i]) for i in found[:_MOST_NAMED]]
+    one, many = verbs.split("/")
+    if len(found) == 1:
+        return f"{noun.capitalize()} {names[0]} {one}"
+    more = ", ..." if len(found) > len(names) else ""
+    return f"{counted(len(found), noun)} ({', '.join(names)}{more}) {many}"
+
+
+def _lookalikes(labels: Sequence[Any]) -> Iterator[str]:
+    if not any(isinstance(label, str) for label in labels):
+        return
+    differences: list[tuple[str, Callable[[str], str], str]] = [
+        ("case", str.casefold, "fold_case=True"),
+        ("spacing", lambda text: _SPACES.sub("", text), "label_map="),
+        ("leading zeros", lambda text: _LEADING_ZEROS.sub("", text), "label_map="),
+    ]
+    # Each step forgets one more difference, so 'New York' also meets 'newyork'.
+    distinct = {str(label): label for label in labels}
+    for difference, forget, remedy in differences:
+        merged: dict[str, Any] = {}
+        pairs = []
+        for text, label in distinct.items():
+            first = merged.setdefault(forget(text), label)
+            if first is not label:
+                pairs.append((first, label))
+        if pairs:
+            a, b = map(quoted, pairs[0])
+            more = f" (and {counted(len(pairs) - 1, 'more pair')})" if len(pairs) > 1 else ""
+            yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
+        distinct = merged
+
+
+def _several_in_a_cell(labels: Sequence[Any]) -> Iterator[str]:
+    known = set(map(str, labels))
+    for label in labels:
+        if not isinstance(label, str):
+            continue
+        parts = [part.strip() for part in _SEPARATOR.split(label)]
+        # 'tench, Tinca tinca' is one name; 'cat, dog' is two only if they also occur alone.
+        joined = len(parts) > 1 and all(parts) and not known.isdisjoint(parts)
+        if joined or _LIST.fullmatch(label):
+            yield (
+                f"Label {quoted(label)} looks like several labels in one cell, but counts as one "
+                "class; label_map= can give it a single label."
+            )
+            return
+
+
+def _bio_tags(labels: Sequence[Any]) -> Iterator[str]:
+    tags = [_BIO_TAG.fullmatch(str(label)) for label in labels if label != "O"]
+    prefixes = {tag[1] if tag else None for tag in tags}
+    if None not in prefixes and ({"B", "I"} <= prefixes or ("O" in labels and prefixes & {*"BI"})):
+        remedy = "; exclude= can leave 'O' out of the averages" if "O" in labels else ""
+        yield f"The labels look like BIO tags: these are token scores, not entity scores{remedy}."
+
+
+def _only_predicted(summary: Summary, *, declared: bool) -> Iterator[str]:
+    predicted = (summary.true_rows == 0) & (summary.predicted_rows > 0)
+    classes = predicted[: summary.n_classes] & summary.averaged
+    if classes.any():
+        remedy = "exclude=" if declared else 'unknown="wrong"'
+        yield (
+            f"{_some(summary, classes, 'label', 'occurs/occur')} only in the predictions; "
+            f"{remedy} keeps such labels out of the averages."
+        )
+    predicted[: summary.n_classes] = False
+    if predicted.any():
+        rows = counted(int(summary.predicted_rows[predicted].sum()), "row")
+        only_missing = predicted.sum() == 1 and summary.labels[predicted.argmax()] is None
+        remedy = 'missing="drop" skips such rows' if only_missing else "label_map= renames labels"
+        yield (
+            f"{_some(summary, predicted, 'prediction', 'is/are')} outside the classes and "
+            f"counted as wrong ({rows}); {remedy}."
+        )
+
+
+def _baseline(summary: Summary) -> Iterator[str]:
+    commonest = int(summary.support.argmax())
+    total = float(summary.support.sum(dtype=float))
+    share = float(summary.support[commonest]) / total if total else 0.0
+    # Sums of weights taken in different orders differ by rounding.
+    if summary.scores["accuracy"].estimate <= share * (1 + 1e-12):
+        yield (
+            "Accuracy is no better than the majority baseline: always predicting "
+            f"{quoted(summary.labels[commonest])} scores {share:.4f}; see balanced_accuracy."
+        )
+
+
+def _thin_classes(summary: Summary, *, declared: bool) -> Iterator[str]:
+    true = summary.true_rows[: summary.n_classes]
+    unpredicted = summary.predicted_rows[: summary.n_classes] == 0
+    cases = [
+        ((true > 0) & unpredicted, "is/are", "never predicted; zero_division= sets the precision"),
+        (
+            (true > 0) & (true < _FEW_ROWS),
+            "has/have",
+            f"under {_FEW_ROWS} rows, too few for a steady score; "
+            "label_map= merges classes and exclude= leaves them out",
+        ),
+        (
+            (true == 0) & unpredicted & declared,
+            "is/are",
+            "declared but absent; exclude= leaves such classes out of the averages",
+        ),
+    ]
+    for chosen, verbs, rest in cases:
+        chosen &= summary.averaged
+        if chosen.any():
+            yield f"{_some(summary, chosen, 'class', verbs)} {rest}."
+
+
+def _ungrouped_grid(summary: Summary, *, applies: bool) -> Iterator[str]:
+    if applies and summary.n_groups is None:
+        yield "Pixels or tokens count as independent rows; groups= names the item each belongs to."
+
+
+def _skipped(summary: Summary, rules: dict[str, Any]) -> Iterator[str]:
+    if summary.n_skipped:
+        causes = ["ignore_true="] if "ignore_true" in rules else []
+        causes += [f'missing="{rules["missing"]}"'] if "missing" in rules else []
+        verb = "was" if summary.n_skipped == 1 else "were"
+        yield f"{counted(summary.n_skipped, 'row')} {verb} skipped by {' or '.join(causes)}."
+
+
+def _micro_is_accuracy(summary: Summary) -> Iterator[str]:
+    if summary.averaged.all() and not summary.predicted_rows[summary.n_classes :].any():
+        yield (
+            "Micro precision, recall and F1 equal accuracy here, by definition; "
+            "exclude= leaves out a background class."
+        )

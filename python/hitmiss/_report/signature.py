@@ -1,0 +1,44 @@
+"""The line that lets someone repeat a result."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitmiss._report.spelling import quoted
+from hitmiss._settings import build_info
+
+if TYPE_CHECKING:
+    from hitmiss._matrix import ConfusionMatrix
+
+_LONGEST_LIST = 8
+
+
+def matrix_signature(cm: ConfusionMatrix, options: Mapping[str, Any]) -> str:
+    """Name the version, the interval method, and every option that is not a default."""
+    fields = {**options, **cm._options, **cm._columns}
+    if fields.get("zero_division") == 0:
+        del fields["zero_division"]
+    parts = [f"hitmiss {build_info()['version']}", "intervals:none"]
+    parts += [f"{name}:{_value(value)}" for name, value in fields.items()]
+    return " | ".join(parts)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return quoted(value)
+    if isinstance(value, Mapping):
+        items = list(value.items())
+    else:
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
+    if len(items) > _LONGEST_LIST:
+        # Too long for a line, but a checksum still tells whether two runs used the same list.
+        return f"[{len(items)} items, crc32 {zlib.crc32(ascii(items).encode()):08x}]"
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{_value(old)}:{_value(new)}" for old, new in items) + "}"
+    return "[" + ",".join(map(_value, items)) + "]"

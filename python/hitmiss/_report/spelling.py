@@ -1,0 +1,63 @@
+"""Labels and numbers in words, and the room that text takes on a terminal."""
+
+import unicodedata
+from typing import Any
+
+_JOINERS = "\u200c\u200d"
+_LONGEST_QUOTE = 40
+
+
+def counted(n: int, noun: str) -> str:
+    """Write `1 class` or `1,200 classes`."""
+    ending = "" if n == 1 else "es" if noun.endswith("s") else "s"
+    return f"{n:,} {noun}{ending}"
+
+
+def named(label: Any) -> str:
+    """Write a label for a table, where quotes are needed only to show spaces at its ends."""
+    if label is None:
+        return "(missing)"
+    text = str(label)
+    return text if text and text == text.strip() else f"'{text}'"
+
+
+def quoted(label: Any) -> str:
+    """Write a label for a sentence, in the quotes by which the command line knows users' text."""
+    if not isinstance(label, str):
+        return named(label)
+    text = shortened(label, _LONGEST_QUOTE).replace("\\", "\\\\").replace("'", "\\'")
+    return f"'{harmless(text)}'"
+
+
+def harmless(text: str) -> str:
+    """Spell out the characters that would move the cursor, recolour, reorder or hide text."""
+    return text if text.isprintable() else "".join(map(_visible, text))
+
+
+def _visible(char: str) -> str:
+    # Persian, Indic scripts and emoji need the joiners.
+    if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") and char not in _JOINERS:
+        return char.encode("unicode_escape").decode()
+    return char
+
+
+def width(text: str) -> int:
+    """Count the terminal columns that harmless text takes."""
+    return len(text) if text.isascii() else sum(map(_char_width, text))
+
+
+def _char_width(char: str) -> int:
+    # The vowel and final consonant of a decomposed Korean syllable join its first letter.
+    if unicodedata.category(char) in ("Mn", "Me", "Cf") or "\u1160" <= char <= "\u11ff":
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut text to `limit` columns. The middle goes, as long labels often differ at either end."""
+    if len(text) <= 2 * limit and width(text) <= limit:
+        return text
+    head, tail = text[: limit // 2], text[-(limit // 2) :]
+    while width(head) + width(tail) > limit - 3:
+        head, tail = (head[:-1], tail) if width(head) > width(tail) else (head, tail[1:])
+    return f"{head}...{tail}"
