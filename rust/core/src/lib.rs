@@ -9,7 +9,9 @@ pub mod error;
 pub mod labels;
 pub mod metrics;
 pub mod parallel;
+pub mod read;
 pub mod simd;
 pub mod store;
+pub mod table;
 
 pub use error::{Error, Result};

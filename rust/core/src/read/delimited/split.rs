@@ -1,0 +1,158 @@
+//! Turns a chunk into the spans of its wanted fields.
+
+use super::blocks::Separators;
+use super::header::Header;
+use super::record::{Fields, Stop};
+use crate::Error;
+use crate::read::chunks::{Chunk, View, is_line_end};
+use crate::simd::Backend;
+
+/// What is wrong with a chunk, and at which of its bytes.
+pub struct Fault {
+    at: usize,
+    problem: String,
+}
+
+impl Fault {
+    pub fn open_quote(at: usize) -> Self {
+        let problem = "a quote opens a field and is never closed; close it, \
+                       or check whether the file was cut off";
+        Self { at, problem: problem.into() }
+    }
+
+    fn wrong_width(at: usize, found: usize, expected: usize) -> Self {
+        let remedy = match found < expected {
+            true => "complete the row, or check whether the file was cut off",
+            false => "put quotes around a field that holds the delimiter",
+        };
+        let fields = if found == 1 { "field" } else { "fields" };
+        let problem =
+            format!("the row has {found} {fields} but the header has {expected}; {remedy}");
+        Self { at, problem }
+    }
+
+    pub fn in_file(self, name: &str, chunk: &Chunk, simd: Backend) -> Error {
+        Error::Input(format!("{name}, line {}: {}", chunk.line_at(self.at, simd), self.problem))
+    }
+}
+
+/// One thread's working memory.
+pub struct Splitter<'a> {
+    header: &'a Header,
+    wanted: &'a [usize],
+    separators: Separators,
+    fields: Fields,
+    /// For each wanted column, the start and end of its field in every row.
+    pub spans: Vec<Vec<[u32; 2]>>,
+    /// The offset of the chunk's first doubtful record.
+    pub doubt: Option<usize>,
+}
+
+impl<'a> Splitter<'a> {
+    pub fn new(header: &'a Header, wanted: &'a [usize]) -> Self {
+        assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < header.width()));
+        let (separators, fields, doubt) = Default::default();
+        Self { header, wanted, separators, fields, spans: vec![Vec::new(); wanted.len()], doubt }
+    }
+
+    /// Fills `spans`. After a fault they hold the rows before it.
+    pub fn split(&mut self, chunk: &Chunk, simd: Backend) -> Result<(), Fault> {
+        self.spans.iter_mut().for_each(Vec::clear);
+        self.doubt = None;
+        let (view, mut at) = (chunk.view(), 0);
+        while at < chunk.end {
+            let window = &view.bytes[at..chunk.end.min(at + Separators::WINDOW)];
+            self.separators.find(self.header.dialect, window, simd);
+            if let Some(taken) = self.take_window(window, at) {
+                at += taken;
+                continue;
+            }
+            let indexed = at + self.separators.offsets().last().map_or(0, |&last| last as usize);
+            while at <= indexed {
+                at = self.take_record(view, at)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the indexed lines if all are rows of data, and returns the bytes that they fill.
+    fn take_window(&mut self, window: &[u8], base: usize) -> Option<usize> {
+        let width = self.header.width();
+        // The index passes over blank lines, which are values when there is one column.
+        let offsets =
+            self.separators.offsets().get(..self.separators.lines * width).filter(|_| width > 1)?;
+        let taken = *offsets.last()? as usize + 1;
+        let rows = offsets.chunks_exact(width);
+        // There are as many line ends as rows, so if each row has one last, none has another.
+        if !rows.clone().all(|row| is_line_end(window[row[width - 1] as usize])) {
+            return None;
+        }
+        let before = self.spans[0].len();
+        for (spans, &column) in self.spans.iter_mut().zip(self.wanted) {
+            let span =
+                |start: usize, end: u16| [(base + start) as u32, base as u32 + u32::from(end)];
+            if column > 0 {
+                spans.extend(
+                    rows.clone().map(|row| span(row[column - 1] as usize + 1, row[column])),
+                );
+                continue;
+            }
+            let mut next = 0;
+            spans.extend(rows.clone().map(|row| {
+                let mut start = std::mem::replace(&mut next, row[width - 1] as usize + 1);
+                while is_line_end(window[start]) {
+                    start += 1;
+                }
+                span(start, row[0])
+            }));
+        }
+        self.drop_fillers(window, base, before);
+        Some(taken)
+    }
+
+    /// Removes the fillers among the window's rows, the first of which is row `before`.
+    fn drop_fillers(&mut self, window: &[u8], base: usize, before: usize) {
+        let (width, offsets) = (self.header.width(), self.separators.offsets());
+        let may_be_filler = self.header.filler_test(self.wanted[0]);
+        let mut fillers = Vec::new();
+        for (row, &[start, end]) in self.spans[0][before..].iter().enumerate() {
+            if may_be_filler(&window[start as usize - base..end as usize - base]) {
+                let fields = (row * width..(row + 1) * width).map(|i| {
+                    let start = i.checked_sub(1).map_or(0, |i| offsets[i] as usize + 1);
+                    let field = &window[start..offsets[i] as usize];
+                    &field[field.iter().take_while(|&&byte| is_line_end(byte)).count()..]
+                });
+                if self.header.is_filler(fields) {
+                    fillers.push(before + row);
+                }
+            }
+        }
+        let Some(&first) = fillers.first() else { return };
+        for spans in &mut self.spans {
+            let mut rows = first..;
+            let is_filler =
+                |_: &mut _| rows.next().is_some_and(|row| fillers.binary_search(&row).is_ok());
+            spans.extract_if(first.., is_filler).for_each(drop);
+        }
+    }
+
+    /// Takes the record at `start`, and returns where the next one starts.
+    fn take_record(&mut self, view: View, start: usize) -> Result<usize, Fault> {
+        let record = match self.header.dialect.record(view, start, &mut self.fields) {
+            Ok(record) => record,
+            Err(Stop::OpenQuote(at)) => return Err(Fault::open_quote(at)),
+            Err(Stop::NeedMore) => unreachable!("a chunk is cut after a whole record"),
+        };
+        if self.header.is_filler(self.fields.iter().map(|field| &view.bytes[field.clone()])) {
+            return Ok(record.next);
+        }
+        if self.fields.len() != self.header.width() {
+            return Err(Fault::wrong_width(start, self.fields.len(), self.header.width()));
+        }
+        self.doubt = self.doubt.or(record.doubtful.then_some(start));
+        for (spans, &column) in self.spans.iter_mut().zip(self.wanted) {
+            spans.push([self.fields[column].start as u32, self.fields[column].end as u32]);
+        }
+        Ok(record.next)
+    }
+}

@@ -1,0 +1,64 @@
+//! The names that people usually give to a column.
+
+/// How to recognise the column for one option.
+pub struct Usual {
+    /// The option that names the column outright.
+    pub option: &'static str,
+    /// What the column holds, for messages.
+    pub holds: &'static str,
+    /// Whole names, in lower case and with nothing between the words.
+    names: &'static [&'static str],
+    /// Words that mark a longer name, as in `predicted_sentiment`.
+    marks: &'static [&'static str],
+}
+
+#[rustfmt::skip]
+pub const TRUTH: Usual = Usual {
+    option: "true=",
+    holds: "the truth",
+    names: &[
+        "label", "labels", "gold", "goldlabel", "labelgold", "target", "targets", "y", "ytrue",
+        "ytest", "true", "truth", "truelabel", "labeltrue", "trueclass", "groundtruth", "gt",
+        "actual", "expected", "reference",
+    ],
+    marks: &["true", "gold", "actual", "truth"],
+};
+
+#[rustfmt::skip]
+pub const PRED: Usual = Usual {
+    option: "pred=",
+    holds: "the predictions",
+    names: &[
+        "pred", "preds", "prediction", "predictions", "predicted", "ypred", "yhat", "predlabel",
+        "predictedlabel", "labelpred", "predclass", "predictedclass",
+    ],
+    marks: &["pred", "preds", "predicted", "prediction", "predictions"],
+};
+
+/// Words that mark a number about a label rather than the label.
+const MEASURES: &[&str] =
+    &["score", "scores", "prob", "probs", "proba", "probability", "confidence", "logit", "logits"];
+
+impl Usual {
+    /// How well a name fits: 2 for a usual name, 1 for a marked one, else 0.
+    pub fn fit(&self, name: &str) -> u8 {
+        let words = words(name);
+        let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+        match self.names.contains(&words.concat().as_str()) {
+            true => 2,
+            false => u8::from(has(self.marks) && !has(MEASURES)),
+        }
+    }
+}
+
+/// Whether the column only numbers or names the rows. pandas leaves its index unnamed.
+pub fn is_id(name: &str) -> bool {
+    let words = words(name);
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    matches!(words[..], [] | ["unnamed", _] | ["index" | "idx" | "uid" | "guid"] | [.., "id"])
+}
+
+fn words(name: &str) -> Vec<String> {
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
