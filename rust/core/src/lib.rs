@@ -6,6 +6,7 @@
 pub mod column;
 pub mod count;
 pub mod error;
+pub mod ingest;
 pub mod labels;
 pub mod metrics;
 pub mod parallel;
