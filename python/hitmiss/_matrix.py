@@ -25,6 +25,8 @@ from hitmiss._options import (
 )
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     from numpy.typing import DTypeLike, NDArray
 
     from hitmiss._report import Report
@@ -137,6 +139,41 @@ class ConfusionMatrix(Counted):
         """
         check_choice("rows=", rows, ("true", "pred"))
         return cls._holding(ledger_from_counts(counts, labels, transposed=rows == "pred"))
+
+    @classmethod
+    def from_files(
+        cls,
+        paths: str | PathLike[str],
+        *,
+        true: str | int | None = None,
+        pred: str | int | None = None,
+        **options: Any,
+    ) -> Self:
+        """Count a UTF-8 CSV or TSV file that has a header, without loading it.
+
+        Parameters
+        ----------
+        paths : path
+        true, pred : str or int, optional
+            A column's name, or its position from 0. Usual names are found unaided.
+        **options
+            The constructor's. `sample_weight`, `groups` and `slices` name columns.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "results.csv")
+        ...     _ = path.write_text("label,pred\\ncat,cat\\ndog,cat\\n")
+        ...     ConfusionMatrix.from_files(path).score("accuracy")
+        0.5
+        """
+        from hitmiss._files import count_file
+
+        ledger, columns = count_file(paths, true, pred, **options)
+        matrix = cls._holding(ledger)
+        matrix._columns = columns
+        return matrix
 
     def update(
         self,

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod arrow;
+mod files;
 mod labels;
 mod ledger;
 mod objects;
@@ -16,6 +17,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::arrow::ArrowColumn;
+    #[pymodule_export]
+    use super::files::count_file;
     #[pymodule_export]
     use super::ledger::PyLedger;
     #[pymodule_export]

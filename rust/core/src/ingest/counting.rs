@@ -8,16 +8,17 @@ use crate::labels::Label;
 use crate::parallel::Runtime;
 use crate::read::{Rows, Source};
 use crate::table::{Chooser, ColumnRef, PRED, TRUTH};
-use crate::{Error, Result, refuse};
+use crate::{Error, Result};
 
 /// The columns that the user named. The truth and one system's predictions may be left out.
-#[derive(Default)]
 pub struct Request {
     pub truth: Option<ColumnRef>,
     pub preds: Vec<ColumnRef>,
     pub weight: Option<ColumnRef>,
     pub group: Option<ColumnRef>,
     pub slice: Option<ColumnRef>,
+    /// If the predictions are scores: the lowest that is positive, and the two labels.
+    pub threshold: Option<(f64, [Label; 2])>,
 }
 
 pub struct Counted {
@@ -36,9 +37,8 @@ pub fn count(
 ) -> Result<Counted> {
     let (fields, wanted): (Vec<_>, Vec<_>) = choose(&source, request)?.into_iter().unzip();
     let names = wanted.iter().map(|&column| source.columns()[column].clone()).collect();
-    let threshold = ledger.setup.threshold.map(|at| Ok::<_, Error>((at, two_labels(ledger)?)));
     let plan =
-        Plan { source: source.name().into(), fields, names, threshold: threshold.transpose()? };
+        Plan { source: source.name().into(), fields, names, threshold: request.threshold.clone() };
 
     let worker = |_| (Counter::new(ledger, runtime.simd), true);
     let mut workers: Vec<_> = (0..runtime.threads).map(worker).collect();
@@ -94,17 +94,6 @@ fn choose(source: &impl Source, request: &Request) -> Result<Vec<(Field, usize)>
     }
     chosen.insert(0, (Field::Truth, truth));
     Ok(chosen)
-}
-
-/// What a score below the threshold and one at or above it stand for.
-fn two_labels(ledger: &Ledger) -> Result<[Label; 2]> {
-    match ledger.resolver().rules.labels.as_deref() {
-        None => Ok([Label::Int(0), Label::Int(1)]),
-        Some([low, high]) => Ok([low.clone(), high.clone()]),
-        Some(all) => {
-            refuse!("threshold= chooses between two labels, but labels= has {}", all.len())
-        }
-    }
 }
 
 /// How the wanted columns of a source make a batch.

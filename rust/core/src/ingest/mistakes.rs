@@ -56,10 +56,12 @@ pub fn check_counts(plan: &Plan, ledger: &Ledger, runtime: &Runtime) -> Result<V
 }
 
 fn check_scores(plan: &Plan, system: usize, view: &View) -> Result<()> {
-    let mut truths = view.flat.iter().map(|entry| &view.labels[entry.cell.truth() as usize]);
+    // A view shows numbers as text once any label is text; their keys are still numbers.
+    let mut truths =
+        view.flat.iter().map(|entry| view.resolver.key(&view.labels[entry.cell.truth() as usize]));
     if let Some((_, pair)) = &plan.threshold {
         let keys = pair.each_ref().map(|label| view.resolver.resolve(label).key);
-        if let Some(other) = truths.find(|truth| !keys.contains(&view.resolver.key(truth))) {
+        if let Some(other) = truths.find(|truth| !keys.contains(truth)) {
             refuse!(
                 "{}: threshold= predicts {} or {}, but the truth holds {other}; give the two \
                  classes with labels=, the one for high scores last",
@@ -68,7 +70,7 @@ fn check_scores(plan: &Plan, system: usize, view: &View) -> Result<()> {
                 pair[1]
             );
         }
-    } else if view.resolver.rules.labels.is_none() && truths.all(is_whole) {
+    } else if view.resolver.rules.labels.is_none() && truths.all(|truth| is_whole(&truth)) {
         let fractions = view.flat.iter().map(|entry| (entry.cell.a() as usize, entry.rows));
         let mut fractions = fractions.filter(|&(pred, _)| is_fraction(&view.labels[pred]));
         // Under unknown="wrong" they are no classes, and a few are just wrong answers.
