@@ -1,0 +1,20 @@
+"""The `hitmiss` command: one file per subcommand, each calling only the public API."""
+
+import click
+
+import hitmiss as hm
+from hitmiss._cli.console import Group
+from hitmiss._cli.report import report
+
+__all__ = ["main"]
+
+
+@click.group(
+    "hitmiss",
+    cls=Group,
+    commands=[report],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(hm.__version__, message="hitmiss %(version)s")
+def main() -> None:
+    """Score a classifier's predictions."""

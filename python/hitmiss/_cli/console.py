@@ -1,0 +1,85 @@
+"""What every subcommand shares: results on stdout, one-line messages on stderr, the exit status."""
+
+import io
+import json
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any, NoReturn, TextIO
+
+import click
+
+import hitmiss as hm
+from hitmiss._cli.wording import with_flags
+from hitmiss._report import Report
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_NOTE_LINE = re.compile(r"^- .*", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class Group(click.Group):
+    """Runs a subcommand so that neither a warning nor bad input shows a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        def tell(kind: str, message: object) -> None:
+            command = self.commands.get(ctx.invoked_subcommand or "", self)
+            say(f"{kind}: {with_flags(str(message), command)}")
+
+        def fail(message: object) -> NoReturn:
+            tell("error", message)
+            ctx.exit(_BAD_INPUT)
+
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", hm.HitmissWarning)
+            warnings.showwarning = lambda message, *_, **__: tell("warning", message)
+            try:
+                return super().invoke(ctx)
+            except hm.InputError as error:
+                fail(error)
+            except OSError as error:
+                place = f"{error.filename!r}: " if error.filename else ""
+                fail(place + os.strerror(error.errno) if error.errno else error)
+            except KeyboardInterrupt:
+                # Left to click, this would exit with 1, the status of a failed check.
+                ctx.exit(_INTERRUPTED)
+
+
+def say(message: str) -> None:
+    """Write one line on standard error."""
+    _write(sys.stderr, _CONTROL.sub(lambda match: repr(match[0])[1:-1], message))
+
+
+def show(report: Report, output_format: str) -> None:
+    """Write a report on standard output, with flags in its notes."""
+    _write(sys.stdout, FORMATS[output_format](report, click.get_current_context().command))
+
+
+def _as_text(report: Report, command: click.Command) -> str:
+    return _NOTE_LINE.sub(lambda note: with_flags(note[0], command), str(report))
+
+
+def _as_json(report: Report, command: click.Command) -> str:
+    content = report.to_dict()
+    content["notes"] = [with_flags(note, command) for note in content["notes"]]
+    # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
+    return json.dumps(content, indent=2, allow_nan=False)
+
+
+FORMATS: dict[str, Callable[[Report, click.Command], str]] = {"text": _as_text, "json": _as_json}
+
+
+def _write(stream: TextIO, text: str) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        # Python flushes again on exit, and would complain of what is still in the buffer.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader such as `head` that has seen enough is not a failure.
+        if not isinstance(error, BrokenPipeError):
+            raise

@@ -1,0 +1,146 @@
+"""Flags that subcommands share. Each has the name of the keyword that it sets."""
+
+import csv
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import click
+
+from hitmiss._cli.console import FORMATS
+
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_SCORE_KEYWORDS = ("pos_label", "include", "exclude", "zero_division")
+
+
+def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Sort the flags that were given into keywords for counting and keywords for scoring."""
+    counting = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in flags.items()
+        if value is not None and value != ()
+    }
+    scoring = {name: counting.pop(name) for name in _SCORE_KEYWORDS if name in counting}
+    return counting, scoring
+
+
+def _together(*options: _Decorator) -> _Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _label_list(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:
+    if len(typed) != 1:
+        return typed
+    try:
+        return tuple(next(csv.reader(typed, skipinitialspace=True))) or typed
+    except csv.Error:
+        return typed
+
+
+def _label_map(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
+    renamed: dict[str, Any] = {}
+    for text in typed:
+        for old, new in _renamings(text).items():
+            if renamed.setdefault(old, new) != new:
+                raise click.BadParameter(f"{old!r} is given two different names; keep one")
+    return renamed or None
+
+
+def _renamings(text: str) -> dict[str, Any]:
+    if text.startswith("{"):
+        try:
+            return dict(json.loads(text))
+        except ValueError as error:
+            raise click.BadParameter(f"{text!r} is not a JSON object: {error}") from None
+    if text.count("=") != 1:
+        remedy = """if a label holds "=", write JSON: {"OLD": "NEW"}"""
+        raise click.BadParameter(f"{text!r} is not OLD=NEW; {remedy}")
+    old, new = text.split("=")
+    return {old: new}
+
+
+counting_options = _together(
+    click.option("--sample-weight", metavar="COL", help="Column of row weights."),
+    click.option("--groups", metavar="COL", help="Column that names each row's independent unit."),
+    click.option("--slices", metavar="COL", help="Column to break the scores down by."),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="X",
+        help="Predict the second of two labels when the score in --pred is at least X.",
+    ),
+    click.option(
+        "--labels",
+        multiple=True,
+        metavar="A,B,...",
+        callback=_label_list,
+        help="The classes, in order: one list with commas, or the flag once per label.",
+    ),
+    click.option(
+        "--label-map",
+        multiple=True,
+        metavar="OLD=NEW",
+        callback=_label_map,
+        help="Rename a label on both sides; a JSON object renames several. Repeatable.",
+    ),
+    click.option("--fold-case", is_flag=True, help="Merge labels that differ only in case."),
+    click.option(
+        "--ignore-true",
+        multiple=True,
+        metavar="LABEL",
+        help="Skip the rows with this true label. Repeatable.",
+    ),
+    click.option(
+        "--missing",
+        type=click.Choice(["error", "drop", "wrong"]),
+        help="An empty cell is an error (the default), skips its row, or is a wrong prediction.",
+    ),
+    click.option(
+        "--unknown",
+        type=click.Choice(["auto", "wrong"]),
+        help="With wrong, a prediction that is not a known label is a miss and not a class.",
+    ),
+)
+
+scoring_options = _together(
+    click.option(
+        "--metric",
+        "metrics",
+        multiple=True,
+        metavar="NAME",
+        help="Add a metric, such as f2_macro or kappa_quadratic, and show it first. Repeatable.",
+    ),
+    click.option("--pos-label", metavar="LABEL", help="The class that a bare f1 or recall scores."),
+    click.option(
+        "--include",
+        multiple=True,
+        metavar="LABEL",
+        help="Average over this class and no unnamed one. Repeatable.",
+    ),
+    click.option(
+        "--exclude",
+        multiple=True,
+        metavar="LABEL",
+        help="Leave this class out of the averages. Repeatable.",
+    ),
+    click.option(
+        "--zero-division",
+        type=float,
+        metavar="0|1|nan",
+        help="What a class scores for 0/0 (default 0); nan leaves it out of the average.",
+    ),
+)
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(list(FORMATS)),
+    default="text",
+    help="How to print the report (default text).",
+)
