@@ -8,7 +8,7 @@ import os
 
 # Libraries read these once, when they are imported, and this module is imported first.
 THREADS = int(os.environ.setdefault("HITMISS_NUM_THREADS", "2"))
-for _name in ("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
+for _name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
     os.environ[_name] = str(THREADS)
 # These would hold a peer's BLAS to the kernels of another CPU.
 for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):

@@ -1,6 +1,7 @@
 """Counting: integer and string labels, small calls, memory and import time."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -16,21 +17,28 @@ from bench.harness import Peer, in_new_process, peak_megabytes
 SKLEARN_SHARE = 0.05
 
 
-@numba.njit(parallel=True)
+def on_threads(kernel, truth, pred, *arguments):
+    """The sum of a kernel's results on equal parts of the rows.
+
+    numba's own pool would do, but its idle threads spin and slow whatever is timed next.
+    """
+    parts = zip(np.array_split(truth, THREADS), np.array_split(pred, THREADS), strict=True)
+    with ThreadPoolExecutor(THREADS) as pool:
+        return sum(pool.map(lambda part: kernel(*part, *arguments), parts))
+
+
+@numba.njit(nogil=True)
 def numba_count(truth, pred, n_classes):
-    counts = np.zeros((THREADS, n_classes * n_classes), np.int64)
-    for part in numba.prange(THREADS):
-        start, stop = len(truth) * part // THREADS, len(truth) * (part + 1) // THREADS
-        mine, my_truth, my_pred = counts[part], truth[start:stop], pred[start:stop]
-        for row in range(len(my_truth)):
-            mine[np.uint64(my_truth[row] * n_classes + my_pred[row])] += 1
-    return counts.sum(axis=0)
+    counts = np.zeros(n_classes * n_classes, np.int64)
+    for row in range(len(truth)):
+        counts[np.uint64(truth[row] * n_classes + pred[row])] += 1
+    return counts
 
 
-@numba.njit(parallel=True)
+@numba.njit(nogil=True)
 def numba_read(truth, pred):
     total = np.uint64(0)
-    for word in numba.prange(len(truth)):
+    for word in range(len(truth)):
         total += truth[word] ^ pred[word]
     return total
 
@@ -53,7 +61,7 @@ def race_on_integers(table, workload, truth, pred, n_classes, target):
     few = truth[:n_few], pred[:n_few]
     peers = [
         Peer("numpy", bincount, same_counts),
-        Peer("numba", lambda: numba_count(truth, pred, n_classes), same_counts),
+        Peer("numba", lambda: on_threads(numba_count, truth, pred, n_classes), same_counts),
         Peer(
             "scikit-learn",
             lambda: metrics.confusion_matrix(*few),
@@ -67,7 +75,7 @@ def race_on_integers(table, workload, truth, pred, n_classes, target):
         peers,
         against=["numpy"],
         target=target,
-        read_only=lambda: numba_read(as_words(truth), as_words(pred)),
+        read_only=lambda: on_threads(numba_read, as_words(truth), as_words(pred)),
     )
 
 
