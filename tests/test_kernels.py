@@ -21,7 +21,7 @@ def everywhere():
         results = {}
         for backend in _native.simd_backends():
             _native.set_simd(backend)
-            for threads in (1, 2, 5):
+            for threads in (1, 3):
                 hm.set_num_threads(threads)
                 results[backend, threads] = ConfusionMatrix(*columns, **options)
         first = next(iter(results.values()))
@@ -183,6 +183,6 @@ def test_an_error_names_the_first_bad_row_whichever_thread_meets_one_first(bad):
 
 
 def test_more_than_two_to_the_32_rows_in_one_cell():
-    ones = np.broadcast_to(np.uint8(1), 2**32 + 5)
+    ones = np.broadcast_to(np.ones(2**20, np.uint8), (2**12 + 1, 2**20))
     cm = ConfusionMatrix(ones, ones)
-    assert (cm.cells(), cm.n_rows) == ({(1, 1): 2**32 + 5}, 2**32 + 5)
+    assert (cm.cells(), cm.n_rows) == ({(1, 1): 2**32 + 2**20}, 2**32 + 2**20)

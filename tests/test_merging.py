@@ -87,7 +87,7 @@ def test_merged_counts_pass_two_to_the_32_exactly():
     assert cm.n_rows == cm.to_numpy().item() == 3 * 2**52 + 1
 
 
-def test_a_count_past_64_bits_is_refused():
+def test_a_count_that_would_overflow_is_refused():
     cm = ConfusionMatrix([1], [1])
     with pytest.raises(hm.InputError):
         for _ in range(64):
@@ -103,7 +103,7 @@ def test_groups_and_slices_merge_by_value():
 
 @pytest.mark.parametrize(
     "options",
-    [{"labels": [1, 0]}, {"ignore_true": 9}, {"missing": "drop"}, {"groups": [1, 2]}],
+    [{"fold_case": True}, {"ignore_true": 9}, {"missing": "drop"}, {"groups": [1, 2]}],
     ids=str,
 )
 def test_matrices_counted_under_different_rules_do_not_add(options):
@@ -111,6 +111,15 @@ def test_matrices_counted_under_different_rules_do_not_add(options):
     with pytest.raises(hm.InputError, match=next(iter(options))):
         plain += ConfusionMatrix([0, 1], [0, 1], **options)
     assert plain == ConfusionMatrix([0, 1], [0, 1])
+
+
+def test_labels_declared_on_one_side_hold_for_the_sum():
+    declared = ConfusionMatrix([0], [0], labels=[1, 0])
+    assert (ConfusionMatrix([0], [1]) + declared).to_numpy().tolist() == [[0, 0], [1, 1]]
+    with pytest.raises(hm.InputError, match="labels="):
+        declared + ConfusionMatrix([2], [0])
+    with pytest.raises(hm.InputError, match="labels="):
+        declared + ConfusionMatrix([0], [0], labels=[0, 1])
 
 
 def test_numbers_and_text_do_not_add():

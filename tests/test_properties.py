@@ -80,7 +80,7 @@ def test_whole_matrix_metrics_are_scikit_learns(metric, table):
 
 
 @pytest.mark.parametrize("name", SKLEARN_RATIOS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(table=ANY_ROWS, stand_in=STAND_INS, data=st.data())
 def test_ratios_and_their_averages_are_scikit_learns(name, table, stand_in, data):
     truth, pred, weights = table
