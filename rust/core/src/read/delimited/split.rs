@@ -67,8 +67,11 @@ impl<'a> Splitter<'a> {
                 at += taken;
                 continue;
             }
-            let indexed = at + self.separators.offsets().last().map_or(0, |&last| last as usize);
-            while at <= indexed {
+            // Record by record through all that was scanned, so that nothing is scanned twice.
+            let last = self.separators.offsets().last().map_or(0, |&last| last as usize);
+            let blank = window.iter().take_while(|&&byte| is_line_end(byte)).count();
+            let scanned = at + blank.max(last + 1);
+            while at < scanned {
                 at = self.take_record(view, at)?;
             }
         }
