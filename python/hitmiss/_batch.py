@@ -12,6 +12,8 @@ from hitmiss import _native
 from hitmiss._columns import Column, Source, as_column
 from hitmiss._errors import InputError, RowError
 
+_SCORED = ("largest", "threshold")
+
 
 def count_batch(
     ledger: _native.Ledger,
@@ -53,7 +55,10 @@ def count_batch(
         if len(_squeezed(shape)) > 1:
             index = np.unravel_index(row, shape, order="F" if transposed else "C")
             place = f"row {index[0]}, at {[int(i) for i in index]}"
-        name = list(y_preds)[system] if name == "y_pred" else name
+        if name == "y_pred":
+            name, source = list(y_preds)[system], sources[1 + system]
+            if isinstance(source, tuple) and source[0] in _SCORED and "label_map=" in problem:
+                problem += ". Scores stand for 0, 1 and so on unless labels= names the classes"
         raise InputError(f"{name}, {place}: {problem}") from None
 
 

@@ -101,9 +101,14 @@ def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
     except ValueError:
         return Column(("lists", [values]), (len(values),))
     # numpy would turn numbers among strings into strings, and round large ones among floats.
-    if array.dtype.kind in "SU" or (array.dtype.kind == "f" and np.any(np.abs(array) >= 2.0**53)):
+    if array.dtype.kind in "SU" or (array.dtype.kind == "f" and _may_be_rounded(array)):
         array = np.array(values, dtype=object)
     return _from_numpy(array, name, numeric)
+
+
+def _may_be_rounded(floats: np.ndarray[Any, Any]) -> bool:
+    finite = np.abs(floats[np.isfinite(floats)])
+    return bool(finite.max(initial=0) >= np.float64(2**53) and np.all(finite == np.floor(finite)))
 
 
 def _from_pandas(array: Any, name: str, numeric: bool) -> Column:

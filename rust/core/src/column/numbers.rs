@@ -39,6 +39,7 @@ impl Dtype {
         family.iter().copied().find(|dtype| dtype.size() == size)
     }
 
+    #[inline(always)]
     pub fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -115,6 +116,7 @@ impl<'a> Numbers<'a> {
     }
 
     /// The values in place, if they are packed, aligned and in this machine's byte order.
+    #[inline(always)]
     pub fn as_slice<T: Pod>(&self) -> Option<&'a [T]> {
         bytemuck::try_cast_slice(self.items.as_bytes().filter(|_| !self.swapped)?).ok()
     }

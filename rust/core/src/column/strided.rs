@@ -67,6 +67,7 @@ impl<'a> Strided<'a> {
     }
 
     /// All items as one slice, if they lie that way.
+    #[inline(always)]
     pub fn as_bytes(&self) -> Option<&'a [u8]> {
         let packed = self.outer.is_empty() && self.inner.1 == self.item as isize;
         packed.then(|| &self.bytes[self.first..][..self.len * self.item])

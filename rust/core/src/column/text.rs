@@ -185,6 +185,6 @@ pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
     match digits.trim_end().replacen(',', ".", 1).parse::<f64>() {
         Ok(value) => Ok(value / scale),
         Err(_) if text.is_empty() => Ok(f64::NAN),
-        Err(_) => Err(bad("is not a number; weights and scores must be numbers")),
+        Err(_) => Err(bad("is not a number, which sample_weight= and threshold= need")),
     }
 }

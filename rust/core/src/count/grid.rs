@@ -1,12 +1,13 @@
 //! The fast path: whole-number labels in a narrow range index a square table directly.
 
-use std::ops::Range;
+use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
-use super::strip::{self, COPIES, Lane, Lanes, STRIP, Window, square_index, table_len};
+use super::strip::{self, COPIES, Lane, Lanes, STRIP, Scatter, Window, table_len};
 use super::{Cell, Cells, Entry, Tally};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
+use crate::parallel::ranges;
 use crate::simd::{Backend, Simd};
 use crate::vectorized;
 
@@ -61,28 +62,54 @@ impl Grid {
         simd: impl Simd,
         backend: Backend,
     ) -> usize {
-        let (window, side, table) = (self.window, self.window.side, &mut self.table[..]);
-        let (mut bytes, mut words) = ([[0_u8; STRIP + 64]; 2], [[0_u16; STRIP + 64]; 2]);
-        for start in rows.clone().step_by(STRIP) {
-            let len = STRIP.min(rows.end - start);
-            if side > BYTE_SIDE {
-                if !narrow_both(window, sides, start, len, &mut words, backend) {
-                    return start;
-                }
-                // SAFETY: both were just narrowed to the window.
-                unsafe { strip::count_rows(&words[0][..len], &words[1][..len], side, table) };
-                continue;
+        match self.window.side {
+            0 => rows.start,
+            side if table_len(side) < 1 << 16 => {
+                self.count_bytes::<u16>(sides, rows, simd, backend)
             }
-            if side == 0 || !narrow_both(window, sides, start, len, &mut bytes, backend) {
+            ..=BYTE_SIDE => self.count_bytes::<u32>(sides, rows, simd, backend),
+            _ => self.count_words(sides, rows, backend),
+        }
+    }
+
+    #[inline(always)]
+    fn count_bytes<I: Lane + From<u8> + Add<Output = I> + Mul<Output = I>>(
+        &mut self,
+        sides: Sides,
+        rows: Range<usize>,
+        simd: impl Simd,
+        backend: Backend,
+    ) -> usize {
+        let (side, table) = (self.window.side, &mut self.table[..]);
+        let (mut lanes, mut scatter) = ([[0_u8; STRIP + 64]; 2], Scatter::<I>::new(side));
+        for Range { start, end } in strips(sides, rows.clone()) {
+            let len = end - start;
+            if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
             }
-            let [truth, pred] = &bytes;
-            if len == STRIP && side == 2 {
-                strip::count_binary(truth, pred, table, simd);
-            } else if len < STRIP || !strip::count_runs(truth, pred, side, table, simd) {
+            let (both, whole_blocks) = ([&lanes[0][..len], &lanes[1][..len]], len % 64 == 0);
+            if whole_blocks && side == 2 {
+                strip::count_binary(both, table, simd);
+            } else if !(whole_blocks && strip::count_runs(&lanes, len, side, table, simd)) {
                 // SAFETY: both were just narrowed to the window.
-                unsafe { strip::count_rows(&truth[..len], &pred[..len], side, table) };
+                unsafe { scatter.count(both, table, ahead(sides, start)) };
             }
+        }
+        rows.end
+    }
+
+    #[inline(always)]
+    fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
+        let mut lanes = [[0_u16; STRIP + 64]; 2];
+        let mut scatter = Scatter::<u32>::new(self.window.side);
+        for Range { start, end } in strips(sides, rows.clone()) {
+            let len = end - start;
+            if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
+                return start;
+            }
+            let both = [&lanes[0][..len], &lanes[1][..len]];
+            // SAFETY: both were just narrowed to the window.
+            unsafe { scatter.count(both, &mut self.table, ahead(sides, start)) };
         }
         rows.end
     }
@@ -121,11 +148,9 @@ impl Grid {
         let add = |sums: &mut [u32], counts: &[u32]| {
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
         };
-        for label in 0..theirs {
-            let diagonal = &other.table[COPIES * label..][..COPIES];
-            add(&mut self.table[COPIES * (shift + label)..], diagonal);
-            let row = &other.table[square_index(theirs, label, 0)..][..theirs];
-            add(&mut self.table[square_index(side, shift + label, shift)..], row);
+        for (row, counts) in other.table.chunks(theirs.max(1)).enumerate() {
+            let row = if row < COPIES { row } else { row + shift };
+            add(&mut self.table[row * side + shift..], counts);
         }
     }
 
@@ -150,8 +175,8 @@ impl Grid {
         }
         let side = window.side;
         let (diagonal, square) = table.split_at_mut(COPIES * side);
-        for (label, copies) in diagonal.chunks(COPIES).enumerate() {
-            square[label * side + label] += copies.iter().sum::<u32>();
+        for (label, count) in diagonal.chunks(side).flat_map(|copy| copy.iter().enumerate()) {
+            square[label * side + label] += count;
         }
         let (mut used, mut filled) = (vec![0_u32; side], 0);
         for (truth, row) in square.chunks(side).enumerate() {
@@ -179,6 +204,18 @@ impl Grid {
         let (labels, tables) = (labels.into(), vec![Arc::new(cells)]);
         Some(Tally { labels, groups, slices, systems: 1, tables, rows: rows.into() })
     }
+}
+
+/// Wide labels take short strips, so that what was prefetched is still in the cache.
+#[inline(always)]
+fn strips(sides: Sides, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let widest = sides[0].0.dtype.size().max(sides[1].0.dtype.size());
+    ranges(rows, STRIP.min(2048 / widest))
+}
+
+#[inline(always)]
+fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [strip::Ahead; 2] {
+    [strip::ahead(truth, t + row), strip::ahead(pred, p + row)]
 }
 
 #[inline(always)]

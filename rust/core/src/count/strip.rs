@@ -3,16 +3,19 @@
 //! Each column is first narrowed into private lanes and range-checked there, so a thread that
 //! writes to the user's array cannot push an index out of the table.
 
+use std::ops::{Add, Mul};
+
 use bytemuck::Pod;
 
 use crate::column::{Dtype, Numbers};
 use crate::simd::{Backend, Simd, prefetch, set_bits};
 
-pub const STRIP: usize = 512;
+/// The most rows in a strip.
+pub const STRIP: usize = 1024;
 /// A strip, and room to compare its last row with a next one.
 pub type Lanes<L> = [L; STRIP + 64];
 
-/// The diagonal takes most rows, so each of its cells has this many counters to take turns on.
+/// The diagonal takes most rows, so they take turns on this many copies of it. A power of two.
 pub const COPIES: usize = 4;
 
 /// The counters for labels `0..side`: the diagonal's copies, then the whole square.
@@ -21,7 +24,7 @@ pub fn table_len(side: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn square_index(side: usize, truth: usize, pred: usize) -> usize {
+fn square_index(side: usize, truth: usize, pred: usize) -> usize {
     side * (COPIES + truth) + pred
 }
 
@@ -29,19 +32,18 @@ pub trait Lane: Pod + Ord + Default + Into<u32> {
     fn truncate(value: u64) -> Self;
 }
 
-impl Lane for u8 {
-    #[inline(always)]
-    fn truncate(value: u64) -> Self {
-        value as u8
-    }
+macro_rules! lanes {
+    ($($type:ty),*) => {$(
+        impl Lane for $type {
+            #[inline(always)]
+            fn truncate(value: u64) -> Self {
+                value as Self
+            }
+        }
+    )*};
 }
 
-impl Lane for u16 {
-    #[inline(always)]
-    fn truncate(value: u64) -> Self {
-        value as u16
-    }
-}
+lanes!(u8, u16, u32);
 
 /// A type of label that is read in place.
 trait Source: Pod + TryFrom<i64> {
@@ -105,8 +107,16 @@ impl Window {
         if let Some(fits) = in_place {
             return fits;
         }
-        let converted = &mut [0; STRIP][..out.len()];
-        column.read_i32(start, converted, backend) && self.shift(converted, out) == Some(true)
+        let mut converted = [0; 256];
+        for (out, start) in out.chunks_mut(256).zip((start..).step_by(256)) {
+            let converted = &mut converted[..out.len()];
+            if !column.read_i32(start, converted, backend)
+                || self.shift(converted, out) != Some(true)
+            {
+                return false;
+            }
+        }
+        true
     }
 
     #[inline(always)]
@@ -117,9 +127,6 @@ impl Window {
         out: &mut [L],
     ) -> Option<bool> {
         let values = &column.as_slice::<S>()?[start..start + out.len()];
-        // Memory would otherwise sit idle while the strip is counted.
-        let ahead = values.as_ptr().cast::<u8>().wrapping_add(AHEAD);
-        (0..size_of_val(values)).step_by(64).for_each(|at| prefetch(ahead.wrapping_add(at)));
         self.shift(values, out)
     }
 
@@ -133,29 +140,27 @@ impl Window {
     }
 }
 
-const AHEAD: usize = 4096;
-
-/// Counts a whole strip of two labels from three sums.
+/// Counts two labels from three sums. The rows are a multiple of 64.
 #[inline(always)]
-pub fn count_binary(truth: &Lanes<u8>, pred: &Lanes<u8>, table: &mut [u32], simd: impl Simd) {
+pub fn count_binary([truth, pred]: [&[u8]; 2], table: &mut [u32], simd: impl Simd) {
     let (mut true_ones, mut pred_ones, mut both) = (0, 0, 0);
-    for (t, p) in truth[..STRIP].as_chunks().0.iter().zip(pred.as_chunks().0) {
+    for (t, p) in truth.as_chunks().0.iter().zip(pred.as_chunks().0) {
         let (t, p) = (simd.find(t, 1), simd.find(p, 1));
         true_ones += t.count_ones();
         pred_ones += p.count_ones();
         both += (t & p).count_ones();
     }
-    table[square_index(2, 0, 0)] += STRIP as u32 + both - true_ones - pred_ones;
+    table[square_index(2, 0, 0)] += truth.len() as u32 + both - true_ones - pred_ones;
     table[square_index(2, 0, 1)] += pred_ones - both;
     table[square_index(2, 1, 0)] += true_ones - both;
     table[square_index(2, 1, 1)] += both;
 }
 
-/// Counts a whole strip run by run, unless its first rows show that runs are short.
+/// Counts `len` rows, a multiple of 64, run by run, unless the first show that runs are short.
 #[inline(always)]
 pub fn count_runs(
-    truth: &Lanes<u8>,
-    pred: &Lanes<u8>,
+    [truth, pred]: &[Lanes<u8>; 2],
+    len: usize,
     side: usize,
     table: &mut [u32],
     simd: impl Simd,
@@ -170,10 +175,10 @@ pub fn count_runs(
         table[cell] += (last + 1 - counted) as u32;
         counted = last + 1;
     };
-    for block in (0..STRIP).step_by(64) {
+    for block in (0..len).step_by(64) {
         set_bits(run_ends(truth, pred, block, simd)).for_each(|bit| add_until(block + bit));
     }
-    add_until(STRIP - 1);
+    add_until(len - 1);
     true
 }
 
@@ -188,41 +193,66 @@ fn run_ends(truth: &Lanes<u8>, pred: &Lanes<u8>, block: usize, simd: impl Simd) 
     !same
 }
 
-macro_rules! scatter {
-    ($index:ty, $truth:ident, $pred:ident, $side:ident, $table:ident) => {{
-        static TURNS: [$index; STRIP] = {
-            let (mut turns, mut row) = ([0; STRIP], 0);
-            while row < STRIP {
-                turns[row] = (row % COPIES) as $index;
-                row += 1;
-            }
-            turns
-        };
-        let (side, copies) = ($side as $index, COPIES as $index);
-        let indexes = &mut [0; STRIP][..$truth.len()];
-        for (((index, &t), &p), turn) in indexes.iter_mut().zip($truth).zip($pred).zip(&TURNS) {
-            let (t, p) = (t.into() as $index, p.into() as $index);
-            *index = if t == p { t * copies + turn } else { side * (copies + t) + p };
-        }
-        for &index in &*indexes {
-            // SAFETY: both labels are below `side`, so the index is below `table_len(side)`.
-            *unsafe { $table.get_unchecked_mut(index as usize) } += 1;
-        }
-    }};
+/// Where a column's memory will be read soon, and the bytes in eight of its rows.
+pub type Ahead = (*const u8, usize);
+
+#[inline(always)]
+pub fn ahead(column: &Numbers, row: usize) -> Ahead {
+    const DISTANCE: usize = 4096;
+    let (bytes, size) = (column.items.as_bytes().unwrap_or_default(), column.dtype.size());
+    (bytes.as_ptr().wrapping_add(row * size + DISTANCE), 8 * size)
 }
 
-/// Counts up to a strip of rows one by one.
-///
-/// # Safety
-///
-/// Every lane is below `side`, as [`Window::narrow`] ensures.
-#[inline(always)]
-#[allow(clippy::unnecessary_cast)]
-pub unsafe fn count_rows<L: Lane>(truth: &[L], pred: &[L], side: usize, table: &mut [u32]) {
-    assert!(table.len() == table_len(side) && truth.len() == pred.len());
-    if table.len() <= 1 << 16 {
-        scatter!(u16, truth, pred, side, table);
-    } else {
-        scatter!(u32, truth, pred, side, table);
+/// Counts rows one by one, through indexes of type `I`.
+pub struct Scatter<I> {
+    side: usize,
+    /// For each row, the start of the copy of the diagonal whose turn it is.
+    turns: [I; STRIP],
+    indexes: [I; STRIP],
+}
+
+impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
+    #[inline(always)]
+    pub fn new(side: usize) -> Self {
+        assert!((table_len(side) as u64) >> (8 * size_of::<I>()) == 0);
+        // Many copies of a long diagonal would not stay in the first-level cache.
+        let mask = if side > 256 { 1 } else { COPIES - 1 };
+        let turns = std::array::from_fn(|row| I::truncate(((row & mask) * side) as u64));
+        Self { side, turns, indexes: [I::default(); STRIP] }
+    }
+
+    /// # Safety
+    ///
+    /// Every lane is below `side`, as [`Window::narrow`] ensures.
+    #[inline(always)]
+    pub unsafe fn count<L: Lane + Into<I>>(
+        &mut self,
+        [truth, pred]: [&[L]; 2],
+        table: &mut [u32],
+        ahead: [Ahead; 2],
+    ) {
+        assert!(table.len() == table_len(self.side) && truth.len() == pred.len());
+        let (side, copies) = (I::truncate(self.side as u64), I::truncate(COPIES as u64));
+        let indexes = &mut self.indexes[..truth.len()];
+        for (((index, &t), &p), &turn) in indexes.iter_mut().zip(truth).zip(pred).zip(&self.turns) {
+            let (t, p): (I, I) = (t.into(), p.into());
+            *index = if t == p { turn + t } else { side * (copies + t) + p };
+        }
+        let mut add = |index: &I| {
+            let index: u32 = (*index).into();
+            // SAFETY: both labels are below `side`, so the index is below `table_len(side)`.
+            *unsafe { table.get_unchecked_mut(index as usize) } += 1;
+        };
+        let (eights, rest) = indexes.as_chunks::<8>();
+        if ahead.iter().all(|&(_, step)| step <= 8) {
+            eights.iter().for_each(|eight| eight.iter().for_each(&mut add));
+        } else {
+            // Spread over this loop, the loads of wide labels overlap with the counting.
+            for (i, eight) in eights.iter().enumerate() {
+                ahead.iter().for_each(|&(start, step)| prefetch(start.wrapping_add(i * step)));
+                eight.iter().for_each(&mut add);
+            }
+        }
+        rest.iter().for_each(add);
     }
 }

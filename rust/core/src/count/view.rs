@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{Cell, Cells, Entry, Tally};
 use crate::Result;
@@ -116,6 +116,14 @@ impl View {
             places.entry(key).and_modify(|found| *found = Some(place));
         }
         wanted.iter().map(|label| places[&self.resolver.key(label)].ok_or(label)).collect()
+    }
+
+    /// Whether neither this view nor the rest of its tally has a class outside `named`.
+    pub fn are_all_classes(&self, named: &[Label]) -> bool {
+        let named: HashSet<_> = named.iter().map(|label| self.resolver.key(label)).collect();
+        let mut counted = self.tally.labels.iter().map(|label| self.resolver.resolve(label));
+        self.keys[..self.classes].iter().all(|key| named.contains(key))
+            && counted.all(|label| label.role != Role::Class || named.contains(&label.key))
     }
 
     /// Whether the classes are among 0 and 1, or among -1 and 1.

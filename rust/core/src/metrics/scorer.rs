@@ -270,5 +270,9 @@ fn chosen_classes(view: &View, options: &Options) -> Result<Option<Vec<bool>>> {
     let mut chosen = vec![!keep; view.labels.len()];
     let found = view.find(named).map_err(|label| no_such_class(view, option, label))?;
     found.into_iter().flatten().for_each(|position| chosen[position] = keep);
+    // A slice may be left with no class, and scores NaN. The whole tally may not.
+    if !keep && view.are_all_classes(named) {
+        refuse!("exclude= names every class, so nothing is left to average; name fewer");
+    }
     Ok(Some(chosen))
 }
