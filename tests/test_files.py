@@ -6,12 +6,13 @@ import os
 import threading
 from collections import Counter
 
-import hitmiss as hm
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+
+import hitmiss as hm
 
 CLEAN = "label,pred\ncat,cat\ndog,cat\ndog,dog\n"
 CELLS = {("cat", "cat"): 1, ("dog", "cat"): 1, ("dog", "dog"): 1}
