@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-import hitmiss
 from cpuinfo import get_cpu_info
 
+import hitmiss
 from bench.rows import Figure, Race, Timing
 
 SCALED_UP = "†"

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hitmiss import ConfusionMatrix
 from sklearn import metrics
 
 from bench import THREADS, data
 from bench.harness import Peer, in_new_process, peak_megabytes
+from hitmiss import ConfusionMatrix
 
 SKLEARN_SHARE = 0.05
 

@@ -8,12 +8,13 @@ import sys
 import warnings
 from pathlib import Path
 
-import hitmiss as hm
 import pytest
 from click.testing import CliRunner
+from sklearn.metrics import f1_score
+
+import hitmiss as hm
 from hitmiss._cli import main
 from hitmiss._cli.wording import with_flags
-from sklearn.metrics import f1_score
 
 DIGITS = Path(__file__).resolve().parents[1] / "examples" / "digits.csv"
 

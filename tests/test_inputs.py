@@ -2,12 +2,13 @@
 
 import math
 
-import hitmiss as hm
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
+import hitmiss as hm
 from hitmiss import ConfusionMatrix
 from reference import cells_by_loop, cells_by_sorting, predictions
 

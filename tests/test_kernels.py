@@ -1,11 +1,12 @@
 """Arrays large enough for threads and the vector kernels, on every back end, against np.unique."""
 
-import hitmiss as hm
 import numpy as np
 import polars as pl
 import pytest
-from hitmiss import ConfusionMatrix, _native
 from pytest import approx
+
+import hitmiss as hm
+from hitmiss import ConfusionMatrix, _native
 from reference import cells_by_sorting, predictions
 
 # Odd, so that neither the threads' shares nor the vector blocks come out even.

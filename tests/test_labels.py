@@ -2,14 +2,15 @@
 
 import math
 
-import hitmiss as hm
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hitmiss import ConfusionMatrix
 from pytest import approx
+
+import hitmiss as hm
+from hitmiss import ConfusionMatrix
 
 TEMPERATURES = ["cold", "warm", "hot"]
 

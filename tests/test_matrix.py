@@ -2,14 +2,15 @@
 
 import math
 
-import hitmiss as hm
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hitmiss import ConfusionMatrix
 from pytest import approx
+
+import hitmiss as hm
+from hitmiss import ConfusionMatrix
 from reference import cells_by_sorting, predictions
 
 COUNTS = [[5, 3, 0], [1, 6, 2], [0, 0, 4]]

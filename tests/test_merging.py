@@ -3,10 +3,11 @@
 import copy
 import pickle
 
-import hitmiss as hm
 import numpy as np
 import pandas as pd
 import pytest
+
+import hitmiss as hm
 from hitmiss import ConfusionMatrix
 
 RANKS = pd.Categorical(["low", "high"], ["low", "high"], ordered=True)

@@ -8,8 +8,9 @@ import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import hitmiss as hm
 import pytest
+
+import hitmiss as hm
 from hitmiss import ConfusionMatrix, _native
 from reference import predictions
 

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 import pytest
-import reference
-from hitmiss import ConfusionMatrix
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn import metrics as sk
+
+import reference
+from hitmiss import ConfusionMatrix
 
 # scikit-learn warns about the undefined ratios that these tests seek out.
 pytestmark = pytest.mark.filterwarnings(

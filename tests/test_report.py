@@ -3,11 +3,12 @@
 import json
 import math
 
-import hitmiss as hm
 import numpy as np
 import pytest
 from rich.cells import cell_len
 from sklearn import metrics as sk
+
+import hitmiss as hm
 
 
 def report(y_true, y_pred, **options):

@@ -2,9 +2,10 @@
 
 import math
 
-import hitmiss as hm
 import numpy as np
 import pytest
+
+import hitmiss as hm
 from hitmiss import ConfusionMatrix
 from reference import cells_by_sorting
 

@@ -3,11 +3,12 @@
 import json
 import math
 
-import hitmiss as hm
 import numpy as np
 import pytest
-from hitmiss import ConfusionMatrix
 from pytest import approx
+
+import hitmiss as hm
+from hitmiss import ConfusionMatrix
 
 
 def letters(truth, pred, **options):

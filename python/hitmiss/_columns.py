@@ -93,7 +93,9 @@ def _floats_if_possible(objects: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 
 
 def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
-    nested = values and (isinstance(values[0], list | tuple) or getattr(values[0], "ndim", 0))
+    nested = bool(values) and (
+        isinstance(values[0], list | tuple) or getattr(values[0], "ndim", 0) > 0
+    )
     if not (nested or numeric):
         return Column(("lists", [values]), (len(values),))
     try:
@@ -120,7 +122,7 @@ def _from_pandas(array: Any, name: str, numeric: bool) -> Column:
     if isinstance(data, np.ndarray) and isinstance(mask, np.ndarray):
         plain = _from_numpy(data, name, numeric)
         return plain._replace(source=("masked", data, mask)) if mask.any() else plain
-    if getattr(array.dtype, "storage", "").startswith("pyarrow"):
+    if str(getattr(array.dtype, "storage", "")).startswith("pyarrow"):
         return _from_arrow(array.__arrow_array__(), name)
     return _from_numpy(np.asarray(array), name, numeric)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hitmiss._errors import InputError
 from hitmiss._metric_names import metric_list
-from hitmiss._options import label_list
+from hitmiss._options import label_list, pack_score_options
 from hitmiss._report.blocks import Score, finite
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def summarise(cm: ConfusionMatrix, metrics: Any, score_options: Mapping[str, Any
             metric: cm.per_class(metric, zero_division=zero_division)[:n_classes]
             for metric in CLASS_METRICS
         },
-        averaged=_averaged(classes, options),
+        averaged=cm._view.averaged(pack_score_options(**options)),
         scores={name: Score(value) for name, value in scores.items()},
         requested=tuple(requested),
         # As the class is spelled: True rather than 1.
@@ -127,19 +127,6 @@ def summarise(cm: ConfusionMatrix, metrics: Any, score_options: Mapping[str, Any
         top_confusions=cm.top_confusions(),
         slices=_slices(cm, list(scores), metrics, options) if cm._sliced else [],
     )
-
-
-def _averaged(classes: Sequence[Any], options: Mapping[str, Any]) -> NDArray[np.bool_]:
-    """Which classes `include=` or `exclude=` leaves in the averages."""
-    wanted = set(options.get("include", options.get("exclude", ())))
-    named = np.zeros(len(classes), dtype=bool)
-    if wanted:
-        named |= np.fromiter(map(wanted.__contains__, classes), dtype=bool)
-    if named.sum() < len(wanted):
-        # Scoring accepted the others, so they are spelled as in a file, or in another case.
-        others = {str(label).strip().casefold() for label in wanted.difference(classes)}
-        named |= np.fromiter((str(label).casefold() in others for label in classes), dtype=bool)
-    return named if "include" in options else ~named
 
 
 def _slices(

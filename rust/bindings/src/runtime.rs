@@ -49,7 +49,10 @@ pub fn to_python(error: Error) -> PyErr {
         }
         Error::Io { path, source } => match source.raw_os_error() {
             // Python picks the subclass, such as FileNotFoundError, from the number.
-            Some(number) => PyOSError::new_err((number, source.kind().to_string(), path)),
+            Some(number) => {
+                let message = source.to_string().replace(&format!(" (os error {number})"), "");
+                PyOSError::new_err((number, message, path))
+            }
             None => InputError::new_err(format!("{path}: {source}")),
         },
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),

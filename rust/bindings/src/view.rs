@@ -110,6 +110,13 @@ impl PyView {
         Ok(scorer.map_err(to_python)?.estimate(&self.view, 0, &self.counts))
     }
 
+    /// Whether `include=` or `exclude=` leaves each class in the averages.
+    fn averaged<'py>(&self, py: Python<'py>, options: ScoreOptions) -> PyResult<Vector<'py, bool>> {
+        let chosen = metrics::chosen_classes(&self.view, &options.read()?).map_err(to_python)?;
+        let kept = |class: usize| chosen.as_ref().is_none_or(|chosen| chosen[class]);
+        Ok(PyArray1::from_iter(py, (0..self.view.classes).map(kept)))
+    }
+
     fn per_class<'py>(
         &self,
         py: Python<'py>,

@@ -22,7 +22,10 @@ pub type Sides<'a> = [(&'a Numbers<'a>, usize); 2];
 #[derive(Default)]
 pub struct Grid {
     window: Window,
+    /// Always of `table_len(window.side)`.
     table: Vec<u32>,
+    /// Counts not yet carried into a large table. A quarter of its size, they stay in the cache.
+    low_bytes: Vec<u8>,
     /// No counter can wrap while this fits its type.
     rows: u32,
     numbers_seen: bool,
@@ -67,7 +70,7 @@ impl Grid {
             side if table_len(side) < 1 << 16 => {
                 self.count_bytes::<u16>(sides, rows, simd, backend)
             }
-            ..=BYTE_SIDE => self.count_bytes::<u32>(sides, rows, simd, backend),
+            1..=BYTE_SIDE => self.count_bytes::<u32>(sides, rows, simd, backend),
             _ => self.count_words(sides, rows, backend),
         }
     }
@@ -91,8 +94,9 @@ impl Grid {
             if whole_blocks && side == 2 {
                 strip::count_binary(both, table, simd);
             } else if !(whole_blocks && strip::count_runs(&lanes, len, side, table, simd)) {
-                // SAFETY: both were just narrowed to the window.
-                unsafe { scatter.count(both, table, ahead(sides, start)) };
+                // SAFETY: both were just narrowed to the window, which the table covers.
+                let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
+                scatter.count(both, ahead(sides, start), add);
             }
         }
         rows.end
@@ -102,14 +106,22 @@ impl Grid {
     fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
         let mut lanes = [[0_u16; STRIP + 64]; 2];
         let mut scatter = Scatter::<u32>::new(self.window.side);
+        self.low_bytes.resize(self.table.len(), 0);
+        let low_bytes = &mut self.low_bytes[..];
         for Range { start, end } in strips(sides, rows.clone()) {
             let len = end - start;
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
             }
             let both = [&lanes[0][..len], &lanes[1][..len]];
-            // SAFETY: both were just narrowed to the window.
-            unsafe { scatter.count(both, &mut self.table, ahead(sides, start)) };
+            scatter.count(both, ahead(sides, start), |index| {
+                // SAFETY: both were just narrowed to the window, which `low_bytes` covers.
+                let low = unsafe { low_bytes.get_unchecked_mut(index) };
+                *low = low.wrapping_add(1);
+                if *low == 0 {
+                    carry(&mut self.table, index);
+                }
+            });
         }
         rows.end
     }
@@ -136,13 +148,20 @@ impl Grid {
             end += spare;
         }
         let window = Window { base: start, side: (end - start) as usize };
-        let wider = Self { window, table: vec![0; table_len(window.side)], ..*self };
-        let narrower = std::mem::replace(self, wider);
-        self.add_table(&narrower);
+        let table = vec![0; table_len(window.side)];
+        let mut narrower =
+            std::mem::replace(self, Self { window, table, low_bytes: vec![], ..*self });
+        self.add_table(&mut narrower);
         true
     }
 
-    fn add_table(&mut self, other: &Self) {
+    fn carry_all(&mut self) {
+        let low_bytes = std::mem::take(&mut self.low_bytes);
+        self.table.iter_mut().zip(low_bytes).for_each(|(count, low)| *count += u32::from(low));
+    }
+
+    fn add_table(&mut self, other: &mut Self) {
+        other.carry_all();
         let (side, theirs) = (self.window.side, other.window.side);
         let shift = (other.window.base - self.window.base) as usize;
         let add = |sums: &mut [u32], counts: &[u32]| {
@@ -169,7 +188,8 @@ impl Grid {
 
     /// Empties the grid. `None` if it was empty.
     pub fn take(&mut self) -> Option<Tally> {
-        let Self { window, mut table, rows, numbers_seen } = std::mem::take(self);
+        self.carry_all();
+        let Self { window, mut table, rows, numbers_seen, .. } = std::mem::take(self);
         if rows == 0 {
             return None;
         }
@@ -204,6 +224,11 @@ impl Grid {
         let (labels, tables) = (labels.into(), vec![Arc::new(cells)]);
         Some(Tally { labels, groups, slices, systems: 1, tables, rows: rows.into() })
     }
+}
+
+#[cold]
+fn carry(table: &mut [u32], index: usize) {
+    table[index] += 256;
 }
 
 /// Wide labels take short strips, so that what was prefetched is still in the cache.

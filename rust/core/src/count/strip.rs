@@ -221,28 +221,22 @@ impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
         Self { side, turns, indexes: [I::default(); STRIP] }
     }
 
-    /// # Safety
-    ///
-    /// Every lane is below `side`, as [`Window::narrow`] ensures.
+    /// Calls `add` with each row's index: below [`table_len`] if the lanes are below `side`.
     #[inline(always)]
-    pub unsafe fn count<L: Lane + Into<I>>(
+    pub fn count<L: Lane + Into<I>>(
         &mut self,
         [truth, pred]: [&[L]; 2],
-        table: &mut [u32],
         ahead: [Ahead; 2],
+        mut add: impl FnMut(usize),
     ) {
-        assert!(table.len() == table_len(self.side) && truth.len() == pred.len());
+        assert!(truth.len() == pred.len());
         let (side, copies) = (I::truncate(self.side as u64), I::truncate(COPIES as u64));
         let indexes = &mut self.indexes[..truth.len()];
         for (((index, &t), &p), &turn) in indexes.iter_mut().zip(truth).zip(pred).zip(&self.turns) {
             let (t, p): (I, I) = (t.into(), p.into());
             *index = if t == p { turn + t } else { side * (copies + t) + p };
         }
-        let mut add = |index: &I| {
-            let index: u32 = (*index).into();
-            // SAFETY: both labels are below `side`, so the index is below `table_len(side)`.
-            *unsafe { table.get_unchecked_mut(index as usize) } += 1;
-        };
+        let mut add = |&index: &I| add(Into::<u32>::into(index) as usize);
         let (eights, rest) = indexes.as_chunks::<8>();
         if ahead.iter().all(|&(_, step)| step <= 8) {
             eights.iter().for_each(|eight| eight.iter().for_each(&mut add));

@@ -11,4 +11,4 @@ mod scorer;
 pub use counts::{Counts, Outcomes};
 pub use metric::Metric;
 pub use ratio::Ratio;
-pub use scorer::{Options, Scope, Scorer, Terms, per_class};
+pub use scorer::{Options, Scope, Scorer, Terms, chosen_classes, per_class};

@@ -257,7 +257,7 @@ fn default_positive(view: &View, name: &str) -> Result<usize> {
 }
 
 /// Whether each label is left in the averages, if `include=` or `exclude=` was given.
-fn chosen_classes(view: &View, options: &Options) -> Result<Option<Vec<bool>>> {
+pub fn chosen_classes(view: &View, options: &Options) -> Result<Option<Vec<bool>>> {
     let (option, named, keep) = match (&options.include, &options.exclude) {
         (None, None) => return Ok(None),
         (Some(named), None) => ("include=", named, true),
