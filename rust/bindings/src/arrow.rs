@@ -122,7 +122,7 @@ fn chunk_column(data: &ArrayData) -> PyResult<Column<'_>> {
         }
         Utf8View | BinaryView => text(TextLayout::Views {
             views: fixed(16, len).as_chunks().0,
-            buffers: (1..data.buffers().len()).map(buffer).collect(),
+            buffers: (1..data.buffers().len()).map(buffer).chain([fixed(16, len)]).collect(),
         }),
         Dictionary(codes, _) => {
             Column::coded(numbers(codes)?, chunk_column(&data.child_data()[0])?)

@@ -1,11 +1,12 @@
 //! Codes Python objects while the GIL is held, so that counting can go on without it.
 
-use std::collections::HashMap;
-
+use bytemuck::pod_read_unaligned;
+use hashbrown::HashMap;
 use hitmiss_core::column::{Column, Dtype, Numbers};
 use hitmiss_core::error::{BadValue, Field};
 use hitmiss_core::labels::{Interner, Key, Label};
 use hitmiss_core::parallel::ranges;
+use hitmiss_core::simd::prefetch;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 
@@ -14,28 +15,27 @@ use crate::labels::to_label;
 use crate::runtime::to_python;
 
 const SIGNALS_EVERY: usize = 1 << 16;
-const RECENT_BITS: u32 = 11;
+const AHEAD: usize = 24;
+const RECENT_BITS: u32 = 12;
 
 #[derive(Default)]
 pub struct Objects {
-    codes: Vec<u32>,
+    /// The first rows, for as long as a byte holds every code.
+    narrow: Vec<u8>,
+    wide: Vec<u32>,
     labels: Vec<Label>,
 }
 
 impl Objects {
     pub fn from_array(array: &Array, field: Field) -> PyResult<Self> {
-        let (py, items) = (array.py(), arrays::items(array));
+        let items = arrays::items(array);
         let mut coder = Coder::new(field, items.len());
-        for rows in ranges(0..items.len(), SIGNALS_EVERY) {
-            py.check_signals()?;
-            for row in rows {
-                let address = bytemuck::pod_read_unaligned::<usize>(items.get(row));
-                coder.push(address, || {
-                    let pointer = std::ptr::with_exposed_provenance_mut(address);
-                    // SAFETY: the array owns the object, and no Python code ran since it was read.
-                    let object = unsafe { Bound::from_borrowed_ptr_or_opt(py, pointer) };
-                    object.unwrap_or_else(|| py.None().into_bound(py))
-                })?;
+        match items.as_bytes().map(|bytes| bytes.as_chunks().0) {
+            Some(packed) => {
+                coder.push_all(array.py(), packed.len(), |row| usize::from_ne_bytes(packed[row]))?
+            }
+            None => {
+                coder.push_all(array.py(), items.len(), |row| pod_read_unaligned(items.get(row)))?
             }
         }
         Ok(coder.done)
@@ -46,19 +46,23 @@ impl Objects {
         let mut coder = Coder::new(field, 0);
         for list in lists.try_iter()? {
             let list = list?.cast_into::<PyList>()?;
-            coder.done.codes.reserve(list.len());
+            coder.done.narrow.reserve(list.len());
             for (index, object) in list.iter().enumerate() {
                 if index % SIGNALS_EVERY == 0 {
                     lists.py().check_signals()?;
                 }
-                coder.push(object.as_ptr().addr(), || object)?;
+                coder.push(&object)?;
             }
         }
         Ok(coder.done)
     }
 
     pub fn column(&self) -> Column<'_> {
-        Column::coded(Numbers::from_slice(&self.codes, Dtype::U32), Column::Labels(&self.labels))
+        let codes = [
+            Numbers::from_slice(&self.narrow, Dtype::U8),
+            Numbers::from_slice(&self.wide, Dtype::U32),
+        ];
+        Column::concat(codes.map(|codes| Column::coded(codes, Column::Labels(&self.labels))).into())
     }
 }
 
@@ -73,36 +77,75 @@ struct Coder<'py> {
 
 impl<'py> Coder<'py> {
     fn new(field: Field, rows: usize) -> Self {
-        let done = Objects { codes: Vec::with_capacity(rows), labels: Vec::new() };
+        let done = Objects { narrow: Vec::with_capacity(rows), ..Objects::default() };
         let (recent, texts, others) =
             (vec![None; 1 << RECENT_BITS], <_>::default(), <_>::default());
         Self { field, done, recent, texts, others }
     }
 
-    #[inline(always)]
-    fn push(&mut self, address: usize, object: impl FnOnce() -> Bound<'py, PyAny>) -> PyResult<()> {
-        let hash = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = (hash >> (64 - RECENT_BITS)) as usize;
-        let code = match &self.recent[slot] {
-            Some((held, code)) if held.as_ptr().addr() == address => *code,
-            _ => {
-                let object = object();
-                let code = self.code(&object)?;
-                self.recent[slot] = Some((object, code));
-                code
+    /// `address` reads the pointer in a row of an object array.
+    fn push_all(
+        &mut self,
+        py: Python<'py>,
+        len: usize,
+        address: impl Fn(usize) -> usize,
+    ) -> PyResult<()> {
+        let pointer = |row| std::ptr::with_exposed_provenance_mut(address(row));
+        for rows in ranges(0..len, SIGNALS_EVERY) {
+            py.check_signals()?;
+            for row in rows {
+                prefetch(pointer((row + AHEAD).min(len - 1)));
+                // SAFETY: the array owns the object, and `push` takes its own reference before it
+                // runs any Python code.
+                match unsafe { Borrowed::from_ptr_or_opt(py, pointer(row)) } {
+                    Some(object) => self.push(&object)?,
+                    None => self.push(py.None().bind(py))?,
+                }
             }
-        };
-        self.done.codes.push(code);
+        }
         Ok(())
     }
 
-    fn code(&mut self, object: &Bound<PyAny>) -> PyResult<u32> {
-        let text = object.cast::<PyString>().ok().and_then(|text| text.to_str().ok());
-        let bytes = text.map(str::as_bytes);
-        if let Some(code) = bytes.and_then(|bytes| self.texts.get(Key::of(bytes), || bytes)) {
-            return Ok(code);
+    #[inline(always)]
+    fn push(&mut self, object: &Bound<'py, PyAny>) -> PyResult<()> {
+        let hash = (object.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = (hash >> (64 - RECENT_BITS)) as usize;
+        let code = match &self.recent[slot] {
+            Some((held, code)) if held.is(object) => *code,
+            _ => self.code(object, slot)?,
+        };
+        match self.done.labels.len() {
+            ..=256 => self.done.narrow.push(code as u8),
+            _ => self.done.wide.push(code),
         }
-        let (row, next) = (self.done.codes.len(), self.done.labels.len() as u32);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn code(&mut self, object: &Bound<'py, PyAny>, slot: usize) -> PyResult<u32> {
+        // SAFETY: the object is alive, and the GIL is held.
+        let shared = unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } > 2;
+        let text = object
+            .cast_exact::<PyString>()
+            .or_else(|_| object.cast())
+            .ok()
+            .and_then(|text| text.to_str().ok());
+        let bytes = text.map(str::as_bytes);
+        let (code, held) = match bytes.and_then(|bytes| self.texts.get(Key::of(bytes), bytes)) {
+            Some(code) if !shared => return Ok(code),
+            Some(code) => (code, object.clone()),
+            None => {
+                let held = object.clone();
+                (self.learn(&held, bytes)?, held)
+            }
+        };
+        self.recent[slot] = Some((held, code));
+        Ok(code)
+    }
+
+    fn learn(&mut self, object: &Bound<PyAny>, bytes: Option<&[u8]>) -> PyResult<u32> {
+        let (row, next) =
+            (self.done.narrow.len() + self.done.wide.len(), self.done.labels.len() as u32);
         let label = to_label(object)
             .map_err(|problem| to_python(BadValue { row, problem }.in_field(self.field)))?;
         let code = match bytes {

@@ -164,19 +164,15 @@ impl Encoder {
         const STEP: usize = 64;
         self.texts.take_if(|(decoder, _)| *decoder != text.decode.name);
         let known = &mut self.texts.get_or_insert_with(|| (text.decode.name, <_>::default())).1;
-        let mut keys = [Key::default(); STEP];
+        if labels.labels().len() < 4096 {
+            return look_up(text, start, known, labels, out);
+        }
         for (out, start) in out.chunks_mut(STEP).zip((start..).step_by(STEP)) {
-            let keys = &mut keys[..out.len()];
-            text.read_keys(start, keys);
-            if labels.labels().len() > 4096 {
-                keys.iter().for_each(|&key| known.prefetch(key));
-            }
-            for ((slot, &key), row) in out.iter_mut().zip(&*keys).zip(start..) {
-                *slot = match known.get(key, || text.get(row)) {
-                    Some(code) => code,
-                    None => learn(text, row, known, labels)?,
-                };
-            }
+            text.for_each(start, out, |_, _, window, len| {
+                known.prefetch(Key::leading(window, len));
+                Ok(())
+            })?;
+            look_up(text, start, known, labels, out)?;
         }
         Ok(())
     }
@@ -237,6 +233,27 @@ fn missing_code(
         Some(code) => Ok(code),
         None => Ok(*cached.insert(code(labels, &Label::Missing, row)?)),
     }
+}
+
+fn look_up(
+    text: &Text,
+    start: usize,
+    known: &mut Interner,
+    labels: &mut Dictionary,
+    out: &mut [u32],
+) -> Outcome {
+    text.for_each(
+        start,
+        out,
+        #[inline(always)]
+        |slot, row, window, len| {
+            *slot = match known.get(Key::leading(window, len), &window[..len]) {
+                Some(code) => code,
+                None => learn(text, row, known, labels)?,
+            };
+            Ok(())
+        },
+    )
 }
 
 #[cold]

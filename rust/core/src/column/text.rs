@@ -1,8 +1,10 @@
 //! Strings, in each of the ways that their owners lay them out.
 
+use std::hint::select_unpredictable;
+
 use super::Strided;
 use crate::error::{BadValue, quoted};
-use crate::labels::{Key, Label};
+use crate::labels::Label;
 
 /// Turns the bytes of one value into a label, or says what is wrong with them.
 ///
@@ -48,6 +50,7 @@ pub enum TextLayout<'a> {
         bytes: &'a [u8],
     },
     /// Arrow's views: a length, then up to 12 bytes in place or a pointer into `buffers`.
+    /// The last buffer is the views themselves.
     Views {
         views: &'a [[u8; 16]],
         buffers: Vec<&'a [u8]>,
@@ -105,39 +108,50 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Fills `out` with the keys of the values from row `start` on.
-    pub fn read_keys(&self, start: usize, out: &mut [Key]) {
+    /// Calls `visit` with each slot of `out`, its row, and a window that starts with that row's
+    /// value, which is as long as the last argument.
+    #[inline(always)]
+    pub fn for_each<T, E>(
+        &self,
+        start: usize,
+        out: &mut [T],
+        mut visit: impl FnMut(&mut T, usize, &'a [u8], usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let slots = out.iter_mut().zip(start..);
         match &self.layout {
             TextLayout::Offsets32 { offsets, bytes } => {
-                for (key, ends) in out.iter_mut().zip(offsets[start..].windows(2)) {
-                    *key = Key::within(bytes, ends[0] as usize, ends[1] as usize);
+                for ((slot, row), ends) in slots.zip(offsets[start..].windows(2)) {
+                    visit(slot, row, &bytes[ends[0] as usize..], (ends[1] - ends[0]) as usize)?;
                 }
             }
             TextLayout::Offsets64 { offsets, bytes } => {
-                for (key, ends) in out.iter_mut().zip(offsets[start..].windows(2)) {
-                    *key = Key::within(bytes, ends[0] as usize, ends[1] as usize);
+                for ((slot, row), ends) in slots.zip(offsets[start..].windows(2)) {
+                    visit(slot, row, &bytes[ends[0] as usize..], (ends[1] - ends[0]) as usize)?;
                 }
             }
-            TextLayout::Views { views, .. } => {
-                for ((key, view), row) in out.iter_mut().zip(&views[start..]).zip(start..) {
-                    let view = u128::from_le_bytes(*view);
-                    *key = match view as u32 {
-                        len @ ..=12 => Key::short(view >> 32, len as usize),
-                        _ => Key::of(self.get(row)),
-                    };
+            TextLayout::Views { views, buffers } => {
+                // Short and long values alternate at random, so a branch would be mispredicted.
+                for ((slot, row), view) in slots.zip(&views[start..]) {
+                    let [len, _, buffer, at] =
+                        bytemuck::cast::<_, [u32; 4]>(*view).map(|n| n as usize);
+                    let home = select_unpredictable(len <= 12, buffers.len() - 1, buffer);
+                    let at = select_unpredictable(len <= 12, 16 * row + 4, at);
+                    visit(slot, row, &buffers[home][at..], len)?;
                 }
             }
             TextLayout::Padded(items) => {
-                for (key, row) in out.iter_mut().zip(start..) {
-                    *key = Key::of(without_padding(items.get(row)));
+                for (slot, row) in slots {
+                    let padded = items.get(row);
+                    visit(slot, row, padded, without_padding(padded).len())?;
                 }
             }
             TextLayout::Spans { spans, bytes } => {
-                for (key, span) in out.iter_mut().zip(&spans[start..]) {
-                    *key = Key::within(bytes, span[0] as usize, span[1] as usize);
+                for ((slot, row), span) in slots.zip(&spans[start..]) {
+                    visit(slot, row, &bytes[span[0] as usize..], (span[1] - span[0]) as usize)?;
                 }
             }
         }
+        Ok(())
     }
 
     pub(super) fn read_floats(&self, start: usize, out: &mut [f64]) -> Result<(), BadValue> {
