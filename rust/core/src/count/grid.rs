@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
-use super::strip::{self, COPIES, Lane, Lanes, STRIP, Scatter, Window, table_len};
+use super::strip::{self, COPIES, Lane, STRIP, Scatter, Window, table_len};
 use super::{Cell, Cells, Entry, Tally};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
@@ -84,31 +84,40 @@ impl Grid {
         backend: Backend,
     ) -> usize {
         let (side, table) = (self.window.side, &mut self.table[..]);
-        let (mut lanes, mut scatter) = ([[0_u8; STRIP + 64]; 2], Scatter::<I>::new(side));
-        for Range { start, end } in strips(sides, rows.clone()) {
-            let len = end - start;
+        let (mut lanes, mut scatter) = ([[0_u8; STRIP]; 2], Scatter::<I>::new(side));
+        let in_place = sides.map(|(column, first)| match (column.dtype, self.window.base, side) {
+            (Dtype::U8, 0, _) | (Dtype::Bool, 0, 2) | (Dtype::I8, 0, ..=128) => {
+                column.as_slice::<u8>().map(|bytes| &bytes[first..first + rows.end])
+            }
+            _ => None,
+        });
+        let (mut start, step) = (rows.start, strip_len(sides));
+        while start < rows.end {
+            if let [Some(truth), Some(pred)] = in_place {
+                let rest = [&truth[start..], &pred[start..]];
+                start += strip::count_blocks(rest, side, table, ahead(sides, start), simd);
+            }
+            let (len, ahead) = (step.min(rows.end - start), ahead(sides, start));
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
             }
-            let (both, whole_blocks) = ([&lanes[0][..len], &lanes[1][..len]], len % 64 == 0);
-            if whole_blocks && side == 2 {
-                strip::count_binary(both, table, simd);
-            } else if !(whole_blocks && strip::count_runs(&lanes, len, side, table, simd)) {
-                // SAFETY: both were just narrowed to the window, which the table covers.
-                let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
-                scatter.count(both, ahead(sides, start), add);
-            }
+            let [truth, pred] = [&lanes[0][..len], &lanes[1][..len]];
+            let done = strip::count_blocks([truth, pred], side, table, ahead, simd);
+            // SAFETY: both were just narrowed to the window, which the table covers.
+            let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
+            scatter.count([&truth[done..], &pred[done..]], ahead, add);
+            start += len;
         }
         rows.end
     }
 
     #[inline(always)]
     fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
-        let mut lanes = [[0_u16; STRIP + 64]; 2];
+        let mut lanes = [[0_u16; STRIP]; 2];
         let mut scatter = Scatter::<u32>::new(self.window.side);
         self.low_bytes.resize(self.table.len(), 0);
         let low_bytes = &mut self.low_bytes[..];
-        for Range { start, end } in strips(sides, rows.clone()) {
+        for Range { start, end } in ranges(rows.clone(), strip_len(sides)) {
             let len = end - start;
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
@@ -233,9 +242,12 @@ fn carry(table: &mut [u32], index: usize) {
 
 /// Wide labels take short strips, so that what was prefetched is still in the cache.
 #[inline(always)]
-fn strips(sides: Sides, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let widest = sides[0].0.dtype.size().max(sides[1].0.dtype.size());
-    ranges(rows, STRIP.min(2048 / widest))
+fn strip_len(sides: Sides) -> usize {
+    match sides[0].0.dtype.size().max(sides[1].0.dtype.size()) {
+        8 => 256,
+        4 => 768,
+        _ => STRIP,
+    }
 }
 
 #[inline(always)]
@@ -249,7 +261,7 @@ fn narrow_both<L: Lane>(
     sides: Sides,
     start: usize,
     len: usize,
-    lanes: &mut [Lanes<L>; 2],
+    lanes: &mut [[L; STRIP]; 2],
     backend: Backend,
 ) -> bool {
     for ((column, first), lanes) in sides.into_iter().zip(lanes) {

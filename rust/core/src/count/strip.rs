@@ -1,6 +1,6 @@
 //! The vector kernels that count one strip of small whole numbers.
 //!
-//! Each column is first narrowed into private lanes and range-checked there, so a thread that
+//! A label is range-checked on the private copy that is indexed with, so a thread that
 //! writes to the user's array cannot push an index out of the table.
 
 use std::ops::{Add, Mul};
@@ -12,8 +12,6 @@ use crate::simd::{Backend, Simd, prefetch, set_bits};
 
 /// The most rows in a strip.
 pub const STRIP: usize = 1024;
-/// A strip, and room to compare its last row with a next one.
-pub type Lanes<L> = [L; STRIP + 64];
 
 /// The diagonal takes most rows, so they take turns on this many copies of it. A power of two.
 pub const COPIES: usize = 4;
@@ -140,57 +138,81 @@ impl Window {
     }
 }
 
-/// Counts two labels from three sums. The rows are a multiple of 64.
+/// Counts blocks of 64 rows of labels below `side`, for as long as a shortcut applies: there are
+/// two labels, or runs are long. Returns how many rows that was.
 #[inline(always)]
-pub fn count_binary([truth, pred]: [&[u8]; 2], table: &mut [u32], simd: impl Simd) {
-    let (mut true_ones, mut pred_ones, mut both) = (0, 0, 0);
-    for (t, p) in truth.as_chunks().0.iter().zip(pred.as_chunks().0) {
+pub fn count_blocks(
+    bytes: [&[u8]; 2],
+    side: usize,
+    table: &mut [u32],
+    ahead: [Ahead; 2],
+    simd: impl Simd,
+) -> usize {
+    match side {
+        2 => count_binary(bytes, table, ahead, simd),
+        _ => count_runs(bytes, side, table, ahead, simd),
+    }
+}
+
+#[inline(always)]
+fn count_binary(
+    [truth, pred]: [&[u8]; 2],
+    table: &mut [u32],
+    ahead: [Ahead; 2],
+    simd: impl Simd,
+) -> usize {
+    let (mut rows, mut true_ones, mut pred_ones, mut both) = (0, 0, 0, 0);
+    for (t, p) in truth.as_chunks::<64>().0.iter().zip(pred.as_chunks::<64>().0) {
+        prefetch_block(ahead, rows);
+        if simd.between(&std::array::from_fn(|i| t[i] | p[i]), 0, 1) != u64::MAX {
+            break;
+        }
         let (t, p) = (simd.find(t, 1), simd.find(p, 1));
+        rows += 64;
         true_ones += t.count_ones();
         pred_ones += p.count_ones();
         both += (t & p).count_ones();
     }
-    table[square_index(2, 0, 0)] += truth.len() as u32 + both - true_ones - pred_ones;
+    table[square_index(2, 0, 0)] += rows as u32 + both - true_ones - pred_ones;
     table[square_index(2, 0, 1)] += pred_ones - both;
     table[square_index(2, 1, 0)] += true_ones - both;
     table[square_index(2, 1, 1)] += both;
+    rows
 }
 
-/// Counts `len` rows, a multiple of 64, run by run, unless the first show that runs are short.
 #[inline(always)]
-pub fn count_runs(
-    [truth, pred]: &[Lanes<u8>; 2],
-    len: usize,
+fn count_runs(
+    [truth, pred]: [&[u8]; 2],
     side: usize,
     table: &mut [u32],
+    ahead: [Ahead; 2],
     simd: impl Simd,
-) -> bool {
-    const MOST_RUNS: u32 = 12;
-    if run_ends(truth, pred, 0, simd).count_ones() > MOST_RUNS {
-        return false;
-    }
+) -> usize {
+    const MOST_RUNS: u32 = 16;
     let mut counted = 0;
-    let mut add_until = |last: usize| {
-        let cell = square_index(side, truth[last].into(), pred[last].into());
-        table[cell] += (last + 1 - counted) as u32;
-        counted = last + 1;
+    let mut add_until = |end: usize| {
+        let (t, p) = (usize::from(truth[end - 1]), usize::from(pred[end - 1]));
+        if t.max(p) >= side {
+            return Err(counted);
+        }
+        table[square_index(side, t, p)] += (end - counted) as u32;
+        counted = end;
+        Ok(())
     };
-    for block in (0..len).step_by(64) {
-        set_bits(run_ends(truth, pred, block, simd)).for_each(|bit| add_until(block + bit));
+    let mut start = 0;
+    while let (Some(t), Some(p)) = (truth.get(start..start + 65), pred.get(start..start + 65)) {
+        prefetch_block(ahead, start);
+        let same_true = simd.equal(t.first_chunk().unwrap(), t.last_chunk().unwrap());
+        let ends = !(same_true & simd.equal(p.first_chunk().unwrap(), p.last_chunk().unwrap()));
+        if ends.count_ones() > MOST_RUNS {
+            break;
+        }
+        if let Err(counted) = set_bits(ends).try_for_each(|last| add_until(start + last + 1)) {
+            return counted;
+        }
+        start += 64;
     }
-    add_until(len - 1);
-    true
-}
-
-/// The rows of a block of 64 that differ from the next row.
-#[inline(always)]
-fn run_ends(truth: &Lanes<u8>, pred: &Lanes<u8>, block: usize, simd: impl Simd) -> u64 {
-    let mut same = u64::MAX;
-    for lanes in [truth, pred] {
-        let (here, next) = (lanes[block..].first_chunk(), lanes[block + 1..].first_chunk());
-        same &= simd.equal(here.unwrap(), next.unwrap());
-    }
-    !same
+    if start == 0 { 0 } else { add_until(start).err().unwrap_or(start) }
 }
 
 /// Where a column's memory will be read soon, and the bytes in eight of its rows.
@@ -201,6 +223,14 @@ pub fn ahead(column: &Numbers, row: usize) -> Ahead {
     const DISTANCE: usize = 4096;
     let (bytes, size) = (column.items.as_bytes().unwrap_or_default(), column.dtype.size());
     (bytes.as_ptr().wrapping_add(row * size + DISTANCE), 8 * size)
+}
+
+/// Asks for the memory that lies ahead of the 64 rows from `row` on.
+#[inline(always)]
+fn prefetch_block(ahead: [Ahead; 2], row: usize) {
+    for (start, step) in ahead {
+        (0..step / 8).for_each(|line| prefetch(start.wrapping_add(row / 8 * step + 64 * line)));
+    }
 }
 
 /// Counts rows one by one, through indexes of type `I`.
