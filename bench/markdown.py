@@ -20,11 +20,11 @@ def section(topic: str, rows: Sequence[Race | Figure], scale: float) -> str:
     if scale != 1:
         parts.append(f"Sizes are {scale:g} times those named. The targets are for the full sizes.")
     if races := [row for row in rows if isinstance(row, Race)]:
-        parts.append(_grid([_race_cells(race) for race in races]))
+        parts.append(grid([_race_cells(race) for race in races]))
     if any(timing.scaled_up for race in races for timing in race.peers.values()):
         parts.append(f"{SCALED_UP} Timed on part of the workload and scaled up.")
     if figures := [row for row in rows if isinstance(row, Figure)]:
-        parts.append(_grid([_figure_cells(figure) for figure in figures]))
+        parts.append(grid([_figure_cells(figure) for figure in figures]))
     return "\n\n".join(parts) + "\n"
 
 
@@ -51,7 +51,7 @@ def _figure_cells(figure: Figure) -> dict[str, str]:
     }
 
 
-def _grid(rows: Sequence[dict[str, str]]) -> str:
+def grid(rows: Sequence[dict[str, str]]) -> str:
     """A table with every column that any row has, and the judgement last."""
     names = dict.fromkeys(name for row in rows for name in row)
     header = sorted(names, key=lambda name: name in ("Ratio", "Target", "Met"))

@@ -1,0 +1,73 @@
+"""Simulates test sets, and prints the error rates of intervals and tests as Markdown tables."""
+
+import argparse
+import warnings
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+import hitmiss as hm
+from bench import THREADS, markdown
+from bench.calibration import study
+from bench.calibration.trials import Outcome, Trial
+
+SIMULATIONS_PER_TASK = 100
+
+
+def start_worker() -> None:
+    hm.set_num_threads(1)
+    # BCa warns on a perfect score, which some populations often give.
+    warnings.simplefilter("ignore", hm.HitmissWarning)
+
+
+def simulate(trial: Trial, simulations: range, n_resamples: int) -> list[Outcome]:
+    """A simulation is seeded by its trial and number, so that selecting trials changes none."""
+    key = zlib.crc32(trial.name.encode())
+    return [trial.run(np.random.default_rng([key, n]), n_resamples) for n in simulations]
+
+
+def judged(
+    pool: ProcessPoolExecutor, trial: Trial, n_simulations: int, n_resamples: int
+) -> dict[str, str]:
+    numbers = range(n_simulations)
+    tasks = [
+        pool.submit(simulate, trial, numbers[start : start + SIMULATIONS_PER_TASK], n_resamples)
+        for start in numbers[::SIMULATIONS_PER_TASK]
+    ]
+    outcomes = [outcome for task in tasks for outcome in task.result()]
+    return trial.judge({name: np.array([o[name] for o in outcomes], float) for name in outcomes[0]})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.calibration", description=__doc__)
+    parser.add_argument(
+        "-k", default="", metavar="TEXT", help="only rows with this in their title, name or metric"
+    )
+    parser.add_argument("--simulations", type=int, default=2000, metavar="N", help="for each row")
+    parser.add_argument("--resamples", type=int, default=400, metavar="N", help="for each test set")
+    arguments = parser.parse_args()
+    if min(arguments.simulations, arguments.resamples) < 2:
+        parser.error("--simulations and --resamples must be at least 2")
+    tables = {
+        title: [t for t in trials if arguments.k.lower() in f"{title} {t.name} {t.metric}".lower()]
+        for title, trials in study.tables().items()
+    }
+    if not any(tables.values()):
+        parser.error(f"no row has {arguments.k!r} in its title, name or metric")
+
+    print(
+        f"{arguments.simulations:,} test sets a row, {arguments.resamples:,} resamples each. "
+        "Width is the mean width of the default interval over 3.92 standard deviations of the "
+        "estimate. A verdict allows two standard errors."
+    )
+    with ProcessPoolExecutor(THREADS, initializer=start_worker) as pool:
+        for title, trials in tables.items():
+            if rows := [
+                judged(pool, t, arguments.simulations, arguments.resamples) for t in trials
+            ]:
+                print(f"\n### {title}\n\n{markdown.grid(rows)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
