@@ -1,4 +1,4 @@
-"""Scores and the plain bootstrap in numpy, which owe nothing to hitmiss.
+"""Scores of populations and replicates in numpy, which owe nothing to hitmiss.
 
 Totals have the shape (..., 3, classes): each class's hits, true rows and predicted rows.
 """
@@ -30,16 +30,6 @@ def totals(truth: Column, pred: Column, n_classes: int, amount: Column) -> Colum
 def totals_of_draws(draws: Column, units: Column | sparse.csr_array) -> Column:
     """The totals of replicates, from how often each one drew each unit."""
     return (draws @ units).reshape(len(draws), 3, -1)
-
-
-def draw_uniformly(rng: np.random.Generator, n_units: int, n_resamples: int) -> Column:
-    """How often each replicate draws each of the units, all equally likely."""
-    return np.array(
-        [
-            np.bincount(rng.integers(n_units, size=n_units), None, n_units)
-            for _ in range(n_resamples)
-        ]
-    )
 
 
 def score(metric: str, totals: Column) -> Column:

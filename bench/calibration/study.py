@@ -77,7 +77,9 @@ def _false_positives() -> list[Trial]:
     return [
         FalsePositives("30 equal groups", equal.grouped(30)),
         FalsePositives("30 groups of log-normal size", equal.grouped(30, 1)),
-        FalsePositives("200 classes, 1,000 rows, sink", against_sink(200, 0.7, 1000)),
+        FalsePositives(
+            "200 classes, 1,000 rows, sink", against_sink(200, 0.7, 1000), with_plain=False
+        ),
         FalsePositives(
             "1,000 classes, 5,000 rows, sink", against_sink(1000, 0.7, 5000), with_plain=False
         ),

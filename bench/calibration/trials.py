@@ -110,7 +110,8 @@ class Rejections:
             draws = rng.multinomial(n_rows, counts / n_rows, n_resamples)
         else:
             unit = np.arange(n_rows) if sample.groups is None else sample.groups
-            draws = plain.draw_uniformly(rng, unit.max() + 1, n_resamples)
+            n_units = unit.max() + 1
+            draws = rng.multinomial(n_units, np.full(n_units, 1 / n_units), n_resamples)
         n_classes = self.population.n_classes
         units = (
             plain.totals_of_units(sample.truth, p, n_classes, unit, amount) for p in sample.preds
