@@ -6,20 +6,28 @@
 0.75
 """
 
+from hitmiss._comparison import Comparison, unpaired_test
 from hitmiss._errors import HitmissWarning, InputError
 from hitmiss._load import load
 from hitmiss._matrix import ConfusionMatrix
 from hitmiss._native import VERSION as _VERSION
+from hitmiss._report import Report
+from hitmiss._results import Difference, Interval
 from hitmiss._settings import build_info, get_num_threads, set_num_threads
 
 __version__ = _VERSION
 
 __all__ = [
+    "Comparison",
     "ConfusionMatrix",
+    "Difference",
     "HitmissWarning",
     "InputError",
+    "Interval",
+    "Report",
     "build_info",
     "get_num_threads",
     "load",
     "set_num_threads",
+    "unpaired_test",
 ]

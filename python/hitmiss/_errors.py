@@ -17,6 +17,12 @@ class HitmissWarning(UserWarning):
     __module__ = "hitmiss"
 
 
+class UnknownSystemError(InputError, KeyError):
+    """Also a KeyError, since a comparison is indexed like a dict."""
+
+    __str__ = InputError.__str__
+
+
 class RowError(InputError):
     """From the native module, with the argument, system, row and problem, to be put in words."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -16,7 +17,9 @@ from hitmiss._options import blank_ledger
 def count_file(
     path: str | os.PathLike[str],
     true: str | int | None,
-    pred: str | int | None,
+    preds: Sequence[str | int],
+    comparison: bool,
+    /,
     sample_weight: str | int | None = None,
     groups: str | int | None = None,
     slices: str | int | None = None,
@@ -26,18 +29,23 @@ def count_file(
     if not isinstance(path, str | bytes | os.PathLike):
         raise InputError(f"paths must be the path of one file, not {type(path).__name__}")
     blank = blank_ledger(**options, from_file=True)
+    blank = blank.naming([]) if comparison else blank
+    chosen = [_column("pred=", pred) for pred in preds]
     columns = (
         _column("true=", true),
-        _column("pred=", pred),
         _column("sample_weight=", sample_weight),
         _column("groups=", groups),
         _column("slices=", slices),
     )
     threshold = None if blank.threshold is None else (blank.threshold, score_labels(blank, 2))
-    ledger, read, warnings = _native.count_file(blank, os.fsdecode(path), columns, threshold)
+    ledger, read, warnings = _native.count_file(
+        blank, os.fsdecode(path), chosen, columns, threshold
+    )
     for message in warnings:
         warn(message)
-    return vet(ledger), dict(read)
+    return vet(ledger), {
+        option: name for option, name in read if option != "pred" or not comparison
+    }
 
 
 def _column(option: str, column: Any) -> str | int | None:

@@ -1,13 +1,15 @@
 """Opens saved files."""
 
 import os
+from typing import Any
 
 from hitmiss import _native
+from hitmiss._comparison import Comparison
 from hitmiss._errors import InputError
 from hitmiss._matrix import ConfusionMatrix
 
 
-def load(path: str | os.PathLike[str]) -> ConfusionMatrix:
+def load(path: str | os.PathLike[str]) -> Any:
     """Return the object that ``save`` wrote to a file. Loading runs no code from the file.
 
     Parameters
@@ -21,6 +23,7 @@ def load(path: str | os.PathLike[str]) -> ConfusionMatrix:
         if content == _native.MAGIC:
             content += stream.read()
     try:
-        return ConfusionMatrix._holding(_native.Ledger.from_bytes(content))
+        ledger = _native.Ledger.from_bytes(content)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
+    return (Comparison if ledger.is_comparison else ConfusionMatrix)._holding(ledger)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, Unp
 
 import numpy as np
 
+from hitmiss import _native, _resampling
 from hitmiss._batch import count_batch
 from hitmiss._cells import ledger_from_counts
 from hitmiss._counted import Counted, vet
-from hitmiss._errors import InputError
-from hitmiss._metric_names import default_metrics, metric_list, metric_name
+from hitmiss._metric_names import check_dense, default_metrics, metric_list, metric_name
 from hitmiss._options import (
     Label,
     Missing,
@@ -23,6 +23,7 @@ from hitmiss._options import (
     real_number,
     whole_number,
 )
+from hitmiss._results import Interval
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 Metric: TypeAlias = "str | Callable[[NDArray[Any]], float]"
 
-MAX_DENSE_LABELS = 20_000
 _OUTCOMES = ("tp", "fp", "fn", "tn")
 
 
@@ -170,7 +170,7 @@ class ConfusionMatrix(Counted):
         """
         from hitmiss._files import count_file
 
-        ledger, columns = count_file(paths, true, pred, **options)
+        ledger, columns = count_file(paths, true, [] if pred is None else [pred], False, **options)
         matrix = cls._holding(ledger)
         matrix._columns = columns
         return matrix
@@ -240,11 +240,7 @@ class ConfusionMatrix(Counted):
         check_choice("normalize=", normalize, axes)
         check_choice("rows=", rows, ("true", "pred"))
         view = self._view
-        if view.n_labels > MAX_DENSE_LABELS:
-            raise InputError(
-                f"a dense matrix of {view.n_labels:,} labels is past the limit of "
-                f"{MAX_DENSE_LABELS:,}; cells() gives the non-zero cells"
-            )
+        check_dense(view.n_labels)
         truths, preds, amounts = view.cells()
         dense = np.zeros((view.n_labels,) * 2, np.float64 if normalize else amounts.dtype)
         dense[truths, preds] = amounts
@@ -362,12 +358,67 @@ class ConfusionMatrix(Counted):
         tp, _, fn, _ = outcomes
         return tp + fn if metric == "support" else outcomes[_OUTCOMES.index(metric)]
 
+    def interval(
+        self,
+        metric: Metric,
+        *,
+        confidence: float = 0.95,
+        method: _resampling.IntervalMethod = "auto",
+        n_resamples: int = 10_000,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Unpack[ScoreOptions],
+    ) -> Interval:
+        """Return a score with its confidence interval.
+
+        Parameters
+        ----------
+        metric : str or function
+        confidence : float
+            How often such an interval should hold the true score.
+        method : {"auto", "percentile", "basic", "bca", "wilson", "exact"}
+            "auto" keeps its level with rare classes and near-perfect scores too.
+        n_resamples : int
+        stratify : bool
+            Draw rows within each true class, for a test set whose class sizes were fixed.
+        seed : int
+        **score_options
+            As for `score`.
+
+        Examples
+        --------
+        >>> print(ConfusionMatrix([1] * 25, [1] * 25).interval("accuracy", method="wilson"))
+        1.0000 (95% interval 0.8668 to 1.0000)
+        """
+        plan: dict[str, Any] = {"n_resamples": n_resamples, "stratify": stratify, "seed": seed}
+        return _resampling.intervals(
+            self, [metric], confidence=confidence, method=method, **plan, **score_options
+        )[0]
+
+    def bootstrap(
+        self,
+        metric: Metric,
+        *,
+        n_resamples: int = 10_000,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Unpack[ScoreOptions],
+    ) -> NDArray[np.float64]:
+        """Return the score of each bootstrap replicate. The arguments are as for `interval`.
+
+        >>> ConfusionMatrix([0, 1, 1], [0, 1, 0]).bootstrap("accuracy", n_resamples=200).shape
+        (200,)
+        """
+        return _resampling.bootstrap(self, metric, n_resamples, stratify, seed, **score_options)
+
     def report(
         self,
         *,
         metrics: Iterable[Metric] | Metric | None = None,
         intervals: bool = True,
         confidence: float = 0.95,
+        n_resamples: int | None = None,
+        stratify: bool = False,
         seed: int = 0,
         **score_options: Unpack[ScoreOptions],
     ) -> Report:
@@ -379,12 +430,10 @@ class ConfusionMatrix(Counted):
             Scores to add to the usual ones.
         intervals : bool
             Whether each score gets a confidence interval.
-        confidence : float
-            The intervals' level.
-        seed : int
-            Fixes the resampling.
-        **score_options
-            As for `score`.
+        n_resamples : int, optional
+            By default 10,000, or fewer where the cells are so many that it would take long.
+        confidence, stratify, seed, **score_options
+            As for `interval`.
 
         Examples
         --------
@@ -399,6 +448,8 @@ class ConfusionMatrix(Counted):
             metrics=metrics,
             intervals=intervals,
             confidence=confidence,
+            n_resamples=n_resamples,
+            stratify=stratify,
             seed=seed,
             **score_options,
         )
@@ -410,6 +461,11 @@ class ConfusionMatrix(Counted):
     @property
     def _positive(self) -> Label:
         return 1 if self._view.binary else None
+
+    def _class_intervals(self, metric: str, confidence: float) -> tuple[NDArray[Any], NDArray[Any]]:
+        level = _resampling.check_confidence(confidence)
+        bounds = _native.class_intervals(self._view, metric, level)
+        return bounds[::2], bounds[1::2]
 
     def _class_rows(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """How many rows have each label as their truth, and as their prediction."""

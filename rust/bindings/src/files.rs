@@ -36,17 +36,25 @@ pub fn count_file(
     py: Python,
     ledger: &PyLedger,
     path: PathBuf,
-    columns: [Option<PyColumn>; 5],
+    preds: Vec<PyColumn>,
+    columns: [Option<PyColumn>; 4],
     threshold: Option<(f64, [Bound<PyAny>; 2])>,
 ) -> PyResult<Outcome> {
-    let [truth, pred, weight, group, slice] = columns.map(|column| column.map(ColumnRef::from));
+    let [truth, weight, group, slice] = columns.map(|column| column.map(ColumnRef::from));
     let threshold = match threshold {
         Some((at, [low, high])) => {
             Some((at, [option_label("labels=", &low)?, option_label("labels=", &high)?]))
         }
         None => None,
     };
-    let request = Request { truth, preds: Vec::from_iter(pred), weight, group, slice, threshold };
+    let request = Request {
+        truth,
+        preds: preds.into_iter().map(ColumnRef::from).collect(),
+        weight,
+        group,
+        slice,
+        threshold,
+    };
     let name = path.to_string_lossy();
     let Counted { ledger, columns, warnings } = run(py, |runtime| {
         let file =

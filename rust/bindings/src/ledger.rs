@@ -126,6 +126,25 @@ impl PyLedger {
         run(py, |runtime| self.0.view(runtime, a, b).map(PyView::new))
     }
 
+    /// These options for a comparison. The ledger must have no rows.
+    fn naming(&self, systems: Vec<String>) -> PyResult<Self> {
+        self.0.naming(systems).map(Self).map_err(to_python)
+    }
+
+    #[getter]
+    fn is_comparison(&self) -> bool {
+        self.0.setup.is_comparison
+    }
+
+    #[getter]
+    fn systems(&self) -> Vec<String> {
+        self.0.setup.systems.clone()
+    }
+
+    fn system(&self, py: Python, index: usize) -> PyResult<Self> {
+        run(py, |runtime| self.0.system(runtime, index)).map(Self)
+    }
+
     fn by_slice<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Object<'py>, Self)>> {
         let slices = run(py, |runtime| self.0.by_slice(runtime))?;
         slices.into_iter().map(|(value, part)| Ok((to_object(py, &value)?, Self(part)))).collect()

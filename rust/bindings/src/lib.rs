@@ -6,6 +6,7 @@ mod files;
 mod labels;
 mod ledger;
 mod objects;
+mod resample;
 mod runtime;
 mod source;
 mod view;
@@ -21,6 +22,10 @@ mod _native {
     use super::files::count_file;
     #[pymodule_export]
     use super::ledger::PyLedger;
+    #[pymodule_export]
+    use super::resample::{
+        bootstrap, class_intervals, intervals, lower_is_better, paired_tests, unpaired_tests,
+    };
     #[pymodule_export]
     use super::runtime::{
         available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends,

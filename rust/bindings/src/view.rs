@@ -75,6 +75,12 @@ impl PyView {
         self.view.classes
     }
 
+    /// How many cells a replicate has to draw or add up.
+    #[getter]
+    fn n_cells(&self) -> usize {
+        if self.view.tally.groups.is_empty() { self.view.flat.len() } else { self.view.cells.len() }
+    }
+
     #[getter]
     fn n_rows(&self) -> u64 {
         self.view.rows
@@ -83,6 +89,11 @@ impl PyView {
     #[getter]
     fn n_skipped(&self) -> u64 {
         self.view.skipped()
+    }
+
+    #[getter]
+    fn n_skipped_for_truth(&self) -> u64 {
+        self.view.skipped_for_truth()
     }
 
     #[getter]
@@ -129,9 +140,18 @@ impl PyView {
 
     /// TP, FP, FN and TN for each label, in rows.
     fn row_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, i64>; 4] {
-        let Counts { tp, fp, fn_ } = Counts::of(&self.view, 0, |entry| entry.rows as i64);
-        let tn = (0..tp.len()).map(|i| self.view.rows as i64 - tp[i] - fp[i] - fn_[i]).collect();
-        [tp, fp, fn_, tn].map(|all| PyArray1::from_slice(py, &all[..self.n_labels()]))
+        let counts = Counts::of(&self.view, 0, |entry| entry.rows as i64);
+        let four = |&[tp, fp, fn_]: &[i64; 3]| [tp, fp, fn_, self.view.rows as i64 - tp - fp - fn_];
+        let each = || counts.0[..self.n_labels()].iter().map(four);
+        [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which])))
+    }
+
+    /// Which labels the first (0) or second (1) system's own matrix has.
+    fn labels_of<'py>(&self, py: Python<'py>, system: usize) -> Vector<'py, bool> {
+        let declared =
+            if self.view.resolver.rules.labels.is_some() { self.view.classes } else { 0 };
+        let rows = Counts::of(&self.view, system, |entry| entry.rows);
+        PyArray1::from_iter(py, (0..self.n_labels()).map(|i| i < declared || rows.0[i] != [0; 3]))
     }
 
     /// The same by weight.

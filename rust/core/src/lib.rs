@@ -11,6 +11,7 @@ pub mod labels;
 pub mod metrics;
 pub mod parallel;
 pub mod read;
+pub mod resample;
 pub mod simd;
 pub mod store;
 pub mod table;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::vetting::{Vetter, mixed_kinds};
-use super::{Batch, Counter, Tally, View};
+use super::{Batch, Counter, Tally, View, pairs};
 use crate::column::Column;
 use crate::error::{quoted, some_of};
 use crate::labels::{Label, Resolver, Rules};
@@ -12,11 +12,14 @@ use crate::{Error, Result, refuse};
 
 /// The input bytes in one task: enough to hide its start, and few enough to cancel promptly.
 const TASK_BYTES: usize = 1 << 21;
+/// Every pair has a table.
+const MAX_SYSTEMS: usize = 200;
 
 /// What a ledger remembers besides its rules.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setup {
-    /// The names of the systems of a comparison. Empty for one matrix.
+    pub is_comparison: bool,
+    /// The names of a comparison's systems, once it has rows.
     pub systems: Vec<String>,
     /// How later batches turn scores into predictions.
     pub threshold: Option<f64>,
@@ -43,6 +46,20 @@ impl Ledger {
         let resolver = Arc::new(Resolver::new(rules, from_file)?);
         let example = resolver.declared_classes().next().cloned();
         Ok(Self { resolver, setup, example, parts: Vec::new() })
+    }
+
+    /// A ledger with these options and no rows, for other systems.
+    pub fn naming(&self, systems: Vec<String>) -> Result<Self> {
+        if systems.len() > MAX_SYSTEMS {
+            refuse!("{} systems are past the limit of {MAX_SYSTEMS}; compare fewer", systems.len());
+        }
+        if let Some((_, twice)) =
+            systems.iter().enumerate().find(|(i, s)| systems[..*i].contains(s))
+        {
+            refuse!("two systems are called {}; give each once, under its own name", quoted(twice));
+        }
+        let setup = Setup { is_comparison: true, systems, ..self.setup.clone() };
+        Ok(Self { setup, ..self.holding(Tally::empty(1)) })
     }
 
     pub fn resolver(&self) -> &Resolver {
@@ -110,6 +127,7 @@ impl Ledger {
     pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
         let resolver = self.shared_resolver(other)?;
         let (mine, theirs) = (self.under(runtime, &resolver)?, other.under(runtime, &resolver)?);
+        let theirs = theirs.in_order_of(runtime, &mine.setup.systems)?;
         let setup = mine.setup.merge(&theirs.setup)?;
         if let (Some(one), Some(other), false) =
             (&mine.example, &theirs.example, resolver.from_file)
@@ -161,6 +179,22 @@ impl Ledger {
         fresh.with_tally(Tally::clone(&*self.tally(runtime)?))
     }
 
+    /// Lists the systems as `names` does, if they are the same ones.
+    fn in_order_of(self, runtime: &Runtime, names: &[String]) -> Result<Self> {
+        let own = &self.setup.systems;
+        let places = names.iter().map(|name| own.iter().position(|other| other == name));
+        let places = places.collect::<Option<Vec<_>>>();
+        let Some(places) = places.filter(|_| own.len() == names.len() && own != names) else {
+            return Ok(self);
+        };
+        let tally = self.tally(runtime)?;
+        let tables = pairs(names.len()).map(|(a, b)| tally.table(runtime, places[a], places[b]));
+        let mut ordered =
+            self.holding(Tally { tables: tables.collect::<Result<_>>()?, ..Tally::clone(&tally) });
+        ordered.setup.systems = names.to_vec();
+        Ok(ordered)
+    }
+
     /// Everything counted.
     pub fn tally(&self, runtime: &Runtime) -> Result<Arc<Tally>> {
         let mut parts = self.parts.iter().rev();
@@ -178,7 +212,7 @@ impl Ledger {
     /// The ledger that one system of a comparison would have got alone.
     pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
         let mut alone = self.holding(self.tally(runtime)?.system(runtime, system)?);
-        alone.setup.systems.clear();
+        alone.setup = Setup { is_comparison: false, systems: Vec::new(), ..alone.setup };
         Ok(alone)
     }
 
@@ -194,7 +228,7 @@ impl Ledger {
 
 impl Setup {
     fn merge(&self, other: &Self) -> Result<Self> {
-        if self.systems != other.systems {
+        if self.systems != other.systems && !self.systems.is_empty() && !other.systems.is_empty() {
             let names = |setup: &Self| some_of(setup.systems.iter().map(|name| quoted(name)));
             refuse!("the systems differ: {} against {}; use the same", names(self), names(other));
         }
@@ -203,7 +237,8 @@ impl Setup {
             (mine, theirs) => mine.as_ref().or(theirs.as_ref()).cloned(),
         };
         Ok(Self {
-            systems: self.systems.clone(),
+            is_comparison: self.is_comparison,
+            systems: if self.systems.is_empty() { &other.systems } else { &self.systems }.clone(),
             threshold: self.threshold.or(other.threshold),
             class_axis: self.class_axis.or(other.class_axis),
             order,

@@ -95,6 +95,17 @@ impl View {
         self.tally.rows - self.rows
     }
 
+    /// The skipped rows that no prediction could have saved.
+    pub fn skipped_for_truth(&self) -> u64 {
+        let skips = |label| self.resolver.skips(self.resolver.resolve(label).role, Role::Class);
+        let skipped: Vec<_> = self.tally.labels.iter().map(skips).collect();
+        self.tally.tables[0]
+            .iter()
+            .filter(|e| skipped[e.cell.truth() as usize])
+            .map(|e| e.rows)
+            .sum()
+    }
+
     /// How many groups have a counted row, if the rows have groups.
     pub fn groups(&self) -> Option<usize> {
         let mut seen = vec![false; self.tally.groups.len()];

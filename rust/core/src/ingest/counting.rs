@@ -40,6 +40,13 @@ pub fn count(
     let plan =
         Plan { source: source.name().into(), fields, names, threshold: request.threshold.clone() };
 
+    let systems = (0..request.preds.len()).map(|system| plan.name(Field::Pred(system)).to_owned());
+    let ledger = &if ledger.setup.is_comparison {
+        ledger.naming(systems.collect())?
+    } else {
+        ledger.clone()
+    };
+
     let worker = |_| (Counter::new(ledger, runtime.simd), true);
     let mut workers: Vec<_> = (0..runtime.threads).map(worker).collect();
     let mut warnings = source.scan(&wanted, runtime, &mut workers, |(counter, fresh), rows| {

@@ -13,23 +13,40 @@ pub struct Outcomes {
     pub tn: f64,
 }
 
-/// Indexed by label. The last label has no rows: it stands for a positive label that is absent.
+impl Outcomes {
+    pub fn support(self) -> f64 {
+        self.tp + self.fn_
+    }
+
+    /// Without rows of this `mass` in all, which include the given TP, FP and FN of this label.
+    #[inline(always)]
+    pub fn less(self, [tp, fp, fn_]: [f64; 3], mass: f64) -> Self {
+        // A class that loses its last row must be left with nothing, not with a rounding error.
+        let less =
+            |all: f64, part: f64| if all - part > 1e-9 * mass.abs() { all - part } else { 0.0 };
+        let tn = less(self.tn, mass - tp - fp - fn_);
+        Self { tp: less(self.tp, tp), fp: less(self.fp, fp), fn_: less(self.fn_, fn_), tn }
+    }
+}
+
+/// TP, FP and FN for each label. The last label has no rows: it stands for one that is absent.
 #[derive(Clone, Debug)]
-pub struct Counts<T = f64> {
-    pub tp: Vec<T>,
-    pub fp: Vec<T>,
-    pub fn_: Vec<T>,
+pub struct Counts<T = f64>(pub Vec<[T; 3]>);
+
+/// The same for `L` sets of rows side by side, which are scored at once.
+pub type LaneCounts<const L: usize> = [[[f64; L]; 3]];
+
+/// Which of the flattened [`Counts`] a row adds to.
+#[inline(always)]
+pub fn slots(truth: usize, pred: usize) -> impl Iterator<Item = usize> {
+    let first = if truth == pred { 3 * truth } else { 3 * truth + 2 };
+    std::iter::once(first).chain((truth != pred).then_some(3 * pred + 1))
 }
 
 impl<T: Copy + Default + AddAssign> Counts<T> {
-    pub fn zeros(labels: usize) -> Self {
-        let zeros = vec![T::default(); labels + 1];
-        Self { tp: zeros.clone(), fp: zeros.clone(), fn_: zeros }
-    }
-
     /// The counts of the view's first (0) or second (1) system, with `amount` for each cell.
     pub fn of(view: &View, system: usize, amount: impl Fn(&Entry) -> T) -> Self {
-        let mut counts = Self::zeros(view.labels.len());
+        let mut counts = Self(vec![[T::default(); 3]; view.labels.len() + 1]);
         for entry in view.flat.iter() {
             let labels = entry.cell.labels();
             counts.add(labels[0] as usize, labels[1 + system] as usize, amount(&entry));
@@ -39,31 +56,54 @@ impl<T: Copy + Default + AddAssign> Counts<T> {
 
     #[inline(always)]
     pub fn add(&mut self, truth: usize, pred: usize, amount: T) {
-        if truth == pred {
-            self.tp[truth] += amount;
-        } else {
-            self.fn_[truth] += amount;
-            self.fp[pred] += amount;
-        }
+        slots(truth, pred).for_each(|slot| self.0.as_flattened_mut()[slot] += amount);
     }
 }
 
 impl Counts {
+    pub fn lane(&self) -> &LaneCounts<1> {
+        bytemuck::cast_slice(&self.0)
+    }
+
+    pub fn total(&self) -> f64 {
+        Totals::of(self.lane()).all[0]
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcomes> {
+        let totals = Totals::of(self.lane());
+        self.lane().iter().map(move |label| totals.outcomes(label, 0))
+    }
+}
+
+/// What it takes to find each label's true negatives.
+pub struct Totals<const L: usize> {
+    all: [f64; L],
+    /// All but a class that has most rows. Taking that from `all` would round the others away.
+    minority: [f64; L],
+}
+
+impl<const L: usize> Totals<L> {
     #[inline(always)]
-    pub fn supports(&self) -> impl Iterator<Item = f64> + Clone {
-        self.tp.iter().zip(&self.fn_).map(|(tp, fn_)| tp + fn_)
+    pub fn of(counts: &LaneCounts<L>) -> Self {
+        let (mut all, mut minority) = ([0.0; L], [0.0; L]);
+        for [tp, _, fn_] in counts {
+            all = std::array::from_fn(|i| all[i] + (tp[i] + fn_[i]));
+        }
+        for [tp, _, fn_] in counts {
+            for i in 0..L {
+                let support = tp[i] + fn_[i];
+                minority[i] += if support > 0.75 * all[i] { 0.0 } else { support };
+            }
+        }
+        Self { all, minority }
     }
 
     #[inline(always)]
-    pub fn outcomes(&self) -> impl Iterator<Item = Outcomes> {
-        let total: f64 = self.supports().sum();
-        // Taking a huge class from the total would round the small ones away.
-        let minority: f64 = self.supports().map(|s| if s > 0.75 * total { 0.0 } else { s }).sum();
-        self.tp.iter().zip(&self.fp).zip(&self.fn_).map(move |((&tp, &fp), &fn_)| {
-            let negatives = if tp + fn_ > 0.75 * total { minority } else { total - (tp + fn_) };
-            // What is left of sums of weights that should cancel is not a true negative.
-            let tn = if negatives - fp > 4e-16 * negatives { negatives - fp } else { 0.0 };
-            Outcomes { tp, fp, fn_, tn }
-        })
+    pub fn outcomes(&self, label: &[[f64; L]; 3], lane: usize) -> Outcomes {
+        let (tp, fp, fn_, all) = (label[0][lane], label[1][lane], label[2][lane], self.all[lane]);
+        let negatives = if tp + fn_ > 0.75 * all { self.minority[lane] } else { all - (tp + fn_) };
+        // What is left of sums of weights that should cancel is not a true negative.
+        let tn = if negatives - fp > 4e-16 * negatives { negatives - fp } else { 0.0 };
+        Outcomes { tp, fp, fn_, tn }
     }
 }

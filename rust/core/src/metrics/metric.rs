@@ -24,6 +24,36 @@ pub enum Metric {
     Weighted(Ratio),
 }
 
+impl Metric {
+    fn ratio(self) -> Option<Ratio> {
+        match self {
+            Self::Positive(r) | Self::Macro(r) | Self::Micro(r) | Self::Weighted(r) => Some(r),
+            _ => None,
+        }
+    }
+
+    pub fn lower_is_better(self) -> bool {
+        self == Self::ErrorRate || self.ratio().is_some_and(|r| r == Ratio::FPR || r == Ratio::FNR)
+    }
+
+    pub fn range(self) -> [f64; 2] {
+        match self {
+            Self::Mcc | Self::Kappa | Self::WeightedKappa { .. } => [-1.0, 1.0],
+            _ => [0.0, 1.0],
+        }
+    }
+
+    /// Whether it needs the cells, and not just each label's counts.
+    pub fn reads_cells(self) -> bool {
+        matches!(self, Self::WeightedKappa { .. })
+    }
+
+    pub fn reads_true_negatives(self) -> bool {
+        matches!(self, Self::Mcc | Self::Kappa)
+            || self.ratio().is_some_and(|r| r.reads_true_negatives())
+    }
+}
+
 impl FromStr for Metric {
     type Err = Error;
 

@@ -8,7 +8,7 @@ mod metric;
 mod ratio;
 mod scorer;
 
-pub use counts::{Counts, Outcomes};
+pub use counts::{Counts, LaneCounts, Outcomes, Totals, slots};
 pub use metric::Metric;
 pub use ratio::Ratio;
-pub use scorer::{Options, Scope, Scorer, Terms, chosen_classes, per_class};
+pub use scorer::{Options, Scope, Scorer, Terms, check_scorable, chosen_classes, per_class};

@@ -46,6 +46,15 @@ impl Ratio {
         })
     }
 
+    pub fn reads_true_negatives(&self) -> bool {
+        self.below[3] > 0.0
+    }
+
+    /// Whether it is a share of rows: each counts once below the line, and at most once above.
+    pub fn is_proportion(&self) -> bool {
+        self.below.iter().all(|&factor| factor == 0.0 || factor == 1.0)
+    }
+
     /// The numerator and the denominator.
     #[inline(always)]
     pub fn parts(&self, Outcomes { tp, fp, fn_, tn }: Outcomes) -> [f64; 2] {

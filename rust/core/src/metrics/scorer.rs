@@ -1,6 +1,6 @@
 //! One metric, fixed to the labels of one view.
 
-use super::{Counts, Metric, Outcomes, Ratio};
+use super::{Counts, LaneCounts, Metric, Outcomes, Ratio, Totals};
 use crate::count::View;
 use crate::error::{quoted, some_of};
 use crate::labels::{Label, UnknownRule};
@@ -75,11 +75,10 @@ impl Scorer {
     }
 
     /// The score of `counts`. Only weighted kappa reads `cells`: truth, prediction and mass.
-    #[inline(always)]
     pub fn score(&self, counts: &Counts, cells: impl Iterator<Item = (usize, usize, f64)>) -> f64 {
         match self.metric {
             Metric::WeightedKappa { squared } => self.weighted_kappa(counts, cells, squared),
-            _ => self.finish(self.sum(counts.outcomes())),
+            _ => self.score_lanes(counts.lane(), &Totals::of(counts.lane()))[0],
         }
     }
 
@@ -92,24 +91,50 @@ impl Scorer {
         self.score(counts, cells)
     }
 
+    /// Scores `L` sets of counts at once, for a metric that reads no cells.
     #[inline(always)]
-    pub fn sum(&self, outcomes: impl Iterator<Item = Outcomes>) -> Terms {
-        let mut sums = [0.0; 4];
-        for (&scope, outcomes) in self.scopes.iter().zip(outcomes) {
-            let terms = self.terms(scope, outcomes);
-            sums = std::array::from_fn(|i| sums[i] + terms[i]);
+    pub fn score_lanes<const L: usize>(
+        &self,
+        counts: &LaneCounts<L>,
+        totals: &Totals<L>,
+    ) -> [f64; L] {
+        let mut sums = [[0.0; L]; 4];
+        // With the metric known, the loop over the lanes has no branch and is vectorised.
+        macro_rules! sum_as {
+            ($metric:expr) => {
+                for (&scope, label) in
+                    self.scopes.iter().zip(counts).filter(|(s, _)| **s != Scope::Never)
+                {
+                    for lane in 0..L {
+                        let terms = self.terms_as($metric, scope, totals.outcomes(label, lane));
+                        (0..4).for_each(|i| sums[i][lane] += terms[i]);
+                    }
+                }
+            };
         }
-        sums
+        match self.metric {
+            Metric::Accuracy => sum_as!(Metric::Accuracy),
+            Metric::BalancedAccuracy => sum_as!(Metric::BalancedAccuracy),
+            Metric::Mcc => sum_as!(Metric::Mcc),
+            Metric::Kappa => sum_as!(Metric::Kappa),
+            Metric::Positive(ratio) | Metric::Micro(ratio) => sum_as!(Metric::Micro(ratio)),
+            Metric::Macro(ratio) | Metric::Weighted(ratio) => sum_as!(Metric::Macro(ratio)),
+            other => sum_as!(other),
+        }
+        std::array::from_fn(|lane| self.finish(sums.map(|sum| sum[lane])))
+    }
+
+    /// What a label with these outcomes adds to the sums.
+    #[inline(always)]
+    pub fn terms(&self, label: usize, outcomes: Outcomes) -> Terms {
+        self.terms_as(self.metric, self.scopes[label], outcomes)
     }
 
     #[inline(always)]
-    pub fn terms(&self, scope: Scope, outcomes: Outcomes) -> Terms {
-        if !scope.admits(outcomes) {
-            return [0.0; 4];
-        }
+    fn terms_as(&self, metric: Metric, scope: Scope, outcomes: Outcomes) -> Terms {
         let Outcomes { tp, fp, fn_, tn } = outcomes;
-        let support = tp + fn_;
-        match &self.metric {
+        let (support, mut admitted) = (tp + fn_, scope.admits(outcomes));
+        let terms = match metric {
             Metric::Accuracy => [tp, support, 0.0, 0.0],
             Metric::ErrorRate => [fn_, support, 0.0, 0.0],
             Metric::BalancedAccuracy => [tp / support, 1.0, 0.0, 0.0],
@@ -122,11 +147,33 @@ impl Scorer {
                 [above, below, 1.0, 0.0]
             }
             Metric::Macro(ratio) | Metric::Weighted(ratio) => {
-                match ratio.value(outcomes, self.zero_division) {
-                    value if value.is_nan() => [0.0; 4],
-                    value => [value, 1.0, value * support, support],
-                }
+                let value = ratio.value(outcomes, self.zero_division);
+                admitted &= !value.is_nan();
+                [value, 1.0, value * support, support]
             }
+        };
+        let kept =
+            |i: usize| f64::from_bits(terms[i].to_bits() & u64::from(admitted).wrapping_neg());
+        [kept(0), kept(1), kept(2), kept(3)]
+    }
+
+    /// The hits and trials, if the score is a share of rows that each count at most once.
+    pub fn proportion(&self, counts: &Counts) -> Option<[f64; 2]> {
+        let each =
+            counts.outcomes().enumerate().map(|(label, outcomes)| self.terms(label, outcomes));
+        let [hits, trials] =
+            each.fold([0.0; 2], |sums, terms| [sums[0] + terms[0], sums[1] + terms[1]]);
+        let mut labels = self.scopes.iter().zip(counts.outcomes());
+        let all_classes = labels.all(|(scope, o)| scope.admits(o) || !Scope::IfSeen.admits(o));
+        match self.metric {
+            Metric::Accuracy | Metric::ErrorRate => Some([hits, trials]),
+            Metric::Positive(ratio) if ratio.is_proportion() => Some([hits, trials]),
+            Metric::Micro(Ratio::PRECISION | Ratio::RECALL | Ratio::FNR) => Some([hits, trials]),
+            // Over all classes this is accuracy, with each row counted twice.
+            Metric::Micro(f1) if f1 == Ratio::f_beta(1.0) && all_classes => {
+                Some([hits / 2.0, trials / 2.0])
+            }
+            _ => None,
         }
     }
 
@@ -173,7 +220,7 @@ impl Scorer {
             }
             sum
         };
-        let total: f64 = counts.supports().sum();
+        let total = counts.total();
         let by_chance = sweep(&mut classes.iter()) + sweep(&mut classes.iter().rev());
         1.0 - observed.sum::<f64>() / (by_chance / total + strays * farthest)
     }
@@ -192,7 +239,7 @@ pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -
     Ok(values)
 }
 
-fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
+pub fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
     if !(zero_division == 0.0 || zero_division == 1.0 || zero_division.is_nan()) {
         refuse!("zero_division= is {zero_division}; it must be 0, 1 or NaN");
     }
@@ -203,7 +250,7 @@ fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()
                 "there are no rows to score: all {all} were skipped by ignore_true= or missing="
             )
         }
-        _ if counts.supports().all(|support| support == 0.0) => {
+        _ if counts.total() == 0.0 => {
             refuse!("every weight is 0, so there is nothing to score; check sample_weight=")
         }
         _ => Ok(()),

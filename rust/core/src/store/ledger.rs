@@ -11,8 +11,7 @@ use crate::parallel::Runtime;
 impl Ledger {
     pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
         let tally = self.tally(runtime)?;
-        let content =
-            if self.setup.systems.is_empty() { Content::Matrix } else { Content::Comparison };
+        let content = if self.setup.is_comparison { Content::Comparison } else { Content::Matrix };
         Ok(seal(content, |out| {
             write_rules(out, &self.resolver().rules);
             out.number(self.resolver().from_file);
@@ -24,8 +23,8 @@ impl Ledger {
     pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
         let (content, mut reader) = unseal(bytes)?;
         let input = &mut reader;
-        let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input)?)?;
-        Reader::require(blank.setup.systems.is_empty() == (content == Content::Matrix))?;
+        let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;
+        Reader::require(blank.setup.systems.is_empty() || blank.setup.is_comparison)?;
         let tally = read_tally(runtime, input, blank.systems())?;
         reader.finish()?;
         blank.with_tally(tally)
@@ -60,8 +59,9 @@ fn write_setup(out: &mut Writer, setup: &Setup) {
     out.number(setup.gridded);
 }
 
-fn read_setup(input: &mut Reader) -> Result<Setup> {
+fn read_setup(input: &mut Reader, content: Content) -> Result<Setup> {
     Ok(Setup {
+        is_comparison: content == Content::Comparison,
         systems: input.list(|input| input.text().map(String::from))?,
         threshold: input.option(Reader::float)?,
         class_axis: input.option(Reader::signed)?,

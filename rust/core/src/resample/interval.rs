@@ -1,0 +1,166 @@
+//! Confidence intervals for one system's scores.
+
+use super::distributions::{
+    exact_interval, normal_cdf, normal_quantile, student_quantile, wilson_interval,
+};
+use super::jackknife::{Moments, deviations};
+use super::reach::reach;
+use super::replicates::{Plan, Stream, resample, variance};
+use super::sample::Sample;
+use super::statistic::{Question, Statistic};
+use crate::parallel::Runtime;
+use crate::{Result, refuse};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IntervalMethod {
+    Auto,
+    Percentile,
+    Basic,
+    Bca,
+    Wilson,
+    Exact,
+}
+
+pub struct Interval {
+    pub estimate: f64,
+    /// NaN if the estimate is.
+    pub bounds: [f64; 2],
+    pub warning: Option<String>,
+}
+
+/// An interval for each of the question's measures, from one set of replicates.
+pub fn intervals(
+    runtime: &Runtime,
+    question: Question,
+    method: IntervalMethod,
+    confidence: f64,
+    plan: Plan,
+) -> Result<Vec<Interval>> {
+    use IntervalMethod::*;
+    let (sample, statistics) = question.prepare(runtime, 1, plan.stratify)?;
+    let replicates = match method {
+        Wilson | Exact => vec![Vec::new(); statistics.len()],
+        _ => resample(runtime, &sample, &statistics, plan, Stream::Bootstrap)?,
+    };
+    let tail = (1.0 - confidence) / 2.0;
+    let each = statistics.iter().zip(replicates).map(|(statistic, mut replicates)| {
+        let estimate = statistic.estimate(question.view, &sample)?;
+        let moments = || deviations(runtime, &sample, statistic).map(|d| Moments::of(&sample, &d));
+        let mut warning = undefined_share(&replicates).filter(|_| method != Auto);
+        replicates.retain(|value| value.is_finite());
+        let bounds = match method {
+            Wilson | Exact => match proportion(&sample, statistic, plan)? {
+                [_, 0.0] => [0.0, 1.0],
+                [hits, trials] if method == Exact => exact_interval(hits, trials, tail),
+                [hits, trials] => {
+                    wilson_interval(hits / trials, trials, normal_quantile(1.0 - tail))
+                }
+            },
+            _ if !estimate.is_finite() => [f64::NAN; 2],
+            Auto => auto(&sample, statistic, estimate, &moments()?, variance(&replicates), tail)?,
+            Percentile => quantiles(&mut replicates, [tail, 1.0 - tail]),
+            Basic => quantiles(&mut replicates, [1.0 - tail, tail]).map(|q| 2.0 * estimate - q),
+            Bca => {
+                let levels = bca_levels(&replicates, estimate, moments()?.acceleration, tail);
+                if levels.is_none() {
+                    warning = Some(BCA_UNDEFINED.into());
+                }
+                quantiles(&mut replicates, levels.unwrap_or([tail, 1.0 - tail]))
+            }
+        };
+        Ok(Interval { estimate, bounds, warning })
+    });
+    each.collect()
+}
+
+const BCA_UNDEFINED: &str = "BCa is undefined here, as the replicates do not vary around the \
+    estimate, so this is the percentile interval; method=\"auto\" handles such data";
+
+fn undefined_share(replicates: &[f64]) -> Option<String> {
+    let undefined = replicates.iter().filter(|value| !value.is_finite()).count();
+    (100 * undefined > replicates.len()).then(|| {
+        format!(
+            "the score is undefined in {undefined} of {} replicates, which were left out; \
+             stratify=True keeps every class in each",
+            replicates.len()
+        )
+    })
+}
+
+/// The hits and trials of a score that is a plain proportion of rows.
+fn proportion(sample: &Sample, statistic: &Statistic, plan: Plan) -> Result<[f64; 2]> {
+    let formulas = "\"wilson\" and \"exact\" are for plain proportions";
+    if sample.grouped || sample.weighted || plan.stratify {
+        refuse!("{formulas}, without groups=, sample_weight= or stratify=; use method=\"auto\"");
+    }
+    let (counts, _) = statistic.own(&sample.layout, |slot| sample.totals[slot]);
+    match statistic.scorer().and_then(|scorer| scorer.proportion(&counts)) {
+        Some(parts) => Ok(parts),
+        None => refuse!("{formulas}, such as accuracy or one class's recall; use method=\"auto\""),
+    }
+}
+
+/// Interpolated as numpy does.
+fn quantiles(values: &mut [f64], levels: [f64; 2]) -> [f64; 2] {
+    levels.map(|level| {
+        let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+        let place = level * last as f64;
+        let (_, &mut below, later) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+        let above = later.iter().copied().reduce(f64::min).unwrap_or(below);
+        below + place.fract() * (above - below)
+    })
+}
+
+fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -> Option<[f64; 2]> {
+    let ranks = replicates
+        .iter()
+        .map(|&value| usize::from(value < estimate) + usize::from(value <= estimate));
+    let below = ranks.sum::<usize>() as f64 / (2 * replicates.len()) as f64;
+    (below > 0.0 && below < 1.0 && acceleration.is_finite() && variance(replicates) > 0.0).then(
+        || {
+            let bias = normal_quantile(below);
+            [tail, 1.0 - tail].map(|level| {
+                let z = bias + normal_quantile(level);
+                normal_cdf(bias + z / (1.0 - acceleration * z).max(f64::MIN_POSITIVE))
+            })
+        },
+    )
+}
+
+/// The exact interval of a proportion with the score's bias-corrected value and variance, widened
+/// to hold the estimate and what a few unseen rows could make of it.
+fn auto(
+    sample: &Sample,
+    statistic: &Statistic,
+    estimate: f64,
+    moments: &Moments,
+    resampled: f64,
+    tail: f64,
+) -> Result<[f64; 2]> {
+    let [least, most] = match statistic.scorer() {
+        Some(scorer) => scorer.metric.range(),
+        None => [f64::NEG_INFINITY, f64::INFINITY],
+    };
+    if sample.grouped && sample.units() == 1 {
+        return Ok([least.min(estimate), most]);
+    }
+    let z = normal_quantile(1.0 - tail);
+    let plain = !sample.grouped && !sample.weighted;
+    let t = if plain { z } else { student_quantile(1.0 - tail, sample.degrees()) };
+    let variance = moments.variance.max(resampled) * (t / z).powi(2);
+    let (centre, span) = ((estimate - moments.bias).clamp(least, most), most - least);
+    let share = (centre - least) / span;
+    let trials = share * (1.0 - share) * span * span / variance;
+    let mut held = match trials > 0.0 && trials < 1e20 {
+        true => exact_interval(share * trials, trials, tail).map(|end| least + end * span).to_vec(),
+        false => vec![centre - z * variance.sqrt(), centre + z * variance.sqrt()],
+    };
+    // Groups that all score alike do not show how much their rows depend on each other.
+    let by_row = sample.grouped && variance > 1e-24;
+    let unit = if by_row { sample.mass() / sample.rows as f64 } else { sample.typical_mass() };
+    held.extend(reach(sample, statistic, z * z * unit)?.into_iter().filter(|end| end.is_finite()));
+    let low = held.iter().fold(estimate, |low, end| low.min(end.max(least)));
+    let high = held.iter().fold(estimate, |high, end| high.max(end.min(most)));
+    // Nothing moves a score that rests on no rows at all.
+    Ok(if low < high { [low, high] } else { [least, most] })
+}
