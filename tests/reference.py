@@ -81,3 +81,21 @@ def averaged(metric, truth, pred, weights, classes, zero_division):
     scores, supports = zip(*values, strict=True)
     # Like scikit-learn, fall back on the plain mean when no class has any support.
     return np.average(scores, weights=supports if average == "weighted" and any(supports) else None)
+
+
+def macro_f1(truth, pred, axis=-1):
+    """Macro F1 of integer labels over the classes that occur, vectorised as scipy wants it."""
+    classes = np.arange(max(truth.max(), pred.max()) + 1)
+    true, predicted = (
+        np.moveaxis(x, axis, -1)[..., None, :] == classes[:, None] for x in (truth, pred)
+    )
+    hits, seen = (true & predicted).sum(-1), true.sum(-1) + predicted.sum(-1)
+    return (2 * hits / np.maximum(seen, 1)).sum(-1) / (seen > 0).sum(-1)
+
+
+def rivals(n_rows, n_classes, error_rates=(0.2, 0.3), seed=0):
+    """A uniform truth, and systems "a", "b" and so on that err independently at the given rates."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(n_classes, size=n_rows)
+    shifts = (rng.integers(1, n_classes, n_rows) * (rng.random(n_rows) < r) for r in error_rates)
+    return truth, {chr(ord("a") + i): (truth + s) % n_classes for i, s in enumerate(shifts)}

@@ -177,3 +177,50 @@ def test_a_back_end_that_this_cpu_lacks_is_refused():
     for backend in {"avx2", "avx512", "neon", "mmx"} - set(_native.simd_backends()):
         with pytest.raises(hm.InputError, match=backend):
             _native.set_simd(backend)
+
+
+@posix_only
+def test_a_forked_child_resamples_in_parallel_after_its_parent():
+    script = """
+        import os, signal
+        import numpy as np, hitmiss as hm
+
+        cm = hm.ConfusionMatrix(*np.random.default_rng(0).integers(40, size=(2, 100_000)))
+        parents = cm.interval("f1_macro")
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            os._exit(0 if cm.interval("f1_macro") == parents else 1)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run(script, HITMISS_NUM_THREADS="4") == 0
+
+
+@posix_only
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_ctrl_c_stops_resampling(threads):
+    # Each call would take far longer than `run` waits.
+    script = """
+        import os, signal, threading
+        import numpy as np, hitmiss as hm
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        truth, a, b = np.random.default_rng(0).integers(300, size=(3, 100_000))
+        both = hm.Comparison(truth, {"a": a, "b": b})
+        cm, grouped = both["a"], hm.ConfusionMatrix(truth, a, groups=np.arange(len(a)) // 2)
+        calls = [
+            lambda **options: cm.interval(**options),
+            lambda **options: grouped.bootstrap(**options),
+            lambda **options: both.test("a", "b", **options),
+            lambda **options: both.test("a", "b", method="permutation", **options),
+            lambda **options: hm.unpaired_test(cm, cm, **options),
+        ]
+        stopped = 0
+        for call in calls:
+            try:
+                threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+                call(metric="f1_macro", n_resamples=10**7)
+            except KeyboardInterrupt:
+                stopped += 1
+        print(stopped)
+    """
+    assert run(script, HITMISS_NUM_THREADS=threads) == 5
