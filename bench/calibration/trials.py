@@ -152,7 +152,7 @@ def _matrix(sample: Sample) -> hm.ConfusionMatrix:
     return hm.ConfusionMatrix(sample.truth, sample.preds[0], **columns)
 
 
-def _comparison(sample: Sample) -> "hm.Comparison":
+def _comparison(sample: Sample) -> hm.Comparison:
     systems = dict(zip("ab", sample.preds, strict=True))
     return hm.Comparison(sample.truth, systems, sample_weight=sample.weights, groups=sample.groups)
 
