@@ -13,6 +13,8 @@ from bench.calibration import study
 from bench.calibration.trials import Outcome, Trial
 
 SIMULATIONS_PER_TASK = 100
+# Methods that are shown only for comparison would take most of the time.
+SIMULATIONS_WITH_PEERS = 500
 
 
 def start_worker() -> None:
@@ -24,7 +26,10 @@ def start_worker() -> None:
 def simulate(trial: Trial, simulations: range, n_resamples: int) -> list[Outcome]:
     """A simulation is seeded by its trial and number, so that selecting trials changes none."""
     key = zlib.crc32(trial.name.encode())
-    return [trial.run(np.random.default_rng([key, n]), n_resamples) for n in simulations]
+    return [
+        trial.run(np.random.default_rng([key, n]), n_resamples, n < SIMULATIONS_WITH_PEERS)
+        for n in simulations
+    ]
 
 
 def judged(
@@ -36,7 +41,8 @@ def judged(
         for start in numbers[::SIMULATIONS_PER_TASK]
     ]
     outcomes = [outcome for task in tasks for outcome in task.result()]
-    return trial.judge({name: np.array([o[name] for o in outcomes], float) for name in outcomes[0]})
+    columns = {name: [o[name] for o in outcomes if name in o] for name in outcomes[0]}
+    return trial.judge({name: np.array(values, float) for name, values in columns.items()})
 
 
 def main() -> None:
@@ -58,6 +64,7 @@ def main() -> None:
 
     print(
         f"{arguments.simulations:,} test sets a row, {arguments.resamples:,} resamples each. "
+        f"Columns that no verdict rests on use at most {SIMULATIONS_WITH_PEERS} of them. "
         "Width is the mean width of the default interval over 3.92 standard deviations of the "
         "estimate. A verdict allows two standard errors."
     )

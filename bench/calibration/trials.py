@@ -31,14 +31,16 @@ class Coverage:
     metric: str = "f1_macro"
     target: float = 0.935
 
-    def run(self, rng: np.random.Generator, n_resamples: int) -> Outcome:
+    def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
         sample = self.population.draw(rng)
         options = _options(rng, n_resamples) | {"stratify": self.population.stratified}
         if len(sample.preds) == 2:
             found = {"auto": _comparison(sample).test("a", "b", self.metric, **options)}
         else:
             cm = _matrix(sample)
-            methods = {"percentile": "percentile", "BCa": "bca", "auto": "auto"}
+            methods = {"auto": "auto"}
+            if with_peers:
+                methods |= {"percentile": "percentile", "BCa": "bca"}
             found = {n: cm.interval(self.metric, method=m, **options) for n, m in methods.items()}
         truth, auto = self.population.true_value(self.metric), found["auto"]
         covers = {name: each.low <= truth <= each.high for name, each in found.items()}
@@ -73,7 +75,7 @@ class Rejections:
     other: Population | None = None
     with_plain: bool = True
 
-    def run(self, rng: np.random.Generator, n_resamples: int) -> Outcome:
+    def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
         populations = [self.population, *([self.other] if self.other else [])]
         samples = [population.draw(rng) for population in populations]
         options = _options(rng, n_resamples)
@@ -82,17 +84,20 @@ class Rejections:
         else:
             test, systems = _comparison(samples[0]).test, ["a", "b"]
         methods = {"default": "bootstrap"}
-        if samples[0].weights is None:
+        if with_peers and samples[0].weights is None:
             methods["permutation"] = "permutation"
         outcome = {
             name: test(*systems, self.metric, method=method, **options).p_value < LEVEL
             for name, method in methods.items()
         }
-        if self.with_plain:
+        if self.wants_plain(with_peers):
             a, b = (s for sample in samples for s in self._plain_scores(sample, rng, n_resamples))
             low, high = np.quantile(a - b, [LEVEL / 2, 1 - LEVEL / 2])
             outcome["percentile bootstrap"] = not low <= 0 <= high
         return outcome
+
+    def wants_plain(self, with_peers: bool) -> bool:
+        return self.with_plain and with_peers
 
     def true_difference(self) -> float:
         subtracted = self.other.true_value(self.metric) if self.other else 0
@@ -133,6 +138,10 @@ class FalsePositives(Rejections):
 
 
 class Power(Rejections):
+    def wants_plain(self, with_peers: bool) -> bool:
+        """The verdict rests on it, so it runs on every test set."""
+        return True
+
     def judge(self, outcomes: Outcomes) -> dict[str, str]:
         ours, theirs = outcomes["default"], outcomes["percentile bootstrap"]
         lead = ours - MIN_SHARE_OF_POWER * theirs
