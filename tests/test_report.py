@@ -2,10 +2,12 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
 from rich.cells import cell_len
+from scipy import stats
 from sklearn import metrics as sk
 
 import hitmiss as hm
@@ -33,7 +35,7 @@ def notes(report, words):
 
 def test_the_data_agrees_with_scikit_learn():
     y_true, y_pred = noisy(5, 400)
-    content = hm.ConfusionMatrix(y_true, y_pred).report().to_dict()
+    content = hm.ConfusionMatrix(y_true, y_pred).report(intervals=False).to_dict()
     assert list(content) == [
         *("n_rows", "n_skipped", "n_groups", "labels", "counts", "scores", "classes"),
         *("top_confusions", "slices", "notes", "signature"),
@@ -63,8 +65,45 @@ def test_the_data_agrees_with_scikit_learn():
     assert top["share"] == pytest.approx(top["count"] / support[top["true"]])
 
 
+def test_every_score_has_its_interval():
+    y_true, y_pred = noisy(5, 400)
+    cm = hm.ConfusionMatrix(y_true, y_pred, slices=np.arange(400) % 2)
+    result = cm.report(confidence=0.9, seed=5)
+    content = result.to_dict()
+    for matrix, scores in (
+        (cm, content["scores"]),
+        (cm.by_slice()[1], content["slices"][1]["scores"]),
+    ):
+        for name, score in scores.items():
+            alone = matrix.interval(name, confidence=0.9, seed=5)
+            assert (score["low"], score["high"]) == pytest.approx((alone.low, alone.high))
+    for entry, hits in zip(content["classes"], np.diag(content["counts"]), strict=True):
+        wilson = stats.binomtest(hits, entry["support"]).proportion_ci(0.9, "wilson")
+        assert (entry["recall"]["low"], entry["recall"]["high"]) == pytest.approx(tuple(wilson))
+    low, high = (f"{content['scores']['mcc'][end]:.4f}"[1:] for end in ("low", "high"))
+    assert section(result, "Scores [90% interval]")[2].endswith(f" [{low}, {high}]")
+
+
+def test_a_costly_report_draws_fewer_replicates_and_says_so():
+    def drawn(cm, **options):
+        return int(re.search(r"n_resamples:(\d+)", str(cm.report(**options)))[1])
+
+    assert drawn(hm.ConfusionMatrix(*noisy(5, 400))) == 10_000
+    costly = hm.ConfusionMatrix(*noisy(1000, 5000))
+    assert 200 <= drawn(costly, metrics=[np.trace]) < 10_000
+    assert drawn(costly, n_resamples=300) == 300
+
+
+def test_beside_long_labels_only_f1_shows_its_interval():
+    labels = ["a" * 30, "b" * 30]
+    assert section(report(labels, labels), "Classes")[1].count("[") == 1
+    assert section(report("ab", "ab"), "Classes")[1].count("[") == 3
+
+
 def test_an_undefined_score_is_null():
-    undefined = hm.ConfusionMatrix(list("aabc"), list("aabb")).report(zero_division=math.nan)
+    undefined = hm.ConfusionMatrix(list("aabc"), list("aabb")).report(
+        zero_division=math.nan, intervals=False
+    )
     content = json.loads(json.dumps(undefined.to_dict(), allow_nan=False))
     assert content["classes"][2]["precision"]["estimate"] is None
     assert section(undefined, "Classes")[1].split() == ["c", "n/a", "0.0000", "0.0000", "1"]
@@ -83,7 +122,10 @@ def test_requested_metrics_come_first():
 
     cm = hm.ConfusionMatrix(list("aabb"), list("abbb"))
     lines = section(cm.report(metrics=["error_rate", errors]), "Scores")
-    assert [line.split() for line in lines[:2]] == [["error_rate", "0.2500"], ["errors", "1.0000"]]
+    assert [line.split()[:2] for line in lines[:2]] == [
+        ["error_rate", "0.2500"],
+        ["errors", "1.0000"],
+    ]
 
 
 def test_a_class_named_accuracy_keeps_its_row():
@@ -140,7 +182,7 @@ def test_a_slice_may_lack_a_class_that_an_option_names(options, metric, expected
 @pytest.mark.parametrize("n_classes", [1, 2, 12, 15, 16, 100, 101, 50_000])
 def test_any_class_count_fits_two_screens(n_classes):
     y_true, y_pred = noisy(n_classes, 100_000)
-    many = hm.ConfusionMatrix(y_true, y_pred, labels=range(n_classes)).report()
+    many = hm.ConfusionMatrix(y_true, y_pred, labels=range(n_classes)).report(n_resamples=200)
     lines = str(many).splitlines()
     assert len(lines) <= 60
     assert all(len(line) <= 100 for line in lines if line.startswith(" "))
@@ -247,7 +289,7 @@ def test_the_signature_names_the_options():
 def test_the_signature_tells_long_lists_apart():
     a, b = (report([5], [5], labels=range(n, n + 999)).to_dict()["signature"] for n in (0, 1))
     assert a != b
-    assert len(a) < 120
+    assert len(a) < 140
 
 
 @pytest.mark.parametrize(

@@ -227,7 +227,7 @@ ignore_true, missing, unknown
         >>> [system["name"] for system in both.report().to_dict()["systems"]]
         ['new', 'old']
         """
-        from hitmiss._report import comparison_report
+        from hitmiss._report.build import comparison_report
 
         return comparison_report(
             self._snapshot(),

@@ -440,7 +440,7 @@ class ConfusionMatrix(Counted):
         >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).report().to_dict()["n_rows"]
         4
         """
-        from hitmiss._report import matrix_report
+        from hitmiss._report.build import matrix_report
 
         # A snapshot, so that another thread's update cannot land between two of its parts.
         return matrix_report(

@@ -9,14 +9,18 @@ from typing import NamedTuple
 
 
 class Score(NamedTuple):
-    """An estimate, NaN when it is undefined, and its interval if it has one."""
+    """An estimate, NaN when it is undefined, and its interval, NaN when it has none."""
 
     estimate: float
-    low: float | None = None
-    high: float | None = None
+    low: float = math.nan
+    high: float = math.nan
 
     def to_dict(self) -> dict[str, float | None]:
-        return {"estimate": finite(self.estimate), "low": self.low, "high": self.high}
+        return {
+            "estimate": finite(self.estimate),
+            "low": finite(self.low),
+            "high": finite(self.high),
+        }
 
 
 class Share(NamedTuple):
@@ -25,8 +29,13 @@ class Share(NamedTuple):
     value: float
 
 
+class PValue(NamedTuple):
+    value: float
+    significant: bool = False
+
+
 # An int is a number of rows, and a float a sum of weights.
-Cell = str | int | float | Score | Share
+Cell = str | int | float | Score | Share | PValue
 
 
 class Heading(NamedTuple):
@@ -46,6 +55,8 @@ class Table(NamedTuple):
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    # The column that keeps its intervals when the page is too narrow for all of them.
+    main: int | None = None
 
 
 Block = Heading | Sentence | Bullets | Table

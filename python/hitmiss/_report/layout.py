@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hitmiss._report.blocks import Block, Bullets, Cell, Heading, Score, Sentence, Share, Table
-from hitmiss._report.spelling import counted, named, width
+from hitmiss._report.spelling import counted, named, percent, width
 from hitmiss._report.summary import CLASS_METRICS, Summary
 
 _AVERAGES = ("macro", "micro", "weighted")
@@ -25,15 +25,26 @@ def matrix_blocks(summary: Summary, notes: Sequence[str], signature: str) -> lis
         *_classes(summary),
         *(_matrix(summary) or _confusions(summary)),
         *_slices(summary),
-        *_notes(notes),
-        Sentence(signature),
+        *closing(notes, signature),
     ]
 
 
+def closing(notes: Sequence[str], signature: str) -> list[Block]:
+    listed: list[Block] = [Heading("Notes"), Bullets(notes)] if notes else []
+    return [*listed, Sentence(signature)]
+
+
+def with_level(title: str, confidence: float | None) -> str:
+    return title if confidence is None else f"{title} [{percent(confidence)} interval]"
+
+
+def rows_in_groups(n_rows: int, n_groups: int | None, *, weighted: bool) -> str:
+    text = counted(n_rows, "weighted row" if weighted else "row")
+    return text if n_groups is None else f"{text} in {counted(n_groups, 'group')}"
+
+
 def _size(summary: Summary) -> Sentence:
-    text = counted(summary.n_rows, "weighted row" if summary.weighted else "row")
-    if summary.n_groups is not None:
-        text += f" in {counted(summary.n_groups, 'group')}"
+    text = rows_in_groups(summary.n_rows, summary.n_groups, weighted=summary.weighted)
     text += f", {counted(summary.n_classes, 'class')}"
     if not summary.averaged.all():
         text += f" ({summary.averaged.sum():,} in the averages)"
@@ -48,11 +59,12 @@ def _scores(summary: Summary) -> list[Block]:
     scores = summary.scores
     listed = dict.fromkeys([*summary.requested, *(name for name in scores if name not in in_grid)])
     return [
-        Heading("Scores"),
+        Heading(with_level("Scores", summary.confidence)),
         Table((), [(name, scores[name]) for name in listed]),
         Table(
             ("", *CLASS_METRICS),
             [(title, *(scores[name] for name in names)) for title, names in grid.items()],
+            main=len(CLASS_METRICS),
         ),
     ]
 
@@ -64,17 +76,18 @@ def _classes(summary: Summary) -> list[Block]:
         # Classes with no true rows would crowd out the rest, and have a note of their own.
         candidates, n_shown = np.flatnonzero(summary.true_rows), _WORST
         title = f"Worst {min(n_shown, len(candidates))} of {counted(summary.n_classes, 'class')}"
-    f1, support = summary.class_scores["f1"][candidates], summary.support[candidates]
+    f1, support = summary.class_scores["f1"][candidates, 0], summary.support[candidates]
     order = np.lexsort((-support.astype(float), f1))
     rows: list[list[Cell]] = [
         [
             named(summary.labels[i]),
-            *(Score(float(values[i])) for values in summary.class_scores.values()),
+            *(Score(*values[i].tolist()) for values in summary.class_scores.values()),
             summary.support[i].item(),
         ]
         for i in candidates[order[:n_shown]]
     ]
-    return [Heading(title), Table(("class", *CLASS_METRICS, "support"), rows)]
+    header = ("class", *CLASS_METRICS, "support")
+    return [Heading(title), Table(header, rows, main=header.index("f1"))]
 
 
 def _matrix(summary: Summary) -> list[Block]:
@@ -120,8 +133,4 @@ def _slices(summary: Summary) -> list[Block]:
         (named(part.value), part.n_rows, *(part.scores[name] for name in metrics))
         for part in (summary.slices[i] for i in ranks)
     ]
-    return [Heading(title), Table(("slice", "rows", *metrics), rows)]
-
-
-def _notes(notes: Sequence[str]) -> list[Block]:
-    return [Heading("Notes"), Bullets(notes)] if notes else []
+    return [Heading(title), Table(("slice", "rows", *metrics), rows, main=2)]

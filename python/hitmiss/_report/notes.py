@@ -1,10 +1,8 @@
 """Short sentences on what could mislead the reader of a report, each with the option that helps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +10,7 @@ from numpy.typing import NDArray
 from hitmiss._report.spelling import counted, quoted
 from hitmiss._report.summary import Summary
 
-if TYPE_CHECKING:
-    from hitmiss._matrix import ConfusionMatrix
-
-_FEW_ROWS = 5
+FEW_ROWS = 5
 _MOST_NAMED = 3
 # Spelling is checked label by label, so only for this many of the commonest.
 _MOST_SPELLINGS = 10_000
@@ -26,19 +21,27 @@ _SEPARATOR = re.compile(r"[,;|+]")
 _LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
 
 
-def matrix_notes(cm: ConfusionMatrix, summary: Summary, *, intervals: bool) -> list[str]:
+def matrix_notes(summary: Summary) -> list[str]:
     """Return the notes that apply, those that most often mean a wrong score first."""
+    return [
+        *label_notes(summary),
+        *few_rows(summary, "too few for a steady score"),
+        *(ungrouped_grid(summary) if summary.confidence is not None else ()),
+        *skipped(summary),
+        *_micro_is_accuracy(summary),
+    ]
+
+
+def label_notes(summary: Summary) -> list[str]:
+    """The notes on what the labels are and how they were predicted."""
     labels = _commonest_labels(summary)
     return [
         *_lookalikes(labels),
         *_several_in_a_cell(labels),
-        *_only_predicted(summary, declared="labels" in cm._options),
+        *_only_predicted(summary),
         *_baseline(summary),
-        *_thin_classes(summary, declared="labels" in cm._options),
+        *_unpredicted_classes(summary),
         *_bio_tags(labels),
-        *_ungrouped_grid(summary, applies=intervals and cm._gridded),
-        *_skipped(summary, cm._options),
-        *_micro_is_accuracy(summary),
     ]
 
 
@@ -50,15 +53,19 @@ def _commonest_labels(summary: Summary) -> list[Any]:
     return [summary.labels[i] for i in commonest if summary.labels[i] is not None]
 
 
+def some(first: Sequence[Any], total: int, noun: str, *, capital: bool = True) -> str:
+    """Write `Class 'a'` or `4 classes ('a', 'b', 'c', ...)`."""
+    names = [quoted(value) for value in first[:_MOST_NAMED]]
+    if total == 1:
+        return f"{noun.capitalize() if capital else noun} {names[0]}"
+    return f"{counted(total, noun)} ({', '.join(names)}{', ...' if total > len(names) else ''})"
+
+
 def _some(summary: Summary, chosen: NDArray[np.bool_], noun: str, verbs: str) -> str:
-    """Write `4 classes ('a', 'b', 'c', ...) are`, given the verbs as `is/are`."""
+    """Name the chosen labels and add a verb, given as `is/are`."""
     found = np.flatnonzero(chosen)
-    names = [quoted(summary.labels[i]) for i in found[:_MOST_NAMED]]
-    one, many = verbs.split("/")
-    if len(found) == 1:
-        return f"{noun.capitalize()} {names[0]} {one}"
-    more = ", ..." if len(found) > len(names) else ""
-    return f"{counted(len(found), noun)} ({', '.join(names)}{more}) {many}"
+    first = [summary.labels[i] for i in found[:_MOST_NAMED]]
+    return f"{some(first, len(found), noun)} {verbs.split('/')[len(found) > 1]}"
 
 
 def _lookalikes(labels: Sequence[Any]) -> Iterator[str]:
@@ -109,11 +116,11 @@ def _bio_tags(labels: Sequence[Any]) -> Iterator[str]:
         yield f"The labels look like BIO tags: these are token scores, not entity scores{remedy}."
 
 
-def _only_predicted(summary: Summary, *, declared: bool) -> Iterator[str]:
+def _only_predicted(summary: Summary) -> Iterator[str]:
     predicted = (summary.true_rows == 0) & (summary.predicted_rows > 0)
     classes = predicted[: summary.n_classes] & summary.averaged
     if classes.any():
-        remedy = "exclude=" if declared else 'unknown="wrong"'
+        remedy = "exclude=" if "labels" in summary.rules else 'unknown="wrong"'
         yield (
             f"{_some(summary, classes, 'label', 'occurs/occur')} only in the predictions; "
             f"{remedy} keeps such labels out of the averages."
@@ -141,40 +148,41 @@ def _baseline(summary: Summary) -> Iterator[str]:
         )
 
 
-def _thin_classes(summary: Summary, *, declared: bool) -> Iterator[str]:
+def _unpredicted_classes(summary: Summary) -> Iterator[str]:
+    occurs = summary.true_rows[: summary.n_classes] > 0
+    unpredicted = (summary.predicted_rows[: summary.n_classes] == 0) & summary.averaged
+    if (chosen := unpredicted & occurs).any():
+        subject = _some(summary, chosen, "class", "is/are")
+        yield f"{subject} never predicted; zero_division= sets the precision."
+    if "labels" in summary.rules and (chosen := unpredicted & ~occurs).any():
+        subject = _some(summary, chosen, "class", "is/are")
+        yield f"{subject} declared but absent; exclude= leaves such classes out of the averages."
+
+
+def few_rows(summary: Summary, consequence: str) -> Iterator[str]:
     true = summary.true_rows[: summary.n_classes]
-    unpredicted = summary.predicted_rows[: summary.n_classes] == 0
-    cases = [
-        ((true > 0) & unpredicted, "is/are", "never predicted; zero_division= sets the precision"),
-        (
-            (true > 0) & (true < _FEW_ROWS),
-            "has/have",
-            f"under {_FEW_ROWS} rows, too few for a steady score; "
-            "label_map= merges classes and exclude= leaves them out",
-        ),
-        (
-            (true == 0) & unpredicted & declared,
-            "is/are",
-            "declared but absent; exclude= leaves such classes out of the averages",
-        ),
-    ]
-    for chosen, verbs, rest in cases:
-        chosen &= summary.averaged
-        if chosen.any():
-            yield f"{_some(summary, chosen, 'class', verbs)} {rest}."
+    if (chosen := (true > 0) & (true < FEW_ROWS) & summary.averaged).any():
+        yield (
+            f"{_some(summary, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, {consequence}; "
+            "label_map= merges classes and exclude= leaves them out."
+        )
 
 
-def _ungrouped_grid(summary: Summary, *, applies: bool) -> Iterator[str]:
-    if applies and summary.n_groups is None:
+def ungrouped_grid(summary: Summary) -> Iterator[str]:
+    if summary.gridded and summary.n_groups is None:
         yield "Pixels or tokens count as independent rows; groups= names the item each belongs to."
 
 
-def _skipped(summary: Summary, rules: dict[str, Any]) -> Iterator[str]:
+def skipping_rules(summary: Summary) -> str:
+    causes = ["ignore_true="] if "ignore_true" in summary.rules else []
+    causes += [f'missing="{summary.rules["missing"]}"'] if "missing" in summary.rules else []
+    return " or ".join(causes)
+
+
+def skipped(summary: Summary) -> Iterator[str]:
     if summary.n_skipped:
-        causes = ["ignore_true="] if "ignore_true" in rules else []
-        causes += [f'missing="{rules["missing"]}"'] if "missing" in rules else []
         verb = "was" if summary.n_skipped == 1 else "were"
-        yield f"{counted(summary.n_skipped, 'row')} {verb} skipped by {' or '.join(causes)}."
+        yield f"{counted(summary.n_skipped, 'row')} {verb} skipped by {skipping_rules(summary)}."
 
 
 def _micro_is_accuracy(summary: Summary) -> Iterator[str]:

@@ -1,26 +1,16 @@
-"""The public face of a report."""
+"""The public face of a report. It is imported with hitmiss, so it loads the rest only on use."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hitmiss._errors import InputError
-from hitmiss._options import real_number, whole_number
-from hitmiss._report import text
-from hitmiss._report.blocks import Block
-from hitmiss._report.layout import matrix_blocks
-from hitmiss._report.notes import matrix_notes
-from hitmiss._report.signature import matrix_signature
-from hitmiss._report.summary import summarise
-
 if TYPE_CHECKING:
-    from hitmiss._matrix import ConfusionMatrix
+    from hitmiss._report.blocks import Block
 
 
 class Report:
-    """Scores, worst classes, confusions and notes, as they stood when ``report()`` was called.
+    """Scores, intervals, tests and notes, as they stood when ``report()`` was called.
 
     Examples
     --------
@@ -29,6 +19,8 @@ class Report:
     >>> str(report).splitlines()[0]
     '4 rows, 3 classes'
     """
+
+    __module__ = "hitmiss"
 
     def __init__(self, blocks: Sequence[Block], content: Callable[[], dict[str, Any]]) -> None:
         self._blocks = blocks
@@ -48,25 +40,6 @@ class Report:
         return self._content()
 
     def __repr__(self) -> str:
-        return text.render(self._blocks)
+        from hitmiss._report.text import render
 
-
-def matrix_report(
-    cm: ConfusionMatrix,
-    *,
-    metrics: Any,
-    intervals: bool,
-    confidence: float,
-    seed: int,
-    **score_options: Any,
-) -> Report:
-    """Report on one matrix, with the arguments of `ConfusionMatrix.report`."""
-    if not 0 < real_number("confidence=", confidence) < 1:
-        raise InputError(f"confidence= is {confidence}; give a share between 0 and 1, such as 0.95")
-    seed = whole_number("seed=", seed, 0)
-    summary = summarise(cm, metrics, score_options)
-    notes = matrix_notes(cm, summary, intervals=intervals)
-    resampling = {"confidence": confidence, "seed": seed} if intervals else {}
-    signature = matrix_signature(cm, resampling | summary.options)
-    blocks = matrix_blocks(summary, notes, signature)
-    return Report(blocks, partial(summary.to_dict, notes, signature))
+        return render(self._blocks)

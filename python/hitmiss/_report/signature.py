@@ -12,17 +12,19 @@ from hitmiss._report.spelling import quoted
 from hitmiss._settings import build_info
 
 if TYPE_CHECKING:
-    from hitmiss._matrix import ConfusionMatrix
+    from hitmiss._counted import Counted
 
 _LONGEST_LIST = 8
+_DEFAULTS = {"zero_division": 0, "stratify": False, "baseline": None, "alternative": "two-sided"}
 
 
-def matrix_signature(cm: ConfusionMatrix, options: Mapping[str, Any]) -> str:
-    """Name the version, the interval method, and every option that is not a default."""
-    fields = {**options, **cm._options, **cm._columns}
-    if fields.get("zero_division") == 0:
-        del fields["zero_division"]
-    parts = [f"hitmiss {build_info()['version']}", "intervals:none"]
+def signature_line(method: str, counted: Counted, options: Mapping[str, Any]) -> str:
+    """Name the version, the method, the resampling, and every option that is not a default."""
+    fields = {**options, **counted._options, **counted._columns}
+    for name, default in _DEFAULTS.items():
+        if fields.get(name, default) == default:
+            fields.pop(name, None)
+    parts = [f"hitmiss {build_info()['version']}", method]
     parts += [f"{name}:{_value(value)}" for name, value in fields.items()]
     return " | ".join(parts)
 

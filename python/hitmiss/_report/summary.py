@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hitmiss._errors import InputError
-from hitmiss._metric_names import metric_list
+from hitmiss._metric_names import default_metrics, metric_name
 from hitmiss._options import label_list, pack_score_options
 from hitmiss._report.blocks import Score, finite
+from hitmiss._report.plan import Plan
+from hitmiss._resampling import intervals
 
 if TYPE_CHECKING:
     from hitmiss._matrix import ConfusionMatrix
@@ -37,6 +39,9 @@ class Summary:
     n_skipped: int
     n_groups: int | None
     weighted: bool
+    gridded: bool
+    rules: dict[str, Any]
+    confidence: float | None
     # The classes come first, then the values that were predicted but are not classes.
     labels: tuple[Any, ...]
     true_rows: NDArray[Any]
@@ -44,12 +49,12 @@ class Summary:
     counts: NDArray[Any] | None
     # One entry per class.
     support: NDArray[Any]
+    # Each class's estimate, low and high.
     class_scores: dict[str, NDArray[np.float64]]
     averaged: NDArray[np.bool_]
     scores: dict[str, Score]
     requested: tuple[str, ...]
     positive: Any
-    options: dict[str, Any]
     top_confusions: Sequence[tuple[Any, Any, float, float]]
     slices: list[Slice]
 
@@ -64,14 +69,14 @@ class Summary:
             "n_groups": self.n_groups,
             "labels": list(self.labels),
             "counts": None if self.counts is None else self.counts.tolist(),
-            "scores": _as_dicts(self.scores),
+            "scores": score_dicts(self.scores),
             "classes": self._class_dicts(),
             "top_confusions": [
                 {"true": true, "pred": pred, "count": count, "share": finite(share)}
                 for true, pred, count, share in self.top_confusions
             ],
             "slices": [
-                {"slice": part.value, "n_rows": part.n_rows, "scores": _as_dicts(part.scores)}
+                {"slice": part.value, "n_rows": part.n_rows, "scores": score_dicts(part.scores)}
                 for part in self.slices
             ],
             "notes": list(notes),
@@ -85,19 +90,37 @@ class Summary:
         ]
         for metric, values in self.class_scores.items():
             for entry, value in zip(classes, values.tolist(), strict=True):
-                entry[metric] = Score(value).to_dict()
+                entry[metric] = Score(*value).to_dict()
         return classes
 
 
-def summarise(cm: ConfusionMatrix, metrics: Any, score_options: Mapping[str, Any]) -> Summary:
-    """Read from `cm` all that its report shows."""
+def given_options(score_options: Mapping[str, Any]) -> dict[str, Any]:
+    """The score options that were set, in a form that can be used many times."""
     options = {name: value for name, value in score_options.items() if value is not None}
     for name in options.keys() & {"include", "exclude"}:
         # Read once, for a generator would be empty the second time.
         options[name] = label_list(options[name])
-    metrics = [] if metrics is None else metric_list(metrics)
-    requested = cm.scores(metrics, **options)
-    scores = cm.scores(**options) | requested
+    return options
+
+
+def reported_metrics(
+    cm: ConfusionMatrix, requested: Sequence[Any], options: Mapping[str, Any]
+) -> list[Any]:
+    """The usual metrics, then the requested ones. A function replaces a metric of its name."""
+    usual = default_metrics(options.get("pos_label", cm._positive) is not None)
+    return list({metric_name(metric): metric for metric in (*usual, *requested)}.values())
+
+
+def summarise(
+    cm: ConfusionMatrix,
+    requested: Sequence[Any],
+    options: Mapping[str, Any],
+    plan: Plan | None = None,
+    parts: Mapping[Any, ConfusionMatrix] | None = None,
+) -> Summary:
+    """Read from `cm` and its slices all that its report shows; without a plan, no intervals."""
+    metrics = reported_metrics(cm, requested, options)
+    scores = scored(cm, metrics, options, plan)
     classes = cm._classes
     n_classes = len(classes)
     positive = options.get("pos_label", cm._positive)
@@ -109,39 +132,62 @@ def summarise(cm: ConfusionMatrix, metrics: Any, score_options: Mapping[str, Any
         n_skipped=cm.n_skipped,
         n_groups=cm._n_groups,
         weighted=cm._weighted,
+        gridded=cm._gridded,
+        rules=cm._options,
+        confidence=None if plan is None else plan["confidence"],
         labels=cm.labels,
         true_rows=true_rows,
         predicted_rows=predicted_rows,
         counts=cm.to_numpy() if len(cm.labels) <= _MOST_DENSE_LABELS else None,
         support=support if cm._weighted else true_rows[:n_classes],
         class_scores={
-            metric: cm.per_class(metric, zero_division=zero_division)[:n_classes]
-            for metric in CLASS_METRICS
+            metric: _class_scores(cm, metric, zero_division, plan) for metric in CLASS_METRICS
         },
         averaged=cm._view.averaged(pack_score_options(**options)),
-        scores={name: Score(value) for name, value in scores.items()},
-        requested=tuple(requested),
+        scores=scores,
+        requested=tuple(map(metric_name, requested)),
         # As the class is spelled: True rather than 1.
         positive=next((label for label in classes[:2] if label == positive), positive),
-        options=options,
         top_confusions=cm.top_confusions(),
-        slices=_slices(cm, list(scores), metrics, options) if cm._sliced else [],
+        slices=[
+            Slice(value, part.n_rows, scored_slice(part, metrics, options, plan))
+            for value, part in (parts or {}).items()
+        ],
     )
 
 
-def _slices(
-    cm: ConfusionMatrix, names: Sequence[str], metrics: Any, options: Mapping[str, Any]
-) -> list[Slice]:
-    slices = []
-    for value, part in cm.by_slice().items():
-        found: dict[str, float] = {}
-        # The options passed on the whole matrix, so only a slice with no rows or weight fails.
+def scored(
+    cm: ConfusionMatrix, metrics: Sequence[Any], options: Mapping[str, Any], plan: Plan | None
+) -> dict[str, Score]:
+    """Each metric's score. The intervals, if there is a plan, share one set of replicates."""
+    if plan is None:
+        return {name: Score(value) for name, value in cm.scores(metrics, **options).items()}
+    found = zip(metrics, intervals(cm, metrics, **plan, **options), strict=True)
+    return {metric_name(metric): Score(i.estimate, i.low, i.high) for metric, i in found}
+
+
+def scored_slice(
+    part: ConfusionMatrix, metrics: Sequence[Any], options: Mapping[str, Any], plan: Plan | None
+) -> dict[str, Score]:
+    """As much of `scored` as the slice has the rows for."""
+    # The options passed on the whole matrix, so a slice fails only for want of rows or groups.
+    for attempt in (plan, None):
         with suppress(InputError):
-            found = part.scores(**options) | part.scores(metrics, **options)
-        scores = {name: Score(found.get(name, math.nan)) for name in names}
-        slices.append(Slice(value, part.n_rows, scores))
-    return slices
+            return scored(part, metrics, options, attempt)
+    return {metric_name(metric): Score(math.nan) for metric in metrics}
 
 
-def _as_dicts(scores: Mapping[str, Score]) -> dict[str, Any]:
+def _class_scores(
+    cm: ConfusionMatrix, metric: str, zero_division: float, plan: Plan | None
+) -> NDArray[np.float64]:
+    n_classes = cm._view.n_classes
+    scores = np.full((n_classes, 3), np.nan)
+    scores[:, 0] = cm.per_class(metric, zero_division=zero_division)[:n_classes]
+    if plan is not None:
+        low, high = cm._class_intervals(metric, plan["confidence"])
+        scores[:, 1], scores[:, 2] = low[:n_classes], high[:n_classes]
+    return scores
+
+
+def score_dicts(scores: Mapping[str, Score]) -> dict[str, Any]:
     return {name: score.to_dict() for name, score in scores.items()}

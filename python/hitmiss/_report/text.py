@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from hitmiss._report.blocks import Block, Bullets, Cell, Heading, Score, Share, Table
-from hitmiss._report.spelling import harmless, shortened, width
+from hitmiss._report.blocks import Block, Bullets, Cell, Heading, PValue, Score, Share, Table
+from hitmiss._report.spelling import harmless, p_value, shortened, width
 
 _WIDEST_CELL = 36
+_PAGE_WIDTH = 100
 
 
 def render(blocks: Sequence[Block]) -> str:
@@ -25,16 +26,46 @@ def _block(block: Block) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = [[_cell(cell) for cell in row] for row in (table.header, *table.rows) if row]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        line = ""
-        for text, room, sample in zip(row, widths, table.rows[0], strict=True):
-            padding = " " * (room - width(text))
-            line += "  " + (text + padding if isinstance(sample, str) else padding + text)
-        lines.append(line.rstrip(" "))
-    return "\n".join(lines)
+    titles: Sequence[str | None] = table.header or [None] * len(table.rows[0])
+    given = list(zip(titles, zip(*table.rows, strict=True), strict=True))
+    columns = [_column(*column, intervals=True) for column in given]
+    if sum(2 + width(column[0]) for column in columns) > _PAGE_WIDTH:
+        columns = [_column(*column, intervals=i == table.main) for i, column in enumerate(given)]
+    return "\n".join(("  " + "  ".join(line)).rstrip(" ") for line in zip(*columns, strict=True))
+
+
+def _column(title: str | None, cells: Sequence[Cell], *, intervals: bool) -> list[str]:
+    """Draw a column's lines, all equally wide. Intervals and marks hang to the numbers' right."""
+    left = isinstance(cells[0], str)
+    texts = [_cell(cell) for cell in cells]
+    tails = [_tail(cell, intervals=intervals) for cell in cells]
+    if any(tails):
+        parts = zip(_aligned(texts, left=False), _aligned(tails, left=True), strict=True)
+        texts = [text + tail for text, tail in parts]
+        left = isinstance(cells[0], Score)
+    return _aligned(texts if title is None else [_cell(title), *texts], left=left)
+
+
+def _aligned(texts: Sequence[str], *, left: bool) -> list[str]:
+    room = max(map(width, texts))
+    paddings = (" " * (room - width(text)) for text in texts)
+    return [text + pad if left else pad + text for text, pad in zip(texts, paddings, strict=True)]
+
+
+def _tail(cell: Cell, *, intervals: bool) -> str:
+    match cell:
+        case Score(_, low, high) if intervals and not math.isnan(low):
+            return f" [{_bound(low)}, {_bound(high)}]"
+        case PValue(significant=True):
+            return " *"
+        case _:
+            return ""
+
+
+def _bound(value: float) -> str:
+    """Without its leading zero, so that three scores and their intervals fit a line."""
+    text = f"{value:z.4f}"
+    return text.replace("0.", ".", 1) if text.startswith(("0.", "-0.")) else text
 
 
 def _cell(cell: Cell) -> str:
@@ -45,6 +76,8 @@ def _cell(cell: Cell) -> str:
             return "n/a" if math.isnan(estimate) else f"{estimate:z.4f}"
         case Share(value):
             return "n/a" if math.isnan(value) else f"{value:.1%}"
+        case PValue(value):
+            return p_value(value)
         case int():
             return f"{cell:,}"
         case _:

@@ -1,0 +1,114 @@
+"""Checks a report's options, and puts its figures, notes and layout together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hitmiss._errors import InputError
+from hitmiss._metric_names import metric_list
+from hitmiss._options import check_choice
+from hitmiss._report.comparison_layout import comparison_blocks
+from hitmiss._report.comparison_notes import comparison_notes
+from hitmiss._report.layout import matrix_blocks
+from hitmiss._report.notes import matrix_notes
+from hitmiss._report.plan import affordable_resamples, checked_plan, replicate_cost
+from hitmiss._report.report import Report
+from hitmiss._report.signature import signature_line
+from hitmiss._report.standings import Design, Field, default_resamples, stand
+from hitmiss._report.summary import given_options, reported_metrics, summarise
+
+if TYPE_CHECKING:
+    from hitmiss._comparison import Comparison
+    from hitmiss._matrix import ConfusionMatrix
+
+
+def matrix_report(
+    cm: ConfusionMatrix,
+    *,
+    metrics: Any,
+    intervals: bool,
+    confidence: float,
+    seed: int,
+    n_resamples: int | None = None,
+    stratify: bool = False,
+    **score_options: Any,
+) -> Report:
+    """Report on one matrix, with the arguments of `ConfusionMatrix.report`."""
+    plan = checked_plan(confidence, n_resamples, stratify, seed)
+    options = given_options(score_options)
+    requested = [] if metrics is None else metric_list(metrics)
+    parts = cm.by_slice() if cm._sliced else {}
+    if n_resamples is None:
+        views = [each._view for each in (cm, *parts.values())]
+        cost = replicate_cost(views, reported_metrics(cm, requested, options))
+        plan["n_resamples"] = affordable_resamples(cost)
+    summary = summarise(cm, requested, options, plan if intervals else None, parts)
+    notes = matrix_notes(summary)
+    if intervals:
+        signature = signature_line("intervals:auto", cm, {**plan, **options})
+    else:
+        signature = signature_line("intervals:none", cm, options)
+    blocks = matrix_blocks(summary, notes, signature)
+    return Report(blocks, partial(summary.to_dict, notes, signature))
+
+
+def comparison_report(
+    source: Comparison | Mapping[str, ConfusionMatrix],
+    *,
+    metrics: Any = ("f1_macro", "accuracy"),
+    baseline: str | None = None,
+    correction: str | None = "holm",
+    method: str = "bootstrap",
+    alternative: str = "two-sided",
+    intervals: bool = True,
+    confidence: float = 0.95,
+    n_resamples: int | None = None,
+    stratify: bool = False,
+    seed: int = 0,
+    unpaired: bool = False,
+    **score_options: Any,
+) -> Report:
+    """Report on a comparison, or on matrices of different test sets, which are never paired."""
+    field = Field.of(source)
+    if len(field.matrices) < 2:
+        raise InputError(f"a comparison needs two systems or more, and has {len(field.matrices)}")
+    if baseline is not None:
+        check_choice("baseline=", baseline, list(field.matrices))
+    check_choice("correction=", correction, ("holm", "none", None))
+    design = Design(
+        metrics=metric_list(metrics),
+        options=given_options(score_options),
+        baseline=baseline,
+        method=method,
+        alternative=alternative,
+        corrected=correction == "holm",
+        unpaired=bool(unpaired) or field.shared is None,
+        intervals=bool(intervals),
+        plan=checked_plan(confidence, n_resamples, stratify, seed),
+    )
+    if not design.metrics:
+        raise InputError("metrics= is empty; name at least one, such as 'f1_macro'")
+    parts = field.by_slice()
+    if n_resamples is None:
+        design.plan["n_resamples"] = default_resamples(design, field, list(parts.values()))
+    whole, slices = stand(design, field, parts)
+    notes = comparison_notes(design, field, parts)
+    counted = field.counted
+    test = f"test:{'unpaired' if design.unpaired else 'paired'} {method}"
+    signature = signature_line(
+        f"{test} | correction:{correction or 'none'}",
+        counted,
+        {"alternative": alternative, "baseline": baseline, **design.plan, **design.options},
+    )
+    sizes = {"n_rows": whole.n_rows, "n_skipped": counted.n_skipped, "n_groups": counted._n_groups}
+
+    def content() -> dict[str, Any]:
+        listed = [
+            {"slice": v, "n_rows": part.n_rows} | part.to_dict() for v, part in slices.items()
+        ]
+        rest = {"slices": listed, "notes": list(notes), "signature": signature}
+        return {**sizes, **whole.to_dict(), **rest}
+
+    return Report(comparison_blocks(design, field, whole, slices, notes, signature), content)

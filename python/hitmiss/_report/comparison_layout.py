@@ -1,0 +1,126 @@
+"""What the report of a comparison shows, and in which order: the verdict, then its grounds."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hitmiss._report.blocks import Block, Cell, Heading, PValue, Sentence, Table
+from hitmiss._report.layout import closing, rows_in_groups, with_level
+from hitmiss._report.significance import error_rate
+from hitmiss._report.spelling import counted, named, percent
+from hitmiss._report.standings import Design, Field, Standings, Test
+from hitmiss._report.verdict import verdict
+
+_MOST_SYSTEMS = 20
+_MOST_TESTS = 10
+_METRICS_PER_TABLE = 3
+_METHODS = {"bootstrap": "bootstrap", "permutation": "permutation", "mcnemar": "McNemar"}
+
+
+def comparison_blocks(
+    design: Design,
+    field: Field,
+    whole: Standings,
+    slices: Mapping[Any, Standings],
+    notes: Sequence[str],
+    signature: str,
+) -> list[Block]:
+    """Arrange the standings so that the first line alone answers the question."""
+    return [
+        *(Sentence(verdict(design, whole, metric)) for metric in design.names),
+        *_systems(design, field, whole),
+        *(block for metric in design.names for block in _differences(design, whole, metric)),
+        *_slices(design, slices),
+        _legend(design, len(whole.tests), sum(len(part.tests) for part in slices.values())),
+        *closing(notes, signature),
+    ]
+
+
+def _systems(design: Design, field: Field, whole: Standings) -> list[Block]:
+    shown = list(whole.systems)[:_MOST_SYSTEMS]
+    title = counted(len(whole.systems), "system")
+    if len(shown) < len(whole.systems):
+        title = f"Best {len(shown)} of {title}"
+    counts = field.counted
+    sizes = rows_in_groups(counts.n_rows, counts._n_groups, weighted=counts._weighted)
+    title += " on their own test sets" if field.shared is None else f" on {sizes}"
+    level = design.plan["confidence"] if design.intervals else None
+    blocks: list[Block] = [Heading(with_level(f"{title}, best first", level))]
+    uneven = field.shared is None or any(
+        cm.n_rows != whole.n_rows for cm in field.matrices.values()
+    )
+    for start in range(0, len(design.names), _METRICS_PER_TABLE):
+        metrics = design.names[start : start + _METRICS_PER_TABLE]
+        rows: list[list[Cell]] = [
+            [
+                named(name),
+                *(whole.systems[name][metric] for metric in metrics),
+                *[field.matrices[name].n_rows] * uneven,
+            ]
+            for name in shown
+        ]
+        blocks.append(Table(("system", *metrics, *["rows"] * uneven), rows, main=1))
+    return blocks
+
+
+def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
+    tests = [test for test in whole.tests if test.metric == metric]
+    title = f"Differences in {metric}, a minus b"
+    if len(tests) > _MOST_TESTS:
+        title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
+    rows = [(named(t.a), named(t.b), *_outcome(design, t)) for t in tests[:_MOST_TESTS]]
+    return [
+        Heading(with_level(title, design.plan["confidence"])),
+        Table(("a", "b", *_outcome_header(design)), rows, main=2),
+    ]
+
+
+def _slices(design: Design, slices: Mapping[Any, Standings]) -> list[Block]:
+    found = [(value, part.n_rows, test) for value, part in slices.items() for test in part.tests]
+    if not found:
+        return []
+    found.sort(key=lambda entry: _clearest_first(entry[2]))
+    first = found[0][2]
+    several_pairs = any((test.a, test.b) != (first.a, first.b) for *_, test in found)
+    title = "Slices, " + ("a minus b" if several_pairs else f"{first.a} minus {first.b}")
+    if len(found) > _MOST_TESTS:
+        title += f", clearest {_MOST_TESTS} of {counted(len(found), 'difference')}"
+    rows: list[list[Cell]] = [
+        [
+            named(value),
+            n_rows,
+            *(named(test.a), named(test.b)) * several_pairs,
+            test.metric,
+            test.difference,
+            PValue(test.p_adjusted, test.significant),
+        ]
+        for value, n_rows, test in found[:_MOST_TESTS]
+    ]
+    header = ("slice", "rows", *("a", "b") * several_pairs, "metric", "difference")
+    return [Heading(title), Table((*header, _outcome_header(design)[-1]), rows)]
+
+
+def _clearest_first(test: Test) -> tuple[float, float]:
+    if math.isnan(test.p_value):
+        return math.inf, 0.0
+    return test.p_value, -abs(test.difference.estimate)
+
+
+def _outcome_header(design: Design) -> list[str]:
+    return ["difference", "p", *["adjusted p"] * design.corrected]
+
+
+def _outcome(design: Design, test: Test) -> list[Cell]:
+    raw = [PValue(test.p_value)] * design.corrected
+    return [test.difference, *raw, PValue(test.p_adjusted, test.significant)]
+
+
+def _legend(design: Design, n_tests: int, n_slice_tests: int) -> Sentence:
+    level = percent(error_rate(design.plan["confidence"]))
+    sides = "two-sided" if design.alternative == "two-sided" else "one-sided"
+    pairing = "unpaired" if design.unpaired else "paired"
+    text = f"* marks p under {level} in a {sides} {pairing} {_METHODS[design.method]} test"
+    if design.corrected and n_tests + n_slice_tests > 1:
+        text += f", after Holm's correction for {counted(n_tests, 'test')}"
+        text += f" ({n_slice_tests:,} in the slices)" if n_slice_tests else ""
+    return Sentence(text + ".")

@@ -1,0 +1,29 @@
+"""When a p-value counts, alone or among many."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust a family of p-values by Holm's step-down rule. A NaN is no member, and stays NaN."""
+    adjusted = np.array(p_values, dtype=float)
+    size = np.count_nonzero(~np.isnan(adjusted))
+    order = np.argsort(adjusted, kind="stable")[:size]
+    adjusted[order] = np.maximum.accumulate(adjusted[order] * np.arange(size, 0, -1)).clip(max=1)
+    return [float(p) for p in adjusted]
+
+
+def error_rate(confidence: float) -> float:
+    # In floating point, 1 - 0.95 is a little over 0.05.
+    return round(1 - confidence, 15)
+
+
+def is_significant(p_value: float, confidence: float) -> bool:
+    return p_value < error_rate(confidence)
+
+
+def resamples_to_reject(family_size: int, confidence: float) -> int:
+    """The draws with which the least two-sided p, 2 / (draws + 1), survives the correction."""
+    return math.ceil(2 * family_size / max(error_rate(confidence), 1e-15))

@@ -1,0 +1,57 @@
+"""A comparison's answer in words: who is ahead, by how much, and whether the data can tell."""
+
+import math
+from collections.abc import Sequence
+
+from hitmiss._report.spelling import p_value, quoted
+from hitmiss._report.standings import Design, Standings, Test, best_first, gain
+
+
+def verdict(design: Design, standings: Standings, metric: str) -> str:
+    """Set the best system against the baseline, or else against the runner-up."""
+    order = best_first(standings.systems, metric)
+    best, *others = (name for name in order if name != design.baseline)
+    rival = others[0] if design.baseline is None else design.baseline
+    tests = [test for test in standings.tests if test.metric == metric]
+    test = next(test for test in tests if {test.a, test.b} == {best, rival})
+    text = _duel(design, test, best, rival)
+    if len(order) == 2:
+        return text
+    if design.baseline is not None:
+        return f"{text} {_against_baseline(tests)}"
+    beaten = sum(t.significant and _lead(t, best) > 0 for t in tests if best in (t.a, t.b))
+    share = {0: "none", len(others): "each"}.get(beaten, beaten)
+    return f"{text} It is clearly ahead of {share} of the {len(others)} others."
+
+
+def _lead(test: Test, system: str) -> float:
+    return gain(test.metric, test.difference.estimate) * (1 if system == test.a else -1)
+
+
+def _duel(design: Design, test: Test, system: str, rival: str) -> str:
+    lead = _lead(test, system)
+    subject = f"In {test.metric}, {quoted(system)}"
+    other = ("" if design.baseline is None else "the baseline ") + quoted(rival)
+    if math.isnan(lead):
+        return f"{subject} cannot be compared with {other}: a score is undefined."
+    amount = f"{abs(lead):.4f}" if abs(lead) >= 5e-5 else f"{abs(lead):.1g}"
+    place = f"ahead of {other} by {amount}" if lead > 0 else f"behind {other} by {amount}"
+    text = f"{subject} is {place if lead else f'level with {other}'}"
+    if math.isnan(test.p_adjusted):
+        return f"{text}, but there is too little data for a test."
+    if test.significant:
+        finding = "and the data can tell them apart"
+    elif design.alternative == "two-sided":
+        finding = f"{'but' if lead else 'and'} the data cannot tell them apart"
+    else:
+        side = "higher" if design.alternative == "greater" else "lower"
+        finding = f"and the data do not show that {quoted(test.a)} scores {side}"
+    p = p_value(test.p_adjusted)
+    kind = "p" if test.p_adjusted == test.p_value else "adjusted p"
+    return f"{text}, {finding} ({kind} {f'< {p[1:]}' if p.startswith('<') else f'= {p}'})."
+
+
+def _against_baseline(tests: Sequence[Test]) -> str:
+    leads = [_lead(test, test.a) for test in tests if test.significant]
+    ahead, behind = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
+    return f"Of {len(tests)} systems, the data put {ahead} ahead of it and {behind} behind."
