@@ -11,7 +11,7 @@ export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 .NOTPARALLEL:
 
 demo: build
-	$(BIN)/hitmiss report examples/digits.csv --true digit --pred logistic
+	$(BIN)/hitmiss compare examples/digits.csv --true digit --pred logistic --pred naive_bayes
 
 test: $(VENV)/.group-test build
 	cargo test --workspace

@@ -91,6 +91,14 @@ def test_each_flag_reaches_the_score(table, rows, flags, metric, expected):
     assert scores[metric]["estimate"] == pytest.approx(expected)
 
 
+def test_the_resampling_flags(table):
+    command = table("a,a, a,b, b,b,")
+    assert as_json(*command, "--no-intervals")["scores"]["mcc"]["low"] is None
+    flags = ["--confidence", 0.9, "--n-resamples", 300, "--stratify", "--seed", 2]
+    signature = as_json(*command, *flags)["signature"]
+    assert "confidence:0.9 | n_resamples:300 | stratify:True | seed:2" in signature
+
+
 def test_slices(table):
     slices = as_json(*table("a,a,en a,b,ja b,b,ja"), "--slices", "x")["slices"]
     found = [(s["slice"], s["n_rows"], s["scores"]["accuracy"]["estimate"]) for s in slices]

@@ -3,6 +3,7 @@
 import click
 
 import hitmiss as hm
+from hitmiss._cli.compare import compare
 from hitmiss._cli.console import Group
 from hitmiss._cli.report import report
 
@@ -12,9 +13,9 @@ __all__ = ["main"]
 @click.group(
     "hitmiss",
     cls=Group,
-    commands=[report],
+    commands=[report, compare],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(hm.__version__, message="hitmiss %(version)s")
 def main() -> None:
-    """Score a classifier's predictions."""
+    """Score a classifier's predictions, or compare several classifiers."""

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TextIO
 
 import click
@@ -15,6 +15,7 @@ import hitmiss as hm
 from hitmiss._cli.wording import with_flags
 from hitmiss._report import Report
 
+_GATE_TRIPPED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _NOTE_LINE = re.compile(r"^- .*", re.MULTILINE)
@@ -53,6 +54,19 @@ class Group(click.Group):
 def say(message: str) -> None:
     """Write one line on standard error."""
     _write(sys.stderr, _CONTROL.sub(lambda match: repr(match[0])[1:-1], message))
+
+
+def say_columns(columns: Mapping[str, Any]) -> None:
+    """Say which columns were read, since some may have been found unaided."""
+    say("columns: " + ", ".join(f"{role} {name!r}" for role, name in columns.items()))
+
+
+def enforce(failures: Sequence[str]) -> None:
+    """Say why each gate tripped, and exit with 1 if any did."""
+    for failure in failures:
+        say(f"failed: {failure}")
+    if failures:
+        click.get_current_context().exit(_GATE_TRIPPED)
 
 
 def show(report: Report, output_format: str) -> None:

@@ -11,17 +11,21 @@ from hitmiss._cli.console import FORMATS
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-_SCORE_KEYWORDS = ("pos_label", "include", "exclude", "zero_division")
+_REPORT_KEYWORDS = (
+    *("pos_label", "include", "exclude", "zero_division"),
+    *("intervals", "confidence", "n_resamples", "stratify", "seed"),
+    *("baseline", "correction", "method", "alternative", "unpaired"),
+)
 
 
 def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Sort the flags that were given into keywords for counting and keywords for scoring."""
+    """Sort the flags that were given into keywords for counting and keywords for the report."""
     counting = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in flags.items()
         if value is not None and value != ()
     }
-    scoring = {name: counting.pop(name) for name in _SCORE_KEYWORDS if name in counting}
+    scoring = {name: counting.pop(name) for name in _REPORT_KEYWORDS if name in counting}
     return counting, scoring
 
 
@@ -109,13 +113,6 @@ counting_options = _together(
 )
 
 scoring_options = _together(
-    click.option(
-        "--metric",
-        "metrics",
-        multiple=True,
-        metavar="NAME",
-        help="Add a metric, such as f2_macro or kappa_quadratic, and show it first. Repeatable.",
-    ),
     click.option("--pos-label", metavar="LABEL", help="The class that a bare f1 or recall scores."),
     click.option(
         "--include",
@@ -136,6 +133,30 @@ scoring_options = _together(
         help="What a class scores for 0/0 (default 0); nan leaves it out of the average.",
     ),
 )
+
+resampling_options = _together(
+    click.option(
+        "--intervals/--no-intervals",
+        default=True,
+        help="Give each score a confidence interval (the default).",
+    ),
+    click.option(
+        "--confidence", type=float, metavar="X", help="The intervals' level (default 0.95)."
+    ),
+    click.option(
+        "--n-resamples",
+        type=int,
+        metavar="N",
+        help="Replicates to draw (default 10,000, or fewer if that would take long).",
+    ),
+    click.option("--stratify", is_flag=True, help="Resample within each true class."),
+    click.option("--seed", type=int, metavar="N", help="Fixes the resampling (default 0)."),
+)
+
+
+def metric_option(text: str) -> _Decorator:
+    return click.option("--metric", "metrics", multiple=True, metavar="NAME", help=text)
+
 
 format_option = click.option(
     "--format",
