@@ -146,7 +146,10 @@ impl Tally {
     /// The tally that one system would have got alone.
     pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
         let cells = self.table(runtime, system, system)?;
-        let mut used = vec![false; self.labels.len()];
+        // Only other systems' labels go: a slice keeps those that none of its rows has.
+        let mut used = vec![true; self.labels.len()];
+        let of_any = self.tables.iter().take(self.systems - 1).flat_map(|cells| cells.iter());
+        of_any.flat_map(|e| e.cell.labels()).for_each(|code| used[code as usize] = false);
         cells.iter().flat_map(|e| e.cell.labels()).for_each(|code| used[code as usize] = true);
         let (labels, codes) = keep_used(&self.labels, &used);
         let compact = |cell: Cell| Some(cell.with_labels(cell.labels().map(|c| codes[c as usize])));

@@ -6,7 +6,9 @@ use super::permutation::{reshuffled, swapped};
 use super::replicates::{Plan, Stream, resample, variance};
 use super::sample::Sample;
 use super::statistic::{Question, Statistic};
-use crate::metrics::Metric;
+use crate::count::View;
+use crate::labels::Label;
+use crate::metrics::{Metric, Options};
 use crate::parallel::Runtime;
 use crate::{Result, refuse};
 
@@ -98,13 +100,24 @@ pub fn paired(runtime: &Runtime, question: Question, test: Test) -> Result<Vec<D
 }
 
 /// Tests each measure between two test sets. A permutation test needs `joint`, their sum.
-pub fn unpaired(
+pub fn unpaired<'a>(
     runtime: &Runtime,
-    questions: [Question; 2],
+    questions: [Question<'a>; 2],
     joint: Option<Question>,
     test: Test,
 ) -> Result<Vec<Difference>> {
-    let side = |question: Question, stream| {
+    let side = |question: Question, other: &View, stream| {
+        // A class that only the other test set has is no mistake.
+        let knows = |view: &View, label| view.find(std::slice::from_ref(label)).is_ok();
+        let own = |named: &'a Option<Vec<Label>>| {
+            let kept =
+                named.as_ref()?.iter().filter(|l| knows(question.view, l) || !knows(other, l));
+            Some(kept.cloned().collect())
+        };
+        let given = questions[0].options;
+        let options =
+            Options { include: own(&given.include), exclude: own(&given.exclude), ..given.clone() };
+        let question = Question { options: &options, ..question };
         let (sample, statistics) = question.prepare(runtime, 1, test.plan.stratify)?;
         check_method(&sample, &statistics, test.method)?;
         let replicates = resample(runtime, &sample, &statistics, test.plan, stream)?;
@@ -115,8 +128,10 @@ pub fn unpaired(
         });
         Result::Ok((each.collect::<Result<Vec<_>>>()?, sample.units(), sample.degrees()))
     };
-    let (firsts, first_units, first_degrees) = side(questions[0], Stream::Bootstrap)?;
-    let (seconds, second_units, second_degrees) = side(questions[1], Stream::SecondTestSet)?;
+    let (firsts, first_units, first_degrees) =
+        side(questions[0], questions[1].view, Stream::Bootstrap)?;
+    let (seconds, second_units, second_degrees) =
+        side(questions[1], questions[0].view, Stream::SecondTestSet)?;
     let permuted = joint.map(|joint| {
         let sides = questions.map(|question| question.view);
         reshuffled(runtime, joint, sides, first_units, test.plan)
@@ -223,7 +238,10 @@ impl Evidence<'_> {
             return ([0.0; 2], [1.0; 2]);
         }
         let (wins, losses) = (self.signs[0].max(self.signs[1]), self.signs[0].min(self.signs[1]));
-        let (wins, losses) = if wins > losses { (wins, losses) } else { (1.0, 0.0) };
+        if wins <= losses.max(1.0) {
+            let toward = if estimate > 0.0 { [0.5, 1.0] } else { [1.0, 0.5] };
+            return ([f64::NEG_INFINITY, f64::INFINITY], toward);
+        }
         let units = wins + losses;
         let rescale = |share: f64| estimate * (2.0 * share - 1.0) * units / (wins - losses);
         let [near, far] = exact_interval(wins, units, tail).map(rescale);

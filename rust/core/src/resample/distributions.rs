@@ -86,7 +86,14 @@ fn continued_fraction(x: f64, a: f64, b: f64) -> f64 {
 
 /// The chance that a fair coin shows at least `heads` heads in `tosses`.
 pub fn sign_test(heads: f64, tosses: f64) -> f64 {
-    if heads <= 0.0 { 1.0 } else { beta_cdf(0.5, heads, tosses - heads + 1.0) }
+    if tosses > 50.0 {
+        return if heads <= 0.0 { 1.0 } else { beta_cdf(0.5, heads, tosses - heads + 1.0) };
+    }
+    // Counted, so that small cases come out as the round fractions that they are.
+    let (tails, tosses) = ((tosses - heads) as u64, tosses as u64);
+    let ways = (0..=tails)
+        .scan(1, |ways, k| Some(std::mem::replace(ways, *ways * (tosses - k) / (k + 1))));
+    ways.sum::<u64>() as f64 / (1_u64 << tosses) as f64
 }
 
 /// Clopper and Pearson's interval, which leaves `tail` on each side. The counts need not be whole.

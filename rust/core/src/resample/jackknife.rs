@@ -45,6 +45,16 @@ pub fn deviations(runtime: &Runtime, sample: &Sample, statistic: &Statistic) -> 
             Ok(())
         },
     )?;
+    if statistic.scorer().is_none() {
+        // A user's metric that grows with the rows, such as a count, would look hugely biased.
+        let doubled = statistic.of_sums(&sample.layout, |slot| 2.0 * sample.totals[slot])?;
+        if (doubled - whole).abs() > 1e-9 * whole.abs() {
+            let each = sample.kinds.iter().zip(&deviations).filter(|(_, d)| d.is_finite());
+            let mean =
+                each.map(|(kind, d)| kind.copies as f64 * d).sum::<f64>() / sample.units() as f64;
+            deviations.iter_mut().for_each(|deviation| *deviation -= mean);
+        }
+    }
     Ok(deviations)
 }
 

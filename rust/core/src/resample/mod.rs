@@ -3,6 +3,7 @@
 //! Rows are never drawn one by one: a [`sample::Sample`] lists the distinct rows or groups, and a
 //! replicate is one multinomial draw of how often each occurs.
 
+mod alias;
 mod difference;
 mod distributions;
 mod interval;
@@ -10,7 +11,6 @@ mod jackknife;
 mod multinomial;
 mod per_class;
 mod permutation;
-mod poisson;
 mod reach;
 mod replicates;
 mod sample;

@@ -5,87 +5,84 @@
 
 use rand::distr::Distribution;
 use rand_distr::Binomial;
-use rand_distr::weighted::WeightedAliasIndex;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::poisson::Poissons;
+use super::alias::Alias;
 
 pub type Random = Xoshiro256PlusPlus;
 
 /// Past this count, a table would cost more to build than binomial draws do to make.
 const LARGEST_TABLED: u64 = 1 << 18;
-/// Picking one row costs about as much as this many Poisson draws.
-const PICK_COST: f64 = 4.0;
 
 pub struct Multinomial {
     total: u64,
-    /// The position and count of each kind that is drawn by a binomial.
-    heavy: Vec<(usize, u64)>,
-    /// For each kind, the index of its rate in every pass.
-    rates: Vec<u32>,
-    /// With the rows that each draws on average, most first.
-    passes: Vec<(f64, Poissons)>,
-    picker: Option<WeightedAliasIndex<u64>>,
+    /// The lengths of the runs of equal counts. These come first, and share a table.
+    runs: Vec<usize>,
+    /// The counts of the remaining kinds, which are drawn by binomials.
+    heavy: Vec<u64>,
+    /// The rows that a pass draws on average, most first, and its table for each run.
+    passes: Vec<(f64, Vec<Alias>)>,
+    picker: Alias,
 }
 
 impl Multinomial {
-    /// The first pass may have tables of about `buckets` buckets.
-    pub fn new(counts: &[u64], buckets: u64) -> Self {
-        let mut tabled = vec![0];
-        if counts.len() > 1 {
-            tabled.extend(counts.iter().filter(|&&count| count <= LARGEST_TABLED));
-        }
-        tabled.sort_unstable();
-        tabled.dedup();
-        let sizes = tabled.iter().scan(0, |sum, &count| {
-            *sum += Poissons::size(count);
-            Some(*sum)
-        });
-        tabled.truncate(sizes.take_while(|&sum| sum <= buckets).count().max(1));
-
-        let rate = |count: &u64| tabled.binary_search(count).unwrap_or(0) as u32;
-        let rates: Vec<_> = counts.iter().map(rate).collect();
-        let heavy = counts.iter().copied().enumerate().filter(|&(kind, _)| rates[kind] == 0);
-        let heavy: Vec<_> = heavy.collect();
-        let light: Vec<_> = rates.iter().map(|&rate| tabled[rate as usize]).collect();
+    /// `counts` are in rising order. The first pass may have tables of about `buckets` buckets.
+    pub fn new(counts: &[u64], mut buckets: u64) -> Self {
+        let affordable = |run: &&[u64]| {
+            buckets = buckets.saturating_sub(Alias::poisson_size(run[0]));
+            buckets > 0 && run[0] <= LARGEST_TABLED && counts.len() > 1
+        };
+        let runs: Vec<_> = counts.chunk_by(|x, y| x == y).take_while(affordable).collect();
+        let (light, heavy) = counts.split_at(runs.iter().map(|run| run.len()).sum());
         let rows = light.iter().sum::<u64>() as f64;
 
         // The heavy kinds leave the others a number of rows that varies, so aim lower for those.
         let margin = if heavy.is_empty() { 2.0 } else { 3.0 } * rows.sqrt();
         let second = if heavy.is_empty() { margin.min(rows / 2.0) } else { rows / 2.0 };
         let halvings = std::iter::successors(Some(second), |mean| Some(mean / 2.0));
-        let worthwhile = |mean: &f64| mean * PICK_COST > counts.len().max(16) as f64;
+        let worthwhile = |mean: &f64| *mean > light.len().max(8) as f64;
         let later = halvings.take_while(worthwhile).filter(|&mean| mean < rows - margin);
-        let means = Some(rows - margin).filter(worthwhile).into_iter().chain(later);
-        let pass =
-            |mean: f64| Poissons::new(tabled.iter().map(|&count| count as f64 * mean / rows));
-        let passes = means.map(|mean| (mean, pass(mean))).collect();
-        let picker = WeightedAliasIndex::new(light).ok();
-        Self { total: counts.iter().sum(), heavy, rates, passes, picker }
+        let first = Some(rows - margin).filter(|mean| worthwhile(&(2.0 * mean)));
+        let tables =
+            |mean| runs.iter().map(|run| Alias::poisson(run[0] as f64 * mean / rows)).collect();
+        Self {
+            total: counts.iter().sum(),
+            runs: runs.iter().map(|run| run.len()).collect(),
+            heavy: heavy.to_vec(),
+            passes: first.into_iter().chain(later).map(|mean| (mean, tables(mean))).collect(),
+            picker: Alias::new(0, light.iter().map(|&count| count as f64).collect()),
+        }
     }
 
     /// Fills `out` with how often each kind is drawn. `scratch` is at least as long.
     #[inline(always)]
-    pub fn draw(&self, random: &mut Random, out: &mut [f64], scratch: &mut [f64]) {
+    pub fn draw(&self, random: &mut Random, out: &mut [f64], scratch: &mut [u32]) {
+        let (out, out_heavy) = out.split_at_mut(out.len() - self.heavy.len());
         let (mut left, mut pool, scratch) = (self.total, self.total, &mut scratch[..out.len()]);
-        out.fill(0.0);
-        for &(kind, count) in &self.heavy {
+        for (slot, &count) in out_heavy.iter_mut().zip(&self.heavy) {
             let drawn = binomial(left, count as f64 / pool as f64, random);
-            out[kind] = drawn as f64;
+            *slot = drawn as f64;
             (left, pool) = (left - drawn, pool - count);
         }
-        for (mean, poissons) in &self.passes {
+        out.fill(0.0);
+        // A local copy stays in registers.
+        let mut local = random.clone();
+        for (mean, tables) in &self.passes {
             while mean + mean.sqrt() <= left as f64 {
+                let mut start = 0;
+                for (table, len) in tables.iter().zip(&self.runs) {
+                    table.fill(&mut local, &mut scratch[start..start + len]);
+                    start += len;
+                }
                 // A pass that overshoots is thrown away, which depends only on its sum.
-                if let Some(rest) = left.checked_sub(poissons.fill(&self.rates, random, scratch)) {
-                    out.iter_mut().zip(&*scratch).for_each(|(sum, drawn)| *sum += drawn);
+                if let Some(rest) = left.checked_sub(scratch.iter().map(|&n| u64::from(n)).sum()) {
+                    out.iter_mut().zip(&*scratch).for_each(|(sum, &n)| *sum += f64::from(n as i32));
                     left = rest;
                 }
             }
         }
-        if let Some(picker) = &self.picker {
-            (0..left).for_each(|_| out[picker.sample(random)] += 1.0);
-        }
+        (0..left).for_each(|_| out[self.picker.draw(&mut local) as usize] += 1.0);
+        *random = local;
     }
 }
 

@@ -24,7 +24,7 @@ pub fn swapped(
         !first.eq(shares.filter_map(|(slot, mass)| Some((slot.checked_sub(stride)?, mass))))
     };
     let tossed: Vec<_> = (0..sample.kinds.len()).filter(differs).collect();
-    let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
+    let draw = |random: &mut Random, out: &mut [f64], _: &mut [u32]| {
         tossed.iter().for_each(|&kind| out[kind] = heads(sample.kinds[kind].copies, random) as f64);
     };
     let swap = |sums: &mut [Lanes]| {
@@ -60,7 +60,7 @@ pub fn reshuffled(
     let shape = joint.shape(&statistics, 2, false);
     let sample = Sample::new(runtime, &pooled(runtime, joint.view, sides, shape)?, shape)?;
     let copies: Vec<_> = sample.kinds.iter().map(|kind| kind.copies).collect();
-    let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
+    let draw = |random: &mut Random, out: &mut [f64], _: &mut [u32]| {
         out.iter_mut().zip(choose(&copies, first, random)).for_each(|(out, n)| *out = n as f64);
     };
     let the_rest = |sums: &mut [Lanes]| {

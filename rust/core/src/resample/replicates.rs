@@ -66,7 +66,7 @@ pub(super) fn resample(
     let strata = strata.collect::<Result<Vec<_>>>()?;
     let scattered = sample.kinds.iter().enumerate().filter(|(_, kind)| kind.scatter > 0.0);
     let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.scatter)).collect();
-    let draw = |random: &mut Random, out: &mut [f64], scratch: &mut [f64]| {
+    let draw = |random: &mut Random, out: &mut [f64], scratch: &mut [u32]| {
         vectorized!(runtime.simd, |_| {
             for (kinds, multinomial) in &strata {
                 multinomial.draw(random, &mut out[kinds.clone()], scratch);
@@ -87,7 +87,7 @@ pub(super) fn replicate(
     sample: &Sample,
     statistics: &[Statistic],
     (plan, stream): (Plan, Stream),
-    draw: impl Fn(&mut Random, &mut [f64], &mut [f64]) + Sync,
+    draw: impl Fn(&mut Random, &mut [f64], &mut [u32]) + Sync,
     arrange: impl Fn(&mut [Lanes]) + Sync,
 ) -> Result<Vec<Vec<f64>>> {
     let (kinds, width) = (sample.kinds.len(), statistics.len());
@@ -98,13 +98,13 @@ pub(super) fn replicate(
     let mut scores = vec![[0.0; LANES]; plan.draws.div_ceil(LANES) * width];
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
     let threads = threads_for(runtime, statistics).min(tasks.len());
-    let space = || (vec![0.0; (LANES + 1) * kinds], vec![[0.0; LANES]; sample.totals.len()]);
+    let space =
+        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; sample.totals.len()]);
     let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
     runtime.pump(
         &mut spaces,
         |_| Ok(tasks.next()),
-        |(drawn, sums), (task, scores)| {
-            let (scratch, drawn) = drawn.split_at_mut(kinds);
+        |(drawn, scratch, sums), (task, scores)| {
             for (block, scores) in (task * blocks_per_task..).zip(scores.chunks_mut(width)) {
                 let wanted = LANES.min(plan.draws - block * LANES);
                 for (index, out) in (block * LANES..).zip(drawn.chunks_mut(kinds)).take(wanted) {

@@ -69,7 +69,7 @@ pub struct Sample {
     /// Kind `i` adds `shares[starts[i]..starts[i + 1]]`, which are sorted by slot.
     starts: Vec<usize>,
     shares: Vec<Share>,
-    /// Ranges of kinds that are each drawn apart.
+    /// Ranges of kinds that are each drawn apart. In each, the fewest copies come first.
     pub strata: Vec<Range<usize>>,
     /// The sums of all units.
     pub totals: Vec<f64>,
@@ -117,22 +117,23 @@ impl Sample {
             weighted: cells.is_weighted(),
             rows: cells.total_rows(),
         };
-        let entries: Vec<_> = cells.iter().collect();
+        let mut entries: Vec<_> = cells.iter().collect();
         match shape.grouped {
             true => sample.add_groups(runtime, &entries)?,
             false if shape.stratify => {
-                for class in entries.chunk_by(|x, y| x.cell.truth() == y.cell.truth()) {
+                for class in entries.chunk_by_mut(|x, y| x.cell.truth() == y.cell.truth()) {
                     sample.add_rows(runtime, class)?;
                 }
             }
-            false => sample.add_rows(runtime, &entries)?,
+            false => sample.add_rows(runtime, &mut entries)?,
         }
         Ok(sample)
     }
 
-    fn add_rows(&mut self, runtime: &Runtime, entries: &[Entry]) -> Result<()> {
+    fn add_rows(&mut self, runtime: &Runtime, entries: &mut [Entry]) -> Result<()> {
         let first = self.kinds.len();
-        for entry in entries {
+        runtime.sort_by(entries, |x, y| (x.rows, x.cell).cmp(&(y.rows, y.cell)))?;
+        for entry in &*entries {
             let mass = entry.mass / entry.rows as f64;
             let scatter = entry.squares / (entry.mass * mass) - 1.0;
             // Equal weights must give the same draws however their sums were rounded.
@@ -153,7 +154,9 @@ impl Sample {
         if !weighted {
             runtime.sort_by(&mut groups, order)?;
         }
-        for equal in groups.chunk_by(|x, y| !weighted && order(x, y).is_eq()) {
+        let mut kinds: Vec<_> = groups.chunk_by(|x, y| !weighted && order(x, y).is_eq()).collect();
+        kinds.sort_by_key(|equal| equal.len());
+        for equal in kinds {
             let mass = equal[0].iter().map(|entry| entry.mass).sum();
             let kind = Kind { copies: equal.len() as u64, mass, scatter: 0.0 };
             self.add_kind(runtime, kind, equal[0].iter().map(|entry| (entry, entry.mass)))?;
