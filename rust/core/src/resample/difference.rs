@@ -141,11 +141,14 @@ pub fn unpaired<'a>(
         let (of_a, of_b) = (a.1.variance, b.1.variance);
         let welch =
             (of_a + of_b).powi(2) / (of_a * of_a / first_degrees + of_b * of_b / second_degrees);
+        let sides = [(a.0, of_a, first_units), (b.0, of_b, second_units)];
+        let if_equal =
+            a.3.filter(|_| of_a + of_b > 0.0).map_or(0.0, |metric| pooled_variance(metric, sides));
         let evidence = Evidence {
             scores: [a.0, b.0],
             replicates: [&a.2, &b.2],
             bias: a.1.bias - b.1.bias,
-            jackknife_variance: of_a + of_b,
+            jackknife_variance: (of_a + of_b).max(if_equal),
             degrees: welch.max(first_degrees.min(second_degrees)),
             signs: [first_units.min(second_units) as f64, 0.0],
             metric: a.3,
@@ -157,6 +160,20 @@ pub fn unpaired<'a>(
         difference
     });
     Ok(each.collect())
+}
+
+/// The variance of a difference between two test sets if their true scores were equal.
+///
+/// A small set that scores near the end of the range by luck shows too little variance of its own.
+/// Each side gives its score, the variance of that, and its number of units.
+fn pooled_variance(metric: Metric, sides: [(f64, f64, u64); 2]) -> f64 {
+    let [least, most] = metric.range();
+    let room = |score: f64| (score - least) * (most - score);
+    let [a, b] = sides.map(|(score, variance, units)| match room(score) / variance {
+        trials if trials > 0.0 && trials.is_finite() => trials,
+        _ => units as f64,
+    });
+    room((a * sides[0].0 + b * sides[1].0) / (a + b)) * (1.0 / a + 1.0 / b)
 }
 
 fn check_method(sample: &Sample, statistics: &[Statistic], method: TestMethod) -> Result<()> {

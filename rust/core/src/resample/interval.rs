@@ -152,7 +152,12 @@ fn auto(
     let share = (centre - least) / span;
     let trials = share * (1.0 - share) * span * span / variance;
     let mut held = match trials > 0.0 && trials < 1e20 {
-        true => exact_interval(share * trials, trials, tail).map(|end| least + end * span).to_vec(),
+        true => {
+            // The exact interval allows a whole hit for the steps between counts, which is too much.
+            let eased =
+                |by: f64| exact_interval((share * trials + by).clamp(0.0, trials), trials, tail);
+            vec![least + span * eased(0.25)[0], least + span * eased(-0.25)[1]]
+        }
         false => vec![centre - z * variance.sqrt(), centre + z * variance.sqrt()],
     };
     // Groups that all score alike do not show how much their rows depend on each other.
