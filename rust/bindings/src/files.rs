@@ -60,7 +60,7 @@ pub fn count_file(
         let file =
             File::open(&path).map_err(|source| Error::Io { path: name.to_string(), source })?;
         let source = Delimited::open(&name, file, Sizes::default(), runtime)?;
-        ingest::count(runtime, &ledger.0, source, &request)
+        ingest::count(runtime, &ledger.0, Box::new(source), &request)
     })?;
     Ok((PyLedger(ledger), columns, warnings))
 }

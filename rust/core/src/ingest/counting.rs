@@ -32,10 +32,10 @@ pub struct Counted {
 pub fn count(
     runtime: &Runtime,
     ledger: &Ledger,
-    source: impl Source,
+    source: Box<dyn Source>,
     request: &Request,
 ) -> Result<Counted> {
-    let (fields, wanted): (Vec<_>, Vec<_>) = choose(&source, request)?.into_iter().unzip();
+    let (fields, wanted): (Vec<_>, Vec<_>) = choose(&*source, request)?.into_iter().unzip();
     let names = wanted.iter().map(|&column| source.columns()[column].clone()).collect();
     let plan =
         Plan { source: source.name().into(), fields, names, threshold: request.threshold.clone() };
@@ -49,13 +49,14 @@ pub fn count(
 
     let worker = |_| (Counter::new(ledger, runtime.simd), true);
     let mut workers: Vec<_> = (0..runtime.threads).map(worker).collect();
-    let mut warnings = source.scan(&wanted, runtime, &mut workers, |(counter, fresh), rows| {
-        let batch = plan.batch(rows);
-        if std::mem::take(fresh) {
-            mistakes::check_sample(&plan, ledger, &batch, runtime.simd)?;
-        }
-        counter.count(&batch).map_err(|error| plan.locate(error, rows))
-    })?;
+    let mut warnings =
+        crate::read::scan(source, &wanted, runtime, &mut workers, |(counter, fresh), rows| {
+            let batch = plan.batch(rows);
+            if std::mem::take(fresh) {
+                mistakes::check_sample(&plan, ledger, &batch, runtime.simd)?;
+            }
+            counter.count(&batch).map_err(|error| plan.locate(error, rows))
+        })?;
     let counters = workers.into_iter().map(|(counter, _)| counter).collect();
     let ledger = ledger.with_counts(runtime, counters)?;
     warnings.extend(mistakes::check_counts(&plan, &ledger, runtime)?);
@@ -74,7 +75,7 @@ fn option(field: Field) -> &'static str {
 }
 
 /// The column of each field: the truth, the predictions, then the others.
-fn choose(source: &impl Source, request: &Request) -> Result<Vec<(Field, usize)>> {
+fn choose(source: &dyn Source, request: &Request) -> Result<Vec<(Field, usize)>> {
     let mut chooser = Chooser::new(source.name(), source.columns());
     let mut given = |field, column: Option<&ColumnRef>| {
         let option = format!("{}=", option(field));

@@ -2,39 +2,110 @@
 
 mod chunks;
 mod delimited;
+mod open;
 
 pub use chunks::Sizes;
 pub use delimited::Delimited;
+pub use open::{Format, Options, open};
 
 use crate::Result;
 use crate::column::Column;
 use crate::parallel::Runtime;
 
+/// A file or stream that is not open yet. A table may be split over thousands.
+pub trait Shard: Sync {
+    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>>;
+}
+
 /// A table that can be read once, from start to end.
-pub trait Source {
+pub trait Source: Send {
     /// What messages call it.
     fn name(&self) -> &str;
 
-    /// The names of its columns, in order.
+    /// The names of its columns, in order. Without a header they are `0`, `1` and so on.
     fn columns(&self) -> &[String];
 
-    /// Hands the `wanted` columns to `consume` in batches, on one thread for each of `states`.
-    ///
-    /// Batches arrive in any order, but an error is that of the first batch that has one.
-    /// Returns warnings about what had to be guessed.
-    fn scan<S: Send>(
-        self,
-        wanted: &[usize],
-        runtime: &Runtime,
-        states: &mut [S],
-        consume: impl Fn(&mut S, &dyn Rows) -> Result<()> + Sync,
-    ) -> Result<Vec<String>>;
+    fn heading(&self) -> Heading;
+
+    /// The first few values of a column, as text, to tell what it holds.
+    fn peek(&self, column: usize) -> Vec<String>;
+
+    /// Starts to read the `wanted` columns, with one worker for each of `threads`.
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>>;
 }
+
+/// Shows `consume` every batch of the `wanted` columns, on one thread for each of `states`.
+///
+/// Batches arrive in any order, but an error is that of the first that has one. Returns warnings.
+pub fn scan<S: Send>(
+    source: Box<dyn Source>,
+    wanted: &[usize],
+    runtime: &Runtime,
+    states: &mut [S],
+    consume: impl Fn(&mut S, &dyn Rows) -> Result<()> + Sync,
+) -> Result<Vec<String>> {
+    let mut workers: Vec<_> =
+        source.workers(wanted, states.len())?.into_iter().zip(states).collect();
+    runtime.pump(
+        &mut workers,
+        |(worker, _)| Ok(worker.fetch(runtime)?.then_some(())),
+        |(worker, state), ()| worker.parse(runtime, &mut |rows| consume(state, rows)),
+    )?;
+    let mut warnings: Vec<_> = workers.iter().flat_map(|(worker, _)| worker.warnings()).collect();
+    warnings.sort();
+    warnings.dedup();
+    Ok(warnings)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heading {
+    /// The columns have names.
+    Named,
+    /// They have none, by the format or on the user's word.
+    Unnamed,
+    /// The first row had no known name, and was taken for data.
+    Guessed,
+}
+
+/// Reads a share of a [`Source`]'s batches.
+pub trait Worker: Send {
+    /// Takes the source's next batch, or returns false if there is none. Workers take turns at
+    /// this, so it does as little as it can.
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool>;
+
+    /// Parses that batch and shows it to `consume`, unless it has no rows. This runs in parallel.
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()>;
+
+    /// What had to be guessed, asked once the source is exhausted. Repeats are dropped.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+pub type Consumer<'a> = &'a mut dyn FnMut(&dyn Rows) -> Result<()>;
 
 /// One batch of a [`Source`]. A `slot` is an index into the list of wanted columns.
 pub trait Rows {
+    /// A column of lists of scores is a [`Column::Largest`] with no labels.
     fn column(&self, slot: usize) -> Column<'_>;
 
-    /// Where a value stands in its source, such as `line 12`. It may be slow.
-    fn place(&self, slot: usize, row: usize) -> String;
+    /// Where a value stands in its source. It may be slow.
+    fn place(&self, slot: usize, row: usize) -> Place;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Counted from 1.
+    Line(u64),
+    /// Counted from 0, in a source that has no lines.
+    Row(u64),
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Line(line) => write!(f, "line {line}"),
+            Self::Row(row) => write!(f, "row {row}"),
+        }
+    }
 }

@@ -12,15 +12,16 @@ mod tests;
 
 use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use header::Header;
 use split::Splitter;
 
-use super::chunks::{Chunk, Chunker};
-use super::{Rows, Sizes, Source};
+use super::chunks::{Chunk, Chunker, View};
+use super::{Consumer, Heading, Place, Rows, Sizes, Source, Worker};
 use crate::Result;
 use crate::column::{Column, Text, TextLayout};
-use crate::parallel::Runtime;
+use crate::parallel::{Runtime, lock};
 use crate::simd::Backend;
 
 pub struct Delimited<R> {
@@ -38,7 +39,7 @@ impl<R: Read> Delimited<R> {
     }
 }
 
-impl<R: Read + Send> Source for Delimited<R> {
+impl<R: Read + Send + 'static> Source for Delimited<R> {
     fn name(&self) -> &str {
         &self.name
     }
@@ -47,43 +48,72 @@ impl<R: Read + Send> Source for Delimited<R> {
         &self.header.names
     }
 
-    fn scan<S: Send>(
-        self,
-        wanted: &[usize],
-        runtime: &Runtime,
-        states: &mut [S],
-        consume: impl Fn(&mut S, &dyn Rows) -> Result<()> + Sync,
-    ) -> Result<Vec<String>> {
-        let (Self { name, header, mut chunker }, simd) = (self, runtime.simd);
-        let worker = |state| (state, Chunk::default(), Splitter::new(&header, wanted));
-        let mut workers: Vec<_> = states.iter_mut().map(worker).collect();
-        let first_doubt = AtomicU64::new(u64::MAX);
-        runtime.pump(
-            &mut workers,
-            |(_, chunk, _)| {
-                let more =
-                    chunker.next(chunk, runtime, |view| blocks::cut(header.dialect, view, simd));
-                Ok(more?.then_some(()))
-            },
-            |(state, chunk, splitter), ()| {
-                let outcome = splitter.split(chunk, simd);
-                if let Some(at) = splitter.doubt {
-                    first_doubt.fetch_min(chunk.line_at(at, simd), Relaxed);
-                }
-                // The rows before a fault may hold an earlier one.
-                if !splitter.spans[0].is_empty() {
-                    consume(state, &Batch { chunk, spans: &splitter.spans, simd })?;
-                }
-                outcome.map_err(|fault| fault.in_file(&name, chunk, simd))
-            },
-        )?;
-        Ok(match first_doubt.into_inner() {
+    fn heading(&self) -> Heading {
+        Heading::Named
+    }
+
+    fn peek(&self, _: usize) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+        let header = Arc::new(self.header);
+        let chunker = Mutex::new(self.chunker);
+        let shared = Arc::new(Shared {
+            name: self.name,
+            header: header.clone(),
+            chunker,
+            first_doubt: u64::MAX.into(),
+        });
+        let worker = |_| -> Box<dyn Worker> {
+            let splitter = Splitter::new(header.clone(), wanted);
+            Box::new(Reader { shared: shared.clone(), chunk: Chunk::default(), splitter })
+        };
+        Ok((0..threads).map(worker).collect())
+    }
+}
+
+struct Shared<R> {
+    name: String,
+    header: Arc<Header>,
+    chunker: Mutex<Chunker<R>>,
+    first_doubt: AtomicU64,
+}
+
+struct Reader<R> {
+    shared: Arc<Shared<R>>,
+    chunk: Chunk,
+    splitter: Splitter,
+}
+
+impl<R: Read + Send> Worker for Reader<R> {
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
+        let cut = |view: View| blocks::cut(self.shared.header.dialect, view, runtime.simd);
+        lock(&self.shared.chunker).next(&mut self.chunk, runtime, cut)
+    }
+
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
+        let (Self { shared, chunk, splitter }, simd) = (self, runtime.simd);
+        let outcome = splitter.split(chunk, simd);
+        if let Some(at) = splitter.doubt {
+            shared.first_doubt.fetch_min(chunk.line_at(at, simd), Relaxed);
+        }
+        // The rows before a fault may hold an earlier one.
+        if !splitter.spans[0].is_empty() {
+            consume(&Batch { chunk, spans: &splitter.spans, simd })?;
+        }
+        outcome.map_err(|fault| fault.in_file(&shared.name, chunk, simd))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        match self.shared.first_doubt.load(Relaxed) {
             u64::MAX => Vec::new(),
             line => vec![format!(
-                "{name}, line {line}: a pair of quotes spans lines that are each a whole row, so \
-                 they were read as separate rows; if they are one row, save the file as CSV"
+                "{}, line {line}: a pair of quotes spans lines that are each a whole row, so \
+                 they were read as separate rows; if they are one row, save the file as CSV",
+                self.shared.name
             )],
-        })
+        }
     }
 }
 
@@ -99,7 +129,7 @@ impl Rows for Batch<'_> {
         Column::Text(Text { layout, decode: record::DECODE })
     }
 
-    fn place(&self, slot: usize, row: usize) -> String {
-        format!("line {}", self.chunk.line_at(self.spans[slot][row][0] as usize, self.simd))
+    fn place(&self, slot: usize, row: usize) -> Place {
+        Place::Line(self.chunk.line_at(self.spans[slot][row][0] as usize, self.simd))
     }
 }

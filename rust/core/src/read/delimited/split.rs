@@ -1,5 +1,7 @@
 //! Turns a chunk into the spans of its wanted fields.
 
+use std::sync::Arc;
+
 use super::blocks::Separators;
 use super::header::Header;
 use super::record::{Fields, Stop};
@@ -37,9 +39,9 @@ impl Fault {
 }
 
 /// One thread's working memory.
-pub struct Splitter<'a> {
-    header: &'a Header,
-    wanted: &'a [usize],
+pub struct Splitter {
+    header: Arc<Header>,
+    wanted: Vec<usize>,
     separators: Separators,
     fields: Fields,
     /// For each wanted column, the start and end of its field in every row.
@@ -48,11 +50,12 @@ pub struct Splitter<'a> {
     pub doubt: Option<usize>,
 }
 
-impl<'a> Splitter<'a> {
-    pub fn new(header: &'a Header, wanted: &'a [usize]) -> Self {
+impl Splitter {
+    pub fn new(header: Arc<Header>, wanted: &[usize]) -> Self {
         assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < header.width()));
         let (separators, fields, doubt) = Default::default();
-        Self { header, wanted, separators, fields, spans: vec![Vec::new(); wanted.len()], doubt }
+        let spans = vec![Vec::new(); wanted.len()];
+        Self { header, wanted: wanted.to_vec(), separators, fields, spans, doubt }
     }
 
     /// Fills `spans`. After a fault they hold the rows before it.
@@ -91,7 +94,7 @@ impl<'a> Splitter<'a> {
             return None;
         }
         let before = self.spans[0].len();
-        for (spans, &column) in self.spans.iter_mut().zip(self.wanted) {
+        for (spans, &column) in self.spans.iter_mut().zip(&self.wanted) {
             let span =
                 |start: usize, end: u16| [(base + start) as u32, base as u32 + u32::from(end)];
             if column > 0 {
@@ -153,7 +156,7 @@ impl<'a> Splitter<'a> {
             return Err(Fault::wrong_width(start, self.fields.len(), self.header.width()));
         }
         self.doubt = self.doubt.or(record.doubtful.then_some(start));
-        for (spans, &column) in self.spans.iter_mut().zip(self.wanted) {
+        for (spans, &column) in self.spans.iter_mut().zip(&self.wanted) {
             spans.push([self.fields[column].start as u32, self.fields[column].end as u32]);
         }
         Ok(record.next)

@@ -100,21 +100,21 @@ fn line_in(message: &str) -> usize {
 }
 
 fn read(
-    input: impl Read + Send,
+    input: impl Read + Send + 'static,
     sizes: Sizes,
     runtime: &Runtime,
 ) -> Result<Vec<(usize, Vec<String>)>> {
     let source = Delimited::open("f", input, sizes, runtime)?;
     let wanted: Vec<_> = (0..source.columns().len()).collect();
     let mut found = vec![Vec::new(); runtime.threads];
-    source.scan(&wanted, runtime, &mut found, |found, rows| {
+    crate::read::scan(Box::new(source), &wanted, runtime, &mut found, |found, rows| {
         let cell = |slot, row| {
             let Column::Text(text) = rows.column(slot) else { panic!("not text") };
             (text.decode.label)(text.get(row)).as_ref().map(Label::plain).unwrap()
         };
         for row in 0..rows.column(0).len() {
             let cells = wanted.iter().map(|&slot| cell(slot, row)).collect();
-            found.push((line_in(&rows.place(0, row)), cells));
+            found.push((line_in(&rows.place(0, row).to_string()), cells));
         }
         Ok(())
     })?;
@@ -124,8 +124,10 @@ fn read(
 }
 
 fn parse(text: &str, chunk: usize, runtime: &Runtime) -> Parsed {
-    let (input, sizes) =
-        (Trickle(text.as_bytes(), chunk / 2 + 1), Sizes { chunk, ..<_>::default() });
+    let (input, sizes) = (
+        Trickle(text.as_bytes().to_vec().leak(), chunk / 2 + 1),
+        Sizes { chunk, ..<_>::default() },
+    );
     read(input, sizes, runtime).map_err(|error| line_in(&error.to_string()))
 }
 
@@ -219,7 +221,7 @@ fn an_endless_row_is_refused_at_the_limit() {
 fn a_stray_quote_does_not_hold_the_rest_of_a_tsv_in_memory() {
     let text = format!("a\tb\n1\t\"open\n{}", format!("2\t{}\n", "x".repeat(1000)).repeat(5000));
     let sizes = Sizes { chunk: 4096, record: 2 << 20 };
-    let rows = read(text.as_bytes(), sizes, &Runtime::new(2, Backend::best())).unwrap();
+    let rows = read(std::io::Cursor::new(text), sizes, &Runtime::new(2, Backend::best())).unwrap();
     assert_eq!((rows.len(), rows[0].1[1].as_str()), (5001, "\"open"));
 }
 
