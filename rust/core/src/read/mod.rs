@@ -2,6 +2,7 @@
 
 mod chunks;
 mod delimited;
+pub mod json;
 mod open;
 
 pub use chunks::Sizes;

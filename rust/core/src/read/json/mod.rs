@@ -1,0 +1,250 @@
+//! JSON Lines, and JSON documents that hold a list of records.
+//!
+//! Lines are streamed; a document is held whole, and shared out in runs of records. A value stays
+//! where it was read, quotes and all, until a consumer decodes it.
+
+mod document;
+mod extract;
+mod layout;
+mod survey;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+
+use extract::{Extractor, Path, Slot};
+use memchr::memrchr2;
+use survey::Sample;
+use syntax::{Fault, Framing, Scanner, Span};
+
+use super::chunks::{Chunk, Chunker, View};
+use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
+use crate::column::{Column, Dtype, Numbers, Scores, Strided, Text, TextLayout};
+use crate::parallel::{Runtime, lock};
+use crate::simd::{Backend, Portable};
+use crate::{Result, refuse, vectorized};
+
+const LARGEST_DOCUMENT: usize = 2 << 30;
+
+/// Opens UTF-8 text as JSON Lines or as one document. Without `lines`, the content decides.
+pub fn open(
+    name: &str,
+    input: Box<dyn Read + Send>,
+    lines: Option<bool>,
+    options: &Options,
+    runtime: &Runtime,
+) -> Result<Box<dyn Source>> {
+    let framing = lines.map(|lines| if lines { Framing::Lines } else { Framing::Document });
+    let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+    let chunker = Chunker::new(name, input, sizes, runtime)?;
+    let (longest_line, ready) = (options.sizes.record, VecDeque::new());
+    let mut feed = Feed { name: name.into(), chunker, framing, longest_line, ready };
+    let sample = feed.sample(options, runtime)?;
+    if sample.is_empty() {
+        refuse!("{name} holds no records; check that it was written in full");
+    }
+    let json = Scanner::new(&sample.bytes, Framing::Document, Portable, runtime);
+    let paths = sample.columns(&json, &options.names).map_err(|_| crate::Error::Interrupted)?;
+    let columns = paths.iter().map(|path| path.name.clone()).collect();
+    Ok(Box::new(Json { feed, sample, columns, paths }))
+}
+
+/// Some records of a chunk.
+type Run = (Arc<Chunk>, Span);
+
+struct Feed {
+    name: String,
+    chunker: Chunker<Box<dyn Read + Send>>,
+    /// `None` until the text has shown more than one line. If it never does, it is a document.
+    framing: Option<Framing>,
+    longest_line: usize,
+    /// Read, but not yet given to a worker.
+    ready: VecDeque<Run>,
+}
+
+impl Feed {
+    fn framing(&self) -> Framing {
+        self.framing.unwrap_or(Framing::Document)
+    }
+
+    /// Reads the next lines, or the whole document.
+    fn read(&mut self, chunk: &mut Chunk, runtime: &Runtime) -> Result<bool> {
+        let mut too_long = false;
+        let more = self.chunker.next(chunk, runtime, |View { bytes, is_last }| {
+            self.framing = self.framing.or_else(|| {
+                document::framing(&Scanner::new(bytes, Framing::Document, Portable, runtime))
+            });
+            let (end, limit) = match self.framing {
+                Some(Framing::Lines) => (memrchr2(b'\n', b'\r', bytes), self.longest_line),
+                _ => (None, LARGEST_DOCUMENT),
+            };
+            too_long = end.is_none() && bytes.len() > limit - usize::from(!is_last);
+            if is_last || too_long { bytes.len() } else { end.map_or(0, |end| end + 1) }
+        })?;
+        match self.framing() {
+            _ if !too_long => Ok(more),
+            Framing::Lines => refuse!(
+                "{}, line {}: the line is longer than the limit of {} MB; write one record on \
+                 each line",
+                self.name,
+                chunk.line_at(0, runtime.simd),
+                self.longest_line >> 20
+            ),
+            Framing::Document => refuse!(
+                "{}: the JSON document is larger than the limit of {} GB; write it as JSON Lines, \
+                 one record on each line, which may be of any size",
+                self.name,
+                LARGEST_DOCUMENT >> 30
+            ),
+        }
+    }
+
+    /// Reads the first records, and keeps them for the workers.
+    fn sample(&mut self, options: &Options, runtime: &Runtime) -> Result<Sample> {
+        let mut sample = Sample::default();
+        while !sample.is_full() {
+            let mut chunk = Chunk::default();
+            if !self.read(&mut chunk, runtime)? {
+                break;
+            }
+            let (chunk, framing) = (Arc::new(chunk), self.framing());
+            let bytes = &chunk.view().bytes[..chunk.end];
+            let located = |fault: Box<Fault>| fault.in_file(&self.name, &chunk, runtime);
+            let runs = match framing {
+                Framing::Lines => vec![[0, chunk.end]],
+                Framing::Document => vectorized!(runtime.simd, |simd| {
+                    document::runs(&Scanner::new(bytes, framing, simd, runtime), options)
+                })
+                .map_err(located)?,
+            };
+            for run @ [start, end] in runs {
+                let json = Scanner::new(&bytes[..end], framing, Portable, runtime);
+                sample.add(&json, start).map_err(located)?;
+                if json.gap(start) < end {
+                    self.ready.push_back((chunk.clone(), run));
+                }
+            }
+        }
+        Ok(sample)
+    }
+}
+
+struct Json {
+    feed: Feed,
+    sample: Sample,
+    columns: Vec<String>,
+    paths: Vec<Path>,
+}
+
+impl Json {
+    /// Looks at the sample, which is too small to need Ctrl-C or vector code.
+    fn survey<T>(&self, look: impl FnOnce(&Scanner<Portable>) -> T) -> T {
+        let runtime = Runtime::new(1, Backend::Portable(Portable));
+        look(&Scanner::new(&self.sample.bytes, Framing::Document, Portable, &runtime))
+    }
+}
+
+impl Source for Json {
+    fn name(&self) -> &str {
+        &self.feed.name
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    fn heading(&self) -> Heading {
+        if self.sample.has_keys() { Heading::Named } else { Heading::Unnamed }
+    }
+
+    fn peek(&self, column: usize) -> Vec<String> {
+        self.survey(|json| self.sample.peek(json, &self.paths[column]))
+    }
+
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+        let slot = |&column: &usize| {
+            let path = &self.paths[column];
+            Slot::new(path.clone(), self.survey(|json| self.sample.classes(json, path)))
+        };
+        let slots: Vec<_> = wanted.iter().map(slot).collect();
+        let (name, framing) = (self.feed.name.clone(), self.feed.framing());
+        let feed = Arc::new(Mutex::new(self.feed));
+        let worker = |_| -> Box<dyn Worker> {
+            let extractor = Extractor::new(slots.clone(), self.sample.has_keys());
+            let (name, feed) = (name.clone(), feed.clone());
+            Box::new(Reader { name, framing, feed, run: Run::default(), extractor })
+        };
+        Ok((0..threads).map(worker).collect())
+    }
+}
+
+struct Reader {
+    name: String,
+    framing: Framing,
+    feed: Arc<Mutex<Feed>>,
+    run: Run,
+    extractor: Extractor,
+}
+
+impl Worker for Reader {
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
+        let mut feed = lock(&self.feed);
+        if let Some(run) = feed.ready.pop_front() {
+            self.run = run;
+            return Ok(true);
+        }
+        // A chunk of lines has one owner, so its buffer is used again.
+        let mut chunk = Arc::into_inner(std::mem::take(&mut self.run.0)).unwrap_or_default();
+        let more = feed.read(&mut chunk, runtime)?;
+        let span = [0, chunk.end];
+        self.run = (Arc::new(chunk), span);
+        Ok(more)
+    }
+
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
+        let (chunk, [mut at, end]) = (&*self.run.0, self.run.1);
+        let (bytes, extractor) = (&chunk.view().bytes[..end], &mut self.extractor);
+        while at < end {
+            runtime.check()?;
+            let outcome = vectorized!(runtime.simd, |simd| {
+                extractor.extract(&Scanner::new(bytes, self.framing, simd, runtime), at)
+            });
+            // The rows before a fault may hold an earlier one.
+            if extractor.rows > 0 {
+                consume(&Batch { chunk, extractor, simd: runtime.simd })?;
+            }
+            at = outcome.map_err(|fault| fault.in_file(&self.name, chunk, runtime))?;
+        }
+        Ok(())
+    }
+}
+
+struct Batch<'a> {
+    chunk: &'a Chunk,
+    extractor: &'a Extractor,
+    simd: Backend,
+}
+
+impl Rows for Batch<'_> {
+    fn column(&self, slot: usize) -> Column<'_> {
+        let (slot, rows) = (&self.extractor.slots[slot], self.extractor.rows);
+        let Some(classes) = slot.classes else {
+            let (spans, bytes) = (&slot.spans[..rows], self.chunk.view().bytes);
+            let layout = TextLayout::Spans { spans, bytes };
+            return Column::Text(Text { layout, decode: value::DECODE });
+        };
+        let bytes = bytemuck::cast_slice(&slot.scores[..rows * classes]);
+        let items = Strided::contiguous(bytes, size_of::<f64>());
+        let values = Numbers { items, dtype: Dtype::F64, swapped: false };
+        Column::Largest { scores: Scores::new(values, classes), labels: &[] }
+    }
+
+    fn place(&self, slot: usize, row: usize) -> Place {
+        let [start, _] = self.extractor.slots[slot].spans[row];
+        Place::Line(self.chunk.line_at(start as usize, self.simd))
+    }
+}
