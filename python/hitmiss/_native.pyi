@@ -60,6 +60,23 @@ class ArrowColumn:
     def order(self) -> tuple[Label, ...] | None: ...
 
 @final
+class Progress:
+    def __new__(cls) -> Progress: ...
+    @property
+    def bytes(self) -> int: ...
+
+@final
+class ReadOptions:
+    def __new__(
+        cls,
+        text_format: str | None,
+        delimiter: str | None,
+        header: bool | None,
+        skip_rows: int | None,
+        encoding: str | None,
+    ) -> ReadOptions: ...
+
+@final
 class Ledger:
     def __new__(
         cls,

@@ -8,6 +8,7 @@ mod ledger;
 mod objects;
 mod resample;
 mod runtime;
+mod shards;
 mod source;
 mod view;
 
@@ -30,6 +31,8 @@ mod _native {
     use super::runtime::{
         available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends,
     };
+    #[pymodule_export]
+    use super::shards::{Progress, ReadOptions};
     #[pymodule_export]
     use super::view::PyView;
 

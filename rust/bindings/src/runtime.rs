@@ -47,6 +47,9 @@ pub fn to_python(error: Error) -> PyErr {
             };
             RowError::new_err((argument, system, row, problem))
         }
+        Error::Io { source, .. } if source.get_ref().is_some_and(|e| e.is::<PyErr>()) => {
+            source.into()
+        }
         Error::Io { path, source } => match source.raw_os_error() {
             // Python picks the subclass, such as FileNotFoundError, from the number.
             Some(number) => {

@@ -4,4 +4,4 @@ mod choice;
 mod usual;
 
 pub use choice::{Chooser, ColumnRef};
-pub use usual::{PRED, TRUTH, Usual};
+pub use usual::{PRED, TRUTH, Usual, is_usual};

@@ -51,6 +51,11 @@ impl Usual {
     }
 }
 
+/// Whether a row that holds this name is a header.
+pub fn is_usual(name: &str) -> bool {
+    TRUTH.fit(name) > 0 || PRED.fit(name) > 0 || name.eq_ignore_ascii_case("id")
+}
+
 /// Whether the column only numbers or names the rows. pandas leaves its index unnamed.
 pub fn is_id(name: &str) -> bool {
     let words = words(name);

@@ -1,0 +1,70 @@
+"""Checks what the user says about how files are written."""
+
+from numbers import Integral
+from typing import Any
+
+from hitmiss import _native
+from hitmiss._errors import InputError
+
+TEXT_SUFFIXES = {
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab"),
+    "lines": (".txt",),
+    "jsonl": (".jsonl", ".ndjson"),
+    "json": (".json",),
+}
+BINARY_SUFFIXES = {
+    "parquet": (".parquet", ".parq", ".pq"),
+    "arrow": (".arrow", ".arrows", ".feather", ".ipc"),
+    "npy": (".npy",),
+    "xlsx": (".xlsx", ".xlsm"),
+}
+SUFFIXES = TEXT_SUFFIXES | BINARY_SUFFIXES
+FORMATS = tuple(SUFFIXES)
+
+
+def check_format(input_format: Any) -> None:
+    if input_format is not None and input_format not in FORMATS:
+        choices = ", ".join(map(repr, FORMATS))
+        raise InputError(f"input_format= is {input_format!r}; choose from {choices}")
+
+
+def read_options(
+    input_format: str | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    encoding: str | None = None,
+) -> _native.ReadOptions:
+    """The options of the text readers. A binary format travels with its shards instead."""
+    check_format(input_format)
+    if delimiter is not None:
+        if not _is_text(delimiter) or set(delimiter) & set('\r\n"'):
+            raise InputError(
+                f"delimiter= is {delimiter!r}; give the text between two fields, "
+                "such as ',' or 'tab', with no quote or line break"
+            )
+        delimiter = "\t" if delimiter.lower() == "tab" else delimiter.replace("\\t", "\t")
+        if input_format not in (None, "csv", "tsv"):
+            raise InputError(f"{input_format!r} files have no delimiter; leave out delimiter=")
+    if header is not None and not isinstance(header, bool):
+        raise InputError(
+            f"header= is {header!r}; give True or False, and skip_rows= for rows above the header"
+        )
+    if skip_rows is not None and (
+        isinstance(skip_rows, bool)
+        or not isinstance(skip_rows, Integral)
+        or not 0 <= int(skip_rows) < 2**63
+    ):
+        raise InputError(f"skip_rows= is {skip_rows!r}; give a number of rows, 0 or more")
+    if encoding is not None and not _is_text(encoding):
+        raise InputError(f"encoding= is {encoding!r}; give a name such as 'windows-1252'")
+    text_format = input_format if input_format in TEXT_SUFFIXES else None
+    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding)
+
+
+def _is_text(value: Any) -> bool:
+    """Whether it is a string with something in it, and no undecodable bytes of a command line."""
+    return (
+        isinstance(value, str) and value != "" and not any("\ud800" <= c <= "\udfff" for c in value)
+    )

@@ -1,0 +1,94 @@
+"""Reads Parquet files through pyarrow, several row groups at once."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from hitmiss._extras import require
+from hitmiss._sources.arrow import ArrowTable
+from hitmiss._sources.table import PEEKED, Batch, Values
+
+#: A row group that decodes to more than this is streamed, by one thread.
+_GROUP_BYTES = 16 << 20
+_STREAMED_BYTES = 2 << 20
+
+
+class Parquet(ArrowTable):
+    format = "parquet"
+
+    def __init__(self, name: str, path: str) -> None:
+        self._pq = require("pyarrow.parquet", "parquet")
+        self._file = require("pyarrow", "parquet").OSFile(os.fsencode(path))
+        whole = self._pq.ParquetFile(self._file)
+        self._metadata = whole.metadata
+        self._stored = [tuple(path) for path in whole.reader.column_paths]
+        super().__init__(name, whole.schema_arrow)
+
+    def head(self, column: int) -> Any:
+        groups = range(self._metadata.num_row_groups)
+        batches = self._reader([]).iter_batches(PEEKED, groups, self._leaves_of([column]), False)
+        return next(batches, None)
+
+    def batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        leaves, done, total = self._leaves_of(wanted), 0, max(1, self._metadata.num_rows)
+        for column in wanted:
+            self.width(column)
+        for index in range(self._metadata.num_row_groups):
+            group = self._metadata.row_group(index)
+            chunks = {leaf: group.column(leaf) for leaf in leaves}
+            coded = [leaf for leaf, chunk in chunks.items() if _is_coded(chunk)]
+            size = sum(map(_decoded_bytes, chunks.values()))
+            end = done + group.num_rows
+            if size <= _GROUP_BYTES:
+                decode = partial(self._group, index, leaves, coded, wanted)
+                yield Batch(group.num_rows, end / total, decode)
+            else:
+                step = max(1, group.num_rows * _STREAMED_BYTES // size)
+                for rows in self._reader(coded).iter_batches(step, [index], leaves, False):
+                    done += len(rows)
+                    yield Batch(len(rows), done / total, partial(self.convert, rows, wanted))
+                if done != end:
+                    raise ValueError("a row group has fewer or more rows than it declares")
+            done = end
+
+    def _group(
+        self, index: int, leaves: list[int], coded: list[int], wanted: Sequence[int]
+    ) -> list[Values]:
+        return self.convert(self._reader(coded).read_row_group(index, leaves, False), wanted)
+
+    def _reader(self, coded: list[int]) -> Any:
+        """A reader for one thread, that keeps the `coded` leaves as dictionaries."""
+        reader = self._pq.ParquetReader()
+        reader.open(
+            self._file,
+            metadata=self._metadata,
+            read_dictionary=coded,
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+        return reader
+
+    def _leaves_of(self, columns: Sequence[int]) -> list[int]:
+        """The positions, among the file's own columns, of those that hold ours."""
+        paths = [self.paths[column] for column in columns]
+        return [
+            leaf
+            for leaf, stored in enumerate(self._stored)
+            if any(stored[: len(path)] == path for path in paths)
+        ]
+
+
+def _is_coded(chunk: Any) -> bool:
+    """Whether strings repeat so much that they are best left as codes. Ids do not."""
+    is_text = chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+    return bool(is_text and chunk.total_uncompressed_size < 4 * chunk.num_values + (1 << 18))
+
+
+def _decoded_bytes(chunk: Any) -> int:
+    each = 4 if _is_coded(chunk) or chunk.physical_type in ("INT32", "FLOAT") else 8
+    stored = chunk.total_uncompressed_size if chunk.physical_type == "BYTE_ARRAY" else 0
+    return int(each * chunk.num_values + stored)

@@ -1,0 +1,81 @@
+"""One file or stream of a table. The native module calls these methods when it opens one."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from typing import TYPE_CHECKING
+
+from hitmiss._errors import InputError
+from hitmiss._sources.options import BINARY_SUFFIXES
+
+if TYPE_CHECKING:
+    from hitmiss._sources.table import Table
+
+_MAGIC = {
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0\0": "arrow",
+    b"\xff\xff\xff\xff": "arrow",
+    b"\x93NUMPY": "npy",
+    b"PK\x03\x04": "xlsx",
+}
+_UNREADABLE = {
+    (b"\xd0\xcf\x11\xe0",): "an old or encrypted workbook; save it as .xlsx or CSV",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04\x95", b"\x80\x05\x95"): (
+        "a pickle, which could run code if it were loaded; save it as .npy, Parquet or CSV"
+    ),
+    (b"\x89HDF",): "an HDF5 file; save it as .npy, Parquet or CSV",
+}
+
+
+def shown(path: str) -> str:
+    """A path as messages show it: valid Unicode, and harmless to a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in path)
+
+
+class Shard:
+    def __init__(self, path: str | None, size: int | None, input_format: str | None) -> None:
+        """`path` is None for standard input, and `size` for whatever can be read only once."""
+        self.path = path
+        self.size = size
+        self.name = "standard input" if path is None else shown(path)
+        self._format = input_format
+        self._file = path or ""
+
+    def binary_format(self, start: bytes) -> str | None:
+        """The format of a file that starts with these bytes, or None for text."""
+        found = next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
+        if found and self._format not in (None, found):
+            raise InputError(
+                f"{self.name} holds {found!r} data, not {self._format!r}; leave out input_format="
+            )
+        if found or self._format:
+            return found or (self._format if self._format in BINARY_SUFFIXES else None)
+        for magic, what in _UNREADABLE.items():
+            if start.startswith(magic):
+                raise InputError(f"{self.name} is {what}")
+        name = self.name.lower()
+        return next((kind for kind, ends in BINARY_SUFFIXES.items() if name.endswith(ends)), None)
+
+    def spool(self) -> str:
+        """An empty file that stands in for this stream, and lasts as long as the shard."""
+        import tempfile
+
+        descriptor, self._file = tempfile.mkstemp(prefix="hitmiss-")
+        os.close(descriptor)
+        weakref.finalize(self, os.unlink, self._file)
+        return self._file
+
+    def table(self, binary_format: str) -> Table:
+        from hitmiss._sources import ipc, npy, parquet, table
+
+        kinds = {"parquet": parquet.Parquet, "arrow": ipc.Ipc, "npy": npy.Npy}
+        with table.reading(self.name, binary_format):
+            opened: Table = kinds[binary_format](self.name, self._file)
+        return opened
+
+    def sheet_as_csv(self) -> bytes:
+        from hitmiss._sources import table, workbook
+
+        with table.reading(self.name, "xlsx"):
+            return workbook.first_sheet_as_csv(self._file)

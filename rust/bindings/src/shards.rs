@@ -1,0 +1,200 @@
+//! Opens the files that `hitmiss._sources` found: text in Rust, other formats through Python.
+
+mod input;
+mod patient;
+mod table;
+
+use std::io::{Cursor, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use hitmiss_core::parallel::Runtime;
+use hitmiss_core::read::{self, Format, Options, Source};
+use hitmiss_core::{Error, Result, refuse};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+use crate::runtime::choose;
+use input::Input;
+
+/// Counts the bytes that have been read, for another thread to show.
+#[pyclass(frozen, skip_from_py_object, module = "hitmiss._native")]
+#[derive(Clone, Default)]
+pub struct Progress(Arc<AtomicU64>);
+
+#[pymethods]
+impl Progress {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    #[getter]
+    fn bytes(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+impl Progress {
+    fn advance(&self, bytes: u64) {
+        self.0.fetch_add(bytes, Relaxed);
+    }
+}
+
+#[pyclass(frozen, module = "hitmiss._native")]
+pub struct ReadOptions(Options);
+
+#[pymethods]
+impl ReadOptions {
+    #[new]
+    fn new(
+        text_format: Option<&str>,
+        delimiter: Option<String>,
+        header: Option<bool>,
+        skip_rows: Option<usize>,
+        encoding: Option<String>,
+    ) -> PyResult<Self> {
+        let formats = [
+            ("csv", Format::Csv),
+            ("tsv", Format::Tsv),
+            ("lines", Format::Lines),
+            ("jsonl", Format::JsonLines),
+            ("json", Format::Json),
+        ];
+        Ok(Self(Options {
+            format: text_format.map(|name| choose("input_format=", name, &formats)).transpose()?,
+            delimiter,
+            header,
+            skip_rows,
+            encoding,
+            names: Vec::new(),
+            is_usual: hitmiss_core::table::is_usual,
+            sizes: Default::default(),
+        }))
+    }
+}
+
+impl ReadOptions {
+    pub fn to_core(&self, names: Vec<String>) -> Options {
+        Options { names, ..self.0.clone() }
+    }
+}
+
+pub struct PyShard {
+    shard: Py<PyAny>,
+    name: String,
+    /// `None` for standard input.
+    path: Option<PathBuf>,
+    /// Whether reading it uses it up.
+    is_stream: bool,
+    opened: AtomicBool,
+    progress: Progress,
+}
+
+impl PyShard {
+    pub fn new(shard: &Bound<PyAny>, progress: &Progress) -> PyResult<Self> {
+        Ok(Self {
+            shard: shard.clone().unbind(),
+            name: shard.getattr("name")?.extract()?,
+            path: shard.getattr("path")?.extract()?,
+            is_stream: shard.getattr("size")?.is_none(),
+            opened: AtomicBool::new(false),
+            progress: progress.clone(),
+        })
+    }
+
+    fn io(&self, source: std::io::Error) -> Error {
+        Error::Io { path: self.name.clone(), source }
+    }
+
+    /// Calls Python. What it raises reaches the caller of [`crate::runtime::run`] unchanged.
+    fn call<T>(&self, call: impl FnOnce(&Bound<PyAny>) -> PyResult<T>) -> Result<T> {
+        attached(&self.name, |py| call(self.shard.bind(py)))
+    }
+
+    /// Copies a stream to a temporary file, for the formats that are not read from start to end.
+    fn spool(&self, mut input: impl Read, runtime: &Runtime) -> Result<()> {
+        let path: PathBuf = self.call(|shard| shard.call_method0("spool")?.extract())?;
+        let mut copy = std::fs::File::create(path).map_err(|error| self.io(error))?;
+        loop {
+            let block = self.take(&mut input, 1 << 20, runtime)?;
+            if block.is_empty() {
+                return Ok(());
+            }
+            std::io::Write::write_all(&mut copy, &block).map_err(|error| self.io(error))?;
+        }
+    }
+
+    /// The next `count` bytes, or all that are left.
+    fn take(&self, input: &mut impl Read, count: usize, runtime: &Runtime) -> Result<Vec<u8>> {
+        let (mut bytes, mut filled) = (vec![0; count], 0);
+        while filled < count {
+            runtime.check()?;
+            match input.read(&mut bytes[filled..]) {
+                Ok(0) => break,
+                Ok(read) => filled += read,
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(self.io(error)),
+            }
+        }
+        bytes.truncate(filled);
+        Ok(bytes)
+    }
+
+    fn open_sheet(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
+        let csv: PyBackedBytes =
+            self.call(|shard| Ok(shard.call_method0("sheet_as_csv")?.extract()?))?;
+        let options = Options {
+            format: Some(Format::Csv),
+            delimiter: Some(",".into()),
+            encoding: Some("utf-8".into()),
+            ..options.clone()
+        };
+        read::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)
+    }
+}
+
+impl read::Shard for PyShard {
+    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
+        /// Enough for every magic number.
+        const START: usize = 8;
+        if self.is_stream && self.opened.swap(true, Relaxed) {
+            refuse!("{} can be read only once; save it as a file first", self.name);
+        }
+        let mut input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
+            .map_err(|error| self.io(error))?;
+        let start = self.take(&mut input, START, runtime)?;
+        let (format, size): (Option<String>, Option<u64>) = self.call(|shard| {
+            let format = shard.call_method1("binary_format", (&start[..],))?;
+            Ok((format.extract()?, shard.getattr("size")?.extract()?))
+        })?;
+        let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
+        let input = Cursor::new(start).chain(input);
+        let Some(format) = format else {
+            let source = read::open(&self.name, Box::new(input), options, runtime)?;
+            return Ok(if self.is_stream { patient::wrap(source) } else { source });
+        };
+        if self.is_stream {
+            self.spool(input, runtime)?;
+        }
+        if format == "xlsx" {
+            let source = self.open_sheet(options, runtime);
+            self.progress.advance(unread);
+            return source;
+        }
+        if options.skip_rows.is_some_and(|rows| rows > 0) {
+            refuse!("{}: skip_rows= is for text files and workbooks; leave it out", self.name);
+        }
+        self.call(|shard| {
+            let table = shard.call_method1("table", (format,))?;
+            table::open(&self.name, &table, self.progress.clone(), unread)
+        })
+    }
+}
+
+/// Runs `call` with the GIL. An exception travels inside the error, and `to_python` takes it out.
+fn attached<T>(name: &str, call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
+    Python::attach(call)
+        .map_err(|error| Error::Io { path: name.into(), source: std::io::Error::other(error) })
+}

@@ -1,0 +1,158 @@
+//! Reads a `hitmiss._sources.table.Table`: Parquet, Arrow IPC or `.npy`.
+
+use std::sync::{Arc, Mutex};
+
+use hitmiss_core::Result;
+use hitmiss_core::column::{Column, Decode, Dtype, Numbers, Scores, Strided, Text, TextLayout};
+use hitmiss_core::parallel::{Runtime, lock};
+use hitmiss_core::read::{Consumer, Heading, Place, Rows, Source, Worker};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyIterator;
+
+use super::{Progress, attached};
+use crate::arrow::ArrowColumn;
+
+/// Each worker holds a decoded batch, so their number bounds the memory.
+const MOST_AT_ONCE: usize = 6;
+
+/// `size` bytes are added to `progress` as the table is read.
+pub fn open(
+    name: &str,
+    table: &Bound<PyAny>,
+    progress: Progress,
+    size: u64,
+) -> PyResult<Box<dyn Source>> {
+    Ok(Box::new(Table {
+        name: name.into(),
+        columns: table.getattr("columns")?.extract()?,
+        named: table.getattr("named")?.extract()?,
+        table: table.clone().unbind(),
+        progress,
+        size,
+    }))
+}
+
+struct Table {
+    name: String,
+    columns: Vec<String>,
+    named: bool,
+    table: Py<PyAny>,
+    progress: Progress,
+    size: u64,
+}
+
+impl Source for Table {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    fn heading(&self) -> Heading {
+        if self.named { Heading::Named } else { Heading::Unnamed }
+    }
+
+    fn peek(&self, column: usize) -> Vec<String> {
+        // A column that cannot be read is reported if it is wanted.
+        Python::attach(|py| {
+            let values = self.table.call_method1(py, "peek", (column,));
+            values.and_then(|values| values.extract(py)).unwrap_or_else(|error| {
+                if error.is_instance_of::<pyo3::exceptions::PyKeyboardInterrupt>(py) {
+                    _ = py.import("_thread").and_then(|m| m.call_method0("interrupt_main"));
+                }
+                Vec::new()
+            })
+        })
+    }
+
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+        let batches = attached(&self.name, |py| {
+            Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
+        })?;
+        let shared = Arc::new(Shared { table: *self, batches, reached: Mutex::default() });
+        let worker = |index| {
+            let is_idle = index >= MOST_AT_ONCE;
+            Box::new(Puller { shared: shared.clone(), is_idle, decode: None, first_row: 0 }) as _
+        };
+        Ok((0..threads).map(worker).collect())
+    }
+}
+
+struct Shared {
+    table: Table,
+    batches: Py<PyIterator>,
+    /// The rows and bytes handed out. It is never locked by a thread that holds the GIL.
+    reached: Mutex<(u64, u64)>,
+}
+
+struct Puller {
+    shared: Arc<Shared>,
+    is_idle: bool,
+    decode: Option<Py<PyAny>>,
+    first_row: u64,
+}
+
+impl Worker for Puller {
+    fn fetch(&mut self, _: &Runtime) -> Result<bool> {
+        if self.is_idle {
+            return Ok(false);
+        }
+        let Shared { table, batches, reached } = &*self.shared;
+        let (rows, bytes) = &mut *lock(reached);
+        let batch: Option<(u64, f64, Py<PyAny>)> = attached(&table.name, |py| {
+            batches.bind(py).clone().next().map(|batch| batch?.extract()).transpose()
+        })?;
+        let (count, share) = batch.as_ref().map_or((0, 1.0), |batch| (batch.0, batch.1));
+        let read = ((share * table.size as f64) as u64).clamp(*bytes, table.size);
+        table.progress.advance(read - *bytes);
+        (self.first_row, self.decode) = (*rows, batch.map(|batch| batch.2));
+        (*rows, *bytes) = (*rows + count, read);
+        Ok(self.decode.is_some())
+    }
+
+    fn parse(&mut self, _: &Runtime, consume: Consumer) -> Result<()> {
+        let Some(decode) = self.decode.take() else { return Ok(()) };
+        let columns = attached(&self.shared.table.name, |py| decode.call0(py)?.extract(py))?;
+        consume(&Batch { columns, first_row: self.first_row })
+    }
+}
+
+#[derive(FromPyObject)]
+enum Values {
+    /// Little-endian bytes, numpy's letter for their kind, the size of one, and the scores in a
+    /// row (0 if the values are not scores).
+    Packed(PyBackedBytes, char, usize, usize),
+    Arrow(Py<ArrowColumn>),
+}
+
+struct Batch {
+    columns: Vec<Values>,
+    first_row: u64,
+}
+
+impl Rows for Batch {
+    fn column(&self, slot: usize) -> Column<'_> {
+        match self.columns[slot] {
+            Values::Arrow(ref column) => column.get().column().expect("checked when it was made"),
+            Values::Packed(ref bytes, kind, size, classes) => {
+                let items = Strided::contiguous(bytes, size);
+                let Some(dtype) = Dtype::from_numpy(kind as u8, size) else {
+                    let decode = if kind == 'U' { Decode::UTF32_LE } else { Decode::UTF8 };
+                    return Column::Text(Text { layout: TextLayout::Padded(items), decode });
+                };
+                let numbers = Numbers { items, dtype, swapped: cfg!(target_endian = "big") };
+                match classes {
+                    0 => Column::Numbers(numbers),
+                    _ => Column::Largest { scores: Scores::new(numbers, classes), labels: &[] },
+                }
+            }
+        }
+    }
+
+    fn place(&self, _: usize, row: usize) -> Place {
+        Place::Row(self.first_row + row as u64)
+    }
+}
