@@ -62,22 +62,6 @@ def count_batch(
         raise InputError(f"{name}, {place}: {problem}") from None
 
 
-def score_labels(ledger: _native.Ledger, count: int) -> tuple[Any, ...]:
-    """The label that each of `count` scores stands for."""
-    rules = ledger.rules()
-    labels: tuple[Any, ...] | None = rules.get("labels")
-    # A map from positions to names is applied later, like any other renaming.
-    renamed = {str(old) for old in rules.get("label_map", ())}
-    if labels is None or all(str(position) in renamed for position in range(count)):
-        return tuple(range(count))
-    if len(labels) != count:
-        chooser = "the scores have columns for" if ledger.threshold is None else "threshold= needs"
-        raise InputError(
-            f"{chooser} {count} classes, but labels= lists {len(labels)}; list one for each"
-        )
-    return labels
-
-
 def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(length for length in shape if length != 1)
 
@@ -94,7 +78,7 @@ def _predictions(ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], n
         # A float32 score of 0.7 is at least a threshold of 0.7, as it is in numpy.
         with np.errstate(over="ignore"):
             at = float(np.array(threshold, f"f{pred.float_size or 8}"))
-        return Column(("threshold", pred.source, at, score_labels(ledger, 2)), shape)
+        return Column(("threshold", pred.source, at, ledger.score_labels(2)), shape)
     one_row_each = len(pred.shape) == 2 and _squeezed(pred.shape[:1]) == _squeezed(shape)
     if axis is None and threshold is None and one_row_each and pred.float_size:
         axis = 1
@@ -102,7 +86,7 @@ def _predictions(ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], n
         rest = list(pred.shape)
         if (classes := rest.pop(axis)) and _squeezed(tuple(rest)) == _squeezed(shape):
             scores = np.moveaxis(_score_array(pred.source, name), axis, -1)
-            return Column(("largest", scores, classes, score_labels(ledger, classes)), shape)
+            return Column(("largest", scores, classes, ledger.score_labels(classes)), shape)
     raise _mismatch(ledger, pred.shape, shape, name)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from hitmiss import _native
@@ -11,7 +10,7 @@ from hitmiss._batch import count_batch
 from hitmiss._counted import Counted, vet
 from hitmiss._errors import InputError, UnknownSystemError
 from hitmiss._matrix import ConfusionMatrix, Metric
-from hitmiss._options import Label, Missing, ScoreOptions, Unknown, blank_ledger
+from hitmiss._options import ColumnName, Label, Missing, Paths, ScoreOptions, Unknown, blank_ledger
 from hitmiss._resampling import Alternative, TestMethod, tests, unpaired_tests
 from hitmiss._results import Difference
 
@@ -67,24 +66,46 @@ ignore_true, missing, unknown
     @classmethod
     def from_files(
         cls,
-        paths: str | PathLike[str],
+        paths: Paths | Mapping[str, Paths],
         *,
-        true: str | int | None = None,
-        pred: Sequence[str | int],
+        true: ColumnName | None = None,
+        pred: Sequence[ColumnName] | ColumnName | None = None,
+        true_file: Paths | None = None,
+        id: ColumnName | None = None,
+        true_id: ColumnName | None = None,
+        input_format: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip_rows: int | None = None,
+        encoding: str | None = None,
+        progress: bool = False,
         **options: Any,
     ) -> Self:
-        """Count a file with one column of predictions for each system, named after it.
+        """Count several systems' predictions in files, without loading them.
 
-        The arguments are as for ``ConfusionMatrix.from_files``.
+        Parameters
+        ----------
+        paths : paths, or dict of {name: paths}
+            One table with a column for each system, or one table for each system.
+        pred : list of columns, or a column
+            The systems' columns in one table, which name them; or the column in each table.
+        true, true_file, id, true_id, input_format, delimiter, header, skip_rows, encoding, \
+progress, **options
+            As for ``ConfusionMatrix.from_files``.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "results.csv")
+        ...     _ = path.write_text("label,new,old\\ncat,cat,dog\\ndog,dog,dog\\n")
+        ...     Comparison.from_files(path, pred=["new", "old"]).systems
+        ('new', 'old')
         """
-        from hitmiss._files import count_file
-
-        if not isinstance(pred, list | tuple) or not pred:
-            raise InputError("pred= must be a list of columns, one for each system")
-        ledger, columns = count_file(paths, true, pred, True, **options)
-        comparison = cls._holding(ledger)
-        comparison._columns = columns
-        return comparison
+        columns = {"true": true, "pred": pred, "id": id, "true_id": true_id}
+        dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
+        reading = {"input_format": input_format, "encoding": encoding, "progress": progress}
+        return cls._read(paths, True, true_file=true_file, **columns, **dialect, **reading, **options)
 
     def update(
         self,

@@ -33,6 +33,15 @@ class Counted:
         counted._start(ledger)
         return counted
 
+    @classmethod
+    def _read(cls, paths: Any, comparison: bool, /, **options: Any) -> Self:
+        from hitmiss._files import count_files
+
+        ledger, columns = count_files(paths, comparison, **options)
+        counted = cls._holding(ledger)
+        counted._columns = columns
+        return counted
+
     def _snapshot(self) -> Self:
         copy = self._holding(self._ledger)
         copy._viewed, copy._columns = self._viewed, self._columns

@@ -13,8 +13,10 @@ from hitmiss._cells import ledger_from_counts
 from hitmiss._counted import Counted, vet
 from hitmiss._metric_names import check_dense, default_metrics, metric_list, metric_name
 from hitmiss._options import (
+    ColumnName,
     Label,
     Missing,
+    Paths,
     ScoreOptions,
     Unknown,
     blank_ledger,
@@ -26,8 +28,7 @@ from hitmiss._options import (
 from hitmiss._results import Interval
 
 if TYPE_CHECKING:
-    from os import PathLike
-
+    
     from numpy.typing import DTypeLike, NDArray
 
     from hitmiss._report import Report
@@ -143,19 +144,38 @@ class ConfusionMatrix(Counted):
     @classmethod
     def from_files(
         cls,
-        paths: str | PathLike[str],
+        paths: Paths,
         *,
-        true: str | int | None = None,
-        pred: str | int | None = None,
+        true: ColumnName | None = None,
+        pred: ColumnName | None = None,
+        true_file: Paths | None = None,
+        id: ColumnName | None = None,
+        true_id: ColumnName | None = None,
+        input_format: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip_rows: int | None = None,
+        encoding: str | None = None,
+        progress: bool = False,
         **options: Any,
     ) -> Self:
-        """Count a UTF-8 CSV or TSV file that has a header, without loading it.
+        """Count the predictions in files of any size, without loading them.
 
         Parameters
         ----------
-        paths : path
+        paths : path or list of paths
+            Files, globs or folders that make up one table, or "-" for standard input.
         true, pred : str or int, optional
-            A column's name, or its position from 0. Usual names are found unaided.
+            A column's name, dotted path, or position from 0. Usual names are found unaided.
+        true_file : path or list of paths, optional
+            Holds the truth, if `paths` does not.
+        id, true_id : str or int, optional
+            The column that pairs the rows of both, and its name in `true_file` if that differs.
+            Without one, rows are paired by position.
+        input_format, delimiter, header, skip_rows, encoding : optional
+            Found from the content unless given.
+        progress : bool
+            Draw a progress bar on standard error.
         **options
             The constructor's. `sample_weight`, `groups` and `slices` name columns.
 
@@ -168,12 +188,10 @@ class ConfusionMatrix(Counted):
         ...     ConfusionMatrix.from_files(path).score("accuracy")
         0.5
         """
-        from hitmiss._files import count_file
-
-        ledger, columns = count_file(paths, true, [] if pred is None else [pred], False, **options)
-        matrix = cls._holding(ledger)
-        matrix._columns = columns
-        return matrix
+        columns = {"true": true, "pred": pred, "id": id, "true_id": true_id}
+        dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
+        reading = {"input_format": input_format, "encoding": encoding, "progress": progress}
+        return cls._read(paths, False, true_file=true_file, **columns, **dialect, **reading, **options)
 
     def update(
         self,

@@ -42,12 +42,14 @@ def paired_tests(
 def unpaired_tests(
     views: Sequence[View], measures: Sequence[Measure], options: PackedScoreOptions, how: _Test
 ) -> _Differences: ...
-def count_file(
+def count_files(
     ledger: Ledger,
-    path: str,
-    preds: Sequence[str | int | None],
+    predictions: Sequence[Sequence[object]],
+    truth: Sequence[object] | None,
+    preds: Sequence[str | int],
     columns: Sequence[str | int | None],
-    threshold: tuple[float, Sequence[Label]] | None,
+    options: ReadOptions,
+    progress: Progress,
 ) -> tuple[Ledger, list[tuple[str, str]], list[str]]: ...
 
 @final
@@ -120,6 +122,7 @@ class Ledger:
     @property
     def systems(self) -> list[str]: ...
     def by_slice(self) -> list[tuple[Label, Ledger]]: ...
+    def score_labels(self, count: int) -> tuple[Label, ...]: ...
     def rules(self) -> dict[str, Any]: ...
     @property
     def size(self) -> tuple[int, int]: ...

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from hitmiss import _native
@@ -12,6 +13,8 @@ from hitmiss._errors import InputError
 
 Label: TypeAlias = Any
 """A bool, an int or a str, or a numpy scalar of one. None stands for a missing value."""
+ColumnName: TypeAlias = str | int
+Paths: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
 Missing: TypeAlias = Literal["error", "drop", "wrong"]
 Unknown: TypeAlias = Literal["auto", "wrong"]
 PackedScoreOptions: TypeAlias = tuple[Label, list[Label] | None, list[Label] | None, float]

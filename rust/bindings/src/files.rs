@@ -1,17 +1,13 @@
-//! Counts the rows of a file.
+//! Counts the rows of files.
 
-use std::fs::File;
-use std::path::PathBuf;
-
-use hitmiss_core::Error;
-use hitmiss_core::ingest::{self, Counted, Request};
-use hitmiss_core::read::{Delimited, Sizes};
+use hitmiss_core::ingest::{self, Counted, Files, Request};
+use hitmiss_core::read::Shard;
 use hitmiss_core::table::ColumnRef;
 use pyo3::prelude::*;
 
-use crate::labels::option_label;
 use crate::ledger::PyLedger;
 use crate::runtime::run;
+use crate::shards::{Progress, PyShard, ReadOptions};
 
 #[derive(FromPyObject)]
 pub enum PyColumn {
@@ -28,39 +24,42 @@ impl From<PyColumn> for ColumnRef {
     }
 }
 
+pub fn hold(shards: &[Bound<PyAny>], progress: &Progress) -> PyResult<Vec<PyShard>> {
+    shards.iter().map(|shard| PyShard::new(shard, progress)).collect()
+}
+
+pub fn borrow(shards: &[PyShard]) -> Vec<&dyn Shard> {
+    shards.iter().map(|shard| shard as &dyn Shard).collect()
+}
+
 type Outcome = (PyLedger, Vec<(&'static str, String)>, Vec<String>);
 
-/// A ledger with the options of `ledger` that holds the file, the columns read, and warnings.
+/// A ledger with the options of `ledger` that holds the files, the columns read, and warnings.
 #[pyfunction]
-pub fn count_file(
+#[allow(clippy::too_many_arguments)]
+pub fn count_files(
     py: Python,
     ledger: &PyLedger,
-    path: PathBuf,
+    predictions: Vec<Vec<Bound<PyAny>>>,
+    truth: Option<Vec<Bound<PyAny>>>,
     preds: Vec<PyColumn>,
-    columns: [Option<PyColumn>; 4],
-    threshold: Option<(f64, [Bound<PyAny>; 2])>,
+    columns: [Option<PyColumn>; 6],
+    options: &ReadOptions,
+    progress: &Progress,
 ) -> PyResult<Outcome> {
-    let [truth, weight, group, slice] = columns.map(|column| column.map(ColumnRef::from));
-    let threshold = match threshold {
-        Some((at, [low, high])) => {
-            Some((at, [option_label("labels=", &low)?, option_label("labels=", &high)?]))
-        }
-        None => None,
+    let predictions = predictions.iter().map(|shards| hold(shards, progress));
+    let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
+    let answer_key = truth.map(|shards| hold(&shards, progress)).transpose()?;
+    let [truth, weight, group, slice, id, true_id] =
+        columns.map(|column| column.map(ColumnRef::from));
+    let preds = preds.into_iter().map(ColumnRef::from).collect();
+    let request = Request { truth, preds, weight, group, slice, id, true_id };
+    let files = Files {
+        predictions: predictions.iter().map(|shards| borrow(shards)).collect(),
+        truth: answer_key.as_deref().map(borrow),
+        options: options.to_core(request.names()),
     };
-    let request = Request {
-        truth,
-        preds: preds.into_iter().map(ColumnRef::from).collect(),
-        weight,
-        group,
-        slice,
-        threshold,
-    };
-    let name = path.to_string_lossy();
-    let Counted { ledger, columns, warnings } = run(py, |runtime| {
-        let file =
-            File::open(&path).map_err(|source| Error::Io { path: name.to_string(), source })?;
-        let source = Delimited::open(&name, file, Sizes::default(), runtime)?;
-        ingest::count(runtime, &ledger.0, Box::new(source), &request)
-    })?;
+    let Counted { ledger, columns, warnings } =
+        run(py, |runtime| ingest::count(runtime, &ledger.0, &files, &request))?;
     Ok((PyLedger(ledger), columns, warnings))
 }

@@ -5,7 +5,7 @@ use hitmiss_core::error::Field;
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use crate::labels::{option_label, option_labels, to_object, to_tuple};
 use crate::runtime::{InputError, choose, run, to_python};
@@ -148,6 +148,12 @@ impl PyLedger {
     fn by_slice<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Object<'py>, Self)>> {
         let slices = run(py, |runtime| self.0.by_slice(runtime))?;
         slices.into_iter().map(|(value, part)| Ok((to_object(py, &value)?, Self(part)))).collect()
+    }
+
+    /// The label that each of `count` scores stands for.
+    fn score_labels<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Bound<'py, PyTuple>> {
+        let labels = self.0.resolver().score_labels(count, self.0.setup.threshold.is_some());
+        to_tuple(py, &labels.map_err(to_python)?)
     }
 
     /// The rules that differ from the defaults, by the constructor's names.

@@ -20,7 +20,7 @@ mod _native {
     #[pymodule_export]
     use super::arrow::ArrowColumn;
     #[pymodule_export]
-    use super::files::count_file;
+    use super::files::count_files;
     #[pymodule_export]
     use super::ledger::PyLedger;
     #[pymodule_export]

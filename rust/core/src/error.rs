@@ -19,7 +19,7 @@ pub enum Error {
 }
 
 /// The part that a column plays in a batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
     Truth,
     /// The predictions of the system with this index.

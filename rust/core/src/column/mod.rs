@@ -7,6 +7,7 @@ mod numbers;
 mod scores;
 mod strided;
 mod text;
+mod value;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,6 +17,7 @@ pub use numbers::{Dtype, Numbers};
 pub use scores::Scores;
 pub use strided::Strided;
 pub use text::{Decode, Text, TextLayout};
+pub use value::Value;
 
 use crate::error::BadValue;
 use crate::labels::{Dictionary, Label};

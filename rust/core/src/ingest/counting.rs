@@ -1,149 +1,182 @@
-//! Counts the rows of a source.
+//! Counts the rows of one table, or of several that are paired.
 
-use super::mistakes;
+use super::mistakes::{self, Origin};
+use super::pairing;
+use super::roles::{Request, Roles, option};
 use crate::column::Column;
 use crate::count::{Batch, Counter, Ledger};
-use crate::error::{Field, quoted};
-use crate::labels::Label;
+use crate::error::{BadValue, Field};
 use crate::parallel::Runtime;
-use crate::read::{Rows, Source};
-use crate::table::{Chooser, ColumnRef, PRED, TRUTH};
-use crate::{Error, Result};
+use crate::read::{Options, Shard};
+use crate::table::{Cast, Join, Scoring, Side, Table};
+use crate::{Error, Result, refuse};
 
-/// The columns that the user named. The truth and one system's predictions may be left out.
-pub struct Request {
-    pub truth: Option<ColumnRef>,
-    pub preds: Vec<ColumnRef>,
-    pub weight: Option<ColumnRef>,
-    pub group: Option<ColumnRef>,
-    pub slice: Option<ColumnRef>,
-    /// If the predictions are scores: the lowest that is positive, and the two labels.
-    pub threshold: Option<(f64, [Label; 2])>,
+/// Each table is a list of shards.
+pub struct Files<'a> {
+    /// One table for each system, or one for all.
+    pub predictions: Vec<Vec<&'a dyn Shard>>,
+    pub truth: Option<Vec<&'a dyn Shard>>,
+    pub options: Options,
 }
 
 pub struct Counted {
     pub ledger: Ledger,
-    /// Each option that takes a column, without its `=`, and the name of the column that was read.
+    /// Each option that takes a column, without its `=`, and the name of a column that was read.
     pub columns: Vec<(&'static str, String)>,
     pub warnings: Vec<String>,
 }
 
-/// Counts `source` under the options of `ledger`, which must have been made for files.
+/// Counts `files` under the options of `ledger`, which must have been made for files.
+///
+/// A comparison that has no systems yet names them after their columns.
 pub fn count(
     runtime: &Runtime,
     ledger: &Ledger,
-    source: Box<dyn Source>,
+    files: &Files,
     request: &Request,
 ) -> Result<Counted> {
-    let (fields, wanted): (Vec<_>, Vec<_>) = choose(&*source, request)?.into_iter().unzip();
-    let names = wanted.iter().map(|&column| source.columns()[column].clone()).collect();
-    let plan =
-        Plan { source: source.name().into(), fields, names, threshold: request.threshold.clone() };
+    let open = |shards| Table::open(runtime, shards, &files.options);
+    let tables = files.truth.iter().chain(&files.predictions).map(|shards| open(shards));
+    let tables = tables.collect::<Result<Vec<_>>>()?;
+    let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
+    let (ids, roles) = match &tables[..] {
+        [only] => (vec![None], vec![request.roles_in_one(only)?]),
+        _ => (
+            pairing::id_columns(request, &tables, &mut choosers, files.truth.is_some())?,
+            request.roles_in_many(&tables, &mut choosers, files.truth.is_some())?,
+        ),
+    };
+    let origins = tables.iter().zip(&roles).flat_map(|(table, roles)| {
+        roles.iter().map(|(field, columns)| Origin::new(table, *field, columns))
+    });
+    let mut origins: Vec<_> = origins.collect();
+    origins.sort_by_key(|origin| origin.field);
+    let mut ledger = ledger.clone();
+    if ledger.setup.is_comparison && ledger.setup.systems.is_empty() {
+        let preds = origins.iter().filter(|origin| matches!(origin.field, Field::Pred(_)));
+        ledger = ledger.naming(preds.map(|origin| origin.column.clone()).collect())?;
+    }
+    let scoring = Scoring::new(ledger.resolver(), ledger.setup.threshold)?;
+    let job = Job { runtime, ledger: &ledger, scoring: &scoring, origins: &origins };
+    let mut columns: Vec<_> = origins.iter().map(|o| (option(o.field), o.column.clone())).collect();
 
-    let systems = (0..request.preds.len()).map(|system| plan.name(Field::Pred(system)).to_owned());
-    let ledger = &if ledger.setup.is_comparison {
-        ledger.naming(systems.collect())?
+    let (counters, mut warnings) = if let [only] = &tables[..] {
+        job.count_one(only, &roles[0])?
     } else {
-        ledger.clone()
-    };
-
-    let worker = |_| (Counter::new(ledger, runtime.simd), true);
-    let mut workers: Vec<_> = (0..runtime.threads).map(worker).collect();
-    let mut warnings =
-        crate::read::scan(source, &wanted, runtime, &mut workers, |(counter, fresh), rows| {
-            let batch = plan.batch(rows);
-            if std::mem::take(fresh) {
-                mistakes::check_sample(&plan, ledger, &batch, runtime.simd)?;
-            }
-            counter.count(&batch).map_err(|error| plan.locate(error, rows))
-        })?;
-    let counters = workers.into_iter().map(|(counter, _)| counter).collect();
-    let ledger = ledger.with_counts(runtime, counters)?;
-    warnings.extend(mistakes::check_counts(&plan, &ledger, runtime)?);
-    let options = plan.fields.iter().map(|&field| option(field));
-    Ok(Counted { ledger, columns: options.zip(plan.names).collect(), warnings })
-}
-
-fn option(field: Field) -> &'static str {
-    match field {
-        Field::Truth => "true",
-        Field::Pred(_) => "pred",
-        Field::Weight => "sample_weight",
-        Field::Group => "groups",
-        Field::Slice => "slices",
-    }
-}
-
-/// The column of each field: the truth, the predictions, then the others.
-fn choose(source: &dyn Source, request: &Request) -> Result<Vec<(Field, usize)>> {
-    let mut chooser = Chooser::new(source.name(), source.columns());
-    let mut given = |field, column: Option<&ColumnRef>| {
-        let option = format!("{}=", option(field));
-        column.map(|column| Ok((field, chooser.given(&option, column)?))).transpose()
-    };
-    let truth = given(Field::Truth, request.truth.as_ref())?;
-    let preds = request.preds.iter().enumerate().map(|(i, column)| (Field::Pred(i), Some(column)));
-    let extras = [
-        (Field::Weight, request.weight.as_ref()),
-        (Field::Group, request.group.as_ref()),
-        (Field::Slice, request.slice.as_ref()),
-    ];
-    let others = preds.chain(extras).filter_map(|(field, column)| given(field, column).transpose());
-    let mut chosen: Vec<_> = others.collect::<Result<_>>()?;
-
-    let truth = match truth {
-        Some((_, column)) => Some(column),
-        None => chooser.usual(&TRUTH)?,
-    };
-    let pred = if request.preds.is_empty() { Some(chooser.usual(&PRED)?) } else { None };
-    let truth = truth.map_or_else(|| chooser.remaining(&TRUTH), Ok)?;
-    if let Some(pred) = pred {
-        chosen.insert(0, (Field::Pred(0), pred.map_or_else(|| chooser.remaining(&PRED), Ok)?));
-    }
-    chosen.insert(0, (Field::Truth, truth));
-    Ok(chosen)
-}
-
-/// How the wanted columns of a source make a batch.
-pub(super) struct Plan {
-    pub source: String,
-    /// The part that each wanted column plays, and its name.
-    fields: Vec<Field>,
-    names: Vec<String>,
-    pub threshold: Option<(f64, [Label; 2])>,
-}
-
-impl Plan {
-    fn slot(&self, field: Field) -> Option<usize> {
-        self.fields.iter().position(|&other| other == field)
-    }
-
-    /// The name of the column that plays this part.
-    pub fn name(&self, field: Field) -> &str {
-        self.slot(field).map_or("", |slot| &self.names[slot])
-    }
-
-    fn batch<'a>(&'a self, rows: &'a dyn Rows) -> Batch<'a> {
-        let column = |field| self.slot(field).map(|slot| rows.column(slot));
-        let preds = (0..).map_while(|system| column(Field::Pred(system)));
-        let preds = preds.map(|pred| match &self.threshold {
-            Some((at, labels)) => Column::Threshold { scores: Box::new(pred), at: *at, labels },
-            None => pred,
+        // The first table that has the truth leads.
+        let has_truth = |roles: &Roles| roles.iter().any(|(field, _)| *field == Field::Truth);
+        let Some(lead) = roles.iter().position(has_truth) else {
+            refuse!(
+                "none of the files has a column of true labels; name it with true=, or give true_file="
+            );
+        };
+        let order: Vec<_> =
+            [lead].into_iter().chain((0..tables.len()).filter(|&i| i != lead)).collect();
+        let links = pairing::links(
+            &order.iter().map(|&i| &tables[i]).collect::<Vec<_>>(),
+            &order.iter().map(|&i| &choosers[i]).collect::<Vec<_>>(),
+            &order.iter().map(|&i| ids[i]).collect::<Vec<_>>(),
+        );
+        if let (crate::table::Link::Id, Some(id)) = links[0] {
+            columns.push(("id", tables[lead].columns[id].clone()));
+        }
+        let sides = order.iter().zip(links).map(|(&index, (link, id))| {
+            let fields =
+                roles[index].iter().map(|(field, columns)| (cast(*field), columns.clone()));
+            let fields: Vec<_> = fields.chain(id.map(|column| (Cast::Id, vec![column]))).collect();
+            (Side::new(runtime, &tables[index], &scoring, &fields), link)
         });
+        let join = Join { sides: sides.collect(), resolver: ledger.resolver() };
+        job.count_joined(join, &order.iter().map(|&index| &roles[index]).collect::<Vec<_>>())?
+    };
+    let counted = ledger.with_counts(runtime, counters)?;
+    warnings.extend(mistakes::check_counts(runtime, &counted, &origins, &scoring)?);
+    Ok(Counted { ledger: counted, columns, warnings })
+}
+
+fn cast(field: Field) -> Cast {
+    match field {
+        Field::Truth => Cast::Truth,
+        Field::Pred(_) => Cast::Prediction,
+        Field::Weight => Cast::Weight,
+        Field::Group => Cast::Group,
+        Field::Slice => Cast::Slice,
+    }
+}
+
+struct Job<'a> {
+    runtime: &'a Runtime<'a>,
+    ledger: &'a Ledger,
+    scoring: &'a Scoring<'a>,
+    origins: &'a [Origin],
+}
+
+/// The counters, and warnings.
+type Outcome<'a> = Result<(Vec<Counter<'a>>, Vec<String>)>;
+
+impl<'a> Job<'a> {
+    fn count_one(&self, table: &Table, roles: &Roles) -> Outcome<'a> {
+        let wanted: Vec<_> = roles.iter().map(|(_, columns)| columns[0]).collect();
+        let slot = |field| roles.iter().position(|(role, _)| *role == field);
+        let worker = |_| (Counter::new(self.ledger, self.runtime.simd), true);
+        let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
+        let warnings =
+            table.scan(self.runtime, &wanted, &mut workers, |(counter, fresh), rows, whence| {
+                let mut names = vec![Vec::new(); self.ledger.systems()];
+                let mut batch = self.batch(|field| slot(field).map(|slot| rows.column(slot)));
+                let preds = batch.preds.drain(..).zip(&mut names);
+                batch.preds = preds
+                    .map(|(pred, names)| self.scoring.predictions(pred, names))
+                    .collect::<Result<_>>()?;
+                self.count(counter, &batch, std::mem::take(fresh), |field, bad| {
+                    whence.blame(rows, slot(field).unwrap_or(0), bad)
+                })
+            })?;
+        Ok((workers.into_iter().map(|(counter, _)| counter).collect(), warnings))
+    }
+
+    fn count_joined(&self, join: Join, roles: &[&Roles]) -> Outcome<'a> {
+        let home = |field| {
+            let mut sides = roles.iter().enumerate();
+            sides.find_map(|(side, roles)| {
+                Some((side, roles.iter().position(|(role, _)| *role == field)?))
+            })
+        };
+        let (mut counter, mut fresh) = (Counter::new(self.ledger, self.runtime.simd), true);
+        let warnings = join.run(self.runtime, |joined| {
+            let batch =
+                self.batch(|field| home(field).map(|(side, field)| joined.column(side, field)));
+            self.count(&mut counter, &batch, std::mem::take(&mut fresh), |field, bad| {
+                let (side, field) = home(field).unwrap_or_default();
+                joined.blame(side, field, bad.row, &bad.problem)
+            })
+        })?;
+        Ok((vec![counter], warnings))
+    }
+
+    fn batch<'c>(&self, column: impl Fn(Field) -> Option<Column<'c>>) -> Batch<'c> {
         Batch {
-            truth: rows.column(0),
-            preds: preds.collect(),
+            truth: column(Field::Truth).unwrap_or(Column::Labels(&[])),
+            preds: (0..).map_while(|system| column(Field::Pred(system))).collect(),
             weight: column(Field::Weight),
             group: column(Field::Group),
             slice: column(Field::Slice),
         }
     }
 
-    /// Restates an error about a row of a batch in terms of the source.
-    fn locate(&self, error: Error, rows: &dyn Rows) -> Error {
-        let Error::Row { field, row, problem } = error else { return error };
-        let place = rows.place(self.slot(field).unwrap_or(0), row);
-        let column = quoted(self.name(field));
-        Error::Input(format!("{}, {place}, column {column}: {problem}", self.source))
+    fn count(
+        &self,
+        counter: &mut Counter,
+        batch: &Batch,
+        is_first: bool,
+        blame: impl FnOnce(Field, BadValue) -> Error,
+    ) -> Result<()> {
+        if is_first {
+            mistakes::check_sample(self.origins, self.ledger, batch, self.runtime.simd)?;
+        }
+        counter.count(batch).map_err(|error| match error {
+            Error::Row { field, row, problem } => blame(field, BadValue { row, problem }),
+            other => other,
+        })
     }
 }

@@ -1,6 +1,9 @@
-//! Feeds the batches of a [`Source`](crate::read::Source) to whatever consumes them.
+//! Feeds the batches of tables to whatever consumes them.
 
 mod counting;
 mod mistakes;
+mod pairing;
+mod roles;
 
-pub use counting::{Counted, Request, count};
+pub use counting::{Counted, Files, count};
+pub use roles::Request;

@@ -137,6 +137,22 @@ impl Resolver {
         self.rules.labels.iter().flatten().filter(|label| !self.ignored.contains(&self.key(label)))
     }
 
+    /// The label that each of `count` scores stands for, or each side of a threshold.
+    pub fn score_labels(&self, count: usize, threshold: bool) -> Result<Vec<Label>> {
+        let subject = if threshold { "threshold= needs" } else { "the scores have columns for" };
+        let positions = (0..count).map(|position| Label::Int(position as i128));
+        // A map from positions to names is applied later, like any other renaming.
+        let renamed = positions.clone().all(|position| self.renamed.contains_key(&position));
+        match self.rules.labels.as_ref().filter(|_| !renamed) {
+            None => Ok(positions.collect()),
+            Some(labels) if labels.len() == count => Ok(labels.clone()),
+            Some(labels) => refuse!(
+                "{subject} {count} classes, but labels= lists {}; list one for each",
+                labels.len()
+            ),
+        }
+    }
+
     /// Whether a row with this truth and prediction is left out.
     pub fn skips(&self, truth: Role, pred: Role) -> bool {
         matches!(truth, Role::Ignored | Role::Missing)

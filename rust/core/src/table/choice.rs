@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::usual::{Usual, is_id};
+use super::usual::{Usual, is_id, may_be_id};
 use crate::error::{quoted, some_of};
 use crate::{Result, refuse};
 
@@ -13,6 +13,15 @@ pub enum ColumnRef {
     Name(String),
     /// From 0; negative from the end.
     Position(i64),
+}
+
+impl ColumnRef {
+    pub fn is_position(&self, wanted: i64) -> bool {
+        match self {
+            Self::Name(name) => name.parse() == Ok(wanted),
+            Self::Position(position) => *position == wanted,
+        }
+    }
 }
 
 /// Chooses among one source's columns. A column that was chosen is never guessed for another part.
@@ -36,6 +45,16 @@ impl<'a> Chooser<'a> {
         Ok(self.take(index))
     }
 
+    /// The same, if the source has such a column.
+    pub fn find(&mut self, column: &ColumnRef) -> Option<usize> {
+        self.given("", column).ok()
+    }
+
+    /// The free columns that are not ids.
+    pub fn candidates(&self) -> Vec<usize> {
+        self.free().filter(|&index| !is_id(&self.names[index])).collect()
+    }
+
     /// The free column whose name fits best, if any fits.
     pub fn usual(&mut self, usual: &Usual) -> Result<Option<usize>> {
         let fit = |index: usize| usual.fit(&self.names[index]);
@@ -55,7 +74,11 @@ impl<'a> Chooser<'a> {
 
     /// The only free column that is not an id.
     pub fn remaining(&mut self, usual: &Usual) -> Result<usize> {
-        match self.free().filter(|&index| !is_id(&self.names[index])).collect::<Vec<_>>()[..] {
+        let mut candidates = self.candidates();
+        if candidates.len() > 1 {
+            candidates.retain(|&index| !may_be_id(&self.names[index]));
+        }
+        match candidates[..] {
             [only] => Ok(self.take(only)),
             _ => refuse!(
                 "{}: cannot tell which column holds {}; name it with {}. The columns are {}",
@@ -108,7 +131,7 @@ impl<'a> Chooser<'a> {
         index
     }
 
-    fn free(&self) -> impl Iterator<Item = usize> {
+    pub fn free(&self) -> impl Iterator<Item = usize> {
         (0..self.names.len()).filter(|&index| !self.taken[index])
     }
 

@@ -1,7 +1,17 @@
-//! Decides which columns of a source play which part.
+//! Tables made of shards: which column plays which part, and how the rows of two tables pair up.
 
 mod choice;
+mod ids;
+mod join;
+mod places;
+mod scoring;
+mod shards;
+mod side;
 mod usual;
 
 pub use choice::{Chooser, ColumnRef};
-pub use usual::{PRED, TRUTH, Usual, is_usual};
+pub use join::{Join, Joined, Link};
+pub use scoring::Scoring;
+pub use shards::{Table, Whence};
+pub use side::{Cast, Side};
+pub use usual::{PRED, TRUTH, Usual, is_id, is_usual, may_be_id};

@@ -51,16 +51,38 @@ impl Usual {
     }
 }
 
-/// Whether a row that holds this name is a header.
-pub fn is_usual(name: &str) -> bool {
-    TRUTH.fit(name) > 0 || PRED.fit(name) > 0 || name.eq_ignore_ascii_case("id")
-}
-
 /// Whether the column only numbers or names the rows. pandas leaves its index unnamed.
 pub fn is_id(name: &str) -> bool {
     let words = words(name);
     let words: Vec<_> = words.iter().map(String::as_str).collect();
     matches!(words[..], [] | ["unnamed", _] | ["index" | "idx" | "uid" | "guid"] | [.., "id"])
+}
+
+/// Whether the column is an id, or of a kind that is often used as one.
+pub fn may_be_id(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "file",
+        "filename",
+        "filepath",
+        "fname",
+        "path",
+        "image",
+        "imagename",
+        "imagepath",
+        "key",
+        "uuid",
+        "url",
+    ];
+    is_id(name) || NAMES.contains(&words(name).concat().as_str())
+}
+
+/// Whether a row that holds this name is a header. Words that are common as labels do not tell.
+pub fn is_usual(name: &str) -> bool {
+    const ALSO_LABELS: &[&str] = &["true", "y"];
+    let joined = words(name).concat();
+    let whole = [&TRUTH, &PRED].iter().any(|usual| usual.names.contains(&joined.as_str()));
+    let marked = PRED.fit(name) > 0 && !name.trim().contains(' ');
+    ((whole || marked) && !ALSO_LABELS.contains(&joined.as_str())) || joined == "id"
 }
 
 fn words(name: &str) -> Vec<String> {

@@ -1,0 +1,339 @@
+//! One of the tables to be paired: parsed in parallel, but kept in order, as codes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::ids::Ids;
+use super::places::{Marks, Places};
+use super::{Scoring, Table, Whence};
+use crate::Result;
+use crate::column::{Column, Dtype, Encoder, Numbers, Scores};
+use crate::labels::{Dictionary, Label};
+use crate::parallel::Runtime;
+use crate::read::{Rows, Worker};
+use crate::simd::Backend;
+
+/// The batches that each thread parses before they are put in order.
+const BATCHES_PER_ROUND: usize = 8;
+/// The code of a missing label, in every column.
+pub const MISSING: u32 = u32::MAX;
+
+/// How a field is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cast {
+    Truth,
+    /// A label, or scores in one column or in several.
+    Prediction,
+    Group,
+    Slice,
+    Weight,
+    Id,
+}
+
+impl Cast {
+    fn dictionary(self) -> Dictionary {
+        match self {
+            Self::Group => Dictionary::of_groups(true),
+            Self::Slice => Dictionary::of_slices(true),
+            _ => Dictionary::of_classes(true),
+        }
+    }
+}
+
+pub(super) enum Values {
+    Codes(Vec<u32>),
+    Floats(Vec<f64>),
+    Ids(Ids),
+}
+
+pub(super) struct Field {
+    pub cast: Cast,
+    /// Among the wanted columns.
+    pub slots: Range<usize>,
+    pub labels: Dictionary,
+    pub values: Values,
+}
+
+impl Field {
+    /// `values` are this field's, or the same put in another order.
+    pub fn column<'a>(&'a self, values: &'a Values, rows: Range<usize>) -> Column<'a> {
+        match values {
+            Values::Codes(codes) => {
+                // As a signed number, the missing code is negative.
+                let codes = Numbers::from_slice(&codes[rows], Dtype::I32);
+                Column::coded(codes, Column::Labels(self.labels.labels()))
+            }
+            Values::Floats(floats) => {
+                Column::Numbers(Numbers::from_slice(&floats[rows], Dtype::F64))
+            }
+            Values::Ids(_) => Column::Labels(&[]),
+        }
+    }
+}
+
+/// One parsed batch, with its number and its thread's codes.
+struct Piece {
+    number: usize,
+    len: usize,
+    values: Vec<Values>,
+    whence: Arc<Whence>,
+    marks: Marks,
+}
+
+/// One thread's coder for one field, and the side's code for each of its own.
+struct Coder {
+    encoder: Encoder,
+    labels: Dictionary,
+    shared: Vec<u32>,
+}
+
+struct Reader {
+    worker: Option<(Box<dyn Worker>, Arc<Whence>)>,
+    coders: Vec<Coder>,
+    pieces: Vec<Piece>,
+}
+
+pub struct Side<'a> {
+    pub(super) table: &'a Table<'a>,
+    scoring: &'a Scoring<'a>,
+    wanted: Vec<usize>,
+    pub(super) fields: Vec<Field>,
+    readers: Vec<Reader>,
+    /// The workers of the open shard that no reader holds, and the shard after it.
+    idle: Vec<(Box<dyn Worker>, Arc<Whence>)>,
+    next_shard: usize,
+    /// The rows that were dropped, and those that are held after them.
+    pub(super) dropped: u64,
+    pub(super) len: usize,
+    pub(super) exhausted: bool,
+    pub(super) places: Places,
+    pub(super) warnings: Vec<String>,
+}
+
+impl<'a> Side<'a> {
+    /// Each field is a cast and the table's columns for it: one, unless they are scores.
+    pub fn new(
+        runtime: &Runtime,
+        table: &'a Table<'a>,
+        scoring: &'a Scoring,
+        fields: &[(Cast, Vec<usize>)],
+    ) -> Self {
+        let mut wanted = Vec::new();
+        let field = |(cast, columns): &(Cast, Vec<usize>)| {
+            wanted.extend(columns);
+            let values = match cast {
+                Cast::Id => Values::Ids(Ids::default()),
+                Cast::Weight => Values::Floats(Vec::new()),
+                _ => Values::Codes(Vec::new()),
+            };
+            Field {
+                cast: *cast,
+                slots: wanted.len() - columns.len()..wanted.len(),
+                labels: cast.dictionary(),
+                values,
+            }
+        };
+        let fields: Vec<_> = fields.iter().map(field).collect();
+        let coder = |field: &Field| Coder {
+            encoder: Encoder::new(runtime.simd),
+            labels: field.cast.dictionary(),
+            shared: Vec::new(),
+        };
+        let reader = |_| Reader {
+            worker: None,
+            coders: fields.iter().map(coder).collect(),
+            pieces: Vec::new(),
+        };
+        let readers = (0..runtime.threads).map(reader).collect();
+        let (idle, next_shard, dropped, len, exhausted, places, warnings) = Default::default();
+        Self {
+            table,
+            scoring,
+            wanted,
+            fields,
+            readers,
+            idle,
+            next_shard,
+            dropped,
+            len,
+            exhausted,
+            places,
+            warnings,
+        }
+    }
+
+    pub(super) fn ids(&self) -> Option<&Ids> {
+        self.fields
+            .iter()
+            .find_map(|field| if let Values::Ids(ids) = &field.values { Some(ids) } else { None })
+    }
+
+    pub(super) fn id_column(&self) -> &str {
+        let field = self.fields.iter().find(|field| field.cast == Cast::Id);
+        field.map_or("", |field| &self.table.columns[self.wanted[field.slots.start]])
+    }
+
+    /// Reads to the end, keeping nothing, and returns how many rows the table has.
+    pub(super) fn count_all(&mut self, runtime: &Runtime) -> Result<u64> {
+        while self.len > 0 || !self.exhausted {
+            self.drop_first(self.len, true);
+            self.fill(runtime, 1)?;
+        }
+        Ok(self.dropped)
+    }
+
+    /// The file and line of a row that is held.
+    pub(super) fn describe(&self, row: usize) -> String {
+        self.places.describe(self.dropped + row as u64)
+    }
+
+    /// Reads on until at least `rows` are held, or there are no more.
+    pub(super) fn fill(&mut self, runtime: &Runtime, rows: usize) -> Result<()> {
+        while self.len < rows && !self.exhausted {
+            let mut readers = std::mem::take(&mut self.readers);
+            self.read_round(runtime, &mut readers)?;
+            let each = readers.iter_mut().enumerate();
+            let mut pieces: Vec<_> =
+                each.flat_map(|(i, r)| r.pieces.drain(..).map(move |p| (p, i))).collect();
+            pieces.sort_by_key(|(piece, _)| piece.number);
+            for (piece, reader) in pieces {
+                self.append(piece, &mut readers[reader].coders)?;
+            }
+            let working = readers.iter().filter_map(|reader| reader.worker.as_ref());
+            self.warnings.extend(
+                working.filter(|_| self.exhausted).flat_map(|(worker, _)| worker.warnings()),
+            );
+            self.readers = readers;
+        }
+        Ok(())
+    }
+
+    fn read_round(&mut self, runtime: &Runtime, readers: &mut [Reader]) -> Result<()> {
+        let layout: Vec<_> =
+            self.fields.iter().map(|field| (field.cast, field.slots.clone())).collect();
+        let (mut numbers, scoring) = (0..BATCHES_PER_ROUND * readers.len(), self.scoring);
+        let next = |reader: &mut Reader| match numbers.next() {
+            Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
+            None => Ok(None),
+        };
+        runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
+            let Some((worker, whence)) = worker else { return Ok(()) };
+            worker.parse(runtime, &mut |rows| {
+                let each = layout.iter().zip(&mut *coders);
+                let values = each.map(|(field, coder)| {
+                    read(field, coder, scoring, (rows, whence), runtime.simd)
+                });
+                let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
+                pieces.push(Piece {
+                    number,
+                    len,
+                    values,
+                    whence: whence.clone(),
+                    marks: Marks::of(rows, len),
+                });
+                Ok(())
+            })
+        })
+    }
+
+    /// Gives `reader` the table's next batch, moving on to later shards as needed.
+    fn fetch(&mut self, runtime: &Runtime, reader: &mut Reader) -> Result<bool> {
+        loop {
+            if let Some((worker, _)) = &mut reader.worker {
+                if worker.fetch(runtime)? {
+                    return Ok(true);
+                }
+                self.warnings.extend(worker.warnings());
+            }
+            // Each reader takes at most one worker of a shard before that shard is used up.
+            reader.worker = self.idle.pop();
+            if reader.worker.is_none() {
+                if self.next_shard == self.table.shards.len() {
+                    self.exhausted = true;
+                    return Ok(false);
+                }
+                let (source, wanted, whence) =
+                    self.table.shard(runtime, self.next_shard, &self.wanted)?;
+                let workers = source.workers(&wanted, runtime.threads)?;
+                self.idle = workers.into_iter().map(|worker| (worker, whence.clone())).collect();
+                self.next_shard += 1;
+            }
+        }
+    }
+
+    fn append(&mut self, piece: Piece, coders: &mut [Coder]) -> Result<()> {
+        for ((field, coder), values) in self.fields.iter_mut().zip(coders).zip(piece.values) {
+            for label in &coder.labels.labels()[coder.shared.len()..] {
+                let code =
+                    if *label == Label::Missing { Ok(MISSING) } else { field.labels.code(label) };
+                let blame = |problem: String| {
+                    piece.whence.blame_at("all rows", field.slots.start, &problem)
+                };
+                coder.shared.push(code.map_err(blame)?);
+            }
+            match (&mut field.values, values) {
+                (Values::Codes(all), Values::Codes(new)) => {
+                    all.extend(new.iter().map(|&code| coder.shared[code as usize]))
+                }
+                (Values::Floats(all), Values::Floats(new)) => all.extend(new),
+                (Values::Ids(all), Values::Ids(new)) => all.append(&new),
+                _ => unreachable!("a field is always read the same way"),
+            }
+        }
+        self.places.push(self.dropped + self.len as u64, piece.whence, piece.marks);
+        self.len += piece.len;
+        Ok(())
+    }
+
+    /// Lets go of the first `rows` that are held. Their places are kept unless `forget`.
+    pub(super) fn drop_first(&mut self, rows: usize, forget: bool) {
+        for field in &mut self.fields {
+            match &mut field.values {
+                Values::Codes(codes) => _ = codes.drain(..rows),
+                Values::Floats(floats) => _ = floats.drain(..rows),
+                Values::Ids(ids) => ids.drop_first(rows),
+            }
+        }
+        (self.dropped, self.len) = (self.dropped + rows as u64, self.len - rows);
+        if forget {
+            self.places.forget_before(self.dropped);
+        }
+    }
+}
+
+fn read(
+    (cast, slots): &(Cast, Range<usize>),
+    coder: &mut Coder,
+    scoring: &Scoring,
+    (rows, whence): (&dyn Rows, &Whence),
+    simd: Backend,
+) -> Result<Values> {
+    let (mut column, mut names, mut table) = (rows.column(slots.start), Vec::new(), Vec::new());
+    let (len, blame) = (column.len(), |bad| whence.blame(rows, slots.start, bad));
+    let floats = |slot: usize| {
+        let mut floats = vec![0.0; len];
+        let read = rows.column(slot).read_floats(0, &mut floats, simd);
+        read.map(|()| floats).map_err(|bad| whence.blame(rows, slot, bad))
+    };
+    match cast {
+        Cast::Id => return Ids::read(&column, simd).map(Values::Ids).map_err(blame),
+        Cast::Weight => return floats(slots.start).map(Values::Floats),
+        Cast::Prediction if slots.len() > 1 => {
+            table.resize(len * slots.len(), 0.0);
+            for (class, slot) in slots.clone().enumerate() {
+                table[class..]
+                    .iter_mut()
+                    .step_by(slots.len())
+                    .zip(floats(slot)?)
+                    .for_each(|(to, score)| *to = score);
+            }
+            let scores = Scores::new(Numbers::from_slice(&table, Dtype::F64), slots.len());
+            column = scoring.predictions(Column::Largest { scores, labels: &[] }, &mut names)?;
+        }
+        Cast::Prediction => column = scoring.predictions(column, &mut names)?,
+        _ => {}
+    }
+    let mut codes = vec![0; len];
+    coder.encoder.encode(&column, 0, &mut coder.labels, &mut codes).map_err(blame)?;
+    Ok(Values::Codes(codes))
+}
