@@ -165,6 +165,7 @@ def test_a_path_that_is_no_file_is_refused(tmp_path):
         ("1,1.5\n1.5,1.5", 0.5),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*differ only in case")
 def test_labels_are_text_as_written(read, rows, accuracy):
     assert read("label,pred\n" + rows).score("accuracy") == accuracy
 
