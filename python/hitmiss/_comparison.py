@@ -105,7 +105,9 @@ progress, **options
         columns = {"true": true, "pred": pred, "id": id, "true_id": true_id}
         dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
         reading = {"input_format": input_format, "encoding": encoding, "progress": progress}
-        return cls._read(paths, True, true_file=true_file, **columns, **dialect, **reading, **options)
+        return cls._read(
+            paths, True, true_file=true_file, **columns, **dialect, **reading, **options
+        )
 
     def update(
         self,

@@ -63,7 +63,9 @@ def count_files(
 
     shards = [shard for table in (*tables, truth or []) for shard in table]
     with progress_bar(shards, progress) as done:
-        ledger, read, warnings = _native.count_files(blank, tables, truth, chosen, columns, how, done)
+        ledger, read, warnings = _native.count_files(
+            blank, tables, truth, chosen, columns, how, done
+        )
     warn_of(warnings)
     # The columns of one file name their systems, and so need no mention.
     shown = [(key, name) for key, name in read if key != "pred" or not comparison or blank.systems]
@@ -75,7 +77,13 @@ def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
     """The shards of one table. A writer with no rows to write may leave an empty one."""
     shards = find_shards(paths, input_format)
     filled = [shard for shard in shards if shard.size != 0] or shards
-    warn_of([f"{s.name} is empty, and was left out" for s in shards if s.size == 0 and filled is not shards])
+    warn_of(
+        [
+            f"{s.name} is empty, and was left out"
+            for s in shards
+            if s.size == 0 and filled is not shards
+        ]
+    )
     return filled
 
 

@@ -28,7 +28,6 @@ from hitmiss._options import (
 from hitmiss._results import Interval
 
 if TYPE_CHECKING:
-    
     from numpy.typing import DTypeLike, NDArray
 
     from hitmiss._report import Report
@@ -191,7 +190,9 @@ class ConfusionMatrix(Counted):
         columns = {"true": true, "pred": pred, "id": id, "true_id": true_id}
         dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
         reading = {"input_format": input_format, "encoding": encoding, "progress": progress}
-        return cls._read(paths, False, true_file=true_file, **columns, **dialect, **reading, **options)
+        return cls._read(
+            paths, False, true_file=true_file, **columns, **dialect, **reading, **options
+        )
 
     def update(
         self,

@@ -154,7 +154,11 @@ fn doubt_spelling(origin: &Origin, view: &View) -> Option<String> {
     for entry in view.flat.iter() {
         (sides[entry.cell.truth() as usize][0], sides[entry.cell.a() as usize][1]) = (true, true);
     }
-    let first = view.flat.iter().next().filter(|_| view.rows > 10 && sides.len() > 3 && !sides.contains(&[true; 2]))?;
+    let first = view
+        .flat
+        .iter()
+        .next()
+        .filter(|_| view.rows > 10 && sides.len() > 3 && !sides.contains(&[true; 2]))?;
     let [truth, pred, _] = first.cell.labels().map(|code| &view.labels[code as usize]);
     Some(format!(
         "{}: no predicted label is also a true label (such as {pred} against {truth}); check \
