@@ -35,7 +35,8 @@ class Ipc(ArrowTable):
         names = {self.paths[column][0] for column in wanted}
         fields = [index for index, name in enumerate(self._schema.names) if name in names]
         step = max(1, _BATCH_VALUES // max([1, *map(self.width, wanted)]))
-        for rows, reached in self._record_batches(fields):
+        for rows, reached in self._record_batches(fields if self._is_copied() else None):
+            rows = rows.select([i for i, name in enumerate(rows.schema.names) if name in names])
             rows.validate()
             for start in range(0, len(rows), step):
                 piece = rows.slice(start, step)
@@ -55,6 +56,13 @@ class Ipc(ArrowTable):
             first = first.slice(0, PEEKED)
             first.validate(full=True)
         return first
+
+    def _is_copied(self) -> bool:
+        """Whether batches are decompressed. If not, asking for some fields would make a copy."""
+        start = self._pa.py_buffer(self._mapping).address
+        columns = [] if self._first is None else self._first.columns
+        buffers = (buffer for column in columns for buffer in column.buffers() if buffer)
+        return any(not 0 <= buffer.address - start < len(self._mapping) for buffer in buffers)
 
     def _reader(self, file: Any, fields: list[int] | None) -> Any:
         options = self._ipc.IpcReadOptions(included_fields=fields, use_threads=False)

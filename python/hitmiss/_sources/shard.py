@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from hitmiss._errors import InputError
@@ -69,10 +70,13 @@ class Shard:
     def table(self, binary_format: str) -> Table:
         from hitmiss._sources import ipc, npy, parquet, table
 
-        kinds = {"parquet": parquet.Parquet, "arrow": ipc.Ipc, "npy": npy.Npy}
+        kinds: dict[str, Callable[[str, str], Table]] = {
+            "parquet": parquet.Parquet,
+            "arrow": ipc.Ipc,
+            "npy": npy.Npy,
+        }
         with table.reading(self.name, binary_format):
-            opened: Table = kinds[binary_format](self.name, self._file)
-        return opened
+            return kinds[binary_format](self.name, self._file)
 
     def sheet_as_csv(self) -> bytes:
         from hitmiss._sources import table, workbook

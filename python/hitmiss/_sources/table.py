@@ -48,7 +48,7 @@ class Table(ABC):
         """The batches that have rows, with errors put in words."""
         with reading(self.name, self.format):
             for batch in self.batches(wanted):
-                if batch.rows:
+                if batch.rows > 0:
                     yield batch._replace(decode=partial(self._decode, batch))
 
     def _decode(self, batch: Batch) -> list[Values]:

@@ -19,7 +19,7 @@ use crate::runtime::choose;
 use input::Input;
 
 /// Counts the bytes that have been read, for another thread to show.
-#[pyclass(frozen, skip_from_py_object, module = "hitmiss._native")]
+#[pyclass(frozen, module = "hitmiss._native")]
 #[derive(Clone, Default)]
 pub struct Progress(Arc<AtomicU64>);
 
