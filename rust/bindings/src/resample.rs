@@ -45,6 +45,8 @@ pub enum PyMeasure {
 type PyPlan = (usize, bool, u64);
 /// The method, the alternative, the confidence and the plan.
 type PyTest = (String, String, f64, PyPlan);
+/// The estimate, the bounds and any warning.
+type PyInterval = (f64, [f64; 2], Option<String>);
 /// The estimate, the bounds, the p-value and the win rate.
 type PyDifference = (f64, [f64; 2], f64, f64);
 
@@ -110,7 +112,6 @@ pub fn bootstrap<'py>(
     Ok(replicates?.swap_remove(0).into_pyarray(py))
 }
 
-/// For each measure: the estimate, the bounds and any warning.
 #[pyfunction]
 pub fn intervals(
     py: Python,
@@ -120,7 +121,7 @@ pub fn intervals(
     method: &str,
     confidence: f64,
     draws: PyPlan,
-) -> PyResult<Vec<(f64, [f64; 2], Option<String>)>> {
+) -> PyResult<Vec<PyInterval>> {
     let method = choose("method=", method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let question = Question { view: &view.view, measures, options };

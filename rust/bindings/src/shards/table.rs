@@ -73,11 +73,10 @@ impl Source for Table {
             Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
         })?;
         let shared = Arc::new(Shared { table: *self, batches, reached: Mutex::default() });
-        let worker = |index| {
-            let is_idle = index >= MOST_AT_ONCE;
-            Box::new(Puller { shared: shared.clone(), is_idle, decode: None, first_row: 0 }) as _
+        let worker = |_| {
+            Box::new(Puller { shared: shared.clone(), decode: None, first_row: 0 }) as _
         };
-        Ok((0..threads).map(worker).collect())
+        Ok((0..threads.min(MOST_AT_ONCE)).map(worker).collect())
     }
 }
 
@@ -90,16 +89,12 @@ struct Shared {
 
 struct Puller {
     shared: Arc<Shared>,
-    is_idle: bool,
     decode: Option<Py<PyAny>>,
     first_row: u64,
 }
 
 impl Worker for Puller {
     fn fetch(&mut self, _: &Runtime) -> Result<bool> {
-        if self.is_idle {
-            return Ok(false);
-        }
         let Shared { table, batches, reached } = &*self.shared;
         let (rows, bytes) = &mut *lock(reached);
         let batch: Option<(u64, f64, Py<PyAny>)> = attached(&table.name, |py| {

@@ -31,7 +31,7 @@ pub trait Source: Send {
     /// The first few values of a column, as text, to tell what it holds.
     fn peek(&self, column: usize) -> Vec<String>;
 
-    /// Starts to read the `wanted` columns, with one worker for each of `threads`.
+    /// Starts to read the `wanted` columns, with one worker or more, up to `threads`.
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>>;
 }
 

@@ -99,8 +99,9 @@ pub struct Side<'a> {
     wanted: Vec<usize>,
     pub(super) fields: Vec<Field>,
     readers: Vec<Reader>,
-    /// The workers of the open shard that no reader holds, and the shard after it.
-    idle: Vec<(Box<dyn Worker>, Arc<Whence>)>,
+    /// The shard being read, those of its workers that no reader holds, and the shard after it.
+    open: Option<Arc<Whence>>,
+    idle: Vec<Box<dyn Worker>>,
     next_shard: usize,
     /// The rows that were dropped, and those that are held after them.
     pub(super) dropped: u64,
@@ -145,13 +146,14 @@ impl<'a> Side<'a> {
             pieces: Vec::new(),
         };
         let readers = (0..runtime.threads).map(reader).collect();
-        let (idle, next_shard, dropped, len, exhausted, places, warnings) = Default::default();
+        let (open, idle, next_shard, dropped, len, exhausted, places, warnings) = Default::default();
         Self {
             table,
             scoring,
             wanted,
             fields,
             readers,
+            open,
             idle,
             next_shard,
             dropped,
@@ -237,26 +239,32 @@ impl<'a> Side<'a> {
     }
 
     /// Gives `reader` the table's next batch, moving on to later shards as needed.
+    ///
+    /// False if there is none, or if the open shard has no worker left for this reader.
     fn fetch(&mut self, runtime: &Runtime, reader: &mut Reader) -> Result<bool> {
         loop {
-            if let Some((worker, _)) = &mut reader.worker {
+            if let Some((worker, whence)) = &mut reader.worker {
                 if worker.fetch(runtime)? {
                     return Ok(true);
                 }
                 self.warnings.extend(worker.warnings());
+                if self.open.take_if(|open| Arc::ptr_eq(open, whence)).is_some() {
+                    self.idle.clear();
+                }
+                reader.worker = None;
             }
-            // Each reader takes at most one worker of a shard before that shard is used up.
-            reader.worker = self.idle.pop();
-            if reader.worker.is_none() {
+            if self.open.is_none() {
                 if self.next_shard == self.table.shards.len() {
                     self.exhausted = true;
                     return Ok(false);
                 }
-                let (source, wanted, whence) =
-                    self.table.shard(runtime, self.next_shard, &self.wanted)?;
-                let workers = source.workers(&wanted, runtime.threads)?;
-                self.idle = workers.into_iter().map(|worker| (worker, whence.clone())).collect();
+                let (source, wanted, whence) = self.table.shard(runtime, self.next_shard, &self.wanted)?;
+                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
                 self.next_shard += 1;
+            }
+            reader.worker = self.idle.pop().zip(self.open.clone());
+            if reader.worker.is_none() {
+                return Ok(false);
             }
         }
     }
