@@ -73,9 +73,8 @@ impl Source for Table {
             Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
         })?;
         let shared = Arc::new(Shared { table: *self, batches, reached: Mutex::default() });
-        let worker = |_| {
-            Box::new(Puller { shared: shared.clone(), decode: None, first_row: 0 }) as _
-        };
+        let worker =
+            |_| Box::new(Puller { shared: shared.clone(), decode: None, first_row: 0 }) as _;
         Ok((0..threads.min(MOST_AT_ONCE)).map(worker).collect())
     }
 }

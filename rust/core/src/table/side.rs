@@ -146,7 +146,8 @@ impl<'a> Side<'a> {
             pieces: Vec::new(),
         };
         let readers = (0..runtime.threads).map(reader).collect();
-        let (open, idle, next_shard, dropped, len, exhausted, places, warnings) = Default::default();
+        let (open, idle, next_shard, dropped, len, exhausted, places, warnings) =
+            Default::default();
         Self {
             table,
             scoring,
@@ -258,7 +259,8 @@ impl<'a> Side<'a> {
                     self.exhausted = true;
                     return Ok(false);
                 }
-                let (source, wanted, whence) = self.table.shard(runtime, self.next_shard, &self.wanted)?;
+                let (source, wanted, whence) =
+                    self.table.shard(runtime, self.next_shard, &self.wanted)?;
                 (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
                 self.next_shard += 1;
             }
