@@ -25,3 +25,9 @@ def data_dir():
     if not folder.is_dir():
         pytest.skip(f"no public data sets in {folder}; set HITMISS_DATA to their folder")
     return folder
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    """Work in an empty folder, so that files have short names."""
+    monkeypatch.chdir(tmp_path)

@@ -1,24 +1,23 @@
 """`hitmiss compare`."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, options
-from hitmiss._cli.console import enforce, say_columns, show
+from hitmiss._cli import gates, inputs, options
+from hitmiss._cli.console import enforce, show
+from hitmiss._cli.systems import name_systems, split_name
+from hitmiss._report.build import comparison_report
 
 
 @click.command(short_help="Test whether one system's predictions beat another's.")
-@click.argument("file")
-@click.option("--true", metavar="COL", help="Column of true labels.")
-@click.option(
-    "--pred",
-    multiple=True,
-    metavar="COL",
-    help="Column of one system's predictions. Give it twice or more.",
-)
-@options.format_option
+@options.paths_argument("[NAME=]PATH...")
+@options.true_option
+@options.preds_option("Column of predictions. With one PATH, give it once for each system.")
+@options.reading_options
+@options.output_options
 @options.metric_option(
     "A metric to compare on (default f1_macro and accuracy); the first ranks. Repeatable."
 )
@@ -38,7 +37,7 @@ from hitmiss._cli.console import enforce, say_columns, show
     type=click.Choice(["holm", "none"]),
     help="How p-values allow for the number of tests (default holm).",
 )
-@click.option("--unpaired", is_flag=True, help="Test as if each system had rows of its own.")
+@click.option("--unpaired", is_flag=True, help="The systems were scored on different rows.")
 @options.scoring_options
 @options.resampling_options
 @gates.max_drop_option
@@ -46,36 +45,83 @@ from hitmiss._cli.console import enforce, say_columns, show
 @gates.min_rows_option
 @options.counting_options
 def compare(
-    file: str,
+    paths: tuple[str, ...],
     metrics: tuple[str, ...],
-    output_format: str,
+    output_format: str | None,
+    output: str | None,
     max_drop: gates.Limits,
     fail_under: gates.Limits,
     min_rows: int | None,
     **flags: Any,
 ) -> None:
-    """Compare the systems whose predictions are columns of FILE, a CSV or TSV with a header.
+    """Compare systems: one for each PATH, or one for each --pred of a single PATH.
+
+    A PATH is a file, a folder, a quoted glob, a saved tally, or - for standard input. Without
+    NAME=, a system is named by the shortest part of its path that tells it apart.
 
     \b
     Examples:
+      hitmiss compare runs/*/test.jsonl
+      hitmiss compare new=a.txt old=b.txt --true-file answers.txt
+      hitmiss compare 2024.csv 2025.csv --unpaired
       hitmiss compare results.csv --true label --pred new --pred old
       hitmiss compare results.csv --pred new --pred old --groups document --slices language
       hitmiss compare results.csv --pred new --pred old --baseline old --max-drop f1_macro=0.01
     """
-    if len(flags["pred"]) < 2:
-        raise click.UsageError("name two columns or more to compare: --pred A --pred B")
     gates.check_max_drop(max_drop, flags["baseline"], flags["alternative"])
     counting, reporting = options.split_keywords(flags)
-    comparison = hm.Comparison.from_files(file, **counting)
-    say_columns(comparison._columns)
+    given = [split_name(argument) for argument in paths]
+    inputs.guard_output(output, [path for _, path in given], counting)
+    systems = _count(given, counting, flags["unpaired"])
     usual = ("accuracy",) if flags["method"] == "mcnemar" else ("f1_macro", "accuracy")
-    result = comparison.report(metrics=[*(metrics or usual), *max_drop, *fail_under], **reporting)
-    show(result, output_format)
+    result = comparison_report(
+        systems, metrics=[*(metrics or usual), *max_drop, *fail_under], **reporting
+    )
+    show(result, output_format, output)
     content = result.to_dict()
     failures: list[str] = []
     for system in content["systems"]:
         name = system["name"]
-        failures += gates.too_few_rows(min_rows, comparison[name].n_rows, name)
+        failures += gates.too_few_rows(min_rows, systems[name].n_rows, name)
         if name != flags["baseline"]:
             failures += gates.under(fail_under, system["scores"], name)
     enforce([*failures, *gates.dropped(max_drop, content, reporting.get("confidence", 0.95))])
+
+
+def _count(
+    given: Sequence[tuple[str | None, str]], counting: Mapping[str, Any], unpaired: bool
+) -> hm.Comparison | dict[str, hm.ConfusionMatrix]:
+    """A comparison if the systems share their rows, else each system's own matrix."""
+    paths = [path for _, path in given]
+    saved = [files[0] for files in map(inputs.saved_in, paths) if files]
+    columns = isinstance(counting.get("pred"), list)
+    if columns and len(paths) - len(saved) > 1:
+        raise click.UsageError(
+            "give several paths or several --pred, not both; "
+            "if the files are shards, give their folder or a glob in quotes"
+        )
+    if columns or (saved and isinstance(hm.load(saved[0]), hm.Comparison)):
+        if any(name for name, _ in given):
+            raise click.UsageError("these systems are named after their columns; leave out NAME=")
+        total = inputs.add_up(paths, counting)
+        if not isinstance(total, hm.Comparison):
+            raise hm.InputError(f"{saved[0]!r} is a saved comparison; give it without other files")
+        return total
+    if len(paths) < 2:
+        raise click.UsageError("name two systems or more: a path for each, or --pred A --pred B")
+    sources = name_systems(given)
+    if unpaired:
+        return {name: _matrix(path, counting) for name, path in sources.items()}
+    if saved:
+        raise hm.InputError(
+            f"{saved[0]!r} is one system's tally, whose rows cannot be paired with another's; "
+            "add --unpaired, or save the systems together with `hitmiss count --pred A --pred B`"
+        )
+    return inputs.count_files(hm.Comparison, sources, counting)
+
+
+def _matrix(path: str, counting: Mapping[str, Any]) -> hm.ConfusionMatrix:
+    tally = inputs.add_up([path], counting)
+    if isinstance(tally, hm.Comparison):
+        raise hm.InputError(f"{path!r} is a saved comparison; give it without other systems")
+    return tally

@@ -14,6 +14,7 @@ import click
 import hitmiss as hm
 from hitmiss._cli.wording import with_flags
 from hitmiss._report import Report
+from hitmiss._saving import write_atomically
 
 _GATE_TRIPPED = 1
 _BAD_INPUT = 2
@@ -58,7 +59,8 @@ def say(message: str) -> None:
 
 def say_columns(columns: Mapping[str, Any]) -> None:
     """Say which columns were read, since some may have been found unaided."""
-    say("columns: " + ", ".join(f"{role} {name!r}" for role, name in columns.items()))
+    if columns:
+        say("columns: " + ", ".join(f"{role} {name!r}" for role, name in columns.items()))
 
 
 def enforce(failures: Sequence[str]) -> None:
@@ -69,9 +71,15 @@ def enforce(failures: Sequence[str]) -> None:
         click.get_current_context().exit(_GATE_TRIPPED)
 
 
-def show(report: Report, output_format: str) -> None:
-    """Write a report on standard output, with flags in its notes."""
-    _write(sys.stdout, FORMATS[output_format](report, click.get_current_context().command))
+def show(report: Report, output_format: str | None, output: str | None) -> None:
+    """Write a report to a file or on standard output, with flags in its notes."""
+    suffix = os.path.splitext(output or "")[1].removeprefix(".").lower()
+    render = FORMATS.get(output_format or suffix, _as_text)
+    text = render(report, click.get_current_context().command)
+    if output is None:
+        _write(sys.stdout, text)
+    else:
+        write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
 
 
 def _as_text(report: Report, command: click.Command) -> str:

@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from hitmiss import _sources
 from hitmiss._cli.console import FORMATS
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -20,11 +22,14 @@ _REPORT_KEYWORDS = (
 
 def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Sort the flags that were given into keywords for counting and keywords for the report."""
+    source = click.get_current_context().get_parameter_source
     counting = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in flags.items()
-        if value is not None and value != ()
+        if source(name) is not ParameterSource.DEFAULT
     }
+    if isinstance(preds := counting.get("pred"), list) and len(preds) == 1:
+        counting["pred"] = preds[0]
     scoring = {name: counting.pop(name) for name in _REPORT_KEYWORDS if name in counting}
     return counting, scoring
 
@@ -68,6 +73,43 @@ def _renamings(text: str) -> dict[str, Any]:
     old, new = text.split("=")
     return {old: new}
 
+
+def _output(_: click.Context, __: click.Parameter, typed: str | None) -> str | None:
+    return None if typed == "-" else typed
+
+
+def paths_argument(metavar: str) -> _Decorator:
+    return click.argument("paths", nargs=-1, required=True, metavar=metavar)
+
+
+def preds_option(text: str) -> _Decorator:
+    return click.option("--pred", multiple=True, metavar="COL", help=text)
+
+
+true_option = click.option(
+    "--true", metavar="COL", help="Column of true labels: a name, a.path in JSON, or a position."
+)
+
+reading_options = _together(
+    click.option("--true-file", metavar="PATH", help="Read the truth from here."),
+    click.option("--id", metavar="COL", help="Column that pairs the rows of different files."),
+    click.option("--true-id", metavar="COL", help="That column in --true-file, if it differs."),
+    click.option(
+        "--input-format",
+        type=click.Choice(_sources.FORMATS),
+        help="What the files hold (default: found from each).",
+    ),
+    click.option(
+        "--delimiter",
+        metavar="TEXT",
+        help="What separates the cells, such as ';' or tab (default: found from the content).",
+    ),
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
+    ),
+    click.option("--skip-rows", type=int, metavar="N", help="Lines to skip above the table."),
+    click.option("--encoding", metavar="NAME", help="Such as cp1252 (default UTF-8 or UTF-16)."),
+)
 
 counting_options = _together(
     click.option("--sample-weight", metavar="COL", help="Column of row weights."),
@@ -158,10 +200,18 @@ def metric_option(text: str) -> _Decorator:
     return click.option("--metric", "metrics", multiple=True, metavar="NAME", help=text)
 
 
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(list(FORMATS)),
-    default="text",
-    help="How to print the report (default text).",
+output_options = _together(
+    click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(list(FORMATS)),
+        help="How to write the report (default text, or json if -o ends in .json).",
+    ),
+    click.option(
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+        callback=_output,
+        help="Write the report to this file.",
+    ),
 )

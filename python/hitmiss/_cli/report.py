@@ -5,15 +5,16 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, options
-from hitmiss._cli.console import enforce, say_columns, show
+from hitmiss._cli import gates, inputs, options
+from hitmiss._cli.console import enforce, show
 
 
-@click.command(short_help="Score the predictions in a file.")
-@click.argument("file")
-@click.option("--true", metavar="COL", help="Column of true labels.")
-@click.option("--pred", metavar="COL", help="Column of predictions.")
-@options.format_option
+@click.command(short_help="Score one system's predictions.")
+@options.paths_argument("PATH...")
+@options.true_option
+@options.preds_option("Column of predictions.")
+@options.reading_options
+@options.output_options
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
 @options.scoring_options
 @options.resampling_options
@@ -21,26 +22,37 @@ from hitmiss._cli.console import enforce, say_columns, show
 @gates.min_rows_option
 @options.counting_options
 def report(
-    file: str,
+    paths: tuple[str, ...],
     metrics: tuple[str, ...],
-    output_format: str,
+    output_format: str | None,
+    output: str | None,
     fail_under: gates.Limits,
     min_rows: int | None,
     **flags: Any,
 ) -> None:
-    """Score the predictions in FILE, a CSV or TSV with a header.
+    """Score the predictions in each PATH, taken as shards of one table.
+
+    A PATH is a file, a folder, a quoted glob, a saved tally, or - for standard input. The format,
+    delimiter, header and usual column names are found unaided.
 
     \b
     Examples:
       hitmiss report results.csv --true label --pred prediction
+      hitmiss report submission.csv --true-file answers.csv --id image
+      hitmiss report 'shards/*.parquet' -o report.json
+      cat answers.jsonl | hitmiss report - --true doc.gold --pred resps.0
       hitmiss report tags.tsv --true gold --pred tag --exclude O --slices language
       hitmiss report results.csv --metric f2_macro --format json
       hitmiss report results.csv --fail-under f1_macro=0.8 --min-rows 1000
     """
     counting, reporting = options.split_keywords(flags)
-    cm = hm.ConfusionMatrix.from_files(file, **counting)
-    say_columns(cm._columns)
+    if len(flags["pred"]) > 1:
+        raise click.UsageError("report scores one --pred; for several, use `hitmiss compare`")
+    inputs.guard_output(output, paths, counting)
+    cm = inputs.add_up(paths, counting)
+    if isinstance(cm, hm.Comparison):
+        raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = cm.report(metrics=[*metrics, *fail_under], **reporting)
-    show(result, output_format)
+    show(result, output_format, output)
     scores = result.to_dict()["scores"] if fail_under else {}
     enforce([*gates.too_few_rows(min_rows, cm.n_rows), *gates.under(fail_under, scores)])

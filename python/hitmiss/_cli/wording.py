@@ -8,7 +8,8 @@ _QUOTE_OR_OPTION = re.compile(
     r"""
     (?<!\w)'(?:\\.|[^'\\])*'              # users' text; an apostrophe opens none
     | (?<![\w/\\.-])(?P<name>[a-z_]+)=    # an option, but not a folder like runs/labels=3/
-      (?:True | "(?P<word>\w+)" | (?P<number>-?\d+(?:\.\d+)?))?
+      (?:True | (?P<off>False) | "(?P<word>\w[\w-]*)" | (?P<number>-?\d+(?:\.\d+)?)
+        | (?P<quoted>"[^"]*" | '(?:\\.|[^'\\])*'))?
       (?![\w/\\]|\.\w)
     """,
     re.VERBOSE,
@@ -17,13 +18,17 @@ _QUOTE_OR_OPTION = re.compile(
 
 def with_flags(message: str, command: click.Command) -> str:
     """Rewrite the options that `command` has a flag for."""
-    flags = {flag for parameter in command.params for flag in parameter.opts}
+    flags = {
+        flag
+        for parameter in command.params
+        for flag in (*parameter.opts, *parameter.secondary_opts)
+    }
 
     def rewrite(match: re.Match[str]) -> str:
-        flag = "--" + (match["name"] or "").replace("_", "-")
+        flag = ("--no-" if match["off"] else "--") + (match["name"] or "").replace("_", "-")
         if flag not in flags:
             return match[0]
-        value = match["word"] or match["number"]
+        value = match["word"] or match["number"] or match["quoted"]
         return f"{flag} {value}" if value else flag
 
     return _QUOTE_OR_OPTION.sub(rewrite, message)

@@ -1,0 +1,42 @@
+"""`hitmiss count`."""
+
+from typing import Any
+
+import click
+
+from hitmiss._cli import inputs, options
+from hitmiss._cli.console import say
+
+
+@click.command(short_help="Save the tally of some files, to report on later.")
+@options.paths_argument("PATH...")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, readable=False),
+    help="Where to save the tally.",
+)
+@options.true_option
+@options.preds_option("Column of predictions. Give it twice or more to save a comparison.")
+@options.reading_options
+@options.counting_options
+def count(paths: tuple[str, ...], output: str, **flags: Any) -> None:
+    """Count the rows in each PATH and save the tally, which report and compare read and add up.
+
+    A PATH is a file, a folder, a quoted glob, a saved tally, or - for standard input.
+
+    \b
+    Examples:
+      hitmiss count monday.csv -o monday.hm
+      hitmiss count 'logs/*.jsonl.gz' --slices language -o week.hm
+      hitmiss count results.parquet --pred new --pred old -o both.hm
+      hitmiss count monday.hm tuesday.hm -o total.hm
+    """
+    if output == "-":
+        raise click.UsageError("a saved tally is read only from a file; give -o a file's name")
+    counting, _ = options.split_keywords(flags)
+    inputs.guard_output(output, paths, counting)
+    tally = inputs.add_up(paths, counting)
+    tally.save(output)
+    say(f"saved {tally.n_rows:,} rows to {output!r}")

@@ -1,0 +1,125 @@
+"""Turns the paths on a command line into tallies: files are counted, saved tallies are added."""
+
+import os
+import stat
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any, TypeAlias, TypeVar, cast
+
+import click
+
+import hitmiss as hm
+from hitmiss._cli.console import say, say_columns
+from hitmiss._native import MAGIC
+from hitmiss._sources import find_shards
+
+Tally: TypeAlias = hm.ConfusionMatrix | hm.Comparison
+_Kind = TypeVar("_Kind", bound=Tally)
+
+STANDARD_INPUT = "-"
+
+
+def files_in(path: str) -> list[str]:
+    """The regular files that a path stands for. A pipe is none: looking at it would consume it."""
+    return [shard.path for shard in find_shards(path) if shard.path and shard.size is not None]
+
+
+def saved_in(path: str) -> list[str]:
+    """The saved tallies that a path stands for."""
+    files = files_in(path)
+    saved = [file for file in files if _is_saved(file)]
+    if 0 < len(saved) < len(files):
+        raise hm.InputError(
+            f"{path!r} holds both rows and a saved tally, {saved[0]!r}, which may count the same "
+            "rows; give a pattern that matches one kind"
+        )
+    return saved
+
+
+def _is_saved(file: str) -> bool:
+    with open(file, "rb", buffering=0) as stream:
+        start = stream.tell()
+        found = stream.read(len(MAGIC)) == MAGIC
+        # On macOS, /dev/stdin shares its position with the descriptor that it stands for.
+        stream.seek(start)
+    return found
+
+
+def guard_output(output: str | None, paths: Sequence[str], counting: Mapping[str, Any]) -> None:
+    """Before any work, refuse an output that is also an input or that has no folder to go in."""
+    paths = [*paths, counting["true_file"]] if "true_file" in counting else paths
+    if paths.count(STANDARD_INPUT) > 1:
+        raise click.UsageError("standard input can be read only once; give - for one path")
+    if output is not None and not os.path.isdir(os.path.dirname(output) or os.curdir):
+        raise hm.InputError(f"the folder of {output!r} does not exist; create it, or change -o")
+    written = _identity(output or sys.stdout)
+    if written is None:
+        return
+    for path in paths:
+        sources = [sys.stdin] if path == STANDARD_INPUT else files_in(path)
+        if written in map(_identity, sources):
+            place = "standard output" if output is None else f"the output {output!r}"
+            raise hm.InputError(f"{place} is also read as {path!r}; write somewhere else")
+
+
+def _identity(file: str | IO[Any]) -> tuple[int, int] | None:
+    """What all the names of one regular file share."""
+    with suppress(OSError):
+        status = os.stat(file if isinstance(file, str) else file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
+
+
+def count_files(kind: type[_Kind], paths: Any, counting: Mapping[str, Any]) -> _Kind:
+    """Count rows with a progress bar on a terminal, and say which columns were read."""
+    counted = kind.from_files(paths, progress=sys.stderr.isatty(), **counting)
+    say_columns(counted._columns)
+    return cast(_Kind, counted)
+
+
+def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
+    """One tally of all these shards: a comparison if there are several columns of predictions."""
+    saved = {path: saved_in(path) for path in paths}
+    unread = [path for path in paths if not saved[path]]
+    files = [file for path in paths for file in saved[path]]
+    total: Tally | None = None
+    if unread:
+        several = isinstance(counting.get("pred"), list)
+        total = count_files(hm.Comparison if several else hm.ConfusionMatrix, unread, counting)
+    else:
+        _refuse_counting_flags(files[0], counting)
+    if files:
+        # This refuses a tally that is listed twice.
+        find_shards(files)
+    for file in files:
+        total = hm.load(file) if total is None else _plus(total, file)
+    if unread and files:
+        say(f"saved tallies added: {len(files):,}")
+    assert total is not None
+    return total
+
+
+def _plus(total: Tally, file: str) -> Tally:
+    part = hm.load(file)
+    if type(part) is not type(total):
+        raise hm.InputError(
+            f"{file!r} cannot be added to the other paths: one system's tally and a comparison "
+            "do not add up; count them all with the same --pred"
+        )
+    try:
+        total += cast(Any, part)
+    except hm.InputError as error:
+        raise hm.InputError(f"{file!r} cannot be added to the other paths: {error}") from None
+    return total
+
+
+def _refuse_counting_flags(file: str, counting: Mapping[str, Any]) -> None:
+    if counting:
+        names = ("no-header" if value is False else name for name, value in counting.items())
+        flags = ", ".join("--" + name.replace("_", "-") for name in names)
+        raise hm.InputError(
+            f"{file!r} is a saved tally, whose rows are already counted, so {flags} cannot apply; "
+            "give such flags to `hitmiss count`"
+        )
