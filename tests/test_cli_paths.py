@@ -30,6 +30,11 @@ def process(arguments, **streams):
     return subprocess.run(command, check=False, timeout=60, **streams)
 
 
+def unsigned(*arguments):
+    """A report without its signature, which names the columns only when it has read them."""
+    return as_json(*arguments) | {"signature": None}
+
+
 def saved(name, *arguments):
     result = run("count", *arguments, "-o", name)
     assert (result.exit_code, result.stdout) == (0, ""), result.stderr
@@ -118,9 +123,9 @@ def test_saved_tallies_add_up_to_the_report_of_their_files():
     a, b = table("a.csv", HEADER, ROWS), table("b.jsonl", HEADER, [("c", "a")])
     os.mkdir("tallies")
     parts = saved("tallies/a.hm", a), saved("tallies/b.hm", b)
-    expected = as_json("report", a, b, "--exclude", "c")
+    expected = unsigned("report", a, b, "--exclude", "c")
     for paths in (parts, ["tallies"], ["tallies/*"], [saved("sum", *parts)], [parts[0], b]):
-        assert as_json("report", *paths, "--exclude", "c") == expected
+        assert unsigned("report", *paths, "--exclude", "c") == expected
     assert hm.load("sum").cells() == Counter([*ROWS, ("c", "a")])
 
 
@@ -131,7 +136,7 @@ def test_a_damaged_tally_is_refused():
 
 def test_several_columns_save_a_comparison(two_systems):
     parts = saved("a.hm", two_systems, *BOTH), saved("b.hm", two_systems, *BOTH)
-    assert as_json("compare", parts[0]) == as_json("compare", two_systems, *BOTH)
+    assert unsigned("compare", parts[0]) == unsigned("compare", two_systems, *BOTH)
     assert as_json("compare", *parts)["n_rows"] == 40
 
 
@@ -139,11 +144,11 @@ def test_different_test_sets_are_compared_unpaired():
     paths = table("new.csv", HEADER, PERFECT[:12]), table("old.csv", HEADER, ROWS)
     new, old = map(hm.ConfusionMatrix.from_files, paths)
     flags = ["--unpaired", "--metric", "accuracy", "--n-resamples", 500]
-    content = as_json("compare", *paths, *flags)
+    content = unsigned("compare", *paths, *flags)
     expected = hm.unpaired_test(new, old, "accuracy", n_resamples=500)
     assert content["tests"][0]["p_value"] == expected.p_value
     tallies = saved("new.hm", paths[0]), saved("old.hm", paths[1])
-    assert as_json("compare", *tallies, *flags) == content
+    assert unsigned("compare", *tallies, *flags) == content
     result = run("compare", *paths, *flags, "--min-rows", 15)
     assert result.exit_code == 1
     assert "'new'" in result.stderr.splitlines()[-1]

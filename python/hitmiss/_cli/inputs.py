@@ -109,10 +109,9 @@ def _plus(total: Tally, file: str) -> Tally:
             "do not add up; count them all with the same --pred"
         )
     try:
-        total += cast(Any, part)
+        return cast(Tally, total + cast(Any, part))
     except hm.InputError as error:
         raise hm.InputError(f"{file!r} cannot be added to the other paths: {error}") from None
-    return total
 
 
 def _refuse_counting_flags(file: str, counting: Mapping[str, Any]) -> None:
