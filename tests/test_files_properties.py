@@ -7,12 +7,14 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import hitmiss as hm
 
 CHUNK_BYTES = 256 * 1024
+# Shrinking a failure would write and read large files for minutes.
+UNSHRUNK = [Phase.generate]
 AWKWARD = "ab,;|\t\"'\\ \r\n{}[]:é猫😀"
 
 texts = st.text(AWKWARD, max_size=40)
@@ -47,7 +49,7 @@ def records(rows, order):
     return [{name: record[name] for name in order} for record in named]
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, phases=UNSHRUNK)
 @given(
     tables,
     orders,
@@ -68,7 +70,7 @@ def test_delimited_text(check, rows, order, size, seed, delimiter, quoting, line
     check("rows.csv", lines, rows, size, seed, start=line(order))
 
 
-@settings(max_examples=30)
+@settings(max_examples=30, phases=UNSHRUNK)
 @given(tables, orders, sizes, st.integers(0, 99), st.booleans(), st.booleans())
 def test_json_lines(check, rows, order, size, seed, escaped, compact):
     style = {"ensure_ascii": escaped, "separators": (",", ":") if compact else None}
@@ -80,7 +82,7 @@ def test_json_lines(check, rows, order, size, seed, escaped, compact):
     check("rows.jsonl", lines, rows, size, seed)
 
 
-@settings(max_examples=20)
+@settings(max_examples=20, phases=UNSHRUNK)
 @given(tables, orders, sizes, st.integers(0, 99), st.sampled_from([None, 2]), st.booleans())
 def test_json(check, rows, order, size, seed, indent, keyed):
     lines = [json.dumps(record, indent=indent) for record in records(rows, order)]
