@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 
 import hitmiss as hm
 
+# Random predictions seldom match the truth.
+pytestmark = pytest.mark.filterwarnings("ignore:.*no predicted label is also a true label")
+
 CHUNK_BYTES = 256 * 1024
 # Shrinking a failure would write and read large files for minutes.
 UNSHRUNK = [Phase.generate]
