@@ -76,6 +76,11 @@ impl<R: Read> Chunker<R> {
         Ok(this)
     }
 
+    /// Counts lines from `line`, when those before it were read elsewhere.
+    pub fn starting_at(self, line: u64) -> Self {
+        Self { line, ..self }
+    }
+
     /// Fills `chunk` with the next records, or returns false if there are none.
     ///
     /// `cut` says where they end, or 0 if it must see more.
@@ -120,16 +125,46 @@ impl<R: Read> Chunker<R> {
             // In steps, so that a long record neither delays Ctrl-C nor claims memory early.
             let until = size.min(chunk.filled + (4 << 20));
             chunk.buffer.resize(chunk.buffer.len().max(until), 0);
-            match self.input.read(&mut chunk.buffer[chunk.filled..until]) {
-                Ok(0) => self.exhausted = true,
-                Ok(count) => chunk.filled += count,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(source) => return Err(Error::Io { path: self.name.clone(), source }),
-            }
+            let (before, free) = chunk.buffer[..until].split_at_mut(chunk.filled);
+            let line = || self.line + count_line_ends(before, runtime.simd);
+            let count = read_some(&self.name, &mut self.input, free, line)?;
+            self.exhausted = count == Some(0);
+            chunk.filled += count.unwrap_or(0);
         }
         chunk.is_last = self.exhausted;
         Ok(())
     }
+}
+
+/// What is wrong with a stream's content, from a reader that cannot know the line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Damage(pub String);
+
+impl From<Damage> for std::io::Error {
+    fn from(damage: Damage) -> Self {
+        Self::new(ErrorKind::InvalidData, damage)
+    }
+}
+
+/// Reads once. Returns `None` if a signal came first.
+pub fn read_some(
+    name: &str,
+    input: &mut impl Read,
+    out: &mut [u8],
+    line: impl FnOnce() -> u64,
+) -> Result<Option<usize>> {
+    match input.read(out).map_err(std::io::Error::downcast) {
+        Ok(count) => Ok(Some(count)),
+        Err(Ok(Damage(problem))) => refuse!("{name}, line {}: {problem}", line()),
+        Err(Err(error)) if error.kind() == ErrorKind::Interrupted => Ok(None),
+        Err(Err(source)) => Err(Error::Io { path: name.into(), source }),
+    }
+}
+
+/// Where the line after the one that ends at `end` starts.
+pub fn after_line_end(bytes: &[u8], end: usize) -> usize {
+    bytes.len().min(end + 1 + usize::from(bytes[end..].starts_with(b"\r\n")))
 }
 
 #[inline(always)]
@@ -146,7 +181,7 @@ pub fn padded(tail: &[u8]) -> [u8; 64] {
 }
 
 /// LF, CRLF and CR each count once.
-fn count_line_ends(bytes: &[u8], backend: Backend) -> u64 {
+pub fn count_line_ends(bytes: &[u8], backend: Backend) -> u64 {
     let (blocks, tail) = bytes.as_chunks::<64>();
     let tail = [padded(tail)];
     vectorized!(backend, |simd| {

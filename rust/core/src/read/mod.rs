@@ -2,11 +2,15 @@
 
 mod chunks;
 mod delimited;
-pub mod json;
+mod encoding;
+mod head;
+mod json;
 mod open;
+#[cfg(test)]
+mod tests;
+mod unpack;
 
 pub use chunks::Sizes;
-pub use delimited::Delimited;
 pub use open::{Format, Options, open};
 
 use crate::Result;

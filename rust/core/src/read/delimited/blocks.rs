@@ -59,14 +59,14 @@ fn running_parity(mut bits: u64) -> u64 {
 }
 
 /// Where the last whole record of `view` ends, or 0 if it has none.
-pub fn cut(dialect: Dialect, view: View, backend: Backend) -> usize {
+pub fn cut(dialect: Option<Dialect>, view: View, backend: Backend) -> usize {
     let bytes = view.bytes;
     if view.is_last {
         return bytes.len();
     }
-    if memchr(b'"', bytes).is_none() {
+    let Some(dialect) = dialect.filter(|_| memchr(b'"', bytes).is_some()) else {
         return memrchr2(b'\n', b'\r', bytes).map_or(0, |last| last + 1);
-    }
+    };
     let (mut at, mut fields) = (0, Fields::new());
     loop {
         let mut whole = 0;

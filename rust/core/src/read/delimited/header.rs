@@ -1,76 +1,59 @@
-//! Reads the header, and recognises the rows that hold no data: blank ones and its repeats.
+//! A table's columns, and the rows that hold no data: blank ones and repeats of the header.
 
 use std::borrow::Cow;
-use std::io::Read;
 
-use super::record::{Dialect, Fields, Stop, unquote};
+use super::record::{Dialect, Fields, unquote};
+use super::separator::Separator;
 use super::split::Fault;
-use crate::parallel::Runtime;
-use crate::read::chunks::{BOM, Chunk, Chunker, View, is_line_end};
-use crate::{Result, refuse};
+use crate::read::Heading;
+use crate::read::chunks::BOM;
 
 pub struct Header {
-    pub dialect: Dialect,
+    pub separator: Separator,
     pub names: Vec<String>,
-    /// The names before decoding, which may have lost bytes.
-    cells: Vec<Vec<u8>>,
+    pub heading: Heading,
 }
 
 impl Header {
-    /// Takes the first record that is not blank from `chunker`.
-    pub fn read(name: &str, chunker: &mut Chunker<impl Read>, runtime: &Runtime) -> Result<Self> {
-        let (mut chunk, mut fields) = (Chunk::default(), Fields::new());
-        let mut outcome = Err(Stop::NeedMore);
-        let mut blank = true;
-        while blank {
-            let more = chunker.next(&mut chunk, runtime, |view| {
-                outcome = first_record(view, &mut fields);
-                match outcome {
-                    Ok((_, next)) => next,
-                    Err(Stop::NeedMore) => 0,
-                    Err(Stop::OpenQuote(_)) => view.bytes.len(),
-                }
-            })?;
-            if !more {
-                refuse!("{name} is empty; it needs a header and at least one row");
-            }
-            let bytes = chunk.view().bytes;
-            if bytes[..chunk.end].iter().any(|&byte| byte < b'\t') || bytes.starts_with(b"\x1f\x8b")
-            {
-                refuse!("{name} is not plain UTF-8 text; unpack it, or save it as CSV in UTF-8");
-            }
-            if let Err(Stop::OpenQuote(at)) = outcome {
-                return Err(Fault::open_quote(at).in_file(name, &chunk, runtime.simd));
-            }
-            blank = fields.iter().all(|field| cell(&bytes[field.clone()]).is_empty());
-        }
-        let bytes = chunk.view().bytes;
-        let cells: Vec<_> = fields.into_iter().map(|field| cell(&bytes[field]).to_vec()).collect();
-        let names = cells.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
-        let delimiter = outcome.map_or(b',', |(delimiter, _)| delimiter);
-        Ok(Self { dialect: Dialect { delimiter, width: Some(cells.len()) }, names, cells })
+    pub fn width(&self) -> usize {
+        self.names.len()
     }
 
-    pub fn width(&self) -> usize {
-        self.cells.len()
+    /// The quoting rules, if a record can span lines.
+    pub fn dialect(&self) -> Option<Dialect> {
+        let Separator::Byte(delimiter) = self.separator else { return None };
+        Some(Dialect { delimiter, width: Some(self.width()) })
+    }
+
+    /// Whether the record at `start` holds data. It is a fault if it does, but in too few fields
+    /// or too many.
+    pub fn is_row(&self, bytes: &[u8], start: usize, fields: &Fields) -> Result<bool, Fault> {
+        let fits = fields.len() == self.width();
+        if (!fits || self.filler_test(0)(&bytes[fields[0].clone()]))
+            && self.is_filler(fields.iter().map(|field| &bytes[field.clone()]))
+        {
+            return Ok(false);
+        }
+        if fits { Ok(true) } else { Err(Fault::wrong_width(start, fields.len(), self)) }
     }
 
     /// Whether a record is left out. With one column, a blank line is a missing value instead.
     pub fn is_filler<'a>(&self, fields: impl ExactSizeIterator<Item = &'a [u8]> + Clone) -> bool {
-        let mut cells = fields.map(cell);
-        (self.width() > 1 && cells.clone().all(|cell| cell.is_empty()))
-            || (cells.len() == self.width()
-                && self
-                    .cells
-                    .iter()
-                    .all(|name| cells.next().is_some_and(|c| c.eq_ignore_ascii_case(name))))
+        let mut cells = fields.clone().map(cell);
+        (self.width() > 1 && cells.all(|cell| cell.is_empty()))
+            || (self.heading == Heading::Named
+                && fields.len() == self.width()
+                && fields.zip(&self.names).all(|(field, name)| {
+                    String::from_utf8_lossy(&cell(field)).eq_ignore_ascii_case(name)
+                }))
     }
 
     /// A quick test of one column's field that every filler passes, and few other rows do.
     pub fn filler_test(&self, column: usize) -> impl Fn(&[u8]) -> bool {
-        let name = core(&self.cells[column]);
-        // Doubled quotes make a field longer than its text.
-        let comparable = !name.contains(&b'"');
+        let name = if self.heading == Heading::Named { &self.names[column] } else { "" };
+        // Doubled quotes make a field longer than its text, and decoding may have lost bytes.
+        let comparable = !name.contains(['"', char::REPLACEMENT_CHARACTER]);
+        let name = core(name.as_bytes());
         move |field| {
             let core = core(field);
             core.is_empty() || core.eq_ignore_ascii_case(name) || !comparable
@@ -78,29 +61,8 @@ impl Header {
     }
 }
 
-/// Splits the first record that is not an empty line. Returns its delimiter and its end.
-///
-/// A tab is seldom part of a name, so it is the delimiter if it splits the record at all.
-fn first_record(view: View, fields: &mut Fields) -> Result<(u8, usize), Stop> {
-    let start = view.bytes.iter().take_while(|&&byte| is_line_end(byte)).count();
-    let mut split = |delimiter| {
-        let record = Dialect { delimiter, width: None }.record(view, start, fields)?;
-        Ok((fields.len(), record.next))
-    };
-    let mut width = |delimiter| match split(delimiter) {
-        Err(Stop::OpenQuote(_)) => Ok(0),
-        other => other.map(|(width, _)| width),
-    };
-    let delimiter = match (width(b'\t')?, width(b';')?, width(b',')?) {
-        (2.., ..) => b'\t',
-        (_, semicolons, commas) if semicolons > commas.max(1) => b';',
-        _ => b',',
-    };
-    split(delimiter).map(|(_, next)| (delimiter, next))
-}
-
 /// A field without quotes, padding, or the byte order mark that joining files leaves behind.
-fn cell(field: &[u8]) -> Cow<'_, [u8]> {
+pub fn cell(field: &[u8]) -> Cow<'_, [u8]> {
     match unquote(field.strip_prefix(BOM).unwrap_or(field)) {
         Cow::Borrowed(text) => text.trim_ascii().into(),
         Cow::Owned(text) => text.trim_ascii().to_vec().into(),

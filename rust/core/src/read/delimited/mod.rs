@@ -1,68 +1,98 @@
-//! CSV and TSV with a header.
+//! Tables in plain text: CSV, TSV, other delimiters, and one label on each line.
 //!
 //! One thread at a time reads a chunk and finds its last whole record; all of them split chunks
 //! into fields. A field stays where it was read, quotes and all, until a consumer decodes it.
 
 mod blocks;
 mod header;
+mod layout;
+mod lines;
 mod record;
+mod sample;
+mod separator;
 mod split;
 #[cfg(test)]
 mod tests;
 
-use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use header::Header;
+use layout::Layout;
+use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
-use super::chunks::{Chunk, Chunker, View};
-use super::{Consumer, Heading, Place, Rows, Sizes, Source, Worker};
+use super::chunks::{Chunk, Chunker, View, after_line_end, is_line_end};
+use super::head::{Head, Input};
+use super::{Consumer, Heading, Options, Place, Rows, Source, Worker};
 use crate::Result;
-use crate::column::{Column, Text, TextLayout};
+use crate::column::{Column, Decode, Text, TextLayout};
 use crate::parallel::{Runtime, lock};
 use crate::simd::Backend;
 
-pub struct Delimited<R> {
+/// The most values that [`Source::peek`] shows.
+const PEEKED: usize = 20;
+
+pub struct Delimited {
     name: String,
-    header: Header,
-    chunker: Chunker<R>,
+    layout: Layout,
+    chunker: Chunker<Input>,
 }
 
-impl<R: Read> Delimited<R> {
-    /// Reads the header, which also tells the delimiter.
-    pub fn open(name: &str, input: R, sizes: Sizes, runtime: &Runtime) -> Result<Self> {
-        let mut chunker = Chunker::new(name, input, sizes, runtime)?;
-        let header = Header::read(name, &mut chunker, runtime)?;
-        Ok(Self { name: name.into(), header, chunker })
+impl Delimited {
+    /// Finds the header and the delimiter, for which the file's name may be a `hint`.
+    pub fn open(mut head: Head, options: &Options, hint: Option<u8>) -> Result<Self> {
+        let layout = Layout::find(&mut head, options, hint)?;
+        Ok(Self { name: head.name.into(), layout, chunker: head.into_chunker(options.sizes)? })
+    }
+
+    fn sampled(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.layout.rows.iter().map(move |row| row[column].as_str())
+    }
+
+    fn has_decimal_commas(&self, column: usize) -> bool {
+        sample::has_decimal_commas(self.sampled(column))
     }
 }
 
-impl<R: Read + Send + 'static> Source for Delimited<R> {
+impl Source for Delimited {
     fn name(&self) -> &str {
         &self.name
     }
 
     fn columns(&self) -> &[String] {
-        &self.header.names
+        &self.layout.header.names
     }
 
     fn heading(&self) -> Heading {
-        Heading::Named
+        self.layout.header.heading
     }
 
-    fn peek(&self, _: usize) -> Vec<String> {
-        Vec::new()
+    fn peek(&self, column: usize) -> Vec<String> {
+        let is_prefixed = column == 0 && matches!(self.layout.header.separator, Separator::FastText);
+        let has_commas = self.has_decimal_commas(column);
+        let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
+            true if is_prefixed => value[LABEL_PREFIX.len()..].into(),
+            _ if has_commas => value.replace(',', "."),
+            _ => value.into(),
+        };
+        self.sampled(column).take(PEEKED).map(shown).collect()
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let header = Arc::new(self.header);
+        let decode = |&column: &usize| match self.has_decimal_commas(column) {
+            true => record::DECODE_COMMAS,
+            false => record::DECODE,
+        };
+        let decodes = wanted.iter().map(decode).collect();
+        let header = Arc::new(self.layout.header);
         let chunker = Mutex::new(self.chunker);
         let shared = Arc::new(Shared {
             name: self.name,
             header: header.clone(),
             chunker,
+            decodes,
+            warnings: self.layout.warnings,
             first_doubt: u64::MAX.into(),
         });
         let worker = |_| -> Box<dyn Worker> {
@@ -73,22 +103,29 @@ impl<R: Read + Send + 'static> Source for Delimited<R> {
     }
 }
 
-struct Shared<R> {
+struct Shared {
     name: String,
     header: Arc<Header>,
-    chunker: Mutex<Chunker<R>>,
+    chunker: Mutex<Chunker<Input>>,
+    /// One for each wanted column.
+    decodes: Vec<Decode>,
+    warnings: Vec<String>,
     first_doubt: AtomicU64,
 }
 
-struct Reader<R> {
-    shared: Arc<Shared<R>>,
+struct Reader {
+    shared: Arc<Shared>,
     chunk: Chunk,
     splitter: Splitter,
 }
 
-impl<R: Read + Send> Worker for Reader<R> {
+impl Worker for Reader {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
-        let cut = |view: View| blocks::cut(self.shared.header.dialect, view, runtime.simd);
+        let header = &self.shared.header;
+        let cut = |view: View| {
+            let end = blocks::cut(header.dialect(), view, runtime.simd);
+            if header.width() > 1 { end } else { before_blank_lines(&view.bytes[..end]) }
+        };
         lock(&self.shared.chunker).next(&mut self.chunk, runtime, cut)
     }
 
@@ -100,33 +137,51 @@ impl<R: Read + Send> Worker for Reader<R> {
         }
         // The rows before a fault may hold an earlier one.
         if !splitter.spans[0].is_empty() {
-            consume(&Batch { chunk, spans: &splitter.spans, simd })?;
+            consume(&Batch { chunk, spans: &splitter.spans, decodes: &shared.decodes, simd })?;
         }
-        outcome.map_err(|fault| fault.in_file(&shared.name, chunk, simd))
+        outcome.map_err(|fault| {
+let line = chunk.line_at(fault.at, simd);
+fault.on_line(&shared.name, line)})
     }
 
     fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.shared.warnings.clone();
         match self.shared.first_doubt.load(Relaxed) {
-            u64::MAX => Vec::new(),
-            line => vec![format!(
+            u64::MAX => {}
+            line => warnings.push(format!(
                 "{}, line {line}: a pair of quotes spans lines that are each a whole row, so \
                  they were read as separate rows; if they are one row, save the file as CSV",
                 self.shared.name
-            )],
+            )),
         }
+        warnings
+    }
+}
+
+/// Where the last line that is not blank ends.
+///
+/// In a single column a blank line is a missing value only if a value follows it, so blank lines
+/// wait for the next chunk.
+fn before_blank_lines(bytes: &[u8]) -> usize {
+    let text = bytes.trim_ascii_end().len();
+    match bytes[text..].iter().position(|&byte| is_line_end(byte)) {
+        _ if text == 0 => 0,
+        Some(padding) => after_line_end(bytes, text + padding),
+        None => bytes.len(),
     }
 }
 
 struct Batch<'a> {
     chunk: &'a Chunk,
     spans: &'a [Vec<[u32; 2]>],
+    decodes: &'a [Decode],
     simd: Backend,
 }
 
 impl Rows for Batch<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
         let layout = TextLayout::Spans { spans: &self.spans[slot], bytes: self.chunk.view().bytes };
-        Column::Text(Text { layout, decode: record::DECODE })
+        Column::Text(Text { layout, decode: self.decodes[slot] })
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {

@@ -11,10 +11,12 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
+use super::sample::around_comma;
 use crate::column::Decode;
 use crate::error::quoted;
 use crate::labels::Label;
-use crate::read::chunks::{View, is_line_end};
+use crate::read::chunks::{BOM, View, after_line_end, is_line_end};
+use crate::read::encoding::REMEDY;
 
 /// How far past a whole tab-separated row a closing quote is looked for.
 const LOOK_AHEAD: usize = 1 << 20;
@@ -136,12 +138,8 @@ fn found(view: View, start: usize, distance: Option<usize>) -> Result<usize, Sto
     }
 }
 
-fn find_line_end(view: View, start: usize) -> Result<usize, Stop> {
+pub fn find_line_end(view: View, start: usize) -> Result<usize, Stop> {
     found(view, start, memchr2(b'\n', b'\r', &view.bytes[start..]))
-}
-
-fn after_line_end(bytes: &[u8], end: usize) -> usize {
-    bytes.len().min(end + 1 + usize::from(bytes[end..].starts_with(b"\r\n")))
 }
 
 /// The first quote that is not doubled.
@@ -171,13 +169,23 @@ pub fn unquote(field: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-pub const DECODE: Decode = Decode {
-    name: "delimited",
+pub const DECODE: Decode = Decode { name: "delimited", label: |field| decode(field, Label::text) };
+
+/// For a column of numbers with decimal commas.
+pub const DECODE_COMMAS: Decode = Decode {
+    name: "delimited with decimal commas",
     label: |field| {
-        let text = unquote(field);
-        std::str::from_utf8(&text).map(Label::text).map_err(|_| {
-            let shown = quoted(&String::from_utf8_lossy(&text));
-            format!("{shown} is not UTF-8; save the file in that encoding")
+        decode(field, |text| match around_comma(text.trim()) {
+            Some(_) => Label::text(&text.replace(',', ".")),
+            None => Label::text(text),
         })
     },
 };
+
+fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, String> {
+    // Joining files leaves their byte order marks behind.
+    let text = unquote(field.strip_prefix(BOM).unwrap_or(field));
+    std::str::from_utf8(&text).map(label).map_err(|_| {
+        format!("{} is not UTF-8; {REMEDY}", quoted(&String::from_utf8_lossy(&text)))
+    })
+}

@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use super::blocks::Separators;
 use super::header::Header;
-use super::record::{Fields, Stop};
+use super::lines::{find_lines, split_row};
+use super::record::{Dialect, Fields, Stop};
+use super::separator::Separator;
 use crate::Error;
+use crate::read::Heading;
 use crate::read::chunks::{Chunk, View, is_line_end};
 use crate::simd::Backend;
 
 /// What is wrong with a chunk, and at which of its bytes.
 pub struct Fault {
-    at: usize,
-    problem: String,
+    pub at: usize,
+    pub problem: String,
 }
 
 impl Fault {
@@ -22,19 +25,24 @@ impl Fault {
         Self { at, problem: problem.into() }
     }
 
-    fn wrong_width(at: usize, found: usize, expected: usize) -> Self {
-        let remedy = match found < expected {
-            true => "complete the row, or check whether the file was cut off",
-            false => "put quotes around a field that holds the delimiter",
+    pub fn wrong_width(at: usize, found: usize, header: &Header) -> Self {
+        let (expected, is_named) = (header.width(), header.heading == Heading::Named);
+        let remedy = match (found < expected, header.dialect()) {
+            (true, _) => "complete the row, or check whether the file was cut off",
+            (false, Some(_)) => "put quotes around a field that holds the delimiter",
+            (false, None) => "take the delimiter out of the field that holds it",
         };
         let fields = if found == 1 { "field" } else { "fields" };
-        let problem =
-            format!("the row has {found} {fields} but the header has {expected}; {remedy}");
+        let (others, options) = match is_named {
+            true => ("the header has", ""),
+            false => ("others have", ". If the file is misread, give skip_rows=, delimiter= or input_format="),
+        };
+        let problem = format!("the row has {found} {fields} but {others} {expected}; {remedy}{options}");
         Self { at, problem }
     }
 
-    pub fn in_file(self, name: &str, chunk: &Chunk, simd: Backend) -> Error {
-        Error::Input(format!("{name}, line {}: {}", chunk.line_at(self.at, simd), self.problem))
+    pub fn on_line(self, name: &str, line: u64) -> Error {
+        Error::Input(format!("{name}, line {line}: {}", self.problem))
     }
 }
 
@@ -44,6 +52,7 @@ pub struct Splitter {
     wanted: Vec<usize>,
     separators: Separators,
     fields: Fields,
+    lines: Vec<[u32; 2]>,
     /// For each wanted column, the start and end of its field in every row.
     pub spans: Vec<Vec<[u32; 2]>>,
     /// The offset of the chunk's first doubtful record.
@@ -53,9 +62,9 @@ pub struct Splitter {
 impl Splitter {
     pub fn new(header: Arc<Header>, wanted: &[usize]) -> Self {
         assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < header.width()));
-        let (separators, fields, doubt) = Default::default();
+        let (separators, fields, lines, doubt) = Default::default();
         let spans = vec![Vec::new(); wanted.len()];
-        Self { header, wanted: wanted.to_vec(), separators, fields, spans, doubt }
+        Self { header, wanted: wanted.to_vec(), separators, fields, lines, spans, doubt }
     }
 
     /// Fills `spans`. After a fault they hold the rows before it.
@@ -63,9 +72,15 @@ impl Splitter {
         self.spans.iter_mut().for_each(Vec::clear);
         self.doubt = None;
         let (view, mut at) = (chunk.view(), 0);
+        let bytes = &view.bytes[..chunk.end];
+        let is_plain = || memchr::memchr2(b'"', self.header.dialect().map_or(b'"', |d| d.delimiter), bytes).is_none();
+        let dialect = match self.header.dialect() {
+            Some(dialect) if self.header.width() > 1 || !is_plain() => dialect,
+            _ => return self.split_lines(bytes, simd),
+        };
         while at < chunk.end {
             let window = &view.bytes[at..chunk.end.min(at + Separators::WINDOW)];
-            self.separators.find(self.header.dialect, window, simd);
+            self.separators.find(dialect, window, simd);
             if let Some(taken) = self.take_window(window, at) {
                 at += taken;
                 continue;
@@ -75,7 +90,7 @@ impl Splitter {
             let blank = window.iter().take_while(|&&byte| is_line_end(byte)).count();
             let scanned = at + blank.max(last + 1);
             while at < scanned {
-                at = self.take_record(view, at)?;
+                at = self.take_record(dialect, view, at)?;
             }
         }
         Ok(())
@@ -143,22 +158,47 @@ impl Splitter {
     }
 
     /// Takes the record at `start`, and returns where the next one starts.
-    fn take_record(&mut self, view: View, start: usize) -> Result<usize, Fault> {
-        let record = match self.header.dialect.record(view, start, &mut self.fields) {
+    fn take_record(&mut self, dialect: Dialect, view: View, start: usize) -> Result<usize, Fault> {
+        let record = match dialect.record(view, start, &mut self.fields) {
             Ok(record) => record,
             Err(Stop::OpenQuote(at)) => return Err(Fault::open_quote(at)),
             Err(Stop::NeedMore) => unreachable!("a chunk is cut after a whole record"),
         };
-        if self.header.is_filler(self.fields.iter().map(|field| &view.bytes[field.clone()])) {
+        if !self.header.is_row(view.bytes, start, &self.fields)? {
             return Ok(record.next);
         }
-        if self.fields.len() != self.header.width() {
-            return Err(Fault::wrong_width(start, self.fields.len(), self.header.width()));
-        }
         self.doubt = self.doubt.or(record.doubtful.then_some(start));
+        self.push_fields();
+        Ok(record.next)
+    }
+
+    fn split_lines(&mut self, bytes: &[u8], simd: Backend) -> Result<(), Fault> {
+        if let Separator::Nothing | Separator::Byte(_) = self.header.separator {
+            let (lines, copies) = self.spans.split_at_mut(1);
+            find_lines(bytes, simd, &mut lines[0]);
+            if self.header.heading == Heading::Named {
+                let may_be_filler = self.header.filler_test(0);
+                lines[0].retain(|&[start, end]| {
+                    let line = &bytes[start as usize..end as usize];
+                    !(may_be_filler(line) && self.header.is_filler([line].into_iter()))
+                });
+            }
+            copies.iter_mut().for_each(|copy| copy.clone_from(&lines[0]));
+            return Ok(());
+        }
+        self.lines.clear();
+        find_lines(bytes, simd, &mut self.lines);
+        for i in 0..self.lines.len() {
+            if split_row(&self.header, bytes, self.lines[i], &mut self.fields)? {
+                self.push_fields();
+            }
+        }
+        Ok(())
+    }
+
+    fn push_fields(&mut self) {
         for (spans, &column) in self.spans.iter_mut().zip(&self.wanted) {
             spans.push([self.fields[column].start as u32, self.fields[column].end as u32]);
         }
-        Ok(record.next)
     }
 }
