@@ -9,7 +9,8 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::Error;
-use crate::labels::Label;
+use crate::read::Sizes;
+use crate::read::tests::{options, table};
 
 /// Each row's line and cells, or the line of the first fault.
 type Parsed = Result<Vec<(usize, Vec<String>)>, usize>;
@@ -59,7 +60,7 @@ fn reference(text: &str, delimiter: char) -> Parsed {
     };
     let (mut rest, mut rows) = (text.trim_start_matches('\u{feff}'), Vec::new());
     let mut header = Vec::new();
-    while !rest.is_empty() {
+    while !rest.trim().is_empty() {
         let (mut cells, mut after) = plain_record(rest, delimiter).map_err(line_of)?;
         let whole = |line: &str| line.split(delimiter).count() == header.len();
         let first = rest.split(['\n', '\r']).next().unwrap();
@@ -101,34 +102,21 @@ fn line_in(message: &str) -> usize {
 
 fn read(
     input: impl Read + Send + 'static,
+    delimiter: char,
     sizes: Sizes,
     runtime: &Runtime,
 ) -> Result<Vec<(usize, Vec<String>)>> {
-    let source = Delimited::open("f", input, sizes, runtime)?;
-    let wanted: Vec<_> = (0..source.columns().len()).collect();
-    let mut found = vec![Vec::new(); runtime.threads];
-    crate::read::scan(Box::new(source), &wanted, runtime, &mut found, |found, rows| {
-        let cell = |slot, row| {
-            let Column::Text(text) = rows.column(slot) else { panic!("not text") };
-            (text.decode.label)(text.get(row)).as_ref().map(Label::plain).unwrap()
-        };
-        for row in 0..rows.column(0).len() {
-            let cells = wanted.iter().map(|&slot| cell(slot, row)).collect();
-            found.push((line_in(&rows.place(0, row).to_string()), cells));
-        }
-        Ok(())
-    })?;
-    let mut found = found.concat();
-    found.sort();
-    Ok(found)
+    let options = Options { sizes, header: Some(true), skip_rows: Some(0), ..options() };
+    let options = Options { delimiter: Some(delimiter.into()), ..options };
+    Ok(table(input, &options, runtime)?.rows)
 }
 
-fn parse(text: &str, chunk: usize, runtime: &Runtime) -> Parsed {
+fn parse(text: &str, delimiter: char, chunk: usize, runtime: &Runtime) -> Parsed {
     let (input, sizes) = (
         Trickle(text.as_bytes().to_vec().leak(), chunk / 2 + 1),
         Sizes { chunk, ..<_>::default() },
     );
-    read(input, sizes, runtime).map_err(|error| line_in(&error.to_string()))
+    read(input, delimiter, sizes, runtime).map_err(|error| line_in(&error.to_string()))
 }
 
 fn agree(text: &str, delimiter: char, chunks: &[usize]) -> Result<(), TestCaseError> {
@@ -136,7 +124,7 @@ fn agree(text: &str, delimiter: char, chunks: &[usize]) -> Result<(), TestCaseEr
     for (turn, simd) in Backend::available().into_iter().enumerate() {
         for &chunk in chunks {
             let runtime = Runtime::new(1 + (chunk + turn) % 3, simd);
-            prop_assert_eq!(&parse(text, chunk, &runtime), &expected, "chunks of {}", chunk);
+            prop_assert_eq!(&parse(text, delimiter, chunk, &runtime), &expected, "chunks of {}", chunk);
         }
     }
     Ok(())
@@ -202,6 +190,31 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn lines_agree_with_plain_splitting(
+        rows in vec((vec(select(&["a", "b,c", "5\" nail", "a long run of text"]), 2), select(&["\n", "\r\n", "\r", "\n\n"])), 1..60),
+        is_whole: bool,
+        chunk in 1..300_usize,
+    ) {
+        let text: String = rows.iter().map(|(cells, end)| cells.join(" ||| ") + end).collect();
+        let plain = text.replace("\r\n", "\n");
+        let lines = (1..).zip(plain.trim_end().split(['\n', '\r']));
+        let expected: Vec<_> = lines
+            .filter(|(_, line)| is_whole || !line.is_empty())
+            .map(|(i, line)| (i, Vec::from_iter(line.splitn(if is_whole { 1 } else { 2 }, " ||| ").map(String::from))))
+            .collect();
+        let format = is_whole.then_some(crate::read::Format::Lines);
+        let options = Options { format, sizes: Sizes { chunk, ..<_>::default() }, ..options() };
+        for simd in Backend::available() {
+            let found = table(std::io::Cursor::new(text.clone()), &options, &Runtime::new(2, simd));
+            prop_assert_eq!(&found.unwrap().rows, &expected);
+        }
+    }
+}
+
 #[test]
 fn a_block_of_nothing_but_separators_is_indexed() {
     let header: Vec<_> = (0..200).map(|i| format!("c{i}")).collect();
@@ -213,7 +226,7 @@ fn a_block_of_nothing_but_separators_is_indexed() {
 fn an_endless_row_is_refused_at_the_limit() {
     let sizes = Sizes { chunk: 1000, record: 1 << 20 };
     let input = b"a,b\n1,2\n3,\"".chain(std::io::repeat(b'x'));
-    let error = read(input, sizes, &Runtime::new(2, Backend::best())).unwrap_err().to_string();
+    let error = read(input, ',', sizes, &Runtime::new(2, Backend::best())).unwrap_err().to_string();
     assert!(error.starts_with("f, line 3: the row is longer than the limit of 1 MB"), "{error}");
 }
 
@@ -221,13 +234,13 @@ fn an_endless_row_is_refused_at_the_limit() {
 fn a_stray_quote_does_not_hold_the_rest_of_a_tsv_in_memory() {
     let text = format!("a\tb\n1\t\"open\n{}", format!("2\t{}\n", "x".repeat(1000)).repeat(5000));
     let sizes = Sizes { chunk: 4096, record: 2 << 20 };
-    let rows = read(std::io::Cursor::new(text), sizes, &Runtime::new(2, Backend::best())).unwrap();
+    let rows = read(std::io::Cursor::new(text), '\t', sizes, &Runtime::new(2, Backend::best())).unwrap();
     assert_eq!((rows.len(), rows[0].1[1].as_str()), (5001, "\"open"));
 }
 
 #[test]
 fn an_endless_stream_can_be_interrupted() {
     let runtime = Runtime::new(2, Backend::best()).watched_by(&|| true);
-    let outcome = read(b"a,b\n".chain(std::io::repeat(b'\n')), Sizes::default(), &runtime);
+    let outcome = read(b"a,b\n".chain(std::io::repeat(b'\n')), ',', Sizes::default(), &runtime);
     assert!(matches!(outcome, Err(Error::Interrupted)));
 }
