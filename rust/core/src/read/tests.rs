@@ -27,7 +27,11 @@ pub fn options() -> Options {
     }
 }
 
-pub fn table(input: impl Read + Send + 'static, options: &Options, runtime: &Runtime) -> Result<Table> {
+pub fn table(
+    input: impl Read + Send + 'static,
+    options: &Options,
+    runtime: &Runtime,
+) -> Result<Table> {
     let source = open("f", Box::new(input), options, runtime)?;
     let (columns, heading) = (source.columns().to_vec(), source.heading());
     let wanted: Vec<_> = (0..columns.len()).collect();
@@ -85,54 +89,79 @@ const ROWS: &str = "label/pred: a/b; c/d";
 #[test]
 fn delimiters_and_titles_give_the_clean_rows() {
     let delimited = ["\t", ";", "|", " ||| ", " ", "   ", " , "].map(|d| CLEAN.replace(',', d));
-    let titles = ["Results\n\n", "Pred\n", "Run 3,\n,\n", "# gold, silver\n", "My pred list\n", "# ", "sep=,\r\n"];
+    let titles = [
+        "Results\n\n",
+        "Pred\n",
+        "Run 3,\n,\n",
+        "# gold, silver\n",
+        "My pred list\n",
+        "# ",
+        "sep=,\r\n",
+    ];
     let titled = titles.map(|title| format!("{title}{CLEAN}"));
-    let others = ["sep=:\nlabel:pred\na:b\nc:d", "label \t pred \na , b \nc , d \n", "label ||| pred\na ||| b\n\nlabel ||| pred\nc ||| d", "\"label\" \"pred\"\n\"a\" b\n c \"d\"\n"];
+    let others = [
+        "sep=:\nlabel:pred\na:b\nc:d",
+        "label \t pred \na , b \nc , d \n",
+        "label ||| pred\na ||| b\n\nlabel ||| pred\nc ||| d",
+        "\"label\" \"pred\"\n\"a\" b\n c \"d\"\n",
+    ];
     let texts = delimited.iter().chain(&titled).map(String::as_str).chain(others);
     check(&options(), &Vec::from_iter(texts.map(|text| (text, ROWS))));
 }
 
 #[test]
 fn a_first_row_without_a_known_name_is_data() {
-    check(&options(), &[
-        ("a,b\na,b\n", "a/b; a/b"),
-        ("a,b\ngold,c\nd,e\n", "a/b; gold/c; d/e"),
-        ("gold,b\ngold,c\n", "gold/b; gold/c"),
-        ("1\tTopic(e1,e2)\r\n2\tOther\r\n", "1/Topic(e1,e2); 2/Other"),
-        ("1 ||| a , b\n0 ||| \"c , d\n", "1/a , b; 0/\"c , d"),
-        ("a\t\"open\nb\tx\nc\ty\n", "a/\"open; b/x; c/y"),
-        ("0 1\n1 1\n", "0/1; 1/1"),
-        ("cat dog\ndog dog\n", "cat/dog; dog/dog"),
-        ("0,0\n0,12\n0,0\n", "0/0; 0/12; 0/0"),
-        ("1;0,25\n0;0,5\n", "1/0.25; 0/0.5"),
-        ("[1],[2]\n[2],[2]\n", "[1]/[2]; [2]/[2]"),
-        ("Run,3\nlabel,pred\na,b\n", "label/pred: a/b!"),
-    ]);
+    check(
+        &options(),
+        &[
+            ("a,b\na,b\n", "a/b; a/b"),
+            ("a,b\ngold,c\nd,e\n", "a/b; gold/c; d/e"),
+            ("gold,b\ngold,c\n", "gold/b; gold/c"),
+            ("1\tTopic(e1,e2)\r\n2\tOther\r\n", "1/Topic(e1,e2); 2/Other"),
+            ("1 ||| a , b\n0 ||| \"c , d\n", "1/a , b; 0/\"c , d"),
+            ("a\t\"open\nb\tx\nc\ty\n", "a/\"open; b/x; c/y"),
+            ("0 1\n1 1\n", "0/1; 1/1"),
+            ("cat dog\ndog dog\n", "cat/dog; dog/dog"),
+            ("0,0\n0,12\n0,0\n", "0/0; 0/12; 0/0"),
+            ("1;0,25\n0;0,5\n", "1/0.25; 0/0.5"),
+            ("[1],[2]\n[2],[2]\n", "[1]/[2]; [2]/[2]"),
+            ("Run,3\nlabel,pred\na,b\n", "label/pred: a/b!"),
+        ],
+    );
 }
 
 #[test]
 fn one_label_on_each_line_stays_whole_and_in_place() {
-    check(&options(), &[
-        ("Topic(e1,e2)\nTopic(e2,e1)\n", "Topic(e1,e2); Topic(e2,e1)"),
-        ("very good\nvery bad\n", "very good; very bad"),
-        ("[bold]\nx\n", "[bold]; x"),
-        ("0,25\n0,5\n1\n", "0.25; 0.5; 1!"),
-        ("a, b\nc, d\ne\n", "a, b; c, d; e!"),
-        ("\na\r\n\r\n\rb\n\n \n\r\n", "; a; ; ; b"),
-        ("\nlabel\na,b\nc,d\n", "label: a,b; c,d"),
-        ("label\n\"a,\nb\"\n\nc\n\n", "label: a,\nb; ; c"),
-        ("gold\nsilver\ngold\n", "gold: silver!"),
-        ("true\nfalse\n", "True; False"),
-    ]);
+    check(
+        &options(),
+        &[
+            ("Topic(e1,e2)\nTopic(e2,e1)\n", "Topic(e1,e2); Topic(e2,e1)"),
+            ("very good\nvery bad\n", "very good; very bad"),
+            ("[bold]\nx\n", "[bold]; x"),
+            ("0,25\n0,5\n1\n", "0.25; 0.5; 1!"),
+            ("a, b\nc, d\ne\n", "a, b; c, d; e!"),
+            ("\na\r\n\r\n\rb\n\n \n\r\n", "; a; ; ; b"),
+            ("\nlabel\na,b\nc,d\n", "label: a,b; c,d"),
+            ("label\n\"a,\nb\"\n\nc\n\n", "label: a,\nb; ; c"),
+            ("gold\nsilver\ngold\n", "gold: silver!"),
+            ("true\nfalse\n", "True; False"),
+        ],
+    );
 }
 
 #[test]
 fn fast_text_loses_its_prefix() {
-    check(&options(), &[
-        ("__label__a x, y\n\n__label__b\tz\n", "label/text: a/x, y; b/z"),
-        ("__label__a\n\n__label__b\n", "a; ; b"),
-    ]);
-    assert_holds(shown("__label__a x\n__label__a __label__b y\n", &options()), "line 2: the line has several");
+    check(
+        &options(),
+        &[
+            ("__label__a x, y\n\n__label__b\tz\n", "label/text: a/x, y; b/z"),
+            ("__label__a\n\n__label__b\n", "a; ; b"),
+        ],
+    );
+    assert_holds(
+        shown("__label__a x\n__label__a __label__b y\n", &options()),
+        "line 2: the line has several",
+    );
     assert_holds(shown("__label__a x\ny\n", &options()), "line 2: the line does not start");
 }
 

@@ -163,7 +163,13 @@ impl Search<'_> {
         }
         let comments = lines.iter().take_while(|(_, line)| may_skip && is_comment(line)).count();
         let start = lines.get(comments).filter(|_| comments > 0).map_or(0, |&(at, _)| at);
-        let is_last_comment = |table: &Table| self.sample.from(table.start).lines().next().is_some_and(|(at, _)| table.start + at == start);
+        let is_last_comment = |table: &Table| {
+            self.sample
+                .from(table.start)
+                .lines()
+                .next()
+                .is_some_and(|(at, _)| table.start + at == start)
+        };
         commented.filter(is_last_comment).unwrap_or_else(|| self.table_at(start))
     }
 
@@ -202,7 +208,8 @@ impl Search<'_> {
     fn rows_separator(&self, own: &Separator, width: usize, start: usize) -> Option<Separator> {
         let rows = self.sample.from(start);
         let needed = if self.is_loose(own) { 0.75 } else { 0.5 };
-        let is_spaced_tsv = self.is_loose(own) && rows.agreement(&Separator::Byte(b'\t'), width) == Some(1.0);
+        let is_spaced_tsv =
+            self.is_loose(own) && rows.agreement(&Separator::Byte(b'\t'), width) == Some(1.0);
         if !is_spaced_tsv && rows.agreement(own, width).is_none_or(|share| share >= needed) {
             return Some(own.clone());
         }
@@ -226,7 +233,8 @@ impl Search<'_> {
         let is_label = |column: usize, name: &str| {
             rows.iter().filter(|row| row.len() == names.len()).any(|row| {
                 let is_repeat = row.iter().zip(names).all(|(a, b)| a.eq_ignore_ascii_case(b));
-                row[column] == name && !is_repeat || names.iter().all(|name| is_bool(name)) && is_bool(&row[column])
+                row[column] == name && !is_repeat
+                    || names.iter().all(|name| is_bool(name)) && is_bool(&row[column])
             })
         };
         self.options.header == Some(true)
@@ -284,21 +292,37 @@ impl Search<'_> {
             doubt = Some("the first lines, which start with #, were skipped; give skip_rows= to say how many are not labels".into());
         }
         let first = |separator: &Separator| sample.records(separator, None).next();
-        let is_lone_name = first(&separator).is_some_and(|(row, _)| row.len() == 1 && self.is_known(&row[0]));
+        let is_lone_name =
+            first(&separator).is_some_and(|(row, _)| row.len() == 1 && self.is_known(&row[0]));
         if self.is_free && may_be_named && is_lone_name && width > 1 && !separator.is(b'\t') {
             (separator, width) = (Separator::Nothing, 1);
         }
         let table = Table { separator, width, names: None, start, doubt };
-        let fitting = [&table.separator].into_iter().chain(&self.candidates).filter_map(first).find(|(names, _)| names.len() == width);
+        let fitting = [&table.separator]
+            .into_iter()
+            .chain(&self.candidates)
+            .filter_map(first)
+            .find(|(names, _)| names.len() == width);
         let is_forced = self.options.header == Some(true);
-        let record = if is_forced { fitting.or(first(&table.separator)) } else { first(&table.separator) };
+        let record =
+            if is_forced { fitting.or(first(&table.separator)) } else { first(&table.separator) };
         let Some((names, next)) = record.filter(|_| may_be_named) else { return table };
-        let mut named = Table { separator: table.separator.clone(), width: names.len(), names: None, start: start + next, doubt: table.doubt.clone() };
+        let mut named = Table {
+            separator: table.separator.clone(),
+            width: names.len(),
+            names: None,
+            start: start + next,
+            doubt: table.doubt.clone(),
+        };
         if !self.is_header(&names, &named) {
             return table;
         }
         let repeats = |(row, _): (Row, usize)| row[0].eq_ignore_ascii_case(&names[0]);
-        if names.len() == 1 && !is_forced && !self.is_requested(&names[0]) && sample.from(next).records(&named.separator, None).any(repeats) {
+        if names.len() == 1
+            && !is_forced
+            && !self.is_requested(&names[0])
+            && sample.from(next).records(&named.separator, None).any(repeats)
+        {
             named.doubt = Some("the first line and its repeats were read as a header; give header= to say whether they are labels".into());
         }
         Table { names: Some(names), ..named }

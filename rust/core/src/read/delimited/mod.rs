@@ -69,7 +69,8 @@ impl Source for Delimited {
     }
 
     fn peek(&self, column: usize) -> Vec<String> {
-        let is_prefixed = column == 0 && matches!(self.layout.header.separator, Separator::FastText);
+        let is_prefixed =
+            column == 0 && matches!(self.layout.header.separator, Separator::FastText);
         let has_commas = self.has_decimal_commas(column);
         let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
             true if is_prefixed => value[LABEL_PREFIX.len()..].into(),
@@ -140,8 +141,9 @@ impl Worker for Reader {
             consume(&Batch { chunk, spans: &splitter.spans, decodes: &shared.decodes, simd })?;
         }
         outcome.map_err(|fault| {
-let line = chunk.line_at(fault.at, simd);
-fault.on_line(&shared.name, line)})
+            let line = chunk.line_at(fault.at, simd);
+            fault.on_line(&shared.name, line)
+        })
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -185,7 +185,7 @@ pub const DECODE_COMMAS: Decode = Decode {
 fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, String> {
     // Joining files leaves their byte order marks behind.
     let text = unquote(field.strip_prefix(BOM).unwrap_or(field));
-    std::str::from_utf8(&text).map(label).map_err(|_| {
-        format!("{} is not UTF-8; {REMEDY}", quoted(&String::from_utf8_lossy(&text)))
-    })
+    std::str::from_utf8(&text)
+        .map(label)
+        .map_err(|_| format!("{} is not UTF-8; {REMEDY}", quoted(&String::from_utf8_lossy(&text))))
 }

@@ -35,9 +35,13 @@ impl Fault {
         let fields = if found == 1 { "field" } else { "fields" };
         let (others, options) = match is_named {
             true => ("the header has", ""),
-            false => ("others have", ". If the file is misread, give skip_rows=, delimiter= or input_format="),
+            false => (
+                "others have",
+                ". If the file is misread, give skip_rows=, delimiter= or input_format=",
+            ),
         };
-        let problem = format!("the row has {found} {fields} but {others} {expected}; {remedy}{options}");
+        let problem =
+            format!("the row has {found} {fields} but {others} {expected}; {remedy}{options}");
         Self { at, problem }
     }
 
@@ -73,7 +77,10 @@ impl Splitter {
         self.doubt = None;
         let (view, mut at) = (chunk.view(), 0);
         let bytes = &view.bytes[..chunk.end];
-        let is_plain = || memchr::memchr2(b'"', self.header.dialect().map_or(b'"', |d| d.delimiter), bytes).is_none();
+        let is_plain = || {
+            memchr::memchr2(b'"', self.header.dialect().map_or(b'"', |d| d.delimiter), bytes)
+                .is_none()
+        };
         let dialect = match self.header.dialect() {
             Some(dialect) if self.header.width() > 1 || !is_plain() => dialect,
             _ => return self.split_lines(bytes, simd),

@@ -124,7 +124,12 @@ fn agree(text: &str, delimiter: char, chunks: &[usize]) -> Result<(), TestCaseEr
     for (turn, simd) in Backend::available().into_iter().enumerate() {
         for &chunk in chunks {
             let runtime = Runtime::new(1 + (chunk + turn) % 3, simd);
-            prop_assert_eq!(&parse(text, delimiter, chunk, &runtime), &expected, "chunks of {}", chunk);
+            prop_assert_eq!(
+                &parse(text, delimiter, chunk, &runtime),
+                &expected,
+                "chunks of {}",
+                chunk
+            );
         }
     }
     Ok(())
@@ -234,7 +239,8 @@ fn an_endless_row_is_refused_at_the_limit() {
 fn a_stray_quote_does_not_hold_the_rest_of_a_tsv_in_memory() {
     let text = format!("a\tb\n1\t\"open\n{}", format!("2\t{}\n", "x".repeat(1000)).repeat(5000));
     let sizes = Sizes { chunk: 4096, record: 2 << 20 };
-    let rows = read(std::io::Cursor::new(text), '\t', sizes, &Runtime::new(2, Backend::best())).unwrap();
+    let rows =
+        read(std::io::Cursor::new(text), '\t', sizes, &Runtime::new(2, Backend::best())).unwrap();
     assert_eq!((rows.len(), rows[0].1[1].as_str()), (5001, "\"open"));
 }
 
