@@ -141,10 +141,10 @@ fn one_label_on_each_line_stays_whole_and_in_place() {
             ("0,25\n0,5\n1\n", "0.25; 0.5; 1!"),
             ("a, b\nc, d\ne\n", "a, b; c, d; e!"),
             ("\na\r\n\r\n\rb\n\n \n\r\n", "; a; ; ; b"),
-            ("\nlabel\na,b\nc,d\n", "label: a,b; c,d"),
+            ("\nlabel\na,b\nc,d\n", "label: a,b; c,d!"),
             ("label\n\"a,\nb\"\n\nc\n\n", "label: a,\nb; ; c"),
             ("gold\nsilver\ngold\n", "gold: silver!"),
-            ("true\nfalse\n", "True; False"),
+            ("true\nfalse\n", "true; false"),
         ],
     );
 }

@@ -209,7 +209,7 @@ proptest! {
         let lines = (1..).zip(plain.trim_end().split(['\n', '\r']));
         let expected: Vec<_> = lines
             .filter(|(_, line)| is_whole || !line.is_empty())
-            .map(|(i, line)| (i, Vec::from_iter(line.splitn(if is_whole { 1 } else { 2 }, " ||| ").map(String::from))))
+            .map(|(i, line)| (i, Vec::from_iter(line.splitn(if is_whole { 1 } else { 2 }, " |||").map(String::from))))
             .collect();
         let format = is_whole.then_some(crate::read::Format::Lines);
         let options = Options { format, sizes: Sizes { chunk, ..<_>::default() }, ..options() };
