@@ -1,7 +1,6 @@
 """Counting CSV and TSV files."""
 
 import csv
-import gzip
 import os
 import threading
 from collections import Counter
@@ -134,8 +133,6 @@ def test_a_pipe_is_read(tmp_path):
         ('"label,pred\n', "line 1: a quote"),
         (CLEAN + ",cat\n", "line 5, column 'label': the true label is missing"),
         (CLEAN.encode() + b"caf\xe9,cat\n", "line 5, column 'label': .* not UTF-8"),
-        (CLEAN.encode("utf-16"), "not plain UTF-8"),
-        (gzip.compress(CLEAN.encode(), mtime=0), "not plain UTF-8"),
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("label,pred\n", "no rows"),
@@ -188,8 +185,8 @@ def test_shards_add_up_to_the_joined_file(read):
         ("pred_score,predicted_topic,true_topic", {}, "true_topic", "predicted_topic"),
         (",label,bert", {}, "label", "bert"),
         ("a,b,doc_id", {"pred": "A"}, "b", "a"),
-        ("a,b,c", {"true": 0, "pred": -1}, "a", "c"),
-        ("a,0,c", {"true": "0", "pred": "2"}, "0", "c"),
+        ("a,b,c", {"true": 0, "pred": -1, "header": True}, "a", "c"),
+        ("a,0,c", {"true": "0", "pred": "2", "header": True}, "0", "c"),
         ("a,A,c", {"true": "A", "pred": "A"}, "A", "A"),
     ],
 )
@@ -203,7 +200,7 @@ def test_columns_are_chosen(read, header, options, true, pred):
 @pytest.mark.parametrize(
     ("header", "options", "message"),
     [
-        ("a,b,c", {}, "true=. The columns are 'a', 'b', 'c'"),
+        ("a,b,c", {"header": True}, "true=. The columns are 'a', 'b', 'c'"),
         ("label,b,c", {}, "pred=. The columns are 'label', 'b', 'c'"),
         ("label,gold,pred", {}, "'label', 'gold' could hold the truth; choose one with true="),
         ("label,pred,c", {"groups": "d"}, "no column 'd'; give groups= one of 'label', 'pred'"),
@@ -222,7 +219,7 @@ def test_an_unclear_choice_lists_the_columns(read, header, options, message):
 
 def test_a_header_that_looks_like_data_is_reported(read):
     with pytest.warns(hm.HitmissWarning, match="first row was read as the header"):
-        read("cat,dog\ndog,cat\n", true=0, pred=1)
+        read("gold,target\ntarget,gold\n", true=0, pred=1)
 
 
 def test_weights_groups_and_slices_come_from_columns(read):

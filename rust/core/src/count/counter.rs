@@ -175,10 +175,14 @@ impl<'a> Counter<'a> {
             return Ok(());
         }
         let at = weights.iter().take_while(|weight| valid(weight)).count();
+        let found = if weights[at].is_nan() {
+            "missing or NaN".into()
+        } else {
+            format!("{:?}", weights[at])
+        };
         let problem = format!(
-            "the weight is {:?}; a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or \
-             remove this row",
-            weights[at]
+            "the weight is {found}; a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or \
+             remove this row"
         );
         Err(Error::Row { field, row: rows.start + at, problem })
     }

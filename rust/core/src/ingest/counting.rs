@@ -8,7 +8,7 @@ use crate::count::{Batch, Counter, Ledger};
 use crate::error::{BadValue, Field};
 use crate::parallel::Runtime;
 use crate::read::{Options, Shard};
-use crate::table::{Cast, Join, Scoring, Side, Table};
+use crate::table::{Cast, Join, Link, Scoring, Scratch, Side, Table};
 use crate::{Error, Result, refuse};
 
 /// Each table is a list of shards.
@@ -77,7 +77,7 @@ pub fn count(
             &order.iter().map(|&i| &choosers[i]).collect::<Vec<_>>(),
             &order.iter().map(|&i| ids[i]).collect::<Vec<_>>(),
         );
-        if let (crate::table::Link::Id, Some(id)) = links[0] {
+        if let (Link::Id, Some(id)) = links[0] {
             columns.push(("id", tables[lead].columns[id].clone()));
         }
         let sides = order.iter().zip(links).map(|(&index, (link, id))| {
@@ -122,15 +122,18 @@ impl<'a> Job<'a> {
         let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
         let warnings =
             table.scan(self.runtime, &wanted, &mut workers, |(counter, fresh), rows, whence| {
-                let mut names = vec![Vec::new(); self.ledger.systems()];
+                let blame = |field, bad| whence.blame(rows, slot(field).unwrap_or(0), bad);
+                let mut scratch = vec![Scratch::default(); self.ledger.systems()];
                 let mut batch = self.batch(|field| slot(field).map(|slot| rows.column(slot)));
-                let preds = batch.preds.drain(..).zip(&mut names);
-                batch.preds = preds
-                    .map(|(pred, names)| self.scoring.predictions(pred, names))
-                    .collect::<Result<_>>()?;
-                self.count(counter, &batch, std::mem::take(fresh), |field, bad| {
-                    whence.blame(rows, slot(field).unwrap_or(0), bad)
-                })
+                let preds = batch.preds.drain(..).zip(&mut scratch).enumerate().map(
+                    |(i, (pred, scratch))| {
+                        self.scoring.predictions(pred, scratch, self.runtime.simd, |bad| {
+                            blame(Field::Pred(i), bad)
+                        })
+                    },
+                );
+                batch.preds = preds.collect::<Result<_>>()?;
+                self.count(counter, &batch, std::mem::take(fresh), blame)
             })?;
         Ok((workers.into_iter().map(|(counter, _)| counter).collect(), warnings))
     }

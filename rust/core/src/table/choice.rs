@@ -81,11 +81,12 @@ impl<'a> Chooser<'a> {
         match candidates[..] {
             [only] => Ok(self.take(only)),
             _ => refuse!(
-                "{}: cannot tell which column holds {}; name it with {}. The columns are {}",
+                "{}: cannot tell which column holds {}; name it with {}. The columns are {}{}",
                 self.source,
                 usual.holds,
                 usual.option,
-                self.list(0..self.names.len())
+                self.list(0..self.names.len()),
+                self.hint()
             ),
         }
     }
@@ -102,7 +103,11 @@ impl<'a> Chooser<'a> {
             ([only], _) => Ok(*only),
             ([], Ok(position)) => self.at(option, position),
             ([], _) => {
-                refuse!("{source} has no column {shown}; give {option} one of {}", self.list(all))
+                refuse!(
+                    "{source} has no column {shown}; give {option} one of {}{}",
+                    self.list(all),
+                    self.hint()
+                )
             }
             _ => refuse!(
                 "{source} has several columns named {shown}; give {option} one of the positions {}",
@@ -133,6 +138,16 @@ impl<'a> Chooser<'a> {
 
     pub fn free(&self) -> impl Iterator<Item = usize> {
         (0..self.names.len()).filter(|&index| !self.taken[index])
+    }
+
+    fn hint(&self) -> &'static str {
+        match self.names.iter().enumerate().all(|(position, name)| name.parse() == Ok(position)) {
+            true => {
+                ". No header was found: if there is one, give header=True, with skip_rows= for any \
+                 rows above it. Of a workbook, only the first sheet is read"
+            }
+            false => "",
+        }
     }
 
     fn list(&self, columns: impl Iterator<Item = usize>) -> String {

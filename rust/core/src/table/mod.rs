@@ -11,7 +11,7 @@ mod usual;
 
 pub use choice::{Chooser, ColumnRef};
 pub use join::{Join, Joined, Link};
-pub use scoring::Scoring;
+pub use scoring::{Scoring, Scratch};
 pub use shards::{Table, Whence};
 pub use side::{Cast, Side};
 pub use usual::{PRED, TRUTH, Usual, is_id, is_usual, may_be_id};

@@ -2,9 +2,18 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::column::Column;
-use crate::labels::{Label, Resolver};
-use crate::{Result, refuse};
+use crate::column::{Column, Dtype, Numbers, Scores};
+use crate::error::BadValue;
+use crate::labels::{Label, Resolver, Role, UnknownRule};
+use crate::simd::Backend;
+use crate::{Error, Result, refuse};
+
+/// What a column of predictions may have to borrow.
+#[derive(Clone, Default)]
+pub struct Scratch {
+    names: Vec<Label>,
+    scores: Vec<f64>,
+}
 
 pub struct Scoring<'a> {
     pub resolver: &'a Resolver,
@@ -23,12 +32,22 @@ impl<'a> Scoring<'a> {
         Ok(Self { resolver, threshold: threshold.map(with_labels).transpose()?, classes: 0.into() })
     }
 
-    /// The labels that `column` predicts. `names` is where those of its scores are kept.
+    /// The labels that `column` predicts. `blame` names the place of a bad value.
     pub fn predictions<'c>(
         &'c self,
         column: Column<'c>,
-        names: &'c mut Vec<Label>,
+        scratch: &'c mut Scratch,
+        simd: Backend,
+        blame: impl FnOnce(BadValue) -> Error,
     ) -> Result<Column<'c>> {
+        let Scratch { names, scores } = scratch;
+        let column = match self.listed_scores(&column, scores, simd).map_err(blame)? {
+            Some(classes) => {
+                let scores = Scores::new(Numbers::from_slice(scores, Dtype::F64), classes);
+                Column::Largest { scores, labels: &[] }
+            }
+            None => column,
+        };
         Ok(match (column, &self.threshold) {
             (Column::Largest { scores, .. }, None) => {
                 self.classes.store(scores.classes(), Relaxed);
@@ -45,6 +64,61 @@ impl<'a> Scoring<'a> {
             }
             (labels, None) => labels,
         })
+    }
+
+    /// Reads text such as `[0.1, 0.9]`, which is how a list is saved in CSV, and says how long it is.
+    fn listed_scores(
+        &self,
+        column: &Column,
+        out: &mut Vec<f64>,
+        simd: Backend,
+    ) -> Result<Option<usize>, BadValue> {
+        let label = |row| column.value(row, simd)?.into_label(row).map(|label| label.as_in_file());
+        let items = |label: &Label| {
+            let Label::Text(text) = label else { return None };
+            let list = text.strip_prefix('[')?.strip_suffix(']')?.split([',', ' ', '\n', '\r']);
+            Some(list.filter(|item| !item.is_empty()).map(String::from).collect::<Vec<_>>())
+        };
+        let rules = &self.resolver.rules;
+        if !matches!(column, Column::Text(_)) || rules.unknown == UnknownRule::Wrong {
+            return Ok(None);
+        }
+        let first = label(0)?;
+        let is_declared =
+            rules.labels.is_some() && self.resolver.resolve(&first).role == Role::Class;
+        let Some(firsts) = items(&first).filter(|items| items.len() > 1 && !is_declared) else {
+            return Ok(None);
+        };
+        if firsts.iter().all(|item| item.parse::<i64>().is_ok())
+            || firsts[0].starts_with(['\'', '"'])
+        {
+            let problem = format!(
+                "{first} is a list of labels, and multilabel data needs one matrix for each label; if it is one label, list all with labels="
+            );
+            return Err(BadValue { row: 0, problem });
+        } else if firsts.iter().any(|item| item.parse::<f64>().is_err()) {
+            return Ok(None);
+        }
+        for row in 0..column.len() {
+            let found = label(row)?;
+            let scores = items(&found).and_then(|items| {
+                items.iter().map(|item| item.parse().ok()).collect::<Option<Vec<f64>>>()
+            });
+            match scores.filter(|scores| scores.len() == firsts.len()) {
+                Some(scores) => out.extend(scores),
+                None if found == Label::Missing => out.resize(out.len() + firsts.len(), f64::NAN),
+                None => {
+                    return Err(BadValue {
+                        row,
+                        problem: format!(
+                            "{found} is not a list of {} scores, as earlier rows are; repair it",
+                            firsts.len()
+                        ),
+                    });
+                }
+            }
+        }
+        Ok(Some(firsts.len()))
     }
 
     /// The labels that scores stood for, if any prediction was made from scores.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::ids::Ids;
 use super::places::{Marks, Places};
-use super::{Scoring, Table, Whence};
+use super::{Scoring, Scratch, Table, Whence};
 use crate::Result;
 use crate::column::{Column, Dtype, Encoder, Numbers, Scores};
 use crate::labels::{Dictionary, Label};
@@ -318,7 +318,8 @@ fn read(
     (rows, whence): (&dyn Rows, &Whence),
     simd: Backend,
 ) -> Result<Values> {
-    let (mut column, mut names, mut table) = (rows.column(slots.start), Vec::new(), Vec::new());
+    let (mut column, mut scratch, mut table) =
+        (rows.column(slots.start), Scratch::default(), Vec::new());
     let (len, blame) = (column.len(), |bad| whence.blame(rows, slots.start, bad));
     let floats = |slot: usize| {
         let mut floats = vec![0.0; len];
@@ -338,9 +339,14 @@ fn read(
                     .for_each(|(to, score)| *to = score);
             }
             let scores = Scores::new(Numbers::from_slice(&table, Dtype::F64), slots.len());
-            column = scoring.predictions(Column::Largest { scores, labels: &[] }, &mut names)?;
+            column = scoring.predictions(
+                Column::Largest { scores, labels: &[] },
+                &mut scratch,
+                simd,
+                blame,
+            )?;
         }
-        Cast::Prediction => column = scoring.predictions(column, &mut names)?,
+        Cast::Prediction => column = scoring.predictions(column, &mut scratch, simd, blame)?,
         _ => {}
     }
     let mut codes = vec![0; len];

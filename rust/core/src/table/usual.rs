@@ -81,7 +81,7 @@ pub fn is_usual(name: &str) -> bool {
     const ALSO_LABELS: &[&str] = &["true", "y"];
     let joined = words(name).concat();
     let whole = [&TRUTH, &PRED].iter().any(|usual| usual.names.contains(&joined.as_str()));
-    let marked = PRED.fit(name) > 0 && !name.trim().contains(' ');
+    let marked = joined.starts_with("predict") && !name.trim().contains(' ');
     ((whole || marked) && !ALSO_LABELS.contains(&joined.as_str())) || joined == "id"
 }
 

@@ -167,7 +167,10 @@ impl Slot {
                 "an object; name one of its values with a dotted path such as {}",
                 path(&super::value::key_name(json.text(key)))
             ),
-            [_] => format!("a list of one value; name that value with the path {}", path("0")),
+            [_] => format!(
+                "a list of one value; if it is not multilabel data, name that value with the path {}",
+                path("0")
+            ),
             [(_, first), ..] if json.is_nested(first[0]) => format!(
                 "a list of lists or objects; name one value with a dotted path that starts with {}",
                 path("0")
