@@ -23,13 +23,14 @@ class Peer:
     """Another way to do the same work.
 
     ``agrees`` takes hitmiss's answer and the peer's. A peer too slow for the whole workload does
-    ``share`` of it, and its time is scaled up.
+    ``share`` of it, and its time is scaled up. One that was timed once gives its ``seconds``.
     """
 
     name: str
     run: Callable[[], Any]
     agrees: Callable[[Any, Any], bool]
     share: float = 1.0
+    seconds: float | None = None
 
 
 class Table:
@@ -60,7 +61,7 @@ class Table:
         benchmark = self._request.getfixturevalue("benchmark")
         benchmark.pedantic(ours, rounds=self._rounds(ours))
         timings = {
-            peer.name: Timing(self.seconds(peer.run) / peer.share, scaled_up=peer.share < 1)
+            peer.name: Timing((peer.seconds or self.seconds(peer.run)) / peer.share, peer.share < 1)
             for peer in peers
         }
         rival = min(against or timings, key=lambda name: timings[name].seconds)
@@ -77,9 +78,10 @@ class Table:
         *,
         under: float | None = None,
         at_least: float | None = None,
+        peers: Mapping[str, float] | None = None,
     ) -> None:
-        """Records a measurement that has no peer, such as memory."""
-        row = Figure(workload, value, unit, under, at_least)
+        """Records a measurement that is not a time, such as memory or a score."""
+        row = Figure(workload, value, unit, under, at_least, dict(peers or {}))
         self._request.node.user_properties.append(("row", row))
 
     def seconds(self, run: Callable[[], Any]) -> float:

@@ -46,6 +46,7 @@ def _figure_cells(figure: Figure) -> dict[str, str]:
     return {
         "Workload": figure.workload,
         "hitmiss": f"{_number(figure.value)} {figure.unit}",
+        **{name: f"{_number(n)} {figure.unit}" for name, n in figure.peers.items()},
         "Target": ", ".join(targets),
         "Met": figure.verdict,
     }

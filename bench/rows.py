@@ -40,13 +40,14 @@ class Race:
 
 @dataclass(frozen=True)
 class Figure:
-    """A measurement with no peer, and the bounds that it should keep."""
+    """A measurement that is not a time, and the bounds that it should keep."""
 
     workload: str
     value: float
     unit: str
     under: float | None
     at_least: float | None
+    peers: dict[str, float]
 
     @property
     def verdict(self) -> str:
