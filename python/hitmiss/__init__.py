@@ -6,6 +6,9 @@
 0.75
 """
 
+from importlib import import_module as _import_module
+from typing import Any as _Any
+
 from hitmiss._comparison import Comparison, unpaired_test
 from hitmiss._errors import HitmissWarning, InputError
 from hitmiss._load import load
@@ -31,3 +34,10 @@ __all__ = [
     "set_num_threads",
     "unpaired_test",
 ]
+
+
+def __getattr__(name: str) -> _Any:
+    """Import a subpackage such as ``hitmiss.text`` when it is first used."""
+    if name not in ("text",):
+        raise AttributeError(f"module 'hitmiss' has no attribute {name!r}")
+    return _import_module(f"hitmiss.{name}")

@@ -23,6 +23,11 @@ def load(path: str | os.PathLike[str]) -> Any:
         if content == _native.MAGIC:
             content += stream.read()
     try:
+        # Imported here, so that counting does not pay for the text models at start-up.
+        from hitmiss.text._model import load_model
+
+        if (model := load_model(content)) is not None:
+            return model
         ledger = _native.Ledger.from_bytes(content)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None

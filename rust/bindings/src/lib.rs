@@ -2,6 +2,7 @@
 
 mod arrays;
 mod arrow;
+mod documents;
 mod files;
 mod labels;
 mod ledger;
@@ -10,6 +11,7 @@ mod resample;
 mod runtime;
 mod shards;
 mod source;
+mod text;
 mod view;
 
 use pyo3::prelude::*;
@@ -19,6 +21,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::arrow::ArrowColumn;
+    #[pymodule_export]
+    use super::documents::encode_classes;
     #[pymodule_export]
     use super::files::count_files;
     #[pymodule_export]
@@ -33,6 +37,8 @@ mod _native {
     };
     #[pymodule_export]
     use super::shards::{Progress, ReadOptions};
+    #[pymodule_export]
+    use super::text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text};
     #[pymodule_export]
     use super::view::PyView;
 

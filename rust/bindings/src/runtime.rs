@@ -44,6 +44,7 @@ pub fn to_python(error: Error) -> PyErr {
                 Field::Weight => ("sample_weight", 0),
                 Field::Group => ("groups", 0),
                 Field::Slice => ("slices", 0),
+                Field::Document => ("docs", 0),
             };
             RowError::new_err((argument, system, row, problem))
         }

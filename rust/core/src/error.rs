@@ -27,6 +27,7 @@ pub enum Field {
     Weight,
     Group,
     Slice,
+    Document,
 }
 
 /// A bad value in a column that does not know which [`Field`] it is.

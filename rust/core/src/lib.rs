@@ -15,5 +15,6 @@ pub mod resample;
 pub mod simd;
 pub mod store;
 pub mod table;
+pub mod text;
 
 pub use error::{Error, Result};

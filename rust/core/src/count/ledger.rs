@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::vetting::{Vetter, mixed_kinds};
+use super::vetting::Vetter;
 use super::{Batch, Counter, Tally, View, pairs};
 use crate::column::Column;
 use crate::error::{quoted, some_of};
-use crate::labels::{Label, Resolver, Rules};
+use crate::labels::{Label, Resolver, Rules, mixed_kinds};
 use crate::parallel::{Runtime, ranges};
 use crate::{Error, Result, refuse};
 

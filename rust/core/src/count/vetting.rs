@@ -2,7 +2,7 @@
 
 use super::Tally;
 use crate::error::{Field, some_of};
-use crate::labels::{Label, MissingRule, Resolver, Role, UnknownRule};
+use crate::labels::{Label, MissingRule, Resolver, Role, UnknownRule, mixed_kinds};
 use crate::{Error, Result, refuse};
 
 /// Follows a growing list of labels, and knows the role of each.
@@ -82,7 +82,10 @@ impl<'a> Vetter<'a> {
         if let (Some((code, stranger)), Some(example)) = (&self.stranger, &self.example)
             && (*code == truth || (*code == pred && roles.0 != Role::Ignored))
         {
-            return Some((*code == truth, mixed_kinds(stranger, example)));
+            return Some((
+                *code == truth,
+                mixed_kinds(stranger, example) + ", or rename some with label_map=",
+            ));
         }
         match roles {
             (Role::Missing, _) if missing_is_error => {
@@ -110,18 +113,4 @@ impl<'a> Vetter<'a> {
         let declared = some_of(self.resolver.rules.labels.iter().flatten());
         format!("{label} is not in labels= ({declared}); {remedy}")
     }
-}
-
-pub fn mixed_kinds(one: &Label, other: &Label) -> String {
-    let kind = |label: &Label| match label {
-        Label::Text(_) => "text (str)",
-        Label::Bool(_) => "a bool",
-        _ => "a number (int)",
-    };
-    format!(
-        "the label {one} is {} but {other} is {}, and such labels never match; convert them to \
-         one type, or rename some with label_map=",
-        kind(one),
-        kind(other)
-    )
 }

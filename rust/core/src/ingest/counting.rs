@@ -100,7 +100,7 @@ fn cast(field: Field) -> Cast {
         Field::Pred(_) => Cast::Prediction,
         Field::Weight => Cast::Weight,
         Field::Group => Cast::Group,
-        Field::Slice => Cast::Slice,
+        Field::Slice | Field::Document => Cast::Slice,
     }
 }
 

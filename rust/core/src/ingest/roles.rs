@@ -27,6 +27,7 @@ pub fn option(field: Field) -> &'static str {
         Field::Weight => "sample_weight",
         Field::Group => "groups",
         Field::Slice => "slices",
+        Field::Document => "text",
     }
 }
 

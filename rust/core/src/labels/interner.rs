@@ -145,21 +145,26 @@ impl<const W: usize> Interner<W> {
 
     /// Adds a string that is not in the table.
     pub fn insert(&mut self, bytes: &[u8], value: u32) {
-        // A second probe is a mispredicted branch, so a table that fits the cache stays sparse.
-        let room = if self.len < 1 << 9 { 16 } else { 2 };
         self.len += 1;
-        if self.len * room > self.slots.len() {
-            let bigger = Self::vacant((self.len * room).next_power_of_two());
+        self.reserve(self.len);
+        let key = Key::<W>::of(bytes);
+        self.place(Slot { key, value, spilled: self.long.len() as u32 });
+        if !key.is_short() {
+            self.long.push(bytes.into());
+        }
+    }
+
+    /// Makes room for `len` strings in all.
+    pub fn reserve(&mut self, len: usize) {
+        // A second probe is a mispredicted branch, so a table that fits the cache stays sparse.
+        let room = if len <= 1 << 9 { 16 } else { 2 };
+        if len * room > self.slots.len() {
+            let bigger = Self::vacant((len * room).next_power_of_two());
             for slot in std::mem::replace(&mut self.slots, bigger) {
                 if slot.key != Key::VACANT {
                     self.place(slot);
                 }
             }
-        }
-        let key = Key::<W>::of(bytes);
-        self.place(Slot { key, value, spilled: self.long.len() as u32 });
-        if !key.is_short() {
-            self.long.push(bytes.into());
         }
     }
 

@@ -78,6 +78,11 @@ impl Label {
         }
     }
 
+    /// Equal for `True` and 1.
+    pub fn key(&self) -> Self {
+        if let Self::Bool(value) = self { Self::Int((*value).into()) } else { self.clone() }
+    }
+
     pub fn kind(&self) -> Option<Kind> {
         match self {
             Self::Text(_) => Some(Kind::Text),

@@ -1,10 +1,12 @@
 //! Labels, the dense codes that stand for them, and the rules that turn them into classes.
 
+mod classes;
 mod dictionary;
 mod interner;
 mod label;
 mod rules;
 
+pub use classes::{mixed_kinds, sorted_classes};
 pub use dictionary::{Dictionary, MAX_LABELS};
 pub use interner::{Interner, Key};
 pub use label::{Kind, Label};

@@ -104,12 +104,11 @@ impl Resolver {
 
     pub fn key(&self, label: &Label) -> Label {
         match if self.from_file { label.as_in_file() } else { label.clone() } {
-            Label::Bool(value) => Label::Int(value.into()),
             Label::Text(text) if self.rules.fold_case => {
                 // Going through upper case also joins ß with ss, and both Greek sigmas.
                 Label::text(&text.to_uppercase().to_lowercase())
             }
-            other => other,
+            other => other.key(),
         }
     }
 

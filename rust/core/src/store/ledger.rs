@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Content, Reader, Writer, seal, unseal};
-use crate::Result;
 use crate::count::{Cell, Cells, Entry, Ledger, Setup, Tally, pairs};
 use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
 use crate::parallel::Runtime;
+use crate::{Result, refuse};
 
 impl Ledger {
     pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
@@ -22,6 +22,9 @@ impl Ledger {
 
     pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
         let (content, mut reader) = unseal(bytes)?;
+        if !matches!(content, Content::Matrix | Content::Comparison) {
+            refuse!("the file holds a text model, not counted predictions; open it with load()");
+        }
         let input = &mut reader;
         let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;
         Reader::require(blank.setup.systems.is_empty() || blank.setup.is_comparison)?;

@@ -1,8 +1,10 @@
 //! Saved files. `docs/architecture.md` describes the format.
 
 mod ledger;
+mod text;
 mod wire;
 
+pub use text::{Learned, load_text_model};
 pub use wire::{Reader, Writer};
 
 use crate::{Result, refuse};
@@ -16,6 +18,8 @@ const VERSION: u8 = 1;
 pub enum Content {
     Matrix = 1,
     Comparison = 2,
+    TokenCounts = 3,
+    LinearModel = 4,
 }
 
 /// Wraps what `write` writes in the header and the checksum.
@@ -40,6 +44,8 @@ pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
     let content = match (*version, content) {
         (VERSION, 1) => Content::Matrix,
         (VERSION, 2) => Content::Comparison,
+        (VERSION, 3) => Content::TokenCounts,
+        (VERSION, 4) => Content::LinearModel,
         _ => refuse!(
             "the file has format version {version}, from a later hitmiss; upgrade to read it"
         ),

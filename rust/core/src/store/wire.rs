@@ -30,6 +30,10 @@ impl Writer {
         self.0.extend(value.to_le_bytes());
     }
 
+    pub fn single(&mut self, value: f32) {
+        self.0.extend(value.to_le_bytes());
+    }
+
     pub fn text(&mut self, text: &str) {
         self.number(text.len() as u64);
         self.0.extend(text.as_bytes());
@@ -109,6 +113,15 @@ impl<'a> Reader<'a> {
 
     pub fn float(&mut self) -> Result<f64> {
         self.take(8)?.try_into().map(f64::from_le_bytes).map_err(|_| damaged())
+    }
+
+    pub fn singles(&mut self, count: usize) -> Result<impl Iterator<Item = f32> + use<'a>> {
+        Ok(self
+            .take(count.saturating_mul(4))?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|bytes| f32::from_le_bytes(*bytes)))
     }
 
     pub fn text(&mut self) -> Result<&'a str> {

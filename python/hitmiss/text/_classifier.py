@@ -1,0 +1,115 @@
+"""What both classifiers do with their scores."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitmiss._errors import InputError
+from hitmiss._matrix import ConfusionMatrix
+from hitmiss._options import Label, whole_number
+from hitmiss.text._documents import TokenIds, each_batch
+from hitmiss.text._model import TextModel
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Classifier(TextModel):
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The classes, sorted."""
+        return np.array(self._table.classes)
+
+    def _class_scores(self, docs: Any) -> NDArray[np.float64]:
+        """A log-probability for each document and class, up to a constant for each document."""
+        scores = _widened(self._score(docs)[0], len(self._table.classes))
+        # A document that no class could have written says nothing, so the prior decides.
+        if len(impossible := np.flatnonzero(scores[:, 0] == -np.inf)):
+            scores[impossible[np.all(scores[impossible] == -np.inf, axis=1)]] = self._table.bias
+        return scores
+
+    def predict(self, docs: Any) -> NDArray[Any]:
+        """Return each document's likeliest class."""
+        predicted: NDArray[Any] = self.classes_[self._class_scores(docs).argmax(axis=1)]
+        return predicted
+
+    def predict_log_proba(self, docs: Any) -> NDArray[np.float64]:
+        """Return the log-probability of each of `classes_` for each document."""
+        scores = self._class_scores(docs)
+        scores -= scores.max(axis=1, keepdims=True)
+        scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
+        return scores
+
+    def predict_proba(self, docs: Any) -> NDArray[np.float64]:
+        """Return the probability of each of `classes_` for each document."""
+        return np.exp(self.predict_log_proba(docs))
+
+    def score(self, docs: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy on labelled documents."""
+        return ConfusionMatrix(y, self.predict(docs), sample_weight=sample_weight).score("accuracy")
+
+    def _weights(self, position: int, tokens: list[int] | None = None) -> NDArray[np.float64]:
+        if len(self._table.bias) == len(self._table.classes):
+            return self._table.weights([position], tokens)
+        return position * self._table.weights([0], tokens)
+
+    def top_features(self, label: Label, n: int = 20) -> list[tuple[Any, float]]:
+        """Return the `n` tokens that speak most for a class, each with its weight.
+
+        The weight is the token's for that class, less its mean for the others.
+        """
+        classes = self._table.classes
+        if label not in classes:
+            shown = ", ".join(map(repr, classes[:12]))
+            raise InputError(f"{label!r} is not a class; choose one of classes_, such as {shown}")
+        own = classes.index(label)
+        others = sum(self._weights(other) for other in range(len(classes)) if other != own)
+        lead = _lead(self._weights(own), others / (len(classes) - 1))
+        best = np.argsort(-lead, kind="stable")[: whole_number("n", n, 0)]
+        return list(zip(self._table.tokens(best.tolist()), lead[best].tolist(), strict=True))
+
+    def explain(self, doc: Any) -> list[tuple[Any, float]]:
+        """Return each known token's share of the predicted class's lead over the runner-up.
+
+        The shares are log-odds, largest first. With the two classes' difference in bias, they
+        add up to that lead.
+
+        Parameters
+        ----------
+        doc : str, list of str, or TokenIds of one document
+        """
+        docs = doc if isinstance(doc, TokenIds) else [doc]
+        if len(docs) != 1:
+            raise InputError(f"doc holds {len(docs):,} documents; give one, such as docs[:1]")
+        first, second = np.argsort(-self._class_scores(docs)[0], kind="stable")[:2].tolist()
+        tokens, values = next(each_batch(docs, lambda batch, _: self._table.features(batch)))
+        shares = _lead(self._weights(first, tokens), self._weights(second, tokens)) * values
+        found = zip(self._table.tokens(tokens), shares.tolist(), strict=True)
+        return sorted(found, key=lambda pair: -pair[1])
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.target_tags.required = True
+        return tags
+
+
+def check_classes(classes: tuple[Label, ...]) -> None:
+    if len(classes) < 2:
+        found = f"only the class {classes[0]!r}" if classes else "no labels"
+        raise InputError(f"y has {found}; a classifier needs documents of at least two classes")
+
+
+def _widened(scores: NDArray[np.float64], n_classes: int) -> NDArray[np.float64]:
+    """A sigmoid's one score is the second class's, against 0 for the first."""
+    return scores if scores.shape[1] == n_classes else np.hstack([np.zeros_like(scores), scores])
+
+
+def _lead(own: NDArray[np.float64], other: Any) -> NDArray[np.float64]:
+    """A token that neither side can produce favours neither."""
+    lead: NDArray[np.float64] = np.subtract(own, other, out=np.zeros_like(own), where=own != other)
+    return lead

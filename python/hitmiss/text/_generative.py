@@ -1,0 +1,237 @@
+"""The models that are counts: the unigram model and naive Bayes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._errors import InputError
+from hitmiss._options import check_choice, label_list
+from hitmiss.text._classifier import Classifier, check_classes
+from hitmiss.text._documents import Targets, each_batch
+from hitmiss.text._model import TextModel
+from hitmiss.text._parameters import bounded
+from hitmiss.text._tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class CountModel(TextModel):
+    """Keeps token counts, which add up, and takes their logarithms when first asked to score."""
+
+    unk_weight: float
+    vocab_size: int
+
+    def _check_parameters(self) -> None:
+        bounded("unk_weight=", self.unk_weight, 0, 1)
+        bounded("vocab_size=", self.vocab_size, 1)
+
+    def _count(self, docs: Any, targets: Targets | None) -> _native.TokenCounts:
+        self._check_parameters()
+        tokenizer = self._tokenizer()._compiled()
+
+        def count(batch: Any, rows: slice) -> tuple[_native.TokenCounts, int]:
+            part = None if targets is None else targets.part(rows)
+            return _native.TokenCounts(tokenizer, batch, part), rows.stop
+
+        batches = each_batch(docs, count)
+        total, rows = next(batches, (_native.TokenCounts(tokenizer), 0))
+        for counts, rows in batches:  # noqa: B007
+            total.absorb(counts)
+        if targets is not None:
+            targets.check_count(rows)
+        return total
+
+    def _add(self, counts: _native.TokenCounts) -> Self:
+        if self._learned is not None:
+            self._learned.absorb(counts)
+        self._adopt(self._learned or counts)
+        return self
+
+    def __add__(self, other: Self) -> Self:
+        if type(other) is not type(self):
+            return NotImplemented
+        parts = [part for part in (self, other) if part._learned is not None]
+        for name, value in parts[0]._fitted_with.items() if parts else ():
+            if name != "tokenizer" and parts[-1]._fitted_with[name] != value:
+                raise InputError(f"the two models differ in {name}=; use the same for both")
+        total = type(self)(**(parts or [self])[0].get_params(deep=False))
+        counts = _native.TokenCounts(total._tokenizer()._compiled())
+        for part in parts:
+            counts.absorb(part._learned)
+        return total._add(counts) if parts else total
+
+    def __radd__(self, other: int) -> Self:
+        # sum() starts from 0.
+        if type(other) is not int or other != 0:
+            return NotImplemented
+        return self + type(self)()
+
+
+def _check_tokens(counts: _native.TokenCounts) -> _native.TokenCounts:
+    if not counts.n_cells():
+        raise InputError("the documents have no tokens to learn from; check them and the tokenizer")
+    return counts
+
+
+class UnigramModel(CountModel):
+    """A language model in which each token is drawn on its own.
+
+    Parameters
+    ----------
+    tokenizer : Tokenizer, optional
+    unk_weight : float
+        The share of probability that goes to the model of unknown words. 0 is maximum likelihood.
+    vocab_size : int
+        How many words the uniform model of unknown words spreads its share over.
+    unk_model : {"uniform", "characters"}
+        With "characters", an unknown word is spelled by a model of the known words' letters.
+
+    Examples
+    --------
+    >>> model = UnigramModel(unk_weight=0.1, vocab_size=10).fit(["a a b"])
+    >>> round(model.perplexity(["a z"]), 4)
+    12.8037
+    """
+
+    __module__ = "hitmiss.text"
+
+    def __init__(
+        self,
+        *,
+        tokenizer: Tokenizer | None = None,
+        unk_weight: float = 0.05,
+        vocab_size: int = 1_000_000,
+        unk_model: Literal["uniform", "characters"] = "uniform",
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.unk_weight = unk_weight
+        self.vocab_size = vocab_size
+        self.unk_model = unk_model
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice("unk_model=", self.unk_model, ("uniform", "characters"))
+
+    def fit(self, docs: Any, y: Any = None) -> Self:
+        """Learn from `docs`, forgetting all else, and return this model. `y` is not used."""
+        self._adopt(_check_tokens(self._count(docs, None)))
+        return self
+
+    def partial_fit(self, docs: Any, y: Any = None) -> Self:
+        """Learn from more documents, and return this model. A failure changes nothing."""
+        return self._add(self._count(docs, None))
+
+    @cached_property
+    def _table(self) -> _native.TextModel:
+        counts, given = _check_tokens(self._fitted()), self._fitted_with
+        uniform = given["unk_model"] == "uniform"
+        return counts.unigram(given["unk_weight"], given["vocab_size"] if uniform else None)
+
+    def log_prob(self, docs: Any) -> NDArray[np.float64]:
+        """Return the natural logarithm of each document's probability."""
+        return self._score(docs)[0].ravel()
+
+    def perplexity(self, docs: Any) -> float:
+        """Return e to the mean negative log-probability of a token. Lower is better."""
+        scores, n_tokens = self._score(docs)
+        return perplexity(float(scores.sum()), n_tokens)
+
+    def score(self, docs: Any, y: Any = None) -> float:
+        """Return the documents' summed log-probability, which scikit-learn's searches maximise."""
+        return float(self.log_prob(docs).sum())
+
+
+def perplexity(log_prob: float, n_tokens: int) -> float:
+    if not n_tokens:
+        raise InputError("the documents have no tokens, so they have no perplexity")
+    return math.exp(mean) if (mean := -log_prob / n_tokens) < 709 else math.inf
+
+
+class NaiveBayes(CountModel, Classifier):
+    """The generative classifier: a unigram model for each class, and the classes' prior.
+
+    Parameters
+    ----------
+    tokenizer : Tokenizer, optional
+    alpha : float
+        Added to every count.
+    unk_weight, vocab_size
+        As for `UnigramModel`. With no weight, unknown words are skipped.
+    class_prior : list of float, optional
+        One for each class, in sorted order. By default, the classes' shares of the documents.
+
+    Examples
+    --------
+    >>> model = NaiveBayes().fit(["good fun", "dull plot", "good plot"], ["yes", "no", "yes"])
+    >>> model.predict(["dull dull"]).tolist()
+    ['no']
+    """
+
+    __module__ = "hitmiss.text"
+
+    def __init__(
+        self,
+        *,
+        tokenizer: Tokenizer | None = None,
+        alpha: float = 1.0,
+        unk_weight: float = 0.0,
+        vocab_size: int = 1_000_000,
+        class_prior: Sequence[float] | None = None,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.alpha = alpha
+        self.unk_weight = unk_weight
+        self.vocab_size = vocab_size
+        self.class_prior = class_prior
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        bounded("alpha=", self.alpha, 0, 1e30)
+
+    def _described(self) -> dict[str, Any]:
+        prior = self.class_prior
+        chances = prior if prior is None else [bounded("class_prior=", p, 0) for p in label_list(prior)]
+        return super()._described() | {"class_prior": chances}
+
+    def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from labelled documents, forgetting all else, and return this model."""
+        targets = Targets.read(y, sample_weight)
+        counts = self._count(docs, targets)
+        table = self._tabulate(counts, self._described())
+        self._adopt(counts)
+        self._table = table
+        return self
+
+    def partial_fit(self, docs: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from more documents, and return this model. A failure changes nothing.
+
+        New words and classes may come at any time, so scikit-learn's `classes` is not used.
+        """
+        self._described()
+        return self._add(self._count(docs, Targets.read(y, sample_weight)))
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The classes so far, sorted."""
+        return np.array(self._fitted().classes())
+
+    @cached_property
+    def _table(self) -> _native.TextModel:
+        return self._tabulate(self._fitted(), self._fitted_with)
+
+    @staticmethod
+    def _tabulate(counts: _native.TokenCounts, given: dict[str, Any]) -> _native.TextModel:
+        check_classes(counts.classes())
+        names = ("alpha", "unk_weight", "vocab_size", "class_prior")
+        return _check_tokens(counts).naive_bayes(*(given[name] for name in names))
+
+    def predict_joint_log_proba(self, docs: Any) -> NDArray[np.float64]:
+        """Return log P(document, class) for each document and each of `classes_`."""
+        return self._score(docs)[0]

@@ -1,0 +1,141 @@
+"""The discriminative classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._errors import InputError, warn
+from hitmiss._options import Label, check_choice, whole_number
+from hitmiss.text._classifier import Classifier, check_classes
+from hitmiss.text._documents import Targets, each_batch
+from hitmiss.text._model import TextModel
+from hitmiss.text._parameters import bounded
+from hitmiss.text._tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class LogisticClassifier(Classifier):
+    """Logistic regression on a bag of word and character n-grams.
+
+    Parameters
+    ----------
+    tokenizer : Tokenizer, optional
+        By default, ``Tokenizer(ngrams=(1, 2), char_ngrams=(1, 4))``.
+    weighting : {"tfidf", "count"}
+    C : float
+        How much the fit counts against the penalty on the weights. Less is smoother.
+    class_weight : "balanced" or dict, optional
+        Multiplies the weight of each class's documents. "balanced" makes the classes equal.
+    tol : float
+        Stop once the objective is within this share of its minimum.
+    max_iter : int
+        The most passes over the documents. It warns if they were not enough.
+    seed : int
+        Fixes the order of the documents in each pass.
+
+    Examples
+    --------
+    >>> model = LogisticClassifier().fit(["good fun", "dull plot"], ["yes", "no"])
+    >>> model.predict(["duller"]).tolist()
+    ['no']
+    """
+
+    __module__ = "hitmiss.text"
+    _DEFAULT_TOKENIZER: ClassVar[dict[str, Any]] = {"ngrams": (1, 2), "char_ngrams": (1, 4)}
+
+    n_iter_: int
+    """How many passes the fit took."""
+
+    def __init__(
+        self,
+        *,
+        tokenizer: Tokenizer | None = None,
+        weighting: Literal["tfidf", "count"] = "tfidf",
+        C: float = 10.0,
+        class_weight: Literal["balanced"] | Mapping[Label, float] | None = None,
+        tol: float = 5e-4,
+        max_iter: int = 1000,
+        seed: int = 0,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.weighting = weighting
+        self.C = C
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.seed = seed
+
+    def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from labelled documents, forgetting all else, and return this model."""
+        check_choice("weighting=", self.weighting, ("tfidf", "count"))
+        training = (
+            self.weighting == "tfidf",
+            bounded("C=", self.C, 1e-12, 1e12),
+            bounded("tol=", self.tol, 0),
+            whole_number("max_iter=", self.max_iter, 1, 2**32),
+            whole_number("seed=", self.seed, 0, 2**64 - 1),
+        )
+        targets, corpus = Targets.read(y, sample_weight), _native.Corpus(self._tokenizer()._compiled())
+        targets.check_count(max(each_batch(docs, lambda batch, _: corpus.add(batch)), default=0))
+        check_classes(targets.classes)
+        table, self.n_iter_, converged = corpus.fit(self._with_class_weights(targets), training)
+        self._adopt(table)
+        if not converged:
+            warn(f"the fit has not converged in {self.n_iter_:,} passes; raise max_iter= or lower C=")
+        return self
+
+    def _with_class_weights(self, targets: Targets) -> Targets:
+        given, (classes, codes, weights) = self.class_weight, targets
+        if given is None:
+            return targets
+        if isinstance(given, Mapping):
+            if strangers := [label for label in given if label not in classes]:
+                raise InputError(f"class_weight= names {strangers[0]!r}, which is not a class in y")
+            factors = np.array([bounded("class_weight=", given.get(c, 1), 0, 1e12) for c in classes])
+        else:
+            check_choice("class_weight=", given, ("balanced",))
+            masses = np.bincount(codes, weights, len(classes))
+            factors = masses.mean() / np.where(masses > 0, masses, 1)
+        return targets._replace(weights=factors[codes] * (1 if weights is None else weights))
+
+    def _described(self) -> dict[str, Any]:
+        described = super()._described()
+        if isinstance(self.class_weight, Mapping):
+            # JSON's keys can only be text.
+            described["class_weight"] = list(self.class_weight.items())
+        return described
+
+    @classmethod
+    def _restored(cls, described: dict[str, Any]) -> TextModel:
+        if isinstance(pairs := described["class_weight"], list):
+            described = described | {"class_weight": dict(pairs)}
+        return super()._restored(described)
+
+    def _outcome(self) -> dict[str, Any]:
+        return {"n_iter_": getattr(self, "n_iter_", None)}
+
+    def decision_function(self, docs: Any) -> NDArray[np.float64]:
+        """Return each document's score for each class; with two, the log-odds of the second."""
+        scores = self._score(docs)[0]
+        return scores.ravel() if scores.shape[1] == 1 else scores
+
+    @cached_property
+    def coef_(self) -> NDArray[np.float64]:
+        """The weights: a row for each class (one row for two), in the order of `vocabulary_`."""
+        width = len(self._table.bias)
+        weights = self._table.weights(list(range(width))).reshape(width, -1)
+        # Writing to this copy would not change the model.
+        weights.flags.writeable = False
+        return weights
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        """The bias of each row of `coef_`."""
+        return np.array(self._table.bias)

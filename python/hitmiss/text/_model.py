@@ -1,0 +1,142 @@
+"""What the three text models share: their tokenizer, scoring and saving."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._errors import InputError
+from hitmiss._saving import write_atomically
+from hitmiss.text._documents import each_batch
+from hitmiss.text._parameters import Parameters
+from hitmiss.text._tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class NotFittedError(InputError, AttributeError):
+    """Also an AttributeError, so that ``hasattr(model, "classes_")`` is false before a fit."""
+
+
+class TextModel(Parameters):
+    tokenizer: Tokenizer | None
+    _learned: Any = None
+    """The counts or the weights, once there are any."""
+    _fitted_with: dict[str, Any]
+    """The parameters at that time, as JSON has them."""
+    _DEFAULT_TOKENIZER: ClassVar[dict[str, Any]] = {}
+    _KINDS: ClassVar[dict[str, type[TextModel]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ == "hitmiss.text":
+            cls._KINDS[cls.__name__] = cls
+
+    def _part(self, name: str) -> Parameters:
+        return self._tokenizer() if name == "tokenizer" else super()._part(name)
+
+    def _tokenizer(self) -> Tokenizer:
+        if self.tokenizer is not None and not isinstance(self.tokenizer, Tokenizer):
+            raise InputError(
+                f"tokenizer= is a {type(self.tokenizer).__name__}; give a Tokenizer, or pass "
+                "your own tokens as lists of str or as TokenIds"
+            )
+        return self.tokenizer or Tokenizer(**self._DEFAULT_TOKENIZER)
+
+    def _adopt(self, learned: Any) -> None:
+        self._fitted_with = json.loads(json.dumps(self._described(), default=_as_json))
+        self._learned = learned
+        for derived in ("_table", "vocabulary_", "coef_"):
+            self.__dict__.pop(derived, None)
+
+    def _described(self) -> dict[str, Any]:
+        return self.get_params(deep=False)
+
+    def _fitted(self) -> Any:
+        if self._learned is None:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit first")
+        return self._learned
+
+    @cached_property
+    def _table(self) -> _native.TextModel:
+        table: _native.TextModel = self._fitted()
+        return table
+
+    @cached_property
+    def vocabulary_(self) -> dict[Any, int]:
+        """Each token that was seen in training, and its position in sorted order."""
+        tokens = self._table.tokens()
+        return dict(zip(tokens, range(len(tokens)), strict=True))
+
+    def _score(self, docs: Any) -> tuple[NDArray[np.float64], int]:
+        """A row of scores for each document, and how many tokens they have in all."""
+        table = self._table
+        found = list(each_batch(docs, lambda batch, _: table.score(batch)))
+        scores = found[0][0] if len(found) == 1 else np.concatenate([[], *(s for s, _ in found)])
+        return scores.reshape(-1, len(table.bias)), sum(tokens for _, tokens in found)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file that ``hitmiss.load`` reads, replacing it only once whole."""
+        write_atomically(path, self._to_bytes())
+
+    def _to_bytes(self) -> bytes:
+        learned = self._fitted()
+        kind = next(c for c in type(self).__mro__ if c.__module__ == "hitmiss.text").__name__
+        content: bytes = learned.to_bytes(json.dumps([kind, self._fitted_with, self._outcome()]))
+        return content
+
+    def _outcome(self) -> dict[str, Any]:
+        """Public attributes that a fit sets, and that what was learned does not imply."""
+        return {}
+
+    def __getstate__(self) -> Any:
+        # scikit-learn pickles unfitted models, and changes parameters between fits.
+        return self.get_params(deep=False), None if self._learned is None else self._to_bytes()
+
+    def __setstate__(self, state: Any) -> None:
+        parameters, content = state
+        if content is not None:
+            self.__dict__.update(vars(load_model(content)))
+        self.__dict__.update(parameters)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._learned is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        inputs = InputTags(two_d_array=False, one_d_array=True, string=True)
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False), input_tags=inputs)
+
+    @classmethod
+    def _restored(cls, described: dict[str, Any]) -> TextModel:
+        if (given := described["tokenizer"]) is not None:
+            pairs = {key: tuple(value) for key, value in given.items() if isinstance(value, list)}
+            described = described | {"tokenizer": Tokenizer(**(given | pairs))}
+        return cls(**described)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Tokenizer):
+        return value.get_params()
+    return value.tolist() if hasattr(value, "tolist") else float(value)
+
+
+def load_model(content: bytes) -> TextModel | None:
+    """The model in a saved file, or None if the file holds something else."""
+    found = _native.load_text(content)
+    if found is None:
+        return None
+    try:
+        kind, described, outcome = json.loads(found[0])
+        model = TextModel._KINDS[kind]._restored(described)
+        model._adopt(found[1])
+        model.__dict__.update({name: outcome[name] for name in model._outcome()})
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise InputError("the model's parameters are damaged; restore or train it again") from None
+    return model

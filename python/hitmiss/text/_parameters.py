@@ -1,0 +1,57 @@
+"""Constructor arguments that scikit-learn can read, change and clone."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from typing import Any, Self
+
+from hitmiss._errors import InputError
+from hitmiss._options import real_number
+
+
+class Parameters:
+    """The constructor stores each argument untouched. They are checked when they are used."""
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the constructor's arguments, and with `deep` the tokenizer's too."""
+        own = {name: getattr(self, name) for name in self._defaults()}
+        for name, part in list(own.items()):
+            if deep and isinstance(part, Parameters):
+                own |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+        return own
+
+    def set_params(self, **params: Any) -> Self:
+        """Change arguments, such as ``tokenizer__ngrams``, for the next fit. Returns this object."""
+        for key in sorted(params, key=lambda key: "__" in key):
+            name, _, inner = key.partition("__")
+            if name not in self._defaults():
+                known = ", ".join(self._defaults())
+                raise InputError(f"{type(self).__name__} has no parameter {name!r}; it has {known}")
+            value = params[key]
+            if inner:
+                part = self._part(name)
+                # A copy, since other models may share the part.
+                value = type(part)(**part.get_params()).set_params(**{inner: value})
+            setattr(self, name, value)
+        return self
+
+    def _part(self, name: str) -> Parameters:
+        raise InputError(f"{name} has no parameters of its own; set it whole")
+
+    def __repr__(self) -> str:
+        given = self.get_params(deep=False).items()
+        changed = [f"{k}={v!r}" for k, v in given if repr(v) != repr(self._defaults()[k])]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def bounded(name: str, value: Any, low: float, high: float = math.inf) -> float:
+    number = real_number(name, value)
+    if not (low <= number <= high and math.isfinite(number)):
+        span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} is {value!r}; it must be a finite number {span}")
+    return number

@@ -1,0 +1,103 @@
+//! Documents held as sparse counts, for a model that must read them many times.
+
+use super::documents::Learner;
+use super::{Documents, Tokenizer, Vocabulary, Weighting, Workspace};
+use crate::Result;
+use crate::parallel::Runtime;
+
+/// Consecutive documents. Document `i` has the tokens and values `features[bounds[i]..bounds[i + 1]]`.
+pub(super) struct Block {
+    first: usize,
+    bounds: Vec<usize>,
+    features: Vec<(u32, f32)>,
+}
+
+impl Block {
+    pub fn documents(&self) -> impl Iterator<Item = &[(u32, f32)]> {
+        self.bounds.windows(2).map(|ends| &self.features[ends[0]..ends[1]])
+    }
+}
+
+pub struct Corpus {
+    pub(super) tokenizer: Tokenizer,
+    pub(super) vocabulary: Vocabulary,
+    pub(super) blocks: Vec<Block>,
+    pub(super) len: usize,
+}
+
+impl Corpus {
+    pub fn new(tokenizer: Tokenizer) -> Self {
+        Self { tokenizer, vocabulary: Vocabulary::default(), blocks: Vec::new(), len: 0 }
+    }
+
+    /// Returns how many documents there are now.
+    pub fn add(&mut self, runtime: &Runtime, documents: &Documents) -> Result<usize> {
+        self.vocabulary.check_kind(documents.are_ids())?;
+        let share = || (Vocabulary::holding(documents.are_ids()), Workspace::default(), Vec::new());
+        let tasks = documents.tasks(runtime.simd).into_iter();
+        let shares = runtime.fold(tasks, share, |(vocabulary, space, blocks), rows| {
+            let mut block =
+                Block { first: self.len + rows.start, bounds: vec![0], features: Vec::new() };
+            let mut tokens = Vec::new();
+            for row in rows {
+                tokens.clear();
+                documents.read(
+                    row,
+                    &self.tokenizer,
+                    space,
+                    runtime.simd,
+                    &mut Learner(vocabulary, &mut tokens),
+                )?;
+                Weighting::Count.features(&mut tokens, |_| false, &mut block.features);
+                block.bounds.push(block.features.len());
+            }
+            block.features.shrink_to_fit();
+            blocks.push(block);
+            Ok(())
+        })?;
+        for (vocabulary, _, mut blocks) in shares {
+            let moved = self.vocabulary.absorb(&vocabulary);
+            runtime.for_each(blocks.iter_mut(), |block| {
+                block.features.iter_mut().for_each(|(token, _)| *token = moved[*token as usize]);
+                Ok(())
+            })?;
+            self.blocks.extend(blocks);
+        }
+        self.len += documents.len();
+        Ok(self.len)
+    }
+
+    /// Puts documents and tokens in a fixed order, and turns the counts into values.
+    pub(super) fn finish(&mut self, runtime: &Runtime, tfidf: bool) -> Result<Weighting> {
+        let (vocabulary, moved) = self.vocabulary.sorted(runtime)?;
+        let mut frequencies = vec![0_u32; if tfidf { moved.len() } else { 0 }];
+        for block in self.blocks.iter().filter(|_| tfidf) {
+            runtime.check()?;
+            block
+                .features
+                .iter()
+                .for_each(|&(token, _)| frequencies[moved[token as usize] as usize] += 1);
+        }
+        let rarity =
+            |&n: &u32| (libm::log((1 + self.len) as f64 / (1.0 + f64::from(n))) + 1.0) as f32;
+        let weighting = if tfidf {
+            Weighting::TfIdf(frequencies.iter().map(rarity).collect())
+        } else {
+            Weighting::Count
+        };
+        let is_chars: Vec<_> =
+            vocabulary.tokens().map(|token| self.tokenizer.is_bracketed(token)).collect();
+        runtime.for_each(self.blocks.iter_mut(), |block| {
+            block.features.iter_mut().for_each(|(token, _)| *token = moved[*token as usize]);
+            for ends in block.bounds.windows(2) {
+                let document = &mut block.features[ends[0]..ends[1]];
+                document.sort_unstable_by_key(|(token, _)| *token);
+                weighting.weigh(document, |token| is_chars[token as usize]);
+            }
+            Ok(())
+        })?;
+        self.blocks.sort_by_key(|block| block.first);
+        self.vocabulary = vocabulary;
+        Ok(weighting)
+    }
+}

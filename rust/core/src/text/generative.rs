@@ -1,0 +1,118 @@
+//! Turns counts into log-probabilities: a unigram model for each class, and the classes' prior.
+
+use super::counts::Sorted;
+use super::rows::Rows;
+use super::spelling::Speller;
+use super::{Model, TokenCounts, Weighting, Weights};
+use crate::parallel::Runtime;
+use crate::{Result, refuse};
+
+/// A table of at most this many entries for each count is kept dense.
+const DENSE_RATIO: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Smoothing {
+    /// Added to every count.
+    pub alpha: f64,
+    /// The share of the model of unknown words.
+    pub unk_weight: f64,
+    /// The words of that model if it is uniform, or `None` if it spells them.
+    pub vocab_size: Option<f64>,
+}
+
+impl TokenCounts {
+    pub fn unigram(&self, runtime: &Runtime, smoothing: Smoothing) -> Result<Model> {
+        self.log_probabilities(runtime, smoothing, false)
+    }
+
+    /// `prior` has a chance for each class, in sorted order.
+    pub fn naive_bayes(
+        &self,
+        runtime: &Runtime,
+        smoothing: Smoothing,
+        prior: Option<Vec<f64>>,
+    ) -> Result<Model> {
+        let prior =
+            prior.unwrap_or_else(|| self.sorted_classes().iter().map(|(_, mass)| *mass).collect());
+        if prior.len() != self.classes.len() {
+            refuse!(
+                "class_prior= has {} values for {} classes; give one for each",
+                prior.len(),
+                self.classes.len()
+            );
+        }
+        let total: f64 = prior.iter().sum();
+        if total <= 0.0 {
+            refuse!("every class has a weight of 0; check sample_weight= and class_prior=");
+        }
+        let bias = prior.iter().map(|mass| (mass / total).ln()).collect();
+        Ok(Model {
+            bias,
+            ..self.log_probabilities(runtime, smoothing, smoothing.unk_weight == 0.0)?
+        })
+    }
+
+    fn log_probabilities(
+        &self,
+        runtime: &Runtime,
+        smoothing: Smoothing,
+        skip_unknown: bool,
+    ) -> Result<Model> {
+        let Smoothing { alpha, unk_weight, vocab_size } = smoothing;
+        let Sorted { vocabulary, classes, cells } = self.sorted(runtime)?;
+        if vocab_size.is_none() && vocabulary.of_ids == Some(true) {
+            refuse!("token ids have no characters to spell; use unk_model=\"uniform\"");
+        }
+        let (words, width) = (vocabulary.len(), classes.len());
+        let mut totals = vec![alpha * words as f64; width];
+        cells.iter().for_each(|&([_, class], count)| totals[class as usize] += count);
+        let speller = vocab_size.is_none().then(|| Speller::new(&vocabulary));
+        // A speller adds each unknown word's own part as it comes.
+        let unknown = (unk_weight / vocab_size.unwrap_or(1.0)).ln();
+        let log_chance = |token: usize, class: usize, count: f64| {
+            // A class with no tokens at all favours none.
+            let own = if totals[class] > 0.0 {
+                (count + alpha) / totals[class]
+            } else {
+                1.0 / words as f64
+            };
+            match &speller {
+                Some(speller) if own == 0.0 => {
+                    unknown + speller.log_chance(vocabulary.token(token))
+                }
+                Some(speller) => ((1.0 - unk_weight) * own
+                    + (unknown + speller.log_chance(vocabulary.token(token))).exp())
+                .ln(),
+                None => ((1.0 - unk_weight) * own + unk_weight / vocab_size.unwrap_or(1.0)).ln(),
+            }
+        };
+        let absent: Vec<_> = (0..width)
+            .map(|class| if words > 0 { log_chance(0, class, 0.0) } else { 0.0 })
+            .collect();
+        let unknown = if skip_unknown { 0.0 } else { unknown };
+        let present = cells.iter().map(|&([token, class], count)| {
+            (token as usize, class, log_chance(token as usize, class as usize, count))
+        });
+        let weights = if words * width <= DENSE_RATIO * cells.len().max(1 << 13) {
+            let mut rows = Rows::filled(words, &absent, unknown);
+            present.for_each(|(token, class, weight)| rows.row_mut(token)[class as usize] = weight);
+            Weights::Exact(rows)
+        } else {
+            let starts = (0..=words)
+                .map(|token| cells.partition_point(|(cell, _)| (cell[0] as usize) < token));
+            let present = present.map(|(_, class, weight)| (class, weight)).collect();
+            Weights::Sparse { starts: starts.collect(), present, absent, unknown }
+        };
+        let (tokenizer, bias) = (self.tokenizer.clone(), vec![0.0; width]);
+        let classes = classes.into_iter().map(|(label, _)| label).collect();
+        Ok(Model {
+            tokenizer,
+            vocabulary,
+            classes,
+            weighting: Weighting::Count,
+            weights,
+            bias,
+            speller,
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! Trains the logistic classifier by dual coordinate ascent.
+//!
+//! Each document holds a distribution `q` over the classes, and the weights are always
+//! `C·Σ x (y - q)`. A step gives one document its best `q`. The summed divergence of each `q` from
+//! the model's own probabilities bounds how far the objective is from its minimum.
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::rows::Rows;
+use super::{Corpus, Model, Targets, Weights, softmax};
+use crate::parallel::Runtime;
+use crate::simd::{Backend, prefetch};
+use crate::{Result, refuse, vectorized};
+
+/// The most weights, or documents times classes: 16 GB.
+const MAX_TABLE: usize = 1 << 32;
+
+#[derive(Clone, Copy)]
+pub struct Training {
+    pub tfidf: bool,
+    pub c: f64,
+    /// Stop once the objective is known to be within this share of its minimum.
+    pub tolerance: f64,
+    pub max_passes: usize,
+    pub seed: u64,
+}
+
+pub struct Fit {
+    pub model: Model,
+    pub passes: usize,
+    pub converged: bool,
+}
+
+struct Document<'a> {
+    features: &'a [(u32, f32)],
+    class: usize,
+    /// Its weight times C.
+    cost: f64,
+    square: f64,
+    /// Where its `q` starts.
+    held_at: usize,
+}
+
+struct Solver {
+    weights: Rows<f32>,
+    held: Vec<f32>,
+    /// The bias is the weight of a constant feature with this square, penalised for leaving
+    /// `anchor`. The anchor follows it after each pass, so in the end it is not penalised at all.
+    bias_square: f64,
+    anchor: Vec<f64>,
+    drift: Vec<f64>,
+    row: Vec<f32>,
+    scratch: [Vec<f64>; 3],
+}
+
+impl Corpus {
+    pub fn fit(mut self, runtime: &Runtime, targets: Targets, training: Training) -> Result<Fit> {
+        targets.check(self.len)?;
+        let (masses, classes) = (targets.masses(), targets.classes.len());
+        if let Some(class) = masses.iter().position(|&mass| mass == 0.0) {
+            refuse!(
+                "every document of class {} has a weight of 0; leave them out",
+                targets.classes[class]
+            );
+        }
+        if self.vocabulary.len().max(self.len).saturating_mul(classes) > MAX_TABLE {
+            refuse!(
+                "{classes} classes with {} tokens and {} documents need over 16 GB; check that the \
+                 labels are not ids, or use NaiveBayes",
+                self.vocabulary.len(),
+                self.len
+            );
+        }
+        let weighting = self.finish(runtime, training.tfidf)?;
+        // A softmax over two classes is the sigmoid of their difference, with half the penalty.
+        let c = if classes == 2 { training.c / 2.0 } else { training.c };
+        let all = self.blocks.iter().flat_map(|block| block.documents()).enumerate();
+        let documents = all.map(|(row, features)| Document {
+            features,
+            class: targets.codes[row] as usize,
+            cost: c * targets.weight(row),
+            square: features.iter().map(|&(_, value)| f64::from(value).powi(2)).sum(),
+            held_at: row * classes,
+        });
+        let mut documents: Vec<_> = documents.filter(|document| document.cost > 0.0).collect();
+        let mut solver = Solver::new(&documents, (self.len, self.vocabulary.len()), &masses);
+
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(training.seed);
+        let (mut passes, mut converged) = (0, false);
+        while !converged && passes < training.max_passes {
+            documents.shuffle(&mut random);
+            converged = solver.pass(runtime, &documents)? <= training.tolerance;
+            passes += 1;
+        }
+        let (weights, bias) = solver.into_parts();
+        let Self { tokenizer, vocabulary, .. } = self;
+        let (classes, weights) = (targets.classes.to_vec(), Weights::Single(weights));
+        let model =
+            Model { tokenizer, vocabulary, classes, weighting, weights, bias, speller: None };
+        Ok(Fit { model, passes, converged })
+    }
+}
+
+impl Solver {
+    fn new(documents: &[Document], (rows, tokens): (usize, usize), masses: &[f64]) -> Self {
+        let (classes, mut held) = (masses.len(), vec![0.0; rows * masses.len()]);
+        documents.iter().for_each(|document| held[document.held_at + document.class] = 1.0);
+        let weights = Rows::zeros(tokens, classes);
+        let mean_square = documents.iter().map(|d| d.square).sum::<f64>() / documents.len() as f64;
+        Self {
+            row: vec![0.0; weights.stride],
+            weights,
+            held,
+            bias_square: (mean_square / 8.0).max(0.125),
+            anchor: masses.iter().map(|&mass| libm::log(mass)).collect(),
+            drift: vec![0.0; classes],
+            scratch: [(); 3].map(|()| vec![0.0; classes]),
+        }
+    }
+
+    /// Steps once for each document. Returns the gap to the minimum, as a share of the objective.
+    fn pass(&mut self, runtime: &Runtime, documents: &[Document]) -> Result<f64> {
+        let (mut gap, mut objective) = (0.0, 0.0);
+        for (index, document) in documents.iter().enumerate() {
+            if index % 64 == 0 {
+                runtime.check()?;
+            }
+            if let Some(next) = documents.get(index + 1) {
+                prefetch(&self.held[next.held_at]);
+                next.features.iter().step_by(8).take(32).for_each(|feature| prefetch(feature));
+            }
+            let (divergence, loss) = self.step(document, runtime.simd);
+            gap += document.cost * divergence;
+            objective += document.cost * loss;
+        }
+        let squares = (0..self.weights.tokens())
+            .map(|token| self.weights.row(token).iter().map(|w| w * w).sum::<f32>());
+        objective += squares.map(f64::from).sum::<f64>() / 2.0;
+        gap += self.drift.iter().map(|drift| drift * drift).sum::<f64>() / self.bias_square;
+        self.anchor.iter_mut().zip(&self.drift).for_each(|(anchor, drift)| *anchor += drift);
+        Ok(gap / objective)
+    }
+
+    /// Returns the document's divergence and its loss, from before the step.
+    fn step(&mut self, document: &Document, simd: Backend) -> (f64, f64) {
+        let ([scores, powers, chances], features) =
+            (&mut self.scratch, document.features.iter().copied());
+        vectorized!(simd, |_| self.weights.sum(features.clone(), &mut self.row));
+        for (class, score) in scores.iter_mut().enumerate() {
+            *score = f64::from(self.row[class]) + self.anchor[class] + self.drift[class];
+        }
+        let held = &mut self.held[document.held_at..][..scores.len()];
+        let (divergence, log_sum) = softmax::divergence(held, scores);
+        let loss = log_sum - scores[document.class];
+
+        let stiffness = document.cost * (document.square + self.bias_square);
+        scores
+            .iter_mut()
+            .zip(&*held)
+            .for_each(|(score, &chance)| *score += stiffness * f64::from(chance));
+        softmax::solve(scores, stiffness, powers, chances);
+        for (class, (held, &chance)) in held.iter_mut().zip(&*chances).enumerate() {
+            let change = document.cost * (f64::from(*held) - f64::from(chance as f32));
+            // Changes too small to matter would be subnormal, which is slow.
+            self.row[class] = if change.abs() < 1e-20 { 0.0 } else { change as f32 };
+            self.drift[class] += self.bias_square * change;
+            *held = chance as f32;
+        }
+        vectorized!(simd, |_| self.weights.add(features, &self.row));
+        (divergence, loss)
+    }
+
+    fn into_parts(self) -> (Rows<f32>, Vec<f64>) {
+        // The anchor has moved to where the bias was at the end of the last pass.
+        if let [first, second] = self.anchor[..] {
+            let mut lead = Rows::zeros(self.weights.tokens(), 1);
+            for token in 0..lead.tokens() {
+                lead.row_mut(token)[0] = self.weights.row(token)[1] - self.weights.row(token)[0];
+            }
+            return (lead, vec![second - first]);
+        }
+        let mean = self.anchor.iter().sum::<f64>() / self.anchor.len() as f64;
+        (self.weights, self.anchor.iter().map(|bias| bias - mean).collect())
+    }
+}

@@ -1,0 +1,70 @@
+//! What part a character plays in a word.
+
+use std::sync::OnceLock;
+
+use unicode_properties::{
+    GeneralCategory, GeneralCategoryGroup, UnicodeEmoji, UnicodeGeneralCategory,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// Spaces, punctuation and the like.
+    Other,
+    /// A letter, a digit or `_`.
+    Word,
+    /// A letter of a script that is written without spaces.
+    Unspaced,
+    /// Belongs to the character before it.
+    Mark,
+    Emoji,
+}
+
+pub const JOINER: char = '\u{200d}';
+
+/// The classes of the Basic Multilingual Plane, looked up rather than searched for.
+#[derive(Clone, Copy)]
+pub struct Classes(&'static [Class]);
+
+impl Classes {
+    pub fn get() -> Self {
+        static TABLE: OnceLock<Vec<Class>> = OnceLock::new();
+        let build = || {
+            (0..=0xffff).map(|point| char::from_u32(point).map_or(Class::Other, class)).collect()
+        };
+        Self(TABLE.get_or_init(build))
+    }
+
+    #[inline(always)]
+    pub fn of(self, c: char) -> Class {
+        self.0.get(c as usize).copied().unwrap_or_else(|| class(c))
+    }
+}
+
+fn class(c: char) -> Class {
+    let unspaced = matches!(c as u32,
+        0x0e00..=0x0eff // Thai, Lao
+        | 0x1000..=0x109f // Myanmar
+        | 0x1780..=0x17ff // Khmer
+        | 0x3005..=0x3007 | 0x3040..=0x30ff | 0x31f0..=0x31ff | 0xff66..=0xff9f // kana
+        | 0x3400..=0x9fff | 0xf900..=0xfaff | 0x20000..=0x3ffff // Han
+    );
+    match c.general_category_group() {
+        GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number if unspaced => Class::Unspaced,
+        GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number => Class::Word,
+        GeneralCategoryGroup::Mark => Class::Mark,
+        // The joiners, skin tones, and the tags of regional flags.
+        _ if matches!(c as u32, 0x200c | 0x200d | 0x1f3fb..=0x1f3ff | 0xe0020..=0xe007f) => {
+            Class::Mark
+        }
+        _ if c == '_' => Class::Word,
+        _ if c.is_emoji_char() && c.general_category() == GeneralCategory::OtherSymbol => {
+            Class::Emoji
+        }
+        _ => Class::Other,
+    }
+}
+
+/// Two of these make a flag.
+pub fn is_regional(c: char) -> bool {
+    matches!(c as u32, 0x1f1e6..=0x1f1ff)
+}
