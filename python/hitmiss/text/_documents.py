@@ -62,7 +62,9 @@ class TokenIds:
         starts = np.atleast_1d(self.offsets[:-1][rows])
         lengths = self.offsets[1:][rows] - starts
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        return TokenIds(self.ids[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets)
+        return TokenIds(
+            self.ids[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets
+        )
 
     def __repr__(self) -> str:
         return f"<TokenIds of {len(self):,} documents>"
@@ -71,7 +73,9 @@ class TokenIds:
 def _integers(name: str, values: Any) -> NDArray[Any]:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise InputError(f"{name} has shape {array.shape} and type {array.dtype}; give 1-D integers")
+        raise InputError(
+            f"{name} has shape {array.shape} and type {array.dtype}; give 1-D integers"
+        )
     return array if array.size else array.astype(np.int64)
 
 
@@ -109,7 +113,11 @@ def _batches(docs: Any) -> Iterator[tuple[Any, int]]:
 
 
 def _column_batches(docs: Any) -> Iterator[tuple[Any, int]]:
-    if str(getattr(docs, "dtype", getattr(docs, "type", ""))).lower().startswith(("list", "large_list")):
+    if (
+        str(getattr(docs, "dtype", getattr(docs, "type", "")))
+        .lower()
+        .startswith(("list", "large_list"))
+    ):
         # Lists of tokens in polars or Arrow.
         yield from _batches(docs.to_pylist() if hasattr(docs, "to_pylist") else docs.to_list())
         return
@@ -148,7 +156,9 @@ class Targets(NamedTuple):
         except (TypeError, ValueError):
             raise InputError("sample_weight must hold one number for each document") from None
         if weights.shape != codes.shape:
-            raise InputError(f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}; give one for each")
+            raise InputError(
+                f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}; give one for each"
+            )
         if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= 1e30)))):
             raise InputError(
                 f"sample_weight, row {bad[0]}: the weight is {weights[bad[0]]}; "
@@ -158,9 +168,15 @@ class Targets(NamedTuple):
 
     def part(self, rows: slice) -> Targets:
         if rows.stop > len(self.codes):
-            raise InputError(f"docs has more rows than the {len(self.codes):,} of y; give one label for each")
-        return Targets(self.classes, self.codes[rows], None if self.weights is None else self.weights[rows])
+            raise InputError(
+                f"docs has more rows than the {len(self.codes):,} of y; give one label for each"
+            )
+        return Targets(
+            self.classes, self.codes[rows], None if self.weights is None else self.weights[rows]
+        )
 
     def check_count(self, documents: int) -> None:
         if documents != len(self.codes):
-            raise InputError(f"docs has {documents:,} rows but y has {len(self.codes):,}; give one label for each")
+            raise InputError(
+                f"docs has {documents:,} rows but y has {len(self.codes):,}; give one label for each"
+            )

@@ -197,7 +197,9 @@ class NaiveBayes(CountModel, Classifier):
 
     def _described(self) -> dict[str, Any]:
         prior = self.class_prior
-        chances = prior if prior is None else [bounded("class_prior=", p, 0) for p in label_list(prior)]
+        chances = (
+            prior if prior is None else [bounded("class_prior=", p, 0) for p in label_list(prior)]
+        )
         return super()._described() | {"class_prior": chances}
 
     def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -209,7 +211,9 @@ class NaiveBayes(CountModel, Classifier):
         self._table = table
         return self
 
-    def partial_fit(self, docs: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, docs: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Learn from more documents, and return this model. A failure changes nothing.
 
         New words and classes may come at any time, so scikit-learn's `classes` is not used.

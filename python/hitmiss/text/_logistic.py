@@ -82,13 +82,18 @@ class LogisticClassifier(Classifier):
             whole_number("max_iter=", self.max_iter, 1, 2**32),
             whole_number("seed=", self.seed, 0, 2**64 - 1),
         )
-        targets, corpus = Targets.read(y, sample_weight), _native.Corpus(self._tokenizer()._compiled())
+        targets, corpus = (
+            Targets.read(y, sample_weight),
+            _native.Corpus(self._tokenizer()._compiled()),
+        )
         targets.check_count(max(each_batch(docs, lambda batch, _: corpus.add(batch)), default=0))
         check_classes(targets.classes)
         table, self.n_iter_, converged = corpus.fit(self._with_class_weights(targets), training)
         self._adopt(table)
         if not converged:
-            warn(f"the fit has not converged in {self.n_iter_:,} passes; raise max_iter= or lower C=")
+            warn(
+                f"the fit has not converged in {self.n_iter_:,} passes; raise max_iter= or lower C="
+            )
         return self
 
     def _with_class_weights(self, targets: Targets) -> Targets:
@@ -98,7 +103,9 @@ class LogisticClassifier(Classifier):
         if isinstance(given, Mapping):
             if strangers := [label for label in given if label not in classes]:
                 raise InputError(f"class_weight= names {strangers[0]!r}, which is not a class in y")
-            factors = np.array([bounded("class_weight=", given.get(c, 1), 0, 1e12) for c in classes])
+            factors = np.array(
+                [bounded("class_weight=", given.get(c, 1), 0, 1e12) for c in classes]
+            )
         else:
             check_choice("class_weight=", given, ("balanced",))
             masses = np.bincount(codes, weights, len(classes))

@@ -67,6 +67,10 @@ def _sizes(name: str, sizes: Any) -> tuple[int, int] | None:
     if sizes is None:
         return None
     if not isinstance(sizes, tuple | list) or len(sizes) != 2:
-        raise InputError(f"{name} is {sizes!r}; give the smallest and the largest size, as in (1, 2)")
+        raise InputError(
+            f"{name} is {sizes!r}; give the smallest and the largest size, as in (1, 2)"
+        )
     low = whole_number(f"the first size in {name}", sizes[0], 1, _native.Tokenizer.MAX_NGRAM)
-    return low, whole_number(f"the second size in {name}", sizes[1], low, _native.Tokenizer.MAX_NGRAM)
+    return low, whole_number(
+        f"the second size in {name}", sizes[1], low, _native.Tokenizer.MAX_NGRAM
+    )
