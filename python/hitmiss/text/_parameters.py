@@ -26,7 +26,7 @@ class Parameters:
         return own
 
     def set_params(self, **params: Any) -> Self:
-        """Change arguments, such as ``tokenizer__ngrams``, for the next fit. Returns this object."""
+        """Change arguments, such as ``tokenizer__ngrams``, for the next fit. Returns self."""
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, inner = key.partition("__")
             if name not in self._defaults():

@@ -8,6 +8,7 @@ pub mod count;
 pub mod error;
 pub mod ingest;
 pub mod labels;
+mod memory;
 pub mod metrics;
 pub mod parallel;
 pub mod read;

@@ -1,6 +1,6 @@
 //! The sorted, non-zero cells of one table.
 
-use crate::Result;
+use crate::{Result, memory};
 use crate::parallel::Runtime;
 
 /// The codes that make up one cell, packed so that cells sort by slice, group, truth, `a`, `b`.
@@ -87,8 +87,11 @@ pub struct Cells {
 
 impl Cells {
     pub fn with_capacity(capacity: usize, weighted: bool) -> Self {
-        let weights = weighted.then(|| Vec::with_capacity(capacity));
-        Self { cells: Vec::with_capacity(capacity), rows: Vec::with_capacity(capacity), weights }
+        let mut cells = Self { weights: weighted.then(Vec::new), ..Self::default() };
+        memory::reserve(&mut cells.cells, capacity);
+        memory::reserve(&mut cells.rows, capacity);
+        cells.weights.iter_mut().for_each(|weights| memory::reserve(weights, capacity));
+        cells
     }
 
     /// Gathers entries that come in any order and may repeat a cell.

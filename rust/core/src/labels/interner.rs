@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::{FixedState, RandomState};
 
+use crate::memory;
 use crate::simd::prefetch;
 
 /// Stands for a string in the table, in `W` words: 2 or 4.
@@ -108,7 +109,7 @@ impl<const W: usize> Default for Interner<W> {
 
 impl<const W: usize> Interner<W> {
     fn vacant(slots: usize) -> Vec<Slot<W>> {
-        vec![Slot { key: Key::VACANT, value: 0, spilled: 0 }; slots]
+        memory::filled(Slot { key: Key::VACANT, value: 0, spilled: 0 }, slots)
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use crate::error::{BadValue, quoted};
 use crate::labels::Label;
 use crate::parallel::{Runtime, ranges};
 use crate::simd::{Backend, prefetch};
-use crate::{Result, refuse};
+use crate::{Result, memory, refuse};
 
 /// Ids as text, spelled as labels are: `7`, `7.0` and `"7"` are one.
 pub struct Ids {
@@ -30,7 +30,17 @@ impl Ids {
     pub fn read(column: &Column, simd: Backend) -> Result<Self, BadValue> {
         let mut ids = Self::default();
         ids.bounds.reserve(column.len());
-        for row in 0..column.len() {
+        if let Column::Text(text) = column
+            && !text.decode.name.starts_with("utf-32")
+        {
+            // As far as the values need no decoding.
+            let _ = text.for_each(0, &mut vec![(); text.len()], #[inline(always)] |(), _, window, len| {
+                ids.bytes.extend_from_slice(plain(&window[..len]).ok_or(())?);
+                ids.bounds.push(ids.bytes.len());
+                Ok::<_, ()>(())
+            });
+        }
+        for row in ids.len()..column.len() {
             match column.value(row, simd)? {
                 Value::Raw(bytes, decode)
                     if !decode.name.starts_with("utf-32")
@@ -64,6 +74,8 @@ impl Ids {
 
     pub fn append(&mut self, later: &Self) {
         let shift = self.bytes.len();
+        memory::reserve(&mut self.bytes, later.bytes.len());
+        memory::reserve(&mut self.bounds, later.len());
         self.bytes.extend_from_slice(&later.bytes);
         self.bounds.extend(later.bounds[1..].iter().map(|end| end + shift));
     }
@@ -80,13 +92,21 @@ impl Ids {
 #[inline(always)]
 fn plain(field: &[u8]) -> Option<&[u8]> {
     let text = if let [b'"', inner @ .., b'"'] = field { inner } else { field };
-    let (mut simple, mut dotted) = (!text.is_empty(), false);
-    for byte in text {
-        simple &= byte.is_ascii_alphanumeric() | matches!(byte, b'-'..=b':' | b'_');
-        dotted |= *byte == b'.';
-    }
+    const DOT: u8 = 1;
+    const OTHER: u8 = 2;
+    static KINDS: [u8; 256] = {
+        let (mut kinds, mut byte) = ([OTHER; 256], 0_u8);
+        while byte < 128 {
+            if byte.is_ascii_alphanumeric() || matches!(byte, b'-'..=b':' | b'_') {
+                kinds[byte as usize] = if byte == b'.' { DOT } else { 0 };
+            }
+            byte += 1;
+        }
+        kinds
+    };
     // `7.0` is a number to be respelled, but `7.png` is not.
-    (simple && !(dotted && text.last()?.is_ascii_digit())).then_some(text)
+    let refused = if text.last()?.is_ascii_digit() { DOT | OTHER } else { OTHER };
+    (text.iter().fold(0, |kinds, &byte| kinds | KINDS[usize::from(byte)]) & refused == 0).then_some(text)
 }
 
 pub const ABSENT: u32 = u32::MAX;
@@ -107,7 +127,7 @@ impl<'a> Index<'a> {
         if ids.len() >= ABSENT as usize {
             refuse!("more than {ABSENT} rows cannot be paired by id; sort both files alike");
         }
-        let slots = vec![VACANT; ids.len() + ids.len() / 2 + 1];
+        let slots = memory::filled(VACANT, 2 * ids.len() + 1);
         let (mut index, mut repeats) =
             (Self { ids, hasher: RandomState::default(), slots }, Vec::new());
         for rows in ranges(0..ids.len(), FLIGHT) {

@@ -11,7 +11,8 @@ use crate::column::Column;
 use crate::error::{quoted, some_of};
 use crate::labels::{Label, MissingRule, Resolver};
 use crate::parallel::{Runtime, ranges};
-use crate::{Error, Result, refuse};
+use crate::simd::prefetch;
+use crate::{Error, Result, memory, refuse};
 
 /// Repeated ids are looked for in this many rows even if the tables run in step.
 const FIRST_STEP: usize = 1 << 20;
@@ -239,12 +240,12 @@ fn arrange(
     tolerant: bool,
 ) -> Result<Arranged> {
     let blank = |field: &Field| match field.values {
-        Values::Codes(_) => Values::Codes(vec![MISSING; first.len]),
-        Values::Floats(_) => Values::Floats(vec![f64::NAN; first.len]),
+        Values::Codes(_) => Values::Codes(memory::filled(MISSING, first.len)),
+        Values::Floats(_) => Values::Floats(memory::filled(f64::NAN, first.len)),
         Values::Ids(_) => Values::Ids(Ids::default()),
     };
     let values = side.fields.iter().map(blank).collect();
-    let mut arranged = Arranged { values, origins: vec![ABSENT; first.len], dropped: side.dropped };
+    let mut arranged = Arranged { values, origins: memory::filled(ABSENT, first.len), dropped: side.dropped };
     while let ((), Some(ids)) = (side.fill(runtime, STEP)?, side.ids().filter(|ids| ids.len() > 0))
     {
         let found = index.find(runtime, ids)?;
@@ -260,6 +261,7 @@ fn arrange(
         }
         let (start, mut repeats) = ((side.dropped - arranged.dropped) as u32, Vec::new());
         for (row, &to) in found.iter().enumerate() {
+            prefetch_ahead(&arranged.origins, &found, row);
             if std::mem::replace(&mut arranged.origins[to as usize], start + row as u32) != ABSENT {
                 repeats.push(row);
             }
@@ -291,5 +293,15 @@ fn arrange(
 }
 
 fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
-    values.iter().zip(places).for_each(|(&value, &place)| out[place as usize] = value);
+    for (row, (&value, &place)) in values.iter().zip(places).enumerate() {
+        prefetch_ahead(out, places, row);
+        out[place as usize] = value;
+    }
+}
+
+#[inline(always)]
+fn prefetch_ahead<T>(table: &[T], places: &[u32], row: usize) {
+    if let Some(&place) = places.get(row + 24) {
+        prefetch(table.as_ptr().wrapping_add(place as usize));
+    }
 }

@@ -9,9 +9,10 @@ use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::rows::Rows;
-use super::{Corpus, Model, Targets, Weights, softmax};
+use super::softmax::Softmax;
+use super::{Corpus, Model, Targets, Weights};
 use crate::parallel::Runtime;
-use crate::simd::{Backend, prefetch};
+use crate::simd::prefetch;
 use crate::{Result, refuse, vectorized};
 
 /// The most weights, or documents times classes: 16 GB.
@@ -52,7 +53,8 @@ struct Solver {
     anchor: Vec<f64>,
     drift: Vec<f64>,
     row: Vec<f32>,
-    scratch: [Vec<f64>; 3],
+    scores: Vec<f64>,
+    softmax: Softmax,
 }
 
 impl Corpus {
@@ -116,7 +118,8 @@ impl Solver {
             bias_square: (mean_square / 8.0).max(0.125),
             anchor: masses.iter().map(|&mass| libm::log(mass)).collect(),
             drift: vec![0.0; classes],
-            scratch: [(); 3].map(|()| vec![0.0; classes]),
+            scores: vec![0.0; classes],
+            softmax: Softmax::default(),
         }
     }
 
@@ -131,7 +134,7 @@ impl Solver {
                 prefetch(&self.held[next.held_at]);
                 next.features.iter().step_by(8).take(32).for_each(|feature| prefetch(feature));
             }
-            let (divergence, loss) = self.step(document, runtime.simd);
+            let (divergence, loss) = vectorized!(runtime.simd, |_| self.step(document));
             gap += document.cost * divergence;
             objective += document.cost * loss;
         }
@@ -144,32 +147,26 @@ impl Solver {
     }
 
     /// Returns the document's divergence and its loss, from before the step.
-    fn step(&mut self, document: &Document, simd: Backend) -> (f64, f64) {
-        let ([scores, powers, chances], features) =
-            (&mut self.scratch, document.features.iter().copied());
-        vectorized!(simd, |_| self.weights.sum(features.clone(), &mut self.row));
-        for (class, score) in scores.iter_mut().enumerate() {
-            *score = f64::from(self.row[class]) + self.anchor[class] + self.drift[class];
+    #[inline(always)]
+    fn step(&mut self, document: &Document) -> (f64, f64) {
+        let (scores, features) = (&mut self.scores, document.features.iter().copied());
+        self.weights.sum(features.clone(), &mut self.row);
+        for (((score, &sum), anchor), drift) in scores.iter_mut().zip(&self.row).zip(&self.anchor).zip(&self.drift) {
+            *score = f64::from(sum) + anchor + drift;
         }
         let held = &mut self.held[document.held_at..][..scores.len()];
-        let (divergence, log_sum) = softmax::divergence(held, scores);
-        let loss = log_sum - scores[document.class];
-
-        let stiffness = document.cost * (document.square + self.bias_square);
-        scores
-            .iter_mut()
-            .zip(&*held)
-            .for_each(|(score, &chance)| *score += stiffness * f64::from(chance));
-        softmax::solve(scores, stiffness, powers, chances);
-        for (class, (held, &chance)) in held.iter_mut().zip(&*chances).enumerate() {
-            let change = document.cost * (f64::from(*held) - f64::from(chance as f32));
-            // Changes too small to matter would be subnormal, which is slow.
-            self.row[class] = if change.abs() < 1e-20 { 0.0 } else { change as f32 };
-            self.drift[class] += self.bias_square * change;
-            *held = chance as f32;
+        let (log_sum, divergence) = self.softmax.read(scores, held);
+        self.softmax.solve(scores, held, document.cost * (document.square + self.bias_square));
+        let each = held.iter_mut().zip(&self.softmax.chances).zip(&mut self.row).zip(&mut self.drift);
+        for (((held, &chance), row), drift) in each {
+            // A smaller one would make subnormal numbers, which are slow.
+            let chance = if chance < 1e-20 { 0.0 } else { chance as f32 };
+            let change = document.cost * (f64::from(*held) - f64::from(chance));
+            (*held, *row) = (chance, change as f32);
+            *drift += self.bias_square * change;
         }
-        vectorized!(simd, |_| self.weights.add(features, &self.row));
-        (divergence, loss)
+        self.weights.add(features, &self.row);
+        (divergence, log_sum - scores[document.class])
     }
 
     fn into_parts(self) -> (Rows<f32>, Vec<f64>) {

@@ -2,6 +2,8 @@
 
 use std::ops::{AddAssign, Mul};
 
+use crate::memory;
+
 pub trait Real: Copy + Default + AddAssign + Mul<Output = Self> + From<f32> + Into<f64> {}
 
 impl Real for f32 {}
@@ -18,7 +20,7 @@ pub struct Rows<T> {
 impl<T: Real> Rows<T> {
     pub fn zeros(tokens: usize, width: usize) -> Self {
         let stride = if width < 8 { width.next_power_of_two() } else { width.next_multiple_of(8) };
-        Self { width, stride, values: vec![T::default(); (tokens + 1) * stride] }
+        Self { width, stride, values: memory::filled(T::default(), (tokens + 1) * stride) }
     }
 
     pub fn filled(tokens: usize, row: &[T], unknown: T) -> Self {

@@ -1,74 +1,95 @@
 //! The best class probabilities for one document, with all others held fixed.
 
-/// Below this, `w·e^w = x` is solved by its series.
-const TINY: f64 = 1e-3;
-/// A class this far below the best has no probability worth computing.
-const HOPELESS: f64 = -30.0;
+/// Under this, stiffness times a probability is small enough for a ratio to stand in for omega.
+const MINOR: f64 = 0.1;
 
-fn exponential(x: f64) -> f64 {
-    if x < HOPELESS { 0.0 } else { libm::expf(x as f32).into() }
+/// One document's softmax, and the buffers to improve on it.
+#[derive(Default)]
+pub struct Softmax {
+    /// The model's probabilities, and then the best ones to hold.
+    pub chances: Vec<f64>,
+    /// For the classes that need an exact solution: the position, and `ln(stiffness·p) + stiffness·held`.
+    major: Vec<(usize, f64)>,
+    minor: Vec<f64>,
+    log_sum: f64,
 }
 
-/// The divergence of `held` from the softmax of `scores`, and the log of that softmax's sum.
-pub fn divergence(held: &[f32], scores: &[f64]) -> (f64, f64) {
-    let best = scores.iter().copied().fold(f64::MIN, f64::max);
-    let log_sum = best + libm::log(scores.iter().map(|score| exponential(score - best)).sum());
-    let term = |(&chance, score): (&f32, &f64)| {
-        f64::from(chance) * (f64::from(libm::logf(chance)) - score + log_sum)
-    };
-    let mass_left_out: f64 =
-        held.iter().filter(|&&chance| chance <= 1e-9).map(|&chance| f64::from(chance)).sum();
-    (
-        held.iter().zip(scores).filter(|(chance, _)| **chance > 1e-9).map(term).sum::<f64>()
-            + mass_left_out,
-        log_sum,
-    )
+impl Softmax {
+    /// Takes the softmax of `scores`. Returns the log of its sum, and the divergence of `held` from it.
+    #[inline(always)]
+    pub fn read(&mut self, scores: &[f64], held: &[f32]) -> (f64, f64) {
+        let best = scores.iter().fold(f64::MIN, |best, &score| if score > best { score } else { best });
+        self.chances.clear();
+        self.chances.extend(scores.iter().map(|score| f64::from(libm::expf((score - best).max(-60.0) as f32))));
+        let sum = sum_of(self.chances.iter().copied());
+        self.log_sum = best + libm::log(sum);
+        self.chances.iter_mut().for_each(|chance| *chance *= sum.recip());
+        let terms = self.chances.iter().zip(held).zip(scores).map(|((&p, &q), score)| match f64::from(q) {
+            q if q > 1e-6 && q > 2.0 * p => q * (libm::log(q) - score + self.log_sum) - q + p,
+            // Within a sixth of that formula here, with no logarithm.
+            q => (q - p) * (q - p) / (q + p),
+        });
+        (self.log_sum, terms.sum())
+    }
+
+    /// Turns the probabilities `p` into the `q` that sums to 1 and is proportional to
+    /// `p·exp(stiffness·(held - q))`.
+    #[inline(always)]
+    pub fn solve(&mut self, scores: &[f64], held: &[f32], stiffness: f64) {
+        let (offset, chances) = (libm::log(stiffness) - self.log_sum, &mut self.chances[..]);
+        self.major.clear();
+        self.minor.clear();
+        self.minor.extend(chances.iter().map(|p| stiffness * p));
+        for (class, (pull, &q)) in self.minor.iter_mut().zip(held).enumerate() {
+            if *pull > MINOR || stiffness * f64::from(q) > MINOR {
+                self.major.push((class, scores[class] + offset + stiffness * f64::from(q)));
+                *pull = 0.0;
+            }
+        }
+        // Newton's method for the log of the constant of proportion, within a bracket.
+        let (mut level, mut bracket) = (0.0_f64, [f64::NEG_INFINITY, f64::INFINITY]);
+        for _ in 0..200 {
+            let scale = libm::exp(level.min(200.0));
+            for ((chance, pull), &q) in chances.iter_mut().zip(&self.minor).zip(held) {
+                *chance = pull * scale * (1.0 + stiffness * f64::from(q)) / (1.0 + pull * scale);
+            }
+            let mut slope = sum_of(chances.iter().map(|w| w / (1.0 + w)));
+            for &(class, pull) in &self.major {
+                chances[class] = omega(pull + level);
+                slope += chances[class] / (1.0 + chances[class]);
+            }
+            let sum = sum_of(chances.iter().copied());
+            if (sum - stiffness).abs() <= 1e-3 * stiffness.min(1.0) {
+                break;
+            }
+            bracket[usize::from(sum > stiffness)] = level;
+            let next = level - libm::log(sum / stiffness) * sum / slope;
+            level = if next > bracket[0] && next < bracket[1] { next } else { bracket[0].midpoint(bracket[1]) };
+        }
+        let scale = sum_of(chances.iter().copied()).recip();
+        chances.iter_mut().for_each(|chance| *chance *= scale);
+    }
 }
 
-/// Wright's omega: the `w` with `w + ln w = t`. `power` is `e^t`, if that is small.
+/// In four chains, so that the additions need not wait on one another.
 #[inline(always)]
-fn omega(t: f64, power: f64) -> f64 {
-    if power < TINY {
-        return power * (1.0 - power);
+fn sum_of(mut values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let mut sums = [0.0; 4];
+    for _ in 0..values.len().div_ceil(4) {
+        sums = sums.map(|sum| sum + values.next().unwrap_or(0.0));
     }
-    let mut w = if t < 1.0 { power / (1.0 + power) } else { t - libm::log(t) };
-    loop {
-        let next = w * (1.0 + t - libm::log(w)) / (1.0 + w);
-        if (next - w).abs() <= 1e-4 * w || next.is_nan() {
-            return next;
-        }
-        w = next;
-    }
+    sums.iter().sum()
 }
 
-/// Fills `chances` with the `q` that sums to 1 and has `ln q + stiffness·q = pulls - μ`.
-pub fn solve(pulls: &[f64], stiffness: f64, powers: &mut [f64], chances: &mut [f64]) {
-    let best = pulls.iter().copied().fold(f64::MIN, f64::max);
-    // From here the best class has all of the probability, and `level` only falls.
-    let mut level = stiffness + libm::log(stiffness);
-    let mut measured_at = f64::INFINITY;
-    for _ in 0..100 {
-        if (measured_at - level).abs() > 8.0 {
-            measured_at = level;
-            let each = powers.iter_mut().zip(pulls);
-            let offset = level.min(0.0);
-            each.for_each(|(power, pull)| {
-                *power = exponential((pull - best + level).min(12.0) - offset)
-            });
-        }
-        let scale = libm::exp(level - measured_at + measured_at.min(0.0));
-        let (mut sum, mut slope) = (0.0, 0.0);
-        for ((chance, pull), power) in chances.iter_mut().zip(pulls).zip(&*powers) {
-            *chance = omega(pull - best + level, power * scale);
-            sum += *chance;
-            slope += *chance / (1.0 + *chance);
-        }
-        if (sum - stiffness).abs() <= 1e-5 * stiffness.min(1.0) {
+/// Wright's omega: the `w` with `w + ln w = t`.
+fn omega(t: f64) -> f64 {
+    let mut w = if t < 1.0 { (1.0 + libm::exp(-t.max(-200.0))).recip() } else { t - libm::log(t) };
+    while t > -10.0 {
+        let before = w;
+        w = before * (1.0 + t - libm::log(before)) / (1.0 + before);
+        if (w - before).abs() <= 1e-3 * before.min(1e3) || w.is_nan() {
             break;
         }
-        // Newton's step for the logarithm of the sum.
-        level -= libm::log(sum / stiffness) * sum / slope;
     }
-    let sum: f64 = chances.iter().sum();
-    chances.iter_mut().for_each(|chance| *chance /= sum);
+    w
 }
