@@ -11,7 +11,9 @@ fn prefer_huge_pages<T>(table: &mut Vec<T>) {
             // From the start of its first page, which keeps it one mapping that can grow in place.
             let lead = start.addr() % 4096;
             // SAFETY: this advice changes how pages are backed, never what they hold.
-            unsafe { libc::madvise(start.wrapping_sub(lead).cast(), lead + bytes, libc::MADV_HUGEPAGE) };
+            unsafe {
+                libc::madvise(start.wrapping_sub(lead).cast(), lead + bytes, libc::MADV_HUGEPAGE)
+            };
         }
     }
     #[cfg(not(target_os = "linux"))]

@@ -1,7 +1,7 @@
 //! The sorted, non-zero cells of one table.
 
-use crate::{Result, memory};
 use crate::parallel::Runtime;
+use crate::{Result, memory};
 
 /// The codes that make up one cell, packed so that cells sort by slice, group, truth, `a`, `b`.
 ///

@@ -5,8 +5,8 @@ use std::io::Read;
 use super::delimited::Delimited;
 use super::head::Head;
 use super::{Sizes, Source, encoding, json, unpack};
-use crate::{Result, refuse};
 use crate::parallel::Runtime;
+use crate::{Result, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -49,7 +49,9 @@ pub fn open(
         Some(Format::JsonLines) => Some(true),
         Some(Format::Json) => Some(false),
         None if options.delimiter.is_none() && is_json(&head.bytes, is_named_json) => None,
-        None if is_named_json && head.bytes.trim_ascii_start().first().is_some_and(|b| b"`/#".contains(b)) => {
+        None if is_named_json
+            && head.bytes.trim_ascii_start().first().is_some_and(|b| b"`/#".contains(b)) =>
+        {
             refuse!("{name}, line 1: a comment or a code fence stands before the JSON; remove it")
         }
         _ => {

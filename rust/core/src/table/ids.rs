@@ -34,11 +34,16 @@ impl Ids {
             && !text.decode.name.starts_with("utf-32")
         {
             // As far as the values need no decoding.
-            let _ = text.for_each(0, &mut vec![(); text.len()], #[inline(always)] |(), _, window, len| {
-                ids.bytes.extend_from_slice(plain(&window[..len]).ok_or(())?);
-                ids.bounds.push(ids.bytes.len());
-                Ok::<_, ()>(())
-            });
+            let _ = text.for_each(
+                0,
+                &mut vec![(); text.len()],
+                #[inline(always)]
+                |(), _, window, len| {
+                    ids.bytes.extend_from_slice(plain(&window[..len]).ok_or(())?);
+                    ids.bounds.push(ids.bytes.len());
+                    Ok::<_, ()>(())
+                },
+            );
         }
         for row in ids.len()..column.len() {
             match column.value(row, simd)? {
@@ -106,7 +111,8 @@ fn plain(field: &[u8]) -> Option<&[u8]> {
     };
     // `7.0` is a number to be respelled, but `7.png` is not.
     let refused = if text.last()?.is_ascii_digit() { DOT | OTHER } else { OTHER };
-    (text.iter().fold(0, |kinds, &byte| kinds | KINDS[usize::from(byte)]) & refused == 0).then_some(text)
+    (text.iter().fold(0, |kinds, &byte| kinds | KINDS[usize::from(byte)]) & refused == 0)
+        .then_some(text)
 }
 
 pub const ABSENT: u32 = u32::MAX;

@@ -245,7 +245,8 @@ fn arrange(
         Values::Ids(_) => Values::Ids(Ids::default()),
     };
     let values = side.fields.iter().map(blank).collect();
-    let mut arranged = Arranged { values, origins: memory::filled(ABSENT, first.len), dropped: side.dropped };
+    let mut arranged =
+        Arranged { values, origins: memory::filled(ABSENT, first.len), dropped: side.dropped };
     while let ((), Some(ids)) = (side.fill(runtime, STEP)?, side.ids().filter(|ids| ids.len() > 0))
     {
         let found = index.find(runtime, ids)?;

@@ -151,13 +151,16 @@ impl Solver {
     fn step(&mut self, document: &Document) -> (f64, f64) {
         let (scores, features) = (&mut self.scores, document.features.iter().copied());
         self.weights.sum(features.clone(), &mut self.row);
-        for (((score, &sum), anchor), drift) in scores.iter_mut().zip(&self.row).zip(&self.anchor).zip(&self.drift) {
+        for (((score, &sum), anchor), drift) in
+            scores.iter_mut().zip(&self.row).zip(&self.anchor).zip(&self.drift)
+        {
             *score = f64::from(sum) + anchor + drift;
         }
         let held = &mut self.held[document.held_at..][..scores.len()];
         let (log_sum, divergence) = self.softmax.read(scores, held);
         self.softmax.solve(scores, held, document.cost * (document.square + self.bias_square));
-        let each = held.iter_mut().zip(&self.softmax.chances).zip(&mut self.row).zip(&mut self.drift);
+        let each =
+            held.iter_mut().zip(&self.softmax.chances).zip(&mut self.row).zip(&mut self.drift);
         for (((held, &chance), row), drift) in each {
             // A smaller one would make subnormal numbers, which are slow.
             let chance = if chance < 1e-20 { 0.0 } else { chance as f32 };

@@ -18,17 +18,21 @@ impl Softmax {
     /// Takes the softmax of `scores`. Returns the log of its sum, and the divergence of `held` from it.
     #[inline(always)]
     pub fn read(&mut self, scores: &[f64], held: &[f32]) -> (f64, f64) {
-        let best = scores.iter().fold(f64::MIN, |best, &score| if score > best { score } else { best });
+        let best =
+            scores.iter().fold(f64::MIN, |best, &score| if score > best { score } else { best });
         self.chances.clear();
-        self.chances.extend(scores.iter().map(|score| f64::from(libm::expf((score - best).max(-60.0) as f32))));
+        self.chances.extend(
+            scores.iter().map(|score| f64::from(libm::expf((score - best).max(-60.0) as f32))),
+        );
         let sum = sum_of(self.chances.iter().copied());
         self.log_sum = best + libm::log(sum);
         self.chances.iter_mut().for_each(|chance| *chance *= sum.recip());
-        let terms = self.chances.iter().zip(held).zip(scores).map(|((&p, &q), score)| match f64::from(q) {
-            q if q > 1e-6 && q > 2.0 * p => q * (libm::log(q) - score + self.log_sum) - q + p,
-            // Within a sixth of that formula here, with no logarithm.
-            q => (q - p) * (q - p) / (q + p),
-        });
+        let terms =
+            self.chances.iter().zip(held).zip(scores).map(|((&p, &q), score)| match f64::from(q) {
+                q if q > 1e-6 && q > 2.0 * p => q * (libm::log(q) - score + self.log_sum) - q + p,
+                // Within a sixth of that formula here, with no logarithm.
+                q => (q - p) * (q - p) / (q + p),
+            });
         (self.log_sum, terms.sum())
     }
 
@@ -64,7 +68,11 @@ impl Softmax {
             }
             bracket[usize::from(sum > stiffness)] = level;
             let next = level - libm::log(sum / stiffness) * sum / slope;
-            level = if next > bracket[0] && next < bracket[1] { next } else { bracket[0].midpoint(bracket[1]) };
+            level = if next > bracket[0] && next < bracket[1] {
+                next
+            } else {
+                bracket[0].midpoint(bracket[1])
+            };
         }
         let scale = sum_of(chances.iter().copied()).recip();
         chances.iter_mut().for_each(|chance| *chance *= scale);
