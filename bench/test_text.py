@@ -44,13 +44,13 @@ def tfidf_logistic(train):
 
 
 class FastText:
-    """25 epochs at a rate of 1, with word bigrams. ``seconds`` leaves out writing its input."""
+    """Trained at a rate of 1, with word bigrams. ``seconds`` leaves out writing its input."""
 
-    def __init__(self, train):
+    def __init__(self, train, epochs=25):
         import fasttext
 
         lines = zip(train.labels, self.lines(train.docs), strict=True)
-        options = {"epoch": 25, "lr": 1.0, "wordNgrams": 2, "thread": THREADS, "verbose": 0}
+        options = {"epoch": epochs, "lr": 1.0, "wordNgrams": 2, "thread": THREADS, "verbose": 0}
         with tempfile.TemporaryDirectory(prefix="hitmiss-bench-") as folder:
             path = Path(folder) / "train.txt"
             path.write_text("".join(f"__label__{y} {line}\n" for y, line in lines), "utf-8")
@@ -99,7 +99,7 @@ def test_naive_bayes_predict(table, workload, request):
     share = len(sample) / len(workload.corpus.docs)
     peers = [Peer("scikit-learn", lambda: workload.peer.predict(sample), mostly_equal, share)]
     if english and HAS_FASTTEXT:
-        fast = FastText(workload.base)
+        fast = FastText(workload.base, epochs=5)
         peers.append(
             Peer("fastText", lambda: fast.predict(sample), partial(mostly_equal, share=0.8), share)
         )
