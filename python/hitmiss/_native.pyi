@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -42,6 +42,17 @@ def paired_tests(
 def unpaired_tests(
     views: Sequence[View], measures: Sequence[Measure], options: PackedScoreOptions, how: _Test
 ) -> _Differences: ...
+def read_documents(
+    shards: Sequence[object],
+    columns: Sequence[str | int | None],
+    keep: Sequence[str | int],
+    labelling: str,
+    options: ReadOptions,
+    progress: Progress,
+    begin: Callable[[list[tuple[str, str]], bool, int], None],
+    consume: Callable[[list[list[Any]]], None],
+) -> list[str]: ...
+def to_csv(columns: Sequence[Sequence[str]]) -> bytes: ...
 def count_files(
     ledger: Ledger,
     predictions: Sequence[Sequence[object]],
@@ -153,6 +164,7 @@ class View:
     @property
     def binary(self) -> bool: ...
     @property
+    def name_classes(self, names: Sequence[Label]) -> None: ...
     def n_cells(self) -> int: ...
     @property
     def n_skipped_for_truth(self) -> int: ...

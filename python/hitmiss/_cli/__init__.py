@@ -6,7 +6,9 @@ import hitmiss as hm
 from hitmiss._cli.compare import compare
 from hitmiss._cli.console import Group
 from hitmiss._cli.count import count
+from hitmiss._cli.predict import predict
 from hitmiss._cli.report import report
+from hitmiss._cli.train import train
 
 __all__ = ["main"]
 
@@ -14,12 +16,12 @@ __all__ = ["main"]
 @click.group(
     "hitmiss",
     cls=Group,
-    commands=[report, compare, count],
+    commands=[report, compare, count, train, predict],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(hm.__version__, message="hitmiss %(version)s")
 def main() -> None:
-    """Score a classifier's predictions, or compare several classifiers.
+    """Score a classifier's predictions, compare several classifiers, or train a baseline.
 
     \b
     Examples:
@@ -27,4 +29,6 @@ def main() -> None:
       hitmiss report predictions.txt --true-file answers.txt
       hitmiss compare new.jsonl old.jsonl
       hitmiss count shards/ -o tally.hm
+      hitmiss train train.csv -o model.hm
+      hitmiss predict model.hm test.csv | hitmiss report -
     """

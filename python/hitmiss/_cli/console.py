@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn, TextIO
 
 import click
@@ -97,8 +98,15 @@ FORMATS: dict[str, Callable[[Report, click.Command], str]] = {"text": _as_text, 
 
 
 def _write(stream: TextIO, text: str) -> None:
-    try:
+    with until_closed(stream):
         print(text, file=stream, flush=True)
+
+
+@contextmanager
+def until_closed(stream: TextIO) -> Iterator[None]:
+    """Leave the block quietly once nobody reads `stream`."""
+    try:
+        yield
     except OSError as error:
         # Python flushes again on exit, and would complain of what is still in the buffer.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -90,10 +90,11 @@ true_option = click.option(
     "--true", metavar="COL", help="Column of true labels: a name, a.path in JSON, or a position."
 )
 
-reading_options = _together(
-    click.option("--true-file", metavar="PATH", help="Read the truth from here."),
-    click.option("--id", metavar="COL", help="Column that pairs the rows of different files."),
-    click.option("--true-id", metavar="COL", help="That column in --true-file, if it differs."),
+text_option = click.option(
+    "--text", metavar="COL", help="Column of documents: a name, a.path in JSON, or a position."
+)
+
+format_options = _together(
     click.option(
         "--input-format",
         type=click.Choice(_sources.FORMATS),
@@ -109,6 +110,13 @@ reading_options = _together(
     ),
     click.option("--skip-rows", type=int, metavar="N", help="Lines to skip above the table."),
     click.option("--encoding", metavar="NAME", help="Such as cp1252 (default UTF-8 or UTF-16)."),
+)
+
+reading_options = _together(
+    click.option("--true-file", metavar="PATH", help="Read the truth from here."),
+    click.option("--id", metavar="COL", help="Column that pairs the rows of different files."),
+    click.option("--true-id", metavar="COL", help="That column in --true-file, if it differs."),
+    format_options,
 )
 
 counting_options = _together(
@@ -200,6 +208,11 @@ def metric_option(text: str) -> _Decorator:
     return click.option("--metric", "metrics", multiple=True, metavar="NAME", help=text)
 
 
+def output_option(text: str) -> _Decorator:
+    path = click.Path(dir_okay=False, readable=False, allow_dash=True)
+    return click.option("-o", "--output", type=path, callback=_output, help=text)
+
+
 output_options = _together(
     click.option(
         "--format",
@@ -207,11 +220,5 @@ output_options = _together(
         type=click.Choice(list(FORMATS)),
         help="How to write the report (default text, or json if -o ends in .json).",
     ),
-    click.option(
-        "-o",
-        "--output",
-        type=click.Path(dir_okay=False, readable=False, allow_dash=True),
-        callback=_output,
-        help="Write the report to this file.",
-    ),
+    output_option("Write the report to this file."),
 )

@@ -12,6 +12,7 @@ mod runtime;
 mod shards;
 mod source;
 mod text;
+mod texts;
 mod view;
 
 use pyo3::prelude::*;
@@ -39,6 +40,8 @@ mod _native {
     use super::shards::{Progress, ReadOptions};
     #[pymodule_export]
     use super::text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text};
+    #[pymodule_export]
+    use super::texts::{read_documents, to_csv};
     #[pymodule_export]
     use super::view::PyView;
 

@@ -69,6 +69,7 @@ impl ReadOptions {
             skip_rows,
             encoding,
             names: Vec::new(),
+            may_be_prose: false,
             is_usual: hitmiss_core::table::is_usual,
             sizes: Default::default(),
         }))
@@ -194,7 +195,7 @@ impl read::Shard for PyShard {
 }
 
 /// Runs `call` with the GIL. An exception travels inside the error, and `to_python` takes it out.
-fn attached<T>(name: &str, call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
+pub fn attached<T>(name: &str, call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
     Python::attach(call)
         .map_err(|error| Error::Io { path: name.into(), source: std::io::Error::other(error) })
 }

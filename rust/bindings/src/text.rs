@@ -113,6 +113,15 @@ impl TokenCounts {
         run(py, |_| lock(&self.0).absorb(&lock(&other.0)))
     }
 
+    /// Gives each class that is a position in `names` the name that stands there.
+    fn name_classes(&self, py: Python, names: Object) -> PyResult<()> {
+        let names = crate::labels::option_labels("names", &names)?;
+        run(py, |_| {
+            lock(&self.0).name_classes(&names);
+            Ok(())
+        })
+    }
+
     fn n_cells(&self, py: Python) -> PyResult<usize> {
         run(py, |_| Ok(lock(&self.0).cells.len()))
     }

@@ -40,10 +40,7 @@ impl Request {
     pub fn names(&self) -> Vec<String> {
         let singles =
             [&self.truth, &self.weight, &self.group, &self.slice, &self.id, &self.true_id];
-        let name = |column: &ColumnRef| {
-            if let ColumnRef::Name(name) = column { Some(name.clone()) } else { None }
-        };
-        singles.into_iter().flatten().chain(&self.preds).filter_map(name).collect()
+        singles.into_iter().flatten().chain(&self.preds).filter_map(ColumnRef::name).collect()
     }
 
     fn extras(&self) -> impl Iterator<Item = (Field, &ColumnRef)> {

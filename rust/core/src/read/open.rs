@@ -30,6 +30,8 @@ pub struct Options {
     pub names: Vec<String>,
     /// Whether a name is a usual one for a column. A row that holds such a name is a header.
     pub is_usual: fn(&str) -> bool,
+    /// Whether each line is a document, as it is written, unless the text is plainly a table.
+    pub may_be_prose: bool,
     pub sizes: Sizes,
 }
 

@@ -22,6 +22,7 @@ pub fn options() -> Options {
         skip_rows: None,
         encoding: None,
         names: Vec::new(),
+        may_be_prose: false,
         is_usual: |name| ["id", "label", "pred", "gold", "true"].contains(&&*name.to_lowercase()),
         sizes: Sizes::default(),
     }

@@ -16,6 +16,10 @@ pub enum ColumnRef {
 }
 
 impl ColumnRef {
+    pub fn name(&self) -> Option<String> {
+        if let Self::Name(name) = self { Some(name.clone()) } else { None }
+    }
+
     pub fn is_position(&self, wanted: i64) -> bool {
         match self {
             Self::Name(name) => name.parse() == Ok(wanted),

@@ -35,6 +35,21 @@ pub const PRED: Usual = Usual {
     marks: &["pred", "preds", "predicted", "prediction", "predictions"],
 };
 
+/// The truth, where a model learns from it.
+pub const LABEL: Usual = Usual { option: "label=", holds: "the labels", ..TRUTH };
+
+#[rustfmt::skip]
+pub const TEXT: Usual = Usual {
+    option: "text=",
+    holds: "the text",
+    names: &[
+        "text", "texts", "sentence", "sentences", "document", "documents", "doc", "review",
+        "reviews", "comment", "comments", "content", "message", "tweet", "body", "utterance",
+        "commenttext", "reviewtext", "tweettext", "fulltext",
+    ],
+    marks: &[],
+};
+
 /// Words that mark a number about a label rather than the label.
 const MEASURES: &[&str] =
     &["score", "scores", "prob", "probs", "proba", "probability", "confidence", "logit", "logits"];

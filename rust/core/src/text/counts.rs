@@ -171,6 +171,17 @@ impl TokenCounts {
         Ok(())
     }
 
+    /// Gives each class that is a position in `names` the name that stands there.
+    pub fn name_classes(&mut self, names: &[Label]) {
+        for (class, _) in &mut self.classes {
+            if let Label::Int(position) = *class
+                && let Some(name) = names.get(position as usize)
+            {
+                *class = name.clone();
+            }
+        }
+    }
+
     pub fn sorted_classes(&self) -> Vec<(Label, f64)> {
         let mut classes = self.classes.clone();
         classes.sort_by_key(|(label, _)| label.key());

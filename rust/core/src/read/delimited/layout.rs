@@ -17,6 +17,8 @@ pub struct Layout {
     /// The first rows of data that are not blank.
     pub rows: Vec<Row>,
     pub warnings: Vec<String>,
+    /// Whether each line is a document, blank or not, and quotes mean nothing.
+    pub is_prose: bool,
 }
 
 /// A reading of the sample.
@@ -54,6 +56,17 @@ impl Layout {
         let search = Search { sample, options, candidates, is_free, hint };
         let is_fast_text = is_free && options.header != Some(true) && sample.is_fast_text();
         let table = if is_fast_text { fast_text(sample) } else { search.table() };
+        let is_prose = options.may_be_prose && !is_fast_text && search.is_prose(&table);
+        let table = match is_prose {
+            true => Table {
+                separator: Separator::Nothing,
+                width: 1,
+                names: None,
+                start: 0,
+                doubt: None,
+            },
+            false => table,
+        };
 
         if let Err(Stop::OpenQuote(at)) =
             table.separator.record(None, sample.view(), first, &mut Fields::new())
@@ -84,7 +97,7 @@ impl Layout {
         });
         head.skip(table.start);
         let warnings = table.doubt.into_iter().map(|doubt| format!("{name}: {doubt}")).collect();
-        Ok(Self { header, rows, warnings })
+        Ok(Self { header, rows, warnings, is_prose })
     }
 }
 
@@ -171,6 +184,23 @@ impl Search<'_> {
                 .is_some_and(|(at, _)| table.start + at == start)
         };
         commented.filter(is_last_comment).unwrap_or_else(|| self.table_at(start))
+    }
+
+    /// Sentences hold commas and common words, so that a table of them needs better evidence.
+    fn is_prose(&self, table: &Table) -> bool {
+        let is_lines = self.options.format == Some(Format::Lines);
+        if self.options.header == Some(true) || is_lines || !self.is_free {
+            return is_lines && self.options.header != Some(true);
+        }
+        let rows = self.sample.from(table.start);
+        let fits = rows.agreement(&table.separator, table.width).is_none_or(|share| share >= 0.9);
+        let has_titles = self.sample.lines().nth(1).is_some_and(|(at, _)| at < table.start);
+        let is_table = match table.separator {
+            Separator::Byte(b'\t') | Separator::Text(_) => fits || table.names.is_some(),
+            Separator::Spaces => false,
+            _ => table.names.is_some() && (!has_titles || fits && table.width > 1),
+        };
+        self.hint.is_none() && !is_table
     }
 
     /// A header of several columns at `at` that the rows bear out, and its known names' number.

@@ -82,6 +82,7 @@ impl Source for Delimited {
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
         let decode = |&column: &usize| match self.has_decimal_commas(column) {
+            _ if self.layout.is_prose => record::DECODE_VERBATIM,
             true => record::DECODE_COMMAS,
             false => record::DECODE,
         };
@@ -93,6 +94,7 @@ impl Source for Delimited {
             header: header.clone(),
             chunker,
             decodes,
+            is_prose: self.layout.is_prose,
             warnings: self.layout.warnings,
             first_doubt: u64::MAX.into(),
         });
@@ -110,6 +112,7 @@ struct Shared {
     chunker: Mutex<Chunker<Input>>,
     /// One for each wanted column.
     decodes: Vec<Decode>,
+    is_prose: bool,
     warnings: Vec<String>,
     first_doubt: AtomicU64,
 }
@@ -125,7 +128,11 @@ impl Worker for Reader {
         let header = &self.shared.header;
         let cut = |view: View| {
             let end = blocks::cut(header.dialect(), view, runtime.simd);
-            if header.width() > 1 { end } else { before_blank_lines(&view.bytes[..end]) }
+            if header.width() > 1 || self.shared.is_prose {
+                end
+            } else {
+                before_blank_lines(&view.bytes[..end])
+            }
         };
         lock(&self.shared.chunker).next(&mut self.chunk, runtime, cut)
     }

@@ -171,6 +171,10 @@ pub fn unquote(field: &[u8]) -> Cow<'_, [u8]> {
 
 pub const DECODE: Decode = Decode { name: "delimited", label: |field| decode(field, Label::text) };
 
+/// For lines of prose.
+pub const DECODE_VERBATIM: Decode =
+    Decode { name: "verbatim", label: |line| utf8(line).map(Label::text) };
+
 /// For a column of numbers with decimal commas.
 pub const DECODE_COMMAS: Decode = Decode {
     name: "delimited with decimal commas",
@@ -184,8 +188,10 @@ pub const DECODE_COMMAS: Decode = Decode {
 
 fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, String> {
     // Joining files leaves their byte order marks behind.
-    let text = unquote(field.strip_prefix(BOM).unwrap_or(field));
-    std::str::from_utf8(&text)
-        .map(label)
-        .map_err(|_| format!("{} is not UTF-8; {REMEDY}", quoted(&String::from_utf8_lossy(&text))))
+    utf8(&unquote(field.strip_prefix(BOM).unwrap_or(field))).map(label)
+}
+
+fn utf8(text: &[u8]) -> Result<&str, String> {
+    std::str::from_utf8(text)
+        .map_err(|_| format!("{} is not UTF-8; {REMEDY}", quoted(&String::from_utf8_lossy(text))))
 }

@@ -20,6 +20,7 @@ fn options(names: &[&str], chunk: usize) -> Options {
         skip_rows: None,
         encoding: None,
         names: names.iter().map(|&name| name.into()).collect(),
+        may_be_prose: false,
         is_usual: |name| ["id", "label", "pred"].contains(&name),
         sizes: Sizes { chunk, ..Sizes::default() },
     }
@@ -39,7 +40,15 @@ fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Table {
     let wanted: Vec<_> = options.names.iter().map(position).collect();
     let mut parts = vec![Vec::new(); runtime.threads];
     scan(source, &wanted, runtime, &mut parts, |part, rows| {
-        let columns = (0..wanted.len()).map(|slot| rows.column(slot).to_labels(runtime.simd));
+        let column = |slot| {
+            Ok(rows
+                .column(slot)
+                .to_labels(runtime.simd)?
+                .iter()
+                .map(Label::as_in_file)
+                .collect::<Vec<_>>())
+        };
+        let columns = (0..wanted.len()).map(column);
         let columns = columns.collect::<Result<Vec<_>>>()?;
         for row in 0..columns[0].len() {
             let Place::Line(line) = rows.place(0, row) else { panic!("JSON has lines") };

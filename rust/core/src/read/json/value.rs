@@ -15,14 +15,15 @@ fn label(bytes: &[u8]) -> Result<Label, String> {
     let text = Decode::utf8(bytes)?;
     Ok(match bytes {
         b"null" | b"NaN" => Label::Missing,
-        [b'"', ..] => Label::from_cell(&unescaped(text).ok_or_else(|| {
+        [b'"', ..] => Label::text(&unescaped(text).ok_or_else(|| {
             format!("{} holds a lone surrogate; repair or replace it", quoted(text))
         })?),
         _ => match text.parse::<f64>() {
             Ok(number) if text.contains(['e', 'E']) && number.fract() == 0.0 => {
                 if number.abs() < 1e15 { Label::Int(number as i128) } else { Label::text(text) }
             }
-            _ => Label::from_cell(text),
+            _ if text.is_empty() => Label::Missing,
+            _ => Label::text(text),
         },
     })
 }

@@ -1,0 +1,110 @@
+"""`hitmiss predict`."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+from typing import Any, BinaryIO
+
+import click
+
+import hitmiss as hm
+from hitmiss._cli import inputs, options
+from hitmiss._cli.console import say, until_closed
+from hitmiss._cli.documents import say_layout
+from hitmiss._errors import warn
+from hitmiss._native import to_csv
+from hitmiss._saving import replacing
+from hitmiss._sources.documents import Layout, read_documents
+
+
+@click.command(short_help="Write a trained model's predictions as CSV.")
+@click.argument("model_path", metavar="MODEL")
+@options.paths_argument("PATH...")
+@options.output_option("Write the CSV to this file.")
+@options.text_option
+@click.option("--label", metavar="COL", help="Column of true labels, copied as label.")
+@click.option("--id", metavar="COL", help="Column that names the rows, copied as id.")
+@click.option("--keep", multiple=True, metavar="COL", help="Copy this column too. Repeatable.")
+@options.format_options
+def predict(model_path: str, paths: tuple[str, ...], output: str | None, **reading: Any) -> None:
+    """Apply MODEL, which train saved, to the documents in each PATH.
+
+    A PATH is a file, a folder, a quoted glob, or - for standard input. It holds a table, fastText's
+    __label__ lines or plain lines of text. A classifier writes each document's prediction and its
+    probability; a unigram model writes log_prob, and the perplexity on standard error.
+
+    \b
+    Examples:
+      hitmiss predict model.hm test.csv | hitmiss report -
+      hitmiss predict model.hm new.jsonl --keep language -o predictions.csv
+      echo 'Where is my card?' | hitmiss predict model.hm -
+    """
+    # Imported here, so that the other commands start without the models.
+    from hitmiss.text._generative import perplexity
+    from hitmiss.text._model import TextModel
+
+    inputs.guard_output(output, [model_path, *paths], {})
+    model = hm.load(model_path)
+    if not isinstance(model, TextModel):
+        raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
+    # Rows on the terminal would tear the bar.
+    progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+    with ExitStack() as stack:
+        if output is None:
+            stack.enter_context(until_closed(sys.stdout))
+        stream = sys.stdout.buffer if output is None else stack.enter_context(replacing(output))
+        writer = _Writer(model, stream)
+        read_documents(paths, "copied", writer.begin, writer.add, progress=progress, **reading)
+        if writer.classes is None and writer.n_tokens:
+            found = perplexity(writer.log_prob, writer.n_tokens)
+            say(f"perplexity: {found:.4f} over {writer.n_tokens:,} tokens")
+        elif writer.classes is None:
+            warn("the documents have no tokens, so they have no perplexity")
+    if output is not None:
+        say(f"saved {writer.n_rows:,} rows to {output!r}")
+
+
+class _Writer:
+    """Scores each batch and writes its rows."""
+
+    def __init__(self, model: Any, stream: BinaryIO) -> None:
+        self._model, self._stream = model, stream
+        self._slots: list[int] = []
+        self.classes = list(map(str, model.classes_)) if hasattr(model, "predict") else None
+        self.n_rows, self.n_tokens, self.log_prob = 0, 0, 0.0
+
+    def begin(self, layout: Layout) -> None:
+        say_layout(layout)
+        own = ["log_prob"] if self.classes is None else ["prediction", "probability"]
+        sources: dict[str, str] = {}
+        for slot, (part, source) in enumerate(layout.columns[1:], 1):
+            name = source if part == "keep" else part
+            if name in own or sources.get(name, source) != source:
+                raise hm.InputError(
+                    f"the output has its own column {name!r}; rename the one that keep= names"
+                )
+            if name not in sources:
+                sources[name] = source
+                self._slots.append(slot)
+        self._write([[name] for name in (*sources, *own)])
+
+    def add(self, batch: list[list[str]]) -> None:
+        self.n_rows += len(batch[0])
+        self._write([*(batch[slot] for slot in self._slots), *self._scored(batch[0])])
+
+    def _scored(self, documents: list[str]) -> list[list[str]]:
+        if self.classes is None:
+            scores, n_tokens = self._model._score(documents)
+            self.log_prob += float(scores.sum())
+            self.n_tokens += n_tokens
+            return [list(map(repr, scores.ravel().tolist()))]
+        chances = self._model.predict_proba(documents)
+        return [
+            list(map(self.classes.__getitem__, chances.argmax(axis=1).tolist())),
+            list(map(repr, chances.max(axis=1).tolist())),
+        ]
+
+    def _write(self, columns: list[list[str]]) -> None:
+        self._stream.write(to_csv(columns))
+        self._stream.flush()

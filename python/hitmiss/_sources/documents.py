@@ -1,0 +1,52 @@
+"""Streams the documents in files, with the columns that go with them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from hitmiss import _native
+from hitmiss._files import column, filled_shards, warn_of
+from hitmiss._sources import progress_bar, read_options
+
+
+class Layout(NamedTuple):
+    #: The option and the name of each column of a batch. The text comes first.
+    columns: list[tuple[str, str]]
+    has_header: bool
+    #: How many columns the table has, read or not.
+    width: int
+
+
+def read_documents(
+    paths: Sequence[str],
+    labelling: Literal["unused", "copied", "learned"],
+    begin: Callable[[Layout], None],
+    consume: Callable[[list[list[Any]]], None],
+    *,
+    progress: bool,
+    text: str | None = None,
+    label: str | None = None,
+    id: str | None = None,
+    keep: Sequence[str] = (),
+    input_format: str | None = None,
+    **how: Any,
+) -> None:
+    """Call `begin` once, then `consume` with the columns of each batch, in the files' order.
+
+    Every value is a str, except that labels to be learned may be ints and bools.
+    """
+    named = {"text=": text, "label=": label, "id=": id}
+    columns = [None if name is None else column(key, name) for key, name in named.items()]
+    kept = [column("keep=", name) for name in keep]
+    options = read_options(input_format, **how)
+    shards = filled_shards(list(paths), input_format)
+
+    def announce(found: list[tuple[str, str]], has_header: bool, width: int) -> None:
+        begin(Layout(found, has_header, width))
+
+    with progress_bar(shards, progress) as done:
+        warnings = _native.read_documents(
+            shards, columns, kept, labelling, options, done, announce, consume
+        )
+    warn_of(warnings)

@@ -1,0 +1,58 @@
+//! Hands the documents in files to Python, and writes what a model says of them.
+
+use hitmiss_core::ingest::{Documents, Labelling, Wanted};
+use hitmiss_core::table::{self, ColumnRef};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyList;
+
+use crate::files::{PyColumn, borrow, hold};
+use crate::labels::to_object;
+use crate::runtime::{choose, run};
+use crate::shards::{Progress, ReadOptions, attached};
+
+/// Calls `begin` with the columns that were found, then `consume` with each batch. Returns warnings.
+#[pyfunction]
+#[allow(clippy::too_many_arguments)]
+pub fn read_documents(
+    py: Python,
+    shards: Vec<Bound<PyAny>>,
+    columns: [Option<PyColumn>; 3],
+    keep: Vec<PyColumn>,
+    labelling: &str,
+    options: &ReadOptions,
+    progress: &Progress,
+    begin: Py<PyAny>,
+    consume: Py<PyAny>,
+) -> PyResult<Vec<String>> {
+    let uses = [
+        ("unused", Labelling::Unused),
+        ("copied", Labelling::Copied),
+        ("learned", Labelling::Learned),
+    ];
+    let labelling = choose("labelling=", labelling, &uses)?;
+    let [text, label, id] = columns.map(|column| column.map(ColumnRef::from));
+    let keep = keep.into_iter().map(ColumnRef::from).collect();
+    let wanted = Wanted { text, label, id, keep, labelling };
+    let held = hold(&shards, progress)?;
+    let (shards, options) = (borrow(&held), options.to_core(Vec::new()));
+    run(py, |runtime| {
+        let documents = Documents::open(runtime, &shards, &options, &wanted)?;
+        let found = (documents.columns(), documents.has_header(), documents.width());
+        attached("documents", |py| begin.call1(py, found).map(drop))?;
+        documents.read(runtime, |batch| {
+            attached("documents", |py| {
+                let lists = batch.iter().map(|column| {
+                    let values = column.iter().map(|value| to_object(py, value));
+                    PyList::new(py, values.collect::<PyResult<Vec<_>>>()?)
+                });
+                consume.call1(py, (lists.collect::<PyResult<Vec<_>>>()?,)).map(drop)
+            })
+        })
+    })
+}
+
+#[pyfunction]
+pub fn to_csv(columns: Vec<Vec<PyBackedStr>>) -> Vec<u8> {
+    table::to_csv(&columns).into_bytes()
+}

@@ -1,0 +1,192 @@
+//! Reads documents, and the columns that go with them, in the order of the files.
+
+use crate::error::BadValue;
+use crate::labels::Label;
+use crate::parallel::Runtime;
+use crate::read::{Heading, Options, Shard};
+use crate::table::{Chooser, ColumnRef, LABEL, PRED, TEXT, Table, is_usual, may_be_id};
+use crate::{Result, refuse};
+
+const BATCH_BYTES: usize = 4 << 20;
+/// A model has a score for each row and class, however short the documents are.
+const BATCH_ROWS: usize = 1 << 15;
+
+/// What becomes of the labels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Labelling {
+    Unused,
+    /// They are passed on as text, if the table has them.
+    Copied,
+    /// Every row needs one.
+    Learned,
+}
+
+/// The columns that the user named.
+pub struct Wanted {
+    pub text: Option<ColumnRef>,
+    pub label: Option<ColumnRef>,
+    pub id: Option<ColumnRef>,
+    pub keep: Vec<ColumnRef>,
+    pub labelling: Labelling,
+}
+
+/// Each column's option, without its `=`, and its position. The text comes first.
+type Parts = Vec<(&'static str, usize)>;
+
+pub struct Documents<'a> {
+    table: Table<'a>,
+    parts: Parts,
+    labelling: Labelling,
+}
+
+impl<'a> Documents<'a> {
+    pub fn open(
+        runtime: &Runtime,
+        shards: &'a [&'a dyn Shard],
+        options: &Options,
+        wanted: &Wanted,
+    ) -> Result<Self> {
+        let given = [&wanted.text, &wanted.label, &wanted.id].into_iter().flatten();
+        let given: Vec<_> = given.chain(&wanted.keep).collect();
+        let options = Options {
+            names: given.iter().filter_map(|column| column.name()).collect(),
+            is_usual: |name| is_usual(name) || TEXT.fit(name) == 2,
+            may_be_prose: given.is_empty() && wanted.labelling != Labelling::Learned,
+            ..options.clone()
+        };
+        let table = Table::open(runtime, shards, &options)?;
+        Ok(Self { parts: wanted.parts(&table)?, table, labelling: wanted.labelling })
+    }
+
+    /// The option and the name of each column of a batch.
+    pub fn columns(&self) -> Vec<(&'static str, String)> {
+        self.parts.iter().map(|&(part, at)| (part, self.table.columns[at].clone())).collect()
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.table.heading == Heading::Named
+    }
+
+    /// The number of columns in the table, read or not.
+    pub fn width(&self) -> usize {
+        self.table.columns.len()
+    }
+
+    /// Shows `consume` each batch, column by column, and returns warnings.
+    ///
+    /// Every value is text, except for labels that are learned.
+    pub fn read(
+        &self,
+        runtime: &Runtime,
+        consume: impl Fn(&[Vec<Label>]) -> Result<()> + Sync,
+    ) -> Result<Vec<String>> {
+        let wanted: Vec<_> = self.parts.iter().map(|&(_, column)| column).collect();
+        // A single worker keeps the rows in order.
+        let mut held = [(vec![Vec::new(); wanted.len()], 0)];
+        let warnings =
+            self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, whence| {
+                let columns: Vec<_> = (0..wanted.len()).map(|slot| rows.column(slot)).collect();
+                for row in 0..columns[0].len() {
+                    for (slot, column) in columns.iter().enumerate() {
+                        let value = column.value(row, runtime.simd).and_then(|value| {
+                            self.cast(self.parts[slot].0, value.into_label(row)?)
+                                .map_err(|problem| BadValue { row, problem: problem.into() })
+                        });
+                        let value = value.map_err(|bad| whence.blame(rows, slot, bad))?;
+                        if let Label::Text(text) = &value {
+                            *bytes += text.len();
+                        }
+                        batch[slot].push(value);
+                    }
+                    if *bytes >= BATCH_BYTES || batch[0].len() == BATCH_ROWS {
+                        consume(batch)?;
+                        batch.iter_mut().for_each(Vec::clear);
+                        *bytes = 0;
+                    }
+                }
+                Ok(())
+            })?;
+        let [(rest, _)] = held;
+        if !rest[0].is_empty() {
+            consume(&rest)?;
+        }
+        Ok(warnings)
+    }
+
+    fn cast(&self, part: &str, value: Label) -> Result<Label, &'static str> {
+        if part == "label" && self.labelling == Labelling::Learned {
+            return match (&value, value.as_in_file()) {
+                (Label::Fraction(_), _) => {
+                    Err("a fraction is no label; round it, or choose another column with label=")
+                }
+                (_, Label::Missing) => Err("the label is missing; fill it in, or remove the row"),
+                (_, label) => Ok(label),
+            };
+        }
+        match value {
+            Label::Missing if part == "text" => {
+                Err("the document is missing; make it empty text, or remove the row")
+            }
+            Label::Missing => Ok(Label::text("")),
+            Label::Text(_) => Ok(value),
+            other => Ok(Label::text(&other.plain())),
+        }
+    }
+}
+
+impl Wanted {
+    fn parts(&self, table: &Table) -> Result<Parts> {
+        if self.labelling == Labelling::Learned && table.columns.len() == 1 {
+            refuse!(
+                "{} has one column, but a classifier needs a text and a label in each row; \
+                 if it has both, give delimiter=",
+                table.name
+            );
+        }
+        let chooser = &mut table.chooser();
+        let mut given = |option, column: &Option<ColumnRef>| {
+            column.as_ref().map(|column| chooser.given(option, column)).transpose()
+        };
+        let text = given("text=", &self.text)?;
+        let label = given("label=", &self.label)?;
+        let id = given("id=", &self.id)?;
+        let id = id.or_else(|| chooser.find(&ColumnRef::Name("id".into())));
+        let text = if text.is_some() { text } else { chooser.usual(&TEXT)? };
+        let label = match self.labelling {
+            _ if label.is_some() => label,
+            Labelling::Learned => chooser.usual(&LABEL)?,
+            _ => chooser.usual(&LABEL).unwrap_or(None),
+        };
+        let text = text.or_else(|| longer_of_two(table, chooser));
+        let text = text.map_or_else(|| chooser.remaining(&TEXT), Ok)?;
+        let kept = self.keep.iter().map(|column| Ok(("keep", chooser.given("keep=", column)?)));
+        let kept = kept.collect::<Result<Parts>>()?;
+        let label = match self.labelling {
+            Labelling::Unused => return Ok(vec![("text", text)]),
+            _ if label.is_some() => label,
+            Labelling::Learned => Some(chooser.remaining(&LABEL)?),
+            Labelling::Copied => chooser.remaining(&LABEL).ok().filter(|&column| {
+                let name = &table.columns[column];
+                kept.is_empty() && !may_be_id(name) && PRED.fit(name) == 0
+                    || table.heading != Heading::Named && table.columns.len() == 2
+            }),
+        };
+        if label == Some(text) {
+            refuse!("{}: text= and label= are the same column; change one", table.name);
+        }
+        let id = id.filter(|_| self.labelling == Labelling::Copied);
+        let found = [("text", Some(text)), ("id", id), ("label", label)];
+        let found = found.into_iter().filter_map(|(part, column)| Some((part, column?)));
+        Ok(found.chain(kept).collect())
+    }
+}
+
+/// In two columns with no names, the one whose values are clearly the longer.
+fn longer_of_two(table: &Table, chooser: &mut Chooser) -> Option<usize> {
+    if table.heading == Heading::Named || table.columns.len() != 2 || chooser.free().count() != 2 {
+        return None;
+    }
+    let lengths = [0, 1].map(|column| table.peek(column).iter().map(String::len).sum::<usize>());
+    let longer = (0..2).find(|&column| lengths[column] > 2 * lengths[1 - column])?;
+    chooser.find(&ColumnRef::Position(longer as i64))
+}
