@@ -41,7 +41,7 @@ class TokenIds:
 
     def __init__(self, ids: Any, offsets: Any) -> None:
         self.ids = _integers("ids", ids)
-        self.offsets = np.require(_integers("offsets", offsets), np.int64, "CA")
+        self.offsets = np.require(_integers("offsets", offsets), np.int64, ["C", "A"])
         ends = self.offsets
         if not len(ends) or ends[0] < 0 or ends[-1] > len(self.ids) or np.any(ends[1:] < ends[:-1]):
             raise InputError(
@@ -157,7 +157,8 @@ class Targets(NamedTuple):
             raise InputError("sample_weight must hold one number for each document") from None
         if weights.shape != codes.shape:
             raise InputError(
-                f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}; give one for each"
+                f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}; "
+                "give one weight for each"
             )
         if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= 1e30)))):
             raise InputError(
@@ -178,5 +179,5 @@ class Targets(NamedTuple):
     def check_count(self, documents: int) -> None:
         if documents != len(self.codes):
             raise InputError(
-                f"docs has {documents:,} rows but y has {len(self.codes):,}; give one label for each"
+                f"docs has {documents:,} rows but y has {len(self.codes):,}; give one label each"
             )

@@ -205,6 +205,8 @@ class NaiveBayes(CountModel, Classifier):
     def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from labelled documents, forgetting all else, and return this model."""
         targets = Targets.read(y, sample_weight)
+        if targets.weights is not None and not targets.weights.any():
+            raise InputError("every weight is 0, so there is nothing to learn; check sample_weight")
         counts = self._count(docs, targets)
         table = self._tabulate(counts, self._described())
         self._adopt(counts)

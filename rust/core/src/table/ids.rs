@@ -118,7 +118,7 @@ fn plain(field: &[u8]) -> Option<&[u8]> {
 pub const ABSENT: u32 = u32::MAX;
 const VACANT: u64 = 0;
 /// The rows whose memory is asked for together.
-const FLIGHT: usize = 32;
+const FLIGHT: usize = 128;
 
 pub struct Index<'a> {
     ids: &'a Ids,
@@ -181,7 +181,7 @@ impl<'a> Index<'a> {
 
     /// The row with each of `wanted`, or [`ABSENT`].
     pub fn find(&self, runtime: &Runtime, wanted: &Ids) -> Result<Vec<u32>> {
-        const TASK: usize = 256 * FLIGHT;
+        const TASK: usize = 64 * FLIGHT;
         let mut found = vec![ABSENT; wanted.len()];
         runtime.for_each(found.chunks_mut(TASK).enumerate(), |(task, found)| {
             for (found, start) in found.chunks_mut(FLIGHT).zip((task * TASK..).step_by(FLIGHT)) {

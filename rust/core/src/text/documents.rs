@@ -33,7 +33,7 @@ pub trait Sink {
     /// The token is `window[..len]`.
     fn text(&mut self, window: &[u8], len: usize);
 
-    fn ids(&mut self, ids: impl Iterator<Item = u64>);
+    fn ids(&mut self, ids: impl ExactSizeIterator<Item = u64>);
 }
 
 /// Appends each token's index, adding those that are new.
@@ -46,7 +46,7 @@ impl Sink for Learner<'_> {
     }
 
     #[inline(always)]
-    fn ids(&mut self, ids: impl Iterator<Item = u64>) {
+    fn ids(&mut self, ids: impl ExactSizeIterator<Item = u64>) {
         self.1.extend(ids.map(|id| self.0.add_id(id)));
     }
 }

@@ -67,6 +67,9 @@ impl Corpus {
                 targets.classes[class]
             );
         }
+        if self.vocabulary.is_empty() {
+            refuse!("the documents have no tokens to learn from; check them and the tokenizer");
+        }
         if self.vocabulary.len().max(self.len).saturating_mul(classes) > MAX_TABLE {
             refuse!(
                 "{classes} classes with {} tokens and {} documents need over 16 GB; check that the \
@@ -93,7 +96,11 @@ impl Corpus {
         let (mut passes, mut converged) = (0, false);
         while !converged && passes < training.max_passes {
             documents.shuffle(&mut random);
-            converged = solver.pass(runtime, &documents)? <= training.tolerance;
+            solver.follow_bias();
+            // What a pass sees is out of date by its end, so it only says when to look properly.
+            let rough = solver.pass(runtime, &documents)?;
+            converged = rough <= 8.0 * training.tolerance
+                && solver.measure(runtime, &documents)? <= training.tolerance;
             passes += 1;
         }
         let (weights, bias) = solver.into_parts();
@@ -138,12 +145,44 @@ impl Solver {
             gap += document.cost * divergence;
             objective += document.cost * loss;
         }
-        let squares = (0..self.weights.tokens())
-            .map(|token| self.weights.row(token).iter().map(|w| w * w).sum::<f32>());
-        objective += squares.map(f64::from).sum::<f64>() / 2.0;
-        gap += self.drift.iter().map(|drift| drift * drift).sum::<f64>() / self.bias_square;
+        Ok(self.relative_gap(gap, objective))
+    }
+
+    /// The same gap for the weights as they stand.
+    fn measure(&self, runtime: &Runtime, documents: &[Document]) -> Result<f64> {
+        const TASK: usize = 256;
+        // Summed in order, so that the result does not depend on the threads.
+        let mut parts = vec![[0.0; 2]; documents.len().div_ceil(TASK)];
+        let buffers = || (self.row.clone(), self.scores.clone(), Softmax::default());
+        runtime.fold(
+            documents.chunks(TASK).zip(&mut parts),
+            buffers,
+            |(row, scores, softmax), (some, part)| {
+                for document in some {
+                    let held = &self.held[document.held_at..][..scores.len()];
+                    let (log_sum, divergence) = vectorized!(runtime.simd, |_| {
+                        self.weights.sum(document.features.iter().copied(), row);
+                        add_bias(row, [&self.anchor, &self.drift], scores);
+                        softmax.read(scores, held)
+                    });
+                    part[0] += document.cost * divergence;
+                    part[1] += document.cost * (log_sum - scores[document.class]);
+                }
+                Ok(())
+            },
+        )?;
+        let [gap, loss] = [0, 1].map(|i| parts.iter().map(|part| part[i]).sum());
+        Ok(self.relative_gap(gap, loss))
+    }
+
+    fn relative_gap(&self, divergence: f64, loss: f64) -> f64 {
+        let unsettled =
+            self.drift.iter().map(|drift| drift * drift).sum::<f64>() / self.bias_square;
+        (divergence + unsettled) / (loss + self.weights.squares() / 2.0)
+    }
+
+    fn follow_bias(&mut self) {
         self.anchor.iter_mut().zip(&self.drift).for_each(|(anchor, drift)| *anchor += drift);
-        Ok(gap / objective)
     }
 
     /// Returns the document's divergence and its loss, from before the step.
@@ -151,11 +190,7 @@ impl Solver {
     fn step(&mut self, document: &Document) -> (f64, f64) {
         let (scores, features) = (&mut self.scores, document.features.iter().copied());
         self.weights.sum(features.clone(), &mut self.row);
-        for (((score, &sum), anchor), drift) in
-            scores.iter_mut().zip(&self.row).zip(&self.anchor).zip(&self.drift)
-        {
-            *score = f64::from(sum) + anchor + drift;
-        }
+        add_bias(&self.row, [&self.anchor, &self.drift], scores);
         let held = &mut self.held[document.held_at..][..scores.len()];
         let (log_sum, divergence) = self.softmax.read(scores, held);
         self.softmax.solve(scores, held, document.cost * (document.square + self.bias_square));
@@ -172,8 +207,8 @@ impl Solver {
         (divergence, log_sum - scores[document.class])
     }
 
-    fn into_parts(self) -> (Rows<f32>, Vec<f64>) {
-        // The anchor has moved to where the bias was at the end of the last pass.
+    fn into_parts(mut self) -> (Rows<f32>, Vec<f64>) {
+        self.follow_bias();
         if let [first, second] = self.anchor[..] {
             let mut lead = Rows::zeros(self.weights.tokens(), 1);
             for token in 0..lead.tokens() {
@@ -183,5 +218,12 @@ impl Solver {
         }
         let mean = self.anchor.iter().sum::<f64>() / self.anchor.len() as f64;
         (self.weights, self.anchor.iter().map(|bias| bias - mean).collect())
+    }
+}
+
+#[inline(always)]
+fn add_bias(sums: &[f32], [anchor, drift]: [&[f64]; 2], scores: &mut [f64]) {
+    for (((score, &sum), anchor), drift) in scores.iter_mut().zip(sums).zip(anchor).zip(drift) {
+        *score = f64::from(sum) + anchor + drift;
     }
 }

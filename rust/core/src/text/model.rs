@@ -76,8 +76,12 @@ impl Weighting {
 struct Reader<'a> {
     model: &'a Model,
     tokens: Vec<u32>,
-    /// The log-probability of spelling the unknown tokens.
-    spelled: f64,
+    /// The weight of each id, and last of any other, for a model of one column.
+    by_id: Option<&'a [f64]>,
+    /// What was scored on the way: ids by that table, and the spelling of unknown tokens.
+    direct: f64,
+    /// The tokens of all documents so far that are not in `tokens`.
+    passed: u64,
     features: Vec<(u32, f32)>,
     singles: Vec<f32>,
     doubles: Vec<f64>,
@@ -89,26 +93,50 @@ impl Sink for Reader<'_> {
         let token = self.model.vocabulary.find(window, len);
         self.tokens.push(token);
         if let (Some(speller), Vocabulary::UNKNOWN) = (&self.model.speller, token) {
-            self.spelled += speller.log_chance(&window[..len]);
+            self.direct += speller.log_chance(&window[..len]);
         }
     }
 
     #[inline(always)]
-    fn ids(&mut self, ids: impl Iterator<Item = u64>) {
+    fn ids(&mut self, ids: impl ExactSizeIterator<Item = u64>) {
         let vocabulary = &self.model.vocabulary;
-        self.tokens.extend(ids.map(|id| vocabulary.find_id(id)));
+        let Some(weights @ [_, ..]) = self.by_id else {
+            return self.tokens.extend(ids.map(|id| vocabulary.find_id(id)));
+        };
+        self.passed += ids.len() as u64;
+        // Two sums take turns, so that an addition need not wait for the last.
+        let each = ids.map(|id| weights[(weights.len() - 1).min(id as usize)]);
+        let (one, other) = each.fold((0.0, 0.0), |(one, other), weight| (other, one + weight));
+        self.direct += one + other;
     }
 }
 
 impl Model {
-    fn reader(&self) -> (Reader<'_>, Workspace) {
-        let (tokens, spelled, features, singles, doubles) = Default::default();
-        (Reader { model: self, tokens, spelled, features, singles, doubles }, Workspace::default())
+    fn reader<'a>(&'a self, by_id: Option<&'a [f64]>) -> (Reader<'a>, Workspace) {
+        let (tokens, direct, passed, features, singles, doubles) = Default::default();
+        (
+            Reader { model: self, tokens, by_id, direct, passed, features, singles, doubles },
+            Workspace::default(),
+        )
+    }
+
+    /// Saves one look-up for each id, if there are enough of them to pay for the table.
+    fn weights_by_id(&self, documents: &Documents) -> Option<Vec<f64>> {
+        let (Weights::Exact(rows), Documents::Ids { ids, .. }) = (&self.weights, documents) else {
+            return None;
+        };
+        let indexes = self
+            .vocabulary
+            .indexes_by_id()
+            .filter(|all| rows.width == 1 && all.len() < ids.len())?;
+        let each = indexes.iter().chain([&Vocabulary::UNKNOWN]);
+        Some(each.map(|&index| rows.row(rows.tokens().min(index as usize))[0]).collect())
     }
 
     /// Fills `out` with a score for each document and column. Returns how many tokens there were.
     pub fn score(&self, runtime: &Runtime, documents: &Documents, out: &mut [f64]) -> Result<u64> {
         self.vocabulary.check_kind(documents.are_ids())?;
+        let by_id = self.weights_by_id(documents);
         let (width, simd, mut rest) = (self.bias.len(), runtime.simd, out);
         let tasks = documents
             .tasks(simd)
@@ -116,22 +144,22 @@ impl Model {
             .map(|rows| (rest.split_off_mut(..rows.len() * width), rows));
         let threads = runtime.fold(
             tasks,
-            || (self.reader(), 0),
+            || (self.reader(by_id.as_deref()), 0),
             |((reader, space), tokens), (out, rows)| {
                 for (row, out) in rows.zip(out.unwrap_or_default().chunks_mut(width)) {
                     reader.tokens.clear();
-                    reader.spelled = 0.0;
+                    reader.direct = 0.0;
                     documents.read(row, &self.tokenizer, space, simd, reader)?;
                     *tokens += reader.tokens.len() as u64;
                     reader.add_up(out, simd);
                     out.iter_mut()
                         .zip(&self.bias)
-                        .for_each(|(score, bias)| *score += bias + reader.spelled);
+                        .for_each(|(score, bias)| *score += bias + reader.direct);
                 }
                 Ok(())
             },
         )?;
-        Ok(threads.iter().map(|(_, tokens)| tokens).sum())
+        Ok(threads.iter().map(|((reader, _), tokens)| reader.passed + tokens).sum())
     }
 
     pub fn weight(&self, token: usize, column: usize) -> f64 {
@@ -149,7 +177,7 @@ impl Model {
     /// The known tokens of the first document, and what each one's row is multiplied by.
     pub fn features(&self, documents: &Documents, simd: Backend) -> Result<Vec<(u32, f32)>> {
         self.vocabulary.check_kind(documents.are_ids())?;
-        let (mut reader, mut space) = self.reader();
+        let (mut reader, mut space) = self.reader(None);
         if !documents.is_empty() {
             documents.read(0, &self.tokenizer, &mut space, simd, &mut reader)?;
         }
@@ -169,6 +197,7 @@ impl Reader<'_> {
     #[inline(always)]
     fn add_up(&mut self, out: &mut [f64], simd: Backend) {
         match &self.model.weights {
+            Weights::Exact(rows) if rows.width == 1 => out[0] = rows.sum_column(&self.tokens),
             Weights::Exact(rows) => {
                 add_rows(
                     rows,

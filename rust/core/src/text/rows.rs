@@ -14,13 +14,14 @@ pub struct Rows<T> {
     pub width: usize,
     /// The width, padded to whole vectors.
     pub stride: usize,
+    tokens: usize,
     values: Vec<T>,
 }
 
 impl<T: Real> Rows<T> {
     pub fn zeros(tokens: usize, width: usize) -> Self {
         let stride = if width < 8 { width.next_power_of_two() } else { width.next_multiple_of(8) };
-        Self { width, stride, values: memory::filled(T::default(), (tokens + 1) * stride) }
+        Self { width, stride, tokens, values: memory::filled(T::default(), (tokens + 1) * stride) }
     }
 
     pub fn filled(tokens: usize, row: &[T], unknown: T) -> Self {
@@ -31,7 +32,7 @@ impl<T: Real> Rows<T> {
     }
 
     pub fn tokens(&self) -> usize {
-        self.values.len() / self.stride - 1
+        self.tokens
     }
 
     pub fn row(&self, token: usize) -> &[T] {
@@ -40,6 +41,11 @@ impl<T: Real> Rows<T> {
 
     pub fn row_mut(&mut self, token: usize) -> &mut [T] {
         &mut self.values[token * self.stride..][..self.width]
+    }
+
+    pub fn squares(&self) -> f64 {
+        let square = |value: &T| (*value * *value).into();
+        self.values.chunks(8).map(|some| some.iter().map(square).sum::<f64>()).sum()
     }
 
     /// Sets `out`, which is `stride` long, to the sum of each token's row times its value.
@@ -56,6 +62,18 @@ impl<T: Real> Rows<T> {
             )*};
         }
         blocks!(48, 32, 16, 8, 4, 2, 1);
+    }
+
+    /// The sum for a table of one column, in four chains so that the additions overlap.
+    #[inline(always)]
+    pub fn sum_column(&self, tokens: &[u32]) -> f64 {
+        let (fours, rest) = tokens.as_chunks::<4>();
+        let last = self.values.len() - 1;
+        let weight = |token: u32| self.values[last.min(token as usize)].into();
+        let sums = fours
+            .iter()
+            .fold([0.0; 4], |sums, four| std::array::from_fn(|i| sums[i] + weight(four[i])));
+        rest.iter().fold(sums[0] + sums[1] + (sums[2] + sums[3]), |sum, &token| sum + weight(token))
     }
 
     #[inline(always)]

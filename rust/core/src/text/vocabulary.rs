@@ -14,14 +14,15 @@ pub struct Vocabulary {
     bytes: Vec<u8>,
     bounds: Vec<usize>,
     by_id: Vec<u32>,
+    has_large_ids: bool,
     /// Whether the tokens are ids, once that is known.
     pub of_ids: Option<bool>,
 }
 
 impl Default for Vocabulary {
     fn default() -> Self {
-        let (indexes, bytes, by_id, of_ids) = Default::default();
-        Self { indexes, bytes, bounds: vec![0], by_id, of_ids }
+        let (indexes, bytes, by_id, has_large_ids, of_ids) = Default::default();
+        Self { indexes, bytes, bounds: vec![0], by_id, has_large_ids, of_ids }
     }
 }
 
@@ -60,6 +61,11 @@ impl Vocabulary {
         }
     }
 
+    /// The index of each id from 0 on, unless some ids are too large for an array.
+    pub fn indexes_by_id(&self) -> Option<&[u32]> {
+        (!self.has_large_ids).then_some(&self.by_id)
+    }
+
     #[cold]
     fn find_digits(&self, id: u64) -> u32 {
         let digits = id.to_string();
@@ -94,6 +100,8 @@ impl Vocabulary {
         {
             self.by_id.resize(self.by_id.len().max(id + 1), Self::UNKNOWN);
             self.by_id[id] = index;
+        } else {
+            self.has_large_ids = true;
         }
         index
     }
