@@ -38,6 +38,6 @@ __all__ = [
 
 def __getattr__(name: str) -> _Any:
     """Import a subpackage such as ``hitmiss.text`` when it is first used."""
-    if name not in ("text",):
+    if name not in ("dask", "metrics", "spark", "text"):
         raise AttributeError(f"module 'hitmiss' has no attribute {name!r}")
     return _import_module(f"hitmiss.{name}")
