@@ -28,6 +28,7 @@ from hitmiss._options import (
 from hitmiss._results import Interval
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from numpy.typing import DTypeLike, NDArray
 
     from hitmiss._report import Report
@@ -473,6 +474,28 @@ class ConfusionMatrix(Counted):
             **score_options,
         )
 
+    def plot(
+        self, *, normalize: Literal["true", "pred", "all"] | None = "true", ax: Axes | None = None
+    ) -> Axes:
+        """Draw the matrix as a heat map, and return its matplotlib axes.
+
+        Parameters
+        ----------
+        normalize : {"true", "pred", "all", None}
+            As for `to_numpy`.
+        ax : Axes, optional
+            By default, a new figure that is sized for the classes.
+
+        Examples
+        --------
+        >>> ConfusionMatrix([0, 0, 1], [0, 1, 1]).plot().get_xlabel()
+        'predicted'
+        """
+        from hitmiss._plots.canvas import given_or_new
+        from hitmiss._plots.heat_map import heat_map
+
+        return heat_map(self._snapshot(), normalize, given_or_new(ax))
+
     @property
     def _classes(self) -> tuple[Label, ...]:
         return self.labels[: self._view.n_classes]
@@ -498,6 +521,11 @@ class ConfusionMatrix(Counted):
 
     def __eq__(self, other: object) -> bool:
         return self._view == other._view if isinstance(other, ConfusionMatrix) else NotImplemented
+
+    def _repr_html_(self) -> str:
+        from hitmiss._report.formats import matrix_display
+
+        return matrix_display(self._view)
 
     def __repr__(self) -> str:
         view = self._view

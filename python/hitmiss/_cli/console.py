@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NoReturn, TextIO
 
 import click
@@ -20,6 +21,7 @@ from hitmiss._saving import write_atomically
 _GATE_TRIPPED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_SUFFIXES = {"md": "markdown", "tex": "latex", "htm": "html"}
 _NOTE_LINE = re.compile(r"^- .*", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -75,7 +77,7 @@ def enforce(failures: Sequence[str]) -> None:
 def show(report: Report, output_format: str | None, output: str | None) -> None:
     """Write a report to a file or on standard output, with flags in its notes."""
     suffix = os.path.splitext(output or "")[1].removeprefix(".").lower()
-    render = FORMATS.get(output_format or suffix, _as_text)
+    render = FORMATS.get(output_format or _SUFFIXES.get(suffix, suffix), _as_text)
     text = render(report, click.get_current_context().command)
     if output is None:
         _write(sys.stdout, text)
@@ -94,7 +96,15 @@ def _as_json(report: Report, command: click.Command) -> str:
     return json.dumps(content, indent=2, allow_nan=False)
 
 
-FORMATS: dict[str, Callable[[Report, click.Command], str]] = {"text": _as_text, "json": _as_json}
+def _as_document(form: str, report: Report, command: click.Command) -> str:
+    return report._written(form, None, False, lambda note: with_flags(note, command))
+
+
+FORMATS: dict[str, Callable[[Report, click.Command], str]] = {
+    "text": _as_text,
+    "json": _as_json,
+    **{form: partial(_as_document, form) for form in ("markdown", "latex", "html")},
+}
 
 
 def _write(stream: TextIO, text: str) -> None:

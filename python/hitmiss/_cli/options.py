@@ -218,7 +218,7 @@ output_options = _together(
         "--format",
         "output_format",
         type=click.Choice(list(FORMATS)),
-        help="How to write the report (default text, or json if -o ends in .json).",
+        help="How to write the report (default: by the suffix of -o, else text).",
     ),
     output_option("Write the report to this file."),
 )

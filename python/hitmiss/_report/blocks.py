@@ -34,8 +34,16 @@ class PValue(NamedTuple):
     significant: bool = False
 
 
+class Entry(NamedTuple):
+    """A system's score in a paper's table."""
+
+    score: Score
+    best: bool
+    significant: bool
+
+
 # An int is a number of rows, and a float a sum of weights.
-Cell = str | int | float | Score | Share | PValue
+Cell = str | int | float | Score | Share | PValue | Entry
 
 
 class Heading(NamedTuple):
@@ -43,6 +51,12 @@ class Heading(NamedTuple):
 
 
 class Sentence(NamedTuple):
+    text: str
+
+
+class Drawing(NamedTuple):
+    """Finished SVG, the one text that is already harmless. Only HTML layouts hold it."""
+
     text: str
 
 
@@ -57,9 +71,15 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Cell]]
     # The column that keeps its intervals when the page is too narrow for all of them.
     main: int | None = None
+    sortable: bool = False
+
+    @property
+    def textual(self) -> list[bool]:
+        """Whether each column holds text."""
+        return [isinstance(cell, str) for cell in self.rows[0]]
 
 
-Block = Heading | Sentence | Bullets | Table
+Block = Heading | Sentence | Bullets | Table | Drawing
 
 
 def finite(value: float) -> float | None:

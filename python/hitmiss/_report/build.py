@@ -9,19 +9,22 @@ from typing import TYPE_CHECKING, Any
 from hitmiss._errors import InputError
 from hitmiss._metric_names import metric_list
 from hitmiss._options import check_choice
-from hitmiss._report.comparison_layout import comparison_blocks
+from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
 from hitmiss._report.comparison_notes import comparison_notes
-from hitmiss._report.layout import matrix_blocks
+from hitmiss._report.formats import Layouts
+from hitmiss._report.heat_map import heat_map_blocks
+from hitmiss._report.layout import matrix_blocks, page_blocks
 from hitmiss._report.notes import matrix_notes
 from hitmiss._report.plan import affordable_resamples, checked_plan, replicate_cost
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
 from hitmiss._report.standings import Design, Field, default_resamples, stand
-from hitmiss._report.summary import given_options, reported_metrics, summarise
+from hitmiss._report.summary import Summary, given_options, reported_metrics, summarise
 
 if TYPE_CHECKING:
     from hitmiss._comparison import Comparison
     from hitmiss._matrix import ConfusionMatrix
+    from hitmiss._report.blocks import Block
 
 
 def matrix_report(
@@ -51,7 +54,12 @@ def matrix_report(
     else:
         signature = signature_line("intervals:none", cm, options)
     blocks = matrix_blocks(summary, notes, signature)
-    return Report(blocks, partial(summary.to_dict, notes, signature))
+    layouts = Layouts(blocks, partial(_page, summary, cm._snapshot(), notes, signature))
+    return Report(blocks, layouts, partial(summary.to_dict, notes, signature), plan["confidence"])
+
+
+def _page(summary: Summary, cm: ConfusionMatrix, notes: list[str], signature: str) -> list[Block]:
+    return page_blocks(summary, heat_map_blocks(cm._view), notes, signature)
 
 
 def comparison_report(
@@ -104,6 +112,9 @@ def comparison_report(
     )
     sizes = {"n_rows": whole.n_rows, "n_skipped": counted.n_skipped, "n_groups": counted._n_groups}
 
+    arrange = partial(comparison_blocks, design, field, whole, slices, notes, signature)
+    layouts = Layouts(arrange(as_paper=True), paper=captioned_table(design, field, whole))
+
     def content() -> dict[str, Any]:
         listed = [
             {"slice": v, "n_rows": part.n_rows} | part.to_dict() for v, part in slices.items()
@@ -111,4 +122,4 @@ def comparison_report(
         rest = {"slices": listed, "notes": list(notes), "signature": signature}
         return {**sizes, **whole.to_dict(), **rest}
 
-    return Report(comparison_blocks(design, field, whole, slices, notes, signature), content)
+    return Report(arrange(), layouts, content, design.plan["confidence"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from hitmiss._report.blocks import Block, Cell, Heading, PValue, Sentence, Table
 from hitmiss._report.layout import closing, rows_in_groups, with_level
+from hitmiss._report.paper import paper_table, uneven_sizes
 from hitmiss._report.significance import error_rate
 from hitmiss._report.spelling import counted, named, percent
 from hitmiss._report.standings import Design, Field, Standings, Test
@@ -24,11 +25,14 @@ def comparison_blocks(
     slices: Mapping[Any, Standings],
     notes: Sequence[str],
     signature: str,
+    *,
+    as_paper: bool = False,
 ) -> list[Block]:
     """Arrange the standings so that the first line alone answers the question."""
+    systems = _paper_blocks if as_paper else _systems
     return [
         *(Sentence(verdict(design, whole, metric)) for metric in design.names),
-        *_systems(design, field, whole),
+        *systems(design, field, whole),
         *(block for metric in design.names for block in _differences(design, whole, metric)),
         *_slices(design, slices),
         _legend(design, len(whole.tests), sum(len(part.tests) for part in slices.values())),
@@ -36,19 +40,41 @@ def comparison_blocks(
     ]
 
 
-def _systems(design: Design, field: Field, whole: Standings) -> list[Block]:
-    shown = list(whole.systems)[:_MOST_SYSTEMS]
+def captioned_table(design: Design, field: Field, whole: Standings) -> tuple[Table, str]:
+    """The paper's table, and a caption with which it can stand alone."""
+    title = _title(design, field, whole, len(whole.systems))
+    caption = f"{title}. {_key(design)} {_legend(design, len(whole.tests), 0).text}"
+    return paper_table(design, whole, uneven_sizes(field, whole)), caption
+
+
+def _paper_blocks(design: Design, field: Field, whole: Standings) -> list[Block]:
+    return [
+        Heading(_title(design, field, whole, len(whole.systems))),
+        paper_table(design, whole, uneven_sizes(field, whole)),
+        Sentence(_key(design)),
+    ]
+
+
+def _key(design: Design) -> str:
+    rival = "that best" if design.baseline is None else f"the baseline, {named(design.baseline)}"
+    return f"The best of each column is bold, and a starred score differs from {rival}."
+
+
+def _title(design: Design, field: Field, whole: Standings, n_shown: int) -> str:
     title = counted(len(whole.systems), "system")
-    if len(shown) < len(whole.systems):
-        title = f"Best {len(shown)} of {title}"
+    if n_shown < len(whole.systems):
+        title = f"Best {n_shown} of {title}"
     counts = field.counted
     sizes = rows_in_groups(counts.n_rows, counts._n_groups, weighted=counts._weighted)
     title += " on their own test sets" if field.shared is None else f" on {sizes}"
     level = design.plan["confidence"] if design.intervals else None
-    blocks: list[Block] = [Heading(with_level(f"{title}, best first", level))]
-    uneven = field.shared is None or any(
-        cm.n_rows != whole.n_rows for cm in field.matrices.values()
-    )
+    return with_level(f"{title}, best first", level)
+
+
+def _systems(design: Design, field: Field, whole: Standings) -> list[Block]:
+    shown = list(whole.systems)[:_MOST_SYSTEMS]
+    blocks: list[Block] = [Heading(_title(design, field, whole, len(shown)))]
+    uneven = bool(uneven_sizes(field, whole))
     for start in range(0, len(design.names), _METRICS_PER_TABLE):
         metrics = design.names[start : start + _METRICS_PER_TABLE]
         rows: list[list[Cell]] = [

@@ -12,6 +12,7 @@ _AVERAGES = ("macro", "micro", "weighted")
 # A list of classes or slices is shown whole up to the first length, else cut to the second.
 _LONGEST_LIST = 15
 _WORST = 10
+_LONGEST_PAGE_LIST = 1000
 _MOST_MATRIX_LABELS = 12
 _MATRIX_COLUMNS_WIDTH = 84
 _MOST_SLICE_METRICS = 4
@@ -25,6 +26,21 @@ def matrix_blocks(summary: Summary, notes: Sequence[str], signature: str) -> lis
         *_classes(summary),
         *(_matrix(summary) or _confusions(summary)),
         *_slices(summary),
+        *closing(notes, signature),
+    ]
+
+
+def page_blocks(
+    summary: Summary, heat_map: Sequence[Block], notes: Sequence[str], signature: str
+) -> list[Block]:
+    """Arrange a summary for a browser, where long lists can scroll."""
+    return [
+        _size(summary),
+        *_scores(summary),
+        *heat_map,
+        *_classes(summary, _LONGEST_PAGE_LIST, _LONGEST_PAGE_LIST),
+        *_confusions(summary),
+        *_slices(summary, _LONGEST_PAGE_LIST, _LONGEST_PAGE_LIST),
         *closing(notes, signature),
     ]
 
@@ -69,12 +85,12 @@ def _scores(summary: Summary) -> list[Block]:
     ]
 
 
-def _classes(summary: Summary) -> list[Block]:
-    if summary.n_classes <= _LONGEST_LIST:
+def _classes(summary: Summary, longest: int = _LONGEST_LIST, worst: int = _WORST) -> list[Block]:
+    if summary.n_classes <= longest:
         title, candidates, n_shown = "Classes, worst first", np.arange(summary.n_classes), None
     else:
         # Classes with no true rows would crowd out the rest, and have a note of their own.
-        candidates, n_shown = np.flatnonzero(summary.true_rows), _WORST
+        candidates, n_shown = np.flatnonzero(summary.true_rows), worst
         title = f"Worst {min(n_shown, len(candidates))} of {counted(summary.n_classes, 'class')}"
     f1, support = summary.class_scores["f1"][candidates, 0], summary.support[candidates]
     order = np.lexsort((-support.astype(float), f1))
@@ -87,7 +103,7 @@ def _classes(summary: Summary) -> list[Block]:
         for i in candidates[order[:n_shown]]
     ]
     header = ("class", *CLASS_METRICS, "support")
-    return [Heading(title), Table(header, rows, main=header.index("f1"))]
+    return [Heading(title), Table(header, rows, main=header.index("f1"), sortable=True)]
 
 
 def _matrix(summary: Summary) -> list[Block]:
@@ -118,7 +134,7 @@ def _confusions(summary: Summary) -> list[Block]:
     return [Heading("Top confusions"), Table(header, rows)] if rows else []
 
 
-def _slices(summary: Summary) -> list[Block]:
+def _slices(summary: Summary, longest: int = _LONGEST_LIST, worst: int = _WORST) -> list[Block]:
     if not summary.slices:
         return []
     metrics = list(dict.fromkeys([*summary.requested, "f1_macro", "accuracy"]))
@@ -126,11 +142,11 @@ def _slices(summary: Summary) -> list[Block]:
     # Ranked by a fixed metric, since for a requested one higher may be worse.
     ranks = np.argsort([part.scores["f1_macro"].estimate for part in summary.slices], kind="stable")
     title = "Slices, worst f1_macro first"
-    if len(ranks) > _LONGEST_LIST:
-        title = f"Worst {_WORST} of {counted(len(ranks), 'slice')} by f1_macro"
-        ranks = ranks[:_WORST]
+    if len(ranks) > longest:
+        title = f"Worst {worst} of {counted(len(ranks), 'slice')} by f1_macro"
+        ranks = ranks[:worst]
     rows = [
         (named(part.value), part.n_rows, *(part.scores[name] for name in metrics))
         for part in (summary.slices[i] for i in ranks)
     ]
-    return [Heading(title), Table(("slice", "rows", *metrics), rows, main=2)]
+    return [Heading(title), Table(("slice", "rows", *metrics), rows, main=2, sortable=True)]

@@ -6,7 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from hitmiss._plots.canvas import Canvas
     from hitmiss._report.blocks import Block
+    from hitmiss._report.formats import Layouts
 
 
 class Report:
@@ -22,10 +26,18 @@ class Report:
 
     __module__ = "hitmiss"
 
-    def __init__(self, blocks: Sequence[Block], content: Callable[[], dict[str, Any]]) -> None:
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        layouts: Layouts,
+        content: Callable[[], dict[str, Any]],
+        confidence: float,
+    ) -> None:
         self._blocks = blocks
+        self._layouts = layouts
         # Called on demand: printing a million classes must not cost a million dicts.
         self._content = content
+        self._confidence = confidence
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything in the report as strict JSON data, with None for an undefined score.
@@ -38,6 +50,97 @@ class Report:
         0.75
         """
         return self._content()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the classes' or systems' scores with their intervals, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            By default, a new figure that is sized for the classes or systems.
+
+        Examples
+        --------
+        >>> import hitmiss as hm
+        >>> hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report().plot().get_title()
+        '3 classes, worst f1 first [95% interval]'
+        """
+        from hitmiss._plots.canvas import given_or_new
+
+        return self._draw(given_or_new(ax))
+
+    def _draw(self, canvas: Canvas) -> Axes:
+        from hitmiss._plots.scores import score_plot
+
+        return score_plot(self.to_dict(), self._confidence, canvas)
+
+    def to_markdown(self, *, digits: int | None = None, percent: bool = False) -> str:
+        """Return the report as GitHub's Markdown.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The decimals of a score: by default 4, or 2 with `percent`.
+        percent : bool
+            Write scores as percentages.
+
+        Examples
+        --------
+        >>> import hitmiss as hm
+        >>> report = hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report()
+        >>> "75.0%" in report.to_markdown(digits=1, percent=True)
+        True
+        """
+        return self._written("markdown", digits, percent)
+
+    def to_latex(self, *, digits: int | None = None, percent: bool = False) -> str:
+        """Return LaTeX that needs booktabs: a matrix's report, or a comparison's one table.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The decimals of a score: by default 4, or 2 with `percent`.
+        percent : bool
+            Write scores as percentages.
+
+        Examples
+        --------
+        >>> import hitmiss as hm
+        >>> report = hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report()
+        >>> "toprule" in report.to_latex()
+        True
+        """
+        return self._written("latex", digits, percent)
+
+    def to_html(self, *, digits: int | None = None, percent: bool = False) -> str:
+        """Return the report as one HTML page that needs no network.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The decimals of a score: by default 4, or 2 with `percent`.
+        percent : bool
+            Write scores as percentages.
+
+        Examples
+        --------
+        >>> import hitmiss as hm
+        >>> report = hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report()
+        >>> report.to_html().startswith("<!DOCTYPE html>")
+        True
+        """
+        return self._written("html", digits, percent)
+
+    def _written(
+        self, form: str, digits: int | None, percent: bool, reword: Callable[[str], str] = str
+    ) -> str:
+        from hitmiss._report.figures import Style
+        from hitmiss._report.formats import written
+
+        return written(self._layouts, form, Style.checked(digits, percent), reword)
+
+    def _repr_html_(self) -> str:
+        return self._written("notebook", None, False)
 
     def __repr__(self) -> str:
         from hitmiss._report.text import render

@@ -4,6 +4,7 @@ import math
 import unicodedata
 from typing import Any
 
+WIDEST_CELL = 36
 _JOINERS = "\u200c\u200d"
 _LONGEST_QUOTE = 40
 

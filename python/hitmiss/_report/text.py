@@ -1,12 +1,11 @@
 """Blocks as plain text, for a terminal or a chat."""
 
-import math
 from collections.abc import Sequence
 
-from hitmiss._report.blocks import Block, Bullets, Cell, Heading, PValue, Score, Share, Table
-from hitmiss._report.spelling import harmless, p_value, shortened, width
+from hitmiss._report.blocks import Block, Bullets, Cell, Heading, Score, Table
+from hitmiss._report.figures import Style
+from hitmiss._report.spelling import WIDEST_CELL, harmless, shortened, width
 
-_WIDEST_CELL = 36
 _PAGE_WIDTH = 100
 
 
@@ -40,45 +39,22 @@ def _column(title: str | None, cells: Sequence[Cell], *, intervals: bool) -> lis
     texts = [_cell(cell) for cell in cells]
     tails = [_tail(cell, intervals=intervals) for cell in cells]
     if any(tails):
-        parts = zip(_aligned(texts, left=False), _aligned(tails, left=True), strict=True)
+        parts = zip(aligned(texts, left=False), aligned(tails, left=True), strict=True)
         texts = [text + tail for text, tail in parts]
         left = isinstance(cells[0], Score)
-    return _aligned(texts if title is None else [_cell(title), *texts], left=left)
+    return aligned(texts if title is None else [_cell(title), *texts], left=left)
 
 
-def _aligned(texts: Sequence[str], *, left: bool) -> list[str]:
+def aligned(texts: Sequence[str], *, left: bool) -> list[str]:
     room = max(map(width, texts))
     paddings = (" " * (room - width(text)) for text in texts)
     return [text + pad if left else pad + text for text, pad in zip(texts, paddings, strict=True)]
 
 
 def _tail(cell: Cell, *, intervals: bool) -> str:
-    match cell:
-        case Score(_, low, high) if intervals and not math.isnan(low):
-            return f" [{_bound(low)}, {_bound(high)}]"
-        case PValue(significant=True):
-            return " *"
-        case _:
-            return ""
-
-
-def _bound(value: float) -> str:
-    """Without its leading zero, so that three scores and their intervals fit a line."""
-    text = f"{value:z.4f}"
-    return text.replace("0.", ".", 1) if text.startswith(("0.", "-0.")) else text
+    spelled = Style().spell(cell)
+    return f" {spelled.interval}" if intervals and spelled.interval else " *" * spelled.starred
 
 
 def _cell(cell: Cell) -> str:
-    match cell:
-        case str():
-            return shortened(harmless(cell), _WIDEST_CELL)
-        case Score(estimate):
-            return "n/a" if math.isnan(estimate) else f"{estimate:z.4f}"
-        case Share(value):
-            return "n/a" if math.isnan(value) else f"{value:.1%}"
-        case PValue(value):
-            return p_value(value)
-        case int():
-            return f"{cell:,}"
-        case _:
-            return f"{cell:,.0f}" if 1000 <= cell < 1e15 else f"{cell:.4g}"
+    return shortened(harmless(Style().spell(cell).text), WIDEST_CELL)

@@ -1,0 +1,51 @@
+"""A report in each format: which layout goes to which renderer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from hitmiss._report import html, latex, markdown
+from hitmiss._report.blocks import Block, Bullets, Sentence, Table
+from hitmiss._report.figures import Style
+from hitmiss._report.heat_map import heat_map_blocks
+from hitmiss._report.spelling import counted
+
+if TYPE_CHECKING:
+    from hitmiss._native import View
+
+
+class Layouts(NamedTuple):
+    """A report's arrangements beside the printed one."""
+
+    document: Sequence[Block]
+    # For a browser, if that shows more. Called on demand, as it reads every cell of the matrix.
+    page: Callable[[], Sequence[Block]] | None = None
+    # The table and caption that are all of the report in a paper.
+    paper: tuple[Table, str] | None = None
+
+
+def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], str] = str) -> str:
+    """Write a report as markdown, latex, html or notebook, with each note put through `reword`."""
+    layout = layouts.page() if layouts.page and form in ("html", "notebook") else layouts.document
+    blocks = [
+        Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
+        for block in layout
+    ]
+    if form == "latex" and layouts.paper is not None:
+        notes = [note for block in blocks if isinstance(block, Bullets) for note in block.items]
+        signature = [block.text for block in blocks[-1:] if isinstance(block, Sentence)]
+        return latex.render_float(*layouts.paper, [*notes, *signature], style)
+    renderers = {
+        "markdown": markdown.render,
+        "latex": latex.render,
+        "html": html.render,
+        "notebook": html.fragment,
+    }
+    return renderers[form](blocks, style)
+
+
+def matrix_display(view: View) -> str:
+    """What a notebook shows for a matrix: nothing that needs resampling."""
+    size = Sentence(f"{counted(view.n_rows, 'row')}, {counted(view.n_classes, 'class')}")
+    return html.fragment([*heat_map_blocks(view), size], Style())
