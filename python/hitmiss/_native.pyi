@@ -117,6 +117,15 @@ class Ledger:
         order: Iterable[Label] | None = None,
         gridded: bool = False,
     ) -> Ledger: ...
+    def count_aggregated(
+        self,
+        truth: Source,
+        preds: Sequence[Source],
+        rows: NDArray[np.uint64],
+        sums: NDArray[np.float64] | None = None,
+        group: Source | None = None,
+        slice: Source | None = None,
+    ) -> Ledger: ...
     def count_cells(
         self,
         labels: Iterable[Label],

@@ -1,7 +1,6 @@
 //! The immutable state behind a `ConfusionMatrix` or a `Comparison`.
 
-use hitmiss_core::count::{Batch, Ledger, Setup, Tally};
-use hitmiss_core::error::Field;
+use hitmiss_core::count::{Ledger, Setup, Tally};
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -9,7 +8,7 @@ use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use crate::labels::{option_label, option_labels, to_object, to_tuple};
 use crate::runtime::{InputError, choose, run, to_python};
-use crate::source::Source;
+use crate::source::Sources;
 use crate::view::PyView;
 
 const MISSING: [(&str, MissingRule); 3] =
@@ -77,24 +76,31 @@ impl PyLedger {
         gridded: bool,
     ) -> PyResult<Self> {
         let py = truth.py();
-        let truth = Source::new(&truth, Field::Truth)?;
-        let preds = preds.iter().enumerate().map(|(i, pred)| Source::new(pred, Field::Pred(i)));
-        let preds = preds.collect::<PyResult<Vec<_>>>()?;
-        let open = |source: Option<_>, field| source.map(|s| Source::new(&s, field)).transpose();
-        let weight = open(weight, Field::Weight)?;
-        let (group, slice) = (open(group, Field::Group)?, open(slice, Field::Slice)?);
-        let batch = Batch {
-            truth: truth.column()?,
-            preds: preds.iter().map(Source::column).collect::<PyResult<_>>()?,
-            weight: weight.as_ref().map(Source::column).transpose()?,
-            group: group.as_ref().map(Source::column).transpose()?,
-            slice: slice.as_ref().map(Source::column).transpose()?,
-        };
+        let sources = Sources::new(&truth, &preds, [weight, group, slice])?;
+        let batch = sources.batch()?;
         let mut counted = run(py, |runtime| self.0.count(runtime, &batch))?;
         counted.setup.order =
             order.map(|o| option_labels("y_true", &o)).transpose()?.map(Into::into);
         counted.setup.gridded = gridded;
         Ok(Self(counted))
+    }
+
+    /// The same, where each given row stands for many. `sums` has two numbers for each.
+    #[pyo3(signature = (truth, preds, rows, sums=None, group=None, slice=None))]
+    fn count_aggregated<'py>(
+        &self,
+        truth: Object<'py>,
+        preds: Vec<Object<'py>>,
+        rows: PyReadonlyArray1<u64>,
+        sums: Option<PyReadonlyArray1<f64>>,
+        group: Option<Object<'py>>,
+        slice: Option<Object<'py>>,
+    ) -> PyResult<Self> {
+        let sources = Sources::new(&truth, &preds, [None, group, slice])?;
+        let (batch, rows) = (sources.batch()?, rows.as_slice()?);
+        let sums =
+            sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);
+        run(truth.py(), |runtime| self.0.count_aggregated(runtime, &batch, rows, sums)).map(Self)
     }
 
     /// A ledger with these options that holds the given cells, whose labels are positions.

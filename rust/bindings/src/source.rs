@@ -1,6 +1,7 @@
 //! Keeps alive what a column borrows. `hitmiss._columns` describes each column as a `Source`.
 
 use hitmiss_core::column::{Column, Mask, Scores};
+use hitmiss_core::count::Batch;
 use hitmiss_core::error::Field;
 use hitmiss_core::labels::Label;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -78,6 +79,45 @@ impl<'py> Source<'py> {
             Self::Threshold { scores, at, labels } => {
                 Column::Threshold { scores: scores.column()?.into(), at: *at, labels }
             }
+        })
+    }
+}
+
+/// The columns of one batch.
+pub struct Sources<'py> {
+    truth: Source<'py>,
+    preds: Vec<Source<'py>>,
+    /// The weights, groups and slices.
+    extras: [Option<Source<'py>>; 3],
+}
+
+impl<'py> Sources<'py> {
+    pub fn new(
+        truth: &Bound<'py, PyAny>,
+        preds: &[Bound<'py, PyAny>],
+        [weight, group, slice]: [Option<Bound<'py, PyAny>>; 3],
+    ) -> PyResult<Self> {
+        let preds = preds.iter().enumerate().map(|(i, pred)| Source::new(pred, Field::Pred(i)));
+        let open = |source: Option<_>, field| source.map(|s| Source::new(&s, field)).transpose();
+        Ok(Self {
+            truth: Source::new(truth, Field::Truth)?,
+            preds: preds.collect::<PyResult<_>>()?,
+            extras: [
+                open(weight, Field::Weight)?,
+                open(group, Field::Group)?,
+                open(slice, Field::Slice)?,
+            ],
+        })
+    }
+
+    pub fn batch(&self) -> PyResult<Batch<'_>> {
+        let extra = |index: usize| self.extras[index].as_ref().map(Source::column).transpose();
+        Ok(Batch {
+            truth: self.truth.column()?,
+            preds: self.preds.iter().map(Source::column).collect::<PyResult<_>>()?,
+            weight: extra(0)?,
+            group: extra(1)?,
+            slice: extra(2)?,
         })
     }
 }

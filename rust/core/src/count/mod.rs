@@ -3,6 +3,7 @@
 //! A [`Counter`] turns batches into a [`Tally`], which knows nothing of the user's rules. A
 //! [`Ledger`] keeps tallies together with those rules, and a [`View`] applies them.
 
+mod aggregated;
 mod cells;
 mod counter;
 mod grid;

@@ -92,12 +92,14 @@ fn sum_of(mut values: impl ExactSizeIterator<Item = f64>) -> f64 {
 /// Wright's omega: the `w` with `w + ln w = t`.
 fn omega(t: f64) -> f64 {
     let mut w = if t < 1.0 { (1.0 + libm::exp(-t.max(-200.0))).recip() } else { t - libm::log(t) };
-    while t > -10.0 {
+    if t < -10.0 {
+        return w;
+    }
+    loop {
         let before = w;
         w = before * (1.0 + t - libm::log(before)) / (1.0 + before);
         if (w - before).abs() <= 1e-3 * before.min(1e3) || w.is_nan() {
-            break;
+            return w;
         }
     }
-    w
 }

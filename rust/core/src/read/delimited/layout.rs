@@ -208,7 +208,7 @@ impl Search<'_> {
         self.headers(at).into_iter().find_map(|(own, names, start, known)| {
             let separator = self.rows_separator(own, names.len(), start)?;
             let table = Table { separator, width: names.len(), names: None, start, doubt: None };
-            self.is_header(&names, &table).then(|| (Table { names: Some(names), ..table }, known))
+            self.is_header(&names, &table).then_some((Table { names: Some(names), ..table }, known))
         })
     }
 

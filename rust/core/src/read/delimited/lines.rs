@@ -29,7 +29,7 @@ pub fn find_lines(bytes: &[u8], backend: Backend, lines: &mut Vec<[u32; 2]>) {
                 continue;
             }
             for bit in set_bits(ends) {
-                let end = 64 * i + bit as usize;
+                let end = 64 * i + bit;
                 lines.push([start, end as u32]);
                 start = (end + 1 + usize::from(bytes[end..].starts_with(b"\r\n"))) as u32;
             }
