@@ -38,7 +38,7 @@ class Table:
 
     def __init__(self, request: pytest.FixtureRequest) -> None:
         self._request = request
-        self._budget = min(1.0, request.config.getoption("scale"))
+        self.budget = min(1.0, request.config.getoption("scale"))
 
     def race(
         self,
@@ -90,7 +90,7 @@ class Table:
 
     def _rounds(self, run: Callable[[], Any]) -> int:
         """How many calls fill the time budget, judged by one that also warms up."""
-        return max(MIN_ROUNDS, int(self._budget / timeit.timeit(run, number=1)))
+        return max(MIN_ROUNDS, int(self.budget / timeit.timeit(run, number=1)))
 
 
 def in_new_process(script: str, settings: Mapping[str, str] | None = None) -> Any:

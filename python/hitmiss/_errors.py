@@ -27,10 +27,10 @@ class RowError(InputError):
     """From the native module, with the argument, system, row and problem, to be put in words."""
 
 
-def warn(message: str) -> None:
-    """Issue a HitmissWarning at the first caller outside this package."""
+def warn(message: str, category: type[Warning] = HitmissWarning) -> None:
+    """Issue a warning at the first caller outside this package."""
     level, package = 2, os.path.dirname(__file__) + os.sep
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, HitmissWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
