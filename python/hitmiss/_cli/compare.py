@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, inputs, options
+from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.systems import name_systems, split_name
 from hitmiss._report.build import comparison_report
@@ -18,6 +18,7 @@ from hitmiss._report.build import comparison_report
 @options.preds_option("Column of predictions. With one PATH, give it once for each system.")
 @options.reading_options
 @options.output_options
+@plot.option("Draw the systems' scores")
 @options.metric_option(
     "A metric to compare on (default f1_macro and accuracy); the first ranks. Repeatable."
 )
@@ -49,6 +50,7 @@ def compare(
     metrics: tuple[str, ...],
     output_format: str | None,
     output: str | None,
+    picture: str | None,
     max_drop: gates.Limits,
     fail_under: gates.Limits,
     min_rows: int | None,
@@ -72,11 +74,13 @@ def compare(
     counting, reporting = options.split_keywords(flags)
     given = [split_name(argument) for argument in paths]
     inputs.guard_output(output, [path for _, path in given], counting)
+    plot.guard(picture, output, [path for _, path in given], counting)
     systems = _count(given, counting, flags["unpaired"])
     usual = ("accuracy",) if flags["method"] == "mcnemar" else ("f1_macro", "accuracy")
     result = comparison_report(
         systems, metrics=[*(metrics or usual), *max_drop, *fail_under], **reporting
     )
+    plot.save(picture, result)
     show(result, output_format, output)
     content = result.to_dict()
     failures: list[str] = []

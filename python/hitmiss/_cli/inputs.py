@@ -46,13 +46,15 @@ def _is_saved(file: str) -> bool:
     return found
 
 
-def guard_output(output: str | None, paths: Sequence[str], counting: Mapping[str, Any]) -> None:
+def guard_output(
+    output: str | None, paths: Sequence[str], counting: Mapping[str, Any], flag: str = "-o"
+) -> None:
     """Before any work, refuse an output that is also an input or that has no folder to go in."""
     paths = [*paths, counting["true_file"]] if "true_file" in counting else paths
     if paths.count(STANDARD_INPUT) > 1:
         raise click.UsageError("standard input can be read only once; give - for one path")
     if output is not None and not os.path.isdir(os.path.dirname(output) or os.curdir):
-        raise hm.InputError(f"the folder of {output!r} does not exist; create it, or change -o")
+        raise hm.InputError(f"the folder of {output!r} does not exist; create it, or change {flag}")
     written = _identity(output or sys.stdout)
     if written is None:
         return

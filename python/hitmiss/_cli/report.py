@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, inputs, options
+from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
 
 
@@ -15,6 +15,7 @@ from hitmiss._cli.console import enforce, show
 @options.preds_option("Column of predictions.")
 @options.reading_options
 @options.output_options
+@plot.option("Draw the heat map")
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
 @options.scoring_options
 @options.resampling_options
@@ -26,6 +27,7 @@ def report(
     metrics: tuple[str, ...],
     output_format: str | None,
     output: str | None,
+    picture: str | None,
     fail_under: gates.Limits,
     min_rows: int | None,
     **flags: Any,
@@ -49,10 +51,12 @@ def report(
     if len(flags["pred"]) > 1:
         raise click.UsageError("report scores one --pred; for several, use `hitmiss compare`")
     inputs.guard_output(output, paths, counting)
+    plot.guard(picture, output, paths, counting)
     cm = inputs.add_up(paths, counting)
     if isinstance(cm, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = cm.report(metrics=[*metrics, *fail_under], **reporting)
+    plot.save(picture, cm)
     show(result, output_format, output)
     scores = result.to_dict()["scores"] if fail_under else {}
     enforce([*gates.too_few_rows(min_rows, cm.n_rows), *gates.under(fail_under, scores)])

@@ -1,0 +1,53 @@
+"""The --plot flag."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+import hitmiss as hm
+from hitmiss._cli.inputs import guard_output
+from hitmiss._cli.options import _Decorator
+from hitmiss._extras import require
+from hitmiss._plots.canvas import off_screen
+from hitmiss._plots.heat_map import heat_map
+from hitmiss._report import Report
+from hitmiss._saving import replacing
+
+_FORMATS = ("png", "svg", "pdf")
+_DOTS_PER_INCH = 150
+
+
+def option(text: str) -> _Decorator:
+    path = click.Path(dir_okay=False, readable=False)
+    return click.option("--plot", "picture", type=path, help=f"{text} in this .png, .svg or .pdf.")
+
+
+def guard(
+    picture: str | None, output: str | None, paths: Sequence[str], counting: Mapping[str, Any]
+) -> None:
+    """Before any work, refuse a picture that could not be written, or would replace other data."""
+    if picture is None:
+        return
+    if _format(picture) not in _FORMATS:
+        raise hm.InputError(f"--plot {picture!r} names no format; end it in .png, .svg or .pdf")
+    if output is not None and os.path.realpath(output) == os.path.realpath(picture):
+        raise hm.InputError(f"--plot and -o both name {picture!r}; give each its own file")
+    guard_output(picture, paths, counting, "--plot")
+    require("matplotlib", "plot")
+
+
+def save(picture: str | None, subject: hm.ConfusionMatrix | Report) -> None:
+    if picture is None:
+        return
+    if isinstance(subject, Report):
+        ax = subject._draw(off_screen)
+    else:
+        ax = heat_map(subject, "true", off_screen)
+    with replacing(picture) as stream:
+        ax.figure.canvas.print_figure(stream, format=_format(picture), dpi=_DOTS_PER_INCH)
+
+
+def _format(picture: str) -> str:
+    return os.path.splitext(picture)[1].removeprefix(".").lower()
