@@ -186,7 +186,6 @@ def test_odd_targets(name):
         (np.array(["a", "b"], object), ["a", "a"]),
         (pd.Series(["a", "b"], index=[5, 3]), pd.Categorical(["b", "b"], ["b", "a"], True)),
         (range(2), np.array([1, 1], np.float16)),
-        (np.ma.array([0, 1], mask=[True, False]), [1, 1]),
         ("ab", "ab"),
         (None, None),
         (1, 1),
@@ -221,10 +220,12 @@ def test_odd_options(name):
 
 
 @each_function
-def test_errors_name_the_row(name):
+def test_errors_name_the_fault(name):
     options = {"beta": 1} if name == "fbeta_score" else {}
     with pytest.raises(ValueError, match=r"(y_pred|y2), row 1: .*0\.5"):
         getattr(metrics, name)([0, 1], [0, 0.5], **options)
+    with pytest.raises(ValueError, match="has masked values"):
+        getattr(metrics, name)(np.ma.array([0, 1], mask=[True, False]), [1, 1], **options)
 
 
 def test_without_scikit_learn():
