@@ -1,0 +1,45 @@
+"""Files saved in every format version still open whole. The samples are never regenerated."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hitmiss as hm
+from hitmiss.text import LogisticClassifier, NaiveBayes, UnigramModel
+
+FOLDER = Path(__file__).parent / "saved"
+TRUTH, NEW, OLD = ["a", "b", "고", "skip"], ["a", "B", None, "a"], ["b", "b", "고", "a"]
+OPTIONS = {
+    "sample_weight": [1.0, 2.5, 0.5, 1.0],
+    "groups": [1, 1, 2, 3],
+    "slices": ["x", "y", "y", "x"],
+    "labels": ["b", "a", "고"],
+    "label_map": {"c": "a"},
+    "fold_case": True,
+    "ignore_true": "skip",
+    "missing": "wrong",
+}
+DOCS, CLASSES = ["good fun", "dull plot", "good plot"], ["yes", "no", "yes"]
+SAMPLES = {
+    "matrix": lambda: hm.ConfusionMatrix(TRUTH, NEW, **OPTIONS),
+    "comparison": lambda: hm.Comparison(TRUTH, {"new": NEW, "old": OLD}, **OPTIONS),
+    "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
+    "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
+    "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),
+}
+
+
+@pytest.mark.parametrize("version", ["v1"])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_holds_what_was_saved(name, version):
+    loaded, fresh = hm.load(FOLDER / version / f"{name}.hitmiss"), SAMPLES[name]()
+    assert type(loaded) is type(fresh)
+    if name in ("matrix", "comparison"):
+        assert loaded == fresh
+        assert loaded + fresh == fresh + fresh
+    else:
+        assert loaded.get_params() == fresh.get_params()
+        scores = "log_prob" if name == "unigram" else "predict_proba"
+        found, expected = (getattr(m, scores)(["good dull news"]) for m in (loaded, fresh))
+        np.testing.assert_allclose(found, expected, rtol=1e-2)
