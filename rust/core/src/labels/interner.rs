@@ -71,7 +71,7 @@ impl<const W: usize> Key<W> {
     }
 
     #[inline(always)]
-    fn is_short(&self) -> bool {
+    pub fn is_short(&self) -> bool {
         self.0[W - 1] != (Self::LONG as u64) << 56
     }
 

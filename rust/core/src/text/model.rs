@@ -4,7 +4,7 @@ use super::documents::Sink;
 use super::rows::{Real, Rows};
 use super::spelling::Speller;
 use super::{Documents, Tokenizer, Vocabulary, Workspace};
-use crate::labels::Label;
+use crate::labels::{Key, Label};
 use crate::parallel::Runtime;
 use crate::simd::Backend;
 use crate::{Result, vectorized};
@@ -76,6 +76,8 @@ impl Weighting {
 struct Reader<'a> {
     model: &'a Model,
     tokens: Vec<u32>,
+    /// Tokens that are looked up together, so that their cache misses overlap.
+    requested: Vec<Key<2>>,
     /// The weight of each id, and last of any other, for a model of one column.
     by_id: Option<&'a [f64]>,
     /// What was scored on the way: ids by that table, and the spelling of unknown tokens.
@@ -90,6 +92,15 @@ struct Reader<'a> {
 impl Sink for Reader<'_> {
     #[inline(always)]
     fn text(&mut self, window: &[u8], len: usize) {
+        if self.model.speller.is_none()
+            && let Some(key) = self.model.vocabulary.request(window, len)
+        {
+            self.requested.push(key);
+            if self.requested.len() == 128 {
+                self.look_up();
+            }
+            return;
+        }
         let token = self.model.vocabulary.find(window, len);
         self.tokens.push(token);
         if let (Some(speller), Vocabulary::UNKNOWN) = (&self.model.speller, token) {
@@ -113,9 +124,19 @@ impl Sink for Reader<'_> {
 
 impl Model {
     fn reader<'a>(&'a self, by_id: Option<&'a [f64]>) -> (Reader<'a>, Workspace) {
-        let (tokens, direct, passed, features, singles, doubles) = Default::default();
+        let (tokens, requested, direct, passed, features, singles, doubles) = Default::default();
         (
-            Reader { model: self, tokens, by_id, direct, passed, features, singles, doubles },
+            Reader {
+                model: self,
+                tokens,
+                requested,
+                by_id,
+                direct,
+                passed,
+                features,
+                singles,
+                doubles,
+            },
             Workspace::default(),
         )
     }
@@ -150,6 +171,7 @@ impl Model {
                     reader.tokens.clear();
                     reader.direct = 0.0;
                     documents.read(row, &self.tokenizer, space, simd, reader)?;
+                    reader.look_up();
                     *tokens += reader.tokens.len() as u64;
                     reader.add_up(out, simd);
                     out.iter_mut()
@@ -180,6 +202,7 @@ impl Model {
         let (mut reader, mut space) = self.reader(None);
         if !documents.is_empty() {
             documents.read(0, &self.tokenizer, &mut space, simd, &mut reader)?;
+            reader.look_up();
         }
         reader.find_features();
         Ok(reader.features)
@@ -187,6 +210,11 @@ impl Model {
 }
 
 impl Reader<'_> {
+    fn look_up(&mut self) {
+        let vocabulary = &self.model.vocabulary;
+        self.tokens.extend(self.requested.drain(..).map(|key| vocabulary.find_key(key)));
+    }
+
     fn find_features(&mut self) {
         let Model { tokenizer, vocabulary, weighting, .. } = self.model;
         self.features.clear();

@@ -52,6 +52,19 @@ impl Vocabulary {
         self.indexes.get(Key::leading(window, len), &window[..len]).unwrap_or(Self::UNKNOWN)
     }
 
+    /// Starts to load what [`Self::find_key`] will read, if the token is short enough for that.
+    #[inline(always)]
+    pub fn request(&self, window: &[u8], len: usize) -> Option<Key<2>> {
+        let key = Some(Key::leading(window, len)).filter(Key::is_short)?;
+        self.indexes.prefetch(key);
+        Some(key)
+    }
+
+    #[inline(always)]
+    pub fn find_key(&self, key: Key<2>) -> u32 {
+        self.indexes.get(key, &[]).unwrap_or(Self::UNKNOWN)
+    }
+
     #[inline(always)]
     pub fn find_id(&self, id: u64) -> u32 {
         match self.by_id.get(id as usize) {
