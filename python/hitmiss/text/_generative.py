@@ -49,6 +49,9 @@ class CountModel(TextModel):
         return total
 
     def _add(self, counts: _native.TokenCounts) -> Self:
+        if not counts.classes():
+            # There were no documents.
+            return self
         if self._learned is not None:
             self._learned.absorb(counts)
         self._adopt(self._learned or counts)
