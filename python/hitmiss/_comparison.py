@@ -9,10 +9,11 @@ from hitmiss import _native
 from hitmiss._batch import count_batch
 from hitmiss._counted import Counted, vet
 from hitmiss._errors import InputError, UnknownSystemError
-from hitmiss._matrix import ConfusionMatrix, Metric
+from hitmiss._matrix import ConfusionMatrix
 from hitmiss._options import ColumnName, Label, Missing, Paths, ScoreOptions, Unknown, blank_ledger
-from hitmiss._resampling import Alternative, TestMethod, tests, unpaired_tests
+from hitmiss._resampling import Alternative, TestMethod, differences, unpaired_tests
 from hitmiss._results import Difference
+from hitmiss._scored import Metric
 
 if TYPE_CHECKING:
     from hitmiss._report import Report
@@ -205,7 +206,7 @@ progress, **options
         return self._tests(a, b, [metric], **how, **plan, **score_options)[0]
 
     def _tests(self, a: str, b: str, metrics: Iterable[Metric], **options: Any) -> list[Difference]:
-        return tests([self._pair(a, b)], metrics, **options)
+        return differences([self._pair(a, b)], metrics, **options)
 
     def _pair(self, a: str, b: str) -> _native.View:
         """The rows that both systems predicted."""

@@ -16,7 +16,8 @@ from hitmiss._results import Difference, Interval
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from hitmiss._matrix import ConfusionMatrix, Metric
+    from hitmiss._matrix import ConfusionMatrix
+    from hitmiss._scored import Metric
 
 IntervalMethod: TypeAlias = Literal["auto", "percentile", "basic", "bca", "wilson", "exact"]
 TestMethod: TypeAlias = Literal["bootstrap", "permutation", "mcnemar"]
@@ -105,7 +106,7 @@ def intervals(
     return [Interval(estimate, low, high, level, method) for estimate, (low, high), _ in found]
 
 
-def tests(
+def differences(
     views: list[_native.View],
     metrics: Iterable[Metric],
     *,
@@ -139,4 +140,4 @@ def unpaired_tests(
     sides = [cm_a._snapshot(), cm_b._snapshot()]
     if options.get("method") == "permutation":
         sides.append(sides[0] + sides[1])
-    return tests([side._view for side in sides], metrics, **options)
+    return differences([side._view for side in sides], metrics, **options)
