@@ -77,6 +77,7 @@ def test_ways_of_saving_give_the_clean_result(read, content):
     assert read(content).cells() == CELLS
 
 
+@pytest.mark.filterwarnings("ignore:.*no predicted label is also a true label")
 @given(
     rows=st.lists(
         st.tuples(*[st.text('ab ,;\t"\r\né', max_size=6).map("<{}>".format)] * 3), min_size=1

@@ -179,5 +179,6 @@ class Targets(NamedTuple):
     def check_count(self, documents: int) -> None:
         if documents != len(self.codes):
             raise InputError(
-                f"docs has {documents:,} rows but y has {len(self.codes):,}; give one label each"
+                f"docs has {documents:,} rows but y has {len(self.codes):,}; "
+                "give one label for each"
             )

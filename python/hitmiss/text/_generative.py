@@ -209,7 +209,7 @@ class NaiveBayes(CountModel, Classifier):
         """Learn from labelled documents, forgetting all else, and return this model."""
         targets = Targets.read(y, sample_weight)
         if targets.weights is not None and not targets.weights.any():
-            raise InputError("every weight is 0, so there is nothing to learn; check sample_weight")
+            raise InputError("every document has a weight of 0; check sample_weight")
         counts = self._count(docs, targets)
         table = self._tabulate(counts, self._described())
         self._adopt(counts)
