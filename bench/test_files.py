@@ -104,24 +104,24 @@ def race(table, workload, path, scan, target):
 
 
 def test_csv(table, scaled, csv_file):
-    race(table, f"F1 CSV, {scaled(30_000_000):,} rows", csv_file, pl.scan_csv, 2.5)
+    race(table, f"CSV, {scaled(30_000_000):,} rows", csv_file, pl.scan_csv, 2.5)
 
 
 def test_json_lines(table, scaled, folder):
     n_rows, path = scaled(10_000_000), folder / "rows.jsonl"
     rows(n_rows).sink_ndjson(path)
-    race(table, f"F2 JSON Lines, {n_rows:,} rows", flushed(path), pl.scan_ndjson, 2)
+    race(table, f"JSON Lines, {n_rows:,} rows", flushed(path), pl.scan_ndjson, 2)
     path.unlink()
 
 
 def test_parquet(table, scaled, parquet_file):
-    race(table, f"F3 Parquet, {scaled(30_000_000):,} rows", parquet_file, pl.scan_parquet, 1.5)
+    race(table, f"Parquet, {scaled(30_000_000):,} rows", parquet_file, pl.scan_parquet, 1.5)
 
 
 def test_join(table, scaled, joined_files):
     truth, _, preds = joined_files
     table.race(
-        f"F4 two CSVs of {scaled(10_000_000):,} rows, joined by shuffled ids",
+        f"Two CSVs of {scaled(10_000_000):,} rows, joined by shuffled ids",
         lambda: hm.ConfusionMatrix.from_files(preds, true_file=truth),
         peers(
             lambda: pl.scan_csv(preds).join(pl.scan_csv(truth), on="id"),

@@ -104,7 +104,7 @@ def test_naive_bayes_predict(table, workload, request):
             Peer("fastText", lambda: fast.predict(sample), partial(mostly_equal, share=0.8), share)
         )
     table.race(
-        f"T1 naive Bayes predict, {workload.name}",
+        f"Naive Bayes predict, {workload.name}",
         lambda: model.predict(workload.corpus.docs),
         peers,
         against=["scikit-learn"],
@@ -128,7 +128,7 @@ def test_naive_bayes_fit(table, workload, request):
     else:
         peer = Peer("scikit-learn", lambda: workload.peer, agrees, seconds=workload.peer_seconds)
     table.race(
-        f"T2 naive Bayes fit, {workload.name}",
+        f"Naive Bayes fit, {workload.name}",
         lambda: NaiveBayes().fit(*workload.corpus),
         [peer],
         target=25 if english else None,
@@ -143,7 +143,7 @@ def test_unigram_log_prob_of_ids(table, scaled):
     model = UnigramModel(vocab_size=n_types).fit(docs)
     theta = np.log(0.95 * np.bincount(ids, minlength=n_types) / len(ids) + 0.05 / n_types)
     table.race(
-        "T3 unigram `log_prob`, 50 million int32 ids of 50,000 types",
+        "Unigram `log_prob`, 50 million int32 ids of 50,000 types",
         lambda: model.log_prob(docs),
         [Peer("numpy", lambda: np.add.reduceat(theta[ids], offsets[:-1]), np.allclose)],
         target=4,
@@ -174,7 +174,7 @@ def test_logistic_fit(table, labelled):
         fast = FastText(train)
         peers.append(Peer("fastText", lambda: fast, agrees, seconds=fast.seconds))
     table.race(
-        "T4 logistic fit, Banking77",
+        "Logistic fit, Banking77",
         lambda: LogisticClassifier().fit(*train),
         peers,
         against=["scikit-learn"],
