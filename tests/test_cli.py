@@ -196,3 +196,27 @@ def test_the_library_imports_neither_click_nor_rich():
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"click", "rich"} & set(modules)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "latex", "html"])
+@pytest.mark.parametrize("command", [["report"], ["compare", "--pred", "x"]])
+def test_digits_and_percent_shape_the_scores(table, command, form):
+    arguments = [*command, *table("a,a,a a,a,b b,a,a")[1:], "--format", form]
+    assert "0.666667" in run(*arguments, "--digits", 6).stdout
+    assert "66.67%" in run(*arguments, "--percent").stdout.replace("\\%", "%")
+    assert "66.7%" in run(*arguments, "--percent", "--digits", 1).stdout.replace("\\%", "%")
+
+
+def test_json_is_never_rounded(table):
+    content = as_json(*table("a,a,a a,a,b b,a,a"), "--digits", 1, "--percent")
+    assert content["scores"]["accuracy"]["estimate"] == 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "shown"), [([], False), (["--progress"], True), (["--no-progress"], False)]
+)
+def test_progress_can_be_asked_for_off_a_terminal(table, monkeypatch, flags, shown):
+    drawn = []
+    monkeypatch.setattr("hitmiss._sources.progress._draw", lambda *_: drawn.append(True))
+    assert run(*table("a,a,a b,a,a"), *flags).exit_code == 0
+    assert bool(drawn) == shown

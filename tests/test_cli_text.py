@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 import hitmiss as hm
-from hitmiss.text import NaiveBayes, Tokenizer, UnigramModel
+from hitmiss.text import LogisticClassifier, NaiveBayes, Tokenizer, UnigramModel
 from test_cli import run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -193,3 +193,31 @@ def test_the_sms_file_gives_every_row(data_dir):
     labels = [line.split(b"\t")[0].decode() for line in path.read_bytes().splitlines()]
     assert [row["label"] for row in predicted(path)] == labels
     assert len(labels) == 5574
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"), [("naive-bayes", NaiveBayes), ("logistic", LogisticClassifier)]
+)
+def test_train_weighs_documents_as_fit_does(kind, model):
+    weights = [3, 0.5, 0, 2]
+    rows = (f'"{d}",{y},{w}\n' for d, y, w in zip(DOCS, LABELS, weights, strict=True))
+    path = write("w.csv", "text,label,w\n" + "".join(rows))
+    found = trained(path, "--model", kind, "--sample-weight", "w").predict_proba(DOCS)
+    assert found == pytest.approx(model().fit(DOCS, LABELS, weights).predict_proba(DOCS))
+    assert found != pytest.approx(model().fit(DOCS, LABELS).predict_proba(DOCS))
+
+
+@pytest.mark.parametrize(
+    ("second", "flags", "message"),
+    [
+        ("-1", ["w"], "document 2 has the weight '-1'; --sample-weight must"),
+        ("", ["w"], "document 2 has the weight ''"),
+        ("nan", ["w"], "document 2 has the weight 'nan'"),
+        ("0", ["w", *BAYES], "every document has a weight of 0"),
+        ("1", ["size"], "--sample-weight"),
+        ("1", ["w", "--model", "unigram"], "--sample-weight does not apply"),
+    ],
+)
+def test_train_refuses_bad_weights(second, flags, message):
+    path = write("w.csv", f"text,label,w\nwin cash,spam,0\nsee you,ham,{second}\n")
+    assert message in refusal("train", path, "-o", "m.hm", "--sample-weight", *flags)

@@ -175,3 +175,11 @@ def test_a_failed_write_keeps_the_old_picture(run, monkeypatch):
     Path("p.png").write_bytes(b"old")
     assert run("report rows.csv --pred new --plot p.png").exit_code == 2
     assert Path("p.png").read_bytes() == b"old"
+
+
+def test_normalize_reaches_the_heat_map(run):
+    assert run("report rows.csv --pred new --plot p.svg --normalize pred").exit_code == 0
+    assert "share of the predicted class" in Path("p.svg").read_text(encoding="utf-8")
+    assert run("report rows.csv --pred new --plot p.svg --normalize none").exit_code == 0
+    assert "share of" not in Path("p.svg").read_text(encoding="utf-8")
+    assert "add --plot" in run("report rows.csv --pred new --normalize pred").stderr

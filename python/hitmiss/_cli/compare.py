@@ -50,6 +50,8 @@ def compare(
     metrics: tuple[str, ...],
     output_format: str | None,
     output: str | None,
+    digits: int | None,
+    percent: bool,
     picture: str | None,
     max_drop: gates.Limits,
     fail_under: gates.Limits,
@@ -80,8 +82,8 @@ def compare(
     result = comparison_report(
         systems, metrics=[*(metrics or usual), *max_drop, *fail_under], **reporting
     )
-    plot.save(picture, result)
-    show(result, output_format, output)
+    plot.save(picture, result._draw)
+    show(result, output_format, output, digits, percent)
     content = result.to_dict()
     failures: list[str] = []
     for system in content["systems"]:

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NoReturn, TextIO
@@ -15,14 +15,14 @@ import click
 
 import hitmiss as hm
 from hitmiss._cli.wording import with_flags
-from hitmiss._report import Report
 from hitmiss._saving import write_atomically
+
+FORMATS = ("text", "json", "markdown", "latex", "html")
 
 _GATE_TRIPPED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _SUFFIXES = {"md": "markdown", "tex": "latex", "htm": "html"}
-_NOTE_LINE = re.compile(r"^- .*", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -74,37 +74,28 @@ def enforce(failures: Sequence[str]) -> None:
         click.get_current_context().exit(_GATE_TRIPPED)
 
 
-def show(report: Report, output_format: str | None, output: str | None) -> None:
+def show(
+    report: hm.Report,
+    output_format: str | None,
+    output: str | None,
+    digits: int | None,
+    percent: bool,
+) -> None:
     """Write a report to a file or on standard output, with flags in its notes."""
     suffix = os.path.splitext(output or "")[1].removeprefix(".").lower()
-    render = FORMATS.get(output_format or _SUFFIXES.get(suffix, suffix), _as_text)
-    text = render(report, click.get_current_context().command)
+    form = output_format or _SUFFIXES.get(suffix, suffix)
+    reword = partial(with_flags, command=click.get_current_context().command)
+    if form == "json":
+        content = report.to_dict()
+        content["notes"] = list(map(reword, content["notes"]))
+        # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
+        text = json.dumps(content, indent=2, allow_nan=False)
+    else:
+        text = report._written(form if form in FORMATS else "text", digits, percent, reword)
     if output is None:
         _write(sys.stdout, text)
     else:
         write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
-
-
-def _as_text(report: Report, command: click.Command) -> str:
-    return _NOTE_LINE.sub(lambda note: with_flags(note[0], command), str(report))
-
-
-def _as_json(report: Report, command: click.Command) -> str:
-    content = report.to_dict()
-    content["notes"] = [with_flags(note, command) for note in content["notes"]]
-    # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
-    return json.dumps(content, indent=2, allow_nan=False)
-
-
-def _as_document(form: str, report: Report, command: click.Command) -> str:
-    return report._written(form, None, False, lambda note: with_flags(note, command))
-
-
-FORMATS: dict[str, Callable[[Report, click.Command], str]] = {
-    "text": _as_text,
-    "json": _as_json,
-    **{form: partial(_as_document, form) for form in ("markdown", "latex", "html")},
-}
 
 
 def _write(stream: TextIO, text: str) -> None:

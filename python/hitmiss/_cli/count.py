@@ -10,13 +10,7 @@ from hitmiss._cli.console import say
 
 @click.command(short_help="Save the tally of some files, to report on later.")
 @options.paths_argument("PATH...")
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, readable=False),
-    help="Where to save the tally.",
-)
+@options.save_option("tally")
 @options.true_option
 @options.preds_option("Column of predictions. Give it twice or more to save a comparison.")
 @options.reading_options
@@ -33,8 +27,6 @@ def count(paths: tuple[str, ...], output: str, **flags: Any) -> None:
       hitmiss count results.parquet --pred new --pred old -o both.hm
       hitmiss count monday.hm tuesday.hm -o total.hm
     """
-    if output == "-":
-        raise click.UsageError("a saved tally is read only from a file; give -o a file's name")
     counting, _ = options.split_keywords(flags)
     inputs.guard_output(output, paths, counting)
     tally = inputs.add_up(paths, counting)

@@ -11,6 +11,8 @@ import click
 
 import hitmiss as hm
 from hitmiss._cli.console import say, say_columns
+from hitmiss._cli.options import shows_progress
+from hitmiss._cli.wording import flag
 from hitmiss._native import MAGIC
 from hitmiss._sources import find_shards
 
@@ -76,7 +78,7 @@ def _identity(file: str | IO[Any]) -> tuple[int, int] | None:
 
 def count_files(kind: type[_Kind], paths: Any, counting: Mapping[str, Any]) -> _Kind:
     """Count rows with a progress bar on a terminal, and say which columns were read."""
-    counted = kind.from_files(paths, progress=sys.stderr.isatty(), **counting)
+    counted = kind.from_files(paths, progress=shows_progress(), **counting)
     say_columns(counted._columns)
     return cast(_Kind, counted)
 
@@ -118,8 +120,7 @@ def _plus(total: Tally, file: str) -> Tally:
 
 def _refuse_counting_flags(file: str, counting: Mapping[str, Any]) -> None:
     if counting:
-        names = ("no-header" if value is False else name for name, value in counting.items())
-        flags = ", ".join("--" + name.replace("_", "-") for name in names)
+        flags = ", ".join(flag(name, off=value is False) for name, value in counting.items())
         raise hm.InputError(
             f"{file!r} is a saved tally, whose rows are already counted, so {flags} cannot apply; "
             "give such flags to `hitmiss count`"

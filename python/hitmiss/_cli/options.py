@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from click.core import ParameterSource
 
 from hitmiss import _sources
 from hitmiss._cli.console import FORMATS
+from hitmiss._report.figures import MOST_DIGITS
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -78,6 +80,16 @@ def _output(_: click.Context, __: click.Parameter, typed: str | None) -> str | N
     return None if typed == "-" else typed
 
 
+def _note_progress(ctx: click.Context, _: click.Parameter, wanted: bool | None) -> None:
+    ctx.meta["hitmiss.progress"] = wanted
+
+
+def shows_progress(by_default: bool = True) -> bool:
+    """What --progress says. Without it, only a terminal gets a bar."""
+    wanted: bool | None = click.get_current_context().meta["hitmiss.progress"]
+    return by_default and sys.stderr.isatty() if wanted is None else wanted
+
+
 def paths_argument(metavar: str) -> _Decorator:
     return click.argument("paths", nargs=-1, required=True, metavar=metavar)
 
@@ -110,6 +122,13 @@ format_options = _together(
     ),
     click.option("--skip-rows", type=int, metavar="N", help="Lines to skip above the table."),
     click.option("--encoding", metavar="NAME", help="Such as cp1252 (default UTF-8 or UTF-16)."),
+    click.option(
+        "--progress/--no-progress",
+        default=None,
+        expose_value=False,
+        callback=_note_progress,
+        help="Show a progress bar during a long read (default: on a terminal).",
+    ),
 )
 
 reading_options = _together(
@@ -213,12 +232,31 @@ def output_option(text: str) -> _Decorator:
     return click.option("-o", "--output", type=path, callback=_output, help=text)
 
 
+def save_option(what: str) -> _Decorator:
+    def refuse_pipe(_: click.Context, __: click.Parameter, typed: str) -> str:
+        if typed == "-":
+            raise click.UsageError(
+                f"a saved {what} is read only from a file; give -o a file's name"
+            )
+        return typed
+
+    path, text = click.Path(dir_okay=False, readable=False), f"Where to save the {what}."
+    return click.option("-o", "--output", required=True, type=path, callback=refuse_pipe, help=text)
+
+
 output_options = _together(
     click.option(
         "--format",
         "output_format",
-        type=click.Choice(list(FORMATS)),
+        type=click.Choice(FORMATS),
         help="How to write the report (default: by the suffix of -o, else text).",
     ),
     output_option("Write the report to this file."),
+    click.option(
+        "--digits",
+        type=click.IntRange(0, MOST_DIGITS),
+        metavar="N",
+        help="Decimals of the scores in tables (default 4, or 2 with --percent). JSON keeps all.",
+    ),
+    click.option("--percent", is_flag=True, help="Write the scores in tables as percentages."),
 )

@@ -1,7 +1,7 @@
 """The --plot flag."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -10,9 +10,7 @@ import hitmiss as hm
 from hitmiss._cli.inputs import guard_output
 from hitmiss._cli.options import _Decorator
 from hitmiss._extras import require
-from hitmiss._plots.canvas import off_screen
-from hitmiss._plots.heat_map import heat_map
-from hitmiss._report import Report
+from hitmiss._plots.canvas import Canvas, off_screen
 from hitmiss._saving import replacing
 
 _FORMATS = ("png", "svg", "pdf")
@@ -38,13 +36,10 @@ def guard(
     require("matplotlib", "plot")
 
 
-def save(picture: str | None, subject: hm.ConfusionMatrix | Report) -> None:
+def save(picture: str | None, draw: Callable[[Canvas], Any]) -> None:
     if picture is None:
         return
-    if isinstance(subject, Report):
-        ax = subject._draw(off_screen)
-    else:
-        ax = heat_map(subject, "true", off_screen)
+    ax = draw(off_screen)
     with replacing(picture) as stream:
         ax.figure.canvas.print_figure(stream, format=_format(picture), dpi=_DOTS_PER_INCH)
 

@@ -49,7 +49,7 @@ def predict(model_path: str, paths: tuple[str, ...], output: str | None, **readi
     if not isinstance(model, TextModel):
         raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
     # Rows on the terminal would tear the bar.
-    progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+    progress = options.shows_progress(output is not None or not sys.stdout.isatty())
     with ExitStack() as stack:
         if output is None:
             stack.enter_context(until_closed(sys.stdout))

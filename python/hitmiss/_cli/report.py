@@ -1,5 +1,6 @@
 """`hitmiss report`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ import click
 import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
+from hitmiss._plots.heat_map import heat_map
 
 
 @click.command(short_help="Score one system's predictions.")
@@ -16,6 +18,11 @@ from hitmiss._cli.console import enforce, show
 @options.reading_options
 @options.output_options
 @plot.option("Draw the heat map")
+@click.option(
+    "--normalize",
+    type=click.Choice(["true", "pred", "all", "none"]),
+    help="What the heat map's cells are shares of (default true); none shows counts.",
+)
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
 @options.scoring_options
 @options.resampling_options
@@ -27,7 +34,10 @@ def report(
     metrics: tuple[str, ...],
     output_format: str | None,
     output: str | None,
+    digits: int | None,
+    percent: bool,
     picture: str | None,
+    normalize: str | None,
     fail_under: gates.Limits,
     min_rows: int | None,
     **flags: Any,
@@ -50,13 +60,15 @@ def report(
     counting, reporting = options.split_keywords(flags)
     if len(flags["pred"]) > 1:
         raise click.UsageError("report scores one --pred; for several, use `hitmiss compare`")
+    if normalize is not None and picture is None:
+        raise click.UsageError("--normalize shapes the heat map; add --plot FILE, or leave it out")
     inputs.guard_output(output, paths, counting)
     plot.guard(picture, output, paths, counting)
     cm = inputs.add_up(paths, counting)
     if isinstance(cm, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = cm.report(metrics=[*metrics, *fail_under], **reporting)
-    plot.save(picture, cm)
-    show(result, output_format, output)
+    plot.save(picture, partial(heat_map, cm, None if normalize == "none" else normalize or "true"))
+    show(result, output_format, output, digits, percent)
     scores = result.to_dict()["scores"] if fail_under else {}
     enforce([*gates.too_few_rows(min_rows, cm.n_rows), *gates.under(fail_under, scores)])

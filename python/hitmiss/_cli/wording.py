@@ -16,19 +16,19 @@ _QUOTE_OR_OPTION = re.compile(
 )
 
 
+def flag(name: str, *, off: bool = False) -> str:
+    return ("--no-" if off else "--") + name.replace("_", "-")
+
+
 def with_flags(message: str, command: click.Command) -> str:
     """Rewrite the options that `command` has a flag for."""
-    flags = {
-        flag
-        for parameter in command.params
-        for flag in (*parameter.opts, *parameter.secondary_opts)
-    }
+    flags = {name for p in command.params for name in (*p.opts, *p.secondary_opts)}
 
     def rewrite(match: re.Match[str]) -> str:
-        flag = ("--no-" if match["off"] else "--") + (match["name"] or "").replace("_", "-")
-        if flag not in flags:
+        found = flag(match["name"] or "", off=bool(match["off"]))
+        if found not in flags:
             return match[0]
         value = match["word"] or match["number"] or match["quoted"]
-        return f"{flag} {value}" if value else flag
+        return f"{found} {value}" if value else found
 
     return _QUOTE_OR_OPTION.sub(rewrite, message)

@@ -54,8 +54,8 @@ def matrix_report(
     else:
         signature = signature_line("intervals:none", cm, options)
     blocks = matrix_blocks(summary, notes, signature)
-    layouts = Layouts(blocks, partial(_page, summary, cm._snapshot(), notes, signature))
-    return Report(blocks, layouts, partial(summary.to_dict, notes, signature), plan["confidence"])
+    layouts = Layouts(blocks, blocks, partial(_page, summary, cm._snapshot(), notes, signature))
+    return Report(layouts, partial(summary.to_dict, notes, signature), plan["confidence"])
 
 
 def _page(summary: Summary, cm: ConfusionMatrix, notes: list[str], signature: str) -> list[Block]:
@@ -113,7 +113,9 @@ def comparison_report(
     sizes = {"n_rows": whole.n_rows, "n_skipped": counted.n_skipped, "n_groups": counted._n_groups}
 
     arrange = partial(comparison_blocks, design, field, whole, slices, notes, signature)
-    layouts = Layouts(arrange(as_paper=True), paper=captioned_table(design, field, whole))
+    layouts = Layouts(
+        arrange(), arrange(as_paper=True), paper=captioned_table(design, field, whole)
+    )
 
     def content() -> dict[str, Any]:
         listed = [
@@ -122,4 +124,4 @@ def comparison_report(
         rest = {"slices": listed, "notes": list(notes), "signature": signature}
         return {**sizes, **whole.to_dict(), **rest}
 
-    return Report(arrange(), layouts, content, design.plan["confidence"])
+    return Report(layouts, content, design.plan["confidence"])

@@ -7,7 +7,7 @@ from hitmiss._options import whole_number
 from hitmiss._report.blocks import Cell, Entry, PValue, Score, Share
 from hitmiss._report.spelling import p_value
 
-_MOST_DIGITS = 15
+MOST_DIGITS = 15
 
 
 class Spelled(NamedTuple):
@@ -29,7 +29,7 @@ class Style(NamedTuple):
     def checked(cls, digits: int | None, percent: bool) -> "Style":
         if digits is None:
             digits = 2 if percent else 4
-        return cls(whole_number("digits", digits, 0, _MOST_DIGITS), bool(percent))
+        return cls(whole_number("digits=", digits, 0, MOST_DIGITS), bool(percent))
 
     def spell(self, cell: Cell) -> Spelled:
         match cell:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from hitmiss._report import html, latex, markdown
+from hitmiss._report import html, latex, markdown, text
 from hitmiss._report.blocks import Block, Bullets, Sentence, Table
 from hitmiss._report.figures import Style
 from hitmiss._report.heat_map import heat_map_blocks
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 
 class Layouts(NamedTuple):
-    """A report's arrangements beside the printed one."""
+    """A report's arrangements."""
 
+    printed: Sequence[Block]
     document: Sequence[Block]
     # For a browser, if that shows more. Called on demand, as it reads every cell of the matrix.
     page: Callable[[], Sequence[Block]] | None = None
@@ -26,8 +27,10 @@ class Layouts(NamedTuple):
 
 
 def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], str] = str) -> str:
-    """Write a report as markdown, latex, html or notebook, with each note put through `reword`."""
-    layout = layouts.page() if layouts.page and form in ("html", "notebook") else layouts.document
+    """Write a report in one of the forms below, with each note put through `reword`."""
+    layout = layouts.printed if form == "text" else layouts.document
+    if layouts.page and form in ("html", "notebook"):
+        layout = layouts.page()
     blocks = [
         Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
         for block in layout
@@ -37,6 +40,7 @@ def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], s
         signature = [block.text for block in blocks[-1:] if isinstance(block, Sentence)]
         return latex.render_float(*layouts.paper, [*notes, *signature], style)
     renderers = {
+        "text": text.render,
         "markdown": markdown.render,
         "latex": latex.render,
         "html": html.render,

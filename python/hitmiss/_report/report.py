@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from hitmiss._plots.canvas import Canvas
-    from hitmiss._report.blocks import Block
     from hitmiss._report.formats import Layouts
 
 
@@ -28,12 +27,10 @@ class Report:
 
     def __init__(
         self,
-        blocks: Sequence[Block],
         layouts: Layouts,
         content: Callable[[], dict[str, Any]],
         confidence: float,
     ) -> None:
-        self._blocks = blocks
         self._layouts = layouts
         # Called on demand: printing a million classes must not cost a million dicts.
         self._content = content
@@ -143,6 +140,4 @@ class Report:
         return self._written("notebook", None, False)
 
     def __repr__(self) -> str:
-        from hitmiss._report.text import render
-
-        return render(self._blocks)
+        return self._written("text", None, False)

@@ -3,46 +3,48 @@
 from collections.abc import Sequence
 
 from hitmiss._report.blocks import Block, Bullets, Cell, Heading, Score, Table
-from hitmiss._report.figures import Style
+from hitmiss._report.figures import Spelled, Style
 from hitmiss._report.spelling import WIDEST_CELL, harmless, shortened, width
 
 _PAGE_WIDTH = 100
 
 
-def render(blocks: Sequence[Block]) -> str:
+def render(blocks: Sequence[Block], style: Style) -> str:
     """Draw the blocks with an empty line after each, except under a heading."""
-    parts = (_block(block) + ("\n" if isinstance(block, Heading) else "\n\n") for block in blocks)
+    parts = (_block(b, style) + ("\n" if isinstance(b, Heading) else "\n\n") for b in blocks)
     return "".join(parts).rstrip("\n")
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, style: Style) -> str:
     if isinstance(block, Table):
-        return _table(block)
+        return _table(block, style)
     if isinstance(block, Bullets):
-        # The command line finds the notes by this mark, so each keeps to one line.
         return "\n".join(f"- {harmless(item)}" for item in block.items)
     return harmless(block.text)
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, style: Style) -> str:
     titles: Sequence[str | None] = table.header or [None] * len(table.rows[0])
     given = list(zip(titles, zip(*table.rows, strict=True), strict=True))
-    columns = [_column(*column, intervals=True) for column in given]
+    columns = [_column(*column, style, intervals=True) for column in given]
     if sum(2 + width(column[0]) for column in columns) > _PAGE_WIDTH:
-        columns = [_column(*column, intervals=i == table.main) for i, column in enumerate(given)]
+        columns = [_column(*c, style, intervals=i == table.main) for i, c in enumerate(given)]
     return "\n".join(("  " + "  ".join(line)).rstrip(" ") for line in zip(*columns, strict=True))
 
 
-def _column(title: str | None, cells: Sequence[Cell], *, intervals: bool) -> list[str]:
+def _column(
+    title: str | None, cells: Sequence[Cell], style: Style, *, intervals: bool
+) -> list[str]:
     """Draw a column's lines, all equally wide. Intervals and marks hang to the numbers' right."""
     left = isinstance(cells[0], str)
-    texts = [_cell(cell) for cell in cells]
-    tails = [_tail(cell, intervals=intervals) for cell in cells]
+    spelled = [style.spell(cell) for cell in cells]
+    texts = [_fitted(cell.text) for cell in spelled]
+    tails = [_tail(cell, intervals=intervals) for cell in spelled]
     if any(tails):
         parts = zip(aligned(texts, left=False), aligned(tails, left=True), strict=True)
         texts = [text + tail for text, tail in parts]
         left = isinstance(cells[0], Score)
-    return aligned(texts if title is None else [_cell(title), *texts], left=left)
+    return aligned(texts if title is None else [_fitted(title), *texts], left=left)
 
 
 def aligned(texts: Sequence[str], *, left: bool) -> list[str]:
@@ -51,10 +53,9 @@ def aligned(texts: Sequence[str], *, left: bool) -> list[str]:
     return [text + pad if left else pad + text for text, pad in zip(texts, paddings, strict=True)]
 
 
-def _tail(cell: Cell, *, intervals: bool) -> str:
-    spelled = Style().spell(cell)
+def _tail(spelled: Spelled, *, intervals: bool) -> str:
     return f" {spelled.interval}" if intervals and spelled.interval else " *" * spelled.starred
 
 
-def _cell(cell: Cell) -> str:
-    return shortened(harmless(Style().spell(cell).text), WIDEST_CELL)
+def _fitted(text: str) -> str:
+    return shortened(harmless(text), WIDEST_CELL)

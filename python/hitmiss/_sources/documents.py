@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from hitmiss import _native
+from hitmiss._errors import InputError
 from hitmiss._files import column, filled_shards, warn_of
 from hitmiss._sources import progress_bar, read_options
 
@@ -29,24 +30,30 @@ def read_documents(
     label: str | None = None,
     id: str | None = None,
     keep: Sequence[str] = (),
+    sample_weight: str | None = None,
     input_format: str | None = None,
     **how: Any,
 ) -> None:
     """Call `begin` once, then `consume` with the columns of each batch, in the files' order.
 
-    Every value is a str, except that labels to be learned may be ints and bools.
+    Every value is a str, except that labels to be learned may be ints and bools. Weights are
+    read as the one column to keep, so give `sample_weight` or `keep`, not both.
     """
     named = {"text=": text, "label=": label, "id=": id}
     columns = [None if name is None else column(key, name) for key, name in named.items()]
-    kept = [column("keep=", name) for name in keep]
+    role, names = ("keep", keep) if sample_weight is None else ("sample_weight", [sample_weight])
+    kept = [column(f"{role}=", name) for name in names]
     options = read_options(input_format, **how)
     shards = filled_shards(list(paths), input_format)
 
     def announce(found: list[tuple[str, str]], has_header: bool, width: int) -> None:
-        begin(Layout(found, has_header, width))
+        begin(Layout([(role if p == "keep" else p, name) for p, name in found], has_header, width))
 
     with progress_bar(shards, progress) as done:
-        warnings = _native.read_documents(
-            shards, columns, kept, labelling, options, done, announce, consume
-        )
+        try:
+            warnings = _native.read_documents(
+                shards, columns, kept, labelling, options, done, announce, consume
+            )
+        except InputError as error:
+            raise InputError(str(error).replace(" keep=", f" {role}=")) from None
     warn_of(warnings)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+HEAVIEST = 1e30
+
 _LISTED_AT_A_TIME = 1 << 18
 # A generator's documents are held a batch at a time, so batches are sized by their content.
 _STREAMED_SIZE = 1 << 24
@@ -160,10 +162,10 @@ class Targets(NamedTuple):
                 f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}; "
                 "give one weight for each"
             )
-        if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= 1e30)))):
+        if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= HEAVIEST)))):
             raise InputError(
                 f"sample_weight, row {bad[0]}: the weight is {weights[bad[0]]}; "
-                "a weight is a number from 0 to 1e30"
+                f"a weight is a number from 0 to {HEAVIEST:g}"
             )
         return cls(classes, codes, weights)
 

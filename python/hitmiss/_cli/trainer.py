@@ -1,0 +1,137 @@
+"""Feeds the batches that `hitmiss train` reads to a model."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+import hitmiss as hm
+from hitmiss._cli.documents import say_layout
+from hitmiss._cli.options import shows_progress
+from hitmiss._errors import warn
+
+if TYPE_CHECKING:
+    from hitmiss._options import Label
+    from hitmiss._sources.documents import Layout
+
+
+class Trainer:
+    """Takes batches of documents, their labels and, if there is a third column, their weights.
+
+    Whether labels are numbers is known only after the last, so until then each class is its
+    position in order of appearance.
+    """
+
+    def __init__(self, kind: str, model: Any) -> None:
+        self._kind, self._model = kind, model
+        self._rows, self._has_header = 0, True
+        self._sizes: Counter[Label] = Counter()
+        self._documents: list[str] = []
+        self._positions: list[int] = []
+        self._weights: list[float] = []
+        self._has_weight = False
+
+    def begin(self, layout: Layout) -> None:
+        self._has_header = layout.has_header
+        say_layout(layout)
+
+    def add(self, batch: list[list[Any]]) -> None:
+        documents = batch[0]
+        self._rows += len(documents)
+        if self._kind == "unigram":
+            self._model.partial_fit(documents)
+            return
+        self._sizes.update(batch[1])
+        known = {label: position for position, label in enumerate(self._sizes)}
+        positions = list(map(known.__getitem__, batch[1]))
+        weights = self._read_weights(batch[2]) if len(batch) > 2 else None
+        self._has_weight = self._has_weight or weights is None or any(weights)
+        if self._kind == "naive-bayes":
+            self._model.partial_fit(documents, positions, sample_weight=weights)
+        else:
+            self._weights += weights or ()
+            self._documents += documents
+            self._positions += positions
+
+    def _read_weights(self, cells: list[str]) -> list[float]:
+        from hitmiss.text._documents import HEAVIEST
+
+        weights = list(map(_number, cells))
+        for row, weight in enumerate(weights):
+            if not 0 <= weight <= HEAVIEST:
+                number = self._rows - len(cells) + row + 1
+                raise hm.InputError(
+                    f"document {number:,} has the weight {cells[row]!r}; "
+                    f"sample_weight= must name a column of numbers from 0 to {HEAVIEST:g}"
+                )
+        return weights
+
+    def finish(self) -> str:
+        """Complete the model, and say what it holds."""
+        model = self._model
+        if not self._rows:
+            raise hm.InputError("there are no documents to learn from; check the files")
+        held = f"{self._rows:,} documents"
+        if self._kind != "unigram":
+            if not self._has_weight:
+                raise hm.InputError("every document has a weight of 0; check sample_weight=")
+            classes = self._classes()
+            held += f", {len(classes):,} classes"
+            if self._kind == "naive-bayes":
+                model._learned.name_classes(classes)
+            else:
+                if isinstance(model.class_weight, Mapping):
+                    model.class_weight = _by_class(model.class_weight, classes)
+                labels = list(map(classes.__getitem__, self._positions))
+                with _spinner():
+                    model.fit(self._documents, labels, self._weights or None)
+        # Making the table also checks that the model can score.
+        return f"{held} and {len(model._table.tokens()):,} distinct tokens"
+
+    def _classes(self) -> list[Label]:
+        classes, sizes = list(self._sizes), list(self._sizes.values())
+        if len(classes) < 2:
+            raise hm.InputError(
+                f"every label is {str(classes[0])!r}, but a classifier needs two classes; "
+                "add documents of another, or choose another column with label="
+            )
+        if self._rows > 100 and 2 * len(classes) > self._rows:
+            raise hm.InputError(
+                f"{self._rows:,} documents have {len(classes):,} different labels, so the column "
+                "hardly holds classes; choose another with label="
+            )
+        if not self._has_header and sizes[0] == 1 and min(sizes[1:]) > 1:
+            warn(
+                f"only the first row has the label {str(classes[0])!r}; "
+                "if that row names the columns, give header=True"
+            )
+        if any(isinstance(label, str) for label in classes):
+            return list(map(str, classes))
+        return classes if len(set(map(type, classes))) == 1 else list(map(int, classes))
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def _by_class(weights: Mapping[str, float], classes: Sequence[Label]) -> dict[Label, float]:
+    named = {str(label): label for label in classes}
+    for name in weights:
+        if name not in named:
+            some = ", ".join(map(repr, sorted(named)[:12]))
+            raise hm.InputError(f"class_weight= names {name!r}; give a class, such as {some}")
+    return {named[name]: weight for name, weight in weights.items()}
+
+
+def _spinner() -> AbstractContextManager[Any]:
+    if not shows_progress():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status("fitting")
