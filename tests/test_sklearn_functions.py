@@ -240,3 +240,9 @@ with warnings.catch_warnings(record=True) as caught:
 assert [(each.category, each.filename) for each in caught] == [(UserWarning, "<string>")]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("beta", [1e-200, 1e-5, 1e17, 1e60])
+@pytest.mark.parametrize("average", [None, "micro", "macro"])
+def test_extreme_betas(beta, average):
+    check("fbeta_score", [0, 0, 1], [0, 2, 1], beta=beta, average=average, zero_division=1)

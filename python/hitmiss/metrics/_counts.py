@@ -14,6 +14,7 @@ from hitmiss.metrics._checks import ArgumentError, Array, is_sparse
 
 _BLANK = blank_ledger()
 _DEFAULTS = pack_score_options()
+_NAN = np.array([math.nan])
 
 
 class Outcomes(NamedTuple):
@@ -96,6 +97,16 @@ class Tally:
     def score(self, metric: str) -> float | None:
         """The kernels' score, unless negative weights put it outside their definitions."""
         return self._view.score(metric, _DEFAULTS) if self._losses is None else None
+
+    def ratios(self, metric: str, labels: Array | None, *, pooled: bool) -> Array | None:
+        """The kernels' score of each label or of their pool, with NaN for 0/0, if they have it."""
+        if self._losses is not None or (pooled and labels is not None):
+            return None
+        if pooled:
+            return np.array([self._view.score(f"{metric}_micro", _DEFAULTS)])
+        each = self._view.per_class(metric, math.nan)
+        # An extra last value serves the labels that never occur.
+        return each if labels is None else np.concatenate((each, _NAN))[self._positions(labels)]
 
     def outcomes(self, labels: Array | None = None, samplewise: bool = False) -> Outcomes:
         if samplewise:

@@ -54,8 +54,7 @@ def _scorer(
             f"to score that class alone, give labels=[{pos_label!r}]",
             UserWarning,
         )
-    outcomes = targets.outcomes(chosen, average == "samples")
-    return Scorer(outcomes, average, targets.weights, zero_division, warn_for)
+    return Scorer(targets, chosen, average, zero_division, warn_for)
 
 
 def precision_recall_fscore_support(
@@ -103,7 +102,7 @@ def precision_recall_fscore_support(
     scorer = _scorer(
         y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, warn_for
     )
-    support = scorer.support if average is None else None
+    support = scorer.support() if average is None else None
     return scorer.precision(), scorer.recall(), scorer.f_score(beta), support
 
 

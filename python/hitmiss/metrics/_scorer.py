@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from hitmiss.metrics._checks import Array, warn_undefined
-from hitmiss.metrics._counts import Outcomes
+from hitmiss.metrics._counts import Indicators, Outcomes, Tally
 
 WARN_FOR = ("precision", "recall", "f-score")
 _NEVER = {"precision": "predicted", "recall": "true"}
+# Above this the kernels take F-beta for recall, which is 0/0 for other classes.
+_LARGEST_NATIVE_BETA = 1e49
 
 
 class Scorer:
@@ -20,58 +22,84 @@ class Scorer:
 
     def __init__(
         self,
-        outcomes: Outcomes,
+        targets: Tally | Indicators,
+        labels: Array | None,
         average: str | None,
-        sample_weight: Array | None,
         zero_division: str | float,
         warn_for: Collection[str] = WARN_FOR,
+        outcomes: Outcomes | None = None,
     ) -> None:
-        tp, fp, fn, _ = outcomes
-        if average == "micro":
-            tp, fp, fn = np.add.reduce((tp, fp, fn), axis=1, keepdims=True)
-        self._tp, self._fp = tp, fp
-        self.support = tp + fn
-        self._average = average
-        self._weights = sample_weight if average == "samples" else None
-        if average == "weighted":
-            self._weights = self.support
+        """`outcomes` saves counting those of `labels` again."""
+        self._targets, self._labels, self._average = targets, labels, average
+        self._outcomes = outcomes
         self._warn_for = warn_for if isinstance(zero_division, str) else ()
         self._undefined = 0.0 if isinstance(zero_division, str) else float(zero_division)
 
+    def outcomes(self) -> Outcomes:
+        if self._outcomes is None:
+            self._outcomes = self._targets.outcomes(self._labels, self._average == "samples")
+        return self._outcomes
+
+    def support(self) -> Array:
+        tp, _, fn, _ = self.outcomes()
+        return tp + fn
+
     def precision(self, quiet: bool = False) -> Any:
-        return self._ratio("precision", self._tp, self._tp + self._fp, quiet)
+        return self._averaged("precision", self._ratios("precision"), quiet)
 
     def recall(self, quiet: bool = False) -> Any:
-        return self._ratio("recall", self._tp, self.support, quiet)
+        return self._averaged("recall", self._ratios("recall"), quiet)
 
     def f_score(self, beta: float) -> Any:
         if beta == 0:
             return self.precision(quiet=True)
         if beta == math.inf:
             return self.recall(quiet=True)
-        square = float(beta) ** 2
-        whole = square * self.support + (self._tp + self._fp)
-        return self._ratio("f-score", (1 + square) * self._tp, whole)
+        return self._averaged("f-score", self._ratios(f"f{float(beta)}", float(beta)))
 
     def jaccard(self) -> Any:
-        return self._ratio("jaccard", self._tp, self.support + self._fp)
+        return self._averaged("jaccard", self._ratios("jaccard"))
 
-    def _ratio(self, metric: str, part: Array, whole: Array, quiet: bool = False) -> Any:
-        weights = self._weights
-        n_undefined = len(whole) - np.count_nonzero(whole)
-        if not n_undefined:
-            scores = part / whole
+    def _ratios(self, metric: str, beta: float = 1.0) -> Array:
+        """What is to be averaged, with NaN for 0/0."""
+        targets, average = self._targets, self._average
+        if isinstance(targets, Tally) and average != "samples" and beta <= _LARGEST_NATIVE_BETA:
+            found = targets.ratios(metric, self._labels, pooled=average == "micro")
+            if found is not None:
+                return found
+        # The kernels score only a tally: no indicators, negative weights or pool of chosen labels.
+        tp, fp, fn, _ = self.outcomes()
+        if average == "micro":
+            tp, fp, fn = np.add.reduce((tp, fp, fn), axis=1, keepdims=True)
+        if metric == "precision":
+            whole = tp + fp
+        elif metric == "recall":
+            whole = tp + fn
+        elif metric == "jaccard":
+            whole = tp + fn + fp
         else:
-            defined = whole != 0
-            scores = np.divide(part, whole, out=np.full(len(whole), self._undefined), where=defined)
+            tp, whole = (1 + beta**2) * tp, beta**2 * (tp + fn) + (tp + fp)
+        ratios: Array = tp / np.where(whole == 0, np.nan, whole)
+        return ratios
+
+    def _averaged(self, metric: str, scores: Array, quiet: bool = False) -> Any:
+        weights = self._targets.weights if self._average == "samples" else None
+        if self._average == "weighted":
+            weights = self.support()
+        undefined = np.isnan(scores)
+        if n_undefined := np.count_nonzero(undefined):
+            scores[undefined] = self._undefined
             if metric in self._warn_for and not quiet:
                 self._warn(metric, int(n_undefined))
             if self._average is not None and math.isnan(self._undefined):
-                scores, weights = scores[defined], None if weights is None else weights[defined]
+                scores = scores[~undefined]
+                weights = None if weights is None else weights[~undefined]
         if self._average is None:
             return scores
         if weights is not None and (total := weights.sum()):
             return float((scores * weights).sum() / total)
+        if len(scores) == 1:
+            return float(scores[0])
         return float(np.add.reduce(scores)) / len(scores) if len(scores) else math.nan
 
     def _warn(self, metric: str, count: int) -> None:

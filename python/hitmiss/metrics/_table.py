@@ -72,12 +72,11 @@ def classification_report(
             raise InputError(f"{problem}; say which classes they name with labels=")
         warn(f"{problem}; give one name for each of labels=", UserWarning)
 
-    outcomes = targets.outcomes(chosen)
-    each = Scorer(outcomes, None, None, zero_division)
-    columns = (each.precision(), each.recall(), each.f_score(1), each.support)
+    each = Scorer(targets, chosen, None, zero_division)
+    columns = (each.precision(), each.recall(), each.f_score(1), each.support())
     rows = list(zip(target_names, *(column.tolist() for column in columns), strict=False))
-    total = each.support.sum().item()
-    averages = {"micro": outcomes, "macro": outcomes, "weighted": outcomes}
+    total = each.support().sum().item()
+    averages = dict.fromkeys(("micro", "macro", "weighted"), each.outcomes())
     if isinstance(targets, Indicators):
         averages["samples"] = targets.outcomes(chosen, samplewise=True)
         complete = False
@@ -85,7 +84,7 @@ def classification_report(
         complete = chosen is None or set(chosen.tolist()).issuperset(targets.labels())
     summary = []
     for average, counts in averages.items():
-        scorer = Scorer(counts, average, targets.weights, zero_division)
+        scorer = Scorer(targets, chosen, average, zero_division, outcomes=counts)
         name = "accuracy" if complete and average == "micro" else f"{average} avg"
         summary.append((name, scorer.precision(), scorer.recall(), scorer.f_score(1), total))
     return _as_dict(rows + summary) if output_dict else _as_text(rows, summary, digits)
