@@ -221,3 +221,12 @@ def test_train_weighs_documents_as_fit_does(kind, model):
 def test_train_refuses_bad_weights(second, flags, message):
     path = write("w.csv", f"text,label,w\nwin cash,spam,0\nsee you,ham,{second}\n")
     assert message in refusal("train", path, "-o", "m.hm", "--sample-weight", *flags)
+
+
+@pytest.mark.parametrize(
+    "command", ["report m.hm", "count m.hm -o t.hm", "compare a=m.hm b=t.csv --unpaired"]
+)
+def test_a_model_is_no_tally(table, command):
+    trained(table, *BAYES)
+    assert "'m.hm' is a trained model" in refusal(*command.split())
+    assert not Path("t.hm").exists()

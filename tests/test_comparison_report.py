@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -260,3 +261,9 @@ def test_a_systems_name_stays_text():
 def test_bad_options_are_refused(options, words):
     with pytest.raises(hm.InputError, match=words):
         disagreeing(5, 5).report(**options)
+
+
+def test_a_report_survives_pickling():
+    report = hm.Comparison([0, 1, 1], {"a": [0, 1, 1], "b": [0, 0, 1]}).report(n_resamples=200)
+    copy = pickle.loads(pickle.dumps(report))
+    assert (copy.to_dict(), str(copy)) == (report.to_dict(), str(report))

@@ -177,3 +177,8 @@ def test_a_worker_dies_mid_run(table, tmp_path, client):
     assert died.exists()
     assert_same(found, hm.ConfusionMatrix(table.label, table.new, **extras(table)))
     client.wait_for_workers(2, timeout=60)
+
+
+def test_only_the_constructors_options_are_taken():
+    with pytest.raises(TypeError, match="'from_file'.* label_map"):
+        hm.dask.count(da.arange(2), da.arange(2), from_file=True)

@@ -242,3 +242,31 @@ def test_an_error_in_the_last_of_many_rows_leaves_no_trace():
     with pytest.raises(hm.InputError, match=r"row 499,?999\b"):
         cm.update(truth, pred)
     assert (cm.labels, cm.cells()) == ((0,), {(0, 0): 1})
+
+
+def test_counts_take_their_labels_from_a_generator():
+    assert ConfusionMatrix.from_counts(COUNTS, labels=iter("cab")).labels == ("c", "a", "b")
+
+
+@pytest.mark.parametrize("unordered", [set, frozenset])
+def test_labels_with_no_order_are_refused(unordered):
+    with pytest.raises(hm.InputError, match="in the order you want"):
+        ConfusionMatrix.from_counts(COUNTS, labels=unordered("abc"))
+    with pytest.raises(hm.InputError, match="in the order you want"):
+        ConfusionMatrix(labels=unordered("abc"))
+
+
+def test_a_cell_has_one_count():
+    with pytest.raises(hm.InputError, match=r"several values for \(0, 1\)"):
+        ConfusionMatrix.from_counts({(0, 1): [1, 2]})
+
+
+def test_top_confusions_keep_their_labels_when_an_update_lands_midway():
+    cm = ConfusionMatrix(["b", "b"], ["b", "c"])
+
+    class Interrupting:
+        def __index__(self):
+            cm.update(["a"], ["a"])
+            return 1
+
+    assert cm.top_confusions(Interrupting()) == [("b", "c", 1, 0.5)]

@@ -84,11 +84,12 @@ def test_a_new_figure_names_each_of_100_classes():
 
 @pytest.mark.parametrize("of_report", [False, True])
 def test_labels_stay_text(ax, of_report):
-    labels = ["$x$", r"$\broken{$", "\x1b[31m", "a\nb", "\U0010fffd"]
+    plain = ["$x$", r"$\broken{$", "<script>", "[bold]", "a|b", "50%_x"]
+    labels = [*plain, "\x1b[31m", "a\nb", "\U0010fffd"]
     cm = hm.ConfusionMatrix(labels, labels)
     (cm.report(intervals=False) if of_report else cm).plot(ax=ax)
     render(ax)
-    assert set(names(ax)) == {"$x$", r"$\broken{$", r"\x1b[31m", r"a\nb", r"\U0010fffd"}
+    assert set(names(ax)) == {*plain, r"\x1b[31m", r"a\nb", r"\U0010fffd"}
 
 
 def test_korean_labels_find_a_font_and_change_no_setting(ax):

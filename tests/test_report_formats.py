@@ -74,6 +74,8 @@ def test_labels_stay_text_in_markdown():
         ("$x$", r"\$x\$"),
         ("[bold]", "{[}bold{]}"),
         (r"\input{x}", r"\textbackslash{}input\{x\}"),
+        ("<script>", r"\textless{}script\textgreater{}"),
+        ("a|b", r"a\textbar{}b"),
         ("a--b", r"a-\kern0pt-b"),
     ],
 )
@@ -139,3 +141,15 @@ def test_the_command_writes_each_format(tmp_path, form, suffix, mark):
     assert output.read_text(encoding="utf-8") == printed
     assert mark in printed
     assert "--exclude" in printed.replace(r"\kern0pt", "")
+
+
+def test_labels_stay_text_on_a_terminal():
+    first_words = {line.split()[0] for line in str(report_of(HOSTILE)).splitlines() if line}
+    assert set(HOSTILE) <= first_words
+
+
+@pytest.mark.parametrize("form", ["markdown", "latex"])
+def test_an_escape_sequence_is_spelled_out(form):
+    written = getattr(report_of(["\x1b[31m", "other"]), f"to_{form}")()
+    assert "\x1b" not in written
+    assert "x1b" in written

@@ -43,3 +43,10 @@ def test_a_sample_holds_what_was_saved(name, version):
         scores = "log_prob" if name == "unigram" else "predict_proba"
         found, expected = (getattr(m, scores)(["good dull news"]) for m in (loaded, fresh))
         np.testing.assert_allclose(found, expected, rtol=1e-2)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_file_goes_to_one_reader(name, monkeypatch):
+    is_tally = name in ("matrix", "comparison")
+    monkeypatch.delattr(f"hitmiss._native.{'load_text' if is_tally else 'Ledger'}")
+    assert hasattr(hm.load(FOLDER / "v1" / f"{name}.hitmiss"), "n_rows") == is_tally

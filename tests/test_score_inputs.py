@@ -106,3 +106,12 @@ def test_a_row_with_a_nan_score_is_missing(scores, options):
         ConfusionMatrix(*rows, **options)
     assert ConfusionMatrix(*rows, missing="drop", **options).n_skipped == 1
     assert ConfusionMatrix(*rows, missing="wrong", **options).cells()[1, None] == 1
+
+
+def test_scores_in_a_file_run_along_each_row(tmp_path):
+    np.save(scores := tmp_path / "scores.npy", [[0.1, 0.9], [0.2, 0.8]])
+    np.save(truth := tmp_path / "truth.npy", [1, 0])
+    cm = hm.ConfusionMatrix.from_files(scores, true_file=truth, class_axis=1)
+    assert cm.cells() == {(1, 1): 1, (0, 1): 1}
+    with pytest.raises(hm.InputError, match="leave out class_axis="):
+        hm.ConfusionMatrix.from_files(scores, true_file=truth, class_axis=0)

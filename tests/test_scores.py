@@ -227,3 +227,29 @@ def test_cifar10_from_probabilities(data_dir):
     )
     expected = {"accuracy": 0.9294, "f1_macro": 0.929491}
     assert cm.scores(list(expected)) == approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("option", ["include", "exclude"])
+def test_classes_given_by_a_generator_hold_for_every_score(option):
+    cm = letters("aabc", "aabb")
+    assert cm.scores(**{option: iter("ab")}) == cm.scores(**{option: ["a", "b"]})
+
+
+@pytest.mark.parametrize("value", [np.array([0, 1]), 10**400], ids=["array", "huge"])
+def test_an_option_that_is_no_single_float_is_refused(value):
+    with pytest.raises(hm.InputError, match="zero_division= .* must be a number"):
+        letters("ab", "ab").score("f1_macro", zero_division=value)
+
+
+def test_an_unknown_keyword_is_named_with_the_known_ones():
+    cm, both = letters("ab", "ab"), hm.Comparison([0, 1], {"a": [0, 1], "b": [1, 1]})
+    for call in [
+        lambda **given: cm.scores([], **given),
+        lambda **given: cm.interval("accuracy", **given),
+        lambda **given: cm.bootstrap("accuracy", **given),
+        lambda **given: both.test("a", "b", "accuracy", **given),
+        cm.report,
+        both.report,
+    ]:
+        with pytest.raises(TypeError, match="^unexpected keyword argument 'exlude'.* exclude"):
+            call(exlude=None)

@@ -136,3 +136,13 @@ def test_a_search_tunes_the_unigram_model_without_labels():
     grid = {"unk_weight": [1e-9, 0.3, 0.999]}
     search = GridSearchCV(UnigramModel(), grid, cv=2).fit([f"the the w{n}" for n in range(10)])
     assert search.best_params_ == {"unk_weight": 0.3}
+
+
+def test_a_tokenizers_parameters_change_together():
+    model = NaiveBayes().set_params(tokenizer__ngrams=None, tokenizer__char_ngrams=(2, 2))
+    assert model.tokenizer == Tokenizer(ngrams=None, char_ngrams=(2, 2))
+
+
+def test_top_features_takes_one_class():
+    with pytest.raises(hm.InputError, match="not a class"):
+        NaiveBayes().fit(DOCS, Y).top_features(np.array([0, 1]))

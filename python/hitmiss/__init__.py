@@ -13,6 +13,7 @@ from hitmiss._comparison import Comparison, unpaired_test
 from hitmiss._errors import HitmissWarning, InputError
 from hitmiss._load import load
 from hitmiss._matrix import ConfusionMatrix
+from hitmiss._naming import claim as _claim
 from hitmiss._native import VERSION as _VERSION
 from hitmiss._report import Report
 from hitmiss._results import Difference, Interval
@@ -34,10 +35,17 @@ __all__ = [
     "set_num_threads",
     "unpaired_test",
 ]
+_SUBPACKAGES = ("dask", "metrics", "spark", "text")
+
+_claim(globals())
 
 
 def __getattr__(name: str) -> _Any:
     """Import a subpackage such as ``hitmiss.text`` when it is first used."""
-    if name not in ("dask", "metrics", "spark", "text"):
+    if name not in _SUBPACKAGES:
         raise AttributeError(f"module 'hitmiss' has no attribute {name!r}")
     return _import_module(f"hitmiss.{name}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_SUBPACKAGES})

@@ -9,12 +9,13 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError
-from hitmiss._options import Label, blank_ledger, label_list
+from hitmiss._options import Label, blank_ledger, declared_labels
 
 
 def ledger_from_counts(
     counts: Any, labels: Iterable[Label] | None, transposed: bool
 ) -> _native.Ledger:
+    labels = None if labels is None else declared_labels(labels)
     if isinstance(counts, Mapping):
         names, places, amounts = _from_mapping(counts)
     else:
@@ -26,7 +27,7 @@ def ledger_from_counts(
         labels.sort(key=lambda name: (isinstance(name, str), name))
     truths, preds = np.ascontiguousarray(places[::-1] if transposed else places, np.uint32)
     # The labels of a matrix with missing predictions end in None.
-    declared = None if labels is None else [name for name in label_list(labels) if name is not None]
+    declared = None if labels is None else [name for name in labels if name is not None]
     blank = blank_ledger(labels=declared, missing="wrong" if None in names else "error")
     return blank.count_cells(names, truths, preds, amounts)
 
@@ -35,20 +36,22 @@ _Cells = tuple[list[Label], np.ndarray[Any, Any], np.ndarray[Any, Any]]
 
 
 def _from_mapping(counts: Mapping[Any, Any]) -> _Cells:
-    for key in counts:
+    for key, count in counts.items():
         if not isinstance(key, tuple) or len(key) != 2:
             raise InputError(f"counts has the key {key!r}; each key must be a (true, pred) pair")
+        if not isinstance(count, int) and np.ndim(count):
+            raise InputError(f"counts has several values for {key!r}; give one count for each pair")
     positions: dict[Label, int] = {}
     places = [[positions.setdefault(label, len(positions)) for label in key] for key in counts]
     amounts = _whole_counts(list(counts.values()))
     return list(positions), np.array(places, np.uint32).reshape(-1, 2).T, amounts
 
 
-def _from_square(counts: Any, labels: Iterable[Label] | None) -> _Cells:
+def _from_square(counts: Any, labels: list[Label] | None) -> _Cells:
     square = _whole_counts(counts)
     if square.ndim != 2 or square.shape[0] != square.shape[1]:
         raise InputError(f"counts has shape {square.shape}; give a square matrix or a dict")
-    names = list(range(len(square))) if labels is None else label_list(labels)
+    names = list(range(len(square))) if labels is None else labels
     if len(names) != len(square):
         raise InputError(
             f"counts has {len(square)} classes but labels= lists {len(names)}; list one for each"

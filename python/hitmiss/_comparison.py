@@ -289,6 +289,11 @@ progress, **options
         return f"<Comparison of {list(self.systems)} on {self.n_rows:,} rows>"
 
 
+def holder(ledger: _native.Ledger) -> ConfusionMatrix | Comparison:
+    """The public object that stands for a ledger of either kind."""
+    return (Comparison if ledger.is_comparison else ConfusionMatrix)._holding(ledger)
+
+
 def unpaired_test(
     cm_a: ConfusionMatrix,
     cm_b: ConfusionMatrix,

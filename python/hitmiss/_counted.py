@@ -10,12 +10,13 @@ from hitmiss import _native
 from hitmiss._errors import InputError, warn
 from hitmiss._options import Label
 from hitmiss._saving import write_atomically
+from hitmiss._summable import Summable
 
 # With this many labels or more, nearly one per row suggests a column of ids.
 _SUSPICIOUS_LABELS = 1000
 
 
-class Counted:
+class Counted(Summable):
     """Holds an immutable ledger, which a change replaces only once it has succeeded."""
 
     _columns: dict[str, str]
@@ -103,6 +104,12 @@ class Counted:
         ----------
         path : path
             An existing file is replaced only once the new one is whole.
+
+        Examples
+        --------
+        >>> import hitmiss as hm, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     hm.ConfusionMatrix([0, 1], [0, 0]).save(f"{folder}/tally.hm")
         """
         write_atomically(path, self._ledger.to_bytes())
 
@@ -110,12 +117,6 @@ class Counted:
         if not isinstance(other, type(self)):
             return NotImplemented
         return self._holding(self._ledger.merge(other._ledger))
-
-    def __radd__(self, other: int) -> Self:
-        # sum() starts from 0.
-        if type(other) is not int or other != 0:
-            return NotImplemented
-        return self._holding(self._ledger)
 
     def __iadd__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):

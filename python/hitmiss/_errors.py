@@ -4,6 +4,8 @@ import os
 import sys
 import warnings
 
+_MOST_WARNINGS = 5
+
 
 class InputError(ValueError):
     """Bad input. The message names the place, the value and the remedy."""
@@ -34,3 +36,11 @@ def warn(message: str, category: type[Warning] = HitmissWarning) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of(messages: list[str]) -> None:
+    """Hundreds of shards may all raise the same doubt."""
+    for message in messages[:_MOST_WARNINGS]:
+        warn(message)
+    if len(messages) > _MOST_WARNINGS:
+        warn(f"and {len(messages) - _MOST_WARNINGS:,} more warnings")

@@ -4,9 +4,12 @@ import os
 from typing import Any
 
 from hitmiss import _native
-from hitmiss._comparison import Comparison
+from hitmiss._comparison import holder
 from hitmiss._errors import InputError
-from hitmiss._matrix import ConfusionMatrix
+
+# The byte after the magic number and the version says what a file holds.
+_CONTENT = slice(len(_native.MAGIC) + 1, len(_native.MAGIC) + 2)
+_TEXT_MODELS = (b"\x03", b"\x04")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -16,6 +19,14 @@ def load(path: str | os.PathLike[str]) -> Any:
     ----------
     path : path
         A file saved by this or an earlier release.
+
+    Examples
+    --------
+    >>> import hitmiss as hm, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     hm.ConfusionMatrix([0, 1], [0, 0]).save(f"{folder}/tally.hm")
+    ...     hm.load(f"{folder}/tally.hm").score("accuracy")
+    0.5
     """
     with open(path, "rb") as stream:
         content = stream.read(len(_native.MAGIC))
@@ -23,12 +34,11 @@ def load(path: str | os.PathLike[str]) -> Any:
         if content == _native.MAGIC:
             content += stream.read()
     try:
-        # Imported here, so that counting does not pay for the text models at start-up.
-        from hitmiss.text._model import load_model
+        # Only a guess at the reader to ask, which checks the whole file.
+        if content[_CONTENT] in _TEXT_MODELS:
+            from hitmiss.text._model import load_model
 
-        if (model := load_model(content)) is not None:
-            return model
-        ledger = _native.Ledger.from_bytes(content)
+            return load_model(content)
+        return holder(_native.Ledger.from_bytes(content))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    return (Comparison if ledger.is_comparison else ConfusionMatrix)._holding(ledger)

@@ -7,15 +7,6 @@ from hitmiss import _native
 from hitmiss._errors import InputError
 
 _RATIOS = ("precision", "recall", "f1")
-_MAX_DENSE_LABELS = 20_000
-
-
-def check_dense(n_labels: int) -> None:
-    if n_labels > _MAX_DENSE_LABELS:
-        raise InputError(
-            f"a dense matrix of {n_labels:,} labels is past the limit of "
-            f"{_MAX_DENSE_LABELS:,}; cells() gives the non-zero cells"
-        )
 
 
 def lower_is_better(metric: Any) -> bool:

@@ -19,6 +19,12 @@ Missing: TypeAlias = Literal["error", "drop", "wrong"]
 Unknown: TypeAlias = Literal["auto", "wrong"]
 PackedScoreOptions: TypeAlias = tuple[Label, list[Label] | None, list[Label] | None, float]
 
+_MAX_DENSE_LABELS = 20_000
+_COUNTING_OPTIONS = (
+    *("class_axis", "threshold", "labels", "label_map"),
+    *("fold_case", "ignore_true", "missing", "unknown"),
+)
+
 
 class ScoreOptions(TypedDict, total=False):
     """The keywords of ``ConfusionMatrix.score``."""
@@ -41,14 +47,35 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
 
 
 def real_number(name: str, value: Any) -> float:
-    if isinstance(value, str | bytes) or not hasattr(value, "__float__"):
-        raise InputError(f"{name} is {value!r}; it must be a number")
-    return float(value)
+    try:
+        if not isinstance(value, str | bytes) and hasattr(value, "__float__"):
+            return float(value)
+    except (TypeError, OverflowError):
+        pass
+    raise InputError(f"{name} is {value!r}; it must be a number")
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if not isinstance(value, str | None) or value not in choices:
         raise InputError(f"{name} is {value!r}; choose from {', '.join(map(repr, choices))}")
+
+
+def check_dense(n_labels: int) -> None:
+    if n_labels > _MAX_DENSE_LABELS:
+        raise InputError(
+            f"a dense matrix of {n_labels:,} labels is past the limit of "
+            f"{_MAX_DENSE_LABELS:,}; cells() gives the non-zero cells"
+        )
+
+
+def _check_keywords(given: Iterable[str], known: Collection[str]) -> None:
+    """Python's own TypeError would name the private function that the keywords went on to."""
+    for name in given:
+        if name not in known:
+            raise TypeError(
+                f"unexpected keyword argument {name!r}; "
+                f"the options beside the named ones are {', '.join(known)}"
+            )
 
 
 def label_list(labels: Any) -> list[Label]:
@@ -59,6 +86,25 @@ def label_list(labels: Any) -> list[Label]:
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         return [labels]
     return list(labels)
+
+
+def declared_labels(labels: Any) -> list[Label]:
+    """The value of ``labels=``, whose order matters."""
+    if isinstance(labels, str | bytes | set | frozenset) or not hasattr(labels, "__iter__"):
+        raise InputError(
+            f"labels= is a {type(labels).__name__}; give a list, in the order you want"
+        )
+    return label_list(labels)
+
+
+def given_options(score_options: Mapping[str, Any]) -> dict[str, Any]:
+    """The score options that were set, in a form that can be used many times."""
+    _check_keywords(score_options, ScoreOptions.__annotations__)
+    options = {name: value for name, value in score_options.items() if value is not None}
+    for name in options.keys() & {"include", "exclude"}:
+        # Read once, for a generator would be empty the second time.
+        options[name] = label_list(options[name])
+    return options
 
 
 def pack_score_options(
@@ -85,10 +131,6 @@ def blank_ledger(
     from_file: bool = False,
 ) -> _native.Ledger:
     """A ledger with no rows, under the constructor's options."""
-    if labels is not None and (isinstance(labels, str | set) or not hasattr(labels, "__iter__")):
-        raise InputError(
-            f"labels= is a {type(labels).__name__}; give a list, in the order you want"
-        )
     if label_map is not None and not hasattr(label_map, "items"):
         raise InputError("label_map= must be a dict from old labels to new, such as {0: 'ham'}")
     if threshold is not None and math.isnan(threshold := real_number("threshold=", threshold)):
@@ -100,7 +142,7 @@ def blank_ledger(
                 "give class_axis= for one score per class or threshold= for one per row, not both"
             )
     return _native.Ledger(
-        labels=None if labels is None else label_list(labels),
+        labels=None if labels is None else declared_labels(labels),
         label_map=[] if label_map is None else list(label_map.items()),
         fold_case=bool(fold_case),
         ignore_true=[] if ignore_true is None else label_list(ignore_true),
@@ -110,3 +152,15 @@ def blank_ledger(
         class_axis=class_axis,
         from_file=from_file,
     )
+
+
+def ledger_with(options: Mapping[str, Any], *, from_file: bool = False) -> _native.Ledger:
+    """The same, for the callers that take the constructor's options as ``**options``."""
+    _check_keywords(options, _COUNTING_OPTIONS)
+    return blank_ledger(**options, from_file=from_file)
+
+
+def check_scores_in_rows(ledger: _native.Ledger) -> None:
+    """In a table, the classes can only run along each row."""
+    if ledger.class_axis not in (None, 1, -1):
+        raise InputError("each row's scores run over the classes; leave out class_axis=")

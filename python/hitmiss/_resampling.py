@@ -9,8 +9,15 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, warn
-from hitmiss._metric_names import check_dense, metric_name
-from hitmiss._options import ScoreOptions, pack_score_options, real_number, whole_number
+from hitmiss._metric_names import metric_name
+from hitmiss._options import (
+    ScoreOptions,
+    check_dense,
+    given_options,
+    pack_score_options,
+    real_number,
+    whole_number,
+)
 from hitmiss._results import Difference, Interval
 
 if TYPE_CHECKING:
@@ -24,7 +31,7 @@ TestMethod: TypeAlias = Literal["bootstrap", "permutation", "mcnemar"]
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Measure: TypeAlias = "str | Callable[[int, NDArray[np.uint32], NDArray[np.float64]], float]"
 
-MAX_RESAMPLES = 10_000_000
+_MAX_RESAMPLES = 10_000_000
 
 
 def check_confidence(confidence: float) -> float:
@@ -36,8 +43,8 @@ def check_confidence(confidence: float) -> float:
     return level
 
 
-def _plan(n_resamples: int, stratify: bool, seed: int) -> tuple[int, bool, int]:
-    draws = whole_number("n_resamples=", n_resamples, 1, MAX_RESAMPLES)
+def checked_draws(n_resamples: int, stratify: bool, seed: int) -> tuple[int, bool, int]:
+    draws = whole_number("n_resamples=", n_resamples, 1, _MAX_RESAMPLES)
     return draws, bool(stratify), whole_number("seed=", seed, 0, 2**64 - 1)
 
 
@@ -74,9 +81,9 @@ def bootstrap(
     seed: int,
     **score_options: Unpack[ScoreOptions],
 ) -> NDArray[np.float64]:
-    view, options = cm._view, pack_score_options(**score_options)
+    view, options = cm._view, pack_score_options(**given_options(score_options))
     return _native.bootstrap(
-        view, _measure(view, metric), options, _plan(n_resamples, stratify, seed)
+        view, _measure(view, metric), options, checked_draws(n_resamples, stratify, seed)
     )
 
 
@@ -96,10 +103,10 @@ def intervals(
     found = _native.intervals(
         view,
         [_measure(view, metric) for metric in metrics],
-        pack_score_options(**score_options),
+        pack_score_options(**given_options(score_options)),
         str(method),
         level,
-        _plan(n_resamples, stratify, seed),
+        checked_draws(n_resamples, stratify, seed),
     )
     for warning in dict.fromkeys(warning for _, _, warning in found if warning):
         warn(warning)
@@ -119,8 +126,11 @@ def differences(
     **score_options: Unpack[ScoreOptions],
 ) -> list[Difference]:
     """Test each metric in one view of two systems, or between two views, given with their sum."""
-    level, options = check_confidence(confidence), pack_score_options(**score_options)
-    how = (str(method), str(alternative), level, _plan(n_resamples, stratify, seed))
+    level, options = (
+        check_confidence(confidence),
+        pack_score_options(**given_options(score_options)),
+    )
+    how = (str(method), str(alternative), level, checked_draws(n_resamples, stratify, seed))
     metrics = list(metrics)
     measures = [_measure(view, metric) for view in views for metric in metrics]
     if len(views) == 1:

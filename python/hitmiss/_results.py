@@ -22,7 +22,12 @@ class Interval:
     method: str
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the fields as strict JSON has them: None for an undefined or infinite number."""
+        """Return the fields as strict JSON has them: None for an undefined or infinite number.
+
+        >>> import math
+        >>> Interval(0.8, 0.75, math.inf, 0.95, "auto").to_dict()
+        {'estimate': 0.8, 'low': 0.75, 'high': None, 'confidence': 0.95, 'method': 'auto'}
+        """
         return {
             name: None if isinstance(value, float) and not math.isfinite(value) else value
             for name, value in asdict(self).items()

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, Unpack
 import numpy as np
 
 from hitmiss._counted import Counted
-from hitmiss._metric_names import check_dense, default_metrics, metric_list, metric_name
+from hitmiss._metric_names import default_metrics, metric_list, metric_name
 from hitmiss._options import (
     Label,
     ScoreOptions,
     check_choice,
+    check_dense,
+    given_options,
     pack_score_options,
     real_number,
     whole_number,
@@ -20,6 +22,8 @@ from hitmiss._options import (
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from hitmiss._native import View
 
 
 Metric: TypeAlias = "str | Callable[[NDArray[Any]], float]"
@@ -44,7 +48,10 @@ class Scored(Counted):
     @property
     def labels(self) -> tuple[Label, ...]:
         """The classes, then any ignored, unknown or missing values that were predicted."""
-        view, (owner, labels) = self._view, self._labelled
+        return self._labels_in(self._view)
+
+    def _labels_in(self, view: View) -> tuple[Label, ...]:
+        owner, labels = self._labelled
         if owner is not view:
             _, labels = self._labelled = (view, view.labels())
         return labels
@@ -114,8 +121,10 @@ class Scored(Counted):
         >>> ConfusionMatrix(["a", "a", "b"], ["a", "b", "b"]).top_confusions()
         [Confusion(true='a', pred='b', count=1, share=0.5)]
         """
-        truths, preds, amounts = self._view.top_confusions(min(whole_number("n", n, 0), 1 << 48))
-        labels, shares = self.labels, amounts / self.per_class("support")[truths]
+        # One view throughout, since another thread's update may move the labels.
+        view = self._view
+        truths, preds, amounts = view.top_confusions(min(whole_number("n", n, 0), 1 << 48))
+        labels, shares = self._labels_in(view), amounts / _count_of(view, "support")[truths]
         found = zip(truths, preds, amounts.tolist(), shares.tolist(), strict=True)
         return [Confusion(labels[t], labels[p], count, share) for t, p, count, share in found]
 
@@ -178,10 +187,10 @@ class Scored(Counted):
         >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).scores(["accuracy", "f1"])
         {'accuracy': 0.75, 'f1': 0.8}
         """
+        options = given_options(score_options)
         if metrics is None:
-            positive = score_options.get("pos_label") is not None or self._positive is not None
-            metrics = default_metrics(positive)
-        return {metric_name(m): self.score(m, **score_options) for m in metric_list(metrics)}
+            metrics = default_metrics(options.get("pos_label", self._positive) is not None)
+        return {metric_name(m): self.score(m, **options) for m in metric_list(metrics)}
 
     def per_class(self, metric: str, *, zero_division: float = 0.0) -> NDArray[Any]:
         """Return a score or a count for each of `labels`.
@@ -199,14 +208,10 @@ class Scored(Counted):
         >>> ConfusionMatrix([0, 0, 1], [0, 1, 1]).per_class("recall")
         array([0.5, 1. ])
         """
-        view = self._view
-        if metric not in (*_OUTCOMES, "support"):
-            return view.per_class(str(metric), real_number("zero_division=", zero_division))
-        outcomes: list[NDArray[Any]] = (
-            view.mass_outcomes() if view.weighted else view.row_outcomes()
-        )
-        tp, _, fn, _ = outcomes
-        return tp + fn if metric == "support" else outcomes[_OUTCOMES.index(metric)]
+        name = str(metric)
+        if name in (*_OUTCOMES, "support"):
+            return _count_of(self._view, name)
+        return self._view.per_class(name, real_number("zero_division=", zero_division))
 
     @property
     def _classes(self) -> tuple[Label, ...]:
@@ -215,3 +220,10 @@ class Scored(Counted):
     @property
     def _positive(self) -> Label:
         return 1 if self._view.binary else None
+
+
+def _count_of(view: View, name: str) -> NDArray[Any]:
+    """One outcome, or the support, of each label."""
+    outcomes: list[NDArray[Any]] = view.mass_outcomes() if view.weighted else view.row_outcomes()
+    tp, _, fn, _ = outcomes
+    return tp + fn if name == "support" else outcomes[_OUTCOMES.index(name)]

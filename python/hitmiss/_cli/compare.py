@@ -8,8 +8,8 @@ import click
 import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
+from hitmiss._cli.internals import unpaired_report
 from hitmiss._cli.systems import name_systems, split_name
-from hitmiss._report.build import comparison_report
 
 
 @click.command(short_help="Test whether one system's predictions beat another's.")
@@ -79,10 +79,12 @@ def compare(
     plot.guard(picture, output, [path for _, path in given], counting)
     systems = _count(given, counting, flags["unpaired"])
     usual = ("accuracy",) if flags["method"] == "mcnemar" else ("f1_macro", "accuracy")
-    result = comparison_report(
-        systems, metrics=[*(metrics or usual), *max_drop, *fail_under], **reporting
-    )
-    plot.save(picture, result._draw)
+    reporting["metrics"] = [*(metrics or usual), *max_drop, *fail_under]
+    if isinstance(systems, hm.Comparison):
+        result = systems.report(**reporting)
+    else:
+        result = unpaired_report(systems, **reporting)
+    plot.save(picture, result.plot)
     show(result, output_format, output, digits, percent)
     content = result.to_dict()
     failures: list[str] = []
@@ -106,7 +108,7 @@ def _count(
             "give several paths or several --pred, not both; "
             "if the files are shards, give their folder or a glob in quotes"
         )
-    if columns or (saved and isinstance(hm.load(saved[0]), hm.Comparison)):
+    if columns or (saved and isinstance(inputs.load_tally(saved[0]), hm.Comparison)):
         if any(name for name, _ in given):
             raise click.UsageError("these systems are named after their columns; leave out NAME=")
         total = inputs.add_up(paths, counting)

@@ -14,6 +14,7 @@ from typing import Any, NoReturn, TextIO
 import click
 
 import hitmiss as hm
+from hitmiss._cli.internals import written
 from hitmiss._cli.wording import with_flags
 from hitmiss._saving import write_atomically
 
@@ -91,7 +92,7 @@ def show(
         # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
         text = json.dumps(content, indent=2, allow_nan=False)
     else:
-        text = report._written(form if form in FORMATS else "text", digits, percent, reword)
+        text = written(report, form if form in FORMATS else "text", digits, percent, reword)
     if output is None:
         _write(sys.stdout, text)
     else:

@@ -11,6 +11,7 @@ import click
 
 import hitmiss as hm
 from hitmiss._cli.console import say, say_columns
+from hitmiss._cli.internals import columns_read
 from hitmiss._cli.options import shows_progress
 from hitmiss._cli.wording import flag
 from hitmiss._native import MAGIC
@@ -35,6 +36,15 @@ def saved_in(path: str) -> list[str]:
         raise hm.InputError(
             f"{path!r} holds both rows and a saved tally, {saved[0]!r}, which may count the same "
             "rows; give a pattern that matches one kind"
+        )
+    return saved
+
+
+def load_tally(file: str) -> Tally:
+    saved = hm.load(file)
+    if not isinstance(saved, hm.ConfusionMatrix | hm.Comparison):
+        raise hm.InputError(
+            f"{file!r} is a trained model; score the predictions that `hitmiss predict` writes"
         )
     return saved
 
@@ -79,7 +89,7 @@ def _identity(file: str | IO[Any]) -> tuple[int, int] | None:
 def count_files(kind: type[_Kind], paths: Any, counting: Mapping[str, Any]) -> _Kind:
     """Count rows with a progress bar on a terminal, and say which columns were read."""
     counted = kind.from_files(paths, progress=shows_progress(), **counting)
-    say_columns(counted._columns)
+    say_columns(columns_read(counted))
     return cast(_Kind, counted)
 
 
@@ -98,7 +108,7 @@ def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
         # This refuses a tally that is listed twice.
         find_shards(files)
     for file in files:
-        total = hm.load(file) if total is None else _plus(total, file)
+        total = load_tally(file) if total is None else _plus(total, file)
     if unread and files:
         say(f"saved tallies added: {len(files):,}")
     assert total is not None
@@ -106,7 +116,7 @@ def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
 
 
 def _plus(total: Tally, file: str) -> Tally:
-    part = hm.load(file)
+    part = load_tally(file)
     if type(part) is not type(total):
         raise hm.InputError(
             f"{file!r} cannot be added to the other paths: one system's tally and a comparison "

@@ -10,7 +10,6 @@ import hitmiss as hm
 from hitmiss._cli.inputs import guard_output
 from hitmiss._cli.options import _Decorator
 from hitmiss._extras import require
-from hitmiss._plots.canvas import Canvas, off_screen
 from hitmiss._saving import replacing
 
 _FORMATS = ("png", "svg", "pdf")
@@ -36,12 +35,16 @@ def guard(
     require("matplotlib", "plot")
 
 
-def save(picture: str | None, draw: Callable[[Canvas], Any]) -> None:
+def save(picture: str | None, draw: Callable[[], Any]) -> None:
     if picture is None:
         return
-    ax = draw(off_screen)
+    pyplot = require("matplotlib.pyplot", "plot")
+    # This back end opens no display.
+    pyplot.switch_backend("agg")
+    figure = draw().figure
+    pyplot.close(figure)
     with replacing(picture) as stream:
-        ax.figure.canvas.print_figure(stream, format=_format(picture), dpi=_DOTS_PER_INCH)
+        figure.canvas.print_figure(stream, format=_format(picture), dpi=_DOTS_PER_INCH)
 
 
 def _format(picture: str) -> str:

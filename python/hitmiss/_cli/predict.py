@@ -12,6 +12,7 @@ import hitmiss as hm
 from hitmiss._cli import inputs, options
 from hitmiss._cli.console import say, until_closed
 from hitmiss._cli.documents import say_layout
+from hitmiss._cli.internals import log_prob_and_tokens
 from hitmiss._errors import warn
 from hitmiss._native import to_csv
 from hitmiss._saving import replacing
@@ -42,11 +43,10 @@ def predict(model_path: str, paths: tuple[str, ...], output: str | None, **readi
     """
     # Imported here, so that the other commands start without the models.
     from hitmiss.text._generative import perplexity
-    from hitmiss.text._model import TextModel
 
     inputs.guard_output(output, [model_path, *paths], {})
     model = hm.load(model_path)
-    if not isinstance(model, TextModel):
+    if isinstance(model, hm.ConfusionMatrix | hm.Comparison):
         raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
     # Rows on the terminal would tear the bar.
     progress = options.shows_progress(output is not None or not sys.stdout.isatty())
@@ -95,10 +95,10 @@ class _Writer:
 
     def _scored(self, documents: list[str]) -> list[list[str]]:
         if self.classes is None:
-            scores, n_tokens = self._model._score(documents)
-            self.log_prob += float(scores.sum())
+            scores, n_tokens = log_prob_and_tokens(self._model, documents)
+            self.log_prob += sum(scores)
             self.n_tokens += n_tokens
-            return [list(map(repr, scores.ravel().tolist()))]
+            return [list(map(repr, scores))]
         chances = self._model.predict_proba(documents)
         return [
             list(map(self.classes.__getitem__, chances.argmax(axis=1).tolist())),

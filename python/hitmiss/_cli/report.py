@@ -8,7 +8,6 @@ import click
 import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
-from hitmiss._plots.heat_map import heat_map
 
 
 @click.command(short_help="Score one system's predictions.")
@@ -68,7 +67,8 @@ def report(
     if isinstance(cm, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = cm.report(metrics=[*metrics, *fail_under], **reporting)
-    plot.save(picture, partial(heat_map, cm, None if normalize == "none" else normalize or "true"))
+    shares: Any = None if normalize == "none" else normalize or "true"
+    plot.save(picture, partial(cm.plot, normalize=shares))
     show(result, output_format, output, digits, percent)
     scores = result.to_dict()["scores"] if fail_under else {}
     enforce([*gates.too_few_rows(min_rows, cm.n_rows), *gates.under(fail_under, scores)])

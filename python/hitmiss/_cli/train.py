@@ -158,7 +158,8 @@ def _untrained(kind: str, given: dict[str, Any]) -> Any:
                 f"{flag(name)} does not apply to --model {kind}; "
                 f"leave it out, or give --model {' or '.join(fitting)}"
             )
-    model = models[kind]
+    model = models[kind].set_params(**given, **{f"tokenizer__{k}": v for k, v in splitting.items()})
     if splitting:
-        given["tokenizer"] = text.Tokenizer(**model._tokenizer().get_params() | splitting)
-    return model.set_params(**given)
+        # Bad sizes are refused on first use, which should come before any file is read.
+        model.tokenizer("")
+    return model

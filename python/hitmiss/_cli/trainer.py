@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import hitmiss as hm
 from hitmiss._cli.documents import say_layout
+from hitmiss._cli.internals import name_classes
 from hitmiss._cli.options import shows_progress
 from hitmiss._errors import warn
 
@@ -81,15 +82,15 @@ class Trainer:
             classes = self._classes()
             held += f", {len(classes):,} classes"
             if self._kind == "naive-bayes":
-                model._learned.name_classes(classes)
+                name_classes(model, classes)
             else:
                 if isinstance(model.class_weight, Mapping):
                     model.class_weight = _by_class(model.class_weight, classes)
                 labels = list(map(classes.__getitem__, self._positions))
                 with _spinner():
                     model.fit(self._documents, labels, self._weights or None)
-        # Making the table also checks that the model can score.
-        return f"{held} and {len(model._table.tokens()):,} distinct tokens"
+        # Asking for the vocabulary also checks that the model can score.
+        return f"{held} and {len(model.vocabulary_):,} distinct tokens"
 
     def _classes(self) -> list[Label]:
         classes, sizes = list(self._sizes), list(self._sizes.values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias
 
 from hitmiss._errors import InputError
 from hitmiss._extras import require
@@ -23,12 +23,6 @@ def given_or_new(ax: Axes | None) -> Canvas:
     if not isinstance(ax, require("matplotlib.axes", "plot").Axes):
         raise InputError(f"ax= is a {type(ax).__name__}; give one matplotlib Axes, or leave it out")
     return lambda *_: ax
-
-
-def off_screen(width: float, height: float) -> Axes:
-    """A figure that pyplot does not know, so that no display is opened."""
-    figure = require("matplotlib.figure", "plot").Figure((width, height), layout="constrained")
-    return cast("Axes", figure.add_subplot())
 
 
 def room(ax: Axes) -> tuple[float, float]:

@@ -7,9 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hitmiss._extras import require
-from hitmiss._report.spelling import harmless, named, shortened, width
+from hitmiss._report.spelling import fitted, named, width
 
-_LONGEST_LABEL = 36
 # The mean width of a narrow letter, as a share of the font's size.
 _LETTER_WIDTH = 0.6
 # Keywords for any text that is not ours, or that holds a sign such as %.
@@ -29,7 +28,7 @@ class Lettering(NamedTuple):
 
 def lettered(labels: Iterable[Any]) -> Lettering:
     """Spell the labels. A letter that no font has becomes its code, as boxes all look alike."""
-    texts = [shortened(harmless(named(label)), _LONGEST_LABEL) for label in labels]
+    texts = [fitted(named(label)) for label in labels]
     families = list(require("matplotlib", "plot").rcParams["font.family"])
     lacking = {ord(char) for text in texts for char in text if not char.isascii()}
     for family in [*families, *_installed()]:

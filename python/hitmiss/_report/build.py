@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import InputError
 from hitmiss._metric_names import metric_list
-from hitmiss._options import check_choice
+from hitmiss._options import check_choice, given_options
 from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
 from hitmiss._report.comparison_notes import comparison_notes
 from hitmiss._report.formats import Layouts
@@ -18,8 +18,8 @@ from hitmiss._report.notes import matrix_notes
 from hitmiss._report.plan import affordable_resamples, checked_plan, replicate_cost
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
-from hitmiss._report.standings import Design, Field, default_resamples, stand
-from hitmiss._report.summary import Summary, given_options, reported_metrics, summarise
+from hitmiss._report.standings import Design, Field, Standings, default_resamples, stand
+from hitmiss._report.summary import Summary, reported_metrics, summarise
 
 if TYPE_CHECKING:
     from hitmiss._comparison import Comparison
@@ -117,11 +117,17 @@ def comparison_report(
         arrange(), arrange(as_paper=True), paper=captioned_table(design, field, whole)
     )
 
-    def content() -> dict[str, Any]:
-        listed = [
-            {"slice": v, "n_rows": part.n_rows} | part.to_dict() for v, part in slices.items()
-        ]
-        rest = {"slices": listed, "notes": list(notes), "signature": signature}
-        return {**sizes, **whole.to_dict(), **rest}
-
+    content = partial(_comparison_dict, sizes, whole, slices, notes, signature)
     return Report(layouts, content, design.plan["confidence"])
+
+
+def _comparison_dict(
+    sizes: Mapping[str, int | None],
+    whole: Standings,
+    slices: Mapping[Any, Standings],
+    notes: list[str],
+    signature: str,
+) -> dict[str, Any]:
+    listed = [{"slice": v, "n_rows": part.n_rows} | part.to_dict() for v, part in slices.items()]
+    rest = {"slices": listed, "notes": list(notes), "signature": signature}
+    return {**sizes, **whole.to_dict(), **rest}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hitmiss._report.blocks import Block, Bullets, Heading, Table
 from hitmiss._report.figures import Spelled, Style
-from hitmiss._report.spelling import WIDEST_CELL, harmless, shortened, width
+from hitmiss._report.spelling import fitted, harmless, width
 
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -57,9 +57,9 @@ def _block(block: Block, style: Style) -> str:
 
 
 def _tabular(table: Table, style: Style) -> str:
-    header = [Spelled(_fitted(title)) for title in table.header]
+    header = [Spelled(fitted(title)) for title in table.header]
     rows = [
-        [style.spell(_fitted(cell) if isinstance(cell, str) else cell) for cell in row]
+        [style.spell(fitted(cell) if isinstance(cell, str) else cell) for cell in row]
         for row in table.rows
     ]
     # Where a line is too short for them, intervals go under their scores.
@@ -79,10 +79,6 @@ def _tabular(table: Table, style: Style) -> str:
             pairs = zip(row, intervals, strict=True)
             lines.append(_row([_cell(cell) + (rf"\enspace{i}" if i else "") for cell, i in pairs]))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
-
-
-def _fitted(text: str) -> str:
-    return shortened(harmless(text), WIDEST_CELL)
 
 
 def _room(rows: Sequence[Sequence[Spelled]], *, stacked: bool) -> int:

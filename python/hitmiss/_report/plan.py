@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from hitmiss._options import whole_number
-from hitmiss._resampling import check_confidence
+from hitmiss._resampling import check_confidence, checked_draws
 
 if TYPE_CHECKING:
     from hitmiss._native import View
@@ -33,12 +32,9 @@ class Plan(TypedDict):
 def checked_plan(confidence: Any, n_resamples: Any, stratify: Any, seed: Any) -> Plan:
     """Check the options. Without `n_resamples`, the plan has the usual number."""
     draws = _USUAL_RESAMPLES if n_resamples is None else n_resamples
-    return Plan(
-        confidence=check_confidence(confidence),
-        n_resamples=whole_number("n_resamples=", draws, 1),
-        stratify=bool(stratify),
-        seed=whole_number("seed=", seed, 0),
-    )
+    level = check_confidence(confidence)
+    draws, stratify, seed = checked_draws(draws, stratify, seed)
+    return Plan(confidence=level, n_resamples=draws, stratify=stratify, seed=seed)
 
 
 def replicate_cost(views: Iterable[View], metrics: Sequence[Any]) -> int:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from hitmiss._plots.canvas import Canvas
     from hitmiss._report.formats import Layouts
 
 
@@ -63,13 +62,9 @@ class Report:
         '3 classes, worst f1 first [95% interval]'
         """
         from hitmiss._plots.canvas import given_or_new
-
-        return self._draw(given_or_new(ax))
-
-    def _draw(self, canvas: Canvas) -> Axes:
         from hitmiss._plots.scores import score_plot
 
-        return score_plot(self.to_dict(), self._confidence, canvas)
+        return score_plot(self.to_dict(), self._confidence, given_or_new(ax))
 
     def to_markdown(self, *, digits: int | None = None, percent: bool = False) -> str:
         """Return the report as GitHub's Markdown.

@@ -4,7 +4,7 @@ import math
 import unicodedata
 from typing import Any
 
-WIDEST_CELL = 36
+_WIDEST_CELL = 36
 _JOINERS = "\u200c\u200d"
 _LONGEST_QUOTE = 40
 
@@ -62,6 +62,11 @@ def _char_width(char: str) -> int:
     if unicodedata.category(char) in ("Mn", "Me", "Cf") or "\u1160" <= char <= "\u11ff":
         return 0
     return 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+
+
+def fitted(text: str) -> str:
+    """Make text harmless, and short enough for a table's cell or a plot's axis."""
+    return shortened(harmless(text), _WIDEST_CELL)
 
 
 def shortened(text: str, limit: int) -> str:

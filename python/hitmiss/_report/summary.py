@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hitmiss._errors import InputError
 from hitmiss._metric_names import default_metrics, metric_name
-from hitmiss._options import label_list, pack_score_options
+from hitmiss._options import pack_score_options
 from hitmiss._report.blocks import Score, finite
 from hitmiss._report.plan import Plan
 from hitmiss._resampling import intervals
@@ -92,15 +92,6 @@ class Summary:
             for entry, value in zip(classes, values.tolist(), strict=True):
                 entry[metric] = Score(*value).to_dict()
         return classes
-
-
-def given_options(score_options: Mapping[str, Any]) -> dict[str, Any]:
-    """The score options that were set, in a form that can be used many times."""
-    options = {name: value for name, value in score_options.items() if value is not None}
-    for name in options.keys() & {"include", "exclude"}:
-        # Read once, for a generator would be empty the second time.
-        options[name] = label_list(options[name])
-    return options
 
 
 def reported_metrics(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hitmiss._report.blocks import Block, Bullets, Cell, Heading, Score, Table
 from hitmiss._report.figures import Spelled, Style
-from hitmiss._report.spelling import WIDEST_CELL, harmless, shortened, width
+from hitmiss._report.spelling import fitted, harmless, width
 
 _PAGE_WIDTH = 100
 
@@ -38,13 +38,13 @@ def _column(
     """Draw a column's lines, all equally wide. Intervals and marks hang to the numbers' right."""
     left = isinstance(cells[0], str)
     spelled = [style.spell(cell) for cell in cells]
-    texts = [_fitted(cell.text) for cell in spelled]
+    texts = [fitted(cell.text) for cell in spelled]
     tails = [_tail(cell, intervals=intervals) for cell in spelled]
     if any(tails):
         parts = zip(aligned(texts, left=False), aligned(tails, left=True), strict=True)
         texts = [text + tail for text, tail in parts]
         left = isinstance(cells[0], Score)
-    return aligned(texts if title is None else [_fitted(title), *texts], left=left)
+    return aligned(texts if title is None else [fitted(title), *texts], left=left)
 
 
 def aligned(texts: Sequence[str], *, left: bool) -> list[str]:
@@ -55,7 +55,3 @@ def aligned(texts: Sequence[str], *, left: bool) -> list[str]:
 
 def _tail(spelled: Spelled, *, intervals: bool) -> str:
     return f" {spelled.interval}" if intervals and spelled.interval else " *" * spelled.starred
-
-
-def _fitted(text: str) -> str:
-    return shortened(harmless(text), WIDEST_CELL)

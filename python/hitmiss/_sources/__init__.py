@@ -1,8 +1,16 @@
 """Turns paths into shards, and reads the formats that come through Python."""
 
-from hitmiss._sources.options import FORMATS, read_options
-from hitmiss._sources.paths import find_shards
+from hitmiss._sources.options import FORMATS, column, read_options
+from hitmiss._sources.paths import filled_shards, find_shards
 from hitmiss._sources.progress import progress_bar
 from hitmiss._sources.shard import Shard
 
-__all__ = ["FORMATS", "Shard", "find_shards", "progress_bar", "read_options"]
+__all__ = [
+    "FORMATS",
+    "Shard",
+    "column",
+    "filled_shards",
+    "find_shards",
+    "progress_bar",
+    "read_options",
+]

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from hitmiss import _native
-from hitmiss._errors import InputError
-from hitmiss._files import column, filled_shards, warn_of
-from hitmiss._sources import progress_bar, read_options
+from hitmiss._errors import InputError, warn_of
+from hitmiss._sources import column, filled_shards, progress_bar, read_options
 
 
 class Layout(NamedTuple):

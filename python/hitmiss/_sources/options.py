@@ -5,6 +5,7 @@ from typing import Any
 
 from hitmiss import _native
 from hitmiss._errors import InputError
+from hitmiss._options import ColumnName
 
 TEXT_SUFFIXES = {
     "csv": (".csv",),
@@ -61,6 +62,18 @@ def read_options(
         raise InputError(f"encoding= is {encoding!r}; give a name such as 'windows-1252'")
     text_format = input_format if input_format in TEXT_SUFFIXES else None
     return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding)
+
+
+def column(option: str, name: Any) -> ColumnName:
+    if isinstance(name, str):
+        # A header's bad bytes are shown as U+FFFD, and a command line's arrive as surrogates.
+        return "".join("\ufffd" if "\ud800" <= c <= "\udfff" else c for c in name)
+    if isinstance(name, bool) or not isinstance(name, Integral):
+        kind = type(name).__name__
+        raise InputError(f"{option} must be the name or position of one column, not {kind}")
+    if int(name).bit_length() > 63:
+        raise InputError(f"there is no column at position {name}; give {option} a smaller one")
+    return int(name)
 
 
 def _is_text(value: Any) -> bool:

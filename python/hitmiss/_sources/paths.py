@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, warn_of
 from hitmiss._sources.options import SUFFIXES, check_format
 from hitmiss._sources.shard import Shard, shown
 
@@ -39,6 +39,15 @@ def find_shards(paths: Any, input_format: str | None = None) -> list[Shard]:
                 f"{shard.name} is listed twice{also}, so its rows would count twice; list it once"
             )
     return list(shards.values())
+
+
+def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
+    """The shards of one table. A writer with no rows to write may leave an empty one."""
+    shards = find_shards(paths, input_format)
+    filled = [shard for shard in shards if shard.size != 0]
+    if filled:
+        warn_of([f"{s.name} is empty, and was left out" for s in shards if s.size == 0])
+    return filled or shards
 
 
 def _text(entry: Any) -> str:

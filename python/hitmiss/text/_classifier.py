@@ -31,23 +31,47 @@ class Classifier(TextModel):
         return scores
 
     def predict(self, docs: Any) -> NDArray[Any]:
-        """Return each document's likeliest class."""
+        """Return each document's likeliest class.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> model.predict(["cash", "noon"]).tolist()
+        ['spam', 'ham']
+        """
         predicted: NDArray[Any] = self.classes_[self._class_scores(docs).argmax(axis=1)]
         return predicted
 
     def predict_log_proba(self, docs: Any) -> NDArray[np.float64]:
-        """Return the log-probability of each of `classes_` for each document."""
+        """Return the log-probability of each of `classes_` for each document.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> model.predict_log_proba(["cash"]).round(2).tolist()
+        [[-1.1, -0.41]]
+        """
         scores = self._class_scores(docs)
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
         return scores
 
     def predict_proba(self, docs: Any) -> NDArray[np.float64]:
-        """Return the probability of each of `classes_` for each document."""
+        """Return the probability of each of `classes_` for each document.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> model.predict_proba(["cash"]).round(2).tolist()
+        [[0.33, 0.67]]
+        """
         return np.exp(self.predict_log_proba(docs))
 
     def score(self, docs: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy on labelled documents."""
+        """Return the accuracy on labelled documents.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> model.score(["cash", "noon"], ["spam", "spam"])
+        0.5
+        """
         return ConfusionMatrix(y, self.predict(docs), sample_weight=sample_weight).score("accuracy")
 
     def _weights(self, position: int, tokens: list[int] | None = None) -> NDArray[np.float64]:
@@ -59,9 +83,14 @@ class Classifier(TextModel):
         """Return the `n` tokens that speak most for a class, each with its weight.
 
         The weight is the token's for that class, less its mean for the others.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> [token for token, _ in model.top_features("spam", 2)]
+        ['cash', 'win']
         """
         classes = self._table.classes
-        if label not in classes:
+        if np.ndim(label) or label not in classes:
             shown = ", ".join(map(repr, classes[:12]))
             raise InputError(f"{label!r} is not a class; choose one of classes_, such as {shown}")
         own = classes.index(label)
@@ -79,6 +108,13 @@ class Classifier(TextModel):
         Parameters
         ----------
         doc : str, list of str, or TokenIds of one document
+
+        Examples
+        --------
+        >>> from hitmiss.text import NaiveBayes
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> [(token, round(share, 2)) for token, share in model.explain("cash cash at")]
+        [('cash', 1.39), ('at', -0.69)]
         """
         docs = doc if isinstance(doc, TokenIds) else [doc]
         if len(docs) != 1:

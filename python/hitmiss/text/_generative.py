@@ -12,6 +12,7 @@ import numpy as np
 from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._options import check_choice, label_list
+from hitmiss._summable import Summable
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
 from hitmiss.text._model import TextModel
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class CountModel(TextModel):
+class CountModel(TextModel, Summable):
     """Keeps token counts, which add up, and takes their logarithms when first asked to score."""
 
     unk_weight: float
@@ -70,10 +71,7 @@ class CountModel(TextModel):
             counts.absorb(part._learned)
         return total._add(counts) if parts else total
 
-    def __radd__(self, other: int) -> Self:
-        # sum() starts from 0.
-        if type(other) is not int or other != 0:
-            return NotImplemented
+    def _snapshot(self) -> Self:
         return self + type(self)()
 
 
@@ -123,12 +121,27 @@ class UnigramModel(CountModel):
         check_choice("unk_model=", self.unk_model, ("uniform", "characters"))
 
     def fit(self, docs: Any, y: Any = None) -> Self:
-        """Learn from `docs`, forgetting all else, and return this model. `y` is not used."""
+        """Learn from `docs`, forgetting all else, and return this model. `y` is not used.
+
+        Parameters
+        ----------
+        docs : list, generator, column or TokenIds
+            Texts, or lists of tokens.
+
+        Examples
+        --------
+        >>> UnigramModel().fit(["b a b"]).vocabulary_
+        {'a': 0, 'b': 1}
+        """
         self._adopt(_check_tokens(self._count(docs, None)))
         return self
 
     def partial_fit(self, docs: Any, y: Any = None) -> Self:
-        """Learn from more documents, and return this model. A failure changes nothing."""
+        """Learn from more documents, and return this model. A failure changes nothing.
+
+        >>> UnigramModel().partial_fit(["b"]).partial_fit(["a"]).vocabulary_
+        {'a': 0, 'b': 1}
+        """
         return self._add(self._count(docs, None))
 
     @cached_property
@@ -138,16 +151,31 @@ class UnigramModel(CountModel):
         return counts.unigram(given["unk_weight"], given["vocab_size"] if uniform else None)
 
     def log_prob(self, docs: Any) -> NDArray[np.float64]:
-        """Return the natural logarithm of each document's probability."""
+        """Return the natural logarithm of each document's probability.
+
+        >>> model = UnigramModel(unk_weight=0).fit(["a b"])
+        >>> model.log_prob(["a", "a b"]).round(2).tolist()
+        [-0.69, -1.39]
+        """
         return self._score(docs)[0].ravel()
 
     def perplexity(self, docs: Any) -> float:
-        """Return e to the mean negative log-probability of a token. Lower is better."""
+        """Return e to the mean negative log-probability of a token. Lower is better.
+
+        >>> model = UnigramModel(unk_weight=0).fit(["a b"])
+        >>> round(model.perplexity(["a a b"]), 2)
+        2.0
+        """
         scores, n_tokens = self._score(docs)
         return perplexity(float(scores.sum()), n_tokens)
 
     def score(self, docs: Any, y: Any = None) -> float:
-        """Return the documents' summed log-probability, which scikit-learn's searches maximise."""
+        """Return the documents' summed log-probability, which scikit-learn's searches maximise.
+
+        >>> model = UnigramModel(unk_weight=0).fit(["a b"])
+        >>> round(model.score(["a", "b"]), 2)
+        -1.39
+        """
         return float(self.log_prob(docs).sum())
 
 
@@ -206,7 +234,22 @@ class NaiveBayes(CountModel, Classifier):
         return super()._described() | {"class_prior": chances}
 
     def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from labelled documents, forgetting all else, and return this model."""
+        """Learn from labelled documents, forgetting all else, and return this model.
+
+        Parameters
+        ----------
+        docs : list, generator, column or TokenIds
+            Texts, or lists of tokens.
+        y : list or column
+            Each document's class.
+        sample_weight : array, optional
+            Each document's importance.
+
+        Examples
+        --------
+        >>> NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"]).classes_.tolist()
+        ['ham', 'spam']
+        """
         targets = Targets.read(y, sample_weight)
         if targets.weights is not None and not targets.weights.any():
             raise InputError("every document has a weight of 0; check sample_weight")
@@ -222,6 +265,9 @@ class NaiveBayes(CountModel, Classifier):
         """Learn from more documents, and return this model. A failure changes nothing.
 
         New words and classes may come at any time, so scikit-learn's `classes` is not used.
+
+        >>> NaiveBayes().partial_fit(["win"], ["spam"]).partial_fit(["at"], ["ham"]).classes_.size
+        2
         """
         self._described()
         return self._add(self._count(docs, Targets.read(y, sample_weight)))
@@ -242,5 +288,10 @@ class NaiveBayes(CountModel, Classifier):
         return _check_tokens(counts).naive_bayes(*(given[name] for name in names))
 
     def predict_joint_log_proba(self, docs: Any) -> NDArray[np.float64]:
-        """Return log P(document, class) for each document and each of `classes_`."""
+        """Return log P(document, class) for each document and each of `classes_`.
+
+        >>> model = NaiveBayes().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> model.predict_joint_log_proba(["cash"]).round(2).tolist()
+        [[-2.48, -1.79]]
+        """
         return self._score(docs)[0]

@@ -73,7 +73,22 @@ class LogisticClassifier(Classifier):
         self.seed = seed
 
     def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from labelled documents, forgetting all else, and return this model."""
+        """Learn from labelled documents, forgetting all else, and return this model.
+
+        Parameters
+        ----------
+        docs : list, generator, column or TokenIds
+            Texts, or lists of tokens.
+        y : list or column
+            Each document's class.
+        sample_weight : array, optional
+            Each document's importance.
+
+        Examples
+        --------
+        >>> LogisticClassifier().fit(["win cash", "at noon"], ["spam", "ham"]).classes_.tolist()
+        ['ham', 'spam']
+        """
         check_choice("weighting=", self.weighting, ("tfidf", "count"))
         training = (
             self.weighting == "tfidf",
@@ -129,7 +144,12 @@ class LogisticClassifier(Classifier):
         return {"n_iter_": getattr(self, "n_iter_", None)}
 
     def decision_function(self, docs: Any) -> NDArray[np.float64]:
-        """Return each document's score for each class; with two, the log-odds of the second."""
+        """Return each document's score for each class; with two, the log-odds of the second.
+
+        >>> model = LogisticClassifier().fit(["win cash", "at noon"], ["spam", "ham"])
+        >>> (model.decision_function(["cash", "noon"]) > 0).tolist()
+        [True, False]
+        """
         scores = self._score(docs)[0]
         return scores.ravel() if scores.shape[1] == 1 else scores
 

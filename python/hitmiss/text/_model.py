@@ -81,7 +81,13 @@ class TextModel(Parameters):
         return scores.reshape(-1, len(table.bias)), sum(tokens for _, tokens in found)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a file that ``hitmiss.load`` reads, replacing it only once whole."""
+        """Write the model to a file that ``hitmiss.load`` reads, replacing it only once whole.
+
+        >>> import tempfile
+        >>> from hitmiss.text import UnigramModel
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     UnigramModel().fit(["a b"]).save(f"{folder}/model.hm")
+        """
         write_atomically(path, self._to_bytes())
 
     def _to_bytes(self) -> bytes:
@@ -127,11 +133,11 @@ def _as_json(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else float(value)
 
 
-def load_model(content: bytes) -> TextModel | None:
-    """The model in a saved file, or None if the file holds something else."""
+def load_model(content: bytes) -> TextModel:
+    """The model in a saved file or a pickle."""
     found = _native.load_text(content)
     if found is None:
-        return None
+        raise InputError("this is a saved tally, not a text model; open it with hitmiss.load")
     try:
         kind, described, outcome = json.loads(found[0])
         model = TextModel._KINDS[kind]._restored(described)

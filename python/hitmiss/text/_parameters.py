@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+from copy import copy
 from typing import Any, Self
 
 from hitmiss._errors import InputError
@@ -18,7 +19,12 @@ class Parameters:
         return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's arguments, and with `deep` the tokenizer's too."""
+        """Return the constructor's arguments, and with `deep` the tokenizer's too.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> NaiveBayes(alpha=0.5).get_params()["alpha"]
+        0.5
+        """
         own = {name: getattr(self, name) for name in self._defaults()}
         for name, part in list(own.items()):
             if deep and isinstance(part, Parameters):
@@ -26,18 +32,25 @@ class Parameters:
         return own
 
     def set_params(self, **params: Any) -> Self:
-        """Change arguments, such as ``tokenizer__ngrams``, for the next fit. Returns self."""
-        for key in sorted(params, key=lambda key: "__" in key):
+        """Change arguments, such as ``tokenizer__ngrams``, for the next fit. Returns self.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> NaiveBayes().set_params(tokenizer__ngrams=(1, 2))
+        NaiveBayes(tokenizer=Tokenizer(ngrams=(1, 2)))
+        """
+        nested: dict[str, dict[str, Any]] = {}
+        for key, value in params.items():
             name, _, inner = key.partition("__")
             if name not in self._defaults():
                 known = ", ".join(self._defaults())
                 raise InputError(f"{type(self).__name__} has no parameter {name!r}; it has {known}")
-            value = params[key]
             if inner:
-                part = self._part(name)
-                # A copy, since other models may share the part.
-                value = type(part)(**part.get_params()).set_params(**{inner: value})
-            setattr(self, name, value)
+                nested.setdefault(name, {})[inner] = value
+            else:
+                setattr(self, name, value)
+        for name, changes in nested.items():
+            # A copy, since other models may share the part.
+            setattr(self, name, copy(self._part(name)).set_params(**changes))
         return self
 
     def _part(self, name: str) -> Parameters:

@@ -1,0 +1,60 @@
+"""Fits the text models whose counts add up."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hitmiss._errors import InputError
+from hitmiss.dask._partitions import collections, sum_rows
+
+if TYPE_CHECKING:
+    from hitmiss.text import NaiveBayes, UnigramModel
+
+_Model = TypeVar("_Model", bound="UnigramModel | NaiveBayes")
+
+
+def fit(model: _Model, docs: Any, y: Any = None) -> _Model:
+    """Fit a model that learns by counting, as its ``fit`` would, and return it.
+
+    Parameters
+    ----------
+    model : UnigramModel or NaiveBayes
+    docs : Dask Series, array or bag
+    y : Dask Series, array or bag, optional
+        Each document's class, for `NaiveBayes`.
+
+    Examples
+    --------
+    >>> import dask.array as da, numpy as np
+    >>> from hitmiss.text import NaiveBayes
+    >>> docs = da.from_array(np.array(["good fun", "bad mess"]), chunks=1)
+    >>> fit(NaiveBayes(), docs, da.arange(2)).predict(["a mess"]).tolist()
+    [1]
+    """
+    from hitmiss.text import NaiveBayes, UnigramModel
+
+    if not isinstance(model, UnigramModel | NaiveBayes):
+        raise InputError(
+            f"model is a {type(model).__name__}; give a UnigramModel or a NaiveBayes, "
+            "whose counts add up"
+        )
+    model._check_parameters()
+    inputs = collections({"docs": docs} | ({"y": y} if isinstance(model, NaiveBayes) else {}))
+    total = sum_rows(partial(_fit_partition, type(model), model.get_params(deep=False)), inputs)
+    if total._learned is None:
+        raise InputError("the documents have no tokens to learn from; check them and the tokenizer")
+    # Making the table refuses what fit refuses, while the model is still as it was.
+    table = total._table
+    model._adopt(total._learned)
+    model._table = table
+    return model
+
+
+def _fit_partition(kind: Any, parameters: dict[str, Any], rows: dict[str, Any]) -> Any:
+    model = kind(**parameters)
+    if not len(rows["docs"]):
+        return model
+    counts = model.partial_fit(*rows.values())._learned
+    # Documents without tokens still count towards their classes' priors.
+    return model if "y" in rows or counts.n_cells() else kind(**parameters)

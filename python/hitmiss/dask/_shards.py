@@ -1,0 +1,101 @@
+"""Counts files, one task for each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from hitmiss import _native
+from hitmiss._comparison import Comparison, holder
+from hitmiss._counted import vet
+from hitmiss._errors import InputError, warn_of
+from hitmiss._extras import require
+from hitmiss._files import Request, checked_request, columns_read, names_read
+from hitmiss._matrix import ConfusionMatrix
+from hitmiss._options import ColumnName, Paths
+from hitmiss._sources import Shard, filled_shards
+from hitmiss.dask._partitions import add_up, reduce_tree
+
+
+def count_files(
+    paths: Paths,
+    *,
+    true: ColumnName | None = None,
+    pred: ColumnName | Sequence[ColumnName] | None = None,
+    input_format: str | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> ConfusionMatrix | Comparison:
+    """Count the shards of one table, each in its own task.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Files, globs or folders, which the client and every worker must see at the same place.
+    pred : column or list of columns, optional
+        A list gives a `Comparison`.
+    true, input_format, delimiter, header, skip_rows, encoding, **options
+        As for ``ConfusionMatrix.from_files``.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "0.csv").write_text("label,pred\\ncat,cat\\n")
+    ...     _ = pathlib.Path(folder, "1.csv").write_text("label,pred\\ndog,cat\\n")
+    ...     count_files(folder).score("accuracy")
+    0.5
+    """
+    dask = require("dask", "dask")
+    if isinstance(paths, Mapping) or options.keys() & {"true_file", "id", "true_id"}:
+        raise InputError(
+            "shards are counted apart, so each must hold its own truth and predictions; "
+            "to pair the rows of several tables, use from_files"
+        )
+    preds = list(pred) if isinstance(pred, list | tuple) else [] if pred is None else [pred]
+    dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
+    request, blank = checked_request(
+        preds, true=true, input_format=input_format, encoding=encoding, **dialect, **options
+    )
+    if isinstance(pred, list | tuple):
+        if not pred:
+            raise InputError("pred= must list a column for each system")
+        blank = blank.naming([])
+    task = dask.delayed(partial(_count_shard, holder(blank), request))
+    tasks = []
+    for shard in filled_shards(paths, input_format):
+        if shard.path is None or shard.size is None:
+            raise InputError(f"{shard.name} is a stream, which no worker can open; give files")
+        tasks.append(task(Shard(os.path.abspath(shard.path), shard.size, input_format)))
+    total, found, warnings = reduce_tree(tasks, _add_fields)
+    if not total._ledger.size[0]:
+        raise InputError("no shard has any rows; check that they were written to the end")
+    warn_of(warnings)
+    for key, given in (("true", true), ("pred", pred)):
+        if given is None and len(names := names_read(found, key)) > 1:
+            shown = " and ".join(map(repr, names))
+            raise InputError(f"the shards differ in their columns, {shown}; choose with {key}=")
+    counted = holder(vet(total._ledger))
+    counted._columns = columns_read(found, blank)
+    return counted
+
+
+def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:
+    """The warnings are returned, since nobody would see them on a worker."""
+    try:
+        ledger, found, warnings = request.read(blank._ledger, [[shard]], None, _native.Progress())
+    except InputError as error:
+        # A table needs rows, but one of its shards does not.
+        if not str(error).startswith(f"{shard.name} has a header and no rows"):
+            raise
+        return blank, [], []
+    return holder(ledger), found, warnings
+
+
+def _add_fields(*parts: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(map(add_up, *parts))
