@@ -1,0 +1,300 @@
+"""The manual's examples run, its links lead somewhere, and its reference is true to the code.
+
+A page's fenced blocks run in order, in a temporary folder:
+
+- ``python`` is executed, or compared with its output if it is a doctest;
+- in ``sh``, each command must succeed;
+- ``console`` has commands after ``$``, whose output is compared, with ``...`` for any text;
+- ``text`` is a formula or a diagram. Any other kind of block is an error.
+"""
+
+import doctest
+import inspect
+import re
+import runpy
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from collections import defaultdict
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+from markdown_it import MarkdownIt
+
+import test_surface as surface
+from tables import put, table
+from test_cli import run
+from test_spark import spark  # noqa: F401 (a fixture)
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+@cache
+def tokens(page):
+    return MarkdownIt().enable("table").parse(read(page))
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def write_the_readers_files():
+    """The files that examples name but the repository does not hold."""
+    rows = []
+    for i in range(600):
+        label, other = ("yes", "no") if i % 2 else ("no", "yes")
+        new, old = (other if i % 50 == 0 else label), (other if i % 5 == 0 else label)
+        text = f"they said {old} {i % 7} times"
+        rows.append(
+            {"image": i, "label": label, "pred": new, "new": new, "old": old, "text": text}
+            | {"body": text, "stars": 1 + 4 * (i % 2), "language": "ko" if i % 3 else "en"}
+            | {"doc": {"gold": label}, "resps": [new]}
+        )
+    columns = {
+        "results.csv monday.csv tuesday.csv 2024.csv 2025.csv": "label pred new old language",
+        "shards/0.parquet shards/1.parquet": "label pred new old language",
+        "submission.csv": "image pred",
+        "answers.jsonl": "image label",
+        "new.jsonl": "label new",
+        "old.jsonl": "label old",
+        "samples.jsonl": "doc resps",
+        "train.csv test.csv new.parquet": "text label language",
+        "reviews.jsonl": "body stars",
+        "reviews/0.parquet": "text stars",
+    }
+    for names, wanted in columns.items():
+        keys = wanted.split()
+        header = keys if "pred" in keys else [re.sub("new|old", "pred", key) for key in keys]
+        for name in names.split():
+            table(name, header, [[row[key] for key in keys] for row in rows])
+    lines = {"new": "new a", "old": "old b", "label": "answers", "text": "corpus"}
+    for key, stems in lines.items():
+        for stem in stems.split():
+            put(f"{stem}.txt", "".join(f"{row[key]}\n" for row in rows))
+
+
+def torch_names(request):
+    torch = pytest.importorskip("torch")
+    loopback = socket.if_nameindex()[0][1]
+    request.getfixturevalue("monkeypatch").setenv("GLOO_SOCKET_IFNAME", loopback)
+    torch.distributed.init_process_group(
+        "gloo", store=torch.distributed.HashStore(), rank=0, world_size=1
+    )
+    request.addfinalizer(torch.distributed.destroy_process_group)
+    dataset = [(torch.rand(1, 4, 4), torch.randint(3, (4, 4)), i) for i in range(20)]
+    return {"model": torch.nn.Conv2d(1, 3, 1), "dataset": dataset, "n_classes": 3}
+
+
+def transformers_names(request):
+    library = pytest.importorskip("transformers")
+    config = library.BertConfig(vocab_size=9, hidden_size=12, num_hidden_layers=1, num_labels=3)
+    return {
+        "model": library.BertForTokenClassification(config),
+        "args": library.TrainingArguments("trainer", report_to="none", use_cpu=True),
+        "dataset": [{"input_ids": [1, 2, 3], "labels": [-100, 0, i % 3]} for i in range(6)],
+    }
+
+
+def pyspark_names(request):
+    # The example's getOrCreate() finds this local session.
+    request.getfixturevalue("spark")
+    return {}
+
+
+# A block that imports one of these is a test of its own, so that skipping it skips nothing else.
+# Each gives the names that the block takes to be the reader's.
+SETUPS = {"torch": torch_names, "transformers": transformers_names, "pyspark": pyspark_names}
+
+
+def examples():
+    for page in PAGES:
+        by_package = defaultdict(list)
+        for block in tokens(page):
+            if block.type in ("fence", "code_block") and block.info != "text":
+                imported = re.findall(r"^(?:import|from) (\w+)", block.content, re.MULTILINE)
+                by_package[next((name for name in imported if name in SETUPS), "")].append(block)
+        for package, blocks in by_package.items():
+            yield pytest.param(page, package, blocks, id=f"{name_of(page)} {package}".strip())
+
+
+def run_python(source, names, page, line):
+    if not source.startswith(">>>"):
+        exec(compile("\n" * line + source, page, "exec"), names)
+        return
+    test = doctest.DocTestParser().get_doctest(source, names, page.name, str(page), line)
+    assert not doctest.DocTestRunner(verbose=False).run(test, clear_globs=False).failed
+    names.update(test.globs)
+
+
+def run_command(command):
+    """The exit status, and all that a terminal would show."""
+    program, *arguments = shlex.split(command, comments=True)
+    if "|" in arguments:
+        function = f'hitmiss() {{ {shlex.quote(sys.executable)} -m hitmiss "$@"; }}'
+        script = f"set -o pipefail; {function}; {command}"
+        done = subprocess.run(
+            ["bash", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        return done.returncode, done.stdout
+    if program == "make":
+        # Building is CI's job. Of a target's recipe, only the calls of hitmiss run here.
+        recipe = re.search(rf"^{arguments[0]}:.*\n((?:\t.*\n)+)", read("Makefile"), re.MULTILINE)
+        assert recipe, command
+        run_sh("\n".join(re.findall(r"\$\(BIN\)/(hitmiss .*)", recipe[1])))
+        return 0, ""
+    if program == "python":
+        runpy.run_path(*arguments, run_name="__main__")
+        return 0, ""
+    assert program == "hitmiss", f"no way to run: {command}"
+    # In this process, since starting Python for each command would take most of the time.
+    result = run(*arguments)
+    return result.exit_code, result.output
+
+
+def run_sh(source):
+    for command in source.splitlines():
+        status, output = run_command(command)
+        assert status == 0, f"{command}\n{output}"
+
+
+def run_console(source):
+    status = 0
+    for step in re.split(r"^\$ ", source, flags=re.MULTILINE)[1:]:
+        command, shown = step.split("\n", 1)
+        if command == "echo $?":
+            status, output = 0, f"{status}\n"
+        else:
+            assert status == 0, f"the command before this one failed: {command}"
+            status, output = run_command(command)
+        if not doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS):
+            assert output == shown, command
+    assert status == 0, "the last command failed"
+
+
+@pytest.mark.parametrize(("page", "package", "blocks"), list(examples()))
+def test_the_examples_run(page, package, blocks, in_tmp_path, request):
+    shutil.copytree(ROOT / "examples", "examples")
+    write_the_readers_files()
+    plt.switch_backend("agg")
+    request.addfinalizer(lambda: plt.close("all"))
+    names = SETUPS[package](request) if package else {}
+    for block in blocks:
+        line = block.map[0] + 1
+        if block.info == "python":
+            run_python(block.content, names, page, line)
+        else:
+            shells = {"sh": run_sh, "console": run_console}
+            assert block.info in shells, f"line {line}: no way to run a {block.info!r} block"
+            shells[block.info](block.content.replace("\\\n", ""))
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    titles = (b.content.lower() for a, b in pairwise(tokens(page)) if a.type == "heading_open")
+    return {re.sub(r"[^\w\- ]", "", title).replace(" ", "-") for title in titles}
+
+
+def links(page):
+    parts = (part for token in tokens(page) for part in token.children or [])
+    return {link for part in parts if (link := part.attrGet("href") or part.attrGet("src"))}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_links_resolve(page):
+    for link in links(page):
+        if "://" not in link:
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            assert target.exists(), link
+            assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_links_to_every_page():
+    assert {name_of(page) for page in ROOT.glob("docs/*.md")} <= links("README.md")
+
+
+# The other special methods are hooks for notebooks and scikit-learn.
+OPERATORS = {
+    "__add__": "a + b",
+    "__iadd__": "a += b",
+    "__radd__": "sum(parts)",
+    "__eq__": "a == b",
+    "__call__": "a(text)",
+    "__getitem__": "a[key]",
+    "__iter__": "iter(a)",
+    "__len__": "len(a)",
+    "__array__": "np.asarray(a)",
+}
+
+
+def entries_in_code():
+    """Each (module or class, entry) that the reference should have."""
+    objects = surface.samples()
+    yield "hitmiss", "__version__"
+    for thing in surface.EXPORTS:
+        name = thing.__name__
+        if not inspect.isclass(thing):
+            yield thing.__module__, name + surface.signature(thing)
+        elif issubclass(thing, Exception):
+            yield thing.__module__, name
+        else:
+            head, *members = map(str.strip, surface.class_lines(thing, objects[thing]))
+            if "(" in head:
+                yield name, name + surface.signature(thing)
+            # One sentence covers the attributes that merely keep a constructor's arguments.
+            kept = set(vars(objects[thing])) & set(inspect.signature(thing).parameters)
+            for member in set(members) - kept:
+                if member in OPERATORS or not member.startswith("_"):
+                    yield name, OPERATORS.get(member, member)
+
+
+def entries_in_reference():
+    """A row's first cell holds entries of each module or class that its heading names."""
+    owners = []
+    for line in read("docs/api.md").splitlines():
+        if line.startswith("#"):
+            owners = re.findall("`(.+?)`", line)
+        elif line.startswith("| `"):
+            for entry in re.findall("`(.+?)`", line.split(" | ")[0]):
+                yield from ((owner, entry.replace('"', "'")) for owner in owners)
+
+
+def test_the_reference_has_each_public_name_with_its_signature():
+    assert set(entries_in_reference()) == set(entries_in_code())
+
+
+def test_each_flag_is_a_documented_keyword_or_is_documented_itself():
+    keywords = set(re.findall(r"(\w+)=", read("docs/api.md")))
+    flags = set(re.findall(r"(?<![\w-])--?\w[\w-]*", read("docs/cli.md")))
+    for command in (surface.main, *surface.main.commands.values()):
+        for option in command.params:
+            if option.param_type_name == "option":
+                assert option.name in keywords or flags & set(option.opts), option.opts
+
+
+def test_each_json_key_is_documented():
+    objects = surface.samples()
+    words = set(re.findall(r'[`"](\w+)[`"]', read("docs/reports.md")))
+    for kind in (surface.hm.ConfusionMatrix, surface.hm.Comparison):
+        for path in surface.key_paths(objects[kind].report(n_resamples=200).to_dict()):
+            # Under "scores", the keys are the names of metrics.
+            assert set(re.findall(r"\w+", re.sub(r"(?<=scores)\.\w+", "", path))) <= words, path
+
+
+def test_the_chart_shows_the_tables_ratios():
+    read_bars = runpy.run_path(str(ROOT / "bench/chart.py"))["read_bars"]
+    page, chart = read("docs/performance.md"), read("docs/speed.svg")
+    for bar in read_bars(page):
+        assert f">{bar.label}<" in chart, "run python -m bench.chart"
+    with pytest.raises(SystemExit, match="0 rows with a ratio for 'CSV"):
+        read_bars(page.replace("| CSV,", "| TSV,"))
