@@ -4,26 +4,38 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
+
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` if the block ends without an error."""
-    mode = os.stat(path).st_mode if os.path.exists(path) else None
-    if mode is not None and not stat.S_ISREG(mode):
-        # A pipe or a device cannot be replaced.
-        with open(path, "wb") as stream:
-            yield stream
-        return
-    target = os.path.realpath(path)
+    name = os.fsdecode(path)
+    try:
+        old = os.stat(name)
+    except FileNotFoundError:
+        if not os.path.basename(name):
+            raise
+        old = None
+    if old is not None:
+        if not stat.S_ISREG(old.st_mode) or name.startswith(_DESCRIPTORS):
+            # A pipe or a device cannot be replaced, nor a file that the shell holds open for us.
+            with open(name, "ab") as stream:
+                yield stream
+            return
+        # Renaming asks only the folder's permission, and would replace a read-only file.
+        os.close(os.open(name, os.O_WRONLY))
+    target = os.path.realpath(name)
     draft = os.path.join(os.path.dirname(target), f".hitmiss-{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb") as stream:
-            if mode is not None:
-                os.chmod(draft, stat.S_IMODE(mode))
+            if old is not None:
+                _inherit(draft, old)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -32,8 +44,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with suppress(OSError):
             os.unlink(draft)
         if isinstance(error, OSError) and error.errno and error.filename in (draft, None):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+            raise OSError(error.errno, error.strerror, name) from None
         raise
+
+
+def _inherit(draft: str, old: os.stat_result) -> None:
+    """Give the draft the old file's permissions, and its group and owner where that is allowed."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)
+    os.chmod(draft, stat.S_IMODE(old.st_mode))
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
