@@ -1,89 +1,16 @@
-"""Living in a user's process: threads, fork, Ctrl-C, settings and imports."""
+"""Living in a user's process: fork, Ctrl-C, settings and imports."""
 
-import json
 import os
-import subprocess
-import sys
-import textwrap
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import hitmiss as hm
-from hitmiss import ConfusionMatrix, _native
-from reference import predictions
-
-SETTINGS = ("HITMISS_NUM_THREADS", "OMP_NUM_THREADS", "HITMISS_SIMD")
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
-
-
-def run(script, **settings):
-    """What a script prints as JSON, in a new process that has only the given settings."""
-    inherited = {name: value for name, value in os.environ.items() if name not in SETTINGS}
-    done = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(script)],
-        env=inherited | settings,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+from hitmiss import _native
+from processes import linux_only, posix_only, run
 
 
 def build_info(**settings):
     return run("import json, hitmiss; print(json.dumps(hitmiss.build_info()))", **settings)
-
-
-@pytest.mark.parametrize(("n_rows", "n_batches"), [(50, 400), (200_000, 12)])
-def test_several_threads_update_and_read_one_object(n_rows, n_batches):
-    batches = [predictions(n_rows, 2 + seed, seed=seed) for seed in range(n_batches)]
-    cm = ConfusionMatrix()
-
-    def work(batch):
-        cm.update(*batch)
-        return sum(cm.cells().values())
-
-    with ThreadPoolExecutor(4) as pool:
-        totals = list(pool.map(work, batches))
-    assert all(total % n_rows == 0 for total in totals)
-    assert cm == sum(ConfusionMatrix(*batch) for batch in batches)
-
-
-def test_writing_to_an_array_while_it_is_counted_loses_no_row():
-    truth, pred = predictions(2_000_000, 10)
-    done = threading.Event()
-
-    def scribble():
-        while not done.is_set():
-            for value in (10**9, -5, 3):
-                pred[::1001] = value
-
-    writer = threading.Thread(target=scribble)
-    writer.start()
-    try:
-        totals = {sum(ConfusionMatrix(truth, pred).cells().values()) for _ in range(10)}
-    finally:
-        done.set()
-        writer.join()
-    assert totals == {len(truth)}
-
-
-@posix_only
-def test_a_forked_child_counts_in_parallel_after_its_parent():
-    script = """
-        import os, signal
-        import numpy as np, hitmiss as hm
-
-        rows = np.random.default_rng(0).integers(10, size=(2, 2_000_000))
-        parents = hm.ConfusionMatrix(*rows)
-        if (child := os.fork()) == 0:
-            signal.alarm(60)
-            os._exit(0 if hm.ConfusionMatrix(*rows) == parents else 1)
-        print(os.waitpid(child, 0)[1])
-    """
-    assert run(script, HITMISS_NUM_THREADS="4") == 0
 
 
 @posix_only
@@ -180,22 +107,6 @@ def test_a_back_end_that_this_cpu_lacks_is_refused():
 
 
 @posix_only
-def test_a_forked_child_resamples_in_parallel_after_its_parent():
-    script = """
-        import os, signal
-        import numpy as np, hitmiss as hm
-
-        cm = hm.ConfusionMatrix(*np.random.default_rng(0).integers(40, size=(2, 100_000)))
-        parents = cm.interval("f1_macro")
-        if (child := os.fork()) == 0:
-            signal.alarm(60)
-            os._exit(0 if cm.interval("f1_macro") == parents else 1)
-        print(os.waitpid(child, 0)[1])
-    """
-    assert run(script, HITMISS_NUM_THREADS="4") == 0
-
-
-@posix_only
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_ctrl_c_stops_resampling(threads):
     # Each call would take far longer than `run` waits.
@@ -224,3 +135,92 @@ def test_ctrl_c_stops_resampling(threads):
         print(stopped)
     """
     assert run(script, HITMISS_NUM_THREADS=threads) == 5
+
+
+@posix_only
+def test_a_forked_child_counts_in_parallel_after_its_parent():
+    script = """
+        import os, signal
+        import numpy as np, hitmiss as hm
+
+        rows = np.random.default_rng(0).integers(10, size=(2, 2_000_000))
+        parents = hm.ConfusionMatrix(*rows)
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            os._exit(0 if hm.ConfusionMatrix(*rows) == parents else 1)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run(script, HITMISS_NUM_THREADS="4") == 0
+
+
+@posix_only
+def test_a_forked_child_resamples_in_parallel_after_its_parent():
+    script = """
+        import os, signal
+        import numpy as np, hitmiss as hm
+
+        cm = hm.ConfusionMatrix(*np.random.default_rng(0).integers(40, size=(2, 100_000)))
+        parents = cm.interval("f1_macro")
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            os._exit(0 if cm.interval("f1_macro") == parents else 1)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run(script, HITMISS_NUM_THREADS="4") == 0
+
+
+@posix_only
+def test_a_child_forked_during_parallel_calls_works():
+    script = """
+        import json, os, signal, threading
+        import numpy as np, hitmiss as hm
+        from hitmiss.text import NaiveBayes
+
+        rows = np.random.default_rng(0).integers(40, size=(2, 1_000_000))
+        docs, y = [f"w{i} w{i % 7}" for i in range(20_000)], rows[0, :20_000] % 2
+
+        def work():
+            found = hm.ConfusionMatrix(*rows).interval("f1_macro", n_resamples=200)
+            return found, NaiveBayes().fit(docs, y).predict(docs).tolist()
+
+        def repeat():
+            while not done.is_set():
+                work()
+
+        parents, done, statuses = work(), threading.Event(), []
+        threading.Thread(target=repeat).start()
+        for _ in range(5):
+            if (child := os.fork()) == 0:
+                signal.alarm(60)
+                os._exit(0 if work() == parents else 1)
+            statuses.append(os.waitpid(child, 0)[1])
+        done.set()
+        print(json.dumps(statuses))
+    """
+    assert run(script, HITMISS_NUM_THREADS="4") == [0] * 5
+
+
+@linux_only
+def test_the_calling_thread_does_the_work_when_no_other_can_start(tmp_path):
+    script = f"""
+        import json
+        import numpy as np, hitmiss as hm
+        from hitmiss.text import LogisticClassifier
+
+        rows = np.random.default_rng(0).integers(10, size=(2, 1_000_000))
+        with open(path := {str(tmp_path / "rows.csv")!r}, "w") as file:
+            file.write("label,pred\\n" + "a,a\\nb,a\\n" * 300_000)
+        docs = [f"w{{i % 50}} and more words" for i in range(5000)]
+
+        def work(threads):
+            hm.set_num_threads(threads)
+            return (
+                hm.ConfusionMatrix(*rows).interval("f1_macro", n_resamples=2000),
+                hm.ConfusionMatrix.from_files(path).cells(),
+                LogisticClassifier().fit(docs, np.arange(5000) % 2).predict(docs).tolist(),
+            )
+
+        print(json.dumps(work(4) == work(1)))
+    """
+    # No system has room for a stack of this size.
+    assert run(script, RUST_MIN_STACK=str(2**60))

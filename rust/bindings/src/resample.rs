@@ -11,7 +11,7 @@ use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use crate::runtime::{choose, run};
+use crate::runtime::{attach, choose, run};
 use crate::view::{PyView, ScoreOptions};
 
 const INTERVALS: [(&str, IntervalMethod); 6] = {
@@ -74,7 +74,7 @@ fn ask<T: Send>(
     let callers = measures.iter().map(|measure| {
         move |system: usize, pairs: &[[u32; 2]], masses: &[f64]| {
             let PyMeasure::Custom(function) = measure else { return Ok(f64::NAN) };
-            let score = Python::attach(|py| {
+            let score = attach(|py| {
                 let pairs = PyArray1::from_slice(py, pairs.as_flattened());
                 function.call1(py, (system, pairs, PyArray1::from_slice(py, masses)))?.extract(py)
             });

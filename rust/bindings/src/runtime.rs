@@ -28,10 +28,34 @@ pub fn run<T: Send>(
 ) -> PyResult<T> {
     let raised = OnceLock::new();
     let should_stop =
-        || Python::attach(|py| py.check_signals()).map_err(|error| raised.set(error)).is_err();
+        || attach(|py| py.check_signals()).map_err(|error| raised.set(error)).is_err();
     let outcome =
         py.detach(|| work(&Runtime::new(get_threads(), backend()).watched_by(&should_stop)));
     raised.into_inner().map_or_else(|| outcome.map_err(to_python), Err)
+}
+
+/// Takes the GIL back from within [`run`], to call Python code.
+///
+/// On exit, Python before 3.14 ends a daemon thread by unwinding it, and releasing the GIL on the
+/// way would abort the process. Such a thread sleeps here instead, as it does in later versions.
+pub fn attach<T>(call: impl FnOnce(Python) -> T) -> T {
+    struct SleepOnExit;
+
+    impl Drop for SleepOnExit {
+        fn drop(&mut self) {
+            // SAFETY: this may be called at any time, with or without the GIL.
+            while unsafe { pyo3::ffi::Py_IsInitialized() } == 0 {
+                std::thread::park();
+            }
+        }
+    }
+
+    Python::attach(|py| {
+        let guard = SleepOnExit;
+        let outcome = call(py);
+        std::mem::forget(guard);
+        outcome
+    })
 }
 
 pub fn to_python(error: Error) -> PyErr {
