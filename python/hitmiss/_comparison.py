@@ -27,8 +27,9 @@ class Comparison(Counted):
     y_true : list, array, Series or tensor, optional
     y_preds : dict, optional
         Each system's name and its predictions. Leave both out to start empty and call `update`.
-    sample_weight, groups, slices, class_axis, threshold, labels, label_map, fold_case, \
-ignore_true, missing, unknown
+    sample_weight, groups, slices, class_axis, threshold
+        As for `ConfusionMatrix`.
+    labels, label_map, fold_case, ignore_true, missing, unknown
         As for `ConfusionMatrix`.
 
     Examples
@@ -90,8 +91,9 @@ ignore_true, missing, unknown
             One table with a column for each system, or one table for each system.
         pred : list of columns, or a column
             The systems' columns in one table, which name them; or the column in each table.
-        true, true_file, id, true_id, input_format, delimiter, header, skip_rows, encoding, \
-progress, **options
+        true, true_file, id, true_id
+            As for ``ConfusionMatrix.from_files``.
+        input_format, delimiter, header, skip_rows, encoding, progress, **options
             As for ``ConfusionMatrix.from_files``.
 
         Examples
