@@ -16,7 +16,7 @@ use crate::{Error, Result, refuse, vectorized};
 /// The most cells that a thread keeps in arrays.
 const ARRAY_CELLS: usize = 1 << 21;
 /// Products of sums of such weights still fit an f64.
-const MAX_WEIGHT: f64 = 1e50;
+pub const MAX_WEIGHT: f64 = 1e50;
 
 /// Columns of equal length.
 pub struct Batch<'a> {

@@ -15,7 +15,7 @@ mod vetting;
 mod view;
 
 pub use cells::{Cell, Cells, Entry};
-pub use counter::{Batch, Counter};
+pub use counter::{Batch, Counter, MAX_WEIGHT};
 pub use ledger::{Ledger, Setup};
 pub use tally::{Tally, pairs};
 pub use view::View;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Content, Reader, Writer, seal, unseal};
-use crate::count::{Cell, Cells, Entry, Ledger, Setup, Tally, pairs};
+use crate::count::{Cell, Cells, Entry, Ledger, MAX_WEIGHT, Setup, Tally, pairs};
 use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
 use crate::parallel::Runtime;
 use crate::{Result, refuse};
@@ -27,8 +27,17 @@ impl Ledger {
         }
         let input = &mut reader;
         let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;
-        Reader::require(blank.setup.systems.is_empty() || blank.setup.is_comparison)?;
+        let Setup { systems, is_comparison, threshold, .. } = &blank.setup;
+        Reader::require(
+            blank.naming(systems.clone()).is_ok() && !threshold.is_some_and(f64::is_nan),
+        )?;
         let tally = read_tally(runtime, input, blank.systems())?;
+        // A comparison has names from its first rows on, and a matrix never has.
+        Reader::require(if systems.is_empty() {
+            !is_comparison || tally.rows == 0
+        } else {
+            *is_comparison
+        })?;
         reader.finish()?;
         blank.with_tally(tally)
     }
@@ -98,7 +107,7 @@ fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<T
     let labels = sorted_list(MAX_LABELS)?;
     let (groups, slices) = (sorted_list(i32::MAX as usize)?, sorted_list(MAX_LABELS)?);
     let weighted = input.flag()?;
-    let (mut tables, mut totals) = (Vec::new(), Vec::new());
+    let (mut tables, mut shared_truths) = (Vec::new(), None);
     for (a, b) in pairs(systems) {
         runtime.check()?;
         let entries = input.list(|input| {
@@ -109,15 +118,25 @@ fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<T
                 Cell::new(slice, group, code(&labels, 0)?, code(&labels, 0)?, code(&labels, 0)?);
             let mut entry = Entry::unweighted(cell, input.number()?);
             if weighted {
-                (entry.mass, entry.squares) = (input.float()?, input.float()?);
+                (entry.mass, entry.squares) = (input.amount()?, input.amount()?);
             }
-            let sane = [entry.mass, entry.squares].iter().all(|sum| (0.0..=f64::MAX).contains(sum));
-            Reader::require(sane && entry.rows > 0 && (a != b || cell.a() == cell.b()))?;
+            // With room for rounding. Scores of anything heavier would overflow.
+            let most = 2.0 * MAX_WEIGHT * entry.rows as f64;
+            Reader::require(entry.mass <= most && entry.squares <= most * MAX_WEIGHT)?;
+            Reader::require(entry.rows > 0 && (a != b || cell.a() == cell.b()))?;
             Ok(entry)
         })?;
-        totals.push(Tally::checked_rows(entries.iter().map(|entry| entry.rows))?);
-        tables.push(Arc::new(Cells::collect(runtime, entries.into_iter(), weighted)?));
+        Reader::require(entries.is_sorted_by(|x, y| x.cell < y.cell))?;
+        Tally::checked_rows(entries.iter().map(|entry| entry.rows))?;
+        let cells = Cells::collect(runtime, entries.into_iter(), weighted)?;
+        if systems > 2 {
+            // Every pair of systems was counted on the same rows.
+            let truths =
+                cells.remap(runtime, |cell| Some(cell.with_labels([cell.truth(), 0, 0])))?;
+            let truths = Vec::from_iter(truths.iter().map(|entry| (entry.cell, entry.rows)));
+            Reader::require(*shared_truths.get_or_insert_with(|| truths.clone()) == truths)?;
+        }
+        tables.push(Arc::new(cells));
     }
-    Reader::require(totals.iter().all(|&rows| rows == totals[0]))?;
-    Ok(Tally { labels, groups, slices, systems, tables, rows: totals[0] })
+    Ok(Tally { labels, groups, slices, systems, rows: tables[0].total_rows(), tables })
 }

@@ -81,7 +81,7 @@ fn write_head(out: &mut Writer, parameters: &str, tokenizer: &Tokenizer, vocabul
 fn read_tokenizer(input: &mut Reader) -> Result<Tokenizer> {
     let sizes = |input: &mut Reader| -> Result<RangeInclusive<usize>> {
         let sizes = input.number()?..=input.index(Tokenizer::MAX_NGRAM + 1)?;
-        Reader::require(*sizes.start() > 0).map(|()| sizes)
+        Reader::require(*sizes.start() > 0 && !sizes.is_empty()).map(|()| sizes)
     };
     Ok(Tokenizer {
         split: [Split::Words, Split::Whitespace, Split::Sklearn][input.index(3)?],
@@ -104,15 +104,12 @@ fn read_counts(
     tokenizer: Tokenizer,
     vocabulary: Vocabulary,
 ) -> Result<TokenCounts> {
-    let amount = |input: &mut Reader| {
-        input.float().and_then(|n| Reader::require((0.0..=f64::MAX).contains(&n)).map(|()| n))
-    };
-    let classes = input.list(|input| Ok((input.label()?, amount(input)?)))?;
+    let classes = input.list(|input| Ok((input.label()?, input.amount()?)))?;
     Reader::require(!classes.is_empty() && classes.is_sorted_by(|x, y| x.0.key() < y.0.key()))?;
     let cells = input.list(|input| {
         Ok((
             [input.index(vocabulary.len())? as u32, input.index(classes.len())? as u32],
-            amount(input)?,
+            input.amount()?,
         ))
     })?;
     Ok(TokenCounts { tokenizer, vocabulary, classes, cells: cells.into_iter().collect() })
@@ -123,6 +120,7 @@ fn read_weights(input: &mut Reader, tokenizer: Tokenizer, vocabulary: Vocabulary
     Reader::require(
         classes.len() > 1 && bias.len() == if classes.len() == 2 { 1 } else { classes.len() },
     )?;
+    Reader::require(bias.iter().all(|bias| bias.is_finite()))?;
     let rarity = input.option(|input| Ok(input.singles(tokens)?.collect()))?;
     let mut values = input.singles(tokens.saturating_mul(bias.len()))?;
     let mut rows = Rows::zeros(tokens, bias.len());

@@ -115,13 +115,17 @@ impl<'a> Reader<'a> {
         self.take(8)?.try_into().map(f64::from_le_bytes).map_err(|_| damaged())
     }
 
+    /// A sum of weights.
+    pub fn amount(&mut self) -> Result<f64> {
+        let amount = self.float()?;
+        Self::require(amount.is_finite() && amount >= 0.0).map(|()| amount)
+    }
+
+    /// Finite ones.
     pub fn singles(&mut self, count: usize) -> Result<impl Iterator<Item = f32> + use<'a>> {
-        Ok(self
-            .take(count.saturating_mul(4))?
-            .as_chunks()
-            .0
-            .iter()
-            .map(|bytes| f32::from_le_bytes(*bytes)))
+        let (items, _) = self.take(count.saturating_mul(4))?.as_chunks();
+        let values = items.iter().map(|bytes| f32::from_le_bytes(*bytes));
+        Self::require(values.clone().all(f32::is_finite)).map(|()| values)
     }
 
     pub fn text(&mut self) -> Result<&'a str> {
