@@ -68,10 +68,7 @@ impl ReadOptions {
             header,
             skip_rows,
             encoding,
-            names: Vec::new(),
-            may_be_prose: false,
-            is_usual: hitmiss_core::table::is_usual,
-            sizes: Default::default(),
+            ..Options::new(hitmiss_core::table::is_usual)
         }))
     }
 }

@@ -68,6 +68,10 @@ impl Source for Table {
         })
     }
 
+    fn is_sampled(&self) -> bool {
+        false
+    }
+
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
         let batches = attached(&self.name, |py| {
             Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())

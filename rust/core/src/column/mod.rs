@@ -16,7 +16,7 @@ pub use encode::Encoder;
 pub use numbers::{Dtype, Numbers};
 pub use scores::Scores;
 pub use strided::Strided;
-pub use text::{Decode, Text, TextLayout};
+pub use text::{Decode, Text, TextLayout, parse_decimal};
 pub use value::Value;
 
 use crate::error::BadValue;

@@ -180,7 +180,7 @@ fn without_padding(mut bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }
 
-/// The number that a weight or score stands for. Text may have a decimal comma or a per cent sign.
+/// The number that a weight or score stands for.
 pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
     let bad = |why: &str| BadValue { row, problem: format!("{label} {why}") };
     let Label::Text(text) = label else {
@@ -195,10 +195,16 @@ pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
             "may have a decimal comma or a thousands separator; write it with neither",
         ));
     }
-    let (digits, scale) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
-    match digits.trim_end().replacen(',', ".", 1).parse::<f64>() {
-        Ok(value) => Ok(value / scale),
-        Err(_) if text.is_empty() => Ok(f64::NAN),
-        Err(_) => Err(bad("is not a number, which sample_weight= and threshold= need")),
+    match parse_decimal(text) {
+        Some(value) => Ok(value),
+        None if text.is_empty() => Ok(f64::NAN),
+        None => Err(bad("is not a number, which sample_weight= and threshold= need")),
     }
+}
+
+/// A number as people write it: perhaps padded, with a decimal comma, or in per cent.
+pub fn parse_decimal(text: &str) -> Option<f64> {
+    let text = text.trim();
+    let (digits, scale) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
+    digits.trim_end().replacen(',', ".", 1).parse::<f64>().ok().map(|value| value / scale)
 }

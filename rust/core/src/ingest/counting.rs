@@ -125,13 +125,12 @@ impl<'a> Job<'a> {
                 let blame = |field, bad| whence.blame(rows, slot(field).unwrap_or(0), bad);
                 let mut scratch = vec![Scratch::default(); self.ledger.systems()];
                 let mut batch = self.batch(|field| slot(field).map(|slot| rows.column(slot)));
-                let preds = batch.preds.drain(..).zip(&mut scratch).enumerate().map(
-                    |(i, (pred, scratch))| {
-                        self.scoring.predictions(pred, scratch, self.runtime.simd, |bad| {
-                            blame(Field::Pred(i), bad)
-                        })
-                    },
-                );
+                let each = batch.preds.drain(..).zip(&mut scratch).enumerate();
+                let preds = each.map(|(system, (pred, scratch))| {
+                    let (field, simd) = (Field::Pred(system), self.runtime.simd);
+                    let opening = slot(field).and_then(|slot| whence.opening(slot));
+                    self.scoring.predictions(pred, opening, scratch, simd, |bad| blame(field, bad))
+                });
                 batch.preds = preds.collect::<Result<_>>()?;
                 self.count(counter, &batch, std::mem::take(fresh), blame)
             })?;

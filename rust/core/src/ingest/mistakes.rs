@@ -3,14 +3,15 @@
 //! In a file every cell is a possible label, so the checks that arrays get from their types have
 //! to be made on the values.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::column::{Column, Encoder};
+use crate::column::{Column, Encoder, parse_decimal};
 use crate::count::{Batch, Cells, Ledger, Tally, View};
 use crate::error::{Field, quoted, some_of};
-use crate::labels::{Dictionary, Label};
+use crate::labels::{Dictionary, Label, Resolved, Role};
 use crate::parallel::Runtime;
 use crate::read::Heading;
 use crate::simd::Backend;
@@ -64,15 +65,19 @@ pub fn check_sample(
         let (mut seen, mut codes) = (Dictionary::of_classes(true), vec![0; column.len().min(ROWS)]);
         // Counting reports a bad value, with its place.
         let _ = Encoder::new(simd).encode(column, 0, &mut seen, &mut codes);
-        Vec::from_iter(seen.labels().iter().map(|label| ledger.resolver().resolve(label).key))
+        Vec::from_iter(seen.labels().iter().map(|label| ledger.resolver().resolve(label)))
     };
-    if !distinct(&batch.truth).iter().all(is_whole) {
+    let has_labels = ledger.resolver().rules.labels.is_some();
+    let is_score =
+        |label: &Resolved| is_fraction(&label.key) && !(has_labels && label.role == Role::Class);
+    if !distinct(&batch.truth).iter().all(|label| is_whole(&label.key)) {
         return Ok(());
     }
     for (system, column) in batch.preds.iter().enumerate() {
-        let fractions: Vec<_> = distinct(column).into_iter().filter(is_fraction).collect();
+        let fractions: Vec<_> = distinct(column).into_iter().filter(is_score).collect();
         if fractions.len() > ROWS / 8 {
-            return Err(needs_threshold(Origin::of(origins, Field::Pred(system)), &fractions[0]));
+            let origin = Origin::of(origins, Field::Pred(system));
+            return Err(needs_threshold(origin, &fractions[0].key));
         }
     }
     Ok(())
@@ -118,19 +123,18 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<String> {
         let Origin { table, heading, shards, .. } = own[0];
         let firsts = || own.iter().map(|origin| &origin.first);
         let shown = some_of(firsts());
+        let all_occur = |times: RangeInclusive<u64>| {
+            firsts().all(|label| !is_whole(label) && times.contains(&rows_with(label)))
+        };
         match heading {
-            Heading::Named if firsts().all(|label| rows_with(label) > 0 && matches!(label, Label::Text(_))) => Some(format!(
+            Heading::Named if all_occur(1..=u64::MAX) => Some(format!(
                 "{table}: the first row was read as the header, but {shown} also occur as labels; \
                  if it is data, give header=False"
             )),
-            Heading::Guessed
-                if firsts().all(|label| matches!(label, Label::Text(_)) && (1..=*shards as u64).contains(&rows_with(label))) =>
-            {
-                Some(format!(
-                    "{table}: the first row was counted as data, but its labels ({shown}) never \
-                     occur again; if it is a header, give header=True"
-                ))
-            }
+            Heading::Guessed if all_occur(1..=*shards as u64) => Some(format!(
+                "{table}: the first row was counted as data, but its labels ({shown}) never \
+                 occur again; if it is a header, give header=True"
+            )),
             _ => None,
         }
     })
@@ -216,9 +220,5 @@ fn is_whole(label: &Label) -> bool {
 
 fn is_fraction(label: &Label) -> bool {
     let Label::Text(text) = label else { return false };
-    let (digits, scale) = text.strip_suffix('%').map_or((&**text, 1.0), |digits| (digits, 100.0));
-    digits
-        .replacen(',', ".", 1)
-        .parse::<f64>()
-        .is_ok_and(|value| (value / scale).fract().abs() > 0.0)
+    parse_decimal(text).is_some_and(|value| value.fract().abs() > 0.0)
 }

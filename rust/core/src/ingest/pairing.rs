@@ -2,6 +2,7 @@
 
 use super::roles::Request;
 use crate::Result;
+use crate::column::parse_decimal;
 use crate::read::Heading;
 use crate::table::{Chooser, ColumnRef, Link, Table, may_be_id};
 
@@ -15,10 +16,7 @@ pub fn id_columns(
     let each = tables.iter().zip(choosers).enumerate().map(|(index, (table, chooser))| {
         let usual = ColumnRef::Name("id".into());
         match (&request.true_id, &request.id) {
-            (Some(column), _) if answer_key && index == 0 => {
-                chooser.given("true_id=", column).map(Some)
-            }
-            (_, Some(column)) if answer_key && index == 0 => {
+            (Some(column), _) | (_, Some(column)) if answer_key && index == 0 => {
                 chooser.given("true_id=", column).map(Some)
             }
             (_, Some(column)) => chooser.given("id=", column).map(Some),
@@ -80,9 +78,7 @@ pub fn links(
 
 /// A column that merely differs between two files, such as each system's answer, is no id.
 fn looks_like_id(name: &str, mine: &[String], theirs: &[String]) -> bool {
-    let token = |value: &String| {
-        !value.contains(' ') && value.parse::<f64>().is_err() && !is_decimal(value)
-    };
+    let token = |value: &String| !value.contains(' ') && parse_decimal(value).is_none();
     let moved = mine
         .iter()
         .zip(theirs)
@@ -98,5 +94,5 @@ fn are_distinct(values: &[String]) -> bool {
 }
 
 fn is_decimal(value: &str) -> bool {
-    value.contains(['.', ',']) && value.trim().replacen(',', ".", 1).parse::<f64>().is_ok()
+    value.contains(['.', ',']) && parse_decimal(value).is_some()
 }

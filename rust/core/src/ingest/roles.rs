@@ -1,5 +1,6 @@
 //! Decides which column of which table plays each part.
 
+use crate::column::parse_decimal;
 use crate::error::Field;
 use crate::labels::Label;
 use crate::read::Heading;
@@ -7,6 +8,7 @@ use crate::table::{Chooser, ColumnRef, PRED, TRUTH, Table};
 use crate::{Result, refuse};
 
 /// The columns that the user named. The truth and one system's predictions may be left out.
+#[derive(Default)]
 pub struct Request {
     pub truth: Option<ColumnRef>,
     pub preds: Vec<ColumnRef>,
@@ -110,9 +112,7 @@ impl Request {
                 if is_key || !self.preds.is_empty() { None } else { score_columns(table, chooser) };
             let truth = match &self.truth {
                 Some(column) if is_key => Some(chooser.given("true=", column)?),
-                None if is_key => {
-                    Some(chooser.usual(&TRUTH)?.map_or_else(|| chooser.remaining(&TRUTH), Ok)?)
-                }
+                None if is_key => Some(chooser.unaided(&TRUTH)?),
                 _ if scores.is_some() || chooser.candidates().len() < 2 => None,
                 Some(column) if !answer_key => chooser.find(column),
                 // Even where it is not used, a truth must not be taken for the predictions.
@@ -123,8 +123,7 @@ impl Request {
             if let Some(columns) = scores {
                 roles[index].push((pred(), columns));
             } else if !is_key && (self.preds.is_empty() || (bare && self.preds.len() == 1)) {
-                let column = chooser.usual(&PRED)?.map_or_else(|| chooser.remaining(&PRED), Ok)?;
-                roles[index].push((pred(), vec![column]));
+                roles[index].push((pred(), vec![chooser.unaided(&PRED)?]));
             } else if !is_key {
                 for column in &self.preds {
                     roles[index].push(given(chooser, pred(), column)?);
@@ -142,10 +141,7 @@ fn score_columns(table: &Table, chooser: &Chooser) -> Option<Vec<usize>> {
         return None;
     }
     let peeks: Vec<_> = columns.iter().map(|&column| table.peek(column)).collect();
-    let numbers = peeks
-        .iter()
-        .flatten()
-        .all(|value| value.trim().replacen(',', ".", 1).parse::<f64>().is_ok());
+    let numbers = peeks.iter().flatten().all(|value| parse_decimal(value).is_some());
     // A column of whole numbers above 1 is a label or an id, whatever stands beside it.
     let counts = |values: &Vec<String>| {
         let whole = |value: &String| {

@@ -6,6 +6,8 @@ use crate::parallel::Runtime;
 use crate::simd::{Backend, Simd};
 use crate::{Error, Result, refuse, vectorized};
 
+pub type Input = Box<dyn Read + Send>;
+
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug)]
@@ -54,9 +56,9 @@ impl Chunk {
     }
 }
 
-pub struct Chunker<R> {
+pub struct Chunker {
     name: String,
-    input: R,
+    input: Input,
     sizes: Sizes,
     /// Read, but not yet part of a chunk.
     rest: Vec<u8>,
@@ -64,21 +66,10 @@ pub struct Chunker<R> {
     line: u64,
 }
 
-impl<R: Read> Chunker<R> {
-    /// Starts to read `input`, leaving out a UTF-8 byte order mark.
-    pub fn new(name: &str, input: R, sizes: Sizes, runtime: &Runtime) -> Result<Self> {
-        let name = name.to_owned();
-        let mut this = Self { name, input, sizes, rest: Vec::new(), exhausted: false, line: 1 };
-        let mut start = Chunk::default();
-        this.fill(&mut start, BOM.len(), runtime)?;
-        let start = &start.buffer[..start.filled];
-        this.rest = start.strip_prefix(BOM).unwrap_or(start).to_vec();
-        Ok(this)
-    }
-
-    /// Counts lines from `line`, when those before it were read elsewhere.
-    pub fn starting_at(self, line: u64) -> Self {
-        Self { line, ..self }
+impl Chunker {
+    /// `input` starts in the line with the number `line`.
+    pub fn new(name: &str, input: Input, line: u64, sizes: Sizes) -> Self {
+        Self { name: name.into(), input, sizes, rest: Vec::new(), exhausted: false, line }
     }
 
     /// Fills `chunk` with the next records, or returns false if there are none.

@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::chunks::Damage;
-use super::head::{Head, Input, SAMPLE};
+use super::chunks::{Damage, Input};
+use super::head::{Head, SAMPLE};
 use crate::error::quoted;
 use crate::{Result, refuse};
 

@@ -4,11 +4,9 @@ use std::io::{Cursor, Read};
 
 use memchr::memchr2;
 
-use super::chunks::{BOM, Chunker, Sizes, after_line_end, count_line_ends, read_some};
+use super::chunks::{BOM, Chunker, Input, Sizes, after_line_end, count_line_ends, read_some};
 use crate::Result;
 use crate::parallel::Runtime;
-
-pub type Input = Box<dyn Read + Send>;
 
 /// Enough to tell what a file holds, and little enough to read from each of many shards.
 pub const SAMPLE: usize = 32 << 10;
@@ -84,14 +82,14 @@ impl<'a> Head<'a> {
         Ok(())
     }
 
-    pub fn into_input(self) -> Input {
+    fn into_input(self) -> Input {
         let start = Cursor::new(self.bytes);
         // A terminal would wait for more if it were read again after its end.
         if self.is_last { Box::new(start) } else { Box::new(start.chain(self.rest)) }
     }
 
-    pub fn into_chunker(self, sizes: Sizes) -> Result<Chunker<Input>> {
-        let (name, line, runtime) = (self.name, self.line, self.runtime);
-        Ok(Chunker::new(name, self.into_input(), sizes, runtime)?.starting_at(line))
+    pub fn into_chunker(self, sizes: Sizes) -> Chunker {
+        let (name, line) = (self.name, self.line);
+        Chunker::new(name, self.into_input(), line, sizes)
     }
 }

@@ -35,6 +35,11 @@ pub trait Source: Send {
     /// The first few values of a column, as text, to tell what it holds.
     fn peek(&self, column: usize) -> Vec<String>;
 
+    /// Whether [`Self::peek`] shows rows that were read on opening, and so costs little.
+    fn is_sampled(&self) -> bool {
+        true
+    }
+
     /// Starts to read the `wanted` columns, with one worker or more, up to `threads`.
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>>;
 }

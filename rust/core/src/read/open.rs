@@ -35,6 +35,25 @@ pub struct Options {
     pub sizes: Sizes,
 }
 
+impl Options {
+    /// Leaves everything to be found.
+    pub fn new(is_usual: fn(&str) -> bool) -> Self {
+        let (format, delimiter, header, skip_rows, encoding, names, sizes) = Default::default();
+        let may_be_prose = false;
+        Self {
+            format,
+            delimiter,
+            header,
+            skip_rows,
+            encoding,
+            names,
+            is_usual,
+            may_be_prose,
+            sizes,
+        }
+    }
+}
+
 /// Opens text, which may be compressed. Only its first rows are read.
 pub fn open(
     name: &str,
@@ -43,7 +62,8 @@ pub fn open(
     runtime: &Runtime,
 ) -> Result<Box<dyn Source>> {
     let head = unpack::unpack(Head::new(name, input, runtime)?)?;
-    let head = encoding::to_utf8(head, options.encoding.as_deref())?;
+    let mut head = encoding::to_utf8(head, options.encoding.as_deref())?;
+    head.skip_lines(options.skip_rows.unwrap_or(0))?;
     let lower = name.to_ascii_lowercase();
     let suffix = lower.rsplit('.').find(|part| !["gz", "zst", "zstd"].contains(part));
     let is_named_json = matches!(suffix, Some("json" | "jsonl" | "ndjson"));
@@ -54,14 +74,17 @@ pub fn open(
         None if is_named_json
             && head.bytes.trim_ascii_start().first().is_some_and(|b| b"`/#".contains(b)) =>
         {
-            refuse!("{name}, line 1: a comment or a code fence stands before the JSON; remove it")
+            refuse!(
+                "{name}, line {}: a comment or a code fence stands before the JSON; remove it",
+                head.line_at(0)
+            )
         }
         _ => {
             let hint = (suffix == Some("csv")).then_some(b',');
             return Ok(Box::new(Delimited::open(head, options, hint)?));
         }
     };
-    json::open(name, head.into_input(), lines, options, runtime)
+    json::open(head, lines, options, runtime)
 }
 
 /// Whether text starts as JSON does, and not with a label such as `[bold]` or `[1],[2]`.

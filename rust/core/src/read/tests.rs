@@ -15,17 +15,7 @@ pub struct Table {
 }
 
 pub fn options() -> Options {
-    Options {
-        format: None,
-        delimiter: None,
-        header: None,
-        skip_rows: None,
-        encoding: None,
-        names: Vec::new(),
-        may_be_prose: false,
-        is_usual: |name| ["id", "label", "pred", "gold", "true"].contains(&&*name.to_lowercase()),
-        sizes: Sizes::default(),
-    }
+    Options::new(|name| ["id", "label", "pred", "gold", "true"].contains(&&*name.to_lowercase()))
 }
 
 pub fn table(

@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use super::chunks::Damage;
-use super::head::{Head, Input};
+use super::chunks::{Damage, Input};
+use super::head::Head;
 use crate::{Error, Result, refuse};
 
 /// Downloads are sometimes compressed again. The limit stops a file that unpacks to itself.

@@ -95,6 +95,11 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// The column with a usual name, or else the only one left.
+    pub fn unaided(&mut self, usual: &Usual) -> Result<usize> {
+        self.usual(usual)?.map_or_else(|| self.remaining(usual), Ok)
+    }
+
     fn named(&self, option: &str, name: &str) -> Result<usize> {
         let fold = |name: &str| name.trim().nfc().collect::<String>().to_lowercase();
         let all = 0..self.names.len();

@@ -5,18 +5,18 @@
 
 use std::ops::Range;
 
-use super::ids::{ABSENT, Ids, Index};
-use super::side::{Cast, Field, MISSING, Side, Values};
+use super::arrange::{Arranged, arrange, index_of};
+use super::field::{Cast, Field, Values};
+use super::index::ABSENT;
+use super::side::{STEP, Side};
 use crate::column::Column;
-use crate::error::{quoted, some_of};
+use crate::error::quoted;
 use crate::labels::{Label, MissingRule, Resolver};
 use crate::parallel::{Runtime, ranges};
-use crate::simd::prefetch;
-use crate::{Error, Result, memory, refuse};
+use crate::{Error, Result, refuse};
 
 /// Repeated ids are looked for in this many rows even if the tables run in step.
 const FIRST_STEP: usize = 1 << 20;
-const STEP: usize = 1 << 18;
 
 /// How a table's rows find those of the first.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,14 +30,6 @@ pub struct Join<'a> {
     /// The first holds the truth. Its link is not used.
     pub sides: Vec<(Side<'a>, Link)>,
     pub resolver: &'a Resolver,
-}
-
-/// A later table's fields, in the order of the first table's rows.
-struct Arranged {
-    values: Vec<Values>,
-    /// For each row, which of the table's own it is, after the first `dropped`; or [`ABSENT`].
-    origins: Vec<u32>,
-    dropped: u64,
 }
 
 /// Some paired rows.
@@ -129,7 +121,7 @@ impl Join<'_> {
                 break;
             }
             if step == FIRST_STEP {
-                self.index(runtime)?;
+                index_of(runtime, &self.sides[0].0)?;
             }
             self.hand_over(runtime, &[], rows, &mut consume)?;
             self.sides.iter_mut().for_each(|(side, _)| side.drop_first(rows, true));
@@ -204,105 +196,5 @@ impl Join<'_> {
             index.map(|index| arrange(runtime, first, index, side, tolerant)).transpose()
         });
         std::iter::once(Ok(None)).chain(each).collect()
-    }
-
-    fn index(&self, runtime: &Runtime) -> Result<()> {
-        index_of(runtime, &self.sides[0].0).map(drop)
-    }
-}
-
-fn index_of<'a>(runtime: &Runtime, side: &'a Side) -> Result<Option<Index<'a>>> {
-    let Some(ids) = side.ids() else { return Ok(None) };
-    if let Some(row) = (0..ids.len()).find(|&row| ids.get(row).is_empty()) {
-        refuse!("{}: the id is missing; every row needs one", side.describe(row));
-    }
-    match Index::new(runtime, ids)? {
-        (index, repeats) if repeats.is_empty() => Ok(Some(index)),
-        (_, repeats) => Err(repeated(side, ids, &repeats)),
-    }
-}
-
-fn repeated(side: &Side, ids: &Ids, rows: &[usize]) -> Error {
-    let (place, shown) =
-        (side.describe(rows[0]), some_of(rows.iter().take(5).map(|&row| ids.show(row))));
-    Error::Input(format!(
-        "{place}: duplicate ids, such as {shown}; remove the repeated rows, or give id= a column \
-         that differs in every row"
-    ))
-}
-
-/// Reads the rest of `side`, and puts each of its rows where `first` has that id.
-fn arrange(
-    runtime: &Runtime,
-    first: &Side,
-    index: &Index,
-    side: &mut Side,
-    tolerant: bool,
-) -> Result<Arranged> {
-    let blank = |field: &Field| match field.values {
-        Values::Codes(_) => Values::Codes(memory::filled(MISSING, first.len)),
-        Values::Floats(_) => Values::Floats(memory::filled(f64::NAN, first.len)),
-        Values::Ids(_) => Values::Ids(Ids::default()),
-    };
-    let values = side.fields.iter().map(blank).collect();
-    let mut arranged =
-        Arranged { values, origins: memory::filled(ABSENT, first.len), dropped: side.dropped };
-    while let ((), Some(ids)) = (side.fill(runtime, STEP)?, side.ids().filter(|ids| ids.len() > 0))
-    {
-        let found = index.find(runtime, ids)?;
-        let strays: Vec<_> = (0..found.len()).filter(|&row| found[row] == ABSENT).take(5).collect();
-        if let Some(&row) = strays.first() {
-            refuse!(
-                "{}: ids such as {} match no row of {}; check that both are for the same test set, \
-                 and that id= names the right column",
-                side.describe(row),
-                some_of(strays.iter().map(|&row| ids.show(row))),
-                first.table.name
-            );
-        }
-        let (start, mut repeats) = ((side.dropped - arranged.dropped) as u32, Vec::new());
-        for (row, &to) in found.iter().enumerate() {
-            prefetch_ahead(&arranged.origins, &found, row);
-            if std::mem::replace(&mut arranged.origins[to as usize], start + row as u32) != ABSENT {
-                repeats.push(row);
-            }
-        }
-        if !repeats.is_empty() {
-            return Err(repeated(side, ids, &repeats));
-        }
-        for (field, values) in side.fields.iter().zip(&mut arranged.values) {
-            match (&field.values, values) {
-                (Values::Codes(from), Values::Codes(to)) => scatter(from, &found, to),
-                (Values::Floats(from), Values::Floats(to)) => scatter(from, &found, to),
-                _ => {}
-            }
-        }
-        side.drop_first(side.len, false);
-    }
-    let unmatched = || (0..first.len).filter(|&row| arranged.origins[row] == ABSENT);
-    if let (Some(row), Some(ids), false) = (unmatched().next(), first.ids(), tolerant) {
-        refuse!(
-            "{} has no prediction for {} of the ids, such as {} ({}); missing=\"wrong\" counts \
-             them as misses, and missing=\"drop\" skips them",
-            side.table.name,
-            unmatched().count(),
-            some_of(unmatched().take(5).map(|row| ids.show(row))),
-            first.describe(row)
-        );
-    }
-    Ok(arranged)
-}
-
-fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
-    for (row, (&value, &place)) in values.iter().zip(places).enumerate() {
-        prefetch_ahead(out, places, row);
-        out[place as usize] = value;
-    }
-}
-
-#[inline(always)]
-fn prefetch_ahead<T>(table: &[T], places: &[u32], row: usize) {
-    if let Some(&place) = places.get(row + 24) {
-        prefetch(table.as_ptr().wrapping_add(place as usize));
     }
 }

@@ -1,8 +1,11 @@
 //! Tables made of shards: which column plays which part, and how the rows of two tables pair up.
 
+mod arrange;
 mod choice;
 mod csv;
+mod field;
 mod ids;
+mod index;
 mod join;
 mod places;
 mod scoring;
@@ -12,8 +15,9 @@ mod usual;
 
 pub use choice::{Chooser, ColumnRef};
 pub use csv::to_csv;
-pub use join::{Join, Joined, Link};
+pub use field::Cast;
+pub use join::{Join, Link};
 pub use scoring::{Scoring, Scratch};
 pub use shards::{Table, Whence};
-pub use side::{Cast, Side};
-pub use usual::{LABEL, PRED, TEXT, TRUTH, Usual, is_id, is_usual, may_be_id};
+pub use side::Side;
+pub use usual::{LABEL, PRED, TEXT, TRUTH, is_usual, may_be_id};

@@ -33,15 +33,18 @@ impl<'a> Scoring<'a> {
     }
 
     /// The labels that `column` predicts. `blame` names the place of a bad value.
+    ///
+    /// The shard's `opening` value tells whether text is a list of scores, so that batches agree.
     pub fn predictions<'c>(
         &'c self,
         column: Column<'c>,
+        opening: Option<&Label>,
         scratch: &'c mut Scratch,
         simd: Backend,
         blame: impl FnOnce(BadValue) -> Error,
     ) -> Result<Column<'c>> {
         let Scratch { names, scores } = scratch;
-        let column = match self.listed_scores(&column, scores, simd).map_err(blame)? {
+        let column = match self.listed_scores(&column, opening, scores, simd).map_err(blame)? {
             Some(classes) => {
                 let scores = Scores::new(Numbers::from_slice(scores, Dtype::F64), classes);
                 Column::Largest { scores, labels: &[] }
@@ -56,7 +59,8 @@ impl<'a> Scoring<'a> {
             }
             (Column::Largest { .. }, Some(_)) => {
                 refuse!(
-                    "the predictions have a score for each class, but threshold= takes one per row; drop it"
+                    "the predictions have a score for each class, but threshold= takes one per \
+                     row; drop it"
                 )
             }
             (scores, Some((at, labels))) => {
@@ -70,6 +74,7 @@ impl<'a> Scoring<'a> {
     fn listed_scores(
         &self,
         column: &Column,
+        opening: Option<&Label>,
         out: &mut Vec<f64>,
         simd: Backend,
     ) -> Result<Option<usize>, BadValue> {
@@ -83,7 +88,9 @@ impl<'a> Scoring<'a> {
         if !matches!(column, Column::Text(_)) || rules.unknown == UnknownRule::Wrong {
             return Ok(None);
         }
-        let first = label(0)?;
+        let is_filled = |&row: &usize| !matches!(label(row), Ok(Label::Missing));
+        let Some(start) = (0..column.len()).find(is_filled) else { return Ok(None) };
+        let first = opening.cloned().map_or_else(|| label(start), Ok)?;
         let is_declared =
             rules.labels.is_some() && self.resolver.resolve(&first).role == Role::Class;
         let Some(firsts) = items(&first).filter(|items| items.len() > 1 && !is_declared) else {
@@ -93,9 +100,10 @@ impl<'a> Scoring<'a> {
             || firsts[0].starts_with(['\'', '"'])
         {
             let problem = format!(
-                "{first} is a list of labels, and multilabel data needs one matrix for each label; if it is one label, list all with labels="
+                "{first} is a list of labels, and multilabel data needs one matrix for each \
+                 label; if it is one label, list all with labels="
             );
-            return Err(BadValue { row: 0, problem });
+            return Err(BadValue { row: start, problem });
         } else if firsts.iter().any(|item| item.parse::<f64>().is_err()) {
             return Ok(None);
         }
@@ -108,13 +116,11 @@ impl<'a> Scoring<'a> {
                 Some(scores) => out.extend(scores),
                 None if found == Label::Missing => out.resize(out.len() + firsts.len(), f64::NAN),
                 None => {
-                    return Err(BadValue {
-                        row,
-                        problem: format!(
-                            "{found} is not a list of {} scores, as earlier rows are; repair it",
-                            firsts.len()
-                        ),
-                    });
+                    let problem = format!(
+                        "{found} is not a list of {} scores, as earlier rows are; repair it",
+                        firsts.len()
+                    );
+                    return Err(BadValue { row, problem });
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Chooser, ColumnRef};
 use crate::error::{BadValue, quoted};
+use crate::labels::Label;
 use crate::parallel::{Runtime, lock};
 use crate::read::{self, Heading, Options, Rows, Shard, Source};
 use crate::{Error, Result, refuse};
@@ -21,11 +22,17 @@ pub struct Table<'a> {
 
 /// The shard that a batch comes from, and the names of the wanted columns.
 pub struct Whence {
-    pub shard: String,
-    pub columns: Vec<String>,
+    pub(super) shard: String,
+    columns: Vec<String>,
+    openings: Vec<Option<Label>>,
 }
 
 impl Whence {
+    /// The shard's first value in a wanted column, missing ones aside, if its sample has one.
+    pub fn opening(&self, slot: usize) -> Option<&Label> {
+        self.openings[slot].as_ref()
+    }
+
     pub fn blame(&self, rows: &dyn Rows, slot: usize, bad: BadValue) -> Error {
         self.blame_at(&rows.place(slot, bad.row).to_string(), slot, &bad.problem)
     }
@@ -89,7 +96,7 @@ impl<'a> Table<'a> {
         };
         let (name, columns) = (source.name(), source.columns());
         let named = self.heading == Heading::Named && source.heading() == Heading::Named;
-        let found = if named && columns != self.columns {
+        let found: Vec<_> = if named && columns != self.columns {
             let mut chooser = Chooser::new(name, columns);
             let each =
                 names.iter().map(|wanted| match chooser.find(&ColumnRef::Name(wanted.clone())) {
@@ -110,7 +117,15 @@ impl<'a> Table<'a> {
                 self.name
             );
         };
-        let whence = Arc::new(Whence { shard: name.into(), columns: names });
+        let opening = |&column: &usize| {
+            let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
+            values
+                .iter()
+                .map(|value| Label::from_cell(value))
+                .find(|label| *label != Label::Missing)
+        };
+        let openings = found.iter().map(opening).collect();
+        let whence = Arc::new(Whence { shard: name.into(), columns: names, openings });
         Ok((source, found, whence))
     }
 

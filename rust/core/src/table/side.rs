@@ -1,75 +1,20 @@
 //! One of the tables to be paired: parsed in parallel, but kept in order, as codes.
 
-use std::ops::Range;
 use std::sync::Arc;
 
+use super::field::{Cast, Coder, Field, MISSING, Values};
 use super::ids::Ids;
 use super::places::{Marks, Places};
-use super::{Scoring, Scratch, Table, Whence};
+use super::{Scoring, Table, Whence};
 use crate::Result;
-use crate::column::{Column, Dtype, Encoder, Numbers, Scores};
-use crate::labels::{Dictionary, Label};
+use crate::labels::Label;
 use crate::parallel::Runtime;
-use crate::read::{Rows, Worker};
-use crate::simd::Backend;
+use crate::read::Worker;
 
 /// The batches that each thread parses before they are put in order.
 const BATCHES_PER_ROUND: usize = 8;
-/// The code of a missing label, in every column.
-pub const MISSING: u32 = u32::MAX;
-
-/// How a field is read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cast {
-    Truth,
-    /// A label, or scores in one column or in several.
-    Prediction,
-    Group,
-    Slice,
-    Weight,
-    Id,
-}
-
-impl Cast {
-    fn dictionary(self) -> Dictionary {
-        match self {
-            Self::Group => Dictionary::of_groups(true),
-            Self::Slice => Dictionary::of_slices(true),
-            _ => Dictionary::of_classes(true),
-        }
-    }
-}
-
-pub(super) enum Values {
-    Codes(Vec<u32>),
-    Floats(Vec<f64>),
-    Ids(Ids),
-}
-
-pub(super) struct Field {
-    pub cast: Cast,
-    /// Among the wanted columns.
-    pub slots: Range<usize>,
-    pub labels: Dictionary,
-    pub values: Values,
-}
-
-impl Field {
-    /// `values` are this field's, or the same put in another order.
-    pub fn column<'a>(&'a self, values: &'a Values, rows: Range<usize>) -> Column<'a> {
-        match values {
-            Values::Codes(codes) => {
-                // As a signed number, the missing code is negative.
-                let codes = Numbers::from_slice(&codes[rows], Dtype::I32);
-                Column::coded(codes, Column::Labels(self.labels.labels()))
-            }
-            Values::Floats(floats) => {
-                Column::Numbers(Numbers::from_slice(&floats[rows], Dtype::F64))
-            }
-            Values::Ids(_) => Column::Labels(&[]),
-        }
-    }
-}
+/// The rows that are read at a time when no more must be held.
+pub const STEP: usize = 1 << 18;
 
 /// One parsed batch, with its number and its thread's codes.
 struct Piece {
@@ -78,13 +23,6 @@ struct Piece {
     values: Vec<Values>,
     whence: Arc<Whence>,
     marks: Marks,
-}
-
-/// One thread's coder for one field, and the side's code for each of its own.
-struct Coder {
-    encoder: Encoder,
-    labels: Dictionary,
-    shared: Vec<u32>,
 }
 
 struct Reader {
@@ -106,7 +44,7 @@ pub struct Side<'a> {
     /// The rows that were dropped, and those that are held after them.
     pub(super) dropped: u64,
     pub(super) len: usize,
-    pub(super) exhausted: bool,
+    exhausted: bool,
     pub(super) places: Places,
     pub(super) warnings: Vec<String>,
 }
@@ -122,27 +60,12 @@ impl<'a> Side<'a> {
         let mut wanted = Vec::new();
         let field = |(cast, columns): &(Cast, Vec<usize>)| {
             wanted.extend(columns);
-            let values = match cast {
-                Cast::Id => Values::Ids(Ids::default()),
-                Cast::Weight => Values::Floats(Vec::new()),
-                _ => Values::Codes(Vec::new()),
-            };
-            Field {
-                cast: *cast,
-                slots: wanted.len() - columns.len()..wanted.len(),
-                labels: cast.dictionary(),
-                values,
-            }
+            Field::new(*cast, wanted.len() - columns.len()..wanted.len())
         };
         let fields: Vec<_> = fields.iter().map(field).collect();
-        let coder = |field: &Field| Coder {
-            encoder: Encoder::new(runtime.simd),
-            labels: field.cast.dictionary(),
-            shared: Vec::new(),
-        };
         let reader = |_| Reader {
             worker: None,
-            coders: fields.iter().map(coder).collect(),
+            coders: fields.iter().map(|field| Coder::new(field, runtime.simd)).collect(),
             pieces: Vec::new(),
         };
         let readers = (0..runtime.threads).map(reader).collect();
@@ -202,18 +125,16 @@ impl<'a> Side<'a> {
             for (piece, reader) in pieces {
                 self.append(piece, &mut readers[reader].coders)?;
             }
-            let working = readers.iter().filter_map(|reader| reader.worker.as_ref());
-            self.warnings.extend(
-                working.filter(|_| self.exhausted).flat_map(|(worker, _)| worker.warnings()),
-            );
+            if self.exhausted {
+                let working = readers.iter().filter_map(|reader| reader.worker.as_ref());
+                self.warnings.extend(working.flat_map(|(worker, _)| worker.warnings()));
+            }
             self.readers = readers;
         }
         Ok(())
     }
 
     fn read_round(&mut self, runtime: &Runtime, readers: &mut [Reader]) -> Result<()> {
-        let layout: Vec<_> =
-            self.fields.iter().map(|field| (field.cast, field.slots.clone())).collect();
         let (mut numbers, scoring) = (0..BATCHES_PER_ROUND * readers.len(), self.scoring);
         let next = |reader: &mut Reader| match numbers.next() {
             Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
@@ -222,10 +143,8 @@ impl<'a> Side<'a> {
         runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
             let Some((worker, whence)) = worker else { return Ok(()) };
             worker.parse(runtime, &mut |rows| {
-                let each = layout.iter().zip(&mut *coders);
-                let values = each.map(|(field, coder)| {
-                    read(field, coder, scoring, (rows, whence), runtime.simd)
-                });
+                let each = coders.iter_mut();
+                let values = each.map(|coder| coder.read(scoring, rows, whence, runtime.simd));
                 let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
                 pieces.push(Piece {
                     number,
@@ -309,47 +228,4 @@ impl<'a> Side<'a> {
             self.places.forget_before(self.dropped);
         }
     }
-}
-
-fn read(
-    (cast, slots): &(Cast, Range<usize>),
-    coder: &mut Coder,
-    scoring: &Scoring,
-    (rows, whence): (&dyn Rows, &Whence),
-    simd: Backend,
-) -> Result<Values> {
-    let (mut column, mut scratch, mut table) =
-        (rows.column(slots.start), Scratch::default(), Vec::new());
-    let (len, blame) = (column.len(), |bad| whence.blame(rows, slots.start, bad));
-    let floats = |slot: usize| {
-        let mut floats = vec![0.0; len];
-        let read = rows.column(slot).read_floats(0, &mut floats, simd);
-        read.map(|()| floats).map_err(|bad| whence.blame(rows, slot, bad))
-    };
-    match cast {
-        Cast::Id => return Ids::read(&column, simd).map(Values::Ids).map_err(blame),
-        Cast::Weight => return floats(slots.start).map(Values::Floats),
-        Cast::Prediction if slots.len() > 1 => {
-            table.resize(len * slots.len(), 0.0);
-            for (class, slot) in slots.clone().enumerate() {
-                table[class..]
-                    .iter_mut()
-                    .step_by(slots.len())
-                    .zip(floats(slot)?)
-                    .for_each(|(to, score)| *to = score);
-            }
-            let scores = Scores::new(Numbers::from_slice(&table, Dtype::F64), slots.len());
-            column = scoring.predictions(
-                Column::Largest { scores, labels: &[] },
-                &mut scratch,
-                simd,
-                blame,
-            )?;
-        }
-        Cast::Prediction => column = scoring.predictions(column, &mut scratch, simd, blame)?,
-        _ => {}
-    }
-    let mut codes = vec![0; len];
-    coder.encoder.encode(&column, 0, &mut coder.labels, &mut codes).map_err(blame)?;
-    Ok(Values::Codes(codes))
 }

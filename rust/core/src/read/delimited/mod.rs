@@ -4,11 +4,13 @@
 //! into fields. A field stays where it was read, quotes and all, until a consumer decodes it.
 
 mod blocks;
+mod commas;
 mod header;
 mod layout;
 mod lines;
 mod record;
 mod sample;
+mod search;
 mod separator;
 mod split;
 #[cfg(test)]
@@ -23,7 +25,7 @@ use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
 use super::chunks::{Chunk, Chunker, View, after_line_end, is_line_end};
-use super::head::{Head, Input};
+use super::head::Head;
 use super::{Consumer, Heading, Options, Place, Rows, Source, Worker};
 use crate::Result;
 use crate::column::{Column, Decode, Text, TextLayout};
@@ -36,14 +38,14 @@ const PEEKED: usize = 20;
 pub struct Delimited {
     name: String,
     layout: Layout,
-    chunker: Chunker<Input>,
+    chunker: Chunker,
 }
 
 impl Delimited {
     /// Finds the header and the delimiter, for which the file's name may be a `hint`.
     pub fn open(mut head: Head, options: &Options, hint: Option<u8>) -> Result<Self> {
         let layout = Layout::find(&mut head, options, hint)?;
-        Ok(Self { name: head.name.into(), layout, chunker: head.into_chunker(options.sizes)? })
+        Ok(Self { name: head.name.into(), layout, chunker: head.into_chunker(options.sizes) })
     }
 
     fn sampled(&self, column: usize) -> impl Iterator<Item = &str> {
@@ -51,7 +53,7 @@ impl Delimited {
     }
 
     fn has_decimal_commas(&self, column: usize) -> bool {
-        sample::has_decimal_commas(self.sampled(column))
+        commas::has_decimal_commas(self.sampled(column))
     }
 }
 
@@ -109,7 +111,7 @@ impl Source for Delimited {
 struct Shared {
     name: String,
     header: Arc<Header>,
-    chunker: Mutex<Chunker<Input>>,
+    chunker: Mutex<Chunker>,
     /// One for each wanted column.
     decodes: Vec<Decode>,
     is_prose: bool,

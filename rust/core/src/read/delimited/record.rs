@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use super::sample::around_comma;
+use super::commas::around_comma;
 use crate::column::Decode;
 use crate::error::quoted;
 use crate::labels::Label;

@@ -3,8 +3,9 @@
 //! Text that equals text already checked needs no checking, so keys are neither parsed nor
 //! looked up while the layout holds.
 
+use super::paths::repeated_key;
 use super::syntax::{Scan, Scanner, Span};
-use super::value::{key_name, repeated_key};
+use super::value::key_name;
 use crate::simd::Simd;
 
 /// The text before a value, such as `, "label": `, or after the last one.

@@ -6,6 +6,7 @@
 mod document;
 mod extract;
 mod layout;
+mod paths;
 mod survey;
 mod syntax;
 #[cfg(test)]
@@ -13,7 +14,6 @@ mod tests;
 mod value;
 
 use std::collections::VecDeque;
-use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use extract::{Extractor, Path, Slot};
@@ -22,6 +22,7 @@ use survey::Sample;
 use syntax::{Fault, Framing, Scanner, Span};
 
 use super::chunks::{Chunk, Chunker, View};
+use super::head::Head;
 use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
 use crate::column::{Column, Dtype, Numbers, Scores, Strided, Text, TextLayout};
 use crate::parallel::{Runtime, lock};
@@ -32,15 +33,14 @@ const LARGEST_DOCUMENT: usize = 2 << 30;
 
 /// Opens UTF-8 text as JSON Lines or as one document. Without `lines`, the content decides.
 pub fn open(
-    name: &str,
-    input: Box<dyn Read + Send>,
+    head: Head,
     lines: Option<bool>,
     options: &Options,
     runtime: &Runtime,
 ) -> Result<Box<dyn Source>> {
     let framing = lines.map(|lines| if lines { Framing::Lines } else { Framing::Document });
     let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
-    let chunker = Chunker::new(name, input, sizes, runtime)?;
+    let (name, chunker) = (head.name, head.into_chunker(sizes));
     let (longest_line, ready) = (options.sizes.record, VecDeque::new());
     let mut feed = Feed { name: name.into(), chunker, framing, longest_line, ready };
     let sample = feed.sample(options, runtime)?;
@@ -58,7 +58,7 @@ type Run = (Arc<Chunk>, Span);
 
 struct Feed {
     name: String,
-    chunker: Chunker<Box<dyn Read + Send>>,
+    chunker: Chunker,
     /// `None` until the text has shown more than one line. If it never does, it is a document.
     framing: Option<Framing>,
     longest_line: usize,

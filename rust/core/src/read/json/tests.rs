@@ -14,21 +14,16 @@ use crate::read::scan;
 
 fn options(names: &[&str], chunk: usize) -> Options {
     Options {
-        format: None,
-        delimiter: None,
-        header: None,
-        skip_rows: None,
-        encoding: None,
         names: names.iter().map(|&name| name.into()).collect(),
-        may_be_prose: false,
-        is_usual: |name| ["id", "label", "pred"].contains(&name),
         sizes: Sizes { chunk, ..Sizes::default() },
+        ..Options::new(|name| ["id", "label", "pred"].contains(&name))
     }
 }
 
 fn source(text: &str, options: &Options) -> Result<Box<dyn Source>> {
     let input = Box::new(Cursor::new(text.to_owned()));
-    open("f", input, None, options, &Runtime::new(1, Backend::best()))
+    let runtime = Runtime::new(1, Backend::best());
+    open(Head::new("f", input, &runtime)?, None, options, &runtime)
 }
 
 /// Each row's line and labels, or the message of the error.
