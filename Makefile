@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo test lint bench build
+.PHONY: demo test lint bench fuzz build
 # Two runs of pip must not write to the environment at once.
 .NOTPARALLEL:
 
@@ -24,9 +24,23 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test build
 	$(BIN)/mypy
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
+	cargo fmt --manifest-path rust/fuzz/Cargo.toml --check
+	cargo clippy --manifest-path rust/fuzz/Cargo.toml --target-dir target --no-default-features \
+		-- -D warnings
 
 bench: $(VENV)/.group-bench build
 	$(BIN)/python -m bench
+
+# Needs nightly Rust and cargo-fuzz. The parsers are safe code, so they run without a sanitizer.
+FUZZ_TARGETS ?= sniff delimited json tokenizer saved
+FUZZ_SECONDS ?= 300
+fuzz:
+	for target in $(FUZZ_TARGETS); do \
+		mkdir -p rust/fuzz/corpus/$$target && \
+		cargo +nightly fuzz run --fuzz-dir rust/fuzz --sanitizer none --debug-assertions $$target \
+			rust/fuzz/corpus/$$target rust/fuzz/seeds/$$target \
+			-- -max_len=1200 -timeout=30 -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
 
 # Always runs, for cargo knows best what has changed.
 build: $(VENV)/.tools

@@ -1,0 +1,113 @@
+//! Saved files with a right checksum. Whatever loads must be usable, and save and load again.
+#![no_main]
+
+use std::borrow::Cow;
+
+use hitmiss_core::column::{Dtype, Numbers};
+use hitmiss_core::count::{Ledger, View};
+use hitmiss_core::metrics::{self, Counts, Options, Scorer};
+use hitmiss_core::parallel::Runtime;
+use hitmiss_core::resample::{
+    self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
+};
+use hitmiss_core::simd::Backend;
+use hitmiss_core::store::{Learned, load_text_model};
+use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
+use hitmiss_fuzz::{Choices, message};
+
+const METRICS: [&str; 7] =
+    ["accuracy", "balanced_accuracy", "mcc", "kappa_linear", "f1", "f1_macro", "npv_weighted"];
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    // The options take the place of the checksum.
+    let Some((body, checksum)) = data.split_last_chunk::<4>() else { return };
+    let Some((mut choices, _)) = Choices::split::<4>(checksum) else { return };
+    let bytes = [body, &crc32fast::hash(body).to_le_bytes()].concat();
+    let runtime = &choices.runtime();
+    if let Ok(ledger) = Ledger::from_bytes(runtime, &bytes).map_err(message) {
+        use_ledger(runtime, &ledger, &mut choices);
+    }
+    match load_text_model(&bytes).map_err(message) {
+        Ok(Some((_, Learned::Counts(counts)))) => use_counts(runtime, counts),
+        Ok(Some((_, Learned::Weights(model)))) => {
+            predict(runtime, &model);
+            let saved = model.to_bytes("");
+            let Ok(Some((_, Learned::Weights(again)))) = load_text_model(&saved) else { panic!() };
+            assert_eq!(again.to_bytes(""), saved);
+        }
+        _ => {}
+    }
+});
+
+fn use_ledger(runtime: &Runtime, ledger: &Ledger, choices: &mut Choices) {
+    let saved = ledger.to_bytes(runtime).unwrap();
+    let again = Ledger::from_bytes(runtime, &saved).unwrap();
+    assert_eq!(again.to_bytes(runtime).unwrap(), saved);
+
+    let mut ledgers = vec![ledger.system(runtime, choices.below(ledger.systems())).unwrap()];
+    ledgers.extend(ledger.merge(runtime, &again).map_err(message));
+    ledgers.extend(ledger.by_slice(runtime).unwrap().into_iter().map(|(_, slice)| slice));
+    ledgers.push(again);
+    let ledger = choices.among(&ledgers);
+    let view = ledger.view(runtime, 0, choices.below(ledger.systems())).unwrap();
+    assert!(view.skipped_for_truth() <= view.skipped());
+    assert!(view.groups().unwrap_or(0) as u64 <= view.rows);
+    assert!(view.top_confusions(3).len() <= 3);
+    score(runtime, &view, choices);
+}
+
+fn score(runtime: &Runtime, view: &View, choices: &mut Choices) {
+    let options = &Options { pos_label: None, include: None, exclude: None, zero_division: 0.0 };
+    let (counts, metric) = (Counts::of(view, 0, |entry| entry.mass), choices.among(&METRICS));
+    if let Ok(scorer) = Scorer::new(view, 0, &counts, metric, options).map_err(message) {
+        scorer.estimate(view, 0, &counts);
+    }
+    _ = metrics::per_class(view, &counts, "f1", 0.0).map_err(message);
+    _ = resample::class_intervals(runtime, view, "recall", 0.95).map_err(message);
+
+    let question = Question { view, measures: &[Measure::Named(metric)], options };
+    let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
+    if choices.flag() {
+        use IntervalMethod::*;
+        let method = choices.among(&[Auto, Percentile, Basic, Bca, Wilson, Exact]);
+        _ = resample::intervals(runtime, question, method, 0.95, plan).map_err(message);
+    } else {
+        use TestMethod::*;
+        let method = choices.among(&[Bootstrap, Permutation, McNemar]);
+        let test = Test { method, alternative: Alternative::TwoSided, confidence: 0.95, plan };
+        _ = resample::paired(runtime, question, test).map_err(message);
+    }
+}
+
+fn use_counts(runtime: &Runtime, mut counts: TokenCounts) {
+    let saved = counts.to_bytes(runtime, "").unwrap();
+    let Ok(Some((_, Learned::Counts(again)))) = load_text_model(&saved) else { panic!() };
+    assert_eq!(again.to_bytes(runtime, "").unwrap(), saved);
+    counts.absorb(&again).unwrap();
+    for vocab_size in [Some(1e6), None] {
+        let smoothing = Smoothing { alpha: 1.0, unk_weight: 0.05, vocab_size };
+        let models =
+            [counts.unigram(runtime, smoothing), counts.naive_bayes(runtime, smoothing, None)];
+        for model in models.into_iter().flat_map(|model| model.map_err(message)) {
+            predict(runtime, &model);
+        }
+    }
+}
+
+/// Scores the model's own tokens and an unknown one.
+fn predict(runtime: &Runtime, model: &Model) {
+    let own: Vec<_> = model.vocabulary.tokens().map(String::from_utf8_lossy).collect();
+    let ids: Vec<i64> = own.iter().flat_map(|token| token.parse()).chain([7]).collect();
+    let (texts, offsets) = ([Cow::from(own.join(" ") + " unheard")], [0, ids.len() as i64]);
+    let documents = match model.vocabulary.of_ids {
+        Some(true) => {
+            Documents::Ids { ids: Numbers::from_slice(&ids, Dtype::I64), offsets: &offsets }
+        }
+        _ => Documents::Texts(&texts),
+    };
+    if model.score(runtime, &documents, &mut vec![0.0; model.bias.len()]).is_ok() {
+        for (token, _) in model.features(&documents, Backend::best()).unwrap() {
+            model.weight(token as usize, model.bias.len() - 1);
+        }
+    }
+}
