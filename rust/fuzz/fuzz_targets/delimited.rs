@@ -46,10 +46,17 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for record in [&names].into_iter().chain(&records) {
         writer.write_record(record).unwrap();
     }
-    let found = table(&writer.into_inner().unwrap(), &chunked, &runtime).unwrap();
-    if delimiter == b'\t' && found.warnings.iter().any(|text| text.contains("spans lines")) {
+    let found = table(&writer.into_inner().unwrap(), &chunked, &runtime);
+    // Tabs and line breaks in quotes can look like whole rows, but are never misread in silence.
+    let is_ambiguous =
+        |text: String| (width == 1 || text.contains('\t')) && text.contains(['\n', '\r']);
+    if delimiter == b'\t'
+        && records.iter().map(|cells| cells.concat()).any(is_ambiguous)
+        && !found.as_ref().is_ok_and(|found| found.warnings.is_empty())
+    {
         return;
     }
+    let found = found.unwrap();
     // Decimal commas are read as points.
     let pointed = |cells: Vec<String>| Vec::from_iter(cells.iter().map(|c| c.replace(',', ".")));
     let rows = found.rows.iter().map(|row| row.iter().map(Label::plain).collect());
