@@ -63,5 +63,16 @@ class Difference(Interval):
     win_rate: float
 
     def __str__(self) -> str:
-        verdict = f"p = {self.p_value:.3g} by {self.method} on {self.n_rows:,} rows"
+        verdict = f"{p_clause(self.p_value)} by {self.method} on {self.n_rows:,} rows"
         return f"{self._in_words('+')}, {verdict}"
+
+
+def p_value(p: float) -> str:
+    """Write a p-value for a table."""
+    return "n/a" if math.isnan(p) else "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def p_clause(p: float) -> str:
+    """Write `p = 0.0143` or `p < 0.0001`, for a sentence."""
+    text = p_value(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"

@@ -10,6 +10,7 @@ from hitmiss._errors import warn
 from hitmiss._metric_names import lower_is_better
 from hitmiss._report.significance import is_significant
 from hitmiss._report.spelling import quoted
+from hitmiss._results import p_clause
 
 Limits: TypeAlias = Mapping[str, float]
 
@@ -104,7 +105,7 @@ def dropped(limits: Limits, content: Mapping[str, Any], confidence: float) -> It
             if drop > limit + _ROUNDING and p is not None and is_significant(p, confidence):
                 yield (
                     f"{gate}: {system} is worse than {baseline} by {_beside(drop, limit)}{place} "
-                    f"(adjusted p = {p:.2g})"
+                    f"(adjusted {p_clause(p)})"
                 )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hitmiss._options import whole_number
 from hitmiss._report.blocks import Cell, Entry, PValue, Score, Share
-from hitmiss._report.spelling import p_value
+from hitmiss._results import p_value
 
 MOST_DIGITS = 15
 

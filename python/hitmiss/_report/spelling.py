@@ -1,6 +1,5 @@
 """Labels and numbers in words, and the room that text takes on a terminal."""
 
-import math
 import unicodedata
 from typing import Any
 
@@ -18,10 +17,6 @@ def counted(n: int, noun: str) -> str:
 def percent(share: float) -> str:
     """Write `95%` or `99.9%`."""
     return f"{100 * share:.10g}%"
-
-
-def p_value(p: float) -> str:
-    return "n/a" if math.isnan(p) else "<0.0001" if p < 0.0001 else f"{p:.4f}"
 
 
 def named(label: Any) -> str:

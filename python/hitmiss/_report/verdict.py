@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from hitmiss._report.spelling import p_value, quoted
+from hitmiss._report.spelling import quoted
 from hitmiss._report.standings import Design, Standings, Test, best_first, gain
+from hitmiss._results import p_clause
 
 
 def verdict(design: Design, standings: Standings, metric: str) -> str:
@@ -46,9 +47,8 @@ def _duel(design: Design, test: Test, system: str, rival: str) -> str:
     else:
         side = "higher" if design.alternative == "greater" else "lower"
         finding = f"and the data do not show that {quoted(test.a)} scores {side}"
-    p = p_value(test.p_adjusted)
-    kind = "p" if test.p_adjusted == test.p_value else "adjusted p"
-    return f"{text}, {finding} ({kind} {f'< {p[1:]}' if p.startswith('<') else f'= {p}'})."
+    kind = "" if test.p_adjusted == test.p_value else "adjusted "
+    return f"{text}, {finding} ({kind}{p_clause(test.p_adjusted)})."
 
 
 def _against_baseline(tests: Sequence[Test]) -> str:
