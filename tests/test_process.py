@@ -203,10 +203,11 @@ def test_a_child_forked_during_parallel_calls_works():
 @linux_only
 def test_the_calling_thread_does_the_work_when_no_other_can_start(tmp_path):
     script = f"""
-        import json
+        import json, threading
         import numpy as np, hitmiss as hm
         from hitmiss.text import LogisticClassifier
 
+        threading.stack_size(2**60)
         rows = np.random.default_rng(0).integers(10, size=(2, 1_000_000))
         with open(path := {str(tmp_path / "rows.csv")!r}, "w") as file:
             file.write("label,pred\\n" + "a,a\\nb,a\\n" * 300_000)
@@ -216,7 +217,7 @@ def test_the_calling_thread_does_the_work_when_no_other_can_start(tmp_path):
             hm.set_num_threads(threads)
             return (
                 hm.ConfusionMatrix(*rows).interval("f1_macro", n_resamples=2000),
-                hm.ConfusionMatrix.from_files(path).cells(),
+                hm.ConfusionMatrix.from_files(path, progress=True).cells(),
                 LogisticClassifier().fit(docs, np.arange(5000) % 2).predict(docs).tolist(),
             )
 

@@ -19,6 +19,8 @@ pytestmark = [posix_only, pytest.mark.usefixtures("inputs")]
 CM = hm.ConfusionMatrix(["a", "b"], ["a", "a"])
 PRINTING = ["report rows.csv --pred a", "compare rows.csv --pred a --pred b", "predict m docs.csv"]
 COMMANDS = [*PRINTING, "count rows.csv --pred a", "train docs.csv"]
+HELP = ["--version", "report --help"]
+GATED = "report rows.csv --pred a --fail-under accuracy=0.9"
 
 
 @pytest.fixture
@@ -33,7 +35,14 @@ def command(line, before="", **streams):
     """Run the command, after some Python that prepares its process."""
     script = f"import os, resource, signal; from hitmiss._cli import main\n{before}\nmain()"
     arguments = [sys.executable, "-B", "-c", script, *line.split()]
-    return subprocess.run(arguments, stderr=subprocess.PIPE, text=True, timeout=120, **streams)
+    streams = {"stderr": subprocess.PIPE} | streams
+    return subprocess.run(arguments, text=True, timeout=120, **streams)
+
+
+def unread_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    return open(writer, "w")
 
 
 @pytest.mark.parametrize("line", COMMANDS)
@@ -57,7 +66,7 @@ def test_a_process_killed_halfway_through_a_write_leaves_the_old_file(line):
 
 
 @linux_only
-@pytest.mark.parametrize("line", PRINTING)
+@pytest.mark.parametrize("line", PRINTING + HELP)
 def test_a_full_disk_behind_standard_output_is_an_error(line):
     with open("/dev/full", "w") as full:
         done = command(line, stdout=full)
@@ -65,20 +74,65 @@ def test_a_full_disk_behind_standard_output_is_an_error(line):
     assert done.stderr.splitlines()[-1] == "error: No space left on device"
 
 
-@pytest.mark.parametrize("line", PRINTING)
+@pytest.mark.parametrize("line", [*PRINTING, *HELP, "count rows.csv --pred a -o /dev/stdout"])
 def test_a_reader_that_has_gone_is_no_error(line):
-    reader, writer = os.pipe()
-    os.close(reader)
-    with open(writer, "w") as pipe:
+    with unread_pipe() as pipe:
         done = command(line, stdout=pipe)
     assert done.returncode == 0
     assert all(said.startswith("columns:") for said in done.stderr.splitlines())
 
 
-@pytest.mark.parametrize("line", ["report -", "predict m -"])
+@pytest.mark.parametrize("line", [GATED, f"{GATED} -o /dev/stdout"])
+def test_a_gate_trips_although_the_reader_has_gone(line):
+    with unread_pipe() as pipe:
+        done = command(line, stdout=pipe)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("failed:")
+
+
+def test_another_pipe_that_breaks_is_an_error():
+    with unread_pipe() as pipe:
+        path = f"/dev/fd/{pipe.fileno()}"
+        done = command(f"count rows.csv --pred a -o {path}", pass_fds=[pipe.fileno()])
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1] == f"error: '{path}': Broken pipe"
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("line", "status"), [(PRINTING[0], 0), (GATED, 1), ("report absent.csv", 2), ("--wrong", 2)]
+)
+def test_messages_that_cannot_be_written_change_nothing(line, status):
+    with open("/dev/full", "w") as full:
+        done = command(line, stdout=subprocess.PIPE, stderr=full)
+    assert (done.returncode, done.stdout.startswith("60 rows")) == (status, status < 2)
+
+
+def test_a_bar_that_cannot_be_drawn_leaves_the_report():
+    before = (
+        "import time; from hitmiss._sources import progress; progress._QUIET_SECONDS = 0;"
+        "os.environ.update(FORCE_COLOR='1', TERM='xterm')\n"
+        "with progress.progress_bar([], True): time.sleep(0.2)"
+    )
+    with unread_pipe() as pipe:
+        done = command(PRINTING[0], before, stdout=subprocess.PIPE, stderr=pipe)
+    assert (done.returncode, done.stdout[:7]) == (0, "60 rows")
+
+
+@pytest.mark.parametrize("line", ["report -", "predict m -", "predict m - -o out/old"])
 def test_a_closed_standard_input_is_named(line):
-    done = command(line, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(0))
+    with open("out/new", "w") as out:
+        done = command(line, stdout=out, preexec_fn=lambda: os.close(0))
     assert (done.returncode, done.stderr) == (2, "error: 'standard input': Bad file descriptor\n")
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+@pytest.mark.parametrize("line", [PRINTING[0], PRINTING[2]])
+def test_a_closed_output_stream_is_no_error(line, closed):
+    done = command(line, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(closed))
+    assert done.returncode == 0
+    assert bool(done.stdout) == (closed == 2)
+    assert "columns:" not in done.stdout
 
 
 def test_a_log_behind_dev_stdout_is_added_to():

@@ -25,7 +25,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     if old is not None:
         if not stat.S_ISREG(old.st_mode) or name.startswith(_DESCRIPTORS):
             # A pipe or a device cannot be replaced, nor a file that the shell holds open for us.
-            with open(name, "ab") as stream:
+            with _blaming(name), open(name, "ab") as stream:
                 yield stream
             return
         # Renaming asks only the folder's permission, and would replace a read-only file.
@@ -33,17 +33,27 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = os.path.realpath(name)
     draft = os.path.join(os.path.dirname(target), f".hitmiss-{os.urandom(8).hex()}.tmp")
     try:
-        with open(draft, "xb") as stream:
-            if old is not None:
-                _inherit(draft, old)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, target)
-    except BaseException as error:
+        with _blaming(name, draft):
+            with open(draft, "xb") as stream:
+                if old is not None:
+                    _inherit(draft, old)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.replace(draft, target)
+    except BaseException:
         with suppress(OSError):
             os.unlink(draft)
-        if isinstance(error, OSError) and error.errno and error.filename in (draft, None):
+        raise
+
+
+@contextmanager
+def _blaming(name: str, draft: str | None = None) -> Iterator[None]:
+    """Put the user's name for the file in an error that names its draft, or no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename in (draft, None):
             raise OSError(error.errno, error.strerror, name) from None
         raise
 

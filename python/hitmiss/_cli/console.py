@@ -1,5 +1,6 @@
 """What every subcommand shares: results on stdout, one-line messages on stderr, the exit status."""
 
+import errno
 import io
 import json
 import os
@@ -7,7 +8,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn, TextIO
 
@@ -28,9 +29,36 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Group(click.Group):
-    """Runs a subcommand so that neither a warning nor bad input shows a traceback."""
+    """Runs a subcommand so that no warning, bad input or unusable stream shows a traceback."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        _replace_closed_streams()
+        try:
+            # A glob is one table, so click must not expand it as it would on Windows.
+            return super().main(*arguments, windows_expand_args=False, **options)
+        except OSError:
+            # click could not write its message about bad usage.
+            sys.exit(_BAD_INPUT)
+        finally:
+            for stream in (sys.stdout, sys.stderr):
+                with suppress(OSError), until_closed(stream):
+                    stream.flush()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # --help and --version are written here.
+        with self._explaining(ctx):
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        with self._explaining(ctx):
+            return super().invoke(ctx)
+
+    @contextmanager
+    def _explaining(self, ctx: click.Context) -> Iterator[None]:
+        """Left to click or Python, each failure would exit with 1, the status of a tripped gate."""
+
         def tell(kind: str, message: object) -> None:
             command = self.commands.get(ctx.invoked_subcommand or "", self)
             say(f"{kind}: {with_flags(str(message), command)}")
@@ -39,26 +67,36 @@ class Group(click.Group):
             tell("error", message)
             ctx.exit(_BAD_INPUT)
 
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
         with warnings.catch_warnings():
             warnings.simplefilter("default", hm.HitmissWarning)
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             try:
-                return super().invoke(ctx)
+                yield
             except hm.InputError as error:
                 fail(error)
+            except MemoryError as error:
+                fail(str(error) or "there is not enough memory")
             except OSError as error:
+                if _reader_has_gone(error):
+                    ctx.exit()
                 place = f"{error.filename!r}: " if error.filename else ""
                 fail(place + os.strerror(error.errno) if error.errno else error)
             except KeyboardInterrupt:
-                # Left to click, this would exit with 1, the status of a failed check.
                 ctx.exit(_INTERRUPTED)
 
 
+def _replace_closed_streams() -> None:
+    """Fill the descriptor of each closed stream, or the next file to be opened would take it."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            # Write-only, so that reading a closed standard input is still an error.
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+
+
 def say(message: str) -> None:
-    """Write one line on standard error."""
-    _write(sys.stderr, _CONTROL.sub(lambda match: repr(match[0])[1:-1], message))
+    """Write one line on standard error. If it cannot be written, the work goes on."""
+    with suppress(OSError):
+        _write(sys.stderr, _CONTROL.sub(lambda match: repr(match[0])[1:-1], message))
 
 
 def say_columns(columns: Mapping[str, Any]) -> None:
@@ -95,8 +133,13 @@ def show(
         text = written(report, form if form in FORMATS else "text", digits, percent, reword)
     if output is None:
         _write(sys.stdout, text)
-    else:
+        return
+    try:
         write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
+    except OSError as error:
+        # The gates are still to be checked.
+        if not _reader_has_gone(error):
+            raise
 
 
 def _write(stream: TextIO, text: str) -> None:
@@ -112,6 +155,11 @@ def until_closed(stream: TextIO) -> Iterator[None]:
     except OSError as error:
         # Python flushes again on exit, and would complain of what is still in the buffer.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        # A reader such as `head` that has seen enough is not a failure.
-        if not isinstance(error, BrokenPipeError):
+        # Windows calls a write to a closed pipe an invalid argument.
+        if not (_reader_has_gone(error) or (os.name == "nt" and error.errno == errno.EINVAL)):
             raise
+
+
+def _reader_has_gone(error: OSError) -> bool:
+    """Whether a reader of standard output, such as `head`, has seen enough: that is no failure."""
+    return isinstance(error, BrokenPipeError) and error.filename in (None, "/dev/stdout")

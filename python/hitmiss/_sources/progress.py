@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from hitmiss import _native
 from hitmiss._sources.shard import Shard
@@ -22,12 +22,15 @@ def progress_bar(shards: Sequence[Shard], show: bool) -> Iterator[_native.Progre
     total = sum(sizes) if len(sizes) == len(shards) else None
     finished = threading.Event()
     painter = threading.Thread(target=_draw, args=(counter, total, finished), daemon=True)
-    painter.start()
+    # The work needs no bar, so it goes on when the system has no thread to spare.
+    with suppress(RuntimeError):
+        painter.start()
     try:
         yield counter
     finally:
         finished.set()
-        painter.join()
+        if painter.is_alive():
+            painter.join()
 
 
 def _draw(counter: _native.Progress, total: int | None, finished: threading.Event) -> None:
@@ -35,18 +38,23 @@ def _draw(counter: _native.Progress, total: int | None, finished: threading.Even
         return
     from rich import console, progress
 
+    class Console(console.Console):
+        def on_broken_pipe(self) -> None:
+            # rich would send standard output, and so the result, to the null device.
+            self.quiet = True
+
     bar = progress.Progress(
         progress.BarColumn(),
         progress.DownloadColumn(),
         progress.TransferSpeedColumn(),
         progress.TimeElapsedColumn() if total is None else progress.TimeRemainingColumn(),
-        console=console.Console(stderr=True),
+        console=Console(stderr=True),
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
         redirect_stderr=False,
     )
     task = bar.add_task("", total=total, completed=counter.bytes)
-    with bar:
+    with suppress(OSError), bar:
         while not finished.wait(_REDRAW_SECONDS):
             bar.update(task, completed=counter.bytes, refresh=True)
