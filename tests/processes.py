@@ -9,7 +9,7 @@ import textwrap
 import pytest
 
 SETTINGS = ("HITMISS_NUM_THREADS", "OMP_NUM_THREADS", "HITMISS_SIMD")
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes and files")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")
 
 

@@ -13,6 +13,7 @@ import pytest
 import hitmiss as hm
 from hitmiss._cli import main
 from hitmiss._cli.wording import with_flags
+from processes import posix_only
 from tables import accuracies, cells, encoded, put, refusal, report, table
 from test_cli import as_json, run
 
@@ -47,7 +48,8 @@ def two_systems(in_tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("path", "extension"), [("-", "csv"), ("-", "jsonl.gz"), ("/dev/stdin", "tsv")]
+    ("path", "extension"),
+    [("-", "csv"), ("-", "jsonl.gz"), pytest.param("/dev/stdin", "tsv", marks=posix_only)],
 )
 def test_a_pipe_is_read_whole(path, extension):
     content = encoded(extension.split("."), HEADER, ROWS)
@@ -180,6 +182,7 @@ def test_a_name_that_ends_in_json_picks_the_format():
         "compare x=run y=b.csv -o run/a.csv",
     ],
 )
+@posix_only
 def test_an_input_is_never_the_output(arguments):
     os.symlink(table("run/a.csv", HEADER, ROWS), "link.csv")
     table("b.csv", HEADER, ROWS)

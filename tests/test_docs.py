@@ -10,6 +10,7 @@ A page's fenced blocks run in order, in a temporary folder:
 
 import doctest
 import inspect
+import os
 import re
 import runpy
 import shlex
@@ -140,6 +141,8 @@ def run_command(command):
     """The exit status, and all that a terminal would show."""
     program, *arguments = shlex.split(command, comments=True)
     if "|" in arguments:
+        if os.name != "posix":
+            pytest.skip("the page's pipelines need bash")
         function = f'hitmiss() {{ {shlex.quote(sys.executable)} -m hitmiss "$@"; }}'
         script = f"set -o pipefail; {function}; {command}"
         done = subprocess.run(

@@ -20,9 +20,9 @@ import pytest
 
 import hitmiss as hm
 from hitmiss._sources import find_shards, parquet, progress, read_options, workbook
+from processes import posix_only
 
 read = hm.ConfusionMatrix.from_files
-posix = pytest.mark.skipif(os.name != "posix", reason="needs named pipes and signals")
 
 RANDOM = np.random.default_rng(0)
 TRUTH, PRED = (RANDOM.choice(["cat", "dog", "고양이"], 1000).tolist() for _ in range(2))
@@ -101,7 +101,7 @@ def test_bad_options_are_named(option, value):
         read_options(**{option: value})
 
 
-@posix
+@posix_only
 @pytest.mark.parametrize("kind", ["csv", "parquet", "stream"])
 def test_a_named_pipe_is_read(tmp_path, kind):
     if kind == "csv":
@@ -114,7 +114,7 @@ def test_a_named_pipe_is_read(tmp_path, kind):
     assert read(tmp_path / "pipe").cells() == {cell: 200 * n for cell, n in CELLS.items()}
 
 
-@posix
+@posix_only
 @pytest.mark.parametrize("rows", [0, 1_000_000, 1_070_000])
 def test_ctrl_c_stops_the_wait_for_a_silent_pipe(rows):
     script = "import hitmiss as hm; print(flush=True); hm.ConfusionMatrix.from_files('-')"

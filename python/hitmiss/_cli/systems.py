@@ -16,7 +16,8 @@ _OUTER_WILDCARDS = re.compile(r"^[*?]+[-_.]*|[-_.]*[*?]+$")
 def split_name(argument: str) -> tuple[str | None, str]:
     """Read `[NAME=]PATH`. A path that exists is never split, for folders are named like lr=0.1."""
     name, _, path = argument.partition("=")
-    if not name or not path or _exists(argument) or (os.sep in name and not _exists(path)):
+    has_folder = bool(os.path.dirname(name))
+    if not name or not path or _exists(argument) or (has_folder and not _exists(path)):
         return None, argument
     return name, path
 
