@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numba
 import numpy as np
@@ -173,6 +174,24 @@ def test_memory_for_many_rows(table, scaled):
     columns = f"(np.resize(column, {n_rows}) for column in data.predictions(10**5, 20, np.uint8))"
     megabytes = megabytes_to_score(n_rows, columns)
     table.figure("Memory beyond the inputs, a billion uint8, 20 classes", megabytes, "MB", under=64)
+
+
+@pytest.mark.parametrize("n_classes", [100, 10_000])
+def test_ten_times_the_rows(table, scaled, n_classes):
+    """The rows repeat, so the cells do not grow with them."""
+    seconds, megabytes = [], []
+    for n_rows in (scaled(30_000_000), scaled(300_000_000)):
+        block = data.predictions(10**5, n_classes, np.int32)
+        seconds.append(
+            table.seconds(partial(ConfusionMatrix, *(np.resize(c, n_rows) for c in block)))
+        )
+        columns = (
+            f"(np.resize(c, {n_rows}) for c in data.predictions(10**5, {n_classes}, np.int32))"
+        )
+        megabytes.append(megabytes_to_score(n_rows, columns))
+    workload = f"300 million int32 against 30 million, {n_classes:,} classes"
+    table.figure(f"{workload}: time", seconds[1] / seconds[0], "×", under=12)
+    table.figure(f"{workload}: more memory", max(0, megabytes[1] - megabytes[0]), "MB")
 
 
 def test_memory_for_many_classes(table, scaled):

@@ -3,8 +3,8 @@
 import gzip
 import math
 import os
-import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -56,6 +56,13 @@ def csv_file(folder, scaled):
 def parquet_file(folder, scaled):
     rows(scaled(30_000_000)).sink_parquet(folder / "rows.parquet")
     return flushed(folder / "rows.parquet")
+
+
+@pytest.fixture(scope="module")
+def gzip_file(folder, scaled):
+    text = rows(scaled(5_000_000)).collect().write_csv().encode()
+    (folder / "rows.csv.gz").write_bytes(gzip.compress(text, compresslevel=4))
+    return flushed(folder / "rows.csv.gz")
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +138,59 @@ def test_join(table, scaled, joined_files):
     )
 
 
+def test_quoted_text(table, scaled, folder):
+    text = 'He said, "it is a long, long review",\nand went on. ' * 20
+    frame = rows(scaled(500_000)).select("id", pl.lit(text).alias("text"), "label", "pred")
+    frame.sink_csv(path := folder / "quoted.csv")
+    race(table, "CSV with 1 kB of quoted text a row", flushed(path), pl.scan_csv, 1)
+    path.unlink()
+
+
+def test_non_ascii(table, scaled, folder):
+    frame = rows(scaled(5_000_000)).with_columns(
+        pl.col("label", "pred").str.replace("card|refund|transfer", "カードの払い戻し"),
+        text=pl.lit("配送が早くて助かりました。 정말 좋아요"),
+    )
+    frame.sink_csv(path := folder / "non-ascii.csv")
+    race(table, "CSV of Japanese and Korean", flushed(path), pl.scan_csv, 1)
+    path.unlink()
+
+
+def test_gzip(table, gzip_file):
+    race(table, "gzip, 5,000,000 rows", gzip_file, pl.scan_csv, 1)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write", "scan"),
+    [
+        ("csv", pl.DataFrame.write_csv, pl.scan_csv),
+        ("jsonl", pl.DataFrame.write_ndjson, pl.scan_ndjson),
+        ("parquet", pl.DataFrame.write_parquet, pl.scan_parquet),
+    ],
+    ids=["csv", "jsonl", "parquet"],
+)
+def test_shards(table, scaled, folder, suffix, write, scan):
+    for number, part in enumerate(rows(400 * scaled(2500)).collect().iter_slices(scaled(2500))):
+        write(part, folder / f"shard-{number:03}.{suffix}")
+    pattern = str(folder / f"shard-*.{suffix}")
+    table.race(
+        f"400 `.{suffix}` shards of 2,500 rows",
+        lambda: hm.ConfusionMatrix.from_files(pattern),
+        peers(lambda: scan(pattern), f"'{pattern}'"),
+        target=1,
+    )
+
+
+def test_ten_times_the_rows(table, scaled, folder, csv_file):
+    rows(scaled(3_000_000)).sink_csv(tenth := folder / "tenth.csv")
+    small, large = (
+        table.seconds(partial(hm.ConfusionMatrix.from_files, path))
+        for path in (flushed(tenth), csv_file)
+    )
+    table.figure("Time for ten times the rows: CSV", large / small, "×", under=12)
+    memory(table, f"CSV, {size(tenth)}", scaled(3_000_000), tenth)
+
+
 def memory(table, workload, n_rows, path, setup="", **options):
     """Records the peak of a whole process that counts `path`, once it has seen every row."""
     work = f"assert hm.ConfusionMatrix.from_files({str(path)!r}, **{options}).n_rows == {n_rows}"
@@ -142,13 +202,8 @@ def test_memory_csv(table, scaled, csv_file):
     memory(table, f"CSV, {size(csv_file)}", scaled(30_000_000), csv_file)
 
 
-def test_memory_gzip(table, scaled, folder, joined_files):
-    plain, packed = joined_files[1], folder / "rows.csv.gz"
-    with plain.open("rb") as source, gzip.open(packed, "wb", compresslevel=1) as sink:
-        shutil.copyfileobj(source, sink)
-    memory(
-        table, f"gzip, {size(plain)} unpacked", scaled(10_000_000), packed, true="pred", pred="pred"
-    )
+def test_memory_gzip(table, scaled, gzip_file):
+    memory(table, "gzip, 5,000,000 rows", scaled(5_000_000), gzip_file)
 
 
 def test_memory_pipe(table, scaled, folder):
