@@ -12,6 +12,7 @@ from hitmiss import _native
 from hitmiss._columns import Column, Source, as_column
 from hitmiss._errors import InputError, RowError
 
+_EXTRAS = ("sample_weight", "groups", "slices")
 _SCORED = ("largest", "threshold")
 
 
@@ -25,29 +26,29 @@ def count_batch(
 ) -> _native.Ledger:
     """A ledger with only these rows. `y_preds` is keyed by what messages call each system."""
     truth = as_column(y_true, "y_true")
+    shape, order, sources = truth.shape, truth.order, [truth.source]
     thresholded = ledger.threshold is not None
-    preds = [
-        _predictions(ledger, as_column(values, name, numeric=thresholded), truth.shape, name)
-        for name, values in y_preds.items()
-    ]
-    extras = {"sample_weight": sample_weight, "groups": groups, "slices": slices}
-    given = {
-        name: as_column(values, name, numeric=name == "sample_weight")
-        for name, values in extras.items()
-        if values is not None
-    }
-    weight, group, slice_ = (
-        _per_row(given[name], truth.shape, name) if name in given else None for name in extras
-    )
-    sources = [truth.source, *(pred.source for pred in preds)]
-    gridded = len(_squeezed(truth.shape)) > 1
+    for name, values in y_preds.items():
+        pred = as_column(values, name, numeric=thresholded)
+        if thresholded or pred.shape != shape:
+            pred = _predictions(ledger, pred, shape, name)
+        sources.append(pred.source)
+        order = order or pred.order
+    given: dict[str, Column] = {}
+    extras: list[Source | None] = [None, None, None]
+    for index, values in enumerate((sample_weight, groups, slices)):
+        if values is not None:
+            name = _EXTRAS[index]
+            given[name] = as_column(values, name, numeric=name == "sample_weight")
+            extras[index] = _per_row(given[name], shape, name)
+    gridded = len(shape) > 1 and len(_squeezed(shape)) > 1
     # Reading Fortran arrays in their own order is many times faster.
     transposed = gridded and not given and all(map(_is_fortran, sources))
     if transposed:
         sources = [np.asarray(source).T for source in sources]
-    order = next((column.order for column in (truth, *preds) if column.order), None)
+    weight, group, slice_ = extras
     try:
-        return ledger.count(sources[0], sources[1:], weight, group, slice_, order, gridded)
+        return ledger.count(sources[0], sources[1:], weight, group, slice_, order or None, gridded)
     except RowError as error:
         name, system, row, problem = error.args
         shape = given.get(name, truth).shape

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from _thread import allocate_lock
 from typing import Any, Self
 
 from hitmiss import _native
 from hitmiss._errors import InputError, warn
+from hitmiss._locks import ProcessLocks
 from hitmiss._options import Label
 from hitmiss._saving import write_atomically
 from hitmiss._summable import Summable
@@ -26,7 +26,7 @@ class Counted(Summable):
 
     def _start(self, ledger: _native.Ledger) -> None:
         self._ledger, self._viewed, self._columns = ledger, None, {}
-        self._lock = allocate_lock()
+        self._locks = ProcessLocks()
 
     @classmethod
     def _holding(cls, ledger: _native.Ledger) -> Self:
@@ -49,7 +49,7 @@ class Counted(Summable):
         return copy
 
     def _absorb(self, ledger: _native.Ledger) -> None:
-        with self._lock:
+        with self._locks.own():
             self._ledger = self._ledger.merge(ledger)
 
     @property

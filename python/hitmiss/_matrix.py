@@ -195,6 +195,11 @@ class ConfusionMatrix(Scored):
         >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
         (0, 1, 2)
         """
+        if sample_weight is None and groups is None and slices is None:
+            with self._locks.own():
+                if (deferred := self._ledger.deferring(y_true, y_pred)) is not None:
+                    self._ledger = deferred
+                    return self
         preds = {"y_pred": y_pred}
         self._absorb(vet(count_batch(self._ledger, y_true, preds, sample_weight, groups, slices)))
         return self

@@ -117,6 +117,7 @@ class Ledger:
         order: Iterable[Label] | None = None,
         gridded: bool = False,
     ) -> Ledger: ...
+    def deferring(self, truth: object, pred: object) -> Ledger | None: ...
     def count_aggregated(
         self,
         truth: Source,

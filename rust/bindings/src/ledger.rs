@@ -2,12 +2,13 @@
 
 use hitmiss_core::count::{Ledger, Setup, Tally};
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
-use numpy::PyReadonlyArray1;
+use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 
+use crate::arrays;
 use crate::labels::{option_label, option_labels, to_object, to_tuple};
-use crate::runtime::{InputError, choose, run, to_python};
+use crate::runtime::{InputError, backend, choose, run, to_python};
 use crate::source::Sources;
 use crate::view::PyView;
 
@@ -85,7 +86,17 @@ impl PyLedger {
         Ok(Self(counted))
     }
 
-    /// The same, where each given row stands for many. `sums` has two numbers for each.
+    /// This ledger and two short arrays of whole numbers, or `None` if they must be counted now.
+    fn deferring(&self, truth: &Object, pred: &Object) -> Option<Self> {
+        let [truth, pred] = [truth, pred].map(|side| {
+            let array =
+                side.cast_exact::<PyUntypedArray>().ok().filter(|array| array.ndim() == 1)?;
+            arrays::numbers(array).ok()
+        });
+        self.0.deferring(&truth?, &pred?, backend()).map(Self)
+    }
+
+    /// As `count`, where each given row stands for many. `sums` has two numbers for each.
     #[pyo3(signature = (truth, preds, rows, sums=None, group=None, slice=None))]
     fn count_aggregated<'py>(
         &self,

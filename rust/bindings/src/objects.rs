@@ -4,11 +4,11 @@ use bytemuck::pod_read_unaligned;
 use hashbrown::HashMap;
 use hitmiss_core::column::{Column, Dtype, Numbers};
 use hitmiss_core::error::{BadValue, Field};
-use hitmiss_core::labels::{Interner, Key, Label};
+use hitmiss_core::labels::{Interner, Key, Label, Wholes};
 use hitmiss_core::parallel::ranges;
 use hitmiss_core::simd::prefetch;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyInt, PyList, PyString};
 
 use crate::arrays::{self, Array};
 use crate::labels::to_label;
@@ -72,15 +72,15 @@ struct Coder<'py> {
     /// Rows mostly share a few objects. Holding one keeps its address from being reused.
     recent: Vec<Option<(Bound<'py, PyAny>, u32)>>,
     texts: Interner,
+    wholes: Wholes,
     others: HashMap<Label, u32>,
 }
 
 impl<'py> Coder<'py> {
     fn new(field: Field, rows: usize) -> Self {
         let done = Objects { narrow: Vec::with_capacity(rows), ..Objects::default() };
-        let (recent, texts, others) =
-            (vec![None; 1 << RECENT_BITS], <_>::default(), <_>::default());
-        Self { field, done, recent, texts, others }
+        let (texts, wholes, others) = Default::default();
+        Self { field, done, recent: vec![None; 1 << RECENT_BITS], texts, wholes, others }
     }
 
     /// `address` reads the pointer in a row of an object array.
@@ -90,11 +90,14 @@ impl<'py> Coder<'py> {
         len: usize,
         address: impl Fn(usize) -> usize,
     ) -> PyResult<()> {
-        let pointer = |row| std::ptr::with_exposed_provenance_mut(address(row));
+        let pointer =
+            |row| std::ptr::with_exposed_provenance_mut::<pyo3::ffi::PyObject>(address(row));
         for rows in ranges(0..len, SIGNALS_EVERY) {
             py.check_signals()?;
             for row in rows {
-                prefetch(pointer((row + AHEAD).min(len - 1)));
+                // A short string's text follows its header, often on the next cache line.
+                let later = pointer((row + AHEAD).min(len - 1));
+                [later, later.wrapping_byte_add(64)].into_iter().for_each(|line| prefetch(line));
                 // SAFETY: the array owns the object, and `push` takes its own reference before it
                 // runs any Python code.
                 match unsafe { Borrowed::from_ptr_or_opt(py, pointer(row)) } {
@@ -108,9 +111,11 @@ impl<'py> Coder<'py> {
 
     #[inline(always)]
     fn push(&mut self, object: &Bound<'py, PyAny>) -> PyResult<()> {
+        // SAFETY: the object is alive, and the GIL is held.
+        let shared = unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } > 2;
         let hash = (object.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = (hash >> (64 - RECENT_BITS)) as usize;
-        let code = match &self.recent[slot] {
+        let slot = shared.then_some((hash >> (64 - RECENT_BITS)) as usize);
+        let code = match slot.and_then(|slot| self.recent[slot].as_ref()) {
             Some((held, code)) if held.is(object) => *code,
             _ => self.code(object, slot)?,
         };
@@ -121,25 +126,30 @@ impl<'py> Coder<'py> {
         Ok(())
     }
 
+    /// `slot` is where to remember an object that other rows may share.
     #[inline(always)]
-    fn code(&mut self, object: &Bound<'py, PyAny>, slot: usize) -> PyResult<u32> {
-        // SAFETY: the object is alive, and the GIL is held.
-        let shared = unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } > 2;
-        let text = object
-            .cast_exact::<PyString>()
-            .or_else(|_| object.cast())
-            .ok()
-            .and_then(|text| text.to_str().ok());
-        let bytes = text.map(str::as_bytes);
-        let (code, held) = match bytes.and_then(|bytes| self.texts.get(Key::of(bytes), bytes)) {
-            Some(code) if !shared => return Ok(code),
-            Some(code) => (code, object.clone()),
-            None => {
-                let held = object.clone();
-                (self.learn(&held, bytes)?, held)
-            }
+    fn code(&mut self, object: &Bound<'py, PyAny>, slot: Option<usize>) -> PyResult<u32> {
+        let is_number = object.is_exact_instance_of::<PyInt>();
+        let text = match object.cast_exact::<PyString>() {
+            Err(_) if is_number => None,
+            exact => exact.or_else(|_| object.cast()).ok(),
         };
-        self.recent[slot] = Some((held, code));
+        let bytes = text.and_then(|text| text.to_str().ok()).map(str::as_bytes);
+        let known = match bytes {
+            Some(bytes) => self.texts.get(Key::of(bytes), bytes),
+            None if is_number => {
+                object.extract::<i64>().ok().and_then(|n| self.wholes.get(n.into()))
+            }
+            None => None,
+        };
+        if let (Some(code), None) = (known, slot) {
+            return Ok(code);
+        }
+        let held = object.clone();
+        let code = known.map_or_else(|| self.learn(&held, bytes), Ok)?;
+        if let Some(slot) = slot {
+            self.recent[slot] = Some((held, code));
+        }
         Ok(code)
     }
 
@@ -148,12 +158,16 @@ impl<'py> Coder<'py> {
             (self.done.narrow.len() + self.done.wide.len(), self.done.labels.len() as u32);
         let label = to_label(object)
             .map_err(|problem| to_python(BadValue { row, problem }.in_field(self.field)))?;
-        let code = match bytes {
-            Some(bytes) => {
+        let code = match (bytes, &label) {
+            (Some(bytes), _) => {
                 self.texts.insert(bytes, next);
                 next
             }
-            None => *self.others.entry(label.clone()).or_insert(next),
+            (None, &Label::Int(number)) => self.wholes.get(number).unwrap_or_else(|| {
+                self.wholes.insert(number, next);
+                next
+            }),
+            (None, _) => *self.others.entry(label.clone()).or_insert(next),
         };
         if code == next {
             self.done.labels.push(label);

@@ -7,7 +7,7 @@ use hitmiss_core::Error;
 use hitmiss_core::error::{Field, quoted, some_of};
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::simd::Backend;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(hitmiss._errors, InputError);
@@ -17,8 +17,8 @@ static THREADS: AtomicUsize = AtomicUsize::new(1);
 /// An index into [`Backend::available`]; one past the end means the best.
 static SIMD: AtomicUsize = AtomicUsize::new(usize::MAX);
 
-fn backend() -> Backend {
-    Backend::available().get(SIMD.load(Relaxed)).copied().unwrap_or_else(Backend::best)
+pub fn backend() -> Backend {
+    Backend::available().nth(SIMD.load(Relaxed)).unwrap_or_else(Backend::best)
 }
 
 /// Runs `work` without the GIL, and stops it if a signal handler raises.
@@ -83,6 +83,7 @@ pub fn to_python(error: Error) -> PyErr {
             }
             None => InputError::new_err(format!("{path}: {source}")),
         },
+        Error::Memory(_) => PyMemoryError::new_err(error.to_string()),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
     }
 }
@@ -113,7 +114,7 @@ pub fn set_threads(threads: usize) {
 
 #[pyfunction]
 pub fn simd_backends() -> Vec<&'static str> {
-    Backend::available().into_iter().map(Backend::name).collect()
+    Backend::available().map(Backend::name).collect()
 }
 
 #[pyfunction]

@@ -14,6 +14,8 @@ pub enum Error {
     Row { field: Field, row: usize, problem: String },
     #[error("{path}: {source}")]
     Io { path: String, source: std::io::Error },
+    #[error("there is no memory for a table of {} MB", .0 / 1_000_000)]
+    Memory(usize),
     #[error("interrupted")]
     Interrupted,
 }

@@ -1,4 +1,6 @@
-//! Large tables that are read at random.
+//! Allocates large tables.
+
+use crate::{Error, Result};
 
 /// Asks for huge pages behind the untouched part of `table`. Without them, finding the page costs
 /// more than the read. It is only a hint.
@@ -33,4 +35,18 @@ pub fn reserve<T>(table: &mut Vec<T>, more: usize) {
         table.reserve(more);
         prefer_huge_pages(table);
     }
+}
+
+pub fn lengthen<T: Clone + Default>(table: &mut Vec<T>, len: usize) {
+    reserve(table, len - table.len());
+    table.resize(len, T::default());
+}
+
+/// As [`filled`], for a table that may be far larger than the input that calls for it.
+pub fn try_filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut table = Vec::new();
+    table.try_reserve_exact(len).map_err(|_| Error::Memory(len.saturating_mul(size_of::<T>())))?;
+    prefer_huge_pages(&mut table);
+    table.resize(len, value);
+    Ok(table)
 }

@@ -135,6 +135,18 @@ impl<'a> Runtime<'a> {
         self.fold(tasks, || (), |(), task| work(task)).map(drop)
     }
 
+    /// What `work` makes of each item, in order.
+    pub fn map<T: Send, U: Send>(
+        &self,
+        items: Vec<T>,
+        work: impl Fn(T) -> Result<U> + Sync,
+    ) -> Result<Vec<U>> {
+        let mut results: Vec<_> = items.iter().map(|_| None).collect();
+        let tasks = items.into_iter().zip(&mut results);
+        self.for_each(tasks, |(item, result)| work(item).map(|made| *result = Some(made)))?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
     /// An unstable sort that is parallel and can be cancelled.
     pub fn sort_by<T: Send>(
         &self,

@@ -43,7 +43,7 @@ impl Choices {
 
     /// One thread, so that a finding repeats, and any back end.
     pub fn runtime(&mut self) -> Runtime<'static> {
-        Runtime::new(1, self.among(&Backend::available()))
+        Runtime::new(1, self.among(&Vec::from_iter(Backend::available())))
     }
 }
 

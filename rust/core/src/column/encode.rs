@@ -1,37 +1,34 @@
 //! Turns blocks of a column into the codes of a [`Dictionary`].
 
+use std::hint::select_unpredictable;
+
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
 use super::{Column, Dtype, Numbers, Scores, Text};
 use crate::error::BadValue;
-use crate::labels::{Dictionary, Interner, Key, Label};
+use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
 use crate::simd::Backend;
-
-const UNSEEN: u32 = u32::MAX;
-/// Whole numbers in `-BELOW..ABOVE` are looked up in an array, and all others by hash.
-const BELOW: u64 = 128;
-const ABOVE: u64 = 1 << 21;
+use crate::vectorized;
 
 type Outcome = Result<(), BadValue>;
 
 /// Remembers the codes that one column's raw values got. Always use it with the same dictionary.
 pub struct Encoder {
     simd: Backend,
-    /// The type whose values fill `small` and `large`.
-    dtype: Option<Dtype>,
-    small: Vec<u32>,
-    large: HashMap<u64, u32>,
+    /// By their bits. Small whole ones are in the dictionary's own array.
+    floats: HashMap<u64, u32>,
     /// With the name of the decoder that filled it.
     texts: Option<(&'static str, Interner)>,
-    /// The codes of a coded column's values, with that column's id.
+    /// A coded column's id, and the codes of its values, after that of a missing one.
     listed: (Option<u64>, Vec<u32>),
     keys: Vec<u64>,
 }
 
 impl Encoder {
     pub fn new(simd: Backend) -> Self {
-        let (dtype, small, large, texts, listed, keys) = Default::default();
-        Self { simd, dtype, small, large, texts, listed, keys }
+        let (floats, texts, listed, keys) = Default::default();
+        Self { simd, floats, texts, listed, keys }
     }
 
     /// Fills `out` with the codes of the rows from `start` on.
@@ -51,7 +48,7 @@ impl Encoder {
                 code(labels, &values[row], row).map(|code| *slot = code)
             }),
             Column::Bits(bits) => {
-                rows.zip(&mut *out).for_each(|(row, slot)| *slot = bits.get(row).into());
+                out.iter_mut().zip(bits.unpack(rows)).for_each(|(slot, bit)| *slot = bit.into());
                 relabel(start, labels, out, 2, |bit| Label::Bool(bit == 1))
             }
             Column::Nullable { values, mask } => {
@@ -121,35 +118,38 @@ impl Encoder {
         out: &mut [u32],
         valid: Option<&[bool]>,
     ) -> Outcome {
-        if self.dtype.replace(numbers.dtype) != Some(numbers.dtype) {
-            self.small.clear();
-            self.large.clear();
+        numbers.read_i32(start, bytemuck::cast_slice_mut(out), self.simd);
+        if numbers.dtype == Dtype::Bool {
+            blank_out(out, valid, UNSEEN, self.simd);
+            return relabel(start, labels, out, 2, |bit| Label::Bool(bit == 1));
+        }
+        labels.wholes().translate(out);
+        if let Some(row) = first_missing(valid) {
+            blank_out(out, valid, code(labels, &Label::Missing, start + row)?, self.simd);
+        }
+        if !has_unseen(out, self.simd) {
+            return Ok(());
         }
         self.keys.resize(out.len(), 0);
         numbers.read_keys(start, &mut self.keys, self.simd);
-        let mut missing = None;
-        for (i, (slot, &key)) in out.iter_mut().zip(&self.keys).enumerate() {
-            if valid.is_some_and(|valid| !valid[i]) {
-                *slot = missing_code(&mut missing, labels, start + i)?;
-                continue;
-            }
-            let place = key.wrapping_add(BELOW);
-            let known = match self.small.get(place as usize) {
-                Some(&code) => code,
-                None => self.large.get(&key).copied().unwrap_or(UNSEEN),
+        let keys = &self.keys[..out.len()];
+        match numbers.dtype {
+            Dtype::U64 => labels.wholes().find_hashed(out, |row| keys[row].into()),
+            dtype if dtype.is_float() => {}
+            _ => labels.wholes().find_hashed(out, |row| (keys[row] as i64).into()),
+        }
+        let rows = out.iter_mut().zip(keys).zip(start..);
+        for ((slot, &key), row) in rows.filter(|((slot, _), _)| **slot == UNSEEN) {
+            *slot = match numbers.dtype.is_float().then(|| self.floats.entry(key)) {
+                Some(Entry::Occupied(known)) => *known.get(),
+                Some(Entry::Vacant(new)) => {
+                    *new.insert(code(labels, &numbers.dtype.label(key), row)?)
+                }
+                None => {
+                    let found = labels.code_of_whole(numbers.dtype.whole(key));
+                    found.map_err(|problem| BadValue { row, problem })?
+                }
             };
-            *slot = known;
-            if known == UNSEEN {
-                *slot = code(labels, &numbers.dtype.label(key), start + i)?;
-                // The array may be sparse, but not so sparse that filling it costs more than hashing.
-                if place < ABOVE.min(1024 + 256 * labels.labels().len() as u64) {
-                    self.small.resize(self.small.len().max(place as usize + 1), UNSEEN);
-                }
-                match self.small.get_mut(place as usize) {
-                    Some(cached) => *cached = *slot,
-                    None => _ = self.large.insert(key, *slot),
-                }
-            }
         }
         Ok(())
     }
@@ -189,32 +189,32 @@ impl Encoder {
         // Taken out, because encoding one of the values needs the rest of `self`.
         let (listed_id, mut listed) = std::mem::take(&mut self.listed);
         if listed_id != Some(*id) {
-            listed = vec![UNSEEN; values.len()];
+            listed = vec![UNSEEN; values.len() + 2];
         }
-        let mut indexes = std::mem::take(&mut self.keys);
-        indexes.resize(out.len(), 0);
-        codes.read_keys(start, &mut indexes, self.simd);
-        if let Some(valid) = valid {
-            let masked = indexes.iter_mut().zip(valid);
-            masked.for_each(|(index, &valid)| *index |= u64::from(valid).wrapping_sub(1));
-        }
-        let mut missing = None;
-        for ((slot, &index), row) in out.iter_mut().zip(&indexes).zip(start..) {
-            *slot = match listed.get_mut(index as usize) {
-                Some(cached) if *cached == UNSEEN => {
-                    self.encode(values, index as usize, labels, std::slice::from_mut(cached))
-                        .map_err(|bad| BadValue { row, ..bad })?;
-                    *cached
-                }
-                Some(cached) => *cached,
-                None if (index as i64) < 0 => missing_code(&mut missing, labels, row)?,
-                None => {
+        codes.read_i32(start, bytemuck::cast_slice_mut(out), self.simd);
+        blank_out(out, valid, -1_i32 as u32, self.simd);
+        translate(&listed, -1, out);
+        if has_unseen(out, self.simd) {
+            let mut indexes = vec![0; out.len()];
+            codes.read_keys(start, &mut indexes, self.simd);
+            blank_out(&mut indexes, valid, u64::MAX, self.simd);
+            for ((slot, index), row) in out.iter_mut().zip(indexes).zip(start..) {
+                let place = (index as i64).max(-1).saturating_add(1) as usize;
+                let Some(cached) = listed[..=values.len()].get_mut(place) else {
                     let problem = format!("code {index} has no category; rebuild the column");
                     return Err(BadValue { row, problem });
+                };
+                match (*cached, place) {
+                    (UNSEEN, 0) => *cached = code(labels, &Label::Missing, row)?,
+                    (UNSEEN, _) => self
+                        .encode(values, place - 1, labels, std::slice::from_mut(cached))
+                        .map_err(|bad| BadValue { row, ..bad })?,
+                    _ => {}
                 }
-            };
+                *slot = *cached;
+            }
         }
-        (self.listed, self.keys) = ((Some(*id), listed), indexes);
+        self.listed = (Some(*id), listed);
         Ok(())
     }
 }
@@ -223,16 +223,22 @@ fn code(labels: &mut Dictionary, label: &Label, row: usize) -> Result<u32, BadVa
     labels.code(label).map_err(|problem| BadValue { row, problem })
 }
 
-#[inline(always)]
-fn missing_code(
-    cached: &mut Option<u32>,
-    labels: &mut Dictionary,
-    row: usize,
-) -> Result<u32, BadValue> {
-    match *cached {
-        Some(code) => Ok(code),
-        None => Ok(*cached.insert(code(labels, &Label::Missing, row)?)),
-    }
+fn first_missing(valid: Option<&[bool]>) -> Option<usize> {
+    valid?.iter().position(|valid| !valid)
+}
+
+/// Puts `blank` in the rows that are not valid.
+fn blank_out<T: Copy>(rows: &mut [T], valid: Option<&[bool]>, blank: T, simd: Backend) {
+    let Some(valid) = valid else { return };
+    vectorized!(simd, |_| {
+        rows.iter_mut()
+            .zip(valid)
+            .for_each(|(row, &valid)| *row = select_unpredictable(valid, *row, blank));
+    });
+}
+
+fn has_unseen(codes: &[u32], simd: Backend) -> bool {
+    vectorized!(simd, |_| codes.iter().fold(0, |most, &code| most.max(code)) == UNSEEN)
 }
 
 fn look_up(

@@ -71,6 +71,13 @@ impl Bits<'_> {
     fn get(&self, row: usize) -> bool {
         self.bytes[(self.offset + row) / 8] >> ((self.offset + row) % 8) & 1 == 1
     }
+
+    fn unpack(&self, rows: Range<usize>) -> Vec<bool> {
+        let (first, end) = (self.offset + rows.start, self.offset + rows.end);
+        let eights = self.bytes[first / 8..end.div_ceil(8)].iter();
+        let eights = eights.map(|byte| std::array::from_fn::<_, 8, _>(|i| byte >> i & 1 == 1));
+        eights.collect::<Vec<_>>().as_flattened()[first % 8..][..rows.len()].to_vec()
+    }
 }
 
 /// Says which rows hold a value. What lies under the others is arbitrary.
@@ -82,10 +89,10 @@ pub enum Mask<'a> {
 impl Mask<'_> {
     fn validity(&self, rows: Range<usize>, simd: Backend) -> Vec<bool> {
         match self {
-            Self::Valid(bits) => rows.map(|row| bits.get(row)).collect(),
+            Self::Valid(bits) => bits.unpack(rows),
             Self::Missing(flags) => {
                 let mut keys = vec![0; rows.len()];
-                flags.read_keys(rows.start, &mut keys, simd);
+                flags.read_i32(rows.start, &mut keys, simd);
                 keys.iter().map(|&flag| flag == 0).collect()
             }
         }

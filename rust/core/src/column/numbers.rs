@@ -1,7 +1,6 @@
 //! Numbers of any width, byte order and spacing.
 
 use bytemuck::Pod;
-use half::f16;
 
 use super::Strided;
 use crate::labels::Label;
@@ -57,10 +56,15 @@ impl Dtype {
     pub fn label(self, key: u64) -> Label {
         match self {
             Self::Bool => Label::Bool(key != 0),
-            Self::U64 => Label::Int(key.into()),
             _ if self.is_float() => Label::from_float(f64::from_bits(key)),
-            _ => Label::Int((key as i64).into()),
+            _ => Label::Int(self.whole(key)),
         }
+    }
+
+    /// The value of an integer type's key.
+    #[inline(always)]
+    pub fn whole(self, key: u64) -> i128 {
+        if self == Self::U64 { key.into() } else { (key as i64).into() }
     }
 }
 
@@ -70,6 +74,18 @@ pub struct Numbers<'a> {
     pub dtype: Dtype,
     /// Whether the byte order is not this machine's.
     pub swapped: bool,
+}
+
+/// The value of a float16, with no branch, so that a loop over many is vectorised.
+#[inline(always)]
+fn widen_half(bits: u16) -> f32 {
+    let (sign, rest) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff));
+    let size = match rest {
+        ..0x400 => (rest as i32 as f32 / (1 << 24) as f32).to_bits(),
+        0x400..0x7c00 => (rest << 13) + (112 << 23),
+        _ => rest << 13 | 0xff << 23,
+    };
+    f32::from_bits(sign | size)
 }
 
 /// Fills `$out` from `$this`, with one expression for integers and one for floats widened to f64.
@@ -89,7 +105,7 @@ macro_rules! convert {
             Dtype::U32 => $this.gather::<4, _, _>($start, $out, |$int: u32| $of_int),
             Dtype::U64 => $this.gather::<8, _, _>($start, $out, |$int: u64| $of_int),
             Dtype::F16 => $this.gather::<2, _, _>($start, $out, |bits: u16| {
-                let $real = f16::from_bits(bits).to_f64_const();
+                let $real = f64::from(widen_half(bits));
                 $of_real
             }),
             Dtype::F32 => $this.gather::<4, _, _>($start, $out, |single: f32| {
@@ -149,31 +165,38 @@ impl<'a> Numbers<'a> {
         vectorized!(simd, |_| convert!(self, start, out, |int| int as f64, |real| real));
     }
 
-    /// Returns false, leaving `out` arbitrary, unless every value is whole and fits.
+    /// Returns whether every value is whole and above `i32::MIN`, which the others become.
     #[allow(clippy::unnecessary_cast)]
     pub fn read_i32(&self, start: usize, out: &mut [i32], simd: Backend) -> bool {
         // Adding this leaves a small whole number in the low bits, with no conversion instruction.
         const SHIFT: f64 = (3_u64 << 51) as f64;
         vectorized!(simd, |_| {
-            let mut lost = 0_u64;
             convert!(
                 self,
                 start,
                 out,
                 |int| {
-                    let wide = int as i64;
-                    let wrapped = if int > 0 { wide as u64 >> 63 } else { 0 };
-                    lost |= wide.wrapping_add(1 << 31) as u64 >> 32 | wrapped;
-                    int as i32
+                    let fits = (int as i128) >= i32::MIN.into() && (int as i128) <= i32::MAX.into();
+                    if fits { int as i32 } else { i32::MIN }
                 },
                 |real| {
                     let shifted = real + SHIFT;
                     let exact = (shifted - SHIFT == real) & (real.abs() <= f64::from(i32::MAX));
-                    lost |= u64::from(!exact);
-                    shifted.to_bits() as i32
+                    if exact { shifted.to_bits() as i32 } else { i32::MIN }
                 }
             );
-            lost == 0
+            out.iter().fold(i32::MAX, |least, &value| least.min(value)) > i32::MIN
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_float16_has_the_value_that_the_half_crate_gives_it() {
+        for bits in 0..=u16::MAX {
+            let (found, expected) = (super::widen_half(bits), half::f16::from_bits(bits).to_f32());
+            assert!(found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan());
+        }
     }
 }

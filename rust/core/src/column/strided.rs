@@ -110,9 +110,14 @@ impl<'a> Strided<'a> {
                     *slot = convert(*item);
                 }
             } else {
-                for slot in now.iter_mut() {
-                    *slot = convert(self.bytes[at..at + N].try_into().unwrap());
-                    at = at.wrapping_add_signed(self.inner.1);
+                // Packed first, so that the conversion is vectorised.
+                for slots in now.chunks_mut(128) {
+                    let packed = &mut [[0; N]; 128][..slots.len()];
+                    for item in &mut *packed {
+                        *item = self.bytes[at..at + N].try_into().unwrap();
+                        at = at.wrapping_add_signed(self.inner.1);
+                    }
+                    slots.iter_mut().zip(packed).for_each(|(slot, item)| *slot = convert(*item));
                 }
             }
             start += now.len();

@@ -1,5 +1,7 @@
 //! Takes over cells that another engine has already counted.
 
+use super::table::Table;
+use super::tally::Share;
 use super::{Batch, Cell, Entry, Ledger, Tally, pairs};
 use crate::column::{Column, Encoder};
 use crate::error::Field;
@@ -51,14 +53,10 @@ impl Ledger {
             let plain = Entry::unweighted(cell, rows[row]);
             sums.map_or(plain, |sums| Entry { mass: sums[row][0], squares: sums[row][1], ..plain })
         };
-        let tables = pairs(self.systems()).map(|pair| (0..len).map(move |row| entry(row, pair)));
-        let lists = lists.map(Dictionary::into_labels);
-        self.with_tally(Tally::from_entries(
-            runtime,
-            lists,
-            tables,
-            self.systems(),
-            sums.is_some(),
-        )?)
+        let table = |pair| Table::holding((0..len).map(|row| entry(row, pair)), sums.is_some());
+        let (lists, tables) =
+            (lists.map(Dictionary::into_labels), pairs(self.systems()).map(table));
+        let share = Share { tables: tables.collect(), ..Share::default() };
+        self.with_tally(Tally::from_shares(runtime, lists, vec![share], self.systems())?)
     }
 }

@@ -1,5 +1,7 @@
 //! The sorted, non-zero cells of one table.
 
+use std::ops::{AddAssign, BitOr, Range};
+
 use crate::parallel::Runtime;
 use crate::{Result, memory};
 
@@ -50,12 +52,54 @@ impl Cell {
         [self.truth(), self.a(), self.b()]
     }
 
+    /// Every code, in the order of [`Self::new`].
+    pub fn codes(self) -> [u32; 5] {
+        [self.slice(), self.group(), self.truth(), self.a(), self.b()]
+    }
+
     pub fn with_labels(self, [truth, a, b]: [u32; 3]) -> Self {
         Self::new(self.slice(), self.group(), truth, a, b)
     }
 
     pub fn with_place(self, slice: u32, group: u32) -> Self {
         Self::new(slice, group, self.truth(), self.a(), self.b())
+    }
+}
+
+impl BitOr for Cell {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// An [`Entry`] without its cell.
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    pub rows: u64,
+    pub mass: f64,
+    pub squares: f64,
+}
+
+impl Sums {
+    #[inline(always)]
+    pub fn unweighted(rows: u64) -> Self {
+        Self { rows, mass: rows as f64, squares: rows as f64 }
+    }
+
+    #[inline(always)]
+    pub fn of(self, cell: Cell) -> Entry {
+        Entry { cell, rows: self.rows, mass: self.mass, squares: self.squares }
+    }
+}
+
+impl AddAssign for Sums {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.mass += other.mass;
+        self.squares += other.squares;
     }
 }
 
@@ -73,7 +117,12 @@ pub struct Entry {
 impl Entry {
     #[inline(always)]
     pub fn unweighted(cell: Cell, rows: u64) -> Self {
-        Self { cell, rows, mass: rows as f64, squares: rows as f64 }
+        Sums::unweighted(rows).of(cell)
+    }
+
+    #[inline(always)]
+    pub fn sums(self) -> Sums {
+        Sums { rows: self.rows, mass: self.mass, squares: self.squares }
     }
 }
 
@@ -94,31 +143,6 @@ impl Cells {
         cells
     }
 
-    /// Gathers entries that come in any order and may repeat a cell.
-    pub fn collect(
-        runtime: &Runtime,
-        mut entries: impl Iterator<Item = Entry>,
-        weighted: bool,
-    ) -> Result<Self> {
-        let mut cells = Self::with_capacity(entries.size_hint().0, weighted);
-        // Usually they are in order already.
-        let late = entries.find(|&entry| {
-            let in_order = cells.cells.last().is_none_or(|last| *last <= entry.cell);
-            !in_order || {
-                cells.push(entry);
-                false
-            }
-        });
-        if late.is_some() {
-            let mut all: Vec<_> = cells.iter().chain(late).chain(entries).collect();
-            runtime.sort_by(&mut all, |x, y| x.cell.cmp(&y.cell))?;
-            let distinct = all.chunk_by(|x, y| x.cell == y.cell).count();
-            cells = Self::with_capacity(distinct, weighted);
-            all.into_iter().for_each(|entry| cells.push(entry));
-        }
-        Ok(cells)
-    }
-
     /// Appends an entry whose cell is not before the last one.
     #[inline(always)]
     pub fn push(&mut self, entry: Entry) {
@@ -134,6 +158,16 @@ impl Cells {
             if let Some(weights) = &mut self.weights {
                 weights.push([entry.mass, entry.squares]);
             }
+        }
+    }
+
+    /// Appends entries of distinct cells, in order, which come after those here.
+    #[inline(always)]
+    pub fn append(&mut self, entries: impl Iterator<Item = Entry> + Clone) {
+        self.cells.extend(entries.clone().map(|entry| entry.cell));
+        self.rows.extend(entries.clone().map(|entry| entry.rows));
+        if let Some(weights) = &mut self.weights {
+            weights.extend(entries.map(|entry| [entry.mass, entry.squares]));
         }
     }
 
@@ -166,15 +200,17 @@ impl Cells {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    pub fn in_slice(&self, slice: u32) -> impl Iterator<Item = Entry> {
+    /// Where the cells of one slice lie.
+    pub fn in_slice(&self, slice: u32) -> Range<usize> {
         let start = |slice| self.cells.partition_point(|cell| cell.slice() < slice);
-        (start(slice)..start(slice + 1)).map(|index| self.get(index))
+        start(slice)..start(slice + 1)
     }
 
-    /// Moves each entry to another cell, or drops it.
-    pub fn remap(&self, runtime: &Runtime, to: impl Fn(Cell) -> Option<Cell>) -> Result<Self> {
-        let moved = self.iter().filter_map(|entry| Some(Entry { cell: to(entry.cell)?, ..entry }));
-        Self::collect(runtime, moved, self.is_weighted())
+    pub fn trimmed(mut self) -> Self {
+        self.cells.shrink_to_fit();
+        self.rows.shrink_to_fit();
+        self.weights.iter_mut().for_each(Vec::shrink_to_fit);
+        self
     }
 
     /// The sum of two tables, after each is recoded in a way that keeps its order.
@@ -184,7 +220,7 @@ impl Cells {
         (right, recode_right): (&Self, impl Fn(Cell) -> Cell),
     ) -> Result<Self> {
         let weighted = left.is_weighted() || right.is_weighted();
-        let mut sum = Self::with_capacity(left.len().max(right.len()), weighted);
+        let mut sum = Self::with_capacity(left.len() + right.len(), weighted);
         let mut right = right.iter().map(|e| Entry { cell: recode_right(e.cell), ..e }).peekable();
         for (index, entry) in left.iter().enumerate() {
             if index % (1 << 18) == (1 << 18) - 1 {
@@ -197,6 +233,6 @@ impl Cells {
             sum.push(Entry { cell, ..entry });
         }
         right.for_each(|entry| sum.push(entry));
-        Ok(sum)
+        Ok(sum.trimmed())
     }
 }

@@ -3,18 +3,22 @@
 use std::ops::Range;
 
 use super::grid::Grid;
-use super::table::{BLOCK, Table};
+use super::table::{BLOCK, Block, Table};
+use super::tally::{Share, sizes};
 use super::vetting::Vetter;
-use super::{Ledger, Tally, pairs};
+use super::{Cell, Entry, Ledger, Tally, pairs};
 use crate::column::{Column, Encoder};
 use crate::error::Field;
 use crate::labels::Dictionary;
 use crate::parallel::{Runtime, ranges};
-use crate::simd::Backend;
 use crate::{Error, Result, refuse, vectorized};
 
-/// The most cells that a thread keeps in arrays.
-const ARRAY_CELLS: usize = 1 << 21;
+/// The most bytes that a thread keeps in arrays.
+const ARRAY_BYTES: usize = 1 << 24;
+/// The rows that a thread may log before it first sorts them.
+const LOG_ROWS: usize = 1 << 20;
+/// A group or slice of this many rows together, such as an image, is worth a grid of its own.
+const LONG_RUN: usize = 1 << 12;
 /// Products of sums of such weights still fit an f64.
 pub const MAX_WEIGHT: f64 = 1e50;
 
@@ -40,6 +44,14 @@ impl<'a> Batch<'a> {
         }
         Ok(())
     }
+
+    /// How many rows from `row` on are sure to share its group and slice, if that is many.
+    fn run_from(&self, row: usize) -> Option<usize> {
+        [&self.group, &self.slice].into_iter().flatten().try_fold(usize::MAX, |len, column| {
+            let Column::Repeated { times: times @ LONG_RUN.., .. } = column else { return None };
+            Some(len.min(times - row % times))
+        })
+    }
 }
 
 /// Codes one group or slice column.
@@ -51,7 +63,7 @@ struct Keys {
 
 /// Scratch space: nothing reaches a ledger until [`Ledger::with_counts`].
 pub struct Counter<'a> {
-    simd: Backend,
+    runtime: &'a Runtime<'a>,
     systems: usize,
     /// `None` where a refused label must be traced to its row, which a grid cannot do.
     grid: Option<Grid>,
@@ -71,16 +83,26 @@ pub struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(ledger: &'a Ledger, simd: Backend) -> Self {
-        Self::expecting(ledger, simd, 0, ledger.resolver().rules.labels.is_none())
+    pub fn new(ledger: &'a Ledger, runtime: &'a Runtime) -> Self {
+        Self::expecting(ledger, runtime, 0, ledger.resolver().rules.labels.is_none())
     }
 
-    pub(super) fn expecting(ledger: &'a Ledger, simd: Backend, rows: usize, grid: bool) -> Self {
+    pub(super) fn expecting(
+        ledger: &'a Ledger,
+        runtime: &'a Runtime,
+        rows: usize,
+        grid: bool,
+    ) -> Self {
         let from_file = ledger.resolver().from_file;
-        let keys = [Dictionary::of_slices(from_file), Dictionary::of_groups(from_file)]
-            .map(|dictionary| Keys { dictionary, encoder: Encoder::new(simd), codes: Vec::new() });
+        let keys = [Dictionary::of_slices(from_file), Dictionary::of_groups(from_file)].map(
+            |dictionary| Keys {
+                dictionary,
+                encoder: Encoder::new(runtime.simd),
+                codes: Vec::new(),
+            },
+        );
         Self {
-            simd,
+            runtime,
             systems: ledger.systems(),
             grid: grid.then(Grid::default),
             full: Vec::new(),
@@ -104,33 +126,62 @@ impl<'a> Counter<'a> {
 
     pub(super) fn count_rows(&mut self, batch: &Batch, mut rows: Range<usize>) -> Result<()> {
         while let Some(counted @ 1..) = self.count_on_grid(batch, rows.clone()) {
+            if batch.columns().count() > 2 {
+                self.empty_grid(batch, rows.start)?;
+            }
             rows.start += counted;
         }
-        ranges(rows, BLOCK).try_for_each(|block| self.count_block(batch, block))
+        ranges(rows, BLOCK).try_for_each(|block| self.count_block(batch, block))?;
+        let (slack, sizes) = (LOG_ROWS / self.tables.len().max(1), self.sizes());
+        self.tables.iter_mut().try_for_each(|table| table.tidy(self.runtime, sizes, slack))
     }
 
-    /// Counts the first of `rows` if they are plain numbers, and says how many.
+    fn sizes(&self) -> [usize; 5] {
+        let lists = [&self.labels, &self.keys[1].dictionary, &self.keys[0].dictionary];
+        sizes(lists.map(|list| list.labels().len()), self.systems)
+    }
+
+    /// Counts the first of `rows` if they are plain numbers of one group and slice, and says how many.
     fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Option<usize> {
-        let grid =
-            self.grid.as_mut().filter(|_| !rows.is_empty() && batch.columns().count() == 2)?;
+        let suits = !rows.is_empty() && self.systems == 1 && batch.weight.is_none();
+        let (grid, run) = (self.grid.as_mut().filter(|_| suits)?, batch.run_from(rows.start)?);
         let pieces = (batch.truth.piece_at(rows.start), batch.preds[0].piece_at(rows.start));
         let ((Column::Numbers(truth), of_truth), (Column::Numbers(pred), of_pred)) = pieces else {
             return None;
         };
-        let len = rows.end.min(of_truth.end).min(of_pred.end) - rows.start;
+        let len = (rows.end.min(of_truth.end).min(of_pred.end) - rows.start).min(run);
         if !grid.has_room_for(len) {
             self.full.extend(grid.take());
         }
         let sides = [(truth, rows.start - of_truth.start), (pred, rows.start - of_pred.start)];
-        Some(grid.count(sides, len, self.expected, self.simd))
+        Some(grid.count(sides, len, self.expected.min(run), self.runtime.simd))
     }
 
-    fn count_block(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
+    /// Moves what the grid counted to the table, under the group and slice of `row`.
+    fn empty_grid(&mut self, batch: &Batch, row: usize) -> Result<()> {
+        let Some(tally) = self.grid.as_mut().and_then(Grid::take) else { return Ok(()) };
+        self.open_tables();
+        self.code_places(batch, row..row + 1)?;
+        let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
+        let codes = tally.labels.iter().map(|label| self.labels.code(label).map_err(Error::Input));
+        let codes = codes.collect::<Result<Vec<_>>>()?;
+        self.tables[0].extend(tally.tables[0].iter().map(|entry| {
+            let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
+            Entry { cell: Cell::new(slice, group, truth, a, b), ..entry }
+        }));
+        Ok(())
+    }
+
+    fn open_tables(&mut self) {
         if self.tables.is_empty() {
-            self.encoders.resize_with(1 + self.systems, || Encoder::new(self.simd));
+            self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
             self.codes.resize_with(1 + self.systems, Vec::new);
             self.tables.resize_with(pairs(self.systems).count(), Table::default);
         }
+    }
+
+    fn count_block(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        self.open_tables();
         let columns = std::iter::once(&batch.truth).chain(&batch.preds);
         for (i, (column, codes)) in columns.zip(&mut self.codes).enumerate() {
             codes.resize(rows.len(), 0);
@@ -139,6 +190,25 @@ impl<'a> Counter<'a> {
             encoded.map_err(|bad| bad.in_field(field))?;
         }
         self.vetter.check_rows(self.labels.labels(), &self.codes, rows.start)?;
+        self.code_places(batch, rows.clone())?;
+        if let Some(column) = &batch.weight {
+            self.read_weights(column, rows)?;
+        }
+
+        let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
+        let ([slice, group], sizes) = (&self.keys, self.sizes());
+        // An array must repay its clearing and reading. Without groups or slices, a log is cheap.
+        let worth = if sizes[..2] == [0, 0] { self.expected } else { 8 * self.expected };
+        let budget = (ARRAY_BYTES / self.tables.len()).min(8192 + worth);
+        for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
+            let second = if a == b { &[][..] } else { &self.codes[1 + b] };
+            let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
+            table.add(&Block { codes, sizes, weights }, budget, self.runtime.simd);
+        }
+        Ok(())
+    }
+
+    fn code_places(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
         let places = [(&batch.slice, Field::Slice), (&batch.group, Field::Group)];
         for (Keys { dictionary, encoder, codes }, (column, field)) in
             self.keys.iter_mut().zip(places)
@@ -149,29 +219,17 @@ impl<'a> Counter<'a> {
                 encoded.map_err(|bad| bad.in_field(field))?;
             }
         }
-        if let Some(column) = &batch.weight {
-            self.read_weights(column, rows)?;
-        }
-
-        let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
-        let budget = (ARRAY_CELLS / self.tables.len()).min(4096 + 4 * self.expected);
-        let [slices, groups] = self.keys.each_ref().map(|keys| keys.dictionary.labels().len());
-        let (labels, [slice, group]) = (self.labels.labels().len(), &self.keys);
-        for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
-            let (second, seconds) =
-                if a == b { (&[][..], 0) } else { (&*self.codes[1 + b], labels) };
-            let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
-            table.add(codes, [slices, groups, labels, labels, seconds], weights, budget, self.simd);
-        }
         Ok(())
     }
 
     fn read_weights(&mut self, column: &Column, rows: Range<usize>) -> Result<()> {
         let (weights, field) = (&mut self.weights, Field::Weight);
         weights.resize(rows.len(), 0.0);
-        column.read_floats(rows.start, weights, self.simd).map_err(|bad| bad.in_field(field))?;
+        column
+            .read_floats(rows.start, weights, self.runtime.simd)
+            .map_err(|bad| bad.in_field(field))?;
         let valid = |weight: &f64| (0.0..=MAX_WEIGHT).contains(weight);
-        if vectorized!(self.simd, |_| weights.iter().fold(true, |all, w| all & valid(w))) {
+        if vectorized!(self.runtime.simd, |_| weights.iter().fold(true, |all, w| all & valid(w))) {
             return Ok(());
         }
         let at = weights.iter().take_while(|weight| valid(weight)).count();
@@ -188,32 +246,42 @@ impl<'a> Counter<'a> {
     }
 
     /// The tally of everything that these counters counted.
-    pub(super) fn finish(runtime: &Runtime, mut counters: Vec<Self>) -> Result<Option<Tally>> {
+    pub(super) fn finish(
+        runtime: &Runtime,
+        mut counters: Vec<Self>,
+        systems: usize,
+    ) -> Result<Tally> {
         let mut grids = counters.iter_mut().filter_map(|counter| counter.grid.as_mut());
         if let Some(first) = grids.next() {
             grids.for_each(|other| first.absorb(other));
         }
-        let mut total: Option<Tally> = None;
-        for counter in counters {
-            for part in counter.into_tallies(runtime)? {
-                total = Some(match total {
-                    Some(total) => total.merge(runtime, &part)?,
-                    None => part,
-                });
+        let (mut parts, mut shares, mut common) = (Vec::new(), Vec::new(), None);
+        for Self { grid, full, labels, keys, tables, .. } in counters {
+            parts.extend(full.into_iter().chain(grid.and_then(|mut grid| grid.take())));
+            if tables.is_empty() {
+                continue;
             }
+            let [slices, groups] = keys.map(|keys| keys.dictionary);
+            let mut share = Share { tables, ..Share::default() };
+            match &mut common {
+                None => common = Some([labels, groups, slices]),
+                Some(common) => {
+                    for (i, own) in [labels, groups, slices].into_iter().enumerate() {
+                        share.codes[i] = common[i].absorb(runtime, own)?;
+                    }
+                }
+            }
+            shares.push(share);
         }
-        Ok(total)
-    }
-
-    fn into_tallies(mut self, runtime: &Runtime) -> Result<Vec<Tally>> {
-        self.full.extend(self.grid.as_mut().and_then(Grid::take));
-        if !self.tables.is_empty() {
-            let [slices, groups] = self.keys.map(|keys| keys.dictionary.into_labels());
-            let lists = [self.labels.into_labels(), groups, slices];
-            let tables = self.tables.into_iter().map(Table::into_entries);
-            let weighted = !self.weights.is_empty();
-            self.full.push(Tally::from_entries(runtime, lists, tables, self.systems, weighted)?);
+        if let Some(common) = common {
+            parts.push(Tally::from_shares(
+                runtime,
+                common.map(Dictionary::into_labels),
+                shares,
+                systems,
+            )?);
         }
-        Ok(self.full)
+        let last = parts.pop().unwrap_or_else(|| Tally::empty(systems));
+        parts.iter().try_fold(last, |sum, part| sum.merge(runtime, part))
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::backlog::{Backlog, LONGEST_BATCH};
 use super::vetting::Vetter;
 use super::{Batch, Counter, Tally, View, pairs};
-use crate::column::Column;
+use crate::column::{Column, Dtype, Numbers};
 use crate::error::{quoted, some_of};
-use crate::labels::{Label, Resolver, Rules, mixed_kinds};
+use crate::labels::{Kind, Label, Resolver, Rules, mixed_kinds};
 use crate::parallel::{Runtime, ranges};
+use crate::simd::Backend;
 use crate::{Error, Result, refuse};
 
 /// The input bytes in one task: enough to hide its start, and few enough to cancel promptly.
@@ -31,7 +33,7 @@ pub struct Setup {
 }
 
 /// Immutable, so a failed update cannot harm it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Ledger {
     resolver: Arc<Resolver>,
     pub setup: Setup,
@@ -39,13 +41,15 @@ pub struct Ledger {
     example: Option<Label>,
     /// Each is far smaller than the one before, so a small update costs only its own size.
     parts: Vec<Arc<Tally>>,
+    /// Only ever beside some parts.
+    backlog: Option<Arc<Backlog>>,
 }
 
 impl Ledger {
     pub fn new(rules: Rules, from_file: bool, setup: Setup) -> Result<Self> {
         let resolver = Arc::new(Resolver::new(rules, from_file)?);
         let example = resolver.declared_classes().next().cloned();
-        Ok(Self { resolver, setup, example, parts: Vec::new() })
+        Ok(Self { resolver, setup, example, parts: Vec::new(), backlog: None })
     }
 
     /// A ledger with these options and no rows, for other systems.
@@ -74,7 +78,8 @@ impl Ledger {
     /// The rows held, skipped ones included, and at least how many distinct labels they have.
     pub fn size(&self) -> (u64, usize) {
         let labels = self.parts.iter().map(|part| part.labels.len()).max();
-        (self.parts.iter().map(|part| part.rows).sum(), labels.unwrap_or(0))
+        let waiting = self.backlog.as_ref().map_or(0, |backlog| backlog.rows as u64);
+        (self.parts.iter().map(|part| part.rows).sum::<u64>() + waiting, labels.unwrap_or(0))
     }
 
     pub(super) fn vetter(&self) -> Vetter<'_> {
@@ -87,13 +92,13 @@ impl Ledger {
         let rows = batch.truth.len();
         let row_cost = batch.columns().map(Column::row_bytes).sum::<usize>() * self.systems();
         let tasks = || ranges(0..rows, (TASK_BYTES / row_cost).next_power_of_two().min(1 << 19));
-        let counter = |grid| Counter::expecting(self, runtime.simd, rows, grid);
+        let counter = |grid| Counter::expecting(self, runtime, rows, grid);
         let counters = runtime.fold(
             tasks(),
             || counter(true),
             |counter, rows| counter.count_rows(batch, rows),
         )?;
-        let outcome = self.with_counts(runtime, counters);
+        let outcome = self.with_tally(Counter::finish(runtime, counters, self.systems())?);
         if let Err(Error::Input(_)) = outcome {
             // One careful pass finds the row.
             let mut careful = counter(false);
@@ -107,8 +112,7 @@ impl Ledger {
 
     /// A ledger with these options that holds only what `counters` counted.
     pub fn with_counts(&self, runtime: &Runtime, counters: Vec<Counter>) -> Result<Self> {
-        let tally = Counter::finish(runtime, counters)?;
-        self.with_tally(tally.unwrap_or_else(|| Tally::empty(self.systems())))
+        self.with_tally(Counter::finish(runtime, counters, self.systems())?)
     }
 
     /// A ledger with these options that holds only `tally`, if the rules allow its labels.
@@ -121,7 +125,46 @@ impl Ledger {
     fn holding(&self, tally: Tally) -> Self {
         let parts = Vec::from_iter((tally.rows > 0).then(|| Arc::new(tally)));
         let (resolver, setup) = (self.resolver.clone(), self.setup.clone());
-        Self { resolver, setup, example: self.example.clone(), parts }
+        Self { resolver, setup, example: self.example.clone(), parts, backlog: None }
+    }
+
+    /// This ledger and a small batch, which is counted later. `None` unless that cannot fail.
+    pub fn deferring(&self, truth: &Numbers, pred: &Numbers, simd: Backend) -> Option<Self> {
+        let (first, len) = (self.parts.first()?, truth.len());
+        let suits = (1..=LONGEST_BATCH).contains(&len)
+            && pred.len() == len
+            && ![truth.dtype, pred.dtype].contains(&Dtype::Bool)
+            && self.example.as_ref()?.kind() == Some(Kind::Number)
+            && (first.groups.is_empty() && first.slices.is_empty())
+            && (self.setup.threshold.is_none() && !self.setup.is_comparison)
+            && self.size().0 < Tally::MAX_ROWS / 2
+            && self.backlog.as_ref().is_none_or(|backlog| backlog.is_open());
+        let mut batch = suits.then(|| vec![0; 2 * len])?;
+        let (truths, preds) = batch.split_at_mut(len);
+        let whole = truth.read_i32(0, truths, simd) && pred.read_i32(0, preds, simd);
+        (whole && self.resolver.accepts(&batch)).then(|| {
+            let backlog = Backlog::new(batch, self.backlog.clone());
+            Self { backlog: Some(backlog.into()), ..self.clone() }
+        })
+    }
+
+    /// The same rows, with none waiting.
+    fn settled(&self, runtime: &Runtime) -> Result<Self> {
+        let mut settled = Self { backlog: None, ..self.clone() };
+        let Some(backlog) = &self.backlog else { return Ok(settled) };
+        if backlog.tally.get().is_none() {
+            let (truths, preds): (Vec<_>, Vec<_>) = backlog.batches().unzip();
+            let (truths, preds) = (truths.concat(), preds.concat());
+            let [truth, pred] =
+                [&truths, &preds].map(|all| Column::Numbers(Numbers::from_slice(all, Dtype::I32)));
+            let batch = Batch { truth, preds: vec![pred], weight: None, group: None, slice: None };
+            _ = backlog.tally.set(settled.count(runtime, &batch)?.tally(runtime)?);
+        }
+        backlog
+            .tally
+            .get()
+            .map_or(Ok(()), |tally| stack(runtime, &mut settled.parts, tally.clone()))?;
+        Ok(settled)
     }
 
     pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
@@ -137,14 +180,8 @@ impl Ledger {
         }
         Tally::checked_rows(mine.parts.iter().chain(&theirs.parts).map(|part| part.rows))?;
         let mut parts = mine.parts;
-        for mut part in theirs.parts {
-            parts.first().map_or(Ok(()), |first| first.check_fits(&part))?;
-            while let Some(older) = parts.pop_if(|older| older.size() <= 4 * part.size()) {
-                part = Arc::new(older.merge(runtime, &part)?);
-            }
-            parts.push(part);
-        }
-        Ok(Self { resolver, setup, example: mine.example.or(theirs.example), parts })
+        theirs.parts.into_iter().try_for_each(|part| stack(runtime, &mut parts, part))?;
+        Ok(Self { resolver, setup, example: mine.example.or(theirs.example), parts, backlog: None })
     }
 
     /// The rules of a sum. A side that declares no labels, or is blank, follows the other.
@@ -173,7 +210,7 @@ impl Ledger {
 
     fn under(&self, runtime: &Runtime, resolver: &Arc<Resolver>) -> Result<Self> {
         if Arc::ptr_eq(&self.resolver, resolver) || self.resolver.rules == resolver.rules {
-            return Ok(self.clone());
+            return self.settled(runtime);
         }
         let fresh = Self::new(resolver.rules.clone(), resolver.from_file, self.setup.clone())?;
         fresh.with_tally(Tally::clone(&*self.tally(runtime)?))
@@ -197,7 +234,8 @@ impl Ledger {
 
     /// Everything counted.
     pub fn tally(&self, runtime: &Runtime) -> Result<Arc<Tally>> {
-        let mut parts = self.parts.iter().rev();
+        let settled = self.settled(runtime)?;
+        let mut parts = settled.parts.iter().rev();
         let Some(smallest) = parts.next() else { return Ok(Tally::empty(self.systems()).into()) };
         parts.try_fold(smallest.clone(), |sum, part| part.merge(runtime, &sum).map(Arc::new))
     }
@@ -224,6 +262,16 @@ impl Ledger {
         });
         slices.collect()
     }
+}
+
+/// Adds a part, and merges it with those that are not far larger.
+fn stack(runtime: &Runtime, parts: &mut Vec<Arc<Tally>>, mut part: Arc<Tally>) -> Result<()> {
+    parts.first().map_or(Ok(()), |first| first.check_fits(&part))?;
+    while let Some(older) = parts.pop_if(|older| older.size() <= 4 * part.size()) {
+        part = Arc::new(older.merge(runtime, &part)?);
+    }
+    parts.push(part);
+    Ok(())
 }
 
 impl Setup {

@@ -4,17 +4,23 @@
 //! [`Ledger`] keeps tallies together with those rules, and a [`View`] applies them.
 
 mod aggregated;
+mod array;
+mod backlog;
 mod cells;
 mod counter;
+mod gather;
 mod grid;
 mod ledger;
+mod log;
+mod packing;
+mod recoding;
 mod strip;
 mod table;
 mod tally;
 mod vetting;
 mod view;
 
-pub use cells::{Cell, Cells, Entry};
+pub use cells::{Cell, Cells, Entry, Sums};
 pub use counter::{Batch, Counter, MAX_WEIGHT};
 pub use ledger::{Ledger, Setup};
 pub use tally::{Tally, pairs};

@@ -268,10 +268,13 @@ impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
         }
         let mut add = |&index: &I| add(Into::<u32>::into(index) as usize);
         let (eights, rest) = indexes.as_chunks::<8>();
-        if ahead.iter().all(|&(_, step)| step <= 8) {
-            eights.iter().for_each(|eight| eight.iter().for_each(&mut add));
+        // Spread over these loops, the loads of later rows overlap with the counting.
+        if ahead.iter().all(|&(_, step)| step == 8) {
+            for (i, line) in eights.chunks(8).enumerate() {
+                ahead.iter().for_each(|&(start, _)| prefetch(start.wrapping_add(64 * i)));
+                line.iter().for_each(|eight| eight.iter().for_each(&mut add));
+            }
         } else {
-            // Spread over this loop, the loads of wide labels overlap with the counting.
             for (i, eight) in eights.iter().enumerate() {
                 ahead.iter().for_each(|&(start, step)| prefetch(start.wrapping_add(i * step)));
                 eight.iter().for_each(&mut add);

@@ -1,146 +1,146 @@
-//! Adds up blocks of coded rows: in an array while the codes are few, else in a hash table.
+//! Adds up blocks of coded rows: in an array while the codes are few, else by sorting a log.
 
-use hashbrown::HashMap;
+use std::convert::identity;
+use std::ops::Range;
 
-use super::{Cell, Entry};
+use super::array::Array;
+use super::gather::{Pile, gather};
+use super::log::Log;
+use super::packing::{Load, Packing};
+use super::recoding::recode;
+use super::{Cell, Cells, Entry};
+use crate::Result;
+use crate::parallel::Runtime;
 use crate::simd::Backend;
-use crate::vectorized;
 
+/// While labels keep arriving, an array of more bytes would be outgrown before it paid.
+const TRIAL_BYTES: usize = 1 << 15;
 /// The rows in a block. Its codes stay in the first-level cache.
 pub const BLOCK: usize = 1024;
 
-/// The codes of one block, in the order of [`Cell::new`]. A column that is absent is empty.
-pub type Codes<'a> = [&'a [u32]; 5];
-
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    rows: u64,
-    mass: f64,
-    squares: f64,
+pub struct Block<'a> {
+    /// In the order of [`Cell::new`]. A column that is absent is empty.
+    pub codes: [&'a [u32]; 5],
+    /// What the codes of each column are below; 0 for one that is absent.
+    pub sizes: [usize; 5],
+    pub weights: Option<&'a [f64]>,
 }
 
-impl Sums {
-    #[inline(always)]
-    fn of(rows: u64, weights: Option<&[f64]>) -> Self {
-        let Some(weights) = weights else {
-            return Self { rows, mass: rows as f64, squares: rows as f64 };
-        };
-        Self { rows, mass: weights.iter().sum(), squares: weights.iter().map(|w| w * w).sum() }
+impl Block<'_> {
+    pub fn len(&self) -> usize {
+        self.codes[2].len()
     }
 
-    #[inline(always)]
-    fn add(&mut self, other: Self) {
-        self.rows += other.rows;
-        self.mass += other.mass;
-        self.squares += other.squares;
+    fn entry(&self, row: usize) -> Entry {
+        let [slice, group, truth, a, b] = self.codes.map(|column| column.get(row).copied());
+        let [slice, group, truth, a] = [slice, group, truth, a].map(Option::unwrap_or_default);
+        let sums = self.weights.map_or(().sums(), |weights| weights[row].sums());
+        sums.of(Cell::new(slice, group, truth, a, b.unwrap_or(a)))
     }
 }
 
 #[derive(Default)]
 pub struct Table {
-    /// How many codes of each column the array has room for; 0 for a column that is absent.
-    shape: [usize; 5],
-    /// The array for rows without weights, and the one for rows with them. One is empty.
-    counts: Vec<u64>,
-    sums: Vec<Sums>,
-    sparse: HashMap<Cell, Sums>,
+    array: Array,
+    /// For rows without weights, and with them. One is empty.
+    log: Log<()>,
+    weighted_log: Log<f64>,
+    /// What outgrown arrays held, and rows whose codes do not fit a key.
+    loose: Vec<Entry>,
+    /// What the logs and `loose` held each time they filled up.
+    settled: Cells,
+    /// Those of the last block.
+    sizes: [usize; 5],
+    pub weighted: bool,
 }
 
 impl Table {
-    /// Adds rows whose codes are below `sizes`, in an array if that takes at most `budget` cells.
-    pub fn add(
-        &mut self,
-        codes: Codes,
-        sizes: [usize; 5],
-        weights: Option<&[f64]>,
-        budget: usize,
-        simd: Backend,
-    ) {
-        let len = codes[2].len();
-        if !self.make_room(sizes, weights.is_some(), budget) {
-            return self.add_sparse(codes, weights);
+    pub fn holding(entries: impl Iterator<Item = Entry>, weighted: bool) -> Self {
+        Self { loose: entries.collect(), weighted, ..Self::default() }
+    }
+
+    /// An array may take `budget` bytes.
+    pub fn add(&mut self, block: &Block, budget: usize, simd: Backend) {
+        self.weighted = block.weights.is_some();
+        let is_steady = std::mem::replace(&mut self.sizes, block.sizes) == block.sizes;
+        let fresh_budget = if is_steady { budget } else { budget.min(TRIAL_BYTES) };
+        if !self.array.is_empty() && !self.array.make_room(block, budget) {
+            let outgrown = std::mem::take(&mut self.array);
+            outgrown.visit(0..outgrown.places(), |entry| self.loose.push(entry));
         }
-        let indexes = &mut [0_u32; BLOCK][..len];
-        vectorized!(simd, |_| {
-            for (column, &size) in codes.iter().zip(&self.shape) {
-                for (index, code) in indexes.iter_mut().zip(*column) {
-                    *index = *index * size as u32 + code;
-                }
-            }
-        });
-        match weights {
-            None => indexes.iter().for_each(|&index| self.counts[index as usize] += 1),
-            Some(weights) => {
-                for (&index, &mass) in indexes.iter().zip(weights) {
-                    self.sums[index as usize].add(Sums { rows: 1, mass, squares: mass * mass });
-                }
-            }
+        if !self.array.is_empty() || self.array.make_room(block, fresh_budget) {
+            return self.array.add(block, simd);
+        }
+        match (Packing::of(block.sizes), block.weights) {
+            (Some(packing), None) => self.log.add(packing, block, &[(); BLOCK], simd),
+            (Some(packing), Some(weights)) => self.weighted_log.add(packing, block, weights, simd),
+            (None, _) => self.loose.extend((0..block.len()).map(|row| block.entry(row))),
         }
     }
 
-    fn make_room(&mut self, sizes: [usize; 5], weighted: bool, budget: usize) -> bool {
-        let ready = if weighted { !self.sums.is_empty() } else { !self.counts.is_empty() };
-        if ready && sizes.iter().zip(&self.shape).all(|(size, room)| size <= room) {
-            return true;
-        }
-        let (shape, entries) = (self.shape, self.take_array());
-        for Entry { cell, rows, mass, squares } in entries {
-            self.sparse.entry(cell).or_default().add(Sums { rows, mass, squares });
-        }
-        self.shape = std::array::from_fn(|i| match shape[i] {
-            room if sizes[i] <= room => room,
-            // Labels mostly come early, while groups keep coming.
-            _ if i < 2 => sizes[i].next_power_of_two(),
-            _ => sizes[i] + sizes[i] / 8,
-        });
-        let cells = self.shape.iter().fold(1_usize, |cells, &n| cells.saturating_mul(n.max(1)));
-        match (cells <= budget, weighted) {
-            (true, true) => self.sums = vec![Sums::default(); cells],
-            (true, false) => self.counts = vec![0; cells],
-            (false, _) => return false,
-        }
-        true
+    /// Adds cells that were counted elsewhere, without weights.
+    pub fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
+        self.loose.extend(entries);
     }
 
-    fn add_sparse(&mut self, codes: Codes, weights: Option<&[f64]>) {
-        let cell = |row: usize| cell_of(codes.map(|column| column.get(row).copied()));
-        let (mut start, len) = (0, codes[2].len());
-        while start < len {
-            let current = cell(start);
-            let end = (start + 1..len).find(|&row| cell(row) != current).unwrap_or(len);
-            let run = Sums::of((end - start) as u64, weights.map(|weights| &weights[start..end]));
-            self.sparse.entry(current).or_default().add(run);
-            start = end;
+    /// Keeps memory in proportion to the distinct cells, once `slack` rows are waiting.
+    pub fn tidy(&mut self, runtime: &Runtime, sizes: [usize; 5], slack: usize) -> Result<()> {
+        let waiting = self.log.places() + self.weighted_log.places() + 4 * self.loose.len();
+        if waiting > slack + 8 * self.settled.len() + 2 * sizes[2] {
+            let settled = gather(runtime, &self.piles([&[]; 3])[1..], sizes, self.weighted)?;
+            self.settled = settled;
+            self.loose.clear();
+            self.log.clear();
+            self.weighted_log.clear();
         }
+        Ok(())
     }
 
-    fn take_array(&mut self) -> impl Iterator<Item = Entry> + use<> {
-        let counts = std::mem::take(&mut self.counts).into_iter().map(|rows| Sums::of(rows, None));
-        let (all, shape) = (counts.chain(std::mem::take(&mut self.sums)), self.shape);
-        (0_u32..).zip(all).filter(|(_, sums)| sums.rows > 0).map(move |(mut index, sums)| {
-            let mut codes = [None; 5];
-            for (code, size) in codes.iter_mut().zip(shape).rev().filter(|(_, size)| *size > 0) {
-                (*code, index) = (Some(index % size as u32), index / size as u32);
-            }
-            Entry { cell: cell_of(codes), rows: sums.rows, mass: sums.mass, squares: sums.squares }
-        })
-    }
-
-    /// Everything added, in no order. A cell may come twice.
-    pub fn into_entries(mut self) -> impl Iterator<Item = Entry> {
-        let array = self.take_array();
-        let sparse = self.sparse.into_iter();
-        array.chain(sparse.map(|(cell, Sums { rows, mass, squares })| Entry {
-            cell,
-            rows,
-            mass,
-            squares,
-        }))
+    /// Everything added, the array first, under the new `codes` of the labels, groups and slices.
+    pub fn piles<'a>(&'a self, codes: [&'a [u32]; 3]) -> [impl Pile; 5] {
+        let stocks = [
+            Stock::Array(&self.array),
+            Stock::Log(&self.log),
+            Stock::WeightedLog(&self.weighted_log),
+            Stock::Loose(&self.loose),
+            Stock::Settled(&self.settled),
+        ];
+        stocks.map(|stock| (stock, codes))
     }
 }
 
-#[inline(always)]
-fn cell_of([slice, group, truth, a, b]: [Option<u32>; 5]) -> Cell {
-    let a = a.unwrap_or(0);
-    Cell::new(slice.unwrap_or(0), group.unwrap_or(0), truth.unwrap_or(0), a, b.unwrap_or(a))
+enum Stock<'a> {
+    Array(&'a Array),
+    Log(&'a Log<()>),
+    WeightedLog(&'a Log<f64>),
+    Loose(&'a [Entry]),
+    Settled(&'a Cells),
+}
+
+impl Pile for (Stock<'_>, [&[u32]; 3]) {
+    fn places(&self) -> usize {
+        match self.0 {
+            Stock::Array(array) => array.places(),
+            Stock::Log(log) => log.places(),
+            Stock::WeightedLog(log) => log.places(),
+            Stock::Loose(entries) => entries.len(),
+            Stock::Settled(cells) => cells.len(),
+        }
+    }
+
+    #[inline(always)]
+    fn visit(&self, places: Range<usize>, mut visit: impl FnMut(Entry)) {
+        let codes = self.1;
+        let visit = identity(
+            #[inline(always)]
+            |entry: Entry| visit(Entry { cell: recode(entry.cell, codes), ..entry }),
+        );
+        match self.0 {
+            Stock::Array(array) => array.visit(places, visit),
+            Stock::Log(log) => log.visit(places, visit),
+            Stock::WeightedLog(log) => log.visit(places, visit),
+            Stock::Loose(entries) => entries[places].iter().copied().for_each(visit),
+            Stock::Settled(cells) => places.map(|index| cells.get(index)).for_each(visit),
+        }
+    }
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use super::gather::gather;
+use super::recoding::{Sorted, keep_used, recode, union};
+use super::table::Table;
 use super::{Cell, Cells, Entry};
 use crate::labels::{Label, MAX_LABELS};
 use crate::parallel::Runtime;
@@ -28,6 +31,19 @@ pub fn pairs(systems: usize) -> impl Iterator<Item = (usize, usize)> {
     distinct.chain((systems == 1).then_some((0, 0)))
 }
 
+/// How many codes each column of a cell has, from the numbers of labels, groups and slices.
+pub(super) fn sizes([labels, groups, slices]: [usize; 3], systems: usize) -> [usize; 5] {
+    [slices, groups, labels, labels, if systems > 1 { labels } else { 0 }]
+}
+
+/// What one thread counted.
+#[derive(Default)]
+pub(super) struct Share {
+    pub tables: Vec<Table>,
+    /// Where its labels, groups and slices stand in the common lists; empty if it used those.
+    pub codes: [Vec<u32>; 3],
+}
+
 impl Tally {
     /// Counts are handed to users as signed 64-bit integers.
     pub const MAX_ROWS: u64 = i64::MAX as u64;
@@ -38,23 +54,30 @@ impl Tally {
         Self { labels, groups, slices, systems, tables, rows: 0 }
     }
 
-    /// Builds a tally from entries in any order, coded by lists of distinct labels in any order.
-    pub fn from_entries<E: Iterator<Item = Entry>>(
+    /// Builds a tally from lists of distinct labels, groups and slices, in any order.
+    pub(super) fn from_shares(
         runtime: &Runtime,
         [labels, groups, slices]: [Vec<Label>; 3],
-        tables: impl Iterator<Item = E>,
+        shares: Vec<Share>,
         systems: usize,
-        weighted: bool,
     ) -> Result<Self> {
-        let (labels, groups, slices) = (
-            Recoded::sorted(runtime, labels)?,
-            Recoded::sorted(runtime, groups)?,
-            Recoded::sorted(runtime, slices)?,
-        );
-        let codes = [&labels.codes[..], &groups.codes, &slices.codes];
-        let tables = tables.map(|entries| {
-            let entries = entries.map(|entry| Entry { cell: recode(entry.cell, codes), ..entry });
-            Cells::collect(runtime, entries, weighted).map(Arc::new)
+        let sizes = sizes([&labels, &groups, &slices].map(Vec::len), systems);
+        let sorted = |list| Sorted::of(runtime, list);
+        let (labels, groups, slices) = (sorted(labels)?, sorted(groups)?, sorted(slices)?);
+        let recoded = |share: &Share| {
+            let [of_labels, of_groups, of_slices] = &share.codes;
+            [labels.codes_of(of_labels), groups.codes_of(of_groups), slices.codes_of(of_slices)]
+        };
+        let codes: Vec<_> = shares.iter().map(recoded).collect();
+        let mut shares: Vec<_> = shares.into_iter().map(|share| share.tables.into_iter()).collect();
+        let tables = pairs(systems).map(|_| {
+            let tables: Vec<_> = shares.iter_mut().filter_map(Iterator::next).collect();
+            let piles = tables
+                .iter()
+                .zip(&codes)
+                .flat_map(|(table, codes)| table.piles(codes.each_ref().map(|codes| &**codes)));
+            let weighted = tables.iter().any(|table| table.weighted);
+            gather(runtime, &piles.collect::<Vec<_>>(), sizes, weighted).map(Arc::new)
         });
         let tables = tables.collect::<Result<Vec<_>>>()?;
         let rows = tables[0].total_rows();
@@ -77,7 +100,8 @@ impl Tally {
         Self::checked_rows(counts.iter().map(|(_, rows)| *rows))?;
         let filled = counts.iter().filter(|(_, rows)| *rows > 0);
         let entries = filled.map(|&([t, p], rows)| Entry::unweighted(Cell::plain(t, p), rows));
-        Self::from_entries(runtime, [labels, vec![], vec![]], [entries].into_iter(), 1, false)
+        let share = Share { tables: vec![Table::holding(entries, false)], ..Share::default() };
+        Self::from_shares(runtime, [labels, vec![], vec![]], vec![share], 1)
     }
 
     pub fn checked_rows(counts: impl IntoIterator<Item = u64>) -> Result<u64> {
@@ -159,58 +183,8 @@ impl Tally {
 
     /// The rows of one slice. It keeps every label, so that options may name one that it lacks.
     pub fn slice(&self, runtime: &Runtime, slice: u32) -> Result<Self> {
-        let tables = self.tables.iter().map(|cells| {
-            let lift = |e: Entry| Entry { cell: e.cell.with_place(0, e.cell.group()), ..e };
-            Cells::collect(runtime, cells.in_slice(slice).map(lift), cells.is_weighted())
-        });
-        let tables = tables.map(|cells| cells.map(Arc::new)).collect::<Result<Vec<_>>>()?;
+        let tables = self.tables.iter().map(|cells| cells.slice(runtime, slice).map(Arc::new));
+        let tables = tables.collect::<Result<Vec<_>>>()?;
         Ok(Self { slices: Arc::default(), rows: tables[0].total_rows(), tables, ..self.clone() })
     }
-}
-
-/// A sorted list of labels, and the place in it of each code of an earlier list.
-struct Recoded {
-    list: Arc<[Label]>,
-    codes: Vec<u32>,
-}
-
-impl Recoded {
-    fn sorted(runtime: &Runtime, labels: Vec<Label>) -> Result<Self> {
-        let mut coded: Vec<(Label, u32)> = labels.into_iter().zip(0..).collect();
-        runtime.sort_by(&mut coded, |x, y| x.0.cmp(&y.0))?;
-        let mut codes = vec![0; coded.len()];
-        coded.iter().zip(0..).for_each(|((_, old), new)| codes[*old as usize] = new);
-        Ok(Self { list: coded.into_iter().map(|(label, _)| label).collect(), codes })
-    }
-}
-
-/// An empty list of codes leaves them as they are.
-#[inline(always)]
-fn recode(cell: Cell, [labels, groups, slices]: [&[u32]; 3]) -> Cell {
-    let new = |codes: &[u32], code: u32| codes.get(code as usize).copied().unwrap_or(code);
-    let [truth, a, b] = cell.labels().map(|code| new(labels, code));
-    Cell::new(new(slices, cell.slice()), new(groups, cell.group()), truth, a, b)
-}
-
-/// Joins two sorted lists, and says where the labels of each went.
-fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> (Arc<[Label]>, [Vec<u32>; 2]) {
-    if left == right {
-        return (left.clone(), Default::default());
-    }
-    let (mut all, mut codes) = (Vec::new(), [Vec::new(), Vec::new()]);
-    loop {
-        let heads = [left.get(codes[0].len()), right.get(codes[1].len())];
-        let Some(next) = heads.into_iter().flatten().min() else { return (all.into(), codes) };
-        for (codes, _) in codes.iter_mut().zip(heads).filter(|(_, head)| *head == Some(next)) {
-            codes.push(all.len() as u32);
-        }
-        all.push(next.clone());
-    }
-}
-
-fn keep_used(labels: &[Label], used: &[bool]) -> (Arc<[Label]>, Vec<u32>) {
-    let kept = labels.iter().zip(used).filter(|(_, used)| **used).map(|(label, _)| label.clone());
-    let codes =
-        used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + u32::from(used))));
-    (kept.collect(), codes.collect())
 }

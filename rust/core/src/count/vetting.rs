@@ -24,7 +24,7 @@ impl<'a> Vetter<'a> {
 
     fn meet(&mut self, labels: &[Label]) {
         let rules = &self.resolver.rules;
-        for (code, label) in (0..).zip(labels).skip(self.roles.len()) {
+        for (code, label) in (self.roles.len() as u32..).zip(&labels[self.roles.len()..]) {
             let resolved = self.resolver.resolve(label);
             self.roles.push(resolved.role);
             self.doubtful |= resolved.role == Role::Undeclared

@@ -56,8 +56,12 @@ impl View {
             let [truth, a, b] = cell.labels().map(|code| roles[code as usize]);
             !resolver.skips(truth, a) && !resolver.skips(truth, b)
         };
+        let flat = match tally.groups.is_empty() && tally.slices.is_empty() {
+            true => cells.clone(),
+            false => Arc::new(cells.remap(runtime, |cell| Some(cell.with_place(0, 0)))?),
+        };
         let (mut uses, mut rows) = (vec![Use::None; known.len()], 0);
-        for Entry { cell, rows: count, .. } in cells.iter().filter(|entry| counted(entry.cell)) {
+        for Entry { cell, rows: count, .. } in flat.iter().filter(|entry| counted(entry.cell)) {
             rows += count;
             for (code, how) in
                 cell.labels().into_iter().zip([Use::True, Use::Predicted, Use::Predicted])
@@ -78,14 +82,12 @@ impl View {
         let unchanged =
             rows == tally.rows && (0..).zip(&codes[..roles.len()]).all(|(i, c)| i == *c);
         let recode = |cell: Cell| cell.with_labels(cell.labels().map(|code| codes[code as usize]));
-        let cells = match unchanged {
-            true => cells,
-            false => Arc::new(cells.remap(runtime, |cell| counted(cell).then(|| recode(cell)))?),
+        let shown = |cells: &Arc<Cells>| match unchanged {
+            true => Ok(cells.clone()),
+            false => cells.remap(runtime, |cell| counted(cell).then(|| recode(cell))).map(Arc::new),
         };
-        let flat = match tally.groups.is_empty() && tally.slices.is_empty() {
-            true => cells.clone(),
-            false => Arc::new(cells.remap(runtime, |cell| Some(cell.with_place(0, 0)))?),
-        };
+        let (same, cells) = (Arc::ptr_eq(&cells, &flat), shown(&cells)?);
+        let flat = if same { cells.clone() } else { shown(&flat)? };
         let classes = merged.partition_point(|label| label.is_class);
         let (keys, labels) = merged.into_iter().map(|label| (label.key, label.shown)).unzip();
         Ok(Self { resolver, tally, labels, keys, classes, cells, flat, rows })

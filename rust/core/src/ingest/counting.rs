@@ -118,7 +118,7 @@ impl<'a> Job<'a> {
     fn count_one(&self, table: &Table, roles: &Roles) -> Outcome<'a> {
         let wanted: Vec<_> = roles.iter().map(|(_, columns)| columns[0]).collect();
         let slot = |field| roles.iter().position(|(role, _)| *role == field);
-        let worker = |_| (Counter::new(self.ledger, self.runtime.simd), true);
+        let worker = |_| (Counter::new(self.ledger, self.runtime), true);
         let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
         let warnings =
             table.scan(self.runtime, &wanted, &mut workers, |(counter, fresh), rows, whence| {
@@ -144,7 +144,7 @@ impl<'a> Job<'a> {
                 Some((side, roles.iter().position(|(role, _)| *role == field)?))
             })
         };
-        let (mut counter, mut fresh) = (Counter::new(self.ledger, self.runtime.simd), true);
+        let (mut counter, mut fresh) = (Counter::new(self.ledger, self.runtime), true);
         let warnings = join.run(self.runtime, |joined| {
             let batch =
                 self.batch(|field| home(field).map(|(side, field)| joined.column(side, field)));

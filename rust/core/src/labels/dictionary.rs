@@ -2,7 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::Label;
+use super::{Label, Wholes};
+use crate::parallel::Runtime;
+use crate::{Error, memory};
 
 /// Codes must fit the 24 bits that a cell keeps for each label.
 pub const MAX_LABELS: usize = 16_000_000;
@@ -10,7 +12,8 @@ pub const MAX_LABELS: usize = 16_000_000;
 #[derive(Default)]
 pub struct Dictionary {
     labels: Vec<Label>,
-    codes: HashMap<Label, u32>,
+    wholes: Wholes,
+    others: HashMap<Label, u32>,
     from_file: bool,
     holds: Holds,
 }
@@ -53,7 +56,15 @@ impl Dictionary {
             _ if self.from_file => label.as_in_file(),
             _ => label.clone(),
         };
-        if let Some(&code) = self.codes.get(&label) {
+        self.code_as_it_is(label)
+    }
+
+    fn code_as_it_is(&mut self, label: Label) -> Result<u32, String> {
+        let known = match label {
+            Label::Int(value) => self.wholes.get(value),
+            _ => self.others.get(&label).copied(),
+        };
+        if let Some(code) = known {
             return Ok(code);
         }
         if label == Label::Missing && self.holds == Holds::Groups {
@@ -66,9 +77,38 @@ impl Dictionary {
             ));
         }
         let code = self.labels.len() as u32;
-        self.labels.push(label.clone());
-        self.codes.insert(label, code);
+        match label {
+            Label::Int(value) => self.wholes.insert(value, code),
+            _ => _ = self.others.insert(label.clone(), code),
+        }
+        memory::reserve(&mut self.labels, 1);
+        self.labels.push(label);
         Ok(code)
+    }
+
+    /// The same as [`Self::code`] for a [`Label::Int`], and far quicker for one that is known.
+    #[inline(always)]
+    pub fn code_of_whole(&mut self, value: i128) -> Result<u32, String> {
+        self.wholes.get(value).map_or_else(|| self.code(&Label::Int(value)), Ok)
+    }
+
+    /// Adds the labels of `other`, and returns their codes here.
+    pub fn absorb(&mut self, runtime: &Runtime, other: Self) -> crate::Result<Vec<u32>> {
+        let mut codes = Vec::with_capacity(other.labels.len());
+        for (index, label) in other.labels.iter().enumerate() {
+            if index % (1 << 16) == (1 << 16) - 1 {
+                runtime.check()?;
+            }
+            if let Some(Label::Int(later)) = other.labels.get(index + Wholes::AHEAD) {
+                self.wholes.prefetch(*later);
+            }
+            codes.push(self.code_as_it_is(label.clone()).map_err(Error::Input)?);
+        }
+        Ok(codes)
+    }
+
+    pub fn wholes(&self) -> &Wholes {
+        &self.wholes
     }
 
     pub fn labels(&self) -> &[Label] {

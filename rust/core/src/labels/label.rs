@@ -83,6 +83,22 @@ impl Label {
         if let Self::Bool(value) = self { Self::Int((*value).into()) } else { self.clone() }
     }
 
+    /// 96 bits that never sort against the labels' order, and tell most labels apart.
+    pub fn lead(&self) -> u128 {
+        const HALF: i128 = 1 << 87;
+        let (variant, rest): (u128, _) = match self {
+            Self::Bool(value) => (0, u128::from(*value)),
+            Self::Int(value) => (1, (*value.clamp(&-HALF, &(HALF - 1)) + HALF) as u128),
+            Self::Fraction(bits) => (2, u128::from(*bits)),
+            Self::Text(text) => {
+                let byte = |i: usize| u128::from(text.as_bytes().get(i).copied().unwrap_or(0));
+                (3, (0..11).fold(0, |lead, i| lead << 8 | byte(i)))
+            }
+            Self::Missing => (4, 0),
+        };
+        variant << 88 | rest
+    }
+
     pub fn kind(&self) -> Option<Kind> {
         match self {
             Self::Text(_) => Some(Kind::Text),

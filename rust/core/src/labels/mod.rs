@@ -5,9 +5,11 @@ mod dictionary;
 mod interner;
 mod label;
 mod rules;
+mod wholes;
 
 pub use classes::{mixed_kinds, sorted_classes};
 pub use dictionary::{Dictionary, MAX_LABELS};
 pub use interner::{Interner, Key};
 pub use label::{Kind, Label};
 pub use rules::{MissingRule, Resolved, Resolver, Role, Rules, UnknownRule};
+pub use wholes::{UNSEEN, Wholes, translate};

@@ -75,12 +75,14 @@ pub struct Resolver {
     renamed: HashMap<Label, Label>,
     ignored: HashSet<Label>,
     declared: HashSet<Label>,
+    /// The numbers from 0 up to this one are all declared.
+    declared_below: i32,
 }
 
 impl Resolver {
     pub fn new(rules: Rules, from_file: bool) -> Result<Self> {
         let (renamed, ignored, declared) = Default::default();
-        let mut this = Self { rules, from_file, renamed, ignored, declared };
+        let mut this = Self { rules, from_file, renamed, ignored, declared, declared_below: 0 };
         this.ignored = this.rules.ignore_true.iter().map(|label| this.key(label)).collect();
         for (old, new) in &this.rules.label_map {
             let earlier = this.renamed.insert(this.key(old), new.clone());
@@ -99,7 +101,18 @@ impl Resolver {
         if this.rules.labels.as_ref().is_some_and(Vec::is_empty) {
             refuse!("labels= is empty; list the classes, or leave it out to have them found");
         }
+        while this.declared.contains(&Label::Int(this.declared_below.into())) {
+            this.declared_below += 1;
+        }
         Ok(this)
+    }
+
+    /// Whether each of these numbers is sure to be a class or ignored.
+    pub fn accepts(&self, numbers: &[i32]) -> bool {
+        let declared = |number: &i32| (0..self.declared_below).contains(number);
+        let ignored = |&number: &i32| self.ignored.contains(&Label::Int(number.into()));
+        self.renamed.is_empty()
+            && (self.rules.labels.is_none() || numbers.iter().all(|n| declared(n) || ignored(n)))
     }
 
     pub fn key(&self, label: &Label) -> Label {

@@ -85,7 +85,7 @@ fn pooled(runtime: &Runtime, joint: &View, sides: [&View; 2], shape: Shape) -> R
             Entry { cell: cell.with_place(side * u32::from(shape.grouped), cell.group()), ..entry }
         }));
     }
-    Cells::collect(runtime, entries.into_iter(), false)
+    Cells::collect(runtime, &entries, false)
 }
 
 /// How many of each kind are among `wanted` units chosen without replacement.

@@ -24,6 +24,12 @@ pub trait Simd: Copy {
     fn find(self, bytes: &[u8; 64], wanted: u8) -> u64 {
         self.equal(bytes, &[wanted; 64])
     }
+
+    /// Bit `i` of the result says whether an odd number of bits `0..=i` are set.
+    #[inline(always)]
+    fn running_parity(self, bits: u64) -> u64 {
+        [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
+    }
 }
 
 /// Runs on any CPU.
@@ -71,7 +77,7 @@ pub enum Backend {
 
 impl Backend {
     /// The back ends that this CPU can run, slowest first.
-    pub fn available() -> Vec<Self> {
+    pub fn available() -> impl Iterator<Item = Self> {
         let candidates = [
             Some(Self::Portable(Portable)),
             #[cfg(target_arch = "x86_64")]
@@ -81,11 +87,11 @@ impl Backend {
             #[cfg(target_arch = "aarch64")]
             neon::Neon::detect().map(Self::Neon),
         ];
-        candidates.into_iter().flatten().collect()
+        candidates.into_iter().flatten()
     }
 
     pub fn best() -> Self {
-        Self::available().pop().unwrap_or(Self::Portable(Portable))
+        Self::available().last().unwrap_or(Self::Portable(Portable))
     }
 
     pub fn name(self) -> &'static str {
@@ -153,6 +159,15 @@ mod tests {
     use super::*;
 
     proptest! {
+        #[test]
+        fn every_back_end_finds_the_running_parity(bits: u64) {
+            let odd: Vec<_> = (0..64).filter(|i| (bits << (63 - i)).count_ones() % 2 == 1).collect();
+            for backend in Backend::available() {
+                let found = vectorized!(backend, |simd| simd.running_parity(bits));
+                prop_assert_eq!(&set_bits(found).collect::<Vec<_>>(), &odd);
+            }
+        }
+
         #[test]
         fn every_back_end_agrees_with_a_loop(a: [u8; 64], flip: [bool; 64], x: u8, y: u8) {
             let b: [u8; 64] = std::array::from_fn(|i| a[i] ^ u8::from(flip[i]) << (i % 8));

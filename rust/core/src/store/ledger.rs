@@ -128,7 +128,7 @@ fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<T
         })?;
         Reader::require(entries.is_sorted_by(|x, y| x.cell < y.cell))?;
         Tally::checked_rows(entries.iter().map(|entry| entry.rows))?;
-        let cells = Cells::collect(runtime, entries.into_iter(), weighted)?;
+        let cells = Cells::collect(runtime, &entries, weighted)?;
         if systems > 2 {
             // Every pair of systems was counted on the same rows.
             let truths =

@@ -121,7 +121,7 @@ fn parse(text: &str, delimiter: char, chunk: usize, runtime: &Runtime) -> Parsed
 
 fn agree(text: &str, delimiter: char, chunks: &[usize]) -> Result<(), TestCaseError> {
     let expected = reference(text, delimiter);
-    for (turn, simd) in Backend::available().into_iter().enumerate() {
+    for (turn, simd) in Backend::available().enumerate() {
         for &chunk in chunks {
             let runtime = Runtime::new(1 + (chunk + turn) % 3, simd);
             prop_assert_eq!(
