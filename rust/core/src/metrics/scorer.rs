@@ -126,8 +126,20 @@ impl Scorer {
 
     /// What a label with these outcomes adds to the sums.
     #[inline(always)]
-    pub fn terms(&self, label: usize, outcomes: Outcomes) -> Terms {
+    fn terms(&self, label: usize, outcomes: Outcomes) -> Terms {
         self.terms_as(self.metric, self.scopes[label], outcomes)
+    }
+
+    /// The sums of all labels, from the outcomes of each.
+    pub fn sum_terms(&self, outcomes: impl Iterator<Item = Outcomes>) -> Terms {
+        let each = outcomes.enumerate().map(|(label, outcomes)| self.terms(label, outcomes));
+        each.fold([0.0; 4], |sums, terms| std::array::from_fn(|i| sums[i] + terms[i]))
+    }
+
+    /// `sums`, once the outcomes of one label have changed from `old` to `new`.
+    pub fn swap_terms(&self, sums: Terms, label: usize, [old, new]: [Outcomes; 2]) -> Terms {
+        let (old, new) = (self.terms(label, old), self.terms(label, new));
+        std::array::from_fn(|i| sums[i] + (new[i] - old[i]))
     }
 
     #[inline(always)]
@@ -159,10 +171,7 @@ impl Scorer {
 
     /// The hits and trials, if the score is a share of rows that each count at most once.
     pub fn proportion(&self, counts: &Counts) -> Option<[f64; 2]> {
-        let each =
-            counts.outcomes().enumerate().map(|(label, outcomes)| self.terms(label, outcomes));
-        let [hits, trials] =
-            each.fold([0.0; 2], |sums, terms| [sums[0] + terms[0], sums[1] + terms[1]]);
+        let [hits, trials, ..] = self.sum_terms(counts.outcomes());
         let mut labels = self.scopes.iter().zip(counts.outcomes());
         let all_classes = labels.all(|(scope, o)| scope.admits(o) || !Scope::IfSeen.admits(o));
         match self.metric {

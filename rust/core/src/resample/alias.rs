@@ -25,6 +25,9 @@ pub struct Alias {
 impl Alias {
     /// Draws `lowest + i` in proportion to `chances[i]`.
     pub fn new(lowest: u32, mut chances: Vec<f64>) -> Self {
+        if chances.is_empty() {
+            chances.push(1.0);
+        }
         let len = chances.len();
         let mut buckets: Vec<_> =
             (0..len as u32).map(|alias| Bucket { own: u32::MAX, alias }).collect();
@@ -63,27 +66,30 @@ impl Alias {
         16 * (rate.isqrt() + 1)
     }
 
+    /// The value at a point whose whole part is a bucket's index, and whose fraction has 32 bits.
     #[inline(always)]
-    fn value(&self, index: u32, within: u32) -> u32 {
-        let bucket = self.buckets[index as usize];
-        self.lowest + select_unpredictable(within < bucket.own, index, bucket.alias)
+    fn value(&self, point: u64) -> u32 {
+        let index = (point >> 32) as u32;
+        // SAFETY: each caller multiplies a number below 1 by the length, which `new` keeps above 0.
+        let bucket = unsafe { self.buckets.get_unchecked(index as usize) };
+        self.lowest + select_unpredictable((point as u32) < bucket.own, index, bucket.alias)
     }
 
     #[inline(always)]
     pub fn draw(&self, random: &mut impl Rng) -> u32 {
-        let point = u128::from(random.next_u64()) * self.buckets.len() as u128;
-        self.value((point >> 64) as u32, (point >> 32) as u32)
+        self.value(((u128::from(random.next_u64()) * self.buckets.len() as u128) >> 32) as u64)
     }
 
     #[inline(always)]
     pub fn fill(&self, random: &mut impl Rng, mut out: &mut [u32]) {
-        if self.buckets.len() <= SHORT {
+        if let [only] = out {
+            return *only = self.draw(random);
+        } else if self.buckets.len() <= SHORT {
             let (pairs, rest) = out.as_chunks_mut::<2>();
             for pair in pairs {
                 let bits = random.next_u64();
                 for (slot, half) in pair.iter_mut().zip([bits >> 32, bits & 0xffff_ffff]) {
-                    let point = half * self.buckets.len() as u64;
-                    *slot = self.value((point >> 32) as u32, point as u32);
+                    *slot = self.value(half * self.buckets.len() as u64);
                 }
             }
             out = rest;

@@ -57,7 +57,15 @@ pub fn intervals(
                 }
             },
             _ if !estimate.is_finite() => [f64::NAN; 2],
-            Auto => auto(&sample, statistic, estimate, &moments()?, variance(&replicates), tail)?,
+            Auto => auto(
+                runtime,
+                &sample,
+                statistic,
+                estimate,
+                &moments()?,
+                variance(&replicates),
+                tail,
+            )?,
             Percentile => quantiles(&mut replicates, [tail, 1.0 - tail]),
             Basic => quantiles(&mut replicates, [1.0 - tail, tail]).map(|q| 2.0 * estimate - q),
             Bca => {
@@ -130,6 +138,7 @@ fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -
 /// The exact interval of a proportion with the score's bias-corrected value and variance, widened
 /// to hold the estimate and what a few unseen rows could make of it.
 fn auto(
+    runtime: &Runtime,
     sample: &Sample,
     statistic: &Statistic,
     estimate: f64,
@@ -163,7 +172,9 @@ fn auto(
     // Groups that all score alike do not show how much their rows depend on each other.
     let by_row = sample.grouped && variance > 1e-24;
     let unit = if by_row { sample.mass() / sample.rows as f64 } else { sample.typical_mass() };
-    held.extend(reach(sample, statistic, z * z * unit)?.into_iter().filter(|end| end.is_finite()));
+    held.extend(
+        reach(runtime, sample, statistic, z * z * unit)?.into_iter().filter(|end| end.is_finite()),
+    );
     let low = held.iter().fold(estimate, |low, end| low.min(end.max(least)));
     let high = held.iter().fold(estimate, |high, end| high.max(end.min(most)));
     // Nothing moves a score that rests on no rows at all.

@@ -84,19 +84,15 @@ impl Remover<'_> {
     fn update_terms(&mut self, scorer: &Scorer, kind: usize, copies: f64) -> f64 {
         let mass = copies * self.sample.kinds[kind].mass;
         let lost = if self.reads_tn { mass } else { 0.0 };
-        let terms = |label: usize, change, mass| {
-            scorer.terms(label, self.outcomes[label].less(change, mass))
-        };
         self.untouched.take_if(|(earlier, _)| *earlier != lost);
         let (_, mut sums) = *self.untouched.get_or_insert_with(|| {
-            let each = (0..self.outcomes.len()).map(|label| terms(label, [0.0; 3], lost));
-            (lost, each.fold([0.0; 4], |sums, terms| std::array::from_fn(|i| sums[i] + terms[i])))
+            (lost, scorer.sum_terms(self.outcomes.iter().map(|own| own.less([0.0; 3], lost))))
         });
         let scale = sums.map(f64::abs);
         for (label, change) in self.sample.changes(kind, self.statistic.system) {
-            let (old, new) =
-                (terms(label, [0.0; 3], lost), terms(label, change.map(|c| c * copies), mass));
-            sums = std::array::from_fn(|i| sums[i] + (new[i] - old[i]));
+            let (own, change) = (self.outcomes[label], change.map(|c| c * copies));
+            sums =
+                scorer.swap_terms(sums, label, [own.less([0.0; 3], lost), own.less(change, mass)]);
         }
         // A sum whose last term has gone is 0.
         scorer.finish(std::array::from_fn(|i| {

@@ -7,16 +7,23 @@ use super::sample::Sample;
 use super::statistic::Statistic;
 use crate::Result;
 use crate::metrics::{Metric, Outcomes, Scope, Scorer};
+use crate::parallel::Runtime;
 
 /// The scores after adding `mass` to each of the cells that would move it most.
-pub fn reach(sample: &Sample, statistic: &Statistic, mass: f64) -> Result<Vec<f64>> {
+pub fn reach(
+    runtime: &Runtime,
+    sample: &Sample,
+    statistic: &Statistic,
+    mass: f64,
+) -> Result<Vec<f64>> {
     let (counts, masses) = statistic.own(&sample.layout, |slot| sample.totals[slot]);
     let outcomes: Vec<_> = counts.outcomes().collect();
     let cells = match statistic.summed() {
-        Some(scorer) => influential_cells(scorer, &outcomes, mass),
+        Some(scorer) => influential_cells(runtime, scorer, &outcomes, mass)?,
         None => cells_of_the_rarest(&outcomes),
     };
     let scores = cells.into_iter().map(|[truth, pred]| {
+        runtime.check()?;
         let mut counts = counts.clone();
         counts.add(truth, pred, mass);
         let pairs = [&sample.layout.pairs[..], &[[truth as u32, pred as u32]]].concat();
@@ -25,39 +32,40 @@ pub fn reach(sample: &Sample, statistic: &Statistic, mass: f64) -> Result<Vec<f6
     scores.collect()
 }
 
-fn influential_cells(scorer: &Scorer, outcomes: &[Outcomes], mass: f64) -> Vec<[usize; 2]> {
-    let labels = 0..outcomes.len();
+fn influential_cells(
+    runtime: &Runtime,
+    scorer: &Scorer,
+    outcomes: &[Outcomes],
+    mass: f64,
+) -> Result<Vec<[usize; 2]>> {
     let positive = |label: usize| {
         matches!(scorer.metric, Metric::Positive(_)) && scorer.scopes[label] == Scope::Always
     };
-    let mut classes: Vec<_> = labels
-        .clone()
+    let mut classes: Vec<_> = (0..outcomes.len())
         .filter(|&label| outcomes[label].support() > 0.0 || positive(label))
         .collect();
-    let terms = labels.map(|label| scorer.terms(label, outcomes[label]));
-    let sums = terms.fold([0.0; 4], |sums, terms| std::array::from_fn(|i| sums[i] + terms[i]));
+    let sums = scorer.sum_terms(outcomes.iter().copied());
     // The two classes that move the score furthest each way by gaining TP (0), FP (1) or FN (2).
     let extremes = |classes: &[usize], which: usize| {
         let gain = std::array::from_fn(|i| if i == which { -mass } else { 0.0 });
         let moved = classes.iter().map(|&label| {
-            let old = scorer.terms(label, outcomes[label]);
-            let new = scorer.terms(label, outcomes[label].less(gain, -mass));
-            (scorer.finish(std::array::from_fn(|i| sums[i] - old[i] + new[i])), label)
+            let change = [outcomes[label], outcomes[label].less(gain, -mass)];
+            (scorer.finish(scorer.swap_terms(sums, label, change)), label)
         });
         let mut moved: Vec<_> = moved.collect();
-        moved.sort_by(|x, y| x.0.total_cmp(&y.0));
+        runtime.sort_by(&mut moved, |x, y| x.0.total_cmp(&y.0).then(x.1.cmp(&y.1)))?;
         moved.drain(2.min(moved.len())..moved.len().saturating_sub(2).max(2.min(moved.len())));
-        moved.into_iter().map(|(_, label)| label).collect::<Vec<_>>()
+        runtime.check().map(|()| moved.into_iter().map(|(_, label)| label).collect::<Vec<_>>())
     };
-    let mut cells: Vec<_> = extremes(&classes, 0).into_iter().map(|label| [label; 2]).collect();
-    let truths = extremes(&classes, 2);
+    let mut cells: Vec<_> = extremes(&classes, 0)?.into_iter().map(|label| [label; 2]).collect();
+    let truths = extremes(&classes, 2)?;
     if classes.len() == 1 {
         // With one class, a miss goes to the label that stands for an absent one.
         classes.push(outcomes.len() - 1);
     }
-    let preds = extremes(&classes, 1);
+    let preds = extremes(&classes, 1)?;
     cells.extend(truths.iter().flat_map(|&truth| preds.iter().map(move |&pred| [truth, pred])));
-    cells
+    Ok(cells)
 }
 
 /// For a metric that cannot be taken apart: the rarest class's hits, and misses to its neighbours.

@@ -9,7 +9,7 @@ use super::sample::{Sample, Share};
 use super::statistic::{Question, Statistic, threads_for};
 use crate::metrics::Totals;
 use crate::parallel::Runtime;
-use crate::{Result, vectorized};
+use crate::{Result, memory, vectorized};
 
 const LANES: usize = 8;
 pub type Lanes = [f64; LANES];
@@ -95,16 +95,17 @@ pub(super) fn replicate(
         return Ok(Vec::new());
     }
     let blocks_per_task = (TASK_COST / (LANES * (sample.cost() + 64))).max(1);
-    let mut scores = vec![[0.0; LANES]; plan.draws.div_ceil(LANES) * width];
+    let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
     let threads = threads_for(runtime, statistics).min(tasks.len());
     let space =
-        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; sample.totals.len()]);
+        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; sample.totals.len() + 1]);
     let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
     runtime.pump(
         &mut spaces,
         |_| Ok(tasks.next()),
         |(drawn, scratch, sums), (task, scores)| {
+            let sums = on_cache_lines(sums);
             for (block, scores) in (task * blocks_per_task..).zip(scores.chunks_mut(width)) {
                 let wanted = LANES.min(plan.draws - block * LANES);
                 for (index, out) in (block * LANES..).zip(drawn.chunks_mut(kinds)).take(wanted) {
@@ -120,8 +121,14 @@ pub(super) fn replicate(
             Ok(())
         },
     )?;
-    let column = |index| scores.iter().skip(index).step_by(width).flatten().take(plan.draws);
-    Ok((0..width).map(|index| column(index).copied().collect()).collect())
+    let column = |index| scores.iter().skip(index).step_by(width).flatten();
+    let columns = (0..width).map(|index| {
+        runtime.check()?;
+        let mut replicates = memory::try_filled(0.0, plan.draws)?;
+        replicates.iter_mut().zip(column(index)).for_each(|(slot, score)| *slot = *score);
+        Ok(replicates)
+    });
+    columns.collect()
 }
 
 #[inline(always)]
@@ -129,14 +136,20 @@ fn add_up(sample: &Sample, drawn: &[f64], sums: &mut [Lanes]) {
     let kinds = sample.kinds.len();
     let lanes: [_; LANES] = std::array::from_fn(|lane| &drawn[lane * kinds..][..kinds]);
     sums.fill([0.0; LANES]);
-    #[allow(clippy::needless_range_loop)] // It indexes every lane.
-    for kind in 0..kinds {
+    for (kind, shares) in (0..kinds).zip(sample.all_shares()) {
         let times: Lanes = std::array::from_fn(|lane| lanes[lane][kind]);
-        for &Share { slot, mass } in sample.shares(kind) {
+        for &Share { slot, mass } in shares {
             let sum = &mut sums[slot as usize];
             *sum = std::array::from_fn(|lane| sum[lane] + times[lane] * mass);
         }
     }
+}
+
+/// The lanes in `space` that each fill one cache line, which are all but one.
+fn on_cache_lines(space: &mut [Lanes]) -> &mut [Lanes] {
+    let (len, floats) = (space.len() - 1, space.as_flattened_mut());
+    let skip = floats.as_ptr().addr().wrapping_neg() % size_of::<Lanes>() / size_of::<f64>();
+    &mut floats[skip..].as_chunks_mut().0[..len]
 }
 
 fn score(

@@ -201,6 +201,11 @@ impl Sample {
         &self.shares[self.starts[kind]..self.starts[kind + 1]]
     }
 
+    #[inline(always)]
+    pub fn all_shares(&self) -> impl Iterator<Item = &[Share]> {
+        self.starts.windows(2).map(|ends| &self.shares[ends[0]..ends[1]])
+    }
+
     /// The TP, FP and FN that one copy of `kind` adds for `system`, label by label.
     pub fn changes(&self, kind: usize, system: usize) -> impl Iterator<Item = (usize, [f64; 3])> {
         let (first, shares) = (self.layout.of_system(system).start, self.shares(kind));
