@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from hitmiss._errors import InputError
 Source: TypeAlias = "np.ndarray[Any, Any] | _native.ArrowColumn | tuple[Any, ...]"
 """An array, an Arrow column, or a tuple of the kind that ``source.rs`` reads."""
 
-_STRINGS_AT_A_TIME = 1 << 16
+_AT_A_TIME = 1 << 16
 
 
 class Column(NamedTuple):
@@ -24,6 +24,11 @@ class Column(NamedTuple):
     """The categories of an ordered categorical."""
     float_size: int | None = None
     """The bytes in each value, if the values are floats."""
+
+
+def stretches(length: int) -> Iterator[slice]:
+    """Parts of a sequence that each convert quickly, so that Ctrl-C is seen between them."""
+    return (slice(start, start + _AT_A_TIME) for start in range(0, length, _AT_A_TIME))
 
 
 def as_column(values: Any, name: str, *, numeric: bool = False) -> Column:
@@ -76,11 +81,8 @@ def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column
     if kind in "biuOSU":
         return Column(array, shape)
     if kind == "T":
-        step = _STRINGS_AT_A_TIME
         flat = array.reshape(-1)
-        return Column(
-            ("lists", (flat[i : i + step].tolist() for i in range(0, flat.size, step))), shape
-        )
+        return Column(("lists", (flat[some].tolist() for some in stretches(flat.size))), shape)
     raise InputError(f"{name} holds values of type {array.dtype}; convert them to int or str")
 
 
@@ -99,8 +101,9 @@ def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
     if not (nested or numeric):
         return Column(("lists", [values]), (len(values),))
     try:
-        array = np.asarray(values)
-    except ValueError:
+        parts = [np.asarray(values[some]) for some in stretches(len(values) or 1)]
+        array = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    except (TypeError, ValueError):
         return Column(("lists", [values]), (len(values),))
     # numpy would turn numbers among strings into strings, and round large ones among floats.
     if array.dtype.kind in "SU" or (array.dtype.kind == "f" and _may_be_rounded(array)):

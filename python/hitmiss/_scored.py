@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 
+from hitmiss._columns import stretches
 from hitmiss._counted import Counted
 from hitmiss._metric_names import default_metrics, metric_list, metric_name
 from hitmiss._options import (
@@ -111,8 +112,11 @@ class Scored(Counted):
         view = self._view
         names = np.array(view.labels(), dtype=object)
         truths, preds, amounts = view.cells()
-        pairs = zip(names[truths].tolist(), names[preds].tolist(), strict=True)
-        return dict(zip(pairs, amounts.tolist(), strict=True))
+        cells: dict[tuple[Label, Label], float] = {}
+        for some in stretches(len(amounts)):
+            pairs = zip(names[truths[some]].tolist(), names[preds[some]].tolist(), strict=True)
+            cells.update(zip(pairs, amounts[some].tolist(), strict=True))
+        return cells
 
     def top_confusions(self, n: int = 10) -> list[Confusion]:
         """Return the `n` commonest mistakes, largest first.

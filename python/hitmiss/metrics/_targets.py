@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hitmiss._columns import Column, as_column
+from hitmiss._columns import Column, as_column, stretches
 from hitmiss._errors import InputError
 from hitmiss.metrics._checks import ArgumentError, Array, as_array, check_array_like, is_sparse
 from hitmiss.metrics._counts import Indicators, Tally
@@ -94,7 +94,8 @@ def _read(name: str, values: Any) -> Any:
 def _is_text_column(values: Any) -> bool:
     """Whether this is a list or Series of text, which is read much faster in place."""
     if isinstance(values, list):
-        return bool(values) and type(values[0]) is str and set(map(type, values)) == {str}
+        kinds = (set(map(type, values[some])) for some in stretches(len(values)))
+        return bool(values) and type(values[0]) is str and all(kind == {str} for kind in kinds)
     is_series = hasattr(values, "to_list") and len(getattr(values, "shape", ())) == 1
     return is_series and type(next(iter(values[:1]), None)) is str
 
