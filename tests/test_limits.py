@@ -61,6 +61,17 @@ def test_a_line_just_under_256_megabytes_is_read(name, start, end):
     assert outcome(inflating(name, start, b"x", 255, end), 2000) == 2
 
 
+@pytest.mark.parametrize(
+    ("start", "filler", "message"),
+    [
+        (b"label,pred\na,b\na,", b",", "line 3: the row has over a million fields"),
+        (b"", b"a,", "line 1: the row is past the limit of a million columns"),
+    ],
+)
+def test_a_row_of_very_many_fields_is_refused(start, filler, message):
+    assert message in outcome(inflating("rows.csv.zst", start, filler, 30, b"\n"), 600)
+
+
 def test_a_quote_left_open_is_refused_before_the_file_is_unpacked():
     message = outcome(inflating("rows.csv.zst", b'label,pred\na,b\na,"', b"x", 20_000), 1000)
     assert message.startswith("InputError: rows.csv.zst, line 3")
@@ -81,6 +92,10 @@ def test_a_dense_matrix_past_20_000_classes_is_refused_before_it_is_made(call):
 
 def test_a_dense_matrix_that_does_not_fit_is_a_memory_error():
     assert outcome("diagonal(20_000).to_numpy().shape", 400).startswith("MemoryError")
+
+
+def test_replicates_that_do_not_fit_are_a_memory_error():
+    assert outcome("diagonal(2).report(n_resamples=10**7)", 1000).startswith("MemoryError")
 
 
 def test_a_report_of_many_classes_needs_no_dense_matrix():

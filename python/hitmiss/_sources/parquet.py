@@ -22,9 +22,10 @@ class Parquet(ArrowTable):
     def __init__(self, name: str, path: str) -> None:
         self._pq = require("pyarrow.parquet", "parquet")
         self._file = require("pyarrow", "parquet").OSFile(os.fsencode(path))
-        whole = self._pq.ParquetFile(self._file)
+        whole = self._pq.ParquetReader()
+        whole.open(self._file, pre_buffer=False)
         self._metadata = whole.metadata
-        self._stored = [tuple(path) for path in whole.reader.column_paths]
+        self._stored = [tuple(path) for path in whole.column_paths]
         super().__init__(name, whole.schema_arrow)
 
     def head(self, column: int) -> Any:

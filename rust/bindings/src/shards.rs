@@ -15,7 +15,7 @@ use hitmiss_core::{Error, Result, refuse};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::runtime::choose;
+use crate::runtime::{attach, choose};
 use input::Input;
 
 /// Counts the bytes that have been read, for another thread to show.
@@ -193,6 +193,6 @@ impl read::Shard for PyShard {
 
 /// Runs `call` with the GIL. An exception travels inside the error, and `to_python` takes it out.
 pub fn attached<T>(name: &str, call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
-    Python::attach(call)
+    attach(call)
         .map_err(|error| Error::Io { path: name.into(), source: std::io::Error::other(error) })
 }

@@ -12,6 +12,7 @@ use pyo3::types::PyIterator;
 
 use super::{Progress, attached};
 use crate::arrow::ArrowColumn;
+use crate::runtime::attach;
 
 /// Each worker holds a decoded batch, so their number bounds the memory.
 const MOST_AT_ONCE: usize = 6;
@@ -57,7 +58,7 @@ impl Source for Table {
 
     fn peek(&self, column: usize) -> Vec<String> {
         // A column that cannot be read is reported if it is wanted.
-        Python::attach(|py| {
+        attach(|py| {
             let values = self.table.call_method1(py, "peek", (column,));
             values.and_then(|values| values.extract(py)).unwrap_or_else(|error| {
                 if error.is_instance_of::<pyo3::exceptions::PyKeyboardInterrupt>(py) {

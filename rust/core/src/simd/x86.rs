@@ -25,8 +25,8 @@ macro_rules! token {
     };
 }
 
-token!(Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
-token!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt");
+token!(Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt", "pclmulqdq");
+token!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt", "pclmulqdq");
 
 impl Simd for Avx2 {
     #[inline(always)]
@@ -53,6 +53,14 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn running_parity(self, bits: u64) -> u64 {
+        // SAFETY: `detect` found PCLMULQDQ.
+        cast::<_, [u64; 2]>(unsafe {
+            _mm_clmulepi64_si128::<0>(cast([bits, 0]), cast([u64::MAX; 2]))
+        })[0]
+    }
+
+    #[inline(always)]
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
         // SAFETY: `detect` found every feature that `with_features` enables.
         unsafe { Self::with_features(kernel) }
@@ -71,6 +79,14 @@ impl Simd for Avx512 {
         let (bytes, low, span) = (cast(*bytes), cast([low; 64]), cast([high - low; 64]));
         // SAFETY: `detect` found AVX-512BW.
         unsafe { _mm512_cmple_epu8_mask(_mm512_sub_epi8(bytes, low), span) }
+    }
+
+    #[inline(always)]
+    fn running_parity(self, bits: u64) -> u64 {
+        // SAFETY: `detect` found PCLMULQDQ.
+        cast::<_, [u64; 2]>(unsafe {
+            _mm_clmulepi64_si128::<0>(cast([bits, 0]), cast([u64::MAX; 2]))
+        })[0]
     }
 
     #[inline(always)]

@@ -32,7 +32,7 @@ fn scan(
         let edges = quotes | delimiters | ends;
         let (mut keep, mut irregular) = (u64::MAX, 0);
         if quotes | was_inside | was_closing != 0 {
-            let inside = running_parity(quotes) ^ was_inside;
+            let inside = simd.running_parity(quotes) ^ was_inside;
             let closing = quotes & !inside;
             irregular = quotes & inside & !(edges << 1 | was_edge)
                 | (closing << 1 | was_closing) & !edges
@@ -47,15 +47,6 @@ fn scan(
         }
     }
     true
-}
-
-/// Bit `i` of the result says whether an odd number of bits `0..=i` are set.
-#[inline(always)]
-fn running_parity(mut bits: u64) -> u64 {
-    for shift in [1, 2, 4, 8, 16, 32] {
-        bits ^= bits << shift;
-    }
-    bits
 }
 
 /// Where the last whole record of `view` ends, or 0 if it has none.
@@ -128,6 +119,9 @@ impl Separators {
                 window,
                 #[inline(always)]
                 |offset, delimiters, ends| {
+                    if delimiters | ends == 0 {
+                        return was_end = 0;
+                    }
                     let first_ends = ends & !(ends << 1 | was_end);
                     was_end = ends >> 63;
                     lines += first_ends.count_ones() as usize;

@@ -1,7 +1,7 @@
 //! Reads the start of a table, as far as its first row of data.
 
 use super::header::Header;
-use super::record::{Fields, Stop};
+use super::record::{Fields, MOST_FIELDS, Stop};
 use super::sample::{Row, Sample};
 use super::search::{Search, Table};
 use super::separator::Separator;
@@ -34,6 +34,16 @@ impl Layout {
             refuse!("{name} is empty{skipped}; it needs at least one row");
         };
         let search = Search::new(sample, options, given, hint);
+        let too_wide = |head: &Head| {
+            refuse!(
+                "{name}, line {}: the row is past the limit of a million columns; write each \
+                 label on a line of its own or, if the file is misread, give delimiter=",
+                head.line_at(first)
+            )
+        };
+        if !options.may_be_prose && search.is_too_wide(first) {
+            return too_wide(head);
+        }
         let is_fast_text = search.is_free && options.header != Some(true) && sample.is_fast_text();
         let table = if is_fast_text { fast_text(sample) } else { search.table() };
         let is_prose = options.may_be_prose && !is_fast_text && search.is_prose(&table);
@@ -54,6 +64,9 @@ impl Layout {
             && head.is_last
         {
             return Err(Fault::open_quote(at).on_line(name, head.line_at(at)));
+        }
+        if table.width > MOST_FIELDS {
+            return too_wide(head);
         }
         let names = table.names.as_deref().unwrap_or_default();
         let is_lost = |wanted: &String| !wanted.is_ascii() && !names.contains(wanted);

@@ -21,6 +21,9 @@ use crate::read::encoding::REMEDY;
 /// How far past a whole tab-separated row a closing quote is looked for.
 const LOOK_AHEAD: usize = 1 << 20;
 
+/// The most columns. A record with more is split no further, and so has just one too many.
+pub const MOST_FIELDS: usize = 1_000_000;
+
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub delimiter: u8,
@@ -98,6 +101,7 @@ impl Dialect {
         fields.clear();
         loop {
             let end = match self.quoted_field_end(view, at)? {
+                _ if fields.len() == MOST_FIELDS => find_line_end(view, at)?,
                 Some(end) => end,
                 None => found(view, at, memchr3(self.delimiter, b'\n', b'\r', &view.bytes[at..]))?,
             };

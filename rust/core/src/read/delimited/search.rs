@@ -1,8 +1,12 @@
 //! Weighs the readings of a sample: which line is the header, and what separates the fields.
 
+use super::record::{Fields, MOST_FIELDS};
 use super::sample::{Guess, Row, Sample};
 use super::separator::Separator;
 use crate::read::{Format, Options};
+
+/// No usual name of a column has more bytes, whatever pads it.
+const LONGEST_USUAL: usize = 256;
 
 /// A reading of the sample.
 pub struct Table {
@@ -38,6 +42,15 @@ impl<'a> Search<'a> {
             None => vec![tab, Separator::text(" |||"), semicolon, comma, bar, Separator::Spaces],
         };
         Self { sample, options, candidates, is_free, hint }
+    }
+
+    /// Whether some reading gives the record at `start` too many fields to weigh.
+    pub fn is_too_wide(&self, start: usize) -> bool {
+        let mut fields = Fields::new();
+        self.candidates.iter().any(|separator| {
+            let record = separator.record(None, self.sample.view(), start, &mut fields);
+            record.is_ok() && fields.len() > MOST_FIELDS
+        })
     }
 
     pub fn table(&self) -> Table {
@@ -134,7 +147,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_known(&self, name: &str) -> bool {
-        self.is_requested(name) || (self.options.is_usual)(name)
+        self.is_requested(name) || name.len() <= LONGEST_USUAL && (self.options.is_usual)(name)
     }
 
     /// Whether a known name is more than a label such as `gold` or `true`, which rows hold too.

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr2, memmem::Finder};
 
-use super::record::{Dialect, Fields, Record, Stop, find_line_end};
+use super::record::{Dialect, Fields, MOST_FIELDS, Record, Stop, find_line_end};
 use crate::read::chunks::{BOM, View, after_line_end};
 use crate::{Result, refuse};
 
@@ -68,7 +68,9 @@ impl Separator {
         fields.clear();
         match self {
             Self::Text(finder) => {
-                while let Some(length) = finder.find(&bytes[at..]) {
+                while let Some(length) =
+                    finder.find(&bytes[at..]).filter(|_| fields.len() < MOST_FIELDS)
+                {
                     fields.push(at..at + length);
                     at += length + finder.needle().len();
                 }
@@ -76,7 +78,7 @@ impl Separator {
             }
             Self::Spaces => {
                 at = past_spaces(at);
-                while at < end {
+                while at < end && fields.len() <= MOST_FIELDS {
                     let quoted = (bytes[at] == b'"').then(|| memchr(b'"', &bytes[at + 1..]));
                     let stop = next_space(at + quoted.flatten().unwrap_or(0));
                     fields.push(at..stop);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::blocks::Separators;
 use super::header::Header;
 use super::lines::{find_lines, split_row};
-use super::record::{Dialect, Fields, Stop};
+use super::record::{Dialect, Fields, MOST_FIELDS, Stop};
 use super::separator::Separator;
 use crate::Error;
 use crate::read::Heading;
@@ -33,6 +33,7 @@ impl Fault {
             (false, None) => "take the delimiter out of the field that holds it",
         };
         let fields = if found == 1 { "field" } else { "fields" };
+        let found = if found > MOST_FIELDS { "over a million".into() } else { found.to_string() };
         let (others, options) = match is_named {
             true => ("the header has", ""),
             false => (
