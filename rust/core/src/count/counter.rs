@@ -6,53 +6,19 @@ use super::grid::Grid;
 use super::table::{BLOCK, Block, Table};
 use super::tally::{Share, sizes};
 use super::vetting::Vetter;
-use super::{Cell, Entry, Ledger, Tally, pairs};
+use super::{Batch, Cell, Entry, Ledger, Tally, pairs};
 use crate::column::{Column, Encoder};
 use crate::error::Field;
 use crate::labels::Dictionary;
 use crate::parallel::{Runtime, ranges};
-use crate::{Error, Result, refuse, vectorized};
+use crate::{Error, Result, vectorized};
 
 /// The most bytes that a thread keeps in arrays.
 const ARRAY_BYTES: usize = 1 << 24;
 /// The rows that a thread may log before it first sorts them.
 const LOG_ROWS: usize = 1 << 20;
-/// A group or slice of this many rows together, such as an image, is worth a grid of its own.
-const LONG_RUN: usize = 1 << 12;
 /// Products of sums of such weights still fit an f64.
 pub const MAX_WEIGHT: f64 = 1e50;
-
-/// Columns of equal length.
-pub struct Batch<'a> {
-    pub truth: Column<'a>,
-    /// One for each system.
-    pub preds: Vec<Column<'a>>,
-    pub weight: Option<Column<'a>>,
-    pub group: Option<Column<'a>>,
-    pub slice: Option<Column<'a>>,
-}
-
-impl<'a> Batch<'a> {
-    pub(super) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
-        let extras = [&self.weight, &self.group, &self.slice].into_iter().flatten();
-        std::iter::once(&self.truth).chain(&self.preds).chain(extras)
-    }
-
-    pub(super) fn check_shape(&self, systems: usize) -> Result<()> {
-        if self.preds.len() != systems || self.columns().any(|c| c.len() != self.truth.len()) {
-            refuse!("the columns do not line up; give one value per row in each");
-        }
-        Ok(())
-    }
-
-    /// How many rows from `row` on are sure to share its group and slice, if that is many.
-    fn run_from(&self, row: usize) -> Option<usize> {
-        [&self.group, &self.slice].into_iter().flatten().try_fold(usize::MAX, |len, column| {
-            let Column::Repeated { times: times @ LONG_RUN.., .. } = column else { return None };
-            Some(len.min(times - row % times))
-        })
-    }
-}
 
 /// Codes one group or slice column.
 struct Keys {
@@ -141,7 +107,7 @@ impl<'a> Counter<'a> {
         sizes(lists.map(|list| list.labels().len()), self.systems)
     }
 
-    /// Counts the first of `rows` if they are plain numbers of one group and slice, and says how many.
+    /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
     fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Option<usize> {
         let suits = !rows.is_empty() && self.systems == 1 && batch.weight.is_none();
         let (grid, run) = (self.grid.as_mut().filter(|_| suits)?, batch.run_from(rows.start)?);

@@ -40,7 +40,9 @@ impl Grid {
     pub fn count(&mut self, sides: Sides, len: usize, expected: usize, simd: Backend) -> usize {
         assert!(self.has_room_for(len));
         // The table should not cost more to clear and read than the rows do to count.
-        let max_side = (expected / 2).isqrt().clamp(32, MAX_SIDE);
+        // One of bytes counts so much faster that it may cost more.
+        let max_side =
+            (expected / 2).max((4 * expected).min(BYTE_SIDE.pow(2))).isqrt().clamp(32, MAX_SIDE);
         let mut done = 0;
         while done < len {
             let before = self.window;

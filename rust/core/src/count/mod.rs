@@ -6,6 +6,7 @@
 mod aggregated;
 mod array;
 mod backlog;
+mod batch;
 mod cells;
 mod counter;
 mod gather;
@@ -13,6 +14,7 @@ mod grid;
 mod ledger;
 mod log;
 mod packing;
+mod radix;
 mod recoding;
 mod strip;
 mod table;
@@ -20,8 +22,9 @@ mod tally;
 mod vetting;
 mod view;
 
+pub use batch::Batch;
 pub use cells::{Cell, Cells, Entry, Sums};
-pub use counter::{Batch, Counter, MAX_WEIGHT};
+pub use counter::{Counter, MAX_WEIGHT};
 pub use ledger::{Ledger, Setup};
 pub use tally::{Tally, pairs};
 pub use view::View;
