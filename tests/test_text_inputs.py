@@ -66,6 +66,27 @@ def test_token_ids_score_as_their_words_do(kind, dtype, step):
     assert set(model.vocabulary_) == set(as_ids(DOCS, dtype, step).ids.tolist())
 
 
+@pytest.mark.parametrize("dtype", ["u2", "i4", "u4", "i8"])
+def test_ids_read_in_place_score_as_converted_ones_do(dtype):
+    rng = np.random.default_rng(0)
+    model = UnigramModel().fit(TokenIds(rng.integers(300, size=400), [0, 400]))
+    offsets = np.cumsum([3, *rng.integers(70, size=5000), 20_000])
+    ids = rng.integers(320, size=offsets[-1])
+    own, swapped = (TokenIds(ids.astype(order + dtype), offsets) for order in "=>")
+    assert_array_equal(model.log_prob(own), model.log_prob(swapped))
+    assert model.perplexity(own) == model.perplexity(swapped)
+    if dtype.startswith("i"):
+        own.ids[offsets[7]] = -100
+        with pytest.raises(InputError, match="row 7.*negative"):
+            model.log_prob(own)
+
+
+def test_ids_are_in_the_order_of_their_values():
+    ids = [10**9 + 1, 9, 10**9, 10, 0, 2**62]
+    model = UnigramModel().fit(TokenIds(ids[:3], [0, 3])).partial_fit(TokenIds(ids, [0, 6]))
+    assert list(model.vocabulary_) == sorted(ids)
+
+
 def test_given_tokens_are_kept_as_they_are():
     assert set(UnigramModel().fit([["New York", "!"]]).vocabulary_) == {"New York", "!"}
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -160,7 +161,7 @@ def test_words_and_characters_are_normalised_apart():
     docs, y = texts.labelled(80, 3)
     model = LogisticClassifier().fit(docs, y)
     words = TfidfVectorizer(
-        analyzer=lambda doc: texts.tokens(doc, ngrams=(1, 2), char_ngrams=(1, 4)),
+        analyzer=lambda doc: texts.tokens(doc, ngrams=(1, 2), char_ngrams=(1, 5)),
         vocabulary=model.vocabulary_,
         sublinear_tf=True,
     )
@@ -221,3 +222,41 @@ def test_every_back_end_and_thread_count_gives_the_same_bytes(kind, tmp_path):
         return (tmp_path / "model").read_bytes(), texts.scores(model, docs).tobytes()
 
     assert all(texts.everywhere(outcome))
+
+
+@pytest.mark.parametrize("kind", [NaiveBayes, LogisticClassifier])
+@pytest.mark.parametrize("n_classes", [2, 7])
+def test_the_prediction_is_the_likeliest_class(kind, n_classes):
+    docs, y = texts.labelled(70, n_classes)
+    # Unsmoothed, some documents are impossible in every class; the empty one is a tie.
+    model = kind(**({"alpha": 0} if kind is NaiveBayes else {})).fit(docs, y)
+    queries = ["", *texts.labelled(200, n_classes, seed=1)[0]]
+    assert model.predict(queries).tolist() == model.predict_proba(queries).argmax(axis=1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "n_words"), [(3, 60), (300, 20_000)], ids=["dense", "sparse"]
+)
+def test_a_long_document_scores_as_its_pieces_do(n_classes, n_words):
+    docs, y = texts.labelled(1500, n_classes, n_words)
+    model = NaiveBayes(unk_weight=0.1).fit(docs, y)
+    prior, *pieces = model.predict_joint_log_proba(["", *docs, "new"])
+    whole = model.predict_joint_log_proba([" ".join([*docs, "new"] * 7)])[0]
+    assert_allclose(whole - prior, 7 * (pieces - prior).sum(axis=0))
+
+
+def test_a_long_document_has_the_features_of_its_counts():
+    docs, y = texts.labelled(1500, 3, n_words=5000)
+    docs[0] = " ".join(docs * 7)
+    model = LogisticClassifier(tokenizer=SKLEARN).fit(docs, y)
+    features = TfidfVectorizer(sublinear_tf=True).fit_transform(docs)
+    assert_allclose(model.decision_function(docs), logits(model, features), atol=1e-4)
+
+
+@pytest.mark.parametrize("n_classes", [3, 40])
+def test_many_small_batches_add_up_to_one_fit(n_classes):
+    docs, y = texts.labelled(300, n_classes, n_words=900)
+    streamed = NaiveBayes()
+    for row in range(0, 300, 3):
+        streamed.partial_fit(docs[row : row + 3], y[row : row + 3])
+    assert pickle.dumps(streamed) == pickle.dumps(NaiveBayes().fit(docs, y))

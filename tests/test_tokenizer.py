@@ -1,5 +1,6 @@
 """The tokeniser, against a plain reference and CountVectorizer."""
 
+import random
 import unicodedata
 from collections import Counter
 
@@ -60,6 +61,16 @@ def test_every_assigned_character_plays_its_part(split):
     known = [c for c in points if unicodedata.category(c) not in ("Cn", "Cs", "Co", "So")]
     text = " ".join(f"a{c}b" for c in known)
     assert Counter(Tokenizer(split=split)(text)) == Counter(texts.tokens(text, split))
+
+
+@pytest.mark.parametrize("split", ["words", "whitespace", "sklearn"])
+def test_a_long_text_of_ascii_and_other_scripts(split):
+    rng = random.Random(0)
+    common = ["The ", "QUICK", " fox, ", "jumps_5 ", " ", "." * 70, "ÉTÉ", "“Жук” ", "猫が"]
+    rare = ["ΟΔΟΣ", "e\u0301", "İ", "😀", "か\u3099"]
+    text = "".join(rng.choices(common, k=4000) + rng.choices(common + rare, k=4000))
+    found = texts.everywhere(lambda: Tokenizer(split=split, ngrams=(1, 2))(text))
+    assert Counter(found) == Counter(texts.tokens(text, split, ngrams=(1, 2)))
 
 
 @given(UNICODE | ASCII | st.text(ASSIGNED | st.characters(categories=["So"])), st.booleans(), SIZES)

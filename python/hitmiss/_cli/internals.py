@@ -29,11 +29,13 @@ def unpaired_report(systems: Mapping[str, hm.ConfusionMatrix], **options: Any) -
 
 
 def name_classes(naive_bayes: Any, names: Sequence[Any]) -> None:
-    """Name the classes 0, 1 and so on of a model that has not scored yet."""
-    naive_bayes._learned.name_classes(names)
+    """Name the classes 0, 1 and so on of a model."""
+    naive_bayes._fit = naive_bayes._holding(naive_bayes._fit.learned.renamed(names))
 
 
 def log_prob_and_tokens(unigram: Any, documents: list[str]) -> tuple[list[float], int]:
     """One pass gives both the rows to write and what a running perplexity needs."""
-    scores, n_tokens = unigram._score(documents)
+    from hitmiss.text._model import score_all
+
+    scores, n_tokens = score_all(unigram._table, documents)
     return scores.ravel().tolist(), n_tokens

@@ -42,12 +42,11 @@ def fit(model: _Model, docs: Any, y: Any = None) -> _Model:
     model._check_parameters()
     inputs = collections({"docs": docs} | ({"y": y} if isinstance(model, NaiveBayes) else {}))
     total = sum_rows(partial(_fit_partition, type(model), model.get_params(deep=False)), inputs)
-    if total._learned is None:
+    if total._fit is None:
         raise InputError("the documents have no tokens to learn from; check them and the tokenizer")
     # Making the table refuses what fit refuses, while the model is still as it was.
-    table = total._table
-    model._adopt(total._learned)
-    model._table = table
+    total._table_of(total._fit)
+    model._fit = total._fit
     return model
 
 
@@ -55,6 +54,6 @@ def _fit_partition(kind: Any, parameters: dict[str, Any], rows: dict[str, Any]) 
     model = kind(**parameters)
     if not len(rows["docs"]):
         return model
-    counts = model.partial_fit(*rows.values())._learned
+    counts = model.partial_fit(*rows.values())._fit.learned
     # Documents without tokens still count towards their classes' priors.
-    return model if "y" in rows or counts.n_cells() else kind(**parameters)
+    return model if "y" in rows or counts.has_tokens() else kind(**parameters)

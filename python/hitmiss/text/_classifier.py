@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._matrix import ConfusionMatrix
 from hitmiss._options import Label, whole_number
 from hitmiss.text._documents import TokenIds, each_batch
-from hitmiss.text._model import TextModel
+from hitmiss.text._model import TextModel, score_all
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,14 +23,6 @@ class Classifier(TextModel):
         """The classes, sorted."""
         return np.array(self._table.classes)
 
-    def _class_scores(self, docs: Any) -> NDArray[np.float64]:
-        """A log-probability for each document and class, up to a constant for each document."""
-        scores = _widened(self._score(docs)[0], len(self._table.classes))
-        # A document that no class could have written says nothing, so the prior decides.
-        if len(impossible := np.flatnonzero(scores[:, 0] == -np.inf)):
-            scores[impossible[np.all(scores[impossible] == -np.inf, axis=1)]] = self._table.bias
-        return scores
-
     def predict(self, docs: Any) -> NDArray[Any]:
         """Return each document's likeliest class.
 
@@ -38,7 +31,10 @@ class Classifier(TextModel):
         >>> model.predict(["cash", "noon"]).tolist()
         ['spam', 'ham']
         """
-        predicted: NDArray[Any] = self.classes_[self._class_scores(docs).argmax(axis=1)]
+        table = self._table_of(fit := self._fitted())
+        found = each_batch(docs, lambda batch, _: table.predict(batch))
+        classes = fit.kept("classes", lambda: np.array(table.classes))
+        predicted: NDArray[Any] = classes.take(np.concatenate([np.empty(0, np.intp), *found]))
         return predicted
 
     def predict_log_proba(self, docs: Any) -> NDArray[np.float64]:
@@ -49,7 +45,7 @@ class Classifier(TextModel):
         >>> model.predict_log_proba(["cash"]).round(2).tolist()
         [[-1.1, -0.41]]
         """
-        scores = self._class_scores(docs)
+        scores = _class_scores(self._table, docs)
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
         return scores
@@ -119,7 +115,7 @@ class Classifier(TextModel):
         docs = doc if isinstance(doc, TokenIds) else [doc]
         if len(docs) != 1:
             raise InputError(f"doc holds {len(docs):,} documents; give one, such as docs[:1]")
-        first, second = np.argsort(-self._class_scores(docs)[0], kind="stable")[:2].tolist()
+        first, second = np.argsort(-_class_scores(self._table, docs)[0], kind="stable")[:2].tolist()
         tokens, values = next(each_batch(docs, lambda batch, _: self._table.features(batch)))
         shares = _lead(self._weights(first, tokens), self._weights(second, tokens)) * values
         found = zip(self._table.tokens(tokens), shares.tolist(), strict=True)
@@ -140,9 +136,16 @@ def check_classes(classes: tuple[Label, ...]) -> None:
         raise InputError(f"y has {found}; a classifier needs documents of at least two classes")
 
 
-def _widened(scores: NDArray[np.float64], n_classes: int) -> NDArray[np.float64]:
-    """A sigmoid's one score is the second class's, against 0 for the first."""
-    return scores if scores.shape[1] == n_classes else np.hstack([np.zeros_like(scores), scores])
+def _class_scores(table: _native.TextModel, docs: Any) -> NDArray[np.float64]:
+    """A log-probability for each document and class, up to a constant for each document."""
+    scores = score_all(table, docs)[0]
+    if scores.shape[1] == 1:
+        # A sigmoid's one score is the second class's, against 0 for the first.
+        return np.hstack([np.zeros_like(scores), scores])
+    # A document that no class could have written says nothing, so the prior decides.
+    if len(impossible := np.flatnonzero(scores[:, 0] == -np.inf)):
+        scores[impossible[np.all(scores[impossible] == -np.inf, axis=1)]] = table.bias
+    return scores
 
 
 def _lead(own: NDArray[np.float64], other: Any) -> NDArray[np.float64]:

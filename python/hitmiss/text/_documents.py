@@ -100,8 +100,11 @@ def _batches(docs: Any) -> Iterator[tuple[Any, int]]:
         raise InputError("docs is one string; give a list of documents, such as [text]")
     elif isinstance(docs, list | tuple):
         for start in range(0, len(docs), _LISTED_AT_A_TIME):
-            batch = list(docs[start : start + _LISTED_AT_A_TIME])
-            yield batch, len(batch)
+            # A copy costs a cache miss for each document.
+            batch = (
+                docs[start : start + _LISTED_AT_A_TIME] if len(docs) > _LISTED_AT_A_TIME else docs
+            )
+            yield batch if isinstance(batch, list) else list(batch), len(batch)
     elif any(hasattr(docs, f"__{way}__") for way in ("array", "arrow_c_stream", "arrow_c_array")):
         yield from _column_batches(docs)
     elif isinstance(docs, Iterable) and not isinstance(docs, Mapping | Set):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from hitmiss._options import check_choice, label_list
 from hitmiss._summable import Summable
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
-from hitmiss.text._model import TextModel
+from hitmiss.text._model import Fit, TextModel, score_all
 from hitmiss.text._parameters import bounded
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -44,7 +43,7 @@ class CountModel(TextModel, Summable):
         batches = each_batch(docs, count)
         total, rows = next(batches, (_native.TokenCounts(tokenizer), 0))
         for counts, rows in batches:  # noqa: B007
-            total.absorb(counts)
+            total = total.plus(counts)
         if targets is not None:
             targets.check_count(rows)
         return total
@@ -53,30 +52,34 @@ class CountModel(TextModel, Summable):
         if not counts.classes():
             # There were no documents.
             return self
-        if self._learned is not None:
-            self._learned.absorb(counts)
-        self._adopt(self._learned or counts)
-        return self
+        while True:
+            before = self._fit
+            after = self._holding(counts if before is None else before.learned.plus(counts))
+            # No other thread can run between this test and the assignment, so no batch is lost.
+            if self._fit is before:
+                self._fit = after
+                return self
 
     def __add__(self, other: Self) -> Self:
         if type(other) is not type(self):
             return NotImplemented
-        parts = [part for part in (self, other) if part._learned is not None]
-        for name, value in parts[0]._fitted_with.items() if parts else ():
-            if name != "tokenizer" and parts[-1]._fitted_with[name] != value:
+        fits = [fit for fit in (self._fit, other._fit) if fit is not None]
+        for name, value in fits[0].given.items() if fits else ():
+            if name != "tokenizer" and fits[-1].given[name] != value:
                 raise InputError(f"the two models differ in {name}=; use the same for both")
-        total = type(self)(**(parts or [self])[0].get_params(deep=False))
+        first = other if fits and self._fit is None else self
+        total = type(self)(**first.get_params(deep=False))
         counts = _native.TokenCounts(total._tokenizer()._compiled())
-        for part in parts:
-            counts.absorb(part._learned)
-        return total._add(counts) if parts else total
+        for fit in fits:
+            counts = counts.plus(fit.learned)
+        return total._add(counts)
 
     def _snapshot(self) -> Self:
         return self + type(self)()
 
 
 def _check_tokens(counts: _native.TokenCounts) -> _native.TokenCounts:
-    if not counts.n_cells():
+    if not counts.has_tokens():
         raise InputError("the documents have no tokens to learn from; check them and the tokenizer")
     return counts
 
@@ -133,7 +136,7 @@ class UnigramModel(CountModel):
         >>> UnigramModel().fit(["b a b"]).vocabulary_
         {'a': 0, 'b': 1}
         """
-        self._adopt(_check_tokens(self._count(docs, None)))
+        self._fit = self._holding(_check_tokens(self._count(docs, None)))
         return self
 
     def partial_fit(self, docs: Any, y: Any = None) -> Self:
@@ -144,9 +147,9 @@ class UnigramModel(CountModel):
         """
         return self._add(self._count(docs, None))
 
-    @cached_property
-    def _table(self) -> _native.TextModel:
-        counts, given = _check_tokens(self._fitted()), self._fitted_with
+    @staticmethod
+    def _tabulate(fit: Fit) -> _native.TextModel:
+        counts, given = _check_tokens(fit.learned), fit.given
         uniform = given["unk_model"] == "uniform"
         return counts.unigram(given["unk_weight"], given["vocab_size"] if uniform else None)
 
@@ -157,7 +160,7 @@ class UnigramModel(CountModel):
         >>> model.log_prob(["a", "a b"]).round(2).tolist()
         [-0.69, -1.39]
         """
-        return self._score(docs)[0].ravel()
+        return score_all(self._table, docs)[0].ravel()
 
     def perplexity(self, docs: Any) -> float:
         """Return e to the mean negative log-probability of a token. Lower is better.
@@ -166,7 +169,7 @@ class UnigramModel(CountModel):
         >>> round(model.perplexity(["a a b"]), 2)
         2.0
         """
-        scores, n_tokens = self._score(docs)
+        scores, n_tokens = score_all(self._table, docs)
         return perplexity(float(scores.sum()), n_tokens)
 
     def score(self, docs: Any, y: Any = None) -> float:
@@ -253,10 +256,10 @@ class NaiveBayes(CountModel, Classifier):
         targets = Targets.read(y, sample_weight)
         if targets.weights is not None and not targets.weights.any():
             raise InputError("every document has a weight of 0; check sample_weight")
-        counts = self._count(docs, targets)
-        table = self._tabulate(counts, self._described())
-        self._adopt(counts)
-        self._table = table
+        fit = self._holding(self._count(docs, targets))
+        # Making the table refuses what cannot score, while the model is still as it was.
+        self._table_of(fit)
+        self._fit = fit
         return self
 
     def partial_fit(
@@ -275,17 +278,13 @@ class NaiveBayes(CountModel, Classifier):
     @property
     def classes_(self) -> NDArray[Any]:
         """The classes so far, sorted."""
-        return np.array(self._fitted().classes())
-
-    @cached_property
-    def _table(self) -> _native.TextModel:
-        return self._tabulate(self._fitted(), self._fitted_with)
+        return np.array(self._fitted().learned.classes())
 
     @staticmethod
-    def _tabulate(counts: _native.TokenCounts, given: dict[str, Any]) -> _native.TextModel:
-        check_classes(counts.classes())
+    def _tabulate(fit: Fit) -> _native.TextModel:
+        check_classes(fit.learned.classes())
         names = ("alpha", "unk_weight", "vocab_size", "class_prior")
-        return _check_tokens(counts).naive_bayes(*(given[name] for name in names))
+        return _check_tokens(fit.learned).naive_bayes(*(fit.given[name] for name in names))
 
     def predict_joint_log_proba(self, docs: Any) -> NDArray[np.float64]:
         """Return log P(document, class) for each document and each of `classes_`.
@@ -294,4 +293,4 @@ class NaiveBayes(CountModel, Classifier):
         >>> model.predict_joint_log_proba(["cash"]).round(2).tolist()
         [[-2.48, -1.79]]
         """
-        return self._score(docs)[0]
+        return score_all(self._table, docs)[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from hitmiss._errors import InputError, warn
 from hitmiss._options import Label, check_choice, whole_number
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
-from hitmiss.text._model import TextModel
+from hitmiss.text._model import TextModel, score_all
 from hitmiss.text._parameters import bounded
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -27,7 +26,7 @@ class LogisticClassifier(Classifier):
     Parameters
     ----------
     tokenizer : Tokenizer, optional
-        By default, ``Tokenizer(ngrams=(1, 2), char_ngrams=(1, 4))``.
+        By default, ``Tokenizer(ngrams=(1, 2), char_ngrams=(1, 5))``.
     weighting : {"tfidf", "count"}
     C : float
         How much the fit counts against the penalty on the weights. Less is smoother.
@@ -48,7 +47,7 @@ class LogisticClassifier(Classifier):
     """
 
     __module__ = "hitmiss.text"
-    _DEFAULT_TOKENIZER: ClassVar[dict[str, Any]] = {"ngrams": (1, 2), "char_ngrams": (1, 4)}
+    _DEFAULT_TOKENIZER: ClassVar[dict[str, Any]] = {"ngrams": (1, 2), "char_ngrams": (1, 5)}
 
     n_iter_: int
     """How many passes the fit took."""
@@ -104,7 +103,7 @@ class LogisticClassifier(Classifier):
         targets.check_count(max(each_batch(docs, lambda batch, _: corpus.add(batch)), default=0))
         check_classes(targets.classes)
         table, self.n_iter_, converged = corpus.fit(self._with_class_weights(targets), training)
-        self._adopt(table)
+        self._fit = self._holding(table)
         if not converged:
             warn(
                 f"the fit has not converged in {self.n_iter_:,} passes; raise max_iter= or lower C="
@@ -150,17 +149,22 @@ class LogisticClassifier(Classifier):
         >>> (model.decision_function(["cash", "noon"]) > 0).tolist()
         [True, False]
         """
-        scores = self._score(docs)[0]
+        scores = score_all(self._table, docs)[0]
         return scores.ravel() if scores.shape[1] == 1 else scores
 
-    @cached_property
+    @property
     def coef_(self) -> NDArray[np.float64]:
         """The weights: a row for each class (one row for two), in the order of `vocabulary_`."""
-        width = len(self._table.bias)
-        weights = self._table.weights(list(range(width))).reshape(width, -1)
-        # Writing to this copy would not change the model.
-        weights.flags.writeable = False
-        return weights
+        fit = self._fitted()
+
+        def copied() -> NDArray[np.float64]:
+            table = self._table_of(fit)
+            weights = table.weights(list(range(len(table.bias)))).reshape(len(table.bias), -1)
+            # Writing to this copy would not change the model.
+            weights.flags.writeable = False
+            return weights
+
+        return fit.kept("coef", copied)
 
     @property
     def intercept_(self) -> NDArray[np.float64]:

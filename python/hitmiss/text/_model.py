@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,17 +19,32 @@ from hitmiss.text._tokenizer import Tokenizer
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+T = TypeVar("T")
+
 
 class NotFittedError(InputError, AttributeError):
     """Also an AttributeError, so that ``hasattr(model, "classes_")`` is false before a fit."""
 
 
+class Fit(NamedTuple):
+    """Replaced in one step, so no other thread, child process or Ctrl-C finds it half changed."""
+
+    learned: Any
+    """The counts or the weights."""
+    given: dict[str, Any]
+    """The parameters at that time, as JSON has them."""
+    derived: dict[str, Any]
+
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        # Not cached_property, whose lock in Python 3.11 a forked child may inherit held.
+        value: T = self.derived[name] if name in self.derived else make()
+        self.derived[name] = value
+        return value
+
+
 class TextModel(Parameters):
     tokenizer: Tokenizer | None
-    _learned: Any = None
-    """The counts or the weights, once there are any."""
-    _fitted_with: dict[str, Any]
-    """The parameters at that time, as JSON has them."""
+    _fit: Fit | None = None
     _DEFAULT_TOKENIZER: ClassVar[dict[str, Any]] = {}
     _KINDS: ClassVar[dict[str, type[TextModel]]] = {}
 
@@ -48,37 +63,39 @@ class TextModel(Parameters):
             )
         return self.tokenizer or Tokenizer(**self._DEFAULT_TOKENIZER)
 
-    def _adopt(self, learned: Any) -> None:
-        self._fitted_with = json.loads(json.dumps(self._described(), default=_as_json))
-        self._learned = learned
-        for derived in ("_table", "vocabulary_", "coef_"):
-            self.__dict__.pop(derived, None)
+    def _holding(self, learned: Any) -> Fit:
+        return Fit(learned, json.loads(json.dumps(self._described(), default=_as_json)), {})
 
     def _described(self) -> dict[str, Any]:
         return self.get_params(deep=False)
 
-    def _fitted(self) -> Any:
-        if self._learned is None:
+    def _fitted(self) -> Fit:
+        if (fit := self._fit) is None:
             raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit first")
-        return self._learned
+        return fit
 
-    @cached_property
-    def _table(self) -> _native.TextModel:
-        table: _native.TextModel = self._fitted()
+    @staticmethod
+    def _tabulate(fit: Fit) -> _native.TextModel:
+        table: _native.TextModel = fit.learned
         return table
 
-    @cached_property
+    def _table_of(self, fit: Fit) -> _native.TextModel:
+        return fit.kept("table", lambda: self._tabulate(fit))
+
+    @property
+    def _table(self) -> _native.TextModel:
+        return self._table_of(self._fitted())
+
+    @property
     def vocabulary_(self) -> dict[Any, int]:
         """Each token that was seen in training, and its position in sorted order."""
-        tokens = self._table.tokens()
-        return dict(zip(tokens, range(len(tokens)), strict=True))
+        fit = self._fitted()
 
-    def _score(self, docs: Any) -> tuple[NDArray[np.float64], int]:
-        """A row of scores for each document, and how many tokens they have in all."""
-        table = self._table
-        found = list(each_batch(docs, lambda batch, _: table.score(batch)))
-        scores = found[0][0] if len(found) == 1 else np.concatenate([[], *(s for s, _ in found)])
-        return scores.reshape(-1, len(table.bias)), sum(tokens for _, tokens in found)
+        def positions() -> dict[Any, int]:
+            tokens = self._table_of(fit).tokens()
+            return dict(zip(tokens, range(len(tokens)), strict=True))
+
+        return fit.kept("vocabulary", positions)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that ``hitmiss.load`` reads, replacing it only once whole.
@@ -91,9 +108,9 @@ class TextModel(Parameters):
         write_atomically(path, self._to_bytes())
 
     def _to_bytes(self) -> bytes:
-        learned = self._fitted()
+        learned, given, _ = self._fitted()
         kind = next(c for c in type(self).__mro__ if c.__module__ == "hitmiss.text").__name__
-        content: bytes = learned.to_bytes(json.dumps([kind, self._fitted_with, self._outcome()]))
+        content: bytes = learned.to_bytes(json.dumps([kind, given, self._outcome()]))
         return content
 
     def _outcome(self) -> dict[str, Any]:
@@ -102,7 +119,7 @@ class TextModel(Parameters):
 
     def __getstate__(self) -> Any:
         # scikit-learn pickles unfitted models, and changes parameters between fits.
-        return self.get_params(deep=False), None if self._learned is None else self._to_bytes()
+        return self.get_params(deep=False), None if self._fit is None else self._to_bytes()
 
     def __setstate__(self, state: Any) -> None:
         parameters, content = state
@@ -111,7 +128,7 @@ class TextModel(Parameters):
         self.__dict__.update(parameters)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._learned is not None
+        return self._fit is not None
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags
@@ -125,6 +142,20 @@ class TextModel(Parameters):
             pairs = {key: tuple(value) for key, value in given.items() if isinstance(value, list)}
             described = described | {"tokenizer": Tokenizer(**(given | pairs))}
         return cls(**described)
+
+
+def score_all(table: _native.TextModel, docs: Any) -> tuple[NDArray[np.float64], int]:
+    """A row of scores for each document, and how many tokens they have in all."""
+    width = len(table.bias)
+
+    def score(batch: Any, rows: slice) -> tuple[NDArray[np.float64], int]:
+        # Made here, where too large a one is a MemoryError.
+        scores = np.empty((rows.stop - rows.start) * width)
+        return scores, table.score(batch, scores)
+
+    found = list(each_batch(docs, score))
+    scores = found[0][0] if len(found) == 1 else np.concatenate([[], *(s for s, _ in found)])
+    return scores.reshape(-1, width), sum(tokens for _, tokens in found)
 
 
 def _as_json(value: Any) -> Any:
@@ -141,7 +172,7 @@ def load_model(content: bytes) -> TextModel:
     try:
         kind, described, outcome = json.loads(found[0])
         model = TextModel._KINDS[kind]._restored(described)
-        model._adopt(found[1])
+        model._fit = model._holding(found[1])
         model.__dict__.update({name: outcome[name] for name in model._outcome()})
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InputError("the model's parameters are damaged; restore or train it again") from None

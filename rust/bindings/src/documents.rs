@@ -6,6 +6,7 @@ use hitmiss_core::column::Encoder;
 use hitmiss_core::error::{BadValue, Field};
 use hitmiss_core::labels::{Dictionary, Label, sorted_classes};
 use hitmiss_core::parallel::Runtime;
+use hitmiss_core::simd::prefetch;
 use hitmiss_core::text::Documents;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -16,6 +17,9 @@ use crate::labels::{to_label, to_tuple};
 use crate::runtime::{run, to_python};
 use crate::source::Source;
 
+/// A list's items are fetched into the cache this far ahead.
+const AHEAD: usize = 12;
+
 /// Runs `work` without the GIL on a list of strings or of token lists, on a pair of ids and
 /// offsets, or on a column.
 pub fn with_documents<T: Send>(
@@ -25,13 +29,9 @@ pub fn with_documents<T: Send>(
     let py = batch.py();
     if let Ok(list) = batch.cast::<PyList>() {
         let (strings, offsets) = strings(list)?;
-        let texts: Vec<_> = strings
-            .iter()
-            .map(|text| text.to_str().map_or_else(|_| text.to_string_lossy(), Cow::from))
-            .collect();
         let documents = match &offsets {
-            Some(offsets) => Documents::Tokens { tokens: &texts, offsets },
-            None => Documents::Texts(&texts),
+            Some(offsets) => Documents::Tokens { tokens: strings.texts(), offsets },
+            None => Documents::Texts(strings.texts()),
         };
         return run(py, |runtime| work(runtime, &documents));
     }
@@ -45,41 +45,71 @@ pub fn with_documents<T: Send>(
     run(py, |runtime| work(runtime, &documents))
 }
 
-type Strings<'py> = (Vec<Bound<'py, PyString>>, Option<Vec<usize>>);
+/// Strings and their texts, taken in one visit, because each visit is a cache miss under the GIL.
+struct Strings<'py> {
+    texts: Vec<Cow<'py, str>>,
+    owners: Vec<Bound<'py, PyString>>,
+}
+
+impl<'py> Strings<'py> {
+    fn push(&mut self, string: Bound<'py, PyString>) -> PyResult<()> {
+        // Python may have to encode each string first.
+        if self.texts.len() % 64 == 63 {
+            string.py().check_signals()?;
+        }
+        self.texts.push(match string.to_str() {
+            // SAFETY: a string's UTF-8 stays in place while the string lives. `owners` keeps it
+            // alive, and `texts` lends it for no longer than `self` is borrowed.
+            Ok(text) => Cow::Borrowed(unsafe { &*std::ptr::from_ref(text) }),
+            Err(_) => Cow::Owned(string.to_string_lossy().into_owned()),
+        });
+        self.owners.push(string);
+        Ok(())
+    }
+
+    fn texts(&self) -> &[Cow<'_, str>] {
+        &self.texts
+    }
+}
 
 /// The texts; or, if the first document is a list, all tokens and where each document's start.
-fn strings<'py>(list: &Bound<'py, PyList>) -> PyResult<Strings<'py>> {
+fn strings<'py>(list: &Bound<'py, PyList>) -> PyResult<(Strings<'py>, Option<Vec<usize>>)> {
     let is_list = |item: &Bound<PyAny>| {
         item.is_instance_of::<PyList>()
             || item.is_instance_of::<PyTuple>()
             || item.cast::<numpy::PyUntypedArray>().is_ok()
     };
     let mut offsets = list.iter().next().filter(is_list).map(|_| vec![0]);
-    let mut strings = Vec::with_capacity(list.len());
+    let mut strings =
+        Strings { texts: Vec::with_capacity(list.len()), owners: Vec::with_capacity(list.len()) };
     for (row, document) in list.iter().enumerate() {
-        let wrong = |found: &Bound<PyAny>, expected: &str| {
+        if row + AHEAD < list.len() {
+            // SAFETY: the GIL is held and the index is in the list. The item is not read.
+            prefetch(unsafe { pyo3::ffi::PyList_GetItem(list.as_ptr(), (row + AHEAD) as isize) });
+        }
+        let wrong = |found: &Bound<PyAny>, expected: &str, is_document: bool| {
             let kind = found.get_type().name().map(|name| name.to_string()).unwrap_or_default();
             let problem = match to_label(found) {
-                Ok(Label::Missing) if found.is(&document) => Documents::MISSING.into(),
+                Ok(Label::Missing) if is_document => Documents::MISSING.into(),
                 _ => format!(
                     "found {kind} where {expected} should be; give all documents as str, as lists of str, or as TokenIds"
                 ),
             };
             to_python(BadValue { row, problem }.in_field(Field::Document))
         };
+        let string = |item: Bound<'py, PyAny>, expected: &str, is_document: bool| {
+            item.cast_into().map_err(|error| wrong(&error.into_inner(), expected, is_document))
+        };
         match &mut offsets {
-            None => strings
-                .push(document.cast::<PyString>().map_err(|_| wrong(&document, "a text"))?.clone()),
-            Some(_) if !is_list(&document) => return Err(wrong(&document, "a list of tokens")),
+            None => strings.push(string(document, "a text", true)?)?,
+            Some(_) if !is_list(&document) => {
+                return Err(wrong(&document, "a list of tokens", true));
+            }
             Some(offsets) => {
                 for token in document.try_iter()? {
-                    strings.push(
-                        token?
-                            .cast_into()
-                            .map_err(|error| wrong(&error.into_inner(), "a token"))?,
-                    );
+                    strings.push(string(token?, "a token", false)?)?;
                 }
-                offsets.push(strings.len());
+                offsets.push(strings.texts.len());
             }
         }
     }

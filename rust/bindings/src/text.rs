@@ -1,12 +1,11 @@
 //! The tokeniser, and what the text models have learned.
 
-use std::sync::Mutex;
-
 use hitmiss_core::labels::Label;
-use hitmiss_core::parallel::lock;
 use hitmiss_core::store::{Learned, load_text_model};
-use hitmiss_core::text::{self, Smoothing, Split, Targets, Training, Workspace};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use hitmiss_core::text::{
+    self, RunningCounts, Smoothing, Split, Targets, TokenList, Training, Workspace,
+};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
@@ -64,25 +63,40 @@ impl Tokenizer {
     #[classattr]
     const MAX_NGRAM: usize = text::Tokenizer::MAX_NGRAM;
 
-    fn tokens(&self, text: &Bound<PyString>) -> PyResult<Vec<String>> {
+    fn tokens<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyList>> {
         let (py, text) = (text.py(), text.to_string_lossy());
         if text.len() > text::Tokenizer::MAX_TEXT {
             return Err(InputError::new_err("the text is past the limit of 256 MB; split it"));
         }
-        run(py, |runtime| {
-            let mut tokens = Vec::new();
-            let keep = |window: &[u8], len| {
-                tokens.push(String::from_utf8_lossy(&window[..len]).into_owned())
-            };
-            self.0.tokenize(&text, &mut Workspace::default(), runtime.simd, keep);
-            Ok(tokens)
-        })
+        let tokens = run(py, |runtime| {
+            let mut tokens = TokenList::holding(Some(false));
+            let keep = |window: &[u8], len| _ = tokens.push(&window[..len]);
+            self.0.tokenize(&text, &mut Workspace::new(runtime), keep).map(|()| tokens)
+        })?;
+        to_list(py, &tokens, 0..tokens.len())
     }
 }
 
-/// Its lock is taken only without the GIL.
+/// Some of the tokens, as strings or ids.
+fn to_list<'py>(
+    py: Python<'py>,
+    tokens: &TokenList,
+    indexes: impl IntoIterator<Item = usize>,
+) -> PyResult<Bound<'py, PyList>> {
+    let list = PyList::empty(py);
+    for index in indexes {
+        py.check_signals()?;
+        let token = String::from_utf8_lossy(tokens.token(index));
+        match token.parse::<u64>() {
+            Ok(id) if tokens.of_ids == Some(true) => list.append(id)?,
+            _ => list.append(token)?,
+        }
+    }
+    Ok(list)
+}
+
 #[pyclass(frozen, module = "hitmiss._native")]
-pub struct TokenCounts(Mutex<text::TokenCounts>);
+pub struct TokenCounts(RunningCounts);
 
 #[pymethods]
 impl TokenCounts {
@@ -108,32 +122,27 @@ impl TokenCounts {
         Ok(Self(counts?.into()))
     }
 
-    /// `other` must be another object.
-    fn absorb(&self, py: Python, other: &Self) -> PyResult<()> {
-        run(py, |_| lock(&self.0).absorb(&lock(&other.0)))
+    fn plus(&self, py: Python, other: &Self) -> PyResult<Self> {
+        run(py, |runtime| self.0.plus(runtime, &other.0)).map(Self)
     }
 
-    /// Gives each class that is a position in `names` the name that stands there.
-    fn name_classes(&self, py: Python, names: Object) -> PyResult<()> {
-        let names = crate::labels::option_labels("names", &names)?;
-        run(py, |_| {
-            lock(&self.0).name_classes(&names);
-            Ok(())
-        })
+    /// The same counts, with `names` for the sorted classes.
+    fn renamed(&self, py: Python, names: Object) -> PyResult<Self> {
+        let names = option_labels("names", &names)?;
+        run(py, |runtime| Ok(Self(self.0.total(runtime)?.renamed(runtime, &names)?.into())))
     }
 
-    fn n_cells(&self, py: Python) -> PyResult<usize> {
-        run(py, |_| Ok(lock(&self.0).cells.len()))
+    fn has_tokens(&self) -> bool {
+        self.0.has_tokens()
     }
 
     fn classes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let classes = run(py, |_| Ok(lock(&self.0).sorted_classes()))?;
-        to_tuple(py, &Vec::from_iter(classes.into_iter().map(|(label, _)| label)))
+        to_tuple(py, &self.0.classes())
     }
 
     fn unigram(&self, py: Python, unk_weight: f64, vocab_size: Option<f64>) -> PyResult<TextModel> {
         let smoothing = Smoothing { alpha: 0.0, unk_weight, vocab_size };
-        run(py, |runtime| lock(&self.0).unigram(runtime, smoothing)).map(TextModel)
+        run(py, |runtime| self.0.total(runtime)?.unigram(runtime, smoothing)).map(TextModel)
     }
 
     fn naive_bayes(
@@ -145,11 +154,13 @@ impl TokenCounts {
         prior: Option<Vec<f64>>,
     ) -> PyResult<TextModel> {
         let smoothing = Smoothing { alpha, unk_weight, vocab_size: Some(vocab_size) };
-        run(py, |runtime| lock(&self.0).naive_bayes(runtime, smoothing, prior)).map(TextModel)
+        run(py, |runtime| self.0.total(runtime)?.naive_bayes(runtime, smoothing, prior))
+            .map(TextModel)
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>, parameters: &str) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &run(py, |runtime| lock(&self.0).to_bytes(runtime, parameters))?))
+        let bytes = run(py, |runtime| Ok(self.0.total(runtime)?.to_bytes(parameters)))?;
+        Ok(PyBytes::new(py, &bytes))
     }
 }
 
@@ -193,19 +204,25 @@ pub struct TextModel(text::Model);
 
 #[pymethods]
 impl TextModel {
-    /// The scores, document by document, and how many tokens there were.
-    fn score<'py>(&self, documents: Object<'py>) -> PyResult<(Vector<'py, f64>, u64)> {
-        let (scores, tokens) = with_documents(&documents, |runtime, documents| {
-            let mut scores = vec![0.0; documents.len() * self.0.bias.len()];
-            self.0.score(runtime, documents, &mut scores).map(|tokens| (scores, tokens))
+    /// Fills `out` with the scores, document by document, and returns how many tokens there were.
+    fn score(&self, documents: Object, mut out: PyReadwriteArray1<f64>) -> PyResult<u64> {
+        let out = out.as_slice_mut()?;
+        with_documents(&documents, |runtime, documents| self.0.score(runtime, documents, out))
+    }
+
+    /// The position of each document's likeliest class.
+    fn predict<'py>(&self, documents: Object<'py>) -> PyResult<Vector<'py, u32>> {
+        let positions = with_documents(&documents, |runtime, documents| {
+            let mut positions = vec![0; documents.len()];
+            self.0.predict(runtime, documents, &mut positions).map(|()| positions)
         })?;
-        Ok((scores.into_pyarray(documents.py()), tokens))
+        Ok(positions.into_pyarray(documents.py()))
     }
 
     /// The indexes of the first document's known tokens, and their values.
     fn features(&self, documents: Object) -> PyResult<(Vec<u32>, Vec<f32>)> {
         with_documents(&documents, |runtime, documents| {
-            Ok(self.0.features(documents, runtime.simd)?.into_iter().unzip())
+            Ok(self.0.features(runtime, documents)?.into_iter().unzip())
         })
     }
 
@@ -232,15 +249,7 @@ impl TextModel {
         indexes: Option<Vec<usize>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let vocabulary = &self.0.vocabulary;
-        let each =
-            indexes.unwrap_or_else(|| (0..vocabulary.len()).collect()).into_iter().map(|index| {
-                let token = String::from_utf8_lossy(vocabulary.token(index));
-                match token.parse::<u64>() {
-                    Ok(id) if vocabulary.of_ids == Some(true) => id.into_bound_py_any(py),
-                    _ => token.into_bound_py_any(py),
-                }
-            });
-        PyList::new(py, each.collect::<PyResult<Vec<_>>>()?)
+        to_list(py, vocabulary, indexes.unwrap_or_else(|| (0..vocabulary.len()).collect()))
     }
 
     #[getter]
@@ -264,7 +273,7 @@ pub fn load_text<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Option<(String,
     let Some((parameters, learned)) = run(py, |_| load_text_model(bytes))? else { return Ok(None) };
     let learned = match learned {
         Learned::Counts(counts) => TokenCounts(counts.into()).into_bound_py_any(py)?,
-        Learned::Weights(model) => TextModel(model).into_bound_py_any(py)?,
+        Learned::Weights(model) => TextModel(*model).into_bound_py_any(py)?,
     };
     Ok(Some((parameters, learned)))
 }

@@ -10,7 +10,6 @@ use hitmiss_core::parallel::Runtime;
 use hitmiss_core::resample::{
     self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
 };
-use hitmiss_core::simd::Backend;
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
 use hitmiss_fuzz::{Choices, message};
@@ -79,11 +78,11 @@ fn score(runtime: &Runtime, view: &View, choices: &mut Choices) {
     }
 }
 
-fn use_counts(runtime: &Runtime, mut counts: TokenCounts) {
-    let saved = counts.to_bytes(runtime, "").unwrap();
+fn use_counts(runtime: &Runtime, counts: TokenCounts) {
+    let saved = counts.to_bytes("");
     let Ok(Some((_, Learned::Counts(again)))) = load_text_model(&saved) else { panic!() };
-    assert_eq!(again.to_bytes(runtime, "").unwrap(), saved);
-    counts.absorb(&again).unwrap();
+    assert_eq!(again.to_bytes(""), saved);
+    let counts = counts.merge(runtime, &again).unwrap();
     for vocab_size in [Some(1e6), None] {
         let smoothing = Smoothing { alpha: 1.0, unk_weight: 0.05, vocab_size };
         let models =
@@ -106,7 +105,7 @@ fn predict(runtime: &Runtime, model: &Model) {
         _ => Documents::Texts(&texts),
     };
     if model.score(runtime, &documents, &mut vec![0.0; model.bias.len()]).is_ok() {
-        for (token, _) in model.features(&documents, Backend::best()).unwrap() {
+        for (token, _) in model.features(runtime, &documents).unwrap() {
             model.weight(token as usize, model.bias.len() - 1);
         }
     }

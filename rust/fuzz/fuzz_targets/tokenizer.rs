@@ -3,6 +3,7 @@
 
 use std::ops::RangeInclusive;
 
+use hitmiss_core::parallel::Runtime;
 use hitmiss_core::simd::Backend;
 use hitmiss_core::text::{Split, Tokenizer, Workspace};
 use hitmiss_fuzz::Choices;
@@ -17,8 +18,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let tokenizer = Tokenizer { split, lowercase, ngrams, char_ngrams };
     let found = tokens(&tokenizer, &text, simd);
 
-    // A no-break space adds no token, and takes ASCII text off the vector path.
-    let mut plain = if lowercase { text.to_lowercase() } else { text.into() } + "\u{a0}";
+    // No-break spaces split as spaces do, and keep the text off the vector path.
+    let plain = if lowercase { text.to_lowercase() } else { text.into() };
+    let mut plain = format!("\u{a0}{}", plain.replace(' ', "\u{a0}"));
     if split == Split::Words {
         plain = plain.nfc().collect();
     }
@@ -53,8 +55,7 @@ fn sizes(choices: &mut Choices) -> Option<RangeInclusive<usize>> {
 
 fn tokens(tokenizer: &Tokenizer, text: &str, simd: Backend) -> Vec<String> {
     let mut tokens = Vec::new();
-    tokenizer.tokenize(text, &mut Workspace::default(), simd, |window, len| {
-        tokens.push(str::from_utf8(&window[..len]).unwrap().to_owned());
-    });
+    let keep = |window: &[u8], len| tokens.push(str::from_utf8(&window[..len]).unwrap().to_owned());
+    tokenizer.tokenize(text, &mut Workspace::new(&Runtime::new(1, simd)), keep).unwrap();
     tokens
 }

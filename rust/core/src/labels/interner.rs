@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::{FixedState, RandomState};
 
 use crate::memory;
-use crate::simd::prefetch;
+use crate::simd::{prefetch, set_bits};
 
 /// Stands for a string in the table, in `W` words: 2 or 4.
 ///
@@ -73,6 +73,12 @@ impl<const W: usize> Key<W> {
     #[inline(always)]
     pub fn is_short(&self) -> bool {
         self.0[W - 1] != (Self::LONG as u64) << 56
+    }
+
+    /// Calls `read` with the string of a short key.
+    #[inline(always)]
+    pub fn spelled<T>(&self, read: impl FnOnce(&[u8]) -> T) -> T {
+        read(&self.0.map(u64::to_le_bytes).as_flattened()[..(self.0[W - 1] >> 56) as usize])
     }
 
     /// Unlike `==`, this stays in the registers that the key was built in.
@@ -144,6 +150,29 @@ impl<const W: usize> Interner<W> {
         }
     }
 
+    /// Sets `out` to the values of short keys, or to `absent`.
+    ///
+    /// No branch waits for a key's first slot, so the cache misses overlap.
+    #[inline(always)]
+    pub fn get_all(&self, keys: &[Key<W>], absent: u32, out: &mut [u32]) {
+        for (keys, out) in keys.chunks(64).zip(out.chunks_mut(64)) {
+            for (&key, out) in keys.iter().zip(&mut *out) {
+                let home = self.home(key);
+                prefetch(self.slots.as_ptr().wrapping_add(home));
+                *out = home as u32;
+            }
+            let mut elsewhere = 0;
+            for (key, out) in keys.iter().zip(&mut *out) {
+                let slot = &self.slots[*out as usize];
+                elsewhere = 2 * elsewhere + u64::from(!slot.key.matches(key));
+                *out = slot.value;
+            }
+            for at in set_bits(elsewhere).map(|bit| keys.len() - 1 - bit) {
+                out[at] = self.get(keys[at], &[]).unwrap_or(absent);
+            }
+        }
+    }
+
     /// Adds a string that is not in the table.
     pub fn insert(&mut self, bytes: &[u8], value: u32) {
         self.len += 1;
@@ -200,6 +229,14 @@ mod tests {
                     table.insert(string, value as u32);
                     value as u32
                 });
+            }
+            let short = strings.iter().map(|string| &string[..string.len().min(31)]);
+            let keys: Vec<Key> = short.clone().map(Key::of).collect();
+            let mut found = vec![0; keys.len()];
+            table.get_all(&keys, 999, &mut found);
+            for ((string, key), found) in short.zip(keys).zip(found) {
+                prop_assert_eq!(key.spelled(<[u8]>::to_vec), string);
+                prop_assert_eq!(found, *expected.get(&string.to_vec()).unwrap_or(&999));
             }
         }
     }

@@ -4,12 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::{Content, Reader, Writer, seal, unseal};
 use crate::Result;
-use crate::parallel::Runtime;
-use crate::text::{Model, Rows, Split, TokenCounts, Tokenizer, Vocabulary, Weighting, Weights};
+use crate::text::{
+    Model, Rows, Split, TokenCounts, TokenList, Tokenizer, Vocabulary, Weighting, Weights,
+};
 
 pub enum Learned {
     Counts(TokenCounts),
-    Weights(Model),
+    Weights(Box<Model>),
 }
 
 /// The parameters and what was learned, or `None` if the file holds no text model.
@@ -23,27 +24,26 @@ pub fn load_text_model(bytes: &[u8]) -> Result<Option<(String, Learned)>> {
         (input.text()?.to_owned(), read_tokenizer(input)?, read_vocabulary(input)?);
     let learned = match content {
         Content::TokenCounts => Learned::Counts(read_counts(input, tokenizer, vocabulary)?),
-        _ => Learned::Weights(read_weights(input, tokenizer, vocabulary)?),
+        _ => Learned::Weights(read_weights(input, tokenizer, vocabulary)?.into()),
     };
     reader.finish()?;
     Ok(Some((parameters, learned)))
 }
 
 impl TokenCounts {
-    pub fn to_bytes(&self, runtime: &Runtime, parameters: &str) -> Result<Vec<u8>> {
-        let sorted = self.sorted(runtime)?;
-        Ok(seal(Content::TokenCounts, |out| {
-            write_head(out, parameters, &self.tokenizer, &sorted.vocabulary);
-            out.list(&sorted.classes, |out, (label, mass)| {
+    pub fn to_bytes(&self, parameters: &str) -> Vec<u8> {
+        seal(Content::TokenCounts, |out| {
+            write_head(out, parameters, &self.tokenizer, &self.tokens);
+            out.list(&self.classes, |out, (label, mass)| {
                 out.label(label);
                 out.float(*mass);
             });
-            out.list(&sorted.cells, |out, &([token, class], count)| {
+            out.list(&self.cells, |out, &([token, class], count)| {
                 out.number(token);
                 out.number(class);
                 out.float(count);
             });
-        }))
+        })
     }
 }
 
@@ -65,7 +65,7 @@ impl Model {
     }
 }
 
-fn write_head(out: &mut Writer, parameters: &str, tokenizer: &Tokenizer, vocabulary: &Vocabulary) {
+fn write_head(out: &mut Writer, parameters: &str, tokenizer: &Tokenizer, vocabulary: &TokenList) {
     out.text(parameters);
     out.number(tokenizer.split as u8);
     out.number(tokenizer.lowercase);
@@ -93,9 +93,8 @@ fn read_tokenizer(input: &mut Reader) -> Result<Tokenizer> {
 
 fn read_vocabulary(input: &mut Reader) -> Result<Vocabulary> {
     let mut vocabulary = Vocabulary::holding(input.option(Reader::flag)?);
-    let tokens = input.list(|input| {
-        input.text().map(|token| _ = vocabulary.add(token.as_bytes(), token.len()))
-    })?;
+    let tokens =
+        input.list(|input| input.text().map(|token| _ = vocabulary.add(token.as_bytes())))?;
     Reader::require(tokens.len() == vocabulary.len()).map(|()| vocabulary)
 }
 
@@ -112,7 +111,8 @@ fn read_counts(
             input.amount()?,
         ))
     })?;
-    Ok(TokenCounts { tokenizer, vocabulary, classes, cells: cells.into_iter().collect() })
+    Reader::require(vocabulary.is_sorted() && cells.is_sorted_by(|x, y| x.0 < y.0))?;
+    Ok(TokenCounts { tokenizer, tokens: vocabulary.into_list(), classes, cells })
 }
 
 fn read_weights(input: &mut Reader, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Result<Model> {

@@ -1,7 +1,9 @@
 //! Documents held as sparse counts, for a model that must read them many times.
 
-use super::documents::Learner;
-use super::{Documents, Tokenizer, Vocabulary, Weighting, Workspace};
+use super::features::Bag;
+use super::reader::{Reader, Sink};
+use super::token_list::inverse;
+use super::{Documents, Tokenizer, Vocabulary, Weighting};
 use crate::Result;
 use crate::parallel::Runtime;
 
@@ -18,6 +20,27 @@ impl Block {
     }
 }
 
+/// What one thread has read, with token indexes of its own.
+struct Share {
+    vocabulary: Vocabulary,
+    bag: Bag,
+    blocks: Vec<Block>,
+}
+
+impl Sink for Share {
+    fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    fn unknown(&mut self, token: &[u8]) -> u32 {
+        self.vocabulary.add(token)
+    }
+
+    fn take(&mut self, tokens: &mut [u32]) {
+        self.bag.add(tokens);
+    }
+}
+
 pub struct Corpus {
     pub(super) tokenizer: Tokenizer,
     pub(super) vocabulary: Vocabulary,
@@ -27,36 +50,32 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn new(tokenizer: Tokenizer) -> Self {
-        Self { tokenizer, vocabulary: Vocabulary::default(), blocks: Vec::new(), len: 0 }
+        Self { tokenizer, vocabulary: Vocabulary::holding(None), blocks: Vec::new(), len: 0 }
     }
 
     /// Returns how many documents there are now.
     pub fn add(&mut self, runtime: &Runtime, documents: &Documents) -> Result<usize> {
         self.vocabulary.check_kind(documents.are_ids())?;
-        let share = || (Vocabulary::holding(documents.are_ids()), Workspace::default(), Vec::new());
+        let share = || {
+            let vocabulary = Vocabulary::holding(documents.are_ids());
+            let share = Share { vocabulary, bag: Bag::default(), blocks: Vec::new() };
+            (Reader::new(runtime, &self.tokenizer, documents), share)
+        };
         let tasks = documents.tasks(runtime.simd).into_iter();
-        let shares = runtime.fold(tasks, share, |(vocabulary, space, blocks), rows| {
+        let shares = runtime.fold(tasks, share, |(reader, share), rows| {
             let mut block =
                 Block { first: self.len + rows.start, bounds: vec![0], features: Vec::new() };
-            let mut tokens = Vec::new();
             for row in rows {
-                tokens.clear();
-                documents.read(
-                    row,
-                    &self.tokenizer,
-                    space,
-                    runtime.simd,
-                    &mut Learner(vocabulary, &mut tokens),
-                )?;
-                Weighting::Count.features(&mut tokens, |_| false, &mut block.features);
+                reader.read(row, share)?;
+                share.bag.empty_into(&mut block.features);
                 block.bounds.push(block.features.len());
             }
             block.features.shrink_to_fit();
-            blocks.push(block);
+            share.blocks.push(block);
             Ok(())
         })?;
-        for (vocabulary, _, mut blocks) in shares {
-            let moved = self.vocabulary.absorb(&vocabulary);
+        for (_, Share { vocabulary, mut blocks, .. }) in shares {
+            let moved = self.vocabulary.absorb(runtime, &vocabulary)?;
             runtime.for_each(blocks.iter_mut(), |block| {
                 block.features.iter_mut().for_each(|(token, _)| *token = moved[*token as usize]);
                 Ok(())
@@ -69,7 +88,8 @@ impl Corpus {
 
     /// Puts documents and tokens in a fixed order, and turns the counts into values.
     pub(super) fn finish(&mut self, runtime: &Runtime, tfidf: bool) -> Result<Weighting> {
-        let (vocabulary, moved) = self.vocabulary.sorted(runtime)?;
+        let (sorted, order) = self.vocabulary.sorted(runtime)?;
+        let (vocabulary, moved) = (Vocabulary::of(runtime, sorted)?, inverse(&order));
         let mut frequencies = vec![0_u32; if tfidf { moved.len() } else { 0 }];
         for block in self.blocks.iter().filter(|_| tfidf) {
             runtime.check()?;

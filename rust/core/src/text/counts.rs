@@ -1,205 +1,152 @@
 //! How often each token occurs in each class. Memory follows the distinct pairs, not the corpus.
+//!
+//! Counts are sorted and never change, as tallies are. Adding makes new ones, so it needs no lock,
+//! and a failed or interrupted addition leaves the old ones whole.
 
-use hashbrown::HashMap;
+use std::sync::Arc;
 
-use super::documents::Learner;
-use super::{Documents, Tokenizer, Vocabulary, Workspace};
+use super::pace::Pace;
+use super::token_list::inverse;
+use super::{TokenList, Tokenizer};
 use crate::labels::Label;
 use crate::parallel::Runtime;
-use crate::{Result, refuse};
+use crate::{Result, memory, refuse};
 
-/// Up to this many classes, a thread counts in a token × class array.
-const FEW_CLASSES: usize = 16;
+/// A token, a class and their count.
+type Cell = ([u32; 2], f64);
 
-/// The class and weight of each document.
-#[derive(Clone, Copy)]
-pub struct Targets<'a> {
-    pub classes: &'a [Label],
-    /// Positions in `classes`.
-    pub codes: &'a [u32],
-    /// Finite, and not negative.
-    pub weights: Option<&'a [f64]>,
-}
-
-impl Targets<'_> {
-    pub(super) fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row])
-    }
-
-    pub(super) fn check(&self, documents: usize) -> Result<()> {
-        if self.codes.len() != documents || self.weights.is_some_and(|w| w.len() != documents) {
-            refuse!(
-                "there are {documents} documents but {} labels; give one for each",
-                self.codes.len()
-            );
-        }
-        if self.codes.iter().any(|&code| code as usize >= self.classes.len()) {
-            refuse!("a label's code has no class");
-        }
-        Ok(())
-    }
-
-    /// The weight of each class's documents.
-    pub(super) fn masses(&self) -> Vec<f64> {
-        let mut masses = vec![0.0; self.classes.len()];
-        self.codes
-            .iter()
-            .enumerate()
-            .for_each(|(row, &code)| masses[code as usize] += self.weight(row));
-        masses
-    }
-}
-
-/// Tokens and classes are indexed in order of arrival until [`Self::sorted`].
-#[derive(Clone)]
 pub struct TokenCounts {
     pub tokenizer: Tokenizer,
-    pub vocabulary: Vocabulary,
+    pub tokens: TokenList,
     /// Each class and the weight of its documents. A unigram model has one, which is missing.
     pub classes: Vec<(Label, f64)>,
-    /// By token and class.
-    pub cells: HashMap<[u32; 2], f64>,
-}
-
-/// The same in a fixed order, with the cells by token and then class.
-pub struct Sorted {
-    pub vocabulary: Vocabulary,
-    pub classes: Vec<(Label, f64)>,
-    pub cells: Vec<([u32; 2], f64)>,
-}
-
-#[derive(Default)]
-struct Share {
-    vocabulary: Vocabulary,
-    space: Workspace,
-    tokens: Vec<u32>,
-    array: Vec<f64>,
-    cells: HashMap<[u32; 2], f64>,
+    /// By token and then class.
+    pub cells: Vec<Cell>,
 }
 
 impl TokenCounts {
     pub fn new(tokenizer: Tokenizer) -> Self {
-        let (vocabulary, classes, cells) = Default::default();
-        Self { tokenizer, vocabulary, classes, cells }
+        Self { tokenizer, tokens: TokenList::holding(None), classes: Vec::new(), cells: Vec::new() }
     }
 
-    /// The counts of one batch. Without `targets`, its documents are of one class.
-    pub fn of(
-        runtime: &Runtime,
-        tokenizer: &Tokenizer,
-        documents: &Documents,
-        targets: Option<Targets>,
-    ) -> Result<Self> {
-        let zeros = vec![0; if targets.is_some() { 0 } else { documents.len() }];
-        let targets =
-            targets.unwrap_or(Targets { classes: &[Label::Missing], codes: &zeros, weights: None });
-        targets.check(documents.len())?;
-        let width = targets.classes.len();
-        let share =
-            || Share { vocabulary: Vocabulary::holding(documents.are_ids()), ..Share::default() };
-        let shares =
-            runtime.fold(documents.tasks(runtime.simd).into_iter(), share, |share, rows| {
-                for row in rows {
-                    share.tokens.clear();
-                    let learner = &mut Learner(&mut share.vocabulary, &mut share.tokens);
-                    documents.read(row, tokenizer, &mut share.space, runtime.simd, learner)?;
-                    let (class, weight, tokens) =
-                        (targets.codes[row], targets.weight(row), share.tokens.iter());
-                    if width <= FEW_CLASSES {
-                        share.array.resize(share.vocabulary.len() * width, 0.0);
-                        tokens.for_each(|&token| {
-                            share.array[token as usize * width + class as usize] += weight
-                        });
-                    } else {
-                        tokens.for_each(|&token| {
-                            *share.cells.entry([token, class]).or_default() += weight
-                        });
-                    }
-                }
-                Ok(())
-            })?;
-        let mut counts = Self::new(tokenizer.clone());
-        counts.classes = targets.classes.iter().cloned().zip(targets.masses()).collect();
-        for (index, Share { vocabulary, array, cells, .. }) in shares.into_iter().enumerate() {
-            runtime.check()?;
-            let moved = match index {
-                0 => {
-                    counts.vocabulary = vocabulary;
-                    Vec::new()
-                }
-                _ => counts.vocabulary.absorb(&vocabulary),
-            };
-            let place = |at: usize| [(at / width) as u32, (at % width) as u32];
-            let filled =
-                array.iter().enumerate().filter(|(_, n)| **n > 0.0).map(|(at, &n)| (place(at), n));
-            counts.cells.reserve(filled.clone().count() + cells.len());
-            for ([token, class], count) in filled.chain(cells).filter(|(_, count)| *count > 0.0) {
-                let token = moved.get(token as usize).copied().unwrap_or(token);
-                *counts.cells.entry([token, class]).or_default() += count;
-            }
-        }
-        Ok(counts)
+    fn size(&self) -> usize {
+        self.tokens.len() + self.classes.len() + self.cells.len()
     }
 
-    /// Changes nothing if it fails.
-    pub fn absorb(&mut self, other: &Self) -> Result<()> {
+    fn check_alike(&self, other: &Self) -> Result<()> {
         if self.tokenizer != other.tokenizer {
             refuse!("the two were counted with different tokenizers; use the same for both");
         }
-        self.vocabulary.check_kind(other.vocabulary.of_ids)?;
+        self.tokens.check_kind(other.tokens.of_ids)?;
         if let (Some((one, _)), Some((another, _))) = (self.classes.first(), other.classes.first())
             && one.kind() != another.kind()
         {
             refuse!("the classes {one} and {another} are of different types; convert them to one");
         }
-        let mut known: HashMap<_, _> =
-            self.classes.iter().map(|(label, _)| label.key()).zip(0_u32..).collect();
-        let classes = other.classes.iter().map(|(label, mass)| {
-            let class = *known.entry(label.key()).or_insert_with(|| {
-                self.classes.push((label.clone(), 0.0));
-                self.classes.len() as u32 - 1
-            });
-            self.classes[class as usize].1 += mass;
-            class
-        });
-        let (classes, tokens): (Vec<_>, _) =
-            (classes.collect(), self.vocabulary.absorb(&other.vocabulary));
-        for (&[token, class], count) in &other.cells {
-            *self.cells.entry([tokens[token as usize], classes[class as usize]]).or_default() +=
-                count;
-        }
         Ok(())
     }
 
-    /// Gives each class that is a position in `names` the name that stands there.
-    pub fn name_classes(&mut self, names: &[Label]) {
-        for (class, _) in &mut self.classes {
-            if let Label::Int(position) = *class
-                && let Some(name) = names.get(position as usize)
-            {
-                *class = name.clone();
-            }
+    pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        self.check_alike(other)?;
+        let pace = &mut Pace::new(runtime);
+        let (tokens, moved) = self.tokens.union(&other.tokens, pace)?;
+        let classes = joined_classes([self, other]);
+        let places = [self, other].map(|counts| {
+            let place = |label: &Label| classes.partition_point(|(x, _)| x.key() < label.key());
+            counts.classes.iter().map(|(label, _)| place(label) as u64).collect::<Vec<_>>()
+        });
+        // Both sides keep their order under the new indexes.
+        let (sides, mut next, mut cells) = ([&self.cells, &other.cells], [0, 0], Vec::new());
+        let cell = |side: usize, at: usize| {
+            sides[side].get(at).map_or((u64::MAX, 0.0), |&([token, class], count)| {
+                (u64::from(moved[side][token as usize]) << 32 | places[side][class as usize], count)
+            })
+        };
+        memory::reserve(&mut cells, self.cells.len() + other.cells.len());
+        while next != sides.map(Vec::len) {
+            pace.step(1)?;
+            let (mine, theirs) = (cell(0, next[0]), cell(1, next[1]));
+            let key = mine.0.min(theirs.0);
+            let taken = [mine.0 == key, theirs.0 == key];
+            let part = |is_taken: bool, count: f64| u64::from(is_taken) * count.to_bits();
+            let count =
+                f64::from_bits(part(taken[0], mine.1)) + f64::from_bits(part(taken[1], theirs.1));
+            cells.push(([(key >> 32) as u32, key as u32], count));
+            next = [next[0] + usize::from(taken[0]), next[1] + usize::from(taken[1])];
         }
+        cells.shrink_to_fit();
+        Ok(Self { tokenizer: self.tokenizer.clone(), tokens, classes, cells })
     }
 
-    pub fn sorted_classes(&self) -> Vec<(Label, f64)> {
-        let mut classes = self.classes.clone();
-        classes.sort_by_key(|(label, _)| label.key());
-        classes
-    }
-
-    pub fn sorted(&self, runtime: &Runtime) -> Result<Sorted> {
-        let ((vocabulary, tokens), classes) =
-            (self.vocabulary.sorted(runtime)?, self.sorted_classes());
-        let place =
-            |label: &Label| classes.partition_point(|(other, _)| other.key() < label.key()) as u32;
-        let moved: Vec<_> = self.classes.iter().map(|(label, _)| place(label)).collect();
-        let cells = self
-            .cells
-            .iter()
-            .map(|(&[token, class], &n)| ([tokens[token as usize], moved[class as usize]], n));
-        let mut cells: Vec<_> = cells.collect();
+    /// The same counts, with distinct `names` for the classes in turn.
+    pub fn renamed(&self, runtime: &Runtime, names: &[Label]) -> Result<Self> {
+        if names.len() != self.classes.len() {
+            refuse!("there are {} names for {} classes", names.len(), self.classes.len());
+        }
+        let mut order: Vec<_> = (0..names.len() as u32).collect();
+        order.sort_by_key(|&class| names[class as usize].key());
+        if let Some(pair) =
+            order.windows(2).find(|x| names[x[0] as usize].key() == names[x[1] as usize].key())
+        {
+            refuse!(
+                "two classes are both named {}; write each label one way",
+                names[pair[0] as usize]
+            );
+        }
+        let named = |&class: &u32| (names[class as usize].clone(), self.classes[class as usize].1);
+        let (classes, moved) = (order.iter().map(named).collect(), inverse(&order));
+        let mut cells = self.cells.clone();
+        cells.iter_mut().for_each(|([_, class], _)| *class = moved[*class as usize]);
         runtime.sort_by(&mut cells, |x, y| x.0.cmp(&y.0))?;
-        Ok(Sorted { vocabulary, classes, cells })
+        Ok(Self { tokenizer: self.tokenizer.clone(), tokens: self.tokens.clone(), classes, cells })
+    }
+}
+
+/// The sorted classes of several counts, with their weights added up.
+fn joined_classes<'a>(all: impl IntoIterator<Item = &'a TokenCounts>) -> Vec<(Label, f64)> {
+    let mut classes: Vec<_> = all.into_iter().flat_map(|counts| &counts.classes).collect();
+    classes.sort_by_key(|(label, _)| label.key());
+    let same = classes.chunk_by(|x, y| x.0.key() == y.0.key());
+    same.map(|run| (run[0].0.clone(), run.iter().map(|(_, mass)| mass).sum())).collect()
+}
+
+/// A few counts of falling size, so that adding a small batch does not pay for a large total.
+pub struct RunningCounts {
+    /// Never empty.
+    parts: Vec<Arc<TokenCounts>>,
+}
+
+impl From<TokenCounts> for RunningCounts {
+    fn from(counts: TokenCounts) -> Self {
+        Self { parts: vec![counts.into()] }
+    }
+}
+
+impl RunningCounts {
+    pub fn plus(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        let (mut parts, mut last) = (self.parts.clone(), other.total(runtime)?);
+        parts.iter().try_for_each(|part| part.check_alike(&last))?;
+        parts.retain(|part| part.size() > 0);
+        while let Some(part) = parts.pop_if(|part| part.size() <= 2 * last.size()) {
+            last = part.merge(runtime, &last)?.into();
+        }
+        parts.push(last);
+        Ok(Self { parts })
+    }
+
+    pub fn total(&self, runtime: &Runtime) -> Result<Arc<TokenCounts>> {
+        let smallest = self.parts[self.parts.len() - 1].clone();
+        let mut others = self.parts.iter().rev().skip(1);
+        others.try_fold(smallest, |total, part| part.merge(runtime, &total).map(Arc::new))
+    }
+
+    /// Sorted.
+    pub fn classes(&self) -> Vec<Label> {
+        let classes = joined_classes(self.parts.iter().map(Arc::as_ref));
+        classes.into_iter().map(|(label, _)| label).collect()
+    }
+
+    pub fn has_tokens(&self) -> bool {
+        self.parts.iter().any(|part| !part.cells.is_empty())
     }
 }

@@ -3,16 +3,18 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Tokenizer, Vocabulary, Workspace};
-use crate::column::{Column, Decode, Dtype, Numbers, Value};
+use super::Tokenizer;
+use crate::column::{Column, Decode, Numbers, Value};
 use crate::error::{BadValue, Field};
 use crate::labels::Label;
 use crate::parallel::ranges;
-use crate::simd::Backend;
-use crate::{Result, refuse};
+use crate::simd::{Backend, prefetch};
+use crate::{Error, Result};
 
 /// The bytes or ids in one task.
 const TASK_SIZE: usize = 1 << 17;
+/// What a document adds to that besides its content.
+const OVERHEAD: usize = 32;
 
 pub enum Documents<'a> {
     Texts(&'a [Cow<'a, str>]),
@@ -28,30 +30,20 @@ pub enum Documents<'a> {
     },
 }
 
-/// Takes the tokens of a document, in order.
-pub trait Sink {
-    /// The token is `window[..len]`.
-    fn text(&mut self, window: &[u8], len: usize);
-
-    fn ids(&mut self, ids: impl ExactSizeIterator<Item = u64>);
+pub(super) enum Document<'a> {
+    Text(Cow<'a, str>),
+    Tokens(&'a [Cow<'a, str>]),
+    Ids(&'a Numbers<'a>, Range<usize>),
 }
 
-/// Appends each token's index, adding those that are new.
-pub struct Learner<'a>(pub &'a mut Vocabulary, pub &'a mut Vec<u32>);
-
-impl Sink for Learner<'_> {
-    #[inline(always)]
-    fn text(&mut self, window: &[u8], len: usize) {
-        self.1.push(self.0.add(window, len));
-    }
-
-    #[inline(always)]
-    fn ids(&mut self, ids: impl ExactSizeIterator<Item = u64>) {
-        self.1.extend(ids.map(|id| self.0.add_id(id)));
-    }
+pub(super) fn bad_document(row: usize, problem: impl Into<String>) -> Error {
+    BadValue { row, problem: problem.into() }.in_field(Field::Document)
 }
 
 impl Documents<'_> {
+    pub const MISSING: &'static str =
+        "the document is missing; drop the row, or give an empty string";
+
     pub fn len(&self) -> usize {
         match self {
             Self::Texts(texts) => texts.len(),
@@ -71,114 +63,72 @@ impl Documents<'_> {
     }
 
     /// Consecutive documents of about equal size. They do not depend on the thread count.
-    pub fn tasks(&self, simd: Backend) -> Vec<Range<usize>> {
-        let size = |row: usize| match self {
-            Self::Texts(texts) => texts[row].len(),
-            Self::Column(column) => match column.value(row, simd) {
+    pub(super) fn tasks(&self, simd: Backend) -> Vec<Range<usize>> {
+        // Ids are scored so fast that even a look at each document's size would show.
+        let step = if matches!(self, Self::Ids { .. }) { 16 } else { 1 };
+        let size = |rows: Range<usize>| match self {
+            Self::Texts(texts) => texts[rows.start].len(),
+            Self::Column(column) => match column.value(rows.start, simd) {
                 Ok(Value::Raw(bytes, _)) => bytes.len(),
                 _ => 256,
             },
-            Self::Tokens { offsets, .. } => 6 * (offsets[row + 1] - offsets[row]),
+            Self::Tokens { offsets, .. } => 6 * (offsets[rows.end] - offsets[rows.start]),
             Self::Ids { offsets, .. } => {
-                offsets[row + 1].wrapping_sub(offsets[row]).clamp(0, 1 << 30) as usize
+                offsets[rows.end].wrapping_sub(offsets[rows.start]).clamp(0, 1 << 30) as usize
             }
         };
         let (mut tasks, mut start, mut filled) = (Vec::new(), 0, 0);
-        for row in 0..self.len() {
-            filled += size(row) + 32;
-            if filled >= TASK_SIZE || row + 1 == self.len() {
-                tasks.push(start..row + 1);
-                (start, filled) = (row + 1, 0);
+        for rows in ranges(0..self.len(), step.min(1 + self.len() / 4096)) {
+            filled += size(rows.clone()) + OVERHEAD * rows.len();
+            if filled >= TASK_SIZE || rows.end == self.len() {
+                tasks.push(start..rows.end);
+                (start, filled) = (rows.end, 0);
             }
         }
         tasks
     }
 
-    /// Hands the tokens of one document to `sink`. An error's row is the document's.
     #[inline(always)]
-    pub fn read(
-        &self,
-        row: usize,
-        tokenizer: &Tokenizer,
-        space: &mut Workspace,
-        simd: Backend,
-        sink: &mut impl Sink,
-    ) -> Result<()> {
-        let bad = |problem: String| BadValue { row, problem }.in_field(Field::Document);
-        let decoded;
-        let text: &str = match self {
-            Self::Texts(texts) => &texts[row],
-            Self::Column(column) => match column.value(row, simd).map_err(|b| bad(b.problem))? {
-                Value::Raw(bytes, decode) if decode.name == Decode::UTF8.name => {
-                    Decode::utf8(bytes).map_err(bad)?
-                }
-                other => {
-                    decoded = other.into_label(row).map_err(|b| bad(b.problem))?;
-                    match &decoded {
-                        Label::Text(text) => text,
-                        Label::Missing => return Err(bad(Self::MISSING.into())),
-                        other => {
-                            return Err(bad(format!(
-                                "{other} is not text; give strings, or ids as TokenIds"
-                            )));
-                        }
-                    }
-                }
-            },
+    pub(super) fn get(&self, row: usize, simd: Backend) -> Result<Document<'_>> {
+        let text = match self {
+            Self::Texts(texts) => {
+                // Strings lie apart, so the processor cannot guess where the next one is.
+                let next = texts.get(row + 1).map_or(&[][..], |text| text.as_bytes());
+                next.iter().step_by(64).take(8).for_each(|byte| prefetch(byte));
+                Cow::from(&*texts[row])
+            }
+            Self::Column(column) => text_in(column, row, simd)?,
             Self::Tokens { tokens, offsets } => {
-                let own = &tokens[offsets[row]..offsets[row + 1]];
-                own.iter().for_each(|token| sink.text(token.as_bytes(), token.len()));
-                return Ok(());
+                return Ok(Document::Tokens(&tokens[offsets[row]..offsets[row + 1]]));
             }
             Self::Ids { ids, offsets } => {
-                return read_ids(ids, [offsets[row], offsets[row + 1]], simd, sink)
-                    .map_err(|e| bad(e.to_string()));
+                let (start, end, len) = (offsets[row], offsets[row + 1], ids.len());
+                if start < 0 || end < start || end as usize > len {
+                    let problem = format!(
+                        "offsets {start} to {end} must rise, and stay within the {len} ids"
+                    );
+                    return Err(bad_document(row, problem));
+                }
+                return Ok(Document::Ids(ids, start as usize..end as usize));
             }
         };
         if text.len() > Tokenizer::MAX_TEXT {
-            return Err(bad("the document is past the limit of 256 MB; split it".into()));
+            return Err(bad_document(row, "the document is past the limit of 256 MB; split it"));
         }
-        tokenizer.tokenize(
-            text,
-            space,
-            simd,
-            #[inline(always)]
-            |window, len| sink.text(window, len),
-        );
-        Ok(())
+        Ok(Document::Text(text))
     }
-
-    pub const MISSING: &'static str =
-        "the document is missing; drop the row, or give an empty string";
 }
 
-#[inline(always)]
-fn read_ids(
-    ids: &Numbers,
-    [start, end]: [i64; 2],
-    simd: Backend,
-    sink: &mut impl Sink,
-) -> Result<()> {
-    if start < 0 || end < start || end as usize > ids.len() {
-        refuse!("offsets {start} to {end} must rise, and stay within the {} ids", ids.len());
-    }
-    let (span, mut signs) = (start as usize..end as usize, 0);
-    if let (Dtype::I32, Some(ids)) = (ids.dtype, ids.as_slice::<i32>()) {
-        signs = ids[span.clone()].iter().fold(0, |signs, id| signs | id).into();
-        if signs >= 0 {
-            sink.ids(ids[span].iter().map(|&id| id as u64));
+fn text_in<'a>(column: &'a Column, row: usize, simd: Backend) -> Result<Cow<'a, str>> {
+    let bad = |problem: String| bad_document(row, problem);
+    match column.value(row, simd).map_err(|error| bad(error.problem))? {
+        Value::Raw(bytes, decode) if decode.name == Decode::UTF8.name => {
+            Decode::utf8(bytes).map(Cow::from).map_err(bad)
         }
-    } else {
-        let mut keys = [0; 64];
-        for some in ranges(span, 64) {
-            let keys = &mut keys[..some.len()];
-            ids.read_keys(some.start, keys, simd);
-            signs = keys.iter().fold(signs, |signs, &id| signs | id as i64);
-            sink.ids(keys.iter().copied());
-        }
+        other => match other.into_label(row).map_err(|error| bad(error.problem))? {
+            Label::Text(text) => Ok(String::from(&*text).into()),
+            Label::Missing => Err(bad(Documents::MISSING.into())),
+            other => Err(bad(format!("{other} is not text; give strings, or ids as TokenIds"))),
+        },
     }
-    if signs < 0 {
-        refuse!("a token id is negative; remove the padding");
-    }
-    Ok(())
 }

@@ -1,14 +1,16 @@
 //! Turns counts into log-probabilities: a unigram model for each class, and the classes' prior.
 
-use super::counts::Sorted;
+use super::pace::Pace;
 use super::rows::Rows;
 use super::spelling::Speller;
-use super::{Model, TokenCounts, Weighting, Weights};
+use super::{Model, TokenCounts, Vocabulary, Weighting, Weights};
 use crate::parallel::Runtime;
 use crate::{Result, refuse};
 
 /// A table of at most this many entries for each count is kept dense.
 const DENSE_RATIO: usize = 8;
+/// So is one of at most this many entries.
+const SMALL_TABLE: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Smoothing {
@@ -32,8 +34,7 @@ impl TokenCounts {
         smoothing: Smoothing,
         prior: Option<Vec<f64>>,
     ) -> Result<Model> {
-        let prior =
-            prior.unwrap_or_else(|| self.sorted_classes().iter().map(|(_, mass)| *mass).collect());
+        let prior = prior.unwrap_or_else(|| self.classes.iter().map(|(_, mass)| *mass).collect());
         if prior.len() != self.classes.len() {
             refuse!(
                 "class_prior= has {} values for {} classes; give one for each",
@@ -59,7 +60,8 @@ impl TokenCounts {
         skip_unknown: bool,
     ) -> Result<Model> {
         let Smoothing { alpha, unk_weight, vocab_size } = smoothing;
-        let Sorted { vocabulary, classes, cells } = self.sorted(runtime)?;
+        let (vocabulary, classes, cells) =
+            (Vocabulary::of(runtime, self.tokens.clone())?, &self.classes, &self.cells);
         if vocab_size.is_none() && vocabulary.of_ids == Some(true) {
             refuse!("token ids have no characters to spell; use unk_model=\"uniform\"");
         }
@@ -90,21 +92,18 @@ impl TokenCounts {
             .map(|class| if words > 0 { log_chance(0, class, 0.0) } else { 0.0 })
             .collect();
         let unknown = if skip_unknown { 0.0 } else { unknown };
+        let mut pace = Pace::new(runtime);
         let present = cells.iter().map(|&([token, class], count)| {
-            (token as usize, class, log_chance(token as usize, class as usize, count))
+            pace.step(1)?;
+            Ok((token as usize, class, log_chance(token as usize, class as usize, count)))
         });
-        let weights = if words * width <= DENSE_RATIO * cells.len().max(1 << 13) {
-            let mut rows = Rows::filled(words, &absent, unknown);
-            present.for_each(|(token, class, weight)| rows.row_mut(token)[class as usize] = weight);
-            Weights::Exact(rows)
+        let weights = if words * width <= SMALL_TABLE.max(DENSE_RATIO * cells.len()) {
+            dense(Rows::filled(words, &absent, unknown), present)?
         } else {
-            let starts = (0..=words)
-                .map(|token| cells.partition_point(|(cell, _)| (cell[0] as usize) < token));
-            let present = present.map(|(_, class, weight)| (class, weight)).collect();
-            Weights::Sparse { starts: starts.collect(), present, absent, unknown }
+            sparse(words, present, absent, unknown)?
         };
         let (tokenizer, bias) = (self.tokenizer.clone(), vec![0.0; width]);
-        let classes = classes.into_iter().map(|(label, _)| label).collect();
+        let classes = classes.iter().map(|(label, _)| label.clone()).collect();
         Ok(Model {
             tokenizer,
             vocabulary,
@@ -115,4 +114,31 @@ impl TokenCounts {
             speller,
         })
     }
+}
+
+/// A token, a class that saw it, and its weight there.
+type Entry = (usize, u32, f64);
+
+fn dense(mut rows: Rows<f64>, entries: impl Iterator<Item = Result<Entry>>) -> Result<Weights> {
+    for entry in entries {
+        let (token, class, weight) = entry?;
+        rows.row_mut(token)[class as usize] = weight;
+    }
+    Ok(Weights::Exact(rows))
+}
+
+fn sparse(
+    tokens: usize,
+    entries: impl ExactSizeIterator<Item = Result<Entry>>,
+    absent: Vec<f64>,
+    unknown: f64,
+) -> Result<Weights> {
+    let (mut starts, mut present) = (Vec::new(), Vec::with_capacity(entries.len()));
+    for entry in entries {
+        let (token, class, weight) = entry?;
+        starts.resize(token + 1, present.len());
+        present.push((class, weight));
+    }
+    starts.resize(tokens + 1, present.len());
+    Ok(Weights::Sparse { starts, present, absent, unknown })
 }

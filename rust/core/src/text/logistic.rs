@@ -70,14 +70,7 @@ impl Corpus {
         if self.vocabulary.is_empty() {
             refuse!("the documents have no tokens to learn from; check them and the tokenizer");
         }
-        if self.vocabulary.len().max(self.len).saturating_mul(classes) > MAX_TABLE {
-            refuse!(
-                "{classes} classes with {} tokens and {} documents need over 16 GB; check that the \
-                 labels are not ids, or use NaiveBayes",
-                self.vocabulary.len(),
-                self.len
-            );
-        }
+        check_room(self.vocabulary.len(), self.len, classes)?;
         let weighting = self.finish(runtime, training.tfidf)?;
         // A softmax over two classes is the sigmoid of their difference, with half the penalty.
         let c = if classes == 2 { training.c / 2.0 } else { training.c };
@@ -110,6 +103,24 @@ impl Corpus {
             Model { tokenizer, vocabulary, classes, weighting, weights, bias, speller: None };
         Ok(Fit { model, passes, converged })
     }
+}
+
+/// A failed allocation would end the process, and these tables can be far larger than the input.
+fn check_room(tokens: usize, documents: usize, classes: usize) -> Result<()> {
+    let mut trial = Vec::<f32>::new();
+    let need = if tokens.max(documents).saturating_mul(classes) > MAX_TABLE {
+        "over 16 GB"
+    } else if trial.try_reserve_exact((tokens + documents).saturating_mul(classes)).is_err() {
+        "more memory than there is"
+    } else {
+        // Or the compiler may leave the trial out.
+        std::hint::black_box(trial);
+        return Ok(());
+    };
+    refuse!(
+        "{classes} classes with {tokens} tokens and {documents} documents need {need}; check that \
+         the labels are not ids, or use NaiveBayes"
+    );
 }
 
 impl Solver {

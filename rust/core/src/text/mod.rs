@@ -3,26 +3,38 @@
 //! Text becomes tokens, tokens become counts, and counts become a table of weights. A document's
 //! score is a bias plus its tokens' rows. The models differ only in how the table is filled.
 
+mod by_id;
 mod corpus;
+mod counting;
 mod counts;
 mod documents;
+mod features;
 mod generative;
 mod logistic;
 mod model;
+mod normalise;
+mod pace;
+mod reader;
 mod rows;
+mod scorer;
 mod script;
 mod softmax;
 mod spelling;
+mod targets;
+mod token_list;
 mod tokenizer;
 mod vocabulary;
 mod words;
 
 pub use corpus::Corpus;
-pub use counts::{Targets, TokenCounts};
+pub use counts::{RunningCounts, TokenCounts};
 pub use documents::Documents;
+pub use features::Weighting;
 pub use generative::Smoothing;
 pub use logistic::{Fit, Training};
-pub use model::{Model, Weighting, Weights};
+pub use model::{Model, Weights};
 pub use rows::Rows;
+pub use targets::Targets;
+pub use token_list::TokenList;
 pub use tokenizer::{Split, Tokenizer, Workspace};
 pub use vocabulary::Vocabulary;

@@ -15,13 +15,19 @@ pub struct Rows<T> {
     /// The width, padded to whole vectors.
     pub stride: usize,
     tokens: usize,
+    /// The rows begin at `start`, on a cache line, so that none spans more lines than it must.
     values: Vec<T>,
+    start: usize,
 }
 
 impl<T: Real> Rows<T> {
     pub fn zeros(tokens: usize, width: usize) -> Self {
         let stride = if width < 8 { width.next_power_of_two() } else { width.next_multiple_of(8) };
-        Self { width, stride, tokens, values: memory::filled(T::default(), (tokens + 1) * stride) }
+        let (len, spare) = ((tokens + 1) * stride, 64 / size_of::<T>());
+        let mut values = memory::filled(T::default(), len + spare);
+        let start = values.as_ptr().align_offset(64).min(spare);
+        values.truncate(start + len);
+        Self { width, stride, tokens, values, start }
     }
 
     pub fn filled(tokens: usize, row: &[T], unknown: T) -> Self {
@@ -36,16 +42,16 @@ impl<T: Real> Rows<T> {
     }
 
     pub fn row(&self, token: usize) -> &[T] {
-        &self.values[token * self.stride..][..self.width]
+        &self.values[self.start + token * self.stride..][..self.width]
     }
 
     pub fn row_mut(&mut self, token: usize) -> &mut [T] {
-        &mut self.values[token * self.stride..][..self.width]
+        &mut self.values[self.start + token * self.stride..][..self.width]
     }
 
     pub fn squares(&self) -> f64 {
         let square = |value: &T| (*value * *value).into();
-        self.values.chunks(8).map(|some| some.iter().map(square).sum::<f64>()).sum()
+        self.values[self.start..].chunks(8).map(|some| some.iter().map(square).sum::<f64>()).sum()
     }
 
     /// Sets `out`, which is `stride` long, to the sum of each token's row times its value.
@@ -64,16 +70,11 @@ impl<T: Real> Rows<T> {
         blocks!(48, 32, 16, 8, 4, 2, 1);
     }
 
-    /// The sum for a table of one column, in four chains so that the additions overlap.
+    /// The sum for a table of one column.
     #[inline(always)]
     pub fn sum_column(&self, tokens: &[u32]) -> f64 {
-        let (fours, rest) = tokens.as_chunks::<4>();
-        let last = self.values.len() - 1;
-        let weight = |token: u32| self.values[last.min(token as usize)].into();
-        let sums = fours
-            .iter()
-            .fold([0.0; 4], |sums, four| std::array::from_fn(|i| sums[i] + weight(four[i])));
-        rest.iter().fold(sums[0] + sums[1] + (sums[2] + sums[3]), |sum, &token| sum + weight(token))
+        let column = &self.values[self.start..][..=self.tokens];
+        sum_in_chains(tokens, |token| column[self.tokens.min(token as usize)].into())
     }
 
     #[inline(always)]
@@ -83,8 +84,9 @@ impl<T: Real> Rows<T> {
         tokens: impl Iterator<Item = (u32, T)>,
     ) -> [T; N] {
         let (mut sums, unknown) = ([T::default(); N], self.tokens());
+        let values = &self.values[self.start + at..];
         for (token, value) in tokens {
-            let row = &self.values[unknown.min(token as usize) * self.stride + at..][..N];
+            let row = &values[unknown.min(token as usize) * self.stride..][..N];
             (0..N).for_each(|i| sums[i] += value * row[i]);
         }
         sums
@@ -99,7 +101,7 @@ impl<T: Real> Rows<T> {
                 while self.stride - at >= $size {
                     let block: [T; $size] = std::array::from_fn(|i| change[at + i]);
                     for (token, value) in tokens.clone() {
-                        let row = &mut self.values[token as usize * self.stride + at..][..$size];
+                        let row = &mut self.values[self.start + token as usize * self.stride + at..][..$size];
                         (0..$size).for_each(|i| row[i] += value * block[i]);
                     }
                     at += $size;
@@ -108,4 +110,14 @@ impl<T: Real> Rows<T> {
         }
         blocks!(48, 32, 16, 8, 4, 2, 1);
     }
+}
+
+/// Adds up in four chains, so that the additions overlap.
+#[inline(always)]
+pub fn sum_in_chains<T: Copy>(items: &[T], weight: impl Fn(T) -> f64) -> f64 {
+    let (fours, rest) = items.as_chunks::<4>();
+    let sums = fours
+        .iter()
+        .fold([0.0; 4], |sums, four| std::array::from_fn(|i| sums[i] + weight(four[i])));
+    rest.iter().fold(sums[0] + sums[1] + (sums[2] + sums[3]), |sum, &item| sum + weight(item))
 }

@@ -21,22 +21,32 @@ pub enum Class {
 
 pub const JOINER: char = '\u{200d}';
 
-/// The classes of the Basic Multilingual Plane, looked up rather than searched for.
-#[derive(Clone, Copy)]
-pub struct Classes(&'static [Class]);
+pub static CLASSES: ByCharacter<Class> = ByCharacter::new(class);
 
-impl Classes {
-    pub fn get() -> Self {
-        static TABLE: OnceLock<Vec<Class>> = OnceLock::new();
-        let build = || {
-            (0..=0xffff).map(|point| char::from_u32(point).map_or(Class::Other, class)).collect()
-        };
-        Self(TABLE.get_or_init(build))
+/// A property that is looked up for the Basic Multilingual Plane, rather than searched for.
+pub struct ByCharacter<T> {
+    search: fn(char) -> T,
+    known: OnceLock<Vec<T>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Table<'a, T>(&'a [T], fn(char) -> T);
+
+impl<T> ByCharacter<T> {
+    pub const fn new(search: fn(char) -> T) -> Self {
+        Self { search, known: OnceLock::new() }
     }
 
+    pub fn table(&self) -> Table<'_, T> {
+        let all = (0..=0xffff).map(|point| char::from_u32(point).unwrap_or_default());
+        Table(self.known.get_or_init(|| all.map(self.search).collect()), self.search)
+    }
+}
+
+impl<T: Copy> Table<'_, T> {
     #[inline(always)]
-    pub fn of(self, c: char) -> Class {
-        self.0.get(c as usize).copied().unwrap_or_else(|| class(c))
+    pub fn of(self, c: char) -> T {
+        self.0.get(c as usize).copied().unwrap_or_else(|| self.1(c))
     }
 }
 

@@ -1,16 +1,12 @@
 //! Turns a text into tokens: words, word n-grams and character n-grams.
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
-
-use super::words::{self, Word};
-use crate::simd::Backend;
-use crate::vectorized;
-
-/// Spaces after a text or a token, so that it can be read in whole vectors.
-const PADDING: [u8; 64] = [b' '; 64];
+use super::normalise::{Form, PADDING};
+use super::pace::Pace;
+use super::words::Words;
+use crate::parallel::{Runtime, ranges};
+use crate::{Result, vectorized};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Split {
@@ -28,16 +24,16 @@ pub struct Tokenizer {
 }
 
 /// One thread's buffers.
-#[derive(Default)]
-pub struct Workspace {
-    text: Vec<u8>,
-    words: Vec<Word>,
+pub struct Workspace<'a> {
+    pub(super) pace: Pace<'a>,
+    text: String,
+    words: Words,
     token: Vec<u8>,
     bounds: Vec<usize>,
 }
 
 impl Tokenizer {
-    /// The longest text, in bytes. Lower case and NFC cannot take it past 32 bits.
+    /// The longest text, in bytes. Lower case and NFC cannot take it past 31 bits.
     pub const MAX_TEXT: usize = 256 << 20;
     pub const MAX_NGRAM: usize = 32;
 
@@ -52,100 +48,101 @@ impl Tokenizer {
         &self,
         text: &str,
         space: &mut Workspace,
-        simd: Backend,
         mut emit: impl FnMut(&[u8], usize),
-    ) {
-        let unicode = (!text.is_ascii()).then(|| self.normalise(text));
-        space.text.clear();
-        space.text.extend_from_slice(unicode.as_deref().unwrap_or(text).as_bytes());
-        space.text.extend_from_slice(&PADDING);
-        if self.lowercase && unicode.is_none() {
-            space.text.make_ascii_lowercase();
-        }
+    ) -> Result<()> {
+        space
+            .normalise(text, Form { lowercase: self.lowercase, nfc: self.split == Split::Words })?;
         if let Some(sizes) = &self.ngrams {
-            space.find_words(unicode.as_deref(), self.split, simd);
+            space.find_words(self.split)?;
             if sizes.contains(&1) {
-                for (index, word) in space.words.iter().enumerate() {
-                    if word.pairs {
-                        let start = space.words[index - 1].start;
-                        emit(&space.text[start as usize..], (word.end - start) as usize);
-                    }
-                    emit(&space.text[word.start as usize..], (word.end - word.start) as usize);
-                }
+                space.single_words(&mut emit)?;
             }
-            space.word_ngrams(2.max(*sizes.start())..=*sizes.end(), &mut emit);
+            for size in 2.max(*sizes.start())..*sizes.end() + 1 {
+                space.word_ngrams(size, &mut emit)?;
+            }
         }
         if let Some(sizes) = &self.char_ngrams {
-            space.find_words(unicode.as_deref(), Split::Whitespace, simd);
-            space.char_ngrams(sizes.clone(), self.ngrams.is_some(), &mut emit);
+            space.find_words(Split::Whitespace)?;
+            space.char_ngrams(sizes.clone(), self.ngrams.is_some(), &mut emit)?;
         }
-    }
-
-    fn normalise<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        // Most scripts have no case, and the test is far quicker than the conversion.
-        let cased = |c: char| {
-            c.is_ascii_uppercase()
-                || !(c.is_ascii() || matches!(c, '\u{2d00}'..='\u{a63f}' | '\u{ac00}'..='\u{ff20}'))
-        };
-        let text: Cow<str> = if self.lowercase && text.contains(cased) {
-            text.to_lowercase().into()
-        } else {
-            text.into()
-        };
-        // Kana, Han and Hangul syllables are in NFC wherever they stand.
-        let plain = |c: &char| matches!(c, '\0'..='\u{2ff}' | '\u{3041}'..='\u{3096}' | '\u{30a1}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
-        let others = text.chars().map(|c| if plain(&c) { ' ' } else { c });
-        if self.split != Split::Words || is_nfc_quick(others) == IsNormalized::Yes {
-            return text;
-        }
-        text.nfc().collect::<String>().into()
+        Ok(())
     }
 }
 
-impl Workspace {
-    fn find_words(&mut self, unicode: Option<&str>, split: Split, simd: Backend) {
-        self.words.clear();
-        match unicode {
-            Some(text) => words::in_unicode(text, split, &mut self.words),
-            None => {
-                vectorized!(simd, |simd| words::in_ascii(&self.text, split, simd, &mut self.words))
-            }
-        }
+impl<'a> Workspace<'a> {
+    pub fn new(runtime: &'a Runtime) -> Self {
+        let (text, words, token, bounds) = Default::default();
+        Self { pace: Pace::new(runtime), text, words, token, bounds }
     }
 
-    fn word_ngrams(&mut self, sizes: RangeInclusive<usize>, emit: &mut impl FnMut(&[u8], usize)) {
-        for run in sizes.flat_map(|size| self.words.windows(size)) {
+    fn normalise(&mut self, given: &str, form: Form) -> Result<()> {
+        let Self { text, pace, .. } = self;
+        vectorized!(pace.runtime.simd, |simd| form.write(given, text, simd, pace))
+    }
+
+    fn find_words(&mut self, split: Split) -> Result<()> {
+        let Self { text, words, pace, .. } = self;
+        vectorized!(pace.runtime.simd, |simd| words.find(text, split, simd, pace))
+    }
+
+    #[inline(always)]
+    fn single_words(&mut self, emit: &mut impl FnMut(&[u8], usize)) -> Result<()> {
+        let (text, mut before) = (self.text.as_bytes(), 0);
+        for some in self.words.all().chunks(Pace::STRIDE) {
+            for word in some {
+                let span = Words::span(word);
+                if Words::pairs(word) {
+                    emit(&text[before..], span.end - before);
+                }
+                emit(&text[span.start..], span.end - span.start);
+                before = span.start;
+            }
+            self.pace.step(some.len())?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn word_ngrams(&mut self, size: usize, emit: &mut impl FnMut(&[u8], usize)) -> Result<()> {
+        for run in self.words.all().windows(size) {
             self.token.clear();
             for word in run {
-                self.token.extend_from_slice(&self.text[word.start as usize..word.end as usize]);
+                self.token.extend_from_slice(&self.text.as_bytes()[Words::span(word)]);
                 self.token.push(b' ');
             }
             let len = self.token.len() - 1;
-            self.token.extend_from_slice(&PADDING[..16]);
+            self.token.extend_from_slice(&PADDING.as_bytes()[..16]);
             emit(&self.token, len);
+            self.pace.step(size)?;
         }
+        Ok(())
     }
 
     /// Within each run of non-spaces, with a space added at both ends.
+    #[inline(always)]
     fn char_ngrams(
         &mut self,
         sizes: RangeInclusive<usize>,
         bracketed: bool,
         emit: &mut impl FnMut(&[u8], usize),
-    ) {
-        for word in &self.words {
-            let word = &self.text[word.start as usize..word.end as usize];
+    ) -> Result<()> {
+        for word in self.words.all() {
+            let word = &self.text.as_bytes()[Words::span(word)];
             // The first byte is room for a bracket.
             self.token.clear();
-            [b"  ", word, &PADDING[..18]]
+            [b"  ", word, &PADDING.as_bytes()[..18]]
                 .iter()
                 .for_each(|part| self.token.extend_from_slice(part));
             self.bounds.clear();
-            self.bounds.extend((1..word.len() + 4).filter(|&at| self.token[at] as i8 >= -0x40));
+            for some in ranges(1..word.len() + 4, Pace::STRIDE) {
+                self.pace.step(some.len())?;
+                self.bounds.extend(some.filter(|&at| self.token[at] as i8 >= -0x40));
+            }
             for size in sizes.clone() {
                 // A space alone says nothing.
                 let edge = usize::from(size == 1);
                 for ends in self.bounds[edge..self.bounds.len() - edge].windows(size + 1) {
+                    self.pace.step(1)?;
                     let (start, end) = (ends[0], ends[size]);
                     if !bracketed {
                         emit(&self.token[start..], end - start);
@@ -158,5 +155,6 @@ impl Workspace {
                 }
             }
         }
+        Ok(())
     }
 }

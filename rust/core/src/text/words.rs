@@ -1,88 +1,174 @@
 //! Finds the words of a text that is already normalised.
 
+use std::ops::Range;
+
 use super::Split;
-use super::script::{Class, Classes, JOINER, is_regional};
-use crate::simd::{Simd, set_bits};
+use super::normalise::PADDING;
+use super::pace::Pace;
+use super::script::{CLASSES, Class, JOINER, is_regional};
+use crate::Result;
+use crate::simd::Simd;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Word {
-    pub start: u32,
-    pub end: u32,
-    /// One character of an unspaced script, right after another.
-    pub pairs: bool,
+/// Set in the start of a character of an unspaced script that comes right after another.
+const PAIRS: u32 = 1 << 31;
+/// Few blocks of 64 bytes have more edges than this.
+const EDGES_AT_A_TIME: usize = 28;
+
+/// A start and an end.
+pub type Word = [u32; 2];
+
+#[derive(Default)]
+pub struct Words {
+    /// Starts and ends by turns.
+    edges: Vec<u32>,
 }
 
-/// For ASCII: `padded` is the text, then at least 64 spaces.
+impl Words {
+    pub fn all(&self) -> &[Word] {
+        self.edges.as_chunks().0
+    }
+
+    #[inline(always)]
+    pub fn span(&[start, end]: &Word) -> Range<usize> {
+        (start & !PAIRS) as usize..end as usize
+    }
+
+    /// Whether this word and the one before it also make a token together.
+    #[inline(always)]
+    pub fn pairs(&[start, _]: &Word) -> bool {
+        start & PAIRS != 0
+    }
+
+    /// Splits ASCII 64 bytes at a time, and goes by characters only around the others.
+    /// `padded` ends with [`PADDING`].
+    #[inline(always)]
+    pub fn find(
+        &mut self,
+        padded: &str,
+        split: Split,
+        simd: impl Simd,
+        pace: &mut Pace,
+    ) -> Result<()> {
+        self.edges.clear();
+        let (bytes, mut at, mut inside) = (padded.as_bytes(), 0, 0);
+        while let Some(block) = bytes[at..].first_chunk() {
+            pace.step(8)?;
+            let (mask, wide) = (word_bytes(block, split, simd), simd.between(block, 0x80, 0xff));
+            // The edges before the first byte that is not ASCII.
+            self.push_edges(at, (mask ^ (mask << 1 | inside)) & wide.wrapping_sub(1) & !wide);
+            if wide == 0 {
+                (at, inside) = (at + 64, mask >> 63);
+                continue;
+            }
+            let open = (self.edges.len() % 2 == 1).then(|| self.edges.pop()).flatten();
+            let start = open.map_or(at + wide.trailing_zeros() as usize, |start| start as usize);
+            // No word, mark or pair reaches across a space.
+            let last = at + wide.ilog2() as usize;
+            let space = memchr::memchr(b' ', &bytes[last..]).map(|distance| last + distance);
+            (at, inside) = (space.unwrap_or(bytes.len() - PADDING.len()), 0);
+            self.by_character(padded, start..at, split, pace)?;
+        }
+        if split == Split::Sklearn {
+            self.drop_single_bytes(pace)?;
+        }
+        Ok(())
+    }
+
+    /// Writes more than there are and takes the rest back, which spares a branch for each.
+    #[inline(always)]
+    fn push_edges(&mut self, at: usize, mut mask: u64) {
+        let len = self.edges.len() + mask.count_ones() as usize;
+        while mask != 0 {
+            let start = self.edges.len();
+            self.edges.extend_from_slice(&[0; EDGES_AT_A_TIME]);
+            for edge in &mut self.edges[start..][..EDGES_AT_A_TIME] {
+                *edge = at as u32 + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+            }
+        }
+        self.edges.truncate(len);
+    }
+
+    fn drop_single_bytes(&mut self, pace: &mut Pace) -> Result<()> {
+        let (words, mut kept) = (self.edges.as_chunks_mut::<2>().0, 0);
+        for at in 0..words.len() {
+            pace.step(1)?;
+            let [start, end] = words[at];
+            words[kept] = [start, end];
+            kept += usize::from(end - start > 1);
+        }
+        self.edges.truncate(2 * kept);
+        Ok(())
+    }
+
+    /// The plain way, for any text.
+    fn by_character(
+        &mut self,
+        text: &str,
+        span: Range<usize>,
+        split: Split,
+        pace: &mut Pace,
+    ) -> Result<()> {
+        let (classes, part) = (CLASSES.table(), &text[span.clone()]);
+        let mut push = |word: &str, is_kept: bool| {
+            let start = (word.as_ptr().addr() - text.as_ptr().addr()) as u32;
+            self.edges
+                .extend(is_kept.then_some([start, start + word.len() as u32]).iter().flatten());
+            pace.step(1 + word.len())
+        };
+        match split {
+            Split::Whitespace => part
+                .split(|c: char| c.is_whitespace() || matches!(c, '\x1c'..='\x1f'))
+                .try_for_each(|word| push(word, !word.is_empty())),
+            Split::Sklearn => part
+                .split(|c| !matches!(classes.of(c), Class::Word | Class::Unspaced))
+                .try_for_each(|word| push(word, word.chars().nth(1).is_some())),
+            Split::Words => self.by_class(part, span.start, pace),
+        }
+    }
+
+    fn by_class(&mut self, part: &str, offset: usize, pace: &mut Pace) -> Result<()> {
+        let classes = CLASSES.table();
+        // The class of the word that ends at this character, and the character before.
+        let (mut open, mut before, mut half_flag) = (Class::Other, ' ', false);
+        let (mut rest, mut end) = (part.chars(), offset as u32);
+        while let Some(c) = rest.next() {
+            pace.step(1)?;
+            let (class, start) = (classes.of(c), end);
+            end = (offset + part.len() - rest.as_str().len()) as u32;
+            let continues = match class {
+                Class::Word => open == Class::Word,
+                Class::Mark => open != Class::Other,
+                Class::Emoji => {
+                    open == Class::Emoji && (before == JOINER || half_flag && is_regional(c))
+                }
+                Class::Other | Class::Unspaced => false,
+            };
+            match (self.edges.last_mut().filter(|_| continues), class) {
+                (Some(last), _) => *last = end,
+                (None, Class::Other | Class::Mark) => open = Class::Other,
+                (None, _) => {
+                    let pairs = if class == Class::Unspaced && open == class { PAIRS } else { 0 };
+                    self.edges.extend_from_slice(&[start | pairs, end]);
+                    open = class;
+                }
+            }
+            (before, half_flag) = (c, is_regional(c) && !continues);
+        }
+        Ok(())
+    }
+}
+
+/// The ASCII bytes that are in words.
 #[inline(always)]
-pub fn in_ascii(padded: &[u8], split: Split, simd: impl Simd, words: &mut Vec<Word>) {
-    let (mut inside, mut start) = (0, None);
-    for (block, at) in padded.as_chunks::<64>().0.iter().zip((0_u32..).step_by(64)) {
-        let mask = match split {
-            // As Python's `split` has them.
-            Split::Whitespace => !(simd.between(block, 9, 13) | simd.between(block, 28, 32)),
-            _ => {
-                let letters = simd.between(block, b'a', b'z') | simd.between(block, b'A', b'Z');
-                letters | simd.between(block, b'0', b'9') | simd.find(block, b'_')
-            }
-        };
-        for edge in set_bits(mask ^ (mask << 1 | inside)).map(|bit| at + bit as u32) {
-            match start.take() {
-                None => start = Some(edge),
-                Some(start) => words.push(Word { start, end: edge, pairs: false }),
-            }
-        }
-        inside = mask >> 63;
-    }
-    if split == Split::Sklearn {
-        words.retain(|word| word.end - word.start > 1);
-    }
-}
-
-pub fn in_unicode(text: &str, split: Split, words: &mut Vec<Word>) {
-    let classes = Classes::get();
-    let span = |word: &str| {
-        let start = (word.as_ptr().addr() - text.as_ptr().addr()) as u32;
-        Word { start, end: start + word.len() as u32, pairs: false }
-    };
+fn word_bytes(block: &[u8; 64], split: Split, simd: impl Simd) -> u64 {
     match split {
-        Split::Whitespace => {
-            let pieces = text.split(|c: char| c.is_whitespace() || matches!(c, '\x1c'..='\x1f'));
-            words.extend(pieces.filter(|word| !word.is_empty()).map(span));
+        // As Python's `split` has them.
+        Split::Whitespace => !(simd.between(block, 9, 13) | simd.between(block, 28, 32)),
+        _ => {
+            let letters = simd.between(block, b'a', b'z') | simd.between(block, b'A', b'Z');
+            letters | simd.between(block, b'0', b'9') | simd.find(block, b'_')
         }
-        Split::Sklearn => {
-            let pieces = text.split(|c| !matches!(classes.of(c), Class::Word | Class::Unspaced));
-            words.extend(pieces.filter(|word| word.chars().nth(1).is_some()).map(span));
-        }
-        Split::Words => by_class(text, classes, words),
-    }
-}
-
-fn by_class(text: &str, classes: Classes, words: &mut Vec<Word>) {
-    // The class of the word that ends at this character, and the character before.
-    let (mut open, mut before, mut half_flag) = (Class::Other, ' ', false);
-    for (at, c) in text.char_indices() {
-        let (class, end) = (classes.of(c), (at + c.len_utf8()) as u32);
-        let continues = match class {
-            Class::Word => open == Class::Word,
-            Class::Mark => open != Class::Other,
-            Class::Emoji => {
-                open == Class::Emoji && (before == JOINER || half_flag && is_regional(c))
-            }
-            Class::Other | Class::Unspaced => false,
-        };
-        match (words.last_mut().filter(|_| continues), class) {
-            (Some(word), _) => word.end = end,
-            (None, Class::Other | Class::Mark) => open = Class::Other,
-            (None, _) => {
-                words.push(Word {
-                    start: at as u32,
-                    end,
-                    pairs: class == Class::Unspaced && open == class,
-                });
-                open = class;
-            }
-        }
-        (before, half_flag) = (c, is_regional(c) && !continues);
     }
 }
 
@@ -91,20 +177,24 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::parallel::Runtime;
     use crate::simd::Backend;
     use crate::vectorized;
 
+    const ASCII: &str = "([a-zA-Z0-9_]{1,70}|[\\x00-\\x7f]|(a ){1,40}){0,40}";
+    const MIXED: &str = "([a-z]{1,70}|[ .]{1,3}|[é“猫\u{a0}\u{301}\u{200d}😀🇯]{1,3}){0,40}";
+
     proptest! {
         #[test]
-        fn every_back_end_splits_ascii_as_the_general_path_does(text in "([a-zA-Z0-9_]{1,70}|[\\x00-\\x7f]){0,40}") {
-            let padded = [text.as_bytes(), &[b' '; 64]].concat();
+        fn every_back_end_splits_as_the_plain_way_does(text in prop_oneof![ASCII, MIXED]) {
+            let (padded, runtime) = (text.clone() + PADDING, Runtime::new(1, Backend::best()));
+            let (pace, mut found) = (&mut Pace::new(&runtime), Words::default());
             for split in [Split::Words, Split::Whitespace, Split::Sklearn] {
-                let mut expected = Vec::new();
-                in_unicode(&text, split, &mut expected);
+                let mut expected = Words::default();
+                expected.by_character(&text, 0..text.len(), split, pace).unwrap();
                 for backend in Backend::available() {
-                    let mut found = Vec::new();
-                    vectorized!(backend, |simd| in_ascii(&padded, split, simd, &mut found));
-                    prop_assert_eq!(&found, &expected);
+                    vectorized!(backend, |simd| found.find(&padded, split, simd, pace)).unwrap();
+                    prop_assert_eq!(&found.edges, &expected.edges);
                 }
             }
         }

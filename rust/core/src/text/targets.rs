@@ -1,0 +1,44 @@
+//! What a classifier is taught about each document.
+
+use crate::labels::Label;
+use crate::{Result, refuse};
+
+/// The class and weight of each document.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    /// Sorted.
+    pub classes: &'a [Label],
+    /// Positions in `classes`.
+    pub codes: &'a [u32],
+    /// Finite, and not negative.
+    pub weights: Option<&'a [f64]>,
+}
+
+impl Targets<'_> {
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    pub(super) fn check(&self, documents: usize) -> Result<()> {
+        if self.codes.len() != documents || self.weights.is_some_and(|w| w.len() != documents) {
+            refuse!(
+                "there are {documents} documents but {} labels; give one for each",
+                self.codes.len()
+            );
+        }
+        if self.codes.iter().any(|&code| code as usize >= self.classes.len()) {
+            refuse!("a label's code has no class");
+        }
+        Ok(())
+    }
+
+    /// The weight of each class's documents.
+    pub(super) fn masses(&self) -> Vec<f64> {
+        let mut masses = vec![0.0; self.classes.len()];
+        self.codes
+            .iter()
+            .enumerate()
+            .for_each(|(row, &code)| masses[code as usize] += self.weight(row));
+        masses
+    }
+}
