@@ -1,0 +1,96 @@
+# Lints, tests and builds. The wheels and the sdist are kept with the run; nothing is published.
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make lint
+
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        # Each wheel is built on its own kind of machine, so that it can be tested there.
+        include:
+          - { runner: ubuntu-24.04, target: x86_64 }
+          - { runner: ubuntu-24.04-arm, target: aarch64 }
+          - { runner: macos-15, target: aarch64 }
+          - { runner: macos-15-intel, target: x86_64 }
+          - { runner: windows-2025, target: x64 }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: "21"
+      # Before the wheel, whose container leaves files in target/ that only root may change.
+      - run: cargo test --locked -p hitmiss-core
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2_28"
+          args: --release --locked --out dist
+      - uses: actions/upload-artifact@v5
+        with:
+          name: wheel-${{ matrix.runner }}
+          path: dist
+          if-no-files-found: error
+      - run: python -m pip install --upgrade pip
+      - run: python -m pip install --group test dist/*.whl
+      - name: Test the wheel
+        run: python -m pytest -k "$SELECTED"
+        env:
+          HITMISS_REQUIRE_SPARK: "1"
+          # On Windows, Spark needs Hadoop's native helpers.
+          SELECTED: ${{ runner.os == 'Windows' && 'not spark' || '' }}
+
+  # Also the test of the oldest Rust, Python and dependencies that the package allows.
+  sdist:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: rustup default "$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)"
+      - run: python -m pip install --upgrade pip build
+      - run: python -m build --sdist
+      - uses: actions/upload-artifact@v5
+        with:
+          name: sdist
+          path: dist
+          if-no-files-found: error
+      - run: >-
+          python -m pip install --group test dist/*.tar.gz
+          numpy==1.26.0 click==8.2.0 rich==13.0.0
+          pyarrow==16.0.0 matplotlib==3.10.0 python-calamine==0.3.0
+      - run: python -m pytest
