@@ -23,14 +23,14 @@ def _sizes(typed: str) -> tuple[int, int] | None:
     try:
         return int(low), int(high or low)
     except ValueError:
-        raise ValueError(f"{typed!r} is no range of sizes; write 2, 1,2 or none") from None
+        raise click.BadParameter(f"{typed!r} is no range of sizes; write 2, 1,2 or none") from None
 
 
 def _prior(typed: str) -> list[float]:
     try:
         return [float(share) for share in typed.split(",")]
     except ValueError:
-        raise ValueError(f"{typed!r} is not a list of numbers such as 0.9,0.1") from None
+        raise click.BadParameter(f"{typed!r} is not a list of numbers such as 0.9,0.1") from None
 
 
 def _class_weight(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
