@@ -78,7 +78,9 @@ def assert_same(ours, theirs):
     elif isinstance(theirs, str | None):
         assert ours == theirs
     else:
-        np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-12, strict=True)
+        ours, theirs = np.asarray(ours), np.asarray(theirs)
+        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+        np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-12)
 
 
 def check(name, *targets, **options):
