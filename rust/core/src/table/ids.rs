@@ -41,18 +41,18 @@ impl Ids {
             );
         }
         for row in ids.len()..column.len() {
-            match column.value(row, simd)? {
-                Value::Raw(bytes, decode)
-                    if !decode.name.starts_with("utf-32")
-                        && let Some(plain) = plain(bytes) =>
-                {
-                    ids.bytes.extend_from_slice(plain);
-                }
-                other => match other.into_label(row)?.as_in_file() {
+            let value = column.value(row, simd)?;
+            if let Value::Raw(bytes, decode) = &value
+                && !decode.name.starts_with("utf-32")
+                && let Some(plain) = plain(bytes)
+            {
+                ids.bytes.extend_from_slice(plain);
+            } else {
+                match value.into_label(row)?.as_in_file() {
                     Label::Missing => {}
                     Label::Int(number) => _ = write!(ids.bytes, "{number}"),
                     label => ids.bytes.extend(label.plain().as_bytes()),
-                },
+                }
             }
             ids.bounds.push(ids.bytes.len());
         }
