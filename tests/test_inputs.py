@@ -247,6 +247,15 @@ def test_masks_are_counted_element_by_element(shape):
     assert ConfusionMatrix(*cropped).cells() == cells_by_sorting(*cropped)
 
 
+@pytest.mark.parametrize("row", [["B", -100], ["B", math.nan], [1.0, 2**53 + 1]])
+def test_long_nested_lists_keep_their_values(row):
+    truth, pred = [row] * 70_000 + [[row[0], None]], [[row[0]] * 2] * 70_001
+    options = {"ignore_true": -100, "missing": "drop"}
+    flat = ([label for labels in rows for label in labels] for rows in (truth, pred))
+    cells = ConfusionMatrix(truth, pred, **options).cells()
+    assert cells == ConfusionMatrix(*flat, **options).cells()
+
+
 def test_nested_lists_are_masks():
     cm = ConfusionMatrix([[0, 1], [1, 1]], [[0, 1], [0, 1]])
     assert cm.cells() == {(0, 0): 1, (1, 0): 1, (1, 1): 2}

@@ -105,14 +105,17 @@ def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
         array = parts[0] if len(parts) == 1 else np.concatenate(parts)
     except (TypeError, ValueError):
         return Column(("lists", [values]), (len(values),))
-    # numpy would turn numbers among strings into strings, and round large ones among floats.
-    if array.dtype.kind in "SU" or (array.dtype.kind == "f" and _may_be_rounded(array)):
+    # Joined to a part that holds objects, the other parts no longer show what befell them.
+    if any(map(_may_be_altered, parts if array.dtype.kind == "O" else [array])):
         array = np.array(values, dtype=object)
     return _from_numpy(array, name, numeric)
 
 
-def _may_be_rounded(floats: np.ndarray[Any, Any]) -> bool:
-    finite = np.abs(floats[np.isfinite(floats)])
+def _may_be_altered(array: np.ndarray[Any, Any]) -> bool:
+    """numpy turns numbers among strings into strings, and rounds large ones among floats."""
+    if array.dtype.kind != "f":
+        return array.dtype.kind in "SU"
+    finite = np.abs(array[np.isfinite(array)])
     return bool(finite.max(initial=0) >= np.float64(2**53) and np.all(finite == np.floor(finite)))
 
 
