@@ -2,52 +2,57 @@
 
 use super::Tally;
 use crate::error::{Field, some_of};
-use crate::labels::{Label, MissingRule, Resolver, Role, UnknownRule, mixed_kinds};
+use crate::labels::{Kind, Label, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds};
 use crate::{Error, Result, refuse};
 
 /// Follows a growing list of labels, and knows the role of each.
 pub struct Vetter<'a> {
     resolver: &'a Resolver,
-    /// A label of the kind that all others must share.
+    /// A label of the kind that all others must share. One in a skipped row does not count.
     pub example: Option<Label>,
-    roles: Vec<Role>,
-    /// The first label of another kind: its code, and what it is once renamed.
-    stranger: Option<(u32, Label)>,
-    /// Whether any label could make a row wrong. Until one does, rows need no look.
+    /// For each label: its role, and its kind once renamed, if that must be the example's.
+    known: Vec<(Role, Option<Kind>)>,
+    /// The kind of the example, or until there is one, of the first label that could be it.
+    kind: Option<Kind>,
+    /// Whether any label could make a row wrong.
     doubtful: bool,
 }
 
 impl<'a> Vetter<'a> {
     pub fn new(resolver: &'a Resolver, example: Option<Label>) -> Self {
-        Self { resolver, example, roles: Vec::new(), stranger: None, doubtful: false }
+        let kind = example.as_ref().and_then(Label::kind);
+        Self { resolver, example, known: Vec::new(), kind, doubtful: false }
     }
 
     fn meet(&mut self, labels: &[Label]) {
         let rules = &self.resolver.rules;
-        for (code, label) in (self.roles.len() as u32..).zip(&labels[self.roles.len()..]) {
-            let resolved = self.resolver.resolve(label);
-            self.roles.push(resolved.role);
-            self.doubtful |= resolved.role == Role::Undeclared
-                || (resolved.role == Role::Missing && rules.missing == MissingRule::Error);
+        for label in &labels[self.known.len()..] {
+            let Resolved { role, spelling, .. } = self.resolver.resolve(label);
             // In a file `1` and `unsure` are both just text, and declared labels are as meant.
-            let must_match = match resolved.role {
+            let must_match = match role {
                 Role::Class => rules.labels.is_none(),
                 role => role == Role::Undeclared,
             };
-            if must_match && !self.resolver.from_file {
-                let example = self.example.get_or_insert_with(|| resolved.spelling.clone());
-                if example.kind() != resolved.spelling.kind() && self.stranger.is_none() {
-                    self.stranger = Some((code, resolved.spelling));
-                    self.doubtful = true;
-                }
-            }
+            let kind = spelling.kind().filter(|_| must_match && !self.resolver.from_file);
+            self.known.push((role, kind));
+            self.doubtful |= role == Role::Undeclared
+                || (role == Role::Missing && rules.missing == MissingRule::Error)
+                || kind.is_some_and(|kind| kind != *self.kind.get_or_insert(kind));
         }
+    }
+
+    /// Whether more rows could be wrong, or give the example. Mostly the first row settles it.
+    fn needs_rows(&self) -> bool {
+        self.doubtful || (self.example.is_none() && self.kind.is_some())
     }
 
     /// Checks a block of rows that starts at `start`: the truths, then each system's predictions.
     pub fn check_rows(&mut self, labels: &[Label], codes: &[Vec<u32>], start: usize) -> Result<()> {
         self.meet(labels);
-        for (row, &truth) in codes[0].iter().enumerate().take_while(|_| self.doubtful) {
+        for (row, &truth) in codes[0].iter().enumerate() {
+            if !self.needs_rows() {
+                break;
+            }
             for (system, preds) in codes[1..].iter().enumerate() {
                 if let Some((in_truth, problem)) = self.problem(labels, truth, preds[row]) {
                     let field = if in_truth { Field::Truth } else { Field::Pred(system) };
@@ -61,8 +66,11 @@ impl<'a> Vetter<'a> {
     pub fn check_tally(&mut self, tally: &Tally) -> Result<()> {
         self.meet(&tally.labels);
         let cells = tally.tables.iter().flat_map(|cells| cells.iter());
-        for [truth, a, b] in cells.take_while(|_| self.doubtful).map(|entry| entry.cell.labels()) {
-            let problem = |pred| self.problem(&tally.labels, truth, pred);
+        for [truth, a, b] in cells.map(|entry| entry.cell.labels()) {
+            if !self.needs_rows() {
+                break;
+            }
+            let mut problem = |pred| self.problem(&tally.labels, truth, pred);
             if let Some((_, problem)) = problem(a).or_else(|| problem(b)) {
                 refuse!("{problem}");
             }
@@ -70,23 +78,32 @@ impl<'a> Vetter<'a> {
         Ok(())
     }
 
+    /// Takes `label` as the example if there is none, or else says how the two differ.
+    #[cold]
+    fn clash(&mut self, label: &Label) -> Option<String> {
+        let spelling = self.resolver.resolve(label).spelling;
+        let example = self.example.get_or_insert_with(|| spelling.clone());
+        self.kind = example.kind();
+        (spelling.kind() != self.kind)
+            .then(|| mixed_kinds(&spelling, example) + ", or rename some with label_map=")
+    }
+
     /// What is wrong with a row, and whether that lies in its truth.
     #[inline(always)]
-    fn problem(&self, labels: &[Label], truth: u32, pred: u32) -> Option<(bool, String)> {
-        let roles = (self.roles[truth as usize], self.roles[pred as usize]);
-        if roles == (Role::Class, Role::Class) && self.stranger.is_none() {
-            return None;
+    fn problem(&mut self, labels: &[Label], truth: u32, pred: u32) -> Option<(bool, String)> {
+        let (of_truth, of_pred) = (self.known[truth as usize], self.known[pred as usize]);
+        let roles = (of_truth.0, of_pred.0);
+        let pred_kind = of_pred.1.filter(|_| !self.resolver.skips(roles.0, Role::Class));
+        for (in_truth, code, kind) in [(true, truth, of_truth.1), (false, pred, pred_kind)] {
+            if kind.is_some()
+                && (kind != self.kind || self.example.is_none())
+                && let Some(problem) = self.clash(&labels[code as usize])
+            {
+                return Some((in_truth, problem));
+            }
         }
         let rules = &self.resolver.rules;
         let missing_is_error = rules.missing == MissingRule::Error;
-        if let (Some((code, stranger)), Some(example)) = (&self.stranger, &self.example)
-            && (*code == truth || (*code == pred && roles.0 != Role::Ignored))
-        {
-            return Some((
-                *code == truth,
-                mixed_kinds(stranger, example) + ", or rename some with label_map=",
-            ));
-        }
         match roles {
             (Role::Missing, _) if missing_is_error => {
                 Some((true, "the true label is missing; missing=\"drop\" skips such rows".into()))
