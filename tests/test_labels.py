@@ -31,6 +31,37 @@ def test_numbers_and_text_do_not_mix_across_updates():
         ConfusionMatrix([3], [3]).update(["3"], ["3"])
 
 
+@pytest.mark.parametrize("padding", [1, 5000])
+def test_numbers_and_text_do_not_mix_after_ignored_rows(padding):
+    truth = np.array([-100] * padding + [1, 2])
+    with pytest.raises(hm.InputError, match="never match"):
+        ConfusionMatrix(truth, np.array(["1"] * padding + ["1", "2"]), ignore_true=-100)
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+@pytest.mark.parametrize("padding", [1, 5000])
+def test_an_ignored_row_may_predict_anything(order, padding, tmp_path):
+    truth, pred = ["PAD"] * padding + ["x"], [0] * padding + ["x"]
+    at_once = ConfusionMatrix(truth[order], pred[order], ignore_true="PAD")
+    in_turn = ConfusionMatrix(truth[:-1], pred[:-1], ignore_true="PAD").update(["x"], ["x"])
+    in_turn.save(tmp_path / "cm")
+    assert at_once == in_turn == hm.load(tmp_path / "cm")
+    assert at_once.cells() == {("x", "x"): 1}
+
+
+@pytest.mark.parametrize("option", ["groups", "slices"])
+@pytest.mark.parametrize("keys", [[1, True, 0, 5], [True, -3, 1, False], [False, True, 2, "a"]])
+def test_true_and_one_are_one_group_or_slice(option, keys):
+    truth, pred = [0, 1, 1, 0], [0, 1, 0, 0]
+    numbers = [int(key) if isinstance(key, bool) else key for key in keys]
+    expected = ConfusionMatrix(truth, pred, **{option: numbers})
+    assert ConfusionMatrix(truth, pred, **{option: keys}) == expected
+    in_turn = ConfusionMatrix()
+    for t, p, key in zip(truth, pred, keys, strict=True):
+        in_turn.update([t], [p], **{option: [key]})
+    assert in_turn == expected
+
+
 def test_one_is_one_label_however_it_is_typed():
     cm = ConfusionMatrix([1, 1.0, True, np.int8(1), np.float32(1), np.True_], [1] * 6)
     assert cm.cells() == {(1, 1): 6}

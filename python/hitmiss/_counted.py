@@ -88,11 +88,7 @@ class Counted(Summable):
         >>> {name: part.score("accuracy") for name, part in cm.by_slice().items()}
         {'en': 1.0, 'ko': 0.0}
         """
-        parts: dict[Label, Self] = {}
-        for value, ledger in self._ledger.by_slice():
-            part = self._holding(ledger)
-            # True and 1 are one key.
-            parts[value] = parts[value] + part if value in parts else part
+        parts = {value: self._holding(ledger) for value, ledger in self._ledger.by_slice()}
         if not parts and self._view.n_rows + self._view.n_skipped:
             raise InputError("these rows have no slices; count them with slices=")
         return parts

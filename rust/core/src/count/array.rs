@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::cells::axis;
 use super::gather::Pile;
 use super::packing::Load;
 use super::table::{BLOCK, Block};
@@ -23,6 +24,9 @@ pub struct Array {
 
 impl Array {
     /// Makes room for `block` if the cells can stay where they are, within `budget` bytes.
+    ///
+    /// They can if there are none yet, or if only the slowest axis is short, for that one grows
+    /// at the array's end. So an empty array takes spare room on the other axes.
     pub fn make_room(&mut self, block: &Block, budget: usize) -> bool {
         let is_full = self.rows.checked_add(BLOCK as u32).is_none();
         let Some(short) = (0..5).rfind(|&i| block.sizes[i] > self.shape[i]) else {
@@ -31,12 +35,12 @@ impl Array {
         if self.rows > 0 && (is_full || self.shape[..short].iter().any(|&room| room > 0)) {
             return false;
         }
-        // The slowest axis grows for free. Of the others, labels mostly come early.
+        // Labels mostly all come early, and groups keep coming.
         let slowest = block.sizes.iter().position(|&size| size > 0);
         let shape = std::array::from_fn(|i| match (block.sizes[i], self.shape[i]) {
             (size, room) if size <= room => room,
             (size, _) if Some(i) == slowest => size,
-            (size, _) => size + size / if i < 2 { 2 } else { 16 },
+            (size, _) => size + size / if i < axis::TRUTH { 2 } else { 16 },
         });
         let cells = shape.iter().fold(1_usize, |cells, &n| cells.saturating_mul(n.max(1)));
         match block.weights {
@@ -81,7 +85,7 @@ impl Array {
         places: Range<usize>,
         mut visit: impl FnMut(Entry),
     ) {
-        let last = if self.shape[4] == 0 { 3 } else { 4 };
+        let last = if self.shape[axis::B] == 0 { axis::A } else { axis::B };
         let mut start = places.start;
         while start < places.end {
             let (mut codes, mut rest) = ([0; 5], start as u32);
@@ -93,13 +97,8 @@ impl Array {
             let end = places.end.min(start + self.shape[last] - codes[last] as usize);
             for (b, load) in (codes[last]..).zip(&loads[start..end]) {
                 if load.sums().rows > 0 {
-                    visit(load.sums().of(Cell::new(
-                        slice,
-                        group,
-                        truth,
-                        if last == 3 { b } else { a },
-                        b,
-                    )));
+                    let a = if last == axis::A { b } else { a };
+                    visit(load.sums().of(Cell::new(slice, group, truth, a, b)));
                 }
             }
             start = end;

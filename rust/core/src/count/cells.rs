@@ -5,6 +5,15 @@ use std::ops::{AddAssign, BitOr, Range};
 use crate::parallel::Runtime;
 use crate::{Result, memory};
 
+/// Where each column stands in [`Cell::codes`], and in every other array of five.
+pub mod axis {
+    pub const SLICE: usize = 0;
+    pub const GROUP: usize = 1;
+    pub const TRUTH: usize = 2;
+    pub const A: usize = 3;
+    pub const B: usize = 4;
+}
+
 /// The codes that make up one cell, packed so that cells sort by slice, group, truth, `a`, `b`.
 ///
 /// `a` and `b` are two systems' predictions. In the table of a single system they are equal.

@@ -92,7 +92,8 @@ impl<'a> Counter<'a> {
 
     pub(super) fn count_rows(&mut self, batch: &Batch, mut rows: Range<usize>) -> Result<()> {
         while let Some(counted @ 1..) = self.count_on_grid(batch, rows.clone()) {
-            if batch.columns().count() > 2 {
+            // A grid knows no groups or slices, so it must not outlast this run of them.
+            if batch.group.is_some() || batch.slice.is_some() {
                 self.empty_grid(batch, rows.start)?;
             }
             rows.start += counted;
@@ -103,8 +104,8 @@ impl<'a> Counter<'a> {
     }
 
     fn sizes(&self) -> [usize; 5] {
-        let lists = [&self.labels, &self.keys[1].dictionary, &self.keys[0].dictionary];
-        sizes(lists.map(|list| list.labels().len()), self.systems)
+        let [slices, groups] = self.keys.each_ref().map(|keys| &keys.dictionary);
+        sizes([&self.labels, groups, slices].map(|list| list.labels().len()), self.systems)
     }
 
     /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
@@ -164,8 +165,8 @@ impl<'a> Counter<'a> {
         let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
         let ([slice, group], sizes) = (&self.keys, self.sizes());
         // An array must repay its clearing and reading. Without groups or slices, a log is cheap.
-        let worth = if sizes[..2] == [0, 0] { self.expected } else { 8 * self.expected };
-        let budget = (ARRAY_BYTES / self.tables.len()).min(8192 + worth);
+        let bytes_per_row = if batch.group.is_none() && batch.slice.is_none() { 1 } else { 8 };
+        let budget = (ARRAY_BYTES / self.tables.len()).min(8192 + bytes_per_row * self.expected);
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
             let second = if a == b { &[][..] } else { &self.codes[1 + b] };
             let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];

@@ -2,6 +2,7 @@
 
 use std::ops::{AddAssign, Range};
 
+use super::cells::axis;
 use super::packing::{Load, Packing};
 use super::radix::{DIGIT_BITS, Store, add_up};
 use super::{Cell, Cells, Entry};
@@ -76,7 +77,7 @@ impl Cells {
             return Ok(cells.trimmed());
         }
         let mut sizes = every_bit.codes().map(|highest| highest as usize + 1);
-        sizes[4] *= usize::from(!single);
+        sizes[axis::B] *= usize::from(!single);
         gather(runtime, &[pile], sizes, weighted)
     }
 }
@@ -99,6 +100,7 @@ pub fn gather(
         let mut all = Vec::new();
         piles.iter().try_for_each(|pile| visit_all(runtime, pile, |entry| all.push(entry)))?;
         runtime.sort_by(&mut all, |x, y| x.cell.cmp(&y.cell))?;
+        // They are in order now, so this does not come back here.
         return Cells::collect(runtime, &all, weighted);
     };
     let stretches = piles.iter().flat_map(|p| ranges(0..p.places(), RUN).map(move |r| (p, r)));
@@ -106,7 +108,7 @@ pub fn gather(
     let threads = runtime.threads.min(places.div_ceil(RUN)).max(1);
     let job = Job { runtime, threads, stretches: stretches.collect(), places, packing };
     match (1 << packing.bits <= places.min(RUN), weighted) {
-        // Weights are added in one order, so that their rounding is always the same.
+        // On one thread, so that the same piles of weights always round the same way.
         (true, true) => Job { threads: 1, ..job }.in_arrays(Entry::sums),
         (true, false) => job.in_arrays(|entry| entry.rows),
         (false, true) => job.in_buckets(Entry::sums),

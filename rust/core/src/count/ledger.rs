@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::backlog::{Backlog, LONGEST_BATCH};
+use super::table::BLOCK;
 use super::vetting::Vetter;
 use super::{Batch, Counter, Tally, View, pairs};
 use crate::column::{Column, Dtype, Numbers};
 use crate::error::{quoted, some_of};
-use crate::labels::{Kind, Label, Resolver, Rules, mixed_kinds};
+use crate::labels::{Kind, Label, MAX_LABELS, Resolver, Rules, mixed_kinds};
 use crate::parallel::{Runtime, ranges};
 use crate::simd::Backend;
 use crate::{Error, Result, refuse};
@@ -91,7 +92,8 @@ impl Ledger {
         batch.check_shape(self.systems())?;
         let rows = batch.truth.len();
         let row_cost = batch.columns().map(Column::row_bytes).sum::<usize>() * self.systems();
-        let tasks = || ranges(0..rows, (TASK_BYTES / row_cost).next_power_of_two().min(1 << 19));
+        let task_rows = (TASK_BYTES / row_cost).next_power_of_two().clamp(BLOCK, 1 << 19);
+        let tasks = || ranges(0..rows, task_rows);
         let counter = |grid| Counter::expecting(self, runtime, rows, grid);
         let counters = runtime.fold(
             tasks(),
@@ -138,6 +140,7 @@ impl Ledger {
             && (first.groups.is_empty() && first.slices.is_empty())
             && (self.setup.threshold.is_none() && !self.setup.is_comparison)
             && self.size().0 < Tally::MAX_ROWS / 2
+            && self.parts.iter().map(|part| part.labels.len()).sum::<usize>() < MAX_LABELS / 2
             && self.backlog.as_ref().is_none_or(|backlog| backlog.is_open());
         let mut batch = suits.then(|| vec![0; 2 * len])?;
         let (truths, preds) = batch.split_at_mut(len);
@@ -237,7 +240,8 @@ impl Ledger {
         let settled = self.settled(runtime)?;
         let mut parts = settled.parts.iter().rev();
         let Some(smallest) = parts.next() else { return Ok(Tally::empty(self.systems()).into()) };
-        parts.try_fold(smallest.clone(), |sum, part| part.merge(runtime, &sum).map(Arc::new))
+        let add = |sum: Arc<Tally>, part: &Arc<Tally>| part.merge(runtime, &sum).map(Arc::new);
+        parts.try_fold(smallest.clone(), add)?.with_one_spelling(runtime)
     }
 
     /// The rows as systems `a` and `b` predicted them. For one matrix both are 0.

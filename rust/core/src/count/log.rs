@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::cells::axis;
 use super::gather::Pile;
 use super::packing::{Load, Packing};
 use super::table::{BLOCK, Block};
@@ -37,8 +38,8 @@ impl<L: Load> Log<L> {
         memory::reserve(&mut self.rows, BLOCK);
         let rows = keys.iter().copied().zip(loads.iter().copied());
         let [[], [], truths, a, b] = block.codes else { return self.rows.extend(rows) };
-        memory::lengthen(&mut self.hits, block.sizes[2]);
-        memory::lengthen(&mut self.masses, if L::WEIGHTED { block.sizes[2] } else { 0 });
+        memory::lengthen(&mut self.hits, block.sizes[axis::TRUTH]);
+        memory::lengthen(&mut self.masses, if L::WEIGHTED { block.sizes[axis::TRUTH] } else { 0 });
         let (hits, masses) = (&mut self.hits[..], &mut self.masses[..]);
         let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
         let preds = a.iter().zip(if b.is_empty() { a } else { b });
@@ -49,6 +50,7 @@ impl<L: Load> Log<L> {
             missed += usize::from(!right);
             hits[truth as usize] += u64::from(right);
             if L::WEIGHTED {
+                // On the bits, for a choice between floats compiles to a branch.
                 let mass = f64::from_bits(load.sums().mass.to_bits() * u64::from(right));
                 let sums = &mut masses[truth as usize];
                 *sums = [sums[0] + mass, sums[1] + mass * mass];

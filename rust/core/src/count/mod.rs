@@ -2,6 +2,11 @@
 //!
 //! A [`Counter`] turns batches into a [`Tally`], which knows nothing of the user's rules. A
 //! [`Ledger`] keeps tallies together with those rules, and a [`View`] applies them.
+//!
+//! Each thread has a counter. Plain numbers go to its `grid`, which needs no codes. Other rows
+//! are coded a block at a time and go to a `table`: into its `array` while there are few possible
+//! cells, else into its `log`. At the end `gather` reads all that the tables hold, each part as a
+//! pile of entries, and sorts them by `radix` into the tally's [`Cells`].
 
 mod aggregated;
 mod array;

@@ -1,5 +1,6 @@
 //! Cells as keys of as few bits as their codes need, and what a key carries.
 
+use super::cells::axis;
 use super::{Cell, Sums};
 
 /// Where each code of a cell lies in a key. Keys sort as cells do.
@@ -19,7 +20,7 @@ impl Packing {
         let shifts = std::array::from_fn(|i| widths[i + 1..].iter().sum());
         let masks = widths.map(|width| ((1_u64 << width) - 1) as u32);
         let bits = widths.iter().sum();
-        (bits < 64).then_some(Self { shifts, masks, bits, single: sizes[4] == 0 })
+        (bits < 64).then_some(Self { shifts, masks, bits, single: sizes[axis::B] == 0 })
     }
 
     #[inline(always)]
@@ -31,8 +32,8 @@ impl Packing {
     #[inline(always)]
     pub fn cell(&self, key: u64) -> Cell {
         let code = |i: usize| (key >> self.shifts[i]) as u32 & self.masks[i];
-        let b = if self.single { code(3) } else { code(4) };
-        Cell::new(code(0), code(1), code(2), code(3), b)
+        let b = code(if self.single { axis::A } else { axis::B });
+        Cell::new(code(axis::SLICE), code(axis::GROUP), code(axis::TRUTH), code(axis::A), b)
     }
 }
 

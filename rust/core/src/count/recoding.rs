@@ -77,6 +77,23 @@ pub fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> (Arc<[Label]>, [Vec<u
     (whole.cloned().unwrap_or_else(|| all.into_iter().cloned().collect()), codes)
 }
 
+/// Where a sorted list has both bools and numbers, makes numbers of the bools.
+pub fn bools_as_numbers(list: &Arc<[Label]>) -> (Arc<[Label]>, Vec<u32>) {
+    let bools = list.partition_point(|label| matches!(label, Label::Bool(_)));
+    if bools == 0 || !matches!(list.get(bools), Some(Label::Int(_))) {
+        return (list.clone(), Vec::new());
+    }
+    let numbers = list[..bools].iter().map(Label::key).collect();
+    let (all, [_, mut of_rest]) = union(&numbers, &list[bools..].into());
+    if of_rest.is_empty() {
+        of_rest.extend(0..all.len() as u32);
+    }
+    let of_bools = numbers.iter().map(|number| all.partition_point(|l| l < number) as u32);
+    let codes = of_bools.chain(of_rest).collect();
+    (all, codes)
+}
+
+/// The labels that are `used`, and the new code of each that is.
 pub fn keep_used(labels: &[Label], used: &[bool]) -> (Arc<[Label]>, Vec<u32>) {
     let kept = labels.iter().zip(used).filter(|(_, used)| **used).map(|(label, _)| label.clone());
     let codes =

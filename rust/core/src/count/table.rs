@@ -4,6 +4,7 @@ use std::convert::identity;
 use std::ops::Range;
 
 use super::array::Array;
+use super::cells::axis;
 use super::gather::{Pile, gather};
 use super::log::Log;
 use super::packing::{Load, Packing};
@@ -28,7 +29,7 @@ pub struct Block<'a> {
 
 impl Block<'_> {
     pub fn len(&self) -> usize {
-        self.codes[2].len()
+        self.codes[axis::TRUTH].len()
     }
 
     fn entry(&self, row: usize) -> Entry {
@@ -85,10 +86,14 @@ impl Table {
 
     /// Keeps memory in proportion to the distinct cells, once `slack` rows are waiting.
     pub fn tidy(&mut self, runtime: &Runtime, sizes: [usize; 5], slack: usize) -> Result<()> {
+        // In the room of a logged row. Waiting for several times what is settled, and for more
+        // than the hits, makes each sort pay for going through those again.
         let waiting = self.log.places() + self.weighted_log.places() + 4 * self.loose.len();
-        if waiting > slack + 8 * self.settled.len() + 2 * sizes[2] {
-            let settled = gather(runtime, &self.piles([&[]; 3])[1..], sizes, self.weighted)?;
-            self.settled = settled;
+        if waiting > slack + 8 * self.settled.len() + 2 * sizes[axis::TRUTH] {
+            self.settled = {
+                let [_array, others @ ..] = self.piles([&[]; 3]);
+                gather(runtime, &others, sizes, self.weighted)?
+            };
             self.loose.clear();
             self.log.clear();
             self.weighted_log.clear();
@@ -131,6 +136,7 @@ impl Pile for (Stock<'_>, [&[u32]; 3]) {
     #[inline(always)]
     fn visit(&self, places: Range<usize>, mut visit: impl FnMut(Entry)) {
         let codes = self.1;
+        // A closure can carry an attribute only as an argument.
         let visit = identity(
             #[inline(always)]
             |entry: Entry| visit(Entry { cell: recode(entry.cell, codes), ..entry }),

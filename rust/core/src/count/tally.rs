@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::gather::gather;
-use super::recoding::{Sorted, keep_used, recode, union};
+use super::recoding::{Sorted, bools_as_numbers, keep_used, recode, union};
 use super::table::Table;
 use super::{Cell, Cells, Entry};
 use crate::labels::{Label, MAX_LABELS};
@@ -148,6 +148,19 @@ impl Tally {
             Cells::sum(runtime, (mine, side(0)), (theirs, side(1))).map(Arc::new)
         });
         Ok(Self { labels, groups, slices, tables: tables.collect::<Result<_>>()?, rows, ..*self })
+    }
+
+    /// The same rows, with `True` and 1 as one group or slice. For classes a view sees to that.
+    pub(super) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
+        let [(groups, of_groups), (slices, of_slices)] =
+            [&self.groups, &self.slices].map(bools_as_numbers);
+        if of_groups.is_empty() && of_slices.is_empty() {
+            return Ok(self);
+        }
+        let moved = |cell| Some(recode(cell, [&[], &of_groups, &of_slices]));
+        let tables = self.tables.iter().map(|cells| cells.remap(runtime, moved).map(Arc::new));
+        let tables = tables.collect::<Result<_>>()?;
+        Ok(Arc::new(Self { groups, slices, tables, labels: self.labels.clone(), ..*self }))
     }
 
     /// The cells with system `a`'s predictions first and `b`'s second. The two may be one system.

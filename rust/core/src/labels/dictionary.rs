@@ -50,9 +50,6 @@ impl Dictionary {
                      give threshold= (one score per row) or one column of scores per class"
                 ));
             }
-            Label::Missing if self.holds == Holds::Groups => {
-                return Err("the group is missing; every row needs one".into());
-            }
             _ if self.from_file => label.as_in_file(),
             _ => label.clone(),
         };
@@ -68,7 +65,7 @@ impl Dictionary {
             return Ok(code);
         }
         if label == Label::Missing && self.holds == Holds::Groups {
-            return self.code(&label);
+            return Err("the group is missing; every row needs one".into());
         }
         let limit = if self.holds == Holds::Groups { i32::MAX as usize } else { MAX_LABELS };
         if self.labels.len() == limit {

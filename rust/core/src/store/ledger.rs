@@ -88,8 +88,7 @@ fn write_tally(out: &mut Writer, tally: &Tally) {
     out.number(weighted);
     for cells in &tally.tables {
         out.list(cells.iter(), |out, Entry { cell, rows, mass, squares }| {
-            let codes = [cell.slice(), cell.group(), cell.truth(), cell.a(), cell.b()];
-            codes.into_iter().for_each(|code| out.number(code));
+            cell.codes().into_iter().for_each(|code| out.number(code));
             out.number(rows);
             if weighted {
                 [mass, squares].into_iter().for_each(|sum| out.float(sum));
