@@ -98,30 +98,43 @@ impl Scorer {
         counts: &LaneCounts<L>,
         totals: &Totals<L>,
     ) -> [f64; L] {
-        let mut sums = [[0.0; L]; 4];
         // With the metric known, the loop over the lanes has no branch and is vectorised.
-        macro_rules! sum_as {
-            ($metric:expr) => {
-                for (&scope, label) in
-                    self.scopes.iter().zip(counts).filter(|(s, _)| **s != Scope::Never)
-                {
-                    for lane in 0..L {
-                        let terms = self.terms_as($metric, scope, totals.outcomes(label, lane));
-                        (0..4).for_each(|i| sums[i][lane] += terms[i]);
-                    }
-                }
-            };
-        }
-        match self.metric {
-            Metric::Accuracy => sum_as!(Metric::Accuracy),
-            Metric::BalancedAccuracy => sum_as!(Metric::BalancedAccuracy),
-            Metric::Mcc => sum_as!(Metric::Mcc),
-            Metric::Kappa => sum_as!(Metric::Kappa),
-            Metric::Positive(ratio) | Metric::Micro(ratio) => sum_as!(Metric::Micro(ratio)),
-            Metric::Macro(ratio) | Metric::Weighted(ratio) => sum_as!(Metric::Macro(ratio)),
-            other => sum_as!(other),
-        }
+        let sums = match self.metric {
+            Metric::Accuracy => self.sum_lanes(Metric::Accuracy, counts, totals),
+            Metric::ErrorRate => self.sum_lanes(Metric::ErrorRate, counts, totals),
+            Metric::BalancedAccuracy => self.sum_lanes(Metric::BalancedAccuracy, counts, totals),
+            Metric::Mcc => self.sum_lanes(Metric::Mcc, counts, totals),
+            Metric::Kappa => self.sum_lanes(Metric::Kappa, counts, totals),
+            Metric::WeightedKappa { .. } => [[0.0; L]; 4],
+            Metric::Positive(ratio) | Metric::Micro(ratio) => {
+                self.sum_lanes(Metric::Micro(ratio), counts, totals)
+            }
+            Metric::Macro(ratio) | Metric::Weighted(ratio) => {
+                self.sum_lanes(Metric::Macro(ratio), counts, totals)
+            }
+        };
         std::array::from_fn(|lane| self.finish(sums.map(|sum| sum[lane])))
+    }
+
+    #[inline(always)]
+    fn sum_lanes<const L: usize>(
+        &self,
+        metric: Metric,
+        counts: &LaneCounts<L>,
+        totals: &Totals<L>,
+    ) -> [[f64; L]; 4] {
+        let mut sums = [[0.0; L]; 4];
+        for (&scope, label) in self.scopes.iter().zip(counts).filter(|(s, _)| **s != Scope::Never) {
+            // The compiler gives up on so short a loop unless it sees that nothing overlaps.
+            let mut terms = [[0.0; L]; 4];
+            for lane in 0..L {
+                [terms[0][lane], terms[1][lane], terms[2][lane], terms[3][lane]] =
+                    self.terms_as(metric, scope, totals.outcomes(label, lane));
+            }
+            let both = sums.as_flattened_mut().iter_mut().zip(terms.as_flattened());
+            both.for_each(|(sum, term)| *sum += term);
+        }
+        sums
     }
 
     /// What a label with these outcomes adds to the sums.
