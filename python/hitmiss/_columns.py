@@ -115,6 +115,8 @@ def _may_be_altered(array: np.ndarray[Any, Any]) -> bool:
     """numpy turns numbers among strings into strings, and rounds large ones among floats."""
     if array.dtype.kind != "f":
         return array.dtype.kind in "SU"
+    if np.float64(-(2**53)) < array.min(initial=0) and array.max(initial=0) < np.float64(2**53):
+        return False
     finite = np.abs(array[np.isfinite(array)])
     return bool(finite.max(initial=0) >= np.float64(2**53) and np.all(finite == np.floor(finite)))
 
