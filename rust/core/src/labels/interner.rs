@@ -1,6 +1,7 @@
 //! A hash table from byte strings to `u32`, tuned for the short strings that labels and words are.
 
 use std::hash::{BuildHasher, Hasher};
+use std::hint::select_unpredictable;
 
 use foldhash::fast::{FixedState, RandomState};
 
@@ -53,11 +54,14 @@ impl<const W: usize> Key<W> {
         match len {
             0 => {}
             1..4 => words[0] = byte(0) | byte(len / 2) | byte(len - 1),
-            4..8 => words[0] = half(0) | half(len - 4) << (8 * (len - 4)),
+            // Most labels are this long, on either side of a word, so no branch tells which.
             _ if len < 8 * W => {
-                for (i, slot) in words.iter_mut().enumerate() {
-                    let at = (8 * i).min(len - 8);
-                    *slot = word(bytes, at).unbounded_shr(8 * (8 * i - at) as u32);
+                let second = len.min(8) - 4;
+                words[0] = half(0) | half(second) << (8 * second);
+                let whole = select_unpredictable(len >= 8, bytes, &[0; 8]);
+                for (i, slot) in words.iter_mut().enumerate().skip(1) {
+                    let at = (8 * i).min(whole.len() - 8);
+                    *slot = word(whole, at).unbounded_shr(8 * (8 * i - at) as u32);
                 }
             }
             _ => {
