@@ -16,7 +16,7 @@ use crate::{Error, Result, vectorized};
 /// The most bytes that a thread keeps in arrays.
 const ARRAY_BYTES: usize = 1 << 24;
 /// The rows that a thread may log before it first sorts them.
-const LOG_ROWS: usize = 1 << 20;
+const LOG_ROWS: usize = 1 << 18;
 /// Products of sums of such weights still fit an f64.
 pub const MAX_WEIGHT: f64 = 1e50;
 

@@ -78,7 +78,7 @@ impl Cells {
         }
         let mut sizes = every_bit.codes().map(|highest| highest as usize + 1);
         sizes[axis::B] *= usize::from(!single);
-        gather(runtime, &[pile], sizes, weighted)
+        gather(runtime, runtime.threads, &[pile], sizes, weighted)
     }
 }
 
@@ -92,6 +92,7 @@ fn visit_all(runtime: &Runtime, pile: &impl Pile, mut visit: impl FnMut(Entry)) 
 /// The cells of all `piles`, whose codes are below `sizes`. A column that is absent has size 0.
 pub fn gather(
     runtime: &Runtime,
+    threads: usize,
     piles: &[impl Pile],
     sizes: [usize; 5],
     weighted: bool,
@@ -105,7 +106,7 @@ pub fn gather(
     };
     let stretches = piles.iter().flat_map(|p| ranges(0..p.places(), RUN).map(move |r| (p, r)));
     let places: usize = piles.iter().map(Pile::places).sum();
-    let threads = runtime.threads.min(places.div_ceil(RUN)).max(1);
+    let threads = threads.min(places.div_ceil(RUN)).max(1);
     let job = Job { runtime, threads, stretches: stretches.collect(), places, packing };
     match (1 << packing.bits <= places.min(RUN), weighted) {
         // On one thread, so that the same piles of weights always round the same way.

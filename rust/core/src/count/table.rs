@@ -92,7 +92,8 @@ impl Table {
         if waiting > slack + 8 * self.settled.len() + 2 * sizes[axis::TRUTH] {
             self.settled = {
                 let [_array, others @ ..] = self.piles([&[]; 3]);
-                gather(runtime, &others, sizes, self.weighted)?
+                // Every other thread is busy with a table of its own.
+                gather(runtime, 1, &others, sizes, self.weighted)?
             };
             self.loose.clear();
             self.log.clear();

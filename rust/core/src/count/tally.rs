@@ -77,7 +77,8 @@ impl Tally {
                 .zip(&codes)
                 .flat_map(|(table, codes)| table.piles(codes.each_ref().map(|codes| &**codes)));
             let weighted = tables.iter().any(|table| table.weighted);
-            gather(runtime, &piles.collect::<Vec<_>>(), sizes, weighted).map(Arc::new)
+            gather(runtime, runtime.threads, &piles.collect::<Vec<_>>(), sizes, weighted)
+                .map(Arc::new)
         });
         let tables = tables.collect::<Result<Vec<_>>>()?;
         let rows = tables[0].total_rows();
