@@ -1,4 +1,4 @@
-"""hitmiss.metrics against the installed scikit-learn."""
+"""hitmiss.metrics against scikit-learn 1.9."""
 
 import doctest
 import inspect
