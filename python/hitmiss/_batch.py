@@ -36,11 +36,11 @@ def count_batch(
         order = order or pred.order
     given: dict[str, Column] = {}
     extras: list[Source | None] = [None, None, None]
-    for index, values in enumerate((sample_weight, groups, slices)):
+    for which, values in enumerate((sample_weight, groups, slices)):
         if values is not None:
-            name = _EXTRAS[index]
+            name = _EXTRAS[which]
             given[name] = as_column(values, name, numeric=name == "sample_weight")
-            extras[index] = _per_row(given[name], shape, name)
+            extras[which] = _per_row(given[name], shape, name)
     gridded = len(shape) > 1 and len(_squeezed(shape)) > 1
     # Reading Fortran arrays in their own order is many times faster.
     transposed = gridded and not given and all(map(_is_fortran, sources))

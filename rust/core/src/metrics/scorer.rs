@@ -127,6 +127,7 @@ impl Scorer {
         for (&scope, label) in self.scopes.iter().zip(counts).filter(|(s, _)| **s != Scope::Never) {
             // The compiler gives up on so short a loop unless it sees that nothing overlaps.
             let mut terms = [[0.0; L]; 4];
+            #[allow(clippy::needless_range_loop, reason = "the lane is the inner index")]
             for lane in 0..L {
                 [terms[0][lane], terms[1][lane], terms[2][lane], terms[3][lane]] =
                     self.terms_as(metric, scope, totals.outcomes(label, lane));
