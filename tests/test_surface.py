@@ -70,7 +70,7 @@ def samples():
 
 def class_lines(kind, sample):
     if issubclass(kind, Exception):
-        yield f"class {full_name(kind)}, a {kind.__base__.__name__}"
+        yield f"class {full_name(kind)}, a {kind.__bases__[-1].__name__}"
     else:
         # Only report() makes a Report.
         yield f"class {full_name(kind)}{'' if kind is hm.Report else signature(kind)}"

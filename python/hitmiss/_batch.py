@@ -10,7 +10,7 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._columns import Column, Source, as_column
-from hitmiss._errors import InputError, RowError
+from hitmiss._errors import InputError, RowError, option
 
 _EXTRAS = ("sample_weight", "groups", "slices")
 _SCORED = ("largest", "threshold")
@@ -58,9 +58,16 @@ def count_batch(
             place = f"row {index[0]}, at {[int(i) for i in index]}"
         if name == "y_pred":
             name, source = list(y_preds)[system], sources[1 + system]
-            if isinstance(source, tuple) and source[0] in _SCORED and "label_map=" in problem:
-                problem += ". Scores stand for 0, 1 and so on unless labels= names the classes"
-        raise InputError(f"{name}, {place}: {problem}") from None
+            if (
+                isinstance(source, tuple)
+                and source[0] in _SCORED
+                and problem.kind == "mixed_labels"
+            ):
+                remedy = (
+                    f"scores stand for 0, 1 and so on unless {option('labels=')} names the classes"
+                )
+                problem = problem._replace(remedy=remedy)
+        raise InputError(problem.at(f"{name}, {place}")) from None
 
 
 def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -1,22 +1,90 @@
-"""The exceptions and warnings that hitmiss raises."""
+"""The exceptions and warnings that hitmiss raises, and the messages that they carry."""
+
+from __future__ import annotations
 
 import os
 import sys
 import warnings
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 _MOST_WARNINGS = 5
+# Control characters, which every quoting of a user's text escapes. options.rs has the same two.
+_OPEN, _CLOSE = "\x02", "\x03"
 
 
-class InputError(ValueError):
+def option(spelling: str) -> str:
+    """Mark an option in a message, such as ``labels=`` or ``header=True``."""
+    return f"{_OPEN}{spelling}{_CLOSE}"
+
+
+def spelled(text: str, spell: Callable[[str], str] = str) -> str:
+    """The text with each marked option as `spell` writes it: by default, as Python does."""
+    first, *rest = text.split(_OPEN)
+    pieces = (piece.partition(_CLOSE) for piece in rest)
+    return first + "".join(spell(name) + after for name, _, after in pieces)
+
+
+class Message(NamedTuple):
+    """An error, a warning or a note. The fault and the remedy may hold marked options."""
+
+    fault: str
+    remedy: str = ""
+    kind: str = "invalid"
+    place: str = ""
+
+    def at(self, place: str) -> Message:
+        """The same message, inside a larger place."""
+        return self._replace(place=f"{place}: {self.place}" if self.place else place)
+
+    def text(self, spell: Callable[[str], str] = str) -> str:
+        whole = "; ".join(filter(None, (self.fault, self.remedy)))
+        return spelled(f"{self.place}: {whole}" if self.place else whole, spell)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+class _Explained(Exception):
+    """Made from a message, or from a fault and its remedy."""
+
+    def __init__(self, *parts: object) -> None:
+        given = parts[0] if parts else ""
+        message = given if isinstance(given, Message) else Message(*map(str, (given, *parts[1:2])))
+        super().__init__(str(message))
+        # A plain tuple, so that a pickled error names no private class.
+        self._parts = tuple(message)
+
+    @property
+    def _message(self) -> Message:
+        return Message(*self._parts)
+
+    @property
+    def kind(self) -> str:
+        """A word for what went wrong, such as "no_rows", which stays when the wording changes."""
+        return self._message.kind
+
+    @property
+    def remedy(self) -> str:
+        """The part of the message that says what to do."""
+        return spelled(self._message.remedy)
+
+
+class InputError(_Explained, ValueError):
     """Bad input. The message names the place, the value and the remedy."""
 
     __module__ = "hitmiss"
 
 
-class HitmissWarning(UserWarning):
+class HitmissWarning(_Explained, UserWarning):
     """A doubt about input that could still be used."""
 
     __module__ = "hitmiss"
+
+
+def placed(error: InputError, place: str) -> InputError:
+    """The same error, inside a larger place such as a file or a partition."""
+    return type(error)(error._message.at(place))
 
 
 class UnknownSystemError(InputError, KeyError):
@@ -26,19 +94,26 @@ class UnknownSystemError(InputError, KeyError):
 
 
 class RowError(InputError):
-    """From the native module, with the argument, system, row and problem, to be put in words."""
+    """A bad value, from the native module. Only its caller knows what to call the row."""
+
+    def __init__(self, argument: str, system: int, row: int, problem: Message) -> None:
+        super().__init__(problem.at(f"{argument}, row {row}"))
+        self.args = (argument, system, row, problem)
+
+    def __str__(self) -> str:
+        return str(self._message)
 
 
-def warn(message: str, category: type[Warning] = HitmissWarning) -> None:
+def warn(message: Message | str, category: type[Warning] = HitmissWarning) -> None:
     """Issue a warning at the first caller outside this package."""
     level, package = 2, os.path.dirname(__file__) + os.sep
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(category(message), stacklevel=level)
 
 
-def warn_of(messages: list[str]) -> None:
+def warn_of(messages: Sequence[Message | str]) -> None:
     """Hundreds of shards may all raise the same doubt."""
     for message in messages[:_MOST_WARNINGS]:
         warn(message)

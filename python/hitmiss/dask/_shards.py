@@ -91,7 +91,7 @@ def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:
         ledger, found, warnings = request.read(blank._ledger, [[shard]], None, _native.Progress())
     except InputError as error:
         # A table needs rows, but one of its shards does not.
-        if not str(error).startswith(f"{shard.name} has a header and no rows"):
+        if error.kind != "no_rows":
             raise
         return blank, [], []
     return holder(ledger), found, warnings

@@ -68,7 +68,7 @@ class Tally:
             if argument == "sample_weight":
                 raise InputError(f"{argument}, row {row}: {problem}") from None
             # The kernels' remedies name options that these functions lack.
-            fault = problem.rpartition(";")[0] or problem.partition(". ")[0]
+            fault = str(problem).rpartition(";")[0] or str(problem).partition(". ")[0]
             raise ArgumentError(
                 f"{names[argument == 'y_pred']}, row {row}: {fault}; give only whole numbers or "
                 "only text, with none missing, and turn any scores into labels first"

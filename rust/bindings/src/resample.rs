@@ -174,7 +174,7 @@ pub fn unpaired_tests(
         let question = |i: usize| {
             Some(Question { view: views.get(i)?, measures: &measures[i * each..][..each], options })
         };
-        let sides = question(0).zip(question(1)).ok_or(Error::Input("give two matrices".into()))?;
+        let sides = question(0).zip(question(1)).ok_or(Error::input("give two matrices"))?;
         resample::unpaired(runtime, sides.into(), question(2), test)
     });
     found.map(differences)

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hitmiss_core::Error;
-use hitmiss_core::error::{Field, quoted, some_of};
+use hitmiss_core::error::{Field, Message, quoted, some_of};
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::simd::Backend;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError};
@@ -58,9 +58,23 @@ pub fn attach<T>(call: impl FnOnce(Python) -> T) -> T {
     })
 }
 
+/// Becomes a `hitmiss._errors.Message`.
+pub struct PyMessage(pub Message);
+
+impl<'py> IntoPyObject<'py> for PyMessage {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let Message { place, fault, remedy, kind } = self.0;
+        py.import("hitmiss._errors")?.call_method1("Message", (fault, remedy, kind.name(), place))
+    }
+}
+
 pub fn to_python(error: Error) -> PyErr {
     match error {
-        Error::Input(message) => InputError::new_err(message),
+        Error::Input(message) => InputError::new_err((PyMessage(*message),)),
         Error::Row { field, row, problem } => {
             let (argument, system) = match field {
                 Field::Truth => ("y_true", 0),
@@ -70,7 +84,7 @@ pub fn to_python(error: Error) -> PyErr {
                 Field::Slice => ("slices", 0),
                 Field::Document => ("docs", 0),
             };
-            RowError::new_err((argument, system, row, problem))
+            RowError::new_err((argument, system, row, PyMessage(*problem)))
         }
         Error::Io { source, .. } if source.get_ref().is_some_and(|e| e.is::<PyErr>()) => {
             source.into()

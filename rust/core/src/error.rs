@@ -1,23 +1,112 @@
-//! What can go wrong, in words meant for the user.
+//! What can go wrong, as data that a front end puts into words.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Bad input. The message names the place and the remedy.
+    /// Bad input.
     #[error("{0}")]
-    Input(String),
+    Input(Box<Message>),
     /// A bad value. Only the caller knows whether its row is an array index or a line of a file.
     #[error("row {row}: {problem}")]
-    Row { field: Field, row: usize, problem: String },
+    Row { field: Field, row: usize, problem: Box<Message> },
     #[error("{path}: {source}")]
     Io { path: String, source: std::io::Error },
     #[error("there is no memory for a table of {} MB", .0 / 1_000_000)]
     Memory(usize),
     #[error("interrupted")]
     Interrupted,
+}
+
+impl Error {
+    pub fn input(message: impl Into<Message>) -> Self {
+        Self::Input(Box::new(message.into()))
+    }
+
+    /// The kind of bad input, if that is what went wrong.
+    pub fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::Input(message) | Self::Row { problem: message, .. } => Some(message.kind),
+            _ => None,
+        }
+    }
+}
+
+/// What a caller can tell about a [`Message`] without reading it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    #[default]
+    Invalid,
+    /// A file or a table has no rows.
+    NoRows,
+    /// Numbers and text are mixed in the labels.
+    MixedLabels,
+    /// Some rows of one table have no partner in another.
+    Unpaired,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::NoRows => "no_rows",
+            Self::MixedLabels => "mixed_labels",
+            Self::Unpaired => "unpaired",
+        }
+    }
+}
+
+/// An error, a warning or a note. Build one with [`message!`](crate::message).
+///
+/// The fault and the remedy name options through the constants of [`crate::options`], which mark
+/// them, so that each front end can spell them its own way.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Message {
+    /// The file, line and column, as far as they are known.
+    pub place: String,
+    pub fault: String,
+    pub remedy: String,
+    pub kind: Kind,
+}
+
+impl Message {
+    pub fn at(self, place: impl ToString) -> Self {
+        Self { place: place.to_string(), ..self }
+    }
+
+    pub fn of(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+}
+
+impl From<String> for Message {
+    fn from(fault: String) -> Self {
+        Self { fault, ..Self::default() }
+    }
+}
+
+impl From<&str> for Message {
+    fn from(fault: &str) -> Self {
+        fault.to_owned().into()
+    }
+}
+
+impl From<Message> for Error {
+    fn from(message: Message) -> Self {
+        Self::input(message)
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { place, fault, remedy, .. } = self;
+        let colon = if place.is_empty() { "" } else { ": " };
+        let semicolon = if remedy.is_empty() { "" } else { "; " };
+        let text = format!("{place}{colon}{fault}{semicolon}{remedy}");
+        f.write_str(&text.replace(crate::options::MARKS, ""))
+    }
 }
 
 /// The part that a column plays in a batch.
@@ -41,15 +130,32 @@ pub struct BadValue {
 
 impl BadValue {
     pub fn in_field(self, field: Field) -> Error {
-        Error::Row { field, row: self.row, problem: self.problem }
+        Error::Row { field, row: self.row, problem: Box::new(self.problem.into()) }
     }
 }
 
-/// Returns an [`Error::Input`] with a formatted message.
+/// Formats a [`Message`] from `fault; remedy`. Each half takes the arguments of `format!`, and
+/// can capture the constants of [`crate::options`].
+#[macro_export]
+macro_rules! message {
+    ($($fault:expr),+ $(,)? $(; $($remedy:expr),+ $(,)?)?) => {{
+        #[allow(unused_imports)]
+        use $crate::options::*;
+        $crate::error::Message {
+            $(remedy: format!($($remedy),+),)?
+            ..format!($($fault),+).into()
+        }
+    }};
+}
+
+/// Returns an [`Error::Input`] with such a message. `at place =>` may come first.
 #[macro_export]
 macro_rules! refuse {
+    (at $place:expr => $($message:tt)*) => {
+        return Err($crate::Error::input($crate::message!($($message)*).at($place)))
+    };
     ($($message:tt)*) => {
-        return Err($crate::Error::Input(format!($($message)*)).into())
+        return Err($crate::Error::input($crate::message!($($message)*)))
     };
 }
 

@@ -10,6 +10,7 @@ pub mod ingest;
 pub mod labels;
 mod memory;
 pub mod metrics;
+pub mod options;
 pub mod parallel;
 pub mod read;
 pub mod resample;

@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn the_first_failure_in_task_order_is_reported() {
         let outcome = Runtime::new(4, Backend::best()).for_each(0..1000, |task| match task {
-            500.. => Err(Error::Input(task.to_string())),
+            500.. => Err(Error::input(task.to_string())),
             _ => Ok(()),
         });
         assert_eq!(outcome.unwrap_err().to_string(), "500");

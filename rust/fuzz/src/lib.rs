@@ -82,7 +82,7 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
             let place = rows.place(0, row);
             let cell = |slot| rows.column(slot).value(row, runtime.simd)?.into_label(row);
             let each = (0..wanted.len()).map(cell).collect::<Result<_, _>>();
-            cells.push(each.map_err(|bad| Error::Input(format!("{place}: {}", bad.problem)))?);
+            cells.push(each.map_err(|bad| Error::input(format!("{place}: {}", bad.problem)))?);
             places.push(place);
         }
         Ok(())
@@ -94,7 +94,7 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
 /// Bytes in memory can only be refused as bad input.
 pub fn message(error: Error) -> String {
     match error {
-        Error::Input(message) => message,
+        Error::Input(message) => message.to_string(),
         other => panic!("not an input error: {other:?}"),
     }
 }

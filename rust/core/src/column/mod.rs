@@ -177,7 +177,7 @@ impl<'a> Column<'a> {
     pub fn to_labels(&self, simd: Backend) -> crate::Result<Vec<Label>> {
         let (mut seen, mut codes) = (Dictionary::of_slices(false), vec![0; self.len()]);
         let encoded = Encoder::new(simd).encode(self, 0, &mut seen, &mut codes);
-        encoded.map_err(|bad| crate::Error::Input(bad.problem))?;
+        encoded.map_err(|bad| crate::Error::input(bad.problem))?;
         Ok(codes.iter().map(|&code| seen.labels()[code as usize].clone()).collect())
     }
 

@@ -130,7 +130,7 @@ impl<'a> Counter<'a> {
         self.open_tables();
         self.code_places(batch, row..row + 1)?;
         let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
-        let codes = tally.labels.iter().map(|label| self.labels.code(label).map_err(Error::Input));
+        let codes = tally.labels.iter().map(|label| self.labels.code(label).map_err(Error::input));
         let codes = codes.collect::<Result<Vec<_>>>()?;
         self.tables[0].extend(tally.tables[0].iter().map(|entry| {
             let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
@@ -209,7 +209,7 @@ impl<'a> Counter<'a> {
             "the weight is {found}; a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or \
              remove this row"
         );
-        Err(Error::Row { field, row: rows.start + at, problem })
+        Err(Error::Row { field, row: rows.start + at, problem: Box::new(problem.into()) })
     }
 
     /// The tally of everything that these counters counted.

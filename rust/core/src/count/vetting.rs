@@ -1,9 +1,10 @@
 //! Finds the labels that the rules refuse.
 
 use super::Tally;
-use crate::error::{Field, some_of};
+use crate::error::{self, Field, Message, some_of};
 use crate::labels::{Kind, Label, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds};
-use crate::{Error, Result, refuse};
+use crate::options::LABELS;
+use crate::{Error, Result, message};
 
 /// Follows a growing list of labels, and knows the role of each.
 pub struct Vetter<'a> {
@@ -56,7 +57,7 @@ impl<'a> Vetter<'a> {
             for (system, preds) in codes[1..].iter().enumerate() {
                 if let Some((in_truth, problem)) = self.problem(labels, truth, preds[row]) {
                     let field = if in_truth { Field::Truth } else { Field::Pred(system) };
-                    return Err(Error::Row { field, row: start + row, problem });
+                    return Err(Error::Row { field, row: start + row, problem: Box::new(problem) });
                 }
             }
         }
@@ -72,7 +73,7 @@ impl<'a> Vetter<'a> {
             }
             let mut problem = |pred| self.problem(&tally.labels, truth, pred);
             if let Some((_, problem)) = problem(a).or_else(|| problem(b)) {
-                refuse!("{problem}");
+                return Err(problem.into());
             }
         }
         Ok(())
@@ -80,17 +81,19 @@ impl<'a> Vetter<'a> {
 
     /// Takes `label` as the example if there is none, or else says how the two differ.
     #[cold]
-    fn clash(&mut self, label: &Label) -> Option<String> {
+    fn clash(&mut self, label: &Label) -> Option<Message> {
         let spelling = self.resolver.resolve(label).spelling;
         let example = self.example.get_or_insert_with(|| spelling.clone());
         self.kind = example.kind();
-        (spelling.kind() != self.kind)
-            .then(|| mixed_kinds(&spelling, example) + ", or rename some with label_map=")
+        (spelling.kind() != self.kind).then(|| {
+            let mixed = mixed_kinds(&spelling, example);
+            message!("{mixed}, or rename some with {LABEL_MAP}").of(error::Kind::MixedLabels)
+        })
     }
 
     /// What is wrong with a row, and whether that lies in its truth.
     #[inline(always)]
-    fn problem(&mut self, labels: &[Label], truth: u32, pred: u32) -> Option<(bool, String)> {
+    fn problem(&mut self, labels: &[Label], truth: u32, pred: u32) -> Option<(bool, Message)> {
         let (of_truth, of_pred) = (self.known[truth as usize], self.known[pred as usize]);
         let roles = (of_truth.0, of_pred.0);
         let pred_kind = of_pred.1.filter(|_| !self.resolver.skips(roles.0, Role::Class));
@@ -105,29 +108,38 @@ impl<'a> Vetter<'a> {
         let rules = &self.resolver.rules;
         let missing_is_error = rules.missing == MissingRule::Error;
         match roles {
-            (Role::Missing, _) if missing_is_error => {
-                Some((true, "the true label is missing; missing=\"drop\" skips such rows".into()))
-            }
+            (Role::Missing, _) if missing_is_error => Some((
+                true,
+                message!("the true label is missing"; "{MISSING_DROP} skips such rows"),
+            )),
             (Role::Undeclared, _) => {
-                let remedy = "add it there, rename it with label_map= or skip it with ignore_true=";
-                Some((true, self.undeclared(&labels[truth as usize], remedy)))
+                let problem = message!(
+                    "{}", self.undeclared(&labels[truth as usize]);
+                    "add it there, rename it with {LABEL_MAP} or skip it with {IGNORE_TRUE}"
+                );
+                Some((true, problem))
             }
             (Role::Class, Role::Missing) if missing_is_error => {
-                let problem = "the prediction is missing; missing=\"wrong\" counts such rows as \
-                               misses, and missing=\"drop\" skips them";
-                Some((false, problem.into()))
+                let problem = message!(
+                    "the prediction is missing";
+                    "{MISSING_WRONG} counts such rows as misses, and {MISSING_DROP} skips them"
+                );
+                Some((false, problem))
             }
             (Role::Class, Role::Undeclared) if rules.unknown == UnknownRule::Auto => {
-                let remedy = "add it there, or count it as a miss with unknown=\"wrong\"";
-                Some((false, self.undeclared(&labels[pred as usize], remedy)))
+                let problem = message!(
+                    "{}", self.undeclared(&labels[pred as usize]);
+                    "add it there, or count it as a miss with {UNKNOWN_WRONG}"
+                );
+                Some((false, problem))
             }
             _ => None,
         }
     }
 
     #[cold]
-    fn undeclared(&self, label: &Label, remedy: &str) -> String {
+    fn undeclared(&self, label: &Label) -> String {
         let declared = some_of(self.resolver.rules.labels.iter().flatten());
-        format!("{label} is not in labels= ({declared}); {remedy}")
+        format!("{label} is not in {LABELS} ({declared})")
     }
 }

@@ -177,7 +177,9 @@ impl<'a> Job<'a> {
             mistakes::check_sample(self.origins, self.ledger, batch, self.runtime.simd)?;
         }
         counter.count(batch).map_err(|error| match error {
-            Error::Row { field, row, problem } => blame(field, BadValue { row, problem }),
+            Error::Row { field, row, problem } => {
+                blame(field, BadValue { row, problem: problem.to_string() })
+            }
             other => other,
         })
     }

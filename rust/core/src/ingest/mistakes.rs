@@ -10,13 +10,13 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::column::{Column, Encoder, parse_decimal};
 use crate::count::{Batch, Cells, Ledger, Tally, View};
-use crate::error::{Field, quoted, some_of};
+use crate::error::{Field, Kind, quoted, some_of};
 use crate::labels::{Dictionary, Label, Resolved, Role};
 use crate::parallel::Runtime;
 use crate::read::Heading;
 use crate::simd::Backend;
 use crate::table::{Scoring, Table};
-use crate::{Error, Result, refuse};
+use crate::{Error, Result, message, refuse};
 
 /// Where a field was read from.
 pub struct Origin {
@@ -92,10 +92,10 @@ pub fn check_counts(
 ) -> Result<Vec<String>> {
     let tally = ledger.tally(runtime)?;
     if tally.rows == 0 {
-        refuse!(
-            "{} has a header and no rows; check that it was written to the end",
-            origins[0].table
-        );
+        let table = &origins[0].table;
+        let empty =
+            message!("{table} has a header and no rows"; "check that it was written to the end");
+        return Err(empty.of(Kind::NoRows).into());
     }
     let mut warnings = Vec::from_iter(doubt_header(&tally, origins));
     for system in 0..ledger.systems() {
@@ -206,7 +206,7 @@ fn check_scores(origin: &Origin, scoring: &Scoring, view: &View) -> Result<()> {
 }
 
 fn needs_threshold(origin: &Origin, example: &Label) -> Error {
-    Error::Input(format!(
+    Error::input(format!(
         "{}: column {} holds fractions such as {example}, but the true labels are whole numbers. \
          If they are scores, give threshold=; if they are labels, list all labels with labels=",
         origin.table,

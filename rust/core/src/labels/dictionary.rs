@@ -99,7 +99,7 @@ impl Dictionary {
             if let Some(Label::Int(later)) = other.labels.get(index + Wholes::AHEAD) {
                 self.wholes.prefetch(*later);
             }
-            codes.push(self.code_as_it_is(label.clone()).map_err(Error::Input)?);
+            codes.push(self.code_as_it_is(label.clone()).map_err(Error::input)?);
         }
         Ok(codes)
     }

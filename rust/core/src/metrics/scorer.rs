@@ -300,7 +300,7 @@ fn class_scopes(view: &View, system: usize, counts: &Counts, scopes: &mut [Scope
 
 fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
     let classes = some_of(&view.labels[..view.classes]);
-    Error::Input(format!("{option} names {label}, which is not a class; the classes are {classes}"))
+    Error::input(format!("{option} names {label}, which is not a class; the classes are {classes}"))
 }
 
 /// The label's index in [`Counts`].

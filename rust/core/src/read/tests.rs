@@ -35,7 +35,7 @@ pub fn table(
         for row in 0..rows.column(0).len() {
             let cells: Result<_, _> = wanted.iter().map(|&slot| cell(slot, row)).collect();
             let Place::Line(line) = rows.place(0, row) else { panic!("no line") };
-            found.push((line as usize, cells.map_err(crate::Error::Input)?));
+            found.push((line as usize, cells.map_err(crate::Error::input)?));
         }
         Ok(())
     })?;

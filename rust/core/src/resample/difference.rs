@@ -126,7 +126,7 @@ pub fn unpaired<'a>(
             let metric = statistic.scorer().map(|scorer| scorer.metric);
             Ok((statistic.estimate(question.view, &sample)?, moments, replicates, metric))
         });
-        Result::Ok((each.collect::<Result<Vec<_>>>()?, sample.units(), sample.degrees()))
+        Ok::<_, crate::Error>((each.collect::<Result<Vec<_>>>()?, sample.units(), sample.degrees()))
     };
     let (firsts, first_units, first_degrees) =
         side(questions[0], questions[1].view, Stream::Bootstrap)?;

@@ -4,9 +4,7 @@ use crate::labels::Label;
 use crate::{Error, Result};
 
 pub(super) fn damaged() -> Error {
-    Error::Input(
-        "the file is damaged or cut short; restore it from a copy, or make it again".into(),
-    )
+    Error::input("the file is damaged or cut short; restore it from a copy, or make it again")
 }
 
 pub struct Writer(pub(super) Vec<u8>);

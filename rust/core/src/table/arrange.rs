@@ -32,7 +32,7 @@ pub fn index_of<'a>(runtime: &Runtime, side: &'a Side) -> Result<Option<Index<'a
 fn repeated(side: &Side, ids: &Ids, rows: &[usize]) -> Error {
     let (place, shown) =
         (side.describe(rows[0]), some_of(rows.iter().take(5).map(|&row| ids.show(row))));
-    Error::Input(format!(
+    Error::input(format!(
         "{place}: duplicate ids, such as {shown}; remove the repeated rows, or give id= a column \
          that differs in every row"
     ))

@@ -57,7 +57,7 @@ impl Joined<'_> {
         let origin = match self.arranged.get(side).and_then(Option::as_ref) {
             Some(arranged) if arranged.origins[row] == ABSENT => {
                 let place = self.join.sides[0].0.describe(row);
-                return Error::Input(format!(
+                return Error::input(format!(
                     "{place} has no row in {}: {problem}",
                     own.table.name
                 ));

@@ -27,7 +27,7 @@ impl<'a> Scoring<'a> {
     pub fn new(resolver: &'a Resolver, threshold: Option<f64>) -> Result<Self> {
         let with_labels = |at| {
             let labels = resolver.score_labels(2, true)?;
-            Result::Ok((at, [labels[0].clone(), labels[1].clone()]))
+            Ok::<_, crate::Error>((at, [labels[0].clone(), labels[1].clone()]))
         };
         Ok(Self { resolver, threshold: threshold.map(with_labels).transpose()?, classes: 0.into() })
     }

@@ -39,7 +39,7 @@ impl Whence {
 
     pub(super) fn blame_at(&self, place: &str, slot: usize, problem: &str) -> Error {
         let column = quoted(&self.columns[slot]);
-        Error::Input(format!("{}, {place}, column {column}: {problem}", self.shard))
+        Error::input(format!("{}, {place}, column {column}: {problem}", self.shard))
     }
 }
 

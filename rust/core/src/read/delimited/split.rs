@@ -47,7 +47,7 @@ impl Fault {
     }
 
     pub fn on_line(self, name: &str, line: u64) -> Error {
-        Error::Input(format!("{name}, line {line}: {}", self.problem))
+        Error::input(format!("{name}, line {line}: {}", self.problem))
     }
 }
 

@@ -30,7 +30,7 @@ impl Fault {
         match self {
             Self::At(offset, problem) => {
                 let line = chunk.line_at(offset, runtime.simd);
-                Error::Input(format!("{name}, line {line}: {problem}"))
+                Error::input(format!("{name}, line {line}: {problem}"))
             }
             Self::Stopped(error) => error,
         }
