@@ -93,7 +93,7 @@ def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:
         # A table needs rows, but one of its shards does not.
         if error.kind != "no_rows":
             raise
-        return blank, [], []
+        return blank, [], [f"{shard.name} is empty, and was left out"]
     return holder(ledger), found, warnings
 
 

@@ -154,6 +154,10 @@ impl PyShard {
 }
 
 impl read::Shard for PyShard {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
         /// Enough for every magic number.
         const START: usize = 8;

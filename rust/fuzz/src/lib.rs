@@ -55,6 +55,10 @@ pub fn with_chunk(options: &Options, chunk: usize) -> Options {
 pub struct File<'a>(pub &'a str, pub &'a [u8]);
 
 impl Shard for File<'_> {
+    fn name(&self) -> &str {
+        self.0
+    }
+
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
         read::open(self.0, Box::new(Cursor::new(self.1.to_vec())), options, runtime)
     }

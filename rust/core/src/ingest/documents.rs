@@ -69,7 +69,7 @@ impl<'a> Documents<'a> {
 
     /// The number of columns in the table, read or not.
     pub fn width(&self) -> usize {
-        self.table.columns.len()
+        self.table.stored
     }
 
     /// Shows `consume` each batch, column by column, and returns warnings.
@@ -168,7 +168,7 @@ impl Wanted {
             Labelling::Copied => chooser.remaining(&LABEL).ok().filter(|&column| {
                 let name = &table.columns[column];
                 kept.is_empty() && !may_be_id(name) && PRED.fit(name) == 0
-                    || table.heading != Heading::Named && table.columns.len() == 2
+                    || table.heading != Heading::Named && table.stored == 2
             }),
         };
         if label == Some(text) {
@@ -183,7 +183,7 @@ impl Wanted {
 
 /// In two columns with no names, the one whose values are clearly the longer.
 fn longer_of_two(table: &Table, chooser: &mut Chooser) -> Option<usize> {
-    if table.heading == Heading::Named || table.columns.len() != 2 || chooser.free().count() != 2 {
+    if table.heading == Heading::Named || table.stored != 2 || chooser.free().count() != 2 {
         return None;
     }
     let lengths = [0, 1].map(|column| table.peek(column).iter().map(String::len).sum::<usize>());

@@ -31,7 +31,7 @@ pub fn id_columns(
                 let named = [&request.truth, &request.preds.first().cloned()];
                 let first_is_named =
                     named.into_iter().flatten().any(|column| column.is_position(0));
-                let keyed = table.columns.len() > 1
+                let keyed = table.stored > 1
                     && !first_is_named
                     && are_distinct(&ids)
                     && !ids.iter().any(|id| is_decimal(id));

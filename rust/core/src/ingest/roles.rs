@@ -107,13 +107,15 @@ impl Request {
         for (index, (table, chooser)) in tables.iter().zip(&mut *choosers).enumerate() {
             let is_key = answer_key && index == 0;
             // A file of bare labels or scores has no column to be named.
-            let bare = table.heading != Heading::Named && table.columns.len() == 1;
+            let bare = table.heading != Heading::Named && table.stored == 1;
             let scores =
                 if is_key || !self.preds.is_empty() { None } else { score_columns(table, chooser) };
+            let may_be_in_folders = !answer_key && table.stored < table.columns.len();
+            let is_alone = chooser.candidates().len() < 2 && !may_be_in_folders;
             let truth = match &self.truth {
                 Some(column) if is_key => Some(chooser.given("true=", column)?),
                 None if is_key => Some(chooser.unaided(&TRUTH)?),
-                _ if scores.is_some() || chooser.candidates().len() < 2 => None,
+                _ if scores.is_some() || is_alone => None,
                 Some(column) if !answer_key => chooser.find(column),
                 // Even where it is not used, a truth must not be taken for the predictions.
                 _ => chooser.usual(&TRUTH).unwrap_or(None).filter(|_| !answer_key),

@@ -19,6 +19,9 @@ use crate::parallel::Runtime;
 
 /// A file or stream that is not open yet. A table may be split over thousands.
 pub trait Shard: Sync {
+    /// What messages call it.
+    fn name(&self) -> &str;
+
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>>;
 }
 
@@ -29,6 +32,11 @@ pub trait Source: Send {
 
     /// The names of its columns, in order. Without a header they are `0`, `1` and so on.
     fn columns(&self) -> &[String];
+
+    /// How many of the last columns are partition folders, and so are not stored in the file.
+    fn partitions(&self) -> usize {
+        0
+    }
 
     fn heading(&self) -> Heading;
 

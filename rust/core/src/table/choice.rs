@@ -32,12 +32,15 @@ impl ColumnRef {
 pub struct Chooser<'a> {
     source: &'a str,
     names: &'a [String],
+    /// The names from here on are partition folders. They have no position, and are chosen
+    /// unaided only by a usual name that no stored column has.
+    stored: usize,
     taken: Vec<bool>,
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(source: &'a str, names: &'a [String]) -> Self {
-        Self { source, names, taken: vec![false; names.len()] }
+    pub fn new(source: &'a str, names: &'a [String], stored: usize) -> Self {
+        Self { source, names, stored, taken: vec![false; names.len()] }
     }
 
     /// The column that the user gave for `option`.
@@ -62,8 +65,12 @@ impl<'a> Chooser<'a> {
     /// The free column whose name fits best, if any fits.
     pub fn usual(&mut self, usual: &Usual) -> Result<Option<usize>> {
         let fit = |index: usize| usual.fit(&self.names[index]);
-        let best = self.free().map(fit).max().unwrap_or(0);
-        match self.free().filter(|&index| best > 0 && fit(index) == best).collect::<Vec<_>>()[..] {
+        let folders = (self.stored..self.names.len()).filter(|&i| !self.taken[i] && fit(i) == 2);
+        let mut fitting: Vec<_> = self.free().filter(|&i| fit(i) > 0).chain(folders).collect();
+        let rank = |&index: &usize| (fit(index), index < self.stored);
+        let best = fitting.iter().map(rank).max();
+        fitting.retain(|index| Some(rank(index)) == best);
+        match fitting[..] {
             [] => Ok(None),
             [only] => Ok(Some(self.take(only))),
             ref several => refuse!(
@@ -126,7 +133,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn at(&self, option: &str, position: i64) -> Result<usize> {
-        let count = self.names.len();
+        let count = self.stored;
         let index = if position < 0 { position + count as i64 } else { position };
         if !(0..count as i64).contains(&index) {
             refuse!(
@@ -146,11 +153,11 @@ impl<'a> Chooser<'a> {
     }
 
     pub fn free(&self) -> impl Iterator<Item = usize> {
-        (0..self.names.len()).filter(|&index| !self.taken[index])
+        (0..self.stored).filter(|&index| !self.taken[index])
     }
 
     fn hint(&self) -> &'static str {
-        match self.names.iter().enumerate().all(|(position, name)| name.parse() == Ok(position)) {
+        match (0..self.stored).all(|position| self.names[position].parse() == Ok(position)) {
             true => {
                 ". No header was found: if there is one, give header=True, with skip_rows= for any \
                  rows above it. Of a workbook, only the first sheet is read"

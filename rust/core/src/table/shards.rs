@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::{Chooser, ColumnRef};
-use crate::error::{BadValue, quoted};
+use crate::error::{BadValue, Kind, quoted};
 use crate::labels::Label;
 use crate::parallel::{Runtime, lock};
 use crate::read::{self, Heading, Options, Rows, Shard, Source};
@@ -14,9 +14,13 @@ pub struct Table<'a> {
     options: Options,
     /// Opened to find the columns, and kept because a pipe can be read only once.
     first: Mutex<Option<Box<dyn Source>>>,
+    /// What is said of the empty shards that stand before `shards`.
+    pub(super) left_out: Vec<String>,
     /// Those of the first shard, as is `heading`.
     pub name: String,
     pub columns: Vec<String>,
+    /// How many of `columns` the file stores. The rest are partition folders.
+    pub stored: usize,
     pub heading: Heading,
 }
 
@@ -46,16 +50,56 @@ impl Whence {
 /// A source, the positions in it of the wanted columns, and how to name them.
 type Opened = (Box<dyn Source>, Vec<usize>, Arc<Whence>);
 
+/// Opens a shard, unless it has no rows. A writer with none to write may still leave a file.
+fn open_filled(
+    runtime: &Runtime,
+    shard: &dyn Shard,
+    options: &Options,
+) -> Result<Option<Box<dyn Source>>> {
+    let source = match shard.open(options, runtime) {
+        Err(error) if error.kind() == Some(Kind::NoRows) => return Ok(None),
+        opened => opened?,
+    };
+    if !source.is_sampled() || !source.peek(0).is_empty() {
+        return Ok(Some(source));
+    }
+    // A sample leaves out rows that are malformed, so only reading tells that there are none.
+    let mut has_rows = [false];
+    read::scan(source, &[0], runtime, &mut has_rows, |has_rows, _| {
+        *has_rows = true;
+        Ok(())
+    })?;
+    has_rows[0].then(|| shard.open(options, runtime)).transpose()
+}
+
+pub(super) fn left_out(shard: &dyn Shard) -> String {
+    format!("{} is empty, and was left out", shard.name())
+}
+
 impl<'a> Table<'a> {
     pub fn open(runtime: &Runtime, shards: &'a [&'a dyn Shard], options: &Options) -> Result<Self> {
-        let Some(shard) = shards.first() else { refuse!("no file was given; name at least one") };
-        let source = shard.open(options, runtime)?;
+        let (mut shards, mut empty) = (shards, Vec::new());
+        let source = loop {
+            match shards {
+                [] => refuse!("no file was given"; "name at least one"),
+                [last] => break last.open(options, runtime)?,
+                [first, rest @ ..] => match open_filled(runtime, *first, options)? {
+                    Some(source) => break source,
+                    None => {
+                        empty.push(left_out(*first));
+                        shards = rest;
+                    }
+                },
+            }
+        };
         let (name, columns, heading) =
             (source.name().into(), source.columns().to_vec(), source.heading());
         Ok(Self {
             shards,
             options: options.clone(),
+            stored: columns.len() - source.partitions(),
             first: Mutex::new(Some(source)),
+            left_out: empty,
             name,
             columns,
             heading,
@@ -67,7 +111,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn chooser(&self) -> Chooser<'_> {
-        Chooser::new(&self.name, &self.columns)
+        Chooser::new(&self.name, &self.columns, self.stored)
     }
 
     /// The first few values of a column, until the table is read.
@@ -76,12 +120,14 @@ impl<'a> Table<'a> {
     }
 
     /// `wanted` are columns of the first shard. Later ones are matched by name where they have any.
+    ///
+    /// `None` if the shard has no rows.
     pub(super) fn shard(
         &self,
         runtime: &Runtime,
         index: usize,
         wanted: &[usize],
-    ) -> Result<Opened> {
+    ) -> Result<Option<Opened>> {
         let names: Vec<_> = wanted.iter().map(|&column| self.columns[column].clone()).collect();
         let first = if index == 0 { lock(&self.first).take() } else { None };
         let source = match first {
@@ -91,32 +137,35 @@ impl<'a> Table<'a> {
                 options
                     .names
                     .extend(names.iter().filter(|_| self.heading == Heading::Named).cloned());
-                self.shards[index].open(&options, runtime)?
+                let Some(source) = open_filled(runtime, self.shards[index], &options)? else {
+                    return Ok(None);
+                };
+                source
             }
         };
         let (name, columns) = (source.name(), source.columns());
         let named = self.heading == Heading::Named && source.heading() == Heading::Named;
-        let found: Vec<_> = if named && columns != self.columns {
-            let mut chooser = Chooser::new(name, columns);
-            let each =
-                names.iter().map(|wanted| match chooser.find(&ColumnRef::Name(wanted.clone())) {
-                    Some(column) => Ok(column),
-                    None => refuse!(
-                        "{name} has no column {}, which {} has; shards need the same columns",
-                        quoted(wanted),
-                        self.name
-                    ),
-                });
-            each.collect::<Result<_>>()?
-        } else if columns.len() == self.columns.len() {
-            wanted.to_vec()
-        } else {
-            let (own, first) = (columns.len(), self.columns.len());
+        let (own, first) = (columns.len() - source.partitions(), self.stored);
+        if !named && own != first {
             refuse!(
-                "{name} has {own} columns but {} has {first}; shards need the same columns",
-                self.name
+                "{name} has {own} columns but {} has {first}", self.name;
+                "shards need the same columns"
             );
-        };
+        }
+        let (mut chooser, moved) = (Chooser::new(name, columns, own), columns != self.columns);
+        let found = wanted.iter().zip(&names).map(|(&column, wanted)| {
+            if !moved || !named && column < first {
+                return Ok(column);
+            }
+            match chooser.find(&ColumnRef::Name(wanted.clone())) {
+                Some(column) => Ok(column),
+                None => refuse!(
+                    "{name} has no column {}, which {} has", quoted(wanted), self.name;
+                    "shards need the same columns"
+                ),
+            }
+        });
+        let found = found.collect::<Result<Vec<_>>>()?;
         let opening = |&column: &usize| {
             let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
             values
@@ -126,7 +175,7 @@ impl<'a> Table<'a> {
         };
         let openings = found.iter().map(opening).collect();
         let whence = Arc::new(Whence { shard: name.into(), columns: names, openings });
-        Ok((source, found, whence))
+        Ok(Some((source, found, whence)))
     }
 
     /// As [`read::scan`], over every shard.
@@ -137,9 +186,12 @@ impl<'a> Table<'a> {
         states: &mut [S],
         consume: impl Fn(&mut S, &dyn Rows, &Whence) -> Result<()> + Sync,
     ) -> Result<Vec<String>> {
-        let warnings = Mutex::new(Vec::new());
+        let warnings = Mutex::new(self.left_out.clone());
         let scan_shard = |states: &mut [S], index: usize| {
-            let (source, wanted, whence) = self.shard(runtime, index, wanted)?;
+            let Some((source, wanted, whence)) = self.shard(runtime, index, wanted)? else {
+                lock(&warnings).push(left_out(self.shards[index]));
+                return Ok(());
+            };
             let found =
                 read::scan(source, &wanted, runtime, states, |s, rows| consume(s, rows, &whence))?;
             lock(&warnings).extend(found);

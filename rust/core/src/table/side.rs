@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::field::{Cast, Coder, Field, MISSING, Values};
 use super::ids::Ids;
 use super::places::{Marks, Places};
+use super::shards::left_out;
 use super::{Scoring, Table, Whence};
 use crate::Result;
 use crate::labels::Label;
@@ -69,8 +70,7 @@ impl<'a> Side<'a> {
             pieces: Vec::new(),
         };
         let readers = (0..runtime.threads).map(reader).collect();
-        let (open, idle, next_shard, dropped, len, exhausted, places, warnings) =
-            Default::default();
+        let (open, idle, next_shard, dropped, len, exhausted, places) = Default::default();
         Self {
             table,
             scoring,
@@ -84,7 +84,7 @@ impl<'a> Side<'a> {
             len,
             exhausted,
             places,
-            warnings,
+            warnings: table.left_out.clone(),
         }
     }
 
@@ -178,10 +178,15 @@ impl<'a> Side<'a> {
                     self.exhausted = true;
                     return Ok(false);
                 }
-                let (source, wanted, whence) =
-                    self.table.shard(runtime, self.next_shard, &self.wanted)?;
-                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
+                let index = self.next_shard;
                 self.next_shard += 1;
+                let Some((source, wanted, whence)) =
+                    self.table.shard(runtime, index, &self.wanted)?
+                else {
+                    self.warnings.push(left_out(self.table.shards[index]));
+                    continue;
+                };
+                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
             }
             reader.worker = self.idle.pop().zip(self.open.clone());
             if reader.worker.is_none() {

@@ -31,7 +31,8 @@ impl Layout {
         let sample = Sample::new(&head.bytes, head.is_last);
         let Some((first, _)) = sample.lines().next() else {
             let skipped = if options.skip_rows > Some(0) { " after skip_rows=" } else { "" };
-            refuse!("{name} is empty{skipped}; it needs at least one row");
+            let empty = crate::message!("{name} is empty{skipped}"; "it needs at least one row");
+            return Err(empty.of(crate::error::Kind::NoRows).into());
         };
         let search = Search::new(sample, options, given, hint);
         let too_wide = |head: &Head| {

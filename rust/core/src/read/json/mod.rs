@@ -25,9 +25,10 @@ use super::chunks::{Chunk, Chunker, View};
 use super::head::Head;
 use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
 use crate::column::{Column, Dtype, Numbers, Scores, Strided, Text, TextLayout};
+use crate::error::Kind;
 use crate::parallel::{Runtime, lock};
 use crate::simd::{Backend, Portable};
-use crate::{Result, refuse, vectorized};
+use crate::{Result, message, refuse, vectorized};
 
 const LARGEST_DOCUMENT: usize = 2 << 30;
 
@@ -45,7 +46,8 @@ pub fn open(
     let mut feed = Feed { name: name.into(), chunker, framing, longest_line, ready };
     let sample = feed.sample(options, runtime)?;
     if sample.is_empty() {
-        refuse!("{name} holds no records; check that it was written in full");
+        let empty = message!("{name} holds no records"; "check that it was written in full");
+        return Err(empty.of(Kind::NoRows).into());
     }
     let json = Scanner::new(&sample.bytes, Framing::Document, Portable, runtime);
     let paths = sample.columns(&json, &options.names).map_err(|_| crate::Error::Interrupted)?;
