@@ -24,8 +24,15 @@ pub fn framing<S: Simd>(json: &Scanner<S>) -> Option<Framing> {
     })
 }
 
-/// Checks the whole document, and cuts its records into runs of about one chunk.
-pub fn runs<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Vec<Span>> {
+pub enum Content {
+    /// Runs of records, each of about one chunk.
+    Records(Vec<Span>),
+    /// Nothing but one object, which holds no list of records.
+    Object(Span),
+}
+
+/// Checks the whole document, and finds its records.
+pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Content> {
     let mut runs: Vec<Span> = Vec::new();
     let mut add = |record: Span| match runs.last_mut() {
         Some(run) if run[1] - run[0] < options.sizes.chunk => run[1] = record[1],
@@ -33,13 +40,16 @@ pub fn runs<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Vec<Span>> {
     };
     let mut at = json.gap(0);
     if at == json.bytes.len() {
-        return Ok(runs);
+        return Ok(Content::Records(runs));
     }
     let root = [at, json.value(at, 0)?];
     let list = match json.byte(at) {
         _ if json.gap(root[1]) < json.bytes.len() => None,
         b'[' => Some(at),
-        b'{' => list_of_records(json, root, options)?,
+        b'{' => match list_of_records(json, root, options)? {
+            None => return Ok(Content::Object(root)),
+            list => list,
+        },
         _ => None,
     };
     if let Some(list) = list {
@@ -47,9 +57,9 @@ pub fn runs<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Vec<Span>> {
             add(record);
             Ok(())
         })?;
-        return Ok(runs);
+        return Ok(Content::Records(runs));
     }
-    // One record, or several that are each spread over lines, as jq prints them.
+    // One value, or several records that are each spread over lines, as jq prints them.
     while at < json.bytes.len() {
         let end = json.value(at, 0)?;
         add([at, end]);
@@ -60,7 +70,7 @@ pub fn runs<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Vec<Span>> {
             return Fault::at(at, problem.into());
         }
     }
-    Ok(runs)
+    Ok(Content::Records(runs))
 }
 
 /// Where the list that holds the records starts, unless `root` is itself the only record.

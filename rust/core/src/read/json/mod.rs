@@ -1,8 +1,9 @@
-//! JSON Lines, and JSON documents that hold a list of records.
+//! JSON Lines, and JSON documents that hold a list of records or an object of columns.
 //!
 //! Lines are streamed; a document is held whole, and shared out in runs of records. A value stays
 //! where it was read, quotes and all, until a consumer decodes it.
 
+mod columns;
 mod document;
 mod extract;
 mod layout;
@@ -16,10 +17,11 @@ mod value;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use document::Content;
 use extract::{Extractor, Path, Slot};
 use memchr::memrchr2;
 use survey::Sample;
-use syntax::{Fault, Framing, Scanner, Span};
+use syntax::{Fault, Framing, Scan, Scanner, Span};
 
 use super::chunks::{Chunk, Chunker, View};
 use super::head::Head;
@@ -43,7 +45,15 @@ pub fn open(
     let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
     let (name, chunker) = (head.name, head.into_chunker(sizes));
     let (longest_line, ready) = (options.sizes.record, VecDeque::new());
-    let mut feed = Feed { name: name.into(), chunker, framing, longest_line, ready };
+    let mut feed = Feed {
+        name: name.into(),
+        chunker,
+        framing,
+        longest_line,
+        ready,
+        is_transposed: false,
+        doubt: None,
+    };
     let sample = feed.sample(options, runtime)?;
     if sample.is_empty() {
         let empty = message!("{name} holds no records"; "check that it was written in full");
@@ -66,6 +76,15 @@ struct Feed {
     longest_line: usize,
     /// Read, but not yet given to a worker.
     ready: VecDeque<Run>,
+    /// Whether the lines were made from an object of columns, and so are not the file's.
+    is_transposed: bool,
+    /// A warning, if the text could be either one record or an object of columns.
+    doubt: Option<String>,
+}
+
+fn place(chunk: &Chunk, offset: usize, is_transposed: bool, simd: Backend) -> Place {
+    let line = chunk.line_at(offset, simd);
+    if is_transposed { Place::Row(line - 1) } else { Place::Line(line) }
 }
 
 impl Feed {
@@ -115,13 +134,25 @@ impl Feed {
             }
             let (chunk, framing) = (Arc::new(chunk), self.framing());
             let bytes = &chunk.view().bytes[..chunk.end];
-            let located = |fault: Box<Fault>| fault.in_file(&self.name, &chunk, runtime);
-            let runs = match framing {
-                Framing::Lines => vec![[0, chunk.end]],
+            let (name, is_transposed) = (self.name.clone(), self.is_transposed);
+            let located = |fault: Box<Fault>| {
+                fault.in_file(&name, |at| place(&chunk, at, is_transposed, runtime.simd))
+            };
+            let content = match framing {
+                Framing::Lines => Content::Records(vec![[0, chunk.end]]),
                 Framing::Document => vectorized!(runtime.simd, |simd| {
-                    document::runs(&Scanner::new(bytes, framing, simd, runtime), options)
+                    document::content(&Scanner::new(bytes, framing, simd, runtime), options)
                 })
                 .map_err(located)?,
+            };
+            let runs = match content {
+                Content::Records(runs) => runs,
+                Content::Object(root) => {
+                    if self.transpose(&chunk, root, options, runtime).map_err(located)? {
+                        continue;
+                    }
+                    vec![root]
+                }
             };
             for run @ [start, end] in runs {
                 let json = Scanner::new(&bytes[..end], framing, Portable, runtime);
@@ -132,6 +163,48 @@ impl Feed {
             }
         }
         Ok(sample)
+    }
+
+    /// Goes on with the rows of the only object, if it holds columns, and says whether it does.
+    fn transpose(
+        &mut self,
+        chunk: &Arc<Chunk>,
+        root: Span,
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Scan<bool> {
+        let json = Scanner::new(chunk.view().bytes, Framing::Document, Portable, runtime);
+        // One line of JSON Lines is a document too, so only its name or the user can tell.
+        let may_be_line = self.framing.is_none();
+        let mut suffixes = self.name.rsplit('.').take(2).map(str::to_ascii_lowercase);
+        let is_named_lines = suffixes.any(|suffix| suffix == "jsonl" || suffix == "ndjson");
+        let doubt = |read_as: &str, are_columns| {
+            let doubt =
+                message!("the only line was read as {read_as}"; "{}", columns::remedy(are_columns));
+            Some(doubt.at(&self.name).to_string())
+        };
+        let columns = match columns::find(&json, root, options) {
+            Ok(Some(columns)) if may_be_line && is_named_lines => {
+                if !columns.may_be_record {
+                    let problem =
+                        "the file is named as JSON Lines, but its only line holds columns";
+                    return Fault::at(root[0], format!("{problem}; {}", columns::remedy(true)));
+                }
+                self.doubt = doubt("one row", true);
+                return Ok(false);
+            }
+            Err(_) if may_be_line && is_named_lines => return Ok(false),
+            found => found?,
+        };
+        let Some(columns) = columns else { return Ok(false) };
+        if may_be_line && columns.may_be_record {
+            self.doubt = doubt("a column for each list", false);
+        }
+        let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+        self.chunker =
+            Chunker::new(&self.name, Box::new(columns.into_lines(chunk.clone())), 1, sizes);
+        (self.framing, self.is_transposed) = (Some(Framing::Lines), true);
+        Ok(true)
     }
 }
 
@@ -174,11 +247,20 @@ impl Source for Json {
         };
         let slots: Vec<_> = wanted.iter().map(slot).collect();
         let (name, framing) = (self.feed.name.clone(), self.feed.framing());
+        let (is_transposed, doubt) = (self.feed.is_transposed, self.feed.doubt.clone());
         let feed = Arc::new(Mutex::new(self.feed));
         let worker = |_| -> Box<dyn Worker> {
             let extractor = Extractor::new(slots.clone(), self.sample.has_keys());
-            let (name, feed) = (name.clone(), feed.clone());
-            Box::new(Reader { name, framing, feed, run: Run::default(), extractor })
+            let (name, feed, run) = (name.clone(), feed.clone(), Run::default());
+            Box::new(Reader {
+                name,
+                framing,
+                is_transposed,
+                feed,
+                run,
+                extractor,
+                doubt: doubt.clone(),
+            })
         };
         Ok((0..threads).map(worker).collect())
     }
@@ -187,6 +269,8 @@ impl Source for Json {
 struct Reader {
     name: String,
     framing: Framing,
+    is_transposed: bool,
+    doubt: Option<String>,
     feed: Arc<Mutex<Feed>>,
     run: Run,
     extractor: Extractor,
@@ -210,6 +294,7 @@ impl Worker for Reader {
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
         let (chunk, [mut at, end]) = (&*self.run.0, self.run.1);
         let (bytes, extractor) = (&chunk.view().bytes[..end], &mut self.extractor);
+        let place = |at| place(chunk, at, self.is_transposed, runtime.simd);
         while at < end {
             runtime.check()?;
             let outcome = vectorized!(runtime.simd, |simd| {
@@ -217,18 +302,22 @@ impl Worker for Reader {
             });
             // The rows before a fault may hold an earlier one.
             if extractor.rows > 0 {
-                consume(&Batch { chunk, extractor, simd: runtime.simd })?;
+                consume(&Batch { chunk, extractor, place: &place })?;
             }
-            at = outcome.map_err(|fault| fault.in_file(&self.name, chunk, runtime))?;
+            at = outcome.map_err(|fault| fault.in_file(&self.name, place))?;
         }
         Ok(())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.doubt.iter().cloned().collect()
     }
 }
 
 struct Batch<'a> {
     chunk: &'a Chunk,
     extractor: &'a Extractor,
-    simd: Backend,
+    place: &'a dyn Fn(usize) -> Place,
 }
 
 impl Rows for Batch<'_> {
@@ -247,6 +336,6 @@ impl Rows for Batch<'_> {
 
     fn place(&self, slot: usize, row: usize) -> Place {
         let [start, _] = self.extractor.slots[slot].spans[row];
-        Place::Line(self.chunk.line_at(start as usize, self.simd))
+        (self.place)(start as usize)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::extract::Path;
 use super::syntax::{Scan, Scanner, Span};
-use super::value::{DECODE, key_name, score};
+use super::value::{DECODE, is_float, key_name};
 use crate::labels::Label;
 use crate::simd::Simd;
 
@@ -115,8 +115,6 @@ impl Sample {
         let items = |[at, _]: Span| json.entries(at).ok().filter(|_| json.byte(at) == b'[');
         let first = items(values.next()?)?;
         let classes = first.len();
-        let is_float =
-            |item: &[u8]| item.iter().any(|byte| b".eENI".contains(byte)) && score(item).is_some();
         let mut all = first.into_iter().chain(values.filter_map(items).flatten());
         (classes > 1 && all.any(|(_, item)| is_float(json.text(item)))).then_some(classes)
     }

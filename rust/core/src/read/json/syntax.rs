@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 
+use crate::error::Message;
 use crate::parallel::Runtime;
-use crate::read::chunks::{BOM, Chunk, is_line_end, padded};
+use crate::read::Place;
+use crate::read::chunks::{BOM, is_line_end, padded};
 use crate::simd::Simd;
 use crate::{Error, Result};
 
@@ -26,11 +28,11 @@ impl Fault {
         Err(Box::new(Self::At(offset, problem)))
     }
 
-    pub fn in_file(self, name: &str, chunk: &Chunk, runtime: &Runtime) -> Error {
+    /// `place` says where an offset stands in the file.
+    pub fn in_file(self, name: &str, place: impl FnOnce(usize) -> Place) -> Error {
         match self {
             Self::At(offset, problem) => {
-                let line = chunk.line_at(offset, runtime.simd);
-                Error::input(format!("{name}, line {line}: {problem}"))
+                Message::from(problem).at(format!("{name}, {}", place(offset))).into()
             }
             Self::Stopped(error) => error,
         }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use jiter::Jiter;
+
 use crate::column::Decode;
 use crate::error::quoted;
 use crate::labels::Label;
@@ -28,42 +30,21 @@ fn label(bytes: &[u8]) -> Result<Label, String> {
 
 /// The text between the quotes, unless it holds half of a surrogate pair.
 fn unescaped(string: &str) -> Option<Cow<'_, str>> {
-    let mut rest = &string[1..string.len() - 1];
-    if !rest.contains('\\') {
-        return Some(rest.into());
+    if !string.contains('\\') {
+        return Some(string[1..string.len() - 1].into());
     }
-    let mut text = String::with_capacity(rest.len());
-    while let Some(at) = rest.find('\\') {
-        text += &rest[..at];
-        rest = &rest[at..];
-        if rest.starts_with("\\u") {
-            let units = std::iter::from_fn(|| {
-                let (digits, after) = rest.strip_prefix("\\u")?.split_at(4);
-                rest = after;
-                u16::from_str_radix(digits, 16).ok()
-            });
-            for character in char::decode_utf16(units) {
-                text.push(character.ok()?);
-            }
-        } else {
-            text.push(match rest.as_bytes()[1] {
-                b'b' => '\u{8}',
-                b'f' => '\u{c}',
-                b'n' => '\n',
-                b'r' => '\r',
-                b't' => '\t',
-                itself => itself.into(),
-            });
-            rest = &rest[2..];
-        }
-    }
-    Some((text + rest).into())
+    Some(Jiter::new(string.as_bytes()).next_str().ok()?.to_owned().into())
 }
 
 /// The name of a key. One that cannot be decoded is named as it is written.
 pub fn key_name(key: &[u8]) -> Cow<'_, str> {
     let decoded = std::str::from_utf8(key).ok().and_then(unescaped);
     decoded.unwrap_or_else(|| String::from_utf8_lossy(&key[1..key.len() - 1]))
+}
+
+/// Whether an item of a list is written as a float, and not as a whole number.
+pub fn is_float(item: &[u8]) -> bool {
+    item.iter().any(|byte| b".eENI".contains(byte)) && score(item).is_some()
 }
 
 /// An item of a list of scores. JavaScript and pandas write NaN as null.
