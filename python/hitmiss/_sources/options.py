@@ -1,5 +1,7 @@
 """Checks what the user says about how files are written."""
 
+import codecs
+import contextlib
 from numbers import Integral
 from typing import Any
 
@@ -60,6 +62,7 @@ def read_options(
         raise InputError(f"skip_rows= is {skip_rows!r}; give a number of rows, 0 or more")
     if encoding is not None and not _is_text(encoding):
         raise InputError(f"encoding= is {encoding!r}; give a name such as 'windows-1252'")
+    encoding = encoding and _codec(encoding)
     text_format = input_format if input_format in TEXT_SUFFIXES else None
     return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding)
 
@@ -74,6 +77,16 @@ def column(option: str, name: Any) -> ColumnName:
     if int(name).bit_length() > 63:
         raise InputError(f"there is no column at position {name}; give {option} a smaller one")
     return int(name)
+
+
+def _codec(name: str) -> str:
+    """Python's main name for an encoding. One that only the web's standard knows is kept."""
+    for spelling in (name, "".join(filter(str.isalnum, name))):
+        with contextlib.suppress(LookupError, ValueError):
+            found = codecs.lookup(spelling).name
+            # The web's standard takes some names of ASCII for cp1252, which reads more.
+            return name if found == "ascii" else found
+    return name
 
 
 def _is_text(value: Any) -> bool:

@@ -1,26 +1,36 @@
 """Finds the files that paths, globs and folders stand for."""
 
 import errno
-import glob
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hitmiss._errors import InputError, warn_of
-from hitmiss._sources.options import SUFFIXES, check_format
+from hitmiss._errors import InputError, Message, warn_of
+from hitmiss._sources.folders import Search, partitions
+from hitmiss._sources.options import check_format
 from hitmiss._sources.shard import Shard, shown
 
-_NOT_DATA = (
-    r"(?is)\..*|_success|_temporary|_(common_)?metadata|_(committed|started)_.*|__macosx|~\$.*"
-    r"|thumbs\.db|desktop\.ini|.*\.(crc|md5|sha\d*|md|rst)"
-    r"|(readme|licen[cs]e|copying|notice|checksums?|(md5|sha\d*)sums?)([.-].*)?"
-)
+#: The folder below which partitions count, unless a single file was named, and the files.
+_Found = tuple[str | None, list[str] | list[None]]
 
 
 def find_shards(paths: Any, input_format: str | None = None) -> list[Shard]:
     """The shards of one table. A list keeps its order; a glob or folder is sorted naturally."""
+    return _find(paths, input_format)[0]
+
+
+def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
+    """The shards of one table that are not empty, with a warning for each file that is left out."""
+    shards, left_out = _find(paths, input_format)
+    filled = [shard for shard in shards if shard.size != 0]
+    empty = [f"{s.name} is empty, and was left out" for s in shards if filled and s.size == 0]
+    warn_of([*left_out, *empty])
+    return filled or shards
+
+
+def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Message]]:
     check_format(input_format)
     is_list = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | Mapping)
     entries = [_text(entry) for entry in (paths if is_list else [paths])]
@@ -29,25 +39,36 @@ def find_shards(paths: Any, input_format: str | None = None) -> list[Shard]:
     if not isinstance(paths, list | tuple):
         # A set, or what Path.glob yields, is in no order that anyone meant.
         entries.sort(key=_natural)
+    search = Search(input_format)
+    files = _with_partitions([_expand(entry, search) for entry in entries])
     shards: dict[object, Shard] = {}
-    for path in (path for entry in entries for path in _expand(entry, input_format)):
+    for path, columns in files:
         identity, size = (None, None) if path is None else _inspect(path)
-        shard = Shard(path, size, input_format)
+        shard = Shard(path, size, input_format, columns)
         if (first := shards.setdefault(identity, shard)) is not shard:
             also = "" if first.name == shard.name else f" (also as {first.name})"
             raise InputError(
                 f"{shard.name} is listed twice{also}, so its rows would count twice; list it once"
             )
-    return list(shards.values())
+    listed = {os.path.abspath(entry) for entry in entries} | {
+        os.path.abspath(path) for path, _ in files if path and search.left_out
+    }
+    left_out = [path for path in search.left_out if os.path.abspath(path) not in listed]
+    return list(shards.values()), [search.left_out[path] for path in sorted(left_out, key=_natural)]
 
 
-def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
-    """The shards of one table. A writer with no rows to write may leave an empty one."""
-    shards = find_shards(paths, input_format)
-    filled = [shard for shard in shards if shard.size != 0]
-    if filled:
-        warn_of([f"{s.name} is empty, and was left out" for s in shards if s.size == 0])
-    return filled or shards
+def _with_partitions(found: list[_Found]) -> list[tuple[str | None, list[tuple[str, str]]]]:
+    """Each file with its partition columns. One that only other files have is missing."""
+    # A shell expands a glob into files, whose first wildcard was where their folders part.
+    singles = [os.path.abspath(file) for root, (file, *_) in found if root is None and file]
+    common = os.path.dirname(os.path.commonprefix(singles))
+    files = [
+        (file, partitions(file, common if root is None else root) if file and "=" in file else {})
+        for root, files in found
+        for file in files
+    ]
+    keys = dict.fromkeys(key for _, own in files for key in own)
+    return [(file, [(key, own.get(key, "")) for key in keys]) for file, own in files]
 
 
 def _text(entry: Any) -> str:
@@ -70,65 +91,29 @@ def _inspect(path: str) -> tuple[object, int | None]:
     return os.path.normcase(os.path.join(os.path.realpath(folder), name)), size
 
 
-def _expand(entry: str, input_format: str | None) -> list[str] | list[None]:
+def _expand(entry: str, search: Search) -> _Found:
     if entry == "-":
-        return [None]
+        return None, [None]
     if not os.path.lexists(entry):
         entry = os.path.expanduser(entry)
     if os.path.isdir(entry):
-        found = _of_format(list(_walk(entry)), input_format)
+        root, found = os.path.dirname(os.path.abspath(entry)), search.folder(entry)
         problem = "the folder holds no data files"
     elif os.path.lexists(entry):
-        return [entry]
+        return None, [entry]
     elif re.match(r"\w\w+://", entry):
         raise InputError(f"{shown(entry)} is not a local file; download it, or pipe it to '-'")
-    elif any(mark in entry for mark in "*?["):
-        found = _matches(entry, input_format)
+    elif wildcard := re.search(r"[*?[]", entry):
+        root = os.path.dirname(entry[: wildcard.start()])
+        found = search.matches(entry, root)
         problem = "no file has this name or matches this pattern"
     else:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), entry)
     if not found:
+        if search.left_out:
+            raise InputError(next(iter(search.left_out.values())).at(f"{shown(entry)}: {problem}"))
         raise InputError(f"{shown(entry)}: {problem}; check the path")
-    return sorted(found, key=_natural)
-
-
-def _matches(pattern: str, input_format: str | None) -> list[str]:
-    matches = glob.glob(pattern, recursive=True)
-    # A pattern that matches nothing but such names was meant to.
-    matches = [path for path in matches if _is_data(os.path.basename(path))] or matches
-    inside = [file for path in matches if os.path.isdir(path) for file in _walk(path)]
-    files = [path for path in matches if not os.path.isdir(path)]
-    return list({*files, *_of_format(inside, input_format)})
-
-
-def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:
-        return
-    with os.scandir(folder) as listing:
-        entries = [entry for entry in listing if _is_data(entry.name)]
-    for entry in entries:
-        if entry.is_dir():
-            yield from _walk(entry.path, (*above, real))
-        else:
-            yield entry.path
-
-
-def _is_data(name: str) -> bool:
-    return re.fullmatch(_NOT_DATA, name) is None
-
-
-def _of_format(paths: list[str], input_format: str | None) -> list[str]:
-    """Leaves out the files that are named as another format, if any is named as this one."""
-    named = {path: _named_format(path) for path in paths}
-    if input_format is None or input_format not in named.values():
-        return paths
-    return [path for path in paths if named[path] in (input_format, None)]
-
-
-def _named_format(path: str) -> str | None:
-    name = path.lower().removesuffix(".gz").removesuffix(".zst")
-    return next((kind for kind, suffixes in SUFFIXES.items() if name.endswith(suffixes)), None)
+    return root, sorted(found, key=_natural)
 
 
 def _natural(path: str) -> tuple[list[str | int], str]:

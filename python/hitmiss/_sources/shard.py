@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from hitmiss._errors import InputError
@@ -13,21 +13,6 @@ from hitmiss._sources.options import BINARY_SUFFIXES
 if TYPE_CHECKING:
     from hitmiss._sources.table import Table
 
-_MAGIC = {
-    b"PAR1\x15": "parquet",
-    b"ARROW1\0\0": "arrow",
-    b"\xff\xff\xff\xff": "arrow",
-    b"\x93NUMPY": "npy",
-    b"PK\x03\x04": "xlsx",
-}
-_UNREADABLE = {
-    (b"\xd0\xcf\x11\xe0",): "an old or encrypted workbook; save it as .xlsx or CSV",
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04\x95", b"\x80\x05\x95"): (
-        "a pickle, which could run code if it were loaded; save it as .npy, Parquet or CSV"
-    ),
-    (b"\x89HDF",): "an HDF5 file; save it as .npy, Parquet or CSV",
-}
-
 
 def shown(path: str) -> str:
     """A path as messages show it: valid Unicode, and harmless to a terminal."""
@@ -35,26 +20,30 @@ def shown(path: str) -> str:
 
 
 class Shard:
-    def __init__(self, path: str | None, size: int | None, input_format: str | None) -> None:
+    def __init__(
+        self,
+        path: str | None,
+        size: int | None,
+        input_format: str | None,
+        partitions: Sequence[tuple[str, str]] = (),
+    ) -> None:
         """`path` is None for standard input, and `size` for whatever can be read only once."""
         self.path = path
         self.size = size
         self.name = "standard input" if path is None else shown(path)
+        #: The name and value of each column that its folders stand for.
+        self.partitions = partitions
         self._format = input_format
         self._file = path or ""
 
-    def binary_format(self, start: bytes) -> str | None:
-        """The format of a file that starts with these bytes, or None for text."""
-        found = next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
+    def binary_format(self, found: str | None) -> str | None:
+        """The file's format, or None for text. `found` is the one that its first bytes show."""
         if found and self._format not in (None, found):
             raise InputError(
                 f"{self.name} holds {found!r} data, not {self._format!r}; leave out input_format="
             )
         if found or self._format:
             return found or (self._format if self._format in BINARY_SUFFIXES else None)
-        for magic, what in _UNREADABLE.items():
-            if start.startswith(magic):
-                raise InputError(f"{self.name} is {what}")
         name = self.name.lower()
         return next((kind for kind, ends in BINARY_SUFFIXES.items() if name.endswith(ends)), None)
 

@@ -71,7 +71,8 @@ def count_files(
     for shard in filled_shards(paths, input_format):
         if shard.path is None or shard.size is None:
             raise InputError(f"{shard.name} is a stream, which no worker can open; give files")
-        tasks.append(task(Shard(os.path.abspath(shard.path), shard.size, input_format)))
+        path = os.path.abspath(shard.path)
+        tasks.append(task(Shard(path, shard.size, input_format, shard.partitions)))
     total, found, warnings = reduce_tree(tasks, _add_fields)
     if not total._ledger.size[0]:
         raise InputError("no shard has any rows; check that they were written to the end")

@@ -2,6 +2,7 @@
 
 mod input;
 mod patient;
+mod steady;
 mod table;
 
 use std::io::{Cursor, Read};
@@ -10,13 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::{self, Format, Options, Source};
+use hitmiss_core::read::{self, Format, Options, Signature, Source};
 use hitmiss_core::{Error, Result, refuse};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::runtime::{attach, choose};
 use input::Input;
+use steady::Watch;
 
 /// Counts the bytes that have been read, for another thread to show.
 #[pyclass(frozen, module = "hitmiss._native")]
@@ -86,6 +88,8 @@ pub struct PyShard {
     path: Option<PathBuf>,
     /// Whether reading it uses it up.
     is_stream: bool,
+    /// The name and value of each partition folder.
+    partitions: Vec<(String, String)>,
     opened: AtomicBool,
     progress: Progress,
 }
@@ -97,6 +101,7 @@ impl PyShard {
             name: shard.getattr("name")?.extract()?,
             path: shard.getattr("path")?.extract()?,
             is_stream: shard.getattr("size")?.is_none(),
+            partitions: shard.getattr("partitions")?.extract()?,
             opened: AtomicBool::new(false),
             progress: progress.clone(),
         })
@@ -140,6 +145,44 @@ impl PyShard {
         Ok(bytes)
     }
 
+    fn open_input(
+        &self,
+        mut input: Input,
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Result<Box<dyn Source>> {
+        let start = self.take(&mut input, Signature::LENGTH, runtime)?;
+        let (format, size): (Option<String>, Option<u64>) = self.call(|shard| {
+            let format = match Signature::of(&start).map(|signature| signature.format) {
+                // The text reader refuses it by name.
+                Some(None) => None,
+                found => shard.call_method1("binary_format", (found.flatten(),))?.extract()?,
+            };
+            Ok((format, shard.getattr("size")?.extract()?))
+        })?;
+        let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
+        let input = Cursor::new(start).chain(input);
+        let Some(format) = format else {
+            let source = read::open(&self.name, Box::new(input), options, runtime)?;
+            return Ok(if self.is_stream { patient::wrap(source) } else { source });
+        };
+        if self.is_stream {
+            self.spool(input, runtime)?;
+        }
+        if format == "xlsx" {
+            let source = self.open_sheet(options, runtime);
+            self.progress.advance(unread);
+            return source;
+        }
+        if options.skip_rows.is_some_and(|rows| rows > 0) {
+            refuse!(at &self.name => "{SKIP_ROWS} is for text files and workbooks"; "leave it out");
+        }
+        self.call(|shard| {
+            let table = shard.call_method1("table", (format,))?;
+            table::open(&self.name, &table, self.progress.clone(), unread)
+        })
+    }
+
     fn open_sheet(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
         let csv: PyBackedBytes =
             self.call(|shard| Ok(shard.call_method0("sheet_as_csv")?.extract()?))?;
@@ -159,39 +202,19 @@ impl read::Shard for PyShard {
     }
 
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
-        /// Enough for every magic number.
-        const START: usize = 8;
         if self.is_stream && self.opened.swap(true, Relaxed) {
             refuse!("{} can be read only once; save it as a file first", self.name);
         }
-        let mut input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
+        let input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
             .map_err(|error| self.io(error))?;
-        let start = self.take(&mut input, START, runtime)?;
-        let (format, size): (Option<String>, Option<u64>) = self.call(|shard| {
-            let format = shard.call_method1("binary_format", (&start[..],))?;
-            Ok((format.extract()?, shard.getattr("size")?.extract()?))
-        })?;
-        let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
-        let input = Cursor::new(start).chain(input);
-        let Some(format) = format else {
-            let source = read::open(&self.name, Box::new(input), options, runtime)?;
-            return Ok(if self.is_stream { patient::wrap(source) } else { source });
+        let watch = Watch::new(&self.name, self.path.as_deref(), input.file())
+            .map_err(|error| self.io(error))?;
+        let opened = self.open_input(input, options, runtime);
+        let source = match watch {
+            Some(watch) => watch.over(opened)?,
+            None => opened?,
         };
-        if self.is_stream {
-            self.spool(input, runtime)?;
-        }
-        if format == "xlsx" {
-            let source = self.open_sheet(options, runtime);
-            self.progress.advance(unread);
-            return source;
-        }
-        if options.skip_rows.is_some_and(|rows| rows > 0) {
-            refuse!("{}: skip_rows= is for text files and workbooks; leave it out", self.name);
-        }
-        self.call(|shard| {
-            let table = shard.call_method1("table", (format,))?;
-            table::open(&self.name, &table, self.progress.clone(), unread)
-        })
+        Ok(read::with_partitions(source, &self.partitions, options))
     }
 }
 

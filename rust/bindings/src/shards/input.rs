@@ -22,6 +22,10 @@ impl Input {
         };
         Ok(Self { file, is_stream, progress })
     }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
 }
 
 impl Read for Input {

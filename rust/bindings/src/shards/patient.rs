@@ -9,36 +9,11 @@ use std::time::Duration;
 
 use hitmiss_core::Result;
 use hitmiss_core::parallel::{Runtime, lock};
-use hitmiss_core::read::{Consumer, Heading, Source, Worker};
+use hitmiss_core::read::{Consumer, Source, Worker, wrap_workers};
 
 pub fn wrap(source: Box<dyn Source>) -> Box<dyn Source> {
-    Box::new(Patient(source))
-}
-
-struct Patient(Box<dyn Source>);
-
-impl Source for Patient {
-    fn name(&self) -> &str {
-        self.0.name()
-    }
-
-    fn columns(&self) -> &[String] {
-        self.0.columns()
-    }
-
-    fn heading(&self) -> Heading {
-        self.0.heading()
-    }
-
-    fn peek(&self, column: usize) -> Vec<String> {
-        self.0.peek(column)
-    }
-
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let queue = Arc::new(Queue::default());
-        let queued = |inner| Box::new(Queued { inner, queue: queue.clone(), number: 0 }) as _;
-        Ok(self.0.workers(wanted, threads)?.into_iter().map(queued).collect())
-    }
+    let queue = Arc::new(Queue::default());
+    wrap_workers(source, move |inner| Queued { inner, queue: queue.clone(), number: 0 })
 }
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ pub const REMEDY: &str = "give the file's encoding= (such as cp1252, shift_jis o
 pub fn to_utf8<'a>(head: Head<'a>, given: Option<&str>) -> Result<Head<'a>> {
     let name = head.name;
     if matches!(head.bytes[..], [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
-        refuse!("{name} is UTF-32 text; save it as UTF-8");
+        refuse!("{name} is UTF-32 text"; "save it as UTF-8");
     }
     let apparent = utf16_without_mark(&head.bytes);
     let given = given.map(|given| named(given, apparent)).transpose()?;
@@ -42,23 +42,20 @@ fn utf16_without_mark(bytes: &[u8]) -> Option<&'static Encoding> {
     [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(side, _)| gather(side)).map(|found| found.1)
 }
 
-/// Knows the names of the web's standard and Python's spellings of them.
+/// Knows the names of the web's standard, and those that Python's `codecs.lookup` gives instead.
 fn named(name: &str, apparent: Option<&'static Encoding>) -> Result<&'static Encoding> {
     let dashed = name.trim().to_ascii_lowercase().replace(['_', ' '], "-");
     let joined = dashed.replace('-', "");
     let label = match joined.as_str() {
-        "utf8sig" | "u8" | "cp65001" | "ascii" | "usascii" => "utf-8",
+        "utf8sig" | "ascii" | "usascii" => "utf-8",
         "utf16" => return Ok(apparent.unwrap_or(UTF_16LE)),
         "utf16le" => "utf-16le",
         "utf16be" => "utf-16be",
-        "latin" => "latin1",
-        "latin9" => "l9",
-        "cp932" | "shiftjis" | "mskanji" => "shift_jis",
-        "eucjp" | "ujis" => "euc-jp",
+        "iso885916" => "iso-8859-16",
         "iso2022jp" => "iso-2022-jp",
-        "cp949" | "ms949" | "uhc" | "euckr" => "euc-kr",
-        "cp936" | "ms936" | "euccn" => "gbk",
-        "cp950" | "ms950" | "big5hkscs" => "big5",
+        "cp932" => "shift_jis",
+        "cp949" => "euc-kr",
+        "cp950" | "big5hkscs" => "big5",
         "cp874" => "windows-874",
         "macroman" => "macintosh",
         "maccyrillic" => "x-mac-cyrillic",
@@ -68,13 +65,13 @@ fn named(name: &str, apparent: Option<&'static Encoding>) -> Result<&'static Enc
     match [label, &dashed, &joined].into_iter().find_map(find) {
         Some(encoding) => Ok(encoding),
         None => refuse!(
-            "{} is not an encoding that can be read; give encoding= a name such as utf-8, \
-             utf-16, cp1252, latin-1, shift_jis, gbk or cp949",
-            quoted(name)
+            "{} is not an encoding that can be read", quoted(name);
+            "give {ENCODING} a name such as utf-8, utf-16, cp1252, latin-1, shift_jis, gbk or cp949"
         ),
     }
 }
 
+/// Unlike the reader of encoding_rs_io, it fails on bad bytes and does not replace them.
 struct Transcoder {
     input: BufReader<Input>,
     decoder: Decoder,

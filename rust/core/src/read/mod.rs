@@ -6,12 +6,18 @@ mod encoding;
 mod head;
 mod json;
 mod open;
+mod partitions;
+mod signature;
 #[cfg(test)]
 mod tests;
 mod unpack;
+mod wrapped;
 
 pub use chunks::Sizes;
 pub use open::{Format, Options, open};
+pub use partitions::with_partitions;
+pub use signature::Signature;
+pub use wrapped::wrap_workers;
 
 use crate::Result;
 use crate::column::Column;

@@ -1,11 +1,12 @@
-//! Decompresses a stream, and names the binary formats that are not text.
+//! Decompresses a stream, and refuses it if it is not text.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::chunks::{Damage, Input};
-use super::head::Head;
+use super::head::{Head, SAMPLE};
+use super::signature::Signature;
 use crate::{Error, Result, refuse};
 
 /// Downloads are sometimes compressed again. The limit stops a file that unpacks to itself.
@@ -16,11 +17,12 @@ pub fn unpack(mut head: Head) -> Result<Head> {
     for _ in 0..MOST_LAYERS {
         head = match head.bytes[..] {
             [0x1f, 0x8b, ..] => head.through(|input| {
-                Ok(Box::new(Unpacker("gzip", MultiGzDecoder::new(Packed(input)))))
+                let first = GzDecoder::new(BufReader::with_capacity(SAMPLE, Packed(input)));
+                Ok(Box::new(Unpacker("gzip", Members(Some(first)))))
             })?,
             // A frame, or the skippable one that parallel compressors start with.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                head.through(|input| match zstd::Decoder::new(Packed(input)) {
+                head.through(|input| match zstd_decoder(Packed(input)) {
                     Ok(decoder) => Ok(Box::new(Unpacker("zstd", decoder))),
                     Err(source) => Err(Error::Io { path: name.into(), source }),
                 })?
@@ -28,42 +30,38 @@ pub fn unpack(mut head: Head) -> Result<Head> {
             _ => break,
         };
     }
-    if let Some((kind, remedy)) = binary_format(&head.bytes) {
-        refuse!("{name} is {kind}; {remedy}");
+    if let Some(Signature { what, remedy, .. }) = Signature::of(&head.bytes) {
+        refuse!("{name} is {what}"; "{remedy}");
     }
     Ok(head)
 }
 
-/// What the bytes are, and what to do about it. Signatures that could be text are checked further.
-fn binary_format(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
-    const UNPACK: &str = "unpack it first, or compress it with gzip or zstd";
-    const EXPORT: &str = "save the table as CSV, JSON Lines or Parquet";
-    Some(match bytes {
-        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', b'&', ..] => ("a bz2 file", UNPACK),
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => ("an xz file", UNPACK),
-        [0x04, 0x22, 0x4d, 0x18, ..] => ("an lz4 file", UNPACK),
-        [b'7', b'z', 0xbc, 0xaf, ..] => ("a 7z archive", UNPACK),
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
-            ("a zip archive", "unpack it first or, if it is a workbook, name it *.xlsx")
+/// Accepts the largest window that `zstd --long` writes, which a decoder refuses unless told.
+fn zstd_decoder(input: Packed) -> io::Result<impl Read> {
+    let mut decoder = zstd::Decoder::new(input)?;
+    decoder.window_log_max(if usize::BITS == 64 { 31 } else { 30 })?;
+    Ok(decoder)
+}
+
+/// The members of a gzip file, one after another. Zeros after a member are padding.
+struct Members(Option<GzDecoder<BufReader<Packed>>>);
+
+impl Read for Members {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(out)?;
+            if count > 0 || out.is_empty() {
+                return Ok(count);
+            }
+            let rest = member.get_mut().fill_buf()?;
+            match rest.iter().take_while(|&&byte| byte == 0).count() {
+                0 if rest.is_empty() => self.0 = None,
+                0 => self.0 = self.0.take().map(|member| GzDecoder::new(member.into_inner())),
+                zeros => member.get_mut().consume(zeros),
+            }
         }
-        [0x80, 2..=5, ..] => ("a pickle, which could run code if it were loaded", EXPORT),
-        [b'P', b'A', b'R', b'1', 0x15, ..] => {
-            ("Parquet", "give it as an uncompressed file named *.parquet, not through a pipe")
-        }
-        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
-            ("Arrow IPC", "give it as an uncompressed file named *.arrow, not through a pipe")
-        }
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
-            ("a NumPy array", "give it as an uncompressed file named *.npy, not through a pipe")
-        }
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an old Excel workbook", "save it as .xlsx or CSV"),
-        [0x89, b'H', b'D', b'F', ..] => ("an HDF5 file", EXPORT),
-        _ if bytes.starts_with(b"SQLite format 3\0") => ("an SQLite database", EXPORT),
-        _ if bytes.get(257..262) == Some(b"ustar") && bytes[256] == 0 => {
-            ("a tar archive", "unpack it first")
-        }
-        _ => return None,
-    })
+        Ok(0)
+    }
 }
 
 /// A failure to read the packed bytes, on its way through a decoder that is not to blame.

@@ -1,0 +1,105 @@
+//! Makes it an error for a file to change while it is read.
+//!
+//! A file that is cut at the end of a row is still well formed, so no parser can tell.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::SystemTime;
+
+use hitmiss_core::parallel::Runtime;
+use hitmiss_core::read::{Consumer, Source, Worker, wrap_workers};
+use hitmiss_core::{Error, Result, refuse};
+
+/// The size, the time of the last write and, on Unix, the device and inode.
+type Stamp = (u64, Option<SystemTime>, [u64; 2]);
+
+fn stamp(metadata: Metadata) -> Stamp {
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        [metadata.dev(), metadata.ino()]
+    };
+    #[cfg(not(unix))]
+    let identity = [0; 2];
+    (metadata.len(), metadata.modified().ok(), identity)
+}
+
+enum Watched {
+    /// By name, since the formats that come through Python open the file again.
+    Path(PathBuf),
+    StandardInput(File),
+}
+
+pub struct Watch {
+    name: String,
+    watched: Watched,
+    opened: Stamp,
+    /// Whether the last batch has been fetched.
+    ended: AtomicBool,
+}
+
+impl Watch {
+    /// Notes the state of a file that was just opened. A pipe has none.
+    pub fn new(name: &str, path: Option<&Path>, file: &File) -> io::Result<Option<Self>> {
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Ok(None);
+        }
+        let watched = match path {
+            Some(path) => Watched::Path(path.into()),
+            None => Watched::StandardInput(file.try_clone()?),
+        };
+        Ok(Some(Self { name: name.into(), watched, opened: stamp(metadata), ended: false.into() }))
+    }
+
+    /// Takes the outcome of opening the file, and watches it from there on.
+    pub fn over(self, opened: Result<Box<dyn Source>>) -> Result<Box<dyn Source>> {
+        let (source, watch) = (self.vet(opened)?, Arc::new(self));
+        Ok(wrap_workers(source, move |inner| Steady { inner, watch: watch.clone() }))
+    }
+
+    /// Looks at the file after the last batch, and after an error, which a change would explain.
+    fn vet<T>(&self, outcome: Result<T>) -> Result<T> {
+        match outcome {
+            Ok(_) if !self.ended.load(SeqCst) => return outcome,
+            Err(Error::Interrupted) => return outcome,
+            _ => {}
+        }
+        let now = match &self.watched {
+            Watched::Path(path) => fs::metadata(path),
+            Watched::StandardInput(file) => file.metadata(),
+        };
+        if now.ok().map(stamp) != Some(self.opened) {
+            refuse!(
+                "{} changed while it was read", self.name;
+                "wait until it is written in full, or read a copy"
+            );
+        }
+        outcome
+    }
+}
+
+struct Steady {
+    inner: Box<dyn Worker>,
+    watch: Arc<Watch>,
+}
+
+impl Worker for Steady {
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
+        let fetched = self.inner.fetch(runtime);
+        self.watch.ended.fetch_or(matches!(fetched, Ok(false)), SeqCst);
+        self.watch.vet(fetched)
+    }
+
+    /// Some formats read their bytes only here, perhaps after another worker has found the end.
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
+        self.watch.vet(self.inner.parse(runtime, consume))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.inner.warnings()
+    }
+}
