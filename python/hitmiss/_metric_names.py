@@ -4,14 +4,27 @@ from collections.abc import Iterable
 from typing import Any
 
 from hitmiss import _native
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, Message, option, warn
 
 _RATIOS = ("precision", "recall", "f1")
+_ORDINAL = ("kappa_linear", "kappa_quadratic")
 
 
 def lower_is_better(metric: Any) -> bool:
     """A user's own function is taken to be better when higher."""
     return isinstance(metric, str) and _native.lower_is_better(metric)
+
+
+def doubt_order(view: _native.View, metric: str) -> None:
+    """Warn if `metric` weighs a miss by a distance that the classes do not settle."""
+    if metric in _ORDINAL and not view.is_scale:
+        warn(
+            Message(
+                f"{metric} takes the classes that occur, in their sorted order, as equal steps "
+                "of a scale, which their values do not show them to be",
+                f"list every step of the scale in order with {option('labels=')}",
+            )
+        )
 
 
 def default_metrics(positive: bool) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, warn
-from hitmiss._metric_names import metric_name
+from hitmiss._metric_names import doubt_order, metric_name
 from hitmiss._options import (
     ScoreOptions,
     check_dense,
@@ -51,6 +51,7 @@ def checked_draws(n_resamples: int, stratify: bool, seed: int) -> tuple[int, boo
 def _measure(view: _native.View, metric: Metric) -> Measure:
     """A name as it is, or a user's function behind one that builds its dense matrix."""
     if isinstance(metric, str):
+        doubt_order(view, metric)
         return metric
     result, size = f"the result of {metric_name(metric)}", view.n_labels
     check_dense(size)

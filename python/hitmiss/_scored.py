@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss._columns import stretches
 from hitmiss._counted import Counted
-from hitmiss._metric_names import default_metrics, metric_list, metric_name
+from hitmiss._metric_names import default_metrics, doubt_order, metric_list, metric_name
 from hitmiss._options import (
     Label,
     ScoreOptions,
@@ -165,7 +165,9 @@ class Scored(Counted):
         """
         options = pack_score_options(pos_label, include, exclude, zero_division)
         if isinstance(metric, str):
-            return self._view.score(metric, options)
+            view = self._view
+            doubt_order(view, metric)
+            return view.score(metric, options)
         name = metric_name(metric)
         # Fails for the same reasons as any other metric, such as having no rows.
         self._view.score("accuracy", options)

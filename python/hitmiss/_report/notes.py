@@ -1,12 +1,13 @@
 """Short sentences on what could mislead the reader of a report, each with the option that helps."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hitmiss._native import View
 from hitmiss._report.spelling import counted, quoted
 from hitmiss._report.summary import Summary
 
@@ -14,8 +15,6 @@ FEW_ROWS = 5
 _MOST_NAMED = 3
 # Spelling is checked label by label, so only for this many of the commonest.
 _MOST_SPELLINGS = 10_000
-_SPACES = re.compile(r"\s+")
-_LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 _BIO_TAG = re.compile(r"([BIESLU])(?:[-_].+)?")
 _SEPARATOR = re.compile(r"[,;|+]")
 _LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
@@ -37,6 +36,7 @@ def label_notes(summary: Summary) -> list[str]:
     labels = _commonest_labels(summary)
     return [
         *_lookalikes(labels),
+        *_permuted(summary),
         *_several_in_a_cell(labels),
         *_only_predicted(summary),
         *_baseline(summary),
@@ -71,25 +71,28 @@ def _some(summary: Summary, chosen: NDArray[np.bool_], noun: str, verbs: str) ->
 def _lookalikes(labels: Sequence[Any]) -> Iterator[str]:
     if not any(isinstance(label, str) for label in labels):
         return
-    differences: list[tuple[str, Callable[[str], str], str]] = [
-        ("case", str.casefold, "fold_case=True"),
-        ("spacing", lambda text: _SPACES.sub("", text), "label_map="),
-        ("leading zeros", lambda text: _LEADING_ZEROS.sub("", text), "label_map="),
-    ]
-    # Each step forgets one more difference, so 'New York' also meets 'newyork'.
-    distinct = {str(label): label for label in labels}
-    for difference, forget, remedy in differences:
-        merged: dict[str, Any] = {}
-        pairs = []
-        for text, label in distinct.items():
-            first = merged.setdefault(forget(text), label)
-            if first is not label:
-                pairs.append((first, label))
-        if pairs:
-            a, b = map(quoted, pairs[0])
-            more = f" (and {counted(len(pairs) - 1, 'more pair')})" if len(pairs) > 1 else ""
-            yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
-        distinct = merged
+    for difference, example, pairs in View.lookalikes(labels):
+        a, b = (quoted(labels[position]) for position in example)
+        more = f" (and {counted(pairs - 1, 'more pair')})" if pairs > 1 else ""
+        remedy = "fold_case=True" if difference == "case" else "label_map="
+        yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
+
+
+def _permuted(summary: Summary) -> Iterator[str]:
+    if summary.renaming is None:
+        return
+    (old, new), share = summary.renaming
+    remedy = (
+        # The map would rename the truth along with the predictions.
+        "check the order of the model's classes, or give the truth as names and name the "
+        "predicted ids with label_map="
+        if summary.true_rows[old]
+        else "label_map= renames them"
+    )
+    yield (
+        f"{share:.0%} of the rows would be right if the predicted labels were renamed, such as "
+        f"{quoted(summary.labels[old])} to {quoted(summary.labels[new])}; {remedy}."
+    )
 
 
 def _several_in_a_cell(labels: Sequence[Any]) -> Iterator[str]:

@@ -49,14 +49,12 @@ def _visible(char: str) -> str:
 
 def width(text: str) -> int:
     """Count the terminal columns that harmless text takes."""
-    return len(text) if text.isascii() else sum(map(_char_width, text))
+    if text.isascii():
+        return len(text)
+    # Imported here, since it takes several milliseconds and most labels are ASCII.
+    from rich.cells import cell_len
 
-
-def _char_width(char: str) -> int:
-    # The vowel and final consonant of a decomposed Korean syllable join its first letter.
-    if unicodedata.category(char) in ("Mn", "Me", "Cf") or "\u1160" <= char <= "\u11ff":
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+    return cell_len(text)
 
 
 def fitted(text: str) -> str:

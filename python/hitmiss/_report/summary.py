@@ -56,6 +56,8 @@ class Summary:
     requested: tuple[str, ...]
     positive: Any
     top_confusions: Sequence[tuple[Any, Any, float, float]]
+    # A predicted label's position, its better name's, and the share of rows then right.
+    renaming: tuple[list[int], float] | None
     slices: list[Slice]
 
     @property
@@ -140,6 +142,7 @@ def summarise(
         # As the class is spelled: True rather than 1.
         positive=next((label for label in classes[:2] if label == positive), positive),
         top_confusions=cm.top_confusions(),
+        renaming=cm._view.likely_renaming(),
         slices=[
             Slice(value, part.n_rows, scored_slice(part, metrics, options, plan))
             for value, part in (parts or {}).items()

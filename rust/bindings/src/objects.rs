@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use hitmiss_core::column::{Column, Dtype, Numbers};
 use hitmiss_core::error::{BadValue, Field};
 use hitmiss_core::labels::{Interner, Key, Label, Wholes};
+use hitmiss_core::memory;
 use hitmiss_core::parallel::ranges;
 use hitmiss_core::simd::prefetch;
 use pyo3::prelude::*;
@@ -65,6 +66,9 @@ impl Objects {
         Column::concat(codes.map(|codes| Column::coded(codes, Column::Labels(&self.labels))).into())
     }
 }
+
+/// Room is made for this many labels at a time.
+const STRIDE: usize = 1 << 12;
 
 struct Coder<'py> {
     field: Field,
@@ -153,9 +157,20 @@ impl<'py> Coder<'py> {
         Ok(code)
     }
 
+    /// Makes room for the next labels, so that a lack of memory is an error.
+    fn make_room(&mut self) -> hitmiss_core::Result<()> {
+        memory::try_reserve(&mut self.done.labels, STRIDE)?;
+        self.texts.make_room(STRIDE)?;
+        self.wholes.make_room(STRIDE)?;
+        memory::check_headroom(0)
+    }
+
     fn learn(&mut self, object: &Bound<PyAny>, bytes: Option<&[u8]>) -> PyResult<u32> {
         let (row, next) =
             (self.done.narrow.len() + self.done.wide.len(), self.done.labels.len() as u32);
+        if next % STRIDE as u32 == STRIDE as u32 - 1 {
+            self.make_room().map_err(to_python)?;
+        }
         let label = to_label(object)
             .map_err(|problem| to_python(BadValue { row, problem }.in_field(self.field)))?;
         let code = match (bytes, &label) {

@@ -1,6 +1,9 @@
 //! A ledger's labels, cells and scores.
 
+use std::borrow::Cow;
+
 use hitmiss_core::count::{Entry, View};
+use hitmiss_core::labels;
 use hitmiss_core::metrics::{self, Counts, Options, Scorer};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -30,13 +33,23 @@ impl ScoreOptions<'_> {
 #[pyclass(frozen, name = "View", module = "hitmiss._native")]
 pub struct PyView {
     pub view: View,
-    /// Of the first system, by weight.
-    pub counts: Counts,
+    /// Not kept if they would outweigh the cells, as in a slice with many declared classes.
+    counts: Option<Counts>,
 }
 
 impl PyView {
     pub fn new(view: View) -> Self {
-        Self { counts: Counts::of(&view, 0, |entry| entry.mass), view }
+        let mut this = Self { counts: None, view };
+        if this.view.labels.len() <= 2 * this.view.flat.len() {
+            this.counts = Some(this.counts().into_owned());
+        }
+        this
+    }
+
+    /// Of the first system, by weight.
+    fn counts(&self) -> Cow<'_, Counts> {
+        let counted = || Cow::Owned(Counts::of(&self.view, 0, |entry| entry.mass));
+        self.counts.as_ref().map_or_else(counted, Cow::Borrowed)
     }
 
     /// Truths, predictions and amounts: whole numbers unless the rows have weights.
@@ -62,7 +75,7 @@ impl PyView {
     }
 
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        to_tuple(py, &self.view.labels)
+        to_tuple(py, &self.view.labels.to_vec())
     }
 
     #[getter]
@@ -116,9 +129,27 @@ impl PyView {
         self.view.is_binary()
     }
 
+    #[getter]
+    fn is_scale(&self) -> bool {
+        self.view.is_scale
+    }
+
+    /// A predicted label's position, its better name's, and the share of rows that would be right.
+    fn likely_renaming(&self) -> Option<([usize; 2], f64)> {
+        self.view.likely_renaming().map(|found| (found.example, found.share))
+    }
+
+    /// Each way in which some of `labels` barely differ, the positions of two, and how many pairs.
+    #[staticmethod]
+    fn lookalikes(labels: Object) -> PyResult<Vec<(&'static str, [usize; 2], usize)>> {
+        let found = labels::lookalikes(&option_labels("labels", &labels)?).into_iter();
+        Ok(found.map(|found| (found.difference.name(), found.example, found.pairs)).collect())
+    }
+
     fn score(&self, metric: &str, options: ScoreOptions) -> PyResult<f64> {
-        let scorer = Scorer::new(&self.view, 0, &self.counts, metric, &options.read()?);
-        Ok(scorer.map_err(to_python)?.estimate(&self.view, 0, &self.counts))
+        let counts = self.counts();
+        let scorer = Scorer::new(&self.view, 0, &counts, metric, &options.read()?);
+        Ok(scorer.map_err(to_python)?.estimate(&self.view, 0, &counts))
     }
 
     /// Whether `include=` or `exclude=` leaves each class in the averages.
@@ -134,7 +165,7 @@ impl PyView {
         metric: &str,
         zero_division: f64,
     ) -> PyResult<Vector<'py, f64>> {
-        let values = metrics::per_class(&self.view, &self.counts, metric, zero_division);
+        let values = metrics::per_class(&self.view, &self.counts(), metric, zero_division);
         Ok(values.map_err(to_python)?.into_pyarray(py))
     }
 
@@ -156,8 +187,8 @@ impl PyView {
 
     /// The same by weight.
     fn mass_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, f64>; 4] {
-        let each =
-            || self.counts.outcomes().take(self.n_labels()).map(|o| [o.tp, o.fp, o.fn_, o.tn]);
+        let counts = self.counts();
+        let each = || counts.outcomes().take(self.n_labels()).map(|o| [o.tp, o.fp, o.fn_, o.tn]);
         [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which])))
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +16,7 @@ pub enum Error {
     Row { field: Field, row: usize, problem: Box<Message> },
     #[error("{path}: {source}")]
     Io { path: String, source: std::io::Error },
-    #[error("there is no memory for a table of {} MB", .0 / 1_000_000)]
+    #[error("there is no memory for a table of {} MB", .0.div_ceil(1_000_000).max(1))]
     Memory(usize),
     #[error("interrupted")]
     Interrupted,
@@ -170,11 +172,17 @@ pub fn quoted(text: &str) -> String {
                 break;
             }
             '\'' | '\\' => shown.extend(['\\', c]),
-            _ if c.is_control() => _ = write!(shown, "{}", c.escape_default()),
+            _ if is_invisible(c) => _ = write!(shown, "{}", c.escape_default()),
             _ => shown.push(c),
         }
     }
     shown + "'"
+}
+
+/// Whether a character moves the cursor, reorders text or takes no room, instead of being shown.
+pub fn is_invisible(c: char) -> bool {
+    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
+    matches!(c.general_category(), Control | Format | LineSeparator | ParagraphSeparator)
 }
 
 /// The first few of `items`, for a message that lists the choices.

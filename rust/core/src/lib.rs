@@ -8,7 +8,7 @@ pub mod count;
 pub mod error;
 pub mod ingest;
 pub mod labels;
-mod memory;
+pub mod memory;
 pub mod metrics;
 pub mod options;
 pub mod parallel;

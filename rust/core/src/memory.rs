@@ -1,5 +1,9 @@
 //! Allocates large tables.
 
+use std::hash::Hash;
+
+use hashbrown::HashMap;
+
 use crate::{Error, Result};
 
 /// Asks for huge pages behind the untouched part of `table`. Without them, finding the page costs
@@ -37,16 +41,74 @@ pub fn reserve<T>(table: &mut Vec<T>, more: usize) {
     }
 }
 
-pub fn lengthen<T: Clone + Default>(table: &mut Vec<T>, len: usize) {
-    reserve(table, len - table.len());
-    table.resize(len, T::default());
+/// Left free beside every large table, for the small allocations that cannot report a failure.
+/// It is over the 32 MB that glibc's allocator would take as a hint to keep freed blocks.
+const HEADROOM: usize = 40 << 20;
+/// An allocation of fewer bytes counts on the headroom.
+const LARGE: usize = 1 << 20;
+
+/// Fails unless `bytes` and the headroom could be allocated now. No page is touched.
+pub fn check_headroom(bytes: usize) -> Result<()> {
+    let mut trial = Vec::<u8>::new();
+    trial.try_reserve_exact(bytes.saturating_add(HEADROOM)).map_err(|_| Error::Memory(bytes))?;
+    // The compiler may otherwise remove an allocation that is never used.
+    std::hint::black_box(trial);
+    Ok(())
 }
 
-/// As [`filled`], for a table that may be far larger than the input that calls for it.
+/// Fails unless `len` items fit, before a step such as `collect` that would abort if they did not.
+pub fn check_room<T>(len: usize) -> Result<()> {
+    match len.saturating_mul(size_of::<T>()) {
+        ..LARGE => Ok(()),
+        bytes => check_headroom(bytes),
+    }
+}
+
+/// As [`reserve`], but a lack of memory is an error.
+#[inline]
+pub fn try_reserve<T>(table: &mut Vec<T>, more: usize) -> Result<()> {
+    if table.capacity() - table.len() >= more { Ok(()) } else { grow(table, more) }
+}
+
+fn grow<T>(table: &mut Vec<T>, more: usize) -> Result<()> {
+    let bytes = table.len().saturating_add(more).saturating_mul(size_of::<T>());
+    check_growth(table.try_reserve(more).is_ok(), bytes)?;
+    prefer_huge_pages(table);
+    Ok(())
+}
+
+fn check_growth(is_grown: bool, bytes: usize) -> Result<()> {
+    let fits = is_grown && (bytes < LARGE || check_headroom(0).is_ok());
+    if fits { Ok(()) } else { Err(Error::Memory(bytes)) }
+}
+
+/// Makes room for `more` entries in a map that has any.
+pub fn try_reserve_map<K: Eq + Hash, V>(map: &mut HashMap<K, V>, more: usize) -> Result<()> {
+    if map.is_empty() || map.capacity() - map.len() >= more {
+        return Ok(());
+    }
+    let bytes = 2 * (map.len() + more) * size_of::<(K, V)>();
+    check_growth(map.try_reserve(more).is_ok(), bytes)
+}
+
+pub fn try_lengthen<T: Clone + Default>(table: &mut Vec<T>, len: usize) -> Result<()> {
+    try_reserve(table, len - table.len())?;
+    table.resize(len, T::default());
+    Ok(())
+}
+
+/// As [`filled`], but a lack of memory is an error.
 pub fn try_filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     let mut table = Vec::new();
-    table.try_reserve_exact(len).map_err(|_| Error::Memory(len.saturating_mul(size_of::<T>())))?;
-    prefer_huge_pages(&mut table);
+    try_reserve(&mut table, len)?;
     table.resize(len, value);
+    Ok(table)
+}
+
+/// The items of all `parts` in one table.
+pub fn try_concat<T: Clone>(parts: &[&[T]]) -> Result<Vec<T>> {
+    let mut table = Vec::new();
+    try_reserve(&mut table, parts.iter().map(|part| part.len()).sum())?;
+    parts.iter().for_each(|part| table.extend_from_slice(part));
     Ok(table)
 }

@@ -40,7 +40,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let counted = ingest::count(&runtime, &ledger, &files, &request).map_err(message)?;
         let view = counted.ledger.view(&runtime, 0, ledger.systems() - 1).map_err(message)?;
         let cells = view.cells.iter().map(|entry| (entry.cell, entry.rows));
-        Ok::<_, String>((Vec::from_iter(cells), view.labels, counted.warnings))
+        Ok::<_, String>((Vec::from_iter(cells), view.labels.to_vec(), counted.warnings))
     });
     // Of two faults, either may be met first.
     assert!(whole == pieces || whole.is_err() && pieces.is_err(), "{whole:?} but {pieces:?}");

@@ -31,6 +31,17 @@ impl Encoder {
         Self { simd, floats, texts, listed, keys }
     }
 
+    /// Makes room for `rows` new labels, since [`Self::encode`] cannot report a lack of memory.
+    #[inline]
+    pub fn make_room(&mut self, labels: &mut Dictionary, rows: usize) -> crate::Result<()> {
+        if !labels.is_large() {
+            return Ok(());
+        }
+        self.texts.iter_mut().try_for_each(|(_, known)| known.make_room(rows))?;
+        crate::memory::try_reserve_map(&mut self.floats, rows)?;
+        labels.make_room(rows)
+    }
+
     /// Fills `out` with the codes of the rows from `start` on.
     pub fn encode(
         &mut self,

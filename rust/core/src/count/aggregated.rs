@@ -7,7 +7,7 @@ use crate::column::{Column, Encoder};
 use crate::error::Field;
 use crate::labels::Dictionary;
 use crate::parallel::Runtime;
-use crate::{Result, refuse};
+use crate::{Result, memory, refuse};
 
 impl Ledger {
     /// A ledger with these options, in which each row of `batch` stands for that many of `rows`.
@@ -30,6 +30,7 @@ impl Ledger {
             refuse!("a sum of weights is negative or not finite; check sample_weight=");
         }
         Tally::checked_rows(rows.iter().copied())?;
+        memory::check_room::<Entry>(len * pairs(self.systems()).count())?;
         let encode = |column: Option<&Column>, dictionary: &mut Dictionary, field| {
             let mut codes = vec![0; len];
             let encoded = column

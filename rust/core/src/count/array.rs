@@ -7,9 +7,9 @@ use super::gather::Pile;
 use super::packing::Load;
 use super::table::{BLOCK, Block};
 use super::{Cell, Entry, Sums};
-use crate::memory::lengthen;
+use crate::memory::try_lengthen;
 use crate::simd::Backend;
-use crate::vectorized;
+use crate::{Result, vectorized};
 
 #[derive(Default)]
 pub struct Array {
@@ -27,13 +27,13 @@ impl Array {
     ///
     /// They can if there are none yet, or if only the slowest axis is short, for that one grows
     /// at the array's end. So an empty array takes spare room on the other axes.
-    pub fn make_room(&mut self, block: &Block, budget: usize) -> bool {
+    pub fn make_room(&mut self, block: &Block, budget: usize) -> Result<bool> {
         let is_full = self.rows.checked_add(BLOCK as u32).is_none();
         let Some(short) = (0..5).rfind(|&i| block.sizes[i] > self.shape[i]) else {
-            return !is_full;
+            return Ok(!is_full);
         };
         if self.rows > 0 && (is_full || self.shape[..short].iter().any(|&room| room > 0)) {
-            return false;
+            return Ok(false);
         }
         // Labels mostly all come early, and groups keep coming.
         let slowest = block.sizes.iter().position(|&size| size > 0);
@@ -44,12 +44,12 @@ impl Array {
         });
         let cells = shape.iter().fold(1_usize, |cells, &n| cells.saturating_mul(n.max(1)));
         match block.weights {
-            None if cells <= budget / size_of::<u32>() => lengthen(&mut self.counts, cells),
-            Some(_) if cells <= budget / size_of::<Sums>() => lengthen(&mut self.sums, cells),
-            _ => return false,
+            None if cells <= budget / size_of::<u32>() => try_lengthen(&mut self.counts, cells)?,
+            Some(_) if cells <= budget / size_of::<Sums>() => try_lengthen(&mut self.sums, cells)?,
+            _ => return Ok(false),
         }
         self.shape = shape;
-        true
+        Ok(true)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -144,12 +144,12 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn with_capacity(capacity: usize, weighted: bool) -> Self {
+    pub fn with_capacity(capacity: usize, weighted: bool) -> Result<Self> {
         let mut cells = Self { weights: weighted.then(Vec::new), ..Self::default() };
-        memory::reserve(&mut cells.cells, capacity);
-        memory::reserve(&mut cells.rows, capacity);
-        cells.weights.iter_mut().for_each(|weights| memory::reserve(weights, capacity));
-        cells
+        memory::try_reserve(&mut cells.cells, capacity)?;
+        memory::try_reserve(&mut cells.rows, capacity)?;
+        cells.weights.iter_mut().try_for_each(|sums| memory::try_reserve(sums, capacity))?;
+        Ok(cells)
     }
 
     /// Appends an entry whose cell is not before the last one.
@@ -229,7 +229,7 @@ impl Cells {
         (right, recode_right): (&Self, impl Fn(Cell) -> Cell),
     ) -> Result<Self> {
         let weighted = left.is_weighted() || right.is_weighted();
-        let mut sum = Self::with_capacity(left.len() + right.len(), weighted);
+        let mut sum = Self::with_capacity(left.len() + right.len(), weighted)?;
         let mut right = right.iter().map(|e| Entry { cell: recode_right(e.cell), ..e }).peekable();
         for (index, entry) in left.iter().enumerate() {
             if index % (1 << 18) == (1 << 18) - 1 {

@@ -9,7 +9,7 @@ use super::vetting::Vetter;
 use super::{Batch, Cell, Entry, Ledger, Tally, pairs};
 use crate::column::{Column, Encoder};
 use crate::error::Field;
-use crate::labels::Dictionary;
+use crate::labels::{Dictionary, MAX_LABELS};
 use crate::parallel::{Runtime, ranges};
 use crate::{Error, Result, vectorized};
 
@@ -91,7 +91,7 @@ impl<'a> Counter<'a> {
     }
 
     pub(super) fn count_rows(&mut self, batch: &Batch, mut rows: Range<usize>) -> Result<()> {
-        while let Some(counted @ 1..) = self.count_on_grid(batch, rows.clone()) {
+        while let counted @ 1.. = self.count_on_grid(batch, rows.clone())? {
             // A grid knows no groups or slices, so it must not outlast this run of them.
             if batch.group.is_some() || batch.slice.is_some() {
                 self.empty_grid(batch, rows.start)?;
@@ -109,24 +109,25 @@ impl<'a> Counter<'a> {
     }
 
     /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
-    fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Option<usize> {
+    fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Result<usize> {
         let suits = !rows.is_empty() && self.systems == 1 && batch.weight.is_none();
-        let (grid, run) = (self.grid.as_mut().filter(|_| suits)?, batch.run_from(rows.start)?);
+        let Some(grid) = self.grid.as_mut().filter(|_| suits) else { return Ok(0) };
+        let Some(run) = batch.run_from(rows.start) else { return Ok(0) };
         let pieces = (batch.truth.piece_at(rows.start), batch.preds[0].piece_at(rows.start));
         let ((Column::Numbers(truth), of_truth), (Column::Numbers(pred), of_pred)) = pieces else {
-            return None;
+            return Ok(0);
         };
         let len = (rows.end.min(of_truth.end).min(of_pred.end) - rows.start).min(run);
         if !grid.has_room_for(len) {
-            self.full.extend(grid.take());
+            self.full.extend(grid.take()?);
         }
         let sides = [(truth, rows.start - of_truth.start), (pred, rows.start - of_pred.start)];
-        Some(grid.count(sides, len, self.expected.min(run), self.runtime.simd))
+        Ok(grid.count(sides, len, self.expected.min(run), self.runtime.simd))
     }
 
     /// Moves what the grid counted to the table, under the group and slice of `row`.
     fn empty_grid(&mut self, batch: &Batch, row: usize) -> Result<()> {
-        let Some(tally) = self.grid.as_mut().and_then(Grid::take) else { return Ok(()) };
+        let Some(tally) = self.grid.as_mut().map_or(Ok(None), Grid::take)? else { return Ok(()) };
         self.open_tables();
         self.code_places(batch, row..row + 1)?;
         let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
@@ -135,8 +136,7 @@ impl<'a> Counter<'a> {
         self.tables[0].extend(tally.tables[0].iter().map(|entry| {
             let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
             Entry { cell: Cell::new(slice, group, truth, a, b), ..entry }
-        }));
-        Ok(())
+        }))
     }
 
     fn open_tables(&mut self) {
@@ -153,6 +153,7 @@ impl<'a> Counter<'a> {
         for (i, (column, codes)) in columns.zip(&mut self.codes).enumerate() {
             codes.resize(rows.len(), 0);
             let field = i.checked_sub(1).map_or(Field::Truth, Field::Pred);
+            self.encoders[i].make_room(&mut self.labels, rows.len())?;
             let encoded = self.encoders[i].encode(column, rows.start, &mut self.labels, codes);
             encoded.map_err(|bad| bad.in_field(field))?;
         }
@@ -170,7 +171,7 @@ impl<'a> Counter<'a> {
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
             let second = if a == b { &[][..] } else { &self.codes[1 + b] };
             let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
-            table.add(&Block { codes, sizes, weights }, budget, self.runtime.simd);
+            table.add(&Block { codes, sizes, weights }, budget, self.runtime.simd)?;
         }
         Ok(())
     }
@@ -182,6 +183,7 @@ impl<'a> Counter<'a> {
         {
             if let Some(column) = column {
                 codes.resize(rows.len(), 0);
+                encoder.make_room(dictionary, rows.len())?;
                 let encoded = encoder.encode(column, rows.start, dictionary, codes);
                 encoded.map_err(|bad| bad.in_field(field))?;
             }
@@ -224,7 +226,7 @@ impl<'a> Counter<'a> {
         }
         let (mut parts, mut shares, mut common) = (Vec::new(), Vec::new(), None);
         for Self { grid, full, labels, keys, tables, .. } in counters {
-            parts.extend(full.into_iter().chain(grid.and_then(|mut grid| grid.take())));
+            parts.extend(full.into_iter().chain(grid.map_or(Ok(None), |mut grid| grid.take())?));
             if tables.is_empty() {
                 continue;
             }
@@ -240,7 +242,14 @@ impl<'a> Counter<'a> {
             }
             shares.push(share);
         }
-        if let Some(common) = common {
+        if let Some(mut common) = common {
+            // What the grids counted may pass the limit, which must show before the long sort.
+            let on_grids = parts.iter().flat_map(|part| &*part.labels);
+            if common[0].labels().len() + on_grids.clone().count() > MAX_LABELS {
+                for label in on_grids {
+                    common[0].code(label).map_err(Error::input)?;
+                }
+            }
             parts.push(Tally::from_shares(
                 runtime,
                 common.map(Dictionary::into_labels),

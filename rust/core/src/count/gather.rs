@@ -6,8 +6,8 @@ use super::cells::axis;
 use super::packing::{Load, Packing};
 use super::radix::{DIGIT_BITS, Store, add_up};
 use super::{Cell, Cells, Entry};
-use crate::Result;
 use crate::parallel::{Runtime, ranges};
+use crate::{Result, memory};
 
 /// About the entries in a bucket.
 const BUCKET: usize = 1 << 13;
@@ -72,7 +72,7 @@ impl Cells {
             (len, last, every_bit) = (len + 1, cell, every_bit | cell);
         })?;
         if in_order {
-            let mut cells = Self::with_capacity(len, weighted);
+            let mut cells = Self::with_capacity(len, weighted)?;
             visit_all(runtime, &pile, |entry| cells.push(entry))?;
             return Ok(cells.trimmed());
         }
@@ -99,6 +99,7 @@ pub fn gather(
 ) -> Result<Cells> {
     let Some(packing) = Packing::of(sizes) else {
         let mut all = Vec::new();
+        memory::try_reserve(&mut all, piles.iter().map(Pile::places).sum())?;
         piles.iter().try_for_each(|pile| visit_all(runtime, pile, |entry| all.push(entry)))?;
         runtime.sort_by(&mut all, |x, y| x.cell.cmp(&y.cell))?;
         // They are in order now, so this does not come back here.
@@ -146,7 +147,7 @@ impl<P: Pile> Job<'_, P> {
         let each = arrays.iter().flat_map(|array| (0..).zip(array.iter().copied()));
         let filled = each.filter(|(_, total)| total.sums().rows > 0).collect();
         let totals = add_up(runtime, filled, packing.bits)?;
-        Ok(append(Cells::with_capacity(totals.len(), L::WEIGHTED), packing, &totals))
+        Ok(append(Cells::with_capacity(totals.len(), L::WEIGHTED)?, packing, &totals))
     }
 
     /// Parts the keys by their highest bits into buckets that fit the cache, and sorts each.
@@ -155,7 +156,8 @@ impl<P: Pile> Job<'_, P> {
         let mut stretches = self.stretches.into_iter().enumerate();
         let high_bits = (places / BUCKET).max(1).ilog2().min(DIGIT_BITS).min(packing.bits);
         let low_bits = packing.bits - high_bits;
-        let mut stores: Vec<_> = (0..threads).map(|_| Store::new(places / threads)).collect();
+        let stores = (0..threads).map(|_| Store::new(places / threads));
+        let mut stores = stores.collect::<Result<Vec<_>>>()?;
         runtime.pump(
             &mut stores,
             |_| Ok(stretches.next()),
@@ -166,19 +168,18 @@ impl<P: Pile> Job<'_, P> {
                     #[inline(always)]
                     |entry| store.scratch.push((packing.key(entry.cell), load(entry))),
                 );
-                store.part(number, 1 << high_bits, low_bits);
-                Ok(())
+                store.part(number, 1 << high_bits, low_bits)
             },
         )?;
         let mut runs: Vec<_> =
             stores.iter().flat_map(|s| s.runs.iter().map(|run| (run, &s.items))).collect();
         runs.sort_by_key(|((number, _), _)| *number);
         let len = stores.iter().map(|store| store.items.len()).sum();
-        let mut cells = Cells::with_capacity(len, L::WEIGHTED);
+        let mut cells = Cells::with_capacity(len, L::WEIGHTED)?;
         let sort = |bucket: usize| {
             let parts =
                 runs.iter().map(|((_, bounds), items)| &items[bounds[bucket]..bounds[bucket + 1]]);
-            add_up(runtime, parts.collect::<Vec<_>>().concat(), low_bits)
+            add_up(runtime, memory::try_concat(&parts.collect::<Vec<_>>())?, low_bits)
         };
         // In waves, so that few sorted buckets wait at a time.
         for wave in ranges(0..1 << high_bits, 16 * threads) {

@@ -9,7 +9,7 @@ use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
 use crate::parallel::ranges;
 use crate::simd::{Backend, Simd};
-use crate::vectorized;
+use crate::{Result, vectorized};
 
 /// The largest side whose labels fit one byte.
 const BYTE_SIDE: usize = 256;
@@ -198,11 +198,11 @@ impl Grid {
     }
 
     /// Empties the grid. `None` if it was empty.
-    pub fn take(&mut self) -> Option<Tally> {
+    pub fn take(&mut self) -> Result<Option<Tally>> {
         self.carry_all();
         let Self { window, mut table, rows, numbers_seen, .. } = std::mem::take(self);
         if rows == 0 {
-            return None;
+            return Ok(None);
         }
         let side = window.side;
         let (diagonal, square) = table.split_at_mut(COPIES * side);
@@ -225,7 +225,7 @@ impl Grid {
                 Label::Bool(value > 0)
             });
         }
-        let mut cells = Cells::with_capacity(filled, false);
+        let mut cells = Cells::with_capacity(filled, false)?;
         for (row, &truth) in square.chunks(side).zip(&codes) {
             for (&count, &pred) in row.iter().zip(&codes).filter(|(count, _)| **count > 0) {
                 cells.push(Entry::unweighted(Cell::plain(truth, pred), count.into()));
@@ -233,7 +233,7 @@ impl Grid {
         }
         let (groups, slices) = Default::default();
         let (labels, tables) = (labels.into(), vec![Arc::new(cells)]);
-        Some(Tally { labels, groups, slices, systems: 1, tables, rows: rows.into() })
+        Ok(Some(Tally { labels, groups, slices, systems: 1, tables, rows: rows.into() }))
     }
 }
 

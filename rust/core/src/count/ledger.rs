@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::backlog::{Backlog, LONGEST_BATCH};
+use super::legend::Legend;
 use super::table::BLOCK;
 use super::vetting::Vetter;
 use super::{Batch, Counter, Tally, View, pairs};
@@ -42,15 +43,17 @@ pub struct Ledger {
     example: Option<Label>,
     /// Each is far smaller than the one before, so a small update costs only its own size.
     parts: Vec<Arc<Tally>>,
-    /// Only ever beside some parts.
+    /// Small batches that are not counted yet. There are none unless there are parts.
     backlog: Option<Arc<Backlog>>,
+    /// In a slice, the legend that it shares with the other slices.
+    legend: Option<Arc<Legend>>,
 }
 
 impl Ledger {
     pub fn new(rules: Rules, from_file: bool, setup: Setup) -> Result<Self> {
         let resolver = Arc::new(Resolver::new(rules, from_file)?);
         let example = resolver.declared_classes().next().cloned();
-        Ok(Self { resolver, setup, example, parts: Vec::new(), backlog: None })
+        Ok(Self { resolver, setup, example, parts: Vec::new(), backlog: None, legend: None })
     }
 
     /// A ledger with these options and no rows, for other systems.
@@ -127,7 +130,7 @@ impl Ledger {
     fn holding(&self, tally: Tally) -> Self {
         let parts = Vec::from_iter((tally.rows > 0).then(|| Arc::new(tally)));
         let (resolver, setup) = (self.resolver.clone(), self.setup.clone());
-        Self { resolver, setup, example: self.example.clone(), parts, backlog: None }
+        Self { resolver, setup, example: self.example.clone(), parts, backlog: None, legend: None }
     }
 
     /// This ledger and a small batch, which is counted later. `None` unless that cannot fail.
@@ -179,12 +182,19 @@ impl Ledger {
             (&mine.example, &theirs.example, resolver.from_file)
             && one.kind() != other.kind()
         {
-            refuse!("{}", mixed_kinds(other, one));
+            return Err(mixed_kinds(other, one).into());
         }
         Tally::checked_rows(mine.parts.iter().chain(&theirs.parts).map(|part| part.rows))?;
         let mut parts = mine.parts;
         theirs.parts.into_iter().try_for_each(|part| stack(runtime, &mut parts, part))?;
-        Ok(Self { resolver, setup, example: mine.example.or(theirs.example), parts, backlog: None })
+        Ok(Self {
+            resolver,
+            setup,
+            example: mine.example.or(theirs.example),
+            parts,
+            backlog: None,
+            legend: None,
+        })
     }
 
     /// The rules of a sum. A side that declares no labels, or is blank, follows the other.
@@ -248,7 +258,15 @@ impl Ledger {
     pub fn view(&self, runtime: &Runtime, a: usize, b: usize) -> Result<View> {
         let tally = self.tally(runtime)?;
         let cells = tally.table(runtime, a, b)?;
-        View::new(runtime, self.resolver.clone(), self.setup.order.as_deref(), tally, cells)
+        View::new(runtime, self.resolver.clone(), &*self.legend_of(&tally)?, tally, cells)
+    }
+
+    fn legend_of(&self, tally: &Tally) -> Result<Arc<Legend>> {
+        match &self.legend {
+            Some(shared) if Arc::ptr_eq(&shared.of, &tally.labels) => Ok(shared.clone()),
+            _ => Legend::new(&self.resolver, self.setup.order.as_deref(), &tally.labels)
+                .map(Arc::new),
+        }
     }
 
     /// The ledger that one system of a comparison would have got alone.
@@ -260,9 +278,11 @@ impl Ledger {
 
     pub fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, Self)>> {
         let tally = self.tally(runtime)?;
+        let legend = Some(self.legend_of(&tally)?);
         let slices = (0..).zip(&*tally.slices).map(|(code, value)| {
             runtime.check()?;
-            Ok((value.clone(), self.holding(tally.slice(runtime, code)?)))
+            let part = self.holding(tally.slice(runtime, code)?);
+            Ok((value.clone(), Self { legend: legend.clone(), ..part }))
         });
         slices.collect()
     }
@@ -271,7 +291,10 @@ impl Ledger {
 /// Adds a part, and merges it with those that are not far larger.
 fn stack(runtime: &Runtime, parts: &mut Vec<Arc<Tally>>, mut part: Arc<Tally>) -> Result<()> {
     parts.first().map_or(Ok(()), |first| first.check_fits(&part))?;
-    while let Some(older) = parts.pop_if(|older| older.size() <= 4 * part.size()) {
+    // Only a merge tells whether the parts together pass the limit on labels.
+    let sizes = parts.iter().chain([&part]).map(|part| part.labels.len().max(part.slices.len()));
+    let may_pass = sizes.sum::<usize>() > MAX_LABELS;
+    while let Some(older) = parts.pop_if(|older| may_pass || older.size() <= 4 * part.size()) {
         part = Arc::new(older.merge(runtime, &part)?);
     }
     parts.push(part);

@@ -8,7 +8,7 @@ use super::packing::{Load, Packing};
 use super::table::{BLOCK, Block};
 use super::{Cell, Entry};
 use crate::simd::Backend;
-use crate::{memory, vectorized};
+use crate::{Result, memory, vectorized};
 
 #[derive(Default)]
 pub struct Log<L> {
@@ -22,7 +22,13 @@ pub struct Log<L> {
 
 impl<L: Load> Log<L> {
     /// `packing` has room for the block's codes, and for all earlier ones.
-    pub fn add(&mut self, packing: Packing, block: &Block, loads: &[L], simd: Backend) {
+    pub fn add(
+        &mut self,
+        packing: Packing,
+        block: &Block,
+        loads: &[L],
+        simd: Backend,
+    ) -> Result<()> {
         let old = std::mem::replace(&mut self.packing, packing);
         if old != packing {
             self.rows.iter_mut().for_each(|(key, _)| *key = packing.key(old.cell(*key)));
@@ -35,11 +41,15 @@ impl<L: Load> Log<L> {
                     .for_each(|(key, &code)| *key |= u64::from(code) << shift);
             }
         });
-        memory::reserve(&mut self.rows, BLOCK);
+        memory::try_reserve(&mut self.rows, BLOCK)?;
         let rows = keys.iter().copied().zip(loads.iter().copied());
-        let [[], [], truths, a, b] = block.codes else { return self.rows.extend(rows) };
-        memory::lengthen(&mut self.hits, block.sizes[axis::TRUTH]);
-        memory::lengthen(&mut self.masses, if L::WEIGHTED { block.sizes[axis::TRUTH] } else { 0 });
+        let [[], [], truths, a, b] = block.codes else {
+            self.rows.extend(rows);
+            return Ok(());
+        };
+        let labels = block.sizes[axis::TRUTH];
+        memory::try_lengthen(&mut self.hits, labels)?;
+        memory::try_lengthen(&mut self.masses, if L::WEIGHTED { labels } else { 0 })?;
         let (hits, masses) = (&mut self.hits[..], &mut self.masses[..]);
         let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
         let preds = a.iter().zip(if b.is_empty() { a } else { b });
@@ -57,6 +67,7 @@ impl<L: Load> Log<L> {
             }
         }
         self.rows.extend_from_slice(&misses[..missed]);
+        Ok(())
     }
 
     pub fn clear(&mut self) {

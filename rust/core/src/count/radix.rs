@@ -18,22 +18,22 @@ pub struct Store<L> {
 }
 
 impl<L: Load> Store<L> {
-    pub fn new(capacity: usize) -> Self {
+    pub fn new(capacity: usize) -> Result<Self> {
         let mut items = Vec::new();
-        memory::reserve(&mut items, capacity + capacity / 4);
-        Self { items, runs: Vec::new(), scratch: Vec::new() }
+        memory::try_reserve(&mut items, capacity + capacity / 4)?;
+        Ok(Self { items, runs: Vec::new(), scratch: Vec::new() })
     }
 
     /// Makes a run of `scratch`.
-    pub fn part(&mut self, number: usize, buckets: usize, low_bits: u32) {
+    pub fn part(&mut self, number: usize, buckets: usize, low_bits: u32) -> Result<()> {
         let start = self.items.len();
         let mut bounds = vec![start; buckets + 1];
-        memory::reserve(&mut self.items, self.scratch.len());
-        self.items.resize(start + self.scratch.len(), Default::default());
+        memory::try_lengthen(&mut self.items, start + self.scratch.len())?;
         let bucket = |key: u64| (key >> low_bits) as usize;
         distribute(&self.scratch, &mut self.items[start..], &mut bounds[1..], bucket);
         bounds[1..].iter_mut().for_each(|end| *end += start);
         self.runs.push((number, bounds));
+        Ok(())
     }
 }
 
@@ -65,7 +65,7 @@ pub fn add_up<L: Load + AddAssign>(
         items.sort_by_key(|item| item.0);
     } else if !items.is_sorted_by_key(|item| item.0) {
         let width = bits.div_ceil(bits.div_ceil(DIGIT_BITS));
-        let (mut spare, mut ends) = (items.clone(), vec![0; 1 << width]);
+        let (mut spare, mut ends) = (memory::try_concat(&[&items])?, vec![0; 1 << width]);
         for shift in (0..bits).step_by(width as usize) {
             runtime.check()?;
             distribute(&items, &mut spare, &mut ends, |key| {

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::Cell;
-use crate::Result;
 use crate::labels::Label;
 use crate::parallel::Runtime;
+use crate::{Result, memory};
 
 /// A list of labels once it is sorted.
 pub struct Sorted {
@@ -19,8 +19,10 @@ pub struct Sorted {
 impl Sorted {
     pub fn of(runtime: &Runtime, labels: Vec<Label>) -> Result<Self> {
         if labels.is_sorted() {
+            memory::check_room::<Label>(labels.len())?;
             return Ok(Self { list: labels.into(), codes: Vec::new() });
         }
+        memory::check_room::<([u64; 2], u32, Label)>(labels.len())?;
         // Each is a label's lead, and then its code.
         let mut keys: Vec<_> =
             labels.iter().zip(0..).map(|(l, code)| l.lead() << 32 | code).collect();
@@ -52,10 +54,11 @@ pub fn recode(cell: Cell, [labels, groups, slices]: [&[u32]; 3]) -> Cell {
 }
 
 /// Joins two sorted lists, and says where the labels of each went.
-pub fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> (Arc<[Label]>, [Vec<u32>; 2]) {
+pub fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> Result<(Arc<[Label]>, [Vec<u32>; 2])> {
     if left == right {
-        return (left.clone(), Default::default());
+        return Ok((left.clone(), Default::default()));
     }
+    memory::check_room::<(Label, [&Label; 2], u32)>(left.len() + right.len())?;
     let (mut all, mut codes) =
         (Vec::new(), [left, right].map(|list| Vec::with_capacity(list.len())));
     loop {
@@ -74,23 +77,23 @@ pub fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> (Arc<[Label]>, [Vec<u
     }
     let whole = [left, right].into_iter().find(|list| list.len() == all.len());
     codes.iter_mut().filter(|codes| codes.len() == all.len()).for_each(Vec::clear);
-    (whole.cloned().unwrap_or_else(|| all.into_iter().cloned().collect()), codes)
+    Ok((whole.cloned().unwrap_or_else(|| all.into_iter().cloned().collect()), codes))
 }
 
 /// Where a sorted list has both bools and numbers, makes numbers of the bools.
-pub fn bools_as_numbers(list: &Arc<[Label]>) -> (Arc<[Label]>, Vec<u32>) {
+pub fn bools_as_numbers(list: &Arc<[Label]>) -> Result<(Arc<[Label]>, Vec<u32>)> {
     let bools = list.partition_point(|label| matches!(label, Label::Bool(_)));
     if bools == 0 || !matches!(list.get(bools), Some(Label::Int(_))) {
-        return (list.clone(), Vec::new());
+        return Ok((list.clone(), Vec::new()));
     }
     let numbers = list[..bools].iter().map(Label::key).collect();
-    let (all, [_, mut of_rest]) = union(&numbers, &list[bools..].into());
+    let (all, [_, mut of_rest]) = union(&numbers, &list[bools..].into())?;
     if of_rest.is_empty() {
         of_rest.extend(0..all.len() as u32);
     }
     let of_bools = numbers.iter().map(|number| all.partition_point(|l| l < number) as u32);
     let codes = of_bools.chain(of_rest).collect();
-    (all, codes)
+    Ok((all, codes))
 }
 
 /// The labels that are `used`, and the new code of each that is.

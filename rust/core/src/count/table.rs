@@ -10,9 +10,9 @@ use super::log::Log;
 use super::packing::{Load, Packing};
 use super::recoding::recode;
 use super::{Cell, Cells, Entry};
-use crate::Result;
-use crate::parallel::Runtime;
+use crate::parallel::{Runtime, ranges};
 use crate::simd::Backend;
+use crate::{Result, memory};
 
 /// While labels keep arriving, an array of more bytes would be outgrown before it paid.
 const TRIAL_BYTES: usize = 1 << 15;
@@ -61,27 +61,33 @@ impl Table {
     }
 
     /// An array may take `budget` bytes.
-    pub fn add(&mut self, block: &Block, budget: usize, simd: Backend) {
+    pub fn add(&mut self, block: &Block, budget: usize, simd: Backend) -> Result<()> {
         self.weighted = block.weights.is_some();
         let is_steady = std::mem::replace(&mut self.sizes, block.sizes) == block.sizes;
         let fresh_budget = if is_steady { budget } else { budget.min(TRIAL_BYTES) };
-        if !self.array.is_empty() && !self.array.make_room(block, budget) {
+        if !self.array.is_empty() && !self.array.make_room(block, budget)? {
             let outgrown = std::mem::take(&mut self.array);
-            outgrown.visit(0..outgrown.places(), |entry| self.loose.push(entry));
+            for places in ranges(0..outgrown.places(), BLOCK) {
+                memory::try_reserve(&mut self.loose, places.len())?;
+                outgrown.visit(places, |entry| self.loose.push(entry));
+            }
         }
-        if !self.array.is_empty() || self.array.make_room(block, fresh_budget) {
-            return self.array.add(block, simd);
+        if !self.array.is_empty() || self.array.make_room(block, fresh_budget)? {
+            self.array.add(block, simd);
+            return Ok(());
         }
         match (Packing::of(block.sizes), block.weights) {
             (Some(packing), None) => self.log.add(packing, block, &[(); BLOCK], simd),
             (Some(packing), Some(weights)) => self.weighted_log.add(packing, block, weights, simd),
-            (None, _) => self.loose.extend((0..block.len()).map(|row| block.entry(row))),
+            (None, _) => self.extend((0..block.len()).map(|row| block.entry(row))),
         }
     }
 
-    /// Adds cells that were counted elsewhere, without weights.
-    pub fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
+    /// Adds cells that are already counted.
+    pub fn extend(&mut self, entries: impl ExactSizeIterator<Item = Entry>) -> Result<()> {
+        memory::try_reserve(&mut self.loose, entries.len())?;
         self.loose.extend(entries);
+        Ok(())
     }
 
     /// Keeps memory in proportion to the distinct cells, once `slack` rows are waiting.

@@ -135,11 +135,14 @@ impl Tally {
         }
         self.check_fits(other)?;
         let rows = Self::checked_rows([self.rows, other.rows])?;
-        let (labels, label_codes) = union(&self.labels, &other.labels);
-        let (groups, group_codes) = union(&self.groups, &other.groups);
-        let (slices, slice_codes) = union(&self.slices, &other.slices);
+        let (labels, label_codes) = union(&self.labels, &other.labels)?;
+        let (groups, group_codes) = union(&self.groups, &other.groups)?;
+        let (slices, slice_codes) = union(&self.slices, &other.slices)?;
         if labels.len().max(slices.len()) > MAX_LABELS || groups.len() > i32::MAX as usize {
-            refuse!("there are more than {MAX_LABELS} distinct labels; check for an id column");
+            refuse!(
+                "there are more than {MAX_LABELS} distinct labels";
+                "check for an id column"
+            );
         }
         let side = |i: usize| {
             let codes = [&label_codes[i][..], &group_codes[i], &slice_codes[i]];
@@ -153,8 +156,8 @@ impl Tally {
 
     /// The same rows, with `True` and 1 as one group or slice. For classes a view sees to that.
     pub(super) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
-        let [(groups, of_groups), (slices, of_slices)] =
-            [&self.groups, &self.slices].map(bools_as_numbers);
+        let (groups, of_groups) = bools_as_numbers(&self.groups)?;
+        let (slices, of_slices) = bools_as_numbers(&self.slices)?;
         if of_groups.is_empty() && of_slices.is_empty() {
             return Ok(self);
         }

@@ -87,7 +87,8 @@ impl<'a> Vetter<'a> {
         self.kind = example.kind();
         (spelling.kind() != self.kind).then(|| {
             let mixed = mixed_kinds(&spelling, example);
-            message!("{mixed}, or rename some with {LABEL_MAP}").of(error::Kind::MixedLabels)
+            message!("{}", mixed.fault; "{}, or rename some with {LABEL_MAP}", mixed.remedy)
+                .of(error::Kind::MixedLabels)
         })
     }
 

@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::legend::{LabelList, Legend, Spelling};
 use super::{Cell, Cells, Entry, Tally};
-use crate::Result;
 use crate::labels::{Label, Resolved, Resolver, Role, UnknownRule};
 use crate::parallel::Runtime;
+use crate::{Result, memory};
 
 pub struct View {
     pub resolver: Arc<Resolver>,
     pub tally: Arc<Tally>,
     /// The classes, then the ignored, unknown and missing values that were predicted.
-    pub labels: Vec<Label>,
+    pub labels: LabelList,
     /// The [`Resolved::key`] of each label.
-    keys: Vec<Label>,
+    keys: LabelList,
     pub classes: usize,
+    /// Whether `labels=` or the classes themselves make them evenly spaced steps of a scale.
+    pub is_scale: bool,
     /// The counted rows, coded by position in `labels`.
     pub cells: Arc<Cells>,
     /// The same, summed over slices and groups.
@@ -30,7 +33,6 @@ enum Use {
     None,
     Predicted,
     True,
-    Declared,
 }
 
 /// The labels of the tally that count as one.
@@ -46,14 +48,13 @@ impl View {
     pub(super) fn new(
         runtime: &Runtime,
         resolver: Arc<Resolver>,
-        order: Option<&[Label]>,
+        legend: &Legend,
         tally: Arc<Tally>,
         cells: Arc<Cells>,
     ) -> Result<Self> {
-        let mut known: Vec<_> = tally.labels.iter().map(|label| resolver.resolve(label)).collect();
-        let roles: Vec<_> = known.iter().map(|label| label.role).collect();
+        let known = &legend.known;
         let counted = |cell: Cell| {
-            let [truth, a, b] = cell.labels().map(|code| roles[code as usize]);
+            let [truth, a, b] = cell.labels().map(|code| known[code as usize].role);
             !resolver.skips(truth, a) && !resolver.skips(truth, b)
         };
         let flat = match tally.groups.is_empty() && tally.slices.is_empty() {
@@ -71,16 +72,10 @@ impl View {
                 }
             }
         }
-        for label in resolver.declared_classes() {
-            let spelling = if resolver.from_file { label.as_in_file() } else { label.clone() };
-            known.push(Resolved { key: resolver.key(label), spelling, role: Role::Class });
-            uses.push(Use::Declared);
-        }
         runtime.check()?;
 
-        let (merged, codes) = merge_labels(runtime, &resolver, order, &known, &uses)?;
-        let unchanged =
-            rows == tally.rows && (0..).zip(&codes[..roles.len()]).all(|(i, c)| i == *c);
+        let (merged, codes) = merge_labels(runtime, &resolver, legend, &uses)?;
+        let unchanged = rows == tally.rows && (0..).zip(&codes).all(|(i, c)| i == *c);
         let recode = |cell: Cell| cell.with_labels(cell.labels().map(|code| codes[code as usize]));
         let shown = |cells: &Arc<Cells>| match unchanged {
             true => Ok(cells.clone()),
@@ -88,9 +83,13 @@ impl View {
         };
         let (same, cells) = (Arc::ptr_eq(&cells, &flat), shown(&cells)?);
         let flat = if same { cells.clone() } else { shown(&flat)? };
-        let classes = merged.partition_point(|label| label.is_class);
+        let found = &merged[..merged.partition_point(|label| label.is_class)];
+        let (classes, is_scale) = (legend.declared.len() + found.len(), is_scale(found));
+        memory::check_room::<[Label; 2]>(merged.len())?;
         let (keys, labels) = merged.into_iter().map(|label| (label.key, label.shown)).unzip();
-        Ok(Self { resolver, tally, labels, keys, classes, cells, flat, rows })
+        let keys = LabelList { declared: legend.declared_keys.clone(), found: keys };
+        let labels = LabelList { declared: legend.declared.clone(), found: labels };
+        Ok(Self { resolver, tally, labels, keys, classes, is_scale, cells, flat, rows })
     }
 
     pub fn skipped(&self) -> u64 {
@@ -135,7 +134,7 @@ impl View {
     pub fn are_all_classes(&self, named: &[Label]) -> bool {
         let named: HashSet<_> = named.iter().map(|label| self.resolver.key(label)).collect();
         let mut counted = self.tally.labels.iter().map(|label| self.resolver.resolve(label));
-        self.keys[..self.classes].iter().all(|key| named.contains(key))
+        self.keys.iter().take(self.classes).all(|key| named.contains(key))
             && counted.all(|label| label.role != Role::Class || named.contains(&label.key))
     }
 
@@ -143,7 +142,7 @@ impl View {
     pub fn is_binary(&self) -> bool {
         let among = |negative| {
             let allowed = [Label::Int(negative), Label::Int(1)];
-            self.keys[..self.classes].iter().all(|key| allowed.contains(key))
+            self.keys.iter().take(self.classes).all(|key| allowed.contains(key))
         };
         among(0) || among(-1)
     }
@@ -185,32 +184,49 @@ impl PartialEq for View {
     }
 }
 
-/// The labels to show, in order, and the position among them of each of `known` that is used.
+/// Whether the classes' ranks, or else their numbers, rise in equal steps. Any two classes do.
+fn is_scale(classes: &[Merged]) -> bool {
+    let is_ranked = classes.iter().any(|class| class.rank != usize::MAX);
+    let value = |class: &Merged| match class.key {
+        _ if is_ranked => (class.rank != usize::MAX).then_some(class.rank as i128),
+        Label::Int(value) => Some(value),
+        _ => None,
+    };
+    let step = |pair: &[Merged]| value(&pair[1])?.checked_sub(value(&pair[0])?);
+    classes
+        .windows(3)
+        .all(|three| step(three).is_some_and(|x| x > 0 && step(&three[1..]) == Some(x)))
+}
+
+/// The labels to show after the declared classes, and the position of each label that is used.
 fn merge_labels(
     runtime: &Runtime,
     resolver: &Resolver,
-    order: Option<&[Label]>,
-    known: &[Resolved],
+    legend: &Legend,
     uses: &[Use],
 ) -> Result<(Vec<Merged>, Vec<u32>)> {
-    let mut used: Vec<_> = (0..known.len()).filter(|&code| uses[code] != Use::None).collect();
+    let Legend { known, show, ranks, .. } = legend;
+    let (mut used, mut positions) = (Vec::new(), vec![u32::MAX; known.len()]);
+    for code in (0..known.len()).filter(|&code| uses[code] != Use::None) {
+        match known[code].role == Role::Class && resolver.rules.labels.is_some() {
+            true => positions[code] = ranks[&known[code].key] as u32,
+            false => used.push(code),
+        }
+    }
     runtime.sort_by(&mut used, |&x, &y| {
         known[x].key.cmp(&known[y].key).then(uses[y].cmp(&uses[x])).then(x.cmp(&y))
     })?;
-    let ranks: HashMap<Label, usize> = match &resolver.rules.labels {
-        Some(declared) => declared.iter().map(|label| resolver.key(label)).zip(0..).collect(),
-        None => order.into_iter().flatten().map(|l| resolver.resolve(l).key).zip(0..).collect(),
-    };
-    let show = Spelling::of(resolver, known, uses);
     let must_be_true = resolver.rules.unknown == UnknownRule::Wrong;
     let merge = |codes: &[usize]| {
         let (Resolved { key, spelling, role }, best_use) = (&known[codes[0]], uses[codes[0]]);
-        let is_class = *role == Role::Class && (best_use >= Use::True || !must_be_true);
+        let is_class = *role == Role::Class && (best_use == Use::True || !must_be_true);
         let rank = ranks.get(key).copied().filter(|_| is_class).unwrap_or(usize::MAX);
         Merged { key: key.clone(), shown: show.apply(spelling), is_class, rank }
     };
+    let mut merged = Vec::new();
+    memory::try_reserve(&mut merged, used.len())?;
     let same_key = used.chunk_by(|&x, &y| known[x].key == known[y].key);
-    let mut merged: Vec<_> = same_key.map(|codes| (merge(codes), codes)).collect();
+    merged.extend(same_key.map(|codes| (merge(codes), codes)));
     runtime.sort_by(&mut merged, |(x, _), (y, _)| {
         let by_name = || match show {
             Spelling::Text if !resolver.rules.fold_case => x.shown.cmp(&y.shown),
@@ -218,43 +234,8 @@ fn merge_labels(
         };
         y.is_class.cmp(&x.is_class).then(x.rank.cmp(&y.rank)).then_with(by_name)
     })?;
-    let mut positions = vec![u32::MAX; known.len()];
-    for (position, (_, codes)) in (0..).zip(&merged) {
+    for (position, (_, codes)) in (legend.declared.len() as u32..).zip(&merged) {
         codes.iter().for_each(|&code| positions[code] = position);
     }
     Ok((merged.into_iter().map(|(label, _)| label).collect(), positions))
-}
-
-/// How numbers are shown. It is decided on all labels of a tally, so its slices agree.
-#[derive(Clone, Copy)]
-enum Spelling {
-    Bools,
-    Numbers,
-    Text,
-}
-
-impl Spelling {
-    fn of(resolver: &Resolver, known: &[Resolved], uses: &[Use]) -> Self {
-        let declared = resolver.rules.labels.is_some();
-        let ordinary = || known.iter().filter(|l| matches!(l.role, Role::Class | Role::Undeclared));
-        let mut deciding = known.iter().zip(uses).filter(|(label, how)| match declared {
-            true => **how == Use::Declared,
-            false => label.role == Role::Class,
-        });
-        if resolver.from_file && ordinary().any(|label| matches!(label.spelling, Label::Text(_))) {
-            Self::Text
-        } else if deciding.any(|(label, _)| matches!(label.spelling, Label::Int(_))) {
-            Self::Numbers
-        } else {
-            Self::Bools
-        }
-    }
-
-    fn apply(self, label: &Label) -> Label {
-        match (self, label) {
-            (Self::Numbers, Label::Bool(value)) => Label::Int((*value).into()),
-            (Self::Text, Label::Bool(_) | Label::Int(_)) => Label::text(&label.plain()),
-            _ => label.clone(),
-        }
-    }
 }

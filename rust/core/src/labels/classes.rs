@@ -1,7 +1,8 @@
 //! The classes of a classifier, from the labels of its training rows.
 
 use super::Label;
-use crate::error::BadValue;
+use crate::error::{BadValue, Kind, Message};
+use crate::message;
 
 /// Sorts `labels` into classes, and turns `codes` from positions among them into those of classes.
 pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>, BadValue> {
@@ -11,7 +12,7 @@ pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>,
     {
         let problem = match label(row) {
             Label::Missing => "the label is missing; drop the row".into(),
-            other => mixed_kinds(other, label(0)),
+            other => mixed_kinds(other, label(0)).to_string(),
         };
         return Err(BadValue { row, problem });
     }
@@ -28,14 +29,16 @@ pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>,
     Ok(classes)
 }
 
-pub fn mixed_kinds(one: &Label, other: &Label) -> String {
+pub fn mixed_kinds(one: &Label, other: &Label) -> Message {
     let kind = |label: &Label| match label {
         Label::Text(_) => "text (str)",
         Label::Bool(_) => "a bool",
         _ => "a number (int)",
     };
     let (own, others) = (kind(one), kind(other));
-    format!(
-        "the label {one} is {own} but {other} is {others}, and such labels never match; convert them to one type"
+    message!(
+        "the label {one} is {own} but {other} is {others}, and such labels never match";
+        "convert them to one type"
     )
+    .of(Kind::MixedLabels)
 }

@@ -9,6 +9,9 @@ use crate::{Error, memory};
 /// Codes must fit the 24 bits that a cell keeps for each label.
 pub const MAX_LABELS: usize = 16_000_000;
 
+/// So many labels take little enough memory to be added unchecked.
+const STRIDE: usize = 1 << 10;
+
 #[derive(Default)]
 pub struct Dictionary {
     labels: Vec<Label>,
@@ -16,6 +19,8 @@ pub struct Dictionary {
     others: HashMap<Label, u32>,
     from_file: bool,
     holds: Holds,
+    /// Once there are more `others` than this, the memory for their text is checked again.
+    checked: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -38,6 +43,22 @@ impl Dictionary {
 
     pub fn of_slices(from_file: bool) -> Self {
         Self { from_file, holds: Holds::Slices, ..Self::default() }
+    }
+
+    /// Whether the tables are large enough for their growth to need [`Self::make_room`].
+    pub fn is_large(&self) -> bool {
+        self.labels.len() >= STRIDE
+    }
+
+    /// Makes room for `more` labels, so that coding them cannot run out of memory.
+    pub fn make_room(&mut self, more: usize) -> crate::Result<()> {
+        memory::try_reserve(&mut self.labels, more)?;
+        self.wholes.make_room(more)?;
+        if self.others.len() > self.checked {
+            self.checked = self.others.len() + 2 * STRIDE;
+            memory::check_headroom(0)?;
+        }
+        memory::try_reserve_map(&mut self.others, more)
     }
 
     /// The code of `label`, or what is wrong with it.
@@ -91,10 +112,12 @@ impl Dictionary {
 
     /// Adds the labels of `other`, and returns their codes here.
     pub fn absorb(&mut self, runtime: &Runtime, other: Self) -> crate::Result<Vec<u32>> {
-        let mut codes = Vec::with_capacity(other.labels.len());
+        let mut codes = Vec::new();
+        memory::try_reserve(&mut codes, other.labels.len())?;
         for (index, label) in other.labels.iter().enumerate() {
-            if index % (1 << 16) == (1 << 16) - 1 {
+            if index % STRIDE == 0 && self.is_large() {
                 runtime.check()?;
+                self.make_room(STRIDE)?;
             }
             if let Some(Label::Int(later)) = other.labels.get(index + Wholes::AHEAD) {
                 self.wholes.prefetch(*later);

@@ -5,8 +5,8 @@ use std::hint::select_unpredictable;
 
 use foldhash::fast::{FixedState, RandomState};
 
-use crate::memory;
 use crate::simd::{prefetch, set_bits};
+use crate::{Result, memory};
 
 /// Stands for a string in the table, in `W` words: 2 or 4.
 ///
@@ -113,14 +113,12 @@ impl<const W: usize> Default for Interner<W> {
     fn default() -> Self {
         let random = RandomState::default();
         let seeds = std::array::from_fn(|i| random.hash_one(i));
-        Self { slots: Self::vacant(16), long: Vec::new(), len: 0, seeds }
+        Self { slots: vec![Self::VACANT; 16], long: Vec::new(), len: 0, seeds }
     }
 }
 
 impl<const W: usize> Interner<W> {
-    fn vacant(slots: usize) -> Vec<Slot<W>> {
-        memory::filled(Slot { key: Key::VACANT, value: 0, spilled: 0 }, slots)
-    }
+    const VACANT: Slot<W> = Slot { key: Key::VACANT, value: 0, spilled: 0 };
 
     #[inline(always)]
     fn home(&self, key: Key<W>) -> usize {
@@ -188,16 +186,28 @@ impl<const W: usize> Interner<W> {
         }
     }
 
+    /// Makes room for `more` strings, so that adding them cannot run out of memory.
+    pub fn make_room(&mut self, more: usize) -> Result<()> {
+        let wanted = 2 * (self.len + more);
+        if wanted > self.slots.len() {
+            self.move_to(memory::try_filled(Self::VACANT, wanted.next_power_of_two())?);
+        }
+        memory::try_reserve(&mut self.long, more)
+    }
+
     /// Makes room for `len` strings in all.
     pub fn reserve(&mut self, len: usize) {
         // A second probe is a mispredicted branch, so a table that fits the cache stays sparse.
         let room = if len <= 1 << 9 { 16 } else { 2 };
         if len * room > self.slots.len() {
-            let bigger = Self::vacant((len * room).next_power_of_two());
-            for slot in std::mem::replace(&mut self.slots, bigger) {
-                if slot.key != Key::VACANT {
-                    self.place(slot);
-                }
+            self.move_to(memory::filled(Self::VACANT, (len * room).next_power_of_two()));
+        }
+    }
+
+    fn move_to(&mut self, larger: Vec<Slot<W>>) {
+        for slot in std::mem::replace(&mut self.slots, larger) {
+            if slot.key != Key::VACANT {
+                self.place(slot);
             }
         }
     }

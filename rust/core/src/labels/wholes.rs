@@ -4,8 +4,8 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
-use crate::memory;
 use crate::simd::prefetch;
+use crate::{Result, memory};
 
 /// Stands for a code that is not known yet.
 pub const UNSEEN: u32 = u32::MAX;
@@ -29,6 +29,8 @@ struct Slot {
     value: i128,
     code: u32,
 }
+
+const VACANT: Slot = Slot { value: 0, code: UNSEEN };
 
 /// Numbers near zero index an array, and all others are hashed.
 #[derive(Default)]
@@ -121,12 +123,23 @@ impl Wholes {
             if self.large.is_empty() {
                 self.seed = RandomState::default().hash_one(0);
             }
-            let larger =
-                memory::filled(Slot { value: 0, code: UNSEEN }, wanted.next_power_of_two());
-            let slots = std::mem::replace(&mut self.large, larger);
-            slots.into_iter().filter(|slot| slot.code != UNSEEN).for_each(|slot| self.put(slot));
+            self.move_to(memory::filled(VACANT, wanted.next_power_of_two()));
         }
         self.put(Slot { value, code });
+    }
+
+    /// Makes room to hash `more` numbers, if any are hashed.
+    pub fn make_room(&mut self, more: usize) -> Result<()> {
+        let wanted = 2 * (self.hashed + more);
+        if self.hashed > 0 && wanted > self.large.len() {
+            self.move_to(memory::try_filled(VACANT, wanted.next_power_of_two())?);
+        }
+        Ok(())
+    }
+
+    fn move_to(&mut self, larger: Vec<Slot>) {
+        let slots = std::mem::replace(&mut self.large, larger);
+        slots.into_iter().filter(|slot| slot.code != UNSEEN).for_each(|slot| self.put(slot));
     }
 
     fn put(&mut self, slot: Slot) {
@@ -142,7 +155,9 @@ impl Wholes {
 
     #[inline(always)]
     fn keep_in_array(&mut self, place: usize, code: u32) -> bool {
-        let fits = place < self.room();
+        // Without the memory for a longer array, the number is hashed.
+        let more = place.saturating_add(2).saturating_sub(self.small.len());
+        let fits = place < self.room() && self.small.try_reserve(more).is_ok();
         if fits {
             self.small.resize(self.small.len().max(place + 2), UNSEEN);
             self.small[place] = code;

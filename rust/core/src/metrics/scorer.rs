@@ -299,7 +299,7 @@ fn class_scopes(view: &View, system: usize, counts: &Counts, scopes: &mut [Scope
 }
 
 fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
-    let classes = some_of(&view.labels[..view.classes]);
+    let classes = some_of(view.labels.iter().take(view.classes));
     Error::input(format!("{option} names {label}, which is not a class; the classes are {classes}"))
 }
 
@@ -320,7 +320,7 @@ fn default_positive(view: &View, name: &str) -> Result<usize> {
         refuse!(
             "{name} scores one class, so choose it with pos_label= from {}; or average over the \
              classes with {name}_macro, {name}_micro or {name}_weighted",
-            some_of(&view.labels[..view.classes])
+            some_of(view.labels.iter().take(view.classes))
         );
     }
     positive(view, &Label::Int(1))

@@ -74,7 +74,8 @@ pub fn reshuffled(
 fn pooled(runtime: &Runtime, joint: &View, sides: [&View; 2], shape: Shape) -> Result<Cells> {
     let mut entries = Vec::new();
     for (side, view) in (0..).zip(sides) {
-        let found = joint.find(&view.labels).ok().and_then(|all| all.into_iter().collect());
+        let found =
+            joint.find(&view.labels.to_vec()).ok().and_then(|all| all.into_iter().collect());
         let Some::<Vec<usize>>(positions) = found else {
             refuse!("the two matrices read their labels differently; use method=\"bootstrap\"");
         };

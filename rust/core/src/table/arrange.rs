@@ -47,13 +47,13 @@ pub fn arrange(
     tolerant: bool,
 ) -> Result<Arranged> {
     let blank = |field: &Field| match field.values {
-        Values::Codes(_) => Values::Codes(memory::filled(MISSING, first.len)),
-        Values::Floats(_) => Values::Floats(memory::filled(f64::NAN, first.len)),
-        Values::Ids(_) => Values::Ids(Ids::default()),
+        Values::Codes(_) => memory::try_filled(MISSING, first.len).map(Values::Codes),
+        Values::Floats(_) => memory::try_filled(f64::NAN, first.len).map(Values::Floats),
+        Values::Ids(_) => Ok(Values::Ids(Ids::default())),
     };
-    let values = side.fields.iter().map(blank).collect();
+    let values = side.fields.iter().map(blank).collect::<Result<_>>()?;
     let mut arranged =
-        Arranged { values, origins: memory::filled(ABSENT, first.len), dropped: side.dropped };
+        Arranged { values, origins: memory::try_filled(ABSENT, first.len)?, dropped: side.dropped };
     loop {
         side.fill(runtime, STEP)?;
         let Some(ids) = side.ids().filter(|ids| ids.len() > 0) else { break };

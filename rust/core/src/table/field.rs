@@ -13,6 +13,9 @@ use crate::simd::Backend;
 /// The code of a missing label, in every column.
 pub const MISSING: u32 = u32::MAX;
 
+/// The rows that are coded at a time, once there is room for all their labels.
+const BLOCK: usize = 1024;
+
 /// How a field is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cast {
@@ -57,6 +60,18 @@ impl Field {
             _ => Values::Codes(Vec::new()),
         };
         Self { cast, slots, labels: cast.dictionary(), values }
+    }
+
+    /// Makes room for more `labels`, and for the codes or weights of more `rows`.
+    pub fn make_room(&mut self, labels: usize, rows: usize) -> Result<()> {
+        if self.labels.is_large() {
+            self.labels.make_room(labels)?;
+        }
+        match &mut self.values {
+            Values::Codes(codes) => crate::memory::try_reserve(codes, rows),
+            Values::Floats(floats) => crate::memory::try_reserve(floats, rows),
+            Values::Ids(_) => Ok(()),
+        }
     }
 
     /// `values` are this field's, or the same put in another order.
@@ -130,7 +145,10 @@ impl Coder {
             _ => {}
         }
         let mut codes = vec![0; len];
-        self.encoder.encode(&column, 0, &mut self.labels, &mut codes).map_err(blame)?;
+        for (start, codes) in (0..).step_by(BLOCK).zip(codes.chunks_mut(BLOCK)) {
+            self.encoder.make_room(&mut self.labels, codes.len())?;
+            self.encoder.encode(&column, start, &mut self.labels, codes).map_err(blame)?;
+        }
         Ok(Values::Codes(codes))
     }
 }

@@ -72,12 +72,13 @@ impl Ids {
         quoted(&String::from_utf8_lossy(self.get(row)))
     }
 
-    pub fn append(&mut self, later: &Self) {
+    pub fn append(&mut self, later: &Self) -> crate::Result<()> {
         let shift = self.bytes.len();
-        memory::reserve(&mut self.bytes, later.bytes.len());
-        memory::reserve(&mut self.bounds, later.len());
+        memory::try_reserve(&mut self.bytes, later.bytes.len())?;
+        memory::try_reserve(&mut self.bounds, later.len())?;
         self.bytes.extend_from_slice(&later.bytes);
         self.bounds.extend(later.bounds[1..].iter().map(|end| end + shift));
+        Ok(())
     }
 
     pub fn drop_first(&mut self, rows: usize) {

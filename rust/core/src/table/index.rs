@@ -28,7 +28,7 @@ impl<'a> Index<'a> {
         if ids.len() >= ABSENT as usize {
             refuse!("more than {ABSENT} rows cannot be paired by id; sort both files alike");
         }
-        let slots = memory::filled(VACANT, 2 * ids.len() + 1);
+        let slots = memory::try_filled(VACANT, 2 * ids.len() + 1)?;
         let (mut index, mut repeats) =
             (Self { ids, hasher: RandomState::default(), slots }, Vec::new());
         for rows in ranges(0..ids.len(), FLIGHT) {

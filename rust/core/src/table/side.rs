@@ -197,6 +197,7 @@ impl<'a> Side<'a> {
 
     fn append(&mut self, piece: Piece, coders: &mut [Coder]) -> Result<()> {
         for ((field, coder), values) in self.fields.iter_mut().zip(coders).zip(piece.values) {
+            field.make_room(coder.labels.labels().len() - coder.shared.len(), piece.len)?;
             for label in &coder.labels.labels()[coder.shared.len()..] {
                 let code =
                     if *label == Label::Missing { Ok(MISSING) } else { field.labels.code(label) };
@@ -210,7 +211,7 @@ impl<'a> Side<'a> {
                     all.extend(new.iter().map(|&code| coder.shared[code as usize]))
                 }
                 (Values::Floats(all), Values::Floats(new)) => all.extend(new),
-                (Values::Ids(all), Values::Ids(new)) => all.append(&new),
+                (Values::Ids(all), Values::Ids(new)) => all.append(&new)?,
                 _ => unreachable!("a field is always read the same way"),
             }
         }
