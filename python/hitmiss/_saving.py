@@ -5,11 +5,17 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from typing import BinaryIO
 
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
+draft_guard: ContextVar[Callable[[str], AbstractContextManager[object]]] = ContextVar(
+    "draft_guard", default=nullcontext
+)
+"""Entered with a draft's path for as long as it may exist. Only the command sets one."""
 
 
 @contextmanager
@@ -32,8 +38,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         os.close(os.open(name, os.O_WRONLY))
     target = os.path.realpath(name)
     draft = os.path.join(os.path.dirname(target), f".hitmiss-{os.urandom(8).hex()}.tmp")
-    try:
-        with _blaming(name, draft):
+    with draft_guard.get()(draft), _blaming(name, draft):
+        try:
             with open(draft, "xb") as stream:
                 if old is not None:
                     _inherit(draft, old)
@@ -41,10 +47,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 stream.flush()
                 os.fsync(stream.fileno())
             os.replace(draft, target)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise
 
 
 @contextmanager

@@ -9,10 +9,11 @@ import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import unpaired_report
+from hitmiss._cli.repeats import Command
 from hitmiss._cli.systems import name_systems, split_name
 
 
-@click.command(short_help="Test whether one system's predictions beat another's.")
+@click.command(cls=Command, short_help="Test whether one system's predictions beat another's.")
 @options.paths_argument("[NAME=]PATH...")
 @options.true_option
 @options.preds_option("Column of predictions. With one PATH, give it once for each system.")

@@ -4,7 +4,6 @@ import errno
 import io
 import json
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,8 +15,10 @@ import click
 
 import hitmiss as hm
 from hitmiss._cli.internals import written
+from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
-from hitmiss._saving import write_atomically
+from hitmiss._report.spelling import harmless
+from hitmiss._saving import draft_guard, write_atomically
 
 FORMATS = ("text", "json", "markdown", "latex", "html")
 
@@ -25,7 +26,6 @@ _GATE_TRIPPED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _SUFFIXES = {"md": "markdown", "tex": "latex", "htm": "html"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Group(click.Group):
@@ -33,6 +33,8 @@ class Group(click.Group):
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         _replace_closed_streams()
+        _buffer_raw_streams()
+        guard = draft_guard.set(removed_if_killed)
         try:
             # A glob is one table, so click must not expand it as it would on Windows.
             return super().main(*arguments, windows_expand_args=False, **options)
@@ -40,6 +42,7 @@ class Group(click.Group):
             # click could not write its message about bad usage.
             sys.exit(_BAD_INPUT)
         finally:
+            draft_guard.reset(guard)
             for stream in (sys.stdout, sys.stderr):
                 with suppress(OSError), until_closed(stream):
                     stream.flush()
@@ -93,10 +96,20 @@ def _replace_closed_streams() -> None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
 
 
+def _buffer_raw_streams() -> None:
+    """Under PYTHONUNBUFFERED a stream drops the rest of a short write, which a buffer retries."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if isinstance(getattr(stream, "buffer", None), io.RawIOBase):
+            coding = {"encoding": stream.encoding, "errors": stream.errors}
+            # A buffering of 1 flushes each line.
+            setattr(sys, name, open(stream.fileno(), "w", 1, closefd=False, **coding))  # noqa: SIM115
+
+
 def say(message: str) -> None:
     """Write one line on standard error. If it cannot be written, the work goes on."""
     with suppress(OSError):
-        _write(sys.stderr, _CONTROL.sub(lambda match: repr(match[0])[1:-1], message))
+        _write(sys.stderr, harmless(message))
 
 
 def say_columns(columns: Mapping[str, Any]) -> None:

@@ -6,9 +6,10 @@ import click
 
 from hitmiss._cli import inputs, options
 from hitmiss._cli.console import say
+from hitmiss._cli.repeats import Command
 
 
-@click.command(short_help="Save the tally of some files, to report on later.")
+@click.command(cls=Command, short_help="Save the tally of some files, to report on later.")
 @options.paths_argument("PATH...")
 @options.save_option("tally")
 @options.true_option

@@ -30,12 +30,17 @@ def unpaired_report(systems: Mapping[str, hm.ConfusionMatrix], **options: Any) -
 
 def name_classes(naive_bayes: Any, names: Sequence[Any]) -> None:
     """Name the classes 0, 1 and so on of a model."""
-    naive_bayes._fit = naive_bayes._holding(naive_bayes._fit.learned.renamed(names))
+    fit = naive_bayes._fit
+    naive_bayes._fit = naive_bayes._holding(fit.learned.renamed(names), fit.forms)
+
+
+def likeliest(classifier: Any, documents: list[str]) -> tuple[list[int], list[float]]:
+    """The position of each document's likeliest class, and its probability."""
+    found: tuple[list[int], list[float]] = classifier._likeliest(documents)
+    return found
 
 
 def log_prob_and_tokens(unigram: Any, documents: list[str]) -> tuple[list[float], int]:
     """One pass gives both the rows to write and what a running perplexity needs."""
-    from hitmiss.text._model import score_all
-
-    scores, n_tokens = score_all(unigram._table, documents)
+    scores, n_tokens = unigram._score_all(documents)
     return scores.ravel().tolist(), n_tokens

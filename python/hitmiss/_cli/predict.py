@@ -12,14 +12,16 @@ import hitmiss as hm
 from hitmiss._cli import inputs, options
 from hitmiss._cli.console import say, until_closed
 from hitmiss._cli.documents import say_layout
-from hitmiss._cli.internals import log_prob_and_tokens
+from hitmiss._cli.internals import likeliest, log_prob_and_tokens
+from hitmiss._cli.repeats import Command
 from hitmiss._errors import warn
 from hitmiss._native import to_csv
+from hitmiss._report.spelling import harmless
 from hitmiss._saving import replacing
 from hitmiss._sources.documents import Layout, read_documents
 
 
-@click.command(short_help="Write a trained model's predictions as CSV.")
+@click.command(cls=Command, short_help="Write a trained model's predictions as CSV.")
 @click.argument("model_path", metavar="MODEL")
 @options.paths_argument("PATH...")
 @options.output_option("Write the CSV to this file.")
@@ -99,12 +101,11 @@ class _Writer:
             self.log_prob += sum(scores)
             self.n_tokens += n_tokens
             return [list(map(repr, scores))]
-        chances = self._model.predict_proba(documents)
-        return [
-            list(map(self.classes.__getitem__, chances.argmax(axis=1).tolist())),
-            list(map(repr, chances.max(axis=1).tolist())),
-        ]
+        positions, chances = likeliest(self._model, documents)
+        return [list(map(self.classes.__getitem__, positions)), list(map(repr, chances))]
 
     def _write(self, columns: list[list[str]]) -> None:
+        if self._stream.isatty():
+            columns = [list(map(harmless, column)) for column in columns]
         self._stream.write(to_csv(columns))
         self._stream.flush()

@@ -8,9 +8,10 @@ import click
 import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
+from hitmiss._cli.repeats import Command
 
 
-@click.command(short_help="Score one system's predictions.")
+@click.command(cls=Command, short_help="Score one system's predictions.")
 @options.paths_argument("PATH...")
 @options.true_option
 @options.preds_option("Column of predictions.")

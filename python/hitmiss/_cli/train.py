@@ -6,6 +6,7 @@ import click
 
 from hitmiss._cli import inputs, options
 from hitmiss._cli.console import say
+from hitmiss._cli.repeats import Command
 from hitmiss._cli.trainer import Trainer
 from hitmiss._cli.wording import flag
 from hitmiss._sources.documents import read_documents
@@ -42,7 +43,7 @@ def _class_weight(_: click.Context, __: click.Parameter, typed: tuple[str, ...])
         raise click.BadParameter("write balanced, or LABEL=X once for each class") from None
 
 
-@click.command(short_help="Train a text classifier or a unigram model.")
+@click.command(cls=Command, short_help="Train a text classifier or a unigram model.")
 @options.paths_argument("PATH...")
 @options.save_option("model")
 @click.option(

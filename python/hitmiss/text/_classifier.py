@@ -6,18 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._matrix import ConfusionMatrix
 from hitmiss._options import Label, whole_number
 from hitmiss.text._documents import TokenIds, each_batch
-from hitmiss.text._model import TextModel, score_all
+from hitmiss.text._model import TextModel
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
+# A table of this many scores takes 16 MB.
+_SCORES_AT_A_TIME = 1 << 21
+
+
 class Classifier(TextModel):
+    # scikit-learn before 1.6 reads this instead of the tags, and then stratifies its folds.
+    _estimator_type = "classifier"
+
     @property
     def classes_(self) -> NDArray[Any]:
         """The classes, sorted."""
@@ -32,7 +38,7 @@ class Classifier(TextModel):
         ['spam', 'ham']
         """
         table = self._table_of(fit := self._fitted())
-        found = each_batch(docs, lambda batch, _: table.predict(batch))
+        found = self._apply(fit, docs, lambda batch, _: table.predict(batch))
         classes = fit.kept("classes", lambda: np.array(table.classes))
         predicted: NDArray[Any] = classes.take(np.concatenate([np.empty(0, np.intp), *found]))
         return predicted
@@ -45,7 +51,7 @@ class Classifier(TextModel):
         >>> model.predict_log_proba(["cash"]).round(2).tolist()
         [[-1.1, -0.41]]
         """
-        scores = _class_scores(self._table, docs)
+        scores = self._class_scores(docs)
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
         return scores
@@ -69,6 +75,28 @@ class Classifier(TextModel):
         0.5
         """
         return ConfusionMatrix(y, self.predict(docs), sample_weight=sample_weight).score("accuracy")
+
+    def _class_scores(self, docs: Any) -> NDArray[np.float64]:
+        """A log-probability for each document and class, up to a constant for each document."""
+        scores = self._score_all(docs, fit := self._fitted())[0]
+        if scores.shape[1] == 1:
+            # A sigmoid's one score is the second class's, against 0 for the first.
+            return np.hstack([np.zeros_like(scores), scores])
+        # A document that no class could have written says nothing, so the prior decides.
+        if len(impossible := np.flatnonzero(scores[:, 0] == -np.inf)):
+            hopeless = impossible[np.all(scores[impossible] == -np.inf, axis=1)]
+            scores[hopeless] = self._table_of(fit).bias
+        return scores
+
+    def _likeliest(self, docs: list[str]) -> tuple[list[int], list[float]]:
+        """Each document's likeliest position and its probability, in memory that is bounded."""
+        positions, chances = [], []
+        step = max(1, _SCORES_AT_A_TIME // len(self._table.bias))
+        for start in range(0, len(docs), step):
+            scores = self.predict_log_proba(docs[start : start + step])
+            positions += scores.argmax(axis=1).tolist()
+            chances += np.exp(scores.max(axis=1)).tolist()
+        return positions, chances
 
     def _weights(self, position: int, tokens: list[int] | None = None) -> NDArray[np.float64]:
         if len(self._table.bias) == len(self._table.classes):
@@ -115,7 +143,7 @@ class Classifier(TextModel):
         docs = doc if isinstance(doc, TokenIds) else [doc]
         if len(docs) != 1:
             raise InputError(f"doc holds {len(docs):,} documents; give one, such as docs[:1]")
-        first, second = np.argsort(-_class_scores(self._table, docs)[0], kind="stable")[:2].tolist()
+        first, second = np.argsort(-self._class_scores(docs)[0], kind="stable")[:2].tolist()
         tokens, values = next(each_batch(docs, lambda batch, _: self._table.features(batch)))
         shares = _lead(self._weights(first, tokens), self._weights(second, tokens)) * values
         found = zip(self._table.tokens(tokens), shares.tolist(), strict=True)
@@ -134,18 +162,6 @@ def check_classes(classes: tuple[Label, ...]) -> None:
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no labels"
         raise InputError(f"y has {found}; a classifier needs documents of at least two classes")
-
-
-def _class_scores(table: _native.TextModel, docs: Any) -> NDArray[np.float64]:
-    """A log-probability for each document and class, up to a constant for each document."""
-    scores = score_all(table, docs)[0]
-    if scores.shape[1] == 1:
-        # A sigmoid's one score is the second class's, against 0 for the first.
-        return np.hstack([np.zeros_like(scores), scores])
-    # A document that no class could have written says nothing, so the prior decides.
-    if len(impossible := np.flatnonzero(scores[:, 0] == -np.inf)):
-        scores[impossible[np.all(scores[impossible] == -np.inf, axis=1)]] = table.bias
-    return scores
 
 
 def _lead(own: NDArray[np.float64], other: Any) -> NDArray[np.float64]:

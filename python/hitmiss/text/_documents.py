@@ -89,7 +89,7 @@ def each_batch(docs: Any, work: Callable[[Any, slice], T]) -> Iterator[T]:
             yield work(batch, slice(start, start + size))
         except RowError as error:
             name, _, row, problem = error.args
-            raise InputError(f"{name}, row {start + row}: {problem}") from None
+            raise InputError(problem.at(f"{name}, row {start + row}")) from None
         start += size
 
 
@@ -153,7 +153,7 @@ class Targets(NamedTuple):
         try:
             classes, codes = _native.encode_classes(column.source)
         except RowError as error:
-            raise InputError(f"y, row {error.args[2]}: {error.args[3]}") from None
+            raise InputError(error.args[3].at(f"y, row {error.args[2]}")) from None
         if sample_weight is None:
             return cls(classes, codes, None)
         try:

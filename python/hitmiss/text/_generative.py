@@ -14,7 +14,8 @@ from hitmiss._options import check_choice, label_list
 from hitmiss._summable import Summable
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
-from hitmiss.text._model import Fit, TextModel, score_all
+from hitmiss.text._forms import form_of
+from hitmiss.text._model import Fit, TextModel
 from hitmiss.text._parameters import bounded
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -32,13 +33,16 @@ class CountModel(TextModel, Summable):
         bounded("unk_weight=", self.unk_weight, 0, 1)
         bounded("vocab_size=", self.vocab_size, 1)
 
-    def _count(self, docs: Any, targets: Targets | None) -> _native.TokenCounts:
+    def _count(self, docs: Any, targets: Targets | None) -> tuple[_native.TokenCounts, set[str]]:
+        """The counts, and the forms that the documents had."""
         self._check_parameters()
-        tokenizer = self._tokenizer()._compiled()
+        tokenizer, forms = self._tokenizer()._compiled(), set()
 
         def count(batch: Any, rows: slice) -> tuple[_native.TokenCounts, int]:
             part = None if targets is None else targets.part(rows)
-            return _native.TokenCounts(tokenizer, batch, part), rows.stop
+            counts = _native.TokenCounts(tokenizer, batch, part)
+            forms.add(form_of(batch))
+            return counts, rows.stop
 
         batches = each_batch(docs, count)
         total, rows = next(batches, (_native.TokenCounts(tokenizer), 0))
@@ -46,15 +50,18 @@ class CountModel(TextModel, Summable):
             total = total.plus(counts)
         if targets is not None:
             targets.check_count(rows)
-        return total
+        return total, forms
 
-    def _add(self, counts: _native.TokenCounts) -> Self:
+    def _add(self, counts: _native.TokenCounts, forms: set[str]) -> Self:
         if not counts.classes():
             # There were no documents.
             return self
         while True:
             before = self._fit
-            after = self._holding(counts if before is None else before.learned.plus(counts))
+            if before is None:
+                after = self._holding(counts, forms)
+            else:
+                after = self._holding(before.learned.plus(counts), before.forms | forms)
             # No other thread can run between this test and the assignment, so no batch is lost.
             if self._fit is before:
                 self._fit = after
@@ -72,7 +79,7 @@ class CountModel(TextModel, Summable):
         counts = _native.TokenCounts(total._tokenizer()._compiled())
         for fit in fits:
             counts = counts.plus(fit.learned)
-        return total._add(counts)
+        return total._add(counts, {form for fit in fits for form in fit.forms})
 
     def _snapshot(self) -> Self:
         return self + type(self)()
@@ -136,7 +143,8 @@ class UnigramModel(CountModel):
         >>> UnigramModel().fit(["b a b"]).vocabulary_
         {'a': 0, 'b': 1}
         """
-        self._fit = self._holding(_check_tokens(self._count(docs, None)))
+        counts, forms = self._count(docs, None)
+        self._fit = self._holding(_check_tokens(counts), forms)
         return self
 
     def partial_fit(self, docs: Any, y: Any = None) -> Self:
@@ -145,7 +153,7 @@ class UnigramModel(CountModel):
         >>> UnigramModel().partial_fit(["b"]).partial_fit(["a"]).vocabulary_
         {'a': 0, 'b': 1}
         """
-        return self._add(self._count(docs, None))
+        return self._add(*self._count(docs, None))
 
     @staticmethod
     def _tabulate(fit: Fit) -> _native.TextModel:
@@ -160,7 +168,7 @@ class UnigramModel(CountModel):
         >>> model.log_prob(["a", "a b"]).round(2).tolist()
         [-0.69, -1.39]
         """
-        return score_all(self._table, docs)[0].ravel()
+        return self._score_all(docs)[0].ravel()
 
     def perplexity(self, docs: Any) -> float:
         """Return e to the mean negative log-probability of a token. Lower is better.
@@ -169,7 +177,7 @@ class UnigramModel(CountModel):
         >>> round(model.perplexity(["a a b"]), 2)
         2.0
         """
-        scores, n_tokens = score_all(self._table, docs)
+        scores, n_tokens = self._score_all(docs)
         return perplexity(float(scores.sum()), n_tokens)
 
     def score(self, docs: Any, y: Any = None) -> float:
@@ -256,7 +264,7 @@ class NaiveBayes(CountModel, Classifier):
         targets = Targets.read(y, sample_weight)
         if targets.weights is not None and not targets.weights.any():
             raise InputError("every document has a weight of 0; check sample_weight")
-        fit = self._holding(self._count(docs, targets))
+        fit = self._holding(*self._count(docs, targets))
         # Making the table refuses what cannot score, while the model is still as it was.
         self._table_of(fit)
         self._fit = fit
@@ -273,7 +281,7 @@ class NaiveBayes(CountModel, Classifier):
         2
         """
         self._described()
-        return self._add(self._count(docs, Targets.read(y, sample_weight)))
+        return self._add(*self._count(docs, Targets.read(y, sample_weight)))
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -293,4 +301,4 @@ class NaiveBayes(CountModel, Classifier):
         >>> model.predict_joint_log_proba(["cash"]).round(2).tolist()
         [[-2.48, -1.79]]
         """
-        return score_all(self._table, docs)[0]
+        return self._score_all(docs)[0]

@@ -12,7 +12,8 @@ from hitmiss._errors import InputError, warn
 from hitmiss._options import Label, check_choice, whole_number
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
-from hitmiss.text._model import TextModel, score_all
+from hitmiss.text._forms import form_of
+from hitmiss.text._model import TextModel
 from hitmiss.text._parameters import bounded
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -100,10 +101,11 @@ class LogisticClassifier(Classifier):
             Targets.read(y, sample_weight),
             _native.Corpus(self._tokenizer()._compiled()),
         )
-        targets.check_count(max(each_batch(docs, lambda batch, _: corpus.add(batch)), default=0))
+        added = list(each_batch(docs, lambda batch, _: (corpus.add(batch), form_of(batch))))
+        targets.check_count(added[-1][0] if added else 0)
         check_classes(targets.classes)
         table, self.n_iter_, converged = corpus.fit(self._with_class_weights(targets), training)
-        self._fit = self._holding(table)
+        self._fit = self._holding(table, (form for _, form in added))
         if not converged:
             warn(
                 f"the fit has not converged in {self.n_iter_:,} passes; raise max_iter= or lower C="
@@ -149,7 +151,7 @@ class LogisticClassifier(Classifier):
         >>> (model.decision_function(["cash", "noon"]) > 0).tolist()
         [True, False]
         """
-        scores = score_all(self._table, docs)[0]
+        scores = self._score_all(docs)[0]
         return scores.ravel() if scores.shape[1] == 1 else scores
 
     @property

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._saving import write_atomically
 from hitmiss.text._documents import each_batch
+from hitmiss.text._forms import doubt_form
 from hitmiss.text._parameters import Parameters
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -33,6 +35,8 @@ class Fit(NamedTuple):
     """The counts or the weights."""
     given: dict[str, Any]
     """The parameters at that time, as JSON has them."""
+    forms: frozenset[str]
+    """Whether it learned from strings, token lists or both. Not every saved model says."""
     derived: dict[str, Any]
 
     def kept(self, name: str, make: Callable[[], T]) -> T:
@@ -63,8 +67,9 @@ class TextModel(Parameters):
             )
         return self.tokenizer or Tokenizer(**self._DEFAULT_TOKENIZER)
 
-    def _holding(self, learned: Any) -> Fit:
-        return Fit(learned, json.loads(json.dumps(self._described(), default=_as_json)), {})
+    def _holding(self, learned: Any, forms: Iterable[str]) -> Fit:
+        given = json.loads(json.dumps(self._described(), default=_as_json))
+        return Fit(learned, given, frozenset(forms), {})
 
     def _described(self) -> dict[str, Any]:
         return self.get_params(deep=False)
@@ -85,6 +90,31 @@ class TextModel(Parameters):
     @property
     def _table(self) -> _native.TextModel:
         return self._table_of(self._fitted())
+
+    def _apply(self, fit: Fit, docs: Any, work: Callable[[Any, slice], T]) -> list[T]:
+        """What `work` makes of each batch, with a warning if the documents are not as in `fit`."""
+
+        def checked(batch: Any, rows: slice) -> T:
+            found = work(batch, rows)
+            if rows.start == 0 < rows.stop:
+                doubt_form(self._table_of(fit), fit.forms, batch)
+            return found
+
+        return list(each_batch(docs, checked))
+
+    def _score_all(self, docs: Any, fit: Fit | None = None) -> tuple[NDArray[np.float64], int]:
+        """A row of scores for each document, and how many tokens they have in all."""
+        table = self._table_of(fit := fit or self._fitted())
+        width = len(table.bias)
+
+        def score(batch: Any, rows: slice) -> tuple[NDArray[np.float64], int]:
+            # Made here, where too large a one is a MemoryError.
+            scores = np.empty((rows.stop - rows.start) * width)
+            return scores, table.score(batch, scores)
+
+        found = self._apply(fit, docs, score)
+        scores = found[0][0] if len(found) == 1 else np.concatenate([[], *(s for s, _ in found)])
+        return scores.reshape(-1, width), sum(tokens for _, tokens in found)
 
     @property
     def vocabulary_(self) -> dict[Any, int]:
@@ -108,9 +138,10 @@ class TextModel(Parameters):
         write_atomically(path, self._to_bytes())
 
     def _to_bytes(self) -> bytes:
-        learned, given, _ = self._fitted()
+        learned, given, forms, _ = self._fitted()
         kind = next(c for c in type(self).__mro__ if c.__module__ == "hitmiss.text").__name__
-        content: bytes = learned.to_bytes(json.dumps([kind, given, self._outcome()]))
+        outcome = self._outcome() | {"forms": sorted(forms)}
+        content: bytes = learned.to_bytes(json.dumps([kind, given, outcome]))
         return content
 
     def _outcome(self) -> dict[str, Any]:
@@ -126,6 +157,23 @@ class TextModel(Parameters):
         if content is not None:
             self.__dict__.update(vars(load_model(content)))
         self.__dict__.update(parameters)
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn to route ``sample_weight`` to each method that takes it.
+
+        >>> from hitmiss.text import NaiveBayes
+        >>> NaiveBayes().get_metadata_routing().score.requests  # doctest: +SKIP
+        {'sample_weight': True}
+        """
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for name in ("fit", "partial_fit", "score"):
+            if (method := getattr(self, name, None)) is not None:
+                # A pipeline always offers weights. None accepts that, and refuses real ones.
+                wanted = "sample_weight" in inspect.signature(method).parameters or None
+                getattr(request, name).add_request(param="sample_weight", alias=wanted)
+        return request
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fit is not None
@@ -144,20 +192,6 @@ class TextModel(Parameters):
         return cls(**described)
 
 
-def score_all(table: _native.TextModel, docs: Any) -> tuple[NDArray[np.float64], int]:
-    """A row of scores for each document, and how many tokens they have in all."""
-    width = len(table.bias)
-
-    def score(batch: Any, rows: slice) -> tuple[NDArray[np.float64], int]:
-        # Made here, where too large a one is a MemoryError.
-        scores = np.empty((rows.stop - rows.start) * width)
-        return scores, table.score(batch, scores)
-
-    found = list(each_batch(docs, score))
-    scores = found[0][0] if len(found) == 1 else np.concatenate([[], *(s for s, _ in found)])
-    return scores.reshape(-1, width), sum(tokens for _, tokens in found)
-
-
 def _as_json(value: Any) -> Any:
     if isinstance(value, Tokenizer):
         return value.get_params()
@@ -172,7 +206,7 @@ def load_model(content: bytes) -> TextModel:
     try:
         kind, described, outcome = json.loads(found[0])
         model = TextModel._KINDS[kind]._restored(described)
-        model._fit = model._holding(found[1])
+        model._fit = model._holding(found[1], map(str, outcome.get("forms", ())))
         model.__dict__.update({name: outcome[name] for name in model._outcome()})
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InputError("the model's parameters are damaged; restore or train it again") from None
