@@ -3,6 +3,7 @@
 import os
 import sys
 
+import dask
 import dask.array as da
 import dask.bag as db
 import dask.dataframe as dd
@@ -182,3 +183,16 @@ def test_a_worker_dies_mid_run(table, tmp_path, client):
 def test_only_the_constructors_options_are_taken():
     with pytest.raises(TypeError, match="'from_file'.* label_map"):
         hm.dask.count(da.arange(2), da.arange(2), from_file=True)
+
+
+def test_arrays_of_a_shuffled_frame_are_refused_and_its_series_count(table):
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        frame = dd.from_pandas(table, npartitions=3).assign(copy=lambda rows: rows.label)
+        shuffled, by_user = frame.shuffle("user"), frame.sort_values("user")
+        for pred in (shuffled["copy"].values, shuffled["copy"]):
+            with pytest.raises(hm.InputError, match="shuffled separately.*Series of one frame"):
+                hm.dask.count(shuffled.label.values, pred)
+        with pytest.warns(hm.HitmissWarning, match="sorted separately"):
+            hm.dask.count(by_user.label.values, by_user["copy"].values)
+        for rows in (shuffled, by_user):
+            assert hm.dask.count(rows.label, rows["copy"]).score("accuracy") == 1

@@ -151,3 +151,29 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark.sql", None)
     with pytest.raises(ImportError, match=r"hitmiss\[spark\]"):
         hm.spark.count(None, true="label", pred="new")
+
+
+def test_strings_are_told_apart_whatever_their_collation(spark):
+    rows = [("a", "A", "x"), ("A", "A", "X"), ("a", "a", "x"), ("A", "a", "X")]
+    columns = ", ".join(f"{name} string collate UTF8_LCASE" for name in ("t", "p", "s"))
+    frame = spark.createDataFrame(rows, "t string, p string, s string").to(
+        spark.createDataFrame([], columns).schema
+    )
+    truth, pred, keys = zip(*rows, strict=True)
+    found = hm.spark.count(frame, true="t", pred="p", slices="s", groups="s")
+    assert found == hm.ConfusionMatrix(truth, pred, slices=keys, groups=keys)
+
+
+def test_decimals_count_as_their_numbers(spark):
+    big = 10**20
+    columns = {"t": "id % 2", "p": "id div 2", "w": "id / 4", "s": "0.1 + 0.3 * id"}
+    columns["g"] = f"{big} + id"
+    typed = [f"cast({value} as decimal(38, 9)) as {name}" for name, value in columns.items()]
+    frame = spark.range(4).selectExpr(*typed).selectExpr("*", "array(1 - s, s) as both")
+    options = {"sample_weight": [0, 0.25, 0.5, 0.75], "groups": [big + i for i in range(4)]}
+    expected = hm.ConfusionMatrix([0, 1, 0, 1], [0, 0, 1, 1], **options)
+    for pred in ({"pred": "p"}, {"pred": "s", "threshold": 0.7}, {"pred": "both"}):
+        assert hm.spark.count(frame, true="t", sample_weight="w", groups="g", **pred) == expected
+    assert hm.spark.count(frame, true="g", pred="g").labels == tuple(options["groups"])
+    with pytest.raises(hm.InputError, match="column 's'.*threshold="):
+        hm.spark.count(frame, true="t", pred="s")

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, placed
 from hitmiss._extras import require
+from hitmiss.dask._shuffles import check_shuffles
 
 _Work = Callable[[dict[str, Any]], Any]
 
@@ -23,6 +24,7 @@ def collections(inputs: dict[str, Any]) -> dict[str, Any]:
         if not hasattr(given, "to_delayed") or getattr(given, "ndim", 1) == 0:
             kind = "None" if given is None else f"a {type(given).__name__}"
             raise InputError(f"{name} is {kind}; give a Dask array or Series, one value per row")
+    check_shuffles(inputs, has_array=any(map(is_array, inputs.values())))
     return inputs
 
 
@@ -99,7 +101,7 @@ def _run(work: _Work, names: list[str], index: int, *columns: Any) -> Any:
     try:
         return work(dict(zip(names, columns, strict=True)))
     except InputError as error:
-        raise type(error)(f"partition {index}: {error}") from None
+        raise placed(error, f"partition {index}") from None
 
 
 def reduce_tree(tasks: list[Any], add: Callable[..., Any]) -> Any:

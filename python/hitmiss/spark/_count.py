@@ -11,7 +11,7 @@ from hitmiss import _native
 from hitmiss._columns import Source, as_column
 from hitmiss._comparison import Comparison, holder
 from hitmiss._counted import vet
-from hitmiss._errors import InputError, RowError
+from hitmiss._errors import InputError, RowError, placed
 from hitmiss._extras import require
 from hitmiss._matrix import ConfusionMatrix
 from hitmiss._options import ledger_with
@@ -110,12 +110,12 @@ def _count_cells(
         # The row is that of a cell, which would mean nothing to the user.
         name, system, _, problem = error.args
         field = f"y_pred{system}" if name == "y_pred" else name
-        raise InputError(f"{places[field]}: {problem}") from None
+        raise InputError(problem.at(places[field])) from None
     except InputError:
         # A label that the options refuse is found in the tally, which has forgotten the columns.
         for field in ("y_true", *fields):
             try:
                 blank.count_aggregated(source("y_true"), [source(field)], rows)
             except InputError as error:
-                raise InputError(f"{places[field]}: {error}") from None
+                raise placed(error, places[field]) from None
         raise

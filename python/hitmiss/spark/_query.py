@@ -38,19 +38,22 @@ class Query:
         return column, found.dataType
 
     def add_key(self, field: str, option: str, name: Any) -> Any:
-        self.keys[field], kind = self.find(field, option, name)
-        t = self.types
-        plain = t.StringType | t.BooleanType | t.IntegralType | t.FloatType | t.DoubleType
-        if not isinstance(kind, plain | t.NullType):
+        (column, kind), t = self.find(field, option, name), self.types
+        if not isinstance(kind, t.StringType | t.BooleanType | t.NumericType | t.NullType):
             raise self.wrong_type(field, kind, "cast it to int or string")
+        # Another collation would make one cell of 'a' and 'A', spelled as whichever came first.
+        is_text = isinstance(kind, t.StringType)
+        self.keys[field] = self.f.collate(column, "UTF8_BINARY") if is_text else column
         return kind
 
     def add_labels(self, field: str, option: str, name: Any) -> None:
-        if isinstance(self.add_key(field, option, name), self.types.FractionalType):
+        if isinstance(kind := self.add_key(field, option, name), self.types.FractionalType):
             # Scores given as labels would make a cell of every row. One is enough to refuse them.
             column = self.keys.pop(field)
             fraction = ~self.f.isnan(column) & (column % 1 != 0)
-            self.keys[f"{field}_whole"] = self.f.when(fraction, 0.5).otherwise(column)
+            # In the column's own type, since as doubles two long decimals could be one.
+            half = self.f.lit(0.5).try_cast(kind)
+            self.keys[f"{field}_whole"] = self.f.when(fraction, half).otherwise(column)
             self.totals[field] = self.f.min(column)
 
     def add_predictions(self, field: str, name: Any, ledger: _native.Ledger) -> None:
