@@ -1,4 +1,4 @@
-"""hitmiss.metrics against scikit-learn 1.9."""
+"""hitmiss.metrics against scikit-learn 1.9 or newer."""
 
 import doctest
 import inspect
@@ -50,7 +50,11 @@ MATRICES = [np.array, np.ndarray.tolist, pd.DataFrame, sparse.csr_matrix, sparse
 
 
 def parameters(name):
-    return inspect.signature(getattr(reference, name)).parameters
+    found = dict(inspect.signature(getattr(reference, name)).parameters)
+    if name == "precision_recall_fscore_support":
+        # scikit-learn 1.10 warns that this default will change. Here it stays.
+        found["average"] = found["average"].replace(default=None)
+    return found
 
 
 def outcome(module, name, targets, options):
@@ -87,7 +91,11 @@ def check(name, *targets, **options):
     if name == "fbeta_score":
         options.setdefault("beta", 2)
     ours, our_warnings = outcome(metrics, name, targets, options)
-    theirs, their_warnings = outcome(reference, name, targets, options)
+    kept = {"average": None} if name == "precision_recall_fscore_support" else {}
+    theirs, their_warnings = outcome(reference, name, targets, kept | options)
+    if name == "zero_one_loss" and type(ours) is np.float64 and type(theirs) is float:
+        # A sum of weights is numpy's float here and in scikit-learn 1.9, and Python's from 1.10.
+        ours = float(ours)
     try:
         assert_same(ours, theirs)
         assert our_warnings == their_warnings

@@ -14,6 +14,9 @@ from hitmiss.metrics._checks import ArgumentError, Array, is_sparse
 
 _BLANK = blank_ledger()
 _DEFAULTS = pack_score_options()
+_REMEDY = (
+    "give only whole numbers or only text, with none missing, and turn any scores into labels first"
+)
 _NAN = np.array([math.nan])
 
 
@@ -66,13 +69,10 @@ class Tally:
         except RowError as error:
             argument, _, row, problem = error.args
             if argument == "sample_weight":
-                raise InputError(f"{argument}, row {row}: {problem}") from None
+                raise InputError(error._message) from None
             # The kernels' remedies name options that these functions lack.
-            fault = str(problem).rpartition(";")[0] or str(problem).partition(". ")[0]
-            raise ArgumentError(
-                f"{names[argument == 'y_pred']}, row {row}: {fault}; give only whole numbers or "
-                "only text, with none missing, and turn any scores into labels first"
-            ) from None
+            place = f"{names[argument == 'y_pred']}, row {row}"
+            raise ArgumentError(problem._replace(remedy=_REMEDY).at(place)) from None
 
     @property
     def n_labels(self) -> int:
