@@ -257,7 +257,8 @@ def test_long_nested_lists_keep_their_values(row):
 
 
 def test_nested_lists_are_masks():
-    cm = ConfusionMatrix([[0, 1], [1, 1]], [[0, 1], [0, 1]])
+    with pytest.warns(hm.HitmissWarning, match="mask"):
+        cm = ConfusionMatrix([[0, 1], [1, 1]], [[0, 1], [0, 1]])
     assert cm.cells() == {(0, 0): 1, (1, 0): 1, (1, 1): 2}
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._columns import Column, Source, as_column
-from hitmiss._errors import InputError, RowError, option
+from hitmiss._columns import Column, Source, as_column, is_sequence
+from hitmiss._errors import InputError, Message, RowError, option, warn
+from hitmiss._tensors import round_to_bfloat16
 
 _EXTRAS = ("sample_weight", "groups", "slices")
 _SCORED = ("largest", "threshold")
@@ -30,8 +31,14 @@ def count_batch(
     thresholded = ledger.threshold is not None
     for name, values in y_preds.items():
         pred = as_column(values, name, numeric=thresholded)
+        if len(shape) == 1:
+            pred = _unnested(pred, name)
         if thresholded or pred.shape != shape:
-            pred = _predictions(ledger, pred, shape, name)
+            try:
+                pred = _predictions(ledger, pred, shape, name)
+            except InputError:
+                _refuse_outputs(values, shape, name)
+                raise
         sources.append(pred.source)
         order = order or pred.order
     given: dict[str, Column] = {}
@@ -48,7 +55,9 @@ def count_batch(
         sources = [np.asarray(source).T for source in sources]
     weight, group, slice_ = extras
     try:
-        return ledger.count(sources[0], sources[1:], weight, group, slice_, order or None, gridded)
+        counted = ledger.count(
+            sources[0], sources[1:], weight, group, slice_, order or None, gridded
+        )
     except RowError as error:
         name, system, row, problem = error.args
         shape = given.get(name, truth).shape
@@ -58,16 +67,55 @@ def count_batch(
             place = f"row {index[0]}, at {[int(i) for i in index]}"
         if name == "y_pred":
             name, source = list(y_preds)[system], sources[1 + system]
-            if (
-                isinstance(source, tuple)
-                and source[0] in _SCORED
-                and problem.kind == "mixed_labels"
-            ):
+            if _kind(source) in _SCORED and problem.kind == "mixed_labels":
                 remedy = (
                     f"scores stand for 0, 1 and so on unless {option('labels=')} names the classes"
                 )
                 problem = problem._replace(remedy=remedy)
         raise InputError(problem.at(f"{name}, {place}")) from None
+    if gridded and len(shape) == 2 and not any(_kind(s) == "largest" for s in sources):
+        _doubt_indicators(counted, shape)
+    return counted
+
+
+def _doubt_indicators(counted: _native.Ledger, shape: tuple[int, ...]) -> None:
+    if counted.size[1] > 4:  # 0, 1, False and True.
+        return
+    view = counted.view()
+    if set(view.labels()) == {0, 1} and not view.n_skipped:
+        fault = f"y_true has shape {shape} and holds 0 and 1, so each cell was counted as a row"
+        remedy = (
+            "if it is one-hot, give argmax(axis=1) of each array; if it is multilabel, use "
+            "hitmiss.metrics or one matrix for each column; if it is a mask, give .ravel() of each"
+        )
+        warn(Message(fault, remedy))
+
+
+def _kind(source: Source) -> str | None:
+    return source[0] if isinstance(source, tuple) else None
+
+
+def _unnested(pred: Column, name: str) -> Column:
+    """A Series whose values are lists of scores, as a table of them."""
+    objects = pred.source
+    if not isinstance(objects, np.ndarray) or objects.dtype.kind != "O" or objects.ndim != 1:
+        return pred
+    if not (len(objects) and is_sequence(objects[0])):
+        return pred
+    table = as_column(list(objects), name)
+    return table if table.float_size else pred
+
+
+def _refuse_outputs(values: Any, shape: tuple[int, ...], name: str) -> None:
+    """Name the mistake if a tuple's first item, rather than the tuple, has the rows."""
+    first = values[0] if isinstance(values, tuple) and values else None
+    while isinstance(first, tuple) and first:
+        first = first[0]
+    if tuple(getattr(first, "shape", ()))[:1] == shape[:1]:
+        raise InputError(
+            f"{name} is a tuple of outputs, as a model or a trainer returns",
+            f"give the one that holds the predictions or scores, such as {name}[0]",
+        ) from None
 
 
 def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -86,6 +134,8 @@ def _predictions(ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], n
         # A float32 score of 0.7 is at least a threshold of 0.7, as it is in numpy.
         with np.errstate(over="ignore"):
             at = float(np.array(threshold, f"f{pred.float_size or 8}"))
+        if pred.was_bfloat16:
+            at = round_to_bfloat16(at)
         return Column(("threshold", pred.source, at, ledger.score_labels(2)), shape)
     one_row_each = len(pred.shape) == 2 and _squeezed(pred.shape[:1]) == _squeezed(shape)
     if axis is None and threshold is None and one_row_each and pred.float_size:

@@ -1,15 +1,17 @@
-"""Describes whatever holds a column to the native module, without copying its values."""
+"""Describes a column, from memory or from a binary file, to the native module."""
 
 from __future__ import annotations
 
+import importlib
+import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hitmiss import _native
-from hitmiss._errors import InputError
+from hitmiss import _native, _tensors
+from hitmiss._errors import InputError, placed
 
 Source: TypeAlias = "np.ndarray[Any, Any] | _native.ArrowColumn | tuple[Any, ...]"
 """An array, an Arrow column, or a tuple of the kind that ``source.rs`` reads."""
@@ -24,6 +26,15 @@ class Column(NamedTuple):
     """The categories of an ordered categorical."""
     float_size: int | None = None
     """The bytes in each value, if the values are floats."""
+    was_bfloat16: bool = False
+    """Whether the floats were widened from that type, which numpy lacks."""
+
+
+class Extension(NamedTuple):
+    """An Arrow extension type, which gives the stored values another meaning."""
+
+    name: str
+    settings: bytes = b""
 
 
 def stretches(length: int) -> Iterator[slice]:
@@ -45,15 +56,19 @@ def as_column(values: Any, name: str, *, numeric: bool = False) -> Column:
         return _from_pandas(values.array, name, numeric)
     if pandas and isinstance(values, pandas.api.extensions.ExtensionArray):
         return _from_pandas(values, name, numeric)
-    is_table = hasattr(values, "columns") and hasattr(values, "__array__")
-    if is_table or (library == "polars" and str(values.dtype).startswith(("Array", "Object"))):
-        return _from_numpy(np.asarray(values), name, numeric)
+    if library == "polars" and type(values).__name__ == "LazyFrame":
+        raise InputError(f"{name} is a LazyFrame", "collect() it, and give one of its columns")
+    if hasattr(values, "columns") and hasattr(values, "__array__"):
+        return _from_frame(values, library, name, numeric)
+    if library == "polars" and hasattr(values, "dtype"):
+        return _from_polars(values, name, numeric)
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
-        return _from_arrow(values, name)
+        return from_arrow(values, name)
     if hasattr(values, "toarray"):
-        raise InputError(f"{name} is a sparse matrix; give one label per row, as argmax does")
+        raise InputError(f"{name} is a sparse matrix", "give one label per row, as argmax does")
     if hasattr(values, "__array__") or hasattr(values, "__dlpack__"):
-        return _from_numpy(_tensor_to_numpy(values, name), name, numeric)
+        column = _from_numpy(_tensors.to_numpy(values, name), name, numeric)
+        return column._replace(was_bfloat16=_tensors.is_bfloat16(values))
     if isinstance(values, Iterable):
         return _from_list(values if type(values) is list else list(values), name, numeric)
     raise _not_a_column(values, name)
@@ -83,27 +98,39 @@ def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column
     if kind == "T":
         flat = array.reshape(-1)
         return Column(("lists", (flat[some].tolist() for some in stretches(flat.size))), shape)
-    raise InputError(f"{name} holds values of type {array.dtype}; convert them to int or str")
+    if _tensors.is_bfloat16(array):
+        return Column(array.astype(np.float32), shape, None, 4, True)
+    raise InputError(f"{name} holds values of type {array.dtype}", "convert them to int or str")
 
 
 def _floats_if_possible(objects: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """Leave objects that are not all numbers to the native module, which names the row."""
+    narrow = {np.float16, np.float32}
+    first = type(next((item for item in objects.flat if item is not None), None))
+    is_narrow = first in narrow and set(map(type, objects.flat)) <= {first, type(None)}
     try:
-        return objects.astype(np.float64)
+        return objects.astype(first if is_narrow else np.float64)
     except (TypeError, ValueError, OverflowError):
         return objects
 
 
+def is_sequence(item: Any) -> bool:
+    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
+
+
 def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
-    nested = bool(values) and (
-        isinstance(values[0], list | tuple) or getattr(values[0], "ndim", 0) > 0
-    )
-    if not (nested or numeric):
+    if not (numeric or (values and is_sequence(values[0]))):
         return Column(("lists", [values]), (len(values),))
+    first: Any = values
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if hasattr(first, "requires_grad"):
+        column = _from_list(_tensors.all_to_numpy(values, name), name, numeric)
+        return column._replace(was_bfloat16=_tensors.is_bfloat16(first))
     try:
         parts = [np.asarray(values[some]) for some in stretches(len(values) or 1)]
         array = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError):
         return Column(("lists", [values]), (len(values),))
     # Joined to a part that holds objects, the other parts no longer show what befell them.
     if any(map(_may_be_altered, parts if array.dtype.kind == "O" else [array])):
@@ -121,34 +148,110 @@ def _may_be_altered(array: np.ndarray[Any, Any]) -> bool:
     return bool(finite.max(initial=0) >= np.float64(2**53) and np.all(finite == np.floor(finite)))
 
 
+def _from_frame(frame: Any, library: str, name: str, numeric: bool) -> Column:
+    """A frame's own conversion finds one type for all columns, which can alter their values."""
+    if library not in ("pandas", "polars", "pyarrow"):
+        return _from_numpy(np.asarray(frame), name, numeric)
+
+    def columns() -> list[Any]:
+        if library == "pandas":
+            return [column for _, column in frame.items()]
+        return list(frame.get_columns() if library == "polars" else frame.columns)
+
+    if frame.shape[1] == 1:
+        only = as_column(columns()[0], name, numeric=numeric)
+        return only._replace(shape=frame.shape) if len(only.shape) == 1 else only
+    if library == "pandas" and {dtype.kind for dtype in frame.dtypes} == {"f"}:
+        widest = np.result_type(
+            *{getattr(dtype, "numpy_dtype", dtype.type) for dtype in frame.dtypes}
+        )
+        is_plain = all(isinstance(dtype, np.dtype) for dtype in frame.dtypes)
+        floats = frame.to_numpy() if is_plain else frame.to_numpy(widest, na_value=np.nan)
+        return _from_numpy(floats, name, numeric)
+    array = np.asarray(frame)
+    if array.dtype.kind == "f" and _may_be_altered(array):
+        listed = [c.to_pylist() if library == "pyarrow" else c.to_list() for c in columns()]
+        array = np.array(listed, object).T
+    return _from_numpy(array, name, numeric)
+
+
 def _from_pandas(array: Any, name: str, numeric: bool) -> Column:
     if hasattr(array, "categories"):
-        categories = as_column(array.categories, name)
-        order = array.categories.tolist() if array.ordered else None
-        return Column(("coded", array.codes, categories.source), array.shape, order)
+        categories = array.categories
+        if _is_span(categories.dtype):
+            categories = categories.astype(str)
+        values = as_column(categories, name)
+        order = categories.tolist() if array.ordered else None
+        return Column(("coded", array.codes, values.source), array.shape, order, values.float_size)
+    if _is_span(array.dtype):
+        codes, distinct = array.factorize()
+        names = np.array(list(map(str, distinct)), object)
+        return Column(("coded", codes, names), array.shape)
     data, mask = getattr(array, "_data", None), getattr(array, "_mask", None)
     if isinstance(data, np.ndarray) and isinstance(mask, np.ndarray):
         plain = _from_numpy(data, name, numeric)
         return plain._replace(source=("masked", data, mask)) if mask.any() else plain
     if str(getattr(array.dtype, "storage", "")).startswith("pyarrow"):
-        return _from_arrow(array.__arrow_array__(), name)
+        return from_arrow(array.__arrow_array__(), name)
     return _from_numpy(np.asarray(array), name, numeric)
 
 
-def _from_arrow(values: Any, name: str) -> Column:
+def _is_span(dtype: Any) -> bool:
+    """Periods, and the intervals of ``pd.cut``, go by the names that pandas prints."""
+    return type(dtype).__name__ in ("PeriodDtype", "IntervalDtype")
+
+
+def _from_polars(series: Any, name: str, numeric: bool) -> Column:
+    polars, dtype = sys.modules["polars"], series.dtype
+    kind = type(dtype).__name__
+    if kind in ("Array", "Object"):
+        return _from_numpy(np.asarray(series), name, numeric)
+    if kind in ("Int128", "UInt128", "Null"):
+        # polars exports these in forms that Arrow does not define.
+        parts = (series[some].to_list() for some in stretches(len(series)))
+        return Column(("lists", parts), (len(series),))
+    if kind == "Enum":
+        categories = dtype.categories
+        codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+        source = ("coded", codes, as_column(categories, name).source)
+        return Column(source, (len(series),), categories.to_list())
+    if kind == "Categorical" and tuple(map(int, polars.__version__.split(".")[:2])) < (1, 33):
+        # Its stream declares a dictionary but carries only the codes.
+        series = series.cast(polars.String)
+    has_stream = hasattr(series, "__arrow_c_stream__")
+    return from_arrow(series, name) if has_stream else _from_list(series.to_list(), name, numeric)
+
+
+def extension_of(kind: Any) -> Extension | None:
+    """The extension that a pyarrow type is, if pyarrow's caller has defined it."""
+    if not hasattr(kind, "__arrow_ext_serialize__"):
+        return None
+    return Extension(kind.extension_name, kind.__arrow_ext_serialize__())
+
+
+def from_arrow(
+    values: Any, name: str, extension: Extension | None = None, *, in_file: bool = False
+) -> Column:
+    """`extension` is for values whose own type does not tell it."""
+    extension = extension or extension_of(getattr(values, "type", None))
+    if extension and extension.name == "pandas.period":
+        return _from_pandas(_periods(values, extension, name), name, False)
     try:
-        column = _native.ArrowColumn(values)
+        read = _native.read_arrow(values, extension.name if extension else None, in_file)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return Column(column, (len(column),), column.order, column.float_size)
+        raise placed(error, name) from None
+    if isinstance(read, _native.ArrowColumn):
+        return Column(read, (len(read),), read.order, read.float_size)
+    data, size, rows, classes = read
+    scores = data.view(f"f{size}").reshape(rows, classes) if classes else np.full(rows, np.nan)
+    return _from_numpy(scores, name, False)
 
 
-def _tensor_to_numpy(tensor: Any, name: str) -> np.ndarray[Any, Any]:
-    if getattr(tensor, "requires_grad", False):
-        tensor = tensor.detach()
-    if str(getattr(tensor, "dtype", "")) == "torch.bfloat16":
-        tensor = tensor.float()
+def _periods(values: Any, extension: Extension, name: str) -> Any:
     try:
-        return np.asarray(tensor) if hasattr(tensor, "__array__") else np.from_dlpack(tensor)
-    except (TypeError, RuntimeError, BufferError) as error:
-        raise InputError(f"{name} cannot be read; move it to the CPU first ({error})") from None
+        pandas = importlib.import_module("pandas")
+    except ImportError:
+        remedy = "install pandas, or save them with astype(str)"
+        raise InputError(f"{name} holds periods, which only pandas can name", remedy) from None
+    dtype = pandas.PeriodDtype(json.loads(extension.settings)["freq"])
+    return dtype.__from_arrow__(values.cast("int64"))

@@ -3,122 +3,131 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from hitmiss import _native
+from hitmiss._columns import Column, Extension, as_column, extension_of, from_arrow
 from hitmiss._errors import InputError
 from hitmiss._extras import require
-from hitmiss._sources.table import MULTILABEL, PEEKED, Table, Values, as_text, pack
+from hitmiss._sources.table import PEEKED, Batch, Table, as_text, reading
 
 
 class ArrowTable(Table):
-    """A table whose columns are the fields of a schema, with those of structs by dotted path."""
+    """A table whose columns are the fields of a schema, with those of structs by dotted path.
+
+    A named index of consecutive numbers, which pandas only describes, is one more column.
+    """
 
     def __init__(self, name: str, schema: Any) -> None:
         self.name = name
         self._pa = require("pyarrow", "parquet")
         leaves = list(self._leaves(schema, ()))
         self.paths = [path for path, _ in leaves]
-        self.types = [kind for _, kind in leaves]
+        self.types = [field.type for _, field in leaves]
+        self.extensions = [_extension(field) for _, field in leaves]
         self.columns = [".".join(path) for path in self.paths]
         self._widths: dict[int, int] = {}
+        self._index = range(0)
+        for index_name, index in _named_ranges(schema):
+            # pandas too ignores an index that rows were since added to or taken from.
+            if index_name not in self.columns and len(index) == self.count_rows():
+                self.columns.append(index_name)
+                self._index = index
+
+    @abstractmethod
+    def count_rows(self) -> int: ...
 
     @abstractmethod
     def head(self, column: int) -> Any:
         """A record batch of the first rows that holds this column, or None if there are none."""
 
+    @abstractmethod
+    def stored_batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        """As `batches`, for columns of the schema."""
+
+    def batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        stored, start = [column for column in wanted if self._is_stored(column)], 0
+        for batch in self.stored_batches(stored):
+            index = self._index[start : start + batch.rows]
+            yield batch._replace(decode=partial(self._with_index, batch.decode, index, wanted))
+            start += batch.rows
+
     def peek(self, column: int) -> list[str]:
+        if not self._is_stored(column):
+            return as_text(list(self._index[:PEEKED]))
         head = self.head(column)
         return [] if head is None else as_text(self._leaf(head, column)[:PEEKED].to_pylist())
 
-    def convert(self, rows: Any, wanted: Sequence[int]) -> list[Values]:
+    def order(self, column: int) -> Sequence[Any] | None:
+        if not (self._is_stored(column) and getattr(self.types[column], "ordered", False)):
+            return None
+        with reading(self.name, self.format):
+            head = self.head(column)
+            return None if head is None else self.convert(head, [column])[0].order
+
+    def convert(self, rows: Any, wanted: Sequence[int]) -> list[Column]:
         """The wanted columns of a record batch or table."""
-        return [self._values(self._leaf(rows, column), column) for column in wanted]
+        return [self._column(self._leaf(rows, column), column) for column in wanted]
 
     def width(self, column: int) -> int:
         """The length of the column's first list, which all must have; 0 for other columns."""
-        if not self._is_list(self.types[column]):
-            return 0
-        if column not in self._widths and (head := self.head(column)) is not None:
-            self._check_lengths(self._leaf(head, column), column)
+        is_new = self._pa.types.is_nested(self.types[column]) and column not in self._widths
+        if is_new and (head := self.head(column)) is not None:
+            self.convert(head, [column])
         return self._widths.get(column, 0)
+
+    def _is_stored(self, column: int) -> bool:
+        return column < len(self.paths)
+
+    def _with_index(
+        self, decode: Callable[[], list[Column]], index: range, wanted: Sequence[int]
+    ) -> list[Column]:
+        stored = iter(decode())
+        return [next(stored) if self._is_stored(c) else as_column(index, "") for c in wanted]
 
     def _leaves(self, fields: Iterable[Any], above: tuple[str, ...]) -> Iterator[Any]:
         for field in fields:
             if self._pa.types.is_struct(field.type):
                 yield from self._leaves(field.type, (*above, field.name))
             else:
-                yield (*above, field.name), field.type
+                yield (*above, field.name), field
 
     def _leaf(self, rows: Any, column: int) -> Any:
         path = self.paths[column]
         if self.paths.count(path) > 1:
-            raise InputError(f"several columns are named {self.columns[column]!r}; rename them")
+            raise InputError(f"several columns are named {self.columns[column]!r}", "rename them")
         values = rows.column(path[0])
         for name in path[1:]:
             # Unlike `field`, this keeps the struct's own nulls.
             values = values.flatten()[values.type.get_field_index(name)]
         return values
 
-    def _is_list(self, kind: Any) -> bool:
-        return isinstance(
-            kind, self._pa.ListType | self._pa.LargeListType | self._pa.FixedSizeListType
-        )
-
-    def _values(self, values: Any, column: int) -> Values:
-        pa, kind = self._pa, values.type
-        if isinstance(values, pa.ChunkedArray) and values.num_chunks == 1:
-            values = values.chunk(0)
-        if isinstance(kind, pa.BaseExtensionType):
-            return self._values(values.cast(kind.storage_type), column)
-        if self._is_list(kind):
-            return self._scores(values, column)
-        plain = kind.value_type if pa.types.is_dictionary(kind) else kind
-        if pa.types.is_temporal(plain) or pa.types.is_decimal(plain):
+    def _column(self, values: Any, column: int) -> Column:
+        pa, name = self._pa, f"column {self.columns[column]!r}"
+        plain = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+        if pa.types.is_temporal(plain):
+            # Dates and times are the text that a CSV cell would hold.
             values = values.cast(plain).cast(pa.string())
-        elif pa.types.is_fixed_size_binary(plain):
-            values = values.cast(plain).cast(pa.binary())
-        try:
-            return _native.ArrowColumn(values)
-        except InputError as error:
-            raise InputError(f"column {self.columns[column]!r}: {error}") from None
-
-    def _check_lengths(self, lists: Any, column: int) -> None:
-        what, items = f"column {self.columns[column]!r}", lists.type.value_type
-        if not self._pa.types.is_floating(items):
-            raise InputError(f"{what} holds lists of {items}, {MULTILABEL}")
-        compute = require("pyarrow.compute", "parquet")
-        ends = compute.min_max(compute.list_value_length(lists)).as_py()
-        if ends["max"] is not None:
-            lengths = {self._widths.setdefault(column, ends["max"]), *ends.values()}
-            if len(lengths) > 1 or 0 in lengths:
-                found = " and ".join(map(str, sorted(lengths)))
+        read = from_arrow(values, name, self.extensions[column], in_file=True)
+        for width in read.shape[1:]:
+            if width != (first := self._widths.setdefault(column, width)):
                 raise InputError(
-                    f"{what} holds lists of {found} scores; give every row one score for each class"
+                    f"{name} holds lists of {min(first, width)} and {max(first, width)} scores",
+                    "give every row one score for each class",
                 )
-
-    def _scores(self, lists: Any, column: int) -> Values:
-        """A null, whether a row or a score, becomes NaN, which makes the row missing."""
-        if isinstance(lists, self._pa.ChunkedArray):
-            lists = lists.combine_chunks()
-        self._check_lengths(lists, column)
-        width, items = self._widths.get(column, 1), lists.flatten()
-        dtype = np.dtype(f"f{items.type.byte_width}")
-        # `to_numpy` would import pandas.
-        scores = np.frombuffer(items.buffers()[1] or b"", dtype, len(items) + items.offset)
-        scores = scores[items.offset :]
-        if items.null_count:
-            scores = np.where(_valid(items), scores, np.nan)
-        scores = scores.reshape(-1, width)
-        if lists.null_count:
-            present, scores = scores, np.full((len(lists), width), np.nan, dtype)
-            scores[_valid(lists)] = present
-        return pack(scores[:, 0] if width == 1 else scores)
+        return read
 
 
-def _valid(array: Any) -> Any:
-    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
-    return bits[array.offset : array.offset + len(array)].view(bool)
+def _extension(field: Any) -> Extension | None:
+    """pyarrow leaves an extension type that it does not know in the field's metadata."""
+    metadata = field.metadata or {}
+    if name := metadata.get(b"ARROW:extension:name"):
+        return Extension(name.decode(), metadata.get(b"ARROW:extension:metadata", b""))
+    return extension_of(field.type)
+
+
+def _named_ranges(schema: Any) -> Iterator[tuple[str, range]]:
+    for index in (schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index["kind"] == "range" and index["name"] is not None:
+            yield str(index["name"]), range(index["start"], index["stop"], index["step"])

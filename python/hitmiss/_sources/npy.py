@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hitmiss._columns import Column, as_column
 from hitmiss._errors import InputError
-from hitmiss._sources.table import MULTILABEL, PEEKED, Batch, Table, Values, as_text, pack
+from hitmiss._sources.table import PEEKED, Batch, Table, as_text
 
 _BATCH_BYTES = 4 << 20
 _MOST_COLUMNS = 1 << 16
@@ -22,6 +24,7 @@ class Npy(Table):
     def __init__(self, name: str, path: str) -> None:
         self.name, self._path = name, path
         try:
+            # Only to read the header. Touching the values of a file that was cut ends the process.
             array = np.lib.format.open_memmap(path, mode="r")
         except ValueError as error:
             if "Python objects" not in str(error):
@@ -30,6 +33,11 @@ class Npy(Table):
                 "it holds pickled objects, which could run code if they were loaded; "
                 "save array.astype(str) instead"
             ) from None
+        if (after := os.path.getsize(path) - array.offset - array.nbytes) > 0:
+            raise InputError(
+                f"{after:,} bytes follow the array, as when np.save writes to one file twice",
+                "save each array in a file of its own, or join them with np.concatenate first",
+            )
         self._shape, self._dtype, self._offset = array.shape, array.dtype, array.offset
         self._by_column = not array.flags.c_contiguous
         self._row_bytes = max(1, array[:1].nbytes) if array.ndim else 1
@@ -55,25 +63,22 @@ class Npy(Table):
         total, step = self._shape[0], max(1, _BATCH_BYTES // self._row_bytes)
         for start in range(0, total, step):
             stop = min(total, start + step)
-            yield Batch(stop - start, stop / total, partial(self._packed, start, stop, wanted))
+            yield Batch(stop - start, stop / total, partial(self._decoded, start, stop, wanted))
 
-    def _packed(self, start: int, stop: int, wanted: Sequence[int]) -> list[Values]:
+    def _decoded(self, start: int, stop: int, wanted: Sequence[int]) -> list[Column]:
         rows = self._rows(start, stop)
-        return [pack(self._column(rows, column)) for column in wanted]
+        return [as_column(self._column(rows, column), self.name) for column in wanted]
 
     def _rows(self, start: int, stop: int) -> NDArray[Any]:
-        if not self._by_column:
-            # A mapping of its own, since pages count as the process's until they are unmapped.
-            offset, shape = self._offset + start * self._row_bytes, (stop - start, *self._shape[1:])
-            return np.memmap(self._path, self._dtype, "r", offset, shape)
-        # Mapping would bring in the neighbouring pages of every column.
-        columns = np.empty((self._shape[1], stop - start), self._dtype)
+        order: Literal["C", "F"] = "F" if self._by_column else "C"
+        rows = np.empty((stop - start, *self._shape[1:]), self._dtype, order)
+        stride = self._dtype.itemsize if self._by_column else self._row_bytes
         with open(self._path, "rb") as file:
-            for index, column in enumerate(columns):
-                file.seek(self._offset + (index * self._shape[0] + start) * self._dtype.itemsize)
-                if file.readinto(column.view(np.uint8).data) != column.nbytes:
+            for index, run in enumerate(rows.T if self._by_column else [rows.reshape(-1)]):
+                file.seek(self._offset + (index * self._shape[0] + start) * stride)
+                if file.readinto(run.view(np.uint8).data) != run.nbytes:
                     raise EOFError("the file ends early")
-        return columns.T
+        return rows
 
     def _column(self, rows: NDArray[Any], column: int) -> NDArray[Any]:
         if self.named:
@@ -88,5 +93,8 @@ class Npy(Table):
         if rows.dtype.kind not in "biufSU" or rows.itemsize == 0:
             raise InputError(f"{what} has type {rows.dtype}; save integers, floats or strings")
         if rows.ndim > 1 and (rows.ndim > 2 or rows.dtype.kind != "f" or rows.shape[1] == 0):
-            raise InputError(f"{what} has several values in each row, {MULTILABEL}")
+            raise InputError(
+                f"{what} has several values in each row, which is multilabel data",
+                "give one label per row, or score each label on its own",
+            )
         return rows

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from hitmiss._columns import Column, Extension
 from hitmiss._extras import require
 from hitmiss._sources.arrow import ArrowTable
-from hitmiss._sources.table import PEEKED, Batch, Values
+from hitmiss._sources.table import PEEKED, Batch, joined_files
 
 #: A row group that decodes to more than this is streamed, by one thread.
 _GROUP_BYTES = 16 << 20
 _STREAMED_BYTES = 2 << 20
+#: A file ends with its footer's length and this mark, and the next one starts with the mark.
+_SEAM = re.compile(b"PAR1PAR1")
+_SHORTEST_FOOTER = 16
+_SEARCHED_BYTES = 1 << 20
 
 
 class Parquet(ArrowTable):
@@ -26,14 +32,22 @@ class Parquet(ArrowTable):
         whole.open(self._file, pre_buffer=False)
         self._metadata = whole.metadata
         self._stored = [tuple(path) for path in whole.column_paths]
+        if self._is_joined():
+            raise joined_files("Parquet")
         super().__init__(name, whole.schema_arrow)
+        for column, kind in enumerate(self.types):
+            if str(kind) == "fixed_size_binary[16]" and self._is_uuid(column):
+                self.extensions[column] = Extension("arrow.uuid")
+
+    def count_rows(self) -> int:
+        return int(self._metadata.num_rows)
 
     def head(self, column: int) -> Any:
         groups = range(self._metadata.num_row_groups)
         batches = self._reader([]).iter_batches(PEEKED, groups, self._leaves_of([column]), False)
         return next(batches, None)
 
-    def batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+    def stored_batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
         leaves, done, total = self._leaves_of(wanted), 0, max(1, self._metadata.num_rows)
         for column in wanted:
             self.width(column)
@@ -57,7 +71,7 @@ class Parquet(ArrowTable):
 
     def _group(
         self, index: int, leaves: list[int], coded: list[int], wanted: Sequence[int]
-    ) -> list[Values]:
+    ) -> list[Column]:
         return self.convert(self._reader(coded).read_row_group(index, leaves, False), wanted)
 
     def _reader(self, coded: list[int]) -> Any:
@@ -72,6 +86,30 @@ class Parquet(ArrowTable):
             page_checksum_verification=True,
         )
         return reader
+
+    def _is_uuid(self, column: int) -> bool:
+        stored = map(self._metadata.schema.column, self._leaves_of([column]))
+        return any(leaf.logical_type.type == "UUID" for leaf in stored)
+
+    def _is_joined(self) -> bool:
+        """Whether one file ends and another starts inside this one.
+
+        The footer is the last file's, and counts from that file's start. So the bytes that it does
+        not account for are at least as many as come before that start.
+        """
+        metadata, end = self._metadata, 0
+        if metadata.num_row_groups and metadata.num_columns:
+            last = metadata.row_group(metadata.num_row_groups - 1).column(metadata.num_columns - 1)
+            start = last.dictionary_page_offset or last.data_page_offset
+            end = start + last.total_compressed_size
+        spare = self._file.size() - metadata.serialized_size - 8 - end
+        for start in range(0, spare, _SEARCHED_BYTES):
+            block = self._file.read_at(min(spare - start, _SEARCHED_BYTES) + 12, start)
+            for seam in _SEAM.finditer(block, 4):
+                footer = int.from_bytes(block[seam.start() - 4 : seam.start()], "little")
+                if _SHORTEST_FOOTER <= footer < start + seam.start():
+                    return True
+        return False
 
     def _leaves_of(self, columns: Sequence[int]) -> list[int]:
         """The positions, among the file's own columns, of those that hold ours."""

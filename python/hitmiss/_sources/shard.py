@@ -67,7 +67,7 @@ class Shard:
         with table.reading(self.name, binary_format):
             return kinds[binary_format](self.name, self._file)
 
-    def sheet_as_csv(self) -> bytes:
+    def sheet_as_csv(self) -> tuple[bytes, list[tuple[int, str]]]:
         from hitmiss._sources import table, workbook
 
         with table.reading(self.name, "xlsx"):

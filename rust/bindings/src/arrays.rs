@@ -31,16 +31,50 @@ pub fn numbers<'a>(array: &'a Array) -> PyResult<Numbers<'a>> {
     Ok(Numbers { items: items(array), dtype, swapped: descr.is_native_byteorder() == Some(false) })
 }
 
-/// An array of numbers or of fixed-width strings.
-pub fn column<'a>(array: &'a Array) -> PyResult<Column<'a>> {
-    let descr = array.dtype();
-    let little_endian =
-        (descr.is_native_byteorder() != Some(false)) == cfg!(target_endian = "little");
-    let decode = match descr.kind() {
-        b'S' => Decode::UTF8,
-        b'U' if little_endian => Decode::UTF32_LE,
-        b'U' => Decode::UTF32_BE,
-        _ => return numbers(array).map(Column::Numbers),
-    };
-    Ok(Column::Text(Text { layout: TextLayout::Padded(items(array)), decode }))
+/// Keeps an array alive, so that its values can be read without the GIL.
+pub struct Held<T> {
+    _owner: Py<PyUntypedArray>,
+    /// Borrows from the owner, and is lent out only for as long as `self` is.
+    values: T,
+}
+
+fn held_items(array: &Array) -> Strided<'static> {
+    // SAFETY: only the lifetime changes, and each caller puts the items in a `Held` of `array`.
+    unsafe { std::mem::transmute::<Strided<'_>, Strided<'static>>(items(array)) }
+}
+
+pub type HeldNumbers = Held<Numbers<'static>>;
+
+impl HeldNumbers {
+    pub fn new(array: &Array) -> PyResult<Self> {
+        let Numbers { dtype, swapped, .. } = numbers(array)?;
+        let values = Numbers { items: held_items(array), dtype, swapped };
+        Ok(Self { _owner: array.clone().unbind(), values })
+    }
+
+    pub fn numbers(&self) -> Numbers<'_> {
+        self.values.clone()
+    }
+}
+
+pub type HeldText = Held<(Strided<'static>, Decode)>;
+
+impl HeldText {
+    /// From an array of fixed-width strings.
+    pub fn new(array: &Array) -> Self {
+        let descr = array.dtype();
+        let little_endian =
+            (descr.is_native_byteorder() != Some(false)) == cfg!(target_endian = "little");
+        let decode = match descr.kind() {
+            b'S' => Decode::UTF8,
+            _ if little_endian => Decode::UTF32_LE,
+            _ => Decode::UTF32_BE,
+        };
+        Self { _owner: array.clone().unbind(), values: (held_items(array), decode) }
+    }
+
+    pub fn column(&self) -> Column<'_> {
+        let (items, decode) = self.values.clone();
+        Column::Text(Text { layout: TextLayout::Padded(items), decode })
+    }
 }

@@ -41,7 +41,7 @@ pub fn with_documents<T: Send>(
         return run(py, |runtime| work(runtime, &documents));
     }
     let source = Source::new(batch, Field::Document)?;
-    let documents = Documents::Column(source.column()?);
+    let documents = Documents::Column(source.column());
     run(py, |runtime| work(runtime, &documents))
 }
 
@@ -122,7 +122,7 @@ pub fn encode_classes<'py>(
     column: &Bound<'py, PyAny>,
 ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyArray1<u32>>)> {
     let (py, source) = (column.py(), Source::new(column, Field::Truth)?);
-    let column = source.column()?;
+    let column = source.column();
     let (classes, codes) = run(py, |runtime| {
         let (mut seen, mut codes) = (Dictionary::of_classes(false), vec![0; column.len()]);
         Encoder::new(runtime.simd)

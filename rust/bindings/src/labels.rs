@@ -23,11 +23,24 @@ pub fn to_label(value: &Bound<PyAny>) -> Result<Label, String> {
              multilabel data needs one matrix for each label"
         ));
     }
+    match &*kind {
+        "Decimal" => return decimal(value).map_err(|error| error.to_string()),
+        "UUID" => return Ok(Label::text(&value.to_string())),
+        _ => {}
+    }
     // numpy's scalars, and tensors of one element. A date would unwrap to its nanoseconds.
     let unwrapped = value.call_method0("item").ok().filter(|_| !kind.contains("time"));
     unwrapped.as_ref().and_then(builtin).unwrap_or_else(|| {
         Err(format!("a {kind} cannot be a label; convert the values to int or str"))
     })
+}
+
+fn decimal(value: &Bound<PyAny>) -> PyResult<Label> {
+    match Label::from_float(value.extract()?) {
+        // A float may have lost the last digits.
+        Label::Int(_) => value.call_method0("__round__")?.extract().map(Label::Int),
+        other => Ok(other),
+    }
 }
 
 fn builtin(value: &Bound<PyAny>) -> Option<Result<Label, String>> {

@@ -78,7 +78,7 @@ impl PyLedger {
     ) -> PyResult<Self> {
         let py = truth.py();
         let sources = Sources::new(&truth, &preds, [weight, group, slice])?;
-        let batch = sources.batch()?;
+        let batch = sources.batch();
         let mut counted = run(py, |runtime| self.0.count(runtime, &batch))?;
         counted.setup.order =
             order.map(|o| option_labels("y_true", &o)).transpose()?.map(Into::into);
@@ -108,7 +108,7 @@ impl PyLedger {
         slice: Option<Object<'py>>,
     ) -> PyResult<Self> {
         let sources = Sources::new(&truth, &preds, [None, group, slice])?;
-        let (batch, rows) = (sources.batch()?, rows.as_slice()?);
+        let (batch, rows) = (sources.batch(), rows.as_slice()?);
         let sums =
             sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);
         run(truth.py(), |runtime| self.0.count_aggregated(runtime, &batch, rows, sums)).map(Self)

@@ -21,7 +21,7 @@ use pyo3::prelude::*;
 #[pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
-    use super::arrow::ArrowColumn;
+    use super::arrow::{ArrowColumn, read_arrow};
     #[pymodule_export]
     use super::documents::encode_classes;
     #[pymodule_export]

@@ -2,6 +2,7 @@
 
 mod input;
 mod patient;
+mod sheet;
 mod steady;
 mod table;
 
@@ -184,15 +185,16 @@ impl PyShard {
     }
 
     fn open_sheet(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
-        let csv: PyBackedBytes =
-            self.call(|shard| Ok(shard.call_method0("sheet_as_csv")?.extract()?))?;
+        let (csv, uncomputed): (PyBackedBytes, _) =
+            self.call(|shard| shard.call_method0("sheet_as_csv")?.extract())?;
         let options = Options {
             format: Some(Format::Csv),
             delimiter: Some(",".into()),
             encoding: Some("utf-8".into()),
             ..options.clone()
         };
-        read::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)
+        let source = read::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)?;
+        Ok(sheet::guard(source, uncomputed))
     }
 }
 

@@ -8,35 +8,38 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::arrays::{self, Array};
+use crate::arrays::{HeldNumbers, HeldText};
 use crate::arrow::ArrowColumn;
 use crate::labels::option_labels;
 use crate::objects::Objects;
 
-pub enum Source<'py> {
-    Array(Array<'py>),
-    Arrow(Bound<'py, ArrowColumn>),
+/// A column from memory or from a binary file. Once it is made, reading it needs no GIL.
+pub enum Source {
+    Numbers(HeldNumbers),
+    Text(HeldText),
+    Arrow(Py<ArrowColumn>),
     Objects(Objects),
-    Coded { codes: Array<'py>, values: Box<Self> },
-    Masked { values: Box<Self>, missing: Array<'py> },
+    Coded { codes: HeldNumbers, values: Box<Self> },
+    Masked { values: Box<Self>, missing: HeldNumbers },
     Repeated { values: Box<Self>, times: usize },
-    Largest { scores: Array<'py>, classes: usize, labels: Vec<Label> },
+    Largest { scores: HeldNumbers, classes: usize, labels: Vec<Label> },
     Threshold { scores: Box<Self>, at: f64, labels: [Label; 2] },
 }
 
-impl<'py> Source<'py> {
+impl Source {
     /// From an array, an [`ArrowColumn`], or a tuple of a variant's name and its fields.
-    pub fn new(source: &Bound<'py, PyAny>, field: Field) -> PyResult<Self> {
-        if let Ok(array) = source.cast::<PyUntypedArray>() {
+    pub fn new(source: &Bound<PyAny>, field: Field) -> PyResult<Self> {
+        if let Ok(column) = source.cast::<ArrowColumn>() {
+            return Ok(Self::Arrow(column.clone().unbind()));
+        } else if let Ok(array) = source.cast::<PyUntypedArray>() {
             return match array.dtype().kind() {
                 b'O' => Objects::from_array(array, field).map(Self::Objects),
-                _ => Ok(Self::Array(array.clone())),
+                b'S' | b'U' => Ok(Self::Text(HeldText::new(array))),
+                _ => HeldNumbers::new(array).map(Self::Numbers),
             };
-        } else if let Ok(column) = source.cast::<ArrowColumn>() {
-            return Ok(Self::Arrow(column.clone()));
         }
         let part = |index: usize| source.get_item(index);
-        let array = |index| PyResult::Ok(part(index)?.cast_into::<PyUntypedArray>()?);
+        let array = |index| HeldNumbers::new(part(index)?.cast()?);
         let inner = |index| Self::new(&part(index)?, field).map(Box::new);
         let labels = |index| option_labels("labels=", &part(index)?);
         let unknown = || PyTypeError::new_err("not a source");
@@ -58,41 +61,40 @@ impl<'py> Source<'py> {
         })
     }
 
-    pub fn column(&self) -> PyResult<Column<'_>> {
-        Ok(match self {
-            Self::Array(array) => arrays::column(array)?,
-            Self::Arrow(column) => column.get().column()?,
+    pub fn column(&self) -> Column<'_> {
+        match self {
+            Self::Numbers(array) => Column::Numbers(array.numbers()),
+            Self::Text(array) => array.column(),
+            Self::Arrow(column) => column.get().column(),
             Self::Objects(objects) => objects.column(),
-            Self::Coded { codes, values } => {
-                Column::coded(arrays::numbers(codes)?, values.column()?)
-            }
+            Self::Coded { codes, values } => Column::coded(codes.numbers(), values.column()),
             Self::Masked { values, missing } => {
-                let mask = Mask::Missing(arrays::numbers(missing)?);
-                Column::Nullable { values: values.column()?.into(), mask }
+                let mask = Mask::Missing(missing.numbers());
+                Column::Nullable { values: values.column().into(), mask }
             }
             Self::Repeated { values, times } => {
-                Column::Repeated { values: values.column()?.into(), times: *times }
+                Column::Repeated { values: values.column().into(), times: *times }
             }
             Self::Largest { scores, classes, labels } => {
-                Column::Largest { scores: Scores::new(arrays::numbers(scores)?, *classes), labels }
+                Column::Largest { scores: Scores::new(scores.numbers(), *classes), labels }
             }
             Self::Threshold { scores, at, labels } => {
-                Column::Threshold { scores: scores.column()?.into(), at: *at, labels }
+                Column::Threshold { scores: scores.column().into(), at: *at, labels }
             }
-        })
+        }
     }
 }
 
 /// The columns of one batch.
-pub struct Sources<'py> {
-    truth: Source<'py>,
-    preds: Vec<Source<'py>>,
+pub struct Sources {
+    truth: Source,
+    preds: Vec<Source>,
     /// The weights, groups and slices.
-    extras: [Option<Source<'py>>; 3],
+    extras: [Option<Source>; 3],
 }
 
-impl<'py> Sources<'py> {
-    pub fn new(
+impl Sources {
+    pub fn new<'py>(
         truth: &Bound<'py, PyAny>,
         preds: &[Bound<'py, PyAny>],
         [weight, group, slice]: [Option<Bound<'py, PyAny>>; 3],
@@ -110,14 +112,10 @@ impl<'py> Sources<'py> {
         })
     }
 
-    pub fn batch(&self) -> PyResult<Batch<'_>> {
-        let extra = |index: usize| self.extras[index].as_ref().map(Source::column).transpose();
-        Ok(Batch {
-            truth: self.truth.column()?,
-            preds: self.preds.iter().map(Source::column).collect::<PyResult<_>>()?,
-            weight: extra(0)?,
-            group: extra(1)?,
-            slice: extra(2)?,
-        })
+    pub fn batch(&self) -> Batch<'_> {
+        let [weight, group, slice] =
+            self.extras.each_ref().map(|source| source.as_ref().map(Source::column));
+        let preds = self.preds.iter().map(Source::column).collect();
+        Batch { truth: self.truth.column(), preds, weight, group, slice }
     }
 }

@@ -3,16 +3,18 @@
 use std::sync::{Arc, Mutex};
 
 use hitmiss_core::Result;
-use hitmiss_core::column::{Column, Decode, Dtype, Numbers, Scores, Strided, Text, TextLayout};
+use hitmiss_core::column::Column;
+use hitmiss_core::error::Field;
+use hitmiss_core::labels::Label;
 use hitmiss_core::parallel::{Runtime, lock};
 use hitmiss_core::read::{Consumer, Heading, Place, Rows, Source, Worker};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyIterator;
 
 use super::{Progress, attached};
-use crate::arrow::ArrowColumn;
+use crate::labels::option_labels;
 use crate::runtime::attach;
+use crate::source::Source as Values;
 
 /// Each worker holds a decoded batch, so their number bounds the memory.
 const MOST_AT_ONCE: usize = 6;
@@ -73,6 +75,13 @@ impl Source for Table {
         false
     }
 
+    fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
+        attached(&self.name, |py| {
+            let order = self.table.bind(py).call_method1("order", (column,))?;
+            (!order.is_none()).then(|| option_labels(&self.name, &order)).transpose()
+        })
+    }
+
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
         let batches = attached(&self.name, |py| {
             Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
@@ -114,17 +123,12 @@ impl Worker for Puller {
 
     fn parse(&mut self, _: &Runtime, consume: Consumer) -> Result<()> {
         let Some(decode) = self.decode.take() else { return Ok(()) };
-        let columns = attached(&self.shared.table.name, |py| decode.call0(py)?.extract(py))?;
+        let columns = attached(&self.shared.table.name, |py| {
+            let columns = decode.bind(py).call0()?.try_iter()?;
+            columns.map(|column| Values::new(&column?, Field::Truth)).collect()
+        })?;
         consume(&Batch { columns, first_row: self.first_row })
     }
-}
-
-#[derive(FromPyObject)]
-enum Values {
-    /// Little-endian bytes, numpy's letter for their kind, the size of one, and the scores in a
-    /// row (0 if the values are not scores).
-    Packed(PyBackedBytes, char, usize, usize),
-    Arrow(Py<ArrowColumn>),
 }
 
 struct Batch {
@@ -134,21 +138,7 @@ struct Batch {
 
 impl Rows for Batch {
     fn column(&self, slot: usize) -> Column<'_> {
-        match self.columns[slot] {
-            Values::Arrow(ref column) => column.get().column().expect("checked when it was made"),
-            Values::Packed(ref bytes, kind, size, classes) => {
-                let items = Strided::contiguous(bytes, size);
-                let Some(dtype) = Dtype::from_numpy(kind as u8, size) else {
-                    let decode = if kind == 'U' { Decode::UTF32_LE } else { Decode::UTF8 };
-                    return Column::Text(Text { layout: TextLayout::Padded(items), decode });
-                };
-                let numbers = Numbers { items, dtype, swapped: cfg!(target_endian = "big") };
-                match classes {
-                    0 => Column::Numbers(numbers),
-                    _ => Column::Largest { scores: Scores::new(numbers, classes), labels: &[] },
-                }
-            }
-        }
+        self.columns[slot].column()
     }
 
     fn place(&self, _: usize, row: usize) -> Place {

@@ -6,6 +6,7 @@ use super::roles::{Request, Roles, option};
 use crate::column::Column;
 use crate::count::{Batch, Counter, Ledger};
 use crate::error::{BadValue, Field};
+use crate::labels::Label;
 use crate::parallel::Runtime;
 use crate::read::{Options, Shard};
 use crate::table::{Cast, Join, Link, Scoring, Scratch, Side, Table};
@@ -56,6 +57,7 @@ pub fn count(
         let preds = origins.iter().filter(|origin| matches!(origin.field, Field::Pred(_)));
         ledger = ledger.naming(preds.map(|origin| origin.column.clone()).collect())?;
     }
+    ledger.setup.order = category_order(&tables, &roles)?.map(Into::into);
     let scoring = Scoring::new(ledger.resolver(), ledger.setup.threshold)?;
     let job = Job { runtime, ledger: &ledger, scoring: &scoring, origins: &origins };
     let mut columns: Vec<_> = origins.iter().map(|o| (option(o.field), o.column.clone())).collect();
@@ -92,6 +94,16 @@ pub fn count(
     let counted = ledger.with_counts(runtime, counters)?;
     warnings.extend(mistakes::check_counts(runtime, &counted, &origins, &scoring)?);
     Ok(Counted { ledger: counted, columns, warnings })
+}
+
+/// The categories of the truth, or else of a prediction, if it is an ordered categorical.
+fn category_order(tables: &[Table], roles: &[Roles]) -> Result<Option<Vec<Label>>> {
+    let mut fields: Vec<_> = (tables.iter().zip(roles))
+        .flat_map(|(table, roles)| roles.iter().map(move |role| (role.0, table, role.1[0])))
+        .filter(|(field, ..)| matches!(field, Field::Truth | Field::Pred(_)))
+        .collect();
+    fields.sort_by_key(|(field, ..)| *field);
+    fields.into_iter().find_map(|(_, table, column)| table.order(column).transpose()).transpose()
 }
 
 fn cast(field: Field) -> Cast {

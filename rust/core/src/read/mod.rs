@@ -21,6 +21,7 @@ pub use wrapped::wrap_workers;
 
 use crate::Result;
 use crate::column::Column;
+use crate::labels::Label;
 use crate::parallel::Runtime;
 
 /// A file or stream that is not open yet. A table may be split over thousands.
@@ -52,6 +53,11 @@ pub trait Source: Send {
     /// Whether [`Self::peek`] shows rows that were read on opening, and so costs little.
     fn is_sampled(&self) -> bool {
         true
+    }
+
+    /// The categories of a column that is an ordered categorical.
+    fn order(&self, _column: usize) -> Result<Option<Vec<Label>>> {
+        Ok(None)
     }
 
     /// Starts to read the `wanted` columns, with one worker or more, up to `threads`.

@@ -3,6 +3,7 @@
 use super::{Consumer, Heading, Options, Place, Rows, Source, Worker};
 use crate::Result;
 use crate::column::{Column, Decode, Text, TextLayout};
+use crate::labels::Label;
 use crate::parallel::Runtime;
 
 /// `folders` holds each column's name and its value, which is empty if it is missing.
@@ -60,6 +61,10 @@ impl Source for Partitioned {
 
     fn is_sampled(&self) -> bool {
         self.source.is_sampled()
+    }
+
+    fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
+        self.value(column).map_or_else(|| self.source.order(column), |_| Ok(None))
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {

@@ -22,6 +22,7 @@ impl Signature {
             [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
                 (Some("arrow"), "Arrow IPC", UNPACK)
             }
+            [b'F', b'E', b'A', b'1', 0, ..] => (Some("arrow"), "Feather", UNPACK),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => (Some("npy"), "a NumPy array", UNPACK),
             [b'P', b'K', 3, 4, ..] => (Some("xlsx"), "a zip archive or a workbook", UNPACK),
             [b'P', b'K', 5, 6, ..] => (None, "an empty zip archive", EXPORT),

@@ -2,6 +2,7 @@
 
 use super::{Heading, Source, Worker};
 use crate::Result;
+use crate::labels::Label;
 
 /// `source`, with each of its workers passed through `wrap`.
 pub fn wrap_workers<W: Worker + 'static>(
@@ -39,6 +40,10 @@ impl<W: Worker + 'static, F: Fn(Box<dyn Worker>) -> W + Send> Source for Wrapped
 
     fn is_sampled(&self) -> bool {
         self.source.is_sampled()
+    }
+
+    fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
+        self.source.order(column)
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {

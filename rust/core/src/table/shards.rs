@@ -119,6 +119,11 @@ impl<'a> Table<'a> {
         lock(&self.first).as_ref().map_or_else(Vec::new, |source| source.peek(column))
     }
 
+    /// The categories of an ordered categorical in the first shard, until the table is read.
+    pub fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
+        lock(&self.first).as_ref().map_or(Ok(None), |source| source.order(column))
+    }
+
     /// `wanted` are columns of the first shard. Later ones are matched by name where they have any.
     ///
     /// `None` if the shard has no rows.
