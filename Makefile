@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo test lint bench fuzz build
+.PHONY: demo test test-oldest lint bench fuzz build
 # Two runs of pip must not write to the environment at once.
 .NOTPARALLEL:
 
@@ -16,6 +16,23 @@ demo: build
 test: $(VENV)/.group-test build
 	cargo test --workspace
 	$(BIN)/python -m pytest --doctest-modules python/hitmiss tests
+
+# Tests with the lowest version of each dependency that pyproject.toml allows.
+OLDEST := .venv-oldest
+define LOWEST_VERSIONS
+import tomllib
+project = tomllib.load(open("pyproject.toml", "rb"))["project"]
+for needed in sum(project["optional-dependencies"].values(), project["dependencies"]):
+    print(needed.replace(">=", "=="))
+endef
+export LOWEST_VERSIONS
+test-oldest:
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/python -c "$$LOWEST_VERSIONS" > $(OLDEST)/lowest.txt
+	$(OLDEST)/bin/python -m pip install --quiet 'pip>=25.1'
+	env -u PYO3_PYTHON -u VIRTUAL_ENV \
+		$(OLDEST)/bin/python -m pip install --quiet --group oldest -r $(OLDEST)/lowest.txt .
+	$(OLDEST)/bin/python -m pytest tests
 
 # mypy reads the types of the libraries that the package can take its inputs from.
 lint: $(VENV)/.group-lint $(VENV)/.group-test build

@@ -89,8 +89,5 @@ jobs:
           name: sdist
           path: dist
           if-no-files-found: error
-      - run: >-
-          python -m pip install --group test dist/*.tar.gz
-          numpy==1.26.0 click==8.2.0 rich==13.0.0
-          pyarrow==16.0.0 matplotlib==3.10.0 python-calamine==0.3.0
-      - run: python -m pytest
+      - run: tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP"
+      - run: make -C "$RUNNER_TEMP"/hitmiss-*/ test-oldest PYTHON=python
