@@ -52,7 +52,8 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
     cmp = hm.Comparison(y_true, y_preds)
     content = json.loads(json.dumps(cmp.report(seed=3).to_dict(), allow_nan=False))
     assert list(content) == [
-        *("n_rows", "n_skipped", "n_groups", "systems", "tests", "slices", "notes", "signature")
+        *("n_rows", "n_skipped", "n_groups", "systems", "tests", "slices", "notes", "signature"),
+        "warnings",
     ]
     assert column(content["systems"], "name") == ["strong", "fair", "weak"]
     for system in content["systems"]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from hitmiss import _native
 from hitmiss._batch import count_batch
-from hitmiss._counted import Counted, vet
+from hitmiss._counted import Counted, Reading, vet
 from hitmiss._errors import InputError, UnknownSystemError
 from hitmiss._matrix import ConfusionMatrix
 from hitmiss._options import ColumnName, Label, Missing, Paths, ScoreOptions, Unknown, blank_ledger
@@ -73,13 +73,15 @@ class Comparison(Counted):
         true: ColumnName | None = None,
         pred: Sequence[ColumnName] | ColumnName | None = None,
         true_file: Paths | None = None,
-        id: ColumnName | None = None,
+        id: ColumnName | Literal[False] | None = None,
         true_id: ColumnName | None = None,
         input_format: str | None = None,
         delimiter: str | None = None,
         header: bool | None = None,
         skip_rows: int | None = None,
         encoding: str | None = None,
+        escape: str | None = None,
+        where: Mapping[ColumnName, Any] | None = None,
         progress: bool = False,
         **options: Any,
     ) -> Self:
@@ -93,7 +95,7 @@ class Comparison(Counted):
             The systems' columns in one table, which name them; or the column in each table.
         true, true_file, id, true_id
             As for ``ConfusionMatrix.from_files``.
-        input_format, delimiter, header, skip_rows, encoding, progress, **options
+        input_format, delimiter, header, skip_rows, encoding, escape, where, progress, **options
             As for ``ConfusionMatrix.from_files``.
 
         Examples
@@ -105,8 +107,13 @@ class Comparison(Counted):
         ...     Comparison.from_files(path, pred=["new", "old"]).systems
         ('new', 'old')
         """
-        columns = {"true": true, "pred": pred, "id": id, "true_id": true_id}
-        dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
+        columns = {"true": true, "pred": pred, "id": id, "true_id": true_id, "where": where}
+        dialect = {
+            "delimiter": delimiter,
+            "header": header,
+            "skip_rows": skip_rows,
+            "escape": escape,
+        }
         reading = {"input_format": input_format, "encoding": encoding, "progress": progress}
         return cls._read(
             paths, True, true_file=true_file, **columns, **dialect, **reading, **options
@@ -273,7 +280,9 @@ class Comparison(Counted):
 
     def __getitem__(self, name: str) -> ConfusionMatrix:
         """Return the matrix that this system would get alone."""
-        return ConfusionMatrix._holding(self._ledger.system(self._position(name)))
+        return ConfusionMatrix._holding(
+            self._ledger.system(self._position(name)), Reading().beside(self._reading)
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.systems)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 from hitmiss import _native
-from hitmiss._errors import InputError, warn
+from hitmiss._errors import InputError, Message, warn
 from hitmiss._locks import ProcessLocks
 from hitmiss._options import Label
 from hitmiss._saving import write_atomically
@@ -16,36 +17,47 @@ from hitmiss._summable import Summable
 _SUSPICIOUS_LABELS = 1000
 
 
+class Reading(NamedTuple):
+    """How the rows were read, if they came from files."""
+
+    columns: Mapping[str, str] = {}
+    """The column that was read for each keyword."""
+    where: Mapping[Any, Any] = {}
+    warnings: tuple[Message, ...] = ()
+    notes: tuple[Message, ...] = ()
+
+    def beside(self, other: Reading) -> Reading:
+        """This reading, with what there is to say of more rows."""
+        warnings, notes = self.warnings + other.warnings, self.notes + other.notes
+        return self._replace(warnings=warnings, notes=notes)
+
+
 class Counted(Summable):
     """Holds an immutable ledger, which a change replaces only once it has succeeded."""
 
-    _columns: dict[str, str]
-    """Which columns were read, if the rows came from files."""
+    _reading: Reading
     _ledger: _native.Ledger
     _viewed: tuple[_native.Ledger, _native.View] | None
 
-    def _start(self, ledger: _native.Ledger) -> None:
-        self._ledger, self._viewed, self._columns = ledger, None, {}
+    def _start(self, ledger: _native.Ledger, reading: Reading | None = None) -> None:
+        self._ledger, self._viewed, self._reading = ledger, None, reading or Reading()
         self._locks = ProcessLocks()
 
     @classmethod
-    def _holding(cls, ledger: _native.Ledger) -> Self:
+    def _holding(cls, ledger: _native.Ledger, reading: Reading | None = None) -> Self:
         counted = cls.__new__(cls)
-        counted._start(ledger)
+        counted._start(ledger, reading)
         return counted
 
     @classmethod
     def _read(cls, paths: Any, comparison: bool, /, **options: Any) -> Self:
         from hitmiss._files import count_files
 
-        ledger, columns = count_files(paths, comparison, **options)
-        counted = cls._holding(ledger)
-        counted._columns = columns
-        return counted
+        return cls._holding(*count_files(paths, comparison, **options))
 
     def _snapshot(self) -> Self:
-        copy = self._holding(self._ledger)
-        copy._viewed, copy._columns = self._viewed, self._columns
+        copy = self._holding(self._ledger, self._reading)
+        copy._viewed = self._viewed
         return copy
 
     def _absorb(self, ledger: _native.Ledger) -> None:
@@ -59,6 +71,10 @@ class Counted(Summable):
         if viewed is None or viewed[0] is not ledger:
             viewed = self._viewed = (ledger, ledger.view())
         return viewed[1]
+
+    @property
+    def _columns(self) -> Mapping[str, str]:
+        return self._reading.columns
 
     @property
     def _options(self) -> dict[str, Any]:
@@ -112,12 +128,16 @@ class Counted(Summable):
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):
             return NotImplemented
-        return self._holding(self._ledger.merge(other._ledger))
+        return self._holding(
+            self._ledger.merge(other._ledger),
+            Reading().beside(self._reading).beside(other._reading),
+        )
 
     def __iadd__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):
             return NotImplemented
         self._absorb(other._ledger)
+        self._reading = self._reading.beside(other._reading)
         return self
 
     def __getstate__(self) -> bytes:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 _MOST_WARNINGS = 5
 # Control characters, which every quoting of a user's text escapes. options.rs has the same two.
 _OPEN, _CLOSE = "\x02", "\x03"
+_recorded: ContextVar[list[Message] | None] = ContextVar("recorded", default=None)
 
 
 def option(spelling: str) -> str:
@@ -37,12 +40,14 @@ class Message(NamedTuple):
         """The same message, inside a larger place."""
         return self._replace(place=f"{place}: {self.place}" if self.place else place)
 
-    def text(self, spell: Callable[[str], str] = str) -> str:
+    @property
+    def marked(self) -> str:
+        """The whole text, with its options still to be spelled."""
         whole = "; ".join(filter(None, (self.fault, self.remedy)))
-        return spelled(f"{self.place}: {whole}" if self.place else whole, spell)
+        return f"{self.place}: {whole}" if self.place else whole
 
     def __str__(self) -> str:
-        return self.text()
+        return spelled(self.marked)
 
 
 class _Explained(Exception):
@@ -82,6 +87,11 @@ class HitmissWarning(_Explained, UserWarning):
     __module__ = "hitmiss"
 
 
+def marked(message: object) -> str:
+    """The text of an error or a warning, with its options still to be spelled."""
+    return message._message.marked if isinstance(message, _Explained) else str(message)
+
+
 def placed(error: InputError, place: str) -> InputError:
     """The same error, inside a larger place such as a file or a partition."""
     return type(error)(error._message.at(place))
@@ -104,18 +114,43 @@ class RowError(InputError):
         return str(self._message)
 
 
+@contextmanager
+def recording() -> Iterator[list[Message]]:
+    """Gather the warnings that the block issues, whatever the warning filters do with them."""
+    messages: list[Message] = []
+    token = _recorded.set(messages)
+    try:
+        yield messages
+    finally:
+        _recorded.reset(token)
+
+
 def warn(message: Message | str, category: type[Warning] = HitmissWarning) -> None:
     """Issue a warning at the first caller outside this package."""
+    _record([message])
+    _issue(category(message))
+
+
+def warn_of(messages: Sequence[Message | str]) -> list[Message]:
+    """Issue the first few warnings, for hundreds of shards may all raise one. Return the notes."""
+    notes = [m for m in messages if isinstance(m, Message) and m.kind == "note"]
+    doubts = [m for m in messages if m not in notes]
+    _record(doubts)
+    for message in doubts[:_MOST_WARNINGS]:
+        _issue(HitmissWarning(message))
+    if len(doubts) > _MOST_WARNINGS:
+        _issue(HitmissWarning(f"and {len(doubts) - _MOST_WARNINGS:,} more warnings"))
+    return notes
+
+
+def _record(messages: Sequence[Message | str]) -> None:
+    if (recorded := _recorded.get()) is not None:
+        recorded.extend(m if isinstance(m, Message) else Message(m) for m in messages)
+
+
+def _issue(warning: Warning) -> None:
     level, package = 2, os.path.dirname(__file__) + os.sep
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
-    warnings.warn(category(message), stacklevel=level)
-
-
-def warn_of(messages: Sequence[Message | str]) -> None:
-    """Hundreds of shards may all raise the same doubt."""
-    for message in messages[:_MOST_WARNINGS]:
-        warn(message)
-    if len(messages) > _MOST_WARNINGS:
-        warn(f"and {len(messages) - _MOST_WARNINGS:,} more warnings")
+    warnings.warn(warning, stacklevel=level)

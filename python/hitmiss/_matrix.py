@@ -133,13 +133,15 @@ class ConfusionMatrix(Scored):
         true: ColumnName | None = None,
         pred: ColumnName | None = None,
         true_file: Paths | None = None,
-        id: ColumnName | None = None,
+        id: ColumnName | Literal[False] | None = None,
         true_id: ColumnName | None = None,
         input_format: str | None = None,
         delimiter: str | None = None,
         header: bool | None = None,
         skip_rows: int | None = None,
         encoding: str | None = None,
+        escape: str | None = None,
+        where: Mapping[ColumnName, Any] | None = None,
         progress: bool = False,
         **options: Any,
     ) -> Self:
@@ -151,13 +153,18 @@ class ConfusionMatrix(Scored):
             Files, globs or folders that make up one table, or "-" for standard input.
         true, pred : str or int, optional
             A column's name, dotted path, or position from 0. Usual names are found unaided.
+            "p_*" or "a,b,c" names one column for each class.
         true_file : path or list of paths, optional
             Holds the truth, if `paths` does not.
         id, true_id : str or int, optional
             The column that pairs the rows of both, and its name in `true_file` if that differs.
-            Without one, rows are paired by position.
+            "doc,epoch" names several. Without one, or with False, rows are paired by position.
         input_format, delimiter, header, skip_rows, encoding : optional
             Found from the content unless given.
+        escape : str, optional
+            What stands before a quote inside a quoted field, if that is not a second quote.
+        where : dict, optional
+            Keep only the rows whose column holds this value, or one of a list of values.
         progress : bool
             Draw a progress bar on standard error.
         **options
@@ -172,8 +179,13 @@ class ConfusionMatrix(Scored):
         ...     ConfusionMatrix.from_files(path).score("accuracy")
         0.5
         """
-        columns = {"true": true, "pred": pred, "id": id, "true_id": true_id}
-        dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
+        columns = {"true": true, "pred": pred, "id": id, "true_id": true_id, "where": where}
+        dialect = {
+            "delimiter": delimiter,
+            "header": header,
+            "skip_rows": skip_rows,
+            "escape": escape,
+        }
         reading = {"input_format": input_format, "encoding": encoding, "progress": progress}
         return cls._read(
             paths, False, true_file=true_file, **columns, **dialect, **reading, **options

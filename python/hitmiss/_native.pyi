@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hitmiss._columns import Source
+from hitmiss._errors import Message
 from hitmiss._options import Label, PackedScoreOptions
 from hitmiss._resampling import Measure
 
@@ -46,12 +47,13 @@ def read_documents(
     shards: Sequence[object],
     columns: Sequence[str | int | None],
     keep: Sequence[str | int],
+    conditions: Sequence[tuple[str | int, Sequence[Label]]],
     labelling: str,
     options: ReadOptions,
     progress: Progress,
     begin: Callable[[list[tuple[str, str]], bool, int], None],
     consume: Callable[[list[list[Any]]], None],
-) -> list[str]: ...
+) -> list[Message]: ...
 def to_csv(columns: Sequence[Sequence[str]]) -> bytes: ...
 def count_files(
     ledger: Ledger,
@@ -59,9 +61,11 @@ def count_files(
     truth: Sequence[object] | None,
     preds: Sequence[str | int],
     columns: Sequence[str | int | None],
+    by_position: bool,
+    conditions: Sequence[tuple[str | int, Sequence[Label]]],
     options: ReadOptions,
     progress: Progress,
-) -> tuple[Ledger, list[tuple[str, str]], list[str]]: ...
+) -> tuple[Ledger, list[tuple[str, str]], list[Message]]: ...
 def read_arrow(
     owner: object, extension: str | None, in_file: bool
 ) -> ArrowColumn | tuple[NDArray[np.uint8], int, int, int]: ...
@@ -89,6 +93,7 @@ class ReadOptions:
         header: bool | None,
         skip_rows: int | None,
         encoding: str | None,
+        escape: int | None,
     ) -> ReadOptions: ...
 
 @final

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn, TextIO
@@ -14,9 +14,10 @@ from typing import Any, NoReturn, TextIO
 import click
 
 import hitmiss as hm
-from hitmiss._cli.internals import written
+from hitmiss._cli.internals import data, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
+from hitmiss._errors import Message, marked
 from hitmiss._report.spelling import harmless
 from hitmiss._saving import draft_guard, write_atomically
 
@@ -64,7 +65,7 @@ class Group(click.Group):
 
         def tell(kind: str, message: object) -> None:
             command = self.commands.get(ctx.invoked_subcommand or "", self)
-            say(f"{kind}: {with_flags(str(message), command)}")
+            say(f"{kind}: {with_flags(marked(message), command)}")
 
         def fail(message: object) -> NoReturn:
             tell("error", message)
@@ -75,7 +76,7 @@ class Group(click.Group):
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             try:
                 yield
-            except hm.InputError as error:
+            except (hm.InputError, hm.HitmissWarning) as error:
                 fail(error)
             except MemoryError as error:
                 fail(str(error) or "there is not enough memory")
@@ -118,6 +119,11 @@ def say_columns(columns: Mapping[str, Any]) -> None:
         say("columns: " + ", ".join(f"{role} {name!r}" for role, name in columns.items()))
 
 
+def say_notes(notes: Iterable[Message]) -> None:
+    for note in notes:
+        say(f"note: {with_flags(note.marked, click.get_current_context().command)}")
+
+
 def enforce(failures: Sequence[str]) -> None:
     """Say why each gate tripped, and exit with 1 if any did."""
     for failure in failures:
@@ -138,10 +144,8 @@ def show(
     form = output_format or _SUFFIXES.get(suffix, suffix)
     reword = partial(with_flags, command=click.get_current_context().command)
     if form == "json":
-        content = report.to_dict()
-        content["notes"] = list(map(reword, content["notes"]))
         # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
-        text = json.dumps(content, indent=2, allow_nan=False)
+        text = json.dumps(data(report, reword), indent=2, allow_nan=False)
     else:
         text = written(report, form if form in FORMATS else "text", digits, percent, reword)
     if output is None:

@@ -10,9 +10,9 @@ from typing import IO, Any, TypeAlias, TypeVar, cast
 import click
 
 import hitmiss as hm
-from hitmiss._cli.console import say, say_columns
-from hitmiss._cli.internals import columns_read
-from hitmiss._cli.options import shows_progress
+from hitmiss._cli.console import say, say_columns, say_notes
+from hitmiss._cli.internals import reading
+from hitmiss._cli.options import shows_progress, strictness
 from hitmiss._cli.wording import flag
 from hitmiss._native import MAGIC
 from hitmiss._sources import find_shards
@@ -88,8 +88,10 @@ def _identity(file: str | IO[Any]) -> tuple[int, int] | None:
 
 def count_files(kind: type[_Kind], paths: Any, counting: Mapping[str, Any]) -> _Kind:
     """Count rows with a progress bar on a terminal, and say which columns were read."""
-    counted = kind.from_files(paths, progress=shows_progress(), **counting)
-    say_columns(columns_read(counted))
+    with strictness():
+        counted = kind.from_files(paths, progress=shows_progress(), **counting)
+    say_columns(reading(counted).columns)
+    say_notes(reading(counted).notes)
     return cast(_Kind, counted)
 
 

@@ -7,11 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import hitmiss as hm
+from hitmiss._counted import Reading
 
 
-def columns_read(tally: hm.ConfusionMatrix | hm.Comparison) -> Mapping[str, str]:
-    """The column that ``from_files`` read for each option."""
-    return tally._columns
+def reading(tally: hm.ConfusionMatrix | hm.Comparison) -> Reading:
+    """The columns that ``from_files`` read, and what it had to say."""
+    return tally._reading
+
+
+def data(report: hm.Report, reword: Callable[[str], str]) -> dict[str, Any]:
+    """What ``to_dict`` gives, with the notes and warnings reworded."""
+    return report._data(reword)
 
 
 def written(

@@ -3,13 +3,15 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from hitmiss import _sources
+from hitmiss import HitmissWarning, _sources
 from hitmiss._cli.console import FORMATS
 from hitmiss._report.figures import MOST_DIGITS
 
@@ -32,6 +34,10 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
     }
     if isinstance(preds := counting.get("pred"), list) and len(preds) == 1:
         counting["pred"] = preds[0]
+    if counting.pop("no_id", False):
+        if "id" in counting:
+            raise click.UsageError("--no-id pairs rows by position; leave out --id")
+        counting["id"] = False
     scoring = {name: counting.pop(name) for name in _REPORT_KEYWORDS if name in counting}
     return counting, scoring
 
@@ -76,12 +82,31 @@ def _renamings(text: str) -> dict[str, Any]:
     return {old: new}
 
 
+def _conditions(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
+    wanted: dict[str, list[str]] = {}
+    for text in typed:
+        name, equals, value = text.partition("=")
+        if not name or not equals:
+            raise click.BadParameter(f"{text!r} is not COL=VALUE, such as split=test")
+        wanted.setdefault(name, []).append(value)
+    return wanted or None
+
+
 def _output(_: click.Context, __: click.Parameter, typed: str | None) -> str | None:
     return None if typed == "-" else typed
 
 
-def _note_progress(ctx: click.Context, _: click.Parameter, wanted: bool | None) -> None:
-    ctx.meta["hitmiss.progress"] = wanted
+def _remember(ctx: click.Context, parameter: click.Parameter, wanted: bool | None) -> None:
+    ctx.meta[f"hitmiss.{parameter.name}"] = wanted
+
+
+@contextmanager
+def strictness() -> Iterator[None]:
+    """With --strict, a warning inside the block is an error."""
+    with warnings.catch_warnings():
+        if click.get_current_context().meta["hitmiss.strict"]:
+            warnings.simplefilter("error", HitmissWarning)
+        yield
 
 
 def shows_progress(by_default: bool = True) -> bool:
@@ -123,17 +148,37 @@ format_options = _together(
     click.option("--skip-rows", type=int, metavar="N", help="Lines to skip above the table."),
     click.option("--encoding", metavar="NAME", help="Such as cp1252 (default UTF-8 or UTF-16)."),
     click.option(
+        "--escape",
+        metavar="SIGN",
+        help="What stands before a quote in a quoted cell, such as '\\'.",
+    ),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="COL=VALUE",
+        callback=_conditions,
+        help="Keep the rows with this value. Repeat it for other values, or for more columns.",
+    ),
+    click.option(
+        "--strict",
+        is_flag=True,
+        expose_value=False,
+        callback=_remember,
+        help="Make any warning about the input an error.",
+    ),
+    click.option(
         "--progress/--no-progress",
         default=None,
         expose_value=False,
-        callback=_note_progress,
+        callback=_remember,
         help="Show a progress bar during a long read (default: on a terminal).",
     ),
 )
 
 reading_options = _together(
     click.option("--true-file", metavar="PATH", help="Read the truth from here."),
-    click.option("--id", metavar="COL", help="Column that pairs the rows of different files."),
+    click.option("--id", metavar="COL", help="Column, or COL,COL, that pairs the rows of files."),
+    click.option("--no-id", is_flag=True, help="Pair the rows of files by position."),
     click.option("--true-id", metavar="COL", help="That column in --true-file, if it differs."),
     format_options,
 )

@@ -10,7 +10,7 @@ import click
 
 import hitmiss as hm
 from hitmiss._cli import inputs, options
-from hitmiss._cli.console import say, until_closed
+from hitmiss._cli.console import say, say_notes, until_closed
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import likeliest, log_prob_and_tokens
 from hitmiss._cli.repeats import Command
@@ -57,7 +57,12 @@ def predict(model_path: str, paths: tuple[str, ...], output: str | None, **readi
             stack.enter_context(until_closed(sys.stdout))
         stream = sys.stdout.buffer if output is None else stack.enter_context(replacing(output))
         writer = _Writer(model, stream)
-        read_documents(paths, "copied", writer.begin, writer.add, progress=progress, **reading)
+        with options.strictness():
+            say_notes(
+                read_documents(
+                    paths, "copied", writer.begin, writer.add, progress=progress, **reading
+                )
+            )
         if writer.classes is None and writer.n_tokens:
             found = perplexity(writer.log_prob, writer.n_tokens)
             say(f"perplexity: {found:.4f} over {writer.n_tokens:,} tokens")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hitmiss._cli import inputs, options
-from hitmiss._cli.console import say
+from hitmiss._cli.console import say, say_notes
 from hitmiss._cli.repeats import Command
 from hitmiss._cli.trainer import Trainer
 from hitmiss._cli.wording import flag
@@ -13,7 +13,17 @@ from hitmiss._sources.documents import read_documents
 
 _MODELS = {"logistic": "LogisticClassifier", "naive-bayes": "NaiveBayes", "unigram": "UnigramModel"}
 _LABELLED = ("label", "sample_weight")
-_READING = ("text", *_LABELLED, "input_format", "delimiter", "header", "skip_rows", "encoding")
+_READING = (
+    "text",
+    *_LABELLED,
+    "input_format",
+    "delimiter",
+    "header",
+    "skip_rows",
+    "encoding",
+    "escape",
+    "where",
+)
 _TOKENIZER = ("split", "lowercase", "ngrams", "char_ngrams")
 
 
@@ -133,14 +143,14 @@ def train(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     model = _untrained(kind, given)
     inputs.guard_output(output, paths, {})
     trainer = Trainer(kind, model)
-    read_documents(
-        paths,
-        "unused" if kind == "unigram" else "learned",
-        trainer.begin,
-        trainer.add,
-        progress=options.shows_progress(),
-        **reading,
-    )
+    labelling: Any = "unused" if kind == "unigram" else "learned"
+    with options.strictness():
+        progress = options.shows_progress()
+        say_notes(
+            read_documents(
+                paths, labelling, trainer.begin, trainer.add, progress=progress, **reading
+            )
+        )
     summary = trainer.finish()
     model.save(output)
     say(f"saved a {kind} model of {summary} to {output!r}")

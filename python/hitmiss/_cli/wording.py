@@ -1,8 +1,12 @@
 """The library names an option `name=`; the command line calls it `--name`."""
 
+import ast
 import re
+import shlex
 
 import click
+
+from hitmiss._errors import spelled
 
 _QUOTE_OR_OPTION = re.compile(
     r"""
@@ -31,4 +35,12 @@ def with_flags(message: str, command: click.Command) -> str:
         value = match["word"] or match["number"] or match["quoted"]
         return f"{found} {value}" if value else found
 
-    return _QUOTE_OR_OPTION.sub(rewrite, message)
+    def spell(option: str) -> str:
+        name, _, value = option.partition("=")
+        found = flag(name, off=value == "False")
+        if found not in flags:
+            return option
+        is_switch = value in ("", "True", "False")
+        return found if is_switch else f"{found} {shlex.quote(str(ast.literal_eval(value)))}"
+
+    return _QUOTE_OR_OPTION.sub(rewrite, spelled(message, spell))

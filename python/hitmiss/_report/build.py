@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hitmiss._errors import InputError
+from hitmiss._counted import Counted, Reading
+from hitmiss._errors import InputError, Message
 from hitmiss._metric_names import metric_list
 from hitmiss._options import check_choice, given_options
 from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
@@ -48,14 +49,23 @@ def matrix_report(
         cost = replicate_cost(views, reported_metrics(cm, requested, options))
         plan["n_resamples"] = affordable_resamples(cost)
     summary = summarise(cm, requested, options, plan if intervals else None, parts)
-    notes = matrix_notes(summary)
+    notes = [*matrix_notes(summary), *_sentences(cm._reading.notes)]
     if intervals:
         signature = signature_line("intervals:auto", cm, {**plan, **options})
     else:
         signature = signature_line("intervals:none", cm, options)
     blocks = matrix_blocks(summary, notes, signature)
     layouts = Layouts(blocks, blocks, partial(_page, summary, cm._snapshot(), notes, signature))
-    return Report(layouts, partial(summary.to_dict, notes, signature), plan["confidence"])
+    return Report(
+        layouts,
+        partial(summary.to_dict, notes, signature),
+        plan["confidence"],
+        cm._reading.warnings,
+    )
+
+
+def _sentences(notes: Iterable[Message]) -> list[str]:
+    return [f"{note.marked}." for note in notes]
 
 
 def _page(summary: Summary, cm: ConfusionMatrix, notes: list[str], signature: str) -> list[Block]:
@@ -102,7 +112,10 @@ def comparison_report(
     if n_resamples is None:
         design.plan["n_resamples"] = default_resamples(design, field, list(parts.values()))
     whole, slices = stand(design, field, parts)
-    notes = comparison_notes(design, field, parts)
+    reading = Reading()
+    for each in [source] if isinstance(source, Counted) else source.values():
+        reading = reading.beside(each._reading)
+    notes = [*comparison_notes(design, field, parts), *_sentences(reading.notes)]
     counted = field.counted
     test = f"test:{'unpaired' if design.unpaired else 'paired'} {method}"
     signature = signature_line(
@@ -118,7 +131,7 @@ def comparison_report(
     )
 
     content = partial(_comparison_dict, sizes, whole, slices, notes, signature)
-    return Report(layouts, content, design.plan["confidence"])
+    return Report(layouts, content, design.plan["confidence"], reading.warnings)
 
 
 def _comparison_dict(

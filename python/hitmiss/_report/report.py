@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
+
+from hitmiss._errors import Message, spelled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,11 +31,13 @@ class Report:
         layouts: Layouts,
         content: Callable[[], dict[str, Any]],
         confidence: float,
+        warnings: Sequence[Message] = (),
     ) -> None:
         self._layouts = layouts
         # Called on demand: printing a million classes must not cost a million dicts.
         self._content = content
         self._confidence = confidence
+        self._warnings = warnings
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything in the report as strict JSON data, with None for an undefined score.
@@ -45,7 +49,13 @@ class Report:
         >>> report.to_dict()["scores"]["accuracy"]["estimate"]
         0.75
         """
-        return self._content()
+        return self._data(spelled)
+
+    def _data(self, reword: Callable[[str], str]) -> dict[str, Any]:
+        content = self._content()
+        content["notes"] = list(map(reword, content["notes"]))
+        content["warnings"] = [reword(warning.marked) for warning in self._warnings]
+        return content
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the classes' or systems' scores with their intervals, and return the axes.
@@ -124,7 +134,7 @@ class Report:
         return self._written("html", digits, percent)
 
     def _written(
-        self, form: str, digits: int | None, percent: bool, reword: Callable[[str], str] = str
+        self, form: str, digits: int | None, percent: bool, reword: Callable[[str], str] = spelled
     ) -> str:
         from hitmiss._report.figures import Style
         from hitmiss._report.formats import written

@@ -15,12 +15,18 @@ if TYPE_CHECKING:
     from hitmiss._counted import Counted
 
 _LONGEST_LIST = 8
-_DEFAULTS = {"zero_division": 0, "stratify": False, "baseline": None, "alternative": "two-sided"}
+_DEFAULTS: dict[str, Any] = {
+    "zero_division": 0,
+    "stratify": False,
+    "baseline": None,
+    "alternative": "two-sided",
+    "where": {},
+}
 
 
 def signature_line(method: str, counted: Counted, options: Mapping[str, Any]) -> str:
     """Name the version, the method, the resampling, and every option that is not a default."""
-    fields = {**options, **counted._options, **counted._columns}
+    fields = {**options, **counted._options, **counted._columns, "where": counted._reading.where}
     for name, default in _DEFAULTS.items():
         if fields.get(name, default) == default:
             fields.pop(name, None)

@@ -1,6 +1,6 @@
 """Turns paths into shards, and reads the formats that come through Python."""
 
-from hitmiss._sources.options import FORMATS, column, read_options
+from hitmiss._sources.options import FORMATS, column, conditions, read_options
 from hitmiss._sources.paths import filled_shards, find_shards
 from hitmiss._sources.progress import progress_bar
 from hitmiss._sources.shard import Shard
@@ -9,6 +9,7 @@ __all__ = [
     "FORMATS",
     "Shard",
     "column",
+    "conditions",
     "filled_shards",
     "find_shards",
     "progress_bar",

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from hitmiss import _native
-from hitmiss._errors import InputError, warn_of
-from hitmiss._sources import column, filled_shards, progress_bar, read_options
+from hitmiss._errors import InputError, Message, warn_of
+from hitmiss._sources import column, conditions, filled_shards, progress_bar, read_options
 
 
 class Layout(NamedTuple):
@@ -30,13 +30,14 @@ def read_documents(
     id: str | None = None,
     keep: Sequence[str] = (),
     sample_weight: str | None = None,
+    where: Any = None,
     input_format: str | None = None,
     **how: Any,
-) -> None:
+) -> list[Message]:
     """Call `begin` once, then `consume` with the columns of each batch, in the files' order.
 
     Every value is a str, except that labels to be learned may be ints and bools. Weights are
-    read as the one column to keep, so give `sample_weight` or `keep`, not both.
+    read as the one column to keep, so give `sample_weight` or `keep`, not both. Returns the notes.
     """
     named = {"text=": text, "label=": label, "id=": id}
     columns = [None if name is None else column(key, name) for key, name in named.items()]
@@ -51,8 +52,16 @@ def read_documents(
     with progress_bar(shards, progress) as done:
         try:
             warnings = _native.read_documents(
-                shards, columns, kept, labelling, options, done, announce, consume
+                shards,
+                columns,
+                kept,
+                conditions(where),
+                labelling,
+                options,
+                done,
+                announce,
+                consume,
             )
         except InputError as error:
             raise InputError(str(error).replace(" keep=", f" {role}=")) from None
-    warn_of(warnings)
+    return warn_of(warnings)

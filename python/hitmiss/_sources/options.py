@@ -2,12 +2,13 @@
 
 import codecs
 import contextlib
+import string
 from numbers import Integral
 from typing import Any
 
 from hitmiss import _native
-from hitmiss._errors import InputError
-from hitmiss._options import ColumnName
+from hitmiss._errors import InputError, option
+from hitmiss._options import ColumnName, Label, label_list
 
 TEXT_SUFFIXES = {
     "csv": (".csv",),
@@ -24,6 +25,7 @@ BINARY_SUFFIXES = {
 }
 SUFFIXES = TEXT_SUFFIXES | BINARY_SUFFIXES
 FORMATS = tuple(SUFFIXES)
+_ESCAPES = set(string.punctuation) - set(",;|")
 
 
 def check_format(input_format: Any) -> None:
@@ -38,6 +40,7 @@ def read_options(
     header: bool | None = None,
     skip_rows: int | None = None,
     encoding: str | None = None,
+    escape: str | None = None,
 ) -> _native.ReadOptions:
     """The options of the text readers. A binary format travels with its shards instead."""
     check_format(input_format)
@@ -63,8 +66,31 @@ def read_options(
     if encoding is not None and not _is_text(encoding):
         raise InputError(f"encoding= is {encoding!r}; give a name such as 'windows-1252'")
     encoding = encoding and _codec(encoding)
+    if escape is not None and not (_is_text(escape) and len(escape) == 1 and escape in _ESCAPES):
+        raise InputError(
+            f"{option('escape=')} is {escape!r}",
+            "give the one sign that stands before a quote, which is usually a backslash",
+        )
+    if escape is not None and input_format not in (None, "csv", "tsv"):
+        raise InputError(
+            f"{input_format!r} files have no escapes", f"leave out {option('escape=')}"
+        )
+    # A quote before a quote is the default.
+    sign = None if escape in (None, '"') else ord(escape or "")
     text_format = input_format if input_format in TEXT_SUFFIXES else None
-    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding)
+    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding, sign)
+
+
+def conditions(where: Any) -> list[tuple[ColumnName, list[Label]]]:
+    """Each column of ``where=``, and the values of which it must hold one."""
+    if where is None:
+        return []
+    if not hasattr(where, "items"):
+        raise InputError(
+            f"{option('where=')} is a {type(where).__name__}",
+            'give a dict from column to value, such as {"split": "test"}',
+        )
+    return [(column(option("where="), name), label_list(values)) for name, values in where.items()]
 
 
 def column(option: str, name: Any) -> ColumnName:

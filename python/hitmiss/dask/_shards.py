@@ -9,10 +9,10 @@ from typing import Any
 
 from hitmiss import _native
 from hitmiss._comparison import Comparison, holder
-from hitmiss._counted import vet
-from hitmiss._errors import InputError, warn_of
+from hitmiss._counted import Reading
+from hitmiss._errors import InputError, Message, recording
 from hitmiss._extras import require
-from hitmiss._files import Request, checked_request, columns_read, names_read
+from hitmiss._files import Request, checked, checked_request, columns_read, names_read
 from hitmiss._matrix import ConfusionMatrix
 from hitmiss._options import ColumnName, Paths
 from hitmiss._sources import Shard, filled_shards
@@ -29,6 +29,8 @@ def count_files(
     header: bool | None = None,
     skip_rows: int | None = None,
     encoding: str | None = None,
+    escape: str | None = None,
+    where: Mapping[ColumnName, Any] | None = None,
     **options: Any,
 ) -> ConfusionMatrix | Comparison:
     """Count the shards of one table, each in its own task.
@@ -39,7 +41,7 @@ def count_files(
         Files, globs or folders, which the client and every worker must see at the same place.
     pred : column or list of columns, optional
         A list gives a `Comparison`.
-    true, input_format, delimiter, header, skip_rows, encoding, **options
+    true, input_format, delimiter, header, skip_rows, encoding, escape, where, **options
         As for ``ConfusionMatrix.from_files``.
 
     Examples
@@ -58,9 +60,15 @@ def count_files(
             "to pair the rows of several tables, use from_files"
         )
     preds = list(pred) if isinstance(pred, list | tuple) else [] if pred is None else [pred]
-    dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows}
+    dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows, "escape": escape}
     request, blank = checked_request(
-        preds, true=true, input_format=input_format, encoding=encoding, **dialect, **options
+        preds,
+        true=true,
+        where=where,
+        input_format=input_format,
+        encoding=encoding,
+        **dialect,
+        **options,
     )
     if isinstance(pred, list | tuple):
         if not pred:
@@ -73,29 +81,30 @@ def count_files(
             raise InputError(f"{shard.name} is a stream, which no worker can open; give files")
         path = os.path.abspath(shard.path)
         tasks.append(task(Shard(path, shard.size, input_format, shard.partitions)))
-    total, found, warnings = reduce_tree(tasks, _add_fields)
-    if not total._ledger.size[0]:
-        raise InputError("no shard has any rows; check that they were written to the end")
-    warn_of(warnings)
+    total, found, messages = reduce_tree(tasks, _add_fields)
+    with recording() as warnings:
+        notes = checked(total._ledger, messages)
     for key, given in (("true", true), ("pred", pred)):
         if given is None and len(names := names_read(found, key)) > 1:
             shown = " and ".join(map(repr, names))
             raise InputError(f"the shards differ in their columns, {shown}; choose with {key}=")
-    counted = holder(vet(total._ledger))
-    counted._columns = columns_read(found, blank)
+    counted = holder(total._ledger)
+    counted._reading = Reading(
+        columns_read(found, blank), dict(request.where), (*warnings,), (*notes,)
+    )
     return counted
 
 
 def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:
     """The warnings are returned, since nobody would see them on a worker."""
     try:
-        ledger, found, warnings = request.read(blank._ledger, [[shard]], None, _native.Progress())
+        ledger, found, messages = request.read(blank._ledger, [[shard]], None, _native.Progress())
     except InputError as error:
         # A table needs rows, but one of its shards does not.
         if error.kind != "no_rows":
             raise
-        return blank, [], [f"{shard.name} is empty, and was left out"]
-    return holder(ledger), found, warnings
+        return blank, [], [error._message, Message(f"{shard.name} is empty, and was left out")]
+    return holder(ledger), found, messages
 
 
 def _add_fields(*parts: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -95,7 +95,7 @@ fn strings<'py>(list: &Bound<'py, PyList>) -> PyResult<(Strings<'py>, Option<Vec
                     "found {kind} where {expected} should be; give all documents as str, as lists of str, or as TokenIds"
                 ),
             };
-            to_python(BadValue { row, problem }.in_field(Field::Document))
+            to_python(BadValue::new(row, problem).in_field(Field::Document))
         };
         let string = |item: Bound<'py, PyAny>, expected: &str, is_document: bool| {
             item.cast_into().map_err(|error| wrong(&error.into_inner(), expected, is_document))

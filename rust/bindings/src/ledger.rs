@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use crate::arrays;
 use crate::labels::{option_label, option_labels, to_object, to_tuple};
-use crate::runtime::{InputError, backend, choose, run, to_python};
+use crate::runtime::{backend, choose, run, to_python};
 use crate::source::Sources;
 use crate::view::PyView;
 
@@ -124,7 +124,9 @@ impl PyLedger {
     ) -> PyResult<Self> {
         let mut known = Dictionary::of_classes(false);
         let given = option_labels("counts", &labels)?;
-        let codes = given.iter().map(|label| known.code(label).map_err(InputError::new_err));
+        let codes = given
+            .iter()
+            .map(|label| known.code(label).map_err(|problem| to_python(problem.into())));
         let codes = codes.collect::<PyResult<Vec<_>>>()?;
         let places = truths.as_slice()?.iter().zip(preds.as_slice()?);
         let places = places.map(|(&truth, &pred)| [codes[truth as usize], codes[pred as usize]]);

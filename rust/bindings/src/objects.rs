@@ -172,7 +172,7 @@ impl<'py> Coder<'py> {
             self.make_room().map_err(to_python)?;
         }
         let label = to_label(object)
-            .map_err(|problem| to_python(BadValue { row, problem }.in_field(self.field)))?;
+            .map_err(|problem| to_python(BadValue::new(row, problem).in_field(self.field)))?;
         let code = match (bytes, &label) {
             (Some(bytes), _) => {
                 self.texts.insert(bytes, next);

@@ -57,6 +57,7 @@ impl ReadOptions {
         header: Option<bool>,
         skip_rows: Option<usize>,
         encoding: Option<String>,
+        escape: Option<u8>,
     ) -> PyResult<Self> {
         let formats = [
             ("csv", Format::Csv),
@@ -71,6 +72,7 @@ impl ReadOptions {
             header,
             skip_rows,
             encoding,
+            escape,
             ..Options::new(hitmiss_core::table::is_usual)
         }))
     }
@@ -191,6 +193,7 @@ impl PyShard {
             format: Some(Format::Csv),
             delimiter: Some(",".into()),
             encoding: Some("utf-8".into()),
+            escape: None,
             ..options.clone()
         };
         let source = read::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)?;
@@ -201,6 +204,10 @@ impl PyShard {
 impl read::Shard for PyShard {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn is_stream(&self) -> bool {
+        self.is_stream
     }
 
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {

@@ -6,12 +6,12 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyList;
 
-use crate::files::{PyColumn, borrow, hold};
+use crate::files::{PyColumn, borrow, hold, to_conditions};
 use crate::labels::to_object;
-use crate::runtime::{choose, run};
+use crate::runtime::{PyMessage, choose, run};
 use crate::shards::{Progress, ReadOptions, attached};
 
-/// Calls `begin` with the columns that were found, then `consume` with each batch. Returns warnings.
+/// Calls `begin` with the columns that were found, then `consume` with each batch. Returns messages.
 #[pyfunction]
 #[allow(clippy::too_many_arguments)]
 pub fn read_documents(
@@ -19,12 +19,13 @@ pub fn read_documents(
     shards: Vec<Bound<PyAny>>,
     columns: [Option<PyColumn>; 3],
     keep: Vec<PyColumn>,
+    conditions: Vec<(PyColumn, Bound<PyAny>)>,
     labelling: &str,
     options: &ReadOptions,
     progress: &Progress,
     begin: Py<PyAny>,
     consume: Py<PyAny>,
-) -> PyResult<Vec<String>> {
+) -> PyResult<Vec<PyMessage>> {
     let uses = [
         ("unused", Labelling::Unused),
         ("copied", Labelling::Copied),
@@ -33,10 +34,11 @@ pub fn read_documents(
     let labelling = choose("labelling=", labelling, &uses)?;
     let [text, label, id] = columns.map(|column| column.map(ColumnRef::from));
     let keep = keep.into_iter().map(ColumnRef::from).collect();
-    let wanted = Wanted { text, label, id, keep, labelling };
+    let wanted =
+        Wanted { text, label, id, keep, conditions: to_conditions(conditions)?, labelling };
     let held = hold(&shards, progress)?;
     let (shards, options) = (borrow(&held), options.to_core(Vec::new()));
-    run(py, |runtime| {
+    let messages = run(py, |runtime| {
         let documents = Documents::open(runtime, &shards, &options, &wanted)?;
         let found = (documents.columns(), documents.has_header(), documents.width());
         attached("documents", |py| begin.call1(py, found).map(drop))?;
@@ -49,7 +51,8 @@ pub fn read_documents(
                 consume.call1(py, (lists.collect::<PyResult<Vec<_>>>()?,)).map(drop)
             })
         })
-    })
+    })?;
+    Ok(messages.into_iter().map(PyMessage).collect())
 }
 
 #[pyfunction]

@@ -45,8 +45,10 @@ pub enum Kind {
     NoRows,
     /// Numbers and text are mixed in the labels.
     MixedLabels,
-    /// Some rows of one table have no partner in another.
-    Unpaired,
+    /// A fraction stands where a label should.
+    Fraction,
+    /// Nothing is wrong, but a report should say this.
+    Note,
 }
 
 impl Kind {
@@ -55,7 +57,8 @@ impl Kind {
             Self::Invalid => "invalid",
             Self::NoRows => "no_rows",
             Self::MixedLabels => "mixed_labels",
-            Self::Unpaired => "unpaired",
+            Self::Fraction => "fraction",
+            Self::Note => "note",
         }
     }
 }
@@ -127,12 +130,16 @@ pub enum Field {
 #[derive(Debug)]
 pub struct BadValue {
     pub row: usize,
-    pub problem: String,
+    pub problem: Message,
 }
 
 impl BadValue {
+    pub fn new(row: usize, problem: impl Into<Message>) -> Self {
+        Self { row, problem: problem.into() }
+    }
+
     pub fn in_field(self, field: Field) -> Error {
-        Error::Row { field, row: self.row, problem: Box::new(self.problem.into()) }
+        Error::Row { field, row: self.row, problem: Box::new(self.problem) }
     }
 }
 
@@ -183,6 +190,15 @@ pub fn quoted(text: &str) -> String {
 pub fn is_invisible(c: char) -> bool {
     use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
     matches!(c.general_category(), Control | Format | LineSeparator | ParagraphSeparator)
+}
+
+/// As in `1 row` and `12,000 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    let mut digits = count.to_string();
+    for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few of `items`, for a message that lists the choices.

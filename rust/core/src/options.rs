@@ -36,7 +36,7 @@ options! {
     INPUT_FORMAT: "input_format=",
     AS_LINES: "input_format=\"lines\"",
     DELIMITER: "delimiter=",
-    ESCAPE: "escape=",
+    BACKSLASH: "escape=\"\\\\\"",
     HEADER: "header=True",
     NO_HEADER: "header=False",
     SKIP_ROWS: "skip_rows=",

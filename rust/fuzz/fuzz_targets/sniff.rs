@@ -3,10 +3,10 @@
 
 use hitmiss_core::count::{Ledger, Setup};
 use hitmiss_core::ingest::{self, Documents, Files, Labelling, Request, Wanted};
-use hitmiss_core::labels::{MissingRule, Rules};
+use hitmiss_core::labels::{Label, MissingRule, Rules};
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::read::{Format, Options, Shard};
-use hitmiss_core::table::{ColumnRef, is_usual};
+use hitmiss_core::table::{ColumnRef, Condition, is_usual};
 use hitmiss_fuzz::{Choices, File, WHOLE, message, with_chunk};
 
 /// Stands between two files.
@@ -40,7 +40,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let counted = ingest::count(&runtime, &ledger, &files, &request).map_err(message)?;
         let view = counted.ledger.view(&runtime, 0, ledger.systems() - 1).map_err(message)?;
         let cells = view.cells.iter().map(|entry| (entry.cell, entry.rows));
-        Ok::<_, String>((Vec::from_iter(cells), view.labels.to_vec(), counted.warnings))
+        Ok::<_, String>((Vec::from_iter(cells), view.labels.to_vec(), counted.messages))
     });
     // Of two faults, either may be met first.
     assert!(whole == pieces || whole.is_err() && pieces.is_err(), "{whole:?} but {pieces:?}");
@@ -57,6 +57,7 @@ fn options(choices: &mut Choices) -> Options {
             3 => options.header = Some(choices.flag()),
             4 => options.skip_rows = Some(choices.below(3)),
             5 => options.encoding = Some(choices.among(&encodings).into()),
+            6 => options.escape = Some(b'\\'),
             _ => {}
         }
     }
@@ -82,6 +83,8 @@ fn request(choices: &mut Choices) -> Request {
         3 => request.slice = Some(last),
         4 => request.id = Some(first),
         5 => request.preds = vec![ColumnRef::Name("a.0".into())],
+        6 => request.preds = vec![ColumnRef::Name("*".into())],
+        7 => request.conditions = vec![Condition { column: first, values: vec![Label::Int(1)] }],
         _ => {}
     }
     request
@@ -94,7 +97,7 @@ fn read_documents(
     choices: &mut Choices,
 ) {
     let labelling = choices.among(&[Labelling::Unused, Labelling::Copied, Labelling::Learned]);
-    let wanted = Wanted { text: None, label: None, id: None, keep: Vec::new(), labelling };
+    let wanted = Wanted { text: None, label: None, id: None, keep: Vec::new(), conditions: Vec::new(), labelling };
     let outcome = Documents::open(runtime, shards, options, &wanted).and_then(|documents| {
         documents.read(runtime, |columns| {
             assert!(columns.iter().all(|column| column.len() == columns[0].len()));

@@ -4,9 +4,10 @@ use std::alloc::System;
 use std::io::Cursor;
 
 use cap::Cap;
+use hitmiss_core::error::{Kind, Message};
 use hitmiss_core::labels::Label;
 use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::{self, Options, Place, Shard, Sizes, Source};
+use hitmiss_core::read::{self, Options, Place, Remarks, Shard, Sizes, Source};
 use hitmiss_core::simd::Backend;
 use hitmiss_core::{Error, Result};
 
@@ -68,11 +69,12 @@ impl Shard for File<'_> {
 pub struct Table {
     pub places: Vec<Place>,
     pub rows: Vec<Vec<Label>>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
 }
 
 /// The columns that `options` names, or else all, or the message of the refusal.
 pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table, String> {
+    let options = &Options { remarks: Remarks::default(), ..options.clone() };
     let source = File("f", bytes).open(options, runtime).map_err(message)?;
     let is_wanted = |name| options.names.is_empty() || options.names.contains(name);
     let columns = source.columns().iter().enumerate();
@@ -81,7 +83,7 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
         return Err("no columns".into());
     }
     let mut found = [(Vec::new(), Vec::new())];
-    let warnings = read::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
+    let outcome = read::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
         for row in 0..rows.column(0).len() {
             let place = rows.place(0, row);
             let cell = |slot| rows.column(slot).value(row, runtime.simd)?.into_label(row);
@@ -92,7 +94,10 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
         Ok(())
     });
     let [(places, rows)] = found;
-    Ok(Table { places, rows, warnings: warnings.map_err(message)? })
+    outcome.map_err(message)?;
+    let mut warnings = options.remarks.messages("f");
+    warnings.retain(|message| message.kind != Kind::Note);
+    Ok(Table { places, rows, warnings })
 }
 
 /// Bytes in memory can only be refused as bad input.

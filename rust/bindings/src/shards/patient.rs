@@ -54,8 +54,4 @@ impl Worker for Queued {
         moved.notify_all();
         if fetched? { self.inner.parse(runtime, consume) } else { Ok(()) }
     }
-
-    fn warnings(&self) -> Vec<String> {
-        self.inner.warnings()
-    }
 }

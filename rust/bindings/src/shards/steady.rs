@@ -98,8 +98,4 @@ impl Worker for Steady {
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
         self.watch.vet(self.inner.parse(runtime, consume))
     }
-
-    fn warnings(&self) -> Vec<String> {
-        self.inner.warnings()
-    }
 }

@@ -66,7 +66,7 @@ impl Encoder {
                 let valid = mask.validity(rows, self.simd);
                 self.nullable(values, &valid, start, labels, out)
             }
-            Column::Chunks(_) => {
+            Column::Chunks(_) | Column::Selected { .. } => {
                 column.by_piece(start, out, |piece, at, out| self.encode(piece, at, labels, out))
             }
             Column::Repeated { values, times } => {
@@ -85,10 +85,14 @@ impl Encoder {
                 })
             }
             Column::Threshold { scores, at, labels: names } => {
+                let at = match scores.innermost() {
+                    Column::Numbers(numbers) => numbers.dtype.rounded(*at),
+                    _ => *at,
+                };
                 let mut values = vec![0.0; out.len()];
                 scores.read_floats(start, &mut values, self.simd)?;
                 for (slot, score) in out.iter_mut().zip(values) {
-                    *slot = if score.is_nan() { Scores::UNDEFINED } else { (score >= *at).into() };
+                    *slot = if score.is_nan() { Scores::UNDEFINED } else { (score >= at).into() };
                 }
                 relabel(start, labels, out, 2, |class| names[class].clone())
             }
@@ -158,7 +162,7 @@ impl Encoder {
                 }
                 None => {
                     let found = labels.code_of_whole(numbers.dtype.whole(key));
-                    found.map_err(|problem| BadValue { row, problem })?
+                    found.map_err(|problem| BadValue::new(row, problem))?
                 }
             };
         }
@@ -213,7 +217,7 @@ impl Encoder {
                 let place = (index as i64).max(-1).saturating_add(1) as usize;
                 let Some(cached) = listed[..=values.len()].get_mut(place) else {
                     let problem = format!("code {index} has no category; rebuild the column");
-                    return Err(BadValue { row, problem });
+                    return Err(BadValue::new(row, problem));
                 };
                 match (*cached, place) {
                     (UNSEEN, 0) => *cached = code(labels, &Label::Missing, row)?,
@@ -231,7 +235,7 @@ impl Encoder {
 }
 
 fn code(labels: &mut Dictionary, label: &Label, row: usize) -> Result<u32, BadValue> {
-    labels.code(label).map_err(|problem| BadValue { row, problem })
+    labels.code(label).map_err(|problem| BadValue::new(row, problem))
 }
 
 fn first_missing(valid: Option<&[bool]>) -> Option<usize> {
@@ -282,7 +286,7 @@ fn learn(
 ) -> Result<u32, BadValue> {
     // Copied, so that what is decoded is what is remembered even if the owner writes meanwhile.
     let bytes = text.get(row).to_vec();
-    let label = (text.decode.label)(&bytes).map_err(|problem| BadValue { row, problem })?;
+    let label = (text.decode.label)(&bytes).map_err(|problem| BadValue::new(row, problem))?;
     let code = code(labels, &label, row)?;
     known.insert(&bytes, code);
     Ok(code)

@@ -45,6 +45,11 @@ pub enum Column<'a> {
         values: Box<Column<'a>>,
         times: usize,
     },
+    /// Some rows of `values`, in rising order. The others are never looked at.
+    Selected {
+        values: Box<Column<'a>>,
+        rows: &'a [u32],
+    },
     /// The label of each row's largest score: `labels[j]`, or `j` if there are none.
     Largest {
         scores: Scores<'a>,
@@ -126,12 +131,25 @@ impl<'a> Column<'a> {
             Self::Nullable { values, .. } | Self::Threshold { scores: values, .. } => values.len(),
             Self::Chunks(pieces) => pieces.last().map_or(0, |(start, last)| start + last.len()),
             Self::Repeated { values, times } => values.len() * times,
+            Self::Selected { rows, .. } => rows.len(),
             Self::Largest { scores, .. } => scores.rows(),
         }
     }
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// What holds the values, under any codes, masks and selections.
+    pub fn innermost(&self) -> &Self {
+        match self {
+            Self::Coded { values, .. }
+            | Self::Nullable { values, .. }
+            | Self::Repeated { values, .. }
+            | Self::Selected { values, .. } => values.innermost(),
+            Self::Chunks(pieces) => pieces.first().map_or(self, |(_, first)| first.innermost()),
+            _ => self,
+        }
     }
 
     /// Roughly how many bytes are read for each row, to size tasks by.
@@ -155,7 +173,8 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Calls `read` with each piece under `out`, the piece's own first row, and its part of `out`.
+    /// Calls `read` with each stretch of a chunked or selected column under `out`: the column that
+    /// holds it, its first row there, and its part of `out`.
     fn by_piece<T>(
         &self,
         start: usize,
@@ -164,11 +183,20 @@ impl<'a> Column<'a> {
     ) -> Result<(), BadValue> {
         let mut done = 0;
         while done < out.len() {
-            let (piece, span) = self.piece_at(start + done);
-            let until = out.len().min(span.end - start);
-            read(piece, start + done - span.start, &mut out[done..until])
-                .map_err(|bad| BadValue { row: bad.row + span.start, ..bad })?;
-            done = until;
+            let row = start + done;
+            let (piece, first, len) = match self {
+                Self::Selected { values, rows } => {
+                    let run = rows[row..start + out.len()].iter().zip(rows[row]..);
+                    (&**values, rows[row] as usize, run.take_while(|(a, b)| *a == b).count())
+                }
+                _ => {
+                    let (piece, span) = self.piece_at(row);
+                    (piece, row - span.start, (span.end - row).min(out.len() - done))
+                }
+            };
+            read(piece, first, &mut out[done..done + len])
+                .map_err(|bad| BadValue { row: (bad.row + row).saturating_sub(first), ..bad })?;
+            done += len;
         }
         Ok(())
     }
@@ -192,7 +220,7 @@ impl<'a> Column<'a> {
         match self {
             Self::Numbers(numbers) => numbers.read_floats(start, out, simd),
             Self::Text(text) => return text.read_floats(start, out),
-            Self::Chunks(_) => {
+            Self::Chunks(_) | Self::Selected { .. } => {
                 return self
                     .by_piece(start, out, |piece, at, out| piece.read_floats(at, out, simd));
             }

@@ -52,6 +52,16 @@ impl Dtype {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    /// The nearest value of a float type. A float32 score of 0.7 is at least a threshold of 0.7
+    /// only if the threshold is rounded as the score was.
+    pub fn rounded(self, value: f64) -> f64 {
+        match self {
+            Self::F16 => half::f16::from_f64(value).into(),
+            Self::F32 => (value as f32).into(),
+            _ => value,
+        }
+    }
+
     /// The label for a key from [`Numbers::read_keys`].
     pub fn label(self, key: u64) -> Label {
         match self {

@@ -27,6 +27,11 @@ impl<'a> Scores<'a> {
         self.values.len() / self.classes
     }
 
+    /// Fills `out` with the scores of as many rows as it holds, from row `start` on.
+    pub fn read(&self, start: usize, out: &mut [f64], simd: Backend) {
+        self.values.read_floats(start * self.classes, out, simd);
+    }
+
     /// Fills `out` with the position of each row's largest score; the first wins a tie.
     pub fn largest(&self, start: usize, out: &mut [u32], simd: Backend) {
         let k = self.classes;

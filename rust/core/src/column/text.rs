@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use super::Strided;
 use crate::error::{BadValue, quoted};
 use crate::labels::Label;
+use crate::message;
 
 /// Turns the bytes of one value into a label, or says what is wrong with them.
 ///
@@ -161,7 +162,7 @@ impl<'a> Text<'a> {
                 Ok(Ok(plain)) => plain,
                 _ => {
                     let label = (self.decode.label)(bytes);
-                    to_float(&label.map_err(|problem| BadValue { row, problem })?, row)?
+                    to_float(&label.map_err(|problem| BadValue::new(row, problem))?, row)?
                 }
             };
         }
@@ -182,7 +183,6 @@ fn without_padding(mut bytes: &[u8]) -> &[u8] {
 
 /// The number that a weight or score stands for.
 pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
-    let bad = |why: &str| BadValue { row, problem: format!("{label} {why}") };
     let Label::Text(text) = label else {
         return Ok(label.to_float().unwrap_or(f64::NAN));
     };
@@ -191,14 +191,16 @@ pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
         && decimals.len() == 3
         && whole.trim_start_matches('-') != "0"
     {
-        return Err(bad(
-            "may have a decimal comma or a thousands separator; write it with neither",
-        ));
+        let problem = message!("{label} may have a decimal comma or a thousands separator"; "write it with neither");
+        return Err(BadValue::new(row, problem));
     }
     match parse_decimal(text) {
         Some(value) => Ok(value),
         None if text.is_empty() => Ok(f64::NAN),
-        None => Err(bad("is not a number, which sample_weight= and threshold= need")),
+        None => Err(BadValue::new(
+            row,
+            message!("{label} is not a number, as weights and scores must be"; "repair it, or choose another column"),
+        )),
     }
 }
 

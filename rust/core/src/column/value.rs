@@ -15,7 +15,7 @@ impl Value<'_> {
     pub fn into_label(self, row: usize) -> Result<Label, BadValue> {
         match self {
             Self::Raw(bytes, decode) => {
-                (decode.label)(bytes).map_err(|problem| BadValue { row, problem })
+                (decode.label)(bytes).map_err(|problem| BadValue::new(row, problem))
             }
             Self::Label(label) => Ok(label),
         }
@@ -48,6 +48,7 @@ impl<'a> Column<'a> {
                 index if index < values.len() => values.value(index, simd),
                 _ => missing,
             },
+            Self::Selected { values, rows } => values.value(rows[row] as usize, simd),
             Self::Chunks(_) => {
                 let (piece, rows) = self.piece_at(row);
                 piece.value(row - rows.start, simd)

@@ -1,10 +1,10 @@
 //! Reads documents, and the columns that go with them, in the order of the files.
 
-use crate::error::BadValue;
+use crate::error::{BadValue, Message};
 use crate::labels::Label;
 use crate::parallel::Runtime;
 use crate::read::{Heading, Options, Shard};
-use crate::table::{Chooser, ColumnRef, LABEL, PRED, TEXT, Table, is_usual, may_be_id};
+use crate::table::{Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id};
 use crate::{Result, refuse};
 
 const BATCH_BYTES: usize = 4 << 20;
@@ -27,6 +27,7 @@ pub struct Wanted {
     pub label: Option<ColumnRef>,
     pub id: Option<ColumnRef>,
     pub keep: Vec<ColumnRef>,
+    pub conditions: Vec<Condition>,
     pub labelling: Labelling,
 }
 
@@ -54,7 +55,8 @@ impl<'a> Documents<'a> {
             may_be_prose: given.is_empty() && wanted.labelling != Labelling::Learned,
             ..options.clone()
         };
-        let table = Table::open(runtime, shards, &options)?;
+        let table = Table::open(runtime, shards, &options, &wanted.conditions)?;
+        Table::check_conditions(std::slice::from_ref(&table), &wanted.conditions)?;
         Ok(Self { parts: wanted.parts(&table)?, table, labelling: wanted.labelling })
     }
 
@@ -72,45 +74,44 @@ impl<'a> Documents<'a> {
         self.table.stored
     }
 
-    /// Shows `consume` each batch, column by column, and returns warnings.
+    /// Shows `consume` each batch, column by column, and returns warnings and notes.
     ///
     /// Every value is text, except for labels that are learned.
     pub fn read(
         &self,
         runtime: &Runtime,
         consume: impl Fn(&[Vec<Label>]) -> Result<()> + Sync,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Message>> {
         let wanted: Vec<_> = self.parts.iter().map(|&(_, column)| column).collect();
         // A single worker keeps the rows in order.
         let mut held = [(vec![Vec::new(); wanted.len()], 0)];
-        let warnings =
-            self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, whence| {
-                let columns: Vec<_> = (0..wanted.len()).map(|slot| rows.column(slot)).collect();
-                for row in 0..columns[0].len() {
-                    for (slot, column) in columns.iter().enumerate() {
-                        let value = column.value(row, runtime.simd).and_then(|value| {
-                            self.cast(self.parts[slot].0, value.into_label(row)?)
-                                .map_err(|problem| BadValue { row, problem: problem.into() })
-                        });
-                        let value = value.map_err(|bad| whence.blame(rows, slot, bad))?;
-                        if let Label::Text(text) = &value {
-                            *bytes += text.len();
-                        }
-                        batch[slot].push(value);
+        self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, whence| {
+            let columns: Vec<_> = (0..wanted.len()).map(|slot| rows.column(slot)).collect();
+            for row in 0..columns[0].len() {
+                for (slot, column) in columns.iter().enumerate() {
+                    let value = column.value(row, runtime.simd).and_then(|value| {
+                        self.cast(self.parts[slot].0, value.into_label(row)?)
+                            .map_err(|problem| BadValue::new(row, problem))
+                    });
+                    let value = value.map_err(|bad| whence.blame(rows, slot, bad))?;
+                    if let Label::Text(text) = &value {
+                        *bytes += text.len();
                     }
-                    if *bytes >= BATCH_BYTES || batch[0].len() == BATCH_ROWS {
-                        consume(batch)?;
-                        batch.iter_mut().for_each(Vec::clear);
-                        *bytes = 0;
-                    }
+                    batch[slot].push(value);
                 }
-                Ok(())
-            })?;
+                if *bytes >= BATCH_BYTES || batch[0].len() == BATCH_ROWS {
+                    consume(batch)?;
+                    batch.iter_mut().for_each(Vec::clear);
+                    *bytes = 0;
+                }
+            }
+            Ok(())
+        })?;
         let [(rest, _)] = held;
         if !rest[0].is_empty() {
             consume(&rest)?;
         }
-        Ok(warnings)
+        Ok(self.table.messages())
     }
 
     fn cast(&self, part: &str, value: Label) -> Result<Label, &'static str> {
@@ -181,9 +182,9 @@ impl Wanted {
     }
 }
 
-/// In two columns with no names, the one whose values are clearly the longer.
+/// In two columns with no usual names, the one whose values are clearly the longer.
 fn longer_of_two(table: &Table, chooser: &mut Chooser) -> Option<usize> {
-    if table.heading == Heading::Named || table.stored != 2 || chooser.free().count() != 2 {
+    if table.stored != 2 || chooser.free().count() != 2 {
         return None;
     }
     let lengths = [0, 1].map(|column| table.peek(column).iter().map(String::len).sum::<usize>());

@@ -1,8 +1,8 @@
 //! Feeds the batches of tables to whatever consumes them.
 
 mod counting;
+mod diagnostics;
 mod documents;
-mod mistakes;
 mod pairing;
 mod roles;
 

@@ -3,56 +3,69 @@
 use super::roles::Request;
 use crate::Result;
 use crate::column::parse_decimal;
-use crate::read::Heading;
-use crate::table::{Chooser, ColumnRef, Link, Table, may_be_id};
+use crate::options::{ID, TRUE_ID};
+use crate::read::{Heading, are_distinct};
+use crate::table::{Chooser, ColumnRef, Columns, Link, PRED, TRUTH, Table, may_be_id};
 
-/// The id column of each table that has one. They are set aside in `choosers`.
+/// The id columns of each table that has any. They are set aside in `choosers`.
 pub fn id_columns(
     request: &Request,
-    tables: &[Table],
     choosers: &mut [Chooser],
     answer_key: bool,
-) -> Result<Vec<Option<usize>>> {
-    let each = tables.iter().zip(choosers).enumerate().map(|(index, (table, chooser))| {
+) -> Result<Vec<Option<Columns>>> {
+    let tables: Vec<_> = choosers.iter().map(|chooser| chooser.table).collect();
+    let each = choosers.iter_mut().enumerate().map(|(index, chooser)| {
         let usual = ColumnRef::Name("id".into());
-        match (&request.true_id, &request.id) {
+        let column = match (&request.true_id, &request.id) {
             (Some(column), _) | (_, Some(column)) if answer_key && index == 0 => {
-                chooser.given("true_id=", column).map(Some)
+                return chooser.several(TRUE_ID, column).map(Some);
             }
-            (_, Some(column)) => chooser.given("id=", column).map(Some),
-            (Some(column), None) => match chooser.find(column) {
-                Some(found) => Ok(Some(found)),
-                None => chooser.given("id=", &usual).map(Some),
-            },
-            _ if table.heading == Heading::Named => Ok(chooser.find(&usual)),
-            _ => {
-                // Without a header, `id, label` shows by a first column that never repeats.
-                let ids = table.peek(0);
-                let named = [&request.truth, &request.preds.first().cloned()];
-                let first_is_named =
-                    named.into_iter().flatten().any(|column| column.is_position(0));
-                let keyed = table.stored > 1
-                    && !first_is_named
-                    && are_distinct(&ids)
-                    && !ids.iter().any(|id| is_decimal(id));
-                Ok(keyed.then(|| chooser.find(&ColumnRef::Position(0))).flatten())
+            (_, Some(column)) => return chooser.several(ID, column).map(Some),
+            (Some(column), None) => {
+                return chooser
+                    .several(ID, column)
+                    .or_else(|_| chooser.several(ID, &usual))
+                    .map(Some);
             }
-        }
+            _ if !request.by_position && chooser.locate(ID, &usual).is_ok() => chooser.find(&usual),
+            _ if starts_with_id(request, tables[index], &tables) => {
+                chooser.find(&ColumnRef::Position(0))
+            }
+            _ => None,
+        };
+        Ok(column.map(|column| chooser.one(column)))
     });
     each.collect()
 }
 
+/// Where no name tells, `id, label` shows by a first column that never repeats.
+fn starts_with_id(request: &Request, table: &Table, all: &[&Table]) -> bool {
+    let name = &table.columns[0];
+    let has_part = request.truth.iter().chain(&request.preds).any(|column| {
+        column.is_position(0)
+            || column.is_all() && table.heading == Heading::Named && !may_be_id(name)
+            || column.name().is_some_and(|own| own.eq_ignore_ascii_case(name))
+    });
+    let is_usual = |name: &String| TRUTH.fit(name) + PRED.fit(name) > 0;
+    let agrees = |other: &&Table| {
+        other.heading != Heading::Named || other.columns[0].eq_ignore_ascii_case(name)
+    };
+    let names_allow = table.heading != Heading::Named
+        || !name.is_empty() && !table.columns.iter().any(is_usual) && all.iter().all(agrees);
+    table.stored > 1 && !has_part && names_allow && {
+        let ids = table.peek(0);
+        are_distinct(&ids) && !ids.iter().any(|id| is_decimal(id))
+    }
+}
+
 /// For each table, its link to the first, which holds the truth, and the column that it is checked
 /// or paired by. The first table's is the column that those are compared with.
-pub fn links(
-    tables: &[&Table],
-    choosers: &[&Chooser],
-    ids: &[Option<usize>],
-) -> Vec<(Link, Option<usize>)> {
+pub fn links(choosers: &[&Chooser], ids: Vec<Option<Columns>>) -> Vec<(Link, Option<Columns>)> {
+    let tables: Vec<_> = choosers.iter().map(|chooser| chooser.table).collect();
     if ids[0].is_some() && ids[1..].iter().any(Option::is_some) {
         return ids
-            .iter()
-            .map(|&id| (if id.is_some() { Link::Id } else { Link::Position }, id))
+            .into_iter()
+            .map(|id| (if id.is_some() { Link::Id } else { Link::Position }, id))
             .collect();
     }
     let shared = |column: usize| {
@@ -73,7 +86,10 @@ pub fn links(
     });
     let checked =
         candidates.into_iter().find_map(shared).unwrap_or_else(|| vec![None; tables.len()]);
-    checked.into_iter().map(|column| (Link::Position, column)).collect()
+    let link = |(column, chooser): (Option<usize>, &&Chooser)| {
+        (Link::Position, column.map(|c| chooser.one(c)))
+    };
+    checked.into_iter().zip(choosers).map(link).collect()
 }
 
 /// A column that merely differs between two files, such as each system's answer, is no id.
@@ -87,10 +103,6 @@ fn looks_like_id(name: &str, mine: &[String], theirs: &[String]) -> bool {
         || (are_distinct(mine)
             && are_distinct(theirs)
             && (moved || mine.iter().chain(theirs).all(token)))
-}
-
-fn are_distinct(values: &[String]) -> bool {
-    values.len() > 1 && values.iter().enumerate().all(|(i, value)| !values[..i].contains(value))
 }
 
 fn is_decimal(value: &str) -> bool {

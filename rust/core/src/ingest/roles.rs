@@ -1,10 +1,11 @@
-//! Decides which column of which table plays each part.
+//! Decides which columns of which table play each part.
 
 use crate::column::parse_decimal;
-use crate::error::Field;
+use crate::error::{Field, quoted};
 use crate::labels::Label;
+use crate::options::{self, marked};
 use crate::read::Heading;
-use crate::table::{Chooser, ColumnRef, PRED, TRUTH, Table};
+use crate::table::{Chooser, ColumnRef, Columns, Condition, PRED, TEXT, TRUTH};
 use crate::{Result, refuse};
 
 /// The columns that the user named. The truth and one system's predictions may be left out.
@@ -17,12 +18,16 @@ pub struct Request {
     pub slice: Option<ColumnRef>,
     pub id: Option<ColumnRef>,
     pub true_id: Option<ColumnRef>,
+    /// Whether rows pair up by position, whatever the columns are called.
+    pub by_position: bool,
+    pub conditions: Vec<Condition>,
 }
 
-/// The columns of one table for each of its fields: one, unless they are scores.
-pub type Roles = Vec<(Field, Vec<usize>)>;
+/// The columns of one table for each of its fields.
+pub type Roles = Vec<(Field, Columns)>;
 
-pub fn option(field: Field) -> &'static str {
+/// The keyword that names a field's column.
+pub fn keyword(field: Field) -> &'static str {
     match field {
         Field::Truth => "true",
         Field::Pred(_) => "pred",
@@ -33,8 +38,13 @@ pub fn option(field: Field) -> &'static str {
     }
 }
 
-fn given(chooser: &mut Chooser, field: Field, column: &ColumnRef) -> Result<(Field, Vec<usize>)> {
-    Ok((field, vec![chooser.given(&format!("{}=", option(field)), column)?]))
+fn given(chooser: &mut Chooser, field: Field, column: &ColumnRef) -> Result<(Field, Columns)> {
+    let option = marked(&format!("{}=", keyword(field)));
+    if let Field::Truth | Field::Pred(_) = field {
+        return Ok((field, chooser.several(&option, column)?));
+    }
+    let index = chooser.given(&option, column)?;
+    Ok((field, chooser.one(index)))
 }
 
 impl Request {
@@ -54,28 +64,28 @@ impl Request {
         all.into_iter().filter_map(|(field, column)| Some((field, column.as_ref()?)))
     }
 
-    /// For a table that holds everything. The truth comes first.
-    pub(super) fn roles_in_one(&self, table: &Table) -> Result<Roles> {
-        let chooser = &mut table.chooser();
+    /// For a table that holds everything.
+    pub(super) fn roles_in_one(&self, chooser: &mut Chooser) -> Result<Roles> {
+        let table = chooser.table;
         if let Some(id) = &self.id {
-            chooser.given("id=", id)?;
+            chooser.several(options::ID, id)?;
+        } else if !self.by_position {
+            chooser.find(&ColumnRef::Name("id".into()));
         }
         let preds =
             self.preds.iter().enumerate().map(|(system, column)| (Field::Pred(system), column));
         let named = self
-            .truth
-            .iter()
-            .map(|column| (Field::Truth, column))
-            .chain(preds)
-            .chain(self.extras());
-        let mut roles = named
-            .map(|(field, column)| given(chooser, field, column))
-            .collect::<Result<Roles>>()?;
+            .extras()
+            .chain(self.truth.iter().map(|column| (Field::Truth, column)))
+            .chain(preds);
+        // `*` takes what is left once the other parts, named or usual, have their columns.
+        let (stars, others): (Vec<_>, Vec<_>) = named.partition(|(_, column)| column.is_all());
+        let mut roles = Roles::new();
+        for (field, column) in others {
+            roles.push(given(chooser, field, column)?);
+        }
         if table.columns.len() == 1 && (self.truth.is_none() || self.preds.is_empty()) {
-            refuse!(
-                "{} has one column; if the truth is in another file, give true_file=",
-                table.name
-            );
+            refuse!("{} has one column", table.name; "if the truth is in another file, give {TRUE_FILE}");
         }
         let parts = [
             (Field::Truth, &TRUTH, self.truth.is_none()),
@@ -83,63 +93,99 @@ impl Request {
         ];
         let open = parts.into_iter().filter(|(.., open)| *open);
         let usual = open.map(|(field, usual, _)| Ok((field, usual, chooser.usual(usual)?)));
-        for (field, usual, found) in usual.collect::<Result<Vec<_>>>()? {
-            let column = found.map_or_else(|| chooser.remaining(usual), Ok)?;
-            roles.insert(usize::from(field != Field::Truth), (field, vec![column]));
+        let usual = usual.collect::<Result<Vec<_>>>()?;
+        for (field, column) in stars {
+            roles.push(given(chooser, field, column)?);
         }
+        for (field, usual, found) in usual {
+            let column = found.map_or_else(|| chooser.remaining(usual), Ok)?;
+            roles.push((field, chooser.one(column)));
+        }
+        roles.sort_by_key(|(field, _)| *field);
         Ok(roles)
     }
 
     /// For tables whose ids were set aside. With `answer_key`, the first holds only the truth.
     pub(super) fn roles_in_many(
         &self,
-        tables: &[Table],
         choosers: &mut [Chooser],
         answer_key: bool,
     ) -> Result<Vec<Roles>> {
-        let mut roles = vec![Roles::new(); tables.len()];
+        let mut roles = vec![Roles::new(); choosers.len()];
         for (field, column) in self.extras() {
-            let home =
-                choosers.iter_mut().position(|chooser| chooser.find(column).is_some()).unwrap_or(0);
-            roles[home].push(given(&mut choosers[home], field, column)?);
+            let has_it = |index: &usize| choosers[*index].locate("", column).is_ok();
+            let mut homes: Vec<_> = (0..choosers.len()).filter(has_it).collect();
+            // A position means another column in each table.
+            let is_name = column.name().is_some_and(|name| name.parse::<i64>().is_err());
+            homes.resize(if is_name { homes.len().max(1) } else { 1 }, 0);
+            for home in homes {
+                roles[home].push(given(&mut choosers[home], field, column)?);
+            }
         }
-        let mut systems = 0..;
-        for (index, (table, chooser)) in tables.iter().zip(&mut *choosers).enumerate() {
-            let is_key = answer_key && index == 0;
-            // A file of bare labels or scores has no column to be named.
-            let bare = table.heading != Heading::Named && table.stored == 1;
-            let scores =
-                if is_key || !self.preds.is_empty() { None } else { score_columns(table, chooser) };
-            let may_be_in_folders = !answer_key && table.stored < table.columns.len();
-            let is_alone = chooser.candidates().len() < 2 && !may_be_in_folders;
-            let truth = match &self.truth {
-                Some(column) if is_key => Some(chooser.given("true=", column)?),
-                None if is_key => Some(chooser.unaided(&TRUTH)?),
-                _ if scores.is_some() || is_alone => None,
-                Some(column) if !answer_key => chooser.find(column),
-                // Even where it is not used, a truth must not be taken for the predictions.
-                _ => chooser.usual(&TRUTH).unwrap_or(None).filter(|_| !answer_key),
-            };
-            roles[index].extend(truth.map(|column| (Field::Truth, vec![column])));
-            let mut pred = || Field::Pred(systems.next().unwrap_or(0));
-            if let Some(columns) = scores {
-                roles[index].push((pred(), columns));
-            } else if !is_key && (self.preds.is_empty() || (bare && self.preds.len() == 1)) {
-                roles[index].push((pred(), vec![chooser.unaided(&PRED)?]));
-            } else if !is_key {
-                for column in &self.preds {
-                    roles[index].push(given(chooser, pred(), column)?);
-                }
+        let mut systems = (0..).map(Field::Pred);
+        for (index, (chooser, roles)) in choosers.iter_mut().zip(&mut roles).enumerate() {
+            if answer_key && index == 0 {
+                roles.push(match &self.truth {
+                    Some(column) => given(chooser, Field::Truth, column)?,
+                    None => {
+                        (Field::Truth, chooser.unaided(&TRUTH).map(|column| chooser.one(column))?)
+                    }
+                });
+            } else {
+                roles.extend(self.roles_of_systems(chooser, answer_key, &mut systems)?);
             }
         }
         Ok(roles)
     }
+
+    /// For one of several tables that holds predictions, and perhaps a truth.
+    fn roles_of_systems(
+        &self,
+        chooser: &mut Chooser,
+        answer_key: bool,
+        systems: &mut impl Iterator<Item = Field>,
+    ) -> Result<Roles> {
+        let table = chooser.table;
+        let mut pred = || systems.next().unwrap_or(Field::Pred(0));
+        if let Some(scores) = score_columns(chooser).filter(|_| self.preds.is_empty()) {
+            return Ok(vec![(pred(), scores)]);
+        }
+        let may_be_in_folders = !answer_key && table.stored < table.columns.len();
+        let truth = match &self.truth {
+            _ if chooser.candidates().len() < 2 && !may_be_in_folders => None,
+            Some(column) if !answer_key => chooser.several("", column).ok(),
+            // Even where it is not used, a truth must not be taken for the predictions.
+            _ => chooser.usual(&TRUTH).unwrap_or(None).map(|column| chooser.one(column)),
+        };
+        let mut roles =
+            Roles::from_iter(truth.clone().filter(|_| !answer_key).map(|t| (Field::Truth, t)));
+        // A file of bare labels or scores has no column to be named.
+        let is_bare = table.heading != Heading::Named && table.stored == 1;
+        if !self.preds.is_empty() && (!is_bare || self.preds.len() > 1) {
+            for column in &self.preds {
+                roles.push(given(chooser, pred(), column)?);
+            }
+            return Ok(roles);
+        }
+        let column = chooser.unaided(&PRED)?;
+        let name = &table.columns[column];
+        if let Some(unused) = truth.filter(|_| answer_key && TEXT.fit(name) > 0) {
+            refuse!(
+                at table.name.clone() => "each of {}, {} could hold the predictions", quoted(&unused.name), quoted(name);
+                "choose one with {PRED}"
+            );
+        }
+        roles.push((pred(), chooser.one(column)));
+        Ok(roles)
+    }
 }
 
-/// The columns of a table that has no header and holds nothing but fractions.
-fn score_columns(table: &Table, chooser: &Chooser) -> Option<Vec<usize>> {
-    let columns = chooser.candidates();
-    if table.heading == Heading::Named || columns.len() < 2 {
+/// The columns of a table that holds nothing but fractions, and names them only by position.
+fn score_columns(chooser: &Chooser) -> Option<Columns> {
+    let (table, columns) = (chooser.table, chooser.candidates());
+    let is_numbered =
+        columns.iter().zip(0..).all(|(&column, at)| table.columns[column].parse() == Ok(at));
+    if table.heading == Heading::Named && !is_numbered || columns.len() < 2 {
         return None;
     }
     let peeks: Vec<_> = columns.iter().map(|&column| table.peek(column)).collect();
@@ -151,5 +197,5 @@ fn score_columns(table: &Table, chooser: &Chooser) -> Option<Vec<usize>> {
         };
         values.iter().all(whole)
     };
-    (numbers && !peeks.iter().any(counts)).then_some(columns)
+    (numbers && !peeks.iter().any(counts)).then(|| chooser.each_class(columns))
 }

@@ -14,7 +14,7 @@ pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>,
             Label::Missing => "the label is missing; drop the row".into(),
             other => mixed_kinds(other, label(0)).to_string(),
         };
-        return Err(BadValue { row, problem });
+        return Err(BadValue::new(row, problem));
     }
     let all_bools = labels.iter().all(|label| matches!(label, Label::Bool(_)));
     let spell = |label: &Label| if all_bools { label.clone() } else { label.key() };

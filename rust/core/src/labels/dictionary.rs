@@ -3,8 +3,9 @@
 use hashbrown::HashMap;
 
 use super::{Label, Wholes};
+use crate::error::{Kind, Message};
 use crate::parallel::Runtime;
-use crate::{Error, memory};
+use crate::{Error, memory, message};
 
 /// Codes must fit the 24 bits that a cell keeps for each label.
 pub const MAX_LABELS: usize = 16_000_000;
@@ -62,14 +63,16 @@ impl Dictionary {
     }
 
     /// The code of `label`, or what is wrong with it.
-    pub fn code(&mut self, label: &Label) -> Result<u32, String> {
+    pub fn code(&mut self, label: &Label) -> Result<u32, Message> {
         let label = match label {
             // A fraction must still be refused as a class, whatever it came from.
             Label::Fraction(_) if self.holds == Holds::Classes => {
-                return Err(format!(
-                    "{label} is not a whole number, so it is no label. If the values are scores, \
-                     give threshold= (one score per row) or one column of scores per class"
-                ));
+                return Err(message!(
+                    "{label} is not a whole number, so it is no label";
+                    "if the values are scores, give {THRESHOLD} (one score per row) or one column \
+                     of scores per class"
+                )
+                .of(Kind::Fraction));
             }
             _ if self.from_file => label.as_in_file(),
             _ => label.clone(),
@@ -77,7 +80,7 @@ impl Dictionary {
         self.code_as_it_is(label)
     }
 
-    fn code_as_it_is(&mut self, label: Label) -> Result<u32, String> {
+    fn code_as_it_is(&mut self, label: Label) -> Result<u32, Message> {
         let known = match label {
             Label::Int(value) => self.wholes.get(value),
             _ => self.others.get(&label).copied(),
@@ -86,12 +89,12 @@ impl Dictionary {
             return Ok(code);
         }
         if label == Label::Missing && self.holds == Holds::Groups {
-            return Err("the group is missing; every row needs one".into());
+            return Err(message!("the group is missing"; "every row needs one"));
         }
         let limit = if self.holds == Holds::Groups { i32::MAX as usize } else { MAX_LABELS };
         if self.labels.len() == limit {
-            return Err(format!(
-                "there are more than {limit} distinct values; check that this is not an id column"
+            return Err(message!(
+                "there are more than {limit} distinct values"; "check that this is not an id column"
             ));
         }
         let code = self.labels.len() as u32;
@@ -106,7 +109,7 @@ impl Dictionary {
 
     /// The same as [`Self::code`] for a [`Label::Int`], and far quicker for one that is known.
     #[inline(always)]
-    pub fn code_of_whole(&mut self, value: i128) -> Result<u32, String> {
+    pub fn code_of_whole(&mut self, value: i128) -> Result<u32, Message> {
         self.wholes.get(value).map_or_else(|| self.code(&Label::Int(value)), Ok)
     }
 

@@ -129,10 +129,12 @@ impl fmt::Display for Label {
     }
 }
 
-/// Reads `-12`, `-12.00`, a spreadsheet's `-12,0` and numpy's `-1.200000000000000000e+01`.
+/// Reads `-12`, `+12`, `12.00`, a spreadsheet's `12,0`, R's `1e+05`, Java's `1.0E7` and SQL's `0E-9`.
+///
+/// `012` and `1e3` stay text: no program writes a number so, but codes and hashes look like that.
 fn whole_number(cell: &str) -> Option<i128> {
-    let (whole, rest) = cell.split_at(cell.find(['.', ',']).unwrap_or(cell.len()));
-    let digits = whole.strip_prefix('-').unwrap_or(whole);
+    let (whole, rest) = cell.split_at(cell.find(['.', ',', 'e', 'E']).unwrap_or(cell.len()));
+    let digits = whole.strip_prefix(['-', '+']).unwrap_or(whole);
     let padded = digits.len() > 1 && digits.starts_with('0');
     if padded || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
@@ -142,9 +144,11 @@ fn whole_number(cell: &str) -> Option<i128> {
         // Not `1,000`, which may be a thousand.
         [] | b",0" | b",00" => Some(value),
         [b'.', zeros @ ..] if !zeros.is_empty() && zeros.iter().all(|&z| z == b'0') => Some(value),
-        [b'.', ..] if rest.contains("e+") || rest.contains("E+") => {
-            let value = cell.parse::<f64>().ok()?;
-            (value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i128)
+        [b'.' | b',', ..] | [_, b'+' | b'-', ..] if rest.contains(['e', 'E']) => {
+            match Label::from_float(cell.replace(',', ".").parse().ok()?) {
+                Label::Int(exact) if exact != 0 || value == 0 => Some(exact),
+                _ => None,
+            }
         }
         _ => None,
     }
@@ -156,12 +160,29 @@ mod tests {
 
     #[test]
     fn cells_are_numbers_only_when_nothing_is_lost() {
-        for one in ["1", " 1 ", "1.0", "1.000", "1,0", "1.000000000000000000e+00"] {
+        for one in [
+            "1",
+            " 1 ",
+            "1.0",
+            "1.000",
+            "1,0",
+            "1.000000000000000000e+00",
+            "+1",
+            "1e+00",
+            "1.0E0",
+            "10e-1",
+            "1,00E+00",
+        ] {
             assert_eq!(Label::from_cell(one), Label::Int(1), "{one}");
         }
-        for text in ["01", "+1", "1.", "1.5", "1,000", "1e3", "-", "NA", "None", "nan"] {
+        for text in [
+            "01", "+01", "1e-400", "1e+99", "1.5e+00", "1.", "1.5", "1,000", "1e3", "-", "NA",
+            "None", "nan",
+        ] {
             assert_eq!(Label::from_cell(text), Label::text(text));
         }
+        assert_eq!(Label::from_cell("1.0000001E7"), Label::Int(10_000_001));
+        assert_eq!(Label::from_cell("0E-9"), Label::Int(0));
         assert_eq!(Label::from_cell("TRUE"), Label::Bool(true));
         assert_eq!(Label::from_cell("cafe\u{301}"), Label::text("café"));
         assert_eq!(Label::from_cell(" "), Label::Missing);

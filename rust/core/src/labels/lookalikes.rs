@@ -14,11 +14,19 @@ pub enum Difference {
     Form,
     Punctuation,
     LeadingZeros,
+    /// As in `2.5` and `2.50`.
+    TrailingZeros,
 }
 
 impl Difference {
-    const ALL: [Self; 5] =
-        [Self::Case, Self::Spacing, Self::Form, Self::Punctuation, Self::LeadingZeros];
+    const ALL: [Self; 6] = [
+        Self::Case,
+        Self::Spacing,
+        Self::Form,
+        Self::Punctuation,
+        Self::LeadingZeros,
+        Self::TrailingZeros,
+    ];
 
     /// Completes "the labels differ in".
     pub fn name(self) -> &'static str {
@@ -28,6 +36,7 @@ impl Difference {
             Self::Form => "Unicode form",
             Self::Punctuation => "punctuation",
             Self::LeadingZeros => "leading zeros",
+            Self::TrailingZeros => "trailing zeros",
         }
     }
 
@@ -38,6 +47,10 @@ impl Difference {
             Self::Form => text.nfkc().collect(),
             Self::Punctuation => without_punctuation(text).into(),
             Self::LeadingZeros => without_leading_zeros(text),
+            Self::TrailingZeros if text.contains('.') && text.parse::<f64>().is_ok() => {
+                text.trim_end_matches('0').into()
+            }
+            Self::TrailingZeros => text.into(),
         }
     }
 }

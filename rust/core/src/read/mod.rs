@@ -3,11 +3,15 @@
 mod chunks;
 mod delimited;
 mod encoding;
+mod escapes;
 mod head;
 mod json;
 mod open;
 mod partitions;
+pub mod patterns;
+mod remarks;
 mod signature;
+mod sniff;
 #[cfg(test)]
 mod tests;
 mod unpack;
@@ -16,7 +20,9 @@ mod wrapped;
 pub use chunks::Sizes;
 pub use open::{Format, Options, open};
 pub use partitions::with_partitions;
+pub use remarks::{LeftOut, Remarks};
 pub use signature::Signature;
+pub use sniff::are_distinct;
 pub use wrapped::wrap_workers;
 
 use crate::Result;
@@ -28,6 +34,11 @@ use crate::parallel::Runtime;
 pub trait Shard: Sync {
     /// What messages call it.
     fn name(&self) -> &str;
+
+    /// Whether reading it uses it up.
+    fn is_stream(&self) -> bool {
+        false
+    }
 
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>>;
 }
@@ -66,25 +77,21 @@ pub trait Source: Send {
 
 /// Shows `consume` every batch of the `wanted` columns, on one thread for each of `states`.
 ///
-/// Batches arrive in any order, but an error is that of the first that has one. Returns warnings.
+/// Batches arrive in any order, but an error is that of the first that has one.
 pub fn scan<S: Send>(
     source: Box<dyn Source>,
     wanted: &[usize],
     runtime: &Runtime,
     states: &mut [S],
     consume: impl Fn(&mut S, &dyn Rows) -> Result<()> + Sync,
-) -> Result<Vec<String>> {
+) -> Result<()> {
     let mut workers: Vec<_> =
         source.workers(wanted, states.len())?.into_iter().zip(states).collect();
     runtime.pump(
         &mut workers,
         |(worker, _)| Ok(worker.fetch(runtime)?.then_some(())),
         |(worker, state), ()| worker.parse(runtime, &mut |rows| consume(state, rows)),
-    )?;
-    let mut warnings: Vec<_> = workers.iter().flat_map(|(worker, _)| worker.warnings()).collect();
-    warnings.sort();
-    warnings.dedup();
-    Ok(warnings)
+    )
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,11 +112,6 @@ pub trait Worker: Send {
 
     /// Parses that batch and shows it to `consume`, unless it has no rows. This runs in parallel.
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()>;
-
-    /// What had to be guessed, asked once the source is exhausted. Repeats are dropped.
-    fn warnings(&self) -> Vec<String> {
-        Vec::new()
-    }
 }
 
 pub type Consumer<'a> = &'a mut dyn FnMut(&dyn Rows) -> Result<()>;

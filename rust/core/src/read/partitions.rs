@@ -114,10 +114,6 @@ impl Worker for Adder {
             consume(&Batch { rows, slots: &self.slots })
         })
     }
-
-    fn warnings(&self) -> Vec<String> {
-        self.inner.warnings()
-    }
 }
 
 struct Batch<'a> {

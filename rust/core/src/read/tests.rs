@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read, Write};
 
 use super::*;
-use crate::labels::Label;
+use crate::error::{Kind, Message};
 use crate::simd::Backend;
 
 pub struct Table {
@@ -11,7 +11,7 @@ pub struct Table {
     pub heading: Heading,
     /// Each row's line and cells.
     pub rows: Vec<(usize, Vec<String>)>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
 }
 
 pub fn options() -> Options {
@@ -23,11 +23,12 @@ pub fn table(
     options: &Options,
     runtime: &Runtime,
 ) -> Result<Table> {
-    let source = open("f", Box::new(input), options, runtime)?;
+    let options = Options { remarks: Remarks::default(), ..options.clone() };
+    let source = open("f", Box::new(input), &options, runtime)?;
     let (columns, heading) = (source.columns().to_vec(), source.heading());
     let wanted: Vec<_> = (0..columns.len()).collect();
     let mut found = vec![Vec::new(); runtime.threads];
-    let warnings = scan(source, &wanted, runtime, &mut found, |found, rows| {
+    scan(source, &wanted, runtime, &mut found, |found, rows| {
         let cell = |slot, row| {
             let Column::Text(text) = rows.column(slot) else { panic!("not text") };
             (text.decode.label)(text.get(row)).as_ref().map(Label::plain).map_err(Clone::clone)
@@ -41,6 +42,8 @@ pub fn table(
     })?;
     let mut rows = found.concat();
     rows.sort();
+    let mut warnings = options.remarks.messages("f");
+    warnings.retain(|message| message.kind != Kind::Note);
     Ok(Table { columns, heading, rows, warnings })
 }
 
@@ -134,7 +137,7 @@ fn one_label_on_each_line_stays_whole_and_in_place() {
             ("\na\r\n\r\n\rb\n\n \n\r\n", "; a; ; ; b"),
             ("\nlabel\na,b\nc,d\n", "label: a,b; c,d!"),
             ("label\n\"a,\nb\"\n\nc\n\n", "label: a,\nb; ; c"),
-            ("gold\nsilver\ngold\n", "gold: silver!"),
+            ("gold\nsilver\ngold\n", "gold: silver; gold"),
             ("true\nfalse\n", "true; false"),
         ],
     );

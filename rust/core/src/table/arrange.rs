@@ -6,8 +6,9 @@ use super::index::{ABSENT, Index};
 use super::side::{STEP, Side};
 use crate::error::some_of;
 use crate::parallel::Runtime;
+use crate::read::LeftOut;
 use crate::simd::prefetch;
-use crate::{Error, Result, memory, refuse};
+use crate::{Error, Result, memory, message, refuse};
 
 /// A later table's fields, in the order of the first table's rows.
 pub struct Arranged {
@@ -21,7 +22,7 @@ pub struct Arranged {
 pub fn index_of<'a>(runtime: &Runtime, side: &'a Side) -> Result<Option<Index<'a>>> {
     let Some(ids) = side.ids() else { return Ok(None) };
     if let Some(row) = (0..ids.len()).find(|&row| ids.get(row).is_empty()) {
-        refuse!("{}: the id is missing; every row needs one", side.describe(row));
+        refuse!(at side.describe(row) => "the id is missing"; "every row needs one, unless {NO_ID} pairs rows by position");
     }
     match Index::new(runtime, ids)? {
         (index, repeats) if repeats.is_empty() => Ok(Some(index)),
@@ -32,10 +33,12 @@ pub fn index_of<'a>(runtime: &Runtime, side: &'a Side) -> Result<Option<Index<'a
 fn repeated(side: &Side, ids: &Ids, rows: &[usize]) -> Error {
     let (place, shown) =
         (side.describe(rows[0]), some_of(rows.iter().take(5).map(|&row| ids.show(row))));
-    Error::input(format!(
-        "{place}: duplicate ids, such as {shown}; remove the repeated rows, or give id= a column \
-         that differs in every row"
-    ))
+    let problem = message!(
+        "duplicate ids, such as {shown}";
+        "remove the repeated rows or keep some with {WHERE}, give {ID} columns that together differ \
+         in every row, or pair the rows by position with {NO_ID}"
+    );
+    problem.at(place).into()
 }
 
 /// Reads the rest of `side`, and puts each of its rows where `first` has that id.
@@ -54,22 +57,27 @@ pub fn arrange(
     let values = side.fields.iter().map(blank).collect::<Result<_>>()?;
     let mut arranged =
         Arranged { values, origins: memory::try_filled(ABSENT, first.len)?, dropped: side.dropped };
+    // Where only the first table has a condition's column, rows here may belong to those it left out.
+    let mut conditions = first.table.filter.conditions.iter();
+    let is_spared = conditions.any(|condition| !side.table.filter.conditions.contains(condition));
+    let mut excused = if is_spared { first.table.remarks().left_out(LeftOut::Filtered) } else { 0 };
     loop {
         side.fill(runtime, STEP)?;
         let Some(ids) = side.ids().filter(|ids| ids.len() > 0) else { break };
         let found = index.find(runtime, ids)?;
-        let strays: Vec<_> = (0..found.len()).filter(|&row| found[row] == ABSENT).take(5).collect();
-        if let Some(&row) = strays.first() {
+        let mut strays = (0..found.len()).filter(|&row| found[row] == ABSENT).peekable();
+        let count = strays.clone().count() as u64;
+        if let Some(&row) = strays.peek().filter(|_| count > excused) {
             refuse!(
-                "{}: ids such as {} match no row of {}; check that both are for the same test set, \
-                 and that id= names the right column",
-                side.describe(row),
-                some_of(strays.iter().map(|&row| ids.show(row))),
-                first.table.name
+                at side.describe(row) => "ids such as {} match no row of {}",
+                some_of(strays.take(5).map(|row| ids.show(row))), first.table.name;
+                "check that both are for the same test set, and that {ID} names the right column"
             );
         }
+        excused -= count;
+        side.table.remarks().leave_out(LeftOut::Filtered, count);
         let (start, mut repeats) = ((side.dropped - arranged.dropped) as u32, Vec::new());
-        for (row, &to) in found.iter().enumerate() {
+        for (row, &to) in found.iter().enumerate().filter(|(_, to)| **to != ABSENT) {
             prefetch_ahead(&arranged.origins, &found, row);
             if std::mem::replace(&mut arranged.origins[to as usize], start + row as u32) != ABSENT {
                 repeats.push(row);
@@ -90,12 +98,12 @@ pub fn arrange(
     let unmatched = || (0..first.len).filter(|&row| arranged.origins[row] == ABSENT);
     if let (Some(row), Some(ids), false) = (unmatched().next(), first.ids(), tolerant) {
         refuse!(
-            "{} has no prediction for {} of the ids, such as {} ({}); missing=\"wrong\" counts \
-             them as misses, and missing=\"drop\" skips them",
+            "{} has no prediction for {} of the ids, such as {} ({})",
             side.table.name,
             unmatched().count(),
             some_of(unmatched().take(5).map(|row| ids.show(row))),
-            first.describe(row)
+            first.describe(row);
+            "{MISSING_WRONG} counts them as misses, and {MISSING_DROP} skips them"
         );
     }
     Ok(arranged)
@@ -104,7 +112,9 @@ pub fn arrange(
 fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
     for (row, (&value, &place)) in values.iter().zip(places).enumerate() {
         prefetch_ahead(out, places, row);
-        out[place as usize] = value;
+        if let Some(slot) = out.get_mut(place as usize) {
+            *slot = value;
+        }
     }
 }
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::ids::Ids;
-use super::{Scoring, Scratch, Whence};
+use super::{Columns, Scoring, Scratch, Whence};
 use crate::Result;
-use crate::column::{Column, Dtype, Encoder, Numbers, Scores};
-use crate::labels::Dictionary;
+use crate::column::{Column, Dtype, Encoder, Numbers};
+use crate::labels::{Dictionary, Label};
 use crate::read::Rows;
 use crate::simd::Backend;
 
@@ -46,20 +46,32 @@ pub enum Values {
 
 pub struct Field {
     pub cast: Cast,
-    /// Among the wanted columns.
-    pub slots: Range<usize>,
+    pub columns: Columns,
+    /// Where the first of them is among the wanted columns.
+    pub slot: usize,
     pub labels: Dictionary,
     pub values: Values,
 }
 
 impl Field {
-    pub fn new(cast: Cast, slots: Range<usize>) -> Self {
+    pub fn new(cast: Cast, columns: Columns, slot: usize) -> Self {
         let values = match cast {
             Cast::Id => Values::Ids(Ids::default()),
             Cast::Weight => Values::Floats(Vec::new()),
             _ => Values::Codes(Vec::new()),
         };
-        Self { cast, slots, labels: cast.dictionary(), values }
+        Self { cast, columns, slot, labels: cast.dictionary(), values }
+    }
+
+    /// The value of a row, unless it is missing. `values` are as for [`Self::column`].
+    pub fn value(&self, values: &Values, row: usize) -> Option<Label> {
+        match values {
+            Values::Codes(codes) => self.labels.labels().get(codes[row] as usize).cloned(),
+            Values::Floats(floats) => {
+                (!floats[row].is_nan()).then(|| Label::from_float(floats[row]))
+            }
+            Values::Ids(_) => None,
+        }
     }
 
     /// Makes room for more `labels`, and for the codes or weights of more `rows`.
@@ -92,8 +104,6 @@ impl Field {
 
 /// One thread's coder for one field, and the side's code for each of its own.
 pub struct Coder {
-    cast: Cast,
-    slots: Range<usize>,
     encoder: Encoder,
     pub labels: Dictionary,
     pub shared: Vec<u32>,
@@ -101,54 +111,45 @@ pub struct Coder {
 
 impl Coder {
     pub fn new(field: &Field, simd: Backend) -> Self {
-        let (cast, slots, encoder) = (field.cast, field.slots.clone(), Encoder::new(simd));
-        Self { cast, slots, encoder, labels: cast.dictionary(), shared: Vec::new() }
+        Self { encoder: Encoder::new(simd), labels: field.cast.dictionary(), shared: Vec::new() }
     }
 
     pub fn read(
         &mut self,
+        field: &Field,
         scoring: &Scoring,
         rows: &dyn Rows,
         whence: &Whence,
         simd: Backend,
     ) -> Result<Values> {
-        let (first, width) = (self.slots.start, self.slots.len());
-        let (mut column, mut scratch, mut table) =
-            (rows.column(first), Scratch::default(), Vec::new());
-        let (len, blame) = (column.len(), |bad| whence.blame(rows, first, bad));
-        let floats = |slot: usize| {
-            let mut floats = vec![0.0; len];
-            let read = rows.column(slot).read_floats(0, &mut floats, simd);
-            read.map(|()| floats).map_err(|bad| whence.blame(rows, slot, bad))
-        };
-        match self.cast {
-            Cast::Id => return Ids::read(&column, simd).map(Values::Ids).map_err(blame),
-            Cast::Weight => return floats(first).map(Values::Floats),
-            Cast::Prediction => {
-                if width > 1 {
-                    table.resize(len * width, 0.0);
-                    for (class, slot) in self.slots.clone().enumerate() {
-                        let places = table[class..].iter_mut().step_by(width);
-                        places.zip(floats(slot)?).for_each(|(place, score)| *place = score);
-                    }
-                    let scores = Scores::new(Numbers::from_slice(&table, Dtype::F64), width);
-                    column = Column::Largest { scores, labels: &[] };
-                }
-                column = scoring.predictions(
-                    column,
-                    whence.opening(first),
-                    &mut scratch,
-                    simd,
-                    blame,
-                )?;
+        let (&Field { cast, slot, .. }, mut scratch) = (field, Scratch::default());
+        let column = scoring.column((cast, &field.columns, slot), rows, whence, &mut scratch)?;
+        let blame = |bad| whence.blame(rows, slot, bad);
+        Ok(match cast {
+            Cast::Id => {
+                let read = |slot| {
+                    Ids::read(&rows.column(slot), simd).map_err(|bad| whence.blame(rows, slot, bad))
+                };
+                let mut others = slot + 1..slot + field.columns.indexes.len();
+                Values::Ids(
+                    others.try_fold(read(slot)?, |ids, slot| {
+                        read(slot).map(|next| ids.beside(&next))
+                    })?,
+                )
             }
-            _ => {}
-        }
-        let mut codes = vec![0; len];
-        for (start, codes) in (0..).step_by(BLOCK).zip(codes.chunks_mut(BLOCK)) {
-            self.encoder.make_room(&mut self.labels, codes.len())?;
-            self.encoder.encode(&column, start, &mut self.labels, codes).map_err(blame)?;
-        }
-        Ok(Values::Codes(codes))
+            Cast::Weight => {
+                let mut floats = vec![0.0; column.len()];
+                column.read_floats(0, &mut floats, simd).map_err(blame)?;
+                Values::Floats(floats)
+            }
+            _ => {
+                let mut codes = vec![0; column.len()];
+                for (start, codes) in (0..).step_by(BLOCK).zip(codes.chunks_mut(BLOCK)) {
+                    self.encoder.make_room(&mut self.labels, codes.len())?;
+                    self.encoder.encode(&column, start, &mut self.labels, codes).map_err(blame)?;
+                }
+                Values::Codes(codes)
+            }
+        })
     }
 }

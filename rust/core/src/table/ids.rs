@@ -8,6 +8,9 @@ use crate::labels::Label;
 use crate::memory;
 use crate::simd::Backend;
 
+/// No UTF-8 text holds this byte.
+const BETWEEN_PARTS: u8 = 0xff;
+
 /// Ids as text, spelled as labels are: `7`, `7.0` and `"7"` are one.
 pub struct Ids {
     pub bytes: Vec<u8>,
@@ -69,7 +72,21 @@ impl Ids {
     }
 
     pub fn show(&self, row: usize) -> String {
-        quoted(&String::from_utf8_lossy(self.get(row)))
+        let parts = self.get(row).split(|&byte| byte == BETWEEN_PARTS);
+        let parts = Vec::from_iter(parts.map(|part| quoted(&String::from_utf8_lossy(part))));
+        if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) }
+    }
+
+    /// The ids that are made of these and another column. One that lacks a part is missing.
+    pub fn beside(&self, other: &Self) -> Self {
+        let mut joined = Self::default();
+        for row in 0..self.len() {
+            if let (first @ [_, ..], second @ [_, ..]) = (self.get(row), other.get(row)) {
+                joined.bytes.extend(first.iter().chain(&[BETWEEN_PARTS]).chain(second));
+            }
+            joined.bounds.push(joined.bytes.len());
+        }
+        joined
     }
 
     pub fn append(&mut self, later: &Self) -> crate::Result<()> {
@@ -111,6 +128,11 @@ fn plain(field: &[u8]) -> Option<&[u8]> {
     };
     // `7.0` is a number to be respelled, but `7.png` is not.
     let refused = if text.last()?.is_ascii_digit() { DOT | OTHER } else { OTHER };
-    (text.iter().fold(0, |kinds, &byte| kinds | KINDS[usize::from(byte)]) & refused == 0)
-        .then_some(text)
+    // So are `10e-1`, `-0` and `TRUE`.
+    let is_special =
+        matches!(text, [.., b'e' | b'E', b'-', _] | [.., b'e' | b'E', b'-', _, _] | b"-0")
+            || text.eq_ignore_ascii_case(b"true")
+            || text.eq_ignore_ascii_case(b"false");
+    let kinds = text.iter().fold(0, |kinds, &byte| kinds | KINDS[usize::from(byte)]);
+    (kinds & refused == 0 && !is_special).then_some(text)
 }

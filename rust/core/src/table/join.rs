@@ -6,14 +6,14 @@
 use std::ops::Range;
 
 use super::arrange::{Arranged, arrange, index_of};
-use super::field::{Cast, Field, Values};
+use super::field::{Field, Values};
 use super::index::ABSENT;
 use super::side::{STEP, Side};
 use crate::column::Column;
-use crate::error::quoted;
+use crate::error::{Kind, Message, counted, quoted};
 use crate::labels::{Label, MissingRule, Resolver};
 use crate::parallel::{Runtime, ranges};
-use crate::{Error, Result, refuse};
+use crate::{Error, Result, message, refuse};
 
 /// Repeated ids are looked for in this many rows even if the tables run in step.
 const FIRST_STEP: usize = 1 << 20;
@@ -30,6 +30,8 @@ pub struct Join<'a> {
     /// The first holds the truth. Its link is not used.
     pub sides: Vec<(Side<'a>, Link)>,
     pub resolver: &'a Resolver,
+    /// Whether ids may repeat if they agree row by row, as when they are only a guess.
+    pub allows_repeats: bool,
 }
 
 /// Some paired rows.
@@ -52,65 +54,60 @@ impl Joined<'_> {
     }
 
     /// An error that names the file, line and column of a value.
-    pub fn blame(&self, side: usize, field: usize, row: usize, problem: &str) -> Error {
+    pub fn blame(&self, side: usize, field: usize, row: usize, problem: Message) -> Error {
         let (own, row) = (&self.join.sides[side].0, self.rows.start + row);
         let origin = match self.arranged.get(side).and_then(Option::as_ref) {
             Some(arranged) if arranged.origins[row] == ABSENT => {
                 let place = self.join.sides[0].0.describe(row);
-                return Error::input(format!(
-                    "{place} has no row in {}: {problem}",
-                    own.table.name
-                ));
+                return problem.at(format!("{place} has no row in {}", own.table.name)).into();
             }
             Some(arranged) => arranged.dropped + u64::from(arranged.origins[row]),
             None => own.dropped + row as u64,
         };
-        own.places.blame(origin, own.fields[field].slots.start, problem)
+        own.places.blame(origin, own.fields[field].slot, problem)
     }
 
-    /// Fails if another table has a truth of its own that is not the first one's.
-    fn check_truths(&self) -> Result<()> {
-        let truths = self.join.sides.iter().enumerate().filter_map(|(index, (side, _))| {
-            let field = side.fields.iter().position(|field| field.cast == Cast::Truth)?;
-            let (own, Values::Codes(codes)) = self.parts(index, field) else { return None };
-            let key = |label| self.join.resolver.resolve(label).key;
-            Some((
-                index,
-                field,
-                own.labels.labels().iter().map(key).collect::<Vec<_>>(),
-                &codes[self.rows.clone()],
-            ))
-        });
-        let truths: Vec<_> = truths.collect();
-        let Some(((_, _, first_keys, first_codes), others)) = truths.split_first() else {
-            return Ok(());
-        };
-        for (side, field, keys, codes) in others {
-            for (row, (&mine, &theirs)) in codes.iter().zip(*first_codes).enumerate() {
-                let theirs = first_keys.get(theirs as usize).unwrap_or(&Label::Missing);
-                if let Some(mine) = keys.get(mine as usize).filter(|mine| *mine != theirs) {
-                    let place = self.join.sides[0].0.describe(self.rows.start + row);
-                    let problem = format!(
-                        "the truth is {mine} here but {theirs} in {place}. If the rows are in another \
-                         order, pair them with id=; to settle on one truth, give true_file="
-                    );
-                    return Err(self.blame(*side, *field, row, &problem));
+    /// The file and line of a row in the first table.
+    pub fn describe(&self, row: usize) -> String {
+        self.join.sides[0].0.describe(self.rows.start + row)
+    }
+
+    /// The first row in which a field has a value whose `key` is not that of the `used` field's,
+    /// and the two values. A field is a side and a position in it.
+    pub fn difference(
+        &self,
+        used: (usize, usize),
+        other: (usize, usize),
+        key: impl Fn(&Label) -> Label,
+    ) -> Option<(usize, [Label; 2])> {
+        let [used, other] = [used, other].map(|(side, field)| self.parts(side, field));
+        // For each of the other's codes, one more than the code that it was last seen to equal.
+        let mut equals = vec![0; other.0.labels.labels().len()];
+        self.rows.clone().enumerate().find_map(|(index, row)| {
+            match (used.1, other.1) {
+                (Values::Floats(a), Values::Floats(b)) if a[row] == b[row] => return None,
+                (Values::Codes(a), Values::Codes(b)) => {
+                    let (known, code) = (equals.get_mut(b[row] as usize)?, u64::from(a[row]) + 1);
+                    (std::mem::replace(known, code) != code).then_some(())?;
                 }
+                _ => {}
             }
-        }
-        Ok(())
+            let values =
+                [used.0.value(used.1, row).unwrap_or(Label::Missing), other.0.value(other.1, row)?];
+            (key(&values[0]) != key(&values[1])).then_some((index, values))
+        })
     }
 }
 
 impl Join<'_> {
-    /// Shows `consume` all paired rows, in the first table's order. Returns warnings.
+    /// Shows `consume` all paired rows, in the first table's order.
     pub fn run(
         mut self,
         runtime: &Runtime,
         mut consume: impl FnMut(&Joined) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        let by_id = self.sides[1..].iter().any(|(_, link)| *link == Link::Id);
-        let mut step = if by_id { FIRST_STEP } else { STEP };
+    ) -> Result<()> {
+        let mut by_id = self.sides[1..].iter().any(|(_, link)| *link == Link::Id);
+        let (mut step, mut checked) = (if by_id { FIRST_STEP } else { STEP }, None);
         loop {
             self.sides.iter_mut().try_for_each(|(side, _)| side.fill(runtime, step))?;
             let rows = self.sides.iter().map(|(side, _)| side.len).min().unwrap_or(0);
@@ -118,22 +115,33 @@ impl Join<'_> {
                 *link == Link::Position || self.disagreement(side, rows).is_none()
             });
             if rows < step || !in_step {
+                if self.allows_repeats
+                    && in_step
+                    && self.sides.iter().all(|(side, _)| side.len == rows)
+                {
+                    self.sides.iter_mut().for_each(|(_, link)| *link = Link::Position);
+                    by_id = false;
+                }
                 break;
             }
-            if step == FIRST_STEP {
+            if step == FIRST_STEP && !self.allows_repeats {
                 index_of(runtime, &self.sides[0].0)?;
+                checked = Some(self.sides[0].0.len as u64);
             }
             self.hand_over(runtime, &[], rows, &mut consume)?;
             self.sides.iter_mut().for_each(|(side, _)| side.drop_first(rows, true));
             step = STEP;
         }
         let arranged = self.finish_reading(runtime, by_id)?;
-        self.hand_over(runtime, &arranged, self.sides[0].0.len, &mut consume)?;
-        let mut warnings: Vec<_> =
-            self.sides.into_iter().flat_map(|(side, _)| side.warnings).collect();
-        warnings.sort();
-        warnings.dedup();
-        Ok(warnings)
+        let first = &self.sides[0].0;
+        if checked.is_some_and(|checked| checked < first.dropped + first.len as u64) {
+            let note = message!(
+                "the files list their ids in the same order, so the check for duplicate ids \
+                 stopped after the first million rows"
+            );
+            first.table.remarks().add(note.at(&first.table.name).of(Kind::Note));
+        }
+        self.hand_over(runtime, &arranged, first.len, &mut consume)
     }
 
     /// The first of `rows` in which the ids of `side` are not the first table's.
@@ -155,21 +163,16 @@ impl Join<'_> {
                 (self.disagreement(side, rows), side.ids(), first.ids())
             {
                 refuse!(
-                    "{} has {} where {} has {}, so the rows cannot be paired by position; pair \
-                     them by that column with id={}",
-                    side.describe(row),
-                    mine.show(row),
-                    first.describe(row),
-                    theirs.show(row),
-                    quoted(side.id_column())
+                    "{} has {} where {} has {}, so the rows cannot be paired by position",
+                    side.describe(row), mine.show(row), first.describe(row), theirs.show(row);
+                    "pair them by that column with {}, or give {NO_ID} if it is no id",
+                    marked(&format!("id={}", quoted(side.id_column())))
                 );
             }
         }
         ranges(0..rows, FIRST_STEP).try_for_each(|rows| {
             runtime.check()?;
-            let joined = Joined { join: self, arranged, rows };
-            joined.check_truths()?;
-            consume(&joined)
+            consume(&Joined { join: self, arranged, rows })
         })
     }
 
@@ -182,10 +185,10 @@ impl Join<'_> {
             if side.len != first.len {
                 let (mine, theirs) = (side.count_all(runtime)?, first.count_all(runtime)?);
                 refuse!(
-                    "{} has {mine} rows but {} has {theirs}, so they cannot be paired by position; \
-                     look for a header, a blank line or a cut-off file, or pair them with id=",
-                    side.table.name,
-                    first.table.name
+                    "{} has {} but {} has {}, so they cannot be paired by position",
+                    side.table.name, counted(mine, "row"), first.table.name, counted(theirs, "row");
+                    "if one starts with a header, give {HEADER}. Else look for a blank line or a \
+                     cut-off file, or pair them with {ID}"
                 );
             }
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Whence;
 use crate::Error;
+use crate::error::Message;
 use crate::read::{Place, Rows};
 
 /// Finding a line means counting line ends, so a batch is given only so many tries.
@@ -73,7 +74,7 @@ impl Places {
         format!("{}, {}", whence.shard, marks.describe((row - first) as usize))
     }
 
-    pub fn blame(&self, row: u64, slot: usize, problem: &str) -> Error {
+    pub fn blame(&self, row: u64, slot: usize, problem: Message) -> Error {
         let (first, whence, marks) = &self.0[self.batch(row)];
         whence.blame_at(&marks.describe((row - first) as usize), slot, problem)
     }

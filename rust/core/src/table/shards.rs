@@ -2,20 +2,23 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::{Chooser, ColumnRef};
-use crate::error::{BadValue, Kind, quoted};
+use super::Chooser;
+use super::choice::matching;
+use super::filter::{Condition, Filter};
+use crate::error::{BadValue, Kind, Message, quoted, some_of};
 use crate::labels::Label;
+use crate::options::WHERE;
 use crate::parallel::{Runtime, lock};
-use crate::read::{self, Heading, Options, Rows, Shard, Source};
-use crate::{Error, Result, refuse};
+use crate::read::{self, Heading, LeftOut, Options, Remarks, Rows, Shard, Source};
+use crate::simd::Backend;
+use crate::{Error, Result, message, refuse};
 
 pub struct Table<'a> {
     pub(super) shards: &'a [&'a dyn Shard],
     options: Options,
     /// Opened to find the columns, and kept because a pipe can be read only once.
     first: Mutex<Option<Box<dyn Source>>>,
-    /// What is said of the empty shards that stand before `shards`.
-    pub(super) left_out: Vec<String>,
+    pub(super) filter: Filter,
     /// Those of the first shard, as is `heading`.
     pub name: String,
     pub columns: Vec<String>,
@@ -37,13 +40,17 @@ impl Whence {
         self.openings[slot].as_ref()
     }
 
-    pub fn blame(&self, rows: &dyn Rows, slot: usize, bad: BadValue) -> Error {
-        self.blame_at(&rows.place(slot, bad.row).to_string(), slot, &bad.problem)
+    pub(super) fn slots(&self) -> usize {
+        self.columns.len()
     }
 
-    pub(super) fn blame_at(&self, place: &str, slot: usize, problem: &str) -> Error {
+    pub fn blame(&self, rows: &dyn Rows, slot: usize, bad: BadValue) -> Error {
+        self.blame_at(&rows.place(slot, bad.row).to_string(), slot, bad.problem)
+    }
+
+    pub fn blame_at(&self, place: &str, slot: usize, problem: Message) -> Error {
         let column = quoted(&self.columns[slot]);
-        Error::input(format!("{}, {place}, column {column}: {problem}", self.shard))
+        problem.at(format!("{}, {place}, column {column}", self.shard)).into()
     }
 }
 
@@ -56,8 +63,12 @@ fn open_filled(
     shard: &dyn Shard,
     options: &Options,
 ) -> Result<Option<Box<dyn Source>>> {
+    let leave_out = || {
+        options.remarks.add(message!("{} is empty, and was left out", shard.name()));
+        Ok(None)
+    };
     let source = match shard.open(options, runtime) {
-        Err(error) if error.kind() == Some(Kind::NoRows) => return Ok(None),
+        Err(error) if error.kind() == Some(Kind::NoRows) => return leave_out(),
         opened => opened?,
     };
     if !source.is_sampled() || !source.peek(0).is_empty() {
@@ -69,41 +80,86 @@ fn open_filled(
         *has_rows = true;
         Ok(())
     })?;
-    has_rows[0].then(|| shard.open(options, runtime)).transpose()
-}
-
-pub(super) fn left_out(shard: &dyn Shard) -> String {
-    format!("{} is empty, and was left out", shard.name())
+    if has_rows[0] { shard.open(options, runtime).map(Some) } else { leave_out() }
 }
 
 impl<'a> Table<'a> {
-    pub fn open(runtime: &Runtime, shards: &'a [&'a dyn Shard], options: &Options) -> Result<Self> {
-        let (mut shards, mut empty) = (shards, Vec::new());
+    pub fn open(
+        runtime: &Runtime,
+        shards: &'a [&'a dyn Shard],
+        options: &Options,
+        conditions: &[Condition],
+    ) -> Result<Self> {
+        let (mut shards, mut options) = (shards, options.clone());
+        options.remarks = Remarks::default();
+        options.names.extend(conditions.iter().filter_map(|condition| condition.column.name()));
         let source = loop {
             match shards {
                 [] => refuse!("no file was given"; "name at least one"),
-                [last] => break last.open(options, runtime)?,
-                [first, rest @ ..] => match open_filled(runtime, *first, options)? {
+                [last] => break last.open(&options, runtime)?,
+                [first, rest @ ..] => match open_filled(runtime, *first, &options)? {
                     Some(source) => break source,
-                    None => {
-                        empty.push(left_out(*first));
-                        shards = rest;
-                    }
+                    None => shards = rest,
                 },
             }
         };
         let (name, columns, heading) =
             (source.name().into(), source.columns().to_vec(), source.heading());
-        Ok(Self {
+        let mut table = Self {
             shards,
-            options: options.clone(),
+            options,
             stored: columns.len() - source.partitions(),
             first: Mutex::new(Some(source)),
-            left_out: empty,
+            filter: Filter::default(),
             name,
             columns,
             heading,
+        };
+        table.filter = Filter::new(conditions, &table.chooser());
+        Ok(table)
+    }
+
+    /// Fails unless each condition is on a column of some of `tables`.
+    pub fn check_conditions(tables: &[Self], conditions: &[Condition]) -> Result<()> {
+        let is_used =
+            |index: &usize| tables.iter().any(|table| table.filter.conditions.contains(index));
+        let mut unused = (0..conditions.len()).filter(|index| !is_used(index));
+        unused.try_for_each(|index| {
+            tables[0].chooser().locate(WHERE, &conditions[index].column).map(drop)
         })
+    }
+
+    /// Whether the user said that it has a header.
+    pub fn has_header_given(&self) -> bool {
+        self.options.header == Some(true) && self.heading == Heading::Named
+    }
+
+    pub fn remarks(&self) -> &Remarks {
+        &self.options.remarks
+    }
+
+    /// The warnings and notes of its reading.
+    pub fn messages(&self) -> Vec<Message> {
+        self.remarks().messages(&match self.shards.len() {
+            1 => self.name.clone(),
+            shards => format!("{} and {} more", self.name, shards - 1),
+        })
+    }
+
+    /// Why a table that was read gave no rows.
+    pub fn no_rows(&self) -> Message {
+        let name = &self.name;
+        let problem = match self.remarks().left_out(LeftOut::Filtered) {
+            0 => {
+                message!("{name} has a header and no rows"; "check that it was written to the end")
+            }
+            _ => message!(
+                "no row of {name} matches {WHERE}";
+                "check the values given for {}",
+                some_of(self.filter.columns.iter().map(|&column| quoted(&self.columns[column])))
+            ),
+        };
+        problem.of(Kind::NoRows)
     }
 
     pub fn shards(&self) -> usize {
@@ -111,7 +167,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn chooser(&self) -> Chooser<'_> {
-        Chooser::new(&self.name, &self.columns, self.stored)
+        Chooser::new(self)
     }
 
     /// The first few values of a column, until the table is read.
@@ -133,6 +189,7 @@ impl<'a> Table<'a> {
         index: usize,
         wanted: &[usize],
     ) -> Result<Option<Opened>> {
+        let wanted = [wanted, &self.filter.columns].concat();
         let names: Vec<_> = wanted.iter().map(|&column| self.columns[column].clone()).collect();
         let first = if index == 0 { lock(&self.first).take() } else { None };
         let source = match first {
@@ -157,14 +214,14 @@ impl<'a> Table<'a> {
                 "shards need the same columns"
             );
         }
-        let (mut chooser, moved) = (Chooser::new(name, columns, own), columns != self.columns);
+        let moved = columns != self.columns;
         let found = wanted.iter().zip(&names).map(|(&column, wanted)| {
             if !moved || !named && column < first {
                 return Ok(column);
             }
-            match chooser.find(&ColumnRef::Name(wanted.clone())) {
-                Some(column) => Ok(column),
-                None => refuse!(
+            match matching(columns, wanted)[..] {
+                [column] => Ok(column),
+                _ => refuse!(
                     "{name} has no column {}, which {} has", quoted(wanted), self.name;
                     "shards need the same columns"
                 ),
@@ -183,6 +240,23 @@ impl<'a> Table<'a> {
         Ok(Some((source, found, whence)))
     }
 
+    /// Shows `consume` those rows of a batch that match the table's conditions, if any do.
+    pub(super) fn filtered(
+        &self,
+        rows: &dyn Rows,
+        whence: &Whence,
+        simd: Backend,
+        consume: impl FnOnce(&dyn Rows) -> Result<()>,
+    ) -> Result<()> {
+        if self.filter.columns.is_empty() {
+            return consume(rows);
+        }
+        let selection = self.filter.select(rows, whence, simd)?;
+        let left_out = rows.column(0).len() - selection.kept.len();
+        self.remarks().leave_out(LeftOut::Filtered, left_out as u64);
+        if selection.kept.is_empty() { Ok(()) } else { consume(&selection) }
+    }
+
     /// As [`read::scan`], over every shard.
     pub fn scan<S: Send>(
         &self,
@@ -190,28 +264,31 @@ impl<'a> Table<'a> {
         wanted: &[usize],
         states: &mut [S],
         consume: impl Fn(&mut S, &dyn Rows, &Whence) -> Result<()> + Sync,
-    ) -> Result<Vec<String>> {
-        let warnings = Mutex::new(self.left_out.clone());
+    ) -> Result<()> {
         let scan_shard = |states: &mut [S], index: usize| {
             let Some((source, wanted, whence)) = self.shard(runtime, index, wanted)? else {
-                lock(&warnings).push(left_out(self.shards[index]));
                 return Ok(());
             };
-            let found =
-                read::scan(source, &wanted, runtime, states, |s, rows| consume(s, rows, &whence))?;
-            lock(&warnings).extend(found);
-            Ok(())
+            read::scan(source, &wanted, runtime, states, |state, rows| {
+                self.filtered(rows, &whence, runtime.simd, |rows| consume(state, rows, &whence))
+            })
         };
         let mut indexes = 0..self.shards.len();
         if indexes.len() < 4 * states.len() {
-            indexes.try_for_each(|index| scan_shard(states, index))?;
-        } else {
-            // A shard for each thread, so that opening and unpacking run in parallel too.
-            let alone = |state: &mut S, index| scan_shard(std::slice::from_mut(state), index);
-            runtime.pump(states, |_| Ok(indexes.next()), alone)?;
+            return indexes.try_for_each(|index| scan_shard(states, index));
         }
-        let mut warnings = std::mem::take(&mut *lock(&warnings));
-        warnings.sort();
-        Ok(warnings)
+        // A shard for each thread, so that opening and unpacking run in parallel too.
+        let alone = |state: &mut S, index| scan_shard(std::slice::from_mut(state), index);
+        runtime.pump(states, |_| Ok(indexes.next()), alone)
+    }
+
+    /// Reads the table only to count its rows.
+    pub fn count_rows(&self, runtime: &Runtime) -> Result<usize> {
+        let mut counts = vec![0; runtime.threads];
+        self.scan(runtime, &[0], &mut counts, |count, rows, _| {
+            *count += rows.column(0).len();
+            Ok(())
+        })?;
+        Ok(counts.iter().sum())
     }
 }

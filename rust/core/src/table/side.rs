@@ -5,12 +5,11 @@ use std::sync::Arc;
 use super::field::{Cast, Coder, Field, MISSING, Values};
 use super::ids::Ids;
 use super::places::{Marks, Places};
-use super::shards::left_out;
-use super::{Scoring, Table, Whence};
+use super::{Columns, Scoring, Table, Whence};
 use crate::Result;
 use crate::labels::Label;
 use crate::parallel::Runtime;
-use crate::read::Worker;
+use crate::read::{Rows, Worker};
 
 /// The batches that each thread parses before they are put in order.
 const BATCHES_PER_ROUND: usize = 8;
@@ -47,21 +46,20 @@ pub struct Side<'a> {
     pub(super) len: usize,
     exhausted: bool,
     pub(super) places: Places,
-    pub(super) warnings: Vec<String>,
 }
 
 impl<'a> Side<'a> {
-    /// Each field is a cast and the table's columns for it: one, unless they are scores.
+    /// Each field is a cast and the table's columns for it.
     pub fn new(
         runtime: &Runtime,
         table: &'a Table<'a>,
         scoring: &'a Scoring,
-        fields: &[(Cast, Vec<usize>)],
+        fields: &[(Cast, Columns)],
     ) -> Self {
         let mut wanted = Vec::new();
-        let field = |(cast, columns): &(Cast, Vec<usize>)| {
-            wanted.extend(columns);
-            Field::new(*cast, wanted.len() - columns.len()..wanted.len())
+        let field = |(cast, columns): &(Cast, Columns)| {
+            wanted.extend(&columns.indexes);
+            Field::new(*cast, columns.clone(), wanted.len() - columns.indexes.len())
         };
         let fields: Vec<_> = fields.iter().map(field).collect();
         let reader = |_| Reader {
@@ -84,7 +82,6 @@ impl<'a> Side<'a> {
             len,
             exhausted,
             places,
-            warnings: table.left_out.clone(),
         }
     }
 
@@ -96,7 +93,7 @@ impl<'a> Side<'a> {
 
     pub(super) fn id_column(&self) -> &str {
         let field = self.fields.iter().find(|field| field.cast == Cast::Id);
-        field.map_or("", |field| &self.table.columns[self.wanted[field.slots.start]])
+        field.map_or("", |field| &field.columns.name)
     }
 
     /// Reads to the end, keeping nothing, and returns how many rows the table has.
@@ -125,37 +122,33 @@ impl<'a> Side<'a> {
             for (piece, reader) in pieces {
                 self.append(piece, &mut readers[reader].coders)?;
             }
-            if self.exhausted {
-                let working = readers.iter().filter_map(|reader| reader.worker.as_ref());
-                self.warnings.extend(working.flat_map(|(worker, _)| worker.warnings()));
-            }
             self.readers = readers;
         }
         Ok(())
     }
 
     fn read_round(&mut self, runtime: &Runtime, readers: &mut [Reader]) -> Result<()> {
-        let (mut numbers, scoring) = (0..BATCHES_PER_ROUND * readers.len(), self.scoring);
+        let (mut numbers, simd) = (0..BATCHES_PER_ROUND * readers.len(), runtime.simd);
+        let (table, scoring, fields) = (self.table, self.scoring, std::mem::take(&mut self.fields));
         let next = |reader: &mut Reader| match numbers.next() {
             Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
             None => Ok(None),
         };
-        runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
+        let outcome = runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
             let Some((worker, whence)) = worker else { return Ok(()) };
-            worker.parse(runtime, &mut |rows| {
-                let each = coders.iter_mut();
-                let values = each.map(|coder| coder.read(scoring, rows, whence, runtime.simd));
+            let mut code = |rows: &dyn Rows| {
+                let each = coders.iter_mut().zip(&fields);
+                let values =
+                    each.map(|(coder, field)| coder.read(field, scoring, rows, whence, simd));
                 let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
-                pieces.push(Piece {
-                    number,
-                    len,
-                    values,
-                    whence: whence.clone(),
-                    marks: Marks::of(rows, len),
-                });
+                let (whence, marks) = (whence.clone(), Marks::of(rows, len));
+                pieces.push(Piece { number, len, values, whence, marks });
                 Ok(())
-            })
-        })
+            };
+            worker.parse(runtime, &mut |rows| table.filtered(rows, whence, simd, &mut code))
+        });
+        self.fields = fields;
+        outcome
     }
 
     /// Gives `reader` the table's next batch, moving on to later shards as needed.
@@ -167,7 +160,6 @@ impl<'a> Side<'a> {
                 if worker.fetch(runtime)? {
                     return Ok(true);
                 }
-                self.warnings.extend(worker.warnings());
                 if self.open.take_if(|open| Arc::ptr_eq(open, whence)).is_some() {
                     self.idle.clear();
                 }
@@ -183,7 +175,6 @@ impl<'a> Side<'a> {
                 let Some((source, wanted, whence)) =
                     self.table.shard(runtime, index, &self.wanted)?
                 else {
-                    self.warnings.push(left_out(self.table.shards[index]));
                     continue;
                 };
                 (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
@@ -201,9 +192,7 @@ impl<'a> Side<'a> {
             for label in &coder.labels.labels()[coder.shared.len()..] {
                 let code =
                     if *label == Label::Missing { Ok(MISSING) } else { field.labels.code(label) };
-                let blame = |problem: String| {
-                    piece.whence.blame_at("all rows", field.slots.start, &problem)
-                };
+                let blame = |problem| piece.whence.blame_at("all rows", field.slot, problem);
                 coder.shared.push(code.map_err(blame)?);
             }
             match (&mut field.values, values) {

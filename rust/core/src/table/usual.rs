@@ -1,11 +1,15 @@
 //! The names that people usually give to a column.
 
+use crate::options::{self, ALL_PREDS, ALL_TRUTHS};
+
 /// How to recognise the column for one option.
 pub struct Usual {
     /// The option that names the column outright.
     pub option: &'static str,
     /// What the column holds, for messages.
     pub holds: &'static str,
+    /// What to give if the table has a column for each class, where it may.
+    pub for_each_class: Option<&'static [&'static str]>,
     /// Whole names, in lower case and with nothing between the words.
     names: &'static [&'static str],
     /// Words that mark a longer name, as in `predicted_sentiment`.
@@ -14,7 +18,8 @@ pub struct Usual {
 
 #[rustfmt::skip]
 pub const TRUTH: Usual = Usual {
-    option: "true=",
+    option: options::TRUE,
+    for_each_class: Some(&[ALL_TRUTHS, ALL_PREDS]),
     holds: "the truth",
     names: &[
         "label", "labels", "gold", "goldlabel", "labelgold", "target", "targets", "y", "ytrue",
@@ -26,7 +31,8 @@ pub const TRUTH: Usual = Usual {
 
 #[rustfmt::skip]
 pub const PRED: Usual = Usual {
-    option: "pred=",
+    option: options::PRED,
+    for_each_class: Some(&[ALL_PREDS]),
     holds: "the predictions",
     names: &[
         "pred", "preds", "prediction", "predictions", "predicted", "ypred", "yhat", "predlabel",
@@ -36,11 +42,13 @@ pub const PRED: Usual = Usual {
 };
 
 /// The truth, where a model learns from it.
-pub const LABEL: Usual = Usual { option: "label=", holds: "the labels", ..TRUTH };
+pub const LABEL: Usual =
+    Usual { option: options::LABEL, for_each_class: None, holds: "the labels", ..TRUTH };
 
 #[rustfmt::skip]
 pub const TEXT: Usual = Usual {
-    option: "text=",
+    option: options::TEXT,
+    for_each_class: None,
     holds: "the text",
     names: &[
         "text", "texts", "sentence", "sentences", "document", "documents", "doc", "review",
@@ -66,11 +74,18 @@ impl Usual {
     }
 }
 
-/// Whether the column only numbers or names the rows. pandas leaves its index unnamed.
+/// Whether the column is an index that pandas or R wrote without a name.
+pub fn is_index(name: &str) -> bool {
+    let words = words(name);
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    name.trim().is_empty() || matches!(words[..], ["unnamed", _] | ["index", "level", _])
+}
+
+/// Whether the column only numbers or names the rows.
 pub fn is_id(name: &str) -> bool {
     let words = words(name);
     let words: Vec<_> = words.iter().map(String::as_str).collect();
-    matches!(words[..], [] | ["unnamed", _] | ["index" | "idx" | "uid" | "guid"] | [.., "id"])
+    is_index(name) || matches!(words[..], [] | ["index" | "idx" | "uid" | "guid"] | [.., "id"])
 }
 
 /// Whether the column is an id, or of a kind that is often used as one.

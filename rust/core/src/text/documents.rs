@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Tokenizer;
 use crate::column::{Column, Decode, Numbers, Value};
-use crate::error::{BadValue, Field};
+use crate::error::{BadValue, Field, Message};
 use crate::labels::Label;
 use crate::parallel::ranges;
 use crate::simd::{Backend, prefetch};
@@ -36,8 +36,8 @@ pub(super) enum Document<'a> {
     Ids(&'a Numbers<'a>, Range<usize>),
 }
 
-pub(super) fn bad_document(row: usize, problem: impl Into<String>) -> Error {
-    BadValue { row, problem: problem.into() }.in_field(Field::Document)
+pub(super) fn bad_document(row: usize, problem: impl Into<Message>) -> Error {
+    BadValue::new(row, problem).in_field(Field::Document)
 }
 
 impl Documents<'_> {
@@ -120,15 +120,18 @@ impl Documents<'_> {
 }
 
 fn text_in<'a>(column: &'a Column, row: usize, simd: Backend) -> Result<Cow<'a, str>> {
-    let bad = |problem: String| bad_document(row, problem);
+    let bad = |problem: Message| bad_document(row, problem);
     match column.value(row, simd).map_err(|error| bad(error.problem))? {
         Value::Raw(bytes, decode) if decode.name == Decode::UTF8.name => {
-            Decode::utf8(bytes).map(Cow::from).map_err(bad)
+            Decode::utf8(bytes).map(Cow::from).map_err(|problem| bad_document(row, problem))
         }
         other => match other.into_label(row).map_err(|error| bad(error.problem))? {
             Label::Text(text) => Ok(String::from(&*text).into()),
             Label::Missing => Err(bad(Documents::MISSING.into())),
-            other => Err(bad(format!("{other} is not text; give strings, or ids as TokenIds"))),
+            other => Err(bad_document(
+                row,
+                format!("{other} is not text; give strings, or ids as TokenIds"),
+            )),
         },
     }
 }

@@ -1,11 +1,11 @@
 //! Finds delimiters and line ends outside quotes, 64 bytes at a time.
 //!
 //! Counting quotes is right only while each one opens a field, closes it or is doubled. A scan
-//! stops at the first that does not, and leaves that record to [`Dialect::record`].
+//! stops at the first that does not, and leaves that record to [`Quoting::record`].
 
 use memchr::{memchr, memrchr2};
 
-use super::record::{Dialect, Fields, Stop};
+use super::record::{Fields, Quoting, Stop};
 use crate::read::chunks::{View, padded};
 use crate::simd::{Backend, Simd};
 use crate::vectorized;
@@ -15,19 +15,19 @@ use crate::vectorized;
 #[inline(always)]
 fn scan(
     simd: impl Simd,
-    dialect: Dialect,
+    quoting: Quoting,
     bytes: &[u8],
     mut visit: impl FnMut(usize, u64, u64),
 ) -> bool {
     let (blocks, tail) = bytes.as_chunks::<64>();
     let last = padded(tail);
-    let never_quoted = if dialect.quotes_are_optional() { u64::MAX } else { 0 };
+    let never_quoted = if quoting.quotes_are_optional() { u64::MAX } else { 0 };
     // What the byte before the block was: the first is all ones or zeros, the others one bit.
     let (mut was_inside, mut was_edge, mut was_closing) = (0_u64, 1, 0);
     for i in 0..=blocks.len() {
         let block = blocks.get(i).unwrap_or(&last);
         let quotes = simd.find(block, b'"');
-        let delimiters = simd.find(block, dialect.delimiter);
+        let delimiters = simd.find(block, quoting.delimiter);
         let ends = simd.find(block, b'\n') | simd.find(block, b'\r');
         let edges = quotes | delimiters | ends;
         let (mut keep, mut irregular) = (u64::MAX, 0);
@@ -50,12 +50,12 @@ fn scan(
 }
 
 /// Where the last whole record of `view` ends, or 0 if it has none.
-pub fn cut(dialect: Option<Dialect>, view: View, backend: Backend) -> usize {
+pub fn cut(quoting: Option<Quoting>, view: View, backend: Backend) -> usize {
     let bytes = view.bytes;
     if view.is_last {
         return bytes.len();
     }
-    let Some(dialect) = dialect.filter(|_| memchr(b'"', bytes).is_some()) else {
+    let Some(quoting) = quoting.filter(|_| memchr(b'"', bytes).is_some()) else {
         return memrchr2(b'\n', b'\r', bytes).map_or(0, |last| last + 1);
     };
     let (mut at, mut fields) = (0, Fields::new());
@@ -64,7 +64,7 @@ pub fn cut(dialect: Option<Dialect>, view: View, backend: Backend) -> usize {
         let finished = vectorized!(backend, |simd| {
             scan(
                 simd,
-                dialect,
+                quoting,
                 &bytes[at..],
                 #[inline(always)]
                 |offset, _, ends| {
@@ -77,7 +77,7 @@ pub fn cut(dialect: Option<Dialect>, view: View, backend: Backend) -> usize {
         if finished {
             return at;
         }
-        match dialect.record(view, at, &mut fields) {
+        match quoting.record(view, at, &mut fields) {
             Ok(record) => at = record.next,
             Err(Stop::NeedMore) => return at,
             // Whoever parses the chunk meets the same fault, after any that come before it.
@@ -109,13 +109,13 @@ impl Separators {
     }
 
     /// Indexes `window`, which starts at a record, as far as its quotes are regular.
-    pub fn find(&mut self, dialect: Dialect, window: &[u8], backend: Backend) {
+    pub fn find(&mut self, quoting: Quoting, window: &[u8], backend: Backend) {
         let offsets = &mut *self.offsets;
         (self.len, self.lines) = vectorized!(backend, |simd| {
             let (mut len, mut lines, mut was_end) = (0, 0, 1);
             scan(
                 simd,
-                dialect,
+                quoting,
                 window,
                 #[inline(always)]
                 |offset, delimiters, ends| {

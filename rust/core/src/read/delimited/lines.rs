@@ -1,9 +1,9 @@
 //! Splits chunks in which every line is one record.
 
-use super::header::Header;
+use super::fault::Fault;
 use super::record::Fields;
-use super::separator::{LABEL_PREFIX, Separator};
-use super::split::Fault;
+use super::separator::LABEL_PREFIX;
+use crate::message;
 use crate::read::chunks::padded;
 use crate::simd::{Backend, Simd, set_bits};
 use crate::vectorized;
@@ -41,32 +41,18 @@ pub fn find_lines(bytes: &[u8], backend: Backend, lines: &mut Vec<[u32; 2]>) {
     }
 }
 
-/// Fills `fields` from a line of `bytes`, and says whether it is a row of data.
-#[inline]
-pub fn split_row(
-    header: &Header,
-    bytes: &[u8],
-    [start, end]: [u32; 2],
-    fields: &mut Fields,
-) -> Result<bool, Fault> {
-    let (start, end) = (start as usize, end as usize);
-    header.separator.split_line(&bytes[..end], start, fields);
-    if !matches!(header.separator, Separator::FastText) {
-        if fields.is_empty() {
-            fields.push(start..end);
-        }
-        return header.is_row(bytes, start, fields);
-    }
+/// Takes `__label__` off the first field of one of fastText's lines. False if the line is blank.
+pub fn without_prefix(bytes: &[u8], fields: &mut Fields) -> Result<bool, Fault> {
     let (label, text) = (&bytes[fields[0].clone()], &bytes[fields[1].clone()]);
     let problem = if label.is_empty() {
-        return Ok(header.width() == 1);
+        return Ok(false);
     } else if !label.starts_with(LABEL_PREFIX) {
-        "the line does not start with __label__ as the first one does; add its label"
+        message!("the line does not start with __label__ as the first one does"; "add its label")
     } else if text.starts_with(LABEL_PREFIX) {
-        "the line has several labels, and multilabel data is not supported; keep one"
+        message!("the line has several labels, and multilabel data is not supported"; "keep one")
     } else {
         fields[0].start += LABEL_PREFIX.len();
         return Ok(true);
     };
-    Err(Fault { at: start, problem: problem.into() })
+    Err(Fault::new(fields[0].start, problem))
 }

@@ -4,56 +4,59 @@
 //! into fields. A field stays where it was read, quotes and all, until a consumer decodes it.
 
 mod blocks;
-mod commas;
-mod header;
-mod layout;
+mod dialect;
+mod fault;
 mod lines;
 mod record;
-mod sample;
-mod search;
 mod separator;
 mod split;
 #[cfg(test)]
 mod tests;
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use header::Header;
-use layout::Layout;
-use separator::{LABEL_PREFIX, Separator};
+pub(super) use dialect::{Dialect, cell};
+pub(super) use fault::Fault;
+pub(super) use record::{Fields, MOST_FIELDS, Stop, around_comma, find_line_end};
+pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
 use super::chunks::{Chunk, Chunker, View, after_line_end, is_line_end};
 use super::head::Head;
-use super::{Consumer, Heading, Options, Place, Rows, Source, Worker};
-use crate::Result;
+use super::{Consumer, Heading, LeftOut, Options, Place, Remarks, Rows, Source, Worker};
 use crate::column::{Column, Decode, Text, TextLayout};
+use crate::error::Message;
 use crate::parallel::{Runtime, lock};
 use crate::simd::Backend;
+use crate::{Result, message};
 
 /// The most values that [`Source::peek`] shows.
 const PEEKED: usize = 20;
 
+/// What the start of a file showed.
+pub struct Opening {
+    pub dialect: Dialect,
+    /// The offset of the first row of data.
+    pub start: usize,
+    /// How many lines stand above the header.
+    pub titles: usize,
+    /// The first rows of data.
+    pub rows: Vec<Vec<String>>,
+    pub doubt: Option<Message>,
+}
+
 pub struct Delimited {
     name: String,
-    layout: Layout,
+    opening: Opening,
     chunker: Chunker,
+    remarks: Remarks,
 }
 
 impl Delimited {
-    /// Finds the header and the delimiter, for which the file's name may be a `hint`.
-    pub fn open(mut head: Head, options: &Options, hint: Option<u8>) -> Result<Self> {
-        let layout = Layout::find(&mut head, options, hint)?;
-        Ok(Self { name: head.name.into(), layout, chunker: head.into_chunker(options.sizes) })
-    }
-
-    fn sampled(&self, column: usize) -> impl Iterator<Item = &str> {
-        self.layout.rows.iter().map(move |row| row[column].as_str())
-    }
-
-    fn has_decimal_commas(&self, column: usize) -> bool {
-        commas::has_decimal_commas(self.sampled(column))
+    pub fn new(mut head: Head, opening: Opening, options: &Options) -> Self {
+        head.skip(opening.start);
+        let (name, remarks) = (head.name.into(), options.remarks.clone());
+        Self { name, opening, chunker: head.into_chunker(options.sizes), remarks }
     }
 }
 
@@ -63,45 +66,40 @@ impl Source for Delimited {
     }
 
     fn columns(&self) -> &[String] {
-        &self.layout.header.names
+        &self.opening.dialect.names
     }
 
     fn heading(&self) -> Heading {
-        self.layout.header.heading
+        self.opening.dialect.heading
     }
 
     fn peek(&self, column: usize) -> Vec<String> {
         let is_prefixed =
-            column == 0 && matches!(self.layout.header.separator, Separator::FastText);
-        let has_commas = self.has_decimal_commas(column);
+            column == 0 && matches!(self.opening.dialect.separator, Separator::FastText);
+        let has_commas = self.opening.dialect.decimal_commas[column];
         let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
             true if is_prefixed => value[LABEL_PREFIX.len()..].into(),
             _ if has_commas => value.replace(',', "."),
             _ => value.into(),
         };
-        self.sampled(column).take(PEEKED).map(shown).collect()
+        self.opening.rows.iter().take(PEEKED).map(|row| shown(&row[column])).collect()
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let decode = |&column: &usize| match self.has_decimal_commas(column) {
-            _ if self.layout.is_prose => record::DECODE_VERBATIM,
+        let Self { name, opening: Opening { dialect, titles, doubt, .. }, chunker, remarks } =
+            *self;
+        remarks.leave_out(LeftOut::Title, titles as u64);
+        doubt.into_iter().for_each(|doubt| remarks.add(doubt.at(&name)));
+        let decode = |&column: &usize| match dialect.decimal_commas[column] {
+            _ if dialect.is_prose => record::DECODE_VERBATIM,
             true => record::DECODE_COMMAS,
             false => record::DECODE,
         };
         let decodes = wanted.iter().map(decode).collect();
-        let header = Arc::new(self.layout.header);
-        let chunker = Mutex::new(self.chunker);
-        let shared = Arc::new(Shared {
-            name: self.name,
-            header: header.clone(),
-            chunker,
-            decodes,
-            is_prose: self.layout.is_prose,
-            warnings: self.layout.warnings,
-            first_doubt: u64::MAX.into(),
-        });
+        let (dialect, chunker) = (Arc::new(dialect), Mutex::new(chunker));
+        let shared = Arc::new(Shared { name, dialect, chunker, decodes, remarks });
         let worker = |_| -> Box<dyn Worker> {
-            let splitter = Splitter::new(header.clone(), wanted);
+            let splitter = Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone());
             Box::new(Reader { shared: shared.clone(), chunk: Chunk::default(), splitter })
         };
         Ok((0..threads).map(worker).collect())
@@ -110,13 +108,11 @@ impl Source for Delimited {
 
 struct Shared {
     name: String,
-    header: Arc<Header>,
+    dialect: Arc<Dialect>,
     chunker: Mutex<Chunker>,
     /// One for each wanted column.
     decodes: Vec<Decode>,
-    is_prose: bool,
-    warnings: Vec<String>,
-    first_doubt: AtomicU64,
+    remarks: Remarks,
 }
 
 struct Reader {
@@ -127,10 +123,10 @@ struct Reader {
 
 impl Worker for Reader {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
-        let header = &self.shared.header;
+        let dialect = &self.shared.dialect;
         let cut = |view: View| {
-            let end = blocks::cut(header.dialect(), view, runtime.simd);
-            if header.width() > 1 || self.shared.is_prose {
+            let end = blocks::cut(dialect.quoting(), view, runtime.simd);
+            if dialect.width() > 1 || dialect.is_prose {
                 end
             } else {
                 before_blank_lines(&view.bytes[..end])
@@ -143,29 +139,21 @@ impl Worker for Reader {
         let (Self { shared, chunk, splitter }, simd) = (self, runtime.simd);
         let outcome = splitter.split(chunk, simd);
         if let Some(at) = splitter.doubt {
-            shared.first_doubt.fetch_min(chunk.line_at(at, simd), Relaxed);
+            let doubt = message!(
+                "a pair of quotes spans lines that are each a whole row, so they were read as \
+                 separate rows";
+                "if they are one row, save the file as CSV"
+            );
+            shared.remarks.add_on_line(doubt.at(&shared.name), chunk.line_at(at, simd));
         }
         // The rows before a fault may hold an earlier one.
         if !splitter.spans[0].is_empty() {
             consume(&Batch { chunk, spans: &splitter.spans, decodes: &shared.decodes, simd })?;
         }
         outcome.map_err(|fault| {
-            let line = chunk.line_at(fault.at, simd);
-            fault.on_line(&shared.name, line)
+            let fault = fault.minding_escapes(chunk.view().bytes);
+            fault.located(&shared.name, |at| chunk.line_at(at, simd))
         })
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        let mut warnings = self.shared.warnings.clone();
-        match self.shared.first_doubt.load(Relaxed) {
-            u64::MAX => {}
-            line => warnings.push(format!(
-                "{}, line {line}: a pair of quotes spans lines that are each a whole row, so \
-                 they were read as separate rows; if they are one row, save the file as CSV",
-                self.shared.name
-            )),
-        }
-        warnings
     }
 }
 

@@ -11,8 +11,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use super::commas::around_comma;
-use crate::column::Decode;
+use crate::column::{Decode, parse_decimal};
 use crate::error::quoted;
 use crate::labels::Label;
 use crate::read::chunks::{BOM, View, after_line_end, is_line_end};
@@ -25,7 +24,7 @@ const LOOK_AHEAD: usize = 1 << 20;
 pub const MOST_FIELDS: usize = 1_000_000;
 
 #[derive(Clone, Copy)]
-pub struct Dialect {
+pub struct Quoting {
     pub delimiter: u8,
     /// The number of fields in a row, once the header has told it.
     pub width: Option<usize>,
@@ -49,7 +48,7 @@ pub enum Stop {
 /// The fields of one record, with their quotes.
 pub type Fields = Vec<Range<usize>>;
 
-impl Dialect {
+impl Quoting {
     pub fn quotes_are_optional(self) -> bool {
         self.delimiter == b'\t'
     }
@@ -189,6 +188,15 @@ pub const DECODE_COMMAS: Decode = Decode {
         })
     },
 };
+
+/// The digits on either side of a number's decimal comma.
+pub fn around_comma(text: &str) -> Option<(&str, &str)> {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+    let (whole, rest) = text.strip_prefix('-').unwrap_or(text).split_once(',')?;
+    let fraction = rest.split(['e', 'E']).next()?;
+    let is_number = parse_decimal(text).is_some();
+    (is_digits(whole) && is_digits(fraction) && is_number).then_some((whole, fraction))
+}
 
 fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, String> {
     // Joining files leaves their byte order marks behind.

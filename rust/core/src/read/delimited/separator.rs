@@ -2,9 +2,10 @@
 
 use memchr::{memchr, memchr2, memmem::Finder};
 
-use super::record::{Dialect, Fields, MOST_FIELDS, Record, Stop, find_line_end};
+use super::record::{Fields, MOST_FIELDS, Quoting, Record, Stop, find_line_end};
+use crate::error::Message;
+use crate::message;
 use crate::read::chunks::{BOM, View, after_line_end};
-use crate::{Result, refuse};
 
 pub const LABEL_PREFIX: &[u8] = b"__label__";
 
@@ -16,7 +17,9 @@ pub enum Separator {
     Text(Box<Finder<'static>>),
     /// Runs of spaces and tabs outside quotes.
     Spaces,
-    /// The first space, after fastText's `__label__x`.
+    /// The first space, after LIBSVM's label.
+    FirstSpace,
+    /// The same, after fastText's `__label__x`.
     FastText,
     /// The line is one value.
     Nothing,
@@ -27,9 +30,11 @@ impl Separator {
         Self::Text(Box::new(Finder::new(text).into_owned()))
     }
 
-    pub fn given(delimiter: &str) -> Result<Self> {
+    pub fn given(delimiter: &str) -> Result<Self, Message> {
         if delimiter.is_empty() || delimiter.contains(['"', '\n', '\r', '\0']) {
-            refuse!("delimiter= must be one or more characters, and no quote or line break");
+            return Err(
+                message!("{DELIMITER} is empty, or holds a quote or a line break"; "give another"),
+            );
         }
         Ok(match (delimiter, delimiter.trim_matches(' ').as_bytes()) {
             ("\\t" | "tab", _) => Self::Byte(b'\t'),
@@ -52,7 +57,7 @@ impl Separator {
         fields: &mut Fields,
     ) -> Result<Record, Stop> {
         if let &Self::Byte(delimiter) = self {
-            return Dialect { delimiter, width }.record(view, start, fields);
+            return Quoting { delimiter, width }.record(view, start, fields);
         }
         let end = find_line_end(view, start)?;
         self.split_line(&view.bytes[..end], start, fields);
@@ -85,7 +90,7 @@ impl Separator {
                     at = past_spaces(stop);
                 }
             }
-            Self::FastText => {
+            Self::FirstSpace | Self::FastText => {
                 at = past_spaces(at + if bytes[at..].starts_with(BOM) { BOM.len() } else { 0 });
                 let stop = next_space(at);
                 fields.extend([at..stop, past_spaces(stop)..end]);

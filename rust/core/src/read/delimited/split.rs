@@ -3,57 +3,20 @@
 use std::sync::Arc;
 
 use super::blocks::Separators;
-use super::header::Header;
-use super::lines::{find_lines, split_row};
-use super::record::{Dialect, Fields, MOST_FIELDS, Stop};
+use super::dialect::{Content, DataTest, Dialect};
+use super::fault::Fault;
+use super::lines::{find_lines, without_prefix};
+use super::record::{Fields, Quoting, Stop};
 use super::separator::Separator;
-use crate::Error;
-use crate::read::Heading;
 use crate::read::chunks::{Chunk, View, is_line_end};
+use crate::read::{LeftOut, Remarks};
 use crate::simd::Backend;
-
-/// What is wrong with a chunk, and at which of its bytes.
-pub struct Fault {
-    pub at: usize,
-    pub problem: String,
-}
-
-impl Fault {
-    pub fn open_quote(at: usize) -> Self {
-        let problem = "a quote opens a field and is never closed; close it, \
-                       or check whether the file was cut off";
-        Self { at, problem: problem.into() }
-    }
-
-    pub fn wrong_width(at: usize, found: usize, header: &Header) -> Self {
-        let (expected, is_named) = (header.width(), header.heading == Heading::Named);
-        let remedy = match (found < expected, header.dialect()) {
-            (true, _) => "complete the row, or check whether the file was cut off",
-            (false, Some(_)) => "put quotes around a field that holds the delimiter",
-            (false, None) => "take the delimiter out of the field that holds it",
-        };
-        let fields = if found == 1 { "field" } else { "fields" };
-        let found = if found > MOST_FIELDS { "over a million".into() } else { found.to_string() };
-        let (others, options) = match is_named {
-            true => ("the header has", ""),
-            false => (
-                "others have",
-                ". If the file is misread, give skip_rows=, delimiter= or input_format=",
-            ),
-        };
-        let problem =
-            format!("the row has {found} {fields} but {others} {expected}; {remedy}{options}");
-        Self { at, problem }
-    }
-
-    pub fn on_line(self, name: &str, line: u64) -> Error {
-        Error::input(format!("{name}, line {line}: {}", self.problem))
-    }
-}
 
 /// One thread's working memory.
 pub struct Splitter {
-    header: Arc<Header>,
+    dialect: Arc<Dialect>,
+    is_data: DataTest,
+    remarks: Remarks,
     wanted: Vec<usize>,
     separators: Separators,
     fields: Fields,
@@ -65,11 +28,12 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(header: Arc<Header>, wanted: &[usize]) -> Self {
-        assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < header.width()));
+    pub fn new(dialect: Arc<Dialect>, wanted: &[usize], remarks: Remarks) -> Self {
+        assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < dialect.width()));
         let (separators, fields, lines, doubt) = Default::default();
         let spans = vec![Vec::new(); wanted.len()];
-        Self { header, wanted: wanted.to_vec(), separators, fields, lines, spans, doubt }
+        let (is_data, wanted) = (DataTest::new(&dialect), wanted.to_vec());
+        Self { dialect, is_data, remarks, wanted, separators, fields, lines, spans, doubt }
     }
 
     /// Fills `spans`. After a fault they hold the rows before it.
@@ -79,16 +43,16 @@ impl Splitter {
         let (view, mut at) = (chunk.view(), 0);
         let bytes = &view.bytes[..chunk.end];
         let is_plain = || {
-            memchr::memchr2(b'"', self.header.dialect().map_or(b'"', |d| d.delimiter), bytes)
+            memchr::memchr2(b'"', self.dialect.quoting().map_or(b'"', |d| d.delimiter), bytes)
                 .is_none()
         };
-        let dialect = match self.header.dialect() {
-            Some(dialect) if self.header.width() > 1 || !is_plain() => dialect,
+        let quoting = match self.dialect.quoting() {
+            Some(quoting) if self.dialect.width() > 1 || !is_plain() => quoting,
             _ => return self.split_lines(bytes, simd),
         };
         while at < chunk.end {
             let window = &view.bytes[at..chunk.end.min(at + Separators::WINDOW)];
-            self.separators.find(dialect, window, simd);
+            self.separators.find(quoting, window, simd);
             if let Some(taken) = self.take_window(window, at) {
                 at += taken;
                 continue;
@@ -98,7 +62,7 @@ impl Splitter {
             let blank = window.iter().take_while(|&&byte| is_line_end(byte)).count();
             let scanned = at + blank.max(last + 1);
             while at < scanned {
-                at = self.take_record(dialect, view, at)?;
+                at = self.take_record(quoting, view, at)?;
             }
         }
         Ok(())
@@ -106,7 +70,7 @@ impl Splitter {
 
     /// Takes the indexed lines if all are rows of data, and returns the bytes that they fill.
     fn take_window(&mut self, window: &[u8], base: usize) -> Option<usize> {
-        let width = self.header.width();
+        let width = self.dialect.width();
         // The index passes over blank lines, which are values when there is one column.
         let offsets =
             self.separators.offsets().get(..self.separators.lines * width).filter(|_| width > 1)?;
@@ -135,44 +99,54 @@ impl Splitter {
                 span(start, row[0])
             }));
         }
-        self.drop_fillers(window, base, before);
-        Some(taken)
+        if self.are_data(window, base, before) {
+            return Some(taken);
+        }
+        self.spans.iter_mut().for_each(|spans| spans.truncate(before));
+        None
     }
 
-    /// Removes the fillers among the window's rows, the first of which is row `before`.
-    fn drop_fillers(&mut self, window: &[u8], base: usize, before: usize) {
-        let (width, offsets) = (self.header.width(), self.separators.offsets());
-        let may_be_filler = self.header.filler_test(self.wanted[0]);
-        let mut fillers = Vec::new();
-        for (row, &[start, end]) in self.spans[0][before..].iter().enumerate() {
-            if may_be_filler(&window[start as usize - base..end as usize - base]) {
-                let fields = (row * width..(row + 1) * width).map(|i| {
-                    let start = i.checked_sub(1).map_or(0, |i| offsets[i] as usize + 1);
-                    let field = &window[start..offsets[i] as usize];
-                    &field[field.iter().take_while(|&&byte| is_line_end(byte)).count()..]
-                });
-                if self.header.is_filler(fields) {
-                    fillers.push(before + row);
-                }
+    /// Whether all the window's rows are data. The first of them is row `before`.
+    fn are_data(&self, window: &[u8], base: usize, before: usize) -> bool {
+        let (width, offsets) = (self.dialect.width(), self.separators.offsets());
+        self.spans[0][before..].iter().enumerate().all(|(row, &[start, end])| {
+            let fields = (row * width..(row + 1) * width).map(|i| {
+                let start = i.checked_sub(1).map_or(0, |i| offsets[i] as usize + 1);
+                let field = &window[start..offsets[i] as usize];
+                &field[field.iter().take_while(|&&byte| is_line_end(byte)).count()..]
+            });
+            self.is_data.passes(&window[start as usize - base..end as usize - base])
+                || self.dialect.content(fields) == Content::Data
+        })
+    }
+
+    /// Whether `self.fields`, the record at `start`, is a row. Any other is noted as left out.
+    fn is_row(&self, bytes: &[u8], start: usize) -> Result<bool, Fault> {
+        let fits = self.fields.len() == self.dialect.width();
+        if fits && self.is_data.passes(&bytes[self.fields[0].clone()]) {
+            return Ok(true);
+        }
+        match self.dialect.content(self.fields.iter().map(|field| &bytes[field.clone()])) {
+            Content::Data if fits => return Ok(true),
+            Content::Data => {
+                return Err(Fault::wrong_width(start, self.fields.len(), &self.dialect));
             }
+            Content::ReorderedHeader => return Err(Fault::reordered_header(start)),
+            Content::BlankLine => {}
+            Content::EmptyCells => self.remarks.leave_out(LeftOut::EmptyCells, 1),
+            Content::Header => self.remarks.leave_out(LeftOut::RepeatedHeader, 1),
         }
-        let Some(&first) = fillers.first() else { return };
-        for spans in &mut self.spans {
-            let mut rows = first..;
-            let is_filler =
-                |_: &mut _| rows.next().is_some_and(|row| fillers.binary_search(&row).is_ok());
-            spans.extract_if(first.., is_filler).for_each(drop);
-        }
+        Ok(false)
     }
 
     /// Takes the record at `start`, and returns where the next one starts.
-    fn take_record(&mut self, dialect: Dialect, view: View, start: usize) -> Result<usize, Fault> {
-        let record = match dialect.record(view, start, &mut self.fields) {
+    fn take_record(&mut self, quoting: Quoting, view: View, start: usize) -> Result<usize, Fault> {
+        let record = match quoting.record(view, start, &mut self.fields) {
             Ok(record) => record,
             Err(Stop::OpenQuote(at)) => return Err(Fault::open_quote(at)),
             Err(Stop::NeedMore) => unreachable!("a chunk is cut after a whole record"),
         };
-        if !self.header.is_row(view.bytes, start, &self.fields)? {
+        if !self.is_row(view.bytes, start)? {
             return Ok(record.next);
         }
         self.doubt = self.doubt.or(record.doubtful.then_some(start));
@@ -181,15 +155,17 @@ impl Splitter {
     }
 
     fn split_lines(&mut self, bytes: &[u8], simd: Backend) -> Result<(), Fault> {
-        if let Separator::Nothing | Separator::Byte(_) = self.header.separator {
+        if let Separator::Nothing | Separator::Byte(_) = self.dialect.separator {
             let (lines, copies) = self.spans.split_at_mut(1);
             find_lines(bytes, simd, &mut lines[0]);
-            if self.header.heading == Heading::Named {
-                let may_be_filler = self.header.filler_test(0);
+            if self.dialect.skips_headers {
+                let found = lines[0].len();
                 lines[0].retain(|&[start, end]| {
                     let line = &bytes[start as usize..end as usize];
-                    !(may_be_filler(line) && self.header.is_filler([line].into_iter()))
+                    self.is_data.passes(line)
+                        || self.dialect.content([line].into_iter()) == Content::Data
                 });
+                self.remarks.leave_out(LeftOut::RepeatedHeader, (found - lines[0].len()) as u64);
             }
             copies.iter_mut().for_each(|copy| copy.clone_from(&lines[0]));
             return Ok(());
@@ -197,7 +173,18 @@ impl Splitter {
         self.lines.clear();
         find_lines(bytes, simd, &mut self.lines);
         for i in 0..self.lines.len() {
-            if split_row(&self.header, bytes, self.lines[i], &mut self.fields)? {
+            let [start, end] = self.lines[i].map(|offset| offset as usize);
+            self.dialect.separator.split_line(&bytes[..end], start, &mut self.fields);
+            if self.fields.is_empty() {
+                self.fields.push(start..end);
+            }
+            let is_row = match self.dialect.separator {
+                Separator::FastText => {
+                    without_prefix(bytes, &mut self.fields)? || self.dialect.width() == 1
+                }
+                _ => self.is_row(bytes, start)?,
+            };
+            if is_row {
                 self.push_fields();
             }
         }

@@ -9,8 +9,8 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::Error;
-use crate::read::Sizes;
 use crate::read::tests::{options, table};
+use crate::read::{Options, Sizes};
 
 /// Each row's line and cells, or the line of the first fault.
 type Parsed = Result<Vec<(usize, Vec<String>)>, usize>;

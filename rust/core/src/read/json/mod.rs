@@ -45,15 +45,8 @@ pub fn open(
     let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
     let (name, chunker) = (head.name, head.into_chunker(sizes));
     let (longest_line, ready) = (options.sizes.record, VecDeque::new());
-    let mut feed = Feed {
-        name: name.into(),
-        chunker,
-        framing,
-        longest_line,
-        ready,
-        is_transposed: false,
-        doubt: None,
-    };
+    let mut feed =
+        Feed { name: name.into(), chunker, framing, longest_line, ready, is_transposed: false };
     let sample = feed.sample(options, runtime)?;
     if sample.is_empty() {
         let empty = message!("{name} holds no records"; "check that it was written in full");
@@ -78,8 +71,6 @@ struct Feed {
     ready: VecDeque<Run>,
     /// Whether the lines were made from an object of columns, and so are not the file's.
     is_transposed: bool,
-    /// A warning, if the text could be either one record or an object of columns.
-    doubt: Option<String>,
 }
 
 fn place(chunk: &Chunk, offset: usize, is_transposed: bool, simd: Backend) -> Place {
@@ -181,7 +172,7 @@ impl Feed {
         let doubt = |read_as: &str, are_columns| {
             let doubt =
                 message!("the only line was read as {read_as}"; "{}", columns::remedy(are_columns));
-            Some(doubt.at(&self.name).to_string())
+            options.remarks.add(doubt.at(&self.name));
         };
         let columns = match columns::find(&json, root, options) {
             Ok(Some(columns)) if may_be_line && is_named_lines => {
@@ -190,7 +181,7 @@ impl Feed {
                         "the file is named as JSON Lines, but its only line holds columns";
                     return Fault::at(root[0], format!("{problem}; {}", columns::remedy(true)));
                 }
-                self.doubt = doubt("one row", true);
+                doubt("one row", true);
                 return Ok(false);
             }
             Err(_) if may_be_line && is_named_lines => return Ok(false),
@@ -198,7 +189,7 @@ impl Feed {
         };
         let Some(columns) = columns else { return Ok(false) };
         if may_be_line && columns.may_be_record {
-            self.doubt = doubt("a column for each list", false);
+            doubt("a column for each list", false);
         }
         let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
         self.chunker =
@@ -247,20 +238,12 @@ impl Source for Json {
         };
         let slots: Vec<_> = wanted.iter().map(slot).collect();
         let (name, framing) = (self.feed.name.clone(), self.feed.framing());
-        let (is_transposed, doubt) = (self.feed.is_transposed, self.feed.doubt.clone());
+        let is_transposed = self.feed.is_transposed;
         let feed = Arc::new(Mutex::new(self.feed));
         let worker = |_| -> Box<dyn Worker> {
             let extractor = Extractor::new(slots.clone(), self.sample.has_keys());
             let (name, feed, run) = (name.clone(), feed.clone(), Run::default());
-            Box::new(Reader {
-                name,
-                framing,
-                is_transposed,
-                feed,
-                run,
-                extractor,
-                doubt: doubt.clone(),
-            })
+            Box::new(Reader { name, framing, is_transposed, feed, run, extractor })
         };
         Ok((0..threads).map(worker).collect())
     }
@@ -270,7 +253,6 @@ struct Reader {
     name: String,
     framing: Framing,
     is_transposed: bool,
-    doubt: Option<String>,
     feed: Arc<Mutex<Feed>>,
     run: Run,
     extractor: Extractor,
@@ -307,10 +289,6 @@ impl Worker for Reader {
             at = outcome.map_err(|fault| fault.in_file(&self.name, place))?;
         }
         Ok(())
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.doubt.iter().cloned().collect()
     }
 }
 

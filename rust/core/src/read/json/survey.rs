@@ -66,6 +66,25 @@ impl Sample {
         if !has_keys {
             columns.push(Path { name: "0".into(), steps: Vec::new() });
         }
+        let mut names = Vec::from_iter(
+            names.iter().flat_map(|name| name.split(',').chain([&name[..]])).map(String::from),
+        );
+        // `scores.*` asks for every key of that object, however many there are.
+        for outer in
+            names.clone().iter().filter_map(|name| name.split_once('*')?.0.rsplit_once('.'))
+        {
+            for &record in objects().take(FEW) {
+                let Some(steps) = json.resolve(record, outer.0)? else { continue };
+                let Some([at, _]) =
+                    json.follow(record, &steps)?.filter(|[at, _]| json.byte(*at) == b'{')
+                else {
+                    continue;
+                };
+                for (key, _) in json.entries(at)? {
+                    names.push(format!("{}.{}", outer.0, key_name(json.text(key))));
+                }
+            }
+        }
         for name in names.iter().filter(|name| name.contains('.')) {
             let dotted = if has_keys { Some(&name[..]) } else { name.strip_prefix("0.") };
             let Some(dotted) = dotted.filter(|_| !seen.contains(&name[..])) else { continue };

@@ -4,68 +4,69 @@ use std::collections::HashSet;
 
 use memchr::{memchr_iter, memrchr2};
 
-use super::commas::has_decimal_commas;
-use super::header::cell;
-use super::record::{Fields, find_line_end};
-use super::separator::{LABEL_PREFIX, Separator};
+use super::search::Reading;
+use crate::column::parse_decimal;
+use crate::message;
 use crate::read::chunks::{View, after_line_end};
+use crate::read::delimited::{Fields, Separator, around_comma, cell, find_line_end};
 
 /// The most rows that a guess looks at.
 const ROWS: usize = 50;
 
 pub type Row = Vec<String>;
 
-/// Whole lines.
+/// Whole lines of a file, from the offset `start` on.
 #[derive(Clone, Copy)]
-pub struct Sample<'a>(pub &'a [u8]);
-
-pub struct Guess {
-    pub separator: Separator,
-    pub width: usize,
-    /// What was assumed, if another reading is likely too.
-    pub doubt: Option<&'static str>,
+pub struct Sample<'a> {
+    bytes: &'a [u8],
+    pub start: usize,
 }
 
 impl<'a> Sample<'a> {
     pub fn new(bytes: &'a [u8], is_last: bool) -> Self {
-        if is_last {
-            return Self(bytes);
-        }
-        let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
-        Self(&bytes[..memrchr2(b'\n', b'\r', bytes).map_or(0, |last| last + 1)])
+        let whole = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+        let whole = &whole[..memrchr2(b'\n', b'\r', whole).map_or(0, |last| last + 1)];
+        Self { bytes: if is_last { bytes } else { whole }, start: 0 }
     }
 
     pub fn from(self, start: usize) -> Self {
-        Self(&self.0[start..])
+        Self { start: start.min(self.bytes.len()), ..self }
+    }
+
+    pub fn rest(self) -> &'a [u8] {
+        &self.bytes[self.start..]
     }
 
     pub fn view(self) -> View<'a> {
-        View { bytes: self.0, is_last: true }
+        View { bytes: self.bytes, is_last: true }
     }
 
     /// The first lines that are not blank, each with its offset.
     pub fn lines(self) -> impl Iterator<Item = (usize, &'a [u8])> {
-        let mut at = 0;
+        let mut at = self.start;
         let lines = std::iter::from_fn(move || {
-            let end = find_line_end(self.view(), at).ok().filter(|_| at < self.0.len())?;
-            let start = std::mem::replace(&mut at, after_line_end(self.0, end));
-            Some((start, &self.0[start..end]))
+            let end = find_line_end(self.view(), at).ok().filter(|_| at < self.bytes.len())?;
+            let start = std::mem::replace(&mut at, after_line_end(self.bytes, end));
+            Some((start, &self.bytes[start..end]))
         });
         lines.filter(|(_, line)| !line.trim_ascii().is_empty()).take(ROWS)
     }
 
-    /// The first records that are not blank, each with the offset of what follows it.
+    /// The first records that are not blank, each with what follows it.
     pub fn records(
         self,
         separator: &Separator,
         width: Option<usize>,
-    ) -> impl Iterator<Item = (Row, usize)> {
-        let (mut at, mut fields) = (0, Fields::new());
+    ) -> impl Iterator<Item = (Row, Self)> {
+        let (mut at, mut fields) = (self.start, Fields::new());
         let records = std::iter::from_fn(move || {
-            (at < self.0.len()).then_some(())?;
+            (at < self.bytes.len()).then_some(())?;
             at = separator.record(width, self.view(), at, &mut fields).ok()?.next;
             let text = |field| String::from_utf8_lossy(&cell(field)).into_owned();
-            Some((fields.iter().map(|field| text(&self.0[field.clone()])).collect::<Row>(), at))
+            Some((
+                fields.iter().map(|field| text(&self.bytes[field.clone()])).collect::<Row>(),
+                self.from(at),
+            ))
         });
         records.filter(|(row, _)| row.iter().any(|cell| !cell.is_empty())).take(ROWS)
     }
@@ -95,12 +96,18 @@ impl<'a> Sample<'a> {
     }
 
     /// Chooses among `candidates`, the likelier first. The file's name speaks for `hint`.
-    pub fn guess(self, candidates: &[Separator], hint: Option<u8>) -> Guess {
-        let one_column = |doubt| Guess { separator: self.one_column(), width: 1, doubt };
+    pub fn guess(self, candidates: &[Separator], hint: Option<u8>) -> Reading<'a> {
+        let one_column = |separator, assumed: Option<&str>| {
+            Reading {
+            doubt: assumed.map(|assumed| {
+                message!("{assumed}"; "give {AS_LINES} if that is right, or else {DELIMITER}")
+            }),
+            ..Reading::unnamed(separator, 1, self)
+        }
+        };
         let lines = self.rows(&Separator::Nothing, None);
         if has_decimal_commas(lines.iter().map(|row| row[0].as_str())) {
-            let doubt = Some("its commas were read as decimal commas");
-            return Guess { separator: Separator::Nothing, width: 1, doubt };
+            return one_column(Separator::Nothing, Some("its commas were read as decimal commas"));
         }
         let (mut best, mut best_share, mut doubt) = (None, 0.0, None);
         for separator in candidates {
@@ -119,14 +126,14 @@ impl<'a> Sample<'a> {
                 }
             };
             if fits && share > best_share {
-                best = Some(Guess { separator: separator.clone(), width, doubt: None });
+                best = Some(Reading::unnamed(separator.clone(), width, self));
                 best_share = share;
                 if is_sure || share == 1.0 {
                     break;
                 }
             }
         }
-        best.unwrap_or_else(|| one_column(doubt))
+        best.unwrap_or_else(|| one_column(self.one_column(), doubt))
     }
 
     /// A single column that is quoted as in CSV may hold line breaks.
@@ -135,12 +142,6 @@ impl<'a> Sample<'a> {
         let is_csv = self.lines().any(|(_, line)| line.trim_ascii().starts_with(b"\""))
             && self.records(&comma, None).all(|(row, _)| row.len() == 1);
         if is_csv { comma } else { Separator::Nothing }
-    }
-
-    pub fn is_fast_text(self) -> bool {
-        self.records(&Separator::FastText, None).next().is_some_and(|(row, _)| {
-            row[0].as_bytes().starts_with(LABEL_PREFIX) && row[0].matches("__label__").count() == 1
-        })
     }
 
     /// As the comma is in `Cause-Effect(e1,e2)`.
@@ -163,13 +164,45 @@ impl<'a> Sample<'a> {
     fn is_spaced(self, width: usize) -> bool {
         let rows = self.rows(&Separator::Spaces, None);
         let values = |i: usize| rows.iter().map(|row| row[i].as_str()).collect::<HashSet<_>>();
-        let is_numeric = |i: usize| rows.iter().all(|row| row[i].parse::<f64>().is_ok());
+        let is_numeric = |i: usize| rows.iter().all(|row| is_number(&row[i]));
         let is_aligned =
             self.lines().any(|(_, line)| line.trim_ascii().windows(2).any(|pair| pair == b"  "));
-        let has_ids = values(0).len() == rows.len() && rows.len() > 5;
+        // Labels repeat, while ids never do and tokens seldom.
+        let (firsts, lasts) = (values(0).len(), values(width - 1).len());
+        let has_ids =
+            rows.len() > 5 && (firsts == rows.len() || 2 * firsts > rows.len().max(4 * lasts));
         let pairs_labels = !values(width - 2).is_disjoint(&values(width - 1));
         is_aligned || has_ids || pairs_labels || (0..width).all(is_numeric)
     }
+}
+
+pub fn is_number(cell: &str) -> bool {
+    cell.bytes().any(|byte| byte.is_ascii_digit()) && parse_decimal(cell).is_some()
+}
+
+/// Whether there are several cells, and no two are equal.
+pub fn are_distinct<'a>(cells: impl IntoIterator<Item = &'a String>) -> bool {
+    let mut seen = HashSet::new();
+    cells.into_iter().all(|cell| seen.insert(cell)) && seen.len() > 1
+}
+
+/// Whether values such as `0,25` are scores, rather than pairs of labels such as `0,1`.
+pub fn has_decimal_commas<'a>(values: impl Iterator<Item = &'a str>) -> bool {
+    let mut numbers = Vec::new();
+    for value in values.filter(|value| !value.is_empty() && value.parse::<i64>().is_err()) {
+        let Some(parts) = around_comma(value) else { return false };
+        numbers.push(parts);
+    }
+    let is_zero = |digits: &str| digits.bytes().all(|digit| digit == b'0');
+    let has_leading_zero = |digits: &str| digits.len() > 1 && digits.starts_with('0');
+    let fractions: Vec<_> = numbers.iter().map(|n| n.1).filter(|part| !is_zero(part)).collect();
+    // A file of pairs that is sorted by class also starts `0,`, but mostly with `0,0`.
+    let are_probabilities = numbers.iter().all(|n| n.0 == "0" || n.0 == "1" && is_zero(n.1))
+        && 2 * fractions.len() > numbers.len()
+        && fractions.iter().any(|&fraction| fraction != "1");
+    let are_padded = numbers.iter().any(|n| has_leading_zero(n.1))
+        && !numbers.iter().any(|n| has_leading_zero(n.0));
+    are_probabilities || are_padded
 }
 
 /// The widest among equals, or 1 if there are none.

@@ -1,0 +1,309 @@
+//! Catches files that can be counted, but not as the user meant.
+//!
+//! In a file every cell is a possible label, so the checks that arrays get from their types have
+//! to be made on the values.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use crate::column::{Column, Encoder, parse_decimal};
+use crate::count::{Batch, Cells, Ledger, Tally, View};
+use crate::error::{Field, Kind, Message, quoted, some_of};
+use crate::labels::{Dictionary, Difference, Label, Resolved, Role, lookalikes};
+use crate::options::{FOLD_CASE, LABEL_MAP, marked};
+use crate::parallel::Runtime;
+use crate::read::{Heading, LeftOut};
+use crate::simd::Backend;
+use crate::table::{Columns, PRED, Scoring, TRUTH, Table, Usual};
+use crate::{Error, Result, message, refuse};
+
+/// Where a field was read from.
+pub struct Origin<'a> {
+    pub field: Field,
+    pub table: &'a Table<'a>,
+    pub columns: Columns,
+    /// The position of its table among those that are paired, and its own among the table's fields.
+    pub home: (usize, usize),
+    /// What the first row holds there, be it a name or a value.
+    first: Label,
+}
+
+impl<'a> Origin<'a> {
+    pub fn new(
+        table: &'a Table<'a>,
+        field: Field,
+        columns: &Columns,
+        home: (usize, usize),
+    ) -> Self {
+        let first = match table.heading {
+            Heading::Named => Some(columns.name.clone()),
+            _ => table.peek(columns.indexes[0]).into_iter().next(),
+        };
+        let first = Label::from_cell(&first.unwrap_or_default());
+        Self { field, table, columns: columns.clone(), home, first }
+    }
+
+    pub fn of(all: &[Self], field: Field) -> &Self {
+        all.iter().find(|origin| origin.field == field).unwrap_or(&all[0])
+    }
+
+    pub fn holds_labels(&self) -> bool {
+        matches!(self.field, Field::Truth | Field::Pred(_))
+    }
+}
+
+/// Scores were taken for labels. A label beside its confidence is often called just `label`, and
+/// then the scores are not the predictions at all.
+pub fn with_unused_label(origins: &[Origin], pred: &Origin, mut problem: Message) -> Message {
+    let has_truth = origins.iter().any(|o| o.field == Field::Truth && o.home.0 == pred.home.0);
+    if let Some(name) = pred.table.columns.iter().find(|name| !has_truth && TRUTH.fit(name) == 2) {
+        let option = marked(&format!("pred={}", quoted(name)));
+        problem.remedy = format!(
+            "if that is only the confidence in the label beside it, give {option}. Else, {}",
+            problem.remedy
+        );
+    }
+    problem
+}
+
+/// Refuses an obvious column of scores at once, before each score has become a label.
+pub fn check_sample(
+    origins: &[Origin],
+    ledger: &Ledger,
+    batch: &Batch,
+    simd: Backend,
+) -> Result<()> {
+    const ROWS: usize = 1024;
+    let distinct = |column: &Column| {
+        let (mut seen, mut codes) = (Dictionary::of_classes(true), vec![0; column.len().min(ROWS)]);
+        // Counting reports a bad value, with its place.
+        let _ = Encoder::new(simd).encode(column, 0, &mut seen, &mut codes);
+        Vec::from_iter(seen.labels().iter().map(|label| ledger.resolver().resolve(label)))
+    };
+    let has_labels = ledger.resolver().rules.labels.is_some();
+    let is_score =
+        |label: &Resolved| is_fraction(&label.key) && !(has_labels && label.role == Role::Class);
+    if distinct(&batch.truth).iter().any(|label| is_fraction(&label.key)) {
+        return Ok(());
+    }
+    for (system, column) in batch.preds.iter().enumerate() {
+        let fractions: Vec<_> = distinct(column).into_iter().filter(is_score).collect();
+        if fractions.len() > ROWS / 8 {
+            let origin = Origin::of(origins, Field::Pred(system));
+            return Err(needs_threshold(origins, origin, &fractions[0].key));
+        }
+    }
+    Ok(())
+}
+
+/// Checks the finished counts, and returns warnings.
+pub fn check_counts(
+    runtime: &Runtime,
+    ledger: &Ledger,
+    origins: &[Origin],
+    scoring: &Scoring,
+) -> Result<Vec<Message>> {
+    let tally = ledger.tally(runtime)?;
+    let mut warnings = Vec::from_iter(doubt_header(&tally, origins));
+    for system in 0..ledger.systems() {
+        let (view, origin) =
+            (ledger.view(runtime, system, system)?, Origin::of(origins, Field::Pred(system)));
+        warnings.extend(check_scores(origins, origin, scoring, &view)?);
+        let doubts = [
+            doubt_spelling(&view),
+            check_vocabularies(&view).map_err(|e| Error::from(e.at(&origin.table.name)))?,
+        ];
+        warnings.extend(doubts.into_iter().flatten().map(|doubt| doubt.at(&origin.table.name)));
+    }
+    warnings.dedup();
+    Ok(warnings)
+}
+
+/// Whether a first row was taken for the header or for data, its labels should fit that.
+fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
+    let rows_with = |label: &Label| {
+        let Ok(code) = tally.labels.binary_search(label) else { return 0 };
+        let holding = |cells: &Arc<Cells>| {
+            cells.iter().filter(|e| e.cell.labels().contains(&(code as u32))).map(|e| e.rows).sum()
+        };
+        tally.tables.iter().map(holding).max().unwrap_or(0_u64)
+    };
+    let mut labelled: Vec<_> =
+        origins.iter().filter(|o| o.holds_labels() && o.columns.indexes.len() == 1).collect();
+    labelled.sort_by_key(|origin| origin.home);
+    labelled.chunk_by(|x, y| x.home.0 == y.home.0).find_map(|own| {
+        let (table, firsts) = (own[0].table, || own.iter().map(|origin| &origin.first));
+        let shown = some_of(firsts());
+        let all_occur = |times: RangeInclusive<u64>| {
+            firsts().all(|label| !is_whole(label) && times.contains(&rows_with(label)))
+        };
+        let is_vouched =
+            table.has_header_given() && table.remarks().left_out(LeftOut::RepeatedHeader) == 0;
+        let doubt = match table.heading {
+            Heading::Named if all_occur(1..=u64::MAX) => message!(
+                "the first row was read as the header, but {shown} also occur as labels";
+                "if it is data, give {NO_HEADER}, and if it is not, {HEADER}"
+            ),
+            Heading::Guessed if all_occur(1..=table.shards() as u64) => message!(
+                "the first row was counted as data, but its labels ({shown}) never occur again";
+                "if it is a header, give {HEADER}, and if it is not, {NO_HEADER}"
+            ),
+            _ => return None,
+        };
+        Some(
+            match is_vouched {
+                true => {
+                    message!("the header's names ({shown}) also occur in rows, which were counted")
+                        .of(Kind::Note)
+                }
+                false => doubt,
+            }
+            .at(&table.name),
+        )
+    })
+}
+
+fn doubt_spelling(view: &View) -> Option<Message> {
+    // More than this, and they are no classes that someone typed.
+    const MOST: usize = 100_000;
+    lookalikes(view.labels.iter().take(MOST)).into_iter().find_map(|found| {
+        // A report notes the other differences, which are more often meant.
+        let remedy = match found.difference {
+            Difference::Case => FOLD_CASE,
+            Difference::TrailingZeros => LABEL_MAP,
+            _ => return None,
+        };
+        let ([one, other], how) = (found.example.map(|at| &view.labels[at]), found.difference.name());
+        Some(message!("the labels {one} and {other} differ only in {how} and are counted apart"; "{remedy} makes them one"))
+    })
+}
+
+/// Checks that the truths and the predictions are labels of one kind.
+fn check_vocabularies(view: &View) -> Result<Option<Message>, Message> {
+    let mut sides = vec![[false; 2]; view.labels.len()];
+    let mut pairs = Vec::new();
+    for entry in view.flat.iter() {
+        let (truth, pred) = (entry.cell.truth() as usize, entry.cell.a() as usize);
+        (sides[truth][0], sides[pred][1]) = (true, true);
+        pairs.extend((pairs.len() < 10_000).then(|| [&view.labels[truth], &view.labels[pred]]));
+    }
+    let is_named =
+        |label: &Label, usual: &Usual| matches!(label, Label::Text(text) if usual.fit(text) == 2);
+    let is_header = |[a, b]: &&[&Label; 2]| {
+        is_named(a, &TRUTH) && is_named(b, &PRED) || is_named(a, &PRED) && is_named(b, &TRUTH)
+    };
+    if let Some([a, b]) =
+        pairs.iter().find(is_header).filter(|_| view.resolver.rules.labels.is_none())
+    {
+        return Err(message!(
+            "a row holds the column names {a} and {b}, as if unlike files were joined";
+            "give the files one by one or, if they are labels, list all with {LABELS}"
+        ));
+    }
+    if sides.contains(&[true; 2]) {
+        return Ok(None);
+    }
+    let wraps = |outer: &Label, inner: &Label| {
+        let (outer, inner) = (outer.plain(), inner.plain());
+        let inside =
+            outer.split_once(['(', '[', '\'']).filter(|_| outer.ends_with([')', ']', '\'']));
+        inside.is_some_and(|(_, inside)| {
+            inside
+                .split(['(', ')', '[', ']', '\'', ','])
+                .any(|part| Label::from_cell(part.trim_end_matches('.')).plain() == inner)
+        })
+    };
+    let mut both_ways = pairs.iter().flat_map(|&[truth, pred]| [[pred, truth], [truth, pred]]);
+    if let Some([outer, inner]) = both_ways.find(|[outer, inner]| wraps(outer, inner)) {
+        return Err(message!(
+            "{outer} is {inner} as Python prints it inside a tensor, an array or a list";
+            "write plain labels, as tolist() gives them, or rename these with {LABEL_MAP}"
+        ));
+    }
+    let starts_alike =
+        |[truth, pred]: &&[&Label; 2]| pred.plain().starts_with(&(truth.plain() + " "));
+    let example = pairs
+        .iter()
+        .find(starts_alike)
+        .or(pairs.first().filter(|_| view.rows > 10 && sides.len() > 3));
+    Ok(example.map(|[truth, pred]| {
+        message!(
+            "no predicted label is also a true label (such as {pred} against {truth})";
+            "check {PRED} and {DELIMITER}, or rename one side with {LABEL_MAP}"
+        )
+    }))
+}
+
+fn check_scores(
+    origins: &[Origin],
+    origin: &Origin,
+    scoring: &Scoring,
+    view: &View,
+) -> Result<Option<Message>> {
+    // A view shows numbers as text once any label is text; their keys are still numbers.
+    let mut codes: Vec<_> = view.flat.iter().map(|entry| entry.cell.truth() as usize).collect();
+    codes.dedup();
+    let mut truths = codes.iter().map(|&code| view.resolver.key(&view.labels[code]));
+    let (table, named) = (&origin.table.name, &origin.columns.classes);
+    if let Some(labels) = (!named.is_empty()).then(|| named.clone()).or_else(|| scoring.labels()) {
+        let keys: HashSet<_> =
+            labels.iter().map(|label| view.resolver.resolve(label).key).collect();
+        let Some(other) = truths.clone().find(|truth| !keys.contains(truth)) else {
+            return Ok(None);
+        };
+        let labels = some_of(labels);
+        if named.is_empty() {
+            let scores = match scoring.threshold {
+                Some(_) => message!("{THRESHOLD} predicts").fault,
+                None => "the scores stand for".into(),
+            };
+            refuse!(
+                at table => "{scores} {labels}, but the truth holds {other}";
+                "list the classes with {LABELS}, in the order of the scores or with the positive one last"
+            );
+        }
+        let doubt = message!(
+            "the columns stand for {labels}, but the truth also holds {other}";
+            "check {PRED}, or rename the classes with {LABEL_MAP}"
+        )
+        .at(table);
+        return if truths.any(|truth| keys.contains(&truth)) {
+            Ok(Some(doubt))
+        } else {
+            Err(doubt.into())
+        };
+    }
+    if view.resolver.rules.labels.is_none() && !truths.clone().any(|truth| is_fraction(&truth)) {
+        let fractional: Vec<_> = view.labels.iter().map(is_fraction).collect();
+        let fractions = view.flat.iter().map(|entry| (entry.cell.a() as usize, entry.rows));
+        let mut fractions = fractions.filter(|&(pred, _)| fractional[pred]);
+        // Under unknown="wrong" or beside words, a few fractions are just wrong answers.
+        let mostly = 2 * fractions.clone().map(|(_, rows)| rows).sum::<u64>() > view.rows;
+        let are_whole = truths.all(|truth| is_whole(&truth));
+        if let Some((pred, _)) =
+            fractions.find(|&(pred, _)| mostly || are_whole && pred < view.classes)
+        {
+            return Err(needs_threshold(origins, origin, &view.labels[pred]));
+        }
+    }
+    Ok(None)
+}
+
+fn needs_threshold(origins: &[Origin], origin: &Origin, example: &Label) -> Error {
+    let problem = message!(
+        "column {} holds fractions such as {example}, but the truth holds none", quoted(&origin.columns.name);
+        "if they are scores of the positive class, give {THRESHOLD}, and if they are labels, list all labels with {LABELS}"
+    );
+    with_unused_label(origins, origin, problem).at(&origin.table.name).into()
+}
+
+fn is_whole(label: &Label) -> bool {
+    !matches!(label, Label::Text(_))
+}
+
+fn is_fraction(label: &Label) -> bool {
+    let Label::Text(text) = label else { return false };
+    parse_decimal(text).is_some_and(|value| value.fract().abs() > 0.0)
+}
