@@ -125,6 +125,16 @@ def test_null_scores_are_missing():
         assert ConfusionMatrix([1, 1], pred, missing="wrong").cells() == {(1, None): 2}
 
 
+def test_a_column_of_scores_may_be_whole():
+    scores = pd.DataFrame({"no": [0, 1], "yes": [0.5, 0.0]}).convert_dtypes()
+    assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
+
+
+def test_polars_lists_of_decimals_are_scores():
+    scores = pl.Series([[0.25, 0.75], [0.5, 0.25]]).cast(pl.List(pl.Decimal(9, 2)))
+    assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
+
+
 def test_the_intervals_of_cut_are_slices_and_ordered_labels():
     bins = pd.cut(pd.Series([5, 50, 500]), [0, 9, 99, 999])
     names = ("(0, 9]", "(9, 99]", "(99, 999]")

@@ -161,18 +161,23 @@ def _from_frame(frame: Any, library: str, name: str, numeric: bool) -> Column:
     if frame.shape[1] == 1:
         only = as_column(columns()[0], name, numeric=numeric)
         return only._replace(shape=frame.shape) if len(only.shape) == 1 else only
-    if library == "pandas" and {dtype.kind for dtype in frame.dtypes} == {"f"}:
-        widest = np.result_type(
-            *{getattr(dtype, "numpy_dtype", dtype.type) for dtype in frame.dtypes}
-        )
-        is_plain = all(isinstance(dtype, np.dtype) for dtype in frame.dtypes)
-        floats = frame.to_numpy() if is_plain else frame.to_numpy(widest, na_value=np.nan)
-        return _from_numpy(floats, name, numeric)
-    array = np.asarray(frame)
-    if array.dtype.kind == "f" and _may_be_altered(array):
+    array = _pandas_cells(frame) if library == "pandas" else np.asarray(frame)
+    types = set(frame.schema.types if library == "pyarrow" else frame.dtypes)
+    are_floats = all("float" in str(kind).lower() or "double" in str(kind) for kind in types)
+    if array.dtype.kind == "f" and not are_floats and _may_be_altered(array):
         listed = [c.to_pylist() if library == "pyarrow" else c.to_list() for c in columns()]
         array = np.array(listed, object).T
     return _from_numpy(array, name, numeric)
+
+
+def _pandas_cells(frame: Any) -> np.ndarray[Any, Any]:
+    """pandas would give objects for nullable floats, and objects are never scores."""
+    dtypes = set(frame.dtypes)
+    plain = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
+    kinds = {dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in plain}
+    if "f" in kinds and kinds <= set("fiu") and not all(isinstance(d, np.dtype) for d in dtypes):
+        return np.asarray(frame.to_numpy(np.result_type(*plain), na_value=np.nan))
+    return np.asarray(frame)
 
 
 def _from_pandas(array: Any, name: str, numeric: bool) -> Column:
@@ -206,20 +211,24 @@ def _from_polars(series: Any, name: str, numeric: bool) -> Column:
     kind = type(dtype).__name__
     if kind in ("Array", "Object"):
         return _from_numpy(np.asarray(series), name, numeric)
-    if kind in ("Int128", "UInt128", "Null"):
-        # polars exports these in forms that Arrow does not define.
-        parts = (series[some].to_list() for some in stretches(len(series)))
-        return Column(("lists", parts), (len(series),))
+    is_old = tuple(map(int, polars.__version__.split(".")[:2])) < (1, 33)
     if kind == "Enum":
         categories = dtype.categories
         codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
         source = ("coded", codes, as_column(categories, name).source)
         return Column(source, (len(series),), categories.to_list())
-    if kind == "Categorical" and tuple(map(int, polars.__version__.split(".")[:2])) < (1, 33):
-        # Its stream declares a dictionary but carries only the codes.
+    # An old polars exports categoricals and decimals as integers, against its own schema.
+    if kind == "Categorical" and is_old:
         series = series.cast(polars.String)
-    has_stream = hasattr(series, "__arrow_c_stream__")
-    return from_arrow(series, name) if has_stream else _from_list(series.to_list(), name, numeric)
+    elif kind == "List" and is_old and dtype.inner.is_decimal():
+        series = series.cast(polars.List(polars.Float64))
+    # These it exports in forms that Arrow does not define.
+    is_listed = kind in ("Int128", "UInt128", "Null") or (kind == "Decimal" and is_old)
+    if is_listed:
+        return _from_list(series.to_list(), name, numeric)
+    if not hasattr(series, "__arrow_c_stream__"):
+        return _from_numpy(np.asarray(series), name, numeric)
+    return from_arrow(series, name)
 
 
 def extension_of(kind: Any) -> Extension | None:
