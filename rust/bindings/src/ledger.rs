@@ -142,7 +142,7 @@ impl PyLedger {
 
     #[pyo3(signature = (a=0, b=0))]
     fn view(&self, py: Python, a: usize, b: usize) -> PyResult<PyView> {
-        run(py, |runtime| self.0.view(runtime, a, b).map(PyView::new))
+        run(py, |runtime| PyView::new(runtime, self.0.view(runtime, a, b)?))
     }
 
     /// These options for a comparison. The ledger must have no rows.

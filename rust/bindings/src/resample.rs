@@ -107,7 +107,7 @@ pub fn bootstrap<'py>(
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        resample::bootstrap(runtime, Question { view: &view.view, measures, options }, plan(draws))
+        resample::bootstrap(runtime, view.question(measures, options), plan(draws))
     });
     Ok(replicates?.swap_remove(0).into_pyarray(py))
 }
@@ -124,7 +124,7 @@ pub fn intervals(
 ) -> PyResult<Vec<PyInterval>> {
     let method = choose("method=", method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        let question = Question { view: &view.view, measures, options };
+        let question = view.question(measures, options);
         resample::intervals(runtime, question, method, confidence, plan(draws))
     });
     Ok(found?.into_iter().map(|found| (found.estimate, found.bounds, found.warning)).collect())
@@ -153,7 +153,7 @@ pub fn paired_tests(
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        resample::paired(runtime, Question { view: &view.view, measures, options }, test)
+        resample::paired(runtime, view.question(measures, options), test)
     });
     found.map(differences)
 }

@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use hitmiss_core::count::{Entry, View};
 use hitmiss_core::labels;
 use hitmiss_core::metrics::{self, Counts, Options, Scorer};
+use hitmiss_core::parallel::Runtime;
+use hitmiss_core::resample::{Measure, Question};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -33,23 +35,37 @@ impl ScoreOptions<'_> {
 #[pyclass(frozen, name = "View", module = "hitmiss._native")]
 pub struct PyView {
     pub view: View,
-    /// Not kept if they would outweigh the cells, as in a slice with many declared classes.
-    counts: Option<Counts>,
+    /// The view without its absent classes, if they are most, as in a slice.
+    present: Option<View>,
+    /// Of the first system, by weight. They follow `present` if there is one.
+    counts: Counts,
+}
+
+fn masses(view: &View) -> Counts {
+    Counts::of(view, 0, |entry| entry.mass)
 }
 
 impl PyView {
-    pub fn new(view: View) -> Self {
-        let mut this = Self { counts: None, view };
-        if this.view.labels.len() <= 2 * this.view.flat.len() {
-            this.counts = Some(this.counts().into_owned());
-        }
-        this
+    pub fn new(runtime: &Runtime, view: View) -> hitmiss_core::Result<Self> {
+        let present = view.without_absent(runtime)?;
+        Ok(Self { counts: masses(present.as_ref().unwrap_or(&view)), present, view })
     }
 
-    /// Of the first system, by weight.
+    /// The counts of all labels.
     fn counts(&self) -> Cow<'_, Counts> {
-        let counted = || Cow::Owned(Counts::of(&self.view, 0, |entry| entry.mass));
-        self.counts.as_ref().map_or_else(counted, Cow::Borrowed)
+        match self.present {
+            None => Cow::Borrowed(&self.counts),
+            Some(_) => Cow::Owned(masses(&self.view)),
+        }
+    }
+
+    /// The question of these measures, on the smallest view that answers it.
+    pub fn question<'a>(&'a self, measures: &'a [Measure], options: &'a Options) -> Question<'a> {
+        let can_skip = |measure: &Measure| {
+            matches!(measure, Measure::Named(name) if metrics::can_skip_absent(name, options))
+        };
+        let present = self.present.as_ref().filter(|_| measures.iter().all(can_skip));
+        Question { view: present.unwrap_or(&self.view), measures, options }
     }
 
     /// Truths, predictions and amounts: whole numbers unless the rows have weights.
@@ -147,9 +163,15 @@ impl PyView {
     }
 
     fn score(&self, metric: &str, options: ScoreOptions) -> PyResult<f64> {
-        let counts = self.counts();
-        let scorer = Scorer::new(&self.view, 0, &counts, metric, &options.read()?);
-        Ok(scorer.map_err(to_python)?.estimate(&self.view, 0, &counts))
+        let options = options.read()?;
+        let (view, counts) = match &self.present {
+            Some(present) if metrics::can_skip_absent(metric, &options) => {
+                (present, Cow::Borrowed(&self.counts))
+            }
+            _ => (&self.view, self.counts()),
+        };
+        let scorer = Scorer::new(view, 0, &counts, metric, &options).map_err(to_python)?;
+        Ok(scorer.estimate(view, 0, &counts))
     }
 
     /// Whether `include=` or `exclude=` leaves each class in the averages.

@@ -20,6 +20,8 @@ pub struct View {
     pub classes: usize,
     /// Whether `labels=` or the classes themselves make them evenly spaced steps of a scale.
     pub is_scale: bool,
+    /// How many declared classes [`Self::without_absent`] has left out.
+    pub absent: usize,
     /// The counted rows, coded by position in `labels`.
     pub cells: Arc<Cells>,
     /// The same, summed over slices and groups.
@@ -89,7 +91,37 @@ impl View {
         let (keys, labels) = merged.into_iter().map(|label| (label.key, label.shown)).unzip();
         let keys = LabelList { declared: legend.declared_keys.clone(), found: keys };
         let labels = LabelList { declared: legend.declared.clone(), found: labels };
-        Ok(Self { resolver, tally, labels, keys, classes, is_scale, cells, flat, rows })
+        Ok(Self { resolver, tally, labels, keys, classes, is_scale, absent: 0, cells, flat, rows })
+    }
+
+    /// The same rows without the declared classes that none of them has, if those are most.
+    ///
+    /// It is far quicker to score, but only for metrics that [`crate::metrics::can_skip_absent`].
+    pub fn without_absent(&self, runtime: &Runtime) -> Result<Option<Self>> {
+        if self.keys.declared.len() < 64 + 4 * self.flat.len() {
+            return Ok(None);
+        }
+        let mut used: Vec<_> = self.flat.iter().flat_map(|entry| entry.cell.labels()).collect();
+        used.sort_unstable();
+        used.dedup();
+        let position = |code: u32| used.partition_point(|&other| other < code);
+        let recode = |cell: Cell| Some(cell.with_labels(cell.labels().map(|c| position(c) as u32)));
+        let kept = |list: &LabelList| LabelList {
+            declared: Arc::default(),
+            found: used.iter().map(|&code| list[code as usize].clone()).collect(),
+        };
+        let classes = position(self.classes as u32);
+        Ok(Some(Self {
+            resolver: self.resolver.clone(),
+            tally: self.tally.clone(),
+            labels: kept(&self.labels),
+            keys: kept(&self.keys),
+            classes,
+            absent: self.classes - classes,
+            cells: self.cells.remap(runtime, recode)?.into(),
+            flat: self.flat.remap(runtime, recode)?.into(),
+            ..*self
+        }))
     }
 
     pub fn skipped(&self) -> u64 {

@@ -40,6 +40,22 @@ pub struct Scorer {
     /// Aligned with [`Counts`].
     pub scopes: Vec<Scope>,
     pub zero_division: f64,
+    /// What the classes that the view has left out add to the sums.
+    of_absent: Terms,
+}
+
+/// Whether every class without rows adds the same terms, whatever the other rows are.
+pub fn can_skip_absent(name: &str, options: &Options) -> bool {
+    let Options { pos_label: None, include: None, exclude: None, .. } = options else {
+        return false;
+    };
+    match name.parse() {
+        Ok(Metric::Macro(ratio) | Metric::Micro(ratio) | Metric::Weighted(ratio)) => {
+            !ratio.reads_true_negatives()
+        }
+        Ok(Metric::Positive(_) | Metric::WeightedKappa { .. }) | Err(_) => false,
+        Ok(_) => true,
+    }
 }
 
 impl Scorer {
@@ -71,7 +87,10 @@ impl Scorer {
                 left_out.for_each(|(scope, _)| *scope = Scope::Never);
             }
         }
-        Ok(Self { metric, scopes, zero_division: options.zero_division })
+        let scorer = Self { metric, scopes, zero_division: options.zero_division, of_absent: [0.0; 4] };
+        let scope = if metric == Metric::BalancedAccuracy { Scope::IfTrue } else { Scope::Always };
+        let each = scorer.terms_as(metric, scope, Outcomes::default());
+        Ok(Self { of_absent: each.map(|term| term * view.absent as f64), ..scorer })
     }
 
     /// The score of `counts`. Only weighted kappa reads `cells`: truth, prediction and mass.
@@ -201,7 +220,8 @@ impl Scorer {
     }
 
     #[inline(always)]
-    pub fn finish(&self, [a, b, c, d]: Terms) -> f64 {
+    pub fn finish(&self, sums: Terms) -> f64 {
+        let [a, b, c, d] = std::array::from_fn(|i| sums[i] + self.of_absent[i]);
         match self.metric {
             Metric::Mcc if b * c > 0.0 => (a / (b * c).sqrt()).clamp(-1.0, 1.0),
             Metric::Mcc => 0.0,
