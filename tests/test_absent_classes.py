@@ -8,7 +8,9 @@ import pytest
 import hitmiss as hm
 
 METRICS = ["accuracy", "balanced_accuracy", "mcc", "kappa", "error_rate"]
-METRICS += [f"{r}_{way}" for r in ("f1", "precision", "npv") for way in ("macro", "micro", "weighted")]
+METRICS += [
+    f"{r}_{way}" for r in ("f1", "precision", "npv") for way in ("macro", "micro", "weighted")
+]
 
 
 @pytest.mark.parametrize("zero_division", [0, 1, math.nan])

@@ -185,6 +185,7 @@ def test_only_the_constructors_options_are_taken():
         hm.dask.count(da.arange(2), da.arange(2), from_file=True)
 
 
+@pytest.mark.filterwarnings("ignore:Dask currently has limited support")
 def test_arrays_of_a_shuffled_frame_are_refused_and_its_series_count(table):
     with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
         frame = dd.from_pandas(table, npartitions=3).assign(copy=lambda rows: rows.label)

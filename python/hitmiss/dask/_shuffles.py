@@ -32,4 +32,9 @@ def check_shuffles(inputs: dict[str, Any], *, has_array: bool) -> None:
 
 
 def _task_names(collection: Any) -> set[str]:
-    return {str(key[0] if isinstance(key, tuple) else key) for key in collection.__dask_graph__()}
+    keys = []
+    for key, task in collection.__dask_graph__().items():
+        # A fused task's first argument is the graph that it stands for.
+        inner = next(iter(getattr(task, "args", ())), None)
+        keys += [key, *inner] if isinstance(inner, dict) else [key]
+    return {str(key[0]) for key in keys if isinstance(key, tuple) and key}

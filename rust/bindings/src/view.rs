@@ -61,9 +61,7 @@ impl PyView {
 
     /// The question of these measures, on the smallest view that answers it.
     pub fn question<'a>(&'a self, measures: &'a [Measure], options: &'a Options) -> Question<'a> {
-        let can_skip = |measure: &Measure| {
-            matches!(measure, Measure::Named(name) if metrics::can_skip_absent(name, options))
-        };
+        let can_skip = |measure: &Measure| matches!(measure, Measure::Named(name) if metrics::can_skip_absent(name, options));
         let present = self.present.as_ref().filter(|_| measures.iter().all(can_skip));
         Question { view: present.unwrap_or(&self.view), measures, options }
     }

@@ -11,4 +11,6 @@ mod scorer;
 pub use counts::{Counts, LaneCounts, Outcomes, Totals, slots};
 pub use metric::Metric;
 pub use ratio::Ratio;
-pub use scorer::{Options, Scope, Scorer, Terms, can_skip_absent, check_scorable, chosen_classes, per_class};
+pub use scorer::{
+    Options, Scope, Scorer, Terms, can_skip_absent, check_scorable, chosen_classes, per_class,
+};

@@ -87,7 +87,8 @@ impl Scorer {
                 left_out.for_each(|(scope, _)| *scope = Scope::Never);
             }
         }
-        let scorer = Self { metric, scopes, zero_division: options.zero_division, of_absent: [0.0; 4] };
+        let scorer =
+            Self { metric, scopes, zero_division: options.zero_division, of_absent: [0.0; 4] };
         let scope = if metric == Metric::BalancedAccuracy { Scope::IfTrue } else { Scope::Always };
         let each = scorer.terms_as(metric, scope, Outcomes::default());
         Ok(Self { of_absent: each.map(|term| term * view.absent as f64), ..scorer })
