@@ -14,7 +14,7 @@ from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._saving import write_atomically
 from hitmiss.text._documents import each_batch
-from hitmiss.text._forms import doubt_form
+from hitmiss.text._forms import STRINGS, TOKEN_LISTS, doubt_form
 from hitmiss.text._parameters import Parameters
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -206,7 +206,9 @@ def load_model(content: bytes) -> TextModel:
     try:
         kind, described, outcome = json.loads(found[0])
         model = TextModel._KINDS[kind]._restored(described)
-        model._fit = model._holding(found[1], map(str, outcome.get("forms", ())))
+        model._fit = model._holding(found[1], outcome.get("forms", ()))
+        if not model._fit.forms <= {STRINGS, TOKEN_LISTS}:
+            raise ValueError
         model.__dict__.update({name: outcome[name] for name in model._outcome()})
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InputError("the model's parameters are damaged; restore or train it again") from None
