@@ -16,7 +16,7 @@ pub enum Error {
     Row { field: Field, row: usize, problem: Box<Message> },
     #[error("{path}: {source}")]
     Io { path: String, source: std::io::Error },
-    #[error("there is no memory for a table of {} MB", .0.div_ceil(1_000_000).max(1))]
+    #[error("there is no memory for {} MB more", .0.div_ceil(1_000_000))]
     Memory(usize),
     #[error("interrupted")]
     Interrupted,

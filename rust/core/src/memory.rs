@@ -1,4 +1,4 @@
-//! Allocates large tables.
+//! Allocates large tables. With the `try_` and `check_` functions, a lack of memory is an error.
 
 use std::hash::Hash;
 
@@ -50,7 +50,8 @@ const LARGE: usize = 1 << 20;
 /// Fails unless `bytes` and the headroom could be allocated now. No page is touched.
 pub fn check_headroom(bytes: usize) -> Result<()> {
     let mut trial = Vec::<u8>::new();
-    trial.try_reserve_exact(bytes.saturating_add(HEADROOM)).map_err(|_| Error::Memory(bytes))?;
+    let bytes = bytes.saturating_add(HEADROOM);
+    trial.try_reserve_exact(bytes).map_err(|_| Error::Memory(bytes))?;
     // The compiler may otherwise remove an allocation that is never used.
     std::hint::black_box(trial);
     Ok(())
@@ -78,8 +79,11 @@ fn grow<T>(table: &mut Vec<T>, more: usize) -> Result<()> {
 }
 
 fn check_growth(is_grown: bool, bytes: usize) -> Result<()> {
-    let fits = is_grown && (bytes < LARGE || check_headroom(0).is_ok());
-    if fits { Ok(()) } else { Err(Error::Memory(bytes)) }
+    match (is_grown, bytes) {
+        (false, _) => Err(Error::Memory(bytes)),
+        (true, ..LARGE) => Ok(()),
+        (true, _) => check_headroom(0),
+    }
 }
 
 /// Makes room for `more` entries in a map that has any.

@@ -113,6 +113,8 @@ impl<'a> Side<'a> {
     /// Reads on until at least `rows` are held, or there are no more.
     pub(super) fn fill(&mut self, runtime: &Runtime, rows: usize) -> Result<()> {
         while self.len < rows && !self.exhausted {
+            // A round allocates its batches unchecked.
+            crate::memory::check_headroom(0)?;
             let mut readers = std::mem::take(&mut self.readers);
             self.read_round(runtime, &mut readers)?;
             let each = readers.iter_mut().enumerate();
