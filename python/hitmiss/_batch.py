@@ -131,11 +131,8 @@ def _predictions(ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], n
     if _squeezed(pred.shape) == _squeezed(shape):
         if threshold is None:
             return pred
-        # A float32 score of 0.7 is at least a threshold of 0.7, as it is in numpy.
-        with np.errstate(over="ignore"):
-            at = float(np.array(threshold, f"f{pred.float_size or 8}"))
-        if pred.was_bfloat16:
-            at = round_to_bfloat16(at)
+        # The native module rounds the threshold to the types that it knows.
+        at = round_to_bfloat16(threshold) if pred.was_bfloat16 else threshold
         return Column(("threshold", pred.source, at, ledger.score_labels(2)), shape)
     one_row_each = len(pred.shape) == 2 and _squeezed(pred.shape[:1]) == _squeezed(shape)
     if axis is None and threshold is None and one_row_each and pred.float_size:

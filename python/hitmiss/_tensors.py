@@ -15,7 +15,8 @@ def is_bfloat16(values: Any) -> bool:
 
 def round_to_bfloat16(number: float) -> float:
     """The nearest bfloat16, which is the upper half of a float32. A tie goes to the even one."""
-    bits = int(np.float32(number).view(np.uint32))
+    with np.errstate(over="ignore"):
+        bits = int(np.float32(number).view(np.uint32))
     return float(np.uint32((bits + 0x7FFF + (bits >> 16 & 1)) >> 16 << 16).view(np.float32))
 
 
