@@ -119,3 +119,15 @@ def test_half_a_surrogate_pair_matters_only_where_it_is_read(put):
     assert read(path).cells() == {("😀\n/", "é"): 1}
     with pytest.raises(hm.InputError, match="lone surrogate"):
         read(path, pred="text")
+
+
+def test_a_number_is_one_label_however_it_is_written(tmp_path):
+    spellings = {
+        100_000: ["1e5", "1E+05", "100000.0", '"1e+05"'],
+        10_000_001: ["1.0000001E7"],
+        0: ["0E-9", "-0.0"],
+        10**16: ["1e16", "1e+16"],
+    }
+    lines = [f'{{"label": {n}, "pred": {s}}}\n' for n, each in spellings.items() for s in each]
+    (tmp_path / "a.jsonl").write_text("".join(lines))
+    assert read(tmp_path / "a.jsonl").cells() == {(n, n): len(s) for n, s in spellings.items()}

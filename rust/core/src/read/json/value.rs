@@ -14,15 +14,16 @@ pub const DECODE: Decode = Decode { name: "json", label };
 fn label(bytes: &[u8]) -> Result<Label, String> {
     let text = Decode::utf8(bytes)?;
     Ok(match bytes {
-        b"null" | b"NaN" => Label::Missing,
+        b"" | b"null" | b"NaN" => Label::Missing,
         [b'"', ..] => Label::text(&unescaped(text).ok_or_else(|| {
             format!("{} holds a lone surrogate; repair or replace it", quoted(text))
         })?),
-        _ => match text.parse::<f64>() {
-            Ok(number) if text.contains(['e', 'E']) && number.fract() == 0.0 => {
-                if number.abs() < 1e15 { Label::Int(number as i128) } else { Label::text(text) }
+        // Other numbers are read as cells are. A cell `1e3` may be a code, but `1e+3` is a number.
+        _ => match text.split_once(['e', 'E']) {
+            Some((digits, power)) if power.starts_with(|c: char| c.is_ascii_digit()) => {
+                let signed = Label::from_cell(&format!("{digits}e+{power}"));
+                if let Label::Int(_) = signed { signed } else { Label::text(text) }
             }
-            _ if text.is_empty() => Label::Missing,
             _ => Label::text(text),
         },
     })
