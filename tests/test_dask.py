@@ -121,8 +121,11 @@ def test_shards(table, in_tmp_path):
         table[60 * i : 60 * i + 60].to_csv(f"part-{i}.csv", index=False)
     table[:0].to_csv("part-10.csv", index=False)
     for kind, pred in [(hm.ConfusionMatrix, "new"), (hm.Comparison, ["new", "old"])]:
-        found = hm.dask.count_files("part-*.csv", pred=pred, **EXTRAS)
-        assert_same(found, kind.from_files("part-*.csv", pred=pred, **EXTRAS))
+        with pytest.warns(hm.HitmissWarning, match="part-10.csv is empty"):
+            found = hm.dask.count_files("part-*.csv", pred=pred, **EXTRAS)
+        with pytest.warns(hm.HitmissWarning, match="part-10.csv is empty"):
+            expected = kind.from_files("part-*.csv", pred=pred, **EXTRAS)
+        assert_same(found, expected)
     with pytest.raises(hm.InputError, match="use from_files"):
         hm.dask.count_files("part-0.csv", true_file="part-1.csv")
 

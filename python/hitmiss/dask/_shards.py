@@ -103,7 +103,10 @@ def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:
         # A table needs rows, but one of its shards does not.
         if error.kind != "no_rows":
             raise
-        return blank, [], [error._message, Message(f"{shard.name} is empty, and was left out")]
+        ledger, found, messages = blank._ledger, [], [error._message]
+    # Rows that were filtered out would have left a note too.
+    if {message.kind for message in messages} == {"no_rows"}:
+        messages = [*messages, Message(f"{shard.name} is empty, and was left out")]
     return holder(ledger), found, messages
 
 
