@@ -79,8 +79,9 @@ def count_files(
     for shard in filled_shards(paths, input_format):
         if shard.path is None or shard.size is None:
             raise InputError(f"{shard.name} is a stream, which no worker can open; give files")
-        path = os.path.abspath(shard.path)
-        tasks.append(task(Shard(path, shard.size, input_format, shard.partitions)))
+        anywhere = Shard(os.path.abspath(shard.path), shard.size, input_format, shard.partitions)
+        anywhere.name = shard.name
+        tasks.append(task(anywhere))
     total, found, messages = reduce_tree(tasks, _add_fields)
     with recording() as warnings:
         notes = checked(total._ledger, messages)

@@ -191,7 +191,9 @@ pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
         && decimals.len() == 3
         && whole.trim_start_matches('-') != "0"
     {
-        let problem = message!("{label} may have a decimal comma or a thousands separator"; "write it with neither");
+        let problem = message!(
+            "{label} may have a decimal comma or a thousands separator"; "write it with neither"
+        );
         return Err(BadValue::new(row, problem));
     }
     match parse_decimal(text) {
@@ -199,7 +201,10 @@ pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
         None if text.is_empty() => Ok(f64::NAN),
         None => Err(BadValue::new(
             row,
-            message!("{label} is not a number, as weights and scores must be"; "repair it, or choose another column"),
+            message!(
+                "{label} is not a number, as weights and scores must be";
+                "repair it, or choose another column"
+            ),
         )),
     }
 }

@@ -139,10 +139,7 @@ impl Tally {
         let (groups, group_codes) = union(&self.groups, &other.groups)?;
         let (slices, slice_codes) = union(&self.slices, &other.slices)?;
         if labels.len().max(slices.len()) > MAX_LABELS || groups.len() > i32::MAX as usize {
-            refuse!(
-                "there are more than {MAX_LABELS} distinct labels";
-                "check for an id column"
-            );
+            refuse!("there are more than {MAX_LABELS} distinct labels"; "check for an id column");
         }
         let side = |i: usize| {
             let codes = [&label_codes[i][..], &group_codes[i], &slice_codes[i]];

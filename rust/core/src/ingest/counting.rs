@@ -50,7 +50,10 @@ pub fn count(
     // The first table that has the truth leads.
     let has_truth = |roles: &Roles| roles.iter().any(|(field, _)| *field == Field::Truth);
     let Some(lead) = roles.iter().position(has_truth) else {
-        refuse!("none of the files has a column of true labels"; "name it with {TRUE}, or give {TRUE_FILE}");
+        refuse!(
+            "none of the files has a column of true labels";
+            "name it with {TRUE}, or give {TRUE_FILE}"
+        );
     };
     let order: Vec<_> =
         [lead].into_iter().chain((0..tables.len()).filter(|&i| i != lead)).collect();
@@ -250,11 +253,13 @@ impl<'a> Job<'a> {
         let problem = match is_truth {
             true => message!(
                 "the truth is {own} here but {first} in {place}";
-                "if the rows are in another order, pair them with {ID}. To settle on one truth, give {TRUE_FILE}"
+                "if the rows are in another order, pair them with {ID}. To settle on one truth, \
+                 give {TRUE_FILE}"
             ),
             false => message!(
                 "the value is {own} here but {first} in {place}, and those of {name} were used";
-                "if the rows are in another order, pair them with {ID}. Else keep the column in one file only"
+                "if the rows are in another order, pair them with {ID}. Else keep the column in \
+                 one file only"
             ),
         };
         match joined.blame(other.home.0, other.home.1, row, problem) {

@@ -175,8 +175,12 @@ fn doubt_spelling(view: &View) -> Option<Message> {
             Difference::TrailingZeros => LABEL_MAP,
             _ => return None,
         };
-        let ([one, other], how) = (found.example.map(|at| &view.labels[at]), found.difference.name());
-        Some(message!("the labels {one} and {other} differ only in {how} and are counted apart"; "{remedy} makes them one"))
+        let ([one, other], how) =
+            (found.example.map(|at| &view.labels[at]), found.difference.name());
+        Some(message!(
+            "the labels {one} and {other} differ only in {how} and are counted apart";
+            "{remedy} makes them one"
+        ))
     })
 }
 
@@ -260,8 +264,10 @@ fn check_scores(
                 None => "the scores stand for".into(),
             };
             refuse!(
-                at table => "{scores} {labels}, but the truth holds {other}";
-                "list the classes with {LABELS}, in the order of the scores or with the positive one last"
+                at table =>
+                "{scores} {labels}, but the truth holds {other}";
+                "list the classes with {LABELS}, in the order of the scores or with the positive \
+                 one last"
             );
         }
         let doubt = message!(
@@ -293,8 +299,10 @@ fn check_scores(
 
 fn needs_threshold(origins: &[Origin], origin: &Origin, example: &Label) -> Error {
     let problem = message!(
-        "column {} holds fractions such as {example}, but the truth holds none", quoted(&origin.columns.name);
-        "if they are scores of the positive class, give {THRESHOLD}, and if they are labels, list all labels with {LABELS}"
+        "column {} holds fractions such as {example}, but the truth holds none",
+        quoted(&origin.columns.name);
+        "if they are scores of the positive class, give {THRESHOLD}, and if they are labels, list \
+         all labels with {LABELS}"
     );
     with_unused_label(origins, origin, problem).at(&origin.table.name).into()
 }

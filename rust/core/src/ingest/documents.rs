@@ -139,8 +139,8 @@ impl Wanted {
     fn parts(&self, table: &Table) -> Result<Parts> {
         if self.labelling == Labelling::Learned && table.columns.len() == 1 {
             refuse!(
-                "{} has one column, but a classifier needs a text and a label in each row; \
-                 if it has both, give delimiter=",
+                "{} has one column, but a classifier needs a text and a label in each row; if it \
+                 has both, give delimiter=",
                 table.name
             );
         }

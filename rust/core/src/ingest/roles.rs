@@ -85,7 +85,9 @@ impl Request {
             roles.push(given(chooser, field, column)?);
         }
         if table.columns.len() == 1 && (self.truth.is_none() || self.preds.is_empty()) {
-            refuse!("{} has one column", table.name; "if the truth is in another file, give {TRUE_FILE}");
+            refuse!(
+                "{} has one column", table.name; "if the truth is in another file, give {TRUE_FILE}"
+            );
         }
         let parts = [
             (Field::Truth, &TRUTH, self.truth.is_none()),
@@ -171,7 +173,8 @@ impl Request {
         let name = &table.columns[column];
         if let Some(unused) = truth.filter(|_| answer_key && TEXT.fit(name) > 0) {
             refuse!(
-                at table.name.clone() => "each of {}, {} could hold the predictions", quoted(&unused.name), quoted(name);
+                at table.name.clone() =>
+                "each of {}, {} could hold the predictions", quoted(&unused.name), quoted(name);
                 "choose one with {PRED}"
             );
         }

@@ -95,8 +95,8 @@ impl Chunker {
             }
             if size >= most {
                 refuse!(
-                    "{}, line {}: the row is longer than the limit of {} MB; \
-                     look for a quote that is never closed",
+                    "{}, line {}: the row is longer than the limit of {} MB; look for a quote that \
+                     is never closed",
                     self.name,
                     self.line,
                     longest >> 20

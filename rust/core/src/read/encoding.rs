@@ -66,7 +66,8 @@ fn named(name: &str, apparent: Option<&'static Encoding>) -> Result<&'static Enc
         Some(encoding) => Ok(encoding),
         None => refuse!(
             "{} is not an encoding that can be read", quoted(name);
-            "give {ENCODING} a name such as utf-8, utf-16, cp1252, latin-1, shift_jis, gbk or cp949"
+            "give {ENCODING} a name such as utf-8, utf-16, cp1252, latin-1, shift_jis, gbk or \
+             cp949"
         ),
     }
 }

@@ -22,7 +22,11 @@ pub struct Arranged {
 pub fn index_of<'a>(runtime: &Runtime, side: &'a Side) -> Result<Option<Index<'a>>> {
     let Some(ids) = side.ids() else { return Ok(None) };
     if let Some(row) = (0..ids.len()).find(|&row| ids.get(row).is_empty()) {
-        refuse!(at side.describe(row) => "the id is missing"; "every row needs one, unless {NO_ID} pairs rows by position");
+        refuse!(
+            at side.describe(row) =>
+            "the id is missing";
+            "every row needs one, unless {NO_ID} pairs rows by position"
+        );
     }
     match Index::new(runtime, ids)? {
         (index, repeats) if repeats.is_empty() => Ok(Some(index)),
@@ -35,8 +39,8 @@ fn repeated(side: &Side, ids: &Ids, rows: &[usize]) -> Error {
         (side.describe(rows[0]), some_of(rows.iter().take(5).map(|&row| ids.show(row))));
     let problem = message!(
         "duplicate ids, such as {shown}";
-        "remove the repeated rows or keep some with {WHERE}, give {ID} columns that together differ \
-         in every row, or pair the rows by position with {NO_ID}"
+        "remove the repeated rows or keep some with {WHERE}, give {ID} columns that together \
+         differ in every row, or pair the rows by position with {NO_ID}"
     );
     problem.at(place).into()
 }
@@ -69,7 +73,8 @@ pub fn arrange(
         let count = strays.clone().count() as u64;
         if let Some(&row) = strays.peek().filter(|_| count > excused) {
             refuse!(
-                at side.describe(row) => "ids such as {} match no row of {}",
+                at side.describe(row) =>
+                "ids such as {} match no row of {}",
                 some_of(strays.take(5).map(|row| ids.show(row))), first.table.name;
                 "check that both are for the same test set, and that {ID} names the right column"
             );

@@ -129,7 +129,9 @@ impl<'a> Chooser<'a> {
         let mut sorted = Vec::from_iter(classes.iter().map(Label::key));
         sorted.sort();
         if let Some(twice) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-            refuse!(at self.source => "{option} names two columns for {}", twice[0]; "name each once");
+            refuse!(
+                at self.source => "{option} names two columns for {}", twice[0]; "name each once"
+            );
         }
         // Without names, the first column that was asked for is the first class, wherever it is.
         let by_position = self.table.heading != Heading::Named
@@ -180,7 +182,8 @@ impl<'a> Chooser<'a> {
             [] => Ok(None),
             [only] => Ok(Some(self.take(only))),
             ref several => refuse!(
-                at self.source => "each of {} could hold {}", self.list(several.iter().copied()), usual.holds;
+                at self.source =>
+                "each of {} could hold {}", self.list(several.iter().copied()), usual.holds;
                 "choose one with {}", usual.option
             ),
         }
@@ -198,8 +201,10 @@ impl<'a> Chooser<'a> {
         if self.table.heading != Heading::Named && self.stored > 2 && self.table.peek(0).len() == 1
         {
             refuse!(
-                at self.source => "its {} values are all on one line", self.stored;
-                "write one label on each line or, if they are one row, name a column with {}", usual.option
+                at self.source =>
+                "its {} values are all on one line", self.stored;
+                "write one label on each line or, if they are one row, name a column with {}",
+                usual.option
             );
         }
         let holds_numbers = |&index: &usize| {
@@ -214,7 +219,8 @@ impl<'a> Chooser<'a> {
             _ => String::new(),
         };
         refuse!(
-            at self.source => "cannot tell which column holds {}", usual.holds;
+            at self.source =>
+            "cannot tell which column holds {}", usual.holds;
             "name it with {}. The columns are {}{by_class}{}",
             usual.option, self.list(0..self.names.len()), self.hint()
         )

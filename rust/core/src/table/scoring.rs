@@ -83,7 +83,10 @@ impl<'a> Scoring<'a> {
             (None, labels, None) => return Ok(labels),
         };
         if threshold.is_some() {
-            refuse!("the predictions have a score for each class, but {THRESHOLD} takes one per row"; "drop it");
+            refuse!(
+                "the predictions have a score for each class, but {THRESHOLD} takes one per row";
+                "drop it"
+            );
         }
         if (cast == Cast::Truth || columns.are_indicators)
             && let Some(row) = self.first_without_one_class(&scores, cast)
@@ -178,7 +181,10 @@ impl<'a> Scoring<'a> {
                 None => {
                     return refuse(
                         row,
-                        message!("{found} is not a list of {classes} scores, as earlier rows are"; "repair it"),
+                        message!(
+                            "{found} is not a list of {classes} scores, as earlier rows are";
+                            "repair it"
+                        ),
                     );
                 }
             }

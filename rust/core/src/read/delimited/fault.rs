@@ -61,7 +61,8 @@ impl Fault {
     pub fn reordered_header(at: usize) -> Self {
         let problem = message!(
             "the row holds the header's names in another order, as if unlike files were joined";
-            "give the files one by one. If the row is data, give {NO_HEADER} and skip the first with {SKIP_ROWS}"
+            "give the files one by one. If the row is data, give {NO_HEADER} and skip the first \
+             with {SKIP_ROWS}"
         );
         Self::new(at, problem)
     }

@@ -100,8 +100,8 @@ impl Feed {
         match self.framing() {
             _ if !too_long => Ok(more),
             Framing::Lines => refuse!(
-                "{}, line {}: the line is longer than the limit of {} MB; write one record on \
-                 each line",
+                "{}, line {}: the line is longer than the limit of {} MB; write one record on each \
+                 line",
                 self.name,
                 chunk.line_at(0, runtime.simd),
                 self.longest_line >> 20
