@@ -131,3 +131,4 @@ def test_a_flag_for_one_value_given_twice_warns(line, flag):
     assert result.exit_code == 0
     assert f"warning: {flag} is given 2 times" in result.stderr
     assert result.stderr.count("is given") == 1
+    assert invoke(f"{line} --strict").exit_code == 2

@@ -144,6 +144,7 @@ def test_800_000_right_out_of_a_million(method):
     assert ends(interval) == approx((0.7992, 0.8008), abs=6e-5)
 
 
+@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(
     rows=st.lists(st.tuples(*[st.integers(0, 3)] * 3, st.floats(0.1, 9)), min_size=2, max_size=40),
     design=st.sampled_from(["rows", "strata", "groups", "weights"]),

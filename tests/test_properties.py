@@ -72,6 +72,7 @@ def test_the_matrix_is_scikit_learns(table, normalize):
     assert count(table).labels == tuple(sorted({*truth, *pred}))
 
 
+@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @pytest.mark.parametrize("metric", SKLEARN_WHOLE)
 @given(table=ANY_ROWS)
 def test_whole_matrix_metrics_are_scikit_learns(metric, table):
@@ -124,6 +125,7 @@ def test_rounding_in_weights_does_not_turn_zero_over_zero_into_a_score(table, sc
         assert cm.score(metric, zero_division=math.nan) == approx(expected, abs=1e-9, nan_ok=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(ANY_ROWS, st.data())
 def test_row_order_changes_nothing(table, data):
     order = data.draw(st.permutations(range(len(table[0]))))
@@ -132,6 +134,7 @@ def test_row_order_changes_nothing(table, data):
     assert shuffled.scores(reference.METRICS) == close(count(table).scores(reference.METRICS))
 
 
+@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(ANY_ROWS, st.data())
 def test_renaming_labels_changes_no_score(table, data):
     truth, pred, weights = table
@@ -165,6 +168,7 @@ def test_any_batch_split_gives_the_same_matrix(table, data):
         assert (cm.n_rows, cm.n_skipped) == (whole.n_rows, whole.n_skipped)
 
 
+@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(rows(weighted=True))
 def test_whole_weights_score_like_repeated_rows(table):
     truth, pred, weights = table

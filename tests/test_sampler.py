@@ -168,6 +168,7 @@ def test_every_metric_is_distributed_as_its_score_on_resampled_rows():
     assert_distributed_as_score(*with_a_rare_class(), METRICS)
 
 
+@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 def test_weighted_kappa_closes_the_gap_that_an_absent_class_leaves():
     truth, pred = (np.array([0, 1, 3, 4, 2])[column] for column in with_a_rare_class())
     cm = ConfusionMatrix(truth, pred)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import click
 
+from hitmiss._cli.options import strictness
 from hitmiss._errors import warn
 
 
@@ -17,7 +18,8 @@ class Command(click.Command):
         for parameter, times in Counter(given).items():
             if times > 1 and _takes_one_value(parameter) and not ctx.resilient_parsing:
                 name = "/".join([max(parameter.opts, key=len), *parameter.secondary_opts])
-                warn(f"{name} is given {times} times, and only the last counts; give it once")
+                with strictness():
+                    warn(f"{name} is given {times} times, and only the last counts; give it once")
         return rest
 
 

@@ -53,8 +53,11 @@ pub fn recode(cell: Cell, [labels, groups, slices]: [&[u32]; 3]) -> Cell {
     Cell::new(new(slices, cell.slice()), new(groups, cell.group()), truth, a, b)
 }
 
-/// Joins two sorted lists, and says where the labels of each went.
-pub fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> Result<(Arc<[Label]>, [Vec<u32>; 2])> {
+/// The labels of two lists, and where those of each went.
+type Union = (Arc<[Label]>, [Vec<u32>; 2]);
+
+/// Joins two sorted lists.
+pub fn union(left: &Arc<[Label]>, right: &Arc<[Label]>) -> Result<Union> {
     if left == right {
         return Ok((left.clone(), Default::default()));
     }
