@@ -63,8 +63,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     assert_eq!(Vec::from_iter(rows.map(pointed)), Vec::from_iter(records.into_iter().map(pointed)));
 });
 
-/// A blank row or a repeat of the header.
+/// A blank row, or one of the header's names in any order.
 fn is_filler(cells: &[String], names: &[String]) -> bool {
     cells.iter().all(|cell| cell.trim_ascii().is_empty())
-        || cells.iter().zip(names).all(|(cell, name)| cell.trim_ascii().eq_ignore_ascii_case(name))
+        || names.iter().all(|name| cells.iter().any(|c| c.trim_ascii().eq_ignore_ascii_case(name)))
 }
