@@ -15,6 +15,7 @@ from sklearn.metrics import f1_score
 import hitmiss as hm
 from hitmiss._cli import main
 from hitmiss._cli.wording import with_flags
+from hitmiss._errors import option
 
 DIGITS = Path(__file__).resolve().parents[1] / "examples" / "digits.csv"
 
@@ -117,13 +118,14 @@ def test_notes_name_flags_and_leave_labels_alone(table):
 @pytest.mark.parametrize(
     ("message", "expected"),
     [
-        ("pass pos_label=.", "pass --pos-label."),
-        ('use missing="drop" or fold_case=True', "use --missing drop or --fold-case"),
-        ("try threshold=0.5.", "try --threshold 0.5."),
-        ("the row's 'true=' isn't in labels=", "the row's 'true=' isn't in --labels"),
-        (r"'it\'s pred=' needs pred=", r"'it\'s pred=' needs --pred"),
-        ("runs/labels=3/a.csv and groups=b.csv", "runs/labels=3/a.csv and groups=b.csv"),
-        ("class_axis= has no flag", "class_axis= has no flag"),
+        (f"pass {option('pos_label')}.", "pass --pos-label."),
+        (option("missing", "drop"), "--missing drop"),
+        (option("fold_case", True), "--fold-case"),
+        (option("header", False), "--no-header"),
+        (option("threshold", 0.5), "--threshold 0.5"),
+        (option("delimiter", ";"), "--delimiter ';'"),
+        (f"the label pred= needs {option('pred')}", "the label pred= needs --pred"),
+        (f"{option('class_axis')} has no flag", "class_axis= has no flag"),
     ],
 )
 def test_keywords_become_flags(message, expected):

@@ -12,7 +12,6 @@ import pytest
 
 import hitmiss as hm
 from hitmiss._cli import main
-from hitmiss._cli.wording import with_flags
 from processes import posix_only
 from tables import accuracies, cells, encoded, put, refusal, report, table
 from test_cli import as_json, run
@@ -219,15 +218,3 @@ def test_the_examples_in_the_help_are_valid(name):
     for command in commands:
         context = main.commands[name].make_context(name, shlex.split(command.splitlines()[0]))
         assert context.params["paths"]
-
-
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("give header=False or header=True", "give --no-header or --header"),
-        ('try encoding="shift-jis"', "try --encoding shift-jis"),
-        ('give delimiter=";" and true_id=', 'give --delimiter ";" and --true-id'),
-    ],
-)
-def test_keywords_for_reading_become_flags(message, expected):
-    assert with_flags(message, main.commands["count"]) == expected

@@ -69,7 +69,7 @@ def count_batch(
             name, source = list(y_preds)[system], sources[1 + system]
             if _kind(source) in _SCORED and problem.kind == "mixed_labels":
                 remedy = (
-                    f"scores stand for 0, 1 and so on unless {option('labels=')} names the classes"
+                    f"scores stand for 0, 1 and so on unless {option('labels')} names the classes"
                 )
                 problem = problem._replace(remedy=remedy)
         raise InputError(problem.at(f"{name}, {place}")) from None
@@ -158,10 +158,14 @@ def _mismatch(
 ) -> InputError:
     if len(pred) == len(truth) == 1:
         return InputError(
-            f"y_true has {truth[0]:,} rows but {name} has {pred[0]:,}; give one prediction per row"
+            f"y_true has {truth[0]:,} rows but {name} has {pred[0]:,}",
+            "give one prediction per row",
         )
     if ledger.threshold is not None:
-        remedy = "threshold= takes one score per row, so give only the positive class's column"
+        remedy = (
+            f"{option('threshold')} takes one score per row, so give only the positive class's "
+            "column"
+        )
     elif ledger.class_axis is not None:
         remedy = f"they must be equal apart from class_axis={ledger.class_axis}"
     elif len(pred) > len(truth):
@@ -170,7 +174,7 @@ def _mismatch(
         remedy = "if y_true is one-hot, give y_true.argmax(axis=1)"
     else:
         remedy = "give one prediction for each true label"
-    return InputError(f"y_true has shape {truth} but {name} has shape {pred}; {remedy}")
+    return InputError(f"y_true has shape {truth} but {name} has shape {pred}", f"{remedy}")
 
 
 def _per_row(column: Column, shape: tuple[int, ...], name: str) -> Source:
@@ -180,10 +184,10 @@ def _per_row(column: Column, shape: tuple[int, ...], name: str) -> Source:
         return ("repeated", column.source, math.prod(shape[1:]))
     if len(column.shape) == len(shape) == 1:
         raise InputError(
-            f"y_true has {shape[0]:,} rows but {name} has {column.shape[0]:,}; "
-            "give one value per row"
+            f"y_true has {shape[0]:,} rows but {name} has {column.shape[0]:,}",
+            "give one value per row",
         )
     raise InputError(
-        f"y_true has shape {shape} but {name} has shape {column.shape}; "
-        "give one value per element, or one per item of the first axis"
+        f"y_true has shape {shape} but {name} has shape {column.shape}",
+        "give one value per element, or one per item of the first axis",
     )

@@ -38,9 +38,11 @@ _Cells = tuple[list[Label], np.ndarray[Any, Any], np.ndarray[Any, Any]]
 def _from_mapping(counts: Mapping[Any, Any]) -> _Cells:
     for key, count in counts.items():
         if not isinstance(key, tuple) or len(key) != 2:
-            raise InputError(f"counts has the key {key!r}; each key must be a (true, pred) pair")
+            raise InputError(f"counts has the key {key!r}", "each key must be a (true, pred) pair")
         if not isinstance(count, int) and np.ndim(count):
-            raise InputError(f"counts has several values for {key!r}; give one count for each pair")
+            raise InputError(
+                f"counts has several values for {key!r}", "give one count for each pair"
+            )
     positions: dict[Label, int] = {}
     places = [[positions.setdefault(label, len(positions)) for label in key] for key in counts]
     amounts = _whole_counts(list(counts.values()))
@@ -50,11 +52,11 @@ def _from_mapping(counts: Mapping[Any, Any]) -> _Cells:
 def _from_square(counts: Any, labels: list[Label] | None) -> _Cells:
     square = _whole_counts(counts)
     if square.ndim != 2 or square.shape[0] != square.shape[1]:
-        raise InputError(f"counts has shape {square.shape}; give a square matrix or a dict")
+        raise InputError(f"counts has shape {square.shape}", "give a square matrix or a dict")
     names = list(range(len(square))) if labels is None else labels
     if len(names) != len(square):
         raise InputError(
-            f"counts has {len(square)} classes but labels= lists {len(names)}; list one for each"
+            f"counts has {len(square)} classes but labels= lists {len(names)}", "list one for each"
         )
     places = np.nonzero(square)
     return names, np.array(places), square[places]
@@ -66,8 +68,8 @@ def _frame_labels(counts: Any) -> list[Label] | None:
         return None
     if list(counts.index) != list(counts.columns):
         raise InputError(
-            "the rows and columns of counts have different labels; reindex them alike, "
-            "or name the classes with labels="
+            "the rows and columns of counts have different labels",
+            "reindex them alike, or name the classes with labels=",
         )
     return list(counts.index)
 
@@ -85,7 +87,8 @@ def _whole_counts(counts: Any) -> np.ndarray[Any, Any]:
         wrong |= ~(array < 2.0**63) | (array != np.floor(array))
     if wrong.any():
         raise InputError(
-            f"counts holds {array[wrong][0]} at {np.argwhere(wrong)[0].tolist()}; a count is a "
-            "whole number of rows, 0 or more. For weighted rows, count them with sample_weight="
+            f"counts holds {array[wrong][0]} at {np.argwhere(wrong)[0].tolist()}",
+            "a count is a whole number of rows, 0 or more. For weighted rows, count them with "
+            "sample_weight=",
         )
     return array.astype(np.uint64)

@@ -76,7 +76,7 @@ def as_column(values: Any, name: str, *, numeric: bool = False) -> Column:
 
 def _not_a_column(values: Any, name: str) -> InputError:
     kind = "None" if values is None else f"a single {type(values).__name__}"
-    return InputError(f"{name} is {kind}; give a list, array or Series with one value per row")
+    return InputError(f"{name} is {kind}", "give a list, array or Series with one value per row")
 
 
 def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column:

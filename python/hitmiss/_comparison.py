@@ -139,7 +139,7 @@ class Comparison(Counted):
             )
         for name in y_preds:
             if not isinstance(name, str):
-                raise InputError(f"y_preds has the key {name!r}; name each system with a str")
+                raise InputError(f"y_preds has the key {name!r}", "name each system with a str")
         preds = {f"y_preds[{name!r}]": values for name, values in y_preds.items()}
         blank = self._ledger.naming(list(y_preds))
         self._absorb(vet(count_batch(blank, y_true, preds, sample_weight, groups, slices)))
@@ -168,7 +168,7 @@ class Comparison(Counted):
                 if systems
                 else "count rows first"
             )
-            raise UnknownSystemError(f"there is no system {name!r}; {known}")
+            raise UnknownSystemError(f"there is no system {name!r}", f"{known}")
         return systems.index(name)
 
     def test(
@@ -337,7 +337,7 @@ def unpaired_test(
     """
     for name, cm in (("cm_a", cm_a), ("cm_b", cm_b)):
         if not isinstance(cm, ConfusionMatrix):
-            raise InputError(f"{name} is a {type(cm).__name__}; give a ConfusionMatrix")
+            raise InputError(f"{name} is a {type(cm).__name__}", "give a ConfusionMatrix")
     plan: dict[str, Any] = {"n_resamples": n_resamples, "stratify": stratify, "seed": seed}
     how: dict[str, Any] = {"method": method, "alternative": alternative, "confidence": confidence}
     return unpaired_tests(cm_a, cm_b, [metric], **how, **plan, **score_options)[0]

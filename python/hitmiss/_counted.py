@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from hitmiss import _native
-from hitmiss._errors import InputError, Message, warn
+from hitmiss._errors import InputError, Message, option, warn
 from hitmiss._locks import ProcessLocks
 from hitmiss._options import Label
 from hitmiss._saving import write_atomically
@@ -106,7 +106,7 @@ class Counted(Summable):
         """
         parts = {value: self._holding(ledger) for value, ledger in self._ledger.by_slice()}
         if not parts and self._view.n_rows + self._view.n_skipped:
-            raise InputError("these rows have no slices; count them with slices=")
+            raise InputError("these rows have no slices", f"count them with {option('slices')}")
         return parts
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -157,7 +157,7 @@ def vet(counted: _native.Ledger) -> _native.Ledger:
         )
     if counted.threshold is not None and labels > 2 and counted.view().n_classes > 2:
         raise InputError(
-            "threshold= predicts 0 or 1, but the truth has other labels; "
-            "name the two classes with labels=, the positive one last"
+            f"{option('threshold')} predicts 0 or 1, but the truth has other labels",
+            f"name the two classes with {option('labels')}, the positive one last",
         )
     return counted

@@ -16,9 +16,10 @@ _OPEN, _CLOSE = "\x02", "\x03"
 _recorded: ContextVar[list[Message] | None] = ContextVar("recorded", default=None)
 
 
-def option(spelling: str) -> str:
-    """Mark an option in a message, such as ``labels=`` or ``header=True``."""
-    return f"{_OPEN}{spelling}{_CLOSE}"
+def option(name: str, value: object = None) -> str:
+    """Mark an option in a message, such as ``labels=`` or, with a value, ``header=True``."""
+    shown = "" if value is None else f'"{value}"' if isinstance(value, str) else value
+    return f"{_OPEN}{name}={shown}{_CLOSE}"
 
 
 def spelled(text: str, spell: Callable[[str], str] = str) -> str:

@@ -16,6 +16,6 @@ def require(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"this needs {module.partition('.')[0]}, which could not be imported ({error}); "
-            f"run pip install 'hitmiss[{extra}]'"
+            f"this needs {module.partition('.')[0]}, which could not be imported ({error})",
+            f"run pip install 'hitmiss[{extra}]'",
         ) from error

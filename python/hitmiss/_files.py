@@ -56,17 +56,15 @@ def checked_request(preds: Sequence[Any], **options: Any) -> tuple[Request, _nat
     if by_position := named["id"] is False:
         if named["true_id"] is not None:
             raise InputError(
-                f"{option('id=False')} pairs rows by position", f"leave out {option('true_id=')}"
+                f"{option('id', False)} pairs rows by position", f"leave out {option('true_id')}"
             )
         named["id"] = None
     where = conditions(options.pop("where", None))
     dialect = {key: options.pop(key, None) for key in _DIALECT}
     blank = ledger_with(options, from_file=True)
     check_scores_in_rows(blank)
-    columns = [
-        None if name is None else column(option(f"{key}="), name) for key, name in named.items()
-    ]
-    chosen = [column(option("pred="), name) for name in preds]
+    columns = [None if name is None else column(option(key), name) for key, name in named.items()]
+    chosen = [column(option("pred"), name) for name in preds]
     read_options(**dialect)
     return Request(chosen, columns, by_position, where, dialect), blank
 
@@ -90,16 +88,20 @@ def count_files(
     elif comparison:
         if not isinstance(pred, list | tuple) or not pred:
             raise InputError(
-                "pred= must list a column for each system; for a file for each, give {name: path}"
+                f"{option('pred')} must list a column for each system",
+                "for a file for each, give {name: path}",
             )
         preds = list(pred)
     if options["true_id"] is not None and true_file is None:
-        raise InputError("true_id= names a column of true_file=; give that too, or use id=")
+        raise InputError(
+            f"{option('true_id')} names a column of {option('true_file')}",
+            f"give that too, or use {option('id')}",
+        )
     request, blank = checked_request(preds, **options)
     if comparison:
         blank = blank.naming(systems)
     if [*sources, true_file].count("-") > 1:
-        raise InputError("standard input can be read only once; give the other rows in a file")
+        raise InputError("standard input can be read only once", "give the other rows in a file")
     with recording() as warnings:
         tables = [filled_shards(source, options["input_format"]) for source in sources]
         truth = None if true_file is None else filled_shards(true_file, options["input_format"])

@@ -5,7 +5,7 @@ from typing import Any
 
 from hitmiss import _native
 from hitmiss._comparison import holder
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, placed
 
 # The byte after the magic number and the version says what a file holds.
 _CONTENT = slice(len(_native.MAGIC) + 1, len(_native.MAGIC) + 2)
@@ -41,4 +41,4 @@ def load(path: str | os.PathLike[str]) -> Any:
             return load_model(content)
         return holder(_native.Ledger.from_bytes(content))
     except InputError as error:
-        raise InputError(f"{os.fspath(path)}: {error}") from None
+        raise placed(error, os.fspath(path)) from None

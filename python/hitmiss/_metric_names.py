@@ -22,7 +22,7 @@ def doubt_order(view: _native.View, metric: str) -> None:
             Message(
                 f"{metric} takes the classes that occur, in their sorted order, as equal steps "
                 "of a scale, which their values do not show them to be",
-                f"list every step of the scale in order with {option('labels=')}",
+                f"list every step of the scale in order with {option('labels')}",
             )
         )
 
@@ -38,7 +38,8 @@ def metric_name(metric: Any) -> str:
         return metric
     if not callable(metric):
         raise InputError(
-            f"the metric is {metric!r}; give a name such as 'f1_macro', or a function of the matrix"
+            f"the metric is {metric!r}",
+            "give a name such as 'f1_macro', or a function of the matrix",
         )
     return str(getattr(getattr(metric, "func", metric), "__name__", type(metric).__name__))
 
@@ -49,5 +50,5 @@ def metric_list(metrics: Any) -> list[Any]:
     named: dict[str, Any] = {}
     for metric in metrics if several else [metrics]:
         if named.setdefault(name := metric_name(metric), metric) != metric:
-            raise InputError(f"two metrics are called {name!r}; give each function its own name")
+            raise InputError(f"two metrics are called {name!r}", "give each function its own name")
     return list(named.values())

@@ -9,7 +9,7 @@ from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from hitmiss import _native
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 
 Label: TypeAlias = Any
 """A bool, an int or a str, or a numpy scalar of one. None stands for a missing value."""
@@ -42,7 +42,7 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
         number = low - 1
     if number < low or (high is not None and number > high) or isinstance(value, bool):
         span = f"of at least {low}" if high is None else f"from {low} to {high:,}"
-        raise InputError(f"{name} is {value!r}; it must be a whole number {span}")
+        raise InputError(f"{name} is {value!r}", f"it must be a whole number {span}")
     return number
 
 
@@ -52,19 +52,19 @@ def real_number(name: str, value: Any) -> float:
             return float(value)
     except (TypeError, OverflowError):
         pass
-    raise InputError(f"{name} is {value!r}; it must be a number")
+    raise InputError(f"{name} is {value!r}", "it must be a number")
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if not isinstance(value, str | None) or value not in choices:
-        raise InputError(f"{name} is {value!r}; choose from {', '.join(map(repr, choices))}")
+        raise InputError(f"{name} is {value!r}", f"choose from {', '.join(map(repr, choices))}")
 
 
 def check_dense(n_labels: int) -> None:
     if n_labels > _MAX_DENSE_LABELS:
         raise InputError(
-            f"a dense matrix of {n_labels:,} labels is past the limit of "
-            f"{_MAX_DENSE_LABELS:,}; cells() gives the non-zero cells"
+            f"a dense matrix of {n_labels:,} labels is past the limit of {_MAX_DENSE_LABELS:,}",
+            "cells() gives the non-zero cells",
         )
 
 
@@ -92,7 +92,7 @@ def declared_labels(labels: Any) -> list[Label]:
     """The value of ``labels=``, whose order matters."""
     if isinstance(labels, str | bytes | set | frozenset) or not hasattr(labels, "__iter__"):
         raise InputError(
-            f"labels= is a {type(labels).__name__}; give a list, in the order you want"
+            f"{option('labels')} is a {type(labels).__name__}", "give a list, in the order you want"
         )
     return label_list(labels)
 
@@ -114,7 +114,7 @@ def pack_score_options(
         pos_label,
         None if include is None else label_list(include),
         None if exclude is None else label_list(exclude),
-        real_number("zero_division=", zero_division),
+        real_number(option("zero_division"), zero_division),
     )
 
 
@@ -132,14 +132,21 @@ def blank_ledger(
 ) -> _native.Ledger:
     """A ledger with no rows, under the constructor's options."""
     if label_map is not None and not hasattr(label_map, "items"):
-        raise InputError("label_map= must be a dict from old labels to new, such as {0: 'ham'}")
-    if threshold is not None and math.isnan(threshold := real_number("threshold=", threshold)):
-        raise InputError("threshold= is NaN; give the lowest score that counts as positive")
+        raise InputError(
+            f"{option('label_map')} must be a dict from old labels to new, such as {{0: 'ham'}}"
+        )
+    if threshold is not None and math.isnan(
+        threshold := real_number(option("threshold"), threshold)
+    ):
+        raise InputError(
+            f"{option('threshold')} is NaN", "give the lowest score that counts as positive"
+        )
     if class_axis is not None:
         class_axis = whole_number("class_axis=", class_axis, -64, 63)
         if threshold is not None:
             raise InputError(
-                "give class_axis= for one score per class or threshold= for one per row, not both"
+                f"give class_axis= for one score per class or {option('threshold')} for one per "
+                "row, not both"
             )
     return _native.Ledger(
         labels=None if labels is None else declared_labels(labels),
@@ -163,4 +170,4 @@ def ledger_with(options: Mapping[str, Any], *, from_file: bool = False) -> _nati
 def check_scores_in_rows(ledger: _native.Ledger) -> None:
     """In a table, the classes can only run along each row."""
     if ledger.class_axis not in (None, 1, -1):
-        raise InputError("each row's scores run over the classes; leave out class_axis=")
+        raise InputError("each row's scores run over the classes", "leave out class_axis=")

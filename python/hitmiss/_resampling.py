@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError, warn
+from hitmiss._errors import InputError, option, warn
 from hitmiss._metric_names import doubt_order, metric_name
 from hitmiss._options import (
     ScoreOptions,
@@ -35,17 +35,17 @@ _MAX_RESAMPLES = 10_000_000
 
 
 def check_confidence(confidence: float) -> float:
-    level = real_number("confidence=", confidence)
+    level = real_number(option("confidence"), confidence)
     if not 0 < level < 1:
         raise InputError(
-            f"confidence= is {confidence!r}; it must lie between 0 and 1, as 0.95 does"
+            f"{option('confidence')} is {confidence!r}", "it must lie between 0 and 1, as 0.95 does"
         )
     return level
 
 
 def checked_draws(n_resamples: int, stratify: bool, seed: int) -> tuple[int, bool, int]:
-    draws = whole_number("n_resamples=", n_resamples, 1, _MAX_RESAMPLES)
-    return draws, bool(stratify), whole_number("seed=", seed, 0, 2**64 - 1)
+    draws = whole_number(option("n_resamples"), n_resamples, 1, _MAX_RESAMPLES)
+    return draws, bool(stratify), whole_number(option("seed"), seed, 0, 2**64 - 1)
 
 
 def _measure(view: _native.View, metric: Metric) -> Measure:

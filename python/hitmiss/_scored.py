@@ -9,6 +9,7 @@ import numpy as np
 
 from hitmiss._columns import stretches
 from hitmiss._counted import Counted
+from hitmiss._errors import option
 from hitmiss._metric_names import default_metrics, doubt_order, metric_list, metric_name
 from hitmiss._options import (
     Label,
@@ -90,7 +91,7 @@ class Scored(Counted):
                [0. , 1. ]])
         """
         axes = {None: None, "true": 1, "pred": 0, "all": None}
-        check_choice("normalize=", normalize, axes)
+        check_choice(option("normalize"), normalize, axes)
         check_choice("rows=", rows, ("true", "pred"))
         view = self._view
         check_dense(view.n_labels)
@@ -217,7 +218,7 @@ class Scored(Counted):
         name = str(metric)
         if name in (*_OUTCOMES, "support"):
             return _count_of(self._view, name)
-        return self._view.per_class(name, real_number("zero_division=", zero_division))
+        return self._view.per_class(name, real_number(option("zero_division"), zero_division))
 
     @property
     def _classes(self) -> tuple[Label, ...]:

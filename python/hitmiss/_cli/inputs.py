@@ -14,6 +14,7 @@ from hitmiss._cli.console import say, say_columns, say_notes
 from hitmiss._cli.internals import reading
 from hitmiss._cli.options import shows_progress, strictness
 from hitmiss._cli.wording import flag
+from hitmiss._errors import placed
 from hitmiss._native import MAGIC
 from hitmiss._sources import find_shards
 
@@ -127,7 +128,7 @@ def _plus(total: Tally, file: str) -> Tally:
     try:
         return cast(Tally, total + cast(Any, part))
     except hm.InputError as error:
-        raise hm.InputError(f"{file!r} cannot be added to the other paths: {error}") from None
+        raise placed(error, f"{file!r} cannot be added to the other paths") from None
 
 
 def _refuse_counting_flags(file: str, counting: Mapping[str, Any]) -> None:

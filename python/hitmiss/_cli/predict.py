@@ -14,7 +14,7 @@ from hitmiss._cli.console import say, say_notes, until_closed
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import likeliest, log_prob_and_tokens
 from hitmiss._cli.repeats import Command
-from hitmiss._errors import warn
+from hitmiss._errors import option, warn
 from hitmiss._native import to_csv
 from hitmiss._report.spelling import harmless
 from hitmiss._saving import replacing
@@ -89,7 +89,8 @@ class _Writer:
             name = source if part == "keep" else part
             if name in own or sources.get(name, source) != source:
                 raise hm.InputError(
-                    f"the output has its own column {name!r}; rename the one that keep= names"
+                    f"the output has its own column {name!r}; rename the one that "
+                    f"{option('keep')} names"
                 )
             if name not in sources:
                 sources[name] = source

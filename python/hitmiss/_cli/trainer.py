@@ -12,7 +12,7 @@ import hitmiss as hm
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import name_classes
 from hitmiss._cli.options import shows_progress
-from hitmiss._errors import warn
+from hitmiss._errors import option, warn
 
 if TYPE_CHECKING:
     from hitmiss._options import Label
@@ -66,7 +66,8 @@ class Trainer:
                 number = self._rows - len(cells) + row + 1
                 raise hm.InputError(
                     f"document {number:,} has the weight {cells[row]!r}; "
-                    f"sample_weight= must name a column of numbers from 0 to {HEAVIEST:g}"
+                    f"{option('sample_weight')} must name a column of numbers from 0 to "
+                    f"{HEAVIEST:g}"
                 )
         return weights
 
@@ -78,7 +79,9 @@ class Trainer:
         held = f"{self._rows:,} documents"
         if self._kind != "unigram":
             if not self._has_weight:
-                raise hm.InputError("every document has a weight of 0; check sample_weight=")
+                raise hm.InputError(
+                    f"every document has a weight of 0; check {option('sample_weight')}"
+                )
             classes = self._classes()
             held += f", {len(classes):,} classes"
             if self._kind == "naive-bayes":
@@ -96,18 +99,18 @@ class Trainer:
         classes, sizes = list(self._sizes), list(self._sizes.values())
         if len(classes) < 2:
             raise hm.InputError(
-                f"every label is {str(classes[0])!r}, but a classifier needs two classes; "
-                "add documents of another, or choose another column with label="
+                f"every label is {str(classes[0])!r}, but a classifier needs two classes; add "
+                f"documents of another, or choose another column with {option('label')}"
             )
         if self._rows > 100 and 2 * len(classes) > self._rows:
             raise hm.InputError(
                 f"{self._rows:,} documents have {len(classes):,} different labels, so the column "
-                "hardly holds classes; choose another with label="
+                f"hardly holds classes; choose another with {option('label')}"
             )
         if not self._has_header and sizes[0] == 1 and min(sizes[1:]) > 1:
             warn(
-                f"only the first row has the label {str(classes[0])!r}; "
-                "if that row names the columns, give header=True"
+                f"only the first row has the label {str(classes[0])!r}; if that row names the "
+                f"columns, give {option('header', True)}"
             )
         if any(isinstance(label, str) for label in classes):
             return list(map(str, classes))
@@ -126,7 +129,9 @@ def _by_class(weights: Mapping[str, float], classes: Sequence[Label]) -> dict[La
     for name in weights:
         if name not in named:
             some = ", ".join(map(repr, sorted(named)[:12]))
-            raise hm.InputError(f"class_weight= names {name!r}; give a class, such as {some}")
+            raise hm.InputError(
+                f"{option('class_weight')} names {name!r}; give a class, such as {some}"
+            )
     return {named[name]: weight for name, weight in weights.items()}
 
 

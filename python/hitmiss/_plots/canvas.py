@@ -21,7 +21,9 @@ def given_or_new(ax: Axes | None) -> Canvas:
         pyplot = require("matplotlib.pyplot", "plot")
         return lambda *size: pyplot.figure(figsize=size, layout="constrained").add_subplot()
     if not isinstance(ax, require("matplotlib.axes", "plot").Axes):
-        raise InputError(f"ax= is a {type(ax).__name__}; give one matplotlib Axes, or leave it out")
+        raise InputError(
+            f"ax= is a {type(ax).__name__}", "give one matplotlib Axes, or leave it out"
+        )
     return lambda *_: ax
 
 

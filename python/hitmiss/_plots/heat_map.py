@@ -40,7 +40,7 @@ def heat_map(cm: ConfusionMatrix, normalize: str | None, canvas: Canvas) -> Axes
     """Draw a matrix that no other thread updates, in memory that grows only with its cells."""
     check_choice("normalize=", normalize, _MEANINGS)
     if not cm.n_rows:
-        raise InputError("there are no rows to plot; count some with update()")
+        raise InputError("there are no rows to plot", "count some with update()")
     labels, classes = cm.labels, cm._classes
     truths, preds, amounts = cm._view.cells()
     values = _normalized(truths, preds, amounts.astype(np.float64), normalize)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._counted import Counted, Reading
-from hitmiss._errors import InputError, Message
+from hitmiss._errors import InputError, Message, option
 from hitmiss._metric_names import metric_list
 from hitmiss._options import check_choice, given_options
 from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
@@ -93,8 +93,8 @@ def comparison_report(
     if len(field.matrices) < 2:
         raise InputError(f"a comparison needs two systems or more, and has {len(field.matrices)}")
     if baseline is not None:
-        check_choice("baseline=", baseline, list(field.matrices))
-    check_choice("correction=", correction, ("holm", "none", None))
+        check_choice(option("baseline"), baseline, list(field.matrices))
+    check_choice(option("correction"), correction, ("holm", "none", None))
     design = Design(
         metrics=metric_list(metrics),
         options=given_options(score_options),
@@ -107,7 +107,7 @@ def comparison_report(
         plan=checked_plan(confidence, n_resamples, stratify, seed),
     )
     if not design.metrics:
-        raise InputError("metrics= is empty; name at least one, such as 'f1_macro'")
+        raise InputError("metrics= is empty", "name at least one, such as 'f1_macro'")
     parts = field.by_slice()
     if n_resamples is None:
         design.plan["n_resamples"] = default_resamples(design, field, list(parts.values()))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import compress
 from typing import Any
 
+from hitmiss._errors import option
 from hitmiss._report import notes
 from hitmiss._report.spelling import counted, quoted
 from hitmiss._report.standings import Design, Field
@@ -55,9 +56,9 @@ def _different_classes(design: Design, summaries: Mapping[str, Summary]) -> Iter
     odd = sorted(set.union(*averaged) - set.intersection(*averaged), key=str)
     if odd and _by_class(design):
         yield (
-            f"The systems are averaged over different classes: only some have "
-            f'{notes.some(odd, len(odd), "class", capital=False)}; labels= or unknown="wrong" '
-            "gives them the same."
+            "The systems are averaged over different classes: only some have "
+            f"{notes.some(odd, len(odd), 'class', capital=False)}; {option('labels')} or "
+            f"{option('unknown', 'wrong')} gives them the same."
         )
 
 
@@ -75,7 +76,7 @@ def _few_rows(
     if thin:
         yield (
             f"In {notes.some(thin, len(thin), 'slice', capital=False)} a class has under "
-            f"{notes.FEW_ROWS} rows, {risk} there; label_map= merges classes."
+            f"{notes.FEW_ROWS} rows, {risk} there; {option('label_map')} merges classes."
         )
 
 
@@ -89,7 +90,7 @@ def _too_few_resamples(design: Design, n_systems: int, n_slices: int) -> Iterato
     if drawn < needed:
         yield (
             f"With {counted(drawn, 'resample')}, even a large difference may not come out "
-            f"significant; n_resamples={needed} is enough."
+            f"significant; {option('n_resamples', needed)} is enough."
         )
 
 
@@ -109,5 +110,5 @@ def _needlessly_unpaired(design: Design, field: Field) -> Iterator[str]:
     if design.unpaired and field.shared is not None:
         yield (
             "The systems share their rows, so a paired test can usually detect smaller "
-            "differences; leave out unpaired=True."
+            f"differences; leave out {option('unpaired', True)}."
         )

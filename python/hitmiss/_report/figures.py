@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from hitmiss._errors import option
 from hitmiss._options import whole_number
 from hitmiss._report.blocks import Cell, Entry, PValue, Score, Share
 from hitmiss._results import p_value
@@ -29,7 +30,7 @@ class Style(NamedTuple):
     def checked(cls, digits: int | None, percent: bool) -> "Style":
         if digits is None:
             digits = 2 if percent else 4
-        return cls(whole_number("digits=", digits, 0, MOST_DIGITS), bool(percent))
+        return cls(whole_number(option("digits"), digits, 0, MOST_DIGITS), bool(percent))
 
     def spell(self, cell: Cell) -> Spelled:
         match cell:

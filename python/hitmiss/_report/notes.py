@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hitmiss._errors import option
 from hitmiss._native import View
 from hitmiss._report.spelling import counted, quoted
 from hitmiss._report.summary import Summary
@@ -74,7 +75,7 @@ def _lookalikes(labels: Sequence[Any]) -> Iterator[str]:
     for difference, example, pairs in View.lookalikes(labels):
         a, b = (quoted(labels[position]) for position in example)
         more = f" (and {counted(pairs - 1, 'more pair')})" if pairs > 1 else ""
-        remedy = "fold_case=True" if difference == "case" else "label_map="
+        remedy = option("fold_case", True) if difference == "case" else option("label_map")
         yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
 
 
@@ -85,9 +86,9 @@ def _permuted(summary: Summary) -> Iterator[str]:
     remedy = (
         # The map would rename the truth along with the predictions.
         "check the order of the model's classes, or give the truth as names and name the "
-        "predicted ids with label_map="
+        f"predicted ids with {option('label_map')}"
         if summary.true_rows[old]
-        else "label_map= renames them"
+        else f"{option('label_map')} renames them"
     )
     yield (
         f"{share:.0%} of the rows would be right if the predicted labels were renamed, such as "
@@ -106,7 +107,7 @@ def _several_in_a_cell(labels: Sequence[Any]) -> Iterator[str]:
         if joined or _LIST.fullmatch(label):
             yield (
                 f"Label {quoted(label)} looks like several labels in one cell, but counts as one "
-                "class; label_map= can give it a single label."
+                f"class; {option('label_map')} can give it a single label."
             )
             return
 
@@ -115,7 +116,7 @@ def _bio_tags(labels: Sequence[Any]) -> Iterator[str]:
     tags = [_BIO_TAG.fullmatch(str(label)) for label in labels if label != "O"]
     prefixes = {tag[1] if tag else None for tag in tags}
     if None not in prefixes and ({"B", "I"} <= prefixes or ("O" in labels and prefixes & {*"BI"})):
-        remedy = "; exclude= can leave 'O' out of the averages" if "O" in labels else ""
+        remedy = f"; {option('exclude')} can leave 'O' out of the averages" if "O" in labels else ""
         yield f"The labels look like BIO tags: these are token scores, not entity scores{remedy}."
 
 
@@ -123,7 +124,7 @@ def _only_predicted(summary: Summary) -> Iterator[str]:
     predicted = (summary.true_rows == 0) & (summary.predicted_rows > 0)
     classes = predicted[: summary.n_classes] & summary.averaged
     if classes.any():
-        remedy = "exclude=" if "labels" in summary.rules else 'unknown="wrong"'
+        remedy = option("exclude") if "labels" in summary.rules else option("unknown", "wrong")
         yield (
             f"{_some(summary, classes, 'label', 'occurs/occur')} only in the predictions; "
             f"{remedy} keeps such labels out of the averages."
@@ -132,7 +133,11 @@ def _only_predicted(summary: Summary) -> Iterator[str]:
     if predicted.any():
         rows = counted(int(summary.predicted_rows[predicted].sum()), "row")
         only_missing = predicted.sum() == 1 and summary.labels[predicted.argmax()] is None
-        remedy = 'missing="drop" skips such rows' if only_missing else "label_map= renames labels"
+        remedy = (
+            f"{option('missing', 'drop')} skips such rows"
+            if only_missing
+            else f"{option('label_map')} renames labels"
+        )
         yield (
             f"{_some(summary, predicted, 'prediction', 'is/are')} outside the classes and "
             f"counted as wrong ({rows}); {remedy}."
@@ -156,28 +161,35 @@ def _unpredicted_classes(summary: Summary) -> Iterator[str]:
     unpredicted = (summary.predicted_rows[: summary.n_classes] == 0) & summary.averaged
     if (chosen := unpredicted & occurs).any():
         subject = _some(summary, chosen, "class", "is/are")
-        yield f"{subject} never predicted; zero_division= sets the precision."
+        yield f"{subject} never predicted; {option('zero_division')} sets the precision."
     if "labels" in summary.rules and (chosen := unpredicted & ~occurs).any():
         subject = _some(summary, chosen, "class", "is/are")
-        yield f"{subject} declared but absent; exclude= leaves such classes out of the averages."
+        yield (
+            f"{subject} declared but absent; {option('exclude')} leaves such classes out of the "
+            "averages."
+        )
 
 
 def few_rows(summary: Summary, consequence: str) -> Iterator[str]:
     true = summary.true_rows[: summary.n_classes]
     if (chosen := (true > 0) & (true < FEW_ROWS) & summary.averaged).any():
         yield (
-            f"{_some(summary, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, {consequence}; "
-            "label_map= merges classes and exclude= leaves them out."
+            f"{_some(summary, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, "
+            f"{consequence}; {option('label_map')} merges classes and {option('exclude')} leaves "
+            "them out."
         )
 
 
 def ungrouped_grid(summary: Summary) -> Iterator[str]:
     if summary.gridded and summary.n_groups is None:
-        yield "Pixels or tokens count as independent rows; groups= names the item each belongs to."
+        yield (
+            f"Pixels or tokens count as independent rows; {option('groups')} names the item each "
+            "belongs to."
+        )
 
 
 def skipping_rules(summary: Summary) -> str:
-    causes = ["ignore_true="] if "ignore_true" in summary.rules else []
+    causes = [option("ignore_true")] if "ignore_true" in summary.rules else []
     causes += [f'missing="{summary.rules["missing"]}"'] if "missing" in summary.rules else []
     return " or ".join(causes)
 
@@ -192,5 +204,5 @@ def _micro_is_accuracy(summary: Summary) -> Iterator[str]:
     if summary.averaged.all() and not summary.predicted_rows[summary.n_classes :].any():
         yield (
             "Micro precision, recall and F1 equal accuracy here, by definition; "
-            "exclude= leaves out a background class."
+            f"{option('exclude')} leaves out a background class."
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from hitmiss import _native
-from hitmiss._errors import InputError, Message, warn_of
+from hitmiss._errors import Message, option, warn_of
 from hitmiss._sources import column, conditions, filled_shards, progress_bar, read_options
 
 
@@ -36,32 +36,19 @@ def read_documents(
 ) -> list[Message]:
     """Call `begin` once, then `consume` with the columns of each batch, in the files' order.
 
-    Every value is a str, except that labels to be learned may be ints and bools. Weights are
-    read as the one column to keep, so give `sample_weight` or `keep`, not both. Returns the notes.
+    Every value is a str, except that labels to be learned may be ints and bools. Returns the notes.
     """
-    named = {"text=": text, "label=": label, "id=": id}
-    columns = [None if name is None else column(key, name) for key, name in named.items()]
-    role, names = ("keep", keep) if sample_weight is None else ("sample_weight", [sample_weight])
-    kept = [column(f"{role}=", name) for name in names]
+    named = {"text": text, "label": label, "id": id, "sample_weight": sample_weight}
+    columns = [None if name is None else column(option(key), name) for key, name in named.items()]
+    kept = [column(option("keep"), name) for name in keep]
     options = read_options(input_format, **how)
     shards = filled_shards(list(paths), input_format)
 
     def announce(found: list[tuple[str, str]], has_header: bool, width: int) -> None:
-        begin(Layout([(role if p == "keep" else p, name) for p, name in found], has_header, width))
+        begin(Layout(found, has_header, width))
 
     with progress_bar(shards, progress) as done:
-        try:
-            warnings = _native.read_documents(
-                shards,
-                columns,
-                kept,
-                conditions(where),
-                labelling,
-                options,
-                done,
-                announce,
-                consume,
-            )
-        except InputError as error:
-            raise InputError(str(error).replace(" keep=", f" {role}=")) from None
-    return warn_of(warnings)
+        messages = _native.read_documents(
+            shards, columns, kept, conditions(where), labelling, options, done, announce, consume
+        )
+    return warn_of(messages)

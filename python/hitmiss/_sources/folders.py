@@ -99,7 +99,7 @@ class Search:
         for path in others:
             self.left_out[path] = Message(
                 f"{shown(path)} was left out, as it is not named as {self._format!r}",
-                f"if it is data, leave out {option('input_format=')}",
+                f"if it is data, leave out {option('input_format')}",
             )
         return [path for path in paths if path not in others]
 

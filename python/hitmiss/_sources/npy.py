@@ -30,8 +30,8 @@ class Npy(Table):
             if "Python objects" not in str(error):
                 raise
             raise InputError(
-                "it holds pickled objects, which could run code if they were loaded; "
-                "save array.astype(str) instead"
+                "it holds pickled objects, which could run code if they were loaded",
+                "save array.astype(str) instead",
             ) from None
         if (after := os.path.getsize(path) - array.offset - array.nbytes) > 0:
             raise InputError(
@@ -44,15 +44,16 @@ class Npy(Table):
         fields = array.dtype.names
         if array.ndim not in (1, 2) or array.shape[1:] == (0,) or (fields and array.ndim > 1):
             raise InputError(
-                f"the array has shape {array.shape}; save one label per row with array.ravel(), "
-                "or scores with array.reshape(-1, classes)"
+                f"the array has shape {array.shape}",
+                "save one label per row with array.ravel(), or scores with array.reshape(-1, "
+                "classes)",
             )
         self.named = bool(fields)
         width = array.shape[1] if array.ndim == 2 and array.dtype.kind != "f" else 1
         if width > _MOST_COLUMNS:
             raise InputError(
-                f"the array has shape {array.shape}, too wide for a table; "
-                "save array.T or array.ravel()"
+                f"the array has shape {array.shape}, too wide for a table",
+                "save array.T or array.ravel()",
             )
         self.columns = list(fields or map(str, range(width)))
 
@@ -91,7 +92,7 @@ class Npy(Table):
         if rows.dtype.kind == "M":
             rows = np.where(np.isnat(rows), "", np.datetime_as_string(rows))
         if rows.dtype.kind not in "biufSU" or rows.itemsize == 0:
-            raise InputError(f"{what} has type {rows.dtype}; save integers, floats or strings")
+            raise InputError(f"{what} has type {rows.dtype}", "save integers, floats or strings")
         if rows.ndim > 1 and (rows.ndim > 2 or rows.dtype.kind != "f" or rows.shape[1] == 0):
             raise InputError(
                 f"{what} has several values in each row, which is multilabel data",

@@ -31,7 +31,7 @@ _ESCAPES = set(string.punctuation) - set(",;|")
 def check_format(input_format: Any) -> None:
     if input_format is not None and input_format not in FORMATS:
         choices = ", ".join(map(repr, FORMATS))
-        raise InputError(f"input_format= is {input_format!r}; choose from {choices}")
+        raise InputError(f"{option('input_format')} is {input_format!r}", f"choose from {choices}")
 
 
 def read_options(
@@ -47,34 +47,40 @@ def read_options(
     if delimiter is not None:
         if not _is_text(delimiter) or set(delimiter) & set('\r\n"'):
             raise InputError(
-                f"delimiter= is {delimiter!r}; give the text between two fields, "
-                "such as ',' or 'tab', with no quote or line break"
+                f"{option('delimiter')} is {delimiter!r}",
+                "give the text between two fields, such as ',' or 'tab', with no quote or line "
+                "break",
             )
         delimiter = "\t" if delimiter.lower() == "tab" else delimiter.replace("\\t", "\t")
         if input_format not in (None, "csv", "tsv"):
-            raise InputError(f"{input_format!r} files have no delimiter; leave out delimiter=")
+            raise InputError(
+                f"{input_format!r} files have no delimiter", f"leave out {option('delimiter')}"
+            )
     if header is not None and not isinstance(header, bool):
         raise InputError(
-            f"header= is {header!r}; give True or False, and skip_rows= for rows above the header"
+            f"{option('header')} is {header!r}",
+            f"give True or False, and {option('skip_rows')} for rows above the header",
         )
     if skip_rows is not None and (
         isinstance(skip_rows, bool)
         or not isinstance(skip_rows, Integral)
         or not 0 <= int(skip_rows) < 2**63
     ):
-        raise InputError(f"skip_rows= is {skip_rows!r}; give a number of rows, 0 or more")
+        raise InputError(
+            f"{option('skip_rows')} is {skip_rows!r}", "give a number of rows, 0 or more"
+        )
     if encoding is not None and not _is_text(encoding):
-        raise InputError(f"encoding= is {encoding!r}; give a name such as 'windows-1252'")
+        raise InputError(
+            f"{option('encoding')} is {encoding!r}", "give a name such as 'windows-1252'"
+        )
     encoding = encoding and _codec(encoding)
     if escape is not None and not (_is_text(escape) and len(escape) == 1 and escape in _ESCAPES):
         raise InputError(
-            f"{option('escape=')} is {escape!r}",
+            f"{option('escape')} is {escape!r}",
             "give the one sign that stands before a quote, which is usually a backslash",
         )
     if escape is not None and input_format not in (None, "csv", "tsv"):
-        raise InputError(
-            f"{input_format!r} files have no escapes", f"leave out {option('escape=')}"
-        )
+        raise InputError(f"{input_format!r} files have no escapes", f"leave out {option('escape')}")
     # A quote before a quote is the default.
     sign = None if escape in (None, '"') else ord(escape or "")
     text_format = input_format if input_format in TEXT_SUFFIXES else None
@@ -87,10 +93,10 @@ def conditions(where: Any) -> list[tuple[ColumnName, list[Label]]]:
         return []
     if not hasattr(where, "items"):
         raise InputError(
-            f"{option('where=')} is a {type(where).__name__}",
+            f"{option('where')} is a {type(where).__name__}",
             'give a dict from column to value, such as {"split": "test"}',
         )
-    return [(column(option("where="), name), label_list(values)) for name, values in where.items()]
+    return [(column(option("where"), name), label_list(values)) for name, values in where.items()]
 
 
 def column(option: str, name: Any) -> ColumnName:
@@ -101,7 +107,7 @@ def column(option: str, name: Any) -> ColumnName:
         kind = type(name).__name__
         raise InputError(f"{option} must be the name or position of one column, not {kind}")
     if int(name).bit_length() > 63:
-        raise InputError(f"there is no column at position {name}; give {option} a smaller one")
+        raise InputError(f"there is no column at position {name}", f"give {option} a smaller one")
     return int(name)
 
 

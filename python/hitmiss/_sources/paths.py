@@ -35,7 +35,7 @@ def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Messa
     is_list = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | Mapping)
     entries = [_text(entry) for entry in (paths if is_list else [paths])]
     if not entries:
-        raise InputError("the list of paths is empty; give at least one file")
+        raise InputError("the list of paths is empty", "give at least one file")
     if not isinstance(paths, list | tuple):
         # A set, or what Path.glob yields, is in no order that anyone meant.
         entries.sort(key=_natural)
@@ -48,7 +48,7 @@ def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Messa
         if (first := shards.setdefault(identity, shard)) is not shard:
             also = "" if first.name == shard.name else f" (also as {first.name})"
             raise InputError(
-                f"{shard.name} is listed twice{also}, so its rows would count twice; list it once"
+                f"{shard.name} is listed twice{also}, so its rows would count twice", "list it once"
             )
     listed = {os.path.abspath(entry) for entry in entries} | {
         os.path.abspath(path) for path, _ in files if path and search.left_out
@@ -78,7 +78,7 @@ def _text(entry: Any) -> str:
         )
     path = os.fsdecode(entry)
     if not path or "\0" in path:
-        raise InputError(f"{path!r} is not a path; give the name of a file")
+        raise InputError(f"{path!r} is not a path", "give the name of a file")
     return path
 
 
@@ -102,7 +102,7 @@ def _expand(entry: str, search: Search) -> _Found:
     elif os.path.lexists(entry):
         return None, [entry]
     elif re.match(r"\w\w+://", entry):
-        raise InputError(f"{shown(entry)} is not a local file; download it, or pipe it to '-'")
+        raise InputError(f"{shown(entry)} is not a local file", "download it, or pipe it to '-'")
     elif wildcard := re.search(r"[*?[]", entry):
         root = os.path.dirname(entry[: wildcard.start()])
         found = search.matches(entry, root)
@@ -112,7 +112,7 @@ def _expand(entry: str, search: Search) -> _Found:
     if not found:
         if search.left_out:
             raise InputError(next(iter(search.left_out.values())).at(f"{shown(entry)}: {problem}"))
-        raise InputError(f"{shown(entry)}: {problem}; check the path")
+        raise InputError(f"{shown(entry)}: {problem}", "check the path")
     return root, sorted(found, key=_natural)
 
 

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 from hitmiss._sources.options import BINARY_SUFFIXES
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ class Shard:
         """The file's format, or None for text. `found` is the one that its first bytes show."""
         if found and self._format not in (None, found):
             raise InputError(
-                f"{self.name} holds {found!r} data, not {self._format!r}; leave out input_format="
+                f"{self.name} holds {found!r} data, not {self._format!r}",
+                f"leave out {option('input_format')}",
             )
         if found or self._format:
             return found or (self._format if self._format in BINARY_SUFFIXES else None)

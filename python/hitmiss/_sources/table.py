@@ -78,7 +78,7 @@ def reading(name: str, kind: str) -> Iterator[None]:
         raise InputError(
             f"{name} cannot be read as {kind} ({cause})",
             "if it is cut off or damaged, write it again, and if it has another format, give "
-            + option("input_format="),
+            + option("input_format"),
         ) from error
 
 

@@ -40,9 +40,9 @@ def first_sheet_as_csv(path: str) -> tuple[bytes, list[tuple[int, str]]]:
     """
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("it is a zip archive but no .xlsx workbook; unpack it first")
+            raise InputError("it is a zip archive but no .xlsx workbook", "unpack it first")
         if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-            raise InputError("the workbook is past the limit of 2 GB unpacked; save it as CSV")
+            raise InputError("the workbook is past the limit of 2 GB unpacked", "save it as CSV")
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         title, member = _first_sheet(archive, book)
         # A library that cannot compute formulas saves 0 for each, and asks for this.
@@ -72,7 +72,7 @@ def _first_sheet(archive: zipfile.ZipFile, book: ElementTree.Element) -> tuple[s
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
         if link in targets and sheet.get("state", "visible") == "visible":
             return sheet.attrib["name"], posixpath.join("/xl", targets[link]).lstrip("/")
-    raise InputError("the workbook has no visible sheet of cells; save the table as CSV")
+    raise InputError("the workbook has no visible sheet of cells", "save the table as CSV")
 
 
 def _survey(
@@ -93,12 +93,13 @@ def _survey(
         if height * width > _MOST_CELLS:
             raise InputError(
                 f"the sheet spans {height:,} rows and {width:,} columns, past the limit of 2 GB "
-                "unpacked; clear any stray cells, or save it as CSV"
+                "unpacked",
+                "clear any stray cells, or save it as CSV",
             )
         for tag, value in _ERROR.findall(xml) if b'"e"' in xml or b"'e'" in xml else ():
             text = value.decode()
             if (place := _FILLED.match(tag)) is None:
-                raise InputError(f"a cell holds the error {text!r}; mend it, or save as CSV")
+                raise InputError(f"a cell holds the error {text!r}", "mend it, or save as CSV")
             errors.append((int(place[2]) - 1, _column_number(place[1]) - 1, text))
     return errors, uncomputed
 

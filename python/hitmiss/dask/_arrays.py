@@ -79,8 +79,8 @@ def _blocks(name: str, array: Any, truth: Any, class_axis: int | None) -> list[A
         axes = [0] + [None] * (array.ndim - 1)
     elif any(shared.get(axis, 1) != n for axis, n in enumerate(truth.shape)):
         raise InputError(
-            f"y_true has shape {truth.shape} but {name} has shape {array.shape}; "
-            "give one value for each true label, or name an axis of scores with class_axis="
+            f"y_true has shape {truth.shape} but {name} has shape {array.shape}",
+            "give one value for each true label, or name an axis of scores with class_axis=",
         )
     grid = delayed(array.rechunk(tuple(-1 if a is None else truth.chunks[a] for a in axes)))
     return [

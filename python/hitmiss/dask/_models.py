@@ -36,14 +36,16 @@ def fit(model: _Model, docs: Any, y: Any = None) -> _Model:
 
     if not isinstance(model, UnigramModel | NaiveBayes):
         raise InputError(
-            f"model is a {type(model).__name__}; give a UnigramModel or a NaiveBayes, "
-            "whose counts add up"
+            f"model is a {type(model).__name__}",
+            "give a UnigramModel or a NaiveBayes, whose counts add up",
         )
     model._check_parameters()
     inputs = collections({"docs": docs} | ({"y": y} if isinstance(model, NaiveBayes) else {}))
     total = sum_rows(partial(_fit_partition, type(model), model.get_params(deep=False)), inputs)
     if total._fit is None:
-        raise InputError("the documents have no tokens to learn from; check them and the tokenizer")
+        raise InputError(
+            "the documents have no tokens to learn from", "check them and the tokenizer"
+        )
     # Making the table refuses what fit refuses, while the model is still as it was.
     total._table_of(total._fit)
     model._fit = total._fit

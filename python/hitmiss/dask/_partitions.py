@@ -23,7 +23,7 @@ def collections(inputs: dict[str, Any]) -> dict[str, Any]:
     for name, given in inputs.items():
         if not hasattr(given, "to_delayed") or getattr(given, "ndim", 1) == 0:
             kind = "None" if given is None else f"a {type(given).__name__}"
-            raise InputError(f"{name} is {kind}; give a Dask array or Series, one value per row")
+            raise InputError(f"{name} is {kind}", "give a Dask array or Series, one value per row")
     check_shuffles(inputs, has_array=any(map(is_array, inputs.values())))
     return inputs
 
@@ -74,8 +74,8 @@ def _recut(parts: dict[str, list[Any]]) -> dict[str, list[Any]]:
     for name in others:
         if starts[name][-1] != starts[first][-1]:
             raise InputError(
-                f"{first} has {starts[first][-1]:,} rows but {name} has {starts[name][-1]:,}; "
-                "give one value per row"
+                f"{first} has {starts[first][-1]:,} rows but {name} has {starts[name][-1]:,}",
+                "give one value per row",
             )
 
     def piece(name: str, start: int, stop: int) -> Any:

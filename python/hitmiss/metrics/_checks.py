@@ -18,7 +18,7 @@ class ArgumentError(InputError, TypeError):
 
 
 def invalid(name: str, value: object, wanted: str) -> ArgumentError:
-    return ArgumentError(f"{name}= is {value!r}; it must be {wanted}")
+    return ArgumentError(f"{name}= is {value!r}", f"it must be {wanted}")
 
 
 def check_flag(name: str, value: object) -> None:
@@ -48,7 +48,7 @@ def check_array_like(name: str, values: Any) -> None:
         return
     sized = any(hasattr(values, sign) for sign in ("__len__", "shape", "__array__"))
     if not sized or np.isscalar(values) or is_sparse(values):
-        raise ArgumentError(f"{name} is a {type(values).__name__}; give a list or a dense array")
+        raise ArgumentError(f"{name} is a {type(values).__name__}", "give a list or a dense array")
 
 
 def is_sparse(values: object) -> bool:
@@ -58,13 +58,13 @@ def is_sparse(values: object) -> bool:
 def as_array(name: str, values: Any) -> Array:
     check_array_like(name, values)
     if isinstance(values, Mapping):
-        raise InputError(f"{name} is a {type(values).__name__}; give a list or an array")
+        raise InputError(f"{name} is a {type(values).__name__}", "give a list or an array")
     if hasattr(values, "filled") and np.ma.is_masked(values):
-        raise ArgumentError(f"{name} has masked values; drop those rows, or fill them")
+        raise ArgumentError(f"{name} has masked values", "drop those rows, or fill them")
     try:
         return np.asarray(values)
     except ValueError:
-        raise InputError(f"{name} has rows of different lengths; make them equal") from None
+        raise InputError(f"{name} has rows of different lengths", "make them equal") from None
 
 
 def read_labels(labels: Any) -> Array | None:

@@ -36,7 +36,7 @@ def _check_weights(weights: Array) -> float:
         row = np.isfinite(weights).argmin()
         raise InputError(f"sample_weight, row {row}: {weights[row]} is not a finite weight")
     if low == high == 0:
-        raise InputError("sample_weight is 0 in every row; give some row a weight")
+        raise InputError("sample_weight is 0 in every row", "give some row a weight")
     return low
 
 
@@ -111,8 +111,9 @@ class Tally:
     def outcomes(self, labels: Array | None = None, samplewise: bool = False) -> Outcomes:
         if samplewise:
             raise InputError(
-                "average='samples' and samplewise=True need indicator matrices, "
-                "but there is one label per row; choose another average"
+                "average='samples' and samplewise=True need indicator matrices, but there is one "
+                "label per row",
+                "choose another average",
             )
         four: list[Array]
         if self.weights is None:
@@ -152,7 +153,9 @@ class Tally:
         position = {label: index for index, label in enumerate(labels.tolist())}
         moved = np.array([position.get(label, -1) for label in self.labels()])
         if not (moved[self.in_truth()] >= 0).any():
-            raise InputError("none of labels= occurs in the truth; include at least one that does")
+            raise InputError(
+                "none of labels= occurs in the truth", "include at least one that does"
+            )
         rows, columns = moved[rows], moved[columns]
         kept = (rows >= 0) & (columns >= 0)
         return rows[kept], columns[kept], amounts[kept]

@@ -40,9 +40,10 @@ def _scorer(
     if average == "binary":
         if isinstance(targets, Indicators) or targets.n_labels > 2:
             raise InputError(
-                f"average='binary' needs one of two labels per row, but there are "
-                f"{targets.n_labels:,} {'columns' if isinstance(targets, Indicators) else 'labels'}"
-                "; choose average='micro', 'macro', 'weighted' or None"
+                "average='binary' needs one of two labels per row, but there are "
+                f"{targets.n_labels:,} "
+                f"{'columns' if isinstance(targets, Indicators) else 'labels'}",
+                "choose average='micro', 'macro', 'weighted' or None",
             )
         found = targets.labels()
         if pos_label not in found and (len(found) == 2 or pos_label is None):

@@ -69,7 +69,7 @@ def classification_report(
     elif len(target_names) != len(classes):
         problem = f"there are {len(classes):,} classes but {len(target_names):,} target_names"
         if chosen is None:
-            raise InputError(f"{problem}; say which classes they name with labels=")
+            raise InputError(f"{problem}", "say which classes they name with labels=")
         warn(f"{problem}; give one name for each of labels=", UserWarning)
 
     each = Scorer(targets, chosen, None, zero_division)
@@ -101,7 +101,7 @@ def _as_dict(rows: list[tuple[Any, ...]]) -> dict[Any, Any]:
 
 def _as_text(rows: list[tuple[Any, ...]], summary: list[tuple[Any, ...]], digits: int) -> str:
     if not rows:
-        raise InputError("there are no classes to list; give at least one in labels=")
+        raise InputError("there are no classes to list", "give at least one in labels=")
     width = max(digits, *(len(row[0]) for row in rows + summary))
     number = f".{digits:d}f"
 

@@ -24,17 +24,17 @@ def read_targets(
         if len(truth.shape) != len(pred.shape):
             remedy = "give labels for both (argmax turns columns into labels), or matrices for both"
         raise InputError(
-            f"{names[0]} has shape {truth.shape} but {names[1]} has shape {pred.shape}; {remedy}"
+            f"{names[0]} has shape {truth.shape} but {names[1]} has shape {pred.shape}", f"{remedy}"
         )
     if not truth.shape[0]:
-        raise InputError(f"{names[0]} is empty; give at least one row")
+        raise InputError(f"{names[0]} is empty", "give at least one row")
     weights = None if sample_weight is None else _read_weights(sample_weight, truth.shape[0])
     if len(truth.shape) == 2:
         return Indicators(truth, pred, weights)
     if _is_text(truth) != _is_text(pred):
         raise InputError(
-            f"one of {names[0]} and {names[1]} holds text and the other numbers; "
-            "convert one of them"
+            f"one of {names[0]} and {names[1]} holds text and the other numbers",
+            "convert one of them",
         )
     return Tally(truth, pred, weights, names)
 
@@ -48,8 +48,8 @@ def read_tally(
     targets = read_targets(y_true, y_pred, sample_weight, names)
     if isinstance(targets, Indicators):
         raise ArgumentError(
-            f"{names[0]} is an indicator matrix, but this function takes one label per row; "
-            "if it is one-hot, give its argmax(axis=1)"
+            f"{names[0]} is an indicator matrix, but this function takes one label per row",
+            "if it is one-hot, give its argmax(axis=1)",
         )
     return targets
 
@@ -63,7 +63,7 @@ def _read(name: str, values: Any) -> Any:
     if type(values) is not np.ndarray:
         if is_sparse(values):
             if len(values.shape) != 2 or values.shape[1] < 2:
-                raise ArgumentError(f"{name} is sparse with one column; give a dense array")
+                raise ArgumentError(f"{name} is sparse with one column", "give a dense array")
             matrix = values.tocsr()
             _check_indicators(name, matrix.data[matrix.data != 0], most=1)
             return matrix
@@ -77,7 +77,7 @@ def _read(name: str, values: Any) -> Any:
         values = values[:, 0]
     if values.ndim != 1:
         raise ArgumentError(
-            f"{name} has shape {values.shape}; give one label per row, or an indicator matrix"
+            f"{name} has shape {values.shape}", "give one label per row, or an indicator matrix"
         )
     kind = values.dtype.kind
     if kind in "biufU" or not values.size:
@@ -87,7 +87,8 @@ def _read(name: str, values: Any) -> Any:
     if kind == "O" and isinstance(values[0], str):
         return values
     raise ArgumentError(
-        f"{name} holds values of type {values.dtype}; convert them with astype(int) or astype(str)"
+        f"{name} holds values of type {values.dtype}",
+        "convert them with astype(int) or astype(str)",
     )
 
 
@@ -114,8 +115,8 @@ def _check_indicators(name: str, values: Array, most: int) -> None:
         if whole and most == 2 and (adjacent or ((values == low) | (values == high)).all()):
             return
     raise InputError(
-        f"{name} has several columns but is not a matrix of 0 and 1; "
-        "if it holds scores, apply argmax or a threshold"
+        f"{name} has several columns but is not a matrix of 0 and 1",
+        "if it holds scores, apply argmax or a threshold",
     )
 
 
@@ -123,8 +124,8 @@ def _read_weights(sample_weight: Any, n_rows: int) -> Array:
     weights = as_array("sample_weight", sample_weight)
     if weights.shape != (n_rows,):
         raise InputError(
-            f"there are {n_rows:,} rows but sample_weight has shape {weights.shape}; "
-            "give one weight per row"
+            f"there are {n_rows:,} rows but sample_weight has shape {weights.shape}",
+            "give one weight per row",
         )
     if weights.dtype.kind == "O":
         try:
@@ -132,5 +133,5 @@ def _read_weights(sample_weight: Any, n_rows: int) -> Array:
         except (TypeError, ValueError):
             raise ArgumentError("sample_weight must hold only numbers") from None
     if weights.dtype.kind not in "biuf":
-        raise ArgumentError(f"sample_weight holds values of type {weights.dtype}; give numbers")
+        raise ArgumentError(f"sample_weight holds values of type {weights.dtype}", "give numbers")
     return weights

@@ -53,8 +53,8 @@ def count(
     require("pyarrow", "spark")
     if not isinstance(frame, sql.DataFrame) or frame.isStreaming:
         raise InputError(
-            "frame must be a Spark DataFrame that is not streaming; "
-            "for a stream, count each batch in foreachBatch and add the results"
+            "frame must be a Spark DataFrame that is not streaming",
+            "for a stream, count each batch in foreachBatch and add the results",
         )
     blank, several = ledger_with(options), isinstance(pred, list | tuple)
     if not pred:
@@ -87,8 +87,8 @@ def _count_cells(
         sizes = sorted(cells[f"{field}_classes"].drop_null().unique().to_pylist())
         if len(sizes) > 1 or min(sizes, default=2) < 2:
             raise InputError(
-                f"{places[field]} has rows of length {' and '.join(map(str, sizes[:2]))}; "
-                "give every row one score for each of two or more classes"
+                f"{places[field]} has rows of length {' and '.join(map(str, sizes[:2]))}",
+                "give every row one score for each of two or more classes",
             )
         labels = list(ledger.score_labels(sizes[0])) if sizes else []
         return ("coded", cells[field].to_numpy(), as_column(labels, "labels=").source)
@@ -97,8 +97,8 @@ def _count_cells(
     if "mass" in places:
         if bad := int(rows.sum()) - int(cells["good"].to_numpy().sum()):
             raise InputError(
-                f"{places['mass']} is negative, infinite or missing in {bad:,} of its rows; "
-                "a weight is a finite number of 0 or more"
+                f"{places['mass']} is negative, infinite or missing in {bad:,} of its rows",
+                "a weight is a finite number of 0 or more",
             )
         sums = np.column_stack([cells["mass"].to_numpy(), cells["squares"].to_numpy()]).ravel()
     fields = [field for field in places if field.startswith("y_pred")]

@@ -34,7 +34,9 @@ class Query:
             (found,) = self.frame.select(column).schema
         except (require("pyspark.errors", "spark").AnalysisException, ValueError):
             known = ", ".join(map(repr, self.frame.columns))
-            raise InputError(f"{option} {name!r} is not one column; choose from {known}") from None
+            raise InputError(
+                f"{option} {name!r} is not one column", f"choose from {known}"
+            ) from None
         return column, found.dataType
 
     def add_key(self, field: str, option: str, name: Any) -> Any:
@@ -92,7 +94,7 @@ class Query:
         self.totals["mass"], self.totals["squares"] = f.sum(weight), f.sum(weight * weight)
 
     def wrong_type(self, field: str, kind: Any, remedy: str) -> InputError:
-        return InputError(f"{self.places[field]} holds {kind.simpleString()}; {remedy}")
+        return InputError(f"{self.places[field]} holds {kind.simpleString()}", f"{remedy}")
 
     def collect(self) -> Any:
         """An Arrow table with a row for each cell."""

@@ -116,7 +116,9 @@ class Classifier(TextModel):
         classes = self._table.classes
         if np.ndim(label) or label not in classes:
             shown = ", ".join(map(repr, classes[:12]))
-            raise InputError(f"{label!r} is not a class; choose one of classes_, such as {shown}")
+            raise InputError(
+                f"{label!r} is not a class", f"choose one of classes_, such as {shown}"
+            )
         own = classes.index(label)
         others = sum(self._weights(other) for other in range(len(classes)) if other != own)
         lead = _lead(self._weights(own), others / (len(classes) - 1))
@@ -142,7 +144,7 @@ class Classifier(TextModel):
         """
         docs = doc if isinstance(doc, TokenIds) else [doc]
         if len(docs) != 1:
-            raise InputError(f"doc holds {len(docs):,} documents; give one, such as docs[:1]")
+            raise InputError(f"doc holds {len(docs):,} documents", "give one, such as docs[:1]")
         first, second = np.argsort(-self._class_scores(docs)[0], kind="stable")[:2].tolist()
         tokens, values = next(each_batch(docs, lambda batch, _: self._table.features(batch)))
         shares = _lead(self._weights(first, tokens), self._weights(second, tokens)) * values
@@ -161,7 +163,7 @@ class Classifier(TextModel):
 def check_classes(classes: tuple[Label, ...]) -> None:
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no labels"
-        raise InputError(f"y has {found}; a classifier needs documents of at least two classes")
+        raise InputError(f"y has {found}", "a classifier needs documents of at least two classes")
 
 
 def _lead(own: NDArray[np.float64], other: Any) -> NDArray[np.float64]:

@@ -76,7 +76,7 @@ def _integers(name: str, values: Any) -> NDArray[Any]:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise InputError(
-            f"{name} has shape {array.shape} and type {array.dtype}; give 1-D integers"
+            f"{name} has shape {array.shape} and type {array.dtype}", "give 1-D integers"
         )
     return array if array.size else array.astype(np.int64)
 
@@ -97,7 +97,7 @@ def _batches(docs: Any) -> Iterator[tuple[Any, int]]:
     if isinstance(docs, TokenIds):
         yield (docs.ids, docs.offsets), len(docs)
     elif isinstance(docs, str | bytes):
-        raise InputError("docs is one string; give a list of documents, such as [text]")
+        raise InputError("docs is one string", "give a list of documents, such as [text]")
     elif isinstance(docs, list | tuple):
         for start in range(0, len(docs), _LISTED_AT_A_TIME):
             # A copy costs a cache miss for each document.
@@ -114,7 +114,7 @@ def _batches(docs: Any) -> Iterator[tuple[Any, int]]:
             size = sum(map(len, batch)) + 64 * len(batch)
             count = max(1, min(8 * count, count * _STREAMED_SIZE // size))
     else:
-        raise InputError(f"docs is a {type(docs).__name__}; give a list or a column of documents")
+        raise InputError(f"docs is a {type(docs).__name__}", "give a list or a column of documents")
 
 
 def _column_batches(docs: Any) -> Iterator[tuple[Any, int]]:
@@ -128,7 +128,7 @@ def _column_batches(docs: Any) -> Iterator[tuple[Any, int]]:
         return
     source, shape, *_ = as_column(docs, "docs")
     if shape[1:] not in ((), (1,)):
-        raise InputError(f"docs has shape {shape}; give one column of texts, or ids as TokenIds")
+        raise InputError(f"docs has shape {shape}", "give one column of texts, or ids as TokenIds")
     if isinstance(source, np.ndarray) and source.dtype.kind in "OU":
         for start in range(0, shape[0], _LISTED_AT_A_TIME):
             yield from _batches(source[start : start + _LISTED_AT_A_TIME].ravel().tolist())
@@ -149,7 +149,7 @@ class Targets(NamedTuple):
     def read(cls, y: Any, sample_weight: Any) -> Targets:
         column = as_column(y, "y")
         if column.shape[1:] not in ((), (1,)):
-            raise InputError(f"y has shape {column.shape}; give one label for each document")
+            raise InputError(f"y has shape {column.shape}", "give one label for each document")
         try:
             classes, codes = _native.encode_classes(column.source)
         except RowError as error:
@@ -162,20 +162,20 @@ class Targets(NamedTuple):
             raise InputError("sample_weight must hold one number for each document") from None
         if weights.shape != codes.shape:
             raise InputError(
-                f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}; "
-                "give one weight for each"
+                f"y has {len(codes):,} rows but sample_weight has shape {weights.shape}",
+                "give one weight for each",
             )
         if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= HEAVIEST)))):
             raise InputError(
-                f"sample_weight, row {bad[0]}: the weight is {weights[bad[0]]}; "
-                f"a weight is a number from 0 to {HEAVIEST:g}"
+                f"sample_weight, row {bad[0]}: the weight is {weights[bad[0]]}",
+                f"a weight is a number from 0 to {HEAVIEST:g}",
             )
         return cls(classes, codes, weights)
 
     def part(self, rows: slice) -> Targets:
         if rows.stop > len(self.codes):
             raise InputError(
-                f"docs has more rows than the {len(self.codes):,} of y; give one label for each"
+                f"docs has more rows than the {len(self.codes):,} of y", "give one label for each"
             )
         return Targets(
             self.classes, self.codes[rows], None if self.weights is None else self.weights[rows]
@@ -184,6 +184,6 @@ class Targets(NamedTuple):
     def check_count(self, documents: int) -> None:
         if documents != len(self.codes):
             raise InputError(
-                f"docs has {documents:,} rows but y has {len(self.codes):,}; "
-                "give one label for each"
+                f"docs has {documents:,} rows but y has {len(self.codes):,}",
+                "give one label for each",
             )

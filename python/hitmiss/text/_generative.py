@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 from hitmiss._options import check_choice, label_list
 from hitmiss._summable import Summable
 from hitmiss.text._classifier import Classifier, check_classes
@@ -30,8 +30,8 @@ class CountModel(TextModel, Summable):
     vocab_size: int
 
     def _check_parameters(self) -> None:
-        bounded("unk_weight=", self.unk_weight, 0, 1)
-        bounded("vocab_size=", self.vocab_size, 1)
+        bounded(option("unk_weight"), self.unk_weight, 0, 1)
+        bounded(option("vocab_size"), self.vocab_size, 1)
 
     def _count(self, docs: Any, targets: Targets | None) -> tuple[_native.TokenCounts, set[str]]:
         """The counts, and the forms that the documents had."""
@@ -73,7 +73,7 @@ class CountModel(TextModel, Summable):
         fits = [fit for fit in (self._fit, other._fit) if fit is not None]
         for name, value in fits[0].given.items() if fits else ():
             if name != "tokenizer" and fits[-1].given[name] != value:
-                raise InputError(f"the two models differ in {name}=; use the same for both")
+                raise InputError(f"the two models differ in {name}=", "use the same for both")
         first = other if fits and self._fit is None else self
         total = type(self)(**first.get_params(deep=False))
         counts = _native.TokenCounts(total._tokenizer()._compiled())
@@ -87,7 +87,9 @@ class CountModel(TextModel, Summable):
 
 def _check_tokens(counts: _native.TokenCounts) -> _native.TokenCounts:
     if not counts.has_tokens():
-        raise InputError("the documents have no tokens to learn from; check them and the tokenizer")
+        raise InputError(
+            "the documents have no tokens to learn from", "check them and the tokenizer"
+        )
     return counts
 
 
@@ -128,7 +130,7 @@ class UnigramModel(CountModel):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_choice("unk_model=", self.unk_model, ("uniform", "characters"))
+        check_choice(option("unk_model"), self.unk_model, ("uniform", "characters"))
 
     def fit(self, docs: Any, y: Any = None) -> Self:
         """Learn from `docs`, forgetting all else, and return this model. `y` is not used.
@@ -235,12 +237,14 @@ class NaiveBayes(CountModel, Classifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        bounded("alpha=", self.alpha, 0, 1e30)
+        bounded(option("alpha"), self.alpha, 0, 1e30)
 
     def _described(self) -> dict[str, Any]:
         prior = self.class_prior
         chances = (
-            prior if prior is None else [bounded("class_prior=", p, 0) for p in label_list(prior)]
+            prior
+            if prior is None
+            else [bounded(option("class_prior"), p, 0) for p in label_list(prior)]
         )
         return super()._described() | {"class_prior": chances}
 
@@ -263,7 +267,7 @@ class NaiveBayes(CountModel, Classifier):
         """
         targets = Targets.read(y, sample_weight)
         if targets.weights is not None and not targets.weights.any():
-            raise InputError("every document has a weight of 0; check sample_weight")
+            raise InputError("every document has a weight of 0", "check sample_weight")
         fit = self._holding(*self._count(docs, targets))
         # Making the table refuses what cannot score, while the model is still as it was.
         self._table_of(fit)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError, warn
+from hitmiss._errors import InputError, option, warn
 from hitmiss._options import Label, check_choice, whole_number
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
@@ -89,13 +89,13 @@ class LogisticClassifier(Classifier):
         >>> LogisticClassifier().fit(["win cash", "at noon"], ["spam", "ham"]).classes_.tolist()
         ['ham', 'spam']
         """
-        check_choice("weighting=", self.weighting, ("tfidf", "count"))
+        check_choice(option("weighting"), self.weighting, ("tfidf", "count"))
         training = (
             self.weighting == "tfidf",
-            bounded("C=", self.C, 1e-12, 1e12),
-            bounded("tol=", self.tol, 0),
-            whole_number("max_iter=", self.max_iter, 1, 2**32),
-            whole_number("seed=", self.seed, 0, 2**64 - 1),
+            bounded(option("C"), self.C, 1e-12, 1e12),
+            bounded(option("tol"), self.tol, 0),
+            whole_number(option("max_iter"), self.max_iter, 1, 2**32),
+            whole_number(option("seed"), self.seed, 0, 2**64 - 1),
         )
         targets, corpus = (
             Targets.read(y, sample_weight),
@@ -108,7 +108,8 @@ class LogisticClassifier(Classifier):
         self._fit = self._holding(table, (form for _, form in added))
         if not converged:
             warn(
-                f"the fit has not converged in {self.n_iter_:,} passes; raise max_iter= or lower C="
+                f"the fit has not converged in {self.n_iter_:,} passes; raise "
+                f"{option('max_iter')} or lower {option('C')}"
             )
         return self
 
@@ -118,12 +119,14 @@ class LogisticClassifier(Classifier):
             return targets
         if isinstance(given, Mapping):
             if strangers := [label for label in given if label not in classes]:
-                raise InputError(f"class_weight= names {strangers[0]!r}, which is not a class in y")
+                raise InputError(
+                    f"{option('class_weight')} names {strangers[0]!r}, which is not a class in y"
+                )
             factors = np.array(
-                [bounded("class_weight=", given.get(c, 1), 0, 1e12) for c in classes]
+                [bounded(option("class_weight"), given.get(c, 1), 0, 1e12) for c in classes]
             )
         else:
-            check_choice("class_weight=", given, ("balanced",))
+            check_choice(option("class_weight"), given, ("balanced",))
             masses = np.bincount(codes, weights, len(classes))
             factors = masses.mean() / np.where(masses > 0, masses, 1)
         return targets._replace(weights=factors[codes] * (1 if weights is None else weights))

@@ -62,8 +62,8 @@ class TextModel(Parameters):
     def _tokenizer(self) -> Tokenizer:
         if self.tokenizer is not None and not isinstance(self.tokenizer, Tokenizer):
             raise InputError(
-                f"tokenizer= is a {type(self.tokenizer).__name__}; give a Tokenizer, or pass "
-                "your own tokens as lists of str or as TokenIds"
+                f"tokenizer= is a {type(self.tokenizer).__name__}",
+                "give a Tokenizer, or pass your own tokens as lists of str or as TokenIds",
             )
         return self.tokenizer or Tokenizer(**self._DEFAULT_TOKENIZER)
 
@@ -202,7 +202,7 @@ def load_model(content: bytes) -> TextModel:
     """The model in a saved file or a pickle."""
     found = _native.load_text(content)
     if found is None:
-        raise InputError("this is a saved tally, not a text model; open it with hitmiss.load")
+        raise InputError("this is a saved tally, not a text model", "open it with hitmiss.load")
     try:
         kind, described, outcome = json.loads(found[0])
         model = TextModel._KINDS[kind]._restored(described)
@@ -211,5 +211,7 @@ def load_model(content: bytes) -> TextModel:
             raise ValueError
         model.__dict__.update({name: outcome[name] for name in model._outcome()})
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise InputError("the model's parameters are damaged; restore or train it again") from None
+        raise InputError(
+            "the model's parameters are damaged", "restore or train it again"
+        ) from None
     return model

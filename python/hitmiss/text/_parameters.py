@@ -43,7 +43,9 @@ class Parameters:
             name, _, inner = key.partition("__")
             if name not in self._defaults():
                 known = ", ".join(self._defaults())
-                raise InputError(f"{type(self).__name__} has no parameter {name!r}; it has {known}")
+                raise InputError(
+                    f"{type(self).__name__} has no parameter {name!r}", f"it has {known}"
+                )
             if inner:
                 nested.setdefault(name, {})[inner] = value
             else:
@@ -54,7 +56,7 @@ class Parameters:
         return self
 
     def _part(self, name: str) -> Parameters:
-        raise InputError(f"{name} has no parameters of its own; set it whole")
+        raise InputError(f"{name} has no parameters of its own", "set it whole")
 
     def __repr__(self) -> str:
         given = self.get_params(deep=False).items()
@@ -66,5 +68,5 @@ def bounded(name: str, value: Any, low: float, high: float = math.inf) -> float:
     number = real_number(name, value)
     if not (low <= number <= high and math.isfinite(number)):
         span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-        raise InputError(f"{name} is {value!r}; it must be a finite number {span}")
+        raise InputError(f"{name} is {value!r}", f"it must be a finite number {span}")
     return number

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from hitmiss import _native
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 from hitmiss._options import whole_number
 from hitmiss.text._parameters import Parameters
 
@@ -49,14 +49,20 @@ class Tokenizer(Parameters):
 
     def _compiled(self) -> _native.Tokenizer:
         if self.ngrams is None and self.char_ngrams is None:
-            raise InputError("ngrams= and char_ngrams= are both None; set one, or no token is left")
-        sizes = _sizes("ngrams=", self.ngrams), _sizes("char_ngrams=", self.char_ngrams)
+            raise InputError(
+                f"{option('ngrams')} and {option('char_ngrams')} are both None",
+                "set one, or no token is left",
+            )
+        sizes = (
+            _sizes(option("ngrams"), self.ngrams),
+            _sizes(option("char_ngrams"), self.char_ngrams),
+        )
         return _native.Tokenizer(str(self.split), bool(self.lowercase), *sizes)
 
     def __call__(self, text: str) -> list[str]:
         """Return the tokens of one text."""
         if not isinstance(text, str):
-            raise InputError(f"the text is a {type(text).__name__}; give one str")
+            raise InputError(f"the text is a {type(text).__name__}", "give one str")
         return self._compiled().tokens(text)
 
     def __eq__(self, other: object) -> bool:
@@ -68,7 +74,7 @@ def _sizes(name: str, sizes: Any) -> tuple[int, int] | None:
         return None
     if not isinstance(sizes, tuple | list) or len(sizes) != 2:
         raise InputError(
-            f"{name} is {sizes!r}; give the smallest and the largest size, as in (1, 2)"
+            f"{name} is {sizes!r}", "give the smallest and the largest size, as in (1, 2)"
         )
     low = whole_number(f"the first size in {name}", sizes[0], 1, _native.Tokenizer.MAX_NGRAM)
     return low, whole_number(

@@ -2,6 +2,7 @@
 
 use hitmiss_core::count::{Ledger, Setup, Tally};
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
+use hitmiss_core::options;
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
@@ -38,15 +39,15 @@ impl PyLedger {
         class_axis: Option<i64>,
         from_file: bool,
     ) -> PyResult<Self> {
-        let renamed = |label| option_label("label_map=", label);
+        let renamed = |label| option_label(options::LABEL_MAP, label);
         let label_map = label_map.iter().map(|(old, new)| Ok((renamed(old)?, renamed(new)?)));
         let mut rules = Rules {
-            labels: labels.map(|labels| option_labels("labels=", &labels)).transpose()?,
+            labels: labels.map(|labels| option_labels(options::LABELS, &labels)).transpose()?,
             label_map: label_map.collect::<PyResult<_>>()?,
             fold_case,
-            ignore_true: option_labels("ignore_true=", &ignore_true)?,
-            missing: choose("missing=", missing, &MISSING)?,
-            unknown: choose("unknown=", unknown, &UNKNOWN)?,
+            ignore_true: option_labels(options::IGNORE_TRUE, &ignore_true)?,
+            missing: choose(options::MISSING, missing, &MISSING)?,
+            unknown: choose(options::UNKNOWN, unknown, &UNKNOWN)?,
         };
         rules.label_map.sort();
         rules.ignore_true.sort();

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use hitmiss_core::metrics::{Metric, Options};
+use hitmiss_core::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::resample::{
     self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
@@ -11,7 +12,7 @@ use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use crate::runtime::{attach, choose, run};
+use crate::runtime::{PyMessage, attach, choose, run};
 use crate::view::{PyView, ScoreOptions};
 
 const INTERVALS: [(&str, IntervalMethod); 6] = {
@@ -46,7 +47,7 @@ type PyPlan = (usize, bool, u64);
 /// The method, the alternative, the confidence and the plan.
 type PyTest = (String, String, f64, PyPlan);
 /// The estimate, the bounds and any warning.
-type PyInterval = (f64, [f64; 2], Option<String>);
+type PyInterval = (f64, [f64; 2], Option<PyMessage>);
 /// The estimate, the bounds, the p-value and the win rate.
 type PyDifference = (f64, [f64; 2], f64, f64);
 
@@ -58,8 +59,8 @@ fn test(
     (method, alternative, confidence, draws): PyTest,
     methods: &[(&str, TestMethod)],
 ) -> PyResult<Test> {
-    let method = choose("method=", &method, methods)?;
-    let alternative = choose("alternative=", &alternative, &ALTERNATIVES)?;
+    let method = choose(METHOD, &method, methods)?;
+    let alternative = choose(ALTERNATIVE, &alternative, &ALTERNATIVES)?;
     Ok(Test { method, alternative, confidence, plan: plan(draws) })
 }
 
@@ -122,12 +123,15 @@ pub fn intervals(
     confidence: f64,
     draws: PyPlan,
 ) -> PyResult<Vec<PyInterval>> {
-    let method = choose("method=", method, &INTERVALS)?;
+    let method = choose(METHOD, method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let question = view.question(measures, options);
         resample::intervals(runtime, question, method, confidence, plan(draws))
     });
-    Ok(found?.into_iter().map(|found| (found.estimate, found.bounds, found.warning)).collect())
+    Ok(found?
+        .into_iter()
+        .map(|found| (found.estimate, found.bounds, found.warning.map(PyMessage)))
+        .collect())
 }
 
 /// The low and the high bound of each class, in turn.

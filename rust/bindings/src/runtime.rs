@@ -3,10 +3,10 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use hitmiss_core::Error;
 use hitmiss_core::error::{Field, Message, quoted, some_of};
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::simd::Backend;
+use hitmiss_core::{Error, message};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError};
 use pyo3::prelude::*;
 
@@ -107,7 +107,7 @@ pub fn choose<T: Copy>(option: &str, name: &str, choices: &[(&str, T)]) -> PyRes
     let found = choices.iter().find(|(choice, _)| *choice == name).map(|(_, value)| *value);
     found.ok_or_else(|| {
         let choices = some_of(choices.iter().map(|(choice, _)| quoted(choice)));
-        InputError::new_err(format!("{option} is {}; choose from {choices}", quoted(name)))
+        to_python(message!("{option} is {}", quoted(name); "choose from {choices}").into())
     })
 }
 

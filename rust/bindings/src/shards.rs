@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use hitmiss_core::options::INPUT_FORMAT;
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::read::{self, Format, Options, Signature, Source};
 use hitmiss_core::{Error, Result, refuse};
@@ -67,7 +68,7 @@ impl ReadOptions {
             ("json", Format::Json),
         ];
         Ok(Self(Options {
-            format: text_format.map(|name| choose("input_format=", name, &formats)).transpose()?,
+            format: text_format.map(|name| choose(INPUT_FORMAT, name, &formats)).transpose()?,
             delimiter,
             header,
             skip_rows,
@@ -212,7 +213,7 @@ impl read::Shard for PyShard {
 
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
         if self.is_stream && self.opened.swap(true, Relaxed) {
-            refuse!("{} can be read only once; save it as a file first", self.name);
+            refuse!("{} can be read only once", self.name; "save it as a file first");
         }
         let input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
             .map_err(|error| self.io(error))?;

@@ -4,6 +4,7 @@ use hitmiss_core::column::{Column, Mask, Scores};
 use hitmiss_core::count::Batch;
 use hitmiss_core::error::Field;
 use hitmiss_core::labels::Label;
+use hitmiss_core::options::LABELS;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -41,7 +42,7 @@ impl Source {
         let part = |index: usize| source.get_item(index);
         let array = |index| HeldNumbers::new(part(index)?.cast()?);
         let inner = |index| Self::new(&part(index)?, field).map(Box::new);
-        let labels = |index| option_labels("labels=", &part(index)?);
+        let labels = |index| option_labels(LABELS, &part(index)?);
         let unknown = || PyTypeError::new_err("not a source");
         Ok(match &*part(0)?.extract::<String>()? {
             "lists" => Self::Objects(Objects::from_lists(&part(1)?, field)?),

@@ -1,6 +1,7 @@
 //! The tokeniser, and what the text models have learned.
 
 use hitmiss_core::labels::Label;
+use hitmiss_core::options::SPLIT;
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::text::{
     self, RunningCounts, Smoothing, Split, Targets, TokenList, Training, Workspace,
@@ -53,7 +54,7 @@ impl Tokenizer {
         let [ngrams, char_ngrams] =
             [ngrams, char_ngrams].map(|sizes| sizes.map(|(low, high)| low..=high));
         Ok(Self(text::Tokenizer {
-            split: choose("split=", split, &SPLITS)?,
+            split: choose(SPLIT, split, &SPLITS)?,
             lowercase,
             ngrams,
             char_ngrams,

@@ -17,7 +17,7 @@ use crate::shards::{Progress, ReadOptions, attached};
 pub fn read_documents(
     py: Python,
     shards: Vec<Bound<PyAny>>,
-    columns: [Option<PyColumn>; 3],
+    columns: [Option<PyColumn>; 4],
     keep: Vec<PyColumn>,
     conditions: Vec<(PyColumn, Bound<PyAny>)>,
     labelling: &str,
@@ -32,10 +32,10 @@ pub fn read_documents(
         ("learned", Labelling::Learned),
     ];
     let labelling = choose("labelling=", labelling, &uses)?;
-    let [text, label, id] = columns.map(|column| column.map(ColumnRef::from));
+    let [text, label, id, weight] = columns.map(|column| column.map(ColumnRef::from));
     let keep = keep.into_iter().map(ColumnRef::from).collect();
     let wanted =
-        Wanted { text, label, id, keep, conditions: to_conditions(conditions)?, labelling };
+        Wanted { text, label, id, keep, weight, conditions: to_conditions(conditions)?, labelling };
     let held = hold(&shards, progress)?;
     let (shards, options) = (borrow(&held), options.to_core(Vec::new()));
     let messages = run(py, |runtime| {

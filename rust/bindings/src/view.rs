@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use hitmiss_core::count::{Entry, View};
 use hitmiss_core::labels;
 use hitmiss_core::metrics::{self, Counts, Options, Scorer};
+use hitmiss_core::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use hitmiss_core::parallel::Runtime;
 use hitmiss_core::resample::{Measure, Question};
 use numpy::{IntoPyArray, PyArray1};
@@ -24,9 +25,9 @@ pub struct ScoreOptions<'py>(Option<Object<'py>>, Option<Object<'py>>, Option<Ob
 impl ScoreOptions<'_> {
     pub fn read(self) -> PyResult<Options> {
         Ok(Options {
-            pos_label: self.0.map(|label| option_label("pos_label=", &label)).transpose()?,
-            include: self.1.map(|labels| option_labels("include=", &labels)).transpose()?,
-            exclude: self.2.map(|labels| option_labels("exclude=", &labels)).transpose()?,
+            pos_label: self.0.map(|label| option_label(POS_LABEL, &label)).transpose()?,
+            include: self.1.map(|labels| option_labels(INCLUDE, &labels)).transpose()?,
+            exclude: self.2.map(|labels| option_labels(EXCLUDE, &labels)).transpose()?,
             zero_division: self.3,
         })
     }

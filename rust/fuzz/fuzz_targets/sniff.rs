@@ -97,7 +97,7 @@ fn read_documents(
     choices: &mut Choices,
 ) {
     let labelling = choices.among(&[Labelling::Unused, Labelling::Copied, Labelling::Learned]);
-    let wanted = Wanted { text: None, label: None, id: None, keep: Vec::new(), conditions: Vec::new(), labelling };
+    let wanted = Wanted { text: None, label: None, id: None, keep: Vec::new(), weight: None, conditions: Vec::new(), labelling };
     let outcome = Documents::open(runtime, shards, options, &wanted).and_then(|documents| {
         documents.read(runtime, |columns| {
             assert!(columns.iter().all(|column| column.len() == columns[0].len()));

@@ -202,7 +202,7 @@ pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
         None => Err(BadValue::new(
             row,
             message!(
-                "{label} is not a number, as weights and scores must be";
+                "{label} is not a number, which {SAMPLE_WEIGHT} and {THRESHOLD} need";
                 "repair it, or choose another column"
             ),
         )),

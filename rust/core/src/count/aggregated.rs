@@ -27,7 +27,7 @@ impl Ledger {
         }
         if !sums.unwrap_or_default().as_flattened().iter().all(|sum| (0.0..=f64::MAX).contains(sum))
         {
-            refuse!("a sum of weights is negative or not finite; check sample_weight=");
+            refuse!("a sum of weights is negative or not finite"; "check {SAMPLE_WEIGHT}");
         }
         Tally::checked_rows(rows.iter().copied())?;
         memory::check_room::<Entry>(len * pairs(self.systems()).count())?;

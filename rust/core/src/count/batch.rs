@@ -24,7 +24,7 @@ impl<'a> Batch<'a> {
 
     pub(super) fn check_shape(&self, systems: usize) -> Result<()> {
         if self.preds.len() != systems || self.columns().any(|c| c.len() != self.truth.len()) {
-            refuse!("the columns do not line up; give one value per row in each");
+            refuse!("the columns do not line up"; "give one value per row in each");
         }
         Ok(())
     }

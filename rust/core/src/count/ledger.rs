@@ -59,12 +59,16 @@ impl Ledger {
     /// A ledger with these options and no rows, for other systems.
     pub fn naming(&self, systems: Vec<String>) -> Result<Self> {
         if systems.len() > MAX_SYSTEMS {
-            refuse!("{} systems are past the limit of {MAX_SYSTEMS}; compare fewer", systems.len());
+            refuse!(
+                "{} systems are past the limit of {MAX_SYSTEMS}", systems.len(); "compare fewer"
+            );
         }
         if let Some((_, twice)) =
             systems.iter().enumerate().find(|(i, s)| systems[..*i].contains(s))
         {
-            refuse!("two systems are called {}; give each once, under its own name", quoted(twice));
+            refuse!(
+                "two systems are called {}", quoted(twice); "give each once, under its own name"
+            );
         }
         let setup = Setup { is_comparison: true, systems, ..self.setup.clone() };
         Ok(Self { setup, ..self.holding(Tally::empty(1)) })
@@ -212,7 +216,9 @@ impl Ledger {
         };
         let rules = declaring(mine, theirs);
         if let Some(option) = rules.difference(&declaring(theirs, mine)) {
-            refuse!("the two were counted with different {option}; use the same options for both");
+            refuse!(
+                "the two were counted with different {option}"; "use the same options for both"
+            );
         }
         let from_file = self.resolver.from_file || other.resolver.from_file;
         if rules == *mine && from_file == self.resolver.from_file {
@@ -305,7 +311,7 @@ impl Setup {
     fn merge(&self, other: &Self) -> Result<Self> {
         if self.systems != other.systems && !self.systems.is_empty() && !other.systems.is_empty() {
             let names = |setup: &Self| some_of(setup.systems.iter().map(|name| quoted(name)));
-            refuse!("the systems differ: {} against {}; use the same", names(self), names(other));
+            refuse!("the systems differ: {} against {}", names(self), names(other); "use the same");
         }
         let order = match (&self.order, &other.order) {
             (Some(mine), Some(theirs)) => Some(longer_order(mine, theirs)?),
@@ -328,7 +334,9 @@ fn longer_order(one: &Arc<[Label]>, other: &Arc<[Label]>) -> Result<Arc<[Label]>
     let mut rest = long.iter();
     if !short.iter().all(|label| rest.any(|candidate| candidate == label)) {
         let (one, other) = (some_of(one.iter()), some_of(other.iter()));
-        refuse!("the categories are ordered as {one} and as {other}; give the order with labels=");
+        refuse!(
+            "the categories are ordered as {one} and as {other}"; "give the order with {LABELS}"
+        );
     }
     Ok(long.clone())
 }

@@ -7,6 +7,7 @@ use super::recoding::{Sorted, bools_as_numbers, keep_used, recode, union};
 use super::table::Table;
 use super::{Cell, Cells, Entry};
 use crate::labels::{Label, MAX_LABELS};
+use crate::options::{GROUPS, SLICES};
 use crate::parallel::Runtime;
 use crate::{Result, refuse};
 
@@ -108,7 +109,9 @@ impl Tally {
     pub fn checked_rows(counts: impl IntoIterator<Item = u64>) -> Result<u64> {
         match counts.into_iter().try_fold(0_u64, u64::checked_add) {
             Some(rows @ ..=Self::MAX_ROWS) => Ok(rows),
-            _ => refuse!("the counts add up to more than {} rows; scale them down", Self::MAX_ROWS),
+            _ => refuse!(
+                "the counts add up to more than {} rows", Self::MAX_ROWS; "scale them down"
+            ),
         }
     }
 
@@ -120,10 +123,10 @@ impl Tally {
     /// Fails unless the two can be added.
     pub fn check_fits(&self, other: &Self) -> Result<()> {
         let columns =
-            [("groups=", &self.groups, &other.groups), ("slices=", &self.slices, &other.slices)];
+            [(GROUPS, &self.groups, &other.groups), (SLICES, &self.slices, &other.slices)];
         for (option, mine, theirs) in columns {
             if mine.is_empty() != theirs.is_empty() {
-                refuse!("some rows have {option} and others do not; give it for all or for none");
+                refuse!("some rows have {option} and others do not"; "give it for all or for none");
             }
         }
         Ok(())

@@ -2,10 +2,11 @@
 
 use crate::error::{BadValue, Message};
 use crate::labels::Label;
+use crate::options;
 use crate::parallel::Runtime;
 use crate::read::{Heading, Options, Shard};
 use crate::table::{Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id};
-use crate::{Result, refuse};
+use crate::{Result, message, refuse};
 
 const BATCH_BYTES: usize = 4 << 20;
 /// A model has a score for each row and class, however short the documents are.
@@ -27,6 +28,7 @@ pub struct Wanted {
     pub label: Option<ColumnRef>,
     pub id: Option<ColumnRef>,
     pub keep: Vec<ColumnRef>,
+    pub weight: Option<ColumnRef>,
     pub conditions: Vec<Condition>,
     pub labelling: Labelling,
 }
@@ -47,7 +49,7 @@ impl<'a> Documents<'a> {
         options: &Options,
         wanted: &Wanted,
     ) -> Result<Self> {
-        let given = [&wanted.text, &wanted.label, &wanted.id].into_iter().flatten();
+        let given = [&wanted.text, &wanted.label, &wanted.id, &wanted.weight].into_iter().flatten();
         let given: Vec<_> = given.chain(&wanted.keep).collect();
         let options = Options {
             names: given.iter().filter_map(|column| column.name()).collect(),
@@ -114,19 +116,21 @@ impl<'a> Documents<'a> {
         Ok(self.table.messages())
     }
 
-    fn cast(&self, part: &str, value: Label) -> Result<Label, &'static str> {
+    fn cast(&self, part: &str, value: Label) -> Result<Label, Message> {
         if part == "label" && self.labelling == Labelling::Learned {
             return match (&value, value.as_in_file()) {
-                (Label::Fraction(_), _) => {
-                    Err("a fraction is no label; round it, or choose another column with label=")
+                (Label::Fraction(_), _) => Err(message!(
+                    "a fraction is no label"; "round it, or choose another column with {LABEL}"
+                )),
+                (_, Label::Missing) => {
+                    Err(message!("the label is missing"; "fill it in, or remove the row"))
                 }
-                (_, Label::Missing) => Err("the label is missing; fill it in, or remove the row"),
                 (_, label) => Ok(label),
             };
         }
         match value {
             Label::Missing if part == "text" => {
-                Err("the document is missing; make it empty text, or remove the row")
+                Err(message!("the document is missing"; "make it empty text, or remove the row"))
             }
             Label::Missing => Ok(Label::text("")),
             Label::Text(_) => Ok(value),
@@ -139,18 +143,18 @@ impl Wanted {
     fn parts(&self, table: &Table) -> Result<Parts> {
         if self.labelling == Labelling::Learned && table.columns.len() == 1 {
             refuse!(
-                "{} has one column, but a classifier needs a text and a label in each row; if it \
-                 has both, give delimiter=",
-                table.name
+                "{} has one column, but a classifier needs a text and a label in each row",
+                table.name;
+                "if it has both, give {DELIMITER}"
             );
         }
         let chooser = &mut table.chooser();
         let mut given = |option, column: &Option<ColumnRef>| {
             column.as_ref().map(|column| chooser.given(option, column)).transpose()
         };
-        let text = given("text=", &self.text)?;
-        let label = given("label=", &self.label)?;
-        let id = given("id=", &self.id)?;
+        let text = given(options::TEXT, &self.text)?;
+        let label = given(options::LABEL, &self.label)?;
+        let id = given(options::ID, &self.id)?;
         let id = id.or_else(|| chooser.find(&ColumnRef::Name("id".into())));
         let text = if text.is_some() { text } else { chooser.usual(&TEXT)? };
         let label = match self.labelling {
@@ -160,8 +164,12 @@ impl Wanted {
         };
         let text = text.or_else(|| longer_of_two(table, chooser));
         let text = text.map_or_else(|| chooser.remaining(&TEXT), Ok)?;
-        let kept = self.keep.iter().map(|column| Ok(("keep", chooser.given("keep=", column)?)));
-        let kept = kept.collect::<Result<Parts>>()?;
+        let kept =
+            self.keep.iter().map(|column| Ok(("keep", chooser.given(options::KEEP, column)?)));
+        let mut kept = kept.collect::<Result<Parts>>()?;
+        if let Some(column) = &self.weight {
+            kept.push(("sample_weight", chooser.given(options::SAMPLE_WEIGHT, column)?));
+        }
         let label = match self.labelling {
             Labelling::Unused => return Ok(vec![("text", text)]),
             _ if label.is_some() => label,
@@ -173,7 +181,7 @@ impl Wanted {
             }),
         };
         if label == Some(text) {
-            refuse!("{}: text= and label= are the same column; change one", table.name);
+            refuse!("{}: {TEXT} and {LABEL} are the same column", table.name; "change one");
         }
         let id = id.filter(|_| self.labelling == Labelling::Copied);
         let found = [("text", Some(text)), ("id", id), ("label", label)];

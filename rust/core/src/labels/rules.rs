@@ -3,6 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Label;
+use crate::options::{FOLD_CASE, IGNORE_TRUE, LABEL_MAP, LABELS, MISSING, THRESHOLD, UNKNOWN};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,12 +37,12 @@ impl Rules {
     /// The name of an option on which the two disagree.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         let options = [
-            ("labels=", self.labels == other.labels),
-            ("label_map=", self.label_map == other.label_map),
-            ("fold_case=", self.fold_case == other.fold_case),
-            ("ignore_true=", self.ignore_true == other.ignore_true),
-            ("missing=", self.missing == other.missing),
-            ("unknown=", self.unknown == other.unknown),
+            (LABELS, self.labels == other.labels),
+            (LABEL_MAP, self.label_map == other.label_map),
+            (FOLD_CASE, self.fold_case == other.fold_case),
+            (IGNORE_TRUE, self.ignore_true == other.ignore_true),
+            (MISSING, self.missing == other.missing),
+            (UNKNOWN, self.unknown == other.unknown),
         ];
         options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
     }
@@ -87,19 +88,19 @@ impl Resolver {
         for (old, new) in &this.rules.label_map {
             let earlier = this.renamed.insert(this.key(old), new.clone());
             if earlier.is_some_and(|earlier| this.key(&earlier) != this.key(new)) {
-                refuse!("label_map= gives {old} two different names; keep one");
+                refuse!("{LABEL_MAP} gives {old} two different names"; "keep one");
             }
         }
         for label in this.rules.labels.iter().flatten() {
             if matches!(this.key(label), Label::Missing | Label::Fraction(_)) {
-                refuse!("labels= holds {label}; a class is a whole number, a bool or text");
+                refuse!("{LABELS} holds {label}"; "a class is a whole number, a bool or text");
             }
             if !this.declared.insert(this.key(label)) {
-                refuse!("labels= holds {label} twice; list each class once");
+                refuse!("{LABELS} holds {label} twice"; "list each class once");
             }
         }
         if this.rules.labels.as_ref().is_some_and(Vec::is_empty) {
-            refuse!("labels= is empty; list the classes, or leave it out to have them found");
+            refuse!("{LABELS} is empty"; "list the classes, or leave it out to have them found");
         }
         while this.declared.contains(&Label::Int(this.declared_below.into())) {
             this.declared_below += 1;
@@ -151,7 +152,11 @@ impl Resolver {
 
     /// The label that each of `count` scores stands for, or each side of a threshold.
     pub fn score_labels(&self, count: usize, threshold: bool) -> Result<Vec<Label>> {
-        let subject = if threshold { "threshold= needs" } else { "the scores have columns for" };
+        let subject = if threshold {
+            format!("{THRESHOLD} needs")
+        } else {
+            "the scores have columns for".into()
+        };
         let positions = (0..count).map(|position| Label::Int(position as i128));
         // A map from positions to names is applied later, like any other renaming.
         let renamed = positions.clone().all(|position| self.renamed.contains_key(&position));
@@ -159,8 +164,8 @@ impl Resolver {
             None => Ok(positions.collect()),
             Some(labels) if labels.len() == count => Ok(labels.clone()),
             Some(labels) => refuse!(
-                "{subject} {count} classes, but labels= lists {}; list one for each",
-                labels.len()
+                "{subject} {count} classes, but {LABELS} lists {}", labels.len();
+                "list one for each"
             ),
         }
     }

@@ -75,10 +75,10 @@ impl FromStr for Metric {
         };
         let Some(metric) = found else {
             refuse!(
-                "{} is not a metric; choose accuracy, error_rate, balanced_accuracy, mcc, kappa, \
-                 kappa_linear or kappa_quadratic, or one of {}, alone or averaged as in f1_macro, \
-                 f1_micro and f1_weighted",
-                quoted(name),
+                "{} is not a metric", quoted(name);
+                "choose accuracy, error_rate, balanced_accuracy, mcc, kappa, kappa_linear or \
+                 kappa_quadratic, or one of {}, alone or averaged as in f1_macro, f1_micro and \
+                 f1_weighted",
                 Ratio::NAMES
             );
         };

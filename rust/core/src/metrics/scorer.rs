@@ -4,6 +4,7 @@ use super::{Counts, LaneCounts, Metric, Outcomes, Ratio, Totals};
 use crate::count::View;
 use crate::error::{quoted, some_of};
 use crate::labels::{Label, UnknownRule};
+use crate::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use crate::{Error, Result, refuse};
 
 /// What one label adds to a metric's sums.
@@ -274,7 +275,7 @@ impl Scorer {
 pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -> Result<Vec<f64>> {
     let Some(ratio) = Ratio::named(name) else {
         let (name, ratios) = (quoted(name), Ratio::NAMES);
-        refuse!("{name} is not a per-class metric; choose {ratios}, tp, fp, fn, tn or support");
+        refuse!("{name} is not a per-class metric"; "choose {ratios}, tp, fp, fn, tn or support");
     };
     check_scorable(view, counts, zero_division)?;
     let of_classes = counts.outcomes().take(view.classes);
@@ -285,17 +286,17 @@ pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -
 
 pub fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
     if !(zero_division == 0.0 || zero_division == 1.0 || zero_division.is_nan()) {
-        refuse!("zero_division= is {zero_division}; it must be 0, 1 or NaN");
+        refuse!("{ZERO_DIVISION} is {zero_division}"; "it must be 0, 1 or NaN");
     }
     match (view.rows, view.skipped()) {
-        (0, 0) => refuse!("there are no rows to score; count some first"),
+        (0, 0) => refuse!("there are no rows to score"; "count some first"),
         (0, all) => {
             refuse!(
-                "there are no rows to score: all {all} were skipped by ignore_true= or missing="
+                "there are no rows to score: all {all} were skipped by {IGNORE_TRUE} or {MISSING}"
             )
         }
         _ if counts.total() == 0.0 => {
-            refuse!("every weight is 0, so there is nothing to score; check sample_weight=")
+            refuse!("every weight is 0, so there is nothing to score"; "check {SAMPLE_WEIGHT}")
         }
         _ => Ok(()),
     }
@@ -332,16 +333,16 @@ fn positive(view: &View, label: &Label) -> Result<usize> {
         Ok(None) => Ok(view.labels.len()),
         // A batch of negatives is still a binary problem.
         Err(_) if binary_label && view.classes < 2 => Ok(view.labels.len()),
-        _ => Err(no_such_class(view, "pos_label=", label)),
+        _ => Err(no_such_class(view, POS_LABEL, label)),
     }
 }
 
 fn default_positive(view: &View, name: &str) -> Result<usize> {
     if !view.is_binary() {
         refuse!(
-            "{name} scores one class, so choose it with pos_label= from {}; or average over the \
-             classes with {name}_macro, {name}_micro or {name}_weighted",
-            some_of(view.labels.iter().take(view.classes))
+            "{name} scores one class, so choose it with {POS_LABEL} from {}",
+            some_of(view.labels.iter().take(view.classes));
+            "or average over the classes with {name}_macro, {name}_micro or {name}_weighted"
         );
     }
     positive(view, &Label::Int(1))
@@ -351,19 +352,19 @@ fn default_positive(view: &View, name: &str) -> Result<usize> {
 pub fn chosen_classes(view: &View, options: &Options) -> Result<Option<Vec<bool>>> {
     let (option, named, keep) = match (&options.include, &options.exclude) {
         (None, None) => return Ok(None),
-        (Some(named), None) => ("include=", named, true),
-        (None, Some(named)) => ("exclude=", named, false),
-        (Some(_), Some(_)) => refuse!("give include= or exclude=, not both"),
+        (Some(named), None) => (INCLUDE, named, true),
+        (None, Some(named)) => (EXCLUDE, named, false),
+        (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
     };
     if keep && named.is_empty() {
-        refuse!("include= is empty; name the classes to average over, or leave it out");
+        refuse!("{INCLUDE} is empty"; "name the classes to average over, or leave it out");
     }
     let mut chosen = vec![!keep; view.labels.len()];
     let found = view.find(named).map_err(|label| no_such_class(view, option, label))?;
     found.into_iter().flatten().for_each(|position| chosen[position] = keep);
     // A slice may be left with no class, and scores NaN. The whole tally may not.
     if !keep && view.are_all_classes(named) {
-        refuse!("exclude= names every class, so nothing is left to average; name fewer");
+        refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
     }
     Ok(Some(chosen))
 }

@@ -7,10 +7,13 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use super::chunks::{Damage, Input};
 use super::head::{Head, SAMPLE};
 use crate::error::quoted;
+use crate::options::ENCODING;
 use crate::{Result, refuse};
 
 /// What to tell someone whose text is not UTF-8.
-pub const REMEDY: &str = "give the file's encoding= (such as cp1252, shift_jis or cp949)";
+pub fn remedy() -> String {
+    format!("give the file's {ENCODING} (such as cp1252, shift_jis or cp949)")
+}
 
 /// A byte order mark outranks the encoding that was `given`, and is left out.
 pub fn to_utf8<'a>(head: Head<'a>, given: Option<&str>) -> Result<Head<'a>> {
@@ -29,7 +32,9 @@ pub fn to_utf8<'a>(head: Head<'a>, given: Option<&str>) -> Result<Head<'a>> {
     // Scraped text holds a stray control character now and then, but not many.
     let start = &head.bytes[..head.bytes.len().min(1024)];
     if start.iter().filter(|&&byte| matches!(byte, 0 | 2..=8)).count() * 64 > start.len() {
-        refuse!("{name} is not text in a known encoding; save it as CSV in UTF-8, or {REMEDY}");
+        refuse!(
+            "{name} is not text in a known encoding"; "save it as CSV in UTF-8, or {}", remedy()
+        );
     }
     Ok(head)
 }
@@ -105,7 +110,7 @@ impl Read for Transcoder {
             self.ready = 0..written;
             self.end = match result {
                 DecoderResult::Malformed(..) => Some(Err(Damage(format!(
-                    "the text is not valid {}; give the right encoding=, \
+                    "the text is not valid {}; give the right {ENCODING}, \
                      or check whether the file was cut off",
                     self.decoder.encoding().name()
                 )))),

@@ -182,15 +182,15 @@ fn check_method(sample: &Sample, statistics: &[Statistic], method: TestMethod) -
     match method {
         TestMethod::Bootstrap => Ok(()),
         _ if sample.weighted => {
-            refuse!("only method=\"bootstrap\" can test rows that have sample_weight=")
+            refuse!("only {BY_BOOTSTRAP} can test rows that have {SAMPLE_WEIGHT}")
         }
         TestMethod::McNemar if sample.grouped => refuse!(
-            "McNemar's test takes rows as independent, but these have groups=; use \
-             method=\"bootstrap\" or method=\"permutation\""
+            "McNemar's test takes rows as independent, but these have {GROUPS}";
+            "use {BY_BOOTSTRAP} or {BY_PERMUTATION}"
         ),
         TestMethod::McNemar if !statistics.iter().all(accuracy) => refuse!(
-            "McNemar's test is for accuracy only; for other metrics use method=\"bootstrap\" or \
-             method=\"permutation\""
+            "McNemar's test is for accuracy only";
+            "for other metrics use {BY_BOOTSTRAP} or {BY_PERMUTATION}"
         ),
         _ => Ok(()),
     }

@@ -8,8 +8,9 @@ use super::reach::reach;
 use super::replicates::{Plan, Stream, resample, variance};
 use super::sample::Sample;
 use super::statistic::{Question, Statistic};
+use crate::error::Message;
 use crate::parallel::Runtime;
-use crate::{Result, refuse};
+use crate::{Result, message, refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum IntervalMethod {
@@ -25,7 +26,7 @@ pub struct Interval {
     pub estimate: f64,
     /// NaN if the estimate is.
     pub bounds: [f64; 2],
-    pub warning: Option<String>,
+    pub warning: Option<Message>,
 }
 
 /// An interval for each of the question's measures, from one set of replicates.
@@ -71,7 +72,7 @@ pub fn intervals(
             Bca => {
                 let levels = bca_levels(&replicates, estimate, moments()?.acceleration, tail);
                 if levels.is_none() {
-                    warning = Some(BCA_UNDEFINED.into());
+                    warning = Some(bca_undefined());
                 }
                 quantiles(&mut replicates, levels.unwrap_or([tail, 1.0 - tail]))
             }
@@ -81,16 +82,21 @@ pub fn intervals(
     each.collect()
 }
 
-const BCA_UNDEFINED: &str = "BCa is undefined here, as the replicates do not vary around the \
-    estimate, so this is the percentile interval; method=\"auto\" handles such data";
+fn bca_undefined() -> Message {
+    message!(
+        "BCa is undefined here, as the replicates do not vary around the estimate, so this is the \
+         percentile interval";
+        "{BY_AUTO} handles such data"
+    )
+}
 
-fn undefined_share(replicates: &[f64]) -> Option<String> {
+fn undefined_share(replicates: &[f64]) -> Option<Message> {
     let undefined = replicates.iter().filter(|value| !value.is_finite()).count();
     (100 * undefined > replicates.len()).then(|| {
-        format!(
-            "the score is undefined in {undefined} of {} replicates, which were left out; \
-             stratify=True keeps every class in each",
-            replicates.len()
+        message!(
+            "the score is undefined in {undefined} of {} replicates, which were left out",
+            replicates.len();
+            "{STRATIFY} keeps every class in each"
         )
     })
 }
@@ -99,12 +105,12 @@ fn undefined_share(replicates: &[f64]) -> Option<String> {
 fn proportion(sample: &Sample, statistic: &Statistic, plan: Plan) -> Result<[f64; 2]> {
     let formulas = "\"wilson\" and \"exact\" are for plain proportions";
     if sample.grouped || sample.weighted || plan.stratify {
-        refuse!("{formulas}, without groups=, sample_weight= or stratify=; use method=\"auto\"");
+        refuse!("{formulas}, without {GROUPS}, {SAMPLE_WEIGHT} or {STRATIFY}"; "use {BY_AUTO}");
     }
     let (counts, _) = statistic.own(&sample.layout, |slot| sample.totals[slot]);
     match statistic.scorer().and_then(|scorer| scorer.proportion(&counts)) {
         Some(parts) => Ok(parts),
-        None => refuse!("{formulas}, such as accuracy or one class's recall; use method=\"auto\""),
+        None => refuse!("{formulas}, such as accuracy or one class's recall"; "use {BY_AUTO}"),
     }
 }
 

@@ -77,7 +77,7 @@ fn pooled(runtime: &Runtime, joint: &View, sides: [&View; 2], shape: Shape) -> R
         let found =
             joint.find(&view.labels.to_vec()).ok().and_then(|all| all.into_iter().collect());
         let Some::<Vec<usize>>(positions) = found else {
-            refuse!("the two matrices read their labels differently; use method=\"bootstrap\"");
+            refuse!("the two matrices read their labels differently"; "use {BY_BOOTSTRAP}");
         };
         entries.extend(view.cells.iter().map(|entry| {
             let cell =

@@ -82,7 +82,8 @@ impl Sample {
     pub fn of(runtime: &Runtime, view: &View, shape: Shape) -> Result<Self> {
         if shape.grouped && shape.stratify {
             refuse!(
-                "stratify= draws rows within each class, but groups= draws whole groups; drop one"
+                "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups";
+                "drop one"
             );
         }
         let sample = match (shape.grouped, view.tally.slices.is_empty()) {

@@ -23,7 +23,7 @@ impl Ledger {
     pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
         let (content, mut reader) = unseal(bytes)?;
         if !matches!(content, Content::Matrix | Content::Comparison) {
-            refuse!("the file holds a text model, not counted predictions; open it with load()");
+            refuse!("the file holds a text model, not counted predictions"; "open it with load()");
         }
         let input = &mut reader;
         let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;

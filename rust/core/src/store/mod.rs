@@ -34,7 +34,7 @@ fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
 /// Checks the header and the checksum.
 fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
     if !bytes.starts_with(MAGIC) {
-        refuse!("this is not a file that hitmiss saved; give one that save() wrote");
+        refuse!("this is not a file that hitmiss saved"; "give one that save() wrote");
     }
     let (sealed, checksum) = bytes.split_at(bytes.len() - 4);
     let intact = crc32fast::hash(sealed).to_le_bytes() == checksum;
@@ -47,7 +47,7 @@ fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
         (VERSION, 3) => Content::TokenCounts,
         (VERSION, 4) => Content::LinearModel,
         _ => refuse!(
-            "the file has format version {version}, from a later hitmiss; upgrade to read it"
+            "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
         ),
     };
     Ok((content, Reader(body)))

@@ -26,7 +26,7 @@ impl<'a> Index<'a> {
     /// Also returns the first few rows whose id an earlier row has.
     pub fn new(runtime: &Runtime, ids: &'a Ids) -> Result<(Self, Vec<usize>)> {
         if ids.len() >= ABSENT as usize {
-            refuse!("more than {ABSENT} rows cannot be paired by id; sort both files alike");
+            refuse!("more than {ABSENT} rows cannot be paired by id"; "sort both files alike");
         }
         let slots = memory::try_filled(VACANT, 2 * ids.len() + 1)?;
         let (mut index, mut repeats) =

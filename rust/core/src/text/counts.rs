@@ -35,13 +35,15 @@ impl TokenCounts {
 
     fn check_alike(&self, other: &Self) -> Result<()> {
         if self.tokenizer != other.tokenizer {
-            refuse!("the two were counted with different tokenizers; use the same for both");
+            refuse!("the two were counted with different tokenizers"; "use the same for both");
         }
         self.tokens.check_kind(other.tokens.of_ids)?;
         if let (Some((one, _)), Some((another, _))) = (self.classes.first(), other.classes.first())
             && one.kind() != another.kind()
         {
-            refuse!("the classes {one} and {another} are of different types; convert them to one");
+            refuse!(
+                "the classes {one} and {another} are of different types"; "convert them to one"
+            );
         }
         Ok(())
     }
@@ -89,8 +91,7 @@ impl TokenCounts {
             order.windows(2).find(|x| names[x[0] as usize].key() == names[x[1] as usize].key())
         {
             refuse!(
-                "two classes are both named {}; write each label one way",
-                names[pair[0] as usize]
+                "two classes are both named {}", names[pair[0] as usize]; "write each label one way"
             );
         }
         let named = |&class: &u32| (names[class as usize].clone(), self.classes[class as usize].1);

@@ -37,14 +37,13 @@ impl TokenCounts {
         let prior = prior.unwrap_or_else(|| self.classes.iter().map(|(_, mass)| *mass).collect());
         if prior.len() != self.classes.len() {
             refuse!(
-                "class_prior= has {} values for {} classes; give one for each",
-                prior.len(),
-                self.classes.len()
+                "{CLASS_PRIOR} has {} values for {} classes", prior.len(), self.classes.len();
+                "give one for each"
             );
         }
         let total: f64 = prior.iter().sum();
         if total <= 0.0 {
-            refuse!("every class has a weight of 0; check sample_weight= and class_prior=");
+            refuse!("every class has a weight of 0"; "check {SAMPLE_WEIGHT} and {CLASS_PRIOR}");
         }
         let bias = prior.iter().map(|mass| (mass / total).ln()).collect();
         Ok(Model {
@@ -63,7 +62,7 @@ impl TokenCounts {
         let (vocabulary, classes, cells) =
             (Vocabulary::of(runtime, self.tokens.clone())?, &self.classes, &self.cells);
         if vocab_size.is_none() && vocabulary.of_ids == Some(true) {
-            refuse!("token ids have no characters to spell; use unk_model=\"uniform\"");
+            refuse!("token ids have no characters to spell"; "use {UNIFORM}");
         }
         let (words, width) = (vocabulary.len(), classes.len());
         let mut totals = vec![alpha * words as f64; width];

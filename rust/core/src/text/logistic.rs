@@ -63,12 +63,12 @@ impl Corpus {
         let (masses, classes) = (targets.masses(), targets.classes.len());
         if let Some(class) = masses.iter().position(|&mass| mass == 0.0) {
             refuse!(
-                "every document of class {} has a weight of 0; leave them out",
-                targets.classes[class]
+                "every document of class {} has a weight of 0", targets.classes[class];
+                "leave them out"
             );
         }
         if self.vocabulary.is_empty() {
-            refuse!("the documents have no tokens to learn from; check them and the tokenizer");
+            refuse!("the documents have no tokens to learn from"; "check them and the tokenizer");
         }
         check_room(self.vocabulary.len(), self.len, classes)?;
         let weighting = self.finish(runtime, training.tfidf)?;
@@ -118,8 +118,8 @@ fn check_room(tokens: usize, documents: usize, classes: usize) -> Result<()> {
         return Ok(());
     };
     refuse!(
-        "{classes} classes with {tokens} tokens and {documents} documents need {need}; check that \
-         the labels are not ids, or use NaiveBayes"
+        "{classes} classes with {tokens} tokens and {documents} documents need {need}";
+        "check that the labels are not ids, or use NaiveBayes"
     );
 }
 

@@ -83,7 +83,7 @@ impl Model {
         work: impl Fn(&mut Reader, &mut Scorer, Range<usize>, &mut [T]) -> Result<()> + Sync,
     ) -> Result<u64> {
         if out.len() != documents.len() * width {
-            refuse!("the documents changed while they were being read; give a copy");
+            refuse!("the documents changed while they were being read"; "give a copy");
         }
         let tasks = documents.tasks(runtime.simd).into_iter();
         let threads = runtime.fold(

@@ -22,8 +22,8 @@ impl Targets<'_> {
     pub(super) fn check(&self, documents: usize) -> Result<()> {
         if self.codes.len() != documents || self.weights.is_some_and(|w| w.len() != documents) {
             refuse!(
-                "there are {documents} documents but {} labels; give one for each",
-                self.codes.len()
+                "there are {documents} documents but {} labels", self.codes.len();
+                "give one for each"
             );
         }
         if self.codes.iter().any(|&code| code as usize >= self.classes.len()) {

@@ -51,10 +51,10 @@ impl TokenList {
     pub fn check_kind(&self, of_ids: Option<bool>) -> Result<()> {
         match self.of_ids.zip(of_ids) {
             Some((true, false)) => {
-                refuse!("the model was fitted on TokenIds; give it TokenIds, not text")
+                refuse!("the model was fitted on TokenIds"; "give it TokenIds, not text")
             }
             Some((false, true)) => {
-                refuse!("the model was fitted on text; give it text, not TokenIds")
+                refuse!("the model was fitted on text"; "give it text, not TokenIds")
             }
             _ => Ok(()),
         }

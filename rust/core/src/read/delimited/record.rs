@@ -15,7 +15,7 @@ use crate::column::{Decode, parse_decimal};
 use crate::error::quoted;
 use crate::labels::Label;
 use crate::read::chunks::{BOM, View, after_line_end, is_line_end};
-use crate::read::encoding::REMEDY;
+use crate::read::encoding::remedy;
 
 /// How far past a whole tab-separated row a closing quote is looked for.
 const LOOK_AHEAD: usize = 1 << 20;
@@ -204,6 +204,7 @@ fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, String> 
 }
 
 fn utf8(text: &[u8]) -> Result<&str, String> {
-    std::str::from_utf8(text)
-        .map_err(|_| format!("{} is not UTF-8; {REMEDY}", quoted(&String::from_utf8_lossy(text))))
+    std::str::from_utf8(text).map_err(|_| {
+        format!("{} is not UTF-8; {}", quoted(&String::from_utf8_lossy(text)), remedy())
+    })
 }

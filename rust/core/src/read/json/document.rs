@@ -5,6 +5,7 @@ use memchr::memchr2;
 use super::syntax::{Fault, Framing, Scan, Scanner, Span};
 use super::value::key_name;
 use crate::error::{quoted, some_of};
+use crate::options::{PRED, TRUE};
 use crate::read::Options;
 use crate::simd::Simd;
 
@@ -98,8 +99,8 @@ fn list_of_records<S: Simd>(
         return Ok(choices.pop().and_then(|(_, list, _)| list));
     }
     let problem = format!(
-        "each of {} could hold the records; name a column that only one of them has with true= \
-         or pred=, or save that one alone",
+        "each of {} could hold the records; name a column that only one of them has with {TRUE} \
+         or {PRED}, or save that one alone",
         some_of(choices.iter().map(|(.., name)| name))
     );
     Fault::at(root[0], problem)

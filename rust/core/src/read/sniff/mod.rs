@@ -98,7 +98,7 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
     let is_lost =
         |name: &String| !name.is_ascii() && !names.iter().flatten().any(|own| own == name);
     if options.names.iter().any(is_lost) && str::from_utf8(first_line).is_err() {
-        return Err(Fault::new(first, message!("the text is not UTF-8"; "{}", encoding::REMEDY)));
+        return Err(Fault::new(first, message!("the text is not UTF-8"; "{}", encoding::remedy())));
     }
 
     let heading = match names {
