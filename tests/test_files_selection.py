@@ -274,3 +274,9 @@ def test_train_and_predict_take_where():
     result = run("predict", "m.hm", "docs.csv", "--where", "split=test")
     assert [line[:3] for line in result.stdout.splitlines()[1:]] == ["a,a"]
     assert "left out 2 rows that did not match --where" in result.stderr
+
+
+def test_the_only_column_left_is_doubted_beside_a_partition():
+    put("run/answer=a/part.csv", "fold,pred\nb,a\n")
+    assert "the folders' 'answer' could too" in refusal("report", "run", "--strict")
+    assert cells("run", "--true", "answer", "--strict") == {("a", "a"): 1}

@@ -190,7 +190,7 @@ def ungrouped_grid(summary: Summary) -> Iterator[str]:
 
 def skipping_rules(summary: Summary) -> str:
     causes = [option("ignore_true")] if "ignore_true" in summary.rules else []
-    causes += [f'missing="{summary.rules["missing"]}"'] if "missing" in summary.rules else []
+    causes += [option("missing", summary.rules["missing"])] if "missing" in summary.rules else []
     return " or ".join(causes)
 
 

@@ -56,8 +56,8 @@ def count_files(
     dask = require("dask", "dask")
     if isinstance(paths, Mapping) or options.keys() & {"true_file", "id", "true_id"}:
         raise InputError(
-            "shards are counted apart, so each must hold its own truth and predictions; "
-            "to pair the rows of several tables, use from_files"
+            "shards are counted apart, so each must hold its own truth and predictions",
+            "to pair the rows of several tables, use from_files",
         )
     preds = list(pred) if isinstance(pred, list | tuple) else [] if pred is None else [pred]
     dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows, "escape": escape}
@@ -78,7 +78,7 @@ def count_files(
     tasks = []
     for shard in filled_shards(paths, input_format):
         if shard.path is None or shard.size is None:
-            raise InputError(f"{shard.name} is a stream, which no worker can open; give files")
+            raise InputError(f"{shard.name} is a stream, which no worker can open", "give files")
         anywhere = Shard(os.path.abspath(shard.path), shard.size, input_format, shard.partitions)
         anywhere.name = shard.name
         tasks.append(task(anywhere))
@@ -88,7 +88,7 @@ def count_files(
     for key, given in (("true", true), ("pred", pred)):
         if given is None and len(names := names_read(found, key)) > 1:
             shown = " and ".join(map(repr, names))
-            raise InputError(f"the shards differ in their columns, {shown}; choose with {key}=")
+            raise InputError(f"the shards differ in their columns, {shown}", f"choose with {key}=")
     counted = holder(total._ledger)
     counted._reading = Reading(
         columns_read(found, blank), dict(request.where), (*warnings,), (*notes,)

@@ -95,11 +95,9 @@ impl Chunker {
             }
             if size >= most {
                 refuse!(
-                    "{}, line {}: the row is longer than the limit of {} MB; look for a quote that \
-                     is never closed",
-                    self.name,
-                    self.line,
-                    longest >> 20
+                    "{}, line {}: the row is longer than the limit of {} MB",
+                    self.name, self.line, longest >> 20;
+                    "look for a quote that is never closed"
                 );
             }
             size *= 2;

@@ -8,7 +8,7 @@ use crate::labels::Label;
 use crate::options::{HEADER, SKIP_ROWS};
 use crate::read::Heading;
 use crate::read::patterns::{folded, starred};
-use crate::{Result, refuse};
+use crate::{Result, message, refuse};
 
 /// A column as the user named it.
 #[derive(Clone, Debug)]
@@ -196,6 +196,15 @@ impl<'a> Chooser<'a> {
             candidates.retain(|&index| !may_be_id(&self.names[index]));
         }
         if let [only] = candidates[..] {
+            let mut folders = (self.stored..self.names.len()).filter(|&index| !self.taken[index]);
+            if let Some(folder) = folders.next().filter(|_| self.stored > 1) {
+                let doubt = message!(
+                    "{} was taken to hold {}, though the folders' {} could too",
+                    quoted(&self.names[only]), usual.holds, quoted(&self.names[folder]);
+                    "choose one with {}", usual.option
+                );
+                self.table.remarks().add(doubt.at(self.source));
+            }
             return Ok(self.take(only));
         }
         if self.table.heading != Heading::Named && self.stored > 2 && self.table.peek(0).len() == 1

@@ -100,17 +100,14 @@ impl Feed {
         match self.framing() {
             _ if !too_long => Ok(more),
             Framing::Lines => refuse!(
-                "{}, line {}: the line is longer than the limit of {} MB; write one record on each \
-                 line",
-                self.name,
-                chunk.line_at(0, runtime.simd),
-                self.longest_line >> 20
+                "{}, line {}: the line is longer than the limit of {} MB",
+                self.name, chunk.line_at(0, runtime.simd), self.longest_line >> 20;
+                "write one record on each line"
             ),
             Framing::Document => refuse!(
-                "{}: the JSON document is larger than the limit of {} GB; write it as JSON Lines, \
-                 one record on each line, which may be of any size",
-                self.name,
-                LARGEST_DOCUMENT >> 30
+                "{}: the JSON document is larger than the limit of {} GB",
+                self.name, LARGEST_DOCUMENT >> 30;
+                "write it as JSON Lines, one record on each line, which may be of any size"
             ),
         }
     }
