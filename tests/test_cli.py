@@ -163,7 +163,7 @@ def test_a_warning_is_one_line(table, monkeypatch):
     from_files = hm.ConfusionMatrix.from_files
 
     def doubtful(*arguments, **options):
-        warnings.warn("a\nb; see fold_case=", hm.HitmissWarning, stacklevel=2)
+        warnings.warn(f"a\nb; see {option('fold_case')}", hm.HitmissWarning, stacklevel=2)
         return from_files(*arguments, **options)
 
     monkeypatch.setattr(hm.ConfusionMatrix, "from_files", doubtful)

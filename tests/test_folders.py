@@ -163,8 +163,10 @@ def test_a_stored_column_wins(put):
     put("same/label=x/part.csv")
     put("usual/target=x/part.csv")
     put("left/lang=x/part.csv", "answer,pred\na,a\n")
-    for source in ("same", "usual", "left"):
+    for source in ("same", "usual"):
         assert read(source).cells() == {("a", "a"): 1}
+    with pytest.warns(hm.HitmissWarning, match="'lang' could too"):
+        assert read("left").cells() == {("a", "a"): 1}
 
 
 def test_only_folders_from_the_source_down_count(put):

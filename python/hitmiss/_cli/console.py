@@ -101,7 +101,7 @@ def _buffer_raw_streams() -> None:
     """Under PYTHONUNBUFFERED a stream drops the rest of a short write, which a buffer retries."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
-        if isinstance(getattr(stream, "buffer", None), io.RawIOBase):
+        if stream is getattr(sys, f"__{name}__") and isinstance(stream.buffer, io.RawIOBase):
             coding = {"encoding": stream.encoding, "errors": stream.errors}
             # A buffering of 1 flushes each line.
             setattr(sys, name, open(stream.fileno(), "w", 1, closefd=False, **coding))  # noqa: SIM115
