@@ -1,13 +1,13 @@
 """Public labelled texts, and corpora made large enough to time."""
 
 import csv
-import os
 from itertools import cycle, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+
+from bench import DATA
 
 
 class Corpus(NamedTuple):
@@ -22,8 +22,7 @@ class Corpus(NamedTuple):
 
 
 def _lines(name: str) -> list[str]:
-    beside_checkout = Path(__file__).resolve().parents[2] / "shared" / "data"
-    path = Path(os.environ.get("HITMISS_DATA") or beside_checkout) / "text" / name
+    path = DATA / "text" / name
     if not path.is_file():
         pytest.skip(f"no {path}; set HITMISS_DATA to the folder of public data sets")
     with path.open(encoding="utf-8") as stream:

@@ -1,8 +1,6 @@
 """Resampling: replicates of macro F1, paired tests, groups, threads, reports and memory."""
 
 import math
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 import hitmiss as hm
-from bench import THREADS, data, plain
+from bench import DATA, THREADS, data, plain
 from bench.harness import Peer, peak_megabytes
 
 N_RESAMPLES = 10_000
@@ -150,8 +148,7 @@ def test_second_thread(table, scaled, n_rows, n_classes):
 
 
 def test_imagenet_report(table):
-    beside_checkout = Path(__file__).resolve().parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("HITMISS_DATA") or beside_checkout) / "predictions/label-errors"
+    folder = DATA / "predictions" / "label-errors"
     if not folder.is_dir():
         pytest.skip(f"no ImageNet predictions in {folder}; set HITMISS_DATA")
     truth = np.load(folder / "imagenet_val_set_original_labels.npy")
@@ -175,7 +172,7 @@ def test_imagenet_report(table):
 def test_memory(table, scaled, n_rows, n_resamples):
     setup = f"""
         import hitmiss
-        from bench import data
+        from bench import DATA, data
 
         truth, pred = data.predictions({scaled(n_rows)}, 100)
     """

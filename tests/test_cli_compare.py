@@ -121,7 +121,7 @@ def test_a_drop_must_be_significant_and_a_gain_never_trips(tmp_path):
     assert "'naive_bayes' is worse than 'logistic'" in failures(result)[0]
     assert json.loads(result.stdout)["n_rows"] == 899
     path = tmp_path / "few.csv"
-    path.write_text("t,new,old\n0,1,0\n1,1,1\n0,0,0\n")
+    path.write_text("t,new,old\n0,1,0\n1,1,1\n0,0,0\n" + "1,1,1\n" * 5)
     flags = ["--true", "t", "--pred", "new", "--pred", "old", "--baseline", "old"]
     assert not failures(run("compare", path, *flags, "--max-drop", "accuracy=0.1"))
 

@@ -54,6 +54,7 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
     assert list(content) == [
         *("n_rows", "n_skipped", "n_groups", "systems", "tests", "slices", "notes", "signature"),
         "warnings",
+        "gates",
     ]
     assert column(content["systems"], "name") == ["strong", "fair", "weak"]
     for system in content["systems"]:

@@ -38,7 +38,7 @@ def test_the_data_agrees_with_scikit_learn():
     content = hm.ConfusionMatrix(y_true, y_pred).report(intervals=False).to_dict()
     assert list(content) == [
         *("n_rows", "n_skipped", "n_groups", "labels", "counts", "scores", "classes"),
-        *("top_confusions", "slices", "notes", "signature", "warnings"),
+        *("top_confusions", "slices", "notes", "signature", "warnings", "gates"),
     ]
     expected = {
         "accuracy": sk.accuracy_score(y_true, y_pred),
@@ -164,10 +164,10 @@ def test_slices_are_scored_on_their_own_rows():
 @pytest.mark.parametrize(
     ("options", "metric", "expected"),
     [
-        ({"exclude": ["c"]}, "recall_macro", [0.75, 0.0]),
+        ({"exclude": ["c"]}, "recall_macro", [0.75, None]),
         ({"exclude": ["a", "b"]}, "recall_macro", [None, 0.5]),
         ({"include": ["b", "c"]}, "recall_macro", [1.0, 0.5]),
-        ({"pos_label": "c"}, "recall", [0.0, 0.5]),
+        ({"pos_label": "c"}, "recall", [None, 0.5]),
     ],
 )
 def test_a_slice_may_lack_a_class_that_an_option_names(options, metric, expected):

@@ -50,11 +50,11 @@ def test_five_disagreements_against_none():
     )
 
 
-@pytest.mark.parametrize("method", ["bootstrap", "permutation"])
-def test_a_simulated_p_value_is_never_zero(method):
+def test_only_a_permutation_p_value_has_a_floor():
     for both in (disagreeing(12, 0), disagreeing(500, 10, 100)):
-        found = both.test("a", "b", "accuracy", method=method, n_resamples=200)
+        found = both.test("a", "b", "accuracy", method="permutation", n_resamples=200)
         assert 1 / 201 <= found.p_value <= 3 / 201
+        assert 0 <= both.test("a", "b", "accuracy", n_resamples=200).p_value < 1 / 2000
 
 
 @pytest.mark.parametrize("alternative", ALTERNATIVES)

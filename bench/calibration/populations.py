@@ -60,8 +60,8 @@ class Population:
         shares = self.shares * (quotas / quotas.sum() / class_shares)[self.truth]
         return replace(self, shares=shares, n_rows=int(quotas.sum()), stratified=True)
 
-    def true_value(self, metric: str) -> float:
-        """The score of one system, or the first's less the second's."""
+    def true_value(self, metric: str, sample: Sample | None = None) -> float:
+        """The score of one system, or the first's less the second's, whatever was drawn."""
         mass = self.shares * self._typical_weights() if self.weight_sigma else self.shares
         first, *others = (
             float(plain.score(metric, plain.totals(self.truth, pred, self.n_classes, mass)))

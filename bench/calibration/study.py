@@ -1,7 +1,10 @@
 """The study's tables, and the trials in each."""
 
+import math
+
 import numpy as np
 
+from bench import DATA
 from bench.calibration.populations import (
     against_sink,
     detector,
@@ -12,6 +15,7 @@ from bench.calibration.populations import (
     rivals,
     single,
 )
+from bench.calibration.real import RealPopulation
 from bench.calibration.trials import Coverage, FalsePositives, Power, Trial
 
 RARE_POSITIVE = np.array([0.97, 0.03])
@@ -35,6 +39,29 @@ def _macro_f1() -> list[Trial]:
         _ranked(100, 1, 0.7, 2000, "f1_macro"),
         _ranked(200, 0, 0.7, 2000, "f1_macro"),
         _ranked(20, 2, 0.8, 1000, "f1_macro", target=0.9),
+    ]
+
+
+def _real_coverage() -> list[Trial]:
+    """Classes that a test set barely shows make these intervals wide, so no width is asked."""
+    sizes = {
+        "TACRED": (500, 2000),
+        "SemEval": (2717,),
+        "ImageNet": (1000, 2000, 5000),
+        "Fake News": (100,),
+    }
+    metrics = ("f1_macro", "precision_macro", "recall_macro", "jaccard_macro", "balanced_accuracy")
+    return [
+        Coverage(
+            f"{name}, {size:,} {'groups' if name == 'Fake News' else 'rows'}",
+            RealPopulation(DATA, name, size),
+            metric,
+            max_width=math.inf,
+        )
+        for metric in metrics
+        for name in sizes
+        for size in sizes[name]
+        if DATA.is_dir()
     ]
 
 
@@ -125,6 +152,7 @@ def _power() -> list[Trial]:
 def tables() -> dict[str, list[Trial]]:
     return {
         "Coverage of macro F1": _macro_f1(),
+        "Coverage of macro averages on real data": _real_coverage(),
         "Coverage on other populations": _other_coverage(),
         "False positives": _false_positives(),
         "Power": _power(),

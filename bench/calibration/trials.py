@@ -11,11 +11,11 @@ import numpy as np
 import hitmiss as hm
 from bench import plain
 from bench.calibration.populations import Population, Sample
+from bench.calibration.real import RealPopulation
 from bench.data import Column
 
 LEVEL = 0.05
 MAX_FALSE_POSITIVES = 0.06
-MAX_WIDTH = 1.3
 MIN_SHARE_OF_POWER = 0.9
 
 Outcome = dict[str, float]
@@ -27,9 +27,10 @@ class Coverage:
     """Intervals for one system's score, or for the difference between two systems."""
 
     name: str
-    population: Population
+    population: Population | RealPopulation
     metric: str = "f1_macro"
     target: float = 0.935
+    max_width: float = 1.3
 
     def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
         sample = self.population.draw(rng)
@@ -42,7 +43,7 @@ class Coverage:
             if with_peers:
                 methods |= {"percentile": "percentile", "BCa": "bca"}
             found = {n: cm.interval(self.metric, method=m, **options) for n, m in methods.items()}
-        truth, auto = self.population.true_value(self.metric), found["auto"]
+        truth, auto = self.population.true_value(self.metric, sample), found["auto"]
         covers = {name: each.low <= truth <= each.high for name, each in found.items()}
         return covers | {"estimate": auto.estimate, "width": auto.high - auto.low}
 
@@ -57,7 +58,7 @@ class Coverage:
             "Target": f"{self.target:g}",
             "Met": _verdict(
                 coverage=outcomes["auto"].mean() >= self.target - _allowance(self.target, n),
-                width=width <= MAX_WIDTH * (1 + 2 / math.sqrt(2 * n)),
+                width=width <= self.max_width * (1 + 2 / math.sqrt(2 * n)),
             ),
         }
 

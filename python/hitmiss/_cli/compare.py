@@ -8,7 +8,7 @@ import click
 import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
-from hitmiss._cli.internals import unpaired_report
+from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
 from hitmiss._cli.systems import name_systems, split_name
 
@@ -43,8 +43,7 @@ from hitmiss._cli.systems import name_systems, split_name
 @options.scoring_options
 @options.resampling_options
 @gates.max_drop_option
-@gates.fail_under_option("Exit with 1 if a system but the baseline scores below X. Repeatable.")
-@gates.min_rows_option
+@gates.level_options("a system but the baseline")
 @options.counting_options
 def compare(
     paths: tuple[str, ...],
@@ -54,9 +53,6 @@ def compare(
     digits: int | None,
     percent: bool,
     picture: str | None,
-    max_drop: gates.Limits,
-    fail_under: gates.Limits,
-    min_rows: int | None,
     **flags: Any,
 ) -> None:
     """Compare systems: one for each PATH, or one for each --pred of a single PATH.
@@ -73,28 +69,19 @@ def compare(
       hitmiss compare results.csv --pred new --pred old --groups document --slices language
       hitmiss compare results.csv --pred new --pred old --baseline old --max-drop f1_macro=0.01
     """
-    gates.check_max_drop(max_drop, flags["baseline"], flags["alternative"])
+    limits = gates.take_gates(flags)
     counting, reporting = options.split_keywords(flags)
     given = [split_name(argument) for argument in paths]
     inputs.guard_output(output, [path for _, path in given], counting)
     plot.guard(picture, output, [path for _, path in given], counting)
     systems = _count(given, counting, flags["unpaired"])
     usual = ("accuracy",) if flags["method"] == "mcnemar" else ("f1_macro", "accuracy")
-    reporting["metrics"] = [*(metrics or usual), *max_drop, *fail_under]
-    if isinstance(systems, hm.Comparison):
-        result = systems.report(**reporting)
-    else:
-        result = unpaired_report(systems, **reporting)
+    result = gated_report(
+        systems, limits, metrics=[*(metrics or usual), *limits.metrics], **reporting
+    )
     plot.save(picture, result.plot)
     show(result, output_format, output, digits, percent)
-    content = result.to_dict()
-    failures: list[str] = []
-    for system in content["systems"]:
-        name = system["name"]
-        failures += gates.too_few_rows(min_rows, systems[name].n_rows, name)
-        if name != flags["baseline"]:
-            failures += gates.under(fail_under, system["scores"], name)
-    enforce([*failures, *gates.dropped(max_drop, content, reporting.get("confidence", 0.95))])
+    enforce(result)
 
 
 def _count(

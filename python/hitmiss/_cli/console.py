@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn, TextIO
@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TextIO
 import click
 
 import hitmiss as hm
-from hitmiss._cli.internals import data, written
+from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
 from hitmiss._errors import Message, marked
@@ -124,10 +124,12 @@ def say_notes(notes: Iterable[Message]) -> None:
         say(f"note: {with_flags(note.marked, click.get_current_context().command)}")
 
 
-def enforce(failures: Sequence[str]) -> None:
+def enforce(report: hm.Report) -> None:
     """Say why each gate tripped, and exit with 1 if any did."""
+    failures = [outcome for outcome in outcomes(report) if not outcome.passed]
     for failure in failures:
-        say(f"failed: {failure}")
+        for finding in failure.findings:
+            say(f"failed: {failure.gate}: {finding}")
     if failures:
         click.get_current_context().exit(_GATE_TRIPPED)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import hitmiss as hm
 from hitmiss._counted import Reading
+from hitmiss._report.gates import Gates, Outcome
 
 
 def reading(tally: hm.ConfusionMatrix | hm.Comparison) -> Reading:
@@ -27,11 +28,21 @@ def written(
     return report._written(form, digits, percent, reword)
 
 
-def unpaired_report(systems: Mapping[str, hm.ConfusionMatrix], **options: Any) -> hm.Report:
-    """What ``Comparison.report`` gives, for systems that share no rows."""
-    from hitmiss._report.build import comparison_report
+def gated_report(
+    source: hm.ConfusionMatrix | hm.Comparison | Mapping[str, hm.ConfusionMatrix],
+    gates: Gates,
+    **options: Any,
+) -> hm.Report:
+    """What ``report`` gives, with the outcome of each gate. Systems in a dict share no rows."""
+    from hitmiss._report.build import comparison_report, matrix_report
 
-    return comparison_report(systems, **options)
+    if isinstance(source, hm.ConfusionMatrix):
+        return matrix_report(source, gates=gates, **options)
+    return comparison_report(source, gates=gates, **options)
+
+
+def outcomes(report: hm.Report) -> Sequence[Outcome]:
+    return report._gates
 
 
 def name_classes(naive_bayes: Any, names: Sequence[Any]) -> None:

@@ -8,6 +8,7 @@ import click
 import hitmiss as hm
 from hitmiss._cli import gates, inputs, options, plot
 from hitmiss._cli.console import enforce, show
+from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
 
 
@@ -26,8 +27,7 @@ from hitmiss._cli.repeats import Command
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
 @options.scoring_options
 @options.resampling_options
-@gates.fail_under_option("Exit with 1 if this score is below X. Repeatable.")
-@gates.min_rows_option
+@gates.level_options("the system")
 @options.counting_options
 def report(
     paths: tuple[str, ...],
@@ -38,8 +38,6 @@ def report(
     percent: bool,
     picture: str | None,
     normalize: str | None,
-    fail_under: gates.Limits,
-    min_rows: int | None,
     **flags: Any,
 ) -> None:
     """Score the predictions in each PATH, taken as shards of one table.
@@ -57,6 +55,7 @@ def report(
       hitmiss report results.csv --metric f2_macro --format json
       hitmiss report results.csv --fail-under f1_macro=0.8 --min-rows 1000
     """
+    limits = gates.take_gates(flags)
     counting, reporting = options.split_keywords(flags)
     if len(flags["pred"]) > 1:
         raise click.UsageError("report scores one --pred; for several, use `hitmiss compare`")
@@ -67,9 +66,8 @@ def report(
     cm = inputs.add_up(paths, counting)
     if isinstance(cm, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
-    result = cm.report(metrics=[*metrics, *fail_under], **reporting)
+    result = gated_report(cm, limits, metrics=[*metrics, *limits.metrics], **reporting)
     shares: Any = None if normalize == "none" else normalize or "true"
     plot.save(picture, partial(cm.plot, normalize=shares))
     show(result, output_format, output, digits, percent)
-    scores = result.to_dict()["scores"] if fail_under else {}
-    enforce([*gates.too_few_rows(min_rows, cm.n_rows), *gates.under(fail_under, scores)])
+    enforce(result)

@@ -13,13 +13,21 @@ from hitmiss._options import check_choice, given_options
 from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
 from hitmiss._report.comparison_notes import comparison_notes
 from hitmiss._report.formats import Layouts
+from hitmiss._report.gates import Gates, drop_gate, gate_blocks, level_gates
 from hitmiss._report.heat_map import heat_map_blocks
 from hitmiss._report.layout import matrix_blocks, page_blocks
 from hitmiss._report.notes import matrix_notes
 from hitmiss._report.plan import affordable_resamples, checked_plan, replicate_cost
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
-from hitmiss._report.standings import Design, Field, Standings, default_resamples, stand
+from hitmiss._report.standings import (
+    Design,
+    Field,
+    Standings,
+    stand,
+    with_resamples,
+    without_undefined,
+)
 from hitmiss._report.summary import Summary, reported_metrics, summarise
 
 if TYPE_CHECKING:
@@ -27,14 +35,17 @@ if TYPE_CHECKING:
     from hitmiss._matrix import ConfusionMatrix
     from hitmiss._report.blocks import Block
 
+_NO_GATES = Gates()
+
 
 def matrix_report(
     cm: ConfusionMatrix,
     *,
     metrics: Any,
-    intervals: bool,
-    confidence: float,
-    seed: int,
+    gates: Gates = _NO_GATES,
+    intervals: bool = True,
+    confidence: float = 0.95,
+    seed: int = 0,
     n_resamples: int | None = None,
     stratify: bool = False,
     **score_options: Any,
@@ -44,7 +55,7 @@ def matrix_report(
     options = given_options(score_options)
     requested = [] if metrics is None else metric_list(metrics)
     parts = cm.by_slice() if cm._sliced else {}
-    if n_resamples is None:
+    if n_resamples is None and any(map(callable, requested)):
         views = [each._view for each in (cm, *parts.values())]
         cost = replicate_cost(views, reported_metrics(cm, requested, options))
         plan["n_resamples"] = affordable_resamples(cost)
@@ -54,13 +65,18 @@ def matrix_report(
         signature = signature_line("intervals:auto", cm, {**plan, **options})
     else:
         signature = signature_line("intervals:none", cm, options)
-    blocks = matrix_blocks(summary, notes, signature)
-    layouts = Layouts(blocks, blocks, partial(_page, summary, cm._snapshot(), notes, signature))
+    outcomes = list(level_gates(gates, {None: cm.n_rows}, {None: summary.scores}))
+    first = gate_blocks(outcomes)
+    blocks = [*first, *matrix_blocks(summary, notes, signature)]
+    layouts = Layouts(
+        blocks, blocks, partial(_page, first, summary, cm._snapshot(), notes, signature)
+    )
     return Report(
         layouts,
         partial(summary.to_dict, notes, signature),
         plan["confidence"],
         cm._reading.warnings,
+        outcomes,
     )
 
 
@@ -68,14 +84,17 @@ def _sentences(notes: Iterable[Message]) -> list[str]:
     return [f"{note.marked}." for note in notes]
 
 
-def _page(summary: Summary, cm: ConfusionMatrix, notes: list[str], signature: str) -> list[Block]:
-    return page_blocks(summary, heat_map_blocks(cm._view), notes, signature)
+def _page(
+    first: list[Block], summary: Summary, cm: ConfusionMatrix, notes: list[str], signature: str
+) -> list[Block]:
+    return [*first, *page_blocks(summary, heat_map_blocks(cm._view), notes, signature)]
 
 
 def comparison_report(
     source: Comparison | Mapping[str, ConfusionMatrix],
     *,
     metrics: Any = ("f1_macro", "accuracy"),
+    gates: Gates = _NO_GATES,
     baseline: str | None = None,
     correction: str | None = "holm",
     method: str = "bootstrap",
@@ -105,13 +124,20 @@ def comparison_report(
         unpaired=bool(unpaired) or field.shared is None,
         intervals=bool(intervals),
         plan=checked_plan(confidence, n_resamples, stratify, seed),
+        chooses_resamples=n_resamples is None,
     )
     if not design.metrics:
         raise InputError("metrics= is empty", "name at least one, such as 'f1_macro'")
     parts = field.by_slice()
-    if n_resamples is None:
-        design.plan["n_resamples"] = default_resamples(design, field, list(parts.values()))
+    design = with_resamples(design, field, parts)
     whole, slices = stand(design, field, parts)
+    rows = {name: cm.n_rows for name, cm in field.matrices.items()}
+    judged = {name: scores for name, scores in whole.systems.items() if name != baseline}
+    outcomes = list(level_gates(gates, rows, judged))
+    outcomes += [drop_gate(*gate, design, field, parts) for gate in gates.max_drop.items()]
+    slices = {
+        value: without_undefined(design, parts[value], part) for value, part in slices.items()
+    }
     reading = Reading()
     for each in [source] if isinstance(source, Counted) else source.values():
         reading = reading.beside(each._reading)
@@ -127,11 +153,13 @@ def comparison_report(
 
     arrange = partial(comparison_blocks, design, field, whole, slices, notes, signature)
     layouts = Layouts(
-        arrange(), arrange(as_paper=True), paper=captioned_table(design, field, whole)
+        [*gate_blocks(outcomes), *arrange()],
+        [*gate_blocks(outcomes), *arrange(as_paper=True)],
+        paper=captioned_table(design, field, whole),
     )
 
     content = partial(_comparison_dict, sizes, whole, slices, notes, signature)
-    return Report(layouts, content, design.plan["confidence"], reading.warnings)
+    return Report(layouts, content, design.plan["confidence"], reading.warnings, outcomes)
 
 
 def _comparison_dict(

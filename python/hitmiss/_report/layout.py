@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hitmiss._metric_names import lower_is_better
 from hitmiss._report.blocks import Block, Bullets, Cell, Heading, Score, Sentence, Share, Table
 from hitmiss._report.spelling import counted, named, percent, width
 from hitmiss._report.summary import CLASS_METRICS, Summary
@@ -139,11 +140,14 @@ def _slices(summary: Summary, longest: int = _LONGEST_LIST, worst: int = _WORST)
         return []
     metrics = list(dict.fromkeys([*summary.requested, "f1_macro", "accuracy"]))
     metrics = metrics[:_MOST_SLICE_METRICS]
-    # Ranked by a fixed metric, since for a requested one higher may be worse.
-    ranks = np.argsort([part.scores["f1_macro"].estimate for part in summary.slices], kind="stable")
-    title = "Slices, worst f1_macro first"
+    # An undefined score sorts last.
+    sign = -1 if lower_is_better(metrics[0]) else 1
+    ranks = np.argsort(
+        [sign * p.scores[metrics[0]].estimate for p in summary.slices], kind="stable"
+    )
+    title = f"Slices, worst {metrics[0]} first"
     if len(ranks) > longest:
-        title = f"Worst {worst} of {counted(len(ranks), 'slice')} by f1_macro"
+        title = f"Worst {worst} of {counted(len(ranks), 'slice')} by {metrics[0]}"
         ranks = ranks[:worst]
     rows = [
         (named(part.value), part.n_rows, *(part.scores[name] for name in metrics))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from hitmiss._report.formats import Layouts
+    from hitmiss._report.gates import Outcome
 
 
 class Report:
@@ -32,12 +33,13 @@ class Report:
         content: Callable[[], dict[str, Any]],
         confidence: float,
         warnings: Sequence[Message] = (),
+        gates: Sequence[Outcome] = (),
     ) -> None:
         self._layouts = layouts
         # Called on demand: printing a million classes must not cost a million dicts.
         self._content = content
         self._confidence = confidence
-        self._warnings = warnings
+        self._warnings, self._gates = warnings, gates
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything in the report as strict JSON data, with None for an undefined score.
@@ -55,6 +57,7 @@ class Report:
         content = self._content()
         content["notes"] = list(map(reword, content["notes"]))
         content["warnings"] = [reword(warning.marked) for warning in self._warnings]
+        content["gates"] = [outcome.to_dict() for outcome in self._gates]
         return content
 
     def plot(self, ax: Axes | None = None) -> Axes:

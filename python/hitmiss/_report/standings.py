@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +16,7 @@ from hitmiss._options import pack_score_options
 from hitmiss._report.blocks import Score, finite
 from hitmiss._report.plan import Plan, affordable_resamples, replicate_cost
 from hitmiss._report.significance import holm, is_significant, resamples_to_reject
-from hitmiss._report.summary import score_dicts, scored, scored_slice
+from hitmiss._report.summary import score_dicts, scored, scored_slice, undefined_in
 from hitmiss._resampling import unpaired_tests
 
 if TYPE_CHECKING:
@@ -97,6 +97,7 @@ class Design:
     unpaired: bool
     intervals: bool
     plan: Plan
+    chooses_resamples: bool
 
     @property
     def names(self) -> list[str]:
@@ -109,7 +110,8 @@ class Design:
 
     def resamples_needed(self, n_systems: int, n_slices: int) -> int:
         """How many draws let a test of the largest family come out significant."""
-        if self.method == "mcnemar":
+        # Only a permutation p has a floor.
+        if self.method != "permutation":
             return 0
         n_pairs = math.comb(n_systems, 2) if self.baseline is None else n_systems - 1
         family = n_pairs * len(self.metrics) * max(n_slices, 1)
@@ -155,13 +157,17 @@ class Standings(NamedTuple):
         }
 
 
-def default_resamples(design: Design, field: Field, parts: Sequence[Field]) -> int:
-    """What the report can afford, but no fewer than its correction needs."""
+def with_resamples(design: Design, field: Field, parts: Mapping[Any, Field]) -> Design:
+    """Unless the user chose, draw what is affordable, but no less than the correction needs."""
+    if not design.chooses_resamples:
+        return design
     pairs = design.pairs(list(field.matrices))
     cost = 0
-    for each in (field, *parts):
+    for each in (field, *parts.values()):
         own = {name: cm._view for name, cm in each.matrices.items()}
-        views = list(own.values()) if design.intervals else []
+        views = (
+            list(own.values()) if design.intervals and any(map(callable, design.metrics)) else []
+        )
         for a, b in pairs:
             if design.unpaired or each.shared is None:
                 views += [own[a], own[b]]
@@ -170,7 +176,8 @@ def default_resamples(design: Design, field: Field, parts: Sequence[Field]) -> i
                 views += [each.shared._pair(a, b)] * 2
         cost += replicate_cost(views, design.metrics)
     needs = (design.resamples_needed(len(field.matrices), n) for n in (0, len(parts)))
-    return max([affordable_resamples(cost), *(n for n in needs if n <= _MOST_RESAMPLES)])
+    draws = max([affordable_resamples(cost), *(n for n in needs if n <= _MOST_RESAMPLES)])
+    return replace(design, plan=design.plan | {"n_resamples": draws})
 
 
 def stand(
@@ -197,6 +204,23 @@ def stand(
     _judge(design, [tests])
     _judge(design, [part.tests for part in slices.values()])
     return Standings(field.counted.n_rows, systems, tests), slices
+
+
+def without_undefined(design: Design, part: Field, standings: Standings) -> Standings:
+    """Show a slice's 0/0 as undefined, and so the difference of two such scores."""
+    undefined = {
+        name: undefined_in(cm, design.metrics, design.options) for name, cm in part.matrices.items()
+    }
+    if not any(undefined.values()):
+        return standings
+    systems = {name: scores | undefined[name] for name, scores in standings.systems.items()}
+    tests = [
+        Test(t.a, t.b, t.metric, Score(math.nan), math.nan)
+        if t.metric in undefined[t.a] and t.metric in undefined[t.b]
+        else t
+        for t in standings.tests
+    ]
+    return Standings(standings.n_rows, _ranked(systems, design), tests)
 
 
 def gain(metric: str, value: float) -> float:

@@ -144,7 +144,11 @@ def summarise(
         top_confusions=cm.top_confusions(),
         renaming=cm._view.likely_renaming(),
         slices=[
-            Slice(value, part.n_rows, scored_slice(part, metrics, options, plan))
+            Slice(
+                value,
+                part.n_rows,
+                scored_slice(part, metrics, options, plan) | undefined_in(part, metrics, options),
+            )
             for value, part in (parts or {}).items()
         ],
     )
@@ -169,6 +173,20 @@ def scored_slice(
         with suppress(InputError):
             return scored(part, metrics, options, attempt)
     return {metric_name(metric): Score(math.nan) for metric in metrics}
+
+
+def undefined_in(
+    part: ConfusionMatrix, metrics: Sequence[Any], options: Mapping[str, Any]
+) -> dict[str, Score]:
+    """The metrics that are 0/0 in a slice. A stand-in of 0 would rank it worst, for no fault."""
+    undefined: dict[str, Score] = {}
+    # Unless the user chose the stand-in.
+    if not options.get("zero_division"):
+        for name in (metric for metric in metrics if isinstance(metric, str)):
+            with suppress(InputError):
+                if math.isnan(part.score(name, **{**options, "zero_division": math.nan})):
+                    undefined[name] = Score(math.nan)
+    return undefined
 
 
 def _class_scores(

@@ -30,7 +30,8 @@ mod _native {
     use super::ledger::PyLedger;
     #[pymodule_export]
     use super::resample::{
-        bootstrap, class_intervals, intervals, lower_is_better, paired_tests, unpaired_tests,
+        bootstrap, class_intervals, intervals, lower_is_better, metric_range, paired_tests,
+        unpaired_tests,
     };
     #[pymodule_export]
     use super::runtime::{

@@ -12,7 +12,7 @@ use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use crate::runtime::{PyMessage, attach, choose, run};
+use crate::runtime::{PyMessage, attach, choose, run, to_python};
 use crate::view::{PyView, ScoreOptions};
 
 const INTERVALS: [(&str, IntervalMethod); 6] = {
@@ -187,4 +187,9 @@ pub fn unpaired_tests(
 #[pyfunction]
 pub fn lower_is_better(metric: &str) -> bool {
     metric.parse().is_ok_and(Metric::lower_is_better)
+}
+
+#[pyfunction]
+pub fn metric_range(metric: &str) -> PyResult<[f64; 2]> {
+    metric.parse().map(Metric::range).map_err(to_python)
 }

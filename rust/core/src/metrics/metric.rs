@@ -25,7 +25,7 @@ pub enum Metric {
 }
 
 impl Metric {
-    fn ratio(self) -> Option<Ratio> {
+    pub fn ratio(self) -> Option<Ratio> {
         match self {
             Self::Positive(r) | Self::Macro(r) | Self::Micro(r) | Self::Weighted(r) => Some(r),
             _ => None,

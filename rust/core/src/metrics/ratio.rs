@@ -55,6 +55,23 @@ impl Ratio {
         self.below.iter().all(|&factor| factor == 0.0 || factor == 1.0)
     }
 
+    /// The same ratio of the other class, where there are only two.
+    pub fn mirrored(self) -> Self {
+        let mirror = |[tp, fp, fn_, tn]: [f64; 4]| [tn, fn_, fp, tp];
+        Self { above: mirror(self.above), below: mirror(self.below) }
+    }
+
+    /// What a mistake weighs against a hit, at least and at most: a half in F1.
+    pub fn mistake_costs(&self) -> [f64; 2] {
+        let [hit, fp, fn_, _] = self.below;
+        if self.is_proportion() { [1.0; 2] } else { [fp.min(fn_) / hit, fp.max(fn_) / hit] }
+    }
+
+    /// The mass of the outcomes that bear on it.
+    pub fn trials(&self, outcomes: Outcomes) -> f64 {
+        Self { below: self.below.map(|factor| f64::from(factor > 0.0)), ..*self }.parts(outcomes)[1]
+    }
+
     /// The numerator and the denominator.
     #[inline(always)]
     pub fn parts(&self, Outcomes { tp, fp, fn_, tn }: Outcomes) -> [f64; 2] {

@@ -225,7 +225,9 @@ impl Evidence<'_> {
         }
         let sides = if test.alternative == Alternative::TwoSided { 2.0 } else { 1.0 };
         let tail = (1.0 - test.confidence) / sides;
-        let spread = self.jackknife_variance.max(variance(&replicates)).sqrt();
+        // The jackknife can miss the jumps of a user's own metric.
+        let resampled = if self.metric.is_none() { variance(&replicates) } else { 0.0 };
+        let spread = self.jackknife_variance.max(resampled).sqrt();
         let ([low, high], one_sided) = if spread > self.tie() {
             let corrected = estimate - self.bias;
             let (low, high) = (estimate.min(corrected), estimate.max(corrected));
@@ -245,8 +247,7 @@ impl Evidence<'_> {
             Alternative::Greater => [low, f64::INFINITY],
             Alternative::Less => [f64::NEG_INFINITY, high],
         };
-        let p_value = test.alternative.p_value(one_sided).max(1.0 / (replicates.len() + 1) as f64);
-        Difference { estimate, bounds, p_value, win_rate }
+        Difference { estimate, bounds, p_value: test.alternative.p_value(one_sided), win_rate }
     }
 
     /// With no variance to go by, the sign test gives the p-values and, inverted, the interval.

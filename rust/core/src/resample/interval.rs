@@ -4,11 +4,15 @@ use super::distributions::{
     exact_interval, normal_cdf, normal_quantile, student_quantile, wilson_interval,
 };
 use super::jackknife::{Moments, deviations};
+use super::macro_average;
+use super::per_class::{has_closed_form, label_intervals};
 use super::reach::reach;
 use super::replicates::{Plan, Stream, resample, variance};
 use super::sample::Sample;
 use super::statistic::{Question, Statistic};
+use crate::count::View;
 use crate::error::Message;
+use crate::metrics::{Metric, Outcomes, Ratio, Scope, Scorer};
 use crate::parallel::Runtime;
 use crate::{Result, message, refuse};
 
@@ -39,9 +43,15 @@ pub fn intervals(
 ) -> Result<Vec<Interval>> {
     use IntervalMethod::*;
     let (sample, statistics) = question.prepare(runtime, 1, plan.stratify)?;
-    let replicates = match method {
-        Wilson | Exact => vec![Vec::new(); statistics.len()],
-        _ => resample(runtime, &sample, &statistics, plan, Stream::Bootstrap)?,
+    // The default needs replicates only for a user's own metric, whose form it cannot see.
+    let needs_replicates = match method {
+        Wilson | Exact => false,
+        Auto => statistics.iter().any(|statistic| statistic.scorer().is_none()),
+        _ => true,
+    };
+    let replicates = match needs_replicates {
+        true => resample(runtime, &sample, &statistics, plan, Stream::Bootstrap)?,
+        false => vec![Vec::new(); statistics.len()],
     };
     let tail = (1.0 - confidence) / 2.0;
     let each = statistics.iter().zip(replicates).map(|(statistic, mut replicates)| {
@@ -58,15 +68,11 @@ pub fn intervals(
                 }
             },
             _ if !estimate.is_finite() => [f64::NAN; 2],
-            Auto => auto(
-                runtime,
-                &sample,
-                statistic,
-                estimate,
-                &moments()?,
-                variance(&replicates),
-                tail,
-            )?,
+            Auto => {
+                let resampled =
+                    if statistic.scorer().is_none() { variance(&replicates) } else { 0.0 };
+                auto(runtime, question.view, &sample, statistic, [estimate, resampled], confidence)?
+            }
             Percentile => quantiles(&mut replicates, [tail, 1.0 - tail]),
             Basic => quantiles(&mut replicates, [1.0 - tail, tail]).map(|q| 2.0 * estimate - q),
             Bca => {
@@ -141,48 +147,89 @@ fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -
     )
 }
 
-/// The exact interval of a proportion with the score's bias-corrected value and variance, widened
-/// to hold the estimate and what a few unseen rows could make of it.
+/// The default interval. `resampled` is a variance that the jackknife's may not fall below.
 fn auto(
     runtime: &Runtime,
+    view: &View,
     sample: &Sample,
     statistic: &Statistic,
-    estimate: f64,
-    moments: &Moments,
-    resampled: f64,
-    tail: f64,
+    [estimate, resampled]: [f64; 2],
+    confidence: f64,
 ) -> Result<[f64; 2]> {
-    let [least, most] = match statistic.scorer() {
-        Some(scorer) => scorer.metric.range(),
-        None => [f64::NEG_INFINITY, f64::INFINITY],
-    };
+    let scorer = statistic.scorer();
+    let [least, most] =
+        scorer.map_or([f64::NEG_INFINITY, f64::INFINITY], |scorer| scorer.metric.range());
     if sample.grouped && sample.units() == 1 {
         return Ok([least.min(estimate), most]);
     }
-    let z = normal_quantile(1.0 - tail);
-    let plain = !sample.grouped && !sample.weighted;
-    let t = if plain { z } else { student_quantile(1.0 - tail, sample.degrees()) };
-    let variance = moments.variance.max(resampled) * (t / z).powi(2);
-    let (centre, span) = ((estimate - moments.bias).clamp(least, most), most - least);
-    let share = (centre - least) / span;
-    let trials = share * (1.0 - share) * span * span / variance;
-    let mut held = match trials > 0.0 && trials < 1e20 {
-        true => {
-            // The exact interval allows a whole hit for the steps between counts, which is too much.
-            let eased =
-                |by: f64| exact_interval((share * trials + by).clamp(0.0, trials), trials, tail);
-            vec![least + span * eased(0.25)[0], least + span * eased(-0.25)[1]]
-        }
-        false => vec![centre - z * variance.sqrt(), centre + z * variance.sqrt()],
+    let level = (1.0 + confidence) / 2.0;
+    let z = normal_quantile(level);
+    let t = if sample.grouped || sample.weighted {
+        student_quantile(level, sample.degrees())
+    } else {
+        z
     };
-    // Groups that all score alike do not show how much their rows depend on each other.
-    let by_row = sample.grouped && variance > 1e-24;
-    let unit = if by_row { sample.mass() / sample.rows as f64 } else { sample.typical_mass() };
-    held.extend(
-        reach(runtime, sample, statistic, z * z * unit)?.into_iter().filter(|end| end.is_finite()),
-    );
+    let outcomes: Vec<_> =
+        statistic.own(&sample.layout, |slot| sample.totals[slot]).0.outcomes().collect();
+    let held = if let Some((label, ratio)) = scorer.and_then(|scorer| one_class(scorer, &outcomes))
+    {
+        return Ok(label_intervals(runtime, view, ratio, confidence)?[label]);
+    } else if let Some((scorer, ratio)) =
+        scorer.and_then(|scorer| Some((scorer, averaged(scorer.metric)?)))
+    {
+        macro_average::bounds(sample, scorer, ratio, &outcomes, [z, t]).to_vec()
+    } else {
+        let moments = Moments::of(sample, &deviations(runtime, sample, statistic)?);
+        let variance = moments.variance.max(resampled) * (t / z).powi(2);
+        let centre = (estimate - moments.bias).clamp(least, most);
+        // Groups that all score alike do not show how much their rows depend on each other.
+        let by_row = sample.grouped && variance > 1e-24;
+        let unit = if by_row { sample.mass() / sample.rows as f64 } else { sample.typical_mass() };
+        let mut held = reach(runtime, sample, statistic, z * z * unit)?;
+        held.retain(|end| end.is_finite());
+        held.extend(as_proportion(centre, variance, [least, most], level));
+        held
+    };
     let low = held.iter().fold(estimate, |low, end| low.min(end.max(least)));
     let high = held.iter().fold(estimate, |high, end| high.max(end.min(most)));
     // Nothing moves a score that rests on no rows at all.
     Ok(if low < high { [low, high] } else { [least, most] })
+}
+
+/// The label and the ratio, if the score is a number that a table of the classes could show too.
+fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
+    let labels = || 0..outcomes.len();
+    let mut admitted = labels().filter(|&label| scorer.scopes[label].admits(outcomes[label]));
+    let (label, ratio) = (admitted.next()?, scorer.metric.ratio().or(averaged(scorer.metric))?);
+    let mut others =
+        labels().filter(|&other| other != label && Scope::IfSeen.admits(outcomes[other]));
+    let found = match (others.next(), others.next()) {
+        // Of two classes, one's specificity is the other's recall.
+        (Some(other), None) if ratio.reads_true_negatives() => (other, ratio.mirrored()),
+        _ => (label, ratio),
+    };
+    (admitted.next().is_none() && has_closed_form(found.1)).then_some(found)
+}
+
+/// The ratio that a metric averages, unless true negatives give every class plenty of rows for it.
+fn averaged(metric: Metric) -> Option<Ratio> {
+    match metric {
+        Metric::BalancedAccuracy => Some(Ratio::RECALL),
+        Metric::Macro(ratio) if !ratio.reads_true_negatives() => Some(ratio),
+        _ => None,
+    }
+}
+
+/// The exact interval of a proportion that has this centre and variance within its `range`.
+fn as_proportion(centre: f64, variance: f64, [least, most]: [f64; 2], level: f64) -> [f64; 2] {
+    let span = most - least;
+    let share = (centre - least) / span;
+    let trials = share * (1.0 - share) * span * span / variance;
+    if !(trials > 0.0 && trials < 1e20) {
+        return [-1.0, 1.0].map(|side| centre + side * normal_quantile(level) * variance.sqrt());
+    }
+    // The exact interval allows a whole hit for the steps between counts, which is too much.
+    let eased =
+        |by: f64| exact_interval((share * trials + by).clamp(0.0, trials), trials, 1.0 - level);
+    [least + span * eased(0.25)[0], least + span * eased(-0.25)[1]]
 }

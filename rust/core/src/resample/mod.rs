@@ -8,6 +8,7 @@ mod difference;
 mod distributions;
 mod interval;
 mod jackknife;
+mod macro_average;
 mod multinomial;
 mod per_class;
 mod permutation;

@@ -1,0 +1,184 @@
+"""Gates: limits that a report's systems must keep to, for a CI job to act on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from hitmiss import _native
+from hitmiss._errors import InputError, Message, option, warn
+from hitmiss._metric_names import lower_is_better
+from hitmiss._report.blocks import Block, Bullets, Heading, Score
+from hitmiss._report.significance import error_rate
+from hitmiss._report.spelling import counted, quoted
+from hitmiss._report.standings import Design, Field, Standings, Test, gain, stand, with_resamples
+from hitmiss._results import p_clause
+
+# A score that equals its limit passes, even if its sum was rounded the other way.
+_ROUNDING = 1e-12
+_MOST_FINDINGS = 3
+
+Limits = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Gates:
+    """Each mapping is from a metric to its limit."""
+
+    min_rows: int | None = None
+    fail_under: Limits = field(default_factory=dict)
+    fail_over: Limits = field(default_factory=dict)
+    max_drop: Limits = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> list[str]:
+        return [*self.max_drop, *self.fail_under, *self.fail_over]
+
+
+class Outcome(NamedTuple):
+    gate: str
+    passed: bool
+    #: Each reason that it failed, or the one that it passed.
+    findings: Sequence[str]
+
+    @property
+    def message(self) -> str:
+        return _some(self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"gate": self.gate, "passed": self.passed, "message": self.message}
+
+
+def gate_blocks(outcomes: Sequence[Outcome]) -> list[Block]:
+    lines = [f"{'Passed' if o.passed else 'FAILED'} {o.gate}: {o.message}" for o in outcomes]
+    return [Heading("Gates"), Bullets(lines)] if lines else []
+
+
+def level_gates(
+    gates: Gates, rows: Mapping[Any, int], scores: Mapping[Any, Mapping[str, Score]]
+) -> Iterator[Outcome]:
+    """Judge each system by itself. A lone system has the name None."""
+    if gates.min_rows is not None:
+        short = [system for system, n_rows in rows.items() if n_rows < gates.min_rows]
+        found = [
+            f"the rows counted{_of(system)} number {'only ' if short else ''}{rows[system]:,}"
+            for system in short or [min(rows, key=rows.__getitem__)]
+        ]
+        yield Outcome(f"--min-rows {gates.min_rows}", not short, found)
+    for side, sign, limits in (("under", 1, gates.fail_under), ("over", -1, gates.fail_over)):
+        for metric, limit in limits.items():
+            gate = f"--fail-{side} {metric}={limit}"
+            if (sign < 0) != lower_is_better(metric):
+                better, other = ("lower", "over") if sign > 0 else ("higher", "under")
+                fault = f"a {better} {metric} is better, so --fail-{side} trips on good scores"
+                warn(Message(fault, f"gate on it with --fail-{other}"))
+            if sign < 0 and limit >= (most := _native.metric_range(metric)[1]):
+                fault = f"{gate} cannot trip, for {metric} is at most {most:g}"
+                raise InputError(fault, "give a fraction, such as 0.05 for 5%")
+            values = {system: own[metric].estimate for system, own in scores.items()}
+            # An undefined score fails.
+            failed = [s for s, value in values.items() if not sign * (value - limit) >= -_ROUNDING]
+            shown = failed or sorted(values, key=lambda system: sign * values[system])[:1]
+            findings = [f"{metric}{_of(s)} is {_beside(values[s], limit)}" for s in shown]
+            yield Outcome(gate, not failed, findings)
+
+
+def drop_gate(
+    metric: str, limit: float, design: Design, field: Field, parts: Mapping[Any, Field]
+) -> Outcome:
+    """Test each system against the baseline, apart from whatever else the report shows."""
+    gate = f"--max-drop {metric}={limit}"
+    own = with_resamples(replace(design, metrics=[metric], intervals=False), field, parts)
+    whole, slices = stand(own, field, parts)
+    # A slice whose rows were all skipped holds nothing to judge.
+    places = [("", whole)]
+    places += [(f" in slice {quoted(v)}", part) for v, part in slices.items() if _has_rows(part)]
+    tests = [(place, test) for place, part in places for test in part.tests]
+    tests.sort(key=lambda entry: -math.inf if math.isnan(_drop(entry[1])) else -_drop(entry[1]))
+    beyond = [(place, test) for place, test in tests if not _drop(test) <= limit + _ROUNDING]
+    failed = [(place, t) for place, t in beyond if t.significant or math.isnan(_drop(t))]
+    if failed:
+        return Outcome(gate, False, [_finding(*entry, limit) for entry in failed])
+    _check_power(gate, limit, own, (field, whole), [(parts[v], part) for v, part in slices.items()])
+    if not beyond:
+        return Outcome(gate, True, [f"no system is worse than {quoted(own.baseline)} by more"])
+    message = f"inconclusive: {_some([_finding(*entry, limit) for entry in beyond])}"
+    warn(
+        Message(f"{message}, which passes as it could be luck", "more rows could tell", place=gate)
+    )
+    return Outcome(gate, True, [message])
+
+
+def _check_power(
+    gate: str,
+    limit: float,
+    design: Design,
+    whole: tuple[Field, Standings],
+    slices: Sequence[tuple[Field, Standings]],
+) -> None:
+    """Refuse a gate that even a system that was always wrong would have passed."""
+    (metric,), drawn = design.names, design.plan["n_resamples"]
+    n_systems = len(whole[1].systems)
+    if drawn < (needed := design.resamples_needed(n_systems, len(slices))):
+        raise InputError(
+            f"{gate} cannot trip, for {counted(drawn, 'permutation')} are too few for its tests",
+            f"give {option('n_resamples', needed)}, or {option('method', 'bootstrap')}",
+        )
+    worst = min(gain(metric, end) for end in _native.metric_range(metric))
+    roomy = []
+    for family in ([whole], slices):
+        n_tests = (n_systems - 1) * len(family) if design.corrected else 1
+        for part, standings in family:
+            baseline = standings.systems[design.baseline or ""][metric].estimate
+            if gain(metric, baseline) - worst > limit + _ROUNDING:
+                roomy.append((part.counted._n_groups or part.counted.n_rows, n_tests))
+    if not roomy:
+        raise InputError(
+            f"{gate} cannot trip, for the baseline has not that much {metric} to lose",
+            "give a smaller drop, as a fraction such as 0.01 for one point",
+        )
+    # The sign test's p when every unit speaks for the baseline.
+    sides = 2 if design.alternative == "two-sided" else 1
+    if min(sides * 0.5**units * n for units, n in roomy) >= error_rate(design.plan["confidence"]):
+        unit = "group" if whole[0].counted._n_groups else "row"
+        raise InputError(
+            f"{gate} cannot trip, for no drop is significant on {counted(roomy[0][0], unit)}",
+            f"test on more {unit}s, or gate on the score itself with --fail-under or --fail-over",
+        )
+
+
+def _drop(test: Test) -> float:
+    return -gain(test.metric, test.difference.estimate)
+
+
+def _finding(place: str, test: Test, limit: float) -> str:
+    system, baseline = quoted(test.a), quoted(test.b)
+    if math.isnan(_drop(test)):
+        return f"the difference of {system} from {baseline} is undefined{place}"
+    drop = _beside(_drop(test), limit)
+    return (
+        f"{system} is worse than {baseline} by {drop}{place} (adjusted {p_clause(test.p_adjusted)})"
+    )
+
+
+def _has_rows(part: Standings) -> bool:
+    scores = (score for own in part.systems.values() for score in own.values())
+    return part.n_rows > 0 or any(not math.isnan(score.estimate) for score in scores)
+
+
+def _some(findings: Sequence[str]) -> str:
+    more = len(findings) - _MOST_FINDINGS
+    return "; ".join(findings[:_MOST_FINDINGS]) + (f"; and {more:,} more" if more > 0 else "")
+
+
+def _of(system: str | None) -> str:
+    return "" if system is None else f" of {quoted(system)}"
+
+
+def _beside(value: float, limit: float) -> str:
+    """Write a value with enough digits to show that it is not the limit."""
+    if math.isnan(value):
+        return "undefined"
+    return f"{value:.4f}" if abs(value - limit) >= 1e-4 else f"{value:.12g}"
