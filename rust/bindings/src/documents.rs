@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use hitmiss_core::base::error::{BadValue, Field};
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::base::simd::prefetch;
 use hitmiss_core::column::Encoder;
-use hitmiss_core::error::{BadValue, Field};
 use hitmiss_core::labels::{Dictionary, Label, sorted_classes};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::simd::prefetch;
 use hitmiss_core::text::Documents;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;

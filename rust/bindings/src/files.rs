@@ -1,9 +1,9 @@
 //! Counts the rows of files.
 
+use hitmiss_core::base::options::WHERE;
 use hitmiss_core::ingest::{self, Counted, Files, Request};
-use hitmiss_core::options::WHERE;
-use hitmiss_core::read::Shard;
-use hitmiss_core::table::{ColumnRef, Condition};
+use hitmiss_core::io::Shard;
+use hitmiss_core::io::table::{ColumnRef, Condition};
 use pyo3::prelude::*;
 
 use crate::labels::option_labels;

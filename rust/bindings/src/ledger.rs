@@ -1,8 +1,8 @@
 //! The immutable state behind a `ConfusionMatrix` or a `Comparison`.
 
-use hitmiss_core::count::{Ledger, Setup, Tally};
+use hitmiss_core::base::options;
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
-use hitmiss_core::options;
+use hitmiss_core::tally::{Ledger, Setup, Tally};
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};

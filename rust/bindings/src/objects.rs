@@ -2,12 +2,12 @@
 
 use bytemuck::pod_read_unaligned;
 use hashbrown::HashMap;
+use hitmiss_core::base::error::{BadValue, Field};
+use hitmiss_core::base::memory;
+use hitmiss_core::base::parallel::ranges;
+use hitmiss_core::base::simd::prefetch;
 use hitmiss_core::column::{Column, Dtype, Numbers};
-use hitmiss_core::error::{BadValue, Field};
 use hitmiss_core::labels::{Interner, Key, Label, Wholes};
-use hitmiss_core::memory;
-use hitmiss_core::parallel::ranges;
-use hitmiss_core::simd::prefetch;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyString};
 

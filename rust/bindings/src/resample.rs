@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
+use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
+use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::metrics::{Metric, Options};
-use hitmiss_core::options::{ALTERNATIVE, METHOD};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::resample::{
+use hitmiss_core::stats::{
     self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
 };
 use hitmiss_core::{Error, Result};
@@ -95,7 +95,7 @@ fn ask<T: Send>(
     raised.get().map_or(outcome, |error| Err(error.clone_ref(py)))
 }
 
-fn differences(found: Vec<resample::Difference>) -> Vec<PyDifference> {
+fn differences(found: Vec<stats::Difference>) -> Vec<PyDifference> {
     found.into_iter().map(|d| (d.estimate, d.bounds, d.p_value, d.win_rate)).collect()
 }
 
@@ -108,7 +108,7 @@ pub fn bootstrap<'py>(
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        resample::bootstrap(runtime, view.question(measures, options), plan(draws))
+        stats::bootstrap(runtime, view.question(measures, options), plan(draws))
     });
     Ok(replicates?.swap_remove(0).into_pyarray(py))
 }
@@ -126,7 +126,7 @@ pub fn intervals(
     let method = choose(METHOD, method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let question = view.question(measures, options);
-        resample::intervals(runtime, question, method, confidence, plan(draws))
+        stats::intervals(runtime, question, method, confidence, plan(draws))
     });
     Ok(found?
         .into_iter()
@@ -143,7 +143,7 @@ pub fn class_intervals<'py>(
     confidence: f64,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let bounds =
-        run(py, |runtime| resample::class_intervals(runtime, &view.view, metric, confidence))?;
+        run(py, |runtime| stats::class_intervals(runtime, &view.view, metric, confidence))?;
     Ok(bounds.into_flattened().into_pyarray(py))
 }
 
@@ -157,7 +157,7 @@ pub fn paired_tests(
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        resample::paired(runtime, view.question(measures, options), test)
+        stats::paired(runtime, view.question(measures, options), test)
     });
     found.map(differences)
 }
@@ -179,7 +179,7 @@ pub fn unpaired_tests(
             Some(Question { view: views.get(i)?, measures: &measures[i * each..][..each], options })
         };
         let sides = question(0).zip(question(1)).ok_or(Error::input("give two matrices"))?;
-        resample::unpaired(runtime, sides.into(), question(2), test)
+        stats::unpaired(runtime, sides.into(), question(2), test)
     });
     found.map(differences)
 }

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use hitmiss_core::error::{Field, Message, quoted, some_of};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::simd::Backend;
+use hitmiss_core::base::error::{Field, Message, quoted, some_of};
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::base::simd::Backend;
 use hitmiss_core::{Error, message};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError};
 use pyo3::prelude::*;

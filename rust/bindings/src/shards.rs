@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use hitmiss_core::options::INPUT_FORMAT;
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::{self, Format, Options, Signature, Source};
+use hitmiss_core::base::options::INPUT_FORMAT;
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::io::{self, Format, Options, Signature, Source};
 use hitmiss_core::{Error, Result, refuse};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -74,7 +74,7 @@ impl ReadOptions {
             skip_rows,
             encoding,
             escape,
-            ..Options::new(hitmiss_core::table::is_usual)
+            ..Options::new(hitmiss_core::io::table::is_usual)
         }))
     }
 }
@@ -167,7 +167,7 @@ impl PyShard {
         let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
         let input = Cursor::new(start).chain(input);
         let Some(format) = format else {
-            let source = read::open(&self.name, Box::new(input), options, runtime)?;
+            let source = io::open(&self.name, Box::new(input), options, runtime)?;
             return Ok(if self.is_stream { patient::wrap(source) } else { source });
         };
         if self.is_stream {
@@ -197,12 +197,12 @@ impl PyShard {
             escape: None,
             ..options.clone()
         };
-        let source = read::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)?;
+        let source = io::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)?;
         Ok(sheet::guard(source, uncomputed))
     }
 }
 
-impl read::Shard for PyShard {
+impl io::Shard for PyShard {
     fn name(&self) -> &str {
         &self.name
     }
@@ -224,7 +224,7 @@ impl read::Shard for PyShard {
             Some(watch) => watch.over(opened)?,
             None => opened?,
         };
-        Ok(read::with_partitions(source, &self.partitions, options))
+        Ok(io::with_partitions(source, &self.partitions, options))
     }
 }
 

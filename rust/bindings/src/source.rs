@@ -1,10 +1,10 @@
 //! Keeps alive what a column borrows. `hitmiss._columns` describes each column as a `Source`.
 
+use hitmiss_core::base::error::Field;
+use hitmiss_core::base::options::LABELS;
 use hitmiss_core::column::{Column, Mask, Scores};
-use hitmiss_core::count::Batch;
-use hitmiss_core::error::Field;
 use hitmiss_core::labels::Label;
-use hitmiss_core::options::LABELS;
+use hitmiss_core::tally::Batch;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;

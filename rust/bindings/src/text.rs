@@ -1,7 +1,7 @@
 //! The tokeniser, and what the text models have learned.
 
+use hitmiss_core::base::options::SPLIT;
 use hitmiss_core::labels::Label;
-use hitmiss_core::options::SPLIT;
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::text::{
     self, RunningCounts, Smoothing, Split, Targets, TokenList, Training, Workspace,

@@ -1,7 +1,7 @@
 //! Hands the documents in files to Python, and writes what a model says of them.
 
 use hitmiss_core::ingest::{Documents, Labelling, Wanted};
-use hitmiss_core::table::{self, ColumnRef};
+use hitmiss_core::io::table::{self, ColumnRef};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyList;

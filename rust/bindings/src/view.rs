@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use hitmiss_core::count::{Entry, View};
+use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::labels;
 use hitmiss_core::metrics::{self, Counts, Options, Scorer};
-use hitmiss_core::options::{EXCLUDE, INCLUDE, POS_LABEL};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::resample::{Measure, Question};
+use hitmiss_core::stats::{Measure, Question};
+use hitmiss_core::tally::{Entry, View};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

@@ -1,22 +1,18 @@
 //! The algorithms behind hitmiss, with no knowledge of Python.
 //!
-//! Rows are counted once into a [`count::Tally`]; every score is computed from that.
+//! Rows are counted once into a task's state, and every estimate is computed from that.
 //! `docs/architecture.md` shows how the modules depend on each other.
 
+pub mod base;
 pub mod column;
-pub mod count;
-pub mod error;
 pub mod ingest;
+pub mod io;
 pub mod labels;
-pub mod memory;
 pub mod metrics;
-pub mod options;
-pub mod parallel;
-pub mod read;
-pub mod resample;
-pub mod simd;
+pub mod stats;
 pub mod store;
-pub mod table;
+pub mod tally;
+pub mod tasks;
 pub mod text;
 
-pub use error::{Error, Result};
+pub use base::error::{Error, Result};

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Numbers};
-use hitmiss_core::count::{Batch, Ledger, Setup};
 use hitmiss_core::labels::{Label, Rules};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::simd::Backend;
+use hitmiss_core::tally::{Batch, Ledger, Setup};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -2,10 +2,10 @@
 #![no_main]
 
 use csv::{QuoteStyle, ReaderBuilder, Terminator, WriterBuilder};
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::base::simd::{Backend, Portable};
+use hitmiss_core::io::Options;
 use hitmiss_core::labels::Label;
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::Options;
-use hitmiss_core::simd::{Backend, Portable};
 use hitmiss_fuzz::{Choices, WHOLE, table, with_chunk};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

@@ -1,8 +1,8 @@
 //! JSON Lines and JSON documents, against serde_json.
 #![no_main]
 
+use hitmiss_core::io::{Format, Options};
 use hitmiss_core::labels::Label;
-use hitmiss_core::read::{Format, Options};
 use hitmiss_fuzz::{Choices, WHOLE, table, with_chunk};
 use serde::de::IgnoredAny;
 use serde_json::Value;

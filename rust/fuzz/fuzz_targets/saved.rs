@@ -3,14 +3,14 @@
 
 use std::borrow::Cow;
 
+use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{Dtype, Numbers};
-use hitmiss_core::count::{Ledger, View};
 use hitmiss_core::metrics::{self, Counts, Options, Scorer};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::resample::{
+use hitmiss_core::stats::{
     self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
 };
 use hitmiss_core::store::{Learned, load_text_model};
+use hitmiss_core::tally::{Ledger, View};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
 use hitmiss_fuzz::{Choices, message};
 
@@ -62,19 +62,19 @@ fn score(runtime: &Runtime, view: &View, choices: &mut Choices) {
         scorer.estimate(view, 0, &counts);
     }
     _ = metrics::per_class(view, &counts, "f1", 0.0).map_err(message);
-    _ = resample::class_intervals(runtime, view, "recall", 0.95).map_err(message);
+    _ = stats::class_intervals(runtime, view, "recall", 0.95).map_err(message);
 
     let question = Question { view, measures: &[Measure::Named(metric)], options };
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
     if choices.flag() {
         use IntervalMethod::*;
         let method = choices.among(&[Auto, Percentile, Basic, Bca, Wilson, Exact]);
-        _ = resample::intervals(runtime, question, method, 0.95, plan).map_err(message);
+        _ = stats::intervals(runtime, question, method, 0.95, plan).map_err(message);
     } else {
         use TestMethod::*;
         let method = choices.among(&[Bootstrap, Permutation, McNemar]);
         let test = Test { method, alternative: Alternative::TwoSided, confidence: 0.95, plan };
-        _ = resample::paired(runtime, question, test).map_err(message);
+        _ = stats::paired(runtime, question, test).map_err(message);
     }
 }
 

@@ -1,12 +1,12 @@
 //! Any bytes, as one file or two, from decompression to counting. Chunk size must not matter.
 #![no_main]
 
-use hitmiss_core::count::{Ledger, Setup};
+use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::ingest::{self, Documents, Files, Labelling, Request, Wanted};
+use hitmiss_core::io::table::{ColumnRef, Condition, is_usual};
+use hitmiss_core::io::{Format, Options, Shard};
 use hitmiss_core::labels::{Label, MissingRule, Rules};
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::{Format, Options, Shard};
-use hitmiss_core::table::{ColumnRef, Condition, is_usual};
+use hitmiss_core::tally::{Ledger, Setup};
 use hitmiss_fuzz::{Choices, File, WHOLE, message, with_chunk};
 
 /// Stands between two files.
@@ -97,7 +97,15 @@ fn read_documents(
     choices: &mut Choices,
 ) {
     let labelling = choices.among(&[Labelling::Unused, Labelling::Copied, Labelling::Learned]);
-    let wanted = Wanted { text: None, label: None, id: None, keep: Vec::new(), weight: None, conditions: Vec::new(), labelling };
+    let wanted = Wanted {
+        text: None,
+        label: None,
+        id: None,
+        keep: Vec::new(),
+        weight: None,
+        conditions: Vec::new(),
+        labelling,
+    };
     let outcome = Documents::open(runtime, shards, options, &wanted).and_then(|documents| {
         documents.read(runtime, |columns| {
             assert!(columns.iter().all(|column| column.len() == columns[0].len()));

@@ -3,8 +3,8 @@
 
 use std::ops::RangeInclusive;
 
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::simd::Backend;
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::base::simd::Backend;
 use hitmiss_core::text::{Split, Tokenizer, Workspace};
 use hitmiss_fuzz::Choices;
 use unicode_normalization::UnicodeNormalization;

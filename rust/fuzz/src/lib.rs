@@ -4,11 +4,11 @@ use std::alloc::System;
 use std::io::Cursor;
 
 use cap::Cap;
-use hitmiss_core::error::{Kind, Message};
+use hitmiss_core::base::error::{Kind, Message};
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::base::simd::Backend;
+use hitmiss_core::io::{self, Options, Place, Remarks, Shard, Sizes, Source};
 use hitmiss_core::labels::Label;
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::{self, Options, Place, Remarks, Shard, Sizes, Source};
-use hitmiss_core::simd::Backend;
 use hitmiss_core::{Error, Result};
 
 /// Inputs are a few kilobytes, so needing more than this is a finding.
@@ -61,7 +61,7 @@ impl Shard for File<'_> {
     }
 
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
-        read::open(self.0, Box::new(Cursor::new(self.1.to_vec())), options, runtime)
+        io::open(self.0, Box::new(Cursor::new(self.1.to_vec())), options, runtime)
     }
 }
 
@@ -83,7 +83,7 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
         return Err("no columns".into());
     }
     let mut found = [(Vec::new(), Vec::new())];
-    let outcome = read::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
+    let outcome = io::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
         for row in 0..rows.column(0).len() {
             let place = rows.place(0, row);
             let cell = |slot| rows.column(slot).value(row, runtime.simd)?.into_label(row);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use arrow_data::ArrayData;
 use arrow_schema::DataType::{self, *};
-use hitmiss_core::parallel::Runtime;
+use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::{Error, Result, refuse};
 
 use super::chunk::{Chunk, Reading, fixed};

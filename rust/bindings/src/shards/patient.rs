@@ -8,8 +8,8 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use hitmiss_core::Result;
-use hitmiss_core::parallel::{Runtime, lock};
-use hitmiss_core::read::{Consumer, Source, Worker, wrap_workers};
+use hitmiss_core::base::parallel::{Runtime, lock};
+use hitmiss_core::io::{Consumer, Source, Worker, wrap_workers};
 
 pub fn wrap(source: Box<dyn Source>) -> Box<dyn Source> {
     let queue = Arc::new(Queue::default());

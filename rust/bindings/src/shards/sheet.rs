@@ -1,6 +1,6 @@
 //! Refuses to read the columns of a sheet in which formulas were never computed.
 
-use hitmiss_core::read::{Heading, Source, Worker};
+use hitmiss_core::io::{Heading, Source, Worker};
 use hitmiss_core::{Result, refuse};
 
 /// `uncomputed` has each such column's position, and the name of one of its cells.

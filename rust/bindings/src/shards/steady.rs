@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::SystemTime;
 
-use hitmiss_core::parallel::Runtime;
-use hitmiss_core::read::{Consumer, Source, Worker, wrap_workers};
+use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::io::{Consumer, Source, Worker, wrap_workers};
 use hitmiss_core::{Error, Result, refuse};
 
 /// The size, the time of the last write and, on Unix, the device and inode.

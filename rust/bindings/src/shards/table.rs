@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use hitmiss_core::Result;
+use hitmiss_core::base::error::Field;
+use hitmiss_core::base::parallel::{Runtime, lock};
 use hitmiss_core::column::Column;
-use hitmiss_core::error::Field;
+use hitmiss_core::io::{Consumer, Heading, Place, Rows, Source, Worker};
 use hitmiss_core::labels::Label;
-use hitmiss_core::parallel::{Runtime, lock};
-use hitmiss_core::read::{Consumer, Heading, Place, Rows, Source, Worker};
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 

@@ -6,9 +6,9 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use super::{Column, Dtype, Numbers, Scores, Text};
-use crate::error::BadValue;
+use crate::base::error::BadValue;
+use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
-use crate::simd::Backend;
 use crate::vectorized;
 
 type Outcome = Result<(), BadValue>;
@@ -38,7 +38,7 @@ impl Encoder {
             return Ok(());
         }
         self.texts.iter_mut().try_for_each(|(_, known)| known.make_room(rows))?;
-        crate::memory::try_reserve_map(&mut self.floats, rows)?;
+        crate::base::memory::try_reserve_map(&mut self.floats, rows)?;
         labels.make_room(rows)
     }
 

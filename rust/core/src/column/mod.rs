@@ -19,9 +19,9 @@ pub use strided::Strided;
 pub use text::{Decode, Text, TextLayout, parse_decimal};
 pub use value::Value;
 
-use crate::error::BadValue;
+use crate::base::error::BadValue;
+use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Label};
-use crate::simd::Backend;
 
 pub enum Column<'a> {
     Numbers(Numbers<'a>),

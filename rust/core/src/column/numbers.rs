@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 
 use super::Strided;
+use crate::base::simd::Backend;
 use crate::labels::Label;
-use crate::simd::Backend;
 use crate::vectorized;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

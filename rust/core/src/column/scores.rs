@@ -1,7 +1,7 @@
 //! Finds the class with the largest score in each row.
 
 use super::{Dtype, Numbers};
-use crate::simd::Backend;
+use crate::base::simd::Backend;
 use crate::vectorized;
 
 /// Scores with the classes on the last axis.

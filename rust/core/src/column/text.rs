@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::Strided;
-use crate::error::{BadValue, quoted};
+use crate::base::error::{BadValue, quoted};
 use crate::labels::Label;
 use crate::message;
 

@@ -1,9 +1,9 @@
 //! Single values, for columns such as ids and documents in which nearly every row differs.
 
 use super::{Column, Decode, Encoder, Mask};
-use crate::error::BadValue;
+use crate::base::error::BadValue;
+use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Label};
-use crate::simd::Backend;
 
 pub enum Value<'a> {
     /// Text that has yet to be decoded.

@@ -3,13 +3,13 @@
 use super::diagnostics::{self, Origin};
 use super::pairing;
 use super::roles::{Request, Roles, keyword};
+use crate::base::error::{Field, Kind, Message};
+use crate::base::parallel::Runtime;
 use crate::column::Column;
-use crate::count::{Batch, Counter, Ledger};
-use crate::error::{Field, Kind, Message};
+use crate::io::table::{Cast, Join, Joined, Link, Scoring, Scratch, Side, Table};
+use crate::io::{Heading, Options, Shard};
 use crate::labels::Label;
-use crate::parallel::Runtime;
-use crate::read::{Heading, Options, Shard};
-use crate::table::{Cast, Join, Joined, Link, Scoring, Scratch, Side, Table};
+use crate::tally::{Batch, Counter, Ledger};
 use crate::{Error, Result, message, refuse};
 
 /// Each table is a list of shards.

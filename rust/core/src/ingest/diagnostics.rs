@@ -8,15 +8,15 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
+use crate::base::error::{Field, Kind, Message, quoted, some_of};
+use crate::base::options::{FOLD_CASE, LABEL_MAP, marked};
+use crate::base::parallel::Runtime;
+use crate::base::simd::Backend;
 use crate::column::{Column, Encoder, parse_decimal};
-use crate::count::{Batch, Cells, Ledger, Tally, View};
-use crate::error::{Field, Kind, Message, quoted, some_of};
+use crate::io::table::{Columns, PRED, Scoring, TRUTH, Table, Usual};
+use crate::io::{Heading, LeftOut};
 use crate::labels::{Dictionary, Difference, Label, Resolved, Role, lookalikes};
-use crate::options::{FOLD_CASE, LABEL_MAP, marked};
-use crate::parallel::Runtime;
-use crate::read::{Heading, LeftOut};
-use crate::simd::Backend;
-use crate::table::{Columns, PRED, Scoring, TRUTH, Table, Usual};
+use crate::tally::{Batch, Cells, Ledger, Tally, View};
 use crate::{Error, Result, message, refuse};
 
 /// Where a field was read from.

@@ -1,11 +1,13 @@
 //! Reads documents, and the columns that go with them, in the order of the files.
 
-use crate::error::{BadValue, Message};
+use crate::base::error::{BadValue, Message};
+use crate::base::options;
+use crate::base::parallel::Runtime;
+use crate::io::table::{
+    Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id,
+};
+use crate::io::{Heading, Options, Shard};
 use crate::labels::Label;
-use crate::options;
-use crate::parallel::Runtime;
-use crate::read::{Heading, Options, Shard};
-use crate::table::{Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id};
 use crate::{Result, message, refuse};
 
 const BATCH_BYTES: usize = 4 << 20;

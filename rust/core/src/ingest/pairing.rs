@@ -2,10 +2,10 @@
 
 use super::roles::Request;
 use crate::Result;
+use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
-use crate::options::{ID, TRUE_ID};
-use crate::read::{Heading, are_distinct};
-use crate::table::{Chooser, ColumnRef, Columns, Link, PRED, TRUTH, Table, may_be_id};
+use crate::io::table::{Chooser, ColumnRef, Columns, Link, PRED, TRUTH, Table, may_be_id};
+use crate::io::{Heading, are_distinct};
 
 /// The id columns of each table that has any. They are set aside in `choosers`.
 pub fn id_columns(

@@ -1,11 +1,11 @@
 //! Decides which columns of which table play each part.
 
+use crate::base::error::{Field, quoted};
+use crate::base::options::{self, marked};
 use crate::column::parse_decimal;
-use crate::error::{Field, quoted};
+use crate::io::Heading;
+use crate::io::table::{Chooser, ColumnRef, Columns, Condition, PRED, TEXT, TRUTH};
 use crate::labels::Label;
-use crate::options::{self, marked};
-use crate::read::Heading;
-use crate::table::{Chooser, ColumnRef, Columns, Condition, PRED, TEXT, TRUTH};
 use crate::{Result, refuse};
 
 /// The columns that the user named. The truth and one system's predictions may be left out.

@@ -1,7 +1,7 @@
 //! The classes of a classifier, from the labels of its training rows.
 
 use super::Label;
-use crate::error::{BadValue, Kind, Message};
+use crate::base::error::{BadValue, Kind, Message};
 use crate::message;
 
 /// Sorts `labels` into classes, and turns `codes` from positions among them into those of classes.

@@ -3,9 +3,10 @@
 use hashbrown::HashMap;
 
 use super::{Label, Wholes};
-use crate::error::{Kind, Message};
-use crate::parallel::Runtime;
-use crate::{Error, memory, message};
+use crate::base::error::{Kind, Message};
+use crate::base::memory;
+use crate::base::parallel::Runtime;
+use crate::{Error, message};
 
 /// Codes must fit the 24 bits that a cell keeps for each label.
 pub const MAX_LABELS: usize = 16_000_000;

@@ -5,8 +5,9 @@ use std::hint::select_unpredictable;
 
 use foldhash::fast::{FixedState, RandomState};
 
-use crate::simd::{prefetch, set_bits};
-use crate::{Result, memory};
+use crate::Result;
+use crate::base::memory;
+use crate::base::simd::{prefetch, set_bits};
 
 /// Stands for a string in the table, in `W` words: 2 or 4.
 ///

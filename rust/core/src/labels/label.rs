@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::error::quoted;
+use crate::base::error::quoted;
 
 /// A value as it arrived. The derived order is the order of a tally.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Label;
-use crate::error::is_invisible;
+use crate::base::error::is_invisible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Difference {

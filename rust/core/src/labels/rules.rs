@@ -3,7 +3,9 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Label;
-use crate::options::{FOLD_CASE, IGNORE_TRUE, LABEL_MAP, LABELS, MISSING, THRESHOLD, UNKNOWN};
+use crate::base::options::{
+    FOLD_CASE, IGNORE_TRUE, LABEL_MAP, LABELS, MISSING, THRESHOLD, UNKNOWN,
+};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

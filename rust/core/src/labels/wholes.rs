@@ -4,8 +4,9 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
-use crate::simd::prefetch;
-use crate::{Result, memory};
+use crate::Result;
+use crate::base::memory;
+use crate::base::simd::prefetch;
 
 /// Stands for a code that is not known yet.
 pub const UNSEEN: u32 = u32::MAX;

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use crate::count::{Entry, View};
+use crate::tally::{Entry, View};
 
 /// One label against all others.
 #[derive(Clone, Copy, Debug, Default)]

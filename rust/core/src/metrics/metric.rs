@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::Ratio;
-use crate::error::quoted;
+use crate::base::error::quoted;
 use crate::{Error, Result, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

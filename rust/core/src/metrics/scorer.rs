@@ -1,10 +1,10 @@
 //! One metric, fixed to the labels of one view.
 
 use super::{Counts, LaneCounts, Metric, Outcomes, Ratio, Totals};
-use crate::count::View;
-use crate::error::{quoted, some_of};
+use crate::base::error::{quoted, some_of};
+use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use crate::labels::{Label, UnknownRule};
-use crate::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use crate::tally::View;
 use crate::{Error, Result, refuse};
 
 /// What one label adds to a metric's sums.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Content, Reader, Writer, seal, unseal};
-use crate::count::{Cell, Cells, Entry, Ledger, MAX_WEIGHT, Setup, Tally, pairs};
+use crate::base::parallel::Runtime;
 use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
-use crate::parallel::Runtime;
+use crate::tally::{Cell, Cells, Entry, Ledger, MAX_WEIGHT, Setup, Tally, pairs};
 use crate::{Result, refuse};
 
 impl Ledger {

@@ -5,7 +5,7 @@ mod text;
 mod wire;
 
 pub use text::{Learned, load_text_model};
-use wire::{Reader, Writer};
+pub use wire::{Reader, Writer};
 
 use crate::{Result, refuse};
 
@@ -15,7 +15,7 @@ const VERSION: u8 = 1;
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Content {
+pub enum Content {
     Matrix = 1,
     Comparison = 2,
     TokenCounts = 3,
@@ -23,7 +23,7 @@ enum Content {
 }
 
 /// Wraps what `write` writes in the header and the checksum.
-fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+pub fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
     let mut writer = Writer([&MAGIC[..], &[VERSION, content as u8]].concat());
     write(&mut writer);
     let checksum = crc32fast::hash(&writer.0);
@@ -32,7 +32,7 @@ fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
 }
 
 /// Checks the header and the checksum.
-fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
+pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
     if !bytes.starts_with(MAGIC) {
         refuse!("this is not a file that hitmiss saved"; "give one that save() wrote");
     }

@@ -7,8 +7,8 @@ use bytemuck::Pod;
 use super::reader::PART;
 use super::rows::sum_in_chains;
 use super::{Documents, Model, Weights};
+use crate::base::simd::prefetch;
 use crate::column::{Dtype, Numbers};
-use crate::simd::prefetch;
 
 /// How far ahead of a document the ids are fetched, in bytes.
 const AHEAD: usize = 2048;

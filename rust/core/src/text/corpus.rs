@@ -5,7 +5,7 @@ use super::reader::{Reader, Sink};
 use super::token_list::inverse;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
 use crate::Result;
-use crate::parallel::Runtime;
+use crate::base::parallel::Runtime;
 
 /// Consecutive documents. Document `i` has the tokens and values `features[bounds[i]..bounds[i + 1]]`.
 pub(super) struct Block {

@@ -6,10 +6,11 @@ use super::pace::Pace;
 use super::reader::{Reader, Sink};
 use super::token_list::inverse;
 use super::{Documents, Targets, TokenCounts, Tokenizer, Vocabulary};
+use crate::Result;
+use crate::base::memory;
+use crate::base::parallel::Runtime;
+use crate::base::simd::prefetch;
 use crate::labels::Label;
-use crate::parallel::Runtime;
-use crate::simd::prefetch;
-use crate::{Result, memory};
 
 /// Up to this many classes, a thread counts in a token × class array.
 const FEW_CLASSES: usize = 16;

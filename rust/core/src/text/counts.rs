@@ -8,9 +8,10 @@ use std::sync::Arc;
 use super::pace::Pace;
 use super::token_list::inverse;
 use super::{TokenList, Tokenizer};
+use crate::base::memory;
+use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::parallel::Runtime;
-use crate::{Result, memory, refuse};
+use crate::{Result, refuse};
 
 /// A token, a class and their count.
 type Cell = ([u32; 2], f64);

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Tokenizer;
+use crate::base::error::{BadValue, Field, Message};
+use crate::base::parallel::ranges;
+use crate::base::simd::{Backend, prefetch};
 use crate::column::{Column, Decode, Numbers, Value};
-use crate::error::{BadValue, Field, Message};
 use crate::labels::Label;
-use crate::parallel::ranges;
-use crate::simd::{Backend, prefetch};
 use crate::{Error, Result};
 
 /// The bytes or ids in one task.

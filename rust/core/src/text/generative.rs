@@ -4,7 +4,7 @@ use super::pace::Pace;
 use super::rows::Rows;
 use super::spelling::Speller;
 use super::{Model, TokenCounts, Vocabulary, Weighting, Weights};
-use crate::parallel::Runtime;
+use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
 
 /// A table of at most this many entries for each count is kept dense.

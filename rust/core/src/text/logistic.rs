@@ -11,8 +11,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::rows::Rows;
 use super::softmax::Softmax;
 use super::{Corpus, Model, Targets, Weights};
-use crate::parallel::Runtime;
-use crate::simd::prefetch;
+use crate::base::parallel::Runtime;
+use crate::base::simd::prefetch;
 use crate::{Result, refuse, vectorized};
 
 /// The most weights, or documents times classes: 16 GB.

@@ -9,8 +9,8 @@ use super::rows::Rows;
 use super::scorer::Scorer;
 use super::spelling::Speller;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
+use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::parallel::Runtime;
 use crate::{Result, refuse};
 
 pub enum Weights {

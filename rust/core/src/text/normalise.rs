@@ -8,7 +8,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use super::pace::Pace;
 use super::script::ByCharacter;
 use crate::Result;
-use crate::simd::{Simd, set_bits};
+use crate::base::simd::{Simd, set_bits};
 
 /// Follows a text, so that it can be read in whole vectors.
 pub const PADDING: &str = "                                                                ";
@@ -124,8 +124,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::parallel::Runtime;
-    use crate::simd::Backend;
+    use crate::base::parallel::Runtime;
+    use crate::base::simd::Backend;
     use crate::vectorized;
 
     const TEXT: &str =

@@ -1,7 +1,7 @@
 //! Keeps the work on one long document cancellable.
 
 use crate::Result;
-use crate::parallel::Runtime;
+use crate::base::parallel::Runtime;
 
 /// Counts one thread's steps, and now and then asks whether the call was cancelled.
 pub struct Pace<'a> {

@@ -6,9 +6,9 @@ use super::documents::{Document, bad_document};
 use super::pace::Pace;
 use super::{Documents, Tokenizer, Vocabulary, Workspace};
 use crate::Result;
+use crate::base::parallel::{Runtime, ranges};
 use crate::column::Numbers;
 use crate::labels::Key;
-use crate::parallel::{Runtime, ranges};
 
 /// Tokens are looked up this many at a time, so that their cache misses overlap.
 const BATCH: usize = 128;

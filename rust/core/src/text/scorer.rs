@@ -3,7 +3,7 @@
 use super::features::Bag;
 use super::reader::{Reader, Sink};
 use super::{Model, Vocabulary, Weights};
-use crate::simd::Backend;
+use crate::base::simd::Backend;
 use crate::{Result, vectorized};
 
 /// One thread's buffers.

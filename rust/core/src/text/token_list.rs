@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 
 use super::pace::Pace;
-use crate::parallel::Runtime;
-use crate::simd::prefetch;
-use crate::{Result, memory, refuse};
+use crate::base::memory;
+use crate::base::parallel::Runtime;
+use crate::base::simd::prefetch;
+use crate::{Result, refuse};
 
 /// A token of `TokenIds` is held as its digits.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::normalise::{Form, PADDING};
 use super::pace::Pace;
 use super::words::Words;
-use crate::parallel::{Runtime, ranges};
+use crate::base::parallel::{Runtime, ranges};
 use crate::{Result, vectorized};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

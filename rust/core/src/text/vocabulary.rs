@@ -5,8 +5,8 @@ use std::ops::Deref;
 use super::TokenList;
 use super::pace::Pace;
 use crate::Result;
+use crate::base::parallel::{Runtime, ranges};
 use crate::labels::{Interner, Key};
-use crate::parallel::{Runtime, ranges};
 
 /// Ids below this are looked up in an array.
 const SMALL_ID: u64 = 1 << 22;

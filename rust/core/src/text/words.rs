@@ -7,7 +7,7 @@ use super::normalise::PADDING;
 use super::pace::Pace;
 use super::script::{CLASSES, Class, JOINER, is_regional};
 use crate::Result;
-use crate::simd::Simd;
+use crate::base::simd::Simd;
 
 /// Set in the start of a character of an unspaced script that comes right after another.
 const PAIRS: u32 = 1 << 31;
@@ -177,8 +177,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::parallel::Runtime;
-    use crate::simd::Backend;
+    use crate::base::parallel::Runtime;
+    use crate::base::simd::Backend;
     use crate::vectorized;
 
     const ASCII: &str = "([a-zA-Z0-9_]{1,70}|[\\x00-\\x7f]|(a ){1,40}){0,40}";

@@ -1,0 +1,67 @@
+//! The options that messages name, each between two marks.
+//!
+//! Python shows `header=True` where the command shows `--header`. The marks tell them which words
+//! are options. They are control characters, which [`crate::base::error::quoted`] escapes, so a user's
+//! text is never taken for one.
+
+pub const MARKS: [char; 2] = ['\x02', '\x03'];
+
+/// An option whose name or value is known only at run time, as in `id='key'`.
+pub fn marked(spelling: &str) -> String {
+    format!("{}{spelling}{}", MARKS[0], MARKS[1])
+}
+
+macro_rules! options {
+    ($($name:ident: $spelling:literal,)*) => {
+        $(pub const $name: &str = concat!("\x02", $spelling, "\x03");)*
+    };
+}
+
+options! {
+    TRUE: "true=",
+    PRED: "pred=",
+    ALL_PREDS: "pred='*'",
+    ALL_TRUTHS: "true='*'",
+    TRUE_FILE: "true_file=",
+    ID: "id=",
+    NO_ID: "id=False",
+    TRUE_ID: "true_id=",
+    WHERE: "where=",
+    TEXT: "text=",
+    LABEL: "label=",
+    KEEP: "keep=",
+    SAMPLE_WEIGHT: "sample_weight=",
+    GROUPS: "groups=",
+    SLICES: "slices=",
+    INPUT_FORMAT: "input_format=",
+    AS_LINES: "input_format=\"lines\"",
+    DELIMITER: "delimiter=",
+    BACKSLASH: "escape=\"\\\\\"",
+    HEADER: "header=True",
+    NO_HEADER: "header=False",
+    SKIP_ROWS: "skip_rows=",
+    ENCODING: "encoding=",
+    THRESHOLD: "threshold=",
+    LABELS: "labels=",
+    LABEL_MAP: "label_map=",
+    FOLD_CASE: "fold_case=True",
+    IGNORE_TRUE: "ignore_true=",
+    MISSING_DROP: "missing=\"drop\"",
+    MISSING_WRONG: "missing=\"wrong\"",
+    MISSING: "missing=",
+    UNKNOWN: "unknown=",
+    POS_LABEL: "pos_label=",
+    INCLUDE: "include=",
+    EXCLUDE: "exclude=",
+    ZERO_DIVISION: "zero_division=",
+    STRATIFY: "stratify=True",
+    BY_AUTO: "method=\"auto\"",
+    BY_BOOTSTRAP: "method=\"bootstrap\"",
+    BY_PERMUTATION: "method=\"permutation\"",
+    METHOD: "method=",
+    ALTERNATIVE: "alternative=",
+    SPLIT: "split=",
+    UNIFORM: "unk_model=\"uniform\"",
+    CLASS_PRIOR: "class_prior=",
+    UNKNOWN_WRONG: "unknown=\"wrong\"",
+}

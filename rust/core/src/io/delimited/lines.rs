@@ -1,0 +1,58 @@
+//! Splits chunks in which every line is one record.
+
+use super::fault::Fault;
+use super::record::Fields;
+use super::separator::LABEL_PREFIX;
+use crate::base::simd::{Backend, Simd, set_bits};
+use crate::io::chunks::padded;
+use crate::message;
+use crate::vectorized;
+
+/// Appends the start and end of each line, blank ones too.
+pub fn find_lines(bytes: &[u8], backend: Backend, lines: &mut Vec<[u32; 2]>) {
+    let (blocks, tail) = bytes.as_chunks::<64>();
+    let last = padded(tail);
+    let start = vectorized!(backend, |simd| {
+        let (mut start, mut after_cr) = (0, 0);
+        for i in 0..=blocks.len() {
+            let block = blocks.get(i).unwrap_or(&last);
+            let (cr, lf) = (simd.find(block, b'\r'), simd.find(block, b'\n'));
+            let mut ends = cr | lf & !(cr << 1 | after_cr);
+            after_cr = cr >> 63;
+            if cr == 0 {
+                // A range has a known length, so that room is claimed once for the block.
+                lines.extend((0..ends.count_ones()).map(|_| {
+                    let end = 64 * i as u32 + ends.trailing_zeros();
+                    ends &= ends - 1;
+                    [std::mem::replace(&mut start, end + 1), end]
+                }));
+                continue;
+            }
+            for bit in set_bits(ends) {
+                let end = 64 * i + bit;
+                lines.push([start, end as u32]);
+                start = (end + 1 + usize::from(bytes[end..].starts_with(b"\r\n"))) as u32;
+            }
+        }
+        start
+    });
+    if (start as usize) < bytes.len() {
+        lines.push([start, bytes.len() as u32]);
+    }
+}
+
+/// Takes `__label__` off the first field of one of fastText's lines. False if the line is blank.
+pub fn without_prefix(bytes: &[u8], fields: &mut Fields) -> Result<bool, Fault> {
+    let (label, text) = (&bytes[fields[0].clone()], &bytes[fields[1].clone()]);
+    let problem = if label.is_empty() {
+        return Ok(false);
+    } else if !label.starts_with(LABEL_PREFIX) {
+        message!("the line does not start with __label__ as the first one does"; "add its label")
+    } else if text.starts_with(LABEL_PREFIX) {
+        message!("the line has several labels, and multilabel data is not supported"; "keep one")
+    } else {
+        fields[0].start += LABEL_PREFIX.len();
+        return Ok(true);
+    };
+    Err(Fault::new(fields[0].start, problem))
+}

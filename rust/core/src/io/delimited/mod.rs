@@ -1,0 +1,189 @@
+//! Tables in plain text: CSV, TSV, other delimiters, and one label on each line.
+//!
+//! One thread at a time reads a chunk and finds its last whole record; all of them split chunks
+//! into fields. A field stays where it was read, quotes and all, until a consumer decodes it.
+
+mod blocks;
+mod dialect;
+mod fault;
+mod lines;
+mod record;
+mod separator;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex};
+
+pub(super) use dialect::{Dialect, cell};
+pub(super) use fault::Fault;
+pub(super) use record::{Fields, MOST_FIELDS, Stop, around_comma, find_line_end};
+pub(super) use separator::{LABEL_PREFIX, Separator};
+use split::Splitter;
+
+use super::chunks::{Chunk, Chunker, View, after_line_end, is_line_end};
+use super::head::Head;
+use super::{Consumer, Heading, LeftOut, Options, Place, Remarks, Rows, Source, Worker};
+use crate::base::error::Message;
+use crate::base::parallel::{Runtime, lock};
+use crate::base::simd::Backend;
+use crate::column::{Column, Decode, Text, TextLayout};
+use crate::{Result, message};
+
+/// The most values that [`Source::peek`] shows.
+const PEEKED: usize = 20;
+
+/// What the start of a file showed.
+pub struct Opening {
+    pub dialect: Dialect,
+    /// The offset of the first row of data.
+    pub start: usize,
+    /// How many lines stand above the header.
+    pub titles: usize,
+    /// The first rows of data.
+    pub rows: Vec<Vec<String>>,
+    pub doubt: Option<Message>,
+}
+
+pub struct Delimited {
+    name: String,
+    opening: Opening,
+    chunker: Chunker,
+    remarks: Remarks,
+}
+
+impl Delimited {
+    pub fn new(mut head: Head, opening: Opening, options: &Options) -> Self {
+        head.skip(opening.start);
+        let (name, remarks) = (head.name.into(), options.remarks.clone());
+        Self { name, opening, chunker: head.into_chunker(options.sizes), remarks }
+    }
+}
+
+impl Source for Delimited {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.opening.dialect.names
+    }
+
+    fn heading(&self) -> Heading {
+        self.opening.dialect.heading
+    }
+
+    fn peek(&self, column: usize) -> Vec<String> {
+        let is_prefixed =
+            column == 0 && matches!(self.opening.dialect.separator, Separator::FastText);
+        let has_commas = self.opening.dialect.decimal_commas[column];
+        let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
+            true if is_prefixed => value[LABEL_PREFIX.len()..].into(),
+            _ if has_commas => value.replace(',', "."),
+            _ => value.into(),
+        };
+        self.opening.rows.iter().take(PEEKED).map(|row| shown(&row[column])).collect()
+    }
+
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+        let Self { name, opening: Opening { dialect, titles, doubt, .. }, chunker, remarks } =
+            *self;
+        remarks.leave_out(LeftOut::Title, titles as u64);
+        doubt.into_iter().for_each(|doubt| remarks.add(doubt.at(&name)));
+        let decode = |&column: &usize| match dialect.decimal_commas[column] {
+            _ if dialect.is_prose => record::DECODE_VERBATIM,
+            true => record::DECODE_COMMAS,
+            false => record::DECODE,
+        };
+        let decodes = wanted.iter().map(decode).collect();
+        let (dialect, chunker) = (Arc::new(dialect), Mutex::new(chunker));
+        let shared = Arc::new(Shared { name, dialect, chunker, decodes, remarks });
+        let worker = |_| -> Box<dyn Worker> {
+            let splitter = Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone());
+            Box::new(Reader { shared: shared.clone(), chunk: Chunk::default(), splitter })
+        };
+        Ok((0..threads).map(worker).collect())
+    }
+}
+
+struct Shared {
+    name: String,
+    dialect: Arc<Dialect>,
+    chunker: Mutex<Chunker>,
+    /// One for each wanted column.
+    decodes: Vec<Decode>,
+    remarks: Remarks,
+}
+
+struct Reader {
+    shared: Arc<Shared>,
+    chunk: Chunk,
+    splitter: Splitter,
+}
+
+impl Worker for Reader {
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
+        let dialect = &self.shared.dialect;
+        let cut = |view: View| {
+            let end = blocks::cut(dialect.quoting(), view, runtime.simd);
+            if dialect.width() > 1 || dialect.is_prose {
+                end
+            } else {
+                before_blank_lines(&view.bytes[..end])
+            }
+        };
+        lock(&self.shared.chunker).next(&mut self.chunk, runtime, cut)
+    }
+
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
+        let (Self { shared, chunk, splitter }, simd) = (self, runtime.simd);
+        let outcome = splitter.split(chunk, simd);
+        if let Some(at) = splitter.doubt {
+            let doubt = message!(
+                "a pair of quotes spans lines that are each a whole row, so they were read as \
+                 separate rows";
+                "if they are one row, save the file as CSV"
+            );
+            shared.remarks.add_on_line(doubt.at(&shared.name), chunk.line_at(at, simd));
+        }
+        // The rows before a fault may hold an earlier one.
+        if !splitter.spans[0].is_empty() {
+            consume(&Batch { chunk, spans: &splitter.spans, decodes: &shared.decodes, simd })?;
+        }
+        outcome.map_err(|fault| {
+            let fault = fault.minding_escapes(chunk.view().bytes);
+            fault.located(&shared.name, |at| chunk.line_at(at, simd))
+        })
+    }
+}
+
+/// Where the last line that is not blank ends.
+///
+/// In a single column a blank line is a missing value only if a value follows it, so blank lines
+/// wait for the next chunk.
+fn before_blank_lines(bytes: &[u8]) -> usize {
+    let text = bytes.trim_ascii_end().len();
+    match bytes[text..].iter().position(|&byte| is_line_end(byte)) {
+        _ if text == 0 => 0,
+        Some(padding) => after_line_end(bytes, text + padding),
+        None => bytes.len(),
+    }
+}
+
+struct Batch<'a> {
+    chunk: &'a Chunk,
+    spans: &'a [Vec<[u32; 2]>],
+    decodes: &'a [Decode],
+    simd: Backend,
+}
+
+impl Rows for Batch<'_> {
+    fn column(&self, slot: usize) -> Column<'_> {
+        let layout = TextLayout::Spans { spans: &self.spans[slot], bytes: self.chunk.view().bytes };
+        Column::Text(Text { layout, decode: self.decodes[slot] })
+    }
+
+    fn place(&self, slot: usize, row: usize) -> Place {
+        Place::Line(self.chunk.line_at(self.spans[slot][row][0] as usize, self.simd))
+    }
+}

@@ -1,0 +1,125 @@
+//! Turns text in any encoding into UTF-8. UTF-8 itself is checked later, and only where it is used.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::chunks::{Damage, Input};
+use super::head::{Head, SAMPLE};
+use crate::base::error::quoted;
+use crate::base::options::ENCODING;
+use crate::{Result, refuse};
+
+/// What to tell someone whose text is not UTF-8.
+pub fn remedy() -> String {
+    format!("give the file's {ENCODING} (such as cp1252, shift_jis or cp949)")
+}
+
+/// A byte order mark outranks the encoding that was `given`, and is left out.
+pub fn to_utf8<'a>(head: Head<'a>, given: Option<&str>) -> Result<Head<'a>> {
+    let name = head.name;
+    if matches!(head.bytes[..], [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
+        refuse!("{name} is UTF-32 text"; "save it as UTF-8");
+    }
+    let apparent = utf16_without_mark(&head.bytes);
+    let given = given.map(|given| named(given, apparent)).transpose()?;
+    let marked = Encoding::for_bom(&head.bytes).map(|(encoding, _)| encoding);
+    let mut head = match marked.or(given).or(apparent).filter(|&encoding| encoding != UTF_8) {
+        Some(encoding) => head.through(|input| Ok(Box::new(Transcoder::new(input, encoding))))?,
+        None => head,
+    };
+    head.skip_bom();
+    // Scraped text holds a stray control character now and then, but not many.
+    let start = &head.bytes[..head.bytes.len().min(1024)];
+    if start.iter().filter(|&&byte| matches!(byte, 0 | 2..=8)).count() * 64 > start.len() {
+        refuse!(
+            "{name} is not text in a known encoding"; "save it as CSV in UTF-8, or {}", remedy()
+        );
+    }
+    Ok(head)
+}
+
+/// Line ends and delimiters are ASCII, so in UTF-16 zeros gather at even or at odd offsets.
+fn utf16_without_mark(bytes: &[u8]) -> Option<&'static Encoding> {
+    let (pairs, _) = bytes[..bytes.len().min(1024)].as_chunks::<2>();
+    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0).count();
+    let gather = |side| zeros(side) > pairs.len() / 16 && zeros(side) > 4 * zeros(1 - side);
+    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(side, _)| gather(side)).map(|found| found.1)
+}
+
+/// Knows the names of the web's standard, and those that Python's `codecs.lookup` gives instead.
+fn named(name: &str, apparent: Option<&'static Encoding>) -> Result<&'static Encoding> {
+    let dashed = name.trim().to_ascii_lowercase().replace(['_', ' '], "-");
+    let joined = dashed.replace('-', "");
+    let label = match joined.as_str() {
+        "utf8sig" | "ascii" | "usascii" => "utf-8",
+        "utf16" => return Ok(apparent.unwrap_or(UTF_16LE)),
+        "utf16le" => "utf-16le",
+        "utf16be" => "utf-16be",
+        "iso885916" => "iso-8859-16",
+        "iso2022jp" => "iso-2022-jp",
+        "cp932" => "shift_jis",
+        "cp949" => "euc-kr",
+        "cp950" | "big5hkscs" => "big5",
+        "cp874" => "windows-874",
+        "macroman" => "macintosh",
+        "maccyrillic" => "x-mac-cyrillic",
+        _ => name,
+    };
+    let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+    match [label, &dashed, &joined].into_iter().find_map(find) {
+        Some(encoding) => Ok(encoding),
+        None => refuse!(
+            "{} is not an encoding that can be read", quoted(name);
+            "give {ENCODING} a name such as utf-8, utf-16, cp1252, latin-1, shift_jis, gbk or \
+             cp949"
+        ),
+    }
+}
+
+/// Unlike the reader of encoding_rs_io, it fails on bad bytes and does not replace them.
+struct Transcoder {
+    input: BufReader<Input>,
+    decoder: Decoder,
+    text: Vec<u8>,
+    /// The part of `text` that is decoded and not yet read.
+    ready: std::ops::Range<usize>,
+    /// What follows `ready`, if no more text does. A fault waits, so that its line is known.
+    end: Option<Result<(), Damage>>,
+}
+
+impl Transcoder {
+    fn new(input: Input, encoding: &'static Encoding) -> Self {
+        let input = BufReader::with_capacity(SAMPLE, input);
+        let decoder = encoding.new_decoder_without_bom_handling();
+        Self { input, decoder, text: vec![0; SAMPLE], ready: 0..0, end: None }
+    }
+}
+
+impl Read for Transcoder {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while self.ready.is_empty() {
+            if let Some(end) = self.end.clone() {
+                return Ok(end.map(|()| 0)?);
+            }
+            let bytes = self.input.fill_buf()?;
+            let is_last = bytes.is_empty();
+            let (result, read, written) =
+                self.decoder.decode_to_utf8_without_replacement(bytes, &mut self.text, is_last);
+            self.input.consume(read);
+            self.ready = 0..written;
+            self.end = match result {
+                DecoderResult::Malformed(..) => Some(Err(Damage(format!(
+                    "the text is not valid {}; give the right {ENCODING}, \
+                     or check whether the file was cut off",
+                    self.decoder.encoding().name()
+                )))),
+                DecoderResult::InputEmpty if is_last => Some(Ok(())),
+                _ => None,
+            };
+        }
+        let count = (&self.text[self.ready.clone()]).read(out)?;
+        self.ready.start += count;
+        Ok(count)
+    }
+}

@@ -1,0 +1,316 @@
+//! JSON Lines, and JSON documents that hold a list of records or an object of columns.
+//!
+//! Lines are streamed; a document is held whole, and shared out in runs of records. A value stays
+//! where it was read, quotes and all, until a consumer decodes it.
+
+mod columns;
+mod document;
+mod extract;
+mod layout;
+mod paths;
+mod survey;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use document::Content;
+use extract::{Extractor, Path, Slot};
+use memchr::memrchr2;
+use survey::Sample;
+use syntax::{Fault, Framing, Scan, Scanner, Span};
+
+use super::chunks::{Chunk, Chunker, View};
+use super::head::Head;
+use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
+use crate::base::error::Kind;
+use crate::base::parallel::{Runtime, lock};
+use crate::base::simd::{Backend, Portable};
+use crate::column::{Column, Dtype, Numbers, Scores, Strided, Text, TextLayout};
+use crate::{Result, message, refuse, vectorized};
+
+const LARGEST_DOCUMENT: usize = 2 << 30;
+
+/// Opens UTF-8 text as JSON Lines or as one document. Without `lines`, the content decides.
+pub fn open(
+    head: Head,
+    lines: Option<bool>,
+    options: &Options,
+    runtime: &Runtime,
+) -> Result<Box<dyn Source>> {
+    let framing = lines.map(|lines| if lines { Framing::Lines } else { Framing::Document });
+    let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+    let (name, chunker) = (head.name, head.into_chunker(sizes));
+    let (longest_line, ready) = (options.sizes.record, VecDeque::new());
+    let mut feed =
+        Feed { name: name.into(), chunker, framing, longest_line, ready, is_transposed: false };
+    let sample = feed.sample(options, runtime)?;
+    if sample.is_empty() {
+        let empty = message!("{name} holds no records"; "check that it was written in full");
+        return Err(empty.of(Kind::NoRows).into());
+    }
+    let json = Scanner::new(&sample.bytes, Framing::Document, Portable, runtime);
+    let paths = sample.columns(&json, &options.names).map_err(|_| crate::Error::Interrupted)?;
+    let columns = paths.iter().map(|path| path.name.clone()).collect();
+    Ok(Box::new(Json { feed, sample, columns, paths }))
+}
+
+/// Some records of a chunk.
+type Run = (Arc<Chunk>, Span);
+
+struct Feed {
+    name: String,
+    chunker: Chunker,
+    /// `None` until the text has shown more than one line. If it never does, it is a document.
+    framing: Option<Framing>,
+    longest_line: usize,
+    /// Read, but not yet given to a worker.
+    ready: VecDeque<Run>,
+    /// Whether the lines were made from an object of columns, and so are not the file's.
+    is_transposed: bool,
+}
+
+fn place(chunk: &Chunk, offset: usize, is_transposed: bool, simd: Backend) -> Place {
+    let line = chunk.line_at(offset, simd);
+    if is_transposed { Place::Row(line - 1) } else { Place::Line(line) }
+}
+
+impl Feed {
+    fn framing(&self) -> Framing {
+        self.framing.unwrap_or(Framing::Document)
+    }
+
+    /// Reads the next lines, or the whole document.
+    fn read(&mut self, chunk: &mut Chunk, runtime: &Runtime) -> Result<bool> {
+        let mut too_long = false;
+        let more = self.chunker.next(chunk, runtime, |View { bytes, is_last }| {
+            self.framing = self.framing.or_else(|| {
+                document::framing(&Scanner::new(bytes, Framing::Document, Portable, runtime))
+            });
+            let (end, limit) = match self.framing {
+                Some(Framing::Lines) => (memrchr2(b'\n', b'\r', bytes), self.longest_line),
+                _ => (None, LARGEST_DOCUMENT),
+            };
+            too_long = end.is_none() && bytes.len() > limit - usize::from(!is_last);
+            if is_last || too_long { bytes.len() } else { end.map_or(0, |end| end + 1) }
+        })?;
+        match self.framing() {
+            _ if !too_long => Ok(more),
+            Framing::Lines => refuse!(
+                "{}, line {}: the line is longer than the limit of {} MB",
+                self.name, chunk.line_at(0, runtime.simd), self.longest_line >> 20;
+                "write one record on each line"
+            ),
+            Framing::Document => refuse!(
+                "{}: the JSON document is larger than the limit of {} GB",
+                self.name, LARGEST_DOCUMENT >> 30;
+                "write it as JSON Lines, one record on each line, which may be of any size"
+            ),
+        }
+    }
+
+    /// Reads the first records, and keeps them for the workers.
+    fn sample(&mut self, options: &Options, runtime: &Runtime) -> Result<Sample> {
+        let mut sample = Sample::default();
+        while !sample.is_full() {
+            let mut chunk = Chunk::default();
+            if !self.read(&mut chunk, runtime)? {
+                break;
+            }
+            let (chunk, framing) = (Arc::new(chunk), self.framing());
+            let bytes = &chunk.view().bytes[..chunk.end];
+            let (name, is_transposed) = (self.name.clone(), self.is_transposed);
+            let located = |fault: Box<Fault>| {
+                fault.in_file(&name, |at| place(&chunk, at, is_transposed, runtime.simd))
+            };
+            let content = match framing {
+                Framing::Lines => Content::Records(vec![[0, chunk.end]]),
+                Framing::Document => vectorized!(runtime.simd, |simd| {
+                    document::content(&Scanner::new(bytes, framing, simd, runtime), options)
+                })
+                .map_err(located)?,
+            };
+            let runs = match content {
+                Content::Records(runs) => runs,
+                Content::Object(root) => {
+                    if self.transpose(&chunk, root, options, runtime).map_err(located)? {
+                        continue;
+                    }
+                    vec![root]
+                }
+            };
+            for run @ [start, end] in runs {
+                let json = Scanner::new(&bytes[..end], framing, Portable, runtime);
+                sample.add(&json, start).map_err(located)?;
+                if json.gap(start) < end {
+                    self.ready.push_back((chunk.clone(), run));
+                }
+            }
+        }
+        Ok(sample)
+    }
+
+    /// Goes on with the rows of the only object, if it holds columns, and says whether it does.
+    fn transpose(
+        &mut self,
+        chunk: &Arc<Chunk>,
+        root: Span,
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Scan<bool> {
+        let json = Scanner::new(chunk.view().bytes, Framing::Document, Portable, runtime);
+        // One line of JSON Lines is a document too, so only its name or the user can tell.
+        let may_be_line = self.framing.is_none();
+        let mut suffixes = self.name.rsplit('.').take(2).map(str::to_ascii_lowercase);
+        let is_named_lines = suffixes.any(|suffix| suffix == "jsonl" || suffix == "ndjson");
+        let doubt = |read_as: &str, are_columns| {
+            let doubt =
+                message!("the only line was read as {read_as}"; "{}", columns::remedy(are_columns));
+            options.remarks.add(doubt.at(&self.name));
+        };
+        let columns = match columns::find(&json, root, options) {
+            Ok(Some(columns)) if may_be_line && is_named_lines => {
+                if !columns.may_be_record {
+                    let problem =
+                        "the file is named as JSON Lines, but its only line holds columns";
+                    return Fault::at(root[0], format!("{problem}; {}", columns::remedy(true)));
+                }
+                doubt("one row", true);
+                return Ok(false);
+            }
+            Err(_) if may_be_line && is_named_lines => return Ok(false),
+            found => found?,
+        };
+        let Some(columns) = columns else { return Ok(false) };
+        if may_be_line && columns.may_be_record {
+            doubt("a column for each list", false);
+        }
+        let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+        self.chunker =
+            Chunker::new(&self.name, Box::new(columns.into_lines(chunk.clone())), 1, sizes);
+        (self.framing, self.is_transposed) = (Some(Framing::Lines), true);
+        Ok(true)
+    }
+}
+
+struct Json {
+    feed: Feed,
+    sample: Sample,
+    columns: Vec<String>,
+    paths: Vec<Path>,
+}
+
+impl Json {
+    /// Looks at the sample, which is too small to need Ctrl-C or vector code.
+    fn survey<T>(&self, look: impl FnOnce(&Scanner<Portable>) -> T) -> T {
+        let runtime = Runtime::new(1, Backend::Portable(Portable));
+        look(&Scanner::new(&self.sample.bytes, Framing::Document, Portable, &runtime))
+    }
+}
+
+impl Source for Json {
+    fn name(&self) -> &str {
+        &self.feed.name
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    fn heading(&self) -> Heading {
+        if self.sample.has_keys() { Heading::Named } else { Heading::Unnamed }
+    }
+
+    fn peek(&self, column: usize) -> Vec<String> {
+        self.survey(|json| self.sample.peek(json, &self.paths[column]))
+    }
+
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+        let slot = |&column: &usize| {
+            let path = &self.paths[column];
+            Slot::new(path.clone(), self.survey(|json| self.sample.classes(json, path)))
+        };
+        let slots: Vec<_> = wanted.iter().map(slot).collect();
+        let (name, framing) = (self.feed.name.clone(), self.feed.framing());
+        let is_transposed = self.feed.is_transposed;
+        let feed = Arc::new(Mutex::new(self.feed));
+        let worker = |_| -> Box<dyn Worker> {
+            let extractor = Extractor::new(slots.clone(), self.sample.has_keys());
+            let (name, feed, run) = (name.clone(), feed.clone(), Run::default());
+            Box::new(Reader { name, framing, is_transposed, feed, run, extractor })
+        };
+        Ok((0..threads).map(worker).collect())
+    }
+}
+
+struct Reader {
+    name: String,
+    framing: Framing,
+    is_transposed: bool,
+    feed: Arc<Mutex<Feed>>,
+    run: Run,
+    extractor: Extractor,
+}
+
+impl Worker for Reader {
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
+        let mut feed = lock(&self.feed);
+        if let Some(run) = feed.ready.pop_front() {
+            self.run = run;
+            return Ok(true);
+        }
+        // A chunk of lines has one owner, so its buffer is used again.
+        let mut chunk = Arc::into_inner(std::mem::take(&mut self.run.0)).unwrap_or_default();
+        let more = feed.read(&mut chunk, runtime)?;
+        let span = [0, chunk.end];
+        self.run = (Arc::new(chunk), span);
+        Ok(more)
+    }
+
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
+        let (chunk, [mut at, end]) = (&*self.run.0, self.run.1);
+        let (bytes, extractor) = (&chunk.view().bytes[..end], &mut self.extractor);
+        let place = |at| place(chunk, at, self.is_transposed, runtime.simd);
+        while at < end {
+            runtime.check()?;
+            let outcome = vectorized!(runtime.simd, |simd| {
+                extractor.extract(&Scanner::new(bytes, self.framing, simd, runtime), at)
+            });
+            // The rows before a fault may hold an earlier one.
+            if extractor.rows > 0 {
+                consume(&Batch { chunk, extractor, place: &place })?;
+            }
+            at = outcome.map_err(|fault| fault.in_file(&self.name, place))?;
+        }
+        Ok(())
+    }
+}
+
+struct Batch<'a> {
+    chunk: &'a Chunk,
+    extractor: &'a Extractor,
+    place: &'a dyn Fn(usize) -> Place,
+}
+
+impl Rows for Batch<'_> {
+    fn column(&self, slot: usize) -> Column<'_> {
+        let (slot, rows) = (&self.extractor.slots[slot], self.extractor.rows);
+        let Some(classes) = slot.classes else {
+            let (spans, bytes) = (&slot.spans[..rows], self.chunk.view().bytes);
+            let layout = TextLayout::Spans { spans, bytes };
+            return Column::Text(Text { layout, decode: value::DECODE });
+        };
+        let bytes = bytemuck::cast_slice(&slot.scores[..rows * classes]);
+        let items = Strided::contiguous(bytes, size_of::<f64>());
+        let values = Numbers { items, dtype: Dtype::F64, swapped: false };
+        Column::Largest { scores: Scores::new(values, classes), labels: &[] }
+    }
+
+    fn place(&self, slot: usize, row: usize) -> Place {
+        let [start, _] = self.extractor.slots[slot].spans[row];
+        (self.place)(start as usize)
+    }
+}

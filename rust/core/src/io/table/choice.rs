@@ -1,0 +1,294 @@
+//! Finds columns by name, by position, or unaided.
+
+use super::Table;
+use super::usual::{Usual, is_id, is_index, may_be_id};
+use crate::base::error::{quoted, some_of};
+use crate::base::options::{HEADER, SKIP_ROWS};
+use crate::column::parse_decimal;
+use crate::io::Heading;
+use crate::io::patterns::{folded, starred};
+use crate::labels::Label;
+use crate::{Result, message, refuse};
+
+/// A column as the user named it.
+#[derive(Clone, Debug)]
+pub enum ColumnRef {
+    /// In any letter case. Digits that name no column are a position.
+    Name(String),
+    /// From 0; negative from the end.
+    Position(i64),
+}
+
+impl ColumnRef {
+    pub fn name(&self) -> Option<String> {
+        if let Self::Name(name) = self { Some(name.clone()) } else { None }
+    }
+
+    pub fn is_position(&self, wanted: i64) -> bool {
+        match self {
+            Self::Name(name) => name.parse() == Ok(wanted),
+            Self::Position(position) => *position == wanted,
+        }
+    }
+
+    /// Whether it stands for every column that has no other part.
+    pub fn is_all(&self) -> bool {
+        matches!(self, Self::Name(name) if name.trim() == "*")
+    }
+}
+
+/// The columns that play one part: a single one, one for each class, or those of an id.
+#[derive(Clone, Default)]
+pub struct Columns {
+    pub indexes: Vec<usize>,
+    /// The class of each. Empty if there is one column, or if classes go by position.
+    pub classes: Vec<Label>,
+    /// Whether several columns hold only 0 and 1, as far as the first rows show.
+    pub are_indicators: bool,
+    /// What reports call them.
+    pub name: String,
+}
+
+/// The columns that have this name: exactly, or else in another letter case.
+pub(super) fn matching(names: &[String], name: &str) -> Vec<usize> {
+    let exact: Vec<_> = (0..names.len()).filter(|&i| names[i] == name).collect();
+    let name = folded(name);
+    if exact.is_empty() {
+        (0..names.len()).filter(|&i| folded(&names[i]) == name).collect()
+    } else {
+        exact
+    }
+}
+
+/// Chooses among one table's columns. A column that was chosen is never guessed for another part.
+///
+/// Partition folders have no position, and are chosen unaided only by a usual name that no stored
+/// column has.
+pub struct Chooser<'a> {
+    pub table: &'a Table<'a>,
+    source: &'a str,
+    names: &'a [String],
+    stored: usize,
+    taken: Vec<bool>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(table: &'a Table<'a>) -> Self {
+        let Table { name: source, columns: names, stored, .. } = table;
+        Self { table, source, names, stored: *stored, taken: vec![false; names.len()] }
+    }
+
+    /// Where the column is that the user gave for `option`.
+    pub fn locate(&self, option: &str, column: &ColumnRef) -> Result<usize> {
+        match column {
+            ColumnRef::Name(name) => self.named(option, name),
+            ColumnRef::Position(position) => self.at(option, *position),
+        }
+    }
+
+    /// Takes that column.
+    pub fn given(&mut self, option: &str, column: &ColumnRef) -> Result<usize> {
+        Ok(self.take(self.locate(option, column)?))
+    }
+
+    /// The same, if the table has such a column.
+    pub fn find(&mut self, column: &ColumnRef) -> Option<usize> {
+        self.given("", column).ok()
+    }
+
+    /// Takes one column, those of a list such as `a,b`, or the free ones that match `p_*`.
+    pub fn several(&mut self, option: &str, request: &ColumnRef) -> Result<Columns> {
+        let is_several =
+            |name: &String| name.contains([',', '*']) && matching(self.names, name).is_empty();
+        let Some(name) = request.name().filter(is_several) else {
+            let index = self.given(option, request)?;
+            return Ok(self.one(index));
+        };
+        let mut found = Vec::new();
+        for part in name.split(',').map(str::trim) {
+            if !part.contains('*') || !matching(self.names, part).is_empty() {
+                let index = self.named(option, part)?;
+                found.push((index, &self.names[index][..]));
+                continue;
+            }
+            let before = found.len();
+            let open = self.spare().filter(|&index| !is_index(&self.names[index]));
+            found
+                .extend(open.filter_map(|index| Some((index, starred(part, &self.names[index])?))));
+            if found.len() == before {
+                refuse!(
+                    "{} has no spare column that matches {}", self.source, quoted(part);
+                    "give {option} some of {}{}", self.list(0..self.names.len()), self.hint()
+                );
+            }
+        }
+        let (indexes, classes): (Vec<_>, Vec<_>) = found
+            .into_iter()
+            .map(|(index, class)| (self.take(index), Label::from_cell(class)))
+            .unzip();
+        let mut sorted = Vec::from_iter(classes.iter().map(Label::key));
+        sorted.sort();
+        if let Some(twice) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            refuse!(
+                at self.source => "{option} names two columns for {}", twice[0]; "name each once"
+            );
+        }
+        // Without names, the first column that was asked for is the first class, wherever it is.
+        let by_position = self.table.heading != Heading::Named
+            || (0..).zip(&classes).all(|(position, class)| *class == Label::Int(position));
+        Ok(match indexes[..] {
+            [only] => self.one(only),
+            _ => Columns {
+                classes: if by_position { Vec::new() } else { classes },
+                name,
+                ..self.each_class(indexes)
+            },
+        })
+    }
+
+    pub fn one(&self, index: usize) -> Columns {
+        Columns { indexes: vec![index], name: self.names[index].clone(), ..Columns::default() }
+    }
+
+    /// Columns that stand for the classes by position.
+    pub fn each_class(&self, indexes: Vec<usize>) -> Columns {
+        let is_bit = |value: &String| {
+            matches!(Label::from_cell(value).key(), Label::Int(0 | 1) | Label::Missing)
+        };
+        let are_indicators = indexes.iter().all(|&index| self.table.peek(index).iter().all(is_bit));
+        let name = format!("{} to {}", indexes[0], indexes[indexes.len() - 1]);
+        Columns { indexes, classes: Vec::new(), are_indicators, name }
+    }
+
+    /// The free columns that no condition is on.
+    fn spare(&self) -> impl Iterator<Item = usize> {
+        self.free().filter(|index| !self.table.filter.columns.contains(index))
+    }
+
+    /// The spare columns that are not ids.
+    pub fn candidates(&self) -> Vec<usize> {
+        self.spare().filter(|&index| !is_id(&self.names[index])).collect()
+    }
+
+    /// The free column whose name fits best, if any fits.
+    pub fn usual(&mut self, usual: &Usual) -> Result<Option<usize>> {
+        let fit = |index: usize| usual.fit(&self.names[index]);
+        let folders = (self.stored..self.names.len()).filter(|&i| !self.taken[i] && fit(i) == 2);
+        let mut fitting: Vec<_> = self.free().filter(|&i| fit(i) > 0).chain(folders).collect();
+        let rank = |&index: &usize| (fit(index), index < self.stored);
+        let best = fitting.iter().map(rank).max();
+        fitting.retain(|index| Some(rank(index)) == best);
+        match fitting[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(self.take(only))),
+            ref several => refuse!(
+                at self.source =>
+                "each of {} could hold {}", self.list(several.iter().copied()), usual.holds;
+                "choose one with {}", usual.option
+            ),
+        }
+    }
+
+    /// The only spare column that is not an id.
+    pub fn remaining(&mut self, usual: &Usual) -> Result<usize> {
+        let mut candidates = self.candidates();
+        if candidates.len() > 1 {
+            candidates.retain(|&index| !may_be_id(&self.names[index]));
+        }
+        if let [only] = candidates[..] {
+            let mut folders = (self.stored..self.names.len()).filter(|&index| !self.taken[index]);
+            if let Some(folder) = folders.next().filter(|_| self.stored > 1) {
+                let doubt = message!(
+                    "{} was taken to hold {}, though the folders' {} could too",
+                    quoted(&self.names[only]), usual.holds, quoted(&self.names[folder]);
+                    "choose one with {}", usual.option
+                );
+                self.table.remarks().add(doubt.at(self.source));
+            }
+            return Ok(self.take(only));
+        }
+        if self.table.heading != Heading::Named && self.stored > 2 && self.table.peek(0).len() == 1
+        {
+            refuse!(
+                at self.source =>
+                "its {} values are all on one line", self.stored;
+                "write one label on each line or, if they are one row, name a column with {}",
+                usual.option
+            );
+        }
+        let holds_numbers = |&index: &usize| {
+            self.table.peek(index).iter().all(|value| parse_decimal(value).is_some())
+        };
+        let by_class = match usual.for_each_class {
+            Some(advice)
+                if candidates.len() > 1 && candidates.iter().take(20).all(holds_numbers) =>
+            {
+                format!(". If there is a column for each class, give {}", advice.join(" and "))
+            }
+            _ => String::new(),
+        };
+        refuse!(
+            at self.source =>
+            "cannot tell which column holds {}", usual.holds;
+            "name it with {}. The columns are {}{by_class}{}",
+            usual.option, self.list(0..self.names.len()), self.hint()
+        )
+    }
+
+    /// The column with a usual name, or else the only one left.
+    pub fn unaided(&mut self, usual: &Usual) -> Result<usize> {
+        self.usual(usual)?.map_or_else(|| self.remaining(usual), Ok)
+    }
+
+    fn named(&self, option: &str, name: &str) -> Result<usize> {
+        let (source, shown, matches) = (self.source, quoted(name), matching(self.names, name));
+        match (&matches[..], name.parse()) {
+            ([only], _) => Ok(*only),
+            ([], Ok(position)) => self.at(option, position),
+            ([], _) => refuse!(
+                "{source} has no column {shown}";
+                "give {option} one of {}{}", self.list(0..self.names.len()), self.hint()
+            ),
+            _ => refuse!(
+                "{source} has several columns named {shown}";
+                "give {option} one of the positions {}", some_of(matches)
+            ),
+        }
+    }
+
+    fn at(&self, option: &str, position: i64) -> Result<usize> {
+        let count = self.stored;
+        let index = if position < 0 { position + count as i64 } else { position };
+        if !(0..count as i64).contains(&index) {
+            refuse!(
+                "{} has no column at position {position}", self.source;
+                "give {option} a position from 0 to {}, or one of {}",
+                count.saturating_sub(1), self.list(0..count)
+            );
+        }
+        Ok(index as usize)
+    }
+
+    fn take(&mut self, index: usize) -> usize {
+        self.taken[index] = true;
+        index
+    }
+
+    pub fn free(&self) -> impl Iterator<Item = usize> {
+        (0..self.stored).filter(|&index| !self.taken[index])
+    }
+
+    fn hint(&self) -> String {
+        match self.table.heading {
+            Heading::Named => String::new(),
+            _ => format!(
+                ". No header was found: if there is one, give {HEADER}, with {SKIP_ROWS} for any \
+                 rows above it. Of a workbook, only the first sheet is read"
+            ),
+        }
+    }
+
+    fn list(&self, columns: impl Iterator<Item = usize>) -> String {
+        some_of(columns.map(|index| quoted(&self.names[index])))
+    }
+}

@@ -1,0 +1,294 @@
+//! One table that may be split over many files, of any formats and with columns in any order.
+
+use std::sync::{Arc, Mutex};
+
+use super::Chooser;
+use super::choice::matching;
+use super::filter::{Condition, Filter};
+use crate::base::error::{BadValue, Kind, Message, quoted, some_of};
+use crate::base::options::WHERE;
+use crate::base::parallel::{Runtime, lock};
+use crate::base::simd::Backend;
+use crate::io::{self, Heading, LeftOut, Options, Remarks, Rows, Shard, Source};
+use crate::labels::Label;
+use crate::{Error, Result, message, refuse};
+
+pub struct Table<'a> {
+    pub(super) shards: &'a [&'a dyn Shard],
+    options: Options,
+    /// Opened to find the columns, and kept because a pipe can be read only once.
+    first: Mutex<Option<Box<dyn Source>>>,
+    pub(super) filter: Filter,
+    /// Those of the first shard, as is `heading`.
+    pub name: String,
+    pub columns: Vec<String>,
+    /// How many of `columns` the file stores. The rest are partition folders.
+    pub stored: usize,
+    pub heading: Heading,
+}
+
+/// The shard that a batch comes from, and the names of the wanted columns.
+pub struct Whence {
+    pub(super) shard: String,
+    columns: Vec<String>,
+    openings: Vec<Option<Label>>,
+}
+
+impl Whence {
+    /// The shard's first value in a wanted column, missing ones aside, if its sample has one.
+    pub fn opening(&self, slot: usize) -> Option<&Label> {
+        self.openings[slot].as_ref()
+    }
+
+    pub(super) fn slots(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn blame(&self, rows: &dyn Rows, slot: usize, bad: BadValue) -> Error {
+        self.blame_at(&rows.place(slot, bad.row).to_string(), slot, bad.problem)
+    }
+
+    pub fn blame_at(&self, place: &str, slot: usize, problem: Message) -> Error {
+        let column = quoted(&self.columns[slot]);
+        problem.at(format!("{}, {place}, column {column}", self.shard)).into()
+    }
+}
+
+/// A source, the positions in it of the wanted columns, and how to name them.
+type Opened = (Box<dyn Source>, Vec<usize>, Arc<Whence>);
+
+/// Opens a shard, unless it has no rows. A writer with none to write may still leave a file.
+fn open_filled(
+    runtime: &Runtime,
+    shard: &dyn Shard,
+    options: &Options,
+) -> Result<Option<Box<dyn Source>>> {
+    let leave_out = || {
+        options.remarks.add(message!("{} is empty, and was left out", shard.name()));
+        Ok(None)
+    };
+    let source = match shard.open(options, runtime) {
+        Err(error) if error.kind() == Some(Kind::NoRows) => return leave_out(),
+        opened => opened?,
+    };
+    if !source.is_sampled() || !source.peek(0).is_empty() {
+        return Ok(Some(source));
+    }
+    // A sample leaves out rows that are malformed, so only reading tells that there are none.
+    let mut has_rows = [false];
+    io::scan(source, &[0], runtime, &mut has_rows, |has_rows, _| {
+        *has_rows = true;
+        Ok(())
+    })?;
+    if has_rows[0] { shard.open(options, runtime).map(Some) } else { leave_out() }
+}
+
+impl<'a> Table<'a> {
+    pub fn open(
+        runtime: &Runtime,
+        shards: &'a [&'a dyn Shard],
+        options: &Options,
+        conditions: &[Condition],
+    ) -> Result<Self> {
+        let (mut shards, mut options) = (shards, options.clone());
+        options.remarks = Remarks::default();
+        options.names.extend(conditions.iter().filter_map(|condition| condition.column.name()));
+        let source = loop {
+            match shards {
+                [] => refuse!("no file was given"; "name at least one"),
+                [last] => break last.open(&options, runtime)?,
+                [first, rest @ ..] => match open_filled(runtime, *first, &options)? {
+                    Some(source) => break source,
+                    None => shards = rest,
+                },
+            }
+        };
+        let (name, columns, heading) =
+            (source.name().into(), source.columns().to_vec(), source.heading());
+        let mut table = Self {
+            shards,
+            options,
+            stored: columns.len() - source.partitions(),
+            first: Mutex::new(Some(source)),
+            filter: Filter::default(),
+            name,
+            columns,
+            heading,
+        };
+        table.filter = Filter::new(conditions, &table.chooser());
+        Ok(table)
+    }
+
+    /// Fails unless each condition is on a column of some of `tables`.
+    pub fn check_conditions(tables: &[Self], conditions: &[Condition]) -> Result<()> {
+        let is_used =
+            |index: &usize| tables.iter().any(|table| table.filter.conditions.contains(index));
+        let mut unused = (0..conditions.len()).filter(|index| !is_used(index));
+        unused.try_for_each(|index| {
+            tables[0].chooser().locate(WHERE, &conditions[index].column).map(drop)
+        })
+    }
+
+    /// Whether the user said that it has a header.
+    pub fn has_header_given(&self) -> bool {
+        self.options.header == Some(true) && self.heading == Heading::Named
+    }
+
+    pub fn remarks(&self) -> &Remarks {
+        &self.options.remarks
+    }
+
+    /// The warnings and notes of its reading.
+    pub fn messages(&self) -> Vec<Message> {
+        self.remarks().messages(&match self.shards.len() {
+            1 => self.name.clone(),
+            shards => format!("{} and {} more", self.name, shards - 1),
+        })
+    }
+
+    /// Why a table that was read gave no rows.
+    pub fn no_rows(&self) -> Message {
+        let name = &self.name;
+        let problem = match self.remarks().left_out(LeftOut::Filtered) {
+            0 => {
+                message!("{name} has a header and no rows"; "check that it was written to the end")
+            }
+            _ => message!(
+                "no row of {name} matches {WHERE}";
+                "check the values given for {}",
+                some_of(self.filter.columns.iter().map(|&column| quoted(&self.columns[column])))
+            ),
+        };
+        problem.of(Kind::NoRows)
+    }
+
+    pub fn shards(&self) -> usize {
+        self.shards.len()
+    }
+
+    pub fn chooser(&self) -> Chooser<'_> {
+        Chooser::new(self)
+    }
+
+    /// The first few values of a column, until the table is read.
+    pub fn peek(&self, column: usize) -> Vec<String> {
+        lock(&self.first).as_ref().map_or_else(Vec::new, |source| source.peek(column))
+    }
+
+    /// The categories of an ordered categorical in the first shard, until the table is read.
+    pub fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
+        lock(&self.first).as_ref().map_or(Ok(None), |source| source.order(column))
+    }
+
+    /// `wanted` are columns of the first shard. Later ones are matched by name where they have any.
+    ///
+    /// `None` if the shard has no rows.
+    pub(super) fn shard(
+        &self,
+        runtime: &Runtime,
+        index: usize,
+        wanted: &[usize],
+    ) -> Result<Option<Opened>> {
+        let wanted = [wanted, &self.filter.columns].concat();
+        let names: Vec<_> = wanted.iter().map(|&column| self.columns[column].clone()).collect();
+        let first = if index == 0 { lock(&self.first).take() } else { None };
+        let source = match first {
+            Some(source) => source,
+            None => {
+                let mut options = self.options.clone();
+                options
+                    .names
+                    .extend(names.iter().filter(|_| self.heading == Heading::Named).cloned());
+                let Some(source) = open_filled(runtime, self.shards[index], &options)? else {
+                    return Ok(None);
+                };
+                source
+            }
+        };
+        let (name, columns) = (source.name(), source.columns());
+        let named = self.heading == Heading::Named && source.heading() == Heading::Named;
+        let (own, first) = (columns.len() - source.partitions(), self.stored);
+        if !named && own != first {
+            refuse!(
+                "{name} has {own} columns but {} has {first}", self.name;
+                "shards need the same columns"
+            );
+        }
+        let moved = columns != self.columns;
+        let found = wanted.iter().zip(&names).map(|(&column, wanted)| {
+            if !moved || !named && column < first {
+                return Ok(column);
+            }
+            match matching(columns, wanted)[..] {
+                [column] => Ok(column),
+                _ => refuse!(
+                    "{name} has no column {}, which {} has", quoted(wanted), self.name;
+                    "shards need the same columns"
+                ),
+            }
+        });
+        let found = found.collect::<Result<Vec<_>>>()?;
+        let opening = |&column: &usize| {
+            let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
+            values
+                .iter()
+                .map(|value| Label::from_cell(value))
+                .find(|label| *label != Label::Missing)
+        };
+        let openings = found.iter().map(opening).collect();
+        let whence = Arc::new(Whence { shard: name.into(), columns: names, openings });
+        Ok(Some((source, found, whence)))
+    }
+
+    /// Shows `consume` those rows of a batch that match the table's conditions, if any do.
+    pub(super) fn filtered(
+        &self,
+        rows: &dyn Rows,
+        whence: &Whence,
+        simd: Backend,
+        consume: impl FnOnce(&dyn Rows) -> Result<()>,
+    ) -> Result<()> {
+        if self.filter.columns.is_empty() {
+            return consume(rows);
+        }
+        let selection = self.filter.select(rows, whence, simd)?;
+        let left_out = rows.column(0).len() - selection.kept.len();
+        self.remarks().leave_out(LeftOut::Filtered, left_out as u64);
+        if selection.kept.is_empty() { Ok(()) } else { consume(&selection) }
+    }
+
+    /// As [`io::scan`], over every shard.
+    pub fn scan<S: Send>(
+        &self,
+        runtime: &Runtime,
+        wanted: &[usize],
+        states: &mut [S],
+        consume: impl Fn(&mut S, &dyn Rows, &Whence) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let scan_shard = |states: &mut [S], index: usize| {
+            let Some((source, wanted, whence)) = self.shard(runtime, index, wanted)? else {
+                return Ok(());
+            };
+            io::scan(source, &wanted, runtime, states, |state, rows| {
+                self.filtered(rows, &whence, runtime.simd, |rows| consume(state, rows, &whence))
+            })
+        };
+        let mut indexes = 0..self.shards.len();
+        if indexes.len() < 4 * states.len() {
+            return indexes.try_for_each(|index| scan_shard(states, index));
+        }
+        // A shard for each thread, so that opening and unpacking run in parallel too.
+        let alone = |state: &mut S, index| scan_shard(std::slice::from_mut(state), index);
+        runtime.pump(states, |_| Ok(indexes.next()), alone)
+    }
+
+    /// Reads the table only to count its rows.
+    pub fn count_rows(&self, runtime: &Runtime) -> Result<usize> {
+        let mut counts = vec![0; runtime.threads];
+        self.scan(runtime, &[0], &mut counts, |count, rows, _| {
+            *count += rows.column(0).len();
+            Ok(())
+        })?;
+        Ok(counts.iter().sum())
+    }
+}

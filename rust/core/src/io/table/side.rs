@@ -1,0 +1,228 @@
+//! One of the tables to be paired: parsed in parallel, but kept in order, as codes.
+
+use std::sync::Arc;
+
+use super::field::{Cast, Coder, Field, MISSING, Values};
+use super::ids::Ids;
+use super::places::{Marks, Places};
+use super::{Columns, Scoring, Table, Whence};
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::io::{Rows, Worker};
+use crate::labels::Label;
+
+/// The batches that each thread parses before they are put in order.
+const BATCHES_PER_ROUND: usize = 8;
+/// The rows that are read at a time when no more must be held.
+pub const STEP: usize = 1 << 18;
+
+/// One parsed batch, with its number and its thread's codes.
+struct Piece {
+    number: usize,
+    len: usize,
+    values: Vec<Values>,
+    whence: Arc<Whence>,
+    marks: Marks,
+}
+
+struct Reader {
+    worker: Option<(Box<dyn Worker>, Arc<Whence>)>,
+    coders: Vec<Coder>,
+    pieces: Vec<Piece>,
+}
+
+pub struct Side<'a> {
+    pub(super) table: &'a Table<'a>,
+    scoring: &'a Scoring<'a>,
+    wanted: Vec<usize>,
+    pub(super) fields: Vec<Field>,
+    readers: Vec<Reader>,
+    /// The shard being read, those of its workers that no reader holds, and the shard after it.
+    open: Option<Arc<Whence>>,
+    idle: Vec<Box<dyn Worker>>,
+    next_shard: usize,
+    /// The rows that were dropped, and those that are held after them.
+    pub(super) dropped: u64,
+    pub(super) len: usize,
+    exhausted: bool,
+    pub(super) places: Places,
+}
+
+impl<'a> Side<'a> {
+    /// Each field is a cast and the table's columns for it.
+    pub fn new(
+        runtime: &Runtime,
+        table: &'a Table<'a>,
+        scoring: &'a Scoring,
+        fields: &[(Cast, Columns)],
+    ) -> Self {
+        let mut wanted = Vec::new();
+        let field = |(cast, columns): &(Cast, Columns)| {
+            wanted.extend(&columns.indexes);
+            Field::new(*cast, columns.clone(), wanted.len() - columns.indexes.len())
+        };
+        let fields: Vec<_> = fields.iter().map(field).collect();
+        let reader = |_| Reader {
+            worker: None,
+            coders: fields.iter().map(|field| Coder::new(field, runtime.simd)).collect(),
+            pieces: Vec::new(),
+        };
+        let readers = (0..runtime.threads).map(reader).collect();
+        let (open, idle, next_shard, dropped, len, exhausted, places) = Default::default();
+        Self {
+            table,
+            scoring,
+            wanted,
+            fields,
+            readers,
+            open,
+            idle,
+            next_shard,
+            dropped,
+            len,
+            exhausted,
+            places,
+        }
+    }
+
+    pub(super) fn ids(&self) -> Option<&Ids> {
+        self.fields
+            .iter()
+            .find_map(|field| if let Values::Ids(ids) = &field.values { Some(ids) } else { None })
+    }
+
+    pub(super) fn id_column(&self) -> &str {
+        let field = self.fields.iter().find(|field| field.cast == Cast::Id);
+        field.map_or("", |field| &field.columns.name)
+    }
+
+    /// Reads to the end, keeping nothing, and returns how many rows the table has.
+    pub(super) fn count_all(&mut self, runtime: &Runtime) -> Result<u64> {
+        while self.len > 0 || !self.exhausted {
+            self.drop_first(self.len, true);
+            self.fill(runtime, 1)?;
+        }
+        Ok(self.dropped)
+    }
+
+    /// The file and line of a row that is held.
+    pub(super) fn describe(&self, row: usize) -> String {
+        self.places.describe(self.dropped + row as u64)
+    }
+
+    /// Reads on until at least `rows` are held, or there are no more.
+    pub(super) fn fill(&mut self, runtime: &Runtime, rows: usize) -> Result<()> {
+        while self.len < rows && !self.exhausted {
+            // A round allocates its batches unchecked.
+            crate::base::memory::check_headroom(0)?;
+            let mut readers = std::mem::take(&mut self.readers);
+            self.read_round(runtime, &mut readers)?;
+            let each = readers.iter_mut().enumerate();
+            let mut pieces: Vec<_> =
+                each.flat_map(|(i, r)| r.pieces.drain(..).map(move |p| (p, i))).collect();
+            pieces.sort_by_key(|(piece, _)| piece.number);
+            for (piece, reader) in pieces {
+                self.append(piece, &mut readers[reader].coders)?;
+            }
+            self.readers = readers;
+        }
+        Ok(())
+    }
+
+    fn read_round(&mut self, runtime: &Runtime, readers: &mut [Reader]) -> Result<()> {
+        let (mut numbers, simd) = (0..BATCHES_PER_ROUND * readers.len(), runtime.simd);
+        let (table, scoring, fields) = (self.table, self.scoring, std::mem::take(&mut self.fields));
+        let next = |reader: &mut Reader| match numbers.next() {
+            Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
+            None => Ok(None),
+        };
+        let outcome = runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
+            let Some((worker, whence)) = worker else { return Ok(()) };
+            let mut code = |rows: &dyn Rows| {
+                let each = coders.iter_mut().zip(&fields);
+                let values =
+                    each.map(|(coder, field)| coder.read(field, scoring, rows, whence, simd));
+                let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
+                let (whence, marks) = (whence.clone(), Marks::of(rows, len));
+                pieces.push(Piece { number, len, values, whence, marks });
+                Ok(())
+            };
+            worker.parse(runtime, &mut |rows| table.filtered(rows, whence, simd, &mut code))
+        });
+        self.fields = fields;
+        outcome
+    }
+
+    /// Gives `reader` the table's next batch, moving on to later shards as needed.
+    ///
+    /// False if there is none, or if the open shard has no worker left for this reader.
+    fn fetch(&mut self, runtime: &Runtime, reader: &mut Reader) -> Result<bool> {
+        loop {
+            if let Some((worker, whence)) = &mut reader.worker {
+                if worker.fetch(runtime)? {
+                    return Ok(true);
+                }
+                if self.open.take_if(|open| Arc::ptr_eq(open, whence)).is_some() {
+                    self.idle.clear();
+                }
+                reader.worker = None;
+            }
+            if self.open.is_none() {
+                if self.next_shard == self.table.shards.len() {
+                    self.exhausted = true;
+                    return Ok(false);
+                }
+                let index = self.next_shard;
+                self.next_shard += 1;
+                let Some((source, wanted, whence)) =
+                    self.table.shard(runtime, index, &self.wanted)?
+                else {
+                    continue;
+                };
+                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
+            }
+            reader.worker = self.idle.pop().zip(self.open.clone());
+            if reader.worker.is_none() {
+                return Ok(false);
+            }
+        }
+    }
+
+    fn append(&mut self, piece: Piece, coders: &mut [Coder]) -> Result<()> {
+        for ((field, coder), values) in self.fields.iter_mut().zip(coders).zip(piece.values) {
+            field.make_room(coder.labels.labels().len() - coder.shared.len(), piece.len)?;
+            for label in &coder.labels.labels()[coder.shared.len()..] {
+                let code =
+                    if *label == Label::Missing { Ok(MISSING) } else { field.labels.code(label) };
+                let blame = |problem| piece.whence.blame_at("all rows", field.slot, problem);
+                coder.shared.push(code.map_err(blame)?);
+            }
+            match (&mut field.values, values) {
+                (Values::Codes(all), Values::Codes(new)) => {
+                    all.extend(new.iter().map(|&code| coder.shared[code as usize]))
+                }
+                (Values::Floats(all), Values::Floats(new)) => all.extend(new),
+                (Values::Ids(all), Values::Ids(new)) => all.append(&new)?,
+                _ => unreachable!("a field is always read the same way"),
+            }
+        }
+        self.places.push(self.dropped + self.len as u64, piece.whence, piece.marks);
+        self.len += piece.len;
+        Ok(())
+    }
+
+    /// Lets go of the first `rows` that are held. Their places are kept unless `forget`.
+    pub(super) fn drop_first(&mut self, rows: usize, forget: bool) {
+        for field in &mut self.fields {
+            match &mut field.values {
+                Values::Codes(codes) => _ = codes.drain(..rows),
+                Values::Floats(floats) => _ = floats.drain(..rows),
+                Values::Ids(ids) => ids.drop_first(rows),
+            }
+        }
+        (self.dropped, self.len) = (self.dropped + rows as u64, self.len - rows);
+        if forget {
+            self.places.forget_before(self.dropped);
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Draws replicates and scores them, several side by side in vector lanes.
+
+use rand::SeedableRng;
+use rand::distr::Distribution;
+use rand_distr::Gamma;
+
+use super::multinomial::{Multinomial, Random};
+use super::sample::{Sample, Share};
+use super::statistic::{Question, Statistic, threads_for};
+use crate::base::memory;
+use crate::base::parallel::Runtime;
+use crate::metrics::Totals;
+use crate::{Result, vectorized};
+
+const LANES: usize = 8;
+pub type Lanes = [f64; LANES];
+
+/// The work in one task, in the units of [`Sample::cost`]: a fraction of a millisecond.
+const TASK_COST: usize = 1 << 17;
+/// Poisson tables of 16 MB.
+const BUCKETS: u64 = 1 << 21;
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub draws: usize,
+    pub stratify: bool,
+    pub seed: u64,
+}
+
+/// Keeps the random numbers of one seed's uses apart.
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Bootstrap,
+    SecondTestSet,
+    Permutation,
+}
+
+/// Each replicate has its own generator, so none depends on which thread draws it.
+fn generator(seed: u64, stream: Stream, replicate: usize) -> Random {
+    let mix = |word: u64| {
+        let word = (word ^ word >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        let word = (word ^ word >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        word ^ word >> 32
+    };
+    Random::seed_from_u64(mix(mix(mix(!seed) ^ stream as u64) ^ replicate as u64))
+}
+
+/// The replicates of each of a question's measures.
+pub fn bootstrap(runtime: &Runtime, question: Question, plan: Plan) -> Result<Vec<Vec<f64>>> {
+    let (sample, statistics) = question.prepare(runtime, 1, plan.stratify)?;
+    resample(runtime, &sample, &statistics, plan, Stream::Bootstrap)
+}
+
+pub(super) fn resample(
+    runtime: &Runtime,
+    sample: &Sample,
+    statistics: &[Statistic],
+    plan: Plan,
+    stream: Stream,
+) -> Result<Vec<Vec<f64>>> {
+    let copies: Vec<_> = sample.kinds.iter().map(|kind| kind.copies).collect();
+    let strata = sample.strata.iter().map(|kinds| {
+        runtime.check()?;
+        let buckets = (BUCKETS / sample.strata.len() as u64).max(256);
+        Ok((kinds.clone(), Multinomial::new(&copies[kinds.clone()], buckets)))
+    });
+    let strata = strata.collect::<Result<Vec<_>>>()?;
+    let scattered = sample.kinds.iter().enumerate().filter(|(_, kind)| kind.scatter > 0.0);
+    let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.scatter)).collect();
+    let draw = |random: &mut Random, out: &mut [f64], scratch: &mut [u32]| {
+        vectorized!(runtime.simd, |_| {
+            for (kinds, multinomial) in &strata {
+                multinomial.draw(random, &mut out[kinds.clone()], scratch);
+            }
+        });
+        // The sum of the drawn rows' weights, in multiples of their mean.
+        for &(kind, scatter) in &scattered {
+            out[kind] = Gamma::new(out[kind] / scatter, scatter).map_or(0.0, |g| g.sample(random));
+        }
+    };
+    replicate(runtime, sample, statistics, (plan, stream), draw, |_| {})
+}
+
+/// Scores `plan.draws` replicates. `draw` says how many of each kind one holds, with scratch space
+/// of the same length, and `arrange` may alter their sums.
+pub(super) fn replicate(
+    runtime: &Runtime,
+    sample: &Sample,
+    statistics: &[Statistic],
+    (plan, stream): (Plan, Stream),
+    draw: impl Fn(&mut Random, &mut [f64], &mut [u32]) + Sync,
+    arrange: impl Fn(&mut [Lanes]) + Sync,
+) -> Result<Vec<Vec<f64>>> {
+    let (kinds, width) = (sample.kinds.len(), statistics.len());
+    if width == 0 {
+        return Ok(Vec::new());
+    }
+    let blocks_per_task = (TASK_COST / (LANES * (sample.cost() + 64))).max(1);
+    let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
+    let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
+    let threads = threads_for(runtime, statistics).min(tasks.len());
+    let space =
+        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; sample.totals.len() + 1]);
+    let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
+    runtime.pump(
+        &mut spaces,
+        |_| Ok(tasks.next()),
+        |(drawn, scratch, sums), (task, scores)| {
+            let sums = on_cache_lines(sums);
+            for (block, scores) in (task * blocks_per_task..).zip(scores.chunks_mut(width)) {
+                let wanted = LANES.min(plan.draws - block * LANES);
+                for (index, out) in (block * LANES..).zip(drawn.chunks_mut(kinds)).take(wanted) {
+                    if blocks_per_task == 1 {
+                        runtime.check()?;
+                    }
+                    draw(&mut generator(plan.seed, stream, index), out, scratch);
+                }
+                vectorized!(runtime.simd, |_| add_up(sample, drawn, sums));
+                arrange(sums);
+                score(runtime, sample, statistics, (sums, wanted), scores)?;
+            }
+            Ok(())
+        },
+    )?;
+    let column = |index| scores.iter().skip(index).step_by(width).flatten();
+    let columns = (0..width).map(|index| {
+        runtime.check()?;
+        let mut replicates = memory::try_filled(0.0, plan.draws)?;
+        replicates.iter_mut().zip(column(index)).for_each(|(slot, score)| *slot = *score);
+        Ok(replicates)
+    });
+    columns.collect()
+}
+
+#[inline(always)]
+fn add_up(sample: &Sample, drawn: &[f64], sums: &mut [Lanes]) {
+    let kinds = sample.kinds.len();
+    let lanes: [_; LANES] = std::array::from_fn(|lane| &drawn[lane * kinds..][..kinds]);
+    sums.fill([0.0; LANES]);
+    for (kind, shares) in (0..kinds).zip(sample.all_shares()) {
+        let times: Lanes = std::array::from_fn(|lane| lanes[lane][kind]);
+        for &Share { slot, mass } in shares {
+            let sum = &mut sums[slot as usize];
+            *sum = std::array::from_fn(|lane| sum[lane] + times[lane] * mass);
+        }
+    }
+}
+
+/// The lanes in `space` that each fill one cache line, which are all but one.
+fn on_cache_lines(space: &mut [Lanes]) -> &mut [Lanes] {
+    let (len, floats) = (space.len() - 1, space.as_flattened_mut());
+    let skip = floats.as_ptr().addr().wrapping_neg() % size_of::<Lanes>() / size_of::<f64>();
+    &mut floats[skip..].as_chunks_mut().0[..len]
+}
+
+fn score(
+    runtime: &Runtime,
+    sample: &Sample,
+    statistics: &[Statistic],
+    (sums, wanted): (&[Lanes], usize),
+    scores: &mut [Lanes],
+) -> Result<()> {
+    let (layout, mut totals) = (&sample.layout, [None, None]);
+    for (statistic, scores) in statistics.iter().zip(scores) {
+        if let Some(scorer) = statistic.summed() {
+            let counts = &sums[layout.of_system(statistic.system)].as_chunks().0[..layout.labels];
+            let totals = totals[statistic.system]
+                .get_or_insert_with(|| vectorized!(runtime.simd, |_| Totals::of(counts)));
+            *scores = vectorized!(runtime.simd, |_| scorer.score_lanes(counts, totals));
+        } else {
+            for (lane, score) in scores.iter_mut().enumerate().take(wanted) {
+                *score = statistic.of_sums(layout, |slot| sums[slot][lane])?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The variance of the replicates that are defined.
+pub(super) fn variance(replicates: &[f64]) -> f64 {
+    let defined = || replicates.iter().filter(|value| value.is_finite());
+    // Measured from one of them, equal replicates have a variance of exactly 0.
+    let (count, origin) = (defined().count() as f64, defined().next().unwrap_or(&0.0));
+    let mean = defined().map(|value| value - origin).sum::<f64>() / count;
+    defined().map(|value| (value - origin - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)
+}

@@ -1,0 +1,263 @@
+//! One thread's share of the counting.
+
+use std::ops::Range;
+
+use super::grid::Grid;
+use super::state::{Share, sizes};
+use super::table::{BLOCK, Block, Table};
+use super::vetting::Vetter;
+use super::{Batch, Cell, Entry, Ledger, Tally, pairs};
+use crate::base::error::Field;
+use crate::base::parallel::{Runtime, ranges};
+use crate::column::{Column, Encoder};
+use crate::labels::{Dictionary, MAX_LABELS};
+use crate::{Error, Result, vectorized};
+
+/// The most bytes that a thread keeps in arrays.
+const ARRAY_BYTES: usize = 1 << 24;
+/// The rows that a thread may log before it first sorts them.
+const LOG_ROWS: usize = 1 << 18;
+/// Products of sums of such weights still fit an f64.
+pub const MAX_WEIGHT: f64 = 1e50;
+
+/// Codes one group or slice column.
+struct Keys {
+    dictionary: Dictionary,
+    encoder: Encoder,
+    codes: Vec<u32>,
+}
+
+/// Scratch space: nothing reaches a ledger until [`Ledger::with_counts`].
+pub struct Counter<'a> {
+    runtime: &'a Runtime<'a>,
+    systems: usize,
+    /// `None` where a refused label must be traced to its row, which a grid cannot do.
+    grid: Option<Grid>,
+    /// Grids that filled up.
+    full: Vec<Tally>,
+    /// The rows in sight, which say how much table is worth clearing.
+    expected: usize,
+    labels: Dictionary,
+    vetter: Vetter<'a>,
+    /// For the truth, then for each system.
+    encoders: Vec<Encoder>,
+    codes: Vec<Vec<u32>>,
+    /// For slices, then groups.
+    keys: [Keys; 2],
+    weights: Vec<f64>,
+    tables: Vec<Table>,
+}
+
+impl<'a> Counter<'a> {
+    pub fn new(ledger: &'a Ledger, runtime: &'a Runtime) -> Self {
+        Self::expecting(ledger, runtime, 0, ledger.resolver().rules.labels.is_none())
+    }
+
+    pub(super) fn expecting(
+        ledger: &'a Ledger,
+        runtime: &'a Runtime,
+        rows: usize,
+        grid: bool,
+    ) -> Self {
+        let from_file = ledger.resolver().from_file;
+        let keys = [Dictionary::of_slices(from_file), Dictionary::of_groups(from_file)].map(
+            |dictionary| Keys {
+                dictionary,
+                encoder: Encoder::new(runtime.simd),
+                codes: Vec::new(),
+            },
+        );
+        Self {
+            runtime,
+            systems: ledger.systems(),
+            grid: grid.then(Grid::default),
+            full: Vec::new(),
+            expected: rows,
+            labels: Dictionary::of_classes(from_file),
+            vetter: ledger.vetter(),
+            encoders: Vec::new(),
+            codes: Vec::new(),
+            keys,
+            weights: Vec::new(),
+            tables: Vec::new(),
+        }
+    }
+
+    /// Counts a whole batch. Every batch must have the same columns.
+    pub fn count(&mut self, batch: &Batch) -> Result<()> {
+        batch.check_shape(self.systems)?;
+        self.expected += batch.truth.len();
+        ranges(0..batch.truth.len(), 1 << 20).try_for_each(|rows| self.count_rows(batch, rows))
+    }
+
+    pub(super) fn count_rows(&mut self, batch: &Batch, mut rows: Range<usize>) -> Result<()> {
+        while let counted @ 1.. = self.count_on_grid(batch, rows.clone())? {
+            // A grid knows no groups or slices, so it must not outlast this run of them.
+            if batch.group.is_some() || batch.slice.is_some() {
+                self.empty_grid(batch, rows.start)?;
+            }
+            rows.start += counted;
+        }
+        ranges(rows, BLOCK).try_for_each(|block| self.count_block(batch, block))?;
+        let (slack, sizes) = (LOG_ROWS / self.tables.len().max(1), self.sizes());
+        self.tables.iter_mut().try_for_each(|table| table.tidy(self.runtime, sizes, slack))
+    }
+
+    fn sizes(&self) -> [usize; 5] {
+        let [slices, groups] = self.keys.each_ref().map(|keys| &keys.dictionary);
+        sizes([&self.labels, groups, slices].map(|list| list.labels().len()), self.systems)
+    }
+
+    /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
+    fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Result<usize> {
+        let suits = !rows.is_empty() && self.systems == 1 && batch.weight.is_none();
+        let Some(grid) = self.grid.as_mut().filter(|_| suits) else { return Ok(0) };
+        let Some(run) = batch.run_from(rows.start) else { return Ok(0) };
+        let pieces = (batch.truth.piece_at(rows.start), batch.preds[0].piece_at(rows.start));
+        let ((Column::Numbers(truth), of_truth), (Column::Numbers(pred), of_pred)) = pieces else {
+            return Ok(0);
+        };
+        let len = (rows.end.min(of_truth.end).min(of_pred.end) - rows.start).min(run);
+        if !grid.has_room_for(len) {
+            self.full.extend(grid.take()?);
+        }
+        let sides = [(truth, rows.start - of_truth.start), (pred, rows.start - of_pred.start)];
+        Ok(grid.count(sides, len, self.expected.min(run), self.runtime.simd))
+    }
+
+    /// Moves what the grid counted to the table, under the group and slice of `row`.
+    fn empty_grid(&mut self, batch: &Batch, row: usize) -> Result<()> {
+        let Some(tally) = self.grid.as_mut().map_or(Ok(None), Grid::take)? else { return Ok(()) };
+        self.open_tables();
+        self.code_places(batch, row..row + 1)?;
+        let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
+        let codes = tally.labels.iter().map(|label| self.labels.code(label).map_err(Error::input));
+        let codes = codes.collect::<Result<Vec<_>>>()?;
+        self.tables[0].extend(tally.tables[0].iter().map(|entry| {
+            let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
+            Entry { cell: Cell::new(slice, group, truth, a, b), ..entry }
+        }))
+    }
+
+    fn open_tables(&mut self) {
+        if self.tables.is_empty() {
+            self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
+            self.codes.resize_with(1 + self.systems, Vec::new);
+            self.tables.resize_with(pairs(self.systems).count(), Table::default);
+        }
+    }
+
+    fn count_block(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        self.open_tables();
+        let columns = std::iter::once(&batch.truth).chain(&batch.preds);
+        for (i, (column, codes)) in columns.zip(&mut self.codes).enumerate() {
+            codes.resize(rows.len(), 0);
+            let field = i.checked_sub(1).map_or(Field::Truth, Field::Pred);
+            self.encoders[i].make_room(&mut self.labels, rows.len())?;
+            let encoded = self.encoders[i].encode(column, rows.start, &mut self.labels, codes);
+            encoded.map_err(|bad| bad.in_field(field))?;
+        }
+        self.vetter.check_rows(self.labels.labels(), &self.codes, rows.start)?;
+        self.code_places(batch, rows.clone())?;
+        if let Some(column) = &batch.weight {
+            self.read_weights(column, rows)?;
+        }
+
+        let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
+        let ([slice, group], sizes) = (&self.keys, self.sizes());
+        // An array must repay its clearing and reading. Without groups or slices, a log is cheap.
+        let bytes_per_row = if batch.group.is_none() && batch.slice.is_none() { 1 } else { 8 };
+        let budget = (ARRAY_BYTES / self.tables.len()).min(8192 + bytes_per_row * self.expected);
+        for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
+            let second = if a == b { &[][..] } else { &self.codes[1 + b] };
+            let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
+            table.add(&Block { codes, sizes, weights }, budget, self.runtime.simd)?;
+        }
+        Ok(())
+    }
+
+    fn code_places(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        let places = [(&batch.slice, Field::Slice), (&batch.group, Field::Group)];
+        for (Keys { dictionary, encoder, codes }, (column, field)) in
+            self.keys.iter_mut().zip(places)
+        {
+            if let Some(column) = column {
+                codes.resize(rows.len(), 0);
+                encoder.make_room(dictionary, rows.len())?;
+                let encoded = encoder.encode(column, rows.start, dictionary, codes);
+                encoded.map_err(|bad| bad.in_field(field))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_weights(&mut self, column: &Column, rows: Range<usize>) -> Result<()> {
+        let (weights, field) = (&mut self.weights, Field::Weight);
+        weights.resize(rows.len(), 0.0);
+        column
+            .read_floats(rows.start, weights, self.runtime.simd)
+            .map_err(|bad| bad.in_field(field))?;
+        let valid = |weight: &f64| (0.0..=MAX_WEIGHT).contains(weight);
+        if vectorized!(self.runtime.simd, |_| weights.iter().fold(true, |all, w| all & valid(w))) {
+            return Ok(());
+        }
+        let at = weights.iter().take_while(|weight| valid(weight)).count();
+        let found = if weights[at].is_nan() {
+            "missing or NaN".into()
+        } else {
+            format!("{:?}", weights[at])
+        };
+        let problem = format!(
+            "the weight is {found}; a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or \
+             remove this row"
+        );
+        Err(Error::Row { field, row: rows.start + at, problem: Box::new(problem.into()) })
+    }
+
+    /// The tally of everything that these counters counted.
+    pub(super) fn finish(
+        runtime: &Runtime,
+        mut counters: Vec<Self>,
+        systems: usize,
+    ) -> Result<Tally> {
+        let mut grids = counters.iter_mut().filter_map(|counter| counter.grid.as_mut());
+        if let Some(first) = grids.next() {
+            grids.for_each(|other| first.absorb(other));
+        }
+        let (mut parts, mut shares, mut common) = (Vec::new(), Vec::new(), None);
+        for Self { grid, full, labels, keys, tables, .. } in counters {
+            parts.extend(full.into_iter().chain(grid.map_or(Ok(None), |mut grid| grid.take())?));
+            if tables.is_empty() {
+                continue;
+            }
+            let [slices, groups] = keys.map(|keys| keys.dictionary);
+            let mut share = Share { tables, ..Share::default() };
+            match &mut common {
+                None => common = Some([labels, groups, slices]),
+                Some(common) => {
+                    for (i, own) in [labels, groups, slices].into_iter().enumerate() {
+                        share.codes[i] = common[i].absorb(runtime, own)?;
+                    }
+                }
+            }
+            shares.push(share);
+        }
+        if let Some(mut common) = common {
+            // What the grids counted may pass the limit, which must show before the long sort.
+            let on_grids = parts.iter().flat_map(|part| &*part.labels);
+            if common[0].labels().len() + on_grids.clone().count() > MAX_LABELS {
+                for label in on_grids {
+                    common[0].code(label).map_err(Error::input)?;
+                }
+            }
+            parts.push(Tally::from_shares(
+                runtime,
+                common.map(Dictionary::into_labels),
+                shares,
+                systems,
+            )?);
+        }
+        let last = parts.pop().unwrap_or_else(|| Tally::empty(systems));
+        parts.iter().try_fold(last, |sum, part| sum.merge(runtime, part))
+    }
+}

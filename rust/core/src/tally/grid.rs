@@ -1,0 +1,288 @@
+//! The fast path: whole-number labels in a narrow range index a square table directly.
+
+use std::ops::{Add, Mul, Range};
+use std::sync::Arc;
+
+use super::strip::{self, COPIES, Lane, STRIP, Scatter, Window, table_len};
+use super::{Cell, Cells, Entry, Tally};
+use crate::base::parallel::ranges;
+use crate::base::simd::{Backend, Simd};
+use crate::column::{Dtype, Numbers};
+use crate::labels::Label;
+use crate::{Result, vectorized};
+
+/// The largest side whose labels fit one byte.
+const BYTE_SIDE: usize = 256;
+/// A table of 17 MB.
+const MAX_SIDE: usize = 2048;
+
+/// Two columns, and the row of each at which counting starts.
+pub type Sides<'a> = [(&'a Numbers<'a>, usize); 2];
+
+#[derive(Default)]
+pub struct Grid {
+    window: Window,
+    /// Always of `table_len(window.side)`.
+    table: Vec<u32>,
+    /// Counts not yet carried into a large table. A quarter of its size, they stay in the cache.
+    low_bytes: Vec<u8>,
+    /// No counter can wrap while this fits its type.
+    rows: u32,
+    numbers_seen: bool,
+}
+
+impl Grid {
+    pub fn has_room_for(&self, rows: usize) -> bool {
+        u32::try_from(rows).is_ok_and(|rows| self.rows.checked_add(rows).is_some())
+    }
+
+    /// Counts up to `len` rows, and returns how many it could. `expected` rows may come in all.
+    pub fn count(&mut self, sides: Sides, len: usize, expected: usize, simd: Backend) -> usize {
+        assert!(self.has_room_for(len));
+        // The table should not cost more to clear and read than the rows do to count.
+        // One of bytes counts so much faster that it may cost more.
+        let max_side =
+            (expected / 2).max((4 * expected).min(BYTE_SIDE.pow(2))).isqrt().clamp(32, MAX_SIDE);
+        let mut done = 0;
+        while done < len {
+            let before = self.window;
+            done = vectorized!(simd, |token| self.count_within(sides, done..len, token, simd));
+            let strip = done..len.min(done + STRIP);
+            let wanted = span(sides, strip, simd);
+            if !wanted.is_some_and(|labels| self.cover(labels, max_side)) || self.window == before {
+                break;
+            }
+        }
+        self.rows += done as u32;
+        self.numbers_seen |= done > 0 && sides.iter().any(|(side, _)| side.dtype != Dtype::Bool);
+        done
+    }
+
+    /// Counts strips until one leaves the window, and returns the first row not counted.
+    #[inline(always)]
+    fn count_within(
+        &mut self,
+        sides: Sides,
+        rows: Range<usize>,
+        simd: impl Simd,
+        backend: Backend,
+    ) -> usize {
+        match self.window.side {
+            0 => rows.start,
+            side if table_len(side) < 1 << 16 => {
+                self.count_bytes::<u16>(sides, rows, simd, backend)
+            }
+            1..=BYTE_SIDE => self.count_bytes::<u32>(sides, rows, simd, backend),
+            _ => self.count_words(sides, rows, backend),
+        }
+    }
+
+    #[inline(always)]
+    fn count_bytes<I: Lane + From<u8> + Add<Output = I> + Mul<Output = I>>(
+        &mut self,
+        sides: Sides,
+        rows: Range<usize>,
+        simd: impl Simd,
+        backend: Backend,
+    ) -> usize {
+        let (side, table) = (self.window.side, &mut self.table[..]);
+        let (mut lanes, mut scatter) = ([[0_u8; STRIP]; 2], Scatter::<I>::new(side));
+        let in_place = sides.map(|(column, first)| match (column.dtype, self.window.base, side) {
+            (Dtype::U8, 0, _) | (Dtype::Bool, 0, 2) | (Dtype::I8, 0, ..=128) => {
+                column.as_slice::<u8>().map(|bytes| &bytes[first..first + rows.end])
+            }
+            _ => None,
+        });
+        let (mut start, step) = (rows.start, strip_len(sides));
+        while start < rows.end {
+            if let [Some(truth), Some(pred)] = in_place {
+                let rest = [&truth[start..], &pred[start..]];
+                start += strip::count_blocks(rest, side, table, ahead(sides, start), simd);
+            }
+            let (len, ahead) = (step.min(rows.end - start), ahead(sides, start));
+            if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
+                return start;
+            }
+            let [truth, pred] = [&lanes[0][..len], &lanes[1][..len]];
+            let done = strip::count_blocks([truth, pred], side, table, ahead, simd);
+            // SAFETY: both were just narrowed to the window, which the table covers.
+            let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
+            scatter.count([&truth[done..], &pred[done..]], ahead, add);
+            start += len;
+        }
+        rows.end
+    }
+
+    #[inline(always)]
+    fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
+        let mut lanes = [[0_u16; STRIP]; 2];
+        let mut scatter = Scatter::<u32>::new(self.window.side);
+        self.low_bytes.resize(self.table.len(), 0);
+        let low_bytes = &mut self.low_bytes[..];
+        for Range { start, end } in ranges(rows.clone(), strip_len(sides)) {
+            let len = end - start;
+            if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
+                return start;
+            }
+            let both = [&lanes[0][..len], &lanes[1][..len]];
+            scatter.count(both, ahead(sides, start), |index| {
+                // SAFETY: both were just narrowed to the window, which `low_bytes` covers.
+                let low = unsafe { low_bytes.get_unchecked_mut(index) };
+                *low = low.wrapping_add(1);
+                if *low == 0 {
+                    carry(&mut self.table, index);
+                }
+            });
+        }
+        rows.end
+    }
+
+    fn labels(&self) -> Range<i64> {
+        self.window.base..self.window.base + self.window.side as i64
+    }
+
+    /// Widens the window to hold `wanted`, unless that takes more than `max_side`.
+    fn cover(&mut self, wanted: Range<i64>, max_side: usize) -> bool {
+        let held = if self.table.is_empty() { wanted.clone() } else { self.labels() };
+        let (mut start, mut end) = (held.start.min(wanted.start), held.end.max(wanted.end));
+        let needed = (end - start) as usize;
+        if needed == self.window.side || needed > max_side {
+            return needed == self.window.side;
+        }
+        // Room to spare keeps sorted labels from costing one copy each.
+        let limit = if needed <= BYTE_SIDE { max_side.min(BYTE_SIDE) } else { max_side };
+        let spare = (needed / 8).min((limit - needed) / 2) as i64;
+        if start < held.start {
+            start = (start - spare).max(if start < 0 { i32::MIN.into() } else { 0 });
+        }
+        if end > held.end {
+            end += spare;
+        }
+        let window = Window { base: start, side: (end - start) as usize };
+        let table = vec![0; table_len(window.side)];
+        let mut narrower =
+            std::mem::replace(self, Self { window, table, low_bytes: vec![], ..*self });
+        self.add_table(&mut narrower);
+        true
+    }
+
+    fn carry_all(&mut self) {
+        let low_bytes = std::mem::take(&mut self.low_bytes);
+        self.table.iter_mut().zip(low_bytes).for_each(|(count, low)| *count += u32::from(low));
+    }
+
+    fn add_table(&mut self, other: &mut Self) {
+        other.carry_all();
+        let (side, theirs) = (self.window.side, other.window.side);
+        let shift = (other.window.base - self.window.base) as usize;
+        let add = |sums: &mut [u32], counts: &[u32]| {
+            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+        };
+        for (row, counts) in other.table.chunks(theirs.max(1)).enumerate() {
+            let row = if row < COPIES { row } else { row + shift };
+            add(&mut self.table[row * side + shift..], counts);
+        }
+    }
+
+    /// Moves the counts of `other` here, if they fit.
+    pub fn absorb(&mut self, other: &mut Self) {
+        if other.rows > 0
+            && self.has_room_for(other.rows as usize)
+            && self.cover(other.labels(), MAX_SIDE)
+        {
+            self.add_table(other);
+            self.rows += other.rows;
+            self.numbers_seen |= other.numbers_seen;
+            *other = Self::default();
+        }
+    }
+
+    /// Empties the grid. `None` if it was empty.
+    pub fn take(&mut self) -> Result<Option<Tally>> {
+        self.carry_all();
+        let Self { window, mut table, rows, numbers_seen, .. } = std::mem::take(self);
+        if rows == 0 {
+            return Ok(None);
+        }
+        let side = window.side;
+        let (diagonal, square) = table.split_at_mut(COPIES * side);
+        for (label, count) in diagonal.chunks(side).flat_map(|copy| copy.iter().enumerate()) {
+            square[label * side + label] += count;
+        }
+        let (mut used, mut filled) = (vec![0_u32; side], 0);
+        for (truth, row) in square.chunks(side).enumerate() {
+            used.iter_mut().zip(row).for_each(|(used, count)| *used |= count);
+            let in_row = row.iter().filter(|&&count| count > 0).count();
+            used[truth] |= in_row as u32;
+            filled += in_row;
+        }
+        let (mut labels, mut codes) = (Vec::with_capacity(side), used);
+        for (value, code) in (window.base..).zip(&mut codes).filter(|(_, used)| **used > 0) {
+            *code = labels.len() as u32;
+            labels.push(if numbers_seen {
+                Label::Int(value.into())
+            } else {
+                Label::Bool(value > 0)
+            });
+        }
+        let mut cells = Cells::with_capacity(filled, false)?;
+        for (row, &truth) in square.chunks(side).zip(&codes) {
+            for (&count, &pred) in row.iter().zip(&codes).filter(|(count, _)| **count > 0) {
+                cells.push(Entry::unweighted(Cell::plain(truth, pred), count.into()));
+            }
+        }
+        let (groups, slices) = Default::default();
+        let (labels, tables) = (labels.into(), vec![Arc::new(cells)]);
+        Ok(Some(Tally { labels, groups, slices, systems: 1, tables, rows: rows.into() }))
+    }
+}
+
+#[cold]
+fn carry(table: &mut [u32], index: usize) {
+    table[index] += 256;
+}
+
+/// Wide labels take short strips, so that what was prefetched is still in the cache.
+#[inline(always)]
+fn strip_len(sides: Sides) -> usize {
+    match sides[0].0.dtype.size().max(sides[1].0.dtype.size()) {
+        8 => 256,
+        4 => 768,
+        _ => STRIP,
+    }
+}
+
+#[inline(always)]
+fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [strip::Ahead; 2] {
+    [strip::ahead(truth, t + row), strip::ahead(pred, p + row)]
+}
+
+#[inline(always)]
+fn narrow_both<L: Lane>(
+    window: Window,
+    sides: Sides,
+    start: usize,
+    len: usize,
+    lanes: &mut [[L; STRIP]; 2],
+    backend: Backend,
+) -> bool {
+    for ((column, first), lanes) in sides.into_iter().zip(lanes) {
+        if !window.narrow(column, first + start, &mut lanes[..len], backend) {
+            return false;
+        }
+    }
+    true
+}
+
+/// The range of the labels in `rows`, if there are any and all are small whole numbers.
+fn span(sides: Sides, rows: Range<usize>, simd: Backend) -> Option<Range<i64>> {
+    let (mut low, mut high) = (i32::MAX, i32::MIN);
+    let values = &mut [0; STRIP][..rows.len()];
+    for (column, first) in sides {
+        column.read_i32(first + rows.start, values, simd).then_some(())?;
+        vectorized!(simd, |_| {
+            (low, high) = values.iter().fold((low, high), |(l, h), &v| (l.min(v), h.max(v)));
+        });
+    }
+    (low <= high).then(|| low.into()..i64::from(high) + 1)
+}

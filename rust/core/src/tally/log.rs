@@ -1,0 +1,98 @@
+//! Keeps coded rows as keys, to be sorted later, where an array would be too large.
+
+use std::ops::Range;
+
+use super::cells::axis;
+use super::gather::Pile;
+use super::packing::{Load, Packing};
+use super::table::{BLOCK, Block};
+use super::{Cell, Entry};
+use crate::base::memory;
+use crate::base::simd::Backend;
+use crate::{Result, vectorized};
+
+#[derive(Default)]
+pub struct Log<L> {
+    packing: Packing,
+    rows: Vec<(u64, L)>,
+    /// For each label, the rows that every system got right. They are most, so they get no key.
+    hits: Vec<u64>,
+    /// Their mass and squares, if they have weights.
+    masses: Vec<[f64; 2]>,
+}
+
+impl<L: Load> Log<L> {
+    /// `packing` has room for the block's codes, and for all earlier ones.
+    pub fn add(
+        &mut self,
+        packing: Packing,
+        block: &Block,
+        loads: &[L],
+        simd: Backend,
+    ) -> Result<()> {
+        let old = std::mem::replace(&mut self.packing, packing);
+        if old != packing {
+            self.rows.iter_mut().for_each(|(key, _)| *key = packing.key(old.cell(*key)));
+        }
+        let keys = &mut [0_u64; BLOCK][..block.len()];
+        vectorized!(simd, |_| {
+            for (column, shift) in block.codes.iter().zip(packing.shifts) {
+                keys.iter_mut()
+                    .zip(*column)
+                    .for_each(|(key, &code)| *key |= u64::from(code) << shift);
+            }
+        });
+        memory::try_reserve(&mut self.rows, BLOCK)?;
+        let rows = keys.iter().copied().zip(loads.iter().copied());
+        let [[], [], truths, a, b] = block.codes else {
+            self.rows.extend(rows);
+            return Ok(());
+        };
+        let labels = block.sizes[axis::TRUTH];
+        memory::try_lengthen(&mut self.hits, labels)?;
+        memory::try_lengthen(&mut self.masses, if L::WEIGHTED { labels } else { 0 })?;
+        let (hits, masses) = (&mut self.hits[..], &mut self.masses[..]);
+        let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
+        let preds = a.iter().zip(if b.is_empty() { a } else { b });
+        // Hits and misses alternate at random, so they are parted without a branch.
+        for (((key, load), &truth), (&a, &b)) in rows.zip(truths).zip(preds) {
+            let right = (a == truth) & (b == truth);
+            misses[missed % BLOCK] = (key, load);
+            missed += usize::from(!right);
+            hits[truth as usize] += u64::from(right);
+            if L::WEIGHTED {
+                // On the bits, for a choice between floats compiles to a branch.
+                let mass = f64::from_bits(load.sums().mass.to_bits() * u64::from(right));
+                let sums = &mut masses[truth as usize];
+                *sums = [sums[0] + mass, sums[1] + mass * mass];
+            }
+        }
+        self.rows.extend_from_slice(&misses[..missed]);
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.hits.clear();
+        self.masses.clear();
+    }
+}
+
+impl<L: Load> Pile for Log<L> {
+    fn places(&self) -> usize {
+        self.rows.len() + self.hits.len()
+    }
+
+    #[inline(always)]
+    fn visit(&self, Range { start, end }: Range<usize>, mut visit: impl FnMut(Entry)) {
+        let len = self.rows.len();
+        for &(key, load) in &self.rows[start.min(len)..end.min(len)] {
+            visit(load.sums().of(self.packing.cell(key)));
+        }
+        for code in (start.max(len) - len..end.max(len) - len).filter(|&code| self.hits[code] > 0) {
+            let rows = self.hits[code];
+            let [mass, squares] = self.masses.get(code).copied().unwrap_or([rows as f64; 2]);
+            visit(Entry { cell: Cell::plain(code as u32, code as u32), rows, mass, squares });
+        }
+    }
+}

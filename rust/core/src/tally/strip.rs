@@ -1,0 +1,285 @@
+//! The vector kernels that count one strip of small whole numbers.
+//!
+//! A label is range-checked on the private copy that is indexed with, so a thread that
+//! writes to the user's array cannot push an index out of the table.
+
+use std::ops::{Add, Mul};
+
+use bytemuck::Pod;
+
+use crate::base::simd::{Backend, Simd, prefetch, set_bits};
+use crate::column::{Dtype, Numbers};
+
+/// The most rows in a strip.
+pub const STRIP: usize = 1024;
+
+/// The diagonal takes most rows, so they take turns on this many copies of it. A power of two.
+pub const COPIES: usize = 4;
+
+/// The counters for labels `0..side`: the diagonal's copies, then the whole square.
+pub fn table_len(side: usize) -> usize {
+    side * (COPIES + side)
+}
+
+#[inline(always)]
+fn square_index(side: usize, truth: usize, pred: usize) -> usize {
+    side * (COPIES + truth) + pred
+}
+
+pub trait Lane: Pod + Ord + Default + Into<u32> {
+    fn truncate(value: u64) -> Self;
+}
+
+macro_rules! lanes {
+    ($($type:ty),*) => {$(
+        impl Lane for $type {
+            #[inline(always)]
+            fn truncate(value: u64) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+
+lanes!(u8, u16, u32);
+
+/// A type of label that is read in place.
+trait Source: Pod + TryFrom<i64> {
+    const MAX: i128;
+    /// Writes each value less `base`, and returns false if a lane lost any bits.
+    fn shift<L: Lane>(values: &[Self], base: Self, out: &mut [L]) -> bool;
+}
+
+macro_rules! sources {
+    ($($type:ty: $unsigned:ty),*) => {$(
+        impl Source for $type {
+            const MAX: i128 = <$type>::MAX as i128;
+
+            #[inline(always)]
+            fn shift<L: Lane>(values: &[Self], base: Self, out: &mut [L]) -> bool {
+                let mut bits = 0;
+                for (lane, value) in out.iter_mut().zip(values) {
+                    let offset = value.wrapping_sub(base) as $unsigned;
+                    bits |= offset;
+                    *lane = L::truncate(offset.into());
+                }
+                u64::from(bits) >> (8 * size_of::<L>()) == 0
+            }
+        }
+    )*};
+}
+
+sources!(u8: u8, i8: u8, u16: u16, i16: u16, u32: u32, i32: u32, u64: u64, i64: u64);
+
+/// The labels `base..base + side`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Window {
+    pub base: i64,
+    pub side: usize,
+}
+
+impl Window {
+    /// Fills `out` with the rows from `start` on, less `base`. False if one is outside the window.
+    #[inline(always)]
+    pub fn narrow<L: Lane>(
+        self,
+        column: &Numbers,
+        start: usize,
+        out: &mut [L],
+        backend: Backend,
+    ) -> bool {
+        let in_place = match column.dtype {
+            // A bool that holds a byte above 1 takes the slow way.
+            Dtype::Bool if self.base + self.side as i64 > 2 => None,
+            Dtype::Bool => self.in_place::<u8, L>(column, start, out).filter(|&fits| fits),
+            Dtype::U8 => self.in_place::<u8, L>(column, start, out),
+            Dtype::I8 => self.in_place::<i8, L>(column, start, out),
+            Dtype::U16 => self.in_place::<u16, L>(column, start, out),
+            Dtype::I16 => self.in_place::<i16, L>(column, start, out),
+            Dtype::U32 => self.in_place::<u32, L>(column, start, out),
+            Dtype::I32 => self.in_place::<i32, L>(column, start, out),
+            Dtype::U64 => self.in_place::<u64, L>(column, start, out),
+            Dtype::I64 => self.in_place::<i64, L>(column, start, out),
+            Dtype::F16 | Dtype::F32 | Dtype::F64 => None,
+        };
+        if let Some(fits) = in_place {
+            return fits;
+        }
+        let mut converted = [0; 256];
+        for (out, start) in out.chunks_mut(256).zip((start..).step_by(256)) {
+            let converted = &mut converted[..out.len()];
+            if !column.read_i32(start, converted, backend)
+                || self.shift(converted, out) != Some(true)
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn in_place<S: Source, L: Lane>(
+        self,
+        column: &Numbers,
+        start: usize,
+        out: &mut [L],
+    ) -> Option<bool> {
+        let values = &column.as_slice::<S>()?[start..start + out.len()];
+        self.shift(values, out)
+    }
+
+    #[inline(always)]
+    fn shift<S: Source, L: Lane>(self, values: &[S], out: &mut [L]) -> Option<bool> {
+        let whole = S::shift(values, S::try_from(self.base).ok()?, out);
+        let largest: u32 = out.iter().fold(L::default(), |largest, &lane| largest.max(lane)).into();
+        // Past the type's largest value, an offset is a value below `base` that wrapped.
+        let limit = (self.side as i128).min(S::MAX - i128::from(self.base) + 1);
+        Some(whole && i128::from(largest) < limit)
+    }
+}
+
+/// Counts blocks of 64 rows of labels below `side`, for as long as a shortcut applies: there are
+/// two labels, or runs are long. Returns how many rows that was.
+#[inline(always)]
+pub fn count_blocks(
+    bytes: [&[u8]; 2],
+    side: usize,
+    table: &mut [u32],
+    ahead: [Ahead; 2],
+    simd: impl Simd,
+) -> usize {
+    match side {
+        2 => count_binary(bytes, table, ahead, simd),
+        _ => count_runs(bytes, side, table, ahead, simd),
+    }
+}
+
+#[inline(always)]
+fn count_binary(
+    [truth, pred]: [&[u8]; 2],
+    table: &mut [u32],
+    ahead: [Ahead; 2],
+    simd: impl Simd,
+) -> usize {
+    let (mut rows, mut true_ones, mut pred_ones, mut both) = (0, 0, 0, 0);
+    for (t, p) in truth.as_chunks::<64>().0.iter().zip(pred.as_chunks::<64>().0) {
+        prefetch_block(ahead, rows);
+        if simd.between(&std::array::from_fn(|i| t[i] | p[i]), 0, 1) != u64::MAX {
+            break;
+        }
+        let (t, p) = (simd.find(t, 1), simd.find(p, 1));
+        rows += 64;
+        true_ones += t.count_ones();
+        pred_ones += p.count_ones();
+        both += (t & p).count_ones();
+    }
+    table[square_index(2, 0, 0)] += rows as u32 + both - true_ones - pred_ones;
+    table[square_index(2, 0, 1)] += pred_ones - both;
+    table[square_index(2, 1, 0)] += true_ones - both;
+    table[square_index(2, 1, 1)] += both;
+    rows
+}
+
+#[inline(always)]
+fn count_runs(
+    [truth, pred]: [&[u8]; 2],
+    side: usize,
+    table: &mut [u32],
+    ahead: [Ahead; 2],
+    simd: impl Simd,
+) -> usize {
+    const MOST_RUNS: u32 = 16;
+    let mut counted = 0;
+    let mut add_until = |end: usize| {
+        let (t, p) = (usize::from(truth[end - 1]), usize::from(pred[end - 1]));
+        if t.max(p) >= side {
+            return Err(counted);
+        }
+        table[square_index(side, t, p)] += (end - counted) as u32;
+        counted = end;
+        Ok(())
+    };
+    let mut start = 0;
+    while let (Some(t), Some(p)) = (truth.get(start..start + 65), pred.get(start..start + 65)) {
+        prefetch_block(ahead, start);
+        let same_true = simd.equal(t.first_chunk().unwrap(), t.last_chunk().unwrap());
+        let ends = !(same_true & simd.equal(p.first_chunk().unwrap(), p.last_chunk().unwrap()));
+        if ends.count_ones() > MOST_RUNS {
+            break;
+        }
+        if let Err(counted) = set_bits(ends).try_for_each(|last| add_until(start + last + 1)) {
+            return counted;
+        }
+        start += 64;
+    }
+    if start == 0 { 0 } else { add_until(start).err().unwrap_or(start) }
+}
+
+/// Where a column's memory will be read soon, and the bytes in eight of its rows.
+pub type Ahead = (*const u8, usize);
+
+#[inline(always)]
+pub fn ahead(column: &Numbers, row: usize) -> Ahead {
+    const DISTANCE: usize = 4096;
+    let (bytes, size) = (column.items.as_bytes().unwrap_or_default(), column.dtype.size());
+    (bytes.as_ptr().wrapping_add(row * size + DISTANCE), 8 * size)
+}
+
+/// Asks for the memory that lies ahead of the 64 rows from `row` on.
+#[inline(always)]
+fn prefetch_block(ahead: [Ahead; 2], row: usize) {
+    for (start, step) in ahead {
+        (0..step / 8).for_each(|line| prefetch(start.wrapping_add(row / 8 * step + 64 * line)));
+    }
+}
+
+/// Counts rows one by one, through indexes of type `I`.
+pub struct Scatter<I> {
+    side: usize,
+    /// For each row, the start of the copy of the diagonal whose turn it is.
+    turns: [I; STRIP],
+    indexes: [I; STRIP],
+}
+
+impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
+    #[inline(always)]
+    pub fn new(side: usize) -> Self {
+        assert!((table_len(side) as u64) >> (8 * size_of::<I>()) == 0);
+        // Many copies of a long diagonal would not stay in the first-level cache.
+        let mask = if side > 256 { 1 } else { COPIES - 1 };
+        let turns = std::array::from_fn(|row| I::truncate(((row & mask) * side) as u64));
+        Self { side, turns, indexes: [I::default(); STRIP] }
+    }
+
+    /// Calls `add` with each row's index: below [`table_len`] if the lanes are below `side`.
+    #[inline(always)]
+    pub fn count<L: Lane + Into<I>>(
+        &mut self,
+        [truth, pred]: [&[L]; 2],
+        ahead: [Ahead; 2],
+        mut add: impl FnMut(usize),
+    ) {
+        assert!(truth.len() == pred.len());
+        let (side, copies) = (I::truncate(self.side as u64), I::truncate(COPIES as u64));
+        let indexes = &mut self.indexes[..truth.len()];
+        for (((index, &t), &p), &turn) in indexes.iter_mut().zip(truth).zip(pred).zip(&self.turns) {
+            let (t, p): (I, I) = (t.into(), p.into());
+            *index = if t == p { turn + t } else { side * (copies + t) + p };
+        }
+        let mut add = |&index: &I| add(Into::<u32>::into(index) as usize);
+        let (eights, rest) = indexes.as_chunks::<8>();
+        // Spread over these loops, the loads of later rows overlap with the counting.
+        if ahead.iter().all(|&(_, step)| step == 8) {
+            for (i, line) in eights.chunks(8).enumerate() {
+                ahead.iter().for_each(|&(start, _)| prefetch(start.wrapping_add(64 * i)));
+                line.iter().for_each(|eight| eight.iter().for_each(&mut add));
+            }
+        } else {
+            for (i, eight) in eights.iter().enumerate() {
+                ahead.iter().for_each(|&(start, step)| prefetch(start.wrapping_add(i * step)));
+                eight.iter().for_each(&mut add);
+            }
+        }
+        rest.iter().for_each(add);
+    }
+}

@@ -1,0 +1,1 @@
+//! One true and one predicted label in each row.
