@@ -1,6 +1,8 @@
 """Fixtures and settings that every test module shares."""
 
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,3 +33,27 @@ def data_dir():
 def in_tmp_path(tmp_path, monkeypatch):
     """Work in an empty folder, so that files have short names."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    """A local Spark session."""
+    from pyspark.sql import SparkSession
+
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        stop = pytest.fail if os.environ.get("HITMISS_REQUIRE_SPARK") else pytest.skip
+        stop("Spark needs Java 17 or newer, and there is no java on the PATH")
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+            yield session

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from commands import run
 from tables import FORMATS, cells, encoded, put, refusal, report, table
-from test_cli import run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from test_cli import as_json
+from commands import as_json
 
 TACRED = {
     "bag_of_embeddings_test.jsonl": 0.39439184,

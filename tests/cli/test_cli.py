@@ -6,18 +6,16 @@ import os
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 import hitmiss as hm
+from commands import as_json, run
 from hitmiss._cli import main
 from hitmiss._cli.wording import with_flags
 from hitmiss._errors import option
-
-DIGITS = Path(__file__).resolve().parents[1] / "examples" / "digits.csv"
+from places import DIGITS
 
 
 @pytest.fixture
@@ -30,16 +28,6 @@ def table(tmp_path):
         return ["report", str(path), "--true", "t", "--pred", "p"]
 
     return write
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def as_json(*arguments):
-    result = run(*arguments, "--format", "json")
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 def process(arguments, stdout=subprocess.PIPE, **environment):

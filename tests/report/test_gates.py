@@ -1,19 +1,19 @@
 """Gates, and verdicts that must not depend on what else a report shows."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hitmiss as hm
+from commands import run
+from places import TESTS
 from tables import put, refusal, table
-from test_cli import run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 SYSTEMS = ["--pred", "new", "--pred", "old", "--baseline", "old"]
-DROP = ["compare", Path(__file__).parent / "awkward" / "gate" / "drop.csv", *SYSTEMS]
+DROP = ["compare", TESTS / "awkward" / "gate" / "drop.csv", *SYSTEMS]
 
 
 def gates(*arguments):

@@ -6,7 +6,8 @@ import json
 import pytest
 from sklearn.metrics import f1_score
 
-from test_cli import DIGITS, as_json, run
+from commands import as_json, run
+from places import DIGITS
 
 EXAMPLE = ["compare", DIGITS, "--true", "digit", "--pred", "naive_bayes", "--pred", "logistic"]
 

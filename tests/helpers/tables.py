@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 
-from test_cli import as_json, run
+from commands import as_json, run
 
 FORMATS = ["csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "csv.gz", "jsonl.zst"]
 

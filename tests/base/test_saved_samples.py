@@ -1,14 +1,13 @@
 """Files saved in every format version still open whole. The samples are never regenerated."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import hitmiss as hm
 from hitmiss.text import LogisticClassifier, NaiveBayes, UnigramModel
+from places import TESTS
 
-FOLDER = Path(__file__).parent / "saved"
+FOLDER = TESTS / "saved"
 TRUTH, NEW, OLD = ["a", "b", "고", "skip"], ["a", "B", None, "a"], ["b", "b", "고", "a"]
 OPTIONS = {
     "sample_weight": [1.0, 2.5, 0.5, 1.0],

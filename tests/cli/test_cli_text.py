@@ -14,8 +14,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 import hitmiss as hm
+from commands import run
 from hitmiss.text import LogisticClassifier, NaiveBayes, Tokenizer, UnigramModel
-from test_cli import run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from commands import run
 from tables import cells, encoded, put, refusal, table
-from test_cli import run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -21,18 +21,16 @@ import sys
 from collections import defaultdict
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 from markdown_it import MarkdownIt
 
-import test_surface as surface
+import surface
+from commands import run
+from places import ROOT
 from tables import put, table
-from test_cli import run
-from test_spark import spark  # noqa: F401 (a fixture)
 
-ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 

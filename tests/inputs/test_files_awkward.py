@@ -1,14 +1,14 @@
 """Files as other tools write them: each gives the right score, or a remedy that leads to it."""
 
 import shlex
-from pathlib import Path
 
 import pytest
 
+from commands import run
+from places import TESTS
 from tables import put, refusal, report
-from test_cli import run
 
-FILES = Path(__file__).parent / "awkward"
+FILES = TESTS / "awkward"
 
 
 def arguments(command, monkeypatch):

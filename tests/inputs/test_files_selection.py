@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hitmiss as hm
+from commands import as_json, run
 from tables import FORMATS, accuracies, cells, put, refusal, report, table
-from test_cli import as_json, run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

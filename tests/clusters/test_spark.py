@@ -1,40 +1,16 @@
 """hitmiss.spark on a local session gives what one machine gives."""
 
-import os
-import shutil
 import sys
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from pyspark.ml.functions import array_to_vector
-from pyspark.sql import SparkSession
 
 import hitmiss as hm
 
 EXTRAS = {"sample_weight": "weight", "groups": "user", "slices": "language"}
 CLASSES = ["cat", "dog", "새"]
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        stop = pytest.fail if os.environ.get("HITMISS_REQUIRE_SPARK") else pytest.skip
-        stop("Spark needs Java 17 or newer, and there is no java on the PATH")
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
-            yield session
 
 
 @pytest.fixture(scope="module")

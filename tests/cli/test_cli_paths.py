@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 import hitmiss as hm
+from commands import as_json, run
 from hitmiss._cli import main
 from processes import posix_only
 from tables import accuracies, cells, encoded, put, refusal, report, table
-from test_cli import as_json, run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
