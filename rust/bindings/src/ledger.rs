@@ -2,7 +2,8 @@
 
 use hitmiss_core::base::options;
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
-use hitmiss_core::tally::{Ledger, Setup, Tally};
+use hitmiss_core::tally::Tally;
+use hitmiss_core::tasks::labels::{Ledger, Setup};
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};

@@ -6,7 +6,8 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Numbers};
 use hitmiss_core::labels::{Label, Rules};
-use hitmiss_core::tally::{Batch, Ledger, Setup};
+use hitmiss_core::tally::Batch;
+use hitmiss_core::tasks::labels::{Ledger, Setup};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -10,7 +10,7 @@ use hitmiss_core::stats::{
     self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
 };
 use hitmiss_core::store::{Learned, load_text_model};
-use hitmiss_core::tally::{Ledger, View};
+use hitmiss_core::tasks::labels::{Ledger, View};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
 use hitmiss_fuzz::{Choices, message};
 

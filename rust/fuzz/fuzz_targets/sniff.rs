@@ -6,7 +6,7 @@ use hitmiss_core::ingest::{self, Documents, Files, Labelling, Request, Wanted};
 use hitmiss_core::io::table::{ColumnRef, Condition, is_usual};
 use hitmiss_core::io::{Format, Options, Shard};
 use hitmiss_core::labels::{Label, MissingRule, Rules};
-use hitmiss_core::tally::{Ledger, Setup};
+use hitmiss_core::tasks::labels::{Ledger, Setup};
 use hitmiss_fuzz::{Choices, File, WHOLE, message, with_chunk};
 
 /// Stands between two files.

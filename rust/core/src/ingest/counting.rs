@@ -9,7 +9,8 @@ use crate::column::Column;
 use crate::io::table::{Cast, Join, Joined, Link, Scoring, Scratch, Side, Table};
 use crate::io::{Heading, Options, Shard};
 use crate::labels::Label;
-use crate::tally::{Batch, Counter, Ledger};
+use crate::tally::Batch;
+use crate::tasks::labels::{Counter, Ledger};
 use crate::{Error, Result, message, refuse};
 
 /// Each table is a list of shards.

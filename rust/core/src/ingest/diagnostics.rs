@@ -16,7 +16,8 @@ use crate::column::{Column, Encoder, parse_decimal};
 use crate::io::table::{Columns, PRED, Scoring, TRUTH, Table, Usual};
 use crate::io::{Heading, LeftOut};
 use crate::labels::{Dictionary, Difference, Label, Resolved, Role, lookalikes};
-use crate::tally::{Batch, Cells, Ledger, Tally, View};
+use crate::tally::{Batch, Cells, Tally};
+use crate::tasks::labels::{Ledger, View};
 use crate::{Error, Result, message, refuse};
 
 /// Where a field was read from.

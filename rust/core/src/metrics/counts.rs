@@ -2,7 +2,8 @@
 
 use std::ops::AddAssign;
 
-use crate::tally::{Entry, View};
+use crate::tally::Entry;
+use crate::tasks::labels::View;
 
 /// One label against all others.
 #[derive(Clone, Copy, Debug, Default)]

@@ -4,7 +4,7 @@ use super::{Counts, LaneCounts, Metric, Outcomes, Ratio, Totals};
 use crate::base::error::{quoted, some_of};
 use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use crate::labels::{Label, UnknownRule};
-use crate::tally::View;
+use crate::tasks::labels::View;
 use crate::{Error, Result, refuse};
 
 /// What one label adds to a metric's sums.

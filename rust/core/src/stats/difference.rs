@@ -9,7 +9,7 @@ use super::statistic::{Question, Statistic};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{Metric, Options};
-use crate::tally::View;
+use crate::tasks::labels::View;
 use crate::{Result, refuse};
 
 /// Scores that differ by less than this share of their size differ only by rounding.

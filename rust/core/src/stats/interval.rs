@@ -13,7 +13,7 @@ use super::statistic::{Question, Statistic};
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
 use crate::metrics::{Metric, Outcomes, Ratio, Scope, Scorer};
-use crate::tally::View;
+use crate::tasks::labels::View;
 use crate::{Result, message, refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use super::distributions::{normal_quantile, wilson_interval};
 use super::sample::{Sample, Shape};
 use crate::base::parallel::Runtime;
 use crate::metrics::{Counts, Outcomes, Ratio};
-use crate::tally::View;
+use crate::tasks::labels::View;
 use crate::{Result, refuse};
 
 /// For each class, the interval of its precision, recall or F1.

@@ -7,7 +7,8 @@ use super::replicates::{Lanes, Plan, Stream, replicate};
 use super::sample::{Sample, Shape};
 use super::statistic::{Question, Statistic};
 use crate::base::parallel::Runtime;
-use crate::tally::{Cells, Entry, View};
+use crate::tally::{Cells, Entry};
+use crate::tasks::labels::View;
 use crate::{Result, refuse};
 
 /// Each row or group swaps its two predictions on the toss of a coin.

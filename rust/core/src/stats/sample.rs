@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::base::parallel::Runtime;
 use crate::metrics::slots;
-use crate::tally::{Cells, Entry, View};
+use crate::tally::{Cells, Entry};
+use crate::tasks::labels::View;
 use crate::{Result, refuse};
 
 /// Where a replicate's sums lie. Each system has its counts, then the mass of each of `pairs`.

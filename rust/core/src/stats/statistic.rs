@@ -4,7 +4,7 @@ use super::sample::{Layout, Sample, Shape};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::metrics::{Counts, Options, Scorer, check_scorable};
-use crate::tally::View;
+use crate::tasks::labels::View;
 
 /// A user's metric. It takes the system, (truth, prediction) pairs and the mass of each.
 pub type Custom<'a> = &'a (dyn Fn(usize, &[[u32; 2]], &[f64]) -> Result<f64> + Sync);

@@ -1,6 +1,5 @@
 //! Saved files. `docs/architecture.md` describes the format.
 
-mod ledger;
 mod text;
 mod wire;
 

@@ -17,12 +17,12 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
         let extras = [&self.weight, &self.group, &self.slice].into_iter().flatten();
         std::iter::once(&self.truth).chain(&self.preds).chain(extras)
     }
 
-    pub(super) fn check_shape(&self, systems: usize) -> Result<()> {
+    pub(crate) fn check_shape(&self, systems: usize) -> Result<()> {
         if self.preds.len() != systems || self.columns().any(|c| c.len() != self.truth.len()) {
             refuse!("the columns do not line up"; "give one value per row in each");
         }
@@ -30,7 +30,7 @@ impl<'a> Batch<'a> {
     }
 
     /// How many rows from `row` on are sure to share its group and slice, if that is many.
-    pub(super) fn run_from(&self, row: usize) -> Option<usize> {
+    pub(crate) fn run_from(&self, row: usize) -> Option<usize> {
         [&self.group, &self.slice].into_iter().flatten().try_fold(usize::MAX, |len, column| {
             let Column::Repeated { times: times @ LONG_RUN.., .. } = column else { return None };
             Some(len.min(times - row % times))

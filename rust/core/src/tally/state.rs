@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::gather::gather;
+use super::coded::{Table, gather};
 use super::recoding::{Sorted, bools_as_numbers, keep_used, recode, union};
-use super::table::Table;
 use super::{Cell, Cells, Entry};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
@@ -33,13 +32,13 @@ pub fn pairs(systems: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// How many codes each column of a cell has, from the numbers of labels, groups and slices.
-pub(super) fn sizes([labels, groups, slices]: [usize; 3], systems: usize) -> [usize; 5] {
+pub(crate) fn sizes([labels, groups, slices]: [usize; 3], systems: usize) -> [usize; 5] {
     [slices, groups, labels, labels, if systems > 1 { labels } else { 0 }]
 }
 
 /// What one thread counted.
 #[derive(Default)]
-pub(super) struct Share {
+pub(crate) struct Share {
     pub tables: Vec<Table>,
     /// Where its labels, groups and slices stand in the common lists; empty if it used those.
     pub codes: [Vec<u32>; 3],
@@ -56,7 +55,7 @@ impl Tally {
     }
 
     /// Builds a tally from lists of distinct labels, groups and slices, in any order.
-    pub(super) fn from_shares(
+    pub(crate) fn from_shares(
         runtime: &Runtime,
         [labels, groups, slices]: [Vec<Label>; 3],
         shares: Vec<Share>,
@@ -155,7 +154,7 @@ impl Tally {
     }
 
     /// The same rows, with `True` and 1 as one group or slice. For classes a view sees to that.
-    pub(super) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
+    pub(crate) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
         let (groups, of_groups) = bools_as_numbers(&self.groups)?;
         let (slices, of_slices) = bools_as_numbers(&self.slices)?;
         if of_groups.is_empty() && of_slices.is_empty() {

@@ -1,1 +1,20 @@
 //! One true and one predicted label in each row.
+//!
+//! A [`Counter`] turns batches into a tally, which knows nothing of the user's rules. A [`Ledger`]
+//! keeps tallies together with those rules, and a [`View`] applies them.
+
+mod aggregated;
+mod backlog;
+mod counter;
+mod ledger;
+mod legend;
+mod renaming;
+mod saving;
+mod validate;
+mod view;
+
+pub use counter::Counter;
+pub use ledger::{Ledger, Setup};
+pub use legend::LabelList;
+pub use renaming::Renaming;
+pub use view::View;

@@ -1,9 +1,9 @@
 //! Finds the labels that the rules refuse.
 
-use super::Tally;
 use crate::base::error::{self, Field, Message, some_of};
 use crate::base::options::LABELS;
 use crate::labels::{Kind, Label, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds};
+use crate::tally::Tally;
 use crate::{Error, Result, message};
 
 /// Follows a growing list of labels, and knows the role of each.

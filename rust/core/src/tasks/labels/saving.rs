@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Content, Reader, Writer, seal, unseal};
+use super::{Ledger, Setup};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
-use crate::tally::{Cell, Cells, Entry, Ledger, MAX_WEIGHT, Setup, Tally, pairs};
+use crate::store::{Content, Reader, Writer, seal, unseal};
+use crate::tally::{Cell, Cells, Entry, MAX_WEIGHT, Tally, pairs};
 use crate::{Result, refuse};
 
 impl Ledger {

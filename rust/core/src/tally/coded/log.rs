@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::cells::axis;
 use super::gather::Pile;
 use super::packing::{Load, Packing};
 use super::table::{BLOCK, Block};
-use super::{Cell, Entry};
 use crate::base::memory;
 use crate::base::simd::Backend;
+use crate::tally::cells::axis;
+use crate::tally::{Cell, Entry};
 use crate::{Result, vectorized};
 
 #[derive(Default)]

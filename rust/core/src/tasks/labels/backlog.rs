@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Tally;
+use crate::tally::Tally;
 
 /// A longer batch pays for its own tally.
 pub const LONGEST_BATCH: usize = 1 << 13;

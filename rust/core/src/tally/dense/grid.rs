@@ -3,12 +3,12 @@
 use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
-use super::strip::{self, COPIES, Lane, STRIP, Scatter, Window, table_len};
-use super::{Cell, Cells, Entry, Tally};
+use super::kernels::{self, COPIES, Lane, STRIP, Scatter, Window, table_len};
 use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, Simd};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
+use crate::tally::{Cell, Cells, Entry, Tally};
 use crate::{Result, vectorized};
 
 /// The largest side whose labels fit one byte.
@@ -97,14 +97,14 @@ impl Grid {
         while start < rows.end {
             if let [Some(truth), Some(pred)] = in_place {
                 let rest = [&truth[start..], &pred[start..]];
-                start += strip::count_blocks(rest, side, table, ahead(sides, start), simd);
+                start += kernels::count_blocks(rest, side, table, ahead(sides, start), simd);
             }
             let (len, ahead) = (step.min(rows.end - start), ahead(sides, start));
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
             }
             let [truth, pred] = [&lanes[0][..len], &lanes[1][..len]];
-            let done = strip::count_blocks([truth, pred], side, table, ahead, simd);
+            let done = kernels::count_blocks([truth, pred], side, table, ahead, simd);
             // SAFETY: both were just narrowed to the window, which the table covers.
             let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
             scatter.count([&truth[done..], &pred[done..]], ahead, add);
@@ -253,8 +253,8 @@ fn strip_len(sides: Sides) -> usize {
 }
 
 #[inline(always)]
-fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [strip::Ahead; 2] {
-    [strip::ahead(truth, t + row), strip::ahead(pred, p + row)]
+fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [kernels::Ahead; 2] {
+    [kernels::ahead(truth, t + row), kernels::ahead(pred, p + row)]
 }
 
 #[inline(always)]

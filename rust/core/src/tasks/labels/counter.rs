@@ -2,23 +2,22 @@
 
 use std::ops::Range;
 
-use super::grid::Grid;
-use super::state::{Share, sizes};
-use super::table::{BLOCK, Block, Table};
-use super::vetting::Vetter;
-use super::{Batch, Cell, Entry, Ledger, Tally, pairs};
+use super::Ledger;
+use super::validate::Vetter;
 use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Encoder};
 use crate::labels::{Dictionary, MAX_LABELS};
+use crate::tally::coded::{BLOCK, Block, Table};
+use crate::tally::dense::Grid;
+use crate::tally::{Batch, Cell, Entry, MAX_WEIGHT, Tally, pairs};
+use crate::tally::{Share, sizes};
 use crate::{Error, Result, vectorized};
 
 /// The most bytes that a thread keeps in arrays.
 const ARRAY_BYTES: usize = 1 << 24;
 /// The rows that a thread may log before it first sorts them.
 const LOG_ROWS: usize = 1 << 18;
-/// Products of sums of such weights still fit an f64.
-pub const MAX_WEIGHT: f64 = 1e50;
 
 /// Codes one group or slice column.
 struct Keys {

@@ -1,13 +1,14 @@
 //! Takes over cells that another engine has already counted.
 
-use super::state::Share;
-use super::table::Table;
-use super::{Batch, Cell, Entry, Ledger, Tally, pairs};
+use super::Ledger;
 use crate::base::error::Field;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Encoder};
 use crate::labels::Dictionary;
+use crate::tally::Share;
+use crate::tally::coded::Table;
+use crate::tally::{Batch, Cell, Entry, Tally, pairs};
 use crate::{Result, refuse};
 
 impl Ledger {

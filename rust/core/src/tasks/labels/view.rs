@@ -5,11 +5,11 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::legend::{LabelList, Legend, Spelling};
-use super::{Cell, Cells, Entry, Tally};
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, Resolved, Resolver, Role, UnknownRule};
+use crate::tally::{Cell, Cells, Entry, Tally};
 
 pub struct View {
     pub resolver: Arc<Resolver>,

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::backlog::{Backlog, LONGEST_BATCH};
 use super::legend::Legend;
-use super::table::BLOCK;
-use super::vetting::Vetter;
-use super::{Batch, Counter, Tally, View, pairs};
+use super::validate::Vetter;
+use super::{Counter, View};
 use crate::base::error::{quoted, some_of};
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::simd::Backend;
 use crate::column::{Column, Dtype, Numbers};
 use crate::labels::{Kind, Label, MAX_LABELS, Resolver, Rules, mixed_kinds};
+use crate::tally::coded::BLOCK;
+use crate::tally::{Batch, Tally, pairs};
 use crate::{Error, Result, refuse};
 
 /// The input bytes in one task: enough to hide its start, and few enough to cancel promptly.

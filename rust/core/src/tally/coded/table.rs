@@ -4,16 +4,16 @@ use std::convert::identity;
 use std::ops::Range;
 
 use super::array::Array;
-use super::cells::axis;
 use super::gather::{Pile, gather};
 use super::log::Log;
 use super::packing::{Load, Packing};
-use super::recoding::recode;
-use super::{Cell, Cells, Entry};
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::simd::Backend;
+use crate::tally::cells::axis;
+use crate::tally::recoding::recode;
+use crate::tally::{Cell, Cells, Entry};
 
 /// While labels keep arriving, an array of more bytes would be outgrown before it paid.
 const TRIAL_BYTES: usize = 1 << 15;

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::cells::axis;
 use super::gather::Pile;
 use super::packing::Load;
 use super::table::{BLOCK, Block};
-use super::{Cell, Entry, Sums};
 use crate::base::memory::try_lengthen;
 use crate::base::simd::Backend;
+use crate::tally::cells::axis;
+use crate::tally::{Cell, Entry, Sums};
 use crate::{Result, vectorized};
 
 #[derive(Default)]

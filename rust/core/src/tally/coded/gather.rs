@@ -2,13 +2,13 @@
 
 use std::ops::{AddAssign, Range};
 
-use super::cells::axis;
 use super::packing::{Load, Packing};
 use super::radix::{DIGIT_BITS, Store, add_up};
-use super::{Cell, Cells, Entry};
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
+use crate::tally::cells::axis;
+use crate::tally::{Cell, Cells, Entry};
 
 /// About the entries in a bucket.
 const BUCKET: usize = 1 << 13;

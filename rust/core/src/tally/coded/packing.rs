@@ -1,7 +1,7 @@
 //! Cells as keys of as few bits as their codes need, and what a key carries.
 
-use super::cells::axis;
-use super::{Cell, Sums};
+use crate::tally::cells::axis;
+use crate::tally::{Cell, Sums};
 
 /// Where each code of a cell lies in a key. Keys sort as cells do.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,0 +1,6 @@
+//! Counts pairs of small whole numbers straight into a square array, with no dictionary.
+
+mod grid;
+mod kernels;
+
+pub use grid::Grid;
