@@ -55,6 +55,20 @@ def read_documents(
     begin: Callable[[list[tuple[str, str]], bool, int], None],
     consume: Callable[[list[list[Any]]], None],
 ) -> list[Message]: ...
+
+class FileRequest:
+    def __new__(
+        cls,
+        predictions: Sequence[Sequence[object]],
+        truth: Sequence[object] | None,
+        preds: Sequence[str | int],
+        columns: Sequence[str | int | None],
+        by_position: bool,
+        conditions: Sequence[tuple[str | int, Sequence[Label]]],
+        options: ReadOptions,
+        progress: Progress,
+    ) -> FileRequest: ...
+
 def to_csv(columns: Sequence[Sequence[str]]) -> bytes: ...
 def count_files(
     ledger: Ledger,

@@ -1,9 +1,9 @@
 //! Counts the rows of files.
 
 use hitmiss_core::base::options::WHERE;
-use hitmiss_core::ingest::{self, Counted, Files, Request};
-use hitmiss_core::io::Shard;
+use hitmiss_core::ingest::{self, Counted, Files, Request, Task};
 use hitmiss_core::io::table::{ColumnRef, Condition};
+use hitmiss_core::io::{Options, Shard};
 use pyo3::prelude::*;
 
 use crate::labels::option_labels;
@@ -42,9 +42,67 @@ pub fn borrow(shards: &[PyShard]) -> Vec<&dyn Shard> {
     shards.iter().map(|shard| shard as &dyn Shard).collect()
 }
 
-type Outcome = (PyLedger, Vec<(&'static str, String)>, Vec<PyMessage>);
+/// The new state, the keyword and name of each column that was read, and messages.
+pub type Outcome<T> = (T, Vec<(&'static str, String)>, Vec<PyMessage>);
 
-/// A ledger with the options of `ledger` that holds the files, the columns read, and messages.
+/// The files of one call, and which of their columns to read. Any task can count them.
+#[pyclass(frozen, module = "hitmiss._native")]
+pub struct FileRequest {
+    predictions: Vec<Vec<PyShard>>,
+    truth: Option<Vec<PyShard>>,
+    request: Request,
+    options: Options,
+}
+
+#[pymethods]
+impl FileRequest {
+    /// `columns` are those of the truth, the weights, groups and slices, the id and the true id.
+    #[new]
+    #[allow(clippy::too_many_arguments)]
+    fn new(
+        predictions: Vec<Vec<Bound<PyAny>>>,
+        truth: Option<Vec<Bound<PyAny>>>,
+        preds: Vec<PyColumn>,
+        columns: [Option<PyColumn>; 6],
+        by_position: bool,
+        conditions: Vec<(PyColumn, Bound<PyAny>)>,
+        options: &ReadOptions,
+        progress: &Progress,
+    ) -> PyResult<Self> {
+        let predictions = predictions.iter().map(|shards| hold(shards, progress));
+        let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
+        let true_shards = truth.map(|shards| hold(&shards, progress)).transpose()?;
+        let [truth, weight, group, slice, id, true_id] =
+            columns.map(|column| column.map(ColumnRef::from));
+        let preds = preds.into_iter().map(ColumnRef::from).collect();
+        let conditions = to_conditions(conditions)?;
+        let request =
+            Request { truth, preds, weight, group, slice, id, true_id, by_position, conditions };
+        let options = options.to_core(request.names());
+        Ok(Self { predictions, truth: true_shards, request, options })
+    }
+}
+
+impl FileRequest {
+    /// Counts the files under the options of `task`. `wrap` gives the new state its Python class.
+    pub fn count<T: Task + Send, P>(
+        &self,
+        py: Python,
+        task: &T,
+        wrap: impl FnOnce(T) -> P,
+    ) -> PyResult<Outcome<P>> {
+        let files = Files {
+            predictions: self.predictions.iter().map(|shards| borrow(shards)).collect(),
+            truth: self.truth.as_deref().map(borrow),
+            options: self.options.clone(),
+        };
+        let Counted { state, columns, messages } =
+            run(py, |runtime| ingest::count_files(runtime, task, &files, &self.request))?;
+        Ok((wrap(state), columns, messages.into_iter().map(PyMessage).collect()))
+    }
+}
+
+/// Counts files into a ledger. The arguments after `ledger` are those of a [`FileRequest`].
 #[pyfunction]
 #[allow(clippy::too_many_arguments)]
 pub fn count_files(
@@ -58,22 +116,16 @@ pub fn count_files(
     conditions: Vec<(PyColumn, Bound<PyAny>)>,
     options: &ReadOptions,
     progress: &Progress,
-) -> PyResult<Outcome> {
-    let predictions = predictions.iter().map(|shards| hold(shards, progress));
-    let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
-    let answer_key = truth.map(|shards| hold(&shards, progress)).transpose()?;
-    let [truth, weight, group, slice, id, true_id] =
-        columns.map(|column| column.map(ColumnRef::from));
-    let preds = preds.into_iter().map(ColumnRef::from).collect();
-    let conditions = to_conditions(conditions)?;
-    let request =
-        Request { truth, preds, weight, group, slice, id, true_id, by_position, conditions };
-    let files = Files {
-        predictions: predictions.iter().map(|shards| borrow(shards)).collect(),
-        truth: answer_key.as_deref().map(borrow),
-        options: options.to_core(request.names()),
-    };
-    let Counted { ledger, columns, messages } =
-        run(py, |runtime| ingest::count(runtime, &ledger.0, &files, &request))?;
-    Ok((PyLedger(ledger), columns, messages.into_iter().map(PyMessage).collect()))
+) -> PyResult<Outcome<PyLedger>> {
+    FileRequest::new(
+        predictions,
+        truth,
+        preds,
+        columns,
+        by_position,
+        conditions,
+        options,
+        progress,
+    )?
+    .count(py, &ledger.0, PyLedger)
 }

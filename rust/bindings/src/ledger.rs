@@ -79,7 +79,7 @@ impl PyLedger {
         gridded: bool,
     ) -> PyResult<Self> {
         let py = truth.py();
-        let sources = Sources::new(&truth, &preds, [weight, group, slice])?;
+        let sources = Sources::new(Some(&truth), &preds, [weight, group, slice])?;
         let batch = sources.batch();
         let mut counted = run(py, |runtime| self.0.count(runtime, &batch))?;
         counted.setup.order =
@@ -109,7 +109,7 @@ impl PyLedger {
         group: Option<Object<'py>>,
         slice: Option<Object<'py>>,
     ) -> PyResult<Self> {
-        let sources = Sources::new(&truth, &preds, [None, group, slice])?;
+        let sources = Sources::new(Some(&truth), &preds, [None, group, slice])?;
         let (batch, rows) = (sources.batch(), rows.as_slice()?);
         let sums =
             sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);

@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use super::documents::encode_classes;
     #[pymodule_export]
-    use super::files::count_files;
+    use super::files::{FileRequest, count_files};
     #[pymodule_export]
     use super::ledger::PyLedger;
     #[pymodule_export]

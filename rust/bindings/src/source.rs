@@ -2,7 +2,8 @@
 
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
-use hitmiss_core::column::{Column, Mask, Scores};
+use hitmiss_core::column::{Column, Mask, Matrix};
+use hitmiss_core::ingest::{self, Task};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -13,6 +14,7 @@ use crate::arrays::{HeldNumbers, HeldText};
 use crate::arrow::ArrowColumn;
 use crate::labels::option_labels;
 use crate::objects::Objects;
+use crate::runtime::run;
 
 /// A column from memory or from a binary file. Once it is made, reading it needs no GIL.
 pub enum Source {
@@ -23,6 +25,7 @@ pub enum Source {
     Coded { codes: HeldNumbers, values: Box<Self> },
     Masked { values: Box<Self>, missing: HeldNumbers },
     Repeated { values: Box<Self>, times: usize },
+    Matrix { values: HeldNumbers, width: usize, classes: Vec<Label> },
     Largest { scores: HeldNumbers, classes: usize, labels: Vec<Label> },
     Threshold { scores: Box<Self>, at: f64, labels: [Label; 2] },
 }
@@ -49,6 +52,13 @@ impl Source {
             "coded" => Self::Coded { codes: array(1)?, values: inner(2)? },
             "masked" => Self::Masked { values: inner(1)?, missing: array(2)? },
             "repeated" => Self::Repeated { values: inner(1)?, times: part(2)?.extract()? },
+            "matrix" => {
+                Self::Matrix { values: array(1)?, width: part(2)?.extract()?, classes: labels(3)? }
+            }
+            // A file's reader knows no labels, and leaves the choice among the scores to the task.
+            "largest" if part(3)?.is_empty()? => {
+                Self::Matrix { values: array(1)?, width: part(2)?.extract()?, classes: Vec::new() }
+            }
             "largest" => Self::Largest {
                 scores: array(1)?,
                 classes: part(2)?.extract()?,
@@ -76,8 +86,11 @@ impl Source {
             Self::Repeated { values, times } => {
                 Column::Repeated { values: values.column().into(), times: *times }
             }
+            Self::Matrix { values, width, classes } => {
+                Column::Matrix(Matrix::new(values.numbers(), *width).with_classes(classes))
+            }
             Self::Largest { scores, classes, labels } => {
-                Column::Largest { scores: Scores::new(scores.numbers(), *classes), labels }
+                Column::Largest(Matrix::new(scores.numbers(), *classes).with_classes(labels))
             }
             Self::Threshold { scores, at, labels } => {
                 Column::Threshold { scores: scores.column().into(), at: *at, labels }
@@ -88,7 +101,7 @@ impl Source {
 
 /// The columns of one batch.
 pub struct Sources {
-    truth: Source,
+    truth: Option<Source>,
     preds: Vec<Source>,
     /// The weights, groups and slices.
     extras: [Option<Source>; 3],
@@ -96,14 +109,14 @@ pub struct Sources {
 
 impl Sources {
     pub fn new<'py>(
-        truth: &Bound<'py, PyAny>,
+        truth: Option<&Bound<'py, PyAny>>,
         preds: &[Bound<'py, PyAny>],
         [weight, group, slice]: [Option<Bound<'py, PyAny>>; 3],
     ) -> PyResult<Self> {
         let preds = preds.iter().enumerate().map(|(i, pred)| Source::new(pred, Field::Pred(i)));
         let open = |source: Option<_>, field| source.map(|s| Source::new(&s, field)).transpose();
         Ok(Self {
-            truth: Source::new(truth, Field::Truth)?,
+            truth: truth.map(|truth| Source::new(truth, Field::Truth)).transpose()?,
             preds: preds.collect::<PyResult<_>>()?,
             extras: [
                 open(weight, Field::Weight)?,
@@ -113,10 +126,17 @@ impl Sources {
         })
     }
 
+    /// A state with the options of `task` that holds only these rows.
+    #[allow(dead_code)]
+    pub fn count<T: Task + Send>(&self, py: Python, task: &T) -> PyResult<T> {
+        let batch = self.batch();
+        run(py, |runtime| ingest::count_arrays(runtime, task, &batch))
+    }
+
     pub fn batch(&self) -> Batch<'_> {
         let [weight, group, slice] =
             self.extras.each_ref().map(|source| source.as_ref().map(Source::column));
         let preds = self.preds.iter().map(Source::column).collect();
-        Batch { truth: self.truth.column(), preds, weight, group, slice }
+        Batch { truth: self.truth.as_ref().map(Source::column), preds, weight, group, slice }
     }
 }

@@ -35,7 +35,7 @@ fn count(runtime: &Runtime, sides: [(&[u64], Dtype); 2]) -> Ledger {
         let bytes = &bytemuck::cast_slice::<_, u8>(words)[..words.len() * dtype.size()];
         Column::Numbers(Numbers::from_slice(bytes, dtype))
     });
-    let batch = Batch { truth, preds: vec![pred], weight: None, group: None, slice: None };
+    let batch = Batch { truth: Some(truth), preds: vec![pred], ..Batch::default() };
     Ledger::new(Rules::default(), false, Setup::default()).unwrap().count(runtime, &batch).unwrap()
 }
 

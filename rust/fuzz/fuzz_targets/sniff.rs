@@ -37,8 +37,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [whole, pieces] = [WHOLE, chunk].map(|chunk| {
         let options = with_chunk(&options, chunk);
         let files = Files { predictions: predictions.clone(), truth: truth.clone(), options };
-        let counted = ingest::count(&runtime, &ledger, &files, &request).map_err(message)?;
-        let view = counted.ledger.view(&runtime, 0, ledger.systems() - 1).map_err(message)?;
+        let counted = ingest::count_files(&runtime, &ledger, &files, &request).map_err(message)?;
+        let view = counted.state.view(&runtime, 0, ledger.systems() - 1).map_err(message)?;
         let cells = view.cells.iter().map(|entry| (entry.cell, entry.rows));
         Ok::<_, String>((Vec::from_iter(cells), view.labels.to_vec(), counted.messages))
     });

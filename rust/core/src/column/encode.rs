@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
-use super::{Column, Dtype, Numbers, Scores, Text};
+use super::{Column, Dtype, Matrix, Numbers, Text};
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
@@ -78,21 +78,17 @@ impl Encoder {
                 runs.zip(codes).for_each(|(run, code)| run.fill(code));
                 Ok(())
             }
-            Column::Largest { scores, labels: names } => {
+            Column::Matrix(_) | Column::List(_) => Err(column.not_plain(start)),
+            Column::Largest(scores) => {
                 scores.largest(start, out, self.simd);
-                relabel(start, labels, out, scores.classes(), |class| {
-                    names.get(class).cloned().unwrap_or(Label::Int(class as i128))
-                })
+                relabel(start, labels, out, scores.width(), |position| scores.class(position))
             }
             Column::Threshold { scores, at, labels: names } => {
-                let at = match scores.innermost() {
-                    Column::Numbers(numbers) => numbers.dtype.rounded(*at),
-                    _ => *at,
-                };
+                let at = scores.number_type().rounded(*at);
                 let mut values = vec![0.0; out.len()];
                 scores.read_floats(start, &mut values, self.simd)?;
                 for (slot, score) in out.iter_mut().zip(values) {
-                    *slot = if score.is_nan() { Scores::UNDEFINED } else { (score >= at).into() };
+                    *slot = if score.is_nan() { Matrix::UNDEFINED } else { (score >= at).into() };
                 }
                 relabel(start, labels, out, 2, |class| names[class].clone())
             }

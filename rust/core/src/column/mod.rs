@@ -2,9 +2,13 @@
 //!
 //! Nothing is converted whole: consumers ask for a block of rows at a time.
 
+mod buffer;
 mod encode;
+mod list;
+mod matrix;
 mod numbers;
-mod scores;
+mod printed;
+mod shape;
 mod strided;
 mod text;
 mod value;
@@ -12,9 +16,13 @@ mod value;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub use buffer::{MatrixBuffer, Scratch};
 pub use encode::Encoder;
+pub use list::{Bounds, List};
+pub use matrix::Matrix;
 pub use numbers::{Dtype, Numbers};
-pub use scores::Scores;
+pub use printed::printed_items;
+pub use shape::{Shape, ShapeBuffers};
 pub use strided::Strided;
 pub use text::{Decode, Text, TextLayout, parse_decimal};
 pub use value::Value;
@@ -23,6 +31,8 @@ use crate::base::error::BadValue;
 use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Label};
 
+/// A column is *plain*, with one value in each row, unless it is a `Matrix` or a `List`. Those two
+/// are never wrapped in another variant, except as the items of a list.
 pub enum Column<'a> {
     Numbers(Numbers<'a>),
     Bits(Bits<'a>),
@@ -50,16 +60,15 @@ pub enum Column<'a> {
         values: Box<Column<'a>>,
         rows: &'a [u32],
     },
-    /// The label of each row's largest score: `labels[j]`, or `j` if there are none.
-    Largest {
-        scores: Scores<'a>,
-        labels: &'a [Label],
-    },
+    Matrix(Matrix<'a>),
+    List(List<'a>),
+    /// The class of each row's largest score.
+    Largest(Matrix<'a>),
     /// The second of two labels where the score is at least `at`, else the first.
     Threshold {
         scores: Box<Column<'a>>,
         at: f64,
-        labels: &'a [Label; 2],
+        labels: &'a [Label],
     },
 }
 
@@ -132,7 +141,8 @@ impl<'a> Column<'a> {
             Self::Chunks(pieces) => pieces.last().map_or(0, |(start, last)| start + last.len()),
             Self::Repeated { values, times } => values.len() * times,
             Self::Selected { rows, .. } => rows.len(),
-            Self::Largest { scores, .. } => scores.rows(),
+            Self::Matrix(matrix) | Self::Largest(matrix) => matrix.rows(),
+            Self::List(list) => list.rows(),
         }
     }
 
@@ -156,7 +166,8 @@ impl<'a> Column<'a> {
     pub fn row_bytes(&self) -> usize {
         match self {
             Self::Numbers(numbers) => numbers.dtype.size(),
-            Self::Largest { scores, .. } => 8 * scores.classes(),
+            Self::Matrix(matrix) | Self::Largest(matrix) => 8 * matrix.width(),
+            Self::List(list) => 16 * (1 + list.items.len() / list.rows().max(1)),
             Self::Chunks(pieces) => pieces.first().map_or(1, |(_, first)| first.row_bytes()),
             _ => 16,
         }

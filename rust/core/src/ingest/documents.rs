@@ -89,7 +89,7 @@ impl<'a> Documents<'a> {
         let wanted: Vec<_> = self.parts.iter().map(|&(_, column)| column).collect();
         // A single worker keeps the rows in order.
         let mut held = [(vec![Vec::new(); wanted.len()], 0)];
-        self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, whence| {
+        self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, shard| {
             let columns: Vec<_> = (0..wanted.len()).map(|slot| rows.column(slot)).collect();
             for row in 0..columns[0].len() {
                 for (slot, column) in columns.iter().enumerate() {
@@ -97,7 +97,7 @@ impl<'a> Documents<'a> {
                         self.cast(self.parts[slot].0, value.into_label(row)?)
                             .map_err(|problem| BadValue::new(row, problem))
                     });
-                    let value = value.map_err(|bad| whence.blame(rows, slot, bad))?;
+                    let value = value.map_err(|bad| shard.blame(rows, slot, bad))?;
                     if let Label::Text(text) = &value {
                         *bytes += text.len();
                     }

@@ -1,11 +1,16 @@
-//! Feeds the batches of tables to whatever consumes them.
+//! Feeds arrays and files to a [`Task`], and documents to the text models.
 
-mod counting;
-mod diagnostics;
+mod arrays;
 mod documents;
+mod files;
+mod origin;
 mod pairing;
 mod roles;
+mod task;
 
-pub use counting::{Counted, Files, count};
+pub use arrays::{accumulate, count_arrays, row_ranges};
 pub use documents::{Documents, Labelling, Wanted};
+pub use files::{Counted, Files, count_files};
+pub use origin::Origin;
 pub use roles::Request;
+pub use task::{Input, Role, Schema, Task};

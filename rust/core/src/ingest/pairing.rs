@@ -1,23 +1,24 @@
 //! Decides how the rows of several tables pair up.
 
-use super::roles::Request;
+use super::{Request, Schema};
 use crate::Result;
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
-use crate::io::table::{Chooser, ColumnRef, Columns, Link, PRED, TRUTH, Table, may_be_id};
+use crate::io::table::{Chooser, ColumnRef, Columns, Link, Table, may_be_id};
 use crate::io::{Heading, are_distinct};
 
 /// The id columns of each table that has any. They are set aside in `choosers`.
 pub fn id_columns(
     request: &Request,
+    schema: &Schema,
     choosers: &mut [Chooser],
-    answer_key: bool,
+    has_true_file: bool,
 ) -> Result<Vec<Option<Columns>>> {
     let tables: Vec<_> = choosers.iter().map(|chooser| chooser.table).collect();
     let each = choosers.iter_mut().enumerate().map(|(index, chooser)| {
         let usual = ColumnRef::Name("id".into());
         let column = match (&request.true_id, &request.id) {
-            (Some(column), _) | (_, Some(column)) if answer_key && index == 0 => {
+            (Some(column), _) | (_, Some(column)) if has_true_file && index == 0 => {
                 return chooser.several(TRUE_ID, column).map(Some);
             }
             (_, Some(column)) => return chooser.several(ID, column).map(Some),
@@ -28,7 +29,7 @@ pub fn id_columns(
                     .map(Some);
             }
             _ if !request.by_position && chooser.locate(ID, &usual).is_ok() => chooser.find(&usual),
-            _ if starts_with_id(request, tables[index], &tables) => {
+            _ if starts_with_id(request, schema, tables[index], &tables) => {
                 chooser.find(&ColumnRef::Position(0))
             }
             _ => None,
@@ -39,14 +40,14 @@ pub fn id_columns(
 }
 
 /// Where no name tells, `id, label` shows by a first column that never repeats.
-fn starts_with_id(request: &Request, table: &Table, all: &[&Table]) -> bool {
+fn starts_with_id(request: &Request, schema: &Schema, table: &Table, all: &[&Table]) -> bool {
     let name = &table.columns[0];
     let has_part = request.truth.iter().chain(&request.preds).any(|column| {
         column.is_position(0)
             || column.is_all() && table.heading == Heading::Named && !may_be_id(name)
             || column.name().is_some_and(|own| own.eq_ignore_ascii_case(name))
     });
-    let is_usual = |name: &String| TRUTH.fit(name) + PRED.fit(name) > 0;
+    let is_usual = |name: &String| schema.roles().any(|role| role.usual.fit(name) > 0);
     let agrees = |other: &&Table| {
         other.heading != Heading::Named || other.columns[0].eq_ignore_ascii_case(name)
     };
@@ -58,7 +59,7 @@ fn starts_with_id(request: &Request, table: &Table, all: &[&Table]) -> bool {
     }
 }
 
-/// For each table, its link to the first, which holds the truth, and the column that it is checked
+/// For each table, its link to the first, and the column that it is checked
 /// or paired by. The first table's is the column that those are compared with.
 pub fn links(choosers: &[&Chooser], ids: Vec<Option<Columns>>) -> Vec<(Link, Option<Columns>)> {
     let tables: Vec<_> = choosers.iter().map(|chooser| chooser.table).collect();

@@ -1,10 +1,11 @@
 //! Decides which columns of which table play each part.
 
+use super::Schema;
 use crate::base::error::{Field, quoted};
 use crate::base::options::{self, marked};
-use crate::column::parse_decimal;
+use crate::column::{Shape, parse_decimal};
 use crate::io::Heading;
-use crate::io::table::{Chooser, ColumnRef, Columns, Condition, PRED, TEXT, TRUTH};
+use crate::io::table::{Chooser, ColumnRef, Columns, Condition, TEXT};
 use crate::labels::Label;
 use crate::{Result, refuse};
 
@@ -38,11 +39,22 @@ pub fn keyword(field: Field) -> &'static str {
     }
 }
 
-fn given(chooser: &mut Chooser, field: Field, column: &ColumnRef) -> Result<(Field, Columns)> {
-    let option = marked(&format!("{}=", keyword(field)));
-    if let Field::Truth | Field::Pred(_) = field {
-        return Ok((field, chooser.several(&option, column)?));
+/// Takes the columns that the user named for a field.
+fn given(
+    schema: &Schema,
+    chooser: &mut Chooser,
+    field: Field,
+    column: &ColumnRef,
+) -> Result<(Field, Columns)> {
+    let role = match field {
+        Field::Truth => schema.truth,
+        Field::Pred(_) => Some(schema.prediction),
+        _ => None,
+    };
+    if let Some(role) = role {
+        return Ok((field, chooser.several(role.usual.option, column)?));
     }
+    let option = marked(&format!("{}=", keyword(field)));
     let index = chooser.given(&option, column)?;
     Ok((field, chooser.one(index)))
 }
@@ -65,7 +77,7 @@ impl Request {
     }
 
     /// For a table that holds everything.
-    pub(super) fn roles_in_one(&self, chooser: &mut Chooser) -> Result<Roles> {
+    pub(super) fn roles_in_one(&self, schema: &Schema, chooser: &mut Chooser) -> Result<Roles> {
         let table = chooser.table;
         if let Some(id) = &self.id {
             chooser.several(options::ID, id)?;
@@ -82,22 +94,25 @@ impl Request {
         let (stars, others): (Vec<_>, Vec<_>) = named.partition(|(_, column)| column.is_all());
         let mut roles = Roles::new();
         for (field, column) in others {
-            roles.push(given(chooser, field, column)?);
+            roles.push(given(schema, chooser, field, column)?);
         }
-        if table.columns.len() == 1 && (self.truth.is_none() || self.preds.is_empty()) {
+        let lacks_a_name = self.truth.is_none() || self.preds.is_empty();
+        if schema.truth.is_some() && table.columns.len() == 1 && lacks_a_name {
             refuse!(
                 "{} has one column", table.name; "if the truth is in another file, give {TRUE_FILE}"
             );
         }
-        let parts = [
-            (Field::Truth, &TRUTH, self.truth.is_none()),
-            (Field::Pred(0), &PRED, self.preds.is_empty()),
+        let unnamed = [
+            schema.truth.filter(|_| self.truth.is_none()).map(|role| (Field::Truth, role.usual)),
+            self.preds.is_empty().then_some((Field::Pred(0), schema.prediction.usual)),
         ];
-        let open = parts.into_iter().filter(|(.., open)| *open);
-        let usual = open.map(|(field, usual, _)| Ok((field, usual, chooser.usual(usual)?)));
+        let usual = unnamed
+            .into_iter()
+            .flatten()
+            .map(|(field, usual)| Ok((field, usual, chooser.usual(usual)?)));
         let usual = usual.collect::<Result<Vec<_>>>()?;
         for (field, column) in stars {
-            roles.push(given(chooser, field, column)?);
+            roles.push(given(schema, chooser, field, column)?);
         }
         for (field, usual, found) in usual {
             let column = found.map_or_else(|| chooser.remaining(usual), Ok)?;
@@ -107,11 +122,12 @@ impl Request {
         Ok(roles)
     }
 
-    /// For tables whose ids were set aside. With `answer_key`, the first holds only the truth.
+    /// For tables whose ids were set aside. With `has_true_file`, the first holds only the truth.
     pub(super) fn roles_in_many(
         &self,
+        schema: &Schema,
         choosers: &mut [Chooser],
-        answer_key: bool,
+        has_true_file: bool,
     ) -> Result<Vec<Roles>> {
         let mut roles = vec![Roles::new(); choosers.len()];
         for (field, column) in self.extras() {
@@ -121,20 +137,26 @@ impl Request {
             let is_name = column.name().is_some_and(|name| name.parse::<i64>().is_err());
             homes.resize(if is_name { homes.len().max(1) } else { 1 }, 0);
             for home in homes {
-                roles[home].push(given(&mut choosers[home], field, column)?);
+                roles[home].push(given(schema, &mut choosers[home], field, column)?);
             }
         }
         let mut systems = (0..).map(Field::Pred);
         for (index, (chooser, roles)) in choosers.iter_mut().zip(&mut roles).enumerate() {
-            if answer_key && index == 0 {
+            if let Some(truth) = schema.truth.filter(|_| has_true_file && index == 0) {
                 roles.push(match &self.truth {
-                    Some(column) => given(chooser, Field::Truth, column)?,
-                    None => {
-                        (Field::Truth, chooser.unaided(&TRUTH).map(|column| chooser.one(column))?)
-                    }
+                    Some(column) => given(schema, chooser, Field::Truth, column)?,
+                    None => (
+                        Field::Truth,
+                        chooser.unaided(truth.usual).map(|column| chooser.one(column))?,
+                    ),
                 });
             } else {
-                roles.extend(self.roles_of_systems(chooser, answer_key, &mut systems)?);
+                roles.extend(self.roles_of_systems(
+                    schema,
+                    chooser,
+                    has_true_file,
+                    &mut systems,
+                )?);
             }
         }
         Ok(roles)
@@ -143,35 +165,42 @@ impl Request {
     /// For one of several tables that holds predictions, and perhaps a truth.
     fn roles_of_systems(
         &self,
+        schema: &Schema,
         chooser: &mut Chooser,
-        answer_key: bool,
+        has_true_file: bool,
         systems: &mut impl Iterator<Item = Field>,
     ) -> Result<Roles> {
         let table = chooser.table;
         let mut pred = || systems.next().unwrap_or(Field::Pred(0));
-        if let Some(scores) = score_columns(chooser).filter(|_| self.preds.is_empty()) {
+        if self.preds.is_empty()
+            && schema.prediction.shape != Shape::Number
+            && let Some(scores) = score_columns(chooser)
+        {
             return Ok(vec![(pred(), scores)]);
         }
-        let may_be_in_folders = !answer_key && table.stored < table.columns.len();
-        let truth = match &self.truth {
+        let may_be_in_folders = !has_true_file && table.stored < table.columns.len();
+        let truth = match (schema.truth, &self.truth) {
+            (None, _) => None,
             _ if chooser.candidates().len() < 2 && !may_be_in_folders => None,
-            Some(column) if !answer_key => chooser.several("", column).ok(),
+            (_, Some(column)) if !has_true_file => chooser.several("", column).ok(),
             // Even where it is not used, a truth must not be taken for the predictions.
-            _ => chooser.usual(&TRUTH).unwrap_or(None).map(|column| chooser.one(column)),
+            (Some(role), _) => {
+                chooser.usual(role.usual).unwrap_or(None).map(|column| chooser.one(column))
+            }
         };
         let mut roles =
-            Roles::from_iter(truth.clone().filter(|_| !answer_key).map(|t| (Field::Truth, t)));
+            Roles::from_iter(truth.clone().filter(|_| !has_true_file).map(|t| (Field::Truth, t)));
         // A file of bare labels or scores has no column to be named.
         let is_bare = table.heading != Heading::Named && table.stored == 1;
         if !self.preds.is_empty() && (!is_bare || self.preds.len() > 1) {
             for column in &self.preds {
-                roles.push(given(chooser, pred(), column)?);
+                roles.push(given(schema, chooser, pred(), column)?);
             }
             return Ok(roles);
         }
-        let column = chooser.unaided(&PRED)?;
+        let column = chooser.unaided(schema.prediction.usual)?;
         let name = &table.columns[column];
-        if let Some(unused) = truth.filter(|_| answer_key && TEXT.fit(name) > 0) {
+        if let Some(unused) = truth.filter(|_| has_true_file && TEXT.fit(name) > 0) {
             refuse!(
                 at table.name.clone() =>
                 "each of {}, {} could hold the predictions", quoted(&unused.name), quoted(name);

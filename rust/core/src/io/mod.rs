@@ -119,7 +119,7 @@ pub type Consumer<'a> = &'a mut dyn FnMut(&dyn Rows) -> Result<()>;
 
 /// One batch of a [`Source`]. A `slot` is an index into the list of wanted columns.
 pub trait Rows {
-    /// A column of lists of scores is a [`Column::Largest`] with no labels.
+    /// The column is plain, a [`Column::Matrix`] or a [`Column::List`], as the source has it.
     fn column(&self, slot: usize) -> Column<'_>;
 
     /// Where a value stands in its source. It may be slow.

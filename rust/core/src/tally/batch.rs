@@ -7,8 +7,10 @@ use crate::{Result, refuse};
 const LONG_RUN: usize = 1 << 12;
 
 /// Columns of equal length.
+#[derive(Default)]
 pub struct Batch<'a> {
-    pub truth: Column<'a>,
+    /// `None` for a task that has no truth.
+    pub truth: Option<Column<'a>>,
     /// One for each system.
     pub preds: Vec<Column<'a>>,
     pub weight: Option<Column<'a>>,
@@ -17,13 +19,23 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(crate) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
-        let extras = [&self.weight, &self.group, &self.slice].into_iter().flatten();
-        std::iter::once(&self.truth).chain(&self.preds).chain(extras)
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.columns().next().map_or(0, Column::len)
     }
 
-    pub(crate) fn check_shape(&self, systems: usize) -> Result<()> {
-        if self.preds.len() != systems || self.columns().any(|c| c.len() != self.truth.len()) {
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
+        let extras = [&self.weight, &self.group, &self.slice].into_iter().flatten();
+        self.truth.iter().chain(&self.preds).chain(extras)
+    }
+
+    pub(crate) fn check_shape(&self, has_truth: bool, systems: usize) -> Result<()> {
+        let has_roles = self.truth.is_some() == has_truth && self.preds.len() == systems;
+        if !has_roles || self.columns().any(|column| column.len() != self.len()) {
             refuse!("the columns do not line up"; "give one value per row in each");
         }
         Ok(())

@@ -29,7 +29,7 @@ use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
 use crate::base::error::Kind;
 use crate::base::parallel::{Runtime, lock};
 use crate::base::simd::{Backend, Portable};
-use crate::column::{Column, Dtype, Numbers, Scores, Strided, Text, TextLayout};
+use crate::column::{Column, Dtype, Matrix, Numbers, Text, TextLayout};
 use crate::{Result, message, refuse, vectorized};
 
 const LARGEST_DOCUMENT: usize = 2 << 30;
@@ -303,10 +303,10 @@ impl Rows for Batch<'_> {
             let layout = TextLayout::Spans { spans, bytes };
             return Column::Text(Text { layout, decode: value::DECODE });
         };
-        let bytes = bytemuck::cast_slice(&slot.scores[..rows * classes]);
-        let items = Strided::contiguous(bytes, size_of::<f64>());
-        let values = Numbers { items, dtype: Dtype::F64, swapped: false };
-        Column::Largest { scores: Scores::new(values, classes), labels: &[] }
+        Column::Matrix(Matrix::new(
+            Numbers::from_slice(&slot.scores[..rows * classes], Dtype::F64),
+            classes,
+        ))
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {

@@ -1,19 +1,18 @@
 //! Puts a table's rows in the order of another's, by id.
 
-use super::field::{Field, MISSING, Values};
+use super::held::{Held, HeldField, prefetch_ahead};
 use super::ids::Ids;
 use super::index::{ABSENT, Index};
 use super::side::{STEP, Side};
 use crate::base::error::some_of;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::base::simd::prefetch;
 use crate::io::LeftOut;
 use crate::{Error, Result, message, refuse};
 
 /// A later table's fields, in the order of the first table's rows.
 pub struct Arranged {
-    pub values: Vec<Values>,
+    pub values: Vec<Held>,
     /// For each row, which of the table's own it is, after the first `dropped`; or [`ABSENT`].
     pub origins: Vec<u32>,
     pub dropped: u64,
@@ -52,13 +51,9 @@ pub fn arrange(
     first: &Side,
     index: &Index,
     side: &mut Side,
-    tolerant: bool,
+    allows_unpaired: bool,
 ) -> Result<Arranged> {
-    let blank = |field: &Field| match field.values {
-        Values::Codes(_) => memory::try_filled(MISSING, first.len).map(Values::Codes),
-        Values::Floats(_) => memory::try_filled(f64::NAN, first.len).map(Values::Floats),
-        Values::Ids(_) => Ok(Values::Ids(Ids::default())),
-    };
+    let blank = |field: &HeldField| Held::missing(field.reader.cast, first.len);
     let values = side.fields.iter().map(blank).collect::<Result<_>>()?;
     let mut arranged =
         Arranged { values, origins: memory::try_filled(ABSENT, first.len)?, dropped: side.dropped };
@@ -92,17 +87,18 @@ pub fn arrange(
         if !repeats.is_empty() {
             return Err(repeated(side, ids, &repeats));
         }
-        for (field, values) in side.fields.iter().zip(&mut arranged.values) {
-            match (&field.values, values) {
-                (Values::Codes(from), Values::Codes(to)) => scatter(from, &found, to),
-                (Values::Floats(from), Values::Floats(to)) => scatter(from, &found, to),
-                _ => {}
-            }
+        for (field, values) in side.fields.iter_mut().zip(&mut arranged.values) {
+            values.scatter(&mut field.values, &found, runtime.simd).map_err(
+                |error| match error {
+                    Error::Input(problem) => problem.at(&side.table.name).into(),
+                    other => other,
+                },
+            )?;
         }
         side.drop_first(side.len, false);
     }
     let unmatched = || (0..first.len).filter(|&row| arranged.origins[row] == ABSENT);
-    if let (Some(row), Some(ids), false) = (unmatched().next(), first.ids(), tolerant) {
+    if let (Some(row), Some(ids), false) = (unmatched().next(), first.ids(), allows_unpaired) {
         refuse!(
             "{} has no prediction for {} of the ids, such as {} ({})",
             side.table.name,
@@ -113,20 +109,4 @@ pub fn arrange(
         );
     }
     Ok(arranged)
-}
-
-fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
-    for (row, (&value, &place)) in values.iter().zip(places).enumerate() {
-        prefetch_ahead(out, places, row);
-        if let Some(slot) = out.get_mut(place as usize) {
-            *slot = value;
-        }
-    }
-}
-
-#[inline(always)]
-fn prefetch_ahead<T>(table: &[T], places: &[u32], row: usize) {
-    if let Some(&place) = places.get(row + 24) {
-        prefetch(table.as_ptr().wrapping_add(place as usize));
-    }
 }

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
-use super::{Chooser, ColumnRef, Whence};
+use super::{Chooser, ColumnRef, ShardInfo};
 use crate::Result;
 use crate::base::simd::Backend;
-use crate::column::{Column, Dtype, Encoder, Numbers, Scores};
+use crate::column::{Column, Encoder, MatrixBuffer};
 use crate::io::{Place, Rows};
 use crate::labels::{Dictionary, Label};
 
@@ -42,46 +42,43 @@ impl Filter {
     pub fn select<'a>(
         &self,
         all: &'a dyn Rows,
-        whence: &Whence,
+        shard: &ShardInfo,
         simd: Backend,
     ) -> Result<Selection<'a>> {
-        let (len, slots) = (all.column(0).len(), whence.slots());
+        let (len, slots) = (all.column(0).len(), shard.slots());
         let (mut kept, mut codes) = (Vec::from_iter(0..len as u32), vec![0; len]);
         for (keys, slot) in self.keys.iter().zip(slots - self.keys.len()..) {
             let mut seen = Dictionary::of_slices(true);
             let encoded = Encoder::new(simd).encode(&all.column(slot), 0, &mut seen, &mut codes);
-            encoded.map_err(|bad| whence.blame(all, slot, bad))?;
+            encoded.map_err(|bad| shard.blame(all, slot, bad))?;
             let matches =
                 Vec::from_iter(seen.labels().iter().map(|label| keys.contains(&label.key())));
             kept.retain(|&row| matches[codes[row as usize] as usize]);
         }
-        Ok(Selection { all, kept, scores: vec![OnceCell::new(); slots], simd })
+        Ok(Selection { all, kept, matrices: vec![OnceCell::new(); slots], simd })
     }
 }
 
 pub struct Selection<'a> {
     all: &'a dyn Rows,
     pub kept: Vec<u32>,
-    /// For each column that holds lists of scores, a copy of those that were kept.
-    scores: Vec<OnceCell<Vec<f64>>>,
+    /// For each column that is a matrix, a copy of the rows that were kept.
+    matrices: Vec<OnceCell<MatrixBuffer>>,
     simd: Backend,
 }
 
 impl Rows for Selection<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
-        let (all, labels) = match self.all.column(slot) {
-            Column::Largest { scores, labels } => (scores, labels),
-            values => return Column::Selected { values: values.into(), rows: &self.kept },
-        };
-        let kept = self.scores[slot].get_or_init(|| {
-            let mut kept = vec![0.0; self.kept.len() * all.classes()];
-            for (out, &row) in kept.chunks_mut(all.classes()).zip(&self.kept) {
-                all.read(row as usize, out, self.simd);
+        match self.all.column(slot) {
+            Column::Matrix(all) => {
+                let rows = self.kept.iter().map(|&row| row as usize..row as usize + 1);
+                let kept =
+                    self.matrices[slot].get_or_init(|| MatrixBuffer::copy(&all, rows, self.simd));
+                Column::Matrix(kept.matrix(0..self.kept.len(), all.classes))
             }
-            kept
-        });
-        let scores = Scores::new(Numbers::from_slice(kept, Dtype::F64), all.classes());
-        Column::Largest { scores, labels }
+            Column::List(all) => Column::List(all.select(&self.kept)),
+            values => Column::Selected { values: values.into(), rows: &self.kept },
+        }
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {

@@ -6,13 +6,14 @@
 use std::ops::Range;
 
 use super::arrange::{Arranged, arrange, index_of};
-use super::field::{Field, Values};
+use super::held::{Held, HeldField};
 use super::index::ABSENT;
 use super::side::{STEP, Side};
 use crate::base::error::{Kind, Message, counted, quoted};
 use crate::base::parallel::{Runtime, ranges};
+use crate::base::simd::Backend;
 use crate::column::Column;
-use crate::labels::{Label, MissingRule, Resolver};
+use crate::labels::Label;
 use crate::{Error, Result, message, refuse};
 
 /// Repeated ids are looked for in this many rows even if the tables run in step.
@@ -27,9 +28,10 @@ pub enum Link {
 }
 
 pub struct Join<'a> {
-    /// The first holds the truth. Its link is not used.
+    /// The first leads: every row of the result is one of its rows. Its link is not used.
     pub sides: Vec<(Side<'a>, Link)>,
-    pub resolver: &'a Resolver,
+    /// Whether a row of the first table may have no partner. Its values there are then missing.
+    pub allows_unpaired: bool,
     /// Whether ids may repeat if they agree row by row, as when they are only a guess.
     pub allows_repeats: bool,
 }
@@ -42,7 +44,7 @@ pub struct Joined<'a> {
 }
 
 impl Joined<'_> {
-    fn parts(&self, side: usize, field: usize) -> (&Field, &Values) {
+    fn parts(&self, side: usize, field: usize) -> (&HeldField<'_>, &Held) {
         let own = &self.join.sides[side].0.fields[field];
         let arranged = self.arranged.get(side).and_then(Option::as_ref);
         (own, arranged.map_or(&own.values, |arranged| &arranged.values[field]))
@@ -64,7 +66,7 @@ impl Joined<'_> {
             Some(arranged) => arranged.dropped + u64::from(arranged.origins[row]),
             None => own.dropped + row as u64,
         };
-        own.places.blame(origin, own.fields[field].slot, problem)
+        own.places.blame(origin, own.fields[field].reader.slot, problem)
     }
 
     /// The file and line of a row in the first table.
@@ -79,22 +81,26 @@ impl Joined<'_> {
         used: (usize, usize),
         other: (usize, usize),
         key: impl Fn(&Label) -> Label,
+        simd: Backend,
     ) -> Option<(usize, [Label; 2])> {
         let [used, other] = [used, other].map(|(side, field)| self.parts(side, field));
         // For each of the other's codes, one more than the code that it was last seen to equal.
         let mut equals = vec![0; other.0.labels.labels().len()];
         self.rows.clone().enumerate().find_map(|(index, row)| {
             match (used.1, other.1) {
-                (Values::Floats(a), Values::Floats(b)) if a[row] == b[row] => return None,
-                (Values::Codes(a), Values::Codes(b)) => {
+                (Held::Floats(a), Held::Floats(b)) if a[row] == b[row] => return None,
+                (Held::Codes(a), Held::Codes(b)) => {
                     let (known, code) = (equals.get_mut(b[row] as usize)?, u64::from(a[row]) + 1);
                     (std::mem::replace(known, code) != code).then_some(())?;
                 }
                 _ => {}
             }
-            let values =
-                [used.0.value(used.1, row).unwrap_or(Label::Missing), other.0.value(other.1, row)?];
-            (key(&values[0]) != key(&values[1])).then_some((index, values))
+            let values = |key: &dyn Fn(&Label) -> Label| {
+                let first = used.0.value(used.1, row, key, simd).unwrap_or(Label::Missing);
+                Some([first, other.0.value(other.1, row, key, simd)?])
+            };
+            values(&key).filter(|[first, own]| first != own)?;
+            Some((index, values(&Label::clone)?))
         })
     }
 }
@@ -193,10 +199,10 @@ impl Join<'_> {
             }
         }
         let index = by_id.then(|| index_of(runtime, first)).transpose()?.flatten();
-        let tolerant = self.resolver.rules.missing != MissingRule::Error;
+        let allows_unpaired = self.allows_unpaired;
         let each = others.iter_mut().map(|(side, link)| {
             let index = index.as_ref().filter(|_| *link == Link::Id);
-            index.map(|index| arrange(runtime, first, index, side, tolerant)).transpose()
+            index.map(|index| arrange(runtime, first, index, side, allows_unpaired)).transpose()
         });
         std::iter::once(Ok(None)).chain(each).collect()
     }

@@ -3,23 +3,22 @@
 mod arrange;
 mod choice;
 mod csv;
-mod field;
 mod filter;
+mod held;
 mod ids;
 mod index;
 mod join;
 mod places;
-mod scoring;
+mod reader;
 mod shards;
 mod side;
 mod usual;
 
 pub use choice::{Chooser, ColumnRef, Columns};
 pub use csv::to_csv;
-pub use field::Cast;
 pub use filter::Condition;
 pub use join::{Join, Joined, Link};
-pub use scoring::{Scoring, Scratch};
-pub use shards::{Table, Whence};
+pub use reader::{Buffers, Cast, Convert, FieldReader};
+pub use shards::{ShardInfo, Table};
 pub use side::Side;
 pub use usual::{LABEL, PRED, TEXT, TRUTH, Usual, is_usual, may_be_id};

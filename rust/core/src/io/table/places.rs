@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Whence;
+use super::ShardInfo;
 use crate::Error;
 use crate::base::error::Message;
 use crate::io::{Place, Rows};
@@ -53,11 +53,11 @@ impl Marks {
 
 /// Each batch's first row in its table, in order.
 #[derive(Default)]
-pub struct Places(Vec<(u64, Arc<Whence>, Marks)>);
+pub struct Places(Vec<(u64, Arc<ShardInfo>, Marks)>);
 
 impl Places {
-    pub fn push(&mut self, first_row: u64, whence: Arc<Whence>, marks: Marks) {
-        self.0.push((first_row, whence, marks));
+    pub fn push(&mut self, first_row: u64, shard: Arc<ShardInfo>, marks: Marks) {
+        self.0.push((first_row, shard, marks));
     }
 
     fn batch(&self, row: u64) -> usize {
@@ -70,12 +70,12 @@ impl Places {
 
     /// The file and line.
     pub fn describe(&self, row: u64) -> String {
-        let (first, whence, marks) = &self.0[self.batch(row)];
-        format!("{}, {}", whence.shard, marks.describe((row - first) as usize))
+        let (first, shard, marks) = &self.0[self.batch(row)];
+        format!("{}, {}", shard.name, marks.describe((row - first) as usize))
     }
 
     pub fn blame(&self, row: u64, slot: usize, problem: Message) -> Error {
-        let (first, whence, marks) = &self.0[self.batch(row)];
-        whence.blame_at(&marks.describe((row - first) as usize), slot, problem)
+        let (first, shard, marks) = &self.0[self.batch(row)];
+        shard.blame_at(&marks.describe((row - first) as usize), slot, problem)
     }
 }

@@ -28,16 +28,16 @@ pub struct Table<'a> {
 }
 
 /// The shard that a batch comes from, and the names of the wanted columns.
-pub struct Whence {
-    pub(super) shard: String,
+pub struct ShardInfo {
+    pub(super) name: String,
     columns: Vec<String>,
-    openings: Vec<Option<Label>>,
+    first_values: Vec<Option<Label>>,
 }
 
-impl Whence {
+impl ShardInfo {
     /// The shard's first value in a wanted column, missing ones aside, if its sample has one.
-    pub fn opening(&self, slot: usize) -> Option<&Label> {
-        self.openings[slot].as_ref()
+    pub fn first_value(&self, slot: usize) -> Option<&Label> {
+        self.first_values[slot].as_ref()
     }
 
     pub(super) fn slots(&self) -> usize {
@@ -50,12 +50,12 @@ impl Whence {
 
     pub fn blame_at(&self, place: &str, slot: usize, problem: Message) -> Error {
         let column = quoted(&self.columns[slot]);
-        problem.at(format!("{}, {place}, column {column}", self.shard)).into()
+        problem.at(format!("{}, {place}, column {column}", self.name)).into()
     }
 }
 
 /// A source, the positions in it of the wanted columns, and how to name them.
-type Opened = (Box<dyn Source>, Vec<usize>, Arc<Whence>);
+type Opened = (Box<dyn Source>, Vec<usize>, Arc<ShardInfo>);
 
 /// Opens a shard, unless it has no rows. A writer with none to write may still leave a file.
 fn open_filled(
@@ -228,30 +228,30 @@ impl<'a> Table<'a> {
             }
         });
         let found = found.collect::<Result<Vec<_>>>()?;
-        let opening = |&column: &usize| {
+        let first_value = |&column: &usize| {
             let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
             values
                 .iter()
                 .map(|value| Label::from_cell(value))
                 .find(|label| *label != Label::Missing)
         };
-        let openings = found.iter().map(opening).collect();
-        let whence = Arc::new(Whence { shard: name.into(), columns: names, openings });
-        Ok(Some((source, found, whence)))
+        let first_values = found.iter().map(first_value).collect();
+        let shard = Arc::new(ShardInfo { name: name.into(), columns: names, first_values });
+        Ok(Some((source, found, shard)))
     }
 
     /// Shows `consume` those rows of a batch that match the table's conditions, if any do.
     pub(super) fn filtered(
         &self,
         rows: &dyn Rows,
-        whence: &Whence,
+        shard: &ShardInfo,
         simd: Backend,
         consume: impl FnOnce(&dyn Rows) -> Result<()>,
     ) -> Result<()> {
         if self.filter.columns.is_empty() {
             return consume(rows);
         }
-        let selection = self.filter.select(rows, whence, simd)?;
+        let selection = self.filter.select(rows, shard, simd)?;
         let left_out = rows.column(0).len() - selection.kept.len();
         self.remarks().leave_out(LeftOut::Filtered, left_out as u64);
         if selection.kept.is_empty() { Ok(()) } else { consume(&selection) }
@@ -263,14 +263,14 @@ impl<'a> Table<'a> {
         runtime: &Runtime,
         wanted: &[usize],
         states: &mut [S],
-        consume: impl Fn(&mut S, &dyn Rows, &Whence) -> Result<()> + Sync,
+        consume: impl Fn(&mut S, &dyn Rows, &ShardInfo) -> Result<()> + Sync,
     ) -> Result<()> {
         let scan_shard = |states: &mut [S], index: usize| {
-            let Some((source, wanted, whence)) = self.shard(runtime, index, wanted)? else {
+            let Some((source, wanted, shard)) = self.shard(runtime, index, wanted)? else {
                 return Ok(());
             };
             io::scan(source, &wanted, runtime, states, |state, rows| {
-                self.filtered(rows, &whence, runtime.simd, |rows| consume(state, rows, &whence))
+                self.filtered(rows, &shard, runtime.simd, |rows| consume(state, rows, &shard))
             })
         };
         let mut indexes = 0..self.shards.len();

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::field::{Cast, Coder, Field, MISSING, Values};
+use super::held::{Coder, Held, HeldField, MISSING};
 use super::ids::Ids;
 use super::places::{Marks, Places};
-use super::{Columns, Scoring, Table, Whence};
-use crate::Result;
+use super::{Cast, FieldReader, ShardInfo, Table};
 use crate::base::parallel::Runtime;
+use crate::base::simd::Backend;
 use crate::io::{Rows, Worker};
 use crate::labels::Label;
+use crate::{Error, Result};
 
 /// The batches that each thread parses before they are put in order.
 const BATCHES_PER_ROUND: usize = 8;
@@ -20,25 +21,24 @@ pub const STEP: usize = 1 << 18;
 struct Piece {
     number: usize,
     len: usize,
-    values: Vec<Values>,
-    whence: Arc<Whence>,
+    values: Vec<Held>,
+    shard: Arc<ShardInfo>,
     marks: Marks,
 }
 
 struct Reader {
-    worker: Option<(Box<dyn Worker>, Arc<Whence>)>,
+    worker: Option<(Box<dyn Worker>, Arc<ShardInfo>)>,
     coders: Vec<Coder>,
     pieces: Vec<Piece>,
 }
 
 pub struct Side<'a> {
     pub(super) table: &'a Table<'a>,
-    scoring: &'a Scoring<'a>,
     wanted: Vec<usize>,
-    pub(super) fields: Vec<Field>,
+    pub(super) fields: Vec<HeldField<'a>>,
     readers: Vec<Reader>,
     /// The shard being read, those of its workers that no reader holds, and the shard after it.
-    open: Option<Arc<Whence>>,
+    open: Option<Arc<ShardInfo>>,
     idle: Vec<Box<dyn Worker>>,
     next_shard: usize,
     /// The rows that were dropped, and those that are held after them.
@@ -49,29 +49,26 @@ pub struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    /// Each field is a cast and the table's columns for it.
+    /// `wanted` are the table's columns that `fields` read.
     pub fn new(
         runtime: &Runtime,
         table: &'a Table<'a>,
-        scoring: &'a Scoring,
-        fields: &[(Cast, Columns)],
-    ) -> Self {
-        let mut wanted = Vec::new();
-        let field = |(cast, columns): &(Cast, Columns)| {
-            wanted.extend(&columns.indexes);
-            Field::new(*cast, columns.clone(), wanted.len() - columns.indexes.len())
-        };
-        let fields: Vec<_> = fields.iter().map(field).collect();
+        wanted: Vec<usize>,
+        fields: Vec<FieldReader<'a>>,
+    ) -> Result<Self> {
+        let fields = fields.into_iter().map(HeldField::new).collect::<Result<Vec<_>>>()?;
         let reader = |_| Reader {
             worker: None,
-            coders: fields.iter().map(|field| Coder::new(field, runtime.simd)).collect(),
+            coders: fields
+                .iter()
+                .map(|field| Coder::new(field.reader.cast, runtime.simd))
+                .collect(),
             pieces: Vec::new(),
         };
         let readers = (0..runtime.threads).map(reader).collect();
         let (open, idle, next_shard, dropped, len, exhausted, places) = Default::default();
-        Self {
+        Ok(Self {
             table,
-            scoring,
             wanted,
             fields,
             readers,
@@ -82,18 +79,18 @@ impl<'a> Side<'a> {
             len,
             exhausted,
             places,
-        }
+        })
     }
 
     pub(super) fn ids(&self) -> Option<&Ids> {
         self.fields
             .iter()
-            .find_map(|field| if let Values::Ids(ids) = &field.values { Some(ids) } else { None })
+            .find_map(|field| if let Held::Ids(ids) = &field.values { Some(ids) } else { None })
     }
 
     pub(super) fn id_column(&self) -> &str {
-        let field = self.fields.iter().find(|field| field.cast == Cast::Id);
-        field.map_or("", |field| &field.columns.name)
+        let field = self.fields.iter().find(|field| field.reader.cast == Cast::Id);
+        field.map_or("", |field| &field.reader.columns.name)
     }
 
     /// Reads to the end, keeping nothing, and returns how many rows the table has.
@@ -122,7 +119,7 @@ impl<'a> Side<'a> {
                 each.flat_map(|(i, r)| r.pieces.drain(..).map(move |p| (p, i))).collect();
             pieces.sort_by_key(|(piece, _)| piece.number);
             for (piece, reader) in pieces {
-                self.append(piece, &mut readers[reader].coders)?;
+                self.append(piece, &mut readers[reader].coders, runtime.simd)?;
             }
             self.readers = readers;
         }
@@ -131,23 +128,23 @@ impl<'a> Side<'a> {
 
     fn read_round(&mut self, runtime: &Runtime, readers: &mut [Reader]) -> Result<()> {
         let (mut numbers, simd) = (0..BATCHES_PER_ROUND * readers.len(), runtime.simd);
-        let (table, scoring, fields) = (self.table, self.scoring, std::mem::take(&mut self.fields));
+        let (table, fields) = (self.table, std::mem::take(&mut self.fields));
         let next = |reader: &mut Reader| match numbers.next() {
             Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
             None => Ok(None),
         };
         let outcome = runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
-            let Some((worker, whence)) = worker else { return Ok(()) };
+            let Some((worker, shard)) = worker else { return Ok(()) };
             let mut code = |rows: &dyn Rows| {
                 let each = coders.iter_mut().zip(&fields);
                 let values =
-                    each.map(|(coder, field)| coder.read(field, scoring, rows, whence, simd));
+                    each.map(|(coder, field)| coder.read(&field.reader, rows, shard, simd));
                 let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
-                let (whence, marks) = (whence.clone(), Marks::of(rows, len));
-                pieces.push(Piece { number, len, values, whence, marks });
+                let (shard, marks) = (shard.clone(), Marks::of(rows, len));
+                pieces.push(Piece { number, len, values, shard, marks });
                 Ok(())
             };
-            worker.parse(runtime, &mut |rows| table.filtered(rows, whence, simd, &mut code))
+            worker.parse(runtime, &mut |rows| table.filtered(rows, shard, simd, &mut code))
         });
         self.fields = fields;
         outcome
@@ -158,11 +155,11 @@ impl<'a> Side<'a> {
     /// False if there is none, or if the open shard has no worker left for this reader.
     fn fetch(&mut self, runtime: &Runtime, reader: &mut Reader) -> Result<bool> {
         loop {
-            if let Some((worker, whence)) = &mut reader.worker {
+            if let Some((worker, shard)) = &mut reader.worker {
                 if worker.fetch(runtime)? {
                     return Ok(true);
                 }
-                if self.open.take_if(|open| Arc::ptr_eq(open, whence)).is_some() {
+                if self.open.take_if(|open| Arc::ptr_eq(open, shard)).is_some() {
                     self.idle.clear();
                 }
                 reader.worker = None;
@@ -174,12 +171,12 @@ impl<'a> Side<'a> {
                 }
                 let index = self.next_shard;
                 self.next_shard += 1;
-                let Some((source, wanted, whence)) =
+                let Some((source, wanted, shard)) =
                     self.table.shard(runtime, index, &self.wanted)?
                 else {
                     continue;
                 };
-                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(whence));
+                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(shard));
             }
             reader.worker = self.idle.pop().zip(self.open.clone());
             if reader.worker.is_none() {
@@ -188,38 +185,32 @@ impl<'a> Side<'a> {
         }
     }
 
-    fn append(&mut self, piece: Piece, coders: &mut [Coder]) -> Result<()> {
-        for ((field, coder), values) in self.fields.iter_mut().zip(coders).zip(piece.values) {
-            field.make_room(coder.labels.labels().len() - coder.shared.len(), piece.len)?;
-            for label in &coder.labels.labels()[coder.shared.len()..] {
+    fn append(&mut self, piece: Piece, coders: &mut [Coder], simd: Backend) -> Result<()> {
+        for ((field, coder), mut values) in self.fields.iter_mut().zip(coders).zip(piece.values) {
+            let new_labels = &coder.labels.labels()[coder.shared.len()..];
+            if field.labels.is_large() {
+                field.labels.make_room(new_labels.len())?;
+            }
+            let blame = |problem| piece.shard.blame_at("all rows", field.reader.slot, problem);
+            for label in new_labels {
                 let code =
                     if *label == Label::Missing { Ok(MISSING) } else { field.labels.code(label) };
-                let blame = |problem| piece.whence.blame_at("all rows", field.slot, problem);
                 coder.shared.push(code.map_err(blame)?);
             }
-            match (&mut field.values, values) {
-                (Values::Codes(all), Values::Codes(new)) => {
-                    all.extend(new.iter().map(|&code| coder.shared[code as usize]))
-                }
-                (Values::Floats(all), Values::Floats(new)) => all.extend(new),
-                (Values::Ids(all), Values::Ids(new)) => all.append(&new)?,
-                _ => unreachable!("a field is always read the same way"),
-            }
+            values.recode(&coder.shared);
+            field.values.append(values, simd).map_err(|error| match error {
+                Error::Input(problem) => blame(*problem),
+                other => other,
+            })?;
         }
-        self.places.push(self.dropped + self.len as u64, piece.whence, piece.marks);
+        self.places.push(self.dropped + self.len as u64, piece.shard, piece.marks);
         self.len += piece.len;
         Ok(())
     }
 
     /// Lets go of the first `rows` that are held. Their places are kept unless `forget`.
     pub(super) fn drop_first(&mut self, rows: usize, forget: bool) {
-        for field in &mut self.fields {
-            match &mut field.values {
-                Values::Codes(codes) => _ = codes.drain(..rows),
-                Values::Floats(floats) => _ = floats.drain(..rows),
-                Values::Ids(ids) => ids.drop_first(rows),
-            }
-        }
+        self.fields.iter_mut().for_each(|field| field.values.drop_first(rows));
         (self.dropped, self.len) = (self.dropped + rows as u64, self.len - rows);
         if forget {
             self.places.forget_before(self.dropped);

@@ -11,9 +11,9 @@ pub struct Usual {
     /// What to give if the table has a column for each class, where it may.
     pub for_each_class: Option<&'static [&'static str]>,
     /// Whole names, in lower case and with nothing between the words.
-    names: &'static [&'static str],
+    pub names: &'static [&'static str],
     /// Words that mark a longer name, as in `predicted_sentiment`.
-    marks: &'static [&'static str],
+    pub marks: &'static [&'static str],
 }
 
 #[rustfmt::skip]

@@ -22,8 +22,8 @@ impl Ledger {
         rows: &[u64],
         sums: Option<&[[f64; 2]]>,
     ) -> Result<Self> {
-        batch.check_shape(self.systems())?;
-        let len = batch.truth.len();
+        batch.check_shape(true, self.systems())?;
+        let len = batch.len();
         if rows.len() != len || rows.contains(&0) || sums.is_some_and(|sums| sums.len() != len) {
             refuse!("each cell needs a count above 0");
         }
@@ -41,7 +41,7 @@ impl Ledger {
         };
         let mut lists = [Dictionary::of_classes, Dictionary::of_groups, Dictionary::of_slices]
             .map(|new| new(false));
-        let truths = encode(Some(&batch.truth), &mut lists[0], Field::Truth)?;
+        let truths = encode(batch.truth.as_ref(), &mut lists[0], Field::Truth)?;
         let preds = batch
             .preds
             .iter()

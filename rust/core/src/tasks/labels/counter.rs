@@ -82,11 +82,9 @@ impl<'a> Counter<'a> {
         }
     }
 
-    /// Counts a whole batch. Every batch must have the same columns.
-    pub fn count(&mut self, batch: &Batch) -> Result<()> {
-        batch.check_shape(self.systems)?;
-        self.expected += batch.truth.len();
-        ranges(0..batch.truth.len(), 1 << 20).try_for_each(|rows| self.count_rows(batch, rows))
+    /// Notes that more rows are in sight, so that larger tables repay their clearing.
+    pub(super) fn expect_more(&mut self, rows: usize) {
+        self.expected += rows;
     }
 
     pub(super) fn count_rows(&mut self, batch: &Batch, mut rows: Range<usize>) -> Result<()> {
@@ -112,7 +110,8 @@ impl<'a> Counter<'a> {
         let suits = !rows.is_empty() && self.systems == 1 && batch.weight.is_none();
         let Some(grid) = self.grid.as_mut().filter(|_| suits) else { return Ok(0) };
         let Some(run) = batch.run_from(rows.start) else { return Ok(0) };
-        let pieces = (batch.truth.piece_at(rows.start), batch.preds[0].piece_at(rows.start));
+        let Some(truth) = &batch.truth else { return Ok(0) };
+        let pieces = (truth.piece_at(rows.start), batch.preds[0].piece_at(rows.start));
         let ((Column::Numbers(truth), of_truth), (Column::Numbers(pred), of_pred)) = pieces else {
             return Ok(0);
         };
@@ -148,7 +147,7 @@ impl<'a> Counter<'a> {
 
     fn count_block(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
         self.open_tables();
-        let columns = std::iter::once(&batch.truth).chain(&batch.preds);
+        let columns = batch.truth.iter().chain(&batch.preds);
         for (i, (column, codes)) in columns.zip(&mut self.codes).enumerate() {
             codes.resize(rows.len(), 0);
             let field = i.checked_sub(1).map_or(Field::Truth, Field::Pred);

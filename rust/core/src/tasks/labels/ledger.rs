@@ -7,16 +7,14 @@ use super::legend::Legend;
 use super::validate::Vetter;
 use super::{Counter, View};
 use crate::base::error::{quoted, some_of};
-use crate::base::parallel::{Runtime, ranges};
+use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Dtype, Numbers};
+use crate::ingest::{self, Task};
 use crate::labels::{Kind, Label, MAX_LABELS, Resolver, Rules, mixed_kinds};
-use crate::tally::coded::BLOCK;
 use crate::tally::{Batch, Tally, pairs};
 use crate::{Error, Result, refuse};
 
-/// The input bytes in one task: enough to hide its start, and few enough to cancel promptly.
-const TASK_BYTES: usize = 1 << 21;
 /// Every pair has a table.
 const MAX_SYSTEMS: usize = 200;
 
@@ -97,22 +95,11 @@ impl Ledger {
 
     /// A ledger with these options that holds only `batch`.
     pub fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<Self> {
-        batch.check_shape(self.systems())?;
-        let rows = batch.truth.len();
-        let row_cost = batch.columns().map(Column::row_bytes).sum::<usize>() * self.systems();
-        let task_rows = (TASK_BYTES / row_cost).next_power_of_two().clamp(BLOCK, 1 << 19);
-        let tasks = || ranges(0..rows, task_rows);
-        let counter = |grid| Counter::expecting(self, runtime, rows, grid);
-        let counters = runtime.fold(
-            tasks(),
-            || counter(true),
-            |counter, rows| counter.count_rows(batch, rows),
-        )?;
-        let outcome = self.with_tally(Counter::finish(runtime, counters, self.systems())?);
+        let outcome = self.finish(runtime, ingest::accumulate(runtime, self, batch)?);
         if let Err(Error::Input(_)) = outcome {
-            // One careful pass finds the row.
-            let mut careful = counter(false);
-            for rows in tasks() {
+            // A grid cannot tell in which row a refused label stood, so one pass without it does.
+            let mut careful = Counter::expecting(self, runtime, batch.len(), false);
+            for rows in ingest::row_ranges(batch) {
                 runtime.check()?;
                 careful.count_rows(batch, rows)?;
             }
@@ -168,7 +155,7 @@ impl Ledger {
             let (truths, preds) = (truths.concat(), preds.concat());
             let [truth, pred] =
                 [&truths, &preds].map(|all| Column::Numbers(Numbers::from_slice(all, Dtype::I32)));
-            let batch = Batch { truth, preds: vec![pred], weight: None, group: None, slice: None };
+            let batch = Batch { truth: Some(truth), preds: vec![pred], ..Batch::default() };
             _ = backlog.tally.set(settled.count(runtime, &batch)?.tally(runtime)?);
         }
         backlog

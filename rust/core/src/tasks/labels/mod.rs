@@ -6,10 +6,13 @@
 mod aggregated;
 mod backlog;
 mod counter;
+mod diagnostics;
 mod ledger;
 mod legend;
 mod renaming;
 mod saving;
+mod scores;
+mod task;
 mod validate;
 mod view;
 

@@ -1,40 +1,54 @@
-//! Finds the class with the largest score in each row.
+//! Columns in which each row holds equally many numbers, such as a score for each class.
 
 use super::{Dtype, Numbers};
 use crate::base::simd::Backend;
+use crate::labels::Label;
 use crate::vectorized;
 
-/// Scores with the classes on the last axis.
-pub struct Scores<'a> {
-    values: Numbers<'a>,
-    classes: usize,
+/// Numbers with the classes on the last axis. A row that holds a NaN is missing.
+pub struct Matrix<'a> {
+    /// Row after row, in the type that the source has them in.
+    pub values: Numbers<'a>,
+    width: usize,
+    /// The class that each position stands for. It is empty if the classes have no names.
+    pub classes: &'a [Label],
 }
 
-impl<'a> Scores<'a> {
+impl<'a> Matrix<'a> {
     /// What [`Self::largest`] gives for a row that holds a NaN.
     pub const UNDEFINED: u32 = u32::MAX;
 
-    pub fn new(values: Numbers<'a>, classes: usize) -> Self {
-        assert!(classes > 0);
-        Self { values, classes }
+    pub fn new(values: Numbers<'a>, width: usize) -> Self {
+        assert!(width > 0);
+        Self { values, width, classes: &[] }
     }
 
-    pub fn classes(&self) -> usize {
-        self.classes
+    pub fn with_classes(self, classes: &'a [Label]) -> Self {
+        Self { classes, ..self }
+    }
+
+    /// How many numbers each row has.
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     pub fn rows(&self) -> usize {
-        self.values.len() / self.classes
+        self.values.len() / self.width
+    }
+
+    /// The class at a position: its name if it has one, and else the position itself.
+    pub fn class(&self, position: usize) -> Label {
+        self.classes.get(position).cloned().unwrap_or(Label::Int(position as i128))
     }
 
     /// Fills `out` with the scores of as many rows as it holds, from row `start` on.
     pub fn read(&self, start: usize, out: &mut [f64], simd: Backend) {
-        self.values.read_floats(start * self.classes, out, simd);
+        self.values.read_floats(start * self.width, out, simd);
     }
 
     /// Fills `out` with the position of each row's largest score; the first wins a tie.
     pub fn largest(&self, start: usize, out: &mut [u32], simd: Backend) {
-        let k = self.classes;
+        let k = self.width;
         let span = start * k..(start + out.len()) * k;
         let spread = self.values.items.inner_axis().1.unsigned_abs() > self.values.dtype.size();
         match (self.values.dtype, self.values.as_slice(), self.values.as_slice()) {
@@ -59,7 +73,7 @@ impl<'a> Scores<'a> {
     fn by_plane(&self, start: usize, out: &mut [u32], simd: Backend) {
         let (mut best, mut scores) = (vec![f64::NEG_INFINITY; out.len()], vec![0.0; out.len()]);
         out.fill(0);
-        let planes = (0..self.classes).filter_map(|j| self.values.items.plane(self.classes, j));
+        let planes = (0..self.width).filter_map(|j| self.values.items.plane(self.width, j));
         for (class, items) in (0..).zip(planes) {
             Numbers { items, ..self.values }.read_floats(start, &mut scores, simd);
             vectorized!(simd, |_| {
@@ -94,7 +108,7 @@ fn largest_in<T: Copy + PartialOrd>(row: &[T]) -> u32 {
             winner = std::hint::select_unpredictable(score > best, class, winner);
             best = if score > best { score } else { best };
         }
-        return if undefined { Scores::UNDEFINED } else { winner };
+        return if undefined { Matrix::UNDEFINED } else { winner };
     }
     let (blocks, tail) = row.as_chunks::<LANES>();
     let mut lanes = blocks[0];
@@ -107,5 +121,5 @@ fn largest_in<T: Copy + PartialOrd>(row: &[T]) -> u32 {
         first = first.min(if score == best { class as u32 } else { u32::MAX });
         undefined |= score != score;
     }
-    if undefined { Scores::UNDEFINED } else { first }
+    if undefined { Matrix::UNDEFINED } else { first }
 }

@@ -1,17 +1,18 @@
-//! Counts the rows of one table, or of several that are paired.
+//! Feeds a task the rows of one table, or of several that are paired.
 
-use super::diagnostics::{self, Origin};
-use super::pairing;
 use super::roles::{Request, Roles, keyword};
+use super::{Input, Origin, Schema, Task, pairing};
 use crate::base::error::{Field, Kind, Message};
-use crate::base::parallel::Runtime;
-use crate::column::Column;
-use crate::io::table::{Cast, Join, Joined, Link, Scoring, Scratch, Side, Table};
+use crate::base::parallel::{Runtime, ranges};
+use crate::column::{Column, Shape};
+use crate::io::table::{Buffers, Cast, FieldReader, Join, Joined, Link, PRED, Side, TRUTH, Table};
 use crate::io::{Heading, Options, Shard};
 use crate::labels::Label;
 use crate::tally::Batch;
-use crate::tasks::labels::{Counter, Ledger};
 use crate::{Error, Result, message, refuse};
+
+/// The most rows that a task is given at a time.
+const MOST_ROWS: usize = 1 << 20;
 
 /// Each table is a list of shards.
 pub struct Files<'a> {
@@ -21,36 +22,44 @@ pub struct Files<'a> {
     pub options: Options,
 }
 
-pub struct Counted {
-    pub ledger: Ledger,
+pub struct Counted<T> {
+    pub state: T,
     /// Each keyword that takes a column, and the name of a column that was read for it.
     pub columns: Vec<(&'static str, String)>,
     /// Warnings, and notes on the rows that were left out.
     pub messages: Vec<Message>,
 }
 
-/// Counts `files` under the options of `ledger`, which must have been made for files.
+/// A state with the options of `task` that holds only the rows of `files`.
 ///
-/// A comparison that has no systems yet names them after their columns. A table with no rows is
-/// not refused here, since it may be one shard of many: it gives a message of [`Kind::NoRows`].
-pub fn count(
+/// A table with no rows is not refused here, since it may be one shard of many. It gives a message
+/// of [`Kind::NoRows`].
+pub fn count_files<T: Task>(
     runtime: &Runtime,
-    ledger: &Ledger,
+    task: &T,
     files: &Files,
     request: &Request,
-) -> Result<Counted> {
-    let tables = open_tables(runtime, files, request)?;
+) -> Result<Counted<T>> {
+    let (schema, has_true_file) = (task.schema(), files.truth.is_some());
+    if schema.truth.is_none()
+        && (has_true_file || request.truth.is_some() || request.true_id.is_some())
+    {
+        refuse!("this task reads no truth"; "leave out {TRUE}, {TRUE_FILE} and {TRUE_ID}");
+    }
+    let tables = open_tables(runtime, files, request, &schema)?;
     let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
     let (ids, roles) = match &mut choosers[..] {
-        [only] => (vec![None], vec![request.roles_in_one(only)?]),
+        [only] => (vec![None], vec![request.roles_in_one(&schema, only)?]),
         several => (
-            pairing::id_columns(request, several, files.truth.is_some())?,
-            request.roles_in_many(several, files.truth.is_some())?,
+            pairing::id_columns(request, &schema, several, has_true_file)?,
+            request.roles_in_many(&schema, several, has_true_file)?,
         ),
     };
-    // The first table that has the truth leads.
-    let has_truth = |roles: &Roles| roles.iter().any(|(field, _)| *field == Field::Truth);
-    let Some(lead) = roles.iter().position(has_truth) else {
+    // The first table that has the truth leads a join, or the very first if the task has none.
+    let can_lead = |roles: &Roles| {
+        schema.truth.is_none() || roles.iter().any(|(field, _)| *field == Field::Truth)
+    };
+    let Some(lead) = roles.iter().position(can_lead) else {
         refuse!(
             "none of the files has a column of true labels";
             "name it with {TRUE}, or give {TRUE_FILE}"
@@ -66,20 +75,12 @@ pub fn count(
         }));
     }
     origins.sort_by_key(|origin| origin.field);
-    let mut ledger = ledger.clone();
-    let labelled = origins.iter().filter(|origin| origin.holds_labels());
-    if ledger.setup.is_comparison && ledger.setup.systems.is_empty() {
-        let preds = labelled.clone().filter(|origin| origin.field != Field::Truth);
-        ledger = ledger.naming(preds.map(|origin| origin.columns.name.clone()).collect())?;
-    }
-    let mut orders = labelled.map(|origin| origin.table.order(origin.columns.indexes[0]));
-    ledger.setup.order = orders.find_map(Result::transpose).transpose()?.map(Into::into);
-    let scoring = Scoring::new(ledger.resolver(), ledger.setup.threshold, runtime.simd)?;
-    let job = Job { runtime, ledger: &ledger, scoring: &scoring, origins: &origins };
+    let task = task.for_columns(&origins)?;
+    let job = Job { runtime, task: &task, origins: &origins };
     let mut columns: Vec<_> =
         origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
-    let counters = if let [only] = &tables[..] {
+    let (accumulators, has_rows) = if let [only] = &tables[..] {
         job.count_one(only)?
     } else {
         let links = match request.by_position {
@@ -93,15 +94,13 @@ pub fn count(
             columns.push(("id", id.name.clone()));
         }
         let sides = order.iter().zip(links).enumerate().map(|(side, (&index, (link, id)))| {
-            let fields = roles[index].iter().map(|(field, columns)| match cast(*field) {
-                // A group that is only compared with the one in use may be missing.
-                Cast::Group if Origin::of(&origins, *field).home.0 != side => {
-                    (Cast::Slice, columns.clone())
-                }
-                cast => (cast, columns.clone()),
-            });
-            let fields: Vec<_> = fields.chain(id.map(|columns| (Cast::Id, columns))).collect();
-            (Side::new(runtime, &tables[index], &scoring, &fields), link)
+            let mut own = Vec::from_iter(origins.iter().filter(|origin| origin.home.0 == side));
+            own.sort_by_key(|origin| origin.home);
+            let mut wanted = Vec::new();
+            let mut fields =
+                Vec::from_iter(own.iter().map(|origin| job.reader(origin, &mut wanted)));
+            fields.extend(id.map(|columns| FieldReader::new(Cast::Id, &columns, &mut wanted)));
+            Ok((Side::new(runtime, &tables[index], wanted, fields)?, link))
         });
         // The first column of a CoNLL file holds tokens, whose first few may well be distinct.
         let allows_repeats = request.id.is_none()
@@ -109,18 +108,18 @@ pub fn count(
             && request.truth.is_some()
             && tables[lead].heading != Heading::Named;
         job.count_joined(Join {
-            sides: sides.collect(),
-            resolver: ledger.resolver(),
+            sides: sides.collect::<Result<_>>()?,
+            allows_unpaired: schema.allows_unpaired || schema.truth.is_none(),
             allows_repeats,
         })?
     };
-    let counted = ledger.with_counts(runtime, counters)?;
-    let mut messages = match counted.size().0 {
-        0 => vec![tables[lead].no_rows()],
-        _ => diagnostics::check_counts(runtime, &counted, &origins, &scoring)?,
+    let state = task.finish(runtime, accumulators)?;
+    let mut messages = match has_rows {
+        true => state.check(runtime, &origins)?,
+        false => vec![tables[lead].no_rows()],
     };
     messages.extend(tables.iter().flat_map(Table::messages));
-    Ok(Counted { ledger: counted, columns, messages })
+    Ok(Counted { state, columns, messages })
 }
 
 /// With `header=True`, a table whose first row could be data has no header if only then it is as
@@ -129,15 +128,18 @@ fn open_tables<'a>(
     runtime: &Runtime,
     files: &'a Files,
     request: &Request,
+    schema: &Schema,
 ) -> Result<Vec<Table<'a>>> {
+    // The readers know the usual names of labels. Those of this task also mark a header.
+    let own_names = schema
+        .roles()
+        .flat_map(|role| role.usual.names)
+        .filter(|name| TRUTH.fit(name) + PRED.fit(name) == 0);
+    let mut options = files.options.clone();
+    options.names.extend(own_names.map(|name| name.to_string()));
     let sources: Vec<_> = files.truth.iter().chain(&files.predictions).collect();
     let open = |shards, header| {
-        Table::open(
-            runtime,
-            shards,
-            &Options { header, ..files.options.clone() },
-            &request.conditions,
-        )
+        Table::open(runtime, shards, &Options { header, ..options.clone() }, &request.conditions)
     };
     let open_all =
         |header| sources.iter().map(|shards| open(shards, header)).collect::<Result<Vec<_>>>();
@@ -169,64 +171,74 @@ fn open_tables<'a>(
     Ok(tables)
 }
 
-fn cast(field: Field) -> Cast {
-    match field {
-        Field::Truth => Cast::Truth,
-        Field::Pred(_) => Cast::Prediction,
-        Field::Weight => Cast::Weight,
-        Field::Group => Cast::Group,
-        Field::Slice | Field::Document => Cast::Slice,
-    }
-}
-
-struct Job<'a> {
+struct Job<'a, T> {
     runtime: &'a Runtime<'a>,
-    ledger: &'a Ledger,
-    scoring: &'a Scoring<'a>,
-    /// Sorted by field. Of several with one field, the first is used.
+    task: &'a T,
     origins: &'a [Origin<'a>],
 }
 
-impl<'a> Job<'a> {
-    fn count_one(&self, table: &Table) -> Result<Vec<Counter<'a>>> {
-        let (mut wanted, mut slots) = (Vec::new(), Vec::new());
-        for origin in self.origins {
-            slots.push(wanted.len());
-            wanted.extend(&origin.columns.indexes);
-        }
-        let scratch = vec![Scratch::default(); slots.len()];
-        let worker = |_| (Counter::new(self.ledger, self.runtime), true, scratch.clone());
-        let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
-        table.scan(
-            self.runtime,
-            &wanted,
-            &mut workers,
-            |(counter, fresh, scratch), rows, whence| {
-                let columns = self.origins.iter().zip(&slots).zip(scratch).map(
-                    |((origin, &slot), scratch)| {
-                        let part = (cast(origin.field), &origin.columns, slot);
-                        Ok((origin.field, self.scoring.column(part, rows, whence, scratch)?))
-                    },
-                );
-                let batch = batch(columns.collect::<Result<Vec<_>>>()?);
-                self.count(counter, &batch, std::mem::take(fresh), |origin, row, problem| {
-                    let slot = slots[origin.home.1];
-                    whence.blame_at(&rows.place(slot, row).to_string(), slot, problem)
-                })
-            },
-        )?;
-        Ok(workers.into_iter().map(|(counter, ..)| counter).collect())
+/// The accumulators of a job, and whether any row was added to them.
+type Accumulated<'a, T> = (Vec<<T as Task>::Accumulator<'a>>, bool);
+
+impl<'a, T: Task> Job<'a, T> {
+    fn accumulator(&self) -> T::Accumulator<'a> {
+        self.task.accumulator(self.runtime, Input::Files { origins: self.origins })
     }
 
-    fn count_joined(&self, join: Join) -> Result<Vec<Counter<'a>>> {
-        let (mut counter, mut fresh) = (Counter::new(self.ledger, self.runtime), true);
+    /// The reader of one field, whose columns are added to those that are `wanted`.
+    fn reader(&self, origin: &'a Origin<'a>, wanted: &mut Vec<usize>) -> FieldReader<'a> {
+        let (runtime, task, schema) = (self.runtime, self.task, self.task.schema());
+        let is_counted = Origin::of(self.origins, origin.field).home == origin.home;
+        let cast = match (origin.field, schema.truth) {
+            (Field::Truth, Some(truth)) => Cast::Values(truth.shape),
+            (Field::Pred(_), _) => Cast::Values(schema.prediction.shape),
+            (Field::Weight, _) => Cast::Values(Shape::Number),
+            // A group that is only compared with the counted one may be missing, as a slice may.
+            (Field::Group, _) if is_counted => Cast::Group,
+            _ => Cast::Slice,
+        };
+        let mut reader = FieldReader::new(cast, &origin.columns, wanted);
+        if origin.is_evaluated() {
+            reader.convert = Some(Box::new(move |column, first, scratch| {
+                task.convert(runtime, origin, column, first, scratch)
+            }));
+        }
+        reader
+    }
+
+    fn count_one(&self, table: &Table) -> Result<Accumulated<'a, T>> {
+        let mut wanted = Vec::new();
+        let readers =
+            Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
+        let worker = |_| (self.accumulator(), false, vec![Buffers::default(); readers.len()]);
+        let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
+        table.scan(self.runtime, &wanted, &mut workers, |worker, rows, shard| {
+            let (accumulator, has_rows, buffers) = worker;
+            let columns = readers
+                .iter()
+                .zip(buffers)
+                .map(|(reader, buffers)| reader.read(rows, shard, buffers, self.runtime.simd));
+            let columns = columns.collect::<Result<Vec<_>>>()?;
+            let batch = batch(self.origins.iter().map(|origin| origin.field).zip(columns));
+            *has_rows |= !batch.is_empty();
+            self.add(accumulator, &batch, |origin, row, problem| {
+                let slot = readers[origin.home.1].slot;
+                shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
+            })
+        })?;
+        let has_rows = workers.iter().any(|(_, has_rows, _)| *has_rows);
+        Ok((workers.into_iter().map(|(accumulator, ..)| accumulator).collect(), has_rows))
+    }
+
+    fn count_joined(&self, join: Join) -> Result<Accumulated<'a, T>> {
+        let (mut accumulator, mut has_rows) = (self.accumulator(), false);
         let fields: Vec<_> = self.origins.chunk_by(|a, b| a.field == b.field).collect();
-        let mut unrefuted: Vec<_> =
+        let mut agreeing: Vec<_> =
             fields.iter().flat_map(|all| all[1..].iter().map(|other| (&all[0], other))).collect();
         join.run(self.runtime, |joined| {
-            for (used, other) in std::mem::take(&mut unrefuted) {
+            for (used, other) in std::mem::take(&mut agreeing) {
                 if self.agree(joined, used, other)? {
-                    unrefuted.push((used, other));
+                    agreeing.push((used, other));
                 }
             }
             let batch = batch(
@@ -234,20 +246,23 @@ impl<'a> Job<'a> {
                     .iter()
                     .map(|all| (all[0].field, joined.column(all[0].home.0, all[0].home.1))),
             );
-            self.count(&mut counter, &batch, std::mem::take(&mut fresh), |origin, row, problem| {
+            has_rows |= !batch.is_empty();
+            self.add(&mut accumulator, &batch, |origin, row, problem| {
                 joined.blame(origin.home.0, origin.home.1, row, problem)
             })
         })?;
-        Ok(vec![counter])
+        Ok((vec![accumulator], has_rows))
     }
 
     /// Two tables that differ on the truth are an error, and on any other field a warning.
     fn agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<bool> {
         let is_truth = used.field == Field::Truth;
         let key = |label: &Label| {
-            if is_truth { self.ledger.resolver().resolve(label).key } else { label.key() }
+            if is_truth { self.task.truth_key(label) } else { label.key() }
         };
-        let Some((row, [first, own])) = joined.difference(used.home, other.home, key) else {
+        let Some((row, [first, own])) =
+            joined.difference(used.home, other.home, key, self.runtime.simd)
+        else {
             return Ok(true);
         };
         let (place, name) = (joined.describe(row), &used.table.name);
@@ -270,27 +285,19 @@ impl<'a> Job<'a> {
         Ok(false)
     }
 
-    fn count(
+    /// Adds a whole batch. `blame` names the file, line and column of a bad value.
+    fn add(
         &self,
-        counter: &mut Counter,
+        accumulator: &mut T::Accumulator<'a>,
         batch: &Batch,
-        is_first: bool,
         blame: impl FnOnce(&Origin, usize, Message) -> Error,
     ) -> Result<()> {
-        if is_first {
-            diagnostics::check_sample(self.origins, self.ledger, batch, self.runtime.simd)?;
-        }
-        counter.count(batch).map_err(|error| match error {
+        batch.check_shape(self.task.schema().truth.is_some(), self.task.systems())?;
+        let added = ranges(0..batch.len(), MOST_ROWS)
+            .try_for_each(|rows| self.task.add(accumulator, batch, rows));
+        added.map_err(|error| match error {
             Error::Row { field, row, problem } => {
-                let origin = Origin::of(self.origins, field);
-                match problem.kind {
-                    Kind::Fraction => blame(
-                        origin,
-                        row,
-                        diagnostics::with_unused_label(self.origins, origin, *problem),
-                    ),
-                    _ => blame(origin, row, *problem),
-                }
+                blame(Origin::of(self.origins, field), row, *problem)
             }
             other => other,
         })
@@ -299,16 +306,10 @@ impl<'a> Job<'a> {
 
 /// `columns` are in the order of their fields.
 fn batch<'c>(columns: impl IntoIterator<Item = (Field, Column<'c>)>) -> Batch<'c> {
-    let mut batch = Batch {
-        truth: Column::Labels(&[]),
-        preds: Vec::new(),
-        weight: None,
-        group: None,
-        slice: None,
-    };
+    let mut batch = Batch::default();
     for (field, column) in columns {
         match field {
-            Field::Truth => batch.truth = column,
+            Field::Truth => batch.truth = Some(column),
             Field::Pred(_) => batch.preds.push(column),
             Field::Weight => batch.weight = Some(column),
             Field::Group => batch.group = Some(column),

@@ -8,52 +8,18 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
+use super::{Ledger, View, scores};
 use crate::base::error::{Field, Kind, Message, quoted, some_of};
 use crate::base::options::{FOLD_CASE, LABEL_MAP, marked};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Encoder, parse_decimal};
-use crate::io::table::{Columns, PRED, Scoring, TRUTH, Table, Usual};
+use crate::ingest::Origin;
+use crate::io::table::{PRED, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
 use crate::labels::{Dictionary, Difference, Label, Resolved, Role, lookalikes};
 use crate::tally::{Batch, Cells, Tally};
-use crate::tasks::labels::{Ledger, View};
 use crate::{Error, Result, message, refuse};
-
-/// Where a field was read from.
-pub struct Origin<'a> {
-    pub field: Field,
-    pub table: &'a Table<'a>,
-    pub columns: Columns,
-    /// The position of its table among those that are paired, and its own among the table's fields.
-    pub home: (usize, usize),
-    /// What the first row holds there, be it a name or a value.
-    first: Label,
-}
-
-impl<'a> Origin<'a> {
-    pub fn new(
-        table: &'a Table<'a>,
-        field: Field,
-        columns: &Columns,
-        home: (usize, usize),
-    ) -> Self {
-        let first = match table.heading {
-            Heading::Named => Some(columns.name.clone()),
-            _ => table.peek(columns.indexes[0]).into_iter().next(),
-        };
-        let first = Label::from_cell(&first.unwrap_or_default());
-        Self { field, table, columns: columns.clone(), home, first }
-    }
-
-    pub fn of(all: &[Self], field: Field) -> &Self {
-        all.iter().find(|origin| origin.field == field).unwrap_or(&all[0])
-    }
-
-    pub fn holds_labels(&self) -> bool {
-        matches!(self.field, Field::Truth | Field::Pred(_))
-    }
-}
 
 /// Scores were taken for labels. A label beside its confidence is often called just `label`, and
 /// then the scores are not the predictions at all.
@@ -86,7 +52,7 @@ pub fn check_sample(
     let has_labels = ledger.resolver().rules.labels.is_some();
     let is_score =
         |label: &Resolved| is_fraction(&label.key) && !(has_labels && label.role == Role::Class);
-    if distinct(&batch.truth).iter().any(|label| is_fraction(&label.key)) {
+    if batch.truth.iter().flat_map(distinct).any(|label| is_fraction(&label.key)) {
         return Ok(());
     }
     for (system, column) in batch.preds.iter().enumerate() {
@@ -104,14 +70,13 @@ pub fn check_counts(
     runtime: &Runtime,
     ledger: &Ledger,
     origins: &[Origin],
-    scoring: &Scoring,
 ) -> Result<Vec<Message>> {
     let tally = ledger.tally(runtime)?;
     let mut warnings = Vec::from_iter(doubt_header(&tally, origins));
     for system in 0..ledger.systems() {
         let (view, origin) =
             (ledger.view(runtime, system, system)?, Origin::of(origins, Field::Pred(system)));
-        warnings.extend(check_scores(origins, origin, scoring, &view)?);
+        warnings.extend(check_scores(origins, origin, ledger, &view)?);
         let doubts = [
             doubt_spelling(&view),
             check_vocabularies(&view).map_err(|e| Error::from(e.at(&origin.table.name)))?,
@@ -132,10 +97,10 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
         tally.tables.iter().map(holding).max().unwrap_or(0_u64)
     };
     let mut labelled: Vec<_> =
-        origins.iter().filter(|o| o.holds_labels() && o.columns.indexes.len() == 1).collect();
+        origins.iter().filter(|o| o.is_evaluated() && o.columns.indexes.len() == 1).collect();
     labelled.sort_by_key(|origin| origin.home);
     labelled.chunk_by(|x, y| x.home.0 == y.home.0).find_map(|own| {
-        let (table, firsts) = (own[0].table, || own.iter().map(|origin| &origin.first));
+        let (table, firsts) = (own[0].table, || own.iter().map(|origin| &origin.first_row));
         let shown = some_of(firsts());
         let all_occur = |times: RangeInclusive<u64>| {
             firsts().all(|label| !is_whole(label) && times.contains(&rows_with(label)))
@@ -244,7 +209,7 @@ fn check_vocabularies(view: &View) -> Result<Option<Message>, Message> {
 fn check_scores(
     origins: &[Origin],
     origin: &Origin,
-    scoring: &Scoring,
+    ledger: &Ledger,
     view: &View,
 ) -> Result<Option<Message>> {
     // A view shows numbers as text once any label is text; their keys are still numbers.
@@ -252,7 +217,10 @@ fn check_scores(
     codes.dedup();
     let mut truths = codes.iter().map(|&code| view.resolver.key(&view.labels[code]));
     let (table, named) = (&origin.table.name, &origin.columns.classes);
-    if let Some(labels) = (!named.is_empty()).then(|| named.clone()).or_else(|| scoring.labels()) {
+    if let Some(labels) = (!named.is_empty())
+        .then(|| named.clone())
+        .or_else(|| scores::positional_labels(ledger, origin))
+    {
         let keys: HashSet<_> =
             labels.iter().map(|label| view.resolver.resolve(label).key).collect();
         let Some(other) = truths.clone().find(|truth| !keys.contains(truth)) else {
@@ -260,7 +228,7 @@ fn check_scores(
         };
         let labels = some_of(labels);
         if named.is_empty() {
-            let scores = match scoring.threshold {
+            let scores = match ledger.setup.threshold {
                 Some(_) => message!("{THRESHOLD} predicts").fault,
                 None => "the scores stand for".into(),
             };

@@ -1,0 +1,42 @@
+//! Columns in which each row holds any number of items.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::Column;
+
+/// The start and the end of one row's items.
+pub type Bounds = [usize; 2];
+
+/// Each row is a stretch of `items`, or null. The items may be lists themselves.
+///
+/// Rows may take their items in any order and leave some unused, so selecting or reordering rows
+/// never copies an item.
+pub struct List<'a> {
+    pub bounds: Cow<'a, [Bounds]>,
+    pub items: Box<Column<'a>>,
+}
+
+impl<'a> List<'a> {
+    /// The bounds of a row that is missing, which is not the same as an empty list.
+    pub const NULL: Bounds = [usize::MAX; 2];
+
+    pub fn new(bounds: impl Into<Cow<'a, [Bounds]>>, items: Column<'a>) -> Self {
+        Self { bounds: bounds.into(), items: Box::new(items) }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.bounds.len()
+    }
+
+    /// Where the items of a row are, unless the row is null.
+    pub fn get(&self, row: usize) -> Option<Range<usize>> {
+        let bounds @ [start, end] = self.bounds[row];
+        (bounds != Self::NULL).then_some(start..end)
+    }
+
+    /// The given rows, in that order.
+    pub fn select(self, rows: &[u32]) -> Self {
+        Self { bounds: rows.iter().map(|&row| self.bounds[row as usize]).collect(), ..self }
+    }
+}

@@ -1,0 +1,135 @@
+//! What one row of a column holds, and how a column is brought into the shape that is wanted.
+
+use super::{Column, Dtype, List, Matrix, MatrixBuffer, Scratch, printed_items};
+use crate::base::error::BadValue;
+use crate::base::simd::Backend;
+use crate::labels::Label;
+use crate::message;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// One label. The column is plain, and is read with an [`Encoder`](super::Encoder).
+    Label,
+    /// One number. The column is plain, and is read with [`Column::read_floats`].
+    Number,
+    /// Equally many numbers in every row: a [`Column::Matrix`]. A single number is a row of width
+    /// 1, and a batch in which every value is missing may have that width too.
+    Matrix,
+    /// Any number of labels, or of lists of labels: a [`Column::List`]. A single label is a list
+    /// of one, and a missing label is null.
+    List,
+}
+
+/// Room for [`Column::into_shape`].
+#[derive(Clone, Default)]
+pub struct ShapeBuffers {
+    scratch: Scratch,
+    matrix: MatrixBuffer,
+}
+
+impl<'a> Column<'a> {
+    /// The error for reading single values from a matrix or from lists, from `row` on.
+    pub(super) fn not_plain(&self, row: usize) -> BadValue {
+        let is_filled = |&row: &usize| !matches!(self, Self::List(list) if list.get(row).is_none());
+        let problem = message!(
+            "there is a list where one value should be";
+            "give each row one value, or choose another column"
+        );
+        BadValue::new((row..self.len()).find(is_filled).unwrap_or(row), problem)
+    }
+
+    /// The same values as a column of this shape. `first` is as for [`Self::first_text`].
+    pub fn into_shape(
+        self,
+        shape: Shape,
+        first: Option<&Label>,
+        buffers: &'a mut ShapeBuffers,
+        simd: Backend,
+    ) -> Result<Self, BadValue> {
+        match (shape, self) {
+            (Shape::Label | Shape::Number, column @ (Self::Matrix(_) | Self::List(_))) => {
+                Err(column.not_plain(0))
+            }
+            (Shape::Label | Shape::Number, column)
+            | (Shape::Matrix, column @ Self::Matrix(_))
+            | (Shape::List, column @ Self::List(_)) => Ok(column),
+            (Shape::Matrix, Self::List(list)) => list_as_matrix(&list, buffers, simd),
+            (Shape::Matrix, plain) => plain.into_matrix(first, buffers, simd).map(Self::Matrix),
+            (Shape::List, Self::Matrix(matrix)) => Ok(Self::List(matrix_as_list(matrix, simd))),
+            (Shape::List, plain) => {
+                let bounds = (0..plain.len()).map(|row| {
+                    let value = plain.value(row, simd)?.into_label(row)?.as_in_file();
+                    Ok(if value == Label::Missing { List::NULL } else { [row, row + 1] })
+                });
+                Ok(Self::List(List::new(bounds.collect::<Result<Vec<_>, _>>()?, plain)))
+            }
+        }
+    }
+
+    /// The type in which [`Self::read_floats`] finds the numbers. Text counts as `f64`.
+    pub fn number_type(&self) -> Dtype {
+        if let Self::Numbers(numbers) = self.innermost() { numbers.dtype } else { Dtype::F64 }
+    }
+
+    fn into_matrix(
+        self,
+        first: Option<&Label>,
+        ShapeBuffers { scratch, matrix }: &'a mut ShapeBuffers,
+        simd: Backend,
+    ) -> Result<Matrix<'a>, BadValue> {
+        if let Self::Numbers(numbers) = self {
+            return Ok(Matrix::new(numbers, 1));
+        } else if let Some((_, first)) = self.first_text(first, simd)?
+            && let Some(width @ 1..) = printed_items(&first).map(Iterator::count)
+        {
+            return self.printed_matrix(width, &mut scratch.floats, simd);
+        }
+        scratch.floats.resize(self.len(), 0.0);
+        self.read_floats(0, &mut scratch.floats, simd)?;
+        *matrix = MatrixBuffer::new(self.number_type(), 1);
+        matrix.push(&scratch.floats);
+        Ok(matrix.matrix(0..self.len(), &[]))
+    }
+}
+
+fn list_as_matrix<'a>(
+    list: &List,
+    ShapeBuffers { scratch, matrix }: &'a mut ShapeBuffers,
+    simd: Backend,
+) -> Result<Column<'a>, BadValue> {
+    let width = (0..list.rows()).find_map(|row| list.get(row)).map_or(1, |row| row.len().max(1));
+    *matrix = MatrixBuffer::new(list.items.number_type(), width);
+    scratch.floats.resize(width, 0.0);
+    for row in 0..list.rows() {
+        match list.get(row) {
+            None => scratch.floats.fill(f64::NAN),
+            Some(items) if items.len() == width => list
+                .items
+                .read_floats(items.start, &mut scratch.floats, simd)
+                .map_err(|bad| BadValue { row, ..bad })?,
+            Some(items) => {
+                let problem = message!(
+                    "the list has {} scores where {width} were expected", items.len();
+                    "give every row one score for each class"
+                );
+                return Err(BadValue::new(row, problem));
+            }
+        }
+        matrix.push(&scratch.floats);
+    }
+    Ok(Column::Matrix(matrix.matrix(0..list.rows(), &[])))
+}
+
+/// A row that holds a NaN is missing, as it is wherever a matrix is read.
+fn matrix_as_list(matrix: Matrix<'_>, simd: Backend) -> List<'_> {
+    let (width, mut floats) = (matrix.width(), vec![0.0; matrix.width()]);
+    let bounds = Vec::from_iter((0..matrix.rows()).map(|row| {
+        matrix.read(row, &mut floats, simd);
+        if floats.iter().any(|x| x.is_nan()) {
+            List::NULL
+        } else {
+            [row * width, (row + 1) * width]
+        }
+    }));
+    List::new(bounds, Column::Numbers(matrix.values))
+}

@@ -1,0 +1,65 @@
+//! Where a column of a batch was read from.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::base::error::Field;
+use crate::io::Heading;
+use crate::io::table::{Columns, Table};
+use crate::labels::Label;
+
+/// The table and the columns that one field is read from.
+///
+/// Lists of origins are sorted by field. Where several tables hold the same field, the first is
+/// counted and the others are only compared with it.
+pub struct Origin<'a> {
+    pub field: Field,
+    pub table: &'a Table<'a>,
+    pub columns: Columns,
+    /// The position of its table in a join, and its own position among that table's fields.
+    pub home: (usize, usize),
+    /// What the table's first row holds in this column, whether that is a name or a value.
+    pub first_row: Label,
+    matrix_width: AtomicUsize,
+}
+
+impl<'a> Origin<'a> {
+    pub(super) fn new(
+        table: &'a Table<'a>,
+        field: Field,
+        columns: &Columns,
+        home: (usize, usize),
+    ) -> Self {
+        let first = match table.heading {
+            Heading::Named => Some(columns.name.clone()),
+            _ => table.peek(columns.indexes[0]).into_iter().next(),
+        };
+        let first_row = Label::from_cell(&first.unwrap_or_default());
+        Self { field, table, columns: columns.clone(), home, first_row, matrix_width: 0.into() }
+    }
+
+    /// The origin of the column that is counted for `field`.
+    pub fn of(all: &[Self], field: Field) -> &Self {
+        all.iter().find(|origin| origin.field == field).unwrap_or(&all[0])
+    }
+
+    /// The name of each system's column, in order.
+    pub fn system_names(all: &[Self]) -> Vec<String> {
+        let systems = all.iter().filter(|origin| matches!(origin.field, Field::Pred(_)));
+        systems.map(|origin| origin.columns.name.clone()).collect()
+    }
+
+    /// Whether it is the truth or a prediction, and not a weight, a group or a slice.
+    pub fn is_evaluated(&self) -> bool {
+        matches!(self.field, Field::Truth | Field::Pred(_))
+    }
+
+    /// Lets a task's `convert` tell its `check` that it turned a matrix into something else.
+    pub fn note_matrix(&self, width: usize) {
+        self.matrix_width.store(width, Relaxed);
+    }
+
+    /// The width that was last given to [`Self::note_matrix`], if any.
+    pub fn matrix_width(&self) -> Option<usize> {
+        Some(self.matrix_width.load(Relaxed)).filter(|&width| width > 0)
+    }
+}

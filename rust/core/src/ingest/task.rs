@@ -1,0 +1,124 @@
+//! What a kind of evaluation must provide in order to be fed arrays and files.
+
+use std::ops::Range;
+
+use super::Origin;
+use crate::Result;
+use crate::base::error::Message;
+use crate::base::parallel::Runtime;
+use crate::column::{Column, Scratch, Shape};
+use crate::io::table::Usual;
+use crate::labels::Label;
+use crate::tally::Batch;
+
+/// A kind of evaluation: it turns rows into a state.
+///
+/// The type that implements this is the state itself, together with the user's options. Counting
+/// never changes it. It gives a new value with the same options that holds only the new rows, and
+/// the caller merges the two, so a failed or interrupted call does no harm.
+///
+/// ```text
+/// count_arrays:                          accumulator ─► add ─► finish
+/// count_files:  for_columns ─► convert ─► accumulator ─► add ─► finish ─► check
+/// ```
+///
+/// Finding columns, `where=`, joins, threads and Ctrl-C are handled outside the task. To report a
+/// bad value, return an [`Error::Row`](crate::Error::Row) with its row in the batch. It reaches
+/// the user with the array index, or with the file, line and column.
+pub trait Task: Sized + Sync {
+    /// What one thread has counted so far.
+    type Accumulator<'a>: Send
+    where
+        Self: 'a;
+
+    /// The columns that the task reads.
+    fn schema(&self) -> Schema;
+
+    /// How many columns of predictions each batch has.
+    fn systems(&self) -> usize;
+
+    /// Makes the accumulator of one thread.
+    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Self::Accumulator<'a>;
+
+    /// Adds some `rows` of a batch. Rows arrive in any order, and on any thread.
+    ///
+    /// From files, the columns have the shapes of the schema. Arrays come as the caller gave them.
+    fn add(
+        &self,
+        accumulator: &mut Self::Accumulator<'_>,
+        batch: &Batch,
+        rows: Range<usize>,
+    ) -> Result<()>;
+
+    /// A state with these options that holds what the accumulators counted. There is at least one.
+    fn finish(&self, runtime: &Runtime, accumulators: Vec<Self::Accumulator<'_>>) -> Result<Self>;
+
+    /// These options, adjusted to the columns that were found in files, before any row is read.
+    ///
+    /// A comparison takes the names of its systems from [`Origin::system_names`] here.
+    fn for_columns(&self, origins: &[Origin]) -> Result<Self>;
+
+    /// Converts one batch of a file's truth or predictions, which may be plain, a matrix or lists.
+    ///
+    /// This runs in parallel, before rows are held for a join, so it is the place to make them
+    /// small. The result is then brought into the schema's shape by [`Column::into_shape`].
+    /// `first` is the file's first value in this column, where it is known; a choice that is based
+    /// on it is the same for every batch.
+    fn convert<'c>(
+        &self,
+        _runtime: &Runtime,
+        _origin: &Origin,
+        column: Column<'c>,
+        _first: Option<&Label>,
+        _scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        Ok(column)
+    }
+
+    /// What a true label is compared by, when several files each hold the truth.
+    fn truth_key(&self, label: &Label) -> Label {
+        label.key()
+    }
+
+    /// Checks a finished state that has rows against the columns that it was read from.
+    ///
+    /// It fails if the files cannot mean what was counted, and returns warnings if they may not.
+    fn check(&self, _runtime: &Runtime, _origins: &[Origin]) -> Result<Vec<Message>> {
+        Ok(Vec::new())
+    }
+}
+
+/// The columns of a task. Weights, groups and slices are the same for all tasks.
+#[derive(Clone, Copy)]
+pub struct Schema {
+    /// Without a truth, the first table leads a join, and a row that has no partner in another
+    /// table has a missing value there.
+    pub truth: Option<Role>,
+    /// The column that each system has.
+    pub prediction: Role,
+    /// Whether a row of the truth may lack a partner in a join. Its prediction is then missing.
+    pub allows_unpaired: bool,
+}
+
+impl Schema {
+    pub(super) fn roles(&self) -> impl Iterator<Item = &Role> {
+        self.truth.iter().chain([&self.prediction])
+    }
+}
+
+/// One of a task's columns.
+#[derive(Clone, Copy)]
+pub struct Role {
+    pub shape: Shape,
+    /// The names by which the column is found unaided, and the option that messages name for it.
+    pub usual: &'static Usual,
+}
+
+/// Where an accumulator's rows will come from.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// One batch of this many rows, which all threads share.
+    Arrays { rows: usize },
+    /// Any number of batches, each of which is added by one thread.
+    Files { origins: &'a [Origin<'a>] },
+}

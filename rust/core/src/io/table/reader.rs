@@ -1,0 +1,92 @@
+//! Makes the one column of a field, such as the truth, from the columns of a batch.
+
+use super::{Columns, ShardInfo};
+use crate::base::simd::Backend;
+use crate::column::{Column, Dtype, MatrixBuffer, Scratch, Shape, ShapeBuffers};
+use crate::io::Rows;
+use crate::labels::Label;
+use crate::{Error, Result};
+
+/// How the values of a field are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cast {
+    Values(Shape),
+    Group,
+    Slice,
+    Id,
+}
+
+/// Changes a column before it takes its shape. It is also given the shard's first value.
+pub type Convert<'a> = Box<
+    dyn for<'c> Fn(Column<'c>, Option<&Label>, &'c mut Scratch) -> Result<Column<'c>>
+        + Send
+        + Sync
+        + 'a,
+>;
+
+pub struct FieldReader<'a> {
+    pub cast: Cast,
+    pub columns: Columns,
+    /// Where the first of `columns` is among the wanted columns. The others follow it.
+    pub slot: usize,
+    pub convert: Option<Convert<'a>>,
+}
+
+/// What the column of one field may borrow. Each thread has its own.
+#[derive(Clone, Default)]
+pub struct Buffers {
+    gathered: MatrixBuffer,
+    converted: Scratch,
+    shaped: ShapeBuffers,
+}
+
+impl<'a> FieldReader<'a> {
+    /// A reader for `columns`, which are added to those that are `wanted` from the table.
+    pub fn new(cast: Cast, columns: &Columns, wanted: &mut Vec<usize>) -> Self {
+        let slot = wanted.len();
+        wanted.extend(&columns.indexes);
+        Self { cast, columns: columns.clone(), slot, convert: None }
+    }
+
+    pub fn read<'c>(
+        &'c self,
+        rows: &'c dyn Rows,
+        shard: &ShardInfo,
+        Buffers { gathered, converted, shaped }: &'c mut Buffers,
+        simd: Backend,
+    ) -> Result<Column<'c>> {
+        let (slot, mut column) = (self.slot, rows.column(self.slot));
+        let Cast::Values(shape) = self.cast else { return Ok(column) };
+        if self.columns.indexes.len() > 1 {
+            *gathered = self.gather(rows, shard, simd)?;
+            column = Column::Matrix(gathered.matrix(0..column.len(), &self.columns.classes));
+        }
+        let first = shard.first_value(slot);
+        if let Some(convert) = &self.convert {
+            column = convert(column, first, converted).map_err(|error| match error {
+                Error::Row { row, problem, .. } => {
+                    shard.blame_at(&rows.place(slot, row).to_string(), slot, *problem)
+                }
+                other => other,
+            })?;
+        }
+        column.into_shape(shape, first, shaped, simd).map_err(|bad| shard.blame(rows, slot, bad))
+    }
+
+    /// Lays several columns side by side, in their own float type if they share one.
+    fn gather(&self, rows: &dyn Rows, shard: &ShardInfo, simd: Backend) -> Result<MatrixBuffer> {
+        let (width, first) = (self.columns.indexes.len(), rows.column(self.slot));
+        let (mut own, mut all) = (vec![0.0; first.len()], vec![0.0; first.len() * width]);
+        let mut dtype = first.number_type();
+        for (class, slot) in (self.slot..self.slot + width).enumerate() {
+            let column = rows.column(slot);
+            column.read_floats(0, &mut own, simd).map_err(|bad| shard.blame(rows, slot, bad))?;
+            let places = all[class..].iter_mut().step_by(width);
+            places.zip(&own).for_each(|(place, &value)| *place = value);
+            dtype = if column.number_type() == dtype { dtype } else { Dtype::F64 };
+        }
+        let mut gathered = MatrixBuffer::new(dtype, width);
+        gathered.push(&all);
+        Ok(gathered)
+    }
+}

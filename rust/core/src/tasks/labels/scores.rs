@@ -1,0 +1,113 @@
+//! Turns the scores in a file into labels: by a threshold, or by the largest of each row.
+
+use super::Ledger;
+use crate::base::error::{BadValue, Field};
+use crate::base::simd::Backend;
+use crate::column::{Column, Matrix, Scratch, printed_items};
+use crate::ingest::Origin;
+use crate::labels::{Label, Resolver, Role, UnknownRule};
+use crate::{Result, message, refuse};
+
+/// How far from 1 the sum of a truth's probabilities may be, since they may have been rounded.
+const SUM_TOLERANCE: f64 = 0.021;
+
+/// One label for each row of a truth or of predictions. Labels pass through as they are.
+pub fn to_labels<'c>(
+    ledger: &Ledger,
+    origin: &Origin,
+    column: Column<'c>,
+    first: Option<&Label>,
+    Scratch { labels, floats, .. }: &'c mut Scratch,
+    simd: Backend,
+) -> Result<Column<'c>> {
+    let (resolver, is_truth) = (ledger.resolver(), origin.field == Field::Truth);
+    let placed = |bad: BadValue| bad.in_field(origin.field);
+    let threshold = ledger.setup.threshold.filter(|_| !is_truth);
+    let width = printed_width(resolver, &column, first, simd).map_err(placed)?;
+    let scores = match (width, column, threshold) {
+        (Some(width), text, _) => text.printed_matrix(width, floats, simd).map_err(placed)?,
+        (None, Column::Matrix(scores), _) => scores,
+        (None, scores, Some(at)) => {
+            *labels = resolver.score_labels(2, true)?;
+            return Ok(Column::Threshold { scores: scores.into(), at, labels });
+        }
+        (None, plain, None) => return Ok(plain),
+    };
+    if threshold.is_some() {
+        refuse!(
+            "the predictions have a score for each class, but {THRESHOLD} takes one per row";
+            "drop it"
+        );
+    }
+    if (is_truth || origin.columns.are_indicators)
+        && let Some(row) = first_without_one_class(&scores, is_truth, simd)
+    {
+        let problem = message!(
+            "the row is not one-hot and does not sum to 1, so it names no single class";
+            "multilabel data needs one matrix for each label"
+        );
+        return Err(placed(BadValue::new(row, problem)));
+    }
+    if !scores.classes.is_empty() {
+        return Ok(Column::Largest(scores));
+    }
+    origin.note_matrix(scores.width());
+    *labels = resolver.score_labels(scores.width(), false)?;
+    Ok(Column::Largest(scores.with_classes(labels)))
+}
+
+/// The labels that a system's scores stood for by position, if its predictions were made so.
+pub fn positional_labels(ledger: &Ledger, origin: &Origin) -> Option<Vec<Label>> {
+    let has_threshold = ledger.setup.threshold.is_some();
+    let count = if has_threshold { 2 } else { origin.matrix_width()? };
+    ledger.resolver().score_labels(count, has_threshold).ok()
+}
+
+/// A truth must be one-hot or sum to 1. A prediction of only zeros and ones must be one-hot.
+fn first_without_one_class(scores: &Matrix, is_truth: bool, simd: Backend) -> Option<usize> {
+    let mut own = vec![0.0; scores.width()];
+    (0..scores.rows()).find(|&row| {
+        scores.read(row, &mut own, simd);
+        let is_bound = is_truth || own.iter().all(|&x| x == 0.0 || x == 1.0);
+        // A NaN passes, and makes the row missing.
+        let is_off = (own.iter().sum::<f64>() - 1.0).abs() > SUM_TOLERANCE;
+        is_bound && (is_off || own.iter().any(|&x| x < 0.0))
+    })
+}
+
+/// How many scores each row has, if the column is text such as `[0.1, 0.9]` that is no label.
+fn printed_width(
+    resolver: &Resolver,
+    column: &Column,
+    first: Option<&Label>,
+    simd: Backend,
+) -> Result<Option<usize>, BadValue> {
+    if resolver.rules.unknown == UnknownRule::Wrong {
+        return Ok(None);
+    }
+    let Some((row, first)) = column.first_text(first, simd)? else { return Ok(None) };
+    let items = Vec::from_iter(printed_items(&first).into_iter().flatten());
+    let is_declared =
+        || resolver.rules.labels.is_some() && resolver.resolve(&first).role == Role::Class;
+    if items.len() < 2 || is_declared() {
+        return Ok(None);
+    }
+    let problem = if items.iter().all(|item| item.parse::<i64>().is_ok())
+        || items[0].starts_with(['\'', '"'])
+    {
+        message!(
+            "{first} is a list of labels, and multilabel data needs one matrix for each label";
+            "if it is one label, list all with {LABELS}"
+        )
+    } else if items[0].contains('(') && items[0].bytes().any(|byte| byte.is_ascii_digit())
+        || items.contains(&"...")
+    {
+        message!(
+            "{first} is a list as numpy or torch prints it";
+            "write plain numbers, as tolist() gives them"
+        )
+    } else {
+        return Ok(items.iter().all(|item| item.parse::<f64>().is_ok()).then_some(items.len()));
+    };
+    Err(BadValue::new(row, problem))
+}

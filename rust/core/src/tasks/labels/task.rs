@@ -1,0 +1,98 @@
+//! Lets arrays and files be counted into a [`Ledger`].
+
+use std::ops::Range;
+
+use super::{Counter, Ledger, diagnostics, scores};
+use crate::base::error::{Kind, Message};
+use crate::base::parallel::Runtime;
+use crate::column::{Column, Scratch, Shape};
+use crate::ingest::{Input, Origin, Role, Schema, Task};
+use crate::io::table::{PRED, TRUTH};
+use crate::labels::{Label, MissingRule};
+use crate::tally::Batch;
+use crate::{Error, Result};
+
+pub struct Accumulator<'a> {
+    runtime: &'a Runtime<'a>,
+    input: Input<'a>,
+    counter: Counter<'a>,
+    is_empty: bool,
+}
+
+impl Task for Ledger {
+    type Accumulator<'a> = Accumulator<'a>;
+
+    fn schema(&self) -> Schema {
+        Schema {
+            truth: Some(Role { shape: Shape::Label, usual: &TRUTH }),
+            prediction: Role { shape: Shape::Label, usual: &PRED },
+            allows_unpaired: self.resolver().rules.missing != MissingRule::Error,
+        }
+    }
+
+    fn systems(&self) -> usize {
+        Ledger::systems(self)
+    }
+
+    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a> {
+        let counter = match input {
+            Input::Arrays { rows } => Counter::expecting(self, runtime, rows, true),
+            Input::Files { .. } => Counter::new(self, runtime),
+        };
+        Accumulator { runtime, input, counter, is_empty: true }
+    }
+
+    fn add(&self, accumulator: &mut Accumulator, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        let Accumulator { runtime, input, counter, is_empty } = accumulator;
+        let Input::Files { origins } = *input else { return counter.count_rows(batch, rows) };
+        if std::mem::take(is_empty) {
+            diagnostics::check_sample(origins, self, batch, runtime.simd)?;
+        }
+        counter.expect_more(rows.len());
+        counter.count_rows(batch, rows).map_err(|error| match error {
+            Error::Row { field, row, problem } if problem.kind == Kind::Fraction => {
+                let origin = Origin::of(origins, field);
+                let problem = diagnostics::with_unused_label(origins, origin, *problem).into();
+                Error::Row { field, row, problem }
+            }
+            other => other,
+        })
+    }
+
+    fn finish(&self, runtime: &Runtime, accumulators: Vec<Accumulator>) -> Result<Self> {
+        self.with_counts(runtime, accumulators.into_iter().map(|each| each.counter).collect())
+    }
+
+    fn for_columns(&self, origins: &[Origin]) -> Result<Self> {
+        let mut ledger = match self.setup.is_comparison && self.setup.systems.is_empty() {
+            true => self.naming(Origin::system_names(origins))?,
+            false => self.clone(),
+        };
+        let labelled = origins.iter().filter(|origin| origin.is_evaluated());
+        let mut orders = labelled.map(|origin| origin.table.order(origin.columns.indexes[0]));
+        ledger.setup.order = orders.find_map(Result::transpose).transpose()?.map(Into::into);
+        if ledger.setup.threshold.is_some() {
+            ledger.resolver().score_labels(2, true)?;
+        }
+        Ok(ledger)
+    }
+
+    fn convert<'c>(
+        &self,
+        runtime: &Runtime,
+        origin: &Origin,
+        column: Column<'c>,
+        first: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        scores::to_labels(self, origin, column, first, scratch, runtime.simd)
+    }
+
+    fn truth_key(&self, label: &Label) -> Label {
+        self.resolver().resolve(label).key
+    }
+
+    fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
+        diagnostics::check_counts(runtime, self, origins)
+    }
+}
