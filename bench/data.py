@@ -29,3 +29,15 @@ def label_names(n_classes: int) -> list[str]:
     """Names of 6 to 24 bytes, on both sides of what Arrow and the look-up tables keep inline."""
     stems = ["card", "refund", "transfer", "top_up_failed", "pending_cash_withdraw"]
     return [f"{stems[code % len(stems)]}_{code}" for code in range(n_classes)]
+
+
+def systems(n_rows: int, n_classes: int, n_systems: int) -> tuple[Column, dict[str, Column]]:
+    """A uniform truth, and numbered systems that each copy it 85% of the time."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(n_classes, size=n_rows)
+    return truth, {
+        str(system): np.where(
+            rng.random(n_rows) < 0.85, truth, rng.integers(n_classes, size=n_rows)
+        )
+        for system in range(n_systems)
+    }

@@ -9,6 +9,9 @@ import pytest
 import hitmiss as hm
 from hitmiss.text import LogisticClassifier, NaiveBayes, Tokenizer
 
+# The slice, the group, the truth, three predictions and the count.
+LAST_ROW = b"\0\0\1\1\1\1\1"
+
 
 def double(value):
     return struct.pack("<d", value)
@@ -16,6 +19,15 @@ def double(value):
 
 def comparison():
     return hm.Comparison([0, 1], {"aa": [0, 1], "bb": [0, 1], "cc": [0, 1]})
+
+
+def tables_of_pairs():
+    truth = [0] * 40_000 + [1]
+    return hm.Comparison(truth, {"aa": truth, "bb": truth, "cc": truth})
+
+
+def weighted_comparison():
+    return hm.Comparison([0], {"aa": [0], "bb": [0], "cc": [0]}, sample_weight=[3.0])
 
 
 def weighted():
@@ -37,7 +49,16 @@ def assert_refused(path, original, forge):
     ("make", "old", "new"),
     [
         pytest.param(comparison, b"bb", b"aa", id="two systems of one name"),
-        pytest.param(comparison, b"\0\0\1\1\1\1", b"\0\0\0\1\1\1", id="pairs with other truths"),
+        pytest.param(tables_of_pairs, b"\0\0\1\1\1\1", b"\0\0\0\1\1\1", id="other truths"),
+        pytest.param(comparison, LAST_ROW, b"\0\0\1\1\1\2\1", id="an unlisted label"),
+        pytest.param(comparison, LAST_ROW, b"\0\1\1\1\1\1\1", id="an unlisted group"),
+        pytest.param(comparison, LAST_ROW, b"\1\0\1\1\1\1\1", id="an unlisted slice"),
+        pytest.param(comparison, LAST_ROW, b"\0\0\0\0\0\0\1", id="a joint row twice"),
+        pytest.param(comparison, LAST_ROW, b"\0\0\1\1\1\1\0", id="a joint row of no rows"),
+        pytest.param(comparison, b"\3\2aa", b"\4\2dd\2aa", id="a system without predictions"),
+        pytest.param(comparison, b"HITMISS\1\5", b"HITMISS\1\2", id="joint rows as tables"),
+        pytest.param(weighted_comparison, double(3.0), double(-3.0), id="a negative weight"),
+        pytest.param(weighted_comparison, double(9.0), double(1e300), id="too large a square"),
         pytest.param(weighted, b"HITMISS\1\1", b"HITMISS\1\2", id="a comparison of nothing"),
         pytest.param(weighted, double(3.0), double(1e300), id="a weight past the limit"),
         pytest.param(weighted, double(0.25), double(math.nan), id="a NaN threshold"),

@@ -19,10 +19,14 @@ OPTIONS = {
     "ignore_true": "skip",
     "missing": "wrong",
 }
+THREE = {"new": NEW, "old": OLD, "other": ["고", "b", "a", "b"]}
 DOCS, CLASSES = ["good fun", "dull plot", "good plot"], ["yes", "no", "yes"]
+MODELS = ("unigram", "naive_bayes", "logistic")
 SAMPLES = {
     "matrix": lambda: hm.ConfusionMatrix(TRUTH, NEW, **OPTIONS),
     "comparison": lambda: hm.Comparison(TRUTH, {"new": NEW, "old": OLD}, **OPTIONS),
+    "three_in_tables": lambda: hm.Comparison(TRUTH, THREE, **OPTIONS),
+    "three_in_joint_rows": lambda: hm.Comparison(TRUTH, THREE, **OPTIONS),
     "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
     "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
     "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),
@@ -34,7 +38,7 @@ SAMPLES = {
 def test_a_sample_holds_what_was_saved(name, version):
     loaded, fresh = hm.load(FOLDER / version / f"{name}.hitmiss"), SAMPLES[name]()
     assert type(loaded) is type(fresh)
-    if name in ("matrix", "comparison"):
+    if name not in MODELS:
         assert loaded == fresh
         assert loaded + fresh == fresh + fresh
     else:
@@ -46,6 +50,6 @@ def test_a_sample_holds_what_was_saved(name, version):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_file_goes_to_one_reader(name, monkeypatch):
-    is_tally = name in ("matrix", "comparison")
+    is_tally = name not in MODELS
     monkeypatch.delattr(f"hitmiss._native.{'load_text' if is_tally else 'Ledger'}")
     assert hasattr(hm.load(FOLDER / "v1" / f"{name}.hitmiss"), "n_rows") == is_tally

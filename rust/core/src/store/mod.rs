@@ -19,6 +19,8 @@ pub enum Content {
     Comparison = 2,
     TokenCounts = 3,
     LinearModel = 4,
+    /// A comparison that keeps joint rows, not a table for each pair.
+    JointComparison = 5,
 }
 
 /// Wraps what `write` writes in the header and the checksum.
@@ -45,6 +47,7 @@ pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
         (VERSION, 2) => Content::Comparison,
         (VERSION, 3) => Content::TokenCounts,
         (VERSION, 4) => Content::LinearModel,
+        (VERSION, 5) => Content::JointComparison,
         _ => refuse!(
             "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
         ),

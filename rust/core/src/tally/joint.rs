@@ -1,6 +1,7 @@
 //! Distinct rows of any width: what every system made of a test row, side by side.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -79,6 +80,101 @@ impl JointRows {
         self.counts.push(row.count);
     }
 
+    /// Appends a row whose key is not before the last one.
+    fn push_or_add(&mut self, row: JointRow) {
+        match self.len().checked_sub(1).filter(|&last| self.key(last) == row.key) {
+            Some(last) => self.add_to(last, row),
+            None => self.push(row),
+        }
+    }
+
+    #[inline(always)]
+    fn add_to(&mut self, index: usize, row: JointRow) {
+        self.counts[index] += row.count;
+        let sums = self.sums[index * self.lanes..].iter_mut();
+        sums.zip(row.sums).for_each(|(sum, more)| *sum += more);
+    }
+
+    /// Where the keys lie whose first code is `code`.
+    pub fn starting_with(&self, code: u32) -> Range<usize> {
+        let start = |code| {
+            let (mut low, mut high) = (0, self.len());
+            while low < high {
+                let middle = low.midpoint(high);
+                if self.key(middle)[0] < code { low = middle + 1 } else { high = middle }
+            }
+            low
+        };
+        start(code)..start(code + 1)
+    }
+
+    /// A copy of some rows.
+    pub fn part(&self, rows: Range<usize>) -> Result<Self> {
+        let mut part = Self::new(self.width, self.lanes);
+        part.reserve(rows.len())?;
+        rows.for_each(|index| part.push(self.get(index)));
+        Ok(part)
+    }
+
+    /// The rows once `recode` has changed each key. Those whose keys then agree are added up.
+    pub fn recoded(mut self, runtime: &Runtime, recode: impl FnMut(&mut [u32])) -> Result<Self> {
+        self.keys.chunks_exact_mut(self.width).for_each(recode);
+        self.sorted(runtime)
+    }
+
+    fn sorted(self, runtime: &Runtime) -> Result<Self> {
+        // The first four codes settle most comparisons without a look at the keys.
+        let lead = |key: &[u32]| {
+            (0..4).fold(0, |lead, i| lead << 32 | u128::from(*key.get(i).unwrap_or(&0)))
+        };
+        memory::check_room::<(u128, usize)>(self.len())?;
+        let mut order: Vec<_> =
+            (0..self.len()).map(|index| (lead(self.key(index)), index)).collect();
+        runtime.sort_by(&mut order, |a, b| {
+            a.0.cmp(&b.0).then_with(|| self.key(a.1).cmp(self.key(b.1)))
+        })?;
+        let mut sorted = Self::new(self.width, self.lanes);
+        sorted.reserve(self.len())?;
+        order.into_iter().for_each(|(_, index)| sorted.push_or_add(self.get(index)));
+        Ok(sorted)
+    }
+
+    /// The sum of two lists, after `recode` has changed the keys of each (0 or 1) in a way that
+    /// keeps their order. Where only one has lanes, each of the other's rows adds 1 to every lane.
+    pub fn sum(
+        runtime: &Runtime,
+        sides: [&Self; 2],
+        recode: impl Fn(usize, &mut [u32]),
+    ) -> Result<Self> {
+        let mut sum = Self::new(sides[0].width, sides[0].lanes.max(sides[1].lanes));
+        sum.reserve(sides[0].len() + sides[1].len())?;
+        // The key of a side's next row is empty once that side is used up.
+        let load = |side: usize, index: usize, key: &mut Vec<u32>| {
+            key.clear();
+            if index < sides[side].len() {
+                key.extend_from_slice(sides[side].key(index));
+                recode(side, key);
+            }
+        };
+        let (mut next, mut keys, mut ones) = ([0; 2], [vec![], vec![]], vec![0.0; sum.lanes]);
+        (0..2).for_each(|side| load(side, 0, &mut keys[side]));
+        for step in 1..=sides[0].len() + sides[1].len() {
+            if step % (1 << 14) == 0 {
+                runtime.check()?;
+            }
+            let side =
+                usize::from(keys[0].is_empty() || (!keys[1].is_empty() && keys[1] < keys[0]));
+            let JointRow { count, sums, .. } = sides[side].get(next[side]);
+            ones.fill(count as f64);
+            let sums = if sums.is_empty() { &ones } else { sums };
+            sum.push_or_add(JointRow { key: &keys[side], count, sums });
+            next[side] += 1;
+            load(side, next[side], &mut keys[side]);
+        }
+        sum.keys.shrink_to_fit();
+        Ok(sum)
+    }
+
     pub fn write(&self, writer: &mut Writer) {
         for size in [self.width, self.lanes, self.len()] {
             writer.number(size as u64);
@@ -101,7 +197,7 @@ impl JointRows {
             total = total.saturating_add(count);
             let is_next = index == 0 || rows.key(index - 1) < &key[..];
             Reader::require(
-                is_next && count > 0 && total < 1 << 62 && sums.iter().all(|sum| sum.is_finite()),
+                is_next && count > 0 && total < 1 << 63 && sums.iter().all(|sum| sum.is_finite()),
             )?;
             rows.push(JointRow { key: &key, count, sums: &sums });
         }
@@ -131,9 +227,7 @@ impl JointBuilder {
         let (hash, rows) = (self.hasher.hash_one(row.key), &mut self.rows);
         let same = |&index: &u32| rows.key(index as usize).iter().zip(row.key).all(|(a, b)| a == b);
         let Some(&index) = self.index.find(hash, same) else { return self.insert(hash, row) };
-        rows.counts[index as usize] += row.count;
-        let sums = rows.sums[index as usize * rows.lanes..].iter_mut();
-        sums.zip(row.sums).for_each(|(sum, more)| *sum += more);
+        rows.add_to(index as usize, row);
         Ok(())
     }
 
@@ -155,20 +249,15 @@ impl JointBuilder {
     }
 
     pub fn finish(self, runtime: &Runtime) -> Result<JointRows> {
-        let Self { rows, .. } = self;
-        // The first four codes settle most comparisons without a look at the keys.
-        let lead = |key: &[u32]| {
-            (0..4).fold(0, |lead, i| lead << 32 | u128::from(*key.get(i).unwrap_or(&0)))
-        };
-        memory::check_room::<(u128, usize)>(rows.len())?;
-        let mut order: Vec<_> =
-            (0..rows.len()).map(|index| (lead(rows.key(index)), index)).collect();
-        runtime.sort_by(&mut order, |a, b| {
-            a.0.cmp(&b.0).then_with(|| rows.key(a.1).cmp(rows.key(b.1)))
-        })?;
-        let mut sorted = JointRows::new(rows.width, rows.lanes);
-        sorted.reserve(rows.len())?;
-        order.into_iter().for_each(|(_, index)| sorted.push(rows.get(index)));
-        Ok(sorted)
+        self.rows.sorted(runtime)
+    }
+
+    /// As [`JointRows::recoded`].
+    pub fn finish_recoded(
+        self,
+        runtime: &Runtime,
+        recode: impl FnMut(&mut [u32]),
+    ) -> Result<JointRows> {
+        self.rows.recoded(runtime, recode)
     }
 }

@@ -1,7 +1,7 @@
 //! Counts of distinct rows, and how they merge. Nothing here knows the user's rules.
 //!
 //! Plain numbers are counted by `dense`, and all other labels by `coded`. Both end in a
-//! [`Tally`] of sorted [`Cells`].
+//! [`Tally`] of sorted [`Cells`]. A tally of many systems keeps [`JointRows`] instead: see [`Storage`].
 
 mod batch;
 mod cells;
@@ -11,13 +11,15 @@ mod joint;
 mod recoding;
 mod stack;
 mod state;
+pub(crate) mod storage;
 
 pub use batch::Batch;
 pub use cells::{Cell, Cells, Entry, Sums};
 pub use joint::{JointBuilder, JointRow, JointRows};
 pub use stack::{Part, Stack};
-pub(crate) use state::{Share, sizes};
-pub use state::{Tally, pairs};
+pub use state::Tally;
+pub(crate) use state::{ThreadCounts, sizes};
+pub use storage::{Storage, pairs};
 
 /// Products of sums of such weights still fit an f64.
 pub const MAX_WEIGHT: f64 = 1e50;

@@ -14,7 +14,7 @@ use crate::labels::Label;
 pub struct Sorted {
     pub list: Arc<[Label]>,
     /// The new code of each old one; empty if they are the same.
-    codes: Vec<u32>,
+    pub codes: Vec<u32>,
 }
 
 impl Sorted {

@@ -47,6 +47,12 @@ impl<T: Part> Stack<T> {
         Ok(())
     }
 
+    /// Merges all parts into one.
+    pub fn collapse(&mut self, runtime: &Runtime) -> Result<()> {
+        self.0 = Vec::from_iter(self.total(runtime)?);
+        Ok(())
+    }
+
     /// The sum of the parts, if there are any.
     pub fn total(&self, runtime: &Runtime) -> Result<Option<Arc<T>>> {
         let mut parts = self.0.iter().rev();

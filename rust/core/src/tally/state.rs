@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::coded::{Table, gather};
-use super::recoding::{Sorted, bools_as_numbers, keep_used, recode, union};
-use super::{Cell, Cells, Entry};
+use super::coded::{TableBuilder, gather};
+use super::recoding::{Sorted, bools_as_numbers, keep_used, union};
+use super::storage::{TRUTH, recode_key, tables_are_quicker, tables_are_smaller};
+use super::{Cell, Cells, Entry, JointBuilder, Part, Storage, pairs};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, MAX_LABELS};
@@ -13,22 +14,15 @@ use crate::{Result, refuse};
 /// Immutable, and the same whatever the order of the rows: each list of labels is sorted.
 ///
 /// Ignored and missing values are labels like any other here.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Tally {
     pub labels: Arc<[Label]>,
     /// Empty if the rows have none, as is `slices`.
     pub groups: Arc<[Label]>,
     pub slices: Arc<[Label]>,
     pub systems: usize,
-    /// One for each of [`pairs`].
-    pub tables: Vec<Arc<Cells>>,
+    pub storage: Storage,
     pub rows: u64,
-}
-
-/// The two systems behind each table. A joint table of many systems would grow with the rows.
-pub fn pairs(systems: usize) -> impl Iterator<Item = (usize, usize)> {
-    let distinct = (0..systems).flat_map(move |a| (a + 1..systems).map(move |b| (a, b)));
-    distinct.chain((systems == 1).then_some((0, 0)))
 }
 
 /// How many codes each column of a cell has, from the numbers of labels, groups and slices.
@@ -38,8 +32,9 @@ pub(crate) fn sizes([labels, groups, slices]: [usize; 3], systems: usize) -> [us
 
 /// What one thread counted.
 #[derive(Default)]
-pub(crate) struct Share {
-    pub tables: Vec<Table>,
+pub(crate) struct ThreadCounts {
+    /// One for each of [`pairs`].
+    pub tables: Vec<TableBuilder>,
     /// Where its labels, groups and slices stand in the common lists; empty if it used those.
     pub codes: [Vec<u32>; 3],
 }
@@ -50,46 +45,71 @@ impl Tally {
 
     pub fn empty(systems: usize) -> Self {
         let (labels, groups, slices) = Default::default();
-        let tables = pairs(systems).map(|_| Arc::default()).collect();
-        Self { labels, groups, slices, systems, tables, rows: 0 }
+        let storage = Storage::Pairs(vec![Arc::default(); pairs(systems).count()]);
+        Self { labels, groups, slices, systems, storage, rows: 0 }
+    }
+
+    /// A tally of sorted labels, groups and slices, and of counts in their codes.
+    pub(crate) fn new(lists: [Arc<[Label]>; 3], systems: usize, storage: Storage) -> Self {
+        let [labels, groups, slices] = lists;
+        Self { labels, groups, slices, systems, rows: storage.total_rows(), storage }
+    }
+
+    /// Builds a tally from joint rows and their distinct labels, groups and slices, in any order.
+    pub(crate) fn from_joint(
+        runtime: &Runtime,
+        lists: [Vec<Label>; 3],
+        rows: JointBuilder,
+    ) -> Result<Self> {
+        let [labels, groups, slices] = lists.map(|list| Sorted::of(runtime, list));
+        let lists = [labels?, groups?, slices?];
+        let codes = lists.each_ref().map(|list| &list.codes[..]);
+        let rows = rows.finish_recoded(runtime, |key| recode_key(key, codes))?;
+        let systems = rows.width() - TRUTH - 1;
+        Self::new(lists.map(|sorted| sorted.list), systems, rows.into()).in_best_storage(runtime)
+    }
+
+    /// Trades joint rows for tables once those are better. Nothing can trade them back.
+    fn in_best_storage(self, runtime: &Runtime) -> Result<Self> {
+        let placed = !self.groups.is_empty() || !self.slices.is_empty();
+        if let Some(rows) = self.storage.joint()
+            && (tables_are_quicker(self.systems, self.rows, placed)
+                || tables_are_smaller(runtime, rows)?)
+        {
+            return Ok(Self { storage: Storage::Pairs(self.storage.to_tables(runtime)?), ..self });
+        }
+        Ok(self)
     }
 
     /// Builds a tally from lists of distinct labels, groups and slices, in any order.
-    pub(crate) fn from_shares(
+    pub(crate) fn from_threads(
         runtime: &Runtime,
         [labels, groups, slices]: [Vec<Label>; 3],
-        shares: Vec<Share>,
+        threads: Vec<ThreadCounts>,
         systems: usize,
     ) -> Result<Self> {
         let sizes = sizes([&labels, &groups, &slices].map(Vec::len), systems);
         let sorted = |list| Sorted::of(runtime, list);
         let (labels, groups, slices) = (sorted(labels)?, sorted(groups)?, sorted(slices)?);
-        let recoded = |share: &Share| {
-            let [of_labels, of_groups, of_slices] = &share.codes;
+        let recoded = |thread: &ThreadCounts| {
+            let [of_labels, of_groups, of_slices] = &thread.codes;
             [labels.codes_of(of_labels), groups.codes_of(of_groups), slices.codes_of(of_slices)]
         };
-        let codes: Vec<_> = shares.iter().map(recoded).collect();
-        let mut shares: Vec<_> = shares.into_iter().map(|share| share.tables.into_iter()).collect();
+        let codes: Vec<_> = threads.iter().map(recoded).collect();
+        let mut threads: Vec<_> =
+            threads.into_iter().map(|thread| thread.tables.into_iter()).collect();
         let tables = pairs(systems).map(|_| {
-            let tables: Vec<_> = shares.iter_mut().filter_map(Iterator::next).collect();
-            let piles = tables
+            let tables: Vec<_> = threads.iter_mut().filter_map(Iterator::next).collect();
+            let sources = tables
                 .iter()
                 .zip(&codes)
-                .flat_map(|(table, codes)| table.piles(codes.each_ref().map(|codes| &**codes)));
+                .flat_map(|(table, codes)| table.sources(codes.each_ref().map(|codes| &**codes)));
             let weighted = tables.iter().any(|table| table.weighted);
-            gather(runtime, runtime.threads, &piles.collect::<Vec<_>>(), sizes, weighted)
+            gather(runtime, runtime.threads, &sources.collect::<Vec<_>>(), sizes, weighted)
                 .map(Arc::new)
         });
-        let tables = tables.collect::<Result<Vec<_>>>()?;
-        let rows = tables[0].total_rows();
-        Ok(Self {
-            labels: labels.list,
-            groups: groups.list,
-            slices: slices.list,
-            systems,
-            tables,
-            rows,
-        })
+        let storage = Storage::Pairs(tables.collect::<Result<_>>()?);
+        Ok(Self::new([labels.list, groups.list, slices.list], systems, storage))
     }
 
     /// The tally of one system from the count of each (truth, prediction).
@@ -101,8 +121,11 @@ impl Tally {
         Self::checked_rows(counts.iter().map(|(_, rows)| *rows))?;
         let filled = counts.iter().filter(|(_, rows)| *rows > 0);
         let entries = filled.map(|&([t, p], rows)| Entry::unweighted(Cell::plain(t, p), rows));
-        let share = Share { tables: vec![Table::holding(entries, false)], ..Share::default() };
-        Self::from_shares(runtime, [labels, vec![], vec![]], vec![share], 1)
+        let thread = ThreadCounts {
+            tables: vec![TableBuilder::holding(entries, false)],
+            ..ThreadCounts::default()
+        };
+        Self::from_threads(runtime, [labels, vec![], vec![]], vec![thread], 1)
     }
 
     pub fn checked_rows(counts: impl IntoIterator<Item = u64>) -> Result<u64> {
@@ -112,11 +135,6 @@ impl Tally {
                 "the counts add up to more than {} rows", Self::MAX_ROWS; "scale them down"
             ),
         }
-    }
-
-    /// What it costs to merge this tally with another.
-    pub fn size(&self) -> usize {
-        self.tables[0].len() + self.labels.len()
     }
 
     /// Fails unless the two can be added.
@@ -131,7 +149,115 @@ impl Tally {
         Ok(())
     }
 
-    pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+    /// The same rows, with `True` and 1 as one group or slice. A view does the same for classes.
+    pub(crate) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
+        let (groups, of_groups) = bools_as_numbers(&self.groups)?;
+        let (slices, of_slices) = bools_as_numbers(&self.slices)?;
+        if of_groups.is_empty() && of_slices.is_empty() {
+            return Ok(self);
+        }
+        let storage = self.storage.recoded(runtime, [&[], &of_groups, &of_slices])?;
+        Ok(Arc::new(Self { groups, slices, storage, labels: self.labels.clone(), ..*self }))
+    }
+
+    /// The cells with system `a`'s predictions first and `b`'s second. The two may be one system.
+    pub fn table(&self, runtime: &Runtime, a: usize, b: usize) -> Result<Arc<Cells>> {
+        if a.max(b) >= self.systems {
+            refuse!("there are only {} systems", self.systems);
+        }
+        self.storage.table(runtime, self.systems, [a, b])
+    }
+
+    /// The same rows, in which system `i` is the one that was `places[i]`.
+    pub fn reordered(&self, runtime: &Runtime, places: &[usize]) -> Result<Self> {
+        Ok(Self { storage: self.storage.reordered(runtime, places)?, ..self.clone() })
+    }
+
+    /// Each truth with each prediction that some system gave it, at least once.
+    pub fn outcomes(&self) -> impl Iterator<Item = [u32; 2]> {
+        // The first system's tables hold every system.
+        let tables = self.storage.tables().iter().take(self.systems.max(2) - 1);
+        let cells = tables.flat_map(|cells| cells.iter().map(|entry| entry.cell));
+        let rows = self.storage.joint().into_iter().flat_map(|rows| rows.iter());
+        let of_rows = rows
+            .flat_map(|row| row.key[TRUTH + 1..].iter().map(move |&pred| [row.key[TRUTH], pred]));
+        cells.flat_map(|cell| [[cell.truth(), cell.a()], [cell.truth(), cell.b()]]).chain(of_rows)
+    }
+
+    /// How many rows have a truth whose code is `wanted`.
+    pub fn rows_with_truth(&self, wanted: impl Fn(u32) -> bool) -> u64 {
+        match self.storage.joint() {
+            Some(rows) => rows.iter().filter(|r| wanted(r.key[TRUTH])).map(|r| r.count).sum(),
+            None => {
+                let entries = self.storage.tables()[0].iter();
+                entries.filter(|e| wanted(e.cell.truth())).map(|e| e.rows).sum()
+            }
+        }
+    }
+
+    /// At least how many rows hold `label` in some column. It is exact up to two rows.
+    pub fn rows_with(&self, label: &Label) -> u64 {
+        let Ok(code) = self.labels.binary_search(label).map(|code| code as u32) else { return 0 };
+        if let Some(rows) = self.storage.joint() {
+            return rows.iter().filter(|r| r.key[TRUTH..].contains(&code)).map(|r| r.count).sum();
+        }
+        let holding = |cells: &Arc<Cells>| {
+            cells.iter().filter(|e| e.cell.labels().contains(&code)).map(|e| e.rows).sum()
+        };
+        self.storage.tables().iter().map(holding).max().unwrap_or(0)
+    }
+
+    /// Whether any row holds each label.
+    fn used_labels(&self) -> Vec<bool> {
+        let find = || {
+            let mut used = vec![false; self.labels.len()];
+            self.outcomes().flatten().for_each(|code| used[code as usize] = true);
+            used
+        };
+        match &self.storage {
+            Storage::Joint(joint) => joint.used.get_or_init(find).clone(),
+            Storage::Pairs(_) => find(),
+        }
+    }
+
+    /// The tally that one system would have got alone.
+    pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
+        let (mut labels, mut cells) = (self.labels.clone(), self.table(runtime, system, system)?);
+        let mut kept = vec![false; labels.len()];
+        cells.iter().flat_map(|e| e.cell.labels()).for_each(|code| kept[code as usize] = true);
+        if kept.contains(&false) {
+            // Only other systems' labels go: a slice keeps those that none of its rows has.
+            kept.iter_mut().zip(self.used_labels()).for_each(|(kept, used)| *kept |= !used);
+        }
+        if kept.contains(&false) {
+            let codes;
+            (labels, codes) = keep_used(&labels, &kept);
+            let compact =
+                |cell: Cell| Some(cell.with_labels(cell.labels().map(|c| codes[c as usize])));
+            cells = cells.remap(runtime, compact)?.into();
+        }
+        let lists = [labels, self.groups.clone(), self.slices.clone()];
+        Ok(Self::new(lists, 1, Storage::Pairs(vec![cells])))
+    }
+
+    /// The rows of one slice. It keeps every label, so that options may name one that it lacks.
+    pub fn slice(&self, runtime: &Runtime, slice: u32) -> Result<Self> {
+        let (storage, groups) = self.storage.slice(runtime, slice)?;
+        let groups = groups.iter().filter_map(|&code| self.groups.get(code as usize)).cloned();
+        Ok(Self::new(
+            [self.labels.clone(), groups.collect(), Arc::default()],
+            self.systems,
+            storage,
+        ))
+    }
+}
+
+impl Part for Tally {
+    fn size(&self) -> usize {
+        self.storage.len() + self.labels.len()
+    }
+
+    fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
         if self.rows == 0 || other.rows == 0 {
             return Ok(if self.rows == 0 { other.clone() } else { self.clone() });
         }
@@ -143,64 +269,8 @@ impl Tally {
         if labels.len().max(slices.len()) > MAX_LABELS || groups.len() > i32::MAX as usize {
             refuse!("there are more than {MAX_LABELS} distinct labels"; "check for an id column");
         }
-        let side = |i: usize| {
-            let codes = [&label_codes[i][..], &group_codes[i], &slice_codes[i]];
-            move |cell| recode(cell, codes)
-        };
-        let tables = self.tables.iter().zip(&other.tables).map(|(mine, theirs)| {
-            Cells::sum(runtime, (mine, side(0)), (theirs, side(1))).map(Arc::new)
-        });
-        Ok(Self { labels, groups, slices, tables: tables.collect::<Result<_>>()?, rows, ..*self })
-    }
-
-    /// The same rows, with `True` and 1 as one group or slice. For classes a view sees to that.
-    pub(crate) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
-        let (groups, of_groups) = bools_as_numbers(&self.groups)?;
-        let (slices, of_slices) = bools_as_numbers(&self.slices)?;
-        if of_groups.is_empty() && of_slices.is_empty() {
-            return Ok(self);
-        }
-        let moved = |cell| Some(recode(cell, [&[], &of_groups, &of_slices]));
-        let tables = self.tables.iter().map(|cells| cells.remap(runtime, moved).map(Arc::new));
-        let tables = tables.collect::<Result<_>>()?;
-        Ok(Arc::new(Self { groups, slices, tables, labels: self.labels.clone(), ..*self }))
-    }
-
-    /// The cells with system `a`'s predictions first and `b`'s second. The two may be one system.
-    pub fn table(&self, runtime: &Runtime, a: usize, b: usize) -> Result<Arc<Cells>> {
-        let mut tables = pairs(self.systems).zip(&self.tables);
-        let holds = |(x, y), system| system == x || system == y;
-        let Some((pair, cells)) = tables.find(|(pair, _)| holds(*pair, a) && holds(*pair, b))
-        else {
-            refuse!("there are only {} systems", self.systems);
-        };
-        if pair == (a, b) {
-            return Ok(cells.clone());
-        }
-        let pred = |cell: Cell, system| if system == pair.0 { cell.a() } else { cell.b() };
-        let pick =
-            |cell: Cell| Some(cell.with_labels([cell.truth(), pred(cell, a), pred(cell, b)]));
-        cells.remap(runtime, pick).map(Arc::new)
-    }
-
-    /// The tally that one system would have got alone.
-    pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
-        let cells = self.table(runtime, system, system)?;
-        // Only other systems' labels go: a slice keeps those that none of its rows has.
-        let mut used = vec![true; self.labels.len()];
-        let of_any = self.tables.iter().take(self.systems - 1).flat_map(|cells| cells.iter());
-        of_any.flat_map(|e| e.cell.labels()).for_each(|code| used[code as usize] = false);
-        cells.iter().flat_map(|e| e.cell.labels()).for_each(|code| used[code as usize] = true);
-        let (labels, codes) = keep_used(&self.labels, &used);
-        let compact = |cell: Cell| Some(cell.with_labels(cell.labels().map(|c| codes[c as usize])));
-        let tables = vec![Arc::new(cells.remap(runtime, compact)?)];
-        Ok(Self { labels, systems: 1, tables, ..self.clone() })
-    }
-
-    /// The rows of one slice. It keeps every label, so that options may name one that it lacks.
-    pub fn slice(&self, runtime: &Runtime, slice: u32) -> Result<Self> {
-        let tables = self.tables.iter().map(|cells| cells.slice(runtime, slice).map(Arc::new));
-        let tables = tables.collect::<Result<Vec<_>>>()?;
-        Ok(Self { slices: Arc::default(), rows: tables[0].total_rows(), tables, ..self.clone() })
+        let codes = [0, 1].map(|i| [&label_codes[i][..], &group_codes[i], &slice_codes[i]]);
+        let storage = Storage::sum(runtime, [&self.storage, &other.storage], codes)?;
+        Self { labels, groups, slices, storage, rows, ..*self }.in_best_storage(runtime)
     }
 }

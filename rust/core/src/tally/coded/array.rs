@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::gather::Pile;
-use super::packing::Load;
-use super::table::{BLOCK, Block};
+use super::builder::{BLOCK, Block};
+use super::gather::EntrySource;
+use super::packing::Amount;
 use crate::base::memory::try_lengthen;
 use crate::base::simd::Backend;
 use crate::tally::cells::axis;
@@ -25,8 +25,8 @@ pub struct Array {
 impl Array {
     /// Makes room for `block` if the cells can stay where they are, within `budget` bytes.
     ///
-    /// They can if there are none yet, or if only the slowest axis is short, for that one grows
-    /// at the array's end. So an empty array takes spare room on the other axes.
+    /// They can if there are none yet, or if only the outermost axis must grow, because that adds
+    /// places at the array's end. So an empty array takes spare room on the other axes.
     pub fn make_room(&mut self, block: &Block, budget: usize) -> Result<bool> {
         let is_full = self.rows.checked_add(BLOCK as u32).is_none();
         let Some(short) = (0..5).rfind(|&i| block.sizes[i] > self.shape[i]) else {
@@ -35,7 +35,7 @@ impl Array {
         if self.rows > 0 && (is_full || self.shape[..short].iter().any(|&room| room > 0)) {
             return Ok(false);
         }
-        // Labels mostly all come early, and groups keep coming.
+        // Most labels appear early, but new groups keep appearing, so those get more spare room.
         let slowest = block.sizes.iter().position(|&size| size > 0);
         let shape = std::array::from_fn(|i| match (block.sizes[i], self.shape[i]) {
             (size, room) if size <= room => room,
@@ -79,9 +79,9 @@ impl Array {
     }
 
     #[inline(always)]
-    fn visit_loads<L: Load>(
+    fn visit_amounts<L: Amount>(
         &self,
-        loads: &[L],
+        amounts: &[L],
         places: Range<usize>,
         mut visit: impl FnMut(Entry),
     ) {
@@ -95,10 +95,10 @@ impl Array {
             }
             let [slice, group, truth, a, _] = codes;
             let end = places.end.min(start + self.shape[last] - codes[last] as usize);
-            for (b, load) in (codes[last]..).zip(&loads[start..end]) {
-                if load.sums().rows > 0 {
+            for (b, amount) in (codes[last]..).zip(&amounts[start..end]) {
+                if amount.sums().rows > 0 {
                     let a = if last == axis::A { b } else { a };
-                    visit(load.sums().of(Cell::new(slice, group, truth, a, b)));
+                    visit(amount.sums().of(Cell::new(slice, group, truth, a, b)));
                 }
             }
             start = end;
@@ -106,7 +106,7 @@ impl Array {
     }
 }
 
-impl Pile for Array {
+impl EntrySource for Array {
     fn places(&self) -> usize {
         self.counts.len() + self.sums.len()
     }
@@ -114,8 +114,8 @@ impl Pile for Array {
     #[inline(always)]
     fn visit(&self, places: Range<usize>, visit: impl FnMut(Entry)) {
         match self.sums.is_empty() {
-            true => self.visit_loads(&self.counts, places, visit),
-            false => self.visit_loads(&self.sums, places, visit),
+            true => self.visit_amounts(&self.counts, places, visit),
+            false => self.visit_amounts(&self.sums, places, visit),
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::gather::Pile;
-use super::packing::{Load, Packing};
-use super::table::{BLOCK, Block};
+use super::builder::{BLOCK, Block};
+use super::gather::EntrySource;
+use super::packing::{Amount, Packing};
 use crate::base::memory;
 use crate::base::simd::Backend;
 use crate::tally::cells::axis;
@@ -15,19 +15,20 @@ use crate::{Result, vectorized};
 pub struct Log<L> {
     packing: Packing,
     rows: Vec<(u64, L)>,
-    /// For each label, the rows that every system got right. They are most, so they get no key.
+    /// For each label, how many rows every system got right. Most rows are such, and counting
+    /// them here saves sorting them.
     hits: Vec<u64>,
     /// Their mass and squares, if they have weights.
     masses: Vec<[f64; 2]>,
 }
 
-impl<L: Load> Log<L> {
+impl<L: Amount> Log<L> {
     /// `packing` has room for the block's codes, and for all earlier ones.
     pub fn add(
         &mut self,
         packing: Packing,
         block: &Block,
-        loads: &[L],
+        amounts: &[L],
         simd: Backend,
     ) -> Result<()> {
         let old = std::mem::replace(&mut self.packing, packing);
@@ -43,7 +44,7 @@ impl<L: Load> Log<L> {
             }
         });
         memory::try_reserve(&mut self.rows, BLOCK)?;
-        let rows = keys.iter().copied().zip(loads.iter().copied());
+        let rows = keys.iter().copied().zip(amounts.iter().copied());
         let [[], [], truths, a, b] = block.codes else {
             self.rows.extend(rows);
             return Ok(());
@@ -54,15 +55,15 @@ impl<L: Load> Log<L> {
         let (hits, masses) = (&mut self.hits[..], &mut self.masses[..]);
         let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
         let preds = a.iter().zip(if b.is_empty() { a } else { b });
-        // Hits and misses alternate at random, so they are parted without a branch.
-        for (((key, load), &truth), (&a, &b)) in rows.zip(truths).zip(preds) {
+        // Hits and misses alternate at random, so they are separated without a branch.
+        for (((key, amount), &truth), (&a, &b)) in rows.zip(truths).zip(preds) {
             let right = (a == truth) & (b == truth);
-            misses[missed % BLOCK] = (key, load);
+            misses[missed % BLOCK] = (key, amount);
             missed += usize::from(!right);
             hits[truth as usize] += u64::from(right);
             if L::WEIGHTED {
-                // On the bits, for a choice between floats compiles to a branch.
-                let mass = f64::from_bits(load.sums().mass.to_bits() * u64::from(right));
+                // This multiplies the bits, because a choice between floats compiles to a branch.
+                let mass = f64::from_bits(amount.sums().mass.to_bits() * u64::from(right));
                 let sums = &mut masses[truth as usize];
                 *sums = [sums[0] + mass, sums[1] + mass * mass];
             }
@@ -78,7 +79,7 @@ impl<L: Load> Log<L> {
     }
 }
 
-impl<L: Load> Pile for Log<L> {
+impl<L: Amount> EntrySource for Log<L> {
     fn places(&self) -> usize {
         self.rows.len() + self.hits.len()
     }
@@ -86,8 +87,8 @@ impl<L: Load> Pile for Log<L> {
     #[inline(always)]
     fn visit(&self, Range { start, end }: Range<usize>, mut visit: impl FnMut(Entry)) {
         let len = self.rows.len();
-        for &(key, load) in &self.rows[start.min(len)..end.min(len)] {
-            visit(load.sums().of(self.packing.cell(key)));
+        for &(key, amount) in &self.rows[start.min(len)..end.min(len)] {
+            visit(amount.sums().of(self.packing.cell(key)));
         }
         for code in (start.max(len) - len..end.max(len) - len).filter(|&code| self.hits[code] > 0) {
             let rows = self.hits[code];

@@ -1,14 +1,14 @@
 //! Counts rows whose labels a dictionary has coded.
 //!
-//! Blocks of codes go to a `table`: into its `array` while there are few possible cells, else into
-//! its `log`. At the end `gather` reads all that the tables hold, and sorts it by `radix`.
+//! Blocks of codes go to a `builder`: into its `array` while there are few possible cells,
+//! else into its `log`. At the end `gather` reads every builder, and sorts the cells by `radix`.
 
 mod array;
+mod builder;
 mod gather;
 mod log;
 mod packing;
 mod radix;
-mod table;
 
+pub use builder::{BLOCK, Block, TableBuilder};
 pub use gather::gather;
-pub use table::{BLOCK, Block, Table};

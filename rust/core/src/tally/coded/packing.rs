@@ -38,27 +38,27 @@ impl Packing {
 }
 
 /// `()` stands for a row, `f64` for a row with a weight, and a count for that many rows.
-pub trait Load: Copy + Default + Send + Sync {
+pub trait Amount: Copy + Default + Send + Sync {
     const WEIGHTED: bool;
 
     fn sums(self) -> Sums;
 }
 
-macro_rules! loads {
-    ($($type:ty: $weighted:literal, |$load:pat_param| $sums:expr;)*) => {$(
-        impl Load for $type {
+macro_rules! amounts {
+    ($($type:ty: $weighted:literal, |$amount:pat_param| $sums:expr;)*) => {$(
+        impl Amount for $type {
             const WEIGHTED: bool = $weighted;
 
             #[inline(always)]
             fn sums(self) -> Sums {
-                let $load = self;
+                let $amount = self;
                 $sums
             }
         }
     )*};
 }
 
-loads! {
+amounts! {
     (): false, |()| Sums::unweighted(1);
     u32: false, |rows| Sums::unweighted(rows.into());
     u64: false, |rows| Sums::unweighted(rows);

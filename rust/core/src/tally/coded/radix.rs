@@ -1,32 +1,32 @@
-//! A radix sort of keys with loads.
+//! A radix sort of keys, each of which carries an amount.
 
 use std::hint::select_unpredictable;
 use std::ops::AddAssign;
 
-use super::packing::Load;
+use super::packing::Amount;
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 
 pub const DIGIT_BITS: u32 = 11;
 
-/// One thread's runs of keys, each parted into buckets.
-pub struct Store<L> {
+/// One thread's runs of keys, each split into buckets.
+pub struct Runs<L> {
     pub items: Vec<(u64, L)>,
     /// Each run's number, and where in `items` its buckets start and end.
     pub runs: Vec<(usize, Vec<usize>)>,
     pub scratch: Vec<(u64, L)>,
 }
 
-impl<L: Load> Store<L> {
+impl<L: Amount> Runs<L> {
     pub fn new(capacity: usize) -> Result<Self> {
         let mut items = Vec::new();
         memory::try_reserve(&mut items, capacity + capacity / 4)?;
         Ok(Self { items, runs: Vec::new(), scratch: Vec::new() })
     }
 
-    /// Makes a run of `scratch`.
-    pub fn part(&mut self, number: usize, buckets: usize, low_bits: u32) -> Result<()> {
+    /// Appends `scratch` as run `number`, split into buckets by the bits above `low_bits`.
+    pub fn push_run(&mut self, number: usize, buckets: usize, low_bits: u32) -> Result<()> {
         let start = self.items.len();
         let mut bounds = vec![start; buckets + 1];
         memory::try_lengthen(&mut self.items, start + self.scratch.len())?;
@@ -57,7 +57,7 @@ fn distribute<L: Copy>(
 }
 
 /// The distinct keys in order, with their totals. The keys differ only in their lowest `bits`.
-pub fn add_up<L: Load + AddAssign>(
+pub fn add_up<L: Amount + AddAssign>(
     runtime: &Runtime,
     mut items: Vec<(u64, L)>,
     bits: u32,
@@ -75,13 +75,13 @@ pub fn add_up<L: Load + AddAssign>(
             std::mem::swap(&mut items, &mut spare);
         }
     }
-    // Whether a key repeats is a toss-up, so no branch depends on that.
+    // Whether a key repeats is unpredictable, so no branch depends on that.
     let (mut len, mut last, mut total) = (0, u64::MAX, L::default());
     for index in 0..items.len() {
-        let (key, load) = items[index];
+        let (key, amount) = items[index];
         len += usize::from(key != last);
         (last, total) = (key, select_unpredictable(key == last, total, L::default()));
-        total += load;
+        total += amount;
         items[len - 1] = (key, total);
     }
     items.truncate(len);

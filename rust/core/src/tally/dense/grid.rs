@@ -3,12 +3,12 @@
 use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
-use super::kernels::{self, COPIES, Lane, STRIP, Scatter, Window, table_len};
+use super::kernels::{self, BLOCK, COPIES, Lane, Scatter, Window, table_len};
 use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, Simd};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
-use crate::tally::{Cell, Cells, Entry, Tally};
+use crate::tally::{Cell, Cells, Entry, Storage, Tally};
 use crate::{Result, vectorized};
 
 /// The largest side whose labels fit one byte.
@@ -19,12 +19,14 @@ const MAX_SIDE: usize = 2048;
 /// Two columns, and the row of each at which counting starts.
 pub type Sides<'a> = [(&'a Numbers<'a>, usize); 2];
 
+/// A square table of counts, whose window of labels widens as new ones appear.
 #[derive(Default)]
 pub struct Grid {
     window: Window,
     /// Always of `table_len(window.side)`.
     table: Vec<u32>,
-    /// Counts not yet carried into a large table. A quarter of its size, they stay in the cache.
+    /// The lowest byte of each count of a large table, which overflows into `table`. At a quarter
+    /// of the size, these stay in the cache.
     low_bytes: Vec<u8>,
     /// No counter can wrap while this fits its type.
     rows: u32,
@@ -40,15 +42,15 @@ impl Grid {
     pub fn count(&mut self, sides: Sides, len: usize, expected: usize, simd: Backend) -> usize {
         assert!(self.has_room_for(len));
         // The table should not cost more to clear and read than the rows do to count.
-        // One of bytes counts so much faster that it may cost more.
+        // A table whose labels fit a byte is so much faster that it is allowed to be larger.
         let max_side =
             (expected / 2).max((4 * expected).min(BYTE_SIDE.pow(2))).isqrt().clamp(32, MAX_SIDE);
         let mut done = 0;
         while done < len {
             let before = self.window;
             done = vectorized!(simd, |token| self.count_within(sides, done..len, token, simd));
-            let strip = done..len.min(done + STRIP);
-            let wanted = span(sides, strip, simd);
+            let block = done..len.min(done + BLOCK);
+            let wanted = span(sides, block, simd);
             if !wanted.is_some_and(|labels| self.cover(labels, max_side)) || self.window == before {
                 break;
             }
@@ -58,7 +60,7 @@ impl Grid {
         done
     }
 
-    /// Counts strips until one leaves the window, and returns the first row not counted.
+    /// Counts blocks until one leaves the window, and returns the first row not counted.
     #[inline(always)]
     fn count_within(
         &mut self,
@@ -86,25 +88,25 @@ impl Grid {
         backend: Backend,
     ) -> usize {
         let (side, table) = (self.window.side, &mut self.table[..]);
-        let (mut lanes, mut scatter) = ([[0_u8; STRIP]; 2], Scatter::<I>::new(side));
+        let (mut lanes, mut scatter) = ([[0_u8; BLOCK]; 2], Scatter::<I>::new(side));
         let in_place = sides.map(|(column, first)| match (column.dtype, self.window.base, side) {
             (Dtype::U8, 0, _) | (Dtype::Bool, 0, 2) | (Dtype::I8, 0, ..=128) => {
                 column.as_slice::<u8>().map(|bytes| &bytes[first..first + rows.end])
             }
             _ => None,
         });
-        let (mut start, step) = (rows.start, strip_len(sides));
+        let (mut start, step) = (rows.start, block_len(sides));
         while start < rows.end {
             if let [Some(truth), Some(pred)] = in_place {
                 let rest = [&truth[start..], &pred[start..]];
-                start += kernels::count_blocks(rest, side, table, ahead(sides, start), simd);
+                start += kernels::count_by_shortcut(rest, side, table, ahead(sides, start), simd);
             }
             let (len, ahead) = (step.min(rows.end - start), ahead(sides, start));
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
             }
             let [truth, pred] = [&lanes[0][..len], &lanes[1][..len]];
-            let done = kernels::count_blocks([truth, pred], side, table, ahead, simd);
+            let done = kernels::count_by_shortcut([truth, pred], side, table, ahead, simd);
             // SAFETY: both were just narrowed to the window, which the table covers.
             let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
             scatter.count([&truth[done..], &pred[done..]], ahead, add);
@@ -115,11 +117,11 @@ impl Grid {
 
     #[inline(always)]
     fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
-        let mut lanes = [[0_u16; STRIP]; 2];
+        let mut lanes = [[0_u16; BLOCK]; 2];
         let mut scatter = Scatter::<u32>::new(self.window.side);
         self.low_bytes.resize(self.table.len(), 0);
         let low_bytes = &mut self.low_bytes[..];
-        for Range { start, end } in ranges(rows.clone(), strip_len(sides)) {
+        for Range { start, end } in ranges(rows.clone(), block_len(sides)) {
             let len = end - start;
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
                 return start;
@@ -149,7 +151,7 @@ impl Grid {
         if needed == self.window.side || needed > max_side {
             return needed == self.window.side;
         }
-        // Room to spare keeps sorted labels from costing one copy each.
+        // Without spare room, sorted labels would copy the table once for each new label.
         let limit = if needed <= BYTE_SIDE { max_side.min(BYTE_SIDE) } else { max_side };
         let spare = (needed / 8).min((limit - needed) / 2) as i64;
         if start < held.start {
@@ -232,8 +234,8 @@ impl Grid {
             }
         }
         let (groups, slices) = Default::default();
-        let (labels, tables) = (labels.into(), vec![Arc::new(cells)]);
-        Ok(Some(Tally { labels, groups, slices, systems: 1, tables, rows: rows.into() }))
+        let (labels, storage) = (labels.into(), Storage::Pairs(vec![Arc::new(cells)]));
+        Ok(Some(Tally { labels, groups, slices, systems: 1, storage, rows: rows.into() }))
     }
 }
 
@@ -242,13 +244,13 @@ fn carry(table: &mut [u32], index: usize) {
     table[index] += 256;
 }
 
-/// Wide labels take short strips, so that what was prefetched is still in the cache.
+/// Wide labels take short blocks, so that what was prefetched is still in the cache.
 #[inline(always)]
-fn strip_len(sides: Sides) -> usize {
+fn block_len(sides: Sides) -> usize {
     match sides[0].0.dtype.size().max(sides[1].0.dtype.size()) {
         8 => 256,
         4 => 768,
-        _ => STRIP,
+        _ => BLOCK,
     }
 }
 
@@ -263,7 +265,7 @@ fn narrow_both<L: Lane>(
     sides: Sides,
     start: usize,
     len: usize,
-    lanes: &mut [[L; STRIP]; 2],
+    lanes: &mut [[L; BLOCK]; 2],
     backend: Backend,
 ) -> bool {
     for ((column, first), lanes) in sides.into_iter().zip(lanes) {
@@ -277,7 +279,7 @@ fn narrow_both<L: Lane>(
 /// The range of the labels in `rows`, if there are any and all are small whole numbers.
 fn span(sides: Sides, rows: Range<usize>, simd: Backend) -> Option<Range<i64>> {
     let (mut low, mut high) = (i32::MAX, i32::MIN);
-    let values = &mut [0; STRIP][..rows.len()];
+    let values = &mut [0; BLOCK][..rows.len()];
     for (column, first) in sides {
         column.read_i32(first + rows.start, values, simd).then_some(())?;
         vectorized!(simd, |_| {

@@ -1,4 +1,4 @@
-//! The vector kernels that count one strip of small whole numbers.
+//! The vector kernels that count one block of small whole numbers.
 //!
 //! A label is range-checked on the private copy that is indexed with, so a thread that
 //! writes to the user's array cannot push an index out of the table.
@@ -10,10 +10,11 @@ use bytemuck::Pod;
 use crate::base::simd::{Backend, Simd, prefetch, set_bits};
 use crate::column::{Dtype, Numbers};
 
-/// The most rows in a strip.
-pub const STRIP: usize = 1024;
+/// The most rows in a block.
+pub const BLOCK: usize = 1024;
 
-/// The diagonal takes most rows, so they take turns on this many copies of it. A power of two.
+/// Most rows fall on the diagonal. They take turns on this many copies of it, so that an increment
+/// need not wait for the one before. It must be a power of two.
 pub const COPIES: usize = 4;
 
 /// The counters for labels `0..side`: the diagonal's copies, then the whole square.
@@ -138,10 +139,10 @@ impl Window {
     }
 }
 
-/// Counts blocks of 64 rows of labels below `side`, for as long as a shortcut applies: there are
+/// Counts labels below `side`, 64 rows at a time, for as long as a shortcut applies: there are
 /// two labels, or runs are long. Returns how many rows that was.
 #[inline(always)]
-pub fn count_blocks(
+pub fn count_by_shortcut(
     bytes: [&[u8]; 2],
     side: usize,
     table: &mut [u32],
@@ -163,7 +164,7 @@ fn count_binary(
 ) -> usize {
     let (mut rows, mut true_ones, mut pred_ones, mut both) = (0, 0, 0, 0);
     for (t, p) in truth.as_chunks::<64>().0.iter().zip(pred.as_chunks::<64>().0) {
-        prefetch_block(ahead, rows);
+        prefetch_rows(ahead, rows);
         if simd.between(&std::array::from_fn(|i| t[i] | p[i]), 0, 1) != u64::MAX {
             break;
         }
@@ -201,7 +202,7 @@ fn count_runs(
     };
     let mut start = 0;
     while let (Some(t), Some(p)) = (truth.get(start..start + 65), pred.get(start..start + 65)) {
-        prefetch_block(ahead, start);
+        prefetch_rows(ahead, start);
         let same_true = simd.equal(t.first_chunk().unwrap(), t.last_chunk().unwrap());
         let ends = !(same_true & simd.equal(p.first_chunk().unwrap(), p.last_chunk().unwrap()));
         if ends.count_ones() > MOST_RUNS {
@@ -227,7 +228,7 @@ pub fn ahead(column: &Numbers, row: usize) -> Ahead {
 
 /// Asks for the memory that lies ahead of the 64 rows from `row` on.
 #[inline(always)]
-fn prefetch_block(ahead: [Ahead; 2], row: usize) {
+fn prefetch_rows(ahead: [Ahead; 2], row: usize) {
     for (start, step) in ahead {
         (0..step / 8).for_each(|line| prefetch(start.wrapping_add(row / 8 * step + 64 * line)));
     }
@@ -237,8 +238,8 @@ fn prefetch_block(ahead: [Ahead; 2], row: usize) {
 pub struct Scatter<I> {
     side: usize,
     /// For each row, the start of the copy of the diagonal whose turn it is.
-    turns: [I; STRIP],
-    indexes: [I; STRIP],
+    turns: [I; BLOCK],
+    indexes: [I; BLOCK],
 }
 
 impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
@@ -248,7 +249,7 @@ impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
         // Many copies of a long diagonal would not stay in the first-level cache.
         let mask = if side > 256 { 1 } else { COPIES - 1 };
         let turns = std::array::from_fn(|row| I::truncate(((row & mask) * side) as u64));
-        Self { side, turns, indexes: [I::default(); STRIP] }
+        Self { side, turns, indexes: [I::default(); BLOCK] }
     }
 
     /// Calls `add` with each row's index: below [`table_len`] if the lanes are below `side`.

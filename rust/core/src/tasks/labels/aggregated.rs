@@ -6,9 +6,10 @@ use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Encoder};
 use crate::labels::Dictionary;
-use crate::tally::Share;
-use crate::tally::coded::Table;
-use crate::tally::{Batch, Cell, Entry, Tally, pairs};
+use crate::tally::ThreadCounts;
+use crate::tally::coded::TableBuilder;
+use crate::tally::storage::TRUTH;
+use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Tally};
 use crate::{Result, refuse};
 
 impl Ledger {
@@ -32,7 +33,6 @@ impl Ledger {
             refuse!("a sum of weights is negative or not finite"; "check {SAMPLE_WEIGHT}");
         }
         Tally::checked_rows(rows.iter().copied())?;
-        memory::check_room::<Entry>(len * pairs(self.systems()).count())?;
         let encode = |column: Option<&Column>, dictionary: &mut Dictionary, field| {
             let mut codes = vec![0; len];
             let encoded = column
@@ -50,16 +50,29 @@ impl Ledger {
         let preds = preds.collect::<Result<Vec<_>>>()?;
         let groups = encode(batch.group.as_ref(), &mut lists[1], Field::Group)?;
         let slices = encode(batch.slice.as_ref(), &mut lists[2], Field::Slice)?;
-        let entry = &|row: usize, (a, b): (usize, usize)| {
-            let cell =
-                Cell::new(slices[row], groups[row], truths[row], preds[a][row], preds[b][row]);
+        let lists = lists.map(Dictionary::into_labels);
+        if self.systems() > 2 && len > 0 {
+            let mut joint = JointBuilder::new(TRUTH + 1 + preds.len(), sums.map_or(0, |_| 2));
+            for (row, &count) in rows.iter().enumerate() {
+                let columns = [&slices, &groups, &truths].into_iter().chain(&preds);
+                let key = Vec::from_iter(columns.map(|codes| codes[row]));
+                joint.add(JointRow {
+                    key: &key,
+                    count,
+                    sums: sums.map_or(&[], |sums| &sums[row]),
+                })?;
+            }
+            return self.with_tally(Tally::from_joint(runtime, lists, joint)?);
+        }
+        let (a, b) = (&preds[0], &preds[preds.len() - 1]);
+        let entry = |row: usize| {
+            let cell = Cell::new(slices[row], groups[row], truths[row], a[row], b[row]);
             let plain = Entry::unweighted(cell, rows[row]);
             sums.map_or(plain, |sums| Entry { mass: sums[row][0], squares: sums[row][1], ..plain })
         };
-        let table = |pair| Table::holding((0..len).map(|row| entry(row, pair)), sums.is_some());
-        let (lists, tables) =
-            (lists.map(Dictionary::into_labels), pairs(self.systems()).map(table));
-        let share = Share { tables: tables.collect(), ..Share::default() };
-        self.with_tally(Tally::from_shares(runtime, lists, vec![share], self.systems())?)
+        memory::check_room::<Entry>(len)?;
+        let tables = vec![TableBuilder::holding((0..len).map(entry), sums.is_some())];
+        let thread = ThreadCounts { tables, ..ThreadCounts::default() };
+        self.with_tally(Tally::from_threads(runtime, lists, vec![thread], self.systems())?)
     }
 }

@@ -1,17 +1,18 @@
-//! One thread's share of the counting.
+//! Codes and counts the rows that one thread is given.
 
 use std::ops::Range;
 
 use super::Ledger;
-use super::validate::Vetter;
+use super::validate::Validator;
 use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Encoder};
 use crate::labels::{Dictionary, MAX_LABELS};
-use crate::tally::coded::{BLOCK, Block, Table};
+use crate::tally::coded::{BLOCK, Block, TableBuilder};
 use crate::tally::dense::Grid;
-use crate::tally::{Batch, Cell, Entry, MAX_WEIGHT, Tally, pairs};
-use crate::tally::{Share, sizes};
+use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
+use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, MAX_WEIGHT, Part, Tally, pairs};
+use crate::tally::{ThreadCounts, sizes};
 use crate::{Error, Result, vectorized};
 
 /// The most bytes that a thread keeps in arrays.
@@ -34,17 +35,22 @@ pub struct Counter<'a> {
     grid: Option<Grid>,
     /// Grids that filled up.
     full: Vec<Tally>,
-    /// The rows in sight, which say how much table is worth clearing.
+    /// How many rows are known to be coming or counted. More rows justify a larger array.
     expected: usize,
     labels: Dictionary,
-    vetter: Vetter<'a>,
+    validator: Validator<'a>,
     /// For the truth, then for each system.
     encoders: Vec<Encoder>,
     codes: Vec<Vec<u32>>,
     /// For slices, then groups.
     keys: [Keys; 2],
     weights: Vec<f64>,
-    tables: Vec<Table>,
+    /// Rows go here until `uses_tables`, and stay here afterwards.
+    joint: Option<JointBuilder>,
+    /// How many joint rows there were when their size was last compared with that of tables.
+    compared_at: usize,
+    uses_tables: bool,
+    tables: Vec<TableBuilder>,
 }
 
 impl<'a> Counter<'a> {
@@ -73,11 +79,14 @@ impl<'a> Counter<'a> {
             full: Vec::new(),
             expected: rows,
             labels: Dictionary::of_classes(from_file),
-            vetter: ledger.vetter(),
+            validator: ledger.validator(),
             encoders: Vec::new(),
             codes: Vec::new(),
             keys,
             weights: Vec::new(),
+            joint: None,
+            compared_at: 0,
+            uses_tables: ledger.systems() <= 2 || ledger.adds_to_tables,
             tables: Vec::new(),
         }
     }
@@ -97,7 +106,7 @@ impl<'a> Counter<'a> {
         }
         ranges(rows, BLOCK).try_for_each(|block| self.count_block(batch, block))?;
         let (slack, sizes) = (LOG_ROWS / self.tables.len().max(1), self.sizes());
-        self.tables.iter_mut().try_for_each(|table| table.tidy(self.runtime, sizes, slack))
+        self.tables.iter_mut().try_for_each(|table| table.compact(self.runtime, sizes, slack))
     }
 
     fn sizes(&self) -> [usize; 5] {
@@ -131,7 +140,7 @@ impl<'a> Counter<'a> {
         let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
         let codes = tally.labels.iter().map(|label| self.labels.code(label).map_err(Error::input));
         let codes = codes.collect::<Result<Vec<_>>>()?;
-        self.tables[0].extend(tally.tables[0].iter().map(|entry| {
+        self.tables[0].extend(tally.storage.tables()[0].iter().map(|entry| {
             let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
             Entry { cell: Cell::new(slice, group, truth, a, b), ..entry }
         }))
@@ -139,14 +148,13 @@ impl<'a> Counter<'a> {
 
     fn open_tables(&mut self) {
         if self.tables.is_empty() {
-            self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
-            self.codes.resize_with(1 + self.systems, Vec::new);
-            self.tables.resize_with(pairs(self.systems).count(), Table::default);
+            self.tables.resize_with(pairs(self.systems).count(), TableBuilder::default);
         }
     }
 
     fn count_block(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
-        self.open_tables();
+        self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
+        self.codes.resize_with(1 + self.systems, Vec::new);
         let columns = batch.truth.iter().chain(&batch.preds);
         for (i, (column, codes)) in columns.zip(&mut self.codes).enumerate() {
             codes.resize(rows.len(), 0);
@@ -155,21 +163,52 @@ impl<'a> Counter<'a> {
             let encoded = self.encoders[i].encode(column, rows.start, &mut self.labels, codes);
             encoded.map_err(|bad| bad.in_field(field))?;
         }
-        self.vetter.check_rows(self.labels.labels(), &self.codes, rows.start)?;
+        self.validator.check_rows(self.labels.labels(), &self.codes, rows.start)?;
         self.code_places(batch, rows.clone())?;
         if let Some(column) = &batch.weight {
             self.read_weights(column, rows)?;
         }
 
+        let placed = batch.group.is_some() || batch.slice.is_some();
+        self.uses_tables |= tables_are_quicker(self.systems, self.expected as u64, placed);
+        if !self.uses_tables {
+            return self.add_joint_rows(batch.weight.is_some());
+        }
+        self.open_tables();
         let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
         let ([slice, group], sizes) = (&self.keys, self.sizes());
-        // An array must repay its clearing and reading. Without groups or slices, a log is cheap.
-        let bytes_per_row = if batch.group.is_none() && batch.slice.is_none() { 1 } else { 8 };
+        // Clearing and reading an array must cost less than logging the rows would. Logging is
+        // cheapest when the rows have no groups or slices.
+        let bytes_per_row = if placed { 8 } else { 1 };
         let budget = (ARRAY_BYTES / self.tables.len()).min(8192 + bytes_per_row * self.expected);
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
             let second = if a == b { &[][..] } else { &self.codes[1 + b] };
             let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
             table.add(&Block { codes, sizes, weights }, budget, self.runtime.simd)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the block that has just been coded to the joint rows.
+    fn add_joint_rows(&mut self, weighted: bool) -> Result<()> {
+        let (mut key, lanes) = (vec![0; TRUTH + self.codes.len()], 2 * usize::from(weighted));
+        let joint = self.joint.get_or_insert_with(|| JointBuilder::new(key.len(), lanes));
+        for row in 0..self.codes[0].len() {
+            let (place, labels) = key.split_at_mut(TRUTH);
+            for (code, keys) in place.iter_mut().zip(&self.keys) {
+                *code = keys.codes.get(row).copied().unwrap_or(0);
+            }
+            labels.iter_mut().zip(&self.codes).for_each(|(code, codes)| *code = codes[row]);
+            let weight = if weighted { self.weights[row] } else { 1.0 };
+            joint.add(JointRow {
+                key: &key,
+                count: 1,
+                sums: &[weight, weight * weight][..lanes],
+            })?;
+        }
+        if joint.rows().len() > self.compared_at * 3 / 2 {
+            self.compared_at = joint.rows().len();
+            self.uses_tables = tables_are_smaller(self.runtime, joint.rows())?;
         }
         Ok(())
     }
@@ -222,23 +261,27 @@ impl<'a> Counter<'a> {
         if let Some(first) = grids.next() {
             grids.for_each(|other| first.absorb(other));
         }
-        let (mut parts, mut shares, mut common) = (Vec::new(), Vec::new(), None);
-        for Self { grid, full, labels, keys, tables, .. } in counters {
+        let (mut parts, mut threads, mut common) = (Vec::new(), Vec::new(), None);
+        for Self { grid, full, labels, keys, joint, tables, .. } in counters {
             parts.extend(full.into_iter().chain(grid.map_or(Ok(None), |mut grid| grid.take())?));
+            let [slices, groups] = keys.map(|keys| keys.dictionary);
+            if let Some(joint) = joint {
+                let lists = [&labels, &groups, &slices].map(|list| list.labels().to_vec());
+                parts.push(Tally::from_joint(runtime, lists, joint)?);
+            }
             if tables.is_empty() {
                 continue;
             }
-            let [slices, groups] = keys.map(|keys| keys.dictionary);
-            let mut share = Share { tables, ..Share::default() };
+            let mut thread = ThreadCounts { tables, ..ThreadCounts::default() };
             match &mut common {
                 None => common = Some([labels, groups, slices]),
                 Some(common) => {
                     for (i, own) in [labels, groups, slices].into_iter().enumerate() {
-                        share.codes[i] = common[i].absorb(runtime, own)?;
+                        thread.codes[i] = common[i].absorb(runtime, own)?;
                     }
                 }
             }
-            shares.push(share);
+            threads.push(thread);
         }
         if let Some(mut common) = common {
             // What the grids counted may pass the limit, which must show before the long sort.
@@ -248,10 +291,10 @@ impl<'a> Counter<'a> {
                     common[0].code(label).map_err(Error::input)?;
                 }
             }
-            parts.push(Tally::from_shares(
+            parts.push(Tally::from_threads(
                 runtime,
                 common.map(Dictionary::into_labels),
-                shares,
+                threads,
                 systems,
             )?);
         }

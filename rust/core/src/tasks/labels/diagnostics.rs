@@ -4,7 +4,6 @@
 //! to be made on the values.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use hashbrown::HashSet;
 
@@ -18,7 +17,7 @@ use crate::ingest::Origin;
 use crate::io::table::{PRED, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
 use crate::labels::{Dictionary, Difference, Label, Resolved, Role, lookalikes};
-use crate::tally::{Batch, Cells, Tally};
+use crate::tally::{Batch, Tally};
 use crate::{Error, Result, message, refuse};
 
 /// Scores were taken for labels. A label beside its confidence is often called just `label`, and
@@ -89,13 +88,6 @@ pub fn check_counts(
 
 /// Whether a first row was taken for the header or for data, its labels should fit that.
 fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
-    let rows_with = |label: &Label| {
-        let Ok(code) = tally.labels.binary_search(label) else { return 0 };
-        let holding = |cells: &Arc<Cells>| {
-            cells.iter().filter(|e| e.cell.labels().contains(&(code as u32))).map(|e| e.rows).sum()
-        };
-        tally.tables.iter().map(holding).max().unwrap_or(0_u64)
-    };
     let mut labelled: Vec<_> =
         origins.iter().filter(|o| o.is_evaluated() && o.columns.indexes.len() == 1).collect();
     labelled.sort_by_key(|origin| origin.home);
@@ -103,7 +95,7 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
         let (table, firsts) = (own[0].table, || own.iter().map(|origin| &origin.first_row));
         let shown = some_of(firsts());
         let all_occur = |times: RangeInclusive<u64>| {
-            firsts().all(|label| !is_whole(label) && times.contains(&rows_with(label)))
+            firsts().all(|label| !is_whole(label) && times.contains(&tally.rows_with(label)))
         };
         let is_vouched =
             table.has_header_given() && table.remarks().left_out(LeftOut::RepeatedHeader) == 0;

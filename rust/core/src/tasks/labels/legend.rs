@@ -12,7 +12,7 @@ use crate::labels::{Label, Resolved, Resolver, Role};
 pub struct Legend {
     /// The tally's labels.
     pub of: Arc<[Label]>,
-    /// One for each of those.
+    /// What the rules make of each of those labels.
     pub known: Vec<Resolved>,
     pub show: Spelling,
     /// The place that `labels=` or an ordered categorical gives each key.

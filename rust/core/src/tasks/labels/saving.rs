@@ -6,13 +6,18 @@ use super::{Ledger, Setup};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
 use crate::store::{Content, Reader, Writer, seal, unseal};
-use crate::tally::{Cell, Cells, Entry, MAX_WEIGHT, Tally, pairs};
+use crate::tally::storage::TRUTH;
+use crate::tally::{Cell, Cells, Entry, JointRows, MAX_WEIGHT, Storage, Sums, Tally, pairs};
 use crate::{Result, refuse};
 
 impl Ledger {
     pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
         let tally = self.tally(runtime)?;
-        let content = if self.setup.is_comparison { Content::Comparison } else { Content::Matrix };
+        let content = match tally.storage {
+            Storage::Joint(_) => Content::JointComparison,
+            Storage::Pairs(_) if self.setup.is_comparison => Content::Comparison,
+            Storage::Pairs(_) => Content::Matrix,
+        };
         Ok(seal(content, |out| {
             write_rules(out, &self.resolver().rules);
             out.number(self.resolver().from_file);
@@ -23,7 +28,7 @@ impl Ledger {
 
     pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
         let (content, mut reader) = unseal(bytes)?;
-        if !matches!(content, Content::Matrix | Content::Comparison) {
+        if !matches!(content, Content::Matrix | Content::Comparison | Content::JointComparison) {
             refuse!("the file holds a text model, not counted predictions"; "open it with load()");
         }
         let input = &mut reader;
@@ -32,7 +37,7 @@ impl Ledger {
         Reader::require(
             blank.naming(systems.clone()).is_ok() && !threshold.is_some_and(f64::is_nan),
         )?;
-        let tally = read_tally(runtime, input, blank.systems())?;
+        let tally = read_tally(runtime, input, content, blank.systems())?;
         // A comparison has names from its first rows on, and a matrix never has.
         Reader::require(if systems.is_empty() {
             !is_comparison || tally.rows == 0
@@ -74,7 +79,7 @@ fn write_setup(out: &mut Writer, setup: &Setup) {
 
 fn read_setup(input: &mut Reader, content: Content) -> Result<Setup> {
     Ok(Setup {
-        is_comparison: content == Content::Comparison,
+        is_comparison: content != Content::Matrix,
         systems: input.list(|input| input.text().map(String::from))?,
         threshold: input.option(Reader::float)?,
         class_axis: input.option(Reader::signed)?,
@@ -85,9 +90,16 @@ fn read_setup(input: &mut Reader, content: Content) -> Result<Setup> {
 
 fn write_tally(out: &mut Writer, tally: &Tally) {
     [&tally.labels, &tally.groups, &tally.slices].into_iter().for_each(|list| out.labels(list));
-    let weighted = tally.tables[0].is_weighted();
+    match &tally.storage {
+        Storage::Pairs(tables) => write_tables(out, tables),
+        Storage::Joint(joint) => joint.rows.write(out),
+    }
+}
+
+fn write_tables(out: &mut Writer, tables: &[Arc<Cells>]) {
+    let weighted = tables[0].is_weighted();
     out.number(weighted);
-    for cells in &tally.tables {
+    for cells in tables {
         out.list(cells.iter(), |out, Entry { cell, rows, mass, squares }| {
             cell.codes().into_iter().for_each(|code| out.number(code));
             out.number(rows);
@@ -98,7 +110,12 @@ fn write_tally(out: &mut Writer, tally: &Tally) {
     }
 }
 
-fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<Tally> {
+fn read_tally(
+    runtime: &Runtime,
+    input: &mut Reader,
+    content: Content,
+    systems: usize,
+) -> Result<Tally> {
     let mut sorted_list = |limit: usize| -> Result<Arc<[Label]>> {
         let list = input.labels()?;
         Reader::require(list.len() <= limit && list.is_sorted_by(|x, y| x < y))?;
@@ -106,24 +123,53 @@ fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<T
     };
     let labels = sorted_list(MAX_LABELS)?;
     let (groups, slices) = (sorted_list(i32::MAX as usize)?, sorted_list(MAX_LABELS)?);
+    // Rows without groups or slices have the code 0 for them.
+    let sizes = [slices.len().max(1), groups.len().max(1), labels.len()];
+    let storage = match content {
+        Content::JointComparison => read_joint_rows(input, sizes, systems)?.into(),
+        _ => Storage::Pairs(read_tables(runtime, input, sizes, systems)?),
+    };
+    Ok(Tally::new([labels, groups, slices], systems, storage))
+}
+
+/// Whether allowed weights could add up to these sums, with room for rounding. Scores of anything
+/// heavier would overflow.
+fn are_possible(Sums { rows, mass, squares }: Sums) -> bool {
+    let most = 2.0 * MAX_WEIGHT * rows as f64;
+    rows > 0 && (0.0..=most).contains(&mass) && (0.0..=most * MAX_WEIGHT).contains(&squares)
+}
+
+/// `sizes` are what the codes of slices, groups and labels must be below.
+fn read_joint_rows(input: &mut Reader, sizes: [usize; 3], systems: usize) -> Result<JointRows> {
+    let rows = JointRows::read(input)?;
+    let has_shape = rows.width() == TRUTH + 1 + systems && matches!(rows.lanes(), 0 | 2);
+    Reader::require(systems > 2 && has_shape && !rows.is_empty())?;
+    for row in rows.iter() {
+        let is_known = |(column, &code): (usize, &u32)| (code as usize) < sizes[column.min(TRUTH)];
+        Reader::require(row.key.iter().enumerate().all(is_known) && are_possible(row.weights()))?;
+    }
+    Ok(rows)
+}
+
+fn read_tables(
+    runtime: &Runtime,
+    input: &mut Reader,
+    [slices, groups, labels]: [usize; 3],
+    systems: usize,
+) -> Result<Vec<Arc<Cells>>> {
     let weighted = input.flag()?;
     let (mut tables, mut shared_truths) = (Vec::new(), None);
     for (a, b) in pairs(systems) {
         runtime.check()?;
         let entries = input.list(|input| {
-            let mut code =
-                |list: &[Label], least| input.index(list.len().max(least)).map(|i| i as u32);
-            let (slice, group) = (code(&slices, 1)?, code(&groups, 1)?);
-            let cell =
-                Cell::new(slice, group, code(&labels, 0)?, code(&labels, 0)?, code(&labels, 0)?);
+            let mut code = |size| input.index(size).map(|code| code as u32);
+            let (slice, group) = (code(slices)?, code(groups)?);
+            let cell = Cell::new(slice, group, code(labels)?, code(labels)?, code(labels)?);
             let mut entry = Entry::unweighted(cell, input.number()?);
             if weighted {
                 (entry.mass, entry.squares) = (input.amount()?, input.amount()?);
             }
-            // With room for rounding. Scores of anything heavier would overflow.
-            let most = 2.0 * MAX_WEIGHT * entry.rows as f64;
-            Reader::require(entry.mass <= most && entry.squares <= most * MAX_WEIGHT)?;
-            Reader::require(entry.rows > 0 && (a != b || cell.a() == cell.b()))?;
+            Reader::require(are_possible(entry.sums()) && (a != b || cell.a() == cell.b()))?;
             Ok(entry)
         })?;
         Reader::require(entries.is_sorted_by(|x, y| x.cell < y.cell))?;
@@ -138,5 +184,5 @@ fn read_tally(runtime: &Runtime, input: &mut Reader, systems: usize) -> Result<T
         }
         tables.push(Arc::new(cells));
     }
-    Ok(Tally { labels, groups, slices, systems, rows: tables[0].total_rows(), tables })
+    Ok(tables)
 }

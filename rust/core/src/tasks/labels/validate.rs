@@ -7,7 +7,7 @@ use crate::tally::Tally;
 use crate::{Error, Result, message};
 
 /// Follows a growing list of labels, and knows the role of each.
-pub struct Vetter<'a> {
+pub struct Validator<'a> {
     resolver: &'a Resolver,
     /// A label of the kind that all others must share. One in a skipped row does not count.
     pub example: Option<Label>,
@@ -16,16 +16,17 @@ pub struct Vetter<'a> {
     /// The kind of the example, or until there is one, of the first label that could be it.
     kind: Option<Kind>,
     /// Whether any label could make a row wrong.
-    doubtful: bool,
+    may_refuse: bool,
 }
 
-impl<'a> Vetter<'a> {
+impl<'a> Validator<'a> {
     pub fn new(resolver: &'a Resolver, example: Option<Label>) -> Self {
         let kind = example.as_ref().and_then(Label::kind);
-        Self { resolver, example, known: Vec::new(), kind, doubtful: false }
+        Self { resolver, example, known: Vec::new(), kind, may_refuse: false }
     }
 
-    fn meet(&mut self, labels: &[Label]) {
+    /// Resolves the labels that have been appended since the last call.
+    fn resolve_new(&mut self, labels: &[Label]) {
         let rules = &self.resolver.rules;
         for label in &labels[self.known.len()..] {
             let Resolved { role, spelling, .. } = self.resolver.resolve(label);
@@ -36,20 +37,20 @@ impl<'a> Vetter<'a> {
             };
             let kind = spelling.kind().filter(|_| must_match && !self.resolver.from_file);
             self.known.push((role, kind));
-            self.doubtful |= role == Role::Undeclared
+            self.may_refuse |= role == Role::Undeclared
                 || (role == Role::Missing && rules.missing == MissingRule::Error)
                 || kind.is_some_and(|kind| kind != *self.kind.get_or_insert(kind));
         }
     }
 
-    /// Whether more rows could be wrong, or give the example. Mostly the first row settles it.
+    /// Whether further rows must be read, because one could be refused or there is no example yet.
     fn needs_rows(&self) -> bool {
-        self.doubtful || (self.example.is_none() && self.kind.is_some())
+        self.may_refuse || (self.example.is_none() && self.kind.is_some())
     }
 
     /// Checks a block of rows that starts at `start`: the truths, then each system's predictions.
     pub fn check_rows(&mut self, labels: &[Label], codes: &[Vec<u32>], start: usize) -> Result<()> {
-        self.meet(labels);
+        self.resolve_new(labels);
         for (row, &truth) in codes[0].iter().enumerate() {
             if !self.needs_rows() {
                 break;
@@ -65,14 +66,12 @@ impl<'a> Vetter<'a> {
     }
 
     pub fn check_tally(&mut self, tally: &Tally) -> Result<()> {
-        self.meet(&tally.labels);
-        let cells = tally.tables.iter().flat_map(|cells| cells.iter());
-        for [truth, a, b] in cells.map(|entry| entry.cell.labels()) {
+        self.resolve_new(&tally.labels);
+        for [truth, pred] in tally.outcomes() {
             if !self.needs_rows() {
                 break;
             }
-            let mut problem = |pred| self.problem(&tally.labels, truth, pred);
-            if let Some((_, problem)) = problem(a).or_else(|| problem(b)) {
+            if let Some((_, problem)) = self.problem(&tally.labels, truth, pred) {
                 return Err(problem.into());
             }
         }
@@ -81,7 +80,7 @@ impl<'a> Vetter<'a> {
 
     /// Takes `label` as the example if there is none, or else says how the two differ.
     #[cold]
-    fn clash(&mut self, label: &Label) -> Option<Message> {
+    fn check_kind(&mut self, label: &Label) -> Option<Message> {
         let spelling = self.resolver.resolve(label).spelling;
         let example = self.example.get_or_insert_with(|| spelling.clone());
         self.kind = example.kind();
@@ -101,7 +100,7 @@ impl<'a> Vetter<'a> {
         for (in_truth, code, kind) in [(true, truth, of_truth.1), (false, pred, pred_kind)] {
             if kind.is_some()
                 && (kind != self.kind || self.example.is_none())
-                && let Some(problem) = self.clash(&labels[code as usize])
+                && let Some(problem) = self.check_kind(&labels[code as usize])
             {
                 return Some((in_truth, problem));
             }

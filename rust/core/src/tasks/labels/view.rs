@@ -30,7 +30,8 @@ pub struct View {
     pub rows: u64,
 }
 
-/// How a label of the tally occurs in the counted rows. A later one is the better spelling.
+/// How a label of the tally occurs in the counted rows. Where several labels count as one, the
+/// one with the greatest use gives the spelling.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Use {
     None,
@@ -129,15 +130,11 @@ impl View {
         self.tally.rows - self.rows
     }
 
-    /// The skipped rows that no prediction could have saved.
+    /// How many rows were skipped for their true label, whatever was predicted.
     pub fn skipped_for_truth(&self) -> u64 {
         let skips = |label| self.resolver.skips(self.resolver.resolve(label).role, Role::Class);
         let skipped: Vec<_> = self.tally.labels.iter().map(skips).collect();
-        self.tally.tables[0]
-            .iter()
-            .filter(|e| skipped[e.cell.truth() as usize])
-            .map(|e| e.rows)
-            .sum()
+        self.tally.rows_with_truth(|truth| skipped[truth as usize])
     }
 
     /// How many groups have a counted row, if the rows have groups.

@@ -4,9 +4,9 @@ use std::convert::identity;
 use std::ops::Range;
 
 use super::array::Array;
-use super::gather::{Pile, gather};
+use super::gather::{EntrySource, gather};
 use super::log::Log;
-use super::packing::{Load, Packing};
+use super::packing::{Amount, Packing};
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
@@ -15,7 +15,7 @@ use crate::tally::cells::axis;
 use crate::tally::recoding::recode;
 use crate::tally::{Cell, Cells, Entry};
 
-/// While labels keep arriving, an array of more bytes would be outgrown before it paid.
+/// The most bytes of an array while new labels keep arriving, since it will soon be outgrown.
 const TRIAL_BYTES: usize = 1 << 15;
 /// The rows in a block. Its codes stay in the first-level cache.
 pub const BLOCK: usize = 1024;
@@ -41,24 +41,25 @@ impl Block<'_> {
     }
 }
 
+/// One thread's counts for one table, before they are sorted.
 #[derive(Default)]
-pub struct Table {
+pub struct TableBuilder {
     array: Array,
     /// For rows without weights, and with them. One is empty.
     log: Log<()>,
     weighted_log: Log<f64>,
     /// What outgrown arrays held, and rows whose codes do not fit a key.
-    loose: Vec<Entry>,
-    /// What the logs and `loose` held each time they filled up.
-    settled: Cells,
-    /// Those of the last block.
+    entries: Vec<Entry>,
+    /// What the logs and `entries` held each time they filled up.
+    sorted: Cells,
+    /// The [`Block::sizes`] of the last block.
     sizes: [usize; 5],
     pub weighted: bool,
 }
 
-impl Table {
+impl TableBuilder {
     pub fn holding(entries: impl Iterator<Item = Entry>, weighted: bool) -> Self {
-        Self { loose: entries.collect(), weighted, ..Self::default() }
+        Self { entries: entries.collect(), weighted, ..Self::default() }
     }
 
     /// An array may take `budget` bytes.
@@ -69,8 +70,8 @@ impl Table {
         if !self.array.is_empty() && !self.array.make_room(block, budget)? {
             let outgrown = std::mem::take(&mut self.array);
             for places in ranges(0..outgrown.places(), BLOCK) {
-                memory::try_reserve(&mut self.loose, places.len())?;
-                outgrown.visit(places, |entry| self.loose.push(entry));
+                memory::try_reserve(&mut self.entries, places.len())?;
+                outgrown.visit(places, |entry| self.entries.push(entry));
             }
         }
         if !self.array.is_empty() || self.array.make_room(block, fresh_budget)? {
@@ -86,23 +87,23 @@ impl Table {
 
     /// Adds cells that are already counted.
     pub fn extend(&mut self, entries: impl ExactSizeIterator<Item = Entry>) -> Result<()> {
-        memory::try_reserve(&mut self.loose, entries.len())?;
-        self.loose.extend(entries);
+        memory::try_reserve(&mut self.entries, entries.len())?;
+        self.entries.extend(entries);
         Ok(())
     }
 
     /// Keeps memory in proportion to the distinct cells, once `slack` rows are waiting.
-    pub fn tidy(&mut self, runtime: &Runtime, sizes: [usize; 5], slack: usize) -> Result<()> {
-        // In the room of a logged row. Waiting for several times what is settled, and for more
-        // than the hits, makes each sort pay for going through those again.
-        let waiting = self.log.places() + self.weighted_log.places() + 4 * self.loose.len();
-        if waiting > slack + 8 * self.settled.len() + 2 * sizes[axis::TRUTH] {
-            self.settled = {
-                let [_array, others @ ..] = self.piles([&[]; 3]);
-                // Every other thread is busy with a table of its own.
+    pub fn compact(&mut self, runtime: &Runtime, sizes: [usize; 5], slack: usize) -> Result<()> {
+        // An entry takes the memory of four logged rows. Each sort also reads the sorted cells and
+        // the log's hits again, so it waits until the new rows far outnumber those.
+        let waiting = self.log.places() + self.weighted_log.places() + 4 * self.entries.len();
+        if waiting > slack + 8 * self.sorted.len() + 2 * sizes[axis::TRUTH] {
+            self.sorted = {
+                let [_array, others @ ..] = self.sources([&[]; 3]);
+                // Every other thread is busy with a builder of its own.
                 gather(runtime, 1, &others, sizes, self.weighted)?
             };
-            self.loose.clear();
+            self.entries.clear();
             self.log.clear();
             self.weighted_log.clear();
         }
@@ -110,34 +111,34 @@ impl Table {
     }
 
     /// Everything added, the array first, under the new `codes` of the labels, groups and slices.
-    pub fn piles<'a>(&'a self, codes: [&'a [u32]; 3]) -> [impl Pile; 5] {
-        let stocks = [
-            Stock::Array(&self.array),
-            Stock::Log(&self.log),
-            Stock::WeightedLog(&self.weighted_log),
-            Stock::Loose(&self.loose),
-            Stock::Settled(&self.settled),
+    pub fn sources<'a>(&'a self, codes: [&'a [u32]; 3]) -> [impl EntrySource; 5] {
+        let buffers = [
+            Buffer::Array(&self.array),
+            Buffer::Log(&self.log),
+            Buffer::WeightedLog(&self.weighted_log),
+            Buffer::Entries(&self.entries),
+            Buffer::Sorted(&self.sorted),
         ];
-        stocks.map(|stock| (stock, codes))
+        buffers.map(|buffer| (buffer, codes))
     }
 }
 
-enum Stock<'a> {
+enum Buffer<'a> {
     Array(&'a Array),
     Log(&'a Log<()>),
     WeightedLog(&'a Log<f64>),
-    Loose(&'a [Entry]),
-    Settled(&'a Cells),
+    Entries(&'a [Entry]),
+    Sorted(&'a Cells),
 }
 
-impl Pile for (Stock<'_>, [&[u32]; 3]) {
+impl EntrySource for (Buffer<'_>, [&[u32]; 3]) {
     fn places(&self) -> usize {
         match self.0 {
-            Stock::Array(array) => array.places(),
-            Stock::Log(log) => log.places(),
-            Stock::WeightedLog(log) => log.places(),
-            Stock::Loose(entries) => entries.len(),
-            Stock::Settled(cells) => cells.len(),
+            Buffer::Array(array) => array.places(),
+            Buffer::Log(log) => log.places(),
+            Buffer::WeightedLog(log) => log.places(),
+            Buffer::Entries(entries) => entries.len(),
+            Buffer::Sorted(cells) => cells.len(),
         }
     }
 
@@ -150,11 +151,11 @@ impl Pile for (Stock<'_>, [&[u32]; 3]) {
             |entry: Entry| visit(Entry { cell: recode(entry.cell, codes), ..entry }),
         );
         match self.0 {
-            Stock::Array(array) => array.visit(places, visit),
-            Stock::Log(log) => log.visit(places, visit),
-            Stock::WeightedLog(log) => log.visit(places, visit),
-            Stock::Loose(entries) => entries[places].iter().copied().for_each(visit),
-            Stock::Settled(cells) => places.map(|index| cells.get(index)).for_each(visit),
+            Buffer::Array(array) => array.visit(places, visit),
+            Buffer::Log(log) => log.visit(places, visit),
+            Buffer::WeightedLog(log) => log.visit(places, visit),
+            Buffer::Entries(entries) => entries[places].iter().copied().for_each(visit),
+            Buffer::Sorted(cells) => places.map(|index| cells.get(index)).for_each(visit),
         }
     }
 }
