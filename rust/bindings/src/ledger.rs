@@ -3,7 +3,7 @@
 use hitmiss_core::base::options;
 use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
 use hitmiss_core::tally::Tally;
-use hitmiss_core::tasks::labels::{Ledger, Setup};
+use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, Setup};
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
@@ -143,8 +143,10 @@ impl PyLedger {
     }
 
     #[pyo3(signature = (a=0, b=0))]
-    fn view(&self, py: Python, a: usize, b: usize) -> PyResult<PyView> {
-        run(py, |runtime| PyView::new(runtime, self.0.view(runtime, a, b)?))
+    fn view(&self, py: Python, a: usize, b: usize) -> PyResult<Py<PyView>> {
+        let evaluation =
+            run(py, |runtime| LabelEvaluation::new(runtime, self.0.view(runtime, a, b)?));
+        PyView::new(py, evaluation?)
     }
 
     /// These options for a comparison. The ledger must have no rows.

@@ -3,6 +3,7 @@
 mod arrays;
 mod arrow;
 mod documents;
+mod evaluation;
 mod files;
 mod labels;
 mod ledger;
@@ -24,6 +25,8 @@ mod _native {
     use super::arrow::{ArrowColumn, read_arrow};
     #[pymodule_export]
     use super::documents::encode_classes;
+    #[pymodule_export]
+    use super::evaluation::TaskView;
     #[pymodule_export]
     use super::files::{FileRequest, count_files};
     #[pymodule_export]

@@ -4,16 +4,16 @@ use std::sync::OnceLock;
 
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::metrics::{Metric, Options};
-use hitmiss_core::stats::{
-    self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
-};
+use hitmiss_core::metrics::Metric;
+use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
+use hitmiss_core::tasks::{Measure, ScoreOptions, unpaired};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::runtime::{PyMessage, attach, choose, run, to_python};
-use crate::view::{PyView, ScoreOptions};
+use crate::view::PyView;
 
 const INTERVALS: [(&str, IntervalMethod); 6] = {
     use IntervalMethod::*;
@@ -61,15 +61,15 @@ fn test(
 ) -> PyResult<Test> {
     let method = choose(METHOD, &method, methods)?;
     let alternative = choose(ALTERNATIVE, &alternative, &ALTERNATIVES)?;
-    Ok(Test { method, alternative, confidence, plan: plan(draws) })
+    Ok(Test { method, alternative, confidence, plan: plan(draws), wants_win_rate: true })
 }
 
 /// Runs `work` without the GIL, which a user's metric takes back for each call.
 fn ask<T: Send>(
     py: Python,
     measures: &[PyMeasure],
-    options: ScoreOptions,
-    work: impl FnOnce(&Runtime, &[Measure], &Options) -> Result<T> + Send,
+    options: PyScoreOptions,
+    work: impl FnOnce(&Runtime, &[Measure], &ScoreOptions) -> Result<T> + Send,
 ) -> PyResult<T> {
     let (options, raised) = (options.read()?, &OnceLock::new());
     let callers = measures.iter().map(|measure| {
@@ -102,13 +102,17 @@ fn differences(found: Vec<stats::Difference>) -> Vec<PyDifference> {
 #[pyfunction]
 pub fn bootstrap<'py>(
     py: Python<'py>,
-    view: &PyView,
+    view: &TaskView,
     measure: PyMeasure,
-    options: ScoreOptions,
+    options: PyScoreOptions,
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        stats::bootstrap(runtime, view.question(measures, options), plan(draws))
+        stats::bootstrap(
+            runtime,
+            &view.0.question(runtime, measures, options, 1, draws.1)?,
+            plan(draws),
+        )
     });
     Ok(replicates?.swap_remove(0).into_pyarray(py))
 }
@@ -116,17 +120,17 @@ pub fn bootstrap<'py>(
 #[pyfunction]
 pub fn intervals(
     py: Python,
-    view: &PyView,
+    view: &TaskView,
     measures: Vec<PyMeasure>,
-    options: ScoreOptions,
+    options: PyScoreOptions,
     method: &str,
     confidence: f64,
     draws: PyPlan,
 ) -> PyResult<Vec<PyInterval>> {
     let method = choose(METHOD, method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        let question = view.question(measures, options);
-        stats::intervals(runtime, question, method, confidence, plan(draws))
+        let question = view.0.question(runtime, measures, options, 1, draws.1)?;
+        stats::intervals(runtime, &question, method, confidence, plan(draws))
     });
     Ok(found?
         .into_iter()
@@ -142,22 +146,22 @@ pub fn class_intervals<'py>(
     metric: &str,
     confidence: f64,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let bounds =
-        run(py, |runtime| stats::class_intervals(runtime, &view.view, metric, confidence))?;
+    let bounds = run(py, |runtime| view.0.class_intervals(runtime, metric, confidence))?;
     Ok(bounds.into_flattened().into_pyarray(py))
 }
 
 #[pyfunction]
 pub fn paired_tests(
     py: Python,
-    view: &PyView,
+    view: &TaskView,
     measures: Vec<PyMeasure>,
-    options: ScoreOptions,
+    options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        stats::paired(runtime, view.question(measures, options), test)
+        let question = view.0.question(runtime, measures, options, 2, test.plan.stratify)?;
+        Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
     });
     found.map(differences)
 }
@@ -166,30 +170,26 @@ pub fn paired_tests(
 #[pyfunction]
 pub fn unpaired_tests(
     py: Python,
-    views: Vec<Bound<PyView>>,
+    views: Vec<Bound<TaskView>>,
     measures: Vec<PyMeasure>,
-    options: ScoreOptions,
+    options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS[..2])?;
-    let views: Vec<_> = views.iter().map(|view| &view.get().view).collect();
+    let views: Vec<_> = views.iter().map(|view| &*view.get().0).collect();
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        let each = measures.len() / views.len();
-        let question = |i: usize| {
-            Some(Question { view: views.get(i)?, measures: &measures[i * each..][..each], options })
-        };
-        let sides = question(0).zip(question(1)).ok_or(Error::input("give two matrices"))?;
-        stats::unpaired(runtime, sides.into(), question(2), test)
+        let each = measures.chunks((measures.len() / views.len().max(1)).max(1));
+        unpaired(runtime, &Vec::from_iter(views.iter().copied().zip(each)), options, test)
     });
     found.map(differences)
 }
 
 #[pyfunction]
 pub fn lower_is_better(metric: &str) -> bool {
-    metric.parse().is_ok_and(Metric::lower_is_better)
+    metric.parse().is_ok_and(|metric: Metric| metric.scale().lower_is_better)
 }
 
 #[pyfunction]
 pub fn metric_range(metric: &str) -> PyResult<[f64; 2]> {
-    metric.parse().map(Metric::range).map_err(to_python)
+    metric.parse().map(|metric: Metric| metric.scale().range).map_err(to_python)
 }

@@ -5,12 +5,10 @@ use std::borrow::Cow;
 
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{Dtype, Numbers};
-use hitmiss_core::metrics::{self, Counts, Options, Scorer};
-use hitmiss_core::stats::{
-    self, Alternative, IntervalMethod, Measure, Plan, Question, Test, TestMethod,
-};
+use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
-use hitmiss_core::tasks::labels::{Ledger, View};
+use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, per_class};
+use hitmiss_core::tasks::{Evaluation, Measure, ScoreOptions};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
 use hitmiss_fuzz::{Choices, message};
 
@@ -52,29 +50,27 @@ fn use_ledger(runtime: &Runtime, ledger: &Ledger, choices: &mut Choices) {
     assert!(view.skipped_for_truth() <= view.skipped());
     assert!(view.groups().unwrap_or(0) as u64 <= view.rows);
     assert!(view.top_confusions(3).len() <= 3);
-    score(runtime, &view, choices);
+    score(runtime, &LabelEvaluation::new(runtime, view).unwrap(), choices);
 }
 
-fn score(runtime: &Runtime, view: &View, choices: &mut Choices) {
-    let options = &Options { pos_label: None, include: None, exclude: None, zero_division: 0.0 };
-    let (counts, metric) = (Counts::of(view, 0, |entry| entry.mass), choices.among(&METRICS));
-    if let Ok(scorer) = Scorer::new(view, 0, &counts, metric, options).map_err(message) {
-        scorer.estimate(view, 0, &counts);
-    }
-    _ = metrics::per_class(view, &counts, "f1", 0.0).map_err(message);
-    _ = stats::class_intervals(runtime, view, "recall", 0.95).map_err(message);
+fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices) {
+    let (options, metric) = (&ScoreOptions::default(), choices.among(&METRICS));
+    _ = evaluation.estimate(runtime, metric, options).map_err(message);
+    _ = per_class(evaluation.view(), &evaluation.observed().masses, "f1", 0.0).map_err(message);
+    _ = evaluation.class_intervals(runtime, "recall", 0.95).map_err(message);
 
-    let question = Question { view, measures: &[Measure::Named(metric)], options };
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
+    let question = evaluation.question(runtime, &[Measure::Named(metric)], options, 2, plan.stratify);
+    let Ok(question) = question.map_err(message) else { return };
     if choices.flag() {
         use IntervalMethod::*;
         let method = choices.among(&[Auto, Percentile, Basic, Bca, Wilson, Exact]);
-        _ = stats::intervals(runtime, question, method, 0.95, plan).map_err(message);
+        _ = stats::intervals(runtime, &question, method, 0.95, plan).map_err(message);
     } else {
         use TestMethod::*;
         let method = choices.among(&[Bootstrap, Permutation, McNemar]);
-        let test = Test { method, alternative: Alternative::TwoSided, confidence: 0.95, plan };
-        _ = stats::paired(runtime, question, test).map_err(message);
+        let test = Test { method, alternative: Alternative::TwoSided, confidence: 0.95, plan, wants_win_rate: true };
+        _ = stats::paired(runtime, &question, &[[0, 1]], test).map_err(message);
     }
 }
 

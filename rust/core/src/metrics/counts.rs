@@ -2,8 +2,7 @@
 
 use std::ops::AddAssign;
 
-use crate::tally::Entry;
-use crate::tasks::labels::View;
+use crate::stats::{Share, Units};
 
 /// One label against all others.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,19 +44,52 @@ pub fn slots(truth: usize, pred: usize) -> impl Iterator<Item = usize> {
 }
 
 impl<T: Copy + Default + AddAssign> Counts<T> {
-    /// The counts of the view's first (0) or second (1) system, with `amount` for each cell.
-    pub fn of(view: &View, system: usize, amount: impl Fn(&Entry) -> T) -> Self {
-        let mut counts = Self(vec![[T::default(); 3]; view.labels.len() + 1]);
-        for entry in view.flat.iter() {
-            let labels = entry.cell.labels();
-            counts.add(labels[0] as usize, labels[1 + system] as usize, amount(&entry));
-        }
-        counts
+    /// No rows yet, for so many labels and the absent one.
+    pub fn new(labels: usize) -> Self {
+        Self(vec![[T::default(); 3]; labels + 1])
     }
 
     #[inline(always)]
     pub fn add(&mut self, truth: usize, pred: usize, amount: T) {
         slots(truth, pred).for_each(|slot| self.0.as_flattened_mut()[slot] += amount);
+    }
+}
+
+/// Where a system's sums lie: its flattened [`Counts`], then the mass of each of `pairs`.
+pub struct Layout {
+    /// With the absent one.
+    pub labels: usize,
+    /// The sorted (truth, prediction) pairs, if any metric reads them.
+    pub pairs: Vec<[u32; 2]>,
+}
+
+impl Layout {
+    pub fn stride(&self) -> usize {
+        3 * self.labels + self.pairs.len()
+    }
+
+    /// The counts and the masses of the pairs.
+    pub fn split<'s>(&self, sums: &'s [f64]) -> (Counts, &'s [f64]) {
+        let (counts, masses) = sums.split_at(3 * self.labels);
+        (Counts(counts.as_chunks().0.to_vec()), masses)
+    }
+
+    /// The TP, FP and FN that one copy of `kind` adds for `system`, label by label.
+    pub fn changes<'u>(
+        &self,
+        units: &'u Units,
+        kind: usize,
+        system: usize,
+    ) -> impl Iterator<Item = (usize, Outcomes)> + use<'u> {
+        let first = units.slots(system).start;
+        let place = move |share: &Share| share.slot as usize - first;
+        let own = units.shares_in(kind, first..first + 3 * self.labels);
+        own.chunk_by(move |x, y| place(x) / 3 == place(y) / 3).map(move |shares| {
+            let mut change = [0.0; 3];
+            shares.iter().for_each(|share| change[place(share) % 3] = share.amount);
+            let [tp, fp, fn_] = change;
+            (place(&shares[0]) / 3, Outcomes { tp, fp, fn_, tn: 0.0 })
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use super::Ratio;
 use crate::base::error::quoted;
+use crate::stats::Scale;
 use crate::{Error, Result, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,14 +33,12 @@ impl Metric {
         }
     }
 
-    pub fn lower_is_better(self) -> bool {
-        self == Self::ErrorRate || self.ratio().is_some_and(|r| r == Ratio::FPR || r == Ratio::FNR)
-    }
-
-    pub fn range(self) -> [f64; 2] {
-        match self {
-            Self::Mcc | Self::Kappa | Self::WeightedKappa { .. } => [-1.0, 1.0],
-            _ => [0.0, 1.0],
+    pub fn scale(self) -> Scale {
+        let is_agreement = matches!(self, Self::Mcc | Self::Kappa | Self::WeightedKappa { .. });
+        let counts_mistakes = |ratio| ratio == Ratio::FPR || ratio == Ratio::FNR;
+        Scale {
+            range: [if is_agreement { -1.0 } else { 0.0 }, 1.0],
+            lower_is_better: self == Self::ErrorRate || self.ratio().is_some_and(counts_mistakes),
         }
     }
 

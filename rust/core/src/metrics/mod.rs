@@ -1,16 +1,20 @@
-//! Counts to scores.
+//! Metrics of the TP, FP and FN of each class, for any task that counts those.
 //!
-//! Each metric is a sum of terms over the labels, then one closing formula. Point scores,
-//! replicates and jackknife values all go through that one definition in [`Scorer`].
+//! Each metric is a sum of terms over the labels, then one closing formula. Estimates, replicates
+//! and the jackknife all go through that one definition in [`Scorer`].
 
 mod counts;
+mod macro_average;
 mod metric;
+mod per_class;
 mod ratio;
+mod reach;
 mod scorer;
+mod statistic;
 
-pub use counts::{Counts, LaneCounts, Outcomes, Totals, slots};
+pub use counts::{Counts, LaneCounts, Layout, Outcomes, Totals, slots};
 pub use metric::Metric;
+pub use per_class::{has_closed_form, label_intervals};
 pub use ratio::Ratio;
-pub use scorer::{
-    Options, Scope, Scorer, Terms, can_skip_absent, check_scorable, chosen_classes, per_class,
-};
+pub use scorer::{Scope, Scorer, Terms};
+pub use statistic::{ClassStatistic, Custom, Observed, Rule};

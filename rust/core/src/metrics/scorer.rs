@@ -1,24 +1,11 @@
-//! One metric, fixed to the labels of one view.
+//! One metric, fixed to the labels of one test set.
 
 use super::{Counts, LaneCounts, Metric, Outcomes, Ratio, Totals};
-use crate::base::error::{quoted, some_of};
-use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
-use crate::labels::{Label, UnknownRule};
-use crate::tasks::labels::View;
-use crate::{Error, Result, refuse};
 
 /// What one label adds to a metric's sums.
 pub type Terms = [f64; 4];
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub pos_label: Option<Label>,
-    pub include: Option<Vec<Label>>,
-    pub exclude: Option<Vec<Label>>,
-    pub zero_division: f64,
-}
-
-/// When a label takes part in a metric. A replicate may lack a class that the view has.
+/// When a label takes part in a metric. A replicate may lack a class that the test set has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Never,
@@ -41,58 +28,22 @@ pub struct Scorer {
     /// Aligned with [`Counts`].
     pub scopes: Vec<Scope>,
     pub zero_division: f64,
-    /// What the classes that the view has left out add to the sums.
+    /// What the absent classes add to the sums.
     of_absent: Terms,
 }
 
-/// Whether every class without rows adds the same terms, whatever the other rows are.
-pub fn can_skip_absent(name: &str, options: &Options) -> bool {
-    let Options { pos_label: None, include: None, exclude: None, .. } = options else {
-        return false;
-    };
-    match name.parse() {
-        Ok(Metric::Macro(ratio) | Metric::Micro(ratio) | Metric::Weighted(ratio)) => {
-            !ratio.reads_true_negatives()
-        }
-        Ok(Metric::Positive(_) | Metric::WeightedKappa { .. }) | Err(_) => false,
-        Ok(_) => true,
-    }
-}
-
 impl Scorer {
-    /// For the view's first (0) or second (1) system, whose weighted `counts` are given.
-    pub fn new(
-        view: &View,
-        system: usize,
-        counts: &Counts,
-        name: &str,
-        options: &Options,
-    ) -> Result<Self> {
-        let metric = name.parse()?;
-        check_scorable(view, counts, options.zero_division)?;
-        let positive = options.pos_label.as_ref().map(|label| positive(view, label)).transpose()?;
-        let chosen = chosen_classes(view, options)?;
-        let mut scopes = vec![Scope::Never; view.labels.len() + 1];
-        match metric {
-            Metric::Accuracy | Metric::ErrorRate | Metric::Mcc | Metric::Kappa => {
-                scopes.fill(Scope::Always);
-            }
-            Metric::BalancedAccuracy => scopes[..view.classes].fill(Scope::IfTrue),
-            Metric::WeightedKappa { .. } => class_scopes(view, system, counts, &mut scopes),
-            Metric::Positive(_) => {
-                scopes[positive.map_or_else(|| default_positive(view, name), Ok)?] = Scope::Always;
-            }
-            Metric::Macro(_) | Metric::Micro(_) | Metric::Weighted(_) => {
-                class_scopes(view, system, counts, &mut scopes);
-                let left_out = scopes.iter_mut().zip(chosen.iter().flatten()).filter(|(_, c)| !**c);
-                left_out.for_each(|(scope, _)| *scope = Scope::Never);
-            }
-        }
-        let scorer =
-            Self { metric, scopes, zero_division: options.zero_division, of_absent: [0.0; 4] };
+    /// `absent` more classes, which have no rows, are left out of `scopes` to save time.
+    pub fn new(metric: Metric, scopes: Vec<Scope>, zero_division: f64, absent: usize) -> Self {
+        let scorer = Self { metric, scopes, zero_division, of_absent: [0.0; 4] };
         let scope = if metric == Metric::BalancedAccuracy { Scope::IfTrue } else { Scope::Always };
         let each = scorer.terms_as(metric, scope, Outcomes::default());
-        Ok(Self { of_absent: each.map(|term| term * view.absent as f64), ..scorer })
+        Self { of_absent: each.map(|term| term * absent as f64), ..scorer }
+    }
+
+    /// How many of those absent classes count in a macro average.
+    pub fn absent_in_average(&self) -> f64 {
+        if matches!(self.metric, Metric::Macro(_)) { self.of_absent[1] } else { 0.0 }
     }
 
     /// The score of `counts`. Only weighted kappa reads `cells`: truth, prediction and mass.
@@ -101,15 +52,6 @@ impl Scorer {
             Metric::WeightedKappa { squared } => self.weighted_kappa(counts, cells, squared),
             _ => self.score_lanes(counts.lane(), &Totals::of(counts.lane()))[0],
         }
-    }
-
-    /// The score of the view that this scorer was made for.
-    pub fn estimate(&self, view: &View, system: usize, counts: &Counts) -> f64 {
-        let cells = view.flat.iter().map(|entry| {
-            let labels = entry.cell.labels();
-            (labels[0] as usize, labels[1 + system] as usize, entry.mass)
-        });
-        self.score(counts, cells)
     }
 
     /// Scores `L` sets of counts at once, for a metric that reads no cells.
@@ -269,102 +211,4 @@ impl Scorer {
         let by_chance = sweep(&mut classes.iter()) + sweep(&mut classes.iter().rev());
         1.0 - observed.sum::<f64>() / (by_chance / total + strays * farthest)
     }
-}
-
-/// A ratio for each label of the view. A label that is no class has none.
-pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -> Result<Vec<f64>> {
-    let Some(ratio) = Ratio::named(name) else {
-        let (name, ratios) = (quoted(name), Ratio::NAMES);
-        refuse!("{name} is not a per-class metric"; "choose {ratios}, tp, fp, fn, tn or support");
-    };
-    check_scorable(view, counts, zero_division)?;
-    let of_classes = counts.outcomes().take(view.classes);
-    let mut values: Vec<_> = of_classes.map(|label| ratio.value(label, zero_division)).collect();
-    values.resize(view.labels.len(), f64::NAN);
-    Ok(values)
-}
-
-pub fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
-    if !(zero_division == 0.0 || zero_division == 1.0 || zero_division.is_nan()) {
-        refuse!("{ZERO_DIVISION} is {zero_division}"; "it must be 0, 1 or NaN");
-    }
-    match (view.rows, view.skipped()) {
-        (0, 0) => refuse!("there are no rows to score"; "count some first"),
-        (0, all) => {
-            refuse!(
-                "there are no rows to score: all {all} were skipped by {IGNORE_TRUE} or {MISSING}"
-            )
-        }
-        _ if counts.total() == 0.0 => {
-            refuse!("every weight is 0, so there is nothing to score"; "check {SAMPLE_WEIGHT}")
-        }
-        _ => Ok(()),
-    }
-}
-
-fn class_scopes(view: &View, system: usize, counts: &Counts, scopes: &mut [Scope]) {
-    let scope = match &view.resolver.rules {
-        rules if rules.labels.is_some() => Scope::Always,
-        rules if rules.unknown == UnknownRule::Wrong => Scope::IfTrue,
-        _ => Scope::IfSeen,
-    };
-    scopes[..view.classes].fill(scope);
-    if view.flat.is_weighted() {
-        // A class whose rows all weigh nothing has still been seen.
-        let rows = Counts::of(view, system, |entry| entry.rows as f64);
-        for ((scope, rows), mass) in scopes.iter_mut().zip(rows.outcomes()).zip(counts.outcomes()) {
-            if scope.admits(rows) && !scope.admits(mass) {
-                *scope = Scope::Always;
-            }
-        }
-    }
-}
-
-fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
-    let classes = some_of(view.labels.iter().take(view.classes));
-    Error::input(format!("{option} names {label}, which is not a class; the classes are {classes}"))
-}
-
-/// The label's index in [`Counts`].
-fn positive(view: &View, label: &Label) -> Result<usize> {
-    let binary_label = matches!(view.resolver.key(label), Label::Int(0 | 1)) && view.is_binary();
-    match view.find(std::slice::from_ref(label)).map(|found| found[0]) {
-        Ok(Some(position)) if position < view.classes => Ok(position),
-        Ok(None) => Ok(view.labels.len()),
-        // A batch of negatives is still a binary problem.
-        Err(_) if binary_label && view.classes < 2 => Ok(view.labels.len()),
-        _ => Err(no_such_class(view, POS_LABEL, label)),
-    }
-}
-
-fn default_positive(view: &View, name: &str) -> Result<usize> {
-    if !view.is_binary() {
-        refuse!(
-            "{name} scores one class, so choose it with {POS_LABEL} from {}",
-            some_of(view.labels.iter().take(view.classes));
-            "or average over the classes with {name}_macro, {name}_micro or {name}_weighted"
-        );
-    }
-    positive(view, &Label::Int(1))
-}
-
-/// Whether each label is left in the averages, if `include=` or `exclude=` was given.
-pub fn chosen_classes(view: &View, options: &Options) -> Result<Option<Vec<bool>>> {
-    let (option, named, keep) = match (&options.include, &options.exclude) {
-        (None, None) => return Ok(None),
-        (Some(named), None) => (INCLUDE, named, true),
-        (None, Some(named)) => (EXCLUDE, named, false),
-        (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
-    };
-    if keep && named.is_empty() {
-        refuse!("{INCLUDE} is empty"; "name the classes to average over, or leave it out");
-    }
-    let mut chosen = vec![!keep; view.labels.len()];
-    let found = view.find(named).map_err(|label| no_such_class(view, option, label))?;
-    found.into_iter().flatten().for_each(|position| chosen[position] = keep);
-    // A slice may be left with no class, and scores NaN. The whole tally may not.
-    if !keep && view.are_all_classes(named) {
-        refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
-    }
-    Ok(Some(chosen))
 }

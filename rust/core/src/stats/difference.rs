@@ -1,15 +1,12 @@
 //! Whether one system's score is really above another's.
 
-use super::distributions::{exact_interval, sign_test, student_quantile, student_tail};
-use super::jackknife::{Moments, deviations};
+use super::distributions::{
+    exact_interval, normal_cdf, normal_quantile, sign_test, student_quantile, student_tail,
+};
 use super::permutation::{reshuffled, swapped};
 use super::replicates::{Plan, Stream, resample, variance};
-use super::sample::Sample;
-use super::statistic::{Question, Statistic};
+use super::{Moments, Question, Scale, moments};
 use crate::base::parallel::Runtime;
-use crate::labels::Label;
-use crate::metrics::{Metric, Options};
-use crate::tasks::labels::View;
 use crate::{Result, refuse};
 
 /// Scores that differ by less than this share of their size differ only by rounding.
@@ -35,123 +32,180 @@ pub struct Test {
     pub alternative: Alternative,
     pub confidence: f64,
     pub plan: Plan,
+    /// Whether to draw replicates even if only the win rate needs them.
+    pub wants_win_rate: bool,
 }
 
+#[derive(Clone, Copy)]
 pub struct Difference {
     pub estimate: f64,
     /// One end is infinite if the alternative is one-sided.
     pub bounds: [f64; 2],
     pub p_value: f64,
+    /// NaN if no replicates were drawn.
     pub win_rate: f64,
 }
 
-/// What the bootstrap and the jackknife say about a difference.
+/// What the jackknife and any replicates say about a difference.
 struct Evidence<'a> {
     scores: [f64; 2],
     replicates: [&'a [f64]; 2],
     bias: f64,
     jackknife_variance: f64,
     degrees: f64,
-    /// How many units favour each system, for when the difference has no variance.
-    signs: [f64; 2],
-    metric: Option<Metric>,
+    /// Student's quantile for those degrees, at the test's confidence.
+    quantile: f64,
+    /// Counts the units that favour each system, for when the difference has no variance.
+    signs: &'a dyn Fn() -> [f64; 2],
+    /// See [`super::Statistic::leverage`].
+    leverage: f64,
+    scale: Scale,
+    is_opaque: bool,
 }
 
-/// Tests each measure between the two systems of the question's view.
-pub fn paired(runtime: &Runtime, question: Question, test: Test) -> Result<Vec<Difference>> {
-    let (sample, statistics) = question.prepare(runtime, 2, test.plan.stratify)?;
-    check_method(&sample, &statistics, test.method)?;
-    let replicates = resample(runtime, &sample, &statistics, test.plan, Stream::Bootstrap)?;
+impl Test {
+    /// The chance that an interval may leave on each bounded side.
+    fn tail(self) -> f64 {
+        (1.0 - self.confidence) / if self.alternative == Alternative::TwoSided { 2.0 } else { 1.0 }
+    }
+
+    fn replicates(
+        self,
+        runtime: &Runtime,
+        question: &Question,
+        stream: Stream,
+    ) -> Result<Vec<Vec<f64>>> {
+        match question.is_opaque() || self.wants_win_rate && question.units.summary.is_none() {
+            true => resample(runtime, question, self.plan, stream),
+            false => Ok(vec![Vec::new(); question.statistics.len()]),
+        }
+    }
+}
+
+/// Tests each metric for each of `pairs` of the question's systems. The result is pair by pair.
+///
+/// Each system's jackknife is made once, however many pairs it is in. A permutation test takes a
+/// question of just two systems.
+pub fn paired(
+    runtime: &Runtime,
+    question: &Question,
+    pairs: &[[usize; 2]],
+    test: Test,
+) -> Result<Vec<Vec<Difference>>> {
+    let (units, systems) = (&question.units, question.systems());
+    check_method(question, test.method)?;
+    let replicates = test.replicates(runtime, question, Stream::Bootstrap)?;
     let permuted = match test.method {
-        TestMethod::Permutation => swapped(runtime, &sample, &statistics, test.plan)?,
+        TestMethod::Permutation => swapped(runtime, question, test.plan)?,
         _ => Vec::new(),
     };
-    let mut signs = [0.0; 2];
-    for (index, kind) in sample.kinds.iter().enumerate() {
-        let lead = sample.hits(index, 0) - sample.hits(index, 1);
-        signs[usize::from(lead < 0.0)] += if lead == 0.0 { 0.0 } else { kind.copies as f64 };
+    let degrees = units.degrees();
+    let quantile = student_quantile(1.0 - test.tail(), degrees);
+    let mut found: Vec<Vec<_>> = pairs.iter().map(|_| Vec::new()).collect();
+    for (first, statistics) in (0..).step_by(systems).zip(question.statistics.chunks(systems)) {
+        let each = statistics
+            .iter()
+            .map(|own| Ok((own.estimate(units)?, own.deviations(runtime, units)?)));
+        let each = each.collect::<Result<Vec<_>>>()?;
+        let of_pair = |[a, b]: [usize; 2]| {
+            let changes = Vec::from_iter(each[a].1.iter().zip(&each[b].1).map(|(a, b)| a - b));
+            Ok(units.summary.map_or_else(|| Moments::of(units, &changes), |summary| summary[2]))
+        };
+        // Threads repay their start only for many pairs.
+        let moments = match pairs.len() * units.kinds.len() > 1 << 16 {
+            true => runtime.map(pairs.to_vec(), of_pair)?,
+            false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
+        };
+        for ((&[a, b], moments), found) in pairs.iter().zip(moments).zip(&mut found) {
+            let signs = || {
+                let mut signs = [0.0; 2];
+                for (index, kind) in units.kinds.iter().enumerate() {
+                    let lead =
+                        statistics[a].merit(units, index) - statistics[b].merit(units, index);
+                    signs[usize::from(lead < 0.0)] +=
+                        if lead == 0.0 { 0.0 } else { kind.copies as f64 };
+                }
+                signs
+            };
+            let evidence = Evidence {
+                scores: [each[a].0, each[b].0],
+                replicates: [&replicates[first + a], &replicates[first + b]],
+                bias: moments.bias,
+                jackknife_variance: moments.variance,
+                degrees,
+                quantile,
+                signs: &signs,
+                leverage: statistics[a].leverage(units),
+                scale: statistics[a].scale(),
+                is_opaque: statistics[a].is_opaque(),
+            };
+            let mut difference = evidence.weigh(test);
+            difference.p_value = match test.method {
+                TestMethod::Bootstrap => difference.p_value,
+                TestMethod::Permutation => {
+                    evidence.rank_among(&permuted[first..], test.alternative)
+                }
+                TestMethod::McNemar => {
+                    let signs = signs();
+                    test.alternative.p_value(signs.map(|n| sign_test(n, signs[0] + signs[1])))
+                }
+            };
+            found.push(difference);
+        }
     }
-    let each = statistics.as_chunks().0.iter().enumerate().map(|(index, [a, b])| {
-        let mut changes = deviations(runtime, &sample, a)?;
-        changes.iter_mut().zip(deviations(runtime, &sample, b)?).for_each(|(a, b)| *a -= b);
-        let moments = Moments::of(&sample, &changes);
-        let evidence = Evidence {
-            scores: [a.estimate(question.view, &sample)?, b.estimate(question.view, &sample)?],
-            replicates: [&replicates[2 * index], &replicates[2 * index + 1]],
-            bias: moments.bias,
-            jackknife_variance: moments.variance,
-            degrees: sample.degrees(),
-            signs,
-            metric: a.scorer().map(|scorer| scorer.metric),
-        };
-        let mut difference = evidence.weigh(test);
-        difference.p_value = match test.method {
-            TestMethod::Bootstrap => difference.p_value,
-            TestMethod::Permutation => {
-                evidence.rank_among(&permuted[2 * index..], test.alternative)
-            }
-            TestMethod::McNemar => {
-                test.alternative.p_value(signs.map(|n| sign_test(n, signs[0] + signs[1])))
-            }
-        };
-        Ok(difference)
-    });
-    each.collect()
+    Ok(found)
 }
 
-/// Tests each measure between two test sets. A permutation test needs `joint`, their sum.
-pub fn unpaired<'a>(
+/// Tests each metric between two test sets. A permutation test needs them `pooled` too.
+pub fn unpaired(
     runtime: &Runtime,
-    questions: [Question<'a>; 2],
-    joint: Option<Question>,
+    sides: [&Question; 2],
+    pooled: Option<&Question>,
     test: Test,
 ) -> Result<Vec<Difference>> {
-    let side = |question: Question, other: &View, stream| {
-        // A class that only the other test set has is no mistake.
-        let knows = |view: &View, label| view.find(std::slice::from_ref(label)).is_ok();
-        let own = |named: &'a Option<Vec<Label>>| {
-            let kept =
-                named.as_ref()?.iter().filter(|l| knows(question.view, l) || !knows(other, l));
-            Some(kept.cloned().collect())
-        };
-        let given = questions[0].options;
-        let options =
-            Options { include: own(&given.include), exclude: own(&given.exclude), ..given.clone() };
-        let question = Question { options: &options, ..question };
-        let (sample, statistics) = question.prepare(runtime, 1, test.plan.stratify)?;
-        check_method(&sample, &statistics, test.method)?;
-        let replicates = resample(runtime, &sample, &statistics, test.plan, stream)?;
-        let each = statistics.iter().zip(replicates).map(|(statistic, replicates)| {
-            let moments = Moments::of(&sample, &deviations(runtime, &sample, statistic)?);
-            let metric = statistic.scorer().map(|scorer| scorer.metric);
-            Ok((statistic.estimate(question.view, &sample)?, moments, replicates, metric))
+    let side = |question: &Question, stream| {
+        check_method(question, test.method)?;
+        let replicates = test.replicates(runtime, question, stream)?;
+        let each = question.statistics.iter().zip(replicates).map(|(statistic, replicates)| {
+            Ok((
+                statistic.estimate(&question.units)?,
+                moments(runtime, &question.units, &**statistic)?,
+                replicates,
+            ))
         });
-        Ok::<_, crate::Error>((each.collect::<Result<Vec<_>>>()?, sample.units(), sample.degrees()))
+        each.collect::<Result<Vec<_>>>()
     };
-    let (firsts, first_units, first_degrees) =
-        side(questions[0], questions[1].view, Stream::Bootstrap)?;
-    let (seconds, second_units, second_degrees) =
-        side(questions[1], questions[0].view, Stream::SecondTestSet)?;
-    let permuted = joint.map(|joint| {
-        let sides = questions.map(|question| question.view);
-        reshuffled(runtime, joint, sides, first_units, test.plan)
-    });
-    let permuted = permuted.transpose()?;
+    let (firsts, seconds) =
+        (side(sides[0], Stream::Bootstrap)?, side(sides[1], Stream::SecondTestSet)?);
+    let [first_units, second_units] = sides.map(|side| side.units.count());
+    let [first_degrees, second_degrees] = sides.map(|side| side.units.degrees());
+    let permuted =
+        pooled.map(|pooled| reshuffled(runtime, pooled, first_units, test.plan)).transpose()?;
     let each = firsts.iter().zip(&seconds).enumerate().map(|(index, (a, b))| {
-        let (of_a, of_b) = (a.1.variance, b.1.variance);
+        let (of_a, of_b, statistic) = (a.1.variance, b.1.variance, &sides[0].statistics[index]);
         let welch =
             (of_a + of_b).powi(2) / (of_a * of_a / first_degrees + of_b * of_b / second_degrees);
-        let sides = [(a.0, of_a, first_units), (b.0, of_b, second_units)];
-        let if_equal =
-            a.3.filter(|_| of_a + of_b > 0.0).map_or(0.0, |metric| pooled_variance(metric, sides));
+        let degrees = welch.max(first_degrees.min(second_degrees));
+        let [one, other] = sides.map(|side| side.statistics[index].scale().range);
+        let scale =
+            Scale { range: [one[0].min(other[0]), one[1].max(other[1])], ..statistic.scale() };
+        let if_equal = match of_a + of_b > 0.0 && (scale.range[1] - scale.range[0]).is_finite() {
+            true => {
+                pooled_variance(scale.range, [(a.0, of_a, first_units), (b.0, of_b, second_units)])
+            }
+            false => 0.0,
+        };
         let evidence = Evidence {
             scores: [a.0, b.0],
             replicates: [&a.2, &b.2],
             bias: a.1.bias - b.1.bias,
             jackknife_variance: (of_a + of_b).max(if_equal),
-            degrees: welch.max(first_degrees.min(second_degrees)),
-            signs: [first_units.min(second_units) as f64, 0.0],
-            metric: a.3,
+            degrees,
+            quantile: student_quantile(1.0 - test.tail(), degrees),
+            signs: &|| [first_units.min(second_units) as f64, 0.0],
+            leverage: 0.0,
+            scale,
+            is_opaque: statistic.is_opaque(),
         };
         let mut difference = evidence.weigh(test);
         if let Some(permuted) = &permuted {
@@ -166,8 +220,7 @@ pub fn unpaired<'a>(
 ///
 /// A small set that scores near the end of the range by luck shows too little variance of its own.
 /// Each side gives its score, the variance of that, and its number of units.
-fn pooled_variance(metric: Metric, sides: [(f64, f64, u64); 2]) -> f64 {
-    let [least, most] = metric.range();
+fn pooled_variance([least, most]: [f64; 2], sides: [(f64, f64, u64); 2]) -> f64 {
     let room = |score: f64| (score - least) * (most - score);
     let [a, b] = sides.map(|(score, variance, units)| match room(score) / variance {
         trials if trials > 0.0 && trials.is_finite() => trials,
@@ -176,22 +229,22 @@ fn pooled_variance(metric: Metric, sides: [(f64, f64, u64); 2]) -> f64 {
     room((a * sides[0].0 + b * sides[1].0) / (a + b)) * (1.0 / a + 1.0 / b)
 }
 
-fn check_method(sample: &Sample, statistics: &[Statistic], method: TestMethod) -> Result<()> {
-    let accuracy =
-        |s: &Statistic| s.scorer().is_some_and(|scorer| scorer.metric == Metric::Accuracy);
+fn check_method(Question { units, statistics }: &Question, method: TestMethod) -> Result<()> {
     match method {
         TestMethod::Bootstrap => Ok(()),
-        _ if sample.weighted => {
+        _ if units.weighted => {
             refuse!("only {BY_BOOTSTRAP} can test rows that have {SAMPLE_WEIGHT}")
         }
-        TestMethod::McNemar if sample.grouped => refuse!(
+        TestMethod::McNemar if units.grouped => refuse!(
             "McNemar's test takes rows as independent, but these have {GROUPS}";
             "use {BY_BOOTSTRAP} or {BY_PERMUTATION}"
         ),
-        TestMethod::McNemar if !statistics.iter().all(accuracy) => refuse!(
-            "McNemar's test is for accuracy only";
-            "for other metrics use {BY_BOOTSTRAP} or {BY_PERMUTATION}"
-        ),
+        TestMethod::McNemar if !statistics.iter().all(|statistic| statistic.is_accuracy()) => {
+            refuse!(
+                "McNemar's test is for accuracy only, or a mean of zeros and ones";
+                "for other metrics use {BY_BOOTSTRAP} or {BY_PERMUTATION}"
+            )
+        }
         _ => Ok(()),
     }
 }
@@ -212,26 +265,25 @@ impl Evidence<'_> {
         TIE * (self.scores[0].abs() + self.scores[1].abs())
     }
 
-    /// The bootstrap's interval, and the p-value that inverts it.
+    /// The interval, and the p-value that inverts it.
     fn weigh(&self, test: Test) -> Difference {
         let estimate = self.scores[0] - self.scores[1];
         let [first, second] = self.replicates;
         let replicates: Vec<_> = first.iter().zip(second).map(|(a, b)| a - b).collect();
-        let better = if self.metric.is_some_and(Metric::lower_is_better) { -1.0 } else { 1.0 };
+        let better = if self.scale.lower_is_better { -1.0 } else { 1.0 };
         let wins = replicates.iter().filter(|&&lead| better * lead > self.tie()).count();
         let win_rate = wins as f64 / replicates.len() as f64;
         if !estimate.is_finite() {
             return Difference { estimate, bounds: [f64::NAN; 2], p_value: f64::NAN, win_rate };
         }
-        let sides = if test.alternative == Alternative::TwoSided { 2.0 } else { 1.0 };
-        let tail = (1.0 - test.confidence) / sides;
+        let tail = test.tail();
         // The jackknife can miss the jumps of a user's own metric.
-        let resampled = if self.metric.is_none() { variance(&replicates) } else { 0.0 };
+        let resampled = if self.is_opaque { variance(&replicates) } else { 0.0 };
         let spread = self.jackknife_variance.max(resampled).sqrt();
-        let ([low, high], one_sided) = if spread > self.tie() {
+        let ([mut low, mut high], mut one_sided) = if spread > self.tie() {
             let corrected = estimate - self.bias;
             let (low, high) = (estimate.min(corrected), estimate.max(corrected));
-            let margin = spread * student_quantile(1.0 - tail, self.degrees);
+            let margin = spread * self.quantile;
             (
                 [low - margin, high + margin],
                 [low, -high].map(|d| student_tail(d / spread, self.degrees)),
@@ -239,8 +291,15 @@ impl Evidence<'_> {
         } else {
             self.by_signs(estimate, tail)
         };
-        let span =
-            self.metric.map_or(f64::INFINITY, |metric| metric.range()[1] - metric.range()[0]);
+        let span = self.scale.range[1] - self.scale.range[0];
+        if self.leverage > 0.0 {
+            // The interval holds what z² more rows at either extreme would make of the difference.
+            let pull = normal_quantile(1.0 - tail).powi(2) * self.leverage;
+            let moved = |toward: f64| (estimate + toward * pull) / (1.0 + pull / span);
+            (low, high) = (low.min(moved(-1.0)), high.max(moved(1.0)));
+            let z = (estimate.abs() / self.leverage).sqrt().copysign(estimate);
+            one_sided = [one_sided[0].max(normal_cdf(-z)), one_sided[1].max(normal_cdf(z))];
+        }
         let (low, high) = (low.max(-span).min(estimate), high.min(span).max(estimate));
         let bounds = match test.alternative {
             Alternative::TwoSided => [low, high],
@@ -255,7 +314,8 @@ impl Evidence<'_> {
         if estimate.abs() <= self.tie() {
             return ([0.0; 2], [1.0; 2]);
         }
-        let (wins, losses) = (self.signs[0].max(self.signs[1]), self.signs[0].min(self.signs[1]));
+        let signs = (self.signs)();
+        let (wins, losses) = (signs[0].max(signs[1]), signs[0].min(signs[1]));
         if wins <= losses.max(1.0) {
             let toward = if estimate > 0.0 { [0.5, 1.0] } else { [1.0, 0.5] };
             return ([f64::NEG_INFINITY, f64::INFINITY], toward);

@@ -3,17 +3,10 @@
 use super::distributions::{
     exact_interval, normal_cdf, normal_quantile, student_quantile, wilson_interval,
 };
-use super::jackknife::{Moments, deviations};
-use super::macro_average;
-use super::per_class::{has_closed_form, label_intervals};
-use super::reach::reach;
 use super::replicates::{Plan, Stream, resample, variance};
-use super::sample::Sample;
-use super::statistic::{Question, Statistic};
+use super::{Question, Statistic, Units, moments};
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
-use crate::metrics::{Metric, Outcomes, Ratio, Scope, Scorer};
-use crate::tasks::labels::View;
 use crate::{Result, message, refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,34 +26,53 @@ pub struct Interval {
     pub warning: Option<Message>,
 }
 
-/// An interval for each of the question's measures, from one set of replicates.
+/// A two-sided confidence, with the normal and Student quantiles of an interval's upper end.
+#[derive(Clone, Copy)]
+pub struct Level {
+    pub confidence: f64,
+    pub z: f64,
+    /// Equal to `z` for plain rows, whose bounds allow for few rows in other ways.
+    pub t: f64,
+}
+
+impl Level {
+    fn new(confidence: f64, units: &Units) -> Self {
+        let z = normal_quantile((1.0 + confidence) / 2.0);
+        let level = Self { confidence, z, t: z };
+        if units.grouped || units.weighted {
+            Self { t: level.student(units.degrees()), ..level }
+        } else {
+            level
+        }
+    }
+
+    pub fn student(self, degrees: f64) -> f64 {
+        student_quantile((1.0 + self.confidence) / 2.0, degrees)
+    }
+}
+
+/// An interval for each of the question's statistics, from one set of replicates if any are needed.
 pub fn intervals(
     runtime: &Runtime,
-    question: Question,
+    question: &Question,
     method: IntervalMethod,
     confidence: f64,
     plan: Plan,
 ) -> Result<Vec<Interval>> {
     use IntervalMethod::*;
-    let (sample, statistics) = question.prepare(runtime, 1, plan.stratify)?;
-    // The default needs replicates only for a user's own metric, whose form it cannot see.
-    let needs_replicates = match method {
-        Wilson | Exact => false,
-        Auto => statistics.iter().any(|statistic| statistic.scorer().is_none()),
-        _ => true,
+    let Question { units, statistics } = question;
+    let replicates = match method {
+        Percentile | Basic | Bca => resample(runtime, question, plan, Stream::Bootstrap)?,
+        Auto if question.is_opaque() => resample(runtime, question, plan, Stream::Bootstrap)?,
+        _ => vec![Vec::new(); statistics.len()],
     };
-    let replicates = match needs_replicates {
-        true => resample(runtime, &sample, &statistics, plan, Stream::Bootstrap)?,
-        false => vec![Vec::new(); statistics.len()],
-    };
-    let tail = (1.0 - confidence) / 2.0;
+    let (tail, level) = ((1.0 - confidence) / 2.0, Level::new(confidence, units));
     let each = statistics.iter().zip(replicates).map(|(statistic, mut replicates)| {
-        let estimate = statistic.estimate(question.view, &sample)?;
-        let moments = || deviations(runtime, &sample, statistic).map(|d| Moments::of(&sample, &d));
+        let (statistic, estimate) = (&**statistic, statistic.estimate(units)?);
         let mut warning = undefined_share(&replicates).filter(|_| method != Auto);
         replicates.retain(|value| value.is_finite());
         let bounds = match method {
-            Wilson | Exact => match proportion(&sample, statistic, plan)? {
+            Wilson | Exact => match proportion(units, statistic, plan)? {
                 [_, 0.0] => [0.0, 1.0],
                 [hits, trials] if method == Exact => exact_interval(hits, trials, tail),
                 [hits, trials] => {
@@ -69,14 +81,21 @@ pub fn intervals(
             },
             _ if !estimate.is_finite() => [f64::NAN; 2],
             Auto => {
-                let resampled =
-                    if statistic.scorer().is_none() { variance(&replicates) } else { 0.0 };
-                auto(runtime, question.view, &sample, statistic, [estimate, resampled], confidence)?
+                let resampled = if statistic.is_opaque() { variance(&replicates) } else { 0.0 };
+                // A single group says nothing of how groups vary.
+                let is_lone = units.grouped && units.count() == 1;
+                let held = if is_lone {
+                    Vec::new()
+                } else {
+                    statistic.bounds(runtime, units, level, resampled)?
+                };
+                holding(estimate, &held, statistic.scale().range)
             }
             Percentile => quantiles(&mut replicates, [tail, 1.0 - tail]),
             Basic => quantiles(&mut replicates, [1.0 - tail, tail]).map(|q| 2.0 * estimate - q),
             Bca => {
-                let levels = bca_levels(&replicates, estimate, moments()?.acceleration, tail);
+                let acceleration = moments(runtime, units, statistic)?.acceleration;
+                let levels = bca_levels(&replicates, estimate, acceleration, tail);
                 if levels.is_none() {
                     warning = Some(bca_undefined());
                 }
@@ -86,6 +105,14 @@ pub fn intervals(
         Ok(Interval { estimate, bounds, warning })
     });
     each.collect()
+}
+
+/// The narrowest interval within `range` that holds these values.
+fn holding(estimate: f64, held: &[f64], [least, most]: [f64; 2]) -> [f64; 2] {
+    let low = held.iter().fold(estimate, |low, end| low.min(end.max(least)));
+    let high = held.iter().fold(estimate, |high, end| high.max(end.min(most)));
+    // If nothing is known to move the metric, it could be anything.
+    if low < high { [low, high] } else { [least.min(estimate), most] }
 }
 
 fn bca_undefined() -> Message {
@@ -108,13 +135,12 @@ fn undefined_share(replicates: &[f64]) -> Option<Message> {
 }
 
 /// The hits and trials of a score that is a plain proportion of rows.
-fn proportion(sample: &Sample, statistic: &Statistic, plan: Plan) -> Result<[f64; 2]> {
+fn proportion(units: &Units, statistic: &dyn Statistic, plan: Plan) -> Result<[f64; 2]> {
     let formulas = "\"wilson\" and \"exact\" are for plain proportions";
-    if sample.grouped || sample.weighted || plan.stratify {
+    if units.grouped || units.weighted || plan.stratify {
         refuse!("{formulas}, without {GROUPS}, {SAMPLE_WEIGHT} or {STRATIFY}"; "use {BY_AUTO}");
     }
-    let (counts, _) = statistic.own(&sample.layout, |slot| sample.totals[slot]);
-    match statistic.scorer().and_then(|scorer| scorer.proportion(&counts)) {
+    match statistic.proportion(units) {
         Some(parts) => Ok(parts),
         None => refuse!("{formulas}, such as accuracy or one class's recall"; "use {BY_AUTO}"),
     }
@@ -147,77 +173,25 @@ fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -
     )
 }
 
-/// The default interval. `resampled` is a variance that the jackknife's may not fall below.
-fn auto(
+/// The general form of [`Statistic::bounds`]: the interval of a proportion with the metric's
+/// bias-corrected value and variance, and what a few unseen rows could make of the metric.
+pub fn jackknife_bounds<S: Statistic + ?Sized>(
     runtime: &Runtime,
-    view: &View,
-    sample: &Sample,
-    statistic: &Statistic,
-    [estimate, resampled]: [f64; 2],
-    confidence: f64,
-) -> Result<[f64; 2]> {
-    let scorer = statistic.scorer();
-    let [least, most] =
-        scorer.map_or([f64::NEG_INFINITY, f64::INFINITY], |scorer| scorer.metric.range());
-    if sample.grouped && sample.units() == 1 {
-        return Ok([least.min(estimate), most]);
-    }
-    let level = (1.0 + confidence) / 2.0;
-    let z = normal_quantile(level);
-    let t = if sample.grouped || sample.weighted {
-        student_quantile(level, sample.degrees())
-    } else {
-        z
-    };
-    let outcomes: Vec<_> =
-        statistic.own(&sample.layout, |slot| sample.totals[slot]).0.outcomes().collect();
-    let held = if let Some((label, ratio)) = scorer.and_then(|scorer| one_class(scorer, &outcomes))
-    {
-        return Ok(label_intervals(runtime, view, ratio, confidence)?[label]);
-    } else if let Some((scorer, ratio)) =
-        scorer.and_then(|scorer| Some((scorer, averaged(scorer.metric)?)))
-    {
-        macro_average::bounds(sample, scorer, ratio, &outcomes, [z, t]).to_vec()
-    } else {
-        let moments = Moments::of(sample, &deviations(runtime, sample, statistic)?);
-        let variance = moments.variance.max(resampled) * (t / z).powi(2);
-        let centre = (estimate - moments.bias).clamp(least, most);
-        // Groups that all score alike do not show how much their rows depend on each other.
-        let by_row = sample.grouped && variance > 1e-24;
-        let unit = if by_row { sample.mass() / sample.rows as f64 } else { sample.typical_mass() };
-        let mut held = reach(runtime, sample, statistic, z * z * unit)?;
-        held.retain(|end| end.is_finite());
-        held.extend(as_proportion(centre, variance, [least, most], level));
-        held
-    };
-    let low = held.iter().fold(estimate, |low, end| low.min(end.max(least)));
-    let high = held.iter().fold(estimate, |high, end| high.max(end.min(most)));
-    // Nothing moves a score that rests on no rows at all.
-    Ok(if low < high { [low, high] } else { [least, most] })
-}
-
-/// The label and the ratio, if the score is a number that a table of the classes could show too.
-fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
-    let labels = || 0..outcomes.len();
-    let mut admitted = labels().filter(|&label| scorer.scopes[label].admits(outcomes[label]));
-    let (label, ratio) = (admitted.next()?, scorer.metric.ratio().or(averaged(scorer.metric))?);
-    let mut others =
-        labels().filter(|&other| other != label && Scope::IfSeen.admits(outcomes[other]));
-    let found = match (others.next(), others.next()) {
-        // Of two classes, one's specificity is the other's recall.
-        (Some(other), None) if ratio.reads_true_negatives() => (other, ratio.mirrored()),
-        _ => (label, ratio),
-    };
-    (admitted.next().is_none() && has_closed_form(found.1)).then_some(found)
-}
-
-/// The ratio that a metric averages, unless true negatives give every class plenty of rows for it.
-fn averaged(metric: Metric) -> Option<Ratio> {
-    match metric {
-        Metric::BalancedAccuracy => Some(Ratio::RECALL),
-        Metric::Macro(ratio) if !ratio.reads_true_negatives() => Some(ratio),
-        _ => None,
-    }
+    units: &Units,
+    statistic: &S,
+    Level { confidence, z, t }: Level,
+    resampled: f64,
+) -> Result<Vec<f64>> {
+    let (moments, range) = (moments(runtime, units, statistic)?, statistic.scale().range);
+    let variance = moments.variance.max(resampled) * (t / z).powi(2);
+    let centre = (statistic.estimate(units)? - moments.bias).clamp(range[0], range[1]);
+    // Groups that all score alike do not show how much their rows depend on each other.
+    let by_row = units.grouped && variance > 1e-24;
+    let unit = if by_row { units.mass() / units.rows as f64 } else { units.typical_mass() };
+    let mut held = statistic.reach(runtime, units, z * z * unit)?;
+    held.retain(|end| end.is_finite());
+    held.extend(as_proportion(centre, variance, range, (1.0 + confidence) / 2.0));
+    Ok(held)
 }
 
 /// The exact interval of a proportion that has this centre and variance within its `range`.

@@ -1,38 +1,33 @@
-//! How a score changes when one row or group is left out: one value for each kind.
+//! How a metric changes when one row or group is left out: one value for each kind.
 
-use super::sample::Sample;
-use super::statistic::{Statistic, threads_for};
+use super::{Statistic, Units};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::metrics::{Outcomes, Scorer, Terms};
 
-/// One of this many copies moves a score by too little to measure next to rounding.
+/// One of this many copies moves a metric by too little to measure next to rounding.
 const MANY: u64 = 1 << 20;
 
-/// The score without one copy of each kind, less the score of all.
-pub fn deviations(runtime: &Runtime, sample: &Sample, statistic: &Statistic) -> Result<Vec<f64>> {
-    let (counts, _) = statistic.own(&sample.layout, |slot| sample.totals[slot]);
-    let outcomes: Vec<_> = counts.outcomes().collect();
-    let mut deviations = vec![0.0; sample.kinds.len()];
-    let mut work: Vec<_> = deviations.iter_mut().enumerate().collect();
-    let reads_tn = statistic.summed().is_some_and(|scorer| scorer.metric.reads_true_negatives());
-    if reads_tn {
-        let mass = |kind: usize| sample.kinds[kind].mass;
-        runtime.sort_by(&mut work, |x, y| mass(x.0).total_cmp(&mass(y.0)))?;
-    }
-    let remover = || Remover { sample, statistic, outcomes: &outcomes, reads_tn, untouched: None };
-    let whole = remover().score_without(0, 0.0)?;
-    let mut tasks = work.chunks_mut(((1 << 20) / sample.totals.len()).clamp(1, 1 << 14));
-    let threads = threads_for(runtime, std::slice::from_ref(statistic)).min(tasks.len());
-    let mut removers: Vec<_> = std::iter::repeat_with(remover).take(threads).collect();
+/// The deviation of each kind, visiting the kinds in `order` on up to `threads`.
+///
+/// `worker` makes each thread's function from a kind and a number of copies to the metric without them.
+pub fn leave_each_out<W: FnMut(usize, f64) -> Result<f64> + Send>(
+    runtime: &Runtime,
+    units: &Units,
+    (order, threads): (Vec<usize>, usize),
+    worker: impl Fn() -> W,
+) -> Result<Vec<f64>> {
+    let mut work: Vec<_> = order.into_iter().map(|kind| (kind, 0.0)).collect();
+    let whole = worker()(0, 0.0)?;
+    let mut tasks = work.chunks_mut(((1 << 20) / units.stride).clamp(1, 1 << 14));
+    let mut workers: Vec<_> =
+        std::iter::repeat_with(worker).take(threads.min(tasks.len())).collect();
     runtime.pump(
-        &mut removers,
+        &mut workers,
         |_| Ok(tasks.next()),
-        |remover, task| {
+        |without, task| {
             for (kind, deviation) in task {
-                let mut change =
-                    |copies| remover.score_without(*kind, copies).map(|score| score - whole);
-                **deviation = match sample.kinds[*kind].copies {
+                let mut change = |copies| without(*kind, copies).map(|value| value - whole);
+                *deviation = match units.kinds[*kind].copies {
                     ..MANY => change(1.0)?,
                     copies => {
                         // The parabola through larger steps each way.
@@ -45,75 +40,74 @@ pub fn deviations(runtime: &Runtime, sample: &Sample, statistic: &Statistic) -> 
             Ok(())
         },
     )?;
-    if statistic.scorer().is_none() {
+    let mut deviations = vec![0.0; work.len()];
+    work.into_iter().for_each(|(kind, deviation)| deviations[kind] = deviation);
+    Ok(deviations)
+}
+
+/// The deviations of any statistic, from all its sums anew. `less` takes a part from a sum.
+pub fn subtracting<S: Statistic + ?Sized>(
+    runtime: &Runtime,
+    units: &Units,
+    statistic: &S,
+    less: fn(f64, f64) -> f64,
+) -> Result<Vec<f64>> {
+    let slots = units.slots(statistic.system());
+    let totals = &units.totals[slots.clone()];
+    let without = |kind: usize, copies: f64| {
+        let mut sums = totals.to_vec();
+        for share in units.shares_in(kind, slots.clone()) {
+            let sum = &mut sums[share.slot as usize - slots.start];
+            *sum = less(*sum, copies * share.amount);
+        }
+        statistic.value(&sums)
+    };
+    let threads = if statistic.is_opaque() { 1 } else { runtime.threads };
+    let mut deviations =
+        leave_each_out(runtime, units, ((0..units.kinds.len()).collect(), threads), || without)?;
+    if statistic.is_opaque() {
         // A user's metric that grows with the rows, such as a count, would look hugely biased.
-        let doubled = statistic.of_sums(&sample.layout, |slot| 2.0 * sample.totals[slot])?;
-        if (doubled - whole).abs() > 1e-9 * whole.abs() {
-            let each = sample.kinds.iter().zip(&deviations).filter(|(_, d)| d.is_finite());
+        let (whole, doubled) =
+            (statistic.value(totals)?, Vec::from_iter(totals.iter().map(|sum| 2.0 * sum)));
+        if (statistic.value(&doubled)? - whole).abs() > 1e-9 * whole.abs() {
+            let each = units.kinds.iter().zip(&deviations).filter(|(_, d)| d.is_finite());
             let mean =
-                each.map(|(kind, d)| kind.copies as f64 * d).sum::<f64>() / sample.units() as f64;
+                each.map(|(kind, d)| kind.copies as f64 * d).sum::<f64>() / units.count() as f64;
             deviations.iter_mut().for_each(|deviation| *deviation -= mean);
         }
     }
     Ok(deviations)
 }
 
-struct Remover<'a> {
-    sample: &'a Sample,
-    statistic: &'a Statistic<'a>,
-    outcomes: &'a [Outcomes],
-    reads_tn: bool,
-    /// A mass, and the sums if every label lost that many true negatives.
-    untouched: Option<(f64, Terms)>,
-}
-
-impl Remover<'_> {
-    fn score_without(&mut self, kind: usize, copies: f64) -> Result<f64> {
-        if let Some(scorer) = self.statistic.summed() {
-            return Ok(self.update_terms(scorer, kind, copies));
-        }
-        let mut sums = self.sample.totals.clone();
-        for share in self.sample.shares(kind) {
-            let (sum, part) = (&mut sums[share.slot as usize], copies * share.mass);
-            *sum = if *sum - part > 1e-9 * part.abs() { *sum - part } else { 0.0 };
-        }
-        self.statistic.of_sums(&self.sample.layout, |slot| sums[slot])
-    }
-
-    /// Only the labels that the kind touches are scored again.
-    fn update_terms(&mut self, scorer: &Scorer, kind: usize, copies: f64) -> f64 {
-        let mass = copies * self.sample.kinds[kind].mass;
-        let lost = if self.reads_tn { mass } else { 0.0 };
-        self.untouched.take_if(|(earlier, _)| *earlier != lost);
-        let (_, mut sums) = *self.untouched.get_or_insert_with(|| {
-            (lost, scorer.sum_terms(self.outcomes.iter().map(|own| own.less([0.0; 3], lost))))
-        });
-        let scale = sums.map(f64::abs);
-        for (label, change) in self.sample.changes(kind, self.statistic.system) {
-            let (own, change) = (self.outcomes[label], change.map(|c| c * copies));
-            sums =
-                scorer.swap_terms(sums, label, [own.less([0.0; 3], lost), own.less(change, mass)]);
-        }
-        // A sum whose last term has gone is 0.
-        scorer.finish(std::array::from_fn(|i| {
-            if sums[i].abs() > 1e-13 * scale[i] { sums[i] } else { 0.0 }
-        }))
+/// What the jackknife says about a statistic.
+pub fn moments<S: Statistic + ?Sized>(
+    runtime: &Runtime,
+    units: &Units,
+    statistic: &S,
+) -> Result<Moments> {
+    match &units.summary {
+        Some(summary) => Ok(summary[statistic.system()]),
+        None => Ok(Moments::of(units, &statistic.deviations(runtime, units)?)),
     }
 }
 
 /// What the deviations say about an estimate. Undefined ones are left out.
+#[derive(Clone, Copy)]
 pub struct Moments {
     pub bias: f64,
     pub variance: f64,
     /// As BCa defines it.
     pub acceleration: f64,
+    /// The sum of the deviations' fourth powers over the square of the sum of their squares.
+    pub peakedness: f64,
 }
 
 impl Moments {
-    pub fn of(sample: &Sample, deviations: &[f64]) -> Self {
+    pub fn of(all: &Units, deviations: &[f64]) -> Self {
         let (mut shift, mut variance, mut squares, mut cubes) = (0.0, 0.0, 0.0, 0.0);
-        for stratum in &sample.strata {
-            let kinds = sample.kinds[stratum.clone()].iter().zip(&deviations[stratum.clone()]);
+        let mut fourths = 0.0;
+        for stratum in &all.strata {
+            let kinds = all.kinds[stratum.clone()].iter().zip(&deviations[stratum.clone()]);
             let defined = kinds.filter(|(_, deviation)| deviation.is_finite());
             let units: f64 = defined.clone().map(|(kind, _)| kind.copies as f64).sum();
             let sum: f64 =
@@ -125,10 +119,24 @@ impl Moments {
                 variance += copies * square * (units - 1.0) / units;
                 squares += copies * square;
                 cubes += copies * square * influence;
+                fourths += copies * square * square;
             }
         }
-        let units = sample.units() as f64;
+        let units = all.count() as f64;
         let acceleration = cubes / (6.0 * squares.powf(1.5));
-        Self { bias: shift * (units - 1.0) / units, variance, acceleration }
+        Self {
+            bias: shift * (units - 1.0) / units,
+            variance,
+            acceleration,
+            peakedness: fourths / (squares * squares),
+        }
+    }
+
+    /// How much further than Student's t the lower and the upper end of an interval lie, because
+    /// of the estimate's skew. `z` is the normal quantile of the upper end.
+    pub fn skew_allowances(&self, z: f64) -> [f64; 2] {
+        let skew = self.acceleration * (2.0 * z * z + 1.0);
+        // With no variance the skew is NaN, which `max` passes over.
+        [(-skew).max(0.0), skew.max(0.0)]
     }
 }

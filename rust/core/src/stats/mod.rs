@@ -1,24 +1,23 @@
-//! Replicates, intervals and tests. `docs/statistics.md` gives the methods.
+//! Intervals, tests and replicates for any task. `docs/statistics.md` gives the methods.
 //!
-//! Rows are never drawn one by one: a [`sample::Sample`] lists the distinct rows or groups, and a
-//! replicate is one multinomial draw of how often each occurs.
+//! Everything here is written over two things. [`Units`] are a test set's distinct independent
+//! units, rows or groups, each with what it adds to some sums. A [`Statistic`] turns one system's
+//! sums into a number. Nothing here knows what the sums mean.
 
 mod alias;
 mod difference;
-mod distributions;
+pub mod distributions;
 mod interval;
 mod jackknife;
-mod macro_average;
 mod multinomial;
-mod per_class;
 mod permutation;
-mod reach;
 mod replicates;
-mod sample;
 mod statistic;
+mod units;
 
 pub use difference::{Alternative, Difference, Test, TestMethod, paired, unpaired};
-pub use interval::{Interval, IntervalMethod, intervals};
-pub use per_class::class_intervals;
-pub use replicates::{Plan, bootstrap};
-pub use statistic::{Custom, Measure, Question};
+pub use interval::{Interval, IntervalMethod, Level, intervals, jackknife_bounds};
+pub use jackknife::{Moments, leave_each_out, moments, subtracting};
+pub use replicates::{LANES, Lanes, Plan, bootstrap};
+pub use statistic::{Question, Scale, Statistic};
+pub use units::{Kind, Record, Share, Units};

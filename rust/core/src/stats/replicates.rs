@@ -5,17 +5,16 @@ use rand::distr::Distribution;
 use rand_distr::Gamma;
 
 use super::multinomial::{Multinomial, Random};
-use super::sample::{Sample, Share};
-use super::statistic::{Question, Statistic, threads_for};
+use super::{Question, Share, Units};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::metrics::Totals;
 use crate::{Result, vectorized};
 
-const LANES: usize = 8;
+/// How many replicates are scored side by side.
+pub const LANES: usize = 8;
 pub type Lanes = [f64; LANES];
 
-/// The work in one task, in the units of [`Sample::cost`]: a fraction of a millisecond.
+/// The work in one task, in the units of [`Units::cost`]: a fraction of a millisecond.
 const TASK_COST: usize = 1 << 17;
 /// Poisson tables of 16 MB.
 const BUCKETS: u64 = 1 << 21;
@@ -23,6 +22,7 @@ const BUCKETS: u64 = 1 << 21;
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub draws: usize,
+    /// Whether the units were put in strata.
     pub stratify: bool,
     pub seed: u64,
 }
@@ -45,27 +45,26 @@ fn generator(seed: u64, stream: Stream, replicate: usize) -> Random {
     Random::seed_from_u64(mix(mix(mix(!seed) ^ stream as u64) ^ replicate as u64))
 }
 
-/// The replicates of each of a question's measures.
-pub fn bootstrap(runtime: &Runtime, question: Question, plan: Plan) -> Result<Vec<Vec<f64>>> {
-    let (sample, statistics) = question.prepare(runtime, 1, plan.stratify)?;
-    resample(runtime, &sample, &statistics, plan, Stream::Bootstrap)
+/// The replicates of each of a question's statistics.
+pub fn bootstrap(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec<Vec<f64>>> {
+    resample(runtime, question, plan, Stream::Bootstrap)
 }
 
 pub(super) fn resample(
     runtime: &Runtime,
-    sample: &Sample,
-    statistics: &[Statistic],
+    question: &Question,
     plan: Plan,
     stream: Stream,
 ) -> Result<Vec<Vec<f64>>> {
-    let copies: Vec<_> = sample.kinds.iter().map(|kind| kind.copies).collect();
-    let strata = sample.strata.iter().map(|kinds| {
+    let units = &question.units;
+    let copies: Vec<_> = units.kinds.iter().map(|kind| kind.copies).collect();
+    let strata = units.strata.iter().map(|kinds| {
         runtime.check()?;
-        let buckets = (BUCKETS / sample.strata.len() as u64).max(256);
+        let buckets = (BUCKETS / units.strata.len() as u64).max(256);
         Ok((kinds.clone(), Multinomial::new(&copies[kinds.clone()], buckets)))
     });
     let strata = strata.collect::<Result<Vec<_>>>()?;
-    let scattered = sample.kinds.iter().enumerate().filter(|(_, kind)| kind.scatter > 0.0);
+    let scattered = units.kinds.iter().enumerate().filter(|(_, kind)| kind.scatter > 0.0);
     let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.scatter)).collect();
     let draw = |random: &mut Random, out: &mut [f64], scratch: &mut [u32]| {
         vectorized!(runtime.simd, |_| {
@@ -78,29 +77,30 @@ pub(super) fn resample(
             out[kind] = Gamma::new(out[kind] / scatter, scatter).map_or(0.0, |g| g.sample(random));
         }
     };
-    replicate(runtime, sample, statistics, (plan, stream), draw, |_| {})
+    replicate(runtime, question, (plan, stream), draw, |_| {})
 }
 
 /// Scores `plan.draws` replicates. `draw` says how many of each kind one holds, with scratch space
 /// of the same length, and `arrange` may alter their sums.
 pub(super) fn replicate(
     runtime: &Runtime,
-    sample: &Sample,
-    statistics: &[Statistic],
+    question: &Question,
     (plan, stream): (Plan, Stream),
     draw: impl Fn(&mut Random, &mut [f64], &mut [u32]) + Sync,
     arrange: impl Fn(&mut [Lanes]) + Sync,
 ) -> Result<Vec<Vec<f64>>> {
-    let (kinds, width) = (sample.kinds.len(), statistics.len());
+    let Question { units, statistics } = question;
+    units.check_kept()?;
+    let (kinds, width) = (units.kinds.len(), statistics.len());
     if width == 0 {
         return Ok(Vec::new());
     }
-    let blocks_per_task = (TASK_COST / (LANES * (sample.cost() + 64))).max(1);
+    let blocks_per_task = (TASK_COST / (LANES * (units.cost() + 64))).max(1);
     let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
-    let threads = threads_for(runtime, statistics).min(tasks.len());
+    let threads = if question.is_opaque() { 1 } else { runtime.threads.min(tasks.len()) };
     let space =
-        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; sample.totals.len() + 1]);
+        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; units.totals.len() + 1]);
     let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
     runtime.pump(
         &mut spaces,
@@ -115,9 +115,15 @@ pub(super) fn replicate(
                     }
                     draw(&mut generator(plan.seed, stream, index), out, scratch);
                 }
-                vectorized!(runtime.simd, |_| add_up(sample, drawn, sums));
+                vectorized!(runtime.simd, |_| add_up(units, drawn, sums));
                 arrange(sums);
-                score(runtime, sample, statistics, (sums, wanted), scores)?;
+                for (statistic, scores) in statistics.iter().zip(scores) {
+                    *scores = statistic.values(
+                        &sums[units.slots(statistic.system())],
+                        wanted,
+                        runtime.simd,
+                    )?;
+                }
             }
             Ok(())
         },
@@ -133,15 +139,15 @@ pub(super) fn replicate(
 }
 
 #[inline(always)]
-fn add_up(sample: &Sample, drawn: &[f64], sums: &mut [Lanes]) {
-    let kinds = sample.kinds.len();
+fn add_up(units: &Units, drawn: &[f64], sums: &mut [Lanes]) {
+    let kinds = units.kinds.len();
     let lanes: [_; LANES] = std::array::from_fn(|lane| &drawn[lane * kinds..][..kinds]);
     sums.fill([0.0; LANES]);
-    for (kind, shares) in (0..kinds).zip(sample.all_shares()) {
+    for (kind, shares) in (0..kinds).zip(units.all_shares()) {
         let times: Lanes = std::array::from_fn(|lane| lanes[lane][kind]);
-        for &Share { slot, mass } in shares {
+        for &Share { slot, amount } in shares {
             let sum = &mut sums[slot as usize];
-            *sum = std::array::from_fn(|lane| sum[lane] + times[lane] * mass);
+            *sum = std::array::from_fn(|lane| sum[lane] + times[lane] * amount);
         }
     }
 }
@@ -151,29 +157,6 @@ fn on_cache_lines(space: &mut [Lanes]) -> &mut [Lanes] {
     let (len, floats) = (space.len() - 1, space.as_flattened_mut());
     let skip = floats.as_ptr().addr().wrapping_neg() % size_of::<Lanes>() / size_of::<f64>();
     &mut floats[skip..].as_chunks_mut().0[..len]
-}
-
-fn score(
-    runtime: &Runtime,
-    sample: &Sample,
-    statistics: &[Statistic],
-    (sums, wanted): (&[Lanes], usize),
-    scores: &mut [Lanes],
-) -> Result<()> {
-    let (layout, mut totals) = (&sample.layout, [None, None]);
-    for (statistic, scores) in statistics.iter().zip(scores) {
-        if let Some(scorer) = statistic.summed() {
-            let counts = &sums[layout.of_system(statistic.system)].as_chunks().0[..layout.labels];
-            let totals = totals[statistic.system]
-                .get_or_insert_with(|| vectorized!(runtime.simd, |_| Totals::of(counts)));
-            *scores = vectorized!(runtime.simd, |_| scorer.score_lanes(counts, totals));
-        } else {
-            for (lane, score) in scores.iter_mut().enumerate().take(wanted) {
-                *score = statistic.of_sums(layout, |slot| sums[slot][lane])?;
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The variance of the replicates that are defined.

@@ -1,130 +1,108 @@
-//! What is resampled: one system's score, as a function of a replicate's sums.
+//! What is estimated: one system's metric, as a function of that system's sums.
 
-use super::sample::{Layout, Sample, Shape};
+use super::{LANES, Lanes, Level, Units, jackknife_bounds, subtracting};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::metrics::{Counts, Options, Scorer, check_scorable};
-use crate::tasks::labels::View;
+use crate::base::simd::Backend;
 
-/// A user's metric. It takes the system, (truth, prediction) pairs and the mass of each.
-pub type Custom<'a> = &'a (dyn Fn(usize, &[[u32; 2]], &[f64]) -> Result<f64> + Sync);
-
+/// The values that a metric can take, and which end is the good one.
 #[derive(Clone, Copy)]
-pub enum Measure<'a> {
-    Named(&'a str),
-    Custom(Custom<'a>),
+pub struct Scale {
+    pub range: [f64; 2],
+    pub lower_is_better: bool,
 }
 
-/// Some metrics of one view.
-#[derive(Clone, Copy)]
-pub struct Question<'a> {
-    pub view: &'a View,
-    pub measures: &'a [Measure<'a>],
-    pub options: &'a Options,
-}
+/// Most methods have a general form. Overriding them lets a statistic be faster or more exact.
+pub trait Statistic: Sync {
+    /// Whose sums it reads.
+    fn system(&self) -> usize;
 
-pub enum Rule<'a> {
-    Scorer(Scorer),
-    Custom(Custom<'a>),
-}
+    fn scale(&self) -> Scale;
 
-pub struct Statistic<'a> {
-    pub system: usize,
-    pub rule: Rule<'a>,
-}
+    /// The metric of one system's `sums`. NaN if it is undefined.
+    fn value(&self, sums: &[f64]) -> Result<f64>;
 
-impl<'a> Question<'a> {
-    /// Each measure for each of the view's first `systems`, measure by measure.
-    pub(super) fn statistics(&self, systems: usize) -> Result<Vec<Statistic<'a>>> {
-        let counts: Vec<_> = (0..systems).map(|i| Counts::of(self.view, i, |e| e.mass)).collect();
-        check_scorable(self.view, &counts[0], self.options.zero_division)?;
-        let each = self.measures.iter().flat_map(|measure| (0..systems).map(move |i| (measure, i)));
-        let statistics = each.map(|(measure, system)| {
-            let rule = match *measure {
-                Measure::Custom(function) => Rule::Custom(function),
-                Measure::Named(name) => Rule::Scorer(Scorer::new(
-                    self.view,
-                    system,
-                    &counts[system],
-                    name,
-                    self.options,
-                )?),
-            };
-            Ok(Statistic { system, rule })
-        });
-        statistics.collect()
+    /// Whether it is a user's function, which only the calling thread may run and whose jumps only
+    /// replicates can show.
+    fn is_opaque(&self) -> bool {
+        false
     }
 
-    pub(super) fn shape(&self, statistics: &[Statistic], systems: usize, stratify: bool) -> Shape {
-        let (labels, grouped) = (self.view.labels.len(), !self.view.tally.groups.is_empty());
-        let with_pairs = statistics.iter().any(|statistic| statistic.summed().is_none());
-        Shape { labels, systems, grouped, stratify, with_pairs }
+    /// The metric of the test set itself.
+    fn estimate(&self, units: &Units) -> Result<f64> {
+        self.value(&units.totals[units.slots(self.system())])
     }
 
-    pub(super) fn prepare(
+    /// The metric of the first `wanted` of several replicates, whose sums lie side by side.
+    fn values(&self, sums: &[Lanes], wanted: usize, _simd: Backend) -> Result<Lanes> {
+        self.values_in_turn(sums, wanted)
+    }
+
+    /// The general form of [`Self::values`].
+    fn values_in_turn(&self, sums: &[Lanes], wanted: usize) -> Result<Lanes> {
+        let mut values = [0.0; LANES];
+        for (lane, value) in values.iter_mut().enumerate().take(wanted) {
+            *value = self.value(&Vec::from_iter(sums.iter().map(|sum| sum[lane])))?;
+        }
+        Ok(values)
+    }
+
+    /// For each kind, the metric without one copy of it, less the metric of all.
+    fn deviations(&self, runtime: &Runtime, units: &Units) -> Result<Vec<f64>> {
+        subtracting(runtime, units, self, |sum, part| sum - part)
+    }
+
+    /// What the metric would be after so much more mass of the kinds that would move it most.
+    ///
+    /// Resampling sees only the outcomes that occurred. Ten hits out of ten show no variance, yet
+    /// four misses in fourteen would be no surprise.
+    fn reach(&self, _runtime: &Runtime, _units: &Units, _mass: f64) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
+    /// Values that the default interval must hold. `resampled` is the variance of any replicates.
+    fn bounds(
         &self,
         runtime: &Runtime,
-        systems: usize,
-        stratify: bool,
-    ) -> Result<(Sample, Vec<Statistic<'a>>)> {
-        let statistics = self.statistics(systems)?;
-        let shape = self.shape(&statistics, systems, stratify);
-        Ok((Sample::of(runtime, self.view, shape)?, statistics))
+        units: &Units,
+        level: Level,
+        resampled: f64,
+    ) -> Result<Vec<f64>> {
+        jackknife_bounds(runtime, units, self, level, resampled)
     }
+
+    /// How far one unseen row could move a paired difference, if a test is to allow for such rows.
+    fn leverage(&self, _units: &Units) -> f64 {
+        0.0
+    }
+
+    /// The hits and trials, if the metric is a share of rows that each count at most once.
+    fn proportion(&self, _units: &Units) -> Option<[f64; 2]> {
+        None
+    }
+
+    /// Whether the metric is the share of all rows that [`Self::merit`] calls right.
+    fn is_accuracy(&self) -> bool {
+        false
+    }
+
+    /// How well the system does on one copy of `kind`, for tests that go by which did better.
+    fn merit(&self, units: &Units, kind: usize) -> f64;
 }
 
-impl Statistic<'_> {
-    /// The scorer, if the score is a sum over the labels and reads no cells.
-    pub fn summed(&self) -> Option<&Scorer> {
-        self.scorer().filter(|scorer| !scorer.metric.reads_cells())
-    }
-
-    pub fn scorer(&self) -> Option<&Scorer> {
-        match &self.rule {
-            Rule::Scorer(scorer) => Some(scorer),
-            Rule::Custom(_) => None,
-        }
-    }
-
-    /// The counts and the masses of the pairs, out of the sums of all systems.
-    pub fn own(&self, layout: &Layout, sums: impl Fn(usize) -> f64) -> (Counts, Vec<f64>) {
-        let own: Vec<_> = layout.of_system(self.system).map(sums).collect();
-        let (counts, masses) = own.split_at(3 * layout.labels);
-        (Counts(counts.as_chunks().0.to_vec()), masses.to_vec())
-    }
-
-    pub fn score(&self, counts: &Counts, pairs: &[[u32; 2]], masses: &[f64]) -> Result<f64> {
-        match &self.rule {
-            Rule::Custom(function) => function(self.system, pairs, masses),
-            Rule::Scorer(scorer) => {
-                let cells =
-                    pairs.iter().zip(masses).map(|([t, p], &m)| (*t as usize, *p as usize, m));
-                Ok(scorer.score(counts, cells))
-            }
-        }
-    }
-
-    pub fn of_sums(&self, layout: &Layout, sums: impl Fn(usize) -> f64) -> Result<f64> {
-        let (counts, masses) = self.own(layout, sums);
-        self.score(&counts, &layout.pairs, &masses)
-    }
-
-    /// The score of the rows themselves, exactly as the view gives it.
-    pub fn estimate(&self, view: &View, sample: &Sample) -> Result<f64> {
-        match self.scorer() {
-            Some(scorer) if sample.weighted || self.summed().is_none() => {
-                Ok(scorer.estimate(view, self.system, &Counts::of(view, self.system, |e| e.mass)))
-            }
-            _ => self.of_sums(&sample.layout, |slot| sample.totals[slot]),
-        }
-    }
+/// Some metrics of some systems on one test set.
+pub struct Question<'a> {
+    pub units: Units,
+    /// Metric by metric, and within each, system by system.
+    pub statistics: Vec<Box<dyn Statistic + 'a>>,
 }
 
-/// A user's function is called on the calling thread only.
-pub fn threads_for(runtime: &Runtime, statistics: &[Statistic]) -> usize {
-    if statistics.iter().all(|statistic| statistic.scorer().is_some()) {
-        runtime.threads
-    } else {
-        1
+impl Question<'_> {
+    pub(super) fn systems(&self) -> usize {
+        self.units.totals.len() / self.units.stride
+    }
+
+    pub(super) fn is_opaque(&self) -> bool {
+        self.statistics.iter().any(|statistic| statistic.is_opaque())
     }
 }

@@ -98,7 +98,7 @@ impl View {
 
     /// The same rows without the declared classes that none of them has, if those are most.
     ///
-    /// It is far quicker to score, but only for metrics that [`crate::metrics::can_skip_absent`].
+    /// It is far quicker to score, but only for the metrics that `can_skip_absent` allows.
     pub fn without_absent(&self, runtime: &Runtime) -> Result<Option<Self>> {
         if self.keys.declared.len() < 64 + 4 * self.flat.len() {
             return Ok(None);

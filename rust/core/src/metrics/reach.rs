@@ -1,38 +1,10 @@
-//! How far a few more rows of one kind could move a score.
-//!
-//! Resampling sees only the kinds of row that occurred. A class that was right ten times out of
-//! ten shows no variance, yet four misses in fourteen would be no surprise.
+//! Finds the cells in which a few more rows would move a metric most.
 
-use super::sample::Sample;
-use super::statistic::Statistic;
+use super::{Metric, Outcomes, Scope, Scorer};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::metrics::{Metric, Outcomes, Scope, Scorer};
 
-/// The scores after adding `mass` to each of the cells that would move it most.
-pub fn reach(
-    runtime: &Runtime,
-    sample: &Sample,
-    statistic: &Statistic,
-    mass: f64,
-) -> Result<Vec<f64>> {
-    let (counts, masses) = statistic.own(&sample.layout, |slot| sample.totals[slot]);
-    let outcomes: Vec<_> = counts.outcomes().collect();
-    let cells = match statistic.summed() {
-        Some(scorer) => influential_cells(runtime, scorer, &outcomes, mass)?,
-        None => cells_of_the_rarest(&outcomes),
-    };
-    let scores = cells.into_iter().map(|[truth, pred]| {
-        runtime.check()?;
-        let mut counts = counts.clone();
-        counts.add(truth, pred, mass);
-        let pairs = [&sample.layout.pairs[..], &[[truth as u32, pred as u32]]].concat();
-        statistic.score(&counts, &pairs, &[&masses[..], &[mass]].concat())
-    });
-    scores.collect()
-}
-
-fn influential_cells(
+pub fn influential_cells(
     runtime: &Runtime,
     scorer: &Scorer,
     outcomes: &[Outcomes],
@@ -69,7 +41,7 @@ fn influential_cells(
 }
 
 /// For a metric that cannot be taken apart: the rarest class's hits, and misses to its neighbours.
-fn cells_of_the_rarest(outcomes: &[Outcomes]) -> Vec<[usize; 2]> {
+pub fn cells_of_the_rarest(outcomes: &[Outcomes]) -> Vec<[usize; 2]> {
     let support = |label: &usize| outcomes[*label].support();
     let classes: Vec<_> = (0..outcomes.len()).filter(|label| support(label) > 0.0).collect();
     let by_support = |x: &usize, y: &usize| support(&classes[*x]).total_cmp(&support(&classes[*y]));

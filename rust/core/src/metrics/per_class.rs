@@ -1,52 +1,32 @@
 //! Wilson intervals for every class at once, with no replicates.
 
-use super::distributions::{normal_quantile, wilson_interval};
-use super::sample::{Sample, Shape};
-use crate::base::parallel::Runtime;
-use crate::metrics::{Counts, Outcomes, Ratio};
-use crate::tasks::labels::View;
-use crate::{Result, refuse};
-
-/// For each class, the interval of its precision, recall or F1.
-pub fn class_intervals(
-    runtime: &Runtime,
-    view: &View,
-    name: &str,
-    confidence: f64,
-) -> Result<Vec<[f64; 2]>> {
-    let Some(ratio) = Ratio::named(name).filter(|ratio| has_closed_form(*ratio)) else {
-        refuse!("{name} has no interval for every class"; "choose precision, recall or f1");
-    };
-    let mut bounds = label_intervals(runtime, view, ratio, confidence)?;
-    bounds.truncate(view.classes);
-    Ok(bounds)
-}
+use super::{Layout, Observed, Ratio};
+use crate::stats::Units;
+use crate::stats::distributions::{normal_quantile, wilson_interval};
 
 /// Whether a ratio is a share of the rows that a label has a part in, or is F1.
-pub(super) fn has_closed_form(ratio: Ratio) -> bool {
+pub fn has_closed_form(ratio: Ratio) -> bool {
     ratio.is_proportion() && !ratio.reads_true_negatives() || ratio == Ratio::f_beta(1.0)
 }
 
 /// The intervals of such a ratio for each label, and last for an absent one. 0/0 could be anything.
-pub(super) fn label_intervals(
-    runtime: &Runtime,
-    view: &View,
+///
+/// The units are needed only if the rows have groups or weights.
+pub fn label_intervals(
+    observed: &Observed,
+    units: Option<(&Units, &Layout)>,
     ratio: Ratio,
     confidence: f64,
-) -> Result<Vec<[f64; 2]>> {
+) -> Vec<[f64; 2]> {
     // F1 is 2J / (1 + J), and Jaccard's J is a share.
     let is_f1 = !ratio.is_proportion();
     let ratio = if is_f1 { Ratio::JACCARD } else { ratio };
-    let parts: Vec<_> =
-        Counts::of(view, 0, |e| e.mass).outcomes().map(|o| ratio.parts(o)).collect();
-    let rows = Counts::of(view, 0, |entry| entry.rows as f64);
-    let mut trials: Vec<_> = rows.outcomes().map(|outcomes| ratio.parts(outcomes)[1]).collect();
+    let parts: Vec<_> = observed.masses.outcomes().map(|outcomes| ratio.parts(outcomes)).collect();
+    let mut trials: Vec<_> =
+        observed.rows.outcomes().map(|outcomes| ratio.parts(outcomes)[1]).collect();
     let z = normal_quantile((1.0 + confidence) / 2.0);
-    let grouped = !view.tally.groups.is_empty();
-    if grouped || view.flat.is_weighted() {
-        let labels = view.labels.len();
-        let shape = Shape { labels, systems: 1, grouped, stratify: false, with_pairs: false };
-        discount(&Sample::of(runtime, view, shape)?, ratio, &parts, z, &mut trials);
+    if let Some((units, layout)) = units.filter(|(units, _)| units.grouped || units.weighted) {
+        discount(units, layout, ratio, &parts, z, &mut trials);
     }
     let bounds = parts.iter().zip(trials).map(|(&[hits, all], trials)| {
         let bounds = if all > 0.0 && trials > 0.0 {
@@ -56,21 +36,27 @@ pub(super) fn label_intervals(
         };
         if is_f1 { bounds.map(|jaccard| 2.0 * jaccard / (1.0 + jaccard)) } else { bounds }
     });
-    Ok(bounds.collect())
+    bounds.collect()
 }
 
 /// Lowers each class's `trials` to the independent rows that would give its jackknife variance.
-fn discount(sample: &Sample, ratio: Ratio, parts: &[[f64; 2]], z: f64, trials: &mut [f64]) {
-    if sample.grouped && sample.units() == 1 {
+fn discount(
+    test_set: &Units,
+    layout: &Layout,
+    ratio: Ratio,
+    parts: &[[f64; 2]],
+    z: f64,
+    trials: &mut [f64],
+) {
+    if test_set.grouped && test_set.count() == 1 {
         // A single group says nothing of how groups vary.
         return trials.fill(0.0);
     }
     let (mut variances, mut squares) = (vec![0.0; parts.len()], vec![0.0; parts.len()]);
-    for (index, kind) in sample.kinds.iter().enumerate() {
+    for (index, kind) in test_set.kinds.iter().enumerate() {
         let copies = kind.copies as f64 * (1.0 + kind.scatter);
-        for (label, [tp, fp, fn_]) in sample.changes(index, 0) {
-            let ([hits, all], lost) =
-                (parts[label], ratio.parts(Outcomes { tp, fp, fn_, tn: 0.0 }));
+        for (label, change) in layout.changes(test_set, index, 0) {
+            let ([hits, all], lost) = (parts[label], ratio.parts(change));
             squares[label] += copies * lost[1] * lost[1];
             if all - lost[1] > 1e-9 * all {
                 variances[label] +=

@@ -4,9 +4,8 @@
 //! average, and that jump passes for both bias and variance. So the classes are held fixed here,
 //! and what their few rows cannot show is added back. `docs/statistics.md` gives the steps.
 
-use super::jackknife::Moments;
-use super::sample::Sample;
-use crate::metrics::{Outcomes, Ratio, Scope, Scorer};
+use super::{Layout, Outcomes, Ratio, Scope, Scorer};
+use crate::stats::{Level, Moments, Units};
 
 /// One class of the average.
 #[derive(Clone, Copy, Default)]
@@ -21,13 +20,12 @@ struct Class {
     squares: f64,
 }
 
-/// `z` and `t` are the normal and Student quantiles of the interval's upper end.
 pub fn bounds(
-    sample: &Sample,
+    (units, layout): (&Units, &Layout),
     scorer: &Scorer,
     ratio: Ratio,
     outcomes: &[Outcomes],
-    [z, t]: [f64; 2],
+    Level { z, t, .. }: Level,
 ) -> [f64; 2] {
     let class = |(scope, &own): (&Scope, &Outcomes)| {
         let (value, below) = (ratio.value(own, f64::NAN), ratio.parts(own)[1]);
@@ -35,13 +33,9 @@ pub fn bounds(
         counts.then(|| Class { value, below, ..Class::default() })
     };
     let mut classes: Vec<_> = scorer.scopes.iter().zip(outcomes).map(class).collect();
-    let changes = |kind| {
-        let each = sample
-            .changes(kind, 0)
-            .map(|(label, [tp, fp, fn_])| (label, Outcomes { tp, fp, fn_, tn: 0.0 }));
-        each.filter(|(_, change)| ratio.trials(*change) > 0.0)
-    };
-    for (index, kind) in sample.kinds.iter().enumerate() {
+    let changes =
+        |kind| layout.changes(units, kind, 0).filter(|(_, change)| ratio.trials(*change) > 0.0);
+    for (index, kind) in units.kinds.iter().enumerate() {
         for (label, change) in changes(index) {
             let (Some(class), copies, mass) =
                 (&mut classes[label], kind.copies as f64, ratio.trials(change))
@@ -53,15 +47,14 @@ pub fn bounds(
             class.squares += copies * mass * mass * (1.0 + kind.scatter);
         }
     }
-    let count = classes.iter().flatten().count() as f64;
+    let count = classes.iter().flatten().count() as f64 + scorer.absent_in_average();
     let defined = || classes.iter().flatten().filter(|class| !class.value.is_nan());
     let singles = || defined().filter(|class| class.units == 1.0);
     let n_singles = singles().count() as f64;
     let typical_single = singles().map(|class| class.value).sum::<f64>() / n_singles;
 
     // How the average moves when one unit is left out, as the bias and as the variance see it.
-    let (mut shifts, mut deviations) =
-        (vec![0.0; sample.kinds.len()], vec![0.0; sample.kinds.len()]);
+    let (mut shifts, mut deviations) = (vec![0.0; units.kinds.len()], vec![0.0; units.kinds.len()]);
     for (index, (shift, deviation)) in shifts.iter_mut().zip(&mut deviations).enumerate() {
         for (label, change) in changes(index) {
             let (Some(class), [above, below]) = (classes[label], ratio.parts(change)) else {
@@ -77,14 +70,10 @@ pub fn bounds(
             }
         }
     }
-    let moments = Moments::of(sample, &deviations);
+    let moments = Moments::of(units, &deviations);
     let centre =
-        defined().map(|class| class.value).sum::<f64>() / count - Moments::of(sample, &shifts).bias;
-    let skew = if moments.acceleration.is_finite() {
-        moments.acceleration * (2.0 * z * z + 1.0)
-    } else {
-        0.0
-    };
+        defined().map(|class| class.value).sum::<f64>() / count - Moments::of(units, &shifts).bias;
+    let [below, above] = moments.skew_allowances(z);
 
     // A class with no hit, or no mistake, could be as far off as Wilson's interval says.
     let [cheap, dear] = ratio.mistake_costs();
@@ -94,14 +83,13 @@ pub fn bounds(
         own.map(|class| z * z / (class.mass * class.mass / class.squares + z * z))
             .fold(0.0, f64::max)
     };
-    let half = |skew: f64, unseen: f64| {
-        ((t + skew.max(0.0)) * moments.variance.sqrt()).hypot(unseen / count)
-    };
+    let half =
+        |skew: f64, unseen: f64| ((t + skew) * moments.variance.sqrt()).hypot(unseen / count);
     // A single row scores 0 or 1, so on average it gives Jaccard's index, which is below F-beta.
     let shortfall = n_singles * (1.0 - cheap.sqrt()) / (1.0 + cheap.sqrt());
     let undefined = count - defined().count() as f64;
     [
-        centre - half(-skew, 1.0 - at_share(1.0 - unseen(1.0), dear)),
-        centre + half(skew, at_share(unseen(0.0), cheap)) + (shortfall + undefined) / count,
+        centre - half(below, 1.0 - at_share(1.0 - unseen(1.0), dear)),
+        centre + half(above, at_share(unseen(0.0), cheap)) + (shortfall + undefined) / count,
     ]
 }

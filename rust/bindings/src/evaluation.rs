@@ -1,0 +1,79 @@
+//! What the views of all tasks share: their sizes and scores.
+
+use std::sync::Arc;
+
+use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use hitmiss_core::tasks::{Evaluation, ScoreOptions};
+use pyo3::prelude::*;
+
+use crate::labels::{option_label, option_labels};
+use crate::runtime::run;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// `pos_label`, `include`, `exclude` and `zero_division`.
+#[derive(FromPyObject)]
+pub struct PyScoreOptions<'py>(Option<Object<'py>>, Option<Object<'py>>, Option<Object<'py>>, f64);
+
+impl PyScoreOptions<'_> {
+    pub fn read(self) -> PyResult<ScoreOptions> {
+        Ok(ScoreOptions {
+            pos_label: self.0.map(|label| option_label(POS_LABEL, &label)).transpose()?,
+            include: self.1.map(|labels| option_labels(INCLUDE, &labels)).transpose()?,
+            exclude: self.2.map(|labels| option_labels(EXCLUDE, &labels)).transpose()?,
+            zero_division: self.3,
+        })
+    }
+}
+
+/// The base class of each task's view.
+#[pyclass(frozen, subclass, module = "hitmiss._native")]
+pub struct TaskView(pub Arc<dyn Evaluation>);
+
+#[pymethods]
+impl TaskView {
+    fn __eq__(&self, other: &Self) -> bool {
+        self.0.equals(&*other.0)
+    }
+
+    /// How many cells a replicate has to draw or add up.
+    #[getter]
+    fn n_cells(&self) -> usize {
+        self.0.sizes().cells
+    }
+
+    #[getter]
+    fn n_rows(&self) -> u64 {
+        self.0.sizes().rows
+    }
+
+    #[getter]
+    fn n_skipped(&self) -> u64 {
+        self.0.sizes().skipped
+    }
+
+    #[getter]
+    fn n_skipped_for_truth(&self) -> u64 {
+        self.0.skipped_for_truth()
+    }
+
+    #[getter]
+    fn n_groups(&self) -> Option<usize> {
+        self.0.groups()
+    }
+
+    #[getter]
+    fn weighted(&self) -> bool {
+        self.0.sizes().weighted
+    }
+
+    #[getter]
+    fn sliced(&self) -> bool {
+        self.0.sizes().sliced
+    }
+
+    fn score(&self, py: Python, metric: &str, options: PyScoreOptions) -> PyResult<f64> {
+        let options = options.read()?;
+        run(py, |runtime| self.0.estimate(runtime, metric, &options))
+    }
+}

@@ -1,0 +1,221 @@
+//! A metric of the classes' counts, as the intervals and tests see it.
+
+use std::sync::Arc;
+
+use super::per_class::{has_closed_form, label_intervals};
+use super::{
+    Counts, Layout, Metric, Outcomes, Ratio, Scope, Scorer, Terms, Totals, macro_average, reach,
+};
+use crate::base::parallel::Runtime;
+use crate::base::simd::Backend;
+use crate::stats::{
+    LANES, Lanes, Level, Scale, Statistic, Units, jackknife_bounds, leave_each_out, subtracting,
+};
+use crate::{Result, vectorized};
+
+/// A user's metric. It takes the system, (truth, prediction) pairs and the mass of each.
+pub type Custom<'a> = &'a (dyn Fn(usize, &[[u32; 2]], &[f64]) -> Result<f64> + Sync);
+
+pub enum Rule<'a> {
+    Scorer(Scorer),
+    Custom(Custom<'a>),
+}
+
+/// One system's counts on the test set itself, by weight and by rows.
+pub struct Observed {
+    pub masses: Counts,
+    pub rows: Counts,
+}
+
+pub struct ClassStatistic<'a> {
+    pub system: usize,
+    pub rule: Rule<'a>,
+    pub layout: Arc<Layout>,
+    pub observed: Arc<Observed>,
+    /// The estimate, where the sums of the units could differ from the test set's by rounding.
+    pub exact: Option<f64>,
+}
+
+impl ClassStatistic<'_> {
+    fn scorer(&self) -> Option<&Scorer> {
+        match &self.rule {
+            Rule::Scorer(scorer) => Some(scorer),
+            Rule::Custom(_) => None,
+        }
+    }
+
+    /// The scorer, if the metric is a sum over the labels and reads no cells.
+    fn summed(&self) -> Option<&Scorer> {
+        self.scorer().filter(|scorer| !scorer.metric.reads_cells())
+    }
+
+    fn totals<'u>(&self, units: &'u Units) -> (Counts, &'u [f64]) {
+        self.layout.split(&units.totals[units.slots(self.system)])
+    }
+
+    fn of_cells(&self, counts: &Counts, pairs: &[[u32; 2]], masses: &[f64]) -> Result<f64> {
+        match &self.rule {
+            Rule::Custom(function) => function(self.system, pairs, masses),
+            Rule::Scorer(scorer) => {
+                let cells =
+                    pairs.iter().zip(masses).map(|([t, p], &m)| (*t as usize, *p as usize, m));
+                Ok(scorer.score(counts, cells))
+            }
+        }
+    }
+}
+
+impl Statistic for ClassStatistic<'_> {
+    fn system(&self) -> usize {
+        self.system
+    }
+
+    fn scale(&self) -> Scale {
+        let unknown = Scale { range: [f64::NEG_INFINITY, f64::INFINITY], lower_is_better: false };
+        self.scorer().map_or(unknown, |scorer| scorer.metric.scale())
+    }
+
+    fn value(&self, sums: &[f64]) -> Result<f64> {
+        let (counts, masses) = self.layout.split(sums);
+        self.of_cells(&counts, &self.layout.pairs, masses)
+    }
+
+    fn is_opaque(&self) -> bool {
+        self.scorer().is_none()
+    }
+
+    fn estimate(&self, units: &Units) -> Result<f64> {
+        self.exact.map_or_else(|| self.value(&units.totals[units.slots(self.system)]), Ok)
+    }
+
+    fn values(&self, sums: &[Lanes], wanted: usize, simd: Backend) -> Result<Lanes> {
+        let Some(scorer) = self.summed() else { return self.values_in_turn(sums, wanted) };
+        let counts = &sums.as_chunks().0[..self.layout.labels];
+        let totals = vectorized!(simd, |_| Totals::<LANES>::of(counts));
+        Ok(vectorized!(simd, |_| scorer.score_lanes(counts, &totals)))
+    }
+
+    /// Only the labels that a kind touches are scored again.
+    fn deviations(&self, runtime: &Runtime, units: &Units) -> Result<Vec<f64>> {
+        let Some(scorer) = self.summed() else {
+            // A count that loses its last row must be left at 0, not at a rounding error.
+            let less =
+                |sum: f64, part: f64| if sum - part > 1e-9 * part.abs() { sum - part } else { 0.0 };
+            return subtracting(runtime, units, self, less);
+        };
+        let outcomes: &Vec<_> = &self.totals(units).0.outcomes().collect();
+        let (reads_tn, mut order) =
+            (scorer.metric.reads_true_negatives(), Vec::from_iter(0..units.kinds.len()));
+        if reads_tn {
+            runtime.sort_by(&mut order, |&x, &y| {
+                units.kinds[x].mass.total_cmp(&units.kinds[y].mass)
+            })?;
+        }
+        leave_each_out(runtime, units, (order, runtime.threads), || {
+            // A mass, and the sums if every label lost that many true negatives.
+            let mut untouched: Option<(f64, Terms)> = None;
+            move |kind: usize, copies: f64| {
+                let mass = copies * units.kinds[kind].mass;
+                let lost = if reads_tn { mass } else { 0.0 };
+                untouched.take_if(|(earlier, _)| *earlier != lost);
+                let (_, mut sums) = *untouched.get_or_insert_with(|| {
+                    (lost, scorer.sum_terms(outcomes.iter().map(|own| own.less([0.0; 3], lost))))
+                });
+                let size = sums.map(f64::abs);
+                for (label, Outcomes { tp, fp, fn_, .. }) in
+                    self.layout.changes(units, kind, self.system)
+                {
+                    let (own, change) = (outcomes[label], [tp, fp, fn_].map(|part| part * copies));
+                    sums = scorer.swap_terms(
+                        sums,
+                        label,
+                        [own.less([0.0; 3], lost), own.less(change, mass)],
+                    );
+                }
+                // A sum whose last term has gone is 0.
+                let cleared =
+                    |i: usize| if sums[i].abs() > 1e-13 * size[i] { sums[i] } else { 0.0 };
+                Ok(scorer.finish(std::array::from_fn(cleared)))
+            }
+        })
+    }
+
+    fn reach(&self, runtime: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+        let (counts, masses) = self.totals(units);
+        let outcomes: Vec<_> = counts.outcomes().collect();
+        let cells = match self.summed() {
+            Some(scorer) => reach::influential_cells(runtime, scorer, &outcomes, mass)?,
+            None => reach::cells_of_the_rarest(&outcomes),
+        };
+        let values = cells.into_iter().map(|[truth, pred]| {
+            runtime.check()?;
+            let mut counts = counts.clone();
+            counts.add(truth, pred, mass);
+            let pairs = [&self.layout.pairs[..], &[[truth as u32, pred as u32]]].concat();
+            self.of_cells(&counts, &pairs, &[masses, &[mass]].concat())
+        });
+        values.collect()
+    }
+
+    fn bounds(
+        &self,
+        runtime: &Runtime,
+        units: &Units,
+        level: Level,
+        resampled: f64,
+    ) -> Result<Vec<f64>> {
+        if let Some(scorer) = self.scorer() {
+            let (outcomes, laid_out) =
+                (Vec::from_iter(self.totals(units).0.outcomes()), (units, &*self.layout));
+            if let Some((label, ratio)) = one_class(scorer, &outcomes) {
+                return Ok(label_intervals(
+                    &self.observed,
+                    Some(laid_out),
+                    ratio,
+                    level.confidence,
+                )[label]
+                    .into());
+            } else if let Some(ratio) = averaged(scorer.metric) {
+                return Ok(macro_average::bounds(laid_out, scorer, ratio, &outcomes, level).into());
+            }
+        }
+        jackknife_bounds(runtime, units, self, level, resampled)
+    }
+
+    fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
+        self.scorer()?.proportion(&self.totals(units).0)
+    }
+
+    fn is_accuracy(&self) -> bool {
+        self.scorer().is_some_and(|scorer| scorer.metric == Metric::Accuracy)
+    }
+
+    fn merit(&self, units: &Units, kind: usize) -> f64 {
+        self.layout.changes(units, kind, self.system).map(|(_, change)| change.tp).sum()
+    }
+}
+
+/// The label and the ratio, if the score is a number that a table of the classes could show too.
+fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
+    let labels = || 0..outcomes.len();
+    let mut admitted = labels().filter(|&label| scorer.scopes[label].admits(outcomes[label]));
+    let (label, ratio) = (admitted.next()?, scorer.metric.ratio().or(averaged(scorer.metric))?);
+    let mut others =
+        labels().filter(|&other| other != label && Scope::IfSeen.admits(outcomes[other]));
+    let found = match (others.next(), others.next()) {
+        // Of two classes, one's specificity is the other's recall.
+        (Some(other), None) if ratio.reads_true_negatives() => (other, ratio.mirrored()),
+        _ => (label, ratio),
+    };
+    (admitted.next().is_none() && scorer.absent_in_average() == 0.0 && has_closed_form(found.1))
+        .then_some(found)
+}
+
+/// The ratio that a metric averages, unless true negatives give every class plenty of rows for it.
+fn averaged(metric: Metric) -> Option<Ratio> {
+    match metric {
+        Metric::BalancedAccuracy => Some(Ratio::RECALL),
+        Metric::Macro(ratio) if !ratio.reads_true_negatives() => Some(ratio),
+        _ => None,
+    }
+}

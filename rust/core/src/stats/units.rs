@@ -1,0 +1,211 @@
+//! The independent units of a test set, and what each adds to the sums.
+
+use std::ops::Range;
+
+use super::Moments;
+use crate::base::parallel::Runtime;
+use crate::{Result, refuse};
+
+/// What a unit adds to one sum.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub struct Share {
+    pub slot: u32,
+    pub amount: f64,
+}
+
+/// Units that are alike: rows with one outcome, or groups with the same rows.
+pub struct Kind {
+    pub copies: u64,
+    /// The weight of one copy, on average.
+    pub mass: f64,
+    /// The variance of a row's weight over its squared mean. A group's weight is exact.
+    pub scatter: f64,
+}
+
+/// The rows of one group, or of all, that had one outcome. A task chooses what an outcome is.
+#[derive(Clone, Copy)]
+pub struct Record<O> {
+    pub outcome: O,
+    pub group: u64,
+    pub rows: u64,
+    /// The sum of the rows' weights, and of their squares.
+    pub mass: f64,
+    pub squares: f64,
+}
+
+pub struct Units {
+    /// How many sums each system has. Those of system `s` start at slot `s * stride`.
+    pub stride: usize,
+    pub kinds: Vec<Kind>,
+    /// Kind `i` adds `shares[starts[i]..starts[i + 1]]`, which are sorted by slot.
+    starts: Vec<usize>,
+    shares: Vec<Share>,
+    /// Ranges of kinds that are each drawn apart. In each, the fewest copies come first.
+    pub strata: Vec<Range<usize>>,
+    /// The sums of all units.
+    pub totals: Vec<f64>,
+    pub grouped: bool,
+    pub weighted: bool,
+    pub rows: u64,
+    /// If the rows were too many to keep, one kind stands for them all, and this holds what the
+    /// jackknife would find for the first system, the second, and their difference.
+    pub summary: Option<[Moments; 3]>,
+}
+
+impl Units {
+    pub fn new(stride: usize, systems: usize, grouped: bool, weighted: bool) -> Self {
+        let (kinds, shares, strata, rows, summary) = Default::default();
+        let (starts, totals) = (vec![0], vec![0.0; systems * stride]);
+        Self { stride, kinds, starts, shares, strata, totals, grouped, weighted, rows, summary }
+    }
+
+    /// Adds a stratum of rows. `spread` appends what so much mass with an outcome adds to each sum.
+    pub fn add_rows<O: Copy + Ord + Send>(
+        &mut self,
+        runtime: &Runtime,
+        records: &mut [Record<O>],
+        spread: impl Fn(O, f64, &mut Vec<Share>),
+    ) -> Result<()> {
+        runtime.sort_by(records, |x, y| (x.rows, x.outcome).cmp(&(y.rows, y.outcome)))?;
+        for record in &*records {
+            let mass = record.mass / record.rows as f64;
+            let scatter = record.squares / (record.mass * mass) - 1.0;
+            // Equal weights must give the same draws however their sums were rounded.
+            let scatter = if scatter > 1e-9 && scatter.is_finite() { scatter } else { 0.0 };
+            let kind = Kind { copies: record.rows, mass, scatter };
+            self.add_kind(runtime, kind, |shares| spread(record.outcome, mass, shares))?;
+            self.rows += record.rows;
+        }
+        self.end_stratum();
+        Ok(())
+    }
+
+    /// Adds groups, from records that are sorted by group and then by outcome.
+    pub fn add_groups<O: Copy + Ord + Send + Sync>(
+        &mut self,
+        runtime: &Runtime,
+        records: &[Record<O>],
+        spread: impl Fn(O, f64, &mut Vec<Share>),
+    ) -> Result<()> {
+        let mut groups: Vec<_> = records.chunk_by(|x, y| x.group == y.group).collect();
+        let content = |record: &Record<O>| (record.outcome, record.rows);
+        let order =
+            |x: &&[Record<O>], y: &&[Record<O>]| x.iter().map(content).cmp(y.iter().map(content));
+        // Sums of weights differ by rounding, so weighted groups are never taken for equal.
+        let weighted = self.weighted;
+        if !weighted {
+            runtime.sort_by(&mut groups, order)?;
+        }
+        let mut kinds: Vec<_> = groups.chunk_by(|x, y| !weighted && order(x, y).is_eq()).collect();
+        kinds.sort_by_key(|equal| equal.len());
+        for equal in kinds {
+            let mass = equal[0].iter().map(|record| record.mass).sum();
+            self.add_kind(
+                runtime,
+                Kind { copies: equal.len() as u64, mass, scatter: 0.0 },
+                |shares| {
+                    equal[0].iter().for_each(|record| spread(record.outcome, record.mass, shares));
+                },
+            )?;
+        }
+        self.rows += records.iter().map(|record| record.rows).sum::<u64>();
+        self.end_stratum();
+        Ok(())
+    }
+
+    /// `spread` appends the shares of one copy, in any order.
+    pub fn add_kind(
+        &mut self,
+        runtime: &Runtime,
+        kind: Kind,
+        spread: impl FnOnce(&mut Vec<Share>),
+    ) -> Result<()> {
+        if self.kinds.len() % 4096 == 4095 {
+            runtime.check()?;
+        }
+        let start = self.shares.len();
+        spread(&mut self.shares);
+        self.shares[start..].sort_by_key(|share| share.slot);
+        let mut end = start;
+        for next in start..self.shares.len() {
+            let Share { slot, amount } = self.shares[next];
+            self.totals[slot as usize] += kind.copies as f64 * amount;
+            if end > start && self.shares[end - 1].slot == slot {
+                self.shares[end - 1].amount += amount;
+            } else {
+                self.shares[end] = self.shares[next];
+                end += 1;
+            }
+        }
+        self.shares.truncate(end);
+        self.starts.push(end);
+        self.kinds.push(kind);
+        Ok(())
+    }
+
+    /// Makes a stratum of the kinds that were added since the last one.
+    pub fn end_stratum(&mut self) {
+        self.strata.push(self.strata.last().map_or(0, |last| last.end)..self.kinds.len());
+    }
+
+    /// Fails unless each unit is known, as anything but the default methods needs.
+    pub(super) fn check_kept(&self) -> Result<()> {
+        if self.summary.is_some() {
+            refuse!(
+                "there are over a million distinct values, so only their moments were kept, and they cannot be resampled";
+                "use the default methods of interval and test, or std_error, which need no more"
+            );
+        }
+        Ok(())
+    }
+
+    /// The slots of one system's sums.
+    pub fn slots(&self, system: usize) -> Range<usize> {
+        system * self.stride..(system + 1) * self.stride
+    }
+
+    #[inline(always)]
+    pub fn shares(&self, kind: usize) -> &[Share] {
+        &self.shares[self.starts[kind]..self.starts[kind + 1]]
+    }
+
+    #[inline(always)]
+    pub fn all_shares(&self) -> impl Iterator<Item = &[Share]> {
+        self.starts.windows(2).map(|ends| &self.shares[ends[0]..ends[1]])
+    }
+
+    /// Those shares of a kind that lie in `slots`.
+    #[inline]
+    pub fn shares_in(&self, kind: usize, slots: Range<usize>) -> &[Share] {
+        let shares = self.shares(kind);
+        let before = |slot: usize| shares.partition_point(|share| (share.slot as usize) < slot);
+        &shares[before(slots.start)..before(slots.end)]
+    }
+
+    /// Roughly the work in one replicate.
+    pub fn cost(&self) -> usize {
+        self.kinds.len() + self.shares.len() + self.totals.len()
+    }
+
+    /// How many rows or groups there are.
+    pub fn count(&self) -> u64 {
+        self.kinds.iter().map(|kind| kind.copies).sum()
+    }
+
+    /// The mean of a unit's mass, with heavier ones counting more.
+    pub fn typical_mass(&self) -> f64 {
+        let squares =
+            self.kinds.iter().map(|k| k.copies as f64 * k.mass * k.mass * (1.0 + k.scatter));
+        squares.sum::<f64>() / self.mass()
+    }
+
+    pub fn mass(&self) -> f64 {
+        self.kinds.iter().map(|kind| kind.copies as f64 * kind.mass).sum()
+    }
+
+    /// The degrees of freedom of a variance: Kish's effective number of units, less one.
+    pub fn degrees(&self) -> f64 {
+        (self.mass() / self.typical_mass() - 1.0).max(1.0)
+    }
+}

@@ -1,0 +1,119 @@
+//! What every task offers to the intervals, tests and reports.
+
+use std::any::Any;
+
+use crate::base::parallel::Runtime;
+use crate::labels::Label;
+use crate::metrics::Custom;
+use crate::stats::{self, Difference, Question, Test};
+use crate::{Result, refuse};
+
+/// A metric, by its name or as a user's function.
+#[derive(Clone, Copy)]
+pub enum Measure<'a> {
+    Named(&'a str),
+    Custom(Custom<'a>),
+}
+
+/// Which classes a metric is about. A task without classes refuses any that are given.
+#[derive(Clone, Debug, Default)]
+pub struct ScoreOptions {
+    pub pos_label: Option<Label>,
+    pub include: Option<Vec<Label>>,
+    pub exclude: Option<Vec<Label>>,
+    pub zero_division: f64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Sizes {
+    pub rows: u64,
+    pub skipped: u64,
+    /// How many kinds of unit a replicate has to draw, at most.
+    pub cells: usize,
+    pub weighted: bool,
+    pub sliced: bool,
+}
+
+impl Sizes {
+    /// Fails unless there is something to score. `mass` is the sum of the rows' weights.
+    pub fn check_scorable(rows: u64, skipped: u64, mass: f64) -> Result<()> {
+        match (rows, skipped) {
+            (0, 0) => refuse!("there are no rows to score"; "count some first"),
+            (0, all) => refuse!(
+                "there are no rows to score: all {all} were skipped by {IGNORE_TRUE} or {MISSING}"
+            ),
+            _ if mass == 0.0 => {
+                refuse!("every weight is 0, so there is nothing to score"; "check {SAMPLE_WEIGHT}")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A test set's rows as one system predicted them, or as two did, with the user's rules applied.
+pub trait Evaluation: Any + Send + Sync {
+    fn sizes(&self) -> Sizes;
+
+    /// How many groups the counted rows are in, if they have any.
+    fn groups(&self) -> Option<usize>;
+
+    /// The skipped rows that no prediction could have saved.
+    fn skipped_for_truth(&self) -> u64 {
+        0
+    }
+
+    /// A metric of the first system.
+    fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64>;
+
+    /// The units, and each of `measures` for the first one or two `systems`.
+    fn question<'a>(
+        &'a self,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        systems: usize,
+        stratify: bool,
+    ) -> Result<Question<'a>>;
+
+    /// The options less whatever only `other`, a different test set, can make sense of.
+    fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
+        options.clone()
+    }
+
+    /// For an unpaired permutation test between `sides`, whose sum this is: all their units, each
+    /// adding the same to two systems.
+    fn pooled<'a>(
+        &'a self,
+        runtime: &Runtime,
+        sides: [&dyn Evaluation; 2],
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+    ) -> Result<Question<'a>>;
+
+    fn equals(&self, other: &dyn Evaluation) -> bool;
+}
+
+impl dyn Evaluation {
+    /// This evaluation as that of a certain task.
+    pub fn of_task<T: Evaluation>(&self) -> Result<&T> {
+        match (self as &dyn Any).downcast_ref() {
+            Some(own) => Ok(own),
+            None => refuse!("the two are of different tasks"; "compare two of one class"),
+        }
+    }
+}
+
+/// Tests between two test sets. `sides` holds each with its measures, then for a permutation test
+/// their sum with its own.
+pub fn unpaired(
+    runtime: &Runtime,
+    sides: &[(&dyn Evaluation, &[Measure])],
+    options: &ScoreOptions,
+    test: Test,
+) -> Result<Vec<Difference>> {
+    let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
+    let first = a.question(runtime, of_a, &a.own_options(b, options), 1, test.plan.stratify)?;
+    let second = b.question(runtime, of_b, &b.own_options(a, options), 1, test.plan.stratify)?;
+    let pooled = both.first().map(|(sum, measures)| sum.pooled(runtime, [a, b], measures, options));
+    stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
+}

@@ -1,0 +1,230 @@
+//! A view's metrics, and the questions that its intervals and tests answer.
+
+use std::ops::AddAssign;
+use std::sync::{Arc, OnceLock};
+
+use super::View;
+use super::scopes::{can_skip_absent, check_scorable, scorer};
+use super::units::{self, Shape};
+use crate::base::parallel::Runtime;
+use crate::labels::Label;
+use crate::metrics::{
+    ClassStatistic, Counts, Layout, Metric, Observed, Ratio, Rule, Scorer, has_closed_form,
+    label_intervals,
+};
+use crate::stats::{Question, Statistic, Units};
+use crate::tally::Entry;
+use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes};
+use crate::{Result, refuse};
+
+/// The counts of a view's first (0) or second (1) system, with `amount` for each cell.
+pub fn counts<T: Copy + Default + AddAssign>(
+    view: &View,
+    system: usize,
+    amount: impl Fn(&Entry) -> T,
+) -> Counts<T> {
+    let mut counts = Counts::new(view.labels.len());
+    for entry in view.flat.iter() {
+        let labels = entry.cell.labels();
+        counts.add(labels[0] as usize, labels[1 + system] as usize, amount(&entry));
+    }
+    counts
+}
+
+fn observe(view: &View, system: usize) -> Arc<Observed> {
+    let masses = counts(view, system, |entry| entry.mass);
+    let rows = match view.flat.is_weighted() {
+        true => counts(view, system, |entry| entry.rows as f64),
+        false => masses.clone(),
+    };
+    Arc::new(Observed { masses, rows })
+}
+
+fn exact(view: &View, scorer: &Scorer, system: usize, observed: &Observed) -> f64 {
+    let cells = view.flat.iter().map(|entry| {
+        let labels = entry.cell.labels();
+        (labels[0] as usize, labels[1 + system] as usize, entry.mass)
+    });
+    scorer.score(&observed.masses, cells)
+}
+
+/// A view, and its first system's counts once they are asked for.
+struct Counted {
+    view: View,
+    first: OnceLock<Arc<Observed>>,
+}
+
+impl Counted {
+    fn observed(&self, system: usize) -> Arc<Observed> {
+        match system {
+            0 => self.first.get_or_init(|| observe(&self.view, 0)).clone(),
+            _ => observe(&self.view, system),
+        }
+    }
+
+    /// `lay_out` makes the units, once the metrics are known to be valid.
+    fn question<'a>(
+        &self,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        systems: usize,
+        lay_out: impl FnOnce(Shape) -> Result<(Units, Layout)>,
+    ) -> Result<Question<'a>> {
+        let (view, observed) =
+            (&self.view, Vec::from_iter((0..systems).map(|system| self.observed(system))));
+        check_scorable(view, &observed[0].masses, options.zero_division)?;
+        let mut rules = Vec::new();
+        for (measure, system) in
+            measures.iter().flat_map(|measure| (0..systems).map(move |i| (measure, i)))
+        {
+            rules.push((
+                system,
+                match *measure {
+                    Measure::Custom(function) => Rule::Custom(function),
+                    Measure::Named(name) => {
+                        Rule::Scorer(scorer(view, &observed[system], name, options)?)
+                    }
+                },
+            ));
+        }
+        let is_summed =
+            |rule: &Rule| matches!(rule, Rule::Scorer(own) if !Metric::reads_cells(own.metric));
+        let with_pairs = !rules.iter().all(|(_, rule)| is_summed(rule));
+        let (units, layout) = lay_out(Shape { systems, with_pairs, ..Shape::of(view) })?;
+        let layout = Arc::new(layout);
+        let statistics = rules.into_iter().map(|(system, rule)| {
+            let exact = match &rule {
+                Rule::Scorer(own) if units.weighted || !is_summed(&rule) => {
+                    Some(exact(view, own, system, &observed[system]))
+                }
+                _ => None,
+            };
+            let (layout, observed) = (layout.clone(), observed[system].clone());
+            Box::new(ClassStatistic { system, rule, layout, observed, exact }) as Box<dyn Statistic>
+        });
+        Ok(Question { statistics: statistics.collect(), units })
+    }
+}
+
+pub struct LabelEvaluation {
+    whole: Counted,
+    /// The same without its absent classes, if they are most, as in a slice.
+    present: Option<Counted>,
+}
+
+impl LabelEvaluation {
+    pub fn new(runtime: &Runtime, view: View) -> Result<Self> {
+        let counted = |view| Counted { view, first: OnceLock::new() };
+        Ok(Self { present: view.without_absent(runtime)?.map(counted), whole: counted(view) })
+    }
+
+    pub fn view(&self) -> &View {
+        &self.whole.view
+    }
+
+    /// The first system's counts, for all labels.
+    pub fn observed(&self) -> Arc<Observed> {
+        self.whole.observed(0)
+    }
+
+    /// The smallest view that answers these measures.
+    fn smallest(&self, measures: &[Measure], options: &ScoreOptions) -> &Counted {
+        let can_skip = |measure: &Measure| matches!(measure, Measure::Named(name) if can_skip_absent(name, options));
+        self.present.as_ref().filter(|_| measures.iter().all(can_skip)).unwrap_or(&self.whole)
+    }
+
+    /// For each class, the interval of its precision, recall or F1.
+    pub fn class_intervals(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        confidence: f64,
+    ) -> Result<Vec<[f64; 2]>> {
+        let Some(ratio) = Ratio::named(name).filter(|ratio| has_closed_form(*ratio)) else {
+            refuse!("{name} has no interval for every class"; "choose precision, recall or f1");
+        };
+        let (view, shape) = (self.view(), Shape::of(self.view()));
+        let units = (shape.grouped || shape.weighted)
+            .then(|| units::of_view(runtime, view, shape))
+            .transpose()?;
+        let units = units.as_ref().map(|(units, layout)| (units, layout));
+        let mut bounds = label_intervals(&self.observed(), units, ratio, confidence);
+        bounds.truncate(view.classes);
+        Ok(bounds)
+    }
+}
+
+impl Evaluation for LabelEvaluation {
+    fn sizes(&self) -> Sizes {
+        let view = self.view();
+        Sizes {
+            rows: view.rows,
+            skipped: view.skipped(),
+            cells: if view.tally.groups.is_empty() { view.flat.len() } else { view.cells.len() },
+            weighted: view.flat.is_weighted(),
+            sliced: !view.tally.slices.is_empty(),
+        }
+    }
+
+    fn groups(&self) -> Option<usize> {
+        self.view().groups()
+    }
+
+    fn skipped_for_truth(&self) -> u64 {
+        self.view().skipped_for_truth()
+    }
+
+    fn estimate(&self, _: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
+        let counted = self.smallest(&[Measure::Named(name)], options);
+        let (view, observed) = (&counted.view, counted.observed(0));
+        Ok(exact(view, &scorer(view, &observed, name, options)?, 0, &observed))
+    }
+
+    fn question<'a>(
+        &'a self,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        systems: usize,
+        stratify: bool,
+    ) -> Result<Question<'a>> {
+        let counted = self.smallest(measures, options);
+        counted.question(measures, options, systems, |shape| {
+            units::of_view(runtime, &counted.view, Shape { stratify, ..shape })
+        })
+    }
+
+    /// A class that only the other test set has is no mistake.
+    fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
+        let knows =
+            |side: &Self, label: &Label| side.view().find(std::slice::from_ref(label)).is_ok();
+        let is_own = |label: &Label| {
+            knows(self, label) || !other.of_task().is_ok_and(|other| knows(other, label))
+        };
+        let own = |named: &Option<Vec<Label>>| {
+            Some(named.as_ref()?.iter().filter(|label| is_own(label)).cloned().collect())
+        };
+        ScoreOptions {
+            include: own(&options.include),
+            exclude: own(&options.exclude),
+            ..options.clone()
+        }
+    }
+
+    fn pooled<'a>(
+        &'a self,
+        runtime: &Runtime,
+        [a, b]: [&dyn Evaluation; 2],
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+    ) -> Result<Question<'a>> {
+        let sides = [a.of_task::<Self>()?.view(), b.of_task::<Self>()?.view()];
+        self.whole.question(measures, options, 2, |shape| {
+            units::of_both(runtime, self.view(), sides, shape)
+        })
+    }
+
+    fn equals(&self, other: &dyn Evaluation) -> bool {
+        other.of_task::<Self>().is_ok_and(|other| self.view() == other.view())
+    }
+}

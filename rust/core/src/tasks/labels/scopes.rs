@@ -1,0 +1,141 @@
+//! Decides which of a view's labels take part in a metric.
+
+use super::View;
+use crate::base::error::{quoted, some_of};
+use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use crate::labels::{Label, UnknownRule};
+use crate::metrics::{Counts, Metric, Observed, Ratio, Scope, Scorer};
+use crate::tasks::{ScoreOptions, Sizes};
+use crate::{Error, Result, refuse};
+
+/// Whether every class without rows adds the same terms, whatever the other rows are.
+pub fn can_skip_absent(name: &str, options: &ScoreOptions) -> bool {
+    let ScoreOptions { pos_label: None, include: None, exclude: None, .. } = options else {
+        return false;
+    };
+    match name.parse() {
+        Ok(Metric::Macro(ratio) | Metric::Micro(ratio) | Metric::Weighted(ratio)) => {
+            !ratio.reads_true_negatives()
+        }
+        Ok(Metric::Positive(_) | Metric::WeightedKappa { .. }) | Err(_) => false,
+        Ok(_) => true,
+    }
+}
+
+/// The scorer of a system that has these counts.
+pub(super) fn scorer(
+    view: &View,
+    observed: &Observed,
+    name: &str,
+    options: &ScoreOptions,
+) -> Result<Scorer> {
+    let metric = name.parse()?;
+    check_scorable(view, &observed.masses, options.zero_division)?;
+    let positive = options.pos_label.as_ref().map(|label| positive(view, label)).transpose()?;
+    let chosen = chosen_classes(view, options)?;
+    let mut scopes = vec![Scope::Never; view.labels.len() + 1];
+    match metric {
+        Metric::Accuracy | Metric::ErrorRate | Metric::Mcc | Metric::Kappa => {
+            scopes.fill(Scope::Always);
+        }
+        Metric::BalancedAccuracy => scopes[..view.classes].fill(Scope::IfTrue),
+        Metric::WeightedKappa { .. } => class_scopes(view, observed, &mut scopes),
+        Metric::Positive(_) => {
+            scopes[positive.map_or_else(|| default_positive(view, name), Ok)?] = Scope::Always;
+        }
+        Metric::Macro(_) | Metric::Micro(_) | Metric::Weighted(_) => {
+            class_scopes(view, observed, &mut scopes);
+            let left_out = scopes.iter_mut().zip(chosen.iter().flatten()).filter(|(_, c)| !**c);
+            left_out.for_each(|(scope, _)| *scope = Scope::Never);
+        }
+    }
+    Ok(Scorer::new(metric, scopes, options.zero_division, view.absent))
+}
+
+/// A ratio for each label of the view. A label that is no class has none.
+pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -> Result<Vec<f64>> {
+    let Some(ratio) = Ratio::named(name) else {
+        let (name, ratios) = (quoted(name), Ratio::NAMES);
+        refuse!("{name} is not a per-class metric"; "choose {ratios}, tp, fp, fn, tn or support");
+    };
+    check_scorable(view, counts, zero_division)?;
+    let of_classes = counts.outcomes().take(view.classes);
+    let mut values: Vec<_> = of_classes.map(|label| ratio.value(label, zero_division)).collect();
+    values.resize(view.labels.len(), f64::NAN);
+    Ok(values)
+}
+
+pub(super) fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
+    if !(zero_division == 0.0 || zero_division == 1.0 || zero_division.is_nan()) {
+        refuse!("{ZERO_DIVISION} is {zero_division}"; "it must be 0, 1 or NaN");
+    }
+    Sizes::check_scorable(view.rows, view.skipped(), counts.total())
+}
+
+fn class_scopes(view: &View, observed: &Observed, scopes: &mut [Scope]) {
+    let scope = match &view.resolver.rules {
+        rules if rules.labels.is_some() => Scope::Always,
+        rules if rules.unknown == UnknownRule::Wrong => Scope::IfTrue,
+        _ => Scope::IfSeen,
+    };
+    scopes[..view.classes].fill(scope);
+    if view.flat.is_weighted() {
+        // A class whose rows all weigh nothing has still been seen.
+        for ((scope, rows), mass) in
+            scopes.iter_mut().zip(observed.rows.outcomes()).zip(observed.masses.outcomes())
+        {
+            if scope.admits(rows) && !scope.admits(mass) {
+                *scope = Scope::Always;
+            }
+        }
+    }
+}
+
+fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
+    let classes = some_of(view.labels.iter().take(view.classes));
+    Error::input(format!("{option} names {label}, which is not a class; the classes are {classes}"))
+}
+
+/// The label's index in [`Counts`].
+fn positive(view: &View, label: &Label) -> Result<usize> {
+    let binary_label = matches!(view.resolver.key(label), Label::Int(0 | 1)) && view.is_binary();
+    match view.find(std::slice::from_ref(label)).map(|found| found[0]) {
+        Ok(Some(position)) if position < view.classes => Ok(position),
+        Ok(None) => Ok(view.labels.len()),
+        // A batch of negatives is still a binary problem.
+        Err(_) if binary_label && view.classes < 2 => Ok(view.labels.len()),
+        _ => Err(no_such_class(view, POS_LABEL, label)),
+    }
+}
+
+fn default_positive(view: &View, name: &str) -> Result<usize> {
+    if !view.is_binary() {
+        refuse!(
+            "{name} scores one class, so choose it with {POS_LABEL} from {}",
+            some_of(view.labels.iter().take(view.classes));
+            "or average over the classes with {name}_macro, {name}_micro or {name}_weighted"
+        );
+    }
+    positive(view, &Label::Int(1))
+}
+
+/// Whether each label is left in the averages, if `include=` or `exclude=` was given.
+pub fn chosen_classes(view: &View, options: &ScoreOptions) -> Result<Option<Vec<bool>>> {
+    let (option, named, keep) = match (&options.include, &options.exclude) {
+        (None, None) => return Ok(None),
+        (Some(named), None) => (INCLUDE, named, true),
+        (None, Some(named)) => (EXCLUDE, named, false),
+        (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
+    };
+    if keep && named.is_empty() {
+        refuse!("{INCLUDE} is empty"; "name the classes to average over, or leave it out");
+    }
+    let mut chosen = vec![!keep; view.labels.len()];
+    let found = view.find(named).map_err(|label| no_such_class(view, option, label))?;
+    found.into_iter().flatten().for_each(|position| chosen[position] = keep);
+    // A slice may be left with no class, and scores NaN. The whole tally may not.
+    if !keep && view.are_all_classes(named) {
+        refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
+    }
+    Ok(Some(chosen))
+}

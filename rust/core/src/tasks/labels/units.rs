@@ -1,0 +1,122 @@
+//! Turns cells into units, whose sums are each system's TP, FP and FN by label.
+
+use super::View;
+use crate::base::parallel::Runtime;
+use crate::metrics::{Layout, slots};
+use crate::stats::{Record, Share, Units};
+use crate::tally::{Cells, Entry};
+use crate::{Result, refuse};
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub labels: usize,
+    pub systems: usize,
+    pub grouped: bool,
+    pub weighted: bool,
+    pub stratify: bool,
+    /// Whether a metric reads the mass of each (truth, prediction) pair.
+    pub with_pairs: bool,
+}
+
+impl Shape {
+    /// For one system, and metrics that read no pairs.
+    pub fn of(view: &View) -> Self {
+        let (grouped, weighted) = (!view.tally.groups.is_empty(), view.flat.is_weighted());
+        Self {
+            labels: view.labels.len(),
+            systems: 1,
+            grouped,
+            weighted,
+            stratify: false,
+            with_pairs: false,
+        }
+    }
+}
+
+/// The units of a view. A group that spans several slices is one unit.
+pub fn of_view(runtime: &Runtime, view: &View, shape: Shape) -> Result<(Units, Layout)> {
+    match (shape.grouped, view.tally.slices.is_empty()) {
+        (false, _) => of_cells(runtime, &view.flat, shape),
+        (true, true) => of_cells(runtime, &view.cells, shape),
+        (true, false) => {
+            let whole = view.cells.remap(runtime, |cell| Some(cell.with_place(0, cell.group())))?;
+            of_cells(runtime, &whole, shape)
+        }
+    }
+}
+
+/// The units of both `sides` together, with the labels at their positions in `joint`, their sum.
+pub fn of_both(
+    runtime: &Runtime,
+    joint: &View,
+    sides: [&View; 2],
+    shape: Shape,
+) -> Result<(Units, Layout)> {
+    let mut entries = Vec::new();
+    for (side, view) in (0..).zip(sides) {
+        let found =
+            joint.find(&view.labels.to_vec()).ok().and_then(|all| all.into_iter().collect());
+        let Some::<Vec<usize>>(positions) = found else {
+            refuse!("the two matrices read their labels differently"; "use {BY_BOOTSTRAP}");
+        };
+        entries.extend(view.cells.iter().map(|entry| {
+            let cell =
+                entry.cell.with_labels(entry.cell.labels().map(|l| positions[l as usize] as u32));
+            // Groups of one name in two test sets are two groups.
+            Entry { cell: cell.with_place(side * u32::from(shape.grouped), cell.group()), ..entry }
+        }));
+    }
+    of_cells(
+        runtime,
+        &Cells::collect(runtime, &entries, false)?,
+        Shape { weighted: false, ..shape },
+    )
+}
+
+/// Here a group is the cells that share a slice and a group.
+fn of_cells(runtime: &Runtime, cells: &Cells, shape: Shape) -> Result<(Units, Layout)> {
+    let record = |Entry { cell, rows, mass, squares }| {
+        let group = u64::from(cell.slice()) << 32 | u64::from(cell.group());
+        Record { outcome: cell.labels(), group, rows, mass, squares }
+    };
+    of_records(runtime, cells.iter().map(record).collect(), shape)
+}
+
+/// An outcome is the truth, then each system's prediction. Records are sorted by group, then outcome.
+pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
+    runtime: &Runtime,
+    mut records: Vec<Record<O>>,
+    shape: Shape,
+) -> Result<(Units, Layout)> {
+    if shape.grouped && shape.stratify {
+        refuse!("{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups"; "drop one");
+    }
+    let mut pairs = Vec::new();
+    for labels in records.iter().filter(|_| shape.with_pairs).map(|record| record.outcome.as_ref())
+    {
+        pairs.extend(labels[1..].iter().map(|&pred| [labels[0], pred]));
+    }
+    runtime.sort_by(&mut pairs, Ord::cmp)?;
+    pairs.dedup();
+    let layout = Layout { labels: shape.labels + 1, pairs };
+    let stride = layout.stride();
+    let spread = |outcome: O, amount: f64, shares: &mut Vec<Share>| {
+        let labels = outcome.as_ref();
+        for (system, &pred) in labels[1..=shape.systems].iter().enumerate() {
+            let pair =
+                layout.pairs.binary_search(&[labels[0], pred]).map(|at| 3 * layout.labels + at);
+            let own = slots(labels[0] as usize, pred as usize).chain(pair);
+            shares.extend(own.map(|slot| Share { slot: (system * stride + slot) as u32, amount }));
+        }
+    };
+    let mut units = Units::new(stride, shape.systems, shape.grouped, shape.weighted);
+    if shape.grouped {
+        units.add_groups(runtime, &records, spread)?;
+    } else {
+        let truth = |record: &Record<O>| record.outcome.as_ref()[0];
+        for stratum in records.chunk_by_mut(|x, y| !shape.stratify || truth(x) == truth(y)) {
+            units.add_rows(runtime, stratum, spread)?;
+        }
+    }
+    Ok((units, layout))
+}
