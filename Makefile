@@ -39,6 +39,7 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	cargo fmt --manifest-path rust/fuzz/Cargo.toml --check

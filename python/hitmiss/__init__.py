@@ -9,15 +9,15 @@
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
-from hitmiss._comparison import Comparison, unpaired_test
+from hitmiss._base.naming import claim as _claim
+from hitmiss._base.settings import build_info, get_num_threads, set_num_threads
 from hitmiss._errors import HitmissWarning, InputError
 from hitmiss._load import load
-from hitmiss._matrix import ConfusionMatrix
-from hitmiss._naming import claim as _claim
 from hitmiss._native import VERSION as _VERSION
-from hitmiss._report import Report
-from hitmiss._results import Difference, Interval
-from hitmiss._settings import build_info, get_num_threads, set_num_threads
+from hitmiss._report.report import Report
+from hitmiss._stats.results import Difference, Interval
+from hitmiss._tasks.comparison import Comparison, unpaired_test
+from hitmiss._tasks.labels.matrix import ConfusionMatrix
 
 __version__ = _VERSION
 

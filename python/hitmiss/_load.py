@@ -4,12 +4,11 @@ import os
 from typing import Any
 
 from hitmiss import _native
-from hitmiss._comparison import holder
 from hitmiss._errors import InputError, placed
+from hitmiss._tasks.comparison import holder
+from hitmiss._tasks.registry import saved_kind, state_from_bytes
 
-# The byte after the magic number and the version says what a file holds.
-_CONTENT = slice(len(_native.MAGIC) + 1, len(_native.MAGIC) + 2)
-_TEXT_MODELS = (b"\x03", b"\x04")
+_TEXT_MODELS = (3, 4)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -34,11 +33,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         if content == _native.MAGIC:
             content += stream.read()
     try:
-        # Only a guess at the reader to ask, which checks the whole file.
-        if content[_CONTENT] in _TEXT_MODELS:
+        if saved_kind(content) in _TEXT_MODELS:
             from hitmiss.text._model import load_model
 
             return load_model(content)
-        return holder(_native.Ledger.from_bytes(content))
+        return holder(state_from_bytes(content))
     except InputError as error:
         raise placed(error, os.fspath(path)) from None

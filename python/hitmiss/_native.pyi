@@ -4,11 +4,16 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._columns import Source
 from hitmiss._errors import Message
-from hitmiss._options import Label, PackedScoreOptions
-from hitmiss._resampling import Measure
+from hitmiss._inputs.columns import Source
+from hitmiss._inputs.options import Label
 
+# These names exist only for type checkers. Each task has a state of its own, with these of Ledger's
+# members: from_bytes, to_bytes, merge, view, naming, system, is_comparison, systems, by_slice,
+# rules and size. Its view is a subclass of TaskView.
+State: TypeAlias = Any
+StateView: TypeAlias = Any
+Measure: TypeAlias = str | Callable[[int, NDArray[np.uint32], NDArray[np.float64]], float]
 _Plan: TypeAlias = tuple[int, bool, int]
 _Test: TypeAlias = tuple[str, str, float, _Plan]
 _Differences: TypeAlias = list[tuple[float, list[float], float, float]]
@@ -27,22 +32,22 @@ def set_simd(name: str) -> None: ...
 def metric_range(metric: str) -> list[float]: ...
 def lower_is_better(metric: str) -> bool: ...
 def bootstrap(
-    view: TaskView, measure: Measure, options: PackedScoreOptions, draws: _Plan
+    view: TaskView, measure: Measure, options: object, draws: _Plan
 ) -> NDArray[np.float64]: ...
 def intervals(
     view: TaskView,
     measures: Sequence[Measure],
-    options: PackedScoreOptions,
+    options: object,
     method: str,
     confidence: float,
     draws: _Plan,
 ) -> list[tuple[float, list[float], Message | None]]: ...
 def class_intervals(view: View, metric: str, confidence: float) -> NDArray[np.float64]: ...
 def paired_tests(
-    view: TaskView, measures: Sequence[Measure], options: PackedScoreOptions, how: _Test
+    view: TaskView, measures: Sequence[Measure], options: object, how: _Test
 ) -> _Differences: ...
 def unpaired_tests(
-    views: Sequence[TaskView], measures: Sequence[Measure], options: PackedScoreOptions, how: _Test
+    views: Sequence[TaskView], measures: Sequence[Measure], options: object, how: _Test
 ) -> _Differences: ...
 def read_documents(
     shards: Sequence[object],
@@ -71,7 +76,7 @@ class FileRequest:
 
 def to_csv(columns: Sequence[Sequence[str]]) -> bytes: ...
 def count_files(
-    ledger: Ledger,
+    ledger: State,
     predictions: Sequence[Sequence[object]],
     truth: Sequence[object] | None,
     preds: Sequence[str | int],
@@ -80,7 +85,7 @@ def count_files(
     conditions: Sequence[tuple[str | int, Sequence[Label]]],
     options: ReadOptions,
     progress: Progress,
-) -> tuple[Ledger, list[tuple[str, str]], list[Message]]: ...
+) -> tuple[State, list[tuple[str, str]], list[Message]]: ...
 def read_arrow(
     owner: object, extension: str | None, in_file: bool
 ) -> ArrowColumn | tuple[NDArray[np.uint8], int, int, int]: ...
@@ -191,7 +196,7 @@ class TaskView:
     def weighted(self) -> bool: ...
     @property
     def sliced(self) -> bool: ...
-    def score(self, metric: str, options: PackedScoreOptions) -> float: ...
+    def score(self, metric: str, options: object) -> float: ...
 
 @final
 class View(TaskView):
@@ -208,7 +213,7 @@ class View(TaskView):
     @staticmethod
     def lookalikes(labels: Sequence[Label]) -> list[tuple[str, list[int], int]]: ...
     def labels_of(self, system: int) -> NDArray[np.bool_]: ...
-    def averaged(self, options: PackedScoreOptions) -> NDArray[np.bool_]: ...
+    def averaged(self, options: object) -> NDArray[np.bool_]: ...
     def per_class(self, metric: str, zero_division: float) -> NDArray[np.float64]: ...
     def row_outcomes(self) -> list[NDArray[np.int64]]: ...
     def mass_outcomes(self) -> list[NDArray[np.float64]]: ...

@@ -110,7 +110,8 @@ def test_messages_that_cannot_be_written_change_nothing(line, status):
 
 def test_a_bar_that_cannot_be_drawn_leaves_the_report():
     before = (
-        "import time; from hitmiss._sources import progress; progress._QUIET_SECONDS = 0;"
+        "import time; from hitmiss._inputs.sources import progress;"
+        "progress._QUIET_SECONDS = 0;"
         "os.environ.update(FORCE_COLOR='1', TERM='xterm')\n"
         "with progress.progress_bar([], True): time.sleep(0.2)"
     )

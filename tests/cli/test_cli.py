@@ -207,6 +207,6 @@ def test_json_is_never_rounded(table):
 )
 def test_progress_can_be_asked_for_off_a_terminal(table, monkeypatch, flags, shown):
     drawn = []
-    monkeypatch.setattr("hitmiss._sources.progress._draw", lambda *_: drawn.append(True))
+    monkeypatch.setattr("hitmiss._inputs.sources.progress._draw", lambda *_: drawn.append(True))
     assert run(*table("a,a,a b,a,a"), *flags).exit_code == 0
     assert bool(drawn) == shown

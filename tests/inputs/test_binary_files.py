@@ -84,7 +84,7 @@ def test_two_arrays_in_one_file_are_refused():
 
 CUT_WHILE_READ = """
 import os, sys, hitmiss as hm
-from hitmiss._sources.table import Table
+from hitmiss._inputs.sources.table import Table
 
 decode = Table._decode
 Table._decode = lambda *given: os.truncate(sys.argv[1], 200) or decode(*given)

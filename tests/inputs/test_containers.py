@@ -169,7 +169,7 @@ def in_memory(family, has_nulls=False):
 
 
 def tally(cm):
-    parts = cm.by_slice() if cm._sliced else {}
+    parts = cm.by_slice() if cm._view.sliced else {}
     by_slice = {str(name): part.cells() for name, part in parts.items()}
     return cm.cells(), cm._view.n_groups, by_slice
 

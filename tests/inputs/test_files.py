@@ -200,7 +200,7 @@ def test_shards_add_up_to_the_joined_file(read):
 def test_columns_are_chosen(read, header, options, true, pred):
     cm = read(header + "\nx,y,z\n", **options)
     cell = dict(zip(header.split(","), "xyz", strict=True))
-    assert cm._columns == {"true": true, "pred": pred}
+    assert cm._reading.columns == {"true": true, "pred": pred}
     assert cm.cells() == {(cell[true], cell[pred]): 1}
 
 

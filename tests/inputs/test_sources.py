@@ -19,7 +19,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import hitmiss as hm
-from hitmiss._sources import find_shards, parquet, progress, read_options, workbook
+from hitmiss._inputs.options import Dialect
+from hitmiss._inputs.sources import find_shards, parquet, progress, read_options, workbook
 from processes import posix_only
 
 read = hm.ConfusionMatrix.from_files
@@ -98,7 +99,7 @@ def test_bad_paths_are_refused(tmp_path):
 )
 def test_bad_options_are_named(option, value):
     with pytest.raises(hm.InputError, match=f"{option}="):
-        read_options(**{option: value})
+        read_options(Dialect(**{option: value}))
 
 
 @posix_only

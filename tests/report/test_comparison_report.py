@@ -10,8 +10,8 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import hitmiss as hm
-from hitmiss._report.build import comparison_report
-from hitmiss._report.significance import holm
+from hitmiss._stats.significance import holm
+from hitmiss._tasks.compared import SeparateSets
 
 
 def systems(n_rows=600, n_classes=4, **skills):
@@ -52,9 +52,8 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
     cmp = hm.Comparison(y_true, y_preds)
     content = json.loads(json.dumps(cmp.report(seed=3).to_dict(), allow_nan=False))
     assert list(content) == [
-        *("n_rows", "n_skipped", "n_groups", "systems", "tests", "slices", "notes", "signature"),
-        "warnings",
-        "gates",
+        *("task", "n_rows", "n_skipped", "n_groups", "systems", "tests", "slices", "notes"),
+        *("signature", "warnings", "gates"),
     ]
     assert column(content["systems"], "name") == ["strong", "fair", "weak"]
     for system in content["systems"]:
@@ -167,7 +166,7 @@ def test_different_test_sets_are_not_paired():
     y_true, y_preds = systems(a=0.8, b=0.6)
     a = hm.ConfusionMatrix(y_true, y_preds["a"], slices=np.arange(600) % 3)
     b = hm.ConfusionMatrix(y_true[:400], y_preds["b"][:400], slices=np.arange(400) % 2)
-    report = comparison_report({"a": a, "b": b}, metrics=["accuracy"])
+    report = SeparateSets({"a": a, "b": b}).report(metrics=["accuracy"])
     content = report.to_dict()
     assert content["n_rows"] == 400
     assert content["tests"][0]["low"] == hm.unpaired_test(a, b, "accuracy").low

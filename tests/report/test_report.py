@@ -37,7 +37,7 @@ def test_the_data_agrees_with_scikit_learn():
     y_true, y_pred = noisy(5, 400)
     content = hm.ConfusionMatrix(y_true, y_pred).report(intervals=False).to_dict()
     assert list(content) == [
-        *("n_rows", "n_skipped", "n_groups", "labels", "counts", "scores", "classes"),
+        *("task", "n_rows", "n_skipped", "n_groups", "labels", "counts", "scores", "classes"),
         *("top_confusions", "slices", "notes", "signature", "warnings", "gates"),
     ]
     expected = {

@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, inputs, options, plot
+from hitmiss._cli import gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
 from hitmiss._cli.systems import name_systems, split_name
+from hitmiss._tasks.compared import Compared, SeparateSets
+from hitmiss._tasks.evaluation import Evaluation
 
 
 @click.command(cls=Command, short_help="Test whether one system's predictions beat another's.")
@@ -21,12 +23,12 @@ from hitmiss._cli.systems import name_systems, split_name
 @options.output_options
 @plot.option("Draw the systems' scores")
 @options.metric_option(
-    "A metric to compare on (default f1_macro and accuracy); the first ranks. Repeatable."
+    "A metric to compare on (default: the task's main ones); the first ranks. Repeatable."
 )
 @click.option("--baseline", metavar="NAME", help="Test each system against this one only.")
 @click.option(
     "--method",
-    type=click.Choice(["bootstrap", "permutation", "mcnemar"]),
+    type=click.Choice(tasks.TEST_METHODS),
     help="The test (default bootstrap); mcnemar is for accuracy alone.",
 )
 @click.option(
@@ -75,10 +77,7 @@ def compare(
     inputs.guard_output(output, [path for _, path in given], counting)
     plot.guard(picture, output, [path for _, path in given], counting)
     systems = _count(given, counting, flags["unpaired"])
-    usual = ("accuracy",) if flags["method"] == "mcnemar" else ("f1_macro", "accuracy")
-    result = gated_report(
-        systems, limits, metrics=[*(metrics or usual), *limits.metrics], **reporting
-    )
+    result = gated_report(systems, limits, metrics=metrics or None, **reporting)
     plot.save(picture, result.plot)
     show(result, output_format, output, digits, percent)
     enforce(result)
@@ -86,8 +85,8 @@ def compare(
 
 def _count(
     given: Sequence[tuple[str | None, str]], counting: Mapping[str, Any], unpaired: bool
-) -> hm.Comparison | dict[str, hm.ConfusionMatrix]:
-    """A comparison if the systems share their rows, else each system's own matrix."""
+) -> Compared:
+    """A comparison if the systems share their rows, else each system's own tally."""
     paths = [path for _, path in given]
     saved = [files[0] for files in map(inputs.saved_in, paths) if files]
     columns = isinstance(counting.get("pred"), list)
@@ -107,16 +106,17 @@ def _count(
         raise click.UsageError("name two systems or more: a path for each, or --pred A --pred B")
     sources = name_systems(given)
     if unpaired:
-        return {name: _matrix(path, counting) for name, path in sources.items()}
+        return SeparateSets({name: _one_system(path, counting) for name, path in sources.items()})
     if saved:
         raise hm.InputError(
             f"{saved[0]!r} is one system's tally, whose rows cannot be paired with another's; "
             "add --unpaired, or save the systems together with `hitmiss count --pred A --pred B`"
         )
-    return inputs.count_files(hm.Comparison, sources, counting)
+    paired: hm.Comparison = inputs.count_files(sources, counting, several=True)
+    return paired
 
 
-def _matrix(path: str, counting: Mapping[str, Any]) -> hm.ConfusionMatrix:
+def _one_system(path: str, counting: Mapping[str, Any]) -> Evaluation:
     tally = inputs.add_up([path], counting)
     if isinstance(tally, hm.Comparison):
         raise hm.InputError(f"{path!r} is a saved comparison; give it without other systems")

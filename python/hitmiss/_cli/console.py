@@ -14,12 +14,12 @@ from typing import Any, NoReturn, TextIO
 import click
 
 import hitmiss as hm
+from hitmiss._base.saving import draft_guard, write_atomically
 from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
 from hitmiss._errors import Message, marked
-from hitmiss._report.spelling import harmless
-from hitmiss._saving import draft_guard, write_atomically
+from hitmiss._render.spelling import harmless
 
 FORMATS = ("text", "json", "markdown", "latex", "html")
 

@@ -1,7 +1,7 @@
 """What `train` and `predict` both say about their input."""
 
 from hitmiss._cli.console import say, say_columns
-from hitmiss._sources.documents import Layout
+from hitmiss._inputs.sources.documents import Layout
 
 
 def say_layout(layout: Layout) -> None:

@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from hitmiss._metric_names import lower_is_better
-from hitmiss._report.gates import Gates, Limits
+from hitmiss._report.options import Gates, Limits
 
 _Command = Callable[..., None]
 
@@ -54,9 +53,4 @@ def take_gates(flags: dict[str, Any]) -> Gates:
     for metric, limit in gates.max_drop.items():
         if limit < 0:
             raise click.UsageError(f"--max-drop is {limit} for {metric}; give a drop of 0 or more")
-        if flags["alternative"] == ("less" if lower_is_better(metric) else "greater"):
-            raise click.UsageError(
-                f"--alternative {flags['alternative']} cannot find a worse {metric}, so "
-                "--max-drop would never trip; leave out --alternative"
-            )
     return gates

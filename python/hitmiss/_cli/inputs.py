@@ -5,21 +5,23 @@ import stat
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import IO, Any, TypeAlias, TypeVar, cast
+from typing import IO, Any, TypeAlias, cast
 
 import click
 
 import hitmiss as hm
 from hitmiss._cli.console import say, say_columns, say_notes
-from hitmiss._cli.internals import reading
+from hitmiss._cli.internals import reading, task_of
 from hitmiss._cli.options import shows_progress, strictness
+from hitmiss._cli.tasks import refuse_other_flags
 from hitmiss._cli.wording import flag
 from hitmiss._errors import placed
+from hitmiss._inputs.sources import find_shards
 from hitmiss._native import MAGIC
-from hitmiss._sources import find_shards
+from hitmiss._tasks.evaluation import Evaluation
+from hitmiss._tasks.registry import class_for, take_task
 
-Tally: TypeAlias = hm.ConfusionMatrix | hm.Comparison
-_Kind = TypeVar("_Kind", bound=Tally)
+Tally: TypeAlias = Evaluation | hm.Comparison
 
 STANDARD_INPUT = "-"
 
@@ -43,7 +45,7 @@ def saved_in(path: str) -> list[str]:
 
 def load_tally(file: str) -> Tally:
     saved = hm.load(file)
-    if not isinstance(saved, hm.ConfusionMatrix | hm.Comparison):
+    if not isinstance(saved, Tally):
         raise hm.InputError(
             f"{file!r} is a trained model; score the predictions that `hitmiss predict` writes"
         )
@@ -87,13 +89,18 @@ def _identity(file: str | IO[Any]) -> tuple[int, int] | None:
     return None
 
 
-def count_files(kind: type[_Kind], paths: Any, counting: Mapping[str, Any]) -> _Kind:
+def count_files(paths: Any, counting: Mapping[str, Any], *, several: bool) -> Any:
     """Count rows with a progress bar on a terminal, and say which columns were read."""
+    options: dict[str, Any] = dict(counting, progress=shows_progress())
+    refuse_other_flags(task := take_task(options))
     with strictness():
-        counted = kind.from_files(paths, progress=shows_progress(), **counting)
+        if several:
+            counted: Tally = hm.Comparison.from_files(paths, task=task.name, **options)
+        else:
+            counted = class_for(task).from_files(paths, **options)
     say_columns(reading(counted).columns)
     say_notes(reading(counted).notes)
-    return cast(_Kind, counted)
+    return counted
 
 
 def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
@@ -104,9 +111,9 @@ def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
     total: Tally | None = None
     if unread:
         several = isinstance(counting.get("pred"), list)
-        total = count_files(hm.Comparison if several else hm.ConfusionMatrix, unread, counting)
+        total = count_files(unread, counting, several=several)
     else:
-        _refuse_counting_flags(files[0], counting)
+        _refuse_counting_flags(files[0], {k: v for k, v in counting.items() if k != "task"})
     if files:
         # This refuses a tally that is listed twice.
         find_shards(files)
@@ -115,11 +122,20 @@ def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
     if unread and files:
         say(f"saved tallies added: {len(files):,}")
     assert total is not None
+    task = task_of(total)
+    if counting.get("task", task.name) != task.name:
+        raise hm.InputError(f"{files[0]!r} was counted with --task {task.name}", "leave out --task")
+    refuse_other_flags(task)
     return total
 
 
 def _plus(total: Tally, file: str) -> Tally:
     part = load_tally(file)
+    if task_of(part) is not task_of(total):
+        raise hm.InputError(
+            f"{file!r} cannot be added to the other paths: it has --task {task_of(part).name}",
+            "count them all with the same --task",
+        )
     if type(part) is not type(total):
         raise hm.InputError(
             f"{file!r} cannot be added to the other paths: one system's tally and a comparison "

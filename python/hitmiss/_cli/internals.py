@@ -3,17 +3,26 @@
 Each is something that only a command needs, and so does not earn a public name.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import hitmiss as hm
-from hitmiss._counted import Reading
-from hitmiss._report.gates import Gates, Outcome
+from hitmiss._inputs.options import Reading
+from hitmiss._report.gates import Outcome
+from hitmiss._report.options import Gates
+from hitmiss._tasks.compared import Compared
+from hitmiss._tasks.counted import Counted
+from hitmiss._tasks.evaluation import Evaluation
+from hitmiss._tasks.task import Task
 
 
-def reading(tally: hm.ConfusionMatrix | hm.Comparison) -> Reading:
+def reading(tally: Counted) -> Reading:
     """The columns that ``from_files`` read, and what it had to say."""
     return tally._reading
+
+
+def task_of(tally: Counted) -> Task:
+    return tally._task
 
 
 def data(report: hm.Report, reword: Callable[[str], str]) -> dict[str, Any]:
@@ -28,17 +37,10 @@ def written(
     return report._written(form, digits, percent, reword)
 
 
-def gated_report(
-    source: hm.ConfusionMatrix | hm.Comparison | Mapping[str, hm.ConfusionMatrix],
-    gates: Gates,
-    **options: Any,
-) -> hm.Report:
-    """What ``report`` gives, with the outcome of each gate. Systems in a dict share no rows."""
-    from hitmiss._report.build import comparison_report, matrix_report
-
-    if isinstance(source, hm.ConfusionMatrix):
-        return matrix_report(source, gates=gates, **options)
-    return comparison_report(source, gates=gates, **options)
+def gated_report(source: Evaluation | Compared, gates: Gates, **options: Any) -> hm.Report:
+    """What ``report`` gives, with the outcome of each gate."""
+    source._gates = gates
+    return source.report(**options)
 
 
 def outcomes(report: hm.Report) -> Sequence[Outcome]:

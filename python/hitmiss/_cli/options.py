@@ -1,7 +1,5 @@
 """Flags that subcommands share. Each has the name of the keyword that it sets."""
 
-import csv
-import json
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -11,14 +9,17 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from hitmiss import HitmissWarning, _sources
+from hitmiss import HitmissWarning
+from hitmiss._cli import tasks
 from hitmiss._cli.console import FORMATS
-from hitmiss._report.figures import MOST_DIGITS
+from hitmiss._inputs import sources
+from hitmiss._render.figures import MOST_DIGITS
+from hitmiss._tasks.registry import take_task
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 _REPORT_KEYWORDS = (
-    *("pos_label", "include", "exclude", "zero_division"),
+    *tasks.SCORING,
     *("intervals", "confidence", "n_resamples", "stratify", "seed"),
     *("baseline", "correction", "method", "alternative", "unpaired"),
 )
@@ -32,6 +33,11 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
         for name, value in flags.items()
         if source(name) is not ParameterSource.DEFAULT
     }
+    if counting.keys() & tasks.PREDS:
+        task = take_task(counting)
+        counting["task"] = task.name
+        if (pred := task.take_pred(counting.get("pred"), counting)) is not None:
+            counting["pred"] = pred
     if isinstance(preds := counting.get("pred"), list) and len(preds) == 1:
         counting["pred"] = preds[0]
     if counting.pop("no_id", False):
@@ -49,37 +55,6 @@ def _together(*options: _Decorator) -> _Decorator:
         return command
 
     return decorate
-
-
-def _label_list(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:
-    if len(typed) != 1:
-        return typed
-    try:
-        return tuple(next(csv.reader(typed, skipinitialspace=True))) or typed
-    except csv.Error:
-        return typed
-
-
-def _label_map(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
-    renamed: dict[str, Any] = {}
-    for text in typed:
-        for old, new in _renamings(text).items():
-            if renamed.setdefault(old, new) != new:
-                raise click.BadParameter(f"{old!r} is given two different names; keep one")
-    return renamed or None
-
-
-def _renamings(text: str) -> dict[str, Any]:
-    if text.startswith("{"):
-        try:
-            return dict(json.loads(text))
-        except ValueError as error:
-            raise click.BadParameter(f"{text!r} is not a JSON object: {error}") from None
-    if text.count("=") != 1:
-        remedy = """if a label holds "=", write JSON: {"OLD": "NEW"}"""
-        raise click.BadParameter(f"{text!r} is not OLD=NEW; {remedy}")
-    old, new = text.split("=")
-    return {old: new}
 
 
 def _conditions(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
@@ -134,7 +109,7 @@ text_option = click.option(
 format_options = _together(
     click.option(
         "--input-format",
-        type=click.Choice(_sources.FORMATS),
+        type=click.Choice(sources.FORMATS),
         help="What the files hold (default: found from each).",
     ),
     click.option(
@@ -187,66 +162,11 @@ counting_options = _together(
     click.option("--sample-weight", metavar="COL", help="Column of row weights."),
     click.option("--groups", metavar="COL", help="Column that names each row's independent unit."),
     click.option("--slices", metavar="COL", help="Column to break the scores down by."),
-    click.option(
-        "--threshold",
-        type=float,
-        metavar="X",
-        help="Predict the second of two labels when the score in --pred is at least X.",
-    ),
-    click.option(
-        "--labels",
-        multiple=True,
-        metavar="A,B,...",
-        callback=_label_list,
-        help="The classes, in order: one list with commas, or the flag once per label.",
-    ),
-    click.option(
-        "--label-map",
-        multiple=True,
-        metavar="OLD=NEW",
-        callback=_label_map,
-        help="Rename a label on both sides; a JSON object renames several. Repeatable.",
-    ),
-    click.option("--fold-case", is_flag=True, help="Merge labels that differ only in case."),
-    click.option(
-        "--ignore-true",
-        multiple=True,
-        metavar="LABEL",
-        help="Skip the rows with this true label. Repeatable.",
-    ),
-    click.option(
-        "--missing",
-        type=click.Choice(["error", "drop", "wrong"]),
-        help="An empty cell is an error (the default), skips its row, or is a wrong prediction.",
-    ),
-    click.option(
-        "--unknown",
-        type=click.Choice(["auto", "wrong"]),
-        help="With wrong, a prediction that is not a known label is a miss and not a class.",
-    ),
+    *tasks.click_options(tasks.COUNTING),
 )
 
-scoring_options = _together(
-    click.option("--pos-label", metavar="LABEL", help="The class that a bare f1 or recall scores."),
-    click.option(
-        "--include",
-        multiple=True,
-        metavar="LABEL",
-        help="Average over this class and no unnamed one. Repeatable.",
-    ),
-    click.option(
-        "--exclude",
-        multiple=True,
-        metavar="LABEL",
-        help="Leave this class out of the averages. Repeatable.",
-    ),
-    click.option(
-        "--zero-division",
-        type=float,
-        metavar="0|1|nan",
-        help="What a class scores for 0/0 (default 0); nan leaves it out of the average.",
-    ),
-)
+scoring_options = _together(*tasks.click_options(tasks.SCORING))
+plotting_options = _together(*tasks.click_options(tasks.PLOTTING))
 
 resampling_options = _together(
     click.option(

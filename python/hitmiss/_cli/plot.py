@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 import hitmiss as hm
+from hitmiss._base.extras import require
+from hitmiss._base.saving import replacing
 from hitmiss._cli.inputs import guard_output
 from hitmiss._cli.options import _Decorator
-from hitmiss._extras import require
-from hitmiss._saving import replacing
 
 _FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 150

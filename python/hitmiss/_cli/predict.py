@@ -9,16 +9,16 @@ from typing import Any, BinaryIO
 import click
 
 import hitmiss as hm
+from hitmiss._base.saving import replacing
 from hitmiss._cli import inputs, options
 from hitmiss._cli.console import say, say_notes, until_closed
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import likeliest, log_prob_and_tokens
 from hitmiss._cli.repeats import Command
 from hitmiss._errors import option, warn
+from hitmiss._inputs.sources.documents import Layout, read_documents
 from hitmiss._native import to_csv
-from hitmiss._report.spelling import harmless
-from hitmiss._saving import replacing
-from hitmiss._sources.documents import Layout, read_documents
+from hitmiss._render.spelling import harmless
 
 
 @click.command(cls=Command, short_help="Write a trained model's predictions as CSV.")

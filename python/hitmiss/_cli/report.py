@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, inputs, options, plot
+from hitmiss._cli import gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
+from hitmiss._cli.wording import flag
 
 
 @click.command(cls=Command, short_help="Score one system's predictions.")
@@ -18,12 +19,8 @@ from hitmiss._cli.repeats import Command
 @options.preds_option("Column of predictions.")
 @options.reading_options
 @options.output_options
-@plot.option("Draw the heat map")
-@click.option(
-    "--normalize",
-    type=click.Choice(["true", "pred", "all", "none"]),
-    help="What the heat map's cells are shares of (default true); none shows counts.",
-)
+@plot.option("Draw the heat map, or the task's own picture,")
+@options.plotting_options
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
 @options.scoring_options
 @options.resampling_options
@@ -37,7 +34,6 @@ def report(
     digits: int | None,
     percent: bool,
     picture: str | None,
-    normalize: str | None,
     **flags: Any,
 ) -> None:
     """Score the predictions in each PATH, taken as shards of one table.
@@ -57,17 +53,19 @@ def report(
     """
     limits = gates.take_gates(flags)
     counting, reporting = options.split_keywords(flags)
-    if len(flags["pred"]) > 1:
+    if isinstance(counting.get("pred"), list):
         raise click.UsageError("report scores one --pred; for several, use `hitmiss compare`")
-    if normalize is not None and picture is None:
-        raise click.UsageError("--normalize shapes the heat map; add --plot FILE, or leave it out")
+    drawing = {name: counting.pop(name) for name in tasks.PLOTTING if name in counting}
+    if drawing and picture is None:
+        fault = f"{flag(next(iter(drawing)))} shapes the picture"
+        raise click.UsageError(f"{fault}; add --plot FILE, or leave it out")
     inputs.guard_output(output, paths, counting)
     plot.guard(picture, output, paths, counting)
-    cm = inputs.add_up(paths, counting)
-    if isinstance(cm, hm.Comparison):
+    tally = inputs.add_up(paths, counting)
+    if isinstance(tally, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
-    result = gated_report(cm, limits, metrics=[*metrics, *limits.metrics], **reporting)
-    shares: Any = None if normalize == "none" else normalize or "true"
-    plot.save(picture, partial(cm.plot, normalize=shares))
+    result = gated_report(tally, limits, metrics=metrics, **reporting)
+    drawing = {name: None if value == "none" else value for name, value in drawing.items()}
+    plot.save(picture, partial(tally.plot, **drawing))
     show(result, output_format, output, digits, percent)
     enforce(result)

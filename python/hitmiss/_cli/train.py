@@ -9,7 +9,7 @@ from hitmiss._cli.console import say, say_notes
 from hitmiss._cli.repeats import Command
 from hitmiss._cli.trainer import Trainer
 from hitmiss._cli.wording import flag
-from hitmiss._sources.documents import read_documents
+from hitmiss._inputs.sources.documents import read_documents
 
 _MODELS = {"logistic": "LogisticClassifier", "naive-bayes": "NaiveBayes", "unigram": "UnigramModel"}
 _LABELLED = ("label", "sample_weight")

@@ -15,8 +15,8 @@ from hitmiss._cli.options import shows_progress
 from hitmiss._errors import option, warn
 
 if TYPE_CHECKING:
-    from hitmiss._options import Label
-    from hitmiss._sources.documents import Layout
+    from hitmiss._inputs.options import Label
+    from hitmiss._inputs.sources.documents import Layout
 
 
 class Trainer:

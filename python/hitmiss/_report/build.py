@@ -1,23 +1,19 @@
-"""Checks a report's options, and puts its figures, notes and layout together."""
+"""Puts a report's figures, notes and layout together."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from hitmiss._counted import Counted, Reading
-from hitmiss._errors import InputError, Message, option
-from hitmiss._metric_names import metric_list
-from hitmiss._options import check_choice, given_options
+from hitmiss._inputs.options import Reading
+from hitmiss._render.blocks import Block, Sentence
+from hitmiss._render.formats import Layouts
 from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
-from hitmiss._report.comparison_notes import comparison_notes
-from hitmiss._report.formats import Layouts
-from hitmiss._report.gates import Gates, drop_gate, gate_blocks, level_gates
-from hitmiss._report.heat_map import heat_map_blocks
-from hitmiss._report.layout import matrix_blocks, page_blocks
-from hitmiss._report.notes import matrix_notes
-from hitmiss._report.plan import affordable_resamples, checked_plan, replicate_cost
+from hitmiss._report.gates import drop_gate, gate_blocks, level_gates
+from hitmiss._report.layout import IN_BROWSER, IN_PRINT, closing, rows_in_groups, slice_blocks
+from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples
+from hitmiss._report.options import Options
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
 from hitmiss._report.standings import (
@@ -28,128 +24,65 @@ from hitmiss._report.standings import (
     with_resamples,
     without_undefined,
 )
-from hitmiss._report.summary import Summary, reported_metrics, summarise
-
-if TYPE_CHECKING:
-    from hitmiss._comparison import Comparison
-    from hitmiss._matrix import ConfusionMatrix
-    from hitmiss._report.blocks import Block
-
-_NO_GATES = Gates()
+from hitmiss._report.summary import Sections, Summary, score_dicts, summarise
+from hitmiss._stats.rows import Rows
 
 
-def matrix_report(
-    cm: ConfusionMatrix,
-    *,
-    metrics: Any,
-    gates: Gates = _NO_GATES,
-    intervals: bool = True,
-    confidence: float = 0.95,
-    seed: int = 0,
-    n_resamples: int | None = None,
-    stratify: bool = False,
-    **score_options: Any,
-) -> Report:
-    """Report on one matrix, with the arguments of `ConfusionMatrix.report`."""
-    plan = checked_plan(confidence, n_resamples, stratify, seed)
-    options = given_options(score_options)
-    requested = [] if metrics is None else metric_list(metrics)
-    parts = cm.by_slice() if cm._sliced else {}
-    if n_resamples is None and any(map(callable, requested)):
-        views = [each._view for each in (cm, *parts.values())]
-        cost = replicate_cost(views, reported_metrics(cm, requested, options))
-        plan["n_resamples"] = affordable_resamples(cost)
-    summary = summarise(cm, requested, options, plan if intervals else None, parts)
-    notes = [*matrix_notes(summary), *_sentences(cm._reading.notes)]
-    if intervals:
-        signature = signature_line("intervals:auto", cm, {**plan, **options})
-    else:
-        signature = signature_line("intervals:none", cm, options)
-    outcomes = list(level_gates(gates, {None: cm.n_rows}, {None: summary.scores}))
-    first = gate_blocks(outcomes)
-    blocks = [*first, *matrix_blocks(summary, notes, signature)]
-    layouts = Layouts(
-        blocks, blocks, partial(_page, first, summary, cm._snapshot(), notes, signature)
-    )
-    return Report(
-        layouts,
-        partial(summary.to_dict, notes, signature),
-        plan["confidence"],
-        cm._reading.warnings,
-        outcomes,
-    )
+class Reported(Protocol):
+    """What a report asks of its task. `Task` documents each member."""
+
+    name: str
+
+    def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections: ...
+    def grouping_notes(self, rows: Rows) -> Iterable[str]: ...
+    def comparison_notes(
+        self, design: Design, field: Field, parts: Mapping[Any, Field]
+    ) -> Iterable[str]: ...
 
 
-def _sentences(notes: Iterable[Message]) -> list[str]:
-    return [f"{note.marked}." for note in notes]
+def system_report(task: Reported, rows: Rows, reading: Reading, options: Options) -> Report:
+    summary = summarise(rows, options)
+    own = task.sections(rows, options.scoring, summary)
+    notes = [*own.notes, *(task.grouping_notes(rows) if summary.plan else ()), *skipped(rows)]
+    notes += [*own.last_notes, *_sentences(reading)]
+    method, drawn = ("auto", summary.plan._asdict()) if summary.plan else ("none", {})
+    fields = {**drawn, **options.scoring.given}
+    signature = signature_line(f"intervals:{method}", fields, rows, reading)
+    judged = ({None: rows.n_rows}, {None: summary.scores})
+    outcomes = list(level_gates(options.gates, summary.scales, *judged))
 
-
-def _page(
-    first: list[Block], summary: Summary, cm: ConfusionMatrix, notes: list[str], signature: str
-) -> list[Block]:
-    return [*first, *page_blocks(summary, heat_map_blocks(cm._view), notes, signature)]
+    top = [*gate_blocks(outcomes), Sentence(rows_in_groups(rows) + own.size)]
+    bottom = closing(notes, signature)
+    blocks = [*top, *own.blocks, *slice_blocks(summary, IN_PRINT), *bottom]
+    page = partial(_page, top, own.page or partial(list, own.blocks), summary, bottom)
+    content = partial(_system_dict, _heading(task, rows), own, summary)
+    layouts, confidence = Layouts(blocks, blocks, page), options.plan.confidence
+    return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
 
 
 def comparison_report(
-    source: Comparison | Mapping[str, ConfusionMatrix],
-    *,
-    metrics: Any = ("f1_macro", "accuracy"),
-    gates: Gates = _NO_GATES,
-    baseline: str | None = None,
-    correction: str | None = "holm",
-    method: str = "bootstrap",
-    alternative: str = "two-sided",
-    intervals: bool = True,
-    confidence: float = 0.95,
-    n_resamples: int | None = None,
-    stratify: bool = False,
-    seed: int = 0,
-    unpaired: bool = False,
-    **score_options: Any,
+    task: Reported, field: Field, parts: Mapping[Any, Field], reading: Reading, design: Design
 ) -> Report:
-    """Report on a comparison, or on matrices of different test sets, which are never paired."""
-    field = Field.of(source)
-    if len(field.matrices) < 2:
-        raise InputError(f"a comparison needs two systems or more, and has {len(field.matrices)}")
-    if baseline is not None:
-        check_choice(option("baseline"), baseline, list(field.matrices))
-    check_choice(option("correction"), correction, ("holm", "none", None))
-    design = Design(
-        metrics=metric_list(metrics),
-        options=given_options(score_options),
-        baseline=baseline,
-        method=method,
-        alternative=alternative,
-        corrected=correction == "holm",
-        unpaired=bool(unpaired) or field.shared is None,
-        intervals=bool(intervals),
-        plan=checked_plan(confidence, n_resamples, stratify, seed),
-        chooses_resamples=n_resamples is None,
-    )
-    if not design.metrics:
-        raise InputError("metrics= is empty", "name at least one, such as 'f1_macro'")
-    parts = field.by_slice()
-    design = with_resamples(design, field, parts)
+    design, gates, baseline = with_resamples(design, field, parts), design.gates, design.baseline
     whole, slices = stand(design, field, parts)
-    rows = {name: cm.n_rows for name, cm in field.matrices.items()}
+    sizes = {name: rows.n_rows for name, rows in field.systems.items()}
     judged = {name: scores for name, scores in whole.systems.items() if name != baseline}
-    outcomes = list(level_gates(gates, rows, judged))
+    outcomes = list(level_gates(gates, design.scales, sizes, judged))
     outcomes += [drop_gate(*gate, design, field, parts) for gate in gates.max_drop.items()]
     slices = {
         value: without_undefined(design, parts[value], part) for value, part in slices.items()
     }
-    reading = Reading()
-    for each in [source] if isinstance(source, Counted) else source.values():
-        reading = reading.beside(each._reading)
-    notes = [*comparison_notes(design, field, parts), *_sentences(reading.notes)]
-    counted = field.counted
-    test = f"test:{'unpaired' if design.unpaired else 'paired'} {method}"
-    signature = signature_line(
-        f"{test} | correction:{correction or 'none'}",
-        counted,
-        {"alternative": alternative, "baseline": baseline, **design.plan, **design.options},
-    )
-    sizes = {"n_rows": whole.n_rows, "n_skipped": counted.n_skipped, "n_groups": counted._n_groups}
+    notes = [
+        *task.comparison_notes(design, field, parts),
+        *too_few_resamples(design, len(field.systems), len(parts)),
+        *task.grouping_notes(next(iter(field.systems.values()))),
+        *comparison_caveats(design, field),
+        *_sentences(reading),
+    ]
+    test = f"test:{'unpaired' if design.unpaired else 'paired'} {design.method}"
+    method = f"{test} | correction:{'holm' if design.corrected else 'none'}"
+    fields = {"alternative": design.alternative, "baseline": baseline, **design.plan._asdict()}
+    signature = signature_line(method, {**fields, **design.scoring.given}, field.counted, reading)
 
     arrange = partial(comparison_blocks, design, field, whole, slices, notes, signature)
     layouts = Layouts(
@@ -157,18 +90,37 @@ def comparison_report(
         [*gate_blocks(outcomes), *arrange(as_paper=True)],
         paper=captioned_table(design, field, whole),
     )
+    content = partial(_comparison_dict, _heading(task, field.counted), whole, slices)
+    confidence = design.plan.confidence
+    return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
 
-    content = partial(_comparison_dict, sizes, whole, slices, notes, signature)
-    return Report(layouts, content, design.plan["confidence"], reading.warnings, outcomes)
+
+def _sentences(reading: Reading) -> list[str]:
+    return [f"{note.marked}." for note in reading.notes]
+
+
+def _page(
+    top: list[Block], own: Callable[[], Sequence[Block]], summary: Summary, bottom: list[Block]
+) -> list[Block]:
+    return [*top, *own(), *slice_blocks(summary, IN_BROWSER), *bottom]
+
+
+def _heading(task: Reported, rows: Rows) -> dict[str, Any]:
+    """The keys that the JSON of every report starts with."""
+    sizes = {"n_rows": rows.n_rows, "n_skipped": rows.n_skipped, "n_groups": rows.view.n_groups}
+    return {"task": task.name, **sizes}
+
+
+def _system_dict(heading: Mapping[str, Any], own: Sections, summary: Summary) -> dict[str, Any]:
+    slices = [
+        {"slice": part.value, "n_rows": part.n_rows, "scores": score_dicts(part.scores)}
+        for part in summary.slices
+    ]
+    return {**heading, **own.content(), "scores": score_dicts(summary.scores), "slices": slices}
 
 
 def _comparison_dict(
-    sizes: Mapping[str, int | None],
-    whole: Standings,
-    slices: Mapping[Any, Standings],
-    notes: list[str],
-    signature: str,
+    heading: Mapping[str, Any], whole: Standings, slices: Mapping[Any, Standings]
 ) -> dict[str, Any]:
     listed = [{"slice": v, "n_rows": part.n_rows} | part.to_dict() for v, part in slices.items()]
-    rest = {"slices": listed, "notes": list(notes), "signature": signature}
-    return {**sizes, **whole.to_dict(), **rest}
+    return {**heading, **whole.to_dict(), "slices": listed}

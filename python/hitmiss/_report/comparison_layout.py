@@ -4,18 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hitmiss._report.blocks import Block, Cell, Heading, PValue, Sentence, Table
-from hitmiss._report.layout import closing, rows_in_groups, with_level
+from hitmiss._render.blocks import Block, Cell, Heading, PValue, Sentence, Table
+from hitmiss._render.spelling import counted, named, percent, with_level
+from hitmiss._report.layout import closing, rows_in_groups
 from hitmiss._report.paper import paper_table, uneven_sizes
-from hitmiss._report.significance import error_rate
-from hitmiss._report.spelling import counted, named, percent
 from hitmiss._report.standings import Design, Field, Standings, Test
 from hitmiss._report.verdict import verdict
+from hitmiss._stats.significance import error_rate
 
 _MOST_SYSTEMS = 20
 _MOST_TESTS = 10
 _METRICS_PER_TABLE = 3
-_METHODS = {"bootstrap": "bootstrap", "permutation": "permutation", "mcnemar": "McNemar"}
+_METHODS = {"mcnemar": "McNemar"}
 
 
 def comparison_blocks(
@@ -64,10 +64,9 @@ def _title(design: Design, field: Field, whole: Standings, n_shown: int) -> str:
     title = counted(len(whole.systems), "system")
     if n_shown < len(whole.systems):
         title = f"Best {n_shown} of {title}"
-    counts = field.counted
-    sizes = rows_in_groups(counts.n_rows, counts._n_groups, weighted=counts._weighted)
+    sizes = rows_in_groups(field.counted)
     title += " on their own test sets" if field.shared is None else f" on {sizes}"
-    level = design.plan["confidence"] if design.intervals else None
+    level = design.plan.confidence if design.intervals else None
     return with_level(f"{title}, best first", level)
 
 
@@ -81,7 +80,7 @@ def _systems(design: Design, field: Field, whole: Standings) -> list[Block]:
             [
                 named(name),
                 *(whole.systems[name][metric] for metric in metrics),
-                *[field.matrices[name].n_rows] * uneven,
+                *[field.systems[name].n_rows] * uneven,
             ]
             for name in shown
         ]
@@ -96,7 +95,7 @@ def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
         title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
     rows = [(named(t.a), named(t.b), *_outcome(design, t)) for t in tests[:_MOST_TESTS]]
     return [
-        Heading(with_level(title, design.plan["confidence"])),
+        Heading(with_level(title, design.plan.confidence)),
         Table(("a", "b", *_outcome_header(design)), rows, main=2),
     ]
 
@@ -142,10 +141,11 @@ def _outcome(design: Design, test: Test) -> list[Cell]:
 
 
 def _legend(design: Design, n_tests: int, n_slice_tests: int) -> Sentence:
-    level = percent(error_rate(design.plan["confidence"]))
+    level = percent(error_rate(design.plan.confidence))
     sides = "two-sided" if design.alternative == "two-sided" else "one-sided"
     pairing = "unpaired" if design.unpaired else "paired"
-    text = f"* marks p under {level} in a {sides} {pairing} {_METHODS[design.method]} test"
+    method = _METHODS.get(design.method, design.method)
+    text = f"* marks p under {level} in a {sides} {pairing} {method} test"
     if design.corrected and n_tests + n_slice_tests > 1:
         text += f", after Holm's correction for {counted(n_tests, 'test')}"
         text += f" ({n_slice_tests:,} in the slices)" if n_slice_tests else ""

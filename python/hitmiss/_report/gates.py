@@ -4,37 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from hitmiss import _native
 from hitmiss._errors import InputError, Message, option, warn
-from hitmiss._metric_names import lower_is_better
-from hitmiss._report.blocks import Block, Bullets, Heading, Score
-from hitmiss._report.significance import error_rate
-from hitmiss._report.spelling import counted, quoted
-from hitmiss._report.standings import Design, Field, Standings, Test, gain, stand, with_resamples
-from hitmiss._results import p_clause
+from hitmiss._render.blocks import Block, Bullets, Heading, Score
+from hitmiss._render.spelling import counted, quoted
+from hitmiss._report.options import Gates, Scales
+from hitmiss._report.standings import Design, Field, Standings, Test, stand, with_resamples
+from hitmiss._stats.results import p_clause
+from hitmiss._stats.significance import error_rate
 
 # A score that equals its limit passes, even if its sum was rounded the other way.
 _ROUNDING = 1e-12
 _MOST_FINDINGS = 3
-
-Limits = Mapping[str, float]
-
-
-@dataclass(frozen=True)
-class Gates:
-    """Each mapping is from a metric to its limit."""
-
-    min_rows: int | None = None
-    fail_under: Limits = field(default_factory=dict)
-    fail_over: Limits = field(default_factory=dict)
-    max_drop: Limits = field(default_factory=dict)
-
-    @property
-    def metrics(self) -> list[str]:
-        return [*self.max_drop, *self.fail_under, *self.fail_over]
 
 
 class Outcome(NamedTuple):
@@ -57,7 +40,7 @@ def gate_blocks(outcomes: Sequence[Outcome]) -> list[Block]:
 
 
 def level_gates(
-    gates: Gates, rows: Mapping[Any, int], scores: Mapping[Any, Mapping[str, Score]]
+    gates: Gates, scales: Scales, rows: Mapping[Any, int], scores: Mapping[Any, Mapping[str, Score]]
 ) -> Iterator[Outcome]:
     """Judge each system by itself. A lone system has the name None."""
     if gates.min_rows is not None:
@@ -70,11 +53,11 @@ def level_gates(
     for side, sign, limits in (("under", 1, gates.fail_under), ("over", -1, gates.fail_over)):
         for metric, limit in limits.items():
             gate = f"--fail-{side} {metric}={limit}"
-            if (sign < 0) != lower_is_better(metric):
+            if (sign < 0) != (metric in scales.lower_is_better):
                 better, other = ("lower", "over") if sign > 0 else ("higher", "under")
                 fault = f"a {better} {metric} is better, so --fail-{side} trips on good scores"
                 warn(Message(fault, f"gate on it with --fail-{other}"))
-            if sign < 0 and limit >= (most := _native.metric_range(metric)[1]):
+            if sign < 0 and limit >= (most := scales.ranges[metric][1]):
                 fault = f"{gate} cannot trip, for {metric} is at most {most:g}"
                 raise InputError(fault, "give a fraction, such as 0.05 for 5%")
             values = {system: own[metric].estimate for system, own in scores.items()}
@@ -90,15 +73,25 @@ def drop_gate(
 ) -> Outcome:
     """Test each system against the baseline, apart from whatever else the report shows."""
     gate = f"--max-drop {metric}={limit}"
+    if design.alternative == ("less" if metric in design.scales.lower_is_better else "greater"):
+        raise InputError(
+            f"{option('alternative', design.alternative)} cannot find a worse {metric}, so "
+            "--max-drop would never trip",
+            f"leave out {option('alternative')}",
+        )
     own = with_resamples(replace(design, metrics=[metric], intervals=False), field, parts)
     whole, slices = stand(own, field, parts)
     # A slice whose rows were all skipped holds nothing to judge.
     places = [("", whole)]
     places += [(f" in slice {quoted(v)}", part) for v, part in slices.items() if _has_rows(part)]
-    tests = [(place, test) for place, part in places for test in part.tests]
-    tests.sort(key=lambda entry: -math.inf if math.isnan(_drop(entry[1])) else -_drop(entry[1]))
-    beyond = [(place, test) for place, test in tests if not _drop(test) <= limit + _ROUNDING]
-    failed = [(place, t) for place, t in beyond if t.significant or math.isnan(_drop(t))]
+    drops = [
+        (place, test, -own.scales.gain(metric, test.difference.estimate))
+        for place, part in places
+        for test in part.tests
+    ]
+    drops.sort(key=lambda entry: -math.inf if math.isnan(entry[2]) else -entry[2])
+    beyond = [(place, t, drop) for place, t, drop in drops if not drop <= limit + _ROUNDING]
+    failed = [(place, t, drop) for place, t, drop in beyond if t.significant or math.isnan(drop)]
     if failed:
         return Outcome(gate, False, [_finding(*entry, limit) for entry in failed])
     _check_power(gate, limit, own, (field, whole), [(parts[v], part) for v, part in slices.items()])
@@ -119,21 +112,21 @@ def _check_power(
     slices: Sequence[tuple[Field, Standings]],
 ) -> None:
     """Refuse a gate that even a system that was always wrong would have passed."""
-    (metric,), drawn = design.names, design.plan["n_resamples"]
+    (metric,), drawn = design.names, design.plan.n_resamples
     n_systems = len(whole[1].systems)
     if drawn < (needed := design.resamples_needed(n_systems, len(slices))):
         raise InputError(
             f"{gate} cannot trip, for {counted(drawn, 'permutation')} are too few for its tests",
             f"give {option('n_resamples', needed)}, or {option('method', 'bootstrap')}",
         )
-    worst = min(gain(metric, end) for end in _native.metric_range(metric))
+    worst = min(design.scales.gain(metric, end) for end in design.scales.ranges[metric])
     roomy = []
     for family in ([whole], slices):
         n_tests = (n_systems - 1) * len(family) if design.corrected else 1
         for part, standings in family:
             baseline = standings.systems[design.baseline or ""][metric].estimate
-            if gain(metric, baseline) - worst > limit + _ROUNDING:
-                roomy.append((part.counted._n_groups or part.counted.n_rows, n_tests))
+            if design.scales.gain(metric, baseline) - worst > limit + _ROUNDING:
+                roomy.append((part.counted.view.n_groups or part.counted.n_rows, n_tests))
     if not roomy:
         raise InputError(
             f"{gate} cannot trip, for the baseline has not that much {metric} to lose",
@@ -141,25 +134,21 @@ def _check_power(
         )
     # The sign test's p when every unit speaks for the baseline.
     sides = 2 if design.alternative == "two-sided" else 1
-    if min(sides * 0.5**units * n for units, n in roomy) >= error_rate(design.plan["confidence"]):
-        unit = "group" if whole[0].counted._n_groups else "row"
+    if min(sides * 0.5**units * n for units, n in roomy) >= error_rate(design.plan.confidence):
+        unit = "group" if whole[0].counted.view.n_groups else "row"
         raise InputError(
             f"{gate} cannot trip, for no drop is significant on {counted(roomy[0][0], unit)}",
             f"test on more {unit}s, or gate on the score itself with --fail-under or --fail-over",
         )
 
 
-def _drop(test: Test) -> float:
-    return -gain(test.metric, test.difference.estimate)
-
-
-def _finding(place: str, test: Test, limit: float) -> str:
+def _finding(place: str, test: Test, drop: float, limit: float) -> str:
     system, baseline = quoted(test.a), quoted(test.b)
-    if math.isnan(_drop(test)):
+    if math.isnan(drop):
         return f"the difference of {system} from {baseline} is undefined{place}"
-    drop = _beside(_drop(test), limit)
+    size = _beside(drop, limit)
     return (
-        f"{system} is worse than {baseline} by {drop}{place} (adjusted {p_clause(test.p_adjusted)})"
+        f"{system} is worse than {baseline} by {size}{place} (adjusted {p_clause(test.p_adjusted)})"
     )
 
 

@@ -1,7 +1,7 @@
 """A comparison as a paper's table: a row for each system and a column for each metric."""
 
-from hitmiss._report.blocks import Cell, Entry, Table
-from hitmiss._report.spelling import named
+from hitmiss._render.blocks import Cell, Entry, Table
+from hitmiss._render.spelling import named
 from hitmiss._report.standings import Design, Field, Standings, best_first
 
 
@@ -17,12 +17,12 @@ def paper_table(design: Design, whole: Standings, sizes: dict[str, int]) -> Tabl
 
 def uneven_sizes(field: Field, whole: Standings) -> dict[str, int]:
     """Each system's rows, unless all were scored on the same ones."""
-    sizes = {name: cm.n_rows for name, cm in field.matrices.items()}
+    sizes = {name: rows.n_rows for name, rows in field.systems.items()}
     return sizes if field.shared is None or set(sizes.values()) != {whole.n_rows} else {}
 
 
 def _entries(design: Design, whole: Standings, metric: str) -> dict[str, Entry]:
-    best = best_first(whole.systems, metric)[0]
+    best = best_first(design, whole.systems, metric)[0]
     reference = best if design.baseline is None else design.baseline
     apart = {
         test.b if test.a == reference else test.a

@@ -10,7 +10,7 @@ from hitmiss._errors import Message, spelled
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from hitmiss._report.formats import Layouts
+    from hitmiss._render.formats import Layouts
     from hitmiss._report.gates import Outcome
 
 
@@ -31,14 +31,16 @@ class Report:
         self,
         layouts: Layouts,
         content: Callable[[], dict[str, Any]],
+        notes: Sequence[str],
+        signature: str,
         confidence: float,
-        warnings: Sequence[Message] = (),
-        gates: Sequence[Outcome] = (),
+        warnings: Sequence[Message],
+        gates: Sequence[Outcome],
     ) -> None:
         self._layouts = layouts
         # Called on demand: printing a million classes must not cost a million dicts.
         self._content = content
-        self._confidence = confidence
+        self._notes, self._signature, self._confidence = notes, signature, confidence
         self._warnings, self._gates = warnings, gates
 
     def to_dict(self) -> dict[str, Any]:
@@ -55,7 +57,8 @@ class Report:
 
     def _data(self, reword: Callable[[str], str]) -> dict[str, Any]:
         content = self._content()
-        content["notes"] = list(map(reword, content["notes"]))
+        content["notes"] = list(map(reword, self._notes))
+        content["signature"] = self._signature
         content["warnings"] = [reword(warning.marked) for warning in self._warnings]
         content["gates"] = [outcome.to_dict() for outcome in self._gates]
         return content
@@ -74,8 +77,8 @@ class Report:
         >>> hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report().plot().get_title()
         '3 classes, worst f1 first [95% interval]'
         """
-        from hitmiss._plots.canvas import given_or_new
-        from hitmiss._plots.scores import score_plot
+        from hitmiss._render.plots.canvas import given_or_new
+        from hitmiss._render.plots.scores import score_plot
 
         return score_plot(self.to_dict(), self._confidence, given_or_new(ax))
 
@@ -99,7 +102,7 @@ class Report:
         return self._written("markdown", digits, percent)
 
     def to_latex(self, *, digits: int | None = None, percent: bool = False) -> str:
-        """Return LaTeX that needs booktabs: a matrix's report, or a comparison's one table.
+        """Return LaTeX that needs booktabs: one system's report, or a comparison's one table.
 
         Parameters
         ----------
@@ -139,8 +142,8 @@ class Report:
     def _written(
         self, form: str, digits: int | None, percent: bool, reword: Callable[[str], str] = spelled
     ) -> str:
-        from hitmiss._report.figures import Style
-        from hitmiss._report.formats import written
+        from hitmiss._render.figures import Style
+        from hitmiss._render.formats import written
 
         return written(self._layouts, form, Style.checked(digits, percent), reword)
 

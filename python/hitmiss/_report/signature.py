@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from hitmiss._report.spelling import quoted
-from hitmiss._settings import build_info
-
-if TYPE_CHECKING:
-    from hitmiss._counted import Counted
+from hitmiss._base.settings import build_info
+from hitmiss._inputs.options import Reading
+from hitmiss._render.spelling import quoted
+from hitmiss._stats.rows import Rows
 
 _LONGEST_LIST = 8
 _DEFAULTS: dict[str, Any] = {
@@ -24,9 +23,9 @@ _DEFAULTS: dict[str, Any] = {
 }
 
 
-def signature_line(method: str, counted: Counted, options: Mapping[str, Any]) -> str:
+def signature_line(method: str, options: Mapping[str, Any], rows: Rows, reading: Reading) -> str:
     """Name the version, the method, the resampling, and every option that is not a default."""
-    fields = {**options, **counted._options, **counted._columns, "where": counted._reading.where}
+    fields = {**options, **rows.state.rules(), **reading.columns, "where": reading.where}
     for name, default in _DEFAULTS.items():
         if fields.get(name, default) == default:
             fields.pop(name, None)

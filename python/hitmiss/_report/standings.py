@@ -7,65 +7,43 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from hitmiss._errors import InputError
-from hitmiss._matrix import ConfusionMatrix
-from hitmiss._metric_names import lower_is_better, metric_name
-from hitmiss._options import pack_score_options
-from hitmiss._report.blocks import Score, finite
-from hitmiss._report.plan import Plan, affordable_resamples, replicate_cost
-from hitmiss._report.significance import holm, is_significant, resamples_to_reject
+from hitmiss._render.blocks import Score, finite
+from hitmiss._report.options import Options, Scales
 from hitmiss._report.summary import score_dicts, scored, scored_slice, undefined_in
-from hitmiss._resampling import unpaired_tests
-
-if TYPE_CHECKING:
-    from hitmiss._comparison import Comparison
+from hitmiss._stats.plan import affordable_resamples
+from hitmiss._stats.resampling import Tester
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Scoring
+from hitmiss._stats.significance import holm, is_significant, resamples_to_reject
 
 # A family that needs more draws than this to reject gets a note instead.
 _MOST_RESAMPLES = 100_000
 
 
 class Field(NamedTuple):
-    """The systems' matrices, and the comparison that pairs their rows if they share any."""
+    """Each system's rows, and the comparison that pairs them if the systems share any."""
 
-    matrices: Mapping[str, ConfusionMatrix]
-    shared: Comparison | None
-
-    @classmethod
-    def of(cls, source: Comparison | Mapping[str, ConfusionMatrix]) -> Field:
-        if isinstance(source, Mapping):
-            return cls({name: cm._snapshot() for name, cm in source.items()}, None)
-        return cls({name: source[name] for name in source.systems}, source)
+    systems: Mapping[str, Rows]
+    shared: Rows | None
 
     @property
-    def counted(self) -> Comparison | ConfusionMatrix:
+    def counted(self) -> Rows:
         """What gives the report its sizes: of different test sets, the smallest."""
-        if self.shared is not None:
-            return self.shared
-        return min(self.matrices.values(), key=lambda cm: cm.n_rows)
+        return self.shared or min(self.systems.values(), key=lambda rows: rows.n_rows)
 
-    def options_of(self, system: str, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The score options, less the classes that only other systems have."""
-        cm, own = self.matrices[system], dict(options)
-        for option in own.keys() & {"include", "exclude"}:
-            if not _has_classes(cm, own[option]):
-                # A class that no system has stays, for scoring to refuse it.
-                own[option] = [
-                    label
-                    for label in own[option]
-                    if _has_classes(cm, [label])
-                    or not any(_has_classes(other, [label]) for other in self.matrices.values())
-                ]
-        return own
+    def scoring_of(self, system: str, scoring: Scoring) -> Scoring:
+        return scoring.among(self.systems[system].view, (r.view for r in self.systems.values()))
 
-    def by_slice(self) -> dict[Any, Field]:
-        if not all(cm._sliced for cm in self.matrices.values()):
+    def by_slice(self, empty: Rows) -> dict[Any, Field]:
+        """`empty` stands in for a system that has no rows in a slice."""
+        if not all(rows.view.sliced for rows in self.systems.values()):
             return {}
         shared = {} if self.shared is None else self.shared.by_slice()
-        # Sliced from each system's whole matrix, a part knows the classes that it lacks.
-        parts = {name: cm.by_slice() for name, cm in self.matrices.items()}
-        empty = ConfusionMatrix()
+        # Sliced from all of a system's rows, a part knows the classes that it lacks.
+        parts = {name: rows.by_slice() for name, rows in self.systems.items()}
         values = shared or dict.fromkeys(value for own in parts.values() for value in own)
         return {
             value: Field(
@@ -75,33 +53,21 @@ class Field(NamedTuple):
         }
 
 
-def _has_classes(cm: ConfusionMatrix, labels: Sequence[Any]) -> bool:
-    # Asked of the view, which knows how a label may be spelled.
-    try:
-        cm._view.averaged(pack_score_options(include=labels))
-    except InputError:
-        return False
-    return True
-
-
 @dataclass(frozen=True)
-class Design:
+class Design(Options):
     """What a comparison asks, and how it is to be answered."""
 
-    metrics: Sequence[Any]
-    options: Mapping[str, Any]
+    scales: Scales
     baseline: str | None
     method: str
     alternative: str
     corrected: bool
     unpaired: bool
-    intervals: bool
-    plan: Plan
-    chooses_resamples: bool
 
     @property
-    def names(self) -> list[str]:
-        return [metric_name(metric) for metric in self.metrics]
+    def reads_replicates(self) -> bool:
+        """The interval and the p-value of a named metric otherwise come from the jackknife."""
+        return self.method == "permutation" or any(map(callable, self.metrics))
 
     def pairs(self, systems: Sequence[str]) -> list[tuple[str, str]]:
         if self.baseline is None:
@@ -115,7 +81,7 @@ class Design:
             return 0
         n_pairs = math.comb(n_systems, 2) if self.baseline is None else n_systems - 1
         family = n_pairs * len(self.metrics) * max(n_slices, 1)
-        return resamples_to_reject(family if self.corrected else 1, self.plan["confidence"])
+        return resamples_to_reject(family if self.corrected else 1, self.plan.confidence)
 
 
 class Test(NamedTuple):
@@ -159,25 +125,25 @@ class Standings(NamedTuple):
 
 def with_resamples(design: Design, field: Field, parts: Mapping[Any, Field]) -> Design:
     """Unless the user chose, draw what is affordable, but no less than the correction needs."""
-    if not design.chooses_resamples:
+    if not (design.chooses_resamples and design.reads_replicates):
         return design
-    pairs = design.pairs(list(field.matrices))
-    cost = 0
+    names = list(field.systems)
+    pairs, cost = design.pairs(names), 0
     for each in (field, *parts.values()):
-        own = {name: cm._view for name, cm in each.matrices.items()}
-        views = (
-            list(own.values()) if design.intervals and any(map(callable, design.metrics)) else []
-        )
-        for a, b in pairs:
-            if design.unpaired or each.shared is None:
-                views += [own[a], own[b]]
-            else:
-                # Twice, for each of its cells is scored for two systems.
-                views += [each.shared._pair(a, b)] * 2
-        cost += replicate_cost(views, design.metrics)
-    needs = (design.resamples_needed(len(field.matrices), n) for n in (0, len(parts)))
+        own = {
+            n: design.scoring.cost(rows.view, design.metrics) for n, rows in each.systems.items()
+        }
+        if design.intervals and any(map(callable, design.metrics)):
+            cost += sum(own.values())
+        if design.unpaired or each.shared is None:
+            cost += sum(own[a] + own[b] for a, b in pairs)
+        else:
+            # The first pair stands for all. Each of its cells is scored for two systems.
+            view = each.shared.state.view(*map(names.index, pairs[0]))
+            cost += 2 * len(pairs) * design.scoring.cost(view, design.metrics)
+    needs = (design.resamples_needed(len(names), n) for n in (0, len(parts)))
     draws = max([affordable_resamples(cost), *(n for n in needs if n <= _MOST_RESAMPLES)])
-    return replace(design, plan=design.plan | {"n_resamples": draws})
+    return replace(design, plan=design.plan._replace(n_resamples=draws))
 
 
 def stand(
@@ -186,19 +152,21 @@ def stand(
     """Score and test the systems on all the rows, and then on each slice."""
     plan = design.plan if design.intervals else None
     asked = {
-        name: (design.metrics, field.options_of(name, design.options), plan)
-        for name in field.matrices
+        name: (design.metrics, field.scoring_of(name, design.scoring), plan)
+        for name in field.systems
     }
     systems = _ranked(
-        {name: scored(cm, *asked[name]) for name, cm in field.matrices.items()}, design
+        {name: scored(rows.view, *asked[name]) for name, rows in field.systems.items()}, design
     )
     # The direction of a one-sided test must not be chosen by the data.
-    pairs = design.pairs(list(systems if design.alternative == "two-sided" else field.matrices))
-    tests = [test for a, b in pairs for test in _tests(design, field, a, b)]
+    pairs = design.pairs(list(systems if design.alternative == "two-sided" else field.systems))
+    tests = _tests(design, field, pairs)
     slices = {}
     for value, part in parts.items():
-        scores = {name: scored_slice(cm, *asked[name]) for name, cm in part.matrices.items()}
-        found = [test for a, b in pairs for test in _slice_tests(design, part, a, b, scores)]
+        scores = {
+            name: scored_slice(rows.view, *asked[name]) for name, rows in part.systems.items()
+        }
+        found = _slice_tests(design, part, pairs, scores)
         slices[value] = Standings(part.counted.n_rows, _ranked(scores, design), found)
     # Two families, so that asking for slices does not weaken the verdict on the whole.
     _judge(design, [tests])
@@ -209,7 +177,8 @@ def stand(
 def without_undefined(design: Design, part: Field, standings: Standings) -> Standings:
     """Show a slice's 0/0 as undefined, and so the difference of two such scores."""
     undefined = {
-        name: undefined_in(cm, design.metrics, design.options) for name, cm in part.matrices.items()
+        name: undefined_in(rows.view, design.metrics, design.scoring)
+        for name, rows in part.systems.items()
     }
     if not any(undefined.values()):
         return standings
@@ -223,42 +192,50 @@ def without_undefined(design: Design, part: Field, standings: Standings) -> Stan
     return Standings(standings.n_rows, _ranked(systems, design), tests)
 
 
-def gain(metric: str, value: float) -> float:
-    """A score or a difference, signed so that more is better."""
-    return -value if lower_is_better(metric) else value
-
-
-def best_first(systems: Mapping[str, Mapping[str, Score]], metric: str) -> list[str]:
+def best_first(
+    design: Design, systems: Mapping[str, Mapping[str, Score]], metric: str
+) -> list[str]:
     def rank(name: str) -> float:
         estimate = systems[name][metric].estimate
-        return math.inf if math.isnan(estimate) else -gain(metric, estimate)
+        return math.inf if math.isnan(estimate) else -design.scales.gain(metric, estimate)
 
     return sorted(systems, key=rank)
 
 
 def _ranked(systems: dict[str, dict[str, Score]], design: Design) -> dict[str, dict[str, Score]]:
-    return {name: systems[name] for name in best_first(systems, design.names[0])}
+    return {name: systems[name] for name in best_first(design, systems, design.names[0])}
 
 
-def _tests(design: Design, field: Field, a: str, b: str) -> list[Test]:
-    options: dict[str, Any] = {"method": design.method, "alternative": design.alternative}
-    options |= {**design.plan, **design.options}
+def _tests(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> list[Test]:
+    """Test each pair on each metric."""
+    # Other replicates would serve only the win rate, which a report does not show.
+    plan = design.plan if design.reads_replicates else design.plan._replace(n_resamples=1)
+    tester = Tester(design.metrics, design.scoring, plan, design.method, design.alternative)
     if design.unpaired or field.shared is None:
-        found = unpaired_tests(field.matrices[a], field.matrices[b], design.metrics, **options)
+        found = [tester.unpaired(field.systems[a], field.systems[b]) for a, b in pairs]
     else:
-        found = field.shared._tests(a, b, design.metrics, **options)
+        place = {name: index for index, name in enumerate(field.systems)}
+        found = tester.paired(field.shared.state, [(place[a], place[b]) for a, b in pairs])
+    names = design.names
     return [
         Test(a, b, name, Score(each.estimate, each.low, each.high), each.p_value)
-        for name, each in zip(design.names, found, strict=True)
+        for (a, b), differences in zip(pairs, found, strict=True)
+        for name, each in zip(names, differences, strict=True)
     ]
 
 
 def _slice_tests(
-    design: Design, part: Field, a: str, b: str, scores: Mapping[str, Mapping[str, Score]]
+    design: Design,
+    part: Field,
+    pairs: Sequence[tuple[str, str]],
+    scores: Mapping[str, Mapping[str, Score]],
 ) -> list[Test]:
     # The options passed on all the rows, so a test fails here only for want of rows or groups.
     with suppress(InputError):
-        return _tests(design, part, a, b)
+        return _tests(design, part, pairs)
+    if len(pairs) > 1:
+        return [test for pair in pairs for test in _slice_tests(design, part, [pair], scores)]
+    ((a, b),) = pairs
     return [
         Test(a, b, name, Score(scores[a][name].estimate - scores[b][name].estimate), math.nan)
         for name in design.names
@@ -271,6 +248,6 @@ def _judge(design: Design, family: Sequence[list[Test]]) -> None:
     adjusted = iter(holm(p_values) if design.corrected else p_values)
     for tests in family:
         tests[:] = [
-            test._replace(p_adjusted=p, significant=is_significant(p, design.plan["confidence"]))
+            test._replace(p_adjusted=p, significant=is_significant(p, design.plan.confidence))
             for test, p in zip(tests, adjusted, strict=False)
         ]

@@ -1,28 +1,22 @@
-"""The figures in the report of one matrix."""
+"""The figures in the report of one system, whatever its task."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hitmiss._errors import InputError
-from hitmiss._metric_names import default_metrics, metric_name
-from hitmiss._options import pack_score_options
-from hitmiss._report.blocks import Score, finite
-from hitmiss._report.plan import Plan
-from hitmiss._resampling import intervals
+from hitmiss._render.blocks import Block, Score
+from hitmiss._report.options import Options, Scales
+from hitmiss._stats.plan import Plan, affordable_resamples
+from hitmiss._stats.resampling import intervals
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Metric, Scoring, metric_name
 
 if TYPE_CHECKING:
-    from hitmiss._matrix import ConfusionMatrix
-
-CLASS_METRICS = ("precision", "recall", "f1")
-_MOST_DENSE_LABELS = 100
+    from hitmiss._native import StateView
 
 
 class Slice(NamedTuple):
@@ -31,174 +25,80 @@ class Slice(NamedTuple):
     scores: dict[str, Score]
 
 
-@dataclass(frozen=True)
-class Summary:
-    """A snapshot of a matrix's figures. Those of the classes stay in arrays, for they are many."""
+class Summary(NamedTuple):
+    """One system's scores, on all its rows and on each slice."""
 
-    n_rows: int
-    n_skipped: int
-    n_groups: int | None
-    weighted: bool
-    gridded: bool
-    rules: dict[str, Any]
-    confidence: float | None
-    # The classes come first, then the values that were predicted but are not classes.
-    labels: tuple[Any, ...]
-    true_rows: NDArray[Any]
-    predicted_rows: NDArray[Any]
-    counts: NDArray[Any] | None
-    # One entry per class.
-    support: NDArray[Any]
-    # Each class's estimate, low and high.
-    class_scores: dict[str, NDArray[np.float64]]
-    averaged: NDArray[np.bool_]
+    #: None if the report has no intervals.
+    plan: Plan | None
     scores: dict[str, Score]
-    requested: tuple[str, ...]
-    positive: Any
-    top_confusions: Sequence[tuple[Any, Any, float, float]]
-    # A predicted label's position, its better name's, and the share of rows then right.
-    renaming: tuple[list[int], float] | None
+    requested: Sequence[str]
+    #: The metrics that slices are shown by. The first ranks them.
+    leading: Sequence[str]
+    scales: Scales
     slices: list[Slice]
 
     @property
-    def n_classes(self) -> int:
-        return len(self.support)
-
-    def to_dict(self, notes: Sequence[str], signature: str) -> dict[str, Any]:
-        return {
-            "n_rows": self.n_rows,
-            "n_skipped": self.n_skipped,
-            "n_groups": self.n_groups,
-            "labels": list(self.labels),
-            "counts": None if self.counts is None else self.counts.tolist(),
-            "scores": score_dicts(self.scores),
-            "classes": self._class_dicts(),
-            "top_confusions": [
-                {"true": true, "pred": pred, "count": count, "share": finite(share)}
-                for true, pred, count, share in self.top_confusions
-            ],
-            "slices": [
-                {"slice": part.value, "n_rows": part.n_rows, "scores": score_dicts(part.scores)}
-                for part in self.slices
-            ],
-            "notes": list(notes),
-            "signature": signature,
-        }
-
-    def _class_dicts(self) -> list[dict[str, Any]]:
-        classes = [
-            {"label": label, "support": support}
-            for label, support in zip(self.labels, self.support.tolist(), strict=False)
-        ]
-        for metric, values in self.class_scores.items():
-            for entry, value in zip(classes, values.tolist(), strict=True):
-                entry[metric] = Score(*value).to_dict()
-        return classes
+    def confidence(self) -> float | None:
+        return self.plan and self.plan.confidence
 
 
-def reported_metrics(
-    cm: ConfusionMatrix, requested: Sequence[Any], options: Mapping[str, Any]
-) -> list[Any]:
-    """The usual metrics, then the requested ones. A function replaces a metric of its name."""
-    usual = default_metrics(options.get("pos_label", cm._positive) is not None)
-    return list({metric_name(metric): metric for metric in (*usual, *requested)}.values())
+class Sections(NamedTuple):
+    """What a task puts in the report of one system. A report pickles, and so must its functions."""
+
+    #: What stands between the first line and the slices, starting with the scores.
+    blocks: Sequence[Block]
+    #: Follows the number of rows in the first line, as ", 3 classes" does.
+    size: str = ""
+    #: The notes that go above the shared ones, and those that go below.
+    notes: Sequence[str] = ()
+    last_notes: Sequence[str] = ()
+    #: The task's own JSON keys. Called on demand, for there may be a million classes.
+    content: Callable[[], dict[str, Any]] = dict
+    #: Stands in for `blocks` in a browser, if that shows more. Called on demand.
+    page: Callable[[], Sequence[Block]] | None = None
 
 
-def summarise(
-    cm: ConfusionMatrix,
-    requested: Sequence[Any],
-    options: Mapping[str, Any],
-    plan: Plan | None = None,
-    parts: Mapping[Any, ConfusionMatrix] | None = None,
-) -> Summary:
-    """Read from `cm` and its slices all that its report shows; without a plan, no intervals."""
-    metrics = reported_metrics(cm, requested, options)
-    scores = scored(cm, metrics, options, plan)
-    classes = cm._classes
-    n_classes = len(classes)
-    positive = options.get("pos_label", cm._positive)
-    zero_division = options.get("zero_division", 0.0)
-    support = cm.per_class("support")[:n_classes]
-    true_rows, predicted_rows = cm._class_rows()
-    return Summary(
-        n_rows=cm.n_rows,
-        n_skipped=cm.n_skipped,
-        n_groups=cm._n_groups,
-        weighted=cm._weighted,
-        gridded=cm._gridded,
-        rules=cm._options,
-        confidence=None if plan is None else plan["confidence"],
-        labels=cm.labels,
-        true_rows=true_rows,
-        predicted_rows=predicted_rows,
-        counts=cm.to_numpy() if len(cm.labels) <= _MOST_DENSE_LABELS else None,
-        support=support if cm._weighted else true_rows[:n_classes],
-        class_scores={
-            metric: _class_scores(cm, metric, zero_division, plan) for metric in CLASS_METRICS
-        },
-        averaged=cm._view.averaged(pack_score_options(**options)),
-        scores=scores,
-        requested=tuple(map(metric_name, requested)),
-        # As the class is spelled: True rather than 1.
-        positive=next((label for label in classes[:2] if label == positive), positive),
-        top_confusions=cm.top_confusions(),
-        renaming=cm._view.likely_renaming(),
-        slices=[
-            Slice(
-                value,
-                part.n_rows,
-                scored_slice(part, metrics, options, plan) | undefined_in(part, metrics, options),
-            )
-            for value, part in (parts or {}).items()
-        ],
-    )
+def summarise(rows: Rows, options: Options) -> Summary:
+    view, scoring, plan, parts = rows.view, options.scoring, options.plan, rows.by_slice()
+    # A function replaces a usual metric of its name.
+    named = {metric_name(m): m for m in (*scoring.usual_metrics(view), *options.metrics)}
+    metrics = list(named.values())
+    if options.chooses_resamples and any(map(callable, metrics)):
+        cost = sum(scoring.cost(each.view, metrics) for each in (rows, *parts.values()))
+        plan = plan._replace(n_resamples=affordable_resamples(cost))
+    drawn = plan if options.intervals else None
+    scores, slices = scored(view, metrics, scoring, drawn), []
+    for value, part in parts.items():
+        own = scored_slice(part.view, metrics, scoring, drawn)
+        slices.append(Slice(value, part.n_rows, own | undefined_in(part.view, metrics, scoring)))
+    leading = list(dict.fromkeys([*options.names, *scoring.main_metrics(view)]))
+    return Summary(drawn, scores, options.names, leading, Scales.of(named, view, options), slices)
 
 
 def scored(
-    cm: ConfusionMatrix, metrics: Sequence[Any], options: Mapping[str, Any], plan: Plan | None
+    view: StateView, metrics: Sequence[Metric], scoring: Scoring, plan: Plan | None
 ) -> dict[str, Score]:
     """Each metric's score. The intervals, if there is a plan, share one set of replicates."""
     if plan is None:
-        return {name: Score(value) for name, value in cm.scores(metrics, **options).items()}
-    found = zip(metrics, intervals(cm, metrics, **plan, **options), strict=True)
+        return {metric_name(metric): Score(scoring.estimate(view, metric)) for metric in metrics}
+    found = zip(metrics, intervals(view, metrics, scoring, plan), strict=True)
     return {metric_name(metric): Score(i.estimate, i.low, i.high) for metric, i in found}
 
 
 def scored_slice(
-    part: ConfusionMatrix, metrics: Sequence[Any], options: Mapping[str, Any], plan: Plan | None
+    view: StateView, metrics: Sequence[Metric], scoring: Scoring, plan: Plan | None
 ) -> dict[str, Score]:
     """As much of `scored` as the slice has the rows for."""
-    # The options passed on the whole matrix, so a slice fails only for want of rows or groups.
+    # The options passed on all the rows, so a slice fails only for want of rows or groups.
     for attempt in (plan, None):
         with suppress(InputError):
-            return scored(part, metrics, options, attempt)
+            return scored(view, metrics, scoring, attempt)
     return {metric_name(metric): Score(math.nan) for metric in metrics}
 
 
-def undefined_in(
-    part: ConfusionMatrix, metrics: Sequence[Any], options: Mapping[str, Any]
-) -> dict[str, Score]:
+def undefined_in(view: StateView, metrics: Sequence[Metric], scoring: Scoring) -> dict[str, Score]:
     """The metrics that are 0/0 in a slice. A stand-in of 0 would rank it worst, for no fault."""
-    undefined: dict[str, Score] = {}
-    # Unless the user chose the stand-in.
-    if not options.get("zero_division"):
-        for name in (metric for metric in metrics if isinstance(metric, str)):
-            with suppress(InputError):
-                if math.isnan(part.score(name, **{**options, "zero_division": math.nan})):
-                    undefined[name] = Score(math.nan)
-    return undefined
-
-
-def _class_scores(
-    cm: ConfusionMatrix, metric: str, zero_division: float, plan: Plan | None
-) -> NDArray[np.float64]:
-    n_classes = cm._view.n_classes
-    scores = np.full((n_classes, 3), np.nan)
-    scores[:, 0] = cm.per_class(metric, zero_division=zero_division)[:n_classes]
-    if plan is not None:
-        low, high = cm._class_intervals(metric, plan["confidence"])
-        scores[:, 1], scores[:, 2] = low[:n_classes], high[:n_classes]
-    return scores
+    return dict.fromkeys(scoring.undefined(view, metrics), Score(math.nan))
 
 
 def score_dicts(scores: Mapping[str, Score]) -> dict[str, Any]:

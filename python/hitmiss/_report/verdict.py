@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from hitmiss._report.spelling import quoted
-from hitmiss._report.standings import Design, Standings, Test, best_first, gain
-from hitmiss._results import p_clause
+from hitmiss._render.spelling import quoted
+from hitmiss._report.standings import Design, Standings, Test, best_first
+from hitmiss._stats.results import p_clause
 
 
 def verdict(design: Design, standings: Standings, metric: str) -> str:
     """Set the best system against the baseline, or else against the runner-up."""
-    order = best_first(standings.systems, metric)
+    order = best_first(design, standings.systems, metric)
     best, *others = (name for name in order if name != design.baseline)
     rival = others[0] if design.baseline is None else design.baseline
     tests = [test for test in standings.tests if test.metric == metric]
@@ -19,18 +19,20 @@ def verdict(design: Design, standings: Standings, metric: str) -> str:
     if len(order) == 2:
         return text
     if design.baseline is not None:
-        return f"{text} {_against_baseline(tests)}"
-    beaten = sum(t.significant and _lead(t, best) > 0 for t in tests if best in (t.a, t.b))
+        return f"{text} {_against_baseline(design, tests)}"
+    beaten = sum(t.significant and _lead(design, t, best) > 0 for t in tests if best in (t.a, t.b))
     share = {0: "none", len(others): "each"}.get(beaten, beaten)
     return f"{text} It is clearly ahead of {share} of the {len(others)} others."
 
 
-def _lead(test: Test, system: str) -> float:
-    return gain(test.metric, test.difference.estimate) * (1 if system == test.a else -1)
+def _lead(design: Design, test: Test, system: str) -> float:
+    return design.scales.gain(test.metric, test.difference.estimate) * (
+        1 if system == test.a else -1
+    )
 
 
 def _duel(design: Design, test: Test, system: str, rival: str) -> str:
-    lead = _lead(test, system)
+    lead = _lead(design, test, system)
     subject = f"In {test.metric}, {quoted(system)}"
     other = ("" if design.baseline is None else "the baseline ") + quoted(rival)
     if math.isnan(lead):
@@ -51,7 +53,7 @@ def _duel(design: Design, test: Test, system: str, rival: str) -> str:
     return f"{text}, {finding} ({kind}{p_clause(test.p_adjusted)})."
 
 
-def _against_baseline(tests: Sequence[Test]) -> str:
-    leads = [_lead(test, test.a) for test in tests if test.significant]
+def _against_baseline(design: Design, tests: Sequence[Test]) -> str:
+    leads = [_lead(design, test, test.a) for test in tests if test.significant]
     ahead, behind = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
     return f"Of {len(tests)} systems, the data put {ahead} ahead of it and {behind} behind."

@@ -9,18 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from hitmiss._batch import count_batch
-from hitmiss._comparison import Comparison, holder
-from hitmiss._counted import vet
 from hitmiss._errors import InputError
-from hitmiss._matrix import ConfusionMatrix
-from hitmiss._options import ledger_with
+from hitmiss._inputs.options import Extras
+from hitmiss._tasks.comparison import holder
+from hitmiss._tasks.counted import system_names
+from hitmiss._tasks.registry import task_named
 from hitmiss.dask._partitions import collections, delayed, is_array, sum_partitions, sum_rows
 
-_EXTRAS = ("sample_weight", "groups", "slices")
 
-
-def count(y_true: Any, y_pred: Any, **options: Any) -> ConfusionMatrix | Comparison:
+def count(y_true: Any, y_pred: Any, *, task: str = "labels", **options: Any) -> Any:
     """Count Dask arrays or Series, whose rows pair up by position.
 
     Parameters
@@ -28,8 +25,10 @@ def count(y_true: Any, y_pred: Any, **options: Any) -> ConfusionMatrix | Compari
     y_true : Dask array or Series
     y_pred : Dask array or Series, or a dict of them
         A dict names several systems, and gives a `Comparison`.
+    task : str
+        The kind of evaluation. "labels" gives a `ConfusionMatrix`.
     **options
-        Those of `ConfusionMatrix`. `sample_weight`, `groups` and `slices` are Dask collections.
+        Those of the task's class. `sample_weight`, `groups` and `slices` are Dask collections.
 
     Examples
     --------
@@ -37,44 +36,43 @@ def count(y_true: Any, y_pred: Any, **options: Any) -> ConfusionMatrix | Compari
     >>> count(da.arange(8, chunks=3) % 2, da.zeros(8, dtype=int, chunks=4)).score("accuracy")
     0.5
     """
-    extras = {name: given for name in _EXTRAS if (given := options.pop(name, None)) is not None}
-    ledger, preds = ledger_with(options), {"y_pred": y_pred}
+    chosen, extras = task_named(task), Extras.taken_from(options)
+    chosen.check_truth(y_true=y_true)
+    blank, preds = chosen.blank(options), {"y_pred": y_pred}
     if isinstance(y_pred, Mapping):
-        if not y_pred or not all(isinstance(name, str) for name in y_pred):
-            raise InputError('y_pred must name each system with a str, as in {"new": p1}')
-        ledger = ledger.naming(list(y_pred))
+        blank = blank.naming(system_names(y_pred, "y_pred"))
         preds = {f"y_pred[{name!r}]": values for name, values in y_pred.items()}
-    inputs = collections({"y_true": y_true, **preds, **extras})
-    work = partial(_count_partition, holder(ledger), list(preds))
-    if all(is_array(given) and not math.isnan(given.size) for given in inputs.values()):
-        blocks = {
-            name: _blocks(name, given, y_true, ledger.class_axis) for name, given in inputs.items()
-        }
-        total = sum_partitions(work, blocks)
+    truth = {"y_true": y_true} if chosen.has_truth else {}
+    inputs = collections({**truth, **preds, **extras.given()})
+    work = partial(_count_partition, holder(blank), list(preds))
+    if chosen.elementwise and all(is_array(a) and not math.isnan(a.size) for a in inputs.values()):
+        axis = options.get("class_axis")
+        blocks = {name: _blocks(name, given, y_true, axis) for name, given in inputs.items()}
+        state = sum_partitions(work, blocks)._state
     else:
-        total = sum_rows(work, inputs)
-    return holder(vet(total._ledger))
+        state = sum_rows(work, inputs)._state
+    chosen.validate(state)
+    return holder(state)
 
 
 def _count_partition(blank: Any, preds: list[str], rows: dict[str, Any]) -> Any:
     # An empty partition's dtype is a guess, and may not be one that holds labels.
     if not any(map(len, rows.values())):
         return blank
-    extras = (rows.get(name) for name in _EXTRAS)
-    systems = {name: rows[name] for name in preds}
-    return holder(count_batch(blank._ledger, rows["y_true"], systems, *extras))
+    systems, extras = {name: rows[name] for name in preds}, Extras.taken_from(dict(rows))
+    return holder(blank._task.count(blank._state, rows.get("y_true"), systems, extras))
 
 
 def _blocks(name: str, array: Any, truth: Any, class_axis: int | None) -> list[Any]:
     """The block of `array` for each block of `truth`. An axis of classes is never split."""
     axes: list[int | None] = list(range(min(array.ndim, truth.ndim)))
-    scored = name not in _EXTRAS and array.ndim == truth.ndim + 1
+    scored = name not in Extras._fields and array.ndim == truth.ndim + 1
     if scored and class_axis is not None and -array.ndim <= class_axis < array.ndim:
         axes.insert(class_axis % array.ndim, None)
     axes += [None] * (array.ndim - len(axes))
     axes = [None if axis and truth.shape[axis] == 1 else axis for axis in axes]
     shared = {axis: n for axis, n in zip(axes, array.shape, strict=True) if axis is not None}
-    per_item = name in _EXTRAS and array.shape[0] == array.size == truth.shape[0]
+    per_item = name in Extras._fields and array.shape[0] == array.size == truth.shape[0]
     if per_item:
         axes = [0] + [None] * (array.ndim - 1)
     elif any(shared.get(axis, 1) != n for axis, n in enumerate(truth.shape)):

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
+from hitmiss._base.extras import require
 from hitmiss._errors import InputError, placed
-from hitmiss._extras import require
 from hitmiss.dask._shuffles import check_shuffles
 
 _Work = Callable[[dict[str, Any]], Any]

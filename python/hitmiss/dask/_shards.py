@@ -8,14 +8,13 @@ from functools import partial
 from typing import Any
 
 from hitmiss import _native
-from hitmiss._comparison import Comparison, holder
-from hitmiss._counted import Reading
+from hitmiss._base.extras import require
 from hitmiss._errors import InputError, Message, recording
-from hitmiss._extras import require
-from hitmiss._files import Request, checked, checked_request, columns_read, names_read
-from hitmiss._matrix import ConfusionMatrix
-from hitmiss._options import ColumnName, Paths
-from hitmiss._sources import Shard, filled_shards
+from hitmiss._inputs.files import Request, issue, names_read
+from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths
+from hitmiss._inputs.sources import Shard, filled_shards
+from hitmiss._tasks.comparison import holder
+from hitmiss._tasks.registry import take_task
 from hitmiss.dask._partitions import add_up, reduce_tree
 
 
@@ -32,7 +31,7 @@ def count_files(
     escape: str | None = None,
     where: Mapping[ColumnName, Any] | None = None,
     **options: Any,
-) -> ConfusionMatrix | Comparison:
+) -> Any:
     """Count the shards of one table, each in its own task.
 
     Parameters
@@ -42,7 +41,7 @@ def count_files(
     pred : column or list of columns, optional
         A list gives a `Comparison`.
     true, input_format, delimiter, header, skip_rows, encoding, escape, where, **options
-        As for ``ConfusionMatrix.from_files``.
+        As for ``Comparison.from_files``, whose options include `task`.
 
     Examples
     --------
@@ -59,56 +58,45 @@ def count_files(
             "shards are counted apart, so each must hold its own truth and predictions",
             "to pair the rows of several tables, use from_files",
         )
-    preds = list(pred) if isinstance(pred, list | tuple) else [] if pred is None else [pred]
-    dialect = {"delimiter": delimiter, "header": header, "skip_rows": skip_rows, "escape": escape}
-    request, blank = checked_request(
-        preds,
-        true=true,
-        where=where,
-        input_format=input_format,
-        encoding=encoding,
-        **dialect,
-        **options,
-    )
-    if isinstance(pred, list | tuple):
-        if not pred:
-            raise InputError("pred= must list a column for each system")
-        blank = blank.naming([])
-    task = dask.delayed(partial(_count_shard, holder(blank), request))
+    task, extras = take_task(options), Extras.taken_from(options)
+    task.check_truth(true=true)
+    pred = task.take_pred(pred, options)
+    several, blank = isinstance(pred, list | tuple), task.blank(options, from_file=True)
+    dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape)
+    request = Request.checked(Columns(true, pred, where=where), extras, dialect, several)
+    blank = blank.naming([]) if several else blank
+    count = dask.delayed(partial(_count_shard, holder(blank), request))
     tasks = []
     for shard in filled_shards(paths, input_format):
         if shard.path is None or shard.size is None:
             raise InputError(f"{shard.name} is a stream, which no worker can open", "give files")
         anywhere = Shard(os.path.abspath(shard.path), shard.size, input_format, shard.partitions)
         anywhere.name = shard.name
-        tasks.append(task(anywhere))
+        tasks.append(count(anywhere))
     total, found, messages = reduce_tree(tasks, _add_fields)
     with recording() as warnings:
-        notes = checked(total._ledger, messages)
+        notes = issue(total._state, messages)
+        task.validate(total._state)
     for key, given in (("true", true), ("pred", pred)):
         if given is None and len(names := names_read(found, key)) > 1:
             shown = " and ".join(map(repr, names))
             raise InputError(f"the shards differ in their columns, {shown}", f"choose with {key}=")
-    counted = holder(total._ledger)
-    counted._reading = Reading(
-        columns_read(found, blank), dict(request.where), (*warnings,), (*notes,)
-    )
-    return counted
+    return holder(total._state, request.reading(blank, found, warnings, notes))
 
 
 def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:
     """The warnings are returned, since nobody would see them on a worker."""
     try:
-        ledger, found, messages = request.read(blank._ledger, [[shard]], None, _native.Progress())
+        state, found, messages = request.read(blank._state, [[shard]], None, _native.Progress())
     except InputError as error:
         # A table needs rows, but one of its shards does not.
         if error.kind != "no_rows":
             raise
-        ledger, found, messages = blank._ledger, [], [error._message]
+        state, found, messages = blank._state, [], [error._message]
     # Rows that were filtered out would have left a note too.
     if {message.kind for message in messages} == {"no_rows"}:
         messages = [*messages, Message(f"{shard.name} is empty, and was left out")]
-    return holder(ledger), found, messages
+    return holder(state), found, messages
 
 
 def _add_fields(*parts: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -5,7 +5,7 @@
 0.5
 """
 
-from hitmiss._naming import claim as _claim
+from hitmiss._base.naming import claim as _claim
 from hitmiss.metrics._matrices import confusion_matrix, multilabel_confusion_matrix
 from hitmiss.metrics._overall import (
     accuracy_score,

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitmiss._columns import Column, as_column
 from hitmiss._errors import InputError, RowError
-from hitmiss._options import Label, blank_ledger, pack_score_options
+from hitmiss._inputs.columns import Column, as_column
+from hitmiss._inputs.options import Label, LabelRules
+from hitmiss._tasks.labels.batch import blank_ledger
+from hitmiss._tasks.labels.scoring import packed
 from hitmiss.metrics._checks import ArgumentError, Array, is_sparse
 
-_BLANK = blank_ledger()
-_DEFAULTS = pack_score_options()
+_BLANK = blank_ledger(LabelRules())
+_DEFAULTS = packed()
 _REMEDY = (
     "give only whole numbers or only text, with none missing, and turn any scores into labels first"
 )

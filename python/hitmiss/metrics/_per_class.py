@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hitmiss._errors import InputError, warn
-from hitmiss._options import Label
+from hitmiss._inputs.options import Label
 from hitmiss.metrics._checks import check_option, check_zero_division, invalid, is_real, read_labels
 from hitmiss.metrics._counts import Indicators
 from hitmiss.metrics._scorer import WARN_FOR, Scorer

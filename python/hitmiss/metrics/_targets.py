@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hitmiss._columns import Column, as_column, stretches
 from hitmiss._errors import InputError
+from hitmiss._inputs.columns import Column, as_column, stretches
 from hitmiss.metrics._checks import ArgumentError, Array, as_array, check_array_like, is_sparse
 from hitmiss.metrics._counts import Indicators, Tally
 

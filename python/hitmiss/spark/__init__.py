@@ -1,6 +1,6 @@
 """Count a Spark DataFrame. Spark aggregates the cells, and only those reach the driver."""
 
-from hitmiss._naming import claim as _claim
+from hitmiss._base.naming import claim as _claim
 from hitmiss.spark._count import count
 
 __all__ = ["count"]

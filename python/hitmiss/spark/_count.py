@@ -1,33 +1,33 @@
-"""Turns the cells that Spark aggregated into a tally."""
+"""Counts a Spark DataFrame for any task."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from hitmiss import _native
-from hitmiss._columns import Source, as_column
-from hitmiss._comparison import Comparison, holder
-from hitmiss._counted import vet
-from hitmiss._errors import InputError, RowError, placed
-from hitmiss._extras import require
-from hitmiss._matrix import ConfusionMatrix
-from hitmiss._options import ledger_with
+from hitmiss._base.extras import require
+from hitmiss._errors import InputError, Message
+from hitmiss._inputs.options import Extras
+from hitmiss._tasks.comparison import holder
+from hitmiss._tasks.registry import take_task
+from hitmiss.spark._labels import count_in_sql
 from hitmiss.spark._query import Query
+
+if TYPE_CHECKING:
+    from hitmiss._native import State
 
 
 def count(
     frame: Any,
     *,
-    true: str,
-    pred: str | Sequence[str],
+    true: str | None = None,
+    pred: str | Sequence[str] | None = None,
     sample_weight: str | None = None,
     groups: str | None = None,
     slices: str | None = None,
     **options: Any,
-) -> ConfusionMatrix | Comparison:
+) -> Any:
     """Count the predictions in a Spark DataFrame, in one aggregation.
 
     Parameters
@@ -41,7 +41,7 @@ def count(
     sample_weight, groups, slices : str, optional
         Columns too.
     **options
-        Those of `ConfusionMatrix`.
+        `task`, and those of its class: by default `ConfusionMatrix`.
 
     Examples
     --------
@@ -56,66 +56,51 @@ def count(
             "frame must be a Spark DataFrame that is not streaming",
             "for a stream, count each batch in foreachBatch and add the results",
         )
-    blank, several = ledger_with(options), isinstance(pred, list | tuple)
+    task, extras = take_task(options), Extras(sample_weight, groups, slices)
+    task.check_truth(true=true)
+    pred = task.take_pred(pred, options)
+    blank, several = task.blank(options), isinstance(pred, list | tuple)
     if not pred:
         raise InputError("pred= must name a column, or list one for each system")
     names: list[Any] = list(pred) if several else [pred]
-    query = Query(frame)
-    query.add_labels("y_true", "true=", true)
-    for system, name in enumerate(names):
-        query.add_predictions(f"y_pred{system}", name, blank)
-    for field, column in (("groups", groups), ("slices", slices)):
-        if column is not None:
-            query.add_key(field, f"{field}=", column)
-    if sample_weight is not None:
-        query.add_weights(sample_weight)
-    ledger = blank.naming(names) if several else blank
-    cells = query.collect()
-    if cells.num_rows:
-        ledger = vet(_count_cells(ledger, blank, cells, query.places))
-    return holder(ledger)
+    state = blank.naming(names) if several else blank
+    if task.name == "labels":
+        state = count_in_sql(frame, state, blank, true, names, extras)
+    else:
+        state = count_on_executors(frame, state, true, names, extras)
+    task.validate(state)
+    return holder(state)
 
 
-def _count_cells(
-    ledger: _native.Ledger, blank: _native.Ledger, cells: Any, places: dict[str, str]
-) -> _native.Ledger:
-    """`blank` has the options of `ledger`, for one system."""
+def count_on_executors(
+    frame: Any, blank: State, true: Any, preds: Sequence[Any], extras: Extras
+) -> State:
+    """Count each partition where it is, and add up the saved states on the driver."""
+    empty, query = holder(blank), Query(frame)
+    wanted = [("true", "true", true)] * empty._task.has_truth
+    wanted += [(f"pred{system}", "pred", name) for system, name in enumerate(preds)]
+    wanted += [(keyword, keyword, name) for keyword, name in extras.given().items()]
+    columns = [query.values(field, f"{key}=", name)[0].alias(field) for field, key, name in wanted]
+    work = partial(_count_partition, empty, [query.places[f"pred{i}"] for i in range(len(preds))])
+    parts = frame.select(*columns).mapInArrow(work, "state binary, error array<string>").collect()
+    for part in parts:
+        if part.error:
+            raise InputError(Message(*part.error))
+    states = (type(blank).from_bytes(bytes(part.state)) for part in parts)
+    return reduce(type(blank).merge, states, blank)
 
-    def source(field: str) -> Source:
-        if f"{field}_classes" not in cells.column_names:
-            return as_column(cells[field], places[field]).source
-        sizes = sorted(cells[f"{field}_classes"].drop_null().unique().to_pylist())
-        if len(sizes) > 1 or min(sizes, default=2) < 2:
-            raise InputError(
-                f"{places[field]} has rows of length {' and '.join(map(str, sizes[:2]))}",
-                "give every row one score for each of two or more classes",
-            )
-        labels = list(ledger.score_labels(sizes[0])) if sizes else []
-        return ("coded", cells[field].to_numpy(), as_column(labels, "labels=").source)
 
-    rows, sums = cells["rows"].to_numpy().astype(np.uint64), None
-    if "mass" in places:
-        if bad := int(rows.sum()) - int(cells["good"].to_numpy().sum()):
-            raise InputError(
-                f"{places['mass']} is negative, infinite or missing in {bad:,} of its rows",
-                "a weight is a finite number of 0 or more",
-            )
-        sums = np.column_stack([cells["mass"].to_numpy(), cells["squares"].to_numpy()]).ravel()
-    fields = [field for field in places if field.startswith("y_pred")]
-    preds = list(map(source, fields))
-    group, slice_ = (source(field) if field in places else None for field in ("groups", "slices"))
+def _count_partition(empty: Any, names: Sequence[str], batches: Iterator[Any]) -> Iterator[Any]:
+    """An error is returned, since Spark would bury it in a traceback and run the task again."""
+    pa, blank, problem = require("pyarrow", "spark"), empty._state, None
+    total = blank
     try:
-        return ledger.count_aggregated(source("y_true"), preds, rows, sums, group, slice_)
-    except RowError as error:
-        # The row is that of a cell, which would mean nothing to the user.
-        name, system, _, problem = error.args
-        field = f"y_pred{system}" if name == "y_pred" else name
-        raise InputError(problem.at(places[field])) from None
-    except InputError:
-        # A label that the options refuse is found in the tally, which has forgotten the columns.
-        for field in ("y_true", *fields):
-            try:
-                blank.count_aggregated(source("y_true"), [source(field)], rows)
-            except InputError as error:
-                raise placed(error, places[field]) from None
-        raise
+        for batch in (batch for batch in batches if batch.num_rows):
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            preds = {name: columns[f"pred{system}"] for system, name in enumerate(names)}
+            extras = Extras.taken_from(columns)
+            total = total.merge(empty._task.count(blank, columns.get("true"), preds, extras))
+    except InputError as error:
+        problem = list(error._message.at("a batch of a partition"))
+    errors = pa.array([problem], pa.list_(pa.string()))
+    yield pa.record_batch({"state": [total.to_bytes()], "error": errors})

@@ -6,9 +6,9 @@ import math
 from typing import Any
 
 from hitmiss import _native
+from hitmiss._base.extras import require
 from hitmiss._errors import InputError
-from hitmiss._extras import require
-from hitmiss._options import check_scores_in_rows
+from hitmiss._inputs.options import check_scores_in_rows
 
 
 class Query:
@@ -39,6 +39,14 @@ class Query:
             ) from None
         return column, found.dataType
 
+    def values(self, field: str, option: str, name: Any) -> tuple[Any, Any]:
+        """As `find`, with an MLlib vector as an array."""
+        (column, kind), f, t = self.find(field, option, name), self.f, self.types
+        if type(kind).__name__ == "VectorUDT":
+            scores = require("pyspark.ml.functions", "spark").vector_to_array(column)
+            column, kind = f.when(column.isNotNull(), scores), t.ArrayType(t.DoubleType())
+        return column, kind
+
     def add_key(self, field: str, option: str, name: Any) -> Any:
         (column, kind), t = self.find(field, option, name), self.types
         if not isinstance(kind, t.StringType | t.BooleanType | t.NumericType | t.NullType):
@@ -60,10 +68,7 @@ class Query:
 
     def add_predictions(self, field: str, name: Any, ledger: _native.Ledger) -> None:
         f, t = self.f, self.types
-        column, kind = self.find(field, "pred=", name)
-        if type(kind).__name__ == "VectorUDT":
-            scores = require("pyspark.ml.functions", "spark").vector_to_array(column)
-            column, kind = f.when(column.isNotNull(), scores), t.ArrayType(t.DoubleType())
+        column, kind = self.values(field, "pred=", name)
         if ledger.threshold is not None:
             if not isinstance(kind, t.NumericType):
                 raise self.wrong_type(field, kind, "threshold= takes one number per row")
@@ -71,7 +76,7 @@ class Query:
             at = f.lit(ledger.threshold).cast("float" if kind == t.FloatType() else "double")
             self.add_scores(field, ~f.isnan(column), (column >= at).cast("int"), f.lit(2))
         elif isinstance(kind, t.ArrayType) and isinstance(kind.elementType, t.NumericType):
-            check_scores_in_rows(ledger)
+            check_scores_in_rows(ledger.class_axis)
             whole = f.forall(column, lambda score: score.isNotNull() & ~f.isnan(score))
             largest = f.array_position(column, f.array_max(column)) - 1
             self.add_scores(field, whole, largest, f.array_size(column))
@@ -94,7 +99,7 @@ class Query:
         self.totals["mass"], self.totals["squares"] = f.sum(weight), f.sum(weight * weight)
 
     def wrong_type(self, field: str, kind: Any, remedy: str) -> InputError:
-        return InputError(f"{self.places[field]} holds {kind.simpleString()}", f"{remedy}")
+        return InputError(f"{self.places[field]} holds {kind.simpleString()}", remedy)
 
     def collect(self) -> Any:
         """An Arrow table with a row for each cell."""

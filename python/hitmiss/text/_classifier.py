@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hitmiss._base.checks import whole_number
 from hitmiss._errors import InputError
-from hitmiss._matrix import ConfusionMatrix
-from hitmiss._options import Label, whole_number
+from hitmiss._inputs.options import Label
+from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss.text._documents import TokenIds, each_batch
 from hitmiss.text._model import TextModel
 

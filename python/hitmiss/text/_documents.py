@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._columns import as_column
 from hitmiss._errors import InputError, RowError
+from hitmiss._inputs.columns import as_column
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from hitmiss import _native
+from hitmiss._base.checks import check_choice
+from hitmiss._base.summable import Summable
 from hitmiss._errors import InputError, option
-from hitmiss._options import check_choice, label_list
-from hitmiss._summable import Summable
+from hitmiss._inputs.options import label_list
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
 from hitmiss.text._forms import form_of

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 
 from hitmiss import _native
+from hitmiss._base.checks import check_choice, whole_number
 from hitmiss._errors import InputError, option, warn
-from hitmiss._options import Label, check_choice, whole_number
+from hitmiss._inputs.options import Label
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
 from hitmiss.text._forms import form_of

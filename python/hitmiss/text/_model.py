@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from hitmiss import _native
+from hitmiss._base.saving import write_atomically
 from hitmiss._errors import InputError
-from hitmiss._saving import write_atomically
 from hitmiss.text._documents import each_batch
 from hitmiss.text._forms import STRINGS, TOKEN_LISTS, doubt_form
 from hitmiss.text._parameters import Parameters

@@ -7,8 +7,8 @@ import math
 from copy import copy
 from typing import Any, Self
 
+from hitmiss._base.checks import real_number
 from hitmiss._errors import InputError
-from hitmiss._options import real_number
 
 
 class Parameters:

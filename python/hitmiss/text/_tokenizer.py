@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from hitmiss import _native
+from hitmiss._base.checks import whole_number
 from hitmiss._errors import InputError, option
-from hitmiss._options import whole_number
 from hitmiss.text._parameters import Parameters
 
 

@@ -14,7 +14,7 @@ MANY_ROWS = 40_000
 
 
 def store(comparison):
-    return comparison._ledger.to_bytes()[9]
+    return comparison._state.to_bytes()[9]
 
 
 def rows(n_rows, n_systems=4, n_classes=5, extras=()):

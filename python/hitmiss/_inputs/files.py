@@ -1,0 +1,113 @@
+"""Checks the arguments that describe files, and has them counted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from hitmiss import _native
+from hitmiss._errors import InputError, Message, option, recording, warn_of
+from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths, Reading
+from hitmiss._inputs.sources import (
+    Shard,
+    column,
+    conditions,
+    filled_shards,
+    progress_bar,
+    read_options,
+)
+
+if TYPE_CHECKING:
+    from hitmiss._native import State
+
+Found: TypeAlias = list[tuple[str, str]]
+"""Each option and the name of a column that was read for it."""
+
+
+class Request(NamedTuple):
+    """Which columns to read and how, as plain values that can be sent to a worker."""
+
+    preds: list[ColumnName]
+    columns: list[ColumnName | None]
+    by_position: bool
+    where: list[tuple[ColumnName, list[Any]]]
+    dialect: Dialect
+
+    @classmethod
+    def checked(cls, columns: Columns, extras: Extras, dialect: Dialect, several: bool) -> Request:
+        """With `several`, `columns.pred` lists a column for each system."""
+        true, pred, id, true_id, where = columns
+        preds: Any = pred if several else [] if pred is None else [pred]
+        if several and not (isinstance(pred, list | tuple) and pred):
+            raise InputError(
+                f"{option('pred')} must list a column for each system",
+                "for a file for each, give {name: path} to from_files",
+            )
+        if by_position := id is False:
+            if true_id is not None:
+                fault = f"{option('id', False)} pairs rows by position"
+                raise InputError(fault, f"leave out {option('true_id')}")
+            id = None
+        # In the order that the native module takes them.
+        named = {"true": true, **extras._asdict(), "id": id, "true_id": true_id}
+        found = [None if name is None else column(option(key), name) for key, name in named.items()]
+        chosen = [column(option("pred"), name) for name in preds]
+        read_options(dialect)
+        return cls(chosen, found, by_position, conditions(where), dialect)
+
+    def read(
+        self,
+        blank: State,
+        tables: Sequence[Sequence[Shard]],
+        truth: Sequence[Shard] | None,
+        progress: _native.Progress,
+    ) -> tuple[State, Found, list[Message]]:
+        """The rows, the columns that held them, and what there is to say of them."""
+        wanted = (self.preds, self.columns, self.by_position, self.where)
+        return _native.count_files(
+            blank, tables, truth, *wanted, read_options(self.dialect), progress
+        )
+
+    def reading(
+        self, blank: State, found: Found, warnings: Sequence[Message], notes: Sequence[Message]
+    ) -> Reading:
+        options = dict.fromkeys(key for key, _ in found)
+        if blank.is_comparison and not blank.systems:
+            # The columns of one table name their systems, and so need no mention.
+            options.pop("pred", None)
+        columns = {keyword: ", ".join(names_read(found, keyword)) for keyword in options}
+        return Reading(columns, dict(self.where), tuple(warnings), tuple(notes))
+
+
+def count_files(
+    blank: State,
+    sources: Sequence[Paths | Mapping[str, Paths]],
+    true_file: Paths | None,
+    request: Request,
+    progress: bool,
+    validate: Callable[[State], None],
+) -> tuple[State, Reading]:
+    """The rows of each source under the options of `blank`, and how they were read."""
+    if [*sources, true_file].count("-") > 1:
+        raise InputError("standard input can be read only once", "give the other rows in a file")
+    input_format = request.dialect.input_format
+    with recording() as warnings:
+        tables = [filled_shards(source, input_format) for source in sources]
+        truth = None if true_file is None else filled_shards(true_file, input_format)
+        shards = [shard for table in (*tables, truth or []) for shard in table]
+        with progress_bar(shards, progress) as done:
+            state, found, messages = request.read(blank, tables, truth, done)
+        notes = issue(state, messages)
+        validate(state)
+    return state, request.reading(blank, found, warnings, notes)
+
+
+def issue(state: State, messages: Sequence[Message]) -> list[Message]:
+    """Refuse a table with no rows and issue the warnings of its reading. Return the notes."""
+    if not state.size[0]:
+        raise InputError(next(message for message in messages if message.kind == "no_rows"))
+    return warn_of([message for message in messages if message.kind != "no_rows"])
+
+
+def names_read(found: Found, keyword: str) -> list[str]:
+    return list(dict.fromkeys(name for key, name in found if key == keyword))

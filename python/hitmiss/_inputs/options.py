@@ -1,0 +1,144 @@
+"""What users say about their rows, as frozen objects that the public functions make."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from hitmiss._base.checks import real_number, whole_number
+from hitmiss._errors import InputError, Message, option
+
+Label: TypeAlias = Any
+"""A bool, an int or a str, or a numpy scalar of one. None stands for a missing value."""
+ColumnName: TypeAlias = str | int
+Paths: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
+Missing: TypeAlias = Literal["error", "drop", "wrong"]
+Unknown: TypeAlias = Literal["auto", "wrong"]
+
+
+class Extras(NamedTuple):
+    """The columns beside the truth and the predictions: their values, or their names in a table."""
+
+    sample_weight: Any = None
+    groups: Any = None
+    slices: Any = None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Extras:
+        """Remove these keywords from `options`."""
+        return cls(*(options.pop(name, None) for name in cls._fields))
+
+    def given(self) -> dict[str, Any]:
+        pairs = zip(self._fields, self, strict=True)
+        return {name: values for name, values in pairs if values is not None}
+
+
+class Columns(NamedTuple):
+    """Which columns and rows of a table to read."""
+
+    true: ColumnName | None = None
+    pred: Sequence[ColumnName] | ColumnName | None = None
+    id: ColumnName | Literal[False] | None = None
+    true_id: ColumnName | None = None
+    where: Mapping[ColumnName, Any] | None = None
+
+
+class Dialect(NamedTuple):
+    """How files are written. What is None is found from their content."""
+
+    input_format: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    encoding: str | None = None
+    escape: str | None = None
+
+
+class Reading(NamedTuple):
+    """How the rows were read, if they came from files."""
+
+    columns: Mapping[str, str] = {}
+    """The column that was read for each keyword."""
+    where: Mapping[Any, Any] = {}
+    warnings: tuple[Message, ...] = ()
+    notes: tuple[Message, ...] = ()
+
+    def beside(self, other: Reading) -> Reading:
+        """This reading, with what there is to say of more rows."""
+        warnings, notes = self.warnings + other.warnings, self.notes + other.notes
+        return self._replace(warnings=warnings, notes=notes)
+
+
+class LabelRules(NamedTuple):
+    """How scores become labels, and labels classes."""
+
+    class_axis: int | None = None
+    threshold: float | None = None
+    labels: Iterable[Label] | None = None
+    label_map: Mapping[Label, Label] | None = None
+    fold_case: bool = False
+    ignore_true: Any = None
+    missing: Missing = "error"
+    unknown: Unknown = "auto"
+
+    def given(self) -> dict[str, Any]:
+        defaults = self._field_defaults
+        return {name: rule for name, rule in self._asdict().items() if rule is not defaults[name]}
+
+    def checked(self) -> dict[str, Any]:
+        """The rules as the native module takes them."""
+        class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown = self
+        if label_map is not None and not hasattr(label_map, "items"):
+            raise InputError(
+                f"{option('label_map')} must be a dict from old labels to new, such as {{0: 'ham'}}"
+            )
+        if threshold is not None and math.isnan(
+            threshold := real_number(option("threshold"), threshold)
+        ):
+            raise InputError(
+                f"{option('threshold')} is NaN", "give the lowest score that counts as positive"
+            )
+        if class_axis is not None:
+            class_axis = whole_number("class_axis=", class_axis, -64, 63)
+            if threshold is not None:
+                raise InputError(
+                    f"give class_axis= for one score per class or {option('threshold')} for one "
+                    "per row, not both"
+                )
+        return {
+            "labels": None if labels is None else declared_labels(labels),
+            "label_map": [] if label_map is None else list(label_map.items()),
+            "fold_case": bool(fold_case),
+            "ignore_true": [] if ignore_true is None else label_list(ignore_true),
+            "missing": str(missing),
+            "unknown": str(unknown),
+            "threshold": threshold,
+            "class_axis": class_axis,
+        }
+
+
+def check_scores_in_rows(class_axis: int | None) -> None:
+    """In a table, the classes can only run along each row."""
+    if class_axis not in (None, 1, -1):
+        raise InputError("each row's scores run over the classes", "leave out class_axis=")
+
+
+def label_list(labels: Any) -> list[Label]:
+    """One label, or any collection of them, as a list."""
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(labels, method):
+            labels = getattr(labels, method)()
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        return [labels]
+    return list(labels)
+
+
+def declared_labels(labels: Any) -> list[Label]:
+    """The value of ``labels=``, whose order matters."""
+    if isinstance(labels, str | bytes | set | frozenset) or not hasattr(labels, "__iter__"):
+        raise InputError(
+            f"{option('labels')} is a {type(labels).__name__}", "give a list, in the order you want"
+        )
+    return label_list(labels)

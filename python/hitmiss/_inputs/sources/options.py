@@ -1,0 +1,122 @@
+"""Checks what the user says about how files are written."""
+
+import codecs
+import contextlib
+import string
+from numbers import Integral
+from typing import Any
+
+from hitmiss import _native
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.options import ColumnName, Dialect, Label, label_list
+
+TEXT_SUFFIXES = {
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab"),
+    "lines": (".txt",),
+    "jsonl": (".jsonl", ".ndjson"),
+    "json": (".json",),
+}
+BINARY_SUFFIXES = {
+    "parquet": (".parquet", ".parq", ".pq"),
+    "arrow": (".arrow", ".arrows", ".feather", ".ipc"),
+    "npy": (".npy",),
+    "xlsx": (".xlsx", ".xlsm"),
+}
+SUFFIXES = TEXT_SUFFIXES | BINARY_SUFFIXES
+FORMATS = tuple(SUFFIXES)
+_ESCAPES = set(string.punctuation) - set(",;|")
+
+
+def check_format(input_format: Any) -> None:
+    if input_format is not None and input_format not in FORMATS:
+        choices = ", ".join(map(repr, FORMATS))
+        raise InputError(f"{option('input_format')} is {input_format!r}", f"choose from {choices}")
+
+
+def read_options(dialect: Dialect) -> _native.ReadOptions:
+    """The options of the text readers. A binary format travels with its shards instead."""
+    input_format, delimiter, header, skip_rows, encoding, escape = dialect
+    check_format(input_format)
+    if delimiter is not None:
+        if not _is_text(delimiter) or set(delimiter) & set('\r\n"'):
+            raise InputError(
+                f"{option('delimiter')} is {delimiter!r}",
+                "give the text between two fields, such as ',' or 'tab', with no quote or line "
+                "break",
+            )
+        delimiter = "\t" if delimiter.lower() == "tab" else delimiter.replace("\\t", "\t")
+        if input_format not in (None, "csv", "tsv"):
+            raise InputError(
+                f"{input_format!r} files have no delimiter", f"leave out {option('delimiter')}"
+            )
+    if header is not None and not isinstance(header, bool):
+        raise InputError(
+            f"{option('header')} is {header!r}",
+            f"give True or False, and {option('skip_rows')} for rows above the header",
+        )
+    if skip_rows is not None and (
+        isinstance(skip_rows, bool)
+        or not isinstance(skip_rows, Integral)
+        or not 0 <= int(skip_rows) < 2**63
+    ):
+        raise InputError(
+            f"{option('skip_rows')} is {skip_rows!r}", "give a number of rows, 0 or more"
+        )
+    if encoding is not None and not _is_text(encoding):
+        raise InputError(
+            f"{option('encoding')} is {encoding!r}", "give a name such as 'windows-1252'"
+        )
+    encoding = encoding and _codec(encoding)
+    if escape is not None and not (_is_text(escape) and len(escape) == 1 and escape in _ESCAPES):
+        raise InputError(
+            f"{option('escape')} is {escape!r}",
+            "give the one sign that stands before a quote, which is usually a backslash",
+        )
+    if escape is not None and input_format not in (None, "csv", "tsv"):
+        raise InputError(f"{input_format!r} files have no escapes", f"leave out {option('escape')}")
+    # A quote before a quote is the default.
+    sign = None if escape in (None, '"') else ord(escape or "")
+    text_format = input_format if input_format in TEXT_SUFFIXES else None
+    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding, sign)
+
+
+def conditions(where: Any) -> list[tuple[ColumnName, list[Label]]]:
+    """Each column of ``where=``, and the values of which it must hold one."""
+    if where is None:
+        return []
+    if not hasattr(where, "items"):
+        raise InputError(
+            f"{option('where')} is a {type(where).__name__}",
+            'give a dict from column to value, such as {"split": "test"}',
+        )
+    return [(column(option("where"), name), label_list(values)) for name, values in where.items()]
+
+
+def column(option: str, name: Any) -> ColumnName:
+    if isinstance(name, str):
+        # A header's bad bytes are shown as U+FFFD, and a command line's arrive as surrogates.
+        return "".join("\ufffd" if "\ud800" <= c <= "\udfff" else c for c in name)
+    if isinstance(name, bool) or not isinstance(name, Integral):
+        kind = type(name).__name__
+        raise InputError(f"{option} must be the name or position of one column, not {kind}")
+    if int(name).bit_length() > 63:
+        raise InputError(f"there is no column at position {name}", f"give {option} a smaller one")
+    return int(name)
+
+
+def _codec(name: str) -> str:
+    """Python's main name for an encoding. One that only the web's standard knows is kept."""
+    for spelling in (name, "".join(filter(str.isalnum, name))):
+        with contextlib.suppress(LookupError, ValueError):
+            found = codecs.lookup(spelling).name
+            # The web's standard takes some names of ASCII for cp1252, which reads more.
+            return name if found == "ascii" else found
+    return name
+
+
+def _is_text(value: Any) -> bool:
+    """Whether it is a string with something in it, and no undecodable bytes of a command line."""
+    return (
+        isinstance(value, str) and value != "" and not any("\ud800" <= c <= "\udfff" for c in value)
+    )

@@ -1,0 +1,133 @@
+"""Reads Parquet files through pyarrow, several row groups at once."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from hitmiss._base.extras import require
+from hitmiss._inputs.columns import Column, Extension
+from hitmiss._inputs.sources.arrow import ArrowTable
+from hitmiss._inputs.sources.table import PEEKED, Batch, joined_files
+
+#: A row group that decodes to more than this is streamed, by one thread.
+_GROUP_BYTES = 16 << 20
+_STREAMED_BYTES = 2 << 20
+#: A file ends with its footer's length and this mark, and the next one starts with the mark.
+_SEAM = re.compile(b"PAR1PAR1")
+_SHORTEST_FOOTER = 16
+_SEARCHED_BYTES = 1 << 20
+
+
+class Parquet(ArrowTable):
+    format = "parquet"
+
+    def __init__(self, name: str, path: str) -> None:
+        self._pq = require("pyarrow.parquet", "parquet")
+        self._file = require("pyarrow", "parquet").OSFile(os.fsencode(path))
+        whole = self._pq.ParquetReader()
+        whole.open(self._file, pre_buffer=False)
+        self._metadata = whole.metadata
+        self._stored = [tuple(path) for path in whole.column_paths]
+        if self._is_joined():
+            raise joined_files("Parquet")
+        super().__init__(name, whole.schema_arrow)
+        for column, kind in enumerate(self.types):
+            if str(kind) == "fixed_size_binary[16]" and self._is_uuid(column):
+                self.extensions[column] = Extension("arrow.uuid")
+
+    def count_rows(self) -> int:
+        return int(self._metadata.num_rows)
+
+    def head(self, column: int) -> Any:
+        groups = range(self._metadata.num_row_groups)
+        batches = self._reader([]).iter_batches(PEEKED, groups, self._leaves_of([column]), False)
+        return next(batches, None)
+
+    def stored_batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        leaves, done, total = self._leaves_of(wanted), 0, max(1, self._metadata.num_rows)
+        for column in wanted:
+            self.width(column)
+        for index in range(self._metadata.num_row_groups):
+            group = self._metadata.row_group(index)
+            chunks = {leaf: group.column(leaf) for leaf in leaves}
+            coded = [leaf for leaf, chunk in chunks.items() if _is_coded(chunk)]
+            size = sum(map(_decoded_bytes, chunks.values()))
+            end = done + group.num_rows
+            if size <= _GROUP_BYTES:
+                decode = partial(self._group, index, leaves, coded, wanted)
+                yield Batch(group.num_rows, end / total, decode)
+            else:
+                step = max(1, group.num_rows * _STREAMED_BYTES // size)
+                for rows in self._reader(coded).iter_batches(step, [index], leaves, False):
+                    done += len(rows)
+                    yield Batch(len(rows), done / total, partial(self.convert, rows, wanted))
+                if done != end:
+                    raise ValueError("a row group has fewer or more rows than it declares")
+            done = end
+
+    def _group(
+        self, index: int, leaves: list[int], coded: list[int], wanted: Sequence[int]
+    ) -> list[Column]:
+        return self.convert(self._reader(coded).read_row_group(index, leaves, False), wanted)
+
+    def _reader(self, coded: list[int]) -> Any:
+        """A reader for one thread, that keeps the `coded` leaves as dictionaries."""
+        reader = self._pq.ParquetReader()
+        reader.open(
+            self._file,
+            metadata=self._metadata,
+            read_dictionary=coded,
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+        return reader
+
+    def _is_uuid(self, column: int) -> bool:
+        stored = map(self._metadata.schema.column, self._leaves_of([column]))
+        return any(leaf.logical_type.type == "UUID" for leaf in stored)
+
+    def _is_joined(self) -> bool:
+        """Whether one file ends and another starts inside this one.
+
+        The footer is the last file's, and counts from that file's start. So the bytes that it does
+        not account for are at least as many as come before that start.
+        """
+        metadata, end = self._metadata, 0
+        if metadata.num_row_groups and metadata.num_columns:
+            last = metadata.row_group(metadata.num_row_groups - 1).column(metadata.num_columns - 1)
+            start = last.dictionary_page_offset or last.data_page_offset
+            end = start + last.total_compressed_size
+        spare = self._file.size() - metadata.serialized_size - 8 - end
+        for start in range(0, spare, _SEARCHED_BYTES):
+            block = self._file.read_at(min(spare - start, _SEARCHED_BYTES) + 12, start)
+            for seam in _SEAM.finditer(block, 4):
+                footer = int.from_bytes(block[seam.start() - 4 : seam.start()], "little")
+                if _SHORTEST_FOOTER <= footer < start + seam.start():
+                    return True
+        return False
+
+    def _leaves_of(self, columns: Sequence[int]) -> list[int]:
+        """The positions, among the file's own columns, of those that hold ours."""
+        paths = [self.paths[column] for column in columns]
+        return [
+            leaf
+            for leaf, stored in enumerate(self._stored)
+            if any(stored[: len(path)] == path for path in paths)
+        ]
+
+
+def _is_coded(chunk: Any) -> bool:
+    """Whether strings repeat so much that they are best left as codes. Ids do not."""
+    is_text = chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+    return bool(is_text and chunk.total_uncompressed_size < 4 * chunk.num_values + (1 << 18))
+
+
+def _decoded_bytes(chunk: Any) -> int:
+    each = 4 if _is_coded(chunk) or chunk.physical_type in ("INT32", "FLOAT") else 8
+    stored = chunk.total_uncompressed_size if chunk.physical_type == "BYTE_ARRAY" else 0
+    return int(each * chunk.num_values + stored)

@@ -1,0 +1,75 @@
+"""One file or stream of a table. The native module calls these methods when it opens one."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.sources.options import BINARY_SUFFIXES
+
+if TYPE_CHECKING:
+    from hitmiss._inputs.sources.table import Table
+
+
+def shown(path: str) -> str:
+    """A path as messages show it: valid Unicode, and harmless to a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in path)
+
+
+class Shard:
+    def __init__(
+        self,
+        path: str | None,
+        size: int | None,
+        input_format: str | None,
+        partitions: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """`path` is None for standard input, and `size` for whatever can be read only once."""
+        self.path = path
+        self.size = size
+        self.name = "standard input" if path is None else shown(path)
+        #: The name and value of each column that its folders stand for.
+        self.partitions = partitions
+        self._format = input_format
+        self._file = path or ""
+
+    def binary_format(self, found: str | None) -> str | None:
+        """The file's format, or None for text. `found` is the one that its first bytes show."""
+        if found and self._format not in (None, found):
+            raise InputError(
+                f"{self.name} holds {found!r} data, not {self._format!r}",
+                f"leave out {option('input_format')}",
+            )
+        if found or self._format:
+            return found or (self._format if self._format in BINARY_SUFFIXES else None)
+        name = self.name.lower()
+        return next((kind for kind, ends in BINARY_SUFFIXES.items() if name.endswith(ends)), None)
+
+    def spool(self) -> str:
+        """An empty file that stands in for this stream, and lasts as long as the shard."""
+        import tempfile
+
+        descriptor, self._file = tempfile.mkstemp(prefix="hitmiss-")
+        os.close(descriptor)
+        weakref.finalize(self, os.unlink, self._file)
+        return self._file
+
+    def table(self, binary_format: str) -> Table:
+        from hitmiss._inputs.sources import ipc, npy, parquet, table
+
+        kinds: dict[str, Callable[[str, str], Table]] = {
+            "parquet": parquet.Parquet,
+            "arrow": ipc.Ipc,
+            "npy": npy.Npy,
+        }
+        with table.reading(self.name, binary_format):
+            return kinds[binary_format](self.name, self._file)
+
+    def sheet_as_csv(self) -> tuple[bytes, list[tuple[int, str]]]:
+        from hitmiss._inputs.sources import table, workbook
+
+        with table.reading(self.name, "xlsx"):
+            return workbook.first_sheet_as_csv(self._file)

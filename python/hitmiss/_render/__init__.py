@@ -1,0 +1,1 @@
+"""Draws plain data as text, Markdown, LaTeX, HTML or a plot."""

@@ -1,0 +1,44 @@
+"""A report in each format: which layout goes to which renderer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from hitmiss._render import html, latex, markdown, text
+from hitmiss._render.blocks import Block, Bullets, Sentence, Table
+from hitmiss._render.figures import Style
+
+
+class Layouts(NamedTuple):
+    """A report's arrangements."""
+
+    printed: Sequence[Block]
+    document: Sequence[Block]
+    # For a browser, if that shows more. Called on demand, as it may read every cell.
+    page: Callable[[], Sequence[Block]] | None = None
+    # The table and caption that are all of the report in a paper.
+    paper: tuple[Table, str] | None = None
+
+
+def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], str] = str) -> str:
+    """Write a report in one of the forms below, with each note put through `reword`."""
+    layout = layouts.printed if form == "text" else layouts.document
+    if layouts.page and form in ("html", "notebook"):
+        layout = layouts.page()
+    blocks = [
+        Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
+        for block in layout
+    ]
+    if form == "latex" and layouts.paper is not None:
+        notes = [note for block in blocks if isinstance(block, Bullets) for note in block.items]
+        signature = [block.text for block in blocks[-1:] if isinstance(block, Sentence)]
+        return latex.render_float(*layouts.paper, [*notes, *signature], style)
+    renderers = {
+        "text": text.render,
+        "markdown": markdown.render,
+        "latex": latex.render,
+        "html": html.render,
+        "notebook": html.fragment,
+    }
+    return renderers[form](blocks, style)

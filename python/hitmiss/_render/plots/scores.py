@@ -1,0 +1,109 @@
+"""A report's classes or systems as dots, with their intervals as lines."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitmiss._render.plots.canvas import Canvas, room
+from hitmiss._render.plots.lettering import LITERAL, lettered
+from hitmiss._render.spelling import counted, with_level
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_WITH_ALL_METRICS = 20
+_MOST_NAMED = 100
+_MOST_RANKS = 2000
+# Shapes too, for print in grey.
+_MARKERS = "osD^vP<>X*"
+
+# For each metric, a row of estimate, low and high for each class or system.
+_Series = dict[str, NDArray[np.float64]]
+
+
+def score_plot(content: Mapping[str, Any], confidence: float, canvas: Canvas) -> Axes:
+    """Draw what `Report.to_dict` returned."""
+    if "systems" in content:
+        scores = [system["scores"] for system in content["systems"]]
+        series = _series(scores, list(scores[0]))
+        ax = _dots([system["name"] for system in content["systems"]], series, canvas)
+        title = "Systems, best first"
+    elif not content.get("classes"):
+        estimates = [{"score": score} for score in content["scores"].values()]
+        series, title = _series(estimates, ["score"]), "Scores"
+        ax = _dots(list(content["scores"]), series, canvas)
+    else:
+        # After a class's label and support come its scores, the main one last.
+        _, _, *metrics = content["classes"][0]
+        main = metrics[-1]
+        classes = sorted(content["classes"], key=lambda entry: _worst_first(entry, main))
+        few = len(classes) <= _MOST_WITH_ALL_METRICS
+        series = _series(classes, metrics if few else [main])
+        if len(classes) <= _MOST_NAMED:
+            ax = _dots([each["label"] for each in classes], series, canvas)
+        else:
+            ax = _curve(series[main], main, canvas)
+        ax.set_xlim(-0.02, 1.02)
+        title = f"{counted(len(classes), 'class')}, worst {main} first"
+    bounded = any(np.isfinite(values[:, 1:]).any() for values in series.values())
+    ax.set_title(with_level(title, confidence if bounded else None), fontsize=10, **LITERAL)
+    ax.grid(axis="x", alpha=0.3)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def _worst_first(entry: Mapping[str, Any], metric: str) -> tuple[float, float]:
+    estimate = entry[metric]["estimate"]
+    return math.inf if estimate is None else estimate, -entry["support"]
+
+
+def _series(entries: Sequence[Mapping[str, Any]], metrics: Sequence[str]) -> _Series:
+    # None becomes NaN, which is not drawn.
+    parts = ("estimate", "low", "high")
+    return {
+        metric: np.array([[each[metric][part] for part in parts] for each in entries], np.float64)
+        for metric in metrics
+    }
+
+
+def _dots(labels: Sequence[Any], series: _Series, canvas: Canvas) -> Axes:
+    names, metrics = lettered(labels), lettered(series)
+    pitch = 0.06 + 0.11 * len(series)
+    ax = canvas(6.5 + names.length(9) / 72, min(1.6 + pitch * len(labels), 40))
+    for i, (name, values) in enumerate(zip(metrics.texts, series.values(), strict=True)):
+        places = np.arange(len(labels)) + 0.7 * ((i + 0.5) / len(series) - 0.5)
+        # Not error bars, which refuse an interval that does not hold its estimate.
+        ax.hlines(places, values[:, 1], values[:, 2], color=f"C{i}", linewidth=1.4)
+        marker = _MARKERS[i % len(_MARKERS)]
+        ax.plot(values[:, 0], places, marker, color=f"C{i}", markersize=4.5, label=name)
+    for row in range(1, len(labels), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="grey", alpha=0.1, linewidth=0, zorder=0)
+    size = min(room(ax)[1] / len(labels) / 1.1, 9)
+    ax.set_yticks(range(len(labels)), names.texts, fontsize=size, **names.style)
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+    if len(series) == 1:
+        ax.set_xlabel(metrics.texts[0], **metrics.style)
+        return ax
+    # Named one by one, or a metric that starts with an underscore would be left out.
+    dots = ax.lines[-len(series) :]
+    legend = ax.legend(dots, metrics.texts, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text in legend.get_texts():
+        text.set(fontsize=9, **metrics.style)
+    ax.set_xlabel("score")
+    return ax
+
+
+def _curve(values: NDArray[np.float64], metric: str, canvas: Canvas) -> Axes:
+    """A score by rank, for more classes than can be named."""
+    ax = canvas(7, 6)
+    ranks = np.linspace(1, len(values), min(len(values), _MOST_RANKS)).round().astype(int)
+    estimates, lows, highs = values[ranks - 1].T
+    ax.fill_betweenx(ranks, lows, highs, step="mid", color="C0", alpha=0.3, linewidth=0)
+    ax.plot(estimates, ranks, color="C0", label=metric)
+    ax.set(xlabel=metric, ylabel="rank of the class", ylim=(len(values) + 0.5, 0.5))
+    return ax

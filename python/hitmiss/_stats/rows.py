@@ -1,0 +1,52 @@
+"""Counted rows, as scores, tests and reports take them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hitmiss._native import State, StateView
+
+
+class Rows:
+    """A task's immutable native state, and its view, which is made once and only if needed."""
+
+    __slots__ = ("_view", "state")
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self._view: StateView | None = None
+
+    @property
+    def view(self) -> StateView:
+        """The rows as the first system predicted them."""
+        if self._view is None:
+            self._view = self.state.view()
+        return self._view
+
+    @property
+    def n_rows(self) -> int:
+        count: int = (
+            self.state.size[0] - self.n_skipped if self.state.is_comparison else self.view.n_rows
+        )
+        return count
+
+    @property
+    def n_skipped(self) -> int:
+        """In a comparison, only the rows that were left out for every system."""
+        count: int = (
+            self.view.n_skipped_for_truth if self.state.is_comparison else self.view.n_skipped
+        )
+        return count
+
+    def by_slice(self) -> dict[Any, Rows]:
+        return (
+            {value: Rows(part) for value, part in self.state.by_slice()} if self.view.sliced else {}
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (type(self.state), self.state.to_bytes())
+
+
+def _restored(kind: Any, content: bytes) -> Rows:
+    return Rows(kind.from_bytes(content))

@@ -1,0 +1,101 @@
+"""Which metrics a call asks for, and what a task must say about its metrics."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+
+from hitmiss._base.checks import check_keywords
+from hitmiss._errors import InputError
+
+if TYPE_CHECKING:
+    from hitmiss._native import Measure, StateView
+
+Metric: TypeAlias = str | Callable[[Any], float]
+
+# About how many nanoseconds of one core these take in each replicate.
+_PER_CELL = 3
+_PER_METRIC = 20
+
+
+@dataclass(frozen=True)
+class Scoring(ABC):
+    """The score options of one call. Each task has a subclass, which knows its metrics."""
+
+    #: The options as the native module takes them.
+    packed: Any
+    #: Those that were set, for a report's signature.
+    given: Mapping[str, Any]
+    #: The names of the score options.
+    keywords: ClassVar[Sequence[str]] = ()
+
+    @classmethod
+    def checked(cls, options: Mapping[str, Any]) -> Self:
+        check_keywords(options, cls.keywords)
+        return cls.of({name: value for name, value in options.items() if value is not None})
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        """Check the values of the options that were set, and pack them."""
+        return cls(None, given)
+
+    @abstractmethod
+    def usual_metrics(self, view: StateView) -> list[str]:
+        """What ``scores()`` and the report of one system give unasked."""
+
+    @abstractmethod
+    def main_metrics(self, view: StateView, method: str = "bootstrap") -> list[str]:
+        """The few that rank slices and systems unasked, and that this test method can take."""
+
+    @abstractmethod
+    def lower_is_better(self, view: StateView, name: str) -> bool:
+        """False for a name that is not known, such as that of a user's function."""
+
+    @abstractmethod
+    def range(self, view: StateView, name: str) -> Sequence[float]:
+        """The least and the most that a metric can be, either of which may be infinite."""
+
+    def measure(self, view: StateView, metric: Metric) -> Measure:
+        """A metric as the native module takes it."""
+        if not isinstance(metric, str):
+            example = self.main_metrics(view)[0]
+            raise InputError(f"the metric is {metric!r}", f"give a name such as {example!r}")
+        return metric
+
+    def estimate(self, view: StateView, metric: Metric) -> float:
+        return float(view.score(self.measure(view, metric), self.packed))
+
+    def among(self, view: StateView, views: Iterable[StateView]) -> Self:
+        """These options for one of several systems, less what only the others have."""
+        return self
+
+    def undefined(self, view: StateView, metrics: Sequence[Metric]) -> list[str]:
+        """The metrics whose estimate in this slice only stands in for an undefined one."""
+        return []
+
+    def cost(self, view: StateView, metrics: Sequence[Metric]) -> int:
+        """Estimate the nanoseconds that it takes to draw and score one replicate."""
+        return _PER_CELL * int(view.n_cells) + _PER_METRIC * len(metrics)
+
+
+def metric_name(metric: Any) -> str:
+    if isinstance(metric, str):
+        return metric
+    if not callable(metric):
+        raise InputError(
+            f"the metric is {metric!r}",
+            "give a name such as 'f1_macro', or a function of the matrix",
+        )
+    return str(getattr(getattr(metric, "func", metric), "__name__", type(metric).__name__))
+
+
+def metric_list(metrics: Any) -> list[Any]:
+    """One metric or several, without repeats."""
+    several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
+    named: dict[str, Any] = {}
+    for metric in metrics if several else [metrics]:
+        if named.setdefault(name := metric_name(metric), metric) != metric:
+            raise InputError(f"two metrics are called {name!r}", "give each function its own name")
+    return list(named.values())

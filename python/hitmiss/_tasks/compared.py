@@ -1,0 +1,123 @@
+"""The report on several systems, whether or not they share their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Literal
+
+from hitmiss._base.checks import check_choice
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.options import Reading
+from hitmiss._stats.plan import Alternative
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Metric
+from hitmiss._tasks.evaluation import Evaluation
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from hitmiss._report.options import Gates
+    from hitmiss._report.report import Report
+
+
+class Compared:
+    """Several systems of one task."""
+
+    _task: Task
+    _reading: Reading
+    _gates: Gates | None = None
+
+    def _systems(self) -> tuple[dict[str, Rows], Rows | None]:
+        """Each system's rows, and the comparison that pairs them if there is one."""
+        raise NotImplementedError
+
+    def report(
+        self,
+        *,
+        metrics: Iterable[Metric] | Metric | None = None,
+        baseline: str | None = None,
+        correction: Literal["holm", "none"] | None = "holm",
+        method: str = "bootstrap",
+        alternative: Alternative = "two-sided",
+        unpaired: bool = False,
+        intervals: bool = True,
+        confidence: float = 0.95,
+        n_resamples: int | None = None,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Any,
+    ) -> Report:
+        """Return who is ahead, by how much, and whether the data can tell, ready to print.
+
+        Parameters
+        ----------
+        metrics : list, optional
+            The first ranks the systems. For labels, they are "f1_macro" and "accuracy" by default.
+        baseline : str, optional
+            Test each other system against this one, rather than every pair.
+        correction : {"holm", None}
+            How the p-values are adjusted for there being several tests.
+        method, alternative
+            As for `test`.
+        unpaired : bool
+            Test as if each system had its own rows.
+        intervals, confidence, n_resamples, stratify, seed, **score_options
+            As for ``ConfusionMatrix.report``.
+
+        Examples
+        --------
+        >>> from hitmiss import Comparison
+        >>> both = Comparison([0, 1, 1, 0], {"old": [0, 1, 0, 1], "new": [0, 1, 1, 0]})
+        >>> [system["name"] for system in both.report().to_dict()["systems"]]
+        ['new', 'old']
+        """
+        from hitmiss._report.build import comparison_report
+        from hitmiss._report.options import Options, Scales
+        from hitmiss._report.standings import Design, Field
+
+        task, field = self._task, Field(*self._systems())
+        if len(field.systems) < 2:
+            raise InputError(
+                f"a comparison needs two systems or more, and has {len(field.systems)}"
+            )
+        if baseline is not None:
+            check_choice(option("baseline"), baseline, list(field.systems))
+        check_choice(option("correction"), correction, ("holm", "none", None))
+        view, scoring = field.counted.view, task.scoring.checked(score_options)
+        wanted = scoring.main_metrics(view, method) if metrics is None else metrics
+        drawing = (confidence, n_resamples, stratify, seed)
+        options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
+        if not options.metrics:
+            example = scoring.main_metrics(view)[0]
+            raise InputError("metrics= is empty", f"name at least one, such as {example!r}")
+        design = Design(
+            **vars(options),
+            scales=Scales.of(options.names, view, options),
+            baseline=baseline,
+            method=method,
+            alternative=alternative,
+            corrected=correction == "holm",
+            unpaired=bool(unpaired) or field.shared is None,
+        )
+        parts = field.by_slice(Rows(task.blank({})))
+        return comparison_report(task, field, parts, self._reading, design)
+
+
+class SeparateSets(Compared):
+    """Systems that were each scored on a test set of their own."""
+
+    def __init__(self, systems: Mapping[str, Evaluation]) -> None:
+        smallest = min(systems.values(), key=lambda each: each.n_rows)
+        for name, each in systems.items():
+            if each._task is not smallest._task:
+                tasks = " and ".join(option("task", one._task.name) for one in (each, smallest))
+                raise InputError(f"{name!r} and another system have {tasks}", "count both alike")
+        first = smallest._reading._replace(warnings=(), notes=())
+        self._reading = reduce(Reading.beside, (each._reading for each in systems.values()), first)
+        self._task, self._rows = (
+            smallest._task,
+            {name: each._rows for name, each in systems.items()},
+        )
+
+    def _systems(self) -> tuple[dict[str, Rows], None]:
+        return self._rows, None

@@ -1,0 +1,244 @@
+"""Several systems on the same rows, and tests between systems."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from hitmiss._errors import InputError, UnknownSystemError
+from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Reading, Unknown
+from hitmiss._stats.plan import Alternative, Plan
+from hitmiss._stats.resampling import Tester
+from hitmiss._stats.results import Difference
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Metric
+from hitmiss._tasks import registry
+from hitmiss._tasks.compared import Compared
+from hitmiss._tasks.counted import NOT_READ, Counted, system_names
+from hitmiss._tasks.evaluation import Evaluation
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from hitmiss._native import State, StateView
+
+
+class Comparison(Counted, Compared):
+    """The predictions of several systems for the same rows.
+
+    Parameters
+    ----------
+    y_true : list, array, Series or tensor, optional
+    y_preds : dict, optional
+        Each system's name and its predictions. Leave both out to start empty and call `update`.
+    task : str
+        The kind of evaluation. With "labels", each system is a `ConfusionMatrix`.
+    sample_weight, groups, slices, class_axis, threshold
+        As for `ConfusionMatrix`.
+    labels, label_map, fold_case, ignore_true, missing, unknown
+        As for `ConfusionMatrix`.
+    **options
+        Any others that the task's class takes.
+
+    Examples
+    --------
+    >>> both = Comparison([0, 1, 1, 0], {"new": [0, 1, 1, 0], "old": [0, 1, 0, 1]})
+    >>> both["old"].score("accuracy")
+    0.5
+    >>> both.test("new", "old", "accuracy", method="mcnemar").p_value
+    0.5
+    """
+
+    __module__ = "hitmiss"
+
+    _compares = True
+
+    def __init__(
+        self,
+        y_true: Any = None,
+        y_preds: Mapping[str, Any] | None = None,
+        *,
+        task: str = "labels",
+        sample_weight: Any = None,
+        groups: Any = None,
+        slices: Any = None,
+        class_axis: int | None = None,
+        threshold: float | None = None,
+        labels: Iterable[Label] | None = None,
+        label_map: Mapping[Label, Label] | None = None,
+        fold_case: bool = False,
+        ignore_true: Label | Iterable[Label] = None,
+        missing: Missing = "error",
+        unknown: Unknown = "auto",
+        **options: Any,
+    ) -> None:
+        rules = LabelRules(
+            class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
+        )
+        self._start(registry.task_named(task).blank(rules.given() | options).naming([]))
+        if any(given is not None for given in (y_true, y_preds, sample_weight, groups, slices)):
+            self.update(y_true, y_preds, sample_weight=sample_weight, groups=groups, slices=slices)
+
+    def _start(self, state: State, reading: Reading = NOT_READ) -> None:
+        super()._start(state, reading)
+        self._task = registry.task_of(state)
+
+    @classmethod
+    def _take_task(cls, options: dict[str, Any]) -> Task:
+        return registry.take_task(options)
+
+    def update(
+        self,
+        y_true: Any,
+        y_preds: Any,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        slices: Any = None,
+    ) -> Self:
+        """Count more rows, given as to the constructor, and return this comparison.
+
+        >>> Comparison().update([0, 1], {"a": [0, 1], "b": [1, 1]}).systems
+        ('a', 'b')
+        """
+        self._task.check_truth(y_true=y_true)
+        names = system_names(y_preds, "y_preds")
+        preds = {f"y_preds[{name!r}]": y_preds[name] for name in names}
+        extras = Extras(sample_weight, groups, slices)
+        return self._count(self._state.naming(names), y_true, preds, extras)
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        """The systems' names, in the order given."""
+        return tuple(self._state.systems)
+
+    def _position(self, name: str) -> int:
+        systems = self.systems
+        if not isinstance(name, str) or name not in systems:
+            known = (
+                f"the systems are {', '.join(map(repr, systems))}"
+                if systems
+                else "count rows first"
+            )
+            raise UnknownSystemError(f"there is no system {name!r}", known)
+        return systems.index(name)
+
+    def test(
+        self,
+        a: str,
+        b: str,
+        metric: Metric,
+        *,
+        method: str = "bootstrap",
+        alternative: Alternative = "two-sided",
+        confidence: float = 0.95,
+        n_resamples: int = 10_000,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Any,
+    ) -> Difference:
+        """Return system `a`'s score less system `b`'s, with its interval and p-value.
+
+        Parameters
+        ----------
+        a, b : str
+            The systems' names.
+        metric : str or function
+        method : {"bootstrap", "permutation", "mcnemar"}
+            How the p-value is found. The interval always comes from the bootstrap.
+        alternative : {"two-sided", "greater", "less"}
+            "greater" asks whether `a`'s score is the higher.
+        confidence, n_resamples, stratify, seed, **score_options
+            As for ``ConfusionMatrix.interval``.
+
+        Examples
+        --------
+        >>> truth = [0, 1] * 50
+        >>> both = Comparison(truth, {"new": truth, "old": [0] * 40 + truth[40:]})
+        >>> both.test("new", "old", "accuracy").p_value < 0.05
+        True
+        """
+        pair = (self._position(a), self._position(b))
+        plan = Plan.checked(confidence, n_resamples, stratify, seed)
+        tester = Tester(
+            [metric], self._task.scoring.checked(score_options), plan, method, alternative
+        )
+        return tester.paired(self._state, [pair])[0][0]
+
+    def _pair(self, a: str, b: str) -> StateView:
+        """The rows that both systems predicted."""
+        return self._state.view(self._position(a), self._position(b))
+
+    def _systems(self) -> tuple[dict[str, Rows], Rows]:
+        rows = self._rows
+        return {name: Rows(rows.state.system(i)) for i, name in enumerate(rows.state.systems)}, rows
+
+    def __getitem__(self, name: str) -> Any:
+        """Return the object of the task's class that this system would get alone."""
+        return holder(self._state.system(self._position(name)), Reading().beside(self._reading))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.systems)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Comparison):
+            return NotImplemented
+        names = self.systems
+        pairs = ((a, b) for index, a in enumerate(names) for b in names[index:])
+        return (
+            other._task is self._task
+            and set(names) == set(other.systems)
+            and all(self._pair(a, b) == other._pair(a, b) for a, b in pairs)
+        )
+
+    def __setstate__(self, state: bytes) -> None:
+        self._start(registry.state_from_bytes(state))
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {list(self.systems)} on {self.n_rows:,} rows>"
+
+
+def holder(state: State, reading: Reading = NOT_READ) -> Any:
+    """The public object that stands for any task's state."""
+    kind = Comparison if state.is_comparison else registry.class_for(registry.task_of(state))
+    return kind._holding(state, reading)
+
+
+def unpaired_test(
+    cm_a: Evaluation,
+    cm_b: Evaluation,
+    metric: Metric,
+    *,
+    method: Literal["bootstrap", "permutation"] = "bootstrap",
+    alternative: Alternative = "two-sided",
+    confidence: float = 0.95,
+    n_resamples: int = 10_000,
+    stratify: bool = False,
+    seed: int = 0,
+    **score_options: Any,
+) -> Difference:
+    """Return the difference between scores on two different test sets.
+
+    For systems that predicted the same rows, ``Comparison.test`` can tell smaller differences.
+
+    Parameters
+    ----------
+    cm_a, cm_b : ConfusionMatrix, or two objects of another task's class
+    metric, method, alternative, confidence, n_resamples, stratify, seed, **score_options
+        As for ``Comparison.test``.
+
+    Examples
+    --------
+    >>> from hitmiss import ConfusionMatrix
+    >>> last_year = ConfusionMatrix.from_counts([[450, 50], [50, 450]])
+    >>> this_year = ConfusionMatrix.from_counts([[400, 100], [100, 400]])
+    >>> unpaired_test(last_year, this_year, "accuracy").p_value < 0.001
+    True
+    """
+    kinds = tuple(kind for kind in registry.CLASSES if isinstance(cm_a, kind)) or registry.CLASSES
+    for name, given in (("cm_a", cm_a), ("cm_b", cm_b)):
+        if not isinstance(given, kinds):
+            wanted = " or ".join(kind.__name__ for kind in kinds)
+            raise InputError(f"{name} is a {type(given).__name__}", f"give a {wanted}")
+    plan = Plan.checked(confidence, n_resamples, stratify, seed)
+    tester = Tester([metric], cm_a._task.scoring.checked(score_options), plan, method, alternative)
+    return tester.unpaired(cm_a._rows, cm_b._rows)[0]

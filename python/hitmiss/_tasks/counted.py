@@ -1,0 +1,230 @@
+"""What one system's rows and a comparison share: counting, adding, slicing and saving."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from hitmiss._base.locks import ProcessLocks
+from hitmiss._base.saving import write_atomically
+from hitmiss._base.summable import Summable
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Label, Paths, Reading
+from hitmiss._stats.rows import Rows
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from hitmiss._native import State, StateView
+    from hitmiss._report.options import Gates
+
+NOT_READ = Reading()
+
+
+class Counted(Summable):
+    """Holds an immutable native state, which a change replaces only once it has succeeded."""
+
+    _compares: ClassVar[bool] = False
+    _task: Task
+    _state: State
+    _reading: Reading
+    _viewed: Rows | None
+    #: What the reports of this object are held to. Only the commands set any.
+    _gates: Gates | None = None
+
+    def _start(self, state: State, reading: Reading = NOT_READ) -> None:
+        self._state, self._viewed, self._reading = state, None, reading
+        self._locks = ProcessLocks()
+
+    @classmethod
+    def _holding(cls, state: State, reading: Reading = NOT_READ) -> Self:
+        counted = cls.__new__(cls)
+        counted._start(state, reading)
+        return counted
+
+    @classmethod
+    def _take_task(cls, options: dict[str, Any]) -> Task:
+        """The task of an object that is made with these options."""
+        raise NotImplementedError
+
+    def _snapshot(self) -> Self:
+        copy = self._holding(self._state, self._reading)
+        copy._viewed = self._viewed
+        return copy
+
+    def _count(self, blank: State, truth: Any, preds: Mapping[str, Any], extras: Extras) -> Self:
+        counted = self._task.count(blank, truth, preds, extras)
+        self._task.validate(counted)
+        self._absorb(counted)
+        return self
+
+    def _absorb(self, state: State) -> None:
+        with self._locks.own():
+            self._state = self._state.merge(state)
+
+    @property
+    def _rows(self) -> Rows:
+        """The rows as they now stand, which no later update changes."""
+        state, rows = self._state, self._viewed
+        if rows is None or rows.state is not state:
+            rows = self._viewed = Rows(state)
+        return rows
+
+    @property
+    def _view(self) -> StateView:
+        return self._rows.view
+
+    @classmethod
+    def from_files(
+        cls,
+        paths: Paths | Mapping[str, Paths],
+        *,
+        true: ColumnName | None = None,
+        pred: Sequence[ColumnName] | ColumnName | None = None,
+        true_file: Paths | None = None,
+        id: ColumnName | Literal[False] | None = None,
+        true_id: ColumnName | None = None,
+        input_format: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        skip_rows: int | None = None,
+        encoding: str | None = None,
+        escape: str | None = None,
+        where: Mapping[ColumnName, Any] | None = None,
+        progress: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Count the predictions in files of any size, without loading them.
+
+        Parameters
+        ----------
+        paths : path or list of paths
+            Files, globs or folders that make up one table, or "-" for standard input.
+            A comparison also takes a dict from each system's name to its own table.
+        true, pred : str or int, optional
+            A column's name, dotted path, or position from 0. Usual names are found unaided.
+            "p_*" or "a,b,c" names one column for each class. For a comparison in one table,
+            `pred` lists the systems' columns, which name them.
+        true_file : path or list of paths, optional
+            Holds the truth, if `paths` does not.
+        id, true_id : str or int, optional
+            The column that pairs the rows of both, and its name in `true_file` if that differs.
+            "doc,epoch" names several. Without one, or with False, rows are paired by position.
+        input_format, delimiter, header, skip_rows, encoding : optional
+            Found from the content unless given.
+        escape : str, optional
+            What stands before a quote inside a quoted field, if that is not a second quote.
+        where : dict, optional
+            Keep only the rows whose column holds this value, or one of a list of values.
+        progress : bool
+            Draw a progress bar on standard error.
+        **options
+            The constructor's. `sample_weight`, `groups` and `slices` name columns.
+
+        Examples
+        --------
+        >>> import hitmiss as hm, pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "results.csv")
+        ...     _ = path.write_text("label,new,old\\ncat,cat,dog\\ndog,cat,dog\\n")
+        ...     hm.ConfusionMatrix.from_files(path, pred="new").score("accuracy")
+        ...     hm.Comparison.from_files(path, pred=["new", "old"]).systems
+        0.5
+        ('new', 'old')
+        """
+        from hitmiss._inputs.files import Request, count_files
+
+        task, extras = cls._take_task(options), Extras.taken_from(options)
+        task.check_truth(true=true, true_file=true_file)
+        if true_id is not None and true_file is None:
+            raise InputError(
+                f"{option('true_id')} names a column of {option('true_file')}",
+                f"give that too, or use {option('id')}",
+            )
+        columns = Columns(true, task.take_pred(pred, options), id, true_id, where)
+        dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape)
+        blank, sources, several = task.blank(options, from_file=True), [paths], cls._compares
+        if several and isinstance(paths, Mapping):
+            blank, sources, several = (
+                blank.naming(system_names(paths, "paths")),
+                [*paths.values()],
+                False,
+            )
+        elif several:
+            blank = blank.naming([])
+        request = Request.checked(columns, extras, dialect, several)
+        return cls._holding(
+            *count_files(blank, sources, true_file, request, progress, task.validate)
+        )
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows were counted. With ``missing="drop"``, a compared system may have fewer."""
+        return self._rows.n_rows
+
+    @property
+    def n_skipped(self) -> int:
+        """How many rows ``ignore_true=`` or ``missing=`` left out, for every system."""
+        return self._rows.n_skipped
+
+    def by_slice(self) -> dict[Label, Self]:
+        """Return the rows of each value of ``slices=``, counted apart.
+
+        >>> from hitmiss import ConfusionMatrix
+        >>> cm = ConfusionMatrix([0, 1, 1], [0, 1, 0], slices=["en", "en", "ko"])
+        >>> {name: part.score("accuracy") for name, part in cm.by_slice().items()}
+        {'en': 1.0, 'ko': 0.0}
+        """
+        parts = {value: self._holding(state) for value, state in self._state.by_slice()}
+        if not parts and self._view.n_rows + self._view.n_skipped:
+            raise InputError("these rows have no slices", f"count them with {option('slices')}")
+        return parts
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the counts and options to a file that ``hitmiss.load`` reads.
+
+        Parameters
+        ----------
+        path : path
+            An existing file is replaced only once the new one is whole.
+
+        Examples
+        --------
+        >>> import hitmiss as hm, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     hm.ConfusionMatrix([0, 1], [0, 0]).save(f"{folder}/tally.hm")
+        """
+        write_atomically(path, self._state.to_bytes())
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return self._holding(self._state, Reading().beside(self._reading)).__iadd__(other)
+
+    def __iadd__(self, other: Self) -> Self:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        if other._task is not self._task:
+            tasks = " and ".join(option("task", each._task.name) for each in (self, other))
+            raise InputError(f"rows counted with {tasks} do not add up", "count both for one task")
+        self._absorb(other._state)
+        self._reading = self._reading.beside(other._reading)
+        return self
+
+    def __getstate__(self) -> bytes:
+        content: bytes = self._state.to_bytes()
+        return content
+
+    def __setstate__(self, state: bytes) -> None:
+        self._start(self._task.state_type.from_bytes(state))
+
+
+def system_names(systems: Any, argument: str) -> list[str]:
+    """The keys of the dict that an argument must be."""
+    if not hasattr(systems, "items") or not len(systems.keys()):
+        remedy = 'give one such as {"new": ..., "old": ...}'
+        raise InputError(f"{argument} must be a dict with an entry for each system", remedy)
+    for name in systems:
+        if not isinstance(name, str):
+            raise InputError(f"{argument} has the key {name!r}", "name each system with a str")
+    return list(systems)

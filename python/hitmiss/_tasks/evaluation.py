@@ -1,0 +1,204 @@
+"""The base of each task's public class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._inputs.options import Extras
+from hitmiss._stats import resampling
+from hitmiss._stats.plan import Plan
+from hitmiss._stats.results import Interval
+from hitmiss._stats.scoring import Metric, metric_list, metric_name
+from hitmiss._tasks.counted import Counted
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+    from hitmiss._native import State
+    from hitmiss._report.report import Report
+
+
+class Evaluation(Counted):
+    """One system's counted rows, and every score that follows. A subclass sets `_task`."""
+
+    def _begin(self, blank: State, truth: Any, pred: Mapping[str, Any], extras: Extras) -> None:
+        """Do a constructor's work. `pred` has the argument's name, and its values."""
+        if any(given is not None for given in (truth, *pred.values(), *extras)):
+            blank = self._task.count(blank, truth, pred, extras)
+            self._task.validate(blank)
+        self._start(blank)
+
+    @classmethod
+    def _take_task(cls, options: dict[str, Any]) -> Task:
+        return cls._task
+
+    def update(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        slices: Any = None,
+    ) -> Self:
+        """Count more rows, given as to the constructor, and return this object.
+
+        An update that fails or is interrupted changes nothing.
+
+        >>> from hitmiss import ConfusionMatrix
+        >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
+        (0, 1, 2)
+        """
+        extras = Extras(sample_weight, groups, slices)
+        return self._count(self._state, y_true, {"y_pred": y_pred}, extras)
+
+    def score(self, metric: Metric, **score_options: Any) -> float:
+        """Return the score that a metric's name stands for.
+
+        >>> from hitmiss import ConfusionMatrix
+        >>> ConfusionMatrix([0, 1], [0, 0]).score("accuracy")
+        0.5
+        """
+        return self._task.scoring.checked(score_options).estimate(self._view, metric)
+
+    def scores(
+        self,
+        metrics: Iterable[Metric] | Metric | None = None,
+        **score_options: Any,
+    ) -> dict[str, float]:
+        """Return several scores by name, flat, as loggers take them.
+
+        Parameters
+        ----------
+        metrics : list, optional
+            By default, the scores of a report.
+        **score_options
+            As for `score`.
+
+        Examples
+        --------
+        >>> from hitmiss import ConfusionMatrix
+        >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).scores(["accuracy", "f1"])
+        {'accuracy': 0.75, 'f1': 0.8}
+        """
+        view, scoring = self._view, self._task.scoring.checked(score_options)
+        wanted = scoring.usual_metrics(view) if metrics is None else metric_list(metrics)
+        return {metric_name(metric): scoring.estimate(view, metric) for metric in wanted}
+
+    def interval(
+        self,
+        metric: Metric,
+        *,
+        confidence: float = 0.95,
+        method: str = "auto",
+        n_resamples: int = 10_000,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Any,
+    ) -> Interval:
+        """Return a score with its confidence interval.
+
+        Parameters
+        ----------
+        metric : str or function
+        confidence : float
+            How often such an interval should hold the true score.
+        method : {"auto", "percentile", "basic", "bca", "wilson", "exact"}
+            "auto" keeps its level with rare classes and near-perfect scores too.
+        n_resamples : int
+        stratify : bool
+            Draw rows within each true class, for a test set whose class sizes were fixed.
+        seed : int
+        **score_options
+            As for `score`.
+
+        Examples
+        --------
+        >>> from hitmiss import ConfusionMatrix
+        >>> print(ConfusionMatrix([1] * 25, [1] * 25).interval("accuracy", method="wilson"))
+        1.0000 (95% interval 0.8668 to 1.0000)
+        """
+        plan = Plan.checked(confidence, n_resamples, stratify, seed)
+        scoring = self._task.scoring.checked(score_options)
+        return resampling.intervals(self._view, [metric], scoring, plan, method)[0]
+
+    def bootstrap(
+        self,
+        metric: Metric,
+        *,
+        n_resamples: int = 10_000,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Any,
+    ) -> NDArray[np.float64]:
+        """Return the score of each bootstrap replicate. The arguments are as for `interval`.
+
+        >>> from hitmiss import ConfusionMatrix
+        >>> ConfusionMatrix([0, 1, 1], [0, 1, 0]).bootstrap("accuracy", n_resamples=200).shape
+        (200,)
+        """
+        view, scoring = self._view, self._task.scoring.checked(score_options)
+        # Replicates do not depend on the level.
+        draws = Plan.checked(0.95, n_resamples, stratify, seed).draws
+        return _native.bootstrap(view, scoring.measure(view, metric), scoring.packed, draws)
+
+    def report(
+        self,
+        *,
+        metrics: Iterable[Metric] | Metric | None = None,
+        intervals: bool = True,
+        confidence: float = 0.95,
+        n_resamples: int | None = None,
+        stratify: bool = False,
+        seed: int = 0,
+        **score_options: Any,
+    ) -> Report:
+        """Return the scores, where they are worst, and notes on them, ready to print.
+
+        Parameters
+        ----------
+        metrics : list, optional
+            Scores to add to the usual ones.
+        intervals : bool
+            Whether each score gets a confidence interval.
+        n_resamples : int, optional
+            By default 10,000, or fewer where the cells are so many that it would take long.
+        confidence, stratify, seed, **score_options
+            As for `interval`.
+
+        Examples
+        --------
+        >>> from hitmiss import ConfusionMatrix
+        >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).report().to_dict()["n_rows"]
+        4
+        """
+        from hitmiss._report.build import system_report
+        from hitmiss._report.options import Options
+
+        wanted, scoring = (
+            [] if metrics is None else metrics,
+            self._task.scoring.checked(score_options),
+        )
+        drawing = (confidence, n_resamples, stratify, seed)
+        options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
+        return system_report(self._task, self._rows, self._reading, options)
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the scores with their intervals, and return the matplotlib axes.
+
+        >>> from hitmiss import ConfusionMatrix
+        >>> len(ConfusionMatrix([0, 0, 1], [0, 1, 1]).plot().figure.axes) > 0
+        True
+        """
+        return self.report().plot(ax)
+
+    def __eq__(self, other: object) -> bool:
+        if not (isinstance(other, Evaluation) and other._task is self._task):
+            return NotImplemented
+        return bool(self._view == other._view)

@@ -1,0 +1,66 @@
+"""A task's options as plain data, from which the commands make their flags."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+
+class Flag(NamedTuple):
+    """The flag for one keyword. Tasks that share a keyword must share its flag."""
+
+    keyword: str
+    help: str
+    metavar: str | None = None
+    #: bool for a switch, a tuple of choices, or a function of the text that may raise ValueError.
+    type: Callable[[str], Any] | tuple[str, ...] = str
+    #: How several values are given: by repeating the flag, also as A,B,C, or as OLD=NEW.
+    several: Literal["repeated", "list", "mapping"] | None = None
+
+
+LABELS = Flag(
+    "labels",
+    "The classes, in order: one list with commas, or the flag once per label.",
+    "A,B,...",
+    several="list",
+)
+LABEL_MAP = Flag(
+    "label_map",
+    "Rename a label on both sides; a JSON object renames several. Repeatable.",
+    "OLD=NEW",
+    several="mapping",
+)
+FOLD_CASE = Flag("fold_case", "Merge labels that differ only in case.", type=bool)
+IGNORE_TRUE = Flag(
+    "ignore_true", "Skip the rows with this true label. Repeatable.", "LABEL", several="repeated"
+)
+MISSING = Flag(
+    "missing",
+    "An empty cell is an error (the default), skips its row, or is a wrong prediction.",
+    type=("error", "drop", "wrong"),
+)
+UNKNOWN = Flag(
+    "unknown",
+    "With wrong, a prediction that is not a known label is a miss and not a class.",
+    type=("auto", "wrong"),
+)
+THRESHOLD = Flag(
+    "threshold",
+    "Predict the second of two labels when the score in --pred is at least X.",
+    "X",
+    float,
+)
+POS_LABEL = Flag("pos_label", "The class that a bare f1 or recall scores.", "LABEL")
+INCLUDE = Flag(
+    "include",
+    "Average over this class and no unnamed one. Repeatable.",
+    "LABEL",
+    several="repeated",
+)
+EXCLUDE = Flag(
+    "exclude", "Leave this class out of the averages. Repeatable.", "LABEL", several="repeated"
+)
+ZERO_DIVISION = Flag(
+    "zero_division",
+    "What a class scores for 0/0 (default 0); nan leaves it out of the average.",
+    "0|1|nan",
+    float,
+)

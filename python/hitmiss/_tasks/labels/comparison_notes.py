@@ -1,0 +1,58 @@
+"""What could mislead the reader of a comparison of labels, each with the option that helps."""
+
+from collections.abc import Iterator, Mapping
+from itertools import compress
+from typing import Any
+
+from hitmiss._errors import option
+from hitmiss._render.spelling import some
+from hitmiss._report.notes import per_system
+from hitmiss._report.standings import Design, Field
+from hitmiss._tasks.labels.cells import label_rows
+from hitmiss._tasks.labels.notes import FEW_ROWS, Census, few_rows, label_notes
+
+_ROW_METRICS = ("accuracy", "error_rate")
+
+
+def comparison_notes(design: Design, field: Field, parts: Mapping[Any, Field]) -> Iterator[str]:
+    """Give the notes that apply, those that most often mean a wrong verdict first."""
+    systems = {
+        name: Census(rows, field.scoring_of(name, design.scoring))
+        for name, rows in field.systems.items()
+    }
+    by_class = any(name not in _ROW_METRICS for name in design.names)
+    if by_class:
+        yield from _different_classes(systems)
+    yield from per_system({name: label_notes(each) for name, each in systems.items()})
+    if by_class:
+        yield from _few_rows(systems, parts)
+
+
+def _different_classes(systems: Mapping[str, Census]) -> Iterator[str]:
+    averaged = [set(compress(each.labels, each.averaged.tolist())) for each in systems.values()]
+    odd = sorted(set.union(*averaged) - set.intersection(*averaged), key=str)
+    if odd:
+        yield (
+            "The systems are averaged over different classes: only some have "
+            f"{some(odd, len(odd), 'class', capital=False)}; {option('labels')} or "
+            f"{option('unknown', 'wrong')} gives them the same."
+        )
+
+
+def _few_rows(systems: Mapping[str, Census], parts: Mapping[Any, Field]) -> Iterator[str]:
+    risk = "so the tests' error rate is not assured"
+    found = {name: list(few_rows(each, risk)) for name, each in systems.items()}
+    yield from per_system(found)
+    if any(found.values()):
+        return
+    thin = [value for value, part in parts.items() if _has_thin_class(part)]
+    if thin:
+        yield (
+            f"In {some(thin, len(thin), 'slice', capital=False)} a class has under "
+            f"{FEW_ROWS} rows, {risk} there; {option('label_map')} merges classes."
+        )
+
+
+def _has_thin_class(part: Field) -> bool:
+    true_rows = (label_rows(each.view)[0] for each in part.systems.values())
+    return any(((rows > 0) & (rows < FEW_ROWS)).any() for rows in true_rows)

@@ -1,0 +1,187 @@
+"""Short sentences on what could mislead the reader of a report, each with the option that helps."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitmiss._errors import option
+from hitmiss._native import View
+from hitmiss._render.spelling import counted, quoted, some
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Scoring
+from hitmiss._tasks.labels.cells import count_of, label_rows
+
+FEW_ROWS = 5
+_MOST_NAMED = 3
+# Spelling is checked label by label, so only for this many of the commonest.
+_MOST_SPELLINGS = 10_000
+_BIO_TAG = re.compile(r"([BIESLU])(?:[-_].+)?")
+_SEPARATOR = re.compile(r"[,;|+]")
+_LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
+
+
+class Census:
+    """One system's labels, classes first, and how many rows each has."""
+
+    def __init__(self, rows: Rows, scoring: Scoring) -> None:
+        view: View = rows.view
+        self.labels, self.n_classes = view.labels(), view.n_classes
+        self.true_rows, self.predicted_rows = label_rows(view)
+        self.declared = "labels" in rows.state.rules()
+        #: A predicted label's position, its better name's, and the share of rows then right.
+        self.renaming = view.likely_renaming()
+        self.accuracy = scoring.estimate(view, "accuracy")
+        # These two have an entry for each class.
+        self.support = count_of(view, "support")[: self.n_classes]
+        self.averaged = view.averaged(scoring.packed)
+
+
+def label_notes(census: Census) -> list[str]:
+    """The notes on what the labels are and how they were predicted."""
+    labels = _commonest_labels(census)
+    return [
+        *_lookalikes(labels),
+        *_permuted(census),
+        *_several_in_a_cell(labels),
+        *_only_predicted(census),
+        *_baseline(census),
+        *_unpredicted_classes(census),
+        *_bio_tags(labels),
+    ]
+
+
+def _commonest_labels(census: Census) -> list[Any]:
+    if len(census.labels) <= _MOST_SPELLINGS:
+        return [label for label in census.labels if label is not None]
+    rows = np.maximum(census.true_rows, census.predicted_rows)
+    commonest = np.sort(np.argsort(rows, kind="stable")[-_MOST_SPELLINGS:])
+    return [census.labels[i] for i in commonest if census.labels[i] is not None]
+
+
+def _some(census: Census, chosen: NDArray[np.bool_], noun: str, verbs: str) -> str:
+    """Name the chosen labels and add a verb, given as `is/are`."""
+    found = np.flatnonzero(chosen)
+    first = [census.labels[i] for i in found[:_MOST_NAMED]]
+    return f"{some(first, len(found), noun)} {verbs.split('/')[len(found) > 1]}"
+
+
+def _lookalikes(labels: Sequence[Any]) -> Iterator[str]:
+    if not any(isinstance(label, str) for label in labels):
+        return
+    for difference, example, pairs in View.lookalikes(labels):
+        a, b = (quoted(labels[position]) for position in example)
+        more = f" (and {counted(pairs - 1, 'more pair')})" if pairs > 1 else ""
+        remedy = option("fold_case", True) if difference == "case" else option("label_map")
+        yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
+
+
+def _permuted(census: Census) -> Iterator[str]:
+    if census.renaming is None:
+        return
+    (old, new), share = census.renaming
+    remedy = (
+        # The map would rename the truth along with the predictions.
+        "check the order of the model's classes, or give the truth as names and name the "
+        f"predicted ids with {option('label_map')}"
+        if census.true_rows[old]
+        else f"{option('label_map')} renames them"
+    )
+    yield (
+        f"{share:.0%} of the rows would be right if the predicted labels were renamed, such as "
+        f"{quoted(census.labels[old])} to {quoted(census.labels[new])}; {remedy}."
+    )
+
+
+def _several_in_a_cell(labels: Sequence[Any]) -> Iterator[str]:
+    known = set(map(str, labels))
+    for label in labels:
+        if not isinstance(label, str):
+            continue
+        parts = [part.strip() for part in _SEPARATOR.split(label)]
+        # 'tench, Tinca tinca' is one name; 'cat, dog' is two only if they also occur alone.
+        joined = len(parts) > 1 and all(parts) and not known.isdisjoint(parts)
+        if joined or _LIST.fullmatch(label):
+            yield (
+                f"Label {quoted(label)} looks like several labels in one cell, but counts as one "
+                f"class; {option('label_map')} can give it a single label."
+            )
+            return
+
+
+def _bio_tags(labels: Sequence[Any]) -> Iterator[str]:
+    tags = [_BIO_TAG.fullmatch(str(label)) for label in labels if label != "O"]
+    prefixes = {tag[1] if tag else None for tag in tags}
+    if None not in prefixes and ({"B", "I"} <= prefixes or ("O" in labels and prefixes & {*"BI"})):
+        remedy = f"; {option('exclude')} can leave 'O' out of the averages" if "O" in labels else ""
+        yield f"The labels look like BIO tags: these are token scores, not entity scores{remedy}."
+
+
+def _only_predicted(census: Census) -> Iterator[str]:
+    predicted = (census.true_rows == 0) & (census.predicted_rows > 0)
+    classes = predicted[: census.n_classes] & census.averaged
+    if classes.any():
+        remedy = option("exclude") if census.declared else option("unknown", "wrong")
+        yield (
+            f"{_some(census, classes, 'label', 'occurs/occur')} only in the predictions; "
+            f"{remedy} keeps such labels out of the averages."
+        )
+    predicted[: census.n_classes] = False
+    if predicted.any():
+        rows = counted(int(census.predicted_rows[predicted].sum()), "row")
+        only_missing = predicted.sum() == 1 and census.labels[predicted.argmax()] is None
+        remedy = (
+            f"{option('missing', 'drop')} skips such rows"
+            if only_missing
+            else f"{option('label_map')} renames labels"
+        )
+        yield (
+            f"{_some(census, predicted, 'prediction', 'is/are')} outside the classes and "
+            f"counted as wrong ({rows}); {remedy}."
+        )
+
+
+def _baseline(census: Census) -> Iterator[str]:
+    commonest = int(census.support.argmax())
+    total = float(census.support.sum(dtype=float))
+    share = float(census.support[commonest]) / total if total else 0.0
+    # Sums of weights taken in different orders differ by rounding.
+    if census.accuracy <= share * (1 + 1e-12):
+        yield (
+            "Accuracy is no better than the majority baseline: always predicting "
+            f"{quoted(census.labels[commonest])} scores {share:.4f}; see balanced_accuracy."
+        )
+
+
+def _unpredicted_classes(census: Census) -> Iterator[str]:
+    occurs = census.true_rows[: census.n_classes] > 0
+    unpredicted = (census.predicted_rows[: census.n_classes] == 0) & census.averaged
+    if (chosen := unpredicted & occurs).any():
+        subject = _some(census, chosen, "class", "is/are")
+        yield f"{subject} never predicted; {option('zero_division')} sets the precision."
+    if census.declared and (chosen := unpredicted & ~occurs).any():
+        subject = _some(census, chosen, "class", "is/are")
+        yield (
+            f"{subject} declared but absent; {option('exclude')} leaves such classes out of the "
+            "averages."
+        )
+
+
+def few_rows(census: Census, consequence: str) -> Iterator[str]:
+    true = census.true_rows[: census.n_classes]
+    if (chosen := (true > 0) & (true < FEW_ROWS) & census.averaged).any():
+        yield (
+            f"{_some(census, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, "
+            f"{consequence}; {option('label_map')} merges classes and {option('exclude')} leaves "
+            "them out."
+        )
+
+
+def micro_is_accuracy(census: Census) -> Iterator[str]:
+    if census.averaged.all() and not census.predicted_rows[census.n_classes :].any():
+        yield (
+            "Micro precision, recall and F1 equal accuracy here, by definition; "
+            f"{option('exclude')} leaves out a background class."
+        )

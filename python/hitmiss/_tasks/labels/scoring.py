@@ -1,0 +1,162 @@
+"""The metrics of labels, and their options."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._base.checks import real_number
+from hitmiss._errors import InputError, Message, option, warn
+from hitmiss._inputs.options import Label, label_list
+from hitmiss._stats.scoring import Metric, Scoring, metric_name
+from hitmiss._tasks.labels.cells import check_dense, dense
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from hitmiss._native import Measure, View
+
+RATIOS = ("precision", "recall", "f1")
+AVERAGES = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in ("macro", "micro", "weighted")}
+_ORDINAL = ("kappa_linear", "kappa_quadratic")
+# About how many nanoseconds of one core these take in each replicate.
+_PER_CLASS_AND_METRIC = 2
+_PER_FUNCTION_CALL = 10_000
+
+
+def packed(
+    pos_label: Label = None, include: Any = None, exclude: Any = None, zero_division: float = 0.0
+) -> tuple[Label, list[Label] | None, list[Label] | None, float]:
+    return (
+        pos_label,
+        None if include is None else label_list(include),
+        None if exclude is None else label_list(exclude),
+        real_number(option("zero_division"), zero_division),
+    )
+
+
+class LabelScoring(Scoring):
+    keywords = ("pos_label", "include", "exclude", "zero_division")
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        for name in given.keys() & {"include", "exclude"}:
+            # Read once, for a generator would be empty the second time.
+            given[name] = label_list(given[name])
+        return cls(packed(**given), given)
+
+    def positive(self, view: View) -> Label:
+        """The class that a bare name such as "f1" scores, if there is one."""
+        return self.given.get("pos_label", 1 if view.binary else None)
+
+    def usual_metrics(self, view: View) -> list[str]:
+        averages = [name for names in AVERAGES.values() for name in names]
+        own = () if self.positive(view) is None else RATIOS
+        return ["accuracy", "balanced_accuracy", "mcc", "kappa", *averages, *own]
+
+    def main_metrics(self, view: View, method: str = "bootstrap") -> list[str]:
+        return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy"]
+
+    def lower_is_better(self, view: View, name: str) -> bool:
+        return _native.lower_is_better(name)
+
+    def range(self, view: View, name: str) -> Sequence[float]:
+        return _native.metric_range(name)
+
+    def measure(self, view: View, metric: Metric) -> Measure:
+        if isinstance(metric, str):
+            _doubt_order(view, metric)
+            return metric
+        return _behind_dense_matrix(view, metric)
+
+    def estimate(self, view: View, metric: Metric) -> float:
+        return estimate(view, metric, self.packed)
+
+    def among(self, view: View, views: Iterable[View]) -> Self:
+        own, others = dict(self.given), list(views)
+        for name in own.keys() & {"include", "exclude"}:
+            if not _has_classes(view, own[name]):
+                # A class that no system has stays, for scoring to refuse it.
+                own[name] = [
+                    label
+                    for label in own[name]
+                    if _has_classes(view, [label])
+                    or not any(_has_classes(other, [label]) for other in others)
+                ]
+        return self.of(own)
+
+    def undefined(self, view: View, metrics: Sequence[Metric]) -> list[str]:
+        found = []
+        # Unless the user chose the stand-in for 0/0.
+        if not self.given.get("zero_division"):
+            options = packed(**{**self.given, "zero_division": math.nan})
+            for name in (metric for metric in metrics if isinstance(metric, str)):
+                with suppress(InputError):
+                    if math.isnan(view.score(name, options)):
+                        found.append(name)
+        return found
+
+    def cost(self, view: View, metrics: Sequence[Metric]) -> int:
+        classes = len(metrics) * _PER_CLASS_AND_METRIC * view.n_classes
+        calls = sum(map(callable, metrics)) * (_PER_FUNCTION_CALL + view.n_labels**2)
+        return super().cost(view, metrics) + classes + calls
+
+
+def estimate(view: View, metric: Metric, options: Any) -> float:
+    """One score, under packed options."""
+    if isinstance(metric, str):
+        _doubt_order(view, metric)
+        return view.score(metric, options)
+    name = metric_name(metric)
+    # Fails for the same reasons as any other metric, such as having no rows.
+    view.score("accuracy", options)
+    return real_number(f"the result of {name}", metric(dense(view)))
+
+
+def _doubt_order(view: View, metric: str) -> None:
+    """Warn if `metric` weighs a miss by a distance that the classes do not settle."""
+    if metric in _ORDINAL and not view.is_scale:
+        warn(
+            Message(
+                f"{metric} takes the classes that occur, in their sorted order, as equal steps "
+                "of a scale, which their values do not show them to be",
+                f"list every step of the scale in order with {option('labels')}",
+            )
+        )
+
+
+def _behind_dense_matrix(view: View, metric: Any) -> Measure:
+    """A user's function, behind one that builds the dense matrix of a replicate."""
+    result, size = f"the result of {metric_name(metric)}", view.n_labels
+    check_dense(size)
+    own = [view.labels_of(system) for system in (0, 1)]
+    dtype = np.float64 if view.weighted else np.int64
+
+    def call(system: int, pairs: NDArray[np.uint32], masses: NDArray[np.float64]) -> float:
+        matrix = np.zeros((size, size), dtype)
+        np.add.at(
+            matrix,
+            (pairs[::2], pairs[1::2]),
+            masses if view.weighted else masses.round().astype(dtype),
+        )
+        if not own[system].all():
+            # A label that only the other system predicts is there only once it is swapped in.
+            kept = own[system] | matrix.any(axis=0)
+            matrix = matrix[np.ix_(kept, kept)]
+        return real_number(result, metric(matrix))
+
+    return call
+
+
+def _has_classes(view: View, labels: Sequence[Any]) -> bool:
+    # Asked of the view, which knows how a label may be spelled.
+    try:
+        view.averaged(packed(include=labels))
+    except InputError:
+        return False
+    return True

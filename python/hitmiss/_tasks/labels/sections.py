@@ -1,0 +1,134 @@
+"""What the report of one matrix shows, and in which order. No table grows with the class count."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitmiss import _native
+from hitmiss._native import View
+from hitmiss._render import html
+from hitmiss._render.blocks import Block, Cell, Cells, Heading, Sentence, Share, Table, finite
+from hitmiss._render.figures import Style
+from hitmiss._render.spelling import counted, named, width
+from hitmiss._render.svg import heat_map_blocks
+from hitmiss._report.classes import ClassScores
+from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
+from hitmiss._report.summary import Sections, Summary, score_dicts
+from hitmiss._stats.rows import Rows
+from hitmiss._tasks.labels.cells import Confusion, dense, top_confusions
+from hitmiss._tasks.labels.notes import Census, few_rows, label_notes, micro_is_accuracy
+from hitmiss._tasks.labels.scoring import AVERAGES, RATIOS, LabelScoring
+
+_MOST_DENSE_LABELS = 100
+_MOST_MATRIX_LABELS = 12
+_MOST_CONFUSIONS = 10
+_MATRIX_COLUMNS_WIDTH = 84
+
+
+def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
+    view, census = rows.view, Census(rows, scoring)
+    labels, n_classes = census.labels, census.n_classes
+    each = {ratio: _class_scores(view, ratio, scoring, summary.confidence) for ratio in RATIOS}
+    classes = ClassScores(labels[:n_classes], census.true_rows[:n_classes], census.support, each)
+    counts = dense(view) if len(labels) <= _MOST_DENSE_LABELS else None
+    confusions = top_confusions(view, labels, _MOST_CONFUSIONS)
+    scores = _scores(summary, classes.labels, scoring.positive(view))
+    mistakes = _confusions(confusions, view.weighted)
+    size = f", {counted(n_classes, 'class')}"
+    if not census.averaged.all():
+        size += f" ({census.averaged.sum():,} in the averages)"
+    return Sections(
+        [*scores, *classes.blocks(IN_PRINT), *(_matrix(labels, n_classes, counts) or mistakes)],
+        size,
+        notes=[*label_notes(census), *few_rows(census, "too few for a steady score")],
+        last_notes=list(micro_is_accuracy(census)),
+        content=partial(_content, labels, counts, summary, classes, confusions),
+        page=partial(_page, scores, rows, classes, mistakes),
+    )
+
+
+def cells_of(view: View) -> Cells:
+    return Cells(view.labels(), view.n_classes, *view.cells())
+
+
+def notebook_display(view: View) -> str:
+    """What a notebook shows for a matrix: nothing that needs resampling."""
+    size = Sentence(f"{counted(view.n_rows, 'row')}, {counted(view.n_classes, 'class')}")
+    return html.fragment([*heat_map_blocks(cells_of(view)), size], Style())
+
+
+def _class_scores(
+    view: View, metric: str, scoring: LabelScoring, confidence: float | None
+) -> NDArray[np.float64]:
+    scores = np.full((view.n_classes, 3), np.nan)
+    scores[:, 0] = view.per_class(metric, scoring.given.get("zero_division", 0.0))[: len(scores)]
+    if confidence is not None:
+        bounds = _native.class_intervals(view, metric, confidence)
+        scores[:, 1:] = bounds.reshape(-1, 2)[: len(scores)]
+    return scores
+
+
+def _content(
+    labels: Sequence[Any],
+    counts: NDArray[Any] | None,
+    summary: Summary,
+    classes: ClassScores,
+    confusions: Sequence[Confusion],
+) -> dict[str, Any]:
+    return {
+        "labels": list(labels),
+        "counts": None if counts is None else counts.tolist(),
+        "scores": score_dicts(summary.scores),
+        "classes": classes.to_dicts(),
+        "top_confusions": [each._asdict() | {"share": finite(each.share)} for each in confusions],
+    }
+
+
+def _page(
+    scores: list[Block], rows: Rows, classes: ClassScores, mistakes: list[Block]
+) -> list[Block]:
+    return [*scores, *heat_map_blocks(cells_of(rows.view)), *classes.blocks(IN_BROWSER), *mistakes]
+
+
+def _scores(summary: Summary, classes: Sequence[Any], positive: Any) -> list[Block]:
+    grid, scores = AVERAGES, summary.scores
+    if positive is not None:
+        # As the class is spelled: True rather than 1.
+        positive = next((label for label in classes[:2] if label == positive), positive)
+        grid = {f"class {named(positive)}": list(RATIOS)} | grid
+    in_grid = {name for names in grid.values() for name in names}
+    rows: list[Sequence[Cell]] = [
+        (title, *(scores[name] for name in names)) for title, names in grid.items()
+    ]
+    listed = score_blocks(summary, (name for name in scores if name not in in_grid))
+    return [*listed, Table(("", *RATIOS), rows, main=len(RATIOS))]
+
+
+def _matrix(labels: Sequence[Any], n_classes: int, counts: NDArray[Any] | None) -> list[Block]:
+    """The matrix, or nothing if it is too large to read."""
+    if counts is None or len(labels) > _MOST_MATRIX_LABELS:
+        return []
+    counts = counts[:n_classes]
+    count_widths = [len(f"{largest:,.0f}") for largest in counts.max(axis=0).tolist()]
+    names = [named(label) for label in labels]
+    # Long labels head the rows only, and a number ties each row to its column.
+    numbers = [f"#{i + 1}" if i < len(counts) else name for i, name in enumerate(names)]
+    numbered = [f"{number} {name}" for number, name in zip(numbers, names, strict=True)]
+    for columns, titles in ((names, names), (numbers, numbered)):
+        room = sum(2 + max(width(name), n) for name, n in zip(columns, count_widths, strict=True))
+        if room <= _MATRIX_COLUMNS_WIDTH:
+            rows = [(titles[i], *row) for i, row in enumerate(counts.tolist())]
+            title = "Confusion matrix (rows are true, columns predicted)"
+            return [Heading(title), Table(("", *columns), rows)]
+    return []
+
+
+def _confusions(confusions: Sequence[Confusion], weighted: bool) -> list[Block]:
+    rows: list[Sequence[Cell]] = [
+        (named(true), named(pred), count, Share(share)) for true, pred, count, share in confusions
+    ]
+    header = ("true", "predicted", "weight" if weighted else "rows", "of true")
+    return [Heading("Top confusions"), Table(header, rows)] if rows else []

@@ -1,0 +1,65 @@
+"""The labels task, as the registry knows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from hitmiss import _native
+from hitmiss._errors import option
+from hitmiss._inputs.options import LabelRules
+from hitmiss._tasks import flags
+from hitmiss._tasks.labels.batch import blank_ledger, count_batch, validate
+from hitmiss._tasks.labels.scoring import LabelScoring
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._stats.rows import Rows
+
+
+class LabelsTask(Task):
+    name = "labels"
+    state_type = _native.Ledger
+    scoring = LabelScoring
+    keywords = LabelRules._fields
+    elementwise = True
+    counting_flags = (
+        *(flags.THRESHOLD, flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE),
+        *(flags.IGNORE_TRUE, flags.MISSING, flags.UNKNOWN),
+    )
+    scoring_flags = (flags.POS_LABEL, flags.INCLUDE, flags.EXCLUDE, flags.ZERO_DIVISION)
+    plot_flags = (
+        flags.Flag(
+            "normalize",
+            "What the heat map's cells are shares of (default true); none shows counts.",
+            type=("true", "pred", "all", "none"),
+        ),
+    )
+    test_methods = (*Task.test_methods, "mcnemar")
+
+    count = staticmethod(count_batch)
+    validate = staticmethod(validate)
+
+    def start(self, options: Mapping[str, Any], from_file: bool) -> _native.Ledger:
+        return blank_ledger(LabelRules(**options), from_file=from_file)
+
+    def sections(self, rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
+        from hitmiss._tasks.labels.sections import sections
+
+        return sections(rows, scoring, summary)
+
+    def grouping_notes(self, rows: Rows) -> Iterable[str]:
+        if rows.state.gridded and rows.view.n_groups is None:
+            yield (
+                f"Pixels or tokens count as independent rows; {option('groups')} names the item "
+                "each belongs to."
+            )
+
+    def comparison_notes(
+        self, design: Design, field: Field, parts: Mapping[Any, Field]
+    ) -> Iterable[str]:
+        from hitmiss._tasks.labels.comparison_notes import comparison_notes
+
+        return comparison_notes(design, field, parts)

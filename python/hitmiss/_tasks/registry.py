@@ -1,0 +1,58 @@
+"""The tasks, and the ways to find one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from hitmiss import _native
+from hitmiss._base.checks import check_choice
+from hitmiss._errors import InputError, option
+from hitmiss._tasks.evaluation import Evaluation
+from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from hitmiss._native import State
+
+#: The public class of each task. The first is the default.
+CLASSES: tuple[type[Evaluation], ...] = (ConfusionMatrix,)
+TASKS = {kind._task.name: kind._task for kind in CLASSES}
+DEFAULT = CLASSES[0]._task
+
+
+def task_named(name: Any) -> Task:
+    check_choice(option("task"), name, TASKS)
+    return TASKS[name]
+
+
+def take_task(options: dict[str, Any]) -> Task:
+    """The task that ``task=`` names, or that a keyword such as ``value=`` implies."""
+    name = options.pop("task", None)
+    for task in TASKS.values():
+        if task.pred_flag and options.get(keyword := task.pred_flag.keyword) is not None:
+            if name not in (None, task.name):
+                fault = f"{option(keyword)} belongs to {option('task', task.name)}"
+                raise InputError(fault, f"name the column with {option('pred')}")
+            return task
+    return DEFAULT if name is None else task_named(name)
+
+
+def class_for(task: Task) -> type[Evaluation]:
+    return next(kind for kind in CLASSES if kind._task is task)
+
+
+def task_of(state: State) -> Task:
+    return next(task for task in TASKS.values() if isinstance(state, task.state_type))
+
+
+def saved_kind(content: bytes) -> int | None:
+    """The byte after the magic number and the version, which says what a saved file holds."""
+    place = len(_native.MAGIC) + 1
+    return content[place] if len(content) > place else None
+
+
+def state_from_bytes(content: bytes) -> State:
+    # Only a guess at the reader to ask, which checks the whole file.
+    kind = saved_kind(content)
+    task = next((task for task in TASKS.values() if kind in task.saved_kinds), DEFAULT)
+    return task.state_type.from_bytes(content)

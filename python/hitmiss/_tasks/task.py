@@ -1,0 +1,90 @@
+"""What a kind of evaluation must tell the rest of the package."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hitmiss._base.checks import check_keywords
+from hitmiss._errors import InputError, option
+
+if TYPE_CHECKING:
+    from hitmiss._inputs.options import Extras
+    from hitmiss._native import State
+    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._stats.rows import Rows
+    from hitmiss._stats.scoring import Scoring
+    from hitmiss._tasks.flags import Flag
+
+
+class Task(ABC):
+    """One kind of evaluation. It holds no rows, and its public class names it as `_task`."""
+
+    #: The value of ``task=``.
+    name: str
+    #: The native class that holds counted rows.
+    state_type: Any
+    scoring: type[Scoring]
+    #: The constructor's options, apart from the weights, groups and slices.
+    keywords: Sequence[str]
+    #: The bytes that mark its saved files. The default task reads whatever no other claims.
+    saved_kinds: Sequence[int] = ()
+    has_truth = True
+    #: Whether each element of an array is a row. If not, the first axis runs over the rows.
+    elementwise = False
+    #: A keyword and flag that stands for ``pred=`` together with this task. It is "repeated".
+    pred_flag: Flag | None = None
+    counting_flags: Sequence[Flag] = ()
+    scoring_flags: Sequence[Flag] = ()
+    plot_flags: Sequence[Flag] = ()
+    test_methods: Sequence[str] = ("bootstrap", "permutation")
+
+    @abstractmethod
+    def start(self, options: Mapping[str, Any], from_file: bool) -> State:
+        """A state with no rows. `options` has some of `keywords`, with unchecked values."""
+
+    @abstractmethod
+    def count(self, state: State, truth: Any, preds: Mapping[str, Any], extras: Extras, /) -> State:
+        """Only these rows, under the options of `state`. `preds` has the names for messages."""
+
+    def validate(self, state: State, /) -> None:  # noqa: B027
+        """Catch the mistakes that show only once a batch or a whole table is counted."""
+
+    def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
+        """The task's part of the report of one system. By default it lists the scores."""
+        from hitmiss._report.layout import score_blocks
+        from hitmiss._report.summary import Sections
+
+        return Sections(score_blocks(summary, summary.scores))
+
+    def grouping_notes(self, rows: Rows) -> Iterable[str]:
+        """Why intervals and tests may be wrong to take these rows as independent."""
+        return ()
+
+    def comparison_notes(
+        self, design: Design, field: Field, parts: Mapping[Any, Field]
+    ) -> Iterable[str]:
+        """What could mislead the reader of a comparison. `parts` are its slices."""
+        return ()
+
+    def blank(self, options: Mapping[str, Any], *, from_file: bool = False) -> State:
+        """As `start`, for options that a user gave as ``**options``."""
+        check_keywords(options, self.keywords)
+        return self.start(options, from_file)
+
+    def take_pred(self, pred: Any, options: dict[str, Any]) -> Any:
+        """The column of predictions, which `options` may hold under the task's own keyword."""
+        if self.pred_flag is None or (own := options.pop(self.pred_flag.keyword, None)) is None:
+            return pred
+        if pred is not None:
+            raise InputError(f"give {option(self.pred_flag.keyword)} or {option('pred')}, not both")
+        return own
+
+    def check_truth(self, **given: Any) -> None:
+        """Refuse these arguments, unless they are None, if the task has no truth."""
+        for name, value in given.items():
+            if value is not None and not self.has_truth:
+                remedy = "give None for y_true" if name == "y_true" else f"leave out {option(name)}"
+                raise InputError(f"{option('task', self.name)} has no truth", remedy)

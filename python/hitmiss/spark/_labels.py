@@ -1,0 +1,79 @@
+"""Counts labels in SQL, so that the executors need no hitmiss and only cells reach the driver."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hitmiss import _native
+from hitmiss._errors import InputError, RowError, placed
+from hitmiss._inputs.columns import Source, as_column
+from hitmiss._inputs.options import Extras
+from hitmiss.spark._query import Query
+
+
+def count_in_sql(
+    frame: Any,
+    ledger: _native.Ledger,
+    blank: _native.Ledger,
+    true: Any,
+    preds: Sequence[Any],
+    extras: Extras,
+) -> _native.Ledger:
+    """`blank` has the options of `ledger`, for one system."""
+    query = Query(frame)
+    query.add_labels("y_true", "true=", true)
+    for system, name in enumerate(preds):
+        query.add_predictions(f"y_pred{system}", name, blank)
+    for field, column in (("groups", extras.groups), ("slices", extras.slices)):
+        if column is not None:
+            query.add_key(field, f"{field}=", column)
+    if extras.sample_weight is not None:
+        query.add_weights(extras.sample_weight)
+    cells = query.collect()
+    return _count_cells(ledger, blank, cells, query.places) if cells.num_rows else ledger
+
+
+def _count_cells(
+    ledger: _native.Ledger, blank: _native.Ledger, cells: Any, places: dict[str, str]
+) -> _native.Ledger:
+    def source(field: str) -> Source:
+        if f"{field}_classes" not in cells.column_names:
+            return as_column(cells[field], places[field]).source
+        sizes = sorted(cells[f"{field}_classes"].drop_null().unique().to_pylist())
+        if len(sizes) > 1 or min(sizes, default=2) < 2:
+            raise InputError(
+                f"{places[field]} has rows of length {' and '.join(map(str, sizes[:2]))}",
+                "give every row one score for each of two or more classes",
+            )
+        labels = list(ledger.score_labels(sizes[0])) if sizes else []
+        return ("coded", cells[field].to_numpy(), as_column(labels, "labels=").source)
+
+    rows, sums = cells["rows"].to_numpy().astype(np.uint64), None
+    if "mass" in places:
+        if bad := int(rows.sum()) - int(cells["good"].to_numpy().sum()):
+            raise InputError(
+                f"{places['mass']} is negative, infinite or missing in {bad:,} of its rows",
+                "a weight is a finite number of 0 or more",
+            )
+        sums = np.column_stack([cells["mass"].to_numpy(), cells["squares"].to_numpy()]).ravel()
+    fields = [field for field in places if field.startswith("y_pred")]
+    preds = list(map(source, fields))
+    group, slice_ = (source(field) if field in places else None for field in ("groups", "slices"))
+    try:
+        return ledger.count_aggregated(source("y_true"), preds, rows, sums, group, slice_)
+    except RowError as error:
+        # The row is that of a cell, which would mean nothing to the user.
+        name, system, _, problem = error.args
+        field = f"y_pred{system}" if name == "y_pred" else name
+        raise InputError(problem.at(places[field])) from None
+    except InputError:
+        # A label that the options refuse is found in the tally, which has forgotten the columns.
+        for field in ("y_true", *fields):
+            try:
+                blank.count_aggregated(source("y_true"), [source(field)], rows)
+            except InputError as error:
+                raise placed(error, places[field]) from None
+        raise
