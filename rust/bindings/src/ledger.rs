@@ -142,6 +142,11 @@ impl PyLedger {
         run(py, |runtime| self.0.merge(runtime, &other.0)).map(Self)
     }
 
+    /// Whether two comparisons show the same rows for each pair of systems.
+    fn equals(&self, py: Python, other: &Self) -> PyResult<bool> {
+        run(py, |runtime| self.0.equals(runtime, &other.0))
+    }
+
     #[pyo3(signature = (a=0, b=0))]
     fn view(&self, py: Python, a: usize, b: usize) -> PyResult<Py<PyView>> {
         let evaluation =

@@ -34,7 +34,7 @@ mod _native {
     #[pymodule_export]
     use super::resample::{
         bootstrap, class_intervals, intervals, lower_is_better, metric_range, paired_tests,
-        unpaired_tests,
+        paired_tests_of_many, unpaired_tests,
     };
     #[pymodule_export]
     use super::runtime::{

@@ -6,12 +6,13 @@ use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::metrics::Metric;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
-use hitmiss_core::tasks::{Measure, ScoreOptions, unpaired};
+use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, test_pairs, unpaired};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
+use crate::ledger::PyLedger;
 use crate::runtime::{PyMessage, attach, choose, run, to_python};
 use crate::view::PyView;
 
@@ -164,6 +165,30 @@ pub fn paired_tests(
         Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
     });
     found.map(differences)
+}
+
+/// The state of any task's comparison.
+#[derive(FromPyObject)]
+pub enum PyCompared<'py> {
+    Labels(Bound<'py, PyLedger>),
+}
+
+/// For each pair of systems, its number of rows and its differences, which have no win rates.
+#[pyfunction]
+pub fn paired_tests_of_many(
+    py: Python,
+    ledger: PyCompared,
+    pairs: Vec<[usize; 2]>,
+    measures: Vec<String>,
+    options: PyScoreOptions,
+    how: PyTest,
+) -> PyResult<Vec<(u64, Vec<PyDifference>)>> {
+    let (test, options) = (Test { wants_win_rate: false, ..test(how, &TESTS)? }, options.read()?);
+    let state: &dyn Compared = match &ledger {
+        PyCompared::Labels(ledger) => &ledger.get().0,
+    };
+    let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
+    Ok(found.into_iter().map(|(rows, found)| (rows, differences(found))).collect())
 }
 
 /// `measures` holds the metrics once for each of `views`: the two test sets, then perhaps both.

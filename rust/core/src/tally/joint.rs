@@ -108,10 +108,10 @@ impl JointRows {
         start(code)..start(code + 1)
     }
 
-    /// A copy of some rows.
-    pub fn part(&self, rows: Range<usize>) -> Result<Self> {
+    /// A copy of the rows at these rising positions.
+    pub fn part(&self, rows: impl Iterator<Item = usize> + Clone) -> Result<Self> {
         let mut part = Self::new(self.width, self.lanes);
-        part.reserve(rows.len())?;
+        part.reserve(rows.clone().count())?;
         rows.for_each(|index| part.push(self.get(index)));
         Ok(part)
     }

@@ -5,5 +5,7 @@
 
 mod evaluation;
 pub mod labels;
+mod pairs;
 
 pub use evaluation::{Evaluation, Measure, ScoreOptions, Sizes, unpaired};
+pub use pairs::{Compared, test_pairs};

@@ -62,7 +62,6 @@ impl Counted {
         }
     }
 
-    /// `lay_out` makes the units, once the metrics are known to be valid.
     fn question<'a>(
         &self,
         measures: &[Measure<'a>],
@@ -72,38 +71,55 @@ impl Counted {
     ) -> Result<Question<'a>> {
         let (view, observed) =
             (&self.view, Vec::from_iter((0..systems).map(|system| self.observed(system))));
-        check_scorable(view, &observed[0].masses, options.zero_division)?;
-        let mut rules = Vec::new();
-        for (measure, system) in
-            measures.iter().flat_map(|measure| (0..systems).map(move |i| (measure, i)))
-        {
-            rules.push((
-                system,
-                match *measure {
-                    Measure::Custom(function) => Rule::Custom(function),
-                    Measure::Named(name) => {
-                        Rule::Scorer(scorer(view, &observed[system], name, options)?)
-                    }
-                },
-            ));
-        }
-        let is_summed =
-            |rule: &Rule| matches!(rule, Rule::Scorer(own) if !Metric::reads_cells(own.metric));
-        let with_pairs = !rules.iter().all(|(_, rule)| is_summed(rule));
-        let (units, layout) = lay_out(Shape { systems, with_pairs, ..Shape::of(view) })?;
-        let layout = Arc::new(layout);
-        let statistics = rules.into_iter().map(|(system, rule)| {
-            let exact = match &rule {
-                Rule::Scorer(own) if units.weighted || !is_summed(&rule) => {
-                    Some(exact(view, own, system, &observed[system]))
-                }
-                _ => None,
-            };
-            let (layout, observed) = (layout.clone(), observed[system].clone());
-            Box::new(ClassStatistic { system, rule, layout, observed, exact }) as Box<dyn Statistic>
-        });
-        Ok(Question { statistics: statistics.collect(), units })
+        let exact = |scorer: &Scorer, system, own: &Observed| exact(view, scorer, system, own);
+        question_of(view, &observed, measures, options, exact, lay_out)
     }
+}
+
+/// The question of the systems that have `observed` counts, by position in the labels of `view`.
+///
+/// `exact` scores a system from its cells. `lay_out` makes the units, once the metrics are known
+/// to be valid.
+pub(super) fn question_of<'a>(
+    view: &View,
+    observed: &[Arc<Observed>],
+    measures: &[Measure<'a>],
+    options: &ScoreOptions,
+    exact: impl Fn(&Scorer, usize, &Observed) -> f64,
+    lay_out: impl FnOnce(Shape) -> Result<(Units, Layout)>,
+) -> Result<Question<'a>> {
+    let systems = observed.len();
+    check_scorable(view, &observed[0].masses, options.zero_division)?;
+    let mut rules = Vec::new();
+    for (measure, system) in
+        measures.iter().flat_map(|measure| (0..systems).map(move |i| (measure, i)))
+    {
+        rules.push((
+            system,
+            match *measure {
+                Measure::Custom(function) => Rule::Custom(function),
+                Measure::Named(name) => {
+                    Rule::Scorer(scorer(view, &observed[system], name, options)?)
+                }
+            },
+        ));
+    }
+    let is_summed =
+        |rule: &Rule| matches!(rule, Rule::Scorer(own) if !Metric::reads_cells(own.metric));
+    let with_pairs = !rules.iter().all(|(_, rule)| is_summed(rule));
+    let (units, layout) = lay_out(Shape { systems, with_pairs, ..Shape::of(view) })?;
+    let layout = Arc::new(layout);
+    let statistics = rules.into_iter().map(|(system, rule)| {
+        let exact = match &rule {
+            Rule::Scorer(own) if units.weighted || !is_summed(&rule) => {
+                Some(exact(own, system, &observed[system]))
+            }
+            _ => None,
+        };
+        let (layout, observed) = (layout.clone(), observed[system].clone());
+        Box::new(ClassStatistic { system, rule, layout, observed, exact }) as Box<dyn Statistic>
+    });
+    Ok(Question { statistics: statistics.collect(), units })
 }
 
 pub struct LabelEvaluation {

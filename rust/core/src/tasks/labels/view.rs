@@ -33,7 +33,7 @@ pub struct View {
 /// How a label of the tally occurs in the counted rows. Where several labels count as one, the
 /// one with the greatest use gives the spelling.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Use {
+pub(super) enum Use {
     None,
     Predicted,
     True,
@@ -56,6 +56,19 @@ impl View {
         tally: Arc<Tally>,
         cells: Arc<Cells>,
     ) -> Result<Self> {
+        let uses = vec![Use::None; legend.known.len()];
+        Self::with_uses(runtime, resolver, legend, tally, cells, uses).map(|(view, _)| view)
+    }
+
+    /// A view that also has the labels which `uses` marks, and the position of each tally label.
+    pub(super) fn with_uses(
+        runtime: &Runtime,
+        resolver: Arc<Resolver>,
+        legend: &Legend,
+        tally: Arc<Tally>,
+        cells: Arc<Cells>,
+        mut uses: Vec<Use>,
+    ) -> Result<(Self, Vec<u32>)> {
         let known = &legend.known;
         let counted = |cell: Cell| {
             let [truth, a, b] = cell.labels().map(|code| known[code as usize].role);
@@ -65,7 +78,7 @@ impl View {
             true => cells.clone(),
             false => Arc::new(cells.remap(runtime, |cell| Some(cell.with_place(0, 0)))?),
         };
-        let (mut uses, mut rows) = (vec![Use::None; known.len()], 0);
+        let mut rows = 0;
         for Entry { cell, rows: count, .. } in flat.iter().filter(|entry| counted(entry.cell)) {
             rows += count;
             for (code, how) in
@@ -93,7 +106,9 @@ impl View {
         let (keys, labels) = merged.into_iter().map(|label| (label.key, label.shown)).unzip();
         let keys = LabelList { declared: legend.declared_keys.clone(), found: keys };
         let labels = LabelList { declared: legend.declared.clone(), found: labels };
-        Ok(Self { resolver, tally, labels, keys, classes, is_scale, absent: 0, cells, flat, rows })
+        let view =
+            Self { resolver, tally, labels, keys, classes, is_scale, absent: 0, cells, flat, rows };
+        Ok((view, codes))
     }
 
     /// The same rows without the declared classes that none of them has, if those are most.
@@ -194,19 +209,19 @@ impl View {
     }
 }
 
-/// Views are equal if they show the same rows. Sums of weights may differ by rounding.
+/// Whether entries of two views hold the same rows. Sums of weights may differ by rounding.
+pub(super) fn are_same_rows((one, x): (&View, Entry), (other, y): (&View, Entry)) -> bool {
+    let (mine, theirs) = (&one.tally, &other.tally);
+    (x.cell.labels(), x.rows) == (y.cell.labels(), y.rows)
+        && (x.mass - y.mass).abs() <= 1e-9 * x.mass.max(y.mass)
+        && mine.groups.get(x.cell.group() as usize) == theirs.groups.get(y.cell.group() as usize)
+        && mine.slices.get(x.cell.slice() as usize) == theirs.slices.get(y.cell.slice() as usize)
+}
+
+/// Views are equal if they show the same rows.
 impl PartialEq for View {
     fn eq(&self, other: &Self) -> bool {
-        let close = |x: f64, y: f64| (x - y).abs() <= 1e-9 * x.max(y);
-        let same = |(x, y): (Entry, Entry)| {
-            let (mine, theirs) = (&self.tally, &other.tally);
-            (x.cell.labels(), x.rows) == (y.cell.labels(), y.rows)
-                && close(x.mass, y.mass)
-                && mine.groups.get(x.cell.group() as usize)
-                    == theirs.groups.get(y.cell.group() as usize)
-                && mine.slices.get(x.cell.slice() as usize)
-                    == theirs.slices.get(y.cell.slice() as usize)
-        };
+        let same = |(x, y)| are_same_rows((self, x), (other, y));
         (self.classes, self.skipped(), self.cells.len())
             == (other.classes, other.skipped(), other.cells.len())
             && (self.keys == other.keys || self.labels == other.labels)

@@ -1,0 +1,93 @@
+//! The joint rows of a comparison as the user sees them: a [`View`] of every system at once.
+
+use super::view::{Use, are_same_rows};
+use super::{Ledger, View};
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::labels::Role;
+use crate::tally::storage::TRUTH;
+use crate::tally::{Cell, JointRow, JointRows, Storage};
+
+pub struct JointView {
+    /// The view of the first system, but with the labels of all.
+    pub view: View,
+    /// The rows whose truth is not skipped, coded by position in the view's labels.
+    storage: Storage,
+    /// Whether `missing="drop"` takes a row from some systems, so that pairs differ in their rows.
+    pub drops_predictions: bool,
+}
+
+impl JointView {
+    /// `None` if the ledger keeps a table for each pair.
+    pub fn of(runtime: &Runtime, ledger: &Ledger) -> Result<Option<Self>> {
+        let tally = ledger.tally(runtime)?;
+        let Some(rows) = tally.storage.joint() else { return Ok(None) };
+        let (legend, resolver) = (ledger.legend_of(&tally)?, ledger.resolver.clone());
+        let role = |code: u32| legend.known[code as usize].role;
+        let is_counted = |row: &JointRow| !resolver.skips(role(row.key[TRUTH]), Role::Class);
+        let mut uses = vec![Use::None; tally.labels.len()];
+        for row in rows.iter().filter(is_counted) {
+            row.key[TRUTH + 1..].iter().for_each(|&pred| uses[pred as usize] = Use::Predicted);
+        }
+        let mut predicted = (0..).zip(&uses).filter(|(_, how)| **how == Use::Predicted);
+        let drops_predictions = predicted.any(|(code, _)| resolver.skips(Role::Class, role(code)));
+        rows.iter().filter(is_counted).for_each(|row| uses[row.key[TRUTH] as usize] = Use::True);
+
+        let first = tally.table(runtime, 0, 0)?;
+        let (view, codes) =
+            View::with_uses(runtime, resolver.clone(), &legend, tally.clone(), first, uses)?;
+        let storage = if view.skipped() == 0 && (0..).zip(&codes).all(|(i, code)| i == *code) {
+            tally.storage.clone()
+        } else {
+            let recode =
+                |key: &mut [u32]| key[TRUTH..].iter_mut().for_each(|c| *c = codes[*c as usize]);
+            let counted = (0..rows.len()).filter(|&index| is_counted(&rows.get(index)));
+            rows.part(counted)?.recoded(runtime, recode)?.into()
+        };
+        Ok(Some(Self { view, storage, drops_predictions }))
+    }
+
+    pub fn rows(&self) -> &JointRows {
+        self.storage.joint().expect("it was made of joint rows")
+    }
+
+    /// Whether every pair of systems must have equal views in the two, given that each system has.
+    fn agrees_with(&self, other: &Self) -> bool {
+        let entry = |row: JointRow| row.weights().of(Cell::new(row.key[0], row.key[1], 0, 0, 0));
+        let same = |(x, y): (JointRow, JointRow)| {
+            x.key[TRUTH..] == y.key[TRUTH..]
+                && are_same_rows((&self.view, entry(x)), (&other.view, entry(y)))
+        };
+        let drops = self.drops_predictions || other.drops_predictions;
+        (!drops || self.view.resolver.rules == other.view.resolver.rules)
+            && self.view == other.view
+            && self.rows().len() == other.rows().len()
+            && self.rows().iter().zip(other.rows().iter()).all(same)
+    }
+}
+
+impl Ledger {
+    /// Whether the two have the same systems, in any order, and equal views of each pair.
+    pub fn equals(&self, runtime: &Runtime, other: &Self) -> Result<bool> {
+        let other = other.clone().in_order_of(runtime, &self.setup.systems)?;
+        let all_equal = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
+            for (a, b) in pairs {
+                if self.view(runtime, a, b)? != other.view(runtime, a, b)? {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
+        let systems = self.setup.systems.len();
+        if self.setup.systems != other.setup.systems
+            || !all_equal(&mut (0..systems).map(|system| (system, system)))?
+        {
+            return Ok(false);
+        }
+        // Equal joint rows settle every pair at once. Unequal ones may still have equal pairs.
+        match (JointView::of(runtime, self)?, JointView::of(runtime, &other)?) {
+            (Some(mine), Some(theirs)) if mine.agrees_with(&theirs) => Ok(true),
+            _ => all_equal(&mut crate::tally::pairs(systems)),
+        }
+    }
+}
