@@ -9,8 +9,8 @@ from hitmiss._inputs.columns import Source
 from hitmiss._inputs.options import Label
 
 # These names exist only for type checkers. Each task has a state of its own, with these of Ledger's
-# members: from_bytes, to_bytes, merge, view, naming, system, is_comparison, systems, by_slice,
-# rules and size. Its view is a subclass of TaskView.
+# members: from_bytes, to_bytes, merge, equals, view, naming, system, is_comparison, systems,
+# by_slice, rules and size. Its view is a subclass of TaskView.
 State: TypeAlias = Any
 StateView: TypeAlias = Any
 Measure: TypeAlias = str | Callable[[int, NDArray[np.uint32], NDArray[np.float64]], float]
@@ -46,6 +46,13 @@ def class_intervals(view: View, metric: str, confidence: float) -> NDArray[np.fl
 def paired_tests(
     view: TaskView, measures: Sequence[Measure], options: object, how: _Test
 ) -> _Differences: ...
+def paired_tests_of_many(
+    ledger: State,
+    pairs: Sequence[tuple[int, int]],
+    measures: Sequence[str],
+    options: object,
+    how: _Test,
+) -> list[tuple[int, _Differences]]: ...
 def unpaired_tests(
     views: Sequence[TaskView], measures: Sequence[Measure], options: object, how: _Test
 ) -> _Differences: ...
@@ -162,6 +169,7 @@ class Ledger:
         counts: NDArray[np.uint64],
     ) -> Ledger: ...
     def merge(self, other: Ledger) -> Ledger: ...
+    def equals(self, other: Ledger) -> bool: ...
     def view(self, a: int = 0, b: int = 0) -> View: ...
     def naming(self, systems: Sequence[str]) -> Ledger: ...
     def system(self, index: int) -> Ledger: ...

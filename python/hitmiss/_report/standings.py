@@ -215,7 +215,7 @@ def _tests(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> li
         found = [tester.unpaired(field.systems[a], field.systems[b]) for a, b in pairs]
     else:
         place = {name: index for index, name in enumerate(field.systems)}
-        found = tester.paired(field.shared.state, [(place[a], place[b]) for a, b in pairs])
+        found = tester.pairs(field.shared.state, [(place[a], place[b]) for a, b in pairs])
     names = design.names
     return [
         Test(a, b, name, Score(each.estimate, each.low, each.high), each.p_value)

@@ -13,7 +13,7 @@ from hitmiss._stats.rows import Rows
 from hitmiss._stats.scoring import Metric, Scoring
 
 if TYPE_CHECKING:
-    from hitmiss._native import State, StateView
+    from hitmiss._native import State, StateView, _Differences, _Test
 
 
 def intervals(
@@ -36,9 +36,17 @@ class Tester(NamedTuple):
     method: str
     alternative: str
 
-    def paired(self, state: State, pairs: Sequence[tuple[int, int]]) -> list[list[Difference]]:
-        """Test these pairs of a comparison's systems, each on the rows that both predicted."""
-        return [self._test([state.view(a, b)]) for a, b in pairs]
+    def pair(self, state: State, a: int, b: int) -> list[Difference]:
+        """Test two of a comparison's systems on the rows that both predicted."""
+        return self._test([state.view(a, b)])
+
+    def pairs(self, state: State, pairs: Sequence[tuple[int, int]]) -> list[list[Difference]]:
+        """As `pair` for each, but far faster, because named metrics get no win rate."""
+        names = [metric for metric in self.metrics if isinstance(metric, str)]
+        if len(names) < len(self.metrics):
+            return [self.pair(state, a, b) for a, b in pairs]
+        found = _native.paired_tests_of_many(state, pairs, names, self.scoring.packed, self._how)
+        return [self._differences(each, n_rows) for n_rows, each in found]
 
     def unpaired(self, a: Rows, b: Rows) -> list[Difference]:
         views = [a.view, b.view]
@@ -48,14 +56,20 @@ class Tester(NamedTuple):
 
     def _test(self, views: Sequence[StateView]) -> list[Difference]:
         """Test within one view of two systems, or between two views, perhaps with their sum."""
-        level, options = self.plan.confidence, self.scoring.packed
-        how = (str(self.method), str(self.alternative), level, self.plan.draws)
+        options, how = self.scoring.packed, self._how
         measures = [self.scoring.measure(view, m) for view in views for m in self.metrics]
         if len(views) == 1:
             found = _native.paired_tests(views[0], measures, options, how)
         else:
             found = _native.unpaired_tests(views, measures, options, how)
-        n_rows = sum(view.n_rows for view in views[:2])
+        return self._differences(found, sum(view.n_rows for view in views[:2]))
+
+    @property
+    def _how(self) -> _Test:
+        return str(self.method), str(self.alternative), self.plan.confidence, self.plan.draws
+
+    def _differences(self, found: _Differences, n_rows: int) -> list[Difference]:
+        level = self.plan.confidence
         return [
             Difference(estimate, low, high, level, self.method, p_value, n_rows, win_rate)
             for estimate, (low, high), p_value, win_rate in found

@@ -19,7 +19,7 @@ from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
-    from hitmiss._native import State, StateView
+    from hitmiss._native import State
 
 
 class Comparison(Counted, Compared):
@@ -162,11 +162,7 @@ class Comparison(Counted, Compared):
         tester = Tester(
             [metric], self._task.scoring.checked(score_options), plan, method, alternative
         )
-        return tester.paired(self._state, [pair])[0][0]
-
-    def _pair(self, a: str, b: str) -> StateView:
-        """The rows that both systems predicted."""
-        return self._state.view(self._position(a), self._position(b))
+        return tester.pair(self._state, *pair)[0]
 
     def _systems(self) -> tuple[dict[str, Rows], Rows]:
         rows = self._rows
@@ -182,13 +178,7 @@ class Comparison(Counted, Compared):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Comparison):
             return NotImplemented
-        names = self.systems
-        pairs = ((a, b) for index, a in enumerate(names) for b in names[index:])
-        return (
-            other._task is self._task
-            and set(names) == set(other.systems)
-            and all(self._pair(a, b) == other._pair(a, b) for a, b in pairs)
-        )
+        return other._task is self._task and bool(self._state.equals(other._state))
 
     def __setstate__(self, state: bytes) -> None:
         self._start(registry.state_from_bytes(state))

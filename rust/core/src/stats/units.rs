@@ -153,7 +153,8 @@ impl Units {
     pub(super) fn check_kept(&self) -> Result<()> {
         if self.summary.is_some() {
             refuse!(
-                "there are over a million distinct values, so only their moments were kept, and they cannot be resampled";
+                "there are over a million distinct values, so only their moments were kept, and \
+                 they cannot be resampled";
                 "use the default methods of interval and test, or std_error, which need no more"
             );
         }

@@ -235,7 +235,10 @@ impl JointBuilder {
         let Self { rows, index, hasher } = self;
         if index.len() == index.capacity() {
             if index.len() > i32::MAX as usize {
-                refuse!("there are over two billion distinct rows"; "count the systems or the slices apart");
+                refuse!(
+                    "there are over two billion distinct rows";
+                    "count the systems or the slices apart"
+                );
             }
             // The new table has twice the slots, of five bytes each.
             memory::check_room::<[u8; 12]>(index.len())?;

@@ -89,7 +89,9 @@ pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
     shape: Shape,
 ) -> Result<(Units, Layout)> {
     if shape.grouped && shape.stratify {
-        refuse!("{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups"; "drop one");
+        refuse!(
+            "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups"; "drop one"
+        );
     }
     let mut pairs = Vec::new();
     for labels in records.iter().filter(|_| shape.with_pairs).map(|record| record.outcome.as_ref())
