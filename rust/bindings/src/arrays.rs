@@ -1,10 +1,11 @@
 //! Borrows the memory of numpy arrays, whatever their strides, alignment and byte order.
 
 use hitmiss_core::column::{Column, Decode, Dtype, Numbers, Strided, Text, TextLayout};
+use hitmiss_core::message;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::runtime::InputError;
+use crate::runtime::to_python;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 
@@ -26,7 +27,7 @@ pub fn items<'a>(array: &'a Array) -> Strided<'a> {
 pub fn numbers<'a>(array: &'a Array) -> PyResult<Numbers<'a>> {
     let descr = array.dtype();
     let dtype = Dtype::from_numpy(descr.kind(), descr.itemsize()).ok_or_else(|| {
-        InputError::new_err(format!("values of type {descr} are not numbers; convert them first"))
+        to_python(message!("values of type {descr} are not numbers"; "convert them first").into())
     })?;
     Ok(Numbers { items: items(array), dtype, swapped: descr.is_native_byteorder() == Some(false) })
 }

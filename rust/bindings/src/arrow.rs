@@ -9,7 +9,7 @@ use arrow_array::ffi_stream::ArrayStreamReader;
 use arrow_array::{Array, ArrayReader};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, Field};
-use hitmiss_core::column::Column;
+use hitmiss_core::column::{Bounds, Column, List};
 use hitmiss_core::{Error, message};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
@@ -36,39 +36,51 @@ pub fn read_arrow<'py>(
         false => from_array(owner.call_method0("__arrow_c_array__")?.extract()?)?,
     };
     let remedy = "cast them to integers, floats or strings";
-    let (field, arrays) = imported.map_err(|error| {
+    let (field, mut arrays) = imported.map_err(|error| {
         to_python(Error::input(message!("the values cannot be read ({error})"; "{remedy}")))
     })?;
-    if let Some(items) = lists::item_type(field.data_type()) {
+    if let Some(items) =
+        lists::item_type(field.data_type()).filter(|items| lists::are_scores(items))
+    {
         let (bytes, size, classes) = run(py, |runtime| lists::scores(items, &arrays, runtime))?;
         let rows: usize = arrays.iter().map(ArrayData::len).sum();
         return (PyArray1::from_vec(py, bytes), size, rows, classes).into_bound_py_any(py);
+    }
+    let (mut levels, mut data_type) = (Vec::new(), field.data_type());
+    while let Some(item_type) = lists::item_type(data_type) {
+        let (bounds, items) = run(py, |_| lists::flatten(&arrays))?;
+        levels.push(bounds);
+        (arrays, data_type) = (items, item_type);
     }
     let how = Reading { extension: extension.or(field.extension_type_name()), in_file };
     let read = || arrays.iter().map(|data| Chunk::new(data, how)).collect();
     // Taking the GIL back can take longer than borrowing a column does.
     let chunks: hitmiss_core::Result<_> =
-        if chunk::is_borrowed(field.data_type()) { read() } else { py.detach(read) };
+        if chunk::is_borrowed(data_type) { read() } else { py.detach(read) };
     let is_ordered = field.dict_is_ordered() == Some(true);
-    Ok(Bound::new(py, ArrowColumn { chunks: chunks.map_err(to_python)?, is_ordered })?.into_any())
+    Ok(Bound::new(py, ArrowColumn { chunks: chunks.map_err(to_python)?, levels, is_ordered })?
+        .into_any())
 }
 
 #[pyclass(frozen, module = "hitmiss._native")]
 pub struct ArrowColumn {
+    /// The values or, in a column of lists, the innermost items.
     chunks: Vec<Chunk>,
+    /// In a column of lists, the bounds of the rows, then those of their items, and so on.
+    levels: Vec<Vec<Bounds>>,
     is_ordered: bool,
 }
 
 #[pymethods]
 impl ArrowColumn {
     fn __len__(&self) -> usize {
-        self.chunks.iter().map(Chunk::len).sum()
+        self.levels.first().map_or_else(|| self.chunks.iter().map(Chunk::len).sum(), Vec::len)
     }
 
     /// The bytes in each value, if the values are floats.
     #[getter]
     fn float_size(&self) -> Option<usize> {
-        self.chunks.first()?.float_size()
+        self.chunks.first().filter(|_| self.levels.is_empty())?.float_size()
     }
 
     /// The categories, if the column is an ordered categorical.
@@ -82,7 +94,7 @@ impl ArrowColumn {
 
 impl ArrowColumn {
     pub fn column(&self) -> Column<'_> {
-        Column::concat(self.chunks.iter().map(Chunk::column).collect())
+        List::nest(&self.levels, Column::concat(self.chunks.iter().map(Chunk::column).collect()))
     }
 }
 

@@ -7,6 +7,7 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::prefetch;
 use hitmiss_core::column::Encoder;
 use hitmiss_core::labels::{Dictionary, Label, sorted_classes};
+use hitmiss_core::message;
 use hitmiss_core::text::Documents;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -90,9 +91,10 @@ fn strings<'py>(list: &Bound<'py, PyList>) -> PyResult<(Strings<'py>, Option<Vec
         let wrong = |found: &Bound<PyAny>, expected: &str, is_document: bool| {
             let kind = found.get_type().name().map(|name| name.to_string()).unwrap_or_default();
             let problem = match to_label(found) {
-                Ok(Label::Missing) if is_document => Documents::MISSING.into(),
-                _ => format!(
-                    "found {kind} where {expected} should be; give all documents as str, as lists of str, or as TokenIds"
+                Ok(Label::Missing) if is_document => Documents::missing(),
+                _ => message!(
+                    "found {kind} where {expected} should be";
+                    "give all documents as str, as lists of str, or as TokenIds"
                 ),
             };
             to_python(BadValue::new(row, problem).in_field(Field::Document))

@@ -1,15 +1,17 @@
 //! Single Python values to labels, and back.
 
+use hitmiss_core::base::error::Message;
 use hitmiss_core::column::Decode;
 use hitmiss_core::labels::Label;
+use hitmiss_core::message;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
 
-use crate::runtime::InputError;
+use crate::runtime::to_python;
 
 /// The label that `value` stands for, or what is wrong with it.
-pub fn to_label(value: &Bound<PyAny>) -> Result<Label, String> {
+pub fn to_label(value: &Bound<PyAny>) -> Result<Label, Message> {
     if let Some(label) = builtin(value) {
         return label;
     }
@@ -18,20 +20,21 @@ pub fn to_label(value: &Bound<PyAny>) -> Result<Label, String> {
         return Ok(Label::Missing);
     }
     if value.len().is_ok() {
-        return Err(format!(
-            "a {kind} stands where one label should. Flatten sequences of unequal length first; \
-             multilabel data needs one matrix for each label"
+        return Err(message!(
+            "a {kind} stands where one label should";
+            "flatten sequences of unequal length first. Of multilabel data, count one matrix for \
+             each label"
         ));
     }
     match &*kind {
-        "Decimal" => return decimal(value).map_err(|error| error.to_string()),
+        "Decimal" => return decimal(value).map_err(|error| error.to_string().into()),
         "UUID" => return Ok(Label::text(&value.to_string())),
         _ => {}
     }
     // numpy's scalars, and tensors of one element. A date would unwrap to its nanoseconds.
     let unwrapped = value.call_method0("item").ok().filter(|_| !kind.contains("time"));
     unwrapped.as_ref().and_then(builtin).unwrap_or_else(|| {
-        Err(format!("a {kind} cannot be a label; convert the values to int or str"))
+        Err(message!("a {kind} cannot be a label"; "convert the values to int or str"))
     })
 }
 
@@ -43,16 +46,16 @@ fn decimal(value: &Bound<PyAny>) -> PyResult<Label> {
     }
 }
 
-fn builtin(value: &Bound<PyAny>) -> Option<Result<Label, String>> {
+fn builtin(value: &Bound<PyAny>) -> Option<Result<Label, Message>> {
     Some(if let Ok(text) = value.cast::<PyString>() {
-        let problem = "the text holds a lone surrogate; repair or replace it";
-        text.to_str().map(Label::text).map_err(|_| problem.into())
+        let problem = |_| message!("the text holds a lone surrogate"; "repair or replace it");
+        text.to_str().map(Label::text).map_err(problem)
     } else if let Ok(flag) = value.cast::<PyBool>() {
         Ok(Label::Bool(flag.is_true()))
     } else if let Ok(number) = value.cast::<PyInt>() {
         let wide = number.extract::<i64>().map(i128::from).or_else(|_| number.extract());
         wide.map(Label::Int)
-            .map_err(|_| "the number needs more than 128 bits; make it a str".into())
+            .map_err(|_| message!("the number needs more than 128 bits"; "make it a str"))
     } else if let Ok(number) = value.cast::<PyFloat>() {
         Ok(Label::from_float(number.value()))
     } else if let Ok(bytes) = value.cast::<PyBytes>() {
@@ -64,7 +67,7 @@ fn builtin(value: &Bound<PyAny>) -> Option<Result<Label, String>> {
 
 /// The label in an option such as `pos_label=`.
 pub fn option_label(option: &str, value: &Bound<PyAny>) -> PyResult<Label> {
-    to_label(value).map_err(|problem| InputError::new_err(format!("{option}: {problem}")))
+    to_label(value).map_err(|problem| to_python(problem.at(option).into()))
 }
 
 pub fn option_labels(option: &str, values: &Bound<PyAny>) -> PyResult<Vec<Label>> {

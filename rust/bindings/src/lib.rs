@@ -7,6 +7,7 @@ mod evaluation;
 mod files;
 mod labels;
 mod ledger;
+mod nested;
 mod objects;
 mod resample;
 mod runtime;

@@ -30,7 +30,7 @@ pub struct Objects {
 impl Objects {
     pub fn from_array(array: &Array, field: Field) -> PyResult<Self> {
         let items = arrays::items(array);
-        let mut coder = Coder::new(field, items.len());
+        let mut coder = Coder::new(field, items.len(), &|row| row);
         match items.as_bytes().map(|bytes| bytes.as_chunks().0) {
             Some(packed) => {
                 coder.push_all(array.py(), packed.len(), |row| usize::from_ne_bytes(packed[row]))?
@@ -42,9 +42,9 @@ impl Objects {
         Ok(coder.done)
     }
 
-    /// From the items of each list that `lists` yields.
-    pub fn from_lists(lists: &Bound<PyAny>, field: Field) -> PyResult<Self> {
-        let mut coder = Coder::new(field, 0);
+    /// From the items of each list that `lists` yields. An error names the `row_of` its item.
+    pub fn from_lists(lists: &Bound<PyAny>, field: Field, row_of: RowOf) -> PyResult<Self> {
+        let mut coder = Coder::new(field, 0, row_of);
         for list in lists.try_iter()? {
             let list = list?.cast_into::<PyList>()?;
             coder.done.narrow.reserve(list.len());
@@ -70,8 +70,12 @@ impl Objects {
 /// Room is made for this many labels at a time.
 const STRIDE: usize = 1 << 12;
 
-struct Coder<'py> {
+/// Gives the row that the object at a position belongs to.
+type RowOf<'a> = &'a dyn Fn(usize) -> usize;
+
+struct Coder<'a, 'py> {
     field: Field,
+    row_of: RowOf<'a>,
     done: Objects,
     /// Rows mostly share a few objects. Holding one keeps its address from being reused.
     recent: Vec<Option<(Bound<'py, PyAny>, u32)>>,
@@ -80,11 +84,11 @@ struct Coder<'py> {
     others: HashMap<Label, u32>,
 }
 
-impl<'py> Coder<'py> {
-    fn new(field: Field, rows: usize) -> Self {
+impl<'a, 'py> Coder<'a, 'py> {
+    fn new(field: Field, rows: usize, row_of: RowOf<'a>) -> Self {
         let done = Objects { narrow: Vec::with_capacity(rows), ..Objects::default() };
         let (texts, wholes, others) = Default::default();
-        Self { field, done, recent: vec![None; 1 << RECENT_BITS], texts, wholes, others }
+        Self { field, row_of, done, recent: vec![None; 1 << RECENT_BITS], texts, wholes, others }
     }
 
     /// `address` reads the pointer in a row of an object array.
@@ -171,8 +175,9 @@ impl<'py> Coder<'py> {
         if next % STRIDE as u32 == STRIDE as u32 - 1 {
             self.make_room().map_err(to_python)?;
         }
-        let label = to_label(object)
-            .map_err(|problem| to_python(BadValue::new(row, problem).in_field(self.field)))?;
+        let label = to_label(object).map_err(|problem| {
+            to_python(BadValue::new((self.row_of)(row), problem).in_field(self.field))
+        })?;
         let code = match (bytes, &label) {
             (Some(bytes), _) => {
                 self.texts.insert(bytes, next);

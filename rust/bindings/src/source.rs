@@ -6,13 +6,14 @@ use hitmiss_core::column::{Column, Mask, Matrix};
 use hitmiss_core::ingest::{self, Task};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::arrays::{HeldNumbers, HeldText};
 use crate::arrow::ArrowColumn;
 use crate::labels::option_labels;
+use crate::nested::Nested;
 use crate::objects::Objects;
 use crate::runtime::run;
 
@@ -22,6 +23,7 @@ pub enum Source {
     Text(HeldText),
     Arrow(Py<ArrowColumn>),
     Objects(Objects),
+    Nested(Nested),
     Coded { codes: HeldNumbers, values: Box<Self> },
     Masked { values: Box<Self>, missing: HeldNumbers },
     Repeated { values: Box<Self>, times: usize },
@@ -31,7 +33,16 @@ pub enum Source {
 }
 
 impl Source {
-    /// From an array, an [`ArrowColumn`], or a tuple of a variant's name and its fields.
+    /// From an array, an [`ArrowColumn`], or one of these tuples:
+    ///
+    /// | Tuple | Column |
+    /// |---|---|
+    /// | `("lists", pieces)` | The Python objects of several lists, end to end |
+    /// | `("coded", codes, values)`, `("masked", values, missing)`, `("repeated", values, times)` | Plain values |
+    /// | `("matrix", numbers, width, classes)` | A matrix. `classes` may be empty |
+    /// | `("nested", rows)` | A list column, from a Python list of collections |
+    /// | `("offsets", offsets, items)` | A list column, from `int64` offsets into another column |
+    /// | `("largest", scores, width, labels)`, `("threshold", scores, at, labels)` | Labels from scores |
     pub fn new(source: &Bound<PyAny>, field: Field) -> PyResult<Self> {
         if let Ok(column) = source.cast::<ArrowColumn>() {
             return Ok(Self::Arrow(column.clone().unbind()));
@@ -48,7 +59,12 @@ impl Source {
         let labels = |index| option_labels(LABELS, &part(index)?);
         let unknown = || PyTypeError::new_err("not a source");
         Ok(match &*part(0)?.extract::<String>()? {
-            "lists" => Self::Objects(Objects::from_lists(&part(1)?, field)?),
+            "lists" => Self::Objects(Objects::from_lists(&part(1)?, field, &|row| row)?),
+            "nested" => Self::Nested(Nested::from_objects(part(1)?.cast()?, field)?),
+            "offsets" => {
+                let offsets: PyReadonlyArray1<i64> = part(1)?.extract()?;
+                Self::Nested(Nested::from_offsets(offsets.as_slice()?, *inner(2)?)?)
+            }
             "coded" => Self::Coded { codes: array(1)?, values: inner(2)? },
             "masked" => Self::Masked { values: inner(1)?, missing: array(2)? },
             "repeated" => Self::Repeated { values: inner(1)?, times: part(2)?.extract()? },
@@ -78,6 +94,7 @@ impl Source {
             Self::Text(array) => array.column(),
             Self::Arrow(column) => column.get().column(),
             Self::Objects(objects) => objects.column(),
+            Self::Nested(lists) => lists.column(),
             Self::Coded { codes, values } => Column::coded(codes.numbers(), values.column()),
             Self::Masked { values, missing } => {
                 let mask = Mask::Missing(missing.numbers());

@@ -7,6 +7,7 @@ use cap::Cap;
 use hitmiss_core::base::error::{Kind, Message};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
+use hitmiss_core::column::Column;
 use hitmiss_core::io::{self, Options, Place, Remarks, Shard, Sizes, Source};
 use hitmiss_core::labels::Label;
 use hitmiss_core::{Error, Result};
@@ -86,7 +87,13 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
     let outcome = io::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
         for row in 0..rows.column(0).len() {
             let place = rows.place(0, row);
-            let cell = |slot| rows.column(slot).value(row, runtime.simd)?.into_label(row);
+            let cell = |slot| {
+                let column = match rows.column(slot) {
+                    Column::Matrix(scores) => Column::Largest(scores),
+                    other => other,
+                };
+                column.value(row, runtime.simd)?.into_label(row)
+            };
             let each = (0..wanted.len()).map(cell).collect::<Result<_, _>>();
             cells.push(each.map_err(|bad| Error::input(format!("{place}: {}", bad.problem)))?);
             places.push(place);

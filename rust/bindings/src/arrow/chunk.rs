@@ -3,7 +3,6 @@
 use arrow_data::ArrayData;
 use arrow_schema::DataType::{self, *};
 use hitmiss_core::column::{Bits, Column, Decode, Dtype, Mask, Numbers, Strided, Text, TextLayout};
-use hitmiss_core::labels::Label;
 use hitmiss_core::{Result, refuse};
 
 use super::written::Written;
@@ -78,7 +77,6 @@ impl Chunk {
     }
 
     pub fn column(&self) -> Column<'_> {
-        static MISSING: [Label; 1] = [Label::Missing];
         let (data, len) = (&self.data, self.len());
         let numbers = |dtype: Dtype| {
             let items = Strided::contiguous(fixed(data, dtype.size()), dtype.size());
@@ -86,9 +84,7 @@ impl Chunk {
         };
         let values = match &self.form {
             _ if len == 0 => Column::Labels(&[]),
-            Form::Missing => {
-                Column::Repeated { values: Box::new(Column::Labels(&MISSING)), times: len }
-            }
+            Form::Missing => Column::missing(len),
             Form::Bits => {
                 Column::Bits(Bits { bytes: &data.buffers()[0], offset: data.offset(), len })
             }
@@ -145,7 +141,7 @@ fn dtype(data_type: &DataType) -> Result<Dtype> {
         _ => 0,
     };
     let remedy = match data_type.is_nested() {
-        true => "give one label per row; multilabel data needs one matrix for each label",
+        true => "choose one of their fields, or give each row one label",
         false => "cast them to integers or strings",
     };
     match data_type.primitive_width().and_then(|size| Dtype::from_numpy(kind, size)) {

@@ -1,10 +1,11 @@
-//! Lays Arrow lists of scores out as a table.
+//! Reads Arrow lists: those of scores as a matrix, and all others as bounds over their items.
 
 use std::ops::Range;
 
 use arrow_data::ArrayData;
 use arrow_schema::DataType::{self, *};
 use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::column::{self, Bounds};
 use hitmiss_core::{Error, Result, refuse};
 
 use super::chunk::{Chunk, Reading, fixed};
@@ -23,28 +24,46 @@ pub fn item_type(data_type: &DataType) -> Option<&DataType> {
     }
 }
 
+/// Whether lists of this type of item are scores.
+pub fn are_scores(items: &DataType) -> bool {
+    items.is_floating() || items.is_decimal()
+}
+
+/// The items of all `arrays`, and the bounds of each row once those are put end to end.
+pub fn flatten(arrays: &[ArrayData]) -> Result<(Vec<Bounds>, Vec<ArrayData>)> {
+    let mut bounds = with_capacity(arrays.iter().map(ArrayData::len).sum())?;
+    let (mut items, mut before) = (Vec::new(), 0);
+    for lists in arrays {
+        let (first, own) = used_items(lists);
+        let place = |span: Range<usize>| [span.start, span.end].map(|at| at - first + before);
+        bounds.extend(spans(lists).map(|span| span.map_or(column::List::NULL, place)));
+        before += own.len();
+        items.push(own);
+    }
+    Ok((bounds, items))
+}
+
+/// The stretch of items that the rows use, and where it starts.
+///
+/// A slice of lists still has all the items of the array that it was cut from.
+fn used_items(lists: &ArrayData) -> (usize, ArrayData) {
+    let used = spans(lists).flatten().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    let used = used.unwrap_or_default();
+    (used.start, lists.child_data()[0].slice(used.start, used.len()))
+}
+
 /// The bytes of the scores, the size of one, and how many a row has: 0 if every row is null.
 pub fn scores(
     items: &DataType,
     arrays: &[ArrayData],
     runtime: &Runtime,
 ) -> Result<(Vec<u8>, usize, usize)> {
-    let size = match items.primitive_width() {
-        Some(size) if items.is_floating() => size,
-        _ if items.is_decimal() => size_of::<f64>(),
-        _ => refuse!(
-            "it holds lists of {items}, which is multilabel data";
-            "give one label per row, or score each label on its own"
-        ),
-    };
+    let size = items.primitive_width().filter(|_| items.is_floating()).unwrap_or(size_of::<f64>());
     let classes = common_length(arrays)?;
     let mut out = with_capacity(arrays.iter().map(ArrayData::len).sum::<usize>() * classes * size)?;
     for lists in arrays {
         runtime.check()?;
-        // A slice of lists still has all the items of the array that it was cut from.
-        let used = spans(lists).flatten().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        let used = used.unwrap_or_default();
-        let values = lists.child_data()[0].slice(used.start, used.len());
+        let (start, values) = used_items(lists);
         let mut decimals = Vec::new();
         let bytes = if items.is_decimal() {
             decimals.resize(values.len(), 0.0);
@@ -57,7 +76,7 @@ pub fn scores(
         };
         for span in spans(lists) {
             let row = out.len();
-            let Some(first) = span.map(|span| span.start - used.start) else {
+            let Some(first) = span.map(|span| span.start - start) else {
                 out.resize(row + classes * size, NULL);
                 continue;
             };

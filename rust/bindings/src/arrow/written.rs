@@ -17,7 +17,7 @@ const NUMBER: Decode = Decode {
     label: |bytes| {
         let text = Decode::utf8(bytes)?;
         let inexact = |_| text.parse().map(Label::from_float);
-        text.parse().map(Label::Int).or_else(inexact).map_err(|error| error.to_string())
+        text.parse().map(Label::Int).or_else(inexact).map_err(|error| error.to_string().into())
     },
 };
 

@@ -9,7 +9,7 @@ use super::{Column, Dtype, Matrix, Numbers, Text};
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
-use crate::vectorized;
+use crate::{message, vectorized};
 
 type Outcome = Result<(), BadValue>;
 
@@ -78,7 +78,7 @@ impl Encoder {
                 runs.zip(codes).for_each(|(run, code)| run.fill(code));
                 Ok(())
             }
-            Column::Matrix(_) | Column::List(_) => Err(column.not_plain(start)),
+            Column::Matrix(_) | Column::List(_) => Err(Column::not_plain(start)),
             Column::Largest(scores) => {
                 scores.largest(start, out, self.simd);
                 relabel(start, labels, out, scores.width(), |position| scores.class(position))
@@ -212,7 +212,7 @@ impl Encoder {
             for ((slot, index), row) in out.iter_mut().zip(indexes).zip(start..) {
                 let place = (index as i64).max(-1).saturating_add(1) as usize;
                 let Some(cached) = listed[..=values.len()].get_mut(place) else {
-                    let problem = format!("code {index} has no category; rebuild the column");
+                    let problem = message!("code {index} has no category"; "rebuild the column");
                     return Err(BadValue::new(row, problem));
                 };
                 match (*cached, place) {

@@ -25,6 +25,21 @@ impl<'a> List<'a> {
         Self { bounds: bounds.into(), items: Box::new(items) }
     }
 
+    /// Lists of lists of `items`, as deep as there are `levels`. The first level is the rows'.
+    pub fn nest(levels: &'a [Vec<Bounds>], items: Column<'a>) -> Column<'a> {
+        levels.iter().rev().fold(items, |items, bounds| Column::List(Self::new(bounds, items)))
+    }
+
+    /// The row to blame where single values were wanted, unless all rows are null.
+    ///
+    /// A row of several items comes first, since a reader may give single values as lists of one.
+    pub fn example_row(&self) -> Option<usize> {
+        let first_with = |least| {
+            (0..self.rows()).find(|&row| self.get(row).is_some_and(|items| items.len() >= least))
+        };
+        first_with(2).or_else(|| first_with(0))
+    }
+
     pub fn rows(&self) -> usize {
         self.bounds.len()
     }

@@ -120,6 +120,12 @@ impl<'a> Column<'a> {
         Self::Coded { codes, values: Box::new(values), id: NEXT_ID.fetch_add(1, Relaxed) }
     }
 
+    /// That many missing values.
+    pub fn missing(rows: usize) -> Self {
+        static MISSING: [Label; 1] = [Label::Missing];
+        Self::Repeated { values: Box::new(Self::Labels(&MISSING)), times: rows }
+    }
+
     /// Joins pieces end to end.
     pub fn concat(pieces: Vec<Self>) -> Self {
         let mut end = 0;

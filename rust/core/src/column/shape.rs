@@ -16,7 +16,7 @@ pub enum Shape {
     /// 1, and a batch in which every value is missing may have that width too.
     Matrix,
     /// Any number of labels, or of lists of labels: a [`Column::List`]. A single label is a list
-    /// of one, and a missing label is null.
+    /// of one, empty text is an empty list, and a missing label is null.
     List,
 }
 
@@ -28,14 +28,26 @@ pub struct ShapeBuffers {
 }
 
 impl<'a> Column<'a> {
-    /// The error for reading single values from a matrix or from lists, from `row` on.
-    pub(super) fn not_plain(&self, row: usize) -> BadValue {
-        let is_filled = |&row: &usize| !matches!(self, Self::List(list) if list.get(row).is_none());
+    /// The error for reading a single value from this row of a matrix or of lists.
+    pub(super) fn not_plain(row: usize) -> BadValue {
         let problem = message!(
             "there is a list where one value should be";
-            "give each row one value, or choose another column"
+            "give each row one value, or choose another column. In JSON, add .0 to the column's \
+             name to take the first item"
         );
-        BadValue::new((row..self.len()).find(is_filled).unwrap_or(row), problem)
+        BadValue::new(row, problem)
+    }
+
+    /// This column if it is plain. Lists that are all null become missing values.
+    pub fn into_plain(self) -> Result<Self, BadValue> {
+        match self {
+            Self::Matrix(_) => Err(Self::not_plain(0)),
+            Self::List(list) => match list.example_row() {
+                Some(row) => Err(Self::not_plain(row)),
+                None => Ok(Self::missing(list.rows())),
+            },
+            plain => Ok(plain),
+        }
     }
 
     /// The same values as a column of this shape. `first` is as for [`Self::first_text`].
@@ -47,21 +59,22 @@ impl<'a> Column<'a> {
         simd: Backend,
     ) -> Result<Self, BadValue> {
         match (shape, self) {
-            (Shape::Label | Shape::Number, column @ (Self::Matrix(_) | Self::List(_))) => {
-                Err(column.not_plain(0))
+            (Shape::Label | Shape::Number, column) => column.into_plain(),
+            (Shape::Matrix, column @ Self::Matrix(_)) | (Shape::List, column @ Self::List(_)) => {
+                Ok(column)
             }
-            (Shape::Label | Shape::Number, column)
-            | (Shape::Matrix, column @ Self::Matrix(_))
-            | (Shape::List, column @ Self::List(_)) => Ok(column),
             (Shape::Matrix, Self::List(list)) => list_as_matrix(&list, buffers, simd),
             (Shape::Matrix, plain) => plain.into_matrix(first, buffers, simd).map(Self::Matrix),
             (Shape::List, Self::Matrix(matrix)) => Ok(Self::List(matrix_as_list(matrix, simd))),
             (Shape::List, plain) => {
                 let bounds = (0..plain.len()).map(|row| {
-                    let value = plain.value(row, simd)?.into_label(row)?.as_in_file();
-                    Ok(if value == Label::Missing { List::NULL } else { [row, row + 1] })
+                    Ok(match plain.value(row, simd)?.into_label(row)? {
+                        Label::Missing => List::NULL,
+                        Label::Text(text) if text.trim().is_empty() => [row, row],
+                        _ => [row, row + 1],
+                    })
                 });
-                Ok(Self::List(List::new(bounds.collect::<Result<Vec<_>, _>>()?, plain)))
+                Ok(Self::List(List::new(bounds.collect::<Result<Vec<_>, BadValue>>()?, plain)))
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::Strided;
-use crate::base::error::{BadValue, quoted};
+use crate::base::error::{BadValue, Message, quoted};
 use crate::labels::Label;
 use crate::message;
 
@@ -14,7 +14,7 @@ use crate::message;
 pub struct Decode {
     /// Tells decoders apart: a cache filled through one is useless to another.
     pub name: &'static str,
-    pub label: fn(&[u8]) -> Result<Label, String>,
+    pub label: fn(&[u8]) -> Result<Label, Message>,
 }
 
 impl Decode {
@@ -23,21 +23,21 @@ impl Decode {
     pub const UTF32_LE: Self = Self { name: "utf-32le", label: |b| utf32(b, u32::from_le_bytes) };
     pub const UTF32_BE: Self = Self { name: "utf-32be", label: |b| utf32(b, u32::from_be_bytes) };
 
-    pub fn utf8(bytes: &[u8]) -> Result<&str, String> {
+    pub fn utf8(bytes: &[u8]) -> Result<&str, Message> {
         std::str::from_utf8(bytes).map_err(|_| {
-            format!("{} is not UTF-8; decode it first", quoted(&String::from_utf8_lossy(bytes)))
+            message!("{} is not UTF-8", quoted(&String::from_utf8_lossy(bytes)); "decode it first")
         })
     }
 }
 
-fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Result<Label, String> {
+fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Result<Label, Message> {
     let points = bytes.chunks(4).map(|unit| {
         // Trimming the padding also took the last character's zero bytes.
         char::from_u32(read(std::array::from_fn(|i| unit.get(i).copied().unwrap_or(0))))
     });
     let text: Option<String> = points.collect();
     text.map(|text| Label::text(&text))
-        .ok_or_else(|| "the text holds a lone surrogate; repair or replace it".into())
+        .ok_or_else(|| message!("the text holds a lone surrogate"; "repair or replace it"))
 }
 
 pub enum TextLayout<'a> {

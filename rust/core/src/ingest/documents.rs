@@ -3,6 +3,7 @@
 use crate::base::error::{BadValue, Message};
 use crate::base::options;
 use crate::base::parallel::Runtime;
+use crate::column::Column;
 use crate::io::table::{
     Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id,
 };
@@ -90,7 +91,11 @@ impl<'a> Documents<'a> {
         // A single worker keeps the rows in order.
         let mut held = [(vec![Vec::new(); wanted.len()], 0)];
         self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, shard| {
-            let columns: Vec<_> = (0..wanted.len()).map(|slot| rows.column(slot)).collect();
+            let column = |slot| match rows.column(slot) {
+                Column::Matrix(scores) => Ok(Column::Largest(scores)),
+                other => other.into_plain().map_err(|bad| shard.blame(rows, slot, bad)),
+            };
+            let columns = (0..wanted.len()).map(column).collect::<Result<Vec<_>>>()?;
             for row in 0..columns[0].len() {
                 for (slot, column) in columns.iter().enumerate() {
                     let value = column.value(row, runtime.simd).and_then(|value| {

@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
+use crate::base::error::Message;
 use crate::base::parallel::Runtime;
 use crate::base::simd::{Backend, Simd};
 use crate::{Error, Result, refuse, vectorized};
@@ -128,7 +129,7 @@ impl Chunker {
 /// What is wrong with a stream's content, from a reader that cannot know the line.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Damage(pub String);
+pub struct Damage(pub Message);
 
 impl From<Damage> for std::io::Error {
     fn from(damage: Damage) -> Self {
@@ -145,7 +146,7 @@ pub fn read_some(
 ) -> Result<Option<usize>> {
     match input.read(out).map_err(std::io::Error::downcast) {
         Ok(count) => Ok(Some(count)),
-        Err(Ok(Damage(problem))) => refuse!("{name}, line {}: {problem}", line()),
+        Err(Ok(Damage(problem))) => Err(problem.at(format!("{name}, line {}", line())).into()),
         Err(Err(error)) if error.kind() == ErrorKind::Interrupted => Ok(None),
         Err(Err(source)) => Err(Error::Io { path: name.into(), source }),
     }

@@ -8,7 +8,7 @@ use super::chunks::{Damage, Input};
 use super::head::{Head, SAMPLE};
 use crate::base::error::quoted;
 use crate::base::options::ENCODING;
-use crate::{Result, refuse};
+use crate::{Result, message, refuse};
 
 /// What to tell someone whose text is not UTF-8.
 pub fn remedy() -> String {
@@ -109,10 +109,9 @@ impl Read for Transcoder {
             self.input.consume(read);
             self.ready = 0..written;
             self.end = match result {
-                DecoderResult::Malformed(..) => Some(Err(Damage(format!(
-                    "the text is not valid {}; give the right {ENCODING}, \
-                     or check whether the file was cut off",
-                    self.decoder.encoding().name()
+                DecoderResult::Malformed(..) => Some(Err(Damage(message!(
+                    "the text is not valid {}", self.decoder.encoding().name();
+                    "give the right {ENCODING}, or check whether the file was cut off"
                 )))),
                 DecoderResult::InputEmpty if is_last => Some(Ok(())),
                 _ => None,

@@ -152,10 +152,6 @@ fn fast_text_loses_its_prefix() {
             ("__label__a\n\n__label__b\n", "a; ; b"),
         ],
     );
-    assert_holds(
-        shown("__label__a x\n__label__a __label__b y\n", &options()),
-        "line 2: the line has several",
-    );
     assert_holds(shown("__label__a x\ny\n", &options()), "line 2: the line does not start");
 }
 

@@ -7,6 +7,7 @@ use flate2::bufread::GzDecoder;
 use super::chunks::{Damage, Input};
 use super::head::{Head, SAMPLE};
 use super::signature::Signature;
+use crate::message;
 use crate::{Error, Result, refuse};
 
 /// Downloads are sometimes compressed again. The limit stops a file that unpacks to itself.
@@ -90,7 +91,8 @@ impl<R: Read> Read for Unpacker<R> {
                     ErrorKind::UnexpectedEof => "cut off".into(),
                     _ => format!("corrupt ({error})"),
                 };
-                Damage(format!("the {format} data is {state}; copy or write the file again")).into()
+                Damage(message!("the {format} data is {state}"; "copy or write the file again"))
+                    .into()
             }
         })
     }

@@ -11,8 +11,8 @@ pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>,
         .find(|&row| label(row).kind().is_none() || label(row).kind() != label(0).kind())
     {
         let problem = match label(row) {
-            Label::Missing => "the label is missing; drop the row".into(),
-            other => mixed_kinds(other, label(0)).to_string(),
+            Label::Missing => message!("the label is missing"; "drop the row"),
+            other => mixed_kinds(other, label(0)),
         };
         return Err(BadValue::new(row, problem));
     }

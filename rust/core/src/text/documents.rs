@@ -9,7 +9,7 @@ use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, prefetch};
 use crate::column::{Column, Decode, Numbers, Value};
 use crate::labels::Label;
-use crate::{Error, Result};
+use crate::{Error, Result, message};
 
 /// The bytes or ids in one task.
 const TASK_SIZE: usize = 1 << 17;
@@ -41,8 +41,10 @@ pub(super) fn bad_document(row: usize, problem: impl Into<Message>) -> Error {
 }
 
 impl Documents<'_> {
-    pub const MISSING: &'static str =
-        "the document is missing; drop the row, or give an empty string";
+    /// What is wrong with a document that is missing.
+    pub fn missing() -> Message {
+        message!("the document is missing"; "drop the row, or give an empty string")
+    }
 
     pub fn len(&self) -> usize {
         match self {
@@ -113,7 +115,10 @@ impl Documents<'_> {
             }
         };
         if text.len() > Tokenizer::MAX_TEXT {
-            return Err(bad_document(row, "the document is past the limit of 256 MB; split it"));
+            return Err(bad_document(
+                row,
+                message!("the document is past the limit of 256 MB"; "split it"),
+            ));
         }
         Ok(Document::Text(text))
     }
@@ -127,10 +132,10 @@ fn text_in<'a>(column: &'a Column, row: usize, simd: Backend) -> Result<Cow<'a, 
         }
         other => match other.into_label(row).map_err(|error| bad(error.problem))? {
             Label::Text(text) => Ok(String::from(&*text).into()),
-            Label::Missing => Err(bad(Documents::MISSING.into())),
+            Label::Missing => Err(bad(Documents::missing())),
             other => Err(bad_document(
                 row,
-                format!("{other} is not text; give strings, or ids as TokenIds"),
+                message!("{other} is not text"; "give strings, or ids as TokenIds"),
             )),
         },
     }

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::Numbers;
 use crate::labels::Key;
+use crate::message;
 
 /// Tokens are looked up this many at a time, so that their cache misses overlap.
 const BATCH: usize = 128;
@@ -130,7 +131,10 @@ impl Pending {
             let (copies, start) = (&mut copies[..some.len()], self.tokens.len());
             ids.read_keys(some.start, copies, pace.runtime.simd);
             if copies.iter().fold(0, |signs, &id| signs | id as i64) < 0 {
-                return Err(bad_document(row, "a token id is negative; remove the padding"));
+                return Err(bad_document(
+                    row,
+                    message!("a token id is negative"; "remove the padding"),
+                ));
             }
             let vocabulary = sink.vocabulary();
             self.tokens.extend(copies.iter().map(|&id| vocabulary.find_id(id)));

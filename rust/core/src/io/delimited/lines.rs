@@ -4,6 +4,7 @@ use super::fault::Fault;
 use super::record::Fields;
 use super::separator::LABEL_PREFIX;
 use crate::base::simd::{Backend, Simd, set_bits};
+use crate::column::Bounds;
 use crate::io::chunks::padded;
 use crate::message;
 use crate::vectorized;
@@ -43,16 +44,47 @@ pub fn find_lines(bytes: &[u8], backend: Backend, lines: &mut Vec<[u32; 2]>) {
 
 /// Takes `__label__` off the first field of one of fastText's lines. False if the line is blank.
 pub fn without_prefix(bytes: &[u8], fields: &mut Fields) -> Result<bool, Fault> {
-    let (label, text) = (&bytes[fields[0].clone()], &bytes[fields[1].clone()]);
-    let problem = if label.is_empty() {
+    let labels = &bytes[fields[0].clone()];
+    if labels.is_empty() {
         return Ok(false);
-    } else if !label.starts_with(LABEL_PREFIX) {
-        message!("the line does not start with __label__ as the first one does"; "add its label")
-    } else if text.starts_with(LABEL_PREFIX) {
-        message!("the line has several labels, and multilabel data is not supported"; "keep one")
-    } else {
-        fields[0].start += LABEL_PREFIX.len();
-        return Ok(true);
-    };
-    Err(Fault::new(fields[0].start, problem))
+    } else if !labels.starts_with(LABEL_PREFIX) {
+        let problem = message!(
+            "the line does not start with __label__ as the first one does"; "add its label"
+        );
+        return Err(Fault::new(fields[0].start, problem));
+    }
+    fields[0].start += LABEL_PREFIX.len();
+    Ok(true)
+}
+
+/// The labels of fastText's lines, in a batch where some line has several.
+pub struct LabelLists {
+    pub bounds: Vec<Bounds>,
+    /// The start and end of each label, without its prefix.
+    pub labels: Vec<[u32; 2]>,
+}
+
+impl LabelLists {
+    /// Splits the first `fields` that [`without_prefix`] left, unless each has at most one label.
+    pub fn split(bytes: &[u8], fields: &[[u32; 2]]) -> Option<Self> {
+        let text = |&[start, end]: &[u32; 2]| &bytes[start as usize..end as usize];
+        let is_space = |byte: &u8| matches!(byte, b' ' | b'\t');
+        fields.iter().find(|field| text(field).iter().any(is_space))?;
+        let (mut bounds, mut labels) = (Vec::new(), Vec::new());
+        for field in fields {
+            let (first, mut at) = (labels.len(), field[0]);
+            for word in text(field).split(is_space) {
+                let label = if at == field[0] {
+                    word
+                } else {
+                    word.trim_ascii_start().get(LABEL_PREFIX.len()..).unwrap_or_default()
+                };
+                let end = at + word.len() as u32;
+                labels.extend((!label.is_empty()).then(|| [end - label.len() as u32, end]));
+                at = end + 1;
+            }
+            bounds.push([first, labels.len()]);
+        }
+        Some(Self { bounds, labels })
+    }
 }

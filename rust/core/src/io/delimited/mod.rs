@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex};
 
 pub(super) use dialect::{Dialect, cell};
 pub(super) use fault::Fault;
+use lines::LabelLists;
 pub(super) use record::{Fields, MOST_FIELDS, Stop, around_comma, find_line_end};
 pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
@@ -27,7 +28,7 @@ use super::{Consumer, Heading, LeftOut, Options, Place, Remarks, Rows, Source, W
 use crate::base::error::Message;
 use crate::base::parallel::{Runtime, lock};
 use crate::base::simd::Backend;
-use crate::column::{Column, Decode, Text, TextLayout};
+use crate::column::{Column, Decode, List, Text, TextLayout};
 use crate::{Result, message};
 
 /// The most values that [`Source::peek`] shows.
@@ -146,9 +147,13 @@ impl Worker for Reader {
             );
             shared.remarks.add_on_line(doubt.at(&shared.name), chunk.line_at(at, simd));
         }
-        // The rows before a fault may hold an earlier one.
+        // The rows before a fault are passed on first, since one of them may hold an earlier error.
         if !splitter.spans[0].is_empty() {
-            consume(&Batch { chunk, spans: &splitter.spans, decodes: &shared.decodes, simd })?;
+            let is_fasttext = matches!(shared.dialect.separator, Separator::FastText);
+            let labels = splitter.wanted.iter().position(|&column| is_fasttext && column == 0);
+            let lists = labels
+                .and_then(|slot| LabelLists::split(chunk.view().bytes, &splitter.spans[slot]));
+            consume(&Batch { chunk, splitter, lists, decodes: &shared.decodes, simd })?;
         }
         outcome.map_err(|fault| {
             let fault = fault.minding_escapes(chunk.view().bytes);
@@ -172,18 +177,26 @@ fn before_blank_lines(bytes: &[u8]) -> usize {
 
 struct Batch<'a> {
     chunk: &'a Chunk,
-    spans: &'a [Vec<[u32; 2]>],
+    splitter: &'a Splitter,
+    /// What the file's first column holds, if that is lists.
+    lists: Option<LabelLists>,
     decodes: &'a [Decode],
     simd: Backend,
 }
 
 impl Rows for Batch<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
-        let layout = TextLayout::Spans { spans: &self.spans[slot], bytes: self.chunk.view().bytes };
-        Column::Text(Text { layout, decode: self.decodes[slot] })
+        let text = |spans| {
+            let layout = TextLayout::Spans { spans, bytes: self.chunk.view().bytes };
+            Column::Text(Text { layout, decode: self.decodes[slot] })
+        };
+        match self.lists.as_ref().filter(|_| self.splitter.wanted[slot] == 0) {
+            Some(lists) => Column::List(List::new(&lists.bounds, text(&lists.labels))),
+            None => text(&self.splitter.spans[slot]),
+        }
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {
-        Place::Line(self.chunk.line_at(self.spans[slot][row][0] as usize, self.simd))
+        Place::Line(self.chunk.line_at(self.splitter.spans[slot][row][0] as usize, self.simd))
     }
 }

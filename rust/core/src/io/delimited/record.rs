@@ -11,11 +11,12 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use crate::base::error::quoted;
+use crate::base::error::{Message, quoted};
 use crate::column::{Decode, parse_decimal};
 use crate::io::chunks::{BOM, View, after_line_end, is_line_end};
 use crate::io::encoding::remedy;
 use crate::labels::Label;
+use crate::message;
 
 /// How far past a whole tab-separated row a closing quote is looked for.
 const LOOK_AHEAD: usize = 1 << 20;
@@ -198,13 +199,13 @@ pub fn around_comma(text: &str) -> Option<(&str, &str)> {
     (is_digits(whole) && is_digits(fraction) && is_number).then_some((whole, fraction))
 }
 
-fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, String> {
+fn decode(field: &[u8], label: impl Fn(&str) -> Label) -> Result<Label, Message> {
     // Joining files leaves their byte order marks behind.
     utf8(&unquote(field.strip_prefix(BOM).unwrap_or(field))).map(label)
 }
 
-fn utf8(text: &[u8]) -> Result<&str, String> {
-    std::str::from_utf8(text).map_err(|_| {
-        format!("{} is not UTF-8; {}", quoted(&String::from_utf8_lossy(text)), remedy())
-    })
+fn utf8(text: &[u8]) -> Result<&str, Message> {
+    std::str::from_utf8(text).map_err(
+        |_| message!("{} is not UTF-8", quoted(&String::from_utf8_lossy(text)); "{}", remedy()),
+    )
 }

@@ -19,7 +19,7 @@ pub enum Separator {
     Spaces,
     /// The first space, after LIBSVM's label.
     FirstSpace,
-    /// The same, after fastText's `__label__x`.
+    /// The first space after fastText's labels, each of which is written `__label__x`.
     FastText,
     /// The line is one value.
     Nothing,
@@ -92,7 +92,12 @@ impl Separator {
             }
             Self::FirstSpace | Self::FastText => {
                 at = past_spaces(at + if bytes[at..].starts_with(BOM) { BOM.len() } else { 0 });
-                let stop = next_space(at);
+                let mut stop = next_space(at);
+                while matches!(self, Self::FastText)
+                    && bytes[past_spaces(stop)..].starts_with(LABEL_PREFIX)
+                {
+                    stop = next_space(past_spaces(stop));
+                }
                 fields.extend([at..stop, past_spaces(stop)..end]);
             }
             Self::Byte(_) | Self::Nothing => fields.push(at..end),

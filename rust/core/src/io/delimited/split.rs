@@ -17,7 +17,7 @@ pub struct Splitter {
     dialect: Arc<Dialect>,
     is_data: DataTest,
     remarks: Remarks,
-    wanted: Vec<usize>,
+    pub wanted: Vec<usize>,
     separators: Separators,
     fields: Fields,
     lines: Vec<[u32; 2]>,

@@ -13,6 +13,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::{Backend, Portable, Simd};
 use crate::io::Options;
 use crate::io::chunks::{Chunk, is_line_end};
+use crate::message;
 
 pub struct Columns {
     lanes: Vec<Lane>,
@@ -59,9 +60,9 @@ pub fn find<S: Simd>(json: &Scanner<S>, root: Span, options: &Options) -> Scan<O
         }
     }
     let refuse_orient = |orient: &str| {
-        let problem = format!(
-            "the table is laid out as by pandas' orient=\"{orient}\"; write it as a list of \
-             records, as orient=\"records\" does"
+        let problem = message!(
+            "the table is laid out as by pandas' orient=\"{orient}\"";
+            "write it as a list of records, as orient=\"records\" does"
         );
         Fault::at(root[0], problem)
     };
@@ -109,10 +110,9 @@ fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<Columns> {
         let rows = *length.get_or_insert(count);
         if count != rows {
             let [own, first] = [key, lists[0].0].map(|key| quoted(&key_name(json.text(key))));
-            let problem = format!(
-                "the column {own} has {count} values but {first} has {rows}; make them equally \
-                 long or, {}",
-                remedy(false)
+            let problem = message!(
+                "the column {own} has {count} values but {first} has {rows}";
+                "make them equally long or, {}", remedy(false)
             );
             return Fault::at(at, problem);
         }
@@ -134,9 +134,9 @@ fn indexed<S: Simd>(
         let text = |entry: &(Span, Span)| json.text(entry.0);
         if !json.entries(at)?.iter().map(text).eq(first.iter().map(text)) {
             let [own, first] = [key, columns[0].0].map(|key| quoted(&name(key)));
-            let problem = format!(
-                "the column {own} does not have the keys of {first} in the same order; write \
-                 the table as a list of records"
+            let problem = message!(
+                "the column {own} does not have the keys of {first} in the same order";
+                "write the table as a list of records"
             );
             return Fault::at(at, problem);
         }

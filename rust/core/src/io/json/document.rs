@@ -5,9 +5,9 @@ use memchr::memchr2;
 use super::syntax::{Fault, Framing, Scan, Scanner, Span};
 use super::value::key_name;
 use crate::base::error::{quoted, some_of};
-use crate::base::options::{PRED, TRUE};
 use crate::base::simd::Simd;
 use crate::io::Options;
+use crate::message;
 
 /// How the text that `json` holds the start of is framed, or `None` while it shows just one line.
 pub fn framing<S: Simd>(json: &Scanner<S>) -> Option<Framing> {
@@ -66,9 +66,11 @@ pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Content> {
         add([at, end]);
         at = json.gap(end);
         if at < json.bytes.len() && (json.byte(at), json.byte(root[0])) != (b'{', b'{') {
-            let problem = "more follows the end of the JSON document; remove it, or write one \
-                           record on each line";
-            return Fault::at(at, problem.into());
+            let problem = message!(
+                "more follows the end of the JSON document";
+                "remove it, or write one record on each line"
+            );
+            return Fault::at(at, problem);
         }
     }
     Ok(Content::Records(runs))
@@ -98,10 +100,9 @@ fn list_of_records<S: Simd>(
     if choices.len() < 2 {
         return Ok(choices.pop().and_then(|(_, list, _)| list));
     }
-    let problem = format!(
-        "each of {} could hold the records; name a column that only one of them has with {TRUE} \
-         or {PRED}, or save that one alone",
-        some_of(choices.iter().map(|(.., name)| name))
+    let problem = message!(
+        "each of {} could hold the records", some_of(choices.iter().map(|(.., name)| name));
+        "name a column that only one of them has with {TRUE} or {PRED}, or save that one alone"
     );
     Fault::at(root[0], problem)
 }

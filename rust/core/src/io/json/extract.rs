@@ -1,10 +1,13 @@
 //! Takes the wanted values out of records.
 
 use super::layout::Layout;
+use super::lists::{Lists, plain_column};
 use super::syntax::{Fault, Scan, Scanner, Span};
-use super::value::score;
+use super::value::{key_name, score};
 use crate::base::error::quoted;
 use crate::base::simd::Simd;
+use crate::column::{Column, Dtype, Matrix, Numbers};
+use crate::message;
 
 /// A batch ends early at this many scores, since a short record with none still takes a full row.
 const MOST_SCORES: usize = 1 << 20;
@@ -21,10 +24,14 @@ pub struct Path {
 pub struct Slot {
     path: Path,
     /// The length of each list, in a column of scores.
-    pub classes: Option<usize>,
+    classes: Option<usize>,
     /// An absent value has an empty span at the start of its record.
     pub spans: Vec<[u32; 2]>,
-    pub scores: Vec<f64>,
+    scores: Vec<f64>,
+    /// Whether the batch's values are lists other than scores. A batch never mixes those with single
+    /// values, so a consumer that refuses lists can name the line of a real one.
+    has_lists: bool,
+    lists: Lists,
 }
 
 pub struct Extractor {
@@ -47,19 +54,31 @@ impl Extractor {
         for slot in &mut self.slots {
             slot.spans.clear();
             slot.scores.clear();
+            slot.has_lists = false;
         }
         let widest = self.slots.iter().filter_map(|slot| slot.classes).max();
         let most = MOST_SCORES.div_ceil(widest.unwrap_or(1));
         let mut at = json.gap(start);
         while at < json.bytes.len() && self.rows < most {
-            at = if self.has_keys { self.object(json, at)? } else { self.plain(json, at)? };
+            let next = if self.has_keys { self.object(json, at)? } else { self.plain(json, at)? };
+            let Some(next) = next else { break };
+            at = next;
             self.rows += 1;
         }
         Ok(at)
     }
 
+    /// Finds the items in the batch's columns of lists.
+    pub fn split_lists<S: Simd>(&mut self, json: &Scanner<S>) -> Scan<()> {
+        for slot in self.slots.iter_mut().filter(|slot| slot.has_lists) {
+            slot.lists = Lists::split(json, &slot.spans[..self.rows])?;
+        }
+        Ok(())
+    }
+
+    /// Takes the record at `at` and returns where the next starts, unless it belongs in a new batch.
     #[inline(always)]
-    fn object<S: Simd>(&mut self, json: &Scanner<S>, at: usize) -> Scan<usize> {
+    fn object<S: Simd>(&mut self, json: &Scanner<S>, at: usize) -> Scan<Option<usize>> {
         let end = match self.layout.matches(json, at) {
             Some(end) => end,
             None if json.byte(at) == b'{' => {
@@ -67,33 +86,53 @@ impl Extractor {
             }
             None => {
                 json.value(at, 0)?;
-                let problem = "this record is not an object, as the first is; repair or remove it";
-                return Fault::at(at, problem.into());
+                let problem = message!("this record is not an object, as the first is"; "repair or remove it");
+                return Fault::at(at, problem);
             }
         };
         let next = json.next_record(end)?;
         for (slot, place) in self.slots.iter_mut().zip(&self.layout.places) {
-            slot.push(json, at, place.map(|place| self.layout.values[place]), 1)?;
+            if !slot.push(json, at, place.map(|place| self.layout.values[place]), 1)? {
+                return Ok(None);
+            }
         }
-        Ok(next)
+        Ok(Some(next))
     }
 
+    /// The same for a record that has no keys.
     #[inline(always)]
-    fn plain<S: Simd>(&mut self, json: &Scanner<S>, at: usize) -> Scan<usize> {
+    fn plain<S: Simd>(&mut self, json: &Scanner<S>, at: usize) -> Scan<Option<usize>> {
         let end = json.value(at, 0)?;
         let next = json.next_record(end)?;
         for slot in &mut self.slots {
-            slot.push(json, at, Some([at, end]), 0)?;
+            if !slot.push(json, at, Some([at, end]), 0)? {
+                return Ok(None);
+            }
         }
-        Ok(next)
+        Ok(Some(next))
     }
 }
 
 impl Slot {
     pub fn new(path: Path, classes: Option<usize>) -> Self {
-        Self { path, classes, spans: Vec::new(), scores: Vec::new() }
+        let (spans, scores, has_lists, lists) = Default::default();
+        Self { path, classes, spans, scores, has_lists, lists }
     }
 
+    /// The first `rows` values. `bytes` is the text that they were taken from.
+    pub fn column<'a>(&'a self, rows: usize, bytes: &'a [u8]) -> Column<'a> {
+        match self.classes {
+            Some(width) => {
+                let scores = Numbers::from_slice(&self.scores[..rows * width], Dtype::F64);
+                Column::Matrix(Matrix::new(scores, width))
+            }
+            None if self.has_lists => self.lists.column(bytes),
+            None => plain_column(&self.spans[..rows], bytes),
+        }
+    }
+
+    /// Adds a record's value, or returns false if it belongs in a new batch.
+    ///
     /// `value` is where the first `taken` steps of the path led.
     #[inline(always)]
     fn push<S: Simd>(
@@ -102,7 +141,7 @@ impl Slot {
         record: usize,
         mut value: Option<Span>,
         taken: usize,
-    ) -> Scan<()> {
+    ) -> Scan<bool> {
         if self.path.steps.len() > taken
             && let Some(outer) = value
         {
@@ -110,12 +149,16 @@ impl Slot {
         }
         match (self.classes, value) {
             (Some(classes), _) => self.push_scores(json, value, classes)?,
-            (None, Some([at, _])) if json.is_nested(at) => return self.refuse_nested(json, at),
+            (None, Some([at, _]))
+                if (self.has_lists || json.is_nested(at)) && !self.admits(json, at)? =>
+            {
+                return Ok(false);
+            }
             (None, _) => {}
         }
         let [start, end] = value.unwrap_or([record; 2]);
         self.spans.push([start as u32, end as u32]);
-        Ok(())
+        Ok(true)
     }
 
     fn push_scores<S: Simd>(
@@ -131,10 +174,9 @@ impl Slot {
             return Ok(());
         };
         let unlike = |at: usize, found: String| {
-            let problem = format!(
-                "{} holds {found}, but its first list has {classes} scores; give every record \
-                 one score for each class",
-                quoted(name)
+            let problem = message!(
+                "{} holds {found}, but its first list has {classes} scores", quoted(name);
+                "give every record one score for each class"
             );
             Fault::at(at, problem)
         };
@@ -155,37 +197,31 @@ impl Slot {
         }
     }
 
-    #[cold]
-    fn refuse_nested<S: Simd>(&self, json: &Scanner<S>, at: usize) -> Scan<()> {
-        let (name, entries) = (&self.path.name, json.entries(at)?);
-        let path = |step: &str| quoted(&format!("{name}.{step}"));
-        let is_fraction =
-            |item| json.text(item).contains(&b'.') && score(json.text(item)).is_some();
-        let problem = match entries[..] {
-            [] if json.byte(at) == b'{' => "an empty object; write null if it has none".into(),
-            [(key, _), ..] if json.byte(at) == b'{' => format!(
-                "an object; name one of its values with a dotted path such as {}",
-                path(&super::value::key_name(json.text(key)))
-            ),
-            [_] => format!(
-                "a list of one value; if it is not multilabel data, name that value with the path {}",
-                path("0")
-            ),
-            [(_, first), ..] if json.is_nested(first[0]) => format!(
-                "a list of lists or objects; name one value with a dotted path that starts with {}",
-                path("0")
-            ),
-            _ if entries.iter().any(|&(_, item)| is_fraction(item)) => {
-                "a list of scores, unlike the first records; make them all labels or all equally \
-                 long lists of floats"
-                    .into()
+    /// Whether the value at `at` fits this batch, whose first row decides if it holds lists.
+    #[inline(never)]
+    fn admits<S: Simd>(&mut self, json: &Scanner<S>, at: usize) -> Scan<bool> {
+        match json.byte(at) {
+            b'{' => self.refuse_object(json, at),
+            b'[' => {
+                self.has_lists |= self.spans.is_empty();
+                Ok(self.has_lists)
             }
-            _ => format!(
-                "a list, and multilabel data is not supported; give each row one label, or name \
-                 one item with a path such as {}",
-                path("0")
+            first => Ok(matches!(first, b'n' | b'N')),
+        }
+    }
+
+    fn refuse_object<S: Simd, T>(&self, json: &Scanner<S>, at: usize) -> Scan<T> {
+        let (name, shown) = (&self.path.name, quoted(&self.path.name));
+        let problem = match json.entries(at)?.first() {
+            None => message!(
+                "where a label should be, {shown} holds an empty object"; "write null if it has none"
+            ),
+            Some(&(key, _)) => message!(
+                "where a label should be, {shown} holds an object";
+                "name one of its values with a dotted path such as {}",
+                quoted(&format!("{name}.{}", key_name(json.text(key))))
             ),
         };
-        Fault::at(at, format!("where a label should be, {} holds {problem}", quoted(name)))
+        Fault::at(at, problem)
     }
 }

@@ -7,6 +7,7 @@ mod columns;
 mod document;
 mod extract;
 mod layout;
+mod lists;
 mod paths;
 mod survey;
 mod syntax;
@@ -29,7 +30,7 @@ use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
 use crate::base::error::Kind;
 use crate::base::parallel::{Runtime, lock};
 use crate::base::simd::{Backend, Portable};
-use crate::column::{Column, Dtype, Matrix, Numbers, Text, TextLayout};
+use crate::column::Column;
 use crate::{Result, message, refuse, vectorized};
 
 const LARGEST_DOCUMENT: usize = 2 << 30;
@@ -174,9 +175,11 @@ impl Feed {
         let columns = match columns::find(&json, root, options) {
             Ok(Some(columns)) if may_be_line && is_named_lines => {
                 if !columns.may_be_record {
-                    let problem =
+                    let problem = message!(
                         "the file is named as JSON Lines, but its only line holds columns";
-                    return Fault::at(root[0], format!("{problem}; {}", columns::remedy(true)));
+                        "{}", columns::remedy(true)
+                    );
+                    return Fault::at(root[0], problem);
                 }
                 doubt("one row", true);
                 return Ok(false);
@@ -279,8 +282,10 @@ impl Worker for Reader {
             let outcome = vectorized!(runtime.simd, |simd| {
                 extractor.extract(&Scanner::new(bytes, self.framing, simd, runtime), at)
             });
-            // The rows before a fault may hold an earlier one.
+            // The rows before a fault are passed on first, since one of them may hold an earlier error.
             if extractor.rows > 0 {
+                let json = Scanner::new(bytes, self.framing, Portable, runtime);
+                extractor.split_lists(&json).map_err(|fault| fault.in_file(&self.name, place))?;
                 consume(&Batch { chunk, extractor, place: &place })?;
             }
             at = outcome.map_err(|fault| fault.in_file(&self.name, place))?;
@@ -297,16 +302,7 @@ struct Batch<'a> {
 
 impl Rows for Batch<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
-        let (slot, rows) = (&self.extractor.slots[slot], self.extractor.rows);
-        let Some(classes) = slot.classes else {
-            let (spans, bytes) = (&slot.spans[..rows], self.chunk.view().bytes);
-            let layout = TextLayout::Spans { spans, bytes };
-            return Column::Text(Text { layout, decode: value::DECODE });
-        };
-        Column::Matrix(Matrix::new(
-            Numbers::from_slice(&slot.scores[..rows * classes], Dtype::F64),
-            classes,
-        ))
+        self.extractor.slots[slot].column(self.extractor.rows, self.chunk.view().bytes)
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {

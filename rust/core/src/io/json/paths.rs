@@ -4,9 +4,13 @@ use super::syntax::{Fault, Scan, Scanner, Span};
 use super::value::key_name;
 use crate::base::error::quoted;
 use crate::base::simd::Simd;
+use crate::message;
 
 pub fn repeated_key<T>(at: usize, key: &str) -> Scan<T> {
-    Fault::at(at, format!("the key {} occurs twice in one object; keep one of them", quoted(key)))
+    Fault::at(
+        at,
+        message!("the key {} occurs twice in one object", quoted(key); "keep one of them"),
+    )
 }
 
 impl<S: Simd> Scanner<'_, S> {

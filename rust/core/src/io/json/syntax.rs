@@ -7,7 +7,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::Simd;
 use crate::io::Place;
 use crate::io::chunks::{BOM, is_line_end, padded};
-use crate::{Error, Result};
+use crate::{Error, Result, message};
 
 const DEEPEST: usize = 200;
 const CHECK_EVERY: usize = 1 << 20;
@@ -18,22 +18,20 @@ pub type Span = [usize; 2];
 pub type Scan<T> = Result<T, Box<Fault>>;
 
 pub enum Fault {
-    At(usize, String),
+    At(usize, Message),
     Stopped(Error),
 }
 
 impl Fault {
     #[cold]
-    pub fn at<T>(offset: usize, problem: String) -> Scan<T> {
+    pub fn at<T>(offset: usize, problem: Message) -> Scan<T> {
         Err(Box::new(Self::At(offset, problem)))
     }
 
     /// `place` says where an offset stands in the file.
     pub fn in_file(self, name: &str, place: impl FnOnce(usize) -> Place) -> Error {
         match self {
-            Self::At(offset, problem) => {
-                Message::from(problem).at(format!("{name}, {}", place(offset))).into()
-            }
+            Self::At(offset, problem) => problem.at(format!("{name}, {}", place(offset))).into(),
             Self::Stopped(error) => error,
         }
     }
@@ -135,7 +133,8 @@ impl<'a, S: Simd> Scanner<'a, S> {
     #[inline(never)]
     fn nested(&self, at: usize, depth: usize) -> Scan<usize> {
         if depth >= DEEPEST {
-            let problem = format!("the JSON nests past the limit of {DEEPEST} levels; flatten it");
+            let problem =
+                message!("the JSON nests past the limit of {DEEPEST} levels"; "flatten it");
             return Fault::at(at, problem);
         }
         self.simd.enable(
@@ -268,13 +267,10 @@ impl<'a, S: Simd> Scanner<'a, S> {
         let line = rest.split(|&byte| is_line_end(byte)).next().unwrap_or(rest);
         let problem = if line.is_empty() {
             let what = if rest.is_empty() { "file" } else { "line" };
-            format!(
-                "the {what} ends where the JSON needs {wanted}; if the record is half-written, \
-                 finish or remove it"
-            )
+            message!("the {what} ends where the JSON needs {wanted}"; "if the record is half-written, finish or remove it")
         } else {
             let found = crate::base::error::quoted(&String::from_utf8_lossy(line));
-            format!("the JSON is malformed: expected {wanted}, found {found}; repair or remove it")
+            message!("the JSON is malformed: expected {wanted}, found {found}"; "repair or remove it")
         };
         Fault::at(at, problem)
     }

@@ -36,12 +36,11 @@ fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Table {
     let mut parts = vec![Vec::new(); runtime.threads];
     scan(source, &wanted, runtime, &mut parts, |part, rows| {
         let column = |slot| {
-            Ok(rows
-                .column(slot)
-                .to_labels(runtime.simd)?
-                .iter()
-                .map(Label::as_in_file)
-                .collect::<Vec<_>>())
+            let column = match rows.column(slot) {
+                Column::Matrix(scores) => Column::Largest(scores),
+                other => other,
+            };
+            Ok(column.to_labels(runtime.simd)?.iter().map(Label::as_in_file).collect::<Vec<_>>())
         };
         let columns = (0..wanted.len()).map(column);
         let columns = columns.collect::<Result<Vec<_>>>()?;
@@ -190,9 +189,6 @@ fn errors_name_the_line_and_the_cause() {
         ("{\"a\": 1}\n{\"a\": 1, \"a\": 2}", 2, "'a' occurs twice"),
         ("{\"a\": 1}\n3", 2, "not an object"),
         (r#"[{"a": {"b": 1}}]"#, 1, "'a.b'"),
-        (r#"[{"a": [0, 1]}]"#, 1, "multilabel"),
-        (r#"[{"a": ["x", "y"]}]"#, 1, "multilabel"),
-        (r#"[{"a": [0.7]}]"#, 1, "'a.0'"),
         ("{\"a\": [0.5, 0.5]}\n{\"a\": [0.5, 0.2, 0.3]}", 2, "a list of 3"),
         ("{\"a\": [0.5, 0.5]}\n{\"a\": [0.5, \"x\"]}", 2, "2 scores"),
         (r#"{"dev": [{"a": 1}], "test": [{"a": 2}]}"#, 1, "'dev', 'test'"),

@@ -4,20 +4,24 @@ use std::borrow::Cow;
 
 use jiter::Jiter;
 
-use crate::base::error::quoted;
+use crate::base::error::{Message, quoted};
 use crate::column::Decode;
 use crate::labels::Label;
+use crate::message;
 
 /// Reads a scalar as it stands in the file. No bytes at all stand for an absent key.
 pub const DECODE: Decode = Decode { name: "json", label };
 
-fn label(bytes: &[u8]) -> Result<Label, String> {
+fn label(bytes: &[u8]) -> Result<Label, Message> {
     let text = Decode::utf8(bytes)?;
     Ok(match bytes {
         b"" | b"null" | b"NaN" => Label::Missing,
-        [b'"', ..] => Label::text(&unescaped(text).ok_or_else(|| {
-            format!("{} holds a lone surrogate; repair or replace it", quoted(text))
-        })?),
+        [b'"', ..] => Label::text(&unescaped(text).ok_or_else(
+            || message!("{} holds a lone surrogate", quoted(text); "repair or replace it"),
+        )?),
+        [b'{', ..] => {
+            return Err(message!("the list holds an object"; "write its items as labels or lists"));
+        }
         // Other numbers are read as cells are. A cell `1e3` may be a code, but `1e+3` is a number.
         _ => match text.split_once(['e', 'E']) {
             Some((digits, power)) if power.starts_with(|c: char| c.is_ascii_digit()) => {

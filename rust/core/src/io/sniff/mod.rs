@@ -152,7 +152,15 @@ fn given_separator(head: &[u8], options: &Options) -> Result<(Option<Separator>,
 fn label_first(sample: Sample) -> Option<Reading> {
     let rows = sample.rows(&Separator::FirstSpace, None);
     let first = &rows.first()?[0];
-    let mut rests = rows.iter().map(|row| &row[1][..]).filter(|rest| !rest.is_empty()).peekable();
+    // In fastText's format, the rest of a line starts after all its labels.
+    let fasttext = first.starts_with("__label__").then(|| sample.rows(&Separator::FastText, None));
+    let mut rests = fasttext
+        .as_ref()
+        .unwrap_or(&rows)
+        .iter()
+        .map(|row| &row[1][..])
+        .filter(|rest| !rest.is_empty())
+        .peekable();
     let is_feature = |word: &str| {
         word.split_once(':')
             .is_some_and(|(key, value)| (key == "qid" || is_number(key)) && is_number(value))

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::{Chooser, ColumnRef, ShardInfo};
 use crate::Result;
 use crate::base::simd::Backend;
-use crate::column::{Column, Encoder, MatrixBuffer};
+use crate::column::{Column, Encoder, Matrix, Numbers, Strided};
 use crate::io::{Place, Rows};
 use crate::labels::{Dictionary, Label};
 
@@ -55,26 +55,34 @@ impl Filter {
                 Vec::from_iter(seen.labels().iter().map(|label| keys.contains(&label.key())));
             kept.retain(|&row| matches[codes[row as usize] as usize]);
         }
-        Ok(Selection { all, kept, matrices: vec![OnceCell::new(); slots], simd })
+        Ok(Selection { all, kept, matrices: vec![OnceCell::new(); slots] })
     }
 }
 
 pub struct Selection<'a> {
     all: &'a dyn Rows,
     pub kept: Vec<u32>,
-    /// For each column that is a matrix, a copy of the rows that were kept.
-    matrices: Vec<OnceCell<MatrixBuffer>>,
-    simd: Backend,
+    /// For each column that is a matrix, the bytes of the rows that were kept.
+    matrices: Vec<OnceCell<Vec<u8>>>,
 }
 
 impl Rows for Selection<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
         match self.all.column(slot) {
             Column::Matrix(all) => {
-                let rows = self.kept.iter().map(|&row| row as usize..row as usize + 1);
-                let kept =
-                    self.matrices[slot].get_or_init(|| MatrixBuffer::copy(&all, rows, self.simd));
-                Column::Matrix(kept.matrix(0..self.kept.len(), all.classes))
+                let (values, width) = (&all.values, all.width());
+                let bytes = self.matrices[slot].get_or_init(|| {
+                    let mut bytes =
+                        Vec::with_capacity(self.kept.len() * width * values.dtype.size());
+                    for start in self.kept.iter().map(|&row| row as usize * width) {
+                        (start..start + width).for_each(|at| bytes.extend(values.items.get(at)));
+                    }
+                    bytes
+                });
+                let items = Strided::contiguous(bytes, values.dtype.size());
+                Column::Matrix(
+                    Matrix::new(Numbers { items, ..*values }, width).with_classes(all.classes),
+                )
             }
             Column::List(all) => Column::List(all.select(&self.kept)),
             values => Column::Selected { values: values.into(), rows: &self.kept },

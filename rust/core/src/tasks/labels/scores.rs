@@ -1,7 +1,7 @@
 //! Turns the scores in a file into labels: by a threshold, or by the largest of each row.
 
 use super::Ledger;
-use crate::base::error::{BadValue, Field};
+use crate::base::error::{BadValue, Field, quoted};
 use crate::base::simd::Backend;
 use crate::column::{Column, Matrix, Scratch, printed_items};
 use crate::ingest::Origin;
@@ -22,6 +22,8 @@ pub fn to_labels<'c>(
 ) -> Result<Column<'c>> {
     let (resolver, is_truth) = (ledger.resolver(), origin.field == Field::Truth);
     let placed = |bad: BadValue| bad.in_field(origin.field);
+    refuse_lists(&column, origin.field, Some(&origin.columns.name))?;
+    let column = if let Column::List(_) = column { Column::missing(column.len()) } else { column };
     let threshold = ledger.setup.threshold.filter(|_| !is_truth);
     let width = printed_width(resolver, &column, first, simd).map_err(placed)?;
     let scores = match (width, column, threshold) {
@@ -54,6 +56,27 @@ pub fn to_labels<'c>(
     origin.note_matrix(scores.width());
     *labels = resolver.score_labels(scores.width(), false)?;
     Ok(Column::Largest(scores.with_classes(labels)))
+}
+
+/// Fails if a column has lists, or a matrix of integers, which may mark several labels in a row.
+///
+/// `name` is what the column is called, if it is in a file.
+pub fn refuse_lists(column: &Column, field: Field, name: Option<&str>) -> Result<()> {
+    let row = match column {
+        Column::List(list) => list.example_row(),
+        Column::Matrix(matrix) if !matrix.values.dtype.is_float() => Some(0),
+        _ => None,
+    };
+    let Some(row) = row else { return Ok(()) };
+    let by_path = name.map(|name| {
+        format!(". In JSON, name one item with a path such as {}", quoted(&format!("{name}.0")))
+    });
+    let problem = message!(
+        "the row holds a list where one label should be, and multilabel data is not supported";
+        "give every row one label, or every row a float score for each class{}",
+        by_path.unwrap_or_default()
+    );
+    Err(BadValue::new(row, problem).in_field(field))
 }
 
 /// The labels that a system's scores stood for by position, if its predictions were made so.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Counter, Ledger, diagnostics, scores};
-use crate::base::error::{Kind, Message};
+use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
 use crate::ingest::{Input, Origin, Role, Schema, Task};
@@ -44,7 +44,13 @@ impl Task for Ledger {
 
     fn add(&self, accumulator: &mut Accumulator, batch: &Batch, rows: Range<usize>) -> Result<()> {
         let Accumulator { runtime, input, counter, is_empty } = accumulator;
-        let Input::Files { origins } = *input else { return counter.count_rows(batch, rows) };
+        let Input::Files { origins } = *input else {
+            let fields = std::iter::once(Field::Truth).chain((0..).map(Field::Pred));
+            for (column, field) in batch.truth.iter().chain(&batch.preds).zip(fields) {
+                scores::refuse_lists(column, field, None)?;
+            }
+            return counter.count_rows(batch, rows);
+        };
         if std::mem::take(is_empty) {
             diagnostics::check_sample(origins, self, batch, runtime.simd)?;
         }
