@@ -33,18 +33,19 @@ pub fn numbers<'a>(array: &'a Array) -> PyResult<Numbers<'a>> {
 }
 
 /// Keeps an array alive, so that its values can be read without the GIL.
-pub struct Held<T> {
+pub struct HeldArray<T> {
     _owner: Py<PyUntypedArray>,
     /// Borrows from the owner, and is lent out only for as long as `self` is.
     values: T,
 }
 
 fn held_items(array: &Array) -> Strided<'static> {
-    // SAFETY: only the lifetime changes, and each caller puts the items in a `Held` of `array`.
+    // SAFETY: only the lifetime changes, and each caller puts the items in a `HeldArray` of
+    // `array`.
     unsafe { std::mem::transmute::<Strided<'_>, Strided<'static>>(items(array)) }
 }
 
-pub type HeldNumbers = Held<Numbers<'static>>;
+pub type HeldNumbers = HeldArray<Numbers<'static>>;
 
 impl HeldNumbers {
     pub fn new(array: &Array) -> PyResult<Self> {
@@ -58,7 +59,7 @@ impl HeldNumbers {
     }
 }
 
-pub type HeldText = Held<(Strided<'static>, Decode)>;
+pub type HeldText = HeldArray<(Strided<'static>, Decode)>;
 
 impl HeldText {
     /// From an array of fixed-width strings.

@@ -18,7 +18,7 @@ use pyo3::types::{PyCapsule, PyTuple};
 
 use crate::labels::to_tuple;
 use crate::runtime::{run, to_python};
-use chunk::{Chunk, Reading};
+use chunk::{Chunk, ChunkOptions};
 
 /// Reads an Arrow array or stream. Lists of scores give their bytes row by row, the size of one
 /// score, the number of rows and how many scores each has. Anything else gives an [`ArrowColumn`].
@@ -52,7 +52,7 @@ pub fn read_arrow<'py>(
         levels.push(bounds);
         (arrays, data_type) = (items, item_type);
     }
-    let how = Reading { extension: extension.or(field.extension_type_name()), in_file };
+    let how = ChunkOptions { extension: extension.or(field.extension_type_name()), in_file };
     let read = || arrays.iter().map(|data| Chunk::new(data, how)).collect();
     // Taking the GIL back can take longer than borrowing a column does.
     let chunks: hitmiss_core::Result<_> =

@@ -16,7 +16,7 @@ use pyo3::types::{PyList, PyString, PyTuple};
 use crate::arrays::{self, Array};
 use crate::labels::{to_label, to_tuple};
 use crate::runtime::{run, to_python};
-use crate::source::Source;
+use crate::source::HeldColumn;
 
 /// A list's items are fetched into the cache this far ahead.
 const AHEAD: usize = 12;
@@ -41,7 +41,7 @@ pub fn with_documents<T: Send>(
             Documents::Ids { ids: arrays::numbers(&ids)?, offsets: offsets.as_slice()? };
         return run(py, |runtime| work(runtime, &documents));
     }
-    let source = Source::new(batch, Field::Document)?;
+    let source = HeldColumn::new(batch, Field::Document)?;
     let documents = Documents::Column(source.column());
     run(py, |runtime| work(runtime, &documents))
 }
@@ -123,7 +123,7 @@ fn strings<'py>(list: &Bound<'py, PyList>) -> PyResult<(Strings<'py>, Option<Vec
 pub fn encode_classes<'py>(
     column: &Bound<'py, PyAny>,
 ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyArray1<u32>>)> {
-    let (py, source) = (column.py(), Source::new(column, Field::Truth)?);
+    let (py, source) = (column.py(), HeldColumn::new(column, Field::Truth)?);
     let column = source.column();
     let (classes, codes) = run(py, |runtime| {
         let (mut seen, mut codes) = (Dictionary::of_classes(false), vec![0; column.len()]);

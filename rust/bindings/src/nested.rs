@@ -10,7 +10,7 @@ use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
 use crate::labels::to_label;
 use crate::objects::Objects;
 use crate::runtime::to_python;
-use crate::source::Source;
+use crate::source::HeldColumn;
 
 /// Rows of spans need two levels. The limit also ends the reading of a list that holds itself.
 const MOST_LEVELS: usize = 4;
@@ -19,12 +19,12 @@ const SIGNALS_EVERY: usize = 1 << 16;
 pub struct Nested {
     /// The bounds of the rows, then those of their items if these are lists too, and so on.
     levels: Vec<Vec<Bounds>>,
-    items: Box<Source>,
+    items: Box<HeldColumn>,
 }
 
 impl Nested {
     /// Row `i` has the items from `offsets[i]` up to `offsets[i + 1]`.
-    pub fn from_offsets(offsets: &[i64], items: Source) -> PyResult<Self> {
+    pub fn from_offsets(offsets: &[i64], items: HeldColumn) -> PyResult<Self> {
         let len = items.column().len();
         if !offsets.is_sorted() || !offsets.iter().all(|at| (0..=len as i64).contains(at)) {
             let problem = message!(
@@ -66,7 +66,7 @@ impl Nested {
         };
         let row_of = |item| levels.iter().rev().fold(item, owner);
         let items = Objects::from_lists(PyList::new(py, [values])?.as_any(), field, &row_of)?;
-        Ok(Self { levels, items: Source::Objects(items).into() })
+        Ok(Self { levels, items: HeldColumn::Objects(items).into() })
     }
 
     pub fn column(&self) -> Column<'_> {

@@ -30,7 +30,7 @@ pub struct Objects {
 impl Objects {
     pub fn from_array(array: &Array, field: Field) -> PyResult<Self> {
         let items = arrays::items(array);
-        let mut coder = Coder::new(field, items.len(), &|row| row);
+        let mut coder = ObjectCoder::new(field, items.len(), &|row| row);
         match items.as_bytes().map(|bytes| bytes.as_chunks().0) {
             Some(packed) => {
                 coder.push_all(array.py(), packed.len(), |row| usize::from_ne_bytes(packed[row]))?
@@ -44,7 +44,7 @@ impl Objects {
 
     /// From the items of each list that `lists` yields. An error names the `row_of` its item.
     pub fn from_lists(lists: &Bound<PyAny>, field: Field, row_of: RowOf) -> PyResult<Self> {
-        let mut coder = Coder::new(field, 0, row_of);
+        let mut coder = ObjectCoder::new(field, 0, row_of);
         for list in lists.try_iter()? {
             let list = list?.cast_into::<PyList>()?;
             coder.done.narrow.reserve(list.len());
@@ -73,7 +73,7 @@ const STRIDE: usize = 1 << 12;
 /// Gives the row that the object at a position belongs to.
 type RowOf<'a> = &'a dyn Fn(usize) -> usize;
 
-struct Coder<'a, 'py> {
+struct ObjectCoder<'a, 'py> {
     field: Field,
     row_of: RowOf<'a>,
     done: Objects,
@@ -84,7 +84,7 @@ struct Coder<'a, 'py> {
     others: HashMap<Label, u32>,
 }
 
-impl<'a, 'py> Coder<'a, 'py> {
+impl<'a, 'py> ObjectCoder<'a, 'py> {
     fn new(field: Field, rows: usize, row_of: RowOf<'a>) -> Self {
         let done = Objects { narrow: Vec::with_capacity(rows), ..Objects::default() };
         let (texts, wholes, others) = Default::default();

@@ -1,9 +1,9 @@
 //! Opens the files that `hitmiss._sources` found: text in Rust, other formats through Python.
 
+mod changes;
 mod input;
-mod patient;
+mod interruptible;
 mod sheet;
-mod steady;
 mod table;
 
 use std::io::{Cursor, Read};
@@ -19,8 +19,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::runtime::{attach, choose};
+use changes::ChangeCheck;
 use input::Input;
-use steady::Watch;
 
 /// Counts the bytes that have been read, for another thread to show.
 #[pyclass(frozen, module = "hitmiss._native")]
@@ -168,7 +168,7 @@ impl PyShard {
         let input = Cursor::new(start).chain(input);
         let Some(format) = format else {
             let source = io::open(&self.name, Box::new(input), options, runtime)?;
-            return Ok(if self.is_stream { patient::wrap(source) } else { source });
+            return Ok(if self.is_stream { interruptible::wrap(source) } else { source });
         };
         if self.is_stream {
             self.spool(input, runtime)?;
@@ -217,11 +217,11 @@ impl io::Shard for PyShard {
         }
         let input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
             .map_err(|error| self.io(error))?;
-        let watch = Watch::new(&self.name, self.path.as_deref(), input.file())
+        let check = ChangeCheck::new(&self.name, self.path.as_deref(), input.file())
             .map_err(|error| self.io(error))?;
         let opened = self.open_input(input, options, runtime);
-        let source = match watch {
-            Some(watch) => watch.over(opened)?,
+        let source = match check {
+            Some(check) => check.wrap(opened)?,
             None => opened?,
         };
         Ok(io::with_partitions(source, &self.partitions, options))

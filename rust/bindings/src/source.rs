@@ -18,7 +18,7 @@ use crate::objects::Objects;
 use crate::runtime::run;
 
 /// A column from memory or from a binary file. Once it is made, reading it needs no GIL.
-pub enum Source {
+pub enum HeldColumn {
     Numbers(HeldNumbers),
     Text(HeldText),
     Arrow(Py<ArrowColumn>),
@@ -32,7 +32,7 @@ pub enum Source {
     Threshold { scores: Box<Self>, at: f64, labels: [Label; 2] },
 }
 
-impl Source {
+impl HeldColumn {
     /// From an array, an [`ArrowColumn`], or one of these tuples:
     ///
     /// | Tuple | Column |
@@ -118,10 +118,10 @@ impl Source {
 
 /// The columns of one batch.
 pub struct Sources {
-    truth: Option<Source>,
-    preds: Vec<Source>,
+    truth: Option<HeldColumn>,
+    preds: Vec<HeldColumn>,
     /// The weights, groups and slices.
-    extras: [Option<Source>; 3],
+    extras: [Option<HeldColumn>; 3],
 }
 
 impl Sources {
@@ -130,10 +130,11 @@ impl Sources {
         preds: &[Bound<'py, PyAny>],
         [weight, group, slice]: [Option<Bound<'py, PyAny>>; 3],
     ) -> PyResult<Self> {
-        let preds = preds.iter().enumerate().map(|(i, pred)| Source::new(pred, Field::Pred(i)));
-        let open = |source: Option<_>, field| source.map(|s| Source::new(&s, field)).transpose();
+        let preds = preds.iter().enumerate().map(|(i, pred)| HeldColumn::new(pred, Field::Pred(i)));
+        let open =
+            |source: Option<_>, field| source.map(|s| HeldColumn::new(&s, field)).transpose();
         Ok(Self {
-            truth: truth.map(|truth| Source::new(truth, Field::Truth)).transpose()?,
+            truth: truth.map(|truth| HeldColumn::new(truth, Field::Truth)).transpose()?,
             preds: preds.collect::<PyResult<_>>()?,
             extras: [
                 open(weight, Field::Weight)?,
@@ -152,8 +153,8 @@ impl Sources {
 
     pub fn batch(&self) -> Batch<'_> {
         let [weight, group, slice] =
-            self.extras.each_ref().map(|source| source.as_ref().map(Source::column));
-        let preds = self.preds.iter().map(Source::column).collect();
-        Batch { truth: self.truth.as_ref().map(Source::column), preds, weight, group, slice }
+            self.extras.each_ref().map(|source| source.as_ref().map(HeldColumn::column));
+        let preds = self.preds.iter().map(HeldColumn::column).collect();
+        Batch { truth: self.truth.as_ref().map(HeldColumn::column), preds, weight, group, slice }
     }
 }

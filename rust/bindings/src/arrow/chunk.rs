@@ -8,7 +8,7 @@ use hitmiss_core::{Result, refuse};
 use super::written::Written;
 
 #[derive(Clone, Copy, Default)]
-pub struct Reading<'a> {
+pub struct ChunkOptions<'a> {
     pub extension: Option<&'a str>,
     /// In a file, a decimal is the text that a CSV cell would hold.
     pub in_file: bool,
@@ -38,7 +38,7 @@ pub fn is_borrowed(data_type: &DataType) -> bool {
 }
 
 impl Chunk {
-    pub fn new(data: &ArrayData, how: Reading) -> Result<Self> {
+    pub fn new(data: &ArrayData, how: ChunkOptions) -> Result<Self> {
         let child = |index: usize| Self::new(&data.child_data()[index], how).map(Box::new);
         let form = match (data.data_type(), how.extension) {
             (Dictionary(codes, _), _) => Form::Dictionary(dtype(codes)?, child(0)?),

@@ -14,7 +14,7 @@ use pyo3::types::PyIterator;
 use super::{Progress, attached};
 use crate::labels::option_labels;
 use crate::runtime::attach;
-use crate::source::Source as Values;
+use crate::source::HeldColumn;
 
 /// Each worker holds a decoded batch, so their number bounds the memory.
 const MOST_AT_ONCE: usize = 6;
@@ -26,7 +26,7 @@ pub fn open(
     progress: Progress,
     size: u64,
 ) -> PyResult<Box<dyn Source>> {
-    Ok(Box::new(Table {
+    Ok(Box::new(PythonSource {
         name: name.into(),
         columns: table.getattr("columns")?.extract()?,
         named: table.getattr("named")?.extract()?,
@@ -36,7 +36,7 @@ pub fn open(
     }))
 }
 
-struct Table {
+struct PythonSource {
     name: String,
     columns: Vec<String>,
     named: bool,
@@ -45,7 +45,7 @@ struct Table {
     size: u64,
 }
 
-impl Source for Table {
+impl Source for PythonSource {
     fn name(&self) -> &str {
         &self.name
     }
@@ -86,29 +86,29 @@ impl Source for Table {
         let batches = attached(&self.name, |py| {
             Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
         })?;
-        let shared = Arc::new(Shared { table: *self, batches, reached: Mutex::default() });
+        let shared = Arc::new(SharedFile { table: *self, batches, reached: Mutex::default() });
         let worker =
-            |_| Box::new(Puller { shared: shared.clone(), decode: None, first_row: 0 }) as _;
+            |_| Box::new(PythonWorker { shared: shared.clone(), decode: None, first_row: 0 }) as _;
         Ok((0..threads.min(MOST_AT_ONCE)).map(worker).collect())
     }
 }
 
-struct Shared {
-    table: Table,
+struct SharedFile {
+    table: PythonSource,
     batches: Py<PyIterator>,
     /// The rows and bytes handed out. It is never locked by a thread that holds the GIL.
     reached: Mutex<(u64, u64)>,
 }
 
-struct Puller {
-    shared: Arc<Shared>,
+struct PythonWorker {
+    shared: Arc<SharedFile>,
     decode: Option<Py<PyAny>>,
     first_row: u64,
 }
 
-impl Worker for Puller {
+impl Worker for PythonWorker {
     fn fetch(&mut self, _: &Runtime) -> Result<bool> {
-        let Shared { table, batches, reached } = &*self.shared;
+        let SharedFile { table, batches, reached } = &*self.shared;
         let (rows, bytes) = &mut *lock(reached);
         let batch: Option<(u64, f64, Py<PyAny>)> = attached(&table.name, |py| {
             batches.bind(py).clone().next().map(|batch| batch?.extract()).transpose()
@@ -125,18 +125,18 @@ impl Worker for Puller {
         let Some(decode) = self.decode.take() else { return Ok(()) };
         let columns = attached(&self.shared.table.name, |py| {
             let columns = decode.bind(py).call0()?.try_iter()?;
-            columns.map(|column| Values::new(&column?, Field::Truth)).collect()
+            columns.map(|column| HeldColumn::new(&column?, Field::Truth)).collect()
         })?;
-        consume(&Batch { columns, first_row: self.first_row })
+        consume(&PythonRows { columns, first_row: self.first_row })
     }
 }
 
-struct Batch {
-    columns: Vec<Values>,
+struct PythonRows {
+    columns: Vec<HeldColumn>,
     first_row: u64,
 }
 
-impl Rows for Batch {
+impl Rows for PythonRows {
     fn column(&self, slot: usize) -> Column<'_> {
         self.columns[slot].column()
     }

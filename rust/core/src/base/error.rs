@@ -65,8 +65,8 @@ impl Kind {
 
 /// An error, a warning or a note. Build one with [`message!`](crate::message).
 ///
-/// The fault and the remedy name options through the constants of [`crate::options`], which mark
-/// them, so that each front end can spell them its own way.
+/// The fault and the remedy name options through the constants of [`crate::base::options`], which
+/// mark them, so that each front end can spell them its own way.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Message {
     /// The file, line and column, as far as they are known.
@@ -144,7 +144,7 @@ impl BadValue {
 }
 
 /// Formats a [`Message`] from `fault; remedy`. Each half takes the arguments of `format!`, and
-/// can capture the constants of [`crate::options`].
+/// can capture the constants of [`crate::base::options`].
 #[macro_export]
 macro_rules! message {
     ($($fault:expr),+ $(,)? $(; $($remedy:expr),+ $(,)?)?) => {{

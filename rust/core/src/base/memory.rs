@@ -14,7 +14,8 @@ fn prefer_huge_pages<T>(table: &mut Vec<T>) {
         const HUGE_PAGE: usize = 2 << 20;
         let (start, bytes) = (table.as_mut_ptr().cast::<u8>(), table.capacity() * size_of::<T>());
         if bytes >= 4 * HUGE_PAGE {
-            // From the start of its first page, which keeps it one mapping that can grow in place.
+            // The advice starts at the table's first page, so it stays one mapping that can grow in
+            // place.
             let lead = start.addr() % 4096;
             // SAFETY: this advice changes how pages are backed, never what they hold.
             unsafe {
@@ -41,10 +42,10 @@ pub fn reserve<T>(table: &mut Vec<T>, more: usize) {
     }
 }
 
-/// Left free beside every large table, for the small allocations that cannot report a failure.
-/// It is over the 32 MB that glibc's allocator would take as a hint to keep freed blocks.
+/// The bytes left free beside every large table, for the small allocations that cannot report a
+/// failure. It is over the 32 MB that glibc's allocator would take as a hint to keep freed blocks.
 const HEADROOM: usize = 40 << 20;
-/// An allocation of fewer bytes counts on the headroom.
+/// An allocation of fewer bytes is not checked, since the headroom covers it.
 const LARGE: usize = 1 << 20;
 
 /// Fails unless `bytes` and the headroom could be allocated now. No page is touched.

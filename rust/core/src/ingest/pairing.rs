@@ -39,7 +39,7 @@ pub fn id_columns(
     each.collect()
 }
 
-/// Where no name tells, `id, label` shows by a first column that never repeats.
+/// Whether the first column is an id that no name marks as one. Its values must never repeat.
 fn starts_with_id(request: &Request, schema: &Schema, table: &Table, all: &[&Table]) -> bool {
     let name = &table.columns[0];
     let has_part = request.truth.iter().chain(&request.preds).any(|column| {

@@ -76,7 +76,7 @@ impl Request {
         all.into_iter().filter_map(|(field, column)| Some((field, column.as_ref()?)))
     }
 
-    /// For a table that holds everything.
+    /// Chooses the columns of a table that holds every field.
     pub(super) fn roles_in_one(&self, schema: &Schema, chooser: &mut Chooser) -> Result<Roles> {
         let table = chooser.table;
         if let Some(id) = &self.id {
@@ -122,7 +122,7 @@ impl Request {
         Ok(roles)
     }
 
-    /// For tables whose ids were set aside. With `has_true_file`, the first holds only the truth.
+    /// Chooses the columns of tables whose ids were set aside. A true file comes first, if any.
     pub(super) fn roles_in_many(
         &self,
         schema: &Schema,
@@ -162,7 +162,7 @@ impl Request {
         Ok(roles)
     }
 
-    /// For one of several tables that holds predictions, and perhaps a truth.
+    /// Chooses the columns of one of several tables, which has predictions and perhaps a truth.
     fn roles_of_systems(
         &self,
         schema: &Schema,

@@ -1,29 +1,28 @@
 //! Turns bytes into batches of columns. Nothing here knows what the columns are for.
+//!
+//! `stream` makes text of the bytes, `sniff` finds its dialect, and `delimited` or `json` parses
+//! it. Each gives a [`Source`], which is one file. [`table`] puts many files together as one table,
+//! and pairs the rows of several tables.
 
-mod chunks;
 mod delimited;
-mod encoding;
-mod escapes;
-mod head;
 mod json;
 mod open;
 mod partitions;
 pub mod patterns;
 mod remarks;
-mod signature;
 mod sniff;
+mod stream;
 pub mod table;
 #[cfg(test)]
 mod tests;
-mod unpack;
 mod wrapped;
 
-pub use chunks::Sizes;
 pub use open::{Format, Options, open};
 pub use partitions::with_partitions;
 pub use remarks::{LeftOut, Remarks};
-pub use signature::Signature;
 pub use sniff::are_distinct;
+pub use stream::chunks::Sizes;
+pub use stream::signature::Signature;
 pub use wrapped::wrap_workers;
 
 use crate::Result;
@@ -44,7 +43,7 @@ pub trait Shard: Sync {
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>>;
 }
 
-/// A table that can be read once, from start to end.
+/// One open file, whose rows can be read once, from start to end.
 pub trait Source: Send {
     /// What messages call it.
     fn name(&self) -> &str;
@@ -99,7 +98,7 @@ pub fn scan<S: Send>(
 pub enum Heading {
     /// The columns have names.
     Named,
-    /// They have none, by the format or on the user's word.
+    /// They have none, because the format has none or the user said so.
     Unnamed,
     /// The first row had no known name, and was taken for data.
     Guessed,

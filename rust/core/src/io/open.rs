@@ -3,10 +3,11 @@
 use std::io::Read;
 
 use super::delimited::Delimited;
-use super::escapes::Doubler;
-use super::head::Head;
 use super::sniff::{Sniffed, sniff};
-use super::{Remarks, Sizes, Source, encoding, json, unpack};
+use super::stream::escapes::QuoteDoubler;
+use super::stream::lookahead::Lookahead;
+use super::stream::{encoding, unpack};
+use super::{Remarks, Sizes, Source, json};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
@@ -37,7 +38,7 @@ pub struct Options {
     /// Whether each line is a document, as it is written, unless the text is plainly a table.
     pub may_be_prose: bool,
     pub sizes: Sizes,
-    /// Where readers put what they have to say.
+    /// Where readers put their warnings and notes.
     pub remarks: Remarks,
 }
 
@@ -69,21 +70,21 @@ pub fn open(
     options: &Options,
     runtime: &Runtime,
 ) -> Result<Box<dyn Source>> {
-    let head = unpack::unpack(Head::new(name, input, runtime)?)?;
-    let mut head = encoding::to_utf8(head, options.encoding.as_deref())?;
+    let stream = unpack::unpack(Lookahead::new(name, input, runtime)?)?;
+    let mut stream = encoding::to_utf8(stream, options.encoding.as_deref())?;
     if let Some(escape) = options.escape {
-        head = head.through(|input| Ok(Box::new(Doubler::new(input, escape))))?;
+        stream = stream.through(|input| Ok(Box::new(QuoteDoubler::new(input, escape))))?;
     }
-    head.skip_lines(options.skip_rows.unwrap_or(0))?;
+    stream.skip_lines(options.skip_rows.unwrap_or(0))?;
     loop {
-        match sniff(name, &head.bytes, head.is_last, options) {
-            Err(fault) => return Err(fault.located(name, |at| head.line_at(at))),
+        match sniff(name, &stream.bytes, stream.is_last, options) {
+            Err(fault) => return Err(fault.located(name, |at| stream.line_at(at))),
             Ok(Sniffed::NeedsMore) => {
-                head.fill((2 * head.bytes.len() + 1).min(options.sizes.record + 2))?;
+                stream.fill((2 * stream.bytes.len() + 1).min(options.sizes.record + 2))?;
             }
-            Ok(Sniffed::Json { lines }) => return json::open(head, lines, options, runtime),
+            Ok(Sniffed::Json { lines }) => return json::open(stream, lines, options, runtime),
             Ok(Sniffed::Delimited(opening)) => {
-                return Ok(Box::new(Delimited::new(head, *opening, options)));
+                return Ok(Box::new(Delimited::new(stream, *opening, options)));
             }
         }
     }

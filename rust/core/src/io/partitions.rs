@@ -70,10 +70,10 @@ impl Source for Partitioned {
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
         let mut stored = Vec::new();
         let slot = |&column: &usize| match self.value(column) {
-            Some(value) => Slot::Folder { value: value.clone(), spans: Vec::new() },
+            Some(value) => WantedColumn::Folder { value: value.clone(), spans: Vec::new() },
             None => {
                 stored.push(column);
-                Slot::Stored(stored.len() - 1)
+                WantedColumn::Stored(stored.len() - 1)
             }
         };
         let slots: Vec<_> = wanted.iter().map(slot).collect();
@@ -82,24 +82,26 @@ impl Source for Partitioned {
             stored.push(0);
         }
         let workers = self.source.workers(&stored, threads)?.into_iter();
-        Ok(workers.map(|inner| Box::new(Adder { inner, slots: slots.clone() }) as _).collect())
+        Ok(workers
+            .map(|inner| Box::new(PartitionWorker { inner, slots: slots.clone() }) as _)
+            .collect())
     }
 }
 
 #[derive(Clone)]
-enum Slot {
+enum WantedColumn {
     /// The slot among the file's own wanted columns.
     Stored(usize),
     /// Each row of a batch has a span, which is the whole value.
     Folder { value: String, spans: Vec<[u32; 2]> },
 }
 
-struct Adder {
+struct PartitionWorker {
     inner: Box<dyn Worker>,
-    slots: Vec<Slot>,
+    slots: Vec<WantedColumn>,
 }
 
-impl Worker for Adder {
+impl Worker for PartitionWorker {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
         self.inner.fetch(runtime)
     }
@@ -107,25 +109,25 @@ impl Worker for Adder {
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
         self.inner.parse(runtime, &mut |rows| {
             for slot in &mut self.slots {
-                if let Slot::Folder { value, spans } = slot {
+                if let WantedColumn::Folder { value, spans } = slot {
                     spans.resize(rows.column(0).len(), [0, value.len() as u32]);
                 }
             }
-            consume(&Batch { rows, slots: &self.slots })
+            consume(&PartitionRows { rows, slots: &self.slots })
         })
     }
 }
 
-struct Batch<'a> {
+struct PartitionRows<'a> {
     rows: &'a dyn Rows,
-    slots: &'a [Slot],
+    slots: &'a [WantedColumn],
 }
 
-impl Rows for Batch<'_> {
+impl Rows for PartitionRows<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
         match &self.slots[slot] {
-            Slot::Stored(slot) => self.rows.column(*slot),
-            Slot::Folder { value, spans } => {
+            WantedColumn::Stored(slot) => self.rows.column(*slot),
+            WantedColumn::Folder { value, spans } => {
                 let layout = TextLayout::Spans { spans, bytes: value.as_bytes() };
                 Column::Text(Text { layout, decode: Decode::UTF8 })
             }
@@ -133,6 +135,7 @@ impl Rows for Batch<'_> {
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {
-        self.rows.place(if let Slot::Stored(slot) = self.slots[slot] { slot } else { 0 }, row)
+        self.rows
+            .place(if let WantedColumn::Stored(slot) = self.slots[slot] { slot } else { 0 }, row)
     }
 }

@@ -6,7 +6,7 @@ use super::*;
 use crate::base::error::{Kind, Message};
 use crate::base::simd::Backend;
 
-pub struct Table {
+pub struct Parsed {
     pub columns: Vec<String>,
     pub heading: Heading,
     /// Each row's line and cells.
@@ -22,7 +22,7 @@ pub fn table(
     input: impl Read + Send + 'static,
     options: &Options,
     runtime: &Runtime,
-) -> Result<Table> {
+) -> Result<Parsed> {
     let options = Options { remarks: Remarks::default(), ..options.clone() };
     let source = open("f", Box::new(input), &options, runtime)?;
     let (columns, heading) = (source.columns().to_vec(), source.heading());
@@ -44,7 +44,7 @@ pub fn table(
     rows.sort();
     let mut warnings = options.remarks.messages("f");
     warnings.retain(|message| message.kind != Kind::Note);
-    Ok(Table { columns, heading, rows, warnings })
+    Ok(Parsed { columns, heading, rows, warnings })
 }
 
 /// The names if any, then the rows, then `!` if there is a warning. Chunk size must not matter.
@@ -54,7 +54,7 @@ fn shown(bytes: impl AsRef<[u8]>, options: &Options) -> String {
         let runtime = Runtime::new(2, Backend::best());
         match table(Cursor::new(bytes.as_ref().to_vec()), &options, &runtime) {
             Err(error) => error.to_string(),
-            Ok(Table { columns, heading, rows, warnings }) => {
+            Ok(Parsed { columns, heading, rows, warnings }) => {
                 let names = (heading == Heading::Named).then(|| columns.join("/") + ": ");
                 let rows: Vec<_> = (rows.iter())
                     .map(|(_, row)| Vec::from_iter(row.iter().map(|cell| cell.trim())).join("/"))

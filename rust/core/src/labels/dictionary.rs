@@ -11,7 +11,7 @@ use crate::{Error, message};
 /// Codes must fit the 24 bits that a cell keeps for each label.
 pub const MAX_LABELS: usize = 16_000_000;
 
-/// So many labels take little enough memory to be added unchecked.
+/// Up to this many labels are added without checking that there is memory for them.
 const STRIDE: usize = 1 << 10;
 
 #[derive(Default)]
@@ -34,7 +34,8 @@ enum Holds {
 }
 
 impl Dictionary {
-    /// For truths and predictions. With `from_file`, text is read as [`Label::from_cell`] does.
+    /// A dictionary of truths and predictions. With `from_file`, text is read as
+    /// [`Label::from_cell`] does.
     pub fn of_classes(from_file: bool) -> Self {
         Self { from_file, ..Self::default() }
     }

@@ -55,7 +55,7 @@ impl<const W: usize> Key<W> {
         match len {
             0 => {}
             1..4 => words[0] = byte(0) | byte(len / 2) | byte(len - 1),
-            // Most labels are this long, on either side of a word, so no branch tells which.
+            // Labels are often just under or over eight bytes, so a branch here would mispredict.
             _ if len < 8 * W => {
                 let second = len.min(8) - 4;
                 words[0] = half(0) | half(second) << (8 * second);

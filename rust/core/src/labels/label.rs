@@ -78,12 +78,12 @@ impl Label {
         }
     }
 
-    /// Equal for `True` and 1.
+    /// What labels are compared by, so that `True` equals 1.
     pub fn key(&self) -> Self {
         if let Self::Bool(value) = self { Self::Int((*value).into()) } else { self.clone() }
     }
 
-    /// 96 bits that never sort against the labels' order, and tell most labels apart.
+    /// A 96-bit sort key. It never contradicts the order of labels, and differs for most of them.
     pub fn lead(&self) -> u128 {
         const HALF: i128 = 1 << 87;
         let (variant, rest): (u128, _) = match self {
@@ -129,7 +129,8 @@ impl fmt::Display for Label {
     }
 }
 
-/// Reads `-12`, `+12`, `12.00`, a spreadsheet's `12,0`, R's `1e+05`, Java's `1.0E7` and SQL's `0E-9`.
+/// Reads `-12`, `+12`, `12.00`, a spreadsheet's `12,0`, R's `1e+05`, Java's `1.0E7` and SQL's
+/// `0E-9`.
 ///
 /// `012` and `1e3` stay text: no program writes a number so, but codes and hashes look like that.
 fn whole_number(cell: &str) -> Option<i128> {
@@ -141,7 +142,7 @@ fn whole_number(cell: &str) -> Option<i128> {
     }
     let value = whole.parse().ok()?;
     match rest.as_bytes() {
-        // Not `1,000`, which may be a thousand.
+        // `1,000` stays text, since it may mean either one or a thousand.
         [] | b",0" | b",00" => Some(value),
         [b'.', zeros @ ..] if !zeros.is_empty() && zeros.iter().all(|&z| z == b'0') => Some(value),
         [b'.' | b',', ..] | [_, b'+' | b'-', ..] if rest.contains(['e', 'E']) => {

@@ -10,11 +10,11 @@ use crate::base::error::is_invisible;
 pub enum Difference {
     Case,
     Spacing,
-    /// Such as full-width letters or ligatures.
+    /// They are different Unicode forms of one text, such as full-width letters or ligatures.
     Form,
     Punctuation,
     LeadingZeros,
-    /// As in `2.5` and `2.50`.
+    /// They are one number with more or fewer zeros, as `2.5` and `2.50` are.
     TrailingZeros,
 }
 
@@ -63,7 +63,7 @@ pub struct Lookalikes {
     pub pairs: usize,
 }
 
-/// Each step forgets one more difference, so `New York` also meets `newyork`.
+/// Each step ignores one more kind of difference, so `New York` also matches `newyork`.
 pub fn lookalikes<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Lookalikes> {
     let present = labels.into_iter().enumerate().filter(|(_, label)| **label != Label::Missing);
     let mut distinct: Vec<_> = present.map(|(position, label)| (position, label.plain())).collect();

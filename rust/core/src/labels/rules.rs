@@ -52,7 +52,7 @@ impl Rules {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Declared, or any ordinary label when none are.
+    /// A label that `labels=` lists, or any ordinary label if that was not given.
     Class,
     Undeclared,
     Ignored,

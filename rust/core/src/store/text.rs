@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::{Content, Reader, Writer, seal, unseal};
 use crate::Result;
 use crate::text::{
-    Model, Rows, Split, TokenCounts, TokenList, Tokenizer, Vocabulary, Weighting, Weights,
+    Model, Split, TokenCounts, TokenList, Tokenizer, Vocabulary, WeightTable, Weighting, Weights,
 };
 
 pub enum Learned {
@@ -123,7 +123,7 @@ fn read_weights(input: &mut Reader, tokenizer: Tokenizer, vocabulary: Vocabulary
     Reader::require(bias.iter().all(|bias| bias.is_finite()))?;
     let rarity = input.option(|input| Ok(input.singles(tokens)?.collect()))?;
     let mut values = input.singles(tokens.saturating_mul(bias.len()))?;
-    let mut rows = Rows::zeros(tokens, bias.len());
+    let mut rows = WeightTable::zeros(tokens, bias.len());
     (0..tokens).for_each(|token| {
         rows.row_mut(token).iter_mut().zip(&mut values).for_each(|(slot, value)| *slot = value)
     });

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::reader::PART;
-use super::rows::sum_in_chains;
+use super::weight_table::sum_in_chains;
 use super::{Documents, Model, Weights};
 use crate::base::simd::prefetch;
 use crate::column::{Dtype, Numbers};

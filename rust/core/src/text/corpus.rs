@@ -7,7 +7,8 @@ use super::{Documents, Tokenizer, Vocabulary, Weighting};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
-/// Consecutive documents. Document `i` has the tokens and values `features[bounds[i]..bounds[i + 1]]`.
+/// Consecutive documents. Document `i` has the tokens and values `features[bounds[i]..bounds[i +
+/// 1]]`.
 pub(super) struct Block {
     first: usize,
     bounds: Vec<usize>,
@@ -21,13 +22,13 @@ impl Block {
 }
 
 /// What one thread has read, with token indexes of its own.
-struct Share {
+struct ThreadCorpus {
     vocabulary: Vocabulary,
     bag: Bag,
     blocks: Vec<Block>,
 }
 
-impl Sink for Share {
+impl Sink for ThreadCorpus {
     fn vocabulary(&self) -> &Vocabulary {
         &self.vocabulary
     }
@@ -58,7 +59,7 @@ impl Corpus {
         self.vocabulary.check_kind(documents.are_ids())?;
         let share = || {
             let vocabulary = Vocabulary::holding(documents.are_ids());
-            let share = Share { vocabulary, bag: Bag::default(), blocks: Vec::new() };
+            let share = ThreadCorpus { vocabulary, bag: Bag::default(), blocks: Vec::new() };
             (Reader::new(runtime, &self.tokenizer, documents), share)
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
@@ -74,7 +75,7 @@ impl Corpus {
             share.blocks.push(block);
             Ok(())
         })?;
-        for (_, Share { vocabulary, mut blocks, .. }) in shares {
+        for (_, ThreadCorpus { vocabulary, mut blocks, .. }) in shares {
             let moved = self.vocabulary.absorb(runtime, &vocabulary)?;
             runtime.for_each(blocks.iter_mut(), |block| {
                 block.features.iter_mut().for_each(|(token, _)| *token = moved[*token as usize]);

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::pace::Pace;
+use super::cancel::CancelCheck;
 use super::reader::{Reader, Sink};
 use super::token_list::inverse;
 use super::{Documents, Targets, TokenCounts, Tokenizer, Vocabulary};
@@ -16,17 +16,17 @@ use crate::labels::Label;
 const FEW_CLASSES: usize = 16;
 
 /// What one thread has counted, with token indexes of its own.
-struct Share {
+struct ThreadCounts {
     vocabulary: Vocabulary,
     width: usize,
     array: Vec<f64>,
     cells: HashMap<[u32; 2], f64>,
-    /// Those of the document being read.
+    /// The class and weight of the document that is being read.
     class: u32,
     weight: f64,
 }
 
-impl Sink for Share {
+impl Sink for ThreadCounts {
     fn vocabulary(&self) -> &Vocabulary {
         &self.vocabulary
     }
@@ -51,7 +51,7 @@ impl Sink for Share {
     }
 }
 
-impl Share {
+impl ThreadCounts {
     /// The classes are given no weight.
     fn sorted(
         self,
@@ -60,11 +60,11 @@ impl Share {
         classes: &[Label],
     ) -> Result<TokenCounts> {
         let (tokens, order) = self.vocabulary.into_list().sorted(runtime)?;
-        let (mut cells, mut pace) = (Vec::new(), Pace::new(runtime));
+        let (mut cells, mut cancel) = (Vec::new(), CancelCheck::new(runtime));
         if self.width <= FEW_CLASSES {
             let start = |old: u32| old as usize * self.width;
             for (token, &old) in order.iter().enumerate() {
-                pace.step(1)?;
+                cancel.step(1)?;
                 if let Some(&later) = order.get(token + 16) {
                     prefetch(&self.array[start(later)]);
                 }
@@ -76,7 +76,7 @@ impl Share {
         } else {
             let moved = inverse(&order);
             for ([token, class], count) in self.cells {
-                pace.step(1)?;
+                cancel.step(1)?;
                 cells.push(([moved[token as usize], class], count));
             }
             runtime.sort_by(&mut cells, |x, y| x.0.cmp(&y.0))?;
@@ -102,7 +102,7 @@ impl TokenCounts {
             let (vocabulary, width) =
                 (Vocabulary::holding(documents.are_ids()), targets.classes.len());
             let (array, cells, class, weight) = Default::default();
-            let share = Share { vocabulary, width, array, cells, class, weight };
+            let share = ThreadCounts { vocabulary, width, array, cells, class, weight };
             (Reader::new(runtime, tokenizer, documents), share)
         };
         let tasks = documents.tasks(runtime.simd).into_iter();

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::pace::Pace;
+use super::cancel::CancelCheck;
 use super::token_list::inverse;
 use super::{TokenList, Tokenizer};
 use crate::base::memory;
@@ -21,7 +21,7 @@ pub struct TokenCounts {
     pub tokens: TokenList,
     /// Each class and the weight of its documents. A unigram model has one, which is missing.
     pub classes: Vec<(Label, f64)>,
-    /// By token and then class.
+    /// Sorted by token, and then by class.
     pub cells: Vec<Cell>,
 }
 
@@ -51,8 +51,8 @@ impl TokenCounts {
 
     pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
         self.check_alike(other)?;
-        let pace = &mut Pace::new(runtime);
-        let (tokens, moved) = self.tokens.union(&other.tokens, pace)?;
+        let cancel = &mut CancelCheck::new(runtime);
+        let (tokens, moved) = self.tokens.union(&other.tokens, cancel)?;
         let classes = joined_classes([self, other]);
         let places = [self, other].map(|counts| {
             let place = |label: &Label| classes.partition_point(|(x, _)| x.key() < label.key());
@@ -67,7 +67,7 @@ impl TokenCounts {
         };
         memory::reserve(&mut cells, self.cells.len() + other.cells.len());
         while next != sides.map(Vec::len) {
-            pace.step(1)?;
+            cancel.step(1)?;
             let (mine, theirs) = (cell(0, next[0]), cell(1, next[1]));
             let key = mine.0.min(theirs.0);
             let taken = [mine.0 == key, theirs.0 == key];
@@ -114,7 +114,7 @@ fn joined_classes<'a>(all: impl IntoIterator<Item = &'a TokenCounts>) -> Vec<(La
 
 /// A few counts of falling size, so that adding a small batch does not pay for a large total.
 pub struct RunningCounts {
-    /// Never empty.
+    /// There is always at least one.
     parts: Vec<Arc<TokenCounts>>,
 }
 

@@ -66,7 +66,7 @@ impl Documents<'_> {
 
     /// Consecutive documents of about equal size. They do not depend on the thread count.
     pub(super) fn tasks(&self, simd: Backend) -> Vec<Range<usize>> {
-        // Ids are scored so fast that even a look at each document's size would show.
+        // Ids are scored so fast that measuring each document would take a noticeable share.
         let step = if matches!(self, Self::Ids { .. }) { 16 } else { 1 };
         let size = |rows: Range<usize>| match self {
             Self::Texts(texts) => texts[rows.start].len(),

@@ -5,7 +5,7 @@ use super::Vocabulary;
 /// What a token's row is multiplied by.
 pub enum Weighting {
     Count,
-    /// With each token's inverse document frequency.
+    /// TF-IDF, which holds each token's inverse document frequency.
     TfIdf(Vec<f32>),
 }
 
@@ -30,7 +30,7 @@ impl Weighting {
 #[derive(Default)]
 pub struct Bag {
     counts: Vec<(u32, u64)>,
-    /// This many of the first counts are of distinct tokens, in order.
+    /// How many of the leading counts are already sorted, with no token twice.
     settled: usize,
 }
 

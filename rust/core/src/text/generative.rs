@@ -1,15 +1,15 @@
 //! Turns counts into log-probabilities: a unigram model for each class, and the classes' prior.
 
-use super::pace::Pace;
-use super::rows::Rows;
+use super::cancel::CancelCheck;
 use super::spelling::Speller;
+use super::weight_table::WeightTable;
 use super::{Model, TokenCounts, Vocabulary, Weighting, Weights};
 use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
 
 /// A table of at most this many entries for each count is kept dense.
 const DENSE_RATIO: usize = 8;
-/// So is one of at most this many entries.
+/// A table of at most this many entries in all is kept dense too.
 const SMALL_TABLE: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Smoothing {
     pub alpha: f64,
     /// The share of the model of unknown words.
     pub unk_weight: f64,
-    /// The words of that model if it is uniform, or `None` if it spells them.
+    /// How many words that model has if it is uniform, or `None` if it spells them.
     pub vocab_size: Option<f64>,
 }
 
@@ -91,13 +91,13 @@ impl TokenCounts {
             .map(|class| if words > 0 { log_chance(0, class, 0.0) } else { 0.0 })
             .collect();
         let unknown = if skip_unknown { 0.0 } else { unknown };
-        let mut pace = Pace::new(runtime);
+        let mut cancel = CancelCheck::new(runtime);
         let present = cells.iter().map(|&([token, class], count)| {
-            pace.step(1)?;
+            cancel.step(1)?;
             Ok((token as usize, class, log_chance(token as usize, class as usize, count)))
         });
         let weights = if words * width <= SMALL_TABLE.max(DENSE_RATIO * cells.len()) {
-            dense(Rows::filled(words, &absent, unknown), present)?
+            dense(WeightTable::filled(words, &absent, unknown), present)?
         } else {
             sparse(words, present, absent, unknown)?
         };
@@ -118,7 +118,10 @@ impl TokenCounts {
 /// A token, a class that saw it, and its weight there.
 type Entry = (usize, u32, f64);
 
-fn dense(mut rows: Rows<f64>, entries: impl Iterator<Item = Result<Entry>>) -> Result<Weights> {
+fn dense(
+    mut rows: WeightTable<f64>,
+    entries: impl Iterator<Item = Result<Entry>>,
+) -> Result<Weights> {
     for entry in entries {
         let (token, class, weight) = entry?;
         rows.row_mut(token)[class as usize] = weight;

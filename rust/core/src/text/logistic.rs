@@ -8,8 +8,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::rows::Rows;
 use super::softmax::Softmax;
+use super::weight_table::WeightTable;
 use super::{Corpus, Model, Targets, Weights};
 use crate::base::parallel::Runtime;
 use crate::base::simd::prefetch;
@@ -45,7 +45,7 @@ struct Document<'a> {
 }
 
 struct Solver {
-    weights: Rows<f32>,
+    weights: WeightTable<f32>,
     held: Vec<f32>,
     /// The bias is the weight of a constant feature with this square, penalised for leaving
     /// `anchor`. The anchor follows it after each pass, so in the end it is not penalised at all.
@@ -90,7 +90,8 @@ impl Corpus {
         while !converged && passes < training.max_passes {
             documents.shuffle(&mut random);
             solver.follow_bias();
-            // What a pass sees is out of date by its end, so it only says when to look properly.
+            // A pass measures the gap while the weights change, so a small one is confirmed
+            // separately.
             let rough = solver.pass(runtime, &documents)?;
             converged = rough <= 8.0 * training.tolerance
                 && solver.measure(runtime, &documents)? <= training.tolerance;
@@ -113,7 +114,7 @@ fn check_room(tokens: usize, documents: usize, classes: usize) -> Result<()> {
     } else if trial.try_reserve_exact((tokens + documents).saturating_mul(classes)).is_err() {
         "more memory than there is"
     } else {
-        // Or the compiler may leave the trial out.
+        // Without this, the compiler may remove the unused allocation.
         std::hint::black_box(trial);
         return Ok(());
     };
@@ -127,7 +128,7 @@ impl Solver {
     fn new(documents: &[Document], (rows, tokens): (usize, usize), masses: &[f64]) -> Self {
         let (classes, mut held) = (masses.len(), vec![0.0; rows * masses.len()]);
         documents.iter().for_each(|document| held[document.held_at + document.class] = 1.0);
-        let weights = Rows::zeros(tokens, classes);
+        let weights = WeightTable::zeros(tokens, classes);
         let mean_square = documents.iter().map(|d| d.square).sum::<f64>() / documents.len() as f64;
         Self {
             row: vec![0.0; weights.stride],
@@ -162,7 +163,7 @@ impl Solver {
     /// The same gap for the weights as they stand.
     fn measure(&self, runtime: &Runtime, documents: &[Document]) -> Result<f64> {
         const TASK: usize = 256;
-        // Summed in order, so that the result does not depend on the threads.
+        // The parts are summed in order, so that the result does not depend on the threads.
         let mut parts = vec![[0.0; 2]; documents.len().div_ceil(TASK)];
         let buffers = || (self.row.clone(), self.scores.clone(), Softmax::default());
         runtime.fold(
@@ -218,10 +219,10 @@ impl Solver {
         (divergence, log_sum - scores[document.class])
     }
 
-    fn into_parts(mut self) -> (Rows<f32>, Vec<f64>) {
+    fn into_parts(mut self) -> (WeightTable<f32>, Vec<f64>) {
         self.follow_bias();
         if let [first, second] = self.anchor[..] {
-            let mut lead = Rows::zeros(self.weights.tokens(), 1);
+            let mut lead = WeightTable::zeros(self.weights.tokens(), 1);
             for token in 0..lead.tokens() {
                 lead.row_mut(token)[0] = self.weights.row(token)[1] - self.weights.row(token)[0];
             }

@@ -4,6 +4,7 @@
 //! score is a bias plus its tokens' rows. The models differ only in how the table is filled.
 
 mod by_id;
+mod cancel;
 mod corpus;
 mod counting;
 mod counts;
@@ -13,9 +14,7 @@ mod generative;
 mod logistic;
 mod model;
 mod normalise;
-mod pace;
 mod reader;
-mod rows;
 mod scorer;
 mod script;
 mod softmax;
@@ -24,6 +23,7 @@ mod targets;
 mod token_list;
 mod tokenizer;
 mod vocabulary;
+mod weight_table;
 mod words;
 
 pub use corpus::Corpus;
@@ -33,8 +33,8 @@ pub use features::Weighting;
 pub use generative::Smoothing;
 pub use logistic::{Fit, Training};
 pub use model::{Model, Weights};
-pub use rows::Rows;
 pub use targets::Targets;
 pub use token_list::TokenList;
 pub use tokenizer::{Split, Tokenizer, Workspace};
 pub use vocabulary::Vocabulary;
+pub use weight_table::WeightTable;

@@ -5,18 +5,18 @@ use std::ops::Range;
 
 use super::by_id::WeightsById;
 use super::reader::Reader;
-use super::rows::Rows;
 use super::scorer::Scorer;
 use super::spelling::Speller;
+use super::weight_table::WeightTable;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::{Result, refuse};
 
 pub enum Weights {
-    Exact(Rows<f64>),
-    Single(Rows<f32>),
-    /// For many classes, most of which never saw a given token.
+    Exact(WeightTable<f64>),
+    Single(WeightTable<f32>),
+    /// Sparse weights, for models with many classes of which most never saw a given token.
     Sparse {
         /// Token `i` has the classes and weights `present[starts[i]..starts[i + 1]]`.
         starts: Vec<usize>,
@@ -61,7 +61,7 @@ impl Model {
         self.vocabulary.check_kind(documents.are_ids())?;
         let likeliest = |scores: &[f64]| match highest(scores) {
             (_, lead) if scores.len() < self.classes.len() => u32::from(lead > 0.0),
-            // A document that no class could have written says nothing, so the prior decides.
+            // If every class gives the document probability zero, the prior decides.
             (_, f64::NEG_INFINITY) => highest(&self.bias).0,
             (position, _) => position,
         };

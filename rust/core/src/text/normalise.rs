@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use unicode_normalization::char::canonical_combining_class;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use super::pace::Pace;
+use super::cancel::CancelCheck;
 use super::script::ByCharacter;
 use crate::Result;
 use crate::base::simd::{Simd, set_bits};
 
-/// Follows a text, so that it can be read in whole vectors.
+/// These bytes follow a text, so that it can be read in whole vectors.
 pub const PADDING: &str = "                                                                ";
 
 const HAS_LOWER_CASE: u8 = 1;
@@ -37,12 +37,12 @@ impl Form {
         mut text: &str,
         out: &mut String,
         simd: impl Simd,
-        pace: &mut Pace,
+        cancel: &mut CancelCheck,
     ) -> Result<()> {
         out.clear();
         loop {
             let (piece, start);
-            ((piece, text), start) = (cut(text, Pace::STRIDE), out.len());
+            ((piece, text), start) = (cut(text, CancelCheck::STRIDE), out.len());
             out.push_str(piece);
             out.push_str(PADDING);
             if !self.change_in_place(piece, out, start, simd) {
@@ -54,7 +54,7 @@ impl Form {
                 return Ok(());
             }
             out.truncate(out.len() - PADDING.len());
-            pace.step(piece.len())?;
+            cancel.step(piece.len())?;
         }
     }
 
@@ -85,7 +85,7 @@ impl Form {
         true
     }
 
-    /// The plain way.
+    /// Normalises any text, without the short cuts for ASCII.
     fn of(self, text: &str) -> Cow<'_, str> {
         let text: Cow<str> = if self.lowercase { text.to_lowercase().into() } else { text.into() };
         if !self.nfc || is_nfc_quick(text.chars()) == IsNormalized::Yes {
@@ -137,8 +137,8 @@ mod tests {
             let (form, mut found) = (Form { lowercase, nfc }, String::new());
             for backend in Backend::available() {
                 let runtime = Runtime::new(1, backend);
-                let pace = &mut Pace::new(&runtime);
-                vectorized!(backend, |simd| form.write(&text, &mut found, simd, pace)).unwrap();
+                let cancel = &mut CancelCheck::new(&runtime);
+                vectorized!(backend, |simd| form.write(&text, &mut found, simd, cancel)).unwrap();
                 prop_assert_eq!(&found, &(form.of(&text) + PADDING));
             }
         }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::cancel::CancelCheck;
 use super::documents::{Document, bad_document};
-use super::pace::Pace;
 use super::{Documents, Tokenizer, Vocabulary, Workspace};
 use crate::Result;
 use crate::base::parallel::{Runtime, ranges};
@@ -14,13 +14,13 @@ use crate::message;
 /// Tokens are looked up this many at a time, so that their cache misses overlap.
 const BATCH: usize = 128;
 /// A document with more tokens than this comes in parts.
-pub const PART: usize = Pace::STRIDE;
+pub const PART: usize = CancelCheck::STRIDE;
 
 /// Takes the tokens of a document.
 pub trait Sink {
     fn vocabulary(&self) -> &Vocabulary;
 
-    /// If not, a token that is not in the vocabulary is simply [`Vocabulary::UNKNOWN`].
+    /// Whether unknown tokens matter. If not, each is simply [`Vocabulary::UNKNOWN`].
     fn wants_unknown(&self) -> bool {
         true
     }
@@ -32,7 +32,7 @@ pub trait Sink {
     fn take(&mut self, tokens: &mut [u32]);
 }
 
-/// One thread's way into a batch of documents.
+/// The state with which one thread reads a batch of documents.
 pub struct Reader<'a> {
     tokenizer: &'a Tokenizer,
     documents: &'a Documents<'a>,
@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, row: usize, sink: &mut dyn Sink) -> Result<()> {
         let Self { tokenizer, documents, space, pending } = self;
         let mut held = 0;
-        match documents.get(row, space.pace.runtime.simd)? {
+        match documents.get(row, space.cancel.runtime.simd)? {
             Document::Text(text) => tokenizer.tokenize(
                 &text,
                 space,
@@ -65,11 +65,13 @@ impl<'a> Reader<'a> {
             )?,
             Document::Tokens(tokens) => {
                 for token in tokens {
-                    space.pace.step(1)?;
+                    space.cancel.step(1)?;
                     held = pending.push(held, token.as_bytes(), token.len(), sink);
                 }
             }
-            Document::Ids(ids, span) => pending.push_ids(ids, span, row, &mut space.pace, sink)?,
+            Document::Ids(ids, span) => {
+                pending.push_ids(ids, span, row, &mut space.cancel, sink)?
+            }
         }
         pending.look_up(held, sink);
         pending.hand_over(1, sink);
@@ -122,14 +124,14 @@ impl Pending {
         ids: &Numbers,
         span: Range<usize>,
         row: usize,
-        pace: &mut Pace,
+        cancel: &mut CancelCheck,
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let mut copies = [0; BATCH];
         for some in ranges(span, BATCH) {
-            pace.step(some.len())?;
+            cancel.step(some.len())?;
             let (copies, start) = (&mut copies[..some.len()], self.tokens.len());
-            ids.read_keys(some.start, copies, pace.runtime.simd);
+            ids.read_keys(some.start, copies, cancel.runtime.simd);
             if copies.iter().fold(0, |signs, &id| signs | id as i64) < 0 {
                 return Err(bad_document(
                     row,

@@ -98,7 +98,7 @@ impl<'a> Scorer<'a> {
         (self.spelling, self.known) = (0.0, 0);
         reader.read(row, self)?;
         let tokens = self.tokens - before;
-        reader.space.pace.step((1 + tokens as usize) * (self.scores.len() / 16))?;
+        reader.space.cancel.step((1 + tokens as usize) * (self.scores.len() / 16))?;
         match &self.model.weights {
             Weights::Exact(_) => {}
             Weights::Single(rows) => {

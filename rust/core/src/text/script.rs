@@ -30,20 +30,20 @@ pub struct ByCharacter<T> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Table<'a, T>(&'a [T], fn(char) -> T);
+pub struct CachedProperty<'a, T>(&'a [T], fn(char) -> T);
 
 impl<T> ByCharacter<T> {
     pub const fn new(search: fn(char) -> T) -> Self {
         Self { search, known: OnceLock::new() }
     }
 
-    pub fn table(&self) -> Table<'_, T> {
+    pub fn table(&self) -> CachedProperty<'_, T> {
         let all = (0..=0xffff).map(|point| char::from_u32(point).unwrap_or_default());
-        Table(self.known.get_or_init(|| all.map(self.search).collect()), self.search)
+        CachedProperty(self.known.get_or_init(|| all.map(self.search).collect()), self.search)
     }
 }
 
-impl<T: Copy> Table<'_, T> {
+impl<T: Copy> CachedProperty<'_, T> {
     #[inline(always)]
     pub fn of(self, c: char) -> T {
         self.0.get(c as usize).copied().unwrap_or_else(|| self.1(c))
@@ -74,7 +74,7 @@ fn class(c: char) -> Class {
     }
 }
 
-/// Two of these make a flag.
+/// Whether it is a regional indicator, two of which make a flag.
 pub fn is_regional(c: char) -> bool {
     matches!(c as u32, 0x1f1e6..=0x1f1ff)
 }

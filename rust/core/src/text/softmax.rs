@@ -8,14 +8,16 @@ const MINOR: f64 = 0.1;
 pub struct Softmax {
     /// The model's probabilities, and then the best ones to hold.
     pub chances: Vec<f64>,
-    /// For the classes that need an exact solution: the position, and `ln(stiffness·p) + stiffness·held`.
+    /// For the classes that need an exact solution: the position, and `ln(stiffness·p) +
+    /// stiffness·held`.
     major: Vec<(usize, f64)>,
     minor: Vec<f64>,
     log_sum: f64,
 }
 
 impl Softmax {
-    /// Takes the softmax of `scores`. Returns the log of its sum, and the divergence of `held` from it.
+    /// Takes the softmax of `scores`. Returns the log of its sum, and the divergence of `held` from
+    /// it.
     #[inline(always)]
     pub fn read(&mut self, scores: &[f64], held: &[f32]) -> (f64, f64) {
         let best =
@@ -30,7 +32,8 @@ impl Softmax {
         let terms =
             self.chances.iter().zip(held).zip(scores).map(|((&p, &q), score)| match f64::from(q) {
                 q if q > 1e-6 && q > 2.0 * p => q * (libm::log(q) - score + self.log_sum) - q + p,
-                // Within a sixth of that formula here, with no logarithm.
+                // In this range the approximation is within a sixth of that formula, and needs no
+                // logarithm.
                 q => (q - p) * (q - p) / (q + p),
             });
         (self.log_sum, terms.sum())
@@ -79,7 +82,7 @@ impl Softmax {
     }
 }
 
-/// In four chains, so that the additions need not wait on one another.
+/// Sums in four chains, so that the additions need not wait on one another.
 #[inline(always)]
 fn sum_of(mut values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let mut sums = [0.0; 4];

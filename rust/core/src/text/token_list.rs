@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::pace::Pace;
+use super::cancel::CancelCheck;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::simd::prefetch;
@@ -87,10 +87,10 @@ impl TokenList {
             x.0.cmp(&y.0)
                 .then_with(|| self.order(self.token(x.1 as usize), self.token(y.1 as usize)))
         })?;
-        let (mut sorted, mut pace) = (Self::holding(self.of_ids), Pace::new(runtime));
+        let (mut sorted, mut cancel) = (Self::holding(self.of_ids), CancelCheck::new(runtime));
         for some in order.chunks(64) {
-            pace.step(some.len())?;
-            // Fetched together, so that the cache misses overlap.
+            cancel.step(some.len())?;
+            // The tokens are prefetched together, so that the cache misses overlap.
             let mut tokens: [&[u8]; 64] = [&[]; 64];
             for (token, &(_, index)) in tokens.iter_mut().zip(some) {
                 *token = self.token(index as usize);
@@ -102,11 +102,15 @@ impl TokenList {
     }
 
     /// The tokens of two sorted lists, in order, and where each list's went.
-    pub(super) fn union(&self, other: &Self, pace: &mut Pace) -> Result<(Self, [Vec<u32>; 2])> {
+    pub(super) fn union(
+        &self,
+        other: &Self,
+        cancel: &mut CancelCheck,
+    ) -> Result<(Self, [Vec<u32>; 2])> {
         let mut all = Self::holding(self.of_ids.or(other.of_ids));
         let mut moved = [self, other].map(|list| Vec::with_capacity(list.len()));
         loop {
-            pace.step(1)?;
+            cancel.step(1)?;
             let [mine, theirs] = [(self, moved[0].len()), (other, moved[1].len())]
                 .map(|(list, next)| (next < list.len()).then(|| list.token(next)));
             let (order, token) = match (mine, theirs) {

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::cancel::CancelCheck;
 use super::normalise::{Form, PADDING};
-use super::pace::Pace;
 use super::words::Words;
 use crate::base::parallel::{Runtime, ranges};
 use crate::{Result, vectorized};
@@ -25,7 +25,7 @@ pub struct Tokenizer {
 
 /// One thread's buffers.
 pub struct Workspace<'a> {
-    pub(super) pace: Pace<'a>,
+    pub(super) cancel: CancelCheck<'a>,
     text: String,
     words: Words,
     token: Vec<u8>,
@@ -72,23 +72,23 @@ impl Tokenizer {
 impl<'a> Workspace<'a> {
     pub fn new(runtime: &'a Runtime) -> Self {
         let (text, words, token, bounds) = Default::default();
-        Self { pace: Pace::new(runtime), text, words, token, bounds }
+        Self { cancel: CancelCheck::new(runtime), text, words, token, bounds }
     }
 
     fn normalise(&mut self, given: &str, form: Form) -> Result<()> {
-        let Self { text, pace, .. } = self;
-        vectorized!(pace.runtime.simd, |simd| form.write(given, text, simd, pace))
+        let Self { text, cancel, .. } = self;
+        vectorized!(cancel.runtime.simd, |simd| form.write(given, text, simd, cancel))
     }
 
     fn find_words(&mut self, split: Split) -> Result<()> {
-        let Self { text, words, pace, .. } = self;
-        vectorized!(pace.runtime.simd, |simd| words.find(text, split, simd, pace))
+        let Self { text, words, cancel, .. } = self;
+        vectorized!(cancel.runtime.simd, |simd| words.find(text, split, simd, cancel))
     }
 
     #[inline(always)]
     fn single_words(&mut self, emit: &mut impl FnMut(&[u8], usize)) -> Result<()> {
         let (text, mut before) = (self.text.as_bytes(), 0);
-        for some in self.words.all().chunks(Pace::STRIDE) {
+        for some in self.words.all().chunks(CancelCheck::STRIDE) {
             for word in some {
                 let span = Words::span(word);
                 if Words::pairs(word) {
@@ -97,7 +97,7 @@ impl<'a> Workspace<'a> {
                 emit(&text[span.start..], span.end - span.start);
                 before = span.start;
             }
-            self.pace.step(some.len())?;
+            self.cancel.step(some.len())?;
         }
         Ok(())
     }
@@ -113,12 +113,12 @@ impl<'a> Workspace<'a> {
             let len = self.token.len() - 1;
             self.token.extend_from_slice(&PADDING.as_bytes()[..16]);
             emit(&self.token, len);
-            self.pace.step(size)?;
+            self.cancel.step(size)?;
         }
         Ok(())
     }
 
-    /// Within each run of non-spaces, with a space added at both ends.
+    /// Emits the character n-grams of each run of non-spaces, padded with a space at both ends.
     #[inline(always)]
     fn char_ngrams(
         &mut self,
@@ -134,15 +134,15 @@ impl<'a> Workspace<'a> {
                 .iter()
                 .for_each(|part| self.token.extend_from_slice(part));
             self.bounds.clear();
-            for some in ranges(1..word.len() + 4, Pace::STRIDE) {
-                self.pace.step(some.len())?;
+            for some in ranges(1..word.len() + 4, CancelCheck::STRIDE) {
+                self.cancel.step(some.len())?;
                 self.bounds.extend(some.filter(|&at| self.token[at] as i8 >= -0x40));
             }
             for size in sizes.clone() {
-                // A space alone says nothing.
+                // A space alone is no token, since every word has one.
                 let edge = usize::from(size == 1);
                 for ends in self.bounds[edge..self.bounds.len() - edge].windows(size + 1) {
-                    self.pace.step(1)?;
+                    self.cancel.step(1)?;
                     let (start, end) = (ends[0], ends[size]);
                     if !bracketed {
                         emit(&self.token[start..], end - start);

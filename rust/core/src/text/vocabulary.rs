@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::TokenList;
-use super::pace::Pace;
+use super::cancel::CancelCheck;
 use crate::Result;
 use crate::base::parallel::{Runtime, ranges};
 use crate::labels::{Interner, Key};
@@ -36,10 +36,10 @@ impl Vocabulary {
     }
 
     pub fn of(runtime: &Runtime, list: TokenList) -> Result<Self> {
-        let (mut vocabulary, mut pace) = (Self::holding(list.of_ids), Pace::new(runtime));
+        let (mut vocabulary, mut cancel) = (Self::holding(list.of_ids), CancelCheck::new(runtime));
         vocabulary.indexes.reserve(list.len());
         for some in ranges(0..list.len(), 32) {
-            pace.step(some.len())?;
+            cancel.step(some.len())?;
             some.clone().for_each(|index| vocabulary.indexes.prefetch(Key::of(list.token(index))));
             some.for_each(|index| vocabulary.enter(list.token(index), index as u32));
         }
@@ -98,8 +98,8 @@ impl Vocabulary {
     /// Adds the tokens of `other`, and returns their indexes here.
     pub(super) fn absorb(&mut self, runtime: &Runtime, other: &TokenList) -> Result<Vec<u32>> {
         self.list.of_ids = self.of_ids.or(other.of_ids);
-        let mut pace = Pace::new(runtime);
-        other.tokens().map(|token| pace.step(1).map(|()| self.add(token))).collect()
+        let mut cancel = CancelCheck::new(runtime);
+        other.tokens().map(|token| cancel.step(1).map(|()| self.add(token))).collect()
     }
 
     pub fn into_list(self) -> TokenList {

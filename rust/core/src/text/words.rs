@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Split;
+use super::cancel::CancelCheck;
 use super::normalise::PADDING;
-use super::pace::Pace;
 use super::script::{CLASSES, Class, JOINER, is_regional};
 use crate::Result;
 use crate::base::simd::Simd;
@@ -19,7 +19,7 @@ pub type Word = [u32; 2];
 
 #[derive(Default)]
 pub struct Words {
-    /// Starts and ends by turns.
+    /// The offsets at which words start and end, alternately.
     edges: Vec<u32>,
 }
 
@@ -47,12 +47,12 @@ impl Words {
         padded: &str,
         split: Split,
         simd: impl Simd,
-        pace: &mut Pace,
+        cancel: &mut CancelCheck,
     ) -> Result<()> {
         self.edges.clear();
         let (bytes, mut at, mut inside) = (padded.as_bytes(), 0, 0);
         while let Some(block) = bytes[at..].first_chunk() {
-            pace.step(8)?;
+            cancel.step(8)?;
             let (mask, wide) = (word_bytes(block, split, simd), simd.between(block, 0x80, 0xff));
             // The edges before the first byte that is not ASCII.
             self.push_edges(at, (mask ^ (mask << 1 | inside)) & wide.wrapping_sub(1) & !wide);
@@ -66,15 +66,15 @@ impl Words {
             let last = at + wide.ilog2() as usize;
             let space = memchr::memchr(b' ', &bytes[last..]).map(|distance| last + distance);
             (at, inside) = (space.unwrap_or(bytes.len() - PADDING.len()), 0);
-            self.by_character(padded, start..at, split, pace)?;
+            self.by_character(padded, start..at, split, cancel)?;
         }
         if split == Split::Sklearn {
-            self.drop_single_bytes(pace)?;
+            self.drop_single_bytes(cancel)?;
         }
         Ok(())
     }
 
-    /// Writes more than there are and takes the rest back, which spares a branch for each.
+    /// Writes a fixed number of edges and then truncates, which avoids a branch for each.
     #[inline(always)]
     fn push_edges(&mut self, at: usize, mut mask: u64) {
         let len = self.edges.len() + mask.count_ones() as usize;
@@ -89,10 +89,10 @@ impl Words {
         self.edges.truncate(len);
     }
 
-    fn drop_single_bytes(&mut self, pace: &mut Pace) -> Result<()> {
+    fn drop_single_bytes(&mut self, cancel: &mut CancelCheck) -> Result<()> {
         let (words, mut kept) = (self.edges.as_chunks_mut::<2>().0, 0);
         for at in 0..words.len() {
-            pace.step(1)?;
+            cancel.step(1)?;
             let [start, end] = words[at];
             words[kept] = [start, end];
             kept += usize::from(end - start > 1);
@@ -101,20 +101,20 @@ impl Words {
         Ok(())
     }
 
-    /// The plain way, for any text.
+    /// Splits any text, one character at a time.
     fn by_character(
         &mut self,
         text: &str,
         span: Range<usize>,
         split: Split,
-        pace: &mut Pace,
+        cancel: &mut CancelCheck,
     ) -> Result<()> {
         let (classes, part) = (CLASSES.table(), &text[span.clone()]);
         let mut push = |word: &str, is_kept: bool| {
             let start = (word.as_ptr().addr() - text.as_ptr().addr()) as u32;
             self.edges
                 .extend(is_kept.then_some([start, start + word.len() as u32]).iter().flatten());
-            pace.step(1 + word.len())
+            cancel.step(1 + word.len())
         };
         match split {
             Split::Whitespace => part
@@ -123,17 +123,17 @@ impl Words {
             Split::Sklearn => part
                 .split(|c| !matches!(classes.of(c), Class::Word | Class::Unspaced))
                 .try_for_each(|word| push(word, word.chars().nth(1).is_some())),
-            Split::Words => self.by_class(part, span.start, pace),
+            Split::Words => self.by_class(part, span.start, cancel),
         }
     }
 
-    fn by_class(&mut self, part: &str, offset: usize, pace: &mut Pace) -> Result<()> {
+    fn by_class(&mut self, part: &str, offset: usize, cancel: &mut CancelCheck) -> Result<()> {
         let classes = CLASSES.table();
         // The class of the word that ends at this character, and the character before.
         let (mut open, mut before, mut half_flag) = (Class::Other, ' ', false);
         let (mut rest, mut end) = (part.chars(), offset as u32);
         while let Some(c) = rest.next() {
-            pace.step(1)?;
+            cancel.step(1)?;
             let (class, start) = (classes.of(c), end);
             end = (offset + part.len() - rest.as_str().len()) as u32;
             let continues = match class {
@@ -163,7 +163,7 @@ impl Words {
 #[inline(always)]
 fn word_bytes(block: &[u8; 64], split: Split, simd: impl Simd) -> u64 {
     match split {
-        // As Python's `split` has them.
+        // These are the ASCII characters that Python's `str.split` treats as spaces.
         Split::Whitespace => !(simd.between(block, 9, 13) | simd.between(block, 28, 32)),
         _ => {
             let letters = simd.between(block, b'a', b'z') | simd.between(block, b'A', b'Z');
@@ -188,12 +188,12 @@ mod tests {
         #[test]
         fn every_back_end_splits_as_the_plain_way_does(text in prop_oneof![ASCII, MIXED]) {
             let (padded, runtime) = (text.clone() + PADDING, Runtime::new(1, Backend::best()));
-            let (pace, mut found) = (&mut Pace::new(&runtime), Words::default());
+            let (cancel, mut found) = (&mut CancelCheck::new(&runtime), Words::default());
             for split in [Split::Words, Split::Whitespace, Split::Sklearn] {
                 let mut expected = Words::default();
-                expected.by_character(&text, 0..text.len(), split, pace).unwrap();
+                expected.by_character(&text, 0..text.len(), split, cancel).unwrap();
                 for backend in Backend::available() {
-                    vectorized!(backend, |simd| found.find(&padded, split, simd, pace)).unwrap();
+                    vectorized!(backend, |simd| found.find(&padded, split, simd, cancel)).unwrap();
                     prop_assert_eq!(&found.edges, &expected.edges);
                 }
             }

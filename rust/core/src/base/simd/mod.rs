@@ -8,7 +8,7 @@ mod neon;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-/// Comparisons of 64 bytes at once. Bit `i` of a result speaks of byte `i`.
+/// Comparisons of 64 bytes at once. Bit `i` of a result stands for byte `i`.
 ///
 /// A value of an implementing type proves that this CPU has the instructions it uses.
 pub trait Simd: Copy {

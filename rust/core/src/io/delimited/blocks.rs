@@ -5,9 +5,9 @@
 
 use memchr::{memchr, memrchr2};
 
-use super::record::{Fields, Quoting, Stop};
+use super::record::{FieldRanges, Quoting, Stop};
 use crate::base::simd::{Backend, Simd};
-use crate::io::chunks::{View, padded};
+use crate::io::stream::chunks::{Window, padded};
 use crate::vectorized;
 
 /// Calls `visit` with each block's offset, delimiters and line-end bytes, as far as quotes are
@@ -22,7 +22,7 @@ fn scan(
     let (blocks, tail) = bytes.as_chunks::<64>();
     let last = padded(tail);
     let never_quoted = if quoting.quotes_are_optional() { u64::MAX } else { 0 };
-    // What the byte before the block was: the first is all ones or zeros, the others one bit.
+    // State carried over from the last block. The first is a whole mask, the others one bit.
     let (mut was_inside, mut was_edge, mut was_closing) = (0_u64, 1, 0);
     for i in 0..=blocks.len() {
         let block = blocks.get(i).unwrap_or(&last);
@@ -50,7 +50,7 @@ fn scan(
 }
 
 /// Where the last whole record of `view` ends, or 0 if it has none.
-pub fn cut(quoting: Option<Quoting>, view: View, backend: Backend) -> usize {
+pub fn cut(quoting: Option<Quoting>, view: Window, backend: Backend) -> usize {
     let bytes = view.bytes;
     if view.is_last {
         return bytes.len();
@@ -58,7 +58,7 @@ pub fn cut(quoting: Option<Quoting>, view: View, backend: Backend) -> usize {
     let Some(quoting) = quoting.filter(|_| memchr(b'"', bytes).is_some()) else {
         return memrchr2(b'\n', b'\r', bytes).map_or(0, |last| last + 1);
     };
-    let (mut at, mut fields) = (0, Fields::new());
+    let (mut at, mut fields) = (0, FieldRanges::new());
     loop {
         let mut whole = 0;
         let finished = vectorized!(backend, |simd| {
@@ -80,7 +80,7 @@ pub fn cut(quoting: Option<Quoting>, view: View, backend: Backend) -> usize {
         match quoting.record(view, at, &mut fields) {
             Ok(record) => at = record.next,
             Err(Stop::NeedMore) => return at,
-            // Whoever parses the chunk meets the same fault, after any that come before it.
+            // The parser meets this fault too, and reports it only if the chunk has no earlier one.
             Err(Stop::OpenQuote(_)) => return bytes.len(),
         }
     }
@@ -135,7 +135,7 @@ impl Separators {
     }
 }
 
-/// Writes the offsets of the set bits, and then rubbish: that is cheaper than a branch for each.
+/// Writes the offsets of the set bits. It writes unused entries after them, to avoid branches.
 #[inline(always)]
 fn write_offsets(mut bits: u64, base: u16, out: &mut [u16]) {
     for group in out.chunks_exact_mut(10) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::record::{Quoting, unquote};
 use super::separator::Separator;
 use crate::io::Heading;
-use crate::io::chunks::BOM;
+use crate::io::stream::chunks::BOM;
 
 /// Everything that the parser needs to know of a file.
 pub struct Dialect {
@@ -21,7 +21,7 @@ pub struct Dialect {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Content {
+pub enum RecordKind {
     Data,
     BlankLine,
     EmptyCells,
@@ -42,21 +42,24 @@ impl Dialect {
     }
 
     /// What a record holds. With one column, a blank line is data: a missing value.
-    pub fn content<'a>(&self, fields: impl ExactSizeIterator<Item = &'a [u8]> + Clone) -> Content {
+    pub fn content<'a>(
+        &self,
+        fields: impl ExactSizeIterator<Item = &'a [u8]> + Clone,
+    ) -> RecordKind {
         let cells = fields.clone().map(cell);
         if self.width() > 1 && cells.clone().all(|cell| cell.is_empty()) {
-            return if fields.len() > 1 { Content::EmptyCells } else { Content::BlankLine };
+            return if fields.len() > 1 { RecordKind::EmptyCells } else { RecordKind::BlankLine };
         }
         let is =
             |cell: &[u8], name: &String| String::from_utf8_lossy(cell).eq_ignore_ascii_case(name);
         if !self.skips_headers || fields.len() != self.width() {
-            Content::Data
+            RecordKind::Data
         } else if cells.clone().zip(&self.names).all(|(cell, name)| is(&cell, name)) {
-            Content::Header
+            RecordKind::Header
         } else if self.names.iter().all(|name| cells.clone().any(|cell| is(&cell, name))) {
-            Content::ReorderedHeader
+            RecordKind::ReorderedHeader
         } else {
-            Content::Data
+            RecordKind::Data
         }
     }
 }
@@ -74,7 +77,7 @@ impl DataTest {
             // Doubled quotes make a field longer than its text, and decoding may have lost bytes.
             if name.contains(['"', char::REPLACEMENT_CHARACTER]) {
                 lengths = [u64::MAX; 256];
-            } else if let name @ [first, ..] = core(name.as_bytes()) {
+            } else if let name @ [first, ..] = without_margins(name.as_bytes()) {
                 for first in [first.to_ascii_lowercase(), first.to_ascii_uppercase()] {
                     lengths[usize::from(first)] |= 1 << (name.len() % 64);
                 }
@@ -83,12 +86,12 @@ impl DataTest {
         Self { lengths }
     }
 
-    /// If not, only [`Dialect::content`] can tell.
+    /// True if the record is surely data. Otherwise only [`Dialect::content`] can tell.
     #[inline(always)]
     pub fn passes(&self, field: &[u8]) -> bool {
-        let core = core(field);
-        core.first()
-            .is_some_and(|&first| self.lengths[usize::from(first)] >> (core.len() % 64) & 1 == 0)
+        let text = without_margins(field);
+        text.first()
+            .is_some_and(|&first| self.lengths[usize::from(first)] >> (text.len() % 64) & 1 == 0)
     }
 }
 
@@ -102,7 +105,7 @@ pub fn cell(field: &[u8]) -> Cow<'_, [u8]> {
 
 /// What is left of a field without any byte at its ends that [`cell`] might remove.
 #[inline(always)]
-fn core(mut field: &[u8]) -> &[u8] {
+fn without_margins(mut field: &[u8]) -> &[u8] {
     static REMOVABLE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
         while byte < 256 {

@@ -68,7 +68,7 @@ impl Fault {
     }
 
     /// Advises `escape=` instead if the line to blame, in `text`, has a backslash before a quote.
-    pub fn minding_escapes(mut self, text: &[u8]) -> Self {
+    pub fn with_escape_advice(mut self, text: &[u8]) -> Self {
         let rest = self.at.and_then(|at| text.get(at..)).unwrap_or_default();
         let line = rest.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
         if memmem::find(line, b"\\\"").is_some() {

@@ -1,11 +1,11 @@
 //! Splits chunks in which every line is one record.
 
 use super::fault::Fault;
-use super::record::Fields;
+use super::record::FieldRanges;
 use super::separator::LABEL_PREFIX;
 use crate::base::simd::{Backend, Simd, set_bits};
 use crate::column::Bounds;
-use crate::io::chunks::padded;
+use crate::io::stream::chunks::padded;
 use crate::message;
 use crate::vectorized;
 
@@ -43,7 +43,7 @@ pub fn find_lines(bytes: &[u8], backend: Backend, lines: &mut Vec<[u32; 2]>) {
 }
 
 /// Takes `__label__` off the first field of one of fastText's lines. False if the line is blank.
-pub fn without_prefix(bytes: &[u8], fields: &mut Fields) -> Result<bool, Fault> {
+pub fn without_prefix(bytes: &[u8], fields: &mut FieldRanges) -> Result<bool, Fault> {
     let labels = &bytes[fields[0].clone()];
     if labels.is_empty() {
         return Ok(false);

@@ -18,12 +18,12 @@ use std::sync::{Arc, Mutex};
 pub(super) use dialect::{Dialect, cell};
 pub(super) use fault::Fault;
 use lines::LabelLists;
-pub(super) use record::{Fields, MOST_FIELDS, Stop, around_comma, find_line_end};
+pub(super) use record::{FieldRanges, MOST_FIELDS, Stop, around_comma, find_line_end};
 pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
-use super::chunks::{Chunk, Chunker, View, after_line_end, is_line_end};
-use super::head::Head;
+use super::stream::chunks::{Chunk, Chunker, Window, after_line_end, is_line_end};
+use super::stream::lookahead::Lookahead;
 use super::{Consumer, Heading, LeftOut, Options, Place, Remarks, Rows, Source, Worker};
 use crate::base::error::Message;
 use crate::base::parallel::{Runtime, lock};
@@ -34,8 +34,8 @@ use crate::{Result, message};
 /// The most values that [`Source::peek`] shows.
 const PEEKED: usize = 20;
 
-/// What the start of a file showed.
-pub struct Opening {
+/// What sniffing found at the start of a file.
+pub struct TableStart {
     pub dialect: Dialect,
     /// The offset of the first row of data.
     pub start: usize,
@@ -48,16 +48,16 @@ pub struct Opening {
 
 pub struct Delimited {
     name: String,
-    opening: Opening,
+    start: TableStart,
     chunker: Chunker,
     remarks: Remarks,
 }
 
 impl Delimited {
-    pub fn new(mut head: Head, opening: Opening, options: &Options) -> Self {
-        head.skip(opening.start);
-        let (name, remarks) = (head.name.into(), options.remarks.clone());
-        Self { name, opening, chunker: head.into_chunker(options.sizes), remarks }
+    pub fn new(mut stream: Lookahead, start: TableStart, options: &Options) -> Self {
+        stream.skip(start.start);
+        let (name, remarks) = (stream.name.into(), options.remarks.clone());
+        Self { name, start, chunker: stream.into_chunker(options.sizes), remarks }
     }
 }
 
@@ -67,27 +67,27 @@ impl Source for Delimited {
     }
 
     fn columns(&self) -> &[String] {
-        &self.opening.dialect.names
+        &self.start.dialect.names
     }
 
     fn heading(&self) -> Heading {
-        self.opening.dialect.heading
+        self.start.dialect.heading
     }
 
     fn peek(&self, column: usize) -> Vec<String> {
         let is_prefixed =
-            column == 0 && matches!(self.opening.dialect.separator, Separator::FastText);
-        let has_commas = self.opening.dialect.decimal_commas[column];
+            column == 0 && matches!(self.start.dialect.separator, Separator::FastText);
+        let has_commas = self.start.dialect.decimal_commas[column];
         let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
             true if is_prefixed => value[LABEL_PREFIX.len()..].into(),
             _ if has_commas => value.replace(',', "."),
             _ => value.into(),
         };
-        self.opening.rows.iter().take(PEEKED).map(|row| shown(&row[column])).collect()
+        self.start.rows.iter().take(PEEKED).map(|row| shown(&row[column])).collect()
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let Self { name, opening: Opening { dialect, titles, doubt, .. }, chunker, remarks } =
+        let Self { name, start: TableStart { dialect, titles, doubt, .. }, chunker, remarks } =
             *self;
         remarks.leave_out(LeftOut::Title, titles as u64);
         doubt.into_iter().for_each(|doubt| remarks.add(doubt.at(&name)));
@@ -98,16 +98,16 @@ impl Source for Delimited {
         };
         let decodes = wanted.iter().map(decode).collect();
         let (dialect, chunker) = (Arc::new(dialect), Mutex::new(chunker));
-        let shared = Arc::new(Shared { name, dialect, chunker, decodes, remarks });
+        let shared = Arc::new(SharedFile { name, dialect, chunker, decodes, remarks });
         let worker = |_| -> Box<dyn Worker> {
             let splitter = Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone());
-            Box::new(Reader { shared: shared.clone(), chunk: Chunk::default(), splitter })
+            Box::new(DelimitedWorker { shared: shared.clone(), chunk: Chunk::default(), splitter })
         };
         Ok((0..threads).map(worker).collect())
     }
 }
 
-struct Shared {
+struct SharedFile {
     name: String,
     dialect: Arc<Dialect>,
     chunker: Mutex<Chunker>,
@@ -116,16 +116,16 @@ struct Shared {
     remarks: Remarks,
 }
 
-struct Reader {
-    shared: Arc<Shared>,
+struct DelimitedWorker {
+    shared: Arc<SharedFile>,
     chunk: Chunk,
     splitter: Splitter,
 }
 
-impl Worker for Reader {
+impl Worker for DelimitedWorker {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
         let dialect = &self.shared.dialect;
-        let cut = |view: View| {
+        let cut = |view: Window| {
             let end = blocks::cut(dialect.quoting(), view, runtime.simd);
             if dialect.width() > 1 || dialect.is_prose {
                 end
@@ -153,10 +153,10 @@ impl Worker for Reader {
             let labels = splitter.wanted.iter().position(|&column| is_fasttext && column == 0);
             let lists = labels
                 .and_then(|slot| LabelLists::split(chunk.view().bytes, &splitter.spans[slot]));
-            consume(&Batch { chunk, splitter, lists, decodes: &shared.decodes, simd })?;
+            consume(&DelimitedRows { chunk, splitter, lists, decodes: &shared.decodes, simd })?;
         }
         outcome.map_err(|fault| {
-            let fault = fault.minding_escapes(chunk.view().bytes);
+            let fault = fault.with_escape_advice(chunk.view().bytes);
             fault.located(&shared.name, |at| chunk.line_at(at, simd))
         })
     }
@@ -175,7 +175,7 @@ fn before_blank_lines(bytes: &[u8]) -> usize {
     }
 }
 
-struct Batch<'a> {
+struct DelimitedRows<'a> {
     chunk: &'a Chunk,
     splitter: &'a Splitter,
     /// What the file's first column holds, if that is lists.
@@ -184,7 +184,7 @@ struct Batch<'a> {
     simd: Backend,
 }
 
-impl Rows for Batch<'_> {
+impl Rows for DelimitedRows<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
         let text = |spans| {
             let layout = TextLayout::Spans { spans, bytes: self.chunk.view().bytes };

@@ -1,4 +1,4 @@
-//! The grammar of delimited text, one record at a time. The vector code defers to it.
+//! The grammar of delimited text, one record at a time. The vector code falls back on it.
 //!
 //! Quoting follows RFC 4180, with spaces allowed around a quoted field. Any other quote is text:
 //! one inside a field, and one at its start that is not matched by one at its end.
@@ -13,15 +13,15 @@ use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
 use crate::base::error::{Message, quoted};
 use crate::column::{Decode, parse_decimal};
-use crate::io::chunks::{BOM, View, after_line_end, is_line_end};
-use crate::io::encoding::remedy;
+use crate::io::stream::chunks::{BOM, Window, after_line_end, is_line_end};
+use crate::io::stream::encoding::remedy;
 use crate::labels::Label;
 use crate::message;
 
 /// How far past a whole tab-separated row a closing quote is looked for.
 const LOOK_AHEAD: usize = 1 << 20;
 
-/// The most columns. A record with more is split no further, and so has just one too many.
+/// The limit on columns. Splitting stops one field past it, which bounds a record's memory.
 pub const MOST_FIELDS: usize = 1_000_000;
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ pub enum Stop {
 }
 
 /// The fields of one record, with their quotes.
-pub type Fields = Vec<Range<usize>>;
+pub type FieldRanges = Vec<Range<usize>>;
 
 impl Quoting {
     pub fn quotes_are_optional(self) -> bool {
@@ -55,7 +55,12 @@ impl Quoting {
     }
 
     /// Fills `fields` from the record at `start`, whatever their number.
-    pub fn record(self, view: View, start: usize, fields: &mut Fields) -> Result<Record, Stop> {
+    pub fn record(
+        self,
+        view: Window,
+        start: usize,
+        fields: &mut FieldRanges,
+    ) -> Result<Record, Stop> {
         let certain = |end| Record { next: after_line_end(view.bytes, end), doubtful: false };
         let line_end = find_line_end(view, start)?;
         let line = &view.bytes[start..line_end];
@@ -66,7 +71,7 @@ impl Quoting {
         let horizon = line_end + LOOK_AHEAD;
         let cut_short = view.bytes.len() > horizon;
         let near =
-            if cut_short { View { bytes: &view.bytes[..horizon], is_last: false } } else { view };
+            if cut_short { Window { bytes: &view.bytes[..horizon], is_last: false } } else { view };
         let doubtful = match self.split(near, start, self.width.unwrap_or(usize::MAX), fields) {
             Ok(end) if Some(fields.len()) == self.width => {
                 let mut lines = view.bytes[start..end].split(|&byte| is_line_end(byte));
@@ -93,10 +98,10 @@ impl Quoting {
     /// Splits by the quoting rules, and returns the last field's end. Gives up past `most` fields.
     fn split(
         self,
-        view: View,
+        view: Window,
         mut at: usize,
         most: usize,
-        fields: &mut Fields,
+        fields: &mut FieldRanges,
     ) -> Result<usize, Stop> {
         fields.clear();
         loop {
@@ -114,7 +119,7 @@ impl Quoting {
     }
 
     /// The end of the field at `start`, if it is a quoted one.
-    fn quoted_field_end(self, view: View, start: usize) -> Result<Option<usize>, Stop> {
+    fn quoted_field_end(self, view: Window, start: usize) -> Result<Option<usize>, Stop> {
         let bytes = view.bytes;
         let past_spaces = |at: usize| found(view, at, bytes[at..].iter().position(|&b| b != b' '));
         let open = past_spaces(start)?;
@@ -134,7 +139,7 @@ impl Quoting {
 }
 
 /// The offset of what a search from `start` found; the end of the stream stands in for it.
-fn found(view: View, start: usize, distance: Option<usize>) -> Result<usize, Stop> {
+fn found(view: Window, start: usize, distance: Option<usize>) -> Result<usize, Stop> {
     match distance {
         Some(distance) => Ok(start + distance),
         None if view.is_last => Ok(view.bytes.len()),
@@ -142,7 +147,7 @@ fn found(view: View, start: usize, distance: Option<usize>) -> Result<usize, Sto
     }
 }
 
-pub fn find_line_end(view: View, start: usize) -> Result<usize, Stop> {
+pub fn find_line_end(view: Window, start: usize) -> Result<usize, Stop> {
     found(view, start, memchr2(b'\n', b'\r', &view.bytes[start..]))
 }
 
@@ -175,11 +180,11 @@ pub fn unquote(field: &[u8]) -> Cow<'_, [u8]> {
 
 pub const DECODE: Decode = Decode { name: "delimited", label: |field| decode(field, Label::text) };
 
-/// For lines of prose.
+/// Decodes lines of prose, in which quotes are ordinary characters.
 pub const DECODE_VERBATIM: Decode =
     Decode { name: "verbatim", label: |line| utf8(line).map(Label::text) };
 
-/// For a column of numbers with decimal commas.
+/// Decodes a column of numbers with decimal commas.
 pub const DECODE_COMMAS: Decode = Decode {
     name: "delimited with decimal commas",
     label: |field| {

@@ -1,10 +1,10 @@
-//! The ways in which a line falls into fields.
+//! The ways in which a line is split into fields.
 
 use memchr::{memchr, memchr2, memmem::Finder};
 
-use super::record::{Fields, MOST_FIELDS, Quoting, Record, Stop, find_line_end};
+use super::record::{FieldRanges, MOST_FIELDS, Quoting, Record, Stop, find_line_end};
 use crate::base::error::Message;
-use crate::io::chunks::{BOM, View, after_line_end};
+use crate::io::stream::chunks::{BOM, Window, after_line_end};
 use crate::message;
 
 pub const LABEL_PREFIX: &[u8] = b"__label__";
@@ -52,9 +52,9 @@ impl Separator {
     pub fn record(
         &self,
         width: Option<usize>,
-        view: View,
+        view: Window,
         start: usize,
-        fields: &mut Fields,
+        fields: &mut FieldRanges,
     ) -> Result<Record, Stop> {
         if let &Self::Byte(delimiter) = self {
             return Quoting { delimiter, width }.record(view, start, fields);
@@ -66,7 +66,7 @@ impl Separator {
 
     /// Fills `fields` from the line that runs from `at` to the end of `bytes`.
     #[inline]
-    pub fn split_line(&self, bytes: &[u8], mut at: usize, fields: &mut Fields) {
+    pub fn split_line(&self, bytes: &[u8], mut at: usize, fields: &mut FieldRanges) {
         let end = bytes.len();
         let past_spaces = |at: usize| end - bytes[at..].trim_ascii_start().len();
         let next_space = |at: usize| memchr2(b' ', b'\t', &bytes[at..]).map_or(end, |i| at + i);

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::blocks::Separators;
-use super::dialect::{Content, DataTest, Dialect};
+use super::dialect::{DataTest, Dialect, RecordKind};
 use super::fault::Fault;
 use super::lines::{find_lines, without_prefix};
-use super::record::{Fields, Quoting, Stop};
+use super::record::{FieldRanges, Quoting, Stop};
 use super::separator::Separator;
 use crate::base::simd::Backend;
-use crate::io::chunks::{Chunk, View, is_line_end};
+use crate::io::stream::chunks::{Chunk, Window, is_line_end};
 use crate::io::{LeftOut, Remarks};
 
 /// One thread's working memory.
@@ -19,7 +19,7 @@ pub struct Splitter {
     remarks: Remarks,
     pub wanted: Vec<usize>,
     separators: Separators,
-    fields: Fields,
+    fields: FieldRanges,
     lines: Vec<[u32; 2]>,
     /// For each wanted column, the start and end of its field in every row.
     pub spans: Vec<Vec<[u32; 2]>>,
@@ -116,7 +116,7 @@ impl Splitter {
                 &field[field.iter().take_while(|&&byte| is_line_end(byte)).count()..]
             });
             self.is_data.passes(&window[start as usize - base..end as usize - base])
-                || self.dialect.content(fields) == Content::Data
+                || self.dialect.content(fields) == RecordKind::Data
         })
     }
 
@@ -127,20 +127,25 @@ impl Splitter {
             return Ok(true);
         }
         match self.dialect.content(self.fields.iter().map(|field| &bytes[field.clone()])) {
-            Content::Data if fits => return Ok(true),
-            Content::Data => {
+            RecordKind::Data if fits => return Ok(true),
+            RecordKind::Data => {
                 return Err(Fault::wrong_width(start, self.fields.len(), &self.dialect));
             }
-            Content::ReorderedHeader => return Err(Fault::reordered_header(start)),
-            Content::BlankLine => {}
-            Content::EmptyCells => self.remarks.leave_out(LeftOut::EmptyCells, 1),
-            Content::Header => self.remarks.leave_out(LeftOut::RepeatedHeader, 1),
+            RecordKind::ReorderedHeader => return Err(Fault::reordered_header(start)),
+            RecordKind::BlankLine => {}
+            RecordKind::EmptyCells => self.remarks.leave_out(LeftOut::EmptyCells, 1),
+            RecordKind::Header => self.remarks.leave_out(LeftOut::RepeatedHeader, 1),
         }
         Ok(false)
     }
 
     /// Takes the record at `start`, and returns where the next one starts.
-    fn take_record(&mut self, quoting: Quoting, view: View, start: usize) -> Result<usize, Fault> {
+    fn take_record(
+        &mut self,
+        quoting: Quoting,
+        view: Window,
+        start: usize,
+    ) -> Result<usize, Fault> {
         let record = match quoting.record(view, start, &mut self.fields) {
             Ok(record) => record,
             Err(Stop::OpenQuote(at)) => return Err(Fault::open_quote(at)),
@@ -163,7 +168,7 @@ impl Splitter {
                 lines[0].retain(|&[start, end]| {
                     let line = &bytes[start as usize..end as usize];
                     self.is_data.passes(line)
-                        || self.dialect.content([line].into_iter()) == Content::Data
+                        || self.dialect.content([line].into_iter()) == RecordKind::Data
                 });
                 self.remarks.leave_out(LeftOut::RepeatedHeader, (found - lines[0].len()) as u64);
             }

@@ -5,25 +5,25 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::syntax::{Fault, Framing, Scan, Scanner, Span};
+use super::syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::value::{is_float, key_name, score};
 use crate::base::error::quoted;
 use crate::base::options::marked;
 use crate::base::parallel::Runtime;
 use crate::base::simd::{Backend, Portable, Simd};
 use crate::io::Options;
-use crate::io::chunks::{Chunk, is_line_end};
+use crate::io::stream::chunks::{Chunk, is_line_end};
 use crate::message;
 
-pub struct Columns {
-    lanes: Vec<Lane>,
+pub struct ColumnObject {
+    cursors: Vec<ColumnCursor>,
     rows: usize,
     /// Whether the object would make as much sense as one record with lists in it.
     pub may_be_record: bool,
 }
 
 /// One column, and where its next entry starts.
-struct Lane {
+struct ColumnCursor {
     key: Vec<u8>,
     at: usize,
     holds: Holds,
@@ -45,7 +45,11 @@ pub fn remedy(are_columns: bool) -> String {
 }
 
 /// The columns of the object `root`, unless it is one record.
-pub fn find<S: Simd>(json: &Scanner<S>, root: Span, options: &Options) -> Scan<Option<Columns>> {
+pub fn find<S: Simd>(
+    json: &Scanner<S>,
+    root: Span,
+    options: &Options,
+) -> Scan<Option<ColumnObject>> {
     let entries = json.entries(root[0])?;
     let name = |key: Span| key_name(json.text(key));
     let is_known = |key: Span| {
@@ -64,7 +68,7 @@ pub fn find<S: Simd>(json: &Scanner<S>, root: Span, options: &Options) -> Scan<O
             "the table is laid out as by pandas' orient=\"{orient}\"";
             "write it as a list of records, as orient=\"records\" does"
         );
-        Fault::at(root[0], problem)
+        JsonFault::at(root[0], problem)
     };
     if !entries.is_empty() && entries.iter().all(|(_, value)| json.byte(value[0]) == b'{') {
         let first = json.entries(entries[0].1[0])?;
@@ -93,8 +97,9 @@ pub fn find<S: Simd>(json: &Scanner<S>, root: Span, options: &Options) -> Scan<O
 }
 
 /// `{"label": [1, 0], "pred": [1, 1]}`
-fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<Columns> {
-    let (mut lanes, mut length, mut all_floats, mut sums_to_one) = (Vec::new(), None, true, false);
+fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<ColumnObject> {
+    let (mut cursors, mut length, mut all_floats, mut sums_to_one) =
+        (Vec::new(), None, true, false);
     for &(key, [at, _]) in lists {
         let (mut count, mut sum, mut has_float) = (0, 0.0, false);
         json.children(at, 0, |_, item| {
@@ -114,12 +119,12 @@ fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<Columns> {
                 "the column {own} has {count} values but {first} has {rows}";
                 "make them equally long or, {}", remedy(false)
             );
-            return Fault::at(at, problem);
+            return JsonFault::at(at, problem);
         }
-        lanes.push(Lane { key: json.text(key).into(), at: at + 1, holds: Holds::Items });
+        cursors.push(ColumnCursor { key: json.text(key).into(), at: at + 1, holds: Holds::Items });
     }
     let rows = length.unwrap_or(0);
-    Ok(Columns { lanes, rows, may_be_record: rows > 1 && all_floats && sums_to_one })
+    Ok(ColumnObject { cursors, rows, may_be_record: rows > 1 && all_floats && sums_to_one })
 }
 
 /// `{"label": {"0": 1, "1": 0}, "pred": {"0": 1, "1": 1}}`, of which `first` is the first column.
@@ -127,9 +132,9 @@ fn indexed<S: Simd>(
     json: &Scanner<S>,
     columns: &[(Span, Span)],
     first: &[(Span, Span)],
-) -> Scan<Columns> {
+) -> Scan<ColumnObject> {
     let name = |key: Span| key_name(json.text(key));
-    let mut lanes = Vec::new();
+    let mut cursors = Vec::new();
     for &(key, [at, _]) in columns {
         let text = |entry: &(Span, Span)| json.text(entry.0);
         if !json.entries(at)?.iter().map(text).eq(first.iter().map(text)) {
@@ -138,44 +143,44 @@ fn indexed<S: Simd>(
                 "the column {own} does not have the keys of {first} in the same order";
                 "write the table as a list of records"
             );
-            return Fault::at(at, problem);
+            return JsonFault::at(at, problem);
         }
-        lanes.push(Lane { key: json.text(key).into(), at: at + 1, holds: Holds::Values });
+        cursors.push(ColumnCursor { key: json.text(key).into(), at: at + 1, holds: Holds::Values });
     }
     // Row numbers must not pair rows with another file's ids, but any other index is an id.
     let is_row = |&(key, _): &(Span, Span)| name(key).parse().is_ok_and(|n: usize| n < first.len());
     let index = if first.iter().all(is_row) { "index" } else { "id" };
     if !columns.iter().any(|&(key, _)| name(key).eq_ignore_ascii_case(index)) {
-        lanes.push(Lane {
+        cursors.push(ColumnCursor {
             key: format!("\"{index}\"").into(),
-            at: lanes[0].at,
+            at: cursors[0].at,
             holds: Holds::Keys,
         });
     }
-    Ok(Columns { lanes, rows: first.len(), may_be_record: false })
+    Ok(ColumnObject { cursors, rows: first.len(), may_be_record: false })
 }
 
-impl Columns {
+impl ColumnObject {
     /// One line for each row. `chunk` holds the text that the columns were found in.
     pub fn into_lines(self, chunk: Arc<Chunk>) -> impl Read + Send {
         Lines { columns: self, chunk, ready: Vec::new() }
     }
 
     fn write_row(&mut self, json: &Scanner<Portable>, out: &mut Vec<u8>) -> Scan<()> {
-        for (number, lane) in self.lanes.iter_mut().enumerate() {
+        for (number, cursor) in self.cursors.iter_mut().enumerate() {
             let next = |at| {
                 let start = json.space(at);
                 json.value(start, 0).map(|end| ([start, end], json.space(end) + 1))
             };
-            let (first, after) = next(lane.at)?;
+            let (first, after) = next(cursor.at)?;
             let (value, after) =
-                if lane.holds == Holds::Items { (first, after) } else { next(after)? };
-            lane.at = after;
+                if cursor.holds == Holds::Items { (first, after) } else { next(after)? };
+            cursor.at = after;
             out.push(if number == 0 { b'{' } else { b',' });
-            out.extend(&lane.key);
+            out.extend(&cursor.key);
             out.push(b':');
             // A line end in a value is only ever space.
-            let text = json.text(if lane.holds == Holds::Keys { first } else { value });
+            let text = json.text(if cursor.holds == Holds::Keys { first } else { value });
             out.extend(text.iter().map(|&byte| if is_line_end(byte) { b' ' } else { byte }));
         }
         out.extend(b"}\n");
@@ -185,9 +190,9 @@ impl Columns {
 }
 
 struct Lines {
-    columns: Columns,
+    columns: ColumnObject,
     chunk: Arc<Chunk>,
-    /// Written, but not yet read.
+    /// Lines that were written out, and that the reader has not taken yet.
     ready: Vec<u8>,
 }
 

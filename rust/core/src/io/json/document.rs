@@ -2,7 +2,7 @@
 
 use memchr::memchr2;
 
-use super::syntax::{Fault, Framing, Scan, Scanner, Span};
+use super::syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::value::key_name;
 use crate::base::error::{quoted, some_of};
 use crate::base::simd::Simd;
@@ -20,12 +20,12 @@ pub fn framing<S: Simd>(json: &Scanner<S>) -> Option<Framing> {
     Some(match json.value(start, 0).map_err(|fault| *fault) {
         Ok(at) if at <= end => Framing::Lines,
         // The second line cannot continue the first, so the first is a broken record.
-        Err(Fault::At(at, _)) if at <= second && json.byte(second) == b'{' => Framing::Lines,
+        Err(JsonFault::At(at, _)) if at <= second && json.byte(second) == b'{' => Framing::Lines,
         _ => Framing::Document,
     })
 }
 
-pub enum Content {
+pub enum Root {
     /// Runs of records, each of about one chunk.
     Records(Vec<Span>),
     /// Nothing but one object, which holds no list of records.
@@ -33,7 +33,7 @@ pub enum Content {
 }
 
 /// Checks the whole document, and finds its records.
-pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Content> {
+pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Root> {
     let mut runs: Vec<Span> = Vec::new();
     let mut add = |record: Span| match runs.last_mut() {
         Some(run) if run[1] - run[0] < options.sizes.chunk => run[1] = record[1],
@@ -41,14 +41,14 @@ pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Content> {
     };
     let mut at = json.gap(0);
     if at == json.bytes.len() {
-        return Ok(Content::Records(runs));
+        return Ok(Root::Records(runs));
     }
     let root = [at, json.value(at, 0)?];
     let list = match json.byte(at) {
         _ if json.gap(root[1]) < json.bytes.len() => None,
         b'[' => Some(at),
         b'{' => match list_of_records(json, root, options)? {
-            None => return Ok(Content::Object(root)),
+            None => return Ok(Root::Object(root)),
             list => list,
         },
         _ => None,
@@ -58,7 +58,7 @@ pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Content> {
             add(record);
             Ok(())
         })?;
-        return Ok(Content::Records(runs));
+        return Ok(Root::Records(runs));
     }
     // One value, or several records that are each spread over lines, as jq prints them.
     while at < json.bytes.len() {
@@ -70,10 +70,10 @@ pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Content> {
                 "more follows the end of the JSON document";
                 "remove it, or write one record on each line"
             );
-            return Fault::at(at, problem);
+            return JsonFault::at(at, problem);
         }
     }
-    Ok(Content::Records(runs))
+    Ok(Root::Records(runs))
 }
 
 /// Where the list that holds the records starts, unless `root` is itself the only record.
@@ -104,7 +104,7 @@ fn list_of_records<S: Simd>(
         "each of {} could hold the records", some_of(choices.iter().map(|(.., name)| name));
         "name a column that only one of them has with {TRUE} or {PRED}, or save that one alone"
     );
-    Fault::at(root[0], problem)
+    JsonFault::at(root[0], problem)
 }
 
 /// How many of the requested names a record has, and how many usual ones.

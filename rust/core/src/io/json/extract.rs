@@ -1,8 +1,8 @@
 //! Takes the wanted values out of records.
 
-use super::layout::Layout;
 use super::lists::{Lists, plain_column};
-use super::syntax::{Fault, Scan, Scanner, Span};
+use super::syntax::{JsonFault, Scan, Scanner, Span};
+use super::template::Template;
 use super::value::{key_name, score};
 use crate::base::error::quoted;
 use crate::base::simd::Simd;
@@ -21,30 +21,30 @@ pub struct Path {
 
 /// One wanted column of a batch.
 #[derive(Clone)]
-pub struct Slot {
+pub struct WantedColumn {
     path: Path,
     /// The length of each list, in a column of scores.
     classes: Option<usize>,
     /// An absent value has an empty span at the start of its record.
     pub spans: Vec<[u32; 2]>,
     scores: Vec<f64>,
-    /// Whether the batch's values are lists other than scores. A batch never mixes those with single
-    /// values, so a consumer that refuses lists can name the line of a real one.
+    /// Whether the batch's values are lists other than scores. A batch never mixes those with
+    /// single values, so a consumer that refuses lists can name the line of a real one.
     has_lists: bool,
     lists: Lists,
 }
 
 pub struct Extractor {
-    pub slots: Vec<Slot>,
+    pub slots: Vec<WantedColumn>,
     /// The rows of the batch that are whole.
     pub rows: usize,
     has_keys: bool,
-    layout: Layout,
+    template: Template,
 }
 
 impl Extractor {
-    pub fn new(slots: Vec<Slot>, has_keys: bool) -> Self {
-        Self { slots, rows: 0, has_keys, layout: Layout::default() }
+    pub fn new(slots: Vec<WantedColumn>, has_keys: bool) -> Self {
+        Self { slots, rows: 0, has_keys, template: Template::default() }
     }
 
     /// Makes a batch of the records from `start` on, and returns where it stopped.
@@ -76,23 +76,24 @@ impl Extractor {
         Ok(())
     }
 
-    /// Takes the record at `at` and returns where the next starts, unless it belongs in a new batch.
+    /// Takes the record at `at` and returns where the next starts, unless it belongs in a new
+    /// batch.
     #[inline(always)]
     fn object<S: Simd>(&mut self, json: &Scanner<S>, at: usize) -> Scan<Option<usize>> {
-        let end = match self.layout.matches(json, at) {
+        let end = match self.template.matches(json, at) {
             Some(end) => end,
             None if json.byte(at) == b'{' => {
-                self.layout.learn(json, at, self.slots.iter().map(|slot| &slot.path.steps[0]))?
+                self.template.learn(json, at, self.slots.iter().map(|slot| &slot.path.steps[0]))?
             }
             None => {
                 json.value(at, 0)?;
                 let problem = message!("this record is not an object, as the first is"; "repair or remove it");
-                return Fault::at(at, problem);
+                return JsonFault::at(at, problem);
             }
         };
         let next = json.next_record(end)?;
-        for (slot, place) in self.slots.iter_mut().zip(&self.layout.places) {
-            if !slot.push(json, at, place.map(|place| self.layout.values[place]), 1)? {
+        for (slot, place) in self.slots.iter_mut().zip(&self.template.places) {
+            if !slot.push(json, at, place.map(|place| self.template.values[place]), 1)? {
                 return Ok(None);
             }
         }
@@ -113,7 +114,7 @@ impl Extractor {
     }
 }
 
-impl Slot {
+impl WantedColumn {
     pub fn new(path: Path, classes: Option<usize>) -> Self {
         let (spans, scores, has_lists, lists) = Default::default();
         Self { path, classes, spans, scores, has_lists, lists }
@@ -178,7 +179,7 @@ impl Slot {
                 "{} holds {found}, but its first list has {classes} scores", quoted(name);
                 "give every record one score for each class"
             );
-            Fault::at(at, problem)
+            JsonFault::at(at, problem)
         };
         let shown = |value| quoted(&String::from_utf8_lossy(json.text(value)));
         if json.byte(list[0]) != b'[' {
@@ -222,6 +223,6 @@ impl Slot {
                 quoted(&format!("{name}.{}", key_name(json.text(key))))
             ),
         };
-        Fault::at(at, problem)
+        JsonFault::at(at, problem)
     }
 }

@@ -6,11 +6,11 @@
 mod columns;
 mod document;
 mod extract;
-mod layout;
+mod first_records;
 mod lists;
 mod paths;
-mod survey;
 mod syntax;
+mod template;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -18,14 +18,14 @@ mod value;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use document::Content;
-use extract::{Extractor, Path, Slot};
+use document::Root;
+use extract::{Extractor, Path, WantedColumn};
+use first_records::FirstRecords;
 use memchr::memrchr2;
-use survey::Sample;
-use syntax::{Fault, Framing, Scan, Scanner, Span};
+use syntax::{Framing, JsonFault, Scan, Scanner, Span};
 
-use super::chunks::{Chunk, Chunker, View};
-use super::head::Head;
+use super::stream::chunks::{Chunk, Chunker, Window};
+use super::stream::lookahead::Lookahead;
 use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
 use crate::base::error::Kind;
 use crate::base::parallel::{Runtime, lock};
@@ -37,18 +37,24 @@ const LARGEST_DOCUMENT: usize = 2 << 30;
 
 /// Opens UTF-8 text as JSON Lines or as one document. Without `lines`, the content decides.
 pub fn open(
-    head: Head,
+    stream: Lookahead,
     lines: Option<bool>,
     options: &Options,
     runtime: &Runtime,
 ) -> Result<Box<dyn Source>> {
     let framing = lines.map(|lines| if lines { Framing::Lines } else { Framing::Document });
     let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
-    let (name, chunker) = (head.name, head.into_chunker(sizes));
+    let (name, chunker) = (stream.name, stream.into_chunker(sizes));
     let (longest_line, ready) = (options.sizes.record, VecDeque::new());
-    let mut feed =
-        Feed { name: name.into(), chunker, framing, longest_line, ready, is_transposed: false };
-    let sample = feed.sample(options, runtime)?;
+    let mut records = RecordStream {
+        name: name.into(),
+        chunker,
+        framing,
+        longest_line,
+        ready,
+        is_transposed: false,
+    };
+    let sample = records.sample(options, runtime)?;
     if sample.is_empty() {
         let empty = message!("{name} holds no records"; "check that it was written in full");
         return Err(empty.of(Kind::NoRows).into());
@@ -56,19 +62,19 @@ pub fn open(
     let json = Scanner::new(&sample.bytes, Framing::Document, Portable, runtime);
     let paths = sample.columns(&json, &options.names).map_err(|_| crate::Error::Interrupted)?;
     let columns = paths.iter().map(|path| path.name.clone()).collect();
-    Ok(Box::new(Json { feed, sample, columns, paths }))
+    Ok(Box::new(Json { records, sample, columns, paths }))
 }
 
 /// Some records of a chunk.
 type Run = (Arc<Chunk>, Span);
 
-struct Feed {
+struct RecordStream {
     name: String,
     chunker: Chunker,
     /// `None` until the text has shown more than one line. If it never does, it is a document.
     framing: Option<Framing>,
     longest_line: usize,
-    /// Read, but not yet given to a worker.
+    /// Records that were read for the sample, and are not yet given to a worker.
     ready: VecDeque<Run>,
     /// Whether the lines were made from an object of columns, and so are not the file's.
     is_transposed: bool,
@@ -79,7 +85,7 @@ fn place(chunk: &Chunk, offset: usize, is_transposed: bool, simd: Backend) -> Pl
     if is_transposed { Place::Row(line - 1) } else { Place::Line(line) }
 }
 
-impl Feed {
+impl RecordStream {
     fn framing(&self) -> Framing {
         self.framing.unwrap_or(Framing::Document)
     }
@@ -87,7 +93,7 @@ impl Feed {
     /// Reads the next lines, or the whole document.
     fn read(&mut self, chunk: &mut Chunk, runtime: &Runtime) -> Result<bool> {
         let mut too_long = false;
-        let more = self.chunker.next(chunk, runtime, |View { bytes, is_last }| {
+        let more = self.chunker.next(chunk, runtime, |Window { bytes, is_last }| {
             self.framing = self.framing.or_else(|| {
                 document::framing(&Scanner::new(bytes, Framing::Document, Portable, runtime))
             });
@@ -114,8 +120,8 @@ impl Feed {
     }
 
     /// Reads the first records, and keeps them for the workers.
-    fn sample(&mut self, options: &Options, runtime: &Runtime) -> Result<Sample> {
-        let mut sample = Sample::default();
+    fn sample(&mut self, options: &Options, runtime: &Runtime) -> Result<FirstRecords> {
+        let mut sample = FirstRecords::default();
         while !sample.is_full() {
             let mut chunk = Chunk::default();
             if !self.read(&mut chunk, runtime)? {
@@ -124,19 +130,19 @@ impl Feed {
             let (chunk, framing) = (Arc::new(chunk), self.framing());
             let bytes = &chunk.view().bytes[..chunk.end];
             let (name, is_transposed) = (self.name.clone(), self.is_transposed);
-            let located = |fault: Box<Fault>| {
+            let located = |fault: Box<JsonFault>| {
                 fault.in_file(&name, |at| place(&chunk, at, is_transposed, runtime.simd))
             };
             let content = match framing {
-                Framing::Lines => Content::Records(vec![[0, chunk.end]]),
+                Framing::Lines => Root::Records(vec![[0, chunk.end]]),
                 Framing::Document => vectorized!(runtime.simd, |simd| {
                     document::content(&Scanner::new(bytes, framing, simd, runtime), options)
                 })
                 .map_err(located)?,
             };
             let runs = match content {
-                Content::Records(runs) => runs,
-                Content::Object(root) => {
+                Root::Records(runs) => runs,
+                Root::Object(root) => {
                     if self.transpose(&chunk, root, options, runtime).map_err(located)? {
                         continue;
                     }
@@ -154,7 +160,7 @@ impl Feed {
         Ok(sample)
     }
 
-    /// Goes on with the rows of the only object, if it holds columns, and says whether it does.
+    /// If the only object holds columns, switches to reading their rows and returns true.
     fn transpose(
         &mut self,
         chunk: &Arc<Chunk>,
@@ -179,7 +185,7 @@ impl Feed {
                         "the file is named as JSON Lines, but its only line holds columns";
                         "{}", columns::remedy(true)
                     );
-                    return Fault::at(root[0], problem);
+                    return JsonFault::at(root[0], problem);
                 }
                 doubt("one row", true);
                 return Ok(false);
@@ -200,15 +206,15 @@ impl Feed {
 }
 
 struct Json {
-    feed: Feed,
-    sample: Sample,
+    records: RecordStream,
+    sample: FirstRecords,
     columns: Vec<String>,
     paths: Vec<Path>,
 }
 
 impl Json {
     /// Looks at the sample, which is too small to need Ctrl-C or vector code.
-    fn survey<T>(&self, look: impl FnOnce(&Scanner<Portable>) -> T) -> T {
+    fn scan_sample<T>(&self, look: impl FnOnce(&Scanner<Portable>) -> T) -> T {
         let runtime = Runtime::new(1, Backend::Portable(Portable));
         look(&Scanner::new(&self.sample.bytes, Framing::Document, Portable, &runtime))
     }
@@ -216,7 +222,7 @@ impl Json {
 
 impl Source for Json {
     fn name(&self) -> &str {
-        &self.feed.name
+        &self.records.name
     }
 
     fn columns(&self) -> &[String] {
@@ -228,46 +234,49 @@ impl Source for Json {
     }
 
     fn peek(&self, column: usize) -> Vec<String> {
-        self.survey(|json| self.sample.peek(json, &self.paths[column]))
+        self.scan_sample(|json| self.sample.peek(json, &self.paths[column]))
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
         let slot = |&column: &usize| {
             let path = &self.paths[column];
-            Slot::new(path.clone(), self.survey(|json| self.sample.classes(json, path)))
+            WantedColumn::new(
+                path.clone(),
+                self.scan_sample(|json| self.sample.classes(json, path)),
+            )
         };
         let slots: Vec<_> = wanted.iter().map(slot).collect();
-        let (name, framing) = (self.feed.name.clone(), self.feed.framing());
-        let is_transposed = self.feed.is_transposed;
-        let feed = Arc::new(Mutex::new(self.feed));
+        let (name, framing) = (self.records.name.clone(), self.records.framing());
+        let is_transposed = self.records.is_transposed;
+        let records = Arc::new(Mutex::new(self.records));
         let worker = |_| -> Box<dyn Worker> {
             let extractor = Extractor::new(slots.clone(), self.sample.has_keys());
-            let (name, feed, run) = (name.clone(), feed.clone(), Run::default());
-            Box::new(Reader { name, framing, is_transposed, feed, run, extractor })
+            let (name, records, run) = (name.clone(), records.clone(), Run::default());
+            Box::new(JsonWorker { name, framing, is_transposed, records, run, extractor })
         };
         Ok((0..threads).map(worker).collect())
     }
 }
 
-struct Reader {
+struct JsonWorker {
     name: String,
     framing: Framing,
     is_transposed: bool,
-    feed: Arc<Mutex<Feed>>,
+    records: Arc<Mutex<RecordStream>>,
     run: Run,
     extractor: Extractor,
 }
 
-impl Worker for Reader {
+impl Worker for JsonWorker {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
-        let mut feed = lock(&self.feed);
-        if let Some(run) = feed.ready.pop_front() {
+        let mut records = lock(&self.records);
+        if let Some(run) = records.ready.pop_front() {
             self.run = run;
             return Ok(true);
         }
         // A chunk of lines has one owner, so its buffer is used again.
         let mut chunk = Arc::into_inner(std::mem::take(&mut self.run.0)).unwrap_or_default();
-        let more = feed.read(&mut chunk, runtime)?;
+        let more = records.read(&mut chunk, runtime)?;
         let span = [0, chunk.end];
         self.run = (Arc::new(chunk), span);
         Ok(more)
@@ -282,11 +291,12 @@ impl Worker for Reader {
             let outcome = vectorized!(runtime.simd, |simd| {
                 extractor.extract(&Scanner::new(bytes, self.framing, simd, runtime), at)
             });
-            // The rows before a fault are passed on first, since one of them may hold an earlier error.
+            // The rows before a fault are passed on first, since one of them may hold an earlier
+            // error.
             if extractor.rows > 0 {
                 let json = Scanner::new(bytes, self.framing, Portable, runtime);
                 extractor.split_lists(&json).map_err(|fault| fault.in_file(&self.name, place))?;
-                consume(&Batch { chunk, extractor, place: &place })?;
+                consume(&JsonRows { chunk, extractor, place: &place })?;
             }
             at = outcome.map_err(|fault| fault.in_file(&self.name, place))?;
         }
@@ -294,13 +304,13 @@ impl Worker for Reader {
     }
 }
 
-struct Batch<'a> {
+struct JsonRows<'a> {
     chunk: &'a Chunk,
     extractor: &'a Extractor,
     place: &'a dyn Fn(usize) -> Place,
 }
 
-impl Rows for Batch<'_> {
+impl Rows for JsonRows<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
         self.extractor.slots[slot].column(self.extractor.rows, self.chunk.view().bytes)
     }

@@ -1,13 +1,13 @@
 //! Finds the values inside lists and objects.
 
-use super::syntax::{Fault, Scan, Scanner, Span};
+use super::syntax::{JsonFault, Scan, Scanner, Span};
 use super::value::key_name;
 use crate::base::error::quoted;
 use crate::base::simd::Simd;
 use crate::message;
 
 pub fn repeated_key<T>(at: usize, key: &str) -> Scan<T> {
-    Fault::at(
+    JsonFault::at(
         at,
         message!("the key {} occurs twice in one object", quoted(key); "keep one of them"),
     )

@@ -6,7 +6,7 @@ use crate::base::error::Message;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Simd;
 use crate::io::Place;
-use crate::io::chunks::{BOM, is_line_end, padded};
+use crate::io::stream::chunks::{BOM, is_line_end, padded};
 use crate::{Error, Result, message};
 
 const DEEPEST: usize = 200;
@@ -15,14 +15,14 @@ const CHECK_EVERY: usize = 1 << 20;
 /// The start and end of a value, with its quotes or brackets.
 pub type Span = [usize; 2];
 
-pub type Scan<T> = Result<T, Box<Fault>>;
+pub type Scan<T> = Result<T, Box<JsonFault>>;
 
-pub enum Fault {
+pub enum JsonFault {
     At(usize, Message),
     Stopped(Error),
 }
 
-impl Fault {
+impl JsonFault {
     #[cold]
     pub fn at<T>(offset: usize, problem: Message) -> Scan<T> {
         Err(Box::new(Self::At(offset, problem)))
@@ -60,7 +60,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         Self { bytes, framing, simd, runtime, unchecked: Cell::new(0) }
     }
 
-    /// Zero past the end, which is valid nowhere.
+    /// Past the end this gives zero, which JSON allows nowhere, so callers need no bounds check.
     #[inline(always)]
     pub fn byte(&self, at: usize) -> u8 {
         self.bytes.get(at).copied().unwrap_or(0)
@@ -94,7 +94,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         }
     }
 
-    /// From the end of one record to the start of the next.
+    /// Moves from the end of one record to the start of the next.
     #[inline(always)]
     pub fn next_record(&self, end: usize) -> Scan<usize> {
         let at = self.space(end);
@@ -112,13 +112,13 @@ impl<'a, S: Simd> Scanner<'a, S> {
     pub fn advance(&self, bytes: usize) -> Scan<()> {
         self.unchecked.set(self.unchecked.get() + bytes);
         if self.unchecked.get() >= CHECK_EVERY {
-            self.runtime.check().map_err(Fault::Stopped)?;
+            self.runtime.check().map_err(JsonFault::Stopped)?;
             self.unchecked.set(0);
         }
         Ok(())
     }
 
-    /// Any value, inside `depth` lists and objects.
+    /// Skips any value that lies inside `depth` lists and objects.
     #[inline(always)]
     pub fn value(&self, at: usize, depth: usize) -> Scan<usize> {
         match self.byte(at) {
@@ -135,7 +135,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         if depth >= DEEPEST {
             let problem =
                 message!("the JSON nests past the limit of {DEEPEST} levels"; "flatten it");
-            return Fault::at(at, problem);
+            return JsonFault::at(at, problem);
         }
         self.simd.enable(
             #[inline(always)]
@@ -143,7 +143,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         )
     }
 
-    /// A list or an object. `visit` gets each key, which is empty in a list, and each value.
+    /// Skips a list or an object. `visit` gets each key, which is empty in a list, and each value.
     #[inline(always)]
     pub fn children(
         &self,
@@ -231,7 +231,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         Ok(at)
     }
 
-    /// One or more, eight at a time.
+    /// Skips one digit or more, eight at a time.
     #[inline(always)]
     fn digits(&self, start: usize) -> Scan<usize> {
         const EACH: u64 = u64::MAX / 255;
@@ -252,7 +252,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         if at == start { self.expected(at, "a digit") } else { Ok(at) }
     }
 
-    /// The last three are not JSON, but Python writes them.
+    /// Skips a keyword. `NaN` and the infinities are not JSON, but Python writes them.
     fn word(&self, at: usize) -> Scan<usize> {
         let words = ["true", "false", "null", "NaN", "Infinity", "-Infinity"];
         match words.iter().find(|word| self.bytes[at..].starts_with(word.as_bytes())) {
@@ -272,6 +272,6 @@ impl<'a, S: Simd> Scanner<'a, S> {
             let found = crate::base::error::quoted(&String::from_utf8_lossy(line));
             message!("the JSON is malformed: expected {wanted}, found {found}"; "repair or remove it")
         };
-        Fault::at(at, problem)
+        JsonFault::at(at, problem)
     }
 }

@@ -23,13 +23,13 @@ fn options(names: &[&str], chunk: usize) -> Options {
 fn source(text: &str, options: &Options) -> Result<Box<dyn Source>> {
     let input = Box::new(Cursor::new(text.to_owned()));
     let runtime = Runtime::new(1, Backend::best());
-    open(Head::new("f", input, &runtime)?, None, options, &runtime)
+    open(Lookahead::new("f", input, &runtime)?, None, options, &runtime)
 }
 
 /// Each row's line and labels, or the message of the error.
-type Table = Result<Vec<(u64, Vec<Label>)>, String>;
+type Lines = Result<Vec<(u64, Vec<Label>)>, String>;
 
-fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Table {
+fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Lines {
     let source = source(text, options).map_err(|error| error.to_string())?;
     let position = |name| source.columns().iter().position(|column| column == name).unwrap();
     let wanted: Vec<_> = options.names.iter().map(position).collect();
@@ -92,7 +92,7 @@ fn line() -> impl Strategy<Value = String> {
     let others = ["0.12345678901234567", "-1.5E-3", "[]", r#"[1, {"a": [null, "]"]}, {}]"#];
     let ends = ["\n", "\n", "\r\n", " \n\n"];
     (scalar(), scalar(), select(others.to_vec()), 0..10, select(ends.to_vec())).prop_map(
-        |(a, c, other, layout, end)| match layout {
+        |(a, c, other, template, end)| match template {
             0 => format!(r#"{{"b":{{"c":{c}}},"\u0061":{a}}}{end}"#),
             1 => format!(r#" {{ "a" : {a} }}{end}"#),
             _ => format!(r#"{{"a": {a}, "a rather long key": {other}, "b": {{"c": {c}}}}}{end}"#),

@@ -1,14 +1,14 @@
 //! Tells a header from a row of data.
 
-use super::sample::{Row, are_distinct, is_number};
+use super::first_lines::{Row, are_distinct, is_number};
 use crate::io::Options;
 use crate::io::patterns::asks_for;
 use crate::labels::Label;
 
-/// No usual name of a column has more bytes, whatever pads it.
+/// A cell of more bytes than this, padding included, is never a usual name of a column.
 const LONGEST_USUAL: usize = 256;
 
-/// Whether the user asked for a column of this name. Digits may be a position, and do not tell.
+/// Whether the user asked for a column of this name. Digits do not count: they may be a position.
 fn is_requested(name: &str, options: &Options) -> bool {
     !name.bytes().all(|byte| byte.is_ascii_digit())
         && options.names.iter().any(|request| asks_for(request, name))

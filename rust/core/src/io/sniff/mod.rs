@@ -2,17 +2,18 @@
 //!
 //! The parsers take the result as final.
 
+mod first_lines;
 mod header;
 mod printed;
-mod sample;
 mod search;
 
-pub use sample::are_distinct;
-use sample::{Sample, has_decimal_commas, is_number};
+pub use first_lines::are_distinct;
+use first_lines::{FirstLines, has_decimal_commas, is_number};
 use search::{Reading, Search};
 
-use super::delimited::{Dialect, Fault, Fields, MOST_FIELDS, Opening, Separator, Stop};
-use super::{Format, Heading, Options, encoding};
+use super::delimited::{Dialect, Fault, FieldRanges, MOST_FIELDS, Separator, Stop, TableStart};
+use super::stream::encoding;
+use super::{Format, Heading, Options};
 use crate::base::error::Kind;
 use crate::message;
 
@@ -26,7 +27,7 @@ pub enum Sniffed {
     Json {
         lines: Option<bool>,
     },
-    Delimited(Box<Opening>),
+    Delimited(Box<TableStart>),
 }
 
 /// `head` is the UTF-8 start of the file called `name`, and all of it if `is_last`.
@@ -47,7 +48,7 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
         _ => {}
     }
     let (given, from) = given_separator(head, options)?;
-    let sample = Sample::new(head, is_last).from(from);
+    let sample = FirstLines::new(head, is_last).from(from);
     let (first, limit) = (sample.lines().next(), options.sizes.record);
     let has_rows = sample.records(&Separator::Byte(b','), None).nth(4).is_some();
     if !(is_last || has_rows || first.is_some() && head.len() >= LARGEST_SAMPLE.min(limit)) {
@@ -89,11 +90,11 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
     }
     let Reading { separator, width, names, rows, doubt, .. } = reading;
     if let Err(Stop::OpenQuote(at)) =
-        separator.record(None, sample.view(), first, &mut Fields::new())
+        separator.record(None, sample.view(), first, &mut FieldRanges::new())
         && rows.start <= first
         && is_last
     {
-        return Err(Fault::open_quote(at).minding_escapes(head));
+        return Err(Fault::open_quote(at).with_escape_advice(head));
     }
     let is_lost =
         |name: &String| !name.is_ascii() && !names.iter().flatten().any(|own| own == name);
@@ -118,7 +119,7 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
     let header_lines = usize::from(has_header) + names.iter().filter(|n| n.contains('\n')).count();
     let dialect = Dialect { separator, names, heading, skips_headers, decimal_commas, is_prose };
     let titles = above.saturating_sub(header_lines);
-    Ok(Sniffed::Delimited(Box::new(Opening {
+    Ok(Sniffed::Delimited(Box::new(TableStart {
         dialect,
         start: rows.start,
         titles,
@@ -139,7 +140,8 @@ fn given_separator(head: &[u8], options: &Options) -> Result<(Option<Separator>,
         }
         _ => None,
     };
-    let from = declared.as_ref().map_or(0, |_| super::chunks::after_line_end(head, line.len()));
+    let from =
+        declared.as_ref().map_or(0, |_| super::stream::chunks::after_line_end(head, line.len()));
     let separator = match (options.format, options.delimiter.as_ref()) {
         (Some(Format::Lines), None) => Some(Separator::Nothing),
         (Some(Format::Tsv), None) => Some(Separator::Byte(b'\t')),
@@ -149,7 +151,7 @@ fn given_separator(head: &[u8], options: &Options) -> Result<(Option<Separator>,
 }
 
 /// The formats that have no header, and start each line with a label: fastText's and LIBSVM's.
-fn label_first(sample: Sample) -> Option<Reading> {
+fn label_first(sample: FirstLines) -> Option<Reading> {
     let rows = sample.rows(&Separator::FirstSpace, None);
     let first = &rows.first()?[0];
     // In fastText's format, the rest of a line starts after all its labels.

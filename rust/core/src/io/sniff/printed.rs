@@ -1,11 +1,11 @@
 //! Refuses text that was printed for people to read, and would be miscounted as a table.
 
-use super::sample::Sample;
+use super::first_lines::FirstLines;
 use super::search::Reading;
 use crate::io::delimited::{Fault, Separator};
 use crate::message;
 
-pub fn check(sample: Sample, reading: &Reading, is_whole: bool) -> Result<(), Fault> {
+pub fn check(sample: FirstLines, reading: &Reading, is_whole: bool) -> Result<(), Fault> {
     for (index, (at, line)) in sample.lines().take(30).enumerate() {
         let line = line.trim_ascii();
         let is_above_rows = index == 0 || at <= reading.rows.start;
@@ -24,7 +24,8 @@ pub fn check(sample: Sample, reading: &Reading, is_whole: bool) -> Result<(), Fa
         }
     }
     if let (Separator::Spaces, Some(_)) = (&reading.separator, &reading.names) {
-        let width = |line| Sample::new(line, true).rows(&Separator::Spaces, None).concat().len();
+        let width =
+            |line| FirstLines::new(line, true).rows(&Separator::Spaces, None).concat().len();
         let is_aligned = |line: &[u8]| memchr::memmem::find(line, b"  ").is_some();
         if let Some((at, _)) =
             reading.rows.lines().find(|(_, line)| is_aligned(line) && width(line) < reading.width)

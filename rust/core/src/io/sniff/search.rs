@@ -1,11 +1,11 @@
-//! Weighs the readings of a sample: which line is the header, and what separates the fields.
+//! Chooses how to read a file's first lines: which is the header, and what separates fields.
 
 use std::cmp::Reverse;
 
+use super::first_lines::{FirstLines, Row, are_distinct};
 use super::header::{is_header, is_known};
-use super::sample::{Row, Sample, are_distinct};
 use crate::base::error::Message;
-use crate::io::delimited::{Fields, MOST_FIELDS, Separator};
+use crate::io::delimited::{FieldRanges, MOST_FIELDS, Separator};
 use crate::io::{Format, Options};
 use crate::message;
 
@@ -14,18 +14,18 @@ pub struct Reading<'a> {
     pub separator: Separator,
     pub width: usize,
     pub names: Option<Row>,
-    /// From the first row of data on.
-    pub rows: Sample<'a>,
-    /// What was assumed, if another reading is likely too.
+    /// The sampled lines, from the first row of data on.
+    pub rows: FirstLines<'a>,
+    /// A warning that says what was assumed, if another reading is likely too.
     pub doubt: Option<Message>,
 }
 
 impl<'a> Reading<'a> {
-    pub fn unnamed(separator: Separator, width: usize, rows: Sample<'a>) -> Self {
+    pub fn unnamed(separator: Separator, width: usize, rows: FirstLines<'a>) -> Self {
         Self { separator, width, names: None, rows, doubt: None }
     }
 
-    pub fn named(separator: Separator, names: Row, rows: Sample<'a>) -> Self {
+    pub fn named(separator: Separator, names: Row, rows: FirstLines<'a>) -> Self {
         Self { separator, width: names.len(), names: Some(names), rows, doubt: None }
     }
 
@@ -37,18 +37,18 @@ impl<'a> Reading<'a> {
 }
 
 pub struct Search<'a> {
-    sample: Sample<'a>,
+    sample: FirstLines<'a>,
     options: &'a Options,
     candidates: Vec<Separator>,
-    /// Whether nobody has said how fields are separated.
+    /// Whether the separator must be guessed, because the user gave none.
     pub is_free: bool,
-    /// The delimiter that the file's name speaks for.
+    /// The delimiter that the file's extension suggests.
     hint: Option<u8>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(
-        sample: Sample<'a>,
+        sample: FirstLines<'a>,
         options: &'a Options,
         given: Option<Separator>,
         hint: Option<u8>,
@@ -63,9 +63,9 @@ impl<'a> Search<'a> {
         Self { sample, options, candidates, is_free, hint }
     }
 
-    /// Whether some reading gives the record at `start` too many fields to weigh.
+    /// Whether some reading gives the record at `start` too many fields to be considered.
     pub fn is_too_wide(&self, start: usize) -> bool {
-        let mut fields = Fields::new();
+        let mut fields = FieldRanges::new();
         self.candidates.iter().any(|separator| {
             let record = separator.record(None, self.sample.view(), start, &mut fields);
             record.is_ok() && fields.len() > MOST_FIELDS
@@ -93,7 +93,8 @@ impl<'a> Search<'a> {
             .or_else(|| self.with_row_names(table))
             .unwrap_or_else(|| {
                 let reading = self.by_rows(table);
-                // Reading the rows under a header that they do not fit will say where they differ.
+                // The header is kept even if the rows do not fit it, so the parser names the first
+                // bad row.
                 let misfit = titled.take_while(|_| reading.width < 2).find_map(|(i, &(at, _))| {
                     let (header, known) = self.headers(at).into_iter().next()?;
                     let is_plain = match self.is_loose(&header.separator) {
@@ -123,7 +124,7 @@ impl<'a> Search<'a> {
         self.hint.is_none() && !is_table
     }
 
-    /// A header of several columns at `at` that the rows bear out, and its known names' number.
+    /// Finds a header of several columns at `at` that fits the rows, and counts its known names.
     fn header_at(&self, at: usize) -> Option<(Reading<'a>, usize)> {
         self.headers(at).into_iter().find_map(|(header, known)| {
             let reading = Reading { separator: self.rows_separator(&header)?, ..header };
@@ -147,12 +148,12 @@ impl<'a> Search<'a> {
         headers
     }
 
-    /// Whether a separator may as well be part of a title or a label.
+    /// Whether a separator could equally be part of a title or a label.
     fn is_loose(&self, separator: &Separator) -> bool {
         self.is_free && matches!(separator, Separator::Spaces)
     }
 
-    /// What splits the rows into as many fields as the header has: its own separator if it can.
+    /// The separator that makes the rows as wide as the header. The header's own is tried first.
     fn rows_separator(&self, header: &Reading) -> Option<Separator> {
         let own = &header.separator;
         let share = |separator: &Separator| header.rows.agreement(separator, header.width);
@@ -173,7 +174,7 @@ impl<'a> Search<'a> {
         above: &[(usize, &[u8])],
     ) -> Option<Reading<'a>> {
         let is_row = |line: &[u8]| {
-            let rows = Sample::new(line, true).rows(&reading.separator, Some(reading.width));
+            let rows = FirstLines::new(line, true).rows(&reading.separator, Some(reading.width));
             let filled = |row: &Row| row.iter().filter(|cell| !cell.is_empty()).count();
             !line.starts_with(b"#")
                 && rows.iter().any(|r| r.len() == reading.width && filled(r) > 1)
@@ -195,7 +196,7 @@ impl<'a> Search<'a> {
     }
 
     /// R writes a name or a number before each row, and nothing above it in the header.
-    fn with_row_names(&self, table: Sample<'a>) -> Option<Reading<'a>> {
+    fn with_row_names(&self, table: FirstLines<'a>) -> Option<Reading<'a>> {
         self.candidates.iter().find_map(|separator| {
             let (names, below) = table.records(separator, None).next()?;
             let (rows, width) = (below.rows(separator, None), names.len() + 1);
@@ -212,7 +213,7 @@ impl<'a> Search<'a> {
     }
 
     /// The reading that the rows alone suggest, with no header.
-    fn by_rows(&self, table: Sample<'a>) -> Reading<'a> {
+    fn by_rows(&self, table: FirstLines<'a>) -> Reading<'a> {
         let mut reading = match &self.candidates[..] {
             _ if self.is_free => table.guess(&self.candidates, self.hint),
             candidates => {

@@ -57,17 +57,20 @@ pub fn arrange(
     let values = side.fields.iter().map(blank).collect::<Result<_>>()?;
     let mut arranged =
         Arranged { values, origins: memory::try_filled(ABSENT, first.len)?, dropped: side.dropped };
-    // Where only the first table has a condition's column, rows here may belong to those it left out.
+    // Where only the first table has a condition's column, rows here may belong to those it left
+    // out.
     let mut conditions = first.table.filter.conditions.iter();
-    let is_spared = conditions.any(|condition| !side.table.filter.conditions.contains(condition));
-    let mut excused = if is_spared { first.table.remarks().left_out(LeftOut::Filtered) } else { 0 };
+    let lacks_a_condition =
+        conditions.any(|condition| !side.table.filter.conditions.contains(condition));
+    let mut allowed_unmatched =
+        if lacks_a_condition { first.table.remarks().left_out(LeftOut::Filtered) } else { 0 };
     loop {
         side.fill(runtime, STEP)?;
         let Some(ids) = side.ids().filter(|ids| ids.len() > 0) else { break };
         let found = index.find(runtime, ids)?;
         let mut strays = (0..found.len()).filter(|&row| found[row] == ABSENT).peekable();
         let count = strays.clone().count() as u64;
-        if let Some(&row) = strays.peek().filter(|_| count > excused) {
+        if let Some(&row) = strays.peek().filter(|_| count > allowed_unmatched) {
             refuse!(
                 at side.describe(row) =>
                 "ids such as {} match no row of {}",
@@ -75,7 +78,7 @@ pub fn arrange(
                 "check that both are for the same test set, and that {ID} names the right column"
             );
         }
-        excused -= count;
+        allowed_unmatched -= count;
         side.table.remarks().leave_out(LeftOut::Filtered, count);
         let (start, mut repeats) = ((side.dropped - arranged.dropped) as u32, Vec::new());
         for (row, &to) in found.iter().enumerate().filter(|(_, to)| **to != ABSENT) {

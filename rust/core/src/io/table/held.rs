@@ -229,7 +229,7 @@ impl<'a> HeldField<'a> {
 }
 
 /// Copies one field out of the batches that one thread parses.
-pub struct Coder {
+pub struct FieldCopier {
     encoder: Encoder,
     buffers: Buffers,
     /// The labels that this thread has met.
@@ -238,7 +238,7 @@ pub struct Coder {
     pub shared: Vec<u32>,
 }
 
-impl Coder {
+impl FieldCopier {
     pub fn new(cast: Cast, simd: Backend) -> Self {
         let (buffers, shared) = Default::default();
         Self { encoder: Encoder::new(simd), buffers, labels: dictionary(cast), shared }

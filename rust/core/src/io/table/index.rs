@@ -13,7 +13,7 @@ use crate::{Result, refuse};
 
 pub const ABSENT: u32 = u32::MAX;
 const VACANT: u64 = 0;
-/// The rows whose memory is asked for together.
+/// How many rows have their slots prefetched together.
 const FLIGHT: usize = 128;
 
 pub struct Index<'a> {
@@ -24,7 +24,7 @@ pub struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// Also returns the first few rows whose id an earlier row has.
+    /// Builds the index, and returns the first few rows whose id an earlier row has.
     pub fn new(runtime: &Runtime, ids: &'a Ids) -> Result<(Self, Vec<usize>)> {
         if ids.len() >= ABSENT as usize {
             refuse!("more than {ABSENT} rows cannot be paired by id"; "sort both files alike");

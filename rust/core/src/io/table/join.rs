@@ -134,7 +134,7 @@ impl Join<'_> {
                 index_of(runtime, &self.sides[0].0)?;
                 checked = Some(self.sides[0].0.len as u64);
             }
-            self.hand_over(runtime, &[], rows, &mut consume)?;
+            self.pass_on(runtime, &[], rows, &mut consume)?;
             self.sides.iter_mut().for_each(|(side, _)| side.drop_first(rows, true));
             step = STEP;
         }
@@ -147,7 +147,7 @@ impl Join<'_> {
             );
             first.table.remarks().add(note.at(&first.table.name).of(Kind::Note));
         }
-        self.hand_over(runtime, &arranged, first.len, &mut consume)
+        self.pass_on(runtime, &arranged, first.len, &mut consume)
     }
 
     /// The first of `rows` in which the ids of `side` are not the first table's.
@@ -156,7 +156,7 @@ impl Join<'_> {
         (0..rows).find(|&row| mine.get(row) != theirs.get(row))
     }
 
-    fn hand_over(
+    fn pass_on(
         &self,
         runtime: &Runtime,
         arranged: &[Option<Arranged>],

@@ -7,11 +7,11 @@ use crate::Error;
 use crate::base::error::Message;
 use crate::io::{Place, Rows};
 
-/// Finding a line means counting line ends, so a batch is given only so many tries.
+/// Finding a line means counting line ends, so only this many are looked up for a batch.
 const PROBES: usize = 64;
 
 /// The places of some rows of a batch. Those between are known if no line was skipped there.
-pub struct Marks(Vec<(usize, Place)>);
+pub struct BatchPlaces(Vec<(usize, Place)>);
 
 fn number(place: Place) -> u64 {
     let (Place::Line(number) | Place::Row(number)) = place;
@@ -22,7 +22,7 @@ fn is_even([(from, first), (to, last)]: [(usize, Place); 2]) -> bool {
     number(last).wrapping_sub(number(first)) == (to - from) as u64
 }
 
-impl Marks {
+impl BatchPlaces {
     pub fn of(rows: &dyn Rows, len: usize) -> Self {
         let mark = |row: usize| (row, rows.place(0, row));
         let (mut marks, mut at) = (vec![mark(0), mark(len - 1)], 0);
@@ -53,10 +53,10 @@ impl Marks {
 
 /// Each batch's first row in its table, in order.
 #[derive(Default)]
-pub struct Places(Vec<(u64, Arc<ShardInfo>, Marks)>);
+pub struct Places(Vec<(u64, Arc<ShardInfo>, BatchPlaces)>);
 
 impl Places {
-    pub fn push(&mut self, first_row: u64, shard: Arc<ShardInfo>, marks: Marks) {
+    pub fn push(&mut self, first_row: u64, shard: Arc<ShardInfo>, marks: BatchPlaces) {
         self.0.push((first_row, shard, marks));
     }
 

@@ -16,10 +16,11 @@ use crate::{Error, Result, message, refuse};
 pub struct Table<'a> {
     pub(super) shards: &'a [&'a dyn Shard],
     options: Options,
-    /// Opened to find the columns, and kept because a pipe can be read only once.
+    /// The first shard. It is opened to find the columns, and kept because a pipe can be read only
+    /// once.
     first: Mutex<Option<Box<dyn Source>>>,
     pub(super) filter: Filter,
-    /// Those of the first shard, as is `heading`.
+    /// The name of the first shard, which also gives the columns and the heading.
     pub name: String,
     pub columns: Vec<String>,
     /// How many of `columns` the file stores. The rest are partition folders.
@@ -57,7 +58,7 @@ impl ShardInfo {
 /// A source, the positions in it of the wanted columns, and how to name them.
 type Opened = (Box<dyn Source>, Vec<usize>, Arc<ShardInfo>);
 
-/// Opens a shard, unless it has no rows. A writer with none to write may still leave a file.
+/// Opens a shard, unless it has no rows. Spark and Dask write files for empty partitions too.
 fn open_filled(
     runtime: &Runtime,
     shard: &dyn Shard,
@@ -138,7 +139,7 @@ impl<'a> Table<'a> {
         &self.options.remarks
     }
 
-    /// The warnings and notes of its reading.
+    /// The warnings and notes that were raised while it was read.
     pub fn messages(&self) -> Vec<Message> {
         self.remarks().messages(&match self.shards.len() {
             1 => self.name.clone(),

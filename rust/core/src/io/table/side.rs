@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::held::{Coder, Held, HeldField, MISSING};
+use super::held::{FieldCopier, Held, HeldField, MISSING};
 use super::ids::Ids;
-use super::places::{Marks, Places};
+use super::places::{BatchPlaces, Places};
 use super::{Cast, FieldReader, ShardInfo, Table};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
@@ -14,29 +14,29 @@ use crate::{Error, Result};
 
 /// The batches that each thread parses before they are put in order.
 const BATCHES_PER_ROUND: usize = 8;
-/// The rows that are read at a time when no more must be held.
+/// How many rows are read at a time while the tables run in step.
 pub const STEP: usize = 1 << 18;
 
-/// One parsed batch, with its number and its thread's codes.
-struct Piece {
+/// One batch, with its position in the round. Its labels have the codes of its thread.
+struct ParsedBatch {
     number: usize,
     len: usize,
     values: Vec<Held>,
     shard: Arc<ShardInfo>,
-    marks: Marks,
+    marks: BatchPlaces,
 }
 
-struct Reader {
+struct ThreadState {
     worker: Option<(Box<dyn Worker>, Arc<ShardInfo>)>,
-    coders: Vec<Coder>,
-    pieces: Vec<Piece>,
+    copiers: Vec<FieldCopier>,
+    pieces: Vec<ParsedBatch>,
 }
 
 pub struct Side<'a> {
     pub(super) table: &'a Table<'a>,
     wanted: Vec<usize>,
     pub(super) fields: Vec<HeldField<'a>>,
-    readers: Vec<Reader>,
+    readers: Vec<ThreadState>,
     /// The shard being read, those of its workers that no reader holds, and the shard after it.
     open: Option<Arc<ShardInfo>>,
     idle: Vec<Box<dyn Worker>>,
@@ -57,11 +57,11 @@ impl<'a> Side<'a> {
         fields: Vec<FieldReader<'a>>,
     ) -> Result<Self> {
         let fields = fields.into_iter().map(HeldField::new).collect::<Result<Vec<_>>>()?;
-        let reader = |_| Reader {
+        let reader = |_| ThreadState {
             worker: None,
-            coders: fields
+            copiers: fields
                 .iter()
-                .map(|field| Coder::new(field.reader.cast, runtime.simd))
+                .map(|field| FieldCopier::new(field.reader.cast, runtime.simd))
                 .collect(),
             pieces: Vec::new(),
         };
@@ -119,33 +119,34 @@ impl<'a> Side<'a> {
                 each.flat_map(|(i, r)| r.pieces.drain(..).map(move |p| (p, i))).collect();
             pieces.sort_by_key(|(piece, _)| piece.number);
             for (piece, reader) in pieces {
-                self.append(piece, &mut readers[reader].coders, runtime.simd)?;
+                self.append(piece, &mut readers[reader].copiers, runtime.simd)?;
             }
             self.readers = readers;
         }
         Ok(())
     }
 
-    fn read_round(&mut self, runtime: &Runtime, readers: &mut [Reader]) -> Result<()> {
+    fn read_round(&mut self, runtime: &Runtime, readers: &mut [ThreadState]) -> Result<()> {
         let (mut numbers, simd) = (0..BATCHES_PER_ROUND * readers.len(), runtime.simd);
         let (table, fields) = (self.table, std::mem::take(&mut self.fields));
-        let next = |reader: &mut Reader| match numbers.next() {
+        let next = |reader: &mut ThreadState| match numbers.next() {
             Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
             None => Ok(None),
         };
-        let outcome = runtime.pump(readers, next, |Reader { worker, coders, pieces }, number| {
-            let Some((worker, shard)) = worker else { return Ok(()) };
-            let mut code = |rows: &dyn Rows| {
-                let each = coders.iter_mut().zip(&fields);
-                let values =
-                    each.map(|(coder, field)| coder.read(&field.reader, rows, shard, simd));
-                let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
-                let (shard, marks) = (shard.clone(), Marks::of(rows, len));
-                pieces.push(Piece { number, len, values, shard, marks });
-                Ok(())
-            };
-            worker.parse(runtime, &mut |rows| table.filtered(rows, shard, simd, &mut code))
-        });
+        let outcome =
+            runtime.pump(readers, next, |ThreadState { worker, copiers, pieces }, number| {
+                let Some((worker, shard)) = worker else { return Ok(()) };
+                let mut code = |rows: &dyn Rows| {
+                    let each = copiers.iter_mut().zip(&fields);
+                    let values =
+                        each.map(|(copier, field)| copier.read(&field.reader, rows, shard, simd));
+                    let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
+                    let (shard, marks) = (shard.clone(), BatchPlaces::of(rows, len));
+                    pieces.push(ParsedBatch { number, len, values, shard, marks });
+                    Ok(())
+                };
+                worker.parse(runtime, &mut |rows| table.filtered(rows, shard, simd, &mut code))
+            });
         self.fields = fields;
         outcome
     }
@@ -153,7 +154,7 @@ impl<'a> Side<'a> {
     /// Gives `reader` the table's next batch, moving on to later shards as needed.
     ///
     /// False if there is none, or if the open shard has no worker left for this reader.
-    fn fetch(&mut self, runtime: &Runtime, reader: &mut Reader) -> Result<bool> {
+    fn fetch(&mut self, runtime: &Runtime, reader: &mut ThreadState) -> Result<bool> {
         loop {
             if let Some((worker, shard)) = &mut reader.worker {
                 if worker.fetch(runtime)? {
@@ -185,9 +186,14 @@ impl<'a> Side<'a> {
         }
     }
 
-    fn append(&mut self, piece: Piece, coders: &mut [Coder], simd: Backend) -> Result<()> {
-        for ((field, coder), mut values) in self.fields.iter_mut().zip(coders).zip(piece.values) {
-            let new_labels = &coder.labels.labels()[coder.shared.len()..];
+    fn append(
+        &mut self,
+        piece: ParsedBatch,
+        copiers: &mut [FieldCopier],
+        simd: Backend,
+    ) -> Result<()> {
+        for ((field, copier), mut values) in self.fields.iter_mut().zip(copiers).zip(piece.values) {
+            let new_labels = &copier.labels.labels()[copier.shared.len()..];
             if field.labels.is_large() {
                 field.labels.make_room(new_labels.len())?;
             }
@@ -195,9 +201,9 @@ impl<'a> Side<'a> {
             for label in new_labels {
                 let code =
                     if *label == Label::Missing { Ok(MISSING) } else { field.labels.code(label) };
-                coder.shared.push(code.map_err(blame)?);
+                copier.shared.push(code.map_err(blame)?);
             }
-            values.recode(&coder.shared);
+            values.recode(&copier.shared);
             field.values.append(values, simd).map_err(|error| match error {
                 Error::Input(problem) => blame(*problem),
                 other => other,

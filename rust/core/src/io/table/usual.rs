@@ -106,7 +106,7 @@ pub fn may_be_id(name: &str) -> bool {
     is_id(name) || NAMES.contains(&words(name).concat().as_str())
 }
 
-/// Whether a row that holds this name is a header. Words that are common as labels do not tell.
+/// Whether a row that holds this name is a header. Words that are common as labels do not count.
 pub fn is_usual(name: &str) -> bool {
     const ALSO_LABELS: &[&str] = &["true", "y"];
     let joined = words(name).concat();

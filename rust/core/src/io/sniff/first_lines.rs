@@ -6,8 +6,8 @@ use memchr::{memchr_iter, memrchr2};
 
 use super::search::Reading;
 use crate::column::parse_decimal;
-use crate::io::chunks::{View, after_line_end};
-use crate::io::delimited::{Fields, Separator, around_comma, cell, find_line_end};
+use crate::io::delimited::{FieldRanges, Separator, around_comma, cell, find_line_end};
+use crate::io::stream::chunks::{Window, after_line_end};
 use crate::message;
 
 /// The most rows that a guess looks at.
@@ -17,12 +17,12 @@ pub type Row = Vec<String>;
 
 /// Whole lines of a file, from the offset `start` on.
 #[derive(Clone, Copy)]
-pub struct Sample<'a> {
+pub struct FirstLines<'a> {
     bytes: &'a [u8],
     pub start: usize,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> FirstLines<'a> {
     pub fn new(bytes: &'a [u8], is_last: bool) -> Self {
         let whole = bytes.strip_suffix(b"\r").unwrap_or(bytes);
         let whole = &whole[..memrchr2(b'\n', b'\r', whole).map_or(0, |last| last + 1)];
@@ -37,8 +37,8 @@ impl<'a> Sample<'a> {
         &self.bytes[self.start..]
     }
 
-    pub fn view(self) -> View<'a> {
-        View { bytes: self.bytes, is_last: true }
+    pub fn view(self) -> Window<'a> {
+        Window { bytes: self.bytes, is_last: true }
     }
 
     /// The first lines that are not blank, each with its offset.
@@ -58,7 +58,7 @@ impl<'a> Sample<'a> {
         separator: &Separator,
         width: Option<usize>,
     ) -> impl Iterator<Item = (Row, Self)> {
-        let (mut at, mut fields) = (self.start, Fields::new());
+        let (mut at, mut fields) = (self.start, FieldRanges::new());
         let records = std::iter::from_fn(move || {
             (at < self.bytes.len()).then_some(())?;
             at = separator.record(width, self.view(), at, &mut fields).ok()?.next;
@@ -95,7 +95,7 @@ impl<'a> Sample<'a> {
         shapes.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((1, 0.0))
     }
 
-    /// Chooses among `candidates`, the likelier first. The file's name speaks for `hint`.
+    /// Chooses among `candidates`, of which the likelier come first. `hint` is from the extension.
     pub fn guess(self, candidates: &[Separator], hint: Option<u8>) -> Reading<'a> {
         let one_column = |separator, assumed: Option<&str>| {
             Reading {
@@ -144,7 +144,7 @@ impl<'a> Sample<'a> {
         if is_csv { comma } else { Separator::Nothing }
     }
 
-    /// As the comma is in `Cause-Effect(e1,e2)`.
+    /// Whether the delimiter stands inside brackets, as the comma does in `Cause-Effect(e1,e2)`.
     fn is_only_in_brackets(self, delimiter: u8) -> bool {
         self.lines().all(|(_, line)| {
             let mut depth = 0_usize;
@@ -205,7 +205,7 @@ pub fn has_decimal_commas<'a>(values: impl Iterator<Item = &'a str>) -> bool {
     are_probabilities || are_padded
 }
 
-/// The widest among equals, or 1 if there are none.
+/// The commonest width. Of equally common ones the widest wins, and with no rows it is 1.
 fn commonest(widths: impl Iterator<Item = usize>) -> usize {
     let widths: Vec<_> = widths.collect();
     let count = |width| widths.iter().filter(|&&other| other == width).count();

@@ -1,4 +1,4 @@
-//! Tells the binary formats by their first bytes.
+//! Recognises the binary formats by their first bytes.
 
 pub struct Signature {
     /// The format's name as an option, if it can be read when it is not compressed.
@@ -12,7 +12,7 @@ impl Signature {
     /// Enough bytes to tell every format that can be read.
     pub const LENGTH: usize = 8;
 
-    /// Magic numbers that could be text are checked further.
+    /// Where text could start with a format's magic number, more of its header is checked.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         const UNPACK: &str = "unpack it first";
         const REPACK: &str = "unpack it first, or compress it with gzip or zstd";

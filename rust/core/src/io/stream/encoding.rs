@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::chunks::{Damage, Input};
-use super::head::{Head, SAMPLE};
+use super::chunks::{ByteStream, StreamFault};
+use super::lookahead::{Lookahead, SAMPLE};
 use crate::base::error::quoted;
 use crate::base::options::ENCODING;
 use crate::{Result, message, refuse};
@@ -16,27 +16,27 @@ pub fn remedy() -> String {
 }
 
 /// A byte order mark outranks the encoding that was `given`, and is left out.
-pub fn to_utf8<'a>(head: Head<'a>, given: Option<&str>) -> Result<Head<'a>> {
-    let name = head.name;
-    if matches!(head.bytes[..], [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
+pub fn to_utf8<'a>(stream: Lookahead<'a>, given: Option<&str>) -> Result<Lookahead<'a>> {
+    let name = stream.name;
+    if matches!(stream.bytes[..], [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
         refuse!("{name} is UTF-32 text"; "save it as UTF-8");
     }
-    let apparent = utf16_without_mark(&head.bytes);
+    let apparent = utf16_without_mark(&stream.bytes);
     let given = given.map(|given| named(given, apparent)).transpose()?;
-    let marked = Encoding::for_bom(&head.bytes).map(|(encoding, _)| encoding);
-    let mut head = match marked.or(given).or(apparent).filter(|&encoding| encoding != UTF_8) {
-        Some(encoding) => head.through(|input| Ok(Box::new(Transcoder::new(input, encoding))))?,
-        None => head,
+    let marked = Encoding::for_bom(&stream.bytes).map(|(encoding, _)| encoding);
+    let mut stream = match marked.or(given).or(apparent).filter(|&encoding| encoding != UTF_8) {
+        Some(encoding) => stream.through(|input| Ok(Box::new(Transcoder::new(input, encoding))))?,
+        None => stream,
     };
-    head.skip_bom();
+    stream.skip_bom();
     // Scraped text holds a stray control character now and then, but not many.
-    let start = &head.bytes[..head.bytes.len().min(1024)];
+    let start = &stream.bytes[..stream.bytes.len().min(1024)];
     if start.iter().filter(|&&byte| matches!(byte, 0 | 2..=8)).count() * 64 > start.len() {
         refuse!(
             "{name} is not text in a known encoding"; "save it as CSV in UTF-8, or {}", remedy()
         );
     }
-    Ok(head)
+    Ok(stream)
 }
 
 /// Line ends and delimiters are ASCII, so in UTF-16 zeros gather at even or at odd offsets.
@@ -79,17 +79,17 @@ fn named(name: &str, apparent: Option<&'static Encoding>) -> Result<&'static Enc
 
 /// Unlike the reader of encoding_rs_io, it fails on bad bytes and does not replace them.
 struct Transcoder {
-    input: BufReader<Input>,
+    input: BufReader<ByteStream>,
     decoder: Decoder,
     text: Vec<u8>,
     /// The part of `text` that is decoded and not yet read.
     ready: std::ops::Range<usize>,
-    /// What follows `ready`, if no more text does. A fault waits, so that its line is known.
-    end: Option<Result<(), Damage>>,
+    /// Set once no text follows `ready`. A fault is held until then, so that its line is known.
+    end: Option<Result<(), StreamFault>>,
 }
 
 impl Transcoder {
-    fn new(input: Input, encoding: &'static Encoding) -> Self {
+    fn new(input: ByteStream, encoding: &'static Encoding) -> Self {
         let input = BufReader::with_capacity(SAMPLE, input);
         let decoder = encoding.new_decoder_without_bom_handling();
         Self { input, decoder, text: vec![0; SAMPLE], ready: 0..0, end: None }
@@ -109,7 +109,7 @@ impl Read for Transcoder {
             self.input.consume(read);
             self.ready = 0..written;
             self.end = match result {
-                DecoderResult::Malformed(..) => Some(Err(Damage(message!(
+                DecoderResult::Malformed(..) => Some(Err(StreamFault(message!(
                     "the text is not valid {}", self.decoder.encoding().name();
                     "give the right {ENCODING}, or check whether the file was cut off"
                 )))),

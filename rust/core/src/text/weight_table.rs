@@ -10,7 +10,7 @@ impl Real for f32 {}
 impl Real for f64 {}
 
 /// The last row is that of any unknown token.
-pub struct Rows<T> {
+pub struct WeightTable<T> {
     pub width: usize,
     /// The width, padded to whole vectors.
     pub stride: usize,
@@ -20,7 +20,7 @@ pub struct Rows<T> {
     start: usize,
 }
 
-impl<T: Real> Rows<T> {
+impl<T: Real> WeightTable<T> {
     pub fn zeros(tokens: usize, width: usize) -> Self {
         let stride = if width < 8 { width.next_power_of_two() } else { width.next_multiple_of(8) };
         let (len, spare) = ((tokens + 1) * stride, 64 / size_of::<T>());

@@ -4,12 +4,12 @@ use crate::Result;
 use crate::base::parallel::Runtime;
 
 /// Counts one thread's steps, and now and then asks whether the call was cancelled.
-pub struct Pace<'a> {
+pub struct CancelCheck<'a> {
     pub runtime: &'a Runtime<'a>,
     steps: usize,
 }
 
-impl<'a> Pace<'a> {
+impl<'a> CancelCheck<'a> {
     /// The steps between checks. A step is about the work of one token.
     pub const STRIDE: usize = 1 << 14;
 

@@ -7,7 +7,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::{Backend, Simd};
 use crate::{Error, Result, refuse, vectorized};
 
-pub type Input = Box<dyn Read + Send>;
+pub type ByteStream = Box<dyn Read + Send>;
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -27,13 +27,13 @@ impl Default for Sizes {
 
 /// Text that starts at a record. It never ends between the halves of a CRLF.
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct Window<'a> {
     pub bytes: &'a [u8],
     /// Whether the stream ends where `bytes` does.
     pub is_last: bool,
 }
 
-/// A buffer that one thread fills and parses, again and again.
+/// A buffer that one thread fills and parses, and then reuses for its next chunk.
 #[derive(Default)]
 pub struct Chunk {
     buffer: Vec<u8>,
@@ -45,10 +45,10 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    pub fn view(&self) -> View<'_> {
+    pub fn view(&self) -> Window<'_> {
         let bytes = &self.buffer[..self.filled];
         let bytes = bytes.strip_suffix(b"\r").filter(|_| !self.is_last).unwrap_or(bytes);
-        View { bytes, is_last: self.is_last }
+        Window { bytes, is_last: self.is_last }
     }
 
     /// The number, from 1, of the stream's line that holds this byte of the chunk.
@@ -59,9 +59,9 @@ impl Chunk {
 
 pub struct Chunker {
     name: String,
-    input: Input,
+    input: ByteStream,
     sizes: Sizes,
-    /// Read, but not yet part of a chunk.
+    /// Bytes that were read after the last chunk's records, and start the next chunk.
     rest: Vec<u8>,
     exhausted: bool,
     line: u64,
@@ -69,18 +69,18 @@ pub struct Chunker {
 
 impl Chunker {
     /// `input` starts in the line with the number `line`.
-    pub fn new(name: &str, input: Input, line: u64, sizes: Sizes) -> Self {
+    pub fn new(name: &str, input: ByteStream, line: u64, sizes: Sizes) -> Self {
         Self { name: name.into(), input, sizes, rest: Vec::new(), exhausted: false, line }
     }
 
     /// Fills `chunk` with the next records, or returns false if there are none.
     ///
-    /// `cut` says where they end, or 0 if it must see more.
+    /// `cut` returns where the last whole record ends, or 0 if it needs more bytes to tell.
     pub fn next(
         &mut self,
         chunk: &mut Chunk,
         runtime: &Runtime,
-        mut cut: impl FnMut(View) -> usize,
+        mut cut: impl FnMut(Window) -> usize,
     ) -> Result<bool> {
         let Sizes { chunk: step, record: longest } = self.sizes;
         chunk.buffer.resize(chunk.buffer.len().max(self.rest.len()), 0);
@@ -112,7 +112,8 @@ impl Chunker {
     fn fill(&mut self, chunk: &mut Chunk, size: usize, runtime: &Runtime) -> Result<()> {
         while chunk.filled < size && !self.exhausted {
             runtime.check()?;
-            // In steps, so that a long record neither delays Ctrl-C nor claims memory early.
+            // The buffer is filled in steps, so that a long record neither delays Ctrl-C nor claims
+            // memory early.
             let until = size.min(chunk.filled + (4 << 20));
             chunk.buffer.resize(chunk.buffer.len().max(until), 0);
             let (before, free) = chunk.buffer[..until].split_at_mut(chunk.filled);
@@ -129,10 +130,10 @@ impl Chunker {
 /// What is wrong with a stream's content, from a reader that cannot know the line.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Damage(pub Message);
+pub struct StreamFault(pub Message);
 
-impl From<Damage> for std::io::Error {
-    fn from(damage: Damage) -> Self {
+impl From<StreamFault> for std::io::Error {
+    fn from(damage: StreamFault) -> Self {
         Self::new(ErrorKind::InvalidData, damage)
     }
 }
@@ -146,7 +147,7 @@ pub fn read_some(
 ) -> Result<Option<usize>> {
     match input.read(out).map_err(std::io::Error::downcast) {
         Ok(count) => Ok(Some(count)),
-        Err(Ok(Damage(problem))) => Err(problem.at(format!("{name}, line {}", line())).into()),
+        Err(Ok(StreamFault(problem))) => Err(problem.at(format!("{name}, line {}", line())).into()),
         Err(Err(error)) if error.kind() == ErrorKind::Interrupted => Ok(None),
         Err(Err(source)) => Err(Error::Io { path: name.into(), source }),
     }
@@ -170,7 +171,7 @@ pub fn padded(tail: &[u8]) -> [u8; 64] {
     block
 }
 
-/// LF, CRLF and CR each count once.
+/// Counts the line ends, of which LF, CRLF and CR are one each.
 pub fn count_line_ends(bytes: &[u8], backend: Backend) -> u64 {
     let (blocks, tail) = bytes.as_chunks::<64>();
     let tail = [padded(tail)];

@@ -1,7 +1,7 @@
 //! Splits an object into its values, by matching the text between them against the last object's.
 //!
 //! Text that equals text already checked needs no checking, so keys are neither parsed nor
-//! looked up while the layout holds.
+//! looked up while objects keep the same keys, order and spacing.
 
 use super::paths::repeated_key;
 use super::syntax::{Scan, Scanner, Span};
@@ -9,8 +9,8 @@ use super::value::key_name;
 use crate::base::simd::Simd;
 
 /// The text before a value, such as `, "label": `, or after the last one.
-struct Joint {
-    /// Where it stands in [`Layout::text`].
+struct Literal {
+    /// Where it stands in [`Template::text`].
     span: Span,
     /// Its first 16 bytes, and a mask of those that exist.
     head: u128,
@@ -18,29 +18,29 @@ struct Joint {
 }
 
 #[derive(Default)]
-pub struct Layout {
+pub struct Template {
     text: Vec<u8>,
-    joints: Vec<Joint>,
+    literals: Vec<Literal>,
     /// The values of the last object.
     pub values: Vec<Span>,
     /// For each wanted key, its index in `values`.
     pub places: Vec<Option<usize>>,
 }
 
-impl Layout {
+impl Template {
     /// The end of the object at `at`, if it is well formed and laid out like the last.
     #[inline(always)]
     pub fn matches<S: Simd>(&mut self, json: &Scanner<S>, mut at: usize) -> Option<usize> {
-        let (last, joints) = self.joints.split_last()?;
-        for (joint, value) in joints.iter().zip(&mut self.values) {
-            let start = joint.skip(&self.text, json.bytes, at)?;
+        let (last, literals) = self.literals.split_last()?;
+        for (literal, value) in literals.iter().zip(&mut self.values) {
+            let start = literal.skip(&self.text, json.bytes, at)?;
             at = json.value(start, 1).ok()?;
             *value = [start, at];
         }
         last.skip(&self.text, json.bytes, at)
     }
 
-    /// Parses the object at `start` in full, adopts its layout and returns its end.
+    /// Parses the object at `start` in full, makes it the template, and returns its end.
     #[inline(always)]
     pub fn learn<'k, S: Simd>(
         &mut self,
@@ -49,7 +49,7 @@ impl Layout {
         wanted: impl Iterator<Item = &'k String> + Clone,
     ) -> Scan<usize> {
         self.text.clear();
-        self.joints.clear();
+        self.literals.clear();
         self.values.clear();
         self.places.clear();
         self.places.extend(wanted.clone().map(|_| None));
@@ -61,20 +61,20 @@ impl Layout {
                     return repeated_key(key[0], wanted);
                 }
             }
-            self.add_joint(json.text([from, value[0]]));
+            self.add_literal(json.text([from, value[0]]));
             self.values.push(value);
             from = value[1];
             Ok(())
         });
-        let end = end.inspect_err(|_| self.joints.clear())?;
-        self.add_joint(json.text([from, end]));
+        let end = end.inspect_err(|_| self.literals.clear())?;
+        self.add_literal(json.text([from, end]));
         Ok(end)
     }
 
-    fn add_joint(&mut self, text: &[u8]) {
+    fn add_literal(&mut self, text: &[u8]) {
         let (mut head, len) = ([0; 16], text.len().min(16));
         head[..len].copy_from_slice(&text[..len]);
-        self.joints.push(Joint {
+        self.literals.push(Literal {
             span: [self.text.len(), self.text.len() + text.len()],
             head: u128::from_le_bytes(head),
             mask: u128::MAX >> (8 * (16 - len)),
@@ -83,7 +83,7 @@ impl Layout {
     }
 }
 
-impl Joint {
+impl Literal {
     #[inline(always)]
     fn skip(&self, text: &[u8], bytes: &[u8], at: usize) -> Option<usize> {
         let ([start, end], rest) = (self.span, &bytes[at..]);

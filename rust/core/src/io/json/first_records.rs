@@ -16,12 +16,12 @@ const MOST_LEAVES: usize = 24;
 
 /// A copy of the first records, whose syntax is right.
 #[derive(Default)]
-pub struct Sample {
+pub struct FirstRecords {
     pub bytes: Vec<u8>,
     records: Vec<Span>,
 }
 
-impl Sample {
+impl FirstRecords {
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
     }

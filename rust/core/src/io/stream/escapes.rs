@@ -4,11 +4,11 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use memchr::memchr2;
 
-use super::chunks::Input;
-use super::head::SAMPLE;
+use super::chunks::ByteStream;
+use super::lookahead::SAMPLE;
 
-pub struct Doubler {
-    input: BufReader<Input>,
+pub struct QuoteDoubler {
+    input: BufReader<ByteStream>,
     escape: u8,
     ready: Cursor<Vec<u8>>,
     in_quotes: bool,
@@ -16,8 +16,8 @@ pub struct Doubler {
     escaping: bool,
 }
 
-impl Doubler {
-    pub fn new(input: Input, escape: u8) -> Self {
+impl QuoteDoubler {
+    pub fn new(input: ByteStream, escape: u8) -> Self {
         let input = BufReader::with_capacity(SAMPLE, input);
         Self { input, escape, ready: Cursor::default(), in_quotes: false, escaping: false }
     }
@@ -64,7 +64,7 @@ impl Doubler {
     }
 }
 
-impl Read for Doubler {
+impl Read for QuoteDoubler {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.ready.fill_buf()?.is_empty() && self.refill()? {}
         self.ready.read(out)

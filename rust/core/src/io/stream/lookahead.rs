@@ -4,26 +4,26 @@ use std::io::{Cursor, Read};
 
 use memchr::memchr2;
 
-use super::chunks::{BOM, Chunker, Input, Sizes, after_line_end, count_line_ends, read_some};
+use super::chunks::{BOM, ByteStream, Chunker, Sizes, after_line_end, count_line_ends, read_some};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
 /// Enough to tell what a file holds, and little enough to read from each of many shards.
 pub const SAMPLE: usize = 32 << 10;
 
-pub struct Head<'a> {
+pub struct Lookahead<'a> {
     pub name: &'a str,
     pub bytes: Vec<u8>,
     /// Whether the stream ends where `bytes` does.
     pub is_last: bool,
     /// The number of the line that `bytes` starts in.
     line: u64,
-    rest: Input,
+    rest: ByteStream,
     runtime: &'a Runtime<'a>,
 }
 
-impl<'a> Head<'a> {
-    pub fn new(name: &'a str, rest: Input, runtime: &'a Runtime) -> Result<Self> {
+impl<'a> Lookahead<'a> {
+    pub fn new(name: &'a str, rest: ByteStream, runtime: &'a Runtime) -> Result<Self> {
         let mut this = Self { name, bytes: Vec::new(), is_last: false, line: 1, rest, runtime };
         this.fill(SAMPLE)?;
         Ok(this)
@@ -45,8 +45,8 @@ impl<'a> Head<'a> {
         Ok(())
     }
 
-    /// The head of what `convert` makes of this stream.
-    pub fn through(self, convert: impl FnOnce(Input) -> Result<Input>) -> Result<Self> {
+    /// Passes the whole stream through `convert`, and looks at the start of the result.
+    pub fn through(self, convert: impl FnOnce(ByteStream) -> Result<ByteStream>) -> Result<Self> {
         let (name, runtime) = (self.name, self.runtime);
         Self::new(name, convert(self.into_input())?, runtime)
     }
@@ -82,7 +82,7 @@ impl<'a> Head<'a> {
         Ok(())
     }
 
-    fn into_input(self) -> Input {
+    fn into_input(self) -> ByteStream {
         let start = Cursor::new(self.bytes);
         // A terminal would wait for more if it were read again after its end.
         if self.is_last { Box::new(start) } else { Box::new(start.chain(self.rest)) }

@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use flate2::bufread::GzDecoder;
 
-use super::chunks::{Damage, Input};
-use super::head::{Head, SAMPLE};
+use super::chunks::{ByteStream, StreamFault};
+use super::lookahead::{Lookahead, SAMPLE};
 use super::signature::Signature;
 use crate::message;
 use crate::{Error, Result, refuse};
@@ -13,17 +13,17 @@ use crate::{Error, Result, refuse};
 /// Downloads are sometimes compressed again. The limit stops a file that unpacks to itself.
 const MOST_LAYERS: usize = 3;
 
-pub fn unpack(mut head: Head) -> Result<Head> {
-    let name = head.name;
+pub fn unpack(mut stream: Lookahead) -> Result<Lookahead> {
+    let name = stream.name;
     for _ in 0..MOST_LAYERS {
-        head = match head.bytes[..] {
-            [0x1f, 0x8b, ..] => head.through(|input| {
+        stream = match stream.bytes[..] {
+            [0x1f, 0x8b, ..] => stream.through(|input| {
                 let first = GzDecoder::new(BufReader::with_capacity(SAMPLE, Packed(input)));
                 Ok(Box::new(Unpacker("gzip", Members(Some(first)))))
             })?,
-            // A frame, or the skippable one that parallel compressors start with.
+            // Zstandard data starts with a frame. Parallel compressors write a skippable one first.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                head.through(|input| match zstd_decoder(Packed(input)) {
+                stream.through(|input| match zstd_decoder(Packed(input)) {
                     Ok(decoder) => Ok(Box::new(Unpacker("zstd", decoder))),
                     Err(source) => Err(Error::Io { path: name.into(), source }),
                 })?
@@ -31,10 +31,10 @@ pub fn unpack(mut head: Head) -> Result<Head> {
             _ => break,
         };
     }
-    if let Some(Signature { what, remedy, .. }) = Signature::of(&head.bytes) {
+    if let Some(Signature { what, remedy, .. }) = Signature::of(&stream.bytes) {
         refuse!("{name} is {what}"; "{remedy}");
     }
-    Ok(head)
+    Ok(stream)
 }
 
 /// Accepts the largest window that `zstd --long` writes, which a decoder refuses unless told.
@@ -65,12 +65,12 @@ impl Read for Members {
     }
 }
 
-/// A failure to read the packed bytes, on its way through a decoder that is not to blame.
+/// Marks a failure to read the compressed bytes, so that it is not reported as damaged data.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 struct Unread(io::Error);
 
-struct Packed(Input);
+struct Packed(ByteStream);
 
 impl Read for Packed {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
@@ -91,8 +91,10 @@ impl<R: Read> Read for Unpacker<R> {
                     ErrorKind::UnexpectedEof => "cut off".into(),
                     _ => format!("corrupt ({error})"),
                 };
-                Damage(message!("the {format} data is {state}"; "copy or write the file again"))
-                    .into()
+                StreamFault(
+                    message!("the {format} data is {state}"; "copy or write the file again"),
+                )
+                .into()
             }
         })
     }

@@ -27,50 +27,50 @@ fn stamp(metadata: Metadata) -> Stamp {
     (metadata.len(), metadata.modified().ok(), identity)
 }
 
-enum Watched {
+enum Target {
     /// By name, since the formats that come through Python open the file again.
     Path(PathBuf),
     StandardInput(File),
 }
 
-pub struct Watch {
+pub struct ChangeCheck {
     name: String,
-    watched: Watched,
+    target: Target,
     opened: Stamp,
     /// Whether the last batch has been fetched.
     ended: AtomicBool,
 }
 
-impl Watch {
+impl ChangeCheck {
     /// Notes the state of a file that was just opened. A pipe has none.
     pub fn new(name: &str, path: Option<&Path>, file: &File) -> io::Result<Option<Self>> {
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Ok(None);
         }
-        let watched = match path {
-            Some(path) => Watched::Path(path.into()),
-            None => Watched::StandardInput(file.try_clone()?),
+        let target = match path {
+            Some(path) => Target::Path(path.into()),
+            None => Target::StandardInput(file.try_clone()?),
         };
-        Ok(Some(Self { name: name.into(), watched, opened: stamp(metadata), ended: false.into() }))
+        Ok(Some(Self { name: name.into(), target, opened: stamp(metadata), ended: false.into() }))
     }
 
     /// Takes the outcome of opening the file, and watches it from there on.
-    pub fn over(self, opened: Result<Box<dyn Source>>) -> Result<Box<dyn Source>> {
-        let (source, watch) = (self.vet(opened)?, Arc::new(self));
-        Ok(wrap_workers(source, move |inner| Steady { inner, watch: watch.clone() }))
+    pub fn wrap(self, opened: Result<Box<dyn Source>>) -> Result<Box<dyn Source>> {
+        let (source, check) = (self.verify(opened)?, Arc::new(self));
+        Ok(wrap_workers(source, move |inner| CheckedWorker { inner, check: check.clone() }))
     }
 
     /// Looks at the file after the last batch, and after an error, which a change would explain.
-    fn vet<T>(&self, outcome: Result<T>) -> Result<T> {
+    fn verify<T>(&self, outcome: Result<T>) -> Result<T> {
         match outcome {
             Ok(_) if !self.ended.load(SeqCst) => return outcome,
             Err(Error::Interrupted) => return outcome,
             _ => {}
         }
-        let now = match &self.watched {
-            Watched::Path(path) => fs::metadata(path),
-            Watched::StandardInput(file) => file.metadata(),
+        let now = match &self.target {
+            Target::Path(path) => fs::metadata(path),
+            Target::StandardInput(file) => file.metadata(),
         };
         if now.ok().map(stamp) != Some(self.opened) {
             refuse!(
@@ -82,20 +82,20 @@ impl Watch {
     }
 }
 
-struct Steady {
+struct CheckedWorker {
     inner: Box<dyn Worker>,
-    watch: Arc<Watch>,
+    check: Arc<ChangeCheck>,
 }
 
-impl Worker for Steady {
+impl Worker for CheckedWorker {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
         let fetched = self.inner.fetch(runtime);
-        self.watch.ended.fetch_or(matches!(fetched, Ok(false)), SeqCst);
-        self.watch.vet(fetched)
+        self.check.ended.fetch_or(matches!(fetched, Ok(false)), SeqCst);
+        self.check.verify(fetched)
     }
 
     /// Some formats read their bytes only here, perhaps after another worker has found the end.
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
-        self.watch.vet(self.inner.parse(runtime, consume))
+        self.check.verify(self.inner.parse(runtime, consume))
     }
 }
