@@ -12,7 +12,8 @@ pub trait Compared: Sync {
     /// The rows that both systems predicted.
     fn pair(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<Box<dyn Evaluation>>;
 
-    /// One question of every system, if it gives each pair the answers that its own would.
+    /// One question of every system, if it gives each pair the answers that its own would. It is never
+    /// resampled.
     fn joint_question<'a>(
         &self,
         runtime: &Runtime,
@@ -35,7 +36,7 @@ pub fn test_pairs(
         refuse!("there are only {} systems", state.systems());
     }
     let measures = Vec::from_iter(metrics.iter().map(|name| Measure::Named(name)));
-    if pairs.len() > 1 && test.method != TestMethod::Permutation {
+    if pairs.len() > 1 && test.method != TestMethod::Permutation && !test.wants_win_rate {
         match state.joint_question(runtime, &measures, options, test.plan.stratify) {
             Ok(Some(question)) => {
                 let found = stats::paired(runtime, &question, pairs, test)?.into_iter();

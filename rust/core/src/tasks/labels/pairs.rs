@@ -1,17 +1,21 @@
 //! Lets the pairs of a comparison be tested together, from its joint rows.
+//!
+//! Each system's jackknife is made on its own cells, which are far fewer than the joint rows.
 
 use std::sync::Arc;
+
+use hashbrown::HashMap;
 
 use super::evaluation::question_of;
 use super::joint_view::JointView;
 use super::units::{self, Shape};
-use super::{LabelEvaluation, Ledger};
+use super::{LabelEvaluation, Ledger, View};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::metrics::{Counts, Observed, Scorer};
-use crate::stats::{Question, Record};
+use crate::stats::{Precomputed, Question, Record, Statistic, Units};
 use crate::tally::storage::TRUTH;
-use crate::tally::{JointRows, Sums};
+use crate::tally::{JointRow, JointRows, Sums};
 use crate::tasks::{Compared, Evaluation, Measure, ScoreOptions};
 
 impl Compared for Ledger {
@@ -37,7 +41,11 @@ impl Compared for Ledger {
         let has_mean_weights = shape.weighted && !shape.grouped;
         // A pair's own view can leave out the declared classes that no row has.
         let is_mostly_absent = shape.labels > 64 + rows.len() * self.systems();
-        if joint.drops_predictions || has_mean_weights || is_mostly_absent {
+        if joint.drops_predictions
+            || has_mean_weights
+            || is_mostly_absent
+            || (shape.grouped && stratify)
+        {
             return Ok(None);
         }
         let unsliced;
@@ -45,36 +53,113 @@ impl Compared for Ledger {
             unsliced = rows.part(0..rows.len())?.recoded(runtime, |key| key[0] = 0)?;
             rows = &unsliced;
         }
-        let exact = |scorer: &Scorer, system: usize, observed: &Observed| {
-            let cells = rows.iter().map(|row| {
-                (row.key[TRUTH] as usize, row.key[TRUTH + 1 + system] as usize, row.weights().mass)
-            });
-            scorer.score(&observed.masses, cells)
+        let (units, order) = joint_units(runtime, rows, shape, stratify)?;
+        let of_system = |system| {
+            let (mut records, mut kinds) = own_records(rows, &order, system, shape.grouped);
+            let question = own_question(runtime, view, &mut records, measures, options)?;
+            if !shape.grouped {
+                // Making the units has put the records in the order of their kinds.
+                let mut positions = vec![0; records.len()];
+                records.iter().zip(0..).for_each(|(own, at)| positions[own.group as usize] = at);
+                kinds.iter_mut().for_each(|kind| *kind = positions[*kind as usize]);
+            }
+            Precomputed::of(runtime, &question, system, kinds.into())
         };
-        let lay_out = |shape| {
-            let records = rows.iter().map(|row| {
-                let Sums { rows, mass, squares } = row.weights();
-                Record { outcome: &row.key[TRUTH..], group: row.key[1].into(), rows, mass, squares }
-            });
-            units::of_records(runtime, records.collect(), Shape { stratify, ..shape })
+        let systems = Vec::from_iter(0..self.systems());
+        // Starting threads pays only for many rows.
+        let each = match rows.len() * systems.len() > 1 << 16 {
+            true => runtime.map(systems, of_system)?,
+            false => systems.into_iter().map(of_system).collect::<Result<_>>()?,
         };
-        let observed = observe(rows, self.systems(), shape);
-        question_of(view, &observed, measures, options, exact, lay_out).map(Some)
+        let mut each = Vec::from_iter(each.into_iter().map(Vec::into_iter));
+        let mut statistics = Vec::<Box<dyn Statistic>>::new();
+        for _ in measures {
+            statistics.extend(each.iter_mut().flat_map(Iterator::next).map(|s| Box::new(s) as _));
+        }
+        Ok(Some(Question { units, statistics }))
     }
 }
 
-/// The counts of each system.
-fn observe(rows: &JointRows, systems: usize, shape: Shape) -> Vec<Arc<Observed>> {
-    let counts = |amount: fn(Sums) -> f64| {
-        let mut each = vec![Counts::new(shape.labels); systems];
-        for row in rows.iter() {
-            let (truth, amount) = (row.key[TRUTH] as usize, amount(row.weights()));
-            let preds = each.iter_mut().zip(&row.key[TRUTH + 1..]);
-            preds.for_each(|(counts, &pred)| counts.add(truth, pred as usize, amount));
+/// A record of `row`, in its group.
+fn record<O>(row: JointRow, outcome: O) -> Record<O> {
+    let Sums { rows, mass, squares } = row.weights();
+    Record { outcome, group: row.key[1].into(), rows, mass, squares }
+}
+
+/// A kind for each joint row or for each group, with no sums, and the rows in the kinds' order.
+fn joint_units(
+    runtime: &Runtime,
+    rows: &JointRows,
+    shape: Shape,
+    stratify: bool,
+) -> Result<(Units, Vec<usize>)> {
+    let mut units = Units::new(1, rows.width() - TRUTH - 1, shape.grouped, shape.weighted);
+    let mut records = Vec::from_iter(rows.iter().zip(0..).map(|(row, index)| record(row, index)));
+    if shape.grouped {
+        // No two groups hold the same positions, so each is a kind of its own.
+        units.add_groups(runtime, &records, |_, _, _| ())?;
+    } else {
+        let truth = |record: &Record<usize>| rows.get(record.outcome).key[TRUTH];
+        for stratum in records.chunk_by_mut(|x, y| !stratify || truth(x) == truth(y)) {
+            units.add_rows(runtime, stratum, |_, _, _| ())?;
         }
-        each
+    }
+    Ok((units, records.iter().map(|record| record.outcome).collect()))
+}
+
+/// One system's records, and which of them, or of their groups, each joint kind is.
+///
+/// Without groups there is a record for each cell, and its `group` holds its position.
+fn own_records(
+    rows: &JointRows,
+    order: &[usize],
+    system: usize,
+    grouped: bool,
+) -> (Vec<Record<[u32; 2]>>, Vec<u32>) {
+    let own = order.iter().map(|&index| rows.get(index));
+    let own = own.map(|row| record(row, [row.key[TRUTH], row.key[TRUTH + 1 + system]]));
+    if grouped {
+        let records = Vec::from_iter(own);
+        let groups = records.chunk_by(|x, y| x.group == y.group).count();
+        return (records, (0..groups as u32).collect());
+    }
+    let (mut positions, mut records) = (HashMap::new(), Vec::<Record<_>>::new());
+    let kinds = own.map(|new| {
+        let position = *positions.entry(new.outcome).or_insert(records.len());
+        match records.get_mut(position) {
+            Some(old) => {
+                (old.rows, old.mass) = (old.rows + new.rows, old.mass + new.mass);
+                old.squares += new.squares;
+            }
+            None => records.push(Record { group: position as u64, ..new }),
+        }
+        position as u32
+    });
+    let kinds = kinds.collect();
+    (records, kinds)
+}
+
+/// The question of the one system that has these records, under the labels of `view`.
+fn own_question<'a>(
+    runtime: &Runtime,
+    view: &View,
+    records: &mut [Record<[u32; 2]>],
+    measures: &[Measure<'a>],
+    options: &ScoreOptions,
+) -> Result<Question<'a>> {
+    let (mut masses, mut rows) = (Counts::new(view.labels.len()), Counts::new(view.labels.len()));
+    let mut cells = Vec::with_capacity(records.len());
+    for own in &*records {
+        let [truth, pred] = own.outcome.map(|code| code as usize);
+        masses.add(truth, pred, own.mass);
+        rows.add(truth, pred, own.rows as f64);
+        cells.push((truth, pred, own.mass));
+    }
+    let exact =
+        |scorer: &Scorer, _, own: &Observed| scorer.score(&own.masses, cells.iter().copied());
+    // Groups with weights are never merged, so they stay in step with the joint kinds.
+    let lay_out = |shape: Shape| {
+        units::of_records(runtime, records, Shape { weighted: shape.grouped, ..shape })
     };
-    let masses = counts(|sums| sums.mass);
-    let rows = if shape.weighted { counts(|sums| sums.rows as f64) } else { masses.clone() };
-    masses.into_iter().zip(rows).map(|(masses, rows)| Arc::new(Observed { masses, rows })).collect()
+    question_of(view, &[Arc::new(Observed { masses, rows })], measures, options, exact, lay_out)
 }

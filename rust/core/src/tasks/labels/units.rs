@@ -79,13 +79,14 @@ fn of_cells(runtime: &Runtime, cells: &Cells, shape: Shape) -> Result<(Units, La
         let group = u64::from(cell.slice()) << 32 | u64::from(cell.group());
         Record { outcome: cell.labels(), group, rows, mass, squares }
     };
-    of_records(runtime, cells.iter().map(record).collect(), shape)
+    of_records(runtime, &mut Vec::from_iter(cells.iter().map(record)), shape)
 }
 
 /// An outcome is the truth, then each system's prediction. Records are sorted by group, then outcome.
+/// Without groups, they are left in the order of their kinds.
 pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
     runtime: &Runtime,
-    mut records: Vec<Record<O>>,
+    records: &mut [Record<O>],
     shape: Shape,
 ) -> Result<(Units, Layout)> {
     if shape.grouped && shape.stratify {
@@ -113,7 +114,7 @@ pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
     };
     let mut units = Units::new(stride, shape.systems, shape.grouped, shape.weighted);
     if shape.grouped {
-        units.add_groups(runtime, &records, spread)?;
+        units.add_groups(runtime, records, spread)?;
     } else {
         let truth = |record: &Record<O>| record.outcome.as_ref()[0];
         for stratum in records.chunk_by_mut(|x, y| !shape.stratify || truth(x) == truth(y)) {
