@@ -60,7 +60,8 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
     _ = evaluation.class_intervals(runtime, "recall", 0.95).map_err(message);
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
-    let question = evaluation.question(runtime, &[Measure::Named(metric)], options, 2, plan.stratify);
+    let question =
+        evaluation.question(runtime, &[Measure::Named(metric)], options, 2, plan.stratify);
     let Ok(question) = question.map_err(message) else { return };
     if choices.flag() {
         use IntervalMethod::*;
@@ -69,7 +70,13 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
     } else {
         use TestMethod::*;
         let method = choices.among(&[Bootstrap, Permutation, McNemar]);
-        let test = Test { method, alternative: Alternative::TwoSided, confidence: 0.95, plan, wants_win_rate: true };
+        let test = Test {
+            method,
+            alternative: Alternative::TwoSided,
+            confidence: 0.95,
+            plan,
+            wants_win_rate: true,
+        };
         _ = stats::paired(runtime, &question, &[[0, 1]], test).map_err(message);
     }
 }
