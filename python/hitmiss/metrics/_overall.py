@@ -174,6 +174,7 @@ def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) ->
     warn_if_single(tally.n_labels)
     if (score := tally.score("mcc")) is not None:
         return score
+    # Only negative weights come this far.
     tp, fp, fn, _ = tally.outcomes()
     true, predicted = tp + fn, tp + fp
     total = true.sum()

@@ -121,18 +121,8 @@ def precision_score(
 
     Parameters
     ----------
-    y_true, y_pred : array-like or sparse matrix
-        One label per row, or indicator matrices.
-    labels : array-like, optional
-        The classes and their order; by default all that occur, sorted.
-    pos_label : label
-        The class that ``average="binary"`` scores.
-    average : {"binary", "micro", "macro", "weighted", "samples", None}
-        How to combine the classes. None gives an array with one score for each.
-    sample_weight : array-like, optional
-        One weight per row.
-    zero_division : {"warn", 0, 1, nan}
-        The score for 0/0. "warn" is 0 with a warning, and NaN is left out of averages.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_recall_fscore_support`.
 
     Examples
     --------
@@ -158,18 +148,8 @@ def recall_score(
 
     Parameters
     ----------
-    y_true, y_pred : array-like or sparse matrix
-        One label per row, or indicator matrices.
-    labels : array-like, optional
-        The classes and their order; by default all that occur, sorted.
-    pos_label : label
-        The class that ``average="binary"`` scores.
-    average : {"binary", "micro", "macro", "weighted", "samples", None}
-        How to combine the classes. None gives an array with one score for each.
-    sample_weight : array-like, optional
-        One weight per row.
-    zero_division : {"warn", 0, 1, nan}
-        The score for 0/0. "warn" is 0 with a warning, and NaN is left out of averages.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_recall_fscore_support`.
 
     Examples
     --------
@@ -195,18 +175,8 @@ def f1_score(
 
     Parameters
     ----------
-    y_true, y_pred : array-like or sparse matrix
-        One label per row, or indicator matrices.
-    labels : array-like, optional
-        The classes and their order; by default all that occur, sorted.
-    pos_label : label
-        The class that ``average="binary"`` scores.
-    average : {"binary", "micro", "macro", "weighted", "samples", None}
-        How to combine the classes. None gives an array with one score for each.
-    sample_weight : array-like, optional
-        One weight per row.
-    zero_division : {"warn", 0, 1, nan}
-        The score for 0/0. "warn" is 0 with a warning, and NaN is left out of averages.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_recall_fscore_support`.
 
     Examples
     --------
@@ -233,20 +203,10 @@ def fbeta_score(
 
     Parameters
     ----------
-    y_true, y_pred : array-like or sparse matrix
-        One label per row, or indicator matrices.
     beta : float
         How many times as much recall matters as precision.
-    labels : array-like, optional
-        The classes and their order; by default all that occur, sorted.
-    pos_label : label
-        The class that ``average="binary"`` scores.
-    average : {"binary", "micro", "macro", "weighted", "samples", None}
-        How to combine the classes. None gives an array with one score for each.
-    sample_weight : array-like, optional
-        One weight per row.
-    zero_division : {"warn", 0, 1, nan}
-        The score for 0/0. "warn" is 0 with a warning, and NaN is left out of averages.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_recall_fscore_support`.
 
     Examples
     --------
@@ -273,18 +233,8 @@ def jaccard_score(
 
     Parameters
     ----------
-    y_true, y_pred : array-like or sparse matrix
-        One label per row, or indicator matrices.
-    labels : array-like, optional
-        The classes and their order; by default all that occur, sorted.
-    pos_label : label
-        The class that ``average="binary"`` scores.
-    average : {"binary", "micro", "macro", "weighted", "samples", None}
-        How to combine the classes. None gives an array with one score for each.
-    sample_weight : array-like, optional
-        One weight per row.
-    zero_division : {"warn", 0, 1}
-        The score for 0/0. "warn" is 0 with a warning.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_recall_fscore_support`, but `zero_division` cannot be NaN.
 
     Examples
     --------

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from hitmiss import _native
 from hitmiss.metrics._checks import Array, warn_undefined
 from hitmiss.metrics._counts import Indicators, Outcomes, Tally
 
 WARN_FOR = ("precision", "recall", "f-score")
 _NEVER = {"precision": "predicted", "recall": "true"}
 # Above this the kernels take F-beta for recall, which is 0/0 for other classes.
-_LARGEST_NATIVE_BETA = 1e49
+_LARGEST_BETA = 1e49
 
 
 class Scorer:
@@ -55,32 +56,20 @@ class Scorer:
             return self.precision(quiet=True)
         if beta == math.inf:
             return self.recall(quiet=True)
-        return self._averaged("f-score", self._ratios(f"f{float(beta)}", float(beta)))
+        return self._averaged("f-score", self._ratios(f"f{min(float(beta), _LARGEST_BETA)}"))
 
     def jaccard(self) -> Any:
         return self._averaged("jaccard", self._ratios("jaccard"))
 
-    def _ratios(self, metric: str, beta: float = 1.0) -> Array:
+    def _ratios(self, metric: str) -> Array:
         """What is to be averaged, with NaN for 0/0."""
-        targets, average = self._targets, self._average
-        if isinstance(targets, Tally) and average != "samples" and beta <= _LARGEST_NATIVE_BETA:
-            found = targets.ratios(metric, self._labels, pooled=average == "micro")
+        targets, pooled = self._targets, self._average == "micro"
+        if isinstance(targets, Tally) and self._average != "samples":
+            found = targets.ratios(metric, self._labels, pooled=pooled)
             if found is not None:
                 return found
-        # The kernels score only a tally: no indicators, negative weights or pool of chosen labels.
-        tp, fp, fn, _ = self.outcomes()
-        if average == "micro":
-            tp, fp, fn = np.add.reduce((tp, fp, fn), axis=1, keepdims=True)
-        if metric == "precision":
-            whole = tp + fp
-        elif metric == "recall":
-            whole = tp + fn
-        elif metric == "jaccard":
-            whole = tp + fn + fp
-        else:
-            tp, whole = (1 + beta**2) * tp, beta**2 * (tp + fn) + (tp + fp)
-        ratios: Array = tp / np.where(whole == 0, np.nan, whole)
-        return ratios
+        outcomes = np.array(self.outcomes(), np.float64)
+        return _native.ratios(metric, outcomes.sum(axis=1, keepdims=True) if pooled else outcomes)
 
     def _averaged(self, metric: str, scores: Array, quiet: bool = False) -> Any:
         weights = self._targets.weights if self._average == "samples" else None

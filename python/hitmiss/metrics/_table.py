@@ -69,7 +69,7 @@ def classification_report(
     elif len(target_names) != len(classes):
         problem = f"there are {len(classes):,} classes but {len(target_names):,} target_names"
         if chosen is None:
-            raise InputError(f"{problem}", "say which classes they name with labels=")
+            raise InputError(problem, "say which classes they name with labels=")
         warn(f"{problem}; give one name for each of labels=", UserWarning)
 
     each = Scorer(targets, chosen, None, zero_division)

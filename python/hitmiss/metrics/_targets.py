@@ -24,7 +24,7 @@ def read_targets(
         if len(truth.shape) != len(pred.shape):
             remedy = "give labels for both (argmax turns columns into labels), or matrices for both"
         raise InputError(
-            f"{names[0]} has shape {truth.shape} but {names[1]} has shape {pred.shape}", f"{remedy}"
+            f"{names[0]} has shape {truth.shape} but {names[1]} has shape {pred.shape}", remedy
         )
     if not truth.shape[0]:
         raise InputError(f"{names[0]} is empty", "give at least one row")

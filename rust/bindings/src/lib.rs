@@ -9,6 +9,7 @@ mod labels;
 mod ledger;
 mod nested;
 mod objects;
+mod ratios;
 mod resample;
 mod runtime;
 mod shards;
@@ -32,6 +33,8 @@ mod _native {
     use super::files::{FileRequest, count_files};
     #[pymodule_export]
     use super::ledger::PyLedger;
+    #[pymodule_export]
+    use super::ratios::ratios;
     #[pymodule_export]
     use super::resample::{
         bootstrap, class_intervals, intervals, lower_is_better, metric_range, paired_tests,
