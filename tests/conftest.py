@@ -57,3 +57,18 @@ def spark(tmp_path_factory):
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
             yield session
+
+
+@pytest.fixture(scope="module")
+def client():
+    """A local Dask cluster of two worker processes."""
+    from distributed import Client, LocalCluster
+
+    # The scheduler serves health checks over HTTP even without a dashboard.
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    quiet = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local, **quiet) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client

@@ -119,7 +119,7 @@ def test_ctrl_c_stops_resampling(threads):
         both = hm.Comparison(truth, {"a": a, "b": b})
         cm, grouped = both["a"], hm.ConfusionMatrix(truth, a, groups=np.arange(len(a)) // 2)
         calls = [
-            lambda **options: cm.interval(**options),
+            lambda **options: cm.interval(method="percentile", **options),
             lambda **options: grouped.bootstrap(**options),
             lambda **options: both.test("a", "b", **options),
             lambda **options: both.test("a", "b", method="permutation", **options),

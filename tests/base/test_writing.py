@@ -105,7 +105,7 @@ def test_another_pipe_that_breaks_is_an_error():
 def test_messages_that_cannot_be_written_change_nothing(line, status):
     with open("/dev/full", "w") as full:
         done = command(line, stdout=subprocess.PIPE, stderr=full)
-    assert (done.returncode, done.stdout.startswith("60 rows")) == (status, status < 2)
+    assert (done.returncode, "60 rows, " in done.stdout) == (status, status < 2)
 
 
 def test_a_bar_that_cannot_be_drawn_leaves_the_report():

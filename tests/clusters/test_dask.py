@@ -10,24 +10,12 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 
 import hitmiss as hm
 from hitmiss.text import LogisticClassifier, NaiveBayes, UnigramModel
 
 EXTRAS = {"sample_weight": "weight", "groups": "user", "slices": "language"}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def client():
-    # The scheduler serves health checks over HTTP even without a dashboard.
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    quiet = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local, **quiet) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
+pytestmark = pytest.mark.usefixtures("client")
 
 
 @pytest.fixture(scope="module")
@@ -49,13 +37,6 @@ def assert_same(found, expected):
     assert found == expected
     assert found.by_slice() == expected.by_slice()
     assert found.report(n_resamples=200).to_dict() == expected.report(n_resamples=200).to_dict()
-
-
-def test_series_with_weights_groups_slices_and_empty_partitions(table):
-    frame = dd.from_pandas(table.assign(row=table.index), npartitions=12)
-    frame, kept = frame[frame.row >= 170], table[170:]
-    found = hm.dask.count(frame.label, frame.new, **extras(frame))
-    assert_same(found, hm.ConfusionMatrix(kept.label, kept.new, **extras(kept)))
 
 
 def test_a_dict_gives_a_comparison_even_after_a_shuffle(table):

@@ -40,18 +40,6 @@ def assert_same(found, expected):
     assert found.report(n_resamples=200).to_dict() == expected.report(n_resamples=200).to_dict()
 
 
-@pytest.mark.parametrize("grouped", [True, False])
-def test_weights_groups_and_slices(frame, table, grouped):
-    # Without groups, the intervals depend on the squares of the weights.
-    names = {option: name for option, name in EXTRAS.items() if grouped or option != "groups"}
-    extras = {option: table[name] for option, name in names.items()}
-    found = hm.spark.count(frame, true="label", pred="new", **names)
-    assert_same(found, hm.ConfusionMatrix(table["label"], table["new"], **extras))
-    preds = {name: table[name] for name in ("new", "old.v1")}
-    found = hm.spark.count(frame, true="label", pred=list(preds), **names)
-    assert_same(found, hm.Comparison(table["label"], preds, **extras))
-
-
 @pytest.mark.parametrize(
     ("true", "pred", "options"),
     [

@@ -88,3 +88,14 @@ def test_the_commands_reach_private_attributes_in_one_module_only():
             and ast.unparse(node.value) != "self"
         ]
         assert path.name == "internals.py" or not reached, path.name
+
+
+def test_only_the_commands_import_the_package_itself():
+    # import-linter must overlook such imports, as it takes `from hitmiss import _native` for one.
+    package = Path(hm.__file__).parent
+    for path in {*package.rglob("*.py")} - {*package.glob("_cli/*.py")}:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                assert "hitmiss" not in [each.name for each in node.names], path
+            elif isinstance(node, ast.ImportFrom) and node.module == "hitmiss":
+                assert [each.name for each in node.names] == ["_native"], path

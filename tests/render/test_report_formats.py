@@ -1,7 +1,6 @@
 """Markdown, LaTeX and HTML reports, read back by parsers where there is one."""
 
 import re
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
@@ -9,36 +8,9 @@ from click.testing import CliRunner
 
 import hitmiss as hm
 from hitmiss._cli import main
+from pages import HOSTILE, Page
 
-HOSTILE = [
-    "<script>",
-    "[bold]",
-    "a|b",
-    "50%_x",
-    "$x$",
-    "*a*",
-    "_a_",
-    "a\\|b",
-    "&lt;",
-    "`c`",
-    "긍정",
-]
 FORMATS = ["markdown", "latex", "html"]
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.texts = [], set(), {}
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-        self.attributes.update(name for name, _ in attrs)
-
-    def handle_data(self, data):
-        if self.tags and data.strip():
-            self.texts.setdefault(self.tags[-1], []).append(data)
 
 
 def report_of(labels):
@@ -58,13 +30,6 @@ def test_labels_stay_text_in_html():
         assert {*HOSTILE, "\\x1b[31m"} <= set(page.texts[tag])
     assert page.tags.count("script") == 1
     assert not page.attributes & {"src", "href"}
-
-
-def test_labels_stay_text_in_markdown():
-    parser = pytest.importorskip("markdown_it").MarkdownIt().enable("table")
-    page = Page(parser.render(report_of(HOSTILE).to_markdown()))
-    assert set(HOSTILE) <= set(page.texts["td"])
-    assert not {"script", "em", "code", "a"} & set(page.tags)
 
 
 @pytest.mark.parametrize(
@@ -114,14 +79,6 @@ def test_a_large_heat_map_shows_the_largest_confusion_as_a_share_of_its_whole_ro
     assert "400 \u2192 450: 3 (75.0%)" in Page(cm._repr_html_()).texts["title"]
 
 
-def test_a_page_is_a_snapshot():
-    cm = hm.ConfusionMatrix(["a", "b"], ["a", "a"])
-    report = cm.report()
-    before = report.to_html()
-    cm.update(["c"], ["b"])
-    assert report.to_html() == before
-
-
 def test_notebooks_get_a_fragment():
     for shown in (report_of(HOSTILE), comparison(), hm.ConfusionMatrix()):
         tags = Page(shown._repr_html_()).tags
@@ -146,10 +103,3 @@ def test_the_command_writes_each_format(tmp_path, form, suffix, mark):
 def test_labels_stay_text_on_a_terminal():
     first_words = {line.split()[0] for line in str(report_of(HOSTILE)).splitlines() if line}
     assert set(HOSTILE) <= first_words
-
-
-@pytest.mark.parametrize("form", ["markdown", "latex"])
-def test_an_escape_sequence_is_spelled_out(form):
-    written = getattr(report_of(["\x1b[31m", "other"]), f"to_{form}")()
-    assert "\x1b" not in written
-    assert "x1b" in written

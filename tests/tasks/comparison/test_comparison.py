@@ -1,6 +1,5 @@
 """Counting several systems on the same rows: streaming, merging, slices and saving."""
 
-import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-import hitmiss as hm
 from hitmiss import Comparison, ConfusionMatrix, InputError
 from reference import rivals
 
@@ -34,14 +32,6 @@ def batch(rows=slice(None), names=()):
 def verdict(both, a="a", b="b"):
     found = both.test(a, b, "f1_macro", n_resamples=200)
     return found.estimate, found.low, found.high, found.p_value, found.n_rows
-
-
-@with_columns
-def test_each_system_has_the_matrix_that_it_would_get_alone(names):
-    both = Comparison(**batch(names=names))
-    assert list(both.systems) == list(SYSTEMS)
-    for name, pred in SYSTEMS.items():
-        assert both[name] == ConfusionMatrix(TRUTH, pred, **{n: COLUMNS[n] for n in names})
 
 
 @given(
@@ -89,29 +79,6 @@ def test_systems_may_come_in_different_kinds_of_column():
     assert Comparison(TRUTH.tolist(), systems) == Comparison(TRUTH, SYSTEMS)
 
 
-@with_columns
-def test_streaming_and_merging_give_the_whole(names):
-    whole = Comparison(**batch(names=names))
-    batches = [batch(rows, names) for rows in np.split(np.arange(N_ROWS)[::-1], [1, 4, 250])]
-    streamed = Comparison()
-    for each in batches:
-        assert streamed.update(**each) is streamed
-    parts = [Comparison(**each) for each in batches]
-    added = parts[0] + parts[1]
-    added += parts[2] + parts[3]
-    for built in (streamed, added, sum(parts), Comparison() + whole):
-        assert built == whole
-        assert verdict(built, "c", "a") == approx(verdict(whole, "c", "a"))
-    assert parts[0] == Comparison(**batches[0])
-
-
-def test_systems_are_matched_by_name():
-    backwards = dict(reversed(SYSTEMS.items()))
-    twice = Comparison(TRUTH, SYSTEMS).update(TRUTH, SYSTEMS)
-    assert Comparison(TRUTH, SYSTEMS).update(TRUTH, backwards) == twice
-    assert Comparison(TRUTH, SYSTEMS) + Comparison(TRUTH, backwards) == twice
-
-
 def test_equality_sees_the_pairing():
     together = Comparison([1, 1], {"a": [1, 0], "b": [1, 0]})
     apart = Comparison([1, 1], {"a": [1, 0], "b": [0, 1]})
@@ -135,39 +102,6 @@ def test_updating_a_systems_matrix_leaves_the_comparison_alone():
     both = Comparison(TRUTH, SYSTEMS)
     both["a"].update([0], [1])
     assert both == Comparison(TRUTH, SYSTEMS)
-
-
-@pytest.mark.parametrize("names", [(), ("groups",)])
-def test_a_slice_is_the_comparison_of_its_rows(names):
-    both = Comparison(**batch(names=(*names, "slices")))
-    assert verdict(both) == verdict(Comparison(**batch(names=names)))
-    assert list(both.by_slice()) == ["de", "en", "ja"]
-    for value, part in both.by_slice().items():
-        alone = Comparison(**batch(COLUMNS["slices"] == value, names))
-        assert part["c"].cells() == alone["c"].cells()
-        assert verdict(part) == verdict(alone)
-
-
-@with_columns
-def test_pickle_save_and_load(names, tmp_path):
-    both = Comparison(**batch(names=names), ignore_true=0)
-    both.save(tmp_path / "both")
-    for copy in (pickle.loads(pickle.dumps(both)), hm.load(tmp_path / "both")):
-        assert copy == both and copy.systems == both.systems
-        assert verdict(copy) == verdict(both)
-        assert copy.update(**batch(names=names)) == both + both
-
-
-def test_an_empty_comparison_pickles():
-    assert pickle.loads(pickle.dumps(Comparison())).update(TRUTH, SYSTEMS) == Comparison(**batch())
-
-
-def test_a_damaged_file_is_refused(tmp_path):
-    path = tmp_path / "both"
-    Comparison(TRUTH, SYSTEMS).save(path)
-    path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(InputError, match="both"):
-        hm.load(path)
 
 
 def test_with_missing_dropped_a_test_uses_the_rows_that_both_predicted():

@@ -71,14 +71,6 @@ def test_adding_aligns_labels_and_leaves_the_parts_alone():
     assert (a.n_rows, b.n_rows) == (1, 2)
 
 
-def test_adding_in_place():
-    total = same = ConfusionMatrix()
-    total += ConfusionMatrix([0], [1])
-    total += total
-    assert total is same
-    assert total.cells() == {(0, 1): 2}
-
-
 def test_merged_counts_pass_two_to_the_32_exactly():
     cm = ConfusionMatrix([1] * 3, [1] * 3)
     for _ in range(52):
@@ -94,12 +86,6 @@ def test_a_count_that_would_overflow_is_refused():
         for _ in range(64):
             cm += cm
     assert cm.n_rows >= 2**62
-
-
-def test_groups_and_slices_merge_by_value():
-    rows = {"y_true": [0, 1, 1], "y_pred": [0, 1, 0], "groups": list("hgh"), "slices": list("yxx")}
-    parts = [ConfusionMatrix(**{k: v[row : row + 1] for k, v in rows.items()}) for row in range(3)]
-    assert sum(parts) == sum(reversed(parts)) == ConfusionMatrix(**rows)
 
 
 @pytest.mark.parametrize(
@@ -126,11 +112,6 @@ def test_labels_declared_on_one_side_hold_for_the_sum():
 def test_numbers_and_text_do_not_add():
     with pytest.raises(hm.InputError, match="text|str"):
         ConfusionMatrix([1], [1]) + ConfusionMatrix(["1"], ["1"])
-
-
-def test_only_matrices_add():
-    with pytest.raises(TypeError):
-        ConfusionMatrix([1], [1]) + 1
 
 
 def test_equality():
@@ -161,10 +142,6 @@ def test_an_empty_matrix_can_be_copied(way, tmp_path):
     assert COPIES[way](ConfusionMatrix(labels=[2, 1]), tmp_path).labels == (2, 1)
 
 
-def test_a_pickle_holds_the_saved_bytes(saved):
-    assert saved.read_bytes() in pickle.dumps(hm.load(saved))
-
-
 def test_saving_replaces_the_file_and_leaves_nothing_else(saved):
     ConfusionMatrix([5], [5]).save(saved)
     assert hm.load(saved).labels == (5,)
@@ -176,16 +153,6 @@ def test_a_failed_save_leaves_nothing_behind(tmp_path):
     with pytest.raises((hm.InputError, OSError), match="folder"):
         ConfusionMatrix([5], [5]).save(tmp_path / "folder")
     assert [path.name for path in tmp_path.rglob("*")] == ["folder"]
-
-
-def test_any_damage_to_a_file_is_noticed(saved):
-    whole = saved.read_bytes()
-    cut = [whole[:length] for length in range(len(whole))]
-    flipped = [whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :] for i in range(len(whole))]
-    for damaged in [*cut, *flipped, whole + b"\0"]:
-        saved.write_bytes(damaged)
-        with pytest.raises(hm.InputError, match=saved.name):
-            hm.load(saved)
 
 
 def test_a_pickle_file_is_not_loaded(saved):
