@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hitmiss import _native
+
 settings.register_profile(
     "repeatable",
     derandomize=True,
@@ -72,3 +74,12 @@ def client():
         Client(cluster) as client,
     ):
         yield client
+
+
+@pytest.fixture(params=_native.simd_backends())
+def backend(request):
+    """Runs a test on each vector back end."""
+    before = _native.get_simd()
+    _native.set_simd(request.param)
+    yield request.param
+    _native.set_simd(before)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from bench import DATA
+from bench.calibration import values
 from bench.calibration.populations import (
     against_sink,
     detector,
@@ -156,4 +157,6 @@ def tables() -> dict[str, list[Trial]]:
         "Coverage on other populations": _other_coverage(),
         "False positives": _false_positives(),
         "Power": _power(),
+        "Coverage of means of values": values.coverage(),
+        "False positives of means of values": values.false_positives(),
     }

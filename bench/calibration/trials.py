@@ -4,6 +4,7 @@ A verdict allows two standard errors of the simulation.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -154,7 +155,57 @@ class Power(Rejections):
         }
 
 
-Trial = Coverage | FalsePositives | Power
+@dataclass(frozen=True)
+class AnyCoverage:
+    """Default intervals for any task. `draw` makes a test set, and gives its interval."""
+
+    name: str
+    metric: str
+    draw: Callable[[np.random.Generator], hm.Interval | hm.Difference]
+    truth: float
+    target: float = 0.935
+
+    def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
+        found = self.draw(rng)
+        covers = found.low <= self.truth <= found.high
+        return {"auto": covers, "estimate": found.estimate, "width": found.high - found.low}
+
+    def judge(self, outcomes: Outcomes) -> dict[str, str]:
+        least = self.target - _allowance(self.target, len(outcomes["auto"]))
+        return {
+            "Population": self.name,
+            "Metric": f"`{self.metric}`",
+            **_rates(outcomes, "auto"),
+            "Width": f"{outcomes['width'].mean() / (3.92 * outcomes['estimate'].std(ddof=1)):.2f}",
+            "Target": f"{self.target:g}",
+            "Met": _verdict(coverage=outcomes["auto"].mean() >= least),
+        }
+
+
+@dataclass(frozen=True)
+class AnyRejections:
+    """Default tests of two equally good systems, for any task."""
+
+    name: str
+    metric: str
+    draw: Callable[[np.random.Generator], hm.Difference]
+    target: float = 0.055
+
+    def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
+        return {"default": self.draw(rng).p_value < LEVEL}
+
+    def judge(self, outcomes: Outcomes) -> dict[str, str]:
+        most = self.target + _allowance(self.target, len(outcomes["default"]))
+        return {
+            "Setting": self.name,
+            "Metric": f"`{self.metric}`",
+            **_rates(outcomes, "default"),
+            "Target": f"{self.target:g}",
+            "Met": _verdict(rate=outcomes["default"].mean() <= most),
+        }
+
+
+Trial = Coverage | FalsePositives | Power | AnyCoverage | AnyRejections
 
 
 def _matrix(sample: Sample) -> hm.ConfusionMatrix:

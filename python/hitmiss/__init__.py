@@ -18,6 +18,7 @@ from hitmiss._report.report import Report
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._tasks.comparison import Comparison, unpaired_test
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.values.values import Values
 
 __version__ = _VERSION
 
@@ -29,6 +30,7 @@ __all__ = [
     "InputError",
     "Interval",
     "Report",
+    "Values",
     "build_info",
     "get_num_threads",
     "load",

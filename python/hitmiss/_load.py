@@ -6,7 +6,7 @@ from typing import Any
 from hitmiss import _native
 from hitmiss._errors import InputError, placed
 from hitmiss._tasks.comparison import holder
-from hitmiss._tasks.registry import saved_kind, state_from_bytes
+from hitmiss._tasks.registry import saved_kind
 
 _TEXT_MODELS = (3, 4)
 
@@ -37,6 +37,6 @@ def load(path: str | os.PathLike[str]) -> Any:
             from hitmiss.text._model import load_model
 
             return load_model(content)
-        return holder(state_from_bytes(content))
+        return holder(_native.load_state(content))
     except InputError as error:
         raise placed(error, os.fspath(path)) from None

@@ -20,6 +20,9 @@ OPTIONS = {
     "missing": "wrong",
 }
 THREE = {"new": NEW, "old": OLD, "other": ["고", "b", "a", "b"]}
+EXTRAS = {name: OPTIONS[name] for name in ("sample_weight", "slices")} | {"groups": list("aab고")}
+GRADES = {"new": ["C", "I", None, 0.5], "old": [2, 1, 0, "C"]}
+GRADING = {"bounds": (0, 2), "label_map": {"C": 2, "I": 0}, "missing": "drop"}
 DOCS, CLASSES = ["good fun", "dull plot", "good plot"], ["yes", "no", "yes"]
 MODELS = ("unigram", "naive_bayes", "logistic")
 SAMPLES = {
@@ -27,6 +30,9 @@ SAMPLES = {
     "comparison": lambda: hm.Comparison(TRUTH, {"new": NEW, "old": OLD}, **OPTIONS),
     "three_in_tables": lambda: hm.Comparison(TRUTH, THREE, **OPTIONS),
     "three_in_joint_rows": lambda: hm.Comparison(TRUTH, THREE, **OPTIONS),
+    "values": lambda: hm.Comparison(None, GRADES, task="values", **GRADING, **EXTRAS),
+    "values_as_moments": lambda: hm.Values(np.sqrt(np.arange(1_000_001))),
+    "distinct_values": lambda: hm.Values([-1.5, 2, 2], lower_is_better=True),
     "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
     "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
     "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),
@@ -51,5 +57,5 @@ def test_a_sample_holds_what_was_saved(name, version):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_file_goes_to_one_reader(name, monkeypatch):
     is_tally = name not in MODELS
-    monkeypatch.delattr(f"hitmiss._native.{'load_text' if is_tally else 'Ledger'}")
+    monkeypatch.delattr(f"hitmiss._native.{'load_text' if is_tally else 'load_state'}")
     assert hasattr(hm.load(FOLDER / "v1" / f"{name}.hitmiss"), "n_rows") == is_tally

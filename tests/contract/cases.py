@@ -48,6 +48,14 @@ CASES = [
         refused=None,
         labelled=lambda labels: (labels * 2, labels + labels[::-1]),
     ),
+    Case(
+        "values",
+        hm.Values,
+        ["mean"],
+        truth=None,
+        predict=lambda rng, _, bad: np.where(bad, rng.random(len(bad)).round(2) / 2, 1.0),
+        refused=np.inf,
+    ),
 ]
 
 

@@ -53,6 +53,7 @@ def samples():
     found = [
         *(both, both["a"], both["a"].report(), both["a"].interval("mcc")),
         both.test("a", "b", "accuracy"),
+        hm.Values([0, 1]),
         *(hm.text.Tokenizer(), hm.text.TokenIds([1], [0, 1])),
         *(model.fit(["a", "b"], [0, 1]) for model in models),
         *(hm.InputError(), hm.HitmissWarning()),
@@ -126,6 +127,7 @@ def surface():
     results = {
         "ConfusionMatrix.report().to_dict()": cm.report().to_dict(),
         "Comparison.report().to_dict()": both.report().to_dict(),
+        "Values.report().to_dict()": objects[hm.Values].report().to_dict(),
         "Interval.to_dict()": objects[hm.Interval].to_dict(),
         "Difference.to_dict()": objects[hm.Difference].to_dict(),
         "ConfusionMatrix.top_confusions()[0]": cm.top_confusions()[0]._asdict(),

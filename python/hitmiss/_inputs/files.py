@@ -64,9 +64,9 @@ class Request(NamedTuple):
     ) -> tuple[State, Found, list[Message]]:
         """The rows, the columns that held them, and what there is to say of them."""
         wanted = (self.preds, self.columns, self.by_position, self.where)
-        return _native.count_files(
-            blank, tables, truth, *wanted, read_options(self.dialect), progress
-        )
+        files = _native.FileRequest(tables, truth, *wanted, read_options(self.dialect), progress)
+        outcome: tuple[State, Found, list[Message]] = blank.count_files(files)
+        return outcome
 
     def reading(
         self, blank: State, found: Found, warnings: Sequence[Message], notes: Sequence[Message]

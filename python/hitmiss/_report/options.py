@@ -70,9 +70,8 @@ class Scales(NamedTuple):
 
     @classmethod
     def of(cls, names: Iterable[str], view: StateView, options: Options) -> Scales:
-        scoring = options.scoring
-        lower = frozenset(name for name in names if scoring.lower_is_better(view, name))
-        return cls(lower, {name: scoring.range(view, name) for name in options.gates.metrics})
+        lower = frozenset(name for name in names if view.lower_is_better(name))
+        return cls(lower, {name: view.range(name) for name in options.gates.metrics})
 
     def gain(self, metric: str, value: float) -> float:
         """A score or a difference, signed so that more is better."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from hitmiss import _native
+
 if TYPE_CHECKING:
     from hitmiss._native import State, StateView
 
@@ -45,8 +47,8 @@ class Rows:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (type(self.state), self.state.to_bytes())
+        return _restored, (self.state.to_bytes(),)
 
 
-def _restored(kind: Any, content: bytes) -> Rows:
-    return Rows(kind.from_bytes(content))
+def _restored(content: bytes) -> Rows:
+    return Rows(_native.load_state(content))

@@ -39,7 +39,7 @@ class Scoring(ABC):
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
         """Check the values of the options that were set, and pack them."""
-        return cls(None, given)
+        return cls((None, None, None, 0.0), given)
 
     @abstractmethod
     def usual_metrics(self, view: StateView) -> list[str]:
@@ -48,14 +48,6 @@ class Scoring(ABC):
     @abstractmethod
     def main_metrics(self, view: StateView, method: str = "bootstrap") -> list[str]:
         """The few that rank slices and systems unasked, and that this test method can take."""
-
-    @abstractmethod
-    def lower_is_better(self, view: StateView, name: str) -> bool:
-        """False for a name that is not known, such as that of a user's function."""
-
-    @abstractmethod
-    def range(self, view: StateView, name: str) -> Sequence[float]:
-        """The least and the most that a metric can be, either of which may be infinite."""
 
     def measure(self, view: StateView, metric: Metric) -> Measure:
         """A metric as the native module takes it."""

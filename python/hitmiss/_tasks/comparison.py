@@ -180,9 +180,6 @@ class Comparison(Counted, Compared):
             return NotImplemented
         return other._task is self._task and bool(self._state.equals(other._state))
 
-    def __setstate__(self, state: bytes) -> None:
-        self._start(registry.state_from_bytes(state))
-
     def __repr__(self) -> str:
         return f"<Comparison of {list(self.systems)} on {self.n_rows:,} rows>"
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
+from hitmiss import _native
 from hitmiss._base.locks import ProcessLocks
 from hitmiss._base.saving import write_atomically
 from hitmiss._base.summable import Summable
@@ -216,7 +217,7 @@ class Counted(Summable):
         return content
 
     def __setstate__(self, state: bytes) -> None:
-        self._start(self._task.state_type.from_bytes(state))
+        self._start(_native.load_state(state))
 
 
 def system_names(systems: Any, argument: str) -> list[str]:

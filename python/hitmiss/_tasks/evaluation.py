@@ -201,4 +201,4 @@ class Evaluation(Counted):
     def __eq__(self, other: object) -> bool:
         if not (isinstance(other, Evaluation) and other._task is self._task):
             return NotImplemented
-        return bool(self._view == other._view)
+        return bool(self._state.equals(other._state))

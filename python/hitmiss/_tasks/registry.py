@@ -10,12 +10,13 @@ from hitmiss._errors import InputError, option
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss._tasks.task import Task
+from hitmiss._tasks.values.values import Values
 
 if TYPE_CHECKING:
     from hitmiss._native import State
 
 #: The public class of each task. The first is the default.
-CLASSES: tuple[type[Evaluation], ...] = (ConfusionMatrix,)
+CLASSES: tuple[type[Evaluation], ...] = (ConfusionMatrix, Values)
 TASKS = {kind._task.name: kind._task for kind in CLASSES}
 DEFAULT = CLASSES[0]._task
 
@@ -42,17 +43,10 @@ def class_for(task: Task) -> type[Evaluation]:
 
 
 def task_of(state: State) -> Task:
-    return next(task for task in TASKS.values() if isinstance(state, task.state_type))
+    return TASKS[state.task]
 
 
 def saved_kind(content: bytes) -> int | None:
     """The byte after the magic number and the version, which says what a saved file holds."""
     place = len(_native.MAGIC) + 1
     return content[place] if len(content) > place else None
-
-
-def state_from_bytes(content: bytes) -> State:
-    # Only a guess at the reader to ask, which checks the whole file.
-    kind = saved_kind(content)
-    task = next((task for task in TASKS.values() if kind in task.saved_kinds), DEFAULT)
-    return task.state_type.from_bytes(content)

@@ -24,13 +24,9 @@ class Task(ABC):
 
     #: The value of ``task=``.
     name: str
-    #: The native class that holds counted rows.
-    state_type: Any
     scoring: type[Scoring]
     #: The constructor's options, apart from the weights, groups and slices.
     keywords: Sequence[str]
-    #: The bytes that mark its saved files. The default task reads whatever no other claims.
-    saved_kinds: Sequence[int] = ()
     has_truth = True
     #: Whether each element of an array is a row. If not, the first axis runs over the rows.
     elementwise = False

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
+from hitmiss import _native
 from hitmiss._base.extras import require
 from hitmiss._errors import InputError, Message
 from hitmiss._inputs.options import Extras
@@ -86,7 +87,7 @@ def count_on_executors(
     for part in parts:
         if part.error:
             raise InputError(Message(*part.error))
-    states = (type(blank).from_bytes(bytes(part.state)) for part in parts)
+    states = (_native.load_state(bytes(part.state)) for part in parts)
     return reduce(type(blank).merge, states, blank)
 
 

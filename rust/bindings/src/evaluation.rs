@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use hitmiss_core::tasks::{Evaluation, ScoreOptions};
+use pyo3::PyClass;
 use pyo3::prelude::*;
 
 use crate::labels::{option_label, option_labels};
-use crate::runtime::run;
+use crate::runtime::{run, to_python};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -30,12 +31,19 @@ impl PyScoreOptions<'_> {
 #[pyclass(frozen, subclass, module = "hitmiss._native")]
 pub struct TaskView(pub Arc<dyn Evaluation>);
 
+impl TaskView {
+    /// An object of a task's own subclass.
+    pub fn extended<V: PyClass<BaseType = Self>>(
+        py: Python,
+        evaluation: Arc<dyn Evaluation>,
+        own: V,
+    ) -> PyResult<Py<V>> {
+        Py::new(py, PyClassInitializer::from(Self(evaluation)).add_subclass(own))
+    }
+}
+
 #[pymethods]
 impl TaskView {
-    fn __eq__(&self, other: &Self) -> bool {
-        self.0.equals(&*other.0)
-    }
-
     /// How many cells a replicate has to draw or add up.
     #[getter]
     fn n_cells(&self) -> usize {
@@ -70,6 +78,16 @@ impl TaskView {
     #[getter]
     fn sliced(&self) -> bool {
         self.0.sizes().sliced
+    }
+
+    /// The least and the most that a metric can be.
+    fn range(&self, metric: &str) -> PyResult<[f64; 2]> {
+        self.0.scale(metric).map(|scale| scale.range).map_err(to_python)
+    }
+
+    /// False for a name that is not known, such as that of a user's function.
+    fn lower_is_better(&self, metric: &str) -> bool {
+        self.0.scale(metric).is_ok_and(|scale| scale.lower_is_better)
     }
 
     fn score(&self, py: Python, metric: &str, options: PyScoreOptions) -> PyResult<f64> {

@@ -7,7 +7,6 @@ use hitmiss_core::io::{Options, Shard};
 use pyo3::prelude::*;
 
 use crate::labels::option_labels;
-use crate::ledger::PyLedger;
 use crate::runtime::{PyMessage, run};
 use crate::shards::{Progress, PyShard, ReadOptions};
 
@@ -100,32 +99,4 @@ impl FileRequest {
             run(py, |runtime| ingest::count_files(runtime, task, &files, &self.request))?;
         Ok((wrap(state), columns, messages.into_iter().map(PyMessage).collect()))
     }
-}
-
-/// Counts files into a ledger. The arguments after `ledger` are those of a [`FileRequest`].
-#[pyfunction]
-#[allow(clippy::too_many_arguments)]
-pub fn count_files(
-    py: Python,
-    ledger: &PyLedger,
-    predictions: Vec<Vec<Bound<PyAny>>>,
-    truth: Option<Vec<Bound<PyAny>>>,
-    preds: Vec<PyColumn>,
-    columns: [Option<PyColumn>; 6],
-    by_position: bool,
-    conditions: Vec<(PyColumn, Bound<PyAny>)>,
-    options: &ReadOptions,
-    progress: &Progress,
-) -> PyResult<Outcome<PyLedger>> {
-    FileRequest::new(
-        predictions,
-        truth,
-        preds,
-        columns,
-        by_position,
-        conditions,
-        options,
-        progress,
-    )?
-    .count(py, &ledger.0, PyLedger)
 }

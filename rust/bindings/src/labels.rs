@@ -2,7 +2,7 @@
 
 use hitmiss_core::base::error::Message;
 use hitmiss_core::column::Decode;
-use hitmiss_core::labels::Label;
+use hitmiss_core::labels::{Label, MissingRule};
 use hitmiss_core::message;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -89,4 +89,20 @@ pub fn to_object<'py>(py: Python<'py>, label: &Label) -> PyResult<Bound<'py, PyA
 
 pub fn to_tuple<'py>(py: Python<'py>, labels: &[Label]) -> PyResult<Bound<'py, PyTuple>> {
     PyTuple::new(py, labels.iter().map(|label| to_object(py, label)).collect::<PyResult<Vec<_>>>()?)
+}
+
+const MISSING: [(&str, MissingRule); 3] =
+    [("error", MissingRule::Error), ("drop", MissingRule::Drop), ("wrong", MissingRule::Wrong)];
+
+pub fn missing_rule(name: &str) -> PyResult<MissingRule> {
+    crate::runtime::choose(hitmiss_core::base::options::MISSING, name, &MISSING)
+}
+
+/// Adds the rule to `options`, unless it is the default.
+pub fn describe_missing(rule: MissingRule, options: &Bound<pyo3::types::PyDict>) -> PyResult<()> {
+    if rule == MissingRule::default() {
+        Ok(())
+    } else {
+        options.set_item("missing", MISSING[rule as usize].0)
+    }
 }

@@ -1,7 +1,7 @@
 //! The immutable state behind a `ConfusionMatrix` or a `Comparison`.
 
 use hitmiss_core::base::options;
-use hitmiss_core::labels::{Dictionary, MissingRule, Rules, UnknownRule};
+use hitmiss_core::labels::{Dictionary, Rules, UnknownRule};
 use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, Setup};
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
@@ -9,13 +9,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use crate::arrays;
-use crate::labels::{option_label, option_labels, to_object, to_tuple};
+use crate::files::{FileRequest, Outcome};
+use crate::labels::{
+    describe_missing, missing_rule, option_label, option_labels, to_object, to_tuple,
+};
 use crate::runtime::{backend, choose, run, to_python};
 use crate::source::Sources;
 use crate::view::PyView;
 
-const MISSING: [(&str, MissingRule); 3] =
-    [("error", MissingRule::Error), ("drop", MissingRule::Drop), ("wrong", MissingRule::Wrong)];
 const UNKNOWN: [(&str, UnknownRule); 2] =
     [("auto", UnknownRule::Auto), ("wrong", UnknownRule::Wrong)];
 
@@ -47,7 +48,7 @@ impl PyLedger {
             label_map: label_map.collect::<PyResult<_>>()?,
             fold_case,
             ignore_true: option_labels(options::IGNORE_TRUE, &ignore_true)?,
-            missing: choose(options::MISSING, missing, &MISSING)?,
+            missing: missing_rule(missing)?,
             unknown: choose(options::UNKNOWN, unknown, &UNKNOWN)?,
         };
         rules.label_map.sort();
@@ -56,9 +57,8 @@ impl PyLedger {
         Ledger::new(rules, from_file, setup).map(Self).map_err(to_python)
     }
 
-    #[staticmethod]
-    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
-        run(py, |runtime| Ledger::from_bytes(runtime, bytes)).map(Self)
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<Self>> {
+        files.count(py, &self.0, Self)
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
@@ -142,9 +142,12 @@ impl PyLedger {
         run(py, |runtime| self.0.merge(runtime, &other.0)).map(Self)
     }
 
-    /// Whether two comparisons show the same rows for each pair of systems.
+    /// Whether two matrices show the same rows, or two comparisons do for each pair of systems.
     fn equals(&self, py: Python, other: &Self) -> PyResult<bool> {
-        run(py, |runtime| self.0.equals(runtime, &other.0))
+        run(py, |runtime| match self.0.setup.is_comparison {
+            true => self.0.equals(runtime, &other.0),
+            false => Ok(self.0.view(runtime, 0, 0)? == other.0.view(runtime, 0, 0)?),
+        })
     }
 
     #[pyo3(signature = (a=0, b=0))]
@@ -157,6 +160,11 @@ impl PyLedger {
     /// These options for a comparison. The ledger must have no rows.
     fn naming(&self, systems: Vec<String>) -> PyResult<Self> {
         self.0.naming(systems).map(Self).map_err(to_python)
+    }
+
+    #[getter]
+    fn task(&self) -> &'static str {
+        "labels"
     }
 
     #[getter]
@@ -203,9 +211,7 @@ impl PyLedger {
         if !rules.ignore_true.is_empty() {
             changed.set_item("ignore_true", to_tuple(py, &rules.ignore_true)?)?;
         }
-        if rules.missing != MissingRule::default() {
-            changed.set_item("missing", MISSING[rules.missing as usize].0)?;
-        }
+        describe_missing(rules.missing, &changed)?;
         if rules.unknown != UnknownRule::default() {
             changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
         }

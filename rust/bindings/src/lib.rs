@@ -14,8 +14,10 @@ mod resample;
 mod runtime;
 mod shards;
 mod source;
+mod state;
 mod text;
 mod texts;
+mod values;
 mod view;
 
 use pyo3::prelude::*;
@@ -30,15 +32,14 @@ mod _native {
     #[pymodule_export]
     use super::evaluation::TaskView;
     #[pymodule_export]
-    use super::files::{FileRequest, count_files};
+    use super::files::FileRequest;
     #[pymodule_export]
     use super::ledger::PyLedger;
     #[pymodule_export]
     use super::ratios::ratios;
     #[pymodule_export]
     use super::resample::{
-        bootstrap, class_intervals, intervals, lower_is_better, metric_range, paired_tests,
-        paired_tests_of_many, unpaired_tests,
+        bootstrap, class_intervals, intervals, paired_tests, paired_tests_of_many, unpaired_tests,
     };
     #[pymodule_export]
     use super::runtime::{
@@ -47,9 +48,13 @@ mod _native {
     #[pymodule_export]
     use super::shards::{Progress, ReadOptions};
     #[pymodule_export]
+    use super::state::{PyState, load_state};
+    #[pymodule_export]
     use super::text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text};
     #[pymodule_export]
     use super::texts::{read_documents, to_csv};
+    #[pymodule_export]
+    use super::values::{ValuesView, values_state};
     #[pymodule_export]
     use super::view::PyView;
 

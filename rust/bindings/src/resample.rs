@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::metrics::Metric;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, test_pairs, unpaired};
 use hitmiss_core::{Error, Result};
@@ -13,7 +12,8 @@ use pyo3::prelude::*;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::ledger::PyLedger;
-use crate::runtime::{PyMessage, attach, choose, run, to_python};
+use crate::runtime::{PyMessage, attach, choose, run};
+use crate::state::PyState;
 use crate::view::PyView;
 
 const INTERVALS: [(&str, IntervalMethod); 6] = {
@@ -171,21 +171,23 @@ pub fn paired_tests(
 #[derive(FromPyObject)]
 pub enum PyCompared<'py> {
     Labels(Bound<'py, PyLedger>),
+    Other(Bound<'py, PyState>),
 }
 
 /// For each pair of systems, its number of rows and its differences, which have no win rates.
 #[pyfunction]
 pub fn paired_tests_of_many(
     py: Python,
-    ledger: PyCompared,
+    state: PyCompared,
     pairs: Vec<[usize; 2]>,
     measures: Vec<String>,
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<(u64, Vec<PyDifference>)>> {
     let (test, options) = (Test { wants_win_rate: false, ..test(how, &TESTS)? }, options.read()?);
-    let state: &dyn Compared = match &ledger {
+    let state: &dyn Compared = match &state {
         PyCompared::Labels(ledger) => &ledger.get().0,
+        PyCompared::Other(state) => state.get().compared(),
     };
     let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
     Ok(found.into_iter().map(|(rows, found)| (rows, differences(found))).collect())
@@ -207,14 +209,4 @@ pub fn unpaired_tests(
         unpaired(runtime, &Vec::from_iter(views.iter().copied().zip(each)), options, test)
     });
     found.map(differences)
-}
-
-#[pyfunction]
-pub fn lower_is_better(metric: &str) -> bool {
-    metric.parse().is_ok_and(|metric: Metric| metric.scale().lower_is_better)
-}
-
-#[pyfunction]
-pub fn metric_range(metric: &str) -> PyResult<[f64; 2]> {
-    metric.parse().map(|metric: Metric| metric.scale().range).map_err(to_python)
 }

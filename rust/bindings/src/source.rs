@@ -3,7 +3,6 @@
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
 use hitmiss_core::column::{Column, Mask, Matrix};
-use hitmiss_core::ingest::{self, Task};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
 use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
@@ -15,7 +14,6 @@ use crate::arrow::ArrowColumn;
 use crate::labels::option_labels;
 use crate::nested::Nested;
 use crate::objects::Objects;
-use crate::runtime::run;
 
 /// A column from memory or from a binary file. Once it is made, reading it needs no GIL.
 pub enum HeldColumn {
@@ -142,13 +140,6 @@ impl Sources {
                 open(slice, Field::Slice)?,
             ],
         })
-    }
-
-    /// A state with the options of `task` that holds only these rows.
-    #[allow(dead_code)]
-    pub fn count<T: Task + Send>(&self, py: Python, task: &T) -> PyResult<T> {
-        let batch = self.batch();
-        run(py, |runtime| ingest::count_arrays(runtime, task, &batch))
     }
 
     pub fn batch(&self) -> Batch<'_> {

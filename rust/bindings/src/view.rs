@@ -22,7 +22,7 @@ pub struct PyView(pub Arc<LabelEvaluation>);
 impl PyView {
     pub fn new(py: Python, evaluation: LabelEvaluation) -> PyResult<Py<Self>> {
         let shared = Arc::new(evaluation);
-        Py::new(py, PyClassInitializer::from(TaskView(shared.clone())).add_subclass(Self(shared)))
+        TaskView::extended(py, shared.clone(), Self(shared))
     }
 
     fn view(&self) -> &View {

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from hitmiss import _native
 from hitmiss._base.checks import real_number
 from hitmiss._errors import InputError, Message, option, warn
 from hitmiss._inputs.options import Label, label_list
@@ -61,12 +60,6 @@ class LabelScoring(Scoring):
 
     def main_metrics(self, view: View, method: str = "bootstrap") -> list[str]:
         return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy"]
-
-    def lower_is_better(self, view: View, name: str) -> bool:
-        return _native.lower_is_better(name)
-
-    def range(self, view: View, name: str) -> Sequence[float]:
-        return _native.metric_range(name)
 
     def measure(self, view: View, metric: Metric) -> Measure:
         if isinstance(metric, str):

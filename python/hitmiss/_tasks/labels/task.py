@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 class LabelsTask(Task):
     name = "labels"
-    state_type = _native.Ledger
     scoring = LabelScoring
     keywords = LabelRules._fields
     elementwise = True

@@ -24,7 +24,7 @@ pub use numbers::{Dtype, Numbers};
 pub use printed::printed_items;
 pub use shape::{Shape, ShapeBuffers};
 pub use strided::Strided;
-pub use text::{Decode, Text, TextLayout, parse_decimal};
+pub use text::{Decode, Text, TextLayout, parse_decimal, to_float};
 pub use value::Value;
 
 use crate::base::error::BadValue;

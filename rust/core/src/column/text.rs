@@ -182,7 +182,7 @@ fn without_padding(mut bytes: &[u8]) -> &[u8] {
 }
 
 /// The number that a weight or score stands for.
-pub(super) fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
+pub fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
     let Label::Text(text) = label else {
         return Ok(label.to_float().unwrap_or(f64::NAN));
     };

@@ -16,6 +16,10 @@ pub enum MissingRule {
     Wrong,
 }
 
+impl MissingRule {
+    pub const ALL: [Self; 3] = [Self::Error, Self::Drop, Self::Wrong];
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum UnknownRule {
     #[default]

@@ -6,7 +6,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 
 /// The values that a metric can take, and which end is the good one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Scale {
     pub range: [f64; 2],
     pub lower_is_better: bool,

@@ -15,12 +15,27 @@ pub struct Share {
 }
 
 /// Units that are alike: rows with one outcome, or groups with the same rows.
+#[derive(Clone, Copy)]
 pub struct Kind {
     pub copies: u64,
     /// The weight of one copy, on average.
     pub mass: f64,
     /// The variance of a row's weight over its squared mean. A group's weight is exact.
     pub scatter: f64,
+}
+
+impl Kind {
+    /// Rows whose weights have this sum, and this sum of squares.
+    pub fn of_rows(copies: u64, total: f64, squares: f64) -> Self {
+        let mass = total / copies as f64;
+        let scatter = squares / (total * mass) - 1.0;
+        // Equal weights must give the same draws however their sums were rounded.
+        Self {
+            copies,
+            mass,
+            scatter: if scatter > 1e-9 && scatter.is_finite() { scatter } else { 0.0 },
+        }
+    }
 }
 
 /// The rows of one group, or of all, that had one outcome. A task chooses what an outcome is.
@@ -69,11 +84,7 @@ impl Units {
     ) -> Result<()> {
         runtime.sort_by(records, |x, y| (x.rows, x.outcome).cmp(&(y.rows, y.outcome)))?;
         for record in &*records {
-            let mass = record.mass / record.rows as f64;
-            let scatter = record.squares / (record.mass * mass) - 1.0;
-            // Equal weights must give the same draws however their sums were rounded.
-            let scatter = if scatter > 1e-9 && scatter.is_finite() { scatter } else { 0.0 };
-            let kind = Kind { copies: record.rows, mass, scatter };
+            let kind @ Kind { mass, .. } = Kind::of_rows(record.rows, record.mass, record.squares);
             self.add_kind(runtime, kind, |shares| spread(record.outcome, mass, shares))?;
             self.rows += record.rows;
         }

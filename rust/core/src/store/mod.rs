@@ -21,6 +21,7 @@ pub enum Content {
     LinearModel = 4,
     /// A comparison that keeps joint rows, not a table for each pair.
     JointComparison = 5,
+    Values = 6,
 }
 
 /// Wraps what `write` writes in the header and the checksum.
@@ -48,6 +49,7 @@ pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
         (VERSION, 3) => Content::TokenCounts,
         (VERSION, 4) => Content::LinearModel,
         (VERSION, 5) => Content::JointComparison,
+        (VERSION, 6) => Content::Values,
         _ => refuse!(
             "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
         ),

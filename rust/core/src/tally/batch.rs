@@ -1,7 +1,12 @@
 //! The columns of some rows.
 
+use std::ops::Range;
+
+use super::MAX_WEIGHT;
+use crate::base::error::{BadValue, Field};
+use crate::base::simd::Backend;
 use crate::column::Column;
-use crate::{Result, refuse};
+use crate::{Result, message, refuse, vectorized};
 
 /// A group or slice of this many rows together, such as an image, is worth a grid of its own.
 const LONG_RUN: usize = 1 << 12;
@@ -39,6 +44,33 @@ impl<'a> Batch<'a> {
             refuse!("the columns do not line up"; "give one value per row in each");
         }
         Ok(())
+    }
+
+    /// Fills `weights` with those of `rows`, if the batch has any.
+    pub fn read_weights(
+        &self,
+        rows: Range<usize>,
+        weights: &mut Vec<f64>,
+        simd: Backend,
+    ) -> Result<()> {
+        let Some(column) = &self.weight else { return Ok(()) };
+        weights.resize(rows.len(), 0.0);
+        column.read_floats(rows.start, weights, simd).map_err(|bad| bad.in_field(Field::Weight))?;
+        let valid = |weight: &f64| (0.0..=MAX_WEIGHT).contains(weight);
+        if vectorized!(simd, |_| weights.iter().fold(true, |all, w| all & valid(w))) {
+            return Ok(());
+        }
+        let at = weights.iter().take_while(|weight| valid(weight)).count();
+        let found = if weights[at].is_nan() {
+            "missing or NaN".into()
+        } else {
+            format!("{:?}", weights[at])
+        };
+        let problem = message!(
+            "the weight is {found}";
+            "a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or remove this row"
+        );
+        Err(BadValue::new(rows.start + at, problem).in_field(Field::Weight))
     }
 
     /// How many rows from `row` on are sure to share its group and slice, if that is many.

@@ -5,7 +5,7 @@ use std::any::Any;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::Custom;
-use crate::stats::{self, Difference, Question, Test};
+use crate::stats::{self, Difference, Question, Scale, Test};
 use crate::{Result, refuse};
 
 /// A metric, by its name or as a user's function.
@@ -13,6 +13,21 @@ use crate::{Result, refuse};
 pub enum Measure<'a> {
     Named(&'a str),
     Custom(Custom<'a>),
+}
+
+impl<'a> Measure<'a> {
+    /// For a task that takes no functions.
+    pub fn name(self) -> Result<&'a str> {
+        match self {
+            Self::Named(name) => Ok(name),
+            Self::Custom(_) => refuse!("this task takes no function as a metric"; "give a name"),
+        }
+    }
+}
+
+/// Whether two sums differ by no more than the order of their terms explains.
+pub fn is_close(a: f64, b: f64) -> bool {
+    a == b || (a - b).abs() <= 1e-11 * (a.abs() + b.abs())
 }
 
 /// Which classes a metric is about. A task without classes refuses any that are given.
@@ -62,6 +77,8 @@ pub trait Evaluation: Any + Send + Sync {
         0
     }
 
+    fn scale(&self, name: &str) -> Result<Scale>;
+
     /// A metric of the first system.
     fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64>;
 
@@ -89,8 +106,6 @@ pub trait Evaluation: Any + Send + Sync {
         measures: &[Measure<'a>],
         options: &ScoreOptions,
     ) -> Result<Question<'a>>;
-
-    fn equals(&self, other: &dyn Evaluation) -> bool;
 }
 
 impl dyn Evaluation {

@@ -6,6 +6,24 @@
 mod evaluation;
 pub mod labels;
 mod pairs;
+pub mod state;
+pub mod values;
 
-pub use evaluation::{Evaluation, Measure, ScoreOptions, Sizes, unpaired};
+pub use evaluation::{Evaluation, Measure, ScoreOptions, Sizes, is_close, unpaired};
 pub use pairs::{Compared, test_pairs};
+
+use crate::base::error::quoted;
+use crate::{Result, refuse};
+
+/// The pairs to test grow with the square of this, and so may the tables.
+const MAX_SYSTEMS: usize = 200;
+
+fn check_system_names(systems: &[String]) -> Result<()> {
+    if systems.len() > MAX_SYSTEMS {
+        refuse!("{} systems are past the limit of {MAX_SYSTEMS}", systems.len(); "compare fewer");
+    }
+    if let Some((_, twice)) = systems.iter().enumerate().find(|(i, s)| systems[..*i].contains(s)) {
+        refuse!("two systems are called {}", quoted(twice); "give each once, under its own name");
+    }
+    Ok(())
+}

@@ -16,11 +16,13 @@ pub trait Compared: Sync {
     /// resampled.
     fn joint_question<'a>(
         &self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        stratify: bool,
-    ) -> Result<Option<Question<'a>>>;
+        _runtime: &Runtime,
+        _measures: &[Measure<'a>],
+        _options: &ScoreOptions,
+        _stratify: bool,
+    ) -> Result<Option<Question<'a>>> {
+        Ok(None)
+    }
 }
 
 /// For each pair, how many rows it was tested on, and its difference in each of the named metrics.

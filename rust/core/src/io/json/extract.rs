@@ -87,7 +87,9 @@ impl Extractor {
             }
             None => {
                 json.value(at, 0)?;
-                let problem = message!("this record is not an object, as the first is"; "repair or remove it");
+                let problem = message!(
+                    "this record is not an object, as the first is"; "repair or remove it"
+                );
                 return JsonFault::at(at, problem);
             }
         };
@@ -215,7 +217,8 @@ impl WantedColumn {
         let (name, shown) = (&self.path.name, quoted(&self.path.name));
         let problem = match json.entries(at)?.first() {
             None => message!(
-                "where a label should be, {shown} holds an empty object"; "write null if it has none"
+                "where a label should be, {shown} holds an empty object";
+                "write null if it has none"
             ),
             Some(&(key, _)) => message!(
                 "where a label should be, {shown} holds an object";

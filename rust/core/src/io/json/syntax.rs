@@ -267,10 +267,15 @@ impl<'a, S: Simd> Scanner<'a, S> {
         let line = rest.split(|&byte| is_line_end(byte)).next().unwrap_or(rest);
         let problem = if line.is_empty() {
             let what = if rest.is_empty() { "file" } else { "line" };
-            message!("the {what} ends where the JSON needs {wanted}"; "if the record is half-written, finish or remove it")
+            message!(
+                "the {what} ends where the JSON needs {wanted}";
+                "if the record is half-written, finish or remove it"
+            )
         } else {
             let found = crate::base::error::quoted(&String::from_utf8_lossy(line));
-            message!("the JSON is malformed: expected {wanted}, found {found}"; "repair or remove it")
+            message!(
+                "the JSON is malformed: expected {wanted}, found {found}"; "repair or remove it"
+            )
         };
         JsonFault::at(at, problem)
     }

@@ -41,6 +41,14 @@ pub const PRED: Usual = Usual {
     marks: &["pred", "preds", "predicted", "prediction", "predictions"],
 };
 
+pub const VALUE: Usual = Usual {
+    option: options::VALUE,
+    for_each_class: None,
+    holds: "the values",
+    names: &["value", "values", "score", "scores", "grade", "correct", "iscorrect"],
+    marks: &[],
+};
+
 /// The truth, where a model learns from it.
 pub const LABEL: Usual =
     Usual { option: options::LABEL, for_each_class: None, holds: "the labels", ..TRUTH };

@@ -11,9 +11,9 @@ use crate::labels::{Dictionary, MAX_LABELS};
 use crate::tally::coded::{BLOCK, Block, TableBuilder};
 use crate::tally::dense::Grid;
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
-use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, MAX_WEIGHT, Part, Tally, pairs};
+use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Tally, pairs};
 use crate::tally::{ThreadCounts, sizes};
-use crate::{Error, Result, vectorized};
+use crate::{Error, Result};
 
 /// The most bytes that a thread keeps in arrays.
 const ARRAY_BYTES: usize = 1 << 24;
@@ -165,9 +165,7 @@ impl<'a> Counter<'a> {
         }
         self.validator.check_rows(self.labels.labels(), &self.codes, rows.start)?;
         self.code_places(batch, rows.clone())?;
-        if let Some(column) = &batch.weight {
-            self.read_weights(column, rows)?;
-        }
+        batch.read_weights(rows, &mut self.weights, self.runtime.simd)?;
 
         let placed = batch.group.is_some() || batch.slice.is_some();
         self.uses_tables |= tables_are_quicker(self.systems, self.expected as u64, placed);
@@ -226,29 +224,6 @@ impl<'a> Counter<'a> {
             }
         }
         Ok(())
-    }
-
-    fn read_weights(&mut self, column: &Column, rows: Range<usize>) -> Result<()> {
-        let (weights, field) = (&mut self.weights, Field::Weight);
-        weights.resize(rows.len(), 0.0);
-        column
-            .read_floats(rows.start, weights, self.runtime.simd)
-            .map_err(|bad| bad.in_field(field))?;
-        let valid = |weight: &f64| (0.0..=MAX_WEIGHT).contains(weight);
-        if vectorized!(self.runtime.simd, |_| weights.iter().fold(true, |all, w| all & valid(w))) {
-            return Ok(());
-        }
-        let at = weights.iter().take_while(|weight| valid(weight)).count();
-        let found = if weights[at].is_nan() {
-            "missing or NaN".into()
-        } else {
-            format!("{:?}", weights[at])
-        };
-        let problem = format!(
-            "the weight is {found}; a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or \
-             remove this row"
-        );
-        Err(Error::Row { field, row: rows.start + at, problem: Box::new(problem.into()) })
     }
 
     /// The tally of everything that these counters counted.

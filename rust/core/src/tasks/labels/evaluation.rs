@@ -12,7 +12,7 @@ use crate::metrics::{
     ClassStatistic, Counts, Layout, Metric, Observed, Ratio, Rule, Scorer, has_closed_form,
     label_intervals,
 };
-use crate::stats::{Question, Statistic, Units};
+use crate::stats::{Question, Scale, Statistic, Units};
 use crate::tally::Entry;
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes};
 use crate::{Result, refuse};
@@ -190,6 +190,10 @@ impl Evaluation for LabelEvaluation {
         self.view().skipped_for_truth()
     }
 
+    fn scale(&self, name: &str) -> Result<Scale> {
+        name.parse().map(Metric::scale)
+    }
+
     fn estimate(&self, _: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
         let counted = self.smallest(&[Measure::Named(name)], options);
         let (view, observed) = (&counted.view, counted.observed(0));
@@ -238,9 +242,5 @@ impl Evaluation for LabelEvaluation {
         self.whole.question(measures, options, 2, |shape| {
             units::of_both(runtime, self.view(), sides, shape)
         })
-    }
-
-    fn equals(&self, other: &dyn Evaluation) -> bool {
-        other.of_task::<Self>().is_ok_and(|other| self.view() == other.view())
     }
 }

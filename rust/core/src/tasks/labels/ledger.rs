@@ -7,15 +7,12 @@ use super::legend::Legend;
 use super::parts::Parts;
 use super::validate::Validator;
 use super::{Counter, Setup, View};
-use crate::base::error::quoted;
 use crate::base::parallel::Runtime;
 use crate::ingest::{self, Task};
 use crate::labels::{Label, Resolver, Rules};
 use crate::tally::{Batch, Tally};
-use crate::{Error, Result, refuse};
-
-/// The pairs to test grow with the square of this, and so may the tables.
-const MAX_SYSTEMS: usize = 200;
+use crate::tasks::check_system_names;
+use crate::{Error, Result};
 
 /// The state of a matrix or a comparison. It is immutable, so a failed update cannot harm it.
 #[derive(Clone)]
@@ -53,18 +50,7 @@ impl Ledger {
 
     /// A ledger with these options and no rows, for other systems.
     pub fn naming(&self, systems: Vec<String>) -> Result<Self> {
-        if systems.len() > MAX_SYSTEMS {
-            refuse!(
-                "{} systems are past the limit of {MAX_SYSTEMS}", systems.len(); "compare fewer"
-            );
-        }
-        if let Some((_, twice)) =
-            systems.iter().enumerate().find(|(i, s)| systems[..*i].contains(s))
-        {
-            refuse!(
-                "two systems are called {}", quoted(twice); "give each once, under its own name"
-            );
-        }
+        check_system_names(&systems)?;
         let setup = Setup { is_comparison: true, systems, ..self.setup.clone() };
         Ok(Self { setup, adds_to_tables: self.adds_to_tables, ..self.holding(Tally::empty(1)) })
     }

@@ -64,7 +64,7 @@ fn read_rules(input: &mut Reader) -> Result<Rules> {
         label_map: input.list(|input| Ok((input.label()?, input.label()?)))?,
         fold_case: input.flag()?,
         ignore_true: input.labels()?,
-        missing: [MissingRule::Error, MissingRule::Drop, MissingRule::Wrong][input.index(3)?],
+        missing: MissingRule::ALL[input.index(3)?],
         unknown: [UnknownRule::Auto, UnknownRule::Wrong][input.index(2)?],
     })
 }

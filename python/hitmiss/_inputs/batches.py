@@ -1,0 +1,33 @@
+"""Has the columns of one update counted, for the tasks whose first axis runs over the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from hitmiss import _native
+from hitmiss._errors import InputError, RowError
+from hitmiss._inputs.columns import Column
+from hitmiss._inputs.options import Extras
+from hitmiss._inputs.shapes import extra_columns
+
+
+def count_columns(
+    state: _native.TaskState, truth: Column | None, preds: Mapping[str, Column], extras: Extras
+) -> _native.TaskState:
+    """Only these rows, under the options of `state`. `preds` has the names for messages."""
+    (owner, first), *others = {**({"y_true": truth} if truth else {}), **preds}.items()
+    for name, column in others:
+        if column.shape[0] != first.shape[0]:
+            fault = f"{owner} has {first.shape[0]:,} rows but {name} has {column.shape[0]:,}"
+            raise InputError(fault, "give the same rows in both")
+    given = extra_columns(extras, first.shape[:1], owner)
+    try:
+        return state.count(
+            truth.source if truth else None,
+            [column.source for column in preds.values()],
+            [given[name].source if name in given else None for name in Extras._fields],
+        )
+    except RowError as error:
+        name, system, row, problem = error.args
+        name = list(preds)[system] if name == "y_pred" else name
+        raise InputError(problem.at(f"{name}, row {row}")) from None

@@ -1,0 +1,192 @@
+//! Reads the weights, groups and slices of a batch, and hands a task one block of rows at a time.
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Layout, Slices, Spec, State};
+use crate::Result;
+use crate::base::error::{Field, Message};
+use crate::base::parallel::{Runtime, ranges};
+use crate::column::{Column, Encoder, Scratch};
+use crate::ingest::{Input, Origin, Schema, Task};
+use crate::labels::{Dictionary, Label};
+use crate::tally::Batch;
+
+/// A block's values stay in the first-level cache.
+const BLOCK: usize = 2048;
+
+/// Some rows of a batch. Each list has one entry for each of them.
+pub struct Block<'a> {
+    pub batch: &'a Batch<'a>,
+    pub rows: Range<usize>,
+    pub weights: Option<&'a [f64]>,
+    /// A number that stands for the row's group in every process and release.
+    pub groups: Option<&'a [u64]>,
+    /// Codes from 0 up, in order of arrival.
+    pub slices: Option<&'a [u32]>,
+    /// How many codes there are so far: 1 without slices.
+    pub slice_count: usize,
+}
+
+impl Block<'_> {
+    #[inline(always)]
+    pub fn weight(&self, offset: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[offset])
+    }
+
+    #[inline(always)]
+    pub fn slice(&self, offset: usize) -> usize {
+        self.slices.map_or(0, |slices| slices[offset] as usize)
+    }
+}
+
+/// A whole number stands for itself. Other values share a number by a chance of 2⁻⁶⁴ for each pair.
+fn group_number(label: &Label) -> u64 {
+    match label.as_in_file().key() {
+        Label::Int(value) if i64::try_from(value).is_ok() => value as u64,
+        other => xxh3_64(other.plain().as_bytes()),
+    }
+}
+
+/// Gives the values of a group or slice column their codes.
+struct Coder {
+    encoder: Encoder,
+    known: Dictionary,
+    codes: Vec<u32>,
+}
+
+impl Coder {
+    fn code(&mut self, column: &Column, rows: &Range<usize>, field: Field) -> Result<()> {
+        self.codes.resize(rows.len(), 0);
+        self.encoder.make_room(&mut self.known, rows.len())?;
+        let coded = self.encoder.encode(column, rows.start, &mut self.known, &mut self.codes);
+        coded.map_err(|bad| bad.in_field(field))
+    }
+}
+
+pub struct Accumulator<'a, S: Spec> {
+    runtime: &'a Runtime<'a>,
+    counter: S::Counter,
+    layout: Layout,
+    weights: Vec<f64>,
+    groups: Coder,
+    /// The number of each group code, and of each row of the block.
+    numbers: [Vec<u64>; 2],
+    slices: Coder,
+    slice_rows: Vec<u64>,
+}
+
+impl<S: Spec> Accumulator<'_, S> {
+    fn add(&mut self, spec: &S, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        let (weighted, grouped, sliced) =
+            (batch.weight.is_some(), batch.group.is_some(), batch.slice.is_some());
+        self.layout = Layout {
+            weighted,
+            grouped,
+            sliced,
+            rows: self.layout.rows + rows.len() as u64,
+            ..self.layout
+        };
+        batch.read_weights(rows.clone(), &mut self.weights, self.runtime.simd)?;
+        let [by_code, by_row] = &mut self.numbers;
+        if let Some(column) = &batch.group {
+            self.groups.code(column, &rows, Field::Group)?;
+            by_code.extend(self.groups.known.labels()[by_code.len()..].iter().map(group_number));
+            by_row.clear();
+            by_row.extend(self.groups.codes.iter().map(|&code| by_code[code as usize]));
+        }
+        if let Some(column) = &batch.slice {
+            self.slices.code(column, &rows, Field::Slice)?;
+            self.slice_rows.resize(self.slices.known.labels().len(), 0);
+            self.slices.codes.iter().for_each(|&code| self.slice_rows[code as usize] += 1);
+        }
+        let block = Block {
+            batch,
+            rows,
+            weights: weighted.then_some(&self.weights),
+            groups: grouped.then_some(by_row),
+            slices: sliced.then_some(&self.slices.codes),
+            slice_count: self.slice_rows.len().max(1),
+        };
+        spec.add(self.runtime, &mut self.counter, &block)
+    }
+}
+
+impl<S: Spec> Task for State<S> {
+    type Accumulator<'a> = Accumulator<'a, S>;
+
+    fn schema(&self) -> Schema {
+        self.spec.schema()
+    }
+
+    fn systems(&self) -> usize {
+        self.layout.systems
+    }
+
+    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a, S> {
+        let from_file = matches!(input, Input::Files { .. });
+        let coder = |known| Coder { encoder: Encoder::new(runtime.simd), known, codes: Vec::new() };
+        Accumulator {
+            runtime,
+            counter: self.spec.counter(runtime, input, self.systems()),
+            layout: Layout { systems: self.systems(), ..Layout::default() },
+            weights: Vec::new(),
+            groups: coder(Dictionary::of_groups(from_file)),
+            numbers: Default::default(),
+            slices: coder(Dictionary::of_slices(from_file)),
+            slice_rows: Vec::new(),
+        }
+    }
+
+    fn add(
+        &self,
+        accumulator: &mut Accumulator<S>,
+        batch: &Batch,
+        rows: Range<usize>,
+    ) -> Result<()> {
+        ranges(rows, BLOCK).try_for_each(|rows| accumulator.add(&self.spec, batch, rows))
+    }
+
+    fn finish(&self, runtime: &Runtime, mut accumulators: Vec<Accumulator<S>>) -> Result<Self> {
+        accumulators.retain(|each| each.layout.rows > 0);
+        let layout = accumulators.first().map_or(self.layout, |first| first.layout);
+        let slices = runtime.map(accumulators, |each| {
+            let (values, rows) = match layout.sliced {
+                true => (each.slices.known.into_labels(), each.slice_rows),
+                false => (vec![Label::Missing], vec![each.layout.rows]),
+            };
+            let counts = self.spec.finish(runtime, each.counter)?.into_iter().zip(values).zip(rows);
+            let used = counts.filter(|(_, rows)| *rows > 0);
+            Ok(Vec::from_iter(used.map(|((counts, value), rows)| (value, rows, counts.into()))))
+        })?;
+        Ok(self.holding(layout, Slices::of(runtime, slices.concat())?))
+    }
+
+    fn for_columns(&self, origins: &[Origin]) -> Result<Self> {
+        let named = match self.is_comparison && self.names.is_empty() {
+            true => self.naming(Origin::system_names(origins))?,
+            false => self.clone(),
+        };
+        Ok(Self { spec: self.spec.for_columns(origins)?, ..named })
+    }
+
+    fn convert<'c>(
+        &self,
+        runtime: &Runtime,
+        origin: &Origin,
+        column: Column<'c>,
+        first: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        self.spec.convert(runtime, origin, column, first, scratch)
+    }
+
+    fn truth_key(&self, label: &Label) -> Label {
+        self.spec.truth_key(label)
+    }
+
+    fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
+        S::check(runtime, self, origins)
+    }
+}

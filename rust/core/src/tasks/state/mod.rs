@@ -1,0 +1,300 @@
+//! The state of a task: its options, its systems' names, and what it counted in each slice.
+//!
+//! A task supplies a [`Spec`]. Weights, groups, slices, merging, saving and the systems of a
+//! comparison are handled here, once.
+
+mod comparing;
+mod counting;
+mod saving;
+
+use std::sync::{Arc, OnceLock};
+
+pub use counting::Block;
+
+use super::{Evaluation, Sizes, check_system_names};
+use crate::base::error::{Message, quoted, some_of};
+use crate::base::options::{GROUPS, SLICES};
+use crate::base::parallel::Runtime;
+use crate::column::{Column, Scratch};
+use crate::ingest::{Input, Origin, Schema};
+use crate::labels::Label;
+use crate::store::{Content, Reader, Writer};
+use crate::tally::{Part, Stack, Tally};
+use crate::{Result, refuse};
+
+/// A task's options, and how it counts and scores under them. The default is no option given.
+pub trait Spec: Clone + Default + Send + Sync + 'static {
+    /// The value of `task=`.
+    const NAME: &str;
+    const CONTENT: Content;
+
+    /// What all systems made of the rows of one slice.
+    type Counts: Part + Clone + Send + Sync;
+    /// What one thread has counted so far, in all slices.
+    type Counter: Send;
+    type Evaluation: Evaluation + PartialEq;
+
+    fn schema(&self) -> Schema;
+
+    /// The name of an option on which the two disagree.
+    fn difference(&self, other: &Self) -> Option<&'static str>;
+
+    fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Self::Counter;
+
+    fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()>;
+
+    /// The counts of each slice, by its code in the blocks.
+    fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<Self::Counts>>;
+
+    /// The counts that these systems would have got alone, in this order.
+    fn select(runtime: &Runtime, counts: &Self::Counts, systems: &[usize]) -> Result<Self::Counts>;
+
+    fn evaluate(&self, runtime: &Runtime, rows: Chosen<Self::Counts>) -> Result<Self::Evaluation>;
+
+    fn write(&self, out: &mut Writer);
+
+    fn read(input: &mut Reader) -> Result<Self>;
+
+    fn write_counts(runtime: &Runtime, counts: &Self::Counts, out: &mut Writer) -> Result<()>;
+
+    /// Checks that the counts are sound, and that they fit `layout`.
+    fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<Self::Counts>;
+
+    /// As [`Task::for_columns`](crate::ingest::Task::for_columns).
+    fn for_columns(&self, _origins: &[Origin]) -> Result<Self> {
+        Ok(self.clone())
+    }
+
+    /// As [`Task::convert`](crate::ingest::Task::convert).
+    fn convert<'c>(
+        &self,
+        _runtime: &Runtime,
+        _origin: &Origin,
+        column: Column<'c>,
+        _first: Option<&Label>,
+        _scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        Ok(column)
+    }
+
+    /// As [`Task::truth_key`](crate::ingest::Task::truth_key).
+    fn truth_key(&self, label: &Label) -> Label {
+        label.key()
+    }
+
+    /// As [`Task::check`](crate::ingest::Task::check).
+    fn check(_: &Runtime, _state: &State<Self>, _origins: &[Origin]) -> Result<Vec<Message>> {
+        Ok(Vec::new())
+    }
+}
+
+/// What some counts were made from.
+#[derive(Clone, Copy, Default)]
+pub struct Layout {
+    pub systems: usize,
+    /// Skipped ones included.
+    pub rows: u64,
+    pub weighted: bool,
+    pub grouped: bool,
+    pub sliced: bool,
+}
+
+impl Layout {
+    /// The sizes of an evaluation that counts `rows` of these rows, in so many cells.
+    pub fn sizes(self, rows: u64, cells: usize) -> Sizes {
+        Sizes {
+            rows,
+            skipped: self.rows - rows,
+            cells,
+            weighted: self.weighted,
+            sliced: self.sliced,
+        }
+    }
+}
+
+/// The rows to evaluate.
+pub struct Chosen<C> {
+    /// `None` if there are no rows.
+    pub counts: Option<Arc<C>>,
+    /// In a slice, the counts of all slices, for whatever must be decided alike in each.
+    pub whole: Option<Arc<C>>,
+    pub layout: Layout,
+    /// The two systems, which are the same for the scores of one.
+    pub pair: [usize; 2],
+}
+
+/// A slice's value, its number of rows and its counts. Without slices there is one, of any value.
+type Slice<C> = (Label, u64, Arc<C>);
+
+/// Slices in the order of their values.
+struct Slices<C>(Vec<Slice<C>>);
+
+impl<C: Part> Slices<C> {
+    /// Sorts the slices, and adds up those of one value.
+    fn of(runtime: &Runtime, mut slices: Vec<Slice<C>>) -> Result<Self> {
+        if slices.iter().any(|slice| matches!(slice.0, Label::Int(_))) {
+            slices.iter_mut().for_each(|slice| slice.0 = slice.0.key());
+        }
+        slices.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut merged = Vec::<Slice<C>>::new();
+        for slice in slices {
+            match merged.last_mut().filter(|last| last.0 == slice.0) {
+                Some(last) => {
+                    runtime.check()?;
+                    (last.1, last.2) = (last.1 + slice.1, last.2.merge(runtime, &slice.2)?.into());
+                }
+                None => merged.push(slice),
+            }
+        }
+        Ok(Self(merged))
+    }
+}
+
+impl<C: Part> Part for Slices<C> {
+    fn size(&self) -> usize {
+        self.0.iter().map(|slice| 1 + slice.2.size()).sum()
+    }
+
+    fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        Self::of(runtime, [&self.0[..], &other.0].concat())
+    }
+}
+
+#[derive(Clone)]
+pub struct State<S: Spec> {
+    pub spec: S,
+    pub is_comparison: bool,
+    /// The names of a comparison's systems, once it has rows.
+    pub names: Vec<String>,
+    pub layout: Layout,
+    parts: Stack<Slices<S::Counts>>,
+    /// The sum of all slices, once it is asked for.
+    total: OnceLock<Option<Arc<S::Counts>>>,
+    /// See [`Chosen::whole`].
+    whole: Option<Arc<S::Counts>>,
+}
+
+impl<S: Spec> State<S> {
+    pub fn new(spec: S) -> Self {
+        let (is_comparison, names, parts, total, whole) = Default::default();
+        let layout = Layout { systems: 1, ..Layout::default() };
+        Self { spec, is_comparison, names, layout, parts, total, whole }
+    }
+
+    /// A state with these options and no rows, for other systems.
+    pub fn naming(&self, names: Vec<String>) -> Result<Self> {
+        check_system_names(&names)?;
+        let layout = Layout { systems: names.len().max(1), ..Layout::default() };
+        Ok(Self { is_comparison: true, names, layout, ..Self::new(self.spec.clone()) })
+    }
+
+    /// A state with these options and systems that holds only `slices`.
+    fn holding(&self, layout: Layout, slices: Slices<S::Counts>) -> Self {
+        let rows = slices.0.iter().map(|slice| slice.1).sum();
+        let (is_comparison, names) = (self.is_comparison, self.names.clone());
+        let (layout, parts) = match rows {
+            0 => (Layout { systems: layout.systems, ..Layout::default() }, Stack::default()),
+            _ => (Layout { rows, ..layout }, Stack::of(slices)),
+        };
+        Self { is_comparison, names, layout, parts, ..Self::new(self.spec.clone()) }
+    }
+
+    fn slices(&self, runtime: &Runtime) -> Result<Vec<Slice<S::Counts>>> {
+        Ok(self.parts.total(runtime)?.map_or_else(Vec::new, |all| all.0.clone()))
+    }
+
+    /// The counts of all slices together, if there are any rows.
+    pub fn total(&self, runtime: &Runtime) -> Result<Option<Arc<S::Counts>>> {
+        if let Some(total) = self.total.get() {
+            return Ok(total.clone());
+        }
+        let mut sum = Stack::default();
+        self.slices(runtime)?.into_iter().try_for_each(|slice| sum.push(runtime, slice.2))?;
+        let total = sum.total(runtime)?;
+        Ok(self.total.get_or_init(|| total).clone())
+    }
+
+    pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        let is_blank =
+            |side: &Self| side.layout.rows == 0 && side.spec.difference(&S::default()).is_none();
+        let spec = match self.spec.difference(&other.spec) {
+            Some(_) if is_blank(self) => &other.spec,
+            Some(option) if !is_blank(other) => {
+                refuse!(
+                    "the two were counted with different {option}"; "use the same options for both"
+                )
+            }
+            _ => &self.spec,
+        };
+        let names = if self.names.is_empty() { &other.names } else { &self.names };
+        let other = other.in_order_of(runtime, names)?;
+        let (a, b) = (self.layout, other.layout);
+        for (option, same) in [(GROUPS, a.grouped == b.grouped), (SLICES, a.sliced == b.sliced)] {
+            if !same && a.rows > 0 && b.rows > 0 {
+                refuse!("some rows have {option} and others do not"; "give it for all or for none");
+            }
+        }
+        let layout = Layout {
+            systems: names.len().max(1),
+            rows: Tally::checked_rows([a.rows, b.rows])?,
+            weighted: a.weighted || b.weighted,
+            grouped: a.grouped || b.grouped,
+            sliced: a.sliced || b.sliced,
+        };
+        let (mut parts, is_comparison) = (self.parts.clone(), self.is_comparison);
+        other.parts.parts().iter().try_for_each(|part| parts.push(runtime, part.clone()))?;
+        Ok(Self { is_comparison, names: names.clone(), layout, parts, ..Self::new(spec.clone()) })
+    }
+
+    fn in_order_of(&self, runtime: &Runtime, names: &[String]) -> Result<Self> {
+        if self.names.is_empty() || self.names == names {
+            return Ok(self.clone());
+        }
+        let places = names.iter().map(|name| self.names.iter().position(|own| own == name));
+        let places = places.collect::<Option<Vec<_>>>().filter(|_| names.len() == self.names.len());
+        let Some(places) = places else {
+            let listed = |names: &[String]| some_of(names.iter().map(|name| quoted(name)));
+            refuse!(
+                "the systems differ: {} against {}", listed(names), listed(&self.names);
+                "use the same"
+            );
+        };
+        self.select(runtime, &places)
+    }
+
+    fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
+        let select = |counts: &S::Counts| S::select(runtime, counts, systems).map(Arc::new);
+        let slices = self
+            .slices(runtime)?
+            .into_iter()
+            .map(|(value, rows, counts)| Ok((value, rows, select(&counts)?)));
+        let layout = Layout { systems: systems.len(), ..self.layout };
+        Ok(Self {
+            whole: self.whole.clone(),
+            ..self.holding(layout, Slices(slices.collect::<Result<_>>()?))
+        })
+    }
+
+    /// The state that one system of a comparison would have got alone.
+    pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
+        Ok(Self { is_comparison: false, names: Vec::new(), ..self.select(runtime, &[system])? })
+    }
+
+    pub fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, Self)>> {
+        if !self.layout.sliced {
+            return Ok(Vec::new());
+        }
+        let (layout, whole) = (Layout { sliced: false, ..self.layout }, self.total(runtime)?);
+        let each = self.slices(runtime)?.into_iter().map(|(value, rows, counts)| {
+            let part = self.holding(layout, Slices(vec![(Label::Missing, rows, counts)]));
+            (value, Self { whole: whole.clone(), ..part })
+        });
+        Ok(each.collect())
+    }
+
+    /// The rows as two systems predicted them, or one.
+    pub fn evaluate(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<S::Evaluation> {
+        let (counts, whole) = (self.total(runtime)?, self.whole.clone());
+        self.spec.evaluate(runtime, Chosen { counts, whole, layout: self.layout, pair })
+    }
+}

@@ -1,0 +1,238 @@
+//! What is kept of the values of one or more systems.
+
+use super::powers::Powers;
+use super::spec::MAX_VALUE;
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::store::{Reader, Writer};
+use crate::tally::{JointBuilder, JointRow, JointRows, Part};
+use crate::tasks::state::Layout;
+
+/// Past this many distinct rows of values, only their powers are kept.
+pub const MAX_DISTINCT: usize = 1_000_000;
+
+#[derive(Clone)]
+pub struct ValueCounts {
+    pub(super) kept: Kept,
+    /// One for each system.
+    pub(super) extents: Vec<Extent>,
+    /// Whether a missing value was counted as the worst.
+    pub(super) filled: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Kept {
+    /// The key is each system's value, as [`key_of`] gives it. The sums are of w and of w².
+    Distinct(JointRows),
+    /// The key is the group's number, then 1 for each system that has a value in these rows. The
+    /// sums are of w, then of w x for each system.
+    Groups(JointRows),
+    /// The series that [`series`] lists.
+    Powers(Vec<Powers>),
+}
+
+/// The least and the greatest value, and whether all are 0 or 1.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub range: [f64; 2],
+    pub is_binary: bool,
+}
+
+impl Extent {
+    pub const NONE: Self = Self { range: [f64::INFINITY, f64::NEG_INFINITY], is_binary: true };
+
+    pub fn with(self, other: Self) -> Self {
+        let range = [self.range[0].min(other.range[0]), self.range[1].max(other.range[1])];
+        Self { range, is_binary: self.is_binary && other.is_binary }
+    }
+}
+
+/// Two codes that sort as the value does. Both zeros are one value, and so is every NaN.
+#[inline(always)]
+pub(super) fn key_of(value: f64) -> [u32; 2] {
+    let bits = if value.is_nan() { f64::NAN.abs() } else { value + 0.0 }.to_bits();
+    let ordered = if bits >> 63 == 1 { !bits } else { bits | 1 << 63 };
+    [(ordered >> 32) as u32, ordered as u32]
+}
+
+pub(super) fn value_in(key: &[u32], system: usize) -> f64 {
+    let ordered = u64::from(key[2 * system]) << 32 | u64::from(key[2 * system + 1]);
+    f64::from_bits(if ordered >> 63 == 1 { ordered ^ 1 << 63 } else { !ordered })
+}
+
+/// A number that is made from the values of two systems, and is missing if either is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Series {
+    /// The first one's value.
+    Own([usize; 2]),
+    Gap([usize; 2]),
+}
+
+impl Series {
+    #[inline(always)]
+    pub fn of(self, value: impl Fn(usize) -> f64) -> f64 {
+        match self {
+            Self::Own([a, b]) => value(a) + 0.0 * value(b),
+            Self::Gap([a, b]) => value(a) - value(b),
+        }
+    }
+
+    pub fn powers(self, all: &[Powers], systems: usize) -> Powers {
+        match self {
+            Self::Own([a, b]) => all[a * systems + b],
+            Self::Gap([a, b]) if a > b => Self::Gap([b, a]).powers(all, systems).negated(),
+            Self::Gap([a, b]) if a < b => {
+                all[systems * systems + a * (2 * systems - a - 1) / 2 + b - a - 1]
+            }
+            Self::Gap([a, _]) => {
+                let own = all[a * systems + a];
+                Powers::of_equal(0.0, own.rows, [own.mass(), own.squares()])
+            }
+        }
+    }
+}
+
+/// Each system's values beside each system, and then the differences.
+pub(super) fn series(systems: usize) -> impl Iterator<Item = Series> {
+    let own = (0..systems * systems).map(move |i| Series::Own([i / systems, i % systems]));
+    own.chain((0..systems).flat_map(move |a| (a + 1..systems).map(move |b| Series::Gap([a, b]))))
+}
+
+pub(super) fn powers_of(runtime: &Runtime, rows: &JointRows) -> Result<Vec<Powers>> {
+    runtime.map(series(rows.width() / 2).collect(), |series| {
+        let mut sum = Powers::default();
+        for JointRow { key, count, sums } in rows.iter() {
+            sum.add(&Powers::of_equal(
+                series.of(|system| value_in(key, system)),
+                count,
+                [sums[0], sums[1]],
+            ));
+        }
+        Ok(sum)
+    })
+}
+
+impl Kept {
+    fn powers(&self, runtime: &Runtime) -> Result<Vec<Powers>> {
+        match self {
+            Self::Powers(powers) => Ok(powers.clone()),
+            Self::Distinct(rows) | Self::Groups(rows) => powers_of(runtime, rows),
+        }
+    }
+}
+
+impl Part for ValueCounts {
+    fn size(&self) -> usize {
+        match &self.kept {
+            Kept::Distinct(rows) | Kept::Groups(rows) => rows.len(),
+            Kept::Powers(_) => 0,
+        }
+    }
+
+    fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        let kept = match (&self.kept, &other.kept) {
+            (Kept::Groups(a), Kept::Groups(b)) => {
+                Kept::Groups(JointRows::sum(runtime, [a, b], |_, _| {})?)
+            }
+            (Kept::Distinct(a), Kept::Distinct(b)) => {
+                match JointRows::sum(runtime, [a, b], |_, _| {})? {
+                    sum if sum.len() > MAX_DISTINCT => Kept::Powers(powers_of(runtime, &sum)?),
+                    sum => Kept::Distinct(sum),
+                }
+            }
+            (a, b) => {
+                let mut sum = a.powers(runtime)?;
+                sum.iter_mut().zip(b.powers(runtime)?).for_each(|(sum, more)| sum.add(&more));
+                Kept::Powers(sum)
+            }
+        };
+        let extents = self.extents.iter().zip(&other.extents).map(|(a, b)| a.with(*b)).collect();
+        Ok(Self { kept, extents, filled: self.filled || other.filled })
+    }
+}
+
+impl ValueCounts {
+    /// The least and the greatest value of any system.
+    pub fn range(&self) -> [f64; 2] {
+        self.extents.iter().copied().fold(Extent::NONE, Extent::with).range
+    }
+
+    pub fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
+        let chosen = |first: usize, each: usize| {
+            Vec::from_iter(
+                (0..first)
+                    .chain(systems.iter().flat_map(|s| first + each * s..first + each * (s + 1))),
+            )
+        };
+        let narrowed = |rows: &JointRows, codes: Vec<usize>, lanes: Vec<usize>| {
+            let (mut narrow, mut key, mut sums) = (
+                JointBuilder::new(codes.len(), lanes.len()),
+                vec![0; codes.len()],
+                vec![0.0; lanes.len()],
+            );
+            for row in rows.iter() {
+                key.iter_mut().zip(&codes).for_each(|(code, &place)| *code = row.key[place]);
+                sums.iter_mut().zip(&lanes).for_each(|(sum, &place)| *sum = row.sums[place]);
+                narrow.add(JointRow { key: &key, count: row.count, sums: &sums })?;
+            }
+            narrow.finish(runtime)
+        };
+        let kept = match &self.kept {
+            Kept::Distinct(rows) => Kept::Distinct(narrowed(rows, chosen(0, 2), vec![0, 1])?),
+            Kept::Groups(rows) => Kept::Groups(narrowed(rows, chosen(2, 1), chosen(1, 1))?),
+            Kept::Powers(all) => {
+                let before = series(systems.len()).map(|series| match series {
+                    Series::Own(pair) => Series::Own(pair.map(|i| systems[i])),
+                    Series::Gap(pair) => Series::Gap(pair.map(|i| systems[i])),
+                });
+                Kept::Powers(before.map(|series| series.powers(all, self.extents.len())).collect())
+            }
+        };
+        Ok(Self {
+            kept,
+            extents: systems.iter().map(|&system| self.extents[system]).collect(),
+            filled: self.filled,
+        })
+    }
+
+    pub fn write(&self, out: &mut Writer) {
+        out.number(self.filled);
+        for extent in &self.extents {
+            extent.range.into_iter().for_each(|end| out.float(end));
+            out.number(extent.is_binary);
+        }
+        out.number(matches!(self.kept, Kept::Powers(_)));
+        match &self.kept {
+            Kept::Distinct(rows) | Kept::Groups(rows) => rows.write(out),
+            Kept::Powers(all) => all.iter().for_each(|powers| powers.write(out)),
+        }
+    }
+
+    pub fn read(input: &mut Reader, Layout { systems, rows, grouped, .. }: Layout) -> Result<Self> {
+        let filled = input.flag()?;
+        let extents = (0..systems).map(|_| {
+            Ok(Extent { range: [input.float()?, input.float()?], is_binary: input.flag()? })
+        });
+        let extents = extents.collect::<Result<_>>()?;
+        if input.flag()? {
+            let all = series(systems).map(|_| Powers::read(input)).collect::<Result<Vec<_>>>()?;
+            Reader::require(!grouped && all.iter().all(|powers| powers.rows <= rows))?;
+            return Ok(Self { kept: Kept::Powers(all), extents, filled });
+        }
+        let kept = JointRows::read(input)?;
+        let shape = if grouped { (2 + systems, 1 + systems) } else { (2 * systems, 2) };
+        Reader::require(
+            (kept.width(), kept.lanes()) == shape
+                && kept.iter().map(|row| row.count).sum::<u64>() == rows,
+        )?;
+        let is_huge = |row: &JointRow| {
+            !grouped && (0..systems).any(|s| value_in(row.key, s).abs() > MAX_VALUE)
+        };
+        Reader::require(kept.iter().all(|row| row.sums[0] >= 0.0 && !is_huge(&row)))?;
+        Ok(Self {
+            kept: if grouped { Kept::Groups(kept) } else { Kept::Distinct(kept) },
+            extents,
+            filled,
+        })
+    }
+}

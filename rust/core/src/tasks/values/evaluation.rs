@@ -1,0 +1,334 @@
+//! The metrics of one or two systems' values.
+
+use super::counts::{Extent, Kept, Series, ValueCounts, value_in};
+use super::mean::Mean;
+use crate::base::error::{counted, quoted};
+use crate::base::parallel::Runtime;
+use crate::stats::{Kind, Moments, Question, Scale, Share, Statistic, Units};
+use crate::tasks::state::Layout;
+use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, is_close};
+use crate::{Result, refuse};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Metric {
+    Mean,
+    MeanMacro,
+    /// At least one of k samples is right.
+    PassAny(u64),
+    /// All k are.
+    PassAll(u64),
+}
+
+/// Rows with the same values, or groups with the same sums.
+#[derive(Clone, Copy)]
+struct Unit {
+    copies: u64,
+    /// These are for one copy.
+    rows: u64,
+    mass: f64,
+    means: [f64; 2],
+    /// See [`Kind::scatter`].
+    scatter: f64,
+}
+
+impl Unit {
+    fn of_rows(rows: u64, [mass, squares]: [f64; 2], means: [f64; 2]) -> Self {
+        let Kind { copies, mass, scatter } = Kind::of_rows(rows, mass, squares);
+        Self { copies, rows: 1, mass, means, scatter }
+    }
+}
+
+impl Metric {
+    /// The weight and the value of one copy of a unit.
+    fn term(self, unit: &Unit, system: usize) -> [f64; 2] {
+        let (rows, mean) = (unit.rows as f64, unit.means[system]);
+        // The chance that k rows, drawn without replacement, are all among `some`.
+        let among = |some: f64, k: u64| {
+            (0..k).map(|i| (some - i as f64).max(0.0) / (rows - i as f64)).product::<f64>()
+        };
+        match self {
+            Self::Mean => [unit.mass, mean],
+            Self::MeanMacro => [f64::from(unit.mass > 0.0), mean],
+            Self::PassAny(k) => [1.0, 1.0 - among(rows - (mean * rows).round(), k)],
+            Self::PassAll(k) => [1.0, among((mean * rows).round(), k)],
+        }
+    }
+}
+
+pub struct ValueEvaluation {
+    /// The fewest copies come first.
+    units: Vec<Unit>,
+    /// See [`Units::summary`].
+    summary: Option<[Moments; 3]>,
+    layout: Layout,
+    rows: u64,
+    extent: Extent,
+    pub scale: Scale,
+}
+
+impl ValueEvaluation {
+    /// The rows in which both systems of `pair` have a value.
+    pub fn new(
+        runtime: &Runtime,
+        counts: Option<&ValueCounts>,
+        layout: Layout,
+        pair @ [a, b]: [usize; 2],
+        scale: Scale,
+    ) -> Result<Self> {
+        let extent =
+            counts.map_or(Extent::NONE, |counts| counts.extents[a].with(counts.extents[b]));
+        let (mut units, mut summary) = (Vec::new(), None);
+        match counts.map(|counts| &counts.kept) {
+            None => {}
+            Some(Kept::Distinct(rows)) => {
+                let each =
+                    rows.iter().map(|row| (pair.map(|system| value_in(row.key, system)), row));
+                let mut each = Vec::from_iter(
+                    each.filter(|([a, b], _)| !(a + b).is_nan())
+                        .map(|(values, row)| (values, row.count, [row.sums[0], row.sums[1]])),
+                );
+                runtime.sort_by(&mut each, |x, y| {
+                    x.0[0].total_cmp(&y.0[0]).then(x.0[1].total_cmp(&y.0[1]))
+                })?;
+                units.extend(each.chunk_by(|x, y| x.0 == y.0).map(|equal| {
+                    let sums = [0, 1].map(|lane| equal.iter().map(|row| row.2[lane]).sum());
+                    Unit::of_rows(equal.iter().map(|row| row.1).sum(), sums, equal[0].0)
+                }));
+            }
+            Some(Kept::Groups(rows)) => {
+                let present =
+                    Vec::from_iter(rows.iter().filter(|row| row.key[2 + a] * row.key[2 + b] == 1));
+                units.extend(present.chunk_by(|x, y| x.key[..2] == y.key[..2]).map(|group| {
+                    let sum = |lane: usize| group.iter().map(|row| row.sums[lane]).sum::<f64>();
+                    let (rows, mass) = (group.iter().map(|row| row.count).sum(), sum(0));
+                    let means =
+                        pair.map(|system| if mass > 0.0 { sum(1 + system) / mass } else { 0.0 });
+                    Unit { copies: 1, rows, mass, means, scatter: 0.0 }
+                }));
+                // Other sums differ by rounding, so their groups are never taken for equal.
+                if extent.is_binary && !layout.weighted {
+                    let content = |unit: &Unit| (unit.rows, unit.means.map(f64::to_bits));
+                    runtime.sort_by(&mut units, |x, y| content(x).cmp(&content(y)))?;
+                    let equal = units.chunk_by(|x, y| content(x) == content(y));
+                    units = equal
+                        .map(|equal| Unit { copies: equal.len() as u64, ..equal[0] })
+                        .collect();
+                }
+            }
+            Some(Kept::Powers(all)) => {
+                let series = [Series::Own(pair), Series::Own([b, a]), Series::Gap(pair)];
+                let powers @ [first, second, _] =
+                    series.map(|series| series.powers(all, layout.systems));
+                let unit = Unit::of_rows(
+                    first.rows,
+                    [first.mass(), first.squares()],
+                    [first.mean(), second.mean()],
+                );
+                units.extend(Some(unit).filter(|unit| unit.copies > 0));
+                summary = Some(powers.map(|powers| powers.moments()));
+            }
+        }
+        units.sort_by_key(|unit| unit.copies);
+        let rows = units.iter().map(|unit| unit.copies * unit.rows).sum();
+        Ok(Self { units, summary, layout, rows, extent, scale })
+    }
+
+    /// The least and the greatest value.
+    pub fn range(&self) -> [f64; 2] {
+        self.extent.range
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.extent.is_binary
+    }
+
+    fn mass(&self) -> f64 {
+        self.units.iter().map(|unit| unit.copies as f64 * unit.mass).sum()
+    }
+
+    fn metric(&self, name: &str) -> Result<Metric> {
+        let samples = |prefix| {
+            name.strip_prefix(prefix).and_then(|k: &str| k.parse().ok()).filter(|&k| k > 0)
+        };
+        let metric = match (name, samples("pass@"), samples("pass^")) {
+            ("mean", ..) => return Ok(Metric::Mean),
+            ("mean_macro", ..) => Metric::MeanMacro,
+            (_, Some(k), _) => Metric::PassAny(k),
+            (.., Some(k)) => Metric::PassAll(k),
+            _ => {
+                refuse!(
+                    "{} is no metric of values", quoted(name);
+                    "choose mean, mean_macro, or one such as pass@5 or pass^5"
+                )
+            }
+        };
+        if !self.layout.grouped && self.rows > 0 {
+            refuse!(
+                "{name} is a mean over groups";
+                "say which rows belong together, such as the samples of one question, with \
+                 {GROUPS}"
+            );
+        }
+        if let Metric::PassAny(k) | Metric::PassAll(k) = metric {
+            if !self.extent.is_binary || self.layout.weighted {
+                refuse!("{name} needs values of 0 and 1, and no {SAMPLE_WEIGHT}"; "use mean_macro");
+            }
+            let short = || self.units.iter().filter(|unit| unit.rows < k);
+            if let Some(fewest) = short().map(|unit| unit.rows).min() {
+                let groups = counted(short().map(|unit| unit.copies).sum(), "group");
+                refuse!(
+                    "{name} needs {k} rows in each group, which is more than in {groups}";
+                    "choose a k of at most {fewest}"
+                );
+            }
+        }
+        Ok(metric)
+    }
+
+    fn checked(&self, measures: &[Measure]) -> Result<Vec<Metric>> {
+        let metrics =
+            measures.iter().map(|measure| self.metric(measure.name()?)).collect::<Result<_>>()?;
+        Sizes::check_scorable(self.rows, self.layout.rows - self.rows, self.mass())?;
+        Ok(metrics)
+    }
+
+    /// The least value if all lie close to it, else 0.
+    fn origin(&self, metric: Metric) -> f64 {
+        let ([low, high], is_mean) =
+            (self.extent.range, matches!(metric, Metric::Mean | Metric::MeanMacro));
+        if is_mean && high - low < low.abs() / 1024.0 { low } else { 0.0 }
+    }
+
+    fn mean(&self, metric: Metric) -> f64 {
+        let origin = self.origin(metric);
+        let terms = self.units.iter().map(|unit| (unit.copies as f64, metric.term(unit, 0)));
+        let (mass, sum) = terms.fold((0.0, 0.0), |(mass, sum), (copies, [weight, value])| {
+            (mass + copies * weight, sum + copies * (weight * (value - origin)))
+        });
+        origin + sum / mass
+    }
+
+    /// The textbook standard error of a metric, by groups if there are any.
+    pub fn std_error(&self, name: &str) -> Result<f64> {
+        let metric = self.checked(&[Measure::Named(name)])?[0];
+        if let Some(summary) = self.summary {
+            return Ok(summary[0].variance.sqrt());
+        }
+        let (mean, mut count, mut mass, mut squares) = (self.mean(metric), 0.0, 0.0, 0.0);
+        for unit in &self.units {
+            let (copies, [weight, value]) = (unit.copies as f64, metric.term(unit, 0));
+            squares += copies * (1.0 + unit.scatter) * (weight * (value - mean)).powi(2);
+            (count, mass) = (count + copies, mass + copies * weight);
+        }
+        Ok(if count > 1.0 { (squares * count / (count - 1.0)).sqrt() / mass } else { f64::NAN })
+    }
+
+    fn question_of(
+        &self,
+        runtime: &Runtime,
+        units: &[Unit],
+        measures: &[Measure],
+        systems: usize,
+    ) -> Result<Question<'static>> {
+        let metrics = self.checked(measures)?;
+        let stride = 2 * metrics.len().max(1);
+        let mut all = Units::new(stride, systems, self.layout.grouped, self.layout.weighted);
+        let places = || {
+            (0..systems).flat_map(|system| {
+                metrics.iter().enumerate().map(move |(i, &metric)| (system, 2 * i, metric))
+            })
+        };
+        let origins = Vec::from_iter(metrics.iter().map(|&metric| self.origin(metric)));
+        for unit @ &Unit { copies, mass, scatter, .. } in units {
+            all.add_kind(runtime, Kind { copies, mass, scatter }, |shares| {
+                for (system, slot, metric) in places() {
+                    let [weight, value] = metric.term(unit, system);
+                    let amounts = [weight, weight * (value - origins[slot / 2])];
+                    let slots = (system * stride + slot) as u32..;
+                    shares.extend(
+                        amounts.into_iter().zip(slots).map(|(amount, slot)| Share { slot, amount }),
+                    );
+                }
+            })?;
+        }
+        all.end_stratum();
+        (all.rows, all.summary) = (self.rows, self.summary);
+        let mut places = Vec::from_iter(places());
+        places.sort_by_key(|&(system, slot, _)| (slot, system));
+        let statistics = places.into_iter().map(|(system, slot, metric)| {
+            let is_binary = self.extent.is_binary && metric == Metric::Mean;
+            let (origin, scale) = (origins[slot / 2], self.scale_of(metric));
+            Box::new(Mean { system, slot, origin, scale, is_binary }) as Box<dyn Statistic>
+        });
+        Ok(Question { statistics: statistics.collect(), units: all })
+    }
+
+    fn scale_of(&self, metric: Metric) -> Scale {
+        match metric {
+            Metric::Mean | Metric::MeanMacro => self.scale,
+            _ => Scale { range: [0.0, 1.0], ..self.scale },
+        }
+    }
+}
+
+impl Evaluation for ValueEvaluation {
+    fn sizes(&self) -> Sizes {
+        self.layout.sizes(self.rows, self.units.len())
+    }
+
+    fn groups(&self) -> Option<usize> {
+        self.layout.grouped.then(|| self.units.iter().map(|unit| unit.copies as usize).sum())
+    }
+
+    fn scale(&self, name: &str) -> Result<Scale> {
+        Ok(self.scale_of(self.metric(name)?))
+    }
+
+    fn estimate(&self, _: &Runtime, name: &str, _: &ScoreOptions) -> Result<f64> {
+        Ok(self.mean(self.checked(&[Measure::Named(name)])?[0]))
+    }
+
+    fn question<'a>(
+        &'a self,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        _: &ScoreOptions,
+        systems: usize,
+        stratify: bool,
+    ) -> Result<Question<'a>> {
+        if stratify {
+            refuse!(
+                "{STRATIFY} draws rows within each class, but values have none"; "leave it out"
+            );
+        }
+        self.question_of(runtime, &self.units, measures, systems)
+    }
+
+    fn pooled<'a>(
+        &'a self,
+        runtime: &Runtime,
+        [a, b]: [&dyn Evaluation; 2],
+        measures: &[Measure<'a>],
+        _: &ScoreOptions,
+    ) -> Result<Question<'a>> {
+        let both = [&a.of_task::<Self>()?.units[..], &b.of_task::<Self>()?.units].concat();
+        self.question_of(runtime, &both, measures, 2)
+    }
+}
+
+impl PartialEq for ValueEvaluation {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Unit, &Unit)| {
+            (a.copies, a.rows) == (b.copies, b.rows)
+                && is_close(a.mass, b.mass)
+                && (0..2).all(|i| is_close(a.means[i], b.means[i]))
+        };
+        let spread = |side: &Self| side.summary.map_or(0.0, |summary| summary[0].variance);
+        let facts = |side: &Self| {
+            (side.rows, side.layout.rows, side.layout.grouped, side.units.len(), side.scale)
+        };
+        facts(self) == facts(other)
+            && self.units.iter().zip(&other.units).all(same)
+            && is_close(spread(self), spread(other))
+    }
+}

@@ -1,0 +1,268 @@
+//! The options of the task, and how they turn a column into numbers.
+
+use super::{ValueCounter, ValueCounts, ValueEvaluation};
+use crate::base::error::{BadValue, Field};
+use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING};
+use crate::base::parallel::Runtime;
+use crate::base::simd::Backend;
+use crate::column::{Column, Dtype, Encoder, Numbers, Scratch, Shape, parse_decimal, to_float};
+use crate::ingest::{Input, Origin, Role, Schema};
+use crate::io::table::VALUE;
+use crate::labels::{Dictionary, Label, MissingRule};
+use crate::stats::Scale;
+use crate::store::{Content, Reader, Writer};
+use crate::tasks::state::{Block, Chosen, Layout, Spec};
+use crate::{Result, message, refuse, vectorized};
+
+/// Fourth powers of such values times their weights still fit an f64.
+pub(super) const MAX_VALUE: f64 = 1e24;
+
+#[derive(Clone, Default)]
+pub struct ValueSpec {
+    /// Either end may be infinite.
+    pub bounds: Option<[f64; 2]>,
+    pub lower_is_better: bool,
+    /// Sorted by grade, as a file would hold it. NaN makes a grade missing.
+    pub label_map: Vec<(Label, f64)>,
+    pub missing: MissingRule,
+}
+
+impl ValueSpec {
+    pub fn checked(mut self) -> Result<Self> {
+        if let Some([low, high]) = self.bounds {
+            let is_sound = |end: f64| end.is_infinite() || end.abs() <= MAX_VALUE;
+            if !(low < high && is_sound(low) && is_sound(high)) {
+                refuse!(
+                    "{BOUNDS} is {low} to {high}";
+                    "give the least possible value, then the greatest"
+                );
+            }
+        }
+        if self.missing == MissingRule::Wrong && self.worst().is_infinite() {
+            refuse!(
+                "{MISSING_WRONG} counts the worst possible value, but {BOUNDS} is open at that end";
+                "close it, or use {MISSING_DROP}"
+            );
+        }
+        self.label_map.iter_mut().for_each(|(grade, _)| *grade = grade.as_in_file().key());
+        self.label_map.sort_by(|a, b| a.0.cmp(&b.0));
+        self.label_map.dedup_by(|a, b| a.0 == b.0 && a.1.to_bits() == b.1.to_bits());
+        if let Some(twice) = self.label_map.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            refuse!("{LABEL_MAP} gives {} two different numbers", twice[0].0; "keep one");
+        }
+        Ok(self)
+    }
+
+    fn worst(&self) -> f64 {
+        self.bounds.unwrap_or([0.0, 1.0])[usize::from(self.lower_is_better)]
+    }
+
+    /// The scale of values that lie within `seen`.
+    pub(super) fn scale(&self, seen: [f64; 2]) -> Scale {
+        let is_share = seen[0] >= 0.0 && seen[1] <= 1.0;
+        let usual = if is_share { [0.0, 1.0] } else { [f64::NEG_INFINITY, f64::INFINITY] };
+        Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better }
+    }
+
+    /// Fills `out` with the numbers from row `start` on. A missing one is NaN.
+    fn read_numbers(
+        &self,
+        column: &Column,
+        start: usize,
+        out: &mut [f64],
+        simd: Backend,
+    ) -> Result<(), BadValue> {
+        if self.label_map.is_empty() && column.read_floats(start, out, simd).is_ok() {
+            return Ok(());
+        }
+        let (mut seen, mut codes) = (Dictionary::of_slices(true), vec![0; out.len()]);
+        Encoder::new(simd).encode(column, start, &mut seen, &mut codes)?;
+        let mut numbers = vec![None; seen.labels().len()];
+        for ((slot, code), row) in out.iter_mut().zip(codes).zip(start..) {
+            let (grade, number) = (&seen.labels()[code as usize], &mut numbers[code as usize]);
+            *slot = number.map_or_else(|| self.number_for(grade, row), Ok)?;
+            *number = Some(*slot);
+        }
+        Ok(())
+    }
+
+    fn number_for(&self, grade: &Label, row: usize) -> Result<f64, BadValue> {
+        match (self.label_map.binary_search_by(|entry| entry.0.cmp(&grade.key())), grade) {
+            (Ok(index), _) => Ok(self.label_map[index].1),
+            (_, Label::Text(text)) if parse_decimal(text).is_none() => Err(BadValue::new(
+                row,
+                message!("{grade} is not a number"; "give each grade its number with {LABEL_MAP}"),
+            )),
+            _ => to_float(grade, row),
+        }
+    }
+
+    /// Applies `missing=`, and refuses what is out of bounds. Returns how many were missing.
+    fn settle(&self, values: &mut [f64], start: usize, simd: Backend) -> Result<u64, BadValue> {
+        let [low, high] = self
+            .bounds
+            .unwrap_or([-MAX_VALUE, MAX_VALUE])
+            .map(|end| end.clamp(-MAX_VALUE, MAX_VALUE));
+        let fits = |value: f64| (value >= low) & (value <= high);
+        if vectorized!(simd, |_| values.iter().fold(true, |all, &value| all & fits(value))) {
+            return Ok(0);
+        }
+        let mut missing = 0;
+        for (value, row) in values.iter_mut().zip(start..).filter(|(value, _)| !fits(**value)) {
+            let problem = match self.missing {
+                _ if value.abs() > MAX_VALUE => {
+                    message!(
+                        "the value is {value:e}";
+                        "a value is a finite number of at most {MAX_VALUE:e}, so repair or remove \
+                         this row"
+                    )
+                }
+                _ if !value.is_nan() => {
+                    message!("{value} is outside {BOUNDS}"; "repair it, or widen them")
+                }
+                MissingRule::Error => {
+                    message!(
+                        "the value is missing";
+                        "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count the \
+                         worst value"
+                    )
+                }
+                rule => {
+                    *value = if rule == MissingRule::Wrong { self.worst() } else { f64::NAN };
+                    missing += 1;
+                    continue;
+                }
+            };
+            return Err(BadValue::new(row, problem));
+        }
+        Ok(missing)
+    }
+}
+
+pub struct Counter {
+    counter: ValueCounter,
+    /// The block's numbers, for each system.
+    values: Vec<Vec<f64>>,
+    /// Whether [`Spec::convert`] has made numbers of the columns.
+    is_converted: bool,
+}
+
+impl Spec for ValueSpec {
+    const NAME: &str = "values";
+    const CONTENT: Content = Content::Values;
+
+    type Counts = ValueCounts;
+    type Counter = Counter;
+    type Evaluation = ValueEvaluation;
+
+    fn schema(&self) -> Schema {
+        let prediction = Role { shape: Shape::Number, usual: &VALUE };
+        Schema { truth: None, prediction, allows_unpaired: self.missing != MissingRule::Error }
+    }
+
+    fn difference(&self, other: &Self) -> Option<&'static str> {
+        let grades = |spec: &Self| {
+            Vec::from_iter(spec.label_map.iter().map(|(grade, x)| (grade.clone(), x.to_bits())))
+        };
+        let options = [
+            (BOUNDS, self.bounds == other.bounds),
+            (LOWER_IS_BETTER, self.lower_is_better == other.lower_is_better),
+            (LABEL_MAP, grades(self) == grades(other)),
+            (MISSING, self.missing == other.missing),
+        ];
+        options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
+    }
+
+    fn counter(&self, _: &Runtime, input: Input, systems: usize) -> Counter {
+        let is_converted = matches!(input, Input::Files { .. });
+        Counter {
+            counter: ValueCounter::new(systems, input),
+            values: vec![Vec::new(); systems],
+            is_converted,
+        }
+    }
+
+    fn add(&self, runtime: &Runtime, counter: &mut Counter, block: &Block) -> Result<()> {
+        let (start, simd, mut filled) = (block.rows.start, runtime.simd, 0);
+        for (system, (column, values)) in
+            block.batch.preds.iter().zip(&mut counter.values).enumerate()
+        {
+            values.resize(block.rows.len(), 0.0);
+            let read = match counter.is_converted {
+                true => column.read_floats(start, values, simd),
+                false => self.read_numbers(column, start, values, simd),
+            };
+            let missing = read.and_then(|()| self.settle(values, start, simd));
+            filled += missing.map_err(|bad| bad.in_field(Field::Pred(system)))?;
+        }
+        counter.counter.filled |= filled > 0 && self.missing == MissingRule::Wrong;
+        counter.counter.add(runtime, &counter.values, block)
+    }
+
+    fn finish(&self, runtime: &Runtime, counter: Counter) -> Result<Vec<ValueCounts>> {
+        counter.counter.finish(runtime)
+    }
+
+    fn select(runtime: &Runtime, counts: &ValueCounts, systems: &[usize]) -> Result<ValueCounts> {
+        counts.select(runtime, systems)
+    }
+
+    fn evaluate(&self, runtime: &Runtime, rows: Chosen<ValueCounts>) -> Result<ValueEvaluation> {
+        let whole = rows.whole.as_ref().or(rows.counts.as_ref());
+        let scale = self.scale(whole.map_or([0.0; 2], |whole| whole.range()));
+        let is_guessed = whole.is_some_and(|whole| whole.filled)
+            && scale.range[0].is_infinite()
+            && self.bounds.is_none();
+        if is_guessed {
+            refuse!(
+                "{MISSING_WRONG} counts the worst possible value, but these values do not lie \
+                 between 0 and 1";
+                "state their range with {BOUNDS}, or use {MISSING_DROP}"
+            );
+        }
+        ValueEvaluation::new(runtime, rows.counts.as_deref(), rows.layout, rows.pair, scale)
+    }
+
+    fn write(&self, out: &mut Writer) {
+        out.list(self.bounds, |out, bounds| bounds.into_iter().for_each(|end| out.float(end)));
+        out.number(self.lower_is_better);
+        out.list(&self.label_map, |out, (grade, number)| {
+            out.label(grade);
+            out.float(*number);
+        });
+        out.number(self.missing as u8);
+    }
+
+    fn read(input: &mut Reader) -> Result<Self> {
+        let spec = Self {
+            bounds: input.option(|input| Ok([input.float()?, input.float()?]))?,
+            lower_is_better: input.flag()?,
+            label_map: input.list(|input| Ok((input.label()?, input.float()?)))?,
+            missing: MissingRule::ALL[input.index(3)?],
+        };
+        spec.checked()
+    }
+
+    fn write_counts(_: &Runtime, counts: &ValueCounts, out: &mut Writer) -> Result<()> {
+        counts.write(out);
+        Ok(())
+    }
+
+    fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ValueCounts> {
+        ValueCounts::read(input, layout)
+    }
+
+    fn convert<'c>(
+        &self,
+        runtime: &Runtime,
+        origin: &Origin,
+        column: Column<'c>,
+        _: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        scratch.floats.resize(column.len(), 0.0);
+        let read = self.read_numbers(&column, 0, &mut scratch.floats, runtime.simd);
+        read.map_err(|bad| bad.in_field(origin.field))?;
+        Ok(Column::Numbers(Numbers::from_slice(&scratch.floats, Dtype::F64)))
+    }
+}
