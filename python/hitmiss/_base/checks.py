@@ -38,5 +38,5 @@ def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
         if name not in known:
             raise TypeError(
                 f"unexpected keyword argument {name!r}; "
-                f"the options beside the named ones are {', '.join(known)}"
+                f"the options beside the named ones are {', '.join(known) or 'none'}"
             )

@@ -23,7 +23,7 @@ pub fn values_state(
     let grades =
         label_map.iter().map(|(grade, number)| Ok((option_label(LABEL_MAP, grade)?, *number)));
     let (label_map, missing) = (grades.collect::<PyResult<_>>()?, missing_rule(missing)?);
-    let spec = ValueSpec { bounds, lower_is_better, label_map, missing }.checked();
+    let spec = ValueSpec { bounds, lower_is_better, label_map, missing, is_open: false }.checked();
     Ok(PyState::of(State::new(spec.map_err(to_python)?)))
 }
 

@@ -175,8 +175,8 @@ def test_bad_input_names_its_remedy(values, options, words):
 
 
 def test_a_slice_has_the_range_of_the_whole():
-    found = hm.Values([0, 0, 0, 7, 9], slices=list("aaabb")).by_slice()["a"].interval("mean")
-    assert found.low < 0
+    found = hm.Values([0, 0, 0, 7, 9], slices=list("aaabb")).by_slice()["a"]
+    assert pickle.loads(pickle.dumps(found)).interval("mean").low < 0
 
 
 def test_lower_is_better_turns_the_ranks_round():
@@ -194,3 +194,21 @@ def test_json_lines(tmp_path):
     path.write_text('{"em": 1}\n{"em": [1, 0]}')
     with pytest.raises(hm.InputError, match=r"line 2.*list"):
         hm.Values.from_files(path, value="em")
+
+
+def test_a_third_system_changes_no_pair():
+    pair = {"a": [1, 1, 1, 1, 1, 0], "b": [0, 0, 0, 0, 0, None]}
+    two, three = (
+        hm.Comparison(None, systems, task="values", missing="wrong").test("a", "b", "mean")
+        for systems in (pair, pair | {"c": [1, 0, 1, 5, 1, 1]})
+    )
+    assert two == three
+
+
+def test_rounding_in_groups_is_no_variance():
+    found = hm.Values([7.1] * 30, groups=[0] * 3 + [1] * 7 + [2] * 20).interval("mean")
+    assert found.low == -math.inf
+
+
+def test_groups_in_arrays_keep_their_spelling():
+    assert hm.Values([0, 1, 1], groups=["1", "1.0", "2"]).report().to_dict()["n_groups"] == 3

@@ -1,6 +1,8 @@
 //! Alias tables: a draw from any finite distribution takes one random number and no branch.
 
+use std::array::from_fn;
 use std::hint::select_unpredictable;
+use std::ops::AddAssign;
 
 use rand::Rng;
 
@@ -8,6 +10,61 @@ use rand::Rng;
 const NEGLIGIBLE: f64 = 1e-14;
 /// A table this short is drawn from with half a random number, to 26 bits or better.
 const SHORT: usize = 64;
+
+/// So many draws repay the start of eight generators, if the table has at most `FEW` values.
+pub const LONG: usize = 1 << 12;
+const FEW: usize = 32;
+
+/// How often a kind is drawn. A byte keeps many rare kinds in the cache.
+pub trait Count: Copy + Default + AddAssign + Into<f64> + Send {
+    fn of(count: u32) -> Self;
+
+    fn of_float(count: f64) -> Self;
+}
+
+impl Count for u8 {
+    #[inline(always)]
+    fn of(count: u32) -> Self {
+        count as u8
+    }
+
+    fn of_float(count: f64) -> Self {
+        count as u8
+    }
+}
+
+impl Count for f64 {
+    #[inline(always)]
+    fn of(count: u32) -> Self {
+        f64::from(count as i32)
+    }
+
+    #[inline(always)]
+    fn of_float(count: f64) -> Self {
+        count
+    }
+}
+
+/// Eight xoshiro256++ generators side by side, which vector registers step at once.
+struct Generators([[u64; 8]; 4]);
+
+impl Generators {
+    #[inline(always)]
+    fn next(&mut self) -> [u64; 8] {
+        let [a, b, c, d] = &mut self.0;
+        let output = from_fn(|i| a[i].wrapping_add(d[i]).rotate_left(23).wrapping_add(a[i]));
+        for i in 0..8 {
+            let shifted = b[i] << 17;
+            c[i] ^= a[i];
+            d[i] ^= b[i];
+            b[i] ^= c[i];
+            a[i] ^= d[i];
+            c[i] ^= shifted;
+            d[i] = d[i].rotate_left(45);
+        }
+        output
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Bucket {
@@ -20,6 +77,8 @@ pub struct Alias {
     /// The value of the first bucket.
     lowest: u32,
     buckets: Vec<Bucket>,
+    /// With few values, the cumulative chances out of 2^32 at which the value rises by one.
+    steps: Vec<u32>,
 }
 
 impl Alias {
@@ -34,6 +93,12 @@ impl Alias {
         // Vose's method: each short bucket is filled up from a tall one.
         let scale = len as f64 / chances.iter().sum::<f64>();
         chances.iter_mut().for_each(|chance| *chance *= scale);
+        let rising =
+            chances.iter().take(if len <= FEW { len - 1 } else { 0 }).scan(0.0, |sum, chance| {
+                *sum += chance / len as f64;
+                Some((*sum * 2_f64.powi(32)) as u32)
+            });
+        let steps = rising.take_while(|&step| step < u32::MAX).collect();
         let (mut short, mut tall): (Vec<_>, Vec<_>) = (0..len).partition(|&i| chances[i] < 1.0);
         while let (Some(low), Some(&high)) = (short.pop(), tall.last()) {
             buckets[low] =
@@ -43,7 +108,7 @@ impl Alias {
                 short.extend(tall.pop());
             }
         }
-        Self { lowest, buckets }
+        Self { lowest, buckets, steps }
     }
 
     pub fn poisson(rate: f64) -> Self {
@@ -80,20 +145,54 @@ impl Alias {
         self.value(((u128::from(random.next_u64()) * self.buckets.len() as u128) >> 32) as u64)
     }
 
+    /// Fills `out` with draws, and returns their sum.
     #[inline(always)]
-    pub fn fill(&self, random: &mut impl Rng, mut out: &mut [u32]) {
-        if let [only] = out {
-            return *only = self.draw(random);
-        } else if self.buckets.len() <= SHORT {
+    pub fn fill<T: Count>(&self, random: &mut impl Rng, mut out: &mut [T]) -> u64 {
+        let mut sum = 0;
+        if out.len() >= LONG && !self.steps.is_empty() {
+            let (blocks, rest) = out.as_chunks_mut();
+            sum = self.fill_blocks(random, blocks);
+            out = rest;
+        }
+        let mut put = |slot: &mut T, value: u32| {
+            *slot = T::of(value);
+            sum += u64::from(value);
+        };
+        if self.buckets.len() <= SHORT {
             let (pairs, rest) = out.as_chunks_mut::<2>();
             for pair in pairs {
                 let bits = random.next_u64();
                 for (slot, half) in pair.iter_mut().zip([bits >> 32, bits & 0xffff_ffff]) {
-                    *slot = self.value(half * self.buckets.len() as u64);
+                    put(slot, self.value(half * self.buckets.len() as u64));
                 }
             }
             out = rest;
         }
-        out.iter_mut().for_each(|slot| *slot = self.draw(random));
+        out.iter_mut().for_each(|slot| put(slot, self.draw(random)));
+        sum
+    }
+
+    /// Counts the steps below each random number, which needs no look-up.
+    #[inline(always)]
+    fn fill_blocks<T: Count>(&self, random: &mut impl Rng, blocks: &mut [[T; 64]]) -> u64 {
+        let (mut generators, mut sum) =
+            (Generators(from_fn(|_| from_fn(|_| random.next_u64()))), 0);
+        for block in blocks {
+            let mut words = [[0; 8]; 4];
+            for word in &mut words {
+                *word = generators.next();
+            }
+            let (points, mut values): ([u32; 64], _) = (bytemuck::cast(words), [self.lowest; 64]);
+            for &step in &self.steps {
+                for i in 0..64 {
+                    values[i] += u32::from(points[i] >= step);
+                }
+            }
+            for i in 0..64 {
+                block[i] = T::of(values[i]);
+            }
+            sum += u64::from(values.iter().sum::<u32>());
+        }
+        sum
     }
 }

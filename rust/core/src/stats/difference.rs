@@ -163,6 +163,11 @@ pub fn unpaired(
     pooled: Option<&Question>,
     test: Test,
 ) -> Result<Vec<Difference>> {
+    let directions =
+        |side: usize| sides[side].statistics.iter().map(|own| own.scale().lower_is_better);
+    if !directions(0).eq(directions(1)) {
+        refuse!("only one of the two has {LOWER_IS_BETTER}"; "give it to both or to neither");
+    }
     let side = |question: &Question, stream| {
         check_method(question, test.method)?;
         let replicates = test.replicates(runtime, question, stream)?;
@@ -245,7 +250,7 @@ fn check_method(Question { units, statistics }: &Question, method: TestMethod) -
                 "for other metrics use {BY_BOOTSTRAP} or {BY_PERMUTATION}"
             )
         }
-        _ => Ok(()),
+        _ => units.check_kept(),
     }
 }
 

@@ -7,7 +7,7 @@ use rand::distr::Distribution;
 use rand_distr::Binomial;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::alias::Alias;
+use super::alias::{Alias, Count};
 
 pub type Random = Xoshiro256PlusPlus;
 
@@ -56,32 +56,32 @@ impl Multinomial {
 
     /// Fills `out` with how often each kind is drawn. `scratch` is at least as long.
     #[inline(always)]
-    pub fn draw(&self, random: &mut Random, out: &mut [f64], scratch: &mut [u32]) {
+    pub fn draw<T: Count>(&self, random: &mut Random, out: &mut [T], scratch: &mut [T]) {
         let (out, out_heavy) = out.split_at_mut(out.len() - self.heavy.len());
         let (mut left, mut pool, scratch) = (self.total, self.total, &mut scratch[..out.len()]);
         for (slot, &count) in out_heavy.iter_mut().zip(&self.heavy) {
             let drawn = binomial(left, count as f64 / pool as f64, random);
-            *slot = drawn as f64;
+            *slot = T::of_float(drawn as f64);
             (left, pool) = (left - drawn, pool - count);
         }
-        out.fill(0.0);
+        out.fill(T::default());
         // A local copy stays in registers.
         let mut local = random.clone();
         for (mean, tables) in &self.passes {
             while mean + mean.sqrt() <= left as f64 {
-                let mut start = 0;
+                let (mut start, mut drawn) = (0, 0);
                 for (table, len) in tables.iter().zip(&self.runs) {
-                    table.fill(&mut local, &mut scratch[start..start + len]);
+                    drawn += table.fill(&mut local, &mut scratch[start..start + len]);
                     start += len;
                 }
                 // A pass that overshoots is thrown away, which depends only on its sum.
-                if let Some(rest) = left.checked_sub(scratch.iter().map(|&n| u64::from(n)).sum()) {
-                    out.iter_mut().zip(&*scratch).for_each(|(sum, &n)| *sum += f64::from(n as i32));
+                if let Some(rest) = left.checked_sub(drawn) {
+                    out.iter_mut().zip(&*scratch).for_each(|(sum, &n)| *sum += n);
                     left = rest;
                 }
             }
         }
-        (0..left).for_each(|_| out[self.picker.draw(&mut local) as usize] += 1.0);
+        (0..left).for_each(|_| out[self.picker.draw(&mut local) as usize] += T::of(1));
         *random = local;
     }
 }

@@ -17,7 +17,7 @@ pub fn swapped(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec
         !first.eq(shares.filter_map(|(slot, amount)| Some((slot.checked_sub(stride)?, amount))))
     };
     let tossed: Vec<_> = (0..units.kinds.len()).filter(differs).collect();
-    let draw = |random: &mut Random, out: &mut [f64], _: &mut [u32]| {
+    let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
         tossed.iter().for_each(|&kind| out[kind] = heads(units.kinds[kind].copies, random) as f64);
     };
     let swap = |sums: &mut [Lanes]| {
@@ -50,7 +50,7 @@ pub fn reshuffled(
 ) -> Result<Vec<Vec<f64>>> {
     let units = &pooled.units;
     let copies: Vec<_> = units.kinds.iter().map(|kind| kind.copies).collect();
-    let draw = |random: &mut Random, out: &mut [f64], _: &mut [u32]| {
+    let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
         out.iter_mut().zip(choose(&copies, first, random)).for_each(|(out, n)| *out = n as f64);
     };
     let the_rest = |sums: &mut [Lanes]| {

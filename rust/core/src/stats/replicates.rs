@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand::distr::Distribution;
 use rand_distr::Gamma;
 
+use super::alias::{Count, LONG};
 use super::multinomial::{Multinomial, Random};
 use super::{Question, Share, Units};
 use crate::base::memory;
@@ -56,6 +57,20 @@ pub(super) fn resample(
     plan: Plan,
     stream: Stream,
 ) -> Result<Vec<Vec<f64>>> {
+    let kinds = &question.units.kinds;
+    // The chance that a kind of 64 copies is drawn 256 times is under 10⁻⁷⁰.
+    match kinds.len() >= LONG && kinds.iter().all(|kind| kind.copies <= 64 && kind.scatter == 0.0) {
+        true => resample_as::<u8>(runtime, question, plan, stream),
+        false => resample_as::<f64>(runtime, question, plan, stream),
+    }
+}
+
+fn resample_as<T: Count>(
+    runtime: &Runtime,
+    question: &Question,
+    plan: Plan,
+    stream: Stream,
+) -> Result<Vec<Vec<f64>>> {
     let units = &question.units;
     let copies: Vec<_> = units.kinds.iter().map(|kind| kind.copies).collect();
     let strata = units.strata.iter().map(|kinds| {
@@ -66,7 +81,7 @@ pub(super) fn resample(
     let strata = strata.collect::<Result<Vec<_>>>()?;
     let scattered = units.kinds.iter().enumerate().filter(|(_, kind)| kind.scatter > 0.0);
     let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.scatter)).collect();
-    let draw = |random: &mut Random, out: &mut [f64], scratch: &mut [u32]| {
+    let draw = |random: &mut Random, out: &mut [T], scratch: &mut [T]| {
         vectorized!(runtime.simd, |_| {
             for (kinds, multinomial) in &strata {
                 multinomial.draw(random, &mut out[kinds.clone()], scratch);
@@ -74,7 +89,8 @@ pub(super) fn resample(
         });
         // The sum of the drawn rows' weights, in multiples of their mean.
         for &(kind, scatter) in &scattered {
-            out[kind] = Gamma::new(out[kind] / scatter, scatter).map_or(0.0, |g| g.sample(random));
+            let gamma = Gamma::new(out[kind].into() / scatter, scatter);
+            out[kind] = T::of_float(gamma.map_or(0.0, |gamma| gamma.sample(random)));
         }
     };
     replicate(runtime, question, (plan, stream), draw, |_| {})
@@ -82,11 +98,11 @@ pub(super) fn resample(
 
 /// Scores `plan.draws` replicates. `draw` says how many of each kind one holds, with scratch space
 /// of the same length, and `arrange` may alter their sums.
-pub(super) fn replicate(
+pub(super) fn replicate<T: Count>(
     runtime: &Runtime,
     question: &Question,
     (plan, stream): (Plan, Stream),
-    draw: impl Fn(&mut Random, &mut [f64], &mut [u32]) + Sync,
+    draw: impl Fn(&mut Random, &mut [T], &mut [T]) + Sync,
     arrange: impl Fn(&mut [Lanes]) + Sync,
 ) -> Result<Vec<Vec<f64>>> {
     let Question { units, statistics } = question;
@@ -99,8 +115,13 @@ pub(super) fn replicate(
     let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
     let threads = if question.is_opaque() { 1 } else { runtime.threads.min(tasks.len()) };
-    let space =
-        || (vec![0.0; LANES * kinds], vec![0; kinds], vec![[0.0; LANES]; units.totals.len() + 1]);
+    let space = || {
+        (
+            vec![T::default(); LANES * kinds],
+            vec![T::default(); kinds],
+            vec![[0.0; LANES]; units.totals.len() + 1],
+        )
+    };
     let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
     runtime.pump(
         &mut spaces,
@@ -139,12 +160,12 @@ pub(super) fn replicate(
 }
 
 #[inline(always)]
-fn add_up(units: &Units, drawn: &[f64], sums: &mut [Lanes]) {
+fn add_up<T: Count>(units: &Units, drawn: &[T], sums: &mut [Lanes]) {
     let kinds = units.kinds.len();
     let lanes: [_; LANES] = std::array::from_fn(|lane| &drawn[lane * kinds..][..kinds]);
     sums.fill([0.0; LANES]);
     for (kind, shares) in (0..kinds).zip(units.all_shares()) {
-        let times: Lanes = std::array::from_fn(|lane| lanes[lane][kind]);
+        let times: Lanes = std::array::from_fn(|lane| lanes[lane][kind].into());
         for &Share { slot, amount } in shares {
             let sum = &mut sums[slot as usize];
             *sum = std::array::from_fn(|lane| sum[lane] + times[lane] * amount);

@@ -55,7 +55,8 @@ impl Sizes {
         match (rows, skipped) {
             (0, 0) => refuse!("there are no rows to score"; "count some first"),
             (0, all) => refuse!(
-                "there are no rows to score: all {all} were skipped by {IGNORE_TRUE} or {MISSING}"
+                "there are no rows to score: all {all} were skipped by {MISSING} or, where there \
+                 is a truth, {IGNORE_TRUE}"
             ),
             _ if mass == 0.0 => {
                 refuse!("every weight is 0, so there is nothing to score"; "check {SAMPLE_WEIGHT}")

@@ -43,7 +43,7 @@ impl Block<'_> {
 
 /// A whole number stands for itself. Other values share a number by a chance of 2⁻⁶⁴ for each pair.
 fn group_number(label: &Label) -> u64 {
-    match label.as_in_file().key() {
+    match label.key() {
         Label::Int(value) if i64::try_from(value).is_ok() => value as u64,
         other => xxh3_64(other.plain().as_bytes()),
     }

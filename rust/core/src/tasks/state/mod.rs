@@ -49,7 +49,18 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
     /// The counts that these systems would have got alone, in this order.
     fn select(runtime: &Runtime, counts: &Self::Counts, systems: &[usize]) -> Result<Self::Counts>;
 
-    fn evaluate(&self, runtime: &Runtime, rows: Chosen<Self::Counts>) -> Result<Self::Evaluation>;
+    /// `counts` is `None` if there are no rows. For the scores of one system, `pair` has it twice.
+    fn evaluate(
+        &self,
+        runtime: &Runtime,
+        counts: Option<Arc<Self::Counts>>,
+        layout: Layout,
+        pair: [usize; 2],
+    ) -> Result<Self::Evaluation>;
+
+    /// The options for each slice of `whole`, with whatever must be decided alike in all of them.
+    /// [`Self::difference`] must pass over what this adds.
+    fn for_slices(&self, runtime: &Runtime, whole: &Self::Counts) -> Result<Self>;
 
     fn write(&self, out: &mut Writer);
 
@@ -112,19 +123,8 @@ impl Layout {
     }
 }
 
-/// The rows to evaluate.
-pub struct Chosen<C> {
-    /// `None` if there are no rows.
-    pub counts: Option<Arc<C>>,
-    /// In a slice, the counts of all slices, for whatever must be decided alike in each.
-    pub whole: Option<Arc<C>>,
-    pub layout: Layout,
-    /// The two systems, which are the same for the scores of one.
-    pub pair: [usize; 2],
-}
-
 /// A slice's value, its number of rows and its counts. Without slices there is one, of any value.
-type Slice<C> = (Label, u64, Arc<C>);
+pub type Slice<C> = (Label, u64, Arc<C>);
 
 /// Slices in the order of their values.
 struct Slices<C>(Vec<Slice<C>>);
@@ -170,15 +170,13 @@ pub struct State<S: Spec> {
     parts: Stack<Slices<S::Counts>>,
     /// The sum of all slices, once it is asked for.
     total: OnceLock<Option<Arc<S::Counts>>>,
-    /// See [`Chosen::whole`].
-    whole: Option<Arc<S::Counts>>,
 }
 
 impl<S: Spec> State<S> {
     pub fn new(spec: S) -> Self {
-        let (is_comparison, names, parts, total, whole) = Default::default();
+        let (is_comparison, names, parts, total) = Default::default();
         let layout = Layout { systems: 1, ..Layout::default() };
-        Self { spec, is_comparison, names, layout, parts, total, whole }
+        Self { spec, is_comparison, names, layout, parts, total }
     }
 
     /// A state with these options and no rows, for other systems.
@@ -199,7 +197,7 @@ impl<S: Spec> State<S> {
         Self { is_comparison, names, layout, parts, ..Self::new(self.spec.clone()) }
     }
 
-    fn slices(&self, runtime: &Runtime) -> Result<Vec<Slice<S::Counts>>> {
+    pub fn slices(&self, runtime: &Runtime) -> Result<Vec<Slice<S::Counts>>> {
         Ok(self.parts.total(runtime)?.map_or_else(Vec::new, |all| all.0.clone()))
     }
 
@@ -269,10 +267,7 @@ impl<S: Spec> State<S> {
             .into_iter()
             .map(|(value, rows, counts)| Ok((value, rows, select(&counts)?)));
         let layout = Layout { systems: systems.len(), ..self.layout };
-        Ok(Self {
-            whole: self.whole.clone(),
-            ..self.holding(layout, Slices(slices.collect::<Result<_>>()?))
-        })
+        Ok(self.holding(layout, Slices(slices.collect::<Result<_>>()?)))
     }
 
     /// The state that one system of a comparison would have got alone.
@@ -284,17 +279,18 @@ impl<S: Spec> State<S> {
         if !self.layout.sliced {
             return Ok(Vec::new());
         }
-        let (layout, whole) = (Layout { sliced: false, ..self.layout }, self.total(runtime)?);
+        let Some(whole) = self.total(runtime)? else { return Ok(Vec::new()) };
+        let (layout, spec) =
+            (Layout { sliced: false, ..self.layout }, self.spec.for_slices(runtime, &whole)?);
         let each = self.slices(runtime)?.into_iter().map(|(value, rows, counts)| {
             let part = self.holding(layout, Slices(vec![(Label::Missing, rows, counts)]));
-            (value, Self { whole: whole.clone(), ..part })
+            (value, Self { spec: spec.clone(), ..part })
         });
         Ok(each.collect())
     }
 
     /// The rows as two systems predicted them, or one.
     pub fn evaluate(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<S::Evaluation> {
-        let (counts, whole) = (self.total(runtime)?, self.whole.clone());
-        self.spec.evaluate(runtime, Chosen { counts, whole, layout: self.layout, pair })
+        self.spec.evaluate(runtime, self.total(runtime)?, self.layout, pair)
     }
 }

@@ -22,7 +22,8 @@ pub struct ValueCounter {
     /// Whether the rows may well be enough to pass [`MAX_DISTINCT`].
     is_long: bool,
     slices: Vec<Slice>,
-    pub(super) filled: bool,
+    /// See [`Extent::assumes_share`].
+    pub(super) assumes_share: Vec<bool>,
     /// The values of one series, and the rows of a block by slice.
     scratch: (Vec<f64>, Vec<usize>),
 }
@@ -63,7 +64,11 @@ fn extent(values: &[f64]) -> Extent {
     for (i, &x) in rest.iter().enumerate() {
         (low[i], high[i], odd[i]) = widen((low[i], high[i], odd[i]), x);
     }
-    let lanes = (0..16).map(|i| Extent { range: [low[i], high[i]], is_binary: odd[i] == 0.0 });
+    let lanes = (0..16).map(|i| Extent {
+        range: [low[i], high[i]],
+        is_binary: odd[i] == 0.0,
+        ..Extent::NONE
+    });
     lanes.fold(Extent::NONE, Extent::with)
 }
 
@@ -217,7 +222,13 @@ fn add_powers(
 impl ValueCounter {
     pub fn new(systems: usize, input: Input) -> Self {
         let is_long = !matches!(input, Input::Arrays { rows: ..=MAX_DISTINCT });
-        Self { systems, is_long, slices: Vec::new(), filled: false, scratch: Default::default() }
+        Self {
+            systems,
+            is_long,
+            slices: Vec::new(),
+            assumes_share: vec![false; systems],
+            scratch: Default::default(),
+        }
     }
 
     /// Adds each system's values for the rows of `block`. NaN is a value that is left out.
@@ -265,7 +276,13 @@ impl ValueCounter {
                 None if slice.is_grouped => Kept::Groups(slice.rows.finish(runtime)?),
                 None => Kept::Distinct(slice.rows.finish(runtime)?),
             };
-            Ok(ValueCounts { kept, extents: slice.extents, filled: self.filled })
+            let extents = slice.extents.into_iter().zip(&self.assumes_share);
+            Ok(ValueCounts {
+                kept,
+                extents: extents
+                    .map(|(seen, &assumes_share)| Extent { assumes_share, ..seen })
+                    .collect(),
+            })
         });
         each.collect()
     }

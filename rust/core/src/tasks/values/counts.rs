@@ -16,8 +16,6 @@ pub struct ValueCounts {
     pub(super) kept: Kept,
     /// One for each system.
     pub(super) extents: Vec<Extent>,
-    /// Whether a missing value was counted as the worst.
-    pub(super) filled: bool,
 }
 
 #[derive(Clone)]
@@ -36,14 +34,25 @@ pub(super) enum Kept {
 pub(super) struct Extent {
     pub range: [f64; 2],
     pub is_binary: bool,
+    /// Whether a missing value was counted as 0 or 1, for want of bounds.
+    pub assumes_share: bool,
 }
 
 impl Extent {
-    pub const NONE: Self = Self { range: [f64::INFINITY, f64::NEG_INFINITY], is_binary: true };
+    pub const NONE: Self =
+        Self { range: [f64::INFINITY, f64::NEG_INFINITY], is_binary: true, assumes_share: false };
 
     pub fn with(self, other: Self) -> Self {
         let range = [self.range[0].min(other.range[0]), self.range[1].max(other.range[1])];
-        Self { range, is_binary: self.is_binary && other.is_binary }
+        Self {
+            range,
+            is_binary: self.is_binary && other.is_binary,
+            assumes_share: self.assumes_share || other.assumes_share,
+        }
+    }
+
+    pub fn is_share(&self) -> bool {
+        self.range[0] >= 0.0 && self.range[1] <= 1.0
     }
 }
 
@@ -147,14 +156,13 @@ impl Part for ValueCounts {
             }
         };
         let extents = self.extents.iter().zip(&other.extents).map(|(a, b)| a.with(*b)).collect();
-        Ok(Self { kept, extents, filled: self.filled || other.filled })
+        Ok(Self { kept, extents })
     }
 }
 
 impl ValueCounts {
-    /// The least and the greatest value of any system.
-    pub fn range(&self) -> [f64; 2] {
-        self.extents.iter().copied().fold(Extent::NONE, Extent::with).range
+    pub(super) fn extent(&self, [a, b]: [usize; 2]) -> Extent {
+        self.extents[a].with(self.extents[b])
     }
 
     pub fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
@@ -188,18 +196,14 @@ impl ValueCounts {
                 Kept::Powers(before.map(|series| series.powers(all, self.extents.len())).collect())
             }
         };
-        Ok(Self {
-            kept,
-            extents: systems.iter().map(|&system| self.extents[system]).collect(),
-            filled: self.filled,
-        })
+        Ok(Self { kept, extents: systems.iter().map(|&system| self.extents[system]).collect() })
     }
 
     pub fn write(&self, out: &mut Writer) {
-        out.number(self.filled);
         for extent in &self.extents {
             extent.range.into_iter().for_each(|end| out.float(end));
             out.number(extent.is_binary);
+            out.number(extent.assumes_share);
         }
         out.number(matches!(self.kept, Kept::Powers(_)));
         match &self.kept {
@@ -209,15 +213,18 @@ impl ValueCounts {
     }
 
     pub fn read(input: &mut Reader, Layout { systems, rows, grouped, .. }: Layout) -> Result<Self> {
-        let filled = input.flag()?;
         let extents = (0..systems).map(|_| {
-            Ok(Extent { range: [input.float()?, input.float()?], is_binary: input.flag()? })
+            Ok(Extent {
+                range: [input.float()?, input.float()?],
+                is_binary: input.flag()?,
+                assumes_share: input.flag()?,
+            })
         });
         let extents = extents.collect::<Result<_>>()?;
         if input.flag()? {
             let all = series(systems).map(|_| Powers::read(input)).collect::<Result<Vec<_>>>()?;
             Reader::require(!grouped && all.iter().all(|powers| powers.rows <= rows))?;
-            return Ok(Self { kept: Kept::Powers(all), extents, filled });
+            return Ok(Self { kept: Kept::Powers(all), extents });
         }
         let kept = JointRows::read(input)?;
         let shape = if grouped { (2 + systems, 1 + systems) } else { (2 * systems, 2) };
@@ -229,10 +236,6 @@ impl ValueCounts {
             !grouped && (0..systems).any(|s| value_in(row.key, s).abs() > MAX_VALUE)
         };
         Reader::require(kept.iter().all(|row| row.sums[0] >= 0.0 && !is_huge(&row)))?;
-        Ok(Self {
-            kept: if grouped { Kept::Groups(kept) } else { Kept::Distinct(kept) },
-            extents,
-            filled,
-        })
+        Ok(Self { kept: if grouped { Kept::Groups(kept) } else { Kept::Distinct(kept) }, extents })
     }
 }

@@ -75,8 +75,7 @@ impl ValueEvaluation {
         pair @ [a, b]: [usize; 2],
         scale: Scale,
     ) -> Result<Self> {
-        let extent =
-            counts.map_or(Extent::NONE, |counts| counts.extents[a].with(counts.extents[b]));
+        let extent = counts.map_or(Extent::NONE, |counts| counts.extent(pair));
         let (mut units, mut summary) = (Vec::new(), None);
         match counts.map(|counts| &counts.kept) {
             None => {}
@@ -101,8 +100,10 @@ impl ValueEvaluation {
                 units.extend(present.chunk_by(|x, y| x.key[..2] == y.key[..2]).map(|group| {
                     let sum = |lane: usize| group.iter().map(|row| row.sums[lane]).sum::<f64>();
                     let (rows, mass) = (group.iter().map(|row| row.count).sum(), sum(0));
-                    let means =
-                        pair.map(|system| if mass > 0.0 { sum(1 + system) / mass } else { 0.0 });
+                    // Rounding must not make equal values differ.
+                    let means = pair.map(|system| {
+                        (sum(1 + system) / mass).max(extent.range[0]).min(extent.range[1])
+                    });
                     Unit { copies: 1, rows, mass, means, scatter: 0.0 }
                 }));
                 // Other sums differ by rounding, so their groups are never taken for equal.
@@ -189,6 +190,13 @@ impl ValueEvaluation {
         let metrics =
             measures.iter().map(|measure| self.metric(measure.name()?)).collect::<Result<_>>()?;
         Sizes::check_scorable(self.rows, self.layout.rows - self.rows, self.mass())?;
+        if self.extent.assumes_share && self.scale.range[0].is_infinite() {
+            refuse!(
+                "{MISSING_WRONG} counts the worst possible value, but these values do not lie \
+                 between 0 and 1";
+                "state their range with {BOUNDS}, or use {MISSING_DROP}"
+            );
+        }
         Ok(metrics)
     }
 
@@ -215,7 +223,7 @@ impl ValueEvaluation {
             return Ok(summary[0].variance.sqrt());
         }
         let (mean, mut count, mut mass, mut squares) = (self.mean(metric), 0.0, 0.0, 0.0);
-        for unit in &self.units {
+        for unit in self.units.iter().filter(|unit| unit.mass > 0.0) {
             let (copies, [weight, value]) = (unit.copies as f64, metric.term(unit, 0));
             squares += copies * (1.0 + unit.scatter) * (weight * (value - mean)).powi(2);
             (count, mass) = (count + copies, mass + copies * weight);
@@ -318,10 +326,12 @@ impl Evaluation for ValueEvaluation {
 
 impl PartialEq for ValueEvaluation {
     fn eq(&self, other: &Self) -> bool {
+        // A sum that cancels is only as exact as its terms.
+        let size = 2.0 * self.extent.range[0].abs().max(self.extent.range[1].abs());
         let same = |(a, b): (&Unit, &Unit)| {
             (a.copies, a.rows) == (b.copies, b.rows)
                 && is_close(a.mass, b.mass)
-                && (0..2).all(|i| is_close(a.means[i], b.means[i]))
+                && (0..2).all(|i| is_close(a.means[i] + size, b.means[i] + size))
         };
         let spread = |side: &Self| side.summary.map_or(0.0, |summary| summary[0].variance);
         let facts = |side: &Self| {

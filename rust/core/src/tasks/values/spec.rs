@@ -1,5 +1,8 @@
 //! The options of the task, and how they turn a column into numbers.
 
+use std::sync::Arc;
+
+use super::counts::Extent;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
 use crate::base::error::{BadValue, Field};
 use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING};
@@ -11,7 +14,7 @@ use crate::io::table::VALUE;
 use crate::labels::{Dictionary, Label, MissingRule};
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
-use crate::tasks::state::{Block, Chosen, Layout, Spec};
+use crate::tasks::state::{Block, Layout, Spec};
 use crate::{Result, message, refuse, vectorized};
 
 /// Fourth powers of such values times their weights still fit an f64.
@@ -25,6 +28,8 @@ pub struct ValueSpec {
     /// Sorted by grade, as a file would hold it. NaN makes a grade missing.
     pub label_map: Vec<(Label, f64)>,
     pub missing: MissingRule,
+    /// In a slice, whether other slices have values outside 0 to 1.
+    pub is_open: bool,
 }
 
 impl ValueSpec {
@@ -55,13 +60,6 @@ impl ValueSpec {
 
     fn worst(&self) -> f64 {
         self.bounds.unwrap_or([0.0, 1.0])[usize::from(self.lower_is_better)]
-    }
-
-    /// The scale of values that lie within `seen`.
-    pub(super) fn scale(&self, seen: [f64; 2]) -> Scale {
-        let is_share = seen[0] >= 0.0 && seen[1] <= 1.0;
-        let usual = if is_share { [0.0, 1.0] } else { [f64::NEG_INFINITY, f64::INFINITY] };
-        Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better }
     }
 
     /// Fills `out` with the numbers from row `start` on. A missing one is NaN.
@@ -183,7 +181,7 @@ impl Spec for ValueSpec {
     }
 
     fn add(&self, runtime: &Runtime, counter: &mut Counter, block: &Block) -> Result<()> {
-        let (start, simd, mut filled) = (block.rows.start, runtime.simd, 0);
+        let (start, simd) = (block.rows.start, runtime.simd);
         for (system, (column, values)) in
             block.batch.preds.iter().zip(&mut counter.values).enumerate()
         {
@@ -193,9 +191,10 @@ impl Spec for ValueSpec {
                 false => self.read_numbers(column, start, values, simd),
             };
             let missing = read.and_then(|()| self.settle(values, start, simd));
-            filled += missing.map_err(|bad| bad.in_field(Field::Pred(system)))?;
+            let missing = missing.map_err(|bad| bad.in_field(Field::Pred(system)))?;
+            counter.counter.assumes_share[system] |=
+                missing > 0 && self.missing == MissingRule::Wrong && self.bounds.is_none();
         }
-        counter.counter.filled |= filled > 0 && self.missing == MissingRule::Wrong;
         counter.counter.add(runtime, &counter.values, block)
     }
 
@@ -207,20 +206,29 @@ impl Spec for ValueSpec {
         counts.select(runtime, systems)
     }
 
-    fn evaluate(&self, runtime: &Runtime, rows: Chosen<ValueCounts>) -> Result<ValueEvaluation> {
-        let whole = rows.whole.as_ref().or(rows.counts.as_ref());
-        let scale = self.scale(whole.map_or([0.0; 2], |whole| whole.range()));
-        let is_guessed = whole.is_some_and(|whole| whole.filled)
-            && scale.range[0].is_infinite()
-            && self.bounds.is_none();
-        if is_guessed {
-            refuse!(
-                "{MISSING_WRONG} counts the worst possible value, but these values do not lie \
-                 between 0 and 1";
-                "state their range with {BOUNDS}, or use {MISSING_DROP}"
-            );
-        }
-        ValueEvaluation::new(runtime, rows.counts.as_deref(), rows.layout, rows.pair, scale)
+    fn evaluate(
+        &self,
+        runtime: &Runtime,
+        counts: Option<Arc<ValueCounts>>,
+        layout: Layout,
+        pair: [usize; 2],
+    ) -> Result<ValueEvaluation> {
+        let seen = counts.as_ref().map_or(Extent::NONE, |counts| counts.extent(pair));
+        let usual = if self.is_open || !seen.is_share() {
+            [f64::NEG_INFINITY, f64::INFINITY]
+        } else {
+            [0.0, 1.0]
+        };
+        let scale =
+            Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better };
+        ValueEvaluation::new(runtime, counts.as_deref(), layout, pair, scale)
+    }
+
+    fn for_slices(&self, _: &Runtime, whole: &ValueCounts) -> Result<Self> {
+        Ok(Self {
+            is_open: self.is_open || !whole.extents.iter().all(Extent::is_share),
+            ..self.clone()
+        })
     }
 
     fn write(&self, out: &mut Writer) {
@@ -231,6 +239,7 @@ impl Spec for ValueSpec {
             out.float(*number);
         });
         out.number(self.missing as u8);
+        out.number(self.is_open);
     }
 
     fn read(input: &mut Reader) -> Result<Self> {
@@ -239,6 +248,7 @@ impl Spec for ValueSpec {
             lower_is_better: input.flag()?,
             label_map: input.list(|input| Ok((input.label()?, input.float()?)))?,
             missing: MissingRule::ALL[input.index(3)?],
+            is_open: input.flag()?,
         };
         spec.checked()
     }
