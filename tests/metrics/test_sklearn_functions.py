@@ -16,7 +16,12 @@ from sklearn import metrics as reference
 
 from hitmiss import metrics
 
-each_function = pytest.mark.parametrize("name", metrics.__all__)
+OF_LABELS = [
+    name
+    for name in metrics.__all__
+    if list(inspect.signature(getattr(metrics, name)).parameters)[1] in ("y_pred", "y2")
+]
+each_function = pytest.mark.parametrize("name", OF_LABELS)
 
 OPTIONS = {
     "adjusted": [False, True],
@@ -123,7 +128,7 @@ def random_options(rng, name, n_rows, alphabet):
     }
 
 
-@each_function
+@pytest.mark.parametrize("name", metrics.__all__)
 def test_signature(name):
     def described(found):
         return [(each.name, each.kind, repr(each.default)) for each in found.values()]
@@ -132,7 +137,7 @@ def test_signature(name):
     assert described(ours) == described(parameters(name))
 
 
-@each_function
+@pytest.mark.parametrize("name", metrics.__all__)
 def test_example_runs(name):
     function = getattr(metrics, name)
     (example,) = doctest.DocTestFinder().find(function, globs={name: function})

@@ -28,7 +28,7 @@ def read_targets(
         )
     if not truth.shape[0]:
         raise InputError(f"{names[0]} is empty", "give at least one row")
-    weights = None if sample_weight is None else _read_weights(sample_weight, truth.shape[0])
+    weights = None if sample_weight is None else read_weights(sample_weight, truth.shape[0])
     if len(truth.shape) == 2:
         return Indicators(truth, pred, weights)
     if _is_text(truth) != _is_text(pred):
@@ -120,7 +120,7 @@ def _check_indicators(name: str, values: Array, most: int) -> None:
     )
 
 
-def _read_weights(sample_weight: Any, n_rows: int) -> Array:
+def read_weights(sample_weight: Any, n_rows: int) -> Array:
     weights = as_array("sample_weight", sample_weight)
     if weights.shape != (n_rows,):
         raise InputError(

@@ -12,6 +12,7 @@ mod objects;
 mod ratios;
 mod resample;
 mod runtime;
+mod scores;
 mod shards;
 mod source;
 mod state;
@@ -45,6 +46,8 @@ mod _native {
     use super::runtime::{
         available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends,
     };
+    #[pymodule_export]
+    use super::scores::{loss_sum, ranking_areas, ranking_steps};
     #[pymodule_export]
     use super::shards::{Progress, ReadOptions};
     #[pymodule_export]

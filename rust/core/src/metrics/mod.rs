@@ -4,17 +4,21 @@
 //! and the jackknife all go through that one definition in [`Scorer`].
 
 mod counts;
+mod losses;
 mod macro_average;
 mod metric;
 mod per_class;
+mod ranking;
 mod ratio;
 mod reach;
 mod scorer;
 mod statistic;
 
 pub use counts::{Counts, LaneCounts, Layout, Outcomes, Totals, slots};
+pub use losses::{Loss, sum_losses};
 pub use metric::Metric;
 pub use per_class::{has_closed_form, label_intervals};
+pub use ranking::{Area, Steps, areas};
 pub use ratio::Ratio;
 pub use scorer::{Scope, Scorer, Terms};
 pub use statistic::{ClassStatistic, Custom, Observed, Rule};

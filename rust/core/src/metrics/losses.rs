@@ -1,0 +1,88 @@
+//! Sums the log loss or the squared error of probabilities, and checks them in the same pass.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+
+use crate::base::parallel::{Runtime, ranges};
+use crate::{Result, vectorized};
+
+const STRETCH: usize = 1 << 16;
+const BLOCK: usize = 64;
+
+#[derive(Clone, Copy)]
+pub enum Loss {
+    /// Probabilities are first moved at least this far from 0 and from 1.
+    Log {
+        clip: f64,
+    },
+    Squared,
+}
+
+/// The natural logarithm of a positive normal number, with no branch or table, so it vectorises.
+#[inline(always)]
+fn ln(x: f64) -> f64 {
+    const TWO_TO_52: f64 = (1_u64 << 52) as f64;
+    let (one, low) = (1_f64.to_bits(), FRAC_1_SQRT_2.to_bits());
+    // x is a power of 2 times a mantissa between the roots of 1/2 and of 2.
+    let bits = x.to_bits().wrapping_add(one - low);
+    let exponent = f64::from_bits(TWO_TO_52.to_bits() | bits >> 52) - (TWO_TO_52 + 1023.0);
+    let mantissa = f64::from_bits((bits & ((1 << 52) - 1)) + low);
+    // The mantissa's logarithm is 2 atanh(s), and ten terms of that series reach the last digit.
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let (s2, s4) = (s * s, (s * s) * (s * s));
+    let even = 2.0 + s4 * (2.0 / 5.0 + s4 * (2.0 / 9.0 + s4 * (2.0 / 13.0 + s4 * (2.0 / 17.0))));
+    let odd =
+        2.0 / 3.0 + s4 * (2.0 / 7.0 + s4 * (2.0 / 11.0 + s4 * (2.0 / 15.0 + s4 * (2.0 / 19.0))));
+    exponent * LN_2 + s * (even + s2 * odd)
+}
+
+/// `loss` takes the probability that a row gave to its true class.
+#[inline(always)]
+fn sum_stretch<T: Copy + Into<i64>, P: Copy + Into<f64>>(
+    truth: &[T],
+    probabilities: &[P],
+    weights: Option<&[f64]>,
+    loss: impl Fn(f64) -> f64,
+) -> (f64, i64) {
+    let (mut sums, mut ones, mut faults) = ([0.0; BLOCK], 0_i64, 0);
+    for rows in ranges(0..truth.len(), BLOCK) {
+        let weights = weights.map_or(&[1.0; BLOCK][..], |weights| &weights[rows.clone()]);
+        let pairs = truth[rows.clone()].iter().zip(&probabilities[rows]);
+        for ((sum, weight), (&y, &p)) in sums.iter_mut().zip(weights).zip(pairs) {
+            let (y, p): (i64, f64) = (y.into(), p.into());
+            faults |= (y & !1) | i64::from(!(0.0..=1.0).contains(&p));
+            ones = ones.wrapping_add(y);
+            *sum += weight * loss(if y == 0 { 1.0 - p } else { p });
+        }
+    }
+    if faults == 0 { (sums.iter().sum(), ones) } else { (f64::NAN, 0) }
+}
+
+/// The weighted sum of the losses, and the number of positive rows. The slices are equally long.
+///
+/// The sum is NaN unless every truth is 0 or 1 and every probability lies from 0 to 1.
+pub fn sum_losses<T: Copy + Into<i64> + Sync, P: Copy + Into<f64> + Sync>(
+    runtime: &Runtime,
+    truth: &[T],
+    probabilities: &[P],
+    weights: Option<&[f64]>,
+    loss: Loss,
+) -> Result<(f64, i64)> {
+    let parts = runtime.map(ranges(0..truth.len(), STRETCH).collect(), |rows| {
+        let weights = weights.map(|weights| &weights[rows.clone()]);
+        let (y, p) = (&truth[rows.clone()], &probabilities[rows]);
+        Ok(vectorized!(runtime.simd, |_| match loss {
+            Loss::Log { clip } => sum_stretch(
+                y,
+                p,
+                weights,
+                #[inline(always)]
+                |p| {
+                    let p = if p > clip { p } else { clip };
+                    -ln(if p < 1.0 - clip { p } else { 1.0 - clip })
+                }
+            ),
+            Loss::Squared => sum_stretch(y, p, weights, |p| (1.0 - p) * (1.0 - p)),
+        }))
+    })?;
+    Ok(parts.iter().fold((0.0, 0), |(sum, ones), part| (sum + part.0, ones + part.1)))
+}
