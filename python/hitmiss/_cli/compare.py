@@ -106,7 +106,8 @@ def _count(
         raise click.UsageError("name two systems or more: a path for each, or --pred A --pred B")
     sources = name_systems(given)
     if unpaired:
-        return SeparateSets({name: _one_system(path, counting) for name, path in sources.items()})
+        own = _own_options(list(sources), counting)
+        return SeparateSets({name: _one_system(path, own[name]) for name, path in sources.items()})
     if saved:
         raise hm.InputError(
             f"{saved[0]!r} is one system's tally, whose rows cannot be paired with another's; "
@@ -114,6 +115,17 @@ def _count(
         )
     paired: hm.Comparison = inputs.count_files(sources, counting, several=True)
     return paired
+
+
+def _own_options(names: Sequence[str], counting: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """The options of each system, where these are counted apart."""
+    thresholds = counting.get("threshold")
+    if not isinstance(thresholds, dict):
+        return dict.fromkeys(names, counting)
+    if thresholds.keys() != set(names):
+        given, wanted = (", ".join(map(repr, each)) for each in (thresholds, names))
+        raise click.UsageError(f"--threshold names {given}; give one for each of {wanted}")
+    return {name: {**counting, "threshold": thresholds[name]} for name in names}
 
 
 def _one_system(path: str, counting: Mapping[str, Any]) -> Evaluation:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 import click
+import numpy as np
 
 import hitmiss as hm
 from hitmiss._base.saving import replacing
@@ -20,6 +21,8 @@ from hitmiss._inputs.sources.documents import Layout, read_documents
 from hitmiss._native import to_csv
 from hitmiss._render.spelling import harmless
 
+_CELLS_AT_A_TIME = 1 << 20
+
 
 @click.command(cls=Command, short_help="Write a trained model's predictions as CSV.")
 @click.argument("model_path", metavar="MODEL")
@@ -29,8 +32,11 @@ from hitmiss._render.spelling import harmless
 @click.option("--label", metavar="COL", help="Column of true labels, copied as label.")
 @click.option("--id", metavar="COL", help="Column that names the rows, copied as id.")
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column too. Repeatable.")
+@click.option("--proba", is_flag=True, help="Also write each class's probability, as p_CLASS.")
 @options.format_options
-def predict(model_path: str, paths: tuple[str, ...], output: str | None, **reading: Any) -> None:
+def predict(
+    model_path: str, paths: tuple[str, ...], output: str | None, proba: bool, **reading: Any
+) -> None:
     """Apply MODEL, which train saved, to the documents in each PATH.
 
     A PATH is a file, a folder, a quoted glob, or - for standard input. It holds a table, fastText's
@@ -50,13 +56,15 @@ def predict(model_path: str, paths: tuple[str, ...], output: str | None, **readi
     model = hm.load(model_path)
     if isinstance(model, hm.ConfusionMatrix | hm.Comparison):
         raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
+    if proba and not hasattr(model, "predict_proba"):
+        raise hm.InputError(f"{model_path!r} is a model without classes", "leave out --proba")
     # Rows on the terminal would tear the bar.
     progress = options.shows_progress(output is not None or not sys.stdout.isatty())
     with ExitStack() as stack:
         if output is None:
             stack.enter_context(until_closed(sys.stdout))
         stream = sys.stdout.buffer if output is None else stack.enter_context(replacing(output))
-        writer = _Writer(model, stream)
+        writer = _Writer(model, stream, proba)
         with options.strictness():
             say_notes(
                 read_documents(
@@ -75,8 +83,8 @@ def predict(model_path: str, paths: tuple[str, ...], output: str | None, **readi
 class _Writer:
     """Scores each batch and writes its rows."""
 
-    def __init__(self, model: Any, stream: BinaryIO) -> None:
-        self._model, self._stream = model, stream
+    def __init__(self, model: Any, stream: BinaryIO, proba: bool) -> None:
+        self._model, self._stream, self._proba = model, stream, proba
         self._slots: list[int] = []
         self.classes = list(map(str, model.classes_)) if hasattr(model, "predict") else None
         self.n_rows, self.n_tokens, self.log_prob = 0, 0, 0.0
@@ -84,6 +92,8 @@ class _Writer:
     def begin(self, layout: Layout) -> None:
         say_layout(layout)
         own = ["log_prob"] if self.classes is None else ["prediction", "probability"]
+        if self._proba:
+            own += [f"p_{name}" for name in self.classes or ()]
         sources: dict[str, str] = {}
         for slot, (part, source) in enumerate(layout.columns[1:], 1):
             name = source if part == "keep" else part
@@ -99,7 +109,13 @@ class _Writer:
 
     def add(self, batch: list[list[str]]) -> None:
         self.n_rows += len(batch[0])
-        self._write([*(batch[slot] for slot in self._slots), *self._scored(batch[0])])
+        # A large batch of many classes is written in parts, to bound the memory for its cells.
+        step = max(
+            1, _CELLS_AT_A_TIME // (len(self.classes) if self._proba and self.classes else 1)
+        )
+        for start in range(0, len(batch[0]), step):
+            part = [column[start : start + step] for column in batch]
+            self._write([*(part[slot] for slot in self._slots), *self._scored(part[0])])
 
     def _scored(self, documents: list[str]) -> list[list[str]]:
         if self.classes is None:
@@ -107,8 +123,15 @@ class _Writer:
             self.log_prob += sum(scores)
             self.n_tokens += n_tokens
             return [list(map(repr, scores))]
-        positions, chances = likeliest(self._model, documents)
-        return [list(map(self.classes.__getitem__, positions)), list(map(repr, chances))]
+        if self._proba:
+            logs = self._model.predict_log_proba(documents)
+            positions, each = logs.argmax(axis=1).tolist(), np.exp(logs)
+            numbers = [each.max(axis=1).tolist(), *each.T.tolist()]
+        else:
+            positions, chances = likeliest(self._model, documents)
+            numbers = [chances]
+        predictions = list(map(self.classes.__getitem__, positions))
+        return [predictions, *(list(map(repr, column)) for column in numbers)]
 
     def _write(self, columns: list[list[str]]) -> None:
         if self._stream.isatty():

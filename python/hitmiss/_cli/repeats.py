@@ -16,15 +16,18 @@ class Command(click.Command):
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         rest = super().parse_args(ctx, args)
         for parameter, times in Counter(given).items():
-            if times > 1 and _takes_one_value(parameter) and not ctx.resilient_parsing:
+            if times > 1 and not ctx.resilient_parsing and _takes_one_value(parameter, ctx):
                 name = "/".join([max(parameter.opts, key=len), *parameter.secondary_opts])
                 with strictness():
                     warn(f"{name} is given {times} times, and only the last counts; give it once")
         return rest
 
 
-def _takes_one_value(parameter: click.Parameter) -> bool:
-    if not isinstance(parameter, click.Option) or parameter.multiple:
+def _takes_one_value(parameter: click.Parameter, ctx: click.Context) -> bool:
+    if not isinstance(parameter, click.Option):
         return False
+    if parameter.multiple:
+        # A flag that may be repeated as NAME=X is one number without the names.
+        return isinstance(ctx.params.get(parameter.name or ""), float)
     # A switch with no opposite says the same each time.
     return not parameter.is_flag or bool(parameter.secondary_opts)

@@ -37,7 +37,9 @@ def click_options(flags: Mapping[str, Flag]) -> list[Any]:
             # False would make the value optional.
             is_flag=kind is bool or None,
             multiple=several is not None,
-            callback={"list": _label_list, "mapping": _label_map}.get(several or ""),
+            callback={"list": _label_list, "mapping": _label_map, "by_system": _by_system}.get(
+                several or ""
+            ),
         )
         for keyword, text, metavar, kind, several in flags.values()
     ]
@@ -66,6 +68,21 @@ def _label_list(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -
         return tuple(next(csv.reader(typed, skipinitialspace=True))) or typed
     except csv.Error:
         return typed
+
+
+def _by_system(context: click.Context, parameter: click.Parameter, typed: tuple[str, ...]) -> Any:
+    """One number, or a dict with a number for each name."""
+    numbers: dict[str | None, float] = {}
+    for text in typed:
+        # A system's name may hold "=", as lr=0.1 does.
+        name, equals, written = text.rpartition("=")
+        number = click.FLOAT(written, parameter, context)
+        if equals and numbers.get(name, number) != number:
+            raise click.BadParameter(f"it was given more than once for {name!r}; keep one")
+        numbers[name if equals else None] = number
+    if None in numbers and len(numbers) > 1:
+        raise click.BadParameter("give one X for all systems or NAME=X for each, not both")
+    return numbers.get(None, numbers or None)
 
 
 def _label_map(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:

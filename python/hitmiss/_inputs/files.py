@@ -34,13 +34,15 @@ class Request(NamedTuple):
     dialect: Dialect
 
     @classmethod
-    def checked(cls, columns: Columns, extras: Extras, dialect: Dialect, several: bool) -> Request:
-        """With `several`, `columns.pred` lists a column for each system."""
+    def checked(
+        cls, columns: Columns, extras: Extras, dialect: Dialect, several: bool, keyword: str
+    ) -> Request:
+        """With `several`, `columns.pred` lists a column for each system. Errors say `keyword`."""
         true, pred, id, true_id, where = columns
         preds: Any = pred if several else [] if pred is None else [pred]
         if several and not (isinstance(pred, list | tuple) and pred):
             raise InputError(
-                f"{option('pred')} must list a column for each system",
+                f"{option(keyword)} must list a column for each system",
                 "for a file for each, give {name: path} to from_files",
             )
         if by_position := id is False:
@@ -51,7 +53,7 @@ class Request(NamedTuple):
         # In the order that the native module takes them.
         named = {"true": true, **extras._asdict(), "id": id, "true_id": true_id}
         found = [None if name is None else column(option(key), name) for key, name in named.items()]
-        chosen = [column(option("pred"), name) for name in preds]
+        chosen = [column(option(keyword), name) for name in preds]
         read_options(dialect)
         return cls(chosen, found, by_position, conditions(where), dialect)
 

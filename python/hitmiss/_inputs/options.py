@@ -75,7 +75,7 @@ class LabelRules(NamedTuple):
     """How scores become labels, and labels classes."""
 
     class_axis: int | None = None
-    threshold: float | None = None
+    threshold: float | Mapping[str, float] | None = None
     labels: Iterable[Label] | None = None
     label_map: Mapping[Label, Label] | None = None
     fold_case: bool = False
@@ -94,12 +94,11 @@ class LabelRules(NamedTuple):
             raise InputError(
                 f"{option('label_map')} must be a dict from old labels to new, such as {{0: 'ham'}}"
             )
-        if threshold is not None and math.isnan(
-            threshold := real_number(option("threshold"), threshold)
-        ):
-            raise InputError(
-                f"{option('threshold')} is NaN", "give the lowest score that counts as positive"
-            )
+        shared, named = None, []
+        if isinstance(threshold, Mapping):
+            named = _system_thresholds(threshold)
+        elif threshold is not None:
+            shared = _threshold(option("threshold"), threshold)
         if class_axis is not None:
             class_axis = whole_number("class_axis=", class_axis, -64, 63)
             if threshold is not None:
@@ -114,9 +113,25 @@ class LabelRules(NamedTuple):
             "ignore_true": [] if ignore_true is None else label_list(ignore_true),
             "missing": str(missing),
             "unknown": str(unknown),
-            "threshold": threshold,
+            "threshold": shared,
+            "system_thresholds": named,
             "class_axis": class_axis,
         }
+
+
+def _threshold(name: str, given: Any) -> float:
+    if math.isnan(threshold := real_number(name, given)):
+        raise InputError(f"{name} is NaN", "give the lowest score that counts as positive")
+    return threshold
+
+
+def _system_thresholds(given: Mapping[str, float]) -> list[tuple[str, float]]:
+    keyword = option("threshold")
+    if not given or not all(isinstance(name, str) for name in given):
+        raise InputError(
+            f"{keyword} is {given!r}", "give one number, or each system's name and its number"
+        )
+    return [(name, _threshold(f"{keyword} for {name!r}", at)) for name, at in given.items()]
 
 
 def check_scores_in_rows(class_axis: int | None) -> None:

@@ -32,8 +32,10 @@ class Comparison(Counted, Compared):
         Each system's name and its predictions. Leave both out to start empty and call `update`.
     task : str
         The kind of evaluation. With "labels", each system is a `ConfusionMatrix`.
-    sample_weight, groups, slices, class_axis, threshold
+    sample_weight, groups, slices, class_axis
         As for `ConfusionMatrix`.
+    threshold : float or dict, optional
+        The lowest score that counts as positive: one for all systems, or one for each by name.
     labels, label_map, fold_case, ignore_true, missing, unknown
         As for `ConfusionMatrix`.
     **options
@@ -62,7 +64,7 @@ class Comparison(Counted, Compared):
         groups: Any = None,
         slices: Any = None,
         class_axis: int | None = None,
-        threshold: float | None = None,
+        threshold: float | Mapping[str, float] | None = None,
         labels: Iterable[Label] | None = None,
         label_map: Mapping[Label, Label] | None = None,
         fold_case: bool = False,

@@ -153,7 +153,7 @@ class Counted(Summable):
             )
         elif several:
             blank = blank.naming([])
-        request = Request.checked(columns, extras, dialect, several)
+        request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
         return cls._holding(
             *count_files(blank, sources, true_file, request, progress, task.validate)
         )

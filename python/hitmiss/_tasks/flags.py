@@ -12,8 +12,9 @@ class Flag(NamedTuple):
     metavar: str | None = None
     #: bool for a switch, a tuple of choices, or a function of the text that may raise ValueError.
     type: Callable[[str], Any] | tuple[str, ...] = str
-    #: How several values are given: by repeating the flag, also as A,B,C, or as OLD=NEW.
-    several: Literal["repeated", "list", "mapping"] | None = None
+    #: How several values are given: by repeating the flag, also as A,B,C, as OLD=NEW, or, for a
+    #: number that each system may have its own of, as NAME=X.
+    several: Literal["repeated", "list", "mapping", "by_system"] | None = None
 
 
 LABELS = Flag(
@@ -44,9 +45,10 @@ UNKNOWN = Flag(
 )
 THRESHOLD = Flag(
     "threshold",
-    "Predict the second of two labels when the score in --pred is at least X.",
-    "X",
-    float,
+    "Predict the second of two labels when the score in --pred is at least X. In a comparison, "
+    "NAME=X gives each system its own.",
+    "[NAME=]X",
+    several="by_system",
 )
 POS_LABEL = Flag("pos_label", "The class that a bare f1 or recall scores.", "LABEL")
 INCLUDE = Flag(

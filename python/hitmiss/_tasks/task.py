@@ -70,6 +70,11 @@ class Task(ABC):
         check_keywords(options, self.keywords)
         return self.start(options, from_file)
 
+    @property
+    def pred_keyword(self) -> str:
+        """The keyword that messages name for the column of predictions."""
+        return self.pred_flag.keyword if self.pred_flag else "pred"
+
     def take_pred(self, pred: Any, options: dict[str, Any]) -> Any:
         """The column of predictions, which `options` may hold under the task's own keyword."""
         if self.pred_flag is None or (own := options.pop(self.pred_flag.keyword, None)) is None:

@@ -63,7 +63,9 @@ def count_files(
     pred = task.take_pred(pred, options)
     several, blank = isinstance(pred, list | tuple), task.blank(options, from_file=True)
     dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape)
-    request = Request.checked(Columns(true, pred, where=where), extras, dialect, several)
+    request = Request.checked(
+        Columns(true, pred, where=where), extras, dialect, several, task.pred_keyword
+    )
     blank = blank.naming([]) if several else blank
     count = dask.delayed(partial(_count_shard, holder(blank), request))
     tasks = []
@@ -80,7 +82,8 @@ def count_files(
     for key, given in (("true", true), ("pred", pred)):
         if given is None and len(names := names_read(found, key)) > 1:
             shown = " and ".join(map(repr, names))
-            raise InputError(f"the shards differ in their columns, {shown}", f"choose with {key}=")
+            remedy = f"choose with {task.pred_keyword if key == 'pred' else key}="
+            raise InputError(f"the shards differ in their columns, {shown}", remedy)
     return holder(total._state, request.reading(blank, found, warnings, notes))
 
 

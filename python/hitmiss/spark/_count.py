@@ -62,7 +62,7 @@ def count(
     pred = task.take_pred(pred, options)
     blank, several = task.blank(options), isinstance(pred, list | tuple)
     if not pred:
-        raise InputError("pred= must name a column, or list one for each system")
+        raise InputError(f"{task.pred_keyword}= must name a column, or list one for each system")
     names: list[Any] = list(pred) if several else [pred]
     state = blank.naming(names) if several else blank
     if task.name == "labels":
@@ -79,7 +79,9 @@ def count_on_executors(
     """Count each partition where it is, and add up the saved states on the driver."""
     empty, query = holder(blank), Query(frame)
     wanted = [("true", "true", true)] * empty._task.has_truth
-    wanted += [(f"pred{system}", "pred", name) for system, name in enumerate(preds)]
+    wanted += [
+        (f"pred{system}", empty._task.pred_keyword, name) for system, name in enumerate(preds)
+    ]
     wanted += [(keyword, keyword, name) for keyword, name in extras.given().items()]
     columns = [query.values(field, f"{key}=", name)[0].alias(field) for field, key, name in wanted]
     work = partial(_count_partition, empty, [query.places[f"pred{i}"] for i in range(len(preds))])

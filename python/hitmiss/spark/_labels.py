@@ -26,7 +26,7 @@ def count_in_sql(
     query = Query(frame)
     query.add_labels("y_true", "true=", true)
     for system, name in enumerate(preds):
-        query.add_predictions(f"y_pred{system}", name, blank)
+        query.add_predictions(f"y_pred{system}", name, ledger, system)
     for field, column in (("groups", extras.groups), ("slices", extras.slices)):
         if column is not None:
             query.add_key(field, f"{field}=", column)

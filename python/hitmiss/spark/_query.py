@@ -66,14 +66,14 @@ class Query:
             self.keys[f"{field}_whole"] = self.f.when(fraction, half).otherwise(column)
             self.totals[field] = self.f.min(column)
 
-    def add_predictions(self, field: str, name: Any, ledger: _native.Ledger) -> None:
+    def add_predictions(self, field: str, name: Any, ledger: _native.Ledger, system: int) -> None:
         f, t = self.f, self.types
         column, kind = self.values(field, "pred=", name)
-        if ledger.threshold is not None:
+        if thresholds := ledger.thresholds():
             if not isinstance(kind, t.NumericType):
                 raise self.wrong_type(field, kind, "threshold= takes one number per row")
             # A float32 score of 0.7 is at least a threshold of 0.7, as it is in numpy.
-            at = f.lit(ledger.threshold).cast("float" if kind == t.FloatType() else "double")
+            at = f.lit(thresholds[system]).cast("float" if kind == t.FloatType() else "double")
             self.add_scores(field, ~f.isnan(column), (column >= at).cast("int"), f.lit(2))
         elif isinstance(kind, t.ArrayType) and isinstance(kind.elementType, t.NumericType):
             check_scores_in_rows(ledger.class_axis)

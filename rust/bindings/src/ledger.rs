@@ -28,7 +28,7 @@ pub struct PyLedger(pub Ledger);
 #[pymethods]
 impl PyLedger {
     #[new]
-    #[pyo3(signature = (*, labels, label_map, fold_case, ignore_true, missing, unknown, threshold, class_axis, from_file))]
+    #[pyo3(signature = (*, labels, label_map, fold_case, ignore_true, missing, unknown, threshold, system_thresholds, class_axis, from_file))]
     #[allow(clippy::too_many_arguments)]
     fn new(
         labels: Option<Object>,
@@ -38,6 +38,7 @@ impl PyLedger {
         missing: &str,
         unknown: &str,
         threshold: Option<f64>,
+        system_thresholds: Vec<(String, f64)>,
         class_axis: Option<i64>,
         from_file: bool,
     ) -> PyResult<Self> {
@@ -53,7 +54,8 @@ impl PyLedger {
         };
         rules.label_map.sort();
         rules.ignore_true.sort();
-        let setup = Setup { threshold, class_axis, ..Setup::default() };
+        let system_thresholds = system_thresholds.into_iter().collect();
+        let setup = Setup { threshold, system_thresholds, class_axis, ..Setup::default() };
         Ledger::new(rules, from_file, setup).map(Self).map_err(to_python)
     }
 
@@ -188,7 +190,7 @@ impl PyLedger {
 
     /// The label that each of `count` scores stands for.
     fn score_labels<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Bound<'py, PyTuple>> {
-        let labels = self.0.resolver().score_labels(count, self.0.setup.threshold.is_some());
+        let labels = self.0.resolver().score_labels(count, self.0.setup.has_threshold());
         to_tuple(py, &labels.map_err(to_python)?)
     }
 
@@ -223,9 +225,10 @@ impl PyLedger {
         self.0.size()
     }
 
-    #[getter]
-    fn threshold(&self) -> Option<f64> {
-        self.0.setup.threshold
+    /// The threshold of each system in order, or an empty list.
+    fn thresholds(&self) -> PyResult<Vec<f64>> {
+        self.0.setup.check_thresholds().map_err(to_python)?;
+        Ok((0..self.0.systems()).filter_map(|system| self.0.setup.threshold_of(system)).collect())
     }
 
     #[getter]

@@ -172,6 +172,26 @@ fn a_matrix_is_read_from_each_form() {
 }
 
 #[test]
+fn a_column_for_each_class_is_found_unaided() {
+    let (scores, unaided) = (task(Some(Shape::Label), Shape::Matrix), Request::default());
+    let predicted = "label,prediction,probability,p_a,p_b\na,a,0.75,0.75,0.25\n";
+    for files in [
+        &[predicted][..],
+        &["kind,p_a,p_b\na,0.75,0.25\n"],
+        &["label\na\n", predicted],
+        &["id,label\n1,a\n", "id,p_a,p_b\n1,0.75,0.25\n"],
+    ] {
+        assert_eq!(read(&scores, files, &unaided), "a ab[0.75, 0.25]");
+    }
+    let marked = "kind,p_gold,p_tin\ntin,0.75,0.25\n";
+    assert_eq!(read(&scores, &[marked], &unaided), "tin goldtin[0.75, 0.25]");
+    assert_eq!(read(&scores, &["label,pred,p_value\na,0.5,0.25\n"], &unaided), "a [0.5]");
+    let named = Request { preds: vec![name("probability")], ..Request::default() };
+    assert_eq!(read(&scores, &[predicted], &named), "a [0.75]");
+    assert_eq!(read(&task(Some(Shape::Label), Shape::Label), &[predicted], &unaided), "a a");
+}
+
+#[test]
 fn a_matrix_passes_through_a_selection_and_a_join() {
     let truth = "id,label\n1,a\n2,b\n3,c\n";
     let scores = r#"{"id": 3, "split": "test", "pred": null}

@@ -35,14 +35,16 @@ def count_batch(
     """A ledger with only these rows. `y_preds` is keyed by what messages call each system."""
     truth = as_column(y_true, "y_true")
     shape, order, sources = truth.shape, truth.order, [truth.source]
-    thresholded = ledger.threshold is not None
-    for name, values in y_preds.items():
+    thresholds = ledger.thresholds()
+    thresholded = bool(thresholds)
+    for system, (name, values) in enumerate(y_preds.items()):
         pred = as_column(values, name, numeric=thresholded)
         if len(shape) == 1:
             pred = _unnested(pred, name)
         if thresholded or pred.shape != shape:
             try:
-                pred = _predictions(ledger, pred, shape, name)
+                threshold = thresholds[system] if thresholded else None
+                pred = _predictions(ledger, pred, shape, name, threshold)
             except InputError:
                 _refuse_outputs(values, shape, name)
                 raise
@@ -87,7 +89,7 @@ def validate(counted: _native.Ledger) -> None:
             f"{rows:,} rows have {labels:,} distinct labels; "
             "check that neither the truth nor the prediction is a column of ids"
         )
-    if counted.threshold is not None and labels > 2 and counted.view().n_classes > 2:
+    if labels > 2 and counted.thresholds() and counted.view().n_classes > 2:
         raise InputError(
             f"{option('threshold')} predicts 0 or 1, but the truth has other labels",
             f"name the two classes with {option('labels')}, the positive one last",
@@ -138,8 +140,10 @@ def _is_fortran(source: Source) -> bool:
     return isinstance(source, np.ndarray) and source.flags.f_contiguous
 
 
-def _predictions(ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], name: str) -> Column:
-    axis, threshold = ledger.class_axis, ledger.threshold
+def _predictions(
+    ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], name: str, threshold: float | None
+) -> Column:
+    axis = ledger.class_axis
     if squeezed(pred.shape) == squeezed(shape):
         if threshold is None:
             return pred
@@ -173,7 +177,7 @@ def _mismatch(
             f"y_true has {truth[0]:,} rows but {name} has {pred[0]:,}",
             "give one prediction per row",
         )
-    if ledger.threshold is not None:
+    if ledger.thresholds():
         remedy = (
             f"{option('threshold')} takes one score per row, so give only the positive class's "
             "column"

@@ -93,8 +93,11 @@ class ConfusionMatrix(Evaluation):
         rules = LabelRules(
             class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
         )
-        extras = Extras(sample_weight, groups, slices)
-        self._begin(blank_ledger(rules), y_true, {"y_pred": y_pred}, extras)
+        extras, blank = Extras(sample_weight, groups, slices), blank_ledger(rules)
+        if threshold is not None:
+            # This refuses a threshold for each system, even before there are rows.
+            blank.thresholds()
+        self._begin(blank, y_true, {"y_pred": y_pred}, extras)
 
     @classmethod
     def from_counts(

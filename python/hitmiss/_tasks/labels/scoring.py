@@ -53,10 +53,15 @@ class LabelScoring(Scoring):
         """The class that a bare name such as "f1" scores, if there is one."""
         return self.given.get("pos_label", 1 if view.binary else None)
 
+    def is_binary(self, view: View) -> bool:
+        """Whether there is a positive class, and at most one other."""
+        return self.positive(view) is not None and view.n_classes <= 2
+
     def usual_metrics(self, view: View) -> list[str]:
         averages = [name for names in AVERAGES.values() for name in names]
         own = () if self.positive(view) is None else RATIOS
-        return ["accuracy", "balanced_accuracy", "mcc", "kappa", *averages, *own]
+        negative = ("specificity", "npv") if self.is_binary(view) else ()
+        return ["accuracy", "balanced_accuracy", "mcc", "kappa", *averages, *own, *negative]
 
     def main_metrics(self, view: View, method: str = "bootstrap") -> list[str]:
         return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy"]

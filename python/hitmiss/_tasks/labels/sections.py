@@ -12,7 +12,7 @@ from hitmiss._native import View
 from hitmiss._render import html
 from hitmiss._render.blocks import Block, Cell, Cells, Heading, Sentence, Share, Table, finite
 from hitmiss._render.figures import Style
-from hitmiss._render.spelling import counted, named, width
+from hitmiss._render.spelling import counted, named, width, with_level
 from hitmiss._render.svg import heat_map_blocks
 from hitmiss._report.classes import ClassScores
 from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
@@ -26,6 +26,14 @@ _MOST_DENSE_LABELS = 100
 _MOST_MATRIX_LABELS = 12
 _MOST_CONFUSIONS = 10
 _MATRIX_COLUMNS_WIDTH = 84
+# The first rows of a binary report: each one's title, and its metric.
+_BINARY = {
+    "sensitivity (recall)": "recall",
+    "specificity": "specificity",
+    "precision": "precision",
+    "npv": "npv",
+    "f1": "f1",
+}
 
 
 def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
@@ -35,7 +43,7 @@ def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
     classes = ClassScores(labels[:n_classes], census.true_rows[:n_classes], census.support, each)
     counts = dense(view) if len(labels) <= _MOST_DENSE_LABELS else None
     confusions = top_confusions(view, labels, _MOST_CONFUSIONS)
-    scores = _scores(summary, classes.labels, scoring.positive(view))
+    scores = _scores(summary, classes.labels, scoring.positive(view), scoring.is_binary(view))
     mistakes = _confusions(confusions, view.weighted)
     size = f", {counted(n_classes, 'class')}"
     if not census.averaged.all():
@@ -93,18 +101,30 @@ def _page(
     return [*scores, *heat_map_blocks(cells_of(rows.view)), *classes.blocks(IN_BROWSER), *mistakes]
 
 
-def _scores(summary: Summary, classes: Sequence[Any], positive: Any) -> list[Block]:
+def _scores(summary: Summary, classes: Sequence[Any], positive: Any, binary: bool) -> list[Block]:
     grid, scores = AVERAGES, summary.scores
-    if positive is not None:
-        # As the class is spelled: True rather than 1.
-        positive = next((label for label in classes[:2] if label == positive), positive)
+    # As the class is spelled: True rather than 1.
+    positive = next((label for label in classes[:2] if label == positive), positive)
+    if positive is not None and not binary:
         grid = {f"class {named(positive)}": list(RATIOS)} | grid
     in_grid = {name for names in grid.values() for name in names}
     rows: list[Sequence[Cell]] = [
         (title, *(scores[name] for name in names)) for title, names in grid.items()
     ]
-    listed = score_blocks(summary, (name for name in scores if name not in in_grid))
+    others = [name for name in scores if name not in in_grid]
+    listed = _binary_scores(summary, positive, others) if binary else score_blocks(summary, others)
     return [*listed, Table(("", *RATIOS), rows, main=len(RATIOS))]
+
+
+def _binary_scores(summary: Summary, positive: Any, others: Sequence[str]) -> list[Block]:
+    """The requested scores, those of the positive class, and then the others."""
+    titles = {name: title for title, name in _BINARY.items()}
+    names = dict.fromkeys([*summary.requested, *titles, *others])
+    if "sensitivity" in names and "recall" not in summary.requested:
+        del names["recall"]
+    rows = [(titles.get(name, name), summary.scores[name]) for name in names]
+    heading = with_level("Scores", summary.confidence)
+    return [Heading(f"{heading}; class {named(positive)} is positive"), Table((), rows)]
 
 
 def _matrix(labels: Sequence[Any], n_classes: int, counts: NDArray[Any] | None) -> list[Block]:

@@ -1,6 +1,6 @@
 //! Decides which columns of which table play each part.
 
-use super::Schema;
+use super::{Role, Schema};
 use crate::base::error::{Field, quoted};
 use crate::base::options::{self, marked};
 use crate::column::{Shape, parse_decimal};
@@ -76,6 +76,16 @@ impl Request {
         all.into_iter().filter_map(|(field, column)| Some((field, column.as_ref()?)))
     }
 
+    /// Takes the columns `p_CLASS`, if the task reads a score for each class and none is named.
+    ///
+    /// They go before the usual names, or `p_true` could be taken for the truth.
+    fn class_scores(&self, schema: &Schema, chooser: &mut Chooser) -> Result<Option<Columns>> {
+        match self.preds.is_empty() && schema.prediction.shape == Shape::Matrix {
+            true => chooser.class_scores(schema.prediction.usual),
+            false => Ok(None),
+        }
+    }
+
     /// Chooses the columns of a table that holds every field.
     pub(super) fn roles_in_one(&self, schema: &Schema, chooser: &mut Chooser) -> Result<Roles> {
         let table = chooser.table;
@@ -102,20 +112,23 @@ impl Request {
                 "{} has one column", table.name; "if the truth is in another file, give {TRUE_FILE}"
             );
         }
+        let scores = self.class_scores(schema, chooser)?;
         let unnamed = [
-            schema.truth.filter(|_| self.truth.is_none()).map(|role| (Field::Truth, role.usual)),
-            self.preds.is_empty().then_some((Field::Pred(0), schema.prediction.usual)),
+            schema.truth.filter(|_| self.truth.is_none()).map(|role| (Field::Truth, role)),
+            (self.preds.is_empty() && scores.is_none())
+                .then_some((Field::Pred(0), schema.prediction)),
         ];
+        roles.extend(scores.map(|columns| (Field::Pred(0), columns)));
         let usual = unnamed
             .into_iter()
             .flatten()
-            .map(|(field, usual)| Ok((field, usual, chooser.usual(usual)?)));
+            .map(|(field, role)| Ok((field, role, chooser.usual(role.usual)?)));
         let usual = usual.collect::<Result<Vec<_>>>()?;
         for (field, column) in stars {
             roles.push(given(schema, chooser, field, column)?);
         }
-        for (field, usual, found) in usual {
-            let column = found.map_or_else(|| chooser.remaining(usual), Ok)?;
+        for (field, role, found) in usual {
+            let column = found.map_or_else(|| chooser.remaining_for(role.usual, role.shape), Ok)?;
             roles.push((field, chooser.one(column)));
         }
         roles.sort_by_key(|(field, _)| *field);
@@ -178,10 +191,11 @@ impl Request {
         {
             return Ok(vec![(pred(), scores)]);
         }
+        let scores = self.class_scores(schema, chooser)?;
         let may_be_in_folders = !has_true_file && table.stored < table.columns.len();
         let truth = match (schema.truth, &self.truth) {
             (None, _) => None,
-            _ if chooser.candidates().len() < 2 && !may_be_in_folders => None,
+            _ if scores.is_none() && chooser.candidates().len() < 2 && !may_be_in_folders => None,
             (_, Some(column)) if !has_true_file => chooser.several("", column).ok(),
             // Even where it is not used, a truth must not be taken for the predictions.
             (Some(role), _) => {
@@ -190,6 +204,10 @@ impl Request {
         };
         let mut roles =
             Roles::from_iter(truth.clone().filter(|_| !has_true_file).map(|t| (Field::Truth, t)));
+        if let Some(scores) = scores {
+            roles.push((pred(), scores));
+            return Ok(roles);
+        }
         // A file of bare labels or scores has no column to be named.
         let is_bare = table.heading != Heading::Named && table.stored == 1;
         if !self.preds.is_empty() && (!is_bare || self.preds.len() > 1) {
@@ -198,7 +216,9 @@ impl Request {
             }
             return Ok(roles);
         }
-        let column = chooser.unaided(schema.prediction.usual)?;
+        let Role { usual, shape } = schema.prediction;
+        let column =
+            chooser.usual(usual)?.map_or_else(|| chooser.remaining_for(usual, shape), Ok)?;
         let name = &table.columns[column];
         if let Some(unused) = truth.filter(|_| has_true_file && TEXT.fit(name) > 0) {
             refuse!(

@@ -31,8 +31,8 @@ impl Ratio {
 
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
-            "precision" => Self::PRECISION,
-            "recall" => Self::RECALL,
+            "precision" | "ppv" => Self::PRECISION,
+            "recall" | "sensitivity" | "tpr" => Self::RECALL,
             "jaccard" | "iou" => Self::JACCARD,
             "dice" => Self::f_beta(1.0),
             "specificity" => Self::SPECIFICITY,

@@ -155,6 +155,10 @@ impl<'a> Reader<'a> {
         self.list(Self::label)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn finish(self) -> Result<()> {
         Self::require(self.0.is_empty())
     }

@@ -4,7 +4,7 @@ use super::Table;
 use super::usual::{Usual, is_id, is_index, may_be_id};
 use crate::base::error::{quoted, some_of};
 use crate::base::options::{HEADER, SKIP_ROWS};
-use crate::column::parse_decimal;
+use crate::column::{Shape, parse_decimal};
 use crate::io::Heading;
 use crate::io::patterns::{folded, starred};
 use crate::labels::Label;
@@ -189,8 +189,22 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// Takes the columns `p_CLASS`, if there are two or more. One alone may be a p-value.
+    pub fn class_scores(&mut self, usual: &Usual) -> Result<Option<Columns>> {
+        const PATTERN: &str = "p_*";
+        let found = self.spare().filter_map(|index| starred(PATTERN, &self.names[index])).count();
+        (found > 1)
+            .then(|| self.several(usual.option, &ColumnRef::Name(PATTERN.into())))
+            .transpose()
+    }
+
     /// The only spare column that is not an id.
     pub fn remaining(&mut self, usual: &Usual) -> Result<usize> {
+        self.remaining_for(usual, Shape::Label)
+    }
+
+    /// The same for any shape. If a number is wanted, the error lists only the numeric columns.
+    pub fn remaining_for(&mut self, usual: &Usual, shape: Shape) -> Result<usize> {
         let mut candidates = self.candidates();
         if candidates.len() > 1 {
             candidates.retain(|&index| !may_be_id(&self.names[index]));
@@ -227,12 +241,28 @@ impl<'a> Chooser<'a> {
             }
             _ => String::new(),
         };
+        let numeric = Vec::from_iter(
+            self.candidates().into_iter().filter(|&i| shape == Shape::Number && self.is_numeric(i)),
+        );
+        let listed = match numeric.is_empty() {
+            true => format!("columns are {}", self.list(0..self.names.len())),
+            false => format!("numeric columns are {}", self.list(numeric.into_iter())),
+        };
         refuse!(
             at self.source =>
             "cannot tell which column holds {}", usual.holds;
-            "name it with {}. The columns are {}{by_class}{}",
-            usual.option, self.list(0..self.names.len()), self.hint()
+            "name it with {}. The {listed}{by_class}{}", usual.option, self.hint()
         )
+    }
+
+    /// Whether a column's first values are numbers or bools, apart from those that are missing.
+    fn is_numeric(&self, index: usize) -> bool {
+        let mut values = self.table.peek(index);
+        values.retain(|value| Label::from_cell(value) != Label::Missing);
+        let is_number = |value: &String| {
+            value.trim().parse::<f64>().is_ok() || matches!(Label::from_cell(value), Label::Bool(_))
+        };
+        !values.is_empty() && values.iter().all(is_number)
     }
 
     /// The column with a usual name, or else the only one left.

@@ -56,7 +56,7 @@ impl Ledger {
             && ![truth.dtype, pred.dtype].contains(&Dtype::Bool)
             && self.example.as_ref()?.kind() == Some(Kind::Number)
             && (first.groups.is_empty() && first.slices.is_empty())
-            && (self.setup.threshold.is_none() && !self.setup.is_comparison)
+            && (!self.setup.has_threshold() && !self.setup.is_comparison)
             && self.size().0 < Tally::MAX_ROWS / 2
             && self.parts.list().iter().map(|part| part.labels.len()).sum::<usize>()
                 < MAX_LABELS / 2

@@ -220,9 +220,9 @@ fn check_scores(
         };
         let labels = some_of(labels);
         if named.is_empty() {
-            let scores = match ledger.setup.threshold {
-                Some(_) => message!("{THRESHOLD} predicts").fault,
-                None => "the scores stand for".into(),
+            let scores = match ledger.setup.has_threshold() {
+                true => message!("{THRESHOLD} predicts").fault,
+                false => "the scores stand for".into(),
             };
             refuse!(
                 at table =>

@@ -52,6 +52,7 @@ impl Ledger {
     pub fn naming(&self, systems: Vec<String>) -> Result<Self> {
         check_system_names(&systems)?;
         let setup = Setup { is_comparison: true, systems, ..self.setup.clone() };
+        setup.check_thresholds()?;
         Ok(Self { setup, adds_to_tables: self.adds_to_tables, ..self.holding(Tally::empty(1)) })
     }
 
@@ -134,7 +135,13 @@ impl Ledger {
     /// The ledger that one system of a comparison would have got alone.
     pub fn system(&self, runtime: &Runtime, system: usize) -> Result<Self> {
         let mut alone = self.holding(self.tally(runtime)?.system(runtime, system)?);
-        alone.setup = Setup { is_comparison: false, systems: Vec::new(), ..alone.setup };
+        alone.setup = Setup {
+            is_comparison: false,
+            systems: Vec::new(),
+            threshold: self.setup.threshold_of(system),
+            system_thresholds: Default::default(),
+            ..alone.setup
+        };
         Ok(Self { legend: self.legend.clone(), ..alone })
     }
 

@@ -23,6 +23,13 @@ impl Ledger {
             out.number(self.resolver().from_file);
             write_setup(out, &self.setup);
             write_tally(out, &tally);
+            // These come last and only if there are any, so other files keep their layout.
+            if !self.setup.system_thresholds.is_empty() {
+                out.list(&self.setup.system_thresholds, |out, (name, &at)| {
+                    out.text(name);
+                    out.float(at);
+                });
+            }
         }))
     }
 
@@ -32,7 +39,7 @@ impl Ledger {
             refuse!("the file holds a text model, not counted predictions"; "open it with load()");
         }
         let input = &mut reader;
-        let blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;
+        let mut blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;
         let Setup { systems, is_comparison, threshold, .. } = &blank.setup;
         Reader::require(
             blank.naming(systems.clone()).is_ok() && !threshold.is_some_and(f64::is_nan),
@@ -44,6 +51,9 @@ impl Ledger {
         } else {
             *is_comparison
         })?;
+        if !input.is_empty() {
+            read_system_thresholds(input, &mut blank.setup)?;
+        }
         reader.finish()?;
         blank.with_tally(tally)
     }
@@ -82,10 +92,19 @@ fn read_setup(input: &mut Reader, content: Content) -> Result<Setup> {
         is_comparison: content != Content::Matrix,
         systems: input.list(|input| input.text().map(String::from))?,
         threshold: input.option(Reader::float)?,
+        system_thresholds: Default::default(),
         class_axis: input.option(Reader::signed)?,
         order: input.option(Reader::labels)?.map(Arc::from),
         gridded: input.flag()?,
     })
+}
+
+fn read_system_thresholds(input: &mut Reader, setup: &mut Setup) -> Result<()> {
+    let named = input.list(|input| Ok((input.text()?.to_string(), input.float()?)))?;
+    Reader::require(!named.is_empty() && named.is_sorted_by(|x, y| x.0 < y.0))?;
+    Reader::require(setup.threshold.is_none() && !named.iter().any(|(_, at)| at.is_nan()))?;
+    setup.system_thresholds = named.into_iter().collect();
+    Reader::require(setup.check_thresholds().is_ok())
 }
 
 fn write_tally(out: &mut Writer, tally: &Tally) {

@@ -24,7 +24,10 @@ pub fn to_labels<'c>(
     let placed = |bad: BadValue| bad.in_field(origin.field);
     refuse_lists(&column, origin.field, Some(&origin.columns.name))?;
     let column = if let Column::List(_) = column { Column::missing(column.len()) } else { column };
-    let threshold = ledger.setup.threshold.filter(|_| !is_truth);
+    let threshold = match origin.field {
+        Field::Pred(system) => ledger.setup.threshold_of(system),
+        _ => None,
+    };
     let width = printed_width(resolver, &column, first, simd).map_err(placed)?;
     let scores = match (width, column, threshold) {
         (Some(width), text, _) => text.printed_matrix(width, floats, simd).map_err(placed)?,
@@ -81,7 +84,7 @@ pub fn refuse_lists(column: &Column, field: Field, name: Option<&str>) -> Result
 
 /// The labels that a system's scores stood for by position, if its predictions were made so.
 pub fn positional_labels(ledger: &Ledger, origin: &Origin) -> Option<Vec<Label>> {
-    let has_threshold = ledger.setup.threshold.is_some();
+    let has_threshold = ledger.setup.has_threshold();
     let count = if has_threshold { 2 } else { origin.matrix_width()? };
     ledger.resolver().score_labels(count, has_threshold).ok()
 }

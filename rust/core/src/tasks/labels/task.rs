@@ -77,7 +77,8 @@ impl Task for Ledger {
         let labelled = origins.iter().filter(|origin| origin.is_evaluated());
         let mut orders = labelled.map(|origin| origin.table.order(origin.columns.indexes[0]));
         ledger.setup.order = orders.find_map(Result::transpose).transpose()?.map(Into::into);
-        if ledger.setup.threshold.is_some() {
+        ledger.setup.check_thresholds()?;
+        if ledger.setup.has_threshold() {
             ledger.resolver().score_labels(2, true)?;
         }
         Ok(ledger)
