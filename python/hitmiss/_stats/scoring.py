@@ -39,7 +39,7 @@ class Scoring(ABC):
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
         """Check the values of the options that were set, and pack them."""
-        return cls((None, None, None, 0.0), given)
+        return cls((None, None, None, 0.0, None), given)
 
     @abstractmethod
     def usual_metrics(self, view: StateView) -> list[str]:

@@ -12,9 +12,15 @@ use crate::runtime::{run, to_python};
 
 type Object<'py> = Bound<'py, PyAny>;
 
-/// `pos_label`, `include`, `exclude` and `zero_division`.
+/// `pos_label`, `include`, `exclude`, `zero_division` and `bins`.
 #[derive(FromPyObject)]
-pub struct PyScoreOptions<'py>(Option<Object<'py>>, Option<Object<'py>>, Option<Object<'py>>, f64);
+pub struct PyScoreOptions<'py>(
+    Option<Object<'py>>,
+    Option<Object<'py>>,
+    Option<Object<'py>>,
+    f64,
+    Option<usize>,
+);
 
 impl PyScoreOptions<'_> {
     pub fn read(self) -> PyResult<ScoreOptions> {
@@ -23,6 +29,7 @@ impl PyScoreOptions<'_> {
             include: self.1.map(|labels| option_labels(INCLUDE, &labels)).transpose()?,
             exclude: self.2.map(|labels| option_labels(EXCLUDE, &labels)).transpose()?,
             zero_division: self.3,
+            bins: self.4,
         })
     }
 }

@@ -197,26 +197,7 @@ impl PyLedger {
     /// The rules that differ from the defaults, by the constructor's names.
     fn rules<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (rules, changed) = (&self.0.resolver().rules, PyDict::new(py));
-        if let Some(labels) = &rules.labels {
-            changed.set_item("labels", to_tuple(py, labels)?)?;
-        }
-        if !rules.label_map.is_empty() {
-            let renamed = PyDict::new(py);
-            for (old, new) in &rules.label_map {
-                renamed.set_item(to_object(py, old)?, to_object(py, new)?)?;
-            }
-            changed.set_item("label_map", renamed)?;
-        }
-        if rules.fold_case {
-            changed.set_item("fold_case", true)?;
-        }
-        if !rules.ignore_true.is_empty() {
-            changed.set_item("ignore_true", to_tuple(py, &rules.ignore_true)?)?;
-        }
-        describe_missing(rules.missing, &changed)?;
-        if rules.unknown != UnknownRule::default() {
-            changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
-        }
+        describe_rules(rules, &changed)?;
         Ok(changed)
     }
 
@@ -240,4 +221,30 @@ impl PyLedger {
     fn gridded(&self) -> bool {
         self.0.setup.gridded
     }
+}
+
+/// Adds the rules that differ from the defaults, by the constructor's names.
+pub fn describe_rules(rules: &Rules, changed: &Bound<PyDict>) -> PyResult<()> {
+    let py = changed.py();
+    if let Some(labels) = &rules.labels {
+        changed.set_item("labels", to_tuple(py, labels)?)?;
+    }
+    if !rules.label_map.is_empty() {
+        let renamed = PyDict::new(py);
+        for (old, new) in &rules.label_map {
+            renamed.set_item(to_object(py, old)?, to_object(py, new)?)?;
+        }
+        changed.set_item("label_map", renamed)?;
+    }
+    if rules.fold_case {
+        changed.set_item("fold_case", true)?;
+    }
+    if !rules.ignore_true.is_empty() {
+        changed.set_item("ignore_true", to_tuple(py, &rules.ignore_true)?)?;
+    }
+    describe_missing(rules.missing, changed)?;
+    if rules.unknown != UnknownRule::default() {
+        changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
+    }
+    Ok(())
 }

@@ -9,6 +9,7 @@ mod labels;
 mod ledger;
 mod nested;
 mod objects;
+mod probabilities;
 mod ratios;
 mod resample;
 mod runtime;
@@ -36,6 +37,8 @@ mod _native {
     use super::files::FileRequest;
     #[pymodule_export]
     use super::ledger::PyLedger;
+    #[pymodule_export]
+    use super::probabilities::{ScoresView, ledger_at, probabilities_state};
     #[pymodule_export]
     use super::ratios::ratios;
     #[pymodule_export]

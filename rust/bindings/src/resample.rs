@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
-use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, test_pairs, unpaired};
+use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, asking, test_pairs};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ use crate::runtime::{PyMessage, attach, choose, run};
 use crate::state::PyState;
 use crate::view::PyView;
 
-const INTERVALS: [(&str, IntervalMethod); 6] = {
+const INTERVALS: [(&str, IntervalMethod); 7] = {
     use IntervalMethod::*;
     [
         ("auto", Auto),
@@ -25,11 +25,17 @@ const INTERVALS: [(&str, IntervalMethod); 6] = {
         ("bca", Bca),
         ("wilson", Wilson),
         ("exact", Exact),
+        ("delong", Delong),
     ]
 };
-const TESTS: [(&str, TestMethod); 3] = {
+const TESTS: [(&str, TestMethod); 4] = {
     use TestMethod::*;
-    [("bootstrap", Bootstrap), ("permutation", Permutation), ("mcnemar", McNemar)]
+    [
+        ("bootstrap", Bootstrap),
+        ("permutation", Permutation),
+        ("mcnemar", McNemar),
+        ("delong", Delong),
+    ]
 };
 const ALTERNATIVES: [(&str, Alternative); 3] = {
     use Alternative::*;
@@ -109,13 +115,9 @@ pub fn bootstrap<'py>(
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        stats::bootstrap(
-            runtime,
-            &view.0.question(runtime, measures, options, 1, draws.1)?,
-            plan(draws),
-        )
+        asking::bootstrap(runtime, &*view.0, measures[0], options, plan(draws))
     });
-    Ok(replicates?.swap_remove(0).into_pyarray(py))
+    Ok(replicates?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -130,8 +132,7 @@ pub fn intervals(
 ) -> PyResult<Vec<PyInterval>> {
     let method = choose(METHOD, method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        let question = view.0.question(runtime, measures, options, 1, draws.1)?;
-        stats::intervals(runtime, &question, method, confidence, plan(draws))
+        asking::intervals(runtime, &*view.0, measures, options, (method, confidence), plan(draws))
     });
     Ok(found?
         .into_iter()
@@ -161,8 +162,7 @@ pub fn paired_tests(
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        let question = view.0.question(runtime, measures, options, 2, test.plan.stratify)?;
-        Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
+        asking::paired(runtime, &*view.0, measures, options, test)
     });
     found.map(differences)
 }
@@ -206,7 +206,7 @@ pub fn unpaired_tests(
     let views: Vec<_> = views.iter().map(|view| &*view.get().0).collect();
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let each = measures.chunks((measures.len() / views.len().max(1)).max(1));
-        unpaired(runtime, &Vec::from_iter(views.iter().copied().zip(each)), options, test)
+        asking::unpaired(runtime, &Vec::from_iter(views.iter().copied().zip(each)), options, test)
     });
     found.map(differences)
 }

@@ -9,6 +9,7 @@ use hitmiss_core::store::{Content, unseal};
 use hitmiss_core::tally::Batch;
 use hitmiss_core::tasks::Compared;
 use hitmiss_core::tasks::labels::Ledger;
+use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::state::{Spec, State};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::{Result, ingest, refuse};
@@ -115,6 +116,13 @@ impl PyState {
         Self(Box::new(state))
     }
 
+    pub fn of_task<S: Bindings>(&self) -> Result<&State<S>> {
+        match (&*self.0 as &dyn Any).downcast_ref() {
+            Some(state) => Ok(state),
+            None => refuse!("the rows are of another task"),
+        }
+    }
+
     pub fn compared(&self) -> &dyn Compared {
         &*self.0
     }
@@ -124,6 +132,7 @@ impl PyState {
 #[pyfunction]
 pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
     let load: fn(&[u8]) -> Result<PyState> = match run(py, |_| Ok(unseal(bytes)?.0))? {
+        Content::Probabilities => |bytes| State::<ScoreSpec>::from_bytes(bytes).map(PyState::of),
         Content::Values => |bytes| State::<ValueSpec>::from_bytes(bytes).map(PyState::of),
         _ => {
             return PyLedger(run(py, |runtime| Ledger::from_bytes(runtime, bytes))?)

@@ -8,7 +8,7 @@ use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, per_class};
-use hitmiss_core::tasks::{Evaluation, Measure, ScoreOptions};
+use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
 use hitmiss_fuzz::{Choices, message};
 
@@ -61,7 +61,7 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
     let question =
-        evaluation.question(runtime, &[Measure::Named(metric)], options, 2, plan.stratify);
+        evaluation.question(runtime, &[Measure::Named(metric)], options, Want { systems: 2, stratify: plan.stratify, detail: Detail::Replicates });
     let Ok(question) = question.map_err(message) else { return };
     if choices.flag() {
         use IntervalMethod::*;

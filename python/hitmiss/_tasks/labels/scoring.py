@@ -30,12 +30,13 @@ _PER_FUNCTION_CALL = 10_000
 
 def packed(
     pos_label: Label = None, include: Any = None, exclude: Any = None, zero_division: float = 0.0
-) -> tuple[Label, list[Label] | None, list[Label] | None, float]:
+) -> tuple[Label, list[Label] | None, list[Label] | None, float, None]:
     return (
         pos_label,
         None if include is None else label_list(include),
         None if exclude is None else label_list(exclude),
         real_number(option("zero_division"), zero_division),
+        None,
     )
 
 

@@ -5,3 +5,4 @@ pub mod memory;
 pub mod options;
 pub mod parallel;
 pub mod simd;
+pub mod sort;

@@ -74,7 +74,7 @@ pub struct Resolved {
 }
 
 /// [`Rules`], indexed for look-up.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Resolver {
     pub rules: Rules,
     /// Whether the labels come from files, where the text `1` is the number 1.

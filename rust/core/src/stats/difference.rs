@@ -11,12 +11,15 @@ use crate::{Result, refuse};
 
 /// Scores that differ by less than this share of their size differ only by rounding.
 const TIE: f64 = 1e-13;
+/// With so many degrees of freedom, Student's distribution is the normal one.
+const NORMAL: f64 = 1e15;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TestMethod {
     Bootstrap,
     Permutation,
     McNemar,
+    Delong,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,11 +130,17 @@ pub fn paired(
                 }
                 signs
             };
+            let is_delong = test.method == TestMethod::Delong;
+            let [most, added] = if is_delong { [NORMAL, 0.0] } else { statistics[a].caution() };
+            let (degrees, quantile) = match is_delong || most < degrees {
+                true => (most, student_quantile(1.0 - test.tail(), most)),
+                false => (degrees, quantile),
+            };
             let evidence = Evidence {
                 scores: [each[a].0, each[b].0],
                 replicates: [&replicates[first + a], &replicates[first + b]],
-                bias: moments.bias,
-                jackknife_variance: moments.variance,
+                bias: if is_delong { 0.0 } else { moments.bias },
+                jackknife_variance: moments.variance + added,
                 degrees,
                 quantile,
                 signs: &signs,
@@ -141,7 +150,7 @@ pub fn paired(
             };
             let mut difference = evidence.weigh(test);
             difference.p_value = match test.method {
-                TestMethod::Bootstrap => difference.p_value,
+                TestMethod::Bootstrap | TestMethod::Delong => difference.p_value,
                 TestMethod::Permutation => {
                     evidence.rank_among(&permuted[first..], test.alternative)
                 }
@@ -234,9 +243,13 @@ fn pooled_variance([least, most]: [f64; 2], sides: [(f64, f64, u64); 2]) -> f64 
     room((a * sides[0].0 + b * sides[1].0) / (a + b)) * (1.0 / a + 1.0 / b)
 }
 
-fn check_method(Question { units, statistics }: &Question, method: TestMethod) -> Result<()> {
+fn check_method(
+    question @ Question { units, statistics }: &Question,
+    method: TestMethod,
+) -> Result<()> {
     match method {
         TestMethod::Bootstrap => Ok(()),
+        TestMethod::Delong => question.check_delong(),
         _ if units.weighted => {
             refuse!("only {BY_BOOTSTRAP} can test rows that have {SAMPLE_WEIGHT}")
         }

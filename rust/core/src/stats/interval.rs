@@ -17,6 +17,7 @@ pub enum IntervalMethod {
     Bca,
     Wilson,
     Exact,
+    Delong,
 }
 
 pub struct Interval {
@@ -64,6 +65,7 @@ pub fn intervals(
     let replicates = match method {
         Percentile | Basic | Bca => resample(runtime, question, plan, Stream::Bootstrap)?,
         Auto if question.is_opaque() => resample(runtime, question, plan, Stream::Bootstrap)?,
+        Delong => question.check_delong().map(|()| vec![Vec::new(); statistics.len()])?,
         _ => vec![Vec::new(); statistics.len()],
     };
     let (tail, level) = ((1.0 - confidence) / 2.0, Level::new(confidence, units));
@@ -90,6 +92,10 @@ pub fn intervals(
                     statistic.bounds(runtime, units, level, resampled)?
                 };
                 holding(estimate, &held, statistic.scale().range)
+            }
+            Delong => {
+                let margin = level.z * moments(runtime, units, statistic)?.variance.sqrt();
+                [(estimate - margin).max(0.0), (estimate + margin).min(1.0)]
             }
             Percentile => quantiles(&mut replicates, [tail, 1.0 - tail]),
             Basic => quantiles(&mut replicates, [1.0 - tail, tail]).map(|q| 2.0 * estimate - q),

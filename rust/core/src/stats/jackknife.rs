@@ -132,6 +132,21 @@ impl Moments {
         }
     }
 
+    /// From the sums of the deviations of so many units, of their squares and of their cubes.
+    pub fn of_powers(units: f64, [sum, squares, cubes]: [f64; 3]) -> Self {
+        let (mean, shrink) = (sum / units, (units - 1.0) / units);
+        let (centred, cubes) = (
+            (squares - mean * sum).max(0.0),
+            cubes - 3.0 * mean * squares + 2.0 * mean * mean * sum,
+        );
+        Self {
+            bias: sum * shrink,
+            variance: centred * shrink,
+            acceleration: -cubes / (6.0 * centred.powf(1.5)),
+            peakedness: f64::NAN,
+        }
+    }
+
     /// How much further than Student's t the lower and the upper end of an interval lie, because
     /// of the estimate's skew. `z` is the normal quantile of the upper end.
     pub fn skew_allowances(&self, z: f64) -> [f64; 2] {

@@ -1,9 +1,9 @@
 //! What is estimated: one system's metric, as a function of that system's sums.
 
 use super::{LANES, Lanes, Level, Units, jackknife_bounds, subtracting};
-use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
+use crate::{Result, refuse};
 
 /// The values that a metric can take, and which end is the good one.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +76,16 @@ pub trait Statistic: Sync {
         0.0
     }
 
+    /// The most degrees of freedom that a paired test may claim, and a variance that it must add.
+    fn caution(&self) -> [f64; 2] {
+        [f64::INFINITY, 0.0]
+    }
+
+    /// Whether it is an AUC whose jackknife variance is DeLong's.
+    fn is_delong(&self) -> bool {
+        false
+    }
+
     /// The hits and trials, if the metric is a share of rows that each count at most once.
     fn proportion(&self, _units: &Units) -> Option<[f64; 2]> {
         None
@@ -98,6 +108,17 @@ pub struct Question<'a> {
 }
 
 impl Question<'_> {
+    pub(super) fn check_delong(&self) -> Result<()> {
+        if !self.statistics.iter().all(|statistic| statistic.is_delong()) {
+            refuse!(
+                "DeLong's method is for one class's roc_auc, without {GROUPS}, {SAMPLE_WEIGHT} or \
+                 {STRATIFY}";
+                "leave out {METHOD}"
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn systems(&self) -> usize {
         self.units.totals.len() / self.units.stride
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Moments;
+use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
 
@@ -73,6 +74,24 @@ impl Units {
         let (kinds, shares, strata, rows, summary) = Default::default();
         let (starts, totals) = (vec![0], vec![0.0; systems * stride]);
         Self { stride, kinds, starts, shares, strata, totals, grouped, weighted, rows, summary }
+    }
+
+    /// One kind that stands for all rows of one system, whose sums and jackknife are known.
+    pub fn summarised(kind: Kind, weighted: bool, totals: Vec<f64>, moments: Moments) -> Self {
+        let blank = Self::new(totals.len(), 1, false, weighted);
+        Self {
+            kinds: vec![kind],
+            starts: vec![0; 2],
+            totals,
+            rows: kind.copies,
+            summary: Some([moments; 3]),
+            ..blank
+        }
+    }
+
+    pub fn reserve(&mut self, kinds: usize) -> Result<()> {
+        memory::try_reserve(&mut self.kinds, kinds)?;
+        memory::try_reserve(&mut self.starts, kinds)
     }
 
     /// Adds a stratum of rows. `spread` appends what so much mass with an outcome adds to each sum.

@@ -1,5 +1,6 @@
 //! Saved files. `docs/architecture.md` describes the format.
 
+mod rules;
 mod text;
 mod wire;
 
@@ -22,6 +23,7 @@ pub enum Content {
     /// A comparison that keeps joint rows, not a table for each pair.
     JointComparison = 5,
     Values = 6,
+    Probabilities = 7,
 }
 
 /// Wraps what `write` writes in the header and the checksum.
@@ -50,6 +52,7 @@ pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
         (VERSION, 4) => Content::LinearModel,
         (VERSION, 5) => Content::JointComparison,
         (VERSION, 6) => Content::Values,
+        (VERSION, 7) => Content::Probabilities,
         _ => refuse!(
             "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
         ),

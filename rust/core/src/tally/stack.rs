@@ -11,6 +11,11 @@ pub trait Part: Sized {
     fn size(&self) -> usize;
 
     fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self>;
+
+    /// Fails now if merging the two later would.
+    fn check_fits(&self, _other: &Self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Parts that are each far smaller than the one before, so a small update costs only its own size.

@@ -5,7 +5,7 @@ use std::any::Any;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::Custom;
-use crate::stats::{self, Difference, Question, Scale, Test};
+use crate::stats::{Question, Scale};
 use crate::{Result, refuse};
 
 /// A metric, by its name or as a user's function.
@@ -37,6 +37,31 @@ pub struct ScoreOptions {
     pub include: Option<Vec<Label>>,
     pub exclude: Option<Vec<Label>>,
     pub zero_division: f64,
+    pub bins: Option<usize>,
+}
+
+/// How much a question must be able to answer. Each allows what those before it do.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    Estimate,
+    /// One system's default interval.
+    Spread,
+    /// Each unit's deviation.
+    Deviations,
+    Replicates,
+}
+
+#[derive(Clone, Copy)]
+pub struct Want {
+    pub systems: usize,
+    pub stratify: bool,
+    pub detail: Detail,
+}
+
+impl Want {
+    pub fn of_one(detail: Detail) -> Self {
+        Self { systems: 1, stratify: false, detail }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -83,14 +108,18 @@ pub trait Evaluation: Any + Send + Sync {
     /// A metric of the first system.
     fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64>;
 
-    /// The units, and each of `measures` for the first one or two `systems`.
+    /// Whether one question can hold several metrics. If not, it is asked for one at a time.
+    fn shares_units(&self) -> bool {
+        true
+    }
+
+    /// The units, and each of `measures` for the first one or two systems.
     fn question<'a>(
         &'a self,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-        systems: usize,
-        stratify: bool,
+        want: Want,
     ) -> Result<Question<'a>>;
 
     /// The options less whatever only `other`, a different test set, can make sense of.
@@ -117,19 +146,4 @@ impl dyn Evaluation {
             None => refuse!("the two are of different tasks"; "compare two of one class"),
         }
     }
-}
-
-/// Tests between two test sets. `sides` holds each with its measures, then for a permutation test
-/// their sum with its own.
-pub fn unpaired(
-    runtime: &Runtime,
-    sides: &[(&dyn Evaluation, &[Measure])],
-    options: &ScoreOptions,
-    test: Test,
-) -> Result<Vec<Difference>> {
-    let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
-    let first = a.question(runtime, of_a, &a.own_options(b, options), 1, test.plan.stratify)?;
-    let second = b.question(runtime, of_b, &b.own_options(a, options), 1, test.plan.stratify)?;
-    let pooled = both.first().map(|(sum, measures)| sum.pooled(runtime, [a, b], measures, options));
-    stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
 }

@@ -3,13 +3,15 @@
 //! A task counts rows into a state through [`crate::ingest`]. The state gives an [`Evaluation`] of
 //! one system or of two, and that poses the questions which [`crate::stats`] answers.
 
+pub mod asking;
 mod evaluation;
 pub mod labels;
 mod pairs;
+pub mod probabilities;
 pub mod state;
 pub mod values;
 
-pub use evaluation::{Evaluation, Measure, ScoreOptions, Sizes, is_close, unpaired};
+pub use evaluation::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
 pub use pairs::{Compared, test_pairs};
 
 use crate::base::error::quoted;

@@ -1,6 +1,6 @@
 //! Tests many pairs of a comparison's systems.
 
-use super::{Evaluation, Measure, ScoreOptions};
+use super::{Evaluation, Measure, ScoreOptions, asking};
 use crate::base::parallel::Runtime;
 use crate::stats::{self, Difference, Question, Test, TestMethod};
 use crate::{Error, Result, refuse};
@@ -52,8 +52,7 @@ pub fn test_pairs(
     let alone = |&pair| {
         runtime.check()?;
         let rows = state.pair(runtime, pair)?;
-        let question = rows.question(runtime, &measures, options, 2, test.plan.stratify)?;
-        Ok((rows.sizes().rows, stats::paired(runtime, &question, &[[0, 1]], test)?.concat()))
+        Ok((rows.sizes().rows, asking::paired(runtime, &*rows, &measures, options, test)?))
     };
     pairs.iter().map(alone).collect()
 }

@@ -21,4 +21,4 @@ pub use join::{Join, Joined, Link};
 pub use reader::{Buffers, Cast, Convert, FieldReader};
 pub use shards::{ShardInfo, Table};
 pub use side::Side;
-pub use usual::{LABEL, PRED, TEXT, TRUTH, Usual, VALUE, is_usual, may_be_id};
+pub use usual::{LABEL, PRED, SCORES, TEXT, TRUTH, Usual, VALUE, is_usual, may_be_id};

@@ -41,6 +41,26 @@ pub const PRED: Usual = Usual {
     marks: &["pred", "preds", "predicted", "prediction", "predictions"],
 };
 
+pub const SCORES: Usual = Usual {
+    holds: "the scores",
+    names: &[
+        "score",
+        "scores",
+        "yscore",
+        "prob",
+        "probs",
+        "proba",
+        "yprob",
+        "yproba",
+        "probability",
+        "probabilities",
+        "logit",
+        "logits",
+    ],
+    marks: &[],
+    ..PRED
+};
+
 pub const VALUE: Usual = Usual {
     option: options::VALUE,
     for_each_class: None,

@@ -14,7 +14,7 @@ use crate::metrics::{
 };
 use crate::stats::{Question, Scale, Statistic, Units};
 use crate::tally::Entry;
-use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes};
+use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
 use crate::{Result, refuse};
 
 /// The counts of a view's first (0) or second (1) system, with `amount` for each cell.
@@ -205,8 +205,7 @@ impl Evaluation for LabelEvaluation {
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-        systems: usize,
-        stratify: bool,
+        Want { systems, stratify, .. }: Want,
     ) -> Result<Question<'a>> {
         let counted = self.smallest(measures, options);
         counted.question(measures, options, systems, |shape| {

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// The state of a matrix or a comparison. It is immutable, so a failed update cannot harm it.
 #[derive(Clone)]
 pub struct Ledger {
-    pub(super) resolver: Arc<Resolver>,
+    pub resolver: Arc<Resolver>,
     pub setup: Setup,
     /// A label of the kind, number or text, that later ones must share.
     pub(super) example: Option<Label>,

@@ -12,6 +12,7 @@ mod joint_view;
 mod ledger;
 mod legend;
 mod merging;
+mod one_class;
 mod pairs;
 mod parts;
 mod renaming;

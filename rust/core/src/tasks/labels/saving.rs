@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Ledger, Setup};
 use crate::base::parallel::Runtime;
-use crate::labels::{Label, MAX_LABELS, MissingRule, Rules, UnknownRule};
+use crate::labels::{Label, MAX_LABELS, Rules};
 use crate::store::{Content, Reader, Writer, seal, unseal};
 use crate::tally::storage::TRUTH;
 use crate::tally::{Cell, Cells, Entry, JointRows, MAX_WEIGHT, Storage, Sums, Tally, pairs};
@@ -19,7 +19,7 @@ impl Ledger {
             Storage::Pairs(_) => Content::Matrix,
         };
         Ok(seal(content, |out| {
-            write_rules(out, &self.resolver().rules);
+            self.resolver().rules.write(out);
             out.number(self.resolver().from_file);
             write_setup(out, &self.setup);
             write_tally(out, &tally);
@@ -39,7 +39,7 @@ impl Ledger {
             refuse!("the file holds a text model, not counted predictions"; "open it with load()");
         }
         let input = &mut reader;
-        let mut blank = Self::new(read_rules(input)?, input.flag()?, read_setup(input, content)?)?;
+        let mut blank = Self::new(Rules::read(input)?, input.flag()?, read_setup(input, content)?)?;
         let Setup { systems, is_comparison, threshold, .. } = &blank.setup;
         Reader::require(
             blank.naming(systems.clone()).is_ok() && !threshold.is_some_and(f64::is_nan),
@@ -57,26 +57,6 @@ impl Ledger {
         reader.finish()?;
         blank.with_tally(tally)
     }
-}
-
-fn write_rules(out: &mut Writer, rules: &Rules) {
-    out.list(&rules.labels, |out, labels| out.labels(labels));
-    out.list(&rules.label_map, |out, (old, new)| [old, new].into_iter().for_each(|l| out.label(l)));
-    out.number(rules.fold_case);
-    out.labels(&rules.ignore_true);
-    out.number(rules.missing as u8);
-    out.number(rules.unknown as u8);
-}
-
-fn read_rules(input: &mut Reader) -> Result<Rules> {
-    Ok(Rules {
-        labels: input.option(Reader::labels)?,
-        label_map: input.list(|input| Ok((input.label()?, input.label()?)))?,
-        fold_case: input.flag()?,
-        ignore_true: input.labels()?,
-        missing: MissingRule::ALL[input.index(3)?],
-        unknown: [UnknownRule::Auto, UnknownRule::Wrong][input.index(2)?],
-    })
 }
 
 fn write_setup(out: &mut Writer, setup: &Setup) {

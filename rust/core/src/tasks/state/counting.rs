@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_64;
-
+use super::groups::{GroupNames, group_number};
 use super::{Layout, Slices, Spec, State};
 use crate::Result;
 use crate::base::error::{Field, Message};
@@ -38,14 +37,6 @@ impl Block<'_> {
     #[inline(always)]
     pub fn slice(&self, offset: usize) -> usize {
         self.slices.map_or(0, |slices| slices[offset] as usize)
-    }
-}
-
-/// A whole number stands for itself. Other values share a number by a chance of 2⁻⁶⁴ for each pair.
-fn group_number(label: &Label) -> u64 {
-    match label.key() {
-        Label::Int(value) if i64::try_from(value).is_ok() => value as u64,
-        other => xxh3_64(other.plain().as_bytes()),
     }
 }
 
@@ -151,6 +142,10 @@ impl<S: Spec> Task for State<S> {
     fn finish(&self, runtime: &Runtime, mut accumulators: Vec<Accumulator<S>>) -> Result<Self> {
         accumulators.retain(|each| each.layout.rows > 0);
         let layout = accumulators.first().map_or(self.layout, |first| first.layout);
+        let known = accumulators
+            .iter_mut()
+            .flat_map(|each| std::mem::take(&mut each.groups.known).into_labels());
+        let names = GroupNames::of(known);
         let slices = runtime.map(accumulators, |each| {
             let (values, rows) = match layout.sliced {
                 true => (each.slices.known.into_labels(), each.slice_rows),
@@ -160,7 +155,7 @@ impl<S: Spec> Task for State<S> {
             let used = counts.filter(|(_, rows)| *rows > 0);
             Ok(Vec::from_iter(used.map(|((counts, value), rows)| (value, rows, counts.into()))))
         })?;
-        Ok(self.holding(layout, Slices::of(runtime, slices.concat())?))
+        Ok(self.holding(layout, Slices::of(runtime, slices.concat(), names)?))
     }
 
     fn for_columns(&self, origins: &[Origin]) -> Result<Self> {

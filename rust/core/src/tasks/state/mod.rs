@@ -5,11 +5,13 @@
 
 mod comparing;
 mod counting;
+mod groups;
 mod saving;
 
 use std::sync::{Arc, OnceLock};
 
 pub use counting::Block;
+pub use groups::GroupNames;
 
 use super::{Evaluation, Sizes, check_system_names};
 use crate::base::error::{Message, quoted, some_of};
@@ -127,11 +129,11 @@ impl Layout {
 pub type Slice<C> = (Label, u64, Arc<C>);
 
 /// Slices in the order of their values.
-struct Slices<C>(Vec<Slice<C>>);
+struct Slices<C>(Vec<Slice<C>>, GroupNames);
 
 impl<C: Part> Slices<C> {
     /// Sorts the slices, and adds up those of one value.
-    fn of(runtime: &Runtime, mut slices: Vec<Slice<C>>) -> Result<Self> {
+    fn of(runtime: &Runtime, mut slices: Vec<Slice<C>>, names: GroupNames) -> Result<Self> {
         if slices.iter().any(|slice| matches!(slice.0, Label::Int(_))) {
             slices.iter_mut().for_each(|slice| slice.0 = slice.0.key());
         }
@@ -146,17 +148,18 @@ impl<C: Part> Slices<C> {
                 None => merged.push(slice),
             }
         }
-        Ok(Self(merged))
+        merged.windows(2).try_for_each(|two| two[0].2.check_fits(&two[1].2))?;
+        Ok(Self(merged, names))
     }
 }
 
 impl<C: Part> Part for Slices<C> {
     fn size(&self) -> usize {
-        self.0.iter().map(|slice| 1 + slice.2.size()).sum()
+        self.0.iter().map(|slice| 1 + slice.2.size()).sum::<usize>() + self.1.size()
     }
 
     fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
-        Self::of(runtime, [&self.0[..], &other.0].concat())
+        Self::of(runtime, [&self.0[..], &other.0].concat(), self.1.with(&other.1))
     }
 }
 
@@ -201,6 +204,10 @@ impl<S: Spec> State<S> {
         Ok(self.parts.total(runtime)?.map_or_else(Vec::new, |all| all.0.clone()))
     }
 
+    pub fn group_names(&self) -> GroupNames {
+        self.parts.parts().iter().fold(GroupNames::default(), |all, part| all.with(&part.1))
+    }
+
     /// The counts of all slices together, if there are any rows.
     pub fn total(&self, runtime: &Runtime) -> Result<Option<Arc<S::Counts>>> {
         if let Some(total) = self.total.get() {
@@ -239,6 +246,11 @@ impl<S: Spec> State<S> {
             grouped: a.grouped || b.grouped,
             sliced: a.sliced || b.sliced,
         };
+        let firsts =
+            |side: &Self| Vec::from_iter(side.parts.parts().iter().map(|part| part.0[0].2.clone()));
+        for mine in firsts(self) {
+            firsts(&other).iter().try_for_each(|theirs| mine.check_fits(theirs))?;
+        }
         let (mut parts, is_comparison) = (self.parts.clone(), self.is_comparison);
         other.parts.parts().iter().try_for_each(|part| parts.push(runtime, part.clone()))?;
         Ok(Self { is_comparison, names: names.clone(), layout, parts, ..Self::new(spec.clone()) })
@@ -267,7 +279,7 @@ impl<S: Spec> State<S> {
             .into_iter()
             .map(|(value, rows, counts)| Ok((value, rows, select(&counts)?)));
         let layout = Layout { systems: systems.len(), ..self.layout };
-        Ok(self.holding(layout, Slices(slices.collect::<Result<_>>()?)))
+        Ok(self.holding(layout, Slices(slices.collect::<Result<_>>()?, self.group_names())))
     }
 
     /// The state that one system of a comparison would have got alone.
@@ -282,8 +294,10 @@ impl<S: Spec> State<S> {
         let Some(whole) = self.total(runtime)? else { return Ok(Vec::new()) };
         let (layout, spec) =
             (Layout { sliced: false, ..self.layout }, self.spec.for_slices(runtime, &whole)?);
+        let names = self.group_names();
         let each = self.slices(runtime)?.into_iter().map(|(value, rows, counts)| {
-            let part = self.holding(layout, Slices(vec![(Label::Missing, rows, counts)]));
+            let part =
+                self.holding(layout, Slices(vec![(Label::Missing, rows, counts)], names.clone()));
             (value, Self { spec: spec.clone(), ..part })
         });
         Ok(each.collect())

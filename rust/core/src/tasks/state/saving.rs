@@ -1,11 +1,11 @@
-//! How a state is saved: options, systems, three flags, and each slice's value, rows and counts.
+//! How a state is saved: options, systems, three flags, groups, and each slice's value, rows and counts.
 
-use super::{Layout, Slices, Spec, State};
+use super::{GroupNames, Layout, Slice, Slices, Spec, State};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::store::{Reader, seal, unseal};
-use crate::tally::Tally;
+use crate::tally::{Part, Tally};
 
 impl<S: Spec> State<S> {
     pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
@@ -16,6 +16,7 @@ impl<S: Spec> State<S> {
             out.list(&self.names, |out, name| out.text(name));
             let Layout { weighted, grouped, sliced, .. } = self.layout;
             [weighted, grouped, sliced].into_iter().for_each(|flag| out.number(flag));
+            self.group_names().write(out);
             out.number(slices.len() as u64);
             outcome = slices.iter().try_for_each(|(value, rows, counts)| {
                 out.label(value);
@@ -33,6 +34,7 @@ impl<S: Spec> State<S> {
         let named = blank.naming(input.list(|input| input.text().map(String::from))?)?;
         let (weighted, grouped, sliced) = (input.flag()?, input.flag()?, input.flag()?);
         let layout = Layout { weighted, grouped, sliced, ..named.layout };
+        let names = GroupNames::read(&mut input)?;
         let slices = input.list(|input| {
             let (value, rows) = (input.label()?, input.number()?);
             Reader::require(rows > 0 && (sliced || value == Label::Missing))?;
@@ -40,10 +42,13 @@ impl<S: Spec> State<S> {
         })?;
         input.finish()?;
         Tally::checked_rows(slices.iter().map(|slice| slice.1))?;
+        slices
+            .windows(2)
+            .try_for_each(|two: &[Slice<S::Counts>]| two[0].2.check_fits(&two[1].2))?;
         // A comparison has names from its first rows on, and one system never has.
         let has_names = !named.names.is_empty();
         Reader::require(has_names == is_comparison || is_comparison && slices.is_empty())?;
         Reader::require(slices.is_sorted_by(|a, b| a.0 < b.0))?;
-        Ok(Self { is_comparison, ..named.holding(layout, Slices(slices)) })
+        Ok(Self { is_comparison, ..named.holding(layout, Slices(slices, names)) })
     }
 }

@@ -6,7 +6,7 @@ use crate::base::error::{counted, quoted};
 use crate::base::parallel::Runtime;
 use crate::stats::{Kind, Moments, Question, Scale, Share, Statistic, Units};
 use crate::tasks::state::Layout;
-use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, is_close};
+use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -301,8 +301,7 @@ impl Evaluation for ValueEvaluation {
         runtime: &Runtime,
         measures: &[Measure<'a>],
         _: &ScoreOptions,
-        systems: usize,
-        stratify: bool,
+        Want { systems, stratify, .. }: Want,
     ) -> Result<Question<'a>> {
         if stratify {
             refuse!(

@@ -1,6 +1,4 @@
 //! One number in each row: a grade, a loss, or 0 or 1.
-//!
-//! [`ValueCounter`] gathers numbers into [`ValueCounts`], and other tasks use both for their losses.
 
 mod counter;
 mod counts;
@@ -9,7 +7,9 @@ mod mean;
 mod powers;
 mod spec;
 
-pub use counter::ValueCounter;
-pub use counts::{MAX_DISTINCT, ValueCounts};
+use counter::ValueCounter;
+use counts::ValueCounts;
 pub use evaluation::ValueEvaluation;
+pub(super) use mean::Mean;
+pub(super) use powers::Powers;
 pub use spec::ValueSpec;

@@ -1,0 +1,171 @@
+//! The options and the view of scores.
+
+use std::sync::Arc;
+
+use hitmiss_core::base::options::POS_LABEL;
+use hitmiss_core::labels::Label;
+use hitmiss_core::tasks::probabilities::{self, CurveKind, Objective, ScoreEvaluation, ScoreSpec};
+use hitmiss_core::tasks::state::State;
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::evaluation::{PyScoreOptions, TaskView};
+use crate::labels::{option_label, to_object, to_tuple};
+use crate::ledger::{PyLedger, describe_rules};
+use crate::runtime::{choose, run, to_python};
+use crate::state::{Bindings, PyState};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+const CURVES: [(&str, CurveKind); 3] = [
+    ("roc", CurveKind::Roc),
+    ("pr", CurveKind::PrecisionRecall),
+    ("reliability", CurveKind::Reliability),
+];
+
+fn class(label: Option<Object>) -> PyResult<Option<Label>> {
+    label.map(|label| option_label(POS_LABEL, &label)).transpose()
+}
+
+/// `ledger` only carries the rules for labels.
+#[pyfunction]
+pub fn probabilities_state(
+    ledger: &PyLedger,
+    logits: bool,
+    pos_label: Option<Object>,
+    curves: Option<bool>,
+    max_thresholds: Option<usize>,
+) -> PyResult<PyState> {
+    let (resolver, pos_label) = (ledger.0.resolver.clone(), class(pos_label)?);
+    let spec =
+        ScoreSpec { resolver, logits, pos_label, curves, max_thresholds, is_improper: false };
+    Ok(PyState::of(State::new(spec.checked().map_err(to_python)?)))
+}
+
+#[pyfunction]
+pub fn ledger_at(
+    py: Python,
+    state: &PyState,
+    threshold: f64,
+    label: Option<Object>,
+) -> PyResult<PyLedger> {
+    let label = class(label)?;
+    run(py, |runtime| {
+        probabilities::ledger_at(runtime, state.of_task()?, threshold, label.as_ref())
+    })
+    .map(PyLedger)
+}
+
+impl Bindings for ScoreSpec {
+    fn view(py: Python, evaluation: Arc<ScoreEvaluation>) -> PyResult<Py<PyAny>> {
+        TaskView::extended(py, evaluation.clone(), ScoresView(evaluation)).map(Py::into_any)
+    }
+
+    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
+        if self.logits {
+            options.set_item("logits", true)?;
+        }
+        if let Some(label) = &self.pos_label {
+            options.set_item("pos_label", to_object(options.py(), label)?)?;
+        }
+        self.curves.map(|curves| options.set_item("curves", curves)).transpose()?;
+        self.max_thresholds.map(|most| options.set_item("max_thresholds", most)).transpose()?;
+        describe_rules(&self.resolver.rules, options)
+    }
+}
+
+#[pyclass(frozen, extends = TaskView, module = "hitmiss._native")]
+pub struct ScoresView(Arc<ScoreEvaluation>);
+
+#[pymethods]
+impl ScoresView {
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        to_tuple(py, &self.0.labels())
+    }
+
+    #[getter]
+    fn n_columns(&self) -> usize {
+        self.0.columns()
+    }
+
+    #[getter]
+    fn positive<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        self.0.positive(None).ok().map(|class| to_object(py, &self.0.labels()[class])).transpose()
+    }
+
+    #[getter]
+    fn keeps_scores(&self) -> bool {
+        self.0.keeps_scores()
+    }
+
+    #[getter]
+    fn are_probabilities(&self) -> bool {
+        self.0.are_probabilities()
+    }
+
+    fn supports(&self) -> Vec<u64> {
+        self.0.supports()
+    }
+
+    /// x, y, the thresholds, and the low and the high end of the band.
+    fn curve<'py>(
+        &self,
+        py: Python<'py>,
+        kind: &str,
+        label: Option<Object>,
+        confidence: f64,
+        bins: Option<usize>,
+        most: Option<usize>,
+    ) -> PyResult<[Bound<'py, PyArray1<f64>>; 5]> {
+        let (kind, label) = (choose("the curve", kind, &CURVES)?, class(label)?);
+        let points = run(py, |runtime| {
+            self.0.curve(runtime, kind, label.as_ref(), confidence, [bins, most])
+        })?;
+        Ok(std::array::from_fn(|part| {
+            PyArray1::from_iter(py, points.iter().map(|point| point[part]))
+        }))
+    }
+
+    /// The threshold, and how much choosing it here flatters the metric or the cost.
+    fn choose_threshold(
+        &self,
+        py: Python,
+        metric: Option<&str>,
+        costs: Option<[f64; 2]>,
+        label: Option<Object>,
+    ) -> PyResult<(f64, f64)> {
+        let label = class(label)?;
+        run(py, |runtime| {
+            let objective = costs.map_or_else(
+                || Objective::named(metric.unwrap_or_default()),
+                |costs| Ok(Objective::Cost(costs)),
+            )?;
+            self.0.choose_threshold(runtime, &objective, label.as_ref()).map(Into::into)
+        })
+    }
+
+    fn cost_interval(
+        &self,
+        py: Python,
+        threshold: f64,
+        costs: [f64; 2],
+        label: Option<Object>,
+        confidence: f64,
+    ) -> PyResult<(f64, f64, f64)> {
+        let label = class(label)?;
+        let found = run(py, |runtime| {
+            self.0.cost_interval(runtime, threshold, costs, label.as_ref(), confidence)
+        })?;
+        Ok((found.estimate, found.bounds[0], found.bounds[1]))
+    }
+
+    fn reaches(&self, py: Python, metric: &str, options: PyScoreOptions) -> PyResult<bool> {
+        let options = options.read()?;
+        run(py, |runtime| self.0.reaches(runtime, metric, &options))
+    }
+
+    fn merging_error(&self, py: Python) -> PyResult<Option<f64>> {
+        run(py, |runtime| self.0.merging_error(runtime))
+    }
+}

@@ -1,0 +1,106 @@
+//! Asks any task's evaluation for no more than an interval, a test or replicates need.
+
+use super::{Detail, Evaluation, Measure, ScoreOptions, Want};
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::stats::{self, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
+
+/// The ranges of `count` measures that are each one question.
+fn batches(rows: &dyn Evaluation, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    crate::base::parallel::ranges(0..count, if rows.shares_units() { count.max(1) } else { 1 })
+}
+
+fn flattened<T>(parts: impl Iterator<Item = Result<Vec<T>>>) -> Result<Vec<T>> {
+    Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// What a test wants of `systems` systems, if `least` is enough for its default method.
+fn wanted(test: Test, systems: usize, least: Detail) -> Want {
+    let resamples = test.wants_win_rate || test.method == TestMethod::Permutation;
+    Want {
+        systems,
+        stratify: test.plan.stratify,
+        detail: if resamples { Detail::Replicates } else { least },
+    }
+}
+
+/// A task whose units are costly to lay out gives no win rate for a test that draws nothing else.
+fn affordable(test: Test, rows: &dyn Evaluation) -> Test {
+    let is_cheap = rows.shares_units()
+        || test.method != TestMethod::Delong && rows.sizes().cells * test.plan.draws <= 1 << 28;
+    Test { wants_win_rate: test.wants_win_rate && is_cheap, ..test }
+}
+
+pub fn bootstrap(
+    runtime: &Runtime,
+    rows: &dyn Evaluation,
+    measure: Measure,
+    options: &ScoreOptions,
+    plan: Plan,
+) -> Result<Vec<f64>> {
+    let want = Want { stratify: plan.stratify, ..Want::of_one(Detail::Replicates) };
+    Ok(stats::bootstrap(runtime, &rows.question(runtime, &[measure], options, want)?, plan)?
+        .concat())
+}
+
+pub fn intervals(
+    runtime: &Runtime,
+    rows: &dyn Evaluation,
+    measures: &[Measure],
+    options: &ScoreOptions,
+    (method, confidence): (IntervalMethod, f64),
+    plan: Plan,
+) -> Result<Vec<Interval>> {
+    let resamples =
+        matches!(method, IntervalMethod::Percentile | IntervalMethod::Basic | IntervalMethod::Bca);
+    let want = Want {
+        stratify: plan.stratify,
+        ..Want::of_one(if resamples { Detail::Replicates } else { Detail::Spread })
+    };
+    flattened(batches(rows, measures.len()).map(|some| {
+        stats::intervals(
+            runtime,
+            &rows.question(runtime, &measures[some], options, want)?,
+            method,
+            confidence,
+            plan,
+        )
+    }))
+}
+
+/// Tests the first system against the second.
+pub fn paired(
+    runtime: &Runtime,
+    rows: &dyn Evaluation,
+    measures: &[Measure],
+    options: &ScoreOptions,
+    test: Test,
+) -> Result<Vec<Difference>> {
+    let test = affordable(test, rows);
+    flattened(batches(rows, measures.len()).map(|some| {
+        let question =
+            rows.question(runtime, &measures[some], options, wanted(test, 2, Detail::Deviations))?;
+        Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
+    }))
+}
+
+/// Tests between two test sets. `sides` holds each with its measures, then for a permutation test
+/// their sum with its own.
+pub fn unpaired(
+    runtime: &Runtime,
+    sides: &[(&dyn Evaluation, &[Measure])],
+    options: &ScoreOptions,
+    test: Test,
+) -> Result<Vec<Difference>> {
+    let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
+    let test = affordable(affordable(test, a), b);
+    let want = wanted(test, 1, Detail::Deviations);
+    flattened(batches(a, of_a.len()).map(|some| {
+        let first = a.question(runtime, &of_a[some.clone()], &a.own_options(b, options), want)?;
+        let second = b.question(runtime, &of_b[some.clone()], &b.own_options(a, options), want)?;
+        let pooled = both
+            .first()
+            .map(|(sum, measures)| sum.pooled(runtime, [a, b], &measures[some], options));
+        stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
+    }))
+}

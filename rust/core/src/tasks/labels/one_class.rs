@@ -1,0 +1,69 @@
+//! Makes the matrix of one class against the rest, from another task's state.
+
+use super::{Ledger, Setup};
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::column::Column;
+use crate::labels::{Label, MissingRule, Rules};
+use crate::tally::{Batch, JointBuilder, JointRow, Sums};
+use crate::tasks::state::{Spec, State};
+
+/// Takes some rows' group, whether they are and were predicted to be of the class, and their sums.
+pub type AddRows<'a> = &'a mut dyn FnMut(Option<u64>, [bool; 2], Sums) -> Result<()>;
+
+impl Ledger {
+    /// `labels` are the negative and the positive one. `each` lists the rows of one slice's counts,
+    /// and those that it leaves out are skipped.
+    pub fn of_one_class<S: Spec>(
+        runtime: &Runtime,
+        state: &State<S>,
+        labels: [Label; 2],
+        declares: bool,
+        each: impl Fn(&S::Counts, AddRows) -> Result<()>,
+    ) -> Result<Self> {
+        let (slices, names) = (state.slices(runtime)?, state.group_names());
+        let (mut cells, mut skips) = (JointBuilder::new(5, 2), false);
+        for (slice, (_, rows, counts)) in (0..).zip(&slices) {
+            let (mut left, mut last) = (*rows, 0);
+            let mut add = |group: u64, [truth, pred]: [u32; 2], Sums { rows, mass, squares }| {
+                let key = [slice, (group >> 32) as u32, group as u32, truth, pred];
+                cells.add(JointRow { key: &key, count: rows, sums: &[mass, squares] })
+            };
+            each(counts, &mut |group, outcome, sums| {
+                (left, last) = (left - sums.rows, group.unwrap_or(0));
+                add(last, outcome.map(u32::from), sums)
+            })?;
+            if left > 0 {
+                skips = true;
+                add(last, [2; 2], Sums::unweighted(left))?;
+            }
+        }
+        let cells = cells.finish(runtime)?;
+        let column = |label: &dyn Fn(&[u32]) -> Label| {
+            Vec::from_iter(cells.iter().map(|cell| label(cell.key)))
+        };
+        let [truth, pred] = [3, 4].map(|place| {
+            column(&|key| labels.get(key[place] as usize).cloned().unwrap_or(Label::Missing))
+        });
+        let groups = column(&|key| names.name(u64::from(key[1]) << 32 | u64::from(key[2])));
+        let slices = column(&|key| slices[key[0] as usize].0.clone());
+        let batch = Batch {
+            truth: Some(Column::Labels(&truth)),
+            preds: vec![Column::Labels(&pred)],
+            weight: None,
+            group: state.layout.grouped.then_some(Column::Labels(&groups)),
+            slice: state.layout.sliced.then_some(Column::Labels(&slices)),
+        };
+        let rows = Vec::from_iter(cells.iter().map(|cell| cell.count));
+        let sums = Vec::from_iter(cells.iter().map(|cell| [cell.sums[0], cell.sums[1]]));
+        let missing = if skips { MissingRule::Drop } else { MissingRule::Error };
+        let rules =
+            Rules { labels: declares.then(|| labels.to_vec()), missing, ..Rules::default() };
+        Self::new(rules, false, Setup::default())?.count_aggregated(
+            runtime,
+            &batch,
+            &rows,
+            state.layout.weighted.then_some(&sums),
+        )
+    }
+}

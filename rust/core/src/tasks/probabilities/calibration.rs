@@ -1,0 +1,140 @@
+//! The expected calibration error, over equal bins of confidence.
+
+use super::units::Sample;
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::stats::distributions::normal_cdf;
+use crate::stats::{Kind, Level, Moments, Question, Scale, Share, Statistic, Units};
+
+/// Bins are closed on the right, and the first holds 0 too.
+pub fn bin_of(confidence: f64, bins: usize) -> usize {
+    let guess = ((confidence * bins as f64) as usize).min(bins - 1);
+    // The product is rounded, so the edges have the last word.
+    let edge = |bin: usize| bin as f64 / bins as f64;
+    if guess > 0 && confidence <= edge(guess) { guess - 1 } else { guess }
+}
+
+/// A system's sums are the mass, the sum of each unit's squared mass, and then for each bin: the sum
+/// of w (y − p), the sum of each unit's square of that, and what calibration would make of the latter.
+struct Calibration {
+    system: usize,
+    debiased: bool,
+    scale: Scale,
+}
+
+/// `outcome` gives a system's confidence in a row, and 1 if it came true.
+pub fn question(
+    runtime: &Runtime,
+    sample: &Sample,
+    (bins, debiased): (usize, bool),
+    scale: Scale,
+    outcome: impl Fn(usize, usize, &mut Vec<f64>) -> [f64; 2],
+) -> Result<Question<'static>> {
+    let (stride, rows, mut scratch) = (2 + 3 * bins, &*sample.rows, Vec::new());
+    let mut gaps = vec![0.0; sample.want.systems * stride];
+    let mut spread = |row: usize, mass: f64, shares: &mut Vec<Share>| {
+        let sums = rows.sums(row);
+        let squares =
+            if sample.layout.grouped { sums.squares } else { sums.squares / sums.rows as f64 };
+        for system in 0..sample.want.systems {
+            let [confidence, hit] = outcome(system, row, &mut scratch);
+            let (first, gap) = (system * stride, hit - confidence);
+            let slot = first + 2 + 3 * bin_of(confidence, bins);
+            let mut add =
+                |slot: usize, amount: f64| shares.push(Share { slot: slot as u32, amount });
+            for (slot, term) in [(first, 1.0), (slot, gap)] {
+                add(slot, mass * term);
+                // A group's square grows by this much with each of its rows.
+                let before = if sample.layout.grouped {
+                    std::mem::replace(&mut gaps[slot], 0.0)
+                } else {
+                    0.0
+                };
+                add(
+                    slot + 1,
+                    if sample.layout.grouped {
+                        mass * term * (2.0 * before + mass * term)
+                    } else {
+                        squares * term * term
+                    },
+                );
+                gaps[slot] = before + mass * term;
+            }
+            add(slot + 2, squares * confidence * (1.0 - confidence));
+        }
+        if sample.layout.grouped && sample.groups.get(row + 1) != Some(&sample.groups[row]) {
+            gaps.fill(0.0);
+        }
+    };
+    let units = if sample.is_summarised() {
+        let (mut totals, mut shares) = (vec![0.0; stride], Vec::new());
+        for row in 0..rows.len() {
+            spread(row, sample.mass(row), &mut shares);
+            shares.drain(..).for_each(|share| {
+                totals[share.slot as usize] += rows.sums(row).rows as f64 * share.amount
+            });
+        }
+        let kind = Kind::of_rows(rows.count(), totals[0], totals[1]);
+        Units::summarised(kind, sample.layout.weighted, totals, Moments::of_powers(1.0, [0.0; 3]))
+    } else {
+        sample.units(runtime, stride, spread)?
+    };
+    let each = (0..sample.want.systems)
+        .map(|system| Box::new(Calibration { system, debiased, scale }) as Box<dyn Statistic>);
+    Ok(Question { statistics: each.collect(), units })
+}
+
+/// Each bin's gap, and the variance of that.
+fn gaps(sums: &[f64]) -> impl Iterator<Item = [f64; 2]> + Clone {
+    let (mass, units) = (sums[0], sums[0] * sums[0] / sums[1]);
+    sums[2..].as_chunks().0.iter().map(move |[gap, squares, expected]| {
+        [gap.abs() / mass, (squares - gap * gap / units).max(*expected).max(0.0) / (mass * mass)]
+    })
+}
+
+/// For a normal N of this mean and variance: E|N| less the mean, and the variance of |N|.
+fn folded(mean: f64, variance: f64) -> [f64; 2] {
+    if variance <= 0.0 {
+        return [0.0; 2];
+    }
+    let z = mean / variance.sqrt();
+    let excess = (2.0 * variance / std::f64::consts::PI).sqrt() * (-z * z / 2.0).exp()
+        - 2.0 * mean * normal_cdf(-z);
+    [excess, variance - excess * (2.0 * mean + excess)]
+}
+
+impl Statistic for Calibration {
+    fn system(&self) -> usize {
+        self.system
+    }
+
+    fn scale(&self) -> Scale {
+        self.scale
+    }
+
+    fn value(&self, sums: &[f64]) -> Result<f64> {
+        let term = |[gap, variance]: [f64; 2]| {
+            if self.debiased { (gap * gap - variance).max(0.0).sqrt() } else { gap }
+        };
+        Ok(gaps(sums).map(term).sum())
+    }
+
+    /// Noise only ever adds to a gap, so each end takes off what it could have added.
+    fn bounds(&self, _: &Runtime, units: &Units, level: Level, _: f64) -> Result<Vec<f64>> {
+        let ([mut low, mut high], [mut below, mut above]) = ([0.0; 2], [0.0; 2]);
+        for [gap, variance] in gaps(&units.totals[units.slots(self.system)]) {
+            let [excess, spread] = folded((gap - 2.0 * variance.sqrt()).max(0.0), variance);
+            (low, below) = (low + gap - excess, below + spread);
+            (high, above) = (high + gap - folded(gap, variance)[0], above + variance);
+        }
+        let unseen = level.z.powi(2) / (units.rows as f64 + level.z.powi(2));
+        Ok(vec![
+            low - level.t * f64::sqrt(below),
+            unseen.max(high.max(0.0) + level.t * f64::sqrt(above)),
+        ])
+    }
+
+    fn merit(&self, _: &Units, _: usize) -> f64 {
+        0.0
+    }
+}

@@ -1,0 +1,460 @@
+//! Checks blocks of truths and scores, and keeps them.
+
+use std::sync::Arc;
+
+use super::ScoreSpec;
+use super::counts::{Columns, Kept, ScoreCounts, wider};
+use super::losses::{Summary, fold, sum, to_log_odds};
+use super::rows::Rows;
+use super::split::{Split, with_lists};
+use crate::base::error::{BadValue, Field, Message, some_of};
+use crate::base::parallel::{Runtime, ranges};
+use crate::column::{Column, Dtype, Encoder};
+use crate::ingest::Input;
+use crate::labels::{Dictionary, Label, MissingRule, Resolver, Role};
+use crate::tally::Sums;
+use crate::tasks::state::Block;
+use crate::{Result, message, refuse, vectorized};
+
+/// Scores are kept unasked for up to so many classes.
+const KEPT_CLASSES: usize = 100;
+/// How far from 1 a row's probabilities may sum, since they may have been rounded.
+const SUM_TOLERANCE: f64 = 0.021;
+/// So many scores are read at a time.
+const SCORES: usize = 4096;
+/// So many rows wait to be merged on the grid.
+const BACKLOG: usize = 1 << 17;
+/// In place of a class, for a row that is left out.
+const SKIPPED: u32 = u32::MAX;
+
+pub struct Counter {
+    resolver: Arc<Resolver>,
+    /// Whether the user named the positive class.
+    is_named: bool,
+    encoder: Encoder,
+    labels: Dictionary,
+    /// The position of the class of each label in `labels`.
+    classes: Vec<u32>,
+    truth: Vec<u32>,
+    /// Each system's scores for some rows, and room for one row.
+    scores: Vec<Vec<f64>>,
+    scratch: Vec<f64>,
+    /// What all slices share. It holds no rows.
+    shared: ScoreCounts,
+    slices: Vec<ScoreCounts>,
+    /// How many rows the last merging on the grid left.
+    merged_len: usize,
+}
+
+fn width(column: &Column) -> usize {
+    if let Column::Matrix(matrix) = column { matrix.width() } else { 1 }
+}
+
+fn read(column: &Column, start: usize, out: &mut [f64], runtime: &Runtime) -> Result<(), BadValue> {
+    match column {
+        Column::Matrix(matrix) => matrix.read(start, out, runtime.simd),
+        plain => plain.read_floats(start, out, runtime.simd)?,
+    }
+    Ok(())
+}
+
+impl Counter {
+    pub fn new(spec: &ScoreSpec, runtime: &Runtime, input: Input, systems: usize) -> Self {
+        let (classes, truth, scratch, slices) = Default::default();
+        Self {
+            resolver: spec.resolver.clone(),
+            is_named: spec.pos_label.is_some() || spec.resolver.rules.labels.is_some(),
+            encoder: Encoder::new(runtime.simd),
+            labels: Dictionary::of_classes(matches!(input, Input::Files { .. })),
+            classes,
+            truth,
+            scores: vec![Vec::new(); systems],
+            scratch,
+            shared: ScoreCounts::new(spec, systems),
+            slices,
+            merged_len: 0,
+        }
+    }
+
+    /// A column's name is text, so it matches a label that a file would spell that way.
+    fn key(&self, label: &Label) -> Label {
+        self.resolver.key(&label.as_in_file())
+    }
+
+    /// What a system's scores stand for, and for each class the place of its score.
+    fn columns_of(&self, spec: &ScoreSpec, column: &Column) -> Result<(Columns, Vec<usize>)> {
+        let (count, declared) = (width(column), self.resolver.rules.labels.as_deref());
+        let keeps_scores = spec.curves.unwrap_or(count <= KEPT_CLASSES);
+        let names = match column {
+            _ if count == 1 => {
+                let mut classes = match declared {
+                    None => vec![Label::Missing, spec.pos_label.clone().unwrap_or(Label::Missing)],
+                    Some(two @ [_, _]) => two.to_vec(),
+                    Some(all) => {
+                        refuse!(
+                            "there is one score in each row, but {LABELS} lists {} classes",
+                            all.len();
+                            "list two, or give a score for each class"
+                        )
+                    }
+                };
+                if let Some(positive) = &spec.pos_label {
+                    match classes.iter().rposition(|class| self.key(class) == self.key(positive)) {
+                        Some(place) => classes.swap(place, 1),
+                        None => {
+                            refuse!(
+                                "{POS_LABEL} is {positive}"; "choose one of {}", some_of(&classes)
+                            )
+                        }
+                    }
+                }
+                return Ok((Columns { classes: classes.into(), count, keeps_scores }, vec![0]));
+            }
+            Column::Matrix(matrix) if !matrix.classes.is_empty() => {
+                matrix.classes.iter().map(Label::as_in_file).collect()
+            }
+            _ => self.resolver.score_labels(count, false)?,
+        };
+        let names = Vec::from_iter(names.iter().map(|name| self.resolver.resolve(name).spelling));
+        let mut classes = declared.map_or_else(|| names.clone(), <[_]>::to_vec);
+        if declared.is_none() {
+            classes.sort();
+        }
+        let mut keyed = Vec::from_iter(names.iter().map(|name| self.key(name)).zip(0..));
+        keyed.sort();
+        let place = |class: &Label| {
+            keyed
+                .binary_search_by_key(&&self.key(class), |entry| &entry.0)
+                .ok()
+                .map(|found| keyed[found].1)
+        };
+        match classes.iter().map(place).collect::<Option<Vec<_>>>() {
+            Some(places)
+                if classes.len() == count && keyed.windows(2).all(|two| two[0].0 != two[1].0) =>
+            {
+                Ok((Columns { classes: classes.into(), count, keeps_scores }, places))
+            }
+            _ => {
+                refuse!(
+                    "the scores have columns for {}", some_of(&names);
+                    "give one for each class of {LABELS}, and no class two"
+                )
+            }
+        }
+    }
+
+    /// The position of a true label's class, which with one column it may be the first to name.
+    fn class_of(&mut self, label: &Label) -> Result<u32, Message> {
+        let resolved = self.resolver.resolve(label);
+        match (resolved.role, self.resolver.rules.missing) {
+            (Role::Missing, MissingRule::Error) => {
+                return Err(
+                    message!("the true label is missing"; "give {MISSING_DROP} to skip such rows"),
+                );
+            }
+            (Role::Missing | Role::Ignored, _) => return Ok(SKIPPED),
+            _ => {}
+        }
+        let (key, mut classes) =
+            (self.key(&resolved.spelling), self.shared.columns.classes.to_vec());
+        if let Some(place) = classes.iter().position(|class| self.key(class) == key) {
+            return Ok(place as u32);
+        } else if self.shared.columns.count > 1 {
+            return Err(message!(
+                "the true label {label} has no column of scores, which are for {}",
+                some_of(&classes);
+                "name the columns' classes, in order, with {LABELS}"
+            ));
+        }
+        let is_named = self.is_named;
+        let place = usize::from(!is_named && key == Label::Int(1));
+        if classes[place] != Label::Missing || !(is_named || matches!(key, Label::Int(-1..=1))) {
+            let seen = self
+                .labels
+                .labels()
+                .iter()
+                .filter(|label| self.resolver.resolve(label).role == Role::Class);
+            let mut seen = Vec::from_iter(seen.map(|label| self.resolver.resolve(label).spelling));
+            seen.sort();
+            seen.dedup();
+            return Err(match is_named || seen.len() > 2 {
+                true => {
+                    message!(
+                        "there is one score in each row, but the truth has {}", some_of(&seen);
+                        "give a score for each class, or two classes of which {POS_LABEL} is one"
+                    )
+                }
+                false => {
+                    message!(
+                        "the truth has {}, so the class that the scores are for is unknown",
+                        some_of(&seen);
+                        "choose it with {POS_LABEL}"
+                    )
+                }
+            });
+        }
+        classes[place] = resolved.spelling;
+        self.shared.columns.classes = classes.into();
+        Ok(place as u32)
+    }
+
+    fn read_truth(&mut self, column: &Column, block: &Block) -> Result<(), BadValue> {
+        self.truth.resize(block.rows.len(), 0);
+        self.encoder.encode(column, block.rows.start, &mut self.labels, &mut self.truth)?;
+        for code in self.classes.len()..self.labels.labels().len() {
+            let class = self.class_of(&self.labels.labels()[code].clone());
+            let row = || {
+                block.rows.start
+                    + self.truth.iter().take_while(|&&own| own as usize != code).count()
+            };
+            self.classes.push(class.map_err(|problem| BadValue::new(row(), problem))?);
+        }
+        self.truth.iter_mut().for_each(|code| *code = self.classes[*code as usize]);
+        Ok(())
+    }
+
+    pub fn add(&mut self, spec: &ScoreSpec, runtime: &Runtime, block: &Block) -> Result<()> {
+        let (preds, Some(truth)) = (&block.batch.preds, &block.batch.truth) else { return Ok(()) };
+        let mut orders = Vec::new();
+        for column in preds {
+            // A batch in which every score is missing does not show how many there would be.
+            let is_blank = spec.resolver.rules.missing != MissingRule::Error
+                && width(column) == 1
+                && self.shared.columns.count > 1;
+            let (columns, places) = self
+                .columns_of(spec, column)
+                .or_else(|error| if is_blank { Ok(Default::default()) } else { Err(error) })?;
+            self.scratch.resize(block.rows.len(), 0.0);
+            if is_blank
+                && read(column, block.rows.start, &mut self.scratch, runtime).is_ok()
+                && self.scratch.iter().all(|x| x.is_nan())
+            {
+                orders.push(Vec::new());
+                continue;
+            }
+            self.shared.columns = if self.shared.columns.count == 0 {
+                columns
+            } else {
+                self.shared.columns.merge(&columns)?
+            };
+            let dtype = if let Column::Matrix(matrix) = column {
+                matrix.values.dtype
+            } else {
+                column.number_type()
+            };
+            self.shared.dtype = wider(self.shared.dtype, dtype);
+            orders.push(places);
+        }
+        self.encoder.make_room(&mut self.labels, block.rows.len())?;
+        self.read_truth(truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
+        let Columns { count, keeps_scores, .. } = self.shared.columns;
+        let is_plain = preds.len() == 1
+            && count == 1
+            && keeps_scores
+            && block.weights.is_none()
+            && block.groups.is_none()
+            && spec.max_thresholds.is_none();
+        let kept = match self.shared.dtype {
+            _ if !is_plain => Kept::Rows(Rows::new(preds.len() * self.shared.columns.kept())),
+            Dtype::F64 => Kept::Split(Split::Double(<_>::default())),
+            _ => Kept::Split(Split::Single(<_>::default())),
+        };
+        self.slices.resize_with(block.slice_count, || ScoreCounts {
+            kept: kept.clone(),
+            ..self.shared.clone()
+        });
+        for slice in self.slices.iter_mut().filter(|slice| slice.dtype != self.shared.dtype) {
+            // Shards may differ in type, and a narrow list cannot take wide scores.
+            (slice.kept, slice.dtype) =
+                (Kept::Rows(slice.rows(runtime)?.into_owned()), self.shared.dtype);
+        }
+        for offsets in ranges(0..block.rows.len(), (SCORES / count).max(1)) {
+            let start = block.rows.start + offsets.start;
+            let mut is_clean = self.truth[offsets.clone()]
+                .iter()
+                .fold(true, |all, &class| all & (class != SKIPPED));
+            for (system, (column, places)) in preds.iter().zip(&orders).enumerate() {
+                let scores = &mut self.scores[system];
+                scores.resize(offsets.len() * count, 0.0);
+                match places.is_empty() {
+                    true => scores.fill(f64::NAN),
+                    false => read(column, start, scores, runtime)
+                        .map_err(|bad| bad.in_field(Field::Pred(system)))?,
+                }
+                for row in
+                    scores.chunks_mut(count).take(if places.is_sorted() { 0 } else { usize::MAX })
+                {
+                    self.scratch.clear();
+                    self.scratch.extend(places.iter().map(|&place| row[place]));
+                    row.copy_from_slice(&self.scratch);
+                }
+                let (truth, is_proper) =
+                    (&self.truth[offsets.clone()], &mut self.shared.are_proper[system]);
+                let checked =
+                    vectorized!(runtime.simd, |_| settle(spec, scores, truth, start, is_proper));
+                is_clean &= checked.map_err(|bad| bad.in_field(Field::Pred(system)))?;
+            }
+            match (&mut self.slices[0].kept, is_clean && block.slices.is_none()) {
+                (Kept::Split(split), true) => {
+                    with_lists!(split, |lists| lists.extend(&self.truth[offsets], &self.scores[0]))?
+                }
+                _ => vectorized!(runtime.simd, |_| self.keep_each(spec, runtime, block, offsets))?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn keep_each(
+        &mut self,
+        spec: &ScoreSpec,
+        runtime: &Runtime,
+        block: &Block,
+        offsets: std::ops::Range<usize>,
+    ) -> Result<()> {
+        let Columns { count, keeps_scores, .. } = self.shared.columns;
+        for (index, offset) in offsets.enumerate() {
+            let (truth, slice) = (self.truth[offset], &mut self.slices[block.slice(offset)]);
+            let rows = match &mut slice.kept {
+                _ if truth == SKIPPED => {
+                    slice.skipped_for_truth += 1;
+                    continue;
+                }
+                Kept::Split(_) if self.scores[0][index].is_nan() => continue,
+                Kept::Split(split) => {
+                    with_lists!(split, |lists| lists.push(truth, self.scores[0][index]))?;
+                    continue;
+                }
+                Kept::Rows(rows) => rows,
+            };
+            if rows.len() % 1024 == 0 && rows.len() > 0 {
+                rows.reserve(1024)?;
+            }
+            let sums = block.weights.map(|all| Sums {
+                rows: 1,
+                mass: all[offset],
+                squares: all[offset] * all[offset],
+            });
+            rows.begin(truth, block.groups.map(|all| all[offset]), sums);
+            for scores in &mut self.scores {
+                let (own, truth) = (&mut scores[index * count..][..count], truth as usize);
+                let are_logits = spec.logits && count > 1 && !own[0].is_nan();
+                if !keeps_scores {
+                    let summary = match are_logits {
+                        true => Summary::of_logits(own, truth, &mut self.scratch),
+                        false => Summary::of(own, truth, spec.logits, &mut self.scratch),
+                    };
+                    rows.scores.extend(
+                        summary
+                            .numbers()
+                            .map(|number| if own[0].is_nan() { f64::NAN } else { number }),
+                    );
+                    continue;
+                } else if are_logits {
+                    to_log_odds(own, &mut self.scratch);
+                }
+                rows.scores.extend(own.iter());
+            }
+            if let Some(grid) = slice.grid.filter(|_| keeps_scores)
+                && rows.len() >= BACKLOG + 2 * self.merged_len
+            {
+                *rows = std::mem::take(rows).merged(runtime, grid)?;
+                self.merged_len = rows.len();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
+        let grid = self.shared.grid.filter(|_| self.shared.columns.keeps_scores);
+        let each = self.slices.into_iter().map(|slice| {
+            let kept = match (slice.kept, grid) {
+                (Kept::Rows(rows), Some(grid)) => Kept::Rows(rows.merged(runtime, grid)?),
+                (Kept::Split(split), _) if with_lists!(&split, |lists| lists.are_mostly_tied()) => {
+                    Kept::Rows(with_lists!(split, |lists| lists.rows(runtime))?)
+                }
+                (kept, _) => kept,
+            };
+            Ok(ScoreCounts {
+                kept,
+                grid,
+                skipped_for_truth: slice.skipped_for_truth,
+                ..self.shared.clone()
+            })
+        });
+        each.collect()
+    }
+}
+
+/// Applies `missing=` to one system's scores, refuses infinite ones, and notes any that are no
+/// probabilities. Returns whether all were finite.
+#[inline(always)]
+fn settle(
+    spec: &ScoreSpec,
+    scores: &mut [f64],
+    truth: &[u32],
+    start: usize,
+    is_proper: &mut bool,
+) -> Result<bool, BadValue> {
+    let count = scores.len() / truth.len();
+    let are_shares = |scores: &[f64]| {
+        let outside =
+            fold(scores, 0.0, |x| if (x >= 0.0) & (x <= 1.0) { 0.0 } else { 1.0 }, |a, b| a + b);
+        outside == 0.0
+            && (count == 1
+                || scores.chunks(count).all(|row| (sum(row, |x| x) - 1.0).abs() <= SUM_TOLERANCE))
+    };
+    let is_finite = sum(scores, |x| x * 0.0) == 0.0;
+    if is_finite && (spec.logits || !*is_proper || are_shares(scores)) {
+        return Ok(true);
+    }
+    for ((own, &truth), row) in scores
+        .chunks_mut(count)
+        .zip(truth)
+        .zip(start..)
+        .filter(|((_, truth), _)| **truth != SKIPPED)
+    {
+        if own.iter().any(|score| score.is_nan()) {
+            match spec.resolver.rules.missing {
+                MissingRule::Error => {
+                    return Err(BadValue::new(
+                        row,
+                        message!(
+                            "the score is missing";
+                            "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count \
+                             them as certain mistakes"
+                        ),
+                    ));
+                }
+                MissingRule::Drop => own.fill(f64::NAN),
+                MissingRule::Wrong => fill_with_mistake(own, truth as usize, spec.logits),
+            }
+            continue;
+        }
+        let rules_out = spec.logits && own.iter().any(|score| score.is_finite());
+        if own
+            .iter()
+            .any(|&score| score == f64::INFINITY || score == f64::NEG_INFINITY && !rules_out)
+        {
+            return Err(BadValue::new(
+                row,
+                message!(
+                    "the score is infinite";
+                    "repair it; only with {LOGITS} may some of a row's scores be minus infinity"
+                ),
+            ));
+        }
+        *is_proper &= spec.logits || are_shares(own);
+    }
+    Ok(is_finite)
+}
+
+/// Gives the true class the worst score that there is, and another class the best.
+fn fill_with_mistake(scores: &mut [f64], truth: usize, are_logits: bool) {
+    if let [only] = scores {
+        return *only = if truth == 1 { f64::NEG_INFINITY } else { f64::INFINITY };
+    }
+    scores.fill(if are_logits { -1e30 } else { -f64::MIN_POSITIVE });
+    scores[truth] = f64::NEG_INFINITY;
+    scores[usize::from(truth == 0)] = 1.0;
+}

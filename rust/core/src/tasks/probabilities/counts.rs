@@ -1,0 +1,222 @@
+//! What is kept of one slice's scores.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::ScoreSpec;
+use super::losses::SUMMARY;
+use super::rows::{Grid, Rows};
+use super::split::{Split, with_lists};
+use crate::base::error::some_of;
+use crate::base::parallel::Runtime;
+use crate::column::Dtype;
+use crate::labels::Label;
+use crate::store::{Reader, Writer};
+use crate::tally::Part;
+use crate::tasks::state::Layout;
+use crate::{Result, refuse};
+
+const DTYPES: [Dtype; 3] = [Dtype::F16, Dtype::F32, Dtype::F64];
+
+/// What the scores stand for.
+#[derive(Clone, Default)]
+pub struct Columns {
+    /// With one column, the negative class and then the positive. One that no row has yet is
+    /// [`Label::Missing`].
+    pub classes: Arc<[Label]>,
+    /// How many scores each system gives a row: 0 while none has given any.
+    pub count: usize,
+    /// If not, each system has a [`SUMMARY`] in place of its scores.
+    pub keeps_scores: bool,
+}
+
+impl Columns {
+    /// How many numbers each system has in a row.
+    pub fn kept(&self) -> usize {
+        if self.keeps_scores { self.count } else { SUMMARY }
+    }
+
+    pub fn merge(&self, other: &Self) -> Result<Self> {
+        if self.count != other.count {
+            refuse!(
+                "some rows have {} scores and others {}", self.count, other.count;
+                "give every row and system the same columns"
+            );
+        }
+        let pairs = || self.classes.iter().zip(&*other.classes);
+        let is_open = |label: &Label| *label == Label::Missing;
+        if pairs().any(|(a, b)| {
+            a.as_in_file().key() != b.as_in_file().key() && !is_open(a) && !is_open(b)
+        }) {
+            let listed = |side: &Self| some_of(side.classes.iter().filter(|label| !is_open(label)));
+            refuse!(
+                "some rows have the classes {} and others {}", listed(self), listed(other);
+                "give a score for each class, or make two classes with {LABEL_MAP}"
+            );
+        }
+        let classes = pairs().map(|(a, b)| {
+            if is_open(a) {
+                b
+            } else if is_open(b) {
+                a
+            } else {
+                a.max(b)
+            }
+        });
+        Ok(Self { classes: classes.cloned().collect(), ..*self })
+    }
+}
+
+#[derive(Clone)]
+pub enum Kept {
+    Split(Split),
+    Rows(Rows),
+}
+
+#[derive(Clone)]
+pub struct ScoreCounts {
+    pub columns: Columns,
+    pub kept: Kept,
+    pub skipped_for_truth: u64,
+    /// For each system, whether all its scores are probabilities.
+    pub are_proper: Vec<bool>,
+    /// The type of the scores, to which a threshold is rounded.
+    pub dtype: Dtype,
+    pub grid: Option<Grid>,
+}
+
+pub fn wider(a: Dtype, b: Dtype) -> Dtype {
+    DTYPES[[a, b]
+        .map(|dtype| DTYPES.iter().position(|known| *known == dtype).unwrap_or(2))
+        .into_iter()
+        .fold(0, usize::max)]
+}
+
+impl Part for ScoreCounts {
+    fn size(&self) -> usize {
+        match &self.kept {
+            Kept::Split(split) => with_lists!(split, |lists| lists.sizes().iter().sum()),
+            Kept::Rows(rows) => rows.len(),
+        }
+    }
+
+    fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        let columns = match (self.columns.count, other.columns.count) {
+            (_, 0) => self.columns.clone(),
+            (0, _) => other.columns.clone(),
+            _ => self.columns.merge(&other.columns)?,
+        };
+        let kept = match (&self.kept, &other.kept) {
+            (kept, _) if other.columns.count == 0 => kept.clone(),
+            (_, kept) if self.columns.count == 0 => kept.clone(),
+            (Kept::Split(Split::Single(a)), Kept::Split(Split::Single(b))) => {
+                Kept::Split(Split::Single(a.joined(b)))
+            }
+            (Kept::Split(Split::Double(a)), Kept::Split(Split::Double(b))) => {
+                Kept::Split(Split::Double(a.joined(b)))
+            }
+            _ => {
+                let joined = Rows::joined([&*self.rows(runtime)?, &*other.rows(runtime)?])?;
+                let has_ties = joined.count() > 2 * joined.len() as u64;
+                Kept::Rows(match self.grid {
+                    Some(grid) => joined.merged(runtime, grid)?,
+                    None if has_ties => joined.distinct(runtime)?,
+                    None => joined,
+                })
+            }
+        };
+        Ok(Self {
+            columns,
+            kept,
+            skipped_for_truth: self.skipped_for_truth + other.skipped_for_truth,
+            are_proper: self.are_proper.iter().zip(&other.are_proper).map(|(a, b)| a & b).collect(),
+            dtype: wider(self.dtype, other.dtype),
+            grid: self.grid.or(other.grid),
+        })
+    }
+
+    fn check_fits(&self, other: &Self) -> Result<()> {
+        let has_columns = self.columns.count > 0 && other.columns.count > 0;
+        if has_columns { self.columns.merge(&other.columns).map(drop) } else { Ok(()) }
+    }
+}
+
+impl ScoreCounts {
+    pub fn new(spec: &ScoreSpec, systems: usize) -> Self {
+        let grid = spec.max_thresholds.map(|most| Grid { most, is_mirrored: !spec.logits });
+        let (columns, kept) = (Columns::default(), Kept::Rows(Rows::new(systems)));
+        Self {
+            columns,
+            kept,
+            skipped_for_truth: 0,
+            are_proper: vec![true; systems],
+            dtype: Dtype::F16,
+            grid,
+        }
+    }
+
+    pub fn rows(&self, runtime: &Runtime) -> Result<Cow<'_, Rows>> {
+        match &self.kept {
+            Kept::Split(split) => with_lists!(split, |lists| lists.rows(runtime).map(Cow::Owned)),
+            Kept::Rows(rows) => Ok(Cow::Borrowed(rows)),
+        }
+    }
+
+    /// How many test rows are kept.
+    pub fn count(&self) -> u64 {
+        if let Kept::Rows(rows) = &self.kept { rows.count() } else { self.size() as u64 }
+    }
+
+    /// The scores of these systems, in the rows that `keeps` admits.
+    pub fn narrowed(&self, systems: &[usize], keeps: impl Fn(&[f64]) -> bool) -> Result<Self> {
+        let each = self.columns.kept();
+        let kept = match &self.kept {
+            Kept::Split(split) => Kept::Split(split.clone()),
+            Kept::Rows(rows) => {
+                let places = Vec::from_iter(
+                    systems.iter().flat_map(|system| system * each..(system + 1) * each),
+                );
+                Kept::Rows(rows.picked(
+                    &Vec::from_iter((0..rows.len()).filter(|&row| keeps(rows.scores(row)))),
+                    &places,
+                )?)
+            }
+        };
+        let are_proper = systems.iter().map(|&system| self.are_proper[system]).collect();
+        Ok(Self { columns: self.columns.clone(), kept, are_proper, ..*self })
+    }
+
+    pub fn select(&self, systems: &[usize]) -> Result<Self> {
+        self.narrowed(systems, |_| true)
+    }
+
+    pub fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
+        out.labels(&self.columns.classes);
+        out.number(self.columns.count as u64);
+        out.number(self.columns.keeps_scores);
+        out.number(self.skipped_for_truth);
+        self.are_proper.iter().for_each(|&flag| out.number(flag));
+        out.number(DTYPES.iter().position(|known| *known == self.dtype).unwrap_or(2) as u8);
+        self.rows(runtime).map(|rows| rows.write(out))
+    }
+
+    pub fn read(spec: &ScoreSpec, input: &mut Reader, layout: Layout) -> Result<Self> {
+        let columns = Columns {
+            classes: input.labels()?.into(),
+            count: input.number()?,
+            keeps_scores: input.flag()?,
+        };
+        let classes = columns.classes.len();
+        Reader::require(
+            classes == if columns.count == 1 { 2 } else { columns.count }
+                && !(columns.count == 0 && columns.keeps_scores),
+        )?;
+        let skipped_for_truth: u64 = input.number()?;
+        let are_proper = (0..layout.systems).map(|_| input.flag()).collect::<Result<_>>()?;
+        let dtype = DTYPES[input.index(3)?];
+        let rows = Rows::read(input, layout.systems * columns.kept(), classes, layout.grouped)?;
+        Reader::require(rows.count().saturating_add(skipped_for_truth) <= layout.rows)?;
+        let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);
+        Ok(Self { columns, kept: Kept::Rows(rows), skipped_for_truth, are_proper, dtype, grid })
+    }
+}

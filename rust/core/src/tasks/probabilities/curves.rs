@@ -1,0 +1,138 @@
+//! ROC, precision-recall and reliability curves, with a band that holds at each point.
+
+use super::ScoreEvaluation;
+use super::calibration::bin_of;
+use super::evaluation::checked_bins;
+use super::losses::sigmoid;
+use super::steps::totals;
+use crate::base::parallel::Runtime;
+use crate::labels::Label;
+use crate::stats::distributions::{normal_quantile, wilson_interval};
+use crate::tasks::{Detail, Want};
+use crate::{Result, refuse};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CurveKind {
+    Roc,
+    PrecisionRecall,
+    Reliability,
+}
+
+/// x, y, the threshold, and the low and the high end of the band around y.
+type Point = [f64; 5];
+
+impl ScoreEvaluation {
+    /// A score as the user would give it for a threshold. Several logits give a probability.
+    pub(super) fn shown(&self, score: f64) -> f64 {
+        if self.spec.logits && self.columns() > 1 { sigmoid(score) } else { score }
+    }
+
+    /// The curve's corners. With `most`, about so many of them, evenly spaced along it.
+    pub fn curve(
+        &self,
+        runtime: &Runtime,
+        kind: CurveKind,
+        label: Option<&Label>,
+        confidence: f64,
+        [bins, most]: [Option<usize>; 2],
+    ) -> Result<Vec<Point>> {
+        let z = normal_quantile((1.0 + confidence) / 2.0);
+        if kind == CurveKind::Reliability {
+            return self.reliability(runtime, label, checked_bins(bins)?, z);
+        }
+        self.check_ranked()?;
+        let class = self.positive(label)?;
+        let (steps, [negatives, positives]) = self.steps(runtime, class)?;
+        let [p, n] = totals(steps.iter().map(|step| step.masses));
+        if !(p > 0.0 && n > 0.0) {
+            refuse!(
+                "a curve needs rows of the class {} and of another", self.labels()[class];
+                "count more rows"
+            );
+        }
+        let (mut corners, mut tp, mut fp) = (vec![[0.0, 0.0, f64::INFINITY]], 0.0, 0.0);
+        for step in steps {
+            let [above, positive, tied] = step.masses;
+            corners.extend((above > 0.0).then_some([fp + above, tp, self.shown(step.floor)]));
+            (tp, fp) = (tp + positive, fp + above + tied);
+            corners.extend((positive + tied > 0.0).then_some([fp, tp, self.shown(step.cut)]));
+        }
+        let height = |rate: f64| {
+            corners[corners.partition_point(|corner| corner[0] <= rate * n).max(1) - 1][1] / p
+        };
+        let place = |&[fp, tp, _]: &[f64; 3]| match kind {
+            CurveKind::Roc => [(fp / n).min(1.0), (tp / p).min(1.0)],
+            _ => [(tp / p).min(1.0), if tp + fp > 0.0 { tp / (tp + fp) } else { 1.0 }],
+        };
+        let (gap, mut last) = (most.map_or(0.0, |most| 2.0 / most as f64), [f64::INFINITY; 2]);
+        let kept = corners.iter().enumerate().filter(|(index, corner)| {
+            let [x, y] = place(corner);
+            let is_far =
+                (x - last[0]).abs() + (y - last[1]).abs() >= gap || index + 1 == corners.len();
+            last = if is_far { [x, y] } else { last };
+            is_far
+        });
+        let points = kept.map(|(_, corner @ &[fp, tp, threshold])| {
+            let [x, y] = place(corner);
+            let [low, high] = match kind {
+                // Both rates are uncertain, and the slope turns the doubt in x into more doubt in y.
+                CurveKind::Roc => {
+                    let (own, moved) = (
+                        wilson_interval(y, positives, z),
+                        wilson_interval(x, negatives, z).map(height),
+                    );
+                    [
+                        y - (y - own[0]).hypot((y - moved[0]).max(0.0)),
+                        y + (own[1] - y).hypot(moved[1] - y),
+                    ]
+                }
+                _ if tp + fp == 0.0 => [0.0, 1.0],
+                _ => wilson_interval(y, tp / p * positives + fp / n * negatives, z),
+            };
+            [x, y, threshold, low.max(0.0), high.min(1.0)]
+        });
+        Ok(points.collect())
+    }
+
+    /// For each bin that has rows: their mean confidence, and the share that came true.
+    fn reliability(
+        &self,
+        runtime: &Runtime,
+        label: Option<&Label>,
+        bins: usize,
+        z: f64,
+    ) -> Result<Vec<Point>> {
+        self.check_proper("a reliability curve")?;
+        let class = label
+            .map(|label| self.check_ranked().and_then(|()| self.positive(Some(label))))
+            .transpose()?;
+        let sample = self.sample(runtime, Want::of_one(Detail::Estimate))?;
+        let (rows, mut scratch) = (&*sample.rows, Vec::new());
+        // The mass, the confidence, the hits and the sum of each unit's squared mass.
+        let (mut sums, mut open) = (vec![[0.0; 4]; bins], vec![(None, 0.0); bins]);
+        for row in 0..rows.len() {
+            let (summary, own) = (self.summary(rows, 0, row, &mut scratch), rows.sums(row));
+            let (confidence, is_hit) = match class.filter(|_| self.columns() > 1) {
+                None => (summary.confidence, summary.rank == 0.0),
+                Some(class) => (
+                    self.shown(rows.scores(row)[self.first(0) + class]).clamp(0.0, 1.0),
+                    rows.truth[row] as usize == class,
+                ),
+            };
+            let (bin, group) = (bin_of(confidence, bins), sample.groups.get(row));
+            let before = if open[bin].0 == group { open[bin].1 } else { 0.0 };
+            let squares =
+                if group.is_some() { own.mass * (2.0 * before + own.mass) } else { own.squares };
+            open[bin] = (group, before + own.mass);
+            let terms = [own.mass, own.mass * confidence, own.mass * f64::from(is_hit), squares];
+            sums[bin].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+        }
+        let points = sums.into_iter().zip(1..).filter(|(sums, _)| sums[0] > 0.0).map(
+            |([mass, confidence, hits, squares], bin)| {
+                let [low, high] = wilson_interval(hits / mass, mass * mass / squares, z);
+                [confidence / mass, hits / mass, f64::from(bin) / bins as f64, low, high]
+            },
+        );
+        Ok(points.collect())
+    }
+}

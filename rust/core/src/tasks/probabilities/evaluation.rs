@@ -1,0 +1,426 @@
+//! The metrics of one or two systems' scores.
+
+use std::sync::Arc;
+
+use super::counts::{Columns, Kept, ScoreCounts};
+use super::losses::Summary;
+use super::metric::{Average, Loss, Metric};
+use super::ranked::{self, Contest, Ranked};
+use super::rows::Rows;
+use super::split::{self, with_lists};
+use super::steps::Step;
+use super::units::Sample;
+use super::{ScoreSpec, calibration};
+use crate::base::error::some_of;
+use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use crate::base::parallel::Runtime;
+use crate::base::simd::Backend;
+use crate::labels::Label;
+use crate::stats::{Question, Scale};
+use crate::tally::Part;
+use crate::tasks::state::Layout;
+use crate::tasks::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
+use crate::{Result, refuse};
+
+const USUAL_BINS: usize = 15;
+
+#[derive(Clone)]
+pub struct ScoreEvaluation {
+    pub(super) spec: ScoreSpec,
+    /// Only the rows that both systems scored.
+    pub(super) counts: Arc<ScoreCounts>,
+    pub(super) layout: Layout,
+    pair: [usize; 2],
+    rows: u64,
+}
+
+impl ScoreEvaluation {
+    pub(super) fn new(
+        spec: &ScoreSpec,
+        counts: Option<Arc<ScoreCounts>>,
+        layout: Layout,
+        mut pair: [usize; 2],
+    ) -> Result<Self> {
+        let mut counts = counts.unwrap_or_else(|| ScoreCounts::new(spec, layout.systems).into());
+        let firsts = pair.map(|system| system * counts.columns.kept());
+        let is_whole = |scores: &[f64]| firsts.iter().all(|&first| !scores[first].is_nan());
+        if matches!(&counts.kept, Kept::Rows(rows) if !(0..rows.len()).all(|row| is_whole(rows.scores(row))))
+        {
+            (counts, pair) = (counts.narrowed(&pair, is_whole)?.into(), [0, 1]);
+        }
+        Ok(Self { spec: spec.clone(), rows: counts.count(), counts, layout, pair })
+    }
+
+    /// With one column, the negative class and then the positive.
+    pub fn labels(&self) -> Vec<Label> {
+        let mut labels = self.counts.columns.classes.to_vec();
+        let are_bools = labels.iter().any(|label| matches!(label, Label::Bool(_)));
+        for place in
+            (0..labels.len()).filter(|&place| self.counts.columns.classes[place] == Label::Missing)
+        {
+            let usual = if are_bools { Label::Bool(place == 1) } else { Label::Int(place as i128) };
+            if !labels
+                .iter()
+                .any(|label| label.key() == usual.key() || matches!(label, Label::Text(_)))
+            {
+                labels[place] = usual;
+            }
+        }
+        labels
+    }
+
+    pub fn columns(&self) -> usize {
+        self.counts.columns.count
+    }
+
+    pub fn keeps_scores(&self) -> bool {
+        self.counts.columns.keeps_scores
+    }
+
+    pub fn are_probabilities(&self) -> bool {
+        !self.spec.is_improper && self.pair.iter().all(|&system| self.counts.are_proper[system])
+    }
+
+    /// How many rows each class has.
+    pub fn supports(&self) -> Vec<u64> {
+        let mut supports = vec![0; self.counts.columns.classes.len()];
+        match &self.counts.kept {
+            Kept::Split(split) => {
+                supports = with_lists!(split, |lists| lists.sizes().map(|size| size as u64).into())
+            }
+            Kept::Rows(rows) => (0..rows.len())
+                .for_each(|row| supports[rows.truth[row] as usize] += rows.sums(row).rows),
+        }
+        supports
+    }
+
+    fn class(&self, option: &str, label: &Label) -> Result<usize> {
+        let (labels, key) =
+            (self.labels(), |label: &Label| self.spec.resolver.key(&label.as_in_file()));
+        match labels.iter().position(|class| key(class) == key(label)) {
+            Some(class) => Ok(class),
+            None => {
+                refuse!(
+                    "{option} names {label}, which is no class"; "choose from {}", some_of(&labels)
+                )
+            }
+        }
+    }
+
+    /// The class that a bare metric is about: `label`, or else the positive one.
+    pub fn positive(&self, label: Option<&Label>) -> Result<usize> {
+        let labels = self.labels();
+        let class = match label.or(self.spec.pos_label.as_ref()) {
+            Some(label) => self.class(POS_LABEL, label)?,
+            None if self.columns() == 1 => 1,
+            None if labels.len() == 2
+                && labels.iter().all(|label| matches!(label.key(), Label::Int(-1..=1))) =>
+            {
+                self.class(POS_LABEL, &Label::Int(1))?
+            }
+            None => {
+                refuse!(
+                    "this is about one class against the rest";
+                    "choose one of {} with {POS_LABEL}, or ask for an average such as \
+                     roc_auc_macro",
+                    some_of(&labels)
+                )
+            }
+        };
+        if self.columns() == 1 && class == 0 {
+            refuse!(
+                "the scores are for the class {}", labels[1];
+                "if they are for the other, give {POS_LABEL} when counting"
+            );
+        }
+        Ok(class)
+    }
+
+    pub(super) fn contest(&self, class: usize) -> Contest {
+        Contest { columns: vec![[class.min(self.columns() - 1), class]], other: None }
+    }
+
+    fn contests(&self, average: Average, options: &ScoreOptions) -> Result<Vec<Contest>> {
+        if average == Average::Positive || self.columns() == 1 {
+            return Ok(vec![self.contest(self.positive(options.pos_label.as_ref())?)]);
+        }
+        let named = |option, labels: &[Label]| {
+            labels.iter().map(|label| self.class(option, label)).collect::<Result<Vec<_>>>()
+        };
+        let (named, keeps) = match (&options.include, &options.exclude) {
+            (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
+            (Some(labels), None) => (named(INCLUDE, labels)?, true),
+            (None, labels) => (named(EXCLUDE, labels.as_deref().unwrap_or_default())?, false),
+        };
+        let classes = (0..self.columns()).filter(|class| named.contains(class) == keeps);
+        Ok(match average {
+            Average::Micro => {
+                vec![Contest { columns: classes.map(|class| [class; 2]).collect(), other: None }]
+            }
+            Average::Pairs => {
+                let pairs = classes
+                    .clone()
+                    .flat_map(|class| classes.clone().map(move |other| (class, other)));
+                pairs
+                    .filter(|(class, other)| class != other)
+                    .map(|(class, other)| Contest { other: Some(other), ..self.contest(class) })
+                    .collect()
+            }
+            _ => classes.map(|class| self.contest(class)).collect(),
+        })
+    }
+
+    pub(super) fn check_rows(&self) -> Result<()> {
+        let has_mass = !matches!(&self.counts.kept, Kept::Rows(rows) if (0..rows.len()).all(|row| rows.sums(row).mass == 0.0));
+        Sizes::check_scorable(self.rows, self.layout.rows - self.rows, f64::from(has_mass))
+    }
+
+    pub(super) fn check_ranked(&self) -> Result<()> {
+        self.check_rows()?;
+        if !self.keeps_scores() {
+            refuse!(
+                "each class's scores were not kept, so they cannot be ranked";
+                "count them with {KEEP_CURVES}"
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_proper(&self, what: &str) -> Result<()> {
+        self.check_rows()?;
+        if !self.are_probabilities() {
+            refuse!(
+                "{what} needs probabilities, which lie between 0 and 1 and with a column for each \
+                 class sum to 1";
+                "if the scores are logits, give {LOGITS}"
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn sample(&self, runtime: &Runtime, want: Want) -> Result<Sample<'_>> {
+        Sample::new(runtime, self.counts.rows(runtime)?, self.layout, want)
+    }
+
+    /// Where the first (0) or the second (1) system's scores start in a row.
+    pub(super) fn first(&self, system: usize) -> usize {
+        self.pair[system] * self.counts.columns.kept()
+    }
+
+    #[inline(always)]
+    pub(super) fn summary(
+        &self,
+        rows: &Rows,
+        system: usize,
+        row: usize,
+        scratch: &mut Vec<f64>,
+    ) -> Summary {
+        let own = &rows.scores(row)[self.first(system)..][..self.counts.columns.kept()];
+        match self.keeps_scores() {
+            true => Summary::of(own, rows.truth[row] as usize, self.spec.logits, scratch),
+            false => Summary::of_numbers(own),
+        }
+    }
+
+    /// The steps of one class, and the effective numbers of negative and of positive units.
+    pub(super) fn steps(&self, runtime: &Runtime, class: usize) -> Result<(Vec<Step>, [f64; 2])> {
+        self.check_ranked()?;
+        if let Kept::Split(split) = &self.counts.kept {
+            return with_lists!(split, |lists| Ok((
+                split::steps(lists.sorted(runtime)?).collect(),
+                lists.sizes().map(|size| size as f64)
+            )));
+        }
+        let sample = self.sample(runtime, Want::of_one(Detail::Estimate))?;
+        let cells = self.contest(class).cells(runtime, &sample, self.first(0))?;
+        Ok((
+            ranked::steps(&sample, &cells).map(|(step, _)| step).collect(),
+            ranked::effective(&sample, &cells)[1],
+        ))
+    }
+
+    /// How far merging scores can have moved any class's AUC, if it merged any.
+    pub fn merging_error(&self, runtime: &Runtime) -> Result<Option<f64>> {
+        if !matches!(&self.counts.kept, Kept::Rows(rows) if rows.dropped > 0 && self.counts.grid.is_some())
+        {
+            return Ok(None);
+        }
+        (usize::from(self.columns() == 1)..self.counts.columns.classes.len()).try_fold(
+            Some(0.0),
+            |most, class| {
+                let steps = self.steps(runtime, class)?.0;
+                let [p, n] = super::steps::totals(steps.iter().map(|step| step.masses));
+                let tied: f64 = steps.iter().map(|step| step.masses[1] * step.masses[2]).sum();
+                Ok(most.map(|most: f64| most.max(tied / (2.0 * p * n))))
+            },
+        )
+    }
+
+    fn ask(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        want: Want,
+    ) -> Result<Question<'static>> {
+        let metric: Metric = name.parse()?;
+        let scale = metric.scale(self.columns());
+        match metric {
+            Metric::Ranked(ranking, average) => {
+                self.check_ranked()?;
+                let average = if self.columns() == 1 { Average::Positive } else { average };
+                let (ranked, contests) =
+                    (Ranked::new(ranking, average, scale), self.contests(average, options)?);
+                if let (Kept::Split(split), true) =
+                    (&self.counts.kept, want.detail <= Detail::Spread && !want.stratify)
+                {
+                    return with_lists!(split, |lists| Ok(ranked.of_lists(
+                        lists.sorted(runtime)?,
+                        want.detail,
+                        runtime.simd
+                    )));
+                }
+                let firsts = Vec::from_iter((0..want.systems).map(|system| self.first(system)));
+                ranked.of_sample(runtime, &self.sample(runtime, want)?, &contests, &firsts)
+            }
+            Metric::Mean(loss) => {
+                match loss {
+                    Loss::Top(_) if self.columns() == 1 => {
+                        refuse!(
+                            "{name} needs a score for each class";
+                            "with one score in each row, choose a threshold first"
+                        )
+                    }
+                    Loss::Top(_) => self.check_rows()?,
+                    _ => self.check_proper(name)?,
+                }
+                let sample = self.sample(runtime, want)?;
+                sample.mean(runtime, scale, matches!(loss, Loss::Top(_)), |system, row, scratch| {
+                    let summary = self.summary(&sample.rows, system, row, scratch);
+                    match loss {
+                        Loss::Log => summary.log_loss,
+                        Loss::Brier => summary.brier,
+                        Loss::Top(k) => f64::from(summary.rank < f64::from(k)),
+                    }
+                })
+            }
+            Metric::Calibration { debiased } => {
+                self.check_proper(name)?;
+                let sample = self.sample(runtime, want)?;
+                calibration::question(
+                    runtime,
+                    &sample,
+                    (checked_bins(options.bins)?, debiased),
+                    scale,
+                    |system, row, scratch| {
+                        let summary = self.summary(&sample.rows, system, row, scratch);
+                        [summary.confidence, f64::from(summary.rank == 0.0)]
+                    },
+                )
+            }
+        }
+    }
+
+    /// The distinct rows of the two systems.
+    fn distinct(&self, runtime: &Runtime) -> Result<Rows> {
+        let own = self.counts.select(&self.pair[..self.counts.are_proper.len().min(2)])?;
+        let rows = own.rows(runtime)?;
+        let each = own.columns.kept();
+        let places = Vec::from_iter((0..each).chain(rows.width.saturating_sub(each)..rows.width));
+        rows.picked(&Vec::from_iter(0..rows.len()), &places)?.distinct(runtime)
+    }
+}
+
+pub(super) fn checked_bins(bins: Option<usize>) -> Result<usize> {
+    match bins.unwrap_or(USUAL_BINS) {
+        bins @ 1..=10_000 => Ok(bins),
+        bins => refuse!("{BINS} is {bins}"; "give a number from 1 to 10000"),
+    }
+}
+
+impl Evaluation for ScoreEvaluation {
+    fn sizes(&self) -> Sizes {
+        self.layout.sizes(self.rows, self.counts.size())
+    }
+
+    fn groups(&self) -> Option<usize> {
+        let Kept::Rows(rows) = &self.counts.kept else { return None };
+        self.layout.grouped.then(|| hashbrown::HashSet::<_>::from_iter(&rows.groups).len())
+    }
+
+    fn skipped_for_truth(&self) -> u64 {
+        self.counts.skipped_for_truth
+    }
+
+    fn scale(&self, name: &str) -> Result<Scale> {
+        name.parse().map(|metric: Metric| metric.scale(self.columns()))
+    }
+
+    fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
+        let question = self.ask(runtime, name, options, Want::of_one(Detail::Estimate))?;
+        question.statistics[0].estimate(&question.units)
+    }
+
+    fn shares_units(&self) -> bool {
+        false
+    }
+
+    fn question<'a>(
+        &'a self,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        want: Want,
+    ) -> Result<Question<'a>> {
+        self.ask(runtime, measures[0].name()?, options, want)
+    }
+
+    fn pooled<'a>(
+        &'a self,
+        runtime: &Runtime,
+        sides: [&dyn Evaluation; 2],
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+    ) -> Result<Question<'a>> {
+        let [a, b] = [sides[0].of_task::<Self>()?, sides[1].of_task()?];
+        let (first, mut second) = (a.distinct(runtime)?, b.distinct(runtime)?);
+        // Groups of one name in two test sets are two groups.
+        second.groups.iter_mut().for_each(|group| *group ^= 0x9e37_79b9_7f4a_7c15);
+        let (columns, kept): (Columns, _) =
+            (self.counts.columns.clone(), Kept::Rows(Rows::joined([&first, &second])?));
+        let counts = ScoreCounts {
+            columns,
+            kept,
+            are_proper: vec![self.are_probabilities(); 2],
+            ..*self.counts
+        };
+        let want = Want { systems: 2, ..Want::of_one(Detail::Replicates) };
+        Self { counts: counts.into(), pair: [0, 0], ..self.clone() }.ask(
+            runtime,
+            measures[0].name()?,
+            options,
+            want,
+        )
+    }
+}
+
+impl PartialEq for ScoreEvaluation {
+    fn eq(&self, other: &Self) -> bool {
+        let runtime = Runtime::new(1, Backend::best());
+        let facts = |side: &Self| {
+            let classes =
+                Vec::from_iter(side.labels().iter().map(|label| label.as_in_file().key()));
+            (side.rows, side.layout.rows, side.spec.logits, side.keeps_scores(), classes)
+        };
+        let (true, Ok(a), Ok(b)) =
+            (facts(self) == facts(other), self.distinct(&runtime), other.distinct(&runtime))
+        else {
+            return false;
+        };
+        let same = |row: usize| {
+            a.sums(row).rows == b.sums(row).rows && is_close(a.sums(row).mass, b.sums(row).mass)
+        };
+        (&a.truth, &a.groups, &a.scores) == (&b.truth, &b.groups, &b.scores)
+            && (0..a.len()).all(same)
+    }
+}

@@ -1,0 +1,89 @@
+//! The metrics of scores, and their names.
+
+use std::str::FromStr;
+
+use super::steps::{Ranking, direction};
+use crate::base::error::quoted;
+use crate::metrics::Ratio;
+use crate::stats::Scale;
+use crate::{Error, Result, refuse};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Average {
+    /// No average: the positive class against the rest.
+    Positive,
+    Macro,
+    Weighted,
+    Micro,
+    /// Each class against each other one.
+    Pairs,
+}
+
+/// The mean of a number that each row has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loss {
+    Log,
+    Brier,
+    /// 1 if the true class is among so many of the top scores.
+    Top(u32),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Metric {
+    Ranked(Ranking, Average),
+    Mean(Loss),
+    Calibration { debiased: bool },
+}
+
+impl Metric {
+    pub fn scale(self, columns: usize) -> Scale {
+        let (most, lower_is_better) = match self {
+            Self::Ranked(Ranking::Best { rate, .. }, _) => (1.0, direction(rate) < 0.0),
+            Self::Ranked(..) | Self::Mean(Loss::Top(_)) => (1.0, false),
+            Self::Mean(Loss::Log) => (f64::INFINITY, true),
+            Self::Mean(Loss::Brier) if columns > 2 => (2.0, true),
+            Self::Mean(Loss::Brier) | Self::Calibration { .. } => (1.0, true),
+        };
+        Scale { range: [0.0, most], lower_is_better }
+    }
+}
+
+/// Reads a name such as `recall@fpr0.01`.
+fn constrained(name: &str) -> Option<Ranking> {
+    let (rate, rest) = name.split_once('@')?;
+    let (given, level) = rest.split_at(rest.find(|c: char| c.is_ascii_digit() || c == '.')?);
+    let level = level.parse().ok().filter(|level| (0.0..=1.0).contains(level))?;
+    Some(Ranking::Best { rate: Ratio::named(rate)?, given: Ratio::named(given)?, level })
+}
+
+impl FromStr for Metric {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let (stem, average) = match name.rsplit_once('_') {
+            Some((stem, "macro")) => (stem, Average::Macro),
+            Some((stem, "weighted")) => (stem, Average::Weighted),
+            Some((stem, "micro")) => (stem, Average::Micro),
+            Some((stem @ "roc_auc", "ovo")) => (stem, Average::Pairs),
+            _ => (name, Average::Positive),
+        };
+        let top =
+            name.strip_prefix("top").and_then(|rest| rest.strip_suffix("_accuracy")?.parse().ok());
+        Ok(match (name, stem, constrained(name), top) {
+            (_, "roc_auc", ..) => Self::Ranked(Ranking::Auc, average),
+            (_, "average_precision", ..) => Self::Ranked(Ranking::AveragePrecision, average),
+            (.., Some(ranking), _) => Self::Ranked(ranking, Average::Positive),
+            (.., Some(k @ 1..)) => Self::Mean(Loss::Top(k)),
+            ("accuracy", ..) => Self::Mean(Loss::Top(1)),
+            ("log_loss", ..) => Self::Mean(Loss::Log),
+            ("brier", ..) => Self::Mean(Loss::Brier),
+            ("ece" | "ece_debiased", ..) => Self::Calibration { debiased: name != "ece" },
+            _ => refuse!(
+                "{} is no metric of scores", quoted(name);
+                "choose roc_auc or average_precision, alone or with _macro, _weighted or _micro; \
+                 roc_auc_ovo, log_loss, brier, ece, ece_debiased or accuracy; or one such as \
+                 top5_accuracy or recall@fpr0.01"
+            ),
+        })
+    }
+}

@@ -1,0 +1,26 @@
+//! The truth of each row, and a model's score for one class or for each.
+//!
+//! One system's plain scores are kept as two lists, `split`, and anything else as `rows`. Either
+//! gives the `steps` of a class, from which every ranking metric, curve and threshold follows.
+
+mod at;
+mod calibration;
+mod counter;
+mod counts;
+mod curves;
+mod evaluation;
+mod losses;
+mod metric;
+mod ranked;
+mod rows;
+mod spec;
+mod split;
+mod steps;
+mod threshold;
+mod units;
+
+pub use at::ledger_at;
+pub use curves::CurveKind;
+pub use evaluation::ScoreEvaluation;
+pub use spec::ScoreSpec;
+pub use threshold::Objective;

@@ -1,0 +1,228 @@
+//! Rows with their truth and every system's scores.
+
+use crate::base::memory;
+use crate::base::parallel::Runtime;
+use crate::base::sort::{descending_key, score_of_key, sorted};
+use crate::store::{Reader, Writer};
+use crate::tally::Sums;
+use crate::{Result, refuse};
+
+#[derive(Clone, Default)]
+pub struct Rows {
+    /// How many scores each row has, system after system.
+    pub width: usize,
+    /// The position of each row's class.
+    pub truth: Vec<u32>,
+    /// A system that has none for a row has NaN.
+    pub scores: Vec<f64>,
+    /// Empty without groups.
+    pub groups: Vec<u64>,
+    /// Empty while each row stands for one, of weight 1.
+    pub sums: Vec<Sums>,
+    /// How many low bits [`Grid`] has dropped from each score.
+    pub dropped: u32,
+}
+
+/// Merges scores by dropping their low bits. Each coarser grid joins whole cells of a finer one, so
+/// the result does not depend on the order of the rows.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub most: usize,
+    /// Whether a score between a half and 1 is cut by its distance from 1, as log loss needs.
+    pub is_mirrored: bool,
+}
+
+impl Grid {
+    fn cut(self, score: f64, dropped: u32) -> f64 {
+        let cut = |x: f64| f64::from_bits(x.to_bits() >> dropped << dropped);
+        match score {
+            _ if !score.is_finite() => score,
+            0.5..=1.0 if self.is_mirrored && score > 0.5 => 1.0 - cut(1.0 - score),
+            _ if self.is_mirrored && score > 1.0 => cut(score).max(1.0),
+            _ => cut(score),
+        }
+    }
+}
+
+impl Rows {
+    pub fn new(width: usize) -> Self {
+        Self { width, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.truth.len()
+    }
+
+    #[inline(always)]
+    pub fn scores(&self, row: usize) -> &[f64] {
+        &self.scores[row * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn sums(&self, row: usize) -> Sums {
+        self.sums.get(row).copied().unwrap_or(Sums::unweighted(1))
+    }
+
+    /// How many test rows these stand for.
+    pub fn count(&self) -> u64 {
+        if self.sums.is_empty() {
+            self.len() as u64
+        } else {
+            self.sums.iter().map(|sums| sums.rows).sum()
+        }
+    }
+
+    pub fn reserve(&mut self, rows: usize) -> Result<()> {
+        if self.len() + rows > i32::MAX as usize {
+            refuse!(
+                "there are over two billion rows of scores to keep";
+                "merge them with {MAX_THRESHOLDS}"
+            );
+        }
+        memory::try_reserve(&mut self.truth, rows)?;
+        memory::try_reserve(&mut self.scores, rows * self.width)?;
+        let [groups, sums] = [self.groups.len(), self.sums.len()].map(|len| len.min(1) * rows);
+        memory::try_reserve(&mut self.groups, groups)?;
+        memory::try_reserve(&mut self.sums, sums)
+    }
+
+    /// Appends a row, but for its scores.
+    #[inline(always)]
+    pub fn begin(&mut self, truth: u32, group: Option<u64>, sums: Option<Sums>) {
+        if sums.is_some() || !self.sums.is_empty() {
+            self.sums.resize(self.len(), Sums::unweighted(1));
+            self.sums.push(sums.unwrap_or(Sums::unweighted(1)));
+        }
+        self.truth.push(truth);
+        self.groups.extend(group);
+    }
+
+    #[inline(always)]
+    fn begin_like(&mut self, other: &Self, row: usize) {
+        self.begin(other.truth[row], other.groups.get(row).copied(), other.sums.get(row).copied());
+    }
+
+    /// These rows, with these of each one's scores.
+    pub fn picked(&self, rows: &[usize], places: &[usize]) -> Result<Self> {
+        let mut picked = Self { dropped: self.dropped, ..Self::new(places.len()) };
+        picked.reserve(rows.len())?;
+        for &row in rows {
+            picked.begin_like(self, row);
+            picked.scores.extend(places.iter().map(|&place| self.scores(row)[place]));
+        }
+        Ok(picked)
+    }
+
+    pub fn joined(parts: [&Self; 2]) -> Result<Self> {
+        let mut all =
+            Self { dropped: parts[0].dropped.max(parts[1].dropped), ..Self::new(parts[0].width) };
+        all.reserve(parts[0].len() + parts[1].len())?;
+        for part in parts {
+            (0..part.len()).for_each(|row| all.begin_like(part, row));
+            all.scores.extend_from_slice(&part.scores);
+        }
+        Ok(all)
+    }
+
+    /// The distinct rows, in an order that depends only on what they hold.
+    pub fn distinct(&self, runtime: &Runtime) -> Result<Self> {
+        let lead = |row: usize| {
+            (
+                self.groups.get(row).copied().unwrap_or(0),
+                self.truth[row],
+                descending_key(self.scores(row)[0]),
+            )
+        };
+        let rest = |row: usize| self.scores(row)[1..].iter().map(|&score| descending_key(score));
+        memory::check_room::<[u64; 4]>(self.len())?;
+        let mut order = Vec::from_iter((0..self.len()).map(|row| (lead(row), row)));
+        let compare = |a: &(_, usize), b: &(_, usize)| {
+            Ord::cmp(&a.0, &b.0).then_with(|| rest(a.1).cmp(rest(b.1)))
+        };
+        runtime.sort_by(&mut order, compare)?;
+        let mut distinct = Self { dropped: self.dropped, ..Self::new(self.width) };
+        for equal in order.chunk_by(|a, b| compare(a, b).is_eq()) {
+            let row = equal[0].1;
+            let total = equal.iter().map(|each| self.sums(each.1)).reduce(|a, b| Sums {
+                rows: a.rows + b.rows,
+                mass: a.mass + b.mass,
+                squares: a.squares + b.squares,
+            });
+            let total = total.filter(|_| equal.len() > 1 || !self.sums.is_empty());
+            distinct.begin(self.truth[row], self.groups.get(row).copied(), total);
+            distinct.scores.extend_from_slice(self.scores(row));
+        }
+        Ok(distinct)
+    }
+
+    /// The distinct rows on the finest grid that leaves no column too many scores.
+    pub fn merged(mut self, runtime: &Runtime, grid: Grid) -> Result<Self> {
+        for place in 0..self.width {
+            let column = self
+                .scores
+                .iter()
+                .skip(place)
+                .step_by(self.width)
+                .filter(|score| score.is_finite());
+            let keys =
+                sorted(runtime, &[&Vec::from_iter(column.map(|&score| descending_key(score)))])?;
+            let mut scores = Vec::from_iter(keys.into_iter().map(score_of_key));
+            loop {
+                scores.iter_mut().for_each(|score| *score = grid.cut(*score, self.dropped));
+                scores.dedup();
+                if scores.len() <= grid.most || self.dropped == 63 {
+                    break;
+                }
+                self.dropped += 1;
+            }
+        }
+        self.scores.iter_mut().for_each(|score| *score = grid.cut(*score, self.dropped));
+        self.distinct(runtime)
+    }
+
+    pub fn write(&self, out: &mut Writer) {
+        let is_single =
+            self.scores.iter().all(|&score| f64::from(score as f32) == score && score.is_finite());
+        out.number(self.dropped);
+        out.number(is_single);
+        out.number(!self.sums.is_empty());
+        out.list(0..self.len(), |out, row| {
+            out.number(self.truth[row]);
+            self.groups.get(row).into_iter().for_each(|&group| out.number(group));
+            if let Some(sums) = self.sums.get(row) {
+                out.number(sums.rows);
+                [sums.mass, sums.squares].into_iter().for_each(|sum| out.float(sum));
+            }
+            for &score in self.scores(row) {
+                if is_single { out.single(score as f32) } else { out.float(score) }
+            }
+        });
+    }
+
+    pub fn read(input: &mut Reader, width: usize, classes: usize, grouped: bool) -> Result<Self> {
+        let mut rows = Self { dropped: input.index(64)? as u32, ..Self::new(width) };
+        let (is_single, has_sums, mut total) = (input.flag()?, input.flag()?, 0_u64);
+        input.list(|input| {
+            let (truth, group) =
+                (input.index(classes)? as u32, grouped.then(|| input.number()).transpose()?);
+            let sums = has_sums.then(|| {
+                Ok::<_, crate::Error>(Sums {
+                    rows: input.number()?,
+                    mass: input.amount()?,
+                    squares: input.amount()?,
+                })
+            });
+            rows.begin(truth, group, sums.transpose()?);
+            let count = rows.sums(rows.len() - 1).rows;
+            total = total.saturating_add(count);
+            Reader::require(count > 0 && total < 1 << 63)?;
+            match is_single {
+                true => rows.scores.extend(input.singles(width)?.map(f64::from)),
+                false => (0..width)
+                    .try_for_each(|_| input.float().map(|score| rows.scores.push(score)))?,
+            }
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+}

@@ -1,0 +1,199 @@
+//! The ranking of one class against the rest, and the metrics that follow from it.
+//!
+//! Only a positive's score is worth a threshold, so a ranking is one step for each, from the top.
+
+use crate::metrics::{Outcomes, Ratio};
+
+#[derive(Clone, Copy)]
+pub struct Step {
+    /// The negatives since the last step, the positives at `cut`, and the negatives tied with them.
+    pub masses: [f64; 3],
+    /// The lowest score of the first of those.
+    pub floor: f64,
+    /// NaN in the last step, which has only the negatives below every positive.
+    pub cut: f64,
+}
+
+/// A metric of a ranking.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ranking {
+    Auc,
+    AveragePrecision,
+    /// The best `rate` among the thresholds at which `given` is at least as good as `level`.
+    Best {
+        rate: Ratio,
+        given: Ratio,
+        level: f64,
+    },
+}
+
+/// 1 for a rate that is better when higher, and -1 for one of mistakes.
+pub fn direction(rate: Ratio) -> f64 {
+    if rate == Ratio::FPR || rate == Ratio::FNR { -1.0 } else { 1.0 }
+}
+
+pub trait Masses: Iterator<Item = [f64; 3]> + Clone {}
+
+impl<I: Iterator<Item = [f64; 3]> + Clone> Masses for I {}
+
+/// The mass of the positives, and of the negatives.
+pub fn totals(steps: impl Masses) -> [f64; 2] {
+    steps.fold([0.0; 2], |[p, n], [above, positive, tied]| [p + positive, n + above + tied])
+}
+
+/// For each threshold, how many steps it takes in and its outcomes. The first takes in none.
+pub fn thresholds(steps: impl Masses, [p, n]: [f64; 2]) -> impl Iterator<Item = (usize, Outcomes)> {
+    let running = steps.scan([0.0; 2], |[tp, fp], [above, positive, tied]| {
+        (*tp, *fp) = (*tp + positive, *fp + above + tied);
+        Some((positive > 0.0, *tp, *fp))
+    });
+    let each = [(true, 0.0, 0.0)].into_iter().chain(running).enumerate().filter(|(_, step)| step.0);
+    each.map(move |(taken, (_, tp, fp))| {
+        (taken, Outcomes { tp, fp, fn_: (p - tp).max(0.0), tn: (n - fp).max(0.0) })
+    })
+}
+
+/// The threshold of the greatest `gain`, and of equal ones the highest. NaN rules one out.
+pub fn best(
+    steps: impl Masses,
+    totals: [f64; 2],
+    gain: impl Fn(Outcomes) -> f64,
+) -> Option<(usize, Outcomes)> {
+    let mut most = (f64::NEG_INFINITY, None);
+    for threshold in thresholds(steps, totals) {
+        let gain = gain(threshold.1);
+        if gain > most.0 {
+            most = (gain, Some(threshold));
+        }
+    }
+    most.1
+}
+
+/// The gain of [`Ranking::Best`].
+pub fn constrained(rate: Ratio, given: Ratio, level: f64, outcomes: Outcomes) -> f64 {
+    // Sums of weights are rounded, and must not miss a level that they meet exactly.
+    let is_met = direction(given) * (given.value(outcomes, f64::NAN) - level) >= -1e-12;
+    if is_met { direction(rate) * rate.value(outcomes, f64::NAN) } else { f64::NAN }
+}
+
+impl Ranking {
+    /// NaN unless there are both positives and negatives.
+    #[inline(always)]
+    pub fn value(self, steps: impl Masses) -> f64 {
+        let (mut tp, mut fp, mut sum) = (0.0, 0.0, 0.0);
+        match self {
+            Self::Auc => steps.for_each(|[above, positive, tied]| {
+                sum += above * tp + tied * (tp + positive / 2.0);
+                (tp, fp) = (tp + positive, fp + (above + tied));
+            }),
+            Self::AveragePrecision => steps.for_each(|[above, positive, tied]| {
+                (tp, fp) = (tp + positive, fp + (above + tied));
+                sum += if positive > 0.0 { positive * tp / (tp + fp) } else { 0.0 };
+            }),
+            Self::Best { rate, given, level } => {
+                [tp, fp] = totals(steps.clone());
+                let found =
+                    best(steps, [tp, fp], |outcomes| constrained(rate, given, level, outcomes));
+                sum = found.map_or(f64::from(direction(rate) < 0.0), |(_, outcomes)| {
+                    rate.value(outcomes, 0.0)
+                });
+            }
+        }
+        match self {
+            _ if !(tp > 0.0 && fp > 0.0) => f64::NAN,
+            Self::Auc => sum / (tp * fp),
+            Self::AveragePrecision => sum / tp,
+            Self::Best { .. } => sum,
+        }
+    }
+
+    /// Tells `each` every step's masses, and how the metric changes for each unit of mass that is
+    /// taken from them. It is exact for a mass of `h`, and the derivative if that is 0.
+    ///
+    /// Returns the metric at a looser and a stricter level, if it has one. `trials` is the mass of
+    /// one independent trial.
+    #[inline(always)]
+    pub fn deviations(
+        self,
+        steps: impl Masses,
+        (value, [p, n]): (f64, [f64; 2]),
+        [h, trial]: [f64; 2],
+        mut each: impl FnMut([f64; 3], [f64; 3]),
+    ) -> Vec<f64> {
+        let (mut tp, mut fp, by_positive, by_negative) = (0.0, 0.0, 1.0 / (p - h), 1.0 / (n - h));
+        let (over_p, over_n) = (1.0 / p, 1.0 / n);
+        match self {
+            Self::Auc => steps.for_each(|masses @ [above, positive, tied]| {
+                let of_negative = |beaten_by: f64| (value - beaten_by * over_p) * by_negative;
+                let of_positive = (value - 1.0 + (fp + above + tied / 2.0) * over_n) * by_positive;
+                each(masses, [of_negative(tp), of_positive, of_negative(tp + positive / 2.0)]);
+                (tp, fp) = (tp + positive, fp + (above + tied));
+            }),
+            Self::AveragePrecision => {
+                // A row changes the precision of its own step and of every later one.
+                let terms = steps.scan([0.0; 2], |[tp, fp], masses @ [above, positive, tied]| {
+                    (*tp, *fp) = (*tp + positive, *fp + (above + tied));
+                    let all = *tp + *fp;
+                    let inverse = if all > h { 1.0 / (all * (all - h)) } else { 0.0 };
+                    Some((
+                        masses,
+                        [positive * *tp * inverse, positive * *fp * inverse],
+                        1.0 - *fp * all * inverse,
+                    ))
+                });
+                let mut later = terms
+                    .clone()
+                    .fold([0.0; 2], |[a, b], (_, terms, _)| [a + terms[0], b + terms[1]]);
+                terms.for_each(|(masses, terms, precision)| {
+                    each(
+                        masses,
+                        [
+                            later[0] * over_p,
+                            (value - precision - later[1]) * by_positive,
+                            later[0] * over_p,
+                        ],
+                    );
+                    later = [later[0] - terms[0], later[1] - terms[1]];
+                });
+            }
+            Self::Best { rate, given, level } => {
+                let found = best(steps.clone(), [p, n], |outcomes| {
+                    constrained(rate, given, level, outcomes)
+                });
+                let (taken, outcomes) = found.unwrap_or((0, Outcomes { tp, fp, fn_: p, tn: n }));
+                // The luck of the other rate acts as a change of its level would.
+                let trials = (given.trials(outcomes) / trial).max(1.0);
+                let reach = 2.0 * ((level * (1.0 - level) + 1.0 / trials) / trials).sqrt();
+                let levels = [-reach, reach].map(|by| (level + by).clamp(0.0, 1.0));
+                let values =
+                    levels.map(|level| Self::Best { rate, given, level }.value(steps.clone()));
+                let slope = (values[1] - values[0]) / (levels[1] - levels[0]);
+                let change = |ratio: Ratio, part: [f64; 4]| {
+                    let ([above, below], [own_above, own_below]) = (
+                        ratio.parts(outcomes),
+                        ratio.parts(Outcomes {
+                            tp: part[0],
+                            fp: part[1],
+                            fn_: part[2],
+                            tn: part[3],
+                        }),
+                    );
+                    let rest = below - h * own_below;
+                    if rest > 0.0 { (above / below * own_below - own_above) / rest } else { 0.0 }
+                };
+                let [hit, alarm, miss, pass] = [0, 1, 2, 3].map(|which| {
+                    let part = std::array::from_fn(|i| f64::from(i == which));
+                    change(rate, part) - slope * change(given, part)
+                });
+                steps.enumerate().for_each(|(index, masses)| {
+                    each(
+                        masses,
+                        if index < taken { [alarm, hit, alarm] } else { [pass, miss, pass] },
+                    )
+                });
+                return values.into();
+            }
+        }
+        Vec::new()
+    }
+}

@@ -1,0 +1,191 @@
+//! Chooses a threshold, and says how much choosing it on these rows flatters it.
+
+use super::ScoreEvaluation;
+use super::metric::Metric as ScoreMetric;
+use super::ranked::{laid_out, masses};
+use super::steps::{Ranking, best, constrained, direction, thresholds, totals};
+use crate::base::error::quoted;
+use crate::base::parallel::Runtime;
+use crate::labels::Label;
+use crate::metrics::{Counts, Metric, Outcomes, Ratio, Scope, Scorer};
+use crate::stats::{self, Interval, IntervalMethod, Plan, Question, Scale, Statistic, Units};
+use crate::tasks::{Detail, ScoreOptions, Want};
+use crate::{Result, refuse};
+
+const PLAN: Plan = Plan { draws: 200, stratify: false, seed: 0 };
+/// So many thresholds are enough to see how much the best of them owes to luck.
+const CANDIDATES: usize = 2048;
+
+pub enum Objective {
+    Metric(Scorer),
+    Constrained {
+        rate: Ratio,
+        given: Ratio,
+        level: f64,
+    },
+    /// What a false positive and a false negative cost.
+    Cost([f64; 2]),
+}
+
+impl Objective {
+    pub fn named(name: &str) -> Result<Self> {
+        if let Ok(ScoreMetric::Ranked(Ranking::Best { rate, given, level }, _)) = name.parse() {
+            return Ok(Self::Constrained { rate, given, level });
+        }
+        let scopes = match name.parse() {
+            Ok(Metric::Positive(_)) => vec![Scope::Never, Scope::Always],
+            Ok(metric) if !metric.reads_cells() => vec![Scope::Always; 2],
+            _ => {
+                refuse!(
+                    "no threshold can be chosen for {}", quoted(name);
+                    "give a metric such as f1, mcc, balanced_accuracy or recall@precision0.9"
+                )
+            }
+        };
+        Ok(Self::Metric(Scorer::new(name.parse()?, scopes, 0.0, 0)))
+    }
+
+    /// Higher is better. NaN if the threshold is ruled out.
+    fn gain(&self, outcomes: Outcomes) -> f64 {
+        match *self {
+            Self::Constrained { rate, given, level } => constrained(rate, given, level, outcomes),
+            _ => self.merit(outcomes),
+        }
+    }
+
+    /// The gain, whether or not the threshold is ruled out.
+    fn merit(&self, outcomes @ Outcomes { tp, fp, fn_, tn }: Outcomes) -> f64 {
+        match self {
+            Self::Metric(scorer) => {
+                let value = match scorer.metric {
+                    Metric::Positive(ratio) => ratio.value(outcomes, 0.0),
+                    _ => scorer
+                        .score(&Counts(vec![[tn, fn_, fp], [tp, fp, fn_]]), std::iter::empty()),
+                };
+                if scorer.metric.scale().lower_is_better { -value } else { value }
+            }
+            Self::Constrained { rate, .. } => direction(*rate) * rate.value(outcomes, 0.0),
+            Self::Cost([alarm, miss]) => -(alarm * fp + miss * fn_) / (tp + fp + fn_ + tn),
+        }
+    }
+}
+
+/// A replicate's best gain, less what its threshold gains on the test set itself.
+struct Optimism<'a> {
+    objective: &'a Objective,
+    /// By the number of steps that a threshold takes in.
+    observed: Vec<f64>,
+}
+
+impl Statistic for Optimism<'_> {
+    fn system(&self) -> usize {
+        0
+    }
+
+    fn scale(&self) -> Scale {
+        Scale { range: [f64::NEG_INFINITY, f64::INFINITY], lower_is_better: true }
+    }
+
+    fn value(&self, sums: &[f64]) -> Result<f64> {
+        let found =
+            best(masses(sums), totals(masses(sums)), |outcomes| self.objective.gain(outcomes));
+        Ok(found.map_or(f64::NAN, |(taken, outcomes)| {
+            self.objective.gain(outcomes) - self.observed[taken]
+        }))
+    }
+
+    fn merit(&self, _: &Units, _: usize) -> f64 {
+        0.0
+    }
+}
+
+impl ScoreEvaluation {
+    /// The lowest score that is to count as positive, if any threshold is allowed.
+    fn best_threshold(
+        &self,
+        runtime: &Runtime,
+        objective: &Objective,
+        class: usize,
+    ) -> Result<Option<f64>> {
+        let steps = self.steps(runtime, class)?.0;
+        let masses = steps.iter().map(|step| step.masses);
+        let totals = totals(masses.clone());
+        if totals.contains(&0.0) {
+            refuse!(
+                "a threshold needs rows of the class {} and of another", self.labels()[class];
+                "count more rows"
+            );
+        }
+        let found = best(masses, totals, |outcomes| objective.gain(outcomes));
+        Ok(found.map(|(taken, _)| {
+            taken.checked_sub(1).map_or(f64::INFINITY, |last| self.shown(steps[last].cut))
+        }))
+    }
+
+    /// Whether some threshold meets the level of a metric such as `recall@precision0.9`.
+    pub fn reaches(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<bool> {
+        let class = self.positive(options.pos_label.as_ref())?;
+        Ok(self.best_threshold(runtime, &Objective::named(name)?, class)?.is_some())
+    }
+
+    /// The best threshold, and by how much its gain is expected to fall on new rows.
+    pub fn choose_threshold(
+        &self,
+        runtime: &Runtime,
+        objective: &Objective,
+        label: Option<&Label>,
+    ) -> Result<[f64; 2]> {
+        self.check_ranked()?;
+        let class = self.positive(label)?;
+        let Some(threshold) = self.best_threshold(runtime, objective, class)? else {
+            refuse!("no threshold reaches that level"; "ask for an easier one");
+        };
+        let sample = self.sample(runtime, Want::of_one(Detail::Replicates))?;
+        let (units, _) =
+            laid_out(runtime, &sample, &[self.contest(class)], &[self.first(0)], CANDIDATES)?;
+        let mut observed = vec![f64::NAN; units.stride / 3 + 1];
+        for (taken, outcomes) in thresholds(masses(&units.totals), totals(masses(&units.totals))) {
+            observed[taken] = objective.merit(outcomes);
+        }
+        let plan =
+            Plan { draws: if units.kinds.len() > 1 << 18 { 16 } else { PLAN.draws }, ..PLAN };
+        let question =
+            Question { units, statistics: vec![Box::new(Optimism { objective, observed })] };
+        let mut gaps = stats::bootstrap(runtime, &question, plan)?.concat();
+        gaps.retain(|gap| gap.is_finite());
+        Ok([threshold, (gaps.iter().sum::<f64>() / gaps.len() as f64).max(0.0)])
+    }
+
+    /// Whether a kept score is at or above a threshold as the user gives it.
+    pub(super) fn is_positive(&self, score: f64, threshold: f64) -> bool {
+        let is_as_given = !self.spec.logits || self.columns() == 1;
+        self.shown(score)
+            >= if is_as_given { self.counts.dtype.rounded(threshold) } else { threshold }
+    }
+
+    /// The mean cost of a row at a threshold.
+    pub fn cost_interval(
+        &self,
+        runtime: &Runtime,
+        threshold: f64,
+        costs: [f64; 2],
+        label: Option<&Label>,
+        confidence: f64,
+    ) -> Result<Interval> {
+        self.check_ranked()?;
+        let (class, sample) =
+            (self.positive(label)?, self.sample(runtime, Want::of_one(Detail::Spread))?);
+        let (place, rows) = (self.first(0) + self.contest(class).columns[0][0], &*sample.rows);
+        let scale = Scale { range: [0.0, costs[0].max(costs[1])], lower_is_better: true };
+        let question = sample.mean(runtime, scale, false, |_, row, _| {
+            let is_true = rows.truth[row] as usize == class;
+            if is_true == self.is_positive(rows.scores(row)[place], threshold) {
+                0.0
+            } else {
+                costs[usize::from(is_true)]
+            }
+        })?;
+        Ok(stats::intervals(runtime, &question, IntervalMethod::Auto, confidence, PLAN)?
+            .swap_remove(0))
+    }
+}

@@ -1,0 +1,158 @@
+//! Lays rows out as units, and poses the means of their losses.
+
+use std::borrow::Cow;
+
+use super::rows::Rows;
+use crate::base::parallel::{Runtime, ranges};
+use crate::stats::{Kind, Question, Scale, Share, Statistic, Units};
+use crate::tasks::state::Layout;
+use crate::tasks::values::{Mean, Powers};
+use crate::tasks::{Detail, Want};
+use crate::{Result, refuse};
+
+/// Rows in the order of their units.
+pub struct Sample<'a> {
+    pub rows: Cow<'a, Rows>,
+    pub layout: Layout,
+    pub want: Want,
+    /// With groups, the unit of each row. Otherwise each row is a kind of its own.
+    pub groups: Vec<u32>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(
+        runtime: &Runtime,
+        mut rows: Cow<'a, Rows>,
+        layout: Layout,
+        want: Want,
+    ) -> Result<Self> {
+        if layout.grouped && want.stratify {
+            refuse!(
+                "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups";
+                "drop one"
+            );
+        }
+        if want.detail == Detail::Replicates {
+            rows = Cow::Owned(rows.distinct(runtime)?);
+        }
+        let key = |row: usize| match layout.grouped {
+            true => (rows.groups[row], 0),
+            false => (u64::from(rows.truth[row]) * u64::from(want.stratify), rows.sums(row).rows),
+        };
+        let needs_order = layout.grouped || want.stratify || want.detail == Detail::Replicates;
+        if needs_order && !(0..rows.len()).is_sorted_by_key(key) {
+            let mut order = Vec::from_iter((0..rows.len()).map(|row| (key(row), row)));
+            runtime.sort_by(&mut order, Ord::cmp)?;
+            let order = Vec::from_iter(order.into_iter().map(|(_, row)| row));
+            rows = Cow::Owned(rows.picked(&order, &Vec::from_iter(0..rows.width))?);
+        }
+        let each = rows.groups.chunk_by(u64::eq).zip(0..);
+        let groups =
+            each.flat_map(|(group, unit)| std::iter::repeat_n(unit, group.len())).collect();
+        Ok(Self { rows, layout, want, groups })
+    }
+
+    pub fn kinds(&self) -> usize {
+        self.groups.last().map_or(self.rows.len(), |&last| last as usize + 1)
+    }
+
+    /// Whether the spread of each estimate is all that is wanted, and needs no units.
+    pub fn is_summarised(&self) -> bool {
+        self.want.detail <= Detail::Spread && !self.layout.grouped && !self.want.stratify
+    }
+
+    /// The mass that a row brings to one copy of its unit.
+    #[inline(always)]
+    pub fn mass(&self, row: usize) -> f64 {
+        let sums = self.rows.sums(row);
+        if self.layout.grouped { sums.mass } else { sums.mass / sums.rows as f64 }
+    }
+
+    /// `spread` appends what so much mass of a row adds to each sum.
+    pub fn units(
+        &self,
+        runtime: &Runtime,
+        stride: usize,
+        mut spread: impl FnMut(usize, f64, &mut Vec<Share>),
+    ) -> Result<Units> {
+        let (rows, Layout { grouped, weighted, .. }) = (&*self.rows, self.layout);
+        let (mut units, mut start) = (Units::new(stride, self.want.systems, grouped, weighted), 0);
+        units.reserve(self.kinds())?;
+        while start < rows.len() {
+            let len = self
+                .groups
+                .get(start..)
+                .map_or(0, |rest| rest.iter().take_while(|&&unit| unit == rest[0]).count());
+            let (own, sums) = (start..start + len.max(1), rows.sums(start));
+            let kind = match grouped {
+                true => Kind {
+                    copies: 1,
+                    mass: own.clone().map(|row| self.mass(row)).sum(),
+                    scatter: 0.0,
+                },
+                false => Kind::of_rows(sums.rows, sums.mass, sums.squares),
+            };
+            units.add_kind(runtime, kind, |shares| {
+                own.clone().for_each(|row| spread(row, self.mass(row), shares))
+            })?;
+            start = own.end;
+            if start == rows.len()
+                || self.want.stratify && rows.truth[start] != rows.truth[start - 1]
+            {
+                units.end_stratum();
+            }
+        }
+        units.rows = rows.count();
+        Ok(units)
+    }
+
+    /// The mean of what `value` makes of a system and a row. It may use the space that it is given.
+    pub fn mean(
+        &self,
+        runtime: &Runtime,
+        scale: Scale,
+        is_binary: bool,
+        value: impl Fn(usize, usize, &mut Vec<f64>) -> f64 + Sync,
+    ) -> Result<Question<'static>> {
+        let (rows, mut scratch) = (&*self.rows, Vec::new());
+        let units = if self.is_summarised() {
+            let parts = runtime.map(ranges(0..rows.len(), 4096).collect(), |some| {
+                let (mut scratch, mut sum) = (Vec::new(), Powers::default());
+                let values = Vec::from_iter(some.clone().map(|row| value(0, row, &mut scratch)));
+                match rows.sums.get(some) {
+                    None => sum = Powers::of(&values, None, runtime.simd),
+                    Some(sums) => values.iter().zip(sums).for_each(|(&value, sums)| {
+                        sum.add(&Powers::of_equal(value, sums.rows, [sums.mass, sums.squares]))
+                    }),
+                }
+                Ok(sum)
+            })?;
+            let mut all = Powers::default();
+            parts.iter().for_each(|part| all.add(part));
+            let kind = Kind::of_rows(all.rows, all.mass(), all.squares());
+            let mean = if is_binary && !self.layout.weighted {
+                (all.mean() * all.mass()).round() / all.mass()
+            } else {
+                all.mean()
+            };
+            Units::summarised(
+                kind,
+                self.layout.weighted,
+                vec![all.mass(), mean * all.mass()],
+                all.moments(),
+            )
+        } else {
+            self.units(runtime, 2, |row, mass, shares| {
+                for system in 0..self.want.systems {
+                    let (slot, amount) =
+                        (2 * system as u32, mass * value(system, row, &mut scratch));
+                    shares.extend([Share { slot, amount: mass }, Share { slot: slot + 1, amount }]);
+                }
+            })?
+        };
+        let each = (0..self.want.systems).map(|system| {
+            Box::new(Mean { system, slot: 0, origin: 0.0, scale, is_binary }) as Box<dyn Statistic>
+        });
+        Ok(Question { statistics: each.collect(), units })
+    }
+}
