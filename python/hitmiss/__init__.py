@@ -18,6 +18,8 @@ from hitmiss._report.report import Report
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._tasks.comparison import Comparison, unpaired_test
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.probabilities.probabilities import Probabilities
+from hitmiss._tasks.probabilities.results import Curve, Threshold
 from hitmiss._tasks.values.values import Values
 
 __version__ = _VERSION
@@ -25,11 +27,14 @@ __version__ = _VERSION
 __all__ = [
     "Comparison",
     "ConfusionMatrix",
+    "Curve",
     "Difference",
     "HitmissWarning",
     "InputError",
     "Interval",
+    "Probabilities",
     "Report",
+    "Threshold",
     "Values",
     "build_info",
     "get_num_threads",

@@ -23,6 +23,7 @@ THREE = {"new": NEW, "old": OLD, "other": ["고", "b", "a", "b"]}
 EXTRAS = {name: OPTIONS[name] for name in ("sample_weight", "slices")} | {"groups": list("aab고")}
 GRADES = {"new": ["C", "I", None, 0.5], "old": [2, 1, 0, "C"]}
 GRADING = {"bounds": (0, 2), "label_map": {"C": 2, "I": 0}, "missing": "drop"}
+SCORES = {"new": [0.1, 0.8, 0.4, 0.4], "old": [0.5, 0.25, 1.0, 0.0]}
 DOCS, CLASSES = ["good fun", "dull plot", "good plot"], ["yes", "no", "yes"]
 MODELS = ("unigram", "naive_bayes", "logistic")
 SAMPLES = {
@@ -33,6 +34,10 @@ SAMPLES = {
     "values": lambda: hm.Comparison(None, GRADES, task="values", **GRADING, **EXTRAS),
     "values_as_moments": lambda: hm.Values(np.sqrt(np.arange(1_000_001))),
     "distinct_values": lambda: hm.Values([-1.5, 2, 2], lower_is_better=True),
+    "probabilities": lambda: hm.Comparison(
+        ["a", "b", "b", "a"], SCORES, task="probabilities", pos_label="b", **EXTRAS
+    ),
+    "logits": lambda: hm.Probabilities([0, 2], [[1.5, 0, -1], [0, 40, 50]], logits=True),
     "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
     "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
     "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),

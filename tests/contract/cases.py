@@ -56,6 +56,17 @@ CASES = [
         predict=lambda rng, _, bad: np.where(bad, rng.random(len(bad)).round(2) / 2, 1.0),
         refused=np.inf,
     ),
+    Case(
+        "probabilities",
+        hm.Probabilities,
+        ["roc_auc", "average_precision", "log_loss", "brier"],
+        truth=lambda rng, n: rng.integers(2, size=n),
+        predict=lambda rng, truth, bad: (
+            (np.where(bad, rng.integers(2, size=len(bad)), truth) + rng.random(len(bad))) * 0.48
+            + 0.02
+        ).round(2),
+        refused=np.inf,
+    ),
 ]
 
 

@@ -49,11 +49,13 @@ def samples():
     """An object of each public class, with something in every part."""
     truth, preds = [0, 1, 1, 0] * 3, {"a": [0, 1, 0, 0] * 3, "b": [1, 1, 0, 0] * 3}
     both = hm.Comparison(truth, preds, slices=["x", "y"] * 6)
+    scored = hm.Probabilities(truth, [0.1, 0.8, 0.4, 0.5] * 3)
     models = [hm.text.UnigramModel(), hm.text.NaiveBayes(), hm.text.LogisticClassifier()]
     found = [
         *(both, both["a"], both["a"].report(), both["a"].interval("mcc")),
         both.test("a", "b", "accuracy"),
         hm.Values([0, 1]),
+        *(scored, scored.curve("roc"), scored.choose_threshold("f1")),
         *(hm.text.Tokenizer(), hm.text.TokenIds([1], [0, 1])),
         *(model.fit(["a", "b"], [0, 1]) for model in models),
         *(hm.InputError(), hm.HitmissWarning()),
@@ -128,6 +130,9 @@ def surface():
         "ConfusionMatrix.report().to_dict()": cm.report().to_dict(),
         "Comparison.report().to_dict()": both.report().to_dict(),
         "Values.report().to_dict()": objects[hm.Values].report().to_dict(),
+        "Probabilities.report().to_dict()": objects[hm.Probabilities]
+        .report(choose_threshold="f1")
+        .to_dict(),
         "Interval.to_dict()": objects[hm.Interval].to_dict(),
         "Difference.to_dict()": objects[hm.Difference].to_dict(),
         "ConfusionMatrix.top_confusions()[0]": cm.top_confusions()[0]._asdict(),

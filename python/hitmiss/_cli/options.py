@@ -14,12 +14,13 @@ from hitmiss._cli import tasks
 from hitmiss._cli.console import FORMATS
 from hitmiss._inputs import sources
 from hitmiss._render.figures import MOST_DIGITS
-from hitmiss._tasks.registry import take_task
+from hitmiss._tasks.registry import take_task, task_named
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 _REPORT_KEYWORDS = (
     *tasks.SCORING,
+    *tasks.REPORTING,
     *("intervals", "confidence", "n_resamples", "stratify", "seed"),
     *("baseline", "correction", "method", "alternative", "unpaired"),
 )
@@ -45,6 +46,10 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
             raise click.UsageError("--no-id pairs rows by position; leave out --id")
         counting["id"] = False
     scoring = {name: counting.pop(name) for name in _REPORT_KEYWORDS if name in counting}
+    if "task" in counting:
+        # One column of scores cannot be counted without knowing its class.
+        needed = task_named(counting["task"]).keywords
+        counting |= {name: value for name, value in scoring.items() if name in needed}
     return counting, scoring
 
 
@@ -166,6 +171,7 @@ counting_options = _together(
 )
 
 scoring_options = _together(*tasks.click_options(tasks.SCORING))
+reporting_options = _together(*tasks.click_options(tasks.REPORTING))
 plotting_options = _together(*tasks.click_options(tasks.PLOTTING))
 
 resampling_options = _together(

@@ -23,6 +23,7 @@ from hitmiss._cli.wording import flag
 @options.plotting_options
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
 @options.scoring_options
+@options.reporting_options
 @options.resampling_options
 @gates.level_options("the system")
 @options.counting_options
@@ -49,6 +50,7 @@ def report(
       cat answers.jsonl | hitmiss report - --true doc.gold --pred resps.0
       hitmiss report tags.tsv --true gold --pred tag --exclude O --slices language
       hitmiss report results.csv --metric f2_macro --format json
+      hitmiss report scores.csv --task probabilities --choose-threshold f1
       hitmiss report results.csv --fail-under f1_macro=0.8 --min-rows 1000
     """
     limits = gates.take_gates(flags)

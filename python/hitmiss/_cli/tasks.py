@@ -23,6 +23,7 @@ _TASK = Flag("task", f"The kind of evaluation (default {DEFAULT.name}).", type=t
 PREDS = _by_keyword([t.pred_flag] for t in TASKS.values() if t.pred_flag)
 COUNTING = _by_keyword([[_TASK], PREDS.values(), *(t.counting_flags for t in TASKS.values())])
 SCORING = _by_keyword(task.scoring_flags for task in TASKS.values())
+REPORTING = _by_keyword(task.report_flags for task in TASKS.values())
 PLOTTING = _by_keyword(task.plot_flags for task in TASKS.values())
 TEST_METHODS = list(dict.fromkeys(name for task in TASKS.values() for name in task.test_methods))
 
@@ -58,7 +59,8 @@ def refuse_other_flags(task: Task) -> None:
 
 
 def _keywords(task: Task) -> set[str]:
-    return set(_by_keyword([task.counting_flags, task.scoring_flags, task.plot_flags]))
+    own = [task.counting_flags, task.scoring_flags, task.report_flags, task.plot_flags]
+    return set(_by_keyword(own))
 
 
 def _label_list(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Has the columns of one update counted, for the tasks whose first axis runs over the rows."""
+"""Starts a ledger, and has an update counted for the tasks whose first axis runs over the rows."""
 
 from __future__ import annotations
 
@@ -7,8 +7,15 @@ from collections.abc import Mapping
 from hitmiss import _native
 from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.columns import Column
-from hitmiss._inputs.options import Extras
+from hitmiss._inputs.options import Extras, LabelRules, check_scores_in_rows
 from hitmiss._inputs.shapes import extra_columns
+
+
+def blank_ledger(rules: LabelRules, *, from_file: bool = False) -> _native.Ledger:
+    ledger = _native.Ledger(**rules.checked(), from_file=from_file)
+    if from_file:
+        check_scores_in_rows(rules.class_axis)
+    return ledger
 
 
 def count_columns(

@@ -265,3 +265,22 @@ def _periods(values: Any, extension: Extension, name: str) -> Any:
         raise InputError(f"{name} holds periods, which only pandas can name", remedy) from None
     dtype = pandas.PeriodDtype(json.loads(extension.settings)["freq"])
     return dtype.__from_arrow__(values.cast("int64"))
+
+
+def unnested(pred: Column, name: str) -> Column:
+    """A Series whose values are lists of scores, as a table of them."""
+    objects = pred.source
+    if not isinstance(objects, np.ndarray) or objects.dtype.kind != "O" or objects.ndim != 1:
+        return pred
+    if not (len(objects) and is_sequence(objects[0])):
+        return pred
+    table = as_column(list(objects), name)
+    return table if table.float_size else pred
+
+
+def score_array(source: Source, name: str) -> np.ndarray[Any, Any]:
+    if isinstance(source, tuple) and source[0] == "masked":
+        return np.where(source[2], np.nan, score_array(source[1], name))
+    if not isinstance(source, np.ndarray) or source.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be an array of numbers to be read as scores")
+    return source

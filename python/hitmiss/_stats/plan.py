@@ -35,6 +35,11 @@ class Plan(NamedTuple):
         draws = whole_number(option("n_resamples"), n_resamples, 1, _MOST_RESAMPLES)
         return cls(level, draws, bool(stratify), whole_number(option("seed"), seed, 0, 2**64 - 1))
 
+    @classmethod
+    def at(cls, confidence: float) -> Plan:
+        """The default plan, at this level."""
+        return cls.checked(confidence, 10_000, False, 0)
+
     @property
     def draws(self) -> tuple[int, bool, int]:
         """As the native module takes them."""

@@ -19,6 +19,8 @@ from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from hitmiss._native import State
 
 
@@ -145,8 +147,8 @@ class Comparison(Counted, Compared):
         a, b : str
             The systems' names.
         metric : str or function
-        method : {"bootstrap", "permutation", "mcnemar"}
-            How the p-value is found. The interval always comes from the bootstrap.
+        method : {"bootstrap", "permutation", "mcnemar", "delong"}
+            How the p-value is found. "delong" is for "roc_auc", and gives its own interval too.
         alternative : {"two-sided", "greater", "less"}
             "greater" asks whether `a`'s score is the higher.
         confidence, n_resamples, stratify, seed, **score_options
@@ -165,6 +167,28 @@ class Comparison(Counted, Compared):
             [metric], self._task.scoring.checked(score_options), plan, method, alternative
         )
         return tester.pair(self._state, *pair)[0]
+
+    def plot(
+        self,
+        curve: Literal["roc", "pr", "reliability"] = "roc",
+        *,
+        label: Label = None,
+        confidence: float = 0.95,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draw each system's curve with its band, as ``Probabilities.plot`` does for one.
+
+        >>> scores = {"new": [0.1, 0.8], "old": [0.6, 0.5]}
+        >>> Comparison([0, 1], scores, task="probabilities").plot("roc").get_ylabel()
+        'Recall'
+        """
+        from hitmiss._render.plots.canvas import given_or_new
+        from hitmiss._render.plots.curves import curve_plot
+
+        views = {name: rows.view for name, rows in self._systems()[0].items()}
+        scoring = self._task.scoring.checked({} if label is None else {"pos_label": label})
+        level = Plan.at(confidence).confidence
+        return curve_plot(self._task.chart(views, curve, scoring, level), level, given_or_new(ax))
 
     def _systems(self) -> tuple[dict[str, Rows], Rows]:
         rows = self._rows

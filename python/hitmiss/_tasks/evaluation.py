@@ -178,16 +178,23 @@ class Evaluation(Counted):
         >>> ConfusionMatrix([0, 1, 1, 1], [0, 1, 1, 0]).report().to_dict()["n_rows"]
         4
         """
+        drawing = (confidence, n_resamples, stratify, seed)
+        return self._report(self._task, metrics, intervals, drawing, score_options)
+
+    def _report(
+        self,
+        task: Task,
+        metrics: Any,
+        intervals: bool,
+        drawing: tuple[float, int | None, bool, int],
+        score_options: Mapping[str, Any],
+    ) -> Report:
         from hitmiss._report.build import system_report
         from hitmiss._report.options import Options
 
-        wanted, scoring = (
-            [] if metrics is None else metrics,
-            self._task.scoring.checked(score_options),
-        )
-        drawing = (confidence, n_resamples, stratify, seed)
+        wanted, scoring = [] if metrics is None else metrics, task.scoring.checked(score_options)
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
-        return system_report(self._task, self._rows, self._reading, options)
+        return system_report(task, self._rows, self._reading, options)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the scores with their intervals, and return the matplotlib axes.

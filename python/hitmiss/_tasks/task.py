@@ -12,6 +12,7 @@ from hitmiss._errors import InputError, option
 if TYPE_CHECKING:
     from hitmiss._inputs.options import Extras
     from hitmiss._native import State
+    from hitmiss._render.curves import Chart
     from hitmiss._report.standings import Design, Field
     from hitmiss._report.summary import Sections, Summary
     from hitmiss._stats.rows import Rows
@@ -34,6 +35,8 @@ class Task(ABC):
     pred_flag: Flag | None = None
     counting_flags: Sequence[Flag] = ()
     scoring_flags: Sequence[Flag] = ()
+    #: Those that only the report of one system takes.
+    report_flags: Sequence[Flag] = ()
     plot_flags: Sequence[Flag] = ()
     test_methods: Sequence[str] = ("bootstrap", "permutation")
 
@@ -64,6 +67,11 @@ class Task(ABC):
     ) -> Iterable[str]:
         """What could mislead the reader of a comparison. `parts` are its slices."""
         return ()
+
+    def chart(self, views: Mapping[str, Any], curve: str, scoring: Any, confidence: float) -> Chart:
+        """One curve for each system."""
+        remedy = "draw the scores with report().plot()"
+        raise InputError(f"{option('task', self.name)} has no curves", remedy)
 
     def blank(self, options: Mapping[str, Any], *, from_file: bool = False) -> State:
         """As `start`, for options that a user gave as ``**options``."""

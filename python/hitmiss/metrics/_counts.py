@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hitmiss._errors import InputError, RowError
+from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.columns import Column, as_column
 from hitmiss._inputs.options import Label, LabelRules
-from hitmiss._tasks.labels.batch import blank_ledger
 from hitmiss._tasks.labels.scoring import packed
 from hitmiss.metrics._checks import ArgumentError, Array, is_sparse
 

@@ -9,21 +9,14 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, Message, RowError, option, warn
-from hitmiss._inputs.columns import Column, Source, as_column, is_sequence
-from hitmiss._inputs.options import Extras, LabelRules, check_scores_in_rows
+from hitmiss._inputs.columns import Column, Source, as_column, score_array, unnested
+from hitmiss._inputs.options import Extras
 from hitmiss._inputs.shapes import extra_columns, squeezed
 from hitmiss._inputs.tensors import round_to_bfloat16
 
 _SCORED = ("largest", "threshold")
 # With this many labels or more, nearly one per row suggests a column of ids.
 _SUSPICIOUS_LABELS = 1000
-
-
-def blank_ledger(rules: LabelRules, *, from_file: bool = False) -> _native.Ledger:
-    ledger = _native.Ledger(**rules.checked(), from_file=from_file)
-    if from_file:
-        check_scores_in_rows(rules.class_axis)
-    return ledger
 
 
 def count_batch(
@@ -40,7 +33,7 @@ def count_batch(
     for system, (name, values) in enumerate(y_preds.items()):
         pred = as_column(values, name, numeric=thresholded)
         if len(shape) == 1:
-            pred = _unnested(pred, name)
+            pred = unnested(pred, name)
         if thresholded or pred.shape != shape:
             try:
                 threshold = thresholds[system] if thresholded else None
@@ -113,17 +106,6 @@ def _kind(source: Source) -> str | None:
     return source[0] if isinstance(source, tuple) else None
 
 
-def _unnested(pred: Column, name: str) -> Column:
-    """A Series whose values are lists of scores, as a table of them."""
-    objects = pred.source
-    if not isinstance(objects, np.ndarray) or objects.dtype.kind != "O" or objects.ndim != 1:
-        return pred
-    if not (len(objects) and is_sequence(objects[0])):
-        return pred
-    table = as_column(list(objects), name)
-    return table if table.float_size else pred
-
-
 def _refuse_outputs(values: Any, shape: tuple[int, ...], name: str) -> None:
     """Name the mistake if a tuple's first item, rather than the tuple, has the rows."""
     first = values[0] if isinstance(values, tuple) and values else None
@@ -156,17 +138,9 @@ def _predictions(
     if axis is not None and -len(pred.shape) <= axis < len(pred.shape):
         rest = list(pred.shape)
         if (classes := rest.pop(axis)) and squeezed(tuple(rest)) == squeezed(shape):
-            scores = np.moveaxis(_score_array(pred.source, name), axis, -1)
+            scores = np.moveaxis(score_array(pred.source, name), axis, -1)
             return Column(("largest", scores, classes, ledger.score_labels(classes)), shape)
     raise _mismatch(ledger, pred.shape, shape, name)
-
-
-def _score_array(source: Source, name: str) -> np.ndarray[Any, Any]:
-    if isinstance(source, tuple) and source[0] == "masked":
-        return np.where(source[2], np.nan, _score_array(source[1], name))
-    if not isinstance(source, np.ndarray) or source.dtype.kind not in "biuf":
-        raise InputError(f"{name} must be an array of numbers to be read as scores")
-    return source
 
 
 def _mismatch(

@@ -9,8 +9,8 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError
+from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.options import Label, LabelRules, declared_labels
-from hitmiss._tasks.labels.batch import blank_ledger
 
 
 def ledger_from_counts(

@@ -9,11 +9,11 @@ import numpy as np
 
 from hitmiss._base.checks import check_choice, real_number, whole_number
 from hitmiss._errors import InputError, option
+from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.columns import stretches
 from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Unknown
 from hitmiss._stats.scoring import Metric
 from hitmiss._tasks.evaluation import Evaluation
-from hitmiss._tasks.labels.batch import blank_ledger
 from hitmiss._tasks.labels.cells import OUTCOMES, Confusion, count_of, dense, top_confusions
 from hitmiss._tasks.labels.counts import ledger_from_counts
 from hitmiss._tasks.labels.scoring import estimate, packed

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
 from hitmiss._errors import option
+from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.options import LabelRules
 from hitmiss._tasks import flags
-from hitmiss._tasks.labels.batch import blank_ledger, count_batch, validate
+from hitmiss._tasks.labels.batch import count_batch, validate
 from hitmiss._tasks.labels.scoring import LabelScoring
 from hitmiss._tasks.task import Task
 

@@ -1,0 +1,1 @@
+"""A score for the positive class, or for each class, in each row."""

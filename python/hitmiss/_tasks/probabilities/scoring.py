@@ -1,0 +1,62 @@
+"""The metrics of scores, and their options."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+from hitmiss._base.checks import whole_number
+from hitmiss._errors import option
+from hitmiss._inputs.options import Label, label_list
+from hitmiss._stats.scoring import Scoring
+
+if TYPE_CHECKING:
+    from hitmiss._native import ScoresView
+
+RANKING = ("average_precision", "roc_auc")
+OF_PROBABILITIES = ("log_loss", "brier", "ece", "ece_debiased")
+BINS = 15
+_MOST_BINS = 10_000
+_OPERATING_POINTS = ("recall@fpr0.01", "precision@recall0.9")
+_TOP = 5
+
+
+def checked_bins(bins: Any) -> int:
+    return whole_number(option("bins"), bins, 1, _MOST_BINS)
+
+
+class ProbabilityScoring(Scoring):
+    keywords = ("pos_label", "include", "exclude", "bins")
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        for name in given.keys() & {"include", "exclude"}:
+            # Read once, for a generator would be empty the second time.
+            given[name] = label_list(given[name])
+        classes = (given.get(name) for name in ("pos_label", "include", "exclude"))
+        bins = checked_bins(given["bins"]) if "bins" in given else None
+        return cls((*classes, 0.0, bins), given)
+
+    def about(self, label: Label) -> Self:
+        """These options, with another class as the positive one."""
+        return self.of({**self.given, "pos_label": label})
+
+    def is_binary(self, view: ScoresView) -> bool:
+        """Whether a bare name such as "roc_auc" is about one class."""
+        return view.n_columns <= 1 or view.positive is not None or "pos_label" in self.given
+
+    def usual_metrics(self, view: ScoresView) -> list[str]:
+        names = self.main_metrics(view) if view.keeps_scores else []
+        if view.keeps_scores and self.is_binary(view):
+            names += _OPERATING_POINTS
+        if view.n_columns > 1:
+            names += ["accuracy", *[f"top{_TOP}_accuracy"] * (view.n_columns > _TOP)]
+        # With nothing else to give, the losses' own error names the remedy.
+        return [*names, *OF_PROBABILITIES] if view.are_probabilities or not names else names
+
+    def main_metrics(self, view: ScoresView, method: str = "bootstrap") -> list[str]:
+        if method == "delong":
+            return ["roc_auc"]
+        if not view.keeps_scores:
+            return ["accuracy"] if view.n_columns > 1 else ["log_loss"]
+        ending = "" if self.is_binary(view) else "_macro"
+        return [f"roc_auc{ending}", f"average_precision{ending}"]

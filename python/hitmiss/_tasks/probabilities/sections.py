@@ -1,0 +1,143 @@
+"""What the report of one system's scores shows, and in which order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitmiss._errors import option
+from hitmiss._render.blocks import Block, Heading, Score, Sentence, Table, finite
+from hitmiss._render.curves import chart_blocks
+from hitmiss._render.spelling import counted, quoted, some, with_level
+from hitmiss._report.classes import ClassScores
+from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
+from hitmiss._report.summary import Sections, Summary, score_dicts, scored
+from hitmiss._stats.plan import Plan
+from hitmiss._stats.rows import Rows
+from hitmiss._tasks.probabilities.curves import system_chart
+from hitmiss._tasks.probabilities.results import Threshold, explained
+from hitmiss._tasks.probabilities.scoring import RANKING, ProbabilityScoring
+from hitmiss._tasks.probabilities.thresholds import choose
+
+if TYPE_CHECKING:
+    from hitmiss._native import ScoresView
+
+
+def sections(
+    rows: Rows, scoring: ProbabilityScoring, summary: Summary, choose_for: str | None
+) -> Sections:
+    view, top = rows.view, score_blocks(summary, summary.scores)
+    classes, chosen = _classes(view, scoring, summary), None
+    if choose_for is not None:
+        plan = summary.plan or Plan.at(0.95)
+        threshold = choose(rows, choose_for, None, scoring.given.get("pos_label"), plan)
+        scores = _threshold_scores(threshold, summary)
+        chosen = {"metric": choose_for, "value": finite(threshold.value)}, scores
+        title = with_level(f"Threshold for the best {choose_for}", summary.confidence)
+        top += [Heading(title), Sentence(explained(threshold)), Table((), list(scores.items()))]
+    listed = classes if view.n_columns > 2 else None
+    return Sections(
+        [*top, *(listed.blocks(IN_PRINT) if listed else ())],
+        _size(view, scoring),
+        list(notes(view, scoring, summary.scores)),
+        content=partial(_content, view.labels(), view.positive, classes, chosen),
+        page=partial(_page, top, rows, scoring, summary.confidence, listed),
+    )
+
+
+def notes(view: ScoresView, scoring: ProbabilityScoring, metrics: Iterable[str]) -> Iterator[str]:
+    labels, supports = view.labels(), view.supports()
+    absent = [label for label, n_rows in zip(labels, supports, strict=True) if not n_rows]
+    if view.keeps_scores and np.count_nonzero(supports) < 2:
+        yield "All the rows are of one class, so AUC and average precision are undefined."
+    elif view.keeps_scores and absent:
+        yield (
+            f"{some(absent, len(absent), 'class')} had no true row, and so an undefined AUC and "
+            "average precision, which the averages leave out."
+        )
+    if not view.are_probabilities:
+        yield (
+            "The scores are not probabilities, so there is no log loss, Brier score or "
+            f"calibration error; if they are logits, give {option('logits', True)}."
+        )
+    if not view.keeps_scores:
+        yield (
+            "No scores were kept, so there is no AUC, average precision or curve; "
+            f"{option('curves', True)} keeps them."
+        )
+    for metric in (name for name in metrics if "@" in name):
+        defined = not math.isnan(scoring.estimate(view, metric))
+        if defined and not view.reaches(metric, scoring.packed):
+            yield f"No threshold meets the condition of {metric}, so it has its worst value."
+    if (error := view.merging_error()) is not None:
+        yield (
+            f"{option('max_thresholds')} merged close scores, which moves the AUC by at most "
+            f"{error:.2g}."
+        )
+
+
+def _size(view: ScoresView, scoring: ProbabilityScoring) -> str:
+    labels = view.labels()
+    positive = scoring.given.get("pos_label", view.positive)
+    if len(labels) > 2 or positive is None or positive not in labels:
+        return f", {counted(len(labels), 'class')}"
+    n_rows = view.supports()[labels.index(positive)]
+    return f", {n_rows:,} ({n_rows / view.n_rows:.1%}) of the positive class {quoted(positive)}"
+
+
+def _classes(view: ScoresView, scoring: ProbabilityScoring, summary: Summary) -> ClassScores | None:
+    """The figures of each class that has a column."""
+    if not view.keeps_scores:
+        return None
+    labels, supports = view.labels(), np.array(view.supports())
+    if view.n_columns == 1:
+        labels, supports, found = labels[-1:], supports[-1:], [summary.scores]
+    else:
+        found = [scored(view, RANKING, scoring.about(label), summary.plan) for label in labels]
+    scores = {metric: np.array([own[metric] for own in found]) for metric in RANKING}
+    return ClassScores(labels, supports, supports, scores)
+
+
+def _threshold_scores(threshold: Threshold, summary: Summary) -> dict[str, Score]:
+    return {
+        name: Score(found.estimate, found.low, found.high)
+        if summary.plan
+        else Score(found.estimate)
+        for name, found in threshold.scores.items()
+    }
+
+
+def _content(
+    labels: Sequence[Any],
+    positive: Any,
+    classes: ClassScores | None,
+    chosen: tuple[dict[str, Any], dict[str, Score]] | None,
+) -> dict[str, Any]:
+    return {
+        "labels": list(labels),
+        "pos_label": positive,
+        "classes": classes.to_dicts() if classes else [],
+        "threshold": chosen and {**chosen[0], "scores": score_dicts(chosen[1])},
+    }
+
+
+def _page(
+    top: list[Block],
+    rows: Rows,
+    scoring: ProbabilityScoring,
+    confidence: float | None,
+    classes: ClassScores | None,
+) -> list[Block]:
+    view = rows.view
+    kinds = ["roc", "pr"] if view.keeps_scores and np.count_nonzero(view.supports()) > 1 else []
+    kinds += ["reliability"] * view.are_probabilities
+    charts = [system_chart(view, kind, scoring, confidence or 0.95) for kind in kinds]
+    return [
+        *top,
+        *chart_blocks(charts, confidence),
+        *(classes.blocks(IN_BROWSER) if classes else ()),
+    ]

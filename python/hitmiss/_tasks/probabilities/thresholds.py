@@ -1,0 +1,69 @@
+"""Chooses a threshold, and corrects its score for having been chosen on the same rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from hitmiss import _native
+from hitmiss._base.checks import real_number
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.options import Label
+from hitmiss._stats.plan import Plan
+from hitmiss._stats.resampling import intervals
+from hitmiss._stats.results import Interval
+from hitmiss._stats.rows import Rows
+from hitmiss._tasks.labels.scoring import LabelScoring
+from hitmiss._tasks.probabilities.results import Threshold
+
+_RATES = ("recall", "specificity", "precision", "npv", "f1")
+# The bootstrap finds about four fifths of the optimism of a maximum.
+_OPTIMISM_FACTOR = 1.25
+
+
+def choose(rows: Rows, metric: Any, cost: Any, label: Label, plan: Plan) -> Threshold:
+    if (metric is None) == (cost is None) or not isinstance(metric, str | None):
+        remedy = f"give a name such as 'f1', or else {option('cost')} as {{'fp': 1, 'fn': 20}}"
+        raise InputError("a threshold is chosen for one metric or for one pair of costs", remedy)
+    view, costs = rows.view, None if cost is None else _costs(cost)
+    value, optimism = view.choose_threshold(metric, costs, label)
+    matrix = _native.ledger_at(rows.state, value, label).view()
+    positive = view.positive if label is None else label
+    if len(view.labels()) != 2 or None in view.labels():
+        positive = True
+    scoring = LabelScoring.of({"pos_label": positive})
+    scores = dict(zip(_RATES, intervals(matrix, _RATES, scoring, plan), strict=True))
+    if costs is None:
+        rate = str(metric).partition("@")[0]
+        plain = scores.pop(rate, None) or intervals(matrix, [rate], scoring, plan)[0]
+        own = _corrected(plain, optimism, matrix.lower_is_better(rate), matrix.range(rate))
+    else:
+        estimate, low, high = view.cost_interval(value, costs, label, plan.confidence)
+        plain = Interval(estimate, low, high, plan.confidence, "auto")
+        own = _corrected(plain, optimism, True, [0, max(costs)])
+    return Threshold(value, {metric or "cost": own, **scores})
+
+
+def _corrected(
+    plain: Interval, optimism: float, lower_is_better: bool, ends: list[float]
+) -> Interval:
+    least, most = ends
+    if lower_is_better:
+        estimate = min(plain.estimate + _OPTIMISM_FACTOR * optimism, most)
+        high = min(max(plain.high + optimism, estimate), most)
+        return replace(plain, estimate=estimate, high=high)
+    estimate = max(plain.estimate - _OPTIMISM_FACTOR * optimism, least)
+    return replace(plain, estimate=estimate, low=max(min(plain.low - optimism, estimate), least))
+
+
+def _costs(given: Any) -> tuple[float, float]:
+    remedy = "give the cost of each kind of mistake, such as {'fp': 1, 'fn': 20}"
+    if not isinstance(given, Mapping) or set(given) != {"fp", "fn"}:
+        raise InputError(f"{option('cost')} is {given!r}", remedy)
+    fp, fn = (real_number(f"{kind!r} in {option('cost')}", given[kind]) for kind in ("fp", "fn"))
+    if not (0 <= fp < math.inf and 0 <= fn < math.inf and fp + fn > 0):
+        remedy = "give finite costs that are not negative, and not both 0"
+        raise InputError(f"{option('cost')} is {given!r}", remedy)
+    return fp, fn
