@@ -399,7 +399,7 @@ fn settle(
     let count = scores.len() / truth.len();
     let are_shares = |scores: &[f64]| {
         let outside =
-            fold(scores, 0.0, |x| if (x >= 0.0) & (x <= 1.0) { 0.0 } else { 1.0 }, |a, b| a + b);
+            fold(scores, 0.0, |x| if (0.0..=1.0).contains(&x) { 0.0 } else { 1.0 }, |a, b| a + b);
         outside == 0.0
             && (count == 1
                 || scores.chunks(count).all(|row| (sum(row, |x| x) - 1.0).abs() <= SUM_TOLERANCE))
