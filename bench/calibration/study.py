@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bench import DATA
-from bench.calibration import values
+from bench.calibration import probabilities, values
 from bench.calibration.populations import (
     against_sink,
     detector,
@@ -159,4 +159,6 @@ def tables() -> dict[str, list[Trial]]:
         "Power": _power(),
         "Coverage of means of values": values.coverage(),
         "False positives of means of values": values.false_positives(),
+        "Coverage of metrics of scores": probabilities.coverage(),
+        "False positives of metrics of scores": probabilities.false_positives(),
     }
