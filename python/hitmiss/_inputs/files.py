@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from hitmiss import _native
 from hitmiss._errors import InputError, Message, option, recording, warn_of
+from hitmiss._inputs import logs
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths, Reading
 from hitmiss._inputs.sources import (
     Shard,
@@ -32,6 +33,7 @@ class Request(NamedTuple):
     by_position: bool
     where: list[tuple[ColumnName, list[Any]]]
     dialect: Dialect
+    reads_values: bool
 
     @classmethod
     def checked(
@@ -55,7 +57,7 @@ class Request(NamedTuple):
         found = [None if name is None else column(option(key), name) for key, name in named.items()]
         chosen = [column(option(keyword), name) for name in preds]
         read_options(dialect)
-        return cls(chosen, found, by_position, conditions(where), dialect)
+        return cls(chosen, found, by_position, conditions(where), dialect, keyword == "value")
 
     def read(
         self,
@@ -65,10 +67,28 @@ class Request(NamedTuple):
         progress: _native.Progress,
     ) -> tuple[State, Found, list[Message]]:
         """The rows, the columns that held them, and what there is to say of them."""
-        wanted = (self.preds, self.columns, self.by_position, self.where)
+        preds, columns = self._chosen(tables)
+        wanted = (preds, columns, self.by_position, self.where)
         files = _native.FileRequest(tables, truth, *wanted, read_options(self.dialect), progress)
-        outcome: tuple[State, Found, list[Message]] = blank.count_files(files)
-        return outcome
+        state, found, messages = blank.count_files(files)
+        read = [shard.log for table in (*tables, truth or []) for shard in table if shard.is_log]
+        return state, found, [*logs.unfinished(read), *messages]
+
+    def _chosen(
+        self, tables: Sequence[Sequence[Shard]]
+    ) -> tuple[list[ColumnName], list[ColumnName | None]]:
+        """`preds` and `columns`, with what Inspect's logs imply for those that were not named."""
+        if not self.reads_values:
+            return self.preds, self.columns
+        by_table = [[shard.log for shard in table if shard.is_log] for table in tables]
+        preds, (true, weight, groups, *others, id, true_id) = self.preds, self.columns
+        if groups is None:
+            groups = logs.group(by_table)
+        if all(by_table):
+            preds = preds or [logs.only_scorer([log for table in by_table for log in table])]
+            if id is None and not self.by_position:
+                id = logs.ID
+        return preds, [true, weight, groups, *others, id, true_id]
 
     def reading(
         self, blank: State, found: Found, warnings: Sequence[Message], notes: Sequence[Message]

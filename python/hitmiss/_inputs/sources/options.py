@@ -22,6 +22,7 @@ BINARY_SUFFIXES = {
     "arrow": (".arrow", ".arrows", ".feather", ".ipc"),
     "npy": (".npy",),
     "xlsx": (".xlsx", ".xlsm"),
+    "inspect": (".eval",),
 }
 SUFFIXES = TEXT_SUFFIXES | BINARY_SUFFIXES
 FORMATS = tuple(SUFFIXES)

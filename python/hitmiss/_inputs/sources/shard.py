@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.sources.options import BINARY_SUFFIXES
 
 if TYPE_CHECKING:
+    from hitmiss._inputs.sources.inspect_log import InspectLog
     from hitmiss._inputs.sources.table import Table
 
 
@@ -36,8 +38,26 @@ class Shard:
         self._format = input_format
         self._file = path or ""
 
+    @property
+    def is_log(self) -> bool:
+        """Whether it is one of Inspect's logs, which start as a workbook or as JSON does."""
+        if self._format is None:
+            return self.name.lower().endswith(BINARY_SUFFIXES["inspect"])
+        return self._format == "inspect"
+
+    @cached_property
+    def log(self) -> InspectLog:
+        from hitmiss._inputs.sources import inspect_log, table
+
+        if self.size is None:
+            raise InputError(f"{self.name} is a stream", "save Inspect's log as a file first")
+        with table.reading(self.name, "inspect"):
+            return inspect_log.InspectLog(self.name, self._file)
+
     def binary_format(self, found: str | None) -> str | None:
         """The file's format, or None for text. `found` is the one that its first bytes show."""
+        if self.is_log:
+            return "inspect"
         if found and self._format not in (None, found):
             raise InputError(
                 f"{self.name} holds {found!r} data, not {self._format!r}",
@@ -60,6 +80,8 @@ class Shard:
     def table(self, binary_format: str) -> Table:
         from hitmiss._inputs.sources import ipc, npy, parquet, table
 
+        if binary_format == "inspect":
+            return self.log
         kinds: dict[str, Callable[[str, str], Table]] = {
             "parquet": parquet.Parquet,
             "arrow": ipc.Ipc,

@@ -5,7 +5,9 @@ use super::{Input, Origin, Schema, Task, pairing};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Shape};
-use crate::io::table::{Buffers, Cast, FieldReader, Join, Joined, Link, PRED, Side, TRUTH, Table};
+use crate::io::table::{
+    Buffers, Cast, Columns, FieldReader, Join, Joined, Link, PRED, Repeats, Side, TRUTH, Table,
+};
 use crate::io::{Heading, Options, Shard};
 use crate::labels::Label;
 use crate::tally::Batch;
@@ -81,7 +83,7 @@ pub fn count_files<T: Task>(
         origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
     let (accumulators, has_rows) = if let [only] = &tables[..] {
-        job.count_one(only)?
+        job.count_one(only, pairing::lone_id(request, &schema, &mut choosers[0])?)?
     } else {
         let links = match request.by_position {
             true => vec![(Link::Position, None); tables.len()],
@@ -206,14 +208,19 @@ impl<'a, T: Task> Job<'a, T> {
         reader
     }
 
-    fn count_one(&self, table: &Table) -> Result<Accumulated<'a, T>> {
+    /// With `id`, it warns if the values of those columns repeat.
+    fn count_one(&self, table: &Table, id: Option<Columns>) -> Result<Accumulated<'a, T>> {
         let mut wanted = Vec::new();
         let readers =
             Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
+        let repeats = id.map(|columns| Repeats::new(table, columns, &mut wanted));
         let worker = |_| (self.accumulator(), false, vec![Buffers::default(); readers.len()]);
         let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
         table.scan(self.runtime, &wanted, &mut workers, |worker, rows, shard| {
             let (accumulator, has_rows, buffers) = worker;
+            if let Some(repeats) = &repeats {
+                repeats.search(rows, shard, self.runtime.simd)?;
+            }
             let columns = readers
                 .iter()
                 .zip(buffers)

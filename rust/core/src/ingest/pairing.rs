@@ -16,7 +16,7 @@ pub fn id_columns(
 ) -> Result<Vec<Option<Columns>>> {
     let tables: Vec<_> = choosers.iter().map(|chooser| chooser.table).collect();
     let each = choosers.iter_mut().enumerate().map(|(index, chooser)| {
-        let usual = ColumnRef::Name("id".into());
+        let usual = usual_id(request, schema, chooser);
         let column = match (&request.true_id, &request.id) {
             (Some(column), _) | (_, Some(column)) if has_true_file && index == 0 => {
                 return chooser.several(TRUE_ID, column).map(Some);
@@ -37,6 +37,36 @@ pub fn id_columns(
         Ok(column.map(|column| chooser.one(column)))
     });
     each.collect()
+}
+
+/// The name of the column that is taken for the id unasked.
+///
+/// In a table of per-row values that is lm-evaluation-harness's `doc_id`, unless it names groups.
+/// Beside labels, a `doc_id` is as likely to be shared by the rows of one document.
+fn usual_id(request: &Request, schema: &Schema, chooser: &Chooser) -> ColumnRef {
+    let doc_id = ColumnRef::Name("doc_id".into());
+    let place = |column: &ColumnRef| chooser.locate(ID, column).ok();
+    let is_free =
+        place(&doc_id).is_some_and(|own| request.group.as_ref().and_then(place) != Some(own));
+    if schema.truth.is_none() && is_free { doc_id } else { ColumnRef::Name("id".into()) }
+}
+
+/// The id columns of a single table of per-row values, which should not repeat without groups.
+pub fn lone_id(
+    request: &Request,
+    schema: &Schema,
+    chooser: &mut Chooser,
+) -> Result<Option<Columns>> {
+    if schema.truth.is_some() || request.group.is_some() || request.by_position {
+        return Ok(None);
+    }
+    match &request.id {
+        Some(column) => chooser.several(ID, column).map(Some),
+        None => {
+            let found = chooser.find(&usual_id(request, schema, chooser));
+            Ok(found.map(|column| chooser.one(column)))
+        }
+    }
 }
 
 /// Whether the first column is an id that no name marks as one. Its values must never repeat.
