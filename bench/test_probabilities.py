@@ -105,7 +105,12 @@ def test_logits(table, scaled):
         logs = special.log_softmax(logits, axis=1)
         rank, top = (logits > logits[rows, truth, None]).sum(1), np.exp(logs.max(1))
         gaps = np.bincount(np.ceil(top * 15).astype(int), (rank == 0) - top)
-        return [np.mean(rank < 1), np.mean(rank < 5), -logs[rows, truth].mean(), abs(gaps).sum() / len(rows)]
+        return [
+            np.mean(rank < 1),
+            np.mean(rank < 5),
+            -logs[rows, truth].mean(),
+            abs(gaps).sum() / len(rows),
+        ]
 
     def ours():
         names = ["accuracy", "top5_accuracy", "log_loss", "ece"]

@@ -69,6 +69,14 @@ def paired_tests_of_many(
     options: object,
     how: _Test,
 ) -> list[tuple[int, _Differences]]: ...
+def tests_of_runs(
+    state: State,
+    sides: Sequence[Sequence[int]],
+    measures: Sequence[str],
+    options: Any,
+    how: _Test,
+) -> tuple[int, _Differences]: ...
+def training_margin(scores: Sequence[float], confidence: float) -> float: ...
 def unpaired_tests(
     views: Sequence[TaskView], measures: Sequence[Measure], options: object, how: _Test
 ) -> _Differences: ...

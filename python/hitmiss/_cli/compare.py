@@ -10,7 +10,7 @@ from hitmiss._cli import gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
-from hitmiss._cli.systems import name_systems, split_name
+from hitmiss._cli.systems import name_runs, name_systems, split_name
 from hitmiss._tasks.compared import Compared, SeparateSets
 from hitmiss._tasks.evaluation import Evaluation
 
@@ -24,6 +24,11 @@ from hitmiss._tasks.evaluation import Evaluation
 @plot.option("Draw the systems' scores")
 @options.metric_option(
     "A metric to compare on (default: the task's main ones); the first ranks. Repeatable."
+)
+@click.option(
+    "--runs",
+    is_flag=True,
+    help="Each PATH is a recipe, and each of its files is a training run, not a shard.",
 )
 @click.option("--baseline", metavar="NAME", help="Test each system against this one only.")
 @click.option(
@@ -55,6 +60,7 @@ def compare(
     digits: int | None,
     percent: bool,
     picture: str | None,
+    runs: bool,
     **flags: Any,
 ) -> None:
     """Compare systems: one for each PATH, or one for each --pred of a single PATH.
@@ -66,6 +72,7 @@ def compare(
     Examples:
       hitmiss compare runs/*/test.jsonl
       hitmiss compare new=a.txt old=b.txt --true-file answers.txt
+      hitmiss compare --runs new='runs/new/*.csv' old='runs/old/*.csv'
       hitmiss compare 2024.csv 2025.csv --unpaired
       hitmiss compare results.csv --true label --pred new --pred old
       hitmiss compare results.csv --pred new --pred old --groups document --slices language
@@ -76,6 +83,8 @@ def compare(
     given = [split_name(argument) for argument in paths]
     inputs.guard_output(output, [path for _, path in given], counting)
     plot.guard(picture, output, [path for _, path in given], counting)
+    if runs:
+        given, reporting["runs"] = name_runs(given)
     systems = _count(given, counting, flags["unpaired"])
     result = gated_report(systems, limits, metrics=metrics or None, **reporting)
     plot.save(picture, result.plot)

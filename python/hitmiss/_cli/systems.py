@@ -9,6 +9,8 @@ from pathlib import PurePath
 
 import click
 
+from hitmiss._inputs.sources import filled_shards
+
 _EXTENSIONS = re.compile(r"(?<=.)(\.[a-z][a-z0-9]*)??(\.gz|\.zst)?$", re.IGNORECASE)
 _OUTER_WILDCARDS = re.compile(r"^[*?]+[-_.]*|[-_.]*[*?]+$")
 
@@ -41,6 +43,22 @@ def name_systems(given: Sequence[tuple[str | None, str]]) -> dict[str, str]:
             raise click.UsageError(f"two systems are named {name!r}; name each, as in NAME=PATH")
         systems[name] = path
     return systems
+
+
+def name_runs(
+    given: Sequence[tuple[str | None, str]],
+) -> tuple[list[tuple[str | None, str]], dict[str, list[str]]]:
+    """Each file as a named system, and the names of each recipe's runs."""
+    files: list[tuple[str | None, str]] = []
+    recipes: dict[str, list[str]] = {}
+    for recipe, pattern in name_systems(given).items():
+        paths = [shard.path for shard in filled_shards(pattern, None)]
+        if None in paths:
+            raise click.UsageError("--runs needs a file for each run; standard input is none")
+        runs = name_systems([(None, str(path)) for path in paths])
+        recipes[recipe] = [f"{recipe}/{run}" for run in runs]
+        files += zip(recipes[recipe], runs.values(), strict=True)
+    return files, recipes
 
 
 def _shortest(path: str, others: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ from hitmiss._report.gates import drop_gate, gate_blocks, level_gates
 from hitmiss._report.layout import IN_BROWSER, IN_PRINT, closing, rows_in_groups, slice_blocks
 from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples
 from hitmiss._report.options import Options
+from hitmiss._report.ranks import with_ranks
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
 from hitmiss._report.standings import (
@@ -65,7 +66,11 @@ def comparison_report(
 ) -> Report:
     design, gates, baseline = with_resamples(design, field, parts), design.gates, design.baseline
     whole, slices = stand(design, field, parts)
-    sizes = {name: rows.n_rows for name, rows in field.systems.items()}
+    whole, entrants = (
+        with_ranks(design, field, whole),
+        field._replace(systems=design.entrants(field)),
+    )
+    sizes = {name: rows.n_rows for name, rows in entrants.systems.items()}
     judged = {name: scores for name, scores in whole.systems.items() if name != baseline}
     outcomes = list(level_gates(gates, design.scales, sizes, judged))
     outcomes += [drop_gate(*gate, design, field, parts) for gate in gates.max_drop.items()]
@@ -84,11 +89,11 @@ def comparison_report(
     fields = {"alternative": design.alternative, "baseline": baseline, **design.plan._asdict()}
     signature = signature_line(method, {**fields, **design.scoring.given}, field.counted, reading)
 
-    arrange = partial(comparison_blocks, design, field, whole, slices, notes, signature)
+    arrange = partial(comparison_blocks, design, entrants, whole, slices, notes, signature)
     layouts = Layouts(
         [*gate_blocks(outcomes), *arrange()],
         [*gate_blocks(outcomes), *arrange(as_paper=True)],
-        paper=captioned_table(design, field, whole),
+        paper=captioned_table(design, entrants, whole),
     )
     content = partial(_comparison_dict, _heading(task, field.counted), whole, slices)
     confidence = design.plan.confidence

@@ -4,15 +4,17 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from hitmiss._render.blocks import Block, Cell, Heading, PValue, Sentence, Table
 from hitmiss._render.spelling import counted, named, percent, with_level
 from hitmiss._report.layout import closing, rows_in_groups
 from hitmiss._report.paper import paper_table, uneven_sizes
 from hitmiss._report.standings import Design, Field, Standings, Test
-from hitmiss._report.verdict import verdict
+from hitmiss._report.verdict import verdict, what_is_open
 from hitmiss._stats.significance import error_rate
 
-_MOST_SYSTEMS = 20
+_MOST_SYSTEMS = 60
 _MOST_TESTS = 10
 _METRICS_PER_TABLE = 3
 _METHODS = {"mcnemar": "McNemar"}
@@ -32,7 +34,9 @@ def comparison_blocks(
     systems = _paper_blocks if as_paper else _systems
     return [
         *(Sentence(verdict(design, whole, metric)) for metric in design.names),
+        *map(Sentence, what_is_open(design, whole)),
         *systems(design, field, whole),
+        *_runs(design, whole),
         *(block for metric in design.names for block in _differences(design, whole, metric)),
         *_slices(design, slices),
         _legend(design, len(whole.tests), sum(len(part.tests) for part in slices.values())),
@@ -76,16 +80,39 @@ def _systems(design: Design, field: Field, whole: Standings) -> list[Block]:
     uneven = bool(uneven_sizes(field, whole))
     for start in range(0, len(design.names), _METRICS_PER_TABLE):
         metrics = design.names[start : start + _METRICS_PER_TABLE]
+        ranked = bool(whole.ranks) and start == 0
         rows: list[list[Cell]] = [
             [
                 named(name),
                 *(whole.systems[name][metric] for metric in metrics),
                 *[field.systems[name].n_rows] * uneven,
+                *([_span(*whole.ranks[name])] if ranked else []),
             ]
             for name in shown
         ]
-        blocks.append(Table(("system", *metrics, *["rows"] * uneven), rows, main=1))
+        blocks.append(
+            Table(("system", *metrics, *["rows"] * uneven, *["rank"] * ranked), rows, main=1)
+        )
     return blocks
+
+
+def _span(best: int, worst: int) -> str:
+    return str(best) if best == worst else f"{best} to {worst}"
+
+
+def _runs(design: Design, whole: Standings) -> list[Block]:
+    def spread(name: str, metric: str) -> str:
+        scores = [run[metric].estimate for run in whole.runs[name].values()]
+        deviation = f" ± {np.std(scores, ddof=1):.4f}" if len(scores) > 1 else ""
+        return f"{np.mean(scores):.4f}{deviation}"
+
+    if not whole.runs:
+        return []
+    rows: list[list[Cell]] = [
+        [named(name), len(whole.runs[name]), *(spread(name, metric) for metric in design.names)]
+        for name in whole.systems
+    ]
+    return [Heading("Training runs, mean ± sd"), Table(("system", "runs", *design.names), rows)]
 
 
 def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
@@ -146,6 +173,7 @@ def _legend(design: Design, n_tests: int, n_slice_tests: int) -> Sentence:
     pairing = "unpaired" if design.unpaired else "paired"
     method = _METHODS.get(design.method, design.method)
     text = f"* marks p under {level} in a {sides} {pairing} {method} test"
+    text += " over the rows and the training runs" if design.runs else ""
     if design.corrected and n_tests + n_slice_tests > 1:
         text += f", after Holm's correction for {counted(n_tests, 'test')}"
         text += f" ({n_slice_tests:,} in the slices)" if n_slice_tests else ""

@@ -61,7 +61,10 @@ def comparison_caveats(design: Design, field: Field) -> Iterator[str]:
             "The systems share their rows, so a paired test can usually detect smaller "
             f"differences; leave out {option('unpaired', True)}."
         )
-    yield (
-        "A test covers the choice of test rows, not the luck of a training run; "
-        "to see that, compare runs with different training seeds."
-    )
+    if not design.runs:
+        yield (
+            "A test covers the choice of test rows, not the luck of a training run; "
+            f"to cover that too, train with several seeds and give {option('runs')}."
+        )
+    elif lone := [name for name, runs in design.runs.items() if len(runs) == 1]:
+        yield f"{some(lone, len(lone), 'system')}: one run does not show the luck of training."

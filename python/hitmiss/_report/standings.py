@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._render.blocks import Score, finite
 from hitmiss._report.options import Options, Scales
@@ -58,6 +59,8 @@ class Design(Options):
     """What a comparison asks, and how it is to be answered."""
 
     scales: Scales
+    #: The systems that are the training runs of each recipe, or nothing. Recipes then compete.
+    runs: Mapping[str, Sequence[str]]
     baseline: str | None
     method: str
     alternative: str
@@ -68,6 +71,10 @@ class Design(Options):
     def reads_replicates(self) -> bool:
         """The interval and the p-value of a named metric otherwise come from the jackknife."""
         return self.method == "permutation" or any(map(callable, self.metrics))
+
+    def entrants(self, field: Field) -> dict[str, Rows]:
+        """What is ranked, with its rows: for a recipe, those of its first run."""
+        return {name: field.systems[own[0]] for name, own in self.runs.items()} or {**field.systems}
 
     def pairs(self, systems: Sequence[str]) -> list[tuple[str, str]]:
         if self.baseline is None:
@@ -112,6 +119,19 @@ class Standings(NamedTuple):
     n_rows: int
     systems: dict[str, dict[str, Score]]
     tests: list[Test]
+    #: The scores of each recipe's runs.
+    runs: Mapping[str, Mapping[str, Mapping[str, Score]]] = {}
+    #: The best and the worst rank that each system may have.
+    ranks: Mapping[str, tuple[int, int]] = {}
+
+    def _entry(self, name: str) -> dict[str, Any]:
+        entry: dict[str, Any] = {"name": name, "scores": score_dicts(self.systems[name])}
+        if self.runs:
+            runs = self.runs[name].items()
+            entry["runs"] = [{"name": run, "scores": score_dicts(own)} for run, own in runs]
+        if self.ranks:
+            entry["rank"] = dict(zip(("low", "high"), self.ranks[name], strict=True))
+        return entry
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -125,7 +145,7 @@ class Standings(NamedTuple):
 
 def with_resamples(design: Design, field: Field, parts: Mapping[Any, Field]) -> Design:
     """Unless the user chose, draw what is affordable, but no less than the correction needs."""
-    if not (design.chooses_resamples and design.reads_replicates):
+    if design.runs or not (design.chooses_resamples and design.reads_replicates):
         return design
     names = list(field.systems)
     pairs, cost = design.pairs(names), 0
@@ -155,30 +175,50 @@ def stand(
         name: (design.metrics, field.scoring_of(name, design.scoring), plan)
         for name in field.systems
     }
-    systems = _ranked(
-        {name: scored(rows.view, *asked[name]) for name, rows in field.systems.items()}, design
-    )
+    own = {name: scored(rows.view, *asked[name]) for name, rows in field.systems.items()}
+    systems = _ranked(_averaged(design, field, own), design)
     # The direction of a one-sided test must not be chosen by the data.
-    pairs = design.pairs(list(systems if design.alternative == "two-sided" else field.systems))
-    tests = _tests(design, field, pairs)
+    pairs = design.pairs(
+        list(systems if design.alternative == "two-sided" else design.entrants(field))
+    )
+    tests = tests_of(design, field, pairs)
     slices = {}
     for value, part in parts.items():
         scores = {
             name: scored_slice(rows.view, *asked[name]) for name, rows in part.systems.items()
         }
+        scores = _averaged(design, field, scores)
         found = _slice_tests(design, part, pairs, scores)
         slices[value] = Standings(part.counted.n_rows, _ranked(scores, design), found)
     # Two families, so that asking for slices does not weaken the verdict on the whole.
     _judge(design, [tests])
     _judge(design, [part.tests for part in slices.values()])
-    return Standings(field.counted.n_rows, systems, tests), slices
+    runs = {name: {run: own[run] for run in listed} for name, listed in design.runs.items()}
+    return Standings(field.counted.n_rows, systems, tests, runs), slices
+
+
+def _averaged(
+    design: Design, field: Field, systems: dict[str, dict[str, Score]]
+) -> dict[str, dict[str, Score]]:
+    """Each recipe's mean over its runs. Its interval adds their spread to a single run's."""
+
+    def mean(metric: str, runs: Sequence[str]) -> Score:
+        estimates, lows, highs = zip(*(systems[run][metric] for run in runs), strict=True)
+        centre, low, high = (math.fsum(each) / len(runs) for each in (estimates, lows, highs))
+        luck = _native.training_margin(estimates, design.plan.confidence)
+        least, most = field.counted.view.range(metric)
+        below, above = math.hypot(centre - low, luck), math.hypot(high - centre, luck)
+        return Score(centre, max(centre - below, least), min(centre + above, most))
+
+    recipes = design.runs.items()
+    return {name: {m: mean(m, runs) for m in design.names} for name, runs in recipes} or systems
 
 
 def without_undefined(design: Design, part: Field, standings: Standings) -> Standings:
     """Show a slice's 0/0 as undefined, and so the difference of two such scores."""
     undefined = {
         name: undefined_in(rows.view, design.metrics, design.scoring)
-        for name, rows in part.systems.items()
+        for name, rows in design.entrants(part).items()
     }
     if not any(undefined.values()):
         return standings
@@ -206,7 +246,7 @@ def _ranked(systems: dict[str, dict[str, Score]], design: Design) -> dict[str, d
     return {name: systems[name] for name in best_first(design, systems, design.names[0])}
 
 
-def _tests(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> list[Test]:
+def tests_of(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> list[Test]:
     """Test each pair on each metric."""
     # Other replicates would serve only the win rate, which a report does not show.
     plan = design.plan if design.reads_replicates else design.plan._replace(n_resamples=1)
@@ -215,7 +255,12 @@ def _tests(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> li
         found = [tester.unpaired(field.systems[a], field.systems[b]) for a, b in pairs]
     else:
         place = {name: index for index, name in enumerate(field.systems)}
-        found = tester.pairs(field.shared.state, [(place[a], place[b]) for a, b in pairs])
+        state, runs = field.shared.state, design.runs
+        if runs:
+            sides = {name: [place[run] for run in own] for name, own in runs.items()}
+            found = [tester.runs(state, sides[a], sides[b]) for a, b in pairs]
+        else:
+            found = tester.pairs(state, [(place[a], place[b]) for a, b in pairs])
     names = design.names
     return [
         Test(a, b, name, Score(each.estimate, each.low, each.high), each.p_value)
@@ -232,7 +277,7 @@ def _slice_tests(
 ) -> list[Test]:
     # The options passed on all the rows, so a test fails here only for want of rows or groups.
     with suppress(InputError):
-        return _tests(design, part, pairs)
+        return tests_of(design, part, pairs)
     if len(pairs) > 1:
         return [test for pair in pairs for test in _slice_tests(design, part, [pair], scores)]
     ((a, b),) = pairs

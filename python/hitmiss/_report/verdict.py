@@ -1,22 +1,46 @@
 """A comparison's answer in words: who is ahead, by how much, and whether the data can tell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from hitmiss._render.spelling import quoted
+from hitmiss._render.spelling import percent, quoted, some
 from hitmiss._report.standings import Design, Standings, Test, best_first
 from hitmiss._stats.results import p_clause
+from hitmiss._stats.sizes import USUAL_POWER, detectable
 
 
-def verdict(design: Design, standings: Standings, metric: str) -> str:
-    """Set the best system against the baseline, or else against the runner-up."""
+def _leaders(design: Design, standings: Standings, metric: str) -> tuple[str, str, Test]:
+    """The best system, its rival, and their test. The rival is the baseline or the runner-up."""
     order = best_first(design, standings.systems, metric)
     best, *others = (name for name in order if name != design.baseline)
     rival = others[0] if design.baseline is None else design.baseline
+    tests = (test for test in standings.tests if test.metric == metric)
+    return best, rival, next(test for test in tests if {test.a, test.b} == {best, rival})
+
+
+def what_is_open(design: Design, standings: Standings) -> Iterator[str]:
+    """Who could be first, and how large a difference these rows could have shown."""
+    metric, confidence = design.names[0], design.plan.confidence
+    first = [name for name, (best, _) in standings.ranks.items() if best == 1]
+    if len(first) > 2:
+        yield f"In {metric}, any of {some(first, len(first), 'system')} could be the best."
+    test = _leaders(design, standings, metric)[2]
+    reach = detectable(test.difference.low, test.difference.high, confidence)
+    if not test.significant and 0 < reach < math.inf:
+        evidence = "test set and these runs" if design.runs else "test set"
+        yield (
+            f"Tested on their own, the two would have to differ by about {reach:.2g} in {metric} "
+            f"for this {evidence} to show it {percent(USUAL_POWER)} of the time."
+        )
+
+
+def verdict(design: Design, standings: Standings, metric: str) -> str:
+    """Set the best system against its rival, and then against the rest."""
+    best, rival, test = _leaders(design, standings, metric)
+    others = [name for name in standings.systems if name != best]
     tests = [test for test in standings.tests if test.metric == metric]
-    test = next(test for test in tests if {test.a, test.b} == {best, rival})
     text = _duel(design, test, best, rival)
-    if len(order) == 2:
+    if len(others) == 1:
         return text
     if design.baseline is not None:
         return f"{text} {_against_baseline(design, tests)}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hitmiss import _native
-from hitmiss._errors import warn
+from hitmiss._errors import InputError, warn
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._stats.rows import Rows
@@ -47,6 +47,14 @@ class Tester(NamedTuple):
             return [self.pair(state, a, b) for a, b in pairs]
         found = _native.paired_tests_of_many(state, pairs, names, self.scoring.packed, self._how)
         return [self._differences(each, n_rows) for n_rows, each in found]
+
+    def runs(self, state: State, a: Sequence[int], b: Sequence[int]) -> list[Difference]:
+        """Test the mean of some systems, which are training runs, against that of others."""
+        names = [metric for metric in self.metrics if isinstance(metric, str)]
+        if len(names) < len(self.metrics):
+            raise InputError("training runs are compared on named metrics", "give no function")
+        n_rows, found = _native.tests_of_runs(state, (a, b), names, self.scoring.packed, self._how)
+        return self._differences(found, n_rows)
 
     def unpaired(self, a: Rows, b: Rows) -> list[Difference]:
         views = [a.view, b.view]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,6 +11,7 @@ from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import Reading
 from hitmiss._stats.plan import Alternative
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.runs import checked_runs
 from hitmiss._stats.scoring import Metric
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.task import Task
@@ -35,6 +36,7 @@ class Compared:
         self,
         *,
         metrics: Iterable[Metric] | Metric | None = None,
+        runs: Mapping[str, Sequence[str]] | None = None,
         baseline: str | None = None,
         correction: Literal["holm", "none"] | None = "holm",
         method: str = "bootstrap",
@@ -53,6 +55,8 @@ class Compared:
         ----------
         metrics : list, optional
             The first ranks the systems. For labels, they are "f1_macro" and "accuracy" by default.
+        runs : dict, optional
+            Each recipe's name, and the systems that are its training runs.
         baseline : str, optional
             Test each other system against this one, rather than every pair.
         correction : {"holm", None}
@@ -76,12 +80,15 @@ class Compared:
         from hitmiss._report.standings import Design, Field
 
         task, field = self._task, Field(*self._systems())
-        if len(field.systems) < 2:
+        recipes = {} if runs is None else checked_runs(runs, list(field.systems))
+        if recipes and (unpaired or field.shared is None):
             raise InputError(
-                f"a comparison needs two systems or more, and has {len(field.systems)}"
+                "training runs must share their rows", f"leave out {option('unpaired', True)}"
             )
+        if len(names := list(recipes or field.systems)) < 2:
+            raise InputError(f"a comparison needs two systems or more, and has {len(names)}")
         if baseline is not None:
-            check_choice(option("baseline"), baseline, list(field.systems))
+            check_choice(option("baseline"), baseline, names)
         check_choice(option("correction"), correction, ("holm", "none", None))
         view, scoring = field.counted.view, task.scoring.checked(score_options)
         wanted = scoring.main_metrics(view, method) if metrics is None else metrics
@@ -93,6 +100,7 @@ class Compared:
         design = Design(
             **vars(options),
             scales=Scales.of(options.names, view, options),
+            runs=recipes,
             baseline=baseline,
             method=method,
             alternative=alternative,

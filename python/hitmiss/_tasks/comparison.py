@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from hitmiss._errors import InputError, UnknownSystemError
+from hitmiss._base.checks import real_number
+from hitmiss._errors import InputError
 from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Reading, Unknown
 from hitmiss._stats.plan import Alternative, Plan
 from hitmiss._stats.resampling import Tester
 from hitmiss._stats.results import Difference
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.runs import check_apart, run_list
 from hitmiss._stats.scoring import Metric
+from hitmiss._stats.sizes import detectable, positive, units_needed
 from hitmiss._tasks import registry
 from hitmiss._tasks.compared import Compared
 from hitmiss._tasks.counted import NOT_READ, Counted, system_names
@@ -116,20 +119,12 @@ class Comparison(Counted, Compared):
         return tuple(self._state.systems)
 
     def _position(self, name: str) -> int:
-        systems = self.systems
-        if not isinstance(name, str) or name not in systems:
-            known = (
-                f"the systems are {', '.join(map(repr, systems))}"
-                if systems
-                else "count rows first"
-            )
-            raise UnknownSystemError(f"there is no system {name!r}", known)
-        return systems.index(name)
+        return self.systems.index(run_list([name], self.systems)[0])
 
     def test(
         self,
-        a: str,
-        b: str,
+        a: str | Sequence[str],
+        b: str | Sequence[str],
         metric: Metric,
         *,
         method: str = "bootstrap",
@@ -144,8 +139,9 @@ class Comparison(Counted, Compared):
 
         Parameters
         ----------
-        a, b : str
-            The systems' names.
+        a, b : str or list of str
+            The systems' names. Lists are the training runs of two recipes, and the test then
+            covers both the test rows and the luck of training.
         metric : str or function
         method : {"bootstrap", "permutation", "mcnemar", "delong"}
             How the p-value is found. "delong" is for "roc_auc", and gives its own interval too.
@@ -161,12 +157,54 @@ class Comparison(Counted, Compared):
         >>> both.test("new", "old", "accuracy").p_value < 0.05
         True
         """
-        pair = (self._position(a), self._position(b))
+        sides = [run_list(side, self.systems) for side in (a, b)]
+        first, second = (list(map(self._position, side)) for side in sides)
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
         tester = Tester(
             [metric], self._task.scoring.checked(score_options), plan, method, alternative
         )
-        return tester.pair(self._state, *pair)[0]
+        if len(first) == len(second) == 1:
+            return tester.pair(self._state, first[0], second[0])[0]
+        check_apart(sides[0] + sides[1])
+        return tester.runs(self._state, first, second)[0]
+
+    def rows_needed(
+        self,
+        a: str,
+        b: str,
+        metric: Metric,
+        *,
+        difference: float | None = None,
+        power: float = 0.8,
+        confidence: float = 0.95,
+        **score_options: Any,
+    ) -> int:
+        """Return how many rows like these a test needs; with ``groups=``, how many groups.
+
+        Parameters
+        ----------
+        a, b, metric, confidence, **score_options
+            As for `test`.
+        difference : float, optional
+            The true difference to be found. By default it is the observed one.
+        power : float
+            How often the test should come out significant.
+
+        Examples
+        --------
+        >>> truth = [0, 1] * 50
+        >>> both = Comparison(truth, {"new": truth, "old": [0] * 40 + truth[40:]})
+        >>> both.rows_needed("new", "old", "accuracy", difference=0.01) > 10_000
+        True
+        """
+        view = self._state.view(self._position(a), self._position(b))
+        draws = 2000 if callable(metric) else 2
+        found = self.test(a, b, metric, confidence=confidence, n_resamples=draws, **score_options)
+        if difference is None and found.estimate == 0:
+            raise InputError("the two scores are equal", "give the difference= that is to be found")
+        gap = found.estimate if difference is None else real_number("difference=", difference)
+        reach = detectable(found.low, found.high, found.confidence, positive("power", power, 1))
+        return units_needed(view.n_groups or view.n_rows, reach, positive("difference", abs(gap)))
 
     def plot(
         self,

@@ -13,6 +13,7 @@ from hitmiss._stats import resampling
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.results import Interval
 from hitmiss._stats.scoring import Metric, metric_list, metric_name
+from hitmiss._stats.sizes import positive, units_needed
 from hitmiss._tasks.counted import Counted
 from hitmiss._tasks.task import Task
 
@@ -127,6 +128,26 @@ class Evaluation(Counted):
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
         scoring = self._task.scoring.checked(score_options)
         return resampling.intervals(self._view, [metric], scoring, plan, method)[0]
+
+    def rows_needed(
+        self,
+        metric: Metric,
+        *,
+        margin: float = 0.01,
+        confidence: float = 0.95,
+        **score_options: Any,
+    ) -> int:
+        """Return how many rows like these narrow the interval to the score ± `margin`.
+
+        With ``groups=`` it counts groups.
+
+        >>> from hitmiss import ConfusionMatrix
+        >>> round(ConfusionMatrix([0, 1] * 500, [0] * 1000).rows_needed("accuracy"), -2)
+        9600
+        """
+        found, view = self.interval(metric, confidence=confidence, **score_options), self._view
+        reach = (found.high - found.low) / 2
+        return units_needed(view.n_groups or view.n_rows, reach, positive("margin", margin))
 
     def bootstrap(
         self,

@@ -10,6 +10,7 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, warn
+from hitmiss._tasks.probabilities.probabilities import Probabilities
 from hitmiss.metrics._checks import (
     Array,
     check_flag,
@@ -54,6 +55,9 @@ def _averaged(
             "give only the positive class's column, such as y_score[:, 1]",
         )
     if marks.ndim == 1 or average == "micro":
+        if weights is None and max_fpr in (None, 1) and marks.any() and not marks.all():
+            ranked = Probabilities(marks.ravel(), scores.ravel())
+            return ranked.score("roc_auc" if max_fpr else "average_precision")
         weights = None if weights is None else weights.repeat(marks.size // len(marks))
         return float(_areas(marks.ravel(), scores.ravel(), weights, max_fpr)[0])
     shares = None

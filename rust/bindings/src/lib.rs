@@ -43,7 +43,8 @@ mod _native {
     use super::ratios::ratios;
     #[pymodule_export]
     use super::resample::{
-        bootstrap, class_intervals, intervals, paired_tests, paired_tests_of_many, unpaired_tests,
+        bootstrap, class_intervals, intervals, paired_tests, paired_tests_of_many, tests_of_runs,
+        training_margin, unpaired_tests,
     };
     #[pymodule_export]
     use super::runtime::{

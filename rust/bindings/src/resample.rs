@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
-use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, asking, test_pairs};
+use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, asking, test_pairs, test_runs};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -174,6 +174,42 @@ pub enum PyCompared<'py> {
     Other(Bound<'py, PyState>),
 }
 
+impl PyCompared<'_> {
+    fn get(&self) -> &dyn Compared {
+        match self {
+            Self::Labels(ledger) => &ledger.get().0,
+            Self::Other(state) => state.get().compared(),
+        }
+    }
+}
+
+/// The number of rows, and each metric's difference between the means of two lists of runs.
+#[pyfunction]
+pub fn tests_of_runs(
+    py: Python,
+    state: PyCompared,
+    sides: [Vec<usize>; 2],
+    measures: Vec<String>,
+    options: PyScoreOptions,
+    how: PyTest,
+) -> PyResult<(u64, Vec<PyDifference>)> {
+    let (test, options) = (Test { wants_win_rate: false, ..test(how, &TESTS)? }, options.read()?);
+    let (state, sides) = (state.get(), sides.each_ref().map(|side| &side[..]));
+    let (rows, found) =
+        run(py, |runtime| test_runs(runtime, state, sides, &measures, &options, test))?;
+    Ok((rows, differences(found)))
+}
+
+/// What the luck of training adds to the half-width of the interval of these runs' mean score.
+#[pyfunction]
+pub fn training_margin(scores: Vec<f64>, confidence: f64) -> f64 {
+    if scores.is_empty() {
+        f64::NAN
+    } else {
+        stats::training_margin(&scores, (1.0 - confidence) / 2.0)
+    }
+}
+
 /// For each pair of systems, its number of rows and its differences, which have no win rates.
 #[pyfunction]
 pub fn paired_tests_of_many(
@@ -185,10 +221,7 @@ pub fn paired_tests_of_many(
     how: PyTest,
 ) -> PyResult<Vec<(u64, Vec<PyDifference>)>> {
     let (test, options) = (Test { wants_win_rate: false, ..test(how, &TESTS)? }, options.read()?);
-    let state: &dyn Compared = match &state {
-        PyCompared::Labels(ledger) => &ledger.get().0,
-        PyCompared::Other(state) => state.get().compared(),
-    };
+    let state = state.get();
     let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
     Ok(found.into_iter().map(|(rows, found)| (rows, differences(found))).collect())
 }

@@ -33,6 +33,8 @@ def score_plot(content: Mapping[str, Any], confidence: float, canvas: Canvas) ->
         series = _series(scores, list(scores[0]))
         ax = _dots([system["name"] for system in content["systems"]], series, canvas)
         title = "Systems, best first"
+        if "rank" in content["systems"][0]:
+            _mark_ranks(ax, [system["rank"] for system in content["systems"]])
     elif not content.get("classes"):
         estimates = [{"score": score} for score in content["scores"].values()]
         series, title = _series(estimates, ["score"]), "Scores"
@@ -55,6 +57,18 @@ def score_plot(content: Mapping[str, Any], confidence: float, canvas: Canvas) ->
     ax.grid(axis="x", alpha=0.3)
     ax.set_axisbelow(True)
     return ax
+
+
+def _mark_ranks(ax: Axes, ranks: Sequence[Mapping[str, int]]) -> None:
+    """Write each system's range of ranks beside it, and tint those that could be first."""
+    size, place = ax.get_yticklabels()[0].get_fontsize(), ax.get_yaxis_transform()
+    left, right = ax.get_xlim()
+    ax.set_xlim(left, right + 0.2 * (right - left))
+    for row, rank in enumerate(ranks):
+        text = "rank " + " to ".join(map(str, dict.fromkeys(rank.values())))
+        ax.text(0.99, row, text, transform=place, ha="right", va="center", fontsize=size)
+        if rank["low"] == 1:
+            ax.axhspan(row - 0.5, row + 0.5, color="gold", alpha=0.2, linewidth=0, zorder=0)
 
 
 def _worst_first(entry: Mapping[str, Any], metric: str) -> tuple[float, float]:

@@ -4,6 +4,7 @@
 
 use crate::base::memory::{try_filled, try_reserve};
 use crate::base::parallel::{Runtime, ranges};
+use crate::base::sort::{Keyed, descending_key, sorted};
 use crate::{Result, message};
 
 /// The rows handled between two checks for cancellation.
@@ -22,6 +23,13 @@ struct Ranked {
     score: f64,
     /// Twice the row's index, plus 1 if it is positive.
     tag: usize,
+}
+
+impl Keyed for Ranked {
+    #[inline(always)]
+    fn key(&self) -> u64 {
+        descending_key(self.score)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +53,7 @@ impl Steps {
             }
             Ok(())
         })?;
-        runtime.sort_by(&mut rows, |a, b| b.score.total_cmp(&a.score))?;
+        let rows = sorted(runtime, &[&rows])?;
         let mut steps = Self::default();
         for column in [&mut steps.thresholds, &mut steps.tp, &mut steps.fp] {
             try_reserve(column, rows.len())?;

@@ -47,6 +47,9 @@ pub struct Difference {
     pub p_value: f64,
     /// NaN if no replicates were drawn.
     pub win_rate: f64,
+    /// The variance that the interval rests on, and its degrees of freedom.
+    pub variance: f64,
+    pub degrees: f64,
 }
 
 /// What the jackknife and any replicates say about a difference.
@@ -268,8 +271,17 @@ fn check_method(
 }
 
 impl Alternative {
+    /// Opens the end of an interval that a one-sided test says nothing about.
+    pub(super) fn bounds(self, [low, high]: [f64; 2]) -> [f64; 2] {
+        match self {
+            Self::TwoSided => [low, high],
+            Self::Greater => [low, f64::INFINITY],
+            Self::Less => [f64::NEG_INFINITY, high],
+        }
+    }
+
     /// From the p-values for "greater" and for "less".
-    fn p_value(self, [greater, less]: [f64; 2]) -> f64 {
+    pub(super) fn p_value(self, [greater, less]: [f64; 2]) -> f64 {
         match self {
             Self::Greater => greater,
             Self::Less => less,
@@ -292,7 +304,14 @@ impl Evidence<'_> {
         let wins = replicates.iter().filter(|&&lead| better * lead > self.tie()).count();
         let win_rate = wins as f64 / replicates.len() as f64;
         if !estimate.is_finite() {
-            return Difference { estimate, bounds: [f64::NAN; 2], p_value: f64::NAN, win_rate };
+            return Difference {
+                estimate,
+                bounds: [f64::NAN; 2],
+                p_value: f64::NAN,
+                win_rate,
+                variance: f64::NAN,
+                degrees: self.degrees,
+            };
         }
         let tail = test.tail();
         // The jackknife can miss the jumps of a user's own metric.
@@ -319,12 +338,15 @@ impl Evidence<'_> {
             one_sided = [one_sided[0].max(normal_cdf(-z)), one_sided[1].max(normal_cdf(z))];
         }
         let (low, high) = (low.max(-span).min(estimate), high.min(span).max(estimate));
-        let bounds = match test.alternative {
-            Alternative::TwoSided => [low, high],
-            Alternative::Greater => [low, f64::INFINITY],
-            Alternative::Less => [f64::NEG_INFINITY, high],
-        };
-        Difference { estimate, bounds, p_value: test.alternative.p_value(one_sided), win_rate }
+        let bounds = test.alternative.bounds([low, high]);
+        Difference {
+            estimate,
+            bounds,
+            p_value: test.alternative.p_value(one_sided),
+            win_rate,
+            variance: spread * spread,
+            degrees: self.degrees,
+        }
     }
 
     /// With no variance to go by, the sign test gives the p-values and, inverted, the interval.

@@ -13,6 +13,7 @@ mod multinomial;
 mod permutation;
 mod precomputed;
 mod replicates;
+mod runs;
 mod statistic;
 mod units;
 
@@ -21,5 +22,6 @@ pub use interval::{Interval, IntervalMethod, Level, intervals, jackknife_bounds}
 pub use jackknife::{Moments, leave_each_out, moments, subtracting};
 pub use precomputed::Precomputed;
 pub use replicates::{LANES, Lanes, Plan, bootstrap};
+pub use runs::{between_runs, training_margin};
 pub use statistic::{Question, Scale, Statistic};
 pub use units::{Kind, Record, Share, Units};

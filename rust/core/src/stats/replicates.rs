@@ -8,7 +8,7 @@ use super::alias::{Count, LONG};
 use super::multinomial::{Multinomial, Random};
 use super::{Question, Share, Units};
 use crate::base::memory;
-use crate::base::parallel::Runtime;
+use crate::base::parallel::{Runtime, ranges};
 use crate::{Result, vectorized};
 
 /// How many replicates are scored side by side.
@@ -111,6 +111,7 @@ pub(super) fn replicate<T: Count>(
     if width == 0 {
         return Ok(Vec::new());
     }
+    let columns = columns(units);
     let blocks_per_task = (TASK_COST / (LANES * (units.cost() + 64))).max(1);
     let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
@@ -136,7 +137,10 @@ pub(super) fn replicate<T: Count>(
                     }
                     draw(&mut generator(plan.seed, stream, index), out, scratch);
                 }
-                vectorized!(runtime.simd, |_| add_up(units, drawn, sums));
+                match &columns {
+                    Some(columns) => vectorized!(runtime.simd, |_| multiply(columns, drawn, sums)),
+                    None => vectorized!(runtime.simd, |_| add_up(units, drawn, sums)),
+                }
                 arrange(sums);
                 for (statistic, scores) in statistics.iter().zip(scores) {
                     *scores = statistic.values(
@@ -169,6 +173,42 @@ fn add_up<T: Count>(units: &Units, drawn: &[T], sums: &mut [Lanes]) {
         for &Share { slot, amount } in shares {
             let sum = &mut sums[slot as usize];
             *sum = std::array::from_fn(|lane| sum[lane] + times[lane] * amount);
+        }
+    }
+}
+
+/// What each kind adds to each sum, if the kinds are many and each adds to all of a few sums.
+fn columns(units: &Units) -> Option<Vec<Vec<f64>>> {
+    let slots = units.totals.len();
+    let is_dense = units.kinds.len() >= LONG
+        && slots <= 8
+        && units.all_shares().all(|shares| shares.len() == slots);
+    let column = |slot: usize| units.all_shares().map(|shares| shares[slot].amount).collect();
+    is_dense.then(|| (0..slots).map(column).collect())
+}
+
+/// As [`add_up`], by dot products over stretches that stay in the cache.
+#[inline(always)]
+fn multiply<T: Count>(columns: &[Vec<f64>], drawn: &[T], sums: &mut [Lanes]) {
+    let kinds = columns[0].len();
+    sums.fill([0.0; LANES]);
+    for some in ranges(0..kinds, 2048) {
+        for (column, sums) in columns.iter().zip(&mut *sums) {
+            let (amounts, last_amounts) = column[some.clone()].as_chunks::<32>();
+            for (sum, drawn) in sums.iter_mut().zip(drawn.chunks(kinds)) {
+                let ((times, last_times), mut parts) =
+                    (drawn[some.clone()].as_chunks::<32>(), [0.0; 32]);
+                for (amounts, times) in amounts.iter().zip(times) {
+                    for i in 0..32 {
+                        parts[i] += amounts[i] * times[i].into();
+                    }
+                }
+                let last = last_amounts
+                    .iter()
+                    .zip(last_times)
+                    .map(|(amount, &times)| amount * times.into());
+                *sum += parts.into_iter().chain(last).sum::<f64>();
+            }
         }
     }
 }

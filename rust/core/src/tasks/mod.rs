@@ -12,7 +12,7 @@ pub mod state;
 pub mod values;
 
 pub use evaluation::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
-pub use pairs::{Compared, test_pairs};
+pub use pairs::{Compared, test_pairs, test_runs};
 
 use crate::base::error::quoted;
 use crate::{Result, refuse};

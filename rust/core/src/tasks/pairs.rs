@@ -56,3 +56,41 @@ pub fn test_pairs(
     };
     pairs.iter().map(alone).collect()
 }
+
+/// Tests the mean of the first side's runs against the second's, on each of the named metrics.
+///
+/// Returns the fewest rows that any pair shares too.
+pub fn test_runs(
+    runtime: &Runtime,
+    state: &dyn Compared,
+    sides: [&[usize]; 2],
+    metrics: &[String],
+    options: &ScoreOptions,
+    test: Test,
+) -> Result<(u64, Vec<Difference>)> {
+    if test.method != TestMethod::Bootstrap || sides.iter().any(|side| side.is_empty()) {
+        refuse!("training runs are compared only by the default test"; "leave out {METHOD}");
+    }
+    let runs = sides.concat();
+    let places =
+        Vec::from_iter((0..runs.len()).flat_map(|a| (a + 1..runs.len()).map(move |b| [a, b])));
+    let pairs = Vec::from_iter(places.iter().map(|pair| pair.map(|place| runs[place])));
+    let tests = test_pairs(runtime, state, &pairs, metrics, options, test)?;
+    let scores = runs.iter().map(|&run| {
+        let rows = state.pair(runtime, [run; 2])?;
+        metrics.iter().map(|name| rows.estimate(runtime, name, options)).collect()
+    });
+    let scores = scores.collect::<Result<Vec<Vec<f64>>>>()?;
+    let each = (0..metrics.len()).map(|metric| {
+        let scores = Vec::from_iter(scores.iter().map(|own| own[metric]));
+        let pairs =
+            Vec::from_iter(places.iter().copied().zip(tests.iter().map(|test| test.1[metric])));
+        stats::between_runs(
+            scores.split_at(sides[0].len()).into(),
+            &pairs,
+            test.alternative,
+            test.confidence,
+        )
+    });
+    Ok((tests.iter().map(|test| test.0).min().unwrap_or(0), each.collect()))
+}

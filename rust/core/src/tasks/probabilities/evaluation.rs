@@ -274,11 +274,11 @@ impl ScoreEvaluation {
                 if let (Kept::Split(split), true) =
                     (&self.counts.kept, want.detail <= Detail::Spread && !want.stratify)
                 {
-                    return with_lists!(split, |lists| Ok(ranked.of_lists(
+                    return with_lists!(split, |lists| ranked.of_lists(
+                        runtime,
                         lists.sorted(runtime)?,
-                        want.detail,
-                        runtime.simd
-                    )));
+                        want.detail
+                    ));
                 }
                 let firsts = Vec::from_iter((0..want.systems).map(|system| self.first(system)));
                 ranked.of_sample(runtime, &self.sample(runtime, want)?, &contests, &firsts)

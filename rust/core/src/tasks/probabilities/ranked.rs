@@ -163,15 +163,19 @@ impl Ranked {
     /// The question of one system's plain rows, with no unit laid out.
     pub fn of_lists<K: ScoreKey>(
         mut self,
+        runtime: &Runtime,
         lists: &[Vec<K>; 2],
         detail: Detail,
-        simd: Backend,
-    ) -> Question<'static> {
+    ) -> Result<Question<'static>> {
+        let simd = runtime.simd;
         let (steps, [n, p]) = (
             split::steps(lists).map(|step| step.masses),
             lists.each_ref().map(|list| list.len() as f64),
         );
-        self.estimate = vectorized!(simd, |_| self.ranking.value(steps.clone()));
+        self.estimate = match self.ranking {
+            Ranking::Auc => split::auc(runtime, lists)?,
+            other => vectorized!(simd, |_| other.value(steps.clone())),
+        };
         (self.rows, self.degrees, self.is_textbook) =
             ([n, p], n.min(p) - 1.0, self.ranking == Ranking::Auc);
         let (factors, mut powers) = (self.textbook_factors([p, n]), [0.0; 3]);
@@ -200,10 +204,10 @@ impl Ranked {
             ));
         }
         let kind = Kind { copies: (p + n) as u64, mass: 1.0, scatter: 0.0 };
-        Question {
+        Ok(Question {
             units: Units::summarised(kind, false, vec![0.0], Moments::of_powers(p + n, powers)),
             statistics: vec![Box::new(self)],
-        }
+        })
     }
 
     /// Finds the estimate and each kind's deviation from one system's sorted cells.

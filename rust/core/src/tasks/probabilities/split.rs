@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::rows::Rows;
 use super::steps::Step;
-use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
 use crate::tally::Sums;
+use crate::{Result, vectorized};
 
 /// Shorter chunks are copied together when two lists are added.
 const CHUNK: usize = 1 << 20;
@@ -141,38 +141,73 @@ impl<K: ScoreKey> Lists<K> {
     }
 }
 
+/// Where `key` would go first and last among sorted keys, at or after `start`.
+#[inline(always)]
+fn place<K: ScoreKey>(keys: &[K], mut start: usize, key: K) -> [usize; 2] {
+    // Counting among the next sixteen spares a branch for each.
+    while let Some(next) = keys[start..].first_chunk::<16>() {
+        let (mut before, mut within) = (0_u32, 0_u32);
+        for &other in next {
+            (before, within) = (before + u32::from(other < key), within + u32::from(other <= key));
+        }
+        if within < 16 {
+            return [start + before as usize, start + within as usize];
+        } else if before < 16 {
+            break;
+        }
+        start += 16;
+    }
+    let rest = &keys[start..];
+    [
+        start + rest.partition_point(|&other| other < key),
+        start + rest.partition_point(|&other| other <= key),
+    ]
+}
+
+/// The AUC of sorted negatives and positives, from an exact count of pairs.
+pub fn auc<K: ScoreKey>(runtime: &Runtime, [negatives, positives]: &[Vec<K>; 2]) -> Result<f64> {
+    let losses = runtime.map(positives.chunks(1 << 16).collect(), |some| {
+        let (mut found, mut sum) = ([negatives.partition_point(|&key| key < some[0]); 2], 0);
+        vectorized!(runtime.simd, |_| {
+            for (index, &key) in some.iter().enumerate() {
+                if index == 0 || some[index - 1] != key {
+                    found = place(negatives, found[1], key);
+                }
+                sum += (found[0] + found[1]) as u64;
+            }
+        });
+        Ok(u128::from(sum))
+    })?;
+    let halves = 2 * negatives.len() as u128 * positives.len() as u128;
+    Ok((halves - losses.iter().sum::<u128>()) as f64 / halves as f64)
+}
+
 /// The steps of sorted negatives and positives.
 #[inline(always)]
 pub fn steps<K: ScoreKey>(
     [negatives, positives]: &[Vec<K>; 2],
 ) -> impl Iterator<Item = Step> + Clone {
     let (mut next, mut runs, mut is_done) = (0, positives.chunk_by(K::eq), false);
-    std::iter::from_fn(move || {
-        let (start, floor) = (next, |end: usize| {
-            negatives.get(end.wrapping_sub(1)).map_or(f64::NAN, |key| key.score())
-        });
-        let Some(run) = runs.next() else {
-            let rest = Step {
-                masses: [(negatives.len() - start) as f64, 0.0, 0.0],
-                floor: floor(negatives.len()),
-                cut: f64::NAN,
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let (start, floor) = (next, |end: usize| {
+                negatives.get(end.wrapping_sub(1)).map_or(f64::NAN, |key| key.score())
+            });
+            let Some(run) = runs.next() else {
+                let rest = Step {
+                    masses: [(negatives.len() - start) as f64, 0.0, 0.0],
+                    floor: floor(negatives.len()),
+                    cut: f64::NAN,
+                };
+                return (!std::mem::replace(&mut is_done, true)).then_some(rest);
             };
-            return (!std::mem::replace(&mut is_done, true)).then_some(rest);
-        };
-        // Counting among the next eight spares a branch for each.
-        while let Some(eight) = negatives[next..].first_chunk::<8>() {
-            let above = eight.iter().filter(|&&key| key < run[0]).count();
-            next += above;
-            if above < 8 {
-                break;
-            }
-        }
-        next += negatives[next..].iter().take_while(|&&key| key < run[0]).count();
-        let above = next;
-        next += negatives[next..].iter().take_while(|&&key| key == run[0]).count();
-        let masses = [above - start, run.len(), next - above].map(|count| count as i64 as f64);
-        Some(Step { masses, floor: floor(above), cut: run[0].score() })
-    })
+            let [above, end] = place(negatives, next, run[0]);
+            next = end;
+            let masses = [above - start, run.len(), next - above].map(|count| count as i64 as f64);
+            Some(Step { masses, floor: floor(above), cut: run[0].score() })
+        },
+    )
 }
 
 #[derive(Clone)]

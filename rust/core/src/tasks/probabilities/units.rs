@@ -32,7 +32,9 @@ impl<'a> Sample<'a> {
                 "drop one"
             );
         }
-        if want.detail == Detail::Replicates {
+        // Equal rows share the jackknife of their mean weight, however the question is asked.
+        let has_mean_weights = layout.weighted && !layout.grouped && want.detail > Detail::Estimate;
+        if want.detail == Detail::Replicates || has_mean_weights {
             rows = Cow::Owned(rows.distinct(runtime)?);
         }
         let key = |row: usize| match layout.grouped {
