@@ -135,10 +135,7 @@ class Standings(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "systems": [
-                {"name": name, "scores": score_dicts(scores)}
-                for name, scores in self.systems.items()
-            ],
+            "systems": list(map(self._entry, self.systems)),
             "tests": [test.to_dict() for test in self.tests],
         }
 
