@@ -8,7 +8,10 @@ use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, per_class};
-use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want};
+use hitmiss_core::tasks::probabilities::ScoreSpec;
+use hitmiss_core::tasks::state::{Spec, State};
+use hitmiss_core::tasks::values::ValueSpec;
+use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want, asking};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
 use hitmiss_fuzz::{Choices, message};
 
@@ -24,6 +27,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Ok(ledger) = Ledger::from_bytes(runtime, &bytes).map_err(message) {
         use_ledger(runtime, &ledger, &mut choices);
     }
+    use_state::<ValueSpec>(runtime, &bytes, &mut choices, &["mean", "mean_macro", "pass@2"]);
+    let ranked =
+        ["roc_auc", "roc_auc_ovo", "average_precision_micro", "recall@fpr0.1", "ece", "brier"];
+    use_state::<ScoreSpec>(runtime, &bytes, &mut choices, &ranked);
     match load_text_model(&bytes).map_err(message) {
         Ok(Some((_, Learned::Counts(counts)))) => use_counts(runtime, counts),
         Ok(Some((_, Learned::Weights(model)))) => {
@@ -60,8 +67,12 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
     _ = evaluation.class_intervals(runtime, "recall", 0.95).map_err(message);
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
-    let question =
-        evaluation.question(runtime, &[Measure::Named(metric)], options, Want { systems: 2, stratify: plan.stratify, detail: Detail::Replicates });
+    let question = evaluation.question(
+        runtime,
+        &[Measure::Named(metric)],
+        options,
+        Want { systems: 2, stratify: plan.stratify, detail: Detail::Replicates },
+    );
     let Ok(question) = question.map_err(message) else { return };
     if choices.flag() {
         use IntervalMethod::*;
@@ -79,6 +90,28 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
         };
         _ = stats::paired(runtime, &question, &[[0, 1]], test).map_err(message);
     }
+}
+
+fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, metrics: &[&str]) {
+    let Ok(state) = State::<S>::from_bytes(bytes).map_err(message) else { return };
+    let again = State::<S>::from_bytes(&state.to_bytes(runtime).unwrap()).unwrap();
+    let state = state.merge(runtime, &again).unwrap_or(state);
+    let pair = [0, choices.below(state.layout.systems)];
+    let Ok(rows) = state.evaluate(runtime, pair).map_err(message) else { return };
+    let (measures, options) = ([Measure::Named(choices.among(metrics))], &ScoreOptions::default());
+    let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
+    let method = choices.among(&[IntervalMethod::Auto, IntervalMethod::Bca]);
+    _ = asking::intervals(runtime, &rows, &measures, options, (method, 0.95), plan)
+        .map_err(message);
+    let method = choices.among(&[TestMethod::Bootstrap, TestMethod::Permutation]);
+    let test = Test {
+        method,
+        alternative: Alternative::TwoSided,
+        confidence: 0.95,
+        plan,
+        wants_win_rate: false,
+    };
+    _ = asking::paired(runtime, &rows, &measures, options, test).map_err(message);
 }
 
 fn use_counts(runtime: &Runtime, counts: TokenCounts) {

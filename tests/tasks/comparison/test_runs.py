@@ -94,4 +94,6 @@ def test_test_sets_of_the_needed_size_have_the_power():
 def test_a_tie_says_what_could_have_been_shown():
     x = np.random.default_rng(0).normal(size=(2, 400))
     reach = 2.81 * stats.sem(x[0] - x[1])
-    assert f"differ by about {reach:.2g} in mean" in str(compared(zip("ab", x, strict=True)).report())
+    assert f"differ by about {reach:.2g} in mean" in str(
+        compared(zip("ab", x, strict=True)).report()
+    )

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::ScoreSpec;
 use super::counts::{Columns, Kept, ScoreCounts, wider};
-use super::losses::{Summary, fold, sum, to_log_odds};
+use super::losses::{Summary, to_log_odds};
 use super::rows::Rows;
 use super::split::{Split, with_lists};
+use super::validate::{SKIPPED, settle};
 use crate::base::error::{BadValue, Field, Message, some_of};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Dtype, Encoder};
@@ -18,14 +19,10 @@ use crate::{Result, message, refuse, vectorized};
 
 /// Scores are kept unasked for up to so many classes.
 const KEPT_CLASSES: usize = 100;
-/// How far from 1 a row's probabilities may sum, since they may have been rounded.
-const SUM_TOLERANCE: f64 = 0.021;
 /// So many scores are read at a time.
 const SCORES: usize = 4096;
 /// So many rows wait to be merged on the grid.
 const BACKLOG: usize = 1 << 17;
-/// In place of a class, for a row that is left out.
-const SKIPPED: u32 = u32::MAX;
 
 pub struct Counter {
     resolver: Arc<Resolver>,
@@ -248,14 +245,15 @@ impl Counter {
         self.encoder.make_room(&mut self.labels, block.rows.len())?;
         self.read_truth(truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
         let Columns { count, keeps_scores, .. } = self.shared.columns;
-        let is_plain = preds.len() == 1
-            && count == 1
+        let is_bare = count == 1
             && keeps_scores
             && block.weights.is_none()
             && block.groups.is_none()
             && spec.max_thresholds.is_none();
         let kept = match self.shared.dtype {
-            _ if !is_plain => Kept::Rows(Rows::new(preds.len() * self.shared.columns.kept())),
+            _ if !is_bare || preds.len() > 1 => {
+                Kept::Rows(Rows::new(preds.len() * self.shared.columns.kept()))
+            }
             Dtype::F64 => Kept::Split(Split::Double(<_>::default())),
             _ => Kept::Split(Split::Single(<_>::default())),
         };
@@ -297,6 +295,9 @@ impl Counter {
             match (&mut self.slices[0].kept, is_clean && block.slices.is_none()) {
                 (Kept::Split(split), true) => {
                     with_lists!(split, |lists| lists.extend(&self.truth[offsets], &self.scores[0]))?
+                }
+                (Kept::Rows(rows), true) if is_bare => {
+                    rows.extend(&self.truth[offsets], &self.scores)?
                 }
                 _ => vectorized!(runtime.simd, |_| self.keep_each(spec, runtime, block, offsets))?,
             }
@@ -384,77 +385,4 @@ impl Counter {
         });
         each.collect()
     }
-}
-
-/// Applies `missing=` to one system's scores, refuses infinite ones, and notes any that are no
-/// probabilities. Returns whether all were finite.
-#[inline(always)]
-fn settle(
-    spec: &ScoreSpec,
-    scores: &mut [f64],
-    truth: &[u32],
-    start: usize,
-    is_proper: &mut bool,
-) -> Result<bool, BadValue> {
-    let count = scores.len() / truth.len();
-    let are_shares = |scores: &[f64]| {
-        let outside =
-            fold(scores, 0.0, |x| if (0.0..=1.0).contains(&x) { 0.0 } else { 1.0 }, |a, b| a + b);
-        outside == 0.0
-            && (count == 1
-                || scores.chunks(count).all(|row| (sum(row, |x| x) - 1.0).abs() <= SUM_TOLERANCE))
-    };
-    let is_finite = sum(scores, |x| x * 0.0) == 0.0;
-    if is_finite && (spec.logits || !*is_proper || are_shares(scores)) {
-        return Ok(true);
-    }
-    for ((own, &truth), row) in scores
-        .chunks_mut(count)
-        .zip(truth)
-        .zip(start..)
-        .filter(|((_, truth), _)| **truth != SKIPPED)
-    {
-        if own.iter().any(|score| score.is_nan()) {
-            match spec.resolver.rules.missing {
-                MissingRule::Error => {
-                    return Err(BadValue::new(
-                        row,
-                        message!(
-                            "the score is missing";
-                            "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count \
-                             them as certain mistakes"
-                        ),
-                    ));
-                }
-                MissingRule::Drop => own.fill(f64::NAN),
-                MissingRule::Wrong => fill_with_mistake(own, truth as usize, spec.logits),
-            }
-            continue;
-        }
-        let rules_out = spec.logits && own.iter().any(|score| score.is_finite());
-        if own
-            .iter()
-            .any(|&score| score == f64::INFINITY || score == f64::NEG_INFINITY && !rules_out)
-        {
-            return Err(BadValue::new(
-                row,
-                message!(
-                    "the score is infinite";
-                    "repair it; only with {LOGITS} may some of a row's scores be minus infinity"
-                ),
-            ));
-        }
-        *is_proper &= spec.logits || are_shares(own);
-    }
-    Ok(is_finite)
-}
-
-/// Gives the true class the worst score that there is, and another class the best.
-fn fill_with_mistake(scores: &mut [f64], truth: usize, are_logits: bool) {
-    if let [only] = scores {
-        return *only = if truth == 1 { f64::NEG_INFINITY } else { f64::INFINITY };
-    }
-    scores.fill(if are_logits { -1e30 } else { -f64::MIN_POSITIVE });
-    scores[truth] = f64::NEG_INFINITY;
-    scores[usize::from(truth == 0)] = 1.0;
 }

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
+use super::contest::{self, Contest};
 use super::counts::{Columns, Kept, ScoreCounts};
 use super::losses::Summary;
 use super::metric::{Average, Loss, Metric};
-use super::ranked::{self, Contest, Ranked};
+use super::ranked::Ranked;
 use super::rows::Rows;
 use super::split::{self, with_lists};
-use super::steps::Step;
+use super::steps::{Ranking, Step};
 use super::units::Sample;
 use super::{ScoreSpec, calibration};
 use crate::base::error::some_of;
 use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
+use crate::column::Dtype;
 use crate::labels::Label;
 use crate::stats::{Question, Scale};
 use crate::tally::Part;
@@ -234,8 +236,8 @@ impl ScoreEvaluation {
         let sample = self.sample(runtime, Want::of_one(Detail::Estimate))?;
         let cells = self.contest(class).cells(runtime, &sample, self.first(0))?;
         Ok((
-            ranked::steps(&sample, &cells).map(|(step, _)| step).collect(),
-            ranked::effective(&sample, &cells)[1],
+            contest::steps(&sample, &cells).map(|(step, _)| step).collect(),
+            contest::effective(&sample, &cells)[1],
         ))
     }
 
@@ -281,6 +283,28 @@ impl ScoreEvaluation {
                     ));
                 }
                 let firsts = Vec::from_iter((0..want.systems).map(|system| self.first(system)));
+                let is_pair =
+                    (want.systems, want.detail, want.stratify) == (2, Detail::Deviations, false);
+                if let Kept::Rows(rows) = &self.counts.kept
+                    && is_pair
+                    && (ranking, average) == (Ranking::Auc, Average::Positive)
+                    && rows.sums.is_empty()
+                    && rows.groups.is_empty()
+                {
+                    let [column, class] = contests[0].columns[0];
+                    let is_narrow = self.counts.dtype != Dtype::F64 && self.columns() == 1;
+                    let of_pair =
+                        if is_narrow { Ranked::of_pair::<u32> } else { Ranked::of_pair::<u64> };
+                    if let Some(question) = of_pair(
+                        ranked.clone(),
+                        runtime,
+                        rows,
+                        [0, 1].map(|i| firsts[i] + column),
+                        class,
+                    )? {
+                        return Ok(question);
+                    }
+                }
                 ranked.of_sample(runtime, &self.sample(runtime, want)?, &contests, &firsts)
             }
             Metric::Mean(loss) => {

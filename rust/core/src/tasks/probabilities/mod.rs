@@ -5,9 +5,11 @@
 
 mod at;
 mod calibration;
+mod contest;
 mod counter;
 mod counts;
 mod curves;
+mod delong;
 mod evaluation;
 mod losses;
 mod metric;
@@ -18,6 +20,7 @@ mod split;
 mod steps;
 mod threshold;
 mod units;
+mod validate;
 
 pub use at::ledger_at;
 pub use curves::CurveKind;

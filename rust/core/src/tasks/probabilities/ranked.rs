@@ -2,116 +2,24 @@
 
 use std::ops::Range;
 
+use super::contest::{Cell, Contest, effective, laid_out, masses, steps};
+use super::delong;
 use super::metric::Average;
+use super::rows::Rows;
 use super::split::{self, ScoreKey};
-use super::steps::{Masses, Ranking, Step, totals};
+use super::steps::{Ranking, totals};
 use super::units::Sample;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
-use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
 use crate::stats::{
-    Kind, LANES, Lanes, Level, Moments, Question, Scale, Share, Statistic, Units, jackknife_bounds,
+    Kind, LANES, Lanes, Level, Moments, Question, Scale, Statistic, Units, jackknife_bounds,
     moments,
 };
 use crate::tasks::Detail;
-use crate::{Result, refuse, vectorized};
+use crate::{Result, vectorized};
 
-/// One ranking: each of `columns`' scores, in the rows of its own class against those of `other`.
-pub struct Contest {
-    /// Each is a column, and the class that it is for.
-    pub columns: Vec<[usize; 2]>,
-    /// `None` stands for every other class.
-    pub other: Option<usize>,
-}
-
-/// One score of one row.
-#[derive(Clone, Copy, Default)]
-pub struct Cell {
-    key: u64,
-    pub row: u32,
-    pub is_positive: bool,
-}
-
-impl Keyed for Cell {
-    #[inline(always)]
-    fn key(&self) -> u64 {
-        self.key
-    }
-}
-
-impl Contest {
-    /// The cells from the top score down, of the system whose scores start at `first`.
-    pub fn cells(&self, runtime: &Runtime, sample: &Sample, first: usize) -> Result<Vec<Cell>> {
-        let (rows, mut cells) = (&*sample.rows, Vec::new());
-        memory::try_reserve(
-            &mut cells,
-            if self.other.is_none() { rows.len() * self.columns.len() } else { 0 },
-        )?;
-        for &[column, class] in &self.columns {
-            let takes_part = |&(_, &truth): &(usize, &u32)| {
-                self.other.is_none_or(|other| [class, other].contains(&(truth as usize)))
-            };
-            cells.extend(rows.truth.iter().enumerate().filter(takes_part).map(|(row, &truth)| {
-                Cell {
-                    key: descending_key(rows.scores(row)[first + column]),
-                    row: row as u32,
-                    is_positive: truth as usize == class,
-                }
-            }));
-        }
-        sorted(runtime, &[&cells])
-    }
-}
-
-/// The steps of sorted cells, each with the number of cells up to its end.
-pub fn steps<'a>(
-    sample: &'a Sample,
-    cells: &'a [Cell],
-) -> impl Iterator<Item = (Step, usize)> + Clone + 'a {
-    let (mut next, mut is_done) = (0, false);
-    std::iter::from_fn(move || {
-        let mut step = Step { masses: [0.0; 3], floor: f64::NAN, cut: f64::NAN };
-        while let Some(&Cell { key, .. }) = cells.get(next) {
-            let (mut masses, mut has_positive) = ([0.0; 2], false);
-            while let Some(cell) = cells.get(next).filter(|cell| cell.key == key) {
-                masses[usize::from(cell.is_positive)] += sample.rows.sums(cell.row as usize).mass;
-                (next, has_positive) = (next + 1, has_positive | cell.is_positive);
-            }
-            if has_positive {
-                return Some((
-                    Step {
-                        masses: [step.masses[0], masses[1], masses[0]],
-                        cut: score_of_key(key),
-                        ..step
-                    },
-                    next,
-                ));
-            }
-            (step.masses[0], step.floor) = (step.masses[0] + masses[0], score_of_key(key));
-        }
-        (!std::mem::replace(&mut is_done, true)).then_some((step, next))
-    })
-}
-
-/// Kish's effective number of rows, and of units, among the negatives and among the positives.
-pub fn effective(sample: &Sample, cells: &[Cell]) -> [[f64; 2]; 2] {
-    let (mut sums, mut by_group) =
-        ([[0.0; 2]; 2], vec![[0.0; 2]; sample.kinds() * usize::from(sample.layout.grouped)]);
-    for cell in cells {
-        let (own, class) = (sample.rows.sums(cell.row as usize), usize::from(cell.is_positive));
-        sums[class] = [sums[class][0] + own.mass, sums[class][1] + own.squares];
-        if let Some(&group) = sample.groups.get(cell.row as usize) {
-            by_group[group as usize][class] += own.mass;
-        }
-    }
-    let rows = sums.map(|[mass, squares]| mass * mass / squares);
-    let groups = [0, 1].map(|class| {
-        sums[class][0].powi(2) / by_group.iter().map(|own| own[class].powi(2)).sum::<f64>()
-    });
-    [rows, if sample.layout.grouped { groups } else { rows }]
-}
-
+#[derive(Clone)]
 pub struct Ranked {
     pub ranking: Ranking,
     pub average: Average,
@@ -208,6 +116,37 @@ impl Ranked {
             units: Units::summarised(kind, false, vec![0.0], Moments::of_powers(p + n, powers)),
             statistics: vec![Box::new(self)],
         })
+    }
+
+    /// The question of two systems' AUCs on plain rows, if it needs no unit laid out.
+    pub fn of_pair<K: ScoreKey>(
+        mut self,
+        runtime: &Runtime,
+        rows: &Rows,
+        columns: [usize; 2],
+        class: usize,
+    ) -> Result<Option<Question<'static>>> {
+        let p = rows.truth.iter().filter(|&&truth| truth as usize == class).count() as f64;
+        let n = rows.len() as f64 - p;
+        if p.min(n) < 2.0 {
+            return Ok(None);
+        }
+        (self.rows, self.degrees, self.is_textbook) = ([n, p], n.min(p) - 1.0, true);
+        let (aucs, summary) = delong::compare::<K>(
+            runtime,
+            rows,
+            (columns, class),
+            [n, p],
+            self.textbook_factors([p, n]),
+        )?;
+        let kind = Kind { copies: rows.len() as u64, mass: 1.0, scatter: 0.0 };
+        let mut units = Units::summarised(kind, false, vec![0.0], summary[0]);
+        (units.totals, units.summary) = (vec![0.0; 2], Some(summary));
+        let each = aucs.into_iter().enumerate().map(|(system, estimate)| {
+            Box::new(Self { system, estimate, ..self.clone() }) as Box<dyn Statistic>
+        });
+        // Only the units can show which rows favour which system, where nothing varies.
+        Ok((summary[2].variance > 1e-30).then(|| Question { units, statistics: each.collect() }))
     }
 
     /// Finds the estimate and each kind's deviation from one system's sorted cells.
@@ -368,67 +307,6 @@ impl Ranked {
     }
 }
 
-/// Units whose sums are the masses of each contest's steps, and where those lie.
-///
-/// All systems have the same steps, so that a permutation can swap their rows. Of more than `most`,
-/// only every so many is kept.
-pub fn laid_out(
-    runtime: &Runtime,
-    sample: &Sample,
-    contests: &[Contest],
-    firsts: &[usize],
-    most: usize,
-) -> Result<(Units, Vec<Range<usize>>)> {
-    let (rows, mut places, mut cuts) = (&*sample.rows, Vec::<Range<usize>>::new(), Vec::new());
-    for contest in contests {
-        let mut keys = Vec::new();
-        for (&[column, class], first) in
-            contest.columns.iter().flat_map(|each| firsts.iter().map(move |first| (each, first)))
-        {
-            let positives = (0..rows.len()).filter(|&row| rows.truth[row] as usize == class);
-            keys.extend(positives.map(|row| descending_key(rows.scores(row)[first + column])));
-        }
-        let mut keys = sorted(runtime, &[&keys])?;
-        keys.dedup();
-        let every = keys.len().div_ceil(most).max(1);
-        let keys = Vec::from_iter(keys.chunks(every).map(|some| some[some.len() - 1]));
-        let start = places.last().map_or(0, |last| last.end);
-        places.push(start..start + 3 * (keys.len() + 1));
-        cuts.push(keys);
-    }
-    let stride = places.last().map_or(1, |last| last.end);
-    if stride * firsts.len() > 1 << 27 {
-        refuse!(
-            "there are too many distinct scores to resample";
-            "use the default methods, or merge scores with {MAX_THRESHOLDS}"
-        );
-    }
-    let units = sample.units(runtime, stride, |row, amount, shares| {
-        let truth = rows.truth[row] as usize;
-        for ((contest, cuts), place) in contests.iter().zip(&cuts).zip(&places) {
-            for &[column, class] in contest.columns.iter().filter(|[_, class]| {
-                contest.other.is_none_or(|other| truth == other || truth == *class)
-            }) {
-                shares.extend(firsts.iter().enumerate().map(|(system, first)| {
-                    let key = descending_key(rows.scores(row)[first + column]);
-                    let step = cuts.partition_point(|&cut| cut < key);
-                    let part = if truth == class {
-                        1
-                    } else {
-                        2 * usize::from(cuts.get(step) == Some(&key))
-                    };
-                    Share { slot: (system * stride + place.start + 3 * step + part) as u32, amount }
-                }));
-            }
-        }
-    })?;
-    Ok((units, places))
-}
-
-pub fn masses(sums: &[f64]) -> impl Masses {
-    sums.as_chunks().0.iter().copied()
-}
-
 impl Statistic for Ranked {
     fn system(&self) -> usize {
         self.system
@@ -512,6 +390,6 @@ impl Statistic for Ranked {
     }
 
     fn merit(&self, _: &Units, kind: usize) -> f64 {
-        -self.deviations[kind]
+        self.deviations.get(kind).map_or(0.0, |deviation| -deviation)
     }
 }

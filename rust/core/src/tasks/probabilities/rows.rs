@@ -102,6 +102,22 @@ impl Rows {
         self.begin(other.truth[row], other.groups.get(row).copied(), other.sums.get(row).copied());
     }
 
+    /// Appends plain rows, with one score from each system.
+    pub fn extend(&mut self, truth: &[u32], systems: &[Vec<f64>]) -> Result<()> {
+        self.reserve(truth.len())?;
+        let start = self.scores.len();
+        self.truth.extend_from_slice(truth);
+        self.scores.resize(self.len() * self.width, 0.0);
+        if !self.sums.is_empty() {
+            self.sums.resize(self.len(), Sums::unweighted(1));
+        }
+        for (place, scores) in systems.iter().enumerate() {
+            let slots = self.scores[start..].chunks_exact_mut(self.width);
+            slots.zip(scores).for_each(|(row, &score)| row[place] = score);
+        }
+        Ok(())
+    }
+
     /// These rows, with these of each one's scores.
     pub fn picked(&self, rows: &[usize], places: &[usize]) -> Result<Self> {
         let mut picked = Self { dropped: self.dropped, ..Self::new(places.len()) };
@@ -118,7 +134,11 @@ impl Rows {
             Self { dropped: parts[0].dropped.max(parts[1].dropped), ..Self::new(parts[0].width) };
         all.reserve(parts[0].len() + parts[1].len())?;
         for part in parts {
-            (0..part.len()).for_each(|row| all.begin_like(part, row));
+            if parts.iter().any(|part| !part.sums.is_empty()) {
+                all.sums.extend((0..part.len()).map(|row| part.sums(row)));
+            }
+            all.truth.extend_from_slice(&part.truth);
+            all.groups.extend_from_slice(&part.groups);
             all.scores.extend_from_slice(&part.scores);
         }
         Ok(all)

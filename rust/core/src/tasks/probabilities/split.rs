@@ -143,7 +143,7 @@ impl<K: ScoreKey> Lists<K> {
 
 /// Where `key` would go first and last among sorted keys, at or after `start`.
 #[inline(always)]
-fn place<K: ScoreKey>(keys: &[K], mut start: usize, key: K) -> [usize; 2] {
+pub fn place<K: ScoreKey>(keys: &[K], mut start: usize, key: K) -> [usize; 2] {
     // Counting among the next sixteen spares a branch for each.
     while let Some(next) = keys[start..].first_chunk::<16>() {
         let (mut before, mut within) = (0_u32, 0_u32);

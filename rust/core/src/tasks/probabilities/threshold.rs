@@ -1,8 +1,8 @@
 //! Chooses a threshold, and says how much choosing it on these rows flatters it.
 
 use super::ScoreEvaluation;
+use super::contest::{laid_out, masses};
 use super::metric::Metric as ScoreMetric;
-use super::ranked::{laid_out, masses};
 use super::steps::{Ranking, best, constrained, direction, thresholds, totals};
 use crate::base::error::quoted;
 use crate::base::parallel::Runtime;

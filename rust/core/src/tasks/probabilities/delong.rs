@@ -1,0 +1,120 @@
+//! Two systems' AUCs on plain rows, and the spread of each and of their difference.
+//!
+//! This gives what the general jackknife does, but keeps only four bytes for each row and system.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::rows::Rows;
+use super::split::{ScoreKey, place};
+use crate::base::memory;
+use crate::base::parallel::{Runtime, ranges};
+use crate::base::sort::{Keyed, sorted};
+use crate::stats::Moments;
+use crate::{Result, vectorized};
+
+const STRETCH: usize = 1 << 16;
+
+#[derive(Clone, Copy, Default)]
+struct Entry<K> {
+    key: K,
+    row: u32,
+}
+
+impl<K: ScoreKey> Keyed for Entry<K> {
+    #[inline(always)]
+    fn key(&self) -> u64 {
+        self.key.key()
+    }
+}
+
+/// For each row, twice the number of the other class's rows that rank above it, plus those tied.
+fn placements<K: ScoreKey>(
+    runtime: &Runtime,
+    rows: &Rows,
+    column: usize,
+    class: usize,
+) -> Result<Vec<AtomicU32>> {
+    let parts = runtime.map(ranges(0..rows.len(), 16 * STRETCH).collect(), |some| {
+        let (mut both, mut ends) =
+            (memory::try_filled(Entry::default(), some.len() + 1)?, [0, some.len()]);
+        // Negatives fill it from the front and positives from the back, with no branch.
+        for row in some {
+            let entry = Entry { key: K::of(rows.scores(row)[column]), row: row as u32 };
+            let is_positive = rows.truth[row] as usize == class;
+            (both[ends[0]], both[ends[1]]) = (entry, entry);
+            ends = [ends[0] + usize::from(!is_positive), ends[1] - usize::from(is_positive)];
+        }
+        Ok((both, ends[0]))
+    })?;
+    let negatives =
+        sorted(runtime, &Vec::from_iter(parts.iter().map(|(both, gap)| &both[..*gap])))?;
+    let positives =
+        sorted(runtime, &Vec::from_iter(parts.iter().map(|(both, gap)| &both[gap + 1..])))?;
+    drop(parts);
+    let mut found = Vec::new();
+    memory::try_reserve(&mut found, rows.len())?;
+    found.resize_with(rows.len(), AtomicU32::default);
+    for (own, others) in [(&negatives, &positives), (&positives, &negatives)] {
+        let others = Vec::from_iter(others.iter().map(|entry| entry.key));
+        runtime.for_each(own.chunks(STRETCH), |some| {
+            let (mut at, mut counts) =
+                ([others.partition_point(|&key| key < some[0].key); 2], vec![0; some.len()]);
+            vectorized!(runtime.simd, |_| {
+                for (index, count) in counts.iter_mut().enumerate() {
+                    if index == 0 || some[index - 1].key != some[index].key {
+                        at = place(&others, at[1], some[index].key);
+                    }
+                    *count = (at[0] + at[1]) as u32;
+                }
+            });
+            some.iter()
+                .zip(counts)
+                .for_each(|(entry, count)| found[entry.row as usize].store(count, Relaxed));
+            Ok(())
+        })?;
+    }
+    Ok(found)
+}
+
+/// The AUCs of two `columns`, and the moments of the first, the second and their difference.
+///
+/// `sizes` are the numbers of negatives and positives, which are at least 2. Each class's deviations
+/// are multiplied by its `factors`.
+pub fn compare<K: ScoreKey>(
+    runtime: &Runtime,
+    rows: &Rows,
+    (columns, class): ([usize; 2], usize),
+    sizes @ [n, p]: [f64; 2],
+    factors: [f64; 2],
+) -> Result<([f64; 2], [Moments; 3])> {
+    let both = [
+        placements::<K>(runtime, rows, columns[0], class)?,
+        placements::<K>(runtime, rows, columns[1], class)?,
+    ];
+    let side = |row: usize| usize::from(rows.truth[row] as usize == class);
+    let aucs = both.each_ref().map(|own| {
+        let wins: u64 = (0..rows.len())
+            .map(|row| u64::from(own[row].load(Relaxed)) * (1 - side(row) as u64))
+            .sum();
+        wins as f64 / (2.0 * n * p)
+    });
+    // A row's share of wins is `base + slope` times its placement.
+    let (base, slope, scale) =
+        ([0.0, 1.0], [0.5 / p, -0.5 / n], [0, 1].map(|side| factors[side] / (sizes[side] - 1.0)));
+    let parts = runtime.map(ranges(0..rows.len(), STRETCH).collect(), |some| {
+        let mut powers = [[0.0; 3]; 3];
+        for (row, side) in some.map(|row| (row, side(row))) {
+            let of = |i: usize| {
+                (aucs[i] - base[side] - slope[side] * f64::from(both[i][row].load(Relaxed)))
+                    * scale[side]
+            };
+            for (sums, x) in powers.iter_mut().zip([of(0), of(1), of(0) - of(1)]) {
+                *sums = [sums[0] + x, sums[1] + x * x, sums[2] + x * x * x];
+            }
+        }
+        Ok(powers)
+    })?;
+    let total =
+        |series: usize| [0, 1, 2].map(|power| parts.iter().map(|part| part[series][power]).sum());
+    Ok((aucs, [0, 1, 2].map(|series| Moments::of_powers(n + p, total(series)))))
+}

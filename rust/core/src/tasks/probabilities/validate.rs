@@ -1,0 +1,85 @@
+//! Checks scores before they are kept.
+
+use super::ScoreSpec;
+use super::losses::{fold, sum};
+use crate::base::error::BadValue;
+use crate::labels::MissingRule;
+use crate::message;
+
+/// How far from 1 a row's probabilities may sum, since they may have been rounded.
+const SUM_TOLERANCE: f64 = 0.021;
+/// In place of a class, for a row that is left out.
+pub const SKIPPED: u32 = u32::MAX;
+
+/// Applies `missing=` to one system's scores, refuses infinite ones, and notes any that are no
+/// probabilities. Returns whether all were finite.
+#[inline(always)]
+pub fn settle(
+    spec: &ScoreSpec,
+    scores: &mut [f64],
+    truth: &[u32],
+    start: usize,
+    is_proper: &mut bool,
+) -> Result<bool, BadValue> {
+    let count = scores.len() / truth.len();
+    let are_shares = |scores: &[f64]| {
+        let outside =
+            fold(scores, 0.0, |x| if (0.0..=1.0).contains(&x) { 0.0 } else { 1.0 }, |a, b| a + b);
+        outside == 0.0
+            && (count == 1
+                || scores.chunks(count).all(|row| (sum(row, |x| x) - 1.0).abs() <= SUM_TOLERANCE))
+    };
+    let is_finite = sum(scores, |x| x * 0.0) == 0.0;
+    if is_finite && (spec.logits || !*is_proper || are_shares(scores)) {
+        return Ok(true);
+    }
+    for ((own, &truth), row) in scores
+        .chunks_mut(count)
+        .zip(truth)
+        .zip(start..)
+        .filter(|((_, truth), _)| **truth != SKIPPED)
+    {
+        if own.iter().any(|score| score.is_nan()) {
+            match spec.resolver.rules.missing {
+                MissingRule::Error => {
+                    return Err(BadValue::new(
+                        row,
+                        message!(
+                            "the score is missing";
+                            "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count \
+                             them as certain mistakes"
+                        ),
+                    ));
+                }
+                MissingRule::Drop => own.fill(f64::NAN),
+                MissingRule::Wrong => fill_with_mistake(own, truth as usize, spec.logits),
+            }
+            continue;
+        }
+        let rules_out = spec.logits && own.iter().any(|score| score.is_finite());
+        if own
+            .iter()
+            .any(|&score| score == f64::INFINITY || score == f64::NEG_INFINITY && !rules_out)
+        {
+            return Err(BadValue::new(
+                row,
+                message!(
+                    "the score is infinite";
+                    "repair it; only with {LOGITS} may some of a row's scores be minus infinity"
+                ),
+            ));
+        }
+        *is_proper &= spec.logits || are_shares(own);
+    }
+    Ok(is_finite)
+}
+
+/// Gives the true class the worst score that there is, and another class the best.
+fn fill_with_mistake(scores: &mut [f64], truth: usize, are_logits: bool) {
+    if let [only] = scores {
+        return *only = if truth == 1 { f64::NEG_INFINITY } else { f64::INFINITY };
+    }
+    scores.fill(if are_logits { -1e30 } else { -f64::MIN_POSITIVE });
+    scores[truth] = f64::NEG_INFINITY;
+    scores[usize::from(truth == 0)] = 1.0;
+}
