@@ -99,12 +99,14 @@ class FileRequest:
         truth: Sequence[object] | None,
         preds: Sequence[str | int],
         columns: Sequence[str | int | None],
+        named_slices: Sequence[str | int],
         by_position: bool,
         conditions: Sequence[tuple[str | int, Sequence[Label]]],
         options: ReadOptions,
         progress: Progress,
     ) -> FileRequest: ...
 
+def slice_parts(slice: Label) -> list[tuple[str, Label]]: ...
 def to_csv(columns: Sequence[Sequence[str]]) -> bytes: ...
 def read_arrow(
     owner: object, extension: str | None, in_file: bool

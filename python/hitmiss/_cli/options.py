@@ -39,8 +39,9 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
         counting["task"] = task.name
         if (pred := task.take_pred(counting.get("pred"), counting)) is not None:
             counting["pred"] = pred
-    if isinstance(preds := counting.get("pred"), list) and len(preds) == 1:
-        counting["pred"] = preds[0]
+    for name in ("pred", "slices"):
+        if isinstance(columns := counting.get(name), list) and len(columns) == 1:
+            counting[name] = columns[0]
     if counting.pop("no_id", False):
         if "id" in counting:
             raise click.UsageError("--no-id pairs rows by position; leave out --id")
@@ -166,7 +167,12 @@ reading_options = _together(
 counting_options = _together(
     click.option("--sample-weight", metavar="COL", help="Column of row weights."),
     click.option("--groups", metavar="COL", help="Column that names each row's independent unit."),
-    click.option("--slices", metavar="COL", help="Column to break the scores down by."),
+    click.option(
+        "--slices",
+        multiple=True,
+        metavar="COL",
+        help="Column to break the scores down by. Repeatable.",
+    ),
     *tasks.click_options(tasks.COUNTING),
 )
 

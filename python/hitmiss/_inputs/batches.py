@@ -8,7 +8,7 @@ from hitmiss import _native
 from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.columns import Column
 from hitmiss._inputs.options import Extras, LabelRules, check_scores_in_rows
-from hitmiss._inputs.shapes import extra_columns
+from hitmiss._inputs.shapes import argument_name, extra_columns
 
 
 def blank_ledger(rules: LabelRules, *, from_file: bool = False) -> _native.Ledger:
@@ -36,5 +36,5 @@ def count_columns(
         )
     except RowError as error:
         name, system, row, problem = error.args
-        name = list(preds)[system] if name == "y_pred" else name
+        name = list(preds)[system] if name == "y_pred" else argument_name(given, name, system)
         raise InputError(problem.at(f"{name}, row {row}")) from None

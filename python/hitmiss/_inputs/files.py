@@ -30,6 +30,7 @@ class Request(NamedTuple):
 
     preds: list[ColumnName]
     columns: list[ColumnName | None]
+    named_slices: list[ColumnName]
     by_position: bool
     where: list[tuple[ColumnName, list[Any]]]
     dialect: Dialect
@@ -52,12 +53,16 @@ class Request(NamedTuple):
                 fault = f"{option('id', False)} pairs rows by position"
                 raise InputError(fault, f"leave out {option('true_id')}")
             id = None
+        extras, listed = extras.listed_slices()
+        slices = [column(option("slices"), name) for name in listed]
         # In the order that the native module takes them.
         named = {"true": true, **extras._asdict(), "id": id, "true_id": true_id}
         found = [None if name is None else column(option(key), name) for key, name in named.items()]
         chosen = [column(option(keyword), name) for name in preds]
         read_options(dialect)
-        return cls(chosen, found, by_position, conditions(where), dialect, keyword == "value")
+        return cls(
+            chosen, found, slices, by_position, conditions(where), dialect, keyword == "value"
+        )
 
     def read(
         self,
@@ -68,7 +73,7 @@ class Request(NamedTuple):
     ) -> tuple[State, Found, list[Message]]:
         """The rows, the columns that held them, and what there is to say of them."""
         preds, columns = self._chosen(tables)
-        wanted = (preds, columns, self.by_position, self.where)
+        wanted = (preds, columns, self.named_slices, self.by_position, self.where)
         files = _native.FileRequest(tables, truth, *wanted, read_options(self.dialect), progress)
         state, found, messages = blank.count_files(files)
         read = [shard.log for table in (*tables, truth or []) for shard in table if shard.is_log]

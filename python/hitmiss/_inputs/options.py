@@ -34,6 +34,21 @@ class Extras(NamedTuple):
         pairs = zip(self._fields, self, strict=True)
         return {name: values for name, values in pairs if values is not None}
 
+    def listed_slices(self) -> tuple[Extras, list[Any]]:
+        """Where these name a table's columns: the single names, and a list given for `slices`."""
+        if not isinstance(self.slices, list | tuple):
+            return self, []
+        check_slice_names(self.slices)
+        return self._replace(slices=None), list(self.slices)
+
+
+def check_slice_names(names: Sequence[Any]) -> None:
+    if not names:
+        raise InputError(f"{option('slices')} has no column", "give one or more, or leave it out")
+    for at, name in enumerate(names):
+        if name in names[:at]:
+            raise InputError(f"{option('slices')} has the column {name!r} twice", "give it once")
+
 
 class Columns(NamedTuple):
     """Which columns and rows of a table to read."""

@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from hitmiss._stats.slices import NamedSlice
+
 _WIDEST_CELL = 36
 _JOINERS = "\u200c\u200d"
 _LONGEST_QUOTE = 40
@@ -43,9 +45,9 @@ def named(label: Any) -> str:
 
 def quoted(label: Any) -> str:
     """Write a label for a sentence, in the quotes by which the command line knows users' text."""
-    if not isinstance(label, str):
+    if not isinstance(label, str | NamedSlice):
         return named(label)
-    text = shortened(label, _LONGEST_QUOTE).replace("\\", "\\\\").replace("'", "\\'")
+    text = shortened(str(label), _LONGEST_QUOTE).replace("\\", "\\\\").replace("'", "\\'")
     return f"'{harmless(text)}'"
 
 

@@ -27,6 +27,7 @@ from hitmiss._report.standings import (
 )
 from hitmiss._report.summary import Sections, Summary, score_dicts, summarise
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.slices import column_and_value
 
 
 class Reported(Protocol):
@@ -56,7 +57,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
     bottom = closing(notes, signature)
     blocks = [*top, *own.blocks, *slice_blocks(summary, IN_PRINT), *bottom]
     page = partial(_page, top, own.page or partial(list, own.blocks), summary, bottom)
-    content = partial(_system_dict, _heading(task, rows), own, summary)
+    content = partial(_system_dict, _heading(task, rows), own, summary, reading)
     layouts, confidence = Layouts(blocks, blocks, page), options.plan.confidence
     return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
 
@@ -95,7 +96,7 @@ def comparison_report(
         [*gate_blocks(outcomes), *arrange(as_paper=True)],
         paper=captioned_table(design, entrants, whole),
     )
-    content = partial(_comparison_dict, _heading(task, field.counted), whole, slices)
+    content = partial(_comparison_dict, _heading(task, field.counted), whole, slices, reading)
     confidence = design.plan.confidence
     return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
 
@@ -116,16 +117,23 @@ def _heading(task: Reported, rows: Rows) -> dict[str, Any]:
     return {"task": task.name, **sizes}
 
 
-def _system_dict(heading: Mapping[str, Any], own: Sections, summary: Summary) -> dict[str, Any]:
+def _slice_keys(key: Any, n_rows: int, reading: Reading) -> dict[str, Any]:
+    column, value = column_and_value(key, reading.columns.get("slices"))
+    return {"column": column, "slice": value, "n_rows": n_rows}
+
+
+def _system_dict(
+    heading: Mapping[str, Any], own: Sections, summary: Summary, reading: Reading
+) -> dict[str, Any]:
     slices = [
-        {"slice": part.value, "n_rows": part.n_rows, "scores": score_dicts(part.scores)}
+        _slice_keys(part.value, part.n_rows, reading) | {"scores": score_dicts(part.scores)}
         for part in summary.slices
     ]
     return {**heading, **own.content(), "scores": score_dicts(summary.scores), "slices": slices}
 
 
 def _comparison_dict(
-    heading: Mapping[str, Any], whole: Standings, slices: Mapping[Any, Standings]
+    heading: Mapping[str, Any], whole: Standings, slices: Mapping[Any, Standings], reading: Reading
 ) -> dict[str, Any]:
-    listed = [{"slice": v, "n_rows": part.n_rows} | part.to_dict() for v, part in slices.items()]
+    listed = [_slice_keys(v, part.n_rows, reading) | part.to_dict() for v, part in slices.items()]
     return {**heading, **whole.to_dict(), "slices": listed}

@@ -7,8 +7,9 @@ import numpy as np
 
 from hitmiss._render.blocks import Block, Bullets, Heading, Sentence, Table
 from hitmiss._render.spelling import counted, named, with_level
-from hitmiss._report.summary import Summary
+from hitmiss._report.summary import Slice, Summary
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.slices import column_and_value
 
 _MOST_SLICE_METRICS = 4
 
@@ -43,17 +44,25 @@ def score_blocks(summary: Summary, names: Iterable[str]) -> list[Block]:
 
 
 def slice_blocks(summary: Summary, room: Room) -> list[Block]:
-    if not summary.slices:
-        return []
+    columns: dict[str | None, list[Slice]] = {}
+    for part in summary.slices:
+        column, value = column_and_value(part.value, None)
+        columns.setdefault(column, []).append(part._replace(value=value))
+    each = (_breakdown(summary._replace(slices=own), name, room) for name, own in columns.items())
+    return [block for blocks in each for block in blocks]
+
+
+def _breakdown(summary: Summary, column: str | None, room: Room) -> list[Block]:
     metrics = summary.leading[:_MOST_SLICE_METRICS]
     # An undefined score sorts last.
     sign = summary.scales.gain(metrics[0], 1)
     ranks = np.argsort(
         [sign * p.scores[metrics[0]].estimate for p in summary.slices], kind="stable"
     )
-    title = f"Slices, worst {metrics[0]} first"
+    by, of = ("", "") if column is None else (f" by {named(column)}", f" of {named(column)}")
+    title = f"Slices{by}, worst {metrics[0]} first"
     if len(ranks) > room.longest:
-        title = f"Worst {room.worst} of {counted(len(ranks), 'slice')} by {metrics[0]}"
+        title = f"Worst {room.worst} of {counted(len(ranks), 'slice')}{of} by {metrics[0]}"
         ranks = ranks[: room.worst]
     rows = [
         (named(part.value), part.n_rows, *(part.scores[name] for name in metrics))

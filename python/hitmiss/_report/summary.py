@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 class Slice(NamedTuple):
+    #: A value, or a `NamedSlice`.
     value: Any
     n_rows: int
     scores: dict[str, Score]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
+from hitmiss._stats.slices import Breakdown
 
 if TYPE_CHECKING:
     from hitmiss._native import State, StateView
@@ -42,9 +43,9 @@ class Rows:
         return count
 
     def by_slice(self) -> dict[Any, Rows]:
-        return (
-            {value: Rows(part) for value, part in self.state.by_slice()} if self.view.sliced else {}
-        )
+        """The slices that a report shows: of named columns, the breakdown by each."""
+        parts = Breakdown(self.state).by_each() if self.view.sliced else {}
+        return {key: Rows(part) for key, part in parts.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self.state.to_bytes(),)

@@ -11,8 +11,9 @@ from hitmiss._base.locks import ProcessLocks
 from hitmiss._base.saving import write_atomically
 from hitmiss._base.summable import Summable
 from hitmiss._errors import InputError, option
-from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Label, Paths, Reading
+from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths, Reading
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.slices import Breakdown
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
@@ -120,7 +121,8 @@ class Counted(Summable):
         progress : bool
             Draw a progress bar on standard error.
         **options
-            The constructor's. `sample_weight`, `groups` and `slices` name columns.
+            The constructor's. `sample_weight`, `groups` and `slices` name columns, and
+            `slices` may list several.
 
         Examples
         --------
@@ -168,18 +170,34 @@ class Counted(Summable):
         """How many rows ``ignore_true=`` or ``missing=`` left out, for every system."""
         return self._rows.n_skipped
 
-    def by_slice(self) -> dict[Label, Self]:
+    def by_slice(self, column: str | None = None) -> dict[Any, Self]:
         """Return the rows of each value of ``slices=``, counted apart.
 
+        Parameters
+        ----------
+        column : str, optional
+            One of several slice columns. Without it, their combinations are the keys, as tuples.
+
+        Examples
+        --------
         >>> from hitmiss import ConfusionMatrix
         >>> cm = ConfusionMatrix([0, 1, 1], [0, 1, 0], slices=["en", "en", "ko"])
         >>> {name: part.score("accuracy") for name, part in cm.by_slice().items()}
         {'en': 1.0, 'ko': 0.0}
         """
-        parts = {value: self._holding(state) for value, state in self._state.by_slice()}
+        slices = Breakdown(self._state)
+        is_named = column is not None and str(column) in slices.columns
+        parts = slices.by(str(column)) if is_named else slices.by_all()
         if not parts and self._view.n_rows + self._view.n_skipped:
             raise InputError("these rows have no slices", f"count them with {option('slices')}")
-        return parts
+        known: Sequence[str | None] = slices.columns or [self._reading.columns.get("slices")]
+        if parts and column is not None and str(column) not in known:
+            remedy = f"choose from {', '.join(map(repr, known))}"
+            raise InputError(
+                f"no slice column is called {column!r}",
+                remedy if slices.columns else "there is only one, so call by_slice() with no name",
+            )
+        return {value: self._holding(state) for value, state in parts.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the counts and options to a file that ``hitmiss.load`` reads.

@@ -26,7 +26,7 @@ def count(
     pred: str | Sequence[str] | None = None,
     sample_weight: str | None = None,
     groups: str | None = None,
-    slices: str | None = None,
+    slices: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Any:
     """Count the predictions in a Spark DataFrame, in one aggregation.
@@ -40,7 +40,7 @@ def count(
         A column of labels, or of arrays or MLlib vectors with one score per class.
         A list of columns gives a `Comparison`.
     sample_weight, groups, slices : str, optional
-        Columns too.
+        Columns too. `slices` may list several.
     **options
         `task`, and those of its class: by default `ConfusionMatrix`.
 
@@ -82,9 +82,12 @@ def count_on_executors(
     wanted += [
         (f"pred{system}", empty._task.pred_keyword, name) for system, name in enumerate(preds)
     ]
+    extras, slices = extras.listed_slices()
+    wanted += [(f"slices{at}", "slices", name) for at, name in enumerate(slices)]
     wanted += [(keyword, keyword, name) for keyword, name in extras.given().items()]
     columns = [query.values(field, f"{key}=", name)[0].alias(field) for field, key, name in wanted]
-    work = partial(_count_partition, empty, [query.places[f"pred{i}"] for i in range(len(preds))])
+    names = [query.places[f"pred{i}"] for i in range(len(preds))]
+    work = partial(_count_partition, empty, names, slices)
     parts = frame.select(*columns).mapInArrow(work, "state binary, error array<string>").collect()
     for part in parts:
         if part.error:
@@ -93,7 +96,9 @@ def count_on_executors(
     return reduce(type(blank).merge, states, blank)
 
 
-def _count_partition(empty: Any, names: Sequence[str], batches: Iterator[Any]) -> Iterator[Any]:
+def _count_partition(
+    empty: Any, names: Sequence[str], slices: Sequence[str], batches: Iterator[Any]
+) -> Iterator[Any]:
     """An error is returned, since Spark would bury it in a traceback and run the task again."""
     pa, blank, problem = require("pyarrow", "spark"), empty._state, None
     total = blank
@@ -101,6 +106,8 @@ def _count_partition(empty: Any, names: Sequence[str], batches: Iterator[Any]) -
         for batch in (batch for batch in batches if batch.num_rows):
             columns = dict(zip(batch.schema.names, batch.columns, strict=True))
             preds = {name: columns[f"pred{system}"] for system, name in enumerate(names)}
+            if slices:
+                columns["slices"] = {name: columns[f"slices{at}"] for at, name in enumerate(slices)}
             extras = Extras.taken_from(columns)
             total = total.merge(empty._task.count(blank, columns.get("true"), preds, extras))
     except InputError as error:

@@ -27,17 +27,24 @@ def count_in_sql(
     query.add_labels("y_true", "true=", true)
     for system, name in enumerate(preds):
         query.add_predictions(f"y_pred{system}", name, ledger, system)
+    extras, slices = extras.listed_slices()
+    for at, column in enumerate(slices):
+        query.add_key(f"slices{at}", "slices=", column)
     for field, column in (("groups", extras.groups), ("slices", extras.slices)):
         if column is not None:
             query.add_key(field, f"{field}=", column)
     if extras.sample_weight is not None:
         query.add_weights(extras.sample_weight)
     cells = query.collect()
-    return _count_cells(ledger, blank, cells, query.places) if cells.num_rows else ledger
+    return _count_cells(ledger, blank, cells, query.places, slices) if cells.num_rows else ledger
 
 
 def _count_cells(
-    ledger: _native.Ledger, blank: _native.Ledger, cells: Any, places: dict[str, str]
+    ledger: _native.Ledger,
+    blank: _native.Ledger,
+    cells: Any,
+    places: dict[str, str],
+    slices: list[str],
 ) -> _native.Ledger:
     def source(field: str) -> Source:
         if f"{field}_classes" not in cells.column_names:
@@ -62,12 +69,14 @@ def _count_cells(
     fields = [field for field in places if field.startswith("y_pred")]
     preds = list(map(source, fields))
     group, slice_ = (source(field) if field in places else None for field in ("groups", "slices"))
+    if slices:
+        slice_ = ("combined", slices, [source(f"slices{at}") for at in range(len(slices))])
     try:
         return ledger.count_aggregated(source("y_true"), preds, rows, sums, group, slice_)
     except RowError as error:
         # The row is that of a cell, which would mean nothing to the user.
         name, system, _, problem = error.args
-        field = f"y_pred{system}" if name == "y_pred" else name
+        field = name if name in places else f"{name}{system}"
         raise InputError(problem.at(places[field])) from None
     except InputError:
         # A label that the options refuse is found in the tally, which has forgotten the columns.

@@ -63,6 +63,7 @@ impl FileRequest {
         truth: Option<Vec<Bound<PyAny>>>,
         preds: Vec<PyColumn>,
         columns: [Option<PyColumn>; 6],
+        named_slices: Vec<PyColumn>,
         by_position: bool,
         conditions: Vec<(PyColumn, Bound<PyAny>)>,
         options: &ReadOptions,
@@ -74,9 +75,20 @@ impl FileRequest {
         let [truth, weight, group, slice, id, true_id] =
             columns.map(|column| column.map(ColumnRef::from));
         let preds = preds.into_iter().map(ColumnRef::from).collect();
+        let named_slices = named_slices.into_iter().map(ColumnRef::from).collect();
         let conditions = to_conditions(conditions)?;
-        let request =
-            Request { truth, preds, weight, group, slice, id, true_id, by_position, conditions };
+        let request = Request {
+            truth,
+            preds,
+            weight,
+            group,
+            slice,
+            named_slices,
+            id,
+            true_id,
+            by_position,
+            conditions,
+        };
         let options = options.to_core(request.names());
         Ok(Self { predictions, truth: true_shards, request, options })
     }

@@ -2,7 +2,7 @@
 
 use hitmiss_core::base::error::Message;
 use hitmiss_core::column::Decode;
-use hitmiss_core::labels::{Label, MissingRule};
+use hitmiss_core::labels::{Label, MissingRule, combination};
 use hitmiss_core::message;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -89,6 +89,14 @@ pub fn to_object<'py>(py: Python<'py>, label: &Label) -> PyResult<Bound<'py, PyA
 
 pub fn to_tuple<'py>(py: Python<'py>, labels: &[Label]) -> PyResult<Bound<'py, PyTuple>> {
     PyTuple::new(py, labels.iter().map(|label| to_object(py, label)).collect::<PyResult<Vec<_>>>()?)
+}
+
+/// The name and value of each column that a slice combines. It is empty for a plain slice.
+#[pyfunction]
+pub fn slice_parts<'py>(slice: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
+    let label = option_label(hitmiss_core::base::options::SLICES, slice)?;
+    let parts = combination::split(&label).into_iter().flatten();
+    parts.map(|(name, value)| Ok((name.into(), to_object(slice.py(), &value)?))).collect()
 }
 
 const MISSING: [(&str, MissingRule); 3] =

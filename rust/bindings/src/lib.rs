@@ -36,6 +36,8 @@ mod _native {
     #[pymodule_export]
     use super::files::FileRequest;
     #[pymodule_export]
+    use super::labels::slice_parts;
+    #[pymodule_export]
     use super::ledger::PyLedger;
     #[pymodule_export]
     use super::probabilities::{ScoresView, ledger_at, probabilities_state};

@@ -81,7 +81,7 @@ pub fn to_python(error: Error) -> PyErr {
                 Field::Pred(system) => ("y_pred", system),
                 Field::Weight => ("sample_weight", 0),
                 Field::Group => ("groups", 0),
-                Field::Slice => ("slices", 0),
+                Field::Slice(index) => ("slices", index),
                 Field::Document => ("docs", 0),
             };
             RowError::new_err((argument, system, row, PyMessage(*problem)))

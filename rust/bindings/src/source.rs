@@ -2,7 +2,7 @@
 
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
-use hitmiss_core::column::{Column, Mask, Matrix};
+use hitmiss_core::column::{Column, Combined, Mask, Matrix};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
 use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
@@ -14,6 +14,7 @@ use crate::arrow::ArrowColumn;
 use crate::labels::option_labels;
 use crate::nested::Nested;
 use crate::objects::Objects;
+use crate::runtime::run;
 
 /// A column from memory or from a binary file. Once it is made, reading it needs no GIL.
 pub enum HeldColumn {
@@ -22,6 +23,7 @@ pub enum HeldColumn {
     Arrow(Py<ArrowColumn>),
     Objects(Objects),
     Nested(Nested),
+    Combined(Combined),
     Coded { codes: HeldNumbers, values: Box<Self> },
     Masked { values: Box<Self>, missing: HeldNumbers },
     Repeated { values: Box<Self>, times: usize },
@@ -40,6 +42,7 @@ impl HeldColumn {
     /// | `("matrix", numbers, width, classes)` | A matrix. `classes` may be empty |
     /// | `("nested", rows)` | A list column, from a Python list of collections |
     /// | `("offsets", offsets, items)` | A list column, from `int64` offsets into another column |
+    /// | `("combined", names, columns)` | Several slice columns as one |
     /// | `("largest", scores, width, labels)`, `("threshold", scores, at, labels)` | Labels from scores |
     pub fn new(source: &Bound<PyAny>, field: Field) -> PyResult<Self> {
         if let Ok(column) = source.cast::<ArrowColumn>() {
@@ -62,6 +65,15 @@ impl HeldColumn {
             "offsets" => {
                 let offsets: PyReadonlyArray1<i64> = part(1)?.extract()?;
                 Self::Nested(Nested::from_offsets(offsets.as_slice()?, *inner(2)?)?)
+            }
+            "combined" => {
+                let (names, sources): (Vec<String>, Vec<Bound<PyAny>>) =
+                    (part(1)?.extract()?, part(2)?.extract()?);
+                let held = (0..).zip(&sources).map(|(i, own)| Self::new(own, Field::Slice(i)));
+                let held = held.collect::<PyResult<Vec<_>>>()?;
+                let named = names.iter().map(String::as_str).zip(held.iter().map(Self::column));
+                let named = Vec::from_iter(named);
+                Self::Combined(run(source.py(), |runtime| Combined::new(runtime, &named))?)
             }
             "coded" => Self::Coded { codes: array(1)?, values: inner(2)? },
             "masked" => Self::Masked { values: inner(1)?, missing: array(2)? },
@@ -92,6 +104,7 @@ impl HeldColumn {
             Self::Text(array) => array.column(),
             Self::Arrow(column) => column.get().column(),
             Self::Objects(objects) => objects.column(),
+            Self::Combined(slices) => slices.column(),
             Self::Nested(lists) => lists.column(),
             Self::Coded { codes, values } => Column::coded(codes.numbers(), values.column()),
             Self::Masked { values, missing } => {
@@ -137,7 +150,7 @@ impl Sources {
             extras: [
                 open(weight, Field::Weight)?,
                 open(group, Field::Group)?,
-                open(slice, Field::Slice)?,
+                open(slice, Field::Slice(0))?,
             ],
         })
     }

@@ -11,7 +11,7 @@ from hitmiss import _native
 from hitmiss._errors import InputError, Message, RowError, option, warn
 from hitmiss._inputs.columns import Column, Source, as_column, score_array, unnested
 from hitmiss._inputs.options import Extras
-from hitmiss._inputs.shapes import extra_columns, squeezed
+from hitmiss._inputs.shapes import argument_name, extra_columns, squeezed
 from hitmiss._inputs.tensors import round_to_bfloat16
 
 _SCORED = ("largest", "threshold")
@@ -68,6 +68,7 @@ def count_batch(
                     f"scores stand for 0, 1 and so on unless {option('labels')} names the classes"
                 )
                 problem = problem._replace(remedy=remedy)
+        name = argument_name(given, name, system)
         raise InputError(problem.at(f"{name}, {place}")) from None
     if gridded and len(shape) == 2 and not any(_kind(s) == "largest" for s in sources):
         _doubt_indicators(counted, shape)

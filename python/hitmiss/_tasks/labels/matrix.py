@@ -38,8 +38,8 @@ class ConfusionMatrix(Evaluation):
         Each row's importance.
     groups : array, optional
         Each row's independent unit, such as its document. Resampling draws whole groups.
-    slices : array, optional
-        A breakdown, such as each row's language. See `by_slice`.
+    slices : array, mapping or frame, optional
+        A breakdown, such as each row's language, or several by name. See `by_slice`.
     class_axis : int, optional
         The axis of `y_pred` that runs over the classes, if it has more than two.
     threshold : float, optional

@@ -122,7 +122,8 @@ pub enum Field {
     Pred(usize),
     Weight,
     Group,
-    Slice,
+    /// The slice column with this index.
+    Slice(usize),
     Document,
 }
 

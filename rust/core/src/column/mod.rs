@@ -3,6 +3,7 @@
 //! Nothing is converted whole: consumers ask for a block of rows at a time.
 
 mod buffer;
+mod combined;
 mod encode;
 mod list;
 mod matrix;
@@ -17,6 +18,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub use buffer::{MatrixBuffer, Scratch};
+pub use combined::Combined;
 pub use encode::Encoder;
 pub use list::{Bounds, List};
 pub use matrix::Matrix;

@@ -4,7 +4,7 @@ use super::roles::{Request, Roles, keyword};
 use super::{Input, Origin, Schema, Task, pairing};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Shape};
+use crate::column::{Column, Combined, Shape};
 use crate::io::table::{
     Buffers, Cast, Columns, FieldReader, Join, Joined, Link, PRED, Repeats, Side, TRUTH, Table,
 };
@@ -78,7 +78,8 @@ pub fn count_files<T: Task>(
     }
     origins.sort_by_key(|origin| origin.field);
     let task = task.for_columns(&origins)?;
-    let job = Job { runtime, task: &task, origins: &origins };
+    let names_slices = !request.named_slices.is_empty();
+    let job = Job { runtime, task: &task, origins: &origins, names_slices };
     let mut columns: Vec<_> =
         origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
@@ -177,6 +178,8 @@ struct Job<'a, T> {
     runtime: &'a Runtime<'a>,
     task: &'a T,
     origins: &'a [Origin<'a>],
+    /// Whether the slice columns are combined, with their names.
+    names_slices: bool,
 }
 
 /// The accumulators of a job, and whether any row was added to them.
@@ -226,12 +229,15 @@ impl<'a, T: Task> Job<'a, T> {
                 .zip(buffers)
                 .map(|(reader, buffers)| reader.read(rows, shard, buffers, self.runtime.simd));
             let columns = columns.collect::<Result<Vec<_>>>()?;
-            let batch = batch(self.origins.iter().map(|origin| origin.field).zip(columns));
-            *has_rows |= !batch.is_empty();
-            self.add(accumulator, &batch, |origin, row, problem| {
-                let slot = readers[origin.home.1].slot;
-                shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
-            })
+            *has_rows |= columns.iter().any(|column| !column.is_empty());
+            self.add(
+                accumulator,
+                self.origins.iter().zip(columns).collect(),
+                |origin, row, problem| {
+                    let slot = readers[origin.home.1].slot;
+                    shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
+                },
+            )
         })?;
         let has_rows = workers.iter().any(|(_, has_rows, _)| *has_rows);
         Ok((workers.into_iter().map(|(accumulator, ..)| accumulator).collect(), has_rows))
@@ -248,13 +254,11 @@ impl<'a, T: Task> Job<'a, T> {
                     agreeing.push((used, other));
                 }
             }
-            let batch = batch(
-                fields
-                    .iter()
-                    .map(|all| (all[0].field, joined.column(all[0].home.0, all[0].home.1))),
+            let columns = Vec::from_iter(
+                fields.iter().map(|all| (&all[0], joined.column(all[0].home.0, all[0].home.1))),
             );
-            has_rows |= !batch.is_empty();
-            self.add(&mut accumulator, &batch, |origin, row, problem| {
+            has_rows |= columns.iter().any(|(_, column)| !column.is_empty());
+            self.add(&mut accumulator, columns, |origin, row, problem| {
                 joined.blame(origin.home.0, origin.home.1, row, problem)
             })
         })?;
@@ -296,18 +300,28 @@ impl<'a, T: Task> Job<'a, T> {
     fn add(
         &self,
         accumulator: &mut T::Accumulator<'a>,
-        batch: &Batch,
-        blame: impl FnOnce(&Origin, usize, Message) -> Error,
+        mut columns: Vec<(&Origin, Column)>,
+        blame: impl Fn(&Origin, usize, Message) -> Error,
     ) -> Result<()> {
-        batch.check_shape(self.task.schema().truth.is_some(), self.task.systems())?;
-        let added = ranges(0..batch.len(), MOST_ROWS)
-            .try_for_each(|rows| self.task.add(accumulator, batch, rows));
-        added.map_err(|error| match error {
+        let placed = |error| match error {
             Error::Row { field, row, problem } => {
                 blame(Origin::of(self.origins, field), row, *problem)
             }
             other => other,
-        })
+        };
+        let named = columns.extract_if(.., |(origin, _)| {
+            self.names_slices && matches!(origin.field, Field::Slice(_))
+        });
+        let named = Vec::from_iter(named.map(|(origin, column)| (&*origin.columns.name, column)));
+        let combined = self.names_slices.then(|| Combined::new(self.runtime, &named));
+        let combined = combined.transpose().map_err(placed)?;
+        let slice = combined.as_ref().map(|all| (Field::Slice(0), all.column()));
+        let batch =
+            batch(columns.into_iter().map(|(origin, column)| (origin.field, column)).chain(slice));
+        batch.check_shape(self.task.schema().truth.is_some(), self.task.systems())?;
+        ranges(0..batch.len(), MOST_ROWS)
+            .try_for_each(|rows| self.task.add(accumulator, &batch, rows))
+            .map_err(placed)
     }
 }
 
@@ -320,7 +334,7 @@ fn batch<'c>(columns: impl IntoIterator<Item = (Field, Column<'c>)>) -> Batch<'c
             Field::Pred(_) => batch.preds.push(column),
             Field::Weight => batch.weight = Some(column),
             Field::Group => batch.group = Some(column),
-            Field::Slice | Field::Document => batch.slice = Some(column),
+            Field::Slice(_) | Field::Document => batch.slice = Some(column),
         }
     }
     batch

@@ -17,6 +17,8 @@ pub struct Request {
     pub weight: Option<ColumnRef>,
     pub group: Option<ColumnRef>,
     pub slice: Option<ColumnRef>,
+    /// In place of `slice`, columns whose names are kept with their values.
+    pub named_slices: Vec<ColumnRef>,
     pub id: Option<ColumnRef>,
     pub true_id: Option<ColumnRef>,
     /// Whether rows pair up by position, whatever the columns are called.
@@ -34,7 +36,7 @@ pub fn keyword(field: Field) -> &'static str {
         Field::Pred(_) => "pred",
         Field::Weight => "sample_weight",
         Field::Group => "groups",
-        Field::Slice => "slices",
+        Field::Slice(_) => "slices",
         Field::Document => "text",
     }
 }
@@ -64,16 +66,18 @@ impl Request {
     pub fn names(&self) -> Vec<String> {
         let singles =
             [&self.truth, &self.weight, &self.group, &self.slice, &self.id, &self.true_id];
-        singles.into_iter().flatten().chain(&self.preds).filter_map(ColumnRef::name).collect()
+        let lists = self.preds.iter().chain(&self.named_slices);
+        singles.into_iter().flatten().chain(lists).filter_map(ColumnRef::name).collect()
     }
 
     fn extras(&self) -> impl Iterator<Item = (Field, &ColumnRef)> {
         let all = [
             (Field::Weight, &self.weight),
             (Field::Group, &self.group),
-            (Field::Slice, &self.slice),
+            (Field::Slice(0), &self.slice),
         ];
-        all.into_iter().filter_map(|(field, column)| Some((field, column.as_ref()?)))
+        let singles = all.into_iter().filter_map(|(field, column)| Some((field, column.as_ref()?)));
+        singles.chain((0..).map(Field::Slice).zip(&self.named_slices))
     }
 
     /// Takes the columns `p_CLASS`, if the task reads a score for each class and none is named.

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Label, Wholes};
+use super::{Label, Wholes, combination};
 use crate::base::error::{Kind, Message};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
@@ -76,6 +76,7 @@ impl Dictionary {
                 )
                 .of(Kind::Fraction));
             }
+            _ if self.from_file && self.holds == Holds::Slices => combination::as_in_file(label),
             _ if self.from_file => label.as_in_file(),
             _ => label.clone(),
         };

@@ -1,6 +1,7 @@
 //! Labels, the dense codes that stand for them, and the rules that turn them into classes.
 
 mod classes;
+pub mod combination;
 mod dictionary;
 mod interner;
 mod label;

@@ -8,7 +8,7 @@ use super::storage::{TRUTH, recode_key, tables_are_quicker, tables_are_smaller};
 use super::{Cell, Cells, Entry, JointBuilder, Part, Storage, pairs};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
-use crate::labels::{Label, MAX_LABELS};
+use crate::labels::{Label, MAX_LABELS, combination};
 use crate::{Result, refuse};
 
 /// Immutable, and the same whatever the order of the rows: each list of labels is sorted.
@@ -146,7 +146,8 @@ impl Tally {
                 refuse!("some rows have {option} and others do not"; "give it for all or for none");
             }
         }
-        Ok(())
+        let firsts = self.slices.first().zip(other.slices.first());
+        firsts.map_or(Ok(()), |(mine, theirs)| combination::check_same_columns(mine, theirs))
     }
 
     /// The same rows, with `True` and 1 as one group or slice. A view does the same for classes.

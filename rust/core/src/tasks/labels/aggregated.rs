@@ -49,7 +49,7 @@ impl Ledger {
             .map(|(i, pred)| encode(Some(pred), &mut lists[0], Field::Pred(i)));
         let preds = preds.collect::<Result<Vec<_>>>()?;
         let groups = encode(batch.group.as_ref(), &mut lists[1], Field::Group)?;
-        let slices = encode(batch.slice.as_ref(), &mut lists[2], Field::Slice)?;
+        let slices = encode(batch.slice.as_ref(), &mut lists[2], Field::Slice(0))?;
         let lists = lists.map(Dictionary::into_labels);
         if self.systems() > 2 && len > 0 {
             let mut joint = JointBuilder::new(TRUTH + 1 + preds.len(), sums.map_or(0, |_| 2));

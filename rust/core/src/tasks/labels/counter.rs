@@ -212,7 +212,7 @@ impl<'a> Counter<'a> {
     }
 
     fn code_places(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
-        let places = [(&batch.slice, Field::Slice), (&batch.group, Field::Group)];
+        let places = [(&batch.slice, Field::Slice(0)), (&batch.group, Field::Group)];
         for (Keys { dictionary, encoder, codes }, (column, field)) in
             self.keys.iter_mut().zip(places)
         {

@@ -88,7 +88,7 @@ impl<S: Spec> Accumulator<'_, S> {
             by_row.extend(self.groups.codes.iter().map(|&code| by_code[code as usize]));
         }
         if let Some(column) = &batch.slice {
-            self.slices.code(column, &rows, Field::Slice)?;
+            self.slices.code(column, &rows, Field::Slice(0))?;
             self.slice_rows.resize(self.slices.known.labels().len(), 0);
             self.slices.codes.iter().for_each(|&code| self.slice_rows[code as usize] += 1);
         }

@@ -19,7 +19,7 @@ use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Origin, Schema};
-use crate::labels::Label;
+use crate::labels::{Label, combination};
 use crate::store::{Content, Reader, Writer};
 use crate::tally::{Part, Stack, Tally};
 use crate::{Result, refuse};
@@ -247,9 +247,12 @@ impl<S: Spec> State<S> {
             sliced: a.sliced || b.sliced,
         };
         let firsts =
-            |side: &Self| Vec::from_iter(side.parts.parts().iter().map(|part| part.0[0].2.clone()));
+            |side: &Self| Vec::from_iter(side.parts.parts().iter().map(|part| part.0[0].clone()));
         for mine in firsts(self) {
-            firsts(&other).iter().try_for_each(|theirs| mine.check_fits(theirs))?;
+            for theirs in firsts(&other) {
+                combination::check_same_columns(&mine.0, &theirs.0)?;
+                mine.2.check_fits(&theirs.2)?;
+            }
         }
         let (mut parts, is_comparison) = (self.parts.clone(), self.is_comparison);
         other.parts.parts().iter().try_for_each(|part| parts.push(runtime, part.clone()))?;
