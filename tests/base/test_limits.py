@@ -95,7 +95,8 @@ def test_a_dense_matrix_that_does_not_fit_is_a_memory_error():
 
 
 def test_replicates_that_do_not_fit_are_a_memory_error():
-    assert outcome("diagonal(2).report(n_resamples=10**7)", 1000).startswith("MemoryError")
+    replicates = "len(diagonal(2).bootstrap('accuracy', n_resamples=10**7))"
+    assert outcome(replicates, 60).startswith("MemoryError")
 
 
 def test_a_report_of_many_classes_needs_no_dense_matrix():
