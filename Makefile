@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo test test-oldest lint bench fuzz build
+.PHONY: demo test test-inspect test-oldest lint bench fuzz build
 # Two runs of pip must not write to the environment at once.
 .NOTPARALLEL:
 
@@ -16,6 +16,13 @@ demo: build
 test: $(VENV)/.group-test build
 	cargo test --workspace
 	$(BIN)/python -m pytest --doctest-modules python/hitmiss tests
+
+# Inspect pins older versions of packages that the other tests use, so it has its own environment.
+INSPECT := .venv-inspect
+test-inspect: build
+	$(PYTHON) -m venv $(INSPECT)
+	$(BIN)/python -m pip --python $(INSPECT)/bin/python install --quiet --group inspect
+	PYTHONPATH=$(CURDIR)/python $(INSPECT)/bin/python -m pytest tests/inputs/test_inspect_logs.py
 
 # Tests with the lowest version of each dependency that pyproject.toml allows.
 OLDEST := .venv-oldest
