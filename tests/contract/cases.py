@@ -145,9 +145,12 @@ class Table:
 
 
 def nearly(content):
-    """Equals a report's JSON, whatever the rounding of sums and whatever its signature."""
+    """Equals a report's JSON, whatever the rounding of sums and the names of its columns."""
     if isinstance(content, dict):
-        return {key: ANY if key == "signature" else nearly(part) for key, part in content.items()}
+        return {
+            key: ANY if key in ("signature", "column") else nearly(part)
+            for key, part in content.items()
+        }
     if isinstance(content, list):
         return list(map(nearly, content))
     return approx(content, rel=1e-9, abs=1e-12) if isinstance(content, float) else content

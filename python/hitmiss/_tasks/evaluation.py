@@ -142,7 +142,7 @@ class Evaluation(Counted):
         With ``groups=`` it counts groups.
 
         >>> from hitmiss import ConfusionMatrix
-        >>> round(ConfusionMatrix([0, 1] * 5000, [0] * 10_000).rows_needed("accuracy"), -2)
+        >>> round(ConfusionMatrix([0, 1] * 50_000, [0] * 100_000).rows_needed("accuracy"), -2)
         9600
         """
         found, view = self.interval(metric, confidence=confidence, **score_options), self._view
