@@ -97,7 +97,7 @@ def test_slices_are_compared_on_their_own_rows():
     slices = np.arange(600) % 3
     report = hm.Comparison(y_true, y_preds, slices=slices).report(metrics="accuracy", baseline="b")
     for part in report.to_dict()["slices"]:
-        assert list(part) == ["slice", "n_rows", "systems", "tests"]
+        assert list(part) == ["column", "slice", "n_rows", "systems", "tests"]
         rows = slices == part["slice"]
         a, b = (sk.accuracy_score(y_true[rows], y_preds[name][rows]) for name in "ab")
         assert (part["n_rows"], part["tests"][0]["estimate"]) == (200, pytest.approx(a - b))
