@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from hitmiss._base.checks import check_keywords
 from hitmiss._errors import InputError
+from hitmiss._inputs.options import label_list
 
 if TYPE_CHECKING:
     from hitmiss._native import Measure, StateView
@@ -34,7 +35,11 @@ class Scoring(ABC):
     @classmethod
     def checked(cls, options: Mapping[str, Any]) -> Self:
         check_keywords(options, cls.keywords)
-        return cls.of({name: value for name, value in options.items() if value is not None})
+        given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() & {"include", "exclude"}:
+            # Read once, for a generator would be empty the second time.
+            given[name] = label_list(given[name])
+        return cls.of(given)
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:

@@ -45,9 +45,6 @@ class LabelScoring(Scoring):
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
-        for name in given.keys() & {"include", "exclude"}:
-            # Read once, for a generator would be empty the second time.
-            given[name] = label_list(given[name])
         return cls(packed(**given), given)
 
     def positive(self, view: View) -> Label:

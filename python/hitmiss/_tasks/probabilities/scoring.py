@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import option
-from hitmiss._inputs.options import Label, label_list
+from hitmiss._inputs.options import Label
 from hitmiss._stats.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -29,9 +29,6 @@ class ProbabilityScoring(Scoring):
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
-        for name in given.keys() & {"include", "exclude"}:
-            # Read once, for a generator would be empty the second time.
-            given[name] = label_list(given[name])
         classes = (given.get(name) for name in ("pos_label", "include", "exclude"))
         bins = checked_bins(given["bins"]) if "bins" in given else None
         return cls((*classes, 0.0, bins), given)
