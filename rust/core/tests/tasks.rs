@@ -30,6 +30,7 @@ fn task(truth: Option<Shape>, shape: Shape) -> Collect {
         truth: truth.map(|shape| Role { shape, usual: &TRUTH }),
         prediction: Role { shape, usual: if truth.is_some() { &PRED } else { &VALUE } },
         allows_unpaired: true,
+        sentences: false,
     };
     Collect { schema, systems: vec!["only".into()], rows: Vec::new() }
 }

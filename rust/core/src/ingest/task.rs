@@ -98,6 +98,8 @@ pub struct Schema {
     pub prediction: Role,
     /// Whether a row of the truth may lack a partner in a join. Its prediction is then missing.
     pub allows_unpaired: bool,
+    /// Whether each row is a sentence, and plain text is CoNLL columns unless a format is given.
+    pub sentences: bool,
 }
 
 impl Schema {

@@ -23,4 +23,6 @@ pub use reader::{Buffers, Cast, Convert, FieldReader};
 pub use repeats::Repeats;
 pub use shards::{ShardInfo, Table};
 pub use side::Side;
-pub use usual::{LABEL, PRED, SCORES, TEXT, TRUTH, Usual, VALUE, is_usual, may_be_id};
+pub use usual::{
+    LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_usual, may_be_id,
+};

@@ -69,6 +69,18 @@ pub const VALUE: Usual = Usual {
     marks: &[],
 };
 
+#[rustfmt::skip]
+pub const TRUE_TAGS: Usual = Usual {
+    for_each_class: None,
+    names: &[
+        "tags", "nertags", "entities", "spans", "label", "labels", "gold", "target", "targets", "y",
+        "ytrue", "true", "truth", "groundtruth", "expected", "reference", "references",
+    ],
+    ..TRUTH
+};
+
+pub const PRED_TAGS: Usual = Usual { for_each_class: None, ..PRED };
+
 /// The truth, where a model learns from it.
 pub const LABEL: Usual =
     Usual { option: options::LABEL, for_each_class: None, holds: "the labels", ..TRUTH };

@@ -27,6 +27,7 @@ impl Task for Ledger {
             truth: Some(Role { shape: Shape::Label, usual: &TRUTH }),
             prediction: Role { shape: Shape::Label, usual: &PRED },
             allows_unpaired: self.resolver().rules.missing != MissingRule::Error,
+            sentences: false,
         }
     }
 

@@ -49,6 +49,7 @@ impl Spec for ScoreSpec {
             truth: Some(Role { shape: Shape::Label, usual: &TRUTH }),
             prediction: Role { shape: Shape::Matrix, usual: &SCORES },
             allows_unpaired: self.resolver.rules.missing != MissingRule::Error,
+            sentences: false,
         }
     }
 

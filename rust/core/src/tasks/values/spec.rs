@@ -155,7 +155,8 @@ impl Spec for ValueSpec {
 
     fn schema(&self) -> Schema {
         let prediction = Role { shape: Shape::Number, usual: &VALUE };
-        Schema { truth: None, prediction, allows_unpaired: self.missing != MissingRule::Error }
+        let allows_unpaired = self.missing != MissingRule::Error;
+        Schema { truth: None, prediction, allows_unpaired, sentences: false }
     }
 
     fn difference(&self, other: &Self) -> Option<&'static str> {
