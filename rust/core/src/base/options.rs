@@ -36,6 +36,7 @@ options! {
     INPUT_FORMAT: "input_format=",
     AS_LINES: "input_format=\"lines\"",
     DELIMITER: "delimiter=",
+    SEPARATOR: "separator=",
     BACKSLASH: "escape=\"\\\\\"",
     HEADER: "header=True",
     NO_HEADER: "header=False",

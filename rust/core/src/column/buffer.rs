@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Dtype, Matrix, Numbers};
+use super::{Cells, Dtype, Matrix, Numbers};
 use crate::base::memory;
 use crate::base::simd::Backend;
 use crate::labels::Label;
@@ -17,6 +17,7 @@ pub struct Scratch {
     pub labels: Vec<Label>,
     pub floats: Vec<f64>,
     pub codes: Vec<u32>,
+    pub cells: Cells,
 }
 
 /// The rows of a matrix, kept as floats of the width that they came in.

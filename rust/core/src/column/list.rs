@@ -8,6 +8,10 @@ use super::Column;
 /// The start and the end of one row's items.
 pub type Bounds = [usize; 2];
 
+/// A record in a list is read as the list `[start, end, type]`. These are the names that each of
+/// the three may have, of which the earliest wins.
+pub const SPAN_KEYS: [&[&str]; 3] = [&["start"], &["end"], &["type", "label", "entity_group"]];
+
 /// Each row is a stretch of `items`, or null. The items may be lists themselves.
 ///
 /// Rows may take their items in any order and leave some unused, so selecting or reordering rows
@@ -15,6 +19,8 @@ pub type Bounds = [usize; 2];
 pub struct List<'a> {
     pub bounds: Cow<'a, [Bounds]>,
     pub items: Box<Column<'a>>,
+    /// For a sparse matrix, how many columns it has. The items are the positions of its ones.
+    pub width: Option<usize>,
 }
 
 impl<'a> List<'a> {
@@ -22,7 +28,7 @@ impl<'a> List<'a> {
     pub const NULL: Bounds = [usize::MAX; 2];
 
     pub fn new(bounds: impl Into<Cow<'a, [Bounds]>>, items: Column<'a>) -> Self {
-        Self { bounds: bounds.into(), items: Box::new(items) }
+        Self { bounds: bounds.into(), items: Box::new(items), width: None }
     }
 
     /// Lists of lists of `items`, as deep as there are `levels`. The first level is the rows'.

@@ -3,6 +3,7 @@
 //! Nothing is converted whole: consumers ask for a block of rows at a time.
 
 mod buffer;
+mod cells;
 mod combined;
 mod encode;
 mod list;
@@ -18,9 +19,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub use buffer::{MatrixBuffer, Scratch};
+pub use cells::Cells;
 pub use combined::Combined;
 pub use encode::Encoder;
-pub use list::{Bounds, List};
+pub use list::{Bounds, List, SPAN_KEYS};
 pub use matrix::Matrix;
 pub use numbers::{Dtype, Numbers};
 pub use printed::printed_items;

@@ -18,6 +18,8 @@ pub enum Shape {
     /// Any number of labels, or of lists of labels: a [`Column::List`]. A single label is a list
     /// of one, empty text is an empty list, and a missing label is null.
     List,
+    /// A set of labels: a matrix stays one, and anything else is as for [`Self::List`].
+    Set,
 }
 
 /// Room for [`Column::into_shape`].
@@ -60,13 +62,12 @@ impl<'a> Column<'a> {
     ) -> Result<Self, BadValue> {
         match (shape, self) {
             (Shape::Label | Shape::Number, column) => column.into_plain(),
-            (Shape::Matrix, column @ Self::Matrix(_)) | (Shape::List, column @ Self::List(_)) => {
-                Ok(column)
-            }
+            (Shape::Matrix | Shape::Set, column @ Self::Matrix(_))
+            | (Shape::List | Shape::Set, column @ Self::List(_)) => Ok(column),
             (Shape::Matrix, Self::List(list)) => list_as_matrix(&list, buffers, simd),
             (Shape::Matrix, plain) => plain.into_matrix(first, buffers, simd).map(Self::Matrix),
             (Shape::List, Self::Matrix(matrix)) => Ok(Self::List(matrix_as_list(matrix, simd))),
-            (Shape::List, plain) => {
+            (Shape::List | Shape::Set, plain) => {
                 let bounds = (0..plain.len()).map(|row| {
                     Ok(match plain.value(row, simd)?.into_label(row)? {
                         Label::Missing => List::NULL,

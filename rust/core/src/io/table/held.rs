@@ -48,7 +48,7 @@ impl Held {
                 matrix.pad_to(rows)?;
                 Self::Matrix(matrix)
             }
-            Cast::Values(Shape::List) => {
+            Cast::Values(Shape::List | Shape::Set) => {
                 Self::Lists(memory::try_filled(List::NULL, rows)?, Self::Codes(Vec::new()).into())
             }
             _ => Self::Codes(memory::try_filled(MISSING, rows)?),
@@ -74,7 +74,25 @@ impl Held {
         }
     }
 
-    pub fn append(&mut self, later: Self, simd: Backend) -> Result<()> {
+    /// Makes both a matrix if one is. A batch of sets in which every row is missing comes as lists.
+    fn align(&mut self, other: &mut Self) -> Result<()> {
+        let ((lists @ Self::Lists(..), matrix @ Self::Matrix(_))
+        | (matrix @ Self::Matrix(_), lists @ Self::Lists(..))) = (self, other)
+        else {
+            return Ok(());
+        };
+        if matches!(lists, Self::Lists(bounds, _) if bounds.iter().all(|row| *row == List::NULL)) {
+            *lists = Self::missing(Cast::Values(Shape::Matrix), lists.len())?;
+        } else if matrix.len() == 0 {
+            *matrix = Self::missing(Cast::Values(Shape::List), 0)?;
+        } else {
+            refuse!("some rows hold floats and others hold labels"; "write all rows alike");
+        }
+        Ok(())
+    }
+
+    pub fn append(&mut self, mut later: Self, simd: Backend) -> Result<()> {
+        self.align(&mut later)?;
         match (self, later) {
             (Self::Codes(all), Self::Codes(new)) => extend(all, &new),
             (Self::Floats(all), Self::Floats(new)) => extend(all, &new),
@@ -99,6 +117,7 @@ impl Held {
     ///
     /// The items of lists are moved, so `from` is good only for [`Self::drop_first`] afterwards.
     pub fn scatter(&mut self, from: &mut Self, places: &[u32], simd: Backend) -> Result<()> {
+        self.align(from)?;
         match (self, from) {
             (Self::Codes(to), Self::Codes(from)) => scatter(from, places, to),
             (Self::Floats(to), Self::Floats(from)) => scatter(from, places, to),
@@ -207,7 +226,14 @@ impl<'a> HeldField<'a> {
             Held::Lists(bounds, items) => {
                 let [start, end] = Some(bounds[row]).filter(|bounds| *bounds != List::NULL)?;
                 let item = |at| self.value(items, at, key, simd).unwrap_or(Label::Missing).plain();
-                Vec::from_iter((start..end).map(item))
+                let mut items = Vec::from_iter((start..end).map(item));
+                // A set's labels have no order, but a list of 0 and 1 may mark them by position.
+                let is_mark = |item: &String| matches!(&**item, "0" | "1" | "False" | "True");
+                if self.reader.cast == Cast::Values(Shape::Set) && !items.iter().all(is_mark) {
+                    items.sort();
+                    items.dedup();
+                }
+                items
             }
             Held::Matrix(matrix) => {
                 let matrix = matrix.matrix(row..row + 1, &self.reader.columns.classes);
@@ -267,7 +293,7 @@ impl FieldCopier {
                 column.read_floats(0, &mut floats, simd).map_err(blame)?;
                 Held::Floats(floats)
             }
-            (Cast::Values(Shape::Matrix), Column::Matrix(matrix)) => {
+            (Cast::Values(Shape::Matrix | Shape::Set), Column::Matrix(matrix)) => {
                 Held::Matrix(MatrixBuffer::copy(matrix, ranges(0..matrix.rows(), BLOCK), simd))
             }
             (cast, _) => {
@@ -275,7 +301,9 @@ impl FieldCopier {
                     LabelCopier { encoder: &mut self.encoder, labels: &mut self.labels };
                 let all = Vec::from_iter(ranges(0..column.len(), BLOCK));
                 match cast {
-                    Cast::Values(Shape::List) => copier.lists(&column, &all, &blame)?,
+                    Cast::Values(Shape::List | Shape::Set) => {
+                        copier.lists(&column, &all, &blame)?
+                    }
                     _ => copier.labels(&column, &all, &blame)?,
                 }
             }
