@@ -2,13 +2,14 @@
 
 mod chunk;
 mod lists;
+mod records;
 mod written;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::ArrayStreamReader;
 use arrow_array::{Array, ArrayReader};
 use arrow_data::ArrayData;
-use arrow_schema::{ArrowError, Field};
+use arrow_schema::{ArrowError, DataType, Field};
 use hitmiss_core::column::{Bounds, Column, List};
 use hitmiss_core::{Error, message};
 use numpy::PyArray1;
@@ -19,6 +20,7 @@ use pyo3::types::{PyCapsule, PyTuple};
 use crate::labels::to_tuple;
 use crate::runtime::{run, to_python};
 use chunk::{Chunk, ChunkOptions};
+use records::Records;
 
 /// Reads an Arrow array or stream. Lists of scores give their bytes row by row, the size of one
 /// score, the number of rows and how many scores each has. Anything else gives an [`ArrowColumn`].
@@ -53,19 +55,28 @@ pub fn read_arrow<'py>(
         (arrays, data_type) = (items, item_type);
     }
     let how = ChunkOptions { extension: extension.or(field.extension_type_name()), in_file };
+    if let DataType::Struct(fields) = data_type
+        && !levels.is_empty()
+    {
+        let records = Some(run(py, |runtime| Records::new(fields, &arrays, how, runtime))?);
+        let column = ArrowColumn { chunks: Vec::new(), records, levels, is_ordered: false };
+        return column.into_bound_py_any(py);
+    }
     let read = || arrays.iter().map(|data| Chunk::new(data, how)).collect();
     // Taking the GIL back can take longer than borrowing a column does.
     let chunks: hitmiss_core::Result<_> =
         if chunk::is_borrowed(data_type) { read() } else { py.detach(read) };
     let is_ordered = field.dict_is_ordered() == Some(true);
-    Ok(Bound::new(py, ArrowColumn { chunks: chunks.map_err(to_python)?, levels, is_ordered })?
-        .into_any())
+    let chunks = chunks.map_err(to_python)?;
+    ArrowColumn { chunks, records: None, levels, is_ordered }.into_bound_py_any(py)
 }
 
 #[pyclass(frozen, module = "hitmiss._native")]
 pub struct ArrowColumn {
     /// The values or, in a column of lists, the innermost items.
     chunks: Vec<Chunk>,
+    /// In place of `chunks`, the items of lists of structs.
+    records: Option<Records>,
     /// In a column of lists, the bounds of the rows, then those of their items, and so on.
     levels: Vec<Vec<Bounds>>,
     is_ordered: bool,
@@ -75,6 +86,11 @@ pub struct ArrowColumn {
 impl ArrowColumn {
     fn __len__(&self) -> usize {
         self.levels.first().map_or_else(|| self.chunks.iter().map(Chunk::len).sum(), Vec::len)
+    }
+
+    #[getter]
+    fn holds_lists(&self) -> bool {
+        !self.levels.is_empty()
     }
 
     /// The bytes in each value, if the values are floats.
@@ -94,7 +110,8 @@ impl ArrowColumn {
 
 impl ArrowColumn {
     pub fn column(&self) -> Column<'_> {
-        List::nest(&self.levels, Column::concat(self.chunks.iter().map(Chunk::column).collect()))
+        let chunks = || Column::concat(self.chunks.iter().map(Chunk::column).collect());
+        List::nest(&self.levels, self.records.as_ref().map_or_else(chunks, Records::column))
     }
 }
 

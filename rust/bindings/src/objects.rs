@@ -2,7 +2,7 @@
 
 use bytemuck::pod_read_unaligned;
 use hashbrown::HashMap;
-use hitmiss_core::base::error::{BadValue, Field};
+use hitmiss_core::base::error::{BadValue, Field, Message};
 use hitmiss_core::base::memory;
 use hitmiss_core::base::parallel::ranges;
 use hitmiss_core::base::simd::prefetch;
@@ -30,7 +30,7 @@ pub struct Objects {
 impl Objects {
     pub fn from_array(array: &Array, field: Field) -> PyResult<Self> {
         let items = arrays::items(array);
-        let mut coder = ObjectCoder::new(field, items.len(), &|row| row);
+        let mut coder = ObjectCoder::new(field, items.len());
         match items.as_bytes().map(|bytes| bytes.as_chunks().0) {
             Some(packed) => {
                 coder.push_all(array.py(), packed.len(), |row| usize::from_ne_bytes(packed[row]))?
@@ -42,9 +42,9 @@ impl Objects {
         Ok(coder.done)
     }
 
-    /// From the items of each list that `lists` yields. An error names the `row_of` its item.
-    pub fn from_lists(lists: &Bound<PyAny>, field: Field, row_of: RowOf) -> PyResult<Self> {
-        let mut coder = ObjectCoder::new(field, 0, row_of);
+    /// From the items of each list that `lists` yields.
+    pub fn from_lists(lists: &Bound<PyAny>, field: Field) -> PyResult<Self> {
+        let mut coder = ObjectCoder::new(field, 0);
         for list in lists.try_iter()? {
             let list = list?.cast_into::<PyList>()?;
             coder.done.narrow.reserve(list.len());
@@ -70,12 +70,10 @@ impl Objects {
 /// Room is made for this many labels at a time.
 const STRIDE: usize = 1 << 12;
 
-/// Gives the row that the object at a position belongs to.
-type RowOf<'a> = &'a dyn Fn(usize) -> usize;
-
-struct ObjectCoder<'a, 'py> {
+pub struct ObjectCoder<'py> {
+    /// The row that errors name, if a row may have several objects.
+    pub row: Option<usize>,
     field: Field,
-    row_of: RowOf<'a>,
     done: Objects,
     /// Rows mostly share a few objects. Holding one keeps its address from being reused.
     recent: Vec<Option<(Bound<'py, PyAny>, u32)>>,
@@ -84,11 +82,27 @@ struct ObjectCoder<'a, 'py> {
     others: HashMap<Label, u32>,
 }
 
-impl<'a, 'py> ObjectCoder<'a, 'py> {
-    fn new(field: Field, rows: usize, row_of: RowOf<'a>) -> Self {
+impl<'py> ObjectCoder<'py> {
+    pub fn new(field: Field, rows: usize) -> Self {
         let done = Objects { narrow: Vec::with_capacity(rows), ..Objects::default() };
         let (texts, wholes, others) = Default::default();
-        Self { field, row_of, done, recent: vec![None; 1 << RECENT_BITS], texts, wholes, others }
+        let recent = vec![None; 1 << RECENT_BITS];
+        Self { row: None, field, done, recent, texts, wholes, others }
+    }
+
+    pub fn finish(self) -> Objects {
+        self.done
+    }
+
+    /// How many objects have been coded.
+    pub fn len(&self) -> usize {
+        self.done.narrow.len() + self.done.wide.len()
+    }
+
+    /// The error for what is wrong with the next object.
+    pub fn refuse(&self, problem: Message) -> PyErr {
+        let row = self.row.unwrap_or(self.len());
+        to_python(BadValue::new(row, problem).in_field(self.field))
     }
 
     /// `address` reads the pointer in a row of an object array.
@@ -118,7 +132,7 @@ impl<'a, 'py> ObjectCoder<'a, 'py> {
     }
 
     #[inline(always)]
-    fn push(&mut self, object: &Bound<'py, PyAny>) -> PyResult<()> {
+    pub fn push(&mut self, object: &Bound<'py, PyAny>) -> PyResult<()> {
         // SAFETY: the object is alive, and the GIL is held.
         let shared = unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } > 2;
         let hash = (object.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -127,11 +141,32 @@ impl<'a, 'py> ObjectCoder<'a, 'py> {
             Some((held, code)) if held.is(object) => *code,
             _ => self.code(object, slot)?,
         };
+        self.push_code(code);
+        Ok(())
+    }
+
+    /// Codes a `str` or an `int` whose value was met before, and runs no Python code in doing so.
+    /// Returns false for any other object.
+    #[inline(always)]
+    pub fn push_known(&mut self, object: &Bound<'py, PyAny>) -> bool {
+        let known = if let Ok(text) = object.cast_exact::<PyString>() {
+            text.to_str()
+                .ok()
+                .and_then(|text| self.texts.get(Key::of(text.as_bytes()), text.as_bytes()))
+        } else if object.is_exact_instance_of::<PyInt>() {
+            object.extract::<i64>().ok().and_then(|number| self.wholes.get(number.into()))
+        } else {
+            None
+        };
+        known.map(|code| self.push_code(code)).is_some()
+    }
+
+    #[inline(always)]
+    fn push_code(&mut self, code: u32) {
         match self.done.labels.len() {
             ..=256 => self.done.narrow.push(code as u8),
             _ => self.done.wide.push(code),
         }
-        Ok(())
     }
 
     /// `slot` is where to remember an object that other rows may share.
@@ -170,14 +205,11 @@ impl<'a, 'py> ObjectCoder<'a, 'py> {
     }
 
     fn learn(&mut self, object: &Bound<PyAny>, bytes: Option<&[u8]>) -> PyResult<u32> {
-        let (row, next) =
-            (self.done.narrow.len() + self.done.wide.len(), self.done.labels.len() as u32);
+        let next = self.done.labels.len() as u32;
         if next % STRIDE as u32 == STRIDE as u32 - 1 {
             self.make_room().map_err(to_python)?;
         }
-        let label = to_label(object).map_err(|problem| {
-            to_python(BadValue::new((self.row_of)(row), problem).in_field(self.field))
-        })?;
+        let label = to_label(object).map_err(|problem| self.refuse(problem))?;
         let code = match (bytes, &label) {
             (Some(bytes), _) => {
                 self.texts.insert(bytes, next);

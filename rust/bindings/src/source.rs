@@ -2,7 +2,7 @@
 
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
-use hitmiss_core::column::{Column, Combined, Mask, Matrix};
+use hitmiss_core::column::{Cells, Column, Combined, Mask, Matrix, MatrixBuffer};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
 use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::arrays::{HeldNumbers, HeldText};
 use crate::arrow::ArrowColumn;
 use crate::labels::option_labels;
-use crate::nested::Nested;
+use crate::nested::{Nested, as_sets};
 use crate::objects::Objects;
 use crate::runtime::run;
 
@@ -23,6 +23,8 @@ pub enum HeldColumn {
     Arrow(Py<ArrowColumn>),
     Objects(Objects),
     Nested(Nested),
+    Cells(Cells),
+    Scores(MatrixBuffer),
     Combined(Combined),
     Coded { codes: HeldNumbers, values: Box<Self> },
     Masked { values: Box<Self>, missing: HeldNumbers },
@@ -42,6 +44,8 @@ impl HeldColumn {
     /// | `("matrix", numbers, width, classes)` | A matrix. `classes` may be empty |
     /// | `("nested", rows)` | A list column, from a Python list of collections |
     /// | `("offsets", offsets, items)` | A list column, from `int64` offsets into another column |
+    /// | `("sparse", offsets, positions, width)` | The same, for the ones of a sparse matrix |
+    /// | `("sets", values, separator)` | A list column or a matrix, from lists or from cells of text |
     /// | `("combined", names, columns)` | Several slice columns as one |
     /// | `("largest", scores, width, labels)`, `("threshold", scores, at, labels)` | Labels from scores |
     pub fn new(source: &Bound<PyAny>, field: Field) -> PyResult<Self> {
@@ -60,11 +64,16 @@ impl HeldColumn {
         let labels = |index| option_labels(LABELS, &part(index)?);
         let unknown = || PyTypeError::new_err("not a source");
         Ok(match &*part(0)?.extract::<String>()? {
-            "lists" => Self::Objects(Objects::from_lists(&part(1)?, field, &|row| row)?),
+            "lists" => Self::Objects(Objects::from_lists(&part(1)?, field)?),
             "nested" => Self::Nested(Nested::from_objects(part(1)?.cast()?, field)?),
-            "offsets" => {
+            kind @ ("offsets" | "sparse") => {
                 let offsets: PyReadonlyArray1<i64> = part(1)?.extract()?;
-                Self::Nested(Nested::from_offsets(offsets.as_slice()?, *inner(2)?)?)
+                let width = if kind == "sparse" { Some(part(3)?.extract()?) } else { None };
+                Self::Nested(Nested::from_offsets(offsets.as_slice()?, *inner(2)?, width)?)
+            }
+            "sets" => {
+                let separator: Option<String> = part(2)?.extract()?;
+                as_sets(source.py(), *inner(1)?, separator.as_deref(), field)?
             }
             "combined" => {
                 let (names, sources): (Vec<String>, Vec<Bound<PyAny>>) =
@@ -106,6 +115,8 @@ impl HeldColumn {
             Self::Objects(objects) => objects.column(),
             Self::Combined(slices) => slices.column(),
             Self::Nested(lists) => lists.column(),
+            Self::Cells(cells) => cells.column(),
+            Self::Scores(scores) => Column::Matrix(scores.matrix(0..scores.rows(), &[])),
             Self::Coded { codes, values } => Column::coded(codes.numbers(), values.column()),
             Self::Masked { values, missing } => {
                 let mask = Mask::Missing(missing.numbers());

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Column;
+use crate::base::error::{Message, quoted};
+use crate::message;
 
 /// The start and the end of one row's items.
 pub type Bounds = [usize; 2];
@@ -34,6 +36,15 @@ impl<'a> List<'a> {
     /// Lists of lists of `items`, as deep as there are `levels`. The first level is the rows'.
     pub fn nest(levels: &'a [Vec<Bounds>], items: Column<'a>) -> Column<'a> {
         levels.iter().rev().fold(items, |items, bounds| Column::List(Self::new(bounds, items)))
+    }
+
+    /// The error for a record that has none of one entry of [`SPAN_KEYS`].
+    pub fn lacks_key(keys: &[&str]) -> Message {
+        message!(
+            "the list holds a record that lacks {}",
+            keys.iter().map(|key| quoted(key)).collect::<Vec<_>>().join(" or ");
+            "write its items as labels, or as spans with a start, an end and a type"
+        )
     }
 
     /// The row to blame where single values were wanted, unless all rows are null.

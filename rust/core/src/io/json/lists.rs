@@ -1,9 +1,9 @@
 //! Finds the items of a column whose values are lists.
 
 use super::syntax::{Scan, Scanner};
-use super::value::DECODE;
+use super::value::{DECODE, key_name};
 use crate::base::simd::Simd;
-use crate::column::{Bounds, Column, List, Text, TextLayout};
+use crate::column::{Bounds, Column, List, SPAN_KEYS, Text, TextLayout};
 
 /// The values that `spans` mark in `bytes`, undecoded.
 pub fn plain_column<'a>(spans: &'a [[u32; 2]], bytes: &'a [u8]) -> Column<'a> {
@@ -24,7 +24,11 @@ impl Lists {
     pub fn split<S: Simd>(json: &Scanner<S>, values: &[[u32; 2]]) -> Scan<Self> {
         let text = |span: &[u32; 2]| json.text(span.map(|at| at as usize));
         let mut lists = Self { levels: Vec::new(), items: values.to_vec() };
-        while lists.items.iter().any(|item| text(item).starts_with(b"[")) {
+        // Only the items of the rows' own lists may be records, which stand for spans.
+        let has_parts = |item: &[u8], level: usize| {
+            item.starts_with(b"[") || level == 1 && item.starts_with(b"{")
+        };
+        while lists.items.iter().any(|item| has_parts(text(item), lists.levels.len())) {
             let (mut bounds, mut items) = (Vec::new(), Vec::new());
             for value in &lists.items {
                 let start = items.len();
@@ -39,6 +43,10 @@ impl Lists {
                             Ok(())
                         })?;
                     }
+                    [b'{', ..] if lists.levels.len() == 1 => match span_parts(json, value[0])? {
+                        Some(parts) => items.extend(parts),
+                        None => items.push(*value),
+                    },
                     _ => items.push(*value),
                 }
                 bounds.push([start, items.len()]);
@@ -52,4 +60,13 @@ impl Lists {
     pub fn column<'a>(&'a self, bytes: &'a [u8]) -> Column<'a> {
         List::nest(&self.levels, plain_column(&self.items, bytes))
     }
+}
+
+/// The start, the end and the type in the object at `at`, if it has all three.
+fn span_parts<S: Simd>(json: &Scanner<S>, at: u32) -> Scan<Option<[[u32; 2]; 3]>> {
+    let entries = json.entries(at as usize)?;
+    let named = |name: &&str| entries.iter().find(|(key, _)| key_name(json.text(*key)) == *name);
+    let [start, end, kind] = SPAN_KEYS
+        .map(|names| names.iter().find_map(named).map(|(_, value)| value.map(|at| at as u32)));
+    Ok(start.zip(end).zip(kind).map(|((start, end), kind)| [start, end, kind]))
 }

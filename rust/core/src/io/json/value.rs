@@ -20,7 +20,10 @@ fn label(bytes: &[u8]) -> Result<Label, Message> {
             || message!("{} holds a lone surrogate", quoted(text); "repair or replace it"),
         )?),
         [b'{', ..] => {
-            return Err(message!("the list holds an object"; "write its items as labels or lists"));
+            return Err(message!(
+                "the list holds an object";
+                "write its items as labels, or as spans with a start, an end and a type"
+            ));
         }
         // Other numbers are read as cells are. A cell `1e3` may be a code, but `1e+3` is a number.
         _ => match text.split_once(['e', 'E']) {

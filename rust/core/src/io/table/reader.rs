@@ -1,11 +1,12 @@
 //! Makes the one column of a field, such as the truth, from the columns of a batch.
 
 use super::{Columns, ShardInfo};
+use crate::base::error::BadValue;
 use crate::base::simd::Backend;
-use crate::column::{Column, Dtype, MatrixBuffer, Scratch, Shape, ShapeBuffers};
+use crate::column::{Column, Dtype, Encoder, MatrixBuffer, Scratch, Shape, ShapeBuffers, to_float};
 use crate::io::Rows;
-use crate::labels::Label;
-use crate::{Error, Result};
+use crate::labels::{Dictionary, Label};
+use crate::{Error, Result, message};
 
 /// How the values of a field are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +58,8 @@ impl<'a> FieldReader<'a> {
     ) -> Result<Column<'c>> {
         let (slot, mut column) = (self.slot, rows.column(self.slot));
         let Cast::Values(shape) = self.cast else { return Ok(column) };
-        if self.columns.indexes.len() > 1 {
+        if self.columns.indexes.len() > 1 || shape == Shape::Set && !self.columns.classes.is_empty()
+        {
             *gathered = self.gather(rows, shard, simd)?;
             column = Column::Matrix(gathered.matrix(0..column.len(), &self.columns.classes));
         }
@@ -80,7 +82,13 @@ impl<'a> FieldReader<'a> {
         let mut dtype = first.number_type();
         for (class, slot) in (self.slot..self.slot + width).enumerate() {
             let column = rows.column(slot);
-            column.read_floats(0, &mut own, simd).map_err(|bad| shard.blame(rows, slot, bad))?;
+            let read = match column.read_floats(0, &mut own, simd) {
+                Err(_) if self.cast == Cast::Values(Shape::Set) => {
+                    read_marks(&column, &mut own, simd)
+                }
+                read => read,
+            };
+            read.map_err(|bad| shard.blame(rows, slot, bad))?;
             let places = all[class..].iter_mut().step_by(width);
             places.zip(&own).for_each(|(place, &value)| *place = value);
             dtype = if column.number_type() == dtype { dtype } else { Dtype::F64 };
@@ -89,4 +97,20 @@ impl<'a> FieldReader<'a> {
         gathered.push(&all);
         Ok(gathered)
     }
+}
+
+/// Reads one label's column, whose cells may say `true` and `false`.
+fn read_marks(column: &Column, out: &mut [f64], simd: Backend) -> Result<(), BadValue> {
+    let (mut seen, mut codes) = (Dictionary::of_slices(true), vec![0; out.len()]);
+    Encoder::new(simd).encode(column, 0, &mut seen, &mut codes)?;
+    for (row, (mark, code)) in out.iter_mut().zip(codes).enumerate() {
+        let label = &seen.labels()[code as usize];
+        *mark = to_float(label, row).map_err(|_| {
+            let problem = message!(
+                "{label} is not 0, 1 or a score"; "repair it, or choose only the labels' columns"
+            );
+            BadValue::new(row, problem)
+        })?;
+    }
+    Ok(())
 }
