@@ -57,7 +57,7 @@ bench: $(VENV)/.group-bench build
 	$(BIN)/python -m bench
 
 # Needs nightly Rust and cargo-fuzz. The parsers are safe code, so they run without a sanitizer.
-FUZZ_TARGETS ?= sniff delimited json tokenizer saved
+FUZZ_TARGETS ?= sniff delimited json conll tokenizer saved
 FUZZ_SECONDS ?= 300
 fuzz:
 	for target in $(FUZZ_TARGETS); do \

@@ -66,6 +66,7 @@ impl ReadOptions {
             ("lines", Format::Lines),
             ("jsonl", Format::JsonLines),
             ("json", Format::Json),
+            ("conll", Format::Conll),
         ];
         Ok(Self(Options {
             format: text_format.map(|name| choose(INPUT_FORMAT, name, &formats)).transpose()?,

@@ -10,12 +10,13 @@ from hitmiss import _native
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import ColumnName, Dialect, Label, label_list
 
-TEXT_SUFFIXES = {
+TEXT_SUFFIXES: dict[str, tuple[str, ...]] = {
     "csv": (".csv",),
     "tsv": (".tsv", ".tab"),
     "lines": (".txt",),
     "jsonl": (".jsonl", ".ndjson"),
     "json": (".json",),
+    "conll": (),
 }
 BINARY_SUFFIXES = {
     "parquet": (".parquet", ".parq", ".pq"),

@@ -35,6 +35,8 @@ options! {
     SLICES: "slices=",
     INPUT_FORMAT: "input_format=",
     AS_LINES: "input_format=\"lines\"",
+    AS_CONLL: "input_format=\"conll\"",
+    AS_SPANS: "task=\"spans\"",
     DELIMITER: "delimiter=",
     SEPARATOR: "separator=",
     BACKSLASH: "escape=\"\\\\\"",

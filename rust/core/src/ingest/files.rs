@@ -1,12 +1,13 @@
 //! Feeds a task the rows of one table, or of several that are paired.
 
 use super::roles::{Request, Roles, keyword};
-use super::{Input, Origin, Schema, Task, pairing};
+use super::{Input, Origin, Schema, Task, conll, pairing};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Combined, Shape};
 use crate::io::table::{
     Buffers, Cast, Columns, FieldReader, Join, Joined, Link, PRED, Repeats, Side, TRUTH, Table,
+    is_usual_for_tags,
 };
 use crate::io::{Heading, Options, Shard};
 use crate::labels::Label;
@@ -49,6 +50,24 @@ pub fn count_files<T: Task>(
         refuse!("this task reads no truth"; "leave out {TRUE}, {TRUE_FILE} and {TRUE_ID}");
     }
     let tables = open_tables(runtime, files, request, &schema)?;
+    let may_be_conll = !schema.sentences && tables.iter().any(conll::is_likely);
+    let mut outcome = count_tables(runtime, task, &tables, has_true_file, request);
+    match &mut outcome {
+        Err(Error::Input(message)) if may_be_conll => conll::advise(message),
+        Ok(counted) if may_be_conll => counted.messages.iter_mut().for_each(conll::advise),
+        _ => {}
+    }
+    outcome
+}
+
+fn count_tables<T: Task>(
+    runtime: &Runtime,
+    task: &T,
+    tables: &[Table],
+    has_true_file: bool,
+    request: &Request,
+) -> Result<Counted<T>> {
+    let schema = task.schema();
     let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
     let (ids, roles) = match &mut choosers[..] {
         [only] => (vec![None], vec![request.roles_in_one(&schema, only)?]),
@@ -83,7 +102,7 @@ pub fn count_files<T: Task>(
     let mut columns: Vec<_> =
         origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
-    let (accumulators, has_rows) = if let [only] = &tables[..] {
+    let (accumulators, has_rows) = if let [only] = tables {
         job.count_one(only, pairing::lone_id(request, &schema, &mut choosers[0])?)?
     } else {
         let links = match request.by_position {
@@ -138,7 +157,10 @@ fn open_tables<'a>(
         .roles()
         .flat_map(|role| role.usual.names)
         .filter(|name| TRUTH.fit(name) + PRED.fit(name) == 0);
-    let mut options = files.options.clone();
+    let mut options = Options { sentences: schema.sentences, ..files.options.clone() };
+    if schema.sentences {
+        options.is_usual = is_usual_for_tags;
+    }
     options.names.extend(own_names.map(|name| name.to_string()));
     let sources: Vec<_> = files.truth.iter().chain(&files.predictions).collect();
     let open = |shards, header| {

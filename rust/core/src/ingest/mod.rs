@@ -1,6 +1,7 @@
 //! Feeds arrays and files to a [`Task`], and documents to the text models.
 
 mod arrays;
+mod conll;
 mod documents;
 mod files;
 mod origin;

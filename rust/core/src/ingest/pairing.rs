@@ -1,6 +1,6 @@
 //! Decides how the rows of several tables pair up.
 
-use super::{Request, Schema};
+use super::{Request, Schema, conll};
 use crate::Result;
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
@@ -83,7 +83,7 @@ fn starts_with_id(request: &Request, schema: &Schema, table: &Table, all: &[&Tab
     };
     let names_allow = table.heading != Heading::Named
         || !name.is_empty() && !table.columns.iter().any(is_usual) && all.iter().all(agrees);
-    table.stored > 1 && !has_part && names_allow && {
+    table.heading != Heading::Conll && table.stored > 1 && !has_part && names_allow && {
         let ids = table.peek(0);
         are_distinct(&ids) && !ids.iter().any(|id| is_decimal(id))
     }
@@ -98,6 +98,11 @@ pub fn links(choosers: &[&Chooser], ids: Vec<Option<Columns>>) -> Vec<(Link, Opt
             .into_iter()
             .map(|id| (if id.is_some() { Link::Id } else { Link::Position }, id))
             .collect();
+    }
+    if tables[0].heading == Heading::Conll {
+        let has_tokens = conll::tokens(choosers[0]).is_some();
+        let tokens = |chooser| conll::tokens(chooser).filter(|_| has_tokens);
+        return choosers.iter().map(|chooser| (Link::Tokens, tokens(chooser))).collect();
     }
     let shared = |column: usize| {
         let (name, values) = (&tables[0].columns[column], tables[0].peek(column));

@@ -1,11 +1,11 @@
 //! Decides which columns of which table play each part.
 
-use super::{Role, Schema};
+use super::{Role, Schema, conll};
 use crate::base::error::{Field, quoted};
 use crate::base::options::{self, marked};
 use crate::column::{Shape, parse_decimal};
-use crate::io::Heading;
 use crate::io::table::{Chooser, ColumnRef, Columns, Condition, TEXT};
+use crate::io::{DOCSTART, Heading};
 use crate::labels::Label;
 use crate::{Result, refuse};
 
@@ -110,6 +110,12 @@ impl Request {
         for (field, column) in others {
             roles.push(given(schema, chooser, field, column)?);
         }
+        if table.heading == Heading::Conll {
+            for (field, column) in stars {
+                roles.push(given(schema, chooser, field, column)?);
+            }
+            return self.with_conll_tags(chooser, roles);
+        }
         let lacks_a_name = self.truth.is_none() || self.preds.is_empty();
         if schema.truth.is_some() && table.columns.len() == 1 && lacks_a_name {
             refuse!(
@@ -139,6 +145,26 @@ impl Request {
         Ok(roles)
     }
 
+    /// Adds the tags that were not named to the `roles` of a single CoNLL file.
+    fn with_conll_tags(&self, chooser: &mut Chooser, mut roles: Roles) -> Result<Roles> {
+        if self.preds.is_empty() {
+            roles.push((Field::Pred(0), conll::tags(chooser, options::PRED)?));
+        }
+        if self.truth.is_none() {
+            let preds = roles.iter().filter(|(field, _)| matches!(field, Field::Pred(_)));
+            let Some(truth) = conll::truth(chooser, preds.map(|(_, columns)| columns)) else {
+                refuse!(
+                    "{} has no column of true tags before the predicted ones", chooser.table.name;
+                    "if the truth is in another file, give {TRUE_FILE}. Else give its position \
+                     with {TRUE}"
+                );
+            };
+            roles.push((Field::Truth, truth));
+        }
+        roles.sort_by_key(|(field, _)| *field);
+        Ok(roles)
+    }
+
     /// Chooses the columns of tables whose ids were set aside. A true file comes first, if any.
     pub(super) fn roles_in_many(
         &self,
@@ -151,7 +177,10 @@ impl Request {
             let has_it = |index: &usize| choosers[*index].locate("", column).is_ok();
             let mut homes: Vec<_> = (0..choosers.len()).filter(has_it).collect();
             // A position means another column in each table.
-            let is_name = column.name().is_some_and(|name| name.parse::<i64>().is_err());
+            // Each CoNLL file also has its own names for documents.
+            let is_name = column.name().is_some_and(|name| {
+                name.parse::<i64>().is_err() && !name.eq_ignore_ascii_case(DOCSTART)
+            });
             homes.resize(if is_name { homes.len().max(1) } else { 1 }, 0);
             for home in homes {
                 roles[home].push(given(schema, &mut choosers[home], field, column)?);
@@ -162,6 +191,9 @@ impl Request {
             if let Some(truth) = schema.truth.filter(|_| has_true_file && index == 0) {
                 roles.push(match &self.truth {
                     Some(column) => given(schema, chooser, Field::Truth, column)?,
+                    None if chooser.table.heading == Heading::Conll => {
+                        (Field::Truth, conll::tags(chooser, options::TRUE)?)
+                    }
                     None => (
                         Field::Truth,
                         chooser.unaided(truth.usual).map(|column| chooser.one(column))?,
@@ -189,6 +221,11 @@ impl Request {
     ) -> Result<Roles> {
         let table = chooser.table;
         let mut pred = || systems.next().unwrap_or(Field::Pred(0));
+        if table.heading == Heading::Conll {
+            let (truth, preds) = self.conll_tags_of_systems(chooser, has_true_file)?;
+            let preds = preds.into_iter().map(|columns| (pred(), columns));
+            return Ok(truth.map(|truth| (Field::Truth, truth)).into_iter().chain(preds).collect());
+        }
         if self.preds.is_empty()
             && schema.prediction.shape != Shape::Number
             && let Some(scores) = score_columns(chooser)
@@ -224,7 +261,8 @@ impl Request {
         let column =
             chooser.usual(usual)?.map_or_else(|| chooser.remaining_for(usual, shape), Ok)?;
         let name = &table.columns[column];
-        if let Some(unused) = truth.filter(|_| has_true_file && TEXT.fit(name) > 0) {
+        let may_be_text = TEXT.fit(name) > 0 || schema.sentences && usual.fit(name) == 0;
+        if let Some(unused) = truth.filter(|_| has_true_file && may_be_text) {
             refuse!(
                 at table.name.clone() =>
                 "each of {}, {} could hold the predictions", quoted(&unused.name), quoted(name);
@@ -233,6 +271,32 @@ impl Request {
         }
         roles.push((pred(), chooser.one(column)));
         Ok(roles)
+    }
+
+    /// The truth, if any, and the predictions of one of several CoNLL files.
+    fn conll_tags_of_systems(
+        &self,
+        chooser: &mut Chooser,
+        has_true_file: bool,
+    ) -> Result<(Option<Columns>, Vec<Columns>)> {
+        let is_bare = chooser.table.stored == 1 && self.preds.len() == 1;
+        let preds = match self.preds.is_empty() || is_bare {
+            true => vec![conll::tags(chooser, options::PRED)?],
+            false => {
+                let named = self.preds.iter().map(|column| chooser.several(options::PRED, column));
+                named.collect::<Result<_>>()?
+            }
+        };
+        let truth = match &self.truth {
+            _ if has_true_file => None,
+            // In a narrower file, the position of the truth may be that of the predictions.
+            Some(column) => {
+                let found = chooser.several("", column).ok();
+                found.filter(|truth| preds.iter().all(|own| own.indexes != truth.indexes))
+            }
+            None => conll::truth(chooser, preds.iter()),
+        };
+        Ok((truth, preds))
     }
 }
 

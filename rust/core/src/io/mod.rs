@@ -1,9 +1,10 @@
 //! Turns bytes into batches of columns. Nothing here knows what the columns are for.
 //!
-//! `stream` makes text of the bytes, `sniff` finds its dialect, and `delimited` or `json` parses
-//! it. Each gives a [`Source`], which is one file. [`table`] puts many files together as one table,
-//! and pairs the rows of several tables.
+//! `stream` makes text of the bytes, `sniff` finds its dialect, and `delimited`, `json` or `conll`
+//! parses it. Each gives a [`Source`], which is one file. [`table`] puts many files together as one
+//! table, and pairs the rows of several tables.
 
+mod conll;
 mod delimited;
 mod json;
 mod open;
@@ -17,6 +18,7 @@ pub mod table;
 mod tests;
 mod wrapped;
 
+pub use conll::{DOCSTART, is_tag};
 pub use open::{Format, Options, open};
 pub use partitions::with_partitions;
 pub use remarks::{LeftOut, Remarks};
@@ -51,7 +53,7 @@ pub trait Source: Send {
     /// The names of its columns, in order. Without a header they are `0`, `1` and so on.
     fn columns(&self) -> &[String];
 
-    /// How many of the last columns are partition folders, and so are not stored in the file.
+    /// How many of the last columns are not stored in the file, as partition folders are not.
     fn partitions(&self) -> usize {
         0
     }
@@ -102,6 +104,8 @@ pub enum Heading {
     Unnamed,
     /// The first row had no known name, and was taken for data.
     Guessed,
+    /// They have none, and are CoNLL columns: each row is a sentence, and each value a list.
+    Conll,
 }
 
 /// Reads a share of a [`Source`]'s batches.

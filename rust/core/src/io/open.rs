@@ -7,7 +7,7 @@ use super::sniff::{Sniffed, sniff};
 use super::stream::escapes::QuoteDoubler;
 use super::stream::lookahead::Lookahead;
 use super::stream::{encoding, unpack};
-use super::{Remarks, Sizes, Source, json};
+use super::{Remarks, Sizes, Source, conll, json};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
@@ -19,6 +19,7 @@ pub enum Format {
     Lines,
     JsonLines,
     Json,
+    Conll,
 }
 
 /// What the user said about a file. Whatever is `None` is found from its name and content.
@@ -37,6 +38,8 @@ pub struct Options {
     pub is_usual: fn(&str) -> bool,
     /// Whether each line is a document, as it is written, unless the text is plainly a table.
     pub may_be_prose: bool,
+    /// Whether each row is a sentence, so that plain text is CoNLL columns.
+    pub sentences: bool,
     pub sizes: Sizes,
     /// Where readers put their warnings and notes.
     pub remarks: Remarks,
@@ -46,7 +49,7 @@ impl Options {
     /// Leaves everything to be found.
     pub fn new(is_usual: fn(&str) -> bool) -> Self {
         let (format, delimiter, header, skip_rows, encoding, names, sizes) = Default::default();
-        let (escape, may_be_prose, remarks) = Default::default();
+        let (escape, may_be_prose, sentences, remarks) = Default::default();
         Self {
             format,
             delimiter,
@@ -58,6 +61,7 @@ impl Options {
             names,
             is_usual,
             may_be_prose,
+            sentences,
             sizes,
         }
     }
@@ -83,6 +87,7 @@ pub fn open(
                 stream.fill((2 * stream.bytes.len() + 1).min(options.sizes.record + 2))?;
             }
             Ok(Sniffed::Json { lines }) => return json::open(stream, lines, options, runtime),
+            Ok(Sniffed::Conll) => return conll::open(stream, options),
             Ok(Sniffed::Delimited(opening)) => {
                 return Ok(Box::new(Delimited::new(stream, *opening, options)));
             }

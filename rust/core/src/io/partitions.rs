@@ -48,7 +48,7 @@ impl Source for Partitioned {
     }
 
     fn partitions(&self) -> usize {
-        self.values.len()
+        self.source.partitions() + self.values.len()
     }
 
     fn heading(&self) -> Heading {

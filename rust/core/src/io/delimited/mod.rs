@@ -18,7 +18,10 @@ use std::sync::{Arc, Mutex};
 pub(super) use dialect::{Dialect, cell};
 pub(super) use fault::Fault;
 use lines::LabelLists;
-pub(super) use record::{FieldRanges, MOST_FIELDS, Stop, around_comma, find_line_end};
+pub(super) use lines::find_lines;
+pub(super) use record::{
+    DECODE_VERBATIM, FieldRanges, MOST_FIELDS, Stop, around_comma, find_line_end,
+};
 pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
@@ -92,7 +95,7 @@ impl Source for Delimited {
         remarks.leave_out(LeftOut::Title, titles as u64);
         doubt.into_iter().for_each(|doubt| remarks.add(doubt.at(&name)));
         let decode = |&column: &usize| match dialect.decimal_commas[column] {
-            _ if dialect.is_prose => record::DECODE_VERBATIM,
+            _ if dialect.is_prose => DECODE_VERBATIM,
             true => record::DECODE_COMMAS,
             false => record::DECODE,
         };

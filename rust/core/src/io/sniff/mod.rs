@@ -6,6 +6,7 @@ mod first_lines;
 mod header;
 mod printed;
 mod search;
+mod sentences;
 
 pub use first_lines::are_distinct;
 use first_lines::{FirstLines, has_decimal_commas, is_number};
@@ -27,6 +28,7 @@ pub enum Sniffed {
     Json {
         lines: Option<bool>,
     },
+    Conll,
     Delimited(Box<TableStart>),
 }
 
@@ -38,6 +40,7 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
     match options.format {
         Some(Format::JsonLines) => return Ok(Sniffed::Json { lines: Some(true) }),
         Some(Format::Json) => return Ok(Sniffed::Json { lines: Some(false) }),
+        Some(Format::Conll) => return Ok(Sniffed::Conll),
         None if options.delimiter.is_none() && is_json(head, is_named_json) => {
             return Ok(Sniffed::Json { lines: None });
         }
@@ -46,6 +49,9 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
             return Err(Fault::new(0, problem));
         }
         _ => {}
+    }
+    if options.sentences && sentences::is_conll(FirstLines::new(head, is_last), suffix, options) {
+        return Ok(Sniffed::Conll);
     }
     let (given, from) = given_separator(head, options)?;
     let sample = FirstLines::new(head, is_last).from(from);
@@ -113,6 +119,7 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
     let names = names.unwrap_or_else(|| (0..width).map(|i| i.to_string()).collect());
     let skips_headers = has_header && header::cannot_be_data(&names, &cells, options);
     cells.retain(|row| !(skips_headers && header::has_the_names(row, &names)));
+    let doubt = options.sentences.then(|| sentences::doubt(&cells, options)).flatten().or(doubt);
     let commas = |column: usize| has_decimal_commas(cells.iter().map(|row| row[column].as_str()));
     let decimal_commas = (0..width).map(commas).collect();
     let above = sample.lines().take_while(|(at, _)| *at < rows.start).count();

@@ -65,12 +65,20 @@ pub struct Chunker {
     rest: Vec<u8>,
     exhausted: bool,
     line: u64,
+    /// What a record is called, and what to do about one that is too long.
+    record: (&'static str, &'static str),
 }
 
 impl Chunker {
     /// `input` starts in the line with the number `line`.
     pub fn new(name: &str, input: ByteStream, line: u64, sizes: Sizes) -> Self {
-        Self { name: name.into(), input, sizes, rest: Vec::new(), exhausted: false, line }
+        let record = ("row", "look for a quote that is never closed");
+        Self { name: name.into(), input, sizes, rest: Vec::new(), exhausted: false, line, record }
+    }
+
+    /// The same, with other words in the error for a record that is too long.
+    pub fn of_records(self, noun: &'static str, remedy: &'static str) -> Self {
+        Self { record: (noun, remedy), ..self }
     }
 
     /// Fills `chunk` with the next records, or returns false if there are none.
@@ -95,10 +103,11 @@ impl Chunker {
                 break;
             }
             if size >= most {
+                let (noun, remedy) = self.record;
                 refuse!(
-                    "{}, line {}: the row is longer than the limit of {} MB",
+                    "{}, line {}: the {noun} is longer than the limit of {} MB",
                     self.name, self.line, longest >> 20;
-                    "look for a quote that is never closed"
+                    "{remedy}"
                 );
             }
             size *= 2;

@@ -5,10 +5,10 @@ use super::usual::{Usual, is_id, is_index, may_be_id};
 use crate::base::error::{quoted, some_of};
 use crate::base::options::{HEADER, SKIP_ROWS};
 use crate::column::{Shape, parse_decimal};
-use crate::io::Heading;
 use crate::io::patterns::{folded, starred};
+use crate::io::{DOCSTART, Heading};
 use crate::labels::Label;
-use crate::{Result, message, refuse};
+use crate::{Error, Result, message, refuse};
 
 /// A column as the user named it.
 #[derive(Clone, Debug)]
@@ -58,6 +58,13 @@ pub(super) fn matching(names: &[String], name: &str) -> Vec<usize> {
     } else {
         exact
     }
+}
+
+pub(super) fn no_documents(file: &str) -> Error {
+    Error::input(message!(
+        "{file} has no {DOCSTART} line at or near its start";
+        "put one before each document, or leave out the option that names it"
+    ))
 }
 
 /// Chooses among one table's columns. A column that was chosen is never guessed for another part.
@@ -275,6 +282,9 @@ impl<'a> Chooser<'a> {
         match (&matches[..], name.parse()) {
             ([only], _) => Ok(*only),
             ([], Ok(position)) => self.at(option, position),
+            ([], _) if self.table.heading == Heading::Conll && name == DOCSTART => {
+                Err(no_documents(source))
+            }
             ([], _) => refuse!(
                 "{source} has no column {shown}";
                 "give {option} one of {}{}", self.list(0..self.names.len()), self.hint()
@@ -310,7 +320,7 @@ impl<'a> Chooser<'a> {
 
     fn hint(&self) -> String {
         match self.table.heading {
-            Heading::Named => String::new(),
+            Heading::Named | Heading::Conll => String::new(),
             _ => format!(
                 ". No header was found: if there is one, give {HEADER}, with {SKIP_ROWS} for any \
                  rows above it. Of a workbook, only the first sheet is read"

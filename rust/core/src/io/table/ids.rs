@@ -6,6 +6,7 @@ use crate::base::error::{BadValue, quoted};
 use crate::base::memory;
 use crate::base::simd::Backend;
 use crate::column::{Column, Value};
+use crate::io::conll;
 use crate::labels::Label;
 
 /// No UTF-8 text holds this byte.
@@ -28,7 +29,19 @@ impl Ids {
     pub fn read(column: &Column, simd: Backend) -> Result<Self, BadValue> {
         let mut ids = Self::default();
         ids.bounds.reserve(column.len());
-        if let Column::Text(text) = column
+        // A CoNLL sentence is known by its tokens, as they are written.
+        if let Column::List(list) = column
+            && let Column::Text(tokens) = &*list.items
+            && tokens.decode.name == conll::DECODE.name
+        {
+            for &[start, end] in list.bounds.iter() {
+                for token in start..end {
+                    ids.bytes.extend((token > start).then_some(BETWEEN_PARTS));
+                    ids.bytes.extend_from_slice(tokens.get(token));
+                }
+                ids.bounds.push(ids.bytes.len());
+            }
+        } else if let Column::Text(text) = column
             && !text.decode.name.starts_with("utf-32")
         {
             // As far as the values need no decoding.
@@ -71,8 +84,12 @@ impl Ids {
         &self.bytes[self.bounds[row]..self.bounds[row + 1]]
     }
 
+    pub fn parts(&self, row: usize) -> impl Iterator<Item = &[u8]> {
+        self.get(row).split(|&byte| byte == BETWEEN_PARTS)
+    }
+
     pub fn show(&self, row: usize) -> String {
-        let parts = self.get(row).split(|&byte| byte == BETWEEN_PARTS);
+        let parts = self.parts(row);
         let parts = Vec::from_iter(parts.map(|part| quoted(&String::from_utf8_lossy(part))));
         if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) }
     }

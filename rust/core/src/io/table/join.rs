@@ -9,10 +9,12 @@ use super::arrange::{Arranged, arrange, index_of};
 use super::held::{Held, HeldField};
 use super::index::ABSENT;
 use super::side::{STEP, Side};
+use super::tokens::{OtherTokens, unequal_counts};
 use crate::base::error::{Kind, Message, counted, quoted};
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::simd::Backend;
 use crate::column::Column;
+use crate::io::Heading;
 use crate::labels::Label;
 use crate::{Error, Result, message, refuse};
 
@@ -25,6 +27,8 @@ pub enum Link {
     Id,
     /// If it has a field of ids, they must agree row by row.
     Position,
+    /// By position. Its ids are the tokens of each sentence, and those that differ get a warning.
+    Tokens,
 }
 
 pub struct Join<'a> {
@@ -114,14 +118,16 @@ impl Join<'_> {
     ) -> Result<()> {
         let mut by_id = self.sides[1..].iter().any(|(_, link)| *link == Link::Id);
         let (mut step, mut checked) = (if by_id { FIRST_STEP } else { STEP }, None);
+        let mut tokens = vec![OtherTokens::default(); self.sides.len()];
         loop {
             self.sides.iter_mut().try_for_each(|(side, _)| side.fill(runtime, step))?;
             let rows = self.sides.iter().map(|(side, _)| side.len).min().unwrap_or(0);
-            let in_step = self.sides[1..].iter().all(|(side, link)| {
-                *link == Link::Position || self.disagreement(side, rows).is_none()
-            });
+            let in_step = self.sides[1..]
+                .iter()
+                .all(|(side, link)| *link != Link::Id || self.disagreement(side, rows).is_none());
             if rows < step || !in_step {
                 if self.allows_repeats
+                    && by_id
                     && in_step
                     && self.sides.iter().all(|(side, _)| side.len == rows)
                 {
@@ -134,7 +140,7 @@ impl Join<'_> {
                 index_of(runtime, &self.sides[0].0)?;
                 checked = Some(self.sides[0].0.len as u64);
             }
-            self.pass_on(runtime, &[], rows, &mut consume)?;
+            self.pass_on(runtime, &[], rows, &mut tokens, &mut consume)?;
             self.sides.iter_mut().for_each(|(side, _)| side.drop_first(rows, true));
             step = STEP;
         }
@@ -147,7 +153,11 @@ impl Join<'_> {
             );
             first.table.remarks().add(note.at(&first.table.name).of(Kind::Note));
         }
-        self.pass_on(runtime, &arranged, first.len, &mut consume)
+        self.pass_on(runtime, &arranged, first.len, &mut tokens, &mut consume)?;
+        for ((side, _), tokens) in self.sides.iter().zip(tokens) {
+            tokens.warning(first).into_iter().for_each(|warning| side.table.remarks().add(warning));
+        }
+        Ok(())
     }
 
     /// The first of `rows` in which the ids of `side` are not the first table's.
@@ -161,6 +171,7 @@ impl Join<'_> {
         runtime: &Runtime,
         arranged: &[Option<Arranged>],
         rows: usize,
+        tokens: &mut [OtherTokens],
         consume: &mut impl FnMut(&Joined) -> Result<()>,
     ) -> Result<()> {
         let first = &self.sides[0].0;
@@ -176,6 +187,11 @@ impl Join<'_> {
                 );
             }
         }
+        for ((side, link), tokens) in self.sides.iter().zip(tokens).skip(1) {
+            if *link == Link::Tokens {
+                tokens.search(first, side, rows);
+            }
+        }
         ranges(0..rows, FIRST_STEP).try_for_each(|rows| {
             runtime.check()?;
             consume(&Joined { join: self, arranged, rows })
@@ -186,9 +202,12 @@ impl Join<'_> {
     fn finish_reading(&mut self, runtime: &Runtime, by_id: bool) -> Result<Vec<Option<Arranged>>> {
         let [(first, _), others @ ..] = &mut self.sides[..] else { return Ok(Vec::new()) };
         first.fill(runtime, if by_id { usize::MAX } else { 2 * STEP })?;
-        for (side, _) in others.iter_mut().filter(|(_, link)| *link == Link::Position) {
+        for (side, _) in others.iter_mut().filter(|(_, link)| *link != Link::Id) {
             side.fill(runtime, first.len + 1)?;
             if side.len != first.len {
+                if [side.table.heading, first.table.heading].contains(&Heading::Conll) {
+                    return Err(unequal_counts(runtime, first, side)?);
+                }
                 let (mine, theirs) = (side.count_all(runtime)?, first.count_all(runtime)?);
                 refuse!(
                     "{} has {} but {} has {}, so they cannot be paired by position",

@@ -13,6 +13,7 @@ mod reader;
 mod repeats;
 mod shards;
 mod side;
+mod tokens;
 mod usual;
 
 pub use choice::{Chooser, ColumnRef, Columns};
@@ -24,5 +25,6 @@ pub use repeats::Repeats;
 pub use shards::{ShardInfo, Table};
 pub use side::Side;
 pub use usual::{
-    LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_usual, may_be_id,
+    LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_usual,
+    is_usual_for_tags, may_be_id,
 };

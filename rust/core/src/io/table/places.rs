@@ -37,7 +37,13 @@ impl BatchPlaces {
         Self(marks)
     }
 
-    fn describe(&self, row: usize) -> String {
+    /// The place of every row, for a source that has them at hand.
+    pub fn of_all(rows: &dyn Rows, len: usize) -> Self {
+        Self((0..len).map(|row| (row, rows.place(0, row))).collect())
+    }
+
+    /// The place that is `below` lines further down than a row.
+    fn describe(&self, row: usize, below: u64) -> String {
         let after = self.0.partition_point(|(marked, _)| *marked <= row);
         let from = self.0[after - 1];
         let offset = (row - from.0) as u64;
@@ -45,7 +51,7 @@ impl BatchPlaces {
             (first, Some(&to)) if offset > 0 && !is_even([from, to]) => {
                 format!("between {first} and {}", to.1)
             }
-            (Place::Line(line), _) => Place::Line(line + offset).to_string(),
+            (Place::Line(line), _) => Place::Line(line + offset + below).to_string(),
             (Place::Row(first), _) => Place::Row(first + offset).to_string(),
         }
     }
@@ -70,12 +76,17 @@ impl Places {
 
     /// The file and line.
     pub fn describe(&self, row: u64) -> String {
+        self.describe_below(row, 0)
+    }
+
+    /// The same for a later line of a row that has several.
+    pub fn describe_below(&self, row: u64, lines: u64) -> String {
         let (first, shard, marks) = &self.0[self.batch(row)];
-        format!("{}, {}", shard.name, marks.describe((row - first) as usize))
+        format!("{}, {}", shard.name, marks.describe((row - first) as usize, lines))
     }
 
     pub fn blame(&self, row: u64, slot: usize, problem: Message) -> Error {
         let (first, shard, marks) = &self.0[self.batch(row)];
-        shard.blame_at(&marks.describe((row - first) as usize), slot, problem)
+        shard.blame_at(&marks.describe((row - first) as usize, 0), slot, problem)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::Chooser;
-use super::choice::matching;
+use super::choice::{matching, no_documents};
 use super::filter::{Condition, Filter};
 use crate::base::error::{BadValue, Kind, Message, quoted, some_of};
 use crate::base::options::WHERE;
@@ -209,7 +209,12 @@ impl<'a> Table<'a> {
         let (name, columns) = (source.name(), source.columns());
         let named = self.heading == Heading::Named && source.heading() == Heading::Named;
         let (own, first) = (columns.len() - source.partitions(), self.stored);
-        if !named && own != first {
+        if (self.heading == Heading::Conll) != (source.heading() == Heading::Conll) {
+            refuse!(
+                "only one of {name} and {} holds CoNLL columns", self.name;
+                "write all shards alike, or give {AS_CONLL} if both do"
+            );
+        } else if !named && own != first {
             refuse!(
                 "{name} has {own} columns but {} has {first}", self.name;
                 "shards need the same columns"
@@ -222,6 +227,7 @@ impl<'a> Table<'a> {
             }
             match matching(columns, wanted)[..] {
                 [column] => Ok(column),
+                _ if wanted == io::DOCSTART => Err(no_documents(name)),
                 _ => refuse!(
                     "{name} has no column {}, which {} has", quoted(wanted), self.name;
                     "shards need the same columns"

@@ -8,7 +8,7 @@ use super::places::{BatchPlaces, Places};
 use super::{Cast, FieldReader, ShardInfo, Table};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
-use crate::io::{Rows, Worker};
+use crate::io::{Heading, Rows, Worker};
 use crate::labels::Label;
 use crate::{Error, Result};
 
@@ -141,7 +141,11 @@ impl<'a> Side<'a> {
                     let values =
                         each.map(|(copier, field)| copier.read(&field.reader, rows, shard, simd));
                     let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
-                    let (shard, marks) = (shard.clone(), BatchPlaces::of(rows, len));
+                    let marks = match table.heading {
+                        Heading::Conll => BatchPlaces::of_all(rows, len),
+                        _ => BatchPlaces::of(rows, len),
+                    };
+                    let shard = shard.clone();
                     pieces.push(ParsedBatch { number, len, values, shard, marks });
                     Ok(())
                 };

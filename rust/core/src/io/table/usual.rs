@@ -155,6 +155,11 @@ pub fn is_usual(name: &str) -> bool {
     ((whole || marked) && !ALSO_LABELS.contains(&joined.as_str())) || joined == "id"
 }
 
+/// The same for a table of sentences.
+pub fn is_usual_for_tags(name: &str) -> bool {
+    is_usual(name) || !name.trim().contains(' ') && TRUE_TAGS.fit(name) + PRED_TAGS.fit(name) > 0
+}
+
 fn words(name: &str) -> Vec<String> {
     let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()

@@ -1,0 +1,179 @@
+//! CoNLL columns: a token and its tags on each line, and a blank line after each sentence.
+//!
+//! A row is a sentence, and each column holds lists. One thread at a time reads a chunk and finds
+//! its last blank line; all of them split chunks into fields.
+
+mod layout;
+mod sentences;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex};
+
+use layout::{Fields, Layout, field, has_token};
+pub use layout::{is_tag, starts_document};
+use sentences::{Position, SentenceRows, Sentences, count_documents, cut};
+
+use super::delimited::{DECODE_VERBATIM, MOST_FIELDS};
+use super::stream::chunks::{Chunk, Chunker, is_line_end};
+use super::stream::lookahead::Lookahead;
+use super::{Consumer, Heading, Options, Source, Worker};
+use crate::base::error::Kind;
+use crate::base::parallel::{Runtime, lock};
+use crate::column::Decode;
+use crate::{Result, message, refuse};
+
+/// What a line starts with that stands before a document, and the column that numbers those.
+pub const DOCSTART: &str = "-DOCSTART-";
+
+pub(super) const DECODE: Decode = Decode { name: "conll", ..DECODE_VERBATIM };
+
+/// The most lines from which the layout is found.
+const SAMPLED: usize = 1000;
+/// The most values that [`Source::peek`] shows.
+const PEEKED: usize = 20;
+/// How far into a file its first `-DOCSTART-` line is looked for.
+const FIRST_DOCUMENT: usize = 4 << 20;
+
+struct Conll {
+    name: String,
+    columns: Vec<String>,
+    layout: Layout,
+    /// The fields of the first tokens.
+    first_tokens: Vec<Vec<String>>,
+    chunker: Chunker,
+}
+
+/// The whole lines that the stream has shown so far, if they have a token.
+fn token_lines<'a>(stream: &'a Lookahead) -> impl Iterator<Item = &'a [u8]> {
+    let mut lines = stream.bytes.split(|&byte| is_line_end(byte));
+    if !stream.is_last {
+        lines.next_back();
+    }
+    lines.filter(|line| has_token(line))
+}
+
+pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>> {
+    let (name, limit) = (stream.name, options.sizes.record);
+    if !options.sentences {
+        refuse!(
+            at name =>
+            "CoNLL columns are read only for entities";
+            "score those with {AS_SPANS} (the class Spans), or leave out {INPUT_FORMAT}"
+        );
+    } else if options.header == Some(true) {
+        refuse!(
+            at name =>
+            "CoNLL columns have no header";
+            "leave out {HEADER}, and skip any lines above the tokens with {SKIP_ROWS}"
+        );
+    }
+    let wants_documents = options.names.iter().any(|name| name.eq_ignore_ascii_case(DOCSTART));
+    let lacks_documents =
+        |stream: &Lookahead| wants_documents && count_documents(&stream.bytes) == 0;
+    while !stream.is_last
+        && (token_lines(&stream).nth(PEEKED).is_none() && stream.bytes.len() <= limit
+            || lacks_documents(&stream) && stream.bytes.len() < FIRST_DOCUMENT)
+    {
+        stream.fill(2 * stream.bytes.len() + 1)?;
+    }
+    let lines = Vec::from_iter(token_lines(&stream).take(SAMPLED));
+    if lines.is_empty() && stream.is_last {
+        let problem = message!("{name} has no tokens"; "it needs at least one sentence");
+        return Err(problem.of(Kind::NoRows).into());
+    }
+    let layout = Layout::of(&lines);
+    if lines.is_empty() || layout.width > MOST_FIELDS {
+        refuse!(
+            at name =>
+            "its first lines are not CoNLL columns";
+            "write each token on a line of its own, or give another {INPUT_FORMAT}"
+        );
+    }
+    let mut fields = Fields::new();
+    let cells = |line: &&[u8]| {
+        layout.read(line, &mut fields).ok()?;
+        Some(fields.iter().map(|&span| String::from_utf8_lossy(field(line, span)).into()).collect())
+    };
+    let first_tokens = lines.iter().filter_map(cells).take(PEEKED).collect();
+    let mut columns = Vec::from_iter((0..layout.width).map(|column| column.to_string()));
+    columns.extend((wants_documents && !lacks_documents(&stream)).then(|| DOCSTART.into()));
+    let chunker = stream
+        .into_chunker(options.sizes)
+        .of_records("sentence", "put a blank line after each sentence");
+    Ok(Box::new(Conll { name: name.into(), columns, layout, first_tokens, chunker }))
+}
+
+impl Source for Conll {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    fn partitions(&self) -> usize {
+        self.columns.len() - self.layout.width
+    }
+
+    fn heading(&self) -> Heading {
+        Heading::Conll
+    }
+
+    /// The values are those of the first tokens, whatever their sentences.
+    fn peek(&self, column: usize) -> Vec<String> {
+        self.first_tokens.iter().filter_map(|fields| fields.get(column).cloned()).collect()
+    }
+
+    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+        let Self { name, layout, chunker, .. } = *self;
+        let (wants_documents, unread) = (wanted.contains(&layout.width), Mutex::new((chunker, 0)));
+        let shared = Arc::new(SharedFile { name, layout, wants_documents, unread });
+        let worker = |_| -> Box<dyn Worker> {
+            let (shared, sentences) = (shared.clone(), Sentences::new(wanted));
+            Box::new(ConllWorker { shared, chunk: Chunk::default(), documents: 0, sentences })
+        };
+        Ok((0..threads).map(worker).collect())
+    }
+}
+
+struct SharedFile {
+    name: String,
+    layout: Layout,
+    wants_documents: bool,
+    /// The rest of the file, and how many documents have started before it.
+    unread: Mutex<(Chunker, u64)>,
+}
+
+struct ConllWorker {
+    shared: Arc<SharedFile>,
+    chunk: Chunk,
+    /// How many documents have started before the chunk.
+    documents: u64,
+    sentences: Sentences,
+}
+
+impl Worker for ConllWorker {
+    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
+        let (chunker, documents) = &mut *lock(&self.shared.unread);
+        let has_more = chunker.next(&mut self.chunk, runtime, cut)?;
+        self.documents = *documents;
+        if self.shared.wants_documents {
+            *documents += count_documents(&self.chunk.view().bytes[..self.chunk.end]);
+        }
+        Ok(has_more)
+    }
+
+    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
+        let (Self { shared, chunk, documents, sentences }, simd) = (self, runtime.simd);
+        let bytes = &chunk.view().bytes[..chunk.end];
+        let position = Position { line: chunk.line_at(0, simd), documents: *documents };
+        let outcome = sentences.split(&shared.name, shared.layout, bytes, position, simd);
+        // The sentences before a fault are passed on first, since one may hold an earlier error.
+        if !sentences.is_empty() {
+            consume(&SentenceRows { sentences, bytes, width: shared.layout.width })?;
+        }
+        Ok(outcome?)
+    }
+}

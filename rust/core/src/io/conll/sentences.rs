@@ -1,0 +1,157 @@
+//! Finds the sentences of a chunk.
+
+use std::io::Write;
+
+use memchr::{memmem, memrchr2};
+
+use super::layout::{Fields, Layout, has_token, is_blank, starts_document};
+use super::{DECODE, DOCSTART};
+use crate::base::error::Message;
+use crate::base::simd::Backend;
+use crate::column::{Bounds, Column, Decode, List, Text, TextLayout};
+use crate::io::delimited::find_lines;
+use crate::io::stream::chunks::Window;
+use crate::io::{Place, Rows};
+
+fn line_start(bytes: &[u8], at: usize) -> usize {
+    memrchr2(b'\n', b'\r', &bytes[..at]).map_or(0, |end| end + 1)
+}
+
+/// Where the last blank line of `view` ends, or 0 if it has none.
+pub fn cut(Window { bytes, is_last }: Window) -> usize {
+    if is_last {
+        return bytes.len();
+    }
+    let mut end = line_start(bytes, bytes.len());
+    while end > 0 {
+        let text_end = end - 1 - usize::from(bytes[..end].ends_with(b"\r\n"));
+        let start = line_start(bytes, text_end);
+        if is_blank(&bytes[start..text_end]) {
+            break;
+        }
+        end = start;
+    }
+    end
+}
+
+/// How many lines of `bytes` start a document.
+pub fn count_documents(bytes: &[u8]) -> u64 {
+    // Each search for the start of a line stops at the previous match.
+    let mut searched = 0;
+    let starts = memmem::find_iter(bytes, DOCSTART).filter(|&at| {
+        let from = std::mem::replace(&mut searched, at + DOCSTART.len());
+        let start = from + line_start(&bytes[from..], at - from);
+        (start > from || from == 0) && starts_document(&bytes[start..])
+    });
+    starts.count() as u64
+}
+
+/// Where a chunk stands in its file.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub line: u64,
+    /// How many documents have started before it.
+    pub documents: u64,
+}
+
+/// The wanted columns of one chunk. The column after the stored ones holds the documents.
+#[derive(Default)]
+pub struct Sentences {
+    wanted: Vec<usize>,
+    /// For each wanted column, the span of each token's field, or of each sentence's document.
+    spans: Vec<Vec<[u32; 2]>>,
+    bounds: Vec<Bounds>,
+    first_lines: Vec<u64>,
+    /// The names of the documents, end to end.
+    documents: Vec<u8>,
+    lines: Vec<[u32; 2]>,
+    fields: Fields,
+}
+
+impl Sentences {
+    pub fn new(wanted: &[usize]) -> Self {
+        Self { wanted: wanted.into(), spans: vec![Vec::new(); wanted.len()], ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bounds.is_empty()
+    }
+
+    /// Reads the sentences of `bytes`, up to the first that has a bad line.
+    ///
+    /// A document is named after `file`, so that those of two shards are never taken for one.
+    pub fn split(
+        &mut self,
+        file: &str,
+        layout: Layout,
+        bytes: &[u8],
+        position: Position,
+        simd: Backend,
+    ) -> Result<(), Message> {
+        let Self { wanted, spans, bounds, first_lines, documents, lines, fields } = self;
+        spans.iter_mut().for_each(Vec::clear);
+        bounds.clear();
+        first_lines.clear();
+        documents.clear();
+        lines.clear();
+        find_lines(bytes, simd, lines);
+        let (mut document, mut name) = (position.documents, None);
+        let (mut tokens, mut number) = (0, position.line);
+        let text = |&[start, end]: &[u32; 2]| &bytes[start as usize..end as usize];
+        let mut rest = &lines[..];
+        while let Some(first) = rest.first() {
+            let len = rest.iter().take_while(|line| has_token(text(line))).count();
+            for (line, number) in rest[..len].iter().zip(number..) {
+                if let Err(problem) = layout.read(text(line), fields) {
+                    let stored = spans.iter_mut().zip(&*wanted).filter(|own| *own.1 < layout.width);
+                    stored.for_each(|(spans, _)| spans.truncate(tokens));
+                    return Err(problem.at(format!("{file}, line {number}")));
+                }
+                for (spans, &column) in spans.iter_mut().zip(&*wanted) {
+                    spans.extend(fields.get(column).map(|span| span.map(|at| line[0] + at)));
+                }
+            }
+            if len > 0 {
+                bounds.push([tokens, tokens + len]);
+                first_lines.push(number);
+                for (spans, _) in
+                    spans.iter_mut().zip(&*wanted).filter(|own| *own.1 == layout.width)
+                {
+                    spans.push(*name.get_or_insert_with(|| {
+                        let start = documents.len() as u32;
+                        _ = write!(documents, "{file}:{document}");
+                        [start, documents.len() as u32]
+                    }));
+                }
+            } else if starts_document(text(first)) {
+                (document, name) = (document + 1, None);
+            }
+            let used = len.max(1);
+            (tokens, number, rest) = (tokens + len, number + used as u64, &rest[used..]);
+        }
+        Ok(())
+    }
+}
+
+pub struct SentenceRows<'a> {
+    pub sentences: &'a Sentences,
+    pub bytes: &'a [u8],
+    pub width: usize,
+}
+
+impl Rows for SentenceRows<'_> {
+    fn column(&self, slot: usize) -> Column<'_> {
+        let Sentences { wanted, spans, bounds, documents, .. } = self.sentences;
+        let text = |bytes, decode| {
+            Column::Text(Text { layout: TextLayout::Spans { spans: &spans[slot], bytes }, decode })
+        };
+        match wanted[slot] < self.width {
+            true => Column::List(List::new(bounds, text(self.bytes, DECODE))),
+            false => text(documents, Decode::UTF8),
+        }
+    }
+
+    fn place(&self, _slot: usize, row: usize) -> Place {
+        Place::Line(self.sentences.first_lines[row])
+    }
+}
