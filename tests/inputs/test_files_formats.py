@@ -190,4 +190,6 @@ def test_one_probability_needs_a_threshold(extension):
 @pytest.mark.parametrize("lists", [[[0, 1], [1, 0]], [["a"], ["a", "b"]]])
 def test_multilabel_data_is_refused_by_name(extension, lists):
     name = table(f"rows.{extension}", HEADER, zip([0, 1], lists, strict=True))
-    assert "multilabel" in refusal("report", name)
+    message = refusal("report", name)
+    assert "--task multilabel" in message
+    assert "--task spans" in message

@@ -93,7 +93,7 @@ def test_two_tables_of_zeros_and_ones_get_a_warning(convert):
 
 
 def test_so_do_thresholded_scores_for_each_label():
-    with pytest.warns(hm.HitmissWarning, match="multilabel"):
+    with pytest.warns(hm.HitmissWarning, match='hm.Multilabel .task="multilabel"'):
         assert ConfusionMatrix(ONE_HOT, GUESSED * 0.9, threshold=0.5).n_rows == 12
 
 

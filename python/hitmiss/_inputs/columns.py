@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError, placed
+from hitmiss._errors import InputError, option, placed
 from hitmiss._inputs import tensors
 
 Source: TypeAlias = "np.ndarray[Any, Any] | _native.ArrowColumn | tuple[Any, ...]"
@@ -66,7 +66,11 @@ def as_column(values: Any, name: str, *, numeric: bool = False) -> Column:
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         return from_arrow(values, name)
     if hasattr(values, "toarray"):
-        raise InputError(f"{name} is a sparse matrix", "give one label per row, as argmax does")
+        raise InputError(
+            f"{name} is a sparse matrix",
+            f"give one label per row, as argmax does, or use hm.Multilabel "
+            f"({option('task', 'multilabel')})",
+        )
     if hasattr(values, "__array__") or hasattr(values, "__dlpack__"):
         column = _from_numpy(tensors.to_numpy(values, name), name, numeric)
         return column._replace(was_bfloat16=tensors.is_bfloat16(values))

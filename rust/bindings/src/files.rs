@@ -102,6 +102,9 @@ impl FileRequest {
         task: &T,
         wrap: impl FnOnce(T) -> P,
     ) -> PyResult<Outcome<P>> {
+        for shard in self.predictions.iter().chain(&self.truth).flatten() {
+            shard.shape.get_or_init(|| task.schema().prediction.shape);
+        }
         let files = Files {
             predictions: self.predictions.iter().map(|shards| borrow(shards)).collect(),
             truth: self.truth.as_deref().map(borrow),

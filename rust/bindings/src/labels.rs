@@ -22,8 +22,8 @@ pub fn to_label(value: &Bound<PyAny>) -> Result<Label, Message> {
     if value.len().is_ok() {
         return Err(message!(
             "a {kind} stands where one label should";
-            "flatten sequences of unequal length first. Of multilabel data, count one matrix for \
-             each label"
+            "flatten sequences of unequal length first. Sets of labels need hm.Multilabel \
+             ({AS_MULTILABEL}), and sentences hm.Spans ({AS_SPANS})"
         ));
     }
     match &*kind {

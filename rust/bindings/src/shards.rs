@@ -8,11 +8,12 @@ mod table;
 
 use std::io::{Cursor, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use hitmiss_core::base::options::INPUT_FORMAT;
 use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::column::Shape;
 use hitmiss_core::io::{self, Format, Options, Signature, Source};
 use hitmiss_core::{Error, Result, refuse};
 use pyo3::prelude::*;
@@ -95,6 +96,8 @@ pub struct PyShard {
     is_stream: bool,
     /// The name and value of each partition folder.
     partitions: Vec<(String, String)>,
+    /// What a row of predictions holds, once the task is known.
+    pub shape: OnceLock<Shape>,
     opened: AtomicBool,
     progress: Progress,
 }
@@ -107,6 +110,7 @@ impl PyShard {
             path: shard.getattr("path")?.extract()?,
             is_stream: shard.getattr("size")?.is_none(),
             partitions: shard.getattr("partitions")?.extract()?,
+            shape: OnceLock::new(),
             opened: AtomicBool::new(false),
             progress: progress.clone(),
         })
@@ -168,7 +172,7 @@ impl PyShard {
         let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
         let input = Cursor::new(start).chain(input);
         let Some(format) = format else {
-            let source = io::open(&self.name, Box::new(input), options, runtime)?;
+            let source = self.open_text(Box::new(input), options, runtime)?;
             return Ok(if self.is_stream { interruptible::wrap(source) } else { source });
         };
         if self.is_stream {
@@ -183,9 +187,27 @@ impl PyShard {
             refuse!(at &self.name => "{SKIP_ROWS} is for text files and workbooks"; "leave it out");
         }
         self.call(|shard| {
-            let table = shard.call_method1("table", (format,))?;
+            let holds = match self.shape.get() {
+                Some(Shape::Set) => "sets",
+                Some(Shape::List) => "sentences",
+                _ => "values",
+            };
+            let table = shard.call_method1("table", (format, holds))?;
             table::open(&self.name, &table, self.progress.clone(), unread)
         })
+    }
+
+    fn open_text(
+        &self,
+        input: Box<dyn Read + Send>,
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Result<Box<dyn Source>> {
+        let mut source = io::open(&self.name, input, options, runtime)?;
+        if self.shape.get() == Some(&Shape::Set) {
+            source.expect_sets();
+        }
+        Ok(source)
     }
 
     fn open_sheet(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
@@ -198,7 +220,7 @@ impl PyShard {
             escape: None,
             ..options.clone()
         };
-        let source = io::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)?;
+        let source = self.open_text(Box::new(Cursor::new(csv)), &options, runtime)?;
         Ok(sheet::guard(source, uncomputed))
     }
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from hitmiss._errors import InputError, option
@@ -77,7 +77,8 @@ class Shard:
         weakref.finalize(self, os.unlink, self._file)
         return self._file
 
-    def table(self, binary_format: str) -> Table:
+    def table(self, binary_format: str, holds: str) -> Table:
+        """`holds` is what the task wants of a row: "values", "sets" or "sentences"."""
         from hitmiss._inputs.sources import ipc, npy, parquet, table
 
         if binary_format == "inspect":
@@ -85,7 +86,7 @@ class Shard:
         kinds: dict[str, Callable[[str, str], Table]] = {
             "parquet": parquet.Parquet,
             "arrow": ipc.Ipc,
-            "npy": npy.Npy,
+            "npy": partial(npy.Npy, holds=holds),
         }
         with table.reading(self.name, binary_format):
             return kinds[binary_format](self.name, self._file)

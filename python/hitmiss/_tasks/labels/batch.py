@@ -98,7 +98,8 @@ def _doubt_indicators(counted: _native.Ledger, shape: tuple[int, ...]) -> None:
         fault = f"y_true has shape {shape} and holds 0 and 1, so each cell was counted as a row"
         remedy = (
             "if it is one-hot, give argmax(axis=1) of each array; if it is multilabel, use "
-            "hitmiss.metrics or one matrix for each column; if it is a mask, give .ravel() of each"
+            f"hm.Multilabel ({option('task', 'multilabel')}); if it is a mask, give .ravel() of "
+            "each"
         )
         warn(Message(fault, remedy))
 

@@ -106,7 +106,8 @@ def _several_in_a_cell(labels: Sequence[Any]) -> Iterator[str]:
         if joined or _LIST.fullmatch(label):
             yield (
                 f"Label {quoted(label)} looks like several labels in one cell, but counts as one "
-                f"class; {option('label_map')} can give it a single label."
+                f"class; {option('label_map')} can give it a single label, and "
+                f"{option('task', 'multilabel')} scores sets of labels."
             )
             return
 
@@ -116,7 +117,10 @@ def _bio_tags(labels: Sequence[Any]) -> Iterator[str]:
     prefixes = {tag[1] if tag else None for tag in tags}
     if None not in prefixes and ({"B", "I"} <= prefixes or ("O" in labels and prefixes & {*"BI"})):
         remedy = f"; {option('exclude')} can leave 'O' out of the averages" if "O" in labels else ""
-        yield f"The labels look like BIO tags: these are token scores, not entity scores{remedy}."
+        yield (
+            "The labels look like BIO tags: these are token scores, not entity scores, which "
+            f"{option('task', 'spans')} gives{remedy}."
+        )
 
 
 def _only_predicted(census: Census) -> Iterator[str]:

@@ -44,6 +44,8 @@ options! {
     NO_HEADER: "header=False",
     SKIP_ROWS: "skip_rows=",
     ENCODING: "encoding=",
+    AS_MULTILABEL: "task=\"multilabel\"",
+    AS_PROBABILITIES: "task=\"probabilities\"",
     THRESHOLD: "threshold=",
     VALUE: "value=",
     BOUNDS: "bounds=",

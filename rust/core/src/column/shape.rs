@@ -35,7 +35,8 @@ impl<'a> Column<'a> {
         let problem = message!(
             "there is a list where one value should be";
             "give each row one value, or choose another column. In JSON, add .0 to the column's \
-             name to take the first item"
+             name to take the first item. Sets of labels need {AS_MULTILABEL} (hm.Multilabel), and \
+             sentences {AS_SPANS} (hm.Spans)"
         );
         BadValue::new(row, problem)
     }

@@ -73,6 +73,9 @@ pub trait Source: Send {
         Ok(None)
     }
 
+    /// Says that each row holds a set of labels, so that a blank one is a row with none.
+    fn expect_sets(&mut self) {}
+
     /// Starts to read the `wanted` columns, with one worker or more, up to `threads`.
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>>;
 }

@@ -72,7 +72,8 @@ impl Dictionary {
                 return Err(message!(
                     "{label} is not a whole number, so it is no label";
                     "if the values are scores, give {THRESHOLD} (one score per row) or one column \
-                     of scores per class"
+                     of scores per class. {AS_PROBABILITIES} (hm.Probabilities) judges the scores \
+                     themselves"
                 )
                 .of(Kind::Fraction));
             }

@@ -1,5 +1,7 @@
 //! Splits chunks in which every line is one record.
 
+use std::ops::Range;
+
 use super::fault::Fault;
 use super::record::FieldRanges;
 use super::separator::LABEL_PREFIX;
@@ -55,6 +57,18 @@ pub fn without_prefix(bytes: &[u8], fields: &mut FieldRanges) -> Result<bool, Fa
     }
     fields[0].start += LABEL_PREFIX.len();
     Ok(true)
+}
+
+/// From the first label to the last in the fastText line that runs from `start` to the end of
+/// `bytes`. Their prefixes and any words between them are kept.
+pub fn all_labels(bytes: &[u8], start: usize) -> Range<usize> {
+    let starts_word = |at: &usize| *at == start || bytes[at - 1].is_ascii_whitespace();
+    let mut labels = (start..bytes.len())
+        .filter(|&at| bytes[at] == b'_' && bytes[at..].starts_with(LABEL_PREFIX))
+        .filter(starts_word);
+    let Some(first) = labels.next() else { return start..start };
+    let last = labels.next_back().unwrap_or(first);
+    first..last + bytes[last..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count()
 }
 
 /// The labels of fastText's lines, in a batch where some line has several.

@@ -54,13 +54,20 @@ pub struct Delimited {
     start: TableStart,
     chunker: Chunker,
     remarks: Remarks,
+    /// How many blank lines were skipped just before the first row.
+    blank_lines: u64,
+    holds_sets: bool,
 }
 
 impl Delimited {
     pub fn new(mut stream: Lookahead, start: TableStart, options: &Options) -> Self {
+        let above = stream.bytes[..start.start].trim_ascii_end().len();
+        let line_ends = stream.line_at(start.start) - stream.line_at(above);
+        let blank_lines = line_ends.saturating_sub(u64::from(above > 0));
         stream.skip(start.start);
         let (name, remarks) = (stream.name.into(), options.remarks.clone());
-        Self { name, start, chunker: stream.into_chunker(options.sizes), remarks }
+        let chunker = stream.into_chunker(options.sizes);
+        Self { name, start, chunker, remarks, blank_lines, holds_sets: false }
     }
 }
 
@@ -89,9 +96,33 @@ impl Source for Delimited {
         self.start.rows.iter().take(PEEKED).map(|row| shown(&row[column])).collect()
     }
 
+    fn expect_sets(&mut self) {
+        let TableStart { dialect, rows, .. } = &mut self.start;
+        let is_fasttext = matches!(dialect.separator, Separator::FastText);
+        if dialect.width() == 1 || is_fasttext {
+            self.chunker.restore_blank_lines(self.blank_lines);
+        }
+        // With `predict-prob`, each label is followed by its probability.
+        let is_predicted =
+            |word: &str| word.as_bytes().starts_with(LABEL_PREFIX) || word.parse::<f64>().is_ok();
+        if is_fasttext
+            && dialect.width() == 2
+            && rows.iter().flat_map(|row| row[1].split_whitespace()).all(is_predicted)
+        {
+            dialect.names = ["prediction", "probability"].map(String::from).into();
+        }
+        self.holds_sets = true;
+    }
+
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let Self { name, start: TableStart { dialect, titles, doubt, .. }, chunker, remarks } =
-            *self;
+        let Self {
+            name,
+            start: TableStart { dialect, titles, doubt, .. },
+            chunker,
+            remarks,
+            holds_sets,
+            ..
+        } = *self;
         remarks.leave_out(LeftOut::Title, titles as u64);
         doubt.into_iter().for_each(|doubt| remarks.add(doubt.at(&name)));
         let decode = |&column: &usize| match dialect.decimal_commas[column] {
@@ -103,7 +134,8 @@ impl Source for Delimited {
         let (dialect, chunker) = (Arc::new(dialect), Mutex::new(chunker));
         let shared = Arc::new(SharedFile { name, dialect, chunker, decodes, remarks });
         let worker = |_| -> Box<dyn Worker> {
-            let splitter = Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone());
+            let splitter =
+                Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone(), holds_sets);
             Box::new(DelimitedWorker { shared: shared.clone(), chunk: Chunk::default(), splitter })
         };
         Ok((0..threads).map(worker).collect())
@@ -127,10 +159,10 @@ struct DelimitedWorker {
 
 impl Worker for DelimitedWorker {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
-        let dialect = &self.shared.dialect;
+        let (dialect, holds_sets) = (&self.shared.dialect, self.splitter.holds_sets);
         let cut = |view: Window| {
             let end = blocks::cut(dialect.quoting(), view, runtime.simd);
-            if dialect.width() > 1 || dialect.is_prose {
+            if dialect.width() > 1 || dialect.is_prose || holds_sets {
                 end
             } else {
                 before_blank_lines(&view.bytes[..end])
@@ -152,7 +184,8 @@ impl Worker for DelimitedWorker {
         }
         // The rows before a fault are passed on first, since one of them may hold an earlier error.
         if !splitter.spans[0].is_empty() {
-            let is_fasttext = matches!(shared.dialect.separator, Separator::FastText);
+            let is_fasttext =
+                matches!(shared.dialect.separator, Separator::FastText) && !splitter.holds_sets;
             let labels = splitter.wanted.iter().position(|&column| is_fasttext && column == 0);
             let lists = labels
                 .and_then(|slot| LabelLists::split(chunk.view().bytes, &splitter.spans[slot]));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::blocks::Separators;
 use super::dialect::{DataTest, Dialect, RecordKind};
 use super::fault::Fault;
-use super::lines::{find_lines, without_prefix};
+use super::lines::{all_labels, find_lines, without_prefix};
 use super::record::{FieldRanges, Quoting, Stop};
 use super::separator::Separator;
 use crate::base::simd::Backend;
@@ -18,6 +18,8 @@ pub struct Splitter {
     is_data: DataTest,
     remarks: Remarks,
     pub wanted: Vec<usize>,
+    /// As for [`Source::expect_sets`](crate::io::Source::expect_sets).
+    pub holds_sets: bool,
     separators: Separators,
     fields: FieldRanges,
     lines: Vec<[u32; 2]>,
@@ -28,12 +30,28 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(dialect: Arc<Dialect>, wanted: &[usize], remarks: Remarks) -> Self {
+    pub fn new(
+        dialect: Arc<Dialect>,
+        wanted: &[usize],
+        remarks: Remarks,
+        holds_sets: bool,
+    ) -> Self {
         assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < dialect.width()));
         let (separators, fields, lines, doubt) = Default::default();
         let spans = vec![Vec::new(); wanted.len()];
         let (is_data, wanted) = (DataTest::new(&dialect), wanted.to_vec());
-        Self { dialect, is_data, remarks, wanted, separators, fields, lines, spans, doubt }
+        Self {
+            dialect,
+            is_data,
+            remarks,
+            wanted,
+            holds_sets,
+            separators,
+            fields,
+            lines,
+            spans,
+            doubt,
+        }
     }
 
     /// Fills `spans`. After a fault they hold the rows before it.
@@ -133,6 +151,12 @@ impl Splitter {
             }
             RecordKind::ReorderedHeader => return Err(Fault::reordered_header(start)),
             RecordKind::BlankLine => {}
+            // A row has no labels, unless a column that is not read shows that it is only padding.
+            RecordKind::EmptyCells
+                if fits && self.holds_sets && self.wanted.len() >= self.fields.len() =>
+            {
+                return Ok(true);
+            }
             RecordKind::EmptyCells => self.remarks.leave_out(LeftOut::EmptyCells, 1),
             RecordKind::Header => self.remarks.leave_out(LeftOut::RepeatedHeader, 1),
         }
@@ -184,6 +208,10 @@ impl Splitter {
                 self.fields.push(start..end);
             }
             let is_row = match self.dialect.separator {
+                Separator::FastText if self.holds_sets => {
+                    self.fields[0] = all_labels(&bytes[..end], self.fields[0].start);
+                    true
+                }
                 Separator::FastText => {
                     without_prefix(bytes, &mut self.fields)? || self.dialect.width() == 1
                 }

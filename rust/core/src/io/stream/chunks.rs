@@ -118,6 +118,11 @@ impl Chunker {
         Ok(chunk.end > 0)
     }
 
+    /// Puts back the blank lines that stand just before the input, none of which was read yet.
+    pub fn restore_blank_lines(&mut self, count: u64) {
+        (self.rest, self.line) = (b"\r\n".repeat(count as usize), self.line - count);
+    }
+
     fn fill(&mut self, chunk: &mut Chunk, size: usize, runtime: &Runtime) -> Result<()> {
         while chunk.filled < size && !self.exhausted {
             runtime.check()?;

@@ -43,6 +43,8 @@ pub struct Columns {
     pub indexes: Vec<usize>,
     /// The class of each. Empty if there is one column, or if classes go by position.
     pub classes: Vec<Label>,
+    /// The class of a single column that a star matched.
+    pub lone_class: Option<Label>,
     /// Whether several columns hold only 0 and 1, as far as the first rows show.
     pub are_indicators: bool,
     /// What reports call them.
@@ -144,7 +146,7 @@ impl<'a> Chooser<'a> {
         let by_position = self.table.heading != Heading::Named
             || (0..).zip(&classes).all(|(position, class)| *class == Label::Int(position));
         Ok(match indexes[..] {
-            [only] => self.one(only),
+            [only] => Columns { lone_class: classes.into_iter().next(), ..self.one(only) },
             _ => Columns {
                 classes: if by_position { Vec::new() } else { classes },
                 name,
@@ -164,7 +166,7 @@ impl<'a> Chooser<'a> {
         };
         let are_indicators = indexes.iter().all(|&index| self.table.peek(index).iter().all(is_bit));
         let name = format!("{} to {}", indexes[0], indexes[indexes.len() - 1]);
-        Columns { indexes, classes: Vec::new(), are_indicators, name }
+        Columns { indexes, classes: Vec::new(), lone_class: None, are_indicators, name }
     }
 
     /// The free columns that no condition is on.

@@ -8,7 +8,7 @@ use crate::base::error::BadValue;
 use crate::base::memory;
 use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, prefetch};
-use crate::column::{Bounds, Column, Dtype, Encoder, List, MatrixBuffer, Numbers, Shape};
+use crate::column::{Bounds, Column, Dtype, Encoder, List, Matrix, MatrixBuffer, Numbers, Shape};
 use crate::io::Rows;
 use crate::labels::{Dictionary, Label};
 use crate::{Error, Result, refuse};
@@ -197,14 +197,18 @@ impl<'a> HeldField<'a> {
                 Column::coded(codes, Column::Labels(self.labels.labels()))
             }
             Held::Floats(floats) => Column::Numbers(Numbers::from_slice(&floats[rows], Dtype::F64)),
-            Held::Matrix(matrix) => {
-                Column::Matrix(matrix.matrix(rows, &self.reader.columns.classes))
-            }
+            Held::Matrix(matrix) => Column::Matrix(self.matrix(matrix, rows)),
             Held::Lists(bounds, items) => {
                 Column::List(List::new(&bounds[rows], self.column(items, 0..items.len())))
             }
             Held::Ids(_) => Column::Labels(&[]),
         }
+    }
+
+    fn matrix<'c>(&'c self, held: &'c MatrixBuffer, rows: Range<usize>) -> Matrix<'c> {
+        let (matrix, classes) = (held.matrix(rows, &[]), self.reader.classes());
+        // A star may have matched one column that holds a whole matrix.
+        if classes.len() == 1 && matrix.width() > 1 { matrix } else { matrix.with_classes(classes) }
     }
 
     /// The value of a row, unless it is missing, with `key` applied to each label in it.
@@ -236,7 +240,7 @@ impl<'a> HeldField<'a> {
                 items
             }
             Held::Matrix(matrix) => {
-                let matrix = matrix.matrix(row..row + 1, &self.reader.columns.classes);
+                let matrix = self.matrix(matrix, row..row + 1);
                 let mut floats = vec![0.0; matrix.width()];
                 matrix.read(0, &mut floats, simd);
                 // Two tables may have their named classes in different orders.

@@ -49,6 +49,14 @@ impl<'a> FieldReader<'a> {
         Self { cast, columns: columns.clone(), slot, convert: None }
     }
 
+    /// The names of the matrix's columns. For sets, a single column may be one label's.
+    pub fn classes(&self) -> &[Label] {
+        match (self.cast, &self.columns.lone_class) {
+            (Cast::Values(Shape::Set), Some(class)) => std::slice::from_ref(class),
+            _ => &self.columns.classes,
+        }
+    }
+
     pub fn read<'c>(
         &'c self,
         rows: &'c dyn Rows,
@@ -58,10 +66,10 @@ impl<'a> FieldReader<'a> {
     ) -> Result<Column<'c>> {
         let (slot, mut column) = (self.slot, rows.column(self.slot));
         let Cast::Values(shape) = self.cast else { return Ok(column) };
-        if self.columns.indexes.len() > 1 || shape == Shape::Set && !self.columns.classes.is_empty()
-        {
+        let is_plain = !matches!(column, Column::Matrix(_) | Column::List(_));
+        if self.columns.indexes.len() > 1 || is_plain && !self.classes().is_empty() {
             *gathered = self.gather(rows, shard, simd)?;
-            column = Column::Matrix(gathered.matrix(0..column.len(), &self.columns.classes));
+            column = Column::Matrix(gathered.matrix(0..column.len(), self.classes()));
         }
         let first = shard.first_value(slot);
         if let Some(convert) = &self.convert {

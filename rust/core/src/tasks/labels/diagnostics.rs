@@ -262,8 +262,8 @@ fn needs_threshold(origins: &[Origin], origin: &Origin, example: &Label) -> Erro
     let problem = message!(
         "column {} holds fractions such as {example}, but the truth holds none",
         quoted(&origin.columns.name);
-        "if they are scores of the positive class, give {THRESHOLD}, and if they are labels, list \
-         all labels with {LABELS}"
+        "if they are scores of the positive class, give {THRESHOLD} or {AS_PROBABILITIES} \
+         (hm.Probabilities), and if they are labels, list all labels with {LABELS}"
     );
     with_unused_label(origins, origin, problem).at(&origin.table.name).into()
 }

@@ -49,7 +49,7 @@ pub fn to_labels<'c>(
     {
         let problem = message!(
             "the row is not one-hot and does not sum to 1, so it names no single class";
-            "multilabel data needs one matrix for each label"
+            "if a row may have any number of labels, give {AS_MULTILABEL} (hm.Multilabel)"
         );
         return Err(placed(BadValue::new(row, problem)));
     }
@@ -75,8 +75,9 @@ pub fn refuse_lists(column: &Column, field: Field, name: Option<&str>) -> Result
         format!(". In JSON, name one item with a path such as {}", quoted(&format!("{name}.0")))
     });
     let problem = message!(
-        "the row holds a list where one label should be, and multilabel data is not supported";
-        "give every row one label, or every row a float score for each class{}",
+        "the row holds a list where one label should be";
+        "give {AS_MULTILABEL} (hm.Multilabel) for sets of labels, or {AS_SPANS} (hm.Spans) for \
+         sentences. Else give every row one label, or a float score for each class{}",
         by_path.unwrap_or_default()
     );
     Err(BadValue::new(row, problem).in_field(field))
@@ -122,8 +123,9 @@ fn printed_width(
         || items[0].starts_with(['\'', '"'])
     {
         message!(
-            "{first} is a list of labels, and multilabel data needs one matrix for each label";
-            "if it is one label, list all with {LABELS}"
+            "{first} is a list of labels";
+            "give {AS_MULTILABEL} (hm.Multilabel) for sets of labels, or {AS_SPANS} (hm.Spans) for \
+             sentences. If it is one label, list all with {LABELS}"
         )
     } else if items[0].contains('(') && items[0].bytes().any(|byte| byte.is_ascii_digit())
         || items.contains(&"...")
