@@ -18,8 +18,10 @@ from hitmiss._report.report import Report
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._tasks.comparison import Comparison, unpaired_test
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.multilabel.multilabel import Multilabel
 from hitmiss._tasks.probabilities.probabilities import Probabilities
 from hitmiss._tasks.probabilities.results import Curve, Threshold
+from hitmiss._tasks.spans.spans import Spans
 from hitmiss._tasks.values.values import Values
 
 __version__ = _VERSION
@@ -32,8 +34,10 @@ __all__ = [
     "HitmissWarning",
     "InputError",
     "Interval",
+    "Multilabel",
     "Probabilities",
     "Report",
+    "Spans",
     "Threshold",
     "Values",
     "build_info",

@@ -73,7 +73,9 @@ def _label_list(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -
 
 
 def _by_system(context: click.Context, parameter: click.Parameter, typed: tuple[str, ...]) -> Any:
-    """One number, or a dict with a number for each name."""
+    """One number, a list of numbers, or a dict with a number for each name."""
+    if len(typed) == 1 and "," in typed[0] and "=" not in typed[0]:
+        return [click.FLOAT(written, parameter, context) for written in typed[0].split(",")]
     numbers: dict[str | None, float] = {}
     for text in typed:
         # A system's name may hold "=", as lr=0.1 does.

@@ -113,7 +113,7 @@ class LabelRules(NamedTuple):
         if isinstance(threshold, Mapping):
             named = _system_thresholds(threshold)
         elif threshold is not None:
-            shared = _threshold(option("threshold"), threshold)
+            shared = checked_threshold(option("threshold"), threshold)
         if class_axis is not None:
             class_axis = whole_number("class_axis=", class_axis, -64, 63)
             if threshold is not None:
@@ -134,7 +134,7 @@ class LabelRules(NamedTuple):
         }
 
 
-def _threshold(name: str, given: Any) -> float:
+def checked_threshold(name: str, given: Any) -> float:
     if math.isnan(threshold := real_number(name, given)):
         raise InputError(f"{name} is NaN", "give the lowest score that counts as positive")
     return threshold
@@ -146,7 +146,7 @@ def _system_thresholds(given: Mapping[str, float]) -> list[tuple[str, float]]:
         raise InputError(
             f"{keyword} is {given!r}", "give one number, or each system's name and its number"
         )
-    return [(name, _threshold(f"{keyword} for {name!r}", at)) for name, at in given.items()]
+    return [(name, checked_threshold(f"{keyword} for {name!r}", at)) for name, at in given.items()]
 
 
 def check_scores_in_rows(class_axis: int | None) -> None:

@@ -1,14 +1,23 @@
 """The scores of each class, for the tasks that have classes."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._render.blocks import Block, Cell, Heading, Score, Table
+from hitmiss._render.blocks import Block, Cell, Heading, Score, Share, Table, finite
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.layout import Room
+from hitmiss._stats.classes import RATIOS, Confusion, count_of, label_rows
+from hitmiss._stats.scoring import Scoring
+
+if TYPE_CHECKING:
+    from hitmiss._native import ClassView
+
+MOST_CONFUSIONS = 10
 
 
 class ClassScores(NamedTuple):
@@ -20,6 +29,19 @@ class ClassScores(NamedTuple):
     support: NDArray[Any]
     #: Each metric's estimates, lows and highs in three columns. The last metric ranks the classes.
     scores: dict[str, NDArray[np.float64]]
+
+    @classmethod
+    def of(
+        cls, view: ClassView, labels: Sequence[Any], scoring: Scoring, confidence: float | None
+    ) -> ClassScores:
+        """Each class's precision, recall and F1."""
+        n, each = view.n_classes, {}
+        for ratio in RATIOS:
+            scores = each[ratio] = np.full((n, 3), np.nan)
+            scores[:, 0] = view.per_class(ratio, scoring.given.get("zero_division", 0.0))[:n]
+            if confidence is not None:
+                scores[:, 1:] = view.class_intervals(ratio, confidence).reshape(-1, 2)[:n]
+        return cls(labels[:n], label_rows(view)[0][:n], count_of(view, "support")[:n], each)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         classes = [
@@ -50,4 +72,18 @@ class ClassScores(NamedTuple):
             for i in candidates[order[:n_shown]]
         ]
         header = ("class", *self.scores, "support")
-        return [Heading(title), Table(header, rows, main=len(self.scores), sortable=True)]
+        table = Table(header, rows, main=len(self.scores), sortable=True)
+        return [Heading(title), table] if rows else []
+
+
+def confusion_blocks(
+    confusions: Sequence[Confusion], unit: str, title: str = "Top confusions"
+) -> list[Block]:
+    rows: list[Sequence[Cell]] = [
+        (named(true), named(pred), count, Share(share)) for true, pred, count, share in confusions
+    ]
+    return [Heading(title), Table(("true", "predicted", unit, "of true"), rows)] if rows else []
+
+
+def confusion_dicts(confusions: Sequence[Confusion]) -> list[dict[str, Any]]:
+    return [each._asdict() | {"share": finite(each.share)} for each in confusions]

@@ -1,13 +1,36 @@
 """The notes that any task's report may have, each with the option that helps."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hitmiss._errors import option
+from hitmiss._native import View
 from hitmiss._render.spelling import counted, quoted, some
 from hitmiss._report.standings import Design, Field
 from hitmiss._stats.rows import Rows
 
 _MOST_SYSTEM_NOTES = 6
+_MOST_NAMED = 3
+
+
+def some_of(labels: Sequence[Any], chosen: NDArray[np.bool_], noun: str, verbs: str) -> str:
+    """Name the chosen labels and add a verb, given as `is/are`."""
+    found = np.flatnonzero(chosen)
+    first = [labels[i] for i in found[:_MOST_NAMED]]
+    return f"{some(first, len(found), noun)} {verbs.split('/')[len(found) > 1]}"
+
+
+def lookalikes(labels: Sequence[Any]) -> Iterator[str]:
+    if not any(isinstance(label, str) for label in labels):
+        return
+    for difference, example, pairs in View.lookalikes(labels):
+        a, b = (quoted(labels[position]) for position in example)
+        more = f" (and {counted(pairs - 1, 'more pair')})" if pairs > 1 else ""
+        remedy = option("fold_case", True) if difference == "case" else option("label_map")
+        yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
 
 
 def per_system(found: Mapping[str, Iterable[str]]) -> Iterator[str]:

@@ -17,6 +17,12 @@ class Flag(NamedTuple):
     several: Literal["repeated", "list", "mapping", "by_system"] | None = None
 
 
+def yes_or_no(text: str) -> bool:
+    if text not in ("yes", "no"):
+        raise ValueError("give yes or no")
+    return text == "yes"
+
+
 LABELS = Flag(
     "labels",
     "The classes, in order: one list with commas, or the flag once per label.",
@@ -31,7 +37,10 @@ LABEL_MAP = Flag(
 )
 FOLD_CASE = Flag("fold_case", "Merge labels that differ only in case.", type=bool)
 IGNORE_TRUE = Flag(
-    "ignore_true", "Skip the rows with this true label. Repeatable.", "LABEL", several="repeated"
+    "ignore_true",
+    "Skip the rows or tokens with this true label. Repeatable.",
+    "LABEL",
+    several="repeated",
 )
 MISSING = Flag(
     "missing",
@@ -46,7 +55,8 @@ UNKNOWN = Flag(
 THRESHOLD = Flag(
     "threshold",
     "Predict the second of two labels when the score in --pred is at least X. In a comparison, "
-    "NAME=X gives each system its own.",
+    "NAME=X gives each system its own. With --task multilabel, X,Y,... or LABEL=X gives each "
+    "label its own.",
     "[NAME=]X",
     several="by_system",
 )

@@ -9,7 +9,9 @@ from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.multilabel.multilabel import Multilabel
 from hitmiss._tasks.probabilities.probabilities import Probabilities
+from hitmiss._tasks.spans.spans import Spans
 from hitmiss._tasks.task import Task
 from hitmiss._tasks.values.values import Values
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from hitmiss._native import State
 
 #: The public class of each task. The first is the default.
-CLASSES: tuple[type[Evaluation], ...] = (ConfusionMatrix, Values, Probabilities)
+CLASSES: tuple[type[Evaluation], ...] = (ConfusionMatrix, Values, Probabilities, Multilabel, Spans)
 TASKS = {kind._task.name: kind._task for kind in CLASSES}
 DEFAULT = CLASSES[0]._task
 

@@ -11,7 +11,7 @@ from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.columns import Column, as_column
 from hitmiss._inputs.options import Label, LabelRules
-from hitmiss._tasks.labels.scoring import packed
+from hitmiss._stats.classes import packed
 from hitmiss.metrics._checks import ArgumentError, Array, is_sparse
 
 _BLANK = blank_ledger(LabelRules())

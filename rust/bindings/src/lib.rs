@@ -5,6 +5,7 @@ mod arrow;
 mod documents;
 mod evaluation;
 mod files;
+mod items;
 mod labels;
 mod ledger;
 mod nested;
@@ -36,6 +37,8 @@ mod _native {
     #[pymodule_export]
     use super::files::FileRequest;
     #[pymodule_export]
+    use super::items::{ItemsView, ledger_of_label, multilabel_state, spans_state};
+    #[pymodule_export]
     use super::labels::slice_parts;
     #[pymodule_export]
     use super::ledger::PyLedger;
@@ -45,8 +48,8 @@ mod _native {
     use super::ratios::ratios;
     #[pymodule_export]
     use super::resample::{
-        bootstrap, class_intervals, intervals, paired_tests, paired_tests_of_many, tests_of_runs,
-        training_margin, unpaired_tests,
+        bootstrap, intervals, paired_tests, paired_tests_of_many, tests_of_runs, training_margin,
+        unpaired_tests,
     };
     #[pymodule_export]
     use super::runtime::{

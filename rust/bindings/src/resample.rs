@@ -14,7 +14,6 @@ use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::ledger::PyLedger;
 use crate::runtime::{PyMessage, attach, choose, run};
 use crate::state::PyState;
-use crate::view::PyView;
 
 const INTERVALS: [(&str, IntervalMethod); 7] = {
     use IntervalMethod::*;
@@ -138,18 +137,6 @@ pub fn intervals(
         .into_iter()
         .map(|found| (found.estimate, found.bounds, found.warning.map(PyMessage)))
         .collect())
-}
-
-/// The low and the high bound of each class, in turn.
-#[pyfunction]
-pub fn class_intervals<'py>(
-    py: Python<'py>,
-    view: &PyView,
-    metric: &str,
-    confidence: f64,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let bounds = run(py, |runtime| view.0.class_intervals(runtime, metric, confidence))?;
-    Ok(bounds.into_flattened().into_pyarray(py))
 }
 
 #[pyfunction]

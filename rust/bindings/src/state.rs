@@ -9,7 +9,9 @@ use hitmiss_core::store::{Content, unseal};
 use hitmiss_core::tally::Batch;
 use hitmiss_core::tasks::Compared;
 use hitmiss_core::tasks::labels::Ledger;
+use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
+use hitmiss_core::tasks::spans::Spans;
 use hitmiss_core::tasks::state::{Spec, State};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::{Result, ingest, refuse};
@@ -133,6 +135,8 @@ impl PyState {
 pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
     let load: fn(&[u8]) -> Result<PyState> = match run(py, |_| Ok(unseal(bytes)?.0))? {
         Content::Probabilities => |bytes| State::<ScoreSpec>::from_bytes(bytes).map(PyState::of),
+        Content::Multilabel => |bytes| State::<Multilabel>::from_bytes(bytes).map(PyState::of),
+        Content::Spans => |bytes| State::<Spans>::from_bytes(bytes).map(PyState::of),
         Content::Values => |bytes| State::<ValueSpec>::from_bytes(bytes).map(PyState::of),
         _ => {
             return PyLedger(run(py, |runtime| Ledger::from_bytes(runtime, bytes))?)

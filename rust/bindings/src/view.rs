@@ -11,7 +11,7 @@ use pyo3::types::PyTuple;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::{option_labels, to_tuple};
-use crate::runtime::to_python;
+use crate::runtime::{run, to_python};
 
 type Object<'py> = Bound<'py, PyAny>;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -102,6 +102,17 @@ impl PyView {
     ) -> PyResult<Vector<'py, f64>> {
         let values = per_class(self.view(), &self.0.observed().masses, metric, zero_division);
         Ok(values.map_err(to_python)?.into_pyarray(py))
+    }
+
+    /// The low and the high end for each class, in turn.
+    fn class_intervals<'py>(
+        &self,
+        py: Python<'py>,
+        metric: &str,
+        confidence: f64,
+    ) -> PyResult<Vector<'py, f64>> {
+        let bounds = run(py, |runtime| self.0.class_intervals(runtime, metric, confidence))?;
+        Ok(bounds.into_flattened().into_pyarray(py))
     }
 
     /// TP, FP, FN and TN for each label, in rows.

@@ -8,7 +8,7 @@ from hitmiss._errors import option
 from hitmiss._render.spelling import some
 from hitmiss._report.notes import per_system
 from hitmiss._report.standings import Design, Field
-from hitmiss._tasks.labels.cells import label_rows
+from hitmiss._stats.classes import label_rows
 from hitmiss._tasks.labels.notes import FEW_ROWS, Census, few_rows, label_notes
 
 _ROW_METRICS = ("accuracy", "error_rate")

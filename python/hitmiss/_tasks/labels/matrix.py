@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from hitmiss._base.checks import check_choice, real_number, whole_number
+from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.columns import stretches
 from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Unknown
+from hitmiss._stats.classes import packed
 from hitmiss._stats.scoring import Metric
-from hitmiss._tasks.evaluation import Evaluation
-from hitmiss._tasks.labels.cells import OUTCOMES, Confusion, count_of, dense, top_confusions
+from hitmiss._tasks.classified import Classified
+from hitmiss._tasks.labels.cells import dense
 from hitmiss._tasks.labels.counts import ledger_from_counts
-from hitmiss._tasks.labels.scoring import estimate, packed
+from hitmiss._tasks.labels.scoring import estimate
 from hitmiss._tasks.labels.task import LabelsTask
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from hitmiss._native import View
 
 
-class ConfusionMatrix(Evaluation):
+class ConfusionMatrix(Classified):
     """How often each true label was predicted as each label, and every score that follows.
 
     Parameters
@@ -71,7 +72,6 @@ class ConfusionMatrix(Evaluation):
 
     _task = LabelsTask()
     _view: View
-    _labelled: tuple[object, tuple[Label, ...]] = (None, ())
 
     def __init__(
         self,
@@ -150,17 +150,6 @@ class ConfusionMatrix(Evaluation):
             y_true, y_pred, sample_weight=sample_weight, groups=groups, slices=slices
         )
 
-    @property
-    def labels(self) -> tuple[Label, ...]:
-        """The classes, then any ignored, unknown or missing values that were predicted."""
-        return self._labels_in(self._view)
-
-    def _labels_in(self, view: View) -> tuple[Label, ...]:
-        owner, labels = self._labelled
-        if owner is not view:
-            _, labels = self._labelled = (view, view.labels())
-        return labels
-
     def to_numpy(
         self,
         *,
@@ -206,16 +195,6 @@ class ConfusionMatrix(Evaluation):
             cells.update(zip(pairs, amounts[some].tolist(), strict=True))
         return cells
 
-    def top_confusions(self, n: int = 10) -> list[Confusion]:
-        """Return the `n` commonest mistakes, largest first.
-
-        >>> ConfusionMatrix(["a", "a", "b"], ["a", "b", "b"]).top_confusions()
-        [Confusion(true='a', pred='b', count=1, share=0.5)]
-        """
-        # One view throughout, since another thread's update may move the labels.
-        view = self._view
-        return top_confusions(view, self._labels_in(view), whole_number("n", n, 0))
-
     def score(  # type: ignore[override]
         self,
         metric: Metric,
@@ -247,26 +226,6 @@ class ConfusionMatrix(Evaluation):
         0.5
         """
         return estimate(self._view, metric, packed(pos_label, include, exclude, zero_division))
-
-    def per_class(self, metric: str, *, zero_division: float = 0.0) -> NDArray[Any]:
-        """Return a score or a count for each of `labels`.
-
-        Parameters
-        ----------
-        metric : str
-            A name such as "precision" or "f1", or "tp", "fp", "fn", "tn" or "support".
-        zero_division : {0, 1, NaN}
-            Stands in for 0/0. A label that is not a class always scores NaN.
-
-        Examples
-        --------
-        >>> ConfusionMatrix([0, 0, 1], [0, 1, 1]).per_class("recall")
-        array([0.5, 1. ])
-        """
-        name = str(metric)
-        if name in (*OUTCOMES, "support"):
-            return count_of(self._view, name)
-        return self._view.per_class(name, real_number(option("zero_division"), zero_division))
 
     def plot(
         self, *, normalize: Literal["true", "pred", "all"] | None = "true", ax: Axes | None = None

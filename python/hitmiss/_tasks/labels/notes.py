@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hitmiss._errors import option
 from hitmiss._native import View
-from hitmiss._render.spelling import counted, quoted, some
+from hitmiss._render.spelling import counted, quoted
+from hitmiss._report.notes import lookalikes, some_of
+from hitmiss._stats.classes import count_of, label_rows
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.scoring import Scoring
-from hitmiss._tasks.labels.cells import count_of, label_rows
 
 FEW_ROWS = 5
-_MOST_NAMED = 3
 # Spelling is checked label by label, so only for this many of the commonest.
 _MOST_SPELLINGS = 10_000
 _BIO_TAG = re.compile(r"([BIESLU])(?:[-_].+)?")
@@ -43,7 +42,7 @@ def label_notes(census: Census) -> list[str]:
     """The notes on what the labels are and how they were predicted."""
     labels = _commonest_labels(census)
     return [
-        *_lookalikes(labels),
+        *lookalikes(labels),
         *_permuted(census),
         *_several_in_a_cell(labels),
         *_only_predicted(census),
@@ -59,23 +58,6 @@ def _commonest_labels(census: Census) -> list[Any]:
     rows = np.maximum(census.true_rows, census.predicted_rows)
     commonest = np.sort(np.argsort(rows, kind="stable")[-_MOST_SPELLINGS:])
     return [census.labels[i] for i in commonest if census.labels[i] is not None]
-
-
-def _some(census: Census, chosen: NDArray[np.bool_], noun: str, verbs: str) -> str:
-    """Name the chosen labels and add a verb, given as `is/are`."""
-    found = np.flatnonzero(chosen)
-    first = [census.labels[i] for i in found[:_MOST_NAMED]]
-    return f"{some(first, len(found), noun)} {verbs.split('/')[len(found) > 1]}"
-
-
-def _lookalikes(labels: Sequence[Any]) -> Iterator[str]:
-    if not any(isinstance(label, str) for label in labels):
-        return
-    for difference, example, pairs in View.lookalikes(labels):
-        a, b = (quoted(labels[position]) for position in example)
-        more = f" (and {counted(pairs - 1, 'more pair')})" if pairs > 1 else ""
-        remedy = option("fold_case", True) if difference == "case" else option("label_map")
-        yield f"Labels {a} and {b}{more} differ in {difference}; {remedy} merges them."
 
 
 def _permuted(census: Census) -> Iterator[str]:
@@ -129,7 +111,7 @@ def _only_predicted(census: Census) -> Iterator[str]:
     if classes.any():
         remedy = option("exclude") if census.declared else option("unknown", "wrong")
         yield (
-            f"{_some(census, classes, 'label', 'occurs/occur')} only in the predictions; "
+            f"{some_of(census.labels, classes, 'label', 'occurs/occur')} only in the predictions; "
             f"{remedy} keeps such labels out of the averages."
         )
     predicted[: census.n_classes] = False
@@ -142,7 +124,7 @@ def _only_predicted(census: Census) -> Iterator[str]:
             else f"{option('label_map')} renames labels"
         )
         yield (
-            f"{_some(census, predicted, 'prediction', 'is/are')} outside the classes and "
+            f"{some_of(census.labels, predicted, 'prediction', 'is/are')} outside the classes and "
             f"counted as wrong ({rows}); {remedy}."
         )
 
@@ -163,10 +145,10 @@ def _unpredicted_classes(census: Census) -> Iterator[str]:
     occurs = census.true_rows[: census.n_classes] > 0
     unpredicted = (census.predicted_rows[: census.n_classes] == 0) & census.averaged
     if (chosen := unpredicted & occurs).any():
-        subject = _some(census, chosen, "class", "is/are")
+        subject = some_of(census.labels, chosen, "class", "is/are")
         yield f"{subject} never predicted; {option('zero_division')} sets the precision."
     if census.declared and (chosen := unpredicted & ~occurs).any():
-        subject = _some(census, chosen, "class", "is/are")
+        subject = some_of(census.labels, chosen, "class", "is/are")
         yield (
             f"{subject} declared but absent; {option('exclude')} leaves such classes out of the "
             "averages."
@@ -177,7 +159,7 @@ def few_rows(census: Census, consequence: str) -> Iterator[str]:
     true = census.true_rows[: census.n_classes]
     if (chosen := (true > 0) & (true < FEW_ROWS) & census.averaged).any():
         yield (
-            f"{_some(census, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, "
+            f"{some_of(census.labels, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, "
             f"{consequence}; {option('label_map')} merges classes and {option('exclude')} leaves "
             "them out."
         )

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hitmiss._base.checks import real_number
-from hitmiss._errors import InputError, Message, option, warn
-from hitmiss._inputs.options import Label, label_list
-from hitmiss._stats.scoring import Metric, Scoring, metric_name
+from hitmiss._errors import Message, option, warn
+from hitmiss._inputs.options import Label
+from hitmiss._stats.classes import AVERAGES, RATIOS, ClassScoring
+from hitmiss._stats.scoring import Metric, metric_name
 from hitmiss._tasks.labels.cells import check_dense, dense
 
 if TYPE_CHECKING:
@@ -20,33 +19,13 @@ if TYPE_CHECKING:
 
     from hitmiss._native import Measure, View
 
-RATIOS = ("precision", "recall", "f1")
-AVERAGES = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in ("macro", "micro", "weighted")}
 _ORDINAL = ("kappa_linear", "kappa_quadratic")
 # About how many nanoseconds of one core these take in each replicate.
 _PER_CLASS_AND_METRIC = 2
 _PER_FUNCTION_CALL = 10_000
 
 
-def packed(
-    pos_label: Label = None, include: Any = None, exclude: Any = None, zero_division: float = 0.0
-) -> tuple[Label, list[Label] | None, list[Label] | None, float, None]:
-    return (
-        pos_label,
-        None if include is None else label_list(include),
-        None if exclude is None else label_list(exclude),
-        real_number(option("zero_division"), zero_division),
-        None,
-    )
-
-
-class LabelScoring(Scoring):
-    keywords = ("pos_label", "include", "exclude", "zero_division")
-
-    @classmethod
-    def of(cls, given: dict[str, Any]) -> Self:
-        return cls(packed(**given), given)
-
+class LabelScoring(ClassScoring):
     def positive(self, view: View) -> Label:
         """The class that a bare name such as "f1" scores, if there is one."""
         return self.given.get("pos_label", 1 if view.binary else None)
@@ -72,30 +51,6 @@ class LabelScoring(Scoring):
 
     def estimate(self, view: View, metric: Metric) -> float:
         return estimate(view, metric, self.packed)
-
-    def among(self, view: View, views: Iterable[View]) -> Self:
-        own, others = dict(self.given), list(views)
-        for name in own.keys() & {"include", "exclude"}:
-            if not _has_classes(view, own[name]):
-                # A class that no system has stays, for scoring to refuse it.
-                own[name] = [
-                    label
-                    for label in own[name]
-                    if _has_classes(view, [label])
-                    or not any(_has_classes(other, [label]) for other in others)
-                ]
-        return self.of(own)
-
-    def undefined(self, view: View, metrics: Sequence[Metric]) -> list[str]:
-        found = []
-        # Unless the user chose the stand-in for 0/0.
-        if not self.given.get("zero_division"):
-            options = packed(**{**self.given, "zero_division": math.nan})
-            for name in (metric for metric in metrics if isinstance(metric, str)):
-                with suppress(InputError):
-                    if math.isnan(view.score(name, options)):
-                        found.append(name)
-        return found
 
     def cost(self, view: View, metrics: Sequence[Metric]) -> int:
         classes = len(metrics) * _PER_CLASS_AND_METRIC * view.n_classes
@@ -147,12 +102,3 @@ def _behind_dense_matrix(view: View, metric: Any) -> Measure:
         return real_number(result, metric(matrix))
 
     return call
-
-
-def _has_classes(view: View, labels: Sequence[Any]) -> bool:
-    # Asked of the view, which knows how a label may be spelled.
-    try:
-        view.averaged(packed(include=labels))
-    except InputError:
-        return False
-    return True

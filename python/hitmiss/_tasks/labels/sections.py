@@ -4,27 +4,25 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss import _native
 from hitmiss._native import View
 from hitmiss._render import html
-from hitmiss._render.blocks import Block, Cell, Cells, Heading, Sentence, Share, Table, finite
+from hitmiss._render.blocks import Block, Cell, Cells, Heading, Sentence, Table
 from hitmiss._render.figures import Style
 from hitmiss._render.spelling import counted, named, width, with_level
 from hitmiss._render.svg import heat_map_blocks
-from hitmiss._report.classes import ClassScores
+from hitmiss._report.classes import MOST_CONFUSIONS, ClassScores, confusion_blocks, confusion_dicts
 from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
 from hitmiss._report.summary import Sections, Summary, score_dicts
+from hitmiss._stats.classes import AVERAGES, RATIOS, Confusion, top_confusions
 from hitmiss._stats.rows import Rows
-from hitmiss._tasks.labels.cells import Confusion, dense, top_confusions
+from hitmiss._tasks.labels.cells import dense
 from hitmiss._tasks.labels.notes import Census, few_rows, label_notes, micro_is_accuracy
-from hitmiss._tasks.labels.scoring import AVERAGES, RATIOS, LabelScoring
+from hitmiss._tasks.labels.scoring import LabelScoring
 
 _MOST_DENSE_LABELS = 100
 _MOST_MATRIX_LABELS = 12
-_MOST_CONFUSIONS = 10
 _MATRIX_COLUMNS_WIDTH = 84
 # The first rows of a binary report: each one's title, and its metric.
 _BINARY = {
@@ -39,12 +37,11 @@ _BINARY = {
 def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
     view, census = rows.view, Census(rows, scoring)
     labels, n_classes = census.labels, census.n_classes
-    each = {ratio: _class_scores(view, ratio, scoring, summary.confidence) for ratio in RATIOS}
-    classes = ClassScores(labels[:n_classes], census.true_rows[:n_classes], census.support, each)
+    classes = ClassScores.of(view, labels, scoring, summary.confidence)
     counts = dense(view) if len(labels) <= _MOST_DENSE_LABELS else None
-    confusions = top_confusions(view, labels, _MOST_CONFUSIONS)
+    confusions = top_confusions(view, labels, MOST_CONFUSIONS)
     scores = _scores(summary, classes.labels, scoring.positive(view), scoring.is_binary(view))
-    mistakes = _confusions(confusions, view.weighted)
+    mistakes = confusion_blocks(confusions, "weight" if view.weighted else "rows")
     size = f", {counted(n_classes, 'class')}"
     if not census.averaged.all():
         size += f" ({census.averaged.sum():,} in the averages)"
@@ -68,17 +65,6 @@ def notebook_display(view: View) -> str:
     return html.fragment([*heat_map_blocks(cells_of(view)), size], Style())
 
 
-def _class_scores(
-    view: View, metric: str, scoring: LabelScoring, confidence: float | None
-) -> NDArray[np.float64]:
-    scores = np.full((view.n_classes, 3), np.nan)
-    scores[:, 0] = view.per_class(metric, scoring.given.get("zero_division", 0.0))[: len(scores)]
-    if confidence is not None:
-        bounds = _native.class_intervals(view, metric, confidence)
-        scores[:, 1:] = bounds.reshape(-1, 2)[: len(scores)]
-    return scores
-
-
 def _content(
     labels: Sequence[Any],
     counts: NDArray[Any] | None,
@@ -91,7 +77,7 @@ def _content(
         "counts": None if counts is None else counts.tolist(),
         "scores": score_dicts(summary.scores),
         "classes": classes.to_dicts(),
-        "top_confusions": [each._asdict() | {"share": finite(each.share)} for each in confusions],
+        "top_confusions": confusion_dicts(confusions),
     }
 
 
@@ -144,11 +130,3 @@ def _matrix(labels: Sequence[Any], n_classes: int, counts: NDArray[Any] | None) 
             title = "Confusion matrix (rows are true, columns predicted)"
             return [Heading(title), Table(("", *columns), rows)]
     return []
-
-
-def _confusions(confusions: Sequence[Confusion], weighted: bool) -> list[Block]:
-    rows: list[Sequence[Cell]] = [
-        (named(true), named(pred), count, Share(share)) for true, pred, count, share in confusions
-    ]
-    header = ("true", "predicted", "weight" if weighted else "rows", "of true")
-    return [Heading("Top confusions"), Table(header, rows)] if rows else []

@@ -27,12 +27,6 @@ CURVES = ("roc", "pr", "reliability")
 _RULES = ("labels", "label_map", "fold_case", "ignore_true", "missing")
 
 
-def _yes_or_no(text: str) -> bool:
-    if text not in ("yes", "no"):
-        raise ValueError("give yes or no")
-    return text == "yes"
-
-
 class ProbabilitiesTask(Task):
     name = "probabilities"
     scoring = ProbabilityScoring
@@ -43,7 +37,7 @@ class ProbabilitiesTask(Task):
             "curves",
             "Whether to keep the scores that AUC and curves need (default: up to 100 classes).",
             "yes|no",
-            _yes_or_no,
+            flags.yes_or_no,
         ),
         flags.Flag("max_thresholds", "Merge close scores, to keep at most this many.", "N", int),
         *(flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE, flags.IGNORE_TRUE, flags.MISSING),

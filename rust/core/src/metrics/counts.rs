@@ -103,7 +103,10 @@ impl Counts {
     }
 
     pub fn outcomes(&self) -> impl Iterator<Item = Outcomes> {
-        let totals = Totals::of(self.lane());
+        self.outcomes_among(Totals::of(self.lane()))
+    }
+
+    pub fn outcomes_among(&self, totals: Totals<1>) -> impl Iterator<Item = Outcomes> {
         self.lane().iter().map(move |label| totals.outcomes(label, 0))
     }
 }
@@ -113,6 +116,8 @@ pub struct Totals<const L: usize> {
     all: [f64; L],
     /// All but a class that has most rows. Taking that from `all` would round the others away.
     minority: [f64; L],
+    /// A class with more support than this has the minority for its negatives.
+    most: [f64; L],
 }
 
 impl<const L: usize> Totals<L> {
@@ -128,13 +133,20 @@ impl<const L: usize> Totals<L> {
                 minority[i] += if support > 0.75 * all[i] { 0.0 } else { support };
             }
         }
-        Self { all, minority }
+        Self { all, minority, most: all.map(|all| 0.75 * all) }
+    }
+
+    /// For rows of this mass that each hold any number of labels.
+    #[inline(always)]
+    pub fn of_rows(all: [f64; L]) -> Self {
+        Self { all, minority: [0.0; L], most: all.map(|all| all * (1.0 - 1e-12)) }
     }
 
     #[inline(always)]
     pub fn outcomes(&self, label: &[[f64; L]; 3], lane: usize) -> Outcomes {
         let (tp, fp, fn_, all) = (label[0][lane], label[1][lane], label[2][lane], self.all[lane]);
-        let negatives = if tp + fn_ > 0.75 * all { self.minority[lane] } else { all - (tp + fn_) };
+        let is_most = tp + fn_ > self.most[lane];
+        let negatives = if is_most { self.minority[lane] } else { all - (tp + fn_) };
         // What is left of sums of weights that should cancel is not a true negative.
         let tn = if negatives - fp > 4e-16 * negatives { negatives - fp } else { 0.0 };
         Outcomes { tp, fp, fn_, tn }

@@ -35,7 +35,7 @@ impl Metric {
 
     pub fn scale(self) -> Scale {
         let is_agreement = matches!(self, Self::Mcc | Self::Kappa | Self::WeightedKappa { .. });
-        let counts_mistakes = |ratio| ratio == Ratio::FPR || ratio == Ratio::FNR;
+        let counts_mistakes = |ratio| [Ratio::FPR, Ratio::FNR, Ratio::WRONG].contains(&ratio);
         Scale {
             range: [if is_agreement { -1.0 } else { 0.0 }, 1.0],
             lower_is_better: self == Self::ErrorRate || self.ratio().is_some_and(counts_mistakes),

@@ -4,6 +4,7 @@
 //! and the jackknife all go through that one definition in [`Scorer`].
 
 mod counts;
+mod items;
 mod losses;
 mod macro_average;
 mod metric;
@@ -15,6 +16,7 @@ mod scorer;
 mod statistic;
 
 pub use counts::{Counts, LaneCounts, Layout, Outcomes, Totals, slots};
+pub use items::{Averaged, Pooled};
 pub use losses::{Loss, sum_losses};
 pub use metric::Metric;
 pub use per_class::{has_closed_form, label_intervals};

@@ -11,7 +11,7 @@ pub fn has_closed_form(ratio: Ratio) -> bool {
 
 /// The intervals of such a ratio for each label, and last for an absent one. 0/0 could be anything.
 ///
-/// The units are needed only if the rows have groups or weights.
+/// Give the units unless each is one trial of weight 1.
 pub fn label_intervals(
     observed: &Observed,
     units: Option<(&Units, &Layout)>,
@@ -25,7 +25,7 @@ pub fn label_intervals(
     let mut trials: Vec<_> =
         observed.rows.outcomes().map(|outcomes| ratio.parts(outcomes)[1]).collect();
     let z = normal_quantile((1.0 + confidence) / 2.0);
-    if let Some((units, layout)) = units.filter(|(units, _)| units.grouped || units.weighted) {
+    if let Some((units, layout)) = units {
         discount(units, layout, ratio, &parts, z, &mut trials);
     }
     let bounds = parts.iter().zip(trials).map(|(&[hits, all], trials)| {

@@ -20,6 +20,7 @@ impl Ratio {
     pub const NPV: Self = Self { above: [0., 0., 0., 1.], below: [0., 0., 1., 1.] };
     pub const FPR: Self = Self { above: [0., 1., 0., 0.], below: [0., 1., 0., 1.] };
     pub const FNR: Self = Self { above: [0., 0., 1., 0.], below: [1., 0., 1., 0.] };
+    pub const WRONG: Self = Self { above: [0., 1., 1., 0.], below: [1., 1., 1., 1.] };
 
     pub fn f_beta(beta: f64) -> Self {
         let square = beta * beta;

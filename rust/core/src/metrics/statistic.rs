@@ -95,7 +95,6 @@ impl Statistic for ClassStatistic<'_> {
         Ok(vectorized!(simd, |_| scorer.score_lanes(counts, &totals)))
     }
 
-    /// Only the labels that a kind touches are scored again.
     fn deviations(&self, runtime: &Runtime, units: &Units) -> Result<Vec<f64>> {
         let Some(scorer) = self.summed() else {
             // A count that loses its last row must be left at 0, not at a rounding error.
@@ -103,41 +102,8 @@ impl Statistic for ClassStatistic<'_> {
                 |sum: f64, part: f64| if sum - part > 1e-9 * part.abs() { sum - part } else { 0.0 };
             return subtracting(runtime, units, self, less);
         };
-        let outcomes: &Vec<_> = &self.totals(units).0.outcomes().collect();
-        let (reads_tn, mut order) =
-            (scorer.metric.reads_true_negatives(), Vec::from_iter(0..units.kinds.len()));
-        if reads_tn {
-            runtime.sort_by(&mut order, |&x, &y| {
-                units.kinds[x].mass.total_cmp(&units.kinds[y].mass)
-            })?;
-        }
-        leave_each_out(runtime, units, (order, runtime.threads), || {
-            // A mass, and the sums if every label lost that many true negatives.
-            let mut untouched: Option<(f64, Terms)> = None;
-            move |kind: usize, copies: f64| {
-                let mass = copies * units.kinds[kind].mass;
-                let lost = if reads_tn { mass } else { 0.0 };
-                untouched.take_if(|(earlier, _)| *earlier != lost);
-                let (_, mut sums) = *untouched.get_or_insert_with(|| {
-                    (lost, scorer.sum_terms(outcomes.iter().map(|own| own.less([0.0; 3], lost))))
-                });
-                let size = sums.map(f64::abs);
-                for (label, Outcomes { tp, fp, fn_, .. }) in
-                    self.layout.changes(units, kind, self.system)
-                {
-                    let (own, change) = (outcomes[label], [tp, fp, fn_].map(|part| part * copies));
-                    sums = scorer.swap_terms(
-                        sums,
-                        label,
-                        [own.less([0.0; 3], lost), own.less(change, mass)],
-                    );
-                }
-                // A sum whose last term has gone is 0.
-                let cleared =
-                    |i: usize| if sums[i].abs() > 1e-13 * size[i] { sums[i] } else { 0.0 };
-                Ok(scorer.finish(std::array::from_fn(cleared)))
-            }
-        })
+        let outcomes = Vec::from_iter(self.totals(units).0.outcomes());
+        summed_deviations(runtime, (units, &self.layout), self.system, scorer, &outcomes)
     }
 
     fn reach(&self, runtime: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
@@ -170,7 +136,7 @@ impl Statistic for ClassStatistic<'_> {
             if let Some((label, ratio)) = one_class(scorer, &outcomes) {
                 return Ok(label_intervals(
                     &self.observed,
-                    Some(laid_out),
+                    Some(laid_out).filter(|_| units.grouped || units.weighted),
                     ratio,
                     level.confidence,
                 )[label]
@@ -195,6 +161,46 @@ impl Statistic for ClassStatistic<'_> {
     }
 }
 
+/// The jackknife of a sum over the labels. Only those that a kind touches are scored again.
+pub(super) fn summed_deviations(
+    runtime: &Runtime,
+    (units, layout): (&Units, &Layout),
+    system: usize,
+    scorer: &Scorer,
+    outcomes: &[Outcomes],
+) -> Result<Vec<f64>> {
+    let (reads_tn, mut order) =
+        (scorer.metric.reads_true_negatives(), Vec::from_iter(0..units.kinds.len()));
+    if reads_tn {
+        runtime
+            .sort_by(&mut order, |&x, &y| units.kinds[x].mass.total_cmp(&units.kinds[y].mass))?;
+    }
+    leave_each_out(runtime, units, (order, runtime.threads), || {
+        // A mass, and the sums if every label lost that many true negatives.
+        let mut untouched: Option<(f64, Terms)> = None;
+        move |kind: usize, copies: f64| {
+            let mass = copies * units.kinds[kind].mass;
+            let lost = if reads_tn { mass } else { 0.0 };
+            untouched.take_if(|(earlier, _)| *earlier != lost);
+            let (_, mut sums) = *untouched.get_or_insert_with(|| {
+                (lost, scorer.sum_terms(outcomes.iter().map(|own| own.less([0.0; 3], lost))))
+            });
+            let size = sums.map(f64::abs);
+            for (label, Outcomes { tp, fp, fn_, .. }) in layout.changes(units, kind, system) {
+                let (own, change) = (outcomes[label], [tp, fp, fn_].map(|part| part * copies));
+                sums = scorer.swap_terms(
+                    sums,
+                    label,
+                    [own.less([0.0; 3], lost), own.less(change, mass)],
+                );
+            }
+            // A sum whose last term has gone is 0.
+            let cleared = |i: usize| if sums[i].abs() > 1e-13 * size[i] { sums[i] } else { 0.0 };
+            Ok(scorer.finish(std::array::from_fn(cleared)))
+        }
+    })
+}
+
 /// The label and the ratio, if the score is a number that a table of the classes could show too.
 fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
     let labels = || 0..outcomes.len();
@@ -212,7 +218,7 @@ fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
 }
 
 /// The ratio that a metric averages, unless true negatives give every class plenty of rows for it.
-fn averaged(metric: Metric) -> Option<Ratio> {
+pub(super) fn averaged(metric: Metric) -> Option<Ratio> {
     match metric {
         Metric::BalancedAccuracy => Some(Ratio::RECALL),
         Metric::Macro(ratio) if !ratio.reads_true_negatives() => Some(ratio),

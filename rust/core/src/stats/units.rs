@@ -214,6 +214,15 @@ impl Units {
         &shares[before(slots.start)..before(slots.end)]
     }
 
+    /// What one copy of a kind adds to the slot `first`, and to the next.
+    pub fn pair(&self, kind: usize, first: usize) -> [f64; 2] {
+        let mut parts = [0.0; 2];
+        for share in self.shares_in(kind, first..first + 2) {
+            parts[share.slot as usize - first] = share.amount;
+        }
+        parts
+    }
+
     /// Roughly the work in one replicate.
     pub fn cost(&self) -> usize {
         self.kinds.len() + self.shares.len() + self.totals.len()

@@ -24,6 +24,8 @@ pub enum Content {
     JointComparison = 5,
     Values = 6,
     Probabilities = 7,
+    Multilabel = 8,
+    Spans = 9,
 }
 
 /// Wraps what `write` writes in the header and the checksum.
@@ -53,6 +55,8 @@ pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
         (VERSION, 5) => Content::JointComparison,
         (VERSION, 6) => Content::Values,
         (VERSION, 7) => Content::Probabilities,
+        (VERSION, 8) => Content::Multilabel,
+        (VERSION, 9) => Content::Spans,
         _ => refuse!(
             "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
         ),

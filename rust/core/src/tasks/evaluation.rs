@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crate::base::options::{EXCLUDE, INCLUDE};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::Custom;
@@ -38,6 +39,36 @@ pub struct ScoreOptions {
     pub exclude: Option<Vec<Label>>,
     pub zero_division: f64,
     pub bins: Option<usize>,
+}
+
+impl ScoreOptions {
+    pub fn check_zero_division(value: f64) -> Result<()> {
+        if !(value == 0.0 || value == 1.0 || value.is_nan()) {
+            refuse!("{ZERO_DIVISION} is {value}"; "it must be 0, 1 or NaN");
+        }
+        Ok(())
+    }
+
+    /// The option that narrows the averages, its labels, and whether those are the ones to keep.
+    pub fn narrowing(&self) -> Result<Option<(&'static str, &[Label], bool)>> {
+        Ok(match (&self.include, &self.exclude) {
+            (None, None) => None,
+            (Some(named), None) if named.is_empty() => {
+                refuse!("{INCLUDE} is empty"; "name the classes to average over, or leave it out")
+            }
+            (Some(named), None) => Some((INCLUDE, named, true)),
+            (None, Some(named)) => Some((EXCLUDE, named, false)),
+            (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
+        })
+    }
+
+    /// These options less the classes that `is_own` refuses.
+    pub fn keeping(&self, is_own: impl Fn(&Label) -> bool) -> Self {
+        let own = |named: &Option<Vec<Label>>| {
+            Some(named.as_ref()?.iter().filter(|label| is_own(label)).cloned().collect())
+        };
+        Self { include: own(&self.include), exclude: own(&self.exclude), ..self.clone() }
+    }
 }
 
 /// How much a question must be able to answer. Each allows what those before it do.

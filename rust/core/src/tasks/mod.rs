@@ -5,9 +5,12 @@
 
 pub mod asking;
 mod evaluation;
+pub mod items;
 pub mod labels;
+pub mod multilabel;
 mod pairs;
 pub mod probabilities;
+pub mod spans;
 pub mod state;
 pub mod values;
 

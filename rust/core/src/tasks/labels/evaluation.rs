@@ -217,17 +217,9 @@ impl Evaluation for LabelEvaluation {
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
         let knows =
             |side: &Self, label: &Label| side.view().find(std::slice::from_ref(label)).is_ok();
-        let is_own = |label: &Label| {
+        options.keeping(|label| {
             knows(self, label) || !other.of_task().is_ok_and(|other| knows(other, label))
-        };
-        let own = |named: &Option<Vec<Label>>| {
-            Some(named.as_ref()?.iter().filter(|label| is_own(label)).cloned().collect())
-        };
-        ScoreOptions {
-            include: own(&options.include),
-            exclude: own(&options.exclude),
-            ..options.clone()
-        }
+        })
     }
 
     fn pooled<'a>(

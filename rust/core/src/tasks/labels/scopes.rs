@@ -2,7 +2,7 @@
 
 use super::View;
 use crate::base::error::{quoted, some_of};
-use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use crate::base::options::POS_LABEL;
 use crate::labels::{Label, UnknownRule};
 use crate::metrics::{Counts, Metric, Observed, Ratio, Scope, Scorer};
 use crate::tasks::{ScoreOptions, Sizes};
@@ -66,9 +66,7 @@ pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -
 }
 
 pub(super) fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
-    if !(zero_division == 0.0 || zero_division == 1.0 || zero_division.is_nan()) {
-        refuse!("{ZERO_DIVISION} is {zero_division}"; "it must be 0, 1 or NaN");
-    }
+    ScoreOptions::check_zero_division(zero_division)?;
     Sizes::check_scorable(view.rows, view.skipped(), counts.total())
 }
 
@@ -121,15 +119,7 @@ fn default_positive(view: &View, name: &str) -> Result<usize> {
 
 /// Whether each label is left in the averages, if `include=` or `exclude=` was given.
 pub fn chosen_classes(view: &View, options: &ScoreOptions) -> Result<Option<Vec<bool>>> {
-    let (option, named, keep) = match (&options.include, &options.exclude) {
-        (None, None) => return Ok(None),
-        (Some(named), None) => (INCLUDE, named, true),
-        (None, Some(named)) => (EXCLUDE, named, false),
-        (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
-    };
-    if keep && named.is_empty() {
-        refuse!("{INCLUDE} is empty"; "name the classes to average over, or leave it out");
-    }
+    let Some((option, named, keep)) = options.narrowing()? else { return Ok(None) };
     let mut chosen = vec![!keep; view.labels.len()];
     let found = view.find(named).map_err(|label| no_such_class(view, option, label))?;
     found.into_iter().flatten().for_each(|position| chosen[position] = keep);

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::rows::Rows;
 use crate::base::parallel::{Runtime, ranges};
+use crate::stats::Mean;
 use crate::stats::{Kind, Question, Scale, Share, Statistic, Units};
 use crate::tasks::state::Layout;
-use crate::tasks::values::{Mean, Powers};
+use crate::tasks::values::Powers;
 use crate::tasks::{Detail, Want};
 use crate::{Result, refuse};
 

@@ -141,6 +141,7 @@ impl<S: Spec> Task for State<S> {
 
     fn finish(&self, runtime: &Runtime, mut accumulators: Vec<Accumulator<S>>) -> Result<Self> {
         accumulators.retain(|each| each.layout.rows > 0);
+        self.spec.check_counters(&Vec::from_iter(accumulators.iter().map(|each| &each.counter)))?;
         let layout = accumulators.first().map_or(self.layout, |first| first.layout);
         let known = accumulators
             .iter_mut()

@@ -45,6 +45,11 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
 
     fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()>;
 
+    /// Fails for what only all the rows of one call together can show.
+    fn check_counters(&self, _counters: &[&Self::Counter]) -> Result<()> {
+        Ok(())
+    }
+
     /// The counts of each slice, by its code in the blocks.
     fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<Self::Counts>>;
 

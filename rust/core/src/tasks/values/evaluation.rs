@@ -1,9 +1,9 @@
 //! The metrics of one or two systems' values.
 
 use super::counts::{Extent, Kept, Series, ValueCounts, value_in};
-use super::mean::Mean;
 use crate::base::error::{counted, quoted};
 use crate::base::parallel::Runtime;
+use crate::stats::Mean;
 use crate::stats::{Kind, Moments, Question, Scale, Share, Statistic, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};

@@ -3,13 +3,11 @@
 mod counter;
 mod counts;
 mod evaluation;
-mod mean;
 mod powers;
 mod spec;
 
 use counter::ValueCounter;
 use counts::ValueCounts;
 pub use evaluation::ValueEvaluation;
-pub(super) use mean::Mean;
 pub(super) use powers::Powers;
 pub use spec::ValueSpec;

@@ -1,8 +1,8 @@
 //! A weighted mean of the units' values, and its default interval.
 
+use super::{Level, Scale, Statistic, Units, jackknife_bounds, moments};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::stats::{Level, Scale, Statistic, Units, jackknife_bounds, moments};
 
 /// How many whole groups at either bound a 95% interval allows for, over z².
 const UNSEEN_GROUPS: f64 = 0.39;
@@ -21,12 +21,7 @@ pub struct Mean {
 impl Mean {
     /// One copy's weight, and its weighted value.
     fn parts(&self, units: &Units, kind: usize) -> [f64; 2] {
-        let first = units.slots(self.system).start + self.slot;
-        let mut parts = [0.0; 2];
-        for share in units.shares_in(kind, first..first + 2) {
-            parts[share.slot as usize - first] = share.amount;
-        }
-        parts
+        units.pair(kind, units.slots(self.system).start + self.slot)
     }
 
     fn totals(&self, units: &Units) -> [f64; 2] {

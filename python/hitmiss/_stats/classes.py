@@ -1,0 +1,110 @@
+"""What the tasks share that count TP, FP and FN for each class."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from hitmiss._base.checks import real_number
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.options import Label, label_list
+from hitmiss._stats.scoring import Metric, Scoring
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from hitmiss._native import ClassView
+
+OUTCOMES = ("tp", "fp", "fn", "tn")
+RATIOS = ("precision", "recall", "f1")
+AVERAGES = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in ("macro", "micro", "weighted")}
+
+
+class Confusion(NamedTuple):
+    """A true class, the one that was predicted in its place, and their share of the first."""
+
+    true: Label
+    pred: Label
+    count: float  # type: ignore[assignment]
+    share: float
+
+
+# The name that it has in pickles.
+Confusion.__module__ = "hitmiss._scored"
+
+
+def packed(
+    pos_label: Label = None, include: Any = None, exclude: Any = None, zero_division: float = 0.0
+) -> tuple[Label, list[Label] | None, list[Label] | None, float, None]:
+    return (
+        pos_label,
+        None if include is None else label_list(include),
+        None if exclude is None else label_list(exclude),
+        real_number(option("zero_division"), zero_division),
+        None,
+    )
+
+
+class ClassScoring(Scoring):
+    keywords = ("pos_label", "include", "exclude", "zero_division")
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        return cls(packed(**given), given)
+
+    def among(self, view: ClassView, views: Iterable[ClassView]) -> Self:
+        own, others = dict(self.given), list(views)
+        for name in own.keys() & {"include", "exclude"}:
+            if not _has_classes(view, own[name]):
+                # A class that no system has stays, for scoring to refuse it.
+                own[name] = [
+                    label
+                    for label in own[name]
+                    if _has_classes(view, [label])
+                    or not any(_has_classes(other, [label]) for other in others)
+                ]
+        return self.of(own)
+
+    def undefined(self, view: ClassView, metrics: Sequence[Metric]) -> list[str]:
+        found = []
+        # Unless the user chose the stand-in for 0/0.
+        if not self.given.get("zero_division"):
+            options = packed(**{**self.given, "zero_division": math.nan})
+            for name in (metric for metric in metrics if isinstance(metric, str)):
+                with suppress(InputError):
+                    if math.isnan(view.score(name, options)):
+                        found.append(name)
+        return found
+
+
+def _has_classes(view: ClassView, labels: Sequence[Any]) -> bool:
+    # Asked of the view, which knows how a label may be spelled.
+    try:
+        view.averaged(packed(include=labels))
+    except InputError:
+        return False
+    return True
+
+
+def top_confusions(view: ClassView, labels: Sequence[Label], n: int) -> list[Confusion]:
+    truths, preds, amounts = view.top_confusions(min(n, 1 << 48))
+    shares = amounts / count_of(view, "support")[truths]
+    found = zip(truths, preds, amounts.tolist(), shares.tolist(), strict=True)
+    return [Confusion(labels[t], labels[p], count, share) for t, p, count, share in found]
+
+
+def label_rows(view: ClassView) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """How many rows have each label as their truth, and as their prediction."""
+    tp, fp, fn, _ = view.row_outcomes()
+    return tp + fn, tp + fp
+
+
+def count_of(view: ClassView, name: str) -> NDArray[Any]:
+    """One outcome, or the support, of each label."""
+    outcomes: list[NDArray[Any]] = view.mass_outcomes() if view.weighted else view.row_outcomes()
+    tp, _, fn, _ = outcomes
+    return tp + fn if name == "support" else outcomes[OUTCOMES.index(name)]

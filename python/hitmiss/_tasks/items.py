@@ -1,0 +1,157 @@
+"""What the tasks share whose rows each hold any number of labels or entities."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hitmiss._errors import option
+from hitmiss._inputs.batches import blank_ledger
+from hitmiss._inputs.options import LabelRules
+from hitmiss._stats.classes import RATIOS, ClassScoring, label_rows, top_confusions
+from hitmiss._tasks import flags
+from hitmiss._tasks.task import Task
+
+if TYPE_CHECKING:
+    from hitmiss._native import ItemsView, Ledger
+    from hitmiss._render.blocks import Block, Cell
+    from hitmiss._report.classes import ClassScores
+    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._stats.classes import Confusion
+    from hitmiss._stats.rows import Rows
+    from hitmiss._stats.scoring import Scoring
+
+RULES = ("labels", "label_map", "fold_case", "missing")
+RULE_FLAGS = (flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE, flags.MISSING)
+_FEW = 5
+# Spelling is checked label by label, so only for this many.
+_MOST_SPELLINGS = 10_000
+
+
+def rules_of(options: Mapping[str, Any], from_file: bool) -> Ledger:
+    rules = LabelRules(**{name: options[name] for name in RULES if name in options})
+    return blank_ledger(rules, from_file=from_file)
+
+
+class ItemScoring(ClassScoring):
+    averages: Sequence[str] = ("micro", "macro", "weighted")
+
+    def usual_metrics(self, view: ItemsView) -> list[str]:
+        own = RATIOS if "pos_label" in self.given else ()
+        return [*(f"{ratio}_{way}" for way in self.averages for ratio in RATIOS), *own]
+
+
+class ItemsTask(Task):
+    scoring: type[ItemScoring]
+    scoring_flags = (flags.POS_LABEL, flags.INCLUDE, flags.EXCLUDE, flags.ZERO_DIVISION)
+    #: What a class is called, what its support counts, and the title of the confusions.
+    noun: str
+    unit: str
+    confusions_title: str
+
+    @abstractmethod
+    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
+        """What could mislead the reader about this system, apart from its classes."""
+
+    def details(self, view: ItemsView) -> tuple[list[Block], dict[str, Any]]:
+        """What the report has besides the scores, the classes and the confusions."""
+        return [], {}
+
+    def sections(self, rows: Rows, scoring: ItemScoring, summary: Summary) -> Sections:
+        from hitmiss._render.blocks import Heading, Table
+        from hitmiss._render.spelling import counted, with_level
+        from hitmiss._report.classes import MOST_CONFUSIONS, ClassScores, confusion_blocks
+        from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
+        from hitmiss._report.summary import Sections
+
+        view, scores = rows.view, summary.scores
+        classes = ClassScores.of(view, labels := view.labels(), scoring, summary.confidence)
+        confusions = top_confusions(view, labels, MOST_CONFUSIONS)
+        grid = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in scoring.averages}
+        others = [name for name in scores if not any(name in names for names in grid.values())]
+        heading = Heading(with_level("Scores", summary.confidence))
+        lines: list[Sequence[Cell]] = [
+            (way, *(scores[name] for name in names)) for way, names in grid.items()
+        ]
+        above: list[Block] = [heading]
+        if others or summary.requested:
+            above = score_blocks(summary, others)
+        above.append(Table(("", *RATIOS), lines, main=len(RATIOS)))
+        below, content = self.details(view)
+        unit = "weight" if view.weighted else self.unit
+        below += confusion_blocks(confusions, unit, self.confusions_title)
+        return Sections(
+            [*above, *classes.blocks(IN_PRINT), *below],
+            f", {counted(len(labels), self.noun)}",
+            self._all_notes(rows, scoring),
+            content=partial(_content, classes, confusions, content),
+            page=partial(_page, above, partial(classes.blocks, IN_BROWSER), below),
+        )
+
+    def comparison_notes(
+        self, design: Design, field: Field, parts: Mapping[Any, Field]
+    ) -> Iterable[str]:
+        from hitmiss._report.notes import per_system
+
+        views = [rows.view for rows in field.systems.values()]
+        return per_system(
+            {
+                name: self._all_notes(rows, design.scoring.among(rows.view, views))
+                for name, rows in field.systems.items()
+            }
+        )
+
+    def _all_notes(self, rows: Rows, scoring: Scoring) -> list[str]:
+        from hitmiss._report.notes import lookalikes, some_of
+
+        view, exclude = rows.view, option("exclude")
+        labels, (true, predicted) = view.labels(), label_rows(view)
+        doubts = [
+            (
+                (true == 0) & (predicted == 0),
+                "is/are",
+                f"never true and never predicted, which pulls the macro averages down; {exclude} "
+                f"or {option('zero_division')} changes that",
+            ),
+            (
+                (true == 0) & (predicted > 0),
+                "occurs/occur",
+                f"only in the predictions; {option('label_map')} renames a {self.noun}, and "
+                f"{exclude} leaves it out",
+            ),
+            (
+                (true > 0) & (predicted == 0),
+                "is/are",
+                f"never predicted; {option('zero_division')} sets the precision",
+            ),
+            (
+                (true > 0) & (true < _FEW),
+                "has/have",
+                f"under {_FEW} {self.unit}, too few for a steady score; {exclude} leaves such "
+                f"{self.noun}s out",
+            ),
+        ]
+        if scoring.given.get("zero_division"):
+            del doubts[0]
+        notes = [*self.notes(rows, scoring), *lookalikes(labels[:_MOST_SPELLINGS])]
+        averaged = view.averaged(scoring.packed)
+        for applies, verbs, doubt in doubts:
+            if (chosen := applies & averaged).any():
+                notes.append(f"{some_of(labels, chosen, self.noun, verbs)} {doubt}.")
+        return notes
+
+
+def _content(
+    classes: ClassScores, confusions: Sequence[Confusion], more: Mapping[str, Any]
+) -> dict[str, Any]:
+    from hitmiss._report.classes import confusion_dicts
+
+    own = {"classes": classes.to_dicts(), "top_confusions": confusion_dicts(confusions)}
+    return {"labels": list(classes.labels), **own, **more}
+
+
+def _page(above: list[Block], classes: partial[list[Block]], below: list[Block]) -> list[Block]:
+    return [*above, *classes(), *below]

@@ -1,0 +1,1 @@
+"""A set of true and a set of predicted labels in each row."""

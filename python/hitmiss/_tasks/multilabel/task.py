@@ -1,0 +1,108 @@
+"""The multilabel task, as the registry knows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from hitmiss import _native
+from hitmiss._errors import InputError, option
+from hitmiss._inputs.batches import count_columns
+from hitmiss._inputs.lists import as_sets
+from hitmiss._inputs.options import Extras, checked_threshold, label_list
+from hitmiss._tasks import flags
+from hitmiss._tasks.items import RULE_FLAGS, RULES, ItemScoring, ItemsTask, rules_of
+
+if TYPE_CHECKING:
+    from hitmiss._native import ItemsView, TaskState
+    from hitmiss._stats.rows import Rows
+    from hitmiss._stats.scoring import Scoring
+
+_SEPARATORS = ";|,"
+
+
+class MultilabelScoring(ItemScoring):
+    averages = (*ItemScoring.averages, "samples")
+
+    def usual_metrics(self, view: ItemsView) -> list[str]:
+        return ["subset_accuracy", "hamming_loss", *super().usual_metrics(view)]
+
+    def main_metrics(self, view: ItemsView, method: str = "bootstrap") -> list[str]:
+        return ["subset_accuracy"] if method == "mcnemar" else ["f1_micro", "f1_macro"]
+
+
+class MultilabelTask(ItemsTask):
+    name = "multilabel"
+    scoring = MultilabelScoring
+    keywords = ("threshold", "separator", "indicators", *RULES)
+    counting_flags = (
+        flags.THRESHOLD,
+        flags.Flag("separator", "What stands between the labels in one cell.", "TEXT"),
+        flags.Flag(
+            "indicators",
+            "Whether a list of 0 and 1 has a flag for each label, and not the labels 0 and 1.",
+            "yes|no",
+            flags.yes_or_no,
+        ),
+        *RULE_FLAGS,
+    )
+    test_methods = (*ItemsTask.test_methods, "mcnemar")
+    noun, unit = "label", "rows"
+    confusions_title = "Top confusions (a missed and a spurious label in one row)"
+
+    def start(self, options: Mapping[str, Any], from_file: bool) -> TaskState:
+        separator, indicators = options.get("separator"), options.get("indicators")
+        if not isinstance(separator, str | None):
+            raise InputError(f"{option('separator')} is {separator!r}", "give text, such as ';'")
+        return _native.multilabel_state(
+            rules_of(options, from_file),
+            thresholds(options.get("threshold")),
+            separator,
+            None if indicators is None else bool(indicators),
+        )
+
+    def count(
+        self, state: TaskState, truth: Any, preds: Mapping[str, Any], extras: Extras, /
+    ) -> TaskState:
+        separator = state.rules().get("separator")
+        true = as_sets(truth, "y_true", separator)
+        columns = {name: as_sets(values, name, separator) for name, values in preds.items()}
+        return count_columns(state, true, columns, extras)
+
+    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
+        from hitmiss._render.spelling import counted, quoted
+
+        no_truth, no_prediction = rows.view.empty_rows()
+        if (no_truth or no_prediction) and not scoring.given.get("zero_division"):
+            yield (
+                f"{counted(no_truth, 'row')} with no true label and {no_prediction:,} with no "
+                f"predicted one pull the averages over samples down; "
+                f"{option('zero_division')} sets what their 0/0 scores."
+            )
+        if joined := _joined(rows):
+            yield (
+                f"Label {quoted(joined[0])} looks like several labels in one cell; "
+                f"{option('separator', joined[1])} splits it."
+            )
+
+
+def _joined(rows: Rows) -> tuple[str, str] | None:
+    """A label that is made of others, and what stands between those."""
+    known = set(map(str, labels := rows.view.labels()[:10_000]))
+    for label in labels:
+        for mark in _SEPARATORS + " ":
+            parts = [part.strip() for part in str(label).split(mark)]
+            if len(parts) > 1 and (mark in ";|" or known.issuperset(parts)):
+                return label, mark
+    return None
+
+
+def thresholds(given: Any) -> tuple[list[float], list[Any]] | None:
+    """The values of ``threshold=``, and their labels if it names any."""
+    if given is None:
+        return None
+    if hasattr(given, "items"):
+        labels, values = list(dict(given)), list(dict(given).values())
+    else:
+        labels, values = [], label_list(given) if isinstance(given, Iterable) else [given]
+    return [checked_threshold(option("threshold"), value) for value in values], labels

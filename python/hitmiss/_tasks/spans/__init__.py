@@ -1,0 +1,1 @@
+"""The true and the predicted entities of each sentence."""

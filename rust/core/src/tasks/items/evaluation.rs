@@ -1,0 +1,338 @@
+//! The classes of one system or a pair, their counts, and the estimates that follow.
+
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::counts::{ItemCounts, Piece};
+use super::log::Row;
+use super::{Class, MISSED, NO_CLASS, Namer, SPURIOUS};
+use crate::base::error::{quoted, some_of};
+use crate::base::parallel::Runtime;
+use crate::labels::{Label, Resolver};
+use crate::metrics::{Counts, Observed, Outcomes, Ratio, Scope, Totals};
+use crate::tally::{JointRow, Sums};
+use crate::tasks::state::Layout;
+use crate::tasks::{ScoreOptions, Sizes, is_close};
+use crate::{Result, refuse};
+
+/// A row with more pairs of a missed and a spurious label says nothing of which was taken for which.
+const MOST_PAIRS: usize = 256;
+
+/// A true and a predicted class, by their places, with a count and its mass.
+pub type Confusion = ([Option<usize>; 2], u64, f64);
+
+pub struct ItemEvaluation {
+    counts: Arc<ItemCounts>,
+    /// One, or two that differ.
+    pub(super) systems: Vec<usize>,
+    pub(super) layout: Layout,
+    pub has_sets: bool,
+    /// Those that were declared or are a matrix's columns come first, then the others in order.
+    pub(super) namer: Namer,
+    pub(super) n_given: usize,
+    pub(super) observed: Vec<Arc<Observed>>,
+    pub(super) counted: Sums,
+    /// The rows that have a truth.
+    with_truth: u64,
+    /// In a slice, the keys of the classes of the whole.
+    of_all_slices: Arc<HashSet<Label>>,
+    settled: OnceLock<Piece>,
+}
+
+impl ItemEvaluation {
+    pub fn new(
+        runtime: &Runtime,
+        (resolver, of_all_slices): (Arc<Resolver>, Arc<HashSet<Label>>),
+        counts: Arc<ItemCounts>,
+        layout: Layout,
+        [a, b]: [usize; 2],
+        has_sets: bool,
+    ) -> Result<Self> {
+        let systems = if a == b { vec![a] } else { vec![a, b] };
+        if a.max(b) >= layout.systems {
+            refuse!("there are only {} systems", layout.systems);
+        }
+        let each = |piece: &Arc<Piece>| Ok(Tallied::of(piece, &systems));
+        let tallied = match counts.pieces.iter().any(|piece| piece.log.len > 1 << 14) {
+            true => runtime.map(counts.pieces.iter().collect(), each)?,
+            false => counts.pieces.iter().map(each).collect::<Result<_>>()?,
+        };
+        let mut namer = Namer::new(resolver.clone());
+        let declared = Vec::from_iter(
+            resolver
+                .declared_classes()
+                .map(|label| Class { key: resolver.key(label), spelling: label.clone() }),
+        );
+        declared.iter().chain(&*counts.columns).for_each(|class| _ = namer.add(class));
+        let (n_given, mut seen) = (namer.classes.len(), Vec::new());
+        for (piece, own) in counts.pieces.iter().zip(&tallied) {
+            let is_used = |&class: &usize| {
+                own.slots.iter().any(|slots| slots[3 * class..][..3] != [[0.0; 2]; 3])
+            };
+            seen.extend(
+                (0..piece.classes.len()).filter(is_used).map(|i| (&piece.classes[i], own, i)),
+            );
+        }
+        runtime.sort_by(&mut seen, |a, b| a.0.cmp(b.0))?;
+        let places = Vec::from_iter(seen.iter().map(|(class, ..)| namer.add(class) as usize));
+        namer.classes[..declared.len()].clone_from_slice(&declared);
+        let observe = |system: usize| {
+            let [mut rows, mut masses] = [(); 2].map(|()| Counts::new(namer.classes.len()));
+            for (&place, (_, own, class)) in places.iter().zip(&seen) {
+                for (what, [count, mass]) in own.slots[system][3 * class..][..3].iter().enumerate()
+                {
+                    rows.0[place][what] += count;
+                    masses.0[place][what] += mass;
+                }
+            }
+            Arc::new(Observed { masses, rows })
+        };
+        let observed = (0..systems.len()).map(observe).collect();
+        let mut counted = Sums::default();
+        tallied.iter().for_each(|own| counted += own.counted);
+        let with_truth = tallied.iter().map(|own| own.with_truth).sum();
+        let settled = OnceLock::new();
+        Ok(Self {
+            counts,
+            systems,
+            layout,
+            has_sets,
+            namer,
+            n_given,
+            observed,
+            counted,
+            with_truth,
+            of_all_slices,
+            settled,
+        })
+    }
+
+    /// The distinct rows, which only resampling and comparing need.
+    pub(super) fn settled(&self, runtime: &Runtime) -> Result<&Piece> {
+        if let Some(settled) = self.settled.get() {
+            return Ok(settled);
+        }
+        let piece = self.counts.joined(runtime, &self.systems, true)?;
+        Ok(self.settled.get_or_init(|| piece))
+    }
+
+    /// The counted rows of each piece, in any order, with the places of its classes.
+    pub(super) fn pieces(
+        &self,
+    ) -> impl Iterator<Item = (Vec<usize>, impl Iterator<Item = Row<'_>>, &Piece)> {
+        self.counts.pieces.iter().map(|piece| {
+            (self.places_of(piece), piece.log.rows().filter(|row| self.keeps(row)), &**piece)
+        })
+    }
+
+    fn keeps(&self, row: &Row) -> bool {
+        !self.systems.iter().any(|&system| row.outcome(system).is_dropped())
+    }
+
+    /// A class that no counted row has gets the place of the absent one.
+    pub(super) fn places_of(&self, piece: &Piece) -> Vec<usize> {
+        let place = |class: &Class| self.namer.find(&class.key).unwrap_or(self.n_classes());
+        piece.classes.iter().map(place).collect()
+    }
+
+    pub fn n_classes(&self) -> usize {
+        self.namer.classes.len()
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        self.namer.classes.iter().map(|class| &class.spelling)
+    }
+
+    pub(super) fn own_sizes(&self) -> Sizes {
+        let cells = self.counts.pieces.iter().map(|piece| piece.log.len).sum();
+        self.layout.sizes(self.counted.rows, cells)
+    }
+
+    pub(super) fn without_truth(&self) -> u64 {
+        self.layout.rows - self.with_truth
+    }
+
+    pub(super) fn count_groups(&self) -> Option<usize> {
+        let rows = self.counts.pieces.iter().flat_map(|piece| piece.log.rows());
+        let groups = || HashSet::<u64>::from_iter(rows.filter(|r| self.keeps(r)).map(|r| r.group));
+        self.layout.grouped.then(|| groups().len())
+    }
+
+    /// The first system's outcomes for each class, by weight or in rows.
+    pub fn outcomes(&self, by_weight: bool) -> impl Iterator<Item = Outcomes> {
+        let (counts, all) = match by_weight {
+            true => (&self.observed[0].masses, self.counted.mass),
+            false => (&self.observed[0].rows, self.counted.rows as f64),
+        };
+        counts.outcomes_among(Totals::of_rows([all])).take(self.n_classes())
+    }
+
+    pub fn per_class(&self, name: &str, zero_division: f64) -> Result<Vec<f64>> {
+        let ratio = Ratio::named(name).filter(|own| self.has_sets || !own.reads_true_negatives());
+        let Some(ratio) = ratio else {
+            let (ratios, counts) = match self.has_sets {
+                true => (Ratio::NAMES, "tp, fp, fn, tn"),
+                false => ("precision, recall, f1 (or f2, f0.5 and so on)", "tp, fp, fn"),
+            };
+            refuse!(
+                "{} is not a per-class metric", quoted(name); "choose {ratios}, {counts} or support"
+            );
+        };
+        self.check_scorable(zero_division)?;
+        Ok(self.outcomes(true).map(|own| ratio.value(own, zero_division)).collect())
+    }
+
+    pub(super) fn check_scorable(&self, zero_division: f64) -> Result<()> {
+        ScoreOptions::check_zero_division(zero_division)?;
+        let Sums { rows, mass, .. } = self.counted;
+        Sizes::check_scorable(rows, self.layout.rows - rows, mass)
+    }
+
+    /// The place of the class that an option names. One that only other slices have has none.
+    pub fn find(&self, option: &str, label: &Label) -> Result<Option<usize>> {
+        let key = self.namer.resolver.key(label);
+        match self.namer.find(&key) {
+            None if !self.of_all_slices.contains(&key) => refuse!(
+                "{option} names {label}, which is not a class; the classes are {}",
+                some_of(self.labels())
+            ),
+            found => Ok(found),
+        }
+    }
+
+    /// When each class, and last the absent one, takes part in one system's averages.
+    pub fn scopes(&self, system: usize, options: &ScoreOptions) -> Result<Vec<Scope>> {
+        let Observed { masses, rows } = &*self.observed[system];
+        let scope = |class: usize| match (rows.0[class] != [0.0; 3], masses.0[class] != [0.0; 3]) {
+            (true, true) if !self.has_sets && class >= self.n_given => Scope::IfSeen,
+            (false, _) if class >= self.n_given => Scope::Never,
+            _ => Scope::Always,
+        };
+        let mut scopes = Vec::from_iter((0..=self.n_classes()).map(scope));
+        let Some((option, named, keep)) = options.narrowing()? else { return Ok(scopes) };
+        let mut is_named = vec![false; scopes.len()];
+        for label in named {
+            self.find(option, label)?.into_iter().for_each(|place| is_named[place] = true);
+        }
+        let is_all = is_named[..self.n_classes()].iter().all(|&is| is);
+        if !keep && is_all && !named.is_empty() && self.of_all_slices.is_empty() {
+            refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
+        }
+        let left_out = scopes.iter_mut().zip(is_named).filter(|(_, is_named)| *is_named != keep);
+        left_out.for_each(|(scope, _)| *scope = Scope::Never);
+        Ok(scopes)
+    }
+
+    /// The first system's remarks of one kind, largest first.
+    pub fn remarks(&self, kind: u32) -> Vec<Confusion> {
+        let mut found = HashMap::new();
+        for (places, _, piece) in self.pieces() {
+            let own = piece.remarks.starting_with(self.systems[0] as u32);
+            for JointRow { key, count, sums } in own.map(|index| piece.remarks.get(index)) {
+                if key[1] == kind {
+                    let place = |class: u32| {
+                        let known = (class != NO_CLASS).then(|| places[class as usize]);
+                        known.filter(|&place| place < self.n_classes())
+                    };
+                    let sum = found.entry([place(key[2]), place(key[3])]).or_insert((0, 0.0));
+                    *sum = (sum.0 + count, sum.1 + sums[0]);
+                }
+            }
+        }
+        largest_first(found)
+    }
+
+    /// Each missed label with each spurious one of the same row, commonest first.
+    pub fn paired_mistakes(&self, runtime: &Runtime) -> Result<Vec<Confusion>> {
+        let mut found = HashMap::new();
+        for (places, rows, _) in self.pieces() {
+            for (index, row) in rows.enumerate() {
+                if index % 4096 == 0 {
+                    runtime.check()?;
+                }
+                let outcome = row.outcome(self.systems[0]);
+                let [missed, spurious] = [MISSED, SPURIOUS].map(|what| outcome.classes(what));
+                if missed.clone().count() * spurious.clone().count() > MOST_PAIRS {
+                    continue;
+                }
+                for pair in missed.flat_map(|truth| spurious.clone().map(move |p| [truth, p])) {
+                    let key = pair.map(|class| Some(places[class as usize]));
+                    let sum = found.entry(key).or_insert((0, 0.0));
+                    *sum = (sum.0 + row.sums.rows, sum.1 + row.sums.mass);
+                }
+            }
+        }
+        Ok(largest_first(found))
+    }
+
+    /// How many rows have no true label, and how many have no predicted one.
+    pub fn empty_rows(&self) -> [u64; 2] {
+        let mut empty = [0; 2];
+        for row in self.pieces().flat_map(|(_, rows, _)| rows) {
+            let marks = row.outcome(self.systems[0]).marks();
+            for (empty, only) in empty.iter_mut().zip([SPURIOUS, MISSED]) {
+                *empty += if marks.iter().all(|mark| mark % 3 == only) { row.sums.rows } else { 0 };
+            }
+        }
+        empty
+    }
+}
+
+fn largest_first(found: HashMap<[Option<usize>; 2], (u64, f64)>) -> Vec<Confusion> {
+    let mut all =
+        Vec::from_iter(found.into_iter().map(|(pair, (count, mass))| (pair, count, mass)));
+    all.sort_by(|a, b| b.2.total_cmp(&a.2).then(a.0.cmp(&b.0)));
+    all
+}
+
+/// What the rows of one piece add up to.
+struct Tallied {
+    /// For each system and each mark, its count and its mass.
+    slots: Vec<Vec<[f64; 2]>>,
+    counted: Sums,
+    with_truth: u64,
+}
+
+impl Tallied {
+    fn of(piece: &Piece, systems: &[usize]) -> Self {
+        let mut slots = vec![vec![[0.0; 2]; 3 * piece.classes.len()]; systems.len()];
+        let (mut counted, mut with_truth) = (Sums::default(), 0);
+        for row in piece.log.rows() {
+            with_truth += row.sums.rows;
+            if systems.iter().any(|&system| row.outcome(system).is_dropped()) {
+                continue;
+            }
+            counted += row.sums;
+            for (&system, slots) in systems.iter().zip(&mut slots) {
+                for &mark in row.outcome(system).marks() {
+                    let [count, mass] = &mut slots[mark as usize];
+                    (*count, *mass) = (*count + row.sums.rows as f64, *mass + row.sums.mass);
+                }
+            }
+        }
+        Self { slots, counted, with_truth }
+    }
+}
+
+impl PartialEq for ItemEvaluation {
+    fn eq(&self, other: &Self) -> bool {
+        let runtime = &Runtime::new(1, crate::base::simd::Backend::best());
+        let (Ok(own), Ok(others)) = (self.settled(runtime), other.settled(runtime)) else {
+            return false;
+        };
+        let facts = |side: &Self| (side.layout.rows, side.layout.grouped, side.n_classes());
+        let has = |class: &Class| other.namer.find(&class.key).is_some();
+        let is_same_row = |(a, b): (Row, Row)| {
+            (a.group, a.sums.rows) == (b.group, b.sums.rows) && is_close(a.sums.mass, b.sums.mass)
+        };
+        let is_same_remark = |(a, b): (JointRow, JointRow)| (a.key, a.count) == (b.key, b.count);
+        facts(self) == facts(other)
+            && self.namer.classes.iter().all(has)
+            && own.classes.iter().map(|own| &own.key).eq(others.classes.iter().map(|o| &o.key))
+            && own.log.words == others.log.words
+            && own.log.rows().zip(others.log.rows()).all(is_same_row)
+            && own.remarks.len() == others.remarks.len()
+            && own.remarks.iter().zip(others.remarks.iter()).all(is_same_remark)
+    }
+}

@@ -1,0 +1,176 @@
+//! What the tasks share whose rows each hold any number of items: labels, or entities.
+//!
+//! A task's [`Matcher`] turns each row into *marks*: a hit, a spurious item or a missed one, each of
+//! some class. Keeping, merging, saving and scoring those is done here.
+
+mod classes;
+mod counts;
+mod evaluation;
+mod log;
+mod metric;
+mod question;
+mod recorder;
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+pub use classes::{Class, Namer, encode_items};
+pub use counts::ItemCounts;
+pub use evaluation::{Confusion, ItemEvaluation};
+pub use log::{HIT, MISSED, Outcome, SPURIOUS, mark};
+pub use recorder::{NO_CLASS, Recorder};
+
+use super::state::{Block, Layout, Spec};
+use crate::Result;
+use crate::base::error::Field;
+use crate::base::parallel::Runtime;
+use crate::base::simd::Backend;
+use crate::column::{Column, Scratch};
+use crate::ingest::{Input, Origin, Schema};
+use crate::labels::{Label, MissingRule, Resolver, Rules};
+use crate::store::{Content, Reader, Writer};
+
+/// A task's own options, and how it compares a row's true and predicted items under them.
+pub trait Matcher: Clone + Default + Send + Sync + 'static {
+    const NAME: &str;
+    const CONTENT: Content;
+    /// Whether a row holds each class at most once, so that the others are its true negatives.
+    const HAS_SETS: bool;
+    /// How many kinds of remark it makes; see [`Recorder::remark`].
+    const REMARKS: u32;
+
+    /// One thread's buffers.
+    type Reader: Send;
+
+    fn schema(allows_unpaired: bool) -> Schema;
+
+    fn difference(&self, other: &Self) -> Option<&'static str>;
+
+    /// What the text of a cell is split at.
+    fn separator(&self) -> Option<&str>;
+
+    fn reader(simd: Backend, systems: usize) -> Self::Reader;
+
+    fn add(&self, reader: &mut Self::Reader, block: &Block, out: &mut Recorder) -> Result<()>;
+
+    /// As [`Spec::check_counters`].
+    fn check_readers(&self, _readers: &[&Self::Reader]) -> Result<()> {
+        Ok(())
+    }
+
+    fn write(&self, out: &mut Writer);
+
+    fn read(input: &mut Reader) -> Result<Self>;
+}
+
+#[derive(Clone, Default)]
+pub struct ItemSpec<M> {
+    pub resolver: Arc<Resolver>,
+    pub matcher: M,
+    /// In a slice, the keys of the classes of the whole, which options may name.
+    of_all_slices: Arc<HashSet<Label>>,
+}
+
+impl<M> ItemSpec<M> {
+    pub fn new(resolver: Arc<Resolver>, matcher: M) -> Self {
+        Self { resolver, matcher, of_all_slices: Arc::default() }
+    }
+}
+
+/// The truth and each system's predictions, with the fields that errors name.
+pub fn sides<'b>(block: &'b Block) -> impl Iterator<Item = (Field, &'b Column<'b>)> {
+    let preds = block.batch.preds.iter().enumerate().map(|(i, pred)| (Field::Pred(i), pred));
+    block.batch.truth.iter().map(|truth| (Field::Truth, truth)).chain(preds)
+}
+
+impl<M: Matcher> Spec for ItemSpec<M> {
+    const NAME: &str = M::NAME;
+    const CONTENT: Content = M::CONTENT;
+
+    type Counts = ItemCounts;
+    type Counter = (M::Reader, Recorder);
+    type Evaluation = ItemEvaluation;
+
+    fn schema(&self) -> Schema {
+        M::schema(self.resolver.rules.missing != MissingRule::Error)
+    }
+
+    fn difference(&self, other: &Self) -> Option<&'static str> {
+        let own = self.matcher.difference(&other.matcher);
+        own.or_else(|| self.resolver.rules.difference(&other.resolver.rules))
+    }
+
+    fn counter(&self, runtime: &Runtime, _: Input, systems: usize) -> Self::Counter {
+        (M::reader(runtime.simd, systems), Recorder::new(self.resolver.clone(), systems))
+    }
+
+    fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()> {
+        counter.1.start_block(runtime, block)?;
+        self.matcher.add(&mut counter.0, block, &mut counter.1)
+    }
+
+    fn check_counters(&self, counters: &[&Self::Counter]) -> Result<()> {
+        self.matcher.check_readers(&Vec::from_iter(counters.iter().map(|counter| &counter.0)))
+    }
+
+    fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<ItemCounts>> {
+        counter.1.finish(runtime)
+    }
+
+    fn select(runtime: &Runtime, counts: &ItemCounts, systems: &[usize]) -> Result<ItemCounts> {
+        counts.select(runtime, systems)
+    }
+
+    fn evaluate(
+        &self,
+        runtime: &Runtime,
+        counts: Option<Arc<ItemCounts>>,
+        layout: Layout,
+        pair: [usize; 2],
+    ) -> Result<ItemEvaluation> {
+        let known = (self.resolver.clone(), self.of_all_slices.clone());
+        ItemEvaluation::new(runtime, known, counts.unwrap_or_default(), layout, pair, M::HAS_SETS)
+    }
+
+    fn for_slices(&self, _: &Runtime, whole: &ItemCounts) -> Result<Self> {
+        let classes = whole.pieces.iter().flat_map(|piece| &*piece.classes);
+        let keys = classes.map(|class| class.key.clone()).collect();
+        Ok(Self { of_all_slices: Arc::new(keys), ..self.clone() })
+    }
+
+    fn write(&self, out: &mut Writer) {
+        self.resolver.rules.write(out);
+        out.number(self.resolver.from_file);
+        self.matcher.write(out);
+    }
+
+    fn read(input: &mut Reader) -> Result<Self> {
+        let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?.into();
+        Ok(Self::new(resolver, M::read(input)?))
+    }
+
+    fn write_counts(runtime: &Runtime, counts: &ItemCounts, out: &mut Writer) -> Result<()> {
+        counts.write(runtime, out)
+    }
+
+    fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ItemCounts> {
+        ItemCounts::read(input, layout, M::HAS_SETS, M::REMARKS)
+    }
+
+    fn convert<'c>(
+        &self,
+        runtime: &Runtime,
+        origin: &Origin,
+        column: Column<'c>,
+        first: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        let lists = column.split_cells(self.matcher.separator(), first, scratch, runtime.simd);
+        lists.map_err(|bad| bad.in_field(origin.field))
+    }
+
+    fn truth_key(&self, label: &Label) -> Label {
+        self.resolver.resolve(label).key
+    }
+}

@@ -1,0 +1,138 @@
+//! Where one thread puts the marks of its rows.
+
+use std::sync::Arc;
+
+use super::counts::{ItemCounts, Piece, ROOMY};
+use super::log::{DROPPED, FAILED, Log};
+use super::{Class, Namer};
+use crate::base::error::{BadValue, Field};
+use crate::base::parallel::Runtime;
+use crate::labels::{MissingRule, Resolver};
+use crate::tally::{JointBuilder, JointRow, Sums};
+use crate::tasks::state::Block;
+use crate::{Result, message};
+
+/// Stands for the side that a remark is not about.
+pub const NO_CLASS: u32 = u32::MAX;
+
+pub struct Recorder {
+    pub namer: Namer,
+    /// The codes of a matrix's columns, which are classes even if no row has them.
+    pub columns: Vec<u32>,
+    systems: usize,
+    /// For each slice, its rows and its remarks.
+    slices: Vec<(Log, JointBuilder)>,
+    /// The slice and the weight of the row that is being added.
+    current: (usize, f64),
+    /// About how many words were added since the logs were last settled, and how many may be.
+    added: usize,
+    room: usize,
+}
+
+impl Recorder {
+    pub fn new(resolver: Arc<Resolver>, systems: usize) -> Self {
+        let (columns, slices, current, added) = Default::default();
+        Self { namer: Namer::new(resolver), columns, systems, slices, current, added, room: ROOMY }
+    }
+
+    /// Equal rows are added up only once the logs are large, and seldom if that saves little.
+    pub(super) fn start_block(&mut self, runtime: &Runtime, block: &Block) -> Result<()> {
+        let blank = || (Log::new(self.systems), JointBuilder::new(4, 1));
+        self.slices.resize_with(block.slice_count, blank);
+        if self.added > self.room {
+            let (mut before, mut after) = (0, 0);
+            for (log, _) in &mut self.slices {
+                before += log.len;
+                *log = log.settled(runtime)?;
+                after += log.len;
+            }
+            let size = self.slices.iter().map(|(log, _)| log.size()).sum::<usize>();
+            (self.added, self.room) = (0, ROOMY.max(size * if 2 * after > before { 8 } else { 1 }));
+        }
+        let extras = 2 * usize::from(block.groups.is_some()) + block.weights.map_or(0, |_| 6);
+        self.added += extras * block.rows.len();
+        Ok(())
+    }
+
+    /// Starts a row, which then takes one [`Self::outcome`] for each system.
+    #[inline(always)]
+    pub fn open_row(&mut self, block: &Block, offset: usize) -> Result<()> {
+        let mass = block.weight(offset);
+        self.current = (block.slice(offset), mass);
+        let sums = block.weights.map(|_| Sums { rows: 1, mass, squares: mass * mass });
+        self.slices[self.current.0].0.open_row(block.groups.map(|groups| groups[offset]), sums)
+    }
+
+    /// For a row whose truth is missing, in place of [`Self::open_row`].
+    pub fn skip_row(&self, row: usize) -> Result<()> {
+        if self.namer.resolver.rules.missing != MissingRule::Error {
+            return Ok(());
+        }
+        let problem = message!(
+            "the truth is missing";
+            "if the row has no labels, give an empty list. {MISSING_DROP} skips such rows"
+        );
+        Err(BadValue::new(row, problem).in_field(Field::Truth))
+    }
+
+    /// Adds the next system's marks, which `write` appends in order.
+    #[inline(always)]
+    pub fn outcome(&mut self, write: impl FnOnce(&mut Vec<u32>)) {
+        self.outcome_as(0, write);
+    }
+
+    #[inline(always)]
+    fn outcome_as(&mut self, state: u32, write: impl FnOnce(&mut Vec<u32>)) {
+        let words = &mut self.slices[self.current.0].0.words;
+        let start = words.len();
+        words.push(0);
+        write(words);
+        words[start] = state | (words.len() - start - 1) as u32;
+        self.added += words.len() - start;
+    }
+
+    /// For a missing prediction, in place of [`Self::outcome`]. If it counts as wrong, `all_missed`
+    /// appends the marks, and the result is true.
+    pub fn no_outcome(
+        &mut self,
+        (system, row): (usize, usize),
+        all_missed: impl FnOnce(&mut Vec<u32>),
+    ) -> Result<bool> {
+        let rule = self.namer.resolver.rules.missing;
+        match rule {
+            MissingRule::Drop => self.outcome_as(DROPPED, |_| {}),
+            MissingRule::Wrong => self.outcome_as(FAILED, all_missed),
+            MissingRule::Error => {
+                let problem = message!(
+                    "the prediction is missing";
+                    "if nothing was predicted, give an empty list. {MISSING_WRONG} counts such \
+                     rows as wrong, and {MISSING_DROP} skips them"
+                );
+                return Err(BadValue::new(row, problem).in_field(Field::Pred(system)));
+            }
+        }
+        Ok(rule == MissingRule::Wrong)
+    }
+
+    /// Counts something about a true and a predicted class that no metric needs.
+    #[inline(always)]
+    pub fn remark(&mut self, system: usize, kind: u32, [truth, pred]: [u32; 2]) -> Result<()> {
+        let (slice, mass) = self.current;
+        let row = JointRow { key: &[system as u32, kind, truth, pred], count: 1, sums: &[mass] };
+        self.slices[slice].1.add(row)
+    }
+
+    pub(super) fn finish(self, runtime: &Runtime) -> Result<Vec<ItemCounts>> {
+        let classes: Arc<[Class]> = self.namer.classes.into();
+        let columns: Arc<[Class]> =
+            self.columns.iter().map(|&code| classes[code as usize].clone()).collect();
+        let is_typed = !self.namer.resolver.from_file;
+        let example = classes.first().filter(|_| is_typed).map(|first| first.spelling.clone());
+        let each = self.slices.into_iter().map(|(log, remarks)| {
+            let piece = Piece { classes: classes.clone(), log, remarks: remarks.finish(runtime)? };
+            let (pieces, columns, example) = (vec![piece.into()], columns.clone(), example.clone());
+            Ok(ItemCounts { pieces, columns, example, room: self.room })
+        });
+        each.collect()
+    }
+}
