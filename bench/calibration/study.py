@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bench import DATA
-from bench.calibration import probabilities, runs, values
+from bench.calibration import items, probabilities, runs, values
 from bench.calibration.populations import (
     against_sink,
     detector,
@@ -161,6 +161,8 @@ def tables() -> dict[str, list[Trial]]:
         "False positives of means of values": values.false_positives(),
         "Coverage of metrics of scores": probabilities.coverage(),
         "False positives of metrics of scores": probabilities.false_positives(),
+        "Coverage of multilabel data and spans": items.coverage(),
+        "False positives of multilabel data and spans": items.false_positives(),
         "Coverage of runs and ranks": runs.coverage(),
         "False positives of runs and ranks": runs.false_positives(),
     }

@@ -96,7 +96,8 @@ def torch_names(request):
 
 def transformers_names(request):
     library = pytest.importorskip("transformers")
-    config = library.BertConfig(vocab_size=9, hidden_size=12, num_hidden_layers=1, num_labels=3)
+    tags = dict(enumerate(["O", "B-PER", "I-PER"]))
+    config = library.BertConfig(vocab_size=9, hidden_size=12, num_hidden_layers=1, id2label=tags)
     return {
         "model": library.BertForTokenClassification(config),
         "args": library.TrainingArguments("trainer", report_to="none", use_cpu=True),
