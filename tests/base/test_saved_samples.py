@@ -24,6 +24,12 @@ EXTRAS = {name: OPTIONS[name] for name in ("sample_weight", "slices")} | {"group
 GRADES = {"new": ["C", "I", None, 0.5], "old": [2, 1, 0, "C"]}
 GRADING = {"bounds": (0, 2), "label_map": {"C": 2, "I": 0}, "missing": "drop"}
 SCORES = {"new": [0.1, 0.8, 0.4, 0.4], "old": [0.5, 0.25, 1.0, 0.0]}
+SETS = {"new": [["a", "B"], [], None, ["고"]], "old": [["b"], ["a"], ["a", "고"], ["c"]]}
+TAGGED = {
+    "new": [["B-a", "I-a"], ["I-B"], None, ["O", "B-고"]],
+    "old": [["B-a", "O"], ["B-c"], [], ["B-b", "B-고"]],
+}
+RULES = {name: OPTIONS[name] for name in ("labels", "label_map", "fold_case", "missing")}
 DOCS, CLASSES = ["good fun", "dull plot", "good plot"], ["yes", "no", "yes"]
 MODELS = ("unigram", "naive_bayes", "logistic")
 SAMPLES = {
@@ -38,6 +44,24 @@ SAMPLES = {
         ["a", "b", "b", "a"], SCORES, task="probabilities", pos_label="b", **EXTRAS
     ),
     "logits": lambda: hm.Probabilities([0, 2], [[1.5, 0, -1], [0, 40, 50]], logits=True),
+    "multilabel": lambda: hm.Comparison(
+        ["a;b", "", "고", "b;고"], SETS, task="multilabel", separator=";", **RULES, **EXTRAS
+    ),
+    "multilabel_scores": lambda: hm.Multilabel(
+        [[1, 0], [1, 1]], [[0.9, 0.3], [0.2, 0.1]], threshold={0: 0.5, 1: 0.25}, indicators=True
+    ),
+    "spans": lambda: hm.Comparison(
+        [["B-a", "I-a"], ["B-b"], [], ["O", "I-고"]], TAGGED, task="spans", **RULES, **EXTRAS
+    ),
+    "spans_of_ids": lambda: hm.Spans(
+        [[1, -100, 2, 0]],
+        [[1, 0, 0, 2]],
+        tags=["O", "B-a", "I-a"],
+        ignore_true=-100,
+        scheme="IOB2",
+        strict_tags=True,
+        match="overlap",
+    ),
     "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
     "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
     "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),

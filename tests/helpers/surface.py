@@ -55,6 +55,8 @@ def samples():
         *(both, both["a"], both["a"].report(), both["a"].interval("mcc")),
         both.test("a", "b", "accuracy"),
         hm.Values([0, 1]),
+        hm.Multilabel([["a", "b"], ["b"]], [["a"], ["a"]]),
+        hm.Spans([["B-a"], ["B-b"]], [["B-a"], ["B-a"]]),
         *(scored, scored.curve("roc"), scored.choose_threshold("f1")),
         *(hm.text.Tokenizer(), hm.text.TokenIds([1], [0, 1])),
         *(model.fit(["a", "b"], [0, 1]) for model in models),
@@ -133,6 +135,8 @@ def surface():
         "Probabilities.report().to_dict()": objects[hm.Probabilities]
         .report(choose_threshold="f1")
         .to_dict(),
+        "Multilabel.report().to_dict()": objects[hm.Multilabel].report().to_dict(),
+        "Spans.report().to_dict()": objects[hm.Spans].report().to_dict(),
         "Interval.to_dict()": objects[hm.Interval].to_dict(),
         "Difference.to_dict()": objects[hm.Difference].to_dict(),
         "ConfusionMatrix.top_confusions()[0]": cm.top_confusions()[0]._asdict(),

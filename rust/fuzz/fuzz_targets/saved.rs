@@ -8,7 +8,9 @@ use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, per_class};
+use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
+use hitmiss_core::tasks::spans::Spans;
 use hitmiss_core::tasks::state::{Spec, State};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want, asking};
@@ -31,6 +33,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let ranked =
         ["roc_auc", "roc_auc_ovo", "average_precision_micro", "recall@fpr0.1", "ece", "brier"];
     use_state::<ScoreSpec>(runtime, &bytes, &mut choices, &ranked);
+    let of_items = ["f1_micro", "f1_macro", "recall_weighted", "jaccard_samples", "hamming_loss"];
+    use_state::<Multilabel>(runtime, &bytes, &mut choices, &of_items);
+    use_state::<Spans>(runtime, &bytes, &mut choices, &of_items[..3]);
     match load_text_model(&bytes).map_err(message) {
         Ok(Some((_, Learned::Counts(counts)))) => use_counts(runtime, counts),
         Ok(Some((_, Learned::Weights(model)))) => {
