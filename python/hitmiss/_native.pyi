@@ -279,6 +279,9 @@ def spans_state(
     tags: Sequence[tuple[Label, Label]],
     ignored: Sequence[Label],
 ) -> TaskState: ...
+def indicator_sums(
+    truth: Source, pred: Source, by_row: bool, weights: NDArray[np.float64] | None
+) -> NDArray[np.float64]: ...
 def ledger_of_label(state: TaskState, label: Label) -> Ledger: ...
 
 @final

@@ -1,4 +1,4 @@
-"""The two kinds of target, and the outcomes that each counts."""
+"""The outcomes of one true and one predicted label per row."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.columns import Column, as_column
 from hitmiss._inputs.options import Label, LabelRules
 from hitmiss._stats.classes import packed
-from hitmiss.metrics._checks import ArgumentError, Array, is_sparse
+from hitmiss.metrics._checks import ArgumentError, Array
 
 _BLANK = blank_ledger(LabelRules())
 _DEFAULTS = packed()
@@ -31,7 +31,7 @@ class Outcomes(NamedTuple):
     tn: Array
 
 
-def _check_weights(weights: Array) -> float:
+def check_weights(weights: Array) -> float:
     """Refuse weights that are not finite or are all zero, and return the lowest."""
     low, high = float(weights.min()), float(weights.max())
     if not (math.isfinite(low) and math.isfinite(high)):
@@ -58,7 +58,7 @@ class Tally:
         true_source, pred_sources = _source(truth), [_source(pred)]
         gains, losses = weights, None
         # The kernels take no negative weights, so those are counted apart and subtracted.
-        if weights is not None and _check_weights(weights) < 0:
+        if weights is not None and check_weights(weights) < 0:
             signed = weights.astype(np.float64, copy=False)
             gains, losses = np.maximum(signed, 0), np.maximum(-signed, 0)
         elif weights is not None:
@@ -167,61 +167,3 @@ def _source(values: Array | Column) -> Any:
     if isinstance(values, Column):
         return values.source
     return values if values.dtype.kind != "f" else as_column(values, "").source
-
-
-class Indicators:
-    """Two matrices with a row for each sample and a column for each label, dense or sparse."""
-
-    def __init__(self, truth: Any, pred: Any, weights: Array | None) -> None:
-        if weights is not None:
-            _check_weights(weights)
-            weights = weights.astype(np.float64 if weights.dtype.kind == "f" else np.int64)
-        self._sparse = is_sparse(truth) or is_sparse(pred)
-        if self._sparse:
-            csr = type(truth if is_sparse(truth) else pred)
-            truth, pred = csr(truth), csr(pred)
-        self._truth, self._pred = truth, pred
-        self.weights = weights
-        self.n_rows: int = truth.shape[0]
-        self.n_labels: int = truth.shape[1]
-
-    def typed_labels(self) -> Any:
-        return range(self.n_labels)
-
-    def errors_per_row(self) -> Array:
-        return self._sum(self._truth != self._pred, samplewise=True)
-
-    def outcomes(self, labels: Array | None = None, samplewise: bool = False) -> Outcomes:
-        truth, pred, weights = self._truth, self._pred, self.weights
-        if labels is not None:
-            columns = self._columns(labels)
-            truth, pred = truth[:, columns], pred[:, columns]
-        truth, pred = truth != 0, pred != 0
-        both = truth.multiply(pred) if self._sparse else truth & pred
-        tp, true, predicted = (self._sum(marks, samplewise) for marks in (both, truth, pred))
-        total = truth.shape[1] if samplewise else self.n_rows
-        if weights is not None and samplewise:
-            tp, true, predicted, total = (part * weights for part in (tp, true, predicted, total))
-        elif weights is not None:
-            total = weights.sum()
-            # With nothing marked, scikit-learn's counts keep the type of the weights.
-            if not (true.any() or predicted.any() or truth.sum() or pred.sum()):
-                tp = true = predicted = tp.astype(weights.dtype)
-        fp, fn = predicted - tp, true - tp
-        return Outcomes(tp, fp, fn, total - tp - fp - fn)
-
-    def _columns(self, labels: Array) -> Array:
-        if labels.dtype.kind not in "iuf" or not np.isin(labels, range(self.n_labels)).all():
-            raise ArgumentError(
-                f"labels= must be column numbers from 0 to {self.n_labels - 1} "
-                "when the targets are indicator matrices"
-            )
-        return labels.astype(np.intp)
-
-    def _sum(self, marks: Any, samplewise: bool) -> Array:
-        """The marks in each row, or their weight in each column."""
-        if samplewise or self.weights is None:
-            return np.asarray(marks.sum(axis=int(samplewise)), np.int64).ravel()
-        weights = self.weights.astype(np.float64, copy=False)
-        # einsum converts the marks a block at a time, where @ would copy them all.
-        return np.asarray(marks.T @ weights if self._sparse else np.einsum("i,ij", weights, marks))

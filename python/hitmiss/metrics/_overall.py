@@ -17,7 +17,8 @@ from hitmiss.metrics._checks import (
     read_labels,
     warn_undefined,
 )
-from hitmiss.metrics._counts import Indicators, Tally
+from hitmiss.metrics._counts import Tally
+from hitmiss.metrics._indicators import Indicators
 from hitmiss.metrics._matrices import warn_if_single
 from hitmiss.metrics._targets import read_tally, read_targets
 

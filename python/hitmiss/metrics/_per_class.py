@@ -10,7 +10,7 @@ import numpy as np
 from hitmiss._errors import InputError, warn
 from hitmiss._inputs.options import Label
 from hitmiss.metrics._checks import check_option, check_zero_division, invalid, is_real, read_labels
-from hitmiss.metrics._counts import Indicators
+from hitmiss.metrics._indicators import Indicators
 from hitmiss.metrics._scorer import WARN_FOR, Scorer
 from hitmiss.metrics._targets import read_targets
 
@@ -38,6 +38,8 @@ def _scorer(
     chosen = read_labels(labels)
     targets = read_targets(y_true, y_pred, sample_weight)
     if average == "binary":
+        if isinstance(targets, Indicators):
+            targets.check()
         if isinstance(targets, Indicators) or targets.n_labels > 2:
             raise InputError(
                 "average='binary' needs one of two labels per row, but there are "

@@ -10,7 +10,8 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss.metrics._checks import Array, warn_undefined
-from hitmiss.metrics._counts import Indicators, Outcomes, Tally
+from hitmiss.metrics._counts import Outcomes, Tally
+from hitmiss.metrics._indicators import Indicators
 
 WARN_FOR = ("precision", "recall", "f-score")
 _NEVER = {"precision": "predicted", "recall": "true"}

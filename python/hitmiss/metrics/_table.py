@@ -13,7 +13,7 @@ from hitmiss.metrics._checks import (
     invalid,
     read_labels,
 )
-from hitmiss.metrics._counts import Indicators
+from hitmiss.metrics._indicators import Indicators
 from hitmiss.metrics._scorer import Scorer
 from hitmiss.metrics._targets import read_targets
 

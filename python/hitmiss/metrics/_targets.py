@@ -9,7 +9,8 @@ import numpy as np
 from hitmiss._errors import InputError
 from hitmiss._inputs.columns import Column, as_column, stretches
 from hitmiss.metrics._checks import ArgumentError, Array, as_array, check_array_like, is_sparse
-from hitmiss.metrics._counts import Indicators, Tally
+from hitmiss.metrics._counts import Tally
+from hitmiss.metrics._indicators import Indicators, check_indicators
 
 _NAMES = ("y_true", "y_pred")
 
@@ -20,6 +21,9 @@ def read_targets(
     """The counts of one label per row, or a pair of indicator matrices."""
     truth, pred = _read(names[0], y_true), _read(names[1], y_pred)
     if truth.shape != pred.shape:
+        for name, values in zip(names, (truth, pred), strict=True):
+            if len(values.shape) == 2:
+                check_indicators(name, values)
         remedy = "give one prediction per row"
         if len(truth.shape) != len(pred.shape):
             remedy = "give labels for both (argmax turns columns into labels), or matrices for both"
@@ -30,7 +34,7 @@ def read_targets(
         raise InputError(f"{names[0]} is empty", "give at least one row")
     weights = None if sample_weight is None else read_weights(sample_weight, truth.shape[0])
     if len(truth.shape) == 2:
-        return Indicators(truth, pred, weights)
+        return Indicators(truth, pred, weights, names)
     if _is_text(truth) != _is_text(pred):
         raise InputError(
             f"one of {names[0]} and {names[1]} holds text and the other numbers",
@@ -47,6 +51,7 @@ def read_tally(
     check_array_like(names[1], y_pred)
     targets = read_targets(y_true, y_pred, sample_weight, names)
     if isinstance(targets, Indicators):
+        targets.check()
         raise ArgumentError(
             f"{names[0]} is an indicator matrix, but this function takes one label per row",
             "if it is one-hot, give its argmax(axis=1)",
@@ -59,19 +64,16 @@ def _is_text(labels: Array | Column) -> bool:
 
 
 def _read(name: str, values: Any) -> Any:
-    """A flat array, a column of text, or an indicator matrix."""
+    """A flat array, a column of text, or a matrix whose values are not yet checked."""
     if type(values) is not np.ndarray:
         if is_sparse(values):
             if len(values.shape) != 2 or values.shape[1] < 2:
                 raise ArgumentError(f"{name} is sparse with one column", "give a dense array")
-            matrix = values.tocsr()
-            _check_indicators(name, matrix.data[matrix.data != 0], most=1)
-            return matrix
+            return values.tocsr()
         if _is_text_column(values):
             return as_column(values, name)
         values = as_array(name, values)
     if values.ndim == 2 and values.shape[1] > 1:
-        _check_indicators(name, values, most=2)
         return values
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
@@ -99,25 +101,6 @@ def _is_text_column(values: Any) -> bool:
         return bool(values) and type(values[0]) is str and all(kind == {str} for kind in kinds)
     is_series = hasattr(values, "to_list") and len(getattr(values, "shape", ())) == 1
     return is_series and type(next(iter(values[:1]), None)) is str
-
-
-def _check_indicators(name: str, values: Array, most: int) -> None:
-    """Require at most `most` distinct values, all whole numbers."""
-    kind = values.dtype.kind
-    if kind == "b" or not values.size:
-        return
-    if kind in "iuf":
-        low, high = values.min().item(), values.max().item()
-        whole = float(low).is_integer() and float(high).is_integer()
-        if whole and low == high:
-            return
-        adjacent = kind != "f" and high - low == 1
-        if whole and most == 2 and (adjacent or ((values == low) | (values == high)).all()):
-            return
-    raise InputError(
-        f"{name} has several columns but is not a matrix of 0 and 1",
-        "if it holds scores, apply argmax or a threshold",
-    )
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> Array:

@@ -5,6 +5,7 @@ mod arrow;
 mod documents;
 mod evaluation;
 mod files;
+mod indicators;
 mod items;
 mod labels;
 mod ledger;
@@ -36,6 +37,8 @@ mod _native {
     use super::evaluation::TaskView;
     #[pymodule_export]
     use super::files::FileRequest;
+    #[pymodule_export]
+    use super::indicators::indicator_sums;
     #[pymodule_export]
     use super::items::{ItemsView, ledger_of_label, multilabel_state, spans_state};
     #[pymodule_export]

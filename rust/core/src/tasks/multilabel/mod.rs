@@ -2,10 +2,12 @@
 
 mod forms;
 mod sets;
+mod sums;
 mod thresholds;
 
 pub use forms::{check_forms, column_names};
 pub use sets::{SetForm, SetReader};
+pub use sums::{SumBy, Sums, indicator_sums};
 pub use thresholds::Thresholds;
 
 use super::items::{HIT, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark, sides};
