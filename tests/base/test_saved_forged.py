@@ -11,6 +11,10 @@ from hitmiss.text import LogisticClassifier, NaiveBayes, Tokenizer
 
 # The slice, the group, the truth, three predictions and the count.
 LAST_ROW = b"\0\0\1\1\1\1\1"
+# Three marks (a missed, b hit and c spurious), then the group and the number of rows.
+MARKS = b"\3\2\3\7\0\1"
+# The system, the kind of mistake, the true and the predicted type, and the count.
+REMARK = b"\0\1\0\1\1" + struct.pack("<d", 1.0)
 
 
 def double(value):
@@ -32,6 +36,14 @@ def weighted_comparison():
 
 def weighted():
     return hm.ConfusionMatrix([0], [0.9], sample_weight=[3.0], threshold=0.25)
+
+
+def multilabel():
+    return hm.Multilabel([["a", "b"]], [["b", "c"]], sample_weight=[3.0])
+
+
+def spans():
+    return hm.Spans([["B-a"]], [["B-b"]], scheme="IOB2", strict_tags=True)
 
 
 def assert_refused(path, original, forge):
@@ -62,6 +74,22 @@ def assert_refused(path, original, forge):
         pytest.param(weighted, b"HITMISS\1\1", b"HITMISS\1\2", id="a comparison of nothing"),
         pytest.param(weighted, double(3.0), double(1e300), id="a weight past the limit"),
         pytest.param(weighted, double(0.25), double(math.nan), id="a NaN threshold"),
+        pytest.param(multilabel, MARKS, b"\3\2\3\11\0\1", id="a mark of an unlisted label"),
+        pytest.param(multilabel, MARKS, b"\3\2\3\4\0\1", id="a label twice in a row"),
+        pytest.param(multilabel, MARKS, b"\3\3\2\7\0\1", id="marks out of order"),
+        pytest.param(multilabel, MARKS, b"\3\2\3\7\0\2", id="more sets than rows"),
+        pytest.param(multilabel, MARKS, b"\3\2\3\7\0\0", id="a set of no rows"),
+        pytest.param(multilabel, b"\0" + MARKS, b"\3" + MARKS, id="both skipped and wrong"),
+        pytest.param(multilabel, b"\5\1c", b"\5\1b", id="two labels of one name"),
+        pytest.param(multilabel, double(3.0), double(-3.0), id="a set of negative weight"),
+        pytest.param(multilabel, double(3.0), double(1e300), id="a set past the weight limit"),
+        pytest.param(multilabel, double(9.0), double(1e300), id="a set with too large a square"),
+        pytest.param(spans, b"\0\1\1\1\0", b"\0\1\7\1\0", id="an unknown scheme"),
+        pytest.param(spans, b"\0\1\1\1\0", b"\0\1\1\1\3", id="an unknown match"),
+        pytest.param(spans, REMARK, b"\1" + REMARK[1:], id="a mistake of an unlisted system"),
+        pytest.param(spans, REMARK, b"\0\7" + REMARK[2:], id="an unknown kind of mistake"),
+        pytest.param(spans, REMARK, b"\0\1\2" + REMARK[3:], id="a mistake of an unlisted type"),
+        pytest.param(spans, REMARK, REMARK[:5] + double(-1.0), id="a mistake of negative weight"),
     ],
 )
 def test_impossible_counts(tmp_path, make, old, new):

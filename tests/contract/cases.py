@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, product
 from typing import Any
 from unittest.mock import ANY
 
@@ -37,6 +38,10 @@ class Case:
 
 
 _ANIMALS = np.array(["cat", "dog", "fox", "새"])
+_SETS = np.fromiter(
+    (list(some) for size in range(4) for some in combinations(_ANIMALS.tolist(), size)), object
+)
+_SENTENCES = np.fromiter(map(list, product(["O", "B-PER", "I-PER", "B-곳"], repeat=3)), object)
 
 CASES = [
     Case(
@@ -66,6 +71,30 @@ CASES = [
             + 0.02
         ).round(2),
         refused=np.inf,
+    ),
+    Case(
+        "multilabel",
+        hm.Multilabel,
+        ["f1_micro", "f1_macro", "f1_samples", "subset_accuracy", "hamming_loss"],
+        truth=lambda rng, n: rng.choice(_SETS, n),
+        predict=lambda rng, truth, bad: np.where(bad, rng.choice(_SETS, len(bad)), truth),
+        refused=None,
+        labelled=lambda labels: (
+            [[label] for label in labels * 2],
+            [[label] for label in labels + labels[::-1]],
+        ),
+    ),
+    Case(
+        "spans",
+        hm.Spans,
+        ["f1_micro", "f1_macro", "recall_weighted"],
+        truth=lambda rng, n: rng.choice(_SENTENCES, n),
+        predict=lambda rng, truth, bad: np.where(bad, rng.choice(_SENTENCES, len(bad)), truth),
+        refused=["O", "PER", "O"],
+        labelled=lambda labels: (
+            [[(0, 1, label)] for label in labels * 2],
+            [[(0, 1, label)] for label in labels + labels[::-1]],
+        ),
     ),
 ]
 

@@ -93,6 +93,15 @@ pub struct Sums {
 }
 
 impl Sums {
+    /// Whether allowed weights could add up to these sums, with room for rounding. Scores of
+    /// anything heavier would overflow.
+    pub fn are_possible(self) -> bool {
+        let most = 2.0 * super::MAX_WEIGHT * self.rows as f64;
+        self.rows > 0
+            && (0.0..=most).contains(&self.mass)
+            && (0.0..=most * super::MAX_WEIGHT).contains(&self.squares)
+    }
+
     #[inline(always)]
     pub fn unweighted(rows: u64) -> Self {
         Self { rows, mass: rows as f64, squares: rows as f64 }

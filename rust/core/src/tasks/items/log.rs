@@ -198,7 +198,9 @@ impl Log {
             Reader::require((1..=left).contains(&rows) && (layout.weighted || weights.is_none()))?;
             left -= rows;
             let [mass, squares] = weights.unwrap_or([rows as f64; 2]);
-            log.open_row(layout.grouped.then_some(group), Some(Sums { rows, mass, squares }))?;
+            let sums = Sums { rows, mass, squares };
+            Reader::require(sums.are_possible())?;
+            log.open_row(layout.grouped.then_some(group), Some(sums))?;
         }
         Ok(log)
     }

@@ -39,6 +39,8 @@ pub trait Matcher: Clone + Default + Send + Sync + 'static {
     const HAS_SETS: bool;
     /// How many kinds of remark it makes; see [`Recorder::remark`].
     const REMARKS: u32;
+    /// Tells the user how to give a row that has no items, as opposed to a missing one.
+    const IF_EMPTY: &str;
 
     /// One thread's buffers.
     type Reader: Send;

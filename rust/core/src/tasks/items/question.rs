@@ -141,8 +141,9 @@ impl ItemEvaluation {
                 own.map(|&(slot, bits)| Share { slot, amount: mass * f64::from_bits(bits) }),
             );
         };
-        // Without the classes' own sums, many outcomes add the same, and become one.
-        if !by_class {
+        // Without the classes' own sums, many outcomes add the same, and become one. With
+        // weights that would make an interval depend on which other metrics were asked for.
+        if !by_class && !self.layout.weighted {
             let mut firsts = hashbrown::HashMap::new();
             for (_, record) in &mut records {
                 record.outcome = *firsts.entry(shares_of(record.outcome)).or_insert(record.outcome);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::counts::{ItemCounts, Piece, ROOMY};
 use super::log::{DROPPED, FAILED, Log};
-use super::{Class, Namer};
+use super::{Class, Matcher, Namer};
 use crate::base::error::{BadValue, Field};
 use crate::base::parallel::Runtime;
 use crate::labels::{MissingRule, Resolver};
@@ -64,13 +64,12 @@ impl Recorder {
     }
 
     /// For a row whose truth is missing, in place of [`Self::open_row`].
-    pub fn skip_row(&self, row: usize) -> Result<()> {
+    pub fn skip_row<M: Matcher>(&self, row: usize) -> Result<()> {
         if self.namer.resolver.rules.missing != MissingRule::Error {
             return Ok(());
         }
         let problem = message!(
-            "the truth is missing";
-            "if the row has no labels, give an empty list. {MISSING_DROP} skips such rows"
+            "the truth is missing"; "{}. {MISSING_DROP} skips such rows", M::IF_EMPTY
         );
         Err(BadValue::new(row, problem).in_field(Field::Truth))
     }
@@ -93,7 +92,7 @@ impl Recorder {
 
     /// For a missing prediction, in place of [`Self::outcome`]. If it counts as wrong, `all_missed`
     /// appends the marks, and the result is true.
-    pub fn no_outcome(
+    pub fn no_outcome<M: Matcher>(
         &mut self,
         (system, row): (usize, usize),
         all_missed: impl FnOnce(&mut Vec<u32>),
@@ -105,8 +104,8 @@ impl Recorder {
             MissingRule::Error => {
                 let problem = message!(
                     "the prediction is missing";
-                    "if nothing was predicted, give an empty list. {MISSING_WRONG} counts such \
-                     rows as wrong, and {MISSING_DROP} skips them"
+                    "{}. {MISSING_WRONG} counts such rows as wrong, and {MISSING_DROP} skips them",
+                    M::IF_EMPTY
                 );
                 return Err(BadValue::new(row, problem).in_field(Field::Pred(system)));
             }

@@ -7,7 +7,7 @@ use crate::base::parallel::Runtime;
 use crate::labels::{Label, MAX_LABELS, Rules};
 use crate::store::{Content, Reader, Writer, seal, unseal};
 use crate::tally::storage::TRUTH;
-use crate::tally::{Cell, Cells, Entry, JointRows, MAX_WEIGHT, Storage, Sums, Tally, pairs};
+use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Tally, pairs};
 use crate::{Result, refuse};
 
 impl Ledger {
@@ -131,13 +131,6 @@ fn read_tally(
     Ok(Tally::new([labels, groups, slices], systems, storage))
 }
 
-/// Whether allowed weights could add up to these sums, with room for rounding. Scores of anything
-/// heavier would overflow.
-fn are_possible(Sums { rows, mass, squares }: Sums) -> bool {
-    let most = 2.0 * MAX_WEIGHT * rows as f64;
-    rows > 0 && (0.0..=most).contains(&mass) && (0.0..=most * MAX_WEIGHT).contains(&squares)
-}
-
 /// `sizes` are what the codes of slices, groups and labels must be below.
 fn read_joint_rows(input: &mut Reader, sizes: [usize; 3], systems: usize) -> Result<JointRows> {
     let rows = JointRows::read(input)?;
@@ -145,7 +138,7 @@ fn read_joint_rows(input: &mut Reader, sizes: [usize; 3], systems: usize) -> Res
     Reader::require(systems > 2 && has_shape && !rows.is_empty())?;
     for row in rows.iter() {
         let is_known = |(column, &code): (usize, &u32)| (code as usize) < sizes[column.min(TRUTH)];
-        Reader::require(row.key.iter().enumerate().all(is_known) && are_possible(row.weights()))?;
+        Reader::require(row.key.iter().enumerate().all(is_known) && row.weights().are_possible())?;
     }
     Ok(rows)
 }
@@ -168,7 +161,7 @@ fn read_tables(
             if weighted {
                 (entry.mass, entry.squares) = (input.amount()?, input.amount()?);
             }
-            Reader::require(are_possible(entry.sums()) && (a != b || cell.a() == cell.b()))?;
+            Reader::require(entry.sums().are_possible() && (a != b || cell.a() == cell.b()))?;
             Ok(entry)
         })?;
         Reader::require(entries.is_sorted_by(|x, y| x.cell < y.cell))?;

@@ -48,6 +48,7 @@ impl Matcher for SetMatcher {
     const CONTENT: Content = Content::Multilabel;
     const HAS_SETS: bool = true;
     const REMARKS: u32 = 0;
+    const IF_EMPTY: &str = "if the row has no labels, give an empty list";
 
     /// The truth's, then each system's.
     type Reader = Vec<SetReader>;
@@ -89,7 +90,7 @@ impl Matcher for SetMatcher {
         let [truths, preds @ ..] = &readers[..] else { return Ok(()) };
         for (offset, row) in block.rows.clone().enumerate() {
             let Some(truth) = truths.row(offset) else {
-                out.skip_row(row)?;
+                out.skip_row::<Self>(row)?;
                 continue;
             };
             out.open_row(block, offset)?;
@@ -97,7 +98,7 @@ impl Matcher for SetMatcher {
                 match preds.row(offset) {
                     Some(pred) => out.outcome(|marks| compare(truth, pred, marks)),
                     None => {
-                        _ = out.no_outcome((system, row), |marks| compare(truth, &[], marks))?
+                        out.no_outcome::<Self>((system, row), |marks| compare(truth, &[], marks))?;
                     }
                 }
             }

@@ -138,7 +138,10 @@ impl SetReader {
                 known => Err(uneven(width, known)),
             };
         }
-        let names = match [own, form.names].into_iter().find(|names| names.len() == width) {
+        // The user's own list names the columns before another side's matrix does.
+        let is_declared = namer.resolver.declared_classes().count() == width;
+        let borrowed = if is_declared { &[] } else { form.names };
+        let names = match [own, borrowed].into_iter().find(|names| names.len() == width) {
             Some(names) => names.to_vec(),
             None => namer.resolver.score_labels(width, false).map_err(|error| match error {
                 Error::Input(_) => message!(

@@ -57,6 +57,7 @@ impl Matcher for SpanMatcher {
     const CONTENT: Content = Content::Spans;
     const HAS_SETS: bool = false;
     const REMARKS: u32 = MALFORMED_PREDICTION + 1;
+    const IF_EMPTY: &str = "if the sentence has no entities, give only O tags, or no spans";
 
     /// The truth's reader, then each system's.
     type Reader = (Vec<SentenceReader>, Pairing);
@@ -95,7 +96,7 @@ impl Matcher for SpanMatcher {
         for (offset, row) in block.rows.clone().enumerate() {
             let found = truths.decode(self, (offset, row), None, &mut out.namer);
             if !found.map_err(|bad| bad.in_field(Field::Truth))? {
-                out.skip_row(row)?;
+                out.skip_row::<Self>(row)?;
                 continue;
             }
             out.open_row(block, offset)?;
@@ -108,7 +109,7 @@ impl Matcher for SpanMatcher {
                 };
                 if is_there {
                     out.outcome(write);
-                } else if !out.no_outcome((system, row), write)? {
+                } else if !out.no_outcome::<Self>((system, row), write)? {
                     continue;
                 }
                 for (kind, [truth, pred]) in &pairing.pairs {
