@@ -227,6 +227,9 @@ def _from_polars(series: Any, name: str, numeric: bool) -> Column:
         series = series.cast(polars.String)
     elif kind == "List" and is_old and dtype.inner.is_decimal():
         series = series.cast(polars.List(polars.Float64))
+    # Lists that are all empty have items of no type, which it exports in a form that is not valid.
+    elif kind == "List" and dtype.inner == polars.Null:
+        series = series.cast(polars.List(polars.String))
     # These it exports in forms that Arrow does not define.
     is_listed = kind in ("Int128", "UInt128", "Null") or (kind == "Decimal" and is_old)
     if is_listed:

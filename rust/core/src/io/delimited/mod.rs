@@ -111,6 +111,8 @@ impl Source for Delimited {
         {
             dialect.names = ["prediction", "probability"].map(String::from).into();
         }
+        // `0,2` may be two labels. Where a number is wanted, its comma is still understood.
+        dialect.decimal_commas.fill(false);
         self.holds_sets = true;
     }
 

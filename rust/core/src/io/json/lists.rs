@@ -1,7 +1,7 @@
 //! Finds the items of a column whose values are lists.
 
 use super::syntax::{Scan, Scanner};
-use super::value::{DECODE, key_name};
+use super::value::{DECODE, DECODE_ITEM, key_name};
 use crate::base::simd::Simd;
 use crate::column::{Bounds, Column, List, SPAN_KEYS, Text, TextLayout};
 
@@ -58,7 +58,8 @@ impl Lists {
     }
 
     pub fn column<'a>(&'a self, bytes: &'a [u8]) -> Column<'a> {
-        List::nest(&self.levels, plain_column(&self.items, bytes))
+        let layout = TextLayout::Spans { spans: &self.items, bytes };
+        List::nest(&self.levels, Column::Text(Text { layout, decode: DECODE_ITEM }))
     }
 }
 

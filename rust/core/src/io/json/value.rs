@@ -12,6 +12,15 @@ use crate::message;
 /// Reads a scalar as it stands in the file. No bytes at all stand for an absent key.
 pub const DECODE: Decode = Decode { name: "json", label };
 
+/// The same for the items of a list, where `true` and `false` may stand for 1 and 0.
+pub const DECODE_ITEM: Decode = Decode {
+    name: "json item",
+    label: |bytes| match bytes {
+        b"true" | b"false" => Ok(Label::Bool(bytes == b"true")),
+        _ => label(bytes),
+    },
+};
+
 fn label(bytes: &[u8]) -> Result<Label, Message> {
     let text = Decode::utf8(bytes)?;
     Ok(match bytes {
