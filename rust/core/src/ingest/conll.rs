@@ -48,8 +48,10 @@ pub fn is_likely(table: &Table) -> bool {
         Some((_, last)) => is_tag(last.as_bytes()),
         None => table.stored > 1 && is_tag(value.as_bytes()),
     };
-    matches!(table.heading, Heading::Guessed | Heading::Unnamed) && table.stored > 0 && {
-        let values = table.peek(table.stored - 1);
+    let Some(last) = table.stored.checked_sub(1) else { return false };
+    // A first token such as `Gold` is taken for a name.
+    (table.heading != Heading::Named || ends_in_tag(&table.columns[last])) && {
+        let values = table.peek(last);
         !values.is_empty() && values.iter().all(ends_in_tag)
     }
 }

@@ -69,6 +69,8 @@ fn count_tables<T: Task>(
 ) -> Result<Counted<T>> {
     let schema = task.schema();
     let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
+    let wants_lists = matches!(schema.prediction.shape, Shape::List | Shape::Set);
+    choosers.iter_mut().for_each(|chooser| chooser.wants_lists = wants_lists);
     let (ids, roles) = match &mut choosers[..] {
         [only] => (vec![None], vec![request.roles_in_one(&schema, only)?]),
         several => (

@@ -79,12 +79,15 @@ pub struct Chooser<'a> {
     names: &'a [String],
     stored: usize,
     taken: Vec<bool>,
+    /// Whether lists are wanted whole, so that a path into one is never chosen unaided.
+    pub wants_lists: bool,
 }
 
 impl<'a> Chooser<'a> {
     pub fn new(table: &'a Table<'a>) -> Self {
         let Table { name: source, columns: names, stored, .. } = table;
-        Self { table, source, names, stored: *stored, taken: vec![false; names.len()] }
+        let taken = vec![false; names.len()];
+        Self { table, source, names, stored: *stored, taken, wants_lists: false }
     }
 
     /// Where the column is that the user gave for `option`.
@@ -174,16 +177,28 @@ impl<'a> Chooser<'a> {
         self.free().filter(|index| !self.table.filter.columns.contains(index))
     }
 
+    /// Whether the column is an unwanted part of another, as `tags.0` is of `tags`. JSON offers
+    /// such a column where one of its first lists has a single item.
+    fn is_item(&self, index: usize) -> bool {
+        let name = &self.names[index];
+        self.wants_lists
+            && name.match_indices(".0").any(|(at, _)| {
+                matches!(name.as_bytes().get(at + 2), None | Some(b'.'))
+                    && self.names.iter().any(|list| *list == name[..at])
+            })
+    }
+
     /// The spare columns that are not ids.
     pub fn candidates(&self) -> Vec<usize> {
-        self.spare().filter(|&index| !is_id(&self.names[index])).collect()
+        self.spare().filter(|&index| !is_id(&self.names[index]) && !self.is_item(index)).collect()
     }
 
     /// The free column whose name fits best, if any fits.
     pub fn usual(&mut self, usual: &Usual) -> Result<Option<usize>> {
         let fit = |index: usize| usual.fit(&self.names[index]);
         let folders = (self.stored..self.names.len()).filter(|&i| !self.taken[i] && fit(i) == 2);
-        let mut fitting: Vec<_> = self.free().filter(|&i| fit(i) > 0).chain(folders).collect();
+        let mut fitting: Vec<_> =
+            self.free().filter(|&i| fit(i) > 0 && !self.is_item(i)).chain(folders).collect();
         let rank = |&index: &usize| (fit(index), index < self.stored);
         let best = fitting.iter().map(rank).max();
         fitting.retain(|index| Some(rank(index)) == best);
