@@ -62,6 +62,17 @@ SAMPLES = {
         strict_tags=True,
         match="overlap",
     ),
+    "label_scores": lambda: hm.Probabilities(
+        ["a;b", "", "b", "a"],
+        [[0.5, 0.9], [0.25, 0.1], [0.7, 0.7], [0.0, 1.0]],
+        multilabel=True,
+        separator=";",
+        labels=["b", "a"],
+        **EXTRAS,
+    ),
+    "label_ranks": lambda: hm.Probabilities(
+        [[0, 2], []], [[1.5, 0, -1], [0, 40, 50]], multilabel=True, logits=True, curves=False
+    ),
     "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
     "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
     "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),

@@ -43,6 +43,13 @@ _SETS = np.fromiter(
 )
 _SENTENCES = np.fromiter(map(list, product(["O", "B-PER", "I-PER", "B-곳"], repeat=3)), object)
 
+
+def _label_scores(rng, truth, bad):
+    marks = np.array([[label in own for label in range(3)] for own in truth])
+    marks = np.where(bad[:, None], rng.integers(2, size=marks.shape), marks)
+    return ((marks + rng.random(marks.shape)) * 0.48 + 0.02).round(2)
+
+
 CASES = [
     Case(
         "labels",
@@ -95,6 +102,19 @@ CASES = [
             [[(0, 1, label)] for label in labels * 2],
             [[(0, 1, label)] for label in labels + labels[::-1]],
         ),
+    ),
+    Case(
+        "probabilities",
+        hm.Probabilities,
+        ["roc_auc_macro", "average_precision_micro", "precision@2", "recall@1", "log_loss"],
+        truth=lambda rng, n: np.array(
+            [np.flatnonzero(row).tolist() for row in rng.random((n, 3)) < 0.4], object
+        ),
+        predict=_label_scores,
+        refused=[0.5, np.inf, 0.5],
+        formats=("jsonl", "parquet"),
+        options={"multilabel": True, "indicators": False},
+        flags=["--multilabel", "--indicators", "no"],
     ),
 ]
 

@@ -60,6 +60,13 @@ THRESHOLD = Flag(
     "[NAME=]X",
     several="by_system",
 )
+SEPARATOR = Flag("separator", "What stands between the labels in one cell.", "TEXT")
+INDICATORS = Flag(
+    "indicators",
+    "Whether a list of 0 and 1 has a flag for each label, and not the labels 0 and 1.",
+    "yes|no",
+    yes_or_no,
+)
 POS_LABEL = Flag("pos_label", "The class that a bare f1 or recall scores.", "LABEL")
 INCLUDE = Flag(
     "include",

@@ -46,7 +46,7 @@ mod _native {
     #[pymodule_export]
     use super::ledger::PyLedger;
     #[pymodule_export]
-    use super::probabilities::{ScoresView, ledger_at, probabilities_state};
+    use super::probabilities::{ScoresView, label_sets_at, ledger_at, probabilities_state};
     #[pymodule_export]
     use super::ratios::ratios;
     #[pymodule_export]

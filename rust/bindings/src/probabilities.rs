@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use hitmiss_core::base::options::POS_LABEL;
+use hitmiss_core::base::options::{POS_LABEL, THRESHOLD};
 use hitmiss_core::labels::Label;
+use hitmiss_core::tasks::multilabel::SetMatcher;
 use hitmiss_core::tasks::probabilities::{self, CurveKind, Objective, ScoreEvaluation, ScoreSpec};
 use hitmiss_core::tasks::state::State;
 use numpy::PyArray1;
@@ -34,12 +35,23 @@ pub fn probabilities_state(
     ledger: &PyLedger,
     logits: bool,
     pos_label: Option<Object>,
+    sets: (bool, Option<String>, Option<bool>),
     curves: Option<bool>,
     max_thresholds: Option<usize>,
 ) -> PyResult<PyState> {
     let (resolver, pos_label) = (ledger.0.resolver.clone(), class(pos_label)?);
-    let spec =
-        ScoreSpec { resolver, logits, pos_label, curves, max_thresholds, is_improper: false };
+    let (multilabel, separator, indicators) = sets;
+    let sets = SetMatcher { thresholds: None, separator, indicators };
+    let spec = ScoreSpec {
+        resolver,
+        logits,
+        pos_label,
+        multilabel,
+        sets,
+        curves,
+        max_thresholds,
+        is_improper: false,
+    };
     Ok(PyState::of(State::new(spec.checked().map_err(to_python)?)))
 }
 
@@ -57,6 +69,19 @@ pub fn ledger_at(
     .map(PyLedger)
 }
 
+#[pyfunction]
+pub fn label_sets_at(
+    py: Python,
+    state: &PyState,
+    thresholds: Vec<(Object, f64)>,
+) -> PyResult<PyState> {
+    let each =
+        thresholds.iter().map(|(label, value)| Ok((option_label(THRESHOLD, label)?, *value)));
+    let thresholds = each.collect::<PyResult<Vec<_>>>()?;
+    run(py, |runtime| probabilities::label_sets_at(runtime, state.of_task()?, &thresholds))
+        .map(PyState::of)
+}
+
 impl Bindings for ScoreSpec {
     fn view(py: Python, evaluation: Arc<ScoreEvaluation>) -> PyResult<Py<PyAny>> {
         TaskView::extended(py, evaluation.clone(), ScoresView(evaluation)).map(Py::into_any)
@@ -66,6 +91,11 @@ impl Bindings for ScoreSpec {
         if self.logits {
             options.set_item("logits", true)?;
         }
+        if self.multilabel {
+            options.set_item("multilabel", true)?;
+        }
+        self.sets.separator.as_ref().map(|text| options.set_item("separator", text)).transpose()?;
+        self.sets.indicators.map(|flag| options.set_item("indicators", flag)).transpose()?;
         if let Some(label) = &self.pos_label {
             options.set_item("pos_label", to_object(options.py(), label)?)?;
         }
@@ -102,6 +132,15 @@ impl ScoresView {
     #[getter]
     fn are_probabilities(&self) -> bool {
         self.0.are_probabilities()
+    }
+
+    #[getter]
+    fn is_multilabel(&self) -> bool {
+        self.0.is_multilabel()
+    }
+
+    fn unlabelled_rows(&self) -> u64 {
+        self.0.unlabelled_rows()
     }
 
     fn supports(&self) -> Vec<u64> {

@@ -37,13 +37,8 @@ class MultilabelTask(ItemsTask):
     keywords = ("threshold", "separator", "indicators", *RULES)
     counting_flags = (
         flags.THRESHOLD,
-        flags.Flag("separator", "What stands between the labels in one cell.", "TEXT"),
-        flags.Flag(
-            "indicators",
-            "Whether a list of 0 and 1 has a flag for each label, and not the labels 0 and 1.",
-            "yes|no",
-            flags.yes_or_no,
-        ),
+        flags.SEPARATOR,
+        flags.INDICATORS,
         *RULE_FLAGS,
     )
     test_methods = (*ItemsTask.test_methods, "mcnemar")
@@ -51,14 +46,10 @@ class MultilabelTask(ItemsTask):
     confusions_title = "Top confusions (a missed and a spurious label in one row)"
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> TaskState:
-        separator, indicators = options.get("separator"), options.get("indicators")
-        if not isinstance(separator, str | None):
-            raise InputError(f"{option('separator')} is {separator!r}", "give text, such as ';'")
         return _native.multilabel_state(
             rules_of(options, from_file),
             thresholds(options.get("threshold")),
-            separator,
-            None if indicators is None else bool(indicators),
+            *set_options(options),
         )
 
     def count(
@@ -95,6 +86,14 @@ def _joined(rows: Rows) -> tuple[str, str] | None:
             if len(parts) > 1 and (mark in ";|" or known.issuperset(parts)):
                 return label, mark
     return None
+
+
+def set_options(options: Mapping[str, Any]) -> tuple[str | None, bool | None]:
+    """The values of ``separator=`` and ``indicators=``."""
+    separator, indicators = options.get("separator"), options.get("indicators")
+    if not isinstance(separator, str | None):
+        raise InputError(f"{option('separator')} is {separator!r}", "give text, such as ';'")
+    return separator, None if indicators is None else bool(indicators)
 
 
 def thresholds(given: Any) -> tuple[list[float], list[Any]] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -16,10 +16,11 @@ from hitmiss._stats.plan import Plan
 from hitmiss._stats.scoring import Metric
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.multilabel.multilabel import Multilabel
 from hitmiss._tasks.probabilities.results import Curve, Threshold
-from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring, checked_bins
+from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring, checked_bins, is_at_level
 from hitmiss._tasks.probabilities.task import CURVES, ProbabilitiesTask
-from hitmiss._tasks.probabilities.thresholds import choose
+from hitmiss._tasks.probabilities.thresholds import choose, for_each_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +38,8 @@ class Probabilities(Evaluation):
     Parameters
     ----------
     y_true : list, array, Series or tensor, optional
-        One label per row. Leave both out to start empty and call `update`.
+        One label per row, or with `multilabel` a set of them. Leave both out to start empty and
+        call `update`.
     y_score : list, array, frame or tensor, optional
         The positive class's score in each row, or a column for each class. A frame's columns are
         matched to the classes by name.
@@ -47,6 +49,11 @@ class Probabilities(Evaluation):
         The scores are logits, which a sigmoid or a softmax makes into probabilities.
     pos_label : label, optional
         The positive class. By default it is 1 or True.
+    multilabel : bool
+        A row has any number of true labels, given as to `Multilabel`, and each column of
+        `y_score` scores one label by itself.
+    separator, indicators
+        With `multilabel`, how to read the truth, as for `Multilabel`.
     curves : bool, optional
         Whether to keep the scores, which AUC and curves need. By default, up to 100 classes.
     max_thresholds : int, optional
@@ -75,6 +82,9 @@ class Probabilities(Evaluation):
         slices: Any = None,
         logits: bool = False,
         pos_label: Label = None,
+        multilabel: bool = False,
+        separator: str | None = None,
+        indicators: bool | None = None,
         curves: bool | None = None,
         max_thresholds: int | None = None,
         labels: Iterable[Label] | None = None,
@@ -84,7 +94,16 @@ class Probabilities(Evaluation):
         missing: Literal["error", "drop"] = "error",
     ) -> None:
         rules = (labels, label_map, fold_case, ignore_true, missing)
-        given = (logits, pos_label, curves, max_thresholds, *rules)
+        given = (
+            logits,
+            pos_label,
+            multilabel,
+            separator,
+            indicators,
+            curves,
+            max_thresholds,
+            *rules,
+        )
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
         self._begin(blank, y_true, {"y_score": y_score}, Extras(sample_weight, groups, slices))
 
@@ -117,9 +136,9 @@ class Probabilities(Evaluation):
         array([1., 1.])
         """
         view, scoring = self._view, ProbabilityScoring.of({})
-        if "@" not in str(metric):
+        if not is_at_level(str(metric)):
             check_choice("the metric", metric, ("roc_auc", "average_precision", "recall@fpr0.01"))
-        if view.n_columns == 1:
+        if view.n_columns == 1 and not view.is_multilabel:
             remedy = f"call score({metric!r}), or give a column for each class"
             raise InputError("only the positive class has scores", remedy)
         return np.array([scoring.about(label).estimate(view, metric) for label in view.labels()])
@@ -183,12 +202,20 @@ class Probabilities(Evaluation):
         """
         return choose(self._rows, metric, cost, label, Plan.at(confidence))
 
-    def at(self, threshold: float, *, label: Label = None) -> ConfusionMatrix:
+    def at(
+        self, threshold: float | Sequence[float] | Mapping[Label, float], *, label: Label = None
+    ) -> ConfusionMatrix | Multilabel:
         """Return the matrix in which a row is positive if its score is at least `threshold`.
+
+        With ``multilabel=True`` and no `label` it returns a `Multilabel`, and `threshold` may be a
+        sequence in the order of `labels`, or a mapping from each label.
 
         >>> Probabilities([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).at(0.3).score("recall")
         1.0
         """
+        if self._view.is_multilabel and label is None:
+            thresholds = for_each_label(threshold, self.labels)
+            return Multilabel._holding(_native.label_sets_at(self._state, thresholds))
         if math.isnan(threshold := real_number("the threshold", threshold)):
             raise InputError("the threshold is NaN", "give the lowest score that is positive")
         return ConfusionMatrix._holding(_native.ledger_at(self._state, threshold, label))

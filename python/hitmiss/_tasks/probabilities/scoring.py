@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, Self
 
 from hitmiss._base.checks import whole_number
@@ -13,8 +14,9 @@ if TYPE_CHECKING:
     from hitmiss._native import ScoresView
 
 RANKING = ("average_precision", "roc_auc")
-OF_PROBABILITIES = ("log_loss", "brier", "ece", "ece_debiased")
 BINS = 15
+_LOSSES = ("log_loss", "brier")
+_CALIBRATION = ("ece", "ece_debiased")
 _MOST_BINS = 10_000
 _OPERATING_POINTS = ("recall@fpr0.01", "precision@recall0.9")
 _TOP = 5
@@ -22,6 +24,22 @@ _TOP = 5
 
 def checked_bins(bins: Any) -> int:
     return whole_number(option("bins"), bins, 1, _MOST_BINS)
+
+
+def has_calibration(view: ScoresView) -> bool:
+    """Whether enough was kept for it. With sets of labels it reads every score."""
+    return view.keeps_scores or not view.is_multilabel
+
+
+def _top_labels(view: ScoresView) -> list[str]:
+    if view.n_columns > _TOP:
+        return ["precision@1", f"precision@{_TOP}", f"recall@{_TOP}"]
+    return ["precision@1"] * (view.n_columns > 1 or not view.keeps_scores)
+
+
+def is_at_level(metric: str) -> bool:
+    """Whether it is a name such as "recall@fpr0.01", and not one such as "recall@5"."""
+    return re.search("@[a-z]", metric) is not None
 
 
 class ProbabilityScoring(Scoring):
@@ -45,14 +63,21 @@ class ProbabilityScoring(Scoring):
         names = self.main_metrics(view) if view.keeps_scores else []
         if view.keeps_scores and self.is_binary(view):
             names += _OPERATING_POINTS
-        if view.n_columns > 1:
+        elif view.keeps_scores and view.is_multilabel:
+            names += ["roc_auc_micro", "average_precision_micro"]
+        if view.is_multilabel:
+            names += _top_labels(view)
+        elif view.n_columns > 1:
             names += ["accuracy", *[f"top{_TOP}_accuracy"] * (view.n_columns > _TOP)]
+        losses = (*_LOSSES, *_CALIBRATION) if has_calibration(view) else _LOSSES
         # With nothing else to give, the losses' own error names the remedy.
-        return [*names, *OF_PROBABILITIES] if view.are_probabilities or not names else names
+        return [*names, *losses] if view.are_probabilities or not names else names
 
     def main_metrics(self, view: ScoresView, method: str = "bootstrap") -> list[str]:
         if method == "delong":
             return ["roc_auc"]
+        if not view.keeps_scores and view.is_multilabel:
+            return ["precision@1"]
         if not view.keeps_scores:
             return ["accuracy"] if view.n_columns > 1 else ["log_loss"]
         ending = "" if self.is_binary(view) else "_macro"

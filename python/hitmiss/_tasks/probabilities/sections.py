@@ -20,7 +20,12 @@ from hitmiss._stats.plan import Plan
 from hitmiss._stats.rows import Rows
 from hitmiss._tasks.probabilities.curves import system_chart
 from hitmiss._tasks.probabilities.results import Threshold, explained
-from hitmiss._tasks.probabilities.scoring import RANKING, ProbabilityScoring
+from hitmiss._tasks.probabilities.scoring import (
+    RANKING,
+    ProbabilityScoring,
+    has_calibration,
+    is_at_level,
+)
 from hitmiss._tasks.probabilities.thresholds import choose
 
 if TYPE_CHECKING:
@@ -39,7 +44,7 @@ def sections(
         chosen = {"metric": choose_for, "value": finite(threshold.value)}, scores
         title = with_level(f"Threshold for the best {choose_for}", summary.confidence)
         top += [Heading(title), Sentence(explained(threshold)), Table((), list(scores.items()))]
-    listed = classes if view.n_columns > 2 else None
+    listed = classes if view.n_columns > (1 if view.is_multilabel else 2) else None
     return Sections(
         [*top, *(listed.blocks(IN_PRINT) if listed else ())],
         _size(view, scoring),
@@ -52,7 +57,10 @@ def sections(
 def notes(view: ScoresView, scoring: ProbabilityScoring, metrics: Iterable[str]) -> Iterator[str]:
     labels, supports = view.labels(), view.supports()
     absent = [label for label, n_rows in zip(labels, supports, strict=True) if not n_rows]
-    if view.keeps_scores and np.count_nonzero(supports) < 2:
+    metrics = list(metrics)
+    if view.is_multilabel:
+        yield from _set_notes(view, metrics)
+    elif view.keeps_scores and np.count_nonzero(supports) < 2:
         yield "All the rows are of one class, so AUC and average precision are undefined."
     elif view.keeps_scores and absent:
         yield (
@@ -65,11 +73,12 @@ def notes(view: ScoresView, scoring: ProbabilityScoring, metrics: Iterable[str])
             f"calibration error; if they are logits, give {option('logits', True)}."
         )
     if not view.keeps_scores:
+        lost = "AUC, average precision" + ", calibration error" * view.is_multilabel
         yield (
-            "No scores were kept, so there is no AUC, average precision or curve; "
+            f"No scores were kept, so there is no {lost} or curve; "
             f"{option('curves', True)} keeps them."
         )
-    for metric in (name for name in metrics if "@" in name):
+    for metric in filter(is_at_level, metrics):
         defined = not math.isnan(scoring.estimate(view, metric))
         if defined and not view.reaches(metric, scoring.packed):
             yield f"No threshold meets the condition of {metric}, so it has its worst value."
@@ -80,9 +89,30 @@ def notes(view: ScoresView, scoring: ProbabilityScoring, metrics: Iterable[str])
         )
 
 
+def _set_notes(view: ScoresView, metrics: Sequence[str]) -> Iterator[str]:
+    undefined = [
+        label for label, varies in zip(view.labels(), _vary(view), strict=True) if not varies
+    ]
+    if view.keeps_scores and undefined:
+        yield (
+            f"{some(undefined, len(undefined), 'label')} had no true row or no other, and so an "
+            "undefined AUC and average precision, which the macro and weighted averages leave out."
+        )
+    recalls = [name for name in metrics if name.startswith("recall@") and not is_at_level(name)]
+    if recalls and (n_rows := view.unlabelled_rows()):
+        yield f"{counted(n_rows, 'row')} had no true label, and so a {' and '.join(recalls)} of 0."
+
+
+def _vary(view: ScoresView) -> list[bool]:
+    """For each class, whether there are rows that have it and rows that do not."""
+    return [0 < support < view.n_rows for support in view.supports()]
+
+
 def _size(view: ScoresView, scoring: ProbabilityScoring) -> str:
     labels = view.labels()
     positive = scoring.given.get("pos_label", view.positive)
+    if view.is_multilabel:
+        return f", {counted(len(labels), 'label')}"
     if len(labels) > 2 or positive is None or positive not in labels:
         return f", {counted(len(labels), 'class')}"
     n_rows = view.supports()[labels.index(positive)]
@@ -94,7 +124,7 @@ def _classes(view: ScoresView, scoring: ProbabilityScoring, summary: Summary) ->
     if not view.keeps_scores:
         return None
     labels, supports = view.labels(), np.array(view.supports())
-    if view.n_columns == 1:
+    if view.n_columns == 1 and not view.is_multilabel:
         labels, supports, found = labels[-1:], supports[-1:], [summary.scores]
     else:
         found = [scored(view, RANKING, scoring.about(label), summary.plan) for label in labels]
@@ -133,8 +163,8 @@ def _page(
     classes: ClassScores | None,
 ) -> list[Block]:
     view = rows.view
-    kinds = ["roc", "pr"] if view.keeps_scores and np.count_nonzero(view.supports()) > 1 else []
-    kinds += ["reliability"] * view.are_probabilities
+    kinds = ["roc", "pr"] if view.keeps_scores and any(_vary(view)) else []
+    kinds += ["reliability"] * (view.are_probabilities and has_calibration(view))
     charts = [system_chart(view, kind, scoring, confidence or 0.95) for kind in kinds]
     return [
         *top,

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from hitmiss import _native
 from hitmiss._base.checks import real_number
@@ -31,7 +33,7 @@ def choose(rows: Rows, metric: Any, cost: Any, label: Label, plan: Plan) -> Thre
     value, optimism = view.choose_threshold(metric, costs, label)
     matrix = _native.ledger_at(rows.state, value, label).view()
     positive = view.positive if label is None else label
-    if len(view.labels()) != 2 or None in view.labels():
+    if view.is_multilabel or len(view.labels()) != 2 or None in view.labels():
         positive = True
     scoring = LabelScoring.of({"pos_label": positive})
     scores = dict(zip(_RATES, intervals(matrix, _RATES, scoring, plan), strict=True))
@@ -44,6 +46,20 @@ def choose(rows: Rows, metric: Any, cost: Any, label: Label, plan: Plan) -> Thre
         plain = Interval(estimate, low, high, plan.confidence, "auto")
         own = _corrected(plain, optimism, True, [0, max(costs)])
     return Threshold(value, {metric or "cost": own, **scores})
+
+
+def for_each_label(threshold: Any, labels: Sequence[Label]) -> list[tuple[Label, float]]:
+    """Pairs of a label and its threshold, from one number, a sequence or a mapping."""
+    if isinstance(threshold, Mapping) or hasattr(threshold, "to_dict"):
+        pairs = list(threshold.items())
+    elif isinstance(threshold, Sequence) or np.ndim(threshold):
+        if len(threshold) != len(labels):
+            fault = f"there are {len(threshold):,} thresholds for {len(labels):,} labels"
+            raise InputError(fault, "give one number, or one for each label")
+        pairs = list(zip(labels, threshold, strict=True))
+    else:
+        pairs = [(label, threshold) for label in labels]
+    return [(label, real_number("the threshold", value)) for label, value in pairs]
 
 
 def _corrected(

@@ -50,6 +50,7 @@ options! {
     BOUNDS: "bounds=",
     LOWER_IS_BETTER: "lower_is_better=",
     LOGITS: "logits=True",
+    MULTILABEL: "multilabel=True",
     CURVES: "curves=",
     KEEP_CURVES: "curves=True",
     MAX_THRESHOLDS: "max_thresholds=",

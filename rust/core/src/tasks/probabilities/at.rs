@@ -1,13 +1,19 @@
-//! Turns scores into a confusion matrix at one threshold.
+//! Turns scores into a confusion matrix, or into sets of labels, at a threshold.
 
 use super::ScoreSpec;
+use crate::base::memory;
+use crate::base::options::THRESHOLD;
 use crate::base::parallel::Runtime;
-use crate::labels::Label;
+use crate::column::{Column, Dtype, Matrix, Numbers};
+use crate::ingest::count_arrays;
+use crate::labels::{Label, Resolver, Rules};
+use crate::tally::{Batch, Sums};
 use crate::tasks::labels::Ledger;
+use crate::tasks::multilabel::{Multilabel, SetMatcher};
 use crate::tasks::state::State;
 use crate::{Result, refuse};
 
-/// With more than two classes, the labels say whether a row is of the chosen one.
+/// With more than two classes, or sets of labels, the labels say whether a row is of the chosen one.
 pub fn ledger_at(
     runtime: &Runtime,
     state: &State<ScoreSpec>,
@@ -21,7 +27,11 @@ pub fn ledger_at(
     }
     let (class, mut labels) = (whole.positive(label)?, whole.labels());
     match &mut labels[..] {
-        [negative, positive] if *negative != Label::Missing && *positive != Label::Missing => {
+        [negative, positive]
+            if !whole.is_multilabel()
+                && *negative != Label::Missing
+                && *positive != Label::Missing =>
+        {
             labels.swap(class, 1)
         }
         _ => labels = vec![Label::Bool(false), Label::Bool(true)],
@@ -34,15 +44,86 @@ pub fn ledger_at(
         [labels[0].clone(), labels[1].clone()],
         declares,
         |counts, add| {
-            let rows = counts.rows(runtime)?;
+            let rows = counts.rows_like(runtime, &whole.counts.columns)?;
             for row in (0..rows.len()).filter(|&row| !rows.scores(row)[0].is_nan()) {
-                let outcome = [
-                    rows.truth[row] as usize == class,
-                    whole.is_positive(rows.scores(row)[place], threshold),
-                ];
+                let outcome =
+                    [rows.has(row, class), whole.is_positive(rows.scores(row)[place], threshold)];
                 add(rows.groups.get(row).copied(), outcome, rows.sums(row))?;
             }
             Ok(())
         },
     )
+}
+
+/// The labels whose scores are at least their thresholds, against the true ones.
+pub fn label_sets_at(
+    runtime: &Runtime,
+    state: &State<ScoreSpec>,
+    thresholds: &[(Label, f64)],
+) -> Result<State<Multilabel>> {
+    let whole = state.evaluate(runtime, [0, 0])?;
+    whole.check_ranked()?;
+    let (labels, mut cuts) = (whole.labels(), vec![f64::NAN; whole.columns()]);
+    for (place, (label, threshold)) in thresholds.iter().enumerate() {
+        let is_in_order = labels.get(place) == Some(label);
+        cuts[if is_in_order { place } else { whole.class(THRESHOLD, label)? }] = *threshold;
+    }
+    if let Some(place) = cuts.iter().position(|cut| cut.is_nan()) {
+        refuse!(
+            "the threshold of {} is missing or NaN", labels[place];
+            "give one number, or one for each label"
+        );
+    }
+    let Resolver { rules, from_file, .. } = &*state.spec.resolver;
+    // The labels were renamed when they were counted.
+    let resolver = Resolver::new(Rules { label_map: Vec::new(), ..rules.clone() }, *from_file)?;
+    let blank = State::new(Multilabel::new(resolver.into(), SetMatcher::default()));
+    let (names, layout, mut all) = (state.group_names(), state.layout, blank.clone());
+    for (slice, total, counts) in state.slices(runtime)? {
+        let (rows, total) = (counts.rows_like(runtime, &whole.counts.columns)?, total as usize);
+        // A row of NaN is missing. Those that were skipped for their truth come last.
+        let mut truth = memory::try_filled(0.0_f32, total.saturating_mul(cuts.len()))?;
+        let mut pred = memory::try_filled(f32::NAN, truth.len())?;
+        let (mut weights, mut groups, mut end) = (Vec::new(), Vec::new(), 0);
+        for row in 0..rows.len() {
+            for weight in weights_of(rows.sums(row)) {
+                for (label, (&score, &cut)) in rows.scores(row).iter().zip(&cuts).enumerate() {
+                    truth[end + label] = rows.has(row, label).into();
+                    if !score.is_nan() {
+                        pred[end + label] = whole.is_positive(score, cut).into();
+                    }
+                }
+                end += cuts.len();
+                weights.push(weight);
+                groups.extend(rows.groups.get(row).map(|&group| names.name(group)));
+            }
+        }
+        truth[end..].fill(f32::NAN);
+        weights.resize(total, 1.0);
+        groups.resize(total * usize::from(layout.grouped), Label::Int(0));
+        let matrix = |cells| {
+            let matrix = Matrix::new(Numbers::from_slice::<f32>(cells, Dtype::F32), cuts.len());
+            Column::Matrix(matrix.with_classes(&labels))
+        };
+        let slices = vec![slice; total * usize::from(layout.sliced)];
+        let batch = Batch {
+            truth: Some(matrix(&truth)),
+            preds: vec![matrix(&pred)],
+            weight: layout
+                .weighted
+                .then(|| Column::Numbers(Numbers::from_slice(&weights, Dtype::F64))),
+            group: layout.grouped.then_some(Column::Labels(&groups)),
+            slice: layout.sliced.then_some(Column::Labels(&slices)),
+        };
+        all = all.merge(runtime, &count_arrays(runtime, &blank, &batch)?)?;
+    }
+    Ok(all)
+}
+
+/// Weights for rows that were merged into one, which have the same sum and sum of squares.
+fn weights_of(Sums { rows, mass, squares }: Sums) -> impl Iterator<Item = f64> {
+    let (mean, others) = (mass / rows as f64, (rows - 1) as f64);
+    let step = ((squares / rows as f64 - mean * mean).max(0.0) / others.max(1.0)).sqrt();
+    let rest = std::iter::repeat_n((mean - step).max(0.0), rows as usize - 1);
+    std::iter::once(mean + others * step).chain(rest)
 }

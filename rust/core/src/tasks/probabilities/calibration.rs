@@ -22,47 +22,41 @@ struct Calibration {
     scale: Scale,
 }
 
-/// `outcome` gives a system's confidence in a row, and 1 if it came true.
-pub fn question(
+/// `outcomes` gives a system's confidences in a row, each with 1 if it came true. They share the
+/// row's weight.
+pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
     runtime: &Runtime,
     sample: &Sample,
     (bins, debiased): (usize, bool),
     scale: Scale,
-    outcome: impl Fn(usize, usize, &mut Vec<f64>) -> [f64; 2],
+    outcomes: impl Fn(usize, usize, &mut Vec<f64>) -> I,
 ) -> Result<Question<'static>> {
     let (stride, rows, mut scratch) = (2 + 3 * bins, &*sample.rows, Vec::new());
     let mut gaps = vec![0.0; sample.want.systems * stride];
+    let grouped = sample.layout.grouped;
+    let is_clustered = grouped || rows.words > 0;
     let mut spread = |row: usize, mass: f64, shares: &mut Vec<Share>| {
         let sums = rows.sums(row);
-        let squares =
-            if sample.layout.grouped { sums.squares } else { sums.squares / sums.rows as f64 };
+        let squares = if grouped { sums.squares } else { sums.squares / sums.rows as f64 };
+        // A group's sum is of weighted terms, and the square of a row's is weighted as a whole.
+        let (inner, outer) = if grouped { (mass, 1.0) } else { (1.0, squares) };
+        let mut add = |slot: usize, amount: f64| shares.push(Share { slot: slot as u32, amount });
         for system in 0..sample.want.systems {
-            let [confidence, hit] = outcome(system, row, &mut scratch);
-            let (first, gap) = (system * stride, hit - confidence);
-            let slot = first + 2 + 3 * bin_of(confidence, bins);
-            let mut add =
-                |slot: usize, amount: f64| shares.push(Share { slot: slot as u32, amount });
-            for (slot, term) in [(first, 1.0), (slot, gap)] {
-                add(slot, mass * term);
-                // A group's square grows by this much with each of its rows.
-                let before = if sample.layout.grouped {
-                    std::mem::replace(&mut gaps[slot], 0.0)
-                } else {
-                    0.0
-                };
-                add(
-                    slot + 1,
-                    if sample.layout.grouped {
-                        mass * term * (2.0 * before + mass * term)
-                    } else {
-                        squares * term * term
-                    },
-                );
-                gaps[slot] = before + mass * term;
+            let (first, each) = (system * stride, outcomes(system, row, &mut scratch));
+            let part = 1.0 / each.len() as f64;
+            for [confidence, hit] in each {
+                let slot = first + 2 + 3 * bin_of(confidence, bins);
+                for (slot, term) in [(first, part), (slot, part * (hit - confidence))] {
+                    add(slot, mass * term);
+                    // A unit's square grows by this much with each of its terms.
+                    let (before, own) = (if is_clustered { gaps[slot] } else { 0.0 }, inner * term);
+                    add(slot + 1, outer * own * (2.0 * before + own));
+                    gaps[slot] = before + own;
+                }
+                add(slot + 2, squares * part * part * confidence * (1.0 - confidence));
             }
-            add(slot + 2, squares * confidence * (1.0 - confidence));
         }
-        if sample.layout.grouped && sample.groups.get(row + 1) != Some(&sample.groups[row]) {
+        if is_clustered && !(grouped && sample.groups.get(row + 1) == Some(&sample.groups[row])) {
             gaps.fill(0.0);
         }
     };

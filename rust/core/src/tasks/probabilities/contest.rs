@@ -49,7 +49,11 @@ impl Contest {
                 Cell {
                     key: descending_key(rows.scores(row)[first + column]),
                     row: row as u32,
-                    is_positive: truth as usize == class,
+                    is_positive: if rows.words == 0 {
+                        truth as usize == class
+                    } else {
+                        rows.has(row, class)
+                    },
                 }
             }));
         }
@@ -89,13 +93,32 @@ pub fn steps<'a>(
 
 /// Kish's effective number of rows, and of units, among the negatives and among the positives.
 pub fn effective(sample: &Sample, cells: &[Cell]) -> [[f64; 2]; 2] {
+    kish(sample, cells.iter().map(|cell| (cell.row as usize, cell.is_positive.into(), 1.0)))
+}
+
+/// As [`effective`], of all these contests together. The labels of one row are not independent, so
+/// it counts as one row with the weight of them all.
+pub fn effective_of_sets(sample: &Sample, contests: &[Contest]) -> [[f64; 2]; 2] {
+    let labels =
+        Vec::from_iter(contests.iter().flat_map(|each| &each.columns).map(|[_, label]| *label));
+    let each = (0..sample.rows.len()).flat_map(|row| {
+        let positives = labels.iter().filter(|&&label| sample.rows.has(row, label)).count();
+        [(row, 0, (labels.len() - positives) as f64), (row, 1, positives as f64)]
+    });
+    kish(sample, each)
+}
+
+/// Each part is a row, 1 if it is positive, and a factor on its weight.
+#[inline(always)]
+fn kish(sample: &Sample, parts: impl Iterator<Item = (usize, usize, f64)>) -> [[f64; 2]; 2] {
     let (mut sums, mut by_group) =
         ([[0.0; 2]; 2], vec![[0.0; 2]; sample.kinds() * usize::from(sample.layout.grouped)]);
-    for cell in cells {
-        let (own, class) = (sample.rows.sums(cell.row as usize), usize::from(cell.is_positive));
-        sums[class] = [sums[class][0] + own.mass, sums[class][1] + own.squares];
-        if let Some(&group) = sample.groups.get(cell.row as usize) {
-            by_group[group as usize][class] += own.mass;
+    for (row, class, factor) in parts {
+        let own = sample.rows.sums(row);
+        let (mass, squares) = (factor * own.mass, factor * factor * own.squares);
+        sums[class] = [sums[class][0] + mass, sums[class][1] + squares];
+        if let Some(&group) = sample.groups.get(row) {
+            by_group[group as usize][class] += mass;
         }
     }
     let rows = sums.map(|[mass, squares]| mass * mass / squares);
@@ -122,7 +145,7 @@ pub fn laid_out(
         for (&[column, class], first) in
             contest.columns.iter().flat_map(|each| firsts.iter().map(move |first| (each, first)))
         {
-            let positives = (0..rows.len()).filter(|&row| rows.truth[row] as usize == class);
+            let positives = (0..rows.len()).filter(|&row| rows.has(row, class));
             keys.extend(positives.map(|row| descending_key(rows.scores(row)[first + column])));
         }
         let mut keys = sorted(runtime, &[&keys])?;
@@ -149,7 +172,7 @@ pub fn laid_out(
                 shares.extend(firsts.iter().enumerate().map(|(system, first)| {
                     let key = descending_key(rows.scores(row)[first + column]);
                     let step = cuts.partition_point(|&cut| cut < key);
-                    let part = if truth == class {
+                    let part = if rows.has(row, class) {
                         1
                     } else {
                         2 * usize::from(cuts.get(step) == Some(&key))

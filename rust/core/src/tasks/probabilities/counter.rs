@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::ScoreSpec;
-use super::counts::{Columns, Kept, ScoreCounts, wider};
+use super::columns::{Columns, width};
+use super::counts::{Kept, ScoreCounts, wider};
+use super::label_sets::SetScores;
 use super::losses::{Summary, to_log_odds};
-use super::rows::Rows;
 use super::split::{Split, with_lists};
+use super::true_sets::TrueSets;
 use super::validate::{SKIPPED, settle};
 use crate::base::error::{BadValue, Field, Message, some_of};
 use crate::base::parallel::{Runtime, ranges};
@@ -15,10 +17,8 @@ use crate::ingest::Input;
 use crate::labels::{Dictionary, Label, MissingRule, Resolver, Role};
 use crate::tally::Sums;
 use crate::tasks::state::Block;
-use crate::{Result, message, refuse, vectorized};
+use crate::{Result, message, vectorized};
 
-/// Scores are kept unasked for up to so many classes.
-const KEPT_CLASSES: usize = 100;
 /// So many scores are read at a time.
 const SCORES: usize = 4096;
 /// So many rows wait to be merged on the grid.
@@ -33,6 +33,8 @@ pub struct Counter {
     /// The position of the class of each label in `labels`.
     classes: Vec<u32>,
     truth: Vec<u32>,
+    /// With `multilabel`, the truth is here, and `truth` only tells which rows are skipped.
+    pub(super) sets: TrueSets,
     /// Each system's scores for some rows, and room for one row.
     scores: Vec<Vec<f64>>,
     scratch: Vec<f64>,
@@ -41,10 +43,6 @@ pub struct Counter {
     slices: Vec<ScoreCounts>,
     /// How many rows the last merging on the grid left.
     merged_len: usize,
-}
-
-fn width(column: &Column) -> usize {
-    if let Column::Matrix(matrix) = column { matrix.width() } else { 1 }
 }
 
 fn read(column: &Column, start: usize, out: &mut [f64], runtime: &Runtime) -> Result<(), BadValue> {
@@ -65,6 +63,7 @@ impl Counter {
             labels: Dictionary::of_classes(matches!(input, Input::Files { .. })),
             classes,
             truth,
+            sets: TrueSets::new(spec, runtime),
             scores: vec![Vec::new(); systems],
             scratch,
             shared: ScoreCounts::new(spec, systems),
@@ -73,75 +72,8 @@ impl Counter {
         }
     }
 
-    /// A column's name is text, so it matches a label that a file would spell that way.
-    fn key(&self, label: &Label) -> Label {
-        self.resolver.key(&label.as_in_file())
-    }
-
-    /// What a system's scores stand for, and for each class the place of its score.
-    fn columns_of(&self, spec: &ScoreSpec, column: &Column) -> Result<(Columns, Vec<usize>)> {
-        let (count, declared) = (width(column), self.resolver.rules.labels.as_deref());
-        let keeps_scores = spec.curves.unwrap_or(count <= KEPT_CLASSES);
-        let names = match column {
-            _ if count == 1 => {
-                let mut classes = match declared {
-                    None => vec![Label::Missing, spec.pos_label.clone().unwrap_or(Label::Missing)],
-                    Some(two @ [_, _]) => two.to_vec(),
-                    Some(all) => {
-                        refuse!(
-                            "there is one score in each row, but {LABELS} lists {} classes",
-                            all.len();
-                            "list two, or give a score for each class"
-                        )
-                    }
-                };
-                if let Some(positive) = &spec.pos_label {
-                    match classes.iter().rposition(|class| self.key(class) == self.key(positive)) {
-                        Some(place) => classes.swap(place, 1),
-                        None => {
-                            refuse!(
-                                "{POS_LABEL} is {positive}"; "choose one of {}", some_of(&classes)
-                            )
-                        }
-                    }
-                }
-                return Ok((Columns { classes: classes.into(), count, keeps_scores }, vec![0]));
-            }
-            Column::Matrix(matrix) if !matrix.classes.is_empty() => {
-                matrix.classes.iter().map(Label::as_in_file).collect()
-            }
-            _ => self.resolver.score_labels(count, false)?,
-        };
-        let names = Vec::from_iter(names.iter().map(|name| self.resolver.resolve(name).spelling));
-        let mut classes = declared.map_or_else(|| names.clone(), <[_]>::to_vec);
-        if declared.is_none() {
-            classes.sort();
-        }
-        let mut keyed = Vec::from_iter(names.iter().map(|name| self.key(name)).zip(0..));
-        keyed.sort();
-        let place = |class: &Label| {
-            keyed
-                .binary_search_by_key(&&self.key(class), |entry| &entry.0)
-                .ok()
-                .map(|found| keyed[found].1)
-        };
-        match classes.iter().map(place).collect::<Option<Vec<_>>>() {
-            Some(places)
-                if classes.len() == count && keyed.windows(2).all(|two| two[0].0 != two[1].0) =>
-            {
-                Ok((Columns { classes: classes.into(), count, keeps_scores }, places))
-            }
-            _ => {
-                refuse!(
-                    "the scores have columns for {}", some_of(&names);
-                    "give one for each class of {LABELS}, and no class two"
-                )
-            }
-        }
-    }
-
     /// The position of a true label's class, which with one column it may be the first to name.
-    fn class_of(&mut self, label: &Label) -> Result<u32, Message> {
+    fn class_of(&mut self, spec: &ScoreSpec, label: &Label) -> Result<u32, Message> {
         let resolved = self.resolver.resolve(label);
         match (resolved.role, self.resolver.rules.missing) {
             (Role::Missing, MissingRule::Error) => {
@@ -153,14 +85,15 @@ impl Counter {
             _ => {}
         }
         let (key, mut classes) =
-            (self.key(&resolved.spelling), self.shared.columns.classes.to_vec());
-        if let Some(place) = classes.iter().position(|class| self.key(class) == key) {
+            (spec.key(&resolved.spelling), self.shared.columns.classes.to_vec());
+        if let Some(place) = classes.iter().position(|class| spec.key(class) == key) {
             return Ok(place as u32);
         } else if self.shared.columns.count > 1 {
             return Err(message!(
                 "the true label {label} has no column of scores, which are for {}",
                 some_of(&classes);
-                "name the columns' classes, in order, with {LABELS}"
+                "name the columns' classes, in order, with {LABELS}, or if it holds several labels \
+                 give {MULTILABEL}"
             ));
         }
         let is_named = self.is_named;
@@ -195,11 +128,19 @@ impl Counter {
         Ok(place as u32)
     }
 
-    fn read_truth(&mut self, column: &Column, block: &Block) -> Result<(), BadValue> {
+    fn read_truth(
+        &mut self,
+        spec: &ScoreSpec,
+        column: &Column,
+        block: &Block,
+    ) -> Result<(), BadValue> {
         self.truth.resize(block.rows.len(), 0);
+        if spec.multilabel {
+            return self.sets.read(spec, column, block, &self.shared.columns, &mut self.truth);
+        }
         self.encoder.encode(column, block.rows.start, &mut self.labels, &mut self.truth)?;
         for code in self.classes.len()..self.labels.labels().len() {
-            let class = self.class_of(&self.labels.labels()[code].clone());
+            let class = self.class_of(spec, &self.labels.labels()[code].clone());
             let row = || {
                 block.rows.start
                     + self.truth.iter().take_while(|&&own| own as usize != code).count()
@@ -218,8 +159,8 @@ impl Counter {
             let is_blank = spec.resolver.rules.missing != MissingRule::Error
                 && width(column) == 1
                 && self.shared.columns.count > 1;
-            let (columns, places) = self
-                .columns_of(spec, column)
+            let (columns, mut places) = spec
+                .columns_of(column, truth)
                 .or_else(|error| if is_blank { Ok(Default::default()) } else { Err(error) })?;
             self.scratch.resize(block.rows.len(), 0.0);
             if is_blank
@@ -228,6 +169,9 @@ impl Counter {
             {
                 orders.push(Vec::new());
                 continue;
+            }
+            if let Some(order) = self.shared.columns.places_in(&columns) {
+                places = order.iter().map(|&place| places[place]).collect();
             }
             self.shared.columns = if self.shared.columns.count == 0 {
                 columns
@@ -243,16 +187,16 @@ impl Counter {
             orders.push(places);
         }
         self.encoder.make_room(&mut self.labels, block.rows.len())?;
-        self.read_truth(truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
+        self.read_truth(spec, truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
         let Columns { count, keeps_scores, .. } = self.shared.columns;
-        let is_bare = count == 1
+        let is_bare = self.shared.columns.is_single()
             && keeps_scores
             && block.weights.is_none()
             && block.groups.is_none()
             && spec.max_thresholds.is_none();
         let kept = match self.shared.dtype {
             _ if !is_bare || preds.len() > 1 => {
-                Kept::Rows(Rows::new(preds.len() * self.shared.columns.kept()))
+                Kept::Rows(self.shared.columns.no_rows(preds.len()))
             }
             Dtype::F64 => Kept::Split(Split::Double(<_>::default())),
             _ => Kept::Split(Split::Single(<_>::default())),
@@ -286,8 +230,10 @@ impl Counter {
                     self.scratch.extend(places.iter().map(|&place| row[place]));
                     row.copy_from_slice(&self.scratch);
                 }
-                let (truth, is_proper) =
-                    (&self.truth[offsets.clone()], &mut self.shared.are_proper[system]);
+                let (truth, is_proper) = (
+                    (&self.truth[offsets.clone()], self.sets.of(offsets.clone())),
+                    &mut self.shared.are_proper[system],
+                );
                 let checked =
                     vectorized!(runtime.simd, |_| settle(spec, scores, truth, start, is_proper));
                 is_clean &= checked.map_err(|bad| bad.in_field(Field::Pred(system)))?;
@@ -313,7 +259,7 @@ impl Counter {
         block: &Block,
         offsets: std::ops::Range<usize>,
     ) -> Result<()> {
-        let Columns { count, keeps_scores, .. } = self.shared.columns;
+        let Columns { count, keeps_scores, are_labels, .. } = self.shared.columns;
         for (index, offset) in offsets.enumerate() {
             let (truth, slice) = (self.truth[offset], &mut self.slices[block.slice(offset)]);
             let rows = match &mut slice.kept {
@@ -337,10 +283,16 @@ impl Counter {
                 squares: all[offset] * all[offset],
             });
             rows.begin(truth, block.groups.map(|all| all[offset]), sums);
+            let set = self.sets.of(offset..offset + 1);
+            rows.sets.extend(set.iter().copied());
             for scores in &mut self.scores {
                 let (own, truth) = (&mut scores[index * count..][..count], truth as usize);
-                let are_logits = spec.logits && count > 1 && !own[0].is_nan();
-                if !keeps_scores {
+                let are_logits = spec.logits && count > 1 && !are_labels && !own[0].is_nan();
+                if !keeps_scores && are_labels {
+                    SetScores { numbers: own, is_summary: false, are_odds: spec.logits, set }
+                        .summarise(&mut rows.scores);
+                    continue;
+                } else if !keeps_scores {
                     let summary = match are_logits {
                         true => Summary::of_logits(own, truth, &mut self.scratch),
                         false => Summary::of(own, truth, spec.logits, &mut self.scratch),

@@ -1,71 +1,20 @@
 //! What is kept of one slice's scores.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use super::ScoreSpec;
-use super::losses::SUMMARY;
+use super::columns::Columns;
+use super::label_sets::{contains, insert};
 use super::rows::{Grid, Rows};
 use super::split::{Split, with_lists};
-use crate::base::error::some_of;
+use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::Dtype;
-use crate::labels::Label;
 use crate::store::{Reader, Writer};
 use crate::tally::Part;
 use crate::tasks::state::Layout;
-use crate::{Result, refuse};
 
 const DTYPES: [Dtype; 3] = [Dtype::F16, Dtype::F32, Dtype::F64];
-
-/// What the scores stand for.
-#[derive(Clone, Default)]
-pub struct Columns {
-    /// With one column, the negative class and then the positive. One that no row has yet is
-    /// [`Label::Missing`].
-    pub classes: Arc<[Label]>,
-    /// How many scores each system gives a row: 0 while none has given any.
-    pub count: usize,
-    /// If not, each system has a [`SUMMARY`] in place of its scores.
-    pub keeps_scores: bool,
-}
-
-impl Columns {
-    /// How many numbers each system has in a row.
-    pub fn kept(&self) -> usize {
-        if self.keeps_scores { self.count } else { SUMMARY }
-    }
-
-    pub fn merge(&self, other: &Self) -> Result<Self> {
-        if self.count != other.count {
-            refuse!(
-                "some rows have {} scores and others {}", self.count, other.count;
-                "give every row and system the same columns"
-            );
-        }
-        let pairs = || self.classes.iter().zip(&*other.classes);
-        let is_open = |label: &Label| *label == Label::Missing;
-        if pairs().any(|(a, b)| {
-            a.as_in_file().key() != b.as_in_file().key() && !is_open(a) && !is_open(b)
-        }) {
-            let listed = |side: &Self| some_of(side.classes.iter().filter(|label| !is_open(label)));
-            refuse!(
-                "some rows have the classes {} and others {}", listed(self), listed(other);
-                "give a score for each class, or make two classes with {LABEL_MAP}"
-            );
-        }
-        let classes = pairs().map(|(a, b)| {
-            if is_open(a) {
-                b
-            } else if is_open(b) {
-                a
-            } else {
-                a.max(b)
-            }
-        });
-        Ok(Self { classes: classes.cloned().collect(), ..*self })
-    }
-}
 
 #[derive(Clone)]
 pub enum Kept {
@@ -116,7 +65,10 @@ impl Part for ScoreCounts {
                 Kept::Split(Split::Double(a.joined(b)))
             }
             _ => {
-                let joined = Rows::joined([&*self.rows(runtime)?, &*other.rows(runtime)?])?;
+                let joined = Rows::joined([
+                    &*self.rows(runtime)?,
+                    &*other.rows_like(runtime, &self.columns)?,
+                ])?;
                 let has_ties = joined.count() > 2 * joined.len() as u64;
                 Kept::Rows(match self.grid {
                     Some(grid) => joined.merged(runtime, grid)?,
@@ -144,7 +96,10 @@ impl Part for ScoreCounts {
 impl ScoreCounts {
     pub fn new(spec: &ScoreSpec, systems: usize) -> Self {
         let grid = spec.max_thresholds.map(|most| Grid { most, is_mirrored: !spec.logits });
-        let (columns, kept) = (Columns::default(), Kept::Rows(Rows::new(systems)));
+        let (columns, kept) = (
+            Columns { are_labels: spec.multilabel, ..Columns::default() },
+            Kept::Rows(Rows::new(systems)),
+        );
         Self {
             columns,
             kept,
@@ -160,6 +115,24 @@ impl ScoreCounts {
             Kept::Split(split) => with_lists!(split, |lists| lists.rows(runtime).map(Cow::Owned)),
             Kept::Rows(rows) => Ok(Cow::Borrowed(rows)),
         }
+    }
+
+    /// The rows, with their labels in the order that `columns` has them in.
+    pub fn rows_like(&self, runtime: &Runtime, columns: &Columns) -> Result<Cow<'_, Rows>> {
+        let rows = self.rows(runtime)?;
+        let Some(order) = columns.places_in(&self.columns) else { return Ok(rows) };
+        let places = Vec::from_iter((0..rows.width).map(|place| match self.columns.keeps_scores {
+            true => place - place % order.len() + order[place % order.len()],
+            false => place,
+        }));
+        let mut moved = rows.picked(&Vec::from_iter(0..rows.len()), &places)?;
+        for (row, set) in moved.sets.chunks_mut(rows.words).enumerate() {
+            set.fill(0);
+            (0..order.len())
+                .filter(|&label| contains(rows.set(row), order[label]))
+                .for_each(|label| insert(set, label));
+        }
+        Ok(Cow::Owned(moved))
     }
 
     /// How many test rows are kept.
@@ -205,16 +178,17 @@ impl ScoreCounts {
             classes: input.labels()?.into(),
             count: input.number()?,
             keeps_scores: input.flag()?,
+            are_labels: spec.multilabel,
         };
         let classes = columns.classes.len();
         Reader::require(
-            classes == if columns.count == 1 { 2 } else { columns.count }
+            classes == if columns.is_single() { 2 } else { columns.count }
                 && !(columns.count == 0 && columns.keeps_scores),
         )?;
         let skipped_for_truth: u64 = input.number()?;
         let are_proper = (0..layout.systems).map(|_| input.flag()).collect::<Result<_>>()?;
         let dtype = DTYPES[input.index(3)?];
-        let rows = Rows::read(input, layout.systems * columns.kept(), classes, layout.grouped)?;
+        let rows = Rows::read(input, columns.no_rows(layout.systems), classes, layout.grouped)?;
         Reader::require(rows.count().saturating_add(skipped_for_truth) <= layout.rows)?;
         let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);
         Ok(Self { columns, kept: Kept::Rows(rows), skipped_for_truth, are_proper, dtype, grid })

@@ -24,7 +24,7 @@ type Point = [f64; 5];
 impl ScoreEvaluation {
     /// A score as the user would give it for a threshold. Several logits give a probability.
     pub(super) fn shown(&self, score: f64) -> f64 {
-        if self.spec.logits && self.columns() > 1 { sigmoid(score) } else { score }
+        if self.spec.logits && self.counts.columns.are_rivals() { sigmoid(score) } else { score }
     }
 
     /// The curve's corners. With `most`, about so many of them, evenly spaced along it.
@@ -103,6 +103,9 @@ impl ScoreEvaluation {
         z: f64,
     ) -> Result<Vec<Point>> {
         self.check_proper("a reliability curve")?;
+        if self.is_multilabel() {
+            self.check_ranked()?;
+        }
         let class = label
             .map(|label| self.check_ranked().and_then(|()| self.positive(Some(label))))
             .transpose()?;
@@ -110,22 +113,28 @@ impl ScoreEvaluation {
         let (rows, mut scratch) = (&*sample.rows, Vec::new());
         // The mass, the confidence, the hits and the sum of each unit's squared mass.
         let (mut sums, mut open) = (vec![[0.0; 4]; bins], vec![(None, 0.0); bins]);
-        for row in 0..rows.len() {
-            let (summary, own) = (self.summary(rows, 0, row, &mut scratch), rows.sums(row));
-            let (confidence, is_hit) = match class.filter(|_| self.columns() > 1) {
-                None => (summary.confidence, summary.rank == 0.0),
-                Some(class) => (
-                    self.shown(rows.scores(row)[self.first(0) + class]).clamp(0.0, 1.0),
-                    rows.truth[row] as usize == class,
-                ),
-            };
-            let (bin, group) = (bin_of(confidence, bins), sample.groups.get(row));
-            let before = if open[bin].0 == group { open[bin].1 } else { 0.0 };
-            let squares =
-                if group.is_some() { own.mass * (2.0 * before + own.mass) } else { own.squares };
-            open[bin] = (group, before + own.mass);
-            let terms = [own.mass, own.mass * confidence, own.mass * f64::from(is_hit), squares];
+        let mut add = |row: usize, [confidence, hit]: [f64; 2]| {
+            let (bin, own, group) =
+                (bin_of(confidence, bins), rows.sums(row), sample.groups.get(row));
+            let unit = Some(group.map_or(row, |&group| group as usize));
+            let before = if open[bin].0 == unit { open[bin].1 } else { 0.0 };
+            // A group's terms have their rows' masses, and those of one row share its weight.
+            let (inner, outer) = if group.is_some() { (own.mass, 1.0) } else { (1.0, own.squares) };
+            open[bin] = (unit, before + inner);
+            let squares = outer * inner * (2.0 * before + inner);
+            let terms = [own.mass, own.mass * confidence, own.mass * hit, squares];
             sums[bin].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+        };
+        for row in 0..rows.len() {
+            match class.filter(|_| self.columns() > 1) {
+                Some(class) => add(row, self.forecast(rows, 0, row, class)),
+                None if self.is_multilabel() => (0..self.columns())
+                    .for_each(|label| add(row, self.forecast(rows, 0, row, label))),
+                None => {
+                    let summary = self.summary(rows, 0, row, &mut scratch);
+                    add(row, [summary.confidence, f64::from(summary.rank == 0.0)])
+                }
+            }
         }
         let points = sums.into_iter().zip(1..).filter(|(sums, _)| sums[0] > 0.0).map(
             |([mass, confidence, hits, squares], bin)| {

@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use super::contest::{self, Contest};
-use super::counts::{Columns, Kept, ScoreCounts};
-use super::losses::Summary;
+use super::columns::Columns;
+use super::counts::{Kept, ScoreCounts};
+use super::label_sets::SetScores;
+use super::losses::{Summary, sigmoid};
 use super::metric::{Average, Loss, Metric};
 use super::ranked::Ranked;
 use super::rows::Rows;
 use super::split::{self, with_lists};
 use super::steps::{Ranking, Step};
 use super::units::Sample;
-use super::{ScoreSpec, calibration};
-use crate::base::error::some_of;
-use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use super::{ScoreSpec, calibration, contest};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::Dtype;
-use crate::labels::Label;
 use crate::stats::{Question, Scale};
 use crate::tally::Part;
 use crate::tasks::state::Layout;
@@ -53,26 +51,12 @@ impl ScoreEvaluation {
         Ok(Self { spec: spec.clone(), rows: counts.count(), counts, layout, pair })
     }
 
-    /// With one column, the negative class and then the positive.
-    pub fn labels(&self) -> Vec<Label> {
-        let mut labels = self.counts.columns.classes.to_vec();
-        let are_bools = labels.iter().any(|label| matches!(label, Label::Bool(_)));
-        for place in
-            (0..labels.len()).filter(|&place| self.counts.columns.classes[place] == Label::Missing)
-        {
-            let usual = if are_bools { Label::Bool(place == 1) } else { Label::Int(place as i128) };
-            if !labels
-                .iter()
-                .any(|label| label.key() == usual.key() || matches!(label, Label::Text(_)))
-            {
-                labels[place] = usual;
-            }
-        }
-        labels
-    }
-
     pub fn columns(&self) -> usize {
         self.counts.columns.count
+    }
+
+    pub fn is_multilabel(&self) -> bool {
+        self.spec.multilabel
     }
 
     pub fn keeps_scores(&self) -> bool {
@@ -81,95 +65,6 @@ impl ScoreEvaluation {
 
     pub fn are_probabilities(&self) -> bool {
         !self.spec.is_improper && self.pair.iter().all(|&system| self.counts.are_proper[system])
-    }
-
-    /// How many rows each class has.
-    pub fn supports(&self) -> Vec<u64> {
-        let mut supports = vec![0; self.counts.columns.classes.len()];
-        match &self.counts.kept {
-            Kept::Split(split) => {
-                supports = with_lists!(split, |lists| lists.sizes().map(|size| size as u64).into())
-            }
-            Kept::Rows(rows) => (0..rows.len())
-                .for_each(|row| supports[rows.truth[row] as usize] += rows.sums(row).rows),
-        }
-        supports
-    }
-
-    fn class(&self, option: &str, label: &Label) -> Result<usize> {
-        let (labels, key) =
-            (self.labels(), |label: &Label| self.spec.resolver.key(&label.as_in_file()));
-        match labels.iter().position(|class| key(class) == key(label)) {
-            Some(class) => Ok(class),
-            None => {
-                refuse!(
-                    "{option} names {label}, which is no class"; "choose from {}", some_of(&labels)
-                )
-            }
-        }
-    }
-
-    /// The class that a bare metric is about: `label`, or else the positive one.
-    pub fn positive(&self, label: Option<&Label>) -> Result<usize> {
-        let labels = self.labels();
-        let class = match label.or(self.spec.pos_label.as_ref()) {
-            Some(label) => self.class(POS_LABEL, label)?,
-            None if self.columns() == 1 => 1,
-            None if labels.len() == 2
-                && labels.iter().all(|label| matches!(label.key(), Label::Int(-1..=1))) =>
-            {
-                self.class(POS_LABEL, &Label::Int(1))?
-            }
-            None => {
-                refuse!(
-                    "this is about one class against the rest";
-                    "choose one of {} with {POS_LABEL}, or ask for an average such as \
-                     roc_auc_macro",
-                    some_of(&labels)
-                )
-            }
-        };
-        if self.columns() == 1 && class == 0 {
-            refuse!(
-                "the scores are for the class {}", labels[1];
-                "if they are for the other, give {POS_LABEL} when counting"
-            );
-        }
-        Ok(class)
-    }
-
-    pub(super) fn contest(&self, class: usize) -> Contest {
-        Contest { columns: vec![[class.min(self.columns() - 1), class]], other: None }
-    }
-
-    fn contests(&self, average: Average, options: &ScoreOptions) -> Result<Vec<Contest>> {
-        if average == Average::Positive || self.columns() == 1 {
-            return Ok(vec![self.contest(self.positive(options.pos_label.as_ref())?)]);
-        }
-        let named = |option, labels: &[Label]| {
-            labels.iter().map(|label| self.class(option, label)).collect::<Result<Vec<_>>>()
-        };
-        let (named, keeps) = match (&options.include, &options.exclude) {
-            (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
-            (Some(labels), None) => (named(INCLUDE, labels)?, true),
-            (None, labels) => (named(EXCLUDE, labels.as_deref().unwrap_or_default())?, false),
-        };
-        let classes = (0..self.columns()).filter(|class| named.contains(class) == keeps);
-        Ok(match average {
-            Average::Micro => {
-                vec![Contest { columns: classes.map(|class| [class; 2]).collect(), other: None }]
-            }
-            Average::Pairs => {
-                let pairs = classes
-                    .clone()
-                    .flat_map(|class| classes.clone().map(move |other| (class, other)));
-                pairs
-                    .filter(|(class, other)| class != other)
-                    .map(|(class, other)| Contest { other: Some(other), ..self.contest(class) })
-                    .collect()
-            }
-            _ => classes.map(|class| self.contest(class)).collect(),
-        })
     }
 
     pub(super) fn check_rows(&self) -> Result<()> {
@@ -181,7 +76,7 @@ impl ScoreEvaluation {
         self.check_rows()?;
         if !self.keeps_scores() {
             refuse!(
-                "each class's scores were not kept, so they cannot be ranked";
+                "each class's scores were not kept, and this needs them";
                 "count them with {KEEP_CURVES}"
             );
         }
@@ -191,9 +86,13 @@ impl ScoreEvaluation {
     pub(super) fn check_proper(&self, what: &str) -> Result<()> {
         self.check_rows()?;
         if !self.are_probabilities() {
+            let sum = if self.is_multilabel() {
+                ""
+            } else {
+                " and with a column for each class sum to 1"
+            };
             refuse!(
-                "{what} needs probabilities, which lie between 0 and 1 and with a column for each \
-                 class sum to 1";
+                "{what} needs probabilities, which lie between 0 and 1{sum}";
                 "if the scores are logits, give {LOGITS}"
             );
         }
@@ -224,6 +123,19 @@ impl ScoreEvaluation {
         }
     }
 
+    /// The probability that a row gives a class, and whether the row is of it.
+    pub(super) fn forecast(
+        &self,
+        rows: &Rows,
+        system: usize,
+        row: usize,
+        class: usize,
+    ) -> [f64; 2] {
+        let score = rows.scores(row)[self.first(system) + class];
+        let probability = if self.spec.logits { sigmoid(score) } else { score.clamp(0.0, 1.0) };
+        [probability, f64::from(rows.has(row, class))]
+    }
+
     /// The steps of one class, and the effective numbers of negative and of positive units.
     pub(super) fn steps(&self, runtime: &Runtime, class: usize) -> Result<(Vec<Step>, [f64; 2])> {
         self.check_ranked()?;
@@ -247,7 +159,7 @@ impl ScoreEvaluation {
         {
             return Ok(None);
         }
-        (usize::from(self.columns() == 1)..self.counts.columns.classes.len()).try_fold(
+        (usize::from(self.counts.columns.is_single())..self.counts.columns.classes.len()).try_fold(
             Some(0.0),
             |most, class| {
                 let steps = self.steps(runtime, class)?.0;
@@ -266,11 +178,13 @@ impl ScoreEvaluation {
         want: Want,
     ) -> Result<Question<'static>> {
         let metric: Metric = name.parse()?;
-        let scale = metric.scale(self.columns());
+        metric.check_fits(name, self.is_multilabel())?;
+        let scale = metric.scale(&self.counts.columns);
         match metric {
             Metric::Ranked(ranking, average) => {
                 self.check_ranked()?;
-                let average = if self.columns() == 1 { Average::Positive } else { average };
+                let average =
+                    if self.counts.columns.is_single() { Average::Positive } else { average };
                 let (ranked, contests) =
                     (Ranked::new(ranking, average, scale), self.contests(average, options)?);
                 if let (Kept::Split(split), true) =
@@ -288,6 +202,7 @@ impl ScoreEvaluation {
                 if let Kept::Rows(rows) = &self.counts.kept
                     && is_pair
                     && (ranking, average) == (Ranking::Auc, Average::Positive)
+                    && rows.words == 0
                     && rows.sums.is_empty()
                     && rows.groups.is_empty()
                 {
@@ -307,6 +222,19 @@ impl ScoreEvaluation {
                 }
                 ranked.of_sample(runtime, &self.sample(runtime, want)?, &contests, &firsts)
             }
+            Metric::Mean(loss) if self.is_multilabel() => {
+                match loss {
+                    Loss::Log | Loss::Brier => self.check_proper(name)?,
+                    _ => self.check_rows()?,
+                }
+                let (sample, columns) = (self.sample(runtime, want)?, &self.counts.columns);
+                sample.mean(runtime, scale, loss == Loss::PrecisionAt(1), |system, row, _| {
+                    let numbers = &sample.rows.scores(row)[self.first(system)..][..columns.kept()];
+                    let (set, are_odds) = (sample.rows.set(row), self.spec.logits);
+                    SetScores { numbers, set, are_odds, is_summary: !columns.keeps_scores }
+                        .value(loss)
+                })
+            }
             Metric::Mean(loss) => {
                 match loss {
                     Loss::Top(_) if self.columns() == 1 => {
@@ -324,31 +252,41 @@ impl ScoreEvaluation {
                     match loss {
                         Loss::Log => summary.log_loss,
                         Loss::Brier => summary.brier,
-                        Loss::Top(k) => f64::from(summary.rank < f64::from(k)),
+                        Loss::Top(k) | Loss::PrecisionAt(k) | Loss::RecallAt(k) => {
+                            f64::from(summary.rank < f64::from(k))
+                        }
                     }
                 })
             }
             Metric::Calibration { debiased } => {
                 self.check_proper(name)?;
-                let sample = self.sample(runtime, want)?;
-                calibration::question(
-                    runtime,
-                    &sample,
-                    (checked_bins(options.bins)?, debiased),
-                    scale,
-                    |system, row, scratch| {
-                        let summary = self.summary(&sample.rows, system, row, scratch);
-                        [summary.confidence, f64::from(summary.rank == 0.0)]
-                    },
-                )
+                let (sample, bins) =
+                    (self.sample(runtime, want)?, (checked_bins(options.bins)?, debiased));
+                if self.is_multilabel() {
+                    self.check_ranked()?;
+                    let (rows, labels) = (&*sample.rows, 0..self.columns());
+                    return calibration::question(
+                        runtime,
+                        &sample,
+                        bins,
+                        scale,
+                        |system, row, _| {
+                            labels.clone().map(move |label| self.forecast(rows, system, row, label))
+                        },
+                    );
+                }
+                calibration::question(runtime, &sample, bins, scale, |system, row, scratch| {
+                    let summary = self.summary(&sample.rows, system, row, scratch);
+                    std::iter::once([summary.confidence, f64::from(summary.rank == 0.0)])
+                })
             }
         }
     }
 
-    /// The distinct rows of the two systems.
-    fn distinct(&self, runtime: &Runtime) -> Result<Rows> {
+    /// The distinct rows of the two systems, with their labels in the order of `like`.
+    fn distinct(&self, runtime: &Runtime, like: &Self) -> Result<Rows> {
         let own = self.counts.select(&self.pair[..self.counts.are_proper.len().min(2)])?;
-        let rows = own.rows(runtime)?;
+        let rows = own.rows_like(runtime, &like.counts.columns)?;
         let each = own.columns.kept();
         let places = Vec::from_iter((0..each).chain(rows.width.saturating_sub(each)..rows.width));
         rows.picked(&Vec::from_iter(0..rows.len()), &places)?.distinct(runtime)
@@ -377,7 +315,7 @@ impl Evaluation for ScoreEvaluation {
     }
 
     fn scale(&self, name: &str) -> Result<Scale> {
-        name.parse().map(|metric: Metric| metric.scale(self.columns()))
+        name.parse().map(|metric: Metric| metric.scale(&self.counts.columns))
     }
 
     fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
@@ -407,7 +345,7 @@ impl Evaluation for ScoreEvaluation {
         options: &ScoreOptions,
     ) -> Result<Question<'a>> {
         let [a, b] = [sides[0].of_task::<Self>()?, sides[1].of_task()?];
-        let (first, mut second) = (a.distinct(runtime)?, b.distinct(runtime)?);
+        let (first, mut second) = (a.distinct(runtime, self)?, b.distinct(runtime, self)?);
         // Groups of one name in two test sets are two groups.
         second.groups.iter_mut().for_each(|group| *group ^= 0x9e37_79b9_7f4a_7c15);
         let (columns, kept): (Columns, _) =
@@ -432,19 +370,31 @@ impl PartialEq for ScoreEvaluation {
     fn eq(&self, other: &Self) -> bool {
         let runtime = Runtime::new(1, Backend::best());
         let facts = |side: &Self| {
-            let classes =
+            let mut classes =
                 Vec::from_iter(side.labels().iter().map(|label| label.as_in_file().key()));
-            (side.rows, side.layout.rows, side.spec.logits, side.keeps_scores(), classes)
+            if side.is_multilabel() {
+                classes.sort();
+            }
+            (
+                side.rows,
+                side.layout.rows,
+                side.spec.logits,
+                side.is_multilabel(),
+                side.keeps_scores(),
+                classes,
+            )
         };
-        let (true, Ok(a), Ok(b)) =
-            (facts(self) == facts(other), self.distinct(&runtime), other.distinct(&runtime))
-        else {
+        let (true, Ok(a), Ok(b)) = (
+            facts(self) == facts(other),
+            self.distinct(&runtime, self),
+            other.distinct(&runtime, self),
+        ) else {
             return false;
         };
         let same = |row: usize| {
             a.sums(row).rows == b.sums(row).rows && is_close(a.sums(row).mass, b.sums(row).mass)
         };
-        (&a.truth, &a.groups, &a.scores) == (&b.truth, &b.groups, &b.scores)
+        (&a.truth, &a.sets, &a.groups, &a.scores) == (&b.truth, &b.sets, &b.groups, &b.scores)
             && (0..a.len()).all(same)
     }
 }

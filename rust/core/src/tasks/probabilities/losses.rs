@@ -110,6 +110,14 @@ pub fn to_log_odds(logits: &mut [f64], powers: &mut Vec<f64>) {
     logits[first] = lead;
 }
 
+/// How many scores come before the one at `place`. Of tied scores the first wins.
+#[inline(always)]
+pub fn rank(scores: &[f64], place: usize) -> f64 {
+    let (own, (before, after)) = (scores[place], scores.split_at(place));
+    sum(before, |x| if x >= own { 1.0 } else { 0.0 })
+        + sum(after, |x| if x > own { 1.0 } else { 0.0 })
+}
+
 impl Summary {
     pub fn numbers(self) -> [f64; SUMMARY] {
         [self.log_loss, self.brier, self.confidence, self.rank]
@@ -169,9 +177,7 @@ impl Summary {
         (shares, total): (&[f64], f64),
         log_loss: f64,
     ) -> Self {
-        let (own, (before, after)) = (scores[truth], scores.split_at(truth));
-        let rank = sum(before, |x| if x >= own { 1.0 } else { 0.0 })
-            + sum(after, |x| if x > own { 1.0 } else { 0.0 });
+        let rank = rank(scores, truth);
         let hit = shares[truth] / total;
         let brier =
             (sum(shares, |x| x * x) / (total * total) - hit * hit).max(0.0) + (1.0 - hit).powi(2);

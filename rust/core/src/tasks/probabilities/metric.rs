@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::columns::Columns;
 use super::steps::{Ranking, direction};
 use crate::base::error::quoted;
 use crate::metrics::Ratio;
@@ -26,6 +27,10 @@ pub enum Loss {
     Brier,
     /// 1 if the true class is among so many of the top scores.
     Top(u32),
+    /// The share of so many top labels that are true.
+    PrecisionAt(u32),
+    /// The share of the true labels that are among so many top ones.
+    RecallAt(u32),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,12 +41,33 @@ pub enum Metric {
 }
 
 impl Metric {
-    pub fn scale(self, columns: usize) -> Scale {
+    /// Refuses a metric that is only for the other kind of truth.
+    pub fn check_fits(self, name: &str, is_multilabel: bool) -> Result<()> {
+        match (self, is_multilabel) {
+            (Self::Mean(Loss::PrecisionAt(k) | Loss::RecallAt(k)), false) => refuse!(
+                "{name} is for rows that have a set of true labels";
+                "count them with {MULTILABEL}, or with one class in each row ask for \
+                 top{k}_accuracy"
+            ),
+            (Self::Mean(Loss::Top(k)), true) => refuse!(
+                "{name} needs one true class in each row";
+                "with {MULTILABEL}, ask for precision@{k} or recall@{k}"
+            ),
+            (Self::Ranked(_, Average::Pairs), true) => refuse!(
+                "{name} needs one true class in each row";
+                "with {MULTILABEL}, ask for roc_auc_macro"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn scale(self, columns: &Columns) -> Scale {
         let (most, lower_is_better) = match self {
             Self::Ranked(Ranking::Best { rate, .. }, _) => (1.0, direction(rate) < 0.0),
-            Self::Ranked(..) | Self::Mean(Loss::Top(_)) => (1.0, false),
+            Self::Ranked(..)
+            | Self::Mean(Loss::Top(_) | Loss::PrecisionAt(_) | Loss::RecallAt(_)) => (1.0, false),
             Self::Mean(Loss::Log) => (f64::INFINITY, true),
-            Self::Mean(Loss::Brier) if columns > 2 => (2.0, true),
+            Self::Mean(Loss::Brier) if columns.are_rivals() && columns.count > 2 => (2.0, true),
             Self::Mean(Loss::Brier) | Self::Calibration { .. } => (1.0, true),
         };
         Scale { range: [0.0, most], lower_is_better }
@@ -60,6 +86,11 @@ impl FromStr for Metric {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
+        match name.split_once('@').map(|(rate, k)| (rate, k.parse())) {
+            Some(("precision", Ok(k @ 1..))) => return Ok(Self::Mean(Loss::PrecisionAt(k))),
+            Some(("recall", Ok(k @ 1..))) => return Ok(Self::Mean(Loss::RecallAt(k))),
+            _ => {}
+        }
         let (stem, average) = match name.rsplit_once('_') {
             Some((stem, "macro")) => (stem, Average::Macro),
             Some((stem, "weighted")) => (stem, Average::Weighted),
@@ -82,7 +113,7 @@ impl FromStr for Metric {
                 "{} is no metric of scores", quoted(name);
                 "choose roc_auc or average_precision, alone or with _macro, _weighted or _micro; \
                  roc_auc_ovo, log_loss, brier, ece, ece_debiased or accuracy; or one such as \
-                 top5_accuracy or recall@fpr0.01"
+                 top5_accuracy, recall@fpr0.01 or, with {MULTILABEL}, precision@5"
             ),
         })
     }

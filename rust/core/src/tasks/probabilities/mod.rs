@@ -1,16 +1,21 @@
 //! The truth of each row, and a model's score for one class or for each.
 //!
+//! With `multilabel`, the truth is a set of labels and each column is scored by itself.
+//!
 //! One system's plain scores are kept as two lists, `split`, and anything else as `rows`. Either
 //! gives the `steps` of a class, from which every ranking metric, curve and threshold follows.
 
 mod at;
 mod calibration;
+mod classes;
+mod columns;
 mod contest;
 mod counter;
 mod counts;
 mod curves;
 mod delong;
 mod evaluation;
+mod label_sets;
 mod losses;
 mod metric;
 mod ranked;
@@ -19,10 +24,11 @@ mod spec;
 mod split;
 mod steps;
 mod threshold;
+mod true_sets;
 mod units;
 mod validate;
 
-pub use at::ledger_at;
+pub use at::{label_sets_at, ledger_at};
 pub use curves::CurveKind;
 pub use evaluation::ScoreEvaluation;
 pub use spec::ScoreSpec;

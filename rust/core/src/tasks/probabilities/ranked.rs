@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::contest::{Cell, Contest, effective, laid_out, masses, steps};
+use super::contest::{Cell, Contest, effective, effective_of_sets, laid_out, masses, steps};
 use super::delong;
 use super::metric::Average;
 use super::rows::Rows;
@@ -255,6 +255,8 @@ impl Ranked {
             Detail::Replicates => laid_out(runtime, sample, contests, firsts, usize::MAX)?,
             _ => (sample.units(runtime, 1, |_, _, _| {})?, Vec::new()),
         };
+        let most = (sample.rows.words > 0 && sample.want.detail > Detail::Estimate)
+            .then(|| effective_of_sets(sample, contests));
         let statistics = runtime.map(firsts.iter().enumerate().collect(), |(system, &first)| {
             let mut own = Self {
                 system,
@@ -268,6 +270,10 @@ impl Ranked {
                 contests.iter().map(|contest| contest.cells(runtime, sample, first)),
                 is_shared,
             )?;
+            if let Some([rows, units]) = most {
+                own.rows = [0, 1].map(|class| own.rows[class].min(rows[class]));
+                own.degrees = own.degrees.min(units[0].min(units[1]) - 1.0);
+            }
             Ok(own)
         })?;
         Ok(Question {

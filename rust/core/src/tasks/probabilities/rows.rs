@@ -1,5 +1,6 @@
 //! Rows with their truth and every system's scores.
 
+use super::label_sets::{contains, members};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::sort::{descending_key, score_of_key, sorted};
@@ -11,8 +12,12 @@ use crate::{Result, refuse};
 pub struct Rows {
     /// How many scores each row has, system after system.
     pub width: usize,
-    /// The position of each row's class.
+    /// The position of each row's class, or 0 where the truth is a set.
     pub truth: Vec<u32>,
+    /// How many words each row has in `sets`: 0 unless the truth is a set.
+    pub words: usize,
+    /// A bit for each label of each row.
+    pub sets: Vec<u64>,
     /// A system that has none for a row has NaN.
     pub scores: Vec<f64>,
     /// Empty without groups.
@@ -49,6 +54,11 @@ impl Rows {
         Self { width, ..Self::default() }
     }
 
+    /// No rows, but room for the same truth and so many scores.
+    fn like(&self, width: usize) -> Self {
+        Self { dropped: self.dropped, words: self.words, ..Self::new(width) }
+    }
+
     pub fn len(&self) -> usize {
         self.truth.len()
     }
@@ -56,6 +66,20 @@ impl Rows {
     #[inline(always)]
     pub fn scores(&self, row: usize) -> &[f64] {
         &self.scores[row * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn set(&self, row: usize) -> &[u64] {
+        &self.sets[row * self.words..][..self.words]
+    }
+
+    /// Whether a row is of a class, or has a label.
+    #[inline(always)]
+    pub fn has(&self, row: usize, class: usize) -> bool {
+        match self.words {
+            0 => self.truth[row] as usize == class,
+            _ => contains(self.set(row), class),
+        }
     }
 
     #[inline(always)]
@@ -81,12 +105,13 @@ impl Rows {
         }
         memory::try_reserve(&mut self.truth, rows)?;
         memory::try_reserve(&mut self.scores, rows * self.width)?;
+        memory::try_reserve(&mut self.sets, rows * self.words)?;
         let [groups, sums] = [self.groups.len(), self.sums.len()].map(|len| len.min(1) * rows);
         memory::try_reserve(&mut self.groups, groups)?;
         memory::try_reserve(&mut self.sums, sums)
     }
 
-    /// Appends a row, but for its scores.
+    /// Appends a row, but for its set and its scores.
     #[inline(always)]
     pub fn begin(&mut self, truth: u32, group: Option<u64>, sums: Option<Sums>) {
         if sums.is_some() || !self.sums.is_empty() {
@@ -100,6 +125,7 @@ impl Rows {
     #[inline(always)]
     fn begin_like(&mut self, other: &Self, row: usize) {
         self.begin(other.truth[row], other.groups.get(row).copied(), other.sums.get(row).copied());
+        self.sets.extend(other.set(row).iter().copied());
     }
 
     /// Appends plain rows, with one score from each system.
@@ -120,7 +146,7 @@ impl Rows {
 
     /// These rows, with these of each one's scores.
     pub fn picked(&self, rows: &[usize], places: &[usize]) -> Result<Self> {
-        let mut picked = Self { dropped: self.dropped, ..Self::new(places.len()) };
+        let mut picked = self.like(places.len());
         picked.reserve(rows.len())?;
         for &row in rows {
             picked.begin_like(self, row);
@@ -130,14 +156,17 @@ impl Rows {
     }
 
     pub fn joined(parts: [&Self; 2]) -> Result<Self> {
-        let mut all =
-            Self { dropped: parts[0].dropped.max(parts[1].dropped), ..Self::new(parts[0].width) };
+        let mut all = Self {
+            dropped: parts[0].dropped.max(parts[1].dropped),
+            ..parts[0].like(parts[0].width)
+        };
         all.reserve(parts[0].len() + parts[1].len())?;
         for part in parts {
             if parts.iter().any(|part| !part.sums.is_empty()) {
                 all.sums.extend((0..part.len()).map(|row| part.sums(row)));
             }
             all.truth.extend_from_slice(&part.truth);
+            all.sets.extend_from_slice(&part.sets);
             all.groups.extend_from_slice(&part.groups);
             all.scores.extend_from_slice(&part.scores);
         }
@@ -157,10 +186,12 @@ impl Rows {
         memory::check_room::<[u64; 4]>(self.len())?;
         let mut order = Vec::from_iter((0..self.len()).map(|row| (lead(row), row)));
         let compare = |a: &(_, usize), b: &(_, usize)| {
-            Ord::cmp(&a.0, &b.0).then_with(|| rest(a.1).cmp(rest(b.1)))
+            Ord::cmp(&a.0, &b.0).then_with(|| {
+                rest(a.1).cmp(rest(b.1)).then_with(|| self.set(a.1).iter().cmp(self.set(b.1)))
+            })
         };
         runtime.sort_by(&mut order, compare)?;
-        let mut distinct = Self { dropped: self.dropped, ..Self::new(self.width) };
+        let mut distinct = self.like(self.width);
         for equal in order.chunk_by(|a, b| compare(a, b).is_eq()) {
             let row = equal[0].1;
             let total = equal.iter().map(|each| self.sums(each.1)).reduce(|a, b| Sums {
@@ -170,6 +201,7 @@ impl Rows {
             });
             let total = total.filter(|_| equal.len() > 1 || !self.sums.is_empty());
             distinct.begin(self.truth[row], self.groups.get(row).copied(), total);
+            distinct.sets.extend(self.set(row).iter().copied());
             distinct.scores.extend_from_slice(self.scores(row));
         }
         Ok(distinct)
@@ -207,7 +239,10 @@ impl Rows {
         out.number(is_single);
         out.number(!self.sums.is_empty());
         out.list(0..self.len(), |out, row| {
-            out.number(self.truth[row]);
+            match self.words {
+                0 => out.number(self.truth[row]),
+                _ => self.set(row).iter().for_each(|&word| out.number(word)),
+            }
             self.groups.get(row).into_iter().for_each(|&group| out.number(group));
             if let Some(sums) = self.sums.get(row) {
                 out.number(sums.rows);
@@ -219,12 +254,16 @@ impl Rows {
         });
     }
 
-    pub fn read(input: &mut Reader, width: usize, classes: usize, grouped: bool) -> Result<Self> {
-        let mut rows = Self { dropped: input.index(64)? as u32, ..Self::new(width) };
+    /// Reads the rows of `blank`, which has none.
+    pub fn read(input: &mut Reader, blank: Self, classes: usize, grouped: bool) -> Result<Self> {
+        let (width, words) = (blank.width, blank.words);
+        let mut rows = Self { dropped: input.index(64)? as u32, ..blank };
         let (is_single, has_sums, mut total) = (input.flag()?, input.flag()?, 0_u64);
         input.list(|input| {
-            let (truth, group) =
-                (input.index(classes)? as u32, grouped.then(|| input.number()).transpose()?);
+            let truth = if words == 0 { input.index(classes)? as u32 } else { 0 };
+            (0..words).try_for_each(|_| input.number().map(|word| rows.sets.push(word)))?;
+            Reader::require(members(rows.set(rows.len())).all(|label| label < classes))?;
+            let group = grouped.then(|| input.number()).transpose()?;
             let sums = has_sums.then(|| {
                 Ok::<_, crate::Error>(Sums {
                     rows: input.number()?,

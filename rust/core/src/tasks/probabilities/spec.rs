@@ -5,21 +5,28 @@ use std::sync::Arc;
 use super::ScoreEvaluation;
 use super::counter::Counter;
 use super::counts::ScoreCounts;
-use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, POS_LABEL};
+use crate::base::error::{BadValue, Field};
+use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
 use crate::base::parallel::Runtime;
-use crate::column::Shape;
-use crate::ingest::{Input, Role, Schema};
+use crate::column::{Column, Scratch, Shape};
+use crate::ingest::{Input, Origin, Role, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
+use crate::tasks::items::Matcher;
+use crate::tasks::multilabel::{SetMatcher, check_forms};
 use crate::tasks::state::{Block, Layout, Spec};
-use crate::{Result, refuse};
+use crate::{Result, message, refuse};
 
 #[derive(Clone, Default)]
 pub struct ScoreSpec {
     pub resolver: Arc<Resolver>,
     pub logits: bool,
     pub pos_label: Option<Label>,
+    /// Whether the truth is a set of labels, each of which has a column.
+    pub multilabel: bool,
+    /// How such a truth is read. It has no thresholds.
+    pub sets: SetMatcher,
     /// Whether to keep each class's scores. By default they are kept for a few classes.
     pub curves: Option<bool>,
     pub max_thresholds: Option<usize>,
@@ -32,7 +39,21 @@ impl ScoreSpec {
         if self.max_thresholds.is_some_and(|most| most < 2) {
             refuse!("{MAX_THRESHOLDS} is under 2"; "give a number such as 100000");
         }
-        Ok(self)
+        if let Some(option) =
+            self.sets.difference(&SetMatcher::default()).filter(|_| !self.multilabel)
+        {
+            refuse!(
+                "{option} is for a truth with several labels in a row"; "give {MULTILABEL} too"
+            );
+        }
+        if self.multilabel && !self.resolver.rules.ignore_true.is_empty() {
+            refuse!(
+                "{IGNORE_TRUE} skips the rows of a class, but with {MULTILABEL} a row has no one \
+                 class";
+                "leave a label out of the averages with {EXCLUDE}"
+            );
+        }
+        Ok(Self { sets: self.sets.checked()?, ..self })
     }
 }
 
@@ -46,7 +67,10 @@ impl Spec for ScoreSpec {
 
     fn schema(&self) -> Schema {
         Schema {
-            truth: Some(Role { shape: Shape::Label, usual: &TRUTH }),
+            truth: Some(Role {
+                shape: if self.multilabel { Shape::Set } else { Shape::Label },
+                usual: &TRUTH,
+            }),
             prediction: Role { shape: Shape::Matrix, usual: &SCORES },
             allows_unpaired: self.resolver.rules.missing != MissingRule::Error,
             sentences: false,
@@ -55,6 +79,7 @@ impl Spec for ScoreSpec {
 
     fn difference(&self, other: &Self) -> Option<&'static str> {
         let options = [
+            (MULTILABEL, self.multilabel == other.multilabel),
             (LOGITS, self.logits == other.logits),
             (
                 POS_LABEL,
@@ -64,7 +89,8 @@ impl Spec for ScoreSpec {
             (MAX_THRESHOLDS, self.max_thresholds == other.max_thresholds),
         ];
         let own = options.into_iter().find(|(_, same)| !same).map(|(name, _)| name);
-        own.or_else(|| self.resolver.rules.difference(&other.resolver.rules))
+        own.or_else(|| self.sets.difference(&other.sets))
+            .or_else(|| self.resolver.rules.difference(&other.resolver.rules))
     }
 
     fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Counter {
@@ -73,6 +99,12 @@ impl Spec for ScoreSpec {
 
     fn add(&self, runtime: &Runtime, counter: &mut Counter, block: &Block) -> Result<()> {
         counter.add(self, runtime, block)
+    }
+
+    fn check_counters(&self, counters: &[&Counter]) -> Result<()> {
+        check_forms(&Vec::from_iter(
+            counters.iter().map(|own| std::slice::from_ref(&own.sets.reader)),
+        ))
     }
 
     fn finish(&self, runtime: &Runtime, counter: Counter) -> Result<Vec<ScoreCounts>> {
@@ -102,22 +134,30 @@ impl Spec for ScoreSpec {
 
     fn write(&self, out: &mut Writer) {
         self.resolver.rules.write(out);
-        [self.resolver.from_file, self.logits, self.is_improper]
-            .into_iter()
-            .for_each(|flag| out.number(flag));
+        out.number(self.resolver.from_file);
+        out.number(u8::from(self.logits) + 2 * u8::from(self.multilabel));
+        out.number(self.is_improper);
         out.list(&self.pos_label, Writer::label);
         out.list(self.curves, Writer::number);
         out.list(self.max_thresholds, |out, most| out.number(most as u64));
+        if self.multilabel {
+            self.sets.write(out);
+        }
     }
 
     fn read(input: &mut Reader) -> Result<Self> {
+        let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?.into();
+        let flags = input.index(4)?;
+        let (logits, multilabel) = (flags & 1 != 0, flags & 2 != 0);
         let spec = Self {
-            resolver: Resolver::new(Rules::read(input)?, input.flag()?)?.into(),
-            logits: input.flag()?,
+            resolver,
+            logits,
+            multilabel,
             is_improper: input.flag()?,
             pos_label: input.option(Reader::label)?,
             curves: input.option(Reader::flag)?,
             max_thresholds: input.option(Reader::number)?,
+            sets: if multilabel { SetMatcher::read(input)? } else { SetMatcher::default() },
         };
         spec.checked()
     }
@@ -128,6 +168,31 @@ impl Spec for ScoreSpec {
 
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ScoreCounts> {
         ScoreCounts::read(self, input, layout)
+    }
+
+    fn convert<'c>(
+        &self,
+        runtime: &Runtime,
+        origin: &Origin,
+        column: Column<'c>,
+        first: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>> {
+        let several = |bad: BadValue| {
+            let problem = message!(
+                "the truth has several values in a row";
+                "give each row one label or, if it may have several, give {MULTILABEL}"
+            );
+            BadValue::new(bad.row, problem)
+        };
+        let converted = match origin.field {
+            Field::Truth if self.multilabel => {
+                column.split_cells(self.sets.separator(), first, scratch, runtime.simd)
+            }
+            Field::Truth => column.into_plain().map_err(several),
+            _ => Ok(column),
+        };
+        converted.map_err(|bad| bad.in_field(origin.field))
     }
 
     fn truth_key(&self, label: &Label) -> Label {

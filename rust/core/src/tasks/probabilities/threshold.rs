@@ -158,7 +158,7 @@ impl ScoreEvaluation {
 
     /// Whether a kept score is at or above a threshold as the user gives it.
     pub(super) fn is_positive(&self, score: f64, threshold: f64) -> bool {
-        let is_as_given = !self.spec.logits || self.columns() == 1;
+        let is_as_given = !(self.spec.logits && self.counts.columns.are_rivals());
         self.shown(score)
             >= if is_as_given { self.counts.dtype.rounded(threshold) } else { threshold }
     }
@@ -178,7 +178,7 @@ impl ScoreEvaluation {
         let (place, rows) = (self.first(0) + self.contest(class).columns[0][0], &*sample.rows);
         let scale = Scale { range: [0.0, costs[0].max(costs[1])], lower_is_better: true };
         let question = sample.mean(runtime, scale, false, |_, row, _| {
-            let is_true = rows.truth[row] as usize == class;
+            let is_true = rows.has(row, class);
             if is_true == self.is_positive(rows.scores(row)[place], threshold) {
                 0.0
             } else {

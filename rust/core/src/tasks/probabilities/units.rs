@@ -33,6 +33,13 @@ impl<'a> Sample<'a> {
                 "drop one"
             );
         }
+        if rows.words > 0 && want.stratify {
+            refuse!(
+                "{STRATIFY} draws rows within each class, but with {MULTILABEL} a row has no one \
+                 class";
+                "leave it out"
+            );
+        }
         // Equal rows share the jackknife of their mean weight, however the question is asked.
         let has_mean_weights = layout.weighted && !layout.grouped && want.detail > Detail::Estimate;
         if want.detail == Detail::Replicates || has_mean_weights {

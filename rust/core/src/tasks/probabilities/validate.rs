@@ -1,6 +1,7 @@
 //! Checks scores before they are kept.
 
 use super::ScoreSpec;
+use super::label_sets::contains;
 use super::losses::{fold, sum};
 use crate::base::error::BadValue;
 use crate::labels::MissingRule;
@@ -12,12 +13,12 @@ const SUM_TOLERANCE: f64 = 0.021;
 pub const SKIPPED: u32 = u32::MAX;
 
 /// Applies `missing=` to one system's scores, refuses infinite ones, and notes any that are no
-/// probabilities. Returns whether all were finite.
+/// probabilities. Returns whether all were finite. `sets` is empty unless the truth is a set.
 #[inline(always)]
 pub fn settle(
     spec: &ScoreSpec,
     scores: &mut [f64],
-    truth: &[u32],
+    (truth, sets): (&[u32], &[u64]),
     start: usize,
     is_proper: &mut bool,
 ) -> Result<bool, BadValue> {
@@ -27,6 +28,7 @@ pub fn settle(
             fold(scores, 0.0, |x| if (0.0..=1.0).contains(&x) { 0.0 } else { 1.0 }, |a, b| a + b);
         outside == 0.0
             && (count == 1
+                || spec.multilabel
                 || scores.chunks(count).all(|row| (sum(row, |x| x) - 1.0).abs() <= SUM_TOLERANCE))
     };
     let is_finite = sum(scores, |x| x * 0.0) == 0.0;
@@ -52,6 +54,12 @@ pub fn settle(
                     ));
                 }
                 MissingRule::Drop => own.fill(f64::NAN),
+                MissingRule::Wrong if spec.multilabel => {
+                    let set = &sets[(row - start) * count.div_ceil(64)..];
+                    for (label, score) in own.chunks_mut(1).enumerate() {
+                        fill_with_mistake(score, contains(set, label).into(), spec.logits);
+                    }
+                }
                 MissingRule::Wrong => fill_with_mistake(own, truth as usize, spec.logits),
             }
             continue;

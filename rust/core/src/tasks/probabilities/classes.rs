@@ -1,0 +1,137 @@
+//! Which classes there are, and which of them a metric sets against which.
+
+use super::ScoreEvaluation;
+use super::contest::Contest;
+use super::counts::Kept;
+use super::label_sets::members;
+use super::metric::Average;
+use super::split::with_lists;
+use crate::base::error::some_of;
+use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use crate::labels::Label;
+use crate::tasks::ScoreOptions;
+use crate::{Result, refuse};
+
+impl ScoreEvaluation {
+    /// With one column, the negative class and then the positive.
+    pub fn labels(&self) -> Vec<Label> {
+        let mut labels = self.counts.columns.classes.to_vec();
+        let are_bools = labels.iter().any(|label| matches!(label, Label::Bool(_)));
+        for place in
+            (0..labels.len()).filter(|&place| self.counts.columns.classes[place] == Label::Missing)
+        {
+            let usual = if are_bools { Label::Bool(place == 1) } else { Label::Int(place as i128) };
+            if !labels
+                .iter()
+                .any(|label| label.key() == usual.key() || matches!(label, Label::Text(_)))
+            {
+                labels[place] = usual;
+            }
+        }
+        labels
+    }
+
+    /// How many rows each class has.
+    pub fn supports(&self) -> Vec<u64> {
+        let mut supports = vec![0; self.counts.columns.classes.len()];
+        match &self.counts.kept {
+            Kept::Split(split) => {
+                supports = with_lists!(split, |lists| lists.sizes().map(|size| size as u64).into())
+            }
+            Kept::Rows(rows) if self.is_multilabel() => (0..rows.len()).for_each(|row| {
+                members(rows.set(row)).for_each(|label| supports[label] += rows.sums(row).rows)
+            }),
+            Kept::Rows(rows) => (0..rows.len())
+                .for_each(|row| supports[rows.truth[row] as usize] += rows.sums(row).rows),
+        }
+        supports
+    }
+
+    /// How many rows have an empty set for their truth.
+    pub fn unlabelled_rows(&self) -> u64 {
+        let (Kept::Rows(rows), true) = (&self.counts.kept, self.is_multilabel()) else { return 0 };
+        let empty = (0..rows.len()).filter(|&row| members(rows.set(row)).next().is_none());
+        empty.map(|row| rows.sums(row).rows).sum()
+    }
+
+    pub(super) fn class(&self, option: &str, label: &Label) -> Result<usize> {
+        let (labels, key) =
+            (self.labels(), |label: &Label| self.spec.resolver.key(&label.as_in_file()));
+        match labels.iter().position(|class| key(class) == key(label)) {
+            Some(class) => Ok(class),
+            None => {
+                refuse!(
+                    "{option} names {label}, which is no class"; "choose from {}", some_of(&labels)
+                )
+            }
+        }
+    }
+
+    /// The class that a bare metric is about: `label`, or else the positive one.
+    pub fn positive(&self, label: Option<&Label>) -> Result<usize> {
+        let labels = self.labels();
+        let class = match label.or(self.spec.pos_label.as_ref()) {
+            Some(label) => self.class(POS_LABEL, label)?,
+            None if self.columns() == 1 => labels.len() - 1,
+            None if labels.len() == 2
+                && !self.is_multilabel()
+                && labels.iter().all(|label| matches!(label.key(), Label::Int(-1..=1))) =>
+            {
+                self.class(POS_LABEL, &Label::Int(1))?
+            }
+            None => {
+                refuse!(
+                    "this is about one class against the rest";
+                    "choose one of {} with {POS_LABEL}, or ask for an average such as \
+                     roc_auc_macro",
+                    some_of(&labels)
+                )
+            }
+        };
+        if self.counts.columns.is_single() && class == 0 {
+            refuse!(
+                "the scores are for the class {}", labels[1];
+                "if they are for the other, give {POS_LABEL} when counting"
+            );
+        }
+        Ok(class)
+    }
+
+    pub(super) fn contest(&self, class: usize) -> Contest {
+        Contest { columns: vec![[class.min(self.columns() - 1), class]], other: None }
+    }
+
+    pub(super) fn contests(
+        &self,
+        average: Average,
+        options: &ScoreOptions,
+    ) -> Result<Vec<Contest>> {
+        if average == Average::Positive {
+            return Ok(vec![self.contest(self.positive(options.pos_label.as_ref())?)]);
+        }
+        let named = |option, labels: &[Label]| {
+            labels.iter().map(|label| self.class(option, label)).collect::<Result<Vec<_>>>()
+        };
+        let (named, keeps) = match (&options.include, &options.exclude) {
+            (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
+            (Some(labels), None) => (named(INCLUDE, labels)?, true),
+            (None, labels) => (named(EXCLUDE, labels.as_deref().unwrap_or_default())?, false),
+        };
+        let classes = (0..self.columns()).filter(|class| named.contains(class) == keeps);
+        Ok(match average {
+            Average::Micro => {
+                vec![Contest { columns: classes.map(|class| [class; 2]).collect(), other: None }]
+            }
+            Average::Pairs => {
+                let pairs = classes
+                    .clone()
+                    .flat_map(|class| classes.clone().map(move |other| (class, other)));
+                pairs
+                    .filter(|(class, other)| class != other)
+                    .map(|(class, other)| Contest { other: Some(other), ..self.contest(class) })
+                    .collect()
+            }
+            _ => classes.map(|class| self.contest(class)).collect(),
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The class or label that each column of scores stands for.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::ScoreSpec;
+use super::label_sets::summary_len;
+use super::losses::SUMMARY;
+use super::rows::Rows;
+use crate::base::error::some_of;
+use crate::column::Column;
+use crate::labels::Label;
+use crate::{Result, refuse};
+
+/// Scores are kept unasked for up to so many classes.
+const KEPT_CLASSES: usize = 100;
+
+/// What the scores stand for.
+#[derive(Clone, Default)]
+pub struct Columns {
+    /// With one column that is no label, the negative class and then the positive. One that no row has yet is
+    /// [`Label::Missing`].
+    pub classes: Arc<[Label]>,
+    /// How many scores each system gives a row: 0 while none has given any.
+    pub count: usize,
+    /// If not, each system has a summary in place of its scores.
+    pub keeps_scores: bool,
+    /// Whether each column is a label of its own, of which a row may have any number.
+    pub are_labels: bool,
+}
+
+impl Columns {
+    /// How many numbers each system has in a row.
+    pub fn kept(&self) -> usize {
+        match (self.keeps_scores, self.are_labels) {
+            (true, _) => self.count,
+            (false, true) => summary_len(self.count),
+            (false, false) => SUMMARY,
+        }
+    }
+
+    /// Whether there is one column, for the second of two classes.
+    pub fn is_single(&self) -> bool {
+        self.count == 1 && !self.are_labels
+    }
+
+    /// Whether there is a column for each class, and each row is of one class.
+    pub fn are_rivals(&self) -> bool {
+        self.count > 1 && !self.are_labels
+    }
+
+    pub fn no_rows(&self, systems: usize) -> Rows {
+        let words = if self.are_labels { self.count.div_ceil(64) } else { 0 };
+        Rows { words, ..Rows::new(systems * self.kept()) }
+    }
+
+    /// Where `other` has each of these labels, if it has the same ones in another order.
+    ///
+    /// Classes are sorted, but labels stay in the order of their columns, which thresholds follow.
+    pub fn places_in(&self, other: &Self) -> Option<Vec<usize>> {
+        if !self.are_labels || self.count != other.count || self.classes == other.classes {
+            return None;
+        }
+        let key = |label: &Label| label.as_in_file().key();
+        let mut places = HashMap::<_, _>::from_iter(other.classes.iter().map(key).zip(0..));
+        self.classes.iter().map(|label| places.remove(&key(label))).collect()
+    }
+
+    pub fn merge(&self, other: &Self) -> Result<Self> {
+        if self.count != other.count {
+            refuse!(
+                "some rows have {} scores and others {}", self.count, other.count;
+                "give every row and system the same columns"
+            );
+        }
+        let theirs = self.places_in(other).map_or_else(
+            || other.classes.clone(),
+            |places| places.iter().map(|&place| other.classes[place].clone()).collect(),
+        );
+        let pairs = || self.classes.iter().zip(&*theirs);
+        let is_open = |label: &Label| *label == Label::Missing;
+        if pairs().any(|(a, b)| {
+            a.as_in_file().key() != b.as_in_file().key() && !is_open(a) && !is_open(b)
+        }) {
+            let listed = |side: &Self| some_of(side.classes.iter().filter(|label| !is_open(label)));
+            if self.are_labels {
+                refuse!(
+                    "some scores are for the labels {} and others for {}",
+                    listed(self), listed(other);
+                    "give every row and system the same columns"
+                );
+            }
+            refuse!(
+                "some rows have the classes {} and others {}", listed(self), listed(other);
+                "give a score for each class, or make two classes with {LABEL_MAP}"
+            );
+        }
+        let classes = pairs().map(|(a, b)| {
+            if is_open(a) {
+                b
+            } else if is_open(b) {
+                a
+            } else {
+                a.max(b)
+            }
+        });
+        Ok(Self { classes: classes.cloned().collect(), ..*self })
+    }
+}
+
+pub fn width(column: &Column) -> usize {
+    if let Column::Matrix(matrix) = column { matrix.width() } else { 1 }
+}
+
+impl ScoreSpec {
+    /// A column's name is text, so it matches a label that a file would spell that way.
+    pub(super) fn key(&self, label: &Label) -> Label {
+        self.resolver.key(&label.as_in_file())
+    }
+
+    /// What a system's scores stand for, and for each class the place of its score.
+    pub(super) fn columns_of(
+        &self,
+        column: &Column,
+        truth: &Column,
+    ) -> Result<(Columns, Vec<usize>)> {
+        let (count, declared) = (width(column), self.resolver.rules.labels.as_deref());
+        let keeps_scores = self.curves.unwrap_or(count <= KEPT_CLASSES);
+        let are_labels = self.multilabel;
+        let columns = |classes: Vec<Label>| Columns {
+            classes: classes.into(),
+            count,
+            keeps_scores,
+            are_labels,
+        };
+        let names = match (column, truth) {
+            _ if count == 1 && !are_labels => {
+                let mut classes = match declared {
+                    None => vec![Label::Missing, self.pos_label.clone().unwrap_or(Label::Missing)],
+                    Some(two @ [_, _]) => two.to_vec(),
+                    Some(all) => {
+                        refuse!(
+                            "there is one score in each row, but {LABELS} lists {} classes",
+                            all.len();
+                            "list two, or give a score for each class"
+                        )
+                    }
+                };
+                if let Some(positive) = &self.pos_label {
+                    match classes.iter().rposition(|class| self.key(class) == self.key(positive)) {
+                        Some(place) => classes.swap(place, 1),
+                        None => {
+                            refuse!(
+                                "{POS_LABEL} is {positive}"; "choose one of {}", some_of(&classes)
+                            )
+                        }
+                    }
+                }
+                return Ok((columns(classes), vec![0]));
+            }
+            (Column::Matrix(matrix), _) if !matrix.classes.is_empty() => {
+                matrix.classes.iter().map(Label::as_in_file).collect()
+            }
+            (_, Column::Matrix(truth)) if declared.is_none() && truth.classes.len() == count => {
+                truth.classes.iter().map(Label::as_in_file).collect()
+            }
+            _ => self.resolver.score_labels(count, false)?,
+        };
+        let names = Vec::from_iter(names.iter().map(|name| self.resolver.resolve(name).spelling));
+        let mut classes = declared.map_or_else(|| names.clone(), <[_]>::to_vec);
+        if declared.is_none() && !are_labels {
+            classes.sort();
+        }
+        let mut keyed = Vec::from_iter(names.iter().map(|name| self.key(name)).zip(0..));
+        keyed.sort();
+        let place = |class: &Label| {
+            keyed
+                .binary_search_by_key(&&self.key(class), |entry| &entry.0)
+                .ok()
+                .map(|found| keyed[found].1)
+        };
+        match classes.iter().map(place).collect::<Option<Vec<_>>>() {
+            Some(places)
+                if classes.len() == count && keyed.windows(2).all(|two| two[0].0 != two[1].0) =>
+            {
+                Ok((columns(classes), places))
+            }
+            _ => {
+                refuse!(
+                    "the scores have columns for {}", some_of(&names);
+                    "give one for each class of {LABELS}, and no class two"
+                )
+            }
+        }
+    }
+}
