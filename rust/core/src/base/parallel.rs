@@ -91,27 +91,37 @@ impl<'a> Runtime<'a> {
         match states {
             [] => {}
             [only] => drain(only),
-            [mine, others @ ..] => thread::scope(|scope| {
-                let (alive, all_done) = mpsc::channel::<()>();
-                for state in others {
-                    let (alive, drain) = (alive.clone(), &drain);
-                    // If the system has no thread to give, the others do its share.
-                    let _ = thread::Builder::new().spawn_scoped(scope, move || {
-                        drain(state);
-                        drop(alive);
-                    });
-                }
-                drop(alive);
-                drain(mine);
-                while all_done.recv_timeout(POLL_EVERY) == Err(RecvTimeoutError::Timeout) {
-                    let _ = self.check();
-                }
-            }),
+            several => {
+                let states = Vec::from_iter(several.iter_mut().map(Mutex::new));
+                self.on_threads(states.len(), &|thread| drain(&mut lock(&states[thread])));
+            }
         }
         if self.cancelled.load(Relaxed) {
             return Err(Error::Interrupted);
         }
         lock(&failure).take().map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    /// Calls `work` with each number below `threads`, and with 0 on this thread.
+    ///
+    /// It is not generic, since a copy for each caller would be a sixth of all the compiled code.
+    fn on_threads(&self, threads: usize, work: &(dyn Fn(usize) + Sync)) {
+        thread::scope(|scope| {
+            let (alive, all_done) = mpsc::channel::<()>();
+            for thread in 1..threads {
+                let alive = alive.clone();
+                // If the system has no thread to give, the others do its share.
+                let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                    work(thread);
+                    drop(alive);
+                });
+            }
+            drop(alive);
+            work(0);
+            while all_done.recv_timeout(POLL_EVERY) == Err(RecvTimeoutError::Timeout) {
+                let _ = self.check();
+            }
+        });
     }
 
     /// Runs `work` on each task, with one state from `init` for each thread, and returns those.

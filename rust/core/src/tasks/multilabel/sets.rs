@@ -6,7 +6,7 @@ use super::Thresholds;
 use super::forms::Lists;
 use crate::base::error::{BadValue, Kind, Message};
 use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, Simd};
+use crate::base::simd::{Backend, Simd, prefetch};
 use crate::column::{Column, Dtype, Encoder, List, Matrix};
 use crate::labels::{Dictionary, Label, UNSEEN};
 use crate::tasks::items::{Namer, encode_items};
@@ -262,6 +262,8 @@ impl SetReader {
             for row in 0..rows {
                 let start = next;
                 for first in (0..width).step_by(64) {
+                    // The next stretch arrives while this one is taken apart.
+                    prefetch(flags.as_ptr().wrapping_add(row * width + first + 2 * CELLS));
                     let Some(window) = flags[row * width + first..].first_chunk() else { break };
                     let mut ones =
                         simd.find(window, 1) & u64::MAX >> 64_usize.saturating_sub(width - first);
