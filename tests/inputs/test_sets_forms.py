@@ -367,3 +367,15 @@ def test_columns_of_scores_may_have_decimal_commas():
     name = put("rows.csv", "y_a;y_b;p_a;p_b\n1;0;0,75;0,125\n0;1;0,625;0,875\n")
     found = hm.Multilabel.from_files(name, true="y_*", pred="p_*", threshold=0.5)
     assert found.score("f1_micro") == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("separator", [";", "|", ","])
+@pytest.mark.parametrize("last", [["b", "c"], ["c"]])
+def test_the_separator_of_labels_is_not_guessed_to_part_columns(separator, last, tmp_path):
+    truth, pred = [["a", "b"], ["a", "c"], last], [["a", "c"], ["a", "c"], last]
+    for name, rows in (("true.txt", truth), ("pred.txt", pred)):
+        (tmp_path / name).write_text("".join(separator.join(row) + "\n" for row in rows))
+    found = hm.Multilabel.from_files(
+        tmp_path / "pred.txt", true_file=tmp_path / "true.txt", separator=separator
+    )
+    assert found == hm.Multilabel(truth, pred)

@@ -49,7 +49,9 @@ pub fn count_files<T: Task>(
     {
         refuse!("this task reads no truth"; "leave out {TRUE}, {TRUE_FILE} and {TRUE_ID}");
     }
-    let tables = open_tables(runtime, files, request, &schema)?;
+    let (sentences, within_cells) = (schema.sentences, task.within_cells());
+    let options = Options { sentences, within_cells, ..files.options.clone() };
+    let tables = open_tables(runtime, files, options, request, &schema)?;
     let may_be_conll = !schema.sentences && tables.iter().any(conll::is_likely);
     let mut outcome = count_tables(runtime, task, &tables, has_true_file, request);
     match &mut outcome {
@@ -151,6 +153,7 @@ fn count_tables<T: Task>(
 fn open_tables<'a>(
     runtime: &Runtime,
     files: &'a Files,
+    mut options: Options,
     request: &Request,
     schema: &Schema,
 ) -> Result<Vec<Table<'a>>> {
@@ -159,7 +162,6 @@ fn open_tables<'a>(
         .roles()
         .flat_map(|role| role.usual.names)
         .filter(|name| TRUTH.fit(name) + PRED.fit(name) == 0);
-    let mut options = Options { sentences: schema.sentences, ..files.options.clone() };
     if schema.sentences {
         options.is_usual = is_usual_for_tags;
     }

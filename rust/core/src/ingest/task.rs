@@ -75,6 +75,11 @@ pub trait Task: Sized + Sync {
         Ok(column)
     }
 
+    /// What stands between the labels in a cell, if it is one byte.
+    fn within_cells(&self) -> Option<u8> {
+        None
+    }
+
     /// What a true label is compared by, when several files each hold the truth.
     fn truth_key(&self, label: &Label) -> Label {
         label.key()

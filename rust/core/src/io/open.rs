@@ -40,6 +40,8 @@ pub struct Options {
     pub may_be_prose: bool,
     /// Whether each row is a sentence, so that plain text is CoNLL columns.
     pub sentences: bool,
+    /// What the user said stands between the labels in a cell. It is not guessed to end the cell.
+    pub within_cells: Option<u8>,
     pub sizes: Sizes,
     /// Where readers put their warnings and notes.
     pub remarks: Remarks,
@@ -49,7 +51,7 @@ impl Options {
     /// Leaves everything to be found.
     pub fn new(is_usual: fn(&str) -> bool) -> Self {
         let (format, delimiter, header, skip_rows, encoding, names, sizes) = Default::default();
-        let (escape, may_be_prose, sentences, remarks) = Default::default();
+        let (escape, may_be_prose, sentences, within_cells, remarks) = Default::default();
         Self {
             format,
             delimiter,
@@ -62,6 +64,7 @@ impl Options {
             is_usual,
             may_be_prose,
             sentences,
+            within_cells,
             sizes,
         }
     }

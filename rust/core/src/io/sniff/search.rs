@@ -215,7 +215,11 @@ impl<'a> Search<'a> {
     /// The reading that the rows alone suggest, with no header.
     fn by_rows(&self, table: FirstLines<'a>) -> Reading<'a> {
         let mut reading = match &self.candidates[..] {
-            _ if self.is_free => table.guess(&self.candidates, self.hint),
+            all if self.is_free => {
+                let taken = self.options.within_cells.filter(|&byte| Some(byte) != self.hint);
+                let left = all.iter().filter(|own| !taken.is_some_and(|byte| own.is(byte)));
+                table.guess(&Vec::from_iter(left.cloned()), self.hint)
+            }
             candidates => {
                 let is_wide = |separator: &&Separator| table.shape(separator).0 > 1;
                 let separator = candidates.iter().find(is_wide).unwrap_or(&candidates[0]);

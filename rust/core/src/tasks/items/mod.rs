@@ -172,6 +172,11 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         lists.map_err(|bad| bad.in_field(origin.field))
     }
 
+    fn within_cells(&self) -> Option<u8> {
+        let separator = self.matcher.separator()?.trim_matches(' ');
+        separator.bytes().next().filter(|_| separator.len() == 1)
+    }
+
     fn truth_key(&self, label: &Label) -> Label {
         self.resolver.resolve(label).key
     }

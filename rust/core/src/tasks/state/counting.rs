@@ -178,6 +178,10 @@ impl<S: Spec> Task for State<S> {
         self.spec.convert(runtime, origin, column, first, scratch)
     }
 
+    fn within_cells(&self) -> Option<u8> {
+        self.spec.within_cells()
+    }
+
     fn truth_key(&self, label: &Label) -> Label {
         self.spec.truth_key(label)
     }

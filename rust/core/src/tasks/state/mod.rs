@@ -95,6 +95,11 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
         Ok(column)
     }
 
+    /// As [`Task::within_cells`](crate::ingest::Task::within_cells).
+    fn within_cells(&self) -> Option<u8> {
+        None
+    }
+
     /// As [`Task::truth_key`](crate::ingest::Task::truth_key).
     fn truth_key(&self, label: &Label) -> Label {
         label.key()
