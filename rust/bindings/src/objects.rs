@@ -133,10 +133,7 @@ impl<'py> ObjectCoder<'py> {
 
     #[inline(always)]
     pub fn push(&mut self, object: &Bound<'py, PyAny>) -> PyResult<()> {
-        // SAFETY: the object is alive, and the GIL is held.
-        let shared = unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } > 2;
-        let hash = (object.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = shared.then_some((hash >> (64 - RECENT_BITS)) as usize);
+        let slot = slot_of(object);
         let code = match slot.and_then(|slot| self.recent[slot].as_ref()) {
             Some((held, code)) if held.is(object) => *code,
             _ => self.code(object, slot)?,
@@ -149,6 +146,13 @@ impl<'py> ObjectCoder<'py> {
     /// Returns false for any other object.
     #[inline(always)]
     pub fn push_known(&mut self, object: &Bound<'py, PyAny>) -> bool {
+        let slot = slot_of(object);
+        if let Some((held, code)) = slot.and_then(|slot| self.recent[slot].as_ref())
+            && held.is(object)
+        {
+            self.push_code(*code);
+            return true;
+        }
         let known = if let Ok(text) = object.cast_exact::<PyString>() {
             text.to_str()
                 .ok()
@@ -158,6 +162,10 @@ impl<'py> ObjectCoder<'py> {
         } else {
             None
         };
+        // Only an empty slot is filled, since letting go of an object may run Python code.
+        if let (Some(code), Some(slot)) = (known, slot) {
+            self.recent[slot].get_or_insert_with(|| (object.clone(), code));
+        }
         known.map(|code| self.push_code(code)).is_some()
     }
 
@@ -226,4 +234,13 @@ impl<'py> ObjectCoder<'py> {
         }
         Ok(code)
     }
+}
+
+/// Where an object is remembered by its address, if other rows may share it.
+#[inline(always)]
+fn slot_of(object: &Bound<PyAny>) -> Option<usize> {
+    // SAFETY: the object is alive, and the GIL is held.
+    let shared = unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } > 2;
+    let hash = (object.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    shared.then_some((hash >> (64 - RECENT_BITS)) as usize)
 }

@@ -1,6 +1,6 @@
 //! Rows of marks, end to end.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Result;
 use crate::base::memory;
@@ -137,6 +137,18 @@ impl Log {
             marks.iter_mut().for_each(|own| *own = mark(ranks[*own as usize / 3], *own % 3));
             marks.sort_unstable();
         }
+    }
+
+    /// About the size that it would have once settled, from one in 32 of its distinct rows.
+    pub fn settled_size(&self) -> usize {
+        let (mut seen, mut size) = (hashbrown::HashSet::new(), 0);
+        for row in self.rows() {
+            let hash = xxh3_64_with_seed(bytemuck::cast_slice(row.words), row.group);
+            if hash.is_multiple_of(32) && seen.insert(hash) {
+                size += row.words.len() + if self.groups.is_empty() { 6 } else { 8 };
+            }
+        }
+        32 * size
     }
 
     /// The distinct rows, in an order that depends on nothing else. Equal outcomes are neighbours.

@@ -35,19 +35,19 @@ impl Recorder {
         Self { namer: Namer::new(resolver), columns, systems, slices, current, added, room: ROOMY }
     }
 
-    /// Equal rows are added up only once the logs are large, and seldom if that saves little.
+    /// Equal rows are added up only once the logs are large, and only if that saves much.
     pub(super) fn start_block(&mut self, runtime: &Runtime, block: &Block) -> Result<()> {
         let blank = || (Log::new(self.systems), JointBuilder::new(4, 1));
         self.slices.resize_with(block.slice_count, blank);
         if self.added > self.room {
-            let (mut before, mut after) = (0, 0);
-            for (log, _) in &mut self.slices {
-                before += log.len;
-                *log = log.settled(runtime)?;
-                after += log.len;
+            let sizes = |size: fn(&Log) -> usize| self.slices.iter().map(|own| size(&own.0)).sum();
+            let (now, settled): (usize, usize) = (sizes(Log::size), sizes(Log::settled_size));
+            if 3 * settled < 2 * now {
+                for (log, _) in &mut self.slices {
+                    *log = log.settled(runtime)?;
+                }
             }
-            let size = self.slices.iter().map(|(log, _)| log.size()).sum::<usize>();
-            (self.added, self.room) = (0, ROOMY.max(size * if 2 * after > before { 8 } else { 1 }));
+            (self.added, self.room) = (0, ROOMY.max(3 * settled.min(now)));
         }
         let extras = 2 * usize::from(block.groups.is_some()) + block.weights.map_or(0, |_| 6);
         self.added += extras * block.rows.len();
