@@ -32,7 +32,7 @@ def process(arguments, **streams):
 
 def unsigned(*arguments):
     """A report without its signature, which names the columns only when it has read them."""
-    return as_json(*arguments) | {"signature": None}
+    return as_json(*arguments) | {"signature": None, "title": None}
 
 
 def saved(name, *arguments):

@@ -197,7 +197,7 @@ def nearly(content):
     """Equals a report's JSON, whatever the rounding of sums and the names of its columns."""
     if isinstance(content, dict):
         return {
-            key: ANY if key in ("signature", "column") else nearly(part)
+            key: ANY if key in ("signature", "column", "title") else nearly(part)
             for key, part in content.items()
         }
     if isinstance(content, list):

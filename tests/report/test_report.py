@@ -38,7 +38,7 @@ def test_the_data_agrees_with_scikit_learn():
     content = hm.ConfusionMatrix(y_true, y_pred).report(intervals=False).to_dict()
     assert list(content) == [
         *("task", "n_rows", "n_skipped", "n_groups", "labels", "counts", "scores", "classes"),
-        *("top_confusions", "slices", "notes", "signature", "warnings", "gates"),
+        *("top_confusions", "slices", "notes", "signature", "warnings", "gates", "title"),
     ]
     expected = {
         "accuracy": sk.accuracy_score(y_true, y_pred),

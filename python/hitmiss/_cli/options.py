@@ -21,7 +21,7 @@ _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 _REPORT_KEYWORDS = (
     *tasks.SCORING,
     *tasks.REPORTING,
-    *("intervals", "confidence", "n_resamples", "stratify", "seed"),
+    *("intervals", "confidence", "n_resamples", "stratify", "seed", "title"),
     *("baseline", "correction", "method", "alternative", "unpaired"),
 )
 
@@ -229,6 +229,7 @@ output_options = _together(
         help="How to write the report (default: by the suffix of -o, else text).",
     ),
     output_option("Write the report to this file."),
+    click.option("--title", metavar="TEXT", help="The report's title (default: its files)."),
     click.option(
         "--digits",
         type=click.IntRange(0, MOST_DIGITS),

@@ -126,7 +126,8 @@ def count_files(
             state, found, messages = request.read(blank, tables, truth, done)
         notes = issue(state, messages)
         validate(state)
-    return state, request.reading(blank, found, warnings, notes)
+    files = tuple(shard.name for table in tables for shard in table)
+    return state, request.reading(blank, found, warnings, notes)._replace(files=files)
 
 
 def issue(state: State, messages: Sequence[Message]) -> list[Message]:

@@ -79,11 +79,13 @@ class Reading(NamedTuple):
     where: Mapping[Any, Any] = {}
     warnings: tuple[Message, ...] = ()
     notes: tuple[Message, ...] = ()
+    files: tuple[str, ...] = ()
+    """The files of predictions, after which a report is titled."""
 
     def beside(self, other: Reading) -> Reading:
         """This reading, with what there is to say of more rows."""
         warnings, notes = self.warnings + other.warnings, self.notes + other.notes
-        return self._replace(warnings=warnings, notes=notes)
+        return self._replace(warnings=warnings, notes=notes, files=self.files + other.files)
 
 
 class LabelRules(NamedTuple):

@@ -48,6 +48,12 @@ class Entry(NamedTuple):
 Cell = str | int | float | Score | Share | PValue | Entry
 
 
+class Title(NamedTuple):
+    """Heads the whole report."""
+
+    text: str
+
+
 class Heading(NamedTuple):
     text: str
 
@@ -81,7 +87,7 @@ class Table(NamedTuple):
         return [isinstance(cell, str) for cell in self.rows[0]]
 
 
-Block = Heading | Sentence | Bullets | Table | Drawing
+Block = Title | Heading | Sentence | Bullets | Table | Drawing
 
 
 class Cells(NamedTuple):

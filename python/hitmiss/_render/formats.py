@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hitmiss._render import html, latex, markdown, text
-from hitmiss._render.blocks import Block, Bullets, Sentence, Table
+from hitmiss._render.blocks import Block, Bullets, Sentence, Table, Title
 from hitmiss._render.figures import Style
 
 
@@ -19,6 +19,9 @@ class Layouts(NamedTuple):
     page: Callable[[], Sequence[Block]] | None = None
     # The table and caption that are all of the report in a paper.
     paper: tuple[Table, str] | None = None
+    title: str | None = None
+    # A title that was taken from the files is left out of the printed text.
+    prints_title: bool = False
 
 
 def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], str] = str) -> str:
@@ -26,6 +29,8 @@ def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], s
     layout = layouts.printed if form == "text" else layouts.document
     if layouts.page and form in ("html", "notebook"):
         layout = layouts.page()
+    if layouts.title and form != "latex" and (form != "text" or layouts.prints_title):
+        layout = [Title(layouts.title), *layout]
     blocks = [
         Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
         for block in layout

@@ -4,7 +4,17 @@ import html
 import math
 from collections.abc import Sequence
 
-from hitmiss._render.blocks import Block, Bullets, Cell, Drawing, Entry, Heading, Score, Table
+from hitmiss._render.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Drawing,
+    Entry,
+    Heading,
+    Score,
+    Table,
+    Title,
+)
 from hitmiss._render.figures import Style
 from hitmiss._render.spelling import harmless
 
@@ -57,14 +67,16 @@ _HEAD = """<!DOCTYPE html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>hitmiss report</title>
+<title>TITLE</title>
 <style>body{max-width:1100px;margin:32px auto;padding:0 20px}</style>
 </head>
 <body>"""
 
 
 def render(blocks: Sequence[Block], style: Style) -> str:
-    return f"{_HEAD}\n{fragment(blocks, style)}\n<script>{_SORTING}</script>\n</body>\n</html>"
+    title = next((block.text for block in blocks if isinstance(block, Title)), "hitmiss report")
+    head = _HEAD.replace("TITLE", _escaped(title))
+    return f"{head}\n{fragment(blocks, style)}\n<script>{_SORTING}</script>\n</body>\n</html>"
 
 
 def fragment(blocks: Sequence[Block], style: Style) -> str:
@@ -85,7 +97,7 @@ def _block(block: Block, style: Style) -> str:
         return "<ul>" + "".join(f"<li>{_escaped(item)}</li>" for item in block.items) + "</ul>"
     if isinstance(block, Drawing):
         return block.text
-    tag = "h2" if isinstance(block, Heading) else "p"
+    tag = {Title: "h1", Heading: "h2"}.get(type(block), "p")
     return f"<{tag}>{_escaped(block.text)}</{tag}>"
 
 

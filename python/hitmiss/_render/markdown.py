@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from hitmiss._render.blocks import Block, Bullets, Heading, Table
+from hitmiss._render.blocks import Block, Bullets, Heading, Table, Title
 from hitmiss._render.figures import Spelled, Style
 from hitmiss._render.spelling import harmless
 from hitmiss._render.text import aligned
@@ -26,6 +26,8 @@ def _block(block: Block, style: Style) -> str:
         return _table(block, style)
     if isinstance(block, Bullets):
         return "\n".join(f"- {_escaped(item)}" for item in block.items)
+    if isinstance(block, Title):
+        return f"## {_escaped(block.text)}"
     return "### " * isinstance(block, Heading) + _escaped(block.text)
 
 

@@ -43,6 +43,13 @@ class Report:
         self._notes, self._signature, self._confidence = notes, signature, confidence
         self._warnings, self._gates = warnings, gates
 
+    def _titled(self, given: str | None, files: Sequence[str]) -> Report:
+        from hitmiss._report.title import title_of
+
+        title = title_of(given, files)
+        self._layouts = self._layouts._replace(title=title, prints_title=given is not None)
+        return self
+
     def to_dict(self) -> dict[str, Any]:
         """Return everything in the report as strict JSON data, with None for an undefined score.
 
@@ -57,6 +64,7 @@ class Report:
 
     def _data(self, reword: Callable[[str], str]) -> dict[str, Any]:
         content = self._content()
+        content["title"] = self._layouts.title
         content["notes"] = list(map(reword, self._notes))
         content["signature"] = self._signature
         content["warnings"] = [reword(warning.marked) for warning in self._warnings]

@@ -47,6 +47,7 @@ class Compared:
         n_resamples: int | None = None,
         stratify: bool = False,
         seed: int = 0,
+        title: str | None = None,
         **score_options: Any,
     ) -> Report:
         """Return who is ahead, by how much, and whether the data can tell, ready to print.
@@ -65,7 +66,7 @@ class Compared:
             As for `test`.
         unpaired : bool
             Test as if each system had its own rows.
-        intervals, confidence, n_resamples, stratify, seed, **score_options
+        intervals, confidence, n_resamples, stratify, seed, title, **score_options
             As for ``ConfusionMatrix.report``.
 
         Examples
@@ -108,7 +109,8 @@ class Compared:
             unpaired=bool(unpaired) or field.shared is None,
         )
         parts = field.by_slice(Rows(task.blank({})))
-        return comparison_report(task, field, parts, self._reading, design)
+        report = comparison_report(task, field, parts, self._reading, design)
+        return report._titled(title, self._reading.files)
 
 
 class SeparateSets(Compared):
@@ -120,7 +122,7 @@ class SeparateSets(Compared):
             if each._task is not smallest._task:
                 tasks = " and ".join(option("task", one._task.name) for one in (each, smallest))
                 raise InputError(f"{name!r} and another system have {tasks}", "count both alike")
-        first = smallest._reading._replace(warnings=(), notes=())
+        first = smallest._reading._replace(warnings=(), notes=(), files=())
         self._reading = reduce(Reading.beside, (each._reading for each in systems.values()), first)
         self._task, self._rows = (
             smallest._task,

@@ -178,6 +178,7 @@ class Evaluation(Counted):
         n_resamples: int | None = None,
         stratify: bool = False,
         seed: int = 0,
+        title: str | None = None,
         **score_options: Any,
     ) -> Report:
         """Return the scores, where they are worst, and notes on them, ready to print.
@@ -190,6 +191,8 @@ class Evaluation(Counted):
             Whether each score gets a confidence interval.
         n_resamples : int, optional
             By default 10,000, or fewer where the cells are so many that it would take long.
+        title : str, optional
+            By default, a report of files is titled after them.
         confidence, stratify, seed, **score_options
             As for `interval`.
 
@@ -200,7 +203,7 @@ class Evaluation(Counted):
         4
         """
         drawing = (confidence, n_resamples, stratify, seed)
-        return self._report(self._task, metrics, intervals, drawing, score_options)
+        return self._report(self._task, metrics, intervals, drawing, score_options, title)
 
     def _report(
         self,
@@ -209,13 +212,15 @@ class Evaluation(Counted):
         intervals: bool,
         drawing: tuple[float, int | None, bool, int],
         score_options: Mapping[str, Any],
+        title: str | None,
     ) -> Report:
         from hitmiss._report.build import system_report
         from hitmiss._report.options import Options
 
         wanted, scoring = [] if metrics is None else metrics, task.scoring.checked(score_options)
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
-        return system_report(task, self._rows, self._reading, options)
+        report = system_report(task, self._rows, self._reading, options)
+        return report._titled(title, self._reading.files)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the scores with their intervals, and return the matplotlib axes.

@@ -69,7 +69,7 @@ def count_files(
     blank = blank.naming([]) if several else blank
     count = dask.delayed(partial(_count_shard, holder(blank), request))
     tasks = []
-    for shard in filled_shards(paths, input_format):
+    for shard in (shards := filled_shards(paths, input_format)):
         if shard.path is None or shard.size is None:
             raise InputError(f"{shard.name} is a stream, which no worker can open", "give files")
         anywhere = Shard(os.path.abspath(shard.path), shard.size, input_format, shard.partitions)
@@ -84,7 +84,8 @@ def count_files(
             shown = " and ".join(map(repr, names))
             remedy = f"choose with {task.pred_keyword if key == 'pred' else key}="
             raise InputError(f"the shards differ in their columns, {shown}", remedy)
-    return holder(total._state, request.reading(blank, found, warnings, notes))
+    reading = request.reading(blank, found, warnings, notes)
+    return holder(total._state, reading._replace(files=tuple(shard.name for shard in shards)))
 
 
 def _count_shard(blank: Any, request: Request, shard: Shard) -> tuple[Any, ...]:

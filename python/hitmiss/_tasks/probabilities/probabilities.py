@@ -230,6 +230,7 @@ class Probabilities(Evaluation):
         n_resamples: int | None = None,
         stratify: bool = False,
         seed: int = 0,
+        title: str | None = None,
         **score_options: Any,
     ) -> Report:
         """Return the scores and notes on them, ready to print. Its HTML also draws the curves.
@@ -238,7 +239,7 @@ class Probabilities(Evaluation):
         ----------
         choose_threshold : str, optional
             Add the threshold that is best for this metric, and its scores.
-        metrics, intervals, confidence, n_resamples, stratify, seed, **score_options
+        metrics, intervals, confidence, n_resamples, stratify, seed, title, **score_options
             As for ``ConfusionMatrix.report``.
 
         Examples
@@ -251,7 +252,7 @@ class Probabilities(Evaluation):
             ProbabilitiesTask(choose_threshold),
             (confidence, n_resamples, stratify, seed),
         )
-        return self._report(task, metrics, intervals, drawing, score_options)
+        return self._report(task, metrics, intervals, drawing, score_options, title)
 
     def plot(
         self,
