@@ -52,8 +52,8 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
     cmp = hm.Comparison(y_true, y_preds)
     content = json.loads(json.dumps(cmp.report(seed=3).to_dict(), allow_nan=False))
     assert list(content) == [
-        *("task", "n_rows", "n_skipped", "n_groups", "systems", "tests", "slices", "notes"),
-        *("signature", "warnings", "gates", "title"),
+        *("task", "n_rows", "n_skipped", "n_groups", "scores", "systems", "tests", "changes"),
+        *("slices", "title", "notes", "signature", "warnings", "gates"),
     ]
     assert column(content["systems"], "name") == ["strong", "fair", "weak"]
     for system in content["systems"]:
@@ -71,6 +71,8 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
             "high",
             "p_value",
             "p_adjusted",
+            "fixed",
+            "broken",
         ]
         alone = cmp.test(test["a"], test["b"], test["metric"], seed=3).to_dict()
         for key in ("estimate", "low", "high", "p_value"):

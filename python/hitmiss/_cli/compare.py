@@ -25,6 +25,7 @@ from hitmiss._tasks.evaluation import Evaluation
 @options.metric_option(
     "A metric to compare on (default: the task's main ones); the first ranks. Repeatable."
 )
+@click.option("--sort-by", metavar="METRIC", help="Rank the systems by this metric instead.")
 @click.option(
     "--runs",
     is_flag=True,

@@ -22,7 +22,7 @@ _REPORT_KEYWORDS = (
     *tasks.SCORING,
     *tasks.REPORTING,
     *("intervals", "confidence", "n_resamples", "stratify", "seed", "title"),
-    *("baseline", "correction", "method", "alternative", "unpaired"),
+    *("sort_by", "baseline", "correction", "method", "alternative", "unpaired"),
 )
 
 

@@ -136,4 +136,6 @@ def _comparison_dict(
     heading: Mapping[str, Any], whole: Standings, slices: Mapping[Any, Standings], reading: Reading
 ) -> dict[str, Any]:
     listed = [_slice_keys(v, part.n_rows, reading) | part.to_dict() for v, part in slices.items()]
-    return {**heading, **whole.to_dict(), "slices": listed}
+    best = score_dicts(next(iter(whole.systems.values())))
+    changes = [change.to_dict() for change in whole.changes]
+    return {**heading, "scores": best, **whole.to_dict(), "changes": changes, "slices": listed}

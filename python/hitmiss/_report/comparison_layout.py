@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from hitmiss._render.blocks import Block, Cell, Heading, PValue, Sentence, Table
-from hitmiss._render.spelling import counted, named, percent, with_level
+from hitmiss._render.blocks import Block, Cell, Heading, PValue, Score, Sentence, Table
+from hitmiss._render.spelling import counted, named, percent, width, with_level
 from hitmiss._report.layout import closing, rows_in_groups
 from hitmiss._report.paper import paper_table, uneven_sizes
 from hitmiss._report.standings import Design, Field, Standings, Test
-from hitmiss._report.verdict import verdict, what_is_open
+from hitmiss._report.verdict import stands_out, verdict, what_changed, what_is_open
 from hitmiss._stats.significance import error_rate
 
 _MOST_SYSTEMS = 60
 _MOST_TESTS = 10
 _METRICS_PER_TABLE = 3
+# The widest that two names may be together, if the rows fixed and broken are to fit beside them.
+_ROOM_FOR_NAMES = 36
 _METHODS = {"mcnemar": "McNemar"}
 
 
@@ -34,10 +36,12 @@ def comparison_blocks(
     systems = _paper_blocks if as_paper else _systems
     return [
         *(Sentence(verdict(design, whole, metric)) for metric in design.names),
+        *map(Sentence, what_changed(design, field, whole)),
         *map(Sentence, what_is_open(design, whole)),
         *systems(design, field, whole),
         *_runs(design, whole),
         *(block for metric in design.names for block in _differences(design, whole, metric)),
+        *_changes(design, whole),
         *_slices(design, slices),
         _legend(design, len(whole.tests), sum(len(part.tests) for part in slices.values())),
         *closing(notes, signature),
@@ -120,10 +124,41 @@ def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
     title = f"Differences in {metric}, a minus b"
     if len(tests) > _MOST_TESTS:
         title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
-    rows = [(named(t.a), named(t.b), *_outcome(design, t)) for t in tests[:_MOST_TESTS]]
+    tests = tests[:_MOST_TESTS]
+    # The rows are the same for every metric, so only the first table has them.
+    has_rows = metric == design.names[0] and all(test.fixed is not None for test in tests)
+    names = max(width(t.a) for t in tests) + max(width(t.b) for t in tests)
+    has_rows = has_rows and names <= _ROOM_FOR_NAMES
+    rows = [
+        (named(t.a), named(t.b), *_outcome(design, t), *(t.fixed or 0, t.broken or 0) * has_rows)
+        for t in tests
+    ]
     return [
         Heading(with_level(title, design.plan.confidence)),
-        Table(("a", "b", *_outcome_header(design)), rows, main=2),
+        Table(("a", "b", *_outcome_header(design), *("fixed", "broken") * has_rows), rows, main=2),
+    ]
+
+
+def _changes(design: Design, whole: Standings) -> list[Block]:
+    # A long leaderboard has no room for moves that may all be luck.
+    is_long = len(whole.systems) > _MOST_TESTS
+    if not any(stands_out(design, change) or not is_long for change in whole.changes):
+        return []
+    first = whole.changes[0]
+    a, b = named(first.a), named(first.b)
+    rows = [
+        (
+            *(named(change.label), change.support, Score(change.score_a), Score(change.score_b)),
+            change.difference,
+            PValue(change.p_adjusted, change.significant),
+        )
+        for change in whole.changes
+    ]
+    title = f"Classes that moved most in {first.metric}, {a} minus {b}"
+    return [
+        Heading(with_level(title, design.plan.confidence)),
+        Table(("class", "support", a, b, "difference", "adjusted p"), rows, main=4),
+        Sentence("Each class has a two-sided test of its own, corrected over all the classes."),
     ]
 
 

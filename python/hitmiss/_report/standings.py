@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._render.blocks import Score, finite
+from hitmiss._report.changes import Change, largest_changes
 from hitmiss._report.options import Options, Scales
 from hitmiss._report.summary import score_dicts, scored, scored_slice, undefined_in
 from hitmiss._stats.plan import affordable_resamples
@@ -101,6 +102,9 @@ class Test(NamedTuple):
     p_value: float
     p_adjusted: float = math.nan
     significant: bool = False
+    #: The rows that only a got right, and only b, if that is known.
+    fixed: int | None = None
+    broken: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -110,6 +114,8 @@ class Test(NamedTuple):
             **self.difference.to_dict(),
             "p_value": finite(self.p_value),
             "p_adjusted": finite(self.p_adjusted),
+            "fixed": self.fixed,
+            "broken": self.broken,
         }
 
 
@@ -123,6 +129,8 @@ class Standings(NamedTuple):
     runs: Mapping[str, Mapping[str, Mapping[str, Score]]] = {}
     #: The best and the worst rank that each system may have.
     ranks: Mapping[str, tuple[int, int]] = {}
+    #: The classes that moved most. A slice has none.
+    changes: Sequence[Change] = ()
 
     def _entry(self, name: str) -> dict[str, Any]:
         entry: dict[str, Any] = {"name": name, "scores": score_dicts(self.systems[name])}
@@ -178,20 +186,47 @@ def stand(
     pairs = design.pairs(
         list(systems if design.alternative == "two-sided" else design.entrants(field))
     )
-    tests = tests_of(design, field, pairs)
+    tests = _with_changed_rows(design, field, tests_of(design, field, pairs))
     slices = {}
     for value, part in parts.items():
         scores = {
             name: scored_slice(rows.view, *asked[name]) for name, rows in part.systems.items()
         }
         scores = _averaged(design, field, scores)
-        found = _slice_tests(design, part, pairs, scores)
+        found = _with_changed_rows(design, part, _slice_tests(design, part, pairs, scores))
         slices[value] = Standings(part.counted.n_rows, _ranked(scores, design), found)
     # Two families, so that asking for slices does not weaken the verdict on the whole.
     _judge(design, [tests])
     _judge(design, [part.tests for part in slices.values()])
     runs = {name: {run: own[run] for run in listed} for name, listed in design.runs.items()}
-    return Standings(field.counted.n_rows, systems, tests, runs), slices
+    whole = Standings(field.counted.n_rows, systems, tests, runs)
+    return whole._replace(changes=_changes(design, field, whole)), slices
+
+
+def _row_by_row(design: Design, field: Field) -> Rows | None:
+    """The comparison, if each test sets one system's rows beside another's."""
+    return None if design.unpaired or design.runs else field.shared
+
+
+def _with_changed_rows(design: Design, field: Field, tests: list[Test]) -> list[Test]:
+    if (shared := _row_by_row(design, field)) is None:
+        return tests
+    place = {name: index for index, name in enumerate(field.systems)}
+    pairs = list(dict.fromkeys((test.a, test.b) for test in tests))
+    found = _native.changed_rows(shared.state, [(place[a], place[b]) for a, b in pairs])
+    rows = dict(zip(pairs, found, strict=True))
+    return [
+        test._replace(fixed=own[0], broken=own[1]) if (own := rows[test.a, test.b]) else test
+        for test in tests
+    ]
+
+
+def _changes(design: Design, field: Field, whole: Standings) -> list[Change]:
+    if (shared := _row_by_row(design, field)) is None:
+        return []
+    test, place = leaders(design, whole, design.names[0])[2], list(field.systems).index
+    moves = design.scoring.moves(shared.state, place(test.a), place(test.b), design.plan)
+    return largest_changes(test.a, test.b, moves, design.plan.confidence) if moves else []
 
 
 def _averaged(
@@ -221,7 +256,7 @@ def without_undefined(design: Design, part: Field, standings: Standings) -> Stan
         return standings
     systems = {name: scores | undefined[name] for name, scores in standings.systems.items()}
     tests = [
-        Test(t.a, t.b, t.metric, Score(math.nan), math.nan)
+        Test(t.a, t.b, t.metric, Score(math.nan), math.nan, fixed=t.fixed, broken=t.broken)
         if t.metric in undefined[t.a] and t.metric in undefined[t.b]
         else t
         for t in standings.tests
@@ -237,6 +272,15 @@ def best_first(
         return math.inf if math.isnan(estimate) else -design.scales.gain(metric, estimate)
 
     return sorted(systems, key=rank)
+
+
+def leaders(design: Design, standings: Standings, metric: str) -> tuple[str, str, Test]:
+    """The best system, its rival, and their test. The rival is the baseline or the runner-up."""
+    order = best_first(design, standings.systems, metric)
+    best, *others = (name for name in order if name != design.baseline)
+    rival = others[0] if design.baseline is None else design.baseline
+    tests = (test for test in standings.tests if test.metric == metric)
+    return best, rival, next(test for test in tests if {test.a, test.b} == {best, rival})
 
 
 def _ranked(systems: dict[str, dict[str, Score]], design: Design) -> dict[str, dict[str, Score]]:

@@ -3,19 +3,42 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from hitmiss._render.spelling import percent, quoted, some
-from hitmiss._report.standings import Design, Standings, Test, best_first
+from hitmiss._render.spelling import counted, percent, quoted, some
+from hitmiss._report.changes import Change
+from hitmiss._report.standings import Design, Field, Standings, Test, leaders
 from hitmiss._stats.results import p_clause
+from hitmiss._stats.significance import is_significant
 from hitmiss._stats.sizes import USUAL_POWER, detectable
 
+_COLLAPSE = 0.9
 
-def _leaders(design: Design, standings: Standings, metric: str) -> tuple[str, str, Test]:
-    """The best system, its rival, and their test. The rival is the baseline or the runner-up."""
-    order = best_first(design, standings.systems, metric)
-    best, *others = (name for name in order if name != design.baseline)
-    rival = others[0] if design.baseline is None else design.baseline
-    tests = (test for test in standings.tests if test.metric == metric)
-    return best, rival, next(test for test in tests if {test.a, test.b} == {best, rival})
+
+def what_changed(design: Design, field: Field, standings: Standings) -> Iterator[str]:
+    """The rows on which the leading pair differ, their largest clear move, and the worst fall."""
+    test = leaders(design, standings, design.names[0])[2]
+    if test.fixed is not None:
+        won, lost = design.scoring.verbs(field.systems[name].view for name in (test.a, test.b))
+        yield (
+            f"Against {quoted(test.b)}, {quoted(test.a)} {won} {counted(test.fixed, 'row')} "
+            f"and {lost} {test.broken:,}."
+        )
+    clear = [change for change in standings.changes if stands_out(design, change)]
+    falls = [change for change in clear if change.difference.estimate < 0]
+    for change in clear[:1] + [fall for fall in falls[:1] if fall is not clear[0]]:
+        way = "down" if change.difference.estimate < 0 else "up"
+        yield (
+            f"Class {quoted(change.label)} has {change.metric} {change.score_a:.4f} in "
+            f"{quoted(change.a)}, {way} from {change.score_b:.4f} in {quoted(change.b)} "
+            f"(adjusted {p_clause(change.p_adjusted)})."
+        )
+
+
+def stands_out(design: Design, change: Change) -> bool:
+    """Among many classes, a small one may collapse and yet not survive the correction."""
+    is_large = abs(change.difference.estimate) >= _COLLAPSE
+    return change.significant or (
+        is_large and is_significant(change.p_value, design.plan.confidence)
+    )
 
 
 def what_is_open(design: Design, standings: Standings) -> Iterator[str]:
@@ -24,7 +47,7 @@ def what_is_open(design: Design, standings: Standings) -> Iterator[str]:
     first = [name for name, (best, _) in standings.ranks.items() if best == 1]
     if len(first) > 2:
         yield f"In {metric}, any of {some(first, len(first), 'system')} could be the best."
-    test = _leaders(design, standings, metric)[2]
+    test = leaders(design, standings, metric)[2]
     reach = detectable(test.difference.low, test.difference.high, confidence)
     if not test.significant and 0 < reach < math.inf:
         evidence = "test set and these runs" if design.runs else "test set"
@@ -36,7 +59,7 @@ def what_is_open(design: Design, standings: Standings) -> Iterator[str]:
 
 def verdict(design: Design, standings: Standings, metric: str) -> str:
     """Set the best system against its rival, and then against the rest."""
-    best, rival, test = _leaders(design, standings, metric)
+    best, rival, test = leaders(design, standings, metric)
     others = [name for name in standings.systems if name != best]
     tests = [test for test in standings.tests if test.metric == metric]
     text = _duel(design, test, best, rival)

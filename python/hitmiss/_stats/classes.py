@@ -12,12 +12,13 @@ import numpy as np
 from hitmiss._base.checks import real_number
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import Label, label_list
-from hitmiss._stats.scoring import Metric, Scoring
+from hitmiss._stats.scoring import Metric, Moves, Scoring
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from hitmiss._native import ClassView
+    from hitmiss._native import ClassView, State
+    from hitmiss._stats.plan import Plan
 
 OUTCOMES = ("tp", "fp", "fn", "tn")
 RATIOS = ("precision", "recall", "f1")
@@ -79,6 +80,11 @@ class ClassScoring(Scoring):
                     if math.isnan(view.score(name, options)):
                         found.append(name)
         return found
+
+    def moves(self, state: State, a: int, b: int, plan: Plan) -> Moves:
+        view = state.view(a, b)
+        figures = view.moves(plan.confidence).reshape(-1, 6)[:, 1:]
+        return Moves("f1", view.labels(), count_of(view, "support"), figures)
 
 
 def _has_classes(view: ClassView, labels: Sequence[Any]) -> bool:

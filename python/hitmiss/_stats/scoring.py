@@ -5,20 +5,35 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from hitmiss._base.checks import check_keywords
 from hitmiss._errors import InputError
 from hitmiss._inputs.options import label_list
 
 if TYPE_CHECKING:
-    from hitmiss._native import Measure, StateView
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from hitmiss._native import Measure, State, StateView
+    from hitmiss._stats.plan import Plan
 
 Metric: TypeAlias = str | Callable[[Any], float]
 
 # About how many nanoseconds of one core these take in each replicate.
 _PER_CELL = 3
 _PER_METRIC = 20
+
+
+class Moves(NamedTuple):
+    """How one metric of each class differs between two systems."""
+
+    metric: str
+    labels: Sequence[Any]
+    supports: NDArray[Any]
+    #: A row for each class: both scores, the bounds of their difference, and its two-sided p.
+    #: A class that takes no part has NaN.
+    figures: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,14 @@ class Scoring(ABC):
     def undefined(self, view: StateView, metrics: Sequence[Metric]) -> list[str]:
         """The metrics whose estimate in this slice only stands in for an undefined one."""
         return []
+
+    def verbs(self, views: Iterable[StateView]) -> tuple[str, str]:
+        """What a system did to the rows that only it, and only its rival, got right."""
+        return "fixed", "broke"
+
+    def moves(self, state: State, a: int, b: int, plan: Plan) -> Moves | None:
+        """How each class fares in two of a comparison's systems, if the task has classes."""
+        return None
 
     def cost(self, view: StateView, metrics: Sequence[Metric]) -> int:
         """Estimate the nanoseconds that it takes to draw and score one replicate."""

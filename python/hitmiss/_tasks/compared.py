@@ -12,7 +12,7 @@ from hitmiss._inputs.options import Reading
 from hitmiss._stats.plan import Alternative
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.runs import checked_runs
-from hitmiss._stats.scoring import Metric
+from hitmiss._stats.scoring import Metric, metric_list
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.task import Task
 
@@ -36,6 +36,7 @@ class Compared:
         self,
         *,
         metrics: Iterable[Metric] | Metric | None = None,
+        sort_by: Metric | None = None,
         runs: Mapping[str, Sequence[str]] | None = None,
         baseline: str | None = None,
         correction: Literal["holm", "none"] | None = "holm",
@@ -56,6 +57,8 @@ class Compared:
         ----------
         metrics : list, optional
             The first ranks the systems. For labels, they are "f1_macro" and "accuracy" by default.
+        sort_by : str, optional
+            The metric that ranks the systems instead. It is put first, and added if absent.
         runs : dict, optional
             Each recipe's name, and the systems that are its training runs.
         baseline : str, optional
@@ -93,6 +96,8 @@ class Compared:
         check_choice(option("correction"), correction, ("holm", "none", None))
         view, scoring = field.counted.view, task.scoring.checked(score_options)
         wanted = scoring.main_metrics(view, method) if metrics is None else metrics
+        if sort_by is not None:
+            wanted = [sort_by, *metric_list(wanted)]
         drawing = (confidence, n_resamples, stratify, seed)
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
         if not options.metrics:

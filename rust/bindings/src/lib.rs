@@ -51,8 +51,8 @@ mod _native {
     use super::ratios::ratios;
     #[pymodule_export]
     use super::resample::{
-        bootstrap, intervals, paired_tests, paired_tests_of_many, tests_of_runs, training_margin,
-        unpaired_tests,
+        bootstrap, changed_rows, intervals, paired_tests, paired_tests_of_many, tests_of_runs,
+        training_margin, unpaired_tests,
     };
     #[pymodule_export]
     use super::runtime::{

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
-use hitmiss_core::tasks::{Compared, Measure, ScoreOptions, asking, test_pairs, test_runs};
+use hitmiss_core::tasks::{
+    self, Changed, Compared, Measure, ScoreOptions, asking, test_pairs, test_runs,
+};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -168,6 +170,17 @@ impl PyCompared<'_> {
             Self::Other(state) => state.get().compared(),
         }
     }
+}
+
+/// For each pair of systems, the rows that only the first got right, and only the second.
+#[pyfunction]
+pub fn changed_rows(
+    py: Python,
+    state: PyCompared,
+    pairs: Vec<[usize; 2]>,
+) -> PyResult<Vec<Changed>> {
+    let state = state.get();
+    run(py, |runtime| tasks::changed_rows(runtime, state, &pairs))
 }
 
 /// The number of rows, and each metric's difference between the means of two lists of runs.

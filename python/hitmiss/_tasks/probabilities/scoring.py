@@ -5,13 +5,17 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import option
 from hitmiss._inputs.options import Label
-from hitmiss._stats.scoring import Scoring
+from hitmiss._stats.resampling import Tester
+from hitmiss._stats.scoring import Moves, Scoring
 
 if TYPE_CHECKING:
-    from hitmiss._native import ScoresView
+    from hitmiss._native import ScoresView, State
+    from hitmiss._stats.plan import Plan
 
 RANKING = ("average_precision", "roc_auc")
 BINS = 15
@@ -58,6 +62,18 @@ class ProbabilityScoring(Scoring):
     def is_binary(self, view: ScoresView) -> bool:
         """Whether a bare name such as "roc_auc" is about one class."""
         return view.n_columns <= 1 or view.positive is not None or "pos_label" in self.given
+
+    def moves(self, state: State, a: int, b: int, plan: Plan) -> Moves | None:
+        view = state.view(a, b)
+        # Two classes have the same AUC, which the report has already.
+        if not view.keeps_scores or (view.n_columns < 3 and not view.is_multilabel):
+            return None
+        labels, figures = view.labels(), []
+        for own in map(self.about, labels):
+            tester = Tester(["roc_auc"], own, plan, "bootstrap", "two-sided")
+            ((gap,),), score = tester.pairs(state, [(a, b)]), own.estimate(view, "roc_auc")
+            figures.append((score, score - gap.estimate, gap.low, gap.high, gap.p_value))
+        return Moves("roc_auc", labels, np.array(view.supports()), np.array(figures))
 
     def usual_metrics(self, view: ScoresView) -> list[str]:
         names = self.main_metrics(view) if view.keeps_scores else []

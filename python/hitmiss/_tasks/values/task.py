@@ -36,6 +36,10 @@ class ValueScoring(Scoring):
     def main_metrics(self, view: ValuesView, method: str = "bootstrap") -> list[str]:
         return ["mean"]
 
+    def verbs(self, views: Iterable[ValuesView]) -> tuple[str, str]:
+        are_hits = all(view.binary for view in views)
+        return super().verbs(views) if are_hits else ("did better on", "worse on")
+
 
 class ValuesTask(Task):
     name = "values"

@@ -5,7 +5,7 @@ use std::any::Any;
 use crate::base::options::{EXCLUDE, INCLUDE};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::metrics::Custom;
+use crate::metrics::{Custom, Move};
 use crate::stats::{Question, Scale};
 use crate::{Result, refuse};
 
@@ -152,6 +152,11 @@ pub trait Evaluation: Any + Send + Sync {
         options: &ScoreOptions,
         want: Want,
     ) -> Result<Question<'a>>;
+
+    /// How each class's F1 differs between the two systems, if the task counts hits by class.
+    fn moves(&self, _runtime: &Runtime, _confidence: f64) -> Result<Vec<Move>> {
+        Ok(Vec::new())
+    }
 
     /// The options less whatever only `other`, a different test set, can make sense of.
     fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {

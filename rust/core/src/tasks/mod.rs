@@ -4,6 +4,7 @@
 //! one system or of two, and that poses the questions which [`crate::stats`] answers.
 
 pub mod asking;
+mod changed;
 mod evaluation;
 pub mod items;
 pub mod labels;
@@ -14,8 +15,10 @@ pub mod spans;
 pub mod state;
 pub mod values;
 
+pub use changed::Changed;
+use changed::Verdicts;
 pub use evaluation::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
-pub use pairs::{Compared, test_pairs, test_runs};
+pub use pairs::{Compared, changed_rows, test_pairs, test_runs};
 
 use crate::base::error::quoted;
 use crate::{Result, refuse};

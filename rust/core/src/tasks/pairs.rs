@@ -1,6 +1,6 @@
 //! Tests many pairs of a comparison's systems.
 
-use super::{Evaluation, Measure, ScoreOptions, asking};
+use super::{Changed, Evaluation, Measure, ScoreOptions, asking};
 use crate::base::parallel::Runtime;
 use crate::stats::{self, Difference, Question, Test, TestMethod};
 use crate::{Error, Result, refuse};
@@ -11,6 +11,9 @@ pub trait Compared: Sync {
 
     /// The rows that both systems predicted.
     fn pair(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<Box<dyn Evaluation>>;
+
+    /// For each pair, the rows that only one of the two got right, among those that both predicted.
+    fn changed(&self, runtime: &Runtime, pairs: &[[usize; 2]]) -> Result<Vec<Changed>>;
 
     /// One question of every system, if it gives each pair the answers that its own would. It is never
     /// resampled.
@@ -25,6 +28,23 @@ pub trait Compared: Sync {
     }
 }
 
+fn check_pairs(state: &dyn Compared, pairs: &[[usize; 2]]) -> Result<()> {
+    if pairs.as_flattened().iter().any(|&system| system >= state.systems()) {
+        refuse!("there are only {} systems", state.systems());
+    }
+    Ok(())
+}
+
+/// [`Compared::changed`], for pairs that have not been checked.
+pub fn changed_rows(
+    runtime: &Runtime,
+    state: &dyn Compared,
+    pairs: &[[usize; 2]],
+) -> Result<Vec<Changed>> {
+    check_pairs(state, pairs)?;
+    state.changed(runtime, pairs)
+}
+
 /// For each pair, how many rows it was tested on, and its difference in each of the named metrics.
 pub fn test_pairs(
     runtime: &Runtime,
@@ -34,9 +54,7 @@ pub fn test_pairs(
     options: &ScoreOptions,
     test: Test,
 ) -> Result<Vec<(u64, Vec<Difference>)>> {
-    if pairs.as_flattened().iter().any(|&system| system >= state.systems()) {
-        refuse!("there are only {} systems", state.systems());
-    }
+    check_pairs(state, pairs)?;
     let measures = Vec::from_iter(metrics.iter().map(|name| Measure::Named(name)));
     if pairs.len() > 1 && test.method != TestMethod::Permutation && !test.wants_win_rate {
         match state.joint_question(runtime, &measures, options, test.plan.stratify) {

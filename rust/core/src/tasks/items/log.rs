@@ -50,6 +50,11 @@ impl<'a> Outcome<'a> {
         self.0[0] & FAILED != 0
     }
 
+    /// Whether there is a prediction, and it has no mistake.
+    pub fn is_right(self) -> bool {
+        !self.has_failed() && self.marks().iter().all(|mark| mark % 3 == HIT)
+    }
+
     /// The classes of the marks that say `what`.
     pub fn classes(self, what: u32) -> impl Iterator<Item = u32> + Clone {
         self.marks().iter().filter(move |&mark| mark % 3 == what).map(|mark| mark / 3)
@@ -66,7 +71,7 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     #[inline(always)]
-    pub fn outcomes(self) -> impl Iterator<Item = Outcome<'a>> {
+    pub fn outcomes(self) -> impl Iterator<Item = Outcome<'a>> + Clone {
         let mut words = self.words;
         std::iter::from_fn(move || (!words.is_empty()).then(|| Outcome::split_off(&mut words)))
     }

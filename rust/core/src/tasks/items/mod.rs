@@ -30,6 +30,7 @@ use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Origin, Schema};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
+use crate::tasks::{Changed, Verdicts};
 
 /// A task's own options, and how it compares a row's true and predicted items under them.
 pub trait Matcher: Clone + Default + Send + Sync + 'static {
@@ -133,6 +134,22 @@ impl<M: Matcher> Spec for ItemSpec<M> {
     ) -> Result<ItemEvaluation> {
         let known = (self.resolver.clone(), self.of_all_slices.clone());
         ItemEvaluation::new(runtime, known, counts.unwrap_or_default(), layout, pair, M::HAS_SETS)
+    }
+
+    fn changed(
+        &self,
+        _: &Runtime,
+        counts: &ItemCounts,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Changed>> {
+        let mut verdicts = Verdicts::default();
+        for row in counts.pieces.iter().flat_map(|piece| piece.log.rows()) {
+            verdicts.add(
+                row.sums.rows,
+                row.outcomes().map(|own| (!own.is_dropped()).then(|| own.is_right())),
+            );
+        }
+        Ok(pairs.iter().map(|&pair| verdicts.changed(pair)).collect())
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ItemCounts) -> Result<Self> {

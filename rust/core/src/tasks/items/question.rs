@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::metric::ItemMetric;
-use super::{HIT, ItemEvaluation, Outcome};
+use super::{ItemEvaluation, Outcome};
 use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
 use crate::base::parallel::Runtime;
 use crate::metrics::{
-    Averaged, Layout, Metric, Outcomes, Pooled, Ratio, Scope, Scorer, Totals, has_closed_form,
-    label_intervals,
+    Averaged, Layout, Metric, Move, Outcomes, Pooled, Ratio, Scope, Scorer, Totals, f1_moves,
+    has_closed_form, label_intervals,
 };
 use crate::stats::{Mean, Question, Record, Scale, Share, Statistic, Units};
 use crate::tally::Sums;
@@ -43,7 +43,7 @@ impl Asked {
                 value if value.is_nan() => [0.0; 2],
                 value => [1.0, value],
             },
-            _ => [1.0, f64::from(outcome.marks().iter().all(|mark| mark % 3 == HIT))],
+            _ => [1.0, f64::from(outcome.is_right())],
         }
     }
 
@@ -309,6 +309,11 @@ impl Evaluation for ItemEvaluation {
             refuse!("{STRATIFY} needs one true class in each row"; "leave it out");
         }
         self.question_of(runtime, &[self], measures, options, want.systems)
+    }
+
+    fn moves(&self, runtime: &Runtime, confidence: f64) -> Result<Vec<Move>> {
+        let (units, _) = self.units(runtime, &[self], (2, true), &[])?;
+        f1_moves(runtime, (&units, &self.class_layout()), self.n_classes(), confidence)
     }
 
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {

@@ -9,8 +9,8 @@ use super::units::{self, Shape};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{
-    ClassStatistic, Counts, Layout, Metric, Observed, Ratio, Rule, Scorer, has_closed_form,
-    label_intervals,
+    ClassStatistic, Counts, Layout, Metric, Move, Observed, Ratio, Rule, Scorer, f1_moves,
+    has_closed_form, label_intervals,
 };
 use crate::stats::{Question, Scale, Statistic, Units};
 use crate::tally::Entry;
@@ -211,6 +211,13 @@ impl Evaluation for LabelEvaluation {
         counted.question(measures, options, systems, |shape| {
             units::of_view(runtime, &counted.view, Shape { stratify, ..shape })
         })
+    }
+
+    fn moves(&self, runtime: &Runtime, confidence: f64) -> Result<Vec<Move>> {
+        let view = self.view();
+        let (units, layout) =
+            units::of_view(runtime, view, Shape { systems: 2, ..Shape::of(view) })?;
+        f1_moves(runtime, (&units, &layout), view.classes, confidence)
     }
 
     /// A class that only the other test set has is no mistake.

@@ -5,6 +5,7 @@
 
 mod aggregated;
 mod backlog;
+mod changed;
 mod counter;
 mod diagnostics;
 mod evaluation;

@@ -16,7 +16,7 @@ use crate::metrics::{Counts, Observed, Scorer};
 use crate::stats::{Precomputed, Question, Record, Statistic, Units};
 use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows, Sums};
-use crate::tasks::{Compared, Evaluation, Measure, ScoreOptions};
+use crate::tasks::{Changed, Compared, Evaluation, Measure, ScoreOptions};
 
 impl Compared for Ledger {
     fn systems(&self) -> usize {
@@ -25,6 +25,10 @@ impl Compared for Ledger {
 
     fn pair(&self, runtime: &Runtime, [a, b]: [usize; 2]) -> Result<Box<dyn Evaluation>> {
         Ok(Box::new(LabelEvaluation::new(runtime, self.view(runtime, a, b)?)?))
+    }
+
+    fn changed(&self, runtime: &Runtime, pairs: &[[usize; 2]]) -> Result<Vec<Changed>> {
+        super::changed::changed(runtime, self, pairs)
     }
 
     fn joint_question<'a>(

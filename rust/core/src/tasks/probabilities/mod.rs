@@ -7,6 +7,7 @@
 
 mod at;
 mod calibration;
+mod changed;
 mod classes;
 mod columns;
 mod contest;

@@ -13,6 +13,7 @@ use crate::ingest::{Input, Origin, Role, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
+use crate::tasks::Changed;
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
 use crate::tasks::state::{Block, Layout, Spec};
@@ -123,6 +124,15 @@ impl Spec for ScoreSpec {
         pair: [usize; 2],
     ) -> Result<ScoreEvaluation> {
         ScoreEvaluation::new(self, counts, layout, pair)
+    }
+
+    fn changed(
+        &self,
+        _: &Runtime,
+        counts: &ScoreCounts,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Changed>> {
+        Ok(super::changed::changed(self, counts, pairs))
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ScoreCounts) -> Result<Self> {

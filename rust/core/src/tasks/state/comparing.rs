@@ -3,7 +3,7 @@
 use super::{Spec, State};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::tasks::{Compared, Evaluation};
+use crate::tasks::{Changed, Compared, Evaluation};
 
 impl<S: Spec> State<S> {
     /// Whether each pair of systems shows the same rows in both, slice by slice.
@@ -41,5 +41,12 @@ impl<S: Spec> Compared for State<S> {
 
     fn pair(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<Box<dyn Evaluation>> {
         Ok(Box::new(self.evaluate(runtime, pair)?))
+    }
+
+    fn changed(&self, runtime: &Runtime, pairs: &[[usize; 2]]) -> Result<Vec<Changed>> {
+        match self.total(runtime)? {
+            Some(counts) => self.spec.changed(runtime, &counts, pairs),
+            None => Ok(vec![None; pairs.len()]),
+        }
     }
 }

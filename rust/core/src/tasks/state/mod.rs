@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub use counting::Block;
 pub use groups::GroupNames;
 
-use super::{Evaluation, Sizes, check_system_names};
+use super::{Changed, Evaluation, Sizes, check_system_names};
 use crate::base::error::{Message, quoted, some_of};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
@@ -64,6 +64,14 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
         layout: Layout,
         pair: [usize; 2],
     ) -> Result<Self::Evaluation>;
+
+    /// As [`Compared::changed`](super::Compared::changed).
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        counts: &Self::Counts,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Changed>>;
 
     /// The options for each slice of `whole`, with whatever must be decided alike in all of them.
     /// [`Self::difference`] must pass over what this adds.

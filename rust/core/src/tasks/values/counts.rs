@@ -6,6 +6,7 @@ use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::store::{Reader, Writer};
 use crate::tally::{JointBuilder, JointRow, JointRows, Part};
+use crate::tasks::Changed;
 use crate::tasks::state::Layout;
 
 /// Past this many distinct rows of values, only their powers are kept.
@@ -163,6 +164,18 @@ impl Part for ValueCounts {
 impl ValueCounts {
     pub(super) fn extent(&self, [a, b]: [usize; 2]) -> Extent {
         self.extents[a].with(self.extents[b])
+    }
+
+    /// The rows in which each system has the better value. Sums do not tell.
+    pub(super) fn changed(&self, pair: [usize; 2], lower_is_better: bool) -> Changed {
+        let Kept::Distinct(rows) = &self.kept else { return None };
+        let [mut above, mut below] = [0; 2];
+        for row in rows.iter() {
+            let [a, b] = pair.map(|system| value_in(row.key, system));
+            above += if a > b { row.count } else { 0 };
+            below += if a < b { row.count } else { 0 };
+        }
+        Some(if lower_is_better { [below, above] } else { [above, below] })
     }
 
     pub fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {

@@ -14,6 +14,7 @@ use crate::io::table::VALUE;
 use crate::labels::{Dictionary, Label, MissingRule};
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
+use crate::tasks::Changed;
 use crate::tasks::state::{Block, Layout, Spec};
 use crate::{Result, message, refuse, vectorized};
 
@@ -223,6 +224,18 @@ impl Spec for ValueSpec {
         let scale =
             Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better };
         ValueEvaluation::new(runtime, counts.as_deref(), layout, pair, scale)
+    }
+
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        counts: &ValueCounts,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Changed>> {
+        pairs
+            .iter()
+            .map(|&pair| runtime.check().map(|()| counts.changed(pair, self.lower_is_better)))
+            .collect()
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ValueCounts) -> Result<Self> {

@@ -1,0 +1,44 @@
+//! The rows that only one system of a pair labelled rightly.
+
+use hashbrown::HashMap;
+
+use super::Ledger;
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::tally::storage::TRUTH;
+use crate::tasks::{Changed, Verdicts};
+
+pub fn changed(runtime: &Runtime, ledger: &Ledger, pairs: &[[usize; 2]]) -> Result<Vec<Changed>> {
+    let tally = ledger.tally(runtime)?;
+    let legend = ledger.legend_of(&tally)?;
+    // Labels that count as one get the code of the first.
+    let mut firsts = HashMap::new();
+    let labels = legend.known.iter().zip(0_u32..);
+    let labels = Vec::from_iter(
+        labels.map(|(label, code)| (*firsts.entry(&label.key).or_insert(code), label.role)),
+    );
+    let is_right = |truth: u32, pred: u32| {
+        let (truth, pred) = (labels[truth as usize], labels[pred as usize]);
+        (!ledger.resolver.skips(truth.1, pred.1)).then_some(truth.0 == pred.0)
+    };
+    if let Some(rows) = tally.storage.joint() {
+        let mut verdicts = Verdicts::default();
+        for row in rows.iter() {
+            let preds = row.key[TRUTH + 1..].iter();
+            verdicts.add(row.count, preds.map(|&pred| is_right(row.key[TRUTH], pred)));
+        }
+        return Ok(pairs.iter().map(|&pair| verdicts.changed(pair)).collect());
+    }
+    let of_table = |&[a, b]: &[usize; 2]| {
+        runtime.check()?;
+        let mut only = [0; 2];
+        for entry in tally.table(runtime, a, b)?.iter() {
+            let [truth, first, second] = entry.cell.labels();
+            if let Some((first, second)) = is_right(truth, first).zip(is_right(truth, second)) {
+                only[usize::from(second)] += if first == second { 0 } else { entry.rows };
+            }
+        }
+        Ok(Some(only))
+    };
+    pairs.iter().map(of_table).collect()
+}
