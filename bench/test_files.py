@@ -1,5 +1,6 @@
 """Files: CSV, JSON Lines, Parquet and a join, beside polars and DuckDB, and their memory."""
 
+import filecmp
 import gzip
 import math
 import os
@@ -15,6 +16,7 @@ import pytest
 import hitmiss as hm
 from bench import THREADS, data
 from bench.harness import Peer, peak_megabytes
+from hitmiss._cli import main
 
 N_CLASSES = 77
 MEMORY_LIMIT = 250
@@ -196,6 +198,26 @@ def memory(table, workload, n_rows, path, setup="", **options):
     work = f"assert hm.ConfusionMatrix.from_files({str(path)!r}, **{options}).n_rows == {n_rows}"
     _, peak = peak_megabytes(f"import hitmiss as hm\n{setup}", work)
     table.figure(f"Peak memory of the process: {workload}", peak, "MB", under=MEMORY_LIMIT)
+
+
+def test_errors(table, scaled, csv_file, folder):
+    ours, theirs = folder / "errors.csv", folder / "filtered.csv"
+    command = ["errors", str(csv_file), "-o", str(ours), "--no-progress"]
+
+    def with_polars():
+        numbered = pl.scan_csv(csv_file).with_row_index("row", 1)
+        numbered.filter(pl.col("label") != pl.col("pred")).drop("score").sink_csv(theirs)
+        flushed(theirs)
+
+    table.race(
+        f"`hitmiss errors` on a CSV of {scaled(30_000_000):,} rows, to a file",
+        lambda: main(command, standalone_mode=False),
+        [Peer("polars", with_polars, lambda *_: filecmp.cmp(ours, theirs, shallow=False))],
+        target=1.5,
+    )
+    work = f"main({command!r}, standalone_mode=False)"
+    _, peak = peak_megabytes("from hitmiss._cli import main", work)
+    table.figure("Peak memory of `hitmiss errors` on that file", peak, "MB", under=MEMORY_LIMIT)
 
 
 def test_memory_csv(table, scaled, csv_file):

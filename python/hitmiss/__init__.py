@@ -18,6 +18,7 @@ from hitmiss._report.report import Report
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._tasks.comparison import Comparison, unpaired_test
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
+from hitmiss._tasks.listing import find_errors
 from hitmiss._tasks.multilabel.multilabel import Multilabel
 from hitmiss._tasks.probabilities.probabilities import Probabilities
 from hitmiss._tasks.probabilities.results import Curve, Threshold
@@ -41,6 +42,7 @@ __all__ = [
     "Threshold",
     "Values",
     "build_info",
+    "find_errors",
     "get_num_threads",
     "load",
     "set_num_threads",

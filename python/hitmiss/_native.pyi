@@ -104,7 +104,23 @@ class FileRequest:
         conditions: Sequence[tuple[str | int, Sequence[Label]]],
         options: ReadOptions,
         progress: Progress,
+        listing: Listing | None,
     ) -> FileRequest: ...
+
+@final
+class Listing:
+    def __new__(
+        cls,
+        systems: Sequence[int],
+        only: Sequence[object],
+        limit: int | None,
+        keep: Sequence[str | int],
+        is_json: bool,
+        samples: tuple[Sequence[object], int],
+        write: Callable[[bytes], object],
+    ) -> Listing: ...
+    @property
+    def n_listed(self) -> int: ...
 
 def slice_parts(slice: Label) -> list[tuple[str, Label]]: ...
 def to_csv(columns: Sequence[Sequence[str]]) -> bytes: ...

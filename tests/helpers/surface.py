@@ -41,7 +41,7 @@ def signature(function):
 def members(kind):
     """What the class and its bases in this package offer."""
     own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("hitmiss")]
-    found = {name: member for base in own for name, member in vars(base).items()}
+    found = {name: member for base in own for name, member in vars(base).items() if member}
     return {name: found[name] for name in [*public(found), *sorted(PROTOCOLS & set(found))]}
 
 

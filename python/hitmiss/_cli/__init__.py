@@ -6,6 +6,7 @@ import hitmiss as hm
 from hitmiss._cli.compare import compare
 from hitmiss._cli.console import Group
 from hitmiss._cli.count import count
+from hitmiss._cli.errors import errors
 from hitmiss._cli.predict import predict
 from hitmiss._cli.report import report
 from hitmiss._cli.train import train
@@ -16,7 +17,7 @@ __all__ = ["main"]
 @click.group(
     "hitmiss",
     cls=Group,
-    commands=[report, compare, count, train, predict],
+    commands=[report, compare, errors, count, train, predict],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(hm.__version__, message="hitmiss %(version)s")
@@ -28,6 +29,7 @@ def main() -> None:
       hitmiss report results.csv
       hitmiss report predictions.txt --true-file answers.txt
       hitmiss compare new.jsonl old.jsonl
+      hitmiss errors new.jsonl old.jsonl --only broken --keep text
       hitmiss count shards/ -o tally.hm
       hitmiss train train.csv -o model.hm
       hitmiss predict model.hm test.csv | hitmiss report -

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, inputs, options, plot, tasks
+from hitmiss._cli import examples, gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
@@ -48,6 +48,7 @@ from hitmiss._tasks.evaluation import Evaluation
     help="How p-values allow for the number of tests (default holm).",
 )
 @click.option("--unpaired", is_flag=True, help="The systems were scored on different rows.")
+@examples.flags
 @options.scoring_options
 @options.resampling_options
 @gates.max_drop_option
@@ -80,14 +81,19 @@ def compare(
       hitmiss compare results.csv --pred new --pred old --baseline old --max-drop f1_macro=0.01
     """
     limits = gates.take_gates(flags)
-    counting, reporting = options.split_keywords(flags)
     given = [split_name(argument) for argument in paths]
+    wanted = examples.Examples.take(flags, [path for _, path in given])
+    counting, reporting = options.split_keywords(flags)
     inputs.guard_output(output, [path for _, path in given], counting)
     plot.guard(picture, output, [path for _, path in given], counting)
     if runs:
         given, reporting["runs"] = name_runs(given)
     systems = _count(given, counting, flags["unpaired"])
     result = gated_report(systems, limits, metrics=metrics or None, **reporting)
+    if wanted.n_rows:
+        one_table = isinstance(counting.get("pred"), list)
+        sources = [path for _, path in given] if one_table else name_systems(given)
+        wanted.add_to_comparison(result, systems, sources, counting)
     plot.save(picture, result.plot)
     show(result, output_format, output, digits, percent)
     enforce(result)

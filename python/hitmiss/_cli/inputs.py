@@ -43,6 +43,13 @@ def saved_in(path: str) -> list[str]:
     return saved
 
 
+def refuse_saved(paths: Sequence[str]) -> None:
+    for file in (file for path in paths for file in saved_in(path)):
+        raise hm.InputError(
+            f"{file!r} is a saved tally, which keeps no rows", "give the rows' files"
+        )
+
+
 def load_tally(file: str) -> Tally:
     saved = hm.load(file)
     if not isinstance(saved, Tally):

@@ -43,6 +43,14 @@ def gated_report(source: Evaluation | Compared, gates: Gates, **options: Any) ->
     return source.report(**options)
 
 
+def view_of(tally: Counted) -> Any:
+    return tally._view
+
+
+def add_examples(report: hm.Report, examples: list[dict[str, Any]]) -> None:
+    report._add_examples(examples)
+
+
 def outcomes(report: hm.Report) -> Sequence[Outcome]:
     return report._gates
 

@@ -54,7 +54,7 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
     return counting, scoring
 
 
-def _together(*options: _Decorator) -> _Decorator:
+def together(*options: _Decorator) -> _Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
@@ -90,6 +90,13 @@ def strictness() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", HitmissWarning)
+        yield
+
+
 def shows_progress(by_default: bool = True) -> bool:
     """What --progress says. Without it, only a terminal gets a bar."""
     wanted: bool | None = click.get_current_context().meta["hitmiss.progress"]
@@ -108,11 +115,15 @@ true_option = click.option(
     "--true", metavar="COL", help="Column of true labels: a name, a.path in JSON, or a position."
 )
 
+keep_option = click.option(
+    "--keep", multiple=True, metavar="COL", help="Copy this column too; '*' for all. Repeatable."
+)
+
 text_option = click.option(
     "--text", metavar="COL", help="Column of documents: a name, a.path in JSON, or a position."
 )
 
-format_options = _together(
+format_options = together(
     click.option(
         "--input-format",
         type=click.Choice(sources.FORMATS),
@@ -156,7 +167,7 @@ format_options = _together(
     ),
 )
 
-reading_options = _together(
+reading_options = together(
     click.option("--true-file", metavar="PATH", help="Read the truth from here."),
     click.option("--id", metavar="COL", help="Column, or COL,COL, that pairs the rows of files."),
     click.option("--no-id", is_flag=True, help="Pair the rows of files by position."),
@@ -164,7 +175,7 @@ reading_options = _together(
     format_options,
 )
 
-counting_options = _together(
+counting_options = together(
     click.option("--sample-weight", metavar="COL", help="Column of row weights."),
     click.option("--groups", metavar="COL", help="Column that names each row's independent unit."),
     click.option(
@@ -176,11 +187,12 @@ counting_options = _together(
     *tasks.click_options(tasks.COUNTING),
 )
 
-scoring_options = _together(*tasks.click_options(tasks.SCORING))
-reporting_options = _together(*tasks.click_options(tasks.REPORTING))
-plotting_options = _together(*tasks.click_options(tasks.PLOTTING))
+scoring_options = together(*tasks.click_options(tasks.SCORING))
+pos_label_option = together(*tasks.click_options({"pos_label": tasks.SCORING["pos_label"]}))
+reporting_options = together(*tasks.click_options(tasks.REPORTING))
+plotting_options = together(*tasks.click_options(tasks.PLOTTING))
 
-resampling_options = _together(
+resampling_options = together(
     click.option(
         "--intervals/--no-intervals",
         default=True,
@@ -221,7 +233,7 @@ def save_option(what: str) -> _Decorator:
     return click.option("-o", "--output", required=True, type=path, callback=refuse_pipe, help=text)
 
 
-output_options = _together(
+output_options = together(
     click.option(
         "--format",
         "output_format",

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import gates, inputs, options, plot, tasks
+from hitmiss._cli import examples, gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
@@ -22,6 +22,7 @@ from hitmiss._cli.wording import flag
 @plot.option("Draw the heat map, or the task's own picture,")
 @options.plotting_options
 @options.metric_option("Add a metric, such as f2_macro, and show it first. Repeatable.")
+@examples.flags
 @options.scoring_options
 @options.reporting_options
 @options.resampling_options
@@ -53,7 +54,7 @@ def report(
       hitmiss report scores.csv --task probabilities --choose-threshold f1
       hitmiss report results.csv --fail-under f1_macro=0.8 --min-rows 1000
     """
-    limits = gates.take_gates(flags)
+    limits, wanted = gates.take_gates(flags), examples.Examples.take(flags, paths)
     counting, reporting = options.split_keywords(flags)
     if isinstance(counting.get("pred"), list):
         raise click.UsageError("report scores one --pred; for several, use `hitmiss compare`")
@@ -67,6 +68,7 @@ def report(
     if isinstance(tally, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = gated_report(tally, limits, metrics=metrics, **reporting)
+    wanted.add_to_report(result, tally, paths, counting)
     drawing = {name: None if value == "none" else value for name, value in drawing.items()}
     plot.save(picture, partial(tally.plot, **drawing))
     show(result, output_format, output, digits, percent)

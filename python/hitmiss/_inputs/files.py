@@ -70,11 +70,13 @@ class Request(NamedTuple):
         tables: Sequence[Sequence[Shard]],
         truth: Sequence[Shard] | None,
         progress: _native.Progress,
+        listing: _native.Listing | None = None,
     ) -> tuple[State, Found, list[Message]]:
         """The rows, the columns that held them, and what there is to say of them."""
         preds, columns = self._chosen(tables)
         wanted = (preds, columns, self.named_slices, self.by_position, self.where)
-        files = _native.FileRequest(tables, truth, *wanted, read_options(self.dialect), progress)
+        how = (read_options(self.dialect), progress, listing)
+        files = _native.FileRequest(tables, truth, *wanted, *how)
         state, found, messages = blank.count_files(files)
         read = [shard.log for table in (*tables, truth or []) for shard in table if shard.is_log]
         return state, found, [*logs.unfinished(read), *messages]
@@ -113,8 +115,12 @@ def count_files(
     request: Request,
     progress: bool,
     validate: Callable[[State], None],
+    listing: _native.Listing | None = None,
 ) -> tuple[State, Reading]:
-    """The rows of each source under the options of `blank`, and how they were read."""
+    """The rows of each source under the options of `blank`, and how they were read.
+
+    With a `listing`, its rows are written, and only the first rows are counted.
+    """
     if [*sources, true_file].count("-") > 1:
         raise InputError("standard input can be read only once", "give the other rows in a file")
     input_format = request.dialect.input_format
@@ -123,7 +129,7 @@ def count_files(
         truth = None if true_file is None else filled_shards(true_file, input_format)
         shards = [shard for table in (*tables, truth or []) for shard in table]
         with progress_bar(shards, progress) as done:
-            state, found, messages = request.read(blank, tables, truth, done)
+            state, found, messages = request.read(blank, tables, truth, done, listing)
         notes = issue(state, messages)
         validate(state)
     files = tuple(shard.name for table in tables for shard in table)

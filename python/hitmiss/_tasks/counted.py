@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from hitmiss import _native
@@ -135,30 +136,11 @@ class Counted(Summable):
         0.5
         ('new', 'old')
         """
-        from hitmiss._inputs.files import Request, count_files
-
-        task, extras = cls._take_task(options), Extras.taken_from(options)
-        task.check_truth(true=true, true_file=true_file)
-        if true_id is not None and true_file is None:
-            raise InputError(
-                f"{option('true_id')} names a column of {option('true_file')}",
-                f"give that too, or use {option('id')}",
-            )
-        columns = Columns(true, task.take_pred(pred, options), id, true_id, where)
+        columns = Columns(true, pred, id, true_id, where)
         dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape)
-        blank, sources, several = task.blank(options, from_file=True), [paths], cls._compares
-        if several and isinstance(paths, Mapping):
-            blank, sources, several = (
-                blank.naming(system_names(paths, "paths")),
-                [*paths.values()],
-                False,
-            )
-        elif several:
-            blank = blank.naming([])
-        request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
-        return cls._holding(
-            *count_files(blank, sources, true_file, request, progress, task.validate)
-        )
+        task = cls._take_task(options)
+        read = reader(task, cls._compares, (paths, true_file), columns, dialect, options)
+        return cls._holding(*read(progress, task.validate))
 
     @property
     def n_rows(self) -> int:
@@ -236,6 +218,35 @@ class Counted(Summable):
 
     def __setstate__(self, state: bytes) -> None:
         self._start(_native.load_state(state))
+
+
+def reader(
+    task: Task,
+    several: bool,
+    files: tuple[Paths | Mapping[str, Paths], Paths | None],
+    columns: Columns,
+    dialect: Dialect,
+    options: dict[str, Any],
+) -> partial[tuple[State, Reading]]:
+    """Check the arguments of ``from_files``, and bind `count_files` to them."""
+    from hitmiss._inputs.files import Request, count_files
+
+    (paths, true_file), extras = files, Extras.taken_from(options)
+    task.check_truth(true=columns.true, true_file=true_file)
+    if columns.true_id is not None and true_file is None:
+        raise InputError(
+            f"{option('true_id')} names a column of {option('true_file')}",
+            f"give that too, or use {option('id')}",
+        )
+    columns = columns._replace(pred=task.take_pred(columns.pred, options))
+    blank, sources = task.blank(options, from_file=True), [paths]
+    if several and isinstance(paths, Mapping):
+        blank, sources = blank.naming(system_names(paths, "paths")), [*paths.values()]
+        several = False
+    elif several:
+        blank = blank.naming([])
+    request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
+    return partial(count_files, blank, sources, true_file, request)
 
 
 def system_names(systems: Any, argument: str) -> list[str]:

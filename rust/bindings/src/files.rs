@@ -1,14 +1,16 @@
 //! Counts the rows of files.
 
 use hitmiss_core::base::options::WHERE;
-use hitmiss_core::ingest::{self, Counted, Files, Request, Task};
+use hitmiss_core::ingest::{self, Counted, Files, Listing, Request, Task};
 use hitmiss_core::io::table::{ColumnRef, Condition};
 use hitmiss_core::io::{Options, Shard};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::labels::option_labels;
+use crate::listing::PyListing;
 use crate::runtime::{PyMessage, run};
-use crate::shards::{Progress, PyShard, ReadOptions};
+use crate::shards::{Progress, PyShard, ReadOptions, attached};
 
 #[derive(FromPyObject)]
 pub enum PyColumn {
@@ -51,6 +53,7 @@ pub struct FileRequest {
     truth: Option<Vec<PyShard>>,
     request: Request,
     options: Options,
+    listing: Option<Py<PyListing>>,
 }
 
 #[pymethods]
@@ -68,6 +71,7 @@ impl FileRequest {
         conditions: Vec<(PyColumn, Bound<PyAny>)>,
         options: &ReadOptions,
         progress: &Progress,
+        listing: Option<Py<PyListing>>,
     ) -> PyResult<Self> {
         let predictions = predictions.iter().map(|shards| hold(shards, progress));
         let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
@@ -89,8 +93,10 @@ impl FileRequest {
             by_position,
             conditions,
         };
-        let options = options.to_core(request.names());
-        Ok(Self { predictions, truth: true_shards, request, options })
+        let kept = listing.iter().flat_map(|listing| &listing.get().keep);
+        let kept = kept.filter(|column| !column.is_all()).filter_map(ColumnRef::name);
+        let options = options.to_core(request.names().into_iter().chain(kept).collect());
+        Ok(Self { predictions, truth: true_shards, request, options, listing })
     }
 }
 
@@ -105,13 +111,28 @@ impl FileRequest {
         for shard in self.predictions.iter().chain(&self.truth).flatten() {
             shard.shape.get_or_init(|| task.schema().prediction.shape);
         }
+        let asked = self.listing.as_ref().map(Py::get);
+        let write = |lines: &[u8]| {
+            let call =
+                |py: Python| asked.map(|own| own.write.call1(py, (PyBytes::new(py, lines),)));
+            attached("the list of rows", |py| call(py).transpose().map(drop))
+        };
+        let listing = asked.map(|own| Listing {
+            query: own.query.clone(),
+            keep: own.keep.clone(),
+            is_json: own.is_json,
+            samples: own.samples.clone(),
+            write: &write,
+        });
         let files = Files {
+            listing: listing.as_ref(),
             predictions: self.predictions.iter().map(|shards| borrow(shards)).collect(),
             truth: self.truth.as_deref().map(borrow),
             options: self.options.clone(),
         };
-        let Counted { state, columns, messages } =
+        let Counted { state, columns, messages, listed } =
             run(py, |runtime| ingest::count_files(runtime, task, &files, &self.request))?;
+        asked.map(|own| own.listed.set(listed));
         Ok((wrap(state), columns, messages.into_iter().map(PyMessage).collect()))
     }
 }

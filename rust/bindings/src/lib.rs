@@ -9,6 +9,7 @@ mod indicators;
 mod items;
 mod labels;
 mod ledger;
+mod listing;
 mod nested;
 mod objects;
 mod probabilities;
@@ -45,6 +46,8 @@ mod _native {
     use super::labels::slice_parts;
     #[pymodule_export]
     use super::ledger::PyLedger;
+    #[pymodule_export]
+    use super::listing::PyListing;
     #[pymodule_export]
     use super::probabilities::{ScoresView, label_sets_at, ledger_at, probabilities_state};
     #[pymodule_export]

@@ -57,5 +57,5 @@ pub fn read_documents(
 
 #[pyfunction]
 pub fn to_csv(columns: Vec<Vec<PyBackedStr>>) -> Vec<u8> {
-    table::to_csv(&columns).into_bytes()
+    table::to_csv(&columns)
 }

@@ -8,7 +8,7 @@ use hitmiss_core::base::error::Field;
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Matrix, MatrixBuffer, Numbers, Shape, ShapeBuffers};
-use hitmiss_core::ingest::{self, Files, Input, Origin, Request, Role, Schema, Task};
+use hitmiss_core::ingest::{self, Files, Input, Judge, Origin, Query, Request, Role, Schema, Task};
 use hitmiss_core::io::table::{ColumnRef, Condition, PRED, TRUTH, Usual, is_usual};
 use hitmiss_core::io::{self, Options, Shard, Sizes, Source};
 use hitmiss_core::labels::{Label, Rules};
@@ -72,6 +72,14 @@ impl Task for Collect {
         self.systems.len()
     }
 
+    fn system_names(&self) -> &[String] {
+        &self.systems
+    }
+
+    fn judge<'a>(&'a self, _: &Runtime, _: Input, _: &Query) -> Box<dyn Judge + 'a> {
+        unreachable!("these tests list no rows")
+    }
+
     fn accumulator(&self, _: &Runtime, _: Input) -> Vec<String> {
         Vec::new()
     }
@@ -116,7 +124,7 @@ fn count<T: Task>(task: &T, texts: &[&str], request: &Request, chunk: usize) -> 
     let sizes = Sizes { chunk, ..Sizes::default() };
     let options = Options { names: request.names(), sizes, ..Options::new(is_usual) };
     let (runtime, files) =
-        (Runtime::new(2, Backend::best()), Files { predictions, truth, options });
+        (Runtime::new(2, Backend::best()), Files { predictions, truth, options, listing: None });
     Ok(ingest::count_files(&runtime, task, &files, request)?.state)
 }
 

@@ -1,21 +1,17 @@
 //! Feeds a task the rows of one table, or of several that are paired.
 
+use super::job::Job;
+use super::listing::{Kept, Lister, choose_kept};
 use super::roles::{Request, Roles, keyword};
-use super::{Input, Origin, Schema, Task, conll, pairing};
+use super::{Input, Listing, Origin, Query, Schema, Task, Topic, conll, pairing};
 use crate::base::error::{Field, Kind, Message};
-use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Combined, Shape};
+use crate::base::parallel::Runtime;
+use crate::column::Shape;
 use crate::io::table::{
-    Buffers, Cast, Columns, FieldReader, Join, Joined, Link, PRED, Repeats, Side, TRUTH, Table,
-    is_usual_for_tags,
+    Cast, Chooser, Columns, FieldReader, Join, Link, PRED, Side, TRUTH, Table, is_usual_for_tags,
 };
 use crate::io::{Heading, Options, Shard};
-use crate::labels::Label;
-use crate::tally::Batch;
 use crate::{Error, Result, message, refuse};
-
-/// The most rows that a task is given at a time.
-const MOST_ROWS: usize = 1 << 20;
 
 /// Each table is a list of shards.
 pub struct Files<'a> {
@@ -23,6 +19,8 @@ pub struct Files<'a> {
     pub predictions: Vec<Vec<&'a dyn Shard>>,
     pub truth: Option<Vec<&'a dyn Shard>>,
     pub options: Options,
+    /// If given, rows are listed, and only the first ones are counted.
+    pub listing: Option<&'a Listing<'a>>,
 }
 
 pub struct Counted<T> {
@@ -31,6 +29,8 @@ pub struct Counted<T> {
     pub columns: Vec<(&'static str, String)>,
     /// Warnings, and notes on the rows that were left out.
     pub messages: Vec<Message>,
+    /// How many rows a listing wrote.
+    pub listed: usize,
 }
 
 /// A state with the options of `task` that holds only the rows of `files`.
@@ -53,7 +53,7 @@ pub fn count_files<T: Task>(
     let options = Options { sentences, within_cells, ..files.options.clone() };
     let tables = open_tables(runtime, files, options, request, &schema)?;
     let may_be_conll = !schema.sentences && tables.iter().any(conll::is_likely);
-    let mut outcome = count_tables(runtime, task, &tables, has_true_file, request);
+    let mut outcome = count_tables(runtime, task, &tables, files, request);
     match &mut outcome {
         Err(Error::Input(message)) if may_be_conll => conll::advise(message),
         Ok(counted) if may_be_conll => counted.messages.iter_mut().for_each(conll::advise),
@@ -66,10 +66,10 @@ fn count_tables<T: Task>(
     runtime: &Runtime,
     task: &T,
     tables: &[Table],
-    has_true_file: bool,
+    files: &Files,
     request: &Request,
 ) -> Result<Counted<T>> {
-    let schema = task.schema();
+    let (schema, has_true_file) = (task.schema(), files.truth.is_some());
     let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
     let wants_lists = matches!(schema.prediction.shape, Shape::List | Shape::Set);
     choosers.iter_mut().for_each(|chooser| chooser.wants_lists = wants_lists);
@@ -102,7 +102,18 @@ fn count_tables<T: Task>(
     origins.sort_by_key(|origin| origin.field);
     let task = task.for_columns(&origins)?;
     let names_slices = !request.named_slices.is_empty();
-    let job = Job { runtime, task: &task, origins: &origins, names_slices };
+    let (mut kept, mut lister) = (Vec::new(), None);
+    if let Some(listing) = files.listing {
+        let mut ids = Vec::from_iter(order.iter().map(|&index| ids[index].clone()));
+        if let [only] = &mut choosers[..] {
+            ids[0] = pairing::own_id(request, &schema, only)?;
+        }
+        let choosers = Vec::from_iter(order.iter().map(|&index| &choosers[index]));
+        let made = start_listing(runtime, &task, listing, &origins, &choosers, &ids)?;
+        (kept, lister) = (made.0, Some(made.1));
+    }
+    let (kept, lister) = (&kept[..], lister.as_ref());
+    let job = Job { runtime, task: &task, origins: &origins, names_slices, lister, kept };
     let mut columns: Vec<_> =
         origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
@@ -125,6 +136,10 @@ fn count_tables<T: Task>(
             let mut wanted = Vec::new();
             let mut fields =
                 Vec::from_iter(own.iter().map(|origin| job.reader(origin, &mut wanted)));
+            for own in kept.iter().filter(|kept| kept.side == side) {
+                let column = choosers[index].one(own.column);
+                fields.push(FieldReader::new(Cast::Text, &column, &mut wanted));
+            }
             fields.extend(id.map(|columns| FieldReader::new(Cast::Id, &columns, &mut wanted)));
             Ok((Side::new(runtime, &tables[index], wanted, fields)?, link))
         });
@@ -145,7 +160,47 @@ fn count_tables<T: Task>(
         false => vec![tables[lead].no_rows()],
     };
     messages.extend(tables.iter().flat_map(Table::messages));
-    Ok(Counted { state, columns, messages })
+    let listed = lister.filter(|_| has_rows).map_or(Ok(0), Lister::finish)?;
+    Ok(Counted { state, columns, messages, listed })
+}
+
+/// `choosers` and `ids` are in the order of the join.
+fn start_listing<'a, T: Task>(
+    runtime: &Runtime,
+    task: &T,
+    listing: &'a Listing<'a>,
+    origins: &[Origin],
+    choosers: &[&Chooser],
+    ids: &[Option<Columns>],
+) -> Result<(Vec<Kept>, Lister<'a>)> {
+    let mut query: Query = listing.query.clone();
+    if query.systems.is_empty() {
+        query.systems.extend(0..task.systems());
+    }
+    let is_change = |topic: &Topic| matches!(topic, Topic::Change(_));
+    match query.systems[..] {
+        [_] if query.only.iter().any(is_change) => {
+            refuse!("{ONLY} picks among the changes between two systems"; "give a second one")
+        }
+        [_] | [_, _] if query.systems.iter().all(|&system| system < task.systems()) => {}
+        _ => refuse!(
+            "rows are listed for one system or two, not for {}", query.systems.len(); "give fewer"
+        ),
+    }
+    let own = |&system: &usize| Origin::of(origins, Field::Pred(system));
+    let name = |system: &usize| match (task.system_names().get(*system), own(system)) {
+        (Some(name), _) => name.clone(),
+        (_, own) if own.table.heading == Heading::Named && own.columns.indexes.len() == 1 => {
+            own.columns.name.clone()
+        }
+        _ => "prediction".into(),
+    };
+    let names = Vec::from_iter(query.systems.iter().map(name));
+    let sides = query.systems.iter().map(|system| own(system).home.0).chain(0..choosers.len());
+    let kept = choose_kept(&listing.keep, choosers, ids, &Vec::from_iter(sides))?;
+    let judge = task.judge(runtime, Input::Files { origins }, &query);
+    let lister = Lister::new(listing, query, &*judge, &names, &kept)?;
+    Ok((kept, lister))
 }
 
 /// With `header=True`, a table whose first row could be data has no header if only then it is as
@@ -198,170 +253,4 @@ fn open_tables<'a>(
     }
     Table::check_conditions(&tables, &request.conditions)?;
     Ok(tables)
-}
-
-struct Job<'a, T> {
-    runtime: &'a Runtime<'a>,
-    task: &'a T,
-    origins: &'a [Origin<'a>],
-    /// Whether the slice columns are combined, with their names.
-    names_slices: bool,
-}
-
-/// The accumulators of a job, and whether any row was added to them.
-type Accumulated<'a, T> = (Vec<<T as Task>::Accumulator<'a>>, bool);
-
-impl<'a, T: Task> Job<'a, T> {
-    fn accumulator(&self) -> T::Accumulator<'a> {
-        self.task.accumulator(self.runtime, Input::Files { origins: self.origins })
-    }
-
-    /// The reader of one field, whose columns are added to those that are `wanted`.
-    fn reader(&self, origin: &'a Origin<'a>, wanted: &mut Vec<usize>) -> FieldReader<'a> {
-        let (runtime, task, schema) = (self.runtime, self.task, self.task.schema());
-        let is_counted = Origin::of(self.origins, origin.field).home == origin.home;
-        let cast = match (origin.field, schema.truth) {
-            (Field::Truth, Some(truth)) => Cast::Values(truth.shape),
-            (Field::Pred(_), _) => Cast::Values(schema.prediction.shape),
-            (Field::Weight, _) => Cast::Values(Shape::Number),
-            // A group that is only compared with the counted one may be missing, as a slice may.
-            (Field::Group, _) if is_counted => Cast::Group,
-            _ => Cast::Slice,
-        };
-        let mut reader = FieldReader::new(cast, &origin.columns, wanted);
-        if origin.is_evaluated() {
-            reader.convert = Some(Box::new(move |column, first, scratch| {
-                task.convert(runtime, origin, column, first, scratch)
-            }));
-        }
-        reader
-    }
-
-    /// With `id`, it warns if the values of those columns repeat.
-    fn count_one(&self, table: &Table, id: Option<Columns>) -> Result<Accumulated<'a, T>> {
-        let mut wanted = Vec::new();
-        let readers =
-            Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
-        let repeats = id.map(|columns| Repeats::new(table, columns, &mut wanted));
-        let worker = |_| (self.accumulator(), false, vec![Buffers::default(); readers.len()]);
-        let mut workers: Vec<_> = (0..self.runtime.threads).map(worker).collect();
-        table.scan(self.runtime, &wanted, &mut workers, |worker, rows, shard| {
-            let (accumulator, has_rows, buffers) = worker;
-            if let Some(repeats) = &repeats {
-                repeats.search(rows, shard, self.runtime.simd)?;
-            }
-            let columns = readers
-                .iter()
-                .zip(buffers)
-                .map(|(reader, buffers)| reader.read(rows, shard, buffers, self.runtime.simd));
-            let columns = columns.collect::<Result<Vec<_>>>()?;
-            *has_rows |= columns.iter().any(|column| !column.is_empty());
-            self.add(
-                accumulator,
-                self.origins.iter().zip(columns).collect(),
-                |origin, row, problem| {
-                    let slot = readers[origin.home.1].slot;
-                    shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
-                },
-            )
-        })?;
-        let has_rows = workers.iter().any(|(_, has_rows, _)| *has_rows);
-        Ok((workers.into_iter().map(|(accumulator, ..)| accumulator).collect(), has_rows))
-    }
-
-    fn count_joined(&self, join: Join) -> Result<Accumulated<'a, T>> {
-        let (mut accumulator, mut has_rows) = (self.accumulator(), false);
-        let fields: Vec<_> = self.origins.chunk_by(|a, b| a.field == b.field).collect();
-        let mut agreeing: Vec<_> =
-            fields.iter().flat_map(|all| all[1..].iter().map(|other| (&all[0], other))).collect();
-        join.run(self.runtime, |joined| {
-            for (used, other) in std::mem::take(&mut agreeing) {
-                if self.agree(joined, used, other)? {
-                    agreeing.push((used, other));
-                }
-            }
-            let columns = Vec::from_iter(
-                fields.iter().map(|all| (&all[0], joined.column(all[0].home.0, all[0].home.1))),
-            );
-            has_rows |= columns.iter().any(|(_, column)| !column.is_empty());
-            self.add(&mut accumulator, columns, |origin, row, problem| {
-                joined.blame(origin.home.0, origin.home.1, row, problem)
-            })
-        })?;
-        Ok((vec![accumulator], has_rows))
-    }
-
-    /// Two tables that differ on the truth are an error, and on any other field a warning.
-    fn agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<bool> {
-        let is_truth = used.field == Field::Truth;
-        let key = |label: &Label| {
-            if is_truth { self.task.truth_key(label) } else { label.key() }
-        };
-        let Some((row, [first, own])) =
-            joined.difference(used.home, other.home, key, self.runtime.simd)
-        else {
-            return Ok(true);
-        };
-        let (place, name) = (joined.describe(row), &used.table.name);
-        let problem = match is_truth {
-            true => message!(
-                "the truth is {own} here but {first} in {place}";
-                "if the rows are in another order, pair them with {ID}. To settle on one truth, \
-                 give {TRUE_FILE}"
-            ),
-            false => message!(
-                "the value is {own} here but {first} in {place}, and those of {name} were used";
-                "if the rows are in another order, pair them with {ID}. Else keep the column in \
-                 one file only"
-            ),
-        };
-        match joined.blame(other.home.0, other.home.1, row, problem) {
-            Error::Input(warning) if !is_truth => other.table.remarks().add(*warning),
-            error => return Err(error),
-        }
-        Ok(false)
-    }
-
-    /// Adds a whole batch. `blame` names the file, line and column of a bad value.
-    fn add(
-        &self,
-        accumulator: &mut T::Accumulator<'a>,
-        mut columns: Vec<(&Origin, Column)>,
-        blame: impl Fn(&Origin, usize, Message) -> Error,
-    ) -> Result<()> {
-        let placed = |error| match error {
-            Error::Row { field, row, problem } => {
-                blame(Origin::of(self.origins, field), row, *problem)
-            }
-            other => other,
-        };
-        let named = columns.extract_if(.., |(origin, _)| {
-            self.names_slices && matches!(origin.field, Field::Slice(_))
-        });
-        let named = Vec::from_iter(named.map(|(origin, column)| (&*origin.columns.name, column)));
-        let combined = self.names_slices.then(|| Combined::new(self.runtime, &named));
-        let combined = combined.transpose().map_err(placed)?;
-        let slice = combined.as_ref().map(|all| (Field::Slice(0), all.column()));
-        let batch =
-            batch(columns.into_iter().map(|(origin, column)| (origin.field, column)).chain(slice));
-        batch.check_shape(self.task.schema().truth.is_some(), self.task.systems())?;
-        ranges(0..batch.len(), MOST_ROWS)
-            .try_for_each(|rows| self.task.add(accumulator, &batch, rows))
-            .map_err(placed)
-    }
-}
-
-/// `columns` are in the order of their fields.
-fn batch<'c>(columns: impl IntoIterator<Item = (Field, Column<'c>)>) -> Batch<'c> {
-    let mut batch = Batch::default();
-    for (field, column) in columns {
-        match field {
-            Field::Truth => batch.truth = Some(column),
-            Field::Pred(_) => batch.preds.push(column),
-            Field::Weight => batch.weight = Some(column),
-            Field::Group => batch.group = Some(column),
-            Field::Slice(_) | Field::Document => batch.slice = Some(column),
-        }
-    }
-    batch
 }

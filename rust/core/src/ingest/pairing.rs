@@ -60,6 +60,15 @@ pub fn lone_id(
     if schema.truth.is_some() || request.group.is_some() || request.by_position {
         return Ok(None);
     }
+    own_id(request, schema, chooser)
+}
+
+/// The id columns of a single table, if it has any.
+pub fn own_id(
+    request: &Request,
+    schema: &Schema,
+    chooser: &mut Chooser,
+) -> Result<Option<Columns>> {
     match &request.id {
         Some(column) => chooser.several(ID, column).map(Some),
         None => {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Origin;
+use super::{Judge, Origin, Query};
 use crate::Result;
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
@@ -36,6 +36,12 @@ pub trait Task: Sized + Sync {
 
     /// How many columns of predictions each batch has.
     fn systems(&self) -> usize;
+
+    /// The names of a comparison's systems.
+    fn system_names(&self) -> &[String];
+
+    /// Makes what one thread needs to list rows.
+    fn judge<'a>(&'a self, runtime: &Runtime, input: Input, query: &Query) -> Box<dyn Judge + 'a>;
 
     /// Makes the accumulator of one thread.
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Self::Accumulator<'a>;

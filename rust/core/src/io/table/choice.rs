@@ -331,6 +331,11 @@ impl<'a> Chooser<'a> {
         index
     }
 
+    /// Every column that has no part yet.
+    pub fn unused(&self) -> impl Iterator<Item = usize> {
+        (0..self.names.len()).filter(|&column| !self.taken[column])
+    }
+
     pub fn free(&self) -> impl Iterator<Item = usize> {
         (0..self.stored).filter(|&index| !self.taken[index])
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ids::Ids;
-use super::{Buffers, Cast, FieldReader, ShardInfo};
+use super::{Buffers, Cast, FieldReader, ShardInfo, cell_text};
 use crate::base::error::BadValue;
 use crate::base::memory;
 use crate::base::parallel::ranges;
@@ -35,6 +35,8 @@ pub enum Held {
     /// Each row's bounds, and the items of all rows.
     Lists(Vec<Bounds>, Box<Held>),
     Ids(Ids),
+    /// The items of lists that are texts.
+    Bytes(Vec<u8>),
 }
 
 impl Held {
@@ -48,7 +50,7 @@ impl Held {
                 matrix.pad_to(rows)?;
                 Self::Matrix(matrix)
             }
-            Cast::Values(Shape::List | Shape::Set) => {
+            Cast::Values(Shape::List | Shape::Set) | Cast::Text => {
                 Self::Lists(memory::try_filled(List::NULL, rows)?, Self::Codes(Vec::new()).into())
             }
             _ => Self::Codes(memory::try_filled(MISSING, rows)?),
@@ -62,6 +64,20 @@ impl Held {
             Self::Matrix(matrix) => matrix.rows(),
             Self::Lists(bounds, _) => bounds.len(),
             Self::Ids(ids) => ids.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    /// A row of a field that is read as [`Cast::Text`].
+    pub fn text(&self, row: usize) -> Label {
+        match self {
+            Self::Lists(bounds, items) if bounds[row] != List::NULL => match &**items {
+                Self::Bytes(all) => {
+                    Label::text(&String::from_utf8_lossy(&all[bounds[row][0]..bounds[row][1]]))
+                }
+                _ => Label::text(""),
+            },
+            _ => Label::Missing,
         }
     }
 
@@ -97,6 +113,7 @@ impl Held {
             (Self::Codes(all), Self::Codes(new)) => extend(all, &new),
             (Self::Floats(all), Self::Floats(new)) => extend(all, &new),
             (Self::Matrix(all), Self::Matrix(new)) => all.append(new, simd),
+            (Self::Bytes(all), Self::Bytes(new)) => extend(all, &new),
             (Self::Ids(all), Self::Ids(new)) => all.append(&new),
             (Self::Lists(all, items), Self::Lists(mut new, new_items)) => {
                 shift(&mut new, |bound| bound + items.len());
@@ -138,6 +155,7 @@ impl Held {
             Self::Codes(codes) => _ = codes.drain(..rows),
             Self::Floats(floats) => _ = floats.drain(..rows),
             Self::Matrix(matrix) => matrix.drop_first(rows),
+            Self::Bytes(bytes) => _ = bytes.drain(..rows),
             Self::Ids(ids) => ids.drop_first(rows),
             Self::Lists(bounds, items) => {
                 bounds.drain(..rows);
@@ -201,7 +219,7 @@ impl<'a> HeldField<'a> {
             Held::Lists(bounds, items) => {
                 Column::List(List::new(&bounds[rows], self.column(items, 0..items.len())))
             }
-            Held::Ids(_) => Column::Labels(&[]),
+            Held::Ids(_) | Held::Bytes(_) => Column::Labels(&[]),
         }
     }
 
@@ -226,7 +244,7 @@ impl<'a> HeldField<'a> {
             Held::Floats(floats) => {
                 return (!floats[row].is_nan()).then(|| key(&Label::from_float(floats[row])));
             }
-            Held::Ids(_) => return None,
+            Held::Ids(_) | Held::Bytes(_) => return None,
             Held::Lists(bounds, items) => {
                 let [start, end] = Some(bounds[row]).filter(|bounds| *bounds != List::NULL)?;
                 let item = |at| self.value(items, at, key, simd).unwrap_or(Label::Missing).plain();
@@ -291,6 +309,17 @@ impl FieldCopier {
                 let mut others = slot + 1..slot + reader.columns.indexes.len();
                 let beside = |ids: Ids, slot| read(slot).map(|next| ids.beside(&next));
                 Held::Ids(others.try_fold(read(slot)?, beside)?)
+            }
+            (Cast::Text, _) => {
+                let mut bytes = Vec::new();
+                let bounds = (0..column.len()).map(|row| match cell_text(&column, row, simd) {
+                    Label::Text(text) => {
+                        bytes.extend_from_slice(text.as_bytes());
+                        [bytes.len() - text.len(), bytes.len()]
+                    }
+                    _ => List::NULL,
+                });
+                Held::Lists(bounds.collect(), Held::Bytes(bytes).into())
             }
             (Cast::Values(Shape::Number), _) => {
                 let mut floats = vec![0.0; column.len()];

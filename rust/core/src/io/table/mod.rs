@@ -2,7 +2,6 @@
 
 mod arrange;
 mod choice;
-mod csv;
 mod filter;
 mod held;
 mod ids;
@@ -15,9 +14,9 @@ mod shards;
 mod side;
 mod tokens;
 mod usual;
+mod writing;
 
 pub use choice::{Chooser, ColumnRef, Columns};
-pub use csv::to_csv;
 pub use filter::Condition;
 pub use join::{Join, Joined, Link};
 pub use reader::{Buffers, Cast, Convert, FieldReader};
@@ -25,6 +24,7 @@ pub use repeats::Repeats;
 pub use shards::{ShardInfo, Table};
 pub use side::Side;
 pub use usual::{
-    LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_usual,
+    LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_index, is_usual,
     is_usual_for_tags, may_be_id,
 };
+pub use writing::{cell_text, push_csv_cell, push_json_text, to_csv};

@@ -15,6 +15,8 @@ pub enum Cast {
     Group,
     Slice,
     Id,
+    /// Any value, as text that is only copied.
+    Text,
 }
 
 /// Changes a column before it takes its shape. It is also given the shard's first value.

@@ -247,21 +247,22 @@ impl<'a> Table<'a> {
         Ok(Some((source, found, shard)))
     }
 
-    /// Shows `consume` those rows of a batch that match the table's conditions, if any do.
+    /// Shows `consume` those rows of a batch that match the table's conditions, if any do, and
+    /// which those are. The list is empty if there are no conditions.
     pub(super) fn filtered(
         &self,
         rows: &dyn Rows,
         shard: &ShardInfo,
         simd: Backend,
-        consume: impl FnOnce(&dyn Rows) -> Result<()>,
+        consume: impl FnOnce(&dyn Rows, &[u32]) -> Result<()>,
     ) -> Result<()> {
         if self.filter.columns.is_empty() {
-            return consume(rows);
+            return consume(rows, &[]);
         }
         let selection = self.filter.select(rows, shard, simd)?;
         let left_out = rows.column(0).len() - selection.kept.len();
         self.remarks().leave_out(LeftOut::Filtered, left_out as u64);
-        if selection.kept.is_empty() { Ok(()) } else { consume(&selection) }
+        if selection.kept.is_empty() { Ok(()) } else { consume(&selection, &selection.kept) }
     }
 
     /// As [`io::scan`], over every shard.
@@ -277,7 +278,7 @@ impl<'a> Table<'a> {
                 return Ok(());
             };
             io::scan(source, &wanted, runtime, states, |state, rows| {
-                self.filtered(rows, &shard, runtime.simd, |rows| consume(state, rows, &shard))
+                self.filtered(rows, &shard, runtime.simd, |rows, _| consume(state, rows, &shard))
             })
         };
         let mut indexes = 0..self.shards.len();
@@ -287,6 +288,45 @@ impl<'a> Table<'a> {
         // A shard for each thread, so that opening and unpacking run in parallel too.
         let alone = |state: &mut S, index| scan_shard(std::slice::from_mut(state), index);
         runtime.pump(states, |_| Ok(indexes.next()), alone)
+    }
+
+    /// As [`Self::scan`], for work whose results must be put in order.
+    ///
+    /// The rows come in numbered stretches, each on one thread. `consume` is also told where each
+    /// row stands in its stretch, and `done` gets each stretch's number and length.
+    pub fn scan_in_order<S: Send>(
+        &self,
+        runtime: &Runtime,
+        wanted: &[usize],
+        states: &mut [S],
+        consume: impl Fn(&mut S, &dyn Rows, &ShardInfo, &dyn Fn(usize) -> u64) -> Result<()> + Sync,
+        done: impl Fn(&mut S, usize, u64) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let mut numbers = 0..;
+        for index in 0..self.shards.len() {
+            let Some((source, wanted, shard)) = self.shard(runtime, index, wanted)? else {
+                continue;
+            };
+            let workers = source.workers(&wanted, states.len())?;
+            runtime.pump(
+                &mut Vec::from_iter(workers.into_iter().zip(&mut *states)),
+                |(worker, _)| Ok(worker.fetch(runtime)?.then(|| numbers.next()).flatten()),
+                |(worker, state), number| {
+                    let mut len = 0;
+                    worker.parse(runtime, &mut |all| {
+                        let before = len;
+                        len += all.column(0).len() as u64;
+                        self.filtered(all, &shard, runtime.simd, |rows, kept| {
+                            let own =
+                                |row: usize| kept.get(row).map_or(row as u64, |&at| at.into());
+                            consume(state, rows, &shard, &|row| before + own(row))
+                        })
+                    })?;
+                    done(state, number, len)
+                },
+            )?;
+        }
+        Ok(())
     }
 
     /// Reads the table only to count its rows.

@@ -30,6 +30,8 @@ struct ThreadState {
     worker: Option<(Box<dyn Worker>, Arc<ShardInfo>)>,
     copiers: Vec<FieldCopier>,
     pieces: Vec<ParsedBatch>,
+    /// With conditions: each batch's number, its length, and the rows that match.
+    filtered: Vec<(usize, usize, Vec<u32>)>,
 }
 
 pub struct Side<'a> {
@@ -46,6 +48,9 @@ pub struct Side<'a> {
     pub(super) len: usize,
     exhausted: bool,
     pub(super) places: Places,
+    /// With conditions: where each held row stands in the table, and how many rows were read.
+    pub(super) positions: Vec<u64>,
+    read: u64,
 }
 
 impl<'a> Side<'a> {
@@ -64,6 +69,7 @@ impl<'a> Side<'a> {
                 .map(|field| FieldCopier::new(field.reader.cast, runtime.simd))
                 .collect(),
             pieces: Vec::new(),
+            filtered: Vec::new(),
         };
         let readers = (0..runtime.threads).map(reader).collect();
         let (open, idle, next_shard, dropped, len, exhausted, places) = Default::default();
@@ -79,6 +85,8 @@ impl<'a> Side<'a> {
             len,
             exhausted,
             places,
+            positions: Vec::new(),
+            read: 0,
         })
     }
 
@@ -121,6 +129,13 @@ impl<'a> Side<'a> {
             for (piece, reader) in pieces {
                 self.append(piece, &mut readers[reader].copiers, runtime.simd)?;
             }
+            let mut filtered =
+                Vec::from_iter(readers.iter_mut().flat_map(|r| r.filtered.drain(..)));
+            filtered.sort_by_key(|batch| batch.0);
+            for (_, len, kept) in filtered {
+                self.positions.extend(kept.iter().map(|&row| self.read + u64::from(row)));
+                self.read += len as u64;
+            }
             self.readers = readers;
         }
         Ok(())
@@ -133,8 +148,10 @@ impl<'a> Side<'a> {
             Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
             None => Ok(None),
         };
-        let outcome =
-            runtime.pump(readers, next, |ThreadState { worker, copiers, pieces }, number| {
+        let outcome = runtime.pump(
+            readers,
+            next,
+            |ThreadState { worker, copiers, pieces, filtered }, number| {
                 let Some((worker, shard)) = worker else { return Ok(()) };
                 let mut code = |rows: &dyn Rows| {
                     let each = copiers.iter_mut().zip(&fields);
@@ -149,8 +166,19 @@ impl<'a> Side<'a> {
                     pieces.push(ParsedBatch { number, len, values, shard, marks });
                     Ok(())
                 };
-                worker.parse(runtime, &mut |rows| table.filtered(rows, shard, simd, &mut code))
-            });
+                worker.parse(runtime, &mut |all| {
+                    let mut matching = Vec::new();
+                    table.filtered(all, shard, simd, |rows, kept| {
+                        matching.extend(kept);
+                        code(rows)
+                    })?;
+                    if !table.filter.columns.is_empty() {
+                        filtered.push((number, all.column(0).len(), matching));
+                    }
+                    Ok(())
+                })
+            },
+        );
         self.fields = fields;
         outcome
     }
@@ -222,6 +250,7 @@ impl<'a> Side<'a> {
     pub(super) fn drop_first(&mut self, rows: usize, forget: bool) {
         self.fields.iter_mut().for_each(|field| field.values.drop_first(rows));
         (self.dropped, self.len) = (self.dropped + rows as u64, self.len - rows);
+        self.positions.drain(..rows.min(self.positions.len()));
         if forget {
             self.places.forget_before(self.dropped);
         }

@@ -6,6 +6,7 @@
 mod classes;
 mod counts;
 mod evaluation;
+mod judge;
 mod log;
 mod metric;
 mod question;
@@ -18,6 +19,7 @@ use hashbrown::HashSet;
 pub use classes::{Class, Namer, encode_items};
 pub use counts::ItemCounts;
 pub use evaluation::{Confusion, ItemEvaluation};
+pub use judge::{Item, item_columns, list_items};
 pub use log::{HIT, MISSED, Outcome, SPURIOUS, mark};
 pub use recorder::{NO_CLASS, Recorder};
 
@@ -27,7 +29,7 @@ use crate::base::error::Field;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Origin, Schema};
+use crate::ingest::{Input, Judge, Origin, Query, Schema};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::{Changed, Verdicts};
@@ -111,6 +113,17 @@ impl<M: Matcher> Spec for ItemSpec<M> {
     fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()> {
         counter.1.start_block(runtime, block)?;
         self.matcher.add(&mut counter.0, block, &mut counter.1)
+    }
+
+    fn judge(
+        &self,
+        runtime: &Runtime,
+        input: Input,
+        systems: usize,
+        query: &Query,
+    ) -> Box<dyn Judge + '_> {
+        let (reader, recorder) = self.counter(runtime, input, systems);
+        Box::new(judge::ItemJudge { spec: self, reader, recorder, systems: query.systems.clone() })
     }
 
     fn check_counters(&self, counters: &[&Self::Counter]) -> Result<()> {

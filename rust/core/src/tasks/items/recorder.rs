@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::counts::{ItemCounts, Piece, ROOMY};
-use super::log::{DROPPED, FAILED, Log};
-use super::{Class, Matcher, Namer};
+use super::log::{DROPPED, FAILED, Log, Row};
+use super::{Class, Item, Matcher, Namer};
 use crate::base::error::{BadValue, Field};
 use crate::base::parallel::Runtime;
 use crate::labels::{MissingRule, Resolver};
@@ -15,7 +15,15 @@ use crate::{Result, message};
 /// Stands for the side that a remark is not about.
 pub const NO_CLASS: u32 = u32::MAX;
 
+/// What listing a row needs beside its marks: its place in the batch, and each system's entities.
+pub struct Traced {
+    pub row: usize,
+    pub entities: Vec<(usize, Item)>,
+}
+
 pub struct Recorder {
+    /// One for each row, if they are to be listed.
+    trace: Option<Vec<Traced>>,
     pub namer: Namer,
     /// The codes of a matrix's columns, which are classes even if no row has them.
     pub columns: Vec<u32>,
@@ -31,8 +39,17 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(resolver: Arc<Resolver>, systems: usize) -> Self {
-        let (columns, slices, current, added) = Default::default();
-        Self { namer: Namer::new(resolver), columns, systems, slices, current, added, room: ROOMY }
+        let (trace, columns, slices, current, added) = Default::default();
+        Self {
+            trace,
+            namer: Namer::new(resolver),
+            columns,
+            systems,
+            slices,
+            current,
+            added,
+            room: ROOMY,
+        }
     }
 
     /// Equal rows are added up only once the logs are large, and only if that saves much.
@@ -54,9 +71,30 @@ impl Recorder {
         Ok(())
     }
 
+    /// In place of [`Self::start_block`]: forgets all rows, and traces those of this block.
+    pub(super) fn start_trace(&mut self, runtime: &Runtime, block: &Block) -> Result<()> {
+        (self.slices, self.added, self.trace) = (Vec::new(), 0, Some(Vec::new()));
+        self.start_block(runtime, block)
+    }
+
+    pub(super) fn traced(&self) -> impl Iterator<Item = (Row<'_>, &Traced)> {
+        self.slices[0].0.rows().zip(self.trace.iter().flatten())
+    }
+
+    /// Notes one system's entities in this row, if it is traced.
+    #[inline(always)]
+    pub fn trace(&mut self, system: usize, entities: impl Iterator<Item = Item>) {
+        if let Some(last) = self.trace.as_mut().and_then(|trace| trace.last_mut()) {
+            last.entities.extend(entities.map(|entity| (system, entity)));
+        }
+    }
+
     /// Starts a row, which then takes one [`Self::outcome`] for each system.
     #[inline(always)]
     pub fn open_row(&mut self, block: &Block, offset: usize) -> Result<()> {
+        if let Some(trace) = &mut self.trace {
+            trace.push(Traced { row: block.rows.start + offset, entities: Vec::new() });
+        }
         let mass = block.weight(offset);
         self.current = (block.slice(offset), mass);
         let sums = block.weights.map(|_| Sums { rows: 1, mass, squares: mass * mass });

@@ -10,6 +10,7 @@ mod counter;
 mod diagnostics;
 mod evaluation;
 mod joint_view;
+mod judge;
 mod ledger;
 mod legend;
 mod merging;

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::judge::LabelJudge;
 use super::{Counter, Ledger, diagnostics, scores};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
-use crate::ingest::{Input, Origin, Role, Schema, Task};
+use crate::ingest::{Input, Judge, Origin, Query, Role, Schema, Task};
 use crate::io::table::{PRED, TRUTH};
 use crate::labels::{Label, MissingRule};
 use crate::tally::Batch;
@@ -33,6 +34,14 @@ impl Task for Ledger {
 
     fn systems(&self) -> usize {
         Ledger::systems(self)
+    }
+
+    fn system_names(&self) -> &[String] {
+        &self.setup.systems
+    }
+
+    fn judge<'a>(&'a self, runtime: &Runtime, _: Input, query: &Query) -> Box<dyn Judge + 'a> {
+        Box::new(LabelJudge::new(self, runtime, query))
     }
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a> {

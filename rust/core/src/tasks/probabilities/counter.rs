@@ -318,6 +318,11 @@ impl Counter {
         Ok(())
     }
 
+    /// What was kept since the last call, if there are no slices.
+    pub fn take_rows(&mut self) -> Option<ScoreCounts> {
+        Some(ScoreCounts { kept: self.slices.pop()?.kept, ..self.shared.clone() })
+    }
+
     pub fn finish(self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
         let grid = self.shared.grid.filter(|_| self.shared.columns.keeps_scores);
         let each = self.slices.into_iter().map(|slice| {

@@ -16,6 +16,7 @@ mod counts;
 mod curves;
 mod delong;
 mod evaluation;
+mod judge;
 mod label_sets;
 mod losses;
 mod metric;

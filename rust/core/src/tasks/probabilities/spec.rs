@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::ScoreEvaluation;
 use super::counter::Counter;
 use super::counts::ScoreCounts;
+use super::judge::ScoreJudge;
 use crate::base::error::{BadValue, Field};
 use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
-use crate::ingest::{Input, Origin, Role, Schema};
+use crate::ingest::{Input, Judge, Origin, Query, Role, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
@@ -100,6 +101,16 @@ impl Spec for ScoreSpec {
 
     fn add(&self, runtime: &Runtime, counter: &mut Counter, block: &Block) -> Result<()> {
         counter.add(self, runtime, block)
+    }
+
+    fn judge(
+        &self,
+        runtime: &Runtime,
+        input: Input,
+        systems: usize,
+        query: &Query,
+    ) -> Box<dyn Judge + '_> {
+        Box::new(ScoreJudge::new(self, runtime, input, systems, query))
     }
 
     fn check_counters(&self, counters: &[&Counter]) -> Result<()> {

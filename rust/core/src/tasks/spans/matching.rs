@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::tasks::items::{HIT, MISSED, SPURIOUS, mark};
+use crate::tasks::items::{HIT, Item, MISSED, SPURIOUS, mark};
 
 /// The end is excluded.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +65,8 @@ pub struct Pairing {
     /// The entities that have no partner yet, each with its side.
     loose: Vec<(Entity, usize)>,
     overlaps: Overlaps,
+    /// The pairs under a [`Match`], and whether each is a hit.
+    matched: Vec<(Pair, bool)>,
 }
 
 impl Pairing {
@@ -104,22 +106,34 @@ impl Pairing {
 
     /// Appends the marks of the sentence that was last paired, in order.
     pub fn marks(&mut self, rule: Match, sides: [&[Entity]; 2], marks: &mut Vec<u32>) {
-        let start = marks.len();
-        let mut add = |[truth, pred]: Pair, is_hit: bool| {
-            marks.extend(truth.map(|own| mark(own.class, if is_hit { HIT } else { MISSED })));
-            marks.extend(pred.filter(|_| !is_hit).map(|own| mark(own.class, SPURIOUS)));
-        };
+        self.matched.clear();
         if rule == Match::Overlap {
             self.loose.clear();
             self.loose.extend((0..2).flat_map(|side| sides[side].iter().map(move |&e| (e, side))));
-            self.overlaps.pair(&mut self.loose, |pair| add(pair, !pair.contains(&None)));
+            let matched = &mut self.matched;
+            self.overlaps.pair(&mut self.loose, |pair| matched.push((pair, !pair.contains(&None))));
         } else {
             let also = if rule == Match::Boundary { Mistake::WrongType } else { Mistake::None };
-            for &(kind, pair) in &self.pairs {
-                add(pair, kind == Mistake::None || kind == also);
-            }
+            let each = self.pairs.iter();
+            self.matched
+                .extend(each.map(|&(kind, pair)| (pair, kind == Mistake::None || kind == also)));
+        }
+        let start = marks.len();
+        for &([truth, pred], is_hit) in &self.matched {
+            marks.extend(truth.map(|own| mark(own.class, if is_hit { HIT } else { MISSED })));
+            marks.extend(pred.filter(|_| !is_hit).map(|own| mark(own.class, SPURIOUS)));
         }
         marks[start..].sort_unstable();
+    }
+
+    /// The entities behind the last marks.
+    pub fn items(&self) -> impl Iterator<Item = Item> {
+        self.matched.iter().flat_map(|&(pair, is_hit)| {
+            pair.into_iter().zip([true, false]).filter_map(move |(own, is_true)| {
+                let Entity { start, end, class } = own?;
+                Some(Item { is_true, is_hit, place: Some([start, end]), class })
+            })
+        })
     }
 }
 

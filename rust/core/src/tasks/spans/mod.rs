@@ -112,6 +112,7 @@ impl Matcher for SpanMatcher {
                 } else if !out.no_outcome::<Self>((system, row), write)? {
                     continue;
                 }
+                out.trace(system, pairing.items());
                 for (kind, [truth, pred]) in &pairing.pairs {
                     let class = |own: &Option<Entity>| own.map_or(NO_CLASS, |own| own.class);
                     out.remark(system, *kind as u32, [class(truth), class(pred)])?;

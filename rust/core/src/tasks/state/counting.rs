@@ -8,7 +8,7 @@ use crate::Result;
 use crate::base::error::{Field, Message};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Encoder, Scratch};
-use crate::ingest::{Input, Origin, Schema, Task};
+use crate::ingest::{Input, Judge, Origin, Query, Schema, Task};
 use crate::labels::{Dictionary, Label};
 use crate::tally::Batch;
 
@@ -28,7 +28,12 @@ pub struct Block<'a> {
     pub slice_count: usize,
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    /// These rows, without their weights, groups and slices.
+    pub fn plain(batch: &'a Batch<'a>, rows: Range<usize>) -> Self {
+        Self { batch, rows, weights: None, groups: None, slices: None, slice_count: 1 }
+    }
+
     #[inline(always)]
     pub fn weight(&self, offset: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[offset])
@@ -113,6 +118,14 @@ impl<S: Spec> Task for State<S> {
 
     fn systems(&self) -> usize {
         self.layout.systems
+    }
+
+    fn system_names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn judge<'a>(&'a self, runtime: &Runtime, input: Input, query: &Query) -> Box<dyn Judge + 'a> {
+        self.spec.judge(runtime, input, self.systems(), query)
     }
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a, S> {

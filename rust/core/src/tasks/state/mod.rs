@@ -18,7 +18,7 @@ use crate::base::error::{Message, quoted, some_of};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Origin, Schema};
+use crate::ingest::{Input, Judge, Origin, Query, Schema};
 use crate::labels::{Label, combination};
 use crate::store::{Content, Reader, Writer};
 use crate::tally::{Part, Stack, Tally};
@@ -44,6 +44,15 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
     fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Self::Counter;
 
     fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()>;
+
+    /// As [`Task::judge`](crate::ingest::Task::judge), where the batches have so many `systems`.
+    fn judge(
+        &self,
+        runtime: &Runtime,
+        input: Input,
+        systems: usize,
+        query: &Query,
+    ) -> Box<dyn Judge + '_>;
 
     /// Fails for what only all the rows of one call together can show.
     fn check_counters(&self, _counters: &[&Self::Counter]) -> Result<()> {

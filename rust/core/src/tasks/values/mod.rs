@@ -3,6 +3,7 @@
 mod counter;
 mod counts;
 mod evaluation;
+mod judge;
 mod powers;
 mod spec;
 

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::counts::Extent;
+use super::judge::ValueJudge;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
 use crate::base::error::{BadValue, Field};
 use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Dtype, Encoder, Numbers, Scratch, Shape, parse_decimal, to_float};
-use crate::ingest::{Input, Origin, Role, Schema};
+use crate::ingest::{Input, Judge, Origin, Query, Role, Schema};
 use crate::io::table::VALUE;
 use crate::labels::{Dictionary, Label, MissingRule};
 use crate::stats::Scale;
@@ -97,7 +98,12 @@ impl ValueSpec {
     }
 
     /// Applies `missing=`, and refuses what is out of bounds. Returns how many were missing.
-    fn settle(&self, values: &mut [f64], start: usize, simd: Backend) -> Result<u64, BadValue> {
+    pub(super) fn settle(
+        &self,
+        values: &mut [f64],
+        start: usize,
+        simd: Backend,
+    ) -> Result<u64, BadValue> {
         let [low, high] = self
             .bounds
             .unwrap_or([-MAX_VALUE, MAX_VALUE])
@@ -198,6 +204,10 @@ impl Spec for ValueSpec {
                 missing > 0 && self.missing == MissingRule::Wrong && self.bounds.is_none();
         }
         counter.counter.add(runtime, &counter.values, block)
+    }
+
+    fn judge(&self, _: &Runtime, _: Input, _: usize, query: &Query) -> Box<dyn Judge + '_> {
+        Box::new(ValueJudge { spec: self, query: query.clone() })
     }
 
     fn finish(&self, runtime: &Runtime, counter: Counter) -> Result<Vec<ValueCounts>> {

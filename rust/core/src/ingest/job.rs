@@ -1,0 +1,241 @@
+//! Hands a task the batches of one table or of a join, to count them and perhaps to list some.
+
+use super::listing::{Kept, Lister, Sheet};
+use super::{Input, Judge, Origin, Task};
+use crate::base::error::{Field, Message};
+use crate::base::parallel::{Runtime, ranges};
+use crate::column::{Column, Combined, Shape};
+use crate::io::Rows;
+use crate::io::table::{
+    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table, cell_text,
+};
+use crate::labels::Label;
+use crate::tally::Batch;
+use crate::{Error, Result, message};
+
+/// The most rows that a task is given at a time.
+const MOST_ROWS: usize = 1 << 20;
+
+pub struct Job<'a, T> {
+    pub runtime: &'a Runtime<'a>,
+    pub task: &'a T,
+    pub origins: &'a [Origin<'a>],
+    /// Whether the slice columns are combined, with their names.
+    pub names_slices: bool,
+    pub lister: Option<&'a Lister<'a>>,
+    pub kept: &'a [Kept],
+}
+
+/// What one thread works with.
+struct Worker<'a, T: Task + 'a> {
+    accumulator: T::Accumulator<'a>,
+    has_rows: bool,
+    listed: Option<(Box<dyn Judge + 'a>, Sheet)>,
+}
+
+/// Where a row of a batch stands in the input, and the text of a kept column in a row.
+type Beside<'b> = (&'b dyn Fn(usize) -> u64, &'b dyn Fn(usize, usize) -> Label);
+
+/// The accumulators of a job, and whether any row was added to them.
+type Accumulated<'a, T> = (Vec<<T as Task>::Accumulator<'a>>, bool);
+
+impl<'a, T: Task> Job<'a, T> {
+    fn worker(&self) -> Worker<'a, T> {
+        let input = Input::Files { origins: self.origins };
+        let judge = self.lister.map(|lister| self.task.judge(self.runtime, input, &lister.query));
+        let listed = judge.map(|judge| (judge, Sheet::default()));
+        Worker { accumulator: self.task.accumulator(self.runtime, input), has_rows: false, listed }
+    }
+
+    /// Passes on what a worker has listed, as the sheet of this number.
+    fn pass_on(&self, worker: &mut Worker<'a, T>, number: usize, rows: u64) -> Result<()> {
+        let both = self.lister.zip(worker.listed.as_mut());
+        both.map_or(Ok(()), |(lister, (_, sheet))| lister.take(number, std::mem::take(sheet), rows))
+    }
+
+    /// The reader of one field, whose columns are added to those that are `wanted`.
+    pub fn reader(&self, origin: &'a Origin<'a>, wanted: &mut Vec<usize>) -> FieldReader<'a> {
+        let (runtime, task, schema) = (self.runtime, self.task, self.task.schema());
+        let is_counted = Origin::of(self.origins, origin.field).home == origin.home;
+        let cast = match (origin.field, schema.truth) {
+            (Field::Truth, Some(truth)) => Cast::Values(truth.shape),
+            (Field::Pred(_), _) => Cast::Values(schema.prediction.shape),
+            (Field::Weight, _) => Cast::Values(Shape::Number),
+            // A group that is only compared with the counted one may be missing, as a slice may.
+            (Field::Group, _) if is_counted => Cast::Group,
+            _ => Cast::Slice,
+        };
+        let mut reader = FieldReader::new(cast, &origin.columns, wanted);
+        if origin.is_evaluated() {
+            reader.convert = Some(Box::new(move |column, first, scratch| {
+                task.convert(runtime, origin, column, first, scratch)
+            }));
+        }
+        reader
+    }
+
+    /// With `id`, it warns if the values of those columns repeat.
+    pub fn count_one(&self, table: &Table, id: Option<Columns>) -> Result<Accumulated<'a, T>> {
+        let mut wanted = Vec::new();
+        let readers =
+            Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
+        let repeats = id.map(|columns| Repeats::new(table, columns, &mut wanted));
+        let first_kept = wanted.len();
+        wanted.extend(self.kept.iter().map(|kept| kept.column));
+        let worker = |_| (self.worker(), vec![Buffers::default(); readers.len()]);
+        let (mut workers, simd) =
+            (Vec::from_iter((0..self.runtime.threads).map(worker)), self.runtime.simd);
+        let consume = |(worker, buffers): &mut (Worker<'a, T>, Vec<Buffers>),
+                       rows: &dyn Rows,
+                       shard: &ShardInfo,
+                       position: &dyn Fn(usize) -> u64| {
+            if let Some(repeats) = &repeats {
+                repeats.search(rows, shard, simd)?;
+            }
+            let columns = readers.iter().zip(buffers);
+            let columns = columns.map(|(reader, buffers)| reader.read(rows, shard, buffers, simd));
+            let columns = self.origins.iter().zip(columns.collect::<Result<Vec<_>>>()?).collect();
+            let kept = Vec::from_iter((first_kept..wanted.len()).map(|slot| rows.column(slot)));
+            let text = |index: usize, row| cell_text(&kept[index], row, simd);
+            self.add(worker, columns, (position, &text), &|origin, row, problem| {
+                let slot = readers[origin.home.1].slot;
+                shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
+            })
+        };
+        match self.lister {
+            None => table.scan(self.runtime, &wanted, &mut workers, |worker, rows, shard| {
+                consume(worker, rows, shard, &|row| row as u64)
+            })?,
+            Some(lister) => {
+                let done =
+                    |(worker, _): &mut (_, _), number, rows| self.pass_on(worker, number, rows);
+                lister.unless_full(table.scan_in_order(
+                    self.runtime,
+                    &wanted,
+                    &mut workers,
+                    consume,
+                    done,
+                ))?;
+            }
+        }
+        let has_rows = workers.iter().any(|(worker, _)| worker.has_rows);
+        Ok((workers.into_iter().map(|(worker, _)| worker.accumulator).collect(), has_rows))
+    }
+
+    /// The kept columns of each side follow the fields that have an origin.
+    pub fn count_joined(&self, join: Join) -> Result<Accumulated<'a, T>> {
+        let (mut worker, mut sheets) = (self.worker(), 0);
+        let homes =
+            Vec::from_iter(self.kept.iter().enumerate().map(|(index, Kept { side, .. })| {
+                let own = self.origins.iter().filter(|origin| origin.home.0 == *side).count();
+                (*side, own + self.kept[..index].iter().filter(|kept| kept.side == *side).count())
+            }));
+        let fields: Vec<_> = self.origins.chunk_by(|a, b| a.field == b.field).collect();
+        let mut agreeing: Vec<_> =
+            fields.iter().flat_map(|all| all[1..].iter().map(|other| (&all[0], other))).collect();
+        let outcome = join.run(self.runtime, |joined| {
+            for (used, other) in std::mem::take(&mut agreeing) {
+                if self.agree(joined, used, other)? {
+                    agreeing.push((used, other));
+                }
+            }
+            let columns = Vec::from_iter(
+                fields.iter().map(|all| (&all[0], joined.column(all[0].home.0, all[0].home.1))),
+            );
+            let text = |index: usize, row| joined.text(homes[index].0, homes[index].1, row);
+            self.add(
+                &mut worker,
+                columns,
+                (&|row| joined.position(row), &text),
+                &|origin, row, problem| joined.blame(origin.home.0, origin.home.1, row, problem),
+            )?;
+            sheets += 1;
+            self.pass_on(&mut worker, sheets - 1, 0)
+        });
+        match self.lister {
+            Some(lister) => lister.unless_full(outcome)?,
+            None => outcome?,
+        }
+        Ok((vec![worker.accumulator], worker.has_rows))
+    }
+
+    /// Two tables that differ on the truth are an error, and on any other field a warning.
+    fn agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<bool> {
+        let is_truth = used.field == Field::Truth;
+        let key = |label: &Label| {
+            if is_truth { self.task.truth_key(label) } else { label.key() }
+        };
+        let Some((row, [first, own])) =
+            joined.difference(used.home, other.home, key, self.runtime.simd)
+        else {
+            return Ok(true);
+        };
+        let (place, name) = (joined.describe(row), &used.table.name);
+        let problem = match is_truth {
+            true => message!(
+                "the truth is {own} here but {first} in {place}";
+                "if the rows are in another order, pair them with {ID}. To settle on one truth, \
+                 give {TRUE_FILE}"
+            ),
+            false => message!(
+                "the value is {own} here but {first} in {place}, and those of {name} were used";
+                "if the rows are in another order, pair them with {ID}. Else keep the column in \
+                 one file only"
+            ),
+        };
+        match joined.blame(other.home.0, other.home.1, row, problem) {
+            Error::Input(warning) if !is_truth => other.table.remarks().add(*warning),
+            error => return Err(error),
+        }
+        Ok(false)
+    }
+
+    /// Adds a whole batch. `blame` names the file, line and column of a bad value.
+    fn add(
+        &self,
+        worker: &mut Worker<'a, T>,
+        mut columns: Vec<(&Origin, Column)>,
+        (position, kept): Beside,
+        blame: &dyn Fn(&Origin, usize, Message) -> Error,
+    ) -> Result<()> {
+        let placed = |error| match error {
+            Error::Row { field, row, problem } => {
+                blame(Origin::of(self.origins, field), row, *problem)
+            }
+            other => other,
+        };
+        let named = columns.extract_if(.., |(origin, _)| {
+            self.names_slices && matches!(origin.field, Field::Slice(_))
+        });
+        let named = Vec::from_iter(named.map(|(origin, column)| (&*origin.columns.name, column)));
+        let combined = self.names_slices.then(|| Combined::new(self.runtime, &named));
+        let combined = combined.transpose().map_err(placed)?;
+        let slice = combined.as_ref().map(|all| (Field::Slice(0), all.column()));
+        let batch =
+            batch(columns.into_iter().map(|(origin, column)| (origin.field, column)).chain(slice));
+        batch.check_shape(self.task.schema().truth.is_some(), self.task.systems())?;
+        worker.has_rows |= !batch.is_empty();
+        if self.lister.is_none_or(|lister| lister.checks(batch.len())) {
+            ranges(0..batch.len(), MOST_ROWS)
+                .try_for_each(|rows| self.task.add(&mut worker.accumulator, &batch, rows))
+                .map_err(placed)?;
+        }
+        let Some((lister, listed)) = self.lister.zip(worker.listed.as_mut()) else { return Ok(()) };
+        lister.search(self.runtime, listed, &batch, position, kept).map_err(placed)
+    }
+}
+
+/// `columns` are in the order of their fields.
+fn batch<'c>(columns: impl IntoIterator<Item = (Field, Column<'c>)>) -> Batch<'c> {
+    let mut batch = Batch::default();
+    for (field, column) in columns {
+        match field {
+            Field::Truth => batch.truth = Some(column),
+            Field::Pred(_) => batch.preds.push(column),
+            Field::Weight => batch.weight = Some(column),
+            Field::Group => batch.group = Some(column),
+            Field::Slice(_) | Field::Document => batch.slice = Some(column),
+        }
+    }
+    batch
+}

@@ -1,0 +1,64 @@
+//! Chooses the columns that are copied beside the listed rows.
+
+use crate::Result;
+use crate::base::options::KEEP;
+use crate::io::Heading;
+use crate::io::table::{Chooser, ColumnRef, Columns, is_index};
+
+pub struct Kept {
+    /// The position of its table in the join, and its own in that table.
+    pub side: usize,
+    pub column: usize,
+    pub name: String,
+    pub is_id: bool,
+}
+
+/// The columns of the id, then those of `keep`. `choosers` and `ids` are in the order of the join.
+///
+/// A name that several tables have is taken from the first of `preferred` that has it.
+pub fn choose_kept(
+    keep: &[ColumnRef],
+    choosers: &[&Chooser],
+    ids: &[Option<Columns>],
+    preferred: &[usize],
+) -> Result<Vec<Kept>> {
+    let mut kept = Vec::<Kept>::new();
+    let of = |side: usize, column: usize, is_id: bool| Kept {
+        side,
+        column,
+        name: choosers[side].table.columns[column].clone(),
+        is_id,
+    };
+    if let Some((side, id)) = ids.iter().enumerate().find_map(|(at, id)| Some((at, id.as_ref()?))) {
+        kept.extend(id.indexes.iter().map(|&column| of(side, column, true)));
+        if let [only] = &mut kept[..] {
+            only.name = "id".into();
+        }
+    }
+    for request in keep {
+        let mut found = Vec::new();
+        if request.is_all() {
+            for &side in preferred {
+                let table = choosers[side].table;
+                let is_content = |&column: &usize| match table.heading {
+                    Heading::Named => !is_index(&table.columns[column]),
+                    _ => column < table.stored,
+                };
+                found.extend(choosers[side].unused().filter(is_content).map(|own| (side, own)));
+            }
+        } else {
+            let each =
+                preferred.iter().map(|&side| Ok((side, choosers[side].locate(KEEP, request)?)));
+            found.extend(
+                each.reduce(|first: Result<_>, next| first.or_else(|e| next.or(Err(e))))
+                    .transpose()?,
+            );
+        }
+        for own in found.into_iter().map(|(side, column)| of(side, column, false)) {
+            if !kept.iter().any(|known| known.name == own.name) {
+                kept.push(own);
+            }
+        }
+    }
+    Ok(kept)
+}

@@ -1,0 +1,98 @@
+//! Lists the rows behind a number: one system's mistakes, or the rows on which two differ.
+//!
+//! Files are read and joined just as they are for counting. A task's [`Judge`] picks rows and puts
+//! them on a [`Page`], in parallel, and the pages are then taken in the order of the input.
+
+mod kept;
+mod lister;
+mod page;
+
+use std::ops::Range;
+
+pub(super) use kept::{Kept, choose_kept};
+pub(super) use lister::Lister;
+pub(super) use page::Sheet;
+pub use page::{Cell, Page};
+
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::io::table::ColumnRef;
+use crate::labels::Label;
+use crate::tally::Batch;
+
+/// What the first of two systems made of a row, against the second.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Change {
+    Fixed,
+    Broken,
+    Changed,
+}
+
+impl Change {
+    pub const ALL: [(&str, Self); 3] =
+        [("fixed", Self::Fixed), ("broken", Self::Broken), ("changed", Self::Changed)];
+
+    /// For a row on which the two differ.
+    pub fn of([first_is_right, second_is_right]: [bool; 2]) -> Self {
+        match (first_is_right, second_is_right) {
+            (true, false) => Self::Fixed,
+            (false, true) => Self::Broken,
+            _ => Self::Changed,
+        }
+    }
+}
+
+/// Some of the listed rows. Labels are given by their keys.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Topic {
+    All,
+    Change(Change),
+    Class(Label),
+    /// A true class, and the one that the first system predicted.
+    Confusion([Label; 2]),
+}
+
+/// Which rows a judge looks for.
+#[derive(Clone)]
+pub struct Query {
+    /// One, or two. None stands for all that there are.
+    pub systems: Vec<usize>,
+    /// Only the rows of these topics, all at once.
+    pub only: Vec<Topic>,
+    pub limit: Option<usize>,
+}
+
+pub struct Listing<'a> {
+    pub query: Query,
+    pub keep: Vec<ColumnRef>,
+    /// JSON Lines, or else CSV.
+    pub is_json: bool,
+    /// If any are given, each gets a sample of `limit` rows, drawn with this seed.
+    pub samples: (Vec<Topic>, u64),
+    /// Takes whole lines. It is also called with none, so that it can stop a long search. A sample
+    /// follows a line that holds the number of rows that it was drawn from.
+    pub write: &'a (dyn Fn(&[u8]) -> Result<()> + Sync),
+}
+
+/// Finds the rows of one task. Each thread has its own.
+pub trait Judge: Send {
+    /// The names of the cells that it gives a row, for systems of these names.
+    fn columns(&self, systems: &[String]) -> Vec<String>;
+
+    /// Whether its rows have ranks, so that a limit takes the highest and not the first.
+    fn ranks(&self) -> bool {
+        false
+    }
+
+    /// What a label in a [`Topic`] is compared by. It fails if the task has no labels.
+    fn key(&self, label: &Label) -> Result<Label>;
+
+    /// Refuses what counting would refuse.
+    fn find(
+        &mut self,
+        runtime: &Runtime,
+        batch: &Batch,
+        rows: Range<usize>,
+        page: &mut Page,
+    ) -> Result<()>;
+}

@@ -1,0 +1,122 @@
+//! Writes the rows that a judge finds in one batch, apart from their numbers.
+
+use std::io::Write;
+
+use super::{Change, Lister, Topic};
+use crate::io::table::{push_csv_cell, push_json_text};
+use crate::labels::Label;
+
+pub enum Cell<'a> {
+    Null,
+    Label(&'a Label),
+    /// NaN and the infinities are null.
+    Number(f64),
+    List(Vec<Cell<'a>>),
+    /// What [`Page::written`] made of a cell that many rows have.
+    Written(&'a [u8]),
+}
+
+impl Cell<'_> {
+    pub(super) fn write_json(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Label(Label::Text(text)) => push_json_text(out, text),
+            Self::Label(Label::Bool(value)) => _ = write!(out, "{value}"),
+            Self::Label(Label::Int(value)) => _ = write!(out, "{value}"),
+            Self::Label(other) => {
+                Self::Number(other.to_float().unwrap_or(f64::NAN)).write_json(out)
+            }
+            Self::Number(value) if value.is_finite() => _ = write!(out, "{value:?}"),
+            Self::Null | Self::Number(_) => out.extend(b"null"),
+            Self::Written(bytes) => out.extend_from_slice(bytes),
+            Self::List(items) => {
+                out.push(b'[');
+                for (index, item) in items.iter().enumerate() {
+                    out.extend_from_slice(if index == 0 { b"" } else { b", " });
+                    item.write_json(out);
+                }
+                out.push(b']');
+            }
+        }
+    }
+
+    #[inline]
+    fn write(&self, is_json: bool, out: &mut Vec<u8>) {
+        match self {
+            Self::Written(bytes) => out.extend_from_slice(bytes),
+            _ if is_json => self.write_json(out),
+            Self::Null | Self::Label(Label::Missing) => {}
+            Self::Number(value) if !value.is_finite() => {}
+            Self::Number(_) => self.write_json(out),
+            Self::Label(Label::Text(text)) => push_csv_cell(out, text),
+            Self::Label(other) => push_csv_cell(out, &other.plain()),
+            Self::List(_) => {
+                let mut json = Vec::new();
+                self.write_json(&mut json);
+                push_csv_cell(out, &String::from_utf8_lossy(&json));
+            }
+        }
+    }
+}
+
+pub(super) struct Line {
+    /// Counted from the start of the sheet.
+    pub row: u64,
+    /// Where its text ends.
+    pub end: usize,
+    pub rank: f64,
+    /// The samples that it may be drawn for.
+    pub samples: Vec<usize>,
+}
+
+/// The lines of a stretch of the input.
+#[derive(Default)]
+pub struct Sheet {
+    pub(super) text: Vec<u8>,
+    pub(super) lines: Vec<Line>,
+}
+
+pub struct Page<'a> {
+    pub(super) lister: &'a Lister<'a>,
+    pub(super) sheet: &'a mut Sheet,
+    /// Where a row of the batch stands in the sheet's stretch.
+    pub(super) position: &'a dyn Fn(usize) -> u64,
+    /// The text of one of the kept columns in a row of the batch.
+    pub(super) kept: &'a dyn Fn(usize, usize) -> Label,
+}
+
+impl Page<'_> {
+    pub fn written(&self, cell: &Cell) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        cell.write(self.lister.is_json(), &mut bytes);
+        bytes
+    }
+
+    /// Whether a row of this rank could still be among the highest.
+    pub fn wants(&self, rank: f64) -> bool {
+        rank >= self.lister.floor()
+    }
+
+    /// Lists a row, if it is asked for. `topics` gives those of its classes and confusions.
+    #[inline]
+    pub fn add(
+        &mut self,
+        (row, rank): (usize, f64),
+        change: Option<Change>,
+        cells: &[Cell],
+        topics: &dyn Fn() -> Vec<Topic>,
+    ) {
+        let lister = self.lister;
+        let Some(samples) = lister.select(change, topics) else { return };
+        let (text, mut keys) = (&mut self.sheet.text, lister.keys.iter());
+        let mut write = |cell: &Cell| {
+            text.extend_from_slice(keys.next().map_or(&[], |key| key));
+            cell.write(lister.is_json(), text);
+        };
+        (0..lister.ids).for_each(|id| write(&Cell::Label(&(self.kept)(id, row).as_in_file())));
+        cells.iter().for_each(&mut write);
+        change.iter().for_each(|&change| write(&Cell::Written(&lister.changes[change as usize])));
+        (lister.ids..lister.kept).for_each(|kept| write(&Cell::Label(&(self.kept)(kept, row))));
+        text.extend_from_slice(if lister.is_json() { b"}\n" } else { b"\n" });
+        self.sheet.lines.push(Line { row: (self.position)(row), end: text.len(), rank, samples });
+    }
+}
