@@ -4,7 +4,7 @@ Text in a block is raw. Making it harmless is the renderer's job, as each format
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,28 @@ class Entry(NamedTuple):
 Cell = str | int | float | Score | Share | PValue | Entry
 
 
+#: Some of the test rows, of which a page may hold examples.
+Topic = tuple[Hashable, ...]
+
+
+def of_class(label: Hashable) -> Topic:
+    return "class", label
+
+
+def of_confusion(true: Hashable, pred: Hashable) -> Topic:
+    return "confusion", true, pred
+
+
+def better_in(system: str, other: str) -> Topic:
+    """The rows that a system fixed, which are those that the other broke."""
+    return "better", system, other
+
+
+def down_column(topics: Iterable[Topic], column: int = 0) -> dict[tuple[int, int], Topic]:
+    """A table's `topics`, from one for each row."""
+    return {(row, column): topic for row, topic in enumerate(topics)}
+
+
 class Title(NamedTuple):
     """Heads the whole report."""
 
@@ -62,10 +84,45 @@ class Sentence(NamedTuple):
     text: str
 
 
+class Spot(NamedTuple):
+    """The attributes that place a rectangle in a drawing, and its name, already escaped."""
+
+    place: str
+    name: str
+
+
 class Drawing(NamedTuple):
     """Finished SVG, the one text that is already harmless. Only HTML layouts hold it."""
 
     text: str
+    spots: Mapping[Topic, Spot] = {}
+
+
+class Headline(NamedTuple):
+    """The main scores, in large type. Only HTML layouts hold it."""
+
+    scores: Mapping[str, Score]
+
+
+class Gap(NamedTuple):
+    """One system's score minus another's."""
+
+    a: str
+    b: str
+    difference: Score
+    significant: bool
+
+
+class Panel(NamedTuple):
+    metric: str
+    gaps: Sequence[Gap]
+    lower_is_better: bool
+
+
+class Differences(NamedTuple):
+    """A chart with an axis for each metric. Only HTML layouts hold it."""
+
+    panels: Sequence[Panel]
 
 
 class Bullets(NamedTuple):
@@ -80,6 +137,8 @@ class Table(NamedTuple):
     # The column that keeps its intervals when the page is too narrow for all of them.
     main: int | None = None
     sortable: bool = False
+    # What the cell in a row and column stands for. A row with only one such cell stands for it.
+    topics: Mapping[tuple[int, int], Topic] = {}
 
     @property
     def textual(self) -> list[bool]:
@@ -88,6 +147,7 @@ class Table(NamedTuple):
 
 
 Block = Title | Heading | Sentence | Bullets | Table | Drawing
+PageBlock = Block | Headline | Differences
 
 
 class Cells(NamedTuple):

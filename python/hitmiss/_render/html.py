@@ -1,130 +1,161 @@
 """Blocks as HTML that loads nothing: a page of its own, or a piece of a notebook."""
 
+import base64
+import hashlib
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import resources
 
+from hitmiss._render import differences
 from hitmiss._render.blocks import (
-    Block,
     Bullets,
     Cell,
+    Differences,
     Drawing,
     Entry,
     Heading,
+    Headline,
+    PageBlock,
     Score,
+    Sentence,
     Table,
     Title,
+    Topic,
 )
+from hitmiss._render.examples import Example, section, shortcuts, topic_of
 from hitmiss._render.figures import Style
 from hitmiss._render.spelling import harmless
 
-# Every rule is scoped and every colour translucent or inherited, to suit any notebook's theme.
-_STYLE = """
-.hitmiss{font:14px/1.5 system-ui,sans-serif;overflow-wrap:break-word}
-.hitmiss h2{font-size:17px;margin:28px 0 6px}
-.hitmiss p{margin:6px 0}
-.hitmiss .scroll{overflow:auto;max-height:520px;width:fit-content;max-width:100%;margin:0 0 14px}
-.hitmiss table{border-collapse:collapse;font-variant-numeric:tabular-nums}
-.hitmiss th,.hitmiss td{padding:3px 12px;text-align:right;white-space:nowrap;
-border-bottom:1px solid #8883}
-.hitmiss th{position:sticky;top:0;background:Canvas;color:CanvasText;box-shadow:0 1px #888}
-.hitmiss .text{text-align:left;white-space:pre-wrap;max-width:26em;unicode-bidi:isolate}
-.hitmiss small{opacity:.7}
-.hitmiss .mark{display:inline-block;width:0}
-.hitmiss svg{max-width:100%;height:auto}
-.hitmiss th button{all:unset;cursor:pointer}
-.hitmiss th button:focus-visible{outline:auto}
-.hitmiss th button::after{content:" \\2195";opacity:.5}
-.hitmiss [aria-sort=ascending] button::after{content:" \\2191";opacity:1}
-.hitmiss [aria-sort=descending] button::after{content:" \\2193";opacity:1}
-@media print{.hitmiss .scroll{max-height:none}}
-"""
-
-_SORTING = """
-for (const th of document.querySelectorAll(".sortable th")) {
-  const button = document.createElement("button");
-  button.append(...th.childNodes);
-  th.append(button);
-  th.onclick = () => {
-    const sign = th.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    for (const other of th.parentNode.cells) other.removeAttribute("aria-sort");
-    th.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const body = th.closest("table").tBodies[0];
-    const words = new Intl.Collator(undefined, {numeric: true});
-    body.append(...[...body.rows].sort((first, second) => {
-      const a = first.cells[th.cellIndex], b = second.cells[th.cellIndex];
-      if (a.className === "text") return sign * words.compare(a.textContent, b.textContent);
-      const x = a.dataset.value, y = b.dataset.value;
-      return x && y ? sign * (x - y) : !x - !y;
-    }));
-  };
-}
-"""
-
-_HEAD = """<!DOCTYPE html>
+_PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
+style-src 'unsafe-inline'; script-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>TITLE</title>
-<style>body{max-width:1100px;margin:32px auto;padding:0 20px}</style>
+<title>{title}</title>
+<style>body{{max-width:1040px;margin:32px auto;padding:0 16px}}</style>
 </head>
-<body>"""
+<body>
+<main>
+{body}
+</main>
+</body>
+</html>"""
+
+# The place of each topic's list among the examples.
+_Places = Mapping[Topic, int]
 
 
-def render(blocks: Sequence[Block], style: Style) -> str:
+@cache
+def _asset(name: str) -> str:
+    return resources.files("hitmiss._render").joinpath(name).read_text(encoding="utf-8")
+
+
+def render(blocks: Sequence[PageBlock], style: Style, examples: Sequence[Example] = ()) -> str:
     title = next((block.text for block in blocks if isinstance(block, Title)), "hitmiss report")
-    head = _HEAD.replace("TITLE", _escaped(title))
-    return f"{head}\n{fragment(blocks, style)}\n<script>{_SORTING}</script>\n</body>\n</html>"
+    digest = base64.b64encode(hashlib.sha256(_asset("page.js").encode()).digest()).decode()
+    body = fragment(blocks, style, examples)
+    return _PAGE.format(digest=digest, title=_escaped(title), body=body)
 
 
-def fragment(blocks: Sequence[Block], style: Style) -> str:
-    body = "\n".join(_block(block, style) for block in blocks)
+def fragment(blocks: Sequence[PageBlock], style: Style, examples: Sequence[Example] = ()) -> str:
+    """The sentences that open a report are its verdict, and the last block is its small print."""
+    places = {topic_of(example): i for i, example in enumerate(examples)}
+    parts = [_block(block, style, places) for block in blocks[:-1]]
+    start = end = int(isinstance(blocks[0], Title))
+    while end < len(parts) and isinstance(blocks[end], Sentence | Headline):
+        end += 1
+    if lead := "".join(parts[start:end]) + shortcuts(examples):
+        parts[start:end] = [f'<div class="lead">{lead}</div>']
+    parts.append(section(examples))
+    parts.append(f'<div class="signature">{_block(blocks[-1], style, places)}</div>')
     # The last two classes keep a notebook's MathJax from typesetting a label such as $x$.
-    classes = "hitmiss tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}">\n<style>{_STYLE}</style>\n{body}\n</div>'
+    opening = '<div class="hitmiss tex2jax_ignore mathjax_ignore">'
+    styles, script = f"<style>{_asset('page.css')}</style>", f"<script>{_asset('page.js')}</script>"
+    return "\n".join([opening, styles, *parts, "</div>", script])
 
 
 def _escaped(text: str) -> str:
     return html.escape(harmless(text))
 
 
-def _block(block: Block, style: Style) -> str:
-    if isinstance(block, Table):
-        return _table(block, style)
-    if isinstance(block, Bullets):
-        return "<ul>" + "".join(f"<li>{_escaped(item)}</li>" for item in block.items) + "</ul>"
-    if isinstance(block, Drawing):
-        return block.text
+def _block(block: PageBlock, style: Style, places: _Places) -> str:
+    match block:
+        case Table():
+            return _table(block, style, places)
+        case Bullets(items):
+            return "<ul>" + "".join(f"<li>{_escaped(item)}</li>" for item in items) + "</ul>"
+        case Drawing():
+            return f'<div class="drawing">{_drawing(block, places)}</div>'
+        case Differences(panels):
+            return differences.panels(panels, style)
+        case Headline(scores):
+            figures = "".join(
+                f"<div><dt>{_escaped(name)}</dt><dd>{_figure(score, style)}</dd></div>"
+                for name, score in scores.items()
+            )
+            return f'<dl class="figures">{figures}</dl>'
     tag = {Title: "h1", Heading: "h2"}.get(type(block), "p")
     return f"<{tag}>{_escaped(block.text)}</{tag}>"
 
 
-def _table(table: Table, style: Style) -> str:
-    lines = ['<table class="sortable">' if table.sortable else "<table>"]
+def _drawing(drawing: Drawing, places: _Places) -> str:
+    spots = "".join(
+        f'<rect data-examples="{places[topic]}" {spot.place} fill="#0000">'
+        f"<title>{spot.name}</title></rect>"
+        for topic, spot in drawing.spots.items()
+        if topic in places
+    )
+    if not spots:
+        return drawing.text
+    # A screen reader skips what is inside an image.
+    svg = drawing.text.replace('role="img"', 'role="group"', 1)
+    return f"{svg.removesuffix('</svg>')}{spots}</svg>"
+
+
+def _table(table: Table, style: Style, places: _Places) -> str:
+    kinds = ["sortable"] * table.sortable
+    if table.main is not None and sum(isinstance(cell, Score) for cell in table.rows[0]) > 2:
+        kinds.append("crowded")
+    lines = [f'<table class="{" ".join(kinds)}">']
     if table.header:
         titles = (
             ('<th class="text">' if left else "<th>") + f"{_escaped(title)}</th>"
             for title, left in zip(table.header, table.textual, strict=True)
         )
         lines.append(f"<thead><tr>{''.join(titles)}</tr></thead>")
-    rows = ("".join(_cell(cell, style, table.sortable) for cell in row) for row in table.rows)
+    opens = {at: places[topic] for at, topic in table.topics.items() if topic in places}
+    rows = (
+        "".join(_cell(table, (i, j), style, opens) for j in range(len(row)))
+        for i, row in enumerate(table.rows)
+    )
     lines += ["<tbody>", *(f"<tr>{row}</tr>" for row in rows), "</tbody></table>"]
     return '<div class="scroll">' + "\n".join(lines) + "</div>"
 
 
-def _cell(cell: Cell, style: Style, sortable: bool) -> str:
+def _cell(
+    table: Table, at: tuple[int, int], style: Style, opens: Mapping[tuple[int, int], int]
+) -> str:
+    row, column = at
+    cell, link = table.rows[row][column], f' data-examples="{opens[at]}"' if at in opens else ""
     if isinstance(cell, str):
-        return f'<td class="text">{_escaped(cell)}</td>'
+        return f'<td class="text"{link}>{_escaped(cell)}</td>'
+    value = _value(cell)
+    # Rows sort by the figure itself, however it was rounded; undefined ones go last.
+    key = f' data-value="{value:.12g}"' if table.sortable and math.isfinite(value) else ""
+    main = ' class="main"' * (column == table.main)
+    return f"<td{main}{key}{link}>{_figure(cell, style)}</td>"
+
+
+def _figure(cell: Cell, style: Style) -> str:
     spelled = style.spell(cell)
     text = f"<b>{_escaped(spelled.text)}</b>" if spelled.bold else _escaped(spelled.text)
     text += f" <small>{spelled.interval}</small>" if spelled.interval else ""
-    text += '<span class="mark">*</span>' * spelled.starred
-    value = _value(cell)
-    # Rows sort by the figure itself, however it was rounded; undefined ones go last.
-    key = f' data-value="{value:.12g}"' if sortable and math.isfinite(value) else ""
-    return f"<td{key}>{text}</td>"
+    return text + '<span class="mark">*</span>' * spelled.starred
 
 
 def _value(cell: Cell) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._render.blocks import Block, Cells, Drawing, Heading, Sentence
+from hitmiss._render.blocks import Block, Cells, Drawing, Heading, Sentence, Spot, of_confusion
 from hitmiss._render.figures import amount
 from hitmiss._render.spelling import harmless, named, shortened, width
 
@@ -19,6 +19,7 @@ _MOST_CONFUSED = 40
 _MOST_NUMBERED = 15
 _MOST_TOOLTIPS = 400
 _WIDEST_LABEL = 30
+_SMALLEST_FONT = 9
 _SHADES = 20
 _HIT, _MISS = "#1d5fa8", "#c2410c"
 
@@ -42,9 +43,8 @@ def heat_map_blocks(cells: Cells) -> list[Block]:
     shares = np.divide(counts, totals, out=np.zeros(counts.shape), where=totals > 0)
     # A label that is not a class has a column but no row.
     n_rows = np.count_nonzero(shown < n_classes)
-    names = [harmless(named(labels[i])) for i in shown.tolist()]
-    svg = _svg(names, counts[:n_rows], shares[:n_rows])
-    return [Heading("Confusion matrix"), Sentence(key), Drawing(svg)]
+    drawing = _drawing([labels[i] for i in shown.tolist()], counts[:n_rows], shares[:n_rows])
+    return [Heading("Confusion matrix"), Sentence(key), drawing]
 
 
 def _most_confused(
@@ -56,7 +56,8 @@ def _most_confused(
     return np.sort(list(dict.fromkeys(ends))[:_MOST_CONFUSED])
 
 
-def _svg(names: list[str], counts: NDArray[Any], shares: NDArray[np.float64]) -> str:
+def _drawing(labels: list[Any], counts: NDArray[Any], shares: NDArray[np.float64]) -> Drawing:
+    names = [harmless(named(label)) for label in labels]
     numbered = len(names) <= _MOST_NUMBERED
     if numbered:
         side = max(44, 12 + 7 * max(len(amount(n)) for n in counts.ravel().tolist()))
@@ -78,8 +79,9 @@ def _svg(names: list[str], counts: NDArray[Any], shares: NDArray[np.float64]) ->
             parts.append(f'<text x="{middle}" y="-12" text-anchor="middle">{name}</text>')
         else:
             parts.append(f'<text transform="translate({middle} -6)rotate(-90)">{name}</text>')
-    largest = np.argsort(-counts.astype(float), axis=None, kind="stable")[:_MOST_TOOLTIPS]
-    for row, column in (divmod(i, len(names)) for i in largest.tolist() if counts.flat[i]):
+    largest = set(np.argsort(-counts.astype(float), axis=None, kind="stable")[:_MOST_TOOLTIPS])
+    spots = {}
+    for row, column in np.argwhere(counts).tolist():
         x, y, share = column * side, row * side, shares[row, column]
         count = amount(counts[row, column].item())
         if numbered:
@@ -88,13 +90,19 @@ def _svg(names: list[str], counts: NDArray[Any], shares: NDArray[np.float64]) ->
             parts.append(f"<text {place}{ink}>{count}</text>")
         tip = escape(f"{short[row]} \u2192 {short[column]}: {count} ({share:.1%})")
         place = f'x="{x}" y="{y}" width="{side}" height="{side}"'
-        parts.append(f'<rect {place} fill="#0000"><title>{tip}</title></rect>')
-    size = f"{longest + across + 1} {top + down + 1}"
-    return (
-        f'<svg role="img" aria-label="Confusion matrix" width="{longest + across + 1}" '
+        spots[of_confusion(labels[row], labels[column])] = Spot(place, tip)
+        if row * len(names) + column in largest:
+            parts.append(f'<rect {place} fill="#0000"><title>{tip}</title></rect>')
+    wide = longest + across + 1
+    size = f"{wide} {top + down + 1}"
+    svg = (
+        f'<svg role="img" aria-label="Confusion matrix" width="{wide}" '
+        # On a narrow screen it shrinks while it can be read, and then scrolls.
+        f'style="min-width:{wide * _SMALLEST_FONT // font}px" '
         f'viewBox="{-longest} {-top} {size}" font-size="{font}" fill="currentColor" '
         f'dominant-baseline="central">{"".join(parts)}</svg>'
     )
+    return Drawing(svg, spots)
 
 
 def _squares(shares: NDArray[np.float64], side: int) -> Iterator[str]:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol
 
 from hitmiss._inputs.options import Reading
-from hitmiss._render.blocks import Block, Sentence
+from hitmiss._render.blocks import Sentence
 from hitmiss._render.formats import Layouts
 from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
 from hitmiss._report.gates import drop_gate, gate_blocks, level_gates
-from hitmiss._report.layout import IN_BROWSER, IN_PRINT, closing, rows_in_groups, slice_blocks
+from hitmiss._report.layout import IN_PRINT, closing, rows_in_groups, slice_blocks
 from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples
 from hitmiss._report.options import Options
+from hitmiss._report.page import comparison_page, system_page
 from hitmiss._report.ranks import with_ranks
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
@@ -56,7 +57,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
     top = [*gate_blocks(outcomes), Sentence(rows_in_groups(rows) + own.size)]
     bottom = closing(notes, signature)
     blocks = [*top, *own.blocks, *slice_blocks(summary, IN_PRINT), *bottom]
-    page = partial(_page, top, own.page or partial(list, own.blocks), summary, bottom)
+    page = partial(system_page, top, own.page or partial(list, own.blocks), summary, bottom)
     content = partial(_system_dict, _heading(task, rows), own, summary, reading)
     layouts, confidence = Layouts(blocks, blocks, page), options.plan.confidence
     return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
@@ -93,7 +94,8 @@ def comparison_report(
     arrange = partial(comparison_blocks, design, entrants, whole, slices, notes, signature)
     layouts = Layouts(
         [*gate_blocks(outcomes), *arrange()],
-        [*gate_blocks(outcomes), *arrange(as_paper=True)],
+        [*gate_blocks(outcomes), *(document := arrange(as_paper=True))],
+        partial(comparison_page, design, whole, gate_blocks(outcomes), document),
         paper=captioned_table(design, entrants, whole),
     )
     content = partial(_comparison_dict, _heading(task, field.counted), whole, slices, reading)
@@ -103,12 +105,6 @@ def comparison_report(
 
 def _sentences(reading: Reading) -> list[str]:
     return [f"{note.marked}." for note in reading.notes]
-
-
-def _page(
-    top: list[Block], own: Callable[[], Sequence[Block]], summary: Summary, bottom: list[Block]
-) -> list[Block]:
-    return [*top, *own(), *slice_blocks(summary, IN_BROWSER), *bottom]
 
 
 def _heading(task: Reported, rows: Rows) -> dict[str, Any]:

@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._render.blocks import Block, Cell, Heading, Score, Share, Table, finite
+from hitmiss._render.blocks import (
+    Block,
+    Cell,
+    Heading,
+    Score,
+    Share,
+    Table,
+    down_column,
+    finite,
+    of_class,
+    of_confusion,
+)
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.layout import Room
 from hitmiss._stats.classes import RATIOS, Confusion, count_of, label_rows
@@ -63,16 +74,18 @@ class ClassScores(NamedTuple):
             title = f"Worst {min(n_shown, len(candidates))} of {counted(n_classes, 'class')}"
         *_, main = self.scores.values()
         order = np.lexsort((-self.support[candidates].astype(float), main[candidates, 0]))
+        shown = candidates[order[:n_shown]]
         rows: list[list[Cell]] = [
             [
                 named(self.labels[i]),
                 *(Score(*values[i].tolist()) for values in self.scores.values()),
                 self.support[i].item(),
             ]
-            for i in candidates[order[:n_shown]]
+            for i in shown
         ]
         header = ("class", *self.scores, "support")
-        table = Table(header, rows, main=len(self.scores), sortable=True)
+        topics = down_column(of_class(self.labels[i]) for i in shown)
+        table = Table(header, rows, main=len(self.scores), sortable=True, topics=topics)
         return [Heading(title), table] if rows else []
 
 
@@ -82,7 +95,12 @@ def confusion_blocks(
     rows: list[Sequence[Cell]] = [
         (named(true), named(pred), count, Share(share)) for true, pred, count, share in confusions
     ]
-    return [Heading(title), Table(("true", "predicted", unit, "of true"), rows)] if rows else []
+    topics = down_column((of_confusion(true, pred) for true, pred, *_ in confusions), 2)
+    return (
+        [Heading(title), Table(("true", "predicted", unit, "of true"), rows, topics=topics)]
+        if rows
+        else []
+    )
 
 
 def confusion_dicts(confusions: Sequence[Confusion]) -> list[dict[str, Any]]:

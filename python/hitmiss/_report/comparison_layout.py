@@ -6,7 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from hitmiss._render.blocks import Block, Cell, Heading, PValue, Score, Sentence, Table
+from hitmiss._render.blocks import (
+    Block,
+    Cell,
+    Heading,
+    PValue,
+    Score,
+    Sentence,
+    Table,
+    better_in,
+    down_column,
+    of_class,
+)
 from hitmiss._render.spelling import counted, named, percent, width, with_level
 from hitmiss._report.layout import closing, rows_in_groups
 from hitmiss._report.paper import paper_table, uneven_sizes
@@ -133,9 +144,12 @@ def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
         (named(t.a), named(t.b), *_outcome(design, t), *(t.fixed or 0, t.broken or 0) * has_rows)
         for t in tests
     ]
+    header = ("a", "b", *_outcome_header(design), *("fixed", "broken") * has_rows)
+    topics = down_column((better_in(t.a, t.b) for t in tests), len(header) - 2)
+    topics |= down_column((better_in(t.b, t.a) for t in tests), len(header) - 1)
     return [
         Heading(with_level(title, design.plan.confidence)),
-        Table(("a", "b", *_outcome_header(design), *("fixed", "broken") * has_rows), rows, main=2),
+        Table(header, rows, topics=topics if has_rows else {}, main=2),
     ]
 
 
@@ -155,9 +169,10 @@ def _changes(design: Design, whole: Standings) -> list[Block]:
         for change in whole.changes
     ]
     title = f"Classes that moved most in {first.metric}, {a} minus {b}"
+    topics = down_column(of_class(change.label) for change in whole.changes)
     return [
         Heading(with_level(title, design.plan.confidence)),
-        Table(("class", "support", a, b, "difference", "adjusted p"), rows, main=4),
+        Table(("class", "support", a, b, "difference", "adjusted p"), rows, topics=topics, main=4),
         Sentence("Each class has a two-sided test of its own, corrected over all the classes."),
     ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import Message, spelled
@@ -10,6 +11,7 @@ from hitmiss._errors import Message, spelled
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from hitmiss._render.examples import Example
     from hitmiss._render.formats import Layouts
     from hitmiss._report.gates import Outcome
 
@@ -50,6 +52,10 @@ class Report:
         self._layouts = self._layouts._replace(title=title, prints_title=given is not None)
         return self
 
+    def _add_examples(self, examples: Sequence[Example]) -> None:
+        """Put these rows in the JSON, and behind the figures of the page."""
+        self._layouts = self._layouts._replace(examples=examples)
+
     def to_dict(self) -> dict[str, Any]:
         """Return everything in the report as strict JSON data, with None for an undefined score.
 
@@ -64,11 +70,13 @@ class Report:
 
     def _data(self, reword: Callable[[str], str]) -> dict[str, Any]:
         content = self._content()
-        content["title"] = self._layouts.title
         content["notes"] = list(map(reword, self._notes))
         content["signature"] = self._signature
         content["warnings"] = [reword(warning.marked) for warning in self._warnings]
         content["gates"] = [outcome.to_dict() for outcome in self._gates]
+        content["title"] = self._layouts.title
+        if self._layouts.examples is not None:
+            content["examples"] = deepcopy(list(self._layouts.examples))
         return content
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -77,7 +85,8 @@ class Report:
         Parameters
         ----------
         ax : matplotlib Axes, optional
-            By default, a new figure that is sized for the classes or systems.
+            By default, a new figure that is sized for the classes or systems. That of a comparison
+            has a panel for each metric, and the first is returned.
 
         Examples
         --------
@@ -88,7 +97,7 @@ class Report:
         from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.scores import score_plot
 
-        return score_plot(self.to_dict(), self._confidence, given_or_new(ax))
+        return score_plot(self.to_dict(), self._confidence, given_or_new(ax), may_split=ax is None)
 
     def to_markdown(self, *, digits: int | None = None, percent: bool = False) -> str:
         """Return the report as GitHub's Markdown.

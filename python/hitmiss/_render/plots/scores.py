@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._render.plots.canvas import Canvas, room
+from hitmiss._render.plots.canvas import Canvas, given_or_new, room
 from hitmiss._render.plots.lettering import LITERAL, lettered
 from hitmiss._render.spelling import counted, with_level
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MOST_WITH_ALL_METRICS = 20
 _MOST_NAMED = 100
 _MOST_RANKS = 2000
+_PANELS_ACROSS = 3
 # Shapes too, for print in grey.
 _MARKERS = "osD^vP<>X*"
 
@@ -26,13 +27,18 @@ _MARKERS = "osD^vP<>X*"
 _Series = dict[str, NDArray[np.float64]]
 
 
-def score_plot(content: Mapping[str, Any], confidence: float, canvas: Canvas) -> Axes:
-    """Draw what `Report.to_dict` returned."""
+def score_plot(
+    content: Mapping[str, Any], confidence: float, canvas: Canvas, *, may_split: bool
+) -> Axes:
+    """Draw what `Report.to_dict` returned. Only a figure of our own may be split into panels."""
+    panels: list[Axes] = []
     if "systems" in content:
         scores = [system["scores"] for system in content["systems"]]
         series = _series(scores, list(scores[0]))
-        ax = _dots([system["name"] for system in content["systems"]], series, canvas)
-        title = "Systems, best first"
+        names, title = [system["name"] for system in content["systems"]], "Systems, best first"
+        if may_split and len(series) > 1:
+            panels = _panels(names, series, canvas)
+        ax = panels[0] if panels else _dots(names, series, canvas)
         if "rank" in content["systems"][0]:
             _mark_ranks(ax, [system["rank"] for system in content["systems"]])
     elif not content.get("classes"):
@@ -53,17 +59,35 @@ def score_plot(content: Mapping[str, Any], confidence: float, canvas: Canvas) ->
         ax.set_xlim(-0.02, 1.02)
         title = f"{counted(len(classes), 'class')}, worst {main} first"
     bounded = any(np.isfinite(values[:, 1:]).any() for values in series.values())
-    ax.set_title(with_level(title, confidence if bounded else None), fontsize=10, **LITERAL)
-    ax.grid(axis="x", alpha=0.3)
-    ax.set_axisbelow(True)
+    set_title = ax.figure.suptitle if panels else ax.set_title
+    set_title(with_level(title, confidence if bounded else None), fontsize=10, **LITERAL)
+    for panel in panels or [ax]:
+        panel.grid(axis="x", alpha=0.3)
+        panel.set_axisbelow(True)
     return ax
+
+
+def _panels(labels: Sequence[Any], series: _Series, canvas: Canvas) -> list[Axes]:
+    """The systems once for each metric, each time on an axis of its own."""
+    down = math.ceil(len(series) / _PANELS_ACROSS)
+    across = math.ceil(len(series) / down)
+    wide, high = 3.6 * across + lettered(labels).length(9) / 72, 0.9 + 0.28 * len(labels)
+    whole = canvas(wide, min(0.4 + high * down, 40))
+    figure, panels = whole.figure, []
+    whole.remove()
+    for i, (metric, values) in enumerate(series.items()):
+        ax = figure.add_subplot(down, across, i + 1)
+        panels.append(_dots(labels, {metric: values}, given_or_new(ax)))
+        ax.tick_params(labelleft=i % across == 0)
+        ax.locator_params(axis="x", nbins=5)
+    return panels
 
 
 def _mark_ranks(ax: Axes, ranks: Sequence[Mapping[str, int]]) -> None:
     """Write each system's range of ranks beside it, and tint those that could be first."""
     size, place = ax.get_yticklabels()[0].get_fontsize(), ax.get_yaxis_transform()
     left, right = ax.get_xlim()
-    ax.set_xlim(left, right + 0.2 * (right - left))
+    ax.set_xlim(left, right + max(0.2, 110 / room(ax)[0]) * (right - left))
     for row, rank in enumerate(ranks):
         text = "rank " + " to ".join(map(str, dict.fromkeys(rank.values())))
         ax.text(0.99, row, text, transform=place, ha="right", va="center", fontsize=size)
