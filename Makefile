@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo test test-inspect test-oldest lint bench fuzz build
+.PHONY: demo test test-inspect test-oldest lint bench fuzz screenshot build
 # Two runs of pip must not write to the environment at once.
 .NOTPARALLEL:
 
@@ -55,6 +55,10 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test build
 
 bench: $(VENV)/.group-bench build
 	$(BIN)/python -m bench
+
+# Needs Chromium.
+screenshot: $(VENV)/.group-test build
+	$(BIN)/python examples/make_screenshot.py
 
 # Needs nightly Rust and cargo-fuzz. The parsers are safe code, so they run without a sanitizer.
 FUZZ_TARGETS ?= sniff delimited json conll tokenizer saved

@@ -29,6 +29,23 @@ jobs:
           python-version: "3.11"
       - run: make lint
 
+  # In Debian, since Ubuntu's Chromium is a snap that cannot read the tests' files.
+  browser:
+    needs: wheel
+    runs-on: ubuntu-24.04
+    container: python:3.13-trixie
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          name: wheel-ubuntu-24.04
+          path: dist
+      - run: apt-get update -qq && apt-get install -y -qq chromium
+      - run: python -m pip install --upgrade pip
+      - run: python -m pip install --group test dist/*.whl
+      - run: python -m pytest tests/render/test_page_in_browser.py
+
   wheel:
     strategy:
       fail-fast: false
@@ -66,7 +83,7 @@ jobs:
       - run: python -m pip install --upgrade pip
       - run: python -m pip install --group test dist/*.whl
       - name: Test the wheel
-        run: python -m pytest -k "$SELECTED"
+        run: python -m pytest -k "$SELECTED" --ignore tests/render/test_page_in_browser.py
         env:
           HITMISS_REQUIRE_SPARK: "1"
           # On Windows, Spark needs Hadoop's native helpers.

@@ -37,7 +37,7 @@ style-src 'unsafe-inline'; script-src 'sha256-{digest}'; base-uri 'none'; form-a
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>{title}</title>
-<style>body{{max-width:1040px;margin:32px auto;padding:0 16px}}</style>
+<style>body{{max-width:1060px;margin:32px auto;padding:0 16px}}</style>
 </head>
 <body>
 <main>
