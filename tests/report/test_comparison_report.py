@@ -53,7 +53,7 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
     content = json.loads(json.dumps(cmp.report(seed=3).to_dict(), allow_nan=False))
     assert list(content) == [
         *("task", "n_rows", "n_skipped", "n_groups", "scores", "systems", "tests", "changes"),
-        *("slices", "title", "notes", "signature", "warnings", "gates"),
+        *("slices", "notes", "signature", "warnings", "gates", "title"),
     ]
     assert column(content["systems"], "name") == ["strong", "fair", "weak"]
     for system in content["systems"]:
