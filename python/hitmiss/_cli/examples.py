@@ -56,7 +56,7 @@ class Examples(NamedTuple):
         elif all(map(math.isfinite, bounds := view_of(tally).range("mean"))):
             self._add(report, [({"kind": "mistake"}, None)], paths, {**counting, "bounds": bounds})
         else:
-            rows = self._read(paths, Search(), counting)
+            rows = self._read(paths, counting)
             add_examples(report, [{"kind": "mistake", "n_rows": tally.n_rows, "rows": rows}])
 
     def add_to_comparison(
@@ -85,19 +85,19 @@ class Examples(NamedTuple):
         systems: Sequence[int] = (),
     ) -> None:
         seed = click.get_current_context().params["seed"] or 0
-        search = Search(systems=systems, samples=([topic for _, topic in topics], seed))
+        which = {"systems": systems, "samples": ([topic for _, topic in topics], seed)}
         entries = (entry for entry, _ in topics)
         found: list[dict[str, Any]] = []
-        for value in self._read(paths, search, counting) if topics else ():
+        for value in self._read(paths, counting, **which) if topics else ():
             if isinstance(value, int):
                 found.append(next(entries) | {"n_rows": value, "rows": []})
             else:
                 found[-1]["rows"].append(value)
         add_examples(report, [entry for entry in found if entry["rows"]])
 
-    def _read(self, paths: Any, search: Search, counting: Mapping[str, Any]) -> list[Any]:
+    def _read(self, paths: Any, counting: Mapping[str, Any], **which: Any) -> list[Any]:
         lines: list[bytes] = []
-        search = search._replace(keep=self.keep, limit=self.n_rows)
+        search = Search(keep=self.keep, limit=self.n_rows, **which)
         # The first reading has given its warnings.
         with options.without_warnings():
             lister(paths, search, True, {**counting, "progress": options.shows_progress()})(

@@ -7,7 +7,8 @@ use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Combined, Shape};
 use crate::io::Rows;
 use crate::io::table::{
-    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table, cell_text,
+    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table, cell_number,
+    cell_text,
 };
 use crate::labels::Label;
 use crate::tally::Batch;
@@ -96,7 +97,10 @@ impl<'a, T: Task> Job<'a, T> {
             let columns = columns.map(|(reader, buffers)| reader.read(rows, shard, buffers, simd));
             let columns = self.origins.iter().zip(columns.collect::<Result<Vec<_>>>()?).collect();
             let kept = Vec::from_iter((first_kept..wanted.len()).map(|slot| rows.column(slot)));
-            let text = |index: usize, row| cell_text(&kept[index], row, simd);
+            let text = |index: usize, row| {
+                let number = self.kept[index].is_id.then(|| cell_number(&kept[index], row));
+                number.flatten().unwrap_or_else(|| cell_text(&kept[index], row, simd))
+            };
             self.add(worker, columns, (position, &text), &|origin, row, problem| {
                 let slot = readers[origin.home.1].slot;
                 shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)

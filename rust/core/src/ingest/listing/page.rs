@@ -21,7 +21,9 @@ impl Cell<'_> {
         match self {
             Self::Label(Label::Text(text)) => push_json_text(out, text),
             Self::Label(Label::Bool(value)) => _ = write!(out, "{value}"),
-            Self::Label(Label::Int(value)) => _ = write!(out, "{value}"),
+            Self::Label(Label::Int(value)) => {
+                out.extend_from_slice(itoa::Buffer::new().format(*value).as_bytes());
+            }
             Self::Label(other) => {
                 Self::Number(other.to_float().unwrap_or(f64::NAN)).write_json(out)
             }
@@ -46,7 +48,7 @@ impl Cell<'_> {
             _ if is_json => self.write_json(out),
             Self::Null | Self::Label(Label::Missing) => {}
             Self::Number(value) if !value.is_finite() => {}
-            Self::Number(_) => self.write_json(out),
+            Self::Number(_) | Self::Label(Label::Int(_)) => self.write_json(out),
             Self::Label(Label::Text(text)) => push_csv_cell(out, text),
             Self::Label(other) => push_csv_cell(out, &other.plain()),
             Self::List(_) => {

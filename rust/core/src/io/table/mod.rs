@@ -27,4 +27,4 @@ pub use usual::{
     LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_index, is_usual,
     is_usual_for_tags, may_be_id,
 };
-pub use writing::{cell_text, push_csv_cell, push_json_text, to_csv};
+pub use writing::{cell_number, cell_text, push_csv_cell, push_json_text, to_csv};

@@ -50,6 +50,16 @@ pub fn push_json_text(json: &mut Vec<u8>, text: &str) {
     json.push(b'"');
 }
 
+/// A value that is written as plain digits, as most ids are. This is far quicker than its text.
+#[inline]
+pub fn cell_number(column: &Column, row: usize) -> Option<Label> {
+    let Column::Text(text) = column else { return None };
+    let digits @ [b'1'..=b'9', ..] = text.get(row) else { return None };
+    let add = |number: u64, digit: &u8| number * 10 + u64::from(digit - b'0');
+    let is_plain = digits.len() <= 18 && digits.iter().all(u8::is_ascii_digit);
+    is_plain.then(|| Label::Int(digits.iter().fold(0, add).into()))
+}
+
 /// Any value as text, unless it is missing. A list is written as JSON, and a value that is no label
 /// as it stands in its file.
 pub fn cell_text(column: &Column, row: usize, simd: Backend) -> Label {
