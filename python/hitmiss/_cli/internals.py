@@ -8,6 +8,7 @@ from typing import Any
 
 import hitmiss as hm
 from hitmiss._inputs.options import Reading
+from hitmiss._inputs.sources.progress import passes_line
 from hitmiss._report.gates import Outcome
 from hitmiss._report.options import Gates
 from hitmiss._tasks.compared import Compared
@@ -59,6 +60,12 @@ def name_classes(naive_bayes: Any, names: Sequence[Any]) -> None:
     """Name the classes 0, 1 and so on of a model."""
     fit = naive_bayes._fit
     naive_bayes._fit = naive_bayes._holding(fit.learned.renamed(names), fit.forms)
+
+
+def fit_in_view(logistic: Any, docs: Any, y: Any, sample_weight: Any, show: bool) -> None:
+    """What ``fit`` does, with its pass and the time elapsed on standard error if `show` is set."""
+    with passes_line(show) as passes:
+        logistic._train(docs, y, sample_weight, passes)
 
 
 def likeliest(classifier: Any, documents: list[str]) -> tuple[list[int], list[float]]:

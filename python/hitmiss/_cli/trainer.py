@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import hitmiss as hm
 from hitmiss._cli.documents import say_layout
-from hitmiss._cli.internals import name_classes
+from hitmiss._cli.internals import fit_in_view, name_classes
 from hitmiss._cli.options import shows_progress
 from hitmiss._errors import option, warn
 
@@ -90,8 +89,7 @@ class Trainer:
                 if isinstance(model.class_weight, Mapping):
                     model.class_weight = _by_class(model.class_weight, classes)
                 labels = list(map(classes.__getitem__, self._positions))
-                with _spinner():
-                    model.fit(self._documents, labels, self._weights or None)
+                fit_in_view(model, self._documents, labels, self._weights or None, shows_progress())
         # Asking for the vocabulary also checks that the model can score.
         return f"{held} and {len(model.vocabulary_):,} distinct tokens"
 
@@ -133,11 +131,3 @@ def _by_class(weights: Mapping[str, float], classes: Sequence[Label]) -> dict[La
                 f"{option('class_weight')} names {name!r}; give a class, such as {some}"
             )
     return {named[name]: weight for name, weight in weights.items()}
-
-
-def _spinner() -> AbstractContextManager[Any]:
-    if not shows_progress():
-        return nullcontext()
-    from rich.console import Console
-
-    return Console(stderr=True).status("fitting")

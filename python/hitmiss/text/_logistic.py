@@ -90,6 +90,10 @@ class LogisticClassifier(Classifier):
         >>> LogisticClassifier().fit(["win cash", "at noon"], ["spam", "ham"]).classes_.tolist()
         ['ham', 'spam']
         """
+        return self._train(docs, y, sample_weight, _native.Progress())
+
+    def _train(self, docs: Any, y: Any, sample_weight: Any, passes: _native.Progress) -> Self:
+        """Fit, and count each pass as it begins."""
         check_choice(option("weighting"), self.weighting, ("tfidf", "count"))
         training = (
             self.weighting == "tfidf",
@@ -105,7 +109,8 @@ class LogisticClassifier(Classifier):
         added = list(each_batch(docs, lambda batch, _: (corpus.add(batch), form_of(batch))))
         targets.check_count(added[-1][0] if added else 0)
         check_classes(targets.classes)
-        table, self.n_iter_, converged = corpus.fit(self._with_class_weights(targets), training)
+        targets = self._with_class_weights(targets)
+        table, self.n_iter_, converged = corpus.fit(targets, training, passes)
         self._fit = self._holding(table, (form for _, form in added))
         if not converged:
             warn(

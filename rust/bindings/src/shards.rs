@@ -23,7 +23,7 @@ use crate::runtime::{attach, choose};
 use changes::ChangeCheck;
 use input::Input;
 
-/// Counts the bytes that have been read, for another thread to show.
+/// Counts the bytes read or the passes begun, for another thread to show.
 #[pyclass(frozen, module = "hitmiss._native")]
 #[derive(Clone, Default)]
 pub struct Progress(Arc<AtomicU64>);
@@ -36,14 +36,14 @@ impl Progress {
     }
 
     #[getter]
-    fn bytes(&self) -> u64 {
+    fn count(&self) -> u64 {
         self.0.load(Relaxed)
     }
 }
 
 impl Progress {
-    fn advance(&self, bytes: u64) {
-        self.0.fetch_add(bytes, Relaxed);
+    pub fn advance(&self, amount: u64) {
+        self.0.fetch_add(amount, Relaxed);
     }
 }
 

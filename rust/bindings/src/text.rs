@@ -14,6 +14,7 @@ use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 use crate::documents::with_documents;
 use crate::labels::{option_labels, to_tuple};
 use crate::runtime::{InputError, choose, run};
+use crate::shards::Progress;
 
 const SPLITS: [(&str, Split); 3] =
     [("words", Split::Words), ("whitespace", Split::Whitespace), ("sklearn", Split::Sklearn)];
@@ -191,11 +192,13 @@ impl Corpus {
         py: Python,
         targets: PyTargets,
         training: (bool, f64, f64, usize, u64),
+        passes: &Progress,
     ) -> PyResult<(TextModel, usize, bool)> {
         let (corpus, targets) = (self.0.take().ok_or_else(used_up)?, HeldTargets::new(targets)?);
         let (tfidf, c, tolerance, max_passes, seed) = training;
         let training = Training { tfidf, c, tolerance, max_passes, seed };
-        let fit = run(py, |runtime| corpus.fit(runtime, targets.get(), training))?;
+        let begin_pass = || passes.advance(1);
+        let fit = run(py, |runtime| corpus.fit(runtime, targets.get(), training, &begin_pass))?;
         Ok((TextModel(fit.model), fit.passes, fit.converged))
     }
 }

@@ -58,7 +58,14 @@ struct Solver {
 }
 
 impl Corpus {
-    pub fn fit(mut self, runtime: &Runtime, targets: Targets, training: Training) -> Result<Fit> {
+    /// Calls `begin_pass` before each pass over the documents.
+    pub fn fit(
+        mut self,
+        runtime: &Runtime,
+        targets: Targets,
+        training: Training,
+        begin_pass: &dyn Fn(),
+    ) -> Result<Fit> {
         targets.check(self.len)?;
         let (masses, classes) = (targets.masses(), targets.classes.len());
         if let Some(class) = masses.iter().position(|&mass| mass == 0.0) {
@@ -88,6 +95,7 @@ impl Corpus {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(training.seed);
         let (mut passes, mut converged) = (0, false);
         while !converged && passes < training.max_passes {
+            begin_pass();
             documents.shuffle(&mut random);
             solver.follow_bias();
             // A pass measures the gap while the weights change, so a small one is confirmed
