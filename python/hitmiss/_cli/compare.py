@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import examples, gates, inputs, options, plot, tasks
+from hitmiss._cli import examples, exports, gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
@@ -80,6 +80,8 @@ def compare(
       hitmiss compare results.csv --pred new --pred old --groups document --slices language
       hitmiss compare results.csv --pred new --pred old --baseline old --max-drop f1_macro=0.01
     """
+    # Refuses a wrong flag before the rows are counted.
+    exports.chosen(output_format, output)
     limits = gates.take_gates(flags)
     given = [split_name(argument) for argument in paths]
     wanted = examples.Examples.take(flags, [path for _, path in given])

@@ -15,18 +15,16 @@ import click
 
 import hitmiss as hm
 from hitmiss._base.saving import draft_guard, write_atomically
+from hitmiss._cli import exports
 from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
 from hitmiss._errors import Message, marked
 from hitmiss._render.spelling import harmless
 
-FORMATS = ("text", "json", "markdown", "latex", "html")
-
 _GATE_TRIPPED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
-_SUFFIXES = {"md": "markdown", "tex": "latex", "htm": "html"}
 
 
 class Group(click.Group):
@@ -142,14 +140,17 @@ def show(
     percent: bool,
 ) -> None:
     """Write a report to a file or on standard output, with flags in its notes."""
-    suffix = os.path.splitext(output or "")[1].removeprefix(".").lower()
-    form = output_format or _SUFFIXES.get(suffix, suffix)
+    form, choices = exports.chosen(output_format, output)
     reword = partial(with_flags, command=click.get_current_context().command)
     if form == "json":
         # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
         text = json.dumps(data(report, reword), indent=2, allow_nan=False)
+    elif form == "csv":
+        from hitmiss._report.tables import as_csv, columns
+
+        text = as_csv(columns(report.to_dict(), next(iter(choices.tables or ()), None)))
     else:
-        text = written(report, form if form in FORMATS else "text", digits, percent, reword)
+        text = written(report, form, digits, percent, reword, choices)
     if output is None:
         _write(sys.stdout, text)
         return

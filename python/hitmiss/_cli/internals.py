@@ -11,6 +11,7 @@ from hitmiss._inputs.options import Reading
 from hitmiss._inputs.sources.progress import passes_line
 from hitmiss._report.gates import Outcome
 from hitmiss._report.options import Gates
+from hitmiss._report.report import Choices
 from hitmiss._tasks.compared import Compared
 from hitmiss._tasks.counted import Counted
 from hitmiss._tasks.evaluation import Evaluation
@@ -32,10 +33,15 @@ def data(report: hm.Report, reword: Callable[[str], str]) -> dict[str, Any]:
 
 
 def written(
-    report: hm.Report, form: str, digits: int | None, percent: bool, reword: Callable[[str], str]
+    report: hm.Report,
+    form: str,
+    digits: int | None,
+    percent: bool,
+    reword: Callable[[str], str],
+    choices: Choices,
 ) -> str:
     """A report whose notes are reworded before the format escapes them."""
-    return report._written(form, digits, percent, reword)
+    return report._written(form, digits, percent, reword, choices)
 
 
 def gated_report(source: Evaluation | Compared, gates: Gates, **options: Any) -> hm.Report:

@@ -10,8 +10,7 @@ import click
 from click.core import ParameterSource
 
 from hitmiss import HitmissWarning
-from hitmiss._cli import tasks
-from hitmiss._cli.console import FORMATS
+from hitmiss._cli import exports, tasks
 from hitmiss._inputs import sources
 from hitmiss._render.figures import MOST_DIGITS
 from hitmiss._tasks.registry import take_task, task_named
@@ -237,7 +236,7 @@ output_options = together(
     click.option(
         "--format",
         "output_format",
-        type=click.Choice(FORMATS),
+        type=click.Choice(exports.FORMATS),
         help="How to write the report (default: by the suffix of -o, else text).",
     ),
     output_option("Write the report to this file."),
@@ -249,4 +248,5 @@ output_options = together(
         help="Decimals of the scores in tables (default 4, or 2 with --percent). JSON keeps all.",
     ),
     click.option("--percent", is_flag=True, help="Write the scores in tables as percentages."),
+    *exports.OPTIONS,
 )

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import hitmiss as hm
-from hitmiss._cli import examples, gates, inputs, options, plot, tasks
+from hitmiss._cli import examples, exports, gates, inputs, options, plot, tasks
 from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
@@ -54,6 +54,8 @@ def report(
       hitmiss report scores.csv --task probabilities --choose-threshold f1
       hitmiss report results.csv --fail-under f1_macro=0.8 --min-rows 1000
     """
+    # Refuses a wrong flag before the rows are counted.
+    exports.chosen(output_format, output)
     limits, wanted = gates.take_gates(flags), examples.Examples.take(flags, paths)
     counting, reporting = options.split_keywords(flags)
     if isinstance(counting.get("pred"), list):

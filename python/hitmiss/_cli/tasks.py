@@ -38,7 +38,7 @@ def click_options(flags: Mapping[str, Flag]) -> list[Any]:
             # False would make the value optional.
             is_flag=kind is bool or None,
             multiple=several is not None,
-            callback={"list": _label_list, "mapping": _label_map, "by_system": _by_system}.get(
+            callback={"list": _label_list, "mapping": renamings, "by_system": _by_system}.get(
                 several or ""
             ),
         )
@@ -89,7 +89,7 @@ def _by_system(context: click.Context, parameter: click.Parameter, typed: tuple[
     return numbers.get(None, numbers or None)
 
 
-def _label_map(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
+def renamings(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:
     renamed: dict[str, Any] = {}
     for text in typed:
         for old, new in _renamings(text).items():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import option
-from hitmiss._render.blocks import Cell, Entry, PValue, Score, Share
+from hitmiss._render.blocks import Cell, Entry, PValue, Score, Share, Table
 from hitmiss._stats.results import p_value
 
 MOST_DIGITS = 15
@@ -20,17 +20,29 @@ class Spelled(NamedTuple):
     starred: bool = False
 
 
+class Exhibit(NamedTuple):
+    """A table with the caption that lets it stand alone."""
+
+    name: str
+    #: The caption's first sentence, and the rest.
+    title: str
+    details: str
+    table: Table
+
+
 class Style(NamedTuple):
     """How scores are written. Counts, shares and p-values always look the same."""
 
     digits: int = 4
     percent: bool = False
+    intervals: bool = True
 
     @classmethod
-    def checked(cls, digits: int | None, percent: bool) -> "Style":
+    def checked(cls, digits: int | None, percent: bool, intervals: bool = True) -> "Style":
         if digits is None:
             digits = 2 if percent else 4
-        return cls(whole_number(option("digits"), digits, 0, MOST_DIGITS), bool(percent))
+        digits = whole_number(option("digits"), digits, 0, MOST_DIGITS)
+        return cls(digits, bool(percent), bool(intervals))
 
     def spell(self, cell: Cell) -> Spelled:
         match cell:
@@ -40,7 +52,8 @@ class Style(NamedTuple):
                 return self.spell(score)._replace(bold=best, starred=significant)
             case Score(estimate, low, high):
                 text = self._number(estimate) + "%" * self.percent
-                interval = "" if math.isnan(low) else f"[{self._bound(low)}, {self._bound(high)}]"
+                bare = math.isnan(low) or not self.intervals
+                interval = "" if bare else f"[{self._bound(low)}, {self._bound(high)}]"
                 return Spelled("n/a" if math.isnan(estimate) else text, interval)
             case Share(value):
                 return Spelled("n/a" if math.isnan(value) else f"{value:.1%}")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hitmiss._render import html, latex, markdown, text
-from hitmiss._render.blocks import Block, Bullets, PageBlock, Sentence, Table, Title
+from hitmiss._render import html, markdown, text
+from hitmiss._render.blocks import Block, Bullets, PageBlock, Title
 from hitmiss._render.examples import Example
 from hitmiss._render.figures import Style
 
@@ -18,8 +18,6 @@ class Layouts(NamedTuple):
     document: Sequence[Block]
     # For a browser, if that shows more. Called on demand, as it may read every cell.
     page: Callable[[], Sequence[PageBlock]] | None = None
-    # The table and caption that are all of the report in a paper.
-    paper: tuple[Table, str] | None = None
     title: str | None = None
     # A title that was taken from the files is left out of the printed text.
     prints_title: bool = False
@@ -40,19 +38,14 @@ def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], s
     if form in ("html", "notebook"):
         return _in_browser(layouts, form, style, reword)
     layout = layouts.printed if form == "text" else layouts.document
-    if layouts.title and form != "latex" and (form != "text" or layouts.prints_title):
+    if layouts.title and (form != "text" or layouts.prints_title):
         layout = [Title(layouts.title), *layout]
     blocks = [
         Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
         for block in layout
     ]
-    if form == "latex" and layouts.paper is not None:
-        notes = [note for block in blocks if isinstance(block, Bullets) for note in block.items]
-        signature = [block.text for block in blocks[-1:] if isinstance(block, Sentence)]
-        return latex.render_float(*layouts.paper, [*notes, *signature], style)
     renderers = {
         "text": text.render,
         "markdown": markdown.render,
-        "latex": latex.render,
     }
     return renderers[form](blocks, style)

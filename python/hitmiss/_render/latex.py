@@ -1,11 +1,12 @@
-"""Blocks as a piece of a LaTeX document, which needs no package but booktabs."""
+"""Captioned tables as floats of a LaTeX document, which needs no package but booktabs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from hitmiss._render.blocks import Block, Bullets, Heading, Table
-from hitmiss._render.figures import Spelled, Style
-from hitmiss._render.spelling import fitted, harmless, width
+from hitmiss._errors import InputError, option
+from hitmiss._render.figures import Exhibit, Style
+from hitmiss._render.spelling import harmless
+from hitmiss._render.typesetting import COLUMN, Box, Column, Panel, floats
 
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -22,81 +23,137 @@ _ESCAPES = str.maketrans(
         "'": r"\textquotesingle{}",
         # The default text font has no straight double quote.
         '"': r"\texttt{\char34}",
+        "\u2019": "'",
+        "\u201c": r"\textquotedblleft{}",
+        "\u201d": r"\textquotedblright{}",
     }
 )
 _LIGATURE = re.compile(r"([-,])(?=\1)")
-# About how many characters of each size fit the line of an article.
-_SIZES = {r"\small": 74, r"\footnotesize": 80, r"\scriptsize": 88}
+_LONG_WORD = re.compile(r"(\S{20,})")
 _STAR = r"\rlap{$^{*}$}"
+# The line of a one-column article is 345 points.
+_SHORTEST_LINE = 340
+# Each smaller size, and how wide the size before it is beside 9 points.
+_SMALLER = {8: 1.0, 7: 0.92, 6: 0.87}
 
 
-def render(blocks: Sequence[Block], style: Style) -> str:
-    return "\n\n".join(_block(block, style) for block in blocks)
+def render(
+    exhibits: Sequence[Exhibit],
+    remarks: Sequence[str],
+    style: Style,
+    caption: str | None,
+    label: str | None,
+) -> str:
+    """The remarks are for the author, and become comments. `caption` is LaTeX already."""
+    check_caption(caption)
+    check_label(label)
+    parts = ["\n".join(f"% {harmless(remark)}" for remark in remarks)]
+    for i, exhibit in enumerate(exhibits):
+        title = _sentence(exhibit.title)
+        if caption is not None:
+            title = caption if len(exhibits) == 1 else f"{caption} {title}"
+        own = f"{label}-{exhibit.name}" if label and i else label
+        for n, panels in enumerate(floats(exhibit.table, style)):
+            details = "Continued." if n else _sentence(exhibit.details)
+            parts.append(_float(panels, f"{title} {details}".strip(), None if n else own))
+    return "\n\n".join(parts)
 
 
-def render_float(table: Table, caption: str, remarks: Sequence[str], style: Style) -> str:
-    """One table to put in a paper as it is, with the remarks as comments for its author."""
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption)}}}", r"\smallskip"]
-    comments = (f"% {harmless(remark)}" for remark in remarks)
-    return "\n".join([*comments, *lines, _tabular(table, style), r"\end{table}"])
+def check_caption(caption: str | None) -> None:
+    """Refuse what would swallow or close the braces around the caption."""
+    if caption is None:
+        return
+    name = option("caption")
+    if not isinstance(caption, str):
+        raise InputError(f"{name} is {caption!r}", "give text")
+    bare = re.sub(r"(?s)\\.", "", caption)
+    if "%" in bare:
+        raise InputError(f"{name} is LaTeX, where % starts a comment", r"write \% for the sign")
+    while (inner := re.sub(r"\{[^{}]*\}", "", bare)) != bare:
+        bare = inner
+    if "{" in bare or "}" in bare:
+        raise InputError(f"{name} is LaTeX, and its braces do not pair", r"write \{ or \} for one")
+
+
+def check_label(label: str | None) -> None:
+    if label is not None and not (isinstance(label, str) and re.fullmatch(r"[\w:./+ -]+", label)):
+        remedy = "give letters, digits and any of _:./+-, as in 'tab:results'"
+        raise InputError(f"{option('label')} is {label!r}", remedy)
 
 
 def _escaped(text: str) -> str:
     return _LIGATURE.sub(r"\1\\kern0pt", harmless(text).translate(_ESCAPES))
 
 
-def _block(block: Block, style: Style) -> str:
-    if isinstance(block, Table):
-        return "\n".join([r"\begin{flushleft}", _tabular(block, style), r"\end{flushleft}"])
-    if isinstance(block, Bullets):
-        items = (rf"\item {_escaped(item)}" for item in block.items)
-        return "\n".join([r"\begin{itemize}", *items, r"\end{itemize}"])
-    if isinstance(block, Heading):
-        return rf"\subsubsection*{{{_escaped(block.text)}}}"
-    return rf"{{\raggedright\noindent {_escaped(block.text)}\par}}"
+def _sentence(text: str) -> str:
+    """TeX cannot hyphenate a name such as a path, so a long word may break anywhere."""
+    pieces = _LONG_WORD.split(harmless(text))
+    for i in range(1, len(pieces), 2):
+        chunks = re.findall(".{1,8}", pieces[i])
+        pieces[i] = r"\hspace{0pt}".join(map(_escaped, chunks))
+    pieces[::2] = map(_escaped, pieces[::2])
+    text = "".join(pieces).replace("{*} marks p ", "$^{*}$ marks $p$ ")
+    return text.replace(r"Holm\textquotesingle{}s", "Holm's")
 
 
-def _tabular(table: Table, style: Style) -> str:
-    header = [Spelled(fitted(title)) for title in table.header]
-    rows = [
-        [style.spell(fitted(cell) if isinstance(cell, str) else cell) for cell in row]
-        for row in table.rows
+def _float(panels: Sequence[Panel], caption: str, label: str | None) -> str:
+    width = max(panel.width for panel in panels)
+    kind = "table" if width <= COLUMN else "table*"
+    lines = [rf"\begin{{{kind}}}", r"\centering", rf"\caption{{{caption}}}"]
+    lines += [rf"\label{{{label}}}"] if label else []
+    # The sizes that \small and the like stand for vary with the document, and so would the width.
+    lines.append(r"\smallskip\fontsize{9}{11}\selectfont")
+    lines += [
+        rf"\ifdim\linewidth<{width * share:.0f}pt \fontsize{{{size}}}{{{size + 2}}}\selectfont\fi"
+        for size, share in _SMALLER.items()
+        if width * share > _SHORTEST_LINE
     ]
-    # Where a line is too short for them, intervals go under their scores.
-    stacked = _room([header, *rows], stacked=False) > min(_SIZES.values())
-    room = _room([header, *rows], stacked=stacked)
-    size = next((size for size, most in _SIZES.items() if room <= most), r"\tiny")
-    columns = "".join("l" if left else "r" for left in table.textual)
-    lines = [rf"{size}\setlength{{\tabcolsep}}{{5pt}}", rf"\begin{{tabular}}{{{columns}}}"]
-    lines.append(r"\toprule")
-    if header:
-        lines += [_row([_cell(cell) for cell in header]), r"\midrule"]
-    for row in rows:
-        intervals = [rf"{{\scriptsize {_signed(c.interval)}}}" if c.interval else "" for c in row]
-        if stacked and any(intervals):
-            lines += [_row([_cell(cell) for cell in row]), _row(intervals)]
-        else:
-            pairs = zip(row, intervals, strict=True)
-            lines.append(_row([_cell(cell) + (rf"\enspace{i}" if i else "") for cell, i in pairs]))
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+    lines.append(r"\setlength{\tabcolsep}{0.45em}")
+    body = "\n\\par\\medskip\n".join("\n".join(_tabular(panel)) for panel in panels)
+    return "\n".join([*lines, body, rf"\end{{{kind}}}"])
 
 
-def _room(rows: Sequence[Sequence[Spelled]], *, stacked: bool) -> int:
-    def room(cell: Spelled) -> int:
-        parts = width(cell.text), len(cell.interval) * 4 // 5
-        return max(parts) if stacked else sum(parts)
+def _tabular(panel: Panel) -> Iterator[str]:
+    columns = panel.columns
+    yield rf"\begin{{tabular}}{{{''.join(map(_side, columns))}}}"
+    yield r"\toprule"
+    yield _row([_lines(column.title, column, "b") for column in columns])
+    yield r"\midrule"
+    for row in panel.rows:
+        yield _row([_cell(*pair, panel.stacked) for pair in zip(row, columns, strict=True)])
+    yield r"\bottomrule"
+    yield r"\end{tabular}"
 
-    return sum(2 + max(map(room, column)) for column in zip(*filter(None, rows), strict=True))
+
+def _side(column: Column) -> str:
+    return "l" if column.textual else "r"
 
 
 def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _lines(box: Box, column: Column, anchor: str) -> str:
+    return _stack(list(map(_escaped, box.lines)), column, anchor)
+
+
+def _stack(lines: Sequence[str], column: Column, anchor: str) -> str:
+    if len(lines) == 1:
+        return lines[0]
+    body = r"\\".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{_side(column)}@{{}}}}{body}\end{{tabular}}"
+
+
 def _signed(number: str) -> str:
-    return number.replace("-", "$-$")
+    return re.sub(r"(?<!e)-", "$-$", number)
 
 
-def _cell(cell: Spelled) -> str:
-    text = _signed(_escaped(cell.text)) if cell.interval else _escaped(cell.text)
-    return (rf"\textbf{{{text}}}" if cell.bold else text) + _STAR * cell.starred
+def _cell(box: Box, column: Column, stacked: bool) -> str:
+    if column.textual:
+        return _lines(box, column, "t")
+    text = _signed(_escaped(box.lines[0]))
+    text = (rf"\textbf{{{text}}}" if box.bold else text) + _STAR * box.starred
+    if not box.interval:
+        return text
+    interval = f"{{{_signed(box.interval)}}}"
+    return _stack([text, interval], column, "t") if stacked else rf"{text}\kern0.7em{interval}"

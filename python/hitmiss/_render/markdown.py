@@ -10,6 +10,7 @@ from hitmiss._render.text import aligned
 
 # An underscore inside a word is never emphasis. The last three would start a link.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|@|:(?=//)|(?<=www)\.")
+_LEVEL = re.compile(r" \[[\d.]+% interval\]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -22,6 +23,8 @@ def _escaped(text: str) -> str:
 
 
 def _block(block: Block, style: Style) -> str:
+    if isinstance(block, Heading) and not style.intervals:
+        block = Heading(_LEVEL.sub("", block.text))
     if isinstance(block, Table):
         return _table(block, style)
     if isinstance(block, Bullets):

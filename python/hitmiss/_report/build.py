@@ -9,12 +9,13 @@ from typing import Any, Protocol
 from hitmiss._inputs.options import Reading
 from hitmiss._render.blocks import Sentence
 from hitmiss._render.formats import Layouts
-from hitmiss._report.comparison_layout import captioned_table, comparison_blocks
+from hitmiss._report.comparison_layout import comparison_blocks, legends
 from hitmiss._report.gates import drop_gate, gate_blocks, level_gates
 from hitmiss._report.layout import IN_PRINT, closing, rows_in_groups, slice_blocks
 from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples
 from hitmiss._report.options import Options
 from hitmiss._report.page import comparison_page, system_page
+from hitmiss._report.paper import comparison_paper, system_paper
 from hitmiss._report.ranks import with_ranks
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
@@ -60,7 +61,8 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
     page = partial(system_page, top, own.page or partial(list, own.blocks), summary, bottom)
     content = partial(_system_dict, _heading(task, rows), own, summary, reading)
     layouts, confidence = Layouts(blocks, blocks, page), options.plan.confidence
-    return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
+    paper = system_paper(task.name, rows, reading, options, summary.leading)
+    return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes, paper)
 
 
 def comparison_report(
@@ -96,11 +98,12 @@ def comparison_report(
         [*gate_blocks(outcomes), *arrange()],
         [*gate_blocks(outcomes), *(document := arrange(as_paper=True))],
         partial(comparison_page, design, whole, gate_blocks(outcomes), document),
-        paper=captioned_table(design, entrants, whole),
     )
     content = partial(_comparison_dict, _heading(task, field.counted), whole, slices, reading)
     confidence = design.plan.confidence
-    return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes)
+    stars = legends(design, whole, slices)
+    paper = comparison_paper(task.name, entrants, reading, design, whole, stars)
+    return Report(layouts, content, notes, signature, confidence, reading.warnings, outcomes, paper)
 
 
 def _sentences(reading: Reading) -> list[str]:

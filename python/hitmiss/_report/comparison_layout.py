@@ -59,11 +59,11 @@ def comparison_blocks(
     ]
 
 
-def captioned_table(design: Design, field: Field, whole: Standings) -> tuple[Table, str]:
-    """The paper's table, and a caption with which it can stand alone."""
-    title = _title(design, field, whole, len(whole.systems))
-    caption = f"{title}. {_key(design)} {_legend(design, len(whole.tests), 0).text}"
-    return paper_table(design, whole, uneven_sizes(field, whole)), caption
+def legends(design: Design, whole: Standings, slices: Mapping[Any, Standings]) -> tuple[str, str]:
+    """What a star means on all the rows, and in the slices."""
+    families = len(whole.tests), sum(len(part.tests) for part in slices.values())
+    first, second = (_legend(design, n_tests, 0).text for n_tests in families)
+    return first, second
 
 
 def _paper_blocks(design: Design, field: Field, whole: Standings) -> list[Block]:

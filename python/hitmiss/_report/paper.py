@@ -1,8 +1,43 @@
-"""A comparison as a paper's table: a row for each system and a column for each metric."""
+"""What a report keeps for a paper: a table of its systems, and what the captions must say."""
 
+from collections.abc import Sequence
+
+from hitmiss._inputs.options import Reading
 from hitmiss._render.blocks import Cell, Entry, Table
 from hitmiss._render.spelling import named
+from hitmiss._report.conditions import conditions
+from hitmiss._report.exhibits import Paper
+from hitmiss._report.layout import rows_in_groups
+from hitmiss._report.options import Options
 from hitmiss._report.standings import Design, Field, Standings, best_first
+from hitmiss._stats.rows import Rows
+
+
+def system_paper(
+    task: str, rows: Rows, reading: Reading, options: Options, leading: Sequence[str]
+) -> Paper:
+    told = conditions(task, rows, options.scoring, reading, options.plan)
+    positive = options.scoring.positive(rows.view)
+    return Paper(rows_in_groups(rows), told, options.plan.confidence, leading, positive)
+
+
+def comparison_paper(
+    task: str,
+    field: Field,
+    reading: Reading,
+    design: Design,
+    whole: Standings,
+    legends: tuple[str, str],
+) -> Paper:
+    return Paper(
+        "their own test sets" if field.shared is None else rows_in_groups(field.counted),
+        conditions(task, field.counted, design.scoring, reading, design.plan),
+        design.plan.confidence,
+        positive=design.scoring.positive(next(iter(field.systems.values())).view),
+        systems=paper_table(design, whole, uneven_sizes(field, whole)),
+        baseline=design.baseline,
+        legends=legends,
+    )
 
 
 def paper_table(design: Design, whole: Standings, sizes: dict[str, int]) -> Table:

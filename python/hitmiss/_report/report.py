@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hitmiss._errors import Message, spelled
 
@@ -13,7 +13,23 @@ if TYPE_CHECKING:
 
     from hitmiss._render.examples import Example
     from hitmiss._render.formats import Layouts
+    from hitmiss._report.exhibits import Paper
     from hitmiss._report.gates import Outcome
+
+TABLES = ("scores", "classes", "top_confusions", "systems", "tests", "changes", "slices")
+
+
+class Choices(NamedTuple):
+    """The keywords of ``to_latex`` that say what it holds."""
+
+    tables: Iterable[str] | str | None = None
+    names: Mapping[str, str] | None = None
+    caption: str | None = None
+    label: str | None = None
+    intervals: bool = True
+
+
+_USUAL = Choices()
 
 
 class Report:
@@ -38,12 +54,13 @@ class Report:
         confidence: float,
         warnings: Sequence[Message],
         gates: Sequence[Outcome],
+        paper: Paper,
     ) -> None:
         self._layouts = layouts
         # Called on demand: printing a million classes must not cost a million dicts.
         self._content = content
         self._notes, self._signature, self._confidence = notes, signature, confidence
-        self._warnings, self._gates = warnings, gates
+        self._warnings, self._gates, self._paper = warnings, gates, paper
 
     def _titled(self, given: str | None, files: Sequence[str]) -> Report:
         from hitmiss._report.title import title_of
@@ -99,11 +116,47 @@ class Report:
 
         return score_plot(self.to_dict(), self._confidence, given_or_new(ax), may_split=ax is None)
 
-    def to_markdown(self, *, digits: int | None = None, percent: bool = False) -> str:
-        """Return the report as GitHub's Markdown.
+    def to_pandas(self, table: str | None = None) -> Any:
+        """Return one of the report's tables as a pandas data frame, with unrounded numbers.
 
         Parameters
         ----------
+        table : str, optional
+            "scores" (the default), "classes", "top_confusions" or "slices"; of a comparison,
+            "systems" (the default), "tests", "changes" or "slices".
+
+        Examples
+        --------
+        >>> import hitmiss as hm
+        >>> report = hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report()
+        >>> report.to_pandas("classes")["recall"].tolist()
+        [1.0, 0.5, 1.0]
+        """
+        from hitmiss._report.tables import as_frame, columns
+
+        return as_frame(columns(self.to_dict(), table))
+
+    def to_markdown(
+        self,
+        *,
+        tables: Iterable[str] | str | None = None,
+        names: Mapping[str, str] | None = None,
+        intervals: bool = True,
+        digits: int | None = None,
+        percent: bool = False,
+    ) -> str:
+        """Return the report as GitHub's Markdown.
+
+        With `tables` or `names`, it is the captioned tables of `to_latex`, and then the notes.
+
+        Parameters
+        ----------
+        tables : list or str, optional
+            Which of the tables of `to_pandas` to write. By default, all.
+        names : dict, optional
+            New names for metrics and systems, as plain text.
+        intervals : bool
+            Whether the tables show the intervals.
         digits : int, optional
             The decimals of a score: by default 4, or 2 with `percent`.
         percent : bool
@@ -116,13 +169,36 @@ class Report:
         >>> "75.0%" in report.to_markdown(digits=1, percent=True)
         True
         """
-        return self._written("markdown", digits, percent)
+        return self._written(
+            "markdown", digits, percent, spelled, Choices(tables, names, intervals=intervals)
+        )
 
-    def to_latex(self, *, digits: int | None = None, percent: bool = False) -> str:
-        """Return LaTeX that needs booktabs: one system's report, or a comparison's one table.
+    def to_latex(
+        self,
+        *,
+        tables: Iterable[str] | str | None = None,
+        caption: str | None = None,
+        label: str | None = None,
+        names: Mapping[str, str] | None = None,
+        intervals: bool = True,
+        digits: int | None = None,
+        percent: bool = False,
+    ) -> str:
+        """Return captioned tables that fit a two-column paper, and need only booktabs.
 
         Parameters
         ----------
+        tables : list or str, optional
+            Which of the tables of `to_pandas` to write. By default, all those of one system,
+            or a comparison's systems.
+        caption : str, optional
+            LaTeX that opens the caption. The key and the options that were used still follow.
+        label : str, optional
+            The first table's label. Each other table adds a hyphen and its name to it.
+        names : dict, optional
+            New names for metrics and systems, as plain text.
+        intervals : bool
+            Whether the tables show the intervals.
         digits : int, optional
             The decimals of a score: by default 4, or 2 with `percent`.
         percent : bool
@@ -135,7 +211,8 @@ class Report:
         >>> "toprule" in report.to_latex()
         True
         """
-        return self._written("latex", digits, percent)
+        choices = Choices(tables, names, caption, label, intervals)
+        return self._written("latex", digits, percent, spelled, choices)
 
     def to_html(self, *, digits: int | None = None, percent: bool = False) -> str:
         """Return the report as one HTML page that needs no network.
@@ -157,12 +234,21 @@ class Report:
         return self._written("html", digits, percent)
 
     def _written(
-        self, form: str, digits: int | None, percent: bool, reword: Callable[[str], str] = spelled
+        self,
+        form: str,
+        digits: int | None,
+        percent: bool,
+        reword: Callable[[str], str] = spelled,
+        choices: Choices = _USUAL,
     ) -> str:
         from hitmiss._render.figures import Style
         from hitmiss._render.formats import written
+        from hitmiss._report.documents import document
 
-        return written(self._layouts, form, Style.checked(digits, percent), reword)
+        style = Style.checked(digits, percent, choices.intervals)
+        if form == "latex" or choices.tables is not None or choices.names is not None:
+            return document(self._paper, self._data(reword), form, style, choices)
+        return written(self._layouts, form, style, reword)
 
     def _repr_html_(self) -> str:
         return self._written("notebook", None, False)

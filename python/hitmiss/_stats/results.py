@@ -1,8 +1,11 @@
 """What intervals and tests return."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from hitmiss._errors import InputError
 
 
 @dataclass(frozen=True)
@@ -33,17 +36,27 @@ class Interval:
             for name, value in asdict(self).items()
         }
 
-    def _in_words(self, sign: str) -> str:
+    def _in_words(self, sign: str, spec: str) -> str:
         width = self.high - self.low
         # Enough digits to tell the ends apart.
         digits = max(4, min(1 - math.floor(math.log10(width)), 15)) if 0 < width < 1 else 4
-        estimate, low, high = (
-            f"{x:{sign}.{digits}f}" for x in (self.estimate, self.low, self.high)
-        )
+        spec = spec or f"{sign}.{digits}f"
+        estimate, low, high = (format(x, spec) for x in (self.estimate, self.low, self.high))
         return f"{estimate} ({self.confidence * 100:g}% interval {low} to {high})"
 
+    def __format__(self, spec: str) -> str:
+        """Write the estimate and both ends by the spec of a float.
+
+        >>> f"{Interval(0.8, 0.7512, 0.8431, 0.95, 'auto'):.1%}"
+        '80.0% (95% interval 75.1% to 84.3%)'
+        """
+        return self._in_words("", spec)
+
     def __str__(self) -> str:
-        return self._in_words("")
+        return format(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
 
 @dataclass(frozen=True)
@@ -62,9 +75,24 @@ class Difference(Interval):
     n_rows: int
     win_rate: float
 
-    def __str__(self) -> str:
+    def __format__(self, spec: str) -> str:
         verdict = f"{p_clause(self.p_value)} by {self.method} on {self.n_rows:,} rows"
-        return f"{self._in_words('+')}, {verdict}"
+        return f"{self._in_words('+', spec)}, {verdict}"
+
+    # IPython would prefer the __repr__ that this class generates to a method that it inherits.
+    _repr_pretty_ = Interval._repr_pretty_
+
+
+def flat_intervals(intervals: Mapping[str, Interval]) -> dict[str, float]:
+    """Each estimate under its name, and its ends under NAME_low and NAME_high."""
+    flat: dict[str, float] = {}
+    for name, own in intervals.items():
+        ends = {f"{name}_low": own.low, f"{name}_high": own.high}
+        if taken := ends.keys() & intervals.keys():
+            fault = f"the metric {min(taken)!r} has the name of an end of the interval of {name!r}"
+            raise InputError(fault, "give that function another name")
+        flat |= {name: own.estimate, **ends}
+    return flat
 
 
 def p_value(p: float) -> str:

@@ -79,6 +79,10 @@ class Scoring(ABC):
     def estimate(self, view: StateView, metric: Metric) -> float:
         return float(view.score(self.measure(view, metric), self.packed))
 
+    def positive(self, view: Any) -> Any:
+        """The class that a bare name such as "f1" scores, if there is one."""
+        return self.given.get("pos_label")
+
     def among(self, view: StateView, views: Iterable[StateView]) -> Self:
         """These options for one of several systems, less what only the others have."""
         return self

@@ -11,7 +11,7 @@ from hitmiss import _native
 from hitmiss._inputs.options import Extras
 from hitmiss._stats import resampling
 from hitmiss._stats.plan import Plan
-from hitmiss._stats.results import Interval
+from hitmiss._stats.results import Interval, flat_intervals
 from hitmiss._stats.scoring import Metric, metric_list, metric_name
 from hitmiss._stats.sizes import positive, units_needed
 from hitmiss._tasks.counted import Counted
@@ -71,6 +71,13 @@ class Evaluation(Counted):
     def scores(
         self,
         metrics: Iterable[Metric] | Metric | None = None,
+        *,
+        intervals: bool = False,
+        confidence: float = 0.95,
+        method: str = "auto",
+        n_resamples: int = 10_000,
+        stratify: bool = False,
+        seed: int = 0,
         **score_options: Any,
     ) -> dict[str, float]:
         """Return several scores by name, flat, as loggers take them.
@@ -79,6 +86,10 @@ class Evaluation(Counted):
         ----------
         metrics : list, optional
             By default, the scores of a report.
+        intervals : bool
+            Add the ends of each score's interval, as ``NAME_low`` and ``NAME_high``.
+        confidence, method, n_resamples, stratify, seed
+            As for `interval`.
         **score_options
             As for `score`.
 
@@ -90,7 +101,11 @@ class Evaluation(Counted):
         """
         view, scoring = self._view, self._task.scoring.checked(score_options)
         wanted = scoring.usual_metrics(view) if metrics is None else metric_list(metrics)
-        return {metric_name(metric): scoring.estimate(view, metric) for metric in wanted}
+        if not intervals:
+            return {metric_name(metric): scoring.estimate(view, metric) for metric in wanted}
+        plan = Plan.checked(confidence, n_resamples, stratify, seed)
+        found = resampling.intervals(view, wanted, scoring, plan, method)
+        return flat_intervals(dict(zip(map(metric_name, wanted), found, strict=True)))
 
     def interval(
         self,

@@ -75,7 +75,9 @@ def _shown(show: bool, columns: _Columns, total: int | None) -> Iterator[_native
             painter.join()
 
 
-def _draw(counter: _native.Progress, columns: _Columns, total: int | None, finished: threading.Event) -> None:
+def _draw(
+    counter: _native.Progress, columns: _Columns, total: int | None, finished: threading.Event
+) -> None:
     if finished.wait(_QUIET_SECONDS):
         return
     from rich import console, progress

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hitmiss._stats.results import Interval
 
@@ -50,6 +50,9 @@ class Threshold:
         room = max(map(len, self.scores))
         lines = [f"  {name:{room}}  {score}" for name, score in self.scores.items()]
         return "\n".join([explained(self), *lines])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def explained(chosen: Threshold) -> str:
