@@ -82,12 +82,16 @@ jobs:
           if-no-files-found: error
       - run: python -m pip install --upgrade pip
       - run: python -m pip install --group test dist/*.whl
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends texlive-latex-recommended
       - name: Test the wheel
-        run: python -m pytest -k "$SELECTED" --ignore tests/render/test_page_in_browser.py
+        run: python -m pytest -k "$SELECTED" --ignore tests/render/test_page_in_browser.py $DESELECTED
         env:
           HITMISS_REQUIRE_SPARK: "1"
           # On Windows, Spark needs Hadoop's native helpers.
           SELECTED: ${{ runner.os == 'Windows' && 'not spark' || '' }}
+          # TeX is installed only on Linux.
+          DESELECTED: ${{ runner.os != 'Linux' && '--deselect tests/contract/test_contract_paper.py::test_no_table_overflows' || '' }}
 
   # Also the test of the oldest Rust, Python and dependencies that the package allows.
   sdist:
@@ -106,5 +110,6 @@ jobs:
           name: sdist
           path: dist
           if-no-files-found: error
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends texlive-latex-recommended
       - run: tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP"
       - run: make -C "$RUNNER_TEMP"/hitmiss-*/ test-oldest PYTHON=python

@@ -54,7 +54,7 @@ def test_the_caption_states_what_changes_the_numbers():
     extras = {"groups": np.arange(300) // 3, "sample_weight": np.full(300, 2)}
     latex = hm.Comparison(TRUE, PREDS, **extras).report(exclude=["O"]).to_latex()
     (caption,) = re.findall(r"\\caption\{(.*)\}", latex)
-    for told in (r"exclude \textquotedblleft{}O", "in 100 groups", "are weighted", r"95\% conf"):
+    for told in (r"exclude \textquotedblleft{}O", "300 weighted rows in 100 groups", r"95\% conf"):
         assert told in caption
     spans = hm.Spans([["B-X", "I-X"]], [["B-X", "O"]], match="overlap")
     assert "overlaps by a token" in typeset(spans.report().to_latex(tables="scores"))

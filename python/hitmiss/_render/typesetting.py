@@ -23,17 +23,19 @@ _GAP = 8.4
 _STAR = 5.0
 _MOST_LINES = 32
 _LONGEST_NAME = 120
+# The widths at which names wrap. The last is for when nothing else fits.
 _TEXT_LIMITS = (150.0, 100.0, 70.0)
+_LAST_TEXT_LIMIT = 50.0
 _NARROWEST_TITLE = 56.0
 _EM = 9.25
 _BOLD = 1.16
 _EMS = {
     char: ems
     for chars, ems in {
-        " -!'(),.:;I[]fijlrst|": 0.40,
+        "()Ifjrst": 0.40,
         " -": 0.34,
         "!,.:;[]il|\u2019": 0.28,
-        "0123456789$*/J?aceovxyzgk{}\\^~`\u201c\u201d": 0.53,
+        "'$*/J?vxyzgk{}\\^~`\u201c\u201d": 0.53,
         "0123456789aceo": 0.50,
         'Sbdhnpqu"': 0.56,
         "ABCDEFGHKLNOPQRTUVXYZw&+<=>@_": 0.79,
@@ -107,15 +109,24 @@ def _panels(table: Table, style: Style) -> list[Panel]:
         panel = Panel([_column(*each, limit, stacked) for each in given], stacked)
         if panel.width <= room:
             return [panel]
-    # Each panel repeats the columns that say what a row is.
-    n_keys = max(i for i, textual in enumerate(table.textual) if textual) + 1
-    keys, rest = panel.columns[:n_keys], panel.columns[n_keys:]
-    for n_panels in range(2, len(rest) + 1):
+    dealt = [
+        _dealt([_column(*each, limit, True) for each in given])
+        for limit in (*_TEXT_LIMITS, _LAST_TEXT_LIMIT)
+    ]
+    fitting = [own for own in dealt[:-1] if all(panel.width <= _PAGE for panel in own)]
+    return min(fitting, key=len, default=dealt[-1])
+
+
+def _dealt(columns: Sequence[Column]) -> list[Panel]:
+    """The fewest panels that fit. Each repeats the columns that say what a row is."""
+    n_keys = max(i for i, column in enumerate(columns) if column.textual) + 1
+    keys, rest = columns[:n_keys], columns[n_keys:]
+    for n_panels in range(1, len(rest) + 1):
         each = -(-len(rest) // n_panels)
         panels = [Panel([*keys, *rest[i : i + each]], True) for i in range(0, len(rest), each)]
-        if each == 1 or all(part.width <= _PAGE for part in panels):
-            return panels
-    return [panel]
+        if all(panel.width <= _PAGE for panel in panels):
+            break
+    return panels
 
 
 def _parts(panel: Panel) -> Iterator[Panel]:

@@ -51,7 +51,7 @@ def conditions(task: str, rows: Rows, scoring: Scoring, reading: Reading, plan: 
         found.append(f"Only rows whose {cited(column)} is {_listed(values, 'or')} are scored.")
     if rows.n_skipped:
         found.append(f"The scores leave out {counted(rows.n_skipped, 'row')}.")
-    if rows.view.weighted:
+    if "sample_weight" in reading.columns:
         found.append(f"Rows are weighted{_by(reading, 'sample_weight')}.")
     if rows.view.n_groups is not None:
         found.append(f"Rows are grouped{_by(reading, 'groups')}, and groups count as independent.")
