@@ -12,7 +12,7 @@ FORMATS = ("text", "json", "markdown", "latex", "html", "csv")
 
 _SUFFIXES = {"md": "markdown", "tex": "latex", "htm": "html"}
 _TAKEN_BY = {
-    "table": ("latex", "markdown", "csv"),
+    "tables": ("latex", "markdown", "csv"),
     "names": ("latex", "markdown"),
     "caption": ("latex",),
     "label": ("latex",),
@@ -25,7 +25,8 @@ def _keep(ctx: click.Context, parameter: click.Parameter, typed: Any) -> None:
 
 
 def _option(name: str, text: str, **settings: Any) -> Any:
-    return click.option(name, help=text, expose_value=False, callback=_keep, **settings)
+    keyword = "tables" if name == "--table" else name.removeprefix("--")
+    return click.option(name, keyword, help=text, expose_value=False, callback=_keep, **settings)
 
 
 OPTIONS = (
@@ -51,11 +52,12 @@ def chosen(output_format: str | None, output: str | None) -> tuple[str, Choices]
     ctx, suffix = click.get_current_context(), os.path.splitext(output or "")[1][1:].lower()
     form = output_format or _SUFFIXES.get(suffix, suffix if suffix in FORMATS else "text")
     given = {name: ctx.meta[f"hitmiss.{name}"] for name in _TAKEN_BY}
+    flags = {parameter.name: parameter.opts[0] for parameter in ctx.command.params}
     for name, forms in _TAKEN_BY.items():
         if given[name] is not None and form not in forms:
             remedy = f"give --format {' or '.join(forms)}, or leave it out"
-            raise click.UsageError(f"--{name} does not apply to {form}; {remedy}")
-    tables = given.pop("table")
+            raise click.UsageError(f"{flags[name]} does not apply to {form}; {remedy}")
+    tables = given.pop("tables")
     if form == "csv" and len(set(tables or ())) > 1:
         raise click.UsageError("a CSV file holds one table; give --table once")
     intervals = ctx.params["intervals"] or form not in _TAKEN_BY["names"]

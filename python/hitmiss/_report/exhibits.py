@@ -167,7 +167,7 @@ class _Editor:
             key.insert(0, "Each score is the mean over training runs.")
             header.append("Runs")
             rows = [[*row, len(own["runs"])] for own, row in zip(found, rows, strict=True)]
-        title = f"{counted(len(rows), 'system')}, best first,"
+        title = f"Scores of {counted(len(rows), 'system')}, best first,"
         yield self._exhibit("systems", title, header, rows, *key, self.paper.legends[0])
 
     def tests(self) -> Iterator[Exhibit]:
