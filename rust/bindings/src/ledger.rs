@@ -1,10 +1,12 @@
 //! The immutable state behind a `ConfusionMatrix` or a `Comparison`.
 
 use hitmiss_core::base::options;
+use hitmiss_core::column::Numbers;
 use hitmiss_core::labels::{Dictionary, Rules, UnknownRule};
 use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, Setup};
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 
@@ -90,14 +92,21 @@ impl PyLedger {
         Ok(Self(counted))
     }
 
-    /// This ledger and two short arrays of whole numbers, or `None` if they must be counted now.
-    fn deferring(&self, truth: &Object, pred: &Object) -> Option<Self> {
-        let [truth, pred] = [truth, pred].map(|side| {
-            let array =
-                side.cast_exact::<PyUntypedArray>().ok().filter(|array| array.ndim() == 1)?;
-            arrays::numbers(array).ok()
-        });
-        self.0.deferring(&truth?, &pred?, backend()).map(Self)
+    /// This ledger and a short batch of arrays or tensors, or `None` if it must be counted now.
+    fn deferring(&self, truth: &Object, pred: &Object, groups: Option<&Object>) -> Option<Self> {
+        let (truth, pred) = (plain_array(truth)?, plain_array(pred)?);
+        let groups = groups.map_or(Some(None), |given| plain_array(given).map(Some))?;
+        let width = match *pred.shape() {
+            [_] => None,
+            [rows, width] if truth.shape() == [rows] => Some(width),
+            _ => return None,
+        };
+        fn row<'a>(array: &'a arrays::Array) -> Option<Numbers<'a>> {
+            arrays::numbers(array).ok().filter(|_| array.ndim() == 1)
+        }
+        let groups = groups.as_ref().map_or(Some(None), |given| row(given).map(Some))?;
+        let pred = (&arrays::numbers(&pred).ok()?, width);
+        self.0.deferring(&row(&truth)?, pred, groups.as_ref(), backend()).map(Self)
     }
 
     /// As `count`, where each given row stands for many. `sums` has two numbers for each.
@@ -247,4 +256,15 @@ pub fn describe_rules(rules: &Rules, changed: &Bound<PyDict>) -> PyResult<()> {
         changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
     }
     Ok(())
+}
+
+/// A numpy array as it is, or the one that a PyTorch tensor in main memory shows itself as.
+fn plain_array<'py>(given: &Object<'py>) -> Option<arrays::Array<'py>> {
+    if let Ok(array) = given.cast_exact::<PyUntypedArray>() {
+        return Some(array.clone());
+    }
+    let py = given.py();
+    let is_tracked = given.getattr_opt(intern!(py, "requires_grad")).ok()??.is_truthy().ok()?;
+    let tensor = if is_tracked { &given.call_method0(intern!(py, "detach")).ok()? } else { given };
+    tensor.call_method0(intern!(py, "numpy")).ok()?.cast_into_exact().ok()
 }

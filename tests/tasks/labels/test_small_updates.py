@@ -105,3 +105,47 @@ def test_a_child_can_update_a_matrix_that_another_thread_was_adding_to():
         print(json.dumps(statuses))
     """
     assert run(script) == [0] * 3
+
+
+class Tensor:
+    """What the shortcut asks of a PyTorch tensor."""
+
+    def __init__(self, array, requires_grad=False):
+        self.array, self.requires_grad = array, requires_grad
+
+    def detach(self):
+        return Tensor(self.array)
+
+    def numpy(self):
+        assert not self.requires_grad
+        return self.array
+
+    def __array__(self, dtype=None, copy=None):
+        return self.numpy()
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"labels": range(5), "ignore_true": -100}, {"labels": [4, 3, 2, 1, 0]}, {"class_axis": 0}],
+    ids=str,
+)
+def test_the_batches_of_a_training_loop_add_up(grouped, options):
+    rng = np.random.default_rng(0)
+    truth, logits = rng.integers(5, size=(40, 5)), rng.random((40, 5, 5), np.float32)
+    groups = rng.integers(9, size=(40, 5)) if grouped else [None] * 40
+    cm, expected = hm.ConfusionMatrix(**options), hm.ConfusionMatrix(**options)
+    for batch, scores, own in zip(truth, logits, groups, strict=True):
+        cm.update(Tensor(batch), Tensor(scores, True), groups=own)
+        expected += hm.ConfusionMatrix(batch, scores, groups=own, **options)
+    assert cm == expected
+
+
+def test_bad_scores_and_groups_fail_at_once():
+    truth, scores = np.array([0, 1]), np.array([[0.5, 0.1], [np.nan, 0.2]])
+    with pytest.raises(hm.InputError, match="row 1"):
+        started().update(truth, scores)
+    with pytest.raises(hm.InputError, match="groups="):
+        started().update(truth, truth, groups=truth)
+    with pytest.raises(hm.InputError, match="labels= lists 3"):
+        started(labels=range(3)).update(truth, np.eye(2))

@@ -141,9 +141,9 @@ class ConfusionMatrix(Classified):
         >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
         (0, 1, 2)
         """
-        if sample_weight is None and groups is None and slices is None:
+        if sample_weight is None and slices is None:
             with self._locks.own():
-                if (deferred := self._state.deferring(y_true, y_pred)) is not None:
+                if (deferred := self._state.deferring(y_true, y_pred, groups)) is not None:
                     self._state = deferred
                     return self
         return super().update(

@@ -13,7 +13,7 @@ fn prefer_huge_pages<T>(table: &mut Vec<T>) {
     {
         const HUGE_PAGE: usize = 2 << 20;
         let (start, bytes) = (table.as_mut_ptr().cast::<u8>(), table.capacity() * size_of::<T>());
-        if bytes >= 4 * HUGE_PAGE {
+        if bytes >= 2 * HUGE_PAGE {
             // The advice starts at the table's first page, so it stays one mapping that can grow in
             // place.
             let lead = start.addr() % 4096;

@@ -34,6 +34,7 @@ pub use value::Value;
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Label};
+use crate::vectorized;
 
 /// A column is *plain*, with one value in each row, unless it is a `Matrix` or a `List`. Those two
 /// are never wrapped in another variant, except as the items of a list.
@@ -220,6 +221,30 @@ impl<'a> Column<'a> {
             done += len;
         }
         Ok(())
+    }
+
+    /// Fills `out` with the 0 or 1 that a threshold makes of the rows from `start` on, if those are
+    /// its labels, the scores are plain floats, and none is NaN.
+    pub fn decide(&self, start: usize, out: &mut [u8], simd: Backend) -> bool {
+        #[inline(always)]
+        fn cut<T: Copy + PartialOrd>(scores: &[T], at: T, out: &mut [u8]) -> bool {
+            let each = out.iter_mut().zip(scores);
+            each.fold(true, |all, (slot, &score)| {
+                *slot = u8::from(score >= at);
+                all & ((score >= at) | (score < at))
+            })
+        }
+        let Self::Threshold { scores, at, labels: [Label::Int(0), Label::Int(1)] } = self else {
+            return false;
+        };
+        let Self::Numbers(scores) = &**scores else { return false };
+        match (scores.dtype, scores.as_slice::<f32>(), scores.as_slice::<f64>()) {
+            (Dtype::F32, Some(all), _) => {
+                vectorized!(simd, |_| cut(&all[start..], *at as f32, out))
+            }
+            (Dtype::F64, _, Some(all)) => vectorized!(simd, |_| cut(&all[start..], *at, out)),
+            _ => false,
+        }
     }
 
     /// Every value of a short column.

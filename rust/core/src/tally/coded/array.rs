@@ -6,7 +6,7 @@ use super::builder::{BLOCK, Block};
 use super::gather::EntrySource;
 use super::packing::Amount;
 use crate::base::memory::try_lengthen;
-use crate::base::simd::Backend;
+use crate::base::simd::{Backend, prefetch};
 use crate::tally::cells::axis;
 use crate::tally::{Cell, Entry, Sums};
 use crate::{Result, vectorized};
@@ -68,11 +68,21 @@ impl Array {
         });
         self.rows += block.len() as u32;
         let (counts, sums) = (&mut self.counts[..], &mut self.sums[..]);
-        match block.weights {
-            None => indexes.iter().for_each(|&index| counts[index as usize] += 1),
-            Some(weights) => {
-                for (&index, weight) in indexes.iter().zip(weights) {
-                    sums[index as usize] += weight.sums();
+        let is_large = counts.len() + 6 * sums.len() > 1 << 16;
+        for (eight, some) in indexes.chunks(8).enumerate() {
+            block.prefetch(eight);
+            for &later in indexes.iter().skip(8 * eight + 32).take(if is_large { 8 } else { 0 }) {
+                prefetch(match block.weights {
+                    None => counts.as_ptr().wrapping_add(later as usize),
+                    Some(_) => sums.as_ptr().wrapping_add(later as usize).cast(),
+                });
+            }
+            match block.weights {
+                None => some.iter().for_each(|&index| counts[index as usize] += 1),
+                Some(weights) => {
+                    for (&index, weight) in some.iter().zip(&weights[8 * eight..]) {
+                        sums[index as usize] += weight.sums();
+                    }
                 }
             }
         }

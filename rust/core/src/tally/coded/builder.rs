@@ -10,8 +10,9 @@ use super::packing::{Amount, Packing};
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
-use crate::base::simd::Backend;
+use crate::base::simd::{Backend, prefetch};
 use crate::tally::cells::axis;
+use crate::tally::dense::Ahead;
 use crate::tally::recoding::recode;
 use crate::tally::{Cell, Cells, Entry};
 
@@ -26,11 +27,19 @@ pub struct Block<'a> {
     /// What the codes of each column are below; 0 for one that is absent.
     pub sizes: [usize; 5],
     pub weights: Option<&'a [f64]>,
+    /// Where some columns' later rows lie.
+    pub next: [Ahead; 4],
 }
 
 impl Block<'_> {
     pub fn len(&self) -> usize {
         self.codes[axis::TRUTH].len()
+    }
+
+    /// Asks for the input of eight later rows. Spread over a loop, that overlaps with the counting.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, eight: usize) {
+        self.next.iter().for_each(|&(first, step)| prefetch(first.wrapping_add(eight * step)));
     }
 
     fn entry(&self, row: usize) -> Entry {

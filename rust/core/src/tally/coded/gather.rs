@@ -8,7 +8,7 @@ use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
 use crate::tally::cells::axis;
-use crate::tally::{Cell, Cells, Entry};
+use crate::tally::{Cell, Cells, Entry, Sums};
 
 /// Roughly how many entries a bucket should hold.
 const BUCKET: usize = 1 << 13;
@@ -53,6 +53,29 @@ impl Cells {
             Some(Entry { cell: to(entry.cell)?, ..entry })
         };
         Self::from_fn(runtime, self.len(), self.is_weighted(), moved)
+    }
+
+    /// The sum over all groups and slices, where the codes of the labels are below `labels`.
+    pub fn flattened(&self, runtime: &Runtime, labels: usize) -> Result<Self> {
+        let (weighted, is_single) =
+            (self.is_weighted(), self.iter().all(|e| e.cell.a() == e.cell.b()));
+        let source =
+            |index| Some(self.get(index)).map(|e| Entry { cell: e.cell.with_place(0, 0), ..e });
+        if !is_single || labels * labels > self.len().min(RUN) {
+            return Self::from_fn(runtime, self.len(), weighted, source);
+        }
+        let mut sums = vec![Sums::default(); labels * labels];
+        for some in ranges(0..self.len(), RUN) {
+            for entry in some.map(|index| self.get(index)) {
+                sums[entry.cell.truth() as usize * labels + entry.cell.a() as usize] +=
+                    entry.sums();
+            }
+            runtime.check()?;
+        }
+        let cell = |at: usize| Cell::plain((at / labels) as u32, (at % labels) as u32);
+        Self::from_fn(runtime, sums.len(), weighted, |at| {
+            (sums[at].rows > 0).then(|| sums[at].of(cell(at)))
+        })
     }
 
     /// The sum of the entries that `entry` gives for `0..len`.

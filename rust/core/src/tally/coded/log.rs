@@ -56,7 +56,10 @@ impl<L: Amount> Log<L> {
         let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
         let preds = a.iter().zip(if b.is_empty() { a } else { b });
         // Hits and misses alternate at random, so they are separated without a branch.
-        for (((key, amount), &truth), (&a, &b)) in rows.zip(truths).zip(preds) {
+        for (row, (((key, amount), &truth), (&a, &b))) in rows.zip(truths).zip(preds).enumerate() {
+            if row % 8 == 0 {
+                block.prefetch(row / 8);
+            }
             let right = (a == truth) & (b == truth);
             misses[missed % BLOCK] = (key, amount);
             missed += usize::from(!right);

@@ -4,8 +4,9 @@ use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
 use super::kernels::{self, BLOCK, COPIES, Lane, Scatter, Window, table_len};
+use crate::base::memory;
 use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, Simd};
+use crate::base::simd::{Backend, Simd, prefetch};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
 use crate::tally::{Cell, Cells, Entry, Storage, Tally};
@@ -28,6 +29,8 @@ pub struct Grid {
     /// The lowest byte of each count of a large table, which overflows into `table`. At a quarter
     /// of the size, these stay in the cache.
     low_bytes: Vec<u8>,
+    /// For rows with weights, the mass and the squares of each place in `table`.
+    masses: Vec<[f64; 2]>,
     /// No counter can wrap while this fits its type.
     rows: u32,
     numbers_seen: bool,
@@ -39,16 +42,32 @@ impl Grid {
     }
 
     /// Counts up to `len` rows, and returns how many it could. `expected` rows may come in all.
-    pub fn count(&mut self, sides: Sides, len: usize, expected: usize, simd: Backend) -> usize {
+    ///
+    /// Either all rows of a grid have `weights`, or none has.
+    pub fn count(
+        &mut self,
+        (sides, weights): (Sides, Option<&[f64]>),
+        len: usize,
+        expected: usize,
+        simd: Backend,
+    ) -> Result<usize> {
         assert!(self.has_room_for(len));
         // The table should not cost more to clear and read than the rows do to count.
         // A table whose labels fit a byte is so much faster that it is allowed to be larger.
         let max_side =
             (expected / 2).max((4 * expected).min(BYTE_SIDE.pow(2))).isqrt().clamp(32, MAX_SIDE);
+        let max_side =
+            if weights.is_some() { max_side.min((expected / 8).isqrt().max(32)) } else { max_side };
         let mut done = 0;
         while done < len {
             let before = self.window;
-            done = vectorized!(simd, |token| self.count_within(sides, done..len, token, simd));
+            done = match weights {
+                None => vectorized!(simd, |token| self.count_within(sides, done..len, token, simd)),
+                Some(weights) => {
+                    memory::try_lengthen(&mut self.masses, self.table.len())?;
+                    vectorized!(simd, |_| self.count_weighted(sides, weights, done..len, simd))
+                }
+            };
             let block = done..len.min(done + BLOCK);
             let wanted = span(sides, block, simd);
             if !wanted.is_some_and(|labels| self.cover(labels, max_side)) || self.window == before {
@@ -57,7 +76,7 @@ impl Grid {
         }
         self.rows += done as u32;
         self.numbers_seen |= done > 0 && sides.iter().any(|(side, _)| side.dtype != Dtype::Bool);
-        done
+        Ok(done)
     }
 
     /// Counts blocks until one leaves the window, and returns the first row not counted.
@@ -139,6 +158,43 @@ impl Grid {
         rows.end
     }
 
+    #[inline(always)]
+    fn count_weighted(
+        &mut self,
+        sides: Sides,
+        weights: &[f64],
+        rows: Range<usize>,
+        backend: Backend,
+    ) -> usize {
+        let (mut lanes, side) = ([[0_u16; BLOCK]; 2], self.window.side);
+        let mut scatter = Scatter::<u32>::new(side);
+        let (table, masses) = (&mut self.table[..], &mut self.masses[..]);
+        for Range { start, end } in ranges(rows.clone(), block_len(sides)) {
+            let len = end - start;
+            if side == 0 || !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
+                return start;
+            }
+            let indexes = scatter.indexes([&lanes[0][..len], &lanes[1][..len]]);
+            let ahead = ahead(sides, start);
+            // A large table is not in the cache, so the places of a whole block are asked for first.
+            for &index in indexes.iter().filter(|_| side > BYTE_SIDE) {
+                prefetch(table.as_ptr().wrapping_add(index as usize));
+                prefetch(masses.as_ptr().wrapping_add(index as usize));
+            }
+            for (i, (indexes, weights)) in
+                indexes.chunks(8).zip(weights[start..end].chunks(8)).enumerate()
+            {
+                ahead.iter().for_each(|&(first, step)| prefetch(first.wrapping_add(i * step)));
+                for (&index, &weight) in indexes.iter().zip(weights) {
+                    let sums = &mut masses[index as usize];
+                    *sums = [sums[0] + weight, sums[1] + weight * weight];
+                    table[index as usize] += 1;
+                }
+            }
+        }
+        rows.end
+    }
+
     fn labels(&self) -> Range<i64> {
         self.window.base..self.window.base + self.window.side as i64
     }
@@ -162,8 +218,9 @@ impl Grid {
         }
         let window = Window { base: start, side: (end - start) as usize };
         let table = vec![0; table_len(window.side)];
+        let masses = memory::filled([0.0; 2], if self.masses.is_empty() { 0 } else { table.len() });
         let mut narrower =
-            std::mem::replace(self, Self { window, table, low_bytes: vec![], ..*self });
+            std::mem::replace(self, Self { window, table, low_bytes: vec![], masses, ..*self });
         self.add_table(&mut narrower);
         true
     }
@@ -184,6 +241,15 @@ impl Grid {
             let row = if row < COPIES { row } else { row + shift };
             add(&mut self.table[row * side + shift..], counts);
         }
+        self.masses.resize(
+            if other.masses.is_empty() { self.masses.len() } else { self.table.len() },
+            [0.0; 2],
+        );
+        for (row, masses) in other.masses.chunks(theirs.max(1)).enumerate() {
+            let row = if row < COPIES { row } else { row + shift };
+            let both = self.masses[row * side + shift..].as_flattened_mut().iter_mut();
+            both.zip(masses.as_flattened()).for_each(|(sum, more)| *sum += more);
+        }
     }
 
     /// Moves the counts of `other` here, if they fit.
@@ -202,7 +268,7 @@ impl Grid {
     /// Empties the grid. `None` if it was empty.
     pub fn take(&mut self) -> Result<Option<Tally>> {
         self.carry_all();
-        let Self { window, mut table, rows, numbers_seen, .. } = std::mem::take(self);
+        let Self { window, mut table, mut masses, rows, numbers_seen, .. } = std::mem::take(self);
         if rows == 0 {
             return Ok(None);
         }
@@ -210,6 +276,12 @@ impl Grid {
         let (diagonal, square) = table.split_at_mut(COPIES * side);
         for (label, count) in diagonal.chunks(side).flat_map(|copy| copy.iter().enumerate()) {
             square[label * side + label] += count;
+        }
+        let first = (COPIES * side).min(masses.len());
+        let (diagonal, masses) = masses.split_at_mut(first);
+        for (label, more) in diagonal.chunks(side).flat_map(|copy| copy.iter().enumerate()) {
+            let sums = &mut masses[label * side + label];
+            *sums = [sums[0] + more[0], sums[1] + more[1]];
         }
         let (mut used, mut filled) = (vec![0_u32; side], 0);
         for (truth, row) in square.chunks(side).enumerate() {
@@ -227,11 +299,20 @@ impl Grid {
                 Label::Bool(value > 0)
             });
         }
-        let mut cells = Cells::with_capacity(filled, false)?;
-        for (row, &truth) in square.chunks(side).zip(&codes) {
-            for (&count, &pred) in row.iter().zip(&codes).filter(|(count, _)| **count > 0) {
-                cells.push(Entry::unweighted(Cell::plain(truth, pred), count.into()));
+        let mut cells = Cells::with_capacity(filled, !masses.is_empty())?;
+        let mut places = vec![0; side];
+        for ((row, &truth), start) in square.chunks(side).zip(&codes).zip((0..).step_by(side)) {
+            // Which cells are empty cannot be foreseen, so the others are found without a branch.
+            let mut found = 0;
+            for (place, &count) in row.iter().enumerate() {
+                places[found] = place;
+                found += usize::from(count > 0);
             }
+            cells.append(places[..found].iter().map(|&place| {
+                let (cell, rows) = (Cell::plain(truth, codes[place]), u64::from(row[place]));
+                let [mass, squares] = masses.get(start + place).copied().unwrap_or_default();
+                Entry { cell, rows, mass, squares }
+            }));
         }
         let (groups, slices) = Default::default();
         let (labels, storage) = (labels.into(), Storage::Pairs(vec![Arc::new(cells)]));

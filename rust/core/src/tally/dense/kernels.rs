@@ -252,14 +252,9 @@ impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
         Self { side, turns, indexes: [I::default(); BLOCK] }
     }
 
-    /// Calls `add` with each row's index: below [`table_len`] if the lanes are below `side`.
+    /// Each row's index: below [`table_len`] if the lanes are below `side`.
     #[inline(always)]
-    pub fn count<L: Lane + Into<I>>(
-        &mut self,
-        [truth, pred]: [&[L]; 2],
-        ahead: [Ahead; 2],
-        mut add: impl FnMut(usize),
-    ) {
+    pub fn indexes<L: Lane + Into<I>>(&mut self, [truth, pred]: [&[L]; 2]) -> &[I] {
         assert!(truth.len() == pred.len());
         let (side, copies) = (I::truncate(self.side as u64), I::truncate(COPIES as u64));
         let indexes = &mut self.indexes[..truth.len()];
@@ -267,6 +262,18 @@ impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
             let (t, p): (I, I) = (t.into(), p.into());
             *index = if t == p { turn + t } else { side * (copies + t) + p };
         }
+        indexes
+    }
+
+    /// Calls `add` with each of those indexes.
+    #[inline(always)]
+    pub fn count<L: Lane + Into<I>>(
+        &mut self,
+        lanes: [&[L]; 2],
+        ahead: [Ahead; 2],
+        mut add: impl FnMut(usize),
+    ) {
+        let indexes = self.indexes(lanes);
         let mut add = |&index: &I| add(Into::<u32>::into(index) as usize);
         let (eights, rest) = indexes.as_chunks::<8>();
         // Spread over these loops, the loads of later rows overlap with the counting.

@@ -4,3 +4,4 @@ mod grid;
 mod kernels;
 
 pub use grid::Grid;
+pub use kernels::{Ahead, ahead};

@@ -6,10 +6,10 @@ use super::Ledger;
 use super::validate::Validator;
 use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Encoder};
+use crate::column::{Column, Dtype, Encoder, Numbers};
 use crate::labels::{Dictionary, MAX_LABELS};
 use crate::tally::coded::{BLOCK, Block, TableBuilder};
-use crate::tally::dense::Grid;
+use crate::tally::dense::{Grid, ahead};
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
 use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Tally, pairs};
 use crate::tally::{ThreadCounts, sizes};
@@ -19,6 +19,8 @@ use crate::{Error, Result};
 const ARRAY_BYTES: usize = 1 << 24;
 /// The rows that a thread may log before it first sorts them.
 const LOG_ROWS: usize = 1 << 18;
+/// So many weights or scores are made ready for the grid at a time.
+const CONVERTED: usize = 1 << 13;
 
 /// Codes one group or slice column.
 struct Keys {
@@ -45,6 +47,8 @@ pub struct Counter<'a> {
     /// For slices, then groups.
     keys: [Keys; 2],
     weights: Vec<f64>,
+    /// What a threshold makes of some scores.
+    decisions: Vec<u8>,
     /// Rows go here until `uses_tables`, and stay here afterwards.
     joint: Option<JointBuilder>,
     /// How many joint rows there were when their size was last compared with that of tables.
@@ -84,6 +88,7 @@ impl<'a> Counter<'a> {
             codes: Vec::new(),
             keys,
             weights: Vec::new(),
+            decisions: Vec::new(),
             joint: None,
             compared_at: 0,
             uses_tables: ledger.systems() <= 2 || ledger.adds_to_tables,
@@ -116,20 +121,36 @@ impl<'a> Counter<'a> {
 
     /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
     fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Result<usize> {
-        let suits = !rows.is_empty() && self.systems == 1 && batch.weight.is_none();
+        let (simd, is_placed) = (self.runtime.simd, batch.group.is_some() || batch.slice.is_some());
+        let suits = !rows.is_empty() && self.systems == 1 && !(is_placed && batch.weight.is_some());
         let Some(grid) = self.grid.as_mut().filter(|_| suits) else { return Ok(0) };
         let Some(run) = batch.run_from(rows.start) else { return Ok(0) };
         let Some(truth) = &batch.truth else { return Ok(0) };
-        let pieces = (truth.piece_at(rows.start), batch.preds[0].piece_at(rows.start));
-        let ((Column::Numbers(truth), of_truth), (Column::Numbers(pred), of_pred)) = pieces else {
-            return Ok(0);
+        let (Column::Numbers(truth), of_truth) = truth.piece_at(rows.start) else { return Ok(0) };
+        let (pred, of_pred) = batch.preds[0].piece_at(rows.start);
+        let mut len = (rows.end.min(of_truth.end).min(of_pred.end) - rows.start).min(run);
+        if batch.weight.is_some() || !matches!(pred, Column::Numbers(_)) {
+            len = len.min(CONVERTED);
+        }
+        let decided;
+        let pred = match pred {
+            Column::Numbers(pred) => (pred, rows.start - of_pred.start),
+            scores => {
+                self.decisions.resize(len, 0);
+                if !scores.decide(rows.start - of_pred.start, &mut self.decisions, simd) {
+                    return Ok(0);
+                }
+                decided = Numbers::from_slice(&self.decisions, Dtype::U8);
+                (&decided, 0)
+            }
         };
-        let len = (rows.end.min(of_truth.end).min(of_pred.end) - rows.start).min(run);
+        batch.read_weights(rows.start..rows.start + len, &mut self.weights, simd)?;
         if !grid.has_room_for(len) {
             self.full.extend(grid.take()?);
         }
-        let sides = [(truth, rows.start - of_truth.start), (pred, rows.start - of_pred.start)];
-        Ok(grid.count(sides, len, self.expected.min(run), self.runtime.simd))
+        let sides = [(truth, rows.start - of_truth.start), pred];
+        let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
+        grid.count((sides, weights), len, self.expected.min(run), simd)
     }
 
     /// Moves what the grid counted to the table, under the group and slice of `row`.
@@ -165,7 +186,13 @@ impl<'a> Counter<'a> {
         }
         self.validator.check_rows(self.labels.labels(), &self.codes, rows.start)?;
         self.code_places(batch, rows.clone())?;
-        batch.read_weights(rows, &mut self.weights, self.runtime.simd)?;
+        batch.read_weights(rows.clone(), &mut self.weights, self.runtime.simd)?;
+        let mut next = [(std::ptr::null(), 0); 4];
+        for (next, column) in next.iter_mut().zip(batch.columns()) {
+            if let Column::Numbers(numbers) = column {
+                *next = ahead(numbers, rows.end);
+            }
+        }
 
         let placed = batch.group.is_some() || batch.slice.is_some();
         self.uses_tables |= tables_are_quicker(self.systems, self.expected as u64, placed);
@@ -182,7 +209,7 @@ impl<'a> Counter<'a> {
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
             let second = if a == b { &[][..] } else { &self.codes[1 + b] };
             let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
-            table.add(&Block { codes, sizes, weights }, budget, self.runtime.simd)?;
+            table.add(&Block { codes, sizes, weights, next }, budget, self.runtime.simd)?;
         }
         Ok(())
     }

@@ -32,11 +32,14 @@ pub fn counts<T: Copy + Default + AddAssign>(
 }
 
 fn observe(view: &View, system: usize) -> Arc<Observed> {
-    let masses = counts(view, system, |entry| entry.mass);
-    let rows = match view.flat.is_weighted() {
-        true => counts(view, system, |entry| entry.rows as f64),
-        false => masses.clone(),
-    };
+    let mut masses = Counts::new(view.labels.len());
+    let mut rows = view.flat.is_weighted().then(|| masses.clone());
+    for entry in view.flat.iter() {
+        let labels = entry.cell.labels().map(|code| code as usize);
+        masses.add(labels[0], labels[1 + system], entry.mass);
+        rows.iter_mut().for_each(|rows| rows.add(labels[0], labels[1 + system], entry.rows as f64));
+    }
+    let rows = rows.unwrap_or_else(|| masses.clone());
     Arc::new(Observed { masses, rows })
 }
 

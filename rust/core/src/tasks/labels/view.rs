@@ -70,13 +70,18 @@ impl View {
         mut uses: Vec<Use>,
     ) -> Result<(Self, Vec<u32>)> {
         let known = &legend.known;
+        // Apart from the rest, the roles of a million labels stay in the cache.
+        let roles = Vec::from_iter(known.iter().map(|label| label.role));
+        let skips_any = roles.iter().any(|&role| resolver.skips(role, role));
         let counted = |cell: Cell| {
-            let [truth, a, b] = cell.labels().map(|code| known[code as usize].role);
-            !resolver.skips(truth, a) && !resolver.skips(truth, b)
+            !skips_any || {
+                let [truth, a, b] = cell.labels().map(|code| roles[code as usize]);
+                !resolver.skips(truth, a) && !resolver.skips(truth, b)
+            }
         };
         let flat = match tally.groups.is_empty() && tally.slices.is_empty() {
             true => cells.clone(),
-            false => Arc::new(cells.remap(runtime, |cell| Some(cell.with_place(0, 0)))?),
+            false => Arc::new(cells.flattened(runtime, tally.labels.len())?),
         };
         let mut rows = 0;
         for Entry { cell, rows: count, .. } in flat.iter().filter(|entry| counted(entry.cell)) {
