@@ -175,6 +175,38 @@ def test_weights_groups_and_slices(everywhere, n_classes):
         assert by_slice[value].cells() == cells_by_sorting(truth[value::3], pred[value::3])
 
 
+@pytest.mark.parametrize("n_classes", [2, 20, 1000])
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64"])
+def test_weights_of_zero_late_labels_and_ignored_rows(everywhere, n_classes, dtype):
+    truth, pred = predictions(N_ROWS, n_classes)
+    weights = (np.arange(N_ROWS) % 5).astype(dtype)
+    truth[::7] = -100
+    # A cell whose only row weighs nothing still brings its label.
+    truth[200_000], pred[250_001] = n_classes + 3, n_classes + 9
+    cm = everywhere(truth, pred, sample_weight=weights, ignore_true=-100)
+    kept = truth != -100
+    expected = cells_by_sorting(truth[kept], pred[kept], weights[kept].astype(float))
+    assert {c: n for c, n in cm.cells().items() if n} == {c: n for c, n in expected.items() if n}
+    assert (cm.n_rows, cm.labels[-2:]) == (kept.sum(), (n_classes + 3, n_classes + 9))
+
+
+@pytest.mark.parametrize("bad", [np.nan, -1, np.inf])
+def test_an_error_names_the_first_bad_weight(bad):
+    weights = np.ones(N_ROWS)
+    weights[149_999:] = bad
+    with pytest.raises(hm.InputError, match=r"row 149,?999\b"):
+        ConfusionMatrix(*predictions(N_ROWS, 5), sample_weight=weights)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("threshold", [0.5, 0.1, 0.7])
+def test_a_threshold_is_compared_in_the_scores_type(everywhere, dtype, threshold):
+    truth, _ = predictions(N_ROWS, 2)
+    scores = np.random.default_rng(0).random(N_ROWS).round(2).astype(dtype)
+    cm = everywhere(truth, scores, threshold=threshold)
+    assert cm.cells() == cells_by_sorting(truth, (scores >= threshold).astype(int))
+
+
 @pytest.mark.parametrize("bad", [np.nan, 0.5, 99])
 def test_an_error_names_the_first_bad_row_whichever_thread_meets_one_first(bad):
     truth, pred = predictions(N_ROWS, 5, float)
