@@ -202,3 +202,34 @@ def test_quality(table, labelled, name):
         at_least=max(peer_bayes, peer_logistic) - 0.01,
         peers={"scikit-learn": peer_logistic},
     )
+
+
+SPELLED = ["SST, 3 classes", "Banking77", "Korean hate speech (dev)"]
+
+
+@pytest.mark.parametrize("name", SPELLED)
+def test_perplexity(table, name):
+    train, test = corpora.SPLITS[name]()
+    found = {
+        kind: UnigramModel(unk_model=kind).fit(train.docs).perplexity(test.docs)
+        for kind in ("uniform", "characters", "subwords")
+    }
+    for kind, value in found.items():
+        under = found["characters"] if kind == "subwords" else None
+        table.figure(f'{name}: `unk_model="{kind}"`', value, "perplexity", under=under)
+
+
+@pytest.mark.parametrize("name", SPELLED)
+def test_subwords_speed(table, scaled, name):
+    train, test = corpora.SPLITS[name]()
+    docs = corpora.repeated(test, scaled(CORPUS_SIZE // 5)).docs
+    characters, subwords = (
+        table.seconds(partial(UnigramModel(unk_model=kind).fit(train.docs).log_prob, docs))
+        for kind in ("characters", "subwords")
+    )
+    table.figure(
+        f'{name}: `log_prob` with `"subwords"`',
+        characters / subwords,
+        'times the speed with `"characters"`',
+        at_least=0.5,
+    )

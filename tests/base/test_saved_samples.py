@@ -31,7 +31,7 @@ TAGGED = {
 }
 RULES = {name: OPTIONS[name] for name in ("labels", "label_map", "fold_case", "missing")}
 DOCS, CLASSES = ["good fun", "dull plot", "good plot"], ["yes", "no", "yes"]
-MODELS = ("unigram", "naive_bayes", "logistic")
+MODELS = ("unigram", "unigram_subwords", "naive_bayes", "logistic")
 SAMPLES = {
     "matrix": lambda: hm.ConfusionMatrix(TRUTH, NEW, **OPTIONS),
     "comparison": lambda: hm.Comparison(TRUTH, {"new": NEW, "old": OLD}, **OPTIONS),
@@ -74,6 +74,9 @@ SAMPLES = {
         [[0, 2], []], [[1.5, 0, -1], [0, 40, 50]], multilabel=True, logits=True, curves=False
     ),
     "unigram": lambda: UnigramModel(unk_model="characters").fit(DOCS),
+    "unigram_subwords": lambda: UnigramModel(unk_model="subwords").fit(
+        [*DOCS, "newer newest newt newly"]
+    ),
     "naive_bayes": lambda: NaiveBayes(alpha=0.5).fit(DOCS, CLASSES),
     "logistic": lambda: LogisticClassifier(tol=1e-6).fit(DOCS, CLASSES),
 }
@@ -89,7 +92,7 @@ def test_a_sample_holds_what_was_saved(name, version):
         assert loaded + fresh == fresh + fresh
     else:
         assert loaded.get_params() == fresh.get_params()
-        scores = "log_prob" if name == "unigram" else "predict_proba"
+        scores = "log_prob" if name.startswith("unigram") else "predict_proba"
         found, expected = (getattr(m, scores)(["good dull news"]) for m in (loaded, fresh))
         np.testing.assert_allclose(found, expected, rtol=1e-2)
 

@@ -102,6 +102,17 @@ def test_plain_lines(docs):
     model = UnigramModel(tokenizer=Tokenizer(split="whitespace")).fit(docs)
     assert [float(r["log_prob"]) for r in predicted("t.txt")] == pytest.approx(model.log_prob(docs))
     assert f"perplexity: {model.perplexity(docs):.4f}" in run("predict", "m.hm", "t.txt").stderr
+    assert "tokens, 0.00% unknown" in run("predict", "m.hm", "t.txt").stderr
+
+
+def test_subwords_and_the_unknown_rate():
+    docs = ["walking talking", "looking walked"]
+    write("t.txt", "\n".join(docs) + "\n")
+    write("new.txt", "cooking walked\nwalking walked\n")
+    trained("t.txt", "--model", "unigram", "--unk-model", "subwords")
+    model = UnigramModel(unk_model="subwords").fit(docs)
+    found = model.perplexity(["cooking walked", "walking walked"])
+    assert f"{found:.4f} over 4 tokens, 25.00% unknown" in run("predict", "m.hm", "new.txt").stderr
 
 
 @pytest.mark.parametrize(

@@ -200,7 +200,7 @@ def test_bad_labels_and_weights_are_refused(kind, y, weights, message):
         (UnigramModel, "unk_weight", 1.5),
         (UnigramModel, "vocab_size", 0),
         (UnigramModel, "unk_model", "bytes"),
-        (UnigramModel, "tokenizer", str.split),
+        (UnigramModel, "tokenizer", "words"),
         (NaiveBayes, "alpha", -1),
         (NaiveBayes, "alpha", np.nan),
         (NaiveBayes, "class_prior", [0.5, 0.5]),

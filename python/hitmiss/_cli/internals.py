@@ -80,7 +80,7 @@ def likeliest(classifier: Any, documents: list[str]) -> tuple[list[int], list[fl
     return found
 
 
-def log_prob_and_tokens(unigram: Any, documents: list[str]) -> tuple[list[float], int]:
-    """One pass gives both the rows to write and what a running perplexity needs."""
+def log_prob_and_tokens(unigram: Any, documents: list[str]) -> tuple[list[float], int, int]:
+    """The rows to write, how many tokens they have, and how many of those are unknown."""
     scores, n_tokens = unigram._score_all(documents)
-    return scores.ravel().tolist(), n_tokens
+    return scores.ravel().tolist(), n_tokens, unigram._count_unknown(documents)[0]

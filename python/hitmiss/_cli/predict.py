@@ -41,7 +41,8 @@ def predict(
 
     A PATH is a file, a folder, a quoted glob, or - for standard input. It holds a table, fastText's
     __label__ lines or plain lines of text. A classifier writes each document's prediction and its
-    probability; a unigram model writes log_prob, and the perplexity on standard error.
+    probability; a unigram model writes log_prob, and on standard error the perplexity and the share
+    of unknown tokens.
 
     \b
     Examples:
@@ -73,7 +74,8 @@ def predict(
             )
         if writer.classes is None and writer.n_tokens:
             found = perplexity(writer.log_prob, writer.n_tokens)
-            say(f"perplexity: {found:.4f} over {writer.n_tokens:,} tokens")
+            rate = writer.n_unknown / writer.n_tokens
+            say(f"perplexity: {found:.4f} over {writer.n_tokens:,} tokens, {rate:.2%} unknown")
         elif writer.classes is None:
             warn("the documents have no tokens, so they have no perplexity")
     if output is not None:
@@ -87,7 +89,7 @@ class _Writer:
         self._model, self._stream, self._proba = model, stream, proba
         self._slots: list[int] = []
         self.classes = list(map(str, model.classes_)) if hasattr(model, "predict") else None
-        self.n_rows, self.n_tokens, self.log_prob = 0, 0, 0.0
+        self.n_rows, self.n_tokens, self.n_unknown, self.log_prob = 0, 0, 0, 0.0
 
     def begin(self, layout: Layout) -> None:
         say_layout(layout)
@@ -119,9 +121,10 @@ class _Writer:
 
     def _scored(self, documents: list[str]) -> list[list[str]]:
         if self.classes is None:
-            scores, n_tokens = log_prob_and_tokens(self._model, documents)
+            scores, n_tokens, n_unknown = log_prob_and_tokens(self._model, documents)
             self.log_prob += sum(scores)
             self.n_tokens += n_tokens
+            self.n_unknown += n_unknown
             return [list(map(repr, scores))]
         if self._proba:
             logs = self._model.predict_log_proba(documents)

@@ -118,7 +118,7 @@ def _class_weight(_: click.Context, __: click.Parameter, typed: tuple[str, ...])
 )
 @click.option(
     "--unk-model",
-    type=click.Choice(["uniform", "characters"]),
+    type=click.Choice(["uniform", "characters", "subwords"]),
     help="unigram: the model of unknown words (default uniform).",
 )
 def train(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:

@@ -134,7 +134,7 @@ class Classifier(TextModel):
 
         Parameters
         ----------
-        doc : str, list of str, or TokenIds of one document
+        doc : str, list of str or of ids, or TokenIds of one document
 
         Examples
         --------
@@ -147,7 +147,8 @@ class Classifier(TextModel):
         if len(docs) != 1:
             raise InputError(f"doc holds {len(docs):,} documents", "give one, such as docs[:1]")
         first, second = np.argsort(-self._class_scores(docs)[0], kind="stable")[:2].tolist()
-        tokens, values = next(each_batch(docs, lambda batch, _: self._table.features(batch)))
+        outside = self._fitted().outside
+        tokens, values = next(each_batch(docs, lambda b, _: self._table.features(b), outside))
         shares = _lead(self._weights(first, tokens), self._weights(second, tokens)) * values
         found = zip(self._table.tokens(tokens), shares.tolist(), strict=True)
         return sorted(found, key=lambda pair: -pair[1])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ from hitmiss._inputs.columns import as_column
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from hitmiss.text._outside import OutsideTokenizer
+
 T = TypeVar("T")
 
 HEAVIEST = 1e30
@@ -22,6 +25,9 @@ HEAVIEST = 1e30
 _LISTED_AT_A_TIME = 1 << 18
 # A generator's documents are held a batch at a time, so batches are sized by their content.
 _STREAMED_SIZE = 1 << 24
+# An outside tokenizer's results take many times the memory of its texts.
+_TOKENIZED_AT_A_TIME = 1 << 12
+_LISTS = (list, tuple, np.ndarray)
 
 
 class TokenIds:
@@ -73,24 +79,59 @@ class TokenIds:
 
 
 def _integers(name: str, values: Any) -> NDArray[Any]:
-    array = np.asarray(values)
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+    given = np.asarray(values)
+    if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
         raise InputError(
-            f"{name} has shape {array.shape} and type {array.dtype}", "give 1-D integers"
+            f"{name} has shape {given.shape} and type {given.dtype}", "give 1-D integers"
         )
-    return array if array.size else array.astype(np.int64)
+    return given if given.size else given.astype(np.int64)
 
 
-def each_batch(docs: Any, work: Callable[[Any, slice], T]) -> Iterator[T]:
+def each_batch(
+    docs: Any, work: Callable[[Any, slice], T], outside: OutsideTokenizer | None = None
+) -> Iterator[T]:
     """Call `work` with each batch and the rows that it spans."""
     start = 0
-    for batch, size in _batches(docs):
+    for given, size in _batches(docs):
         try:
-            yield work(batch, slice(start, start + size))
+            batch = _with_flat_ids(given, start)
+            if outside is None or (texts := _native.Tokenizer.texts(batch)) is None:
+                yield work(batch, slice(start, start + size))
+                start += size
+                continue
+            for at in range(0, size, _TOKENIZED_AT_A_TIME):
+                lists = outside(texts[at : at + _TOKENIZED_AT_A_TIME], start)
+                yield work(_with_flat_ids(lists, start), slice(start, start + len(lists)))
+                start += len(lists)
         except RowError as error:
             name, _, row, problem = error.args
             raise InputError(problem.at(f"{name}, row {start + row}")) from None
-        start += size
+
+
+def _with_flat_ids(batch: Any, start: int) -> Any:
+    """Turn lists of ids into one array and its offsets. Any other batch stays as it is."""
+    if not isinstance(batch, list) or not batch or not isinstance(batch[0], _LISTS):
+        return batch
+    first = next(chain.from_iterable(doc for doc in batch if isinstance(doc, _LISTS)), None)
+    if not isinstance(first, int | np.integer) or isinstance(first, bool):
+        return batch
+    if (ids := _flat_ids(batch)) is None:
+        row = next(row for row, doc in enumerate(batch, start) if _flat_ids([doc]) is None)
+        raise InputError(
+            f"docs, row {row}: this is not a list of ids, as others are",
+            "give all documents as str, as lists of str, or as lists of ids below 2**63",
+        )
+    return ids, np.cumsum([0, *map(len, batch)], dtype=np.int64)
+
+
+def _flat_ids(lists: list[Any]) -> NDArray[np.int64] | None:
+    if not all(issubclass(kind, _LISTS) for kind in set(map(type, lists))):
+        return None
+    try:
+        # Unlike numpy, this refuses floats and strings of digits.
+        return np.frombuffer(array("q", chain.from_iterable(lists)), np.int64)
+    except (TypeError, OverflowError):
+        return None
 
 
 def _batches(docs: Any) -> Iterator[tuple[Any, int]]:

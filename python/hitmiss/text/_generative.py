@@ -16,9 +16,9 @@ from hitmiss._inputs.options import label_list
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
 from hitmiss.text._forms import form_of
-from hitmiss.text._model import Fit, TextModel
+from hitmiss.text._model import AnyTokenizer, Fit, TextModel
+from hitmiss.text._outside import OutsideTokenizer
 from hitmiss.text._parameters import bounded
-from hitmiss.text._tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -34,8 +34,15 @@ class CountModel(TextModel, Summable):
         bounded(option("unk_weight"), self.unk_weight, 0, 1)
         bounded(option("vocab_size"), self.vocab_size, 1)
 
-    def _count(self, docs: Any, targets: Targets | None) -> tuple[_native.TokenCounts, set[str]]:
-        """The counts, and the forms that the documents had."""
+    def _outside_so_far(self) -> OutsideTokenizer | None:
+        # Making one may copy a large tokenizer, which each small batch should not pay for.
+        held = None if self._fit is None else self._fit.outside
+        return held if held is not None and held.given is self.tokenizer else self._outside()
+
+    def _count(
+        self, docs: Any, targets: Targets | None, outside: OutsideTokenizer | None
+    ) -> tuple[_native.TokenCounts, set[str], OutsideTokenizer | None]:
+        """The counts, the forms that the documents had, and the tokenizer that was given."""
         self._check_parameters()
         tokenizer, forms = self._tokenizer()._compiled(), set()
 
@@ -45,24 +52,27 @@ class CountModel(TextModel, Summable):
             forms.add(form_of(batch))
             return counts, rows.stop
 
-        batches = each_batch(docs, count)
+        batches = each_batch(docs, count, outside)
         total, rows = next(batches, (_native.TokenCounts(tokenizer), 0))
         for counts, rows in batches:  # noqa: B007
             total = total.plus(counts)
         if targets is not None:
             targets.check_count(rows)
-        return total, forms
+        return total, forms, outside
 
-    def _add(self, counts: _native.TokenCounts, forms: set[str]) -> Self:
+    def _add(
+        self, counts: _native.TokenCounts, forms: set[str], outside: OutsideTokenizer | None
+    ) -> Self:
         if not counts.classes():
             # There were no documents.
             return self
         while True:
             before = self._fit
             if before is None:
-                after = self._holding(counts, forms)
+                after = self._holding(counts, forms, outside)
             else:
-                after = self._holding(before.learned.plus(counts), before.forms | forms)
+                _check_same(before.outside, outside)
+                after = self._holding(before.learned.plus(counts), before.forms | forms, outside)
             # No other thread can run between this test and the assignment, so no batch is lost.
             if self._fit is before:
                 self._fit = after
@@ -78,12 +88,19 @@ class CountModel(TextModel, Summable):
         first = other if fits and self._fit is None else self
         total = type(self)(**first.get_params(deep=False))
         counts = _native.TokenCounts(total._tokenizer()._compiled())
+        outside = fits[0].outside if fits else None
         for fit in fits:
+            _check_same(outside, fit.outside)
             counts = counts.plus(fit.learned)
-        return total._add(counts, {form for fit in fits for form in fit.forms})
+        return total._add(counts, {form for fit in fits for form in fit.forms}, outside)
 
     def _snapshot(self) -> Self:
         return self + type(self)()
+
+
+def _check_same(one: OutsideTokenizer | None, other: OutsideTokenizer | None) -> None:
+    if one != other:
+        raise InputError("the counts come from different tokenizers", "use one tokenizer= for all")
 
 
 def _check_tokens(counts: _native.TokenCounts) -> _native.TokenCounts:
@@ -99,13 +116,14 @@ class UnigramModel(CountModel):
 
     Parameters
     ----------
-    tokenizer : Tokenizer, optional
+    tokenizer : Tokenizer, function or Hugging Face tokenizer, optional
     unk_weight : float
         The share of probability that goes to the model of unknown words. 0 is maximum likelihood.
     vocab_size : int
         How many words the uniform model of unknown words spreads its share over.
-    unk_model : {"uniform", "characters"}
+    unk_model : {"uniform", "characters", "subwords"}
         With "characters", an unknown word is spelled by a model of the known words' letters.
+        With "subwords", it is spelled in pieces that are learned from those words.
 
     Examples
     --------
@@ -119,10 +137,10 @@ class UnigramModel(CountModel):
     def __init__(
         self,
         *,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: AnyTokenizer | None = None,
         unk_weight: float = 0.05,
         vocab_size: int = 1_000_000,
-        unk_model: Literal["uniform", "characters"] = "uniform",
+        unk_model: Literal["uniform", "characters", "subwords"] = "uniform",
     ) -> None:
         self.tokenizer = tokenizer
         self.unk_weight = unk_weight
@@ -131,7 +149,7 @@ class UnigramModel(CountModel):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_choice(option("unk_model"), self.unk_model, ("uniform", "characters"))
+        check_choice(option("unk_model"), self.unk_model, ("uniform", "characters", "subwords"))
 
     def fit(self, docs: Any, y: Any = None) -> Self:
         """Learn from `docs`, forgetting all else, and return this model. `y` is not used.
@@ -139,15 +157,15 @@ class UnigramModel(CountModel):
         Parameters
         ----------
         docs : list, generator, column or TokenIds
-            Texts, or lists of tokens.
+            Texts, or lists of tokens or of ids.
 
         Examples
         --------
         >>> UnigramModel().fit(["b a b"]).vocabulary_
         {'a': 0, 'b': 1}
         """
-        counts, forms = self._count(docs, None)
-        self._fit = self._holding(_check_tokens(counts), forms)
+        counts, forms, outside = self._count(docs, None, self._outside())
+        self._fit = self._holding(_check_tokens(counts), forms, outside)
         return self
 
     def partial_fit(self, docs: Any, y: Any = None) -> Self:
@@ -156,13 +174,12 @@ class UnigramModel(CountModel):
         >>> UnigramModel().partial_fit(["b"]).partial_fit(["a"]).vocabulary_
         {'a': 0, 'b': 1}
         """
-        return self._add(*self._count(docs, None))
+        return self._add(*self._count(docs, None, self._outside_so_far()))
 
     @staticmethod
     def _tabulate(fit: Fit) -> _native.TextModel:
         counts, given = _check_tokens(fit.learned), fit.given
-        uniform = given["unk_model"] == "uniform"
-        return counts.unigram(given["unk_weight"], given["vocab_size"] if uniform else None)
+        return counts.unigram(given["unk_weight"], given["vocab_size"], given["unk_model"])
 
     def log_prob(self, docs: Any) -> NDArray[np.float64]:
         """Return the natural logarithm of each document's probability.
@@ -182,6 +199,22 @@ class UnigramModel(CountModel):
         """
         scores, n_tokens = self._score_all(docs)
         return perplexity(float(scores.sum()), n_tokens)
+
+    def unknown_rate(self, docs: Any) -> float:
+        """Return the share of the documents' tokens that were not seen in training.
+
+        >>> UnigramModel().fit(["a b"]).unknown_rate(["a z", "b b"])
+        0.25
+        """
+        n_unknown, n_tokens = self._count_unknown(docs)
+        if not n_tokens:
+            raise InputError("the documents have no tokens, so they have no unknown-word rate")
+        return n_unknown / n_tokens
+
+    def _count_unknown(self, docs: Any) -> tuple[int, int]:
+        table = self._table_of(fit := self._fitted())
+        found = self._apply(fit, docs, lambda batch, _: table.count_unknown(batch))
+        return sum(unknown for unknown, _ in found), sum(tokens for _, tokens in found)
 
     def score(self, docs: Any, y: Any = None) -> float:
         """Return the documents' summed log-probability, which scikit-learn's searches maximise.
@@ -204,7 +237,7 @@ class NaiveBayes(CountModel, Classifier):
 
     Parameters
     ----------
-    tokenizer : Tokenizer, optional
+    tokenizer : Tokenizer, function or Hugging Face tokenizer, optional
     alpha : float
         Added to every count.
     unk_weight, vocab_size
@@ -224,7 +257,7 @@ class NaiveBayes(CountModel, Classifier):
     def __init__(
         self,
         *,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: AnyTokenizer | None = None,
         alpha: float = 1.0,
         unk_weight: float = 0.0,
         vocab_size: int = 1_000_000,
@@ -255,7 +288,7 @@ class NaiveBayes(CountModel, Classifier):
         Parameters
         ----------
         docs : list, generator, column or TokenIds
-            Texts, or lists of tokens.
+            Texts, or lists of tokens or of ids.
         y : list or column
             Each document's class.
         sample_weight : array, optional
@@ -269,7 +302,7 @@ class NaiveBayes(CountModel, Classifier):
         targets = Targets.read(y, sample_weight)
         if targets.weights is not None and not targets.weights.any():
             raise InputError("every document has a weight of 0", "check sample_weight")
-        fit = self._holding(*self._count(docs, targets))
+        fit = self._holding(*self._count(docs, targets, self._outside()))
         # Making the table refuses what cannot score, while the model is still as it was.
         self._table_of(fit)
         self._fit = fit
@@ -286,7 +319,7 @@ class NaiveBayes(CountModel, Classifier):
         2
         """
         self._described()
-        return self._add(*self._count(docs, Targets.read(y, sample_weight)))
+        return self._add(*self._count(docs, Targets.read(y, sample_weight), self._outside_so_far()))
 
     @property
     def classes_(self) -> NDArray[Any]:

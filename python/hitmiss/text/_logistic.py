@@ -14,9 +14,8 @@ from hitmiss._inputs.options import Label
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
 from hitmiss.text._forms import form_of
-from hitmiss.text._model import TextModel
+from hitmiss.text._model import AnyTokenizer, TextModel
 from hitmiss.text._parameters import bounded
-from hitmiss.text._tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -27,7 +26,7 @@ class LogisticClassifier(Classifier):
 
     Parameters
     ----------
-    tokenizer : Tokenizer, optional
+    tokenizer : Tokenizer, function or Hugging Face tokenizer, optional
         By default, ``Tokenizer(ngrams=(1, 2), char_ngrams=(1, 5))``.
     weighting : {"tfidf", "count"}
     C : float
@@ -57,7 +56,7 @@ class LogisticClassifier(Classifier):
     def __init__(
         self,
         *,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: AnyTokenizer | None = None,
         weighting: Literal["tfidf", "count"] = "tfidf",
         C: float = 10.0,
         class_weight: Literal["balanced"] | Mapping[Label, float] | None = None,
@@ -79,7 +78,7 @@ class LogisticClassifier(Classifier):
         Parameters
         ----------
         docs : list, generator, column or TokenIds
-            Texts, or lists of tokens.
+            Texts, or lists of tokens or of ids.
         y : list or column
             Each document's class.
         sample_weight : array, optional
@@ -106,12 +105,13 @@ class LogisticClassifier(Classifier):
             Targets.read(y, sample_weight),
             _native.Corpus(self._tokenizer()._compiled()),
         )
-        added = list(each_batch(docs, lambda batch, _: (corpus.add(batch), form_of(batch))))
+        outside = self._outside()
+        added = list(each_batch(docs, lambda b, _: (corpus.add(b), form_of(b)), outside))
         targets.check_count(added[-1][0] if added else 0)
         check_classes(targets.classes)
         targets = self._with_class_weights(targets)
         table, self.n_iter_, converged = corpus.fit(targets, training, passes)
-        self._fit = self._holding(table, (form for _, form in added))
+        self._fit = self._holding(table, (form for _, form in added), outside)
         if not converged:
             warn(
                 f"the fit has not converged in {self.n_iter_:,} passes; raise "

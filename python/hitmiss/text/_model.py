@@ -6,7 +6,7 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from hitmiss._base.saving import write_atomically
 from hitmiss._errors import InputError
 from hitmiss.text._documents import each_batch
 from hitmiss.text._forms import STRINGS, TOKEN_LISTS, doubt_form
+from hitmiss.text._outside import OutsideTokenizer
 from hitmiss.text._parameters import Parameters
 from hitmiss.text._tokenizer import Tokenizer
 
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 T = TypeVar("T")
+
+
+class _BatchEncoder(Protocol):
+    def encode_batch(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class _Compilable(Protocol):
+    def compile(self) -> _BatchEncoder: ...
+
+
+AnyTokenizer = Callable[[str], Any] | _BatchEncoder | _Compilable
 
 
 class NotFittedError(InputError, AttributeError):
@@ -38,6 +50,8 @@ class Fit(NamedTuple):
     forms: frozenset[str]
     """Whether it learned from strings, token lists or both. Not every saved model says."""
     derived: dict[str, Any]
+    outside: OutsideTokenizer | None = None
+    """The tokenizer at that time, unless it was this library's, which `learned` holds."""
 
     def kept(self, name: str, make: Callable[[], T]) -> T:
         # Not cached_property, whose lock in Python 3.11 a forked child may inherit held.
@@ -47,7 +61,7 @@ class Fit(NamedTuple):
 
 
 class TextModel(Parameters):
-    tokenizer: Tokenizer | None
+    tokenizer: AnyTokenizer | None
     _fit: Fit | None = None
     _DEFAULT_TOKENIZER: ClassVar[dict[str, Any]] = {}
     _KINDS: ClassVar[dict[str, type[TextModel]]] = {}
@@ -57,22 +71,29 @@ class TextModel(Parameters):
             cls._KINDS[cls.__name__] = cls
 
     def _part(self, name: str) -> Parameters:
-        return self._tokenizer() if name == "tokenizer" else super()._part(name)
+        is_own = name == "tokenizer" and not self._has_outside()
+        return self._tokenizer() if is_own else super()._part(name)
+
+    def _has_outside(self) -> bool:
+        return not isinstance(self.tokenizer, Tokenizer | None)
+
+    def _outside(self) -> OutsideTokenizer | None:
+        return OutsideTokenizer(self.tokenizer) if self._has_outside() else None
 
     def _tokenizer(self) -> Tokenizer:
-        if self.tokenizer is not None and not isinstance(self.tokenizer, Tokenizer):
-            raise InputError(
-                f"tokenizer= is a {type(self.tokenizer).__name__}",
-                "give a Tokenizer, or pass your own tokens as lists of str or as TokenIds",
-            )
-        return self.tokenizer or Tokenizer(**self._DEFAULT_TOKENIZER)
+        """What the native module holds. Beside an outside tokenizer, it never sees a text."""
+        if isinstance(self.tokenizer, Tokenizer):
+            return self.tokenizer
+        return Tokenizer() if self._has_outside() else Tokenizer(**self._DEFAULT_TOKENIZER)
 
-    def _holding(self, learned: Any, forms: Iterable[str]) -> Fit:
+    def _holding(
+        self, learned: Any, forms: Iterable[str], outside: OutsideTokenizer | None = None
+    ) -> Fit:
         given = json.loads(json.dumps(self._described(), default=_as_json))
-        return Fit(learned, given, frozenset(forms), {})
+        return Fit(learned, given, frozenset(forms), {}, outside)
 
     def _described(self) -> dict[str, Any]:
-        return self.get_params(deep=False)
+        return self.get_params(deep=False) | ({"tokenizer": None} if self._has_outside() else {})
 
     def _fitted(self) -> Fit:
         if (fit := self._fit) is None:
@@ -100,7 +121,7 @@ class TextModel(Parameters):
                 doubt_form(self._table_of(fit), fit.forms, batch)
             return found
 
-        return list(each_batch(docs, checked))
+        return list(each_batch(docs, checked, fit.outside))
 
     def _score_all(self, docs: Any, fit: Fit | None = None) -> tuple[NDArray[np.float64], int]:
         """A row of scores for each document, and how many tokens they have in all."""
@@ -135,10 +156,15 @@ class TextModel(Parameters):
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     UnigramModel().fit(["a b"]).save(f"{folder}/model.hm")
         """
+        if self._fitted().outside is not None:
+            raise InputError(
+                "a saved file holds no code, so it cannot hold this model's tokenizer=",
+                "pickle the model, or fit one without tokenizer= on lists of tokens or ids",
+            )
         write_atomically(path, self._to_bytes())
 
     def _to_bytes(self) -> bytes:
-        learned, given, forms, _ = self._fitted()
+        learned, given, forms, *_ = self._fitted()
         kind = next(c for c in type(self).__mro__ if c.__module__ == "hitmiss.text").__name__
         outcome = self._outcome() | {"forms": sorted(forms)}
         content: bytes = learned.to_bytes(json.dumps([kind, given, outcome]))
@@ -150,12 +176,16 @@ class TextModel(Parameters):
 
     def __getstate__(self) -> Any:
         # scikit-learn pickles unfitted models, and changes parameters between fits.
-        return self.get_params(deep=False), None if self._fit is None else self._to_bytes()
+        state = self.get_params(deep=False), None if self._fit is None else self._to_bytes()
+        outside = None if self._fit is None else self._fit.outside
+        return state if outside is None else (*state, outside.given)
 
     def __setstate__(self, state: Any) -> None:
-        parameters, content = state
+        parameters, content, *outside = state
         if content is not None:
             self.__dict__.update(vars(load_model(content)))
+        if outside:
+            self._fit = self._fitted()._replace(outside=OutsideTokenizer(*outside))
         self.__dict__.update(parameters)
 
     def get_metadata_routing(self) -> Any:

@@ -94,7 +94,7 @@ fn strings<'py>(list: &Bound<'py, PyList>) -> PyResult<(Strings<'py>, Option<Vec
                 Ok(Label::Missing) if is_document => Documents::missing(),
                 _ => message!(
                     "found {kind} where {expected} should be";
-                    "give all documents as str, as lists of str, or as TokenIds"
+                    "give all documents as str, as lists of str, or as lists of ids"
                 ),
             };
             to_python(BadValue::new(row, problem).in_field(Field::Document))

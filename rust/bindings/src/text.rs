@@ -1,10 +1,10 @@
 //! The tokeniser, and what the text models have learned.
 
-use hitmiss_core::base::options::SPLIT;
+use hitmiss_core::base::options::{SPLIT, UNK_MODEL};
 use hitmiss_core::labels::Label;
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::text::{
-    self, RunningCounts, Smoothing, Split, Targets, TokenList, Training, Workspace,
+    self, RunningCounts, Smoothing, Split, Targets, TokenList, Training, UnknownWords, Workspace,
 };
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::IntoPyObjectExt;
@@ -64,6 +64,12 @@ impl Tokenizer {
 
     #[classattr]
     const MAX_NGRAM: usize = text::Tokenizer::MAX_NGRAM;
+
+    /// The texts of a batch, for a tokenizer in Python, or `None` if it holds tokens already.
+    #[staticmethod]
+    fn texts(documents: Object) -> PyResult<Option<Vec<String>>> {
+        with_documents(&documents, |runtime, documents| documents.texts(runtime.simd))
+    }
 
     fn tokens<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyList>> {
         let (py, text) = (text.py(), text.to_string_lossy());
@@ -142,8 +148,20 @@ impl TokenCounts {
         to_tuple(py, &self.0.classes())
     }
 
-    fn unigram(&self, py: Python, unk_weight: f64, vocab_size: Option<f64>) -> PyResult<TextModel> {
-        let smoothing = Smoothing { alpha: 0.0, unk_weight, vocab_size };
+    fn unigram(
+        &self,
+        py: Python,
+        unk_weight: f64,
+        vocab_size: f64,
+        unk_model: &str,
+    ) -> PyResult<TextModel> {
+        let models = [
+            ("uniform", UnknownWords::Uniform(vocab_size)),
+            ("characters", UnknownWords::Characters),
+            ("subwords", UnknownWords::Subwords),
+        ];
+        let unk_model = choose(UNK_MODEL, unk_model, &models)?;
+        let smoothing = Smoothing { alpha: 0.0, unk_weight, unk_model };
         run(py, |runtime| self.0.total(runtime)?.unigram(runtime, smoothing)).map(TextModel)
     }
 
@@ -155,7 +173,8 @@ impl TokenCounts {
         vocab_size: f64,
         prior: Option<Vec<f64>>,
     ) -> PyResult<TextModel> {
-        let smoothing = Smoothing { alpha, unk_weight, vocab_size: Some(vocab_size) };
+        let smoothing =
+            Smoothing { alpha, unk_weight, unk_model: UnknownWords::Uniform(vocab_size) };
         run(py, |runtime| self.0.total(runtime)?.naive_bayes(runtime, smoothing, prior))
             .map(TextModel)
     }
@@ -212,6 +231,11 @@ impl TextModel {
     fn score(&self, documents: Object, mut out: PyReadwriteArray1<f64>) -> PyResult<u64> {
         let out = out.as_slice_mut()?;
         with_documents(&documents, |runtime, documents| self.0.score(runtime, documents, out))
+    }
+
+    /// How many tokens are unknown, and how many there are in all.
+    fn count_unknown(&self, documents: Object) -> PyResult<(u64, u64)> {
+        with_documents(&documents, |runtime, documents| self.0.count_unknown(runtime, documents))
     }
 
     /// The position of each document's likeliest class.

@@ -14,7 +14,7 @@ use hitmiss_core::tasks::spans::Spans;
 use hitmiss_core::tasks::state::{Spec, State};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want, asking};
-use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts};
+use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts, UnknownWords};
 use hitmiss_fuzz::{Choices, message};
 
 const METRICS: [&str; 7] =
@@ -124,8 +124,8 @@ fn use_counts(runtime: &Runtime, counts: TokenCounts) {
     let Ok(Some((_, Learned::Counts(again)))) = load_text_model(&saved) else { panic!() };
     assert_eq!(again.to_bytes(""), saved);
     let counts = counts.merge(runtime, &again).unwrap();
-    for vocab_size in [Some(1e6), None] {
-        let smoothing = Smoothing { alpha: 1.0, unk_weight: 0.05, vocab_size };
+    for unk_model in [UnknownWords::Uniform(1e6), UnknownWords::Characters, UnknownWords::Subwords] {
+        let smoothing = Smoothing { alpha: 1.0, unk_weight: 0.05, unk_model };
         let models =
             [counts.unigram(runtime, smoothing), counts.naive_bayes(runtime, smoothing, None)];
         for model in models.into_iter().flat_map(|model| model.map_err(message)) {

@@ -86,6 +86,7 @@ options! {
     METHOD: "method=",
     ALTERNATIVE: "alternative=",
     SPLIT: "split=",
+    UNK_MODEL: "unk_model=",
     UNIFORM: "unk_model=\"uniform\"",
     CLASS_PRIOR: "class_prior=",
     UNKNOWN_WRONG: "unknown=\"wrong\"",

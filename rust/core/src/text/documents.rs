@@ -59,9 +59,19 @@ impl Documents<'_> {
         self.len() == 0
     }
 
-    /// `None` if there are no documents to tell by.
+    /// `None` if there are no documents to tell by, or only empty lists.
     pub fn are_ids(&self) -> Option<bool> {
-        (!self.is_empty()).then_some(matches!(self, Self::Ids { .. }))
+        let is_blank = self.is_empty() || matches!(self, Self::Tokens { tokens: [], .. });
+        (!is_blank).then_some(matches!(self, Self::Ids { .. }))
+    }
+
+    /// A copy of each text, or `None` if the documents are tokens already.
+    pub fn texts(&self, simd: Backend) -> Result<Option<Vec<String>>> {
+        let text = |row| match self.get(row, simd)? {
+            Document::Text(text) => Ok(Some(text.into_owned())),
+            _ => Ok(None),
+        };
+        (0..self.len()).map(text).collect()
     }
 
     /// Consecutive documents of about equal size. They do not depend on the thread count.

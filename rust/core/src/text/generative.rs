@@ -1,7 +1,8 @@
 //! Turns counts into log-probabilities: a unigram model for each class, and the classes' prior.
 
 use super::cancel::CancelCheck;
-use super::spelling::Speller;
+use super::spelling::{Characters, Speller};
+use super::subwords::Subwords;
 use super::weight_table::WeightTable;
 use super::{Model, TokenCounts, Vocabulary, Weighting, Weights};
 use crate::base::parallel::Runtime;
@@ -18,8 +19,15 @@ pub struct Smoothing {
     pub alpha: f64,
     /// The share of the model of unknown words.
     pub unk_weight: f64,
-    /// How many words that model has if it is uniform, or `None` if it spells them.
-    pub vocab_size: Option<f64>,
+    pub unk_model: UnknownWords,
+}
+
+#[derive(Clone, Copy)]
+pub enum UnknownWords {
+    /// Each of this many words is as likely as the next.
+    Uniform(f64),
+    Characters,
+    Subwords,
 }
 
 impl TokenCounts {
@@ -58,7 +66,9 @@ impl TokenCounts {
         smoothing: Smoothing,
         skip_unknown: bool,
     ) -> Result<Model> {
-        let Smoothing { alpha, unk_weight, vocab_size } = smoothing;
+        let Smoothing { alpha, unk_weight, unk_model } = smoothing;
+        let vocab_size =
+            if let UnknownWords::Uniform(size) = unk_model { Some(size) } else { None };
         let (vocabulary, classes, cells) =
             (Vocabulary::of(runtime, self.tokens.clone())?, &self.classes, &self.cells);
         if vocab_size.is_none() && vocabulary.of_ids == Some(true) {
@@ -67,7 +77,11 @@ impl TokenCounts {
         let (words, width) = (vocabulary.len(), classes.len());
         let mut totals = vec![alpha * words as f64; width];
         cells.iter().for_each(|&([_, class], count)| totals[class as usize] += count);
-        let speller = vocab_size.is_none().then(|| Speller::new(&vocabulary));
+        let speller = match unk_model {
+            UnknownWords::Uniform(_) => None,
+            UnknownWords::Characters => Some(Speller::Characters(Characters::new(&vocabulary))),
+            UnknownWords::Subwords => Some(Speller::Subwords(Subwords::new(runtime, &vocabulary)?)),
+        };
         // A speller adds each unknown word's own part as it comes.
         let unknown = (unk_weight / vocab_size.unwrap_or(1.0)).ln();
         let log_chance = |token: usize, class: usize, count: f64| {

@@ -1,19 +1,35 @@
-//! The chance of a word that was never seen, from its characters.
+//! The chance of a word that was never seen, from its characters or its pieces.
 
 use hashbrown::HashMap;
 
 use super::Vocabulary;
+use super::subwords::Subwords;
 
 /// Every Unicode scalar value, and the end of a word.
-const SYMBOLS: f64 = (0x11_0000 - 0x800 + 1) as f64;
+pub const SYMBOLS: f64 = (0x11_0000 - 0x800 + 1) as f64;
 
-pub struct Speller {
+pub enum Speller {
+    Characters(Characters),
+    Subwords(Subwords),
+}
+
+impl Speller {
+    pub fn log_chance(&self, token: &[u8]) -> f64 {
+        let word = String::from_utf8_lossy(token);
+        match self {
+            Self::Characters(model) => model.log_chance(&word),
+            Self::Subwords(model) => model.log_chance(&word),
+        }
+    }
+}
+
+pub struct Characters {
     seen: HashMap<char, f64>,
     unseen: f64,
     end: f64,
 }
 
-impl Speller {
+impl Characters {
     /// Counts each distinct word once, since new words look like rare ones. One more count is
     /// shared among all symbols.
     pub fn new(vocabulary: &Vocabulary) -> Self {
@@ -30,8 +46,7 @@ impl Speller {
         Self { seen, unseen: log_chance(0.0), end: log_chance(ends) }
     }
 
-    pub fn log_chance(&self, token: &[u8]) -> f64 {
-        let letters = String::from_utf8_lossy(token);
-        letters.chars().map(|c| self.seen.get(&c).unwrap_or(&self.unseen)).sum::<f64>() + self.end
+    fn log_chance(&self, word: &str) -> f64 {
+        word.chars().map(|c| self.seen.get(&c).unwrap_or(&self.unseen)).sum::<f64>() + self.end
     }
 }
