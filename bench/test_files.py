@@ -18,7 +18,7 @@ from bench import THREADS, data
 from bench.harness import Peer, peak_megabytes
 from hitmiss._cli import main
 
-N_CLASSES = 77
+N_CLASSES = 60
 MEMORY_LIMIT = 250
 
 
@@ -113,7 +113,7 @@ def race(table, workload, path, scan, target):
 
 
 def test_csv(table, scaled, csv_file):
-    race(table, f"CSV, {scaled(30_000_000):,} rows", csv_file, pl.scan_csv, 2.5)
+    race(table, f"CSV, {scaled(30_000_000):,} rows", csv_file, pl.scan_csv, 3.5)
 
 
 def test_json_lines(table, scaled, folder):
@@ -144,7 +144,8 @@ def test_quoted_text(table, scaled, folder):
     text = 'He said, "it is a long, long review",\nand went on. ' * 20
     frame = rows(scaled(500_000)).select("id", pl.lit(text).alias("text"), "label", "pred")
     frame.sink_csv(path := folder / "quoted.csv")
-    race(table, "CSV with 1 kB of quoted text a row", flushed(path), pl.scan_csv, 1)
+    target = 1.5 if hm.build_info()["simd"] == "avx512" else 1
+    race(table, "CSV with 1 kB of quoted text a row", flushed(path), pl.scan_csv, target)
     path.unlink()
 
 

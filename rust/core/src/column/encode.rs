@@ -259,18 +259,12 @@ fn look_up(
     labels: &mut Dictionary,
     out: &mut [u32],
 ) -> Outcome {
-    text.for_each(
-        start,
-        out,
-        #[inline(always)]
-        |slot, row, window, len| {
-            *slot = match known.get(Key::leading(window, len), &window[..len]) {
-                Some(code) => code,
-                None => learn(text, row, known, labels)?,
-            };
-            Ok(())
-        },
-    )
+    let mut done = 0;
+    while let Err(row) = text.known_codes(start + done, known, &mut out[done..]) {
+        out[row - start] = learn(text, row, known, labels)?;
+        done = row - start + 1;
+    }
+    Ok(())
 }
 
 #[cold]

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::Strided;
 use crate::base::error::{BadValue, Message, quoted};
-use crate::labels::Label;
+use crate::labels::{Interner, Key, Label};
 use crate::message;
 
 /// Turns the bytes of one value into a label, or says what is wrong with them.
@@ -153,6 +153,31 @@ impl<'a> Text<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Fills `out` with the codes of the rows from `start` on. The error is the first unknown row.
+    #[inline(never)]
+    pub(super) fn known_codes(
+        &self,
+        start: usize,
+        known: &Interner,
+        out: &mut [u32],
+    ) -> Result<(), usize> {
+        // The window of a padded value ends with its padding, which is often shorter than a key.
+        let is_padded = matches!(self.layout, TextLayout::Padded(_));
+        self.for_each(
+            start,
+            out,
+            #[inline(always)]
+            |slot, row, window, len| {
+                let code = match is_padded {
+                    true => known.get(Key::leading(window, len), &window[..len]),
+                    false => known.get_leading(window, len),
+                };
+                *slot = code.ok_or(row)?;
+                Ok(())
+            },
+        )
     }
 
     pub(super) fn read_floats(&self, start: usize, out: &mut [f64]) -> Result<(), BadValue> {

@@ -38,12 +38,20 @@ impl<const W: usize> Key<W> {
     /// The key of `window[..len]`. Where the window goes on, no branch depends on the length.
     #[inline(always)]
     pub fn leading(window: &[u8], len: usize) -> Self {
-        if len < 8 * W && window.len() >= 8 * W {
-            let keep = &KEEP.as_flattened()[32 - len..];
-            Self::tagged(std::array::from_fn(|i| word(window, 8 * i) & word(keep, 8 * i)), len)
-        } else {
-            Self::of(&window[..len])
+        match Self::masked(window, len) {
+            Some(key) => key,
+            None => Self::of(&window[..len]),
         }
+    }
+
+    /// The key of `window[..len]`, if that is short and the window is as long as a key.
+    #[inline(always)]
+    fn masked(window: &[u8], len: usize) -> Option<Self> {
+        if len >= 8 * W || window.len() < 8 * W {
+            return None;
+        }
+        let keep = &KEEP.as_flattened()[32 - len..];
+        Some(Self::tagged(std::array::from_fn(|i| word(window, 8 * i) & word(keep, 8 * i)), len))
     }
 
     #[inline(always)]
@@ -120,6 +128,8 @@ impl<const W: usize> Default for Interner<W> {
 
 impl<const W: usize> Interner<W> {
     const VACANT: Slot<W> = Slot { key: Key::VACANT, value: 0, spilled: 0 };
+    /// Up to this many strings, seeds without a collision are often found in a few tries.
+    const FEW: usize = 100;
 
     #[inline(always)]
     fn home(&self, key: Key<W>) -> usize {
@@ -153,6 +163,25 @@ impl<const W: usize> Interner<W> {
         }
     }
 
+    /// The value of `window[..len]`. Only the usual case is inlined, that of a short string in its
+    /// first slot, so that the caller's loop stays in registers.
+    #[inline(always)]
+    pub fn get_leading(&self, window: &[u8], len: usize) -> Option<u32> {
+        if let Some(key) = Key::masked(window, len)
+            && let slot = &self.slots[self.home(key)]
+            && slot.key.matches(&key)
+        {
+            return Some(slot.value);
+        }
+        self.search(window, len)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search(&self, window: &[u8], len: usize) -> Option<u32> {
+        self.get(Key::leading(window, len), &window[..len])
+    }
+
     /// Sets `out` to the values of short keys, or to `absent`.
     ///
     /// No branch waits for a key's first slot, so the cache misses overlap.
@@ -181,10 +210,30 @@ impl<const W: usize> Interner<W> {
         self.len += 1;
         self.reserve(self.len);
         let key = Key::<W>::of(bytes);
+        let collides = self.slots[self.home(key)].key != Key::VACANT;
         self.place(Slot { key, value, spilled: self.long.len() as u32 });
         if !key.is_short() {
             self.long.push(bytes.into());
         }
+        if collides && self.len <= Self::FEW && self.slots.len() <= 32 * Self::FEW {
+            self.reseed();
+        }
+    }
+
+    /// Looks briefly for seeds that give each of a few strings a slot of its own.
+    fn reseed(&mut self) {
+        let held =
+            Vec::from_iter(self.slots.iter().filter(|slot| slot.key != Key::VACANT).copied());
+        let seeds = self.seeds;
+        for _ in 0..16 {
+            self.seeds = self.seeds.map(|seed| FixedState::default().hash_one(seed));
+            let mut taken = vec![false; self.slots.len()];
+            if held.iter().all(|slot| !std::mem::replace(&mut taken[self.home(slot.key)], true)) {
+                self.slots.fill(Self::VACANT);
+                return held.into_iter().for_each(|slot| self.place(slot));
+            }
+        }
+        self.seeds = seeds;
     }
 
     /// Makes room for `more` strings, so that adding them cannot run out of memory.
@@ -237,6 +286,8 @@ mod tests {
             let mut start = 0;
             for (value, string) in strings.iter().enumerate() {
                 let key = Key::leading(&joined[start..], string.len());
+                let found = table.get_leading(&joined[start..], string.len());
+                prop_assert_eq!(found, expected.get(string).copied());
                 start += string.len();
                 prop_assert_eq!(key, Key::of(string));
                 prop_assert_eq!(table.get(key, string), expected.get(string).copied());

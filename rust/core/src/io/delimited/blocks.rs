@@ -11,7 +11,9 @@ use crate::io::stream::chunks::{Window, padded};
 use crate::vectorized;
 
 /// Calls `visit` with each block's offset, delimiters and line-end bytes, as far as quotes are
-/// regular. `bytes` starts at a record. Returns whether the scan reached its end.
+/// regular. After a block with neither, it may pass over more such blocks.
+///
+/// `bytes` starts at a record. Returns whether the scan reached its end.
 #[inline(always)]
 fn scan(
     simd: impl Simd,
@@ -24,7 +26,8 @@ fn scan(
     let never_quoted = if quoting.quotes_are_optional() { u64::MAX } else { 0 };
     // State carried over from the last block. The first is a whole mask, the others one bit.
     let (mut was_inside, mut was_edge, mut was_closing) = (0_u64, 1, 0);
-    for i in 0..=blocks.len() {
+    let mut i = 0;
+    while i <= blocks.len() {
         let block = blocks.get(i).unwrap_or(&last);
         let quotes = simd.find(block, b'"');
         let delimiters = simd.find(block, quoting.delimiter);
@@ -45,8 +48,28 @@ fn scan(
         if irregular != 0 {
             return false;
         }
+        i += 1;
+        if (delimiters | ends) & keep == 0 && (was_inside | was_closing) & !never_quoted != 0 {
+            // A long quoted field goes on while its quotes come in pairs, whatever else it holds.
+            while let Some(block) = blocks.get(i)
+                && let Some(unpaired) = pair_quotes(simd.find(block, b'"'), was_closing)
+            {
+                (was_inside, was_edge, was_closing) =
+                    (unpaired.wrapping_sub(1), unpaired, unpaired);
+                i += 1;
+            }
+        }
     }
     true
+}
+
+/// If a block's quotes stand two by two, returns 1 if its last byte starts a pair, and otherwise 0.
+/// `unpaired` is that bit of the block before.
+#[inline(always)]
+fn pair_quotes(quotes: u64, unpaired: u64) -> Option<u64> {
+    let rest = quotes & !unpaired;
+    let firsts = rest & !(rest << 1);
+    (quotes == firsts | firsts << 1 | unpaired).then_some(firsts >> 63)
 }
 
 /// Where the last whole record of `view` ends, or 0 if it has none.

@@ -68,6 +68,8 @@ impl Dialect {
 pub struct DataTest {
     /// For each first byte, a bit for the length of each name that starts with it.
     lengths: [u64; 256],
+    /// The bytes that only a record of data can start with.
+    starts: [bool; 256],
 }
 
 impl DataTest {
@@ -83,7 +85,17 @@ impl DataTest {
                 }
             }
         }
-        Self { lengths }
+        let is_delimiter = |byte| dialect.quoting().is_none_or(|q| q.delimiter == byte);
+        let starts = std::array::from_fn(|byte| {
+            lengths[byte] == 0 && (byte as u8).is_ascii_alphanumeric() && !is_delimiter(byte as u8)
+        });
+        Self { lengths, starts }
+    }
+
+    /// True if a record with this first byte is surely data.
+    #[inline(always)]
+    pub fn passes_start(&self, byte: u8) -> bool {
+        self.starts[usize::from(byte)]
     }
 
     /// True if the record is surely data. Otherwise only [`Dialect::content`] can tell.

@@ -95,7 +95,13 @@ impl Splitter {
         let taken = *offsets.last()? as usize + 1;
         let rows = offsets.chunks_exact(width);
         // There are as many line ends as rows, so if each row has one last, none has another.
-        if !rows.clone().all(|row| is_line_end(window[row[width - 1] as usize])) {
+        let ends = rows.clone().map(|row| row[width - 1] as usize);
+        // The byte after a line end often shows that the next row is data, as the digit of an id does.
+        let is_plain = |end: usize| {
+            window[end] == b'\n' && (end + 1 == taken || self.is_data.passes_start(window[end + 1]))
+        };
+        let all_plain = self.is_data.passes_start(window[0]) && ends.clone().all(is_plain);
+        if !all_plain && !ends.clone().all(|end| is_line_end(window[end])) {
             return None;
         }
         let before = self.spans[0].len();
@@ -117,7 +123,7 @@ impl Splitter {
                 span(start, row[0])
             }));
         }
-        if self.are_data(window, base, before) {
+        if all_plain || self.are_data(window, base, before) {
             return Some(taken);
         }
         self.spans.iter_mut().for_each(|spans| spans.truncate(before));

@@ -229,6 +229,30 @@ fn a_block_of_nothing_but_separators_is_indexed() {
 }
 
 #[test]
+fn quotes_in_a_long_field_are_read_at_every_offset() {
+    let filler = |len: usize| "x,\n".chars().cycle().take(len).collect::<String>();
+    for (quotes, offset) in (1..=5).flat_map(|quotes| (120..200).map(move |at| (quotes, at))) {
+        for after in [",b\n2,\"".into(), filler(63), filler(150)] {
+            let field = filler(offset) + &"\"".repeat(quotes) + &after;
+            let text = format!("label,c1\n0,a\n\"{field}\",b\n{}", "3,c\n".repeat(40));
+            agree(&text, ',', &[300, 4096]).unwrap();
+        }
+    }
+}
+
+#[test]
+fn records_that_are_not_data_are_found_among_numbered_rows() {
+    for odd in
+        ["label,c1", "LABEL,C1", "\"label\",c1", " label,c1", ",", "\nlabel,c1", "1", "1,2,3"]
+    {
+        for before in 0..3 {
+            let text = format!("label,c1\n{}{odd}\n2,b\n", "1,a\n".repeat(before));
+            agree(&text, ',', &[8, 4096]).unwrap();
+        }
+    }
+}
+
+#[test]
 fn an_endless_row_is_refused_at_the_limit() {
     let sizes = Sizes { chunk: 1000, record: 1 << 20 };
     let input = b"a,b\n1,2\n3,\"".chain(std::io::repeat(b'x'));
