@@ -47,6 +47,11 @@ class ArrowTable(Table):
         """As `batches`, for columns of the schema."""
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        if len(self.columns) == len(self.paths):
+            return self.stored_batches(wanted)
+        return self._indexed_batches(wanted)
+
+    def _indexed_batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
         stored, start = [column for column in wanted if self._is_stored(column)], 0
         for batch in self.stored_batches(stored):
             index = self._index[start : start + batch.rows]

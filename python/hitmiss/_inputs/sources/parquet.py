@@ -27,7 +27,8 @@ class Parquet(ArrowTable):
 
     def __init__(self, name: str, path: str) -> None:
         self._pq = require("pyarrow.parquet", "parquet")
-        self._file = require("pyarrow", "parquet").OSFile(os.fsencode(path))
+        pa = require("pyarrow", "parquet")
+        self._file = pa.OSFile(os.fsencode(path))
         whole = self._pq.ParquetReader()
         whole.open(self._file, pre_buffer=False)
         self._metadata = whole.metadata
@@ -35,8 +36,9 @@ class Parquet(ArrowTable):
         if self._is_joined():
             raise joined_files("Parquet")
         super().__init__(name, whole.schema_arrow)
+        sixteen_bytes = pa.binary(16)
         for column, kind in enumerate(self.types):
-            if str(kind) == "fixed_size_binary[16]" and self._is_uuid(column):
+            if kind == sixteen_bytes and self._is_uuid(column):
                 self.extensions[column] = Extension("arrow.uuid")
 
     def count_rows(self) -> int:
@@ -53,9 +55,7 @@ class Parquet(ArrowTable):
             self.width(column)
         for index in range(self._metadata.num_row_groups):
             group = self._metadata.row_group(index)
-            chunks = {leaf: group.column(leaf) for leaf in leaves}
-            coded = [leaf for leaf, chunk in chunks.items() if _is_coded(chunk)]
-            size = sum(map(_decoded_bytes, chunks.values()))
+            coded, size = _plan(group, leaves)
             end = done + group.num_rows
             if size <= _GROUP_BYTES:
                 decode = partial(self._group, index, leaves, coded, wanted)
@@ -72,16 +72,20 @@ class Parquet(ArrowTable):
     def _group(
         self, index: int, leaves: list[int], coded: list[int], wanted: Sequence[int]
     ) -> list[Column]:
-        return self.convert(self._reader(coded).read_row_group(index, leaves, False), wanted)
+        reader = self._reader(coded, buffer_size=0)
+        return self.convert(reader.read_row_group(index, leaves, False), wanted)
 
-    def _reader(self, coded: list[int]) -> Any:
-        """A reader for one thread, that keeps the `coded` leaves as dictionaries."""
+    def _reader(self, coded: list[int], buffer_size: int = 1 << 20) -> Any:
+        """A reader for one thread, that keeps the `coded` leaves as dictionaries.
+
+        Without a buffer, it reads each column of a row group in one piece.
+        """
         reader = self._pq.ParquetReader()
         reader.open(
             self._file,
             metadata=self._metadata,
             read_dictionary=coded,
-            buffer_size=1 << 20,
+            buffer_size=buffer_size,
             pre_buffer=False,
             page_checksum_verification=True,
         )
@@ -114,20 +118,21 @@ class Parquet(ArrowTable):
     def _leaves_of(self, columns: Sequence[int]) -> list[int]:
         """The positions, among the file's own columns, of those that hold ours."""
         paths = [self.paths[column] for column in columns]
-        return [
-            leaf
-            for leaf, stored in enumerate(self._stored)
-            if any(stored[: len(path)] == path for path in paths)
-        ]
+        stored = list(enumerate(self._stored))
+        return sorted({leaf for path in paths for leaf, own in stored if own[: len(path)] == path})
 
 
-def _is_coded(chunk: Any) -> bool:
-    """Whether strings repeat so much that they are best left as codes. Ids do not."""
-    is_text = chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
-    return bool(is_text and chunk.total_uncompressed_size < 4 * chunk.num_values + (1 << 18))
-
-
-def _decoded_bytes(chunk: Any) -> int:
-    each = 4 if _is_coded(chunk) or chunk.physical_type in ("INT32", "FLOAT") else 8
-    stored = chunk.total_uncompressed_size if chunk.physical_type == "BYTE_ARRAY" else 0
-    return int(each * chunk.num_values + stored)
+def _plan(group: Any, leaves: list[int]) -> tuple[list[int], int]:
+    """The leaves that are best left as codes, and the bytes that all of them decode to."""
+    coded, size = [], 0
+    for leaf in leaves:
+        chunk = group.column(leaf)
+        kind, count = chunk.physical_type, chunk.num_values
+        text = chunk.total_uncompressed_size if kind == "BYTE_ARRAY" else 0
+        # Labels repeat enough for this, and ids do not.
+        if kind == "BYTE_ARRAY" and chunk.has_dictionary_page and text < 4 * count + (1 << 18):
+            coded.append(leaf)
+            size += 4 * count + text
+        else:
+            size += (4 if kind in ("INT32", "FLOAT") else 8) * count + text
+    return coded, size

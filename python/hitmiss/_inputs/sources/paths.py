@@ -1,10 +1,11 @@
 """Finds the files that paths, globs and folders stand for."""
 
 import errno
+import functools
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hitmiss._errors import InputError, Message, warn_of
@@ -42,8 +43,9 @@ def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Messa
     search = Search(input_format)
     files = _with_partitions([_expand(entry, search) for entry in entries])
     shards: dict[object, Shard] = {}
+    resolve = functools.cache(os.path.realpath)
     for path, columns in files:
-        identity, size = (None, None) if path is None else _inspect(path)
+        identity, size = (None, None) if path is None else _inspect(path, resolve)
         shard = Shard(path, size, input_format, columns)
         if (first := shards.setdefault(identity, shard)) is not shard:
             also = "" if first.name == shard.name else f" (also as {first.name})"
@@ -82,13 +84,13 @@ def _text(entry: Any) -> str:
     return path
 
 
-def _inspect(path: str) -> tuple[object, int | None]:
+def _inspect(path: str, resolve: Callable[[str], str]) -> tuple[object, int | None]:
     """What tells the file from others, and its size unless it is a stream."""
     status = os.stat(path)
     size = status.st_size if stat.S_ISREG(status.st_mode) else None
     # Not the inode: caches link shards of equal content to one file.
     folder, name = os.path.split(path)
-    return os.path.normcase(os.path.join(os.path.realpath(folder), name)), size
+    return os.path.normcase(os.path.join(resolve(folder), name)), size
 
 
 def _expand(entry: str, search: Search) -> _Found:

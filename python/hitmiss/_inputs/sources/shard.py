@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 def shown(path: str) -> str:
     """A path as messages show it: valid Unicode, and harmless to a terminal."""
+    if path.isprintable():
+        return path
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in path)
 
 
