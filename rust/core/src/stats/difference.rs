@@ -3,9 +3,10 @@
 use super::distributions::{
     exact_interval, normal_cdf, normal_quantile, sign_test, student_quantile, student_tail,
 };
+use super::jackknife::of_differences;
 use super::permutation::{reshuffled, swapped};
 use super::replicates::{Plan, Stream, resample, variance};
-use super::{Moments, Question, Scale, moments};
+use super::{Question, Scale, moments};
 use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
 
@@ -112,17 +113,11 @@ pub fn paired(
         let each = statistics
             .iter()
             .map(|own| Ok((own.estimate(units)?, own.deviations(runtime, units)?)));
-        let each = each.collect::<Result<Vec<_>>>()?;
-        let of_pair = |[a, b]: [usize; 2]| {
-            let changes = Vec::from_iter(each[a].1.iter().zip(&each[b].1).map(|(a, b)| a - b));
-            Ok(units.summary.map_or_else(|| Moments::of(units, &changes), |summary| summary[2]))
-        };
-        // Threads repay their start only for many pairs.
-        let moments = match pairs.len() * units.kinds.len() > 1 << 16 {
-            true => runtime.map(pairs.to_vec(), of_pair)?,
-            false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
-        };
-        for ((&[a, b], moments), found) in pairs.iter().zip(moments).zip(&mut found) {
+        let (scores, deviations): (Vec<_>, Vec<_>) = each.collect::<Result<_>>()?;
+        let moments = of_differences(runtime, units, deviations, pairs)?;
+        // Student's quantile is slow to find, and most pairs share their degrees of freedom.
+        let mut cautious = (degrees, quantile);
+        for ((&[a, b], [bias, variance]), found) in pairs.iter().zip(moments).zip(&mut found) {
             let signs = || {
                 let mut signs = [0.0; 2];
                 for (index, kind) in units.kinds.iter().enumerate() {
@@ -136,14 +131,18 @@ pub fn paired(
             let is_delong = test.method == TestMethod::Delong;
             let [most, added] = if is_delong { [NORMAL, 0.0] } else { statistics[a].caution() };
             let (degrees, quantile) = match is_delong || most < degrees {
-                true => (most, student_quantile(1.0 - test.tail(), most)),
+                true if cautious.0 == most => cautious,
+                true => {
+                    cautious = (most, student_quantile(1.0 - test.tail(), most));
+                    cautious
+                }
                 false => (degrees, quantile),
             };
             let evidence = Evidence {
-                scores: [each[a].0, each[b].0],
+                scores: [scores[a], scores[b]],
                 replicates: [&replicates[first + a], &replicates[first + b]],
-                bias: if is_delong { 0.0 } else { moments.bias },
-                jackknife_variance: moments.variance + added,
+                bias: if is_delong { 0.0 } else { bias },
+                jackknife_variance: variance + added,
                 degrees,
                 quantile,
                 signs: &signs,
