@@ -7,6 +7,7 @@ use super::columns::{Columns, width};
 use super::counts::{Kept, ScoreCounts, wider};
 use super::label_sets::SetScores;
 use super::losses::{Summary, to_log_odds};
+use super::rows::Rows;
 use super::split::{Split, with_lists};
 use super::true_sets::TrueSets;
 use super::validate::{SKIPPED, settle};
@@ -43,6 +44,8 @@ pub struct Counter {
     slices: Vec<ScoreCounts>,
     /// How many rows the last merging on the grid left.
     merged_len: usize,
+    /// The rows that have moved from the lists of the only slice to the grid.
+    on_grid: Option<Rows>,
 }
 
 fn read(column: &Column, start: usize, out: &mut [f64], runtime: &Runtime) -> Result<(), BadValue> {
@@ -69,6 +72,7 @@ impl Counter {
             shared: ScoreCounts::new(spec, systems),
             slices,
             merged_len: 0,
+            on_grid: None,
         }
     }
 
@@ -84,19 +88,21 @@ impl Counter {
             (Role::Missing | Role::Ignored, _) => return Ok(SKIPPED),
             _ => {}
         }
-        let (key, mut classes) =
-            (spec.key(&resolved.spelling), self.shared.columns.classes.to_vec());
-        if let Some(place) = classes.iter().position(|class| spec.key(class) == key) {
+        let (key, classes) = (spec.key(&resolved.spelling), &self.shared.columns.classes);
+        // Where classes are numbered, the search starts at the label's own number.
+        let likely = if let Label::Int(number) = key { number as usize } else { 0 };
+        let mut places = (likely..classes.len()).take(1).chain(0..classes.len());
+        if let Some(place) = places.find(|&place| spec.key(&classes[place]) == key) {
             return Ok(place as u32);
         } else if self.shared.columns.count > 1 {
             return Err(message!(
                 "the true label {label} has no column of scores, which are for {}",
-                some_of(&classes);
+                some_of(&classes[..]);
                 "name the columns' classes, in order, with {LABELS}, or if it holds several labels \
                  give {MULTILABEL}"
             ));
         }
-        let is_named = self.is_named;
+        let (is_named, mut classes) = (self.is_named, classes.to_vec());
         let place = usize::from(!is_named && key == Label::Int(1));
         if classes[place] != Label::Missing || !(is_named || matches!(key, Label::Int(-1..=1))) {
             let seen = self
@@ -147,7 +153,14 @@ impl Counter {
             };
             self.classes.push(class.map_err(|problem| BadValue::new(row(), problem))?);
         }
-        self.truth.iter_mut().for_each(|code| *code = self.classes[*code as usize]);
+        let codes = self.truth.iter_mut();
+        match self.classes[..] {
+            // A choice between two is vectorised, and a look-up is not.
+            [first, second] => {
+                codes.for_each(|code| *code = if *code == 0 { first } else { second })
+            }
+            _ => codes.for_each(|code| *code = self.classes[*code as usize]),
+        }
         Ok(())
     }
 
@@ -167,7 +180,7 @@ impl Counter {
                 && read(column, block.rows.start, &mut self.scratch, runtime).is_ok()
                 && self.scratch.iter().all(|x| x.is_nan())
             {
-                orders.push(Vec::new());
+                orders.push((Vec::new(), true));
                 continue;
             }
             if let Some(order) = self.shared.columns.places_in(&columns) {
@@ -184,7 +197,8 @@ impl Counter {
                 column.number_type()
             };
             self.shared.dtype = wider(self.shared.dtype, dtype);
-            orders.push(places);
+            let is_in_order = places.is_sorted();
+            orders.push((places, is_in_order));
         }
         self.encoder.make_room(&mut self.labels, block.rows.len())?;
         self.read_truth(spec, truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
@@ -193,7 +207,7 @@ impl Counter {
             && keeps_scores
             && block.weights.is_none()
             && block.groups.is_none()
-            && spec.max_thresholds.is_none();
+            && (spec.max_thresholds.is_none() || preds.len() == 1 && block.slices.is_none());
         let kept = match self.shared.dtype {
             _ if !is_bare || preds.len() > 1 => {
                 Kept::Rows(self.shared.columns.no_rows(preds.len()))
@@ -215,7 +229,7 @@ impl Counter {
             let mut is_clean = self.truth[offsets.clone()]
                 .iter()
                 .fold(true, |all, &class| all & (class != SKIPPED));
-            for (system, (column, places)) in preds.iter().zip(&orders).enumerate() {
+            for (system, (column, (places, is_in_order))) in preds.iter().zip(&orders).enumerate() {
                 let scores = &mut self.scores[system];
                 scores.resize(offsets.len() * count, 0.0);
                 match places.is_empty() {
@@ -223,8 +237,7 @@ impl Counter {
                     false => read(column, start, scores, runtime)
                         .map_err(|bad| bad.in_field(Field::Pred(system)))?,
                 }
-                for row in
-                    scores.chunks_mut(count).take(if places.is_sorted() { 0 } else { usize::MAX })
+                for row in scores.chunks_mut(count).take(if *is_in_order { 0 } else { usize::MAX })
                 {
                     self.scratch.clear();
                     self.scratch.extend(places.iter().map(|&place| row[place]));
@@ -239,14 +252,35 @@ impl Counter {
                 is_clean &= checked.map_err(|bad| bad.in_field(Field::Pred(system)))?;
             }
             match (&mut self.slices[0].kept, is_clean && block.slices.is_none()) {
-                (Kept::Split(split), true) => {
-                    with_lists!(split, |lists| lists.extend(&self.truth[offsets], &self.scores[0]))?
-                }
-                (Kept::Rows(rows), true) if is_bare => {
+                (Kept::Split(split), true) => with_lists!(split, |lists| lists.extend(
+                    runtime.simd,
+                    &self.truth[offsets],
+                    &self.scores[0]
+                ))?,
+                (Kept::Rows(rows), true) if is_bare && spec.max_thresholds.is_none() => {
                     rows.extend(&self.truth[offsets], &self.scores)?
                 }
                 _ => vectorized!(runtime.simd, |_| self.keep_each(spec, runtime, block, offsets))?,
             }
+            // Once the grid is known, most keys fall in cells that it has, so more of them can wait.
+            self.move_to_grid(runtime, if self.on_grid.is_some() { 4 * BACKLOG } else { BACKLOG })?;
+        }
+        Ok(())
+    }
+
+    /// Empties the lists onto the grid, if there is one and they hold at least `least` keys.
+    fn move_to_grid(&mut self, runtime: &Runtime, least: usize) -> Result<()> {
+        let [ScoreCounts { kept: Kept::Split(split), grid: Some(grid), .. }] = &mut self.slices[..]
+        else {
+            return Ok(());
+        };
+        if with_lists!(split, |lists| lists.sizes().iter().sum::<usize>()) >= least {
+            let old = self.on_grid.take().unwrap_or_else(|| Rows::new(1));
+            let cut = |score| grid.cut(score, old.dropped);
+            let new = with_lists!(split, |lists| std::mem::take(lists).rows_by(runtime, cut))?;
+            let all = Rows::joined([&old, &new])?;
+            drop((old, new));
+            self.on_grid = Some(all.merged(runtime, *grid)?);
         }
         Ok(())
     }
@@ -323,15 +357,22 @@ impl Counter {
         Some(ScoreCounts { kept: self.slices.pop()?.kept, ..self.shared.clone() })
     }
 
-    pub fn finish(self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
+    pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
+        self.move_to_grid(runtime, 0)?;
         let grid = self.shared.grid.filter(|_| self.shared.columns.keeps_scores);
         let each = self.slices.into_iter().map(|slice| {
-            let kept = match (slice.kept, grid) {
-                (Kept::Rows(rows), Some(grid)) => Kept::Rows(rows.merged(runtime, grid)?),
-                (Kept::Split(split), _) if with_lists!(&split, |lists| lists.are_mostly_tied()) => {
+            let kept = match (slice.kept, grid, self.on_grid.take()) {
+                (Kept::Split(_), _, Some(rows)) => Kept::Rows(rows),
+                (Kept::Rows(rows), Some(grid), Some(earlier)) => {
+                    Kept::Rows(Rows::joined([&earlier, &rows])?.merged(runtime, grid)?)
+                }
+                (Kept::Rows(rows), Some(grid), None) => Kept::Rows(rows.merged(runtime, grid)?),
+                (Kept::Split(split), ..)
+                    if with_lists!(&split, |lists| lists.are_mostly_tied()) =>
+                {
                     Kept::Rows(with_lists!(split, |lists| lists.rows(runtime))?)
                 }
-                (kept, _) => kept,
+                (kept, ..) => kept,
             };
             Ok(ScoreCounts {
                 kept,

@@ -62,7 +62,7 @@ fn placements<K: ScoreKey>(
             vectorized!(runtime.simd, |_| {
                 for (index, count) in counts.iter_mut().enumerate() {
                     if index == 0 || some[index - 1].key != some[index].key {
-                        at = place(&others, at[1], some[index].key);
+                        at = place(runtime.simd, &others, at[1], some[index].key);
                     }
                     *count = (at[0] + at[1]) as u32;
                 }

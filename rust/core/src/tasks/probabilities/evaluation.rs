@@ -141,7 +141,7 @@ impl ScoreEvaluation {
         self.check_ranked()?;
         if let Kept::Split(split) = &self.counts.kept {
             return with_lists!(split, |lists| Ok((
-                split::steps(lists.sorted(runtime)?).collect(),
+                split::steps(runtime.simd, lists.sorted(runtime)?).collect(),
                 lists.sizes().map(|size| size as f64)
             )));
         }

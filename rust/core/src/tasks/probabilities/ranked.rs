@@ -72,12 +72,12 @@ impl Ranked {
     pub fn of_lists<K: ScoreKey>(
         mut self,
         runtime: &Runtime,
-        lists: &[Vec<K>; 2],
+        lists: &split::Sorted<K>,
         detail: Detail,
     ) -> Result<Question<'static>> {
         let simd = runtime.simd;
         let (steps, [n, p]) = (
-            split::steps(lists).map(|step| step.masses),
+            split::steps(simd, lists).map(|step| step.masses),
             lists.each_ref().map(|list| list.len() as f64),
         );
         self.estimate = match self.ranking {

@@ -38,7 +38,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    fn cut(self, score: f64, dropped: u32) -> f64 {
+    pub fn cut(self, score: f64, dropped: u32) -> f64 {
         let cut = |x: f64| f64::from_bits(x.to_bits() >> dropped << dropped);
         match score {
             _ if !score.is_finite() => score,

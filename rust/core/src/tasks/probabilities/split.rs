@@ -1,12 +1,13 @@
 //! One system's scores for plain rows of two classes, as a list for each class.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::rows::Rows;
 use super::steps::Step;
 use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
+use crate::base::parallel::{Runtime, lock};
+use crate::base::simd::Backend;
+use crate::base::sort::{Word, deal, descending_key, rank_among, score_of_key, sorted_keys};
 use crate::tally::Sums;
 use crate::{Result, vectorized};
 
@@ -14,7 +15,7 @@ use crate::{Result, vectorized};
 const CHUNK: usize = 1 << 20;
 
 /// A score as bits that rise as it falls, in the width of its type.
-pub trait ScoreKey: Keyed + Ord {
+pub trait ScoreKey: Word {
     fn of(score: f64) -> Self;
 
     fn score(self) -> f64;
@@ -45,28 +46,32 @@ impl ScoreKey for u32 {
     }
 }
 
+/// The negatives' sorted keys, then the positives'.
+pub type Sorted<K> = [Arc<Vec<K>>; 2];
+
+/// Each class's keys in no order, so that adding two lists copies little.
+type Chunks<K> = [Vec<Arc<Vec<K>>>; 2];
+
 /// The negatives' scores, then the positives'.
 #[derive(Clone, Default)]
 pub struct Lists<K> {
-    /// In no order, so that adding two lists copies little.
-    chunks: [Vec<Arc<Vec<K>>>; 2],
-    sorted: OnceLock<Arc<[Vec<K>; 2]>>,
+    /// A class's sorted keys replace its chunks in every clone, so they are not kept twice.
+    chunks: Arc<Mutex<Chunks<K>>>,
+    sorted: OnceLock<Sorted<K>>,
 }
 
 impl<K: ScoreKey> Lists<K> {
     /// Appends scores whose `truth` is 0 or 1.
-    pub fn extend(&mut self, truth: &[u32], scores: &[f64]) -> Result<()> {
-        const BLOCK: usize = 512;
+    pub fn extend(&mut self, simd: Backend, truth: &[u32], scores: &[f64]) -> Result<()> {
+        const BLOCK: usize = 1024;
+        let [mut keys, mut negatives, mut positives] = [[K::default(); BLOCK + 16]; 3];
         for (truth, scores) in truth.chunks(BLOCK).zip(scores.chunks(BLOCK)) {
-            let (mut both, mut positives) = ([[K::default(); BLOCK]; 2], 0);
-            // Writing to both sides spares a branch that could not be predicted.
-            for (row, (&truth, &score)) in truth.iter().zip(scores).enumerate() {
-                both[0][(row - positives) % BLOCK] = K::of(score);
-                both[1][positives % BLOCK] = K::of(score);
-                positives += truth as usize;
-            }
-            self.append(0, &both[0][..truth.len() - positives])?;
-            self.append(1, &both[1][..positives])?;
+            vectorized!(simd, |_| for (key, &score) in keys.iter_mut().zip(scores) {
+                *key = K::of(score);
+            });
+            let sizes = deal(simd, &keys[..truth.len()], truth, [&mut negatives, &mut positives]);
+            self.append(0, &negatives[..sizes[0]])?;
+            self.append(1, &positives[..sizes[1]])?;
         }
         Ok(())
     }
@@ -76,7 +81,12 @@ impl<K: ScoreKey> Lists<K> {
     }
 
     fn append(&mut self, class: usize, keys: &[K]) -> Result<()> {
-        let chunks = &mut self.chunks[class];
+        let Some(Ok(chunks)) = Arc::get_mut(&mut self.chunks).map(Mutex::get_mut) else {
+            // A clone shares the chunks, and must not get these keys.
+            self.chunks = Arc::new(self.chunks().into());
+            return self.append(class, keys);
+        };
+        let chunks = &mut chunks[class];
         if chunks.last().is_none_or(|last| last.len() + keys.len() > 4 * CHUNK) {
             chunks.push(Arc::default());
         }
@@ -88,53 +98,69 @@ impl<K: ScoreKey> Lists<K> {
         Ok(())
     }
 
+    fn chunks(&self) -> Chunks<K> {
+        lock(&self.chunks).clone()
+    }
+
     pub fn joined(&self, other: &Self) -> Self {
+        let (own, other) = (self.chunks(), other.chunks());
         let chunks = [0, 1].map(|class| {
-            let all = self.chunks[class].iter().chain(&other.chunks[class]).cloned();
+            let all = own[class].iter().chain(&other[class]).cloned();
             let (mut long, short): (Vec<_>, Vec<_>) = all.partition(|chunk| chunk.len() >= CHUNK);
             long.push(Arc::new(Vec::from_iter(short.iter().map(|chunk| &chunk[..])).concat()));
             long
         });
-        Self { chunks, sorted: OnceLock::new() }
+        Self { chunks: Arc::new(chunks.into()), sorted: OnceLock::new() }
     }
 
     pub fn sizes(&self) -> [usize; 2] {
-        self.chunks.each_ref().map(|chunks| chunks.iter().map(|chunk| chunk.len()).sum())
+        lock(&self.chunks).each_ref().map(|chunks| chunks.iter().map(|chunk| chunk.len()).sum())
     }
 
     /// Whether the rows are many, and a sample shows that most of them repeat a score.
     pub fn are_mostly_tied(&self) -> bool {
-        let chunks = self.chunks.iter().flatten();
-        let mut sample =
-            Vec::from_iter(chunks.flat_map(|chunk| chunk.iter().step_by(256).take(1024)));
+        let chunks = self.chunks();
+        let mut sample = Vec::from_iter(
+            chunks.iter().flatten().flat_map(|chunk| chunk.iter().step_by(256).take(1024)),
+        );
         let len = sample.len();
         sample.sort_unstable();
         sample.dedup();
         len > 256 && 2 * sample.len() < len
     }
 
-    pub fn sorted(&self, runtime: &Runtime) -> Result<&[Vec<K>; 2]> {
+    pub fn sorted(&self, runtime: &Runtime) -> Result<&Sorted<K>> {
         if self.sorted.get().is_none() {
-            let sort = |class: usize| {
-                sorted(runtime, &Vec::from_iter(self.chunks[class].iter().map(|chunk| &chunk[..])))
+            let sort = |class: usize| -> Result<_> {
+                let chunks = lock(&self.chunks)[class].clone();
+                let parts = Vec::from_iter(chunks.iter().map(|chunk| &chunk[..]));
+                let keys = Arc::new(sorted_keys(runtime, &parts)?);
+                lock(&self.chunks)[class] = vec![keys.clone()];
+                Ok(keys)
             };
-            _ = self.sorted.set([sort(0)?, sort(1)?].into());
+            _ = self.sorted.set([sort(0)?, sort(1)?]);
         }
-        Ok(self.sorted.get_or_init(Arc::default))
+        Ok(self.sorted.get_or_init(Sorted::default))
     }
 
     /// The distinct rows.
     pub fn rows(&self, runtime: &Runtime) -> Result<Rows> {
+        self.rows_by(runtime, |score| score)
+    }
+
+    /// The distinct rows once each score is `cut`, which must keep their order.
+    pub fn rows_by(&self, runtime: &Runtime, cut: impl Fn(f64) -> f64) -> Result<Rows> {
         let mut rows = Rows::new(1);
         for (truth, keys) in (0..).zip(self.sorted(runtime)?) {
-            rows.reserve(keys.chunk_by(K::eq).count())?;
-            for equal in keys.chunk_by(K::eq) {
+            let runs = keys.chunk_by(|a, b| cut(a.score()) == cut(b.score()));
+            rows.reserve(runs.clone().count())?;
+            for equal in runs {
                 rows.begin(
                     truth,
                     None,
                     (equal.len() > 1).then(|| Sums::unweighted(equal.len() as u64)),
                 );
-                rows.scores.push(equal[0].score());
+                rows.scores.push(cut(equal[0].score()));
             }
         }
         Ok(rows)
@@ -143,13 +169,10 @@ impl<K: ScoreKey> Lists<K> {
 
 /// Where `key` would go first and last among sorted keys, at or after `start`.
 #[inline(always)]
-pub fn place<K: ScoreKey>(keys: &[K], mut start: usize, key: K) -> [usize; 2] {
+pub fn place<K: ScoreKey>(simd: Backend, keys: &[K], mut start: usize, key: K) -> [usize; 2] {
     // Counting among the next sixteen spares a branch for each.
     while let Some(next) = keys[start..].first_chunk::<16>() {
-        let (mut before, mut within) = (0_u32, 0_u32);
-        for &other in next {
-            (before, within) = (before + u32::from(other < key), within + u32::from(other <= key));
-        }
+        let [before, within] = rank_among(simd, next, key);
         if within < 16 {
             return [start + before as usize, start + within as usize];
         } else if before < 16 {
@@ -165,13 +188,14 @@ pub fn place<K: ScoreKey>(keys: &[K], mut start: usize, key: K) -> [usize; 2] {
 }
 
 /// The AUC of sorted negatives and positives, from an exact count of pairs.
-pub fn auc<K: ScoreKey>(runtime: &Runtime, [negatives, positives]: &[Vec<K>; 2]) -> Result<f64> {
+pub fn auc<K: ScoreKey>(runtime: &Runtime, [negatives, positives]: &Sorted<K>) -> Result<f64> {
     let losses = runtime.map(positives.chunks(1 << 16).collect(), |some| {
+        let negatives = &negatives[..];
         let (mut found, mut sum) = ([negatives.partition_point(|&key| key < some[0]); 2], 0);
         vectorized!(runtime.simd, |_| {
             for (index, &key) in some.iter().enumerate() {
                 if index == 0 || some[index - 1] != key {
-                    found = place(negatives, found[1], key);
+                    found = place(runtime.simd, negatives, found[1], key);
                 }
                 sum += (found[0] + found[1]) as u64;
             }
@@ -185,8 +209,10 @@ pub fn auc<K: ScoreKey>(runtime: &Runtime, [negatives, positives]: &[Vec<K>; 2])
 /// The steps of sorted negatives and positives.
 #[inline(always)]
 pub fn steps<K: ScoreKey>(
-    [negatives, positives]: &[Vec<K>; 2],
+    simd: Backend,
+    [negatives, positives]: &Sorted<K>,
 ) -> impl Iterator<Item = Step> + Clone {
+    let negatives = &negatives[..];
     let (mut next, mut runs, mut is_done) = (0, positives.chunk_by(K::eq), false);
     std::iter::from_fn(
         #[inline(always)]
@@ -202,7 +228,7 @@ pub fn steps<K: ScoreKey>(
                 };
                 return (!std::mem::replace(&mut is_done, true)).then_some(rest);
             };
-            let [above, end] = place(negatives, next, run[0]);
+            let [above, end] = place(simd, negatives, next, run[0]);
             next = end;
             let masses = [above - start, run.len(), next - above].map(|count| count as i64 as f64);
             Some(Step { masses, floor: floor(above), cut: run[0].score() })

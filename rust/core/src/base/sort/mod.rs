@@ -1,9 +1,14 @@
-//! A parallel radix sort for scores.
+//! Parallel sorts for scores.
 //!
-//! One pass deals the items into buckets that fit the cache, and two more sort each bucket there.
+//! The radix sort deals the items into buckets that fit the cache, and sorts each bucket there in
+//! two more passes. With AVX-512, bare keys go to a quicksort instead.
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 
 use super::memory;
 use super::parallel::Runtime;
+use super::simd::Backend;
 use crate::Result;
 
 /// About how many bytes a bucket holds.
@@ -33,6 +38,16 @@ impl Keyed for u64 {
     }
 }
 
+/// A bare key.
+pub trait Word: Keyed + Ord + Into<u64> {
+    /// How many fill 64 bytes.
+    const LANES: usize = 64 / size_of::<Self>();
+    const IS_WIDE: bool = size_of::<Self>() == 8;
+}
+
+impl Word for u32 {}
+impl Word for u64 {}
+
 /// Bits that rise as the score falls. Both zeros have the same.
 #[inline(always)]
 pub fn descending_key(score: f64) -> u64 {
@@ -44,6 +59,95 @@ pub fn descending_key(score: f64) -> u64 {
 #[inline(always)]
 pub fn score_of_key(key: u64) -> f64 {
     f64::from_bits(key ^ (!((key as i64 >> 63) as u64) >> 1))
+}
+
+/// Copies each key to the side that its class, 0 or 1, names, and returns how many each side got.
+///
+/// Each side needs room for all the keys and [`Word::LANES`] more.
+pub fn deal<K: Word>(
+    simd: Backend,
+    keys: &[K],
+    classes: &[u32],
+    sides: [&mut [K]; 2],
+) -> [usize; 2] {
+    match simd {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: this back end exists only where the CPU has the instructions.
+        Backend::Avx512(_) => unsafe { avx512::deal(keys, classes, sides) },
+        _ => {
+            let mut ones = 0;
+            // Writing to both sides spares a branch that could not be predicted.
+            for (row, (&class, &key)) in classes.iter().zip(keys).enumerate() {
+                (sides[0][row - ones], sides[1][ones]) = (key, key);
+                ones += class as usize;
+            }
+            [keys.len() - ones, ones]
+        }
+    }
+}
+
+/// How many of `keys` are below `key`, and how many are at most `key`.
+#[inline(always)]
+pub fn rank_among<K: Word>(simd: Backend, keys: &[K; 16], key: K) -> [u32; 2] {
+    match simd {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: this back end exists only where the CPU has the instructions.
+        Backend::Avx512(_) => unsafe { avx512::rank_among(keys, key) },
+        _ => {
+            let (mut before, mut within) = (0_u32, 0_u32);
+            for &other in keys {
+                (before, within) =
+                    (before + u32::from(other < key), within + u32::from(other <= key));
+            }
+            [before, within]
+        }
+    }
+}
+
+/// As [`sorted`], for bare keys.
+pub fn sorted_keys<K: Word>(runtime: &Runtime, parts: &[&[K]]) -> Result<Vec<K>> {
+    match runtime.simd {
+        #[cfg(target_arch = "x86_64")]
+        Backend::Avx512(_) => {
+            const SHARE: usize = 1 << 17;
+            const DEPTH: u32 = 32;
+            let mut all = concat(runtime, parts)?;
+            let mut pieces = vec![&mut all[..]];
+            for round in 0..=DEPTH {
+                // SAFETY: this back end exists only where the CPU has the instructions.
+                let halves = runtime.map(pieces, |piece| unsafe {
+                    if piece.len() > SHARE && round < DEPTH {
+                        return Ok(avx512::halve(piece));
+                    }
+                    avx512::sort(piece, DEPTH);
+                    Ok(Default::default())
+                })?;
+                pieces = halves.into_iter().flatten().filter(|half| !half.is_empty()).collect();
+            }
+            Ok(all)
+        }
+        _ => sorted(runtime, parts),
+    }
+}
+
+/// Copies on all threads, since the first write to each page costs more than the copy.
+#[cfg(target_arch = "x86_64")]
+fn concat<K: Word>(runtime: &Runtime, parts: &[&[K]]) -> Result<Vec<K>> {
+    let (mut all, len) = (Vec::new(), parts.iter().map(|part| part.len()).sum());
+    if len < PIECE {
+        return memory::try_concat(parts);
+    }
+    memory::try_reserve(&mut all, len)?;
+    let (mut rest, pieces) =
+        (all.spare_capacity_mut(), parts.iter().flat_map(|part| part.chunks(PIECE)));
+    let tasks = pieces.map(|piece| (piece, rest.split_off_mut(..piece.len()).unwrap_or_default()));
+    runtime.for_each(Vec::from_iter(tasks).into_iter(), |(piece, places)| {
+        places.iter_mut().zip(piece).for_each(|(place, &key)| _ = place.write(key));
+        Ok(())
+    })?;
+    // SAFETY: the pieces cover the first `len` places, and each was written.
+    unsafe { all.set_len(len) };
+    Ok(all)
 }
 
 /// The items of all `parts`, by rising key. Equal keys come in any order.
@@ -148,7 +252,29 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::base::simd::Backend;
+
+    fn check_keys<K: Word>(narrow: fn(u64) -> K) {
+        let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
+        for len in (0..600).chain([PIECE + 1]) {
+            for (mask, flip) in [(0, u64::MAX), (3, 0), (3, u64::MAX), (u64::MAX, 0)] {
+                let keys =
+                    Vec::from_iter((0..len).map(|_| narrow(random.random::<u64>() & mask ^ flip)));
+                let mut expected = keys.clone();
+                expected.sort_unstable();
+                for backend in Backend::available() {
+                    let parts: [&[K]; 2] = keys.split_at(len / 3).into();
+                    let found = sorted_keys(&Runtime::new(2, backend), &parts).unwrap();
+                    assert!(found == expected, "{len} keys on {}", backend.name());
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_back_end_sorts_bare_keys() {
+        check_keys(|key| key);
+        check_keys(|key| key as u32);
+    }
 
     #[test]
     fn it_sorts_as_comparing_does() {
