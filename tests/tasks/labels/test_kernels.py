@@ -175,6 +175,37 @@ def test_weights_groups_and_slices(everywhere, n_classes):
         assert by_slice[value].cells() == cells_by_sorting(truth[value::3], pred[value::3])
 
 
+SPOILERS = {
+    "none": lambda truth, groups: None,
+    "ignored rows": lambda truth, groups: truth[::3].fill(-100),
+    "a late low label": lambda truth, groups: truth[-5:].fill(-1),
+    "a late high label": lambda truth, groups: truth[-5:].fill(60_000),
+    "a huge label": lambda truth, groups: truth[-5:].fill(2**40),
+    "a group that returns": lambda truth, groups: groups[-5:].fill(groups[0]),
+    "a long group": lambda truth, groups: groups[100_000:150_000].fill(groups[100_000]),
+    "two rising halves": lambda truth, groups: np.copyto(groups[-150_000:], groups[:150_000]),
+}
+
+
+@pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
+@pytest.mark.parametrize(("n_classes", "first"), [(10, -500), (3000, 2**40)])
+def test_small_groups_in_order_count_as_shuffled_ones_do(everywhere, n_classes, first, spoil):
+    rng = np.random.default_rng(0)
+    truth, pred = predictions(N_ROWS, n_classes)
+    groups = first + 3 * np.cumsum(rng.random(N_ROWS) < 0.1)
+    spoil(truth, groups)
+    order = rng.permutation(N_ROWS)
+    shuffled = ConfusionMatrix(truth[order], pred[order], groups=groups[order])
+    assert everywhere(truth, pred, groups=groups) == shuffled
+
+
+def test_small_groups_in_order_name_the_row_of_a_refused_label():
+    truth, pred = predictions(N_ROWS, 10)
+    pred[149_999] = 99
+    with pytest.raises(hm.InputError, match=r"row 149,?999\b"):
+        ConfusionMatrix(truth, pred, groups=np.arange(N_ROWS) // 9, labels=range(10))
+
+
 @pytest.mark.parametrize("n_classes", [2, 20, 1000])
 @pytest.mark.parametrize("dtype", ["float64", "float32", "int64"])
 def test_weights_of_zero_late_labels_and_ignored_rows(everywhere, n_classes, dtype):

@@ -156,10 +156,14 @@ pub struct Cells {
 impl Cells {
     pub fn with_capacity(capacity: usize, weighted: bool) -> Result<Self> {
         let mut cells = Self { weights: weighted.then(Vec::new), ..Self::default() };
-        memory::try_reserve(&mut cells.cells, capacity)?;
-        memory::try_reserve(&mut cells.rows, capacity)?;
-        cells.weights.iter_mut().try_for_each(|sums| memory::try_reserve(sums, capacity))?;
+        cells.make_room(capacity)?;
         Ok(cells)
+    }
+
+    pub fn make_room(&mut self, more: usize) -> Result<()> {
+        memory::try_reserve(&mut self.cells, more)?;
+        memory::try_reserve(&mut self.rows, more)?;
+        self.weights.iter_mut().try_for_each(|sums| memory::try_reserve(sums, more))
     }
 
     /// Appends an entry whose cell is not before the last one.

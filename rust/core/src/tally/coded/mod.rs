@@ -2,8 +2,10 @@
 //!
 //! Blocks of codes go to a `builder`: into its `array` while there are few possible cells,
 //! else into its `log`. At the end `gather` reads every builder, and sorts the cells by `radix`.
+//! Small groups that come in order take the shorter way of `ascending`.
 
 mod array;
+pub mod ascending;
 mod builder;
 mod gather;
 mod log;

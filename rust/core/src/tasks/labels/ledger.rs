@@ -10,6 +10,7 @@ use super::{Counter, Setup, View};
 use crate::base::parallel::Runtime;
 use crate::ingest::{self, Task};
 use crate::labels::{Label, Resolver, Rules};
+use crate::tally::coded::ascending;
 use crate::tally::{Batch, Tally};
 use crate::tasks::check_system_names;
 use crate::{Error, Result};
@@ -79,7 +80,11 @@ impl Ledger {
 
     /// A ledger with these options that holds only `batch`.
     pub fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<Self> {
-        let outcome = self.finish(runtime, ingest::accumulate(runtime, self, batch)?);
+        batch.check_shape(true, self.systems())?;
+        let outcome = match ascending::count(runtime, batch)? {
+            Some(tally) => self.with_tally(tally),
+            None => self.finish(runtime, ingest::accumulate(runtime, self, batch)?),
+        };
         if let Err(Error::Input(_)) = outcome {
             // A grid cannot tell in which row a refused label stood, so one pass without it does.
             let mut careful = Counter::expecting(self, runtime, batch.len(), false);
