@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hitmiss._cli.tasks import renamings
-from hitmiss._report.report import TABLES, Choices
+from hitmiss._report.choices import TABLES, Choices
 
 FORMATS = ("text", "json", "markdown", "latex", "html", "csv")
 

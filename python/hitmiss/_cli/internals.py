@@ -9,9 +9,9 @@ from typing import Any
 import hitmiss as hm
 from hitmiss._inputs.options import Reading
 from hitmiss._inputs.sources.progress import passes_line
+from hitmiss._report.choices import Choices
 from hitmiss._report.gates import Outcome
 from hitmiss._report.options import Gates
-from hitmiss._report.report import Choices
 from hitmiss._tasks.compared import Compared
 from hitmiss._tasks.counted import Counted
 from hitmiss._tasks.evaluation import Evaluation

@@ -27,7 +27,7 @@ from hitmiss._report.standings import (
     with_resamples,
     without_undefined,
 )
-from hitmiss._report.summary import Sections, Summary, score_dicts, summarise
+from hitmiss._report.summaries import Sections, Summary, score_dicts, summarise
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.slices import column_and_value
 
@@ -129,6 +129,10 @@ def _system_dict(
         for part in summary.slices
     ]
     return {**heading, **own.content(), "scores": score_dicts(summary.scores), "slices": slices}
+
+
+def _page() -> None:
+    """Pickles of the first release name this and `_comparison_dict`, and call neither."""
 
 
 def _comparison_dict(

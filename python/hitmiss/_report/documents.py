@@ -5,9 +5,9 @@ from __future__ import annotations
 from hitmiss._render import latex, markdown
 from hitmiss._render.blocks import Block, Bullets, Sentence, Title
 from hitmiss._render.figures import Style
+from hitmiss._report.choices import Choices
 from hitmiss._report.exhibits import Paper, checked_names, chosen_tables, exhibits
 from hitmiss._report.layout import closing
-from hitmiss._report.report import Choices
 from hitmiss._report.tables import Record
 
 

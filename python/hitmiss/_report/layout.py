@@ -7,7 +7,7 @@ import numpy as np
 
 from hitmiss._render.blocks import Block, Bullets, Heading, Sentence, Table
 from hitmiss._render.spelling import counted, named, with_level
-from hitmiss._report.summary import Slice, Summary
+from hitmiss._report.summaries import Slice, Summary
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.slices import column_and_value
 

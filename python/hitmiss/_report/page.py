@@ -15,7 +15,7 @@ from hitmiss._render.blocks import (
 from hitmiss._render.spelling import counted, with_level
 from hitmiss._report.layout import IN_BROWSER, slice_blocks
 from hitmiss._report.standings import Design, Standings
-from hitmiss._report.summary import Summary
+from hitmiss._report.summaries import Summary
 
 _MOST_HEADLINES = 4
 _MOST_PAIRS = 10

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import Message, spelled
+from hitmiss._report.choices import Choices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,19 +17,6 @@ if TYPE_CHECKING:
     from hitmiss._render.formats import Layouts
     from hitmiss._report.exhibits import Paper
     from hitmiss._report.gates import Outcome
-
-TABLES = ("scores", "classes", "top_confusions", "systems", "tests", "changes", "slices")
-
-
-class Choices(NamedTuple):
-    """The keywords of ``to_latex`` that say what it holds."""
-
-    tables: Iterable[str] | str | None = None
-    names: Mapping[str, str] | None = None
-    caption: str | None = None
-    label: str | None = None
-    intervals: bool = True
-
 
 _USUAL = Choices()
 
@@ -61,6 +50,19 @@ class Report:
         self._content = content
         self._notes, self._signature, self._confidence = notes, signature, confidence
         self._warnings, self._gates, self._paper = warnings, gates, paper
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A version and the finished data, so that a pickle names nothing that made the report."""
+        layouts = self._layouts
+        if layouts.page:
+            layouts = layouts._replace(page=partial(list, layouts.page()))
+        texts = (self._notes, self._signature, self._confidence, self._warnings, self._gates)
+        return 2, layouts, partial(deepcopy, self._content()), *texts, self._paper
+
+    def __setstate__(self, state: tuple[Any, ...] | dict[str, Any]) -> None:
+        from hitmiss._report.migration import migrated
+
+        Report.__init__(self, *(migrated(state) if isinstance(state, dict) else state[1:]))
 
     def _titled(self, given: str | None, files: Sequence[str]) -> Report:
         from hitmiss._report.title import title_of

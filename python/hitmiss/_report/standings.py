@@ -14,7 +14,7 @@ from hitmiss._errors import InputError
 from hitmiss._render.blocks import Score, finite
 from hitmiss._report.changes import Change, largest_changes
 from hitmiss._report.options import Options, Scales
-from hitmiss._report.summary import score_dicts, scored, scored_slice, undefined_in
+from hitmiss._report.summaries import score_dicts, scored, scored_slice, undefined_in
 from hitmiss._stats.plan import affordable_resamples
 from hitmiss._stats.resampling import Tester
 from hitmiss._stats.rows import Rows

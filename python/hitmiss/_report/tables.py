@@ -10,7 +10,7 @@ from typing import Any
 from hitmiss import _native
 from hitmiss._base.extras import MissingExtraError
 from hitmiss._errors import InputError
-from hitmiss._report.report import TABLES
+from hitmiss._report.choices import TABLES
 from hitmiss._stats.classes import Confusion
 
 Record = Mapping[str, Any]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hitmiss._render.blocks import Block, Cell
     from hitmiss._report.classes import ClassScores
     from hitmiss._report.standings import Design, Field
-    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.classes import Confusion
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
@@ -65,7 +65,7 @@ class ItemsTask(Task):
         from hitmiss._render.spelling import counted, with_level
         from hitmiss._report.classes import MOST_CONFUSIONS, ClassScores, confusion_blocks
         from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
-        from hitmiss._report.summary import Sections
+        from hitmiss._report.summaries import Sections
 
         view, scores = rows.view, summary.scores
         classes = ClassScores.of(view, labels := view.labels(), scoring, summary.confidence)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hitmiss._native import State
     from hitmiss._render.curves import Chart
     from hitmiss._report.standings import Design, Field
-    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
     from hitmiss._tasks.flags import Flag
@@ -54,7 +54,7 @@ class Task(ABC):
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
         """The task's part of the report of one system. By default it lists the scores."""
         from hitmiss._report.layout import score_blocks
-        from hitmiss._report.summary import Sections
+        from hitmiss._report.summaries import Sections
 
         return Sections(score_blocks(summary, summary.scores))
 

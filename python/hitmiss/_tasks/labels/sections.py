@@ -14,7 +14,7 @@ from hitmiss._render.spelling import counted, named, width, with_level
 from hitmiss._render.svg import heat_map_blocks
 from hitmiss._report.classes import MOST_CONFUSIONS, ClassScores, confusion_blocks, confusion_dicts
 from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
-from hitmiss._report.summary import Sections, Summary, score_dicts
+from hitmiss._report.summaries import Sections, Summary, score_dicts
 from hitmiss._stats.classes import AVERAGES, RATIOS, Confusion, top_confusions
 from hitmiss._stats.rows import Rows
 from hitmiss._tasks.labels.cells import dense

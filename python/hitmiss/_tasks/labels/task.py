@@ -16,7 +16,7 @@ from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
     from hitmiss._report.standings import Design, Field
-    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
 

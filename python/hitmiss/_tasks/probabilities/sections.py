@@ -15,7 +15,7 @@ from hitmiss._render.curves import chart_blocks
 from hitmiss._render.spelling import counted, quoted, some, with_level
 from hitmiss._report.classes import ClassScores
 from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
-from hitmiss._report.summary import Sections, Summary, score_dicts, scored
+from hitmiss._report.summaries import Sections, Summary, score_dicts, scored
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.rows import Rows
 from hitmiss._tasks.probabilities.curves import system_chart

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hitmiss._native import ScoresView, TaskState
     from hitmiss._render.curves import Chart
     from hitmiss._report.standings import Design, Field
-    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
 CURVES = ("roc", "pr", "reliability")

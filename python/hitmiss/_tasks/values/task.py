@@ -22,7 +22,7 @@ from hitmiss._tasks.task import Task
 if TYPE_CHECKING:
     from hitmiss._native import TaskState, ValuesView
     from hitmiss._report.standings import Design, Field
-    from hitmiss._report.summary import Sections, Summary
+    from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
 # With fewer rows or groups than this, no known interval holds its level on skewed values.
@@ -93,7 +93,7 @@ class ValuesTask(Task):
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
         from hitmiss._render.blocks import Sentence, finite
         from hitmiss._report.layout import score_blocks
-        from hitmiss._report.summary import Sections
+        from hitmiss._report.summaries import Sections
 
         view = rows.view
         error, (least, most) = view.std_error("mean"), view.seen

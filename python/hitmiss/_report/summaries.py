@@ -1,0 +1,106 @@
+"""The figures in the report of one system, whatever its task."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hitmiss._errors import InputError
+from hitmiss._render.blocks import Block, Score
+from hitmiss._report.options import Options, Scales
+from hitmiss._stats.plan import Plan, affordable_resamples
+from hitmiss._stats.resampling import intervals
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Metric, Scoring, metric_name
+
+if TYPE_CHECKING:
+    from hitmiss._native import StateView
+
+
+class Slice(NamedTuple):
+    #: A value, or a `NamedSlice`.
+    value: Any
+    n_rows: int
+    scores: dict[str, Score]
+
+
+class Summary(NamedTuple):
+    """One system's scores, on all its rows and on each slice."""
+
+    #: None if the report has no intervals.
+    plan: Plan | None
+    scores: dict[str, Score]
+    requested: Sequence[str]
+    #: The metrics that slices are shown by. The first ranks them.
+    leading: Sequence[str]
+    scales: Scales
+    slices: list[Slice]
+
+    @property
+    def confidence(self) -> float | None:
+        return self.plan and self.plan.confidence
+
+
+class Sections(NamedTuple):
+    """What a task puts in the report of one system. A report pickles, and so must its functions."""
+
+    #: What stands between the first line and the slices, starting with the scores.
+    blocks: Sequence[Block]
+    #: Follows the number of rows in the first line, as ", 3 classes" does.
+    size: str = ""
+    #: The notes that go above the shared ones, and those that go below.
+    notes: Sequence[str] = ()
+    last_notes: Sequence[str] = ()
+    #: The task's own JSON keys. Called on demand, for there may be a million classes.
+    content: Callable[[], dict[str, Any]] = dict
+    #: Stands in for `blocks` in a browser, if that shows more. Called on demand.
+    page: Callable[[], Sequence[Block]] | None = None
+
+
+def summarise(rows: Rows, options: Options) -> Summary:
+    view, scoring, plan, parts = rows.view, options.scoring, options.plan, rows.by_slice()
+    # A function replaces a usual metric of its name.
+    named = {metric_name(m): m for m in (*scoring.usual_metrics(view), *options.metrics)}
+    metrics = list(named.values())
+    if options.chooses_resamples and any(map(callable, metrics)):
+        cost = sum(scoring.cost(each.view, metrics) for each in (rows, *parts.values()))
+        plan = plan._replace(n_resamples=affordable_resamples(cost))
+    drawn = plan if options.intervals else None
+    scores, slices = scored(view, metrics, scoring, drawn), []
+    for value, part in parts.items():
+        own = scored_slice(part.view, metrics, scoring, drawn)
+        slices.append(Slice(value, part.n_rows, own | undefined_in(part.view, metrics, scoring)))
+    leading = list(dict.fromkeys([*options.names, *scoring.main_metrics(view)]))
+    return Summary(drawn, scores, options.names, leading, Scales.of(named, view, options), slices)
+
+
+def scored(
+    view: StateView, metrics: Sequence[Metric], scoring: Scoring, plan: Plan | None
+) -> dict[str, Score]:
+    """Each metric's score. The intervals, if there is a plan, share one set of replicates."""
+    if plan is None:
+        return {metric_name(metric): Score(scoring.estimate(view, metric)) for metric in metrics}
+    found = zip(metrics, intervals(view, metrics, scoring, plan), strict=True)
+    return {metric_name(metric): Score(i.estimate, i.low, i.high) for metric, i in found}
+
+
+def scored_slice(
+    view: StateView, metrics: Sequence[Metric], scoring: Scoring, plan: Plan | None
+) -> dict[str, Score]:
+    """As much of `scored` as the slice has the rows for."""
+    # The options passed on all the rows, so a slice fails only for want of rows or groups.
+    for attempt in (plan, None):
+        with suppress(InputError):
+            return scored(view, metrics, scoring, attempt)
+    return {metric_name(metric): Score(math.nan) for metric in metrics}
+
+
+def undefined_in(view: StateView, metrics: Sequence[Metric], scoring: Scoring) -> dict[str, Score]:
+    """The metrics that are 0/0 in a slice. A stand-in of 0 would rank it worst, for no fault."""
+    return dict.fromkeys(scoring.undefined(view, metrics), Score(math.nan))
+
+
+def score_dicts(scores: Mapping[str, Score]) -> dict[str, Any]:
+    return {name: score.to_dict() for name, score in scores.items()}
