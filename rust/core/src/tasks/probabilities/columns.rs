@@ -74,6 +74,9 @@ impl Columns {
                 "give every row and system the same columns"
             );
         }
+        if self.classes == other.classes {
+            return Ok(self.clone());
+        }
         let theirs = self.places_in(other).map_or_else(
             || other.classes.clone(),
             |places| places.iter().map(|&place| other.classes[place].clone()).collect(),

@@ -262,26 +262,33 @@ impl Counter {
                 }
                 _ => vectorized!(runtime.simd, |_| self.keep_each(spec, runtime, block, offsets))?,
             }
-            // Once the grid is known, most keys fall in cells that it has, so more of them can wait.
-            self.move_to_grid(runtime, if self.on_grid.is_some() { 4 * BACKLOG } else { BACKLOG })?;
+            self.move_to_grid(runtime, BACKLOG)?;
         }
         Ok(())
     }
 
-    /// Empties the lists onto the grid, if there is one and they hold at least `least` keys.
+    /// Moves keys from the lists to the grid, if there is one and they hold at least `least`.
+    ///
+    /// Keys that need new cells wait until they are half as many, since that rebuilds the grid.
     fn move_to_grid(&mut self, runtime: &Runtime, least: usize) -> Result<()> {
         let [ScoreCounts { kept: Kept::Split(split), grid: Some(grid), .. }] = &mut self.slices[..]
         else {
             return Ok(());
         };
-        if with_lists!(split, |lists| lists.sizes().iter().sum::<usize>()) >= least {
-            let old = self.on_grid.take().unwrap_or_else(|| Rows::new(1));
-            let cut = |score| grid.cut(score, old.dropped);
-            let new = with_lists!(split, |lists| std::mem::take(lists).rows_by(runtime, cut))?;
-            let all = Rows::joined([&old, &new])?;
-            drop((old, new));
-            self.on_grid = Some(all.merged(runtime, *grid)?);
+        if split.count() < least {
+            return Ok(());
         }
+        let mut cells = self.on_grid.take().unwrap_or_else(|| Rows::new(1));
+        let dropped = cells.dropped;
+        let cut = |score| grid.cut(score, dropped);
+        with_lists!(split, |lists| lists.add_to(runtime, &mut cells, cut))?;
+        if split.count() >= least / 2 {
+            let new = with_lists!(split, |lists| std::mem::take(lists).rows_by(runtime, cut))?;
+            cells = Rows::joined([&cells, &new])?;
+            drop(new);
+            cells = cells.merged(runtime, *grid)?;
+        }
+        self.on_grid = Some(cells);
         Ok(())
     }
 

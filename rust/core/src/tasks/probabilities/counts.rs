@@ -44,7 +44,7 @@ pub fn wider(a: Dtype, b: Dtype) -> Dtype {
 impl Part for ScoreCounts {
     fn size(&self) -> usize {
         match &self.kept {
-            Kept::Split(split) => with_lists!(split, |lists| lists.sizes().iter().sum()),
+            Kept::Split(split) => split.count(),
             Kept::Rows(rows) => rows.len(),
         }
     }

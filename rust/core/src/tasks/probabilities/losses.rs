@@ -152,7 +152,7 @@ impl Summary {
         scratch.clear();
         scratch.extend(scores.iter().map(|&score| probability(score)));
         let log_loss = if are_odds { loss(scores[truth]) } else { clipped_loss(scratch[truth]) };
-        Self::of_shares(scores, truth, (scratch, 1.0), log_loss)
+        Self::of_shares(scores, truth, (scratch, greatest(scratch), 1.0), log_loss)
     }
 
     /// From a logit for each class.
@@ -164,17 +164,17 @@ impl Summary {
         Self::of_shares(
             logits,
             truth,
-            (powers, total),
+            (powers, 1.0, total),
             if log_loss.is_finite() { log_loss } else { clipped_loss(0.0) },
         )
     }
 
-    /// The probabilities are `shares` over `total`.
+    /// The probabilities are `shares` over `total`, and `most` is the greatest share.
     #[inline(always)]
     fn of_shares(
         scores: &[f64],
         truth: usize,
-        (shares, total): (&[f64], f64),
+        (shares, most, total): (&[f64], f64, f64),
         log_loss: f64,
     ) -> Self {
         let rank = rank(scores, truth);
@@ -183,6 +183,6 @@ impl Summary {
             (sum(shares, |x| x * x) / (total * total) - hit * hit).max(0.0) + (1.0 - hit).powi(2);
         // Two columns score as the second would alone.
         let brier = if scores.len() == 2 { brier / 2.0 } else { brier };
-        Self { log_loss, brier, confidence: greatest(shares) / total, rank }
+        Self { log_loss, brier, confidence: most / total, rank }
     }
 }

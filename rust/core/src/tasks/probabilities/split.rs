@@ -165,6 +165,33 @@ impl<K: ScoreKey> Lists<K> {
         }
         Ok(rows)
     }
+
+    /// Counts each key in the one of the distinct `rows` that has its class and its `cut` score.
+    /// Only the keys that have no such row remain.
+    pub fn add_to(
+        &mut self,
+        runtime: &Runtime,
+        rows: &mut Rows,
+        cut: impl Fn(f64) -> f64,
+    ) -> Result<()> {
+        let (all, mut row) = (std::mem::take(self), 0);
+        for (truth, keys) in (0..).zip(all.sorted(runtime)?) {
+            for equal in keys.chunk_by(|a, b| cut(a.score()) == cut(b.score())) {
+                let wanted = (truth, -cut(equal[0].score()));
+                let cell = |row: usize| rows.truth.get(row).map(|&own| (own, -rows.scores[row]));
+                while cell(row).is_some_and(|cell| cell < wanted) {
+                    row += 1;
+                }
+                if cell(row) == Some(wanted) {
+                    rows.sums.resize(rows.len(), Sums::unweighted(1));
+                    rows.sums[row] = Sums::unweighted(rows.sums[row].rows + equal.len() as u64);
+                } else {
+                    self.append(truth as usize, equal)?;
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Where `key` would go first and last among sorted keys, at or after `start`.
@@ -252,3 +279,9 @@ macro_rules! with_lists {
     };
 }
 pub(super) use with_lists;
+
+impl Split {
+    pub fn count(&self) -> usize {
+        with_lists!(self, |lists| lists.sizes().iter().sum())
+    }
+}
