@@ -39,6 +39,9 @@ pub struct Lister<'a> {
     state: Mutex<State>,
 }
 
+/// A row's key, its number and its text.
+type Ranked = (u64, u64, Vec<u8>);
+
 #[derive(Default)]
 struct State {
     /// Sheets that are not yet due, by number, each with the rows that it stands for.
@@ -48,7 +51,7 @@ struct State {
     listed: usize,
     out: Vec<u8>,
     /// For each sample, or for a ranking: how many rows were offered, and those with the lowest keys.
-    best: Vec<(u64, BinaryHeap<(u64, u64, Vec<u8>)>)>,
+    best: Vec<(u64, BinaryHeap<Ranked>)>,
 }
 
 impl<'a> Lister<'a> {

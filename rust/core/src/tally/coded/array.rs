@@ -18,6 +18,8 @@ pub struct Array {
     /// For rows without weights, and for rows with them. One is empty.
     counts: Vec<u32>,
     sums: Vec<Sums>,
+    /// The lowest byte of each count, which overflows into `counts`. These stay in the cache.
+    low_bytes: Vec<u8>,
     /// No count can wrap while this fits its type.
     rows: u32,
 }
@@ -44,7 +46,10 @@ impl Array {
         });
         let cells = shape.iter().fold(1_usize, |cells, &n| cells.saturating_mul(n.max(1)));
         match block.weights {
-            None if cells <= budget / size_of::<u32>() => try_lengthen(&mut self.counts, cells)?,
+            None if cells <= budget / size_of::<u32>() => {
+                try_lengthen(&mut self.counts, cells)?;
+                try_lengthen(&mut self.low_bytes, cells)?;
+            }
             Some(_) if cells <= budget / size_of::<Sums>() => try_lengthen(&mut self.sums, cells)?,
             _ => return Ok(false),
         }
@@ -67,22 +72,24 @@ impl Array {
             }
         });
         self.rows += block.len() as u32;
-        let (counts, sums) = (&mut self.counts[..], &mut self.sums[..]);
-        let is_large = counts.len() + 6 * sums.len() > 1 << 16;
+        let (counts, low_bytes) = (&mut self.counts[..], &mut self.low_bytes[..]);
+        let sums = &mut self.sums[..];
+        if sums.len() > 1 << 13 {
+            indexes.iter().for_each(|&index| prefetch(sums.as_ptr().wrapping_add(index as usize)));
+        }
         for (eight, some) in indexes.chunks(8).enumerate() {
             block.prefetch(eight);
-            for &later in indexes.iter().skip(8 * eight + 32).take(if is_large { 8 } else { 0 }) {
-                prefetch(match block.weights {
-                    None => counts.as_ptr().wrapping_add(later as usize),
-                    Some(_) => sums.as_ptr().wrapping_add(later as usize).cast(),
-                });
-            }
+            let some = some.iter().map(|&index| index as usize);
             match block.weights {
-                None => some.iter().for_each(|&index| counts[index as usize] += 1),
-                Some(weights) => {
-                    for (&index, weight) in some.iter().zip(&weights[8 * eight..]) {
-                        sums[index as usize] += weight.sums();
+                None if counts.len() <= 1 << 13 => some.for_each(|index| counts[index] += 1),
+                None => some.for_each(|index| {
+                    low_bytes[index] = low_bytes[index].wrapping_add(1);
+                    if low_bytes[index] == 0 {
+                        counts[index] += 256;
                     }
+                }),
+                Some(weights) => {
+                    some.zip(&weights[8 * eight..]).for_each(|(index, w)| sums[index] += w.sums());
                 }
             }
         }
@@ -91,7 +98,7 @@ impl Array {
     #[inline(always)]
     fn visit_amounts<L: Amount>(
         &self,
-        amounts: &[L],
+        amount: impl Fn(usize) -> L,
         places: Range<usize>,
         mut visit: impl FnMut(Entry),
     ) {
@@ -105,7 +112,7 @@ impl Array {
             }
             let [slice, group, truth, a, _] = codes;
             let end = places.end.min(start + self.shape[last] - codes[last] as usize);
-            for (b, amount) in (codes[last]..).zip(&amounts[start..end]) {
+            for (b, amount) in (codes[last]..).zip((start..end).map(&amount)) {
                 if amount.sums().rows > 0 {
                     let a = if last == axis::A { b } else { a };
                     visit(amount.sums().of(Cell::new(slice, group, truth, a, b)));
@@ -124,8 +131,11 @@ impl EntrySource for Array {
     #[inline(always)]
     fn visit(&self, places: Range<usize>, visit: impl FnMut(Entry)) {
         match self.sums.is_empty() {
-            true => self.visit_amounts(&self.counts, places, visit),
-            false => self.visit_amounts(&self.sums, places, visit),
+            true => {
+                let count = |at: usize| self.counts[at] + u32::from(self.low_bytes[at]);
+                self.visit_amounts(count, places, visit);
+            }
+            false => self.visit_amounts(|at| self.sums[at], places, visit),
         }
     }
 }

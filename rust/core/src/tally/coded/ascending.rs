@@ -28,6 +28,8 @@ struct Piece {
     groups: Vec<Label>,
     /// The label whose code is 0.
     lowest: i32,
+    /// Whether each label from there on occurs.
+    seen: Vec<bool>,
     packing: Packing,
     totals: Vec<(u64, u32)>,
 }
@@ -46,7 +48,7 @@ pub fn count(runtime: &Runtime, batch: &Batch) -> Result<Option<Tally>> {
             wave.push(std::mem::replace(&mut start, end)..end);
         }
         for piece in runtime.map(wave, |rows| sort(runtime, columns, rows))? {
-            let Some(Piece { groups: more, lowest, packing, totals }) = piece else {
+            let Some(Piece { groups: more, lowest, seen, packing, totals }) = piece else {
                 return Ok(None);
             };
             if is_first {
@@ -69,9 +71,7 @@ pub fn count(runtime: &Runtime, batch: &Batch) -> Result<Option<Tally>> {
                     rows.into(),
                 )
             });
-            for Entry { cell, .. } in entries.clone() {
-                (used[cell.truth() as usize], used[cell.a() as usize]) = (true, true);
-            }
+            used[shift as usize..].iter_mut().zip(seen).for_each(|(used, seen)| *used |= seen);
             cells.make_room(totals.len())?;
             cells.append(entries);
             memory::try_reserve(&mut groups, more.len())?;
@@ -147,5 +147,7 @@ fn sort(
         (group << by_group | ((truth - lowest) as u64) << by_truth | (pred - lowest) as u64, 1)
     });
     let totals = add_up(runtime, items.collect(), packing.bits)?;
-    Ok(Some(Piece { groups, lowest, packing, totals }))
+    let mut seen = vec![false; side];
+    labels.iter().for_each(|label| seen[(label - lowest) as usize] = true);
+    Ok(Some(Piece { groups, lowest, seen, packing, totals }))
 }

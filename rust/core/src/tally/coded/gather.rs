@@ -57,25 +57,30 @@ impl Cells {
 
     /// The sum over all groups and slices, where the codes of the labels are below `labels`.
     pub fn flattened(&self, runtime: &Runtime, labels: usize) -> Result<Self> {
-        let (weighted, is_single) =
-            (self.is_weighted(), self.iter().all(|e| e.cell.a() == e.cell.b()));
-        let source =
-            |index| Some(self.get(index)).map(|e| Entry { cell: e.cell.with_place(0, 0), ..e });
-        if !is_single || labels * labels > self.len().min(RUN) {
-            return Self::from_fn(runtime, self.len(), weighted, source);
-        }
-        let mut sums = vec![Sums::default(); labels * labels];
-        for some in ranges(0..self.len(), RUN) {
+        let weighted = self.is_weighted();
+        // The sums of some entries in a square, if they are of one system.
+        let add_up = |some: Range<usize>| {
+            let (mut sums, mut is_single) = (vec![Sums::default(); labels * labels], true);
             for entry in some.map(|index| self.get(index)) {
-                sums[entry.cell.truth() as usize * labels + entry.cell.a() as usize] +=
-                    entry.sums();
+                let [truth, a, b] = entry.cell.labels().map(|code| code as usize);
+                sums[truth * labels + a] += entry.sums();
+                is_single &= a == b;
             }
-            runtime.check()?;
+            Ok(is_single.then_some(sums))
+        };
+        let starts_single = self.iter().take(RUN).all(|entry| entry.cell.a() == entry.cell.b());
+        if starts_single && labels * labels <= self.len().min(RUN) {
+            let parts = runtime.map(ranges(0..self.len(), 4 * RUN).collect(), add_up)?;
+            if let Some(parts) = parts.into_iter().collect::<Option<Vec<_>>>() {
+                return Self::from_fn(runtime, labels * labels, weighted, |at| {
+                    let mut sum = Sums::default();
+                    parts.iter().for_each(|part| sum += part[at]);
+                    let cell = Cell::plain((at / labels) as u32, (at % labels) as u32);
+                    (sum.rows > 0).then(|| sum.of(cell))
+                });
+            }
         }
-        let cell = |at: usize| Cell::plain((at / labels) as u32, (at % labels) as u32);
-        Self::from_fn(runtime, sums.len(), weighted, |at| {
-            (sums[at].rows > 0).then(|| sums[at].of(cell(at)))
-        })
+        self.remap(runtime, |cell| Some(cell.with_place(0, 0)))
     }
 
     /// The sum of the entries that `entry` gives for `0..len`.

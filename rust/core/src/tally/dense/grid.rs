@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
-use super::kernels::{self, BLOCK, COPIES, Lane, Scatter, Window, table_len};
+use super::kernels::{self, Ahead, BLOCK, COPIES, Lane, Scatter, Window, table_len};
 use crate::base::memory;
 use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, Simd, prefetch};
@@ -43,10 +43,10 @@ impl Grid {
 
     /// Counts up to `len` rows, and returns how many it could. `expected` rows may come in all.
     ///
-    /// Either all rows of a grid have `weights`, or none has.
+    /// Either all rows of a grid have `weights`, or none has. With them comes where later ones lie.
     pub fn count(
         &mut self,
-        (sides, weights): (Sides, Option<&[f64]>),
+        (sides, weights): (Sides, Option<(&[f64], Ahead)>),
         len: usize,
         expected: usize,
         simd: Backend,
@@ -162,7 +162,7 @@ impl Grid {
     fn count_weighted(
         &mut self,
         sides: Sides,
-        weights: &[f64],
+        (weights, (later, size)): (&[f64], Ahead),
         rows: Range<usize>,
         backend: Backend,
     ) -> usize {
@@ -175,7 +175,8 @@ impl Grid {
                 return start;
             }
             let indexes = scatter.indexes([&lanes[0][..len], &lanes[1][..len]]);
-            let ahead = ahead(sides, start);
+            let [of_truth, of_pred] = ahead(sides, start);
+            let ahead = [of_truth, of_pred, (later.wrapping_add(start / 8 * size), size)];
             // A large table is not in the cache, so the places of a whole block are asked for first.
             for &index in indexes.iter().filter(|_| side > BYTE_SIDE) {
                 prefetch(table.as_ptr().wrapping_add(index as usize));
@@ -336,7 +337,7 @@ fn block_len(sides: Sides) -> usize {
 }
 
 #[inline(always)]
-fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [kernels::Ahead; 2] {
+fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [Ahead; 2] {
     [kernels::ahead(truth, t + row), kernels::ahead(pred, p + row)]
 }
 

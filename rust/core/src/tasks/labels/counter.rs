@@ -149,7 +149,10 @@ impl<'a> Counter<'a> {
             self.full.extend(grid.take()?);
         }
         let sides = [(truth, rows.start - of_truth.start), pred];
-        let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
+        let weights = batch.weight.as_ref().map(|column| match column {
+            Column::Numbers(numbers) => (&self.weights[..], ahead(numbers, rows.start + len)),
+            _ => (&self.weights[..], (std::ptr::null(), 0)),
+        });
         grid.count((sides, weights), len, self.expected.min(run), simd)
     }
 

@@ -54,7 +54,7 @@ impl Judge for ValueJudge<'_> {
                     ((value - other).abs(), Some(Change::of([is_better, !is_better])), other)
                 }
                 None if knows_best && value == best => continue,
-                None if knows_best && spec.bounds.is_none() && (value < 0.0 || value > 1.0) => {
+                None if knows_best && spec.bounds.is_none() && value.min(1.0 - value) < 0.0 => {
                     let problem = message!(
                         "{value} is outside 0 to 1, so it is not known which values are mistakes";
                         "give {LIMIT} for the worst rows, or {BOUNDS} for all but those with the \
