@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
-use super::{Column, Dtype, Matrix, Numbers, Text};
+use super::{Column, Dtype, Matrix, Numbers, Text, TextLayout};
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
@@ -259,6 +259,21 @@ fn look_up(
     labels: &mut Dictionary,
     out: &mut [u32],
 ) -> Outcome {
+    // `known_codes` is slow for long values, and for padded ones, whose windows end early.
+    if known.has_long() || matches!(text.layout, TextLayout::Padded(_)) {
+        return text.for_each(
+            start,
+            out,
+            #[inline(always)]
+            |slot, row, window, len| {
+                *slot = match known.get(Key::leading(window, len), &window[..len]) {
+                    Some(code) => code,
+                    None => learn(text, row, known, labels)?,
+                };
+                Ok(())
+            },
+        );
+    }
     let mut done = 0;
     while let Err(row) = text.known_codes(start + done, known, &mut out[done..]) {
         out[row - start] = learn(text, row, known, labels)?;

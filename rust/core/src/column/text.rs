@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::Strided;
 use crate::base::error::{BadValue, Message, quoted};
-use crate::labels::{Interner, Key, Label};
+use crate::labels::{Interner, Label};
 use crate::message;
 
 /// Turns the bytes of one value into a label, or says what is wrong with them.
@@ -163,18 +163,12 @@ impl<'a> Text<'a> {
         known: &Interner,
         out: &mut [u32],
     ) -> Result<(), usize> {
-        // The window of a padded value ends with its padding, which is often shorter than a key.
-        let is_padded = matches!(self.layout, TextLayout::Padded(_));
         self.for_each(
             start,
             out,
             #[inline(always)]
             |slot, row, window, len| {
-                let code = match is_padded {
-                    true => known.get(Key::leading(window, len), &window[..len]),
-                    false => known.get_leading(window, len),
-                };
-                *slot = code.ok_or(row)?;
+                *slot = known.get_leading(window, len).ok_or(row)?;
                 Ok(())
             },
         )

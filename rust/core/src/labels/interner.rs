@@ -163,6 +163,11 @@ impl<const W: usize> Interner<W> {
         }
     }
 
+    /// Whether some string is too long to be held in its key.
+    pub fn has_long(&self) -> bool {
+        !self.long.is_empty()
+    }
+
     /// The value of `window[..len]`. Only the usual case is inlined, that of a short string in its
     /// first slot, so that the caller's loop stays in registers.
     #[inline(always)]
