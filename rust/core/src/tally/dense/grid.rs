@@ -202,7 +202,16 @@ impl Grid {
 
     /// Widens the window to hold `wanted`, unless that takes more than `max_side`.
     fn cover(&mut self, wanted: Range<i64>, max_side: usize) -> bool {
-        let held = if self.table.is_empty() { wanted.clone() } else { self.labels() };
+        // A first block seldom has the lowest and highest of many labels, and widening a large
+        // table is dear, so it starts with round ends.
+        let round = wanted.start & !15..(wanted.end + 15) & !15;
+        let held = match self.table.is_empty() {
+            true if (BYTE_SIDE + 32..=max_side).contains(&((round.end - round.start) as usize)) => {
+                round
+            }
+            true => wanted.clone(),
+            false => self.labels(),
+        };
         let (mut start, mut end) = (held.start.min(wanted.start), held.end.max(wanted.end));
         let needed = (end - start) as usize;
         if needed == self.window.side || needed > max_side {
