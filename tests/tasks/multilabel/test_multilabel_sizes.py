@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import hitmiss as hm
-from processes import posix_only, run
+from processes import linux_only, run
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">i4", ">f8"]
 LAYOUTS = {
@@ -82,11 +82,11 @@ def test_a_count_so_large_that_equal_rows_are_added_up_on_the_way(n_kinds, reque
     assert pickle.loads(pickle.dumps(parts)) == ml
 
 
-@posix_only
+@linux_only
 def test_memory_follows_the_labels_that_rows_have():
     # A flag for each row and label would take 50 GB.
     script = """
-        import json, resource, sys
+        import json, re
         import numpy as np
         import hitmiss as hm
 
@@ -95,8 +95,8 @@ def test_memory_follows_the_labels_that_rows_have():
         ml = hm.Multilabel(true.tolist(), pred.tolist())
         scores = ml.scores(["f1_micro", "f1_macro", "f1_samples", "hamming_loss"])
         low = ml.interval("f1_micro", n_resamples=50).low
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        peak *= 1 if sys.platform == "darwin" else 1024
+        # getrusage would count the peak of the process that started this one.
+        peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
         print(json.dumps([len(ml.labels), list(scores.values()), low, peak]))
     """
     n_labels, scores, low, peak = run(script)
