@@ -25,12 +25,21 @@ pub trait Simd: Copy {
         self.equal(bytes, &[wanted; 64])
     }
 
+    /// A quick way to drop the pairs that are equal, if the CPU has one.
+    #[inline(always)]
+    fn keep_differing(self) -> Option<KeepDiffering> {
+        None
+    }
+
     /// Bit `i` of the result says whether an odd number of bits `0..=i` are set.
     #[inline(always)]
     fn running_parity(self, bits: u64) -> u64 {
         [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
     }
 }
+
+/// Moves the pairs of bytes that differ to the front of both, and says how many there are.
+pub type KeepDiffering = fn([&mut [[u8; 64]]; 2]) -> usize;
 
 /// Runs on any CPU.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::Simd;
+use super::{KeepDiffering, Simd};
 
 /// Declares a token type that exists only where the CPU has all of `$feature`.
 macro_rules! token {
@@ -82,6 +82,13 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn keep_differing(self) -> Option<KeepDiffering> {
+        // SAFETY: `detect` found AVX-512BW and POPCNT, and only a CPU with VBMI2 gets this function.
+        let keep: KeepDiffering = |pairs| unsafe { compress_differing(pairs) };
+        is_x86_feature_detected!("avx512vbmi2").then_some(keep)
+    }
+
+    #[inline(always)]
     fn running_parity(self, bits: u64) -> u64 {
         // SAFETY: `detect` found PCLMULQDQ.
         cast::<_, [u64; 2]>(unsafe {
@@ -94,4 +101,19 @@ impl Simd for Avx512 {
         // SAFETY: `detect` found every feature that `with_features` enables.
         unsafe { Self::with_features(kernel) }
     }
+}
+
+#[target_feature(enable = "avx512bw,avx512vbmi2,popcnt")]
+fn compress_differing([a, b]: [&mut [[u8; 64]]; 2]) -> usize {
+    let mut kept = 0;
+    for line in 0..a.len().min(b.len()) {
+        let (x, y) = (cast(a[line]), cast(b[line]));
+        let differ = _mm512_cmpneq_epi8_mask(x, y);
+        for (out, bytes) in [(&mut *a, x), (&mut *b, y)] {
+            let packed: [u8; 64] = cast(_mm512_maskz_compress_epi8(differ, bytes));
+            out.as_flattened_mut()[kept..kept + 64].copy_from_slice(&packed);
+        }
+        kept += differ.count_ones() as usize;
+    }
+    kept
 }

@@ -126,9 +126,14 @@ impl Grid {
             }
             let [truth, pred] = [&lanes[0][..len], &lanes[1][..len]];
             let done = kernels::count_by_shortcut([truth, pred], side, table, ahead, simd);
+            let missed = match (done, len) {
+                (0, BLOCK) => kernels::count_hits(&mut lanes, side, table, ahead, simd),
+                _ => None,
+            };
+            let rest = done..missed.unwrap_or(len);
             // SAFETY: both were just narrowed to the window, which the table covers.
             let add = |index: usize| *unsafe { table.get_unchecked_mut(index) } += 1;
-            scatter.count([&truth[done..], &pred[done..]], ahead, add);
+            scatter.count([&lanes[0][rest.clone()], &lanes[1][rest]], ahead, add);
             start += len;
         }
         rows.end

@@ -216,6 +216,35 @@ fn count_runs(
     if start == 0 { 0 } else { add_until(start).err().unwrap_or(start) }
 }
 
+/// Counts the rows that are right with one comparison for each label, if the labels are few and
+/// most rows are right. Then it moves the other rows to the front, and says how many those are.
+#[inline(always)]
+pub fn count_hits(
+    [truth, pred]: &mut [[u8; BLOCK]; 2],
+    side: usize,
+    table: &mut [u32],
+    ahead: [Ahead; 2],
+    simd: impl Simd,
+) -> Option<usize> {
+    const MOST_LABELS: usize = 32;
+    let keep_differing = simd.keep_differing().filter(|_| side <= MOST_LABELS)?;
+    let (truth, pred) = (truth.as_chunks_mut::<64>().0, pred.as_chunks_mut::<64>().0);
+    if simd.equal(&truth[0], &pred[0]).count_ones() < 32 {
+        return None;
+    }
+    let mut hits = [[0; 64]; BLOCK / 64];
+    for (line, ((hits, t), p)) in hits.iter_mut().zip(&*truth).zip(&*pred).enumerate() {
+        prefetch_rows(ahead, 64 * line);
+        (0..64).for_each(|i| hits[i] = if t[i] == p[i] { t[i] } else { u8::MAX });
+    }
+    for (label, count) in (0..).zip(&mut table[..side]) {
+        for line in &hits {
+            *count += simd.find(line, label).count_ones();
+        }
+    }
+    Some(keep_differing([truth, pred]))
+}
+
 /// Where a column's memory will be read soon, and the bytes in eight of its rows.
 pub type Ahead = (*const u8, usize);
 
