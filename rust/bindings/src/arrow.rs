@@ -19,7 +19,7 @@ use pyo3::types::{PyCapsule, PyTuple};
 
 use crate::labels::to_tuple;
 use crate::runtime::{run, to_python};
-use chunk::{Chunk, ChunkOptions};
+pub use chunk::{Chunk, ChunkOptions};
 use records::Records;
 
 /// Reads an Arrow array or stream. Lists of scores give their bytes row by row, the size of one

@@ -36,7 +36,7 @@ pub fn to_conditions(given: Vec<(PyColumn, Bound<PyAny>)>) -> PyResult<Vec<Condi
 }
 
 pub fn hold(shards: &[Bound<PyAny>], progress: &Progress) -> PyResult<Vec<PyShard>> {
-    shards.iter().map(|shard| PyShard::new(shard, progress)).collect()
+    (0..).zip(shards).map(|(index, shard)| PyShard::new(shard, index == 0, progress)).collect()
 }
 
 pub fn borrow(shards: &[PyShard]) -> Vec<&dyn Shard> {

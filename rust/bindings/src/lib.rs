@@ -64,7 +64,7 @@ mod _native {
     #[pymodule_export]
     use super::scores::{loss_sum, ranking_areas, ranking_steps};
     #[pymodule_export]
-    use super::shards::{Progress, ReadOptions};
+    use super::shards::{ParquetFooter, Progress, ReadOptions};
     #[pymodule_export]
     use super::state::{PyState, load_state};
     #[pymodule_export]

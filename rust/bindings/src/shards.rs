@@ -1,8 +1,10 @@
-//! Opens the files that `hitmiss._sources` found: text in Rust, other formats through Python.
+//! Opens the files that Python found: text and small Parquet shards in Rust, the rest in Python.
 
 mod changes;
+mod footer;
 mod input;
 mod interruptible;
+mod parquet;
 mod sheet;
 mod table;
 
@@ -21,6 +23,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use crate::runtime::{attach, choose};
 use changes::ChangeCheck;
+pub use footer::ParquetFooter;
 use input::Input;
 
 /// Counts the bytes read or the passes begun, for another thread to show.
@@ -88,12 +91,14 @@ impl ReadOptions {
 }
 
 pub struct PyShard {
-    shard: Py<PyAny>,
+    shard: Arc<Py<PyAny>>,
     name: String,
     /// `None` for standard input.
     path: Option<PathBuf>,
     /// Whether reading it uses it up.
     is_stream: bool,
+    /// Whether it is the one from which its table's columns are chosen.
+    is_first: bool,
     /// The name and value of each partition folder.
     partitions: Vec<(String, String)>,
     /// What a row of predictions holds, once the task is known.
@@ -103,12 +108,13 @@ pub struct PyShard {
 }
 
 impl PyShard {
-    pub fn new(shard: &Bound<PyAny>, progress: &Progress) -> PyResult<Self> {
+    pub fn new(shard: &Bound<PyAny>, is_first: bool, progress: &Progress) -> PyResult<Self> {
         Ok(Self {
-            shard: shard.clone().unbind(),
+            shard: shard.clone().unbind().into(),
             name: shard.getattr("name")?.extract()?,
             path: shard.getattr("path")?.extract()?,
             is_stream: shard.getattr("size")?.is_none(),
+            is_first,
             partitions: shard.getattr("partitions")?.extract()?,
             shape: OnceLock::new(),
             opened: AtomicBool::new(false),
@@ -170,13 +176,13 @@ impl PyShard {
             Ok((format, shard.getattr("size")?.extract()?))
         })?;
         let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
-        let input = Cursor::new(start).chain(input);
+        let mut input = Cursor::new(start).chain(input);
         let Some(format) = format else {
             let source = self.open_text(Box::new(input), options, runtime)?;
             return Ok(if self.is_stream { interruptible::wrap(source) } else { source });
         };
         if self.is_stream {
-            self.spool(input, runtime)?;
+            self.spool(&mut input, runtime)?;
         }
         if format == "xlsx" {
             let source = self.open_sheet(options, runtime);
@@ -186,15 +192,28 @@ impl PyShard {
         if options.skip_rows.is_some_and(|rows| rows > 0) {
             refuse!(at &self.name => "{SKIP_ROWS} is for text files and workbooks"; "leave it out");
         }
-        self.call(|shard| {
-            let holds = match self.shape.get() {
-                Some(Shape::Set) => "sets",
-                Some(Shape::List) => "sentences",
-                _ => "values",
-            };
-            let table = shard.call_method1("table", (format, holds))?;
-            table::open(&self.name, &table, self.progress.clone(), unread)
-        })
+        let holds = match self.shape.get() {
+            Some(Shape::Set) => "sets",
+            Some(Shape::List) => "sentences",
+            _ => "values",
+        };
+        let small = size.filter(|&size| size <= parquet::MOST_BYTES);
+        let small = small.filter(|_| format == "parquet" && !self.is_first);
+        let (name, shard, progress) =
+            (self.name.clone(), self.shard.clone(), self.progress.clone());
+        let unread = if small.is_some() { 0 } else { unread };
+        let in_python = move || {
+            attached(&name, |py| {
+                let table = shard.bind(py).call_method1("table", (&format, holds))?;
+                table::open(&name, &table, progress.clone(), unread)
+            })
+        };
+        let Some(size) = small else { return in_python() };
+        // One byte more shows whether the file has grown since it was found.
+        match self.take(&mut input, size as usize + 1, runtime)? {
+            file if file.len() as u64 > size => in_python(),
+            file => parquet::open(&self.name, file, Box::new(in_python)),
+        }
     }
 
     fn open_text(

@@ -1,4 +1,4 @@
-//! Keeps alive what a column borrows. `hitmiss._columns` describes each column as a `Source`.
+//! Keeps alive what a column borrows. `hitmiss._inputs.columns` describes each column as a `Source`.
 
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from hitmiss import _native
 from hitmiss._base.extras import require
 from hitmiss._inputs.columns import Column, Extension
 from hitmiss._inputs.sources.arrow import ArrowTable
@@ -32,6 +33,9 @@ class Parquet(ArrowTable):
         whole = self._pq.ParquetReader()
         whole.open(self._file, pre_buffer=False)
         self._metadata = whole.metadata
+        length = self._metadata.serialized_size
+        self._footer_start = self._file.size() - length - 8
+        self._footer = _native.ParquetFooter(self._file.read_at(length, self._footer_start))
         self._stored = [tuple(path) for path in whole.column_paths]
         if self._is_joined():
             raise joined_files("Parquet")
@@ -55,7 +59,7 @@ class Parquet(ArrowTable):
             self.width(column)
         for index in range(self._metadata.num_row_groups):
             group = self._metadata.row_group(index)
-            coded, size = _plan(group, leaves)
+            coded, size = self._footer.plan(index, leaves) or ([], group.total_byte_size)
             end = done + group.num_rows
             if size <= _GROUP_BYTES:
                 decode = partial(self._group, index, leaves, coded, wanted)
@@ -101,12 +105,7 @@ class Parquet(ArrowTable):
         The footer is the last file's, and counts from that file's start. So the bytes that it does
         not account for are at least as many as come before that start.
         """
-        metadata, end = self._metadata, 0
-        if metadata.num_row_groups and metadata.num_columns:
-            last = metadata.row_group(metadata.num_row_groups - 1).column(metadata.num_columns - 1)
-            start = last.dictionary_page_offset or last.data_page_offset
-            end = start + last.total_compressed_size
-        spare = self._file.size() - metadata.serialized_size - 8 - end
+        spare = self._footer_start - max(0, self._footer.end_of_pages() or 0)
         for start in range(0, spare, _SEARCHED_BYTES):
             block = self._file.read_at(min(spare - start, _SEARCHED_BYTES) + 12, start)
             for seam in _SEAM.finditer(block, 4):
@@ -120,19 +119,3 @@ class Parquet(ArrowTable):
         paths = [self.paths[column] for column in columns]
         stored = list(enumerate(self._stored))
         return sorted({leaf for path in paths for leaf, own in stored if own[: len(path)] == path})
-
-
-def _plan(group: Any, leaves: list[int]) -> tuple[list[int], int]:
-    """The leaves that are best left as codes, and the bytes that all of them decode to."""
-    coded, size = [], 0
-    for leaf in leaves:
-        chunk = group.column(leaf)
-        kind, count = chunk.physical_type, chunk.num_values
-        text = chunk.total_uncompressed_size if kind == "BYTE_ARRAY" else 0
-        # Labels repeat enough for this, and ids do not.
-        if kind == "BYTE_ARRAY" and chunk.has_dictionary_page and text < 4 * count + (1 << 18):
-            coded.append(leaf)
-            size += 4 * count + text
-        else:
-            size += (4 if kind in ("INT32", "FLOAT") else 8) * count + text
-    return coded, size

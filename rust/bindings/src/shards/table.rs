@@ -1,4 +1,4 @@
-//! Reads a `hitmiss._sources.table.Table`: Parquet, Arrow IPC or `.npy`.
+//! Reads a `hitmiss._inputs.sources.table.Table`: Parquet, Arrow IPC or `.npy`.
 
 use std::sync::{Arc, Mutex};
 
