@@ -55,6 +55,7 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test build
 
 bench: $(VENV)/.group-bench build
 	$(BIN)/python -m bench
+	$(BIN)/python -m bench.publish
 
 # Needs Chromium.
 screenshot: $(VENV)/.group-test build

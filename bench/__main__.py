@@ -1,4 +1,4 @@
-"""Runs the benchmarks and prints a Markdown table for each topic."""
+"""Runs the benchmarks, prints a table for each topic, and saves the results as JSON."""
 
 import argparse
 import contextlib
@@ -7,8 +7,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from cpuinfo import get_cpu_info
 
-from bench import markdown
+import hitmiss
+from bench import markdown, results
+from bench.results import Measured, Results
 from bench.rows import Figure, Race
 
 TOPICS = {
@@ -20,15 +23,19 @@ TOPICS = {
 class Collector:
     """A pytest plugin that keeps the rows of the benchmarks that passed."""
 
-    def __init__(self) -> None:
-        self.rows: dict[str, list[Race | Figure]] = defaultdict(list)
+    def __init__(self, setting: str) -> None:
+        self.setting = setting
+        self.known: dict[str, list[str]] = defaultdict(list)
+        self.measured: Results = defaultdict(dict)
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self.known[item.path.stem.removeprefix("test_")].append(item.name)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and report.passed:
             topic = Path(report.fspath).stem.removeprefix("test_")
-            self.rows[topic] += [
-                r for _, r in report.user_properties if isinstance(r, Race | Figure)
-            ]
+            rows = [row for _, row in report.user_properties if isinstance(row, Race | Figure)]
+            self.measured[topic][report.nodeid.partition("::")[2]] = Measured(self.setting, rows)
 
 
 def main() -> int:
@@ -46,12 +53,20 @@ def main() -> int:
 
     files = [str(TOPICS[topic]) for topic in arguments.topics or TOPICS]
     options = ["-q", "--benchmark-quiet", "-k", arguments.k, f"--scale={arguments.scale}"]
-    collector = Collector()
+    build = hitmiss.build_info()
+    collector = Collector(
+        f"{get_cpu_info().get('brand_raw', 'Unknown CPU')}; back end {build['simd']}; "
+        f"threads: {build['threads']}; {build['profile']} build."
+    )
     # Only the tables go to standard output, so that it can be redirected into a page.
     with contextlib.redirect_stdout(sys.stderr):
         status = pytest.main([*files, *options, "--capture=sys"], plugins=[collector])
-    for topic, rows in collector.rows.items():
-        print(markdown.section(topic, rows, arguments.scale))
+    for topic, tests in collector.measured.items():
+        print(markdown.section(topic, tests.values()))
+    if arguments.scale == 1:
+        results.update(build["simd"], collector.measured, collector.known)
+    else:
+        print(f"Sizes are {arguments.scale:g} times those named, so the results are not saved.")
     return status
 
 

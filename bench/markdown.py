@@ -1,24 +1,16 @@
 """A topic's rows as Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from cpuinfo import get_cpu_info
-
-import hitmiss
+from bench.results import Measured
 from bench.rows import Figure, Race, Timing
 
 SCALED_UP = "†"
 
 
-def section(topic: str, rows: Sequence[Race | Figure], scale: float) -> str:
-    build = hitmiss.build_info()
-    parts = [
-        f"## {topic.capitalize()}",
-        f"{get_cpu_info().get('brand_raw', 'Unknown CPU')}; back end {build['simd']}; "
-        f"threads: {build['threads']}; hitmiss {build['version']}, {build['profile']} build.",
-    ]
-    if scale != 1:
-        parts.append(f"Sizes are {scale:g} times those named. The targets are for the full sizes.")
+def section(topic: str, tests: Collection[Measured]) -> str:
+    parts = [f"## {topic.capitalize()}", *dict.fromkeys(test.setting for test in tests)]
+    rows = [row for test in tests for row in test.rows]
     if races := [row for row in rows if isinstance(row, Race)]:
         parts.append(grid([_race_cells(race) for race in races]))
     if any(timing.scaled_up for race in races for timing in race.peers.values()):
@@ -28,13 +20,18 @@ def section(topic: str, rows: Sequence[Race | Figure], scale: float) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def against_rival(race: Race) -> str:
+    scaled_up = SCALED_UP * race.peers[race.rival].scaled_up
+    return f"{_duration(race.seconds)}, {number(race.ratio)}× {race.rival}{scaled_up}"
+
+
 def _race_cells(race: Race) -> dict[str, str]:
     return {
         "Workload": race.workload,
         "hitmiss": _duration(race.seconds),
         **({"Read only": _duration(race.read_only)} if race.read_only else {}),
         **{name: _timing(timing) for name, timing in race.peers.items()},
-        "Ratio": f"{_number(race.ratio)}× {race.rival}",
+        "Ratio": f"{number(race.ratio)}× {race.rival}",
         "Target": f"{race.target:g}×" if race.target else "",
         "Met": race.verdict,
     }
@@ -42,11 +39,11 @@ def _race_cells(race: Race) -> dict[str, str]:
 
 def _figure_cells(figure: Figure) -> dict[str, str]:
     bounds = {"at least": figure.at_least, "under": figure.under}
-    targets = [f"{side} {_number(n)} {figure.unit}" for side, n in bounds.items() if n is not None]
+    targets = [f"{side} {number(n)} {figure.unit}" for side, n in bounds.items() if n is not None]
     return {
         "Workload": figure.workload,
-        "hitmiss": f"{_number(figure.value)} {figure.unit}",
-        **{name: f"{_number(n)} {figure.unit}" for name, n in figure.peers.items()},
+        "hitmiss": f"{number(figure.value)} {figure.unit}",
+        **{name: f"{number(n)} {figure.unit}" for name, n in figure.peers.items()},
         "Target": ", ".join(targets),
         "Met": figure.verdict,
     }
@@ -66,9 +63,9 @@ def _timing(timing: Timing) -> str:
 
 def _duration(seconds: float) -> str:
     if seconds >= 1:
-        return f"{_number(seconds)} s"
-    return f"{_number(seconds * 1e3)} ms" if seconds >= 1e-3 else f"{_number(seconds * 1e6)} µs"
+        return f"{number(seconds)} s"
+    return f"{number(seconds * 1e3)} ms" if seconds >= 1e-3 else f"{number(seconds * 1e6)} µs"
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,9 +1,9 @@
 """What a benchmark measured, and whether that meets its target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # Nothing can beat reading the input, so a time this close to it meets any target.
-NEAR_READ_ONLY = 1.3
+NEAR_READ_ONLY = 1.15
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,13 @@ class Race:
     @property
     def ratio(self) -> float:
         return self.peers[self.rival].seconds / self.seconds
+
+    def against_fastest(self) -> "Race":
+        return replace(self, rival=min(self.peers, key=lambda name: self.peers[name].seconds))
+
+    @property
+    def lost(self) -> bool:
+        return self.against_fastest().ratio < 1
 
     @property
     def verdict(self) -> str:

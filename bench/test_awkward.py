@@ -57,13 +57,13 @@ def with_polars(truth, pred, *, keep=True, weight=None, **keys):
     return Peer("polars", query.collect, agrees)
 
 
-def race(table, workload, truth, pred, peers, **options):
+def race(table, workload, truth, pred, peers, target=1, **options):
     def count():
         cm = hm.ConfusionMatrix(truth, pred, **options)
         cm.score("f1_macro")
         return cm
 
-    table.race(workload, count, peers, target=1)
+    table.race(workload, count, peers, target=target)
 
 
 def skewed(n_rows, n_classes):
@@ -122,7 +122,7 @@ def test_layouts(table, scaled, layout):
 def test_few_rows(table, scaled, n_rows, n_classes):
     truth, pred = data.predictions(scaled(n_rows), n_classes)
     peers = [with_numpy(lambda: bincount(truth, pred, n_classes)), with_polars(truth, pred)]
-    race(table, f"Only {n_rows:,} rows, {n_classes:,} classes", truth, pred, peers)
+    race(table, f"Only {n_rows:,} rows, {n_classes:,} classes", truth, pred, peers, 1.5)
 
 
 @pytest.mark.parametrize("n_classes", [100, 1_000_000])
@@ -130,7 +130,7 @@ def test_huge_values(table, scaled, n_classes):
     n_classes = min(n_classes, scaled(ROWS) // 10)
     values = np.random.default_rng(1).integers(2**62, size=n_classes)
     truth, pred = (values[column] for column in data.predictions(scaled(ROWS), n_classes))
-    race(table, f"{n_classes:,} labels of 62 bits", truth, pred, [with_polars(truth, pred)])
+    race(table, f"{n_classes:,} labels of 62 bits", truth, pred, [with_polars(truth, pred)], 1.2)
 
 
 @pytest.mark.parametrize("n_classes", [20, 1000])
@@ -141,7 +141,8 @@ def test_weights(table, scaled, n_classes):
         with_numpy(lambda: bincount(truth, pred, n_classes, weights)),
         with_polars(truth, pred, weight=weights),
     ]
-    race(table, f"Weights, {n_classes:,} classes", truth, pred, peers, sample_weight=weights)
+    workload = f"10 million rows with weights, {n_classes:,} classes"
+    race(table, workload, truth, pred, peers, 3 if n_classes < 100 else 1.5, sample_weight=weights)
 
 
 @pytest.mark.parametrize(
@@ -180,7 +181,7 @@ def test_groups_and_slices(table, scaled, option, n_values, shuffled):
 
     peers = [with_numpy(stacked), with_polars(truth, pred, key=keys)]
     workload = f"{n_values:,} {option}, {'shuffled' if shuffled else 'in order'}, 10 classes"
-    race(table, workload, truth, pred, peers, **{option: keys})
+    race(table, workload, truth, pred, peers, 1.5 if shuffled else 1, **{option: keys})
 
 
 def test_masks_by_image(table, scaled):
@@ -206,7 +207,7 @@ def test_threshold(table, scaled):
     truth, _ = data.predictions(scaled(ROWS), 2)
     scores = np.random.default_rng(1).random(len(truth), np.float32)
     peer = with_numpy(lambda: bincount(truth, scores >= 0.5, 2))
-    race(table, "`threshold=` on float32 scores", truth, scores, [peer], threshold=0.5)
+    race(table, "`threshold=` on float32 scores", truth, scores, [peer], 8, threshold=0.5)
 
 
 def test_nulls(table, scaled):

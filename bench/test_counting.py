@@ -80,21 +80,27 @@ def race_on_integers(table, workload, truth, pred, n_classes, target):
     )
 
 
-@pytest.mark.parametrize(
-    ("dtype", "n_classes", "target"),
-    [
-        ("int64", 10, 6),
-        ("int64", 1000, 2.5),
-        ("int32", 100, 8),
-        ("uint8", 2, 40),
-        ("bool", 2, 40),
-        ("uint8", 20, 11),
-    ],
-)
-def test_integers(table, scaled, dtype, n_classes, target):
+INTEGERS = {
+    ("int64", 10): 6,
+    ("int64", 1000): 2.5,
+    ("int32", 100): 8,
+    ("uint8", 2): 40,
+    ("bool", 2): 40,
+    ("uint8", 20): 22,
+}
+
+
+@pytest.mark.parametrize(("dtype", "n_classes"), INTEGERS)
+def test_integers(table, scaled, dtype, n_classes):
     truth, pred = data.predictions(scaled(100_000_000), n_classes, dtype)
     workload = f"100 million {dtype}, {n_classes:,} classes"
-    race_on_integers(table, workload, truth, pred, n_classes, target)
+    race_on_integers(table, workload, truth, pred, n_classes, INTEGERS[dtype, n_classes])
+
+
+def test_mostly_wrong(table, scaled):
+    truth, _ = data.predictions(scaled(100_000_000), 20, np.uint8)
+    workload = "100 million uint8, 20 classes, predicted by chance"
+    race_on_integers(table, workload, truth, np.roll(truth, 1), 20, 11)
 
 
 def test_masks(table, scaled):

@@ -9,6 +9,7 @@ A page's fenced blocks run in order, in a temporary folder:
 """
 
 import doctest
+import importlib
 import inspect
 import os
 import re
@@ -293,10 +294,13 @@ def test_each_json_key_is_documented():
             assert set(re.findall(r"\w+", re.sub(r"(?<=scores)\.\w+", "", path))) <= words, path
 
 
-def test_the_chart_shows_the_tables_ratios():
-    read_bars = runpy.run_path(str(ROOT / "bench/chart.py"))["read_bars"]
-    page, chart = read("docs/performance.md"), read("docs/speed.svg")
-    for bar in read_bars(page):
-        assert f">{bar.label}<" in chart, "run python -m bench.chart"
-    with pytest.raises(SystemExit, match="0 rows with a ratio for 'CSV"):
-        read_bars(page.replace("| CSV,", "| TSV,"))
+def test_the_speeds_shown_are_those_measured(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    # Importing the benchmarks sets the number of threads for later processes.
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    publish = importlib.import_module("bench.publish")
+    measured, chart = publish.load(), read("docs/speed.svg")
+    for path, text in publish.pages(measured).items():
+        assert read(path) == text, "run python -m bench.publish"
+    for bar in publish.bars(measured):
+        assert f">{bar.label}<" in chart, "run python -m bench.publish"
