@@ -1,10 +1,14 @@
 //! Parallel sorts for scores.
 //!
 //! The radix sort deals the items into buckets that fit the cache, and sorts each bucket there in
-//! two more passes. With AVX-512, bare keys go to a quicksort instead.
+//! two more passes. Bare keys go to a quicksort instead, where a register holds eight or more.
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod quicksort;
 
 use super::memory;
 use super::parallel::Runtime;
@@ -39,7 +43,7 @@ impl Keyed for u64 {
 }
 
 /// A bare key.
-pub trait Word: Keyed + Ord + Into<u64> {
+pub trait Word: Keyed + bytemuck::Pod + Ord + Into<u64> {
     /// How many fill 64 bytes.
     const LANES: usize = 64 / size_of::<Self>();
     const IS_WIDE: bool = size_of::<Self>() == 8;
@@ -74,6 +78,9 @@ pub fn deal<K: Word>(
         #[cfg(target_arch = "x86_64")]
         // SAFETY: this back end exists only where the CPU has the instructions.
         Backend::Avx512(_) => unsafe { avx512::deal(keys, classes, sides) },
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: likewise.
+        Backend::Avx2(_) => unsafe { avx2::deal(keys, classes, sides) },
         _ => {
             let mut ones = 0;
             // Writing to both sides spares a branch that could not be predicted.
@@ -108,26 +115,45 @@ pub fn rank_among<K: Word>(simd: Backend, keys: &[K; 16], key: K) -> [u32; 2] {
 pub fn sorted_keys<K: Word>(runtime: &Runtime, parts: &[&[K]]) -> Result<Vec<K>> {
     match runtime.simd {
         #[cfg(target_arch = "x86_64")]
-        Backend::Avx512(_) => {
-            const SHARE: usize = 1 << 17;
-            const DEPTH: u32 = 32;
-            let mut all = concat(runtime, parts)?;
-            let mut pieces = vec![&mut all[..]];
-            for round in 0..=DEPTH {
-                // SAFETY: this back end exists only where the CPU has the instructions.
-                let halves = runtime.map(pieces, |piece| unsafe {
-                    if piece.len() > SHARE && round < DEPTH {
-                        return Ok(avx512::halve(piece));
-                    }
-                    avx512::sort(piece, DEPTH);
-                    Ok(Default::default())
-                })?;
-                pieces = halves.into_iter().flatten().filter(|half| !half.is_empty()).collect();
-            }
-            Ok(all)
-        }
+        // SAFETY: this back end exists only where the CPU has the instructions.
+        Backend::Avx512(_) => unsafe { in_registers(runtime, parts, avx512::halve, avx512::sort) },
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: likewise.
+        Backend::Avx2(_) if !K::IS_WIDE => unsafe {
+            in_registers(runtime, parts, avx2::halve, avx2::sort)
+        },
         _ => sorted(runtime, parts),
     }
+}
+
+/// Halves the keys on all threads until each piece is short enough for one thread to sort.
+///
+/// # Safety
+///
+/// The CPU must have the instructions of `halve` and `sort`.
+#[cfg(target_arch = "x86_64")]
+unsafe fn in_registers<K: Word>(
+    runtime: &Runtime,
+    parts: &[&[K]],
+    halve: unsafe fn(&mut [K]) -> [&mut [K]; 2],
+    sort: unsafe fn(&mut [K], u32),
+) -> Result<Vec<K>> {
+    const SHARE: usize = 1 << 17;
+    const DEPTH: u32 = 32;
+    let mut all = concat(runtime, parts)?;
+    let mut pieces = vec![&mut all[..]];
+    for round in 0..=DEPTH {
+        // SAFETY: the caller vouches for the instructions.
+        let halves = runtime.map(pieces, |piece| unsafe {
+            if piece.len() > SHARE && round < DEPTH {
+                return Ok(halve(piece));
+            }
+            sort(piece, DEPTH);
+            Ok(Default::default())
+        })?;
+        pieces = halves.into_iter().flatten().filter(|half| !half.is_empty()).collect();
+    }
+    Ok(all)
 }
 
 /// Copies on all threads, since the first write to each page costs more than the copy.
