@@ -187,15 +187,23 @@ impl Grid {
                 prefetch(table.as_ptr().wrapping_add(index as usize));
                 prefetch(masses.as_ptr().wrapping_add(index as usize));
             }
-            for (i, (indexes, weights)) in
-                indexes.chunks(8).zip(weights[start..end].chunks(8)).enumerate()
-            {
-                ahead.iter().for_each(|&(first, step)| prefetch(first.wrapping_add(i * step)));
-                for (&index, &weight) in indexes.iter().zip(weights) {
-                    let sums = &mut masses[index as usize];
-                    *sums = [sums[0] + weight, sums[1] + weight * weight];
-                    table[index as usize] += 1;
+            let mut add = |index: u32, weight: f64| {
+                let sums = &mut masses[index as usize];
+                *sums = [sums[0] + weight, sums[1] + weight * weight];
+                table[index as usize] += 1;
+            };
+            let (indexes, weights) =
+                (indexes.as_chunks::<8>(), weights[start..end].as_chunks::<8>());
+            for (i, (indexes, weights)) in indexes.0.iter().zip(weights.0).enumerate() {
+                for (first, step) in ahead {
+                    prefetch(first.wrapping_add(i * step));
                 }
+                for row in 0..8 {
+                    add(indexes[row], weights[row]);
+                }
+            }
+            for (&index, &weight) in indexes.1.iter().zip(weights.1) {
+                add(index, weight);
             }
         }
         rows.end
