@@ -63,7 +63,7 @@ screenshot: $(VENV)/.group-test build
 
 # Needs nightly Rust and cargo-fuzz. The parsers are safe code, so they run without a sanitizer.
 FUZZ_TARGETS ?= sniff delimited json conll tokenizer saved
-FUZZ_SECONDS ?= 300
+FUZZ_SECONDS ?= 600
 fuzz:
 	for target in $(FUZZ_TARGETS); do \
 		mkdir -p rust/fuzz/corpus/$$target && \
