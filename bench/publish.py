@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from bench import chart, markdown, results
+from bench import chart, coverage, markdown, results
 from bench.results import Results
 from bench.rows import Race
 
@@ -48,20 +48,23 @@ def table(keys: list[tuple[str, str]], runs: dict[str, dict[tuple[str, str], Rac
     return markdown.grid(rows) if rows else "None was."
 
 
-def manual(page: str, measured: dict[str, Results]) -> str:
-    """The page, with what stands between each pair of marks made anew."""
+def speed_tables(measured: dict[str, Results]) -> dict[str, str]:
     runs = {title: races(measured[name]) for name, title in BACKENDS.items() if name in measured}
     lost = [key for run in runs.values() for key, race in run.items() if race.lost]
     fastest = {
         title: {key: race.against_fastest() for key, race in run.items()}
         for title, run in runs.items()
     }
-    tables = {
+    return {
         "headlines": table(list(HEADLINES), runs),
         "losses": table(list(dict.fromkeys(lost)), fastest),
     }
-    marked = r"(<!-- bench: (\w+) -->\n).*?(<!-- end -->)"
-    return re.sub(marked, lambda m: f"{m[1]}{tables[m[2]]}\n{m[3]}", page, flags=re.DOTALL)
+
+
+def filled(page: Path, tables: dict[str, str]) -> str:
+    """The page, with what stands between each pair of marks made anew."""
+    marked = re.compile(r"(<!-- bench: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    return marked.sub(lambda m: f"{m[1]}{tables[m[2]]}\n{m[3]}", page.read_text(encoding="utf-8"))
 
 
 def bars(measured: dict[str, Results]) -> list[chart.Bar]:
@@ -74,12 +77,15 @@ def bars(measured: dict[str, Results]) -> list[chart.Bar]:
 
 
 def load() -> dict[str, Results]:
-    return {path.stem: results.load(path.stem) for path in sorted(results.FOLDER.glob("*.json"))}
+    return {name: topics for name in [*BACKENDS, "portable"] if (topics := results.load(name))}
 
 
 def pages(measured: dict[str, Results]) -> dict[Path, str]:
-    performance = ROOT / "docs/performance.md"
-    made = {performance: manual(performance.read_text(encoding="utf-8"), measured)}
+    rates = coverage.load()
+    manual = {"performance": speed_tables(measured), "coverage": coverage.manual_tables(rates)}
+    paths = {ROOT / f"docs/{name}.md": tables for name, tables in manual.items()}
+    made = {path: filled(path, tables) for path, tables in paths.items()}
+    made[results.FOLDER / "coverage.md"] = coverage.full_tables(rates)
     for backend, topics in measured.items():
         title = f"# Results with the {backend} back end\n\nMade from `{backend}.json`.\n"
         sections = [markdown.section(topic, tests.values()) for topic, tests in topics.items()]

@@ -1,4 +1,4 @@
-"""Simulates test sets, and prints the error rates of intervals and tests as Markdown tables."""
+"""Simulates test sets, prints the error rates of intervals and tests, and saves them as JSON."""
 
 import argparse
 import warnings
@@ -8,10 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import hitmiss as hm
-from bench import THREADS, markdown
+from bench import DATA, THREADS, coverage, markdown
 from bench.calibration import study
 from bench.calibration.trials import Outcome, Trial
 
+SIMULATIONS, RESAMPLES = 2000, 400
 SIMULATIONS_PER_TASK = 100
 # Methods that are shown only for comparison would take most of the time.
 SIMULATIONS_WITH_PEERS = 500
@@ -50,8 +51,12 @@ def main() -> None:
     parser.add_argument(
         "-k", default="", metavar="TEXT", help="only rows with this in their title, name or metric"
     )
-    parser.add_argument("--simulations", type=int, default=2000, metavar="N", help="for each row")
-    parser.add_argument("--resamples", type=int, default=400, metavar="N", help="for each test set")
+    parser.add_argument(
+        "--simulations", type=int, default=SIMULATIONS, metavar="N", help="for each row"
+    )
+    parser.add_argument(
+        "--resamples", type=int, default=RESAMPLES, metavar="N", help="for each test set"
+    )
     arguments = parser.parse_args()
     if min(arguments.simulations, arguments.resamples) < 2:
         parser.error("--simulations and --resamples must be at least 2")
@@ -62,18 +67,15 @@ def main() -> None:
     if not any(tables.values()):
         parser.error(f"no row has {arguments.k!r} in its title, name or metric")
 
-    print(
-        f"{arguments.simulations:,} test sets a row, {arguments.resamples:,} resamples each. "
-        f"Columns that no verdict rests on use at most {SIMULATIONS_WITH_PEERS} of them. "
-        "Width is the mean width of the default interval over 3.92 standard deviations of the "
-        "estimate. A verdict allows two standard errors."
-    )
+    is_standard = (arguments.simulations, arguments.resamples) == (SIMULATIONS, RESAMPLES)
     with ProcessPoolExecutor(THREADS, initializer=start_worker) as pool:
         for title, trials in tables.items():
             if rows := [
                 judged(pool, t, arguments.simulations, arguments.resamples) for t in trials
             ]:
                 print(f"\n### {title}\n\n{markdown.grid(rows)}", flush=True)
+                if is_standard:
+                    coverage.update(title, rows, is_whole=not arguments.k and DATA.is_dir())
 
 
 if __name__ == "__main__":

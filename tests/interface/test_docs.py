@@ -5,7 +5,9 @@ A page's fenced blocks run in order, in a temporary folder:
 - ``python`` is executed, or compared with its output if it is a doctest;
 - in ``sh``, each command must succeed;
 - ``console`` has commands after ``$``, whose output is compared, with ``...`` for any text;
-- ``text`` is a formula or a diagram. Any other kind of block is an error.
+- ``text`` is a formula, a diagram, or a command that cannot run here.
+
+Any other kind of block is an error.
 """
 
 import doctest
@@ -30,9 +32,9 @@ from markdown_it import MarkdownIt
 import surface
 from commands import run
 from places import ROOT
-from tables import put, table
+from readers_files import write_the_readers_files
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def read(page):
@@ -46,41 +48,6 @@ def tokens(page):
 
 def name_of(page):
     return page.relative_to(ROOT).as_posix()
-
-
-def write_the_readers_files():
-    """The files that examples name but the repository does not hold."""
-    rows = []
-    for i in range(600):
-        label, other = ("yes", "no") if i % 2 else ("no", "yes")
-        new, old = (other if i % 50 == 0 else label), (other if i % 5 == 0 else label)
-        text = f"they said {old} {i % 7} times"
-        rows.append(
-            {"image": i, "label": label, "pred": new, "new": new, "old": old, "text": text}
-            | {"body": text, "stars": 1 + 4 * (i % 2), "language": "ko" if i % 3 else "en"}
-            | {"doc": {"gold": label}, "resps": [new]}
-        )
-    columns = {
-        "results.csv monday.csv tuesday.csv 2024.csv 2025.csv": "label pred new old language",
-        "shards/0.parquet shards/1.parquet": "label pred new old language",
-        "submission.csv": "image pred",
-        "answers.jsonl": "image label",
-        "new.jsonl": "label new",
-        "old.jsonl": "label old",
-        "samples.jsonl": "doc resps",
-        "train.csv test.csv new.parquet": "text label language",
-        "reviews.jsonl": "body stars",
-        "reviews/0.parquet": "text stars",
-    }
-    for names, wanted in columns.items():
-        keys = wanted.split()
-        header = keys if "pred" in keys else [re.sub("new|old", "pred", key) for key in keys]
-        for name in names.split():
-            table(name, header, [[row[key] for key in keys] for row in rows])
-    lines = {"new": "new a", "old": "old b", "label": "answers", "text": "corpus"}
-    for key, stems in lines.items():
-        for stem in stems.split():
-            put(f"{stem}.txt", "".join(f"{row[key]}\n" for row in rows))
 
 
 def torch_names(request):
@@ -132,8 +99,11 @@ def run_python(source, names, page, line):
     if not source.startswith(">>>"):
         exec(compile("\n" * line + source, page, "exec"), names)
         return
+    # A blank line would end the expected output.
+    source = source.replace("\n\n", "\n<BLANKLINE>\n")
     test = doctest.DocTestParser().get_doctest(source, names, page.name, str(page), line)
-    assert not doctest.DocTestRunner(verbose=False).run(test, clear_globs=False).failed
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+    assert not runner.run(test, clear_globs=False).failed
     names.update(test.globs)
 
 
@@ -149,6 +119,10 @@ def run_command(command):
             ["bash", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         return done.returncode, done.stdout
+    if program == "pip":
+        # Installing is CI's job, but what is installed must be this folder.
+        assert arguments == ["install", "."], command
+        return 0, ""
     if program == "make":
         # Building is CI's job. Of a target's recipe, only the calls of hitmiss run here.
         recipe = re.search(rf"^{arguments[0]}:.*\n((?:\t.*\n)+)", read("Makefile"), re.MULTILINE)
@@ -226,6 +200,11 @@ def test_the_readme_links_to_every_page():
     assert {name_of(page) for page in ROOT.glob("docs/*.md")} <= links("README.md")
 
 
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "api.md"], ids=name_of)
+def test_a_page_is_short_enough_to_finish(page):
+    assert len(read(page).split()) <= 2000
+
+
 # The other special methods are hooks for notebooks and scikit-learn.
 OPERATORS = {
     "__add__": "a + b",
@@ -262,14 +241,14 @@ def entries_in_code():
 
 
 def entries_in_reference():
-    """A row's first cell holds entries of each module or class that its heading names."""
-    owners = []
+    """A row's first cell holds entries of the module or class that its heading names."""
+    owner = None
     for line in read("docs/api.md").splitlines():
         if line.startswith("#"):
-            owners = re.findall("`(.+?)`", line)
+            owner = line.strip("#` ")
         elif line.startswith("| `"):
             for entry in re.findall("`(.+?)`", line.split(" | ")[0]):
-                yield from ((owner, entry.replace('"', "'")) for owner in owners)
+                yield owner, entry.replace('"', "'")
 
 
 def test_the_reference_has_each_public_name_with_its_signature():
@@ -294,7 +273,7 @@ def test_each_json_key_is_documented():
             assert set(re.findall(r"\w+", re.sub(r"(?<=scores)\.\w+", "", path))) <= words, path
 
 
-def test_the_speeds_shown_are_those_measured(monkeypatch):
+def test_the_figures_shown_are_those_measured(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     # Importing the benchmarks sets the number of threads for later processes.
     monkeypatch.setattr(os, "environ", os.environ.copy())
