@@ -101,8 +101,13 @@ class LabelRules(NamedTuple):
     unknown: Unknown = "auto"
 
     def given(self) -> dict[str, Any]:
+        """The rules that are not their defaults. Only text is compared, as arrays cannot be."""
         defaults = self._field_defaults
-        return {name: rule for name, rule in self._asdict().items() if rule is not defaults[name]}
+        return {
+            name: rule
+            for name, rule in self._asdict().items()
+            if (rule != defaults[name] if isinstance(rule, str) else rule is not defaults[name])
+        }
 
     def checked(self) -> dict[str, Any]:
         """The rules as the native module takes them."""

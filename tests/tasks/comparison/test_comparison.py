@@ -152,3 +152,8 @@ def test_comparisons_of_different_systems_do_not_add_up():
     both = Comparison([0], {"new": [0], "old": [1]})
     with pytest.raises(InputError, match="other"):
         both + Comparison([0], {"new": [0], "other": [1]})
+
+
+def test_a_default_that_was_read_at_run_time_is_no_option_of_another_task():
+    unknown = b"auto".decode()
+    assert Comparison(None, {"a": [1], "b": [0]}, task="values", unknown=unknown).n_rows == 1
