@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,9 @@ from typing import NamedTuple
 _MOST_WARNINGS = 5
 # Control characters, which every quoting of a user's text escapes. options.rs has the same two.
 _OPEN, _CLOSE = "\x02", "\x03"
+# A task's class beside its marked option: "OPTION (hm.Spans)" or "hm.Spans (OPTION)".
+_TASK = f"({_OPEN}task=[^{_CLOSE}]*{_CLOSE})"
+_TASK_WITH_CLASS = rf"{_TASK} \(hm\.\w+\)|hm\.\w+ \({_TASK}\)"
 _recorded: ContextVar[list[Message] | None] = ContextVar("recorded", default=None)
 
 
@@ -27,6 +31,11 @@ def spelled(text: str, spell: Callable[[str], str] = str) -> str:
     first, *rest = text.split(_OPEN)
     pieces = (piece.partition(_CLOSE) for piece in rest)
     return first + "".join(spell(name) + after for name, _, after in pieces)
+
+
+def without_classes(text: str) -> str:
+    """Marked text that names each task only by its option, for a reader who writes no Python."""
+    return re.sub(_TASK_WITH_CLASS, r"\1\2", text)
 
 
 class Message(NamedTuple):

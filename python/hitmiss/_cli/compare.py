@@ -141,6 +141,9 @@ def _own_options(names: Sequence[str], counting: Mapping[str, Any]) -> dict[str,
     if not isinstance(thresholds, dict):
         return dict.fromkeys(names, counting)
     if thresholds.keys() != set(names):
+        if counting.get("task") == "multilabel":
+            # Its thresholds are named after labels.
+            return dict.fromkeys(names, counting)
         given, wanted = (", ".join(map(repr, each)) for each in (thresholds, names))
         raise click.UsageError(f"--threshold names {given}; give one for each of {wanted}")
     return {name: {**counting, "threshold": thresholds[name]} for name in names}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ import hitmiss as hm
 from hitmiss._base.extras import require
 from hitmiss._base.saving import replacing
 from hitmiss._cli.inputs import guard_output
+from hitmiss._cli.internals import task_of
 from hitmiss._cli.options import _Decorator
 
 _FORMATS = ("png", "svg", "pdf")
@@ -33,6 +35,18 @@ def guard(
         raise hm.InputError(f"--plot and -o both name {picture!r}; give each its own file")
     guard_output(picture, paths, counting, "--plot")
     require("matplotlib", "plot")
+
+
+def of_system(
+    tally: Any, report: hm.Report, drawing: Mapping[str, Any], reporting: Mapping[str, Any]
+) -> Callable[[], Any]:
+    """What draws one system's picture, under the options of its report."""
+    keywords = {name: None if value == "none" else value for name, value in drawing.items()}
+    if isinstance(tally, hm.Probabilities):
+        keywords["label"] = reporting.get("pos_label")
+        if "confidence" in reporting:
+            keywords["confidence"] = reporting["confidence"]
+    return partial(tally.plot, **keywords) if task_of(tally).plot_flags else report.plot
 
 
 def save(picture: str | None, draw: Callable[[], Any]) -> None:

@@ -55,7 +55,7 @@ def predict(
 
     inputs.guard_output(output, [model_path, *paths], {})
     model = hm.load(model_path)
-    if isinstance(model, hm.ConfusionMatrix | hm.Comparison):
+    if isinstance(model, inputs.Tally):
         raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
     if proba and not hasattr(model, "predict_proba"):
         raise hm.InputError(f"{model_path!r} is a model without classes", "leave out --proba")

@@ -1,6 +1,5 @@
 """`hitmiss report`."""
 
-from functools import partial
 from typing import Any
 
 import click
@@ -71,7 +70,6 @@ def report(
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = gated_report(tally, limits, metrics=metrics, **reporting)
     wanted.add_to_report(result, tally, paths, counting)
-    drawing = {name: None if value == "none" else value for name, value in drawing.items()}
-    plot.save(picture, partial(tally.plot, **drawing))
+    plot.save(picture, plot.of_system(tally, result, drawing, reporting))
     show(result, output_format, output, digits, percent)
     enforce(result)

@@ -79,7 +79,7 @@ def _class_weight(_: click.Context, __: click.Parameter, typed: tuple[str, ...])
     "--char-ngrams",
     type=_sizes,
     metavar="MIN,MAX|none",
-    help="Sizes of character n-grams (default 1,4 for logistic, else none).",
+    help="Sizes of character n-grams (default 1,5 for logistic, else none).",
 )
 @click.option(
     "--weighting",

@@ -5,7 +5,7 @@ import shlex
 
 import click
 
-from hitmiss._errors import spelled
+from hitmiss._errors import spelled, without_classes
 
 
 def flag(name: str, *, off: bool = False) -> str:
@@ -13,7 +13,7 @@ def flag(name: str, *, off: bool = False) -> str:
 
 
 def with_flags(message: str, command: click.Command) -> str:
-    """Spell each marked option as the flag of `command`, if it has one."""
+    """Spell each marked option as the flag of `command`, if it has one, and name no class."""
     flags = {name for p in command.params for name in (*p.opts, *p.secondary_opts)}
 
     def spell(option: str) -> str:
@@ -25,7 +25,7 @@ def with_flags(message: str, command: click.Command) -> str:
             return found
         return f"{found} {shlex.quote(_unquoted(value))}"
 
-    return spelled(message, spell)
+    return spelled(without_classes(message), spell)
 
 
 def _unquoted(literal: str) -> str:
