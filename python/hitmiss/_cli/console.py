@@ -9,12 +9,12 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, NoReturn, TextIO
+from typing import Any, BinaryIO, NoReturn, TextIO
 
 import click
 
 import hitmiss as hm
-from hitmiss._base.saving import draft_guard, write_atomically
+from hitmiss._base.saving import draft_guard, replacing, write_atomically
 from hitmiss._cli import exports
 from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
@@ -43,7 +43,7 @@ class Group(click.Group):
         finally:
             draft_guard.reset(guard)
             for stream in (sys.stdout, sys.stderr):
-                with suppress(OSError), until_closed(stream):
+                with suppress(OSError), _until_closed(stream):
                     stream.flush()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -163,12 +163,23 @@ def show(
 
 
 def _write(stream: TextIO, text: str) -> None:
-    with until_closed(stream):
+    with _until_closed(stream):
         print(text, file=stream, flush=True)
 
 
 @contextmanager
-def until_closed(stream: TextIO) -> Iterator[None]:
+def rows_stream(output: str | None) -> Iterator[BinaryIO]:
+    """Where a command writes its rows: a file that is replaced once whole, or standard output."""
+    if output is None:
+        with _until_closed(sys.stdout):
+            yield sys.stdout.buffer
+    else:
+        with replacing(output) as stream:
+            yield stream
+
+
+@contextmanager
+def _until_closed(stream: TextIO) -> Iterator[None]:
     """Leave the block quietly once nobody reads `stream`."""
     try:
         yield

@@ -1,14 +1,11 @@
 """`hitmiss errors`."""
 
-import sys
-from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 import click
 
-from hitmiss._base.saving import replacing
 from hitmiss._cli import inputs, options, tasks
-from hitmiss._cli.console import say, say_columns, say_notes, until_closed
+from hitmiss._cli.console import rows_stream, say, say_columns, say_notes
 from hitmiss._cli.repeats import Command
 from hitmiss._cli.systems import name_systems, split_name
 from hitmiss._render.spelling import counted, harmless
@@ -74,13 +71,9 @@ def errors(
         raise click.UsageError("give two paths or two --pred, not both")
     sources = name_systems(given) if len(given) > 1 or given[0][0] else given[0][1]
     form = output_format or ("jsonl" if str(output).endswith((".jsonl", ".ndjson")) else "csv")
-    # Rows on the terminal would tear the bar.
-    counting["progress"] = options.shows_progress(output is not None or not sys.stdout.isatty())
+    counting["progress"] = options.shows_progress(prints_rows=output is None)
     run = lister(sources, Search.checked(confusion, only, keep, limit), form == "jsonl", counting)
-    with ExitStack() as stack:
-        if output is None:
-            stack.enter_context(until_closed(sys.stdout))
-        stream = sys.stdout.buffer if output is None else stack.enter_context(replacing(output))
+    with rows_stream(output) as stream:
         with options.strictness():
             n_rows, reading = run(lambda lines: _write(stream, lines))
         say_columns(reading.columns)

@@ -96,10 +96,12 @@ def without_warnings() -> Iterator[None]:
         yield
 
 
-def shows_progress(by_default: bool = True) -> bool:
+def shows_progress(*, prints_rows: bool = False) -> bool:
     """What --progress says. Without it, only a terminal gets a bar."""
     wanted: bool | None = click.get_current_context().meta["hitmiss.progress"]
-    return by_default and sys.stderr.isatty() if wanted is None else wanted
+    # Rows on the terminal would tear the bar.
+    would_tear = prints_rows and sys.stdout.isatty()
+    return sys.stderr.isatty() and not would_tear if wanted is None else wanted
 
 
 def paths_argument(metavar: str) -> _Decorator:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import sys
-from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 import click
 import numpy as np
 
 import hitmiss as hm
-from hitmiss._base.saving import replacing
 from hitmiss._cli import inputs, options
-from hitmiss._cli.console import say, say_notes, until_closed
+from hitmiss._cli.console import rows_stream, say, say_notes
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import likeliest, log_prob_and_tokens
 from hitmiss._cli.repeats import Command
@@ -59,12 +56,8 @@ def predict(
         raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
     if proba and not hasattr(model, "predict_proba"):
         raise hm.InputError(f"{model_path!r} is a model without classes", "leave out --proba")
-    # Rows on the terminal would tear the bar.
-    progress = options.shows_progress(output is not None or not sys.stdout.isatty())
-    with ExitStack() as stack:
-        if output is None:
-            stack.enter_context(until_closed(sys.stdout))
-        stream = sys.stdout.buffer if output is None else stack.enter_context(replacing(output))
+    progress = options.shows_progress(prints_rows=output is None)
+    with rows_stream(output) as stream:
         writer = _Writer(model, stream, proba)
         with options.strictness():
             say_notes(
