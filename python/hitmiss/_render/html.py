@@ -55,7 +55,7 @@ def _asset(name: str) -> str:
     return resources.files("hitmiss._render").joinpath(name).read_text(encoding="utf-8")
 
 
-def render(blocks: Sequence[PageBlock], style: Style, examples: Sequence[Example] = ()) -> str:
+def render(blocks: Sequence[PageBlock], style: Style, examples: Sequence[Example]) -> str:
     title = next((block.text for block in blocks if isinstance(block, Title)), "hitmiss report")
     digest = base64.b64encode(hashlib.sha256(_asset("page.js").encode()).digest()).decode()
     body = fragment(blocks, style, examples)

@@ -9,7 +9,7 @@ from hitmiss._stats.slices import NamedSlice
 _WIDEST_CELL = 36
 _JOINERS = "\u200c\u200d"
 _LONGEST_QUOTE = 40
-_MOST_NAMED = 3
+MOST_NAMED = 3
 
 
 def counted(n: int, noun: str) -> str:
@@ -29,7 +29,7 @@ def with_level(title: str, confidence: float | None) -> str:
 
 def some(first: Sequence[Any], total: int, noun: str, *, capital: bool = True) -> str:
     """Write `Class 'a'` or `4 classes ('a', 'b', 'c', ...)`."""
-    names = [quoted(value) for value in first[:_MOST_NAMED]]
+    names = [quoted(value) for value in first[:MOST_NAMED]]
     if total == 1:
         return f"{noun.capitalize() if capital else noun} {names[0]}"
     return f"{counted(total, noun)} ({', '.join(names)}{', ...' if total > len(names) else ''})"
@@ -44,7 +44,7 @@ def named(label: Any) -> str:
 
 
 def quoted(label: Any) -> str:
-    """Write a label for a sentence, in the quotes by which the command line knows users' text."""
+    """Write a label for a sentence: text in quotes, escaped and shortened."""
     if not isinstance(label, str | NamedSlice):
         return named(label)
     text = shortened(str(label), _LONGEST_QUOTE).replace("\\", "\\\\").replace("'", "\\'")

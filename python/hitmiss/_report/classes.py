@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -87,6 +87,17 @@ class ClassScores(NamedTuple):
         topics = down_column(of_class(self.labels[i]) for i in shown)
         table = Table(header, rows, main=len(self.scores), sortable=True, topics=topics)
         return [Heading(title), table] if rows else []
+
+
+def ratio_table(
+    scores: Mapping[str, Score], grid: Mapping[str, Sequence[str]]
+) -> tuple[Table, list[str]]:
+    """A row of precision, recall and F1 for each title in `grid`, and the metrics left over."""
+    rows: list[Sequence[Cell]] = [
+        (title, *(scores[name] for name in names)) for title, names in grid.items()
+    ]
+    others = [name for name in scores if not any(name in names for names in grid.values())]
+    return Table(("", *RATIOS), rows, main=len(RATIOS)), others
 
 
 def confusion_blocks(

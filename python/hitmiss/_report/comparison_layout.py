@@ -19,6 +19,7 @@ from hitmiss._render.blocks import (
     of_class,
 )
 from hitmiss._render.spelling import counted, named, percent, width, with_level
+from hitmiss._report.exhibits import systems_key
 from hitmiss._report.layout import closing, rows_in_groups
 from hitmiss._report.paper import paper_table, uneven_sizes
 from hitmiss._report.standings import Design, Field, Standings, Test
@@ -70,13 +71,8 @@ def _paper_blocks(design: Design, field: Field, whole: Standings) -> list[Block]
     return [
         Heading(_title(design, field, whole, len(whole.systems))),
         paper_table(design, whole, uneven_sizes(field, whole)),
-        Sentence(_key(design)),
+        Sentence(systems_key(design.baseline, named)),
     ]
-
-
-def _key(design: Design) -> str:
-    rival = "that best" if design.baseline is None else f"the baseline, {named(design.baseline)}"
-    return f"The best of each column is bold, and a starred score differs from {rival}."
 
 
 def _title(design: Design, field: Field, whole: Standings, n_shown: int) -> str:
@@ -131,7 +127,7 @@ def _runs(design: Design, whole: Standings) -> list[Block]:
 
 
 def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
-    tests = [test for test in whole.tests if test.metric == metric]
+    tests = whole.tests_in(metric)
     title = f"Differences in {metric}, a minus b"
     if len(tests) > _MOST_TESTS:
         title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,6 +78,12 @@ def checked_names(data: Record, names: Mapping[str, str] | None) -> Mapping[str,
             fault = f"{option('names')} has {old!r}, which is no metric or system of this report"
             warn(Message(fault, f"choose from {', '.join(map(repr, dict.fromkeys(known)))}"))
     return names
+
+
+def systems_key(baseline: str | None, spell: Callable[[str], str]) -> str:
+    """How to read the table of systems."""
+    rival = "that best" if baseline is None else f"the baseline, {spell(baseline)}"
+    return f"The best of each column is bold, and a starred score differs from {rival}."
 
 
 @dataclass(frozen=True)
@@ -161,8 +167,7 @@ class _Editor:
         ]
         pairs = zip(found, self.paper.systems.rows, strict=True)
         rows = [[self._system(own["name"]), *row[1:]] for own, row in pairs]
-        rival = "that best" if baseline is None else f"the baseline, {self._system(baseline)}"
-        key = [f"The best of each column is bold, and a starred score differs from {rival}."]
+        key = [systems_key(baseline, self._system)]
         if "runs" in found[0]:
             key.insert(0, "Each score is the mean over training runs.")
             header.append("Runs")

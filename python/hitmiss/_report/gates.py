@@ -34,8 +34,12 @@ class Outcome(NamedTuple):
         return {"gate": self.gate, "passed": self.passed, "message": self.message}
 
 
+def gate_line(gate: str, passed: bool, message: str) -> str:
+    return f"{'Passed' if passed else 'FAILED'} {gate}: {message}"
+
+
 def gate_blocks(outcomes: Sequence[Outcome]) -> list[Block]:
-    lines = [f"{'Passed' if o.passed else 'FAILED'} {o.gate}: {o.message}" for o in outcomes]
+    lines = [gate_line(each.gate, each.passed, each.message) for each in outcomes]
     return [Heading("Gates"), Bullets(lines)] if lines else []
 
 

@@ -8,18 +8,21 @@ from numpy.typing import NDArray
 
 from hitmiss._errors import option
 from hitmiss._native import View
-from hitmiss._render.spelling import counted, quoted, some
+from hitmiss._render.spelling import MOST_NAMED, counted, quoted, some
 from hitmiss._report.standings import Design, Field
 from hitmiss._stats.rows import Rows
 
 _MOST_SYSTEM_NOTES = 6
-_MOST_NAMED = 3
+#: A class with fewer true rows or entities than this has no steady score.
+FEW_ROWS = 5
+#: Spelling is checked label by label, so only for this many.
+MOST_SPELLINGS = 10_000
 
 
 def some_of(labels: Sequence[Any], chosen: NDArray[np.bool_], noun: str, verbs: str) -> str:
     """Name the chosen labels and add a verb, given as `is/are`."""
     found = np.flatnonzero(chosen)
-    first = [labels[i] for i in found[:_MOST_NAMED]]
+    first = [labels[i] for i in found[:MOST_NAMED]]
     return f"{some(first, len(found), noun)} {verbs.split('/')[len(found) > 1]}"
 
 

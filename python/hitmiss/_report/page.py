@@ -42,9 +42,7 @@ def comparison_page(
 ) -> list[PageBlock]:
     """Put a chart of the differences between the verdict and the first table."""
     gaps = {
-        metric: [
-            Gap(t.a, t.b, t.difference, t.significant) for t in whole.tests if t.metric == metric
-        ]
+        metric: [Gap(t.a, t.b, t.difference, t.significant) for t in whole.tests_in(metric)]
         for metric in design.names
     }
     lower = design.scales.lower_is_better

@@ -61,8 +61,8 @@ def _entries(design: Design, whole: Standings, metric: str) -> dict[str, Entry]:
     reference = best if design.baseline is None else design.baseline
     apart = {
         test.b if test.a == reference else test.a
-        for test in whole.tests
-        if test.metric == metric and test.significant and reference in (test.a, test.b)
+        for test in whole.tests_in(metric)
+        if test.significant and reference in (test.a, test.b)
     }
     top = whole.systems[best][metric].estimate
     return {

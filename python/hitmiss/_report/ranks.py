@@ -11,7 +11,7 @@ def with_ranks(design: Design, field: Field, whole: Standings) -> Standings:
     """Rank three systems or more by the first metric. Each one's tests are one family."""
     if len(whole.systems) < 3:
         return whole
-    tests = [test for test in whole.tests if test.metric == design.names[0]]
+    tests = whole.tests_in(design.names[0])
     if design.baseline is not None or design.alternative != "two-sided":
         every = replace(design, metrics=design.metrics[:1], baseline=None, alternative="two-sided")
         tests = tests_of(every, field, every.pairs(list(whole.systems)))
@@ -24,7 +24,7 @@ def with_ranks(design: Design, field: Field, whole: Standings) -> Standings:
 
 def _ranks(design: Design, system: str, tests: list[Test]) -> tuple[int, int]:
     leads = [
-        design.scales.gain(test.metric, test.difference.estimate) * (1 if test.a == system else -1)
+        design.lead(test, system)
         for test, p_value in zip(tests, holm([test.p_value for test in tests]), strict=True)
         if is_significant(p_value, design.plan.confidence)
     ]

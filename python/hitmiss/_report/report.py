@@ -53,9 +53,7 @@ class Report:
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A version and the finished data, so that a pickle names nothing that made the report."""
-        layouts = self._layouts
-        if layouts.page:
-            layouts = layouts._replace(page=partial(list, layouts.page()))
+        layouts = self._layouts._replace(page=partial(list, self._layouts.page()))
         texts = (self._notes, self._signature, self._confidence, self._warnings, self._gates)
         return 2, layouts, partial(deepcopy, self._content()), *texts, self._paper
 

@@ -82,6 +82,11 @@ class Design(Options):
             return list(combinations(systems, 2))
         return [(name, self.baseline) for name in systems if name != self.baseline]
 
+    def lead(self, test: Test, system: str) -> float:
+        """How far one of a test's two systems is ahead of the other."""
+        gain = self.scales.gain(test.metric, test.difference.estimate)
+        return gain if system == test.a else -gain
+
     def resamples_needed(self, n_systems: int, n_slices: int) -> int:
         """How many draws let a test of the largest family come out significant."""
         # Only a permutation p has a floor.
@@ -131,6 +136,9 @@ class Standings(NamedTuple):
     ranks: Mapping[str, tuple[int, int]] = {}
     #: The classes that moved most. A slice has none.
     changes: Sequence[Change] = ()
+
+    def tests_in(self, metric: str) -> list[Test]:
+        return [test for test in self.tests if test.metric == metric]
 
     def _entry(self, name: str) -> dict[str, Any]:
         entry: dict[str, Any] = {"name": name, "scores": score_dicts(self.systems[name])}
@@ -279,7 +287,7 @@ def leaders(design: Design, standings: Standings, metric: str) -> tuple[str, str
     order = best_first(design, standings.systems, metric)
     best, *others = (name for name in order if name != design.baseline)
     rival = others[0] if design.baseline is None else design.baseline
-    tests = (test for test in standings.tests if test.metric == metric)
+    tests = standings.tests_in(metric)
     return best, rival, next(test for test in tests if {test.a, test.b} == {best, rival})
 
 

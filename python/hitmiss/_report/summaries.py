@@ -44,7 +44,7 @@ class Summary(NamedTuple):
 
 
 class Sections(NamedTuple):
-    """What a task puts in the report of one system. A report pickles, and so must its functions."""
+    """What a task puts in the report of one system."""
 
     #: What stands between the first line and the slices, starting with the scores.
     blocks: Sequence[Block]

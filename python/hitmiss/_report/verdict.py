@@ -61,25 +61,19 @@ def verdict(design: Design, standings: Standings, metric: str) -> str:
     """Set the best system against its rival, and then against the rest."""
     best, rival, test = leaders(design, standings, metric)
     others = [name for name in standings.systems if name != best]
-    tests = [test for test in standings.tests if test.metric == metric]
+    tests = standings.tests_in(metric)
     text = _duel(design, test, best, rival)
     if len(others) == 1:
         return text
     if design.baseline is not None:
         return f"{text} {_against_baseline(design, tests)}"
-    beaten = sum(t.significant and _lead(design, t, best) > 0 for t in tests if best in (t.a, t.b))
+    beaten = sum(t.significant and design.lead(t, best) > 0 for t in tests if best in (t.a, t.b))
     share = {0: "none", len(others): "each"}.get(beaten, beaten)
     return f"{text} It is clearly ahead of {share} of the {len(others)} others."
 
 
-def _lead(design: Design, test: Test, system: str) -> float:
-    return design.scales.gain(test.metric, test.difference.estimate) * (
-        1 if system == test.a else -1
-    )
-
-
 def _duel(design: Design, test: Test, system: str, rival: str) -> str:
-    lead = _lead(design, test, system)
+    lead = design.lead(test, system)
     subject = f"In {test.metric}, {quoted(system)}"
     other = ("" if design.baseline is None else "the baseline ") + quoted(rival)
     if math.isnan(lead):
@@ -101,6 +95,6 @@ def _duel(design: Design, test: Test, system: str, rival: str) -> str:
 
 
 def _against_baseline(design: Design, tests: Sequence[Test]) -> str:
-    leads = [_lead(design, test, test.a) for test in tests if test.significant]
+    leads = [design.lead(test, test.a) for test in tests if test.significant]
     ahead, behind = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
     return f"Of {len(tests)} systems, the data put {ahead} ahead of it and {behind} behind."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import option
@@ -16,7 +15,7 @@ from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
     from hitmiss._native import ItemsView, Ledger
-    from hitmiss._render.blocks import Block, Cell
+    from hitmiss._render.blocks import Block
     from hitmiss._report.classes import ClassScores
     from hitmiss._report.standings import Design, Field
     from hitmiss._report.summaries import Sections, Summary
@@ -26,9 +25,6 @@ if TYPE_CHECKING:
 
 RULES = ("labels", "label_map", "fold_case", "missing")
 RULE_FLAGS = (flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE, flags.MISSING)
-_FEW = 5
-# Spelling is checked label by label, so only for this many.
-_MOST_SPELLINGS = 10_000
 
 
 def rules_of(options: Mapping[str, Any], from_file: bool) -> Ledger:
@@ -61,25 +57,26 @@ class ItemsTask(Task):
         return [], {}
 
     def sections(self, rows: Rows, scoring: ItemScoring, summary: Summary) -> Sections:
-        from hitmiss._render.blocks import Heading, Table
+        from hitmiss._render.blocks import Heading
         from hitmiss._render.spelling import counted, with_level
-        from hitmiss._report.classes import MOST_CONFUSIONS, ClassScores, confusion_blocks
+        from hitmiss._report.classes import (
+            MOST_CONFUSIONS,
+            ClassScores,
+            confusion_blocks,
+            ratio_table,
+        )
         from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
         from hitmiss._report.summaries import Sections
 
-        view, scores = rows.view, summary.scores
+        view = rows.view
         classes = ClassScores.of(view, labels := view.labels(), scoring, summary.confidence)
         confusions = top_confusions(view, labels, MOST_CONFUSIONS)
         grid = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in scoring.averages}
-        others = [name for name in scores if not any(name in names for names in grid.values())]
-        heading = Heading(with_level("Scores", summary.confidence))
-        lines: list[Sequence[Cell]] = [
-            (way, *(scores[name] for name in names)) for way, names in grid.items()
-        ]
-        above: list[Block] = [heading]
+        table, others = ratio_table(summary.scores, grid)
+        above: list[Block] = [Heading(with_level("Scores", summary.confidence))]
         if others or summary.requested:
             above = score_blocks(summary, others)
-        above.append(Table(("", *RATIOS), lines, main=len(RATIOS)))
+        above.append(table)
         below, content = self.details(view)
         unit = "weight" if view.weighted else self.unit
         below += confusion_blocks(confusions, unit, self.confusions_title)
@@ -87,8 +84,8 @@ class ItemsTask(Task):
             [*above, *classes.blocks(IN_PRINT), *below],
             f", {counted(len(labels), self.noun)}",
             self._all_notes(rows, scoring),
-            content=partial(_content, classes, confusions, content),
-            page=partial(_page, above, partial(classes.blocks, IN_BROWSER), below),
+            content=lambda: _content(classes, confusions) | content,
+            page=lambda: [*above, *classes.blocks(IN_BROWSER), *below],
         )
 
     def comparison_notes(
@@ -105,7 +102,7 @@ class ItemsTask(Task):
         )
 
     def _all_notes(self, rows: Rows, scoring: Scoring) -> list[str]:
-        from hitmiss._report.notes import lookalikes, some_of
+        from hitmiss._report.notes import FEW_ROWS, MOST_SPELLINGS, lookalikes, some_of
 
         view, exclude = rows.view, option("exclude")
         labels, (true, predicted) = view.labels(), label_rows(view)
@@ -128,15 +125,15 @@ class ItemsTask(Task):
                 f"never predicted; {option('zero_division')} sets the precision",
             ),
             (
-                (true > 0) & (true < _FEW),
+                (true > 0) & (true < FEW_ROWS),
                 "has/have",
-                f"under {_FEW} {self.unit}, too few for a steady score; {exclude} leaves such "
+                f"under {FEW_ROWS} {self.unit}, too few for a steady score; {exclude} leaves such "
                 f"{self.noun}s out",
             ),
         ]
         if scoring.given.get("zero_division"):
             del doubts[0]
-        notes = [*self.notes(rows, scoring), *lookalikes(labels[:_MOST_SPELLINGS])]
+        notes = [*self.notes(rows, scoring), *lookalikes(labels[:MOST_SPELLINGS])]
         averaged = view.averaged(scoring.packed)
         for applies, verbs, doubt in doubts:
             if (chosen := applies & averaged).any():
@@ -144,14 +141,8 @@ class ItemsTask(Task):
         return notes
 
 
-def _content(
-    classes: ClassScores, confusions: Sequence[Confusion], more: Mapping[str, Any]
-) -> dict[str, Any]:
+def _content(classes: ClassScores, confusions: Sequence[Confusion]) -> dict[str, Any]:
     from hitmiss._report.classes import confusion_dicts
 
     own = {"classes": classes.to_dicts(), "top_confusions": confusion_dicts(confusions)}
-    return {"labels": list(classes.labels), **own, **more}
-
-
-def _page(above: list[Block], classes: partial[list[Block]], below: list[Block]) -> list[Block]:
-    return [*above, *classes(), *below]
+    return {"labels": list(classes.labels), **own}

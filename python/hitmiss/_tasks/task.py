@@ -31,7 +31,7 @@ class Task(ABC):
     has_truth = True
     #: Whether each element of an array is a row. If not, the first axis runs over the rows.
     elementwise = False
-    #: A keyword and flag that stands for ``pred=`` together with this task. It is "repeated".
+    #: A keyword and flag that stands for ``pred=`` and implies this task. It must be repeatable.
     pred_flag: Flag | None = None
     counting_flags: Sequence[Flag] = ()
     scoring_flags: Sequence[Flag] = ()
@@ -51,12 +51,9 @@ class Task(ABC):
     def validate(self, state: State, /) -> None:  # noqa: B027
         """Catch the mistakes that show only once a batch or a whole table is counted."""
 
+    @abstractmethod
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
-        """The task's part of the report of one system. By default it lists the scores."""
-        from hitmiss._report.layout import score_blocks
-        from hitmiss._report.summaries import Sections
-
-        return Sections(score_blocks(summary, summary.scores))
+        """The task's part of the report of one system."""
 
     def grouping_notes(self, rows: Rows) -> Iterable[str]:
         """Why intervals and tests may be wrong to take these rows as independent."""

@@ -6,10 +6,10 @@ from typing import Any
 
 from hitmiss._errors import option
 from hitmiss._render.spelling import some
-from hitmiss._report.notes import per_system
+from hitmiss._report.notes import FEW_ROWS, per_system
 from hitmiss._report.standings import Design, Field
 from hitmiss._stats.classes import label_rows
-from hitmiss._tasks.labels.notes import FEW_ROWS, Census, few_rows, label_notes
+from hitmiss._tasks.labels.notes import Census, few_rows, label_notes
 
 _ROW_METRICS = ("accuracy", "error_rate")
 

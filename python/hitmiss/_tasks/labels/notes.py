@@ -9,14 +9,11 @@ import numpy as np
 from hitmiss._errors import option
 from hitmiss._native import View
 from hitmiss._render.spelling import counted, quoted
-from hitmiss._report.notes import lookalikes, some_of
+from hitmiss._report.notes import FEW_ROWS, MOST_SPELLINGS, lookalikes, some_of
 from hitmiss._stats.classes import count_of, label_rows
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.scoring import Scoring
 
-FEW_ROWS = 5
-# Spelling is checked label by label, so only for this many of the commonest.
-_MOST_SPELLINGS = 10_000
 _BIO_TAG = re.compile(r"([BIESLU])(?:[-_].+)?")
 _SEPARATOR = re.compile(r"[,;|+]")
 _LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
@@ -53,10 +50,10 @@ def label_notes(census: Census) -> list[str]:
 
 
 def _commonest_labels(census: Census) -> list[Any]:
-    if len(census.labels) <= _MOST_SPELLINGS:
+    if len(census.labels) <= MOST_SPELLINGS:
         return [label for label in census.labels if label is not None]
     rows = np.maximum(census.true_rows, census.predicted_rows)
-    commonest = np.sort(np.argsort(rows, kind="stable")[-_MOST_SPELLINGS:])
+    commonest = np.sort(np.argsort(rows, kind="stable")[-MOST_SPELLINGS:])
     return [census.labels[i] for i in commonest if census.labels[i] is not None]
 
 

@@ -1,21 +1,26 @@
 """What the report of one matrix shows, and in which order. No table grows with the class count."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
 from hitmiss._native import View
 from hitmiss._render import html
-from hitmiss._render.blocks import Block, Cell, Cells, Heading, Sentence, Table
+from hitmiss._render.blocks import Block, Cells, Heading, Sentence, Table
 from hitmiss._render.figures import Style
 from hitmiss._render.spelling import counted, named, width, with_level
 from hitmiss._render.svg import heat_map_blocks
-from hitmiss._report.classes import MOST_CONFUSIONS, ClassScores, confusion_blocks, confusion_dicts
+from hitmiss._report.classes import (
+    MOST_CONFUSIONS,
+    ClassScores,
+    confusion_blocks,
+    confusion_dicts,
+    ratio_table,
+)
 from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
 from hitmiss._report.summaries import Sections, Summary, score_dicts
-from hitmiss._stats.classes import AVERAGES, RATIOS, Confusion, top_confusions
+from hitmiss._stats.classes import AVERAGES, RATIOS, top_confusions
 from hitmiss._stats.rows import Rows
 from hitmiss._tasks.labels.cells import dense
 from hitmiss._tasks.labels.notes import Census, few_rows, label_notes, micro_is_accuracy
@@ -45,13 +50,26 @@ def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
     size = f", {counted(n_classes, 'class')}"
     if not census.averaged.all():
         size += f" ({census.averaged.sum():,} in the averages)"
+
+    def content() -> dict[str, Any]:
+        return {
+            "labels": list(labels),
+            "counts": None if counts is None else counts.tolist(),
+            "scores": score_dicts(summary.scores),
+            "classes": classes.to_dicts(),
+            "top_confusions": confusion_dicts(confusions),
+        }
+
+    def page() -> list[Block]:
+        return [*scores, *heat_map_blocks(cells_of(view)), *classes.blocks(IN_BROWSER), *mistakes]
+
     return Sections(
         [*scores, *classes.blocks(IN_PRINT), *(_matrix(labels, n_classes, counts) or mistakes)],
         size,
         notes=[*label_notes(census), *few_rows(census, "too few for a steady score")],
         last_notes=list(micro_is_accuracy(census)),
-        content=partial(_content, labels, counts, summary, classes, confusions),
-        page=partial(_page, scores, rows, classes, mistakes),
+        content=content,
+        page=page,
     )
 
 
@@ -65,41 +83,15 @@ def notebook_display(view: View) -> str:
     return html.fragment([*heat_map_blocks(cells_of(view)), size], Style())
 
 
-def _content(
-    labels: Sequence[Any],
-    counts: NDArray[Any] | None,
-    summary: Summary,
-    classes: ClassScores,
-    confusions: Sequence[Confusion],
-) -> dict[str, Any]:
-    return {
-        "labels": list(labels),
-        "counts": None if counts is None else counts.tolist(),
-        "scores": score_dicts(summary.scores),
-        "classes": classes.to_dicts(),
-        "top_confusions": confusion_dicts(confusions),
-    }
-
-
-def _page(
-    scores: list[Block], rows: Rows, classes: ClassScores, mistakes: list[Block]
-) -> list[Block]:
-    return [*scores, *heat_map_blocks(cells_of(rows.view)), *classes.blocks(IN_BROWSER), *mistakes]
-
-
 def _scores(summary: Summary, classes: Sequence[Any], positive: Any, binary: bool) -> list[Block]:
-    grid, scores = AVERAGES, summary.scores
+    grid = AVERAGES
     # As the class is spelled: True rather than 1.
     positive = next((label for label in classes[:2] if label == positive), positive)
     if positive is not None and not binary:
         grid = {f"class {named(positive)}": list(RATIOS)} | grid
-    in_grid = {name for names in grid.values() for name in names}
-    rows: list[Sequence[Cell]] = [
-        (title, *(scores[name] for name in names)) for title, names in grid.items()
-    ]
-    others = [name for name in scores if name not in in_grid]
+    table, others = ratio_table(summary.scores, grid)
     listed = _binary_scores(summary, positive, others) if binary else score_blocks(summary, others)
-    return [*listed, Table(("", *RATIOS), rows, main=len(RATIOS))]
+    return [*listed, table]
 
 
 def _binary_scores(summary: Summary, positive: Any, others: Sequence[str]) -> list[Block]:

@@ -79,7 +79,9 @@ class MultilabelTask(ItemsTask):
 
 def _joined(rows: Rows) -> tuple[str, str] | None:
     """A label that is made of others, and what stands between those."""
-    known = set(map(str, labels := rows.view.labels()[:10_000]))
+    from hitmiss._report.notes import MOST_SPELLINGS
+
+    known = set(map(str, labels := rows.view.labels()[:MOST_SPELLINGS]))
     for label in labels:
         for mark in _SEPARATORS + " ":
             parts = [part.strip() for part in str(label).split(mark)]
