@@ -6,9 +6,10 @@ from typing import Any
 from hitmiss import _native
 from hitmiss._errors import InputError, placed
 from hitmiss._tasks.comparison import holder
-from hitmiss._tasks.registry import saved_kind
 
-_TEXT_MODELS = (3, 4)
+# The byte after the magic number and the version says what a saved file holds.
+_KIND = slice(len(_native.MAGIC) + 1, len(_native.MAGIC) + 2)
+_TEXT_MODELS = (b"\x03", b"\x04")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -33,7 +34,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         if content == _native.MAGIC:
             content += stream.read()
     try:
-        if saved_kind(content) in _TEXT_MODELS:
+        if content[_KIND] in _TEXT_MODELS:
             from hitmiss.text._model import load_model
 
             return load_model(content)

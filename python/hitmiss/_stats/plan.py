@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     @classmethod
     def at(cls, confidence: float) -> Plan:
         """The default plan, at this level."""
-        return cls.checked(confidence, 10_000, False, 0)
+        return cls.checked(confidence, _USUAL_RESAMPLES, False, 0)
 
     @property
     def draws(self) -> tuple[int, bool, int]:

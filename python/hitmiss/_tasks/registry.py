@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from hitmiss import _native
 from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
 from hitmiss._tasks.evaluation import Evaluation
@@ -47,9 +46,3 @@ def class_for(task: Task) -> type[Evaluation]:
 
 def task_of(state: State) -> Task:
     return TASKS[state.task]
-
-
-def saved_kind(content: bytes) -> int | None:
-    """The byte after the magic number and the version, which says what a saved file holds."""
-    place = len(_native.MAGIC) + 1
-    return content[place] if len(content) > place else None

@@ -1,4 +1,4 @@
-"""Count a Spark DataFrame. Spark aggregates the cells, and only those reach the driver."""
+"""Count a Spark DataFrame where its rows are. Only the counts reach the driver."""
 
 from hitmiss._base.naming import claim as _claim
 from hitmiss.spark._count import count

@@ -29,7 +29,7 @@ def count(
     slices: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Any:
-    """Count the predictions in a Spark DataFrame, in one aggregation.
+    """Count the predictions in a Spark DataFrame, without collecting its rows.
 
     Parameters
     ----------

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from hitmiss import _native
+from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import ColumnName, Dialect, Label, label_list
 
@@ -31,9 +32,8 @@ _ESCAPES = set(string.punctuation) - set(",;|")
 
 
 def check_format(input_format: Any) -> None:
-    if input_format is not None and input_format not in FORMATS:
-        choices = ", ".join(map(repr, FORMATS))
-        raise InputError(f"{option('input_format')} is {input_format!r}", f"choose from {choices}")
+    if input_format is not None:
+        check_choice(option("input_format"), input_format, FORMATS)
 
 
 def read_options(dialect: Dialect) -> _native.ReadOptions:
