@@ -11,8 +11,11 @@ from hitmiss._cli.console import enforce, show
 from hitmiss._cli.internals import gated_report
 from hitmiss._cli.repeats import Command
 from hitmiss._cli.systems import name_runs, name_systems, split_name
+from hitmiss._cli.wording import flag
 from hitmiss._tasks.compared import Compared, SeparateSets
 from hitmiss._tasks.evaluation import Evaluation
+from hitmiss._tasks.probabilities.task import CURVES
+from hitmiss._tasks.registry import DEFAULT, task_named
 
 
 @click.command(cls=Command, short_help="Test whether one system's predictions beat another's.")
@@ -22,6 +25,11 @@ from hitmiss._tasks.evaluation import Evaluation
 @options.reading_options
 @options.output_options
 @plot.option("Draw the systems' scores")
+@click.option(
+    "--curve",
+    type=click.Choice(CURVES),
+    help="With --task probabilities, --plot draws this curve for each system instead.",
+)
 @options.metric_option(
     "A metric to compare on (default: the task's main ones); the first ranks. Repeatable."
 )
@@ -62,6 +70,7 @@ def compare(
     digits: int | None,
     percent: bool,
     picture: str | None,
+    curve: str | None,
     runs: bool,
     **flags: Any,
 ) -> None:
@@ -88,6 +97,8 @@ def compare(
     counting, reporting = options.split_keywords(flags)
     inputs.guard_output(output, [path for _, path in given], counting)
     plot.guard(picture, output, [path for _, path in given], counting)
+    if curve and (picture is None or flags["unpaired"]):
+        raise click.UsageError("--curve draws paired systems; add --plot FILE, without --unpaired")
     if runs:
         given, reporting["runs"] = name_runs(given)
     systems = _count(given, counting, flags["unpaired"])
@@ -96,7 +107,9 @@ def compare(
         one_table = isinstance(counting.get("pred"), list)
         sources = [path for _, path in given] if one_table else name_systems(given)
         wanted.add_to_comparison(result, systems, sources, counting)
-    plot.save(picture, result.plot)
+    plot.save(
+        picture, plot.of_curves(systems, {"curve": curve}, reporting) if curve else result.plot
+    )
     show(result, output_format, output, digits, percent)
     enforce(result)
 
@@ -121,7 +134,10 @@ def _count(
             raise hm.InputError(f"{saved[0]!r} is a saved comparison; give it without other files")
         return total
     if len(paths) < 2:
-        raise click.UsageError("name two systems or more: a path for each, or --pred A --pred B")
+        pred = flag(task_named(counting.get("task", DEFAULT.name)).pred_keyword)
+        fault = f"name two systems or more: a path for each, or {pred} A {pred} B"
+        is_pattern = "*" in str(counting.get("pred"))
+        raise click.UsageError(fault + "; a pattern stands for one system's columns" * is_pattern)
     sources = name_systems(given)
     if unpaired:
         own = _own_options(list(sources), counting)

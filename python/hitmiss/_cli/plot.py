@@ -41,12 +41,18 @@ def of_system(
     tally: Any, report: hm.Report, drawing: Mapping[str, Any], reporting: Mapping[str, Any]
 ) -> Callable[[], Any]:
     """What draws one system's picture, under the options of its report."""
-    keywords = {name: None if value == "none" else value for name, value in drawing.items()}
     if isinstance(tally, hm.Probabilities):
-        keywords["label"] = reporting.get("pos_label")
-        if "confidence" in reporting:
-            keywords["confidence"] = reporting["confidence"]
+        return of_curves(tally, drawing, reporting)
+    keywords = {name: None if value == "none" else value for name, value in drawing.items()}
     return partial(tally.plot, **keywords) if task_of(tally).plot_flags else report.plot
+
+
+def of_curves(
+    tally: Any, drawing: Mapping[str, Any], reporting: Mapping[str, Any]
+) -> Callable[[], Any]:
+    """What draws the curve of each system, under the options of their report."""
+    level = {"confidence": reporting["confidence"]} if "confidence" in reporting else {}
+    return partial(tally.plot, **drawing, label=reporting.get("pos_label"), **level)
 
 
 def save(picture: str | None, draw: Callable[[], Any]) -> None:

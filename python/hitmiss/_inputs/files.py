@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 Found: TypeAlias = list[tuple[str, str]]
 """Each option and the name of a column that was read for it."""
+
+_GRADE = re.compile(r"exact_match|acc|acc_norm|\w+_acc|(is_)?correct")
 
 
 class Request(NamedTuple):
@@ -105,7 +108,23 @@ class Request(NamedTuple):
             # The columns of one table name their systems, and so need no mention.
             options.pop("pred", None)
         columns = {keyword: ", ".join(names_read(found, keyword)) for keyword in options}
+        if not self.reads_values:
+            notes = [*notes, *_grades_among(names_read(found, "pred"))]
+        elif "pred" in columns:
+            columns = {"value": columns.pop("pred"), **columns}
         return Reading(columns, dict(self.where), tuple(warnings), tuple(notes))
+
+
+def _grades_among(preds: Sequence[str]) -> list[Message]:
+    """A grade of 0 or 1 can pass for a label, and then scores nonsense against the truth."""
+    return [
+        Message(
+            f"Column {name!r} was read as predictions, but is named like a grade",
+            f"{option('value', name)} gives its mean",
+        )
+        for name in preds
+        if _GRADE.fullmatch(name)
+    ][:1]
 
 
 def count_files(
@@ -121,7 +140,7 @@ def count_files(
 
     With a `listing`, its rows are written, and only the first rows are counted.
     """
-    if [*sources, true_file].count("-") > 1:
+    if sum(isinstance(path, str) and path == "-" for path in [*sources, true_file]) > 1:
         raise InputError("standard input can be read only once", "give the other rows in a file")
     input_format = request.dialect.input_format
     with recording() as warnings:

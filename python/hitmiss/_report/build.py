@@ -16,7 +16,7 @@ from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples
 from hitmiss._report.options import Options
 from hitmiss._report.page import comparison_page, system_page
 from hitmiss._report.paper import comparison_paper, system_paper
-from hitmiss._report.ranks import with_ranks
+from hitmiss._report.ranks import rank_notes, with_ranks
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
 from hitmiss._report.standings import (
@@ -83,6 +83,7 @@ def comparison_report(
     }
     notes = [
         *task.comparison_notes(design, field, parts),
+        *rank_notes(design, whole),
         *too_few_resamples(design, len(field.systems), len(parts)),
         *task.grouping_notes(next(iter(field.systems.values()))),
         *comparison_caveats(design, field),

@@ -1,9 +1,10 @@
 """The range of ranks that the data allow each system."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from hitmiss._report.standings import Design, Field, Standings, Test, tests_of
+from hitmiss._render.spelling import quoted
+from hitmiss._report.standings import Design, Field, Standings, Test, leaders, tests_of
 from hitmiss._stats.significance import holm, is_significant
 
 
@@ -20,6 +21,16 @@ def with_ranks(design: Design, field: Field, whole: Standings) -> Standings:
         own[test.a].append(test)
         own[test.b].append(test)
     return whole._replace(ranks={name: _ranks(design, name, own[name]) for name in own})
+
+
+def rank_notes(design: Design, whole: Standings) -> Iterator[str]:
+    """Why the best system may hold first place alone, though the verdict leaves that open."""
+    best, _, test = leaders(design, whole, design.names[0])
+    if whole.ranks.get(best) == (1, 1) and not test.significant:
+        yield (
+            f"The rank of {quoted(best)} is corrected only for its own tests in {test.metric}. "
+            "The verdict is corrected for every test in the report, and so is more cautious."
+        )
 
 
 def _ranks(design: Design, system: str, tests: list[Test]) -> tuple[int, int]:

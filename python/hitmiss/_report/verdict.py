@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from hitmiss._render.spelling import counted, percent, quoted, some
+from hitmiss._render.spelling import counted, percent, quoted
 from hitmiss._report.changes import Change
 from hitmiss._report.standings import Design, Field, Standings, Test, leaders
 from hitmiss._stats.results import p_clause
@@ -11,6 +11,7 @@ from hitmiss._stats.significance import is_significant
 from hitmiss._stats.sizes import USUAL_POWER, detectable
 
 _COLLAPSE = 0.9
+_MOST_NAMED = 8
 
 
 def what_changed(design: Design, field: Field, standings: Standings) -> Iterator[str]:
@@ -46,14 +47,16 @@ def what_is_open(design: Design, standings: Standings) -> Iterator[str]:
     metric, confidence = design.names[0], design.plan.confidence
     first = [name for name, (best, _) in standings.ranks.items() if best == 1]
     if len(first) > 2:
-        yield f"In {metric}, any of {some(first, len(first), 'system')} could be the best."
-    test = leaders(design, standings, metric)[2]
+        names = ", ".join(map(quoted, first[:_MOST_NAMED])) + ", ..." * (len(first) > _MOST_NAMED)
+        yield f"In {metric}, any of {len(first):,} systems ({names}) could be the best."
+    best, rival, test = leaders(design, standings, metric)
     reach = detectable(test.difference.low, test.difference.high, confidence)
     if not test.significant and 0 < reach < math.inf:
         evidence = "test set and these runs" if design.runs else "test set"
         yield (
-            f"Tested on their own, the two would have to differ by about {reach:.2g} in {metric} "
-            f"for this {evidence} to show it {percent(USUAL_POWER)} of the time."
+            f"Tested on their own, {quoted(best)} and {quoted(rival)} would have to differ by "
+            f"about {reach:.2g} in {metric} for this {evidence} to show it "
+            f"{percent(USUAL_POWER)} of the time."
         )
 
 

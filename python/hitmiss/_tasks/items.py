@@ -52,6 +52,10 @@ class ItemsTask(Task):
     def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
         """What could mislead the reader about this system, apart from its classes."""
 
+    def average_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterable[str]:
+        """What could mislead only a reader who is shown one of these metrics."""
+        return ()
+
     def details(self, view: ItemsView) -> tuple[list[Block], dict[str, Any]]:
         """What the report has besides the scores, the classes and the confusions."""
         return [], {}
@@ -83,7 +87,7 @@ class ItemsTask(Task):
         return Sections(
             [*above, *classes.blocks(IN_PRINT), *below],
             f", {counted(len(labels), self.noun)}",
-            self._all_notes(rows, scoring),
+            self._all_notes(rows, scoring, summary.scores),
             content=lambda: _content(classes, confusions) | content,
             page=lambda: [*above, *classes.blocks(IN_BROWSER), *below],
         )
@@ -96,12 +100,12 @@ class ItemsTask(Task):
         views = [rows.view for rows in field.systems.values()]
         return per_system(
             {
-                name: self._all_notes(rows, design.scoring.among(rows.view, views))
+                name: self._all_notes(rows, design.scoring.among(rows.view, views), design.names)
                 for name, rows in field.systems.items()
             }
         )
 
-    def _all_notes(self, rows: Rows, scoring: Scoring) -> list[str]:
+    def _all_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> list[str]:
         from hitmiss._report.notes import FEW_ROWS, MOST_SPELLINGS, lookalikes, some_of
 
         view, exclude = rows.view, option("exclude")
@@ -133,7 +137,8 @@ class ItemsTask(Task):
         ]
         if scoring.given.get("zero_division"):
             del doubts[0]
-        notes = [*self.notes(rows, scoring), *lookalikes(labels[:MOST_SPELLINGS])]
+        notes = [*self.average_notes(rows, scoring, metrics), *self.notes(rows, scoring)]
+        notes += lookalikes(labels[:MOST_SPELLINGS])
         averaged = view.averaged(scoring.packed)
         for applies, verbs, doubt in doubts:
             if (chosen := applies & averaged).any():

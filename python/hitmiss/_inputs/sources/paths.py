@@ -33,6 +33,9 @@ def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
 
 def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Message]]:
     check_format(input_format)
+    if hasattr(paths, "columns"):
+        remedy = "write it to a file first, or give its columns to the task's class"
+        raise InputError(f"paths must name files, but is a {type(paths).__name__}", remedy)
     is_list = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | Mapping)
     entries = [_text(entry) for entry in (paths if is_list else [paths])]
     if not entries:

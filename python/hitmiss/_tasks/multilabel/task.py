@@ -60,16 +60,21 @@ class MultilabelTask(ItemsTask):
         columns = {name: as_sets(values, name, separator) for name, values in preds.items()}
         return count_columns(state, true, columns, extras)
 
-    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
-        from hitmiss._render.spelling import counted, quoted
+    def average_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
+        from hitmiss._render.spelling import counted
 
         no_truth, no_prediction = rows.view.empty_rows()
-        if (no_truth or no_prediction) and not scoring.given.get("zero_division"):
+        is_shown = any(name.endswith("_samples") for name in metrics)
+        if is_shown and (no_truth or no_prediction) and not scoring.given.get("zero_division"):
             yield (
                 f"{counted(no_truth, 'row')} with no true label and {no_prediction:,} with no "
                 f"predicted one pull the averages over samples down; "
                 f"{option('zero_division')} sets what their 0/0 scores."
             )
+
+    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
+        from hitmiss._render.spelling import quoted
+
         if joined := _joined(rows):
             yield (
                 f"Label {quoted(joined[0])} looks like several labels in one cell; "
