@@ -66,7 +66,7 @@ fn systems_of(rows: &JointRows) -> usize {
 }
 
 impl JointRow<'_> {
-    /// The sums of a joint row of labels.
+    /// The sums of a joint row whose lanes, if it has any, sum the weights and their squares.
     #[inline(always)]
     pub fn weights(self) -> Sums {
         match *self.sums {

@@ -212,11 +212,11 @@ impl Log {
             }
             let (group, rows) = (input.number()?, input.number()?);
             let weights = input.option(|input| Ok([input.amount()?, input.amount()?]))?;
-            Reader::require((1..=left).contains(&rows) && (layout.weighted || weights.is_none()))?;
+            Reader::require((1..=left).contains(&rows))?;
             left -= rows;
             let [mass, squares] = weights.unwrap_or([rows as f64; 2]);
             let sums = Sums { rows, mass, squares };
-            Reader::require(sums.are_possible())?;
+            Reader::require(layout.allows(sums))?;
             log.open_row(layout.grouped.then_some(group), Some(sums))?;
         }
         Ok(log)

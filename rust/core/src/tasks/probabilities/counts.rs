@@ -188,7 +188,7 @@ impl ScoreCounts {
         let skipped_for_truth: u64 = input.number()?;
         let are_proper = (0..layout.systems).map(|_| input.flag()).collect::<Result<_>>()?;
         let dtype = DTYPES[input.index(3)?];
-        let rows = Rows::read(input, columns.no_rows(layout.systems), classes, layout.grouped)?;
+        let rows = Rows::read(input, columns.no_rows(layout.systems), classes, layout)?;
         Reader::require(rows.count().saturating_add(skipped_for_truth) <= layout.rows)?;
         let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);
         Ok(Self { columns, kept: Kept::Rows(rows), skipped_for_truth, are_proper, dtype, grid })

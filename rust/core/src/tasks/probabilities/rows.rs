@@ -6,6 +6,7 @@ use crate::base::parallel::Runtime;
 use crate::base::sort::{descending_key, score_of_key, sorted};
 use crate::store::{Reader, Writer};
 use crate::tally::Sums;
+use crate::tasks::state::Layout;
 use crate::{Result, refuse};
 
 #[derive(Clone, Default)]
@@ -255,7 +256,7 @@ impl Rows {
     }
 
     /// Reads the rows of `blank`, which has none.
-    pub fn read(input: &mut Reader, blank: Self, classes: usize, grouped: bool) -> Result<Self> {
+    pub fn read(input: &mut Reader, blank: Self, classes: usize, layout: Layout) -> Result<Self> {
         let (width, words) = (blank.width, blank.words);
         let mut rows = Self { dropped: input.index(64)? as u32, ..blank };
         let (is_single, has_sums, mut total) = (input.flag()?, input.flag()?, 0_u64);
@@ -263,7 +264,7 @@ impl Rows {
             let truth = if words == 0 { input.index(classes)? as u32 } else { 0 };
             (0..words).try_for_each(|_| input.number().map(|word| rows.sets.push(word)))?;
             Reader::require(members(rows.set(rows.len())).all(|label| label < classes))?;
-            let group = grouped.then(|| input.number()).transpose()?;
+            let group = layout.grouped.then(|| input.number()).transpose()?;
             let sums = has_sums.then(|| {
                 Ok::<_, crate::Error>(Sums {
                     rows: input.number()?,
@@ -272,9 +273,9 @@ impl Rows {
                 })
             });
             rows.begin(truth, group, sums.transpose()?);
-            let count = rows.sums(rows.len() - 1).rows;
-            total = total.saturating_add(count);
-            Reader::require(count > 0 && total < 1 << 63)?;
+            let own = rows.sums(rows.len() - 1);
+            total = total.saturating_add(own.rows);
+            Reader::require(layout.allows(own) && total < 1 << 63)?;
             match is_single {
                 true => rows.scores.extend(input.singles(width)?.map(f64::from)),
                 false => (0..width)

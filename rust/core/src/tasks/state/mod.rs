@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub use counting::Block;
 pub use groups::GroupNames;
 
-use super::{Changed, Evaluation, Sizes, check_system_names};
+use super::{Changed, Evaluation, Sizes, check_system_names, is_close};
 use crate::base::error::{Message, quoted, some_of};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
@@ -21,7 +21,7 @@ use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema};
 use crate::labels::{Label, combination};
 use crate::store::{Content, Reader, Writer};
-use crate::tally::{Part, Stack, Tally};
+use crate::tally::{Part, Stack, Sums, Tally};
 use crate::{Result, refuse};
 
 /// A task's options, and how it counts and scores under them. The default is no option given.
@@ -140,6 +140,13 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Whether some of these rows could have added up to `sums`. Without weights each weighs 1.
+    pub fn allows(self, sums: Sums) -> bool {
+        let counts_rows = |sum: f64| is_close(sum, sums.rows as f64);
+        sums.are_possible()
+            && (self.weighted || counts_rows(sums.mass) && counts_rows(sums.squares))
+    }
+
     /// The sizes of an evaluation that counts `rows` of these rows, in so many cells.
     pub fn sizes(self, rows: u64, cells: usize) -> Sizes {
         Sizes {

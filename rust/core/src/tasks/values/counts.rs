@@ -5,7 +5,7 @@ use super::spec::MAX_VALUE;
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::store::{Reader, Writer};
-use crate::tally::{JointBuilder, JointRow, JointRows, Part};
+use crate::tally::{JointBuilder, JointRow, JointRows, Part, Sums};
 use crate::tasks::Changed;
 use crate::tasks::state::Layout;
 
@@ -225,7 +225,8 @@ impl ValueCounts {
         }
     }
 
-    pub fn read(input: &mut Reader, Layout { systems, rows, grouped, .. }: Layout) -> Result<Self> {
+    pub fn read(input: &mut Reader, layout: Layout) -> Result<Self> {
+        let Layout { systems, rows, grouped, .. } = layout;
         let extents = (0..systems).map(|_| {
             Ok(Extent {
                 range: [input.float()?, input.float()?],
@@ -235,7 +236,8 @@ impl ValueCounts {
         });
         let extents = extents.collect::<Result<_>>()?;
         if input.flag()? {
-            let all = series(systems).map(|_| Powers::read(input)).collect::<Result<Vec<_>>>()?;
+            let all =
+                series(systems).map(|_| Powers::read(input, layout)).collect::<Result<Vec<_>>>()?;
             Reader::require(!grouped && all.iter().all(|powers| powers.rows <= rows))?;
             return Ok(Self { kept: Kept::Powers(all), extents });
         }
@@ -245,10 +247,18 @@ impl ValueCounts {
             (kept.width(), kept.lanes()) == shape
                 && kept.iter().map(|row| row.count).sum::<u64>() == rows,
         )?;
-        let is_huge = |row: &JointRow| {
-            !grouped && (0..systems).any(|s| value_in(row.key, s).abs() > MAX_VALUE)
+        let is_sound = |row: JointRow| match grouped {
+            // A group keeps no sum of squares, so its rows stand in for that.
+            true => {
+                layout.allows(Sums { mass: row.sums[0], ..Sums::unweighted(row.count) })
+                    && row.key[2..].iter().all(|&has_value| has_value <= 1)
+            }
+            false => {
+                layout.allows(row.weights())
+                    && !(0..systems).any(|system| value_in(row.key, system).abs() > MAX_VALUE)
+            }
         };
-        Reader::require(kept.iter().all(|row| row.sums[0] >= 0.0 && !is_huge(&row)))?;
+        Reader::require(kept.iter().all(is_sound))?;
         Ok(Self { kept: if grouped { Kept::Groups(kept) } else { Kept::Distinct(kept) }, extents })
     }
 }

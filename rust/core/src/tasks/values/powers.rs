@@ -6,6 +6,8 @@ use crate::Result;
 use crate::base::simd::Backend;
 use crate::stats::Moments;
 use crate::store::{Reader, Writer};
+use crate::tally::Sums;
+use crate::tasks::state::Layout;
 use crate::vectorized;
 
 /// Enough partial sums to keep the vector units busy.
@@ -149,12 +151,14 @@ impl Powers {
         self.sums.as_flattened().iter().for_each(|&sum| out.float(sum));
     }
 
-    pub fn read(input: &mut Reader) -> Result<Self> {
+    pub fn read(input: &mut Reader, layout: Layout) -> Result<Self> {
         let mut read = Self { rows: input.number()?, centre: input.float()?, ..Self::default() };
         for sum in read.sums.as_flattened_mut() {
             *sum = input.float()?;
         }
-        Reader::require(read.centre.is_finite() && read.mass() >= 0.0)?;
+        let sums = Sums { rows: read.rows, mass: read.mass(), squares: read.squares() };
+        let is_empty = sums.rows == 0 && sums.mass == 0.0;
+        Reader::require(read.centre.is_finite() && (is_empty || layout.allows(sums)))?;
         Ok(read)
     }
 }
