@@ -7,7 +7,7 @@ use super::label_sets::members;
 use super::metric::Average;
 use super::split::with_lists;
 use crate::base::error::some_of;
-use crate::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use crate::base::options::{EXCLUDE, POS_LABEL};
 use crate::labels::Label;
 use crate::tasks::ScoreOptions;
 use crate::{Result, refuse};
@@ -55,9 +55,8 @@ impl ScoreEvaluation {
     }
 
     pub(super) fn class(&self, option: &str, label: &Label) -> Result<usize> {
-        let (labels, key) =
-            (self.labels(), |label: &Label| self.spec.resolver.key(&label.as_in_file()));
-        match labels.iter().position(|class| key(class) == key(label)) {
+        let (labels, key) = (self.labels(), self.spec.key(label));
+        match labels.iter().position(|class| self.spec.key(class) == key) {
             Some(class) => Ok(class),
             None => {
                 refuse!(
@@ -109,15 +108,13 @@ impl ScoreEvaluation {
         if average == Average::Positive {
             return Ok(vec![self.contest(self.positive(options.pos_label.as_ref())?)]);
         }
-        let named = |option, labels: &[Label]| {
-            labels.iter().map(|label| self.class(option, label)).collect::<Result<Vec<_>>>()
-        };
-        let (named, keeps) = match (&options.include, &options.exclude) {
-            (Some(_), Some(_)) => refuse!("give {INCLUDE} or {EXCLUDE}, not both"),
-            (Some(labels), None) => (named(INCLUDE, labels)?, true),
-            (None, labels) => (named(EXCLUDE, labels.as_deref().unwrap_or_default())?, false),
-        };
+        let (option, labels, keeps) = options.narrowing()?.unwrap_or((EXCLUDE, &[], false));
+        let named = labels.iter().map(|label| self.class(option, label));
+        let named = named.collect::<Result<Vec<_>>>()?;
         let classes = (0..self.columns()).filter(|class| named.contains(class) == keeps);
+        if classes.clone().next().is_none() {
+            refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
+        }
         Ok(match average {
             Average::Micro => {
                 vec![Contest { columns: classes.map(|class| [class; 2]).collect(), other: None }]
