@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::groups::{GroupNames, group_number};
 use super::{Layout, Slices, Spec, State};
 use crate::Result;
-use crate::base::error::{Field, Message};
+use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Encoder, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema, Task};
@@ -173,11 +173,10 @@ impl<S: Spec> Task for State<S> {
     }
 
     fn for_columns(&self, origins: &[Origin]) -> Result<Self> {
-        let named = match self.is_comparison && self.names.is_empty() {
-            true => self.naming(Origin::system_names(origins))?,
-            false => self.clone(),
-        };
-        Ok(Self { spec: self.spec.for_columns(origins)?, ..named })
+        match self.is_comparison && self.names.is_empty() {
+            true => self.naming(Origin::system_names(origins)),
+            false => Ok(self.clone()),
+        }
     }
 
     fn convert<'c>(
@@ -197,9 +196,5 @@ impl<S: Spec> Task for State<S> {
 
     fn truth_key(&self, label: &Label) -> Label {
         self.spec.truth_key(label)
-    }
-
-    fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
-        S::check(runtime, self, origins)
     }
 }

@@ -14,7 +14,7 @@ pub use counting::Block;
 pub use groups::GroupNames;
 
 use super::{Changed, Evaluation, Sizes, check_system_names, is_close};
-use crate::base::error::{Message, quoted, some_of};
+use crate::base::error::{quoted, some_of};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch};
@@ -95,22 +95,15 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
     /// Checks that the counts are sound, and that they fit `layout`.
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<Self::Counts>;
 
-    /// As [`Task::for_columns`](crate::ingest::Task::for_columns).
-    fn for_columns(&self, _origins: &[Origin]) -> Result<Self> {
-        Ok(self.clone())
-    }
-
     /// As [`Task::convert`](crate::ingest::Task::convert).
     fn convert<'c>(
         &self,
-        _runtime: &Runtime,
-        _origin: &Origin,
+        runtime: &Runtime,
+        origin: &Origin,
         column: Column<'c>,
-        _first: Option<&Label>,
-        _scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
-        Ok(column)
-    }
+        first: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>>;
 
     /// As [`Task::within_cells`](crate::ingest::Task::within_cells).
     fn within_cells(&self) -> Option<u8> {
@@ -120,11 +113,6 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
     /// As [`Task::truth_key`](crate::ingest::Task::truth_key).
     fn truth_key(&self, label: &Label) -> Label {
         label.key()
-    }
-
-    /// As [`Task::check`](crate::ingest::Task::check).
-    fn check(_: &Runtime, _state: &State<Self>, _origins: &[Origin]) -> Result<Vec<Message>> {
-        Ok(Vec::new())
     }
 }
 
