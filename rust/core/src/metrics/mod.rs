@@ -21,7 +21,7 @@ pub use items::{Averaged, Pooled};
 pub use losses::{Loss, sum_losses};
 pub use metric::Metric;
 pub use moves::{Move, f1_moves};
-pub use per_class::{has_closed_form, label_intervals};
+pub use per_class::{closed_form_ratio, has_closed_form, label_intervals};
 pub use ranking::{Area, Steps, areas};
 pub use ratio::Ratio;
 pub use scorer::{Scope, Scorer, Terms};

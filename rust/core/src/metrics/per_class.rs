@@ -3,10 +3,19 @@
 use super::{Layout, Observed, Ratio};
 use crate::stats::Units;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
+use crate::{Result, refuse};
 
 /// Whether a ratio is a share of the rows that a label has a part in, or is F1.
 pub fn has_closed_form(ratio: Ratio) -> bool {
     ratio.is_proportion() && !ratio.reads_true_negatives() || ratio == Ratio::f_beta(1.0)
+}
+
+/// The ratio of this name, which must be such a one.
+pub fn closed_form_ratio(name: &str) -> Result<Ratio> {
+    match Ratio::named(name).filter(|ratio| has_closed_form(*ratio)) {
+        Some(ratio) => Ok(ratio),
+        None => refuse!("{name} has no interval for every class"; "choose precision, recall or f1"),
+    }
 }
 
 /// The intervals of such a ratio for each label, and last for an absent one. 0/0 could be anything.

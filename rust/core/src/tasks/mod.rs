@@ -25,6 +25,8 @@ use crate::{Result, refuse};
 
 /// The pairs to test grow with the square of this, and so may the tables.
 const MAX_SYSTEMS: usize = 200;
+/// How far from 1 a row's probabilities may sum, since they may have been rounded.
+const SUM_TOLERANCE: f64 = 0.021;
 
 fn check_system_names(systems: &[String]) -> Result<()> {
     if systems.len() > MAX_SYSTEMS {

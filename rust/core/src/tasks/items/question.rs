@@ -8,8 +8,8 @@ use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
 use crate::base::parallel::Runtime;
 use crate::metrics::{
-    Averaged, Layout, Metric, Move, Outcomes, Pooled, Ratio, Scope, Scorer, Totals, f1_moves,
-    has_closed_form, label_intervals,
+    Averaged, Layout, Metric, Move, Outcomes, Pooled, Scope, Scorer, Totals, closed_form_ratio,
+    f1_moves, label_intervals,
 };
 use crate::stats::{Mean, Question, Record, Scale, Share, Statistic, Units};
 use crate::tally::Sums;
@@ -223,9 +223,7 @@ impl ItemEvaluation {
         name: &str,
         confidence: f64,
     ) -> Result<Vec<[f64; 2]>> {
-        let Some(ratio) = Ratio::named(name).filter(|ratio| has_closed_form(*ratio)) else {
-            refuse!("{name} has no interval for every class"; "choose precision, recall or f1");
-        };
+        let ratio = closed_form_ratio(name)?;
         let units =
             (!self.has_plain_trials()).then(|| self.units(runtime, &[self], (1, true), &[]));
         let (units, layout) = (units.transpose()?, self.class_layout());

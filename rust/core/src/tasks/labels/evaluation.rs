@@ -6,16 +6,16 @@ use std::sync::{Arc, OnceLock};
 use super::View;
 use super::scopes::{can_skip_absent, check_scorable, scorer};
 use super::units::{self, Shape};
+use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{
-    ClassStatistic, Counts, Layout, Metric, Move, Observed, Ratio, Rule, Scorer, f1_moves,
-    has_closed_form, label_intervals,
+    ClassStatistic, Counts, Layout, Metric, Move, Observed, Rule, Scorer, closed_form_ratio,
+    f1_moves, label_intervals,
 };
 use crate::stats::{Question, Scale, Statistic, Units};
 use crate::tally::Entry;
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
-use crate::{Result, refuse};
 
 /// The counts of a view's first (0) or second (1) system, with `amount` for each cell.
 pub fn counts<T: Copy + Default + AddAssign>(
@@ -159,9 +159,7 @@ impl LabelEvaluation {
         name: &str,
         confidence: f64,
     ) -> Result<Vec<[f64; 2]>> {
-        let Some(ratio) = Ratio::named(name).filter(|ratio| has_closed_form(*ratio)) else {
-            refuse!("{name} has no interval for every class"; "choose precision, recall or f1");
-        };
+        let ratio = closed_form_ratio(name)?;
         let (view, shape) = (self.view(), Shape::of(self.view()));
         let units = (shape.grouped || shape.weighted)
             .then(|| units::of_view(runtime, view, shape))

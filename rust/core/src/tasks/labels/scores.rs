@@ -6,10 +6,8 @@ use crate::base::simd::Backend;
 use crate::column::{Column, Matrix, Scratch, printed_items};
 use crate::ingest::Origin;
 use crate::labels::{Label, Resolver, Role, UnknownRule};
+use crate::tasks::SUM_TOLERANCE;
 use crate::{Result, message, refuse};
-
-/// How far from 1 the sum of a truth's probabilities may be, since they may have been rounded.
-const SUM_TOLERANCE: f64 = 0.021;
 
 /// One label for each row of a truth or of predictions. Labels pass through as they are.
 pub fn to_labels<'c>(

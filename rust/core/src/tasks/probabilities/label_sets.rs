@@ -2,6 +2,7 @@
 
 use super::losses::{Summary, rank};
 use super::metric::Loss;
+use crate::base::simd::set_bits;
 
 /// A summary has the log loss and the Brier score, and then a bit for each rank, which is set if the
 /// label of that rank is true. A float holds so many bits exactly.
@@ -21,12 +22,9 @@ pub fn insert(set: &mut [u64], label: usize) {
 }
 
 pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
-    set.iter().enumerate().flat_map(|(index, &word)| {
-        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-        rests
-            .take_while(|&rest| rest != 0)
-            .map(move |rest| 64 * index + rest.trailing_zeros() as usize)
-    })
+    set.iter()
+        .enumerate()
+        .flat_map(|(index, &word)| set_bits(word).map(move |bit| 64 * index + bit))
 }
 
 /// One row, as one system scored it.

@@ -195,12 +195,9 @@ impl Rows {
         let mut distinct = self.like(self.width);
         for equal in order.chunk_by(|a, b| compare(a, b).is_eq()) {
             let row = equal[0].1;
-            let total = equal.iter().map(|each| self.sums(each.1)).reduce(|a, b| Sums {
-                rows: a.rows + b.rows,
-                mass: a.mass + b.mass,
-                squares: a.squares + b.squares,
-            });
-            let total = total.filter(|_| equal.len() > 1 || !self.sums.is_empty());
+            let mut total = Sums::default();
+            equal.iter().for_each(|each| total += self.sums(each.1));
+            let total = (equal.len() > 1 || !self.sums.is_empty()).then_some(total);
             distinct.begin(self.truth[row], self.groups.get(row).copied(), total);
             distinct.sets.extend(self.set(row).iter().copied());
             distinct.scores.extend_from_slice(self.scores(row));

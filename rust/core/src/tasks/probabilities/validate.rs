@@ -6,9 +6,8 @@ use super::losses::{fold, sum};
 use crate::base::error::BadValue;
 use crate::labels::MissingRule;
 use crate::message;
+use crate::tasks::SUM_TOLERANCE;
 
-/// How far from 1 a row's probabilities may sum, since they may have been rounded.
-const SUM_TOLERANCE: f64 = 0.021;
 /// In place of a class, for a row that is left out.
 pub const SKIPPED: u32 = u32::MAX;
 
