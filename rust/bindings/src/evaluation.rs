@@ -8,10 +8,9 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::PyClass;
 use pyo3::prelude::*;
 
+use crate::Object;
 use crate::labels::{option_label, option_labels};
 use crate::runtime::{run, to_python};
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// `pos_label`, `include`, `exclude`, `zero_division` and `bins`.
 #[derive(FromPyObject)]

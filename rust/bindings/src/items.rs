@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hitmiss_core::base::options::{IGNORE_TRUE, MATCH, SCHEME, TAGS, THRESHOLD};
-use hitmiss_core::metrics::Scope;
+use hitmiss_core::metrics::{Outcomes, Scope};
 use hitmiss_core::tasks::Evaluation;
 use hitmiss_core::tasks::items::{Confusion, ItemEvaluation, ItemSpec};
 use hitmiss_core::tasks::multilabel::{self, Multilabel, SetMatcher, Thresholds};
@@ -18,9 +18,7 @@ use crate::labels::{option_label, option_labels, to_object, to_tuple};
 use crate::ledger::{PyLedger, describe_rules};
 use crate::runtime::{choose, run, to_python};
 use crate::state::{Bindings, PyState};
-
-type Object<'py> = Bound<'py, PyAny>;
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+use crate::{Object, Vector, to_columns};
 
 /// `ledger` only carries the rules for labels. `thresholds` has their values, and any labels.
 #[pyfunction]
@@ -123,14 +121,6 @@ impl Bindings for Spans {
 #[pyclass(frozen, extends = TaskView, module = "hitmiss._native")]
 pub struct ItemsView(Arc<ItemEvaluation>);
 
-impl ItemsView {
-    /// The remarks of one kind, added up: how many there are, and their mass.
-    fn total(&self, kind: u32) -> (u64, f64) {
-        let each = self.0.remarks(kind).into_iter();
-        each.fold((0, 0.0), |(count, mass), own| (count + own.1, mass + own.2))
-    }
-}
-
 #[pymethods]
 impl ItemsView {
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
@@ -173,14 +163,13 @@ impl ItemsView {
 
     /// TP, FP, FN and TN for each class, in rows.
     fn row_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, i64>; 4] {
-        let each = || self.0.outcomes(false).map(|own| [own.tp, own.fp, own.fn_, own.tn]);
-        [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which] as i64)))
+        let each = self.0.outcomes(false).map(|own| own.to_array().map(|rows| rows as i64));
+        to_columns(py, &Vec::from_iter(each))
     }
 
     /// The same by weight.
     fn mass_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, f64>; 4] {
-        let each = || self.0.outcomes(true).map(|own| [own.tp, own.fp, own.fn_, own.tn]);
-        [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which])))
+        to_columns(py, &Vec::from_iter(self.0.outcomes(true).map(Outcomes::to_array)))
     }
 
     /// The commonest pairs of a true class and the one that was predicted in its place.
@@ -210,11 +199,12 @@ impl ItemsView {
 
     /// For spans: each kind of mistake, how many there are, and their weight.
     fn mistakes(&self) -> [(&'static str, (u64, f64)); 5] {
-        Mistake::ALL.map(|(name, kind)| (name, self.total(kind as u32)))
+        Mistake::ALL.map(|(name, kind)| (name, self.0.remark_total(kind as u32)))
     }
 
     /// For spans: how many true and how many predicted entities break the scheme.
     fn malformed(&self) -> [u64; 2] {
-        [spans::MALFORMED_TRUTH, spans::MALFORMED_PREDICTION].map(|kind| self.total(kind).0)
+        [spans::MALFORMED_TRUTH, spans::MALFORMED_PREDICTION]
+            .map(|kind| self.0.remark_total(kind).0)
     }
 }

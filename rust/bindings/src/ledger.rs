@@ -10,6 +10,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 
+use crate::Object;
 use crate::arrays;
 use crate::files::{FileRequest, Outcome};
 use crate::labels::{
@@ -21,8 +22,6 @@ use crate::view::PyView;
 
 const UNKNOWN: [(&str, UnknownRule); 2] =
     [("auto", UnknownRule::Auto), ("wrong", UnknownRule::Wrong)];
-
-type Object<'py> = Bound<'py, PyAny>;
 
 #[pyclass(frozen, name = "Ledger", module = "hitmiss._native")]
 pub struct PyLedger(pub Ledger);

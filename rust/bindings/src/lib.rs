@@ -25,7 +25,19 @@ mod texts;
 mod values;
 mod view;
 
+use numpy::{Element, PyArray1};
 use pyo3::prelude::*;
+
+type Object<'py> = Bound<'py, PyAny>;
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// An array for each column of `rows`.
+fn to_columns<'py, T: Element + Copy, const N: usize>(
+    py: Python<'py>,
+    rows: &[[T; N]],
+) -> [Vector<'py, T>; N] {
+    std::array::from_fn(|column| PyArray1::from_iter(py, rows.iter().map(|row| row[column])))
+}
 
 // Object arrays are read through borrowed pointers, which only the GIL keeps alive.
 #[pymodule(gil_used = true)]

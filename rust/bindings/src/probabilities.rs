@@ -7,7 +7,6 @@ use hitmiss_core::labels::Label;
 use hitmiss_core::tasks::multilabel::SetMatcher;
 use hitmiss_core::tasks::probabilities::{self, CurveKind, Objective, ScoreEvaluation, ScoreSpec};
 use hitmiss_core::tasks::state::State;
-use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -16,8 +15,7 @@ use crate::labels::{option_label, to_object, to_tuple};
 use crate::ledger::{PyLedger, describe_rules};
 use crate::runtime::{choose, run, to_python};
 use crate::state::{Bindings, PyState};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, Vector, to_columns};
 
 const CURVES: [(&str, CurveKind); 3] = [
     ("roc", CurveKind::Roc),
@@ -156,14 +154,12 @@ impl ScoresView {
         confidence: f64,
         bins: Option<usize>,
         most: Option<usize>,
-    ) -> PyResult<[Bound<'py, PyArray1<f64>>; 5]> {
+    ) -> PyResult<[Vector<'py, f64>; 5]> {
         let (kind, label) = (choose("the curve", kind, &CURVES)?, class(label)?);
         let points = run(py, |runtime| {
             self.0.curve(runtime, kind, label.as_ref(), confidence, [bins, most])
         })?;
-        Ok(std::array::from_fn(|part| {
-            PyArray1::from_iter(py, points.iter().map(|point| point[part]))
-        }))
+        Ok(to_columns(py, &points))
     }
 
     /// The threshold, and how much choosing it here flatters the metric or the cost.

@@ -5,10 +5,10 @@ use hitmiss_core::metrics::{Area, Loss, Steps, areas, sum_losses};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
+use crate::Vector;
 use crate::runtime::{run, to_python};
 
 type Flat<'py, T> = PyReadonlyArray1<'py, T>;
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
 fn check_shapes(agree: bool) -> PyResult<()> {
     agree.then_some(()).ok_or_else(|| to_python(Error::input("give arrays of the same rows")))
@@ -26,7 +26,7 @@ pub fn ranking_steps<'py>(
     truth: Flat<u8>,
     scores: Flat<f64>,
     weights: Option<Flat<f64>>,
-) -> PyResult<[Floats<'py>; 3]> {
+) -> PyResult<[Vector<'py, f64>; 3]> {
     let (truth, scores) = (truth.as_slice()?, scores.as_slice()?);
     check_shapes(truth.len() == scores.len())?;
     let weights = weights_of(&weights, truth.len())?;
@@ -43,7 +43,7 @@ pub fn ranking_areas<'py>(
     width: usize,
     weights: Option<Flat<f64>>,
     max_fpr: Option<f64>,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Vector<'py, f64>> {
     let rows = (truth.as_slice()?, scores.as_slice()?);
     check_shapes(rows.0.len() == rows.1.len() && width > 0)?;
     let weights = weights_of(&weights, width)?;

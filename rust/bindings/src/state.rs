@@ -19,13 +19,12 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
+use crate::Object;
 use crate::files::{FileRequest, Outcome};
 use crate::labels::to_object;
 use crate::ledger::PyLedger;
 use crate::runtime::{run, to_python};
 use crate::source::Sources;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// What a task adds in order to be used from Python.
 pub trait Bindings: Spec {

@@ -15,12 +15,11 @@ use crate::documents::with_documents;
 use crate::labels::{option_labels, to_tuple};
 use crate::runtime::{InputError, choose, run};
 use crate::shards::Progress;
+use crate::{Object, Vector};
 
 const SPLITS: [(&str, Split); 3] =
     [("words", Split::Words), ("whitespace", Split::Whitespace), ("sklearn", Split::Sklearn)];
 
-type Object<'py> = Bound<'py, PyAny>;
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Sizes = Option<(usize, usize)>;
 
 /// The classes, each document's position among them, and perhaps its weight.

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use hitmiss_core::labels;
+use hitmiss_core::metrics::Outcomes;
 use hitmiss_core::tally::Entry;
-use hitmiss_core::tasks::labels::{LabelEvaluation, View, chosen_classes, counts, per_class};
+use hitmiss_core::tasks::labels::{LabelEvaluation, View, chosen_classes, per_class};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -12,9 +13,7 @@ use pyo3::types::PyTuple;
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::{option_labels, to_tuple};
 use crate::runtime::{run, to_python};
-
-type Object<'py> = Bound<'py, PyAny>;
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+use crate::{Object, Vector, to_columns};
 
 #[pyclass(frozen, extends = TaskView, name = "View", module = "hitmiss._native")]
 pub struct PyView(pub Arc<LabelEvaluation>);
@@ -117,27 +116,19 @@ impl PyView {
 
     /// TP, FP, FN and TN for each label, in rows.
     fn row_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, i64>; 4] {
-        let counts = counts(self.view(), 0, |entry| entry.rows as i64);
-        let four =
-            |&[tp, fp, fn_]: &[i64; 3]| [tp, fp, fn_, self.view().rows as i64 - tp - fp - fn_];
-        let each = || counts.0[..self.n_labels()].iter().map(four);
-        [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which])))
-    }
-
-    /// Which labels the first (0) or second (1) system's own matrix has.
-    fn labels_of<'py>(&self, py: Python<'py>, system: usize) -> Vector<'py, bool> {
-        let declared =
-            if self.view().resolver.rules.labels.is_some() { self.view().classes } else { 0 };
-        let rows = counts(self.view(), system, |entry| entry.rows);
-        PyArray1::from_iter(py, (0..self.n_labels()).map(|i| i < declared || rows.0[i] != [0; 3]))
+        to_columns(py, &self.0.row_outcomes())
     }
 
     /// The same by weight.
     fn mass_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, f64>; 4] {
         let observed = self.0.observed();
-        let each =
-            || observed.masses.outcomes().take(self.n_labels()).map(|o| [o.tp, o.fp, o.fn_, o.tn]);
-        [0, 1, 2, 3].map(|which| PyArray1::from_iter(py, each().map(|four| four[which])))
+        let each = observed.masses.outcomes().take(self.n_labels()).map(Outcomes::to_array);
+        to_columns(py, &Vec::from_iter(each))
+    }
+
+    /// Which labels the first (0) or second (1) system's own matrix has.
+    fn labels_of<'py>(&self, py: Python<'py>, system: usize) -> Vector<'py, bool> {
+        self.0.labels_of(system).into_pyarray(py)
     }
 
     fn cells<'py>(&self, py: Python<'py>) -> (Vector<'py, u32>, Vector<'py, u32>, Object<'py>) {

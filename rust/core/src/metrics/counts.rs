@@ -14,6 +14,11 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
+    /// TP, FP, FN and TN, in that order.
+    pub fn to_array(self) -> [f64; 4] {
+        [self.tp, self.fp, self.fn_, self.tn]
+    }
+
     pub fn support(self) -> f64 {
         self.tp + self.fn_
     }

@@ -243,6 +243,12 @@ impl ItemEvaluation {
         largest_first(found)
     }
 
+    /// How many remarks of one kind the first system has, and their mass.
+    pub fn remark_total(&self, kind: u32) -> (u64, f64) {
+        let each = self.remarks(kind).into_iter();
+        each.fold((0, 0.0), |(count, mass), own| (count + own.1, mass + own.2))
+    }
+
     /// Each missed label with each spurious one of the same row, commonest first.
     pub fn paired_mistakes(&self, runtime: &Runtime) -> Result<Vec<Confusion>> {
         let mut found = HashMap::new();

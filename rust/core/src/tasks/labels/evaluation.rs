@@ -1,6 +1,5 @@
 //! A view's metrics, and the questions that its intervals and tests answer.
 
-use std::ops::AddAssign;
 use std::sync::{Arc, OnceLock};
 
 use super::View;
@@ -14,19 +13,14 @@ use crate::metrics::{
     f1_moves, label_intervals,
 };
 use crate::stats::{Question, Scale, Statistic, Units};
-use crate::tally::Entry;
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
 
-/// The counts of a view's first (0) or second (1) system, with `amount` for each cell.
-pub fn counts<T: Copy + Default + AddAssign>(
-    view: &View,
-    system: usize,
-    amount: impl Fn(&Entry) -> T,
-) -> Counts<T> {
+/// The counts of a view's first (0) or second (1) system, in whole rows.
+fn row_counts(view: &View, system: usize) -> Counts<i64> {
     let mut counts = Counts::new(view.labels.len());
     for entry in view.flat.iter() {
         let labels = entry.cell.labels();
-        counts.add(labels[0] as usize, labels[1 + system] as usize, amount(&entry));
+        counts.add(labels[0] as usize, labels[1 + system] as usize, entry.rows as i64);
     }
     counts
 }
@@ -144,6 +138,20 @@ impl LabelEvaluation {
     /// The first system's counts, for all labels.
     pub fn observed(&self) -> Arc<Observed> {
         self.whole.observed(0)
+    }
+
+    /// The first system's TP, FP, FN and TN for each label, in rows.
+    pub fn row_outcomes(&self) -> Vec<[i64; 4]> {
+        let view = self.view();
+        let four = |&[tp, fp, fn_]: &[i64; 3]| [tp, fp, fn_, view.rows as i64 - tp - fp - fn_];
+        row_counts(view, 0).0[..view.labels.len()].iter().map(four).collect()
+    }
+
+    /// Which labels the first (0) or second (1) system's own matrix has.
+    pub fn labels_of(&self, system: usize) -> Vec<bool> {
+        let (view, rows) = (self.view(), row_counts(self.view(), system));
+        let declared = if view.resolver.rules.labels.is_some() { view.classes } else { 0 };
+        (0..view.labels.len()).map(|label| label < declared || rows.0[label] != [0; 3]).collect()
     }
 
     /// The smallest view that answers these measures.

@@ -28,7 +28,7 @@ mod validate;
 mod view;
 
 pub use counter::Counter;
-pub use evaluation::{LabelEvaluation, counts};
+pub use evaluation::LabelEvaluation;
 pub use ledger::Ledger;
 pub use legend::LabelList;
 pub use renaming::Renaming;
