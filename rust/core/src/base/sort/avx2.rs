@@ -97,7 +97,8 @@ pub fn deal<K: Word>(keys: &[K], classes: &[u32], sides: [&mut [K]; 2]) -> [usiz
 ///
 /// # Safety
 ///
-/// There must be room for a register from `low`, and for one before `high`.
+/// There must be room for a register from `low`, and for one before `high`. Both are written whole,
+/// so the result is right only if the two places are apart or the same.
 #[inline]
 #[target_feature(enable = "avx2,popcnt")]
 unsafe fn store_apart<K: Word>(
