@@ -62,7 +62,7 @@ def paired_tests(
     view: TaskView, measures: Sequence[Measure], options: object, how: _Test
 ) -> _Differences: ...
 def paired_tests_of_many(
-    ledger: State,
+    state: State,
     pairs: Sequence[tuple[int, int]],
     measures: Sequence[str],
     options: object,
