@@ -6,6 +6,7 @@ use crate::base::parallel::Runtime;
 use crate::base::sort::{descending_key, score_of_key, sorted};
 use crate::store::{Reader, Writer};
 use crate::tally::Sums;
+use crate::tasks::state::Layout;
 use crate::{Result, refuse};
 
 #[derive(Clone, Default)]
@@ -194,12 +195,9 @@ impl Rows {
         let mut distinct = self.like(self.width);
         for equal in order.chunk_by(|a, b| compare(a, b).is_eq()) {
             let row = equal[0].1;
-            let total = equal.iter().map(|each| self.sums(each.1)).reduce(|a, b| Sums {
-                rows: a.rows + b.rows,
-                mass: a.mass + b.mass,
-                squares: a.squares + b.squares,
-            });
-            let total = total.filter(|_| equal.len() > 1 || !self.sums.is_empty());
+            let mut total = Sums::default();
+            equal.iter().for_each(|each| total += self.sums(each.1));
+            let total = (equal.len() > 1 || !self.sums.is_empty()).then_some(total);
             distinct.begin(self.truth[row], self.groups.get(row).copied(), total);
             distinct.sets.extend(self.set(row).iter().copied());
             distinct.scores.extend_from_slice(self.scores(row));
@@ -255,7 +253,7 @@ impl Rows {
     }
 
     /// Reads the rows of `blank`, which has none.
-    pub fn read(input: &mut Reader, blank: Self, classes: usize, grouped: bool) -> Result<Self> {
+    pub fn read(input: &mut Reader, blank: Self, classes: usize, layout: Layout) -> Result<Self> {
         let (width, words) = (blank.width, blank.words);
         let mut rows = Self { dropped: input.index(64)? as u32, ..blank };
         let (is_single, has_sums, mut total) = (input.flag()?, input.flag()?, 0_u64);
@@ -263,7 +261,7 @@ impl Rows {
             let truth = if words == 0 { input.index(classes)? as u32 } else { 0 };
             (0..words).try_for_each(|_| input.number().map(|word| rows.sets.push(word)))?;
             Reader::require(members(rows.set(rows.len())).all(|label| label < classes))?;
-            let group = grouped.then(|| input.number()).transpose()?;
+            let group = layout.grouped.then(|| input.number()).transpose()?;
             let sums = has_sums.then(|| {
                 Ok::<_, crate::Error>(Sums {
                     rows: input.number()?,
@@ -272,9 +270,9 @@ impl Rows {
                 })
             });
             rows.begin(truth, group, sums.transpose()?);
-            let count = rows.sums(rows.len() - 1).rows;
-            total = total.saturating_add(count);
-            Reader::require(count > 0 && total < 1 << 63)?;
+            let own = rows.sums(rows.len() - 1);
+            total = total.saturating_add(own.rows);
+            Reader::require(layout.allows(own) && total < 1 << 63)?;
             match is_single {
                 true => rows.scores.extend(input.singles(width)?.map(f64::from)),
                 false => (0..width)
