@@ -42,6 +42,14 @@ def multilabel():
     return hm.Multilabel([["a", "b"]], [["b", "c"]], sample_weight=[3.0])
 
 
+def values():
+    return hm.Values([0.5], sample_weight=[3.0])
+
+
+def scores():
+    return hm.Probabilities([1], [0.5], sample_weight=[3.0])
+
+
 def spans():
     return hm.Spans([["B-a"]], [["B-b"]], scheme="IOB2", strict_tags=True)
 
@@ -74,6 +82,10 @@ def assert_refused(path, original, forge):
         pytest.param(weighted, b"HITMISS\1\1", b"HITMISS\1\2", id="a comparison of nothing"),
         pytest.param(weighted, double(3.0), double(1e300), id="a weight past the limit"),
         pytest.param(weighted, double(0.25), double(math.nan), id="a NaN threshold"),
+        pytest.param(values, double(3.0), double(1e300), id="a value past the weight limit"),
+        pytest.param(values, double(9.0), double(-9.0), id="a value with a negative square"),
+        pytest.param(scores, double(3.0), double(1e300), id="a score past the weight limit"),
+        pytest.param(scores, double(9.0), double(1e300), id="a score with too large a square"),
         pytest.param(multilabel, MARKS, b"\3\2\3\11\0\1", id="a mark of an unlisted label"),
         pytest.param(multilabel, MARKS, b"\3\2\3\4\0\1", id="a label twice in a row"),
         pytest.param(multilabel, MARKS, b"\3\3\2\7\0\1", id="marks out of order"),

@@ -61,3 +61,36 @@ def test_empty_rows_are_mentioned_only_beside_an_average_over_samples():
     both = hm.Comparison(truth, preds, task="multilabel")
     assert "over samples" not in str(both.report())
     assert "over samples" in str(both.report(metrics="f1_samples"))
+
+
+@pytest.mark.parametrize("labels", [[], ["--labels", "0,1,2"]])
+def test_columns_with_a_prefix_get_their_pattern(labels):
+    rows = [[i % 3, *np.eye(3)[i % 3].tolist()] for i in range(9)]
+    command = ["report", table("s.csv", ["label", "logit_0", "logit_1", "logit_2"], rows), *labels]
+    command += ["--task", "probabilities", "--logits", "--pred"]
+    assert "give --pred 'logit_*' for a file" in run(*command, "*").stderr
+    assert as_json(*command, "logit_*")["scores"]["accuracy"]["estimate"] == 1
+
+
+def test_an_index_column_among_flags_is_named():
+    truth = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1]})
+    with pytest.raises(hm.InputError, match="holds 2 in column 'index'.*is an index, leave it out"):
+        hm.Multilabel(truth, truth.reset_index())
+
+
+@pytest.mark.parametrize("option", [{"include": []}, {"exclude": [0, 1, 2]}])
+def test_an_average_of_probabilities_needs_a_class(option):
+    with pytest.raises(hm.InputError, match=next(iter(option))):
+        hm.Probabilities([0, 1, 2], np.eye(3)).score("roc_auc_macro", **option)
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_clear_move_has_no_interval_across_zero(order):
+    truth = np.tile([0] * 19 + [1], 60)
+    preds = {"a": truth, "b": truth ^ np.isin(np.arange(1200), range(0, 240, 20))}
+    both = hm.Comparison(truth, preds, groups=np.arange(1200) // 20)
+    changes = both.report(baseline=order[1]).to_dict()["changes"]
+    assert len(changes) == 2
+    for change in changes:
+        assert change["p_value"] < 0.05
+        assert not change["low"] < 0 < change["high"]

@@ -114,8 +114,15 @@ pub fn f1_moves(
             return Move { support: f64::NAN, scores: none, bounds: none, p_value: f64::NAN };
         }
         let scores = own.totals.map(ratio);
-        let (support, bounds) = (total(0, label).support(), own.bounds(scores[0] - scores[1], z));
-        Move { support, scores, bounds, p_value: own.p_value() }
+        let (difference, p_value) = (scores[0] - scores[1], own.p_value());
+        let mut bounds = own.bounds(difference, z);
+        // The added units can outweigh the evidence in a class that is nearly always right.
+        if p_value < 1.0 - confidence && difference > 0.0 {
+            bounds[0] = bounds[0].max(0.0);
+        } else if p_value < 1.0 - confidence && difference < 0.0 {
+            bounds[1] = bounds[1].min(0.0);
+        }
+        Move { support: total(0, label).support(), scores, bounds, p_value }
     });
     Ok(each.collect())
 }

@@ -237,10 +237,11 @@ impl SetReader {
         if let Some(at) = (most == OTHER).then(|| cells.iter().position(|&f| f == OTHER)).flatten()
         {
             let problem = message!(
-                "the matrix holds {}, where it should have 0 or 1 for each label",
-                Label::from_float(floats[at]);
-                "if the predictions are scores, give {THRESHOLD}. If each row lists its labels, \
-                 give the rows as lists"
+                "the matrix holds {} in column {}, where it should have 0 or 1 for each label",
+                Label::from_float(floats[at]),
+                self.keys.get(at % width).unwrap_or(&Label::Int((at % width) as i128));
+                "if that column is an index, leave it out. If the predictions are scores, give \
+                 {THRESHOLD}. If each row lists its labels, give the rows as lists"
             );
             return Err(BadValue::new(rows.start + at / width, problem));
         }

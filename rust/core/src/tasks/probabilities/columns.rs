@@ -8,7 +8,8 @@ use super::ScoreSpec;
 use super::label_sets::summary_len;
 use super::losses::SUMMARY;
 use super::rows::Rows;
-use crate::base::error::some_of;
+use crate::base::error::{quoted, some_of};
+use crate::base::options::marked;
 use crate::column::Column;
 use crate::labels::Label;
 use crate::{Result, refuse};
@@ -116,6 +117,21 @@ pub fn width(column: &Column) -> usize {
     if let Column::Matrix(matrix) = column { matrix.width() } else { 1 }
 }
 
+/// What to do about columns whose names are their classes after one prefix, such as `logit_0`.
+pub fn prefix_remedy(names: &[Label]) -> Option<String> {
+    let Label::Text(first) = names.first()? else { return None };
+    let starts_all = |prefix: &&str| {
+        names.iter().all(|name| matches!(name, Label::Text(text) if text.starts_with(prefix)))
+    };
+    let ends = first.rmatch_indices(['_', '.', ':', ' ', '-']);
+    let prefix = ends.map(|(at, _)| &first[..=at]).find(starts_all)?;
+    let pattern = marked(&format!("pred={}", quoted(&format!("{prefix}*"))));
+    Some(format!(
+        "if each name is {} and a class, give {pattern} for a file, or rename a frame's columns",
+        quoted(prefix)
+    ))
+}
+
 impl ScoreSpec {
     /// A column's name is text, so it matches a label that a file would spell that way.
     pub(super) fn key(&self, label: &Label) -> Label {
@@ -192,7 +208,9 @@ impl ScoreSpec {
             _ => {
                 refuse!(
                     "the scores have columns for {}", some_of(&names);
-                    "give one for each class of {LABELS}, and no class two"
+                    "{}", prefix_remedy(&names).unwrap_or_else(|| {
+                        format!("give exactly one for each class of {LABELS}")
+                    })
                 )
             }
         }

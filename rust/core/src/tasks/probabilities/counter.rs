@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ScoreSpec;
-use super::columns::{Columns, width};
+use super::columns::{Columns, prefix_remedy, width};
 use super::counts::{Kept, ScoreCounts, wider};
 use super::label_sets::SetScores;
 use super::losses::{Summary, to_log_odds};
@@ -98,8 +98,10 @@ impl Counter {
             return Err(message!(
                 "the true label {label} has no column of scores, which are for {}",
                 some_of(&classes[..]);
-                "name the columns' classes, in order, with {LABELS}, or if it holds several labels \
-                 give {MULTILABEL}"
+                "{}", prefix_remedy(classes).unwrap_or_else(|| format!(
+                    "name the columns' classes, in order, with {LABELS}, or if it holds several \
+                     labels give {MULTILABEL}"
+                ))
             ));
         }
         let (is_named, mut classes) = (self.is_named, classes.to_vec());
