@@ -28,7 +28,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // Each line that has a token is in one sentence, at its own place.
     let Ok(whole) = whole else { return };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let has_token = |line: &str| line.split_ascii_whitespace().next().is_some_and(|w| w != DOCSTART);
+    let has_token =
+        |line: &str| line.split_ascii_whitespace().next().is_some_and(|w| w != DOCSTART);
     let expected = (1..).zip(text.lines()).filter(|(_, line)| has_token(line)).map(|(at, _)| at);
     let found = whole.iter().flat_map(|(place, columns)| {
         let &Place::Line(first) = place else { panic!("no line") };

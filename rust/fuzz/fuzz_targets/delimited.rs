@@ -56,6 +56,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     {
         return;
     }
+    // A line of only such marks is taken for the rule under a printed table's header.
+    let is_rule = |line: &str| line.len() > 4 && line.chars().all(|c| "-+|: \t\x0c".contains(c));
+    let has_rule = records.iter().take(3).flatten().any(|c| c.split(['\n', '\r']).any(is_rule));
+    if has_rule && found.as_ref().is_err_and(|message| message.contains("drawn with lines")) {
+        return;
+    }
     let found = found.unwrap();
     // Decimal commas are read as points.
     let pointed = |cells: Vec<String>| Vec::from_iter(cells.iter().map(|c| c.replace(',', ".")));

@@ -124,7 +124,8 @@ fn use_counts(runtime: &Runtime, counts: TokenCounts) {
     let Ok(Some((_, Learned::Counts(again)))) = load_text_model(&saved) else { panic!() };
     assert_eq!(again.to_bytes(""), saved);
     let counts = counts.merge(runtime, &again).unwrap();
-    for unk_model in [UnknownWords::Uniform(1e6), UnknownWords::Characters, UnknownWords::Subwords] {
+    for unk_model in [UnknownWords::Uniform(1e6), UnknownWords::Characters, UnknownWords::Subwords]
+    {
         let smoothing = Smoothing { alpha: 1.0, unk_weight: 0.05, unk_model };
         let models =
             [counts.unigram(runtime, smoothing), counts.naive_bayes(runtime, smoothing, None)];

@@ -36,7 +36,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let options = Options { names: request.names(), ..options };
     let [whole, pieces] = [WHOLE, chunk].map(|chunk| {
         let options = with_chunk(&options, chunk);
-        let files = Files { predictions: predictions.clone(), truth: truth.clone(), options, listing: None };
+        let files = Files {
+            predictions: predictions.clone(),
+            truth: truth.clone(),
+            options,
+            listing: None,
+        };
         let counted = ingest::count_files(&runtime, &ledger, &files, &request).map_err(message)?;
         let view = counted.state.view(&runtime, 0, ledger.systems() - 1).map_err(message)?;
         let cells = view.cells.iter().map(|entry| (entry.cell, entry.rows));
