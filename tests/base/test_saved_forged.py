@@ -116,3 +116,13 @@ def test_ngram_sizes_that_fall(tmp_path):
 def test_a_nan_weight(tmp_path):
     model = LogisticClassifier().fit(["a b", "c d"], [0, 1])
     assert_refused(tmp_path / "saved", model, lambda body: body[:-4] + struct.pack("<f", math.nan))
+
+
+def test_slices_that_keep_different_things(tmp_path):
+    def saved(name, **options):
+        hm.Probabilities([1], [0.5], slices=[name], **options).save(tmp_path / name)
+        return (tmp_path / name).read_bytes()[:-4].partition(b"\5\1" + name.encode())[2]
+
+    both = hm.Probabilities([1, 1], [0.5, 0.5], slices=["x", "y"])
+    kept, summed = saved("y"), saved("y", curves=False)
+    assert_refused(tmp_path / "saved", both, lambda body: body.removesuffix(kept) + summed)

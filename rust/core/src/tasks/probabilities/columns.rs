@@ -12,6 +12,7 @@ use crate::base::error::{quoted, some_of};
 use crate::base::options::marked;
 use crate::column::Column;
 use crate::labels::Label;
+use crate::store::Reader;
 use crate::{Result, refuse};
 
 /// Scores are kept unasked for up to so many classes.
@@ -75,6 +76,8 @@ impl Columns {
                 "give every row and system the same columns"
             );
         }
+        // Only a saved file can say this, since one set of options decides it from the count.
+        Reader::require(self.keeps_scores == other.keeps_scores)?;
         if self.classes == other.classes {
             return Ok(self.clone());
         }
