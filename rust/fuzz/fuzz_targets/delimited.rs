@@ -56,10 +56,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     {
         return;
     }
-    // A line of only such marks is taken for the rule under a printed table's header.
+    // Near the top, a rule of such marks or a code fence is taken for part of a printout.
     let is_rule = |line: &str| line.len() > 4 && line.chars().all(|c| "-+|: \t\x0c".contains(c));
-    let has_rule = records.iter().take(3).flatten().any(|c| c.split(['\n', '\r']).any(is_rule));
-    if has_rule && found.as_ref().is_err_and(|message| message.contains("drawn with lines")) {
+    let mut top = records.iter().take(3).flatten().flat_map(|cell| cell.split(['\n', '\r']));
+    let is_printed = |text: &String| text.contains("drawn with") || text.contains("code fence");
+    if top.any(|line| is_rule(line) || line.contains("```"))
+        && found.as_ref().is_err_and(is_printed)
+    {
         return;
     }
     let found = found.unwrap();
