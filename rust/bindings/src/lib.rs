@@ -10,6 +10,7 @@ mod items;
 mod labels;
 mod ledger;
 mod listing;
+mod lists;
 mod nested;
 mod objects;
 mod probabilities;

@@ -2,17 +2,17 @@
 
 use hitmiss_core::base::error::{BadValue, Field};
 use hitmiss_core::base::parallel::ranges;
-use hitmiss_core::base::simd::prefetch;
 use hitmiss_core::column::{
     Bounds, Cells, Column, List, MatrixBuffer, SPAN_KEYS, Shape, ShapeBuffers,
 };
 use hitmiss_core::labels::Label;
 use hitmiss_core::message;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple};
-use pyo3::{ffi, intern};
 
 use crate::labels::to_label;
+use crate::lists::{Ran, for_each_item};
 use crate::objects::ObjectCoder;
 use crate::runtime::{run, to_python};
 use crate::source::HeldColumn;
@@ -145,31 +145,15 @@ impl<'py> Walk<'py> {
 
     #[inline(always)]
     fn items(&mut self, list: &Bound<'py, PyList>, level: usize) -> Result<(), Stop> {
-        const BLOCK: usize = 32;
-        let mut block = [std::ptr::null_mut(); BLOCK];
-        let (mut done, mut most) = (0, if level < self.levels.len() { 1 } else { BLOCK });
-        while done < list.len() {
-            let block = &mut block[..most.min(list.len() - done)];
-            most = BLOCK;
-            for (slot, index) in block.iter_mut().zip(done..) {
-                // SAFETY: the GIL is held, and the index is within the list.
-                *slot = unsafe { ffi::PyList_GetItem(list.as_ptr(), index as isize) };
-                // A short string's text follows its header, often on the next cache line.
-                [*slot, slot.wrapping_byte_add(64)].into_iter().for_each(|line| prefetch(line));
+        let is_flat = level >= self.levels.len();
+        let visit = |item: &Bound<'py, PyAny>| {
+            if is_flat && self.coder.push_known(item) {
+                return Ok(Ran::NoPython);
             }
-            for &pointer in &*block {
-                // SAFETY: the list owns the object, since no Python code has run since the pointer
-                // was read: the block is read anew after any object that could have run some.
-                let item = unsafe { Borrowed::from_ptr_or_err(list.py(), pointer) }?;
-                done += 1;
-                if level < self.levels.len() || !self.coder.push_known(&item) {
-                    self.value(&item.to_owned(), level)?;
-                    most = 1;
-                    break;
-                }
-            }
-        }
-        Ok(())
+            self.value(&item.clone(), level).map(|()| Ran::Python)
+        };
+        // SAFETY: `push_known` runs no Python code, and `value` gets a reference of its own.
+        unsafe { for_each_item(list, is_flat, visit) }
     }
 }
 

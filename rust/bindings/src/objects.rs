@@ -13,6 +13,7 @@ use pyo3::types::{PyInt, PyList, PyString};
 
 use crate::arrays::{self, Array};
 use crate::labels::to_label;
+use crate::lists::{Ran, for_each_item};
 use crate::runtime::to_python;
 
 const SIGNALS_EVERY: usize = 1 << 16;
@@ -43,17 +44,23 @@ impl Objects {
     }
 
     /// From the items of each list that `lists` yields.
-    pub fn from_lists(lists: &Bound<PyAny>, field: Field) -> PyResult<Self> {
+    pub fn from_lists<'py>(lists: &Bound<'py, PyAny>, field: Field) -> PyResult<Self> {
         let mut coder = ObjectCoder::new(field, 0);
         for list in lists.try_iter()? {
             let list = list?.cast_into::<PyList>()?;
-            coder.done.narrow.reserve(list.len());
-            for (index, object) in list.iter().enumerate() {
-                if index % SIGNALS_EVERY == 0 {
-                    lists.py().check_signals()?;
+            // Only the list that the codes go to is ever touched.
+            memory::try_reserve(&mut coder.done.narrow, list.len()).map_err(to_python)?;
+            memory::try_reserve(&mut coder.done.wide, list.len()).map_err(to_python)?;
+            let visit = |item: &Bound<'py, PyAny>| {
+                let is_due = coder.len().is_multiple_of(SIGNALS_EVERY);
+                if !is_due && coder.push_known(item) {
+                    return Ok(Ran::NoPython);
                 }
-                coder.push(&object)?;
-            }
+                coder.push(&item.clone())?;
+                if is_due { lists.py().check_signals() } else { Ok(()) }.map(|()| Ran::Python)
+            };
+            // SAFETY: `push_known` runs no Python code, and `push` gets a reference of its own.
+            unsafe { for_each_item(&list, true, visit) }?;
         }
         Ok(coder.done)
     }
