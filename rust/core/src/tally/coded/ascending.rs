@@ -3,12 +3,12 @@
 //! Such rows need no dictionary, and each piece of them can be sorted alone, in the cache.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::packing::Packing;
 use super::radix::add_up;
 use crate::base::memory;
-use crate::base::parallel::Runtime;
+use crate::base::parallel::{Runtime, lock};
 use crate::column::{Column, Dtype, Numbers};
 use crate::labels::Label;
 use crate::tally::cells::axis;
@@ -34,60 +34,82 @@ struct Piece {
     totals: Vec<(u64, u32)>,
 }
 
+/// The pieces so far, end to end.
+struct Joined {
+    cells: Cells,
+    groups: Vec<Label>,
+    /// The label whose code is 0, and whether each from there on occurs.
+    base: i32,
+    used: Vec<bool>,
+}
+
 /// The tally of one system's rows, if they are of this kind.
 pub fn count(runtime: &Runtime, batch: &Batch) -> Result<Option<Tally>> {
     let suits = (4 * PIECE..i32::MAX as usize).contains(&batch.len());
     let Some(columns) = integer_columns(batch).filter(|_| suits) else { return Ok(None) };
-    let (mut cells, mut groups) = (Cells::default(), Vec::<Label>::new());
-    let (mut used, mut base, mut start) = (vec![false; LABELS.len()], 0, 0);
+    // The first piece goes alone, so that other kinds of rows lose little time.
+    let Some(mut start) = group_end(runtime, columns[0], PIECE) else { return Ok(None) };
+    // Where most rows repeat a cell, an array is quicker.
+    let first = sort(runtime, columns, 0..start)?.filter(|piece| 8 * piece.totals.len() >= PIECE);
+    let Some(first) = first else { return Ok(None) };
+    let cells = Cells::with_capacity(batch.len() / PIECE * first.totals.len() / 8 * 9, false)?;
+    let (base, used) = (first.lowest.min(0), vec![false; LABELS.len()]);
+    let (mut joined, mut pieces) = (Joined { cells, groups: Vec::new(), base, used }, vec![first]);
     while start < batch.len() {
-        // The first piece goes alone, so that other kinds of rows lose little time.
-        let (is_first, mut wave) = (start == 0, Vec::new());
-        while start < batch.len() && wave.len() < if is_first { 1 } else { 16 * runtime.threads } {
+        let mut wave = Vec::new();
+        while start < batch.len() && wave.len() < 16 * runtime.threads {
             let Some(end) = group_end(runtime, columns[0], start + PIECE) else { return Ok(None) };
             wave.push(std::mem::replace(&mut start, end)..end);
         }
-        for piece in runtime.map(wave, |rows| sort(runtime, columns, rows))? {
-            let Some(Piece { groups: more, lowest, seen, packing, totals }) = piece else {
-                return Ok(None);
-            };
-            if is_first {
-                // Where most rows repeat a cell, an array is quicker.
-                if 8 * totals.len() < PIECE {
-                    return Ok(None);
-                }
-                base = lowest.min(0);
-                cells = Cells::with_capacity(batch.len() / PIECE * totals.len() / 8 * 9, false)?;
+        // The first thread to start joins the last wave, while the others sort this one.
+        let waiting = Mutex::new(Some((&mut joined, pieces)));
+        let sorted = runtime.map(wave, |rows| {
+            let waiting = lock(&waiting).take();
+            let fits = waiting.map_or(Ok(true), |(joined, pieces)| joined.append(pieces))?;
+            if fits { sort(runtime, columns, rows) } else { Ok(None) }
+        })?;
+        let Some(sorted) = sorted.into_iter().collect() else { return Ok(None) };
+        pieces = sorted;
+    }
+    joined.append(pieces)?.then(|| joined.into_tally(runtime)).transpose()
+}
+
+impl Joined {
+    /// False if a piece's groups do not follow those here, or it has a label below `base`.
+    fn append(&mut self, pieces: Vec<Piece>) -> Result<bool> {
+        for Piece { groups, lowest, seen, packing, totals } in pieces {
+            if lowest < self.base || self.groups.last() >= groups.first() {
+                return Ok(false);
             }
-            if lowest < base || groups.last() >= more.first() {
-                return Ok(None);
-            }
-            let (first, shift) = (groups.len() as u32, (lowest - base) as u32);
+            let (first, shift) = (self.groups.len() as u32, (lowest - self.base) as u32);
             let entries = totals.iter().map(|&(key, rows)| {
                 let cell = packing.cell(key);
                 let (truth, pred) = (cell.truth() + shift, cell.a() + shift);
-                Entry::unweighted(
-                    Cell::new(0, first + cell.group(), truth, pred, pred),
-                    rows.into(),
-                )
+                let cell = Cell::new(0, first + cell.group(), truth, pred, pred);
+                Entry::unweighted(cell, rows.into())
             });
-            used[shift as usize..].iter_mut().zip(seen).for_each(|(used, seen)| *used |= seen);
-            cells.make_room(totals.len())?;
-            cells.append(entries);
-            memory::try_reserve(&mut groups, more.len())?;
-            groups.extend(more);
+            self.used[shift as usize..].iter_mut().zip(seen).for_each(|(used, seen)| *used |= seen);
+            self.cells.make_room(totals.len())?;
+            self.cells.append(entries);
+            memory::try_reserve(&mut self.groups, groups.len())?;
+            self.groups.extend(groups);
         }
+        Ok(true)
     }
-    used.truncate(used.iter().rposition(|&used| used).map_or(0, |last| last + 1));
-    let window = Vec::from_iter((base..).take(used.len()).map(|label| Label::Int(label.into())));
-    let (labels, codes) = keep_used(&window, &used);
-    if labels.len() < window.len() {
-        let recode = |cell: Cell| cell.with_labels(cell.labels().map(|c| codes[c as usize]));
-        cells = cells.remap(runtime, |cell| Some(recode(cell)))?;
+
+    fn into_tally(self, runtime: &Runtime) -> Result<Tally> {
+        let Self { mut cells, groups, base, mut used } = self;
+        used.truncate(used.iter().rposition(|&used| used).map_or(0, |last| last + 1));
+        let window = (base..).take(used.len()).map(|label| Label::Int(label.into()));
+        let (labels, codes) = keep_used(&Vec::from_iter(window), &used);
+        if labels.len() < used.len() {
+            let recode = |cell: Cell| cell.with_labels(cell.labels().map(|c| codes[c as usize]));
+            cells = cells.remap(runtime, |cell| Some(recode(cell)))?;
+        }
+        memory::check_room::<Label>(groups.len())?;
+        let storage = Storage::Pairs(vec![Arc::new(cells.trimmed())]);
+        Ok(Tally::new([labels, groups.into(), Arc::default()], 1, storage))
     }
-    memory::check_room::<Label>(groups.len())?;
-    let storage = Storage::Pairs(vec![Arc::new(cells.trimmed())]);
-    Ok(Some(Tally::new([labels, groups.into(), Arc::default()], 1, storage)))
 }
 
 /// The groups, the truth and the predictions, if the batch has just these and all are integers.
