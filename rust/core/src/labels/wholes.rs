@@ -84,7 +84,10 @@ impl Wholes {
 
     #[inline(always)]
     pub fn prefetch(&self, value: i128) {
-        prefetch(self.large.as_ptr().wrapping_add(self.home(value)));
+        // A search often goes on to the next slots, which may lie in the next cache line.
+        let home = self.large.as_ptr().wrapping_add(self.home(value));
+        prefetch(home);
+        prefetch(home.wrapping_add(2).wrapping_byte_add(size_of::<Slot>() - 1));
     }
 
     /// Where `value` is among the hashed numbers, or else would go.
