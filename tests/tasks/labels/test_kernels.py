@@ -123,6 +123,17 @@ def test_a_crowded_cell_does_not_wrap_a_narrow_counter(check, n_classes):
     check(truth, pred)
 
 
+@pytest.mark.parametrize("first_classes", [20, 400, 1000])
+def test_crowded_cells_of_a_large_table_survive_its_widening(check, first_classes):
+    truth, pred = predictions(N_ROWS, 1000)
+    for column, crowded in ((truth, 19), (pred, 7)):
+        column[:100_000] %= first_classes
+        column[::3] = crowded
+    truth[1::500], pred[1::500] = 3, 18
+    truth[-257:], pred[-257:] = 999, 998
+    check(truth, pred)
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64"])
 @pytest.mark.parametrize("n_classes", [2, 10, 100])
 def test_every_length_near_a_block_edge(check, dtype, n_classes):

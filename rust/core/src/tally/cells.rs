@@ -223,6 +223,11 @@ impl Cells {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// Each cell and its number of rows. It is quicker than [`Self::iter`].
+    pub fn rows(&self) -> impl Iterator<Item = (Cell, u64)> {
+        self.cells.iter().copied().zip(self.rows.iter().copied())
+    }
+
     /// Where the cells of one slice lie.
     pub fn in_slice(&self, slice: u32) -> Range<usize> {
         let start = |slice| self.cells.partition_point(|cell| cell.slice() < slice);

@@ -6,6 +6,7 @@
 mod batch;
 mod cells;
 pub(crate) mod coded;
+mod counters;
 pub(crate) mod dense;
 mod joint;
 mod recoding;

@@ -1,13 +1,15 @@
 //! Adds up coded rows in an array with a place for every cell.
 
+use std::convert::identity;
 use std::ops::Range;
 
 use super::builder::{BLOCK, Block};
 use super::gather::EntrySource;
 use super::packing::Amount;
 use crate::base::memory::try_lengthen;
-use crate::base::simd::{Backend, prefetch};
+use crate::base::simd::{Backend, Portable, prefetch};
 use crate::tally::cells::axis;
+use crate::tally::counters::Counters;
 use crate::tally::{Cell, Entry, Sums};
 use crate::{Result, vectorized};
 
@@ -16,10 +18,9 @@ pub struct Array {
     /// How many codes of each column there is room for; 0 for a column that is absent.
     shape: [usize; 5],
     /// For rows without weights, and for rows with them. One is empty.
-    counts: Vec<u32>,
+    counts: Counters,
     sums: Vec<Sums>,
-    /// The lowest byte of each count, which overflows into `counts`. These stay in the cache.
-    low_bytes: Vec<u8>,
+    places: usize,
     /// No count can wrap while this fits its type.
     rows: u32,
 }
@@ -46,14 +47,11 @@ impl Array {
         });
         let cells = shape.iter().fold(1_usize, |cells, &n| cells.saturating_mul(n.max(1)));
         match block.weights {
-            None if cells <= budget / size_of::<u32>() => {
-                try_lengthen(&mut self.counts, cells)?;
-                try_lengthen(&mut self.low_bytes, cells)?;
-            }
+            None if cells <= budget / size_of::<u32>() => self.counts.make_room(cells)?,
             Some(_) if cells <= budget / size_of::<Sums>() => try_lengthen(&mut self.sums, cells)?,
             _ => return Ok(false),
         }
-        self.shape = shape;
+        (self.shape, self.places) = (shape, cells);
         Ok(true)
     }
 
@@ -72,70 +70,79 @@ impl Array {
             }
         });
         self.rows += block.len() as u32;
-        let (counts, low_bytes) = (&mut self.counts[..], &mut self.low_bytes[..]);
-        let sums = &mut self.sums[..];
-        if sums.len() > 1 << 13 {
-            indexes.iter().for_each(|&index| prefetch(sums.as_ptr().wrapping_add(index as usize)));
-        }
-        for (eight, some) in indexes.chunks(8).enumerate() {
-            block.prefetch(eight);
-            let some = some.iter().map(|&index| index as usize);
-            match block.weights {
-                None if counts.len() <= 1 << 13 => some.for_each(|index| counts[index] += 1),
-                None => some.for_each(|index| {
-                    low_bytes[index] = low_bytes[index].wrapping_add(1);
-                    if low_bytes[index] == 0 {
-                        counts[index] += 256;
-                    }
-                }),
-                Some(weights) => {
-                    some.zip(&weights[8 * eight..]).for_each(|(index, w)| sums[index] += w.sums());
+        match block.weights {
+            None if self.places <= 1 << 13 => {
+                let counts = self.counts.words(self.places);
+                for_each_row(block, indexes, |_, index| counts[index] += 1);
+            }
+            None => {
+                let mut add = self.counts.in_bytes(self.places);
+                for_each_row(block, indexes, |_, index| add(index));
+            }
+            Some(weights) => {
+                let sums = &mut self.sums[..];
+                for &index in indexes.iter().filter(|_| self.places > 1 << 13) {
+                    prefetch(sums.as_ptr().wrapping_add(index as usize));
                 }
+                for_each_row(block, indexes, |row, index| sums[index] += weights[row].sums());
             }
         }
     }
 
+    /// The codes of a place, in the order of [`Cell::new`].
     #[inline(always)]
-    fn visit_amounts<L: Amount>(
-        &self,
-        amount: impl Fn(usize) -> L,
-        places: Range<usize>,
-        mut visit: impl FnMut(Entry),
-    ) {
-        let last = if self.shape[axis::B] == 0 { axis::A } else { axis::B };
-        let mut start = places.start;
-        while start < places.end {
-            let (mut codes, mut rest) = ([0; 5], start as u32);
-            for (code, size) in codes.iter_mut().zip(self.shape).rev().filter(|(_, size)| *size > 0)
-            {
-                (*code, rest) = (rest % size as u32, rest / size as u32);
-            }
-            let [slice, group, truth, a, _] = codes;
-            let end = places.end.min(start + self.shape[last] - codes[last] as usize);
-            for (b, amount) in (codes[last]..).zip((start..end).map(&amount)) {
-                if amount.sums().rows > 0 {
-                    let a = if last == axis::A { b } else { a };
-                    visit(amount.sums().of(Cell::new(slice, group, truth, a, b)));
-                }
-            }
-            start = end;
+    fn codes(&self, place: usize) -> [u32; 5] {
+        let (mut codes, mut rest) = ([0; 5], place as u32);
+        for (code, size) in codes.iter_mut().zip(self.shape).rev().filter(|(_, size)| *size > 0) {
+            (*code, rest) = (rest % size as u32, rest / size as u32);
         }
+        codes
+    }
+}
+
+/// Calls `add` with each row and its index, and asks for later rows in between.
+#[inline(always)]
+fn for_each_row(block: &Block, indexes: &[u32], mut add: impl FnMut(usize, usize)) {
+    for (eight, some) in indexes.chunks(8).enumerate() {
+        block.prefetch(eight);
+        (8 * eight..).zip(some).for_each(|(row, &index)| add(row, index as usize));
     }
 }
 
 impl EntrySource for Array {
     fn places(&self) -> usize {
-        self.counts.len() + self.sums.len()
+        self.places
     }
 
     #[inline(always)]
-    fn visit(&self, places: Range<usize>, visit: impl FnMut(Entry)) {
-        match self.sums.is_empty() {
-            true => {
-                let count = |at: usize| self.counts[at] + u32::from(self.low_bytes[at]);
-                self.visit_amounts(count, places, visit);
+    fn visit(&self, places: Range<usize>, mut visit: impl FnMut(Entry)) {
+        let last = if self.shape[axis::B] == 0 { axis::A } else { axis::B };
+        // The places that differ only in their last code, and the codes of the first of them.
+        let (mut line, mut codes) = (0..0, [0; 5]);
+        let mut visit = identity(
+            #[inline(always)]
+            |place: usize, sums: Sums| {
+                if place >= line.end {
+                    codes = self.codes(place);
+                    line.start = place - codes[last] as usize;
+                    line.end = line.start + self.shape[last];
+                }
+                let ([slice, group, truth, a, _], b) = (codes, (place - line.start) as u32);
+                let a = if last == axis::A { b } else { a };
+                visit(sums.of(Cell::new(slice, group, truth, a, b)));
+            },
+        );
+        if self.sums.is_empty() {
+            self.counts.for_each_filled(
+                places,
+                Portable,
+                #[inline(always)]
+                |place| visit(place, self.counts.get(place).sums()),
+            );
+        } else {
+            for place in places.filter(|&place| self.sums[place].rows > 0) {
+                visit(place, self.sums[place]);
             }
-            false => self.visit_amounts(|at| self.sums[at], places, visit),
         }
     }
 }

@@ -1,20 +1,22 @@
 //! The fast path: whole-number labels in a narrow range index a square table directly.
 
+use std::iter::once;
 use std::ops::{Add, Mul, Range};
 use std::sync::Arc;
 
-use super::kernels::{self, Ahead, BLOCK, COPIES, Lane, Scatter, Window, table_len};
+use super::kernels::{self, Ahead, BLOCK, COPIES, Lane, Scatter, Window, square_index, table_len};
 use crate::base::memory;
 use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, Simd, prefetch};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
-use crate::tally::{Cell, Cells, Entry, Storage, Tally};
+use crate::tally::counters::Counters;
+use crate::tally::{Cell, Cells, Storage, Sums, Tally};
 use crate::{Result, vectorized};
 
 /// The largest side whose labels fit one byte.
 const BYTE_SIDE: usize = 256;
-/// A table of 17 MB.
+/// A table of 4 MB, and of 21 MB once its bytes overflow.
 const MAX_SIDE: usize = 2048;
 
 /// Two columns, and the row of each at which counting starts.
@@ -24,11 +26,8 @@ pub type Sides<'a> = [(&'a Numbers<'a>, usize); 2];
 #[derive(Default)]
 pub struct Grid {
     window: Window,
-    /// Always of `table_len(window.side)`.
-    table: Vec<u32>,
-    /// The lowest byte of each count of a large table, which overflows into `table`. At a quarter
-    /// of the size, these stay in the cache.
-    low_bytes: Vec<u8>,
+    /// Of `table_len(window.side)` places.
+    table: Counters,
     /// For rows with weights, the mass and the squares of each place in `table`.
     masses: Vec<[f64; 2]>,
     /// No counter can wrap while this fits its type.
@@ -53,18 +52,15 @@ impl Grid {
     ) -> Result<usize> {
         assert!(self.has_room_for(len));
         // The table should not cost more to clear and read than the rows do to count.
-        // A table whose labels fit a byte is so much faster that it is allowed to be larger.
-        let max_side =
-            (expected / 2).max((4 * expected).min(BYTE_SIDE.pow(2))).isqrt().clamp(32, MAX_SIDE);
-        let max_side =
-            if weights.is_some() { max_side.min((expected / 8).isqrt().max(32)) } else { max_side };
+        let places = if weights.is_some() { expected / 8 } else { 16 * expected };
+        let max_side = places.isqrt().clamp(32, MAX_SIDE);
         let mut done = 0;
         while done < len {
             let before = self.window;
             done = match weights {
                 None => vectorized!(simd, |token| self.count_within(sides, done..len, token, simd)),
                 Some(weights) => {
-                    memory::try_lengthen(&mut self.masses, self.table.len())?;
+                    memory::try_lengthen(&mut self.masses, table_len(self.window.side))?;
                     vectorized!(simd, |_| self.count_weighted(sides, weights, done..len, simd))
                 }
             };
@@ -106,7 +102,8 @@ impl Grid {
         simd: impl Simd,
         backend: Backend,
     ) -> usize {
-        let (side, table) = (self.window.side, &mut self.table[..]);
+        let side = self.window.side;
+        let table = self.table.words(table_len(side));
         let (mut lanes, mut scatter) = ([[0_u8; BLOCK]; 2], Scatter::<I>::new(side));
         let in_place = sides.map(|(column, first)| match (column.dtype, self.window.base, side) {
             (Dtype::U8, 0, _) | (Dtype::Bool, 0, 2) | (Dtype::I8, 0, ..=128) => {
@@ -143,8 +140,8 @@ impl Grid {
     fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
         let mut lanes = [[0_u16; BLOCK]; 2];
         let mut scatter = Scatter::<u32>::new(self.window.side);
-        self.low_bytes.resize(self.table.len(), 0);
-        let low_bytes = &mut self.low_bytes[..];
+        let places = table_len(self.window.side);
+        let mut add = self.table.in_bytes(places);
         for Range { start, end } in ranges(rows.clone(), block_len(sides)) {
             let len = end - start;
             if !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
@@ -152,12 +149,9 @@ impl Grid {
             }
             let both = [&lanes[0][..len], &lanes[1][..len]];
             scatter.count(both, ahead(sides, start), |index| {
-                // SAFETY: both were just narrowed to the window, which `low_bytes` covers.
-                let low = unsafe { low_bytes.get_unchecked_mut(index) };
-                *low = low.wrapping_add(1);
-                if *low == 0 {
-                    carry(&mut self.table, index);
-                }
+                // SAFETY: both were just narrowed to the window, which the table covers.
+                unsafe { std::hint::assert_unchecked(index < places) };
+                add(index);
             });
         }
         rows.end
@@ -173,7 +167,7 @@ impl Grid {
     ) -> usize {
         let (mut lanes, side) = ([[0_u16; BLOCK]; 2], self.window.side);
         let mut scatter = Scatter::<u32>::new(side);
-        let (table, masses) = (&mut self.table[..], &mut self.masses[..]);
+        let (table, masses) = (self.table.words(table_len(side)), &mut self.masses[..]);
         for Range { start, end } in ranges(rows.clone(), block_len(sides)) {
             let len = end - start;
             if side == 0 || !narrow_both(self.window, sides, start, len, &mut lanes, backend) {
@@ -218,7 +212,7 @@ impl Grid {
         // A first block seldom has the lowest and highest of many labels, and widening a large
         // table is dear, so it starts with round ends.
         let round = wanted.start & !15..(wanted.end + 15) & !15;
-        let held = match self.table.is_empty() {
+        let held = match self.window.side == 0 {
             true if (BYTE_SIDE + 32..=max_side).contains(&((round.end - round.start) as usize)) => {
                 round
             }
@@ -240,38 +234,26 @@ impl Grid {
             end += spare;
         }
         let window = Window { base: start, side: (end - start) as usize };
-        let table = vec![0; table_len(window.side)];
-        let masses = memory::filled([0.0; 2], if self.masses.is_empty() { 0 } else { table.len() });
-        let mut narrower =
-            std::mem::replace(self, Self { window, table, low_bytes: vec![], masses, ..*self });
-        self.add_table(&mut narrower);
+        let weighted_places = if self.masses.is_empty() { 0 } else { table_len(window.side) };
+        let (table, masses) = (Counters::default(), memory::filled([0.0; 2], weighted_places));
+        let narrower = std::mem::replace(self, Self { window, table, masses, ..*self });
+        self.add_table(&narrower);
         true
     }
 
-    fn carry_all(&mut self) {
-        let low_bytes = std::mem::take(&mut self.low_bytes);
-        self.table.iter_mut().zip(low_bytes).for_each(|(count, low)| *count += u32::from(low));
-    }
-
-    fn add_table(&mut self, other: &mut Self) {
-        other.carry_all();
+    fn add_table(&mut self, other: &Self) {
         let (side, theirs) = (self.window.side, other.window.side);
         let shift = (other.window.base - self.window.base) as usize;
-        let add = |sums: &mut [u32], counts: &[u32]| {
-            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
-        };
-        for (row, counts) in other.table.chunks(theirs.max(1)).enumerate() {
-            let row = if row < COPIES { row } else { row + shift };
-            add(&mut self.table[row * side + shift..], counts);
+        if !other.masses.is_empty() {
+            self.masses.resize(table_len(side), [0.0; 2]);
         }
-        self.masses.resize(
-            if other.masses.is_empty() { self.masses.len() } else { self.table.len() },
-            [0.0; 2],
-        );
-        for (row, masses) in other.masses.chunks(theirs.max(1)).enumerate() {
-            let row = if row < COPIES { row } else { row + shift };
-            let both = self.masses[row * side + shift..].as_flattened_mut().iter_mut();
-            both.zip(masses.as_flattened()).for_each(|(sum, more)| *sum += more);
+        for (row, places) in ranges(0..table_len(theirs), theirs.max(1)).enumerate() {
+            let start = if row < COPIES { row } else { row + shift } * side + shift;
+            self.table.add(start, &other.table, places.clone());
+            if let Some(masses) = other.masses.get(places) {
+                let sums = self.masses[start..].as_flattened_mut().iter_mut();
+                sums.zip(masses.as_flattened()).for_each(|(sum, more)| *sum += more);
+            }
         }
     }
 
@@ -288,32 +270,59 @@ impl Grid {
         }
     }
 
+    /// What the table holds for a cell. One on the diagonal has several places.
+    #[inline(always)]
+    fn sums(&self, truth: usize, pred: usize) -> Sums {
+        let side = self.window.side;
+        let at = |place: usize| {
+            let [mass, squares] = self.masses.get(place).copied().unwrap_or_default();
+            Sums { rows: self.table.get(place).into(), mass, squares }
+        };
+        let mut sums = at(square_index(side, truth, pred));
+        if truth == pred {
+            (0..COPIES).for_each(|copy| sums += at(copy * side + truth));
+        }
+        sums
+    }
+
+    /// Calls `visit` with each prediction that `truth` has rows for, in order.
+    #[inline(always)]
+    fn for_each_pred(&self, truth: usize, simd: impl Simd, mut visit: impl FnMut(usize)) {
+        let start = square_index(self.window.side, truth, 0);
+        let (diagonal, end) = (start + truth, start + self.window.side);
+        self.table.for_each_filled(start..diagonal, simd, |place| visit(place - start));
+        if self.sums(truth, truth).rows > 0 {
+            visit(truth);
+        }
+        self.table.for_each_filled(diagonal + 1..end, simd, |place| visit(place - start));
+    }
+
+    /// The predictions of all cells that have rows, and where those of each truth end.
+    #[inline(always)]
+    fn filled(&self, simd: impl Simd) -> (Vec<u16>, Vec<usize>) {
+        let side = self.window.side;
+        let (mut preds, mut ends, mut row) = (Vec::new(), vec![0; side], vec![0; side]);
+        for (truth, end) in ends.iter_mut().enumerate() {
+            let mut found = 0;
+            self.for_each_pred(truth, simd, |pred| {
+                row[found] = pred as u16;
+                found += 1;
+            });
+            preds.extend_from_slice(&row[..found]);
+            *end = preds.len();
+        }
+        (preds, ends)
+    }
+
     /// Empties the grid. `None` if it was empty.
-    pub fn take(&mut self) -> Result<Option<Tally>> {
-        self.carry_all();
-        let Self { window, mut table, mut masses, rows, numbers_seen, .. } = std::mem::take(self);
-        if rows == 0 {
-            return Ok(None);
-        }
-        let side = window.side;
-        let (diagonal, square) = table.split_at_mut(COPIES * side);
-        for (label, count) in diagonal.chunks(side).flat_map(|copy| copy.iter().enumerate()) {
-            square[label * side + label] += count;
-        }
-        let first = (COPIES * side).min(masses.len());
-        let (diagonal, masses) = masses.split_at_mut(first);
-        for (label, more) in diagonal.chunks(side).flat_map(|copy| copy.iter().enumerate()) {
-            let sums = &mut masses[label * side + label];
-            *sums = [sums[0] + more[0], sums[1] + more[1]];
-        }
-        let (mut used, mut filled) = (vec![0_u32; side], 0);
-        for (truth, row) in square.chunks(side).enumerate() {
-            used.iter_mut().zip(row).for_each(|(used, count)| *used |= count);
-            let in_row = row.iter().filter(|&&count| count > 0).count();
-            used[truth] |= in_row as u32;
-            filled += in_row;
-        }
-        let (mut labels, mut codes) = (Vec::with_capacity(side), used);
+    pub fn take(&mut self, simd: Backend) -> Result<Option<Tally>> {
+        let grid = std::mem::take(self);
+        let Self { window, rows: rows @ 1.., numbers_seen, .. } = grid else { return Ok(None) };
+        let (preds, ends) = vectorized!(simd, |token| grid.filled(token));
+        let by_truth = once(&0).chain(&ends).zip(&ends).map(|(&start, &end)| &preds[start..end]);
+        let mut codes = Vec::from_iter(by_truth.clone().map(|row| u32::from(!row.is_empty())));
+        preds.iter().for_each(|&pred| codes[usize::from(pred)] = 1);
+        let mut labels = Vec::with_capacity(window.side);
         for (value, code) in (window.base..).zip(&mut codes).filter(|(_, used)| **used > 0) {
             *code = labels.len() as u32;
             labels.push(if numbers_seen {
@@ -322,30 +331,17 @@ impl Grid {
                 Label::Bool(value > 0)
             });
         }
-        let mut cells = Cells::with_capacity(filled, !masses.is_empty())?;
-        let mut places = vec![0; side];
-        for ((row, &truth), start) in square.chunks(side).zip(&codes).zip((0..).step_by(side)) {
-            // Which cells are empty cannot be foreseen, so the others are found without a branch.
-            let mut found = 0;
-            for (place, &count) in row.iter().enumerate() {
-                places[found] = place;
-                found += usize::from(count > 0);
-            }
-            cells.append(places[..found].iter().map(|&place| {
-                let (cell, rows) = (Cell::plain(truth, codes[place]), u64::from(row[place]));
-                let [mass, squares] = masses.get(start + place).copied().unwrap_or_default();
-                Entry { cell, rows, mass, squares }
-            }));
+        let mut cells = Cells::with_capacity(preds.len(), !grid.masses.is_empty())?;
+        for ((truth, row), &code) in by_truth.enumerate().zip(&codes) {
+            cells.append(row.iter().map(
+                #[inline(always)]
+                |&pred| grid.sums(truth, pred.into()).of(Cell::plain(code, codes[pred as usize])),
+            ));
         }
         let (groups, slices) = Default::default();
         let (labels, storage) = (labels.into(), Storage::Pairs(vec![Arc::new(cells)]));
         Ok(Some(Tally { labels, groups, slices, systems: 1, storage, rows: rows.into() }))
     }
-}
-
-#[cold]
-fn carry(table: &mut [u32], index: usize) {
-    table[index] += 256;
 }
 
 /// Wide labels take short blocks, so that what was prefetched is still in the cache.

@@ -23,7 +23,7 @@ pub fn table_len(side: usize) -> usize {
 }
 
 #[inline(always)]
-fn square_index(side: usize, truth: usize, pred: usize) -> usize {
+pub fn square_index(side: usize, truth: usize, pred: usize) -> usize {
     side * (COPIES + truth) + pred
 }
 

@@ -146,7 +146,7 @@ impl<'a> Counter<'a> {
         };
         batch.read_weights(rows.start..rows.start + len, &mut self.weights, simd)?;
         if !grid.has_room_for(len) {
-            self.full.extend(grid.take()?);
+            self.full.extend(grid.take(simd)?);
         }
         let sides = [(truth, rows.start - of_truth.start), pred];
         let weights = batch.weight.as_ref().map(|column| match column {
@@ -158,7 +158,8 @@ impl<'a> Counter<'a> {
 
     /// Moves what the grid counted to the table, under the group and slice of `row`.
     fn empty_grid(&mut self, batch: &Batch, row: usize) -> Result<()> {
-        let Some(tally) = self.grid.as_mut().map_or(Ok(None), Grid::take)? else { return Ok(()) };
+        let Some(grid) = &mut self.grid else { return Ok(()) };
+        let Some(tally) = grid.take(self.runtime.simd)? else { return Ok(()) };
         self.open_tables();
         self.code_places(batch, row..row + 1)?;
         let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
@@ -268,7 +269,9 @@ impl<'a> Counter<'a> {
         }
         let (mut parts, mut threads, mut common) = (Vec::new(), Vec::new(), None);
         for Self { grid, full, labels, keys, joint, tables, .. } in counters {
-            parts.extend(full.into_iter().chain(grid.map_or(Ok(None), |mut grid| grid.take())?));
+            parts.extend(
+                full.into_iter().chain(grid.map_or(Ok(None), |mut grid| grid.take(runtime.simd))?),
+            );
             let [slices, groups] = keys.map(|keys| keys.dictionary);
             if let Some(joint) = joint {
                 let lists = [&labels, &groups, &slices].map(|list| list.labels().to_vec());
