@@ -16,24 +16,26 @@ use crate::stats::{Question, Scale, Statistic, Units};
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
 
 /// The counts of a view's first (0) or second (1) system, in whole rows.
-fn row_counts(view: &View, system: usize) -> Counts<i64> {
+fn row_counts(view: &View, system: usize) -> Counts<u64> {
     let mut counts = Counts::new(view.labels.len());
-    for entry in view.flat.iter() {
-        let labels = entry.cell.labels();
-        counts.add(labels[0] as usize, labels[1 + system] as usize, entry.rows as i64);
+    for (cell, rows) in view.flat.rows() {
+        let pred = if system == 0 { cell.a() } else { cell.b() };
+        counts.add(cell.truth() as usize, pred as usize, rows);
     }
     counts
 }
 
 fn observe(view: &View, system: usize) -> Arc<Observed> {
+    let whole = row_counts(view, system).0.into_iter();
+    let rows = Counts(whole.map(|label| label.map(|rows| rows as f64)).collect());
+    if !view.flat.is_weighted() {
+        return Arc::new(Observed { masses: rows.clone(), rows });
+    }
     let mut masses = Counts::new(view.labels.len());
-    let mut rows = view.flat.is_weighted().then(|| masses.clone());
     for entry in view.flat.iter() {
         let labels = entry.cell.labels().map(|code| code as usize);
         masses.add(labels[0], labels[1 + system], entry.mass);
-        rows.iter_mut().for_each(|rows| rows.add(labels[0], labels[1 + system], entry.rows as f64));
     }
-    let rows = rows.unwrap_or_else(|| masses.clone());
     Arc::new(Observed { masses, rows })
 }
 
@@ -143,7 +145,9 @@ impl LabelEvaluation {
     /// The first system's TP, FP, FN and TN for each label, in rows.
     pub fn row_outcomes(&self) -> Vec<[i64; 4]> {
         let view = self.view();
-        let four = |&[tp, fp, fn_]: &[i64; 3]| [tp, fp, fn_, view.rows as i64 - tp - fp - fn_];
+        let four = |&[tp, fp, fn_]: &[u64; 3]| {
+            [tp, fp, fn_, view.rows - tp - fp - fn_].map(|rows| rows as i64)
+        };
         row_counts(view, 0).0[..view.labels.len()].iter().map(four).collect()
     }
 

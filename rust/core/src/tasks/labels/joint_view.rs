@@ -1,6 +1,7 @@
 //! The joint rows of a comparison as the user sees them: a [`View`] of every system at once.
 
-use super::view::{Use, are_same_rows};
+use super::shown::Use;
+use super::view::are_same_rows;
 use super::{Ledger, View};
 use crate::Result;
 use crate::base::parallel::Runtime;

@@ -28,8 +28,9 @@ impl Legend {
         order: Option<&[Label]>,
         labels: &Arc<[Label]>,
     ) -> Result<Self> {
-        memory::check_room::<Resolved>(labels.len())?;
-        let known: Vec<_> = labels.iter().map(|label| resolver.resolve(label)).collect();
+        let mut known = Vec::new();
+        memory::try_reserve(&mut known, labels.len())?;
+        known.extend(labels.iter().map(|label| resolver.resolve(label)));
         let spelling = |label: &Label| match resolver.from_file {
             true => label.as_in_file(),
             false => label.clone(),
@@ -50,7 +51,7 @@ impl Legend {
 #[derive(Debug)]
 pub struct LabelList {
     pub(super) declared: Arc<[Label]>,
-    pub(super) found: Vec<Label>,
+    pub(super) found: Arc<[Label]>,
 }
 
 impl LabelList {

@@ -22,6 +22,7 @@ mod saving;
 mod scopes;
 mod scores;
 mod setup;
+mod shown;
 mod task;
 mod units;
 mod validate;

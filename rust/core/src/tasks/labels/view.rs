@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::legend::{LabelList, Legend, Spelling};
+use super::legend::{LabelList, Legend};
+use super::shown::{Shown, Use};
 use crate::Result;
-use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::labels::{Label, Resolved, Resolver, Role, UnknownRule};
+use crate::labels::{Label, Resolver, Role};
 use crate::tally::{Cell, Cells, Entry, Tally};
 
 pub struct View {
@@ -16,7 +16,7 @@ pub struct View {
     pub tally: Arc<Tally>,
     /// The classes, then the ignored, unknown and missing values that were predicted.
     pub labels: LabelList,
-    /// The [`Resolved::key`] of each label.
+    /// The [key](crate::labels::Resolved::key) of each label.
     keys: LabelList,
     pub classes: usize,
     /// Whether `labels=` or the classes themselves make them evenly spaced steps of a scale.
@@ -28,24 +28,6 @@ pub struct View {
     /// The same, summed over slices and groups.
     pub flat: Arc<Cells>,
     pub rows: u64,
-}
-
-/// How a label of the tally occurs in the counted rows. Where several labels count as one, the
-/// one with the greatest use gives the spelling.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Use {
-    None,
-    Predicted,
-    True,
-}
-
-/// The labels of the tally that count as one.
-struct Merged {
-    key: Label,
-    shown: Label,
-    is_class: bool,
-    /// The place that `labels=` or an ordered categorical gives it.
-    rank: usize,
 }
 
 impl View {
@@ -84,19 +66,23 @@ impl View {
             false => Arc::new(cells.flattened(runtime, tally.labels.len())?),
         };
         let mut rows = 0;
-        for Entry { cell, rows: count, .. } in flat.iter().filter(|entry| counted(entry.cell)) {
+        let (mut is_true, mut is_predicted) = (vec![false; uses.len()], vec![false; uses.len()]);
+        for (cell, count) in flat.rows().filter(|&(cell, _)| counted(cell)) {
             rows += count;
-            for (code, how) in
-                cell.labels().into_iter().zip([Use::True, Use::Predicted, Use::Predicted])
-            {
-                if uses[code as usize] < how {
-                    uses[code as usize] = how;
-                }
+            let [truth, a, b] = cell.labels().map(|code| code as usize);
+            (is_true[truth], is_predicted[a], is_predicted[b]) = (true, true, true);
+        }
+        for (how, seen) in uses.iter_mut().zip(is_true.into_iter().zip(is_predicted)) {
+            match seen {
+                (true, _) => *how = Use::True,
+                (false, true) => *how = Use::Predicted.max(*how),
+                (false, false) => {}
             }
         }
         runtime.check()?;
 
-        let (merged, codes) = merge_labels(runtime, &resolver, legend, &uses)?;
+        let Shown { keys, labels, classes, is_scale, positions: codes } =
+            Shown::new(runtime, &resolver, legend, &uses)?;
         let unchanged = rows == tally.rows && (0..).zip(&codes).all(|(i, c)| i == *c);
         let recode = |cell: Cell| cell.with_labels(cell.labels().map(|code| codes[code as usize]));
         let shown = |cells: &Arc<Cells>| match unchanged {
@@ -105,10 +91,7 @@ impl View {
         };
         let (same, cells) = (Arc::ptr_eq(&cells, &flat), shown(&cells)?);
         let flat = if same { cells.clone() } else { shown(&flat)? };
-        let found = &merged[..merged.partition_point(|label| label.is_class)];
-        let (classes, is_scale) = (legend.declared.len() + found.len(), is_scale(found));
-        memory::check_room::<[Label; 2]>(merged.len())?;
-        let (keys, labels) = merged.into_iter().map(|label| (label.key, label.shown)).unzip();
+        let classes = legend.declared.len() + classes;
         let keys = LabelList { declared: legend.declared_keys.clone(), found: keys };
         let labels = LabelList { declared: legend.declared.clone(), found: labels };
         let view =
@@ -232,60 +215,4 @@ impl PartialEq for View {
             && (self.keys == other.keys || self.labels == other.labels)
             && self.cells.iter().zip(other.cells.iter()).all(same)
     }
-}
-
-/// Whether the classes' ranks, or else their numbers, rise in equal steps. Any two classes do.
-fn is_scale(classes: &[Merged]) -> bool {
-    let is_ranked = classes.iter().any(|class| class.rank != usize::MAX);
-    let value = |class: &Merged| match class.key {
-        _ if is_ranked => (class.rank != usize::MAX).then_some(class.rank as i128),
-        Label::Int(value) => Some(value),
-        _ => None,
-    };
-    let step = |pair: &[Merged]| value(&pair[1])?.checked_sub(value(&pair[0])?);
-    classes
-        .windows(3)
-        .all(|three| step(three).is_some_and(|x| x > 0 && step(&three[1..]) == Some(x)))
-}
-
-/// The labels to show after the declared classes, and the position of each label that is used.
-fn merge_labels(
-    runtime: &Runtime,
-    resolver: &Resolver,
-    legend: &Legend,
-    uses: &[Use],
-) -> Result<(Vec<Merged>, Vec<u32>)> {
-    let Legend { known, show, ranks, .. } = legend;
-    let (mut used, mut positions) = (Vec::new(), vec![u32::MAX; known.len()]);
-    for code in (0..known.len()).filter(|&code| uses[code] != Use::None) {
-        match known[code].role == Role::Class && resolver.rules.labels.is_some() {
-            true => positions[code] = ranks[&known[code].key] as u32,
-            false => used.push(code),
-        }
-    }
-    runtime.sort_by(&mut used, |&x, &y| {
-        known[x].key.cmp(&known[y].key).then(uses[y].cmp(&uses[x])).then(x.cmp(&y))
-    })?;
-    let must_be_true = resolver.rules.unknown == UnknownRule::Wrong;
-    let merge = |codes: &[usize]| {
-        let (Resolved { key, spelling, role }, best_use) = (&known[codes[0]], uses[codes[0]]);
-        let is_class = *role == Role::Class && (best_use == Use::True || !must_be_true);
-        let rank = ranks.get(key).copied().filter(|_| is_class).unwrap_or(usize::MAX);
-        Merged { key: key.clone(), shown: show.apply(spelling), is_class, rank }
-    };
-    let mut merged = Vec::new();
-    memory::try_reserve(&mut merged, used.len())?;
-    let same_key = used.chunk_by(|&x, &y| known[x].key == known[y].key);
-    merged.extend(same_key.map(|codes| (merge(codes), codes)));
-    runtime.sort_by(&mut merged, |(x, _), (y, _)| {
-        let by_name = || match show {
-            Spelling::Text if !resolver.rules.fold_case => x.shown.cmp(&y.shown),
-            _ => x.key.cmp(&y.key),
-        };
-        y.is_class.cmp(&x.is_class).then(x.rank.cmp(&y.rank)).then_with(by_name)
-    })?;
-    for (position, (_, codes)) in (legend.declared.len() as u32..).zip(&merged) {
-        codes.iter().for_each(|&code| positions[code] = position);
-    }
-    Ok((merged.into_iter().map(|(label, _)| label).collect(), positions))
 }
