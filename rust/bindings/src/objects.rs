@@ -57,7 +57,10 @@ impl Objects {
                     return Ok(Ran::NoPython);
                 }
                 coder.push(&item.clone())?;
-                if is_due { lists.py().check_signals() } else { Ok(()) }.map(|()| Ran::Python)
+                if is_due {
+                    lists.py().check_signals()?;
+                }
+                PyResult::Ok(Ran::Python)
             };
             // SAFETY: `push_known` runs no Python code, and `push` gets a reference of its own.
             unsafe { for_each_item(&list, true, visit) }?;

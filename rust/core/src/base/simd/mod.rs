@@ -160,6 +160,12 @@ pub fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// Asks for the cache lines of the items of `table` at `indexes`.
+#[inline(always)]
+pub fn prefetch_each<T>(table: &[T], indexes: &[u32]) {
+    indexes.iter().for_each(|&index| prefetch(table.as_ptr().wrapping_add(index as usize)));
+}
+
 /// The positions of the set bits of `mask`, lowest first.
 #[inline(always)]
 pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {

@@ -7,7 +7,7 @@ use super::builder::{BLOCK, Block};
 use super::gather::EntrySource;
 use super::packing::Amount;
 use crate::base::memory::try_lengthen;
-use crate::base::simd::{Backend, Portable, prefetch};
+use crate::base::simd::{Backend, Portable, prefetch_each};
 use crate::tally::cells::axis;
 use crate::tally::counters::Counters;
 use crate::tally::{Cell, Entry, Sums};
@@ -81,8 +81,8 @@ impl Array {
             }
             Some(weights) => {
                 let sums = &mut self.sums[..];
-                for &index in indexes.iter().filter(|_| self.places > 1 << 13) {
-                    prefetch(sums.as_ptr().wrapping_add(index as usize));
+                if self.places > 1 << 13 {
+                    prefetch_each(sums, indexes);
                 }
                 for_each_row(block, indexes, |row, index| sums[index] += weights[row].sums());
             }

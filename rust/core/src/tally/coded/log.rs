@@ -6,7 +6,7 @@ use super::builder::{BLOCK, Block};
 use super::gather::EntrySource;
 use super::packing::{Amount, Packing};
 use crate::base::memory;
-use crate::base::simd::{Backend, prefetch};
+use crate::base::simd::{Backend, prefetch_each};
 use crate::tally::cells::axis;
 use crate::tally::{Cell, Entry};
 use crate::{Result, vectorized};
@@ -53,8 +53,8 @@ impl<L: Amount> Log<L> {
         memory::try_lengthen(&mut self.hits, labels)?;
         memory::try_lengthen(&mut self.masses, if L::WEIGHTED { labels } else { 0 })?;
         let (hits, masses) = (&mut self.hits[..], &mut self.masses[..]);
-        for &truth in truths.iter().filter(|_| labels > 1 << 16) {
-            prefetch(hits.as_ptr().wrapping_add(truth as usize));
+        if labels > 1 << 16 {
+            prefetch_each(hits, truths);
         }
         let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
         let preds = a.iter().zip(if b.is_empty() { a } else { b });

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::kernels::{self, Ahead, BLOCK, COPIES, Lane, Scatter, Window, square_index, table_len};
 use crate::base::memory;
 use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, Simd, prefetch};
+use crate::base::simd::{Backend, Simd, prefetch, prefetch_each};
 use crate::column::{Dtype, Numbers};
 use crate::labels::Label;
 use crate::tally::counters::Counters;
@@ -87,15 +87,15 @@ impl Grid {
         match self.window.side {
             0 => rows.start,
             side if table_len(side) < 1 << 16 => {
-                self.count_bytes::<u16>(sides, rows, simd, backend)
+                self.count_few_labels::<u16>(sides, rows, simd, backend)
             }
-            1..=BYTE_SIDE => self.count_bytes::<u32>(sides, rows, simd, backend),
-            _ => self.count_words(sides, rows, backend),
+            1..=BYTE_SIDE => self.count_few_labels::<u32>(sides, rows, simd, backend),
+            _ => self.count_many_labels(sides, rows, backend),
         }
     }
 
     #[inline(always)]
-    fn count_bytes<I: Lane + From<u8> + Add<Output = I> + Mul<Output = I>>(
+    fn count_few_labels<I: Lane + From<u8> + Add<Output = I> + Mul<Output = I>>(
         &mut self,
         sides: Sides,
         rows: Range<usize>,
@@ -137,7 +137,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn count_words(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
+    fn count_many_labels(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
         let mut lanes = [[0_u16; BLOCK]; 2];
         let mut scatter = Scatter::<u32>::new(self.window.side);
         let places = table_len(self.window.side);
@@ -177,9 +177,9 @@ impl Grid {
             let [of_truth, of_pred] = ahead(sides, start);
             let ahead = [of_truth, of_pred, (later.wrapping_add(start / 8 * size), size)];
             // A large table is not in the cache, so the places of a whole block are asked for first.
-            for &index in indexes.iter().filter(|_| side > BYTE_SIDE) {
-                prefetch(table.as_ptr().wrapping_add(index as usize));
-                prefetch(masses.as_ptr().wrapping_add(index as usize));
+            if side > BYTE_SIDE {
+                prefetch_each(table, indexes);
+                prefetch_each(masses, indexes);
             }
             let mut add = |index: u32, weight: f64| {
                 let sums = &mut masses[index as usize];
@@ -212,12 +212,12 @@ impl Grid {
         // A first block seldom has the lowest and highest of many labels, and widening a large
         // table is dear, so it starts with round ends.
         let round = wanted.start & !15..(wanted.end + 15) & !15;
-        let held = match self.window.side == 0 {
-            true if (BYTE_SIDE + 32..=max_side).contains(&((round.end - round.start) as usize)) => {
+        let held = match self.window.side {
+            0 if (BYTE_SIDE + 32..=max_side).contains(&((round.end - round.start) as usize)) => {
                 round
             }
-            true => wanted.clone(),
-            false => self.labels(),
+            0 => wanted.clone(),
+            _ => self.labels(),
         };
         let (mut start, mut end) = (held.start.min(wanted.start), held.end.max(wanted.end));
         let needed = (end - start) as usize;
