@@ -43,7 +43,7 @@ from hitmiss._tasks.registry import DEFAULT, task_named
 @click.option(
     "--method",
     type=click.Choice(tasks.TEST_METHODS),
-    help="The test (default bootstrap); mcnemar is for accuracy alone.",
+    help="The test (default auto, which the report names); mcnemar is for accuracy alone.",
 )
 @click.option(
     "--alternative",
@@ -60,6 +60,7 @@ from hitmiss._tasks.registry import DEFAULT, task_named
 @options.scoring_options
 @options.resampling_options
 @gates.max_drop_option
+@gates.non_inferior_option
 @gates.level_options("a system but the baseline")
 @options.counting_options
 def compare(

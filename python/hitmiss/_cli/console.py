@@ -24,6 +24,7 @@ from hitmiss._render.spelling import harmless
 
 _GATE_TRIPPED = 1
 _BAD_INPUT = 2
+_INCONCLUSIVE = 3
 _INTERRUPTED = 130
 
 
@@ -123,13 +124,16 @@ def say_notes(notes: Iterable[Message]) -> None:
 
 
 def enforce(report: hm.Report) -> None:
-    """Say why each gate tripped, and exit with 1 if any did."""
+    """Say why each gate tripped, and exit with 1 if any did, or 3 if all of those could be luck."""
     failures = [outcome for outcome in outcomes(report) if not outcome.passed]
     for failure in failures:
         for finding in failure.findings:
-            say(f"failed: {failure.gate}: {finding}")
+            say(
+                f"{'inconclusive' if failure.inconclusive else 'failed'}: {failure.gate}: {finding}"
+            )
     if failures:
-        click.get_current_context().exit(_GATE_TRIPPED)
+        is_open = all(failure.inconclusive for failure in failures)
+        click.get_current_context().exit(_INCONCLUSIVE if is_open else _GATE_TRIPPED)
 
 
 def show(

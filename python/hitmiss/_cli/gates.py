@@ -32,8 +32,13 @@ def _limit_option(flag: str, text: str) -> Callable[[_Command], _Command]:
 
 max_drop_option = _limit_option(
     "--max-drop",
-    "Exit with 1 if a system is significantly worse than --baseline, by more than X, "
-    "overall or in a slice. Repeatable.",
+    "Exit with 1 if a system is significantly worse than --baseline, by more than X, overall or "
+    "in a slice; with 3 if so large a drop overall could be luck. Repeatable.",
+)
+non_inferior_option = _limit_option(
+    "--non-inferior",
+    "Exit with 1 unless each system is shown to be no worse than --baseline by more than X. "
+    "Repeatable.",
 )
 
 
@@ -48,9 +53,12 @@ def level_options(who: str) -> Callable[[_Command], _Command]:
 def take_gates(flags: dict[str, Any]) -> Gates:
     """Take the gates out of a command's flags, and refuse any that could never trip."""
     gates = Gates(**{name: flags.pop(name) for name in Gates.__annotations__ if name in flags})
-    if gates.max_drop and flags["baseline"] is None:
-        raise click.UsageError("--max-drop needs --baseline, the system to compare the others with")
-    for metric, limit in gates.max_drop.items():
-        if limit < 0:
-            raise click.UsageError(f"--max-drop is {limit} for {metric}; give a drop of 0 or more")
+    for flag, limits in (("--max-drop", gates.max_drop), ("--non-inferior", gates.non_inferior)):
+        if limits and flags["baseline"] is None:
+            raise click.UsageError(
+                f"{flag} needs --baseline, the system to compare the others with"
+            )
+        for metric, limit in limits.items():
+            if limit < 0:
+                raise click.UsageError(f"{flag} is {limit} for {metric}; give a drop of 0 or more")
     return gates

@@ -178,6 +178,7 @@ reading_options = together(
 
 counting_options = together(
     click.option("--sample-weight", metavar="COL", help="Column of row weights."),
+    click.option("--frequency", metavar="COL", help="Column of how many rows each stands for."),
     click.option("--groups", metavar="COL", help="Column that names each row's independent unit."),
     click.option(
         "--slices",

@@ -24,6 +24,7 @@ class Extras(NamedTuple):
     sample_weight: Any = None
     groups: Any = None
     slices: Any = None
+    frequency: Any = None
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> Extras:

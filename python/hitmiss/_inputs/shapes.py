@@ -22,7 +22,7 @@ def extra_columns(extras: Extras, shape: tuple[int, ...], owner: str) -> dict[st
         if name == "slices" and (named := _named_columns(values, shape)) is not None:
             column = _combined(named, shape, owner)
         else:
-            column = as_column(values, name, numeric=name == "sample_weight")
+            column = as_column(values, name, numeric=name in ("sample_weight", "frequency"))
         columns[name] = column._replace(source=_per_row(column, shape, name, owner))
     return columns
 

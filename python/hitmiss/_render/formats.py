@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from hitmiss._render import html, markdown, text
-from hitmiss._render.blocks import Block, Bullets, PageBlock, Title
+from hitmiss._render.blocks import Block, Bullets, PageBlock, Sentence, Title
 from hitmiss._render.examples import Example
 from hitmiss._render.figures import Style
 
@@ -27,13 +27,19 @@ class Layouts(NamedTuple):
     examples: Sequence[Example] | None = None
 
 
+def _reworded(block: _Block, reword: Callable[[str], str]) -> _Block | Bullets | Sentence:
+    if isinstance(block, Sentence):
+        return block._replace(text=reword(block.text))
+    return Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
+
+
 def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], str]) -> str:
     """Write a report as "text", "markdown", "html" or "notebook". `reword` spells each note."""
     is_titled = form != "text" or layouts.prints_title
     title = [Title(layouts.title)] if layouts.title and is_titled else []
 
     def arranged(layout: Sequence[_Block]) -> list[_Block | Title | Bullets]:
-        blocks = (Bullets([*map(reword, b.items)]) if isinstance(b, Bullets) else b for b in layout)
+        blocks = (_reworded(block, reword) for block in layout)
         return [*title, *blocks]
 
     if form == "text":

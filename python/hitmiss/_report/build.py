@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
+from hitmiss._errors import Message
 from hitmiss._inputs.options import Reading
 from hitmiss._render.blocks import Sentence
 from hitmiss._render.formats import Layouts
 from hitmiss._report.comparison_layout import comparison_blocks, legends
-from hitmiss._report.gates import drop_gate, gate_blocks, level_gates
+from hitmiss._report.gates import drop_gate, gate_blocks, level_gates, margin_gate
 from hitmiss._report.layout import IN_PRINT, closing, rows_in_groups, slice_blocks
-from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples
+from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples, unit_notes
 from hitmiss._report.options import Options
 from hitmiss._report.page import comparison_page, system_page
 from hitmiss._report.paper import comparison_paper, system_paper
@@ -23,6 +25,7 @@ from hitmiss._report.standings import (
     Design,
     Field,
     Standings,
+    methods_of,
     stand,
     with_resamples,
     without_undefined,
@@ -38,19 +41,21 @@ class Reported(Protocol):
     name: str
 
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections: ...
-    def grouping_notes(self, rows: Rows) -> Iterable[str]: ...
+    def dependence(self, rows: Rows) -> Message | None: ...
     def comparison_notes(
         self, design: Design, field: Field, parts: Mapping[Any, Field]
     ) -> Iterable[str]: ...
 
 
 def system_report(task: Reported, rows: Rows, reading: Reading, options: Options) -> Report:
-    summary = summarise(rows, options)
+    dependence = task.dependence(rows) if options.intervals else None
+    summary = summarise(rows, replace(options, intervals=False) if dependence else options)
     own = task.sections(rows, options.scoring, summary)
-    notes = [*own.notes, *(task.grouping_notes(rows) if summary.plan else ()), *skipped(rows)]
+    notes = [*own.notes, *unit_notes(rows, dependence, options.intervals), *skipped(rows)]
     notes += [*own.last_notes, *_sentences(reading)]
-    method, drawn = ("auto", summary.plan._asdict()) if summary.plan else ("none", {})
-    fields = {**drawn, **options.scoring.given}
+    is_drawn = any(map(callable, options.metrics))
+    method, plan = ("auto", summary.plan.stated(is_drawn)) if summary.plan else ("none", {})
+    fields = {**plan, **options.scoring.given}
     signature = signature_line(f"intervals:{method}", fields, rows, reading)
     judged = ({None: rows.n_rows}, {None: summary.scores})
     outcomes = list(level_gates(options.gates, summary.scales, *judged))
@@ -68,6 +73,9 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
 def comparison_report(
     task: Reported, field: Field, parts: Mapping[Any, Field], reading: Reading, design: Design
 ) -> Report:
+    tested = field.systems.values() if design.unpaired or field.shared is None else [field.shared]
+    if dependence := next(filter(None, map(task.dependence, tested)), None):
+        design = replace(design, intervals=False, is_testable=False)
     design, gates, baseline = with_resamples(design, field, parts), design.gates, design.baseline
     whole, slices = stand(design, field, parts)
     whole, entrants = (
@@ -78,6 +86,7 @@ def comparison_report(
     judged = {name: scores for name, scores in whole.systems.items() if name != baseline}
     outcomes = list(level_gates(gates, design.scales, sizes, judged))
     outcomes += [drop_gate(*gate, design, field, parts) for gate in gates.max_drop.items()]
+    outcomes += [margin_gate(*gate, design, field) for gate in gates.non_inferior.items()]
     slices = {
         value: without_undefined(design, parts[value], part) for value, part in slices.items()
     }
@@ -85,13 +94,20 @@ def comparison_report(
         *task.comparison_notes(design, field, parts),
         *rank_notes(design, whole),
         *too_few_resamples(design, len(field.systems), len(parts)),
-        *task.grouping_notes(next(iter(field.systems.values()))),
+        *unit_notes(field.counted, dependence, True),
         *comparison_caveats(design, field),
         *_sentences(reading),
     ]
-    test = f"test:{'unpaired' if design.unpaired else 'paired'} {design.method}"
+    methods = methods_of([whole, *slices.values()])
+    test = f"test:{'unpaired' if design.unpaired else 'paired'} {', '.join(methods) or 'none'}"
+    is_drawn = any(own.startswith(("bootstrap", "permutation")) for own in methods)
+    is_drawn |= any(map(callable, design.metrics)) or bool(design.runs and design.reads_replicates)
     method = f"{test} | correction:{'holm' if design.corrected else 'none'}"
-    fields = {"alternative": design.alternative, "baseline": baseline, **design.plan._asdict()}
+    fields = {
+        "alternative": design.alternative,
+        "baseline": baseline,
+        **design.plan.stated(is_drawn),
+    }
     signature = signature_line(method, {**fields, **design.scoring.given}, field.counted, reading)
 
     arrange = partial(comparison_blocks, design, entrants, whole, slices, notes, signature)
@@ -129,7 +145,8 @@ def _system_dict(
         _slice_keys(part.value, part.n_rows, reading) | {"scores": score_dicts(part.scores)}
         for part in summary.slices
     ]
-    return {**heading, **own.content(), "scores": score_dicts(summary.scores), "slices": slices}
+    scores = {"scores": score_dicts(summary.scores), "slices": slices}
+    return {**heading, **own.content(), **scores, "slice_verdict": summary.slice_verdict}
 
 
 def _page() -> None:

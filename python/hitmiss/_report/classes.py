@@ -23,6 +23,7 @@ from hitmiss._render.blocks import (
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.layout import Room
 from hitmiss._stats.classes import RATIOS, Confusion, count_of, label_rows
+from hitmiss._stats.plan import Plan
 from hitmiss._stats.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -43,15 +44,16 @@ class ClassScores(NamedTuple):
 
     @classmethod
     def of(
-        cls, view: ClassView, labels: Sequence[Any], scoring: Scoring, confidence: float | None
+        cls, view: ClassView, labels: Sequence[Any], scoring: Scoring, plan: Plan | None
     ) -> ClassScores:
         """Each class's precision, recall and F1."""
         n, each = view.n_classes, {}
         for ratio in RATIOS:
             scores = each[ratio] = np.full((n, 3), np.nan)
             scores[:, 0] = view.per_class(ratio, scoring.given.get("zero_division", 0.0))[:n]
-            if confidence is not None:
-                scores[:, 1:] = view.class_intervals(ratio, confidence).reshape(-1, 2)[:n]
+            if plan is not None:
+                bounds = view.class_intervals(ratio, plan.confidence, plan.stratify)
+                scores[:, 1:] = bounds.reshape(-1, 2)[:n]
         return cls(labels[:n], label_rows(view)[0][:n], count_of(view, "support")[:n], each)
 
     def to_dicts(self) -> list[dict[str, Any]]:

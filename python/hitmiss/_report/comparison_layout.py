@@ -18,20 +18,25 @@ from hitmiss._render.blocks import (
     down_column,
     of_class,
 )
-from hitmiss._render.spelling import counted, named, percent, width, with_level
+from hitmiss._render.spelling import counted, named, percent, with_level
 from hitmiss._report.exhibits import systems_key
 from hitmiss._report.layout import closing, rows_in_groups
 from hitmiss._report.paper import paper_table, uneven_sizes
-from hitmiss._report.standings import Design, Field, Standings, Test
-from hitmiss._report.verdict import stands_out, verdict, what_changed, what_is_open
+from hitmiss._report.standings import Design, Field, Standings, Test, methods_of
+from hitmiss._report.verdict import (
+    is_fall,
+    slice_falls,
+    stands_out,
+    verdict,
+    what_changed,
+    what_is_open,
+)
 from hitmiss._stats.significance import error_rate
 
 _MOST_SYSTEMS = 60
 _MOST_TESTS = 10
 _METRICS_PER_TABLE = 3
-# The widest that two names may be together, if the rows fixed and broken are to fit beside them.
-_ROOM_FOR_NAMES = 36
-_METHODS = {"mcnemar": "McNemar"}
+_METHODS = {"mcnemar": "McNemar", "delong": "DeLong"}
 
 
 def comparison_blocks(
@@ -48,23 +53,25 @@ def comparison_blocks(
     systems = _paper_blocks if as_paper else _systems
     return [
         *(Sentence(verdict(design, whole, metric)) for metric in design.names),
+        *map(Sentence, slice_falls(design, slices)),
         *map(Sentence, what_changed(design, field, whole)),
         *map(Sentence, what_is_open(design, whole)),
         *systems(design, field, whole),
         *_runs(design, whole),
         *(block for metric in design.names for block in _differences(design, whole, metric)),
+        *_changed_rows(design, field, whole),
         *_changes(design, whole),
         *_slices(design, slices),
-        _legend(design, len(whole.tests), sum(len(part.tests) for part in slices.values())),
+        *[_legend(design, [whole], list(slices.values()))] * design.is_testable,
         *closing(notes, signature),
     ]
 
 
 def legends(design: Design, whole: Standings, slices: Mapping[Any, Standings]) -> tuple[str, str]:
     """What a star means on all the rows, and in the slices."""
-    families = len(whole.tests), sum(len(part.tests) for part in slices.values())
-    first, second = (_legend(design, n_tests, 0).text for n_tests in families)
-    return first, second
+    if not design.is_testable:
+        return "", ""
+    return _legend(design, [whole], []).text, _legend(design, list(slices.values()), []).text
 
 
 def _paper_blocks(design: Design, field: Field, whole: Standings) -> list[Block]:
@@ -132,20 +139,25 @@ def _differences(design: Design, whole: Standings, metric: str) -> list[Block]:
     if len(tests) > _MOST_TESTS:
         title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
     tests = tests[:_MOST_TESTS]
-    # The rows are the same for every metric, so only the first table has them.
-    has_rows = metric == design.names[0] and all(test.fixed is not None for test in tests)
-    names = max(width(t.a) for t in tests) + max(width(t.b) for t in tests)
-    has_rows = has_rows and names <= _ROOM_FOR_NAMES
-    rows = [
-        (named(t.a), named(t.b), *_outcome(design, t), *(t.fixed or 0, t.broken or 0) * has_rows)
-        for t in tests
-    ]
-    header = ("a", "b", *_outcome_header(design), *("fixed", "broken") * has_rows)
-    topics = down_column((better_in(t.a, t.b) for t in tests), len(header) - 2)
-    topics |= down_column((better_in(t.b, t.a) for t in tests), len(header) - 1)
+    rows = [(named(t.a), named(t.b), *_outcome(design, t)) for t in tests]
     return [
         Heading(with_level(title, design.plan.confidence)),
-        Table(header, rows, topics=topics if has_rows else {}, main=2),
+        Table(("a", "b", *_outcome_header(design)), rows, main=2),
+    ]
+
+
+def _changed_rows(design: Design, field: Field, whole: Standings) -> list[Block]:
+    """These count rows whatever the metric is, so they stand apart from its table."""
+    tests = whole.tests_in(design.names[0])[:_MOST_TESTS]
+    if len(whole.systems) > _MOST_TESTS or any(test.fixed is None for test in tests):
+        return []
+    rows = [(named(t.a), named(t.b), t.fixed or 0, t.broken or 0) for t in tests]
+    topics = down_column((better_in(t.a, t.b) for t in tests), 2)
+    topics |= down_column((better_in(t.b, t.a) for t in tests), 3)
+    title = design.scoring.what_is_right(field.systems[tests[0].a].view)
+    return [
+        Heading(f"Fixed and broken by a, counting {title}"),
+        Table(("a", "b", "fixed", "broken"), rows, topics=topics),
     ]
 
 
@@ -177,7 +189,7 @@ def _slices(design: Design, slices: Mapping[Any, Standings]) -> list[Block]:
     found = [(value, part.n_rows, test) for value, part in slices.items() for test in part.tests]
     if not found:
         return []
-    found.sort(key=lambda entry: _clearest_first(entry[2]))
+    found.sort(key=lambda entry: (not is_fall(design, entry[2]), _clearest_first(entry[2])))
     first = found[0][2]
     several_pairs = any((test.a, test.b) != (first.a, first.b) for *_, test in found)
     title = "Slices, " + ("a minus b" if several_pairs else f"{first.a} minus {first.b}")
@@ -213,11 +225,12 @@ def _outcome(design: Design, test: Test) -> list[Cell]:
     return [test.difference, *raw, PValue(test.p_adjusted, test.significant)]
 
 
-def _legend(design: Design, n_tests: int, n_slice_tests: int) -> Sentence:
+def _legend(design: Design, family: Sequence[Standings], slices: Sequence[Standings]) -> Sentence:
+    n_tests, n_slice_tests = (sum(len(own.tests) for own in each) for each in (family, slices))
     level = percent(error_rate(design.plan.confidence))
     sides = "two-sided" if design.alternative == "two-sided" else "one-sided"
     pairing = "unpaired" if design.unpaired else "paired"
-    method = _METHODS.get(design.method, design.method)
+    method = " or ".join(_METHODS.get(own, own) for own in methods_of([*family, *slices]))
     text = f"* marks p under {level} in a {sides} {pairing} {method} test"
     text += " over the rows and the training runs" if design.runs else ""
     if design.corrected and n_tests + n_slice_tests > 1:

@@ -69,7 +69,7 @@ def cited(label: Any) -> str:
 
 def _of_options(options: Mapping[str, Any]) -> Iterator[str]:
     for name, value in options.items():
-        if name in _SILENT or (name == "zero_division" and value == 0):
+        if name in _SILENT:
             continue
         chosen = _CHOICES.get((name, value)) if isinstance(value, str) else None
         usual = _SENTENCES.get(name, f"The rule for {name.replace('_', ' ')} is {{}}.")

@@ -103,8 +103,12 @@ class _Editor:
         yield listed("scores", "Scores", self.data["scores"])
         if chosen := self.data.get("threshold"):
             title = f"Scores at the threshold {chosen['value']}"
-            key = f"{self._metric(chosen['metric'])} chose the threshold on these rows, and only "
-            yield listed("threshold", title, chosen["scores"], key + "it is corrected for that.")
+            key = f"{self._metric(chosen['metric'])} chose the threshold on these rows"
+            if guarantee := chosen.get("guarantee"):
+                key += f", so as to keep its condition with a probability of {percent(guarantee)}."
+            else:
+                key += ", and only the first score is corrected for that."
+            yield listed("threshold", title, chosen["scores"], key)
 
     def classes(self) -> Iterator[Exhibit]:
         found, key = self.data["classes"], ""
@@ -140,8 +144,12 @@ class _Editor:
     def slices(self) -> Iterator[Exhibit]:
         found, key = records(self.data, "slices"), ""
         if len(found) > _MOST_ROWS:
-            key = f"These are the {_MOST_ROWS} lines with the most rows, of {len(found):,}."
-            found = sorted(found, key=lambda own: -own["n_rows"])[:_MOST_ROWS]
+            key = f"These are {_MOST_ROWS} lines of {len(found):,}: any starred, then the largest."
+
+            def rank(own: Record) -> tuple[bool, int]:
+                return not ("p_adjusted" in own and self._p(own).significant), -own["n_rows"]
+
+            found = sorted(found, key=rank)[:_MOST_ROWS]
         several = len({own["column"] for own in found}) > 1
         places = [
             (f"{own['column']}: " * several + named(own["slice"]), own["n_rows"]) for own in found
@@ -149,6 +157,7 @@ class _Editor:
         if self.paper.systems is None:
             metrics = self.paper.leading
             header, title = list(map(self._metric, metrics)), "Scores of each slice"
+            key += f" {self.data.get('slice_verdict') or ''}"
             cells: list[list[Cell]] = [[_score(own["scores"][m]) for m in metrics] for own in found]
         else:
             header, cells, pair = self._tested(found)

@@ -11,9 +11,18 @@ from hitmiss._errors import InputError, Message, option, warn
 from hitmiss._render.blocks import Block, Bullets, Heading, Score
 from hitmiss._render.spelling import counted, quoted
 from hitmiss._report.options import Gates, Scales
-from hitmiss._report.standings import Design, Field, Standings, Test, stand, with_resamples
+from hitmiss._report.standings import (
+    Design,
+    Field,
+    Standings,
+    Test,
+    stand,
+    tests_of,
+    with_resamples,
+)
 from hitmiss._stats.results import p_clause
-from hitmiss._stats.significance import error_rate
+from hitmiss._stats.significance import error_rate, is_significant
+from hitmiss._stats.sizes import detectable, units_needed
 
 # A score that equals its limit passes, even if its sum was rounded the other way.
 _ROUNDING = 1e-12
@@ -25,21 +34,30 @@ class Outcome(NamedTuple):
     passed: bool
     #: Each reason that it failed, or the one that it passed.
     findings: Sequence[str]
+    #: Whether it failed only for a drop that could be luck.
+    inconclusive: bool = False
 
     @property
     def message(self) -> str:
         return _some(self.findings)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"gate": self.gate, "passed": self.passed, "message": self.message}
+        return {
+            "gate": self.gate,
+            "passed": self.passed,
+            "message": self.message,
+            "inconclusive": self.inconclusive,
+        }
 
 
-def gate_line(gate: str, passed: bool, message: str) -> str:
-    return f"{'Passed' if passed else 'FAILED'} {gate}: {message}"
+def gate_line(gate: str, passed: bool, message: str, inconclusive: bool) -> str:
+    return (
+        f"{'Passed' if passed else 'INCONCLUSIVE' if inconclusive else 'FAILED'} {gate}: {message}"
+    )
 
 
 def gate_blocks(outcomes: Sequence[Outcome]) -> list[Block]:
-    lines = [gate_line(each.gate, each.passed, each.message) for each in outcomes]
+    lines = [gate_line(**each.to_dict()) for each in outcomes]
     return [Heading("Gates"), Bullets(lines)] if lines else []
 
 
@@ -98,6 +116,18 @@ def drop_gate(
     failed = [(place, t, drop) for place, t, drop in beyond if t.significant or math.isnan(drop)]
     if failed:
         return Outcome(gate, False, [_finding(*entry, limit) for entry in failed])
+    if (drawn := own.plan.n_resamples) < (
+        needed := own.resamples_needed(len(whole.systems), len(slices))
+    ):
+        raise InputError(
+            f"{gate} cannot trip, for {counted(drawn, 'resample')} are too few for its tests",
+            f"give {option('n_resamples', needed)}",
+        )
+    if unclear := [entry for entry in beyond if not entry[0]]:
+        findings = [
+            f"{_finding(*entry, limit)}{_needed(own, field, entry[1])}" for entry in unclear
+        ]
+        return Outcome(gate, False, findings, inconclusive=True)
     _check_power(gate, limit, own, (field, whole), [(parts[v], part) for v, part in slices.items()])
     if not beyond:
         return Outcome(gate, True, [f"no system is worse than {quoted(own.baseline)} by more"])
@@ -108,6 +138,36 @@ def drop_gate(
     return Outcome(gate, True, [message])
 
 
+def _needed(design: Design, field: Field, test: Test) -> str:
+    """How many rows would show a drop of this size, if it is real."""
+    estimate, low, high = test.difference
+    # One end of a one-sided interval is infinite.
+    reach = min(estimate - low, high - estimate) if math.isinf(high - low) else (high - low) / 2
+    if not design.is_testable or not 0 < reach < math.inf:
+        return ", and these rows cannot tell whether that is luck"
+    n_groups = field.counted.view.n_groups
+    units = n_groups or field.counted.n_rows
+    needed = units_needed(units, detectable(-reach, reach, design.plan.confidence), abs(estimate))
+    size = counted(max(needed, units + 1), "group" if n_groups else "row")
+    return f", which could be luck; about {size} would tell"
+
+
+def margin_gate(metric: str, margin: float, design: Design, field: Field) -> Outcome:
+    """Pass only if each system is shown to be no worse than the baseline by more than `margin`.
+
+    All must be shown, so no p-value needs a correction (Berger 1982).
+    """
+    own = replace(design, metrics=[metric], alternative="two-sided", margin=margin)
+    tests = tests_of(own, field, own.pairs(list(own.entrants(field))))
+    failed = [test for test in tests if not is_significant(test.p_value, own.plan.confidence)]
+    findings = [
+        f"{quoted(test.a)} is {'not ' * bool(failed)}shown to be no worse than {quoted(test.b)} by "
+        f"more than that (difference {test.difference.estimate:+.4f}, {p_clause(test.p_value)})"
+        for test in failed or tests
+    ]
+    return Outcome(f"--non-inferior {metric}={margin}", not failed, findings)
+
+
 def _check_power(
     gate: str,
     limit: float,
@@ -116,13 +176,7 @@ def _check_power(
     slices: Sequence[tuple[Field, Standings]],
 ) -> None:
     """Refuse a gate that even a system that was always wrong would have passed."""
-    (metric,), drawn = design.names, design.plan.n_resamples
-    n_systems = len(whole[1].systems)
-    if drawn < (needed := design.resamples_needed(n_systems, len(slices))):
-        raise InputError(
-            f"{gate} cannot trip, for {counted(drawn, 'permutation')} are too few for its tests",
-            f"give {option('n_resamples', needed)}, or {option('method', 'bootstrap')}",
-        )
+    (metric,), n_systems = design.names, len(whole[1].systems)
     worst = min(design.scales.gain(metric, end) for end in design.scales.ranges[metric])
     roomy = []
     for family in ([whole], slices):

@@ -49,7 +49,8 @@ def slice_blocks(summary: Summary, room: Room) -> list[Block]:
         column, value = column_and_value(part.value, None)
         columns.setdefault(column, []).append(part._replace(value=value))
     each = (_breakdown(summary._replace(slices=own), name, room) for name, own in columns.items())
-    return [block for blocks in each for block in blocks]
+    verdict = [Sentence(summary.slice_verdict)] if summary.slice_verdict else []
+    return [*(block for blocks in each for block in blocks), *verdict]
 
 
 def _breakdown(summary: Summary, column: str | None, room: Room) -> list[Block]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._errors import option
+from hitmiss._errors import Message, option
 from hitmiss._native import View
 from hitmiss._render.spelling import MOST_NAMED, counted, quoted, some
 from hitmiss._report.standings import Design, Field
@@ -50,6 +50,15 @@ def per_system(found: Mapping[str, Iterable[str]]) -> Iterator[str]:
         yield f"The systems' own reports have {counted(left, 'more note')}."
 
 
+def unit_notes(rows: Rows, dependence: Message | None, has_intervals: bool) -> Iterator[str]:
+    """Why there are no intervals, or why they span the whole range."""
+    if dependence is not None:
+        yield f"There are no intervals or tests, since {dependence.marked}."
+    elif has_intervals and (rows.view.n_groups or rows.n_rows) == 1:
+        unit = "row" if rows.view.n_groups is None else "group"
+        yield f"One {unit} does not show how {unit}s vary, so each interval is the whole range."
+
+
 def too_few_resamples(design: Design, n_systems: int, n_slices: int) -> Iterator[str]:
     drawn, needed = design.plan.n_resamples, design.resamples_needed(n_systems, n_slices)
     if drawn < needed:
@@ -78,7 +87,11 @@ def comparison_caveats(design: Design, field: Field) -> Iterator[str]:
     if any(r.n_skipped and r.state.rules().get("missing") == "drop" for r in systems.values()):
         causes = _skipping_rules(next(iter(systems.values())))
         lost = ", ".join(f"{rows.n_skipped:,} for {quoted(name)}" for name, rows in systems.items())
-        shared = "" if design.unpaired else " A test uses the rows that both its systems predicted."
+        shared = "" if design.unpaired else " A test uses the rows that both its systems predicted,"
+        if shared and len(systems) == 2 and not design.runs:
+            shared += " and so do the scores."
+        elif shared:
+            shared += " and the ranking follows those differences, not each system's own score."
         yield f"Rows lost to {causes}: {lost}.{shared}"
     else:
         yield from per_system({name: skipped(rows) for name, rows in systems.items()})

@@ -23,10 +23,11 @@ class Gates:
     fail_under: Limits = field(default_factory=dict)
     fail_over: Limits = field(default_factory=dict)
     max_drop: Limits = field(default_factory=dict)
+    non_inferior: Limits = field(default_factory=dict)
 
     @property
     def metrics(self) -> list[str]:
-        return [*self.max_drop, *self.fail_under, *self.fail_over]
+        return [*self.max_drop, *self.non_inferior, *self.fail_under, *self.fail_over]
 
 
 @dataclass(frozen=True)

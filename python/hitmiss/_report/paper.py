@@ -57,7 +57,7 @@ def uneven_sizes(field: Field, whole: Standings) -> dict[str, int]:
 
 
 def _entries(design: Design, whole: Standings, metric: str) -> dict[str, Entry]:
-    best = best_first(design, whole.systems, metric)[0]
+    best = best_first(design, whole.systems, metric, whole.leads)[0]
     reference = best if design.baseline is None else design.baseline
     apart = {
         test.b if test.a == reference else test.a

@@ -10,7 +10,7 @@ from hitmiss._stats.significance import holm, is_significant
 
 def with_ranks(design: Design, field: Field, whole: Standings) -> Standings:
     """Rank three systems or more by the first metric. Each one's tests are one family."""
-    if len(whole.systems) < 3:
+    if len(whole.systems) < 3 or not design.is_testable:
         return whole
     tests = whole.tests_in(design.names[0])
     if design.baseline is not None or design.alternative != "two-sided":

@@ -15,7 +15,6 @@ from hitmiss._stats.rows import Rows
 
 _LONGEST_LIST = 8
 _DEFAULTS: dict[str, Any] = {
-    "zero_division": 0,
     "stratify": False,
     "baseline": None,
     "alternative": "two-sided",

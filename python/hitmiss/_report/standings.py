@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any, NamedTuple
+from itertools import combinations, permutations
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hitmiss import _native
 from hitmiss._errors import InputError
@@ -20,6 +20,9 @@ from hitmiss._stats.resampling import Tester
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.scoring import Scoring
 from hitmiss._stats.significance import holm, is_significant, resamples_to_reject
+
+if TYPE_CHECKING:
+    from hitmiss._native import StateView
 
 # A family that needs more draws than this to reject gets a note instead.
 _MOST_RESAMPLES = 100_000
@@ -67,11 +70,21 @@ class Design(Options):
     alternative: str
     corrected: bool
     unpaired: bool
+    #: False if the rows are known not to be independent. Differences then get no test.
+    is_testable: bool = True
+    margin: float | None = None
 
     @property
     def reads_replicates(self) -> bool:
         """The interval and the p-value of a named metric otherwise come from the jackknife."""
-        return self.method == "permutation" or any(map(callable, self.metrics))
+        return self.counts_replicates or any(map(callable, self.metrics))
+
+    @property
+    def counts_replicates(self) -> bool:
+        """Whether a p-value may be a share of the replicates, and so has a floor."""
+        return self.method in ("bootstrap", "permutation") or any(
+            map(self.scoring.draws, self.names)
+        )
 
     def entrants(self, field: Field) -> dict[str, Rows]:
         """What is ranked, with its rows: for a recipe, those of its first run."""
@@ -89,8 +102,7 @@ class Design(Options):
 
     def resamples_needed(self, n_systems: int, n_slices: int) -> int:
         """How many draws let a test of the largest family come out significant."""
-        # Only a permutation p has a floor.
-        if self.method != "permutation":
+        if not self.counts_replicates:
             return 0
         n_pairs = math.comb(n_systems, 2) if self.baseline is None else n_systems - 1
         family = n_pairs * len(self.metrics) * max(n_slices, 1)
@@ -110,6 +122,8 @@ class Test(NamedTuple):
     #: The rows that only a got right, and only b, if that is known.
     fixed: int | None = None
     broken: int | None = None
+    #: The test that ran, if any did.
+    method: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -121,6 +135,7 @@ class Test(NamedTuple):
             "p_adjusted": finite(self.p_adjusted),
             "fixed": self.fixed,
             "broken": self.broken,
+            "method": self.method,
         }
 
 
@@ -136,6 +151,8 @@ class Standings(NamedTuple):
     ranks: Mapping[str, tuple[int, int]] = {}
     #: The classes that moved most. A slice has none.
     changes: Sequence[Change] = ()
+    #: For each metric, each system's mean lead over the others, if they lost different rows.
+    leads: Mapping[str, Mapping[str, float]] = {}
 
     def tests_in(self, metric: str) -> list[Test]:
         return [test for test in self.tests if test.metric == metric]
@@ -154,6 +171,13 @@ class Standings(NamedTuple):
             "systems": list(map(self._entry, self.systems)),
             "tests": [test.to_dict() for test in self.tests],
         }
+
+
+def methods_of(standings: Iterable[Standings]) -> list[str]:
+    """The tests that ran."""
+    return list(
+        dict.fromkeys(test.method for own in standings for test in own.tests if test.method)
+    )
 
 
 def with_resamples(design: Design, field: Field, parts: Mapping[Any, Field]) -> Design:
@@ -188,8 +212,9 @@ def stand(
         name: (design.metrics, field.scoring_of(name, design.scoring), plan)
         for name in field.systems
     }
-    own = {name: scored(rows.view, *asked[name]) for name, rows in field.systems.items()}
-    systems = _ranked(_averaged(design, field, own), design)
+    own = {name: scored(view, *asked[name]) for name, view in _scored_rows(design, field).items()}
+    systems, leads = _averaged(design, field, own), _mean_leads(design, field)
+    systems = _ranked(systems, design, leads)
     # The direction of a one-sided test must not be chosen by the data.
     pairs = design.pairs(
         list(systems if design.alternative == "two-sided" else design.entrants(field))
@@ -197,9 +222,8 @@ def stand(
     tests = _with_changed_rows(design, field, tests_of(design, field, pairs))
     slices = {}
     for value, part in parts.items():
-        scores = {
-            name: scored_slice(rows.view, *asked[name]) for name, rows in part.systems.items()
-        }
+        views = _scored_rows(design, part).items()
+        scores = {name: scored_slice(view, *asked[name]) for name, view in views}
         scores = _averaged(design, field, scores)
         found = _with_changed_rows(design, part, _slice_tests(design, part, pairs, scores))
         slices[value] = Standings(part.counted.n_rows, _ranked(scores, design), found)
@@ -207,13 +231,42 @@ def stand(
     _judge(design, [tests])
     _judge(design, [part.tests for part in slices.values()])
     runs = {name: {run: own[run] for run in listed} for name, listed in design.runs.items()}
-    whole = Standings(field.counted.n_rows, systems, tests, runs)
+    whole = Standings(field.counted.n_rows, systems, tests, runs, leads=leads)
     return whole._replace(changes=_changes(design, field, whole)), slices
 
 
 def _row_by_row(design: Design, field: Field) -> Rows | None:
     """The comparison, if each test sets one system's rows beside another's."""
     return None if design.unpaired or design.runs else field.shared
+
+
+def _lost_different_rows(design: Design, field: Field) -> Rows | None:
+    """The comparison, if its tests use other rows than its systems have."""
+    shared = _row_by_row(design, field)
+    sizes = (rows.n_rows for rows in field.systems.values())
+    return shared if shared and any(n_rows != shared.n_rows for n_rows in sizes) else None
+
+
+def _scored_rows(design: Design, field: Field) -> dict[str, StateView]:
+    """Each system's rows. Those of just two systems are the ones that their test uses."""
+    if len(field.systems) == 2 and (shared := _lost_different_rows(design, field)):
+        return {name: shared.state.view(i, 1 - i) for i, name in enumerate(field.systems)}
+    return {name: rows.view for name, rows in field.systems.items()}
+
+
+def _mean_leads(design: Design, field: Field) -> dict[str, dict[str, float]]:
+    """A system that skips the hard rows must not rank first, so these are ranked in pairs."""
+    if len(field.systems) == 2 or not (shared := _lost_different_rows(design, field)):
+        return {}
+    names = list(field.systems)
+    leads = {metric: dict.fromkeys(names, 0.0) for metric in design.names}
+    for a, b in permutations(range(len(names)), 2):
+        scores = scored_slice(shared.state.view(a, b), design.metrics, design.scoring, None)
+        for metric, score in scores.items():
+            share = 0.0 if math.isnan(score.estimate) else score.estimate / (len(names) - 1)
+            leads[metric][names[a]] += share
+            leads[metric][names[b]] -= share
+    return leads
 
 
 def _with_changed_rows(design: Design, field: Field, tests: list[Test]) -> list[Test]:
@@ -230,7 +283,7 @@ def _with_changed_rows(design: Design, field: Field, tests: list[Test]) -> list[
 
 
 def _changes(design: Design, field: Field, whole: Standings) -> list[Change]:
-    if (shared := _row_by_row(design, field)) is None:
+    if (shared := _row_by_row(design, field)) is None or not design.is_testable:
         return []
     test, place = leaders(design, whole, design.names[0])[2], list(field.systems).index
     moves = design.scoring.moves(shared.state, place(test.a), place(test.b), design.plan)
@@ -273,10 +326,13 @@ def without_undefined(design: Design, part: Field, standings: Standings) -> Stan
 
 
 def best_first(
-    design: Design, systems: Mapping[str, Mapping[str, Score]], metric: str
+    design: Design,
+    systems: Mapping[str, Mapping[str, Score]],
+    metric: str,
+    leads: Mapping[str, Mapping[str, float]],
 ) -> list[str]:
     def rank(name: str) -> float:
-        estimate = systems[name][metric].estimate
+        estimate = leads[metric][name] if leads else systems[name][metric].estimate
         return math.inf if math.isnan(estimate) else -design.scales.gain(metric, estimate)
 
     return sorted(systems, key=rank)
@@ -284,22 +340,33 @@ def best_first(
 
 def leaders(design: Design, standings: Standings, metric: str) -> tuple[str, str, Test]:
     """The best system, its rival, and their test. The rival is the baseline or the runner-up."""
-    order = best_first(design, standings.systems, metric)
+    order = best_first(design, standings.systems, metric, standings.leads)
     best, *others = (name for name in order if name != design.baseline)
     rival = others[0] if design.baseline is None else design.baseline
     tests = standings.tests_in(metric)
     return best, rival, next(test for test in tests if {test.a, test.b} == {best, rival})
 
 
-def _ranked(systems: dict[str, dict[str, Score]], design: Design) -> dict[str, dict[str, Score]]:
-    return {name: systems[name] for name in best_first(design, systems, design.names[0])}
+def _ranked(
+    systems: dict[str, dict[str, Score]],
+    design: Design,
+    leads: Mapping[str, Mapping[str, float]] | None = None,
+) -> dict[str, dict[str, Score]]:
+    return {
+        name: systems[name] for name in best_first(design, systems, design.names[0], leads or {})
+    }
 
 
 def tests_of(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> list[Test]:
     """Test each pair on each metric."""
-    # Other replicates would serve only the win rate, which a report does not show.
-    plan = design.plan if design.reads_replicates else design.plan._replace(n_resamples=1)
-    tester = Tester(design.metrics, design.scoring, plan, design.method, design.alternative)
+    tester = Tester(
+        design.metrics,
+        design.scoring,
+        design.plan,
+        design.method,
+        design.alternative,
+        design.margin,
+    )
     if design.unpaired or field.shared is None:
         found = [tester.unpaired(field.systems[a], field.systems[b]) for a, b in pairs]
     else:
@@ -312,7 +379,11 @@ def tests_of(design: Design, field: Field, pairs: Sequence[tuple[str, str]]) -> 
             found = tester.pairs(state, [(place[a], place[b]) for a, b in pairs])
     names = design.names
     return [
-        Test(a, b, name, Score(each.estimate, each.low, each.high), each.p_value)
+        Test(
+            a, b, name, Score(each.estimate, each.low, each.high), each.p_value, method=each.method
+        )
+        if design.is_testable
+        else Test(a, b, name, Score(each.estimate), math.nan)
         for (a, b), differences in zip(pairs, found, strict=True)
         for name, each in zip(names, differences, strict=True)
     ]

@@ -1,7 +1,8 @@
 """A comparison's answer in words: who is ahead, by how much, and whether the data can tell."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from hitmiss._render.spelling import counted, percent, quoted
 from hitmiss._report.changes import Change
@@ -21,7 +22,8 @@ def what_changed(design: Design, field: Field, standings: Standings) -> Iterator
         won, lost = design.scoring.verbs(field.systems[name].view for name in (test.a, test.b))
         yield (
             f"Against {quoted(test.b)}, {quoted(test.a)} {won} {counted(test.fixed, 'row')} "
-            f"and {lost} {test.broken:,}."
+            f"and {lost} {test.broken:,}. Whatever the metric, this counts "
+            f"{design.scoring.what_is_right(field.systems[test.a].view)}."
         )
     clear = [change for change in standings.changes if stands_out(design, change)]
     falls = [change for change in clear if change.difference.estimate < 0]
@@ -31,6 +33,29 @@ def what_changed(design: Design, field: Field, standings: Standings) -> Iterator
             f"Class {quoted(change.label)} has {change.metric} {change.score_a:.4f} in "
             f"{quoted(change.a)}, {way} from {change.score_b:.4f} in {quoted(change.b)} "
             f"(adjusted {p_clause(change.p_adjusted)})."
+        )
+
+
+def is_fall(design: Design, test: Test) -> bool:
+    return test.significant and design.lead(test, test.a) < 0
+
+
+def slice_falls(design: Design, slices: Mapping[Any, Standings]) -> Iterator[str]:
+    """The clearest slice in which a system is worse than the baseline, or one that it beats."""
+    falls = [
+        (v, test) for v, part in slices.items() for test in part.tests if is_fall(design, test)
+    ]
+    if falls:
+        value, test = min(
+            falls, key=lambda fall: (fall[1].p_value, design.lead(fall[1], fall[1].a))
+        )
+        others = len({own for own, _ in falls}) - 1
+        yield (
+            f"In the slice {quoted(value)}, {quoted(test.a)} is clearly behind {quoted(test.b)} in "
+            f"{test.metric}, by {abs(test.difference.estimate):.4f} "
+            f"(adjusted {p_clause(test.p_adjusted)})."
+            + f" There is a clear fall in {counted(others, 'more slice')}."
+            * bool(others)
         )
 
 
@@ -66,7 +91,7 @@ def verdict(design: Design, standings: Standings, metric: str) -> str:
     others = [name for name in standings.systems if name != best]
     tests = standings.tests_in(metric)
     text = _duel(design, test, best, rival)
-    if len(others) == 1:
+    if len(others) == 1 or not design.is_testable:
         return text
     if design.baseline is not None:
         return f"{text} {_against_baseline(design, tests)}"
@@ -84,6 +109,8 @@ def _duel(design: Design, test: Test, system: str, rival: str) -> str:
     amount = f"{abs(lead):.4f}" if abs(lead) >= 5e-5 else f"{abs(lead):.1g}"
     place = f"ahead of {other} by {amount}" if lead > 0 else f"behind {other} by {amount}"
     text = f"{subject} is {place if lead else f'level with {other}'}"
+    if not design.is_testable:
+        return f"{text}, but these rows cannot be tested; see the notes."
     if math.isnan(test.p_adjusted):
         return f"{text}, but there is too little data for a test."
     if test.significant:

@@ -39,13 +39,16 @@ Confusion.__module__ = "hitmiss._scored"
 
 
 def packed(
-    pos_label: Label = None, include: Any = None, exclude: Any = None, zero_division: float = 0.0
-) -> tuple[Label, list[Label] | None, list[Label] | None, float, None]:
+    pos_label: Label = None,
+    include: Any = None,
+    exclude: Any = None,
+    zero_division: float | None = None,
+) -> tuple[Label, list[Label] | None, list[Label] | None, float | None, None]:
     return (
         pos_label,
         None if include is None else label_list(include),
         None if exclude is None else label_list(exclude),
-        real_number(option("zero_division"), zero_division),
+        None if zero_division is None else real_number(option("zero_division"), zero_division),
         None,
     )
 

@@ -40,6 +40,11 @@ class Plan(NamedTuple):
         """The default plan, at this level."""
         return cls.checked(confidence, _USUAL_RESAMPLES, False, 0)
 
+    def stated(self, is_drawn: bool) -> dict[str, object]:
+        """What a signature must say. The resamples and the seed matter only if any were drawn."""
+        unused = () if is_drawn else ("n_resamples", "seed")
+        return {name: value for name, value in self._asdict().items() if name not in unused}
+
     @property
     def draws(self) -> tuple[int, bool, int]:
         """As the native module takes them."""

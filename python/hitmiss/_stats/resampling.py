@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hitmiss import _native
-from hitmiss._errors import InputError, warn
+from hitmiss._base.checks import real_number
+from hitmiss._errors import InputError, option, warn
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._stats.rows import Rows
@@ -27,6 +29,15 @@ def intervals(
     return [Interval(estimate, low, high, level, method) for estimate, (low, high), _ in found]
 
 
+def checked_margin(margin: float | None) -> float | None:
+    if margin is None:
+        return None
+    if not 0 <= (size := real_number(option("margin"), margin)) < math.inf:
+        remedy = "give how much worse the first system may be, such as 0.02"
+        raise InputError(f"{option('margin')} is {margin!r}", remedy)
+    return size
+
+
 class Tester(NamedTuple):
     """Tests whether systems differ. Each test gives a difference for each metric."""
 
@@ -35,13 +46,14 @@ class Tester(NamedTuple):
     plan: Plan
     method: str
     alternative: str
+    margin: float | None = None
 
     def pair(self, state: State, a: int, b: int) -> list[Difference]:
         """Test two of a comparison's systems on the rows that both predicted."""
         return self._test([state.view(a, b)])
 
     def pairs(self, state: State, pairs: Sequence[tuple[int, int]]) -> list[list[Difference]]:
-        """As `pair` for each, but far faster, because named metrics get no win rate."""
+        """As `pair` for each, but far faster, because each system's jackknife is made once."""
         names = [metric for metric in self.metrics if isinstance(metric, str)]
         if len(names) < len(self.metrics):
             return [self.pair(state, a, b) for a, b in pairs]
@@ -74,11 +86,17 @@ class Tester(NamedTuple):
 
     @property
     def _how(self) -> _Test:
-        return str(self.method), str(self.alternative), self.plan.confidence, self.plan.draws
+        return (
+            str(self.method),
+            str(self.alternative),
+            self.margin,
+            self.plan.confidence,
+            self.plan.draws,
+        )
 
     def _differences(self, found: _Differences, n_rows: int) -> list[Difference]:
         level = self.plan.confidence
         return [
-            Difference(estimate, low, high, level, self.method, p_value, n_rows, win_rate)
-            for estimate, (low, high), p_value, win_rate in found
+            Difference(estimate, low, high, level, method, p_value, n_rows, win_rate)
+            for estimate, (low, high), p_value, win_rate, method in found
         ]

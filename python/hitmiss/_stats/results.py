@@ -63,7 +63,8 @@ class Interval:
 class Difference(Interval):
     """One system's score less another's, and whether the data can tell that from zero.
 
-    `win_rate` is the share of bootstrap replicates in which the first system is the better.
+    `method` names the test that ran. `win_rate` is the share of that test's distribution in which
+    the first system is the better, with a tie as half.
 
     >>> print(Difference(0.02, 0.004, 0.036, 0.95, "bootstrap", 0.0143, 5000, 0.993))
     +0.0200 (95% interval +0.0040 to +0.0360), p = 0.0143 by bootstrap on 5,000 rows

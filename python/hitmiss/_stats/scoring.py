@@ -59,14 +59,14 @@ class Scoring(ABC):
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
         """Check the values of the options that were set, and pack them."""
-        return cls((None, None, None, 0.0, None), given)
+        return cls((None, None, None, None, None), given)
 
     @abstractmethod
     def usual_metrics(self, view: StateView) -> list[str]:
         """What ``scores()`` and the report of one system give unasked."""
 
     @abstractmethod
-    def main_metrics(self, view: StateView, method: str = "bootstrap") -> list[str]:
+    def main_metrics(self, view: StateView, method: str = "auto") -> list[str]:
         """The few that rank slices and systems unasked, and that this test method can take."""
 
     def measure(self, view: StateView, metric: Metric) -> Measure:
@@ -90,6 +90,14 @@ class Scoring(ABC):
     def undefined(self, view: StateView, metrics: Sequence[Metric]) -> list[str]:
         """The metrics whose estimate in this slice only stands in for an undefined one."""
         return []
+
+    def draws(self, metric: str) -> bool:
+        """Whether the default test of a named metric may count replicates."""
+        return False
+
+    def what_is_right(self, view: StateView) -> str:
+        """What the numbers of rows fixed and broken count."""
+        return "rows right and wrong"
 
     def verbs(self, views: Iterable[StateView]) -> tuple[str, str]:
         """What a system did to the rows that only it, and only its rival, got right."""

@@ -40,7 +40,7 @@ class Compared:
         runs: Mapping[str, Sequence[str]] | None = None,
         baseline: str | None = None,
         correction: Literal["holm", "none"] | None = "holm",
-        method: str = "bootstrap",
+        method: str = "auto",
         alternative: Alternative = "two-sided",
         unpaired: bool = False,
         intervals: bool = True,

@@ -9,7 +9,7 @@ from hitmiss._base.checks import real_number
 from hitmiss._errors import InputError
 from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Reading, Unknown
 from hitmiss._stats.plan import Alternative, Plan
-from hitmiss._stats.resampling import Tester
+from hitmiss._stats.resampling import Tester, checked_margin
 from hitmiss._stats.results import Difference
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.runs import check_apart, run_list
@@ -37,7 +37,7 @@ class Comparison(Counted, Compared):
         Each system's name and its predictions. Leave both out to start empty and call `update`.
     task : str
         The kind of evaluation. With "labels", each system is a `ConfusionMatrix`.
-    sample_weight, groups, slices, class_axis
+    sample_weight, frequency, groups, slices, class_axis
         As for `ConfusionMatrix`.
     threshold : float or dict, optional
         The lowest score that counts as positive: one for all systems, or one for each by name.
@@ -66,6 +66,7 @@ class Comparison(Counted, Compared):
         *,
         task: str = "labels",
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
         class_axis: int | None = None,
@@ -82,8 +83,18 @@ class Comparison(Counted, Compared):
             class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
         )
         self._start(registry.task_named(task).blank(rules.given() | options).naming([]))
-        if any(given is not None for given in (y_true, y_preds, sample_weight, groups, slices)):
-            self.update(y_true, y_preds, sample_weight=sample_weight, groups=groups, slices=slices)
+        if any(
+            given is not None
+            for given in (y_true, y_preds, sample_weight, frequency, groups, slices)
+        ):
+            self.update(
+                y_true,
+                y_preds,
+                sample_weight=sample_weight,
+                frequency=frequency,
+                groups=groups,
+                slices=slices,
+            )
 
     def _start(self, state: State, reading: Reading = NOT_READ) -> None:
         super()._start(state, reading)
@@ -99,6 +110,7 @@ class Comparison(Counted, Compared):
         y_preds: Any,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
     ) -> Self:
@@ -110,7 +122,7 @@ class Comparison(Counted, Compared):
         self._task.check_truth(y_true=y_true)
         names = system_names(y_preds, "y_preds")
         preds = {f"y_preds[{name!r}]": y_preds[name] for name in names}
-        extras = Extras(sample_weight, groups, slices)
+        extras = Extras(sample_weight, groups, slices, frequency)
         return self._count(self._state.naming(names), y_true, preds, extras)
 
     @property
@@ -127,8 +139,9 @@ class Comparison(Counted, Compared):
         b: str | Sequence[str],
         metric: Metric,
         *,
-        method: str = "bootstrap",
+        method: str = "auto",
         alternative: Alternative = "two-sided",
+        margin: float | None = None,
         confidence: float = 0.95,
         n_resamples: int = 10_000,
         stratify: bool = False,
@@ -143,10 +156,14 @@ class Comparison(Counted, Compared):
             The systems' names. Lists are the training runs of two recipes, and the test then
             covers both the test rows and the luck of training.
         metric : str or function
-        method : {"bootstrap", "permutation", "mcnemar", "delong"}
-            How the p-value is found. "delong" is for "roc_auc", and gives its own interval too.
+        method : {"auto", "bootstrap", "permutation", "mcnemar", "delong"}
+            "auto" picks a test that keeps its level, and the result's `method` names it. "mcnemar"
+            is for "accuracy", and "delong" for "roc_auc".
         alternative : {"two-sided", "greater", "less"}
             "greater" asks whether `a`'s score is the higher.
+        margin : float, optional
+            Test for non-inferiority: a small p shows that `a` is no worse than `b` by more than
+            this. The test is then one-sided.
         confidence, n_resamples, stratify, seed, **score_options
             As for ``ConfusionMatrix.interval``.
 
@@ -161,8 +178,14 @@ class Comparison(Counted, Compared):
         first, second = (list(map(self._position, side)) for side in sides)
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
         tester = Tester(
-            [metric], self._task.scoring.checked(score_options), plan, method, alternative
+            [metric],
+            self._task.scoring.checked(score_options),
+            plan,
+            method,
+            alternative,
+            checked_margin(margin),
         )
+        self._task.check_independent(self._rows)
         if len(first) == len(second) == 1:
             return tester.pair(self._state, first[0], second[0])[0]
         check_apart(sides[0] + sides[1])
@@ -198,8 +221,7 @@ class Comparison(Counted, Compared):
         True
         """
         view = self._state.view(self._position(a), self._position(b))
-        draws = 2000 if callable(metric) else 2
-        found = self.test(a, b, metric, confidence=confidence, n_resamples=draws, **score_options)
+        found = self.test(a, b, metric, confidence=confidence, n_resamples=2000, **score_options)
         if difference is None and found.estimate == 0:
             raise InputError("the two scores are equal", "give the difference= that is to be found")
         gap = found.estimate if difference is None else real_number("difference=", difference)
@@ -259,8 +281,9 @@ def unpaired_test(
     cm_b: Evaluation,
     metric: Metric,
     *,
-    method: Literal["bootstrap", "permutation"] = "bootstrap",
+    method: Literal["auto", "bootstrap", "permutation"] = "auto",
     alternative: Alternative = "two-sided",
+    margin: float | None = None,
     confidence: float = 0.95,
     n_resamples: int = 10_000,
     stratify: bool = False,
@@ -274,7 +297,7 @@ def unpaired_test(
     Parameters
     ----------
     cm_a, cm_b : ConfusionMatrix, or two objects of another task's class
-    metric, method, alternative, confidence, n_resamples, stratify, seed, **score_options
+    metric, method, alternative, margin, confidence, n_resamples, stratify, seed, **score_options
         As for ``Comparison.test``.
 
     Examples
@@ -291,5 +314,14 @@ def unpaired_test(
             wanted = " or ".join(kind.__name__ for kind in kinds)
             raise InputError(f"{name} is a {type(given).__name__}", f"give a {wanted}")
     plan = Plan.checked(confidence, n_resamples, stratify, seed)
-    tester = Tester([metric], cm_a._task.scoring.checked(score_options), plan, method, alternative)
+    tester = Tester(
+        [metric],
+        cm_a._task.scoring.checked(score_options),
+        plan,
+        method,
+        alternative,
+        checked_margin(margin),
+    )
+    for given in (cm_a, cm_b):
+        given._task.check_independent(given._rows)
     return tester.unpaired(cm_a._rows, cm_b._rows)[0]

@@ -122,8 +122,8 @@ class Counted(Summable):
         progress : bool
             Draw a progress bar on standard error.
         **options
-            The constructor's. `sample_weight`, `groups` and `slices` name columns, and
-            `slices` may list several.
+            The constructor's. `sample_weight`, `frequency`, `groups` and `slices` name
+            columns, and `slices` may list several.
 
         Examples
         --------

@@ -45,6 +45,7 @@ class Evaluation(Counted):
         y_pred: Any,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
     ) -> Self:
@@ -56,7 +57,7 @@ class Evaluation(Counted):
         >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
         (0, 1, 2)
         """
-        extras = Extras(sample_weight, groups, slices)
+        extras = Extras(sample_weight, groups, slices, frequency)
         return self._count(self._state, y_true, {"y_pred": y_pred}, extras)
 
     def score(self, metric: Metric, **score_options: Any) -> float:
@@ -104,6 +105,7 @@ class Evaluation(Counted):
         if not intervals:
             return {metric_name(metric): scoring.estimate(view, metric) for metric in wanted}
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
+        self._task.check_independent(self._rows)
         found = resampling.intervals(view, wanted, scoring, plan, method)
         return flat_intervals(dict(zip(map(metric_name, wanted), found, strict=True)))
 
@@ -141,6 +143,7 @@ class Evaluation(Counted):
         1.0000 (95% interval 0.8668 to 1.0000)
         """
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
+        self._task.check_independent(self._rows)
         scoring = self._task.scoring.checked(score_options)
         return resampling.intervals(self._view, [metric], scoring, plan, method)[0]
 
@@ -180,6 +183,7 @@ class Evaluation(Counted):
         (200,)
         """
         view, scoring = self._view, self._task.scoring.checked(score_options)
+        self._task.check_independent(self._rows)
         # Replicates do not depend on the level.
         draws = Plan.checked(0.95, n_resamples, stratify, seed).draws
         return _native.bootstrap(view, scoring.measure(view, metric), scoring.packed, draws)

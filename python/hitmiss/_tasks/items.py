@@ -73,7 +73,7 @@ class ItemsTask(Task):
         from hitmiss._report.summaries import Sections
 
         view = rows.view
-        classes = ClassScores.of(view, labels := view.labels(), scoring, summary.confidence)
+        classes = ClassScores.of(view, labels := view.labels(), scoring, summary.plan)
         confusions = top_confusions(view, labels, MOST_CONFUSIONS)
         grid = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in scoring.averages}
         table, others = ratio_table(summary.scores, grid)
@@ -114,8 +114,8 @@ class ItemsTask(Task):
             (
                 (true == 0) & (predicted == 0),
                 "is/are",
-                f"never true and never predicted, which pulls the macro averages down; {exclude} "
-                f"or {option('zero_division')} changes that",
+                "never true and never predicted, and so left out of the macro averages; "
+                f"{option('zero_division')} counts such {self.noun}s",
             ),
             (
                 (true == 0) & (predicted > 0),
@@ -135,7 +135,7 @@ class ItemsTask(Task):
                 f"{self.noun}s out",
             ),
         ]
-        if scoring.given.get("zero_division"):
+        if "zero_division" in scoring.given:
             del doubts[0]
         notes = [*self.average_notes(rows, scoring, metrics), *self.notes(rows, scoring)]
         notes += lookalikes(labels[:MOST_SPELLINGS])

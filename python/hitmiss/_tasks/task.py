@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._base.checks import check_keywords
-from hitmiss._errors import InputError, option
+from hitmiss._errors import InputError, Message, option
 
 if TYPE_CHECKING:
     from hitmiss._inputs.options import Extras
@@ -38,7 +38,7 @@ class Task(ABC):
     #: Those that only the report of one system takes.
     report_flags: Sequence[Flag] = ()
     plot_flags: Sequence[Flag] = ()
-    test_methods: Sequence[str] = ("bootstrap", "permutation")
+    test_methods: Sequence[str] = ("auto", "bootstrap", "permutation")
 
     @abstractmethod
     def start(self, options: Mapping[str, Any], from_file: bool) -> State:
@@ -55,9 +55,21 @@ class Task(ABC):
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
         """The task's part of the report of one system."""
 
-    def grouping_notes(self, rows: Rows) -> Iterable[str]:
-        """Why intervals and tests may be wrong to take these rows as independent."""
-        return ()
+    def dependence(self, rows: Rows) -> Message | None:
+        """Why these rows are not the independent units that intervals and tests take them for."""
+        if not (rows.view.weighted and rows.state.looks_added_up()):
+            return None
+        return Message(
+            "each outcome has a single row with a whole weight, as counts that were added up do",
+            f"if each row stands for that many, give {option('frequency')} in place of "
+            f"{option('sample_weight')}. If they are weights, divide them by their sum",
+        )
+
+    def check_independent(self, rows: Rows) -> None:
+        if (reason := self.dependence(rows)) is not None:
+            raise InputError(
+                reason._replace(fault=f"{reason.fault}, so no interval or test would hold")
+            )
 
     def comparison_notes(
         self, design: Design, field: Field, parts: Mapping[Any, Field]

@@ -28,7 +28,8 @@ def count(y_true: Any, y_pred: Any, *, task: str = "labels", **options: Any) -> 
     task : str
         The kind of evaluation. "labels" gives a `ConfusionMatrix`.
     **options
-        Those of the task's class. `sample_weight`, `groups` and `slices` are Dask collections.
+        Those of the task's class. `sample_weight`, `frequency`, `groups` and `slices` are Dask
+        collections.
 
     Examples
     --------

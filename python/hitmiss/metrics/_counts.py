@@ -65,9 +65,11 @@ class Tally:
             gains = _source(weights)
         self._losses = None
         try:
-            self._view = _BLANK.count(true_source, pred_sources, gains).view()
+            self._view = _BLANK.count(true_source, pred_sources, [gains, None, None, None]).view()
             if losses is not None:
-                self._losses = _BLANK.count(true_source, pred_sources, losses).view()
+                self._losses = _BLANK.count(
+                    true_source, pred_sources, [losses, None, None, None]
+                ).view()
         except RowError as error:
             argument, _, row, problem = error.args
             if argument == "sample_weight":

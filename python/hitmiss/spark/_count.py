@@ -25,6 +25,7 @@ def count(
     true: str | None = None,
     pred: str | Sequence[str] | None = None,
     sample_weight: str | None = None,
+    frequency: str | None = None,
     groups: str | None = None,
     slices: str | Sequence[str] | None = None,
     **options: Any,
@@ -39,7 +40,7 @@ def count(
     pred : str or list of str
         A column of labels, or of arrays or MLlib vectors with one score per class.
         A list of columns gives a `Comparison`.
-    sample_weight, groups, slices : str, optional
+    sample_weight, frequency, groups, slices : str, optional
         Columns too. `slices` may list several.
     **options
         `task`, and those of its class: by default `ConfusionMatrix`.
@@ -57,7 +58,7 @@ def count(
             "frame must be a Spark DataFrame that is not streaming",
             "for a stream, count each batch in foreachBatch and add the results",
         )
-    task, extras = take_task(options), Extras(sample_weight, groups, slices)
+    task, extras = take_task(options), Extras(sample_weight, groups, slices, frequency)
     task.check_truth(true=true)
     pred = task.take_pred(pred, options)
     blank, several = task.blank(options), isinstance(pred, list | tuple)

@@ -33,6 +33,8 @@ def count_in_sql(
     for field, column in (("groups", extras.groups), ("slices", extras.slices)):
         if column is not None:
             query.add_key(field, f"{field}=", column)
+    if extras.frequency is not None:
+        query.add_frequencies(extras.frequency)
     if extras.sample_weight is not None:
         query.add_weights(extras.sample_weight)
     cells = query.collect()
@@ -59,6 +61,11 @@ def _count_cells(
         return ("coded", cells[field].to_numpy(), as_column(labels, "labels=").source)
 
     rows, sums = cells["rows"].to_numpy().astype(np.uint64), None
+    if "rows" in places and (bad := int(cells["broken"].to_numpy().sum())):
+        raise InputError(
+            f"{places['rows']} is negative, a fraction or missing in {bad:,} of its rows",
+            "a frequency is a whole number of 0 or more",
+        )
     if "mass" in places:
         if bad := int(rows.sum()) - int(cells["good"].to_numpy().sum()):
             raise InputError(

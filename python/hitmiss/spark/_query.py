@@ -20,6 +20,8 @@ class Query:
         self.types = require("pyspark.sql.types", "spark")
         self.keys: dict[str, Any] = {}
         self.totals: dict[str, Any] = {"rows": self.f.count(self.f.lit(1))}
+        self.times = self.f.lit(1)
+        """How many rows each stands for."""
         self.places: dict[str, str] = {}
         """What messages call each field."""
 
@@ -88,6 +90,16 @@ class Query:
         self.keys[field] = self.f.coalesce(self.f.when(present, position), self.f.lit(-1))
         self.keys[f"{field}_classes"] = classes
 
+    def add_frequencies(self, name: Any) -> None:
+        column, kind = self.find("rows", "frequency=", name)
+        if not isinstance(kind, self.types.NumericType):
+            raise self.wrong_type("rows", kind, "a frequency is a whole number")
+        f, is_whole = self.f, (column >= 0) & (column < 2**53) & (column % 1 == 0)
+        self.frame = self.frame.where(~column.eqNullSafe(0))
+        self.times = f.when(is_whole, column.cast("long")).otherwise(0)
+        self.totals["rows"] = f.sum(self.times)
+        self.totals["broken"] = f.count(f.when(self.times == 0, 1))
+
     def add_weights(self, name: Any) -> None:
         column, kind = self.find("mass", "sample_weight=", name)
         if not isinstance(kind, self.types.NumericType | self.types.BooleanType):
@@ -95,8 +107,9 @@ class Query:
         f, weight = self.f, column.cast("double")
         # Spark sorts NaN above infinity, so this is true of neither.
         good = (weight >= 0) & (weight < math.inf)
-        self.totals["good"] = f.count(f.when(good, 1))
-        self.totals["mass"], self.totals["squares"] = f.sum(weight), f.sum(weight * weight)
+        self.totals["good"] = f.sum(f.when(good, self.times).otherwise(0))
+        self.totals["mass"] = f.sum(self.times * weight)
+        self.totals["squares"] = f.sum(self.times * weight * weight)
 
     def wrong_type(self, field: str, kind: Any, remedy: str) -> InputError:
         return InputError(f"{self.places[field]} holds {kind.simpleString()}", remedy)

@@ -18,7 +18,7 @@ pub struct PyScoreOptions<'py>(
     Option<Object<'py>>,
     Option<Object<'py>>,
     Option<Object<'py>>,
-    f64,
+    Option<f64>,
     Option<usize>,
 );
 

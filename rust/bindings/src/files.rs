@@ -58,14 +58,14 @@ pub struct FileRequest {
 
 #[pymethods]
 impl FileRequest {
-    /// `columns` are those of the truth, the weights, groups and slices, the id and the true id.
+    /// `columns` are those of the truth, the weights, groups, slices and frequencies, and both ids.
     #[new]
     #[allow(clippy::too_many_arguments)]
     fn new(
         predictions: Vec<Vec<Bound<PyAny>>>,
         truth: Option<Vec<Bound<PyAny>>>,
         preds: Vec<PyColumn>,
-        columns: [Option<PyColumn>; 6],
+        columns: [Option<PyColumn>; 7],
         named_slices: Vec<PyColumn>,
         by_position: bool,
         conditions: Vec<(PyColumn, Bound<PyAny>)>,
@@ -76,7 +76,7 @@ impl FileRequest {
         let predictions = predictions.iter().map(|shards| hold(shards, progress));
         let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
         let true_shards = truth.map(|shards| hold(&shards, progress)).transpose()?;
-        let [truth, weight, group, slice, id, true_id] =
+        let [truth, weight, group, slice, frequency, id, true_id] =
             columns.map(|column| column.map(ColumnRef::from));
         let preds = preds.into_iter().map(ColumnRef::from).collect();
         let named_slices = named_slices.into_iter().map(ColumnRef::from).collect();
@@ -85,6 +85,7 @@ impl FileRequest {
             truth,
             preds,
             weight,
+            frequency,
             group,
             slice,
             named_slices,

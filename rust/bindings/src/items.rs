@@ -156,6 +156,7 @@ impl ItemsView {
         py: Python<'py>,
         metric: &str,
         confidence: f64,
+        _stratify: bool,
     ) -> PyResult<Vector<'py, f64>> {
         let bounds = run(py, |runtime| self.0.class_intervals(runtime, metric, confidence))?;
         Ok(bounds.into_flattened().into_pyarray(py))

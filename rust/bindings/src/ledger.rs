@@ -69,20 +69,17 @@ impl PyLedger {
     }
 
     /// A ledger with these options that holds only the given rows.
-    #[pyo3(signature = (truth, preds, weight=None, group=None, slice=None, order=None, gridded=false))]
-    #[allow(clippy::too_many_arguments)]
+    #[pyo3(signature = (truth, preds, extras=[None, None, None, None], order=None, gridded=false))]
     fn count<'py>(
         &self,
         truth: Object<'py>,
         preds: Vec<Object<'py>>,
-        weight: Option<Object<'py>>,
-        group: Option<Object<'py>>,
-        slice: Option<Object<'py>>,
+        extras: [Option<Object<'py>>; 4],
         order: Option<Object<'py>>,
         gridded: bool,
     ) -> PyResult<Self> {
         let py = truth.py();
-        let sources = Sources::new(Some(&truth), &preds, [weight, group, slice])?;
+        let sources = Sources::new(Some(&truth), &preds, extras)?;
         let batch = sources.batch();
         let mut counted = run(py, |runtime| self.0.count(runtime, &batch))?;
         counted.setup.order =
@@ -119,7 +116,7 @@ impl PyLedger {
         group: Option<Object<'py>>,
         slice: Option<Object<'py>>,
     ) -> PyResult<Self> {
-        let sources = Sources::new(Some(&truth), &preds, [None, group, slice])?;
+        let sources = Sources::new(Some(&truth), &preds, [None, group, slice, None])?;
         let (batch, rows) = (sources.batch(), rows.as_slice()?);
         let sums =
             sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);
@@ -165,6 +162,11 @@ impl PyLedger {
         let evaluation =
             run(py, |runtime| LabelEvaluation::new(runtime, self.0.view(runtime, a, b)?));
         PyView::new(py, evaluation?)
+    }
+
+    /// Whether the weights look like counts of rows.
+    fn looks_added_up(&self, py: Python) -> PyResult<bool> {
+        run(py, |runtime| self.0.looks_added_up(runtime))
     }
 
     /// These options for a comparison. The ledger must have no rows.

@@ -169,6 +169,7 @@ impl ScoresView {
         metric: Option<&str>,
         costs: Option<[f64; 2]>,
         label: Option<Object>,
+        guarantee: Option<f64>,
     ) -> PyResult<(f64, f64)> {
         let label = class(label)?;
         run(py, |runtime| {
@@ -176,7 +177,7 @@ impl ScoresView {
                 || Objective::named(metric.unwrap_or_default()),
                 |costs| Ok(Objective::Cost(costs)),
             )?;
-            self.0.choose_threshold(runtime, &objective, label.as_ref()).map(Into::into)
+            self.0.choose_threshold(runtime, &objective, label.as_ref(), guarantee).map(Into::into)
         })
     }
 

@@ -29,9 +29,10 @@ const INTERVALS: [(&str, IntervalMethod); 7] = {
         ("delong", Delong),
     ]
 };
-const TESTS: [(&str, TestMethod); 4] = {
+const TESTS: [(&str, TestMethod); 5] = {
     use TestMethod::*;
     [
+        ("auto", Auto),
         ("bootstrap", Bootstrap),
         ("permutation", Permutation),
         ("mcnemar", McNemar),
@@ -52,24 +53,24 @@ pub enum PyMeasure {
 
 /// The resamples, whether to stratify, and the seed.
 type PyPlan = (usize, bool, u64);
-/// The method, the alternative, the confidence and the plan.
-type PyTest = (String, String, f64, PyPlan);
+/// The method, the alternative, any margin, the confidence and the plan.
+type PyTest = (String, String, Option<f64>, f64, PyPlan);
 /// The estimate, the bounds and any warning.
 type PyInterval = (f64, [f64; 2], Option<PyMessage>);
-/// The estimate, the bounds, the p-value and the win rate.
-type PyDifference = (f64, [f64; 2], f64, f64);
+/// The estimate, the bounds, the p-value, the win rate and the method.
+type PyDifference = (f64, [f64; 2], f64, f64, &'static str);
 
 fn plan((draws, stratify, seed): PyPlan) -> Plan {
     Plan { draws, stratify, seed }
 }
 
 fn test(
-    (method, alternative, confidence, draws): PyTest,
+    (method, alternative, margin, confidence, draws): PyTest,
     methods: &[(&str, TestMethod)],
 ) -> PyResult<Test> {
     let method = choose(METHOD, &method, methods)?;
     let alternative = choose(ALTERNATIVE, &alternative, &ALTERNATIVES)?;
-    Ok(Test { method, alternative, confidence, plan: plan(draws), wants_win_rate: true })
+    Ok(Test { method, alternative, margin, confidence, plan: plan(draws) })
 }
 
 /// Runs `work` without the GIL, which a user's metric takes back for each call.
@@ -103,8 +104,8 @@ fn ask<T: Send>(
     raised.get().map_or(outcome, |error| Err(error.clone_ref(py)))
 }
 
-fn differences(found: Vec<stats::Difference>) -> Vec<PyDifference> {
-    found.into_iter().map(|d| (d.estimate, d.bounds, d.p_value, d.win_rate)).collect()
+fn differences(found: impl IntoIterator<Item = stats::Difference>) -> Vec<PyDifference> {
+    found.into_iter().map(|d| (d.estimate, d.bounds, d.p_value, d.win_rate, d.method)).collect()
 }
 
 #[pyfunction]
@@ -153,7 +154,7 @@ pub fn paired_tests(
     let found = ask(py, &measures, options, |runtime, measures, options| {
         asking::paired(runtime, &*view.0, measures, options, test)
     });
-    found.map(differences)
+    Ok(differences(found?.into_iter().map(|own| own.0)))
 }
 
 /// The state of any task's comparison.
@@ -193,7 +194,7 @@ pub fn tests_of_runs(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<(u64, Vec<PyDifference>)> {
-    let (test, options) = (Test { wants_win_rate: false, ..test(how, &TESTS)? }, options.read()?);
+    let (test, options) = (test(how, &TESTS)?, options.read()?);
     let (state, sides) = (state.get(), sides.each_ref().map(|side| &side[..]));
     let (rows, found) =
         run(py, |runtime| test_runs(runtime, state, sides, &measures, &options, test))?;
@@ -210,7 +211,7 @@ pub fn training_margin(scores: Vec<f64>, confidence: f64) -> f64 {
     }
 }
 
-/// For each pair of systems, its number of rows and its differences, which have no win rates.
+/// For each pair of systems, its number of rows and its differences.
 #[pyfunction]
 pub fn paired_tests_of_many(
     py: Python,
@@ -220,10 +221,13 @@ pub fn paired_tests_of_many(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<(u64, Vec<PyDifference>)>> {
-    let (test, options) = (Test { wants_win_rate: false, ..test(how, &TESTS)? }, options.read()?);
+    let (test, options) = (test(how, &TESTS)?, options.read()?);
     let state = state.get();
     let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
-    Ok(found.into_iter().map(|(rows, found)| (rows, differences(found))).collect())
+    Ok(found
+        .into_iter()
+        .map(|(rows, found)| (rows, differences(found.into_iter().map(|own| own.0))))
+        .collect())
 }
 
 /// `measures` holds the metrics once for each of `views`: the two test sets, then perhaps both.
@@ -235,7 +239,7 @@ pub fn unpaired_tests(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<PyDifference>> {
-    let test = test(how, &TESTS[..2])?;
+    let test = test(how, &TESTS[..3])?;
     let views: Vec<_> = views.iter().map(|view| &*view.get().0).collect();
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let each = measures.chunks((measures.len() / views.len().max(1)).max(1));

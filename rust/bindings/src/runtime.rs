@@ -80,6 +80,7 @@ pub fn to_python(error: Error) -> PyErr {
                 Field::Truth => ("y_true", 0),
                 Field::Pred(system) => ("y_pred", system),
                 Field::Weight => ("sample_weight", 0),
+                Field::Frequency => ("frequency", 0),
                 Field::Group => ("groups", 0),
                 Field::Slice(index) => ("slices", index),
                 Field::Document => ("docs", 0),

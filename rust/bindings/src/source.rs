@@ -142,15 +142,15 @@ impl HeldColumn {
 pub struct Sources {
     truth: Option<HeldColumn>,
     preds: Vec<HeldColumn>,
-    /// The weights, groups and slices.
-    extras: [Option<HeldColumn>; 3],
+    /// The weights, groups, slices and frequencies.
+    extras: [Option<HeldColumn>; 4],
 }
 
 impl Sources {
     pub fn new<'py>(
         truth: Option<&Bound<'py, PyAny>>,
         preds: &[Bound<'py, PyAny>],
-        [weight, group, slice]: [Option<Bound<'py, PyAny>>; 3],
+        [weight, group, slice, frequency]: [Option<Bound<'py, PyAny>>; 4],
     ) -> PyResult<Self> {
         let preds = preds.iter().enumerate().map(|(i, pred)| HeldColumn::new(pred, Field::Pred(i)));
         let open =
@@ -162,14 +162,22 @@ impl Sources {
                 open(weight, Field::Weight)?,
                 open(group, Field::Group)?,
                 open(slice, Field::Slice(0))?,
+                open(frequency, Field::Frequency)?,
             ],
         })
     }
 
     pub fn batch(&self) -> Batch<'_> {
-        let [weight, group, slice] =
+        let [weight, group, slice, frequency] =
             self.extras.each_ref().map(|source| source.as_ref().map(HeldColumn::column));
         let preds = self.preds.iter().map(HeldColumn::column).collect();
-        Batch { truth: self.truth.as_ref().map(HeldColumn::column), preds, weight, group, slice }
+        Batch {
+            truth: self.truth.as_ref().map(HeldColumn::column),
+            preds,
+            weight,
+            frequency,
+            group,
+            slice,
+        }
     }
 }

@@ -38,6 +38,7 @@ pub trait Bindings: Spec {
 /// A [`State`], whatever its task.
 trait AnyState: Compared + Any + Send {
     fn equals(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<bool>;
+    fn looks_added_up(&self, runtime: &Runtime) -> Result<bool>;
     fn task(&self) -> &'static str;
     /// Whether it is a comparison, the systems' names, and the number of rows.
     fn outline(&self) -> (bool, &[String], u64);
@@ -55,6 +56,10 @@ trait AnyState: Compared + Any + Send {
 impl<S: Bindings> AnyState for State<S> {
     fn equals(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<bool> {
         (other as &dyn Any).downcast_ref().map_or(Ok(false), |other| self.equals(runtime, other))
+    }
+
+    fn looks_added_up(&self, runtime: &Runtime) -> Result<bool> {
+        self.looks_added_up(runtime)
     }
 
     fn task(&self) -> &'static str {
@@ -161,7 +166,7 @@ impl PyState {
         py: Python<'py>,
         truth: Option<Object<'py>>,
         preds: Vec<Object<'py>>,
-        extras: [Option<Object<'py>>; 3],
+        extras: [Option<Object<'py>>; 4],
     ) -> PyResult<Self> {
         let sources = Sources::new(truth.as_ref(), &preds, extras)?;
         let batch = sources.batch();
@@ -179,6 +184,11 @@ impl PyState {
     #[pyo3(signature = (a=0, b=0))]
     fn view(&self, py: Python, a: usize, b: usize) -> PyResult<Py<PyAny>> {
         self.0.view(py, [a, b])
+    }
+
+    /// Whether the weights look like counts of rows.
+    fn looks_added_up(&self, py: Python) -> PyResult<bool> {
+        run(py, |runtime| self.0.looks_added_up(runtime))
     }
 
     /// These options for a comparison, with no rows.

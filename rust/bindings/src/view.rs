@@ -109,8 +109,10 @@ impl PyView {
         py: Python<'py>,
         metric: &str,
         confidence: f64,
+        stratify: bool,
     ) -> PyResult<Vector<'py, f64>> {
-        let bounds = run(py, |runtime| self.0.class_intervals(runtime, metric, confidence))?;
+        let bounds =
+            run(py, |runtime| self.0.class_intervals(runtime, metric, confidence, stratify))?;
         Ok(bounds.into_flattened().into_pyarray(py))
     }
 

@@ -69,7 +69,7 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
     let (options, metric) = (&ScoreOptions::default(), choices.among(&METRICS));
     _ = evaluation.estimate(runtime, metric, options).map_err(message);
     _ = per_class(evaluation.view(), &evaluation.observed().masses, "f1", 0.0).map_err(message);
-    _ = evaluation.class_intervals(runtime, "recall", 0.95).map_err(message);
+    _ = evaluation.class_intervals(runtime, "recall", 0.95, false).map_err(message);
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
     let question = evaluation.question(
@@ -85,13 +85,13 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
         _ = stats::intervals(runtime, &question, method, 0.95, plan).map_err(message);
     } else {
         use TestMethod::*;
-        let method = choices.among(&[Bootstrap, Permutation, McNemar]);
+        let method = choices.among(&[Auto, Bootstrap, Permutation, McNemar]);
         let test = Test {
             method,
             alternative: Alternative::TwoSided,
             confidence: 0.95,
             plan,
-            wants_win_rate: true,
+            margin: None,
         };
         _ = stats::paired(runtime, &question, &[[0, 1]], test).map_err(message);
     }
@@ -108,13 +108,13 @@ fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, me
     let method = choices.among(&[IntervalMethod::Auto, IntervalMethod::Bca]);
     _ = asking::intervals(runtime, &rows, &measures, options, (method, 0.95), plan)
         .map_err(message);
-    let method = choices.among(&[TestMethod::Bootstrap, TestMethod::Permutation]);
+    let method = choices.among(&[TestMethod::Auto, TestMethod::Bootstrap, TestMethod::Permutation]);
     let test = Test {
         method,
         alternative: Alternative::TwoSided,
         confidence: 0.95,
         plan,
-        wants_win_rate: false,
+        margin: None,
     };
     _ = asking::paired(runtime, &rows, &measures, options, test).map_err(message);
 }

@@ -49,11 +49,9 @@ def count_batch(
     transposed = gridded and not given and all(map(_is_fortran, sources))
     if transposed:
         sources = [np.asarray(source).T for source in sources]
-    weight, group, slice_ = (given[n].source if n in given else None for n in Extras._fields)
+    columns = [given[n].source if n in given else None for n in Extras._fields]
     try:
-        counted = ledger.count(
-            sources[0], sources[1:], weight, group, slice_, order or None, gridded
-        )
+        counted = ledger.count(sources[0], sources[1:], columns, order or None, gridded)
     except RowError as error:
         name, system, row, problem = error.args
         shape = given.get(name, truth).shape

@@ -29,13 +29,17 @@ def comparison_notes(design: Design, field: Field, parts: Mapping[Any, Field]) -
 
 
 def _different_classes(systems: Mapping[str, Census]) -> Iterator[str]:
-    averaged = [set(compress(each.labels, each.averaged.tolist())) for each in systems.values()]
+    def classes(each: Census) -> set[Any]:
+        occurs = (each.true_rows + each.predicted_rows)[: each.n_classes] > 0
+        return set(compress(each.labels, (each.averaged & (occurs | each.keeps_absent)).tolist()))
+
+    averaged = list(map(classes, systems.values()))
     odd = sorted(set.union(*averaged) - set.intersection(*averaged), key=str)
     if odd:
         yield (
             "The systems are averaged over different classes: only some have "
-            f"{some(odd, len(odd), 'class', capital=False)}; {option('labels')} or "
-            f"{option('unknown', 'wrong')} gives them the same."
+            f"{some(odd, len(odd), 'class', capital=False)}; {option('unknown', 'wrong')}, or "
+            f"{option('labels')} with {option('zero_division', 0)}, gives them the same."
         )
 
 

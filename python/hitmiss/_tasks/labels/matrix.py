@@ -37,6 +37,8 @@ class ConfusionMatrix(Classified):
         Leave both out to start empty and call `update`.
     sample_weight : array, optional
         Each row's importance.
+    frequency : array, optional
+        How many rows each stands for, as a whole number. The result is that of the repeated rows.
     groups : array, optional
         Each row's independent unit, such as its document. Resampling draws whole groups.
     slices : array, mapping or frame, optional
@@ -79,6 +81,7 @@ class ConfusionMatrix(Classified):
         y_pred: Any = None,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
         class_axis: int | None = None,
@@ -93,7 +96,7 @@ class ConfusionMatrix(Classified):
         rules = LabelRules(
             class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
         )
-        extras, blank = Extras(sample_weight, groups, slices), blank_ledger(rules)
+        extras, blank = Extras(sample_weight, groups, slices, frequency), blank_ledger(rules)
         if threshold is not None:
             # This refuses a threshold for each system, even before there are rows.
             blank.thresholds()
@@ -131,6 +134,7 @@ class ConfusionMatrix(Classified):
         y_pred: Any,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
     ) -> Self:
@@ -141,13 +145,18 @@ class ConfusionMatrix(Classified):
         >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
         (0, 1, 2)
         """
-        if sample_weight is None and slices is None:
+        if sample_weight is None and frequency is None and slices is None:
             with self._locks.own():
                 if (deferred := self._state.deferring(y_true, y_pred, groups)) is not None:
                     self._state = deferred
                     return self
         return super().update(
-            y_true, y_pred, sample_weight=sample_weight, groups=groups, slices=slices
+            y_true,
+            y_pred,
+            sample_weight=sample_weight,
+            frequency=frequency,
+            groups=groups,
+            slices=slices,
         )
 
     def to_numpy(
@@ -202,7 +211,7 @@ class ConfusionMatrix(Classified):
         pos_label: Label = None,
         include: Iterable[Label] | Label = None,
         exclude: Iterable[Label] | Label = None,
-        zero_division: float = 0.0,
+        zero_division: float | None = None,
     ) -> float:
         """Return one score.
 
@@ -215,8 +224,9 @@ class ConfusionMatrix(Classified):
             The class that a bare name such as "f1" scores. It is 1 for 0/1, -1/1 or bool labels.
         include, exclude : list, optional
             Narrow an average to some classes. Every row still counts.
-        zero_division : {0, 1, NaN}
-            Stands in for a class's 0/0. NaN leaves that class out of the average.
+        zero_division : {0, 1, NaN}, optional
+            Stands in for a class's 0/0, and NaN leaves that class out of the average. Without it
+            0/0 is 0, but a class that is neither true nor predicted is left out.
 
         Examples
         --------

@@ -33,6 +33,8 @@ class Census:
         # These two have an entry for each class.
         self.support = count_of(view, "support")[: self.n_classes]
         self.averaged = view.averaged(scoring.packed)
+        #: Whether a class that is neither true nor predicted stays in the macro averages.
+        self.keeps_absent = "zero_division" in scoring.given
 
 
 def label_notes(census: Census) -> list[str]:
@@ -149,6 +151,9 @@ def _unpredicted_classes(census: Census) -> Iterator[str]:
         yield (
             f"{subject} declared but absent; {option('exclude')} leaves such classes out of the "
             "averages."
+            if census.keeps_absent
+            else f"{subject} declared but absent, and so left out of the macro averages; "
+            f"{option('zero_division')} counts such classes."
         )
 
 

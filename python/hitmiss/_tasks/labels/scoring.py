@@ -40,7 +40,7 @@ class LabelScoring(ClassScoring):
         negative = ("specificity", "npv") if self.is_binary(view) else ()
         return ["accuracy", "balanced_accuracy", "mcc", "kappa", *averages, *own, *negative]
 
-    def main_metrics(self, view: View, method: str = "bootstrap") -> list[str]:
+    def main_metrics(self, view: View, method: str = "auto") -> list[str]:
         return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy"]
 
     def measure(self, view: View, metric: Metric) -> Measure:

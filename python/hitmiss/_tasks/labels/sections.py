@@ -42,7 +42,7 @@ _BINARY = {
 def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
     view, census = rows.view, Census(rows, scoring)
     labels, n_classes = census.labels, census.n_classes
-    classes = ClassScores.of(view, labels, scoring, summary.confidence)
+    classes = ClassScores.of(view, labels, scoring, summary.plan)
     counts = dense(view) if len(labels) <= _MOST_DENSE_LABELS else None
     confusions = top_confusions(view, labels, MOST_CONFUSIONS)
     scores = _scores(summary, classes.labels, scoring.positive(view), scoring.is_binary(view))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
-from hitmiss._errors import option
+from hitmiss._errors import Message, option
 from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.options import LabelRules
 from hitmiss._tasks import flags
@@ -50,12 +50,14 @@ class LabelsTask(Task):
 
         return sections(rows, scoring, summary)
 
-    def grouping_notes(self, rows: Rows) -> Iterable[str]:
+    def dependence(self, rows: Rows) -> Message | None:
         if rows.state.gridded and rows.view.n_groups is None:
-            yield (
-                f"Pixels or tokens count as independent rows; {option('groups')} names the item "
-                "each belongs to."
+            return Message(
+                "the pixels or tokens of one item are not independent rows",
+                f"name the item that each belongs to with {option('groups')}, or give .ravel() of "
+                "each array if they are independent",
             )
+        return super().dependence(rows)
 
     def comparison_notes(
         self, design: Design, field: Field, parts: Mapping[Any, Field]

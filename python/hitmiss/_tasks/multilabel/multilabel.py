@@ -25,7 +25,7 @@ class Multilabel(Classified):
     ----------
     y_true, y_pred : matrix, frame or list, optional
         A 0 or 1 for each row and label, or each row's labels. The two may differ in form.
-    sample_weight, groups, slices : array, optional
+    sample_weight, frequency, groups, slices : array, optional
         As for `ConfusionMatrix`.
     labels : list, optional
         The labels, in order. They name the columns of a matrix.
@@ -56,6 +56,7 @@ class Multilabel(Classified):
         y_pred: Any = None,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
         threshold: float | Iterable[float] | Mapping[Label, float] | None = None,
@@ -68,7 +69,9 @@ class Multilabel(Classified):
     ) -> None:
         given = (threshold, separator, indicators, labels, label_map, fold_case, missing)
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(blank, y_true, {"y_pred": y_pred}, Extras(sample_weight, groups, slices))
+        self._begin(
+            blank, y_true, {"y_pred": y_pred}, Extras(sample_weight, groups, slices, frequency)
+        )
 
     def __getitem__(self, label: Label) -> ConfusionMatrix:
         """Return one label's own matrix, in which 1 means that a row has it.

@@ -27,7 +27,7 @@ class MultilabelScoring(ItemScoring):
     def usual_metrics(self, view: ItemsView) -> list[str]:
         return ["subset_accuracy", "hamming_loss", *super().usual_metrics(view)]
 
-    def main_metrics(self, view: ItemsView, method: str = "bootstrap") -> list[str]:
+    def main_metrics(self, view: ItemsView, method: str = "auto") -> list[str]:
         return ["subset_accuracy"] if method == "mcnemar" else ["f1_micro", "f1_macro"]
 
 

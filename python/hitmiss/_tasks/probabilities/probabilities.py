@@ -10,7 +10,7 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._base.checks import check_choice, real_number
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import Extras, Label
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.scoring import Metric
@@ -43,7 +43,7 @@ class Probabilities(Evaluation):
     y_score : list, array, frame or tensor, optional
         The positive class's score in each row, or a column for each class. A frame's columns are
         matched to the classes by name.
-    sample_weight, groups, slices : array, optional
+    sample_weight, frequency, groups, slices : array, optional
         As for `ConfusionMatrix`.
     logits : bool
         The scores are logits, which a sigmoid or a softmax makes into probabilities.
@@ -78,6 +78,7 @@ class Probabilities(Evaluation):
         y_score: Any = None,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
         logits: bool = False,
@@ -105,7 +106,9 @@ class Probabilities(Evaluation):
             *rules,
         )
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(blank, y_true, {"y_score": y_score}, Extras(sample_weight, groups, slices))
+        self._begin(
+            blank, y_true, {"y_score": y_score}, Extras(sample_weight, groups, slices, frequency)
+        )
 
     def update(
         self,
@@ -113,6 +116,7 @@ class Probabilities(Evaluation):
         y_score: Any,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
     ) -> Self:
@@ -121,7 +125,7 @@ class Probabilities(Evaluation):
         >>> Probabilities().update([0], [0.2]).update([1], [0.6]).score("roc_auc")
         1.0
         """
-        extras = Extras(sample_weight, groups, slices)
+        extras = Extras(sample_weight, groups, slices, frequency)
         return self._count(self._state, y_true, {"y_score": y_score}, extras)
 
     @property
@@ -180,6 +184,7 @@ class Probabilities(Evaluation):
         metric: str | None = None,
         *,
         cost: Mapping[str, float] | None = None,
+        guarantee: float | None = None,
         label: Label = None,
         confidence: float = 0.95,
     ) -> Threshold:
@@ -191,6 +196,9 @@ class Probabilities(Evaluation):
             A metric of a binary `ConfusionMatrix`, or one such as "recall@fpr0.01".
         cost : dict, optional
             In place of a metric, the cost of each mistake, such as ``{"fp": 1, "fn": 20}``.
+        guarantee : float, optional
+            For a metric such as "recall@precision0.9", the probability that the threshold keeps
+            the condition on new rows. Without it, that is about a half.
         label, confidence
             As for `curve`.
 
@@ -200,7 +208,8 @@ class Probabilities(Evaluation):
         >>> scored.choose_threshold(cost={"fp": 20, "fn": 1}).value
         0.8
         """
-        return choose(self._rows, metric, cost, label, Plan.at(confidence))
+        self._task.check_independent(self._rows)
+        return choose(self._rows, metric, cost, label, Plan.at(confidence), guarantee)
 
     def at(
         self, threshold: float | Sequence[float] | Mapping[Label, float], *, label: Label = None
@@ -225,6 +234,7 @@ class Probabilities(Evaluation):
         *,
         metrics: Iterable[Metric] | Metric | None = None,
         choose_threshold: str | None = None,
+        guarantee: float | None = None,
         intervals: bool = True,
         confidence: float = 0.95,
         n_resamples: int | None = None,
@@ -239,6 +249,8 @@ class Probabilities(Evaluation):
         ----------
         choose_threshold : str, optional
             Add the threshold that is best for this metric, and its scores.
+        guarantee : float, optional
+            As for `choose_threshold`.
         metrics, intervals, confidence, n_resamples, stratify, seed, title, **score_options
             As for ``ConfusionMatrix.report``.
 
@@ -248,8 +260,11 @@ class Probabilities(Evaluation):
         >>> scored.report(choose_threshold="f1").to_dict()["threshold"]["value"]
         0.35
         """
+        if guarantee is not None and choose_threshold is None:
+            remedy = f"give {option('choose_threshold', 'recall@precision0.9')} or the like"
+            raise InputError(f"{option('guarantee')} is for a threshold", remedy)
         task, drawing = (
-            ProbabilitiesTask(choose_threshold),
+            ProbabilitiesTask(choose_threshold, guarantee),
             (confidence, n_resamples, stratify, seed),
         )
         return self._report(task, metrics, intervals, drawing, score_options, title)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from hitmiss._errors import option, spelled
 from hitmiss._stats.results import Interval
 
 if TYPE_CHECKING:
@@ -45,18 +46,29 @@ class Threshold:
 
     value: float
     scores: dict[str, Interval]
+    #: The probability that it keeps its condition on new rows, if one was asked for.
+    guarantee: float | None = None
 
     def __str__(self) -> str:
         room = max(map(len, self.scores))
         lines = [f"  {name:{room}}  {score}" for name, score in self.scores.items()]
-        return "\n".join([explained(self), *lines])
+        return "\n".join([spelled(explained(self)), *lines])
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
 
 def explained(chosen: Threshold) -> str:
-    return (
-        f"A row is positive at or above {chosen.value!r}. Its {next(iter(chosen.scores))} is "
-        "corrected for having been chosen on these rows; the other scores are not."
-    )
+    text = f"A row is positive at or above {chosen.value!r}."
+    if chosen.guarantee is None:
+        text += (
+            f" Its {next(iter(chosen.scores))} is corrected for having been chosen on these rows; "
+            "the other scores are not."
+        )
+    for metric in (name for name in chosen.scores if "@" in name):
+        text += f" On new rows it keeps the condition of {metric} "
+        if chosen.guarantee is None:
+            text += f"about half the time; {option('guarantee', 0.95)} finds one that is safer."
+        else:
+            text += f"with a probability of {chosen.guarantee * 100:g}% or more."
+    return text

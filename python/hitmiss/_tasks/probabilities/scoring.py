@@ -53,7 +53,7 @@ class ProbabilityScoring(Scoring):
     def of(cls, given: dict[str, Any]) -> Self:
         classes = (given.get(name) for name in ("pos_label", "include", "exclude"))
         bins = checked_bins(given["bins"]) if "bins" in given else None
-        return cls((*classes, 0.0, bins), given)
+        return cls((*classes, None, bins), given)
 
     def about(self, label: Label) -> Self:
         """These options, with another class as the positive one."""
@@ -63,6 +63,14 @@ class ProbabilityScoring(Scoring):
         """Whether a bare name such as "roc_auc" is about one class."""
         return view.n_columns <= 1 or view.positive is not None or "pos_label" in self.given
 
+    def draws(self, metric: str) -> bool:
+        return metric in _CALIBRATION or is_at_level(metric)
+
+    def what_is_right(self, view: ScoresView) -> str:
+        if view.n_columns > 1 and not view.is_multilabel:
+            return "rows right and wrong by their likeliest class"
+        return "rows right and wrong, with a cut at a probability of 0.5"
+
     def moves(self, state: State, a: int, b: int, plan: Plan) -> Moves | None:
         view = state.view(a, b)
         # Two classes have the same AUC, which the report has already.
@@ -70,7 +78,7 @@ class ProbabilityScoring(Scoring):
             return None
         labels, figures = view.labels(), []
         for own in map(self.about, labels):
-            tester = Tester(["roc_auc"], own, plan, "bootstrap", "two-sided")
+            tester = Tester(["roc_auc"], own, plan, "auto", "two-sided")
             ((gap,),), score = tester.pairs(state, [(a, b)]), own.estimate(view, "roc_auc")
             figures.append((score, score - gap.estimate, gap.low, gap.high, gap.p_value))
         return Moves("roc_auc", labels, np.array(view.supports()), np.array(figures))
@@ -89,7 +97,7 @@ class ProbabilityScoring(Scoring):
         # With nothing else to give, the losses' own error names the remedy.
         return [*names, *losses] if view.are_probabilities or not names else names
 
-    def main_metrics(self, view: ScoresView, method: str = "bootstrap") -> list[str]:
+    def main_metrics(self, view: ScoresView, method: str = "auto") -> list[str]:
         if method == "delong":
             return ["roc_auc"]
         if not view.keeps_scores and view.is_multilabel:

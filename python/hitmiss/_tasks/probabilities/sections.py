@@ -33,15 +33,22 @@ if TYPE_CHECKING:
 
 
 def sections(
-    rows: Rows, scoring: ProbabilityScoring, summary: Summary, choose_for: str | None
+    rows: Rows,
+    scoring: ProbabilityScoring,
+    summary: Summary,
+    choose_for: str | None,
+    guarantee: float | None,
 ) -> Sections:
     view, top = rows.view, score_blocks(summary, summary.scores)
     classes, chosen = _classes(view, scoring, summary), None
     if choose_for is not None:
         plan = summary.plan or Plan.at(0.95)
-        threshold = choose(rows, choose_for, None, scoring.given.get("pos_label"), plan)
+        threshold = choose(rows, choose_for, None, scoring.given.get("pos_label"), plan, guarantee)
         scores = _threshold_scores(threshold, summary)
-        chosen = {"metric": choose_for, "value": finite(threshold.value)}, scores
+        chosen = (
+            {"metric": choose_for, "value": finite(threshold.value), "guarantee": guarantee},
+            scores,
+        )
         title = with_level(f"Threshold for the best {choose_for}", summary.confidence)
         top += [Heading(title), Sentence(explained(threshold)), Table((), list(scores.items()))]
     listed = classes if view.n_columns > (1 if view.is_multilabel else 2) else None

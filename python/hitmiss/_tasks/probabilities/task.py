@@ -69,13 +69,19 @@ class ProbabilitiesTask(Task):
             "Find the threshold with the best value of this metric, such as f1 or recall@fpr0.01.",
             "METRIC",
         ),
+        flags.Flag(
+            "guarantee",
+            "The probability that the threshold keeps its condition on new rows.",
+            "X",
+            float,
+        ),
     )
     plot_flags = (flags.Flag("curve", "The curve to draw (default roc).", type=CURVES),)
     test_methods = (*Task.test_methods, "delong")
 
-    def __init__(self, choose_for: str | None = None) -> None:
+    def __init__(self, choose_for: str | None = None, guarantee: float | None = None) -> None:
         """With `choose_for`, its reports choose a threshold for that metric."""
-        self._choose_for = choose_for
+        self._choose_for, self._guarantee = choose_for, guarantee
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> TaskState:
         rules = LabelRules(**{name: options[name] for name in _RULES if name in options})
@@ -103,7 +109,7 @@ class ProbabilitiesTask(Task):
     def sections(self, rows: Rows, scoring: ProbabilityScoring, summary: Summary) -> Sections:
         from hitmiss._tasks.probabilities.sections import sections
 
-        return sections(rows, scoring, summary, self._choose_for)
+        return sections(rows, scoring, summary, self._choose_for, self._guarantee)
 
     def comparison_notes(
         self, design: Design, field: Field, parts: Mapping[Any, Field]

@@ -19,33 +19,48 @@ from hitmiss._stats.results import Interval
 from hitmiss._stats.rows import Rows
 from hitmiss._tasks.labels.scoring import LabelScoring
 from hitmiss._tasks.probabilities.results import Threshold
+from hitmiss._tasks.probabilities.scoring import ProbabilityScoring
 
 _RATES = ("recall", "specificity", "precision", "npv", "f1")
 # The bootstrap finds about four fifths of the optimism of a maximum.
 _OPTIMISM_FACTOR = 1.25
 
 
-def choose(rows: Rows, metric: Any, cost: Any, label: Label, plan: Plan) -> Threshold:
+def choose(
+    rows: Rows, metric: Any, cost: Any, label: Label, plan: Plan, guarantee: float | None
+) -> Threshold:
     if (metric is None) == (cost is None) or not isinstance(metric, str | None):
         remedy = f"give a name such as 'f1', or else {option('cost')} as {{'fp': 1, 'fn': 20}}"
         raise InputError("a threshold is chosen for one metric or for one pair of costs", remedy)
     view, costs = rows.view, None if cost is None else _costs(cost)
-    value, optimism = view.choose_threshold(metric, costs, label)
+    if (
+        guarantee is not None
+        and not 0 < (guarantee := real_number(option("guarantee"), guarantee)) < 1
+    ):
+        raise InputError(
+            f"{option('guarantee')} is {guarantee!r}", "give a probability such as 0.95"
+        )
+    value, optimism = view.choose_threshold(metric, costs, label, guarantee)
     matrix = _native.ledger_at(rows.state, value, label).view()
     positive = view.positive if label is None else label
     if view.is_multilabel or len(view.labels()) != 2 or None in view.labels():
         positive = True
     scoring = LabelScoring.of({"pos_label": positive})
     scores = dict(zip(_RATES, intervals(matrix, _RATES, scoring, plan), strict=True))
+    rate = "cost" if metric is None else metric.partition("@")[0]
     if costs is None:
-        rate = str(metric).partition("@")[0]
         plain = scores.pop(rate, None) or intervals(matrix, [rate], scoring, plan)[0]
         own = _corrected(plain, optimism, matrix.lower_is_better(rate), matrix.range(rate))
     else:
         estimate, low, high = view.cost_interval(value, costs, label, plan.confidence)
         plain = Interval(estimate, low, high, plan.confidence, "auto")
         own = _corrected(plain, optimism, True, [0, max(costs)])
-    return Threshold(value, {metric or "cost": own, **scores})
+    if metric is not None and metric != rate:
+        # The best rate at any threshold that keeps the condition is another thing than this one's.
+        (scores[metric],) = intervals(
+            view, [metric], ProbabilityScoring.checked({"pos_label": label}), plan
+        )
+    return Threshold(value, {rate: own, **scores}, guarantee)
 
 
 def for_each_label(threshold: Any, labels: Sequence[Label]) -> list[tuple[Label, float]]:

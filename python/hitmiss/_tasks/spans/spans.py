@@ -24,7 +24,7 @@ class Spans(Classified):
     y_true, y_pred : list or array, optional
         For each sentence, its tags or its ``(start, end, type)`` with the end excluded. Padded
         arrays of tag ids or of logits need `tags`.
-    sample_weight, groups, slices : array, optional
+    sample_weight, frequency, groups, slices : array, optional
         One value for each sentence, as for `ConfusionMatrix`.
     scheme : {"IOB1", "IOB2", "IOE1", "IOE2", "IOBES", "BILOU", "IO"}, optional
         Which tags are well formed. With "IO", a tag may be just a type.
@@ -57,6 +57,7 @@ class Spans(Classified):
         y_pred: Any = None,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
         scheme: Literal["IOB1", "IOB2", "IOE1", "IOE2", "IOBES", "BILOU", "IO"] | None = None,
@@ -81,7 +82,9 @@ class Spans(Classified):
             missing,
         )
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(blank, y_true, {"y_pred": y_pred}, Extras(sample_weight, groups, slices))
+        self._begin(
+            blank, y_true, {"y_pred": y_pred}, Extras(sample_weight, groups, slices, frequency)
+        )
 
     def errors(self) -> dict[str, float]:
         """Return how many entities were right, and how many had each kind of mistake.

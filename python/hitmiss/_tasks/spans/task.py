@@ -29,7 +29,7 @@ _MEANINGS = {
 
 
 class SpanScoring(ItemScoring):
-    def main_metrics(self, view: ItemsView, method: str = "bootstrap") -> list[str]:
+    def main_metrics(self, view: ItemsView, method: str = "auto") -> list[str]:
         return ["f1_micro"]
 
 

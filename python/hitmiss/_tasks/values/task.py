@@ -33,8 +33,11 @@ class ValueScoring(Scoring):
     def usual_metrics(self, view: ValuesView) -> list[str]:
         return ["mean"] if view.n_groups is None else ["mean", "mean_macro"]
 
-    def main_metrics(self, view: ValuesView, method: str = "bootstrap") -> list[str]:
+    def main_metrics(self, view: ValuesView, method: str = "auto") -> list[str]:
         return ["mean"]
+
+    def what_is_right(self, view: ValuesView) -> str:
+        return super().what_is_right(view) if view.binary else "rows with the better value"
 
     def verbs(self, views: Iterable[ValuesView]) -> tuple[str, str]:
         are_hits = all(view.binary for view in views)

@@ -22,7 +22,7 @@ class Values(Evaluation):
     ----------
     values : list, array, Series or tensor, optional
         Numbers or bools. Leave it out to start empty and call `update`.
-    sample_weight, groups, slices : array, optional
+    sample_weight, frequency, groups, slices : array, optional
         As for `ConfusionMatrix`.
     bounds : (float, float), optional
         The possible range; None leaves an end open. By default it is 0 to 1 if every value lies
@@ -51,6 +51,7 @@ class Values(Evaluation):
         values: Any = None,
         *,
         sample_weight: Any = None,
+        frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
         bounds: tuple[float | None, float | None] | None = None,
@@ -60,17 +61,25 @@ class Values(Evaluation):
     ) -> None:
         given = (bounds, lower_is_better, label_map, missing)
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(blank, None, {"values": values}, Extras(sample_weight, groups, slices))
+        self._begin(
+            blank, None, {"values": values}, Extras(sample_weight, groups, slices, frequency)
+        )
 
     def update(  # type: ignore[override]
-        self, values: Any, *, sample_weight: Any = None, groups: Any = None, slices: Any = None
+        self,
+        values: Any,
+        *,
+        sample_weight: Any = None,
+        frequency: Any = None,
+        groups: Any = None,
+        slices: Any = None,
     ) -> Self:
         """Count more rows, given as to the constructor, and return this object.
 
         >>> Values().update([1, 0]).update([0.5]).score("mean")
         0.5
         """
-        extras = Extras(sample_weight, groups, slices)
+        extras = Extras(sample_weight, groups, slices, frequency)
         return self._count(self._state, None, {"values": values}, extras)
 
     def std_error(self, metric: str = "mean") -> float:

@@ -121,6 +121,7 @@ pub enum Field {
     /// The predictions of the system with this index.
     Pred(usize),
     Weight,
+    Frequency,
     Group,
     /// The slice column with this index.
     Slice(usize),

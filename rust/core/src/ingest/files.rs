@@ -118,7 +118,7 @@ fn count_tables<T: Task>(
         origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
     let (accumulators, has_rows) = if let [only] = tables {
-        job.count_one(only, pairing::lone_id(request, &schema, &mut choosers[0])?)?
+        job.count_one(only, pairing::distinct_columns(request, &schema, &mut choosers[0])?)?
     } else {
         let links = match request.by_position {
             true => vec![(Link::Position, None); tables.len()],

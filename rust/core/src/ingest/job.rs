@@ -61,7 +61,7 @@ impl<'a, T: Task> Job<'a, T> {
         let cast = match (origin.field, schema.truth) {
             (Field::Truth, Some(truth)) => Cast::Values(truth.shape),
             (Field::Pred(_), _) => Cast::Values(schema.prediction.shape),
-            (Field::Weight, _) => Cast::Values(Shape::Number),
+            (Field::Weight | Field::Frequency, _) => Cast::Values(Shape::Number),
             // A group that is only compared with the counted one may be missing, as a slice may.
             (Field::Group, _) if is_counted => Cast::Group,
             _ => Cast::Slice,
@@ -75,12 +75,18 @@ impl<'a, T: Task> Job<'a, T> {
         reader
     }
 
-    /// With `id`, it warns if the values of those columns repeat.
-    pub fn count_one(&self, table: &Table, id: Option<Columns>) -> Result<Accumulated<'a, T>> {
+    /// The values of `ids` should not repeat. Each comes with whether it is the rows' own id.
+    pub fn count_one(
+        &self,
+        table: &Table,
+        ids: Vec<(Columns, bool)>,
+    ) -> Result<Accumulated<'a, T>> {
         let mut wanted = Vec::new();
         let readers =
             Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
-        let repeats = id.map(|columns| Repeats::new(table, columns, &mut wanted));
+        let repeats = Vec::from_iter(
+            ids.into_iter().map(|(own, is_id)| Repeats::new(table, own, is_id, &mut wanted)),
+        );
         let first_kept = wanted.len();
         wanted.extend(self.kept.iter().map(|kept| kept.column));
         let worker = |_| (self.worker(), vec![Buffers::default(); readers.len()]);
@@ -90,9 +96,7 @@ impl<'a, T: Task> Job<'a, T> {
                        rows: &dyn Rows,
                        shard: &ShardInfo,
                        position: &dyn Fn(usize) -> u64| {
-            if let Some(repeats) = &repeats {
-                repeats.search(rows, shard, simd)?;
-            }
+            repeats.iter().try_for_each(|own| own.search(rows, shard, simd))?;
             let columns = readers.iter().zip(buffers);
             let columns = columns.map(|(reader, buffers)| reader.read(rows, shard, buffers, simd));
             let columns = self.origins.iter().zip(columns.collect::<Result<Vec<_>>>()?).collect();
@@ -237,6 +241,7 @@ fn batch<'c>(columns: impl IntoIterator<Item = (Field, Column<'c>)>) -> Batch<'c
             Field::Truth => batch.truth = Some(column),
             Field::Pred(_) => batch.preds.push(column),
             Field::Weight => batch.weight = Some(column),
+            Field::Frequency => batch.frequency = Some(column),
             Field::Group => batch.group = Some(column),
             Field::Slice(_) | Field::Document => batch.slice = Some(column),
         }

@@ -4,7 +4,7 @@ use super::{Request, Schema, conll};
 use crate::Result;
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
-use crate::io::table::{Chooser, ColumnRef, Columns, Link, Table, may_be_id};
+use crate::io::table::{Chooser, ColumnRef, Columns, Link, Table, may_be_id, may_name_groups};
 use crate::io::{Heading, are_distinct};
 
 /// The id columns of each table that has any. They are set aside in `choosers`.
@@ -51,16 +51,27 @@ fn usual_id(request: &Request, schema: &Schema, chooser: &Chooser) -> ColumnRef 
     if schema.truth.is_none() && is_free { doc_id } else { ColumnRef::Name("id".into()) }
 }
 
-/// The id columns of a single table of per-row values, which should not repeat without groups.
-pub fn lone_id(
+/// The columns of a single table that should not repeat unless the rows have groups: its id, with
+/// `true`, and any other spare `*_id`.
+pub fn distinct_columns(
     request: &Request,
     schema: &Schema,
     chooser: &mut Chooser,
-) -> Result<Option<Columns>> {
-    if schema.truth.is_some() || request.group.is_some() || request.by_position {
-        return Ok(None);
+) -> Result<Vec<(Columns, bool)>> {
+    if request.group.is_some() || request.by_position {
+        return Ok(Vec::new());
     }
-    own_id(request, schema, chooser)
+    let mut id = own_id(request, schema, chooser)?;
+    let table = chooser.table;
+    let mut others = Vec::from_iter(chooser.free().filter(|&i| may_name_groups(&table.columns[i])));
+    // Benchmarks of language models name their items so.
+    if let ([only], None, None) = (&others[..], &id, schema.truth)
+        && ["task_id", "question_id"].contains(&&*table.columns[*only].to_lowercase())
+    {
+        id = others.pop().map(|column| chooser.one(column));
+    }
+    let others = others.into_iter().map(|column| (chooser.one(column), false));
+    Ok(id.map(|id| (id, true)).into_iter().chain(others).collect())
 }
 
 /// The id columns of a single table, if it has any.

@@ -15,6 +15,7 @@ pub struct Request {
     pub truth: Option<ColumnRef>,
     pub preds: Vec<ColumnRef>,
     pub weight: Option<ColumnRef>,
+    pub frequency: Option<ColumnRef>,
     pub group: Option<ColumnRef>,
     pub slice: Option<ColumnRef>,
     /// In place of `slice`, columns whose names are kept with their values.
@@ -35,6 +36,7 @@ pub fn keyword(field: Field) -> &'static str {
         Field::Truth => "true",
         Field::Pred(_) => "pred",
         Field::Weight => "sample_weight",
+        Field::Frequency => "frequency",
         Field::Group => "groups",
         Field::Slice(_) => "slices",
         Field::Document => "text",
@@ -64,8 +66,15 @@ fn given(
 impl Request {
     /// Every column that was asked for by name.
     pub fn names(&self) -> Vec<String> {
-        let singles =
-            [&self.truth, &self.weight, &self.group, &self.slice, &self.id, &self.true_id];
+        let singles = [
+            &self.truth,
+            &self.weight,
+            &self.frequency,
+            &self.group,
+            &self.slice,
+            &self.id,
+            &self.true_id,
+        ];
         let lists = self.preds.iter().chain(&self.named_slices);
         singles.into_iter().flatten().chain(lists).filter_map(ColumnRef::name).collect()
     }
@@ -73,6 +82,7 @@ impl Request {
     fn extras(&self) -> impl Iterator<Item = (Field, &ColumnRef)> {
         let all = [
             (Field::Weight, &self.weight),
+            (Field::Frequency, &self.frequency),
             (Field::Group, &self.group),
             (Field::Slice(0), &self.slice),
         ];

@@ -23,6 +23,11 @@ impl Outcomes {
         self.tp + self.fn_
     }
 
+    pub fn plus(self, more: Self) -> Self {
+        let Self { tp, fp, fn_, tn } = self;
+        Self { tp: tp + more.tp, fp: fp + more.fp, fn_: fn_ + more.fn_, tn: tn + more.tn }
+    }
+
     /// Without rows of this `mass` in all, which include the given TP, FP and FN of this label.
     #[inline(always)]
     pub fn less(self, [tp, fp, fn_]: [f64; 3], mass: f64) -> Self {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::statistic::{averaged, summed_deviations};
+use super::statistic::{averaged, leverages, summed_deviations};
 use super::{
-    Counts, Layout, Metric, Observed, Outcomes, Ratio, Scope, Scorer, Totals, has_closed_form,
-    label_intervals, macro_average,
+    ClassShares, Counts, Layout, Metric, Observed, Outcomes, Ratio, Scope, Scorer, Totals,
+    has_closed_form, macro_average,
 };
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
-use crate::stats::{Lanes, Level, Scale, Statistic, Units, jackknife_bounds};
+use crate::stats::{Lanes, Limits, Scale, Spread, Statistic, Units};
 use crate::{Result, vectorized};
 
 /// A ratio of the outcomes of all classes together: the sum in `slot` over that in `slot + 1`.
@@ -62,8 +62,16 @@ impl Statistic for Pooled {
         Ok(each.collect())
     }
 
-    /// Each unseen row brings a whole clump of one outcome.
-    fn reach(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+    fn leverages(&self, units: &Units) -> Vec<f64> {
+        let (below, first) = (self.totals(units)[1], units.slots(self.system).start + self.slot);
+        match below > 0.0 {
+            true => (0..units.kinds.len()).map(|kind| units.pair(kind, first)[1] / below).collect(),
+            false => units.shares_of_mass(),
+        }
+    }
+
+    /// The unseen row has as many items as a typical one, and all have the same outcome.
+    fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
         let (totals, none) = (self.totals(units), Outcomes::default());
         let after = |which: usize| {
             let gain = std::array::from_fn(|i| if i == which { self.clump } else { 0.0 });
@@ -76,11 +84,6 @@ impl Statistic for Pooled {
             true => (0..3).map(after).collect(),
             false => vec![0.0, 1.0],
         })
-    }
-
-    fn merit(&self, units: &Units, kind: usize) -> f64 {
-        let [own, trials] = units.pair(kind, units.slots(self.system).start + self.slot);
-        2.0 * own - trials
     }
 }
 
@@ -130,8 +133,12 @@ impl Statistic for Averaged {
         summed_deviations(runtime, laid_out, self.system, &self.scorer, &self.outcomes(units))
     }
 
-    /// The unseen rows have one outcome, which the classes share as they do their other outcomes.
-    fn reach(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+    fn leverages(&self, units: &Units) -> Vec<f64> {
+        leverages((units, &self.layout), self.system, &self.scorer, &self.outcomes(units))
+    }
+
+    /// The unseen row has one outcome, which the classes share as they do their other outcomes.
+    fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
         let (counts, rest) = self.layout.split(&units.totals[units.slots(self.system)]);
         let admitted = || {
             let each = counts.0.iter().zip(&self.scorer.scopes);
@@ -148,24 +155,18 @@ impl Statistic for Averaged {
         Ok(if all > 0.0 { (0..3).map(after).collect() } else { vec![0.0, 1.0] })
     }
 
-    fn bounds(
-        &self,
-        runtime: &Runtime,
-        units: &Units,
-        level: Level,
-        resampled: f64,
-    ) -> Result<Vec<f64>> {
+    fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
         let (scorer, outcomes, laid_out) =
             (&self.scorer, self.outcomes(units), (units, &*self.layout));
         let mut admitted = (0..outcomes.len()).filter(|&i| scorer.scopes[i].admits(outcomes[i]));
         let ratio = scorer.metric.ratio().filter(|ratio| has_closed_form(*ratio));
         if let (Some(label), None, Some(ratio)) = (admitted.next(), admitted.next(), ratio) {
             let units = (!self.has_plain_trials).then_some(laid_out);
-            Ok(label_intervals(&self.observed, units, ratio, level.confidence)[label].into())
+            Ok(ClassShares::new(&self.observed, units, ratio).limits(label))
         } else if let Some(ratio) = averaged(scorer.metric) {
-            Ok(macro_average::bounds(laid_out, scorer, ratio, &outcomes, level).into())
+            Ok(macro_average::limits(laid_out, scorer, ratio, &outcomes, || self.degrees(units)))
         } else {
-            jackknife_bounds(runtime, units, self, level, resampled)
+            Ok(Spread::of(runtime, units, self)?.within(self.scale().range))
         }
     }
 
@@ -173,10 +174,5 @@ impl Statistic for Averaged {
         let Metric::Positive(ratio) = self.scorer.metric else { return None };
         let [hits, trials, ..] = self.scorer.sum_terms(self.outcomes(units).into_iter());
         (self.has_plain_trials && ratio.is_proportion()).then_some([hits, trials])
-    }
-
-    fn merit(&self, units: &Units, kind: usize) -> f64 {
-        let changes = self.layout.changes(units, kind, self.system);
-        changes.map(|(_, change)| change.tp - change.fp).sum()
     }
 }

@@ -1,11 +1,17 @@
 //! The default interval of an average over classes, some of which may have very few rows.
 //!
 //! The plain jackknife fails there. Leaving out a class's only row drops the class from the
-//! average, and that jump passes for both bias and variance. So the classes are held fixed here,
-//! and what their few rows cannot show is added back. `docs/statistics.md` gives the steps.
+//! average, and that jump passes for both bias and variance. So the classes are held fixed here:
+//!
+//! 1. Each class's jackknife bias is scaled by (m − 1)/m, if m units bear on it.
+//! 2. A class of one unit shows no variance, so that unit is set against the others like it.
+//! 3. The unseen unit of [`Spread`] falls in the class where it matters most.
+//! 4. The upper limit gains what the estimate is known to lack: a class of 0/0 may be perfect, and
+//!    one row gives on average Jaccard's index, which is below F-beta by a known most.
 
+use super::per_class::spreads;
 use super::{Layout, Outcomes, Ratio, Scope, Scorer};
-use crate::stats::{Level, Moments, Units};
+use crate::stats::{Limits, Moments, Spread, Units};
 
 /// One class of the average.
 #[derive(Clone, Copy, Default)]
@@ -15,18 +21,15 @@ struct Class {
     below: f64,
     /// How many units bear on the value.
     units: f64,
-    /// The mass that they bring to it, and the sum of the squares of that.
-    mass: f64,
-    squares: f64,
 }
 
-pub fn bounds(
+pub fn limits(
     (units, layout): (&Units, &Layout),
     scorer: &Scorer,
     ratio: Ratio,
     outcomes: &[Outcomes],
-    Level { z, t, .. }: Level,
-) -> [f64; 2] {
+    degrees: impl FnOnce() -> f64,
+) -> Limits<'static> {
     let class = |(scope, &own): (&Scope, &Outcomes)| {
         let (value, below) = (ratio.value(own, f64::NAN), ratio.parts(own)[1]);
         let counts = scope.admits(own) && !(value.is_nan() && scorer.zero_division.is_nan());
@@ -36,15 +39,8 @@ pub fn bounds(
     let changes =
         |kind| layout.changes(units, kind, 0).filter(|(_, change)| ratio.trials(*change) > 0.0);
     for (index, kind) in units.kinds.iter().enumerate() {
-        for (label, change) in changes(index) {
-            let (Some(class), copies, mass) =
-                (&mut classes[label], kind.copies as f64, ratio.trials(change))
-            else {
-                continue;
-            };
-            class.units += copies;
-            class.mass += copies * mass;
-            class.squares += copies * mass * mass * (1.0 + kind.scatter);
+        for (label, _) in changes(index) {
+            classes[label].iter_mut().for_each(|class| class.units += kind.copies as f64);
         }
     }
     let count = classes.iter().flatten().count() as f64 + scorer.absent_in_average();
@@ -73,23 +69,28 @@ pub fn bounds(
     let moments = Moments::of(units, &deviations);
     let centre =
         defined().map(|class| class.value).sum::<f64>() / count - Moments::of(units, &shifts).bias;
-    let [below, above] = moments.skew_allowances(z);
-
-    // A class with no hit, or no mistake, could be as far off as Wilson's interval says.
-    let [cheap, dear] = ratio.mistake_costs();
-    let at_share = |hits: f64, cost: f64| hits / (hits + cost * (1.0 - hits));
-    let unseen = |extreme: f64| {
-        let own = defined().filter(|class| class.value == extreme);
-        own.map(|class| z * z / (class.mass * class.mass / class.squares + z * z))
-            .fold(0.0, f64::max)
+    let each = spreads((units, layout), ratio, outcomes).into_iter().zip(&classes);
+    let unseen = each.filter(|(_, class)| class.is_some_and(|class| !class.value.is_nan()));
+    let spread = Spread {
+        centre,
+        variance: moments.variance,
+        skew: moments.skew(),
+        degrees: match (units.grouped, units.weighted) {
+            (true, _) => moments.degrees(units).min(degrees()),
+            // Each class may lack its own heavy row, and only one is added.
+            (false, true) => degrees(),
+            (false, false) => f64::INFINITY,
+        },
+        unseen: unseen.fold([0.0; 2], |most, (own, _)| {
+            // A limit lies about three unseen units away, and no class can leave its own range.
+            let room = [own.centre, 1.0 - own.centre];
+            [0, 1].map(|side| most[side].max(own.unseen[side].min(room[side] / 3.0) / count))
+        }),
     };
-    let half =
-        |skew: f64, unseen: f64| ((t + skew) * moments.variance.sqrt()).hypot(unseen / count);
-    // A single row scores 0 or 1, so on average it gives Jaccard's index, which is below F-beta.
-    let shortfall = n_singles * (1.0 - cheap.sqrt()) / (1.0 + cheap.sqrt());
-    let undefined = count - defined().count() as f64;
-    [
-        centre - half(below, 1.0 - at_share(1.0 - unseen(1.0), dear)),
-        centre + half(above, at_share(unseen(0.0), cheap)) + (shortfall + undefined) / count,
-    ]
+    let root = ratio.least_mistake_cost().sqrt();
+    let lacking = n_singles * (1.0 - root) / (1.0 + root) + count - defined().count() as f64;
+    Box::new(move |tail| {
+        let [low, high] = spread.limits([0.0, 1.0], tail);
+        [low, high + lacking / count]
+    })
 }

@@ -1,8 +1,9 @@
-//! Wilson intervals for every class at once, with no replicates.
+//! The default intervals of every class at once, with no replicates.
 
-use super::{Layout, Observed, Ratio};
-use crate::stats::Units;
+use super::{Layout, Observed, Outcomes, Ratio};
+use crate::base::parallel::Runtime;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
+use crate::stats::{Limits, Spread, Units};
 use crate::{Result, refuse};
 
 /// Whether a ratio is a share of the rows that a label has a part in, or is F1.
@@ -18,69 +19,175 @@ pub fn closed_form_ratio(name: &str) -> Result<Ratio> {
     }
 }
 
-/// The intervals of such a ratio for each label, and last for an absent one. 0/0 could be anything.
-///
-/// Give the units unless each is one trial of weight 1.
-pub fn label_intervals(
-    observed: &Observed,
-    units: Option<(&Units, &Layout)>,
-    ratio: Ratio,
-    confidence: f64,
-) -> Vec<[f64; 2]> {
-    // F1 is 2J / (1 + J), and Jaccard's J is a share.
-    let is_f1 = !ratio.is_proportion();
-    let ratio = if is_f1 { Ratio::JACCARD } else { ratio };
-    let parts: Vec<_> = observed.masses.outcomes().map(|outcomes| ratio.parts(outcomes)).collect();
-    let mut trials: Vec<_> =
-        observed.rows.outcomes().map(|outcomes| ratio.parts(outcomes)[1]).collect();
-    let z = normal_quantile((1.0 + confidence) / 2.0);
-    if let Some((units, layout)) = units {
-        discount(units, layout, ratio, &parts, z, &mut trials);
-    }
-    let bounds = parts.iter().zip(trials).map(|(&[hits, all], trials)| {
-        let bounds = if all > 0.0 && trials > 0.0 {
-            wilson_interval(hits / all, trials, z)
-        } else {
-            [0.0, 1.0]
-        };
-        if is_f1 { bounds.map(|jaccard| 2.0 * jaccard / (1.0 + jaccard)) } else { bounds }
-    });
-    bounds.collect()
+/// Such a ratio for each label, and last for an absent one.
+pub struct ClassShares {
+    /// F1 is 2J / (1 + J), and Jaccard's J is a share.
+    is_f1: bool,
+    /// Each label's hits and trials.
+    parts: Vec<[f64; 2]>,
+    /// `None` if each trial is an independent row of weight 1, for which Wilson's interval serves.
+    spreads: Option<Vec<Spread>>,
 }
 
-/// Lowers each class's `trials` to the independent rows that would give its jackknife variance.
-fn discount(
-    test_set: &Units,
-    layout: &Layout,
-    ratio: Ratio,
-    parts: &[[f64; 2]],
-    z: f64,
-    trials: &mut [f64],
-) {
-    if test_set.grouped && test_set.count() == 1 {
-        // A single group says nothing of how groups vary.
-        return trials.fill(0.0);
+impl ClassShares {
+    /// Give the units unless each is one trial of weight 1, drawn from all rows alike.
+    pub fn new(observed: &Observed, units: Option<(&Units, &Layout)>, ratio: Ratio) -> Self {
+        let is_f1 = !ratio.is_proportion();
+        let (ratio, outcomes) = (
+            if is_f1 { Ratio::JACCARD } else { ratio },
+            Vec::from_iter(observed.masses.outcomes()),
+        );
+        let parts = outcomes.iter().map(|&own| ratio.parts(own)).collect();
+        Self { is_f1, parts, spreads: units.map(|units| spreads(units, ratio, &outcomes)) }
     }
-    let (mut variances, mut squares) = (vec![0.0; parts.len()], vec![0.0; parts.len()]);
-    for (index, kind) in test_set.kinds.iter().enumerate() {
-        let copies = kind.copies as f64 * (1.0 + kind.scatter);
-        for (label, change) in layout.changes(test_set, index, 0) {
-            let ([hits, all], lost) = (parts[label], ratio.parts(change));
-            squares[label] += copies * lost[1] * lost[1];
-            if all - lost[1] > 1e-9 * all {
-                variances[label] +=
-                    copies * ((hits - lost[0]) / (all - lost[1]) - hits / all).powi(2);
+
+    /// The limits that leave `tail` on each side, whose normal quantile is `z`. 0/0 could be anything.
+    fn limits_at(&self, label: usize, tail: f64, z: f64) -> [f64; 2] {
+        let limits = match (self.parts[label], &self.spreads) {
+            ([_, 0.0], _) => [0.0, 1.0],
+            ([hits, trials], None) => wilson_interval(hits / trials, trials, z),
+            ([hits, trials], Some(spreads)) => {
+                let [low, high] = spreads[label].limits([0.0, 1.0], tail);
+                [low.min(hits / trials), high.max(hits / trials)]
+            }
+        };
+        if self.is_f1 { limits.map(|jaccard| 2.0 * jaccard / (1.0 + jaccard)) } else { limits }
+    }
+
+    pub fn limits(self, label: usize) -> Limits<'static> {
+        Box::new(move |tail| self.limits_at(label, tail, normal_quantile(1.0 - tail).min(38.0)))
+    }
+
+    /// The intervals of the first `classes` labels.
+    pub fn intervals(
+        &self,
+        runtime: &Runtime,
+        classes: usize,
+        confidence: f64,
+    ) -> Result<Vec<[f64; 2]>> {
+        let tail = (1.0 - confidence) / 2.0;
+        let (z, mut all) = (normal_quantile(1.0 - tail), vec![[0.0; 2]; classes]);
+        let size = if self.spreads.is_some() { 256 } else { 1 << 16 };
+        runtime.for_each(all.chunks_mut(size).enumerate(), |(index, some)| {
+            some.iter_mut()
+                .zip(index * size..)
+                .for_each(|(own, label)| *own = self.limits_at(label, tail, z));
+            Ok(())
+        })?;
+        Ok(all)
+    }
+}
+
+/// For each label, what an unseen row would weigh as a TP, an FP and an FN, if rows have weights
+/// of their own. It weighs what the rows of its cell do if they are alike, as in a stratified
+/// sample, and otherwise Σw²/Σw.
+pub(super) fn unseen_weights(
+    units: &Units,
+    layout: &Layout,
+    system: usize,
+) -> Option<Vec<[f64; 3]>> {
+    if !units.weighted || units.grouped {
+        return None;
+    }
+    let mut sums = vec![[[0.0; 3]; 3]; layout.labels];
+    for (index, kind) in units.kinds.iter().enumerate() {
+        for (label, change) in layout.changes(units, index, system) {
+            for (sums, weight) in
+                sums[label].iter_mut().zip(change.to_array()).filter(|own| own.1 > 0.0)
+            {
+                let powers = [1.0, weight, weight * weight * (1.0 + kind.scatter)];
+                *sums = std::array::from_fn(|i| sums[i] + kind.copies as f64 * powers[i]);
             }
         }
     }
-    for (label, trials) in trials.iter_mut().enumerate() {
-        let ([hits, all], variance) = (parts[label], variances[label]);
-        let (share, units) = (hits / all, all * all / squares[label]);
-        // The first terms of Student's t in powers of 1 / degrees.
-        let t = z + (z.powi(3) + z) / (4.0 * (units - 1.0).max(1.0));
-        let effective = share * (1.0 - share) / variance * (z / t).powi(2);
-        // No dependence between rows is worse than each unit being all right or all wrong.
-        let measured = variance > 1e-24 && effective > units;
-        *trials = trials.min(if measured { effective } else { units });
+    let typical = units.typical_mass();
+    let weight = |[rows, sum, squares]: [f64; 3]| {
+        let are_alike = rows > 1.0 && rows * squares <= sum * sum * (1.0 + 1e-9);
+        if are_alike { sum / rows } else { typical }
+    };
+    Some(sums.into_iter().map(|cells| cells.map(weight)).collect())
+}
+
+/// What the units that have a part in one class add up to.
+#[derive(Clone, Copy, Default)]
+struct ClassSums {
+    units: f64,
+    /// Of the units' trials, squared.
+    trial_squares: f64,
+    variance: f64,
+    cubes: f64,
+    /// The sum of the influences in the stratum that is being read, and of their squares.
+    in_stratum: [f64; 2],
+}
+
+/// The jackknife of the first system's ratio for every label, in one pass over the units.
+pub(super) fn spreads(
+    (units, layout): (&Units, &Layout),
+    ratio: Ratio,
+    outcomes: &[Outcomes],
+) -> Vec<Spread> {
+    let (mut all, mut touched) = (vec![ClassSums::default(); outcomes.len()], Vec::new());
+    for stratum in &units.strata {
+        for index in stratum.clone() {
+            let kind = units.kinds[index];
+            let (copies, squared) = (kind.copies as f64, kind.copies as f64 * (1.0 + kind.scatter));
+            for (label, change) in layout.changes(units, index, 0) {
+                let ([above, below], [own, trials]) =
+                    (ratio.parts(outcomes[label]), ratio.parts(change));
+                let sums = &mut all[label];
+                sums.units += if trials > 0.0 { copies } else { 0.0 };
+                sums.trial_squares += squared * ratio.trials(change).powi(2);
+                if below - trials > 1e-9 * below {
+                    let influence = (own - above / below * trials) / (below - trials);
+                    // The added trial allows for few rows, so only groups keep the jackknife's margin.
+                    let influence =
+                        influence * if units.grouped { 1.0 } else { 1.0 - trials / below };
+                    touched.extend((sums.in_stratum[1] == 0.0).then_some(label));
+                    sums.in_stratum[0] += copies * influence;
+                    sums.in_stratum[1] += squared * influence.powi(2);
+                    sums.variance += squared * influence.powi(2);
+                    sums.cubes += squared * (1.0 + 2.0 * kind.scatter) * influence.powi(3);
+                }
+            }
+        }
+        let size: u64 = units.kinds[stratum.clone()].iter().map(|kind| kind.copies).sum();
+        for label in touched.drain(..) {
+            // Moments are taken about the stratum's own mean.
+            let [sum, squares] = std::mem::take(&mut all[label].in_stratum);
+            let mean = sum / size as f64;
+            all[label].variance -= sum * mean;
+            all[label].cubes -= mean * (3.0 * squares - 2.0 * sum * mean);
+        }
     }
+    let (weights, of_row) = (unseen_weights(units, layout, 0), units.mass() / units.rows as f64);
+    let each = all.iter().zip(outcomes).enumerate().map(|(label, (sums, &own))| {
+        let (centre, trials) = (ratio.value(own, 0.0), ratio.trials(own));
+        let (varies, typical) = (sums.variance > 1e-24, sums.trial_squares / trials);
+        let [tp, fp, fn_] = match &weights {
+            Some(weights) => weights[label],
+            // Units that all score alike do not show how much their trials depend on each other.
+            None => [if varies { of_row } else { typical }; 3],
+        };
+        let moved = |more: Outcomes| ratio.value(own.plus(more), centre) - centre;
+        let none = Outcomes::default();
+        let down = -moved(Outcomes { fp, ..none }).min(moved(Outcomes { fn_, ..none }));
+        Spread {
+            centre,
+            // A lone unit is one trial, however many it holds.
+            variance: if sums.units == 1.0 {
+                centre * (1.0 - centre)
+            } else {
+                sums.variance.max(0.0)
+            },
+            skew: if varies { sums.cubes / sums.variance } else { 0.0 },
+            degrees: if units.grouped { (trials / typical - 1.0).max(1.0) } else { f64::INFINITY },
+            unseen: [down, moved(Outcomes { tp, ..none })],
+        }
+    });
+    // A single unit says nothing of how units vary.
+    let is_lone = units.count() < 2;
+    each.map(|own| {
+        if is_lone { Spread { variance: 0.0, skew: 0.0, unseen: [0.0; 2], ..own } } else { own }
+    })
+    .collect()
 }

@@ -62,10 +62,10 @@ impl Ratio {
         Self { above: mirror(self.above), below: mirror(self.below) }
     }
 
-    /// What a mistake weighs against a hit, at least and at most: a half in F1.
-    pub fn mistake_costs(&self) -> [f64; 2] {
+    /// What the lighter kind of mistake weighs against a hit: a half in F1.
+    pub fn least_mistake_cost(&self) -> f64 {
         let [hit, fp, fn_, _] = self.below;
-        if self.is_proportion() { [1.0; 2] } else { [fp.min(fn_) / hit, fp.max(fn_) / hit] }
+        if self.is_proportion() { 1.0 } else { fp.min(fn_) / hit }
     }
 
     /// The mass of the outcomes that bear on it.

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::per_class::{has_closed_form, label_intervals};
+use super::per_class::{ClassShares, has_closed_form, unseen_weights};
 use super::{
-    Counts, Layout, Metric, Outcomes, Ratio, Scope, Scorer, Terms, Totals, macro_average, reach,
+    Counts, Layout, Metric, Outcomes, Ratio, Scope, Scorer, Terms, Totals, macro_average, unseen,
 };
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::stats::{
-    LANES, Lanes, Level, Scale, Statistic, Units, jackknife_bounds, leave_each_out, subtracting,
+    LANES, Lanes, Limits, Scale, Spread, Statistic, Units, leave_each_out, subtracting,
 };
 use crate::{Result, vectorized};
 
@@ -106,15 +106,32 @@ impl Statistic for ClassStatistic<'_> {
         summed_deviations(runtime, (units, &self.layout), self.system, scorer, &outcomes)
     }
 
-    fn reach(&self, runtime: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+    fn leverages(&self, units: &Units) -> Vec<f64> {
+        let outcomes = Vec::from_iter(self.totals(units).0.outcomes());
+        let of = |scorer| leverages((units, &self.layout), self.system, scorer, &outcomes);
+        self.scorer().map_or_else(|| units.shares_of_mass(), of)
+    }
+
+    fn with_unseen(&self, runtime: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+        if let Some(Scorer { metric: Metric::Accuracy | Metric::ErrorRate, .. }) = self.scorer() {
+            // These are means of 0 and 1, and know no cells.
+            let (mean, share) = (self.estimate(units)?, mass / units.mass());
+            return Ok([0.0, 1.0].map(|end| (mean + share * end) / (1.0 + share)).into());
+        }
         let (counts, masses) = self.totals(units);
         let outcomes: Vec<_> = counts.outcomes().collect();
         let cells = match self.summed() {
-            Some(scorer) => reach::influential_cells(runtime, scorer, &outcomes, mass)?,
-            None => reach::cells_of_the_rarest(&outcomes),
+            Some(scorer) => unseen::influential_cells(runtime, scorer, &outcomes, mass)?,
+            None => unseen::cells_of_the_rarest(&outcomes),
         };
+        let weights = unseen_weights(units, &self.layout, self.system);
         let values = cells.into_iter().map(|[truth, pred]| {
             runtime.check()?;
+            let mass = match &weights {
+                Some(weights) if truth == pred => weights[truth][0],
+                Some(weights) => weights[truth][2].max(weights[pred][1]),
+                None => mass,
+            };
             let mut counts = counts.clone();
             counts.add(truth, pred, mass);
             let pairs = [&self.layout.pairs[..], &[[truth as u32, pred as u32]]].concat();
@@ -123,29 +140,20 @@ impl Statistic for ClassStatistic<'_> {
         values.collect()
     }
 
-    fn bounds(
-        &self,
-        runtime: &Runtime,
-        units: &Units,
-        level: Level,
-        resampled: f64,
-    ) -> Result<Vec<f64>> {
+    fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
         if let Some(scorer) = self.scorer() {
             let (outcomes, laid_out) =
                 (Vec::from_iter(self.totals(units).0.outcomes()), (units, &*self.layout));
             if let Some((label, ratio)) = one_class(scorer, &outcomes) {
-                return Ok(label_intervals(
-                    &self.observed,
-                    Some(laid_out).filter(|_| units.grouped || units.weighted),
-                    ratio,
-                    level.confidence,
-                )[label]
-                    .into());
+                let is_plain = !units.grouped && !units.weighted && units.strata.len() == 1;
+                let units = (!is_plain).then_some(laid_out);
+                return Ok(ClassShares::new(&self.observed, units, ratio).limits(label));
             } else if let Some(ratio) = averaged(scorer.metric) {
-                return Ok(macro_average::bounds(laid_out, scorer, ratio, &outcomes, level).into());
+                let degrees = || self.degrees(units);
+                return Ok(macro_average::limits(laid_out, scorer, ratio, &outcomes, degrees));
             }
         }
-        jackknife_bounds(runtime, units, self, level, resampled)
+        Ok(Spread::of(runtime, units, self)?.within(self.scale().range))
     }
 
     fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
@@ -155,10 +163,46 @@ impl Statistic for ClassStatistic<'_> {
     fn is_accuracy(&self) -> bool {
         self.scorer().is_some_and(|scorer| scorer.metric == Metric::Accuracy)
     }
+}
 
-    fn merit(&self, units: &Units, kind: usize) -> f64 {
-        self.layout.changes(units, kind, self.system).map(|(_, change)| change.tp).sum()
+/// Each kind's share of the denominator: of all classes together, or on average over the classes.
+pub(super) fn leverages(
+    (units, layout): (&Units, &Layout),
+    system: usize,
+    scorer: &Scorer,
+    outcomes: &[Outcomes],
+) -> Vec<f64> {
+    let (ratio, is_pooled) = match scorer.metric {
+        Metric::Positive(ratio) | Metric::Micro(ratio) => (ratio, true),
+        Metric::Macro(ratio) => (ratio, false),
+        Metric::BalancedAccuracy => (Ratio::RECALL, false),
+        _ => return units.shares_of_mass(),
+    };
+    let below = |outcomes: Outcomes| ratio.parts(outcomes)[1];
+    let factors =
+        Vec::from_iter(outcomes.iter().zip(&scorer.scopes).map(|(&own, scope)| match below(own) {
+            trials if trials <= 0.0 || !scope.admits(own) => 0.0,
+            trials => {
+                if is_pooled {
+                    1.0
+                } else {
+                    1.0 / trials
+                }
+            }
+        }));
+    let total: f64 = factors.iter().zip(outcomes).map(|(by, &own)| by * below(own)).sum();
+    if total == 0.0 {
+        return units.shares_of_mass();
     }
+    // A unit is a true negative of every class, but for what it changes.
+    let negatives = below(Outcomes { tn: factors.iter().sum(), ..Outcomes::default() });
+    let each = units.kinds.iter().enumerate().map(|(index, kind)| {
+        let changes = layout.changes(units, index, system).map(|(label, own)| {
+            factors[label] * below(Outcomes { tn: -(own.tp + own.fp + own.fn_), ..own })
+        });
+        (kind.mass * negatives + changes.sum::<f64>()) / total
+    });
+    each.collect()
 }
 
 /// The jackknife of a sum over the labels. Only those that a kind touches are scored again.

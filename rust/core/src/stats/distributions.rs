@@ -6,8 +6,21 @@ pub fn normal_cdf(z: f64) -> f64 {
     0.5 * erfc(-z / std::f64::consts::SQRT_2)
 }
 
+/// Abramowitz and Stegun's formula 26.2.23, and two steps of Halley's method.
 pub fn normal_quantile(p: f64) -> f64 {
-    student_quantile(p, f64::INFINITY)
+    let tail = p.min(1.0 - p);
+    if !(1e-305..0.5).contains(&tail) {
+        return if tail == 0.5 { 0.0 } else { (p - 0.5) * f64::INFINITY };
+    }
+    let t = (-2.0 * tail.ln()).sqrt();
+    let mut z = t
+        - (2.515_517 + t * (0.802_853 + t * 0.010_328))
+            / (1.0 + t * (1.432_788 + t * (0.189_269 + t * 0.001_308)));
+    for _ in 0..2 {
+        let step = (normal_cdf(-z) - tail) * std::f64::consts::TAU.sqrt() * (z * z / 2.0).exp();
+        z += step / (1.0 - z * step / 2.0);
+    }
+    z.copysign(p - 0.5)
 }
 
 /// P(T > t).
@@ -20,8 +33,45 @@ pub fn student_tail(t: f64, degrees: f64) -> f64 {
 }
 
 pub fn student_quantile(p: f64, degrees: f64) -> f64 {
-    let tail = p.min(1.0 - p);
-    smallest(f64::MAX, |t| student_tail(t, degrees) <= tail).copysign(p - 0.5)
+    let z = normal_quantile(p).abs();
+    if degrees > 1e7 || z == 0.0 || !z.is_finite() {
+        return z.copysign(p - 0.5);
+    }
+    let excess = |log: f64| -normal_quantile(student_tail(log.exp(), degrees)) - z;
+    // The first term of the quantile's series in 1 / degrees.
+    let gain = (z * z + 1.0) / (4.0 * degrees);
+    solve(excess, z.ln() + gain.ln_1p(), gain.min(1.0) / 4.0, [z.ln(), 350.0])
+        .exp()
+        .copysign(p - 0.5)
+}
+
+/// Where a rising function crosses 0, or the end of `range` that is nearest to that.
+///
+/// Steps that double from `guess` bracket the root, and the Illinois method closes in on it. It
+/// takes about eight calls if the function is nearly straight.
+pub fn solve(function: impl Fn(f64) -> f64, guess: f64, mut step: f64, range: [f64; 2]) -> f64 {
+    let at = |x: f64| (x, function(x));
+    let mut near = at(guess.max(range[0]).min(range[1]));
+    let (sign, end) = if near.1 < 0.0 { (1.0, range[1]) } else { (-1.0, range[0]) };
+    let mut far = near;
+    while (near.1 < 0.0) == (far.1 < 0.0) {
+        if near.0 == end {
+            return end;
+        }
+        (far, near) = (near, at((near.0 + sign * step).max(range[0]).min(range[1])));
+        step = 2.0 * step.max(1e-12);
+    }
+    for _ in 0..100 {
+        let secant = near.0 - near.1 * (near.0 - far.0) / (near.1 - far.1);
+        let next = if (near.1 - far.1).is_finite() { secant } else { near.0.midpoint(far.0) };
+        if (next - near.0).abs() <= 1e-13 * (1.0 + next.abs()) {
+            return next;
+        }
+        let next = at(next);
+        far = if (next.1 < 0.0) == (near.1 < 0.0) { (far.0, far.1 / 2.0) } else { near };
+        near = next;
+    }
+    near.0
 }
 
 /// The smallest number from 0 to `limit` that is `enough`, found by halving its bits.

@@ -1,10 +1,8 @@
 //! Confidence intervals for one system's scores.
 
-use super::distributions::{
-    exact_interval, normal_cdf, normal_quantile, student_quantile, wilson_interval,
-};
-use super::replicates::{Plan, Stream, resample, variance};
-use super::{Question, Statistic, Units, moments};
+use super::distributions::{exact_interval, normal_cdf, normal_quantile, wilson_interval};
+use super::replicates::{Plan, Stream, mean_and_variance, resample};
+use super::{Limits, Question, Spread, Statistic, Units, moments};
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
 use crate::{Result, message, refuse};
@@ -27,31 +25,6 @@ pub struct Interval {
     pub warning: Option<Message>,
 }
 
-/// A two-sided confidence, with the normal and Student quantiles of an interval's upper end.
-#[derive(Clone, Copy)]
-pub struct Level {
-    pub confidence: f64,
-    pub z: f64,
-    /// Equal to `z` for plain rows, whose bounds allow for few rows in other ways.
-    pub t: f64,
-}
-
-impl Level {
-    fn new(confidence: f64, units: &Units) -> Self {
-        let z = normal_quantile((1.0 + confidence) / 2.0);
-        let level = Self { confidence, z, t: z };
-        if units.grouped || units.weighted {
-            Self { t: level.student(units.degrees()), ..level }
-        } else {
-            level
-        }
-    }
-
-    pub fn student(self, degrees: f64) -> f64 {
-        student_quantile((1.0 + self.confidence) / 2.0, degrees)
-    }
-}
-
 /// An interval for each of the question's statistics, from one set of replicates if any are needed.
 pub fn intervals(
     runtime: &Runtime,
@@ -68,7 +41,7 @@ pub fn intervals(
         Delong => question.check_delong().map(|()| vec![Vec::new(); statistics.len()])?,
         _ => vec![Vec::new(); statistics.len()],
     };
-    let (tail, level) = ((1.0 - confidence) / 2.0, Level::new(confidence, units));
+    let tail = (1.0 - confidence) / 2.0;
     let each = statistics.iter().zip(replicates).map(|(statistic, mut replicates)| {
         let (statistic, estimate) = (&**statistic, statistic.estimate(units)?);
         let mut warning = undefined_share(&replicates).filter(|_| method != Auto);
@@ -83,18 +56,12 @@ pub fn intervals(
             },
             _ if !estimate.is_finite() => [f64::NAN; 2],
             Auto => {
-                let resampled = if statistic.is_opaque() { variance(&replicates) } else { 0.0 };
-                // A single group says nothing of how groups vary.
-                let is_lone = units.grouped && units.count() == 1;
-                let held = if is_lone {
-                    Vec::new()
-                } else {
-                    statistic.bounds(runtime, units, level, resampled)?
-                };
-                holding(estimate, &held, statistic.scale().range)
+                let limits = default_limits(runtime, units, statistic, &replicates, false)?;
+                holding(estimate, &limits(tail), statistic.scale().range)
             }
             Delong => {
-                let margin = level.z * moments(runtime, units, statistic)?.variance.sqrt();
+                let margin = normal_quantile(1.0 - tail)
+                    * moments(runtime, units, statistic)?.variance.sqrt();
                 [(estimate - margin).max(0.0), (estimate + margin).min(1.0)]
             }
             Percentile => quantiles(&mut replicates, [tail, 1.0 - tail]),
@@ -153,7 +120,7 @@ fn proportion(units: &Units, statistic: &dyn Statistic, plan: Plan) -> Result<[f
 }
 
 /// Interpolated as numpy does.
-fn quantiles(values: &mut [f64], levels: [f64; 2]) -> [f64; 2] {
+pub(super) fn quantiles(values: &mut [f64], levels: [f64; 2]) -> [f64; 2] {
     levels.map(|level| {
         let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
         let place = level * last as f64;
@@ -168,48 +135,47 @@ fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -
         .iter()
         .map(|&value| usize::from(value < estimate) + usize::from(value <= estimate));
     let below = ranks.sum::<usize>() as f64 / (2 * replicates.len()) as f64;
-    (below > 0.0 && below < 1.0 && acceleration.is_finite() && variance(replicates) > 0.0).then(
-        || {
+    (below > 0.0
+        && below < 1.0
+        && acceleration.is_finite()
+        && mean_and_variance(replicates)[1] > 0.0)
+        .then(|| {
             let bias = normal_quantile(below);
             [tail, 1.0 - tail].map(|level| {
                 let z = bias + normal_quantile(level);
                 normal_cdf(bias + z / (1.0 - acceleration * z).max(f64::MIN_POSITIVE))
             })
-        },
-    )
+        })
 }
 
-/// The general form of [`Statistic::bounds`]: the interval of a proportion with the metric's
-/// bias-corrected value and variance, and what a few unseen rows could make of the metric.
-pub fn jackknife_bounds<S: Statistic + ?Sized>(
+/// The limits of the default interval, or those that a test may rest on. Only a user's function
+/// has `replicates`.
+pub(super) fn default_limits<'s>(
     runtime: &Runtime,
-    units: &Units,
-    statistic: &S,
-    Level { confidence, z, t }: Level,
-    resampled: f64,
-) -> Result<Vec<f64>> {
-    let (moments, range) = (moments(runtime, units, statistic)?, statistic.scale().range);
-    let variance = moments.variance.max(resampled) * (t / z).powi(2);
-    let centre = (statistic.estimate(units)? - moments.bias).clamp(range[0], range[1]);
-    // Groups that all score alike do not show how much their rows depend on each other.
-    let by_row = units.grouped && variance > 1e-24;
-    let unit = if by_row { units.mass() / units.rows as f64 } else { units.typical_mass() };
-    let mut held = statistic.reach(runtime, units, z * z * unit)?;
-    held.retain(|end| end.is_finite());
-    held.extend(as_proportion(centre, variance, range, (1.0 + confidence) / 2.0));
-    Ok(held)
-}
-
-/// The exact interval of a proportion that has this centre and variance within its `range`.
-fn as_proportion(centre: f64, variance: f64, [least, most]: [f64; 2], level: f64) -> [f64; 2] {
-    let span = most - least;
-    let share = (centre - least) / span;
-    let trials = share * (1.0 - share) * span * span / variance;
-    if !(trials > 0.0 && trials < 1e20) {
-        return [-1.0, 1.0].map(|side| centre + side * normal_quantile(level) * variance.sqrt());
+    units: &'s Units,
+    statistic: &'s dyn Statistic,
+    replicates: &[f64],
+    is_for_test: bool,
+) -> Result<Limits<'s>> {
+    let (estimate, range) = (statistic.estimate(units)?, statistic.scale().range);
+    // A single unit says nothing of how units vary.
+    if units.count() < 2 || !estimate.is_finite() {
+        return Ok(Box::new(move |_| range));
+    } else if !statistic.is_opaque() {
+        return match is_for_test {
+            true => statistic.limits(runtime, units),
+            false => statistic.interval(runtime, units),
+        };
     }
-    // The exact interval allows a whole hit for the steps between counts, which is too much.
-    let eased =
-        |by: f64| exact_interval((share * trials + by).clamp(0.0, trials), trials, 1.0 - level);
-    [least + span * eased(0.25)[0], least + span * eased(-0.25)[1]]
+    // The function may be smooth, or jump as a quantile does. The jackknife sees the bias and the
+    // variance of the first kind, and the bootstrap those of the second, so both are allowed for.
+    let (jackknife, [mean, variance]) =
+        (Spread::of(runtime, units, statistic)?, mean_and_variance(replicates));
+    let spread = Spread { centre: 0.0, variance: jackknife.variance.max(variance), ..jackknife };
+    let centres = [jackknife.centre, 2.0 * estimate - mean];
+    let ends = [f64::min, f64::max].map(|end| centres.into_iter().fold(estimate, end));
+    Ok(Box::new(move |tail| {
+        let [below, above] = spread.student(tail);
+        [ends[0] + below, ends[1] + above]
+    }))
 }

@@ -1,8 +1,8 @@
 //! How a metric changes when one row or group is left out: one value for each kind.
 
 use super::{Statistic, Units};
+use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::{Result, vectorized};
 
 /// One of this many copies moves a metric by too little to measure next to rounding.
 const MANY: u64 = 1 << 20;
@@ -91,74 +91,6 @@ pub fn moments<S: Statistic + ?Sized>(
     }
 }
 
-/// The bias and the variance of the difference within each of `pairs`, from each system's deviations.
-pub fn of_differences(
-    runtime: &Runtime,
-    units: &Units,
-    mut each: Vec<Vec<f64>>,
-    pairs: &[[usize; 2]],
-) -> Result<Vec<[f64; 2]>> {
-    if let Some(summary) = units.summary {
-        return Ok(vec![[summary[2].bias, summary[2].variance]; pairs.len()]);
-    }
-    // Where a deviation is undefined, each pair leaves out kinds of its own.
-    let are_points =
-        pairs.len() > 1 && each.iter().flatten().all(|deviation| deviation.is_finite());
-    let biases = are_points.then(|| into_points(units, &mut each));
-    let of_pair = |[a, b]: [usize; 2]| {
-        if let Some(biases) = &biases {
-            let variance = vectorized!(runtime.simd, |_| squared_distance(&each[a], &each[b]));
-            return Ok([biases[a] - biases[b], variance]);
-        }
-        let changes = Vec::from_iter(each[a].iter().zip(&each[b]).map(|(a, b)| a - b));
-        let moments = Moments::of(units, &changes);
-        Ok([moments.bias, moments.variance])
-    };
-    // Threads repay their start only for many pairs.
-    match pairs.len() * units.kinds.len() > if are_points { 1 << 20 } else { 1 << 16 } {
-        true => runtime.map(pairs.to_vec(), of_pair),
-        false => pairs.iter().copied().map(of_pair).collect(),
-    }
-}
-
-/// Centres and scales each system's deviations, so that the variance of a difference is the squared
-/// distance between two systems. Returns their biases.
-///
-/// Unlike a matrix of products, a distance loses no digits when two systems are nearly the same.
-fn into_points(all: &Units, each: &mut [Vec<f64>]) -> Vec<f64> {
-    let (mut biases, count) = (vec![0.0; each.len()], all.count() as f64);
-    for stratum in &all.strata {
-        let kinds = &all.kinds[stratum.clone()];
-        let copies = Vec::from_iter(kinds.iter().map(|kind| kind.copies as f64));
-        let units: f64 = copies.iter().sum();
-        let scales = Vec::from_iter(copies.iter().map(|n| (n * (units - 1.0) / units).sqrt()));
-        let scattered = Vec::from_iter((0..kinds.len()).filter(|&kind| kinds[kind].scatter > 0.0));
-        for (point, bias) in each.iter_mut().zip(&mut biases) {
-            point.reserve_exact(scattered.len());
-            for &kind in &scattered {
-                point.push(scales[kind] * kinds[kind].scatter.sqrt() * point[stratum.start + kind]);
-            }
-            let own = &mut point[stratum.clone()];
-            let sum: f64 = own.iter().zip(&copies).map(|(deviation, n)| n * deviation).sum();
-            own.iter_mut().zip(&scales).for_each(|(x, scale)| *x = scale * (*x - sum / units));
-            *bias += sum * (count - 1.0) / count;
-        }
-    }
-    biases
-}
-
-#[inline(always)]
-fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, rest_a), (b, rest_b)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
-    let mut lanes = [0.0; 32];
-    for (a, b) in a.iter().zip(b) {
-        for i in 0..32 {
-            lanes[i] += (a[i] - b[i]) * (a[i] - b[i]);
-        }
-    }
-    rest_a.iter().zip(rest_b).map(|(a, b)| (a - b) * (a - b)).chain(lanes).sum()
-}
-
 /// What the deviations say about an estimate. Undefined ones are left out.
 #[derive(Clone, Copy)]
 pub struct Moments {
@@ -186,8 +118,10 @@ impl Moments {
                 let square = influence * influence + kind.scatter * deviation * deviation;
                 variance += copies * square * (units - 1.0) / units;
                 squares += copies * square;
-                cubes += copies * square * influence;
-                fourths += copies * square * square;
+                // The higher moments of a kind's weights are taken as those of a gamma distribution.
+                let [second, third, fourth] = [1.0, 2.0, 3.0].map(|k| 1.0 + k * kind.scatter);
+                cubes += copies * square * influence * third;
+                fourths += copies * square * square * third * fourth / second;
             }
         }
         let units = all.count() as f64;
@@ -215,11 +149,14 @@ impl Moments {
         }
     }
 
-    /// How much further than Student's t the lower and the upper end of an interval lie, because
-    /// of the estimate's skew. `z` is the normal quantile of the upper end.
-    pub fn skew_allowances(&self, z: f64) -> [f64; 2] {
-        let skew = self.acceleration * (2.0 * z * z + 1.0);
-        // With no variance the skew is NaN, which `max` passes over.
-        [(-skew).max(0.0), skew.max(0.0)]
+    /// Satterthwaite's (1946) degrees of freedom: heavy tails leave the variance itself less certain.
+    pub fn degrees(&self, units: &Units) -> f64 {
+        (2.0 / (self.peakedness - 1.0 / units.count() as f64).max(0.0)).max(2.0)
+    }
+
+    /// The third moment over the variance, or 0 if nothing varies.
+    pub fn skew(&self) -> f64 {
+        let skew = 6.0 * self.acceleration * self.variance.sqrt();
+        if skew.is_finite() { skew } else { 0.0 }
     }
 }

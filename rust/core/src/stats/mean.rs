@@ -1,11 +1,27 @@
 //! A weighted mean of the units' values, and its default interval.
 
-use super::{Level, Scale, Statistic, Units, jackknife_bounds, moments};
+use super::{Limits, Scale, Spread, Statistic, Units, moments};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
-/// How many whole groups at either bound a 95% interval allows for, over z².
-const UNSEEN_GROUPS: f64 = 0.39;
+/// How many standard deviations an unseen score may lie from the mean. By Chebyshev's inequality,
+/// at most one unit in a hundred lies further.
+const FARTHEST: f64 = 10.0;
+
+/// Where the value of a unit that was not seen could lie.
+#[derive(Clone, Copy)]
+pub enum Tails {
+    /// Each row is 0 or 1, and counts once.
+    Binary,
+    /// Anywhere in the metric's range, which is known.
+    Bounded,
+    /// Scores within the range. They may be close together, and yet fail outright now and then.
+    Scores,
+    /// A loss. The function turns its mean into the loss of a typical row that goes the other way.
+    Loss(fn(f64) -> f64),
+    /// Nothing is known but the values that were seen.
+    Open,
+}
 
 /// The sum in `slot + 1` over the sum in `slot`, plus `origin`.
 pub struct Mean {
@@ -14,28 +30,39 @@ pub struct Mean {
     /// Taken from every value beforehand, so that a large offset costs no precision.
     pub origin: f64,
     pub scale: Scale,
-    /// Whether each row is 0 or 1, and counts once.
-    pub is_binary: bool,
+    pub tails: Tails,
 }
 
 impl Mean {
-    /// One copy's weight, and its weighted value.
-    fn parts(&self, units: &Units, kind: usize) -> [f64; 2] {
-        units.pair(kind, units.slots(self.system).start + self.slot)
+    /// Each kind's weight, and its weighted value.
+    fn parts(&self, units: &Units) -> impl Iterator<Item = [f64; 2]> {
+        let first = units.slots(self.system).start + self.slot;
+        (0..units.kinds.len()).map(move |kind| units.pair(kind, first))
     }
 
     fn totals(&self, units: &Units) -> [f64; 2] {
         [0, 1].map(|part| units.totals[units.slots(self.system)][self.slot + part])
     }
 
-    fn span(&self) -> f64 {
-        self.scale.range[1] - self.scale.range[0]
+    /// The least and the greatest value of a unit, or of a row if all are 0 or 1.
+    fn seen(&self, units: &Units) -> [f64; 2] {
+        if self.is_discrete() {
+            return [0.0, 1.0];
+        }
+        let values = self.parts(units).map(|[weight, sum]| self.origin + sum / weight);
+        values.fold([f64::NAN; 2], |[low, high], value| [low.min(value), high.max(value)])
     }
 
-    /// The mean once this share of the weight is added at each bound.
-    fn moved(&self, units: &Units, share: f64) -> Result<[f64; 2]> {
-        let mean = self.estimate(units)?;
-        Ok(self.scale.range.map(|bound| (mean + share * bound) / (1.0 + share)))
+    /// Student's spread, which rests on the values that were seen and so does not depend on their unit.
+    fn spread(&self, runtime: &Runtime, units: &Units) -> Result<Spread> {
+        let (centre, moments) = (self.estimate(units)?, moments(runtime, units, self)?);
+        Ok(Spread {
+            centre,
+            variance: moments.variance.max(0.0),
+            skew: moments.skew(),
+            degrees: moments.degrees(units).min(self.degrees(units)),
+            unseen: self.unseen(runtime, units, true)?,
+        })
     }
 }
 
@@ -54,57 +81,63 @@ impl Statistic for Mean {
 
     fn deviations(&self, _: &Runtime, units: &Units) -> Result<Vec<f64>> {
         let [mass, sum] = self.totals(units);
-        let each = (0..units.kinds.len()).map(|kind| self.parts(units, kind));
-        Ok(each.map(|[weight, own]| (sum / mass * weight - own) / (mass - weight)).collect())
+        Ok(self
+            .parts(units)
+            .map(|[weight, own]| (sum / mass * weight - own) / (mass - weight))
+            .collect())
     }
 
-    fn reach(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
-        self.moved(units, mass / units.mass()).map(Vec::from)
+    fn leverages(&self, units: &Units) -> Vec<f64> {
+        let mass = self.totals(units)[0];
+        self.parts(units).map(|[weight, _]| weight / mass).collect()
     }
 
-    fn bounds(
-        &self,
-        runtime: &Runtime,
-        units: &Units,
-        level: Level,
-        resampled: f64,
-    ) -> Result<Vec<f64>> {
-        let count = units.count() as f64;
-        if self.span().is_finite() {
-            let mut held = jackknife_bounds(runtime, units, self, level, resampled)?;
-            if units.grouped {
-                held.extend(self.moved(units, UNSEEN_GROUPS * level.z * level.z / count)?);
-            }
-            return Ok(held);
+    fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+        let (mean, share) = (self.estimate(units)?, mass / units.mass());
+        Ok(self.seen(units).map(|end| (mean + share * end) / (1.0 + share)).into())
+    }
+
+    fn is_discrete(&self) -> bool {
+        matches!(self.tails, Tails::Binary)
+    }
+
+    fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
+        if self.is_discrete() {
+            return Ok(Spread::of(runtime, units, self)?.within([0.0, 1.0]));
         }
-        let (mean, moments) = (self.estimate(units)?, moments(runtime, units, self)?);
-        // Heavy tails leave the variance itself less certain.
-        let degrees =
-            (2.0 / (moments.peakedness - 1.0 / count).max(0.0)).max(2.0).min(units.degrees());
-        let (t, [below, above]) = (level.student(degrees), moments.skew_allowances(level.z));
-        let error = moments.variance.max(0.0).sqrt();
-        Ok(vec![mean - (t + below) * error, mean + (t + above) * error])
+        let spread = self.spread(runtime, units)?;
+        Ok(Box::new(move |tail| spread.student(tail)))
     }
 
-    fn leverage(&self, units: &Units) -> f64 {
-        let share = if units.grouped {
-            1.0 / units.rows as f64
-        } else {
-            units.typical_mass() / units.mass()
+    fn interval<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
+        if self.is_discrete() {
+            return self.limits(runtime, units);
+        }
+        let (mut spread, [least, most]) = (self.spread(runtime, units)?, self.scale.range);
+        let (room, count) =
+            ([spread.centre - least, most - spread.centre], self.degrees(units) + 1.0);
+        let deviation = (spread.variance * count).sqrt();
+        let reach = match self.tails {
+            Tails::Bounded => room.map(|room| if room.is_finite() { room } else { 0.0 }),
+            Tails::Scores if deviation <= 1e-12 * spread.centre.abs() => {
+                room.map(|own| own.min(1.0))
+            }
+            // Scores pile up near one end of their range, and fail toward the other.
+            Tails::Scores if room[0] > room[1] => [room[0].min(FARTHEST * deviation), 0.0],
+            Tails::Scores => [0.0, room[1].min(FARTHEST * deviation)],
+            Tails::Loss(opposite) => [0.0, opposite(spread.centre) - spread.centre],
+            Tails::Binary | Tails::Open => [0.0; 2],
         };
-        if self.span().is_finite() { self.span() * share } else { 0.0 }
+        spread.unseen = [0, 1].map(|side| spread.unseen[side].max(reach[side] / (count + 1.0)));
+        Ok(Box::new(move |tail| spread.student(tail)))
     }
 
     fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
         let [mass, sum] = self.totals(units);
-        self.is_binary.then_some([sum + self.origin * mass, mass])
+        self.is_discrete().then_some([sum + self.origin * mass, mass])
     }
 
     fn is_accuracy(&self) -> bool {
-        self.is_binary
-    }
-
-    fn merit(&self, units: &Units, kind: usize) -> f64 {
-        self.parts(units, kind)[1]
+        self.is_discrete()
     }
 }

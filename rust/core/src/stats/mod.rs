@@ -5,25 +5,34 @@
 //! sums into a number. Nothing here knows what the sums mean.
 
 mod alias;
+mod contrast;
 mod difference;
 pub mod distributions;
 mod interval;
 mod jackknife;
 mod mean;
 mod multinomial;
+mod paired;
 mod permutation;
 mod precomputed;
 mod replicates;
 mod runs;
+mod sign_flip;
+mod spread;
 mod statistic;
 mod units;
+mod unpaired;
 
-pub use difference::{Alternative, Difference, Test, TestMethod, paired, unpaired};
-pub use interval::{Interval, IntervalMethod, Level, intervals, jackknife_bounds};
+pub use contrast::{Contrast, Influence, Pair};
+pub use difference::{Alternative, Difference, Test, TestMethod};
+pub use interval::{Interval, IntervalMethod, intervals};
 pub use jackknife::{Moments, leave_each_out, moments, subtracting};
-pub use mean::Mean;
+pub use mean::{Mean, Tails};
+pub use paired::paired;
 pub use precomputed::Precomputed;
 pub use replicates::{LANES, Lanes, Plan, bootstrap};
 pub use runs::{between_runs, training_margin};
-pub use statistic::{Question, Scale, Statistic};
+pub use spread::{Limits, Spread};
+pub use statistic::{Draws, Question, Scale, Statistic};
 pub use units::{Kind, Record, Share, Units};
+pub use unpaired::unpaired;

@@ -1,10 +1,11 @@
 //! Replicates under the hypothesis that two systems, or two test sets, are interchangeable.
 
 use rand::Rng;
+use rand_distr::{Beta, Distribution};
 
-use super::Question;
 use super::multinomial::{Random, binomial};
 use super::replicates::{Lanes, Plan, Stream, replicate};
+use super::{Kind, Question};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
@@ -18,7 +19,15 @@ pub fn swapped(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec
     };
     let tossed: Vec<_> = (0..units.kinds.len()).filter(differs).collect();
     let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
-        tossed.iter().for_each(|&kind| out[kind] = heads(units.kinds[kind].copies, random) as f64);
+        for &index in &tossed {
+            let Kind { copies, scatter, .. } = units.kinds[index];
+            let (swapped, copies) = (heads(copies, random) as f64, copies as f64);
+            // Where weights vary, the swapped rows' share of them is a beta variate.
+            let share =
+                (scatter > 0.0).then(|| Beta::new(swapped / scatter, (copies - swapped) / scatter));
+            out[index] =
+                share.and_then(Result::ok).map_or(swapped, |share| copies * share.sample(random));
+        }
     };
     let swap = |sums: &mut [Lanes]| {
         let (first, second) = sums.split_at_mut(stride);

@@ -11,12 +11,13 @@ pub struct Precomputed {
     system: usize,
     scale: Scale,
     estimate: f64,
-    leverage: f64,
+    /// [`Statistic::unseen`], of a row and of a whole unit.
+    unseen: [[f64; 2]; 2],
     is_accuracy: bool,
     /// For each shared kind, the system's own kind, which indexes the two lists below.
     kinds: Arc<[u32]>,
     deviations: Vec<f64>,
-    merits: Vec<f64>,
+    leverages: Vec<f64>,
 }
 
 impl Precomputed {
@@ -29,18 +30,25 @@ impl Precomputed {
     ) -> Result<Vec<Self>> {
         let units = &own.units;
         let each = own.statistics.iter().map(|statistic| {
+            let of_row = statistic.unseen(runtime, units, false)?;
+            let of_unit =
+                if units.grouped { statistic.unseen(runtime, units, true)? } else { of_row };
             Ok(Self {
                 system,
                 scale: statistic.scale(),
                 estimate: statistic.estimate(units)?,
-                leverage: statistic.leverage(units),
+                unseen: [of_row, of_unit],
                 is_accuracy: statistic.is_accuracy(),
                 kinds: kinds.clone(),
                 deviations: statistic.deviations(runtime, units)?,
-                merits: (0..units.kinds.len()).map(|kind| statistic.merit(units, kind)).collect(),
+                leverages: statistic.leverages(units),
             })
         });
         each.collect()
+    }
+
+    fn for_shared_kinds(&self, own: &[f64]) -> Vec<f64> {
+        self.kinds.iter().map(|&kind| own[kind as usize]).collect()
     }
 }
 
@@ -62,18 +70,18 @@ impl Statistic for Precomputed {
     }
 
     fn deviations(&self, _: &Runtime, _: &Units) -> Result<Vec<f64>> {
-        Ok(self.kinds.iter().map(|&kind| self.deviations[kind as usize]).collect())
+        Ok(self.for_shared_kinds(&self.deviations))
     }
 
-    fn leverage(&self, _: &Units) -> f64 {
-        self.leverage
+    fn leverages(&self, _: &Units) -> Vec<f64> {
+        self.for_shared_kinds(&self.leverages)
+    }
+
+    fn unseen(&self, _: &Runtime, _: &Units, is_whole: bool) -> Result<[f64; 2]> {
+        Ok(self.unseen[usize::from(is_whole)])
     }
 
     fn is_accuracy(&self) -> bool {
         self.is_accuracy
-    }
-
-    fn merit(&self, _: &Units, kind: usize) -> f64 {
-        self.merits[self.kinds[kind] as usize]
     }
 }

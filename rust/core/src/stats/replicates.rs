@@ -220,11 +220,16 @@ fn on_cache_lines(space: &mut [Lanes]) -> &mut [Lanes] {
     &mut floats[skip..].as_chunks_mut().0[..len]
 }
 
-/// The variance of the replicates that are defined.
-pub(super) fn variance(replicates: &[f64]) -> f64 {
-    let defined = || replicates.iter().filter(|value| value.is_finite());
-    // Measured from one of them, equal replicates have a variance of exactly 0.
+/// The mean and the variance of the values that are defined.
+pub(super) fn mean_and_variance(values: &[f64]) -> [f64; 2] {
+    let defined = || values.iter().filter(|value| value.is_finite());
+    // Measured from one of them, equal values have a variance of exactly 0.
     let (count, origin) = (defined().count() as f64, defined().next().unwrap_or(&0.0));
     let mean = defined().map(|value| value - origin).sum::<f64>() / count;
-    defined().map(|value| (value - origin - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)
+    let squares: f64 = defined().map(|value| (value - origin - mean).powi(2)).sum();
+    [origin + mean, squares / (count - 1.0).max(1.0)]
+}
+
+pub(super) fn differences(first: &[f64], second: &[f64]) -> Vec<f64> {
+    first.iter().zip(second).map(|(a, b)| a - b).collect()
 }

@@ -1,6 +1,6 @@
 //! What is estimated: one system's metric, as a function of that system's sums.
 
-use super::{LANES, Lanes, Level, Units, jackknife_bounds, subtracting};
+use super::{LANES, Lanes, Limits, Spread, Units, subtracting};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::{Result, refuse};
@@ -10,6 +10,14 @@ use crate::{Result, refuse};
 pub struct Scale {
     pub range: [f64; 2],
     pub lower_is_better: bool,
+}
+
+/// The replicates that a default test needs. The jackknife serves any metric that is smooth.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Draws {
+    Nothing,
+    Bootstrap,
+    Permutation,
 }
 
 /// Most methods have a general form. Overriding them lets a statistic be faster or more exact.
@@ -52,33 +60,60 @@ pub trait Statistic: Sync {
         subtracting(runtime, units, self, |sum, part| sum - part)
     }
 
-    /// What the metric would be after so much more mass of the kinds that would move it most.
+    /// For each kind, one copy's share of the metric's denominator. They sum to 1 over all units.
+    fn leverages(&self, units: &Units) -> Vec<f64> {
+        units.shares_of_mass()
+    }
+
+    /// The degrees of freedom of its variance: Kish's effective number of units, less one.
+    fn degrees(&self, units: &Units) -> f64 {
+        if units.summary.is_some() {
+            return units.degrees();
+        }
+        let each = units.kinds.iter().zip(self.leverages(units));
+        let squares = each.map(|(kind, own)| kind.copies as f64 * (1.0 + kind.scatter) * own * own);
+        (1.0 / squares.sum::<f64>() - 1.0).max(1.0)
+    }
+
+    /// What the metric would be with one more unit of this mass, in each place where that matters.
     ///
     /// Resampling sees only the outcomes that occurred. Ten hits out of ten show no variance, yet
-    /// four misses in fourteen would be no surprise.
-    fn reach(&self, _runtime: &Runtime, _units: &Units, _mass: f64) -> Result<Vec<f64>> {
+    /// a miss in the eleventh row would be no surprise.
+    fn with_unseen(&self, _runtime: &Runtime, _units: &Units, _mass: f64) -> Result<Vec<f64>> {
         Ok(Vec::new())
     }
 
-    /// Values that the default interval must hold. `resampled` is the variance of any replicates.
-    fn bounds(
-        &self,
-        runtime: &Runtime,
-        units: &Units,
-        level: Level,
-        resampled: f64,
-    ) -> Result<Vec<f64>> {
-        jackknife_bounds(runtime, units, self, level, resampled)
+    /// How far one more row could move the metric down, and up.
+    ///
+    /// With `is_whole` it is a whole group: groups that all score alike do not show how much their
+    /// rows depend on each other.
+    fn unseen(&self, runtime: &Runtime, units: &Units, is_whole: bool) -> Result<[f64; 2]> {
+        let by_row = units.grouped && !is_whole;
+        let mass = if by_row { units.mass() / units.rows as f64 } else { units.typical_mass() };
+        let estimate = self.estimate(units)?;
+        let moves = self.with_unseen(runtime, units, mass)?.into_iter().map(|own| own - estimate);
+        let moves = moves.filter(|by| by.is_finite());
+        Ok(moves.fold([0.0; 2], |[down, up], by| [down.max(-by), up.max(by)]))
     }
 
-    /// How far one unseen row could move a paired difference, if a test is to allow for such rows.
-    fn leverage(&self, _units: &Units) -> f64 {
-        0.0
+    /// Whether a row is only right or wrong, so that two systems could differ by that on any row.
+    fn is_discrete(&self) -> bool {
+        true
     }
 
-    /// The most degrees of freedom that a paired test may claim, and a variance that it must add.
-    fn caution(&self) -> [f64; 2] {
-        [f64::INFINITY, 0.0]
+    /// What its default paired test has to draw.
+    fn draws(&self) -> Draws {
+        if self.is_opaque() { Draws::Bootstrap } else { Draws::Nothing }
+    }
+
+    /// The confidence limits that a test may rest on.
+    fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
+        Ok(Spread::of(runtime, units, self)?.within(self.scale().range))
+    }
+
+    /// The limits of the default interval, which may allow for values beyond those that were seen.
+    fn interval<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
+        self.limits(runtime, units)
     }
 
     /// Whether it is an AUC whose jackknife variance is DeLong's.
@@ -91,13 +126,10 @@ pub trait Statistic: Sync {
         None
     }
 
-    /// Whether the metric is the share of all rows that [`Self::merit`] calls right.
+    /// Whether the metric is the share of all rows that are right.
     fn is_accuracy(&self) -> bool {
         false
     }
-
-    /// How well the system does on one copy of `kind`, for tests that go by which did better.
-    fn merit(&self, units: &Units, kind: usize) -> f64;
 }
 
 /// Some metrics of some systems on one test set.

@@ -244,6 +244,12 @@ impl Units {
         self.kinds.iter().map(|kind| kind.copies as f64 * kind.mass).sum()
     }
 
+    /// For each kind, one copy's share of all the mass.
+    pub fn shares_of_mass(&self) -> Vec<f64> {
+        let mass = self.mass();
+        self.kinds.iter().map(|kind| kind.mass / mass).collect()
+    }
+
     /// The degrees of freedom of a variance: Kish's effective number of units, less one.
     pub fn degrees(&self) -> f64 {
         (self.mass() / self.typical_mass() - 1.0).max(1.0)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::MAX_WEIGHT;
+use super::{MAX_WEIGHT, Tally};
 use crate::base::error::{BadValue, Field};
 use crate::base::simd::Backend;
 use crate::column::Column;
@@ -19,6 +19,8 @@ pub struct Batch<'a> {
     /// One for each system.
     pub preds: Vec<Column<'a>>,
     pub weight: Option<Column<'a>>,
+    /// How many rows each stands for.
+    pub frequency: Option<Column<'a>>,
     pub group: Option<Column<'a>>,
     pub slice: Option<Column<'a>>,
 }
@@ -34,7 +36,8 @@ impl<'a> Batch<'a> {
     }
 
     pub(crate) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
-        let extras = [&self.weight, &self.group, &self.slice].into_iter().flatten();
+        let extras =
+            [&self.weight, &self.frequency, &self.group, &self.slice].into_iter().flatten();
         self.truth.iter().chain(&self.preds).chain(extras)
     }
 
@@ -71,6 +74,46 @@ impl<'a> Batch<'a> {
             "a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or remove this row"
         );
         Err(BadValue::new(rows.start + at, problem).in_field(Field::Weight))
+    }
+
+    /// Calls `count` with each run of `rows` that stand for any, and their frequencies if they
+    /// have them. A row of frequency 0 is never read, just as if it were not there.
+    ///
+    /// `total` is raised by the rows that they stand for, and must stay within a tally's limit.
+    pub fn for_each_run(
+        &self,
+        rows: Range<usize>,
+        total: &mut u64,
+        simd: Backend,
+        mut count: impl FnMut(Range<usize>, Option<&[u64]>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(column) = &self.frequency else {
+            *total += rows.len() as u64;
+            return count(rows, None);
+        };
+        let mut given = vec![0.0; rows.len()];
+        column
+            .read_floats(rows.start, &mut given, simd)
+            .map_err(|bad| bad.in_field(Field::Frequency))?;
+        if let Some(at) = given.iter().position(|&own| !(own >= 0.0 && own.fract() == 0.0)) {
+            let found =
+                if given[at].is_nan() { "missing".into() } else { format!("{:?}", given[at]) };
+            let problem = message!(
+                "the frequency is {found}";
+                "give a whole number of rows, 0 or more. Weights go in {SAMPLE_WEIGHT}"
+            );
+            return Err(BadValue::new(rows.start + at, problem).in_field(Field::Frequency));
+        }
+        let (frequencies, mut start) =
+            (Vec::from_iter(given.iter().map(|&own| own as u64)), rows.start);
+        *total = Tally::checked_rows(frequencies.iter().copied().chain([*total]))?;
+        for run in frequencies.split(|&frequency| frequency == 0) {
+            if !run.is_empty() {
+                count(start..start + run.len(), Some(run))?;
+            }
+            start += run.len() + 1;
+        }
+        Ok(())
     }
 
     /// How many rows from `row` on are sure to share its group and slice, if that is many.

@@ -93,6 +93,9 @@ pub struct Sums {
 }
 
 impl Sums {
+    /// More rows than this are not searched for signs of having been added up.
+    pub const MOST_CELLS: u64 = 1 << 18;
+
     /// Whether allowed weights could add up to these sums, with room for rounding. Scores of
     /// anything heavier would overflow.
     pub fn are_possible(self) -> bool {
@@ -105,6 +108,23 @@ impl Sums {
     #[inline(always)]
     pub fn unweighted(rows: u64) -> Self {
         Self { rows, mass: rows as f64, squares: rows as f64 }
+    }
+
+    /// Of so many rows of one weight.
+    #[inline(always)]
+    pub fn repeated(weight: f64, rows: u64) -> Self {
+        Self { rows, mass: rows as f64 * weight, squares: rows as f64 * weight * weight }
+    }
+
+    /// Whether each of these cells is one row whose weight is a whole number, and not all are 1.
+    /// That is what counts look like once they have been added up elsewhere.
+    pub fn look_added_up(cells: impl IntoIterator<Item = Self>) -> bool {
+        let mut most = 0.0_f64;
+        let is_count = |own: Self| {
+            most = most.max(own.mass);
+            own.rows == 1 && own.mass.fract() == 0.0
+        };
+        cells.into_iter().all(is_count) && most > 1.0
     }
 
     #[inline(always)]

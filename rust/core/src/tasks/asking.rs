@@ -3,7 +3,7 @@
 use super::{Detail, Evaluation, Measure, ScoreOptions, Want};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::stats::{self, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
+use crate::stats::{self, Contrast, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
 
 /// The ranges of `count` measures that are each one question.
 fn batches(rows: &dyn Evaluation, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
@@ -16,19 +16,12 @@ fn flattened<T>(parts: impl Iterator<Item = Result<Vec<T>>>) -> Result<Vec<T>> {
 
 /// What a test wants of `systems` systems, if `least` is enough for its default method.
 fn wanted(test: Test, systems: usize, least: Detail) -> Want {
-    let resamples = test.wants_win_rate || test.method == TestMethod::Permutation;
+    let resamples = matches!(test.method, TestMethod::Bootstrap | TestMethod::Permutation);
     Want {
         systems,
         stratify: test.plan.stratify,
         detail: if resamples { Detail::Replicates } else { least },
     }
-}
-
-/// A task whose units are costly to lay out gives no win rate for a test that draws nothing else.
-fn affordable(test: Test, rows: &dyn Evaluation) -> Test {
-    let is_cheap = rows.shares_units()
-        || test.method != TestMethod::Delong && rows.sizes().cells * test.plan.draws <= 1 << 28;
-    Test { wants_win_rate: test.wants_win_rate && is_cheap, ..test }
 }
 
 pub fn bootstrap(
@@ -75,11 +68,10 @@ pub fn paired(
     measures: &[Measure],
     options: &ScoreOptions,
     test: Test,
-) -> Result<Vec<Difference>> {
-    let test = affordable(test, rows);
+) -> Result<Vec<(Difference, Option<Contrast>)>> {
     flattened(batches(rows, measures.len()).map(|some| {
         let question =
-            rows.question(runtime, &measures[some], options, wanted(test, 2, Detail::Deviations))?;
+            rows.question(runtime, &measures[some], options, wanted(test, 2, Detail::PairedTest))?;
         Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
     }))
 }
@@ -93,8 +85,7 @@ pub fn unpaired(
     test: Test,
 ) -> Result<Vec<Difference>> {
     let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
-    let test = affordable(affordable(test, a), b);
-    let want = wanted(test, 1, Detail::Deviations);
+    let want = wanted(test, 1, Detail::Spread);
     flattened(batches(a, of_a.len()).map(|some| {
         let first = a.question(runtime, &of_a[some.clone()], &a.own_options(b, options), want)?;
         let second = b.question(runtime, &of_b[some.clone()], &b.own_options(a, options), want)?;

@@ -37,11 +37,16 @@ pub struct ScoreOptions {
     pub pos_label: Option<Label>,
     pub include: Option<Vec<Label>>,
     pub exclude: Option<Vec<Label>>,
-    pub zero_division: f64,
+    /// The stand-in for 0/0. If it is given, classes without rows stay in macro averages.
+    pub zero_division: Option<f64>,
     pub bins: Option<usize>,
 }
 
 impl ScoreOptions {
+    pub fn stand_in(&self) -> f64 {
+        self.zero_division.unwrap_or(0.0)
+    }
+
     pub fn check_zero_division(value: f64) -> Result<()> {
         if !(value == 0.0 || value == 1.0 || value.is_nan()) {
             refuse!("{ZERO_DIVISION} is {value}"; "it must be 0, 1 or NaN");
@@ -79,6 +84,8 @@ pub enum Detail {
     Spread,
     /// Each unit's deviation.
     Deviations,
+    /// Those, and replicates if the metric's default paired test draws any.
+    PairedTest,
     Replicates,
 }
 

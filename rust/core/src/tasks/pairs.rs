@@ -2,8 +2,11 @@
 
 use super::{Changed, Evaluation, Measure, ScoreOptions, asking};
 use crate::base::parallel::Runtime;
-use crate::stats::{self, Difference, Question, Test, TestMethod};
+use crate::stats::{self, Contrast, Difference, Question, Test, TestMethod};
 use crate::{Error, Result, refuse};
+
+/// A test's result, and for the default method what the jackknife found.
+type Tested = (Difference, Option<Contrast>);
 
 /// A task's state with the rows of several systems.
 pub trait Compared: Sync {
@@ -53,10 +56,10 @@ pub fn test_pairs(
     metrics: &[String],
     options: &ScoreOptions,
     test: Test,
-) -> Result<Vec<(u64, Vec<Difference>)>> {
+) -> Result<Vec<(u64, Vec<Tested>)>> {
     check_pairs(state, pairs)?;
     let measures = Vec::from_iter(metrics.iter().map(|name| Measure::Named(name)));
-    if pairs.len() > 1 && test.method != TestMethod::Permutation && !test.wants_win_rate {
+    if pairs.len() > 1 && matches!(test.method, TestMethod::Auto | TestMethod::McNemar) {
         match state.joint_question(runtime, &measures, options, test.plan.stratify) {
             Ok(Some(question)) => {
                 let found = stats::paired(runtime, &question, pairs, test)?.into_iter();
@@ -86,7 +89,7 @@ pub fn test_runs(
     options: &ScoreOptions,
     test: Test,
 ) -> Result<(u64, Vec<Difference>)> {
-    if test.method != TestMethod::Bootstrap || sides.iter().any(|side| side.is_empty()) {
+    if test.method != TestMethod::Auto || sides.iter().any(|side| side.is_empty()) {
         refuse!("training runs are compared only by the default test"; "leave out {METHOD}");
     }
     let runs = sides.concat();
@@ -99,16 +102,16 @@ pub fn test_runs(
         metrics.iter().map(|name| rows.estimate(runtime, name, options)).collect()
     });
     let scores = scores.collect::<Result<Vec<Vec<f64>>>>()?;
-    let each = (0..metrics.len()).map(|metric| {
+    let rows = state.pair(runtime, pairs[0])?;
+    let each = metrics.iter().enumerate().map(|(metric, name)| {
         let scores = Vec::from_iter(scores.iter().map(|own| own[metric]));
-        let pairs =
-            Vec::from_iter(places.iter().copied().zip(tests.iter().map(|test| test.1[metric])));
-        stats::between_runs(
-            scores.split_at(sides[0].len()).into(),
-            &pairs,
-            test.alternative,
-            test.confidence,
-        )
+        let contrasts = tests.iter().filter_map(|test| test.1[metric].1);
+        let pairs = Vec::from_iter(places.iter().copied().zip(contrasts));
+        let (first, sides) = (tests[0].1[metric].0, scores.split_at(sides[0].len()).into());
+        match pairs.len() {
+            1 => Ok(first),
+            _ => stats::between_runs(sides, &pairs, rows.scale(name)?, test),
+        }
     });
-    Ok((tests.iter().map(|test| test.0).min().unwrap_or(0), each.collect()))
+    Ok((tests.iter().map(|test| test.0).min().unwrap_or(0), each.collect::<Result<_>>()?))
 }

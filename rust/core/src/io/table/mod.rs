@@ -25,6 +25,6 @@ pub use shards::{ShardInfo, Table};
 pub use side::Side;
 pub use usual::{
     LABEL, PRED, PRED_TAGS, SCORES, TEXT, TRUE_TAGS, TRUTH, Usual, VALUE, is_index, is_usual,
-    is_usual_for_tags, may_be_id,
+    is_usual_for_tags, may_be_id, may_name_groups,
 };
 pub use writing::{cell_number, cell_text, push_csv_cell, push_json_text, to_csv};

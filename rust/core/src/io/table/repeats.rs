@@ -1,26 +1,30 @@
 //! Notices that ids repeat in a table that is not paired with another.
 
-use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use hashbrown::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ids::Ids;
 use super::{Columns, ShardInfo, Table};
-use crate::base::error::quoted;
+use crate::base::error::{Kind, quoted};
 use crate::base::parallel::lock;
 use crate::base::simd::Backend;
 use crate::io::Rows;
-use crate::{Result, message};
+use crate::{Result, message, refuse};
 
 /// The search ends after this many distinct ids, which bounds its memory.
 const MOST_IDS: usize = 1 << 20;
+/// The same for a column that may only name groups, and so earns no more than a note.
+const MOST_GROUPS: usize = 1 << 14;
 
 /// Shared by all the threads that read one table.
 pub struct Repeats<'a> {
     table: &'a Table<'a>,
     columns: Columns,
+    /// Whether the columns are the rows' id, so that a repeat is an error.
+    is_id: bool,
     /// Where the first of `columns` is among the wanted columns. The others follow it.
     slot: usize,
     hashes: Mutex<HashSet<u64>>,
@@ -29,37 +33,59 @@ pub struct Repeats<'a> {
 
 impl<'a> Repeats<'a> {
     /// A search in `columns`, which are added to those that are `wanted` from the table.
-    pub fn new(table: &'a Table<'a>, columns: Columns, wanted: &mut Vec<usize>) -> Self {
+    pub fn new(
+        table: &'a Table<'a>,
+        columns: Columns,
+        is_id: bool,
+        wanted: &mut Vec<usize>,
+    ) -> Self {
         let slot = wanted.len();
         wanted.extend(&columns.indexes);
-        Self { table, columns, slot, hashes: Mutex::default(), is_over: AtomicBool::new(false) }
+        Self {
+            table,
+            columns,
+            is_id,
+            slot,
+            hashes: Mutex::default(),
+            is_over: AtomicBool::new(false),
+        }
     }
 
-    /// Leaves a warning with the table at the first id that was seen before.
+    /// Fails at the first id that was seen before, or leaves a note with the table.
     pub fn search(&self, rows: &dyn Rows, shard: &ShardInfo, simd: Backend) -> Result<()> {
         if self.is_over.load(Relaxed) {
             return Ok(());
         }
         let part =
             |slot| Ids::read(&rows.column(slot), simd).map_err(|bad| shard.blame(rows, slot, bad));
-        let mut ids = part(self.slot)?;
+        let mut ids = match part(self.slot) {
+            Err(_) if !self.is_id => Ids::default(),
+            ids => ids?,
+        };
         for later in 1..self.columns.indexes.len() {
             ids = ids.beside(&part(self.slot + later)?);
         }
         let present = (0..ids.len()).map(|row| ids.get(row)).filter(|id| !id.is_empty());
         let mut hashes = lock(&self.hashes);
-        let room = MOST_IDS - hashes.len();
-        let repeats = present.take(room).any(|id| !hashes.insert(xxh3_64(id)));
-        if repeats {
-            let warning = message!(
-                "ids repeat in {}, but every row was counted as a separate item",
-                quoted(&self.columns.name);
-                "keep one row of each with {WHERE}, or name the column with {GROUPS} if they are \
-                 samples of one item. If they are separate items, give {NO_ID}"
+        let most = if self.is_id { MOST_IDS } else { MOST_GROUPS };
+        let repeats = present.take(most - hashes.len()).any(|id| !hashes.insert(xxh3_64(id)));
+        let name = quoted(&self.columns.name);
+        if repeats && self.is_id {
+            refuse!(
+                at &self.table.name =>
+                "ids repeat in {name}, so the rows are not independent";
+                "if they are samples of one item, such as epochs or repeats, name the column with \
+                 {GROUPS}, or keep one row of each with {WHERE}. If they are separate items, give \
+                 {NO_ID}"
             );
-            self.table.remarks().add(warning.at(&self.table.name));
+        } else if repeats {
+            let note = message!(
+                "Values repeat in {name}, and the intervals take the rows as independent";
+                "if rows that share one are alike, name the column with {GROUPS}"
+            );
+            self.table.remarks().add(note.of(Kind::Note));
         }
-        self.is_over.fetch_or(repeats || hashes.len() == MOST_IDS, Relaxed);
+        self.is_over.fetch_or(repeats || hashes.len() == most, Relaxed);
         Ok(())
     }
 }

@@ -128,6 +128,14 @@ pub fn is_id(name: &str) -> bool {
     is_index(name) || matches!(words[..], [] | ["index" | "idx" | "uid" | "guid"] | [.., "id"])
 }
 
+/// Whether the name is one such as `patient_id`, and is not the number of a label.
+pub fn may_name_groups(name: &str) -> bool {
+    let words = words(name);
+    let [owner @ .., last] = &words[..] else { return false };
+    let is_label = [&TRUTH, &PRED].iter().any(|usual| usual.fit(&owner.join(" ")) > 0);
+    last == "id" && !owner.is_empty() && !is_label && owner != ["class"]
+}
+
 /// Whether the column is an id, or of a kind that is often used as one.
 pub fn may_be_id(name: &str) -> bool {
     const NAMES: &[&str] = &[

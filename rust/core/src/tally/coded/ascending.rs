@@ -114,7 +114,14 @@ impl Joined {
 
 /// The groups, the truth and the predictions, if the batch has just these and all are integers.
 fn integer_columns<'a>(batch: &'a Batch) -> Option<[&'a Numbers<'a>; 3]> {
-    let Batch { group: Some(group), truth: Some(truth), preds, weight: None, slice: None } = batch
+    let Batch {
+        group: Some(group),
+        truth: Some(truth),
+        preds,
+        weight: None,
+        frequency: None,
+        slice: None,
+    } = batch
     else {
         return None;
     };

@@ -14,7 +14,7 @@ use crate::base::simd::{Backend, prefetch};
 use crate::tally::cells::axis;
 use crate::tally::dense::Ahead;
 use crate::tally::recoding::recode;
-use crate::tally::{Cell, Cells, Entry};
+use crate::tally::{Cell, Cells, Entry, Sums};
 
 /// The most bytes of an array while new labels keep arriving, since it will soon be outgrown.
 const TRIAL_BYTES: usize = 1 << 15;
@@ -92,6 +92,15 @@ impl TableBuilder {
             (Some(packing), Some(weights)) => self.weighted_log.add(packing, block, weights, simd),
             (None, _) => self.extend((0..block.len()).map(|row| block.entry(row))),
         }
+    }
+
+    /// Adds each row of a block so many times.
+    pub fn add_repeated(&mut self, block: &Block, frequencies: &[u64]) -> Result<()> {
+        self.weighted = block.weights.is_some();
+        self.extend(frequencies.iter().enumerate().map(|(row, &rows)| {
+            let once = block.entry(row);
+            Sums::repeated(once.mass, rows).of(once.cell)
+        }))
     }
 
     /// Adds cells that are already counted.

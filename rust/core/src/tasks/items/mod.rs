@@ -32,6 +32,7 @@ use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
+use crate::tally::Sums;
 use crate::tasks::{Changed, Verdicts};
 
 /// A task's own options, and how it compares a row's true and predicted items under them.
@@ -163,6 +164,11 @@ impl<M: Matcher> Spec for ItemSpec<M> {
             );
         }
         Ok(pairs.iter().map(|&pair| verdicts.changed(pair)).collect())
+    }
+
+    fn cells(runtime: &Runtime, counts: &ItemCounts) -> Result<Option<Vec<Sums>>> {
+        let systems = Vec::from_iter(0..counts.pieces.first().map_or(0, |piece| piece.log.systems));
+        Ok(Some(counts.joined(runtime, &systems, true)?.log.rows().map(|row| row.sums).collect()))
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ItemCounts) -> Result<Self> {

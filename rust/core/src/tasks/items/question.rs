@@ -8,10 +8,10 @@ use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
 use crate::base::parallel::Runtime;
 use crate::metrics::{
-    Averaged, Layout, Metric, Move, Outcomes, Pooled, Scope, Scorer, Totals, closed_form_ratio,
-    f1_moves, label_intervals,
+    Averaged, ClassShares, Layout, Metric, Move, Observed, Outcomes, Pooled, Scope, Scorer, Totals,
+    closed_form_ratio, f1_moves,
 };
-use crate::stats::{Mean, Question, Record, Scale, Share, Statistic, Units};
+use crate::stats::{Mean, Question, Record, Scale, Share, Statistic, Tails, Units};
 use crate::tally::Sums;
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
 use crate::{Result, refuse};
@@ -54,8 +54,7 @@ impl Asked {
 
 impl ItemEvaluation {
     fn ask(&self, name: &str, system: usize, options: &ScoreOptions) -> Result<Asked> {
-        let (metric, zero_division) =
-            (ItemMetric::named(name, self.has_sets)?, options.zero_division);
+        let (metric, zero_division) = (ItemMetric::named(name, self.has_sets)?, options.stand_in());
         self.check_scorable(zero_division)?;
         let mut scopes = self.scopes(system.min(self.systems.len() - 1), options)?;
         let positive = options.pos_label.as_ref().map(|label| self.find(POS_LABEL, label));
@@ -71,6 +70,19 @@ impl ItemEvaluation {
             ),
             // With no class at all, an average is that of the absent one.
             (ItemMetric::OfClasses(_), _) if self.n_classes() == 0 => scopes[0] = Scope::Always,
+            (ItemMetric::OfClasses(Metric::Macro(_)), _) if options.zero_division.is_none() => {
+                // A class that is neither true nor predicted has no score, unless no class has.
+                let Observed { masses, rows } = &*self.observed[system.min(self.systems.len() - 1)];
+                let has_rows =
+                    |class: usize| scopes[class] != Scope::Never && rows.0[class] != [0.0; 3];
+                if (0..scopes.len()).any(has_rows) {
+                    for ((scope, rows), masses) in scopes.iter_mut().zip(&rows.0).zip(&masses.0) {
+                        if *scope == Scope::Always && (*rows == [0.0; 3] || *masses != [0.0; 3]) {
+                            *scope = Scope::IfSeen;
+                        }
+                    }
+                }
+            }
             _ => {}
         }
         let size = scopes.iter().filter(|scope| **scope != Scope::Never).count() as f64;
@@ -205,7 +217,11 @@ impl ItemEvaluation {
                     slot,
                     origin: 0.0,
                     scale: metric.scale(),
-                    is_binary: metric == ItemMetric::SubsetAccuracy,
+                    tails: if metric == ItemMetric::SubsetAccuracy {
+                        Tails::Binary
+                    } else {
+                        Tails::Bounded
+                    },
                 }),
             }
         });
@@ -228,9 +244,11 @@ impl ItemEvaluation {
             (!self.has_plain_trials()).then(|| self.units(runtime, &[self], (1, true), &[]));
         let (units, layout) = (units.transpose()?, self.class_layout());
         let laid_out = units.as_ref().map(|(units, _)| (units, &*layout));
-        let mut bounds = label_intervals(&self.observed[0], laid_out, ratio, confidence);
-        bounds.truncate(self.n_classes());
-        Ok(bounds)
+        ClassShares::new(&self.observed[0], laid_out, ratio).intervals(
+            runtime,
+            self.n_classes(),
+            confidence,
+        )
     }
 }
 

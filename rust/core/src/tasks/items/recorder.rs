@@ -30,8 +30,8 @@ pub struct Recorder {
     systems: usize,
     /// For each slice, its rows and its remarks.
     slices: Vec<(Log, JointBuilder)>,
-    /// The slice and the weight of the row that is being added.
-    current: (usize, f64),
+    /// The slice and the sums of the row that is being added.
+    current: (usize, Sums),
     /// About how many words were added since the logs were last settled, and how many may be.
     added: usize,
     room: usize,
@@ -66,7 +66,8 @@ impl Recorder {
             }
             (self.added, self.room) = (0, ROOMY.max(3 * settled.min(now)));
         }
-        let extras = 2 * usize::from(block.groups.is_some()) + block.weights.map_or(0, |_| 6);
+        let extras = 2 * usize::from(block.groups.is_some())
+            + 6 * usize::from(block.weights.is_some() || block.frequencies.is_some());
         self.added += extras * block.rows.len();
         Ok(())
     }
@@ -95,9 +96,8 @@ impl Recorder {
         if let Some(trace) = &mut self.trace {
             trace.push(Traced { row: block.rows.start + offset, entities: Vec::new() });
         }
-        let mass = block.weight(offset);
-        self.current = (block.slice(offset), mass);
-        let sums = block.weights.map(|_| Sums { rows: 1, mass, squares: mass * mass });
+        let sums = block.sums(offset);
+        self.current = (block.slice(offset), sums.unwrap_or(Sums::unweighted(1)));
         self.slices[self.current.0].0.open_row(block.groups.map(|groups| groups[offset]), sums)
     }
 
@@ -154,8 +154,8 @@ impl Recorder {
     /// Counts something about a true and a predicted class that no metric needs.
     #[inline(always)]
     pub fn remark(&mut self, system: usize, kind: u32, [truth, pred]: [u32; 2]) -> Result<()> {
-        let (slice, mass) = self.current;
-        let row = JointRow { key: &[system as u32, kind, truth, pred], count: 1, sums: &[mass] };
+        let (slice, Sums { rows, mass, .. }) = self.current;
+        let row = JointRow { key: &[system as u32, kind, truth, pred], count: rows, sums: &[mass] };
         self.slices[slice].1.add(row)
     }
 

@@ -11,7 +11,7 @@ use crate::labels::{Dictionary, MAX_LABELS};
 use crate::tally::coded::{BLOCK, Block, TableBuilder};
 use crate::tally::dense::{Grid, ahead};
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
-use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Tally, pairs};
+use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Sums, Tally, pairs};
 use crate::tally::{ThreadCounts, sizes};
 use crate::{Error, Result};
 
@@ -39,6 +39,8 @@ pub struct Counter<'a> {
     full: Vec<Tally>,
     /// How many rows are known to be coming or counted. More rows justify a larger array.
     expected: usize,
+    /// How many rows the blocks so far stand for.
+    total: u64,
     labels: Dictionary,
     validator: Validator<'a>,
     /// For the truth, then for each system.
@@ -82,6 +84,7 @@ impl<'a> Counter<'a> {
             grid: grid.then(Grid::default),
             full: Vec::new(),
             expected: rows,
+            total: 0,
             labels: Dictionary::of_classes(from_file),
             validator: ledger.validator(),
             encoders: Vec::new(),
@@ -109,7 +112,13 @@ impl<'a> Counter<'a> {
             }
             rows.start += counted;
         }
-        ranges(rows, BLOCK).try_for_each(|block| self.count_block(batch, block))?;
+        let (simd, mut total) = (self.runtime.simd, self.total);
+        for block in ranges(rows, BLOCK) {
+            batch.for_each_run(block, &mut total, simd, |run, times| {
+                self.count_block(batch, run, times)
+            })?;
+        }
+        self.total = total;
         let (slack, sizes) = (LOG_ROWS / self.tables.len().max(1), self.sizes());
         self.tables.iter_mut().try_for_each(|table| table.compact(self.runtime, sizes, slack))
     }
@@ -122,7 +131,10 @@ impl<'a> Counter<'a> {
     /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
     fn count_on_grid(&mut self, batch: &Batch, rows: Range<usize>) -> Result<usize> {
         let (simd, is_placed) = (self.runtime.simd, batch.group.is_some() || batch.slice.is_some());
-        let suits = !rows.is_empty() && self.systems == 1 && !(is_placed && batch.weight.is_some());
+        let suits = !rows.is_empty()
+            && self.systems == 1
+            && batch.frequency.is_none()
+            && !(is_placed && batch.weight.is_some());
         let Some(grid) = self.grid.as_mut().filter(|_| suits) else { return Ok(0) };
         let Some(run) = batch.run_from(rows.start) else { return Ok(0) };
         let Some(truth) = &batch.truth else { return Ok(0) };
@@ -177,7 +189,12 @@ impl<'a> Counter<'a> {
         }
     }
 
-    fn count_block(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
+    fn count_block(
+        &mut self,
+        batch: &Batch,
+        rows: Range<usize>,
+        frequencies: Option<&[u64]>,
+    ) -> Result<()> {
         self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
         self.codes.resize_with(1 + self.systems, Vec::new);
         let columns = batch.truth.iter().chain(&batch.preds);
@@ -201,7 +218,7 @@ impl<'a> Counter<'a> {
         let placed = batch.group.is_some() || batch.slice.is_some();
         self.uses_tables |= tables_are_quicker(self.systems, self.expected as u64, placed);
         if !self.uses_tables {
-            return self.add_joint_rows(batch.weight.is_some());
+            return self.add_joint_rows(batch.weight.is_some(), frequencies);
         }
         self.open_tables();
         let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
@@ -213,13 +230,17 @@ impl<'a> Counter<'a> {
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
             let second = if a == b { &[][..] } else { &self.codes[1 + b] };
             let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
-            table.add(&Block { codes, sizes, weights, next }, budget, self.runtime.simd)?;
+            let block = Block { codes, sizes, weights, next };
+            match frequencies {
+                Some(frequencies) => table.add_repeated(&block, frequencies)?,
+                None => table.add(&block, budget, self.runtime.simd)?,
+            }
         }
         Ok(())
     }
 
     /// Adds the block that has just been coded to the joint rows.
-    fn add_joint_rows(&mut self, weighted: bool) -> Result<()> {
+    fn add_joint_rows(&mut self, weighted: bool, frequencies: Option<&[u64]>) -> Result<()> {
         let (mut key, lanes) = (vec![0; TRUTH + self.codes.len()], 2 * usize::from(weighted));
         let joint = self.joint.get_or_insert_with(|| JointBuilder::new(key.len(), lanes));
         for row in 0..self.codes[0].len() {
@@ -229,11 +250,9 @@ impl<'a> Counter<'a> {
             }
             labels.iter_mut().zip(&self.codes).for_each(|(code, codes)| *code = codes[row]);
             let weight = if weighted { self.weights[row] } else { 1.0 };
-            joint.add(JointRow {
-                key: &key,
-                count: 1,
-                sums: &[weight, weight * weight][..lanes],
-            })?;
+            let Sums { rows, mass, squares } =
+                Sums::repeated(weight, frequencies.map_or(1, |all| all[row]));
+            joint.add(JointRow { key: &key, count: rows, sums: &[mass, squares][..lanes] })?;
         }
         if joint.rows().len() > self.compared_at * 3 / 2 {
             self.compared_at = joint.rows().len();
@@ -263,6 +282,7 @@ impl<'a> Counter<'a> {
         mut counters: Vec<Self>,
         systems: usize,
     ) -> Result<Tally> {
+        Tally::checked_rows(counters.iter().map(|counter| counter.total))?;
         let mut grids = counters.iter_mut().filter_map(|counter| counter.grid.as_mut());
         if let Some(first) = grids.next() {
             grids.for_each(|other| first.absorb(other));

@@ -9,8 +9,8 @@ use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{
-    ClassStatistic, Counts, Layout, Metric, Move, Observed, Rule, Scorer, closed_form_ratio,
-    f1_moves, label_intervals,
+    ClassShares, ClassStatistic, Counts, Layout, Metric, Move, Observed, Rule, Scorer,
+    closed_form_ratio, f1_moves,
 };
 use crate::stats::{Question, Scale, Statistic, Units};
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
@@ -88,7 +88,7 @@ pub(super) fn question_of<'a>(
     lay_out: impl FnOnce(Shape) -> Result<(Units, Layout)>,
 ) -> Result<Question<'a>> {
     let systems = observed.len();
-    check_scorable(view, &observed[0].masses, options.zero_division)?;
+    check_scorable(view, &observed[0].masses, options.stand_in())?;
     let mut rules = Vec::new();
     for (measure, system) in
         measures.iter().flat_map(|measure| (0..systems).map(move |i| (measure, i)))
@@ -170,16 +170,19 @@ impl LabelEvaluation {
         runtime: &Runtime,
         name: &str,
         confidence: f64,
+        stratify: bool,
     ) -> Result<Vec<[f64; 2]>> {
         let ratio = closed_form_ratio(name)?;
-        let (view, shape) = (self.view(), Shape::of(self.view()));
-        let units = (shape.grouped || shape.weighted)
+        let (view, shape) = (self.view(), Shape { stratify, ..Shape::of(self.view()) });
+        let units = (shape.grouped || shape.weighted || stratify)
             .then(|| units::of_view(runtime, view, shape))
             .transpose()?;
         let units = units.as_ref().map(|(units, layout)| (units, layout));
-        let mut bounds = label_intervals(&self.observed(), units, ratio, confidence);
-        bounds.truncate(view.classes);
-        Ok(bounds)
+        ClassShares::new(&self.observed(), units, ratio).intervals(
+            runtime,
+            view.classes,
+            confidence,
+        )
     }
 }
 

@@ -11,7 +11,7 @@ use crate::base::parallel::Runtime;
 use crate::ingest::{self, Task};
 use crate::labels::{Label, Resolver, Rules};
 use crate::tally::coded::ascending;
-use crate::tally::{Batch, Tally};
+use crate::tally::{Batch, Entry, JointRow, Sums, Tally};
 use crate::tasks::check_system_names;
 use crate::{Error, Result};
 
@@ -120,6 +120,20 @@ impl Ledger {
             Some(_) => self.settled(runtime)?.parts.total(runtime)?,
         };
         Ok(total.unwrap_or_else(|| Tally::empty(self.systems()).into()))
+    }
+
+    /// Whether the weights look like counts of rows: see [`Sums::look_added_up`].
+    pub fn looks_added_up(&self, runtime: &Runtime) -> Result<bool> {
+        let tally = self.tally(runtime)?;
+        Ok(match tally.storage.joint() {
+            _ if !tally.groups.is_empty() => false,
+            Some(rows) => Sums::look_added_up(rows.iter().map(JointRow::weights)),
+            None => tally
+                .storage
+                .tables()
+                .iter()
+                .any(|cells| Sums::look_added_up(cells.iter().map(Entry::sums))),
+        })
     }
 
     /// The rows as systems `a` and `b` predicted them. For one matrix both are 0.

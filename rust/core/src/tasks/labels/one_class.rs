@@ -51,6 +51,7 @@ impl Ledger {
             truth: Some(Column::Labels(&truth)),
             preds: vec![Column::Labels(&pred)],
             weight: None,
+            frequency: None,
             group: state.layout.grouped.then_some(Column::Labels(&groups)),
             slice: state.layout.sliced.then_some(Column::Labels(&slices)),
         };

@@ -30,26 +30,27 @@ pub(super) fn scorer(
     options: &ScoreOptions,
 ) -> Result<Scorer> {
     let metric = name.parse()?;
-    check_scorable(view, &observed.masses, options.zero_division)?;
+    check_scorable(view, &observed.masses, options.stand_in())?;
     let positive = options.pos_label.as_ref().map(|label| positive(view, label)).transpose()?;
     let chosen = chosen_classes(view, options)?;
     let mut scopes = vec![Scope::Never; view.labels.len() + 1];
+    let keeps_absent = options.zero_division.is_some() || !matches!(metric, Metric::Macro(_));
     match metric {
         Metric::Accuracy | Metric::ErrorRate | Metric::Mcc | Metric::Kappa => {
             scopes.fill(Scope::Always);
         }
         Metric::BalancedAccuracy => scopes[..view.classes].fill(Scope::IfTrue),
-        Metric::WeightedKappa { .. } => class_scopes(view, observed, &mut scopes),
+        Metric::WeightedKappa { .. } => class_scopes(view, observed, true, &mut scopes),
         Metric::Positive(_) => {
             scopes[positive.map_or_else(|| default_positive(view, name), Ok)?] = Scope::Always;
         }
         Metric::Macro(_) | Metric::Micro(_) | Metric::Weighted(_) => {
-            class_scopes(view, observed, &mut scopes);
+            class_scopes(view, observed, keeps_absent, &mut scopes);
             let left_out = scopes.iter_mut().zip(chosen.iter().flatten()).filter(|(_, c)| !**c);
             left_out.for_each(|(scope, _)| *scope = Scope::Never);
         }
     }
-    Ok(Scorer::new(metric, scopes, options.zero_division, view.absent))
+    Ok(Scorer::new(metric, scopes, options.stand_in(), if keeps_absent { view.absent } else { 0 }))
 }
 
 /// A ratio for each label of the view. A label that is no class has none.
@@ -70,10 +71,11 @@ pub(super) fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -
     Sizes::check_scorable(view.rows, view.skipped(), counts.total())
 }
 
-fn class_scopes(view: &View, observed: &Observed, scopes: &mut [Scope]) {
+/// With `keeps_absent`, a declared class takes part even if it is neither true nor predicted.
+fn class_scopes(view: &View, observed: &Observed, keeps_absent: bool, scopes: &mut [Scope]) {
     let scope = match &view.resolver.rules {
-        rules if rules.labels.is_some() => Scope::Always,
-        rules if rules.unknown == UnknownRule::Wrong => Scope::IfTrue,
+        rules if rules.labels.is_some() && keeps_absent => Scope::Always,
+        rules if rules.labels.is_none() && rules.unknown == UnknownRule::Wrong => Scope::IfTrue,
         _ => Scope::IfSeen,
     };
     scopes[..view.classes].fill(scope);

@@ -57,7 +57,7 @@ pub fn of_both(
         let found =
             joint.find(&view.labels.to_vec()).ok().and_then(|all| all.into_iter().collect());
         let Some::<Vec<usize>>(positions) = found else {
-            refuse!("the two matrices read their labels differently"; "use {BY_BOOTSTRAP}");
+            refuse!("the two matrices read their labels differently"; "use {BY_AUTO}");
         };
         entries.extend(view.cells.iter().map(|entry| {
             let cell =

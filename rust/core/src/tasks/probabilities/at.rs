@@ -80,38 +80,43 @@ pub fn label_sets_at(
     let blank = State::new(Multilabel::new(resolver.into(), SetMatcher::default()));
     let (names, layout, mut all) = (state.group_names(), state.layout, blank.clone());
     for (slice, total, counts) in state.slices(runtime)? {
-        let (rows, total) = (counts.rows_like(runtime, &whole.counts.columns)?, total as usize);
-        // A row of NaN is missing. Those that were skipped for their truth come last.
-        let mut truth = memory::try_filled(0.0_f32, total.saturating_mul(cuts.len()))?;
+        let rows = counts.rows_like(runtime, &whole.counts.columns)?;
+        // Each distinct row becomes one or two, and one more stands for those that were skipped for
+        // their truth. A row of NaN is missing.
+        let copies = |row| two_weights(rows.sums(row)).into_iter().filter(|own| own.1 > 0);
+        let len = (0..rows.len()).flat_map(copies).count() + 1;
+        let mut truth = memory::try_filled(f32::NAN, len.saturating_mul(cuts.len()))?;
         let mut pred = memory::try_filled(f32::NAN, truth.len())?;
-        let (mut weights, mut groups, mut end) = (Vec::new(), Vec::new(), 0);
+        let (mut weights, mut frequencies, mut groups) = (Vec::new(), Vec::new(), Vec::new());
         for row in 0..rows.len() {
-            for weight in weights_of(rows.sums(row)) {
+            for (weight, frequency) in copies(row) {
+                let start = weights.len() * cuts.len();
                 for (label, (&score, &cut)) in rows.scores(row).iter().zip(&cuts).enumerate() {
-                    truth[end + label] = rows.has(row, label).into();
+                    truth[start + label] = rows.has(row, label).into();
                     if !score.is_nan() {
-                        pred[end + label] = whole.is_positive(score, cut).into();
+                        pred[start + label] = whole.is_positive(score, cut).into();
                     }
                 }
-                end += cuts.len();
                 weights.push(weight);
+                frequencies.push(frequency as f64);
                 groups.extend(rows.groups.get(row).map(|&group| names.name(group)));
             }
         }
-        truth[end..].fill(f32::NAN);
-        weights.resize(total, 1.0);
-        groups.resize(total * usize::from(layout.grouped), Label::Int(0));
+        weights.push(1.0);
+        frequencies.push((total - rows.count()) as f64);
+        groups.push(Label::Int(0));
         let matrix = |cells| {
             let matrix = Matrix::new(Numbers::from_slice::<f32>(cells, Dtype::F32), cuts.len());
             Column::Matrix(matrix.with_classes(&labels))
         };
-        let slices = vec![slice; total * usize::from(layout.sliced)];
+        let slices = vec![slice; len * usize::from(layout.sliced)];
         let batch = Batch {
             truth: Some(matrix(&truth)),
             preds: vec![matrix(&pred)],
             weight: layout
                 .weighted
                 .then(|| Column::Numbers(Numbers::from_slice(&weights, Dtype::F64))),
+            frequency: Some(Column::Numbers(Numbers::from_slice(&frequencies, Dtype::F64))),
             group: layout.grouped.then_some(Column::Labels(&groups)),
             slice: layout.sliced.then_some(Column::Labels(&slices)),
         };
@@ -120,10 +125,9 @@ pub fn label_sets_at(
     Ok(all)
 }
 
-/// Weights for rows that were merged into one, which have the same sum and sum of squares.
-fn weights_of(Sums { rows, mass, squares }: Sums) -> impl Iterator<Item = f64> {
+/// Two weights and how many rows have each, which give the same sum and sum of squares.
+fn two_weights(Sums { rows, mass, squares }: Sums) -> [(f64, u64); 2] {
     let (mean, others) = (mass / rows as f64, (rows - 1) as f64);
     let step = ((squares / rows as f64 - mean * mean).max(0.0) / others.max(1.0)).sqrt();
-    let rest = std::iter::repeat_n((mean - step).max(0.0), rows as usize - 1);
-    std::iter::once(mean + others * step).chain(rest)
+    [(mean + others * step, 1), ((mean - step).max(0.0), rows - 1)]
 }

@@ -3,8 +3,11 @@
 use super::units::Sample;
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::stats::distributions::normal_cdf;
-use crate::stats::{Kind, Level, Moments, Question, Scale, Share, Statistic, Units};
+use crate::stats::distributions::{normal_cdf, normal_quantile, student_quantile};
+use crate::stats::{Draws, Kind, Limits, Moments, Question, Scale, Share, Statistic, Units};
+
+/// Where a gap is near 0 the jackknife is blind, so up to this many units are tested by permutation.
+const MOST_PERMUTED: usize = 20_000;
 
 /// Bins are closed on the right, and the first holds 0 too.
 pub fn bin_of(confidence: f64, bins: usize) -> usize {
@@ -20,6 +23,7 @@ struct Calibration {
     system: usize,
     debiased: bool,
     scale: Scale,
+    draws: Draws,
 }
 
 /// `outcomes` gives a system's confidences in a row, each with 1 if it came true. They share the
@@ -73,8 +77,11 @@ pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
     } else {
         sample.units(runtime, stride, spread)?
     };
-    let each = (0..sample.want.systems)
-        .map(|system| Box::new(Calibration { system, debiased, scale }) as Box<dyn Statistic>);
+    let draws =
+        if units.kinds.len() <= MOST_PERMUTED { Draws::Permutation } else { Draws::Nothing };
+    let each = (0..sample.want.systems).map(|system| {
+        Box::new(Calibration { system, debiased, scale, draws }) as Box<dyn Statistic>
+    });
     Ok(Question { statistics: each.collect(), units })
 }
 
@@ -114,21 +121,30 @@ impl Statistic for Calibration {
     }
 
     /// Noise only ever adds to a gap, so each end takes off what it could have added.
-    fn bounds(&self, _: &Runtime, units: &Units, level: Level, _: f64) -> Result<Vec<f64>> {
+    fn limits<'s>(&'s self, _: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
         let ([mut low, mut high], [mut below, mut above]) = ([0.0; 2], [0.0; 2]);
         for [gap, variance] in gaps(&units.totals[units.slots(self.system)]) {
             let [excess, spread] = folded((gap - 2.0 * variance.sqrt()).max(0.0), variance);
             (low, below) = (low + gap - excess, below + spread);
             (high, above) = (high + gap - folded(gap, variance)[0], above + variance);
         }
-        let unseen = level.z.powi(2) / (units.rows as f64 + level.z.powi(2));
-        Ok(vec![
-            low - level.t * f64::sqrt(below),
-            unseen.max(high.max(0.0) + level.t * f64::sqrt(above)),
-        ])
+        let degrees = if units.grouped || units.weighted { units.degrees() } else { f64::INFINITY };
+        Ok(Box::new(move |tail| {
+            let (z, t) = (normal_quantile(tail), -student_quantile(tail, degrees));
+            let unseen = z * z / (units.rows as f64 + z * z);
+            [low - t * f64::sqrt(below), unseen.max(high.max(0.0) + t * f64::sqrt(above))]
+        }))
     }
 
-    fn merit(&self, _: &Units, _: usize) -> f64 {
-        0.0
+    fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+        Ok(vec![self.estimate(units)? + mass / (units.mass() + mass)])
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
+    }
+
+    fn draws(&self) -> Draws {
+        self.draws
     }
 }

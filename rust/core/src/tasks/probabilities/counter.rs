@@ -16,7 +16,6 @@ use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Dtype, Encoder};
 use crate::ingest::Input;
 use crate::labels::{Dictionary, Label, MissingRule, Resolver, Role};
-use crate::tally::Sums;
 use crate::tasks::state::Block;
 use crate::{Result, message, vectorized};
 
@@ -208,6 +207,7 @@ impl Counter {
         let is_bare = self.shared.columns.is_single()
             && keeps_scores
             && block.weights.is_none()
+            && block.frequencies.is_none()
             && block.groups.is_none()
             && (spec.max_thresholds.is_none() || preds.len() == 1 && block.slices.is_none());
         let kept = match self.shared.dtype {
@@ -307,7 +307,7 @@ impl Counter {
             let (truth, slice) = (self.truth[offset], &mut self.slices[block.slice(offset)]);
             let rows = match &mut slice.kept {
                 _ if truth == SKIPPED => {
-                    slice.skipped_for_truth += 1;
+                    slice.skipped_for_truth += block.frequency(offset);
                     continue;
                 }
                 Kept::Split(_) if self.scores[0][index].is_nan() => continue,
@@ -320,12 +320,7 @@ impl Counter {
             if rows.len() % 1024 == 0 && rows.len() > 0 {
                 rows.reserve(1024)?;
             }
-            let sums = block.weights.map(|all| Sums {
-                rows: 1,
-                mass: all[offset],
-                squares: all[offset] * all[offset],
-            });
-            rows.begin(truth, block.groups.map(|all| all[offset]), sums);
+            rows.begin(truth, block.groups.map(|all| all[offset]), block.sums(offset));
             let set = self.sets.of(offset..offset + 1);
             rows.sets.extend(set.iter().copied());
             for scores in &mut self.scores {

@@ -23,6 +23,8 @@ use crate::tasks::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_cl
 use crate::{Result, refuse};
 
 const USUAL_BINS: usize = 15;
+/// With so many rows on each side of its threshold, a quantile is smooth enough for the jackknife.
+const SMOOTH_ROWS: f64 = 100.0;
 
 #[derive(Clone)]
 pub struct ScoreEvaluation {
@@ -198,7 +200,7 @@ impl ScoreEvaluation {
                 }
                 let firsts = Vec::from_iter((0..want.systems).map(|system| self.first(system)));
                 let is_pair =
-                    (want.systems, want.detail, want.stratify) == (2, Detail::Deviations, false);
+                    (want.systems, want.detail, want.stratify) == (2, Detail::PairedTest, false);
                 if let Kept::Rows(rows) = &self.counts.kept
                     && is_pair
                     && (ranking, average) == (Ranking::Auc, Average::Positive)
@@ -220,7 +222,15 @@ impl ScoreEvaluation {
                         return Ok(question);
                     }
                 }
-                ranked.of_sample(runtime, &self.sample(runtime, want)?, &contests, &firsts)
+                let mut sample = self.sample(runtime, want)?;
+                if let (Ranking::Best(point), Detail::PairedTest) = (ranking, want.detail) {
+                    let cells = contests[0].cells(runtime, &sample, firsts[0])?;
+                    if point.rows_beyond(contest::effective(&sample, &cells)[0]) < SMOOTH_ROWS {
+                        sample =
+                            self.sample(runtime, Want { detail: Detail::Replicates, ..want })?;
+                    }
+                }
+                ranked.of_sample(runtime, &sample, &contests, &firsts)
             }
             Metric::Mean(loss) if self.is_multilabel() => {
                 match loss {
@@ -228,7 +238,7 @@ impl ScoreEvaluation {
                     _ => self.check_rows()?,
                 }
                 let (sample, columns) = (self.sample(runtime, want)?, &self.counts.columns);
-                sample.mean(runtime, scale, loss == Loss::PrecisionAt(1), |system, row, _| {
+                sample.mean(runtime, scale, loss.tails(columns), |system, row, _| {
                     let numbers = &sample.rows.scores(row)[self.first(system)..][..columns.kept()];
                     let (set, are_odds) = (sample.rows.set(row), self.spec.logits);
                     SetScores { numbers, set, are_odds, is_summary: !columns.keeps_scores }
@@ -247,16 +257,21 @@ impl ScoreEvaluation {
                     _ => self.check_proper(name)?,
                 }
                 let sample = self.sample(runtime, want)?;
-                sample.mean(runtime, scale, matches!(loss, Loss::Top(_)), |system, row, scratch| {
-                    let summary = self.summary(&sample.rows, system, row, scratch);
-                    match loss {
-                        Loss::Log => summary.log_loss,
-                        Loss::Brier => summary.brier,
-                        Loss::Top(k) | Loss::PrecisionAt(k) | Loss::RecallAt(k) => {
-                            f64::from(summary.rank < f64::from(k))
+                sample.mean(
+                    runtime,
+                    scale,
+                    loss.tails(&self.counts.columns),
+                    |system, row, scratch| {
+                        let summary = self.summary(&sample.rows, system, row, scratch);
+                        match loss {
+                            Loss::Log => summary.log_loss,
+                            Loss::Brier => summary.brier,
+                            Loss::Top(k) | Loss::PrecisionAt(k) | Loss::RecallAt(k) => {
+                                f64::from(summary.rank < f64::from(k))
+                            }
                         }
-                    }
-                })
+                    },
+                )
             }
             Metric::Calibration { debiased } => {
                 self.check_proper(name)?;

@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use super::columns::Columns;
+use super::operating_point::OperatingPoint;
 use super::steps::{Ranking, direction};
 use crate::base::error::quoted;
 use crate::metrics::Ratio;
-use crate::stats::Scale;
+use crate::stats::{Scale, Tails};
 use crate::{Error, Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +32,22 @@ pub enum Loss {
     PrecisionAt(u32),
     /// The share of the true labels that are among so many top ones.
     RecallAt(u32),
+}
+
+impl Loss {
+    /// A mean loss implies how sure a typical forecast is, and so what it would cost if it failed.
+    pub fn tails(self, columns: &Columns) -> Tails {
+        match self {
+            Self::Top(_) | Self::PrecisionAt(1) => Tails::Binary,
+            Self::PrecisionAt(_) | Self::RecallAt(_) => Tails::Bounded,
+            Self::Log | Self::Brier if columns.are_labels => Tails::Scores,
+            Self::Log => Tails::Loss(|mean| -(-(-mean).exp_m1()).max(f64::EPSILON).ln()),
+            Self::Brier if columns.count > 2 => {
+                Tails::Loss(|mean| (2_f64.sqrt() - mean.sqrt()).powi(2))
+            }
+            Self::Brier => Tails::Loss(|mean| (1.0 - mean.sqrt()).powi(2)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +80,7 @@ impl Metric {
 
     pub fn scale(self, columns: &Columns) -> Scale {
         let (most, lower_is_better) = match self {
-            Self::Ranked(Ranking::Best { rate, .. }, _) => (1.0, direction(rate) < 0.0),
+            Self::Ranked(Ranking::Best(point), _) => (1.0, direction(point.rate) < 0.0),
             Self::Ranked(..)
             | Self::Mean(Loss::Top(_) | Loss::PrecisionAt(_) | Loss::RecallAt(_)) => (1.0, false),
             Self::Mean(Loss::Log) => (f64::INFINITY, true),
@@ -79,7 +96,11 @@ fn constrained(name: &str) -> Option<Ranking> {
     let (rate, rest) = name.split_once('@')?;
     let (given, level) = rest.split_at(rest.find(|c: char| c.is_ascii_digit() || c == '.')?);
     let level = level.parse().ok().filter(|level| (0.0..=1.0).contains(level))?;
-    Some(Ranking::Best { rate: Ratio::named(rate)?, given: Ratio::named(given)?, level })
+    Some(Ranking::Best(OperatingPoint {
+        rate: Ratio::named(rate)?,
+        given: Ratio::named(given)?,
+        level,
+    }))
 }
 
 impl FromStr for Metric {

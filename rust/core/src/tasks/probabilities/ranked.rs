@@ -1,6 +1,7 @@
 //! Averages of ranking metrics, as the intervals and tests see them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::contest::{Cell, Contest, effective, effective_of_sets, laid_out, masses, steps};
 use super::delong;
@@ -12,12 +13,18 @@ use super::units::Sample;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
+use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::stats::{
-    Kind, LANES, Lanes, Level, Moments, Question, Scale, Statistic, Units, jackknife_bounds,
-    moments,
+    Draws, Kind, LANES, Lanes, Limits, Moments, Question, Scale, Spread, Statistic, Units, moments,
 };
 use crate::tasks::Detail;
 use crate::{Result, vectorized};
+
+/// With fewer rows of a class, a paired test needs each row's own influence.
+const MANY_ROWS: f64 = 500.0;
+
+/// The limits of an operating point for a tail, once each row's mass is multiplied by a design effect.
+type PointLimits = Arc<dyn Fn(f64, f64) -> [f64; 2] + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Ranked {
@@ -27,20 +34,22 @@ pub struct Ranked {
     system: usize,
     estimate: f64,
     deviations: Vec<f64>,
+    leverages: Vec<f64>,
     /// Where each contest's steps lie among a system's sums, if there are any.
     steps: Vec<Range<usize>>,
     /// The effective negatives and positives of the contest that has the fewest for its weight.
     rows: [f64; 2],
     degrees: f64,
-    /// What the metric would be at other levels that the data allow.
-    nearby: Vec<f64>,
+    point_limits: Option<PointLimits>,
+    /// The jackknife variance that independent rows would give.
+    variance_of_rows: f64,
     /// Whether its jackknife is DeLong's variance.
     is_textbook: bool,
 }
 
 impl Ranked {
     pub fn new(ranking: Ranking, average: Average, scale: Scale) -> Self {
-        let (system, estimate, deviations, steps, nearby, is_textbook) = Default::default();
+        let (system, estimate, deviations, leverages, steps, is_textbook) = Default::default();
         let (rows, degrees) = ([f64::INFINITY; 2], f64::INFINITY);
         Self {
             ranking,
@@ -49,10 +58,12 @@ impl Ranked {
             system,
             estimate,
             deviations,
+            leverages,
             steps,
             rows,
             degrees,
-            nearby,
+            point_limits: None,
+            variance_of_rows: 0.0,
             is_textbook,
         }
     }
@@ -87,8 +98,16 @@ impl Ranked {
         (self.rows, self.degrees, self.is_textbook) =
             ([n, p], n.min(p) - 1.0, self.ranking == Ranking::Auc);
         let (factors, mut powers) = (self.textbook_factors([p, n]), [0.0; 3]);
-        if detail > Detail::Estimate && self.estimate.is_finite() {
-            self.nearby = vectorized!(simd, |_| self.ranking.deviations(
+        // A class's only row cannot be left out.
+        let factors = [factors[0] * f64::from(n > 1.0), factors[1] * f64::from(p > 1.0)];
+        if let Ranking::Best(point) = self.ranking {
+            let lists = lists.clone();
+            self.point_limits = Some(Arc::new(move |tail, effect| {
+                let steps = split::steps(simd, &lists).map(|step| step.masses);
+                vectorized!(simd, |_| point.limits(steps, [effect; 2], tail))
+            }));
+        } else if detail > Detail::Estimate && self.estimate.is_finite() {
+            vectorized!(simd, |_| self.ranking.deviations(
                 steps,
                 (self.estimate, [p, n]),
                 [1.0; 2],
@@ -128,7 +147,7 @@ impl Ranked {
     ) -> Result<Option<Question<'static>>> {
         let p = rows.truth.iter().filter(|&&truth| truth as usize == class).count() as f64;
         let n = rows.len() as f64 - p;
-        if p.min(n) < 2.0 {
+        if p.min(n) < MANY_ROWS {
             return Ok(None);
         }
         (self.rows, self.degrees, self.is_textbook) = ([n, p], n.min(p) - 1.0, true);
@@ -162,6 +181,7 @@ impl Ranked {
             f64::from(!sample.layout.weighted),
         );
         let (mut sum, mut weights, mut total) = (0.0, 0.0, memory::try_filled(0.0, kinds)?);
+        let mut leverages = memory::try_filled(0.0, kinds)?;
         // For a weighted average, each kind's positive mass, and that times its class's value.
         let mut pulls = vec![[0.0; 2]; kinds * usize::from(self.average == Average::Weighted)];
         for cells in contests {
@@ -189,7 +209,15 @@ impl Ranked {
                     / ([n, p][class] - mass);
                 if change.is_finite() && mass < [n, p][class] * (1.0 - 1e-9) { change } else { 0.0 }
             };
-            self.nearby = self.ranking.deviations(
+            if let Ranking::Best(point) = self.ranking {
+                let (steps, own) = (Vec::from_iter(masses.clone()), [n / rows[0], p / rows[1]]);
+                self.point_limits = Some(Arc::new(move |tail, effect| {
+                    point.limits(steps.iter().copied(), own.map(|mass| mass * effect), tail)
+                }));
+            }
+            // The rarer class has most of the leverage.
+            let leverage = [p / n, n / p].map(|own| weight * own / (p + n));
+            self.ranking.deviations(
                 masses,
                 (value, [p, n]),
                 [h, (p + n) / (rows[0] + rows[1])],
@@ -204,6 +232,11 @@ impl Ranked {
                         );
                         let deviation =
                             mass * deviations[if Some(cell.key) == cut { 2 - class } else { 0 }];
+                        leverages[unit] += mass * leverage[class];
+                        if sample.layout.grouped && mass > 0.0 {
+                            let squares = sample.rows.sums(row).squares;
+                            self.variance_of_rows += squares * (deviation / mass).powi(2);
+                        }
                         match shared.get_mut(unit) {
                             Some(own) => {
                                 own[class] = [own[class][0] + mass, own[class][1] + deviation]
@@ -228,9 +261,13 @@ impl Ranked {
             .iter_mut()
             .zip(pulls)
             .for_each(|(total, [mass, valued])| *total += mass * self.estimate - valued);
-        total.iter_mut().for_each(|total| *total /= weights);
-        (self.deviations, self.rows) = (total, self.rows.map(|rows| rows * weights));
-        self.degrees = (self.degrees * weights).min(if sample.layout.grouped {
+        total.iter_mut().chain(&mut leverages).for_each(|own| *own /= weights);
+        // Each class is set against each of the K − 1 others, with the same rows each time.
+        let contests =
+            if self.average == Average::Pairs { (0.25 + weights).sqrt() + 0.5 } else { weights };
+        (self.deviations, self.leverages) = (total, leverages);
+        self.rows = self.rows.map(|rows| rows * contests);
+        self.degrees = (self.degrees * contests).min(if sample.layout.grouped {
             kinds as f64
         } else {
             f64::INFINITY
@@ -285,22 +322,25 @@ impl Ranked {
         })
     }
 
-    /// The bounds of an AUC: on the logit scale, and holding what a few unseen rows would do.
-    fn auc_bounds(&self, variance: f64, level: Level) -> Vec<f64> {
-        let (auc, z2, [n, p]) = (self.estimate, level.z * level.z, self.rows);
-        let mut held = vec![(n.min(p) * auc + z2 / 2.0) / (n.min(p) + z2)];
+    /// The limits of an AUC: DeLong's on the logit scale, and no nearer than Wilson's centre for
+    /// the rows of the rarer class, which allows for a few of them that were not seen.
+    fn auc_limits(&self, variance: f64, tail: f64) -> [f64; 2] {
+        let (auc, z2, [n, p]) = (self.estimate, normal_quantile(tail).powi(2), self.rows);
+        let centre = (n.min(p) * auc + z2 / 2.0) / (n.min(p) + z2);
+        let holding = |[low, high]: [f64; 2]| [low.min(centre), high.max(centre)];
         if variance > 1e-30 && auc > 0.0 && auc < 1.0 {
-            let margin =
-                level.student(self.degrees.max(1.0)) * variance.sqrt() / (auc * (1.0 - auc));
-            held.extend([-margin, margin].map(|by| 1.0 / (1.0 + (1.0 - auc) / auc * (-by).exp())));
-            return held;
+            let t = -student_quantile(tail, self.degrees.max(1.0));
+            let margin = t * variance.sqrt() / (auc * (1.0 - auc));
+            return holding(
+                [-margin, margin].map(|by| 1.0 / (1.0 + (1.0 - auc) / auc * (-by).exp())),
+            );
         }
         // Newcombe's bounds use the variance that each candidate would have.
         let is_near = |x: f64| {
             let shape = 1.0 + ((n + p) / 2.0 - 1.0) * ((1.0 - x) / (2.0 - x) + x / (1.0 + x));
             (x - auc).powi(2) <= z2 * x * (1.0 - x) * shape / (n * p)
         };
-        held.extend([0.0, 1.0].map(|end| {
+        holding([0.0, 1.0].map(|end| {
             (0..50).fold([auc, end], |[near, far], _| {
                 if is_near(near.midpoint(far)) {
                     [near.midpoint(far), far]
@@ -308,8 +348,7 @@ impl Ranked {
                     [near, near.midpoint(far)]
                 }
             })[0]
-        }));
-        held
+        }))
     }
 }
 
@@ -358,44 +397,48 @@ impl Statistic for Ranked {
         memory::try_concat(&[&self.deviations])
     }
 
-    fn reach(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
-        let unseen = mass
-            / (units.mass() / units.rows as f64).max(if units.grouped {
-                0.0
-            } else {
-                units.typical_mass()
-            });
-        let share = unseen
-            / self.rows[1].min(if self.nearby.is_empty() { f64::INFINITY } else { self.rows[0] });
-        Ok([0.0, 1.0]
-            .iter()
-            .map(|end| (self.estimate + share * end) / (1.0 + share))
-            .chain(self.nearby.clone())
-            .collect())
+    fn leverages(&self, units: &Units) -> Vec<f64> {
+        let is_known = self.estimate.is_finite() && self.leverages.len() == units.kinds.len();
+        if is_known { self.leverages.clone() } else { units.shares_of_mass() }
     }
 
-    fn bounds(
-        &self,
-        runtime: &Runtime,
-        units: &Units,
-        level: Level,
-        resampled: f64,
-    ) -> Result<Vec<f64>> {
-        match self.ranking {
-            Ranking::Auc => Ok(self.auc_bounds(moments(runtime, units, self)?.variance, level)),
-            _ => jackknife_bounds(runtime, units, self, level, resampled),
+    fn degrees(&self, _: &Units) -> f64 {
+        self.degrees.max(1.0)
+    }
+
+    /// One more positive, which is ranked below every negative or above them all.
+    fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
+        let of_row = if units.grouped { units.mass() / units.rows as f64 } else { mass };
+        let share = mass / of_row / self.rows[1];
+        Ok([0.0, 1.0].map(|end| (self.estimate + share * end) / (1.0 + share)).into())
+    }
+
+    fn is_discrete(&self) -> bool {
+        matches!(self.ranking, Ranking::Best(_))
+    }
+
+    fn draws(&self) -> Draws {
+        // The steps are laid out only if the rows near the threshold are few, or on request.
+        if self.is_discrete() && !self.steps.is_empty() { Draws::Bootstrap } else { Draws::Nothing }
+    }
+
+    fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
+        if self.ranking == Ranking::AveragePrecision {
+            return Ok(Spread::of(runtime, units, self)?.within(self.scale.range));
         }
-    }
-
-    fn caution(&self) -> [f64; 2] {
-        [self.degrees.max(1.0), (0.25 / (self.rows[0].min(self.rows[1]) + 1.0)).powi(2)]
+        let variance = moments(runtime, units, self)?.variance;
+        let Some(limits) = &self.point_limits else {
+            return Ok(Box::new(move |tail| self.auc_limits(variance, tail)));
+        };
+        Ok(Box::new(move |tail| {
+            // Groups count as fewer rows, by the design effect and by Student's t.
+            let inflation = student_quantile(tail, self.degrees.max(1.0)) / normal_quantile(tail);
+            let effect = (variance / self.variance_of_rows).max(1.0) * inflation.max(1.0).powi(2);
+            limits(tail, if units.grouped && effect.is_finite() { effect } else { 1.0 })
+        }))
     }
 
     fn is_delong(&self) -> bool {
         self.is_textbook
-    }
-
-    fn merit(&self, _: &Units, kind: usize) -> f64 {
-        self.deviations.get(kind).map_or(0.0, |deviation| -deviation)
     }
 }

@@ -14,6 +14,7 @@ use crate::ingest::{Input, Judge, Origin, Query, Role, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
+use crate::tally::Sums;
 use crate::tasks::Changed;
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
@@ -144,6 +145,16 @@ impl Spec for ScoreSpec {
         pairs: &[[usize; 2]],
     ) -> Result<Vec<Changed>> {
         Ok(super::changed::changed(self, counts, pairs))
+    }
+
+    /// Scores count as cells if at least half of the rows share theirs with a row of another truth.
+    fn cells(runtime: &Runtime, counts: &ScoreCounts) -> Result<Option<Vec<Sums>>> {
+        let rows = counts.rows(runtime)?.distinct(runtime)?;
+        let bits =
+            |row: usize| Vec::from_iter(rows.scores(row).iter().map(|score| score.to_bits()));
+        let scores = hashbrown::HashSet::<_>::from_iter((0..rows.len()).map(bits));
+        Ok((4 * scores.len() <= 3 * rows.len())
+            .then(|| (0..rows.len()).map(|row| rows.sums(row)).collect()))
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ScoreCounts) -> Result<Self> {

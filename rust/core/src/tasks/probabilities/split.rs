@@ -15,7 +15,7 @@ use crate::{Result, vectorized};
 const CHUNK: usize = 1 << 20;
 
 /// A score as bits that rise as it falls, in the width of its type.
-pub trait ScoreKey: Word {
+pub trait ScoreKey: Word + 'static {
     fn of(score: f64) -> Self;
 
     fn score(self) -> f64;

@@ -2,6 +2,7 @@
 //!
 //! Only a positive's score is worth a threshold, so a ranking is one step for each, from the top.
 
+use super::operating_point::OperatingPoint;
 use crate::metrics::{Outcomes, Ratio};
 
 #[derive(Clone, Copy)]
@@ -19,12 +20,7 @@ pub struct Step {
 pub enum Ranking {
     Auc,
     AveragePrecision,
-    /// The best `rate` among the thresholds at which `given` is at least as good as `level`.
-    Best {
-        rate: Ratio,
-        given: Ratio,
-        level: f64,
-    },
+    Best(OperatingPoint),
 }
 
 /// 1 for a rate that is better when higher, and -1 for one of mistakes.
@@ -69,7 +65,7 @@ pub fn best(
     most.1
 }
 
-/// The gain of [`Ranking::Best`].
+/// The signed `rate`, or NaN unless `given` is at least as good as `level`.
 pub fn constrained(rate: Ratio, given: Ratio, level: f64, outcomes: Outcomes) -> f64 {
     // Sums of weights are rounded, and must not miss a level that they meet exactly.
     let is_met = direction(given) * (given.value(outcomes, f64::NAN) - level) >= -1e-12;
@@ -90,28 +86,22 @@ impl Ranking {
                 (tp, fp) = (tp + positive, fp + (above + tied));
                 sum += if positive > 0.0 { positive * tp / (tp + fp) } else { 0.0 };
             }),
-            Self::Best { rate, given, level } => {
+            Self::Best(point) => {
                 [tp, fp] = totals(steps.clone());
-                let found =
-                    best(steps, [tp, fp], |outcomes| constrained(rate, given, level, outcomes));
-                sum = found.map_or(f64::from(direction(rate) < 0.0), |(_, outcomes)| {
-                    rate.value(outcomes, 0.0)
-                });
+                sum = point.value(steps, [tp, fp]);
             }
         }
         match self {
             _ if !(tp > 0.0 && fp > 0.0) => f64::NAN,
             Self::Auc => sum / (tp * fp),
             Self::AveragePrecision => sum / tp,
-            Self::Best { .. } => sum,
+            Self::Best(_) => sum,
         }
     }
 
     /// Tells `each` every step's masses, and how the metric changes for each unit of mass that is
     /// taken from them. It is exact for a mass of `h`, and the derivative if that is 0.
-    ///
-    /// Returns the metric at a looser and a stricter level, if it has one. `trials` is the mass of
-    /// one independent trial.
+    /// `trial` is the mass of one independent trial.
     #[inline(always)]
     pub fn deviations(
         self,
@@ -119,7 +109,7 @@ impl Ranking {
         (value, [p, n]): (f64, [f64; 2]),
         [h, trial]: [f64; 2],
         mut each: impl FnMut([f64; 3], [f64; 3]),
-    ) -> Vec<f64> {
+    ) {
         let (mut tp, mut fp, by_positive, by_negative) = (0.0, 0.0, 1.0 / (p - h), 1.0 / (n - h));
         let (over_p, over_n) = (1.0 / p, 1.0 / n);
         match self {
@@ -156,17 +146,16 @@ impl Ranking {
                     later = [later[0] - terms[0], later[1] - terms[1]];
                 });
             }
-            Self::Best { rate, given, level } => {
-                let found = best(steps.clone(), [p, n], |outcomes| {
-                    constrained(rate, given, level, outcomes)
-                });
+            Self::Best(point @ OperatingPoint { rate, given, level }) => {
+                let found = best(steps.clone(), [p, n], |outcomes| point.gain(outcomes));
                 let (taken, outcomes) = found.unwrap_or((0, Outcomes { tp, fp, fn_: p, tn: n }));
-                // The luck of the other rate acts as a change of its level would.
+                // The delta method for the sampling error of the condition: it acts as a change of
+                // the level would, at the slope between two standard errors either way.
                 let trials = (given.trials(outcomes) / trial).max(1.0);
                 let reach = 2.0 * ((level * (1.0 - level) + 1.0 / trials) / trials).sqrt();
                 let levels = [-reach, reach].map(|by| (level + by).clamp(0.0, 1.0));
-                let values =
-                    levels.map(|level| Self::Best { rate, given, level }.value(steps.clone()));
+                let values = levels
+                    .map(|level| OperatingPoint { level, ..point }.value(steps.clone(), [p, n]));
                 let slope = (values[1] - values[0]) / (levels[1] - levels[0]);
                 let change = |ratio: Ratio, part: [f64; 4]| {
                     let ([above, below], [own_above, own_below]) = (
@@ -191,9 +180,7 @@ impl Ranking {
                         if index < taken { [alarm, hit, alarm] } else { [pass, miss, pass] },
                     )
                 });
-                return values.into();
             }
         }
-        Vec::new()
     }
 }

@@ -2,13 +2,15 @@
 
 use super::ScoreEvaluation;
 use super::contest::{laid_out, masses};
+use super::guarantee::safe_threshold;
 use super::metric::Metric as ScoreMetric;
-use super::steps::{Ranking, best, constrained, direction, thresholds, totals};
+use super::operating_point::OperatingPoint;
+use super::steps::{Ranking, best, direction, thresholds, totals};
 use crate::base::error::quoted;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::metrics::{Counts, Metric, Outcomes, Ratio, Scope, Scorer};
-use crate::stats::{self, Interval, IntervalMethod, Plan, Question, Scale, Statistic, Units};
+use crate::metrics::{Counts, Metric, Outcomes, Scope, Scorer};
+use crate::stats::{self, Interval, IntervalMethod, Plan, Question, Scale, Statistic, Tails};
 use crate::tasks::{Detail, ScoreOptions, Want};
 use crate::{Result, refuse};
 
@@ -18,19 +20,15 @@ const CANDIDATES: usize = 2048;
 
 pub enum Objective {
     Metric(Scorer),
-    Constrained {
-        rate: Ratio,
-        given: Ratio,
-        level: f64,
-    },
+    Constrained(OperatingPoint),
     /// What a false positive and a false negative cost.
     Cost([f64; 2]),
 }
 
 impl Objective {
     pub fn named(name: &str) -> Result<Self> {
-        if let Ok(ScoreMetric::Ranked(Ranking::Best { rate, given, level }, _)) = name.parse() {
-            return Ok(Self::Constrained { rate, given, level });
+        if let Ok(ScoreMetric::Ranked(Ranking::Best(point), _)) = name.parse() {
+            return Ok(Self::Constrained(point));
         }
         let scopes = match name.parse() {
             Ok(Metric::Positive(_)) => vec![Scope::Never, Scope::Always],
@@ -48,7 +46,7 @@ impl Objective {
     /// Higher is better. NaN if the threshold is ruled out.
     fn gain(&self, outcomes: Outcomes) -> f64 {
         match *self {
-            Self::Constrained { rate, given, level } => constrained(rate, given, level, outcomes),
+            Self::Constrained(point) => point.gain(outcomes),
             _ => self.merit(outcomes),
         }
     }
@@ -64,7 +62,9 @@ impl Objective {
                 };
                 if scorer.metric.scale().lower_is_better { -value } else { value }
             }
-            Self::Constrained { rate, .. } => direction(*rate) * rate.value(outcomes, 0.0),
+            Self::Constrained(OperatingPoint { rate, .. }) => {
+                direction(*rate) * rate.value(outcomes, 0.0)
+            }
             Self::Cost([alarm, miss]) => -(alarm * fp + miss * fn_) / (tp + fp + fn_ + tn),
         }
     }
@@ -93,10 +93,6 @@ impl Statistic for Optimism<'_> {
             self.objective.gain(outcomes) - self.observed[taken]
         }))
     }
-
-    fn merit(&self, _: &Units, _: usize) -> f64 {
-        0.0
-    }
 }
 
 impl ScoreEvaluation {
@@ -106,6 +102,7 @@ impl ScoreEvaluation {
         runtime: &Runtime,
         objective: &Objective,
         class: usize,
+        guarantee: Option<f64>,
     ) -> Result<Option<f64>> {
         let steps = self.steps(runtime, class)?.0;
         let masses = steps.iter().map(|step| step.masses);
@@ -116,8 +113,20 @@ impl ScoreEvaluation {
                 "count more rows"
             );
         }
-        let found = best(masses, totals, |outcomes| objective.gain(outcomes));
-        Ok(found.map(|(taken, _)| {
+        let found = match (guarantee, objective) {
+            (None, _) => best(masses, totals, |outcomes| objective.gain(outcomes)).map(|own| own.0),
+            (Some(_), _) if self.layout.grouped || self.layout.weighted => refuse!(
+                "{GUARANTEE} rests on exact tests of independent rows, but these have {GROUPS} or {SAMPLE_WEIGHT}";
+                "choose on one unweighted row of each group, or leave out {GUARANTEE}"
+            ),
+            (Some(guarantee), Objective::Constrained(point)) => {
+                safe_threshold(*point, masses, guarantee)?
+            }
+            (Some(_), _) => refuse!(
+                "{GUARANTEE} needs a condition to keep"; "choose for a metric such as recall@precision0.9"
+            ),
+        };
+        Ok(found.map(|taken| {
             taken.checked_sub(1).map_or(f64::INFINITY, |last| self.shown(steps[last].cut))
         }))
     }
@@ -125,7 +134,7 @@ impl ScoreEvaluation {
     /// Whether some threshold meets the level of a metric such as `recall@precision0.9`.
     pub fn reaches(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<bool> {
         let class = self.positive(options.pos_label.as_ref())?;
-        Ok(self.best_threshold(runtime, &Objective::named(name)?, class)?.is_some())
+        Ok(self.best_threshold(runtime, &Objective::named(name)?, class, None)?.is_some())
     }
 
     /// The best threshold, and by how much its gain is expected to fall on new rows.
@@ -134,12 +143,23 @@ impl ScoreEvaluation {
         runtime: &Runtime,
         objective: &Objective,
         label: Option<&Label>,
+        guarantee: Option<f64>,
     ) -> Result<[f64; 2]> {
         self.check_ranked()?;
         let class = self.positive(label)?;
-        let Some(threshold) = self.best_threshold(runtime, objective, class)? else {
+        let Some(threshold) = self.best_threshold(runtime, objective, class, guarantee)? else {
+            if guarantee.is_some() {
+                refuse!(
+                    "these rows cannot show that any threshold keeps that level";
+                    "count more rows, or ask for an easier level or a lower {GUARANTEE}"
+                );
+            }
             refuse!("no threshold reaches that level"; "ask for an easier one");
         };
+        if guarantee.is_some() {
+            // The tests chose it, and the score played next to no part.
+            return Ok([threshold, 0.0]);
+        }
         let sample = self.sample(runtime, Want::of_one(Detail::Replicates))?;
         let (units, _) =
             laid_out(runtime, &sample, &[self.contest(class)], &[self.first(0)], CANDIDATES)?;
@@ -177,7 +197,7 @@ impl ScoreEvaluation {
             (self.positive(label)?, self.sample(runtime, Want::of_one(Detail::Spread))?);
         let (place, rows) = (self.first(0) + self.contest(class).columns[0][0], &*sample.rows);
         let scale = Scale { range: [0.0, costs[0].max(costs[1])], lower_is_better: true };
-        let question = sample.mean(runtime, scale, false, |_, row, _| {
+        let question = sample.mean(runtime, scale, Tails::Bounded, |_, row, _| {
             let is_true = rows.has(row, class);
             if is_true == self.is_positive(rows.scores(row)[place], threshold) {
                 0.0

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::rows::Rows;
 use crate::base::parallel::{Runtime, ranges};
-use crate::stats::Mean;
-use crate::stats::{Kind, Question, Scale, Share, Statistic, Units};
+use crate::stats::{Kind, Mean, Question, Scale, Share, Statistic, Tails, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::values::Powers;
 use crate::tasks::{Detail, Want};
@@ -121,7 +120,7 @@ impl<'a> Sample<'a> {
         &self,
         runtime: &Runtime,
         scale: Scale,
-        is_binary: bool,
+        tails: Tails,
         value: impl Fn(usize, usize, &mut Vec<f64>) -> f64 + Sync,
     ) -> Result<Question<'static>> {
         let (rows, mut scratch) = (&*self.rows, Vec::new());
@@ -140,7 +139,7 @@ impl<'a> Sample<'a> {
             let mut all = Powers::default();
             parts.iter().for_each(|part| all.add(part));
             let kind = Kind::of_rows(all.rows, all.mass(), all.squares());
-            let mean = if is_binary && !self.layout.weighted {
+            let mean = if matches!(tails, Tails::Binary) && !self.layout.weighted {
                 (all.mean() * all.mass()).round() / all.mass()
             } else {
                 all.mean()
@@ -161,7 +160,7 @@ impl<'a> Sample<'a> {
             })?
         };
         let each = (0..self.want.systems).map(|system| {
-            Box::new(Mean { system, slot: 0, origin: 0.0, scale, is_binary }) as Box<dyn Statistic>
+            Box::new(Mean { system, slot: 0, origin: 0.0, scale, tails }) as Box<dyn Statistic>
         });
         Ok(Question { statistics: each.collect(), units })
     }

@@ -10,7 +10,7 @@ use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Encoder, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema, Task};
 use crate::labels::{Dictionary, Label};
-use crate::tally::Batch;
+use crate::tally::{Batch, Sums, Tally};
 
 /// A block's values stay in the first-level cache.
 const BLOCK: usize = 2048;
@@ -20,6 +20,8 @@ pub struct Block<'a> {
     pub batch: &'a Batch<'a>,
     pub rows: Range<usize>,
     pub weights: Option<&'a [f64]>,
+    /// How many rows each stands for, which is at least one.
+    pub frequencies: Option<&'a [u64]>,
     /// A number that stands for the row's group in every process and release.
     pub groups: Option<&'a [u64]>,
     /// Codes from 0 up, in order of arrival.
@@ -31,12 +33,28 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     /// These rows, without their weights, groups and slices.
     pub fn plain(batch: &'a Batch<'a>, rows: Range<usize>) -> Self {
-        Self { batch, rows, weights: None, groups: None, slices: None, slice_count: 1 }
+        Self {
+            batch,
+            rows,
+            weights: None,
+            frequencies: None,
+            groups: None,
+            slices: None,
+            slice_count: 1,
+        }
     }
 
     #[inline(always)]
-    pub fn weight(&self, offset: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[offset])
+    pub fn frequency(&self, offset: usize) -> u64 {
+        self.frequencies.map_or(1, |frequencies| frequencies[offset])
+    }
+
+    /// What a row adds up to. `None` if each is one row of weight 1.
+    #[inline(always)]
+    pub fn sums(&self, offset: usize) -> Option<Sums> {
+        let weight =
+            self.weights.map(|weights| weights[offset]).or(self.frequencies.map(|_| 1.0))?;
+        Some(Sums::repeated(weight, self.frequency(offset)))
     }
 
     #[inline(always)]
@@ -74,16 +92,16 @@ pub struct Accumulator<'a, S: Spec> {
 }
 
 impl<S: Spec> Accumulator<'_, S> {
-    fn add(&mut self, spec: &S, batch: &Batch, rows: Range<usize>) -> Result<()> {
+    fn add(
+        &mut self,
+        spec: &S,
+        batch: &Batch,
+        rows: Range<usize>,
+        frequencies: Option<&[u64]>,
+    ) -> Result<()> {
         let (weighted, grouped, sliced) =
             (batch.weight.is_some(), batch.group.is_some(), batch.slice.is_some());
-        self.layout = Layout {
-            weighted,
-            grouped,
-            sliced,
-            rows: self.layout.rows + rows.len() as u64,
-            ..self.layout
-        };
+        self.layout = Layout { weighted, grouped, sliced, ..self.layout };
         batch.read_weights(rows.clone(), &mut self.weights, self.runtime.simd)?;
         let [by_code, by_row] = &mut self.numbers;
         if let Some(column) = &batch.group {
@@ -95,12 +113,15 @@ impl<S: Spec> Accumulator<'_, S> {
         if let Some(column) = &batch.slice {
             self.slices.code(column, &rows, Field::Slice(0))?;
             self.slice_rows.resize(self.slices.known.labels().len(), 0);
-            self.slices.codes.iter().for_each(|&code| self.slice_rows[code as usize] += 1);
+            for (offset, &code) in self.slices.codes.iter().enumerate() {
+                self.slice_rows[code as usize] += frequencies.map_or(1, |all| all[offset]);
+            }
         }
         let block = Block {
             batch,
             rows,
             weights: weighted.then_some(&self.weights),
+            frequencies,
             groups: grouped.then_some(by_row),
             slices: sliced.then_some(&self.slices.codes),
             slice_count: self.slice_rows.len().max(1),
@@ -149,11 +170,19 @@ impl<S: Spec> Task for State<S> {
         batch: &Batch,
         rows: Range<usize>,
     ) -> Result<()> {
-        ranges(rows, BLOCK).try_for_each(|rows| accumulator.add(&self.spec, batch, rows))
+        let (simd, mut total) = (accumulator.runtime.simd, accumulator.layout.rows);
+        for block in ranges(rows, BLOCK) {
+            batch.for_each_run(block, &mut total, simd, |run, times| {
+                accumulator.add(&self.spec, batch, run, times)
+            })?;
+        }
+        accumulator.layout.rows = total;
+        Ok(())
     }
 
     fn finish(&self, runtime: &Runtime, mut accumulators: Vec<Accumulator<S>>) -> Result<Self> {
         accumulators.retain(|each| each.layout.rows > 0);
+        Tally::checked_rows(accumulators.iter().map(|each| each.layout.rows))?;
         self.spec.check_counters(&Vec::from_iter(accumulators.iter().map(|each| &each.counter)))?;
         let layout = accumulators.first().map_or(self.layout, |first| first.layout);
         let known = accumulators

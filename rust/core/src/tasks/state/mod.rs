@@ -82,6 +82,10 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
         pairs: &[[usize; 2]],
     ) -> Result<Vec<Changed>>;
 
+    /// The sums of each distinct outcome in a slice. `None` if outcomes are continuous, so that
+    /// rows would be distinct in any case.
+    fn cells(runtime: &Runtime, counts: &Self::Counts) -> Result<Option<Vec<Sums>>>;
+
     /// The options for each slice of `whole`, with whatever must be decided alike in all of them.
     /// [`Self::difference`] must pass over what this adds.
     fn for_slices(&self, runtime: &Runtime, whole: &Self::Counts) -> Result<Self>;
@@ -326,6 +330,16 @@ impl<S: Spec> State<S> {
             (value, Self { spec: spec.clone(), ..part })
         });
         Ok(each.collect())
+    }
+
+    /// Whether the weights look like counts of rows: see [`Sums::look_added_up`].
+    pub fn looks_added_up(&self, runtime: &Runtime) -> Result<bool> {
+        if !self.layout.weighted || self.layout.grouped || self.layout.rows > Sums::MOST_CELLS {
+            return Ok(false);
+        }
+        let each = self.slices(runtime)?.into_iter().map(|slice| S::cells(runtime, &slice.2));
+        let cells = each.collect::<Result<Option<Vec<_>>>>()?;
+        Ok(cells.is_some_and(|cells| Sums::look_added_up(cells.concat())))
     }
 
     /// The rows as two systems predicted them, or one.

@@ -7,7 +7,7 @@ use super::powers::Powers;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::ingest::Input;
-use crate::tally::{JointBuilder, JointRow};
+use crate::tally::{JointBuilder, JointRow, Sums};
 use crate::tasks::state::Block;
 use crate::{Result, vectorized};
 
@@ -26,6 +26,27 @@ pub struct ValueCounter {
     pub(super) assumes_share: Vec<bool>,
     /// The values of one series, and the rows of a block by slice.
     scratch: (Vec<f64>, Vec<usize>),
+}
+
+/// The weights and the frequencies of some rows, where they have any.
+#[derive(Clone, Copy, Default)]
+struct Amounts<'a> {
+    weights: Option<&'a [f64]>,
+    frequencies: Option<&'a [u64]>,
+}
+
+impl Amounts<'_> {
+    fn are_plain(self) -> bool {
+        self.weights.is_none() && self.frequencies.is_none()
+    }
+
+    #[inline(always)]
+    fn of(self, row: usize) -> Sums {
+        Sums::repeated(
+            self.weights.map_or(1.0, |all| all[row]),
+            self.frequencies.map_or(1, |all| all[row]),
+        )
+    }
 }
 
 struct Slice {
@@ -82,34 +103,29 @@ impl Slice {
         Self { extents: vec![Extent::NONE; systems], rows, is_grouped, waiting: None, powers: None }
     }
 
-    fn add_groups(
-        &mut self,
-        values: &[Vec<f64>],
-        weights: Option<&[f64]>,
-        groups: &[u64],
-    ) -> Result<()> {
+    fn add_groups(&mut self, values: &[Vec<f64>], amounts: Amounts, groups: &[u64]) -> Result<()> {
         let (mut key, mut sums) = (vec![0; 2 + values.len()], vec![0.0; 1 + values.len()]);
         for (row, &group) in groups.iter().enumerate() {
-            let weight = weights.map_or(1.0, |weights| weights[row]);
+            let Sums { rows: count, mass: weight, .. } = amounts.of(row);
             (key[0], key[1], sums[0]) = ((group >> 32) as u32, group as u32, weight);
             for (system, value) in values.iter().map(|values| values[row]).enumerate() {
                 (key[2 + system], sums[1 + system]) =
                     if value.is_nan() { (0, 0.0) } else { (1, weight * value) };
             }
-            self.rows.add(JointRow { key: &key, count: 1, sums: &sums })?;
+            self.rows.add(JointRow { key: &key, count, sums: &sums })?;
         }
         Ok(())
     }
 
-    fn add_distinct(&mut self, values: &[Vec<f64>], weights: Option<&[f64]>) -> Result<()> {
+    fn add_distinct(&mut self, values: &[Vec<f64>], amounts: Amounts) -> Result<()> {
         let mut key = vec![[0; 2]; values.len()];
         for row in 0..values[0].len() {
             key.iter_mut().zip(values).for_each(|(key, values)| *key = key_of(values[row]));
-            let weight = weights.map_or(1.0, |weights| weights[row]);
+            let Sums { rows, mass, squares } = amounts.of(row);
             self.rows.add(JointRow {
                 key: key.as_flattened(),
-                count: 1,
-                sums: &[weight, weight * weight],
+                count: rows,
+                sums: &[mass, squares],
             })?;
         }
         Ok(())
@@ -151,9 +167,9 @@ impl Slice {
         waiting.values.iter_mut().zip(values).for_each(|(all, more)| all.extend(more));
         if waiting.marked > MAX_DISTINCT {
             let powers = self.powers.insert(powers_of(runtime, self.rows.rows())?);
-            add_powers(powers, &waiting.values, None, scratch, runtime.simd);
+            add_powers(powers, &waiting.values, Amounts::default(), scratch, runtime.simd);
         } else if waiting.values[0].len() > 4 * waiting.marked + MANY {
-            self.add_distinct(&waiting.values, None)?;
+            self.add_distinct(&waiting.values, Amounts::default())?;
         } else {
             self.waiting = Some(waiting);
         }
@@ -164,22 +180,22 @@ impl Slice {
         &mut self,
         runtime: &Runtime,
         values: &[Vec<f64>],
-        weights: Option<&[f64]>,
+        amounts: Amounts,
         is_long: bool,
         scratch: &mut Vec<f64>,
     ) -> Result<()> {
         let known = self.rows.rows().len();
         if let Some(powers) = &mut self.powers {
-            add_powers(powers, values, weights, scratch, runtime.simd);
+            add_powers(powers, values, amounts, scratch, runtime.simd);
         } else if let Some(waiting) = self.waiting.take() {
             self.wait(runtime, waiting, values, scratch)?;
         } else if !(values.len() == 1
-            && weights.is_none()
+            && amounts.are_plain()
             && known <= FEW
             && self.add_known(&values[0], runtime.simd)?)
         {
-            self.add_distinct(values, weights)?;
-            if is_long && weights.is_none() && known < MANY && self.rows.rows().len() >= MANY {
+            self.add_distinct(values, amounts)?;
+            if is_long && amounts.are_plain() && known < MANY && self.rows.rows().len() >= MANY {
                 let (values, marks) =
                     (vec![Vec::new(); values.len()], vec![0; 1 << (MARK_BITS - 6)]);
                 self.waiting = Some(Waiting { values, marks, marked: 0 });
@@ -200,7 +216,7 @@ impl Slice {
 fn add_powers(
     powers: &mut [Powers],
     values: &[Vec<f64>],
-    weights: Option<&[f64]>,
+    amounts: Amounts,
     scratch: &mut Vec<f64>,
     simd: Backend,
 ) {
@@ -215,7 +231,14 @@ fn add_powers(
                 &*scratch
             }
         };
-        powers.add(&Powers::of(own, weights, simd));
+        if amounts.frequencies.is_none() {
+            powers.add(&Powers::of(own, amounts.weights, simd));
+            continue;
+        }
+        for (row, &value) in own.iter().enumerate() {
+            let Sums { rows, mass, squares } = amounts.of(row);
+            powers.add(&Powers::of_equal(value, rows, [mass, squares]));
+        }
     }
 }
 
@@ -237,30 +260,32 @@ impl ValueCounter {
         self.slices.resize_with(block.slice_count, || Slice::new(systems, block.groups.is_some()));
         let is_long = self.is_long && block.slices.is_none();
         let mut add =
-            |slice: usize, values: &[Vec<f64>], weights: Option<&[f64]>, groups: Option<&[u64]>| {
+            |slice: usize, values: &[Vec<f64>], amounts: Amounts, groups: Option<&[u64]>| {
                 let slice = &mut self.slices[slice];
                 for (seen, values) in slice.extents.iter_mut().zip(values) {
                     *seen = seen.with(vectorized!(runtime.simd, |_| extent(values)));
                 }
                 match groups {
-                    Some(groups) => slice.add_groups(values, weights, groups),
-                    None => slice.add(runtime, values, weights, is_long, scratch),
+                    Some(groups) => slice.add_groups(values, amounts, groups),
+                    None => slice.add(runtime, values, amounts, is_long, scratch),
                 }
             };
-        let Some(slices) = block.slices else { return add(0, values, block.weights, block.groups) };
+        let Block { weights, frequencies, groups, .. } = *block;
+        let Some(slices) = block.slices else {
+            return add(0, values, Amounts { weights, frequencies }, groups);
+        };
         order.clear();
         order.extend(0..slices.len());
         order.sort_by_key(|&row| slices[row]);
         order.chunk_by(|&a, &b| slices[a] == slices[b]).try_for_each(|rows| {
             let pick = |all: &[f64]| Vec::from_iter(rows.iter().map(|&row| all[row]));
-            let groups = block.groups.map(|all| Vec::from_iter(rows.iter().map(|&row| all[row])));
-            let values = Vec::from_iter(values.iter().map(|own| pick(own)));
-            add(
-                block.slice(rows[0]),
-                &values,
-                block.weights.map(pick).as_deref(),
-                groups.as_deref(),
-            )
+            let [groups, frequencies] = [groups, frequencies]
+                .map(|all| all.map(|all| Vec::from_iter(rows.iter().map(|&row| all[row]))));
+            let (values, weights) =
+                (Vec::from_iter(values.iter().map(|own| pick(own))), weights.map(pick));
+            let amounts =
+                Amounts { weights: weights.as_deref(), frequencies: frequencies.as_deref() };
+            add(block.slice(rows[0]), &values, amounts, groups.as_deref())
         })
     }
 
@@ -268,7 +293,7 @@ impl ValueCounter {
     pub fn finish(self, runtime: &Runtime) -> Result<Vec<ValueCounts>> {
         let each = self.slices.into_iter().map(|mut slice| {
             if let Some(waiting) = slice.waiting.take() {
-                slice.add_distinct(&waiting.values, None)?;
+                slice.add_distinct(&waiting.values, Amounts::default())?;
                 slice.check_limit(runtime)?;
             }
             let kept = match slice.powers {

@@ -166,6 +166,17 @@ impl ValueCounts {
         self.extents[a].with(self.extents[b])
     }
 
+    /// The sums of each distinct row, if the values are grades: whole numbers up to 10 apart.
+    pub(super) fn cells_of_grades(&self) -> Option<Vec<Sums>> {
+        let Kept::Distinct(rows) = &self.kept else { return None };
+        let is_whole = |row: JointRow| {
+            (0..self.extents.len()).all(|system| value_in(row.key, system).fract() == 0.0)
+        };
+        let are_close = self.extents.iter().all(|own| own.range[1] - own.range[0] <= 10.0);
+        (are_close && rows.iter().all(is_whole))
+            .then(|| rows.iter().map(JointRow::weights).collect())
+    }
+
     /// The rows in which each system has the better value. Sums do not tell.
     pub(super) fn changed(&self, pair: [usize; 2], lower_is_better: bool) -> Changed {
         let Kept::Distinct(rows) = &self.kept else { return None };

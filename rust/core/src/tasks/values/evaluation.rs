@@ -3,8 +3,7 @@
 use super::counts::{Extent, Kept, Series, ValueCounts, value_in};
 use crate::base::error::{counted, quoted};
 use crate::base::parallel::Runtime;
-use crate::stats::Mean;
-use crate::stats::{Kind, Moments, Question, Scale, Share, Statistic, Units};
+use crate::stats::{Kind, Mean, Moments, Question, Scale, Share, Statistic, Tails, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
 use crate::{Result, refuse};
@@ -64,6 +63,8 @@ pub struct ValueEvaluation {
     rows: u64,
     extent: Extent,
     pub scale: Scale,
+    /// Whether the user gave the range of the scale.
+    has_bounds: bool,
 }
 
 impl ValueEvaluation {
@@ -74,6 +75,7 @@ impl ValueEvaluation {
         layout: Layout,
         pair @ [a, b]: [usize; 2],
         scale: Scale,
+        has_bounds: bool,
     ) -> Result<Self> {
         let extent = counts.map_or(Extent::NONE, |counts| counts.extent(pair));
         let (mut units, mut summary) = (Vec::new(), None);
@@ -131,7 +133,7 @@ impl ValueEvaluation {
         }
         units.sort_by_key(|unit| unit.copies);
         let rows = units.iter().map(|unit| unit.copies * unit.rows).sum();
-        Ok(Self { units, summary, layout, rows, extent, scale })
+        Ok(Self { units, summary, layout, rows, extent, scale, has_bounds })
     }
 
     /// The least and the greatest value.
@@ -264,11 +266,22 @@ impl ValueEvaluation {
         let mut places = Vec::from_iter(places());
         places.sort_by_key(|&(system, slot, _)| (slot, system));
         let statistics = places.into_iter().map(|(system, slot, metric)| {
-            let is_binary = self.extent.is_binary && metric == Metric::Mean;
             let (origin, scale) = (origins[slot / 2], self.scale_of(metric));
-            Box::new(Mean { system, slot, origin, scale, is_binary }) as Box<dyn Statistic>
+            Box::new(Mean { system, slot, origin, scale, tails: self.tails(metric) })
+                as Box<dyn Statistic>
         });
         Ok(Question { statistics: statistics.collect(), units: all })
+    }
+
+    fn tails(&self, metric: Metric) -> Tails {
+        match metric {
+            Metric::Mean if self.extent.is_binary && self.scale.range == [0.0, 1.0] => {
+                Tails::Binary
+            }
+            Metric::Mean | Metric::MeanMacro if self.has_bounds => Tails::Bounded,
+            Metric::Mean | Metric::MeanMacro if self.scale.range != [0.0, 1.0] => Tails::Open,
+            _ => Tails::Scores,
+        }
     }
 
     fn scale_of(&self, metric: Metric) -> Scale {

@@ -15,6 +15,7 @@ use crate::io::table::VALUE;
 use crate::labels::{Dictionary, Label, MissingRule};
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
+use crate::tally::Sums;
 use crate::tasks::Changed;
 use crate::tasks::state::{Block, Layout, Spec};
 use crate::{Result, message, refuse, vectorized};
@@ -233,7 +234,7 @@ impl Spec for ValueSpec {
         };
         let scale =
             Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better };
-        ValueEvaluation::new(runtime, counts.as_deref(), layout, pair, scale)
+        ValueEvaluation::new(runtime, counts.as_deref(), layout, pair, scale, self.bounds.is_some())
     }
 
     fn changed(
@@ -246,6 +247,10 @@ impl Spec for ValueSpec {
             .iter()
             .map(|&pair| runtime.check().map(|()| counts.changed(pair, self.lower_is_better)))
             .collect()
+    }
+
+    fn cells(_: &Runtime, counts: &ValueCounts) -> Result<Option<Vec<Sums>>> {
+        Ok(counts.cells_of_grades())
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ValueCounts) -> Result<Self> {
