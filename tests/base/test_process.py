@@ -121,9 +121,9 @@ def test_ctrl_c_stops_resampling(threads):
         calls = [
             lambda **options: cm.interval(method="percentile", **options),
             lambda **options: grouped.bootstrap(**options),
-            lambda **options: both.test("a", "b", **options),
+            lambda **options: both.test("a", "b", method="bootstrap", **options),
             lambda **options: both.test("a", "b", method="permutation", **options),
-            lambda **options: hm.unpaired_test(cm, cm, **options),
+            lambda **options: hm.unpaired_test(cm, cm, method="bootstrap", **options),
         ]
         stopped = 0
         for call in calls:

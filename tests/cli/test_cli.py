@@ -64,8 +64,8 @@ def test_a_published_score(data_dir):
         ("0,1, 0,2, 1,1, 1,0, 2,2, 2,2,", "--ignore-true 0", "f1_micro", 6 / 7),
         ("-100,1, 1,1,", "--ignore-true -100", "accuracy", 1),
         ("a,a, a,a, b,b, c,b,", "--zero-division nan", "precision_macro", 3 / 4),
-        ("0,0, 1,1,", "--labels 0,1,2,3,4", "f1_macro", 0.4),
-        ('"a,b","a,b",', "--labels a,b --labels c", "f1_macro", 0.5),
+        ("0,0, 1,1,", "--labels 0,1,2,3,4 --zero-division 0", "f1_macro", 0.4),
+        ('"a,b","a,b",', "--labels a,b --labels c --zero-division 0", "f1_macro", 0.5),
         ("no,0, yes,1,", "--label-map 0=no --label-map 1=yes", "accuracy", 1),
         ("<=5,low,", '--label-map {"<=5":"low"}', "accuracy", 1),
         ("Spam,spam,", "--fold-case", "accuracy", 1),
@@ -85,7 +85,8 @@ def test_the_resampling_flags(table):
     assert as_json(*command, "--no-intervals")["scores"]["mcc"]["low"] is None
     flags = ["--confidence", 0.9, "--n-resamples", 300, "--stratify", "--seed", 2]
     signature = as_json(*command, *flags)["signature"]
-    assert "confidence:0.9 | n_resamples:300 | stratify:True | seed:2" in signature
+    assert "confidence:0.9 | stratify:True" in signature
+    assert "seed" not in signature
 
 
 def test_slices(table):

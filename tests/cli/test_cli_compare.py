@@ -59,14 +59,14 @@ def test_a_published_difference_vanishes_with_groups(data_dir):
     ("flags", "field"),
     [
         ("--method permutation", "test:paired permutation"),
-        ("--unpaired", "test:unpaired bootstrap"),
+        ("--unpaired", "test:unpaired MOVER"),
         ("--correction none", "correction:none"),
         ("--alternative less", "alternative:'less'"),
         ("--baseline logistic", "baseline:'logistic'"),
         ("--confidence 0.9", "confidence:0.9"),
-        ("--n-resamples 500", "n_resamples:500"),
+        ("--method bootstrap --n-resamples 500", "n_resamples:500"),
         ("--stratify", "stratify:True"),
-        ("--seed 4", "seed:4"),
+        ("--method bootstrap --seed 4", "seed:4"),
         ("--exclude 8", "exclude:['8']"),
     ],
 )
@@ -116,7 +116,7 @@ def test_the_gates_of_compare(table, flags, expected):
     assert all(words in line for words, line in zip(expected, found, strict=True))
 
 
-def test_a_drop_must_be_significant_and_a_gain_never_trips(tmp_path):
+def test_only_a_significant_drop_fails_and_a_gain_never_trips(tmp_path):
     assert not failures(run(*EXAMPLE, "--baseline", "naive_bayes", "--max-drop", "accuracy=0"))
     result = run(*EXAMPLE, "--baseline", "logistic", "--max-drop", "accuracy=0", "--format", "json")
     assert "'naive_bayes' is worse than 'logistic'" in failures(result)[0]
@@ -124,7 +124,7 @@ def test_a_drop_must_be_significant_and_a_gain_never_trips(tmp_path):
     path = tmp_path / "few.csv"
     path.write_text("t,new,old\n0,1,0\n1,1,1\n0,0,0\n" + "1,1,1\n" * 5)
     flags = ["--true", "t", "--pred", "new", "--pred", "old", "--baseline", "old"]
-    assert not failures(run("compare", path, *flags, "--max-drop", "accuracy=0.1"))
+    assert run("compare", path, *flags, "--max-drop", "accuracy=0.1").exit_code == 3
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,10 @@ def test_current_logs(data_dir, model):
     assert interval.high - interval.low > 0.25
 
 
-def test_two_filters_get_a_warning(log):
-    with pytest.warns(hm.HitmissWarning, match="ids repeat in 'doc_id'.*where=.*groups="):
-        assert hm.Values.from_files(log, value="exact_match").n_rows == 8
+def test_two_filters_are_refused(log):
+    with pytest.raises(hm.InputError, match="'doc_id'.*groups=.*where=.*id=False"):
+        hm.Values.from_files(log, value="exact_match")
+    assert hm.Values.from_files(log, value="exact_match", id=False).n_rows == 8
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_each_remedy_ends_the_warning(log, remedy, mean, error):
 def test_repeats_are_found_across_shards_and_in_a_named_column(tmp_path):
     for name in "ab":
         write(tmp_path / f"{name}.jsonl", [{"key": "q", "score": 1}, {"key": name, "score": 0}])
-    with pytest.warns(hm.HitmissWarning, match="ids repeat in 'key'"):
+    with pytest.raises(hm.InputError, match="'key'"):
         hm.Values.from_files(tmp_path, id="key")
 
 

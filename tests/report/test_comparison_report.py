@@ -73,6 +73,7 @@ def test_the_data_agrees_with_scikit_learn_and_with_single_tests():
             "p_adjusted",
             "fixed",
             "broken",
+            "method",
         ]
         alone = cmp.test(test["a"], test["b"], test["metric"], seed=3).to_dict()
         for key in ("estimate", "low", "high", "p_value"):
@@ -177,7 +178,7 @@ def test_different_test_sets_are_not_paired():
         False,
         True,
     ]
-    assert "test:unpaired bootstrap" in content["signature"]
+    assert "test:unpaired MOVER" in content["signature"]
     assert not notes(report, "share their rows")
 
 

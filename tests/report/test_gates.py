@@ -19,7 +19,8 @@ DROP = ["compare", TESTS / "awkward" / "gate" / "drop.csv", *SYSTEMS]
 def gates(*arguments):
     result = run(*arguments, "--format", "json")
     found = json.loads(result.stdout)["gates"]
-    assert result.exit_code == (not all(gate["passed"] for gate in found))
+    codes = {3 if gate["inconclusive"] else 1 for gate in found if not gate["passed"]}
+    assert result.exit_code == min(codes, default=0)
     return found
 
 
@@ -75,19 +76,29 @@ def test_a_clear_leader_among_many_systems_is_significant():
     assert "It is clearly ahead of each of the 50 others" in str(report)
 
 
-def test_a_drop_that_could_be_luck_passes_with_a_warning():
-    command = [*disagreeing(8, 4), "--max-drop", "accuracy=0.01", "--strict"]
+def test_a_drop_that_could_be_luck_is_inconclusive():
+    command = [*disagreeing(8, 4), "--max-drop", "accuracy=0.01"]
     (gate,) = gates(*command)
-    assert gate["passed"]
-    assert gate["message"].startswith("inconclusive: 'new' is worse than 'old' by 0.0357")
-    assert "warning: --max-drop accuracy=0.01: inconclusive" in run(*command).stderr
-    assert "warning" not in run(*disagreeing(4, 4), "--max-drop", "accuracy=0.01").stderr
+    assert (gate["passed"], gate["inconclusive"]) == (False, True)
+    assert gate["message"].startswith("'new' is worse than 'old' by 0.0357")
+    assert "rows would tell" in gate["message"]
+    assert run(*command, "--fail-under", "accuracy=0.99").exit_code == 1
+    assert run(*disagreeing(4, 4), "--max-drop", "accuracy=0.01").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("lost", "won", "same", "is_shown"),
+    [(10, 10, 2000, True), (2, 2, 50, False), (80, 10, 2000, False), (0, 40, 200, True)],
+)
+def test_non_inferiority_must_be_shown(lost, won, same, is_shown):
+    (gate,) = gates(*disagreeing(lost, won, same), "--non-inferior", "accuracy=0.02")
+    assert (gate["passed"], gate["inconclusive"]) == (is_shown, False)
 
 
 @pytest.mark.parametrize(
     ("rows", "flags", "cause"),
     [
-        ((2, 0, 2), ["--max-drop", "accuracy=0.1"], "no drop is significant on 4 rows"),
+        ((0, 0, 4), ["--max-drop", "accuracy=0.1"], "no drop is significant on 4 rows"),
         ((50, 0), ["--max-drop", "accuracy=5"], "not that much accuracy to lose"),
         ((50, 0), ["--fail-over", "error_rate=5"], "error_rate is at most 1"),
         (

@@ -38,7 +38,8 @@ def test_the_data_agrees_with_scikit_learn():
     content = hm.ConfusionMatrix(y_true, y_pred).report(intervals=False).to_dict()
     assert list(content) == [
         *("task", "n_rows", "n_skipped", "n_groups", "labels", "counts", "scores", "classes"),
-        *("top_confusions", "slices", "notes", "signature", "warnings", "gates", "title"),
+        *("top_confusions", "slices", "slice_verdict", "notes", "signature", "warnings", "gates"),
+        "title",
     ]
     expected = {
         "accuracy": sk.accuracy_score(y_true, y_pred),
@@ -86,11 +87,13 @@ def test_every_score_has_its_interval():
 
 def test_a_costly_report_draws_fewer_replicates_and_says_so():
     def drawn(cm, **options):
-        return int(re.search(r"n_resamples:(\d+)", str(cm.report(**options)))[1])
+        return int(
+            re.search(r"n_resamples:(\d+)", str(cm.report(metrics=[np.trace], **options)))[1]
+        )
 
     assert drawn(hm.ConfusionMatrix(*noisy(5, 400))) == 10_000
     costly = hm.ConfusionMatrix(*noisy(1000, 5000))
-    assert 200 <= drawn(costly, metrics=[np.trace]) < 10_000
+    assert 200 <= drawn(costly) < 10_000
     assert drawn(costly, n_resamples=300) == 300
 
 
@@ -280,7 +283,9 @@ def test_masks_are_noted_until_they_have_groups():
 
 def test_the_signature_names_the_options():
     cm = hm.ConfusionMatrix(list("abc"), list("abb"), fold_case=True)
-    signature = cm.report(exclude=["c"], seed=7).to_dict()["signature"]
+    signature = cm.report(metrics=["f1_macro", np.trace], exclude=["c"], seed=7).to_dict()[
+        "signature"
+    ]
     fields = set(signature.split(" | "))
     assert {f"hitmiss {hm.build_info()['version']}", "seed:7", "exclude:['c']"} < fields
     assert "fold_case:True" in fields

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from scipy.stats import beta, binomtest
+from scipy.stats import binomtest
 from sklearn.metrics import f1_score, roc_auc_score
 
 import hitmiss as hm
@@ -143,7 +143,7 @@ def test_spans():
     assert rows_of(both) == {(8, 1)}
     place, person = both.report().to_dict()["changes"]
     assert (place["label"], place["support"], place["estimate"]) == ("LOC", 8, 1)
-    assert place["p_value"] == pytest.approx(binomtest(8, 8).pvalue)
+    assert place["p_value"] == pytest.approx(binomtest(8, 8).pvalue / 2)  # mid-p
     assert (person["label"], person["estimate"]) == ("PER", pytest.approx(-1 / 17))
 
 
@@ -154,23 +154,21 @@ def test_classes_against_a_reference(weighted, grouped):
     weights = rng.random(N) + 0.5 if weighted else np.ones(N)
     units = rng.integers(0, 50, N) if grouped else np.arange(N)
     extras = {"sample_weight": weights if weighted else None, "groups": units if grouped else None}
-    changes = hm.Comparison(truth, preds, **extras).report().to_dict()["changes"]
+    both = hm.Comparison(truth, preds, **extras)
+    changes = both.report().to_dict()["changes"]
     sizes = [abs(change["estimate"]) for change in changes]
     assert len(sizes) == 5
     assert sizes == sorted(sizes, reverse=True)
     for change in changes:
         true = truth == change["label"]
         said = [preds[change[side]] == change["label"] for side in "ab"]
-        above = np.array([np.bincount(units, weights * 2 * (true & own)) for own in said])
-        below = np.array([np.bincount(units, weights * true + weights * own) for own in said])
         scores = [f1_score(true, own, sample_weight=weights) for own in said]
         assert [change["score_a"], change["score_b"]] == pytest.approx(scores)
         assert change["support"] == pytest.approx(weights[true].sum())
         assert change["low"] < change["estimate"] < change["high"]
-        leads = np.subtract(*(above - above.sum() / below.sum() * below))
-        scale = np.abs(leads).sum() / (leads**2).sum()
-        losses, wins = sorted([leads[leads > 0].sum() * scale, -leads[leads < 0].sum() * scale])
-        assert change["p_value"] == pytest.approx(min(1, 2 * beta.cdf(0.5, wins, losses + 1)))
+        alone = both.test(change["a"], change["b"], "f1_macro", include=[change["label"]])
+        assert [change["low"], change["high"]] == pytest.approx([alone.low, alone.high], abs=0.005)
+        assert np.log(change["p_value"]) == pytest.approx(np.log(alone.p_value), rel=0.1, abs=0.05)
     ordered = sorted(changes, key=lambda change: change["p_value"])
     holm = np.maximum.accumulate([c["p_value"] * (5 - i) for i, c in enumerate(ordered)])
     assert [change["p_adjusted"] for change in ordered] == pytest.approx(holm.clip(max=1))

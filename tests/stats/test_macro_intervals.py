@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy.stats import norm
+from scipy.optimize import brentq
+from scipy.stats import beta
 
 import hitmiss as hm
 
-Z = norm.ppf(0.975)
 # What a hit, a false positive and a false negative weigh below the line.
 RATIOS = {"f1": (2, 1, 1), "precision": (1, 1, 0), "recall": (1, 0, 1), "jaccard": (1, 1, 1)}
 
@@ -23,7 +23,7 @@ def class_scores(truth, pred, ratio, n_classes):
 
 
 def by_the_manual(truth, pred, ratio):
-    """The steps in docs/statistics.md, leaving out each row in turn."""
+    """The steps in docs/statistics.md, with one plain trial for the unseen row."""
     codes = np.unique([truth, pred], return_inverse=True)[1].reshape(2, -1)
     k, n = codes.max() + 1, len(truth)
     score, m = class_scores(*codes, ratio, k)
@@ -35,16 +35,19 @@ def by_the_manual(truth, pred, ratio):
         emptied = (m == 1) & (left == 0)
         deviations[row] = (moved.sum() + sum(score[m == 1].mean() - s for s in score[emptied])) / k
     u = deviations.mean() - deviations
-    spread = np.sqrt((u**2).sum() * (n - 1) / n)
-    skew = (u**3).sum() / (u**2).sum() ** 1.5 * (2 * Z**2 + 1) / 6
-    estimate = np.nansum(score) / k
-    centre, cost = estimate - shifts.sum() * (n - 1) / n, 0.5 if ratio == "f1" else 1
-    up, down = ((Z**2 / (m + Z**2))[score == end].max(initial=0) for end in (0, 1))
-    up, down = up / (up + cost * (1 - up)), cost * down / (1 - down + cost * down)
+    estimate, cost = np.nansum(score) / k, 0.5 if ratio == "f1" else 1
+    centre = estimate - shifts.sum() * (n - 1) / n
+    trials = centre * (1 - centre) / ((u**2).sum() * (n - 1) / n)
+    hits, misses = centre * trials, (1 - centre) * trials
+
+    def quantile(level):
+        def excess(x):
+            return (beta.cdf(x, hits, misses + 1) + beta.cdf(x, hits + 1, misses)) / 2 - level
+
+        return brentq(excess, 0, 1)
+
     extra = (m == 1).sum() * (1 - cost**0.5) / (1 + cost**0.5) + (m == 0).sum()
-    low = centre - np.hypot((Z + max(-skew, 0)) * spread, down / k)
-    high = centre + np.hypot((Z + max(skew, 0)) * spread, up / k) + extra / k
-    return max(0, min(low, estimate)), min(1, max(high, estimate))
+    return min(quantile(0.025), estimate), min(1, max(quantile(0.975) + extra / k, estimate))
 
 
 def long_tail(rng, n_rows, n_classes=60):
@@ -58,7 +61,10 @@ def long_tail(rng, n_rows, n_classes=60):
 def test_the_interval_follows_the_manual(ratio, seed):
     truth, pred = long_tail(np.random.default_rng(seed), 150)
     found = hm.ConfusionMatrix(truth, pred).interval(f"{ratio}_macro")
-    assert (found.low, found.high) == pytest.approx(by_the_manual(truth, pred, ratio), abs=1e-9)
+    low, high = by_the_manual(truth, pred, ratio)
+    # An unseen row of a small class is worth more than one trial, and lengthens its own side.
+    assert low - 0.015 < found.low <= low + 0.002
+    assert high - 0.002 <= found.high < high + 0.015
 
 
 def coverage(truth, pred, n_rows, ratio):
@@ -101,8 +107,10 @@ def test_one_single_row_class_does_not_open_the_interval(data_dir):
 def test_a_declared_class_with_no_rows_could_score_anything():
     rows = [0, 1] * 500
     seen = hm.ConfusionMatrix(rows, rows).interval("f1_macro")
-    declared = hm.ConfusionMatrix(rows, rows, labels=[0, 1, 2]).interval("f1_macro")
-    assert (declared.low, declared.high) == pytest.approx((seen.low * 2 / 3, 1))
+    declared = hm.ConfusionMatrix(rows, rows, labels=[0, 1, 2])
+    assert declared.interval("f1_macro").low == pytest.approx(seen.low)
+    declared = declared.interval("f1_macro", zero_division=0)
+    assert (declared.low, declared.high) == pytest.approx((seen.low * 2 / 3, 1), abs=1e-3)
 
 
 @pytest.mark.parametrize("extra", [None, "groups", "sample_weight"])

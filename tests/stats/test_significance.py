@@ -13,7 +13,7 @@ from scipy import stats
 from hitmiss import Comparison, ConfusionMatrix, InputError, unpaired_test
 from reference import macro_f1, rivals
 
-METHODS = ["bootstrap", "permutation", "mcnemar"]
+METHODS = ["auto", "bootstrap", "permutation", "mcnemar"]
 ALTERNATIVES = ["two-sided", "greater", "less"]
 
 
@@ -59,9 +59,11 @@ def test_only_a_permutation_p_value_has_a_floor():
 
 @pytest.mark.parametrize("alternative", ALTERNATIVES)
 @pytest.mark.parametrize("n_rows", [1, 4, 8])
-def test_a_difference_without_variance_gets_the_sign_test(alternative, n_rows):
+def test_a_difference_without_variance_gets_the_mid_p_sign_test(alternative, n_rows):
     found = disagreeing(n_rows, 0).test("a", "b", "accuracy", alternative=alternative)
-    assert found.p_value == approx(stats.binomtest(n_rows, n_rows, alternative=alternative).pvalue)
+    tail = 0.5**n_rows / 2
+    expected = {"two-sided": 2 * tail, "greater": tail, "less": 1 - tail}
+    assert found.p_value == approx(expected[alternative])
 
 
 @pytest.mark.parametrize("alternative", ALTERNATIVES)
@@ -201,11 +203,11 @@ def test_two_sided_is_twice_the_smaller_one_sided_p(design):
     assert both == approx(min(1, 2 * min(greater, less)), abs=1 / 2001)
 
 
-def test_every_method_has_the_bootstraps_interval():
+def test_each_method_is_named_and_only_the_bootstrap_has_its_own_interval():
     both = Comparison(*rivals(200, 3))
     found = [both.test("a", "b", "accuracy", method=method) for method in METHODS]
-    assert len({(each.estimate, each.low, each.high) for each in found}) == 1
-    assert [each.method for each in found] == METHODS
+    assert len({(each.estimate, each.low, each.high) for each in found}) == 2
+    assert [each.method for each in found] == ["jackknife sign-flip", *METHODS[1:]]
 
 
 def test_swapping_the_systems_mirrors_the_result():
@@ -266,7 +268,7 @@ def test_a_refusal_names_what_would_work(column, metric, options, message):
 
 def test_what_an_unpaired_test_refuses():
     plain = ConfusionMatrix([0, 1, 1], [0, 1, 0])
-    weighted = ConfusionMatrix([0, 1, 1], [0, 1, 0], sample_weight=[1, 2, 3])
+    weighted = ConfusionMatrix([0, 1, 1], [0, 1, 0], sample_weight=[1, 2, 3.5])
     with pytest.raises(InputError, match="bootstrap"):
         unpaired_test(plain, plain, "accuracy", method="mcnemar")
     with pytest.raises(InputError, match="bootstrap"):

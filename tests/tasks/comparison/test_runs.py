@@ -1,6 +1,7 @@
 """Training runs, ranges of ranks, and sample sizes."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -38,8 +39,9 @@ def test_the_interval_equals_an_analysis_of_variance():
         residuals = side - side.mean(0) - side.mean(1, keepdims=True) + side.mean()
         rows -= (residuals**2).sum() / (2 * 399) / (400 * 3)
         runs += side.mean(1).var(ddof=1) / 3
-    margin = np.sqrt(stats.t.ppf(0.975, 399) ** 2 * rows + stats.t.ppf(0.975, 2) ** 2 * runs)
-    assert found.high - found.estimate == approx(margin)
+    variance = rows + runs
+    margin = stats.t.ppf(0.975, 2 * (variance / runs) ** 2) * np.sqrt(variance)
+    assert found.high - found.estimate == approx(margin, rel=0.005)
     welch = stats.ttest_ind(x[:3].mean(1), x[3:].mean(1), equal_var=False).confidence_interval()
     assert found.high - found.low >= welch.high - welch.low
     edge = compared(zip(NAMES, x, strict=True)).test(
@@ -94,6 +96,7 @@ def test_test_sets_of_the_needed_size_have_the_power():
 def test_a_tie_says_what_could_have_been_shown():
     x = np.random.default_rng(0).normal(size=(2, 400))
     reach = 2.81 * stats.sem(x[0] - x[1])
-    assert f"differ by about {reach:.2g} in mean" in str(
-        compared(zip("ab", x, strict=True)).report()
+    said = re.search(
+        r"differ by about (\S+) in mean", str(compared(zip("ab", x, strict=True)).report())
     )
+    assert float(said[1]) == approx(reach, abs=0.01)

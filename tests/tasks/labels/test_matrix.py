@@ -162,7 +162,8 @@ def test_slices_break_the_matrix_down(convert):
 @pytest.mark.parametrize(("labels", "f1_macro"), [(None, 1), ([0, 1, 2], 2 / 3)])
 def test_a_slice_averages_over_the_declared_labels_else_its_own(labels, f1_macro):
     cm = ConfusionMatrix([0, 1, 2], [0, 1, 2], slices=["x", "x", "y"], labels=labels)
-    assert cm.by_slice()["x"].score("f1_macro") == approx(f1_macro)
+    assert cm.by_slice()["x"].score("f1_macro") == 1
+    assert cm.by_slice()["x"].score("f1_macro", zero_division=0) == approx(f1_macro)
 
 
 def test_a_slice_keeps_its_weights_and_skipped_rows():

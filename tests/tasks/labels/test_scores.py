@@ -82,9 +82,10 @@ def test_excluding_a_class_leaves_whole_matrix_metrics_alone():
     assert letters("OOOPPLP", "OPOPOLO").score("accuracy", exclude=["O"]) == approx(4 / 7)
 
 
-def test_declared_classes_count_in_the_average_when_absent():
-    assert ConfusionMatrix([0, 1, 1], [0, 1, 1]).score("f1_macro") == 1
-    assert ConfusionMatrix([0, 1, 1], [0, 1, 1], labels=range(5)).score("f1_macro") == approx(0.4)
+def test_absent_classes_count_in_the_average_only_with_zero_division():
+    cm = ConfusionMatrix([0, 1, 1], [0, 1, 1], labels=range(5))
+    assert cm.score("f1_macro") == cm.score("iou_macro") == 1
+    assert cm.score("f1_macro", zero_division=0) == approx(0.4)
 
 
 def test_a_label_that_is_only_predicted():

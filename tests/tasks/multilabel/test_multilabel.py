@@ -61,8 +61,8 @@ def test_rows_without_labels_get_a_note_until_zero_division_is_set():
 def test_an_unused_label_gets_a_note():
     ml = hm.Multilabel(TRUE, PRED, labels=[*ABC, "d"])
     assert "never true and never predicted" in notes(ml)
-    assert ml.score("f1_macro") == approx(5 / 12)
-    assert ml.score("f1_macro", exclude="d") == approx(5 / 9)
+    assert ml.score("f1_macro", zero_division=0) == approx(5 / 12)
+    assert ml.score("f1_macro") == ml.score("f1_macro", exclude="d") == approx(5 / 9)
     assert "never true and never predicted" not in notes(ml, exclude="d")
 
 

@@ -93,9 +93,10 @@ def test_specificity_is_the_recall_of_absence(rows, way):
     expected = [
         score(~true, ~pred, **options) for score in map(REFERENCES.get, ["recall", "precision"])
     ]
-    assert [counted(rows).score(f"{name}_{way}") for name in ("specificity", "npv")] == approx(
-        expected
-    )
+    found = [
+        counted(rows).score(f"{name}_{way}", zero_division=0) for name in ("specificity", "npv")
+    ]
+    assert found == approx(expected)
 
 
 def test_an_interval_has_the_score_as_its_estimate(rows):

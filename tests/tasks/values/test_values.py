@@ -84,13 +84,15 @@ def test_estimates_equal_numpy(seed):
     assert hm.Values(x, groups=groups).score("mean_macro") == approx(np.mean(means), abs=1e-12)
 
 
-def test_a_paired_test_of_open_values_is_students():
+def test_a_paired_test_of_normal_values_is_close_to_students():
     rng = np.random.default_rng(0)
     a = rng.normal(size=80)
     b = a + rng.normal(0.1, 0.5, 80)
     found, textbook = both(a, b).test("a", "b", "mean"), stats.ttest_rel(a, b)
-    assert found.p_value == approx(textbook.pvalue)
-    assert (found.low, found.high) == approx(tuple(textbook.confidence_interval()))
+    assert found.p_value == approx(textbook.pvalue, rel=0.02)
+    low, high = textbook.confidence_interval()
+    assert low - 0.02 < found.low <= low
+    assert high <= found.high < high + 0.02
 
 
 def test_zeros_and_ones_take_the_exact_methods():
