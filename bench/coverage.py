@@ -1,11 +1,13 @@
 """The latest error rates that `bench.calibration` measured, kept as JSON, and their tables."""
 
 import json
+from statistics import median
 
 from bench import markdown
 from bench.results import FOLDER
 
 PATH = FOLDER / "coverage.json"
+GRID = "The grid"
 
 #: A table's cells by their headers. The first two name the population and the metric.
 Row = dict[str, str]
@@ -42,7 +44,8 @@ def update(title: str, rows: list[Row], *, is_whole: bool) -> None:
     rates = load()
     kept = [] if is_whole else rates.get(title, [])
     rates[title] = list({_key(row): row for row in kept + rows}.values())
-    PATH.write_text(json.dumps(rates, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    one_row_a_line = json.dumps(rates, ensure_ascii=False).replace('{"', '\n{"').lstrip()
+    PATH.write_text(one_row_a_line + "\n", encoding="utf-8")
 
 
 def full_tables(rates: Rates) -> str:
@@ -74,7 +77,26 @@ def manual_tables(rates: Rates) -> dict[str, str]:
         "coverage": _picked(covered, INTERVALS, intervals),
         "false_positives": _picked(rejected, TESTS, tests),
         "shortfalls": markdown.grid(shortfalls) if shortfalls else "There were none.",
+        "grid": _grid_summary(rates[GRID]),
     }
+
+
+def _grid_summary(cells: list[Row]) -> str:
+    """For each rate, its median and its worst cell."""
+    rows = []
+    for rate, worst in (("Coverage", min), ("False positives", max), ("At the margin", max)):
+        measured = [(float(cell[rate]), _key(cell)) for cell in cells if cell[rate]]
+        value, (population, metric) = worst(measured)
+        rows.append(
+            {
+                "Rate": rate,
+                "Cells": f"{len(measured):,}",
+                "Median": f"{median(value for value, _ in measured):.3f}",
+                "Worst": f"{value:.3f}",
+                "In": f"{population}; `{metric}`",
+            }
+        )
+    return markdown.grid(rows)
 
 
 def _key(row: Row) -> tuple[str, str]:

@@ -103,7 +103,9 @@ def test_paired(table, scaled):
 
     table.race(
         "Paired test, 1,000,000 rows, 20 classes",
-        lambda: hm.Comparison(truth, {"a": a, "b": b}).test("a", "b", "f1_macro"),
+        lambda: hm.Comparison(truth, {"a": a, "b": b}).test(
+            "a", "b", "f1_macro", method="bootstrap"
+        ),
         [peer("multinomial", differences, 1000, same_interval)],
         target=15,
     )

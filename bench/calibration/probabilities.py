@@ -43,7 +43,7 @@ class Scores(NamedTuple):
     def test(self, metric: str, rng: Random) -> hm.Difference:
         truth, (a, b), extras = self.draw(rng, 2)
         both = hm.Comparison(truth, {"a": a, "b": b}, task="probabilities", **extras)
-        return both.test("a", "b", metric, n_resamples=2)
+        return both.test("a", "b", metric, n_resamples=400)
 
     def true_value(self, metric: str) -> float:
         """That of two million rows."""

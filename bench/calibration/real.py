@@ -69,7 +69,7 @@ def _rows(folder: Path, name: str) -> tuple[Column, Column, list[Column]]:
 _Columns = tuple[Sequence[Any], Sequence[Any], Sequence[int]]
 
 
-def _tacred(folder: Path) -> _Columns:
+def tacred(folder: Path) -> _Columns:
     lines = (folder / "tacred" / "cnn_wo_discr_masked_test.jsonl").read_text().splitlines()
     rows = list(map(json.loads, lines))
     return [row["label_true"] for row in rows], [row["label_pred"] for row in rows], []
@@ -94,4 +94,4 @@ def _fake_news(folder: Path) -> _Columns:
     return truth, pred, [int(row["Body ID"]) for row in rows]
 
 
-_READERS = {"TACRED": _tacred, "SemEval": _semeval, "ImageNet": _imagenet, "Fake News": _fake_news}
+_READERS = {"TACRED": tacred, "SemEval": _semeval, "ImageNet": _imagenet, "Fake News": _fake_news}

@@ -36,18 +36,9 @@ def coverage() -> list[Trial]:
 
 
 def false_positives() -> list[Trial]:
-    seeds = {
-        "equal": (0.0, False, 0.055),
-        "normal": (0.2, False, 0.055),
-        "skewed": (0.2, True, 0.065),
-    }
+    seeds = {"equal": (0.0, False), "normal": (0.2, False), "skewed": (0.2, True)}
     return [
-        AnyRejections(
-            f"{count} runs a side, {name} seeds",
-            "mean",
-            partial(_runs, count, spread, skewed),
-            most,
-        )
-        for count in (3, 10)
-        for name, (spread, skewed, most) in seeds.items()
+        AnyRejections(f"{count} runs a side, {name} seeds", "mean", partial(_runs, count, *luck))
+        for count in (2, 3, 10)
+        for name, luck in seeds.items()
     ]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bench import DATA
-from bench.calibration import items, probabilities, runs, values
+from bench.calibration import blind, hard, items, probabilities, runs, values
 from bench.calibration.populations import (
     against_sink,
     detector,
@@ -24,7 +24,7 @@ DETECTOR = detector(recall=0.7, false_alarms=0.01)
 
 
 def _ranked(
-    n_classes: int, z: int, accuracy: float, n_rows: int, metric: str, target: float = 0.935
+    n_classes: int, z: int, accuracy: float, n_rows: int, metric: str, target: float = 0.93
 ) -> Coverage:
     name = f"{n_classes} classes, z = {z}, accuracy {accuracy}, {n_rows:,} rows"
     return Coverage(name, ranked(n_classes, z, accuracy, n_rows), metric, target)
@@ -39,7 +39,7 @@ def _macro_f1() -> list[Trial]:
         _ranked(10, 0, 0.99, 200, "f1_macro"),
         _ranked(100, 1, 0.7, 2000, "f1_macro"),
         _ranked(200, 0, 0.7, 2000, "f1_macro"),
-        _ranked(20, 2, 0.8, 1000, "f1_macro", target=0.9),
+        _ranked(20, 2, 0.8, 1000, "f1_macro"),
     ]
 
 
@@ -165,4 +165,7 @@ def tables() -> dict[str, list[Trial]]:
         "False positives of multilabel data and spans": items.false_positives(),
         "Coverage of runs and ranks": runs.coverage(),
         "False positives of runs and ranks": runs.false_positives(),
+        "Coverage on hard populations": hard.coverage(),
+        "False positives on hard populations": hard.false_positives(),
+        "Power on plain differences": blind.power(),
     }

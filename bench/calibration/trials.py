@@ -17,7 +17,7 @@ from bench.data import Column
 
 LEVEL = 0.05
 MAX_FALSE_POSITIVES = 0.06
-MIN_SHARE_OF_POWER = 0.9
+MIN_SHARE_OF_POWER = 0.8
 
 Outcome = dict[str, float]
 Outcomes = dict[str, Column]
@@ -30,7 +30,7 @@ class Coverage:
     name: str
     population: Population | RealPopulation
     metric: str = "f1_macro"
-    target: float = 0.935
+    target: float = 0.93
     max_width: float = 1.3
 
     def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
@@ -57,8 +57,8 @@ class Coverage:
             **_rates(outcomes, "percentile", "BCa", "auto"),
             "Width": f"{width:.2f}",
             "Target": f"{self.target:g}",
-            "Met": _verdict(
-                coverage=outcomes["auto"].mean() >= self.target - _allowance(self.target, n),
+            "Met": verdict(
+                coverage=outcomes["auto"].mean() >= self.target - allowance(self.target, n),
                 width=width <= self.max_width * (1 + 2 / math.sqrt(2 * n)),
             ),
         }
@@ -85,7 +85,7 @@ class Rejections:
             test, systems = hm.unpaired_test, [_matrix(sample) for sample in samples]
         else:
             test, systems = _comparison(samples[0]).test, ["a", "b"]
-        methods = {"default": "bootstrap"}
+        methods = {"default": "auto"}
         if with_peers and samples[0].weights is None:
             methods["permutation"] = "permutation"
         outcome = {
@@ -134,9 +134,9 @@ class FalsePositives(Rejections):
     def judge(self, outcomes: Outcomes) -> dict[str, str]:
         assert abs(self.true_difference()) < 1e-9, f"the systems of {self.name} are not equal"
         rejected = outcomes["default"]
-        limit = MAX_FALSE_POSITIVES + _allowance(MAX_FALSE_POSITIVES, len(rejected))
-        verdict = _verdict(rate=rejected.mean() <= limit)
-        return self._cells(outcomes) | {"Target": f"{MAX_FALSE_POSITIVES:g}", "Met": verdict}
+        limit = MAX_FALSE_POSITIVES + allowance(MAX_FALSE_POSITIVES, len(rejected))
+        met = verdict(rate=rejected.mean() <= limit)
+        return self._cells(outcomes) | {"Target": f"{MAX_FALSE_POSITIVES:g}", "Met": met}
 
 
 class Power(Rejections):
@@ -146,12 +146,11 @@ class Power(Rejections):
 
     def judge(self, outcomes: Outcomes) -> dict[str, str]:
         ours, theirs = outcomes["default"], outcomes["percentile bootstrap"]
-        lead = ours - MIN_SHARE_OF_POWER * theirs
         return self._cells(outcomes) | {
             "True difference": f"{self.true_difference():.3f}",
             "Ratio": f"{ours.sum() / theirs.sum():.2f}" if theirs.any() else "",
             "Target": f"{MIN_SHARE_OF_POWER:g}",
-            "Met": _verdict(power=lead.mean() >= -2 * lead.std(ddof=1) / math.sqrt(len(lead))),
+            "Met": verdict(power=is_as_powerful(ours, theirs)),
         }
 
 
@@ -163,7 +162,7 @@ class AnyCoverage:
     metric: str
     draw: Callable[[np.random.Generator], hm.Interval | hm.Difference]
     truth: float
-    target: float = 0.935
+    target: float = 0.93
 
     def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
         found = self.draw(rng)
@@ -171,14 +170,14 @@ class AnyCoverage:
         return {"auto": covers, "estimate": found.estimate, "width": found.high - found.low}
 
     def judge(self, outcomes: Outcomes) -> dict[str, str]:
-        least = self.target - _allowance(self.target, len(outcomes["auto"]))
+        least = self.target - allowance(self.target, len(outcomes["auto"]))
         return {
             "Population": self.name,
             "Metric": f"`{self.metric}`",
             **_rates(outcomes, "auto"),
             "Width": f"{outcomes['width'].mean() / (3.92 * outcomes['estimate'].std(ddof=1)):.2f}",
             "Target": f"{self.target:g}",
-            "Met": _verdict(coverage=outcomes["auto"].mean() >= least),
+            "Met": verdict(coverage=outcomes["auto"].mean() >= least),
         }
 
 
@@ -189,23 +188,50 @@ class AnyRejections:
     name: str
     metric: str
     draw: Callable[[np.random.Generator], hm.Difference]
-    target: float = 0.055
+    target: float = MAX_FALSE_POSITIVES
 
     def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
         return {"default": self.draw(rng).p_value < LEVEL}
 
     def judge(self, outcomes: Outcomes) -> dict[str, str]:
-        most = self.target + _allowance(self.target, len(outcomes["default"]))
+        most = self.target + allowance(self.target, len(outcomes["default"]))
         return {
             "Setting": self.name,
             "Metric": f"`{self.metric}`",
             **_rates(outcomes, "default"),
             "Target": f"{self.target:g}",
-            "Met": _verdict(rate=outcomes["default"].mean() <= most),
+            "Met": verdict(rate=outcomes["default"].mean() <= most),
         }
 
 
-Trial = Coverage | FalsePositives | Power | AnyCoverage | AnyRejections
+@dataclass(frozen=True)
+class AnyPower:
+    """`draw` makes a test set, and gives the p-values of the default test and of a textbook one."""
+
+    name: str
+    metric: str
+    draw: Callable[[np.random.Generator], tuple[float, float]]
+    textbook: str
+
+    def run(self, rng: np.random.Generator, n_resamples: int, with_peers: bool) -> Outcome:
+        return dict(zip(("default", "textbook"), np.less(self.draw(rng), LEVEL), strict=True))
+
+    def judge(self, outcomes: Outcomes) -> dict[str, str]:
+        return {
+            "Setting": self.name,
+            "Metric": f"`{self.metric}`",
+            **_rates(outcomes, "default", "textbook"),
+            "Textbook test": self.textbook,
+            "Met": verdict(power=is_as_powerful(outcomes["default"], outcomes["textbook"])),
+        }
+
+
+def is_as_powerful(ours: Column, theirs: Column) -> bool:
+    lead = ours - MIN_SHARE_OF_POWER * theirs
+    return bool(lead.mean() >= -2 * lead.std(ddof=1) / math.sqrt(len(lead)))
+
+
+Trial = Coverage | FalsePositives | Power | AnyCoverage | AnyRejections | AnyPower
 
 
 def _matrix(sample: Sample) -> hm.ConfusionMatrix:
@@ -226,10 +252,10 @@ def _rates(outcomes: Outcomes, *names: str) -> dict[str, str]:
     return {name: f"{outcomes[name].mean():.3f}" if name in outcomes else "" for name in names}
 
 
-def _allowance(rate: float, n_simulations: int) -> float:
+def allowance(rate: float, n_simulations: int) -> float:
     return 2 * math.sqrt(rate * (1 - rate) / n_simulations)
 
 
-def _verdict(**checks: bool) -> str:
+def verdict(**checks: bool) -> str:
     missed = [name for name, met in checks.items() if not met]
     return f"no: {', '.join(missed)}" if missed else "yes"

@@ -62,9 +62,7 @@ def _questions(metric: str, rng: np.random.Generator) -> hm.Interval:
 def _equal_systems(draw: Draw, n: int, differing: float, rng: np.random.Generator) -> hm.Difference:
     a = draw(rng, n)
     b = np.where(rng.random(n) < differing, draw(rng, n), a)
-    return hm.Comparison(None, {"a": a, "b": b}, task="values").test(
-        "a", "b", "mean", n_resamples=2
-    )
+    return hm.Comparison(None, {"a": a, "b": b}, task="values").test("a", "b", "mean")
 
 
 def coverage() -> list[Trial]:
