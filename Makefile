@@ -24,11 +24,13 @@ test-inspect: build
 	$(BIN)/python -m pip --python $(INSPECT)/bin/python install --quiet --group inspect
 	PYTHONPATH=$(CURDIR)/python $(INSPECT)/bin/python -m pytest tests/inputs/test_inspect_logs.py
 
-# Tests with the lowest version of each dependency that pyproject.toml allows.
+# Tests with the lowest version of each dependency that pyproject.toml allows, but for Inspect, which
+# cannot be installed beside the others.
 OLDEST := .venv-oldest
 define LOWEST_VERSIONS
 import tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
+del project["optional-dependencies"]["inspect"]
 for needed in sum(project["optional-dependencies"].values(), project["dependencies"]):
     print(needed.replace(">=", "=="))
 endef

@@ -6,6 +6,7 @@ from typing import Any
 from hitmiss import _native
 from hitmiss._errors import InputError, placed
 from hitmiss._tasks.comparison import holder
+from hitmiss._tasks.counted import loaded
 
 # The byte after the magic number and the version says what a saved file holds.
 _KIND = slice(len(_native.MAGIC) + 1, len(_native.MAGIC) + 2)
@@ -38,6 +39,6 @@ def load(path: str | os.PathLike[str]) -> Any:
             from hitmiss.text._model import load_model
 
             return load_model(content)
-        return holder(_native.load_state(content))
+        return holder(*loaded(content))
     except InputError as error:
         raise placed(error, os.fspath(path)) from None

@@ -107,7 +107,7 @@ print(model.predict([f"w{i}" for i in range(10_000)]).sum())
     assert limited(script) == sum(range(10_000))
 
 
-@pytest.mark.filterwarnings("ignore:.*column of ids")
+@pytest.mark.filterwarnings("ignore:.*are no ids")
 def test_the_update_that_passes_the_limit_on_labels_is_refused():
     labels = np.arange(16_000_001, dtype=np.int32)
     with pytest.raises(hm.InputError, match="more than 16000000"):

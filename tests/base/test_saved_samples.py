@@ -82,7 +82,7 @@ SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("version", ["v1"])
+@pytest.mark.parametrize("version", ["v1", "v2"])
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_sample_holds_what_was_saved(name, version):
     loaded, fresh = hm.load(FOLDER / version / f"{name}.hitmiss"), SAMPLES[name]()
@@ -102,3 +102,8 @@ def test_a_file_goes_to_one_reader(name, monkeypatch):
     is_tally = name not in MODELS
     monkeypatch.delattr(f"hitmiss._native.{'load_text' if is_tally else 'load_state'}")
     assert hasattr(hm.load(FOLDER / "v1" / f"{name}.hitmiss"), "n_rows") == is_tally
+
+
+def test_version_2_keeps_the_name_of_the_slice_column():
+    report = hm.load(FOLDER / "v2" / "slice_column.hitmiss").report()
+    assert {part["column"] for part in report.to_dict()["slices"]} == {"channel"}

@@ -125,7 +125,7 @@ def test_keywords_become_flags(message, expected):
     ("rows", "flags", "words"),
     [
         ("a,a, b,,", "", "--missing"),
-        ("a,a,", "--true nowhere", "nowhere"),
+        ("a,a,", "--groups nowhere", "nowhere"),
         ("a,a,", "--metric f1_marco", "f1_marco"),
         ("a,b,", "--metric f1", "--pos-label"),
         ("a,a,", "--zero-division 2", "--zero-division"),

@@ -126,9 +126,7 @@ def test_a_message_spells_out_invisible_characters_in_a_path():
         ("predict model.hm docs.csv --text label --text text", "--text"),
     ],
 )
-def test_a_flag_for_one_value_given_twice_warns(line, flag):
+def test_a_flag_for_one_value_given_twice_is_refused(line, flag):
     result = invoke(line)
-    assert result.exit_code == 0
-    assert f"warning: {flag} is given 2 times" in result.stderr
-    assert result.stderr.count("is given") == 1
-    assert invoke(f"{line} --strict").exit_code == 2
+    assert result.exit_code == 2
+    assert f"{flag} is given 2 times" in result.stderr

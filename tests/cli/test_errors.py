@@ -32,7 +32,6 @@ def animals(n=400):
     return truth, new, old
 
 
-@pytest.mark.filterwarnings("ignore:.*differ only in case")
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 @pytest.mark.parametrize(
     "options",
@@ -47,6 +46,8 @@ def animals(n=400):
     ids=str,
 )
 def test_the_rows_are_those_off_the_diagonal(suffix, options):
+    if "fold_case" not in options:
+        options = options | {"label_map": {"Cat": "lynx", **options.get("label_map", {})}}
     path = table(
         f"t.{suffix}", ["n", "label", "new", "old"], list(zip(range(400), *animals(), strict=True))
     )
@@ -221,9 +222,8 @@ def examples_of(*arguments):
     return json.loads(result.stdout).get("examples")
 
 
-@pytest.mark.filterwarnings("ignore:.*differ only in case")
 def test_examples_are_a_repeatable_sample_of_each_number():
-    rows = [row for row in zip(range(400), *animals(), strict=True) if None not in row]
+    rows = [row for row in zip(range(400), *animals(), strict=True) if not {None, "Cat"} & set(row)]
     path = table("t.csv", ["n", "label", "new", "old"], rows)
     command = ["report", path, "--pred", "new"]
     assert examples_of(*command) is None

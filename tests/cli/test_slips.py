@@ -11,11 +11,10 @@ from tables import table
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
-def test_a_grade_that_is_read_as_a_label_gets_a_note():
+def test_a_grade_is_not_taken_for_a_label():
     log = table("log.jsonl", ["target", "exact_match"], [[0, 1], [1, 1], [1, 0], [0, 1]])
-    notes = as_json("report", log, "--pred", "exact_match")["notes"]
-    assert any("named like a grade" in note for note in notes)
-    assert "--value exact_match gives" in run("report", log, "--pred", "exact_match").stdout
+    assert "give --value exact_match for its mean" in run("report", log).stderr
+    assert as_json("report", log, "--pred", "exact_match")["n_rows"] == 4
     graded = run("report", log, "--value", "exact_match")
     assert "columns: value 'exact_match'" in graded.stderr
     assert "0.7500" in graded.stdout and "named like" not in graded.stdout
@@ -24,8 +23,6 @@ def test_a_grade_that_is_read_as_a_label_gets_a_note():
 def test_a_frame_is_no_path():
     frame = pd.DataFrame({"label": [0, 1], "pred": [0, 0]})
     with pytest.raises(hm.InputError, match="must name files, but is a DataFrame"):
-        list(hm.find_errors(frame))
-    with pytest.raises(hm.InputError, match="must name files"):
         hm.ConfusionMatrix.from_files(frame)
 
 
@@ -65,7 +62,7 @@ def test_empty_rows_are_mentioned_only_beside_an_average_over_samples():
 
 @pytest.mark.parametrize("labels", [[], ["--labels", "0,1,2"]])
 def test_columns_with_a_prefix_get_their_pattern(labels):
-    rows = [[i % 3, *np.eye(3)[i % 3].tolist()] for i in range(9)]
+    rows = [[i % 3, *(np.eye(3)[i % 3] * 2).tolist()] for i in range(9)]
     command = ["report", table("s.csv", ["label", "logit_0", "logit_1", "logit_2"], rows), *labels]
     command += ["--task", "probabilities", "--logits", "--pred"]
     assert "give --pred 'logit_*' for a file" in run(*command, "*").stderr

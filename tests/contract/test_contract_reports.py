@@ -100,7 +100,7 @@ def hostile_reports(case, plain, names):
     yield plain.but(slices=np.resize(names, len(plain))).count("good").report()
     yield plain.but(**dict.fromkeys(names, plain.columns["good"])).count(names).report()
     if case.labelled:
-        yield case.kind(*case.labelled(names), **case.options).report()
+        yield case.kind(*case.labelled(names), **case.options | {"labels": names}).report()
 
 
 def test_hostile_names_stay_text_in_every_format(case, plain):

@@ -205,10 +205,9 @@ def test_a_formula_that_was_computed():
 
 
 def test_a_panic_in_the_reader_of_workbooks(monkeypatch):
-    class Workbook:
-        def from_filelike(_):
-            raise type("PanicException", (BaseException,), {})("index out of bounds")
+    def load(_):
+        raise type("PanicException", (BaseException,), {})("index out of bounds")
 
-    monkeypatch.setattr(python_calamine, "CalamineWorkbook", Workbook)
+    monkeypatch.setattr(python_calamine, "load_workbook", load)
     with pytest.raises(hm.InputError, match="rows.xlsx cannot be read.*write it again"):
         read(Path(workbook("")))

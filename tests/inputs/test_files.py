@@ -77,7 +77,6 @@ def test_ways_of_saving_give_the_clean_result(read, content):
     assert read(content).cells() == CELLS
 
 
-@pytest.mark.filterwarnings("ignore:.*no predicted label is also a true label")
 @given(
     rows=st.lists(
         st.tuples(*[st.text('ab ,;\t"\r\né', max_size=6).map("<{}>".format)] * 3), min_size=1
@@ -96,7 +95,8 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, quoting
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, quoting=quoting, delimiter=delimiter)
         writer.writerows([("label", "text", "pred"), *rows])
-    assert hm.ConfusionMatrix.from_files(path).cells() == Counter((t, p) for t, _, p in rows)
+    cells = Counter((t, p) for t, _, p in rows)
+    assert hm.ConfusionMatrix.from_files(path, labels=sorted(set(sum(cells, ())))).cells() == cells
 
 
 @pytest.mark.usefixtures("threads")
@@ -115,8 +115,9 @@ def test_stray_quotes_in_a_tsv_lose_no_row(read):
 
 
 def test_quotes_that_could_join_whole_rows_of_a_tsv_are_reported(read):
-    with pytest.warns(hm.HitmissWarning, match="line 2: a pair of quotes"):
-        assert read('text\tlabel\tpred\n"one\ta\ta\ntwo"\tb\tb\n').n_rows == 2
+    with pytest.raises(hm.InputError, match="line 2: a pair of quotes"):
+        read(text := 'text\tlabel\tpred\n"one\ta\ta\ntwo"\tb\tb\n')
+    assert read(text, input_format="tsv").n_rows == 2
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -169,9 +170,8 @@ def test_a_path_that_is_no_file_is_refused(tmp_path):
         ("1,1.5\n1.5,1.5", 0.5),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*differ only in case")
 def test_labels_are_text_as_written(read, rows, accuracy):
-    assert read("label,pred\n" + rows).score("accuracy") == accuracy
+    assert read("label,pred\n" + rows, unknown="wrong").score("accuracy") == accuracy
 
 
 def test_options_match_the_cells(read):
@@ -225,7 +225,7 @@ def test_an_unclear_choice_lists_the_columns(read, header, options, message):
 
 
 def test_a_header_that_looks_like_data_is_reported(read):
-    with pytest.warns(hm.HitmissWarning, match="first row was read as the header"):
+    with pytest.raises(hm.InputError, match="first row was read as the header"):
         read("gold,target\ntarget,gold\n", true=0, pred=1)
 
 

@@ -4,7 +4,6 @@ import shlex
 
 import pytest
 
-from commands import run
 from places import TESTS
 from tables import put, refusal, report
 
@@ -131,8 +130,8 @@ def test_a_header_that_is_also_a_label_is_doubted_until_it_is_vouched_for(monkey
     given = arguments(
         "header-rows wpred.csv --true-file wtrue.csv --true spam --pred spam", monkeypatch
     )
-    assert accuracy(*given) == (0.3333, 6)
-    assert "if it is not, --header" in run("report", *given).stderr
+    assert "if it is not, --header" in refusal("report", *given)
+    assert accuracy(*given, "--header") == (0.3333, 6)
 
 
 @pytest.mark.usefixtures("in_tmp_path")

@@ -107,6 +107,6 @@ def test_json_nested_past_200_levels(name):
         assert "200" in refusal("report", nested(depth))
 
 
-def test_a_column_of_ids_gets_a_warning():
-    name = table("rows.csv", HEADER, [(f"row{i}", "a") for i in range(2000)])
+def test_a_column_of_ids_is_refused():
+    name = table("rows.csv", HEADER, [(i, i % 3) for i in range(2000)])
     assert "column of ids" in run("report", name, "--no-intervals").stderr

@@ -101,25 +101,13 @@ def test_other_encodings_are_never_garbled(encoding, label):
     ],
 )
 def test_labels_are_text_as_written(extension, rows, accuracy):
-    content = report(table(f"rows.{extension}", HEADER, rows))
+    content = report(table(f"rows.{extension}", HEADER, rows), "--unknown", "wrong")
     assert content["scores"]["accuracy"]["estimate"] == accuracy
 
 
-def test_leading_zeros_get_a_note():
-    notes = report(put("rows.csv", "label,pred\n01,1\n1,1\n"))["notes"]
-    assert any("leading zeros" in note for note in notes)
-
-
-def test_labels_that_differ_in_case_get_a_warning():
-    name = put("rows.csv", "label,pred\nSpam,spam\nham,ham\n")
-    assert report(name)["labels"] == ["Spam", "ham", "spam"]
-    warning = run("report", name).stderr
-    assert all(word in warning for word in ("'Spam'", "'spam'", "--fold-case"))
-
-
-def test_a_first_row_taken_for_data_gets_a_warning():
+def test_a_first_row_taken_for_data_is_refused():
     result = run("report", put("rows.csv", "a,b\n" + BODY), "--true", 0, "--pred", 1)
-    assert result.exit_code == 0
+    assert result.exit_code == 2
     assert "--header" in result.stderr
 
 

@@ -12,9 +12,6 @@ from hypothesis import strategies as st
 
 import hitmiss as hm
 
-# Random predictions seldom match the truth.
-pytestmark = pytest.mark.filterwarnings("ignore:.*no predicted label is also a true label")
-
 CHUNK_BYTES = 256 * 1024
 # Shrinking a failure would write and read large files for minutes.
 UNSHRUNK = [Phase.generate]
@@ -39,9 +36,11 @@ def check(tmp_path_factory):
         path = folder / name
         path.write_bytes((start + between.join(lines[i] for i in drawn) + end).encode())
         expected = Counter(rows[i][:2] for i in drawn)
+        # Random labels seldom match the truth, and may look alike.
+        labels = sorted(set(sum(expected, ())))
         for threads in (1, 2, 5):
             hm.set_num_threads(threads)
-            assert hm.ConfusionMatrix.from_files(path).cells() == expected
+            assert hm.ConfusionMatrix.from_files(path, labels=labels).cells() == expected
 
     yield run
     hm.set_num_threads(before)

@@ -197,11 +197,11 @@ def test_a_threshold_is_compared_in_the_width_of_the_scores(dtype):
 @pytest.mark.parametrize(
     ("option", "values"), [("slices", "xy"), ("groups", "xy"), ("sample_weight", "12")]
 )
-def test_compared_files_that_disagree_say_which_was_used(option, values):
+def test_compared_files_that_disagree_are_refused(option, values):
     for name, value in zip(["new", "old"], values, strict=True):
         put(f"{name}.csv", f"label,pred,part\na,a,{values[0]}\nb,a,{value}\n")
-    with pytest.warns(
-        hm.HitmissWarning, match="old.csv, line 3, column 'part': .* those of new.csv were used"
+    with pytest.raises(
+        hm.InputError, match="old.csv, line 3, column 'part': the value is .* in new.csv"
     ):
         hm.Comparison.from_files({"new": "new.csv", "old": "old.csv"}, **{option: "part"})
     hm.Comparison.from_files({"new": "new.csv", "same": "new.csv"}, **{option: "part"})
@@ -217,7 +217,7 @@ def test_quotes_escaped_as_spark_does_are_read_back(tmp_path_factory, labels):
     put(
         path, "label,pred\n" + "".join(f"{field(label)},{field(label)}\n" for label in labels) * 300
     )
-    cm = hm.ConfusionMatrix.from_files(path, escape="\\")
+    cm = hm.ConfusionMatrix.from_files(path, escape="\\", labels=sorted(set(labels)))
     assert cm.cells() == Counter((label, label) for label in labels * 300)
 
 
@@ -251,13 +251,13 @@ def test_every_line_is_counted_or_stated(seed):
 
 
 def test_warnings_reach_the_json_and_strict_makes_them_errors():
-    put("rows.csv", "label,pred\nSpam,spam\nham,ham\n")
-    (warning,) = as_json("report", "rows.csv")["warnings"]
-    assert warning.endswith("--fold-case makes them one")
-    assert refusal("report", "rows.csv", "--strict") == f"error: {warning}"
-    assert as_json("report", "rows.csv", "--strict", "--fold-case")["warnings"] == []
+    paths = [put("rows.csv", "label,pred\nspam,spam\nham,ham\n"), put("empty.csv", "")]
+    (warning,) = as_json("report", *paths)["warnings"]
+    assert warning.endswith("is empty, and was left out")
+    assert refusal("report", *paths, "--strict") == f"error: {warning}"
+    assert as_json("report", "rows.csv", "--strict")["warnings"] == []
     with pytest.warns(hm.HitmissWarning) as issued:
-        cm = hm.ConfusionMatrix.from_files("rows.csv")
+        cm = hm.ConfusionMatrix.from_files(paths)
     content = json.loads(json.dumps((cm + cm).report().to_dict()))
     assert set(content["warnings"]) == {str(issued[0].message)}
     assert hm.ConfusionMatrix([0], [0]).report().to_dict()["warnings"] == []

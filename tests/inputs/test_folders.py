@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -61,14 +62,18 @@ def read_and_warnings(*args, **options):
 
 
 @pytest.mark.parametrize("source", ["out", "out/", "out/*", "out/**", "out/**/*", "o*t", "*/"])
-def test_every_file_is_counted_or_stated_or_a_marker(put, source):
-    for name in DATA + QUIET + STATED:
+def test_every_file_is_counted_or_refused_or_a_marker(put, source):
+    for name in DATA + QUIET:
         put(f"out/{name}", f"label,pred\n{name},{name}\n")
     put("out/empty.csv", "")
     matrix, said = read_and_warnings(source)
     assert matrix.cells() == {(name, name): 1 for name in DATA}
-    stated = sorted(message.split()[0] for message in said)
-    assert stated == sorted(f"out/{name.split('/')[0]}" for name in [*STATED, "empty.csv"])
+    assert [message.split()[0] for message in said] == ["out/empty.csv"]
+    for name in STATED:
+        put(f"out/{name}", f"label,pred\n{name},{name}\n")
+        with pytest.raises(hm.InputError, match="is named as hidden or unfinished"):
+            read(source)
+        Path("out", name.split("/")[0]).rename(name.replace("/", "-").strip("._") + ".moved")
 
 
 def test_a_glob_does_not_reach_into_skipped_folders(put):
@@ -91,7 +96,7 @@ def test_a_skipped_name_is_read_when_it_is_asked_for(put):
 
 def test_a_folder_of_hidden_files_says_so(put):
     put("out/_a.csv")
-    with pytest.raises(hm.InputError, match=r"_a\.csv was left out"):
+    with pytest.raises(hm.InputError, match=r"_a\.csv is named as hidden"):
         read("out")
 
 
@@ -165,8 +170,9 @@ def test_a_stored_column_wins(put):
     put("left/lang=x/part.csv", "answer,pred\na,a\n")
     for source in ("same", "usual"):
         assert read(source).cells() == {("a", "a"): 1}
-    with pytest.warns(hm.HitmissWarning, match="'lang' could too"):
-        assert read("left").cells() == {("a", "a"): 1}
+    with pytest.raises(hm.InputError, match="'lang' could too"):
+        read("left")
+    assert read("left", true="answer").cells() == {("a", "a"): 1}
 
 
 def test_only_folders_from_the_source_down_count(put):

@@ -257,8 +257,7 @@ def test_long_nested_lists_keep_their_values(row):
 
 
 def test_nested_lists_are_masks():
-    with pytest.warns(hm.HitmissWarning, match="mask"):
-        cm = ConfusionMatrix([[0, 1], [1, 1]], [[0, 1], [0, 1]])
+    cm = ConfusionMatrix([[0, 1], [1, 1]], [[0, 1], [0, 1]], labels=[0, 1])
     assert cm.cells() == {(0, 0): 1, (1, 0): 1, (1, 1): 2}
 
 

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 import hitmiss as hm
+from places import TESTS
 
 inspect_ai = pytest.importorskip("inspect_ai")
 
@@ -136,14 +137,33 @@ def test_ids_of_different_tasks_are_not_pooled(new, tmp_path):
     assert hm.Values.from_files([new.location, other.location], groups="id").n_rows == 25
 
 
-def test_an_unfinished_log_gets_a_warning(new, tmp_path):
+def test_an_unfinished_log_is_refused(new, tmp_path):
     from inspect_ai.log import read_eval_log, write_eval_log
 
     log = read_eval_log(new.location)
     log.status = "cancelled"
     write_eval_log(log, str(tmp_path / "cut.eval"))
-    with pytest.warns(hm.HitmissWarning, match="'cancelled'"):
+    with pytest.raises(hm.InputError, match="'cancelled'.*missing="):
         hm.Values.from_files(tmp_path / "cut.eval")
+    assert hm.Values.from_files(tmp_path / "cut.eval", missing="drop").n_rows == 15
+
+
+def test_grades_in_words_need_their_values():
+    log = TESTS / "faults" / "inspect" / "words.eval"
+    with pytest.raises(hm.InputError, match="label_map="):
+        hm.Values.from_files(log)
+    assert hm.Values.from_files(log, label_map={"PASS": 1, "FAIL": 0}).score("mean") == 0.75
+
+
+def test_a_reducer_other_than_the_mean_is_refused():
+    with pytest.raises(hm.InputError, match="max"):
+        hm.Values.from_files(TESTS / "faults" / "inspect" / "max.eval")
+
+
+def test_logs_of_two_tasks_are_not_compared(tmp_path):
+    logs = {name: run(tmp_path / name, lambda *_: 1, name=name).location for name in "ab"}
+    with pytest.raises(hm.InputError, match="task"):
+        hm.Comparison.from_files(logs, task="values")
 
 
 def test_a_damaged_log(tmp_path):

@@ -81,11 +81,11 @@ def test_the_index_of_pandas_is_kept(tmp_path):
     assert read(preds, true_file=truth, id="index").cells() == CELLS
 
 
-@pytest.mark.parametrize(("name", "rows"), [("a.json", 2), ("a.jsonl", 1)])
-def test_a_line_that_could_be_either_gets_a_warning(put, name, rows):
-    path = put(ONE_HOT, name)
-    with pytest.warns(hm.HitmissWarning, match="input_format="):
-        assert read(path).n_rows == rows
+def test_a_line_that_could_be_either_is_refused(put):
+    assert read(put(ONE_HOT, "a.jsonl")).n_rows == 1
+    path = put(ONE_HOT, "a.json")
+    with pytest.raises(hm.InputError, match="input_format="):
+        read(path)
     assert read(path, input_format="jsonl").cells() == {(1, 1): 1}
     assert read(path, input_format="json").cells() == {(0, 0): 1, (1, 1): 1}
 
@@ -99,8 +99,9 @@ def test_columns_in_a_file_named_as_lines_need_the_format(put):
 
 def test_columns_beside_other_values(put):
     run = {"id": "run", "model": "x"} | COLUMNS
-    with pytest.warns(hm.HitmissWarning, match='input_format="jsonl"'):
-        assert read(put(run)).cells() == CELLS
+    with pytest.raises(hm.InputError, match='input_format="jsonl"'):
+        read(put(run))
+    assert read(put(run), input_format="json").cells() == CELLS
     assert read(put(run, indent=1)).cells() == CELLS
 
 

@@ -78,27 +78,30 @@ def test_a_list_of_tensors_that_require_a_gradient():
     by_row = [Tensor(row, requires_grad=True) for row in rows]
     by_cell = [[Tensor(score, requires_grad=True) for score in row] for row in rows]
     for scores in (by_row, by_cell):
-        assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
+        assert ConfusionMatrix(["yes", "no"], scores).score("accuracy") == 1
 
 
 ONE_HOT, GUESSED = np.eye(3, dtype=int)[[0, 1, 2, 2]], np.eye(3, dtype=int)[[0, 1, 2, 0]]
 
 
 @pytest.mark.parametrize("convert", [np.array, np.bool_, np.float32, pd.DataFrame, pl.DataFrame])
-def test_two_tables_of_zeros_and_ones_get_a_warning(convert):
-    with pytest.warns(hm.HitmissWarning, match=r"argmax.*multilabel.*\.ravel\(\)"):
-        cm = ConfusionMatrix(convert(ONE_HOT), convert(GUESSED))
-    assert cm.cells() == ConfusionMatrix(ONE_HOT.ravel(), GUESSED.ravel()).cells()
-    assert ConfusionMatrix(ONE_HOT.argmax(axis=1), GUESSED.argmax(axis=1)).score("accuracy") == 0.75
+def test_one_hot_tables_need_their_axis(convert):
+    with pytest.raises(hm.InputError, match="class_axis=-1"):
+        ConfusionMatrix(convert(ONE_HOT), convert(GUESSED))
+    cm = ConfusionMatrix(convert(ONE_HOT), convert(GUESSED), class_axis=-1)
+    assert cm == ConfusionMatrix(ONE_HOT.argmax(axis=1), GUESSED.argmax(axis=1))
+    assert cm.score("accuracy") == 0.75
 
 
-def test_so_do_thresholded_scores_for_each_label():
-    with pytest.warns(hm.HitmissWarning, match='hm.Multilabel .task="multilabel"'):
-        assert ConfusionMatrix(ONE_HOT, GUESSED * 0.9, threshold=0.5).n_rows == 12
+def test_other_tables_of_zeros_and_ones_may_be_multilabel():
+    for pred, options in ((GUESSED, {}), (GUESSED * 0.9, {"threshold": 0.5})):
+        with pytest.raises(hm.InputError, match='hm.Multilabel .task="multilabel"'):
+            ConfusionMatrix(1 - ONE_HOT, pred, **options)
+        assert ConfusionMatrix(1 - ONE_HOT, pred, groups=range(4), **options).n_rows == 12
 
 
-def test_what_can_only_be_a_mask_gets_no_warning():
-    assert ConfusionMatrix(ONE_HOT[None], GUESSED[None]).n_rows == 12
+def test_what_can_only_be_a_mask_is_counted():
+    assert ConfusionMatrix(1 - ONE_HOT[None], GUESSED[None]).n_rows == 12
     assert ConfusionMatrix(ONE_HOT * 2, GUESSED).n_rows == 12
     assert ConfusionMatrix(ONE_HOT, np.eye(2)[GUESSED], class_axis=-1).n_rows == 12
 
@@ -127,12 +130,12 @@ def test_null_scores_are_missing():
 
 def test_a_column_of_scores_may_be_whole():
     scores = pd.DataFrame({"no": [0, 1], "yes": [0.5, 0.0]}).convert_dtypes()
-    assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
+    assert ConfusionMatrix(["yes", "no"], scores).score("accuracy") == 1
 
 
 def test_polars_lists_of_decimals_are_scores():
     scores = pl.Series([[0.25, 0.75], [0.5, 0.25]]).cast(pl.List(pl.Decimal(9, 2)))
-    assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
+    assert ConfusionMatrix(["yes", "no"], scores).score("accuracy") == 1
 
 
 def test_the_intervals_of_cut_are_slices_and_ordered_labels():

@@ -81,7 +81,8 @@ WRITERS = {
 def test_usual_writers_need_pyarrow_for_the_first_shard_only(tmp_path, opened, writer):
     cm = hm.ConfusionMatrix.from_files(twice(tmp_path, WRITERS[writer]))
     assert cm.cells() == {("a", "a"): 2, ("b", "b"): 2, ("b", "a"): 2}
-    assert len(opened) == 1
+    # Only pyarrow tells the order of a shard's categories.
+    assert len(opened) == 1 + (writer == "polars enums")
 
 
 def test_a_named_range_index_stays_a_column(tmp_path):

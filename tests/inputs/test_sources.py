@@ -263,7 +263,7 @@ def sheet(path, rows, **cells):
         book.active.append(row)
     for place, value in cells.items():
         book.active[place] = value
-    book.create_sheet("notes").append(["not read"])
+    book.create_sheet("empty")
     book.save(path / "a.xlsx")
     return path / "a.xlsx"
 

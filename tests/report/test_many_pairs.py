@@ -30,7 +30,6 @@ def assert_as_alone(many, tests, **how):
             assert found[name] == expected, found
 
 
-@pytest.mark.filterwarnings("ignore:.*kappa")
 @pytest.mark.parametrize(
     ("preds", "options"),
     [
@@ -41,7 +40,7 @@ def assert_as_alone(many, tests, **how):
         (PREDS, {"groups": GROUPS, "slices": SLICES, "sample_weight": WEIGHTS}),
         (PREDS, {"labels": [3, 9, 1, 2, 0], "unknown": "wrong"}),
         (PREDS, {"unknown": "wrong"}),
-        (PREDS, {"ignore_true": 0, "label_map": {5: 1}}),
+        (PREDS, {"ignore_true": 0, "label_map": {5: 1}, "labels": [*range(5), *range(6, 10)]}),
         (GAPPED, {"missing": "wrong"}),
         (GAPPED, {"missing": "drop"}),
     ],

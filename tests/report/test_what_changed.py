@@ -93,7 +93,7 @@ def test_rows_of_probabilities(curves, logits, columns):
         scores = {name: rng.integers(0, 5, N) / 4 - logits / 2 for name in "abc"}
         merit = {name: (own >= (0 if logits else 0.5)) == truth for name, own in scores.items()}
     else:
-        scores = {name: rng.dirichlet(np.ones(columns), N) for name in "abc"}
+        scores = {name: rng.dirichlet(np.ones(columns), N) - logits for name in "abc"}
         merit = {name: own.argmax(axis=1) == truth for name, own in scores.items()}
     both = hm.Comparison(truth, scores, task="probabilities", logits=logits, curves=curves)
     found = both.report().to_dict()

@@ -144,7 +144,6 @@ def test_800_000_right_out_of_a_million(method):
     assert ends(interval) == approx((0.7992, 0.8008), abs=6e-5)
 
 
-@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(
     rows=st.lists(st.tuples(*[st.integers(0, 3)] * 3, st.floats(0.1, 9)), min_size=2, max_size=40),
     design=st.sampled_from(["rows", "strata", "groups", "weights"]),
@@ -153,7 +152,9 @@ def test_800_000_right_out_of_a_million(method):
 def test_auto_holds_its_estimate_stays_in_range_and_has_width(rows, design, perfect):
     truth, pred, groups, weights = zip(*rows, strict=True)
     columns = {"groups": {"groups": (-1, *groups[1:])}, "weights": {"sample_weight": weights}}
-    cm = ConfusionMatrix(truth, truth if perfect else pred, **columns.get(design, {}))
+    cm = ConfusionMatrix(
+        truth, truth if perfect else pred, labels=range(4), **columns.get(design, {})
+    )
     for metric in METRICS:
         if math.isnan(score := cm.score(metric)):
             continue

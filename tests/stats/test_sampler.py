@@ -168,14 +168,13 @@ def test_every_metric_is_distributed_as_its_score_on_resampled_rows():
     assert_distributed_as_score(*with_a_rare_class(), METRICS)
 
 
-@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 def test_weighted_kappa_closes_the_gap_that_an_absent_class_leaves():
     truth, pred = (np.array([0, 1, 3, 4, 2])[column] for column in with_a_rare_class())
     cm = ConfusionMatrix(truth, pred)
     draws = matrices(cm, 200)
     for metric in ("kappa_linear", "kappa_quadratic"):
         rows = (np.divmod(np.repeat(np.arange(25), m.ravel().astype(int)), 5) for m in draws)
-        scores = [ConfusionMatrix(*each).score(metric) for each in rows]
+        scores = [ConfusionMatrix(*each, labels=np.unique(each)).score(metric) for each in rows]
         assert cm.bootstrap(metric, n_resamples=200) == approx(scores)
 
 

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from hitmiss import HitmissWarning
 from hitmiss._cli import exports, tasks
+from hitmiss._cli.wording import flag
 from hitmiss._inputs import sources
 from hitmiss._render.figures import MOST_DIGITS
 from hitmiss._tasks.registry import take_task, task_named
@@ -41,10 +42,13 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
     for name in ("pred", "slices"):
         if isinstance(columns := counting.get(name), list) and len(columns) == 1:
             counting[name] = columns[0]
-    if counting.pop("no_id", False):
-        if "id" in counting:
-            raise click.UsageError("--no-id pairs rows by position; leave out --id")
-        counting["id"] = False
+    for name in ("id", "confidence_in"):
+        if counting.pop(f"no_{name}", False):
+            if name in counting:
+                raise click.UsageError(
+                    f"{flag(name, off=True)} says there is none; leave out {flag(name)}"
+                )
+            counting[name] = False
     scoring = {name: counting.pop(name) for name in _REPORT_KEYWORDS if name in counting}
     if "task" in counting:
         # One column of scores cannot be counted without knowing its class.
@@ -145,6 +149,8 @@ format_options = together(
         metavar="SIGN",
         help="What stands before a quote in a quoted cell, such as '\\'.",
     ),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, if several hold data."),
+    click.option("--records", metavar="PATH", help="Where in a JSON document the rows are."),
     click.option(
         "--where",
         multiple=True,
@@ -173,6 +179,11 @@ reading_options = together(
     click.option("--id", metavar="COL", help="Column, or COL,COL, that pairs the rows of files."),
     click.option("--no-id", is_flag=True, help="Pair the rows of files by position."),
     click.option("--true-id", metavar="COL", help="That column in --true-file, if it differs."),
+    click.option("--sentence", metavar="COL", help="Column that names each token's sentence."),
+    click.option(
+        "--confidence-in", metavar="COL", help="Column of the labels whose confidence a score is."
+    ),
+    click.option("--no-confidence-in", is_flag=True, help="The score is the positive class's."),
     format_options,
 )
 

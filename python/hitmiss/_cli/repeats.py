@@ -4,12 +4,9 @@ from collections import Counter
 
 import click
 
-from hitmiss._cli.options import strictness
-from hitmiss._errors import warn
-
 
 class Command(click.Command):
-    """A subcommand that warns where click lets the last value win in silence."""
+    """A subcommand that refuses where click lets the last value win in silence."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # The parser uses up the list that it is given.
@@ -18,8 +15,7 @@ class Command(click.Command):
         for parameter, times in Counter(given).items():
             if times > 1 and not ctx.resilient_parsing and _takes_one_value(parameter, ctx):
                 name = "/".join([max(parameter.opts, key=len), *parameter.secondary_opts])
-                with strictness():
-                    warn(f"{name} is given {times} times, and only the last counts; give it once")
+                raise click.UsageError(f"{name} is given {times} times; give it once")
         return rest
 
 

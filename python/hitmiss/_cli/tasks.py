@@ -29,21 +29,23 @@ TEST_METHODS = list(dict.fromkeys(name for task in TASKS.values() for name in ta
 
 
 def click_options(flags: Mapping[str, Flag]) -> list[Any]:
-    return [
-        click.option(
-            flag(keyword),
-            help=text,
-            metavar=metavar,
-            type=click.Choice(kind) if isinstance(kind, tuple) else kind,
-            # False would make the value optional.
-            is_flag=kind is bool or None,
-            multiple=several is not None,
-            callback={"list": _label_list, "mapping": renamings, "by_system": _by_system}.get(
-                several or ""
-            ),
-        )
-        for keyword, text, metavar, kind, several in flags.values()
-    ]
+    return list(map(_click_option, flags.values()))
+
+
+def _click_option(own: Flag) -> Any:
+    name = flag(own.keyword)
+    if own.type is bool:
+        opposite = f"/{flag(own.keyword, off=True)}" * own.has_opposite
+        return click.option(name + opposite, is_flag=True, default=None, help=own.help)
+    callbacks = {"list": _label_list, "mapping": renamings, "by_system": _by_system}
+    return click.option(
+        name,
+        help=own.help,
+        metavar=own.metavar,
+        type=click.Choice(own.type) if isinstance(own.type, tuple) else own.type,
+        multiple=own.several is not None,
+        callback=callbacks.get(own.several or ""),
+    )
 
 
 def refuse_other_flags(task: Task) -> None:

@@ -142,7 +142,7 @@ def train(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
             raise click.UsageError(f"{flag(name)} does not apply to --model unigram; leave it out")
     model = _untrained(kind, given)
     inputs.guard_output(output, paths, {})
-    trainer = Trainer(kind, model)
+    trainer = Trainer(kind, model, knows_header="header" in reading)
     labelling: Any = "unused" if kind == "unigram" else "learned"
     with options.strictness():
         progress = options.shows_progress()

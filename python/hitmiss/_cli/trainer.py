@@ -11,7 +11,7 @@ import hitmiss as hm
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import fit_in_view, name_classes
 from hitmiss._cli.options import shows_progress
-from hitmiss._errors import option, warn
+from hitmiss._errors import option
 
 if TYPE_CHECKING:
     from hitmiss._inputs.options import Label
@@ -25,9 +25,9 @@ class Trainer:
     position in order of appearance.
     """
 
-    def __init__(self, kind: str, model: Any) -> None:
+    def __init__(self, kind: str, model: Any, *, knows_header: bool) -> None:
         self._kind, self._model = kind, model
-        self._rows, self._has_header = 0, True
+        self._rows, self._knows_header = 0, knows_header
         self._sizes: Counter[Label] = Counter()
         self._documents: list[str] = []
         self._positions: list[int] = []
@@ -35,7 +35,7 @@ class Trainer:
         self._has_weight = False
 
     def begin(self, layout: Layout) -> None:
-        self._has_header = layout.has_header
+        self._knows_header |= layout.has_header
         say_layout(layout)
 
     def add(self, batch: list[list[Any]]) -> None:
@@ -105,10 +105,10 @@ class Trainer:
                 f"{self._rows:,} documents have {len(classes):,} different labels, so the column "
                 f"hardly holds classes; choose another with {option('label')}"
             )
-        if not self._has_header and sizes[0] == 1 and min(sizes[1:]) > 1:
-            warn(
+        if not self._knows_header and sizes[0] == 1 and min(sizes[1:]) > 1:
+            raise hm.InputError(
                 f"only the first row has the label {str(classes[0])!r}; if that row names the "
-                f"columns, give {option('header', True)}"
+                f"columns, give {option('header', True)}, and if not, {option('header', False)}"
             )
         if any(isinstance(label, str) for label in classes):
             return list(map(str, classes))

@@ -15,9 +15,12 @@ def flag(name: str, *, off: bool = False) -> str:
 def with_flags(message: str, command: click.Command) -> str:
     """Spell each marked option as the flag of `command`, if it has one, and name no class."""
     flags = {name for p in command.params for name in (*p.opts, *p.secondary_opts)}
+    takes_yes = {p.opts[0] for p in command.params if p.metavar == "yes|no"}
 
     def spell(option: str) -> str:
         name, _, value = option.partition("=")
+        if value in ("True", "False") and flag(name) in takes_yes:
+            return f"{flag(name)} {'yes' if value == 'True' else 'no'}"
         found = flag(name, off=value == "False")
         if found not in flags:
             return option

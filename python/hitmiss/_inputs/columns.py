@@ -27,8 +27,6 @@ class Column(NamedTuple):
     """The categories of an ordered categorical."""
     float_size: int | None = None
     """The bytes in each value, if the values are floats."""
-    was_bfloat16: bool = False
-    """Whether the floats were widened from that type, which numpy lacks."""
 
 
 class Extension(NamedTuple):
@@ -72,8 +70,7 @@ def as_column(values: Any, name: str, *, numeric: bool = False) -> Column:
             f"({option('task', 'multilabel')})",
         )
     if hasattr(values, "__array__") or hasattr(values, "__dlpack__"):
-        column = _from_numpy(tensors.to_numpy(values, name), name, numeric)
-        return column._replace(was_bfloat16=tensors.is_bfloat16(values))
+        return _from_numpy(tensors.to_numpy(values, name), name, numeric)
     if isinstance(values, Iterable):
         return _from_list(values if type(values) is list else list(values), name, numeric)
     raise _not_a_column(values, name)
@@ -104,7 +101,7 @@ def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column
         flat = array.reshape(-1)
         return Column(("lists", (flat[some].tolist() for some in stretches(flat.size))), shape)
     if tensors.is_bfloat16(array):
-        return Column(array.astype(np.float32), shape, None, 4, True)
+        return Column(array.astype(np.float32).view(tensors.BFLOAT16), shape, None, 4)
     raise InputError(f"{name} holds values of type {array.dtype}", "convert them to int or str")
 
 
@@ -131,7 +128,9 @@ def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
         first = first[0]
     if hasattr(first, "requires_grad"):
         column = _from_list(tensors.all_to_numpy(values, name), name, numeric)
-        return column._replace(was_bfloat16=tensors.is_bfloat16(first))
+        if tensors.is_bfloat16(first) and isinstance(column.source, np.ndarray):
+            return column._replace(source=column.source.astype(np.float32).view(tensors.BFLOAT16))
+        return column
     try:
         parts = [np.asarray(values[some]) for some in stretches(len(values) or 1)]
         array = parts[0] if len(parts) == 1 else np.concatenate(parts)
@@ -272,6 +271,19 @@ def _periods(values: Any, extension: Extension, name: str) -> Any:
         raise InputError(f"{name} holds periods, which only pandas can name", remedy) from None
     dtype = pandas.PeriodDtype(json.loads(extension.settings)["freq"])
     return dtype.__from_arrow__(values.cast("int64"))
+
+
+def column_classes(values: Any, prefix: str = "p_") -> tuple[Any, ...]:
+    """The class that each column of a frame is named for, less a `prefix` that all have.
+
+    There are none if the names are only the positions, as pandas and polars make them up.
+    """
+    names = list(getattr(values, "column_names", getattr(values, "columns", ())))
+    if names == list(range(len(names))) or names == [f"column_{at}" for at in range(len(names))]:
+        return ()
+    if all(isinstance(name, str) and name.startswith(prefix) for name in names):
+        return tuple(name.removeprefix(prefix) for name in names)
+    return tuple(names)
 
 
 def unnested(pred: Column, name: str) -> Column:

@@ -12,6 +12,7 @@ from hitmiss._inputs import logs
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths, Reading
 from hitmiss._inputs.sources import (
     Shard,
+    check_applied,
     column,
     conditions,
     filled_shards,
@@ -34,7 +35,8 @@ class Request(NamedTuple):
     preds: list[ColumnName]
     columns: list[ColumnName | None]
     named_slices: list[ColumnName]
-    by_position: bool
+    #: Whether the user said that there is no id, and that the scores are no confidence.
+    denied: tuple[bool, bool]
     where: list[tuple[ColumnName, list[Any]]]
     dialect: Dialect
     reads_values: bool
@@ -44,7 +46,7 @@ class Request(NamedTuple):
         cls, columns: Columns, extras: Extras, dialect: Dialect, several: bool, keyword: str
     ) -> Request:
         """With `several`, `columns.pred` lists a column for each system. Errors say `keyword`."""
-        true, pred, id, true_id, where = columns
+        true, pred, id, true_id, where, sentence, confidence_in = columns
         preds: Any = pred if several else [] if pred is None else [pred]
         if several and not (isinstance(pred, list | tuple) and pred):
             raise InputError(
@@ -56,16 +58,21 @@ class Request(NamedTuple):
                 fault = f"{option('id', False)} pairs rows by position"
                 raise InputError(fault, f"leave out {option('true_id')}")
             id = None
+        elif id is None and true_id is None:
+            id = sentence
         extras, listed = extras.listed_slices()
         slices = [column(option("slices"), name) for name in listed]
         # In the order that the native module takes them.
         named = {"true": true, **extras._asdict(), "id": id, "true_id": true_id}
+        named |= {
+            "sentence": sentence,
+            "confidence_in": None if confidence_in is False else confidence_in,
+        }
         found = [None if name is None else column(option(key), name) for key, name in named.items()]
         chosen = [column(option(keyword), name) for name in preds]
         read_options(dialect)
-        return cls(
-            chosen, found, slices, by_position, conditions(where), dialect, keyword == "value"
-        )
+        denied = (by_position, confidence_in is False)
+        return cls(chosen, found, slices, denied, conditions(where), dialect, keyword == "value")
 
     def read(
         self,
@@ -76,29 +83,32 @@ class Request(NamedTuple):
         listing: _native.Listing | None = None,
     ) -> tuple[State, Found, list[Message]]:
         """The rows, the columns that held them, and what there is to say of them."""
-        preds, columns = self._chosen(tables)
-        wanted = (preds, columns, self.named_slices, self.by_position, self.where)
+        preds, columns = self.prepared(blank, tables, truth or [])[:2]
+        wanted = (preds, columns, self.named_slices, self.denied, self.where)
         how = (read_options(self.dialect), progress, listing)
         files = _native.FileRequest(tables, truth, *wanted, *how)
-        state, found, messages = blank.count_files(files)
-        read = [shard.log for table in (*tables, truth or []) for shard in table if shard.is_log]
-        return state, found, [*logs.unfinished(read), *messages]
+        return blank.count_files(files)
 
-    def _chosen(
-        self, tables: Sequence[Sequence[Shard]]
-    ) -> tuple[list[ColumnName], list[ColumnName | None]]:
-        """`preds` and `columns`, with what Inspect's logs imply for those that were not named."""
-        if not self.reads_values:
-            return self.preds, self.columns
+    def prepared(
+        self, blank: State, tables: Sequence[Sequence[Shard]], truth: Sequence[Shard] = ()
+    ) -> Request:
+        """Tell the shards how to open, and add what Inspect's logs imply for unnamed columns."""
+        shards, rules = [shard for table in (*tables, truth) for shard in table], blank.rules()
+        for shard in shards:
+            shard.sheet, shard.grades = self.dialect.sheet, tuple(rules.get("label_map", ()))
+        if rules.get("missing") != "drop":
+            logs.check_finished([shard.log for shard in shards if shard.is_log])
         by_table = [[shard.log for shard in table if shard.is_log] for table in tables]
-        preds, (true, weight, groups, *others, id, true_id) = self.preds, self.columns
-        if groups is None:
-            groups = logs.group(by_table)
+        if not (self.reads_values and any(by_table)):
+            return self
+        preds, (true, weight, groups, slices, frequency, id, *others) = self.preds, self.columns
+        if groups is None and (groups := logs.group(by_table)) or (len(tables) > 1 and id is None):
+            logs.check_one_task([log for table in by_table for log in table])
         if all(by_table):
             preds = preds or [logs.only_scorer([log for table in by_table for log in table])]
-            if id is None and not self.by_position:
-                id = logs.ID
-        return preds, [true, weight, groups, *others, id, true_id]
+            id = logs.ID if id is None and not self.denied[0] else id
+        columns = [true, weight, groups, slices, frequency, id, *others]
+        return self._replace(preds=preds, columns=columns)
 
     def reading(
         self, blank: State, found: Found, warnings: Sequence[Message], notes: Sequence[Message]
@@ -108,23 +118,20 @@ class Request(NamedTuple):
             # The columns of one table name their systems, and so need no mention.
             options.pop("pred", None)
         columns = {keyword: ", ".join(names_read(found, keyword)) for keyword in options}
-        if not self.reads_values:
-            notes = [*notes, *_grades_among(names_read(found, "pred"))]
-        elif "pred" in columns:
+        if not self.reads_values and not self.preds:
+            _refuse_grades(names_read(found, "pred"))
+        elif self.reads_values and "pred" in columns:
             columns = {"value": columns.pop("pred"), **columns}
         return Reading(columns, dict(self.where), tuple(warnings), tuple(notes))
 
 
-def _grades_among(preds: Sequence[str]) -> list[Message]:
+def _refuse_grades(preds: Sequence[str]) -> None:
     """A grade of 0 or 1 can pass for a label, and then scores nonsense against the truth."""
-    return [
-        Message(
-            f"Column {name!r} was read as predictions, but is named like a grade",
-            f"{option('value', name)} gives its mean",
+    for name in filter(_GRADE.fullmatch, preds):
+        raise InputError(
+            f"the predictions would be read from {name!r}, which is named like a grade",
+            f"give {option('value', name)} for its mean, or {option('pred', name)} for labels",
         )
-        for name in preds
-        if _GRADE.fullmatch(name)
-    ][:1]
 
 
 def count_files(
@@ -133,7 +140,7 @@ def count_files(
     true_file: Paths | None,
     request: Request,
     progress: bool,
-    validate: Callable[[State], None],
+    validate: Callable[[State, Sequence[str]], object],
     listing: _native.Listing | None = None,
 ) -> tuple[State, Reading]:
     """The rows of each source under the options of `blank`, and how they were read.
@@ -147,10 +154,11 @@ def count_files(
         tables = [filled_shards(source, input_format) for source in sources]
         truth = None if true_file is None else filled_shards(true_file, input_format)
         shards = [shard for table in (*tables, truth or []) for shard in table]
+        check_applied(request.dialect, shards)
         with progress_bar(shards, progress) as done:
             state, found, messages = request.read(blank, tables, truth, done, listing)
         notes = issue(state, messages)
-        validate(state)
+        validate(state, [name for key, name in found if key == "pred"])
     files = tuple(shard.name for table in tables for shard in table)
     return state, request.reading(blank, found, warnings, notes)._replace(files=files)
 

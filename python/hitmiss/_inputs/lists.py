@@ -10,26 +10,43 @@ import numpy as np
 from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._inputs import tensors
-from hitmiss._inputs.columns import Column, Source, as_column, is_sequence, score_array
+from hitmiss._inputs.columns import (
+    Column,
+    Source,
+    as_column,
+    column_classes,
+    is_sequence,
+    score_array,
+)
 
 #: How many of the first rows are searched for one that shows what the rows hold.
 _PEEKED = 100
 _PROTOCOLS = ("__array__", "__dlpack__", "__arrow_c_stream__", "__arrow_c_array__", "toarray")
+_NO_OPTIONS: Mapping[str, Any] = {}
 _NO_ROWS = (str, bytes, Mapping, Set)
 
 
-def as_sets(values: Any, name: str, separator: str | None = None) -> Column:
-    """The argument called `name` as a matrix, with a column for each label, or as lists."""
+def as_sets(values: Any, name: str, options: Mapping[str, Any] = _NO_OPTIONS) -> Column:
+    """The argument called `name` as a matrix, with a column for each label, or as lists.
+
+    Of the task's `options`, it takes ``separator=``, ``indicators=`` and ``threshold=``.
+    """
+    # An empty separator lets a cell have a flag for each label, as "011" has.
+    separator = options.get("separator", "" if options.get("indicators") else None)
     if hasattr(values, "tocsr"):
         return _from_sparse(values, name)
     if hasattr(values, "columns") and hasattr(values, "__array__"):
-        return _from_frame(values, name, separator)
+        return _from_frame(values, name, options)
     column = _rows_or_array(values, name)
     if isinstance(column, list):
-        first = _first_row(column)
-        if not (_holds_floats(first) and (scores := as_column(column, name)).float_size):
+        table = as_column(column, name) if _holds_floats(_first_row(column)) else None
+        if table is None or not table.float_size or _are_labels(table, name, options):
             return Column(("sets", ("nested", column), separator), (len(column),))
-        column = scores
+        column = table
+    elif column.float_size and len(column.shape) == 2 and not _is_array(values):
+        column = _each_row(column) if _are_labels(column, name, options) else column
+        if len(column.shape) == 1:
+            return column
     if len(column.shape) == 1:
         return Column(("sets", column.source, separator), column.shape)
     if len(column.shape) > 2:
@@ -86,6 +103,19 @@ def _holds_floats(row: Any) -> bool:
     return isinstance(row, float) or "float" in str(getattr(row, "dtype", ""))
 
 
+def _is_array(values: Any) -> bool:
+    return len(getattr(values, "shape", ())) > 1
+
+
+def _are_labels(lists: Column, name: str, options: Mapping[str, Any]) -> bool:
+    """Whether equally long lists of floats name labels, as they would if they were ints."""
+    if "threshold" in options and name != "y_true":
+        return False
+    floats = score_array(lists.source, name)
+    are_flags = lists.shape[-1] > 1 and not (floats > 1).any()
+    return bool((floats % 1 == 0).all()) and not options.get("indicators", are_flags)
+
+
 def _holds_numbers(source: Source) -> bool:
     if isinstance(source, tuple) and source[0] == "masked":
         source = source[1]
@@ -103,12 +133,12 @@ def _matrix(table: Column, classes: Sequence[Any], name: str) -> Column:
     return table._replace(source=("matrix", score_array(table.source, name), width, classes))
 
 
-def _from_frame(frame: Any, name: str, separator: str | None) -> Column:
+def _from_frame(frame: Any, name: str, options: Mapping[str, Any]) -> Column:
     names = list(frame.column_names if hasattr(frame, "column_names") else frame.columns)
     if len(set(names)) < len(names):
         raise InputError(f"{name} has two columns of one name", "keep one column for each label")
     if len(names) == 1 and not _is_single_number(frame[names[0]]):
-        return as_sets(frame[names[0]], name, separator)
+        return as_sets(frame[names[0]], name, options)
     table = as_column(frame if len(names) > 1 else np.asarray(frame), name)
     if not _holds_numbers(table.source):
         # Booleans beside numbers or nulls come as objects.
@@ -120,7 +150,7 @@ def _from_frame(frame: Any, name: str, separator: str | None) -> Column:
                 f"{name} has columns that do not hold numbers",
                 "keep only a column of 0 and 1 for each label, or give the one column of lists",
             ) from None
-    return _matrix(table, () if names == list(range(len(names))) else names, name)
+    return _matrix(table, column_classes(frame, prefix=""), name)
 
 
 def _is_single_number(series: Any) -> bool:

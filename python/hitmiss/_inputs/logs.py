@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hitmiss._errors import InputError, Message, option
+from hitmiss._errors import InputError, option
 
 if TYPE_CHECKING:
     from hitmiss._inputs.sources.inspect_log import InspectLog
@@ -30,22 +30,30 @@ def group(tables: Sequence[Sequence[InspectLog]]) -> str | None:
     """The column that the epochs of one question share, if there are several."""
     if not any(log.has_epochs for logs in tables for log in logs):
         return None
-    for logs in tables:
-        if other := next((log for log in logs if log.task != logs[0].task), None):
+    for log in (log for logs in tables for log in logs):
+        if log.has_epochs and "mean" not in log.reducers:
             raise InputError(
-                f"{logs[0].name} and {other.name} are logs of different tasks, so one id may "
-                "stand for two questions",
-                f"read them apart, or name the questions' column with {option('groups')}",
+                f"{log.name} reduces its epochs by {log.reducers[0]!r}, and not by their mean",
+                f"give {option('groups', 'id')}, and then the metric 'pass@k' for the best of k "
+                "epochs, or 'mean' for their mean",
             )
     return "id"
 
 
-def unfinished(logs: Sequence[InspectLog]) -> list[Message]:
-    return [
-        Message(
-            f"{log.name} has the status {log.status!r}, so it may lack some samples",
-            "finish the run with `inspect eval-retry`",
+def check_one_task(logs: Sequence[InspectLog]) -> None:
+    if other := next((log for log in logs if log.task != logs[0].task), None):
+        raise InputError(
+            f"{logs[0].name} and {other.name} are logs of different tasks, so one id may stand for "
+            "two questions",
+            f"read them apart, or name the questions' own column with {option('groups')} or "
+            f"{option('id')}",
         )
-        for log in logs
-        if log.status != "success"
-    ]
+
+
+def check_finished(logs: Sequence[InspectLog]) -> None:
+    for log in (log for log in logs if log.status != "success"):
+        raise InputError(
+            f"{log.name} has the status {log.status!r}, so it may lack some samples",
+            f"finish the run with `inspect eval-retry`, or give {option('missing', 'drop')} to "
+            "score those that it has",
+        )

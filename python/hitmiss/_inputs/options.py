@@ -59,6 +59,8 @@ class Columns(NamedTuple):
     id: ColumnName | Literal[False] | None = None
     true_id: ColumnName | None = None
     where: Mapping[ColumnName, Any] | None = None
+    sentence: ColumnName | None = None
+    confidence_in: ColumnName | Literal[False] | None = None
 
 
 class Dialect(NamedTuple):
@@ -70,6 +72,8 @@ class Dialect(NamedTuple):
     skip_rows: int | None = None
     encoding: str | None = None
     escape: str | None = None
+    sheet: str | None = None
+    records: str | None = None
 
 
 class Reading(NamedTuple):

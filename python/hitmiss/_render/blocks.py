@@ -44,8 +44,15 @@ class Entry(NamedTuple):
     significant: bool
 
 
+class Runs(NamedTuple):
+    """The mean of several runs' scores, and their standard deviation."""
+
+    mean: float
+    deviation: float
+
+
 # An int is a number of rows, and a float a sum of weights.
-Cell = str | int | float | Score | Share | PValue | Entry
+Cell = str | int | float | Score | Share | PValue | Entry | Runs
 
 
 #: Some of the test rows, of which a page may hold examples.

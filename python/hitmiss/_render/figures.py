@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import option
-from hitmiss._render.blocks import Cell, Entry, PValue, Score, Share, Table
+from hitmiss._render.blocks import Cell, Entry, PValue, Runs, Score, Share, Table
 from hitmiss._stats.results import p_value
 
 MOST_DIGITS = 15
@@ -55,6 +55,8 @@ class Style(NamedTuple):
                 bare = math.isnan(low) or not self.intervals
                 interval = "" if bare else f"[{self._bound(low)}, {self._bound(high)}]"
                 return Spelled("n/a" if math.isnan(estimate) else text, interval)
+            case Runs(mean, deviation):
+                return Spelled(" ± ".join(self.spell(Score(x)).text for x in (mean, deviation)))
             case Share(value):
                 return Spelled("n/a" if math.isnan(value) else f"{value:.1%}")
             case PValue(value, significant):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hitmiss._render import html, markdown, text
 from hitmiss._render.blocks import Block, Bullets, PageBlock, Sentence, Title
@@ -38,7 +38,7 @@ def written(layouts: Layouts, form: str, style: Style, reword: Callable[[str], s
     is_titled = form != "text" or layouts.prints_title
     title = [Title(layouts.title)] if layouts.title and is_titled else []
 
-    def arranged(layout: Sequence[_Block]) -> list[_Block | Title | Bullets]:
+    def arranged(layout: Sequence[_Block]) -> list[Any]:
         blocks = (_reworded(block, reword) for block in layout)
         return [*title, *blocks]
 

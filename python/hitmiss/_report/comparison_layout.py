@@ -11,6 +11,7 @@ from hitmiss._render.blocks import (
     Cell,
     Heading,
     PValue,
+    Runs,
     Score,
     Sentence,
     Table,
@@ -119,10 +120,10 @@ def _span(best: int, worst: int) -> str:
 
 
 def _runs(design: Design, whole: Standings) -> list[Block]:
-    def spread(name: str, metric: str) -> str:
+    def spread(name: str, metric: str) -> Cell:
         scores = [run[metric].estimate for run in whole.runs[name].values()]
-        deviation = f" ± {np.std(scores, ddof=1):.4f}" if len(scores) > 1 else ""
-        return f"{np.mean(scores):.4f}{deviation}"
+        mean = float(np.mean(scores))
+        return Runs(mean, float(np.std(scores, ddof=1))) if len(scores) > 1 else Score(mean)
 
     if not whole.runs:
         return []

@@ -274,7 +274,9 @@ def _with_changed_rows(design: Design, field: Field, tests: list[Test]) -> list[
         return tests
     place = {name: index for index, name in enumerate(field.systems)}
     pairs = list(dict.fromkeys((test.a, test.b) for test in tests))
-    found = _native.changed_rows(shared.state, [(place[a], place[b]) for a, b in pairs])
+    found = _native.changed_rows(
+        shared.state, [(place[a], place[b]) for a, b in pairs], design.scoring.packed
+    )
     rows = dict(zip(pairs, found, strict=True))
     return [
         test._replace(fixed=own[0], broken=own[1]) if (own := rows[test.a, test.b]) else test

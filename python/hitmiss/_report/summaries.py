@@ -80,7 +80,9 @@ def summarise(rows: Rows, options: Options) -> Summary:
         plan = plan._replace(n_resamples=affordable_resamples(cost))
     drawn = plan if options.intervals else None
     scores, slices = scored(view, metrics, scoring, drawn), []
-    for value, part in parts.items():
+    for value, kept in parts.items():
+        # A view has a place for every declared label, so only one slice has its view at a time.
+        part = Rows(kept.state)
         own = scored_slice(part.view, metrics, scoring, drawn)
         slices.append(Slice(value, part.n_rows, own | undefined_in(part.view, metrics, scoring)))
     leading = list(dict.fromkeys([*options.names, *scoring.main_metrics(view)]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 OUTCOMES = ("tp", "fp", "fn", "tn")
 RATIOS = ("precision", "recall", "f1")
 AVERAGES = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in ("macro", "micro", "weighted")}
+#: The metrics that are no ratio of one class, and no average of such.
+_KAPPAS = ("kappa", "kappa_linear", "kappa_quadratic")
+_OF_ALL_ROWS = ("accuracy", "error_rate", "balanced_accuracy", "mcc", *_KAPPAS)
+_OF_SOME_CLASSES = ("subset_accuracy", "hamming_loss")
 
 
 class Confusion(NamedTuple):
@@ -55,6 +59,20 @@ def packed(
 
 class ClassScoring(Scoring):
     keywords = ("pos_label", "include", "exclude", "zero_division")
+    uses: ClassVar = {
+        "pos_label": "a score of one class, such as 'f1'",
+        "include": "an average over classes, such as 'f1_macro'",
+        "exclude": "an average over classes, such as 'f1_macro'",
+        "zero_division": "a ratio, such as 'precision_macro'",
+    }
+
+    def bears(self, keyword: str, metric: str, view: ClassView) -> bool:
+        if metric in _OF_ALL_ROWS:
+            return False
+        if metric in _OF_SOME_CLASSES:
+            return keyword in ("include", "exclude")
+        is_average = metric.endswith(("_macro", "_micro", "_weighted", "_samples"))
+        return keyword == "zero_division" or is_average != (keyword == "pos_label")
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
@@ -87,6 +105,8 @@ class ClassScoring(Scoring):
     def moves(self, state: State, a: int, b: int, plan: Plan) -> Moves:
         view = state.view(a, b)
         figures = view.moves(plan.confidence).reshape(-1, 6)[:, 1:]
+        if self.given.keys() & {"include", "exclude"}:
+            figures[~(view.averaged(self.packed) | state.view(b, a).averaged(self.packed))] = np.nan
         return Moves("f1", view.labels(), count_of(view, "support"), figures)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from hitmiss._base.checks import check_keywords
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import label_list
 
 if TYPE_CHECKING:
@@ -46,6 +46,8 @@ class Scoring(ABC):
     given: Mapping[str, Any]
     #: The names of the score options.
     keywords: ClassVar[Sequence[str]] = ()
+    #: For each, the metrics that it is for.
+    uses: ClassVar[Mapping[str, str]] = {}
 
     @classmethod
     def checked(cls, options: Mapping[str, Any]) -> Self:
@@ -68,6 +70,22 @@ class Scoring(ABC):
     @abstractmethod
     def main_metrics(self, view: StateView, method: str = "auto") -> list[str]:
         """The few that rank slices and systems unasked, and that this test method can take."""
+
+    def check_applied(
+        self, view: StateView, metrics: Sequence[Metric], but: Sequence[str] = ()
+    ) -> None:
+        """Refuse an option that has no bearing on any of the metrics."""
+        for keyword in self.given:
+            names = (metric for metric in metrics if isinstance(metric, str))
+            if keyword not in but and not any(self.bears(keyword, name, view) for name in names):
+                listed = ", ".join(map(metric_name, metrics[:3]))
+                raise InputError(
+                    f"{option(keyword)} has no bearing on {listed}",
+                    f"leave it out, or ask for {self.uses[keyword]}",
+                )
+
+    def bears(self, keyword: str, metric: str, view: Any) -> bool:
+        return True
 
     def measure(self, view: StateView, metric: Metric) -> Measure:
         """A metric as the native module takes it."""

@@ -103,6 +103,8 @@ class Compared:
         if not options.metrics:
             example = scoring.main_metrics(view)[0]
             raise InputError("metrics= is empty", f"name at least one, such as {example!r}")
+        # Any classes that are left out are also left out of what changed.
+        scoring.check_applied(view, options.metrics, but=("include", "exclude"))
         design = Design(
             **vars(options),
             scales=Scales.of(options.names, view, options),
@@ -127,6 +129,7 @@ class SeparateSets(Compared):
             if each._task is not smallest._task:
                 tasks = " and ".join(option("task", one._task.name) for one in (each, smallest))
                 raise InputError(f"{name!r} and another system have {tasks}", "count both alike")
+            each._task.check_comparable(each._rows, smallest._rows)
         first = smallest._reading._replace(warnings=(), notes=(), files=())
         self._reading = reduce(Reading.beside, (each._reading for each in systems.values()), first)
         self._task, self._rows = (

@@ -17,7 +17,7 @@ from hitmiss._stats.scoring import Metric
 from hitmiss._stats.sizes import detectable, positive, units_needed
 from hitmiss._tasks import registry
 from hitmiss._tasks.compared import Compared
-from hitmiss._tasks.counted import NOT_READ, Counted, system_names
+from hitmiss._tasks.counted import NOT_READ, Counted, column_names, system_names
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.task import Task
 
@@ -95,6 +95,7 @@ class Comparison(Counted, Compared):
                 groups=groups,
                 slices=slices,
             )
+            self._viewed = self._task.validate(self._state, column_names((y_preds or {}).values()))
 
     def _start(self, state: State, reading: Reading = NOT_READ) -> None:
         super()._start(state, reading)
@@ -186,6 +187,7 @@ class Comparison(Counted, Compared):
             checked_margin(margin),
         )
         self._task.check_independent(self._rows)
+        tester.scoring.check_applied(self._view, [metric])
         if len(first) == len(second) == 1:
             return tester.pair(self._state, first[0], second[0])[0]
         check_apart(sides[0] + sides[1])
@@ -324,4 +326,6 @@ def unpaired_test(
     )
     for given in (cm_a, cm_b):
         given._task.check_independent(given._rows)
+    cm_a._task.check_comparable(cm_a._rows, cm_b._rows)
+    tester.scoring.check_applied(cm_a._view, [metric])
     return tester.unpaired(cm_a._rows, cm_b._rows)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -32,12 +32,14 @@ class Counted(Summable):
     _state: State
     _reading: Reading
     _viewed: Rows | None
+    #: The labels so far, from the first time that rows are added.
+    _spellings: _native.Spellings | None
     #: What the reports of this object are held to. Only the commands set any.
     _gates: Gates | None = None
 
     def _start(self, state: State, reading: Reading = NOT_READ) -> None:
         self._state, self._viewed, self._reading = state, None, reading
-        self._locks = ProcessLocks()
+        self._locks, self._spellings = ProcessLocks(), None
 
     @classmethod
     def _holding(cls, state: State, reading: Reading = NOT_READ) -> Self:
@@ -56,14 +58,15 @@ class Counted(Summable):
         return copy
 
     def _count(self, blank: State, truth: Any, preds: Mapping[str, Any], extras: Extras) -> Self:
-        counted = self._task.count(blank, truth, preds, extras)
-        self._task.validate(counted)
-        self._absorb(counted)
+        self._absorb(self._task.count(blank, truth, preds, extras))
         return self
 
     def _absorb(self, state: State) -> None:
         with self._locks.own():
-            self._state = self._state.merge(state)
+            merged = self._state.merge(state)
+            self._spellings = self._spellings or _native.Spellings(self._state)
+            self._spellings.admit(state)
+            self._state = merged
 
     @property
     def _rows(self) -> Rows:
@@ -93,6 +96,10 @@ class Counted(Summable):
         skip_rows: int | None = None,
         encoding: str | None = None,
         escape: str | None = None,
+        sheet: str | None = None,
+        records: str | None = None,
+        sentence: ColumnName | None = None,
+        confidence_in: ColumnName | Literal[False] | None = None,
         where: Mapping[ColumnName, Any] | None = None,
         progress: bool = False,
         **options: Any,
@@ -117,6 +124,15 @@ class Counted(Summable):
             Found from the content unless given.
         escape : str, optional
             What stands before a quote inside a quoted field, if that is not a second quote.
+        sheet : str, optional
+            The name of a workbook's sheet. It is needed if several hold data.
+        records : str, optional
+            In a JSON document, the dotted path of the list of records, or of an object that holds
+            them under their ids.
+        sentence : str or int, optional
+            For spans in a table with a token in each row, the column that names its sentence.
+        confidence_in : str, int or False, optional
+            For probabilities, the column of predicted labels whose confidence the scores are.
         where : dict, optional
             Keep only the rows whose column holds this value, or one of a list of values.
         progress : bool
@@ -136,8 +152,10 @@ class Counted(Summable):
         0.5
         ('new', 'old')
         """
-        columns = Columns(true, pred, id, true_id, where)
-        dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape)
+        columns = Columns(true, pred, id, true_id, where, sentence, confidence_in)
+        dialect = Dialect(
+            input_format, delimiter, header, skip_rows, encoding, escape, sheet, records
+        )
         task = cls._take_task(options)
         read = reader(task, cls._compares, (paths, true_file), columns, dialect, options)
         return cls._holding(*read(progress, task.validate))
@@ -195,12 +213,14 @@ class Counted(Summable):
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     hm.ConfusionMatrix([0, 1], [0, 0]).save(f"{folder}/tally.hm")
         """
-        write_atomically(path, self._state.to_bytes())
+        write_atomically(path, self.__getstate__())
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):
             return NotImplemented
-        return self._holding(self._state, Reading().beside(self._reading)).__iadd__(other)
+        shared = self._reading.columns.items() & other._reading.columns.items()
+        columns = {keyword: name for keyword, name in shared if keyword == "slices"}
+        return self._holding(self._state, Reading(columns).beside(self._reading)).__iadd__(other)
 
     def __iadd__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):
@@ -214,10 +234,17 @@ class Counted(Summable):
 
     def __getstate__(self) -> bytes:
         content: bytes = self._state.to_bytes()
-        return content
+        column = self._reading.columns.get("slices")
+        return content if column is None else _native.with_slice_column(content, column)
 
     def __setstate__(self, state: bytes) -> None:
-        self._start(_native.load_state(state))
+        self._start(*loaded(state))
+
+
+def loaded(content: bytes) -> tuple[State, Reading]:
+    """What a saved file or a pickle holds."""
+    column = _native.slice_column(content)
+    return _native.load_state(content), Reading({} if column is None else {"slices": column})
 
 
 def reader(
@@ -247,6 +274,11 @@ def reader(
         blank = blank.naming([])
     request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
     return partial(count_files, blank, sources, true_file, request)
+
+
+def column_names(columns: Iterable[Any]) -> list[str]:
+    """The name of each Series, and empty text for anything else."""
+    return [name if isinstance(name := getattr(own, "name", ""), str) else "" for own in columns]
 
 
 def system_names(systems: Any, argument: str) -> list[str]:

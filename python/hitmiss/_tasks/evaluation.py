@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,9 +12,9 @@ from hitmiss._inputs.options import Extras
 from hitmiss._stats import resampling
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.results import Interval, flat_intervals
-from hitmiss._stats.scoring import Metric, metric_list, metric_name
+from hitmiss._stats.scoring import Metric, Scoring, metric_list, metric_name
 from hitmiss._stats.sizes import positive, units_needed
-from hitmiss._tasks.counted import Counted
+from hitmiss._tasks.counted import Counted, column_names
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
@@ -30,10 +30,15 @@ class Evaluation(Counted):
 
     def _begin(self, blank: State, truth: Any, pred: Mapping[str, Any], extras: Extras) -> None:
         """Do a constructor's work. `pred` has the argument's name, and its values."""
-        if any(given is not None for given in (truth, *pred.values(), *extras)):
-            blank = self._task.count(blank, truth, pred, extras)
-            self._task.validate(blank)
         self._start(blank)
+        if any(given is not None for given in (truth, *pred.values(), *extras)):
+            self._state = self._task.count(blank, truth, pred, extras)
+            self._viewed = self._task.validate(self._state, column_names(pred.values()))
+
+    def _scoring(self, options: Mapping[str, Any], metrics: Sequence[Metric]) -> Scoring:
+        scoring = self._task.scoring.checked(options)
+        scoring.check_applied(self._view, metrics)
+        return scoring
 
     @classmethod
     def _take_task(cls, options: dict[str, Any]) -> Task:
@@ -67,7 +72,7 @@ class Evaluation(Counted):
         >>> ConfusionMatrix([0, 1], [0, 0]).score("accuracy")
         0.5
         """
-        return self._task.scoring.checked(score_options).estimate(self._view, metric)
+        return self._scoring(score_options, [metric]).estimate(self._view, metric)
 
     def scores(
         self,
@@ -102,6 +107,7 @@ class Evaluation(Counted):
         """
         view, scoring = self._view, self._task.scoring.checked(score_options)
         wanted = scoring.usual_metrics(view) if metrics is None else metric_list(metrics)
+        scoring.check_applied(view, wanted)
         if not intervals:
             return {metric_name(metric): scoring.estimate(view, metric) for metric in wanted}
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
@@ -144,7 +150,7 @@ class Evaluation(Counted):
         """
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
         self._task.check_independent(self._rows)
-        scoring = self._task.scoring.checked(score_options)
+        scoring = self._scoring(score_options, [metric])
         return resampling.intervals(self._view, [metric], scoring, plan, method)[0]
 
     def rows_needed(
@@ -182,7 +188,7 @@ class Evaluation(Counted):
         >>> ConfusionMatrix([0, 1, 1], [0, 1, 0]).bootstrap("accuracy", n_resamples=200).shape
         (200,)
         """
-        view, scoring = self._view, self._task.scoring.checked(score_options)
+        view, scoring = self._view, self._scoring(score_options, [metric])
         self._task.check_independent(self._rows)
         # Replicates do not depend on the level.
         draws = Plan.checked(0.95, n_resamples, stratify, seed).draws
@@ -238,6 +244,10 @@ class Evaluation(Counted):
 
         wanted, scoring = [] if metrics is None else metrics, task.scoring.checked(score_options)
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
+        if scoring.given:
+            scoring.check_applied(
+                self._view, [*scoring.usual_metrics(self._view), *options.metrics]
+            )
         report = system_report(task, self._rows, self._reading, options)
         return report._titled(title, self._reading.files)
 

@@ -15,11 +15,13 @@ class Flag(NamedTuple):
     #: How several values are given: by repeating the flag, also as A,B,C, as OLD=NEW, or, for a
     #: number that each system may have its own of, as NAME=X.
     several: Literal["repeated", "list", "mapping", "by_system"] | None = None
+    #: Whether a switch can also say no, which differs from leaving it out.
+    has_opposite: bool = False
 
 
 def yes_or_no(text: str) -> bool:
     if text not in ("yes", "no"):
-        raise ValueError("give yes or no")
+        raise ValueError(f"it takes yes or no, not {text!r}")
     return text == "yes"
 
 

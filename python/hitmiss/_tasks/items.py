@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import option
@@ -48,9 +47,9 @@ class ItemsTask(Task):
     unit: str
     confusions_title: str
 
-    @abstractmethod
-    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
+    def notes(self, rows: Rows, scoring: Scoring) -> Iterable[str]:
         """What could mislead the reader about this system, apart from its classes."""
+        return ()
 
     def average_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterable[str]:
         """What could mislead only a reader who is shown one of these metrics."""

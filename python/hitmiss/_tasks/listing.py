@@ -94,8 +94,9 @@ def find_errors(
 
     Parameters
     ----------
-    paths : path, list of paths, or dict
-        As for ``Comparison.from_files``. A dict of two, or two columns as `pred`, is two systems.
+    paths : path, list of paths, frame, or dict
+        As for ``Comparison.from_files``, or a pandas, polars or Arrow table.
+        A dict of two, or two columns as `pred`, is two systems.
     confusion : (true, pred), optional
         Only the rows in which the first system made this of that true label.
     only : {"fixed", "broken", "changed"}, optional
@@ -116,7 +117,21 @@ def find_errors(
     ...     list(hm.find_errors(path, keep="text"))
     [{'row': 2, 'label': 'cat', 'pred': 'dog', 'text': 'Grr'}]
     """
-    return _streamed(lister(paths, Search.checked(confusion, only, keep, limit), True, options))
+    if isinstance(paths, Mapping):
+        paths = {name: _source(own) for name, own in paths.items()}
+    if "true_file" in options:
+        options["true_file"] = _source(options["true_file"])
+    return _streamed(
+        lister(_source(paths), Search.checked(confusion, only, keep, limit), True, options)
+    )
+
+
+def _source(given: Any) -> Any:
+    if not hasattr(given, "columns"):
+        return given
+    from hitmiss._inputs.sources.frames import FrameShard
+
+    return FrameShard(given)
 
 
 class _Unwanted(Exception):

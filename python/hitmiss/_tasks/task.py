@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hitmiss import _native
 from hitmiss._base.checks import check_keywords
 from hitmiss._errors import InputError, Message, option
+from hitmiss._stats.rows import Rows
 
 if TYPE_CHECKING:
     from hitmiss._inputs.options import Extras
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from hitmiss._render.curves import Chart
     from hitmiss._report.standings import Design, Field
     from hitmiss._report.summaries import Sections, Summary
-    from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
     from hitmiss._tasks.flags import Flag
 
@@ -48,8 +49,43 @@ class Task(ABC):
     def count(self, state: State, truth: Any, preds: Mapping[str, Any], extras: Extras, /) -> State:
         """Only these rows, under the options of `state`. `preds` has the names for messages."""
 
-    def validate(self, state: State, /) -> None:  # noqa: B027
-        """Catch the mistakes that show only once a batch or a whole table is counted."""
+    def validate(self, state: State, names: Sequence[str] = (), /) -> Rows:
+        """Catch the mistakes that show only in a whole test set, and not in one of its batches.
+
+        `names` are those of the systems' columns, as far as they have any.
+        """
+        _native.Spellings().admit(state)
+        self.check_whole(rows := Rows(state), names)
+        return rows
+
+    def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:  # noqa: B027
+        """The task's own part of `validate`."""
+
+    def check_comparable(self, a: Rows, b: Rows) -> None:
+        """Refuse two test sets under whose options one metric's name means two things."""
+        for keyword, meanings in self.meanings(a, b):
+            if meanings[0] != meanings[1]:
+                raise InputError(
+                    f"the two were counted with different {option(keyword)}, so their scores "
+                    "measure different things",
+                    "count both with the same",
+                )
+
+    def meanings(self, a: Rows, b: Rows) -> Iterator[tuple[str, list[Any]]]:
+        """Each option that changes what is measured, with what it comes to on either side."""
+        rules = [a.state.rules(), b.state.rules()]
+        for keyword in ("match", "strict_tags", "lower_is_better", "multilabel", "unknown"):
+            yield keyword, [own.get(keyword) for own in rules]
+        if all("missing" in own for own in rules):
+            yield "missing", [own["missing"] for own in rules]
+        # Padding that only one side has is ignored to no effect on the other.
+        if any("ignore_true" in own for own in rules):
+            ignored = {label for own in rules for label in own.get("ignore_true", ())}
+            if any(
+                ignored & set(rows.view.labels()) - set(own.get("ignore_true", ()))
+                for rows, own in zip((a, b), rules, strict=True)
+            ):
+                yield "ignore_true", [own.get("ignore_true") for own in rules]
 
     @abstractmethod
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:

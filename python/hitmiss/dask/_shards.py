@@ -12,7 +12,7 @@ from hitmiss._base.extras import require
 from hitmiss._errors import InputError, Message, recording
 from hitmiss._inputs.files import Request, issue, names_read
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths
-from hitmiss._inputs.sources import Shard, filled_shards
+from hitmiss._inputs.sources import Shard, check_applied, filled_shards
 from hitmiss._tasks.comparison import holder
 from hitmiss._tasks.registry import take_task
 from hitmiss.dask._partitions import add_up, reduce_tree
@@ -29,6 +29,8 @@ def count_files(
     skip_rows: int | None = None,
     encoding: str | None = None,
     escape: str | None = None,
+    sheet: str | None = None,
+    records: str | None = None,
     where: Mapping[ColumnName, Any] | None = None,
     **options: Any,
 ) -> Any:
@@ -53,7 +55,7 @@ def count_files(
     0.5
     """
     dask = require("dask", "dask")
-    if isinstance(paths, Mapping) or options.keys() & {"true_file", "id", "true_id"}:
+    if isinstance(paths, Mapping) or options.keys() & {"true_file", "true_id"} or options.get("id"):
         raise InputError(
             "shards are counted apart, so each must hold its own truth and predictions",
             "to pair the rows of several tables, use from_files",
@@ -61,15 +63,23 @@ def count_files(
     task, extras = take_task(options), Extras.taken_from(options)
     task.check_truth(true=true)
     pred = task.take_pred(pred, options)
+    named = {key: options.pop(key, None) for key in ("sentence", "confidence_in")}
+    by_position = False if options.pop("id", None) is False else None
     several, blank = isinstance(pred, list | tuple), task.blank(options, from_file=True)
-    dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape)
+    dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape, sheet, records)
     request = Request.checked(
-        Columns(true, pred, where=where), extras, dialect, several, task.pred_keyword
+        Columns(true, pred, by_position, where=where, **named),
+        extras,
+        dialect,
+        several,
+        task.pred_keyword,
     )
     blank = blank.naming([]) if several else blank
-    count = dask.delayed(partial(_count_shard, holder(blank), request))
+    check_applied(dialect, shards := filled_shards(paths, input_format))
+    # What logs imply is decided for all of them together.
+    count = dask.delayed(partial(_count_shard, holder(blank), request.prepared(blank, [shards])))
     tasks = []
-    for shard in (shards := filled_shards(paths, input_format)):
+    for shard in shards:
         if shard.path is None or shard.size is None:
             raise InputError(f"{shard.name} is a stream, which no worker can open", "give files")
         anywhere = Shard(os.path.abspath(shard.path), shard.size, input_format, shard.partitions)
@@ -78,7 +88,7 @@ def count_files(
     total, found, messages = reduce_tree(tasks, _add_fields)
     with recording() as warnings:
         notes = issue(total._state, messages)
-        task.validate(total._state)
+        task.validate(total._state, names_read(found, "pred"))
     for key, given in (("true", true), ("pred", pred)):
         if given is None and len(names := names_read(found, key)) > 1:
             shown = " and ".join(map(repr, names))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 from typing import Any
 
-from hitmiss._errors import InputError, Message, warn
+from hitmiss._errors import InputError
 
 # The tasks of the shuffles that keep rows in the order in which they happen to arrive.
 _UNORDERED = ("diskshuffle-", "p2pshuffle-", "hashjoinp2p-")
@@ -27,8 +27,7 @@ def check_shuffles(inputs: dict[str, Any], *, has_array: bool) -> None:
         # Two Series that were sorted apart are the user's own way to pair them.
         if has_array:
             fault = f"{one} and {other} are sorted separately, so rows that tie may not pair up"
-            warn(Message(fault, _REMEDY))
-            return
+            raise InputError(fault, _REMEDY)
 
 
 def _task_names(collection: Any) -> set[str]:

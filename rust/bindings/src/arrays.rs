@@ -29,6 +29,11 @@ pub fn numbers<'a>(array: &'a Array) -> PyResult<Numbers<'a>> {
     let dtype = Dtype::from_numpy(descr.kind(), descr.itemsize()).ok_or_else(|| {
         to_python(message!("values of type {descr} are not numbers"; "convert them first").into())
     })?;
+    // numpy has no bfloat16, so `hitmiss._inputs.tensors` marks the float32 that stands for one.
+    let metadata =
+        || descr.getattr(pyo3::intern!(array.py(), "metadata")).ok().filter(|own| !own.is_none());
+    let is_marked = || metadata().is_some_and(|own| own.contains("bfloat16").unwrap_or(false));
+    let dtype = if dtype == Dtype::F32 && is_marked() { Dtype::Bf16 } else { dtype };
     Ok(Numbers { items: items(array), dtype, swapped: descr.is_native_byteorder() == Some(false) })
 }
 

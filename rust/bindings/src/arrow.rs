@@ -42,7 +42,7 @@ pub fn read_arrow<'py>(
         to_python(Error::input(message!("the values cannot be read ({error})"; "{remedy}")))
     })?;
     if let Some(items) =
-        lists::item_type(field.data_type()).filter(|items| lists::are_scores(items))
+        lists::item_type(field.data_type()).filter(|items| lists::are_scores(items, &arrays))
     {
         let (bytes, size, classes) = run(py, |runtime| lists::scores(items, &arrays, runtime))?;
         let rows: usize = arrays.iter().map(ArrayData::len).sum();

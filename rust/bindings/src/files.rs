@@ -58,16 +58,17 @@ pub struct FileRequest {
 
 #[pymethods]
 impl FileRequest {
-    /// `columns` are those of the truth, the weights, groups, slices and frequencies, and both ids.
+    /// `columns` are those of the truth, the weights, groups, slices and frequencies, both ids, the
+    /// sentences and the predicted labels. `denied` says that there is no id, and no such labels.
     #[new]
     #[allow(clippy::too_many_arguments)]
     fn new(
         predictions: Vec<Vec<Bound<PyAny>>>,
         truth: Option<Vec<Bound<PyAny>>>,
         preds: Vec<PyColumn>,
-        columns: [Option<PyColumn>; 7],
+        columns: [Option<PyColumn>; 9],
         named_slices: Vec<PyColumn>,
-        by_position: bool,
+        denied: [bool; 2],
         conditions: Vec<(PyColumn, Bound<PyAny>)>,
         options: &ReadOptions,
         progress: &Progress,
@@ -76,7 +77,7 @@ impl FileRequest {
         let predictions = predictions.iter().map(|shards| hold(shards, progress));
         let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
         let true_shards = truth.map(|shards| hold(&shards, progress)).transpose()?;
-        let [truth, weight, group, slice, frequency, id, true_id] =
+        let [truth, weight, group, slice, frequency, id, true_id, sentence, confidence_in] =
             columns.map(|column| column.map(ColumnRef::from));
         let preds = preds.into_iter().map(ColumnRef::from).collect();
         let named_slices = named_slices.into_iter().map(ColumnRef::from).collect();
@@ -91,7 +92,10 @@ impl FileRequest {
             named_slices,
             id,
             true_id,
-            by_position,
+            sentence,
+            confidence_in,
+            by_position: denied[0],
+            are_positive_scores: denied[1],
             conditions,
         };
         let kept = listing.iter().flat_map(|listing| &listing.get().keep);

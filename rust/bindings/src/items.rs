@@ -198,6 +198,11 @@ impl ItemsView {
         py.detach(|| self.0.empty_rows())
     }
 
+    /// Fails if the rows may not mean what was counted.
+    fn check_meant(&self) -> PyResult<()> {
+        self.0.doubt.clone().map_or(Ok(()), |doubt| Err(to_python(doubt.into())))
+    }
+
     /// For spans: each kind of mistake, how many there are, and their weight.
     fn mistakes(&self) -> [(&'static str, (u64, f64)); 5] {
         Mistake::ALL.map(|(name, kind)| (name, self.0.remark_total(kind as u32)))

@@ -88,6 +88,12 @@ impl PyLedger {
         Ok(Self(counted))
     }
 
+    /// Fails unless each true label is one of the classes that a system has scores for.
+    fn check_columns(&self, classes: Object) -> PyResult<()> {
+        let classes = option_labels("y_pred", &classes)?;
+        hitmiss_core::tasks::labels::check_columns(&self.0, &classes).map_err(to_python)
+    }
+
     /// This ledger and a short batch of arrays or tensors, or `None` if it must be counted now.
     fn deferring(&self, truth: &Object, pred: &Object, groups: Option<&Object>) -> Option<Self> {
         let (truth, pred) = (plain_array(truth)?, plain_array(pred)?);

@@ -20,6 +20,7 @@ mod runtime;
 mod scores;
 mod shards;
 mod source;
+mod spellings;
 mod state;
 mod text;
 mod texts;
@@ -62,7 +63,9 @@ mod _native {
     #[pymodule_export]
     use super::listing::PyListing;
     #[pymodule_export]
-    use super::probabilities::{ScoresView, label_sets_at, ledger_at, probabilities_state};
+    use super::probabilities::{
+        ScoresView, label_sets_at, ledger_at, positive_scores, probabilities_state,
+    };
     #[pymodule_export]
     use super::ratios::ratios;
     #[pymodule_export]
@@ -79,7 +82,9 @@ mod _native {
     #[pymodule_export]
     use super::shards::{ParquetFooter, Progress, ReadOptions};
     #[pymodule_export]
-    use super::state::{PyState, load_state};
+    use super::spellings::PySpellings;
+    #[pymodule_export]
+    use super::state::{PyState, load_state, slice_column, with_slice_column};
     #[pymodule_export]
     use super::text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text};
     #[pymodule_export]

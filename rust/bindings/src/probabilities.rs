@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hitmiss_core::base::error::Field;
+use hitmiss_core::base::memory::try_filled;
 use hitmiss_core::base::options::{POS_LABEL, THRESHOLD};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tasks::multilabel::SetMatcher;
@@ -14,6 +16,7 @@ use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::{option_label, to_object, to_tuple};
 use crate::ledger::{PyLedger, describe_rules};
 use crate::runtime::{choose, run, to_python};
+use crate::source::HeldColumn;
 use crate::state::{Bindings, PyState};
 use crate::{Object, Vector, to_columns};
 
@@ -27,11 +30,33 @@ fn class(label: Option<Object>) -> PyResult<Option<Label>> {
     label.map(|label| option_label(POS_LABEL, &label)).transpose()
 }
 
+/// The positive class's scores, from the confidence in each of the `predicted` labels.
+#[pyfunction]
+pub fn positive_scores<'py>(
+    py: Python<'py>,
+    state: &PyState,
+    confidence: Object,
+    predicted: Object,
+) -> PyResult<Vector<'py, f64>> {
+    let confidence = HeldColumn::new(&confidence, Field::Pred(0))?;
+    let predicted = HeldColumn::new(&predicted, Field::Truth)?;
+    let (confidence, predicted) = (confidence.column(), predicted.column());
+    let scores = run(py, |runtime| {
+        let mut scores = try_filled(0.0, confidence.len().min(predicted.len()))?;
+        let read = confidence.read_floats(0, &mut scores, runtime.simd);
+        read.map_err(|bad| bad.in_field(Field::Pred(0)))?;
+        let oriented =
+            probabilities::orient(&state.of_task()?.spec, runtime, &predicted, &mut scores);
+        oriented.map(|()| scores).map_err(|bad| bad.in_field(Field::Truth))
+    })?;
+    Ok(numpy::PyArray1::from_vec(py, scores))
+}
+
 /// `ledger` only carries the rules for labels.
 #[pyfunction]
 pub fn probabilities_state(
     ledger: &PyLedger,
-    logits: bool,
+    logits: Option<bool>,
     pos_label: Option<Object>,
     sets: (bool, Option<String>, Option<bool>),
     curves: Option<bool>,
@@ -42,7 +67,8 @@ pub fn probabilities_state(
     let sets = SetMatcher { thresholds: None, separator, indicators };
     let spec = ScoreSpec {
         resolver,
-        logits,
+        logits: logits == Some(true),
+        may_be_logits: logits.is_none(),
         pos_label,
         multilabel,
         sets,
@@ -130,6 +156,19 @@ impl ScoresView {
     #[getter]
     fn are_probabilities(&self) -> bool {
         self.0.are_probabilities()
+    }
+
+    #[getter]
+    fn is_merged(&self) -> bool {
+        self.0.is_merged()
+    }
+
+    fn are_hard(&self) -> bool {
+        self.0.are_hard()
+    }
+
+    fn look_like_probabilities(&self) -> bool {
+        self.0.look_like_probabilities()
     }
 
     #[getter]

@@ -165,7 +165,7 @@ pub enum PyCompared<'py> {
 }
 
 impl PyCompared<'_> {
-    fn get(&self) -> &dyn Compared {
+    pub fn get(&self) -> &dyn Compared {
         match self {
             Self::Labels(ledger) => &ledger.get().0,
             Self::Other(state) => state.get().compared(),
@@ -179,9 +179,10 @@ pub fn changed_rows(
     py: Python,
     state: PyCompared,
     pairs: Vec<[usize; 2]>,
+    options: PyScoreOptions,
 ) -> PyResult<Vec<Changed>> {
-    let state = state.get();
-    run(py, |runtime| tasks::changed_rows(runtime, state, &pairs))
+    let (state, options) = (state.get(), options.read()?);
+    run(py, |runtime| tasks::changed_rows(runtime, state, &pairs, &options))
 }
 
 /// The number of rows, and each metric's difference between the means of two lists of runs.

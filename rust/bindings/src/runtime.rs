@@ -83,7 +83,7 @@ pub fn to_python(error: Error) -> PyErr {
                 Field::Frequency => ("frequency", 0),
                 Field::Group => ("groups", 0),
                 Field::Slice(index) => ("slices", index),
-                Field::Document => ("docs", 0),
+                Field::Document | Field::Fingerprint => ("docs", 0),
             };
             RowError::new_err((argument, system, row, PyMessage(*problem)))
         }
@@ -94,7 +94,8 @@ pub fn to_python(error: Error) -> PyErr {
             // Python picks the subclass, such as FileNotFoundError, from the number.
             Some(number) => {
                 let message = source.to_string().replace(&format!(" (os error {number})"), "");
-                PyOSError::new_err((number, message, path))
+                // On Windows the number is a Win32 code, which goes in the fourth place.
+                PyOSError::new_err((number, message, path, cfg!(windows).then_some(number)))
             }
             None => InputError::new_err(format!("{path}: {source}")),
         },

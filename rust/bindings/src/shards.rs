@@ -63,6 +63,7 @@ impl ReadOptions {
         skip_rows: Option<usize>,
         encoding: Option<String>,
         escape: Option<u8>,
+        records: Option<String>,
     ) -> PyResult<Self> {
         let formats = [
             ("csv", Format::Csv),
@@ -79,6 +80,7 @@ impl ReadOptions {
             skip_rows,
             encoding,
             escape,
+            records,
             ..Options::new(hitmiss_core::io::table::is_usual)
         }))
     }
@@ -97,6 +99,7 @@ pub struct PyShard {
     path: Option<PathBuf>,
     /// Whether reading it uses it up.
     is_stream: bool,
+    is_in_memory: bool,
     /// Whether it is the one from which its table's columns are chosen.
     is_first: bool,
     /// The name and value of each partition folder.
@@ -114,6 +117,7 @@ impl PyShard {
             name: shard.getattr("name")?.extract()?,
             path: shard.getattr("path")?.extract()?,
             is_stream: shard.getattr("size")?.is_none(),
+            is_in_memory: shard.getattr("is_in_memory")?.extract()?,
             is_first,
             partitions: shard.getattr("partitions")?.extract()?,
             shape: OnceLock::new(),
@@ -256,6 +260,12 @@ impl io::Shard for PyShard {
     fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
         if self.is_stream && self.opened.swap(true, Relaxed) {
             refuse!("{} can be read only once", self.name; "save it as a file first");
+        }
+        if self.is_in_memory {
+            let open = |own: &Bound<PyAny>| {
+                table::open(&self.name, &own.getattr("rows")?, self.progress.clone(), 0)
+            };
+            return self.call(open);
         }
         let input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
             .map_err(|error| self.io(error))?;

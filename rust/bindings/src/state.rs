@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::labels::Label;
-use hitmiss_core::store::{Content, unseal};
+use hitmiss_core::store::{self, Content, unseal};
 use hitmiss_core::tally::Batch;
 use hitmiss_core::tasks::Compared;
 use hitmiss_core::tasks::labels::Ledger;
@@ -148,6 +148,20 @@ pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
         }
     };
     run(py, |_| load(bytes))?.into_py_any(py)
+}
+
+#[pyfunction]
+pub fn with_slice_column<'py>(
+    py: Python<'py>,
+    bytes: &[u8],
+    name: &str,
+) -> PyResult<Bound<'py, PyBytes>> {
+    Ok(PyBytes::new(py, &run(py, |_| store::with_slice_column(bytes, name))?))
+}
+
+#[pyfunction]
+pub fn slice_column(py: Python, bytes: &[u8]) -> PyResult<Option<String>> {
+    run(py, |_| Ok(store::unseal_named(bytes)?.1.map(String::from)))
 }
 
 #[pymethods]

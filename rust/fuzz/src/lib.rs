@@ -70,7 +70,7 @@ impl Shard for File<'_> {
 pub struct Table {
     pub places: Vec<Place>,
     pub rows: Vec<Vec<Label>>,
-    pub warnings: Vec<Message>,
+    pub warnings: Vec<String>,
 }
 
 /// The columns that `options` names, or else all, or the message of the refusal.
@@ -102,8 +102,7 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
     });
     let [(places, rows)] = found;
     outcome.map_err(message)?;
-    let mut warnings = options.remarks.messages("f");
-    warnings.retain(|message| message.kind != Kind::Note);
+    let warnings = Vec::from_iter(options.remarks.messages("f").err().map(|own| own.to_string()));
     Ok(Table { places, rows, warnings })
 }
 

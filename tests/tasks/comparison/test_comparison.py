@@ -50,6 +50,8 @@ def verdict(both, a="a", b="b"):
 )
 def test_one_systems_labels_and_gaps_do_not_reach_another(rows, options):
     truth, a, b = map(list, zip(("a", "a", "a"), *rows, strict=True))
+    if "fold_case" not in options:
+        options["label_map"] = {"C": "d", **options.get("label_map", {})}
     both = Comparison(truth, {"a": a, "b": b}, **options)
     for name, pred in {"a": a, "b": b}.items():
         alone = ConfusionMatrix(truth, pred, **options)

@@ -67,10 +67,9 @@ def test_the_command(files, flags):
         assert words in result.stderr
 
 
-def test_of_several_numbers_without_names_the_last_counts(files):
+def test_several_numbers_without_names_are_refused(files):
     result = run("report", files["b"], "--threshold=0.1", "--threshold=0.7")
-    assert "only the last counts" in result.stderr
-    assert result.stdout == run("report", files["b"], "--threshold=0.7").stdout
+    assert (result.exit_code, "give it once" in result.stderr) == (2, True)
 
 
 def test_dask(table):

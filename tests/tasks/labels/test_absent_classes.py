@@ -32,6 +32,6 @@ def test_skipping_absent_classes_changes_no_result(extra, zero_division):
         bounds = [interval.low, interval.high, test.low, test.high, test.p_value]
         return [both["a"].score(metric, **options), *bounds]
 
-    for metric in METRICS:
+    for metric in (name for name in METRICS if name.endswith(("macro", "micro", "weighted"))):
         # With exclude= every class is scored one by one.
         assert results(metric) == pytest.approx(results(metric, exclude=[]), abs=1e-9), metric

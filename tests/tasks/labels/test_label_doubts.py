@@ -23,9 +23,10 @@ def notes(truth, pred, **options):
         ("nega\u200btive", "spacing"),
     ],
 )
-def test_another_spelling_gets_a_note_whose_remedy_works(odd, difference):
+def test_another_spelling_is_refused_with_a_remedy_that_works(odd, difference):
     rows = ["negative", "negative", "positive"], ["negative", odd, "positive"]
-    assert f"differ in {difference}; label_map= merges them" in notes(*rows)
+    with pytest.raises(hm.InputError, match=f"differ only in {difference};.*label_map="):
+        hm.ConfusionMatrix(*rows)
     assert hm.ConfusionMatrix(*rows, label_map={odd: "negative"}).score("accuracy") == 1
 
 
@@ -78,9 +79,9 @@ USES = {
 
 @pytest.mark.parametrize("use", USES)
 @pytest.mark.parametrize("steps", [["low", "mid", "high"], [1, 2, 4]])
-def test_weighted_kappa_warns_of_a_guessed_scale(steps, use):
+def test_weighted_kappa_refuses_a_guessed_scale(steps, use):
     truth, pred = np.array(steps)[TRUTH], np.array(steps)[PRED]
-    with pytest.warns(hm.HitmissWarning, match="labels="):
+    with pytest.raises(hm.InputError, match="labels="):
         USES[use](hm.Comparison(truth, {"a": pred, "b": truth}))
     USES[use](hm.Comparison(truth, {"a": pred, "b": truth}, labels=steps))
 

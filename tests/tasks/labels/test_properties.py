@@ -51,6 +51,14 @@ def rows(draw, weighted=False):
 ANY_ROWS = rows() | rows(weighted=True)
 
 
+def steps(table):
+    return sorted({*table[0], *table[1]})
+
+
+def all_scores(table, metrics=reference.METRICS):
+    return count(table, labels=steps(table)).scores(metrics)
+
+
 def count(table, **options):
     truth, pred, weights = table
     return ConfusionMatrix(truth, pred, sample_weight=weights, **options)
@@ -72,13 +80,12 @@ def test_the_matrix_is_scikit_learns(table, normalize):
     assert count(table).labels == tuple(sorted({*truth, *pred}))
 
 
-@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @pytest.mark.parametrize("metric", SKLEARN_WHOLE)
 @given(table=ANY_ROWS)
 def test_whole_matrix_metrics_are_scikit_learns(metric, table):
     truth, pred, weights = table
     expected = SKLEARN_WHOLE[metric](truth, pred, sample_weight=weights)
-    assert count(table).score(metric) == close(expected)
+    assert count(table, labels=steps(table)).score(metric) == close(expected)
 
 
 @pytest.mark.parametrize("name", SKLEARN_RATIOS)
@@ -125,16 +132,14 @@ def test_rounding_in_weights_does_not_turn_zero_over_zero_into_a_score(table, sc
         assert cm.score(metric, zero_division=math.nan) == approx(expected, abs=1e-9, nan_ok=True)
 
 
-@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(ANY_ROWS, st.data())
 def test_row_order_changes_nothing(table, data):
     order = data.draw(st.permutations(range(len(table[0]))))
     shuffled = count(take(table, order))
     assert shuffled == count(table)
-    assert shuffled.scores(reference.METRICS) == close(count(table).scores(reference.METRICS))
+    assert all_scores(take(table, order)) == close(all_scores(table))
 
 
-@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(ANY_ROWS, st.data())
 def test_renaming_labels_changes_no_score(table, data):
     truth, pred, weights = table
@@ -146,10 +151,10 @@ def test_renaming_labels_changes_no_score(table, data):
     names = dict(zip(cm.labels, data.draw(new), strict=True))
     renamed = [names[label] for label in truth], [names[label] for label in pred], weights
     unordered = [metric for metric in reference.METRICS if not metric.startswith("kappa_")]
-    assert count(renamed).scores(unordered) == close(cm.scores(unordered))
-    assert count(table, label_map=names).cells() == count(renamed).cells()
+    assert all_scores(renamed, unordered) == close(cm.scores(unordered))
     in_order = count(renamed, labels=list(names.values()))
-    assert in_order.scores(reference.METRICS) == close(cm.scores(reference.METRICS))
+    assert count(table, label_map=names, labels=in_order.labels).cells() == in_order.cells()
+    assert in_order.scores(reference.METRICS) == close(all_scores(table))
 
 
 @given(ANY_ROWS, st.data())
@@ -168,14 +173,12 @@ def test_any_batch_split_gives_the_same_matrix(table, data):
         assert (cm.n_rows, cm.n_skipped) == (whole.n_rows, whole.n_skipped)
 
 
-@pytest.mark.filterwarnings("ignore:.*steps of a scale")
 @given(rows(weighted=True))
 def test_whole_weights_score_like_repeated_rows(table):
     truth, pred, weights = table
     repeats = [math.ceil(weight) for weight in weights]
-    repeated = ConfusionMatrix(np.repeat(truth, repeats), np.repeat(pred, repeats))
-    weighted = count((truth, pred, repeats))
-    assert weighted.scores(reference.METRICS) == close(repeated.scores(reference.METRICS))
+    repeated = np.repeat(truth, repeats).tolist(), np.repeat(pred, repeats).tolist(), None
+    assert all_scores((truth, pred, repeats)) == close(all_scores(repeated))
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([0, 1, 2, -100, None])] * 2), min_size=1), st.data())

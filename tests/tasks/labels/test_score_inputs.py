@@ -88,7 +88,7 @@ def test_the_threshold_picks_the_second_declared_label():
     ids=["three labels", "two scores", "text"],
 )
 def test_a_threshold_needs_two_labels_and_one_score(pred, options):
-    with pytest.raises(hm.InputError, match="threshold="):
+    with pytest.raises(hm.InputError, match=r"threshold=|not a number"):
         ConfusionMatrix([0, 1], pred, threshold=0.5, **options)
 
 

@@ -66,10 +66,11 @@ def test_an_unused_label_gets_a_note():
     assert "never true and never predicted" not in notes(ml, exclude="d")
 
 
-def test_unsplit_cells_get_a_note():
+def test_unsplit_cells_are_refused():
     true, pred = map(FORMS["cells"], (TRUE, PRED))
-    assert "separator=" in notes(hm.Multilabel(true, pred))
-    assert "separator=" not in notes(hm.Multilabel(true, pred, separator=";"))
+    with pytest.raises(hm.InputError, match="separator=';'"):
+        hm.Multilabel(true, pred)
+    assert hm.Multilabel(true, pred, separator=";") == hm.Multilabel(TRUE, PRED)
 
 
 def test_a_repeated_label_counts_once():

@@ -102,8 +102,11 @@ def test_specificity_is_the_recall_of_absence(rows, way):
 def test_an_interval_has_the_score_as_its_estimate(rows):
     ml = counted(rows)
     for name, zero_division in product(ml.scores(), [0, 1]):
-        found = ml.interval(name, n_resamples=50, zero_division=zero_division)
-        assert found.estimate == approx(ml.score(name, zero_division=zero_division)), name
+        options = (
+            {} if name in ("subset_accuracy", "hamming_loss") else {"zero_division": zero_division}
+        )
+        found = ml.interval(name, n_resamples=50, **options)
+        assert found.estimate == approx(ml.score(name, **options)), name
         assert 0 <= found.low <= found.estimate + 1e-12, name
         assert found.estimate - 1e-12 <= found.high <= 1, name
 

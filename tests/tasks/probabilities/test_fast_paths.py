@@ -57,7 +57,7 @@ def test_sorting_changes_neither_a_sum_nor_its_parts(backend):
 def test_plain_rows_fall_on_the_grid_as_weighted_ones_do(backend, dtype, logits):
     truth, scores, _ = scored(1_200_000, dtype, 15)
     scores = scores if logits else 1 / (1 + np.exp(-scores))
-    names, options = ["roc_auc", "log_loss"], {"max_thresholds": 500, "logits": logits}
+    names, options = ["roc_auc", "average_precision"], {"max_thresholds": 500, "logits": logits}
     plain = hm.Probabilities(truth, scores, **options)
     weighted = hm.Probabilities(truth, scores, sample_weight=np.ones(len(truth)), **options)
     assert plain.scores(names) == approx(weighted.scores(names), rel=1e-12)

@@ -174,7 +174,7 @@ def test_missing_rows_are_refused_dropped_or_wrong():
 
 def test_merged_scores_keep_their_rows():
     found = scored(max_thresholds=4, **EXTRAS)
-    assert found.at(0.5).n_rows == 300
+    assert found.at(0).n_rows == 300
     assert found.at(0).score("precision_micro") == approx(
         np.average(TRUTH.mean(1), weights=EXTRAS["sample_weight"])
     )

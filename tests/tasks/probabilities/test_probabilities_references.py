@@ -124,7 +124,7 @@ def test_merged_scores_stay_within_the_bound():
     assert batched.update(truth[:900], scores[:900]) == merged
     (note,) = (note for note in merged.report().to_dict()["notes"] if "max_thresholds=" in note)
     error = abs(merged.score("roc_auc") - metrics.roc_auc_score(truth, scores))
-    assert 0 < error <= float(note.split()[-1].rstrip("."))
+    assert 0 < error <= float(note.split("at most ")[1].split(",")[0])
 
 
 def test_published_detectors(data_dir):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -27,6 +28,7 @@ class ArrowTable(Table):
         self.types = [field.type for _, field in leaves]
         self.extensions = [_extension(field) for _, field in leaves]
         self.columns = [".".join(path) for path in self.paths]
+        self._class_labels = _class_labels(schema)
         self._widths: dict[int, int] = {}
         self._index = range(0)
         for index_name, index in _named_ranges(schema):
@@ -104,6 +106,11 @@ class ArrowTable(Table):
             raise InputError(f"several columns are named {self.columns[column]!r}", "rename them")
         values = rows.column(path[0])
         for name in path[1:]:
+            if name == "values" and _is_sparse_vector(values):
+                raise InputError(
+                    f"column {self.columns[column]!r} lacks the zeros of sparse vectors",
+                    "write them with pyspark.ml.functions.vector_to_array",
+                )
             # Unlike `field`, this keeps the struct's own nulls.
             values = values.flatten()[values.type.get_field_index(name)]
         return values
@@ -114,6 +121,9 @@ class ArrowTable(Table):
         if pa.types.is_temporal(plain):
             # Dates and times are the text that a CSV cell would hold.
             values = values.cast(plain).cast(pa.string())
+        if self.columns[column] in self._class_labels and pa.types.is_signed_integer(plain):
+            compute = require("pyarrow.compute", "parquet")
+            values = compute.if_else(compute.equal(values, -1), None, values)
         read = from_arrow(values, name, self.extensions[column], in_file=True)
         for width in read.shape[1:]:
             if width != (first := self._widths.setdefault(column, width)):
@@ -122,6 +132,22 @@ class ArrowTable(Table):
                     "give every row one score for each class",
                 )
         return read
+
+
+def _class_labels(schema: Any) -> set[str]:
+    """The columns that Hugging Face datasets wrote as a ClassLabel, in which -1 is no label."""
+    features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
+    each = (features.get("features") or {}).items()
+    return {
+        name for name, own in each if isinstance(own, dict) and own.get("_type") == "ClassLabel"
+    }
+
+
+def _is_sparse_vector(structs: Any) -> bool:
+    """Whether any row is one of MLlib's sparse vectors, which alone have indices."""
+    if (at := structs.type.get_field_index("indices")) < 0:
+        return False
+    return bool(structs.flatten()[at].null_count < len(structs))
 
 
 def _extension(field: Any) -> Extension | None:

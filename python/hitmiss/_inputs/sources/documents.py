@@ -8,7 +8,14 @@ from typing import Any, Literal, NamedTuple
 from hitmiss import _native
 from hitmiss._errors import Message, option, warn_of
 from hitmiss._inputs.options import Dialect
-from hitmiss._inputs.sources import column, conditions, filled_shards, progress_bar, read_options
+from hitmiss._inputs.sources import (
+    check_applied,
+    column,
+    conditions,
+    filled_shards,
+    progress_bar,
+    read_options,
+)
 
 
 class Layout(NamedTuple):
@@ -42,8 +49,10 @@ def read_documents(
     named = {"text": text, "label": label, "id": id, "sample_weight": sample_weight}
     columns = [None if name is None else column(option(key), name) for key, name in named.items()]
     kept = [column(option("keep"), name) for name in keep]
-    options = read_options(Dialect(input_format, **how))
-    shards = filled_shards(list(paths), input_format)
+    options = read_options(dialect := Dialect(input_format, **how))
+    check_applied(dialect, shards := filled_shards(list(paths), input_format))
+    for shard in shards:
+        shard.sheet = dialect.sheet
 
     def announce(found: list[tuple[str, str]], has_header: bool, width: int) -> None:
         begin(Layout(found, has_header, width))

@@ -4,13 +4,13 @@ import functools
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from typing import Literal
 from urllib.parse import unquote
 
 from hitmiss._errors import InputError, Message, option
-from hitmiss._inputs.sources.options import SUFFIXES
+from hitmiss._inputs.sources.options import named_format
 from hitmiss._inputs.sources.shard import shown
 
 #: What writers, editors and systems leave beside data. These are skipped without a word.
@@ -26,7 +26,7 @@ _PAPERS = re.compile(
     r"|(readme|licen[cs]e(-mit|-apache|-bsd)?|copying(\.lesser)?|notice)(\.txt|\.html|\.pdf)?",
     re.IGNORECASE | re.DOTALL,
 )
-#: What Spark and pyarrow skip besides. It could be data, so it is stated.
+#: What Spark and pyarrow skip besides. It could be data, so it is not skipped in silence.
 _HIDDEN = re.compile(r"\..*|_[^=]*|.*\._COPYING_", re.DOTALL)
 _ICEBERG_VERSION = re.compile(r"(v\d+|\d+-[-\da-f]{36})(\.gz)?\.metadata\.json(\.gz)?")
 _MISSING = "__HIVE_DEFAULT_PARTITION__"
@@ -86,13 +86,21 @@ class Search:
     def _keeps(self, path: str, is_folder: bool) -> bool:
         skips = _skips(os.path.basename(path), is_folder)
         if skips == "stated":
-            fault = f"{shown(path)} was left out, as its name marks it as hidden or unfinished"
-            self.left_out[path] = Message(fault, "if it is data, rename it or list it too")
+            fault = f"{shown(path)} is named as hidden or unfinished"
+            # Editors and tools keep their own files under a dot.
+            if os.path.basename(path).startswith(".") and named_format(path) is None:
+                self.left_out[path] = Message(f"{fault}, and was left out", kind="warning")
+            else:
+                self.left_out[path] = Message(
+                    fault,
+                    "if it is data, rename it or list it too. If not, move it, or give a pattern "
+                    "that leaves it out, such as '[!_.]*.csv'",
+                )
         return not skips
 
     def _of_format(self, paths: list[str]) -> list[str]:
         """Leaves out the files that are named as another format, if any is named as this one."""
-        named = {path: _named_format(path) for path in paths}
+        named = {path: named_format(path) for path in paths}
         if self._format is None or self._format not in named.values():
             return paths
         others = {path for path in paths if named[path] not in (self._format, None)}
@@ -100,8 +108,22 @@ class Search:
             self.left_out[path] = Message(
                 f"{shown(path)} was left out, as it is not named as {self._format!r}",
                 f"if it is data, leave out {option('input_format')}",
+                "warning",
             )
         return [path for path in paths if path not in others]
+
+
+def refuse_stale(files: Sequence[str]) -> None:
+    """Refuse files, however they were named, among which some are deleted or doubled rows."""
+    for folder in {os.path.dirname(file) for file in files if named_format(file) == "parquet"}:
+        _refuse_inside_versioned(folder)
+    arrows = [file for file in files if file.endswith(".arrow")]
+    caches = [file for file in arrows if os.path.basename(file).startswith("cache-")]
+    if 0 < len(caches) < len(arrows):
+        raise InputError(
+            f"{shown(caches[0])} is a cache of Hugging Face datasets, which repeats rows",
+            "give only the data, as 'data-*.arrow' does, or only the cache",
+        )
 
 
 def partitions(path: str, root: str) -> dict[str, str]:
@@ -151,8 +173,3 @@ def _refuse_versioned(folder: str) -> None:
         f"{shown(folder)} is {kind} table, which keeps the files of deleted rows",
         "load it with its own library, or export it as plain Parquet",
     )
-
-
-def _named_format(path: str) -> str | None:
-    name = path.lower().removesuffix(".gz").removesuffix(".zst")
-    return next((kind for kind, suffixes in SUFFIXES.items() if name.endswith(suffixes)), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from hitmiss._errors import InputError
 from hitmiss._inputs.columns import Column, as_column
 from hitmiss._inputs.sources.table import PEEKED, Batch, Table, as_text
 
+_GRADES, _WORDS = ("C", "P", "I", "N"), ("yes", "no", "true", "false")
 _TRANSCRIPT = {"messages", "events", "store", "attachments"}
 
 
@@ -23,7 +24,8 @@ class InspectLog(Table):
 
     format = "inspect"
 
-    def __init__(self, name: str, path: str) -> None:
+    def __init__(self, name: str, path: str, mapped: Collection[Any]) -> None:
+        """The `mapped` grades are left as text, and so is any that Inspect has no number for."""
         log = require("inspect_ai.log", "inspect").read_eval_log(
             Path(path).absolute(),
             format="eval" if zipfile.is_zipfile(path) else "json",
@@ -32,15 +34,24 @@ class InspectLog(Table):
         if not log.samples:
             raise InputError("the log holds no samples", "run the evaluation with samples logged")
         to_float = require("inspect_ai.scorer", "inspect").value_to_float()
+
+        def grade(value: Any) -> Any:
+            if not isinstance(value, str):
+                return math.nan if value is None else to_float(value)
+            is_known = value in _GRADES or value.lower() in _WORDS
+            return to_float(value) if is_known and value not in mapped else value
+
         scores, metadata = [], []
         for sample in log.samples:
             given = _leaves({key: score.value for key, score in (sample.scores or {}).items()})
             # Inspect too takes a None among a scorer's values for unscored.
-            scores.append({key: math.nan if v is None else to_float(v) for key, v in given})
+            is_valid = getattr(sample, "invalidation", None) is None
+            scores.append({key: grade(value if is_valid else None) for key, value in given})
             metadata.append(dict(_leaves(sample.metadata or {}, "metadata.", lists_as_text=True)))
         self.name = name
         self.task: str = log.eval.task
         self.status: str = log.status
+        self.reducers: list[str] = log.eval.config.epochs_reducer or ["mean"]
         self.scorers = _keys(scores)
         self.has_epochs = len({sample.epoch for sample in log.samples}) > 1
         described = _keys(metadata)

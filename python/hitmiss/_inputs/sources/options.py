@@ -17,7 +17,7 @@ TEXT_SUFFIXES: dict[str, tuple[str, ...]] = {
     "lines": (".txt",),
     "jsonl": (".jsonl", ".ndjson"),
     "json": (".json",),
-    "conll": (),
+    "conll": (".conllu",),
 }
 BINARY_SUFFIXES = {
     "parquet": (".parquet", ".parq", ".pq"),
@@ -38,8 +38,11 @@ def check_format(input_format: Any) -> None:
 
 def read_options(dialect: Dialect) -> _native.ReadOptions:
     """The options of the text readers. A binary format travels with its shards instead."""
-    input_format, delimiter, header, skip_rows, encoding, escape = dialect
+    input_format, delimiter, header, skip_rows, encoding, escape, sheet, records = dialect
     check_format(input_format)
+    for keyword, name in (("sheet", sheet), ("records", records)):
+        if name is not None and not (name == "" or _is_text(name)):
+            raise InputError(f"{option(keyword)} is {name!r}", "give a name")
     if delimiter is not None:
         if not _is_text(delimiter) or set(delimiter) & set('\r\n"'):
             raise InputError(
@@ -80,7 +83,7 @@ def read_options(dialect: Dialect) -> _native.ReadOptions:
     # A quote before a quote is the default.
     sign = None if escape in (None, '"') else ord(escape or "")
     text_format = input_format if input_format in TEXT_SUFFIXES else None
-    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding, sign)
+    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding, sign, records)
 
 
 def conditions(where: Any) -> list[tuple[ColumnName, list[Label]]]:
@@ -122,3 +125,8 @@ def _is_text(value: Any) -> bool:
     return (
         isinstance(value, str) and value != "" and not any("\ud800" <= c <= "\udfff" for c in value)
     )
+
+
+def named_format(path: str) -> str | None:
+    name = path.lower().removesuffix(".gz").removesuffix(".zst")
+    return next((kind for kind, suffixes in SUFFIXES.items() if name.endswith(suffixes)), None)

@@ -117,5 +117,7 @@ class Parquet(ArrowTable):
     def _leaves_of(self, columns: Sequence[int]) -> list[int]:
         """The positions, among the file's own columns, of those that hold ours."""
         paths = [self.paths[column] for column in columns]
+        # Whether one of MLlib's vectors is sparse shows beside its values.
+        paths += [(*path[:-1], "indices") for path in paths if path[1:][-1:] == ("values",)]
         stored = list(enumerate(self._stored))
         return sorted({leaf for path in paths for leaf, own in stored if own[: len(path)] == path})

@@ -5,11 +5,12 @@ import functools
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from hitmiss._errors import InputError, Message, warn_of
-from hitmiss._inputs.sources.folders import Search, partitions
+from hitmiss._errors import InputError, Message, option, warn_of
+from hitmiss._inputs.options import Dialect
+from hitmiss._inputs.sources.folders import Search, partitions, refuse_stale
 from hitmiss._inputs.sources.options import check_format
 from hitmiss._inputs.sources.shard import Shard, shown
 
@@ -23,8 +24,13 @@ def find_shards(paths: Any, input_format: str | None = None) -> list[Shard]:
 
 
 def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
-    """The shards of one table that are not empty, with a warning for each file that is left out."""
+    """The shards of one table that are not empty. It fails if a file of data may be left out."""
+    if isinstance(paths, Shard):
+        return [paths]
     shards, left_out = _find(paths, input_format)
+    for doubt in (message for message in left_out if message.kind != "warning"):
+        raise InputError(doubt)
+    refuse_stale([shard.path for shard in shards if shard.path])
     filled = [shard for shard in shards if shard.size != 0]
     empty = [f"{s.name} is empty, and was left out" for s in shards if filled and s.size == 0]
     warn_of([*left_out, *empty])
@@ -125,3 +131,10 @@ def _natural(path: str) -> tuple[list[str | int], str]:
     """A key by which part-2 comes before part-10."""
     pieces = re.split(r"([0-9]{1,255})", path)
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], path
+
+
+def check_applied(dialect: Dialect, shards: Sequence[Shard]) -> None:
+    """Refuse an option that is for a format which none of the files has."""
+    for keyword, kind in (("sheet", "xlsx"), ("records", "json")):
+        if getattr(dialect, keyword) is not None and not any(s.may_hold(kind) for s in shards):
+            raise InputError(f"{option(keyword)} is for .{kind} files", "leave it out")

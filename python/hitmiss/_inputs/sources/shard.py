@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import InputError, option
-from hitmiss._inputs.sources.options import BINARY_SUFFIXES
+from hitmiss._inputs.sources.options import BINARY_SUFFIXES, named_format
 
 if TYPE_CHECKING:
     from hitmiss._inputs.sources.inspect_log import InspectLog
@@ -24,6 +24,12 @@ def shown(path: str) -> str:
 
 
 class Shard:
+    is_in_memory = False
+    #: The sheet to read, if it is a workbook.
+    sheet: str | None = None
+    #: In one of Inspect's logs, the grades that the user gives numbers for.
+    grades: Collection[Any] = ()
+
     def __init__(
         self,
         path: str | None,
@@ -47,6 +53,10 @@ class Shard:
             return self.name.lower().endswith(BINARY_SUFFIXES["inspect"])
         return self._format == "inspect"
 
+    def may_hold(self, kind: str) -> bool:
+        """Whether neither its name nor ``input_format=`` says that it has another format."""
+        return (self._format or named_format(self.name) or kind) == kind
+
     @cached_property
     def log(self) -> InspectLog:
         from hitmiss._inputs.sources import inspect_log, table
@@ -54,7 +64,7 @@ class Shard:
         if self.size is None:
             raise InputError(f"{self.name} is a stream", "save Inspect's log as a file first")
         with table.reading(self.name, "inspect"):
-            return inspect_log.InspectLog(self.name, self._file)
+            return inspect_log.InspectLog(self.name, self._file, self.grades)
 
     def binary_format(self, found: str | None) -> str | None:
         """The file's format, or None for text. `found` is the one that its first bytes show."""
@@ -97,4 +107,4 @@ class Shard:
         from hitmiss._inputs.sources import table, workbook
 
         with table.reading(self.name, "xlsx"):
-            return workbook.first_sheet_as_csv(self._file)
+            return workbook.sheet_as_csv(self._file, self.sheet)

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import ast
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError, Message, RowError, option, warn
-from hitmiss._inputs.columns import Column, Source, as_column, score_array, unnested
+from hitmiss._errors import InputError, RowError, option, placed
+from hitmiss._inputs.columns import Column, Source, as_column, column_classes, score_array, unnested
 from hitmiss._inputs.options import Extras
 from hitmiss._inputs.shapes import argument_name, extra_columns, squeezed
-from hitmiss._inputs.tensors import round_to_bfloat16
+from hitmiss._inputs.tensors import is_on_device, largest
+from hitmiss._tasks.labels.doubts import is_one_hot, refuse_indicators
 
 _SCORED = ("largest", "threshold")
-# With this many labels or more, nearly one per row suggests a column of ids.
-_SUSPICIOUS_LABELS = 1000
 
 
 def count_batch(
@@ -27,21 +28,19 @@ def count_batch(
 ) -> _native.Ledger:
     """A ledger with only these rows. `y_preds` is keyed by what messages call each system."""
     truth = as_column(y_true, "y_true")
+    if ledger.class_axis is not None and len(truth.shape) > 1:
+        truth = _without_class_axis(ledger, truth, y_preds)
     shape, order, sources = truth.shape, truth.order, [truth.source]
-    thresholds = ledger.thresholds()
-    thresholded = bool(thresholds)
+    thresholds, scored = ledger.thresholds(), []
     for system, (name, values) in enumerate(y_preds.items()):
-        pred = as_column(values, name, numeric=thresholded)
-        if len(shape) == 1:
-            pred = unnested(pred, name)
-        if thresholded or pred.shape != shape:
-            try:
-                threshold = thresholds[system] if thresholded else None
-                pred = _predictions(ledger, pred, shape, name, threshold)
-            except InputError:
-                _refuse_outputs(values, shape, name)
-                raise
+        try:
+            threshold = thresholds[system] if thresholds else None
+            pred, classes = _predictions(ledger, (y_true, shape), values, name, threshold)
+        except InputError:
+            _refuse_outputs(values, shape, name)
+            raise
         sources.append(pred.source)
+        scored += [(name, classes)] if classes else []
         order = order or pred.order
     given = extra_columns(extras, shape, "y_true")
     gridded = len(shape) > 1 and len(squeezed(shape)) > 1
@@ -63,43 +62,25 @@ def count_batch(
             name, source = list(y_preds)[system], sources[1 + system]
             if _kind(source) in _SCORED and problem.kind == "mixed_labels":
                 remedy = (
-                    f"scores stand for 0, 1 and so on unless {option('labels')} names the classes"
+                    f"scores stand for 0, 1 and so on unless {option('labels')} names the classes. "
+                    "A frame's columns go by their names, and those of its .to_numpy() by position"
                 )
                 problem = problem._replace(remedy=remedy)
         name = argument_name(given, name, system)
         raise InputError(problem.at(f"{name}, {place}")) from None
-    if gridded and len(shape) == 2 and not any(_kind(s) == "largest" for s in sources):
-        _doubt_indicators(counted, shape)
-    return counted
-
-
-def validate(counted: _native.Ledger) -> None:
-    """Catch the mistakes that show only once a batch is counted."""
-    rows, labels = counted.size
-    if labels >= _SUSPICIOUS_LABELS and labels > 0.9 * rows:
-        warn(
-            f"{rows:,} rows have {labels:,} distinct labels; "
-            "check that neither the truth nor the prediction is a column of ids"
-        )
-    if labels > 2 and counted.thresholds() and counted.view().n_classes > 2:
+    for name, classes in scored:
+        try:
+            counted.check_columns(classes)
+        except InputError as error:
+            raise placed(error, name) from None
+    if thresholds and counted.size[1] > 2 and counted.view().n_classes > 2:
         raise InputError(
             f"{option('threshold')} predicts 0 or 1, but the truth has other labels",
             f"name the two classes with {option('labels')}, the positive one last",
         )
-
-
-def _doubt_indicators(counted: _native.Ledger, shape: tuple[int, ...]) -> None:
-    if counted.size[1] > 4:  # 0, 1, False and True.
-        return
-    view = counted.view()
-    if set(view.labels()) == {0, 1} and not view.n_skipped:
-        fault = f"y_true has shape {shape} and holds 0 and 1, so each cell was counted as a row"
-        remedy = (
-            "if it is one-hot, give argmax(axis=1) of each array; if it is multilabel, use "
-            f"hm.Multilabel ({option('task', 'multilabel')}); if it is a mask, give .ravel() of "
-            "each"
-        )
-        warn(Message(fault, remedy))
+    if gridded and not scored and max(counted.size[1], ledger.size[1]) <= 2:
+        refuse_indicators(counted, truth, "groups" in given)
+    return counted
 
 
 def _kind(source: Source) -> str | None:
@@ -122,25 +103,68 @@ def _is_fortran(source: Source) -> bool:
     return isinstance(source, np.ndarray) and source.flags.f_contiguous
 
 
-def _predictions(
-    ledger: _native.Ledger, pred: Column, shape: tuple[int, ...], name: str, threshold: float | None
+def _without_class_axis(
+    ledger: _native.Ledger, truth: Column, y_preds: Mapping[str, Any]
 ) -> Column:
+    """The labels of a one-hot truth, which has the same shape as the scores."""
+    axis, shape = ledger.class_axis or 0, truth.shape
+    if -len(shape) <= axis < len(shape) and np.shape(next(iter(y_preds.values()))) == shape:
+        cells = score_array(truth.source, "y_true")
+        if not is_one_hot(cells, axis):
+            raise InputError(
+                f"y_true has the shape of the scores, but is not one-hot along class_axis={axis}",
+                "give one true label for each row, or leave out class_axis= if there are no scores",
+            )
+        labels, codes = np.array(ledger.score_labels(shape[axis]), object), cells.argmax(axis)
+        return Column(("coded", codes, labels), codes.shape)
+    return truth
+
+
+def _predictions(
+    ledger: _native.Ledger,
+    truth: tuple[Any, tuple[int, ...]],
+    values: Any,
+    name: str,
+    threshold: float | None,
+) -> tuple[Column, Sequence[Any]]:
+    """One label for each of the truth's, and the classes of any scores that they are chosen by."""
+    y_true, shape = truth
     axis = ledger.class_axis
-    if squeezed(pred.shape) == squeezed(shape):
+    if is_on_device(values) and threshold is None and len(values.shape) == len(shape) + 1:
+        along = 1 if axis is None and len(shape) == 1 else axis
+        if along is not None and _fits(tuple(values.shape), along, shape):
+            classes = ledger.score_labels(values.shape[along])
+            source = ("coded", largest(values, along, name), np.array(classes, object))
+            return Column(source, shape), classes
+    pred = as_column(values, name, numeric=threshold is not None)
+    pred = unnested(pred, name) if len(shape) == 1 else pred
+    if pred.shape == shape or squeezed(pred.shape) == squeezed(shape):
         if threshold is None:
-            return pred
-        # The native module rounds the threshold to the types that it knows.
-        at = round_to_bfloat16(threshold) if pred.was_bfloat16 else threshold
-        return Column(("threshold", pred.source, at, ledger.score_labels(2)), shape)
+            return pred, ()
+        return Column(("threshold", pred.source, threshold, ledger.score_labels(2)), shape), ()
     one_row_each = len(pred.shape) == 2 and squeezed(pred.shape[:1]) == squeezed(shape)
     if axis is None and threshold is None and one_row_each and pred.float_size:
         axis = 1
-    if axis is not None and -len(pred.shape) <= axis < len(pred.shape):
-        rest = list(pred.shape)
-        if (classes := rest.pop(axis)) and squeezed(tuple(rest)) == squeezed(shape):
-            scores = np.moveaxis(score_array(pred.source, name), axis, -1)
-            return Column(("largest", scores, classes, ledger.score_labels(classes)), shape)
-    raise _mismatch(ledger, pred.shape, shape, name)
+    if axis is None or not _fits(pred.shape, axis, shape):
+        raise _mismatch(ledger, pred.shape, shape, name)
+    scores = np.moveaxis(score_array(pred.source, name), axis, -1)
+    named = _as_labels(column_classes(values), y_true) if axis % 2 else ()
+    classes = named or ledger.score_labels(scores.shape[-1])
+    return Column(("largest", scores, len(classes), classes), shape), classes
+
+
+def _fits(scores: tuple[int, ...], axis: int, truth: tuple[int, ...]) -> bool:
+    rest = list(scores)
+    has_classes = -len(rest) <= axis < len(rest) and rest.pop(axis) > 0
+    return has_classes and squeezed(tuple(rest)) == squeezed(truth)
+
+
+def _as_labels(names: Sequence[Any], y_true: Any) -> Sequence[Any]:
+    """A column's name is often text, even where its class is a number."""
+    are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]*|True|False", str(name)) for name in names)
+    if names and are_numbers and np.asarray(y_true[:1]).dtype.kind in "biuf":
+        return [ast.literal_eval(str(name)) for name in names]
+    return names
 
 
 def _mismatch(

@@ -235,7 +235,10 @@ class ConfusionMatrix(Classified):
         ... )
         0.5
         """
-        return estimate(self._view, metric, packed(pos_label, include, exclude, zero_division))
+        if pos_label is include is exclude is zero_division is None:
+            return estimate(self._view, metric, packed(None, None, None, None))
+        options = {"include": include, "exclude": exclude, "zero_division": zero_division}
+        return super().score(metric, pos_label=pos_label, **options)
 
     def plot(
         self, *, normalize: Literal["true", "pred", "all"] | None = "true", ax: Axes | None = None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hitmiss._base.checks import real_number
-from hitmiss._errors import Message, option, warn
+from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import Label
 from hitmiss._stats.classes import AVERAGES, RATIOS, ClassScoring
 from hitmiss._stats.scoring import Metric, metric_name
@@ -41,11 +41,12 @@ class LabelScoring(ClassScoring):
         return ["accuracy", "balanced_accuracy", "mcc", "kappa", *averages, *own, *negative]
 
     def main_metrics(self, view: View, method: str = "auto") -> list[str]:
-        return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy"]
+        own = ["f1"] * ("pos_label" in self.given)
+        return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy", *own]
 
     def measure(self, view: View, metric: Metric) -> Measure:
         if isinstance(metric, str):
-            _doubt_order(view, metric)
+            _check_order(view, metric)
             return metric
         return _behind_dense_matrix(view, metric)
 
@@ -61,7 +62,7 @@ class LabelScoring(ClassScoring):
 def estimate(view: View, metric: Metric, options: Any) -> float:
     """One score, under packed options."""
     if isinstance(metric, str):
-        _doubt_order(view, metric)
+        _check_order(view, metric)
         return view.score(metric, options)
     name = metric_name(metric)
     # Fails for the same reasons as any other metric, such as having no rows.
@@ -69,15 +70,13 @@ def estimate(view: View, metric: Metric, options: Any) -> float:
     return real_number(f"the result of {name}", metric(dense(view)))
 
 
-def _doubt_order(view: View, metric: str) -> None:
-    """Warn if `metric` weighs a miss by a distance that the classes do not settle."""
+def _check_order(view: View, metric: str) -> None:
+    """Fail if `metric` weighs a miss by a distance that the classes do not settle."""
     if metric in _ORDINAL and not view.is_scale:
-        warn(
-            Message(
-                f"{metric} takes the classes that occur, in their sorted order, as equal steps "
-                "of a scale, which their values do not show them to be",
-                f"list every step of the scale in order with {option('labels')}",
-            )
+        raise InputError(
+            f"{metric} would take the classes that occur, in sorted order, as equal steps "
+            "of a scale, which their values do not show them to be",
+            f"list every step of the scale in order with {option('labels')}",
         )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
@@ -10,7 +10,8 @@ from hitmiss._errors import Message, option
 from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.options import LabelRules
 from hitmiss._tasks import flags
-from hitmiss._tasks.labels.batch import count_batch, validate
+from hitmiss._tasks.labels.batch import count_batch
+from hitmiss._tasks.labels.doubts import refuse_ids
 from hitmiss._tasks.labels.scoring import LabelScoring
 from hitmiss._tasks.task import Task
 
@@ -40,7 +41,9 @@ class LabelsTask(Task):
     test_methods = (*Task.test_methods, "mcnemar")
 
     count = staticmethod(count_batch)
-    validate = staticmethod(validate)
+
+    def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
+        refuse_ids(rows.state)
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> _native.Ledger:
         return blank_ledger(LabelRules(**options), from_file=from_file)

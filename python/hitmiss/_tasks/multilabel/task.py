@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
 
-_SEPARATORS = ";|,"
-
 
 class MultilabelScoring(ItemScoring):
     averages = (*ItemScoring.averages, "samples")
@@ -28,7 +26,8 @@ class MultilabelScoring(ItemScoring):
         return ["subset_accuracy", "hamming_loss", *super().usual_metrics(view)]
 
     def main_metrics(self, view: ItemsView, method: str = "auto") -> list[str]:
-        return ["subset_accuracy"] if method == "mcnemar" else ["f1_micro", "f1_macro"]
+        own = ["f1"] * ("pos_label" in self.given)
+        return ["subset_accuracy"] if method == "mcnemar" else ["f1_micro", "f1_macro", *own]
 
 
 class MultilabelTask(ItemsTask):
@@ -55,9 +54,9 @@ class MultilabelTask(ItemsTask):
     def count(
         self, state: TaskState, truth: Any, preds: Mapping[str, Any], extras: Extras, /
     ) -> TaskState:
-        separator = state.rules().get("separator")
-        true = as_sets(truth, "y_true", separator)
-        columns = {name: as_sets(values, name, separator) for name, values in preds.items()}
+        options = state.rules()
+        true = as_sets(truth, "y_true", options)
+        columns = {name: as_sets(values, name, options) for name, values in preds.items()}
         return count_columns(state, true, columns, extras)
 
     def average_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
@@ -72,27 +71,10 @@ class MultilabelTask(ItemsTask):
                 f"{option('zero_division')} sets what their 0/0 scores."
             )
 
-    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
-        from hitmiss._render.spelling import quoted
-
-        if joined := _joined(rows):
-            yield (
-                f"Label {quoted(joined[0])} looks like several labels in one cell; "
-                f"{option('separator', joined[1])} splits it."
-            )
-
-
-def _joined(rows: Rows) -> tuple[str, str] | None:
-    """A label that is made of others, and what stands between those."""
-    from hitmiss._report.notes import MOST_SPELLINGS
-
-    known = set(map(str, labels := rows.view.labels()[:MOST_SPELLINGS]))
-    for label in labels:
-        for mark in _SEPARATORS + " ":
-            parts = [part.strip() for part in str(label).split(mark)]
-            if len(parts) > 1 and (mark in ";|" or known.issuperset(parts)):
-                return label, mark
-    return None
+    def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
+        rows.view.check_meant()
+        for system in range(1, len(rows.state.systems)):
+            rows.state.view(system, system).check_meant()
 
 
 def set_options(options: Mapping[str, Any]) -> tuple[str | None, bool | None]:

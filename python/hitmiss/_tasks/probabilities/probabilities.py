@@ -19,7 +19,7 @@ from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss._tasks.multilabel.multilabel import Multilabel
 from hitmiss._tasks.probabilities.results import Curve, Threshold
 from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring, checked_bins, is_at_level
-from hitmiss._tasks.probabilities.task import CURVES, ProbabilitiesTask
+from hitmiss._tasks.probabilities.task import CURVES, ProbabilitiesTask, positive_scores
 from hitmiss._tasks.probabilities.thresholds import choose, for_each_label
 
 if TYPE_CHECKING:
@@ -45,8 +45,11 @@ class Probabilities(Evaluation):
         matched to the classes by name.
     sample_weight, frequency, groups, slices : array, optional
         As for `ConfusionMatrix`.
-    logits : bool
-        The scores are logits, which a sigmoid or a softmax makes into probabilities.
+    confidence_in : array-like, optional
+        With two classes, the predicted labels whose confidence the scores are.
+    logits : bool, optional
+        The scores are logits, which a sigmoid or a softmax makes into probabilities. With False,
+        several columns that are no probabilities are each ranked as they are.
     pos_label : label, optional
         The positive class. By default it is 1 or True.
     multilabel : bool
@@ -81,7 +84,8 @@ class Probabilities(Evaluation):
         frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
-        logits: bool = False,
+        confidence_in: Any = None,
+        logits: bool | None = None,
         pos_label: Label = None,
         multilabel: bool = False,
         separator: str | None = None,
@@ -106,6 +110,7 @@ class Probabilities(Evaluation):
             *rules,
         )
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
+        y_score = positive_scores(blank, y_score, confidence_in)
         self._begin(
             blank, y_true, {"y_score": y_score}, Extras(sample_weight, groups, slices, frequency)
         )
@@ -119,6 +124,7 @@ class Probabilities(Evaluation):
         frequency: Any = None,
         groups: Any = None,
         slices: Any = None,
+        confidence_in: Any = None,
     ) -> Self:
         """Count more rows, given as to the constructor, and return this object.
 
@@ -126,6 +132,7 @@ class Probabilities(Evaluation):
         1.0
         """
         extras = Extras(sample_weight, groups, slices, frequency)
+        y_score = positive_scores(self._state, y_score, confidence_in)
         return self._count(self._state, y_true, {"y_score": y_score}, extras)
 
     @property

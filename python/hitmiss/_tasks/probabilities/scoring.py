@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,22 @@ def is_at_level(metric: str) -> bool:
 
 class ProbabilityScoring(Scoring):
     keywords = ("pos_label", "include", "exclude", "bins")
+    uses: ClassVar = {
+        "pos_label": "a score of one class, such as 'roc_auc'",
+        "include": "an average over several columns, such as 'roc_auc_macro'",
+        "exclude": "an average over several columns, such as 'roc_auc_macro'",
+        "bins": "'ece'",
+    }
+
+    def bears(self, keyword: str, metric: str, view: ScoresView) -> bool:
+        is_of_one = metric in RANKING or is_at_level(metric)
+        if keyword == "pos_label":
+            # It may only repeat what the rows were counted with.
+            return is_of_one or str(self.given[keyword]) == str(view.positive)
+        if keyword == "bins":
+            return metric in _CALIBRATION
+        is_average = metric.startswith(RANKING) or view.is_multilabel
+        return is_average and not is_of_one and view.n_columns > 1
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
@@ -78,10 +94,17 @@ class ProbabilityScoring(Scoring):
             return None
         labels, figures = view.labels(), []
         for own in map(self.about, labels):
+            if not self._takes_in(own.given["pos_label"]):
+                figures.append((np.nan,) * 5)
+                continue
             tester = Tester(["roc_auc"], own, plan, "auto", "two-sided")
             ((gap,),), score = tester.pairs(state, [(a, b)]), own.estimate(view, "roc_auc")
             figures.append((score, score - gap.estimate, gap.low, gap.high, gap.p_value))
         return Moves("roc_auc", labels, np.array(view.supports()), np.array(figures))
+
+    def _takes_in(self, label: Label) -> bool:
+        named = map(str, self.given.get("include", self.given.get("exclude", ())))
+        return (str(label) in named) == ("include" in self.given)
 
     def usual_metrics(self, view: ScoresView) -> list[str]:
         names = self.main_metrics(view) if view.keeps_scores else []
@@ -95,7 +118,11 @@ class ProbabilityScoring(Scoring):
             names += ["accuracy", *[f"top{_TOP}_accuracy"] * (view.n_columns > _TOP)]
         losses = (*_LOSSES, *_CALIBRATION) if has_calibration(view) else _LOSSES
         # With nothing else to give, the losses' own error names the remedy.
-        return [*names, *losses] if view.are_probabilities or not names else names
+        return (
+            [*names, *losses]
+            if view.are_probabilities and not view.is_merged or not names
+            else names
+        )
 
     def main_metrics(self, view: ScoresView, method: str = "auto") -> list[str]:
         if method == "delong":

@@ -55,7 +55,7 @@ def sections(
     return Sections(
         [*top, *(listed.blocks(IN_PRINT) if listed else ())],
         _size(view, scoring),
-        list(notes(view, scoring, summary.scores)),
+        [*_reversed(summary), *notes(view, scoring, summary.scores)],
         content=partial(_content, view.labels(), view.positive, classes, chosen),
         page=partial(_page, top, rows, scoring, summary.confidence, listed),
     )
@@ -92,8 +92,21 @@ def notes(view: ScoresView, scoring: ProbabilityScoring, metrics: Iterable[str])
     if (error := view.merging_error()) is not None:
         yield (
             f"{option('max_thresholds')} merged close scores, which moves the AUC by at most "
-            f"{error:.2g}."
+            f"{error:.2g}, and leaves no log loss, Brier score or calibration error."
         )
+    if view.n_columns == 1 and view.are_hard():
+        yield "Every score is 0 or 1, so they are predicted labels, and their curve has one corner."
+
+
+def _reversed(summary: Summary) -> Iterator[str]:
+    for name in ("roc_auc", "roc_auc_macro"):
+        if (auc := summary.scores.get(name)) and auc.estimate < 0.5 and not auc.high >= 0.5:
+            yield (
+                "The AUC is under 0.5, which is worse than chance; check that the scores are the "
+                f"positive class's ({option('pos_label')}), and not the confidence in the "
+                f"predicted label ({option('confidence_in')})."
+            )
+            return
 
 
 def _set_notes(view: ScoresView, metrics: Sequence[str]) -> Iterator[str]:
@@ -171,7 +184,9 @@ def _page(
 ) -> list[Block]:
     view = rows.view
     kinds = ["roc", "pr"] if view.keeps_scores and any(_vary(view)) else []
-    kinds += ["reliability"] * (view.are_probabilities and has_calibration(view))
+    kinds += ["reliability"] * (
+        view.are_probabilities and has_calibration(view) and not view.is_merged
+    )
     charts = [system_chart(view, kind, scoring, confidence or 0.95) for kind in kinds]
     return [
         *top,

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
 from hitmiss._base.checks import whole_number
-from hitmiss._errors import InputError, option
+from hitmiss._errors import InputError, RowError, option
 from hitmiss._inputs.batches import blank_ledger, count_columns
-from hitmiss._inputs.columns import Column, Source, as_column, is_sequence, score_array, unnested
+from hitmiss._inputs.columns import (
+    Column,
+    Source,
+    as_column,
+    column_classes,
+    is_sequence,
+    score_array,
+    unnested,
+)
 from hitmiss._inputs.lists import as_sets
 from hitmiss._inputs.options import Extras, LabelRules
 from hitmiss._inputs.shapes import squeezed
 from hitmiss._tasks import flags
 from hitmiss._tasks.multilabel.task import set_options
+from hitmiss._tasks.probabilities import doubts
 from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring
 from hitmiss._tasks.task import Task
 
@@ -43,7 +52,12 @@ class ProbabilitiesTask(Task):
         *_RULES,
     )
     counting_flags = (
-        flags.Flag("logits", "The scores are logits, not probabilities.", type=bool),
+        flags.Flag(
+            "logits",
+            "The scores are logits, or with --no-logits other scores that are ranked as they are.",
+            type=bool,
+            has_opposite=True,
+        ),
         flags.Flag(
             "multilabel",
             "A row has any number of true labels, each with a column of scores.",
@@ -85,10 +99,10 @@ class ProbabilitiesTask(Task):
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> TaskState:
         rules = LabelRules(**{name: options[name] for name in _RULES if name in options})
-        curves, most = options.get("curves"), options.get("max_thresholds")
+        logits, curves, most = map(options.get, ("logits", "curves", "max_thresholds"))
         return _native.probabilities_state(
             blank_ledger(rules, from_file=from_file),
-            bool(options.get("logits")),
+            None if logits is None else bool(logits),
             options.get("pos_label"),
             (bool(options.get("multilabel")), *set_options(options)),
             None if curves is None else bool(curves),
@@ -102,9 +116,19 @@ class ProbabilitiesTask(Task):
         is_multilabel = "multilabel" in options
         scores = {name: _scores(values, name, is_multilabel) for name, values in preds.items()}
         if is_multilabel:
-            sets = as_sets(truth, "y_true", options.get("separator"))
+            sets = as_sets(truth, "y_true", options)
             return count_columns(state, sets, scores, extras)
         return count_columns(state, _single_labels(truth), scores, extras)
+
+    def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
+        for system, name in enumerate(names or [""]):
+            doubts.refuse_misnamed(rows.state, system, name)
+            doubts.refuse_false_logits(rows.state, system)
+
+    def meanings(self, a: Rows, b: Rows) -> Iterator[tuple[str, list[Any]]]:
+        yield from super().meanings(a, b)
+        if set(a.view.labels()) == set(b.view.labels()):
+            yield "pos_label", [a.view.positive, b.view.positive]
 
     def sections(self, rows: Rows, scoring: ProbabilityScoring, summary: Summary) -> Sections:
         from hitmiss._tasks.probabilities.sections import sections
@@ -158,9 +182,27 @@ def _scores(values: Any, name: str, is_multilabel: bool) -> Column:
     if len(column.shape) > 2 or not column.shape[1]:
         remedy = "give one score per row, or one column per class, as .reshape(-1, n_classes) does"
         raise InputError(f"{name} has shape {column.shape}", remedy)
-    header = list(getattr(values, "column_names", getattr(values, "columns", ())))
-    names = tuple(header) if all(isinstance(title, str) for title in header) else ()
-    if all(title.startswith("p_") for title in names):
-        names = tuple(title.removeprefix("p_") for title in names)
     matrix = score_array(column.source, name)
-    return Column(("matrix", matrix, column.shape[1], names), column.shape[:1])
+    return Column(("matrix", matrix, column.shape[1], column_classes(values)), column.shape[:1])
+
+
+def positive_scores(state: TaskState, confidence: Any, predicted: Any) -> Any:
+    """The positive class's scores, from the confidence in each of the `predicted` labels."""
+    if predicted is None or predicted is False:
+        return confidence
+    scores, labels = (
+        as_column(confidence, "y_score", numeric=True),
+        as_column(predicted, "confidence_in"),
+    )
+    if squeezed(scores.shape[1:]) or squeezed(scores.shape) != squeezed(labels.shape):
+        raise InputError(
+            f"y_score has shape {scores.shape} but confidence_in has shape {labels.shape}",
+            "give one score and one predicted label for each row",
+        )
+    try:
+        found = _native.positive_scores(state, scores.source, labels.source)
+    except RowError as error:
+        argument, _, row, problem = error.args
+        name = "y_score" if argument == "y_pred" else "confidence_in"
+        raise InputError(problem.at(f"{name}, row {row}")) from None
+    return found.astype("f4") if scores.float_size == 4 else found

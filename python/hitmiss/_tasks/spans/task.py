@@ -30,7 +30,7 @@ _MEANINGS = {
 
 class SpanScoring(ItemScoring):
     def main_metrics(self, view: ItemsView, method: str = "auto") -> list[str]:
-        return ["f1_micro"]
+        return ["f1_micro", *["f1"] * ("pos_label" in self.given)]
 
 
 class SpansTask(ItemsTask):
@@ -99,7 +99,7 @@ class SpansTask(ItemsTask):
                 )
             else:
                 yield (
-                    f"{which} do not start with B-, which is malformed in IOB2, and were read as "
+                    f"{which} do not start with B-, S- or U-, and were read as "
                     f"conlleval reads them; {strictly} with {option('scheme')} drops such entities."
                 )
 

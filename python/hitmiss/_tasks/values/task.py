@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -92,6 +92,14 @@ class ValuesTask(Task):
             for name, column in columns.items()
         }
         return count_columns(state, None, flat, extras)
+
+    def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
+        for system, name in enumerate(names):
+            if "perplexity" in name.lower() and rows.state.view(system, system).seen[0] < 0:
+                raise InputError(
+                    f"{name!r} is negative, so it holds log-likelihoods and no perplexities",
+                    "the perplexity is exp(-mean). For that mean, give the column another name",
+                )
 
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
         from hitmiss._render.blocks import Sentence, finite

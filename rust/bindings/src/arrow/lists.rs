@@ -24,9 +24,19 @@ pub fn item_type(data_type: &DataType) -> Option<&DataType> {
     }
 }
 
-/// Whether lists of this type of item are scores.
-pub fn are_scores(items: &DataType) -> bool {
-    items.is_floating() || items.is_decimal()
+/// Whether lists of this type of item are scores. Whole numbers in lists of several lengths are
+/// labels, which pandas and Spark often keep as floats.
+pub fn are_scores(items: &DataType, arrays: &[ArrayData]) -> bool {
+    let are_whole = |lists: &ArrayData| {
+        let values = used_items(lists).1;
+        match items {
+            Float32 => values.buffer::<f32>(0)[..values.len()].iter().all(|x| x.fract() == 0.0),
+            Float64 => values.buffer::<f64>(0)[..values.len()].iter().all(|x| x.fract() == 0.0),
+            _ => false,
+        }
+    };
+    (items.is_floating() || items.is_decimal())
+        && (common_length(arrays).is_ok() || !arrays.iter().all(are_whole))
 }
 
 /// The items of all `arrays`, and the bounds of each row once those are put end to end.

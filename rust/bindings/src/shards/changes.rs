@@ -58,7 +58,10 @@ impl ChangeCheck {
     /// Takes the outcome of opening the file, and watches it from there on.
     pub fn wrap(self, opened: Result<Box<dyn Source>>) -> Result<Box<dyn Source>> {
         let (source, check) = (self.verify(opened)?, Arc::new(self));
-        Ok(wrap_workers(source, move |inner| CheckedWorker { inner, check: check.clone() }))
+        Ok(wrap_workers(source, usize::MAX, move |inner| CheckedWorker {
+            inner,
+            check: check.clone(),
+        }))
     }
 
     /// Looks at the file after the last batch, and after an error, which a change would explain.

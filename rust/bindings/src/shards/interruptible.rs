@@ -13,7 +13,7 @@ use hitmiss_core::io::{Consumer, Source, Worker, wrap_workers};
 
 pub fn wrap(source: Box<dyn Source>) -> Box<dyn Source> {
     let queue = Arc::new(Queue::default());
-    wrap_workers(source, move |inner| Queued { inner, queue: queue.clone(), number: 0 })
+    wrap_workers(source, usize::MAX, move |inner| Queued { inner, queue: queue.clone(), number: 0 })
 }
 
 #[derive(Default)]

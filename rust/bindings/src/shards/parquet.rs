@@ -48,6 +48,7 @@ fn is_simple(file: &[u8], footer: &ArrowReaderMetadata) -> bool {
     (1..=MOST_ROWS).contains(&footer.metadata().file_metadata().num_rows())
         && !schema.fields().iter().any(|field| matches!(field.data_type(), DataType::Struct(_)))
         && !schema.metadata().get("pandas").is_some_and(may_add_a_column)
+        && !schema.metadata().contains_key("huggingface")
         && memchr::memmem::find(file, b"PAR1PAR1").is_none()
 }
 

@@ -26,6 +26,10 @@ impl Source for Sheet {
         self.source.heading()
     }
 
+    fn is_delimited(&self) -> bool {
+        true
+    }
+
     fn peek(&self, column: usize) -> Vec<String> {
         self.source.peek(column)
     }

@@ -47,6 +47,8 @@ pub enum Kind {
     MixedLabels,
     /// A fraction stands where a label should.
     Fraction,
+    /// Something is odd, but cannot change a result.
+    Warning,
     /// Nothing is wrong, but a report should say this.
     Note,
 }
@@ -58,6 +60,7 @@ impl Kind {
             Self::NoRows => "no_rows",
             Self::MixedLabels => "mixed_labels",
             Self::Fraction => "fraction",
+            Self::Warning => "warning",
             Self::Note => "note",
         }
     }
@@ -126,6 +129,8 @@ pub enum Field {
     /// The slice column with this index.
     Slice(usize),
     Document,
+    /// What tables that are paired must agree on, though it is not counted.
+    Fingerprint,
 }
 
 /// A bad value in a column that does not know which [`Field`] it is.

@@ -110,6 +110,17 @@ pub fn try_filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     Ok(table)
 }
 
+/// As `collect`, but a lack of memory is an error.
+pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
+    let (mut table, items) = (Vec::new(), items.into_iter());
+    try_reserve(&mut table, items.size_hint().0)?;
+    for item in items {
+        try_reserve(&mut table, 1)?;
+        table.push(item);
+    }
+    Ok(table)
+}
+
 /// The items of all `parts` in one table.
 pub fn try_concat<T: Clone>(parts: &[&[T]]) -> Result<Vec<T>> {
     let mut table = Vec::new();

@@ -69,7 +69,9 @@ impl MatrixBuffer {
             Dtype::F16 => {
                 self.bytes.extend(each.flat_map(|&x| half::f16::from_f64(x).to_ne_bytes()));
             }
-            Dtype::F32 => self.bytes.extend(each.flat_map(|&x| (x as f32).to_ne_bytes())),
+            Dtype::Bf16 | Dtype::F32 => {
+                self.bytes.extend(each.flat_map(|&x| (x as f32).to_ne_bytes()))
+            }
             _ => self.bytes.extend_from_slice(bytemuck::cast_slice(values)),
         }
     }

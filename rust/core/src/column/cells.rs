@@ -63,7 +63,8 @@ impl<'a> Column<'a> {
 }
 
 impl Cells {
-    /// Replaces what is held by the cells of a plain column.
+    /// Replaces what is held by the cells of a plain column. An empty `separator` says that a cell
+    /// may have a flag for each label, as `011` and `0,1,1` have.
     pub fn split(
         &mut self,
         column: &Column,
@@ -71,10 +72,6 @@ impl Cells {
         first: Option<&Label>,
         simd: Backend,
     ) -> Result<(), BadValue> {
-        if separator == Some("") {
-            let problem = message!("{SEPARATOR} is empty"; "give the text between two labels");
-            return Err(BadValue::new(0, problem));
-        }
         let mut filled = (0..column.len()).filter_map(|row| column.cell(row, simd).ok());
         let first = first.cloned().or_else(|| filled.find(|cell| *cell != Label::Missing));
         self.width = first.as_ref().and_then(score_count);
@@ -126,6 +123,7 @@ impl Cells {
                     "if the values are scores, give every row a list with one for each label"
                 ));
             }
+            number if separator == Some("") => self.add_split(&number.plain(), separator, 0),
             number => self.add_item(&number.plain(), false, 0),
         }
         Ok([start, self.entries.len()])
@@ -147,7 +145,7 @@ impl Cells {
 
     /// Adds the items of a printed list. False if the text is none, as `(other)` and `[a] b` are.
     fn add_printed(&mut self, text: &str, separator: Option<&str>) -> Result<bool, Fault> {
-        if ["array([", "tensor([", "frozenset("].iter().any(|call| text.starts_with(call)) {
+        if ["array([", "tensor([", "frozenset(", "c(\""].iter().any(|call| text.starts_with(call)) {
             return Err(Fault::Repr);
         }
         let is_remark = text.starts_with('(') && text != "()" && !text.contains(',');
@@ -256,6 +254,8 @@ impl Cells {
             }
         };
         match separator {
+            Some("") if are_packed_flags(text) => text.matches(['0', '1']).for_each(add),
+            Some("") => add(text),
             Some(separator) => text.split(separator).for_each(add),
             None => add(text),
         }
@@ -288,10 +288,18 @@ impl Fault {
                 "write it as ['a', 'b'] or [(0, 2, 'PER')], and put the whole cell in quotes"
             ),
             Self::Repr => message!(
-                "{cell} is not a plain list"; "write the values that tolist() or list() gives"
+                "{cell} is not a plain list"; "write the values that tolist() or list() gives, or join them with a sign and \
+                 give that as {SEPARATOR}"
             ),
         }
     }
+}
+
+/// Whether text is single digits 0 and 1, with one sign between each two or with none.
+pub fn are_packed_flags(text: &str) -> bool {
+    let mut parts = text.split([',', ';', '|', ' ', '\t']).filter(|part| !part.is_empty());
+    text.bytes().all(|byte| matches!(byte, b'0' | b'1'))
+        || parts.all(|part| matches!(part, "0" | "1"))
 }
 
 /// The bracket that closes the one with which `text` starts.

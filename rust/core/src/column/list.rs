@@ -12,7 +12,8 @@ pub type Bounds = [usize; 2];
 
 /// A record in a list is read as the list `[start, end, type]`. These are the names that each of
 /// the three may have, of which the earliest wins.
-pub const SPAN_KEYS: [&[&str]; 3] = [&["start"], &["end"], &["type", "label", "entity_group"]];
+pub const SPAN_KEYS: [&[&str]; 3] =
+    [&["start", "start_offset"], &["end", "end_offset"], &["type", "label", "entity_group"]];
 
 /// Each row is a stretch of `items`, or null. The items may be lists themselves.
 ///

@@ -52,7 +52,9 @@ impl<'a> Matrix<'a> {
         let span = start * k..(start + out.len()) * k;
         let spread = self.values.items.inner_axis().1.unsigned_abs() > self.values.dtype.size();
         match (self.values.dtype, self.values.as_slice(), self.values.as_slice()) {
-            (Dtype::F32, Some(scores), _) => by_row::<f32>(&scores[span], k, out, simd),
+            (Dtype::Bf16 | Dtype::F32, Some(scores), _) => {
+                by_row::<f32>(&scores[span], k, out, simd)
+            }
             (Dtype::F64, _, Some(scores)) => by_row::<f64>(&scores[span], k, out, simd),
             _ if spread && self.values.items.plane(k, 0).is_some() => {
                 self.by_plane(start, out, simd);

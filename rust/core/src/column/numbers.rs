@@ -20,6 +20,8 @@ pub enum Dtype {
     U32,
     U64,
     F16,
+    /// Held as a float32, whose lower half is 0.
+    Bf16,
     F32,
     F64,
 }
@@ -43,13 +45,13 @@ impl Dtype {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 | Self::F16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I32 | Self::U32 | Self::Bf16 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
 
     /// The nearest value of a float type. A float32 score of 0.7 is at least a threshold of 0.7
@@ -57,6 +59,7 @@ impl Dtype {
     pub fn rounded(self, value: f64) -> f64 {
         match self {
             Self::F16 => half::f16::from_f64(value).into(),
+            Self::Bf16 => half::bf16::from_f32(value as f32).into(),
             Self::F32 => (value as f32).into(),
             _ => value,
         }
@@ -118,7 +121,7 @@ macro_rules! convert {
                 let $real = f64::from(widen_half(bits));
                 $of_real
             }),
-            Dtype::F32 => $this.gather::<4, _, _>($start, $out, |single: f32| {
+            Dtype::Bf16 | Dtype::F32 => $this.gather::<4, _, _>($start, $out, |single: f32| {
                 let $real = f64::from(single);
                 $of_real
             }),

@@ -14,7 +14,7 @@ pub fn printed_items(value: &Label) -> Option<impl Iterator<Item = &str> + Clone
 }
 
 impl Column<'_> {
-    pub(super) fn cell(&self, row: usize, simd: Backend) -> Result<Label, BadValue> {
+    pub fn cell(&self, row: usize, simd: Backend) -> Result<Label, BadValue> {
         Ok(self.value(row, simd)?.into_label(row)?.as_in_file())
     }
 

@@ -67,7 +67,7 @@ impl<'a> Column<'a> {
             | (Shape::List | Shape::Set, column @ Self::List(_)) => Ok(column),
             (Shape::Matrix, Self::List(list)) => list_as_matrix(&list, buffers, simd),
             (Shape::Matrix, plain) => plain.into_matrix(first, buffers, simd).map(Self::Matrix),
-            (Shape::List, Self::Matrix(matrix)) => Ok(Self::List(matrix_as_list(matrix, simd))),
+            (Shape::List, Self::Matrix(matrix)) => Ok(Self::List(matrix.into_lists(simd))),
             (Shape::List | Shape::Set, plain) => {
                 let bounds = (0..plain.len()).map(|row| {
                     Ok(match plain.value(row, simd)?.into_label(row)? {
@@ -135,16 +135,18 @@ fn list_as_matrix<'a>(
     Ok(Column::Matrix(matrix.matrix(0..list.rows(), &[])))
 }
 
-/// A row that holds a NaN is missing, as it is wherever a matrix is read.
-fn matrix_as_list(matrix: Matrix<'_>, simd: Backend) -> List<'_> {
-    let (width, mut floats) = (matrix.width(), vec![0.0; matrix.width()]);
-    let bounds = Vec::from_iter((0..matrix.rows()).map(|row| {
-        matrix.read(row, &mut floats, simd);
-        if floats.iter().any(|x| x.is_nan()) {
-            List::NULL
-        } else {
-            [row * width, (row + 1) * width]
-        }
-    }));
-    List::new(bounds, Column::Numbers(matrix.values))
+impl<'a> Matrix<'a> {
+    /// A row that holds a NaN is missing, as it is wherever a matrix is read.
+    pub fn into_lists(self, simd: Backend) -> List<'a> {
+        let (width, mut floats) = (self.width(), vec![0.0; self.width()]);
+        let bounds = Vec::from_iter((0..self.rows()).map(|row| {
+            self.read(row, &mut floats, simd);
+            if floats.iter().any(|x| x.is_nan()) {
+                List::NULL
+            } else {
+                [row * width, (row + 1) * width]
+            }
+        }));
+        List::new(bounds, Column::Numbers(self.values))
+    }
 }

@@ -215,14 +215,23 @@ pub fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
         );
         return Err(BadValue::new(row, problem));
     }
+    let is_grouped = |sign| {
+        let mut groups = text.split(['.', ',', sign]).skip(1);
+        groups.next().is_some_and(|own| own.len() == 3)
+            && text.replace(['.', ',', sign], "").parse::<i64>().is_ok()
+    };
     match parse_decimal(text) {
+        None if [' ', '\'', '\u{a0}', '\u{202f}'].into_iter().any(is_grouped) => {
+            let problem = message!("{label} has a thousands separator"; "write it without one");
+            Err(BadValue::new(row, problem))
+        }
         Some(value) => Ok(value),
         None if text.is_empty() => Ok(f64::NAN),
         None => Err(BadValue::new(
             row,
             message!(
-                "{label} is not a number, which {SAMPLE_WEIGHT} and {THRESHOLD} need";
-                "repair it, or choose another column"
+                "{label} is not a number";
+                "a score, a weight or a value must be one, so repair it or choose another column"
             ),
         )),
     }

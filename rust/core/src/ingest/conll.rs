@@ -1,6 +1,6 @@
 //! Which columns of a CoNLL file hold the tokens and the tags.
 
-use crate::base::error::{Kind, Message};
+use crate::base::error::Message;
 use crate::io::table::{Chooser, ColumnRef, Columns, Table};
 use crate::io::{Heading, is_tag};
 use crate::{Result, message, refuse};
@@ -56,12 +56,9 @@ pub fn is_likely(table: &Table) -> bool {
     }
 }
 
-/// Adds the task that reads such files to an error or a warning.
+/// Adds the task that reads such files to an error.
 pub fn advise(message: &mut Message) {
-    if message.kind != Kind::Note {
-        let advice =
-            message!("score the entities of CoNLL files with {AS_SPANS} (the class Spans)");
-        let before = if message.remedy.is_empty() { "" } else { ". Or " };
-        message.remedy.extend([before, &advice.fault]);
-    }
+    let advice = message!("score the entities of CoNLL files with {AS_SPANS} (the class Spans)");
+    let before = if message.remedy.is_empty() { "" } else { ". Or " };
+    message.remedy.extend([before, &advice.fault]);
 }

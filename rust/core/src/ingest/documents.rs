@@ -120,7 +120,7 @@ impl<'a> Documents<'a> {
         if !rest[0].is_empty() {
             consume(&rest)?;
         }
-        Ok(self.table.messages())
+        self.table.messages()
     }
 
     fn cast(&self, part: &str, value: Label) -> Result<Label, Message> {

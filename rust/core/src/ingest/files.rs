@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::listing::{Kept, Lister, choose_kept};
 use super::roles::{Request, Roles, keyword};
-use super::{Input, Listing, Origin, Query, Schema, Task, Topic, conll, pairing};
+use super::{Input, Listing, Origin, Query, Schema, Task, Topic, conll, layouts, pairing};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::Shape;
@@ -49,15 +49,19 @@ pub fn count_files<T: Task>(
     {
         refuse!("this task reads no truth"; "leave out {TRUE}, {TRUE_FILE} and {TRUE_ID}");
     }
-    let (sentences, within_cells) = (schema.sentences, task.within_cells());
+    if request.sentence.is_some() && !schema.sentences {
+        refuse!("{SENTENCE} gathers tokens for {AS_SPANS}"; "to resample sentences, give {GROUPS}");
+    } else if request.confidence_in.is_some() && schema.prediction.shape != Shape::Matrix {
+        refuse!("{CONFIDENCE_IN} is for {AS_PROBABILITIES}"; "give that too, or leave it out");
+    }
+    let sentences = schema.sentences && request.sentence.is_none();
+    let within_cells = task.within_cells();
     let options = Options { sentences, within_cells, ..files.options.clone() };
     let tables = open_tables(runtime, files, options, request, &schema)?;
     let may_be_conll = !schema.sentences && tables.iter().any(conll::is_likely);
     let mut outcome = count_tables(runtime, task, &tables, files, request);
-    match &mut outcome {
-        Err(Error::Input(message)) if may_be_conll => conll::advise(message),
-        Ok(counted) if may_be_conll => counted.messages.iter_mut().for_each(conll::advise),
-        _ => {}
+    if let (Err(Error::Input(message)), true) = (&mut outcome, may_be_conll) {
+        conll::advise(message);
     }
     outcome
 }
@@ -73,13 +77,18 @@ fn count_tables<T: Task>(
     let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
     let wants_lists = matches!(schema.prediction.shape, Shape::List | Shape::Set);
     choosers.iter_mut().for_each(|chooser| chooser.wants_lists = wants_lists);
-    let (ids, roles) = match &mut choosers[..] {
+    let named = choosers.iter_mut().map(|chooser| layouts::take_named(request, chooser));
+    let named = named.collect::<Result<Vec<_>>>()?;
+    let (ids, mut roles) = match &mut choosers[..] {
         [only] => (vec![None], vec![request.roles_in_one(&schema, only)?]),
         several => (
             pairing::id_columns(request, &schema, several, has_true_file)?,
             request.roles_in_many(&schema, several, has_true_file)?,
         ),
     };
+    for ((chooser, roles), named) in choosers.iter().zip(&mut roles).zip(named) {
+        layouts::settle(request, &schema, chooser, roles, named)?;
+    }
     // The first table that has the truth leads a join, or the very first if the task has none.
     let can_lead = |roles: &Roles| {
         schema.truth.is_none() || roles.iter().any(|(field, _)| *field == Field::Truth)
@@ -96,7 +105,9 @@ fn count_tables<T: Task>(
     for (side, &index) in order.iter().enumerate() {
         let own = roles[index].iter().enumerate();
         origins.extend(own.map(|(at, (field, columns))| {
-            Origin::new(&tables[index], *field, columns, (side, at))
+            let mut origin = Origin::new(&tables[index], *field, columns, (side, at));
+            origin.labels_beside = layouts::labels_beside(request, &choosers[index], &roles[index]);
+            origin
         }));
     }
     origins.sort_by_key(|origin| origin.field);
@@ -114,8 +125,8 @@ fn count_tables<T: Task>(
     }
     let (kept, lister) = (&kept[..], lister.as_ref());
     let job = Job { runtime, task: &task, origins: &origins, names_slices, lister, kept };
-    let mut columns: Vec<_> =
-        origins.iter().map(|o| (keyword(o.field), o.columns.name.clone())).collect();
+    let counted = origins.iter().filter(|origin| origin.field != Field::Fingerprint);
+    let mut columns: Vec<_> = counted.map(|o| (keyword(o.field), o.columns.name.clone())).collect();
 
     let (accumulators, has_rows) = if let [only] = tables {
         job.count_one(only, pairing::distinct_columns(request, &schema, &mut choosers[0])?)?
@@ -155,11 +166,11 @@ fn count_tables<T: Task>(
         })?
     };
     let state = task.finish(runtime, accumulators)?;
-    let mut messages = match has_rows {
-        true => state.check(runtime, &origins)?,
-        false => vec![tables[lead].no_rows()],
-    };
-    messages.extend(tables.iter().flat_map(Table::messages));
+    let mut messages = tables.iter().map(Table::messages).collect::<Result<Vec<_>>>()?.concat();
+    match has_rows {
+        true => messages.extend(state.check(runtime, &origins)?),
+        false => messages.push(tables[lead].no_rows()),
+    }
     let listed = lister.filter(|_| has_rows).map_or(Ok(0), Lister::finish)?;
     Ok(Counted { state, columns, messages, listed })
 }

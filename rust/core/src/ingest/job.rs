@@ -10,7 +10,7 @@ use crate::io::table::{
     Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table, cell_number,
     cell_text,
 };
-use crate::labels::Label;
+use crate::labels::{Label, Spellings};
 use crate::tally::Batch;
 use crate::{Error, Result, message};
 
@@ -72,6 +72,9 @@ impl<'a, T: Task> Job<'a, T> {
                 task.convert(runtime, origin, column, first, scratch)
             }));
         }
+        if origin.columns.predicted.is_some() {
+            reader.orient = Some(Box::new(|labels, scores| task.orient(runtime, labels, scores)));
+        }
         reader
     }
 
@@ -96,7 +99,7 @@ impl<'a, T: Task> Job<'a, T> {
                        rows: &dyn Rows,
                        shard: &ShardInfo,
                        position: &dyn Fn(usize) -> u64| {
-            repeats.iter().try_for_each(|own| own.search(rows, shard, simd))?;
+            repeats.iter().try_for_each(|own| own.search(self.runtime, rows, shard))?;
             let columns = readers.iter().zip(buffers);
             let columns = columns.map(|(reader, buffers)| reader.read(rows, shard, buffers, simd));
             let columns = self.origins.iter().zip(columns.collect::<Result<Vec<_>>>()?).collect();
@@ -126,8 +129,16 @@ impl<'a, T: Task> Job<'a, T> {
                 ))?;
             }
         }
-        let has_rows = workers.iter().any(|(worker, _)| worker.has_rows);
-        Ok((workers.into_iter().map(|(worker, _)| worker.accumulator).collect(), has_rows))
+        repeats.iter().try_for_each(|own| own.finish(self.runtime))?;
+        Self::accumulated(workers.into_iter().map(|(worker, _)| worker).collect())
+    }
+
+    /// A listing counts only its first rows, so its judges show how the others' labels are spelled.
+    fn accumulated(workers: Vec<Worker<'a, T>>) -> Result<Accumulated<'a, T>> {
+        let judges = workers.iter().flat_map(|worker| &worker.listed);
+        Spellings::default().admit(judges.flat_map(|(judge, _)| judge.class_keys()))?;
+        let has_rows = workers.iter().any(|worker| worker.has_rows);
+        Ok((workers.into_iter().map(|worker| worker.accumulator).collect(), has_rows))
     }
 
     /// The kept columns of each side follow the fields that have an origin.
@@ -139,14 +150,10 @@ impl<'a, T: Task> Job<'a, T> {
                 (*side, own + self.kept[..index].iter().filter(|kept| kept.side == *side).count())
             }));
         let fields: Vec<_> = self.origins.chunk_by(|a, b| a.field == b.field).collect();
-        let mut agreeing: Vec<_> =
+        let agreeing: Vec<_> =
             fields.iter().flat_map(|all| all[1..].iter().map(|other| (&all[0], other))).collect();
         let outcome = join.run(self.runtime, |joined| {
-            for (used, other) in std::mem::take(&mut agreeing) {
-                if self.agree(joined, used, other)? {
-                    agreeing.push((used, other));
-                }
-            }
+            agreeing.iter().try_for_each(|(used, other)| self.check_agree(joined, used, other))?;
             let columns = Vec::from_iter(
                 fields.iter().map(|all| (&all[0], joined.column(all[0].home.0, all[0].home.1))),
             );
@@ -164,38 +171,36 @@ impl<'a, T: Task> Job<'a, T> {
             Some(lister) => lister.unless_full(outcome)?,
             None => outcome?,
         }
-        Ok((vec![worker.accumulator], worker.has_rows))
+        Self::accumulated(vec![worker])
     }
 
-    /// Two tables that differ on the truth are an error, and on any other field a warning.
-    fn agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<bool> {
-        let is_truth = used.field == Field::Truth;
-        let key = |label: &Label| {
-            if is_truth { self.task.truth_key(label) } else { label.key() }
+    /// Fails if two tables that hold one field differ on it.
+    fn check_agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<()> {
+        let key = |label: &Label| match used.field {
+            Field::Truth => self.task.truth_key(label),
+            _ => label.key(),
         };
-        let Some((row, [first, own])) =
-            joined.difference(used.home, other.home, key, self.runtime.simd)
-        else {
-            return Ok(true);
-        };
-        let (place, name) = (joined.describe(row), &used.table.name);
-        let problem = match is_truth {
-            true => message!(
+        let found = joined.difference(used.home, other.home, key, self.runtime.simd);
+        let Some((row, [first, own])) = found else { return Ok(()) };
+        let place = joined.describe(row);
+        let problem = match used.field {
+            Field::Truth => message!(
                 "the truth is {own} here but {first} in {place}";
                 "if the rows are in another order, pair them with {ID}. To settle on one truth, \
                  give {TRUE_FILE}"
             ),
-            false => message!(
-                "the value is {own} here but {first} in {place}, and those of {name} were used";
+            Field::Fingerprint => message!(
+                "the hash is {own} here but {first} in {place}, so they are different questions";
+                "run both systems on one version of one task. If the questions are the same and in \
+                 the same order, give {NO_ID}"
+            ),
+            _ => message!(
+                "the value is {own} here but {first} in {place}";
                 "if the rows are in another order, pair them with {ID}. Else keep the column in \
                  one file only"
             ),
         };
-        match joined.blame(other.home.0, other.home.1, row, problem) {
-            Error::Input(warning) if !is_truth => other.table.remarks().add(*warning),
-            error => return Err(error),
-        }
-        Ok(false)
+        Err(joined.blame(other.home.0, other.home.1, row, problem))
     }
 
     /// Adds a whole batch. `blame` names the file, line and column of a bad value.
@@ -244,6 +249,7 @@ fn batch<'c>(columns: impl IntoIterator<Item = (Field, Column<'c>)>) -> Batch<'c
             Field::Frequency => batch.frequency = Some(column),
             Field::Group => batch.group = Some(column),
             Field::Slice(_) | Field::Document => batch.slice = Some(column),
+            Field::Fingerprint => {}
         }
     }
     batch

@@ -5,6 +5,7 @@ mod conll;
 mod documents;
 mod files;
 mod job;
+mod layouts;
 mod listing;
 mod origin;
 mod pairing;

@@ -19,6 +19,8 @@ pub struct Origin<'a> {
     pub home: (usize, usize),
     /// What the table's first row holds in this column, whether that is a name or a value.
     pub first_row: Label,
+    /// The name of a column of predicted labels that stands unread beside these scores.
+    pub labels_beside: Option<String>,
     matrix_width: AtomicUsize,
 }
 
@@ -34,7 +36,16 @@ impl<'a> Origin<'a> {
             _ => table.peek(columns.indexes[0]).into_iter().next(),
         };
         let first_row = Label::from_cell(&first.unwrap_or_default());
-        Self { field, table, columns: columns.clone(), home, first_row, matrix_width: 0.into() }
+        let (labels_beside, matrix_width) = Default::default();
+        Self {
+            field,
+            table,
+            columns: columns.clone(),
+            home,
+            first_row,
+            labels_beside,
+            matrix_width,
+        }
     }
 
     /// The origin of the column that is counted for `field`.

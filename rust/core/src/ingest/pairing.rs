@@ -4,7 +4,9 @@ use super::{Request, Schema, conll};
 use crate::Result;
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
-use crate::io::table::{Chooser, ColumnRef, Columns, Link, Table, may_be_id, may_name_groups};
+use crate::io::table::{
+    Chooser, ColumnRef, Columns, Link, Table, is_index, may_be_id, may_name_groups,
+};
 use crate::io::{Heading, are_distinct};
 
 /// The id columns of each table that has any. They are set aside in `choosers`.
@@ -36,7 +38,17 @@ pub fn id_columns(
         };
         Ok(column.map(|column| chooser.one(column)))
     });
-    each.collect()
+    let mut ids = each.collect::<Result<Vec<_>>>()?;
+    // A column that is the id in one table is the id in all that have it.
+    let named = ids.iter().zip(&tables).filter(|(_, table)| table.heading == Heading::Named);
+    if let Some(name) = named.flat_map(|(id, _)| id).map(|id| id.name.clone()).next() {
+        for (id, chooser) in ids.iter_mut().zip(choosers).filter(|(id, _)| id.is_none()) {
+            let is_same = |own: &usize| chooser.table.columns[*own].eq_ignore_ascii_case(&name);
+            let found = chooser.free().find(is_same).map(|own| ColumnRef::Position(own as i64));
+            *id = found.and_then(|own| chooser.find(&own)).map(|own| chooser.one(own));
+        }
+    }
+    Ok(ids)
 }
 
 /// The name of the column that is taken for the id unasked.
@@ -140,12 +152,36 @@ pub fn links(choosers: &[&Chooser], ids: Vec<Option<Columns>>) -> Vec<(Link, Opt
     candidates.sort_by_key(|&column| {
         tables[0].peek(column).iter().all(|value| value.parse::<u64>().is_ok())
     });
-    let checked =
-        candidates.into_iter().find_map(shared).unwrap_or_else(|| vec![None; tables.len()]);
+    let checked = candidates.into_iter().find_map(shared);
+    let checked = checked.or_else(|| ids_of_other_names(choosers, &ids));
+    let checked = checked.unwrap_or_else(|| vec![None; tables.len()]);
     let link = |(column, chooser): (Option<usize>, &&Chooser)| {
         (Link::Position, column.map(|c| chooser.one(c)))
     };
     checked.into_iter().zip(choosers).map(link).collect()
+}
+
+/// If only one of two tables has an id, that and a column of the other that has some of its values.
+fn ids_of_other_names(
+    choosers: &[&Chooser],
+    ids: &[Option<Columns>],
+) -> Option<Vec<Option<usize>>> {
+    let (with, id) = match ids {
+        [Some(id), None] => (0, id.indexes[0]),
+        [None, Some(id)] => (1, id.indexes[0]),
+        _ => return None,
+    };
+    let (values, other) = (choosers[with].table.peek(id), choosers[1 - with].table);
+    let is_number = |values: &[String]| values.iter().all(|own| parse_decimal(own).is_some());
+    let fits = |&column: &usize| {
+        let (name, own) = (&other.columns[column], other.peek(column));
+        let is_alike = own.iter().any(|value| values.contains(value)) && !is_number(&own)
+            || may_be_id(name) && !is_index(name) && is_number(&own) == is_number(&values);
+        other.heading == Heading::Named && is_alike && are_distinct(&own)
+    };
+    let mut both = vec![Some(id), Some(choosers[1 - with].free().find(fits)?)];
+    both.rotate_left(with);
+    Some(both)
 }
 
 /// A column that merely differs between two files, such as each system's answer, is no id.

@@ -25,6 +25,12 @@ pub struct Request {
     /// Whether rows pair up by position, whatever the columns are called.
     pub by_position: bool,
     pub conditions: Vec<Condition>,
+    /// In a table of tokens, the columns that name each one's sentence.
+    pub sentence: Option<ColumnRef>,
+    /// The predicted labels whose confidence the scores are.
+    pub confidence_in: Option<ColumnRef>,
+    /// Whether the user said that the scores are no such confidence.
+    pub are_positive_scores: bool,
 }
 
 /// The columns of one table for each of its fields.
@@ -40,6 +46,7 @@ pub fn keyword(field: Field) -> &'static str {
         Field::Group => "groups",
         Field::Slice(_) => "slices",
         Field::Document => "text",
+        Field::Fingerprint => "",
     }
 }
 
@@ -74,6 +81,8 @@ impl Request {
             &self.slice,
             &self.id,
             &self.true_id,
+            &self.sentence,
+            &self.confidence_in,
         ];
         let lists = self.preds.iter().chain(&self.named_slices);
         singles.into_iter().flatten().chain(lists).filter_map(ColumnRef::name).collect()
@@ -194,6 +203,13 @@ impl Request {
             homes.resize(if is_name { homes.len().max(1) } else { 1 }, 0);
             for home in homes {
                 roles[home].push(given(schema, &mut choosers[home], field, column)?);
+            }
+        }
+        // lm-evaluation-harness numbers its questions, and only their hashes show what they are.
+        let hash = ColumnRef::Name("doc_hash".into());
+        if choosers.iter().all(|chooser| chooser.locate("", &hash).is_ok()) && !self.by_position {
+            for (chooser, roles) in choosers.iter_mut().zip(&mut roles) {
+                roles.push(given(schema, chooser, Field::Fingerprint, &hash)?);
             }
         }
         let mut systems = (0..).map(Field::Pred);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Judge, Origin, Query};
 use crate::Result;
-use crate::base::error::Message;
+use crate::base::error::{BadValue, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
 use crate::io::table::Usual;
@@ -81,6 +81,12 @@ pub trait Task: Sized + Sync {
         Ok(column)
     }
 
+    /// Turns the confidence in each of the `predicted` labels into the positive class's score.
+    /// Only a task that reads a [`Shape::Matrix`] is asked.
+    fn orient(&self, _: &Runtime, _predicted: &Column, _: &mut [f64]) -> Result<(), BadValue> {
+        Ok(())
+    }
+
     /// What stands between the labels in a cell, if it is one byte.
     fn within_cells(&self) -> Option<u8> {
         None
@@ -93,7 +99,7 @@ pub trait Task: Sized + Sync {
 
     /// Checks a finished state that has rows against the columns that it was read from.
     ///
-    /// It fails if the files cannot mean what was counted, and returns warnings if they may not.
+    /// It fails if the files may not mean what was counted, and returns notes.
     fn check(&self, _runtime: &Runtime, _origins: &[Origin]) -> Result<Vec<Message>> {
         Ok(Vec::new())
     }

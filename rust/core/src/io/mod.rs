@@ -68,6 +68,11 @@ pub trait Source: Send {
         true
     }
 
+    /// Whether it is delimited text or a sheet, in which people add rows that are no data.
+    fn is_delimited(&self) -> bool {
+        false
+    }
+
     /// The categories of a column that is an ordered categorical.
     fn order(&self, _column: usize) -> Result<Option<Vec<Label>>> {
         Ok(None)

@@ -32,6 +32,8 @@ pub struct Options {
     pub encoding: Option<String>,
     /// What stands before a quote inside a quoted field, if that is not a second quote.
     pub escape: Option<u8>,
+    /// In a JSON document, the dotted path of the records. Empty for the document itself.
+    pub records: Option<String>,
     /// The columns that were asked for by name.
     pub names: Vec<String>,
     /// Whether a name is a usual one for a column. A row that holds such a name is a header.
@@ -51,7 +53,7 @@ impl Options {
     /// Leaves everything to be found.
     pub fn new(is_usual: fn(&str) -> bool) -> Self {
         let (format, delimiter, header, skip_rows, encoding, names, sizes) = Default::default();
-        let (escape, may_be_prose, sentences, within_cells, remarks) = Default::default();
+        let (escape, records, may_be_prose, sentences, within_cells, remarks) = Default::default();
         Self {
             format,
             delimiter,
@@ -59,6 +61,7 @@ impl Options {
             skip_rows,
             encoding,
             escape,
+            records,
             remarks,
             names,
             is_usual,

@@ -55,6 +55,10 @@ impl Source for Partitioned {
         self.source.heading()
     }
 
+    fn is_delimited(&self) -> bool {
+        self.source.is_delimited()
+    }
+
     fn peek(&self, column: usize) -> Vec<String> {
         self.value(column).map_or_else(|| self.source.peek(column), |value| vec![value.clone()])
     }

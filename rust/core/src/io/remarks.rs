@@ -1,11 +1,14 @@
 //! What the user should be told about a table: doubts, and the rows that were left out.
+//!
+//! A doubt that could change a result is an error. It waits here until the table's columns are
+//! chosen, since a reader does not know yet whether a plainer error will come first.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use crate::base::error::{Kind, Message, counted};
 use crate::base::parallel::lock;
-use crate::message;
+use crate::{Result, message};
 
 /// Why a line of a file is not among its table's rows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +28,8 @@ struct Gathered {
     /// Each with the first line that it is about, if it is about lines.
     messages: BTreeMap<Message, Option<u64>>,
     left_out: BTreeMap<LeftOut, u64>,
+    /// What else to try if a column is not found.
+    hint: String,
 }
 
 impl Remarks {
@@ -39,6 +44,14 @@ impl Remarks {
         *first = Some(first.unwrap_or(line).min(line));
     }
 
+    pub fn set_hint(&self, hint: String) {
+        lock(&self.0).hint = hint;
+    }
+
+    pub fn hint(&self) -> String {
+        lock(&self.0).hint.clone()
+    }
+
     pub fn leave_out(&self, why: LeftOut, rows: u64) {
         if rows > 0 {
             *lock(&self.0).left_out.entry(why).or_default() += rows;
@@ -49,8 +62,9 @@ impl Remarks {
         lock(&self.0).left_out.get(&why).copied().unwrap_or(0)
     }
 
-    /// The warnings, and then a note for each reason that rows of `table` were left out.
-    pub fn messages(&self, table: &str) -> Vec<Message> {
+    /// Fails at the first doubt. Else it gives the warnings, and then a note for each reason that
+    /// rows of `table` were left out.
+    pub fn messages(&self, table: &str) -> Result<Vec<Message>> {
         let gathered = lock(&self.0);
         let warnings = gathered.messages.iter().map(|(message, line)| match line {
             Some(line) => message.clone().at(format!("{}, line {line}", message.place)),
@@ -68,6 +82,7 @@ impl Remarks {
             };
             note.at(table).of(Kind::Note)
         });
-        warnings.chain(notes).collect()
+        let each = warnings.chain(notes);
+        each.map(|own| if own.kind == Kind::Invalid { Err(own.into()) } else { Ok(own) }).collect()
     }
 }

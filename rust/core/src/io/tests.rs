@@ -11,7 +11,7 @@ pub struct Parsed {
     pub heading: Heading,
     /// Each row's line and cells.
     pub rows: Vec<(usize, Vec<String>)>,
-    pub warnings: Vec<Message>,
+    pub warnings: Vec<String>,
 }
 
 pub fn options() -> Options {
@@ -42,8 +42,7 @@ pub fn table(
     })?;
     let mut rows = found.concat();
     rows.sort();
-    let mut warnings = options.remarks.messages("f");
-    warnings.retain(|message| message.kind != Kind::Note);
+    let warnings = Vec::from_iter(options.remarks.messages("f").err().map(|own| own.to_string()));
     Ok(Parsed { columns, heading, rows, warnings })
 }
 

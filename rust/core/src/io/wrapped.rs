@@ -4,16 +4,18 @@ use super::{Heading, Source, Worker};
 use crate::Result;
 use crate::labels::Label;
 
-/// `source`, with each of its workers passed through `wrap`.
+/// `source`, with at most so many workers, each passed through `wrap`.
 pub fn wrap_workers<W: Worker + 'static>(
     source: Box<dyn Source>,
+    most: usize,
     wrap: impl Fn(Box<dyn Worker>) -> W + Send + 'static,
 ) -> Box<dyn Source> {
-    Box::new(Wrapped { source, wrap })
+    Box::new(Wrapped { source, most, wrap })
 }
 
 struct Wrapped<F> {
     source: Box<dyn Source>,
+    most: usize,
     wrap: F,
 }
 
@@ -34,6 +36,10 @@ impl<W: Worker + 'static, F: Fn(Box<dyn Worker>) -> W + Send> Source for Wrapped
         self.source.heading()
     }
 
+    fn is_delimited(&self) -> bool {
+        self.source.is_delimited()
+    }
+
     fn peek(&self, column: usize) -> Vec<String> {
         self.source.peek(column)
     }
@@ -47,7 +53,7 @@ impl<W: Worker + 'static, F: Fn(Box<dyn Worker>) -> W + Send> Source for Wrapped
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let workers = self.source.workers(wanted, threads)?.into_iter();
+        let workers = self.source.workers(wanted, threads.min(self.most))?.into_iter();
         Ok(workers.map(|worker| Box::new((self.wrap)(worker)) as _).collect())
     }
 }

@@ -83,6 +83,15 @@ impl Label {
         if let Self::Bool(value) = self { Self::Int((*value).into()) } else { self.clone() }
     }
 
+    /// The same, whatever the letter case.
+    pub fn folded(&self) -> Self {
+        match self {
+            // Going through upper case also joins ß with ss, and both Greek sigmas.
+            Self::Text(text) => Self::text(&text.to_uppercase().to_lowercase()),
+            other => other.key(),
+        }
+    }
+
     /// A 96-bit sort key. It never contradicts the order of labels, and differs for most of them.
     pub fn lead(&self) -> u128 {
         const HALF: i128 = 1 << 87;

@@ -1,10 +1,14 @@
 //! Finds labels that are counted apart, though they differ only in how they are written.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::Label;
-use crate::base::error::is_invisible;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Label, Resolver};
+use crate::base::error::{Message, is_invisible};
+use crate::base::options::{FOLD_CASE, LABEL_MAP};
+use crate::message;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Difference {
@@ -78,6 +82,85 @@ pub fn lookalikes<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Lookal
         Some(Lookalikes { difference, example: example?, pairs: before - distinct.len() })
     };
     Difference::ALL.into_iter().filter_map(step).collect()
+}
+
+/// The classes so far, by what is left of each when every [`Difference`] is forgotten.
+#[derive(Default)]
+pub struct Spellings {
+    firsts: HashMap<u64, Label>,
+    /// Those that were counted apart before any check.
+    tolerated: HashSet<Label>,
+}
+
+impl Spellings {
+    pub fn of(keys: Vec<Label>) -> Self {
+        let mut known = Self::default();
+        for key in keys {
+            if *known.firsts.entry(skeleton(&key)).or_insert_with(|| key.clone()) != key {
+                known.tolerated.insert(key);
+            }
+        }
+        known
+    }
+
+    /// Adds some classes, or none if one looks like another.
+    pub fn admit(&mut self, keys: impl IntoIterator<Item = Label>) -> Result<(), Message> {
+        let mut new = HashMap::new();
+        for key in keys {
+            let hash = skeleton(&key);
+            let first =
+                self.firsts.get(&hash).unwrap_or_else(|| new.entry(hash).or_insert(key.clone()));
+            if *first != key
+                && !self.tolerated.contains(&key)
+                && let Some(Lookalikes { difference, .. }) = lookalikes([first, &key]).pop()
+            {
+                let option = if difference == Difference::Case { FOLD_CASE } else { LABEL_MAP };
+                return Err(message!(
+                    "the labels {first} and {key} differ only in {}", difference.name();
+                    "if they are one class, {option} joins them. If they are two, list all the \
+                     classes with {LABELS}"
+                ));
+            }
+        }
+        self.firsts.extend(new);
+        Ok(())
+    }
+}
+
+fn skeleton(label: &Label) -> u64 {
+    let text = label.plain();
+    // Most labels have nothing to forget but their case.
+    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'/');
+    let is_padded = |two: &[u8]| two[1] == b'0' && !two[0].is_ascii_digit();
+    let is_simple = text.bytes().all(is_bare)
+        && !text.starts_with(['0', '_'])
+        && !text.as_bytes().windows(2).any(is_padded);
+    let left = match is_simple {
+        true => text.to_ascii_lowercase(),
+        false => Difference::ALL.iter().fold(text, |text, difference| difference.forget(&text)),
+    };
+    xxh3_64(left.as_bytes())
+}
+
+/// Fails if a file's truths and predictions, which share no label, seem to be of two vocabularies.
+/// `are_many` says that there are too many of them for every one to be a mistake.
+pub fn check_disjoint(
+    resolver: &Resolver,
+    [truths, preds]: [&[Label]; 2],
+    are_many: bool,
+) -> Result<(), Message> {
+    let (Some(truth), Some(pred)) = (truths.first(), preds.first()) else { return Ok(()) };
+    let kind = |label: &Label| label.as_in_file().kind();
+    let is_all = |side: &[Label], like: &Label| side.iter().all(|own| kind(own) == kind(like));
+    let are_unlike = kind(truth) != kind(pred) && is_all(truths, truth) && is_all(preds, pred);
+    if resolver.finds_classes() && (are_unlike || are_many) {
+        return Err(message!(
+            "no predicted label is also a true label (such as {pred} against {truth})";
+            "check {TRUE}, {PRED} and {TRUE_FILE}, or rename one side with {LABEL_MAP}. If every \
+             prediction is wrong, list all the classes with {LABELS}"
+        ));
+    }
+    Ok(())
 }
 
 /// Takes off what ends a sentence, and quotes or emphasis around the whole. Signs stay, since

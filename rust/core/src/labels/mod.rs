@@ -13,6 +13,6 @@ pub use classes::{mixed_kinds, sorted_classes};
 pub use dictionary::{Dictionary, MAX_LABELS};
 pub use interner::{Interner, Key};
 pub use label::{Kind, Label};
-pub use lookalikes::{Difference, Lookalikes, lookalikes};
+pub use lookalikes::{Difference, Lookalikes, Spellings, check_disjoint, lookalikes};
 pub use rules::{MissingRule, Resolved, Resolver, Role, Rules, UnknownRule};
 pub use wholes::{UNSEEN, Wholes, translate};

@@ -123,13 +123,8 @@ impl Resolver {
     }
 
     pub fn key(&self, label: &Label) -> Label {
-        match if self.from_file { label.as_in_file() } else { label.clone() } {
-            Label::Text(text) if self.rules.fold_case => {
-                // Going through upper case also joins ß with ss, and both Greek sigmas.
-                Label::text(&text.to_uppercase().to_lowercase())
-            }
-            other => other.key(),
-        }
+        let label = if self.from_file { &label.as_in_file() } else { label };
+        if self.rules.fold_case { label.folded() } else { label.key() }
     }
 
     pub fn resolve(&self, label: &Label) -> Resolved {
@@ -149,6 +144,20 @@ impl Resolver {
             Role::Undeclared
         };
         Resolved { key, spelling, role }
+    }
+
+    /// Whether every label that occurs is a class, because the user said nothing of which are.
+    pub fn finds_classes(&self) -> bool {
+        self.rules.labels.is_none() && self.rules.unknown == UnknownRule::Auto
+    }
+
+    /// The keys of the classes among `labels`, if those are left to be found and any is text.
+    pub fn found_keys(&self, labels: &[Label]) -> Vec<Label> {
+        if !self.finds_classes() || !labels.iter().any(|label| matches!(label, Label::Text(_))) {
+            return Vec::new();
+        }
+        let resolved = labels.iter().map(|label| self.resolve(label));
+        resolved.filter(|own| own.role == Role::Class).map(|own| own.key).collect()
     }
 
     /// The declared labels that are not ignored, in order.

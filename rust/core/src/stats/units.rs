@@ -118,7 +118,7 @@ impl Units {
         records: &[Record<O>],
         spread: impl Fn(O, f64, &mut Vec<Share>),
     ) -> Result<()> {
-        let mut groups: Vec<_> = records.chunk_by(|x, y| x.group == y.group).collect();
+        let mut groups = memory::try_collect(records.chunk_by(|x, y| x.group == y.group))?;
         let content = |record: &Record<O>| (record.outcome, record.rows);
         let order =
             |x: &&[Record<O>], y: &&[Record<O>]| x.iter().map(content).cmp(y.iter().map(content));
@@ -127,7 +127,8 @@ impl Units {
         if !weighted {
             runtime.sort_by(&mut groups, order)?;
         }
-        let mut kinds: Vec<_> = groups.chunk_by(|x, y| !weighted && order(x, y).is_eq()).collect();
+        let mut kinds =
+            memory::try_collect(groups.chunk_by(|x, y| !weighted && order(x, y).is_eq()))?;
         kinds.sort_by_key(|equal| equal.len());
         for equal in kinds {
             let mass = equal[0].iter().map(|record| record.mass).sum();
@@ -153,6 +154,10 @@ impl Units {
     ) -> Result<()> {
         if self.kinds.len() % 4096 == 4095 {
             runtime.check()?;
+            let usual = self.shares.len() / self.kinds.len() + 1;
+            memory::try_reserve(&mut self.shares, 2 * 4096 * usual)?;
+            memory::try_reserve(&mut self.starts, 4096)?;
+            memory::try_reserve(&mut self.kinds, 4096)?;
         }
         let start = self.shares.len();
         spread(&mut self.shares);

@@ -11,7 +11,7 @@ use crate::{Result, refuse};
 
 pub const MAGIC: &[u8; 8] = b"\x89HITMISS";
 /// Raise it with any change of layout, and go on reading every earlier one.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,18 @@ pub enum Content {
 
 /// Wraps what `write` writes in the header and the checksum.
 pub fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+    seal_named(content, None, write)
+}
+
+/// The same file, with the name of the one column that its slices were read from.
+pub fn with_slice_column(bytes: &[u8], name: &str) -> Result<Vec<u8>> {
+    let (content, _, body) = unseal_named(bytes)?;
+    Ok(seal_named(content, Some(name), |out| out.0.extend(body.0)))
+}
+
+fn seal_named(content: Content, column: Option<&str>, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
     let mut writer = Writer([&MAGIC[..], &[VERSION, content as u8]].concat());
+    writer.list(column, Writer::text);
     write(&mut writer);
     let checksum = crc32fast::hash(&writer.0);
     writer.0.extend(checksum.to_le_bytes());
@@ -39,6 +50,11 @@ pub fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
 
 /// Checks the header and the checksum.
 pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
+    unseal_named(bytes).map(|(content, _, body)| (content, body))
+}
+
+/// The same, with the name that [`with_slice_column`] gave.
+pub fn unseal_named(bytes: &[u8]) -> Result<(Content, Option<&str>, Reader<'_>)> {
     if !bytes.starts_with(MAGIC) {
         refuse!("this is not a file that hitmiss saved"; "give one that save() wrote");
     }
@@ -48,18 +64,20 @@ pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
         return Err(wire::damaged());
     };
     let content = match (*version, content) {
-        (VERSION, 1) => Content::Matrix,
-        (VERSION, 2) => Content::Comparison,
-        (VERSION, 3) => Content::TokenCounts,
-        (VERSION, 4) => Content::LinearModel,
-        (VERSION, 5) => Content::JointComparison,
-        (VERSION, 6) => Content::Values,
-        (VERSION, 7) => Content::Probabilities,
-        (VERSION, 8) => Content::Multilabel,
-        (VERSION, 9) => Content::Spans,
+        (1..=VERSION, 1) => Content::Matrix,
+        (1..=VERSION, 2) => Content::Comparison,
+        (1..=VERSION, 3) => Content::TokenCounts,
+        (1..=VERSION, 4) => Content::LinearModel,
+        (1..=VERSION, 5) => Content::JointComparison,
+        (1..=VERSION, 6) => Content::Values,
+        (1..=VERSION, 7) => Content::Probabilities,
+        (1..=VERSION, 8) => Content::Multilabel,
+        (1..=VERSION, 9) => Content::Spans,
         _ => refuse!(
             "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
         ),
     };
-    Ok((content, Reader(body)))
+    let mut body = Reader(body);
+    let column = if *version > 1 { body.option(Reader::text)? } else { None };
+    Ok((content, column, body))
 }

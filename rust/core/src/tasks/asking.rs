@@ -10,8 +10,13 @@ fn batches(rows: &dyn Evaluation, count: usize) -> impl Iterator<Item = std::ops
     crate::base::parallel::ranges(0..count, if rows.shares_units() { count.max(1) } else { 1 })
 }
 
-fn flattened<T>(parts: impl Iterator<Item = Result<Vec<T>>>) -> Result<Vec<T>> {
-    Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+fn flattened<T>(runtime: &Runtime, parts: impl Iterator<Item = Result<Vec<T>>>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    for part in parts {
+        all.extend(part?);
+        runtime.check()?;
+    }
+    Ok(all)
 }
 
 /// What a test wants of `systems` systems, if `least` is enough for its default method.
@@ -50,15 +55,18 @@ pub fn intervals(
         stratify: plan.stratify,
         ..Want::of_one(if resamples { Detail::Replicates } else { Detail::Spread })
     };
-    flattened(batches(rows, measures.len()).map(|some| {
-        stats::intervals(
-            runtime,
-            &rows.question(runtime, &measures[some], options, want)?,
-            method,
-            confidence,
-            plan,
-        )
-    }))
+    flattened(
+        runtime,
+        batches(rows, measures.len()).map(|some| {
+            stats::intervals(
+                runtime,
+                &rows.question(runtime, &measures[some], options, want)?,
+                method,
+                confidence,
+                plan,
+            )
+        }),
+    )
 }
 
 /// Tests the first system against the second.
@@ -69,11 +77,18 @@ pub fn paired(
     options: &ScoreOptions,
     test: Test,
 ) -> Result<Vec<(Difference, Option<Contrast>)>> {
-    flattened(batches(rows, measures.len()).map(|some| {
-        let question =
-            rows.question(runtime, &measures[some], options, wanted(test, 2, Detail::PairedTest))?;
-        Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
-    }))
+    flattened(
+        runtime,
+        batches(rows, measures.len()).map(|some| {
+            let question = rows.question(
+                runtime,
+                &measures[some],
+                options,
+                wanted(test, 2, Detail::PairedTest),
+            )?;
+            Ok(stats::paired(runtime, &question, &[[0, 1]], test)?.concat())
+        }),
+    )
 }
 
 /// Tests between two test sets. `sides` holds each with its measures, then for a permutation test
@@ -86,12 +101,17 @@ pub fn unpaired(
 ) -> Result<Vec<Difference>> {
     let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
     let want = wanted(test, 1, Detail::Spread);
-    flattened(batches(a, of_a.len()).map(|some| {
-        let first = a.question(runtime, &of_a[some.clone()], &a.own_options(b, options), want)?;
-        let second = b.question(runtime, &of_b[some.clone()], &b.own_options(a, options), want)?;
-        let pooled = both
-            .first()
-            .map(|(sum, measures)| sum.pooled(runtime, [a, b], &measures[some], options));
-        stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
-    }))
+    flattened(
+        runtime,
+        batches(a, of_a.len()).map(|some| {
+            let first =
+                a.question(runtime, &of_a[some.clone()], &a.own_options(b, options), want)?;
+            let second =
+                b.question(runtime, &of_b[some.clone()], &b.own_options(a, options), want)?;
+            let pooled = both
+                .first()
+                .map(|(sum, measures)| sum.pooled(runtime, [a, b], &measures[some], options));
+            stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
+        }),
+    )
 }

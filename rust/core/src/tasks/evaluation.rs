@@ -67,6 +67,13 @@ impl ScoreOptions {
         })
     }
 
+    /// A test of whether a class takes part, by the `key` that labels are compared with.
+    pub fn takes_in(&self, key: impl Fn(&Label) -> Label) -> Result<impl Fn(&Label) -> bool> {
+        let (_, named, keeps) = self.narrowing()?.unwrap_or((EXCLUDE, &[], false));
+        let named = hashbrown::HashSet::<_>::from_iter(named.iter().map(key));
+        Ok(move |key: &Label| named.contains(key) == keeps)
+    }
+
     /// These options less the classes that `is_own` refuses.
     pub fn keeping(&self, is_own: impl Fn(&Label) -> bool) -> Self {
         let own = |named: &Option<Vec<Label>>| {

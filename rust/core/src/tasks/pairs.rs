@@ -2,6 +2,7 @@
 
 use super::{Changed, Evaluation, Measure, ScoreOptions, asking};
 use crate::base::parallel::Runtime;
+use crate::labels::Label;
 use crate::stats::{self, Contrast, Difference, Question, Test, TestMethod};
 use crate::{Error, Result, refuse};
 
@@ -16,7 +17,16 @@ pub trait Compared: Sync {
     fn pair(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<Box<dyn Evaluation>>;
 
     /// For each pair, the rows that only one of the two got right, among those that both predicted.
-    fn changed(&self, runtime: &Runtime, pairs: &[[usize; 2]]) -> Result<Vec<Changed>>;
+    /// A mistake that concerns only classes which the options leave out is none.
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        pairs: &[[usize; 2]],
+        options: &ScoreOptions,
+    ) -> Result<Vec<Changed>>;
+
+    /// The keys of the classes that no option declared, if any is text. Some may repeat.
+    fn class_keys(&self) -> Vec<Label>;
 
     /// One question of every system, if it gives each pair the answers that its own would. It is never
     /// resampled.
@@ -43,9 +53,10 @@ pub fn changed_rows(
     runtime: &Runtime,
     state: &dyn Compared,
     pairs: &[[usize; 2]],
+    options: &ScoreOptions,
 ) -> Result<Vec<Changed>> {
     check_pairs(state, pairs)?;
-    state.changed(runtime, pairs)
+    state.changed(runtime, pairs, options)
 }
 
 /// For each pair, how many rows it was tested on, and its difference in each of the named metrics.

@@ -64,6 +64,7 @@ impl Corpus {
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
         let shares = runtime.fold(tasks, share, |(reader, share), rows| {
+            Vocabulary::check_room(share.vocabulary.len())?;
             let mut block =
                 Block { first: self.len + rows.start, bounds: vec![0], features: Vec::new() };
             for row in rows {

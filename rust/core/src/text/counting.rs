@@ -107,6 +107,7 @@ impl TokenCounts {
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
         let shares = runtime.fold(tasks, share, |(reader, share), mut rows| {
+            Vocabulary::check_room(share.vocabulary.len())?;
             rows.try_for_each(|row| {
                 (share.class, share.weight) = (targets.codes[row], targets.weight(row));
                 reader.read(row, share)

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use super::TokenList;
 use super::cancel::CancelCheck;
 use crate::Result;
+use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
 use crate::labels::{Interner, Key};
 
@@ -37,6 +38,7 @@ impl Vocabulary {
 
     pub fn of(runtime: &Runtime, list: TokenList) -> Result<Self> {
         let (mut vocabulary, mut cancel) = (Self::holding(list.of_ids), CancelCheck::new(runtime));
+        Self::check_room(list.len())?;
         vocabulary.indexes.reserve(list.len());
         for some in ranges(0..list.len(), 32) {
             cancel.step(some.len())?;
@@ -95,10 +97,16 @@ impl Vocabulary {
         }
     }
 
+    /// Fails unless there is memory for this many tokens, and for what is counted of each.
+    pub(super) fn check_room(tokens: usize) -> Result<()> {
+        memory::check_room::<[u8; 192]>(tokens)
+    }
+
     /// Adds the tokens of `other`, and returns their indexes here.
     pub(super) fn absorb(&mut self, runtime: &Runtime, other: &TokenList) -> Result<Vec<u32>> {
         self.list.of_ids = self.of_ids.or(other.of_ids);
         let mut cancel = CancelCheck::new(runtime);
+        Self::check_room(self.len() + other.len())?;
         other.tokens().map(|token| cancel.step(1).map(|()| self.add(token))).collect()
     }
 

@@ -87,6 +87,11 @@ pub trait Judge: Send {
     /// What a label in a [`Topic`] is compared by. It fails if the task has no labels.
     fn key(&self, label: &Label) -> Result<Label>;
 
+    /// As [`Compared::class_keys`](crate::tasks::Compared::class_keys), for the rows so far.
+    fn class_keys(&self) -> Vec<Label> {
+        Vec::new()
+    }
+
     /// Refuses what counting would refuse.
     fn find(
         &mut self,

@@ -13,13 +13,28 @@ pub type Fields = Vec<[u32; 2]>;
 
 /// Whether text is `O`, or a type after the prefix of some scheme.
 pub fn is_tag(text: &[u8]) -> bool {
-    matches!(text, b"O" | [b'B' | b'I' | b'E' | b'S' | b'L' | b'U', b'-', _, ..])
+    matches!(text, b"O" | [b'B' | b'I' | b'M' | b'E' | b'S' | b'L' | b'U', b'-', _, ..])
 }
 
 pub fn starts_document(line: &[u8]) -> bool {
     let line = line.strip_prefix(BOM).unwrap_or(line).trim_ascii_start();
     let rest = line.strip_prefix(DOCSTART.as_bytes());
     rest.is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
+}
+
+/// The columns of CoNLL-U. The first numbers the tokens within each sentence, and so is no id.
+pub const UNIVERSAL: [&str; 10] =
+    ["", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"];
+
+/// Whether text is CoNLL-U: it is named so or starts with a comment, and its first token fits.
+pub fn is_universal(name: &str, head: &[u8]) -> bool {
+    let head = head.strip_prefix(BOM).unwrap_or(head);
+    let mut lines = head.split(|&byte| byte == b'\n');
+    let fits = |line: &[u8]| {
+        line.starts_with(b"1") && line.split(|&byte| byte == b'\t').count() == UNIVERSAL.len()
+    };
+    name.to_ascii_lowercase().split('.').skip(1).any(|suffix| suffix == "conllu")
+        || head.starts_with(b"# ") && lines.find(|line| !line.starts_with(b"#")).is_some_and(fits)
 }
 
 pub fn is_blank(line: &[u8]) -> bool {
@@ -41,9 +56,19 @@ pub struct Layout {
     by_tabs: bool,
     /// How many fields at the end of every line are tags.
     tags: usize,
+    is_universal: bool,
 }
 
 impl Layout {
+    pub const UNIVERSAL: Self =
+        Self { width: UNIVERSAL.len(), by_tabs: true, tags: 0, is_universal: true };
+
+    /// Whether it is one of CoNLL-U's comments, ranges such as `1-2` or empty nodes such as `8.1`.
+    pub fn skips(&self, line: &[u8]) -> bool {
+        self.is_universal
+            && matches!(line.iter().find(|byte| !byte.is_ascii_digit()), Some(b'#' | b'-' | b'.'))
+    }
+
     /// The layout of most of `lines`, each of which has a token.
     pub fn of(lines: &[&[u8]]) -> Self {
         let mut lines = lines.to_vec();
@@ -63,7 +88,7 @@ impl Layout {
         }
         let commonest = widths.into_iter().max_by_key(|&(width, (count, _))| (count, width));
         let (width, (_, tags)) = commonest.unwrap_or((1, (0, 0)));
-        Self { width, by_tabs, tags }
+        Self { width, by_tabs, tags, is_universal: false }
     }
 
     /// Leaves one entry in `fields` for each column of a line that has a token.

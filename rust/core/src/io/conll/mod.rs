@@ -1,7 +1,8 @@
 //! CoNLL columns: a token and its tags on each line, and a blank line after each sentence.
 //!
 //! A row is a sentence, and each column holds lists. One thread at a time reads a chunk and finds
-//! its last blank line; all of them split chunks into fields.
+//! its last blank line; all of them split chunks into fields. For a task of labels, a row of
+//! CoNLL-U is a token.
 
 mod layout;
 mod sentences;
@@ -10,8 +11,8 @@ mod tests;
 
 use std::sync::{Arc, Mutex};
 
-use layout::{Fields, Layout, field, has_token};
-pub use layout::{is_tag, starts_document};
+use layout::{Fields, Layout, UNIVERSAL, field, has_token};
+pub use layout::{is_tag, is_universal, starts_document};
 use sentences::{Position, SentenceRows, Sentences, count_documents, cut};
 
 use super::delimited::{DECODE_VERBATIM, MOST_FIELDS};
@@ -39,6 +40,7 @@ struct Conll {
     name: String,
     columns: Vec<String>,
     layout: Layout,
+    rows_are_tokens: bool,
     /// The fields of the first tokens.
     first_tokens: Vec<Vec<String>>,
     chunker: Chunker,
@@ -55,7 +57,8 @@ fn token_lines<'a>(stream: &'a Lookahead) -> impl Iterator<Item = &'a [u8]> {
 
 pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>> {
     let (name, limit) = (stream.name, options.sizes.record);
-    if !options.sentences {
+    let is_universal = is_universal(name, &stream.bytes);
+    if !options.sentences && !is_universal {
         refuse!(
             at name =>
             "CoNLL columns are read only for entities";
@@ -82,7 +85,7 @@ pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>>
         let problem = message!("{name} has no tokens"; "it needs at least one sentence");
         return Err(problem.of(Kind::NoRows).into());
     }
-    let layout = Layout::of(&lines);
+    let layout = if is_universal { Layout::UNIVERSAL } else { Layout::of(&lines) };
     if lines.is_empty() || layout.width > MOST_FIELDS {
         refuse!(
             at name =>
@@ -92,16 +95,20 @@ pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>>
     }
     let mut fields = Fields::new();
     let cells = |line: &&[u8]| {
-        layout.read(line, &mut fields).ok()?;
+        layout.read(line, &mut fields).ok().filter(|()| !layout.skips(line))?;
         Some(fields.iter().map(|&span| String::from_utf8_lossy(field(line, span)).into()).collect())
     };
     let first_tokens = lines.iter().filter_map(cells).take(PEEKED).collect();
     let mut columns = Vec::from_iter((0..layout.width).map(|column| column.to_string()));
+    if is_universal {
+        columns = UNIVERSAL.map(String::from).into();
+    }
     columns.extend((wants_documents && !lacks_documents(&stream)).then(|| DOCSTART.into()));
     let chunker = stream
         .into_chunker(options.sizes)
         .of_records("sentence", "put a blank line after each sentence");
-    Ok(Box::new(Conll { name: name.into(), columns, layout, first_tokens, chunker }))
+    let (name, rows_are_tokens) = (name.into(), !options.sentences);
+    Ok(Box::new(Conll { name, columns, layout, rows_are_tokens, first_tokens, chunker }))
 }
 
 impl Source for Conll {
@@ -118,7 +125,7 @@ impl Source for Conll {
     }
 
     fn heading(&self) -> Heading {
-        Heading::Conll
+        if self.rows_are_tokens { Heading::Named } else { Heading::Conll }
     }
 
     /// The values are those of the first tokens, whatever their sentences.
@@ -127,11 +134,11 @@ impl Source for Conll {
     }
 
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let Self { name, layout, chunker, .. } = *self;
+        let Self { name, layout, rows_are_tokens, chunker, .. } = *self;
         let (wants_documents, unread) = (wanted.contains(&layout.width), Mutex::new((chunker, 0)));
         let shared = Arc::new(SharedFile { name, layout, wants_documents, unread });
         let worker = |_| -> Box<dyn Worker> {
-            let (shared, sentences) = (shared.clone(), Sentences::new(wanted));
+            let (shared, sentences) = (shared.clone(), Sentences::new(wanted, rows_are_tokens));
             Box::new(ConllWorker { shared, chunk: Chunk::default(), documents: 0, sentences })
         };
         Ok((0..threads).map(worker).collect())

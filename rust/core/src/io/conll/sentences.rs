@@ -58,6 +58,7 @@ pub struct Position {
 #[derive(Default)]
 pub struct Sentences {
     wanted: Vec<usize>,
+    rows_are_tokens: bool,
     /// For each wanted column, the span of each token's field, or of each sentence's document.
     spans: Vec<Vec<[u32; 2]>>,
     bounds: Vec<Bounds>,
@@ -69,8 +70,9 @@ pub struct Sentences {
 }
 
 impl Sentences {
-    pub fn new(wanted: &[usize]) -> Self {
-        Self { wanted: wanted.into(), spans: vec![Vec::new(); wanted.len()], ..Self::default() }
+    pub fn new(wanted: &[usize], rows_are_tokens: bool) -> Self {
+        let spans = vec![Vec::new(); wanted.len()];
+        Self { wanted: wanted.into(), rows_are_tokens, spans, ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -88,7 +90,8 @@ impl Sentences {
         position: Position,
         simd: Backend,
     ) -> Result<(), Message> {
-        let Self { wanted, spans, bounds, first_lines, documents, lines, fields } = self;
+        let Self { wanted, rows_are_tokens, spans, bounds, first_lines, documents, lines, fields } =
+            self;
         spans.iter_mut().for_each(Vec::clear);
         bounds.clear();
         first_lines.clear();
@@ -101,7 +104,11 @@ impl Sentences {
         let mut rest = &lines[..];
         while let Some(first) = rest.first() {
             let len = rest.iter().take_while(|line| has_token(text(line))).count();
+            let mut count = 0;
             for (line, number) in rest[..len].iter().zip(number..) {
+                if layout.skips(text(line)) {
+                    continue;
+                }
                 if let Err(problem) = layout.read(text(line), fields) {
                     let stored = spans.iter_mut().zip(&*wanted).filter(|own| *own.1 < layout.width);
                     stored.for_each(|(spans, _)| spans.truncate(tokens));
@@ -110,10 +117,11 @@ impl Sentences {
                 for (spans, &column) in spans.iter_mut().zip(&*wanted) {
                     spans.extend(fields.get(column).map(|span| span.map(|at| line[0] + at)));
                 }
+                first_lines.extend((*rows_are_tokens || count == 0).then_some(number));
+                count += 1;
             }
-            if len > 0 {
-                bounds.push([tokens, tokens + len]);
-                first_lines.push(number);
+            if count > 0 {
+                bounds.push([tokens, tokens + count]);
                 for (spans, _) in
                     spans.iter_mut().zip(&*wanted).filter(|own| *own.1 == layout.width)
                 {
@@ -127,7 +135,7 @@ impl Sentences {
                 (document, name) = (document + 1, None);
             }
             let used = len.max(1);
-            (tokens, number, rest) = (tokens + len, number + used as u64, &rest[used..]);
+            (tokens, number, rest) = (tokens + count, number + used as u64, &rest[used..]);
         }
         Ok(())
     }
@@ -146,6 +154,7 @@ impl Rows for SentenceRows<'_> {
             Column::Text(Text { layout: TextLayout::Spans { spans: &spans[slot], bytes }, decode })
         };
         match wanted[slot] < self.width {
+            true if self.sentences.rows_are_tokens => text(self.bytes, DECODE),
             true => Column::List(List::new(bounds, text(self.bytes, DECODE))),
             false => text(documents, Decode::UTF8),
         }

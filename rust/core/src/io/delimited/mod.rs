@@ -54,6 +54,8 @@ pub struct Delimited {
     start: TableStart,
     chunker: Chunker,
     remarks: Remarks,
+    /// Whether the user said so, which settles that a quote never joins two whole rows.
+    is_named_tsv: bool,
     /// How many blank lines were skipped just before the first row.
     blank_lines: u64,
     holds_sets: bool,
@@ -67,7 +69,15 @@ impl Delimited {
         stream.skip(start.start);
         let (name, remarks) = (stream.name.into(), options.remarks.clone());
         let chunker = stream.into_chunker(options.sizes);
-        Self { name, start, chunker, remarks, blank_lines, holds_sets: false }
+        Self {
+            name,
+            start,
+            chunker,
+            remarks,
+            blank_lines,
+            holds_sets: false,
+            is_named_tsv: options.format == Some(super::Format::Tsv),
+        }
     }
 }
 
@@ -82,6 +92,10 @@ impl Source for Delimited {
 
     fn heading(&self) -> Heading {
         self.start.dialect.heading
+    }
+
+    fn is_delimited(&self) -> bool {
+        true
     }
 
     fn peek(&self, column: usize) -> Vec<String> {
@@ -123,6 +137,7 @@ impl Source for Delimited {
             chunker,
             remarks,
             holds_sets,
+            is_named_tsv,
             ..
         } = *self;
         remarks.leave_out(LeftOut::Title, titles as u64);
@@ -134,7 +149,8 @@ impl Source for Delimited {
         };
         let decodes = wanted.iter().map(decode).collect();
         let (dialect, chunker) = (Arc::new(dialect), Mutex::new(chunker));
-        let shared = Arc::new(SharedFile { name, dialect, chunker, decodes, remarks });
+        let shared =
+            Arc::new(SharedFile { name, dialect, chunker, decodes, remarks, is_named_tsv });
         let worker = |_| -> Box<dyn Worker> {
             let splitter =
                 Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone(), holds_sets);
@@ -151,6 +167,7 @@ struct SharedFile {
     /// One for each wanted column.
     decodes: Vec<Decode>,
     remarks: Remarks,
+    is_named_tsv: bool,
 }
 
 struct DelimitedWorker {
@@ -176,11 +193,10 @@ impl Worker for DelimitedWorker {
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
         let (Self { shared, chunk, splitter }, simd) = (self, runtime.simd);
         let outcome = splitter.split(chunk, simd);
-        if let Some(at) = splitter.doubt {
+        if let Some(at) = splitter.doubt.filter(|_| !shared.is_named_tsv) {
             let doubt = message!(
-                "a pair of quotes spans lines that are each a whole row, so they were read as \
-                 separate rows";
-                "if they are one row, save the file as CSV"
+                "a pair of quotes spans lines that are each a whole row";
+                "if they are separate rows, give {AS_TSV}. If they are one, save the file as CSV"
             );
             shared.remarks.add_on_line(doubt.at(&shared.name), chunk.line_at(at, simd));
         }

@@ -5,6 +5,7 @@ use memchr::memchr2;
 use super::syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::value::key_name;
 use crate::base::error::{quoted, some_of};
+use crate::base::options::RECORDS;
 use crate::base::simd::Simd;
 use crate::io::Options;
 use crate::message;
@@ -30,6 +31,8 @@ pub enum Root {
     Records(Vec<Span>),
     /// Nothing but one object, which holds no list of records.
     Object(Span),
+    /// The records of an object, as JSON Lines with each one's key as its `id`.
+    Keyed(Vec<u8>),
 }
 
 /// Checks the whole document, and finds its records.
@@ -46,9 +49,21 @@ pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Root> {
     let root = [at, json.value(at, 0)?];
     let list = match json.byte(at) {
         _ if json.gap(root[1]) < json.bytes.len() => None,
+        _ if options.records.is_some() => match records_at(json, root, options)? {
+            [at, _] if json.byte(at) == b'{' => return keyed_lines(json, at).map(Root::Keyed),
+            [list, _] => Some(list),
+        },
         b'[' => Some(at),
         b'{' => match list_of_records(json, root, options)? {
-            None => return Ok(Root::Object(root)),
+            None => {
+                options.remarks.set_hint(match &places_of_records(json, root, "")?[..] {
+                    [] => String::new(),
+                    all => {
+                        format!(". If the rows lie deeper, give {RECORDS} one of {}", some_of(all))
+                    }
+                });
+                return Ok(Root::Object(root));
+            }
             list => list,
         },
         _ => None,
@@ -74,6 +89,67 @@ pub fn content<S: Simd>(json: &Scanner<S>, options: &Options) -> Scan<Root> {
         }
     }
     Ok(Root::Records(runs))
+}
+
+/// The list or the object that a dotted path leads to.
+fn records_at<S: Simd>(json: &Scanner<S>, root: Span, options: &Options) -> Scan<Span> {
+    let path = options.records.as_deref().unwrap_or_default();
+    let steps = if path.is_empty() { Some(Vec::new()) } else { json.resolve(root, path)? };
+    let found = steps.map(|steps| json.follow(root, &steps)).transpose()?.flatten();
+    if let Some(found) = found.filter(|&[at, _]| json.is_nested(at)) {
+        return Ok(found);
+    }
+    let problem = message!(
+        "the JSON has no list or object at {}", quoted(path);
+        "give {RECORDS} one of {}", some_of(places_of_records(json, root, "")?)
+    );
+    JsonFault::at(root[0], problem)
+}
+
+/// The quoted paths, at or below `value`, of lists of objects and of objects whose values are alike.
+fn places_of_records<S: Simd>(json: &Scanner<S>, value: Span, path: &str) -> Scan<Vec<String>> {
+    const DEEPEST: usize = 4;
+    let entries = json.entries(value[0])?;
+    let first_key = |[at, _]: Span| {
+        let entries = json.entries(at).ok().filter(|_| json.byte(at) == b'{')?;
+        entries.first().map(|(key, _)| json.text(*key))
+    };
+    let mut keys = entries.iter().take(20).map(|(_, own)| first_key(*own));
+    let are_alike = keys.next().flatten().is_some_and(|first| keys.all(|own| own == Some(first)));
+    let is_list = json.byte(value[0]) == b'[';
+    let mut found =
+        Vec::from_iter((are_alike && (is_list || entries.len() > 1)).then(|| quoted(path)));
+    if !is_list && path.split('.').count() < DEEPEST {
+        for (key, own) in entries.into_iter().take(50) {
+            let dot = if path.is_empty() { "" } else { "." };
+            let path = format!("{path}{dot}{}", key_name(json.text(key)));
+            found.extend(places_of_records(json, own, &path)?);
+        }
+    }
+    Ok(found)
+}
+
+/// A value that is no object stands under the key `value`.
+fn keyed_lines<S: Simd>(json: &Scanner<S>, object: usize) -> Scan<Vec<u8>> {
+    let mut lines = Vec::new();
+    for (key, value) in json.entries(object)? {
+        let fields = match json.byte(value[0]) {
+            b'{' => json
+                .entries(value[0])?
+                .iter()
+                .map(|own| [own.0, own.1].map(|part| json.text(part)))
+                .collect(),
+            _ => vec![[&b"\"value\""[..], json.text(value)]],
+        };
+        lines.extend([b"{\"id\":", json.text(key)].concat());
+        for [name, value] in fields.into_iter().filter(|[name, _]| *name != b"\"id\"") {
+            // Outside a string a line break is only space, and inside one it is escaped.
+            let field = [b",", name, b":", value].concat();
+            lines.extend(field.into_iter().filter(|byte| !matches!(byte, b'\n' | b'\r')));
+        }
+        lines.extend(b"}\n");
+    }
+    Ok(lines)
 }
 
 /// Where the list that holds the records starts, unless `root` is itself the only record.
@@ -102,7 +178,7 @@ fn list_of_records<S: Simd>(
     }
     let problem = message!(
         "each of {} could hold the records", some_of(choices.iter().map(|(.., name)| name));
-        "name a column that only one of them has with {TRUE} or {PRED}, or save that one alone"
+        "choose a list with {RECORDS}, or name a column that only one has with {TRUE} or {PRED}"
     );
     JsonFault::at(root[0], problem)
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::extract::Path;
 use super::syntax::{Scan, Scanner, Span};
-use super::value::{DECODE, is_float, key_name};
+use super::value::{DECODE, is_float, key_name, score};
 use crate::base::simd::Simd;
 use crate::labels::Label;
 
@@ -127,15 +127,19 @@ impl FirstRecords {
 
     /// How long the lists are, if the column holds scores.
     ///
-    /// One float in any list is enough, because JavaScript writes `[1.0, 0.0]` as `[1,0]`.
+    /// One float in any list is enough, because JavaScript writes `[1.0, 0.0]` as `[1,0]`. Whole
+    /// numbers in lists of several lengths are labels.
     pub fn classes<S: Simd>(&self, json: &Scanner<S>, path: &Path) -> Option<usize> {
         let values = self.values(json, path).flatten();
         let mut values = values.filter(|&value| !matches!(json.text(value), b"null" | b"NaN"));
         let items = |[at, _]: Span| json.entries(at).ok().filter(|_| json.byte(at) == b'[');
         let first = items(values.next()?)?;
         let classes = first.len();
-        let mut all = first.into_iter().chain(values.filter_map(items).flatten());
-        (classes > 1 && all.any(|(_, item)| is_float(json.text(item)))).then_some(classes)
+        let lists = Vec::from_iter([first].into_iter().chain(values.filter_map(items)));
+        let mut all = lists.iter().flatten().map(|&(_, item)| json.text(item));
+        let are_labels = lists.iter().any(|list| list.len() != classes)
+            && all.clone().all(|item| score(item).is_some_and(|number| number.fract() == 0.0));
+        (classes > 1 && !are_labels && all.any(is_float)).then_some(classes)
     }
 }
 

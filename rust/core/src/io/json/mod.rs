@@ -76,7 +76,7 @@ struct RecordStream {
     longest_line: usize,
     /// Records that were read for the sample, and are not yet given to a worker.
     ready: VecDeque<Run>,
-    /// Whether the lines were made from an object of columns, and so are not the file's.
+    /// Whether the lines were made from a document, and so are not the file's.
     is_transposed: bool,
 }
 
@@ -142,6 +142,10 @@ impl RecordStream {
             };
             let runs = match content {
                 Root::Records(runs) => runs,
+                Root::Keyed(lines) => {
+                    self.read_instead(Box::new(std::io::Cursor::new(lines)), options);
+                    continue;
+                }
                 Root::Object(root) => {
                     if self.transpose(&chunk, root, options, runtime).map_err(located)? {
                         continue;
@@ -173,11 +177,6 @@ impl RecordStream {
         let may_be_line = self.framing.is_none();
         let mut suffixes = self.name.rsplit('.').take(2).map(str::to_ascii_lowercase);
         let is_named_lines = suffixes.any(|suffix| suffix == "jsonl" || suffix == "ndjson");
-        let doubt = |read_as: &str, are_columns| {
-            let doubt =
-                message!("the only line was read as {read_as}"; "{}", columns::remedy(are_columns));
-            options.remarks.add(doubt.at(&self.name));
-        };
         let columns = match columns::find(&json, root, options) {
             Ok(Some(columns)) if may_be_line && is_named_lines => {
                 if !columns.may_be_record {
@@ -187,7 +186,6 @@ impl RecordStream {
                     );
                     return JsonFault::at(root[0], problem);
                 }
-                doubt("one row", true);
                 return Ok(false);
             }
             Err(_) if may_be_line && is_named_lines => return Ok(false),
@@ -195,13 +193,21 @@ impl RecordStream {
         };
         let Some(columns) = columns else { return Ok(false) };
         if may_be_line && columns.may_be_record {
-            doubt("a column for each list", false);
+            let doubt = message!(
+                "the only line may be one record, or hold a column in each list";
+                "{}. {}", columns::remedy(false), columns::remedy(true).replacen("if", "If", 1)
+            );
+            options.remarks.add(doubt.at(&self.name));
         }
-        let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
-        self.chunker =
-            Chunker::new(&self.name, Box::new(columns.into_lines(chunk.clone())), 1, sizes);
-        (self.framing, self.is_transposed) = (Some(Framing::Lines), true);
+        self.read_instead(Box::new(columns.into_lines(chunk.clone())), options);
         Ok(true)
+    }
+
+    /// Goes on with JSON Lines that were made from the document.
+    fn read_instead(&mut self, lines: Box<dyn std::io::Read + Send>, options: &Options) {
+        let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+        self.chunker = Chunker::new(&self.name, lines, 1, sizes);
+        (self.framing, self.is_transposed) = (Some(Framing::Lines), true);
     }
 }
 

@@ -30,8 +30,8 @@ fn label(bytes: &[u8]) -> Result<Label, Message> {
         )?),
         [b'{', ..] => {
             return Err(message!(
-                "the list holds an object";
-                "write its items as labels, or as spans with a start, an end and a type"
+                "the list holds an object that is no span";
+                "write its items as labels, or as spans with the keys {}", span_keys()
             ));
         }
         // Other numbers are read as cells are. A cell `1e3` may be a code, but `1e+3` is a number.
@@ -67,4 +67,10 @@ pub fn is_float(item: &[u8]) -> bool {
 /// An item of a list of scores. JavaScript and pandas write NaN as null.
 pub fn score(item: &[u8]) -> Option<f64> {
     if item == b"null" { Some(f64::NAN) } else { std::str::from_utf8(item).ok()?.parse().ok() }
+}
+
+fn span_keys() -> String {
+    let each =
+        crate::column::SPAN_KEYS.map(|names| Vec::from_iter(names.iter().map(|own| quoted(own))));
+    each.map(|names| names.join(" or ")).join(", ")
 }

@@ -16,6 +16,7 @@ use super::delimited::{Dialect, Fault, FieldRanges, MOST_FIELDS, Separator, Stop
 use super::stream::encoding;
 use super::{Format, Heading, Options};
 use crate::base::error::Kind;
+use crate::io::conll::is_universal;
 use crate::message;
 
 /// How far the sample grows in search of a few whole rows, once it holds a line.
@@ -50,7 +51,9 @@ pub fn sniff(name: &str, head: &[u8], is_last: bool, options: &Options) -> Resul
         }
         _ => {}
     }
-    if options.sentences && sentences::is_conll(FirstLines::new(head, is_last), suffix, options) {
+    if options.format.is_none() && options.delimiter.is_none() && is_universal(name, head)
+        || options.sentences && sentences::is_conll(FirstLines::new(head, is_last), suffix, options)
+    {
         return Ok(Sniffed::Conll);
     }
     let (given, from) = given_separator(head, options)?;

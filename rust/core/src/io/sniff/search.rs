@@ -187,7 +187,7 @@ impl<'a> Search<'a> {
             1..=3 if known > 1 && has_rows => {
                 let doubt = message!(
                     "the lines above the header were skipped, though they could be rows";
-                    "give {SKIP_ROWS} if that is right, and {NO_HEADER} if it is not"
+                    "give {SKIP_ROWS} with their number if that is right, and {NO_HEADER} if it is not"
                 );
                 Some(Reading { doubt: Some(doubt), ..reading })
             }

@@ -25,14 +25,15 @@ pub fn is_conll(sample: FirstLines, suffix: Option<&str>, options: &Options) -> 
             || !sample.lines().next().is_some_and(|(_, line)| is_header(line)))
 }
 
-/// A warning if a table's rows, which are read as sentences, look like tokens.
+/// A doubt if a table's rows, which are read as sentences, look like tokens.
 pub fn doubt(rows: &[Row], options: &Options) -> Option<Message> {
     let is_one_tag = |cell: &str| is_tag(cell.as_bytes()) && !cell.contains(' ');
     let has_tags = |column: usize| rows.iter().all(|row| is_one_tag(row[column].trim()));
     (options.format.is_none() && rows.len() > 1 && (0..rows[0].len()).any(has_tags)).then(|| {
         message!(
             "each row was read as a sentence, though the first ones hold one tag each";
-            "if they are tokens, split by tabs or spaces, give {AS_CONLL} and skip the header with \
+            "if they are tokens, name the column that says which sentence each is in with \
+             {SENTENCE}, or for CoNLL columns give {AS_CONLL} and skip the header with \
              {SKIP_ROWS}. If they are sentences, name the table's format with {INPUT_FORMAT}"
         )
     })

@@ -36,6 +36,10 @@ impl Signature {
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 (None, "an old or encrypted Excel workbook", "save it as .xlsx or CSV")
             }
+            [b'R', b'D', b'X' | b'A', b'2' | b'3', b'\n', ..]
+            | [b'X', b'\n', 0, 0, 0, 2 | 3, ..] => {
+                (None, "an R data file", "save the table with write.csv")
+            }
             [0x89, b'H', b'D', b'F', ..] => (None, "an HDF5 file", EXPORT),
             _ if bytes.starts_with(b"SQLite format 3\0") => (None, "an SQLite database", EXPORT),
             _ if bytes.get(256..262) == Some(b"\0ustar") => (None, "a tar archive", UNPACK),

@@ -1,7 +1,8 @@
 //! Finds columns by name, by position, or unaided.
 
 use super::Table;
-use super::usual::{Usual, is_id, is_index, may_be_id};
+use super::advice;
+use super::usual::{Usual, is_id, is_index, may_be_id, names_predictions};
 use crate::base::error::{quoted, some_of};
 use crate::base::options::{HEADER, SKIP_ROWS};
 use crate::column::{Shape, parse_decimal};
@@ -47,6 +48,8 @@ pub struct Columns {
     pub lone_class: Option<Label>,
     /// Whether several columns hold only 0 and 1, as far as the first rows show.
     pub are_indicators: bool,
+    /// The column of the predicted labels, if a single score is the confidence in those.
+    pub predicted: Option<usize>,
     /// What reports call them.
     pub name: String,
 }
@@ -127,6 +130,14 @@ impl<'a> Chooser<'a> {
             let open = self.spare().filter(|&index| !is_index(&self.names[index]));
             found
                 .extend(open.filter_map(|index| Some((index, starred(part, &self.names[index])?))));
+            // Among `.pred_no` and `.pred_yes`, the column `.pred_class` is no class.
+            let is_stray =
+                |index: usize| names_predictions(&self.names[index]) && !self.has_fractions(index);
+            if found.iter().any(|own| is_stray(own.0))
+                && found.iter().any(|own| self.has_fractions(own.0))
+            {
+                found.retain(|own| !is_stray(own.0));
+            }
             if found.len() == before {
                 refuse!(
                     "{} has no spare column that matches {}", self.source, quoted(part);
@@ -169,7 +180,7 @@ impl<'a> Chooser<'a> {
         };
         let are_indicators = indexes.iter().all(|&index| self.table.peek(index).iter().all(is_bit));
         let name = format!("{} to {}", indexes[0], indexes[indexes.len() - 1]);
-        Columns { indexes, classes: Vec::new(), lone_class: None, are_indicators, name }
+        Columns { indexes, are_indicators, name, ..Columns::default() }
     }
 
     /// The free columns that no condition is on.
@@ -208,7 +219,7 @@ impl<'a> Chooser<'a> {
             ref several => refuse!(
                 at self.source =>
                 "each of {} could hold {}", self.list(several.iter().copied()), usual.holds;
-                "choose one with {}", usual.option
+                "choose one with {}{}", usual.option, advice::for_each_class(self, usual, several)
             ),
         }
     }
@@ -254,17 +265,7 @@ impl<'a> Chooser<'a> {
                 usual.option
             );
         }
-        let holds_numbers = |&index: &usize| {
-            self.table.peek(index).iter().all(|value| parse_decimal(value).is_some())
-        };
-        let by_class = match usual.for_each_class {
-            Some(advice)
-                if candidates.len() > 1 && candidates.iter().take(20).all(holds_numbers) =>
-            {
-                format!(". If there is a column for each class, give {}", advice.join(" and "))
-            }
-            _ => String::new(),
-        };
+        let by_class = advice::for_unknown(self, usual, shape, &candidates);
         let numeric = Vec::from_iter(
             self.candidates().into_iter().filter(|&i| shape == Shape::Number && self.is_numeric(i)),
         );
@@ -280,13 +281,21 @@ impl<'a> Chooser<'a> {
     }
 
     /// Whether a column's first values are numbers or bools, apart from those that are missing.
-    fn is_numeric(&self, index: usize) -> bool {
+    pub(super) fn is_numeric(&self, index: usize) -> bool {
         let mut values = self.table.peek(index);
         values.retain(|value| Label::from_cell(value) != Label::Missing);
         let is_number = |value: &String| {
             value.trim().parse::<f64>().is_ok() || matches!(Label::from_cell(value), Label::Bool(_))
         };
         !values.is_empty() && values.iter().all(is_number)
+    }
+
+    /// Whether a column's first values are numbers, of which some are not whole.
+    pub(super) fn has_fractions(&self, index: usize) -> bool {
+        let values = self.table.peek(index);
+        let numbers = values.iter().filter(|value| !value.is_empty()).map(|own| parse_decimal(own));
+        let numbers = numbers.collect::<Option<Vec<_>>>().unwrap_or_default();
+        numbers.iter().any(|number| number.fract().abs() > 0.0)
     }
 
     /// The column with a usual name, or else the only one left.
@@ -342,10 +351,10 @@ impl<'a> Chooser<'a> {
 
     fn hint(&self) -> String {
         match self.table.heading {
-            Heading::Named | Heading::Conll => String::new(),
+            Heading::Named | Heading::Conll => self.table.remarks().hint(),
             _ => format!(
                 ". No header was found: if there is one, give {HEADER}, with {SKIP_ROWS} for any \
-                 rows above it. Of a workbook, only the first sheet is read"
+                 rows above it"
             ),
         }
     }

@@ -11,6 +11,7 @@ use super::index::ABSENT;
 use super::side::{STEP, Side};
 use super::tokens::{OtherTokens, unequal_counts};
 use crate::base::error::{Kind, Message, counted, quoted};
+use crate::base::options::marked;
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::simd::Backend;
 use crate::column::Column;
@@ -27,7 +28,7 @@ pub enum Link {
     Id,
     /// If it has a field of ids, they must agree row by row.
     Position,
-    /// By position. Its ids are the tokens of each sentence, and those that differ get a warning.
+    /// By position. Its ids are the tokens of each sentence, which must mostly agree.
     Tokens,
 }
 
@@ -166,7 +167,7 @@ impl Join<'_> {
         }
         self.pass_on(runtime, &arranged, first.len, &mut tokens, &mut consume)?;
         for ((side, _), tokens) in self.sides.iter().zip(tokens) {
-            tokens.warning(first).into_iter().for_each(|warning| side.table.remarks().add(warning));
+            tokens.remark(first).into_iter().for_each(|own| side.table.remarks().add(own));
         }
         Ok(())
     }
@@ -194,7 +195,7 @@ impl Join<'_> {
                     "{} has {} where {} has {}, so the rows cannot be paired by position",
                     side.describe(row), mine.show(row), first.describe(row), theirs.show(row);
                     "pair them by that column with {}, or give {NO_ID} if it is no id",
-                    marked(&format!("id={}", quoted(side.id_column())))
+                    id_options(side.id_column(), first.id_column())
                 );
             }
         }
@@ -236,4 +237,10 @@ impl Join<'_> {
         });
         std::iter::once(Ok(None)).chain(each).collect()
     }
+}
+
+fn id_options(own: &str, of_truth: &str) -> String {
+    let [id, true_id] = [("id", own), ("true_id", of_truth)]
+        .map(|(option, name)| marked(&format!("{option}={}", quoted(name))));
+    if own.eq_ignore_ascii_case(of_truth) { id } else { format!("{id} and {true_id}") }
 }

@@ -27,12 +27,16 @@ pub type Convert<'a> = Box<
         + 'a,
 >;
 
+/// Turns the confidence in each predicted label into the score of the positive class.
+pub type Orient<'a> = Box<dyn Fn(&Column, &mut [f64]) -> Result<(), BadValue> + Send + Sync + 'a>;
+
 pub struct FieldReader<'a> {
     pub cast: Cast,
     pub columns: Columns,
     /// Where the first of `columns` is among the wanted columns. The others follow it.
     pub slot: usize,
     pub convert: Option<Convert<'a>>,
+    pub orient: Option<Orient<'a>>,
 }
 
 /// What the column of one field may borrow. Each thread has its own.
@@ -47,8 +51,8 @@ impl<'a> FieldReader<'a> {
     /// A reader for `columns`, which are added to those that are `wanted` from the table.
     pub fn new(cast: Cast, columns: &Columns, wanted: &mut Vec<usize>) -> Self {
         let slot = wanted.len();
-        wanted.extend(&columns.indexes);
-        Self { cast, columns: columns.clone(), slot, convert: None }
+        wanted.extend(columns.indexes.iter().chain(&columns.predicted));
+        Self { cast, columns: columns.clone(), slot, convert: None, orient: None }
     }
 
     /// The names of the matrix's columns. For sets, a single column may be one label's.
@@ -69,7 +73,15 @@ impl<'a> FieldReader<'a> {
         let (slot, mut column) = (self.slot, rows.column(self.slot));
         let Cast::Values(shape) = self.cast else { return Ok(column) };
         let is_plain = !matches!(column, Column::Matrix(_) | Column::List(_));
-        if self.columns.indexes.len() > 1 || is_plain && !self.classes().is_empty() {
+        if let Some(orient) = &self.orient {
+            let mut scores = vec![0.0; column.len()];
+            column.read_floats(0, &mut scores, simd).map_err(|bad| shard.blame(rows, slot, bad))?;
+            let oriented = orient(&rows.column(slot + 1), &mut scores);
+            oriented.map_err(|bad| shard.blame(rows, slot + 1, bad))?;
+            *gathered = MatrixBuffer::new(column.number_type(), 1);
+            gathered.push(&scores);
+            column = Column::Matrix(gathered.matrix(0..scores.len(), &[]));
+        } else if self.columns.indexes.len() > 1 || is_plain && !self.classes().is_empty() {
             *gathered = self.gather(rows, shard, simd)?;
             column = Column::Matrix(gathered.matrix(0..column.len(), self.classes()));
         }

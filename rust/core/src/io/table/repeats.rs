@@ -3,18 +3,17 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use hashbrown::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ids::Ids;
 use super::{Columns, ShardInfo, Table};
 use crate::base::error::{Kind, quoted};
-use crate::base::parallel::lock;
-use crate::base::simd::Backend;
+use crate::base::parallel::{Runtime, lock};
+use crate::base::sort::sorted_keys;
 use crate::io::Rows;
 use crate::{Result, message, refuse};
 
-/// The search ends after this many distinct ids, which bounds its memory.
+/// The search ends after this many ids, which bounds its memory.
 const MOST_IDS: usize = 1 << 20;
 /// The same for a column that may only name groups, and so earns no more than a note.
 const MOST_GROUPS: usize = 1 << 14;
@@ -27,7 +26,7 @@ pub struct Repeats<'a> {
     is_id: bool,
     /// Where the first of `columns` is among the wanted columns. The others follow it.
     slot: usize,
-    hashes: Mutex<HashSet<u64>>,
+    hashes: Mutex<Vec<u64>>,
     is_over: AtomicBool,
 }
 
@@ -51,11 +50,12 @@ impl<'a> Repeats<'a> {
         }
     }
 
-    /// Fails at the first id that was seen before, or leaves a note with the table.
-    pub fn search(&self, rows: &dyn Rows, shard: &ShardInfo, simd: Backend) -> Result<()> {
+    /// Gathers the ids' hashes, and checks them once there are enough.
+    pub fn search(&self, runtime: &Runtime, rows: &dyn Rows, shard: &ShardInfo) -> Result<()> {
         if self.is_over.load(Relaxed) {
             return Ok(());
         }
+        let simd = runtime.simd;
         let part =
             |slot| Ids::read(&rows.column(slot), simd).map_err(|bad| shard.blame(rows, slot, bad));
         let mut ids = match part(self.slot) {
@@ -66,9 +66,21 @@ impl<'a> Repeats<'a> {
             ids = ids.beside(&part(self.slot + later)?);
         }
         let present = (0..ids.len()).map(|row| ids.get(row)).filter(|id| !id.is_empty());
-        let mut hashes = lock(&self.hashes);
         let most = if self.is_id { MOST_IDS } else { MOST_GROUPS };
-        let repeats = present.take(most - hashes.len()).any(|id| !hashes.insert(xxh3_64(id)));
+        let own = Vec::from_iter(present.take(most).map(xxh3_64));
+        let is_full = {
+            let mut hashes = lock(&self.hashes);
+            hashes.extend(own);
+            hashes.len() >= most
+        };
+        if is_full { self.finish(runtime) } else { Ok(()) }
+    }
+
+    /// Fails if an id repeats, or leaves a note with the table. It ends the search.
+    pub fn finish(&self, runtime: &Runtime) -> Result<()> {
+        self.is_over.store(true, Relaxed);
+        let hashes = std::mem::take(&mut *lock(&self.hashes));
+        let repeats = sorted_keys(runtime, &[&hashes])?.windows(2).any(|two| two[0] == two[1]);
         let name = quoted(&self.columns.name);
         if repeats && self.is_id {
             refuse!(
@@ -85,7 +97,6 @@ impl<'a> Repeats<'a> {
             );
             self.table.remarks().add(note.of(Kind::Note));
         }
-        self.is_over.fetch_or(repeats || hashes.len() == most, Relaxed);
         Ok(())
     }
 }

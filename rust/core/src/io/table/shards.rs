@@ -1,10 +1,11 @@
 //! One table that may be split over many files, of any formats and with columns in any order.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Chooser;
 use super::choice::{matching, no_documents};
 use super::filter::{Condition, Filter};
+use super::{sentences, totals};
 use crate::base::error::{BadValue, Kind, Message, quoted, some_of};
 use crate::base::options::WHERE;
 use crate::base::parallel::{Runtime, lock};
@@ -26,6 +27,17 @@ pub struct Table<'a> {
     /// How many of `columns` the file stores. The rest are partition folders.
     pub stored: usize,
     pub heading: Heading,
+    pub rows_hold: OnceLock<RowsHold>,
+    /// The columns whose categories were asked for, with those of each shard that was opened.
+    orders: Mutex<Vec<(usize, Vec<Label>)>>,
+}
+
+/// What a table's rows are, if they are not simply the task's.
+pub enum RowsHold {
+    /// A run of rows that share the `key` columns is a sentence, and the `tags` columns its lists.
+    Tokens { key: Vec<usize>, tags: Vec<usize> },
+    /// Numbers, below which someone may have added a total that the first column names.
+    Values,
 }
 
 /// The shard that a batch comes from, and the names of the wanted columns.
@@ -65,7 +77,8 @@ fn open_filled(
     options: &Options,
 ) -> Result<Option<Box<dyn Source>>> {
     let leave_out = || {
-        options.remarks.add(message!("{} is empty, and was left out", shard.name()));
+        let warning = message!("{} is empty, and was left out", shard.name());
+        options.remarks.add(warning.of(Kind::Warning));
         Ok(None)
     };
     let source = match shard.open(options, runtime) {
@@ -115,6 +128,8 @@ impl<'a> Table<'a> {
             name,
             columns,
             heading,
+            rows_hold: OnceLock::new(),
+            orders: Mutex::default(),
         };
         table.filter = Filter::new(conditions, &table.chooser());
         Ok(table)
@@ -139,8 +154,8 @@ impl<'a> Table<'a> {
         &self.options.remarks
     }
 
-    /// The warnings and notes that were raised while it was read.
-    pub fn messages(&self) -> Vec<Message> {
+    /// The warnings and notes so far, unless there is a doubt.
+    pub fn messages(&self) -> Result<Vec<Message>> {
         self.remarks().messages(&match self.shards.len() {
             1 => self.name.clone(),
             shards => format!("{} and {} more", self.name, shards - 1),
@@ -178,7 +193,19 @@ impl<'a> Table<'a> {
 
     /// The categories of an ordered categorical in the first shard, until the table is read.
     pub fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
-        lock(&self.first).as_ref().map_or(Ok(None), |source| source.order(column))
+        let order = lock(&self.first).as_ref().map_or(Ok(None), |source| source.order(column))?;
+        lock(&self.orders).extend(order.clone().map(|order| (column, order)));
+        Ok(order)
+    }
+
+    /// The same in every shard that has been read since.
+    pub fn orders(&self) -> Vec<Vec<Label>> {
+        lock(&self.orders).iter().map(|(_, order)| order.clone()).collect()
+    }
+
+    /// As [`Source::is_delimited`], until the table is read.
+    pub fn is_delimited(&self) -> bool {
+        lock(&self.first).as_ref().is_some_and(|source| source.is_delimited())
     }
 
     /// `wanted` are columns of the first shard. Later ones are matched by name where they have any.
@@ -190,7 +217,12 @@ impl<'a> Table<'a> {
         index: usize,
         wanted: &[usize],
     ) -> Result<Option<Opened>> {
-        let wanted = [wanted, &self.filter.columns].concat();
+        let watched = match self.rows_hold.get() {
+            Some(RowsHold::Tokens { key, .. }) => &key[..],
+            _ => &[],
+        };
+        let wanted = [wanted, &self.filter.columns, watched].concat();
+        let slots = wanted.len() - watched.len();
         let names: Vec<_> = wanted.iter().map(|&column| self.columns[column].clone()).collect();
         let first = if index == 0 { lock(&self.first).take() } else { None };
         let source = match first {
@@ -234,7 +266,7 @@ impl<'a> Table<'a> {
                 ),
             }
         });
-        let found = found.collect::<Result<Vec<_>>>()?;
+        let mut found = found.collect::<Result<Vec<_>>>()?;
         let first_value = |&column: &usize| {
             let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
             values
@@ -243,8 +275,25 @@ impl<'a> Table<'a> {
                 .find(|label| *label != Label::Missing)
         };
         let first_values = found.iter().map(first_value).collect();
-        let shard = Arc::new(ShardInfo { name: name.into(), columns: names, first_values });
-        Ok(Some((source, found, shard)))
+        for (&column, &own) in wanted.iter().zip(&found).filter(|_| index > 0) {
+            if lock(&self.orders).iter().any(|(ordered, _)| *ordered == column) {
+                let order = source.order(own)?;
+                lock(&self.orders).extend(order.map(|order| (column, order)));
+            }
+        }
+        let shard = ShardInfo { name: name.into(), columns: names[..slots].into(), first_values };
+        let source = match self.rows_hold.get() {
+            Some(RowsHold::Tokens { tags, .. }) => {
+                let are_tags = wanted[..slots].iter().map(|column| tags.contains(column));
+                sentences::of_tokens(source, are_tags.collect(), wanted.len())
+            }
+            Some(RowsHold::Values) if source.is_delimited() => {
+                found.push(0);
+                totals::refuse_in(source, slots)
+            }
+            _ => source,
+        };
+        Ok(Some((source, found, shard.into())))
     }
 
     /// Shows `consume` those rows of a batch that match the table's conditions, if any do, and

@@ -1,7 +1,7 @@
 //! Compares the sentences of two tables that are paired by position.
 
 use super::Side;
-use crate::base::error::{Message, counted, quoted};
+use crate::base::error::{Kind, Message, counted, quoted};
 use crate::base::parallel::Runtime;
 use crate::column::Column;
 use crate::{Error, Result, message};
@@ -10,6 +10,8 @@ use crate::{Error, Result, message};
 #[derive(Clone, Default)]
 pub struct OtherTokens {
     count: u64,
+    /// How many tokens the sentences that differ have.
+    among: u64,
     /// The place of the first, and it and its partner as messages show them.
     first: Option<(String, [String; 2])>,
 }
@@ -19,6 +21,7 @@ impl OtherTokens {
     pub fn search(&mut self, lead: &Side, side: &Side, rows: usize) {
         let (Some(own), Some(theirs)) = (side.ids(), lead.ids()) else { return };
         for row in (0..rows).filter(|&row| own.get(row) != theirs.get(row)) {
+            self.among += own.parts(row).count() as u64;
             let pairs = own.parts(row).zip(theirs.parts(row)).zip(0..);
             for ((own, theirs), token) in pairs.filter(|((own, theirs), _)| own != theirs) {
                 self.count += 1;
@@ -30,14 +33,19 @@ impl OtherTokens {
         }
     }
 
-    pub fn warning(self, lead: &Side) -> Option<Message> {
+    /// A few tokens that are spelled otherwise change nothing. More mean other sentences.
+    pub fn remark(self, lead: &Side) -> Option<Message> {
         let (place, [own, theirs]) = self.first?;
         let warning = message!(
             "the token is {own} here but {theirs} in {}, and the files differ in {}",
             lead.table.name, counted(self.count, "token");
             "check that they hold the same sentences in the same order. If they do, give {NO_ID}"
         );
-        Some(warning.at(place))
+        Some(warning.at(place).of(if 2 * self.count > self.among.max(2) {
+            Kind::Invalid
+        } else {
+            Kind::Warning
+        }))
     }
 }
 

@@ -114,6 +114,11 @@ impl Usual {
     }
 }
 
+/// Whether the name is one for predicted labels, and not for a number about them.
+pub fn names_predictions(name: &str) -> bool {
+    PRED.fit(name) == 2 || ["predict", "predictionlabel"].contains(&&*words(name).concat())
+}
+
 /// Whether the column is an index that pandas or R wrote without a name.
 pub fn is_index(name: &str) -> bool {
     let words = words(name);

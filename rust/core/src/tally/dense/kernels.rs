@@ -101,7 +101,7 @@ impl Window {
             Dtype::I32 => self.in_place::<i32, L>(column, start, out, backend),
             Dtype::U64 => self.in_place::<u64, L>(column, start, out, backend),
             Dtype::I64 => self.in_place::<i64, L>(column, start, out, backend),
-            Dtype::F16 | Dtype::F32 | Dtype::F64 => None,
+            Dtype::F16 | Dtype::Bf16 | Dtype::F32 | Dtype::F64 => None,
         };
         if let Some(fits) = in_place {
             return fits;

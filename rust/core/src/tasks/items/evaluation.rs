@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::counts::{ItemCounts, Piece};
 use super::log::Row;
 use super::{Class, MISSED, NO_CLASS, Namer, SPURIOUS};
-use crate::base::error::{quoted, some_of};
+use crate::base::error::{Message, quoted, some_of};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, Resolver};
 use crate::metrics::{Counts, Observed, Outcomes, Ratio, Scope, Totals};
@@ -38,6 +38,8 @@ pub struct ItemEvaluation {
     /// In a slice, the keys of the classes of the whole.
     of_all_slices: Arc<HashSet<Label>>,
     settled: OnceLock<Piece>,
+    /// Why there is no score.
+    pub doubt: Option<Message>,
 }
 
 impl ItemEvaluation {
@@ -105,6 +107,7 @@ impl ItemEvaluation {
             with_truth,
             of_all_slices,
             settled,
+            doubt: None,
         })
     }
 
@@ -185,6 +188,7 @@ impl ItemEvaluation {
 
     pub(super) fn check_scorable(&self, zero_division: f64) -> Result<()> {
         ScoreOptions::check_zero_division(zero_division)?;
+        self.doubt.clone().map_or(Ok(()), Err)?;
         let Sums { rows, mass, .. } = self.counted;
         Sizes::check_scorable(rows, self.layout.rows - rows, mass)
     }
@@ -270,6 +274,23 @@ impl ItemEvaluation {
             }
         }
         Ok(largest_first(found))
+    }
+
+    /// How many labels each row has on one side, which is the truth or else the first system's.
+    pub fn lengths(&self, of_truth: bool) -> impl Iterator<Item = usize> {
+        let other = if of_truth { SPURIOUS } else { MISSED };
+        let outcomes = self.pieces().flat_map(|own| own.1).map(|row| row.outcome(self.systems[0]));
+        let given = outcomes.filter(move |own| of_truth || !own.has_failed());
+        given.map(move |own| own.marks().iter().filter(|&mark| mark % 3 != other).count())
+    }
+
+    /// Whether any class was declared, or is the column of a matrix.
+    pub fn has_given_classes(&self) -> bool {
+        self.n_given > 0
+    }
+
+    pub fn has_columns(&self) -> bool {
+        !self.counts.columns.is_empty()
     }
 
     /// How many rows have no true label, and how many have no predicted one.

@@ -38,13 +38,19 @@ pub fn item_columns(systems: &[String]) -> Vec<String> {
     ["label".into()].iter().chain(systems).cloned().chain(fixed).chain(of_second).collect()
 }
 
-/// Lists a row if one system's `items` hold a mistake, or if those of two differ.
-pub fn list_items(page: &mut Page, row: (usize, f64), items: &mut [Vec<Item<&Class>>]) {
+/// Lists a row if one system's `items` hold a mistake, or if those of two differ. A system that
+/// has `failed` gave no prediction, which is wrong even if the truth is empty.
+pub fn list_items(
+    page: &mut Page,
+    row: (usize, f64),
+    items: &mut [Vec<Item<&Class>>],
+    failed: &[bool],
+) {
     items.iter_mut().for_each(|own| own.sort_by_key(|item| (item.place, item.class, item.is_true)));
-    let is_right = |own: &Vec<Item<_>>| own.iter().all(|item| item.is_hit);
+    let is_right = |system: usize| !failed[system] && items[system].iter().all(|item| item.is_hit);
     let change = match &*items {
-        [a, b] if a != b => Some(Change::of([a, b].map(is_right))),
-        [only] if !is_right(only) => None,
+        [a, b] if a != b || is_right(0) != is_right(1) => Some(Change::of([0, 1].map(is_right))),
+        [_] if !is_right(0) => None,
         _ => return,
     };
     let ends = Vec::from_iter(items.iter().map(|own| {
@@ -99,6 +105,10 @@ impl<M: Matcher> Judge for ItemJudge<'_, M> {
         Ok(self.spec.resolver.key(label))
     }
 
+    fn class_keys(&self) -> Vec<Label> {
+        super::found_keys(&self.spec.resolver, &self.recorder.namer.classes)
+    }
+
     fn find(
         &mut self,
         runtime: &Runtime,
@@ -112,8 +122,7 @@ impl<M: Matcher> Judge for ItemJudge<'_, M> {
         let classes = &self.recorder.namer.classes;
         for (own, traced) in self.recorder.traced() {
             let outcomes = || self.systems.iter().map(|&system| (system, own.outcome(system)));
-            let is_perfect =
-                outcomes().all(|(_, own)| own.marks().iter().all(|mark| mark % 3 == HIT));
+            let is_perfect = outcomes().all(|(_, own)| own.is_right(|_| true));
             if is_perfect || outcomes().any(|(_, outcome)| outcome.is_dropped()) {
                 continue;
             }
@@ -132,7 +141,8 @@ impl<M: Matcher> Judge for ItemJudge<'_, M> {
                         }))
                     }
                 }));
-            list_items(page, (traced.row, 0.0), &mut items);
+            let failed = Vec::from_iter(outcomes().map(|(_, own)| own.has_failed()));
+            list_items(page, (traced.row, 0.0), &mut items, &failed);
         }
         Ok(())
     }

@@ -50,9 +50,10 @@ impl<'a> Outcome<'a> {
         self.0[0] & FAILED != 0
     }
 
-    /// Whether there is a prediction, and it has no mistake.
-    pub fn is_right(self) -> bool {
-        !self.has_failed() && self.marks().iter().all(|mark| mark % 3 == HIT)
+    /// Whether there is a prediction, and it has no mistake in a class that `counts`.
+    pub fn is_right(self, counts: impl Fn(usize) -> bool) -> bool {
+        let is_mistake = |mark: &u32| mark % 3 != HIT && counts(*mark as usize / 3);
+        !self.has_failed() && !self.marks().iter().any(is_mistake)
     }
 
     /// The classes of the marks that say `what`.
@@ -123,7 +124,8 @@ impl Log {
     #[inline(always)]
     pub(super) fn open_row(&mut self, group: Option<u64>, sums: Option<Sums>) -> Result<()> {
         if self.len % 1024 == 1023 {
-            memory::try_reserve(&mut self.words, 1 << 13)?;
+            let usual = self.words.len() / self.len + 1;
+            memory::try_reserve(&mut self.words, 4 * 1024 * usual)?;
             memory::try_reserve(&mut self.groups, group.map_or(0, |_| 1024))?;
             memory::try_reserve(&mut self.sums, sums.map_or(0, |_| 1024))?;
         }

@@ -23,17 +23,17 @@ pub use judge::{Item, item_columns, list_items};
 pub use log::{HIT, MISSED, Outcome, SPURIOUS, mark};
 pub use recorder::{NO_CLASS, Recorder};
 
-use super::state::{Block, Layout, Spec};
+use super::state::{Block, Layout, Spec, State};
 use crate::Result;
-use crate::base::error::Field;
+use crate::base::error::{Field, Message};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema};
-use crate::labels::{Label, MissingRule, Resolver, Rules};
+use crate::labels::{Label, MissingRule, Resolver, Rules, check_disjoint};
 use crate::store::{Content, Reader, Writer};
 use crate::tally::Sums;
-use crate::tasks::{Changed, Verdicts};
+use crate::tasks::{Changed, ScoreOptions, Verdicts};
 
 /// A task's own options, and how it compares a row's true and predicted items under them.
 pub trait Matcher: Clone + Default + Send + Sync + 'static {
@@ -56,6 +56,11 @@ pub trait Matcher: Clone + Default + Send + Sync + 'static {
     /// What the text of a cell is split at.
     fn separator(&self) -> Option<&str>;
 
+    /// Whether the user said that a field's lists of numbers are labels, even if they are floats.
+    fn lists_labels(&self, _field: Field) -> bool {
+        false
+    }
+
     fn reader(simd: Backend, systems: usize) -> Self::Reader;
 
     fn add(&self, reader: &mut Self::Reader, block: &Block, out: &mut Recorder) -> Result<()>;
@@ -63,6 +68,11 @@ pub trait Matcher: Clone + Default + Send + Sync + 'static {
     /// As [`Spec::check_counters`].
     fn check_readers(&self, _readers: &[&Self::Reader]) -> Result<()> {
         Ok(())
+    }
+
+    /// Why all the rows together may not mean what was counted, and so get no score.
+    fn doubt(&self, _whole: &ItemEvaluation) -> Option<Message> {
+        None
     }
 
     fn write(&self, out: &mut Writer);
@@ -82,6 +92,13 @@ impl<M> ItemSpec<M> {
     pub fn new(resolver: Arc<Resolver>, matcher: M) -> Self {
         Self { resolver, matcher, of_all_slices: Arc::default() }
     }
+}
+
+/// As [`Resolver::found_keys`], for classes that the rules have made already.
+fn found_keys(resolver: &Resolver, classes: &[Class]) -> Vec<Label> {
+    let keys = || classes.iter().map(|class| &class.key);
+    let applies = resolver.finds_classes() && keys().any(|key| matches!(key, Label::Text(_)));
+    if applies { keys().cloned().collect() } else { Vec::new() }
 }
 
 /// The truth and each system's predictions, with the fields that errors name.
@@ -147,7 +164,10 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         pair: [usize; 2],
     ) -> Result<ItemEvaluation> {
         let known = (self.resolver.clone(), self.of_all_slices.clone());
-        ItemEvaluation::new(runtime, known, counts.unwrap_or_default(), layout, pair, M::HAS_SETS)
+        let counts = counts.unwrap_or_default();
+        let mut made = ItemEvaluation::new(runtime, known, counts, layout, pair, M::HAS_SETS)?;
+        made.doubt = self.matcher.doubt(&made).filter(|_| self.of_all_slices.is_empty());
+        Ok(made)
     }
 
     fn changed(
@@ -155,15 +175,42 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         _: &Runtime,
         counts: &ItemCounts,
         pairs: &[[usize; 2]],
+        options: &ScoreOptions,
     ) -> Result<Vec<Changed>> {
         let mut verdicts = Verdicts::default();
-        for row in counts.pieces.iter().flat_map(|piece| piece.log.rows()) {
-            verdicts.add(
-                row.sums.rows,
-                row.outcomes().map(|own| (!own.is_dropped()).then(|| own.is_right())),
-            );
+        let takes_in = options.takes_in(|label| self.resolver.key(label))?;
+        for piece in &counts.pieces {
+            let counts = Vec::from_iter(piece.classes.iter().map(|class| takes_in(&class.key)));
+            let is_right = |own: Outcome| own.is_right(|class| counts[class]);
+            for row in piece.log.rows() {
+                let rights = row.outcomes().map(|own| (!own.is_dropped()).then(|| is_right(own)));
+                verdicts.add(row.sums.rows, rights);
+            }
         }
         Ok(pairs.iter().map(|&pair| verdicts.changed(pair)).collect())
+    }
+
+    fn class_keys(&self, counts: &ItemCounts) -> Vec<Label> {
+        counts.pieces.iter().flat_map(|piece| found_keys(&self.resolver, &piece.classes)).collect()
+    }
+
+    fn check(runtime: &Runtime, state: &State<Self>, system: usize, origin: &Origin) -> Result<()> {
+        let rows = || state.pieces().flat_map(|own| &own.pieces).flat_map(|own| own.log.rows());
+        if rows().any(|row| row.outcome(system).classes(HIT).next().is_some()) {
+            return Ok(());
+        }
+        let whole = state.evaluate(runtime, [system; 2])?;
+        let each = || whole.labels().zip(whole.outcomes(false));
+        let truths = Vec::from_iter(each().filter(|own| own.1.fn_ > 0.0).map(|own| own.0.clone()));
+        let preds = Vec::from_iter(each().filter(|own| own.1.fp > 0.0).map(|own| own.0.clone()));
+        if whole.has_given_classes() || each().any(|(_, own)| own.fp > 0.0 && own.fn_ > 0.0) {
+            return Ok(());
+        }
+        // Entities of other types altogether are as a rule another column, such as the chunks.
+        let are_many = truths.len() + preds.len() > 2 && !M::HAS_SETS
+            || truths.len() + preds.len() > 3 && rows().nth(10).is_some();
+        let checked = check_disjoint(&state.spec.resolver, [&truths, &preds], are_many);
+        Ok(checked.map_err(|doubt| doubt.at(&origin.table.name))?)
     }
 
     fn cells(runtime: &Runtime, counts: &ItemCounts) -> Result<Option<Vec<Sums>>> {
@@ -204,8 +251,18 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         first: Option<&Label>,
         scratch: &'c mut Scratch,
     ) -> Result<Column<'c>> {
+        let are_labels = self.matcher.lists_labels(origin.field);
+        // Without a first value to go by, no cell is taken for a row of scores.
+        let first = if are_labels { Some(&Label::Missing) } else { first };
         let lists = column.split_cells(self.matcher.separator(), first, scratch, runtime.simd);
-        lists.map_err(|bad| bad.in_field(origin.field))
+        match lists.map_err(|bad| bad.in_field(origin.field))? {
+            Column::Matrix(floats)
+                if are_labels && origin.columns.indexes.len() == 1 && floats.classes.is_empty() =>
+            {
+                Ok(Column::List(floats.into_lists(runtime.simd)))
+            }
+            column => Ok(column),
+        }
     }
 
     fn within_cells(&self) -> Option<u8> {

@@ -43,7 +43,7 @@ impl Asked {
                 value if value.is_nan() => [0.0; 2],
                 value => [1.0, value],
             },
-            _ => [1.0, f64::from(outcome.is_right())],
+            _ => [1.0, f64::from(fp + fn_ == 0.0)],
         }
     }
 

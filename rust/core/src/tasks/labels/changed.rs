@@ -6,17 +6,23 @@ use super::Ledger;
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::tally::storage::TRUTH;
-use crate::tasks::{Changed, Verdicts};
+use crate::tasks::{Changed, ScoreOptions, Verdicts};
 
-pub fn changed(runtime: &Runtime, ledger: &Ledger, pairs: &[[usize; 2]]) -> Result<Vec<Changed>> {
+pub fn changed(
+    runtime: &Runtime,
+    ledger: &Ledger,
+    pairs: &[[usize; 2]],
+    options: &ScoreOptions,
+) -> Result<Vec<Changed>> {
     let tally = ledger.tally(runtime)?;
     let legend = ledger.legend_of(&tally)?;
-    // Labels that count as one get the code of the first.
+    // Labels that count as one get the code of the first, and so do all that are left out.
+    let takes_in = options.takes_in(|label| ledger.resolver.key(label))?;
     let mut firsts = HashMap::new();
     let labels = legend.known.iter().zip(0_u32..);
-    let labels = Vec::from_iter(
-        labels.map(|(label, code)| (*firsts.entry(&label.key).or_insert(code), label.role)),
-    );
+    let labels = Vec::from_iter(labels.map(|(label, code)| {
+        (*firsts.entry(takes_in(&label.key).then_some(&label.key)).or_insert(code), label.role)
+    }));
     let is_right = |truth: u32, pred: u32| {
         let (truth, pred) = (labels[truth as usize], labels[pred as usize]);
         (!ledger.resolver.skips(truth.1, pred.1)).then_some(truth.0 == pred.0)

@@ -5,18 +5,18 @@
 
 use std::ops::RangeInclusive;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::{Ledger, View, scores};
 use crate::base::error::{Field, Kind, Message, quoted, some_of};
-use crate::base::options::{FOLD_CASE, LABEL_MAP, marked};
+use crate::base::options::marked;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Encoder, parse_decimal};
 use crate::ingest::Origin;
 use crate::io::table::{PRED, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
-use crate::labels::{Dictionary, Difference, Label, Resolved, Role, lookalikes};
+use crate::labels::{Dictionary, Label, Resolved, Role, check_disjoint};
 use crate::tally::{Batch, Tally};
 use crate::{Error, Result, message, refuse};
 
@@ -64,26 +64,23 @@ pub fn check_sample(
     Ok(())
 }
 
-/// Checks the finished counts, and returns warnings.
+/// Checks the finished counts, and returns notes.
 pub fn check_counts(
     runtime: &Runtime,
     ledger: &Ledger,
     origins: &[Origin],
 ) -> Result<Vec<Message>> {
-    let tally = ledger.tally(runtime)?;
-    let mut warnings = Vec::from_iter(doubt_header(&tally, origins));
+    let on_header = doubt_header(&*ledger.tally(runtime)?, origins);
     for system in 0..ledger.systems() {
         let (view, origin) =
             (ledger.view(runtime, system, system)?, Origin::of(origins, Field::Pred(system)));
-        warnings.extend(check_scores(origins, origin, ledger, &view)?);
-        let doubts = [
-            doubt_spelling(&view),
-            check_vocabularies(&view).map_err(|e| Error::from(e.at(&origin.table.name)))?,
-        ];
-        warnings.extend(doubts.into_iter().flatten().map(|doubt| doubt.at(&origin.table.name)));
+        check_scores(origins, origin, ledger, &view)?;
+        check_vocabularies(&view).map_err(|doubt| doubt.at(&origin.table.name))?;
     }
-    warnings.dedup();
-    Ok(warnings)
+    match on_header {
+        Some(doubt) if doubt.kind != Kind::Note => Err(doubt.into()),
+        note => Ok(Vec::from_iter(note)),
+    }
 }
 
 /// Whether a first row was taken for the header or for data, its labels should fit that.
@@ -123,27 +120,8 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
     })
 }
 
-fn doubt_spelling(view: &View) -> Option<Message> {
-    // More than this, and they are no classes that someone typed.
-    const MOST: usize = 100_000;
-    lookalikes(view.labels.iter().take(MOST)).into_iter().find_map(|found| {
-        // A report notes the other differences, which are more often meant.
-        let remedy = match found.difference {
-            Difference::Case => FOLD_CASE,
-            Difference::TrailingZeros => LABEL_MAP,
-            _ => return None,
-        };
-        let ([one, other], how) =
-            (found.example.map(|at| &view.labels[at]), found.difference.name());
-        Some(message!(
-            "the labels {one} and {other} differ only in {how} and are counted apart";
-            "{remedy} makes them one"
-        ))
-    })
-}
-
 /// Checks that the truths and the predictions are labels of one kind.
-fn check_vocabularies(view: &View) -> Result<Option<Message>, Message> {
+fn check_vocabularies(view: &View) -> Result<(), Message> {
     let mut sides = vec![[false; 2]; view.labels.len()];
     let mut pairs = Vec::new();
     for entry in view.flat.iter() {
@@ -165,7 +143,7 @@ fn check_vocabularies(view: &View) -> Result<Option<Message>, Message> {
         ));
     }
     if sides.contains(&[true; 2]) {
-        return Ok(None);
+        return Ok(());
     }
     let wraps = |outer: &Label, inner: &Label| {
         let (outer, inner) = (outer.plain(), inner.plain());
@@ -186,24 +164,22 @@ fn check_vocabularies(view: &View) -> Result<Option<Message>, Message> {
     }
     let starts_alike =
         |[truth, pred]: &&[&Label; 2]| pred.plain().starts_with(&(truth.plain() + " "));
-    let example = pairs
-        .iter()
-        .find(starts_alike)
-        .or(pairs.first().filter(|_| view.rows > 10 && sides.len() > 3));
-    Ok(example.map(|[truth, pred]| {
-        message!(
+    if let Some([truth, pred]) =
+        pairs.iter().find(starts_alike).filter(|_| view.resolver.finds_classes())
+    {
+        return Err(message!(
             "no predicted label is also a true label (such as {pred} against {truth})";
             "check {PRED} and {DELIMITER}, or rename one side with {LABEL_MAP}"
-        )
-    }))
+        ));
+    }
+    let [truths, preds] = [0, 1].map(|side| {
+        let own = view.labels.iter().zip(&sides).take(view.classes).filter(|(_, on)| on[side]);
+        Vec::from_iter(own.map(|(label, _)| label.clone()))
+    });
+    check_disjoint(&view.resolver, [&truths, &preds], view.rows > 10 && sides.len() > 3)
 }
 
-fn check_scores(
-    origins: &[Origin],
-    origin: &Origin,
-    ledger: &Ledger,
-    view: &View,
-) -> Result<Option<Message>> {
+fn check_scores(origins: &[Origin], origin: &Origin, ledger: &Ledger, view: &View) -> Result<()> {
     // A view shows numbers as text once any label is text; their keys are still numbers.
     let mut codes: Vec<_> = view.flat.iter().map(|entry| entry.cell.truth() as usize).collect();
     codes.dedup();
@@ -216,7 +192,7 @@ fn check_scores(
         let keys: HashSet<_> =
             labels.iter().map(|label| view.resolver.resolve(label).key).collect();
         let Some(other) = truths.clone().find(|truth| !keys.contains(truth)) else {
-            return Ok(None);
+            return Ok(());
         };
         let labels = some_of(labels);
         if named.is_empty() {
@@ -231,16 +207,14 @@ fn check_scores(
                  one last"
             );
         }
-        let doubt = message!(
-            "the columns stand for {labels}, but the truth also holds {other}";
-            "check {PRED}, or rename the classes with {LABEL_MAP}"
-        )
-        .at(table);
-        return if truths.any(|truth| keys.contains(&truth)) {
-            Ok(Some(doubt))
-        } else {
-            Err(doubt.into())
-        };
+        if view.resolver.rules.labels.is_some() && truths.any(|truth| keys.contains(&truth)) {
+            return Ok(());
+        }
+        refuse!(
+            at table => "the columns stand for {labels}, but the truth also holds {other}";
+            "check {PRED}, or rename the classes with {LABEL_MAP} or {FOLD_CASE}. If it is never \
+             predicted, list all the classes with {LABELS}"
+        );
     }
     if view.resolver.rules.labels.is_none() && !truths.clone().any(|truth| is_fraction(&truth)) {
         let fractional: Vec<_> = view.labels.iter().map(is_fraction).collect();
@@ -255,7 +229,7 @@ fn check_scores(
             return Err(needs_threshold(origins, origin, &view.labels[pred]));
         }
     }
-    Ok(None)
+    Ok(())
 }
 
 fn needs_threshold(origins: &[Origin], origin: &Origin, example: &Label) -> Error {
@@ -275,4 +249,33 @@ fn is_whole(label: &Label) -> bool {
 fn is_fraction(label: &Label) -> bool {
     let Label::Text(text) = label else { return false };
     parse_decimal(text).is_some_and(|value| value.fract().abs() > 0.0)
+}
+
+/// Fails if there is a true label that is none of the `classes` of a system's scores.
+pub fn check_columns(ledger: &Ledger, classes: &[Label]) -> Result<()> {
+    let resolver = ledger.resolver();
+    // Where columns are numbered, each label is at its own place.
+    let is_own = |label: &Label| match label.key() {
+        Label::Int(at) => classes.get(at as usize) == Some(&Label::Int(at)),
+        _ => false,
+    };
+    for tally in ledger.parts.list().iter().filter(|_| resolver.rules.labels.is_none()) {
+        let stray = tally.labels.iter().zip(0..).filter(|(label, _)| !is_own(label));
+        let stray = stray.map(|(label, code)| (code, resolver.resolve(label)));
+        let mut stray = HashMap::<u32, _>::from_iter(stray.filter(|own| own.1.role == Role::Class));
+        if !stray.is_empty() {
+            let keys = HashSet::<_>::from_iter(classes.iter().map(|own| resolver.resolve(own).key));
+            stray.retain(|_, own| !keys.contains(&own.key));
+        }
+        let mut truths = tally.outcomes().take_while(|_| !stray.is_empty());
+        if let Some(own) = truths.find_map(|[truth, _]| stray.get(&truth)) {
+            refuse!(
+                "the true label {} has no column of scores, which are for {}",
+                own.spelling, some_of(classes);
+                "name the columns after their classes, or list those in order with {LABELS}. If \
+                 that class is never predicted, give the predicted labels"
+            );
+        }
+    }
+    Ok(())
 }

@@ -91,6 +91,10 @@ impl Judge for LabelJudge<'_> {
         Ok(self.resolver.key(label))
     }
 
+    fn class_keys(&self) -> Vec<Label> {
+        self.resolver.found_keys(self.labels.labels())
+    }
+
     fn find(
         &mut self,
         _: &Runtime,

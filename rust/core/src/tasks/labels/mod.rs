@@ -29,6 +29,7 @@ mod validate;
 mod view;
 
 pub use counter::Counter;
+pub use diagnostics::check_columns;
 pub use evaluation::LabelEvaluation;
 pub use ledger::Ledger;
 pub use legend::LabelList;

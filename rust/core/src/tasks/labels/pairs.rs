@@ -12,6 +12,7 @@ use super::units::{self, Shape};
 use super::{LabelEvaluation, Ledger, View};
 use crate::Result;
 use crate::base::parallel::Runtime;
+use crate::labels::Label;
 use crate::metrics::{Counts, Observed, Scorer};
 use crate::stats::{Precomputed, Question, Record, Statistic, Units};
 use crate::tally::storage::TRUTH;
@@ -27,8 +28,17 @@ impl Compared for Ledger {
         Ok(Box::new(LabelEvaluation::new(runtime, self.view(runtime, a, b)?)?))
     }
 
-    fn changed(&self, runtime: &Runtime, pairs: &[[usize; 2]]) -> Result<Vec<Changed>> {
-        super::changed::changed(runtime, self, pairs)
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        pairs: &[[usize; 2]],
+        options: &ScoreOptions,
+    ) -> Result<Vec<Changed>> {
+        super::changed::changed(runtime, self, pairs, options)
+    }
+
+    fn class_keys(&self) -> Vec<Label> {
+        self.parts.list().iter().flat_map(|part| self.resolver.found_keys(&part.labels)).collect()
     }
 
     fn joint_question<'a>(

@@ -82,7 +82,7 @@ impl Setup {
 }
 
 /// The order that contains the other.
-fn longer_order(one: &Arc<[Label]>, other: &Arc<[Label]>) -> Result<Arc<[Label]>> {
+pub(super) fn longer_order(one: &Arc<[Label]>, other: &Arc<[Label]>) -> Result<Arc<[Label]>> {
     let (long, short) = if one.len() < other.len() { (other, one) } else { (one, other) };
     let mut rest = long.iter();
     if !short.iter().all(|label| rest.any(|candidate| candidate == label)) {

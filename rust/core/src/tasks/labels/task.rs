@@ -1,8 +1,10 @@
 //! Lets arrays and files be counted into a [`Ledger`].
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::judge::LabelJudge;
+use super::setup::longer_order;
 use super::{Counter, Ledger, diagnostics, scores};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::Runtime;
@@ -76,7 +78,19 @@ impl Task for Ledger {
     }
 
     fn finish(&self, runtime: &Runtime, accumulators: Vec<Accumulator>) -> Result<Self> {
-        self.with_counts(runtime, accumulators.into_iter().map(|each| each.counter).collect())
+        let mut orders = match accumulators[0].input {
+            Input::Files { origins } => origins.iter().flat_map(|own| own.table.orders()).collect(),
+            Input::Arrays { .. } => Vec::new(),
+        };
+        let counters = accumulators.into_iter().map(|each| each.counter).collect();
+        let mut ledger = self.with_counts(runtime, counters)?;
+        // A shard may lack categories, so the longest list must hold each of the others.
+        orders.sort_by_key(|order| (std::cmp::Reverse(order.len()), order.clone()));
+        if let ([first, rest @ ..], None) = (&orders[..], &self.resolver.rules.labels) {
+            let longer = |all: Arc<[Label]>, own: &Vec<_>| longer_order(&all, &own[..].into());
+            ledger.setup.order = Some(rest.iter().try_fold(first[..].into(), longer)?);
+        }
+        Ok(ledger)
     }
 
     fn for_columns(&self, origins: &[Origin]) -> Result<Self> {

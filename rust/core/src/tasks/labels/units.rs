@@ -1,6 +1,7 @@
 //! Turns cells into units, whose sums are each system's TP, FP and FN by label.
 
 use super::View;
+use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::metrics::{Layout, slots};
 use crate::stats::{Record, Share, Units};
@@ -79,7 +80,7 @@ fn of_cells(runtime: &Runtime, cells: &Cells, shape: Shape) -> Result<(Units, La
         let group = u64::from(cell.slice()) << 32 | u64::from(cell.group());
         Record { outcome: cell.labels(), group, rows, mass, squares }
     };
-    of_records(runtime, &mut Vec::from_iter(cells.iter().map(record)), shape)
+    of_records(runtime, &mut memory::try_collect(cells.iter().map(record))?, shape)
 }
 
 /// An outcome is the truth, then each system's prediction. Records are sorted by group, then outcome.

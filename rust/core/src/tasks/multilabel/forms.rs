@@ -2,11 +2,12 @@
 
 use hashbrown::HashSet;
 
-use super::SetReader;
-use crate::base::error::some_of;
-use crate::column::Column;
+use super::{SetMatcher, SetReader};
+use crate::base::error::{Message, quoted, some_of};
+use crate::column::{Column, are_packed_flags};
 use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::tasks::items::ItemEvaluation;
+use crate::{Result, message, refuse};
 
 /// What the lists of one side have looked like so far.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -28,33 +29,88 @@ impl Lists {
     }
 }
 
-/// The names of the first matrix that has any. A matrix without names takes them, by position.
+/// The names of the first matrix that has any. A matrix without names takes them, by position,
+/// unless they are its own positions in another order.
 pub fn column_names<'c>(mut columns: impl Iterator<Item = &'c Column<'c>>) -> &'c [Label] {
+    let are_positions = |names: &[Label]| {
+        let all = 0..names.len() as i128;
+        names
+            .iter()
+            .all(|name| matches!(name.as_in_file().key(), Label::Int(at) if all.contains(&at)))
+    };
     let names = |column: &'c Column| match column {
-        Column::Matrix(matrix) if !matrix.classes.is_empty() => Some(matrix.classes),
+        Column::Matrix(matrix) if !are_positions(matrix.classes) => Some(matrix.classes),
         _ => None,
     };
     columns.find_map(names).unwrap_or_default()
 }
 
-/// `threads` has each thread's readers: the truth's, then each system's.
-pub fn check_forms(threads: &[&[SetReader]]) -> Result<()> {
-    let sides = threads.first().map_or(0, |readers| readers.len());
-    let name = |side| if side == 0 { "the truth" } else { "the predictions" };
-    for side in 0..sides {
-        let lists = threads.iter().fold(Lists::Unseen, |all, own| all.and(own[side].lists));
-        if let Lists::Binary(length @ 1..) = lists {
-            refuse!(
-                "every list in {} has {length} of only 0 and 1, so it may hold a flag for each \
-                 label, or the labels 0 and 1",
-                name(side);
-                "give {ARE_INDICATORS} for the first, or {ARE_LABELS} for the second"
-            );
+fn may_be_flags(is_truth: bool, length: usize) -> Message {
+    message!(
+        "every list in the {} has {length} of only 0 and 1, so it may hold a flag for each label, \
+         or the labels 0 and 1",
+        if is_truth { "truth" } else { "predictions" };
+        "give {ARE_INDICATORS} for the first, or {ARE_LABELS} for the second"
+    )
+}
+
+/// What may be misread if each row is a list or a cell. It is judged on all the rows, so that it does
+/// not matter how they were cut into batches.
+pub fn doubt(options: &SetMatcher, whole: &ItemEvaluation) -> Option<Message> {
+    let is_flag = |label: &Label| matches!(label.key(), Label::Int(0 | 1));
+    let are_flags = options.indicators.is_none() && whole.labels().all(is_flag);
+    [true, false].into_iter().filter(|_| !whole.has_columns()).find_map(|is_truth| {
+        let length = whole.lengths(is_truth).next().filter(|&length| are_flags && length > 0);
+        if let Some(length) = length.filter(|&all| whole.lengths(is_truth).all(|own| own == all)) {
+            return Some(may_be_flags(is_truth, length));
         }
+        let is_open = options.separator.is_none() && !whole.has_given_classes();
+        (is_open && whole.lengths(is_truth).all(|own| own < 2)).then(|| joined(whole, is_truth))?
+    })
+}
+
+/// The doubt about a label that looks like several, on a side where no row has more than one.
+fn joined(whole: &ItemEvaluation, is_truth: bool) -> Option<Message> {
+    let known = HashSet::<_>::from_iter(whole.labels().map(Label::plain));
+    let each = whole.labels().zip(whole.outcomes(false));
+    let own = each.filter(|(_, own)| own.tp + if is_truth { own.fn_ } else { own.fp } > 0.0);
+    let labels = Vec::from_iter(own.map(|(label, _)| label.plain()));
+    let are_flags = |text: &String| text.len() > 1 && are_packed_flags(text);
+    if labels.iter().all(are_flags)
+        && labels.iter().any(|text| text.parse::<u64>().is_err() || text.starts_with('0'))
+    {
+        return Some(message!(
+            "{} looks like a flag for each label, in one cell", quoted(&labels[0]);
+            "give {ARE_INDICATORS} if it is. If it is one label, list all with {LABELS}"
+        ));
     }
+    let (label, sign) = labels.iter().find_map(|text| {
+        let is_between = |&sign: &char| {
+            text.contains(sign) && (sign != ' ' || text.split(sign).all(|own| known.contains(own)))
+        };
+        Some((text, ";|, ".chars().find(is_between)?))
+    })?;
+    Some(message!(
+        "{} looks like several labels in one cell", quoted(label);
+        "give {} if it is. If it is one label, list all with {LABELS}",
+        marked(&format!("separator={}", quoted(&sign.to_string())))
+    ))
+}
+
+/// `threads` has each thread's readers: the truth's, then each system's. `columns` is the number of
+/// labels, if scores show it.
+pub fn check_forms(threads: &[&[SetReader]], columns: Option<usize>) -> Result<()> {
     let readers = || threads.iter().flat_map(|own| own.iter().enumerate());
     let mut matrices = readers().filter(|(_, reader)| !reader.keys.is_empty());
-    let Some((first_side, first)) = matrices.next() else { return Ok(()) };
+    let first = matrices.next();
+    let columns = columns.or(first.map(|(_, reader)| reader.keys.len()));
+    for side in 0..threads.first().map_or(0, |readers| readers.len()) {
+        let lists = threads.iter().fold(Lists::Unseen, |all, own| all.and(own[side].lists));
+        if let Some(length) = columns.filter(|&length| lists == Lists::Binary(length)) {
+            return Err(may_be_flags(side == 0, length).into());
+        }
+    }
+    let Some((first_side, first)) = first else { return Ok(()) };
     let known = HashSet::<&Label>::from_iter(&first.keys);
     for (side, other) in matrices.filter(|(_, other)| other.keys != first.keys) {
         if HashSet::from_iter(&other.keys) != known {
@@ -70,11 +126,17 @@ pub fn check_forms(threads: &[&[SetReader]]) -> Result<()> {
             );
         }
     }
-    if first.is_unnamed && readers().any(|(_, reader)| reader.has_text) {
-        refuse!(
+    let mut listed = readers().flat_map(|(_, reader)| &reader.listed).filter(|_| first.is_unnamed);
+    match listed.find(|key| !known.contains(key)) {
+        Some(Label::Text(_)) => refuse!(
             "one side names its labels, but the columns of the other have no names";
             "list the columns' labels in order with {LABELS}"
-        );
+        ),
+        Some(label) => refuse!(
+            "the label {label} has no column, for those of a matrix count from 0 to {}",
+            known.len() - 1;
+            "list the columns' labels in order with {LABELS}"
+        ),
+        None => Ok(()),
     }
-    Ok(())
 }

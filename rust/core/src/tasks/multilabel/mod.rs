@@ -10,10 +10,12 @@ pub use sets::{SetForm, SetReader};
 pub use sums::{SumBy, Sums, indicator_sums};
 pub use thresholds::Thresholds;
 
-use super::items::{HIT, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark, sides};
+use super::items::{
+    HIT, ItemEvaluation, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark, sides,
+};
 use super::labels::Ledger;
 use super::state::{Block, State};
-use crate::base::error::Field;
+use crate::base::error::{Field, Message};
 use crate::base::options::{INDICATORS, SEPARATOR, THRESHOLD};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
@@ -68,7 +70,15 @@ impl Matcher for SetMatcher {
     }
 
     fn separator(&self) -> Option<&str> {
-        self.separator.as_deref()
+        self.separator.as_deref().or((self.indicators == Some(true)).then_some(""))
+    }
+
+    fn doubt(&self, whole: &ItemEvaluation) -> Option<Message> {
+        forms::doubt(self, whole)
+    }
+
+    fn lists_labels(&self, field: Field) -> bool {
+        self.indicators == Some(false) && (field == Field::Truth || self.thresholds.is_none())
     }
 
     fn reader(simd: Backend, systems: usize) -> Self::Reader {
@@ -107,7 +117,7 @@ impl Matcher for SetMatcher {
     }
 
     fn check_readers(&self, readers: &[&Self::Reader]) -> Result<()> {
-        check_forms(&Vec::from_iter(readers.iter().map(|own| &own[..])))
+        check_forms(&Vec::from_iter(readers.iter().map(|own| &own[..])), None)
     }
 
     fn write(&self, out: &mut Writer) {

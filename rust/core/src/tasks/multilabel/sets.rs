@@ -44,8 +44,11 @@ pub struct SetReader {
     /// The items of lists as they came, and the code of each.
     items: (Encoder, Dictionary),
     by_item: Vec<u32>,
+    /// The number of the last list that each item was in, and of the last list of all.
+    last_lists: (Vec<u64>, u64),
     pub(super) lists: Lists,
-    pub(super) has_text: bool,
+    /// The key of each label that a list has named.
+    pub(super) listed: Vec<Label>,
     floats: Vec<f64>,
     flags: Vec<u8>,
 }
@@ -53,8 +56,7 @@ pub struct SetReader {
 impl SetReader {
     pub fn new(simd: Backend) -> Self {
         let (codes, bounds, columns, keys, cuts, by_item, lists, floats, flags) = <_>::default();
-        let (items, is_unnamed, has_text) =
-            ((Encoder::new(simd), Dictionary::of_slices(false)), false, false);
+        let items = (Encoder::new(simd), Dictionary::of_slices(false));
         Self {
             simd,
             codes,
@@ -62,11 +64,12 @@ impl SetReader {
             columns,
             keys,
             cuts,
-            is_unnamed,
+            is_unnamed: false,
             items,
             by_item,
+            last_lists: Default::default(),
             lists,
-            has_text,
+            listed: Vec::new(),
             floats,
             flags,
         }
@@ -319,6 +322,8 @@ impl SetReader {
         encode_items(list, rows.clone(), (encoder, values), &mut self.codes)?;
         let (values, mut end) = (values.labels(), 0);
         self.by_item.resize(values.len(), UNSEEN);
+        let (last_lists, number) = &mut self.last_lists;
+        last_lists.resize(values.len(), 0);
         let is_in_doubt = form.indicators.is_none() && list.width.is_none();
         for row in rows {
             let own = list.get(row).map(|items| end..end + items.len());
@@ -335,7 +340,19 @@ impl SetReader {
                     Lists::Labels
                 });
             }
+            *number += 1;
             for code in &mut self.codes[own] {
+                if std::mem::replace(&mut last_lists[*code as usize], *number) == *number
+                    && is_in_doubt
+                    && may_be_flag(&values[*code as usize])
+                {
+                    let problem = message!(
+                        "the list holds {} twice, so it is no set of labels", values[*code as usize];
+                        "if it has a flag for each label, write those as 0 and 1 and give \
+                         {ARE_INDICATORS}. If it names labels, give {ARE_LABELS}"
+                    );
+                    return Err(BadValue::new(row, problem));
+                }
                 let known = &mut self.by_item[*code as usize];
                 if *known == UNSEEN {
                     let value = &values[*code as usize];
@@ -348,7 +365,7 @@ impl SetReader {
                         None => namer.code(value).map_err(|problem| explain(problem, value, form)),
                     };
                     *known = found.map_err(|problem| BadValue::new(row, problem))?;
-                    self.has_text |= matches!(namer.classes[*known as usize].key, Label::Text(_));
+                    self.listed.push(namer.classes[*known as usize].key.clone());
                 }
                 *code = *known;
             }
@@ -365,6 +382,14 @@ fn is_blank(matrix: &Matrix, rows: Range<usize>, simd: Backend) -> bool {
     matrix.width() == 1 && floats.iter().all(|value| value.is_nan())
 }
 
+/// A label that a list repeats counts once, but a 1, a −1 or a yes may stand for its place's label.
+fn may_be_flag(item: &Label) -> bool {
+    match item.as_in_file().key() {
+        Label::Text(text) => ["yes", "no", "y", "n"].contains(&&*text.to_lowercase()),
+        number => matches!(number, Label::Int(..=1)),
+    }
+}
+
 fn uneven(found: usize, wanted: usize) -> Message {
     message!(
         "the row has {found} values where others have {wanted}"; "give each row one for each label"
@@ -373,9 +398,9 @@ fn uneven(found: usize, wanted: usize) -> Message {
 
 /// A number that matches no label is often a flag, or the position of a column.
 fn explain(problem: Message, value: &Label, form: SetForm) -> Message {
-    let may_be_flag = matches!(value.key(), Label::Int(0 | 1)) && form.indicators.is_none();
+    let is_flag = matches!(value.key(), Label::Int(0 | 1)) && form.indicators.is_none();
     match problem.kind {
-        _ if may_be_flag => message!(
+        _ if is_flag => message!(
             "{}", problem.fault;
             "if the list has a 0 or 1 for each label, give {ARE_INDICATORS} and list the labels in \
              order with {LABELS}"

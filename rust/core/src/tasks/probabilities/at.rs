@@ -36,6 +36,7 @@ pub fn ledger_at(
         }
         _ => labels = vec![Label::Bool(false), Label::Bool(true)],
     }
+    whole.check_exact(runtime, whole.contest(class).columns[0][0], threshold)?;
     let (place, declares) =
         (whole.contest(class).columns[0][0], state.spec.resolver.rules.labels.is_some());
     Ledger::of_one_class(
@@ -74,6 +75,7 @@ pub fn label_sets_at(
             "give one number, or one for each label"
         );
     }
+    cuts.iter().enumerate().try_for_each(|(place, &cut)| whole.check_exact(runtime, place, cut))?;
     let Resolver { rules, from_file, .. } = &*state.spec.resolver;
     // The labels were renamed when they were counted.
     let resolver = Resolver::new(Rules { label_map: Vec::new(), ..rules.clone() }, *from_file)?;

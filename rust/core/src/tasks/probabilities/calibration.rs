@@ -3,17 +3,19 @@
 use super::units::Sample;
 use crate::Result;
 use crate::base::parallel::Runtime;
+use crate::column::Dtype;
 use crate::stats::distributions::{normal_cdf, normal_quantile, student_quantile};
 use crate::stats::{Draws, Kind, Limits, Moments, Question, Scale, Share, Statistic, Units};
 
 /// Where a gap is near 0 the jackknife is blind, so up to this many units are tested by permutation.
 const MOST_PERMUTED: usize = 20_000;
 
-/// Bins are closed on the right, and the first holds 0 too.
-pub fn bin_of(confidence: f64, bins: usize) -> usize {
+/// Bins are closed on the right, and the first holds 0 too. Their edges are rounded as the
+/// confidence was.
+pub fn bin_of(confidence: f64, bins: usize, precision: Dtype) -> usize {
     let guess = ((confidence * bins as f64) as usize).min(bins - 1);
     // The product is rounded, so the edges have the last word.
-    let edge = |bin: usize| bin as f64 / bins as f64;
+    let edge = |bin: usize| precision.rounded(bin as f64 / bins as f64);
     if guess > 0 && confidence <= edge(guess) { guess - 1 } else { guess }
 }
 
@@ -31,7 +33,7 @@ struct Calibration {
 pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
     runtime: &Runtime,
     sample: &Sample,
-    (bins, debiased): (usize, bool),
+    (bins, precision, debiased): (usize, Dtype, bool),
     scale: Scale,
     outcomes: impl Fn(usize, usize, &mut Vec<f64>) -> I,
 ) -> Result<Question<'static>> {
@@ -49,7 +51,7 @@ pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
             let (first, each) = (system * stride, outcomes(system, row, &mut scratch));
             let part = 1.0 / each.len() as f64;
             for [confidence, hit] in each {
-                let slot = first + 2 + 3 * bin_of(confidence, bins);
+                let slot = first + 2 + 3 * bin_of(confidence, bins, precision);
                 for (slot, term) in [(first, part), (slot, part * (hit - confidence))] {
                     add(slot, mass * term);
                     // A unit's square grows by this much with each of its terms.

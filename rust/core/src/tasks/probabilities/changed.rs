@@ -5,7 +5,13 @@ use super::counts::{Kept, ScoreCounts};
 use super::losses::{Summary, rank};
 use crate::tasks::{Changed, Verdicts};
 
-pub fn changed(spec: &ScoreSpec, counts: &ScoreCounts, pairs: &[[usize; 2]]) -> Vec<Changed> {
+/// A mistake counts only if it concerns a class that is `taken_in`.
+pub fn changed(
+    spec: &ScoreSpec,
+    counts: &ScoreCounts,
+    pairs: &[[usize; 2]],
+    taken_in: &[bool],
+) -> Vec<Changed> {
     let columns = &counts.columns;
     let rows = match &counts.kept {
         // Merged scores have ties that the rows had not, and a summary of a set has no cut.
@@ -17,9 +23,13 @@ pub fn changed(spec: &ScoreSpec, counts: &ScoreCounts, pairs: &[[usize; 2]]) -> 
         let truth = rows.truth[row] as usize;
         match (columns.keeps_scores, columns.is_single()) {
             _ if spec.multilabel => {
-                scores.iter().enumerate().all(|(label, &own)| (own >= cut) == rows.has(row, label))
+                let mut counted = scores.iter().enumerate().filter(|(label, _)| taken_in[*label]);
+                counted.all(|(label, &own)| (own >= cut) == rows.has(row, label))
             }
             (true, true) => (scores[0] >= cut) == (truth == 1),
+            (true, false) if !taken_in[truth] => {
+                (0..scores.len()).any(|class| !taken_in[class] && rank(scores, class) == 0.0)
+            }
             (true, false) => rank(scores, truth) == 0.0,
             (false, true) => (Summary::of_numbers(scores).confidence >= 0.5) == (truth == 1),
             (false, false) => Summary::of_numbers(scores).rank == 0.0,

@@ -30,6 +30,8 @@ pub struct Columns {
     pub keeps_scores: bool,
     /// Whether each column is a label of its own, of which a row may have any number.
     pub are_labels: bool,
+    /// Whether classes that differ only in case are one.
+    pub folds: bool,
 }
 
 impl Columns {
@@ -52,6 +54,10 @@ impl Columns {
         self.count > 1 && !self.are_labels
     }
 
+    fn key(&self, label: &Label) -> Label {
+        if self.folds { label.as_in_file().folded() } else { label.as_in_file().key() }
+    }
+
     pub fn no_rows(&self, systems: usize) -> Rows {
         let words = if self.are_labels { self.count.div_ceil(64) } else { 0 };
         Rows { words, ..Rows::new(systems * self.kept()) }
@@ -64,7 +70,7 @@ impl Columns {
         if !self.are_labels || self.count != other.count || self.classes == other.classes {
             return None;
         }
-        let key = |label: &Label| label.as_in_file().key();
+        let key = |label: &Label| self.key(label);
         let mut places = HashMap::<_, _>::from_iter(other.classes.iter().map(key).zip(0..));
         self.classes.iter().map(|label| places.remove(&key(label))).collect()
     }
@@ -87,9 +93,7 @@ impl Columns {
         );
         let pairs = || self.classes.iter().zip(&*theirs);
         let is_open = |label: &Label| *label == Label::Missing;
-        if pairs().any(|(a, b)| {
-            a.as_in_file().key() != b.as_in_file().key() && !is_open(a) && !is_open(b)
-        }) {
+        if pairs().any(|(a, b)| self.key(a) != self.key(b) && !is_open(a) && !is_open(b)) {
             let listed = |side: &Self| some_of(side.classes.iter().filter(|label| !is_open(label)));
             if self.are_labels {
                 refuse!(
@@ -108,6 +112,8 @@ impl Columns {
                 b
             } else if is_open(b) {
                 a
+            } else if matches!(a, Label::Text(_)) {
+                a.min(b)
             } else {
                 a.max(b)
             }
@@ -155,6 +161,7 @@ impl ScoreSpec {
             count,
             keeps_scores,
             are_labels,
+            folds: self.resolver.rules.fold_case,
         };
         let names = match (column, truth) {
             _ if count == 1 && !are_labels => {
@@ -169,6 +176,10 @@ impl ScoreSpec {
                         )
                     }
                 };
+                let is_one = |class: &Label| class.key() == Label::Int(1);
+                if is_one(&classes[0]) && matches!(classes[1].key(), Label::Int(-1 | 0)) {
+                    classes.reverse();
+                }
                 if let Some(positive) = &self.pos_label {
                     match classes.iter().rposition(|class| self.key(class) == self.key(positive)) {
                         Some(place) => classes.swap(place, 1),

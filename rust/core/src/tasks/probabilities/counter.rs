@@ -10,7 +10,7 @@ use super::losses::{Summary, to_log_odds};
 use super::rows::Rows;
 use super::split::{Split, with_lists};
 use super::true_sets::TrueSets;
-use super::validate::{SKIPPED, settle};
+use super::validate::{SKIPPED, is_distribution, settle};
 use crate::base::error::{BadValue, Field, Message, some_of};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Dtype, Encoder};
@@ -45,6 +45,9 @@ pub struct Counter {
     merged_len: usize,
     /// The rows that have moved from the lists of the only slice to the grid.
     on_grid: Option<Rows>,
+    /// For each system that gives logits, whether every row so far looks like probabilities.
+    only_shares: Vec<bool>,
+    slice_count: usize,
 }
 
 fn read(column: &Column, start: usize, out: &mut [f64], runtime: &Runtime) -> Result<(), BadValue> {
@@ -72,7 +75,17 @@ impl Counter {
             slices,
             merged_len: 0,
             on_grid: None,
+            only_shares: vec![spec.logits && !spec.multilabel; systems],
+            slice_count: 0,
         }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.shared.columns.count
+    }
+
+    pub fn has_only_shares(&self) -> bool {
+        self.columns() > 1 && self.only_shares.contains(&true)
     }
 
     /// The position of a true label's class, which with one column it may be the first to name.
@@ -98,8 +111,9 @@ impl Counter {
                 "the true label {label} has no column of scores, which are for {}",
                 some_of(&classes[..]);
                 "{}", prefix_remedy(classes).unwrap_or_else(|| format!(
-                    "name the columns' classes, in order, with {LABELS}, or if it holds several \
-                     labels give {MULTILABEL}"
+                    "name an array's classes, in order, with {LABELS}, or make the labels match the \
+                     columns' names with {LABEL_MAP} or {FOLD_CASE}. If it holds several labels, \
+                     give {MULTILABEL}"
                 ))
             ));
         }
@@ -167,6 +181,19 @@ impl Counter {
 
     pub fn add(&mut self, spec: &ScoreSpec, runtime: &Runtime, block: &Block) -> Result<()> {
         let (preds, Some(truth)) = (&block.batch.preds, &block.batch.truth) else { return Ok(()) };
+        self.slice_count = block.slice_count;
+        let mut is_blank = |column: &Column| {
+            self.scratch.resize(block.rows.len(), 0.0);
+            width(column) == 1
+                && read(column, block.rows.start, &mut self.scratch[..1], runtime).is_ok()
+                && self.scratch[0].is_nan()
+                && read(column, block.rows.start, &mut self.scratch, runtime).is_ok()
+                && self.scratch.iter().all(|score| score.is_nan())
+        };
+        if spec.resolver.rules.missing == MissingRule::Drop && preds.iter().all(&mut is_blank) {
+            // These rows are skipped, and need not show how many scores there would be.
+            return Ok(());
+        }
         let mut orders = Vec::new();
         for column in preds {
             // A batch in which every score is missing does not show how many there would be.
@@ -245,8 +272,12 @@ impl Counter {
                     self.scratch.extend(places.iter().map(|&place| row[place]));
                     row.copy_from_slice(&self.scratch);
                 }
+                let is_share = |row: &[f64]| row[0].is_nan() || is_distribution(row);
+                self.only_shares[system] =
+                    self.only_shares[system] && scores.chunks(count).all(is_share);
+                let weights = block.weights.map(|all| &all[offsets.clone()]);
                 let (truth, is_proper) = (
-                    (&self.truth[offsets.clone()], self.sets.of(offsets.clone())),
+                    (&self.truth[offsets.clone()], self.sets.of(offsets.clone()), weights),
                     &mut self.shared.are_proper[system],
                 );
                 let checked =
@@ -363,6 +394,8 @@ impl Counter {
 
     pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
         self.move_to_grid(runtime, 0)?;
+        let kept = Kept::Rows(self.shared.columns.no_rows(self.scores.len()));
+        self.slices.resize(self.slice_count, ScoreCounts { kept, ..self.shared.clone() });
         let grid = self.shared.grid.filter(|_| self.shared.columns.keeps_scores);
         let each = self.slices.into_iter().map(|slice| {
             let kept = match (slice.kept, grid, self.on_grid.take()) {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::ScoreSpec;
 use super::columns::Columns;
 use super::label_sets::{contains, insert};
+use super::losses::Summary;
 use super::rows::{Grid, Rows};
 use super::split::{Split, with_lists};
 use crate::Result;
@@ -14,7 +15,8 @@ use crate::store::{Reader, Writer};
 use crate::tally::Part;
 use crate::tasks::state::Layout;
 
-const DTYPES: [Dtype; 3] = [Dtype::F16, Dtype::F32, Dtype::F64];
+/// In the order of their codes in a saved file.
+const DTYPES: [Dtype; 4] = [Dtype::F16, Dtype::F32, Dtype::F64, Dtype::Bf16];
 
 #[derive(Clone)]
 pub enum Kept {
@@ -35,10 +37,9 @@ pub struct ScoreCounts {
 }
 
 pub fn wider(a: Dtype, b: Dtype) -> Dtype {
-    DTYPES[[a, b]
-        .map(|dtype| DTYPES.iter().position(|known| *known == dtype).unwrap_or(2))
-        .into_iter()
-        .fold(0, usize::max)]
+    let mut rising = [Dtype::F16, Dtype::Bf16, Dtype::F32, Dtype::F64].into_iter();
+    let both = [a, b].map(|own| if own.is_float() { own } else { Dtype::F64 });
+    rising.rfind(|own| both.contains(own)).unwrap_or(Dtype::F64)
 }
 
 impl Part for ScoreCounts {
@@ -97,7 +98,11 @@ impl ScoreCounts {
     pub fn new(spec: &ScoreSpec, systems: usize) -> Self {
         let grid = spec.max_thresholds.map(|most| Grid { most, is_mirrored: !spec.logits });
         let (columns, kept) = (
-            Columns { are_labels: spec.multilabel, ..Columns::default() },
+            Columns {
+                are_labels: spec.multilabel,
+                folds: spec.resolver.rules.fold_case,
+                ..Columns::default()
+            },
             Kept::Rows(Rows::new(systems)),
         );
         Self {
@@ -120,19 +125,46 @@ impl ScoreCounts {
     /// The rows, with their labels in the order that `columns` has them in.
     pub fn rows_like(&self, runtime: &Runtime, columns: &Columns) -> Result<Cow<'_, Rows>> {
         let rows = self.rows(runtime)?;
-        let Some(order) = columns.places_in(&self.columns) else { return Ok(rows) };
-        let places = Vec::from_iter((0..rows.width).map(|place| match self.columns.keeps_scores {
-            true => place - place % order.len() + order[place % order.len()],
-            false => place,
-        }));
+        match columns.places_in(&self.columns) {
+            Some(order) => self.with_labels(&rows, &order).map(Cow::Owned),
+            None => Ok(rows),
+        }
+    }
+
+    /// The rows with these labels, in this order. If no scores were kept, those must be all.
+    pub fn with_labels(&self, rows: &Rows, order: &[usize]) -> Result<Rows> {
+        let places = match self.columns.keeps_scores {
+            true => {
+                let firsts = (0..rows.width).step_by(self.columns.count);
+                firsts.flat_map(|first| order.iter().map(move |label| first + label)).collect()
+            }
+            false => Vec::from_iter(0..rows.width),
+        };
         let mut moved = rows.picked(&Vec::from_iter(0..rows.len()), &places)?;
-        for (row, set) in moved.sets.chunks_mut(rows.words).enumerate() {
+        moved.words = order.len().div_ceil(64);
+        moved.sets.truncate(rows.len() * moved.words);
+        for (row, set) in moved.sets.chunks_mut(moved.words).enumerate() {
             set.fill(0);
             (0..order.len())
                 .filter(|&label| contains(rows.set(row), order[label]))
                 .for_each(|label| insert(set, label));
         }
-        Ok(Cow::Owned(moved))
+        Ok(moved)
+    }
+
+    /// Whether each of one system's scores that are kept passes a test.
+    pub fn all_scores(&self, system: usize, test: impl Fn(&f64) -> bool) -> bool {
+        let (fits, each) = (|score: f64| score.is_nan() || test(&score), self.columns.kept());
+        match &self.kept {
+            Kept::Split(split) => with_lists!(split, |lists| lists.all(fits)),
+            Kept::Rows(rows) => (0..rows.len()).all(|row| {
+                let own = &rows.scores(row)[system * each..][..each];
+                match self.columns.keeps_scores {
+                    true => own.iter().all(|&score| fits(score)),
+                    false => fits(Summary::of_numbers(own).confidence),
+                }
+            }),
+        }
     }
 
     /// How many test rows are kept.
@@ -179,6 +211,7 @@ impl ScoreCounts {
             count: input.number()?,
             keeps_scores: input.flag()?,
             are_labels: spec.multilabel,
+            folds: spec.resolver.rules.fold_case,
         };
         let classes = columns.classes.len();
         Reader::require(
@@ -187,7 +220,7 @@ impl ScoreCounts {
         )?;
         let skipped_for_truth: u64 = input.number()?;
         let are_proper = (0..layout.systems).map(|_| input.flag()).collect::<Result<_>>()?;
-        let dtype = DTYPES[input.index(3)?];
+        let dtype = DTYPES[input.index(DTYPES.len())?];
         let rows = Rows::read(input, columns.no_rows(layout.systems), classes, layout)?;
         Reader::require(rows.count().saturating_add(skipped_for_truth) <= layout.rows)?;
         let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);

@@ -5,7 +5,9 @@ use super::calibration::bin_of;
 use super::evaluation::checked_bins;
 use super::losses::sigmoid;
 use super::steps::totals;
+use crate::base::memory;
 use crate::base::parallel::Runtime;
+use crate::column::Dtype;
 use crate::labels::Label;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
 use crate::tasks::{Detail, Want};
@@ -22,9 +24,17 @@ pub enum CurveKind {
 type Point = [f64; 5];
 
 impl ScoreEvaluation {
-    /// A score as the user would give it for a threshold. Several logits give a probability.
+    /// A score as the user would give it for a threshold. Several logits give a probability, and
+    /// merged scores the least that they stand for.
     pub(super) fn shown(&self, score: f64) -> f64 {
-        if self.spec.logits && self.counts.columns.are_rivals() { sigmoid(score) } else { score }
+        self.shown_ends(score)[0]
+    }
+
+    pub(super) fn shown_ends(&self, score: f64) -> [f64; 2] {
+        let are_odds = self.spec.logits && self.counts.columns.are_rivals();
+        let dtype = if are_odds { Dtype::F64 } else { self.counts.dtype };
+        let ends = self.merged().map_or([score; 2], |(grid, bits)| grid.ends(score, bits, dtype));
+        if are_odds { ends.map(sigmoid) } else { ends }
     }
 
     /// The curve's corners. With `most`, about so many of them, evenly spaced along it.
@@ -51,6 +61,7 @@ impl ScoreEvaluation {
             );
         }
         let (mut corners, mut tp, mut fp) = (vec![[0.0, 0.0, f64::INFINITY]], 0.0, 0.0);
+        memory::try_reserve(&mut corners, 2 * steps.len())?;
         for step in steps {
             let [above, positive, tied] = step.masses;
             corners.extend((above > 0.0).then_some([fp + above, tp, self.shown(step.floor)]));
@@ -91,7 +102,7 @@ impl ScoreEvaluation {
             };
             [x, y, threshold, low.max(0.0), high.min(1.0)]
         });
-        Ok(points.collect())
+        memory::try_collect(points)
     }
 
     /// For each bin that has rows: their mean confidence, and the share that came true.
@@ -114,8 +125,11 @@ impl ScoreEvaluation {
         // The mass, the confidence, the hits and the sum of each unit's squared mass.
         let (mut sums, mut open) = (vec![[0.0; 4]; bins], vec![(None, 0.0); bins]);
         let mut add = |row: usize, [confidence, hit]: [f64; 2]| {
-            let (bin, own, group) =
-                (bin_of(confidence, bins), rows.sums(row), sample.groups.get(row));
+            let (bin, own, group) = (
+                bin_of(confidence, bins, self.precision()),
+                rows.sums(row),
+                sample.groups.get(row),
+            );
             let unit = Some(group.map_or(row, |&group| group as usize));
             let before = if open[bin].0 == unit { open[bin].1 } else { 0.0 };
             // A group's terms have their rows' masses, and those of one row share its weight.

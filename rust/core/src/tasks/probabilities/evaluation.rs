@@ -8,11 +8,12 @@ use super::label_sets::SetScores;
 use super::losses::{Summary, sigmoid};
 use super::metric::{Average, Loss, Metric};
 use super::ranked::Ranked;
-use super::rows::Rows;
+use super::rows::{Grid, Rows};
 use super::split::{self, with_lists};
 use super::steps::{Ranking, Step};
 use super::units::Sample;
 use super::{ScoreSpec, calibration, contest};
+use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::Dtype;
@@ -81,6 +82,14 @@ impl ScoreEvaluation {
                 "each class's scores were not kept, and this needs them";
                 "count them with {KEEP_CURVES}"
             );
+        } else if self.spec.may_be_logits
+            && self.counts.columns.are_rivals()
+            && !self.are_probabilities()
+        {
+            refuse!(
+                "the rows' scores are no probabilities, and a softmax would rank the rows otherwise";
+                "if they are logits, give {LOGITS}. To rank each column as it is, give {NO_LOGITS}"
+            );
         }
         Ok(())
     }
@@ -97,8 +106,61 @@ impl ScoreEvaluation {
                 "{what} needs probabilities, which lie between 0 and 1{sum}";
                 "if the scores are logits, give {LOGITS}"
             );
+        } else if self.merged().is_some() {
+            refuse!(
+                "{what} needs each row's own score, and {MAX_THRESHOLDS} merged them";
+                "leave that out, or count them once more with {NO_CURVES}, which takes less memory"
+            );
         }
         Ok(())
+    }
+
+    /// The grid and the bits that it dropped, if it merged any scores.
+    pub(super) fn merged(&self) -> Option<(Grid, u32)> {
+        let Kept::Rows(rows) = &self.counts.kept else { return None };
+        self.counts.grid.filter(|_| rows.dropped > 0).map(|grid| (grid, rows.dropped))
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.merged().is_some()
+    }
+
+    /// Whether the first system's scores were kept, and all lie between 0 and 1.
+    pub fn look_like_probabilities(&self) -> bool {
+        self.keeps_scores() && self.counts.all_scores(self.pair[0], |x| (0.0..=1.0).contains(x))
+    }
+
+    /// Whether they are all 0 or 1.
+    pub fn are_hard(&self) -> bool {
+        self.keeps_scores() && self.counts.all_scores(self.pair[0], |&x| x == 0.0 || x == 1.0)
+    }
+
+    /// The type that the edges of calibration bins are rounded to, as the probabilities were.
+    pub(super) fn precision(&self) -> Dtype {
+        if self.spec.logits { Dtype::F64 } else { self.counts.dtype }
+    }
+
+    /// The same rows with only the labels that the options take in, if they name any.
+    fn narrowed(&self, runtime: &Runtime, options: &ScoreOptions) -> Result<Option<Self>> {
+        if !self.is_multilabel() || options.narrowing()?.is_none() {
+            return Ok(None);
+        }
+        self.check_ranked()?;
+        let order = Vec::from_iter(
+            self.contests(Average::Macro, options)?.iter().map(|own| own.columns[0][1]),
+        );
+        let classes = order.iter().map(|&label| self.counts.columns.classes[label].clone());
+        let counts = ScoreCounts {
+            columns: Columns {
+                classes: classes.collect(),
+                count: order.len(),
+                ..self.counts.columns
+            },
+            kept: Kept::Rows(self.counts.with_labels(&*self.counts.rows(runtime)?, &order)?),
+            are_proper: self.counts.are_proper.clone(),
+            ..*self.counts
+        };
+        Ok(Some(Self { counts: counts.into(), ..self.clone() }))
     }
 
     pub(super) fn sample(&self, runtime: &Runtime, want: Want) -> Result<Sample<'_>> {
@@ -143,22 +205,21 @@ impl ScoreEvaluation {
         self.check_ranked()?;
         if let Kept::Split(split) = &self.counts.kept {
             return with_lists!(split, |lists| Ok((
-                split::steps(runtime.simd, lists.sorted(runtime)?).collect(),
+                memory::try_collect(split::steps(runtime.simd, lists.sorted(runtime)?))?,
                 lists.sizes().map(|size| size as f64)
             )));
         }
         let sample = self.sample(runtime, Want::of_one(Detail::Estimate))?;
         let cells = self.contest(class).cells(runtime, &sample, self.first(0))?;
         Ok((
-            contest::steps(&sample, &cells).map(|(step, _)| step).collect(),
+            memory::try_collect(contest::steps(&sample, &cells).map(|(step, _)| step))?,
             contest::effective(&sample, &cells)[1],
         ))
     }
 
     /// How far merging scores can have moved any class's AUC, if it merged any.
     pub fn merging_error(&self, runtime: &Runtime) -> Result<Option<f64>> {
-        if !matches!(&self.counts.kept, Kept::Rows(rows) if rows.dropped > 0 && self.counts.grid.is_some())
-        {
+        if !self.is_merged() {
             return Ok(None);
         }
         (usize::from(self.counts.columns.is_single())..self.counts.columns.classes.len()).try_fold(
@@ -181,6 +242,16 @@ impl ScoreEvaluation {
     ) -> Result<Question<'static>> {
         let metric: Metric = name.parse()?;
         metric.check_fits(name, self.is_multilabel())?;
+        if !matches!(metric, Metric::Ranked(..))
+            && let Some(narrowed) = self.narrowed(runtime, options)?
+        {
+            return narrowed.ask(
+                runtime,
+                name,
+                &ScoreOptions { bins: options.bins, ..ScoreOptions::default() },
+                want,
+            );
+        }
         let scale = metric.scale(&self.counts.columns);
         match metric {
             Metric::Ranked(ranking, average) => {
@@ -275,8 +346,10 @@ impl ScoreEvaluation {
             }
             Metric::Calibration { debiased } => {
                 self.check_proper(name)?;
-                let (sample, bins) =
-                    (self.sample(runtime, want)?, (checked_bins(options.bins)?, debiased));
+                let (sample, bins) = (
+                    self.sample(runtime, want)?,
+                    (checked_bins(options.bins)?, self.precision(), debiased),
+                );
                 if self.is_multilabel() {
                     self.check_ranked()?;
                     let (rows, labels) = (&*sample.rows, 0..self.columns());

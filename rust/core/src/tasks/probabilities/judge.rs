@@ -103,7 +103,7 @@ impl ScoreJudge {
             Vec::from_iter(marks.flatten())
         }));
         if page.wants(rank) {
-            list_items(page, (kept.groups[row] as usize, rank), &mut items);
+            list_items(page, (kept.groups[row] as usize, rank), &mut items, &[false; 2]);
         }
     }
 

@@ -10,6 +10,7 @@ mod calibration;
 mod changed;
 mod classes;
 mod columns;
+mod confidence;
 mod contest;
 mod counter;
 mod counts;
@@ -33,6 +34,7 @@ mod units;
 mod validate;
 
 pub use at::{label_sets_at, ledger_at};
+pub use confidence::orient;
 pub use curves::CurveKind;
 pub use evaluation::ScoreEvaluation;
 pub use spec::ScoreSpec;

@@ -4,6 +4,7 @@ use super::label_sets::{contains, members};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::sort::{descending_key, score_of_key, sorted};
+use crate::column::Dtype;
 use crate::store::{Reader, Writer};
 use crate::tally::Sums;
 use crate::tasks::state::Layout;
@@ -46,6 +47,25 @@ impl Grid {
             0.5..=1.0 if self.is_mirrored && score > 0.5 => 1.0 - cut(1.0 - score),
             _ if self.is_mirrored && score > 1.0 => cut(score).max(1.0),
             _ => cut(score),
+        }
+    }
+
+    /// The least and the greatest number of this type that [`Self::cut`] makes into `cell`.
+    pub fn ends(self, cell: f64, dropped: u32, dtype: Dtype) -> [f64; 2] {
+        let outward = |x: f64| f64::from_bits(x.to_bits() + (1 << dropped));
+        let above = |x: f64| match dtype.rounded(x) {
+            rounded if rounded > x => rounded,
+            rounded if dtype == Dtype::F64 => rounded.next_up(),
+            rounded => (rounded as f32).next_up().into(),
+        };
+        match cell {
+            _ if !cell.is_finite() => [cell; 2],
+            0.5..=1.0 if self.is_mirrored && cell > 0.5 => {
+                [above((1.0 - outward(1.0 - cell)).max(0.5)).min(cell), cell]
+            }
+            0.5 if self.is_mirrored => [cell; 2],
+            ..0.0 => [above(outward(cell)).min(cell), cell],
+            _ => [cell, outward(cell).next_down()],
         }
     }
 }
@@ -161,9 +181,13 @@ impl Rows {
             dropped: parts[0].dropped.max(parts[1].dropped),
             ..parts[0].like(parts[0].width)
         };
-        all.reserve(parts[0].len() + parts[1].len())?;
+        let (rows, has_sums) =
+            (parts[0].len() + parts[1].len(), parts.iter().any(|part| !part.sums.is_empty()));
+        all.reserve(rows)?;
+        memory::try_reserve(&mut all.sums, if has_sums { rows } else { 0 })?;
+        memory::try_reserve(&mut all.groups, parts[0].groups.len() + parts[1].groups.len())?;
         for part in parts {
-            if parts.iter().any(|part| !part.sums.is_empty()) {
+            if has_sums {
                 all.sums.extend((0..part.len()).map(|row| part.sums(row)));
             }
             all.truth.extend_from_slice(&part.truth);

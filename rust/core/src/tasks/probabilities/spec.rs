@@ -6,7 +6,7 @@ use super::ScoreEvaluation;
 use super::counter::Counter;
 use super::counts::ScoreCounts;
 use super::judge::ScoreJudge;
-use crate::base::error::{BadValue, Field};
+use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
@@ -15,16 +15,18 @@ use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
 use crate::tally::Sums;
-use crate::tasks::Changed;
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
-use crate::tasks::state::{Block, Layout, Spec};
+use crate::tasks::state::{Block, Layout, Spec, State};
+use crate::tasks::{Changed, ScoreOptions};
 use crate::{Result, message, refuse};
 
 #[derive(Clone, Default)]
 pub struct ScoreSpec {
     pub resolver: Arc<Resolver>,
     pub logits: bool,
+    /// Whether the user did not say if the scores are logits.
+    pub may_be_logits: bool,
     pub pos_label: Option<Label>,
     /// Whether the truth is a set of labels, each of which has a column.
     pub multilabel: bool,
@@ -115,9 +117,41 @@ impl Spec for ScoreSpec {
     }
 
     fn check_counters(&self, counters: &[&Counter]) -> Result<()> {
-        check_forms(&Vec::from_iter(
-            counters.iter().map(|own| std::slice::from_ref(&own.sets.reader)),
-        ))
+        if self.logits && !counters.is_empty() && counters.iter().all(|own| own.has_only_shares()) {
+            refuse!(
+                "{LOGITS} was given, but each row's scores lie between 0 and 1 and sum to 1";
+                "leave it out, for they are probabilities"
+            );
+        }
+        let readers = counters.iter().map(|own| std::slice::from_ref(&own.sets.reader));
+        check_forms(&Vec::from_iter(readers), counters.iter().map(|own| own.columns()).max())
+    }
+
+    fn check(_: &Runtime, state: &State<Self>, system: usize, origin: &Origin) -> Result<()> {
+        let is_sure = |own: &ScoreCounts| {
+            own.columns.is_single() && own.all_scores(system, |x| (0.5..=1.0).contains(x))
+        };
+        if let Some(name) = &origin.labels_beside
+            && state.pieces().all(is_sure)
+        {
+            refuse!(
+                at &origin.table.name =>
+                "no score in {} is under 0.5, so each may be the confidence in the label in {}",
+                quoted(&origin.columns.name), quoted(name);
+                "if it is, give {}. If it is the positive class's score, give {NO_CONFIDENCE_IN}",
+                marked(&format!("confidence_in={}", quoted(name)))
+            );
+        }
+        Ok(())
+    }
+
+    fn orient(
+        &self,
+        runtime: &Runtime,
+        predicted: &Column,
+        scores: &mut [f64],
+    ) -> Result<(), BadValue> {
+        super::confidence::orient(self, runtime, predicted, scores)
     }
 
     fn finish(&self, runtime: &Runtime, counter: Counter) -> Result<Vec<ScoreCounts>> {
@@ -143,8 +177,11 @@ impl Spec for ScoreSpec {
         _: &Runtime,
         counts: &ScoreCounts,
         pairs: &[[usize; 2]],
+        options: &ScoreOptions,
     ) -> Result<Vec<Changed>> {
-        Ok(super::changed::changed(self, counts, pairs))
+        let takes_in = options.takes_in(|label| self.key(label))?;
+        let classes = counts.columns.classes.iter().map(|class| takes_in(&self.key(class)));
+        Ok(super::changed::changed(self, counts, pairs, &Vec::from_iter(classes)))
     }
 
     /// Scores count as cells if at least half of the rows share theirs with a row of another truth.
@@ -167,7 +204,8 @@ impl Spec for ScoreSpec {
     fn write(&self, out: &mut Writer) {
         self.resolver.rules.write(out);
         out.number(self.resolver.from_file);
-        out.number(u8::from(self.logits) + 2 * u8::from(self.multilabel));
+        let flags = [self.logits, self.multilabel, self.may_be_logits].map(u8::from);
+        out.number(flags[0] + 2 * flags[1] + 4 * flags[2]);
         out.number(self.is_improper);
         out.list(&self.pos_label, Writer::label);
         out.list(self.curves, Writer::number);
@@ -179,11 +217,12 @@ impl Spec for ScoreSpec {
 
     fn read(input: &mut Reader) -> Result<Self> {
         let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?.into();
-        let flags = input.index(4)?;
+        let flags = input.index(8)?;
         let (logits, multilabel) = (flags & 1 != 0, flags & 2 != 0);
         let spec = Self {
             resolver,
             logits,
+            may_be_logits: flags & 4 != 0,
             multilabel,
             is_improper: input.flag()?,
             pos_label: input.option(Reader::label)?,

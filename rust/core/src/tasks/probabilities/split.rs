@@ -113,6 +113,10 @@ impl<K: ScoreKey> Lists<K> {
         Self { chunks: Arc::new(chunks.into()), sorted: OnceLock::new() }
     }
 
+    pub fn all(&self, holds: impl Fn(f64) -> bool) -> bool {
+        self.chunks().iter().flatten().all(|chunk| chunk.iter().all(|key| holds(key.score())))
+    }
+
     pub fn sizes(&self) -> [usize; 2] {
         lock(&self.chunks).each_ref().map(|chunks| chunks.iter().map(|chunk| chunk.len()).sum())
     }

@@ -178,9 +178,33 @@ impl ScoreEvaluation {
 
     /// Whether a kept score is at or above a threshold as the user gives it.
     pub(super) fn is_positive(&self, score: f64, threshold: f64) -> bool {
+        self.shown(score) >= self.rounded(threshold)
+    }
+
+    fn rounded(&self, threshold: f64) -> f64 {
         let is_as_given = !(self.spec.logits && self.counts.columns.are_rivals());
-        self.shown(score)
-            >= if is_as_given { self.counts.dtype.rounded(threshold) } else { threshold }
+        if is_as_given { self.counts.dtype.rounded(threshold) } else { threshold }
+    }
+
+    /// Fails if a threshold falls among scores of one column that were merged.
+    pub(super) fn check_exact(
+        &self,
+        runtime: &Runtime,
+        column: usize,
+        threshold: f64,
+    ) -> Result<()> {
+        if !self.is_merged() {
+            return Ok(());
+        }
+        let (rows, cut) = (self.counts.rows(runtime)?, self.rounded(threshold));
+        let mut cells = (0..rows.len()).map(|row| self.shown_ends(rows.scores(row)[column]));
+        match cells.find(|&[low, high]| low < cut && cut <= high) {
+            Some([low, high]) => refuse!(
+                "{MAX_THRESHOLDS} merged the scores on both sides of {threshold}";
+                "cut at {low} or {}, or count the rows without it", high.next_up()
+            ),
+            None => Ok(()),
+        }
     }
 
     /// The mean cost of a row at a threshold.

@@ -11,13 +11,19 @@ use crate::tasks::SUM_TOLERANCE;
 /// In place of a class, for a row that is left out.
 pub const SKIPPED: u32 = u32::MAX;
 
+/// Whether a row of several scores could be each class's probability.
+pub fn is_distribution(row: &[f64]) -> bool {
+    let is_share = |score: &f64| (0.0..=1.0).contains(score);
+    row.iter().all(is_share) && (sum(row, |x| x) - 1.0).abs() <= SUM_TOLERANCE
+}
+
 /// Applies `missing=` to one system's scores, refuses infinite ones, and notes any that are no
 /// probabilities. Returns whether all were finite. `sets` is empty unless the truth is a set.
 #[inline(always)]
 pub fn settle(
     spec: &ScoreSpec,
     scores: &mut [f64],
-    (truth, sets): (&[u32], &[u64]),
+    (truth, sets, weights): (&[u32], &[u64], Option<&[f64]>),
     start: usize,
     is_proper: &mut bool,
 ) -> Result<bool, BadValue> {
@@ -76,7 +82,8 @@ pub fn settle(
                 ),
             ));
         }
-        *is_proper &= spec.logits || are_shares(own);
+        let is_weightless = weights.is_some_and(|weights| weights[row - start] == 0.0);
+        *is_proper &= spec.logits || is_weightless || are_shares(own);
     }
     Ok(is_finite)
 }

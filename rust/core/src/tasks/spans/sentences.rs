@@ -16,7 +16,7 @@ use crate::tasks::items::{Namer, encode_items};
 struct Meaning {
     tag: Option<Tag>,
     is_ignored: Option<bool>,
-    class: Option<u32>,
+    class: Option<Option<u32>>,
 }
 
 pub struct SentenceReader {
@@ -93,7 +93,7 @@ impl SentenceReader {
         (self.malformed, self.length) = (0, None);
         let Some(own) = self.bounds[offset].clone() else { return Ok(false) };
         let outcome = match self.has_triples {
-            true => self.read_triples(own, namer),
+            true => self.read_triples(own, options, namer),
             false => self.read_tags(own, options, truth, namer),
         };
         outcome.map(|()| true).map_err(|problem| BadValue::new(row, problem))
@@ -141,7 +141,12 @@ impl SentenceReader {
         Ok(())
     }
 
-    fn read_triples(&mut self, own: Range<usize>, namer: &mut Namer) -> Result<(), Message> {
+    fn read_triples(
+        &mut self,
+        own: Range<usize>,
+        options: &SpanMatcher,
+        namer: &mut Namer,
+    ) -> Result<(), Message> {
         let values = self.values.1.labels();
         for &[start, end, kind] in self.codes[own].as_chunks().0 {
             let [start, end] = [start, end].map(|code| values[code as usize].as_in_file());
@@ -158,9 +163,11 @@ impl SentenceReader {
             let meaning = &mut self.meanings[kind as usize];
             let class = match meaning.class {
                 Some(class) => class,
-                None => *meaning.class.insert(namer.code(&values[kind as usize])?),
+                None => {
+                    *meaning.class.insert(options.class(&values[kind as usize], false, namer)?)
+                }
             };
-            self.entities.push(Entity { start, end, class });
+            self.entities.extend(class.map(|class| Entity { start, end, class }));
         }
         // Types sort by name, so that the result does not depend on which came first.
         let key = |own: &Entity| (own.start, own.end, &namer.classes[own.class as usize].key);

@@ -2,6 +2,7 @@
 
 use super::{Entity, SpanMatcher};
 use crate::base::error::Message;
+use crate::io::is_tag;
 use crate::labels::Label;
 use crate::message;
 use crate::tasks::items::{NO_CLASS, Namer};
@@ -47,7 +48,11 @@ impl Tag {
     pub fn read(value: &Label, options: &SpanMatcher, namer: &mut Namer) -> Result<Self, Message> {
         let key = |label: &Label| namer.resolver.key(label);
         let named = options.tags.iter().find(|(id, _)| key(id) == key(value));
-        let text = match named.map_or(value, |(_, tag)| tag) {
+        let value = named.map_or(value, |(_, tag)| tag);
+        // A whole tag may be renamed, as well as a type.
+        let renamed = namer.resolver.resolve(value).spelling;
+        let is_whole = is_tag(renamed.plain().as_bytes());
+        let text = match if is_whole { &renamed } else { value } {
             Label::Text(text) => text.trim(),
             Label::Missing => return Err(message!("a tag is missing"; "give O for no entity")),
             id if options.tags.is_empty() => {
@@ -66,9 +71,21 @@ impl Tag {
         let (prefix, kind) = text.split_once('-').unwrap_or((text, "_"));
         let folds = namer.resolver.rules.fold_case;
         let prefix = if folds { prefix.to_ascii_uppercase() } else { prefix.into() };
+        // BMES calls the inside of an entity its middle.
+        let prefix = if prefix == "M" && text.len() > 1 { "I".into() } else { prefix };
         let has_prefix = prefix.len() == 1 && "BIESLU".contains(&prefix) && !kind.is_empty();
+        let is_declared = options.scheme == Some(Scheme::Io) && !namer.resolver.finds_classes();
+        let usual = with_usual_prefix(text).filter(|_| !has_prefix && !is_declared);
         let (prefix, kind) = match options.scheme {
             _ if prefix == "O" && text.len() == 1 => return Ok(Self::OUTSIDE),
+            _ if usual.is_some() => {
+                return Err(message!(
+                    "the tag {} marks its place in an entity, but not as {} does",
+                    Label::text(text), Label::text(&usual.unwrap_or_default());
+                    "rename each such tag with {LABEL_MAP}. If it is just a type, give \
+                     {WITHOUT_PREFIXES} and list the types with {LABELS}"
+                ));
+            }
             Some(Scheme::Io) if !has_prefix || text.len() == 1 => ("I", text),
             _ if has_prefix => (&*prefix, kind),
             _ => {
@@ -87,8 +104,40 @@ impl Tag {
                 "name the tags' own scheme with {SCHEME}, or leave out {STRICT_TAGS}"
             ));
         }
-        let class = namer.code(&Label::text(kind))?;
+        let Some(class) = options.class(&Label::text(kind), kind == text, namer)? else {
+            return Ok(Self::OUTSIDE);
+        };
         Ok(Self { class, opens: "BSU".contains(prefix), closes: "ELSU".contains(prefix) })
+    }
+}
+
+/// `B-LOC` for `LOC-B`, `B_LOC` and `LOC_B`.
+fn with_usual_prefix(tag: &str) -> Option<String> {
+    let is_prefix = |part: &str| part.len() == 1 && "BIMES".contains(part);
+    let first = tag.split_once(['_', '.', ':']).filter(|(first, _)| is_prefix(first));
+    let last = tag.rsplit_once(['-', '_']).filter(|(_, last)| is_prefix(last));
+    let (prefix, kind) = first.or(last.map(|(kind, prefix)| (prefix, kind)))?;
+    Some(format!("{prefix}-{kind}"))
+}
+
+impl SpanMatcher {
+    /// The code of an entity's type, unless that is renamed to `O`. With `is_tag`, it is the whole tag.
+    pub(super) fn class(
+        &self,
+        kind: &Label,
+        is_tag: bool,
+        namer: &mut Namer,
+    ) -> Result<Option<u32>, Message> {
+        let resolver = &namer.resolver;
+        if !is_tag && self.ignored.iter().any(|own| resolver.key(own) == resolver.key(kind)) {
+            return Err(message!(
+                "{IGNORE_TRUE} takes whole tags, but {kind} is a type";
+                "leave it out of the scores with {EXCLUDE}, or rename it to O with {LABEL_MAP}"
+            ));
+        }
+        let outside = Label::text("O");
+        let is_dropped = *kind != outside && resolver.resolve(kind).spelling == outside;
+        (!is_dropped).then(|| namer.code(kind)).transpose()
     }
 }
 

@@ -3,7 +3,8 @@
 use super::{Spec, State};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::tasks::{Changed, Compared, Evaluation};
+use crate::labels::Label;
+use crate::tasks::{Changed, Compared, Evaluation, ScoreOptions};
 
 impl<S: Spec> State<S> {
     /// Whether each pair of systems shows the same rows in both, slice by slice.
@@ -43,9 +44,22 @@ impl<S: Spec> Compared for State<S> {
         Ok(Box::new(self.evaluate(runtime, pair)?))
     }
 
-    fn changed(&self, runtime: &Runtime, pairs: &[[usize; 2]]) -> Result<Vec<Changed>> {
+    fn class_keys(&self) -> Vec<Label> {
+        let mut keys = hashbrown::HashSet::new();
+        self.pieces()
+            .flat_map(|own| self.spec.class_keys(own))
+            .filter(|key| keys.insert(key.clone()))
+            .collect()
+    }
+
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        pairs: &[[usize; 2]],
+        options: &ScoreOptions,
+    ) -> Result<Vec<Changed>> {
         match self.total(runtime)? {
-            Some(counts) => self.spec.changed(runtime, &counts, pairs),
+            Some(counts) => self.spec.changed(runtime, &counts, pairs, options),
             None => Ok(vec![None; pairs.len()]),
         }
     }

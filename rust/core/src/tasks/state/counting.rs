@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::groups::{GroupNames, group_number};
 use super::{Layout, Slices, Spec, State};
 use crate::Result;
-use crate::base::error::Field;
+use crate::base::error::{BadValue, Field, Message};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Encoder, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema, Task};
@@ -217,6 +217,22 @@ impl<S: Spec> Task for State<S> {
         scratch: &'c mut Scratch,
     ) -> Result<Column<'c>> {
         self.spec.convert(runtime, origin, column, first, scratch)
+    }
+
+    fn orient(
+        &self,
+        runtime: &Runtime,
+        predicted: &Column,
+        scores: &mut [f64],
+    ) -> Result<(), BadValue> {
+        self.spec.orient(runtime, predicted, scores)
+    }
+
+    fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
+        for system in 0..self.systems() {
+            S::check(runtime, self, system, Origin::of(origins, Field::Pred(system)))?;
+        }
+        Ok(Vec::new())
     }
 
     fn within_cells(&self) -> Option<u8> {

@@ -13,8 +13,8 @@ use std::sync::{Arc, OnceLock};
 pub use counting::Block;
 pub use groups::GroupNames;
 
-use super::{Changed, Evaluation, Sizes, check_system_names, is_close};
-use crate::base::error::{quoted, some_of};
+use super::{Changed, Evaluation, ScoreOptions, Sizes, check_system_names, is_close};
+use crate::base::error::{BadValue, quoted, some_of};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch};
@@ -80,7 +80,23 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
         runtime: &Runtime,
         counts: &Self::Counts,
         pairs: &[[usize; 2]],
+        options: &ScoreOptions,
     ) -> Result<Vec<Changed>>;
+
+    /// As [`Compared::class_keys`](super::Compared::class_keys).
+    fn class_keys(&self, _counts: &Self::Counts) -> Vec<Label> {
+        Vec::new()
+    }
+
+    /// As [`Task::check`](crate::ingest::Task::check), for the system that `origin` holds.
+    fn check(_: &Runtime, _state: &State<Self>, _system: usize, _origin: &Origin) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`Task::orient`](crate::ingest::Task::orient).
+    fn orient(&self, _: &Runtime, _predicted: &Column, _: &mut [f64]) -> Result<(), BadValue> {
+        Ok(())
+    }
 
     /// The sums of each distinct outcome in a slice. `None` if outcomes are continuous, so that
     /// rows would be distinct in any case.
@@ -228,6 +244,11 @@ impl<S: Spec> State<S> {
 
     pub fn slices(&self, runtime: &Runtime) -> Result<Vec<Slice<S::Counts>>> {
         Ok(self.parts.total(runtime)?.map_or_else(Vec::new, |all| all.0.clone()))
+    }
+
+    /// The counts of every slice and batch, as they are held.
+    pub fn pieces(&self) -> impl Iterator<Item = &S::Counts> {
+        self.parts.parts().iter().flat_map(|part| &part.0).map(|slice| &*slice.2)
     }
 
     pub fn group_names(&self) -> GroupNames {

@@ -263,6 +263,13 @@ impl ValueCounter {
             |slice: usize, values: &[Vec<f64>], amounts: Amounts, groups: Option<&[u64]>| {
                 let slice = &mut self.slices[slice];
                 for (seen, values) in slice.extents.iter_mut().zip(values) {
+                    // A row of weight 0 says nothing of the range.
+                    let weights = amounts.weights.filter(|weights| weights.contains(&0.0));
+                    let counted = weights.map(|weights| {
+                        let each = values.iter().zip(weights).filter(|own| *own.1 > 0.0);
+                        Vec::from_iter(each.map(|own| *own.0))
+                    });
+                    let values = counted.as_ref().unwrap_or(values);
                     *seen = seen.with(vectorized!(runtime.simd, |_| extent(values)));
                 }
                 match groups {

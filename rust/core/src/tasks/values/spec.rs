@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::counts::Extent;
 use super::judge::ValueJudge;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
-use crate::base::error::{BadValue, Field};
-use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING};
+use crate::base::error::{BadValue, Field, quoted};
+use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING, marked};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Dtype, Encoder, Numbers, Scratch, Shape, parse_decimal, to_float};
@@ -16,8 +16,8 @@ use crate::labels::{Dictionary, Label, MissingRule};
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
 use crate::tally::Sums;
-use crate::tasks::Changed;
 use crate::tasks::state::{Block, Layout, Spec};
+use crate::tasks::{Changed, ScoreOptions};
 use crate::{Result, message, refuse, vectorized};
 
 /// Fourth powers of such values times their weights still fit an f64.
@@ -129,8 +129,9 @@ impl ValueSpec {
                 MissingRule::Error => {
                     message!(
                         "the value is missing";
-                        "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count the \
-                         worst value"
+                        "if such rows are records of another kind, keep the results with {WHERE}. \
+                         If they are failures, {MISSING_WRONG} counts the worst value, and \
+                         {MISSING_DROP} skips them"
                     )
                 }
                 rule => {
@@ -242,6 +243,7 @@ impl Spec for ValueSpec {
         runtime: &Runtime,
         counts: &ValueCounts,
         pairs: &[[usize; 2]],
+        _: &ScoreOptions,
     ) -> Result<Vec<Changed>> {
         pairs
             .iter()
@@ -299,6 +301,23 @@ impl Spec for ValueSpec {
         _: Option<&Label>,
         scratch: &'c mut Scratch,
     ) -> Result<Column<'c>> {
+        let column = column.into_plain().map_err(|bad| {
+            let [truth, pred] = [("true", 0), ("pred", 1)].map(|(option, place)| {
+                marked(&format!("{option}={}", quoted(&format!("{}.{place}", origin.columns.name))))
+            });
+            let problem = match &*origin.columns.name {
+                // lm-evaluation-harness logs a truth and a prediction for these.
+                "f1" | "mcc" => message!(
+                    "there is a list where one value should be, as this metric is no mean";
+                    "score its labels with {truth} and {pred} in place of {VALUE}"
+                ),
+                _ => message!(
+                    "there is a list where one value should be";
+                    "write each value in a row of its own, and name its question with {GROUPS}"
+                ),
+            };
+            BadValue::new(bad.row, problem).in_field(origin.field)
+        })?;
         scratch.floats.resize(column.len(), 0.0);
         let read = self.read_numbers(&column, 0, &mut scratch.floats, runtime.simd);
         read.map_err(|bad| bad.in_field(origin.field))?;

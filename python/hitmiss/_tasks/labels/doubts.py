@@ -1,0 +1,69 @@
+"""Refuses arrays that can be counted as labels, but were hardly meant so."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitmiss._errors import InputError, option, warn
+from hitmiss._stats.classes import label_rows
+
+if TYPE_CHECKING:
+    from hitmiss._inputs.columns import Column
+    from hitmiss._native import Ledger
+
+# With this many labels or more, nearly one per row suggests a column of ids.
+_MANY_LABELS = 1000
+# A smaller mask is often one-hot by chance.
+_SURELY_ONE_HOT = 16
+
+
+def is_one_hot(cells: np.ndarray[Any, Any], axis: int) -> bool:
+    return bool(
+        np.count_nonzero(cells) * cells.shape[axis] == cells.size and (cells.max(axis) == 1).all()
+    )
+
+
+def refuse_indicators(counted: Ledger, truth: Column, has_groups: bool) -> None:
+    """A grid of 0 and 1 may be a mask, or have a flag for each class."""
+    view, shape, cells = counted.view(), truth.shape, truth.source
+    if set(view.labels()) != {0, 1} or view.n_skipped:
+        return
+    is_a_mask = has_groups or bool(counted.rules().keys() & {"labels", "ignore_true"})
+    for axis in (-1, 1) if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf" else ():
+        is_likely = shape[axis] > 1 and (not is_a_mask or view.n_rows >= _SURELY_ONE_HOT)
+        ones = [side.max() for side in label_rows(view)]
+        is_balanced = view.weighted or ones[0] == ones[1] or bool(counted.thresholds())
+        if is_likely and is_balanced and is_one_hot(cells, axis):
+            raise InputError(
+                f"y_true has shape {shape} and is one-hot, so each cell would count as a row",
+                f"give class_axis={axis}. If it is a mask, give .ravel() of each array",
+            )
+    if len(shape) == 2 and not is_a_mask:
+        raise InputError(
+            f"y_true has shape {shape} and holds 0 and 1, so it may be a mask or multilabel data",
+            f"for multilabel data use hm.Multilabel ({option('task', 'multilabel')}). For a mask "
+            f"or a grid of tokens, give {option('groups')} or labels=[0, 1]",
+        )
+
+
+def refuse_ids(counted: Ledger) -> None:
+    rows, labels = counted.size
+    if (
+        labels < _MANY_LABELS
+        or labels <= 0.9 * rows
+        or counted.rules().keys() & {"labels", "unknown"}
+    ):
+        return
+    for system in range(len(counted.systems) or 1):
+        true, predicted = map(np.count_nonzero, label_rows(counted.view(system, system)))
+        if min(true, predicted) < max(true, predicted) / 10:
+            side = "truth" if true > predicted else "prediction"
+            raise InputError(
+                f"{rows:,} rows have {true:,} distinct true labels and {predicted:,} predicted "
+                f"ones, so the {side} may be a column of ids",
+                f"if it is, give the column of labels. If not, list the classes with "
+                f"{option('labels')}, or give {option('unknown', 'wrong')}",
+            )
+    warn(f"{rows:,} rows have {labels:,} distinct labels; check that they are no ids")

@@ -1,0 +1,24 @@
+//! Watches the labels of one object, from batch to batch, for two that look alike.
+
+use hitmiss_core::labels::Spellings;
+use pyo3::prelude::*;
+
+use crate::resample::PyCompared;
+use crate::runtime::to_python;
+
+#[pyclass(name = "Spellings", module = "hitmiss._native")]
+pub struct PySpellings(Spellings);
+
+#[pymethods]
+impl PySpellings {
+    /// The labels of `known` are taken as they are.
+    #[new]
+    #[pyo3(signature = (known=None))]
+    fn new(known: Option<PyCompared>) -> Self {
+        Self(known.map_or_else(Spellings::default, |known| Spellings::of(known.get().class_keys())))
+    }
+
+    fn admit(&mut self, state: PyCompared) -> PyResult<()> {
+        self.0.admit(state.get().class_keys()).map_err(|doubt| to_python(doubt.into()))
+    }
+}
