@@ -78,7 +78,7 @@ def test_a_list_of_tensors_that_require_a_gradient():
     by_row = [Tensor(row, requires_grad=True) for row in rows]
     by_cell = [[Tensor(score, requires_grad=True) for score in row] for row in rows]
     for scores in (by_row, by_cell):
-        assert ConfusionMatrix(["yes", "no"], scores).score("accuracy") == 1
+        assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
 
 
 ONE_HOT, GUESSED = np.eye(3, dtype=int)[[0, 1, 2, 2]], np.eye(3, dtype=int)[[0, 1, 2, 0]]
@@ -135,7 +135,7 @@ def test_a_column_of_scores_may_be_whole():
 
 def test_polars_lists_of_decimals_are_scores():
     scores = pl.Series([[0.25, 0.75], [0.5, 0.25]]).cast(pl.List(pl.Decimal(9, 2)))
-    assert ConfusionMatrix(["yes", "no"], scores).score("accuracy") == 1
+    assert ConfusionMatrix([1, 0], scores).score("accuracy") == 1
 
 
 def test_the_intervals_of_cut_are_slices_and_ordered_labels():

@@ -70,7 +70,8 @@ NAMED = {
     "Arrow": pa.array,
     "Arrow chunks": lambda rows: pa.chunked_array([pa.array(rows)[:2], pa.array(rows)[2:]]),
     "polars": pl.Series,
-    "polars categories": lambda rows: pl.Series(rows).cast(pl.List(pl.Categorical)),
+    # Old versions of polars export a list of categories under the wrong type.
+    "polars categories": lambda rows: pl.Series(rows).cast(pl.List(pl.Categorical)).to_arrow(),
     "pandas frame": lambda rows: pd.DataFrame(marks(rows), columns=LABELS)[["c", "a", "b"]],
     "mixed frame": lambda rows: pd.DataFrame(marks(rows), columns=LABELS).astype({"a": bool}),
     "nullable frame": lambda rows: pd.DataFrame(marks(rows), columns=LABELS).astype("boolean"),

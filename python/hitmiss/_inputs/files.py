@@ -87,7 +87,8 @@ class Request(NamedTuple):
         wanted = (preds, columns, self.named_slices, self.denied, self.where)
         how = (read_options(self.dialect), progress, listing)
         files = _native.FileRequest(tables, truth, *wanted, *how)
-        return blank.count_files(files)
+        counted: tuple[State, Found, list[Message]] = blank.count_files(files)
+        return counted
 
     def prepared(
         self, blank: State, tables: Sequence[Sequence[Shard]], truth: Sequence[Shard] = ()

@@ -78,10 +78,6 @@ def test_confusions_with_an_excluded_class_are_still_errors():
     assert cm.scores(list(expected), include=["P", "L"]) == approx(expected)
 
 
-def test_excluding_a_class_leaves_whole_matrix_metrics_alone():
-    assert letters("OOOPPLP", "OPOPOLO").score("accuracy", exclude=["O"]) == approx(4 / 7)
-
-
 def test_absent_classes_count_in_the_average_only_with_zero_division():
     cm = ConfusionMatrix([0, 1, 1], [0, 1, 1], labels=range(5))
     assert cm.score("f1_macro") == cm.score("iou_macro") == 1

@@ -149,7 +149,7 @@ def _predictions(
         raise _mismatch(ledger, pred.shape, shape, name)
     scores = np.moveaxis(score_array(pred.source, name), axis, -1)
     named = _as_labels(column_classes(values), y_true) if axis % 2 else ()
-    classes = named or ledger.score_labels(scores.shape[-1])
+    classes = tuple(named) or ledger.score_labels(scores.shape[-1])
     return Column(("largest", scores, len(classes), classes), shape), classes
 
 

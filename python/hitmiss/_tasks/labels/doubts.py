@@ -31,7 +31,8 @@ def refuse_indicators(counted: Ledger, truth: Column, has_groups: bool) -> None:
     if set(view.labels()) != {0, 1} or view.n_skipped:
         return
     is_a_mask = has_groups or bool(counted.rules().keys() & {"labels", "ignore_true"})
-    for axis in (-1, 1) if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf" else ():
+    cells = cells if isinstance(cells, np.ndarray) else np.empty(0, object)
+    for axis in (-1, 1) if cells.dtype.kind in "biuf" else ():
         is_likely = shape[axis] > 1 and (not is_a_mask or view.n_rows >= _SURELY_ONE_HOT)
         ones = [side.max() for side in label_rows(view)]
         is_balanced = view.weighted or ones[0] == ones[1] or bool(counted.thresholds())

@@ -3,7 +3,6 @@
 use std::io::{Cursor, Read, Write};
 
 use super::*;
-use crate::base::error::{Kind, Message};
 use crate::base::simd::Backend;
 
 pub struct Parsed {
