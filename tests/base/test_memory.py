@@ -115,4 +115,4 @@ def test_the_update_that_passes_the_limit_on_labels_is_refused():
     cm = hm.ConfusionMatrix(labels[1:], labels[1:])
     with pytest.raises(hm.InputError, match="more than 16000000"):
         cm.update([0], [0])
-    assert cm._state.size == (16_000_000, 16_000_000)
+    assert (cm._state.n_rows, cm._state.least_labels) == (16_000_000, 16_000_000)

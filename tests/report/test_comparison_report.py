@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import hitmiss as hm
-from hitmiss._stats.significance import holm
+from hitmiss._native import holm
 from hitmiss._tasks.compared import SeparateSets
 
 

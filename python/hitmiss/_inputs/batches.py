@@ -1,4 +1,4 @@
-"""Starts a ledger, and has an update counted for the tasks whose first axis runs over the rows."""
+"""Starts the state of labels, and counts an update whose first axis runs over the rows."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from hitmiss import _native
 from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.columns import Column
 from hitmiss._inputs.options import Extras, LabelRules, check_scores_in_rows
-from hitmiss._inputs.shapes import argument_name, extra_columns
+from hitmiss._inputs.shapes import argument_name, extra_columns, extra_sources
 
 
-def blank_ledger(rules: LabelRules, *, from_file: bool = False) -> _native.Ledger:
-    ledger = _native.Ledger(**rules.checked(), from_file=from_file)
+def blank_labels(rules: LabelRules, *, from_file: bool = False) -> _native.LabelState:
+    state = _native.labels_state(rules.checked(from_file), *rules.cutting())
     if from_file:
         check_scores_in_rows(rules.class_axis)
-    return ledger
+    return state
 
 
 def count_columns(
@@ -32,7 +32,7 @@ def count_columns(
         return state.count(
             truth.source if truth else None,
             [column.source for column in preds.values()],
-            [given[name].source if name in given else None for name in Extras._fields],
+            extra_sources(given),
         )
     except RowError as error:
         name, system, row, problem = error.args

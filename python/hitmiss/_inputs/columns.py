@@ -6,16 +6,14 @@ import importlib
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, option, placed
 from hitmiss._inputs import tensors
-
-Source: TypeAlias = "np.ndarray[Any, Any] | _native.ArrowColumn | tuple[Any, ...]"
-"""An array, an Arrow column, or a tuple of the kind that ``source.rs`` reads."""
+from hitmiss._inputs.encodings import Coded, Masked, Objects, Source
 
 _AT_A_TIME = 1 << 16
 
@@ -89,7 +87,7 @@ def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column
         plain = _from_numpy(array.data, name, numeric)
         if array.mask is np.ma.nomask:
             return plain
-        return plain._replace(source=("masked", plain.source, array.mask))
+        return plain._replace(source=Masked(plain.source, np.asarray(array.mask)))
     if kind == "O" and numeric:
         return _from_numpy(_floats_if_possible(array), name, False)
     if kind == "f":
@@ -99,7 +97,7 @@ def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column
         return Column(array, shape)
     if kind == "T":
         flat = array.reshape(-1)
-        return Column(("lists", (flat[some].tolist() for some in stretches(flat.size))), shape)
+        return Column(Objects(flat[some].tolist() for some in stretches(flat.size)), shape)
     if tensors.is_bfloat16(array):
         return Column(array.astype(np.float32).view(tensors.BFLOAT16), shape, None, 4)
     raise InputError(f"{name} holds values of type {array.dtype}", "convert them to int or str")
@@ -122,7 +120,7 @@ def is_sequence(item: Any) -> bool:
 
 def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
     if not (numeric or (values and is_sequence(values[0]))):
-        return Column(("lists", [values]), (len(values),))
+        return Column(Objects([values]), (len(values),))
     first: Any = values
     while isinstance(first, list | tuple) and first:
         first = first[0]
@@ -135,7 +133,7 @@ def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
         parts = [np.asarray(values[some]) for some in stretches(len(values) or 1)]
         array = parts[0] if len(parts) == 1 else np.concatenate(parts)
     except (TypeError, ValueError, RuntimeError):
-        return Column(("lists", [values]), (len(values),))
+        return Column(Objects([values]), (len(values),))
     # Joined to a part that holds objects, the other parts no longer show what befell them.
     if any(map(_may_be_altered, parts if array.dtype.kind == "O" else [array])):
         array = np.array(values, dtype=object)
@@ -191,15 +189,15 @@ def _from_pandas(array: Any, name: str, numeric: bool) -> Column:
             categories = categories.astype(str)
         values = as_column(categories, name)
         order = categories.tolist() if array.ordered else None
-        return Column(("coded", array.codes, values.source), array.shape, order, values.float_size)
+        return Column(Coded(array.codes, values.source), array.shape, order, values.float_size)
     if _is_span(array.dtype):
         codes, distinct = array.factorize()
         names = np.array(list(map(str, distinct)), object)
-        return Column(("coded", codes, names), array.shape)
+        return Column(Coded(codes, names), array.shape)
     data, mask = getattr(array, "_data", None), getattr(array, "_mask", None)
     if isinstance(data, np.ndarray) and isinstance(mask, np.ndarray):
         plain = _from_numpy(data, name, numeric)
-        return plain._replace(source=("masked", data, mask)) if mask.any() else plain
+        return plain._replace(source=Masked(data, mask)) if mask.any() else plain
     if str(getattr(array.dtype, "storage", "")).startswith("pyarrow"):
         return from_arrow(array.__arrow_array__(), name)
     return _from_numpy(np.asarray(array), name, numeric)
@@ -219,7 +217,7 @@ def _from_polars(series: Any, name: str, numeric: bool) -> Column:
     if kind == "Enum":
         categories = dtype.categories
         codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
-        source = ("coded", codes, as_column(categories, name).source)
+        source = Coded(codes, as_column(categories, name).source)
         return Column(source, (len(series),), categories.to_list())
     # An old polars exports categoricals and decimals as integers, against its own schema.
     if kind == "Categorical" and is_old:
@@ -298,8 +296,8 @@ def unnested(pred: Column, name: str) -> Column:
 
 
 def score_array(source: Source, name: str) -> np.ndarray[Any, Any]:
-    if isinstance(source, tuple) and source[0] == "masked":
-        return np.where(source[2], np.nan, score_array(source[1], name))
+    if isinstance(source, Masked):
+        return np.where(source.missing, np.nan, score_array(source.values, name))
     if not isinstance(source, np.ndarray) or source.dtype.kind not in "biuf":
         raise InputError(f"{name} must be an array of numbers to be read as scores")
     return source

@@ -33,10 +33,12 @@ class Request(NamedTuple):
     """Which columns to read and how, as plain values that can be sent to a worker."""
 
     preds: list[ColumnName]
-    columns: list[ColumnName | None]
+    #: The column that each keyword names, if any.
+    columns: dict[str, ColumnName | None]
     named_slices: list[ColumnName]
     #: Whether the user said that there is no id, and that the scores are no confidence.
-    denied: tuple[bool, bool]
+    by_position: bool
+    are_positive_scores: bool
     where: list[tuple[ColumnName, list[Any]]]
     dialect: Dialect
     reads_values: bool
@@ -62,17 +64,18 @@ class Request(NamedTuple):
             id = sentence
         extras, listed = extras.listed_slices()
         slices = [column(option("slices"), name) for name in listed]
-        # In the order that the native module takes them.
         named = {"true": true, **extras._asdict(), "id": id, "true_id": true_id}
         named |= {
             "sentence": sentence,
             "confidence_in": None if confidence_in is False else confidence_in,
         }
-        found = [None if name is None else column(option(key), name) for key, name in named.items()]
+        found = {
+            key: name if name is None else column(option(key), name) for key, name in named.items()
+        }
         chosen = [column(option(keyword), name) for name in preds]
         read_options(dialect)
         denied = (by_position, confidence_in is False)
-        return cls(chosen, found, slices, denied, conditions(where), dialect, keyword == "value")
+        return cls(chosen, found, slices, *denied, conditions(where), dialect, keyword == "value")
 
     def read(
         self,
@@ -83,10 +86,9 @@ class Request(NamedTuple):
         listing: _native.Listing | None = None,
     ) -> tuple[State, Found, list[Message]]:
         """The rows, the columns that held them, and what there is to say of them."""
-        preds, columns = self.prepared(blank, tables, truth or [])[:2]
-        wanted = (preds, columns, self.named_slices, self.denied, self.where)
+        request = self.prepared(blank, tables, truth or [])
         how = (read_options(self.dialect), progress, listing)
-        files = _native.FileRequest(tables, truth, *wanted, *how)
+        files = _native.FileRequest(tables, truth, request, *how)
         counted: tuple[State, Found, list[Message]] = blank.count_files(files)
         return counted
 
@@ -102,14 +104,13 @@ class Request(NamedTuple):
         by_table = [[shard.log for shard in table if shard.is_log] for table in tables]
         if not (self.reads_values and any(by_table)):
             return self
-        preds, (true, weight, groups, slices, frequency, id, *others) = self.preds, self.columns
+        preds, groups, id = self.preds, self.columns["groups"], self.columns["id"]
         if groups is None and (groups := logs.group(by_table)) or (len(tables) > 1 and id is None):
             logs.check_one_task([log for table in by_table for log in table])
         if all(by_table):
             preds = preds or [logs.only_scorer([log for table in by_table for log in table])]
-            id = logs.ID if id is None and not self.denied[0] else id
-        columns = [true, weight, groups, slices, frequency, id, *others]
-        return self._replace(preds=preds, columns=columns)
+            id = logs.ID if id is None and not self.by_position else id
+        return self._replace(preds=preds, columns=self.columns | {"groups": groups, "id": id})
 
     def reading(
         self, blank: State, found: Found, warnings: Sequence[Message], notes: Sequence[Message]
@@ -166,7 +167,7 @@ def count_files(
 
 def issue(state: State, messages: Sequence[Message]) -> list[Message]:
     """Refuse a table with no rows and issue the warnings of its reading. Return the notes."""
-    if not state.size[0]:
+    if not state.n_rows:
         raise InputError(next(message for message in messages if message.kind == "no_rows"))
     return warn_of([message for message in messages if message.kind != "no_rows"])
 

@@ -12,12 +12,12 @@ from hitmiss._errors import InputError
 from hitmiss._inputs import tensors
 from hitmiss._inputs.columns import (
     Column,
-    Source,
     as_column,
     column_classes,
     is_sequence,
     score_array,
 )
+from hitmiss._inputs.encodings import Largest, Masked, Matrix, Nested, Ragged, Sets, Source
 
 #: How many of the first rows are searched for one that shows what the rows hold.
 _PEEKED = 100
@@ -41,14 +41,14 @@ def as_sets(values: Any, name: str, options: Mapping[str, Any] = _NO_OPTIONS) ->
     if isinstance(column, list):
         table = as_column(column, name) if _holds_floats(_first_row(column)) else None
         if table is None or not table.float_size or _are_labels(table, name, options):
-            return Column(("sets", ("nested", column), separator), (len(column),))
+            return Column(Sets(Nested(column), separator), (len(column),))
         column = table
     elif column.float_size and len(column.shape) == 2 and not _is_array(values):
         column = _each_row(column) if _are_labels(column, name, options) else column
         if len(column.shape) == 1:
             return column
     if len(column.shape) == 1:
-        return Column(("sets", column.source, separator), column.shape)
+        return Column(Sets(column.source, separator), column.shape)
     if len(column.shape) > 2:
         raise InputError(
             f"{name} has shape {column.shape}",
@@ -117,20 +117,20 @@ def _are_labels(lists: Column, name: str, options: Mapping[str, Any]) -> bool:
 
 
 def _holds_numbers(source: Source) -> bool:
-    if isinstance(source, tuple) and source[0] == "masked":
-        source = source[1]
+    if isinstance(source, Masked):
+        source = source.values
     return isinstance(source, np.ndarray) and source.dtype.kind in "biuf"
 
 
 def _each_row(table: Column) -> Column:
     rows, width = table.shape
-    return Column(("offsets", np.arange(rows + 1, dtype=np.int64) * width, table.source), (rows,))
+    return Column(Ragged(np.arange(rows + 1, dtype=np.int64) * width, table.source), (rows,))
 
 
 def _matrix(table: Column, classes: Sequence[Any], name: str) -> Column:
     if not (width := table.shape[1]):
         return _each_row(table)
-    return table._replace(source=("matrix", score_array(table.source, name), width, classes))
+    return table._replace(source=Matrix(score_array(table.source, name), width, classes))
 
 
 def _from_frame(frame: Any, name: str, options: Mapping[str, Any]) -> Column:
@@ -171,13 +171,13 @@ def _from_sparse(matrix: Any, name: str) -> Column:
             f"compare it with a threshold first, as in {name} >= 0.5",
         )
     offsets = ones.indptr.astype(np.int64)
-    return Column(("sparse", offsets, ones.indices, ones.shape[1]), tuple(ones.shape))
+    return Column(Ragged(offsets, ones.indices, ones.shape[1]), tuple(ones.shape))
 
 
 def _from_sentences(rows: list[Any], name: str) -> Column:
     first, shape = _first_row(rows), (len(rows),)
     if isinstance(first, str) and first.lstrip().startswith("["):
-        return Column(("sets", ("nested", rows), None), shape)
+        return Column(Sets(Nested(rows), None), shape)
     is_span = isinstance(first, tuple) and list(map(type, first)) == [int, int, str]
     if is_span or isinstance(first, str | int | np.integer | dict):
         raise InputError(
@@ -186,9 +186,7 @@ def _from_sentences(rows: list[Any], name: str) -> Column:
         )
     if getattr(first, "ndim", 0) == 2 and _holds_floats(first):
         return _from_logits(rows, name)
-    return Column(
-        ("nested", rows) if first is not None else ("sets", ("nested", rows), None), shape
-    )
+    return Column(Nested(rows) if first is not None else Sets(Nested(rows), None), shape)
 
 
 def _from_logits(sentences: list[Any], name: str) -> Column:
@@ -201,8 +199,8 @@ def _from_logits(sentences: list[Any], name: str) -> Column:
             "give each sentence an array of shape (tokens, tags)",
         ) from None
     offsets = np.cumsum([0, *map(len, sentences)], dtype=np.int64)
-    return Column(("offsets", offsets, _largest(logits)), (len(sentences),))
+    return Column(Ragged(offsets, _largest(logits)), (len(sentences),))
 
 
 def _largest(logits: np.ndarray[Any, Any]) -> Source:
-    return ("largest", logits, logits.shape[-1], range(logits.shape[-1]))
+    return Largest(logits, logits.shape[-1], range(logits.shape[-1]))

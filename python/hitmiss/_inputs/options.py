@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from hitmiss import _native
 from hitmiss._base.checks import real_number, whole_number
 from hitmiss._errors import InputError, Message, option
 
@@ -114,13 +115,25 @@ class LabelRules(NamedTuple):
             if (rule != defaults[name] if isinstance(rule, str) else rule is not defaults[name])
         }
 
-    def checked(self) -> dict[str, Any]:
-        """The rules as the native module takes them."""
-        class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown = self
-        if label_map is not None and not hasattr(label_map, "items"):
+    def checked(self, from_file: bool = False) -> _native.Rules:
+        """The rules that make labels classes."""
+        if self.label_map is not None and not hasattr(self.label_map, "items"):
             raise InputError(
                 f"{option('label_map')} must be a dict from old labels to new, such as {{0: 'ham'}}"
             )
+        return _native.Rules(
+            labels=None if self.labels is None else declared_labels(self.labels),
+            label_map=[] if self.label_map is None else list(self.label_map.items()),
+            fold_case=bool(self.fold_case),
+            ignore_true=[] if self.ignore_true is None else label_list(self.ignore_true),
+            missing=str(self.missing),
+            unknown=str(self.unknown),
+            from_file=from_file,
+        )
+
+    def cutting(self) -> tuple[float | None, list[tuple[str, float]], int | None]:
+        """How scores become labels: one threshold, one for each system, or the classes' axis."""
+        class_axis, threshold = self.class_axis, self.threshold
         shared, named = None, []
         if isinstance(threshold, Mapping):
             named = _system_thresholds(threshold)
@@ -133,17 +146,7 @@ class LabelRules(NamedTuple):
                     f"give class_axis= for one score per class or {option('threshold')} for one "
                     "per row, not both"
                 )
-        return {
-            "labels": None if labels is None else declared_labels(labels),
-            "label_map": [] if label_map is None else list(label_map.items()),
-            "fold_case": bool(fold_case),
-            "ignore_true": [] if ignore_true is None else label_list(ignore_true),
-            "missing": str(missing),
-            "unknown": str(unknown),
-            "threshold": shared,
-            "system_thresholds": named,
-            "class_axis": class_axis,
-        }
+        return shared, named, class_axis
 
 
 def checked_threshold(name: str, given: Any) -> float:

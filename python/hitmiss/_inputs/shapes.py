@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from hitmiss._errors import InputError
-from hitmiss._inputs.columns import Column, Source, as_column
+from hitmiss._inputs.columns import Column, as_column
+from hitmiss._inputs.encodings import Combined, Repeated, Source
 from hitmiss._inputs.options import Extras, check_slice_names
 
 
@@ -30,10 +31,10 @@ def extra_columns(extras: Extras, shape: tuple[int, ...], owner: str) -> dict[st
 def argument_name(given: Mapping[str, Column], name: str, index: int) -> str:
     """What to call the column that a `RowError` blames, if it is one of several slice columns."""
     source = given[name].source if name in given else None
-    if isinstance(source, tuple) and source[0] == "repeated":
-        source = source[1]
-    if isinstance(source, tuple) and source[0] == "combined":
-        return f"{name}[{source[1][index]!r}]"
+    if isinstance(source, Repeated):
+        source = source.values
+    if isinstance(source, Combined):
+        return f"{name}[{source.names[index]!r}]"
     return name
 
 
@@ -58,16 +59,16 @@ def _combined(named: list[tuple[Any, Any]], shape: tuple[int, ...], owner: str) 
     columns = [as_column(values, place) for (_, values), place in zip(named, places, strict=True)]
     sources = [_per_row(c, shape, place, owner) for c, place in zip(columns, places, strict=True)]
     if len({column.shape for column in columns}) > 1:
-        return Column(("combined", names, sources), shape)
+        return Column(Combined(names, sources), shape)
     # Values that each stand for many rows are combined before they are repeated.
-    return Column(("combined", names, [column.source for column in columns]), columns[0].shape)
+    return Column(Combined(names, [column.source for column in columns]), columns[0].shape)
 
 
 def _per_row(column: Column, shape: tuple[int, ...], name: str, owner: str) -> Source:
     if squeezed(column.shape) == squeezed(shape):
         return column.source
     if squeezed(column.shape) == squeezed(shape[:1]):
-        return ("repeated", column.source, math.prod(shape[1:]))
+        return Repeated(column.source, math.prod(shape[1:]))
     if len(column.shape) == len(shape) == 1:
         raise InputError(
             f"{owner} has {shape[0]:,} rows but {name} has {column.shape[0]:,}",
@@ -76,4 +77,10 @@ def _per_row(column: Column, shape: tuple[int, ...], name: str, owner: str) -> S
     raise InputError(
         f"{owner} has shape {shape} but {name} has shape {column.shape}",
         "give one value per element, or one per item of the first axis",
+    )
+
+
+def extra_sources(given: Mapping[str, Column]) -> Extras:
+    return Extras(
+        **{name: column.source for name, column in given.items() if name in Extras._fields}
     )

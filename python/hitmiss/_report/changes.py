@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hitmiss._native import holm
 from hitmiss._render.blocks import Score, finite
 from hitmiss._stats.scoring import Moves
-from hitmiss._stats.significance import error_rate, holm
+from hitmiss._stats.significance import error_rate
 
 _MOST_SHOWN = 10
 # Scores that differ by less differ only by rounding.

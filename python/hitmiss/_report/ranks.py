@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from hitmiss._native import rank_range
 from hitmiss._render.spelling import quoted
 from hitmiss._report.standings import Design, Field, Standings, Test, leaders, tests_of
-from hitmiss._stats.significance import holm, is_significant
+from hitmiss._stats.significance import error_rate
 
 
 def with_ranks(design: Design, field: Field, whole: Standings) -> Standings:
@@ -34,9 +35,5 @@ def rank_notes(design: Design, whole: Standings) -> Iterator[str]:
 
 
 def _ranks(design: Design, system: str, tests: list[Test]) -> tuple[int, int]:
-    leads = [
-        design.lead(test, system)
-        for test, p_value in zip(tests, holm([test.p_value for test in tests]), strict=True)
-        if is_significant(p_value, design.plan.confidence)
-    ]
-    return 1 + sum(lead < 0 for lead in leads), 1 + len(tests) - sum(lead > 0 for lead in leads)
+    leads, p_values = [design.lead(t, system) for t in tests], [t.p_value for t in tests]
+    return rank_range(leads, p_values, error_rate(design.plan.confidence))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hitmiss import _native
 from hitmiss._errors import InputError
+from hitmiss._native import holm
 from hitmiss._render.blocks import Score, finite
 from hitmiss._report.changes import Change, largest_changes
 from hitmiss._report.options import Options, Scales
@@ -19,7 +20,7 @@ from hitmiss._stats.plan import affordable_resamples
 from hitmiss._stats.resampling import Tester
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.scoring import Scoring
-from hitmiss._stats.significance import holm, is_significant, resamples_to_reject
+from hitmiss._stats.significance import is_significant, resamples_to_reject
 
 if TYPE_CHECKING:
     from hitmiss._native import StateView

@@ -30,7 +30,7 @@ class Rows:
     @property
     def n_rows(self) -> int:
         count: int = (
-            self.state.size[0] - self.n_skipped if self.state.is_comparison else self.view.n_rows
+            self.state.n_rows - self.n_skipped if self.state.is_comparison else self.view.n_rows
         )
         return count
 

@@ -2,19 +2,6 @@
 
 import math
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-
-def holm(p_values: ArrayLike) -> list[float]:
-    """Adjust a family of p-values by Holm's step-down rule. A NaN is no member, and stays NaN."""
-    adjusted = np.array(p_values, dtype=float)
-    size = np.count_nonzero(~np.isnan(adjusted))
-    order = np.argsort(adjusted, kind="stable")[:size]
-    adjusted[order] = np.maximum.accumulate(adjusted[order] * np.arange(size, 0, -1)).clip(max=1)
-    listed: list[float] = adjusted.tolist()
-    return listed
-
 
 def error_rate(confidence: float) -> float:
     # In floating point, 1 - 0.95 is a little over 0.05.

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import option
-from hitmiss._inputs.batches import blank_ledger
 from hitmiss._inputs.options import LabelRules
 from hitmiss._stats.classes import RATIOS, ClassScoring, label_rows, top_confusions
 from hitmiss._tasks import flags
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
-    from hitmiss._native import ItemsView, Ledger
+    from hitmiss._native import ItemsView, Rules
     from hitmiss._render.blocks import Block
     from hitmiss._report.classes import ClassScores
     from hitmiss._report.standings import Design, Field
@@ -26,9 +25,9 @@ RULES = ("labels", "label_map", "fold_case", "missing")
 RULE_FLAGS = (flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE, flags.MISSING)
 
 
-def rules_of(options: Mapping[str, Any], from_file: bool) -> Ledger:
+def rules_of(options: Mapping[str, Any], from_file: bool) -> Rules:
     rules = LabelRules(**{name: options[name] for name in RULES if name in options})
-    return blank_ledger(rules, from_file=from_file)
+    return rules.checked(from_file)
 
 
 class ItemScoring(ClassScoring):

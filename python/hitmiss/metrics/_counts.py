@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hitmiss._errors import InputError, RowError
-from hitmiss._inputs.batches import blank_ledger
+from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.columns import Column, as_column
-from hitmiss._inputs.options import Label, LabelRules
+from hitmiss._inputs.options import Extras, Label, LabelRules
 from hitmiss._stats.classes import packed
 from hitmiss.metrics._checks import ArgumentError, Array
 
-_BLANK = blank_ledger(LabelRules())
+_BLANK = blank_labels(LabelRules())
 _DEFAULTS = packed()
 _REMEDY = (
     "give only whole numbers or only text, with none missing, and turn any scores into labels first"
@@ -65,11 +65,9 @@ class Tally:
             gains = _source(weights)
         self._losses = None
         try:
-            self._view = _BLANK.count(true_source, pred_sources, [gains, None, None, None]).view()
+            self._view = _BLANK.count(true_source, pred_sources, Extras(gains)).view()
             if losses is not None:
-                self._losses = _BLANK.count(
-                    true_source, pred_sources, [losses, None, None, None]
-                ).view()
+                self._losses = _BLANK.count(true_source, pred_sources, Extras(losses)).view()
         except RowError as error:
             argument, _, row, problem = error.args
             if argument == "sample_weight":

@@ -9,24 +9,25 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, RowError, placed
-from hitmiss._inputs.columns import Source, as_column
+from hitmiss._inputs.columns import as_column
+from hitmiss._inputs.encodings import Coded, Combined, Source
 from hitmiss._inputs.options import Extras
 from hitmiss.spark._query import Query
 
 
 def count_in_sql(
     frame: Any,
-    ledger: _native.Ledger,
-    blank: _native.Ledger,
+    state: _native.LabelState,
+    blank: _native.LabelState,
     true: Any,
     preds: Sequence[Any],
     extras: Extras,
-) -> _native.Ledger:
-    """`blank` has the options of `ledger`, for one system."""
+) -> _native.LabelState:
+    """`blank` has the options of `state`, for one system."""
     query = Query(frame)
     query.add_labels("y_true", "true=", true)
     for system, name in enumerate(preds):
-        query.add_predictions(f"y_pred{system}", name, ledger, system)
+        query.add_predictions(f"y_pred{system}", name, state, system)
     extras, slices = extras.listed_slices()
     for at, column in enumerate(slices):
         query.add_key(f"slices{at}", "slices=", column)
@@ -38,16 +39,16 @@ def count_in_sql(
     if extras.sample_weight is not None:
         query.add_weights(extras.sample_weight)
     cells = query.collect()
-    return _count_cells(ledger, blank, cells, query.places, slices) if cells.num_rows else ledger
+    return _count_cells(state, blank, cells, query.places, slices) if cells.num_rows else state
 
 
 def _count_cells(
-    ledger: _native.Ledger,
-    blank: _native.Ledger,
+    state: _native.LabelState,
+    blank: _native.LabelState,
     cells: Any,
     places: dict[str, str],
     slices: list[str],
-) -> _native.Ledger:
+) -> _native.LabelState:
     def source(field: str) -> Source:
         if f"{field}_classes" not in cells.column_names:
             return as_column(cells[field], places[field]).source
@@ -57,8 +58,8 @@ def _count_cells(
                 f"{places[field]} has rows of length {' and '.join(map(str, sizes[:2]))}",
                 "give every row one score for each of two or more classes",
             )
-        labels = list(ledger.score_labels(sizes[0])) if sizes else []
-        return ("coded", cells[field].to_numpy(), as_column(labels, "labels=").source)
+        labels = list(state.score_labels(sizes[0])) if sizes else []
+        return Coded(cells[field].to_numpy(), as_column(labels, "labels=").source)
 
     rows, sums = cells["rows"].to_numpy().astype(np.uint64), None
     if "rows" in places and (bad := int(cells["broken"].to_numpy().sum())):
@@ -77,9 +78,9 @@ def _count_cells(
     preds = list(map(source, fields))
     group, slice_ = (source(field) if field in places else None for field in ("groups", "slices"))
     if slices:
-        slice_ = ("combined", slices, [source(f"slices{at}") for at in range(len(slices))])
+        slice_ = Combined(slices, [source(f"slices{at}") for at in range(len(slices))])
     try:
-        return ledger.count_aggregated(source("y_true"), preds, rows, sums, group, slice_)
+        return state.count_aggregated(source("y_true"), preds, rows, sums, group, slice_)
     except RowError as error:
         # The row is that of a cell, which would mean nothing to the user.
         name, system, _, problem = error.args

@@ -68,17 +68,19 @@ class Query:
             self.keys[f"{field}_whole"] = self.f.when(fraction, half).otherwise(column)
             self.totals[field] = self.f.min(column)
 
-    def add_predictions(self, field: str, name: Any, ledger: _native.Ledger, system: int) -> None:
+    def add_predictions(
+        self, field: str, name: Any, state: _native.LabelState, system: int
+    ) -> None:
         f, t = self.f, self.types
         column, kind = self.values(field, "pred=", name)
-        if thresholds := ledger.thresholds():
+        if thresholds := state.thresholds():
             if not isinstance(kind, t.NumericType):
                 raise self.wrong_type(field, kind, "threshold= takes one number per row")
             # A float32 score of 0.7 is at least a threshold of 0.7, as it is in numpy.
             at = f.lit(thresholds[system]).cast("float" if kind == t.FloatType() else "double")
             self.add_scores(field, ~f.isnan(column), (column >= at).cast("int"), f.lit(2))
         elif isinstance(kind, t.ArrayType) and isinstance(kind.elementType, t.NumericType):
-            check_scores_in_rows(ledger.class_axis)
+            check_scores_in_rows(state.class_axis)
             whole = f.forall(column, lambda score: score.isNotNull() & ~f.isnan(score))
             largest = f.array_position(column, f.array_max(column)) - 1
             self.add_scores(field, whole, largest, f.array_size(column))

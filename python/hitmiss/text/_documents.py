@@ -12,6 +12,7 @@ import numpy as np
 from hitmiss import _native
 from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.columns import as_column
+from hitmiss._inputs.encodings import Objects
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -173,8 +174,8 @@ def _column_batches(docs: Any) -> Iterator[tuple[Any, int]]:
     if isinstance(source, np.ndarray) and source.dtype.kind in "OU":
         for start in range(0, shape[0], _LISTED_AT_A_TIME):
             yield from _batches(source[start : start + _LISTED_AT_A_TIME].ravel().tolist())
-    elif isinstance(source, tuple) and source[0] == "lists":
-        yield from ((texts, len(texts)) for texts in source[1])
+    elif isinstance(source, Objects):
+        yield from ((texts, len(texts)) for texts in source.pieces)
     else:
         yield source, shape[0]
 

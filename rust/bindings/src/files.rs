@@ -36,7 +36,7 @@ pub fn to_conditions(given: Vec<(PyColumn, Bound<PyAny>)>) -> PyResult<Vec<Condi
 }
 
 pub fn hold(shards: &[Bound<PyAny>], progress: &Progress) -> PyResult<Vec<PyShard>> {
-    (0..).zip(shards).map(|(index, shard)| PyShard::new(shard, index == 0, progress)).collect()
+    shards.iter().map(|shard| PyShard::new(shard, progress)).collect()
 }
 
 pub fn borrow(shards: &[PyShard]) -> Vec<&dyn Shard> {
@@ -58,18 +58,11 @@ pub struct FileRequest {
 
 #[pymethods]
 impl FileRequest {
-    /// `columns` are those of the truth, the weights, groups, slices and frequencies, both ids, the
-    /// sentences and the predicted labels. `denied` says that there is no id, and no such labels.
     #[new]
-    #[allow(clippy::too_many_arguments)]
     fn new(
         predictions: Vec<Vec<Bound<PyAny>>>,
         truth: Option<Vec<Bound<PyAny>>>,
-        preds: Vec<PyColumn>,
-        columns: [Option<PyColumn>; 9],
-        named_slices: Vec<PyColumn>,
-        denied: [bool; 2],
-        conditions: Vec<(PyColumn, Bound<PyAny>)>,
+        request: &Bound<PyAny>,
         options: &ReadOptions,
         progress: &Progress,
         listing: Option<Py<PyListing>>,
@@ -77,32 +70,46 @@ impl FileRequest {
         let predictions = predictions.iter().map(|shards| hold(shards, progress));
         let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
         let true_shards = truth.map(|shards| hold(&shards, progress)).transpose()?;
-        let [truth, weight, group, slice, frequency, id, true_id, sentence, confidence_in] =
-            columns.map(|column| column.map(ColumnRef::from));
-        let preds = preds.into_iter().map(ColumnRef::from).collect();
-        let named_slices = named_slices.into_iter().map(ColumnRef::from).collect();
-        let conditions = to_conditions(conditions)?;
-        let request = Request {
-            truth,
-            preds,
-            weight,
-            frequency,
-            group,
-            slice,
-            named_slices,
-            id,
-            true_id,
-            sentence,
-            confidence_in,
-            by_position: denied[0],
-            are_positive_scores: denied[1],
-            conditions,
-        };
+        let request = to_request(request)?;
         let kept = listing.iter().flat_map(|listing| &listing.get().keep);
         let kept = kept.filter(|column| !column.is_all()).filter_map(ColumnRef::name);
         let options = options.to_core(request.names().into_iter().chain(kept).collect());
         Ok(Self { predictions, truth: true_shards, request, options, listing })
     }
+}
+
+/// From a `hitmiss._inputs.files.Request`.
+fn to_request(given: &Bound<PyAny>) -> PyResult<Request> {
+    let named = given.getattr("columns")?;
+    let column = |keyword| {
+        PyResult::Ok(named.get_item(keyword)?.extract::<Option<PyColumn>>()?.map(ColumnRef::from))
+    };
+    let columns = |name| {
+        PyResult::Ok(
+            given
+                .getattr(name)?
+                .extract::<Vec<PyColumn>>()?
+                .into_iter()
+                .map(ColumnRef::from)
+                .collect(),
+        )
+    };
+    Ok(Request {
+        truth: column("true")?,
+        preds: columns("preds")?,
+        weight: column("sample_weight")?,
+        frequency: column("frequency")?,
+        group: column("groups")?,
+        slice: column("slices")?,
+        named_slices: columns("named_slices")?,
+        id: column("id")?,
+        true_id: column("true_id")?,
+        sentence: column("sentence")?,
+        confidence_in: column("confidence_in")?,
+        by_position: given.getattr("by_position")?.extract()?,
+        are_positive_scores: given.getattr("are_positive_scores")?.extract()?,
+        conditions: to_conditions(given.getattr("where")?.extract()?)?,
+    })
 }
 
 impl FileRequest {

@@ -8,43 +8,43 @@ use hitmiss_core::tasks::Evaluation;
 use hitmiss_core::tasks::items::{Confusion, ItemEvaluation, ItemSpec};
 use hitmiss_core::tasks::multilabel::{self, Multilabel, SetMatcher, Thresholds};
 use hitmiss_core::tasks::spans::{self, Match, Mistake, Scheme, SpanMatcher, Spans};
-use hitmiss_core::tasks::state::State;
+use hitmiss_core::tasks::state::SlicedState;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::{option_label, option_labels, to_object, to_tuple};
-use crate::ledger::{PyLedger, describe_rules};
+use crate::rules::{PyRules, describe_rules};
 use crate::runtime::{choose, run, to_python};
-use crate::state::{Bindings, PyState};
+use crate::state::{Bindings, NewState, PyState};
 use crate::{Object, Vector, to_columns};
 
-/// `ledger` only carries the rules for labels. `thresholds` has their values, and any labels.
+/// `thresholds` has their values, and any labels.
 #[pyfunction]
 pub fn multilabel_state(
-    ledger: &PyLedger,
+    rules: &PyRules,
     thresholds: Option<(Vec<f64>, Object)>,
     separator: Option<String>,
     indicators: Option<bool>,
-) -> PyResult<PyState> {
+) -> PyResult<NewState> {
     let thresholds = thresholds.map(|(values, labels)| {
         option_labels(THRESHOLD, &labels).map(|labels| Thresholds { values, labels })
     });
     let matcher = SetMatcher { thresholds: thresholds.transpose()?, separator, indicators };
     let matcher = matcher.checked().map_err(to_python)?;
-    Ok(PyState::of(State::new(ItemSpec::new(ledger.0.resolver.clone(), matcher))))
+    Ok(NewState::of(SlicedState::new(ItemSpec::new(rules.0.clone(), matcher))))
 }
 
 #[pyfunction]
 pub fn spans_state(
-    ledger: &PyLedger,
+    rules: &PyRules,
     scheme: Option<&str>,
     is_strict: bool,
     rule: &str,
     tags: Vec<[Object; 2]>,
     ignored: Object,
-) -> PyResult<PyState> {
+) -> PyResult<NewState> {
     let tags = tags.iter().map(|[id, tag]| Ok((option_label(TAGS, id)?, option_label(TAGS, tag)?)));
     let matcher = SpanMatcher {
         scheme: scheme.map(|name| choose(SCHEME, name, &Scheme::ALL)).transpose()?,
@@ -54,13 +54,13 @@ pub fn spans_state(
         ignored: option_labels(IGNORE_TRUE, &ignored)?,
     };
     let matcher = matcher.checked().map_err(to_python)?;
-    Ok(PyState::of(State::new(ItemSpec::new(ledger.0.resolver.clone(), matcher))))
+    Ok(NewState::of(SlicedState::new(ItemSpec::new(rules.0.clone(), matcher))))
 }
 
 #[pyfunction]
-pub fn ledger_of_label(py: Python, state: &PyState, label: Object) -> PyResult<PyLedger> {
+pub fn matrix_of_label(py: Python, state: &PyState, label: Object) -> PyResult<NewState> {
     let label = option_label("the index", &label)?;
-    run(py, |runtime| multilabel::ledger_of(runtime, state.of_task()?, &label)).map(PyLedger)
+    run(py, |runtime| multilabel::matrix_of(runtime, state.of_task()?, &label)).map(NewState::of)
 }
 
 fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
@@ -68,6 +68,8 @@ fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
 }
 
 impl Bindings for Multilabel {
+    type Evaluation = ItemEvaluation;
+
     fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
         view(py, evaluation)
     }
@@ -93,6 +95,8 @@ impl Bindings for Multilabel {
 }
 
 impl Bindings for Spans {
+    type Evaluation = ItemEvaluation;
+
     fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
         view(py, evaluation)
     }

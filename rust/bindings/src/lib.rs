@@ -2,13 +2,14 @@
 
 mod arrays;
 mod arrow;
+mod corrections;
 mod documents;
 mod evaluation;
 mod files;
 mod indicators;
 mod items;
+mod label_state;
 mod labels;
-mod ledger;
 mod listing;
 mod lists;
 mod nested;
@@ -16,6 +17,7 @@ mod objects;
 mod probabilities;
 mod ratios;
 mod resample;
+mod rules;
 mod runtime;
 mod scores;
 mod shards;
@@ -47,6 +49,8 @@ mod _native {
     #[pymodule_export]
     use super::arrow::{ArrowColumn, read_arrow};
     #[pymodule_export]
+    use super::corrections::{holm, less_optimism, rank_range};
+    #[pymodule_export]
     use super::documents::encode_classes;
     #[pymodule_export]
     use super::evaluation::TaskView;
@@ -55,16 +59,16 @@ mod _native {
     #[pymodule_export]
     use super::indicators::indicator_sums;
     #[pymodule_export]
-    use super::items::{ItemsView, ledger_of_label, multilabel_state, spans_state};
+    use super::items::{ItemsView, matrix_of_label, multilabel_state, spans_state};
+    #[pymodule_export]
+    use super::label_state::{PyLabelState, labels_state};
     #[pymodule_export]
     use super::labels::slice_parts;
-    #[pymodule_export]
-    use super::ledger::PyLedger;
     #[pymodule_export]
     use super::listing::PyListing;
     #[pymodule_export]
     use super::probabilities::{
-        ScoresView, label_sets_at, ledger_at, positive_scores, probabilities_state,
+        ScoresView, label_sets_at, matrix_at, positive_scores, probabilities_state,
     };
     #[pymodule_export]
     use super::ratios::ratios;
@@ -74,13 +78,15 @@ mod _native {
         training_margin, unpaired_tests,
     };
     #[pymodule_export]
+    use super::rules::PyRules;
+    #[pymodule_export]
     use super::runtime::{
         available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends,
     };
     #[pymodule_export]
     use super::scores::{loss_sum, ranking_areas, ranking_steps};
     #[pymodule_export]
-    use super::shards::{ParquetFooter, Progress, ReadOptions};
+    use super::shards::{Progress, ReadOptions};
     #[pymodule_export]
     use super::spellings::PySpellings;
     #[pymodule_export]

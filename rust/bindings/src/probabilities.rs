@@ -8,16 +8,16 @@ use hitmiss_core::base::options::{POS_LABEL, THRESHOLD};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tasks::multilabel::SetMatcher;
 use hitmiss_core::tasks::probabilities::{self, CurveKind, Objective, ScoreEvaluation, ScoreSpec};
-use hitmiss_core::tasks::state::State;
+use hitmiss_core::tasks::state::{PerSlice, SlicedState};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::{option_label, to_object, to_tuple};
-use crate::ledger::{PyLedger, describe_rules};
+use crate::rules::{PyRules, describe_rules};
 use crate::runtime::{choose, run, to_python};
 use crate::source::HeldColumn;
-use crate::state::{Bindings, PyState};
+use crate::state::{Bindings, NewState, PyState};
 use crate::{Object, Vector, to_columns};
 
 const CURVES: [(&str, CurveKind); 3] = [
@@ -45,24 +45,27 @@ pub fn positive_scores<'py>(
         let mut scores = try_filled(0.0, confidence.len().min(predicted.len()))?;
         let read = confidence.read_floats(0, &mut scores, runtime.simd);
         read.map_err(|bad| bad.in_field(Field::Pred(0)))?;
-        let oriented =
-            probabilities::orient(&state.of_task()?.spec, runtime, &predicted, &mut scores);
+        let oriented = probabilities::orient(
+            &state.of_task::<PerSlice<ScoreSpec>>()?.spec,
+            runtime,
+            &predicted,
+            &mut scores,
+        );
         oriented.map(|()| scores).map_err(|bad| bad.in_field(Field::Truth))
     })?;
     Ok(numpy::PyArray1::from_vec(py, scores))
 }
 
-/// `ledger` only carries the rules for labels.
 #[pyfunction]
 pub fn probabilities_state(
-    ledger: &PyLedger,
+    rules: &PyRules,
     logits: Option<bool>,
     pos_label: Option<Object>,
     sets: (bool, Option<String>, Option<bool>),
     curves: Option<bool>,
     max_thresholds: Option<usize>,
-) -> PyResult<PyState> {
-    let (resolver, pos_label) = (ledger.0.resolver.clone(), class(pos_label)?);
+) -> PyResult<NewState> {
+    let (resolver, pos_label) = (rules.0.clone(), class(pos_label)?);
     let (multilabel, separator, indicators) = sets;
     let sets = SetMatcher { thresholds: None, separator, indicators };
     let spec = ScoreSpec {
@@ -76,21 +79,21 @@ pub fn probabilities_state(
         max_thresholds,
         is_improper: false,
     };
-    Ok(PyState::of(State::new(spec.checked().map_err(to_python)?)))
+    Ok(NewState::of(SlicedState::new(spec.checked().map_err(to_python)?)))
 }
 
 #[pyfunction]
-pub fn ledger_at(
+pub fn matrix_at(
     py: Python,
     state: &PyState,
     threshold: f64,
     label: Option<Object>,
-) -> PyResult<PyLedger> {
+) -> PyResult<NewState> {
     let label = class(label)?;
     run(py, |runtime| {
-        probabilities::ledger_at(runtime, state.of_task()?, threshold, label.as_ref())
+        probabilities::matrix_at(runtime, state.of_task()?, threshold, label.as_ref())
     })
-    .map(PyLedger)
+    .map(NewState::of)
 }
 
 #[pyfunction]
@@ -98,15 +101,17 @@ pub fn label_sets_at(
     py: Python,
     state: &PyState,
     thresholds: Vec<(Object, f64)>,
-) -> PyResult<PyState> {
+) -> PyResult<NewState> {
     let each =
         thresholds.iter().map(|(label, value)| Ok((option_label(THRESHOLD, label)?, *value)));
     let thresholds = each.collect::<PyResult<Vec<_>>>()?;
     run(py, |runtime| probabilities::label_sets_at(runtime, state.of_task()?, &thresholds))
-        .map(PyState::of)
+        .map(NewState::of)
 }
 
 impl Bindings for ScoreSpec {
+    type Evaluation = ScoreEvaluation;
+
     fn view(py: Python, evaluation: Arc<ScoreEvaluation>) -> PyResult<Py<PyAny>> {
         TaskView::extended(py, evaluation.clone(), ScoresView(evaluation)).map(Py::into_any)
     }

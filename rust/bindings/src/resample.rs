@@ -5,15 +5,12 @@ use std::sync::OnceLock;
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
-use hitmiss_core::tasks::{
-    self, Changed, Compared, Measure, ScoreOptions, asking, test_pairs, test_runs,
-};
+use hitmiss_core::tasks::{self, Changed, Measure, ScoreOptions, asking, test_pairs, test_runs};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
-use crate::ledger::PyLedger;
 use crate::runtime::{PyMessage, attach, choose, run};
 use crate::state::PyState;
 
@@ -157,31 +154,15 @@ pub fn paired_tests(
     Ok(differences(found?.into_iter().map(|own| own.0)))
 }
 
-/// The state of any task's comparison.
-#[derive(FromPyObject)]
-pub enum PyCompared<'py> {
-    Labels(Bound<'py, PyLedger>),
-    Other(Bound<'py, PyState>),
-}
-
-impl PyCompared<'_> {
-    pub fn get(&self) -> &dyn Compared {
-        match self {
-            Self::Labels(ledger) => &ledger.get().0,
-            Self::Other(state) => state.get().compared(),
-        }
-    }
-}
-
 /// For each pair of systems, the rows that only the first got right, and only the second.
 #[pyfunction]
 pub fn changed_rows(
     py: Python,
-    state: PyCompared,
+    state: &PyState,
     pairs: Vec<[usize; 2]>,
     options: PyScoreOptions,
 ) -> PyResult<Vec<Changed>> {
-    let (state, options) = (state.get(), options.read()?);
+    let (state, options) = (&*state.0, options.read()?);
     run(py, |runtime| tasks::changed_rows(runtime, state, &pairs, &options))
 }
 
@@ -189,14 +170,14 @@ pub fn changed_rows(
 #[pyfunction]
 pub fn tests_of_runs(
     py: Python,
-    state: PyCompared,
+    state: &PyState,
     sides: [Vec<usize>; 2],
     measures: Vec<String>,
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<(u64, Vec<PyDifference>)> {
     let (test, options) = (test(how, &TESTS)?, options.read()?);
-    let (state, sides) = (state.get(), sides.each_ref().map(|side| &side[..]));
+    let (state, sides) = (&*state.0, sides.each_ref().map(|side| &side[..]));
     let (rows, found) =
         run(py, |runtime| test_runs(runtime, state, sides, &measures, &options, test))?;
     Ok((rows, differences(found)))
@@ -216,14 +197,14 @@ pub fn training_margin(scores: Vec<f64>, confidence: f64) -> f64 {
 #[pyfunction]
 pub fn paired_tests_of_many(
     py: Python,
-    state: PyCompared,
+    state: &PyState,
     pairs: Vec<[usize; 2]>,
     measures: Vec<String>,
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<(u64, Vec<PyDifference>)>> {
     let (test, options) = (test(how, &TESTS)?, options.read()?);
-    let state = state.get();
+    let state = &*state.0;
     let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
     Ok(found
         .into_iter()

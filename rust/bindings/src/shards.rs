@@ -1,10 +1,8 @@
-//! Opens the files that Python found: text and small Parquet shards in Rust, the rest in Python.
+//! Opens the files that Python found: text in Rust, and binary formats through Python.
 
 mod changes;
-mod footer;
 mod input;
 mod interruptible;
-mod parquet;
 mod sheet;
 mod table;
 
@@ -23,7 +21,6 @@ use pyo3::pybacked::PyBackedBytes;
 
 use crate::runtime::{attach, choose};
 use changes::ChangeCheck;
-pub use footer::ParquetFooter;
 use input::Input;
 
 /// Counts the bytes read or the passes begun, for another thread to show.
@@ -93,15 +90,13 @@ impl ReadOptions {
 }
 
 pub struct PyShard {
-    shard: Arc<Py<PyAny>>,
+    shard: Py<PyAny>,
     name: String,
     /// `None` for standard input.
     path: Option<PathBuf>,
     /// Whether reading it uses it up.
     is_stream: bool,
     is_in_memory: bool,
-    /// Whether it is the one from which its table's columns are chosen.
-    is_first: bool,
     /// The name and value of each partition folder.
     partitions: Vec<(String, String)>,
     /// What a row of predictions holds, once the task is known.
@@ -111,14 +106,13 @@ pub struct PyShard {
 }
 
 impl PyShard {
-    pub fn new(shard: &Bound<PyAny>, is_first: bool, progress: &Progress) -> PyResult<Self> {
+    pub fn new(shard: &Bound<PyAny>, progress: &Progress) -> PyResult<Self> {
         Ok(Self {
-            shard: shard.clone().unbind().into(),
+            shard: shard.clone().unbind(),
             name: shard.getattr("name")?.extract()?,
             path: shard.getattr("path")?.extract()?,
             is_stream: shard.getattr("size")?.is_none(),
             is_in_memory: shard.getattr("is_in_memory")?.extract()?,
-            is_first,
             partitions: shard.getattr("partitions")?.extract()?,
             shape: OnceLock::new(),
             opened: AtomicBool::new(false),
@@ -201,23 +195,10 @@ impl PyShard {
             Some(Shape::List) => "sentences",
             _ => "values",
         };
-        let small = size.filter(|&size| size <= parquet::MOST_BYTES);
-        let small = small.filter(|_| format == "parquet" && !self.is_first);
-        let (name, shard, progress) =
-            (self.name.clone(), self.shard.clone(), self.progress.clone());
-        let unread = if small.is_some() { 0 } else { unread };
-        let in_python = move || {
-            attached(&name, |py| {
-                let table = shard.bind(py).call_method1("table", (&format, holds))?;
-                table::open(&name, &table, progress.clone(), unread)
-            })
-        };
-        let Some(size) = small else { return in_python() };
-        // One byte more shows whether the file has grown since it was found.
-        match self.take(&mut input, size as usize + 1, runtime)? {
-            file if file.len() as u64 > size => in_python(),
-            file => parquet::open(&self.name, file, Box::new(in_python)),
-        }
+        self.call(|shard| {
+            let table = shard.call_method1("table", (&format, holds))?;
+            table::open(&self.name, &table, self.progress.clone(), unread)
+        })
     }
 
     fn open_text(

@@ -1,4 +1,4 @@
-//! Keeps alive what a column borrows. `hitmiss._inputs.columns` describes each column as a `Source`.
+//! Keeps alive what a column borrows. `hitmiss._inputs.encodings` has the forms that one comes in.
 
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
@@ -35,19 +35,7 @@ pub enum HeldColumn {
 }
 
 impl HeldColumn {
-    /// From an array, an [`ArrowColumn`], or one of these tuples:
-    ///
-    /// | Tuple | Column |
-    /// |---|---|
-    /// | `("lists", pieces)` | The Python objects of several lists, end to end |
-    /// | `("coded", codes, values)`, `("masked", values, missing)`, `("repeated", values, times)` | Plain values |
-    /// | `("matrix", numbers, width, classes)` | A matrix. `classes` may be empty |
-    /// | `("nested", rows)` | A list column, from a Python list of collections |
-    /// | `("offsets", offsets, items)` | A list column, from `int64` offsets into another column |
-    /// | `("sparse", offsets, positions, width)` | The same, for the ones of a sparse matrix |
-    /// | `("sets", values, separator)` | A list column or a matrix, from lists or from cells of text |
-    /// | `("combined", names, columns)` | Several slice columns as one |
-    /// | `("largest", scores, width, labels)`, `("threshold", scores, at, labels)` | Labels from scores |
+    /// From an array, an [`ArrowColumn`], or a named tuple that says how the values are encoded.
     pub fn new(source: &Bound<PyAny>, field: Field) -> PyResult<Self> {
         if let Ok(column) = source.cast::<ArrowColumn>() {
             return Ok(Self::Arrow(column.clone().unbind()));
@@ -58,50 +46,49 @@ impl HeldColumn {
                 _ => HeldNumbers::new(array).map(Self::Numbers),
             };
         }
-        let part = |index: usize| source.get_item(index);
-        let array = |index| HeldNumbers::new(part(index)?.cast()?);
-        let inner = |index| Self::new(&part(index)?, field).map(Box::new);
-        let labels = |index| option_labels(LABELS, &part(index)?);
+        let part = |name: &str| source.getattr(name);
+        let array = |name| HeldNumbers::new(part(name)?.cast()?);
+        let values = || Self::new(&part("values")?, field).map(Box::new);
+        let classes = || option_labels(LABELS, &part("classes")?);
         let unknown = || PyTypeError::new_err("not a source");
-        Ok(match &*part(0)?.extract::<String>()? {
-            "lists" => Self::Objects(Objects::from_lists(&part(1)?, field)?),
-            "nested" => Self::Nested(Nested::from_objects(part(1)?.cast()?, field)?),
-            kind @ ("offsets" | "sparse") => {
-                let offsets: PyReadonlyArray1<i64> = part(1)?.extract()?;
-                let width = if kind == "sparse" { Some(part(3)?.extract()?) } else { None };
-                Self::Nested(Nested::from_offsets(offsets.as_slice()?, *inner(2)?, width)?)
+        Ok(match &*source.get_type().name()?.to_cow()? {
+            "Objects" => Self::Objects(Objects::from_lists(&part("pieces")?, field)?),
+            "Nested" => Self::Nested(Nested::from_objects(part("rows")?.cast()?, field)?),
+            "Ragged" => {
+                let offsets: PyReadonlyArray1<i64> = part("offsets")?.extract()?;
+                let width = part("width")?.extract()?;
+                Self::Nested(Nested::from_offsets(offsets.as_slice()?, *values()?, width)?)
             }
-            "sets" => {
-                let separator: Option<String> = part(2)?.extract()?;
-                as_sets(source.py(), *inner(1)?, separator.as_deref(), field)?
+            "Sets" => {
+                let separator: Option<String> = part("separator")?.extract()?;
+                as_sets(source.py(), *values()?, separator.as_deref(), field)?
             }
-            "combined" => {
+            "Combined" => {
                 let (names, sources): (Vec<String>, Vec<Bound<PyAny>>) =
-                    (part(1)?.extract()?, part(2)?.extract()?);
-                let held = (0..).zip(&sources).map(|(i, own)| Self::new(own, Field::Slice(i)));
+                    (part("names")?.extract()?, part("columns")?.extract()?);
+                let held =
+                    (0..).zip(&sources).map(|(i, column)| Self::new(column, Field::Slice(i)));
                 let held = held.collect::<PyResult<Vec<_>>>()?;
                 let named = names.iter().map(String::as_str).zip(held.iter().map(Self::column));
                 let named = Vec::from_iter(named);
                 Self::Combined(run(source.py(), |runtime| Combined::new(runtime, &named))?)
             }
-            "coded" => Self::Coded { codes: array(1)?, values: inner(2)? },
-            "masked" => Self::Masked { values: inner(1)?, missing: array(2)? },
-            "repeated" => Self::Repeated { values: inner(1)?, times: part(2)?.extract()? },
-            "matrix" => {
-                Self::Matrix { values: array(1)?, width: part(2)?.extract()?, classes: labels(3)? }
-            }
-            // A file's reader knows no labels, and leaves the choice among the scores to the task.
-            "largest" if part(3)?.is_empty()? => {
-                Self::Matrix { values: array(1)?, width: part(2)?.extract()?, classes: Vec::new() }
-            }
-            "largest" => Self::Largest {
-                scores: array(1)?,
-                classes: part(2)?.extract()?,
-                labels: labels(3)?,
+            "Coded" => Self::Coded { codes: array("codes")?, values: values()? },
+            "Masked" => Self::Masked { values: values()?, missing: array("missing")? },
+            "Repeated" => Self::Repeated { values: values()?, times: part("times")?.extract()? },
+            "Matrix" => Self::Matrix {
+                values: array("values")?,
+                width: part("width")?.extract()?,
+                classes: classes()?,
             },
-            "threshold" => {
-                let labels = labels(3)?.try_into().map_err(|_| unknown())?;
-                Self::Threshold { scores: inner(1)?, at: part(2)?.extract()?, labels }
+            "Largest" => Self::Largest {
+                scores: array("values")?,
+                classes: part("width")?.extract()?,
+                labels: classes()?,
+            },
+            "Thresholded" => {
+                let labels = classes()?.try_into().map_err(|_| unknown())?;
+                Self::Threshold { scores: values()?, at: part("threshold")?.extract()?, labels }
             }
             _ => return Err(unknown()),
         })
@@ -138,6 +125,15 @@ impl HeldColumn {
     }
 }
 
+/// The columns that any task may have beside its truth and predictions.
+#[derive(Default, FromPyObject)]
+pub struct Extras<'py> {
+    pub sample_weight: Option<Bound<'py, PyAny>>,
+    pub groups: Option<Bound<'py, PyAny>>,
+    pub slices: Option<Bound<'py, PyAny>>,
+    pub frequency: Option<Bound<'py, PyAny>>,
+}
+
 /// The columns of one batch.
 pub struct Sources {
     truth: Option<HeldColumn>,
@@ -150,7 +146,7 @@ impl Sources {
     pub fn new<'py>(
         truth: Option<&Bound<'py, PyAny>>,
         preds: &[Bound<'py, PyAny>],
-        [weight, group, slice, frequency]: [Option<Bound<'py, PyAny>>; 4],
+        extras: Extras<'py>,
     ) -> PyResult<Self> {
         let preds = preds.iter().enumerate().map(|(i, pred)| HeldColumn::new(pred, Field::Pred(i)));
         let open =
@@ -159,10 +155,10 @@ impl Sources {
             truth: truth.map(|truth| HeldColumn::new(truth, Field::Truth)).transpose()?,
             preds: preds.collect::<PyResult<_>>()?,
             extras: [
-                open(weight, Field::Weight)?,
-                open(group, Field::Group)?,
-                open(slice, Field::Slice(0))?,
-                open(frequency, Field::Frequency)?,
+                open(extras.sample_weight, Field::Weight)?,
+                open(extras.groups, Field::Group)?,
+                open(extras.slices, Field::Slice(0))?,
+                open(extras.frequency, Field::Frequency)?,
             ],
         })
     }

@@ -3,8 +3,8 @@
 use hitmiss_core::labels::Spellings;
 use pyo3::prelude::*;
 
-use crate::resample::PyCompared;
 use crate::runtime::to_python;
+use crate::state::PyState;
 
 #[pyclass(name = "Spellings", module = "hitmiss._native")]
 pub struct PySpellings(Spellings);
@@ -14,11 +14,11 @@ impl PySpellings {
     /// The labels of `known` are taken as they are.
     #[new]
     #[pyo3(signature = (known=None))]
-    fn new(known: Option<PyCompared>) -> Self {
-        Self(known.map_or_else(Spellings::default, |known| Spellings::of(known.get().class_keys())))
+    fn new(known: Option<&PyState>) -> Self {
+        Self(known.map_or_else(Spellings::default, |known| Spellings::of(known.0.class_keys())))
     }
 
-    fn admit(&mut self, state: PyCompared) -> PyResult<()> {
-        self.0.admit(state.get().class_keys()).map_err(|doubt| to_python(doubt.into()))
+    fn admit(&mut self, state: &PyState) -> PyResult<()> {
+        self.0.admit(state.0.class_keys()).map_err(|doubt| to_python(doubt.into()))
     }
 }

@@ -1,33 +1,35 @@
-//! The immutable state of any task but labels, whose `Ledger` has the same methods.
+//! The immutable state of any task.
 
 use std::any::Any;
 use std::sync::Arc;
 
 use hitmiss_core::base::parallel::Runtime;
+use hitmiss_core::ingest::Task;
 use hitmiss_core::labels::Label;
 use hitmiss_core::store::{self, Content, unseal};
-use hitmiss_core::tally::Batch;
+use hitmiss_core::tally::{Batch, Tally};
 use hitmiss_core::tasks::Compared;
-use hitmiss_core::tasks::labels::Ledger;
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::{Spec, State};
+use hitmiss_core::tasks::state::{Counts, PerSlice, State};
 use hitmiss_core::tasks::values::ValueSpec;
-use hitmiss_core::{Result, ingest, refuse};
+use hitmiss_core::{Result, refuse};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::Object;
 use crate::files::{FileRequest, Outcome};
+use crate::label_state::PyLabelState;
 use crate::labels::to_object;
-use crate::ledger::PyLedger;
 use crate::runtime::{run, to_python};
-use crate::source::Sources;
+use crate::source::{Extras, Sources};
 
-/// What a task adds in order to be used from Python.
-pub trait Bindings: Spec {
+/// What a task's options add in order to be used from Python.
+pub trait Bindings {
+    type Evaluation;
+
     /// The task's subclass of `TaskView`.
     fn view(py: Python, evaluation: Arc<Self::Evaluation>) -> PyResult<Py<PyAny>>;
 
@@ -36,24 +38,27 @@ pub trait Bindings: Spec {
 }
 
 /// A [`State`], whatever its task.
-trait AnyState: Compared + Any + Send {
+pub trait AnyState: Compared + Any + Send {
     fn equals(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<bool>;
     fn looks_added_up(&self, runtime: &Runtime) -> Result<bool>;
     fn task(&self) -> &'static str;
     /// Whether it is a comparison, the systems' names, and the number of rows.
     fn outline(&self) -> (bool, &[String], u64);
     fn describe(&self, options: &Bound<PyDict>) -> PyResult<()>;
-    fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<PyState>;
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<PyState>>;
-    fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<PyState>;
-    fn naming(&self, systems: Vec<String>) -> Result<PyState>;
-    fn system(&self, runtime: &Runtime, index: usize) -> Result<PyState>;
-    fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, PyState)>>;
+    fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<NewState>;
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<NewState>>;
+    fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<NewState>;
+    fn naming(&self, systems: Vec<String>) -> Result<NewState>;
+    fn system(&self, runtime: &Runtime, index: usize) -> Result<NewState>;
+    fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, NewState)>>;
     fn view(&self, py: Python, pair: [usize; 2]) -> PyResult<Py<PyAny>>;
     fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>>;
 }
 
-impl<S: Bindings> AnyState for State<S> {
+impl<C: Counts<Spec: Bindings<Evaluation = C::Evaluation>>> AnyState for State<C>
+where
+    Self: Task,
+{
     fn equals(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<bool> {
         (other as &dyn Any).downcast_ref().map_or(Ok(false), |other| self.equals(runtime, other))
     }
@@ -63,50 +68,50 @@ impl<S: Bindings> AnyState for State<S> {
     }
 
     fn task(&self) -> &'static str {
-        S::NAME
+        C::NAME
     }
 
     fn outline(&self) -> (bool, &[String], u64) {
-        (self.is_comparison, &self.names, self.layout.rows)
+        (self.is_comparison, &self.names, self.rows())
     }
 
     fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
         self.spec.describe(options)
     }
 
-    fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<PyState> {
-        ingest::count_arrays(runtime, self, batch).map(PyState::of)
+    fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<NewState> {
+        C::count(self, runtime, batch).map(NewState::of)
     }
 
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<PyState>> {
-        files.count(py, self, PyState::of)
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<NewState>> {
+        files.count(py, self, NewState::of)
     }
 
-    fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<PyState> {
+    fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<NewState> {
         let Some(other) = (other as &dyn Any).downcast_ref() else {
             refuse!("the two are of different tasks"; "count both for one");
         };
-        self.merge(runtime, other).map(PyState::of)
+        self.merge(runtime, other).map(NewState::of)
     }
 
-    fn naming(&self, systems: Vec<String>) -> Result<PyState> {
-        self.naming(systems).map(PyState::of)
+    fn naming(&self, systems: Vec<String>) -> Result<NewState> {
+        self.naming(systems).map(NewState::of)
     }
 
-    fn system(&self, runtime: &Runtime, index: usize) -> Result<PyState> {
-        self.system(runtime, index).map(PyState::of)
+    fn system(&self, runtime: &Runtime, index: usize) -> Result<NewState> {
+        self.system(runtime, index).map(NewState::of)
     }
 
-    fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, PyState)>> {
+    fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, NewState)>> {
         Ok(self
             .by_slice(runtime)?
             .into_iter()
-            .map(|(value, part)| (value, PyState::of(part)))
+            .map(|(value, part)| (value, NewState::of(part)))
             .collect())
     }
 
     fn view(&self, py: Python, pair: [usize; 2]) -> PyResult<Py<PyAny>> {
-        S::view(py, run(py, |runtime| self.evaluate(runtime, pair))?.into())
+        C::Spec::view(py, run(py, |runtime| self.evaluate(runtime, pair))?.into())
     }
 
     fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
@@ -114,40 +119,60 @@ impl<S: Bindings> AnyState for State<S> {
     }
 }
 
-#[pyclass(frozen, name = "TaskState", module = "hitmiss._native")]
-pub struct PyState(Box<dyn AnyState>);
+#[pyclass(frozen, subclass, name = "TaskState", module = "hitmiss._native")]
+pub struct PyState(pub Arc<dyn AnyState>);
 
 impl PyState {
-    pub fn of<S: Bindings>(state: State<S>) -> Self {
-        Self(Box::new(state))
-    }
-
-    pub fn of_task<S: Bindings>(&self) -> Result<&State<S>> {
+    pub fn of_task<C: Counts>(&self) -> Result<&State<C>> {
         match (&*self.0 as &dyn Any).downcast_ref() {
             Some(state) => Ok(state),
             None => refuse!("the rows are of another task"),
         }
     }
+}
 
-    pub fn compared(&self) -> &dyn Compared {
-        &*self.0
+/// A state on its way to Python, where that of labels gets a subclass.
+pub struct NewState(Arc<dyn AnyState>);
+
+impl NewState {
+    pub fn of(state: impl AnyState) -> Self {
+        Self(Arc::new(state))
+    }
+}
+
+impl<'py> IntoPyObject<'py> for NewState {
+    type Target = PyAny;
+    type Output = Object<'py>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let base = PyState(self.0.clone());
+        match (self.0 as Arc<dyn Any + Send + Sync>).downcast() {
+            Ok(labels) => {
+                Bound::new(py, PyClassInitializer::from(base).add_subclass(PyLabelState(labels)))
+                    .map(Bound::into_any)
+            }
+            Err(_) => base.into_bound_py_any(py),
+        }
     }
 }
 
 /// The state of whichever task saved these bytes.
 #[pyfunction]
-pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
-    let load: fn(&[u8]) -> Result<PyState> = match run(py, |_| Ok(unseal(bytes)?.0))? {
-        Content::Probabilities => |bytes| State::<ScoreSpec>::from_bytes(bytes).map(PyState::of),
-        Content::Multilabel => |bytes| State::<Multilabel>::from_bytes(bytes).map(PyState::of),
-        Content::Spans => |bytes| State::<Spans>::from_bytes(bytes).map(PyState::of),
-        Content::Values => |bytes| State::<ValueSpec>::from_bytes(bytes).map(PyState::of),
-        _ => {
-            return PyLedger(run(py, |runtime| Ledger::from_bytes(runtime, bytes))?)
-                .into_py_any(py);
-        }
-    };
-    run(py, |_| load(bytes))?.into_py_any(py)
+pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<NewState> {
+    fn load<C: Counts>(runtime: &Runtime, bytes: &[u8]) -> Result<NewState>
+    where
+        State<C>: AnyState,
+    {
+        State::<C>::from_bytes(runtime, bytes).map(NewState::of)
+    }
+    run(py, |runtime| match unseal(bytes)?.0 {
+        Content::Probabilities => load::<PerSlice<ScoreSpec>>(runtime, bytes),
+        Content::Multilabel => load::<PerSlice<Multilabel>>(runtime, bytes),
+        Content::Spans => load::<PerSlice<Spans>>(runtime, bytes),
+        Content::Values => load::<PerSlice<ValueSpec>>(runtime, bytes),
+        _ => load::<Tally>(runtime, bytes),
+    })
 }
 
 #[pyfunction]
@@ -180,18 +205,18 @@ impl PyState {
         py: Python<'py>,
         truth: Option<Object<'py>>,
         preds: Vec<Object<'py>>,
-        extras: [Option<Object<'py>>; 4],
-    ) -> PyResult<Self> {
+        extras: Extras<'py>,
+    ) -> PyResult<NewState> {
         let sources = Sources::new(truth.as_ref(), &preds, extras)?;
         let batch = sources.batch();
         run(py, |runtime| self.0.count(runtime, &batch))
     }
 
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<Self>> {
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<NewState>> {
         self.0.count_files(py, files)
     }
 
-    fn merge(&self, py: Python, other: &Self) -> PyResult<Self> {
+    fn merge(&self, py: Python, other: &Self) -> PyResult<NewState> {
         run(py, |runtime| self.0.merge(runtime, &*other.0))
     }
 
@@ -206,15 +231,15 @@ impl PyState {
     }
 
     /// These options for a comparison, with no rows.
-    fn naming(&self, systems: Vec<String>) -> PyResult<Self> {
+    fn naming(&self, systems: Vec<String>) -> PyResult<NewState> {
         self.0.naming(systems).map_err(to_python)
     }
 
-    fn system(&self, py: Python, index: usize) -> PyResult<Self> {
+    fn system(&self, py: Python, index: usize) -> PyResult<NewState> {
         run(py, |runtime| self.0.system(runtime, index))
     }
 
-    fn by_slice<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Object<'py>, Self)>> {
+    fn by_slice<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Object<'py>, NewState)>> {
         let slices = run(py, |runtime| self.0.by_slice(runtime))?;
         slices.into_iter().map(|(value, part)| Ok((to_object(py, &value)?, part))).collect()
     }
@@ -240,9 +265,9 @@ impl PyState {
         self.0.outline().1.to_vec()
     }
 
-    /// The rows held, skipped ones included, and 0 where a ledger has its number of labels.
+    /// Skipped ones included.
     #[getter]
-    fn size(&self) -> (u64, usize) {
-        (self.0.outline().2, 0)
+    fn n_rows(&self) -> u64 {
+        self.0.outline().2
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hitmiss_core::base::options::LABEL_MAP;
-use hitmiss_core::tasks::state::State;
+use hitmiss_core::tasks::state::SlicedState;
 use hitmiss_core::tasks::values::{ValueEvaluation, ValueSpec};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -11,7 +11,7 @@ use pyo3::types::PyDict;
 use crate::evaluation::TaskView;
 use crate::labels::{describe_missing, missing_rule, option_label, to_object};
 use crate::runtime::to_python;
-use crate::state::{Bindings, PyState};
+use crate::state::{Bindings, NewState};
 
 #[pyfunction]
 pub fn values_state(
@@ -19,15 +19,17 @@ pub fn values_state(
     lower_is_better: bool,
     label_map: Vec<(Bound<PyAny>, f64)>,
     missing: &str,
-) -> PyResult<PyState> {
+) -> PyResult<NewState> {
     let grades =
         label_map.iter().map(|(grade, number)| Ok((option_label(LABEL_MAP, grade)?, *number)));
     let (label_map, missing) = (grades.collect::<PyResult<_>>()?, missing_rule(missing)?);
     let spec = ValueSpec { bounds, lower_is_better, label_map, missing, is_open: false }.checked();
-    Ok(PyState::of(State::new(spec.map_err(to_python)?)))
+    Ok(NewState::of(SlicedState::new(spec.map_err(to_python)?)))
 }
 
 impl Bindings for ValueSpec {
+    type Evaluation = ValueEvaluation;
+
     fn view(py: Python, evaluation: Arc<ValueEvaluation>) -> PyResult<Py<PyAny>> {
         TaskView::extended(py, evaluation.clone(), ValuesView(evaluation)).map(Py::into_any)
     }

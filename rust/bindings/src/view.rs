@@ -1,4 +1,4 @@
-//! A ledger's labels, cells and scores.
+//! The labels, cells and scores of a confusion matrix.
 
 use std::sync::Arc;
 
@@ -19,11 +19,6 @@ use crate::{Object, Vector, to_columns};
 pub struct PyView(pub Arc<LabelEvaluation>);
 
 impl PyView {
-    pub fn new(py: Python, evaluation: LabelEvaluation) -> PyResult<Py<Self>> {
-        let shared = Arc::new(evaluation);
-        TaskView::extended(py, shared.clone(), Self(shared))
-    }
-
     fn view(&self) -> &View {
         self.0.view()
     }

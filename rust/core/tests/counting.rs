@@ -7,7 +7,7 @@ use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Numbers};
 use hitmiss_core::labels::{Label, Rules};
 use hitmiss_core::tally::Batch;
-use hitmiss_core::tasks::labels::{Ledger, Setup};
+use hitmiss_core::tasks::labels::{LabelSpec, LabelState};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -30,17 +30,17 @@ fn stored(values: &[i64], dtype: Dtype) -> (Vec<u64>, Vec<i128>) {
     (words, meant.collect())
 }
 
-fn count(runtime: &Runtime, sides: [(&[u64], Dtype); 2]) -> Ledger {
+fn count(runtime: &Runtime, sides: [(&[u64], Dtype); 2]) -> LabelState {
     let [truth, pred] = sides.map(|(words, dtype)| {
         let bytes = &bytemuck::cast_slice::<_, u8>(words)[..words.len() * dtype.size()];
         Column::Numbers(Numbers::from_slice(bytes, dtype))
     });
     let batch = Batch { truth: Some(truth), preds: vec![pred], ..Batch::default() };
-    Ledger::new(Rules::default(), false, Setup::default()).unwrap().count(runtime, &batch).unwrap()
+    Tally::count(&LabelState::new(LabelSpec::default()), runtime, &batch).unwrap()
 }
 
-fn cells(runtime: &Runtime, ledger: &Ledger) -> BTreeMap<[i128; 2], u64> {
-    let view = ledger.view(runtime, 0, 0).unwrap();
+fn cells(runtime: &Runtime, state: &LabelState) -> BTreeMap<[i128; 2], u64> {
+    let view = state.view(runtime, 0, 0).unwrap();
     let value = |code: u32| match view.labels[code as usize] {
         Label::Bool(value) => value.into(),
         Label::Int(value) => value,
@@ -88,23 +88,23 @@ proptest! {
         truths.iter().zip(preds).for_each(|(&t, p)| *expected.entry([t, p]).or_insert(0) += 1);
         for backend in Backend::available() {
             let runtime = Runtime::new(2, backend);
-            let ledger = count(&runtime, [(&truth, dtypes[0]), (&pred, dtypes[1])]);
-            prop_assert!(cells(&runtime, &ledger) == expected, "on {}", backend.name());
+            let state = count(&runtime, [(&truth, dtypes[0]), (&pred, dtypes[1])]);
+            prop_assert!(cells(&runtime, &state) == expected, "on {}", backend.name());
         }
     }
 
     #[test]
     fn a_file_altered_under_a_valid_checksum_never_panics(place: usize, byte: u8) {
         let runtime = Runtime::new(1, Backend::best());
-        let ledger = count(&runtime, [(&[1, 2, 300], Dtype::I64), (&[1, 1, 2], Dtype::I64)]);
-        let mut bytes = ledger.to_bytes(&runtime).unwrap();
-        let reloaded = Ledger::from_bytes(&runtime, &bytes).unwrap();
-        prop_assert_eq!(cells(&runtime, &reloaded), cells(&runtime, &ledger));
+        let state = count(&runtime, [(&[1, 2, 300], Dtype::I64), (&[1, 1, 2], Dtype::I64)]);
+        let mut bytes = state.to_bytes(&runtime).unwrap();
+        let reloaded = LabelState::from_bytes(&runtime, &bytes).unwrap();
+        prop_assert_eq!(cells(&runtime, &reloaded), cells(&runtime, &state));
         let body = bytes.len() - 4;
         bytes[place % body] = byte;
         let checksum = crc32fast::hash(&bytes[..body]);
         bytes[body..].copy_from_slice(&checksum.to_le_bytes());
-        if let Ok(altered) = Ledger::from_bytes(&runtime, &bytes) {
+        if let Ok(altered) = LabelState::from_bytes(&runtime, &bytes) {
             prop_assert!(altered.view(&runtime, 0, 0).is_ok());
         }
     }

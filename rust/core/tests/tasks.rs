@@ -11,9 +11,10 @@ use hitmiss_core::column::{Column, Dtype, Matrix, MatrixBuffer, Numbers, Shape, 
 use hitmiss_core::ingest::{self, Files, Input, Judge, Origin, Query, Request, Role, Schema, Task};
 use hitmiss_core::io::table::{ColumnRef, Condition, PRED, TRUTH, Usual, is_usual};
 use hitmiss_core::io::{self, Options, Shard, Sizes, Source};
+use hitmiss_core::labels::Resolver;
 use hitmiss_core::labels::{Label, Rules};
 use hitmiss_core::tally::Batch;
-use hitmiss_core::tasks::labels::{Ledger, Setup};
+use hitmiss_core::tasks::labels::{LabelSpec, LabelState};
 
 const VALUE: Usual = Usual { option: "value=", holds: "the values", names: &["loss"], ..PRED };
 
@@ -298,9 +299,10 @@ fn a_column_of_another_shape_is_refused_at_its_line() {
 
 #[test]
 fn the_labels_task_refuses_lists_and_its_remedy_works() {
-    let ledger = Ledger::new(Rules::default(), true, Setup::default()).unwrap();
+    let state =
+        LabelState::new(LabelSpec::new(Resolver::new(Rules::default(), true).unwrap().into()));
     let refusal = |texts: &[&str]| {
-        count(&ledger, texts, &Request::default(), 1 << 16).err().unwrap().to_string()
+        count(&state, texts, &Request::default(), 1 << 16).err().unwrap().to_string()
     };
     let first_item = Request { preds: vec![name("pred.0")], ..Request::default() };
     for list in ["[0, 1]", "[\"x\", \"y\"]", "[1]"] {
@@ -308,7 +310,7 @@ fn the_labels_task_refuses_lists_and_its_remedy_works() {
         let message = refusal(&[&text]);
         assert!(message.starts_with("f0, line 1, column 'pred'"), "{message}");
         assert!(message.contains("multilabel") && message.contains("'pred.0'"), "{message}");
-        assert_eq!(count(&ledger, &[&text], &first_item, 1 << 16).unwrap().size().0, 2);
+        assert_eq!(count(&state, &[&text], &first_item, 1 << 16).unwrap().rows(), 2);
     }
     let message = refusal(&[FASTTEXT, "a\nb\n"]);
     assert!(message.starts_with("f0, line 2") && message.contains("multilabel"), "{message}");

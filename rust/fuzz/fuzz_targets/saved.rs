@@ -7,11 +7,11 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
-use hitmiss_core::tasks::labels::{LabelEvaluation, Ledger, per_class};
+use hitmiss_core::tasks::labels::{LabelEvaluation, LabelState, per_class};
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::{Spec, State};
+use hitmiss_core::tasks::state::{Spec, SlicedState};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want, asking};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts, UnknownWords};
@@ -26,8 +26,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((mut choices, _)) = Choices::split::<4>(checksum) else { return };
     let bytes = [body, &crc32fast::hash(body).to_le_bytes()].concat();
     let runtime = &choices.runtime();
-    if let Ok(ledger) = Ledger::from_bytes(runtime, &bytes).map_err(message) {
-        use_ledger(runtime, &ledger, &mut choices);
+    if let Ok(state) = LabelState::from_bytes(runtime, &bytes).map_err(message) {
+        use_labels(runtime, &state, &mut choices);
     }
     use_state::<ValueSpec>(runtime, &bytes, &mut choices, &["mean", "mean_macro", "pass@2"]);
     let ranked =
@@ -48,17 +48,17 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     }
 });
 
-fn use_ledger(runtime: &Runtime, ledger: &Ledger, choices: &mut Choices) {
-    let saved = ledger.to_bytes(runtime).unwrap();
-    let again = Ledger::from_bytes(runtime, &saved).unwrap();
+fn use_labels(runtime: &Runtime, state: &LabelState, choices: &mut Choices) {
+    let saved = state.to_bytes(runtime).unwrap();
+    let again = LabelState::from_bytes(runtime, &saved).unwrap();
     assert_eq!(again.to_bytes(runtime).unwrap(), saved);
 
-    let mut ledgers = vec![ledger.system(runtime, choices.below(ledger.systems())).unwrap()];
-    ledgers.extend(ledger.merge(runtime, &again).map_err(message));
-    ledgers.extend(ledger.by_slice(runtime).unwrap().into_iter().map(|(_, slice)| slice));
-    ledgers.push(again);
-    let ledger = choices.among(&ledgers);
-    let view = ledger.view(runtime, 0, choices.below(ledger.systems())).unwrap();
+    let mut states = vec![state.system(runtime, choices.below(state.systems())).unwrap()];
+    states.extend(state.merge(runtime, &again).map_err(message));
+    states.extend(state.by_slice(runtime).unwrap().into_iter().map(|(_, slice)| slice));
+    states.push(again);
+    let state = choices.among(&states);
+    let view = state.view(runtime, 0, choices.below(state.systems())).unwrap();
     assert!(view.skipped_for_truth() <= view.skipped());
     assert!(view.groups().unwrap_or(0) as u64 <= view.rows);
     assert!(view.top_confusions(3).len() <= 3);
@@ -98,10 +98,10 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
 }
 
 fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, metrics: &[&str]) {
-    let Ok(state) = State::<S>::from_bytes(bytes).map_err(message) else { return };
-    let again = State::<S>::from_bytes(&state.to_bytes(runtime).unwrap()).unwrap();
+    let Ok(state) = SlicedState::<S>::from_bytes(bytes).map_err(message) else { return };
+    let again = SlicedState::<S>::from_bytes(&state.to_bytes(runtime).unwrap()).unwrap();
     let state = state.merge(runtime, &again).unwrap_or(state);
-    let pair = [0, choices.below(state.layout.systems)];
+    let pair = [0, choices.below(state.layout().systems)];
     let Ok(rows) = state.evaluate(runtime, pair).map_err(message) else { return };
     let (measures, options) = ([Measure::Named(choices.among(metrics))], &ScoreOptions::default());
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };

@@ -6,7 +6,7 @@ use hitmiss_core::ingest::{self, Documents, Files, Labelling, Request, Wanted};
 use hitmiss_core::io::table::{ColumnRef, Condition, is_usual};
 use hitmiss_core::io::{Format, Options, Shard};
 use hitmiss_core::labels::{Label, MissingRule, Rules};
-use hitmiss_core::tasks::labels::{Ledger, Setup};
+use hitmiss_core::tasks::labels::{LabelSpec, LabelState};
 use hitmiss_fuzz::{Choices, File, WHOLE, message, with_chunk};
 
 /// Stands between two files.
@@ -32,7 +32,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         2 if shards.len() > 1 => (None, vec![first, others]),
         _ => (None, vec![shards]),
     };
-    let (ledger, request) = (ledger(&mut choices, predictions.len()), request(&mut choices));
+    let (state, request) = (state(&mut choices, predictions.len()), request(&mut choices));
     let options = Options { names: request.names(), ..options };
     let [whole, pieces] = [WHOLE, chunk].map(|chunk| {
         let options = with_chunk(&options, chunk);
@@ -42,8 +42,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             options,
             listing: None,
         };
-        let counted = ingest::count_files(&runtime, &ledger, &files, &request).map_err(message)?;
-        let view = counted.state.view(&runtime, 0, ledger.systems() - 1).map_err(message)?;
+        let counted = ingest::count_files(&runtime, &state, &files, &request).map_err(message)?;
+        let view = counted.state.view(&runtime, 0, state.systems() - 1).map_err(message)?;
         let cells = view.cells.iter().map(|entry| (entry.cell, entry.rows));
         Ok::<_, String>((Vec::from_iter(cells), view.labels.to_vec(), counted.messages))
     });
@@ -69,11 +69,11 @@ fn options(choices: &mut Choices) -> Options {
     options
 }
 
-fn ledger(choices: &mut Choices, tables: usize) -> Ledger {
+fn state(choices: &mut Choices, tables: usize) -> LabelState {
     let missing = choices.among(&[MissingRule::Error, MissingRule::Drop, MissingRule::Wrong]);
     let setup = Setup { threshold: (choices.below(4) == 1).then_some(0.5), ..Setup::default() };
-    let ledger = Ledger::new(Rules { missing, ..Rules::default() }, true, setup).unwrap();
-    if tables == 1 { ledger } else { ledger.naming(vec!["a".into(), "b".into()]).unwrap() }
+    let state = LabelState::new(Rules { missing, ..Rules::default() }, true, setup).unwrap();
+    if tables == 1 { state } else { state.naming(vec!["a".into(), "b".into()]).unwrap() }
 }
 
 fn request(choices: &mut Choices) -> Request {

@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hitmiss._errors import InputError, option, placed
-from hitmiss._inputs.columns import Column, Source
+from hitmiss._inputs.columns import Column
+from hitmiss._inputs.encodings import Matrix, Source
 
 PEEKED = 50
 
@@ -59,7 +60,7 @@ class Table(ABC):
 def _source(column: Column) -> Source:
     """Several values in a row are its scores."""
     classes = math.prod(column.shape[1:])
-    return ("largest", column.source, classes, ()) if classes > 1 else column.source
+    return Matrix(column.source, classes) if classes > 1 else column.source
 
 
 @contextmanager

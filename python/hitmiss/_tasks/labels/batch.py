@@ -11,31 +11,30 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError, RowError, option, placed
-from hitmiss._inputs.columns import Column, Source, as_column, column_classes, score_array, unnested
+from hitmiss._inputs.columns import Column, as_column, column_classes, score_array, unnested
+from hitmiss._inputs.encodings import Coded, Largest, Source, Thresholded
 from hitmiss._inputs.options import Extras
-from hitmiss._inputs.shapes import argument_name, extra_columns, squeezed
+from hitmiss._inputs.shapes import argument_name, extra_columns, extra_sources, squeezed
 from hitmiss._inputs.tensors import is_on_device, largest
 from hitmiss._tasks.labels.doubts import is_one_hot, refuse_indicators
 
-_SCORED = ("largest", "threshold")
-
 
 def count_batch(
-    ledger: _native.Ledger,
+    state: _native.LabelState,
     y_true: Any,
     y_preds: Mapping[str, Any],
     extras: Extras,
-) -> _native.Ledger:
-    """A ledger with only these rows. `y_preds` is keyed by what messages call each system."""
+) -> _native.LabelState:
+    """A state with only these rows. `y_preds` is keyed by what messages call each system."""
     truth = as_column(y_true, "y_true")
-    if ledger.class_axis is not None and len(truth.shape) > 1:
-        truth = _without_class_axis(ledger, truth, y_preds)
+    if state.class_axis is not None and len(truth.shape) > 1:
+        truth = _without_class_axis(state, truth, y_preds)
     shape, order, sources = truth.shape, truth.order, [truth.source]
-    thresholds, scored = ledger.thresholds(), []
+    thresholds, scored = state.thresholds(), []
     for system, (name, values) in enumerate(y_preds.items()):
         try:
             threshold = thresholds[system] if thresholds else None
-            pred, classes = _predictions(ledger, (y_true, shape), values, name, threshold)
+            pred, classes = _predictions(state, (y_true, shape), values, name, threshold)
         except InputError:
             _refuse_outputs(values, shape, name)
             raise
@@ -48,9 +47,8 @@ def count_batch(
     transposed = gridded and not given and all(map(_is_fortran, sources))
     if transposed:
         sources = [np.asarray(source).T for source in sources]
-    columns = [given[n].source if n in given else None for n in Extras._fields]
     try:
-        counted = ledger.count(sources[0], sources[1:], columns, order or None, gridded)
+        counted = state.count(sources[0], sources[1:], extra_sources(given), order or None, gridded)
     except RowError as error:
         name, system, row, problem = error.args
         shape = given.get(name, truth).shape
@@ -60,7 +58,7 @@ def count_batch(
             place = f"row {index[0]}, at {[int(i) for i in index]}"
         if name == "y_pred":
             name, source = list(y_preds)[system], sources[1 + system]
-            if _kind(source) in _SCORED and problem.kind == "mixed_labels":
+            if isinstance(source, Largest | Thresholded) and problem.kind == "mixed_labels":
                 remedy = (
                     f"scores stand for 0, 1 and so on unless {option('labels')} names the classes. "
                     "A frame's columns go by their names, and those of its .to_numpy() by position"
@@ -73,18 +71,14 @@ def count_batch(
             counted.check_columns(classes)
         except InputError as error:
             raise placed(error, name) from None
-    if thresholds and counted.size[1] > 2 and counted.view().n_classes > 2:
+    if thresholds and counted.least_labels > 2 and counted.view().n_classes > 2:
         raise InputError(
             f"{option('threshold')} predicts 0 or 1, but the truth has other labels",
             f"name the two classes with {option('labels')}, the positive one last",
         )
-    if gridded and not scored and max(counted.size[1], ledger.size[1]) <= 2:
+    if gridded and not scored and max(counted.least_labels, state.least_labels) <= 2:
         refuse_indicators(counted, truth, "groups" in given)
     return counted
-
-
-def _kind(source: Source) -> str | None:
-    return source[0] if isinstance(source, tuple) else None
 
 
 def _refuse_outputs(values: Any, shape: tuple[int, ...], name: str) -> None:
@@ -104,10 +98,10 @@ def _is_fortran(source: Source) -> bool:
 
 
 def _without_class_axis(
-    ledger: _native.Ledger, truth: Column, y_preds: Mapping[str, Any]
+    state: _native.LabelState, truth: Column, y_preds: Mapping[str, Any]
 ) -> Column:
     """The labels of a one-hot truth, which has the same shape as the scores."""
-    axis, shape = ledger.class_axis or 0, truth.shape
+    axis, shape = state.class_axis or 0, truth.shape
     if -len(shape) <= axis < len(shape) and np.shape(next(iter(y_preds.values()))) == shape:
         cells = score_array(truth.source, "y_true")
         if not is_one_hot(cells, axis):
@@ -115,13 +109,13 @@ def _without_class_axis(
                 f"y_true has the shape of the scores, but is not one-hot along class_axis={axis}",
                 "give one true label for each row, or leave out class_axis= if there are no scores",
             )
-        labels, codes = np.array(ledger.score_labels(shape[axis]), object), cells.argmax(axis)
-        return Column(("coded", codes, labels), codes.shape)
+        labels, codes = np.array(state.score_labels(shape[axis]), object), cells.argmax(axis)
+        return Column(Coded(codes, labels), codes.shape)
     return truth
 
 
 def _predictions(
-    ledger: _native.Ledger,
+    state: _native.LabelState,
     truth: tuple[Any, tuple[int, ...]],
     values: Any,
     name: str,
@@ -129,28 +123,28 @@ def _predictions(
 ) -> tuple[Column, Sequence[Any]]:
     """One label for each of the truth's, and the classes of any scores that they are chosen by."""
     y_true, shape = truth
-    axis = ledger.class_axis
+    axis = state.class_axis
     if is_on_device(values) and threshold is None and len(values.shape) == len(shape) + 1:
         along = 1 if axis is None and len(shape) == 1 else axis
         if along is not None and _fits(tuple(values.shape), along, shape):
-            classes = ledger.score_labels(values.shape[along])
-            source = ("coded", largest(values, along, name), np.array(classes, object))
+            classes = state.score_labels(values.shape[along])
+            source = Coded(largest(values, along, name), np.array(classes, object))
             return Column(source, shape), classes
     pred = as_column(values, name, numeric=threshold is not None)
     pred = unnested(pred, name) if len(shape) == 1 else pred
     if pred.shape == shape or squeezed(pred.shape) == squeezed(shape):
         if threshold is None:
             return pred, ()
-        return Column(("threshold", pred.source, threshold, ledger.score_labels(2)), shape), ()
+        return Column(Thresholded(pred.source, threshold, state.score_labels(2)), shape), ()
     one_row_each = len(pred.shape) == 2 and squeezed(pred.shape[:1]) == squeezed(shape)
     if axis is None and threshold is None and one_row_each and pred.float_size:
         axis = 1
     if axis is None or not _fits(pred.shape, axis, shape):
-        raise _mismatch(ledger, pred.shape, shape, name)
+        raise _mismatch(state, pred.shape, shape, name)
     scores = np.moveaxis(score_array(pred.source, name), axis, -1)
     named = _as_labels(column_classes(values), y_true) if axis % 2 else ()
-    classes = tuple(named) or ledger.score_labels(scores.shape[-1])
-    return Column(("largest", scores, len(classes), classes), shape), classes
+    classes = tuple(named) or state.score_labels(scores.shape[-1])
+    return Column(Largest(scores, len(classes), classes), shape), classes
 
 
 def _fits(scores: tuple[int, ...], axis: int, truth: tuple[int, ...]) -> bool:
@@ -168,20 +162,20 @@ def _as_labels(names: Sequence[Any], y_true: Any) -> Sequence[Any]:
 
 
 def _mismatch(
-    ledger: _native.Ledger, pred: tuple[int, ...], truth: tuple[int, ...], name: str
+    state: _native.LabelState, pred: tuple[int, ...], truth: tuple[int, ...], name: str
 ) -> InputError:
     if len(pred) == len(truth) == 1:
         return InputError(
             f"y_true has {truth[0]:,} rows but {name} has {pred[0]:,}",
             "give one prediction per row",
         )
-    if ledger.thresholds():
+    if state.thresholds():
         remedy = (
             f"{option('threshold')} takes one score per row, so give only the positive class's "
             "column"
         )
-    elif ledger.class_axis is not None:
-        remedy = f"they must be equal apart from class_axis={ledger.class_axis}"
+    elif state.class_axis is not None:
+        remedy = f"they must be equal apart from class_axis={state.class_axis}"
     elif len(pred) > len(truth):
         remedy = "if it holds scores, say which axis runs over the classes with class_axis="
     elif len(pred) < len(truth):

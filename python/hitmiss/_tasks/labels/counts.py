@@ -9,13 +9,13 @@ import numpy as np
 
 from hitmiss import _native
 from hitmiss._errors import InputError
-from hitmiss._inputs.batches import blank_ledger
+from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.options import Label, LabelRules, declared_labels
 
 
-def ledger_from_counts(
+def state_from_counts(
     counts: Any, labels: Iterable[Label] | None, transposed: bool
-) -> _native.Ledger:
+) -> _native.LabelState:
     labels = None if labels is None else declared_labels(labels)
     if isinstance(counts, Mapping):
         names, places, amounts = _from_mapping(counts)
@@ -29,7 +29,7 @@ def ledger_from_counts(
     truths, preds = np.ascontiguousarray(places[::-1] if transposed else places, np.uint32)
     # The labels of a matrix with missing predictions end in None.
     declared = None if labels is None else [name for name in labels if name is not None]
-    blank = blank_ledger(LabelRules(labels=declared, missing="wrong" if None in names else "error"))
+    blank = blank_labels(LabelRules(labels=declared, missing="wrong" if None in names else "error"))
     return blank.count_cells(names, truths, preds, amounts)
 
 

@@ -11,7 +11,7 @@ from hitmiss._stats.classes import label_rows
 
 if TYPE_CHECKING:
     from hitmiss._inputs.columns import Column
-    from hitmiss._native import Ledger
+    from hitmiss._native import LabelState
 
 # With this many labels or more, nearly one per row suggests a column of ids.
 _MANY_LABELS = 1000
@@ -25,7 +25,7 @@ def is_one_hot(cells: np.ndarray[Any, Any], axis: int) -> bool:
     )
 
 
-def refuse_indicators(counted: Ledger, truth: Column, has_groups: bool) -> None:
+def refuse_indicators(counted: LabelState, truth: Column, has_groups: bool) -> None:
     """A grid of 0 and 1 may be a mask, or have a flag for each class."""
     view, shape, cells = counted.view(), truth.shape, truth.source
     if set(view.labels()) != {0, 1} or view.n_skipped:
@@ -49,8 +49,8 @@ def refuse_indicators(counted: Ledger, truth: Column, has_groups: bool) -> None:
         )
 
 
-def refuse_ids(counted: Ledger) -> None:
-    rows, labels = counted.size
+def refuse_ids(counted: LabelState) -> None:
+    rows, labels = counted.n_rows, counted.least_labels
     if (
         labels < _MANY_LABELS
         or labels <= 0.9 * rows

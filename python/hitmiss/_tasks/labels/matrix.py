@@ -9,14 +9,14 @@ import numpy as np
 
 from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
-from hitmiss._inputs.batches import blank_ledger
+from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.columns import stretches
 from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Unknown
 from hitmiss._stats.classes import packed
 from hitmiss._stats.scoring import Metric
 from hitmiss._tasks.classified import Classified
 from hitmiss._tasks.labels.cells import dense
-from hitmiss._tasks.labels.counts import ledger_from_counts
+from hitmiss._tasks.labels.counts import state_from_counts
 from hitmiss._tasks.labels.scoring import estimate
 from hitmiss._tasks.labels.task import LabelsTask
 
@@ -96,7 +96,7 @@ class ConfusionMatrix(Classified):
         rules = LabelRules(
             class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
         )
-        extras, blank = Extras(sample_weight, groups, slices, frequency), blank_ledger(rules)
+        extras, blank = Extras(sample_weight, groups, slices, frequency), blank_labels(rules)
         if threshold is not None:
             # This refuses a threshold for each system, even before there are rows.
             blank.thresholds()
@@ -126,7 +126,7 @@ class ConfusionMatrix(Classified):
         0.8
         """
         check_choice("rows=", rows, ("true", "pred"))
-        return cls._holding(ledger_from_counts(counts, labels, transposed=rows == "pred"))
+        return cls._holding(state_from_counts(counts, labels, transposed=rows == "pred"))
 
     def update(
         self,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
 from hitmiss._errors import Message, option
-from hitmiss._inputs.batches import blank_ledger
+from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.options import LabelRules
 from hitmiss._tasks import flags
 from hitmiss._tasks.labels.batch import count_batch
@@ -45,8 +45,8 @@ class LabelsTask(Task):
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
         refuse_ids(rows.state)
 
-    def start(self, options: Mapping[str, Any], from_file: bool) -> _native.Ledger:
-        return blank_ledger(LabelRules(**options), from_file=from_file)
+    def start(self, options: Mapping[str, Any], from_file: bool) -> _native.LabelState:
+        return blank_labels(LabelRules(**options), from_file=from_file)
 
     def sections(self, rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
         from hitmiss._tasks.labels.sections import sections

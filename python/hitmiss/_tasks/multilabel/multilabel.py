@@ -80,7 +80,7 @@ class Multilabel(Classified):
         array([[0, 0],
                [1, 1]])
         """
-        return ConfusionMatrix._holding(_native.ledger_of_label(self._state, label))
+        return ConfusionMatrix._holding(_native.matrix_of_label(self._state, label))
 
     # Without this, Python would iterate by asking for the labels 0, 1 and so on.
     __iter__ = None

@@ -35,7 +35,7 @@ def refuse_misnamed(state: TaskState, system: int, name: str) -> None:
 
 
 def refuse_false_logits(state: TaskState, system: int) -> None:
-    if not (state.size[0] >= _MANY_ROWS and "logits" in state.rules()):
+    if not (state.n_rows >= _MANY_ROWS and "logits" in state.rules()):
         return
     view = state.view(system, system)
     if (view.n_columns == 1 or view.is_multilabel) and view.look_like_probabilities():

@@ -234,7 +234,7 @@ class Probabilities(Evaluation):
             return Multilabel._holding(_native.label_sets_at(self._state, thresholds))
         if math.isnan(threshold := real_number("the threshold", threshold)):
             raise InputError("the threshold is NaN", "give the lowest score that is positive")
-        return ConfusionMatrix._holding(_native.ledger_at(self._state, threshold, label))
+        return ConfusionMatrix._holding(_native.matrix_at(self._state, threshold, label))
 
     def report(
         self,

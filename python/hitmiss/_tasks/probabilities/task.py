@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 from hitmiss import _native
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import InputError, RowError, option
-from hitmiss._inputs.batches import blank_ledger, count_columns
+from hitmiss._inputs.batches import count_columns
 from hitmiss._inputs.columns import (
     Column,
-    Source,
     as_column,
     column_classes,
     is_sequence,
     score_array,
     unnested,
 )
+from hitmiss._inputs.encodings import Matrix, Objects, Source
 from hitmiss._inputs.lists import as_sets
 from hitmiss._inputs.options import Extras, LabelRules
 from hitmiss._inputs.shapes import squeezed
@@ -101,7 +101,7 @@ class ProbabilitiesTask(Task):
         rules = LabelRules(**{name: options[name] for name in _RULES if name in options})
         logits, curves, most = map(options.get, ("logits", "curves", "max_thresholds"))
         return _native.probabilities_state(
-            blank_ledger(rules, from_file=from_file),
+            rules.checked(from_file),
             None if logits is None else bool(logits),
             options.get("pos_label"),
             (bool(options.get("multilabel")), *set_options(options)),
@@ -170,7 +170,8 @@ def _starts_with_set(source: Source) -> bool:
         return source.holds_lists
     rows: Any = source
     if isinstance(source, tuple):
-        rows = source[1][0] if source[0] == "lists" and isinstance(source[1], list) else []
+        pieces = source.pieces if isinstance(source, Objects) else None
+        rows = pieces[0] if isinstance(pieces, list) else []
     return len(rows) > 0 and (isinstance(rows[0], Set) or is_sequence(rows[0]))
 
 
@@ -183,7 +184,7 @@ def _scores(values: Any, name: str, is_multilabel: bool) -> Column:
         remedy = "give one score per row, or one column per class, as .reshape(-1, n_classes) does"
         raise InputError(f"{name} has shape {column.shape}", remedy)
     matrix = score_array(column.source, name)
-    return Column(("matrix", matrix, column.shape[1], column_classes(values)), column.shape[:1])
+    return Column(Matrix(matrix, column.shape[1], column_classes(values)), column.shape[:1])
 
 
 def positive_scores(state: TaskState, confidence: Any, predicted: Any) -> Any:

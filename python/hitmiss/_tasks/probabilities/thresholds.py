@@ -22,8 +22,6 @@ from hitmiss._tasks.probabilities.results import Threshold
 from hitmiss._tasks.probabilities.scoring import ProbabilityScoring
 
 _RATES = ("recall", "specificity", "precision", "npv", "f1")
-# The bootstrap finds about four fifths of the optimism of a maximum.
-_OPTIMISM_FACTOR = 1.25
 
 
 def choose(
@@ -41,7 +39,7 @@ def choose(
             f"{option('guarantee')} is {guarantee!r}", "give a probability such as 0.95"
         )
     value, optimism = view.choose_threshold(metric, costs, label, guarantee)
-    matrix = _native.ledger_at(rows.state, value, label).view()
+    matrix = _native.matrix_at(rows.state, value, label).view()
     positive = view.positive if label is None else label
     if view.is_multilabel or len(view.labels()) != 2 or None in view.labels():
         positive = True
@@ -80,13 +78,9 @@ def for_each_label(threshold: Any, labels: Sequence[Label]) -> list[tuple[Label,
 def _corrected(
     plain: Interval, optimism: float, lower_is_better: bool, ends: list[float]
 ) -> Interval:
-    least, most = ends
-    if lower_is_better:
-        estimate = min(plain.estimate + _OPTIMISM_FACTOR * optimism, most)
-        high = min(max(plain.high + optimism, estimate), most)
-        return replace(plain, estimate=estimate, high=high)
-    estimate = max(plain.estimate - _OPTIMISM_FACTOR * optimism, least)
-    return replace(plain, estimate=estimate, low=max(min(plain.low - optimism, estimate), least))
+    figures = (plain.estimate, plain.low, plain.high)
+    estimate, low, high = _native.less_optimism(figures, optimism, ends, lower_is_better)
+    return replace(plain, estimate=estimate, low=low, high=high)
 
 
 def _costs(given: Any) -> tuple[float, float]:

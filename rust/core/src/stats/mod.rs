@@ -6,6 +6,7 @@
 
 mod alias;
 mod contrast;
+pub mod corrections;
 mod difference;
 pub mod distributions;
 mod interval;

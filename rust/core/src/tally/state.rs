@@ -137,19 +137,6 @@ impl Tally {
         }
     }
 
-    /// Fails unless the two can be added.
-    pub fn check_fits(&self, other: &Self) -> Result<()> {
-        let columns =
-            [(GROUPS, &self.groups, &other.groups), (SLICES, &self.slices, &other.slices)];
-        for (option, mine, theirs) in columns {
-            if mine.is_empty() != theirs.is_empty() {
-                refuse!("some rows have {option} and others do not"; "give it for all or for none");
-            }
-        }
-        let firsts = self.slices.first().zip(other.slices.first());
-        firsts.map_or(Ok(()), |(mine, theirs)| combination::check_same_columns(mine, theirs))
-    }
-
     /// The same rows, with `True` and 1 as one group or slice. A view does the same for classes.
     pub(crate) fn with_one_spelling(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
         let (groups, of_groups) = bools_as_numbers(&self.groups)?;
@@ -256,6 +243,18 @@ impl Tally {
 impl Part for Tally {
     fn size(&self) -> usize {
         self.storage.len() + self.labels.len()
+    }
+
+    fn check_fits(&self, other: &Self) -> Result<()> {
+        let columns =
+            [(GROUPS, &self.groups, &other.groups), (SLICES, &self.slices, &other.slices)];
+        for (option, mine, theirs) in columns {
+            if mine.is_empty() != theirs.is_empty() {
+                refuse!("some rows have {option} and others do not"; "give it for all or for none");
+            }
+        }
+        let firsts = self.slices.first().zip(other.slices.first());
+        firsts.map_or(Ok(()), |(mine, theirs)| combination::check_same_columns(mine, theirs))
     }
 
     fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {

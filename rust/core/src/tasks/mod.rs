@@ -20,20 +20,5 @@ use changed::Verdicts;
 pub use evaluation::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
 pub use pairs::{Compared, changed_rows, test_pairs, test_runs};
 
-use crate::base::error::quoted;
-use crate::{Result, refuse};
-
-/// The pairs to test grow with the square of this, and so may the tables.
-const MAX_SYSTEMS: usize = 200;
 /// How far from 1 a row's probabilities may sum, since they may have been rounded.
 const SUM_TOLERANCE: f64 = 0.021;
-
-fn check_system_names(systems: &[String]) -> Result<()> {
-    if systems.len() > MAX_SYSTEMS {
-        refuse!("{} systems are past the limit of {MAX_SYSTEMS}", systems.len(); "compare fewer");
-    }
-    if let Some((_, twice)) = systems.iter().enumerate().find(|(i, s)| systems[..*i].contains(s)) {
-        refuse!("two systems are called {}", quoted(twice); "give each once, under its own name");
-    }
-    Ok(())
-}

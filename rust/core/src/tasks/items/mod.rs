@@ -23,7 +23,7 @@ pub use judge::{Item, item_columns, list_items};
 pub use log::{HIT, MISSED, Outcome, SPURIOUS, mark};
 pub use recorder::{NO_CLASS, Recorder};
 
-use super::state::{Block, Layout, Spec, State};
+use super::state::{Block, Layout, SlicedState, Spec};
 use crate::Result;
 use crate::base::error::{Field, Message};
 use crate::base::parallel::Runtime;
@@ -194,7 +194,12 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         counts.pieces.iter().flat_map(|piece| found_keys(&self.resolver, &piece.classes)).collect()
     }
 
-    fn check(runtime: &Runtime, state: &State<Self>, system: usize, origin: &Origin) -> Result<()> {
+    fn check(
+        runtime: &Runtime,
+        state: &SlicedState<Self>,
+        system: usize,
+        origin: &Origin,
+    ) -> Result<()> {
         let rows = || state.pieces().flat_map(|own| &own.pieces).flat_map(|own| own.log.rows());
         if rows().any(|row| row.outcome(system).classes(HIT).next().is_some()) {
             return Ok(());

@@ -1,6 +1,6 @@
 //! Takes over cells that another engine has already counted.
 
-use super::Ledger;
+use super::LabelState;
 use crate::base::error::Field;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
@@ -12,8 +12,8 @@ use crate::tally::storage::TRUTH;
 use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Tally};
 use crate::{Result, refuse};
 
-impl Ledger {
-    /// A ledger with these options, in which each row of `batch` stands for that many of `rows`.
+impl LabelState {
+    /// A state with these options, in which each row of `batch` stands for that many of `rows`.
     ///
     /// `sums` holds the sum of their weights, and of the squares of those.
     pub fn count_aggregated(

@@ -2,22 +2,23 @@
 
 use hashbrown::HashMap;
 
-use super::Ledger;
+use super::LabelSpec;
 use crate::Result;
 use crate::base::parallel::Runtime;
+use crate::tally::Tally;
 use crate::tally::storage::TRUTH;
 use crate::tasks::{Changed, ScoreOptions, Verdicts};
 
 pub fn changed(
     runtime: &Runtime,
-    ledger: &Ledger,
+    tally: &Tally,
+    spec: &LabelSpec,
     pairs: &[[usize; 2]],
     options: &ScoreOptions,
 ) -> Result<Vec<Changed>> {
-    let tally = ledger.tally(runtime)?;
-    let legend = ledger.legend_of(&tally)?;
+    let legend = spec.legend_of(tally)?;
     // Labels that count as one get the code of the first, and so do all that are left out.
-    let takes_in = options.takes_in(|label| ledger.resolver.key(label))?;
+    let takes_in = options.takes_in(|label| spec.resolver.key(label))?;
     let mut firsts = HashMap::new();
     let labels = legend.known.iter().zip(0_u32..);
     let labels = Vec::from_iter(labels.map(|(label, code)| {
@@ -25,7 +26,7 @@ pub fn changed(
     }));
     let is_right = |truth: u32, pred: u32| {
         let (truth, pred) = (labels[truth as usize], labels[pred as usize]);
-        (!ledger.resolver.skips(truth.1, pred.1)).then_some(truth.0 == pred.0)
+        (!spec.resolver.skips(truth.1, pred.1)).then_some(truth.0 == pred.0)
     };
     if let Some(rows) = tally.storage.joint() {
         let mut verdicts = Verdicts::default();

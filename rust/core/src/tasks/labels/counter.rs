@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Ledger;
+use super::LabelState;
 use super::validate::Validator;
 use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
@@ -13,6 +13,7 @@ use crate::tally::dense::{Grid, ahead};
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
 use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Sums, Tally, pairs};
 use crate::tally::{ThreadCounts, sizes};
+use crate::tasks::state::KeyCoder;
 use crate::{Error, Result};
 
 /// The most bytes that a thread keeps in arrays.
@@ -22,14 +23,7 @@ const LOG_ROWS: usize = 1 << 18;
 /// So many weights or scores are made ready for the grid at a time.
 const CONVERTED: usize = 1 << 13;
 
-/// Codes one group or slice column.
-struct Keys {
-    dictionary: Dictionary,
-    encoder: Encoder,
-    codes: Vec<u32>,
-}
-
-/// Scratch space: nothing reaches a ledger until [`Ledger::with_counts`].
+/// Scratch space: nothing reaches a state until [`Self::finish`].
 pub struct Counter<'a> {
     runtime: &'a Runtime<'a>,
     systems: usize,
@@ -47,7 +41,7 @@ pub struct Counter<'a> {
     encoders: Vec<Encoder>,
     codes: Vec<Vec<u32>>,
     /// For slices, then groups.
-    keys: [Keys; 2],
+    keys: [KeyCoder; 2],
     weights: Vec<f64>,
     /// What a threshold makes of some scores.
     decisions: Vec<u8>,
@@ -60,33 +54,27 @@ pub struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(ledger: &'a Ledger, runtime: &'a Runtime) -> Self {
-        Self::expecting(ledger, runtime, 0, ledger.resolver().rules.labels.is_none())
+    pub fn new(state: &'a LabelState, runtime: &'a Runtime) -> Self {
+        Self::expecting(state, runtime, 0, state.spec.resolver.rules.labels.is_none())
     }
 
     pub(super) fn expecting(
-        ledger: &'a Ledger,
+        state: &'a LabelState,
         runtime: &'a Runtime,
         rows: usize,
         grid: bool,
     ) -> Self {
-        let from_file = ledger.resolver().from_file;
-        let keys = [Dictionary::of_slices(from_file), Dictionary::of_groups(from_file)].map(
-            |dictionary| Keys {
-                dictionary,
-                encoder: Encoder::new(runtime.simd),
-                codes: Vec::new(),
-            },
-        );
+        let from_file = state.spec.resolver.from_file;
+        let keys = KeyCoder::of_slices_and_groups(from_file, runtime.simd);
         Self {
             runtime,
-            systems: ledger.systems(),
+            systems: state.systems(),
             grid: grid.then(Grid::default),
             full: Vec::new(),
             expected: rows,
             total: 0,
             labels: Dictionary::of_classes(from_file),
-            validator: ledger.validator(),
+            validator: state.spec.validator(),
             encoders: Vec::new(),
             codes: Vec::new(),
             keys,
@@ -94,7 +82,7 @@ impl<'a> Counter<'a> {
             decisions: Vec::new(),
             joint: None,
             compared_at: 0,
-            uses_tables: ledger.systems() <= 2 || ledger.adds_to_tables,
+            uses_tables: state.systems() <= 2 || state.adds_to_tables(),
             tables: Vec::new(),
         }
     }
@@ -262,18 +250,7 @@ impl<'a> Counter<'a> {
     }
 
     fn code_places(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
-        let places = [(&batch.slice, Field::Slice(0)), (&batch.group, Field::Group)];
-        for (Keys { dictionary, encoder, codes }, (column, field)) in
-            self.keys.iter_mut().zip(places)
-        {
-            if let Some(column) = column {
-                codes.resize(rows.len(), 0);
-                encoder.make_room(dictionary, rows.len())?;
-                let encoded = encoder.encode(column, rows.start, dictionary, codes);
-                encoded.map_err(|bad| bad.in_field(field))?;
-            }
-        }
-        Ok(())
+        self.keys.iter_mut().try_for_each(|coder| coder.code(batch, &rows))
     }
 
     /// The tally of everything that these counters counted.

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Ledger, View, scores};
+use super::{LabelState, View, scores};
 use crate::base::error::{Field, Kind, Message, quoted, some_of};
 use crate::base::options::marked;
 use crate::base::parallel::Runtime;
@@ -37,7 +37,7 @@ pub fn with_unused_label(origins: &[Origin], pred: &Origin, mut problem: Message
 /// Refuses an obvious column of scores at once, before each score has become a label.
 pub fn check_sample(
     origins: &[Origin],
-    ledger: &Ledger,
+    state: &LabelState,
     batch: &Batch,
     simd: Backend,
 ) -> Result<()> {
@@ -46,9 +46,9 @@ pub fn check_sample(
         let (mut seen, mut codes) = (Dictionary::of_classes(true), vec![0; column.len().min(ROWS)]);
         // Counting reports a bad value, with its place.
         let _ = Encoder::new(simd).encode(column, 0, &mut seen, &mut codes);
-        Vec::from_iter(seen.labels().iter().map(|label| ledger.resolver().resolve(label)))
+        Vec::from_iter(seen.labels().iter().map(|label| state.spec.resolver.resolve(label)))
     };
-    let has_labels = ledger.resolver().rules.labels.is_some();
+    let has_labels = state.spec.resolver.rules.labels.is_some();
     let is_score =
         |label: &Resolved| is_fraction(&label.key) && !(has_labels && label.role == Role::Class);
     if batch.truth.iter().flat_map(distinct).any(|label| is_fraction(&label.key)) {
@@ -67,14 +67,14 @@ pub fn check_sample(
 /// Checks the finished counts, and returns notes.
 pub fn check_counts(
     runtime: &Runtime,
-    ledger: &Ledger,
+    state: &LabelState,
     origins: &[Origin],
 ) -> Result<Vec<Message>> {
-    let on_header = doubt_header(&*ledger.tally(runtime)?, origins);
-    for system in 0..ledger.systems() {
+    let on_header = doubt_header(&*state.tally(runtime)?, origins);
+    for system in 0..state.systems() {
         let (view, origin) =
-            (ledger.view(runtime, system, system)?, Origin::of(origins, Field::Pred(system)));
-        check_scores(origins, origin, ledger, &view)?;
+            (state.view(runtime, system, system)?, Origin::of(origins, Field::Pred(system)));
+        check_scores(origins, origin, state, &view)?;
         check_vocabularies(&view).map_err(|doubt| doubt.at(&origin.table.name))?;
     }
     match on_header {
@@ -179,7 +179,12 @@ fn check_vocabularies(view: &View) -> Result<(), Message> {
     check_disjoint(&view.resolver, [&truths, &preds], view.rows > 10 && sides.len() > 3)
 }
 
-fn check_scores(origins: &[Origin], origin: &Origin, ledger: &Ledger, view: &View) -> Result<()> {
+fn check_scores(
+    origins: &[Origin],
+    origin: &Origin,
+    state: &LabelState,
+    view: &View,
+) -> Result<()> {
     // A view shows numbers as text once any label is text; their keys are still numbers.
     let mut codes: Vec<_> = view.flat.iter().map(|entry| entry.cell.truth() as usize).collect();
     codes.dedup();
@@ -187,7 +192,7 @@ fn check_scores(origins: &[Origin], origin: &Origin, ledger: &Ledger, view: &Vie
     let (table, named) = (&origin.table.name, &origin.columns.classes);
     if let Some(labels) = (!named.is_empty())
         .then(|| named.clone())
-        .or_else(|| scores::positional_labels(ledger, origin))
+        .or_else(|| scores::positional_labels(state, origin))
     {
         let keys: HashSet<_> =
             labels.iter().map(|label| view.resolver.resolve(label).key).collect();
@@ -196,7 +201,7 @@ fn check_scores(origins: &[Origin], origin: &Origin, ledger: &Ledger, view: &Vie
         };
         let labels = some_of(labels);
         if named.is_empty() {
-            let scores = match ledger.setup.has_threshold() {
+            let scores = match state.spec.has_threshold() {
                 true => message!("{THRESHOLD} predicts").fault,
                 false => "the scores stand for".into(),
             };
@@ -252,14 +257,14 @@ fn is_fraction(label: &Label) -> bool {
 }
 
 /// Fails if there is a true label that is none of the `classes` of a system's scores.
-pub fn check_columns(ledger: &Ledger, classes: &[Label]) -> Result<()> {
-    let resolver = ledger.resolver();
+pub fn check_columns(state: &LabelState, classes: &[Label]) -> Result<()> {
+    let resolver = &*state.spec.resolver;
     // Where columns are numbered, each label is at its own place.
     let is_own = |label: &Label| match label.key() {
         Label::Int(at) => classes.get(at as usize) == Some(&Label::Int(at)),
         _ => false,
     };
-    for tally in ledger.parts.list().iter().filter(|_| resolver.rules.labels.is_none()) {
+    for tally in state.parts().iter().filter(|_| resolver.rules.labels.is_none()) {
         let stray = tally.labels.iter().zip(0..).filter(|(label, _)| !is_own(label));
         let stray = stray.map(|(label, code)| (code, resolver.resolve(label)));
         let mut stray = HashMap::<u32, _>::from_iter(stray.filter(|own| own.1.role == Role::Class));

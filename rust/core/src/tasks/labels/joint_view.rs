@@ -2,7 +2,7 @@
 
 use super::shown::Use;
 use super::view::are_same_rows;
-use super::{Ledger, View};
+use super::{LabelState, View};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::Role;
@@ -19,11 +19,11 @@ pub struct JointView {
 }
 
 impl JointView {
-    /// `None` if the ledger keeps a table for each pair.
-    pub fn of(runtime: &Runtime, ledger: &Ledger) -> Result<Option<Self>> {
-        let tally = ledger.tally(runtime)?;
+    /// `None` if the state keeps a table for each pair.
+    pub fn of(runtime: &Runtime, state: &LabelState) -> Result<Option<Self>> {
+        let tally = state.tally(runtime)?;
         let Some(rows) = tally.storage.joint() else { return Ok(None) };
-        let (legend, resolver) = (ledger.legend_of(&tally)?, ledger.resolver.clone());
+        let (legend, resolver) = (state.spec.legend_of(&tally)?, state.spec.resolver.clone());
         let role = |code: u32| legend.known[code as usize].role;
         let is_counted = |row: &JointRow| !resolver.skips(role(row.key[TRUTH]), Role::Class);
         let mut uses = vec![Use::None; tally.labels.len()];
@@ -67,28 +67,24 @@ impl JointView {
     }
 }
 
-impl Ledger {
-    /// Whether the two have the same systems, in any order, and equal views of each pair.
-    pub fn equals(&self, runtime: &Runtime, other: &Self) -> Result<bool> {
-        let other = other.clone().in_order_of(runtime, &self.setup.systems)?;
-        let all_equal = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
-            for (a, b) in pairs {
-                if self.view(runtime, a, b)? != other.view(runtime, a, b)? {
-                    return Ok(false);
-                }
+/// Whether two states of the same systems have equal views of each pair.
+pub fn are_equal(runtime: &Runtime, [one, other]: [&LabelState; 2]) -> Result<bool> {
+    let all_equal = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
+        for (a, b) in pairs {
+            if one.view(runtime, a, b)? != other.view(runtime, a, b)? {
+                return Ok(false);
             }
-            Ok(true)
-        };
-        let systems = self.setup.systems.len();
-        if self.setup.systems != other.setup.systems
-            || !all_equal(&mut (0..systems).map(|system| (system, system)))?
-        {
-            return Ok(false);
         }
-        // Equal joint rows settle every pair at once. Unequal ones may still have equal pairs.
-        match (JointView::of(runtime, self)?, JointView::of(runtime, &other)?) {
-            (Some(mine), Some(theirs)) if mine.agrees_with(&theirs) => Ok(true),
-            _ => all_equal(&mut crate::tally::pairs(systems)),
-        }
+        Ok(true)
+    };
+    let systems = one.systems();
+    let each_agrees = all_equal(&mut (0..systems).map(|system| (system, system)))?;
+    if !each_agrees || systems == 1 {
+        return Ok(each_agrees);
+    }
+    // Equal joint rows settle every pair at once. Unequal ones may still have equal pairs.
+    match (JointView::of(runtime, one)?, JointView::of(runtime, other)?) {
+        (Some(mine), Some(theirs)) if mine.agrees_with(&theirs) => Ok(true),
+        _ => all_equal(&mut crate::tally::pairs(systems)),
     }
 }

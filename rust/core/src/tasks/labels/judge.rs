@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::Ledger;
+use super::LabelState;
 use super::validate::Validator;
 use crate::Result;
 use crate::base::error::Field;
@@ -39,20 +39,20 @@ pub struct LabelJudge<'a> {
 }
 
 impl<'a> LabelJudge<'a> {
-    pub fn new(ledger: &'a Ledger, runtime: &Runtime, query: &Query) -> Self {
+    pub fn new(state: &'a LabelState, runtime: &Runtime, query: &Query) -> Self {
         let (firsts, known, by_key, candidates) = Default::default();
         let cell = query.only.iter().find_map(|topic| match topic {
             Topic::Confusion(cell) => Some(cell.clone()),
             _ => None,
         });
         Self {
-            resolver: ledger.resolver(),
-            validator: Validator::new(ledger.resolver(), None),
+            resolver: &*state.spec.resolver,
+            validator: Validator::new(&*state.spec.resolver, None),
             systems: query.systems.clone(),
             cell,
             labels: Dictionary::of_classes(true),
-            encoders: (0..=ledger.systems()).map(|_| Encoder::new(runtime.simd)).collect(),
-            codes: vec![Vec::new(); 1 + ledger.systems()],
+            encoders: (0..=state.systems()).map(|_| Encoder::new(runtime.simd)).collect(),
+            codes: vec![Vec::new(); 1 + state.systems()],
             firsts,
             known,
             by_key,

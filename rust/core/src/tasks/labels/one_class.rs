@@ -1,22 +1,22 @@
 //! Makes the matrix of one class against the rest, from another task's state.
 
-use super::{Ledger, Setup};
+use super::{LabelSpec, LabelState};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::Column;
-use crate::labels::{Label, MissingRule, Rules};
+use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::tally::{Batch, JointBuilder, JointRow, Sums};
-use crate::tasks::state::{Spec, State};
+use crate::tasks::state::{SlicedState, Spec};
 
 /// Takes some rows' group, whether they are and were predicted to be of the class, and their sums.
 pub type AddRows<'a> = &'a mut dyn FnMut(Option<u64>, [bool; 2], Sums) -> Result<()>;
 
-impl Ledger {
+impl LabelState {
     /// `labels` are the negative and the positive one. `each` lists the rows of one slice's counts,
     /// and those that it leaves out are skipped.
     pub fn of_one_class<S: Spec>(
         runtime: &Runtime,
-        state: &State<S>,
+        state: &SlicedState<S>,
         labels: [Label; 2],
         declares: bool,
         each: impl Fn(&S::Counts, AddRows) -> Result<()>,
@@ -52,19 +52,19 @@ impl Ledger {
             preds: vec![Column::Labels(&pred)],
             weight: None,
             frequency: None,
-            group: state.layout.grouped.then_some(Column::Labels(&groups)),
-            slice: state.layout.sliced.then_some(Column::Labels(&slices)),
+            group: state.layout().grouped.then_some(Column::Labels(&groups)),
+            slice: state.layout().sliced.then_some(Column::Labels(&slices)),
         };
         let rows = Vec::from_iter(cells.iter().map(|cell| cell.count));
         let sums = Vec::from_iter(cells.iter().map(|cell| [cell.sums[0], cell.sums[1]]));
         let missing = if skips { MissingRule::Drop } else { MissingRule::Error };
         let rules =
             Rules { labels: declares.then(|| labels.to_vec()), missing, ..Rules::default() };
-        Self::new(rules, false, Setup::default())?.count_aggregated(
+        Self::new(LabelSpec::new(Resolver::new(rules, false)?.into())).count_aggregated(
             runtime,
             &batch,
             &rows,
-            state.layout.weighted.then_some(&sums),
+            state.layout().weighted.then_some(&sums),
         )
     }
 }

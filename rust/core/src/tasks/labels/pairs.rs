@@ -9,89 +9,66 @@ use hashbrown::HashMap;
 use super::evaluation::question_of;
 use super::joint_view::JointView;
 use super::units::{self, Shape};
-use super::{LabelEvaluation, Ledger, View};
+use super::{LabelState, View};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::labels::Label;
 use crate::metrics::{Counts, Observed, Scorer};
 use crate::stats::{Precomputed, Question, Record, Statistic, Units};
 use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows, Sums};
-use crate::tasks::{Changed, Compared, Evaluation, Measure, ScoreOptions};
+use crate::tasks::{Measure, ScoreOptions};
 
-impl Compared for Ledger {
-    fn systems(&self) -> usize {
-        Ledger::systems(self)
+/// As [`Compared::joint_question`](crate::tasks::Compared::joint_question).
+pub fn joint_question<'a>(
+    runtime: &Runtime,
+    state: &LabelState,
+    measures: &[Measure<'a>],
+    options: &ScoreOptions,
+    stratify: bool,
+) -> Result<Option<Question<'a>>> {
+    let Some(joint) = JointView::of(runtime, state)? else { return Ok(None) };
+    let (view, mut rows) = (&joint.view, joint.rows());
+    let shape = Shape::of(view);
+    // The jackknife leaves out a row of its cell's mean weight, and a pair has other cells.
+    let has_mean_weights = shape.weighted && !shape.grouped;
+    // A pair's own view can leave out the declared classes that no row has.
+    let is_mostly_absent = shape.labels > 64 + rows.len() * state.systems();
+    if joint.drops_predictions
+        || has_mean_weights
+        || is_mostly_absent
+        || (shape.grouped && stratify)
+    {
+        return Ok(None);
     }
-
-    fn pair(&self, runtime: &Runtime, [a, b]: [usize; 2]) -> Result<Box<dyn Evaluation>> {
-        Ok(Box::new(LabelEvaluation::new(runtime, self.view(runtime, a, b)?)?))
+    let unsliced;
+    if !view.tally.slices.is_empty() {
+        unsliced = rows.part(0..rows.len())?.recoded(runtime, |key| key[0] = 0)?;
+        rows = &unsliced;
     }
-
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
-        super::changed::changed(runtime, self, pairs, options)
-    }
-
-    fn class_keys(&self) -> Vec<Label> {
-        self.parts.list().iter().flat_map(|part| self.resolver.found_keys(&part.labels)).collect()
-    }
-
-    fn joint_question<'a>(
-        &self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        stratify: bool,
-    ) -> Result<Option<Question<'a>>> {
-        let Some(joint) = JointView::of(runtime, self)? else { return Ok(None) };
-        let (view, mut rows) = (&joint.view, joint.rows());
-        let shape = Shape::of(view);
-        // The jackknife leaves out a row of its cell's mean weight, and a pair has other cells.
-        let has_mean_weights = shape.weighted && !shape.grouped;
-        // A pair's own view can leave out the declared classes that no row has.
-        let is_mostly_absent = shape.labels > 64 + rows.len() * self.systems();
-        if joint.drops_predictions
-            || has_mean_weights
-            || is_mostly_absent
-            || (shape.grouped && stratify)
-        {
-            return Ok(None);
+    let (units, order) = joint_units(runtime, rows, shape, stratify)?;
+    let of_system = |system| {
+        let (mut records, mut kinds) = own_records(rows, &order, system, shape.grouped);
+        let question = own_question(runtime, view, &mut records, measures, options)?;
+        if !shape.grouped {
+            // Making the units has put the records in the order of their kinds.
+            let mut positions = vec![0; records.len()];
+            records.iter().zip(0..).for_each(|(own, at)| positions[own.group as usize] = at);
+            kinds.iter_mut().for_each(|kind| *kind = positions[*kind as usize]);
         }
-        let unsliced;
-        if !view.tally.slices.is_empty() {
-            unsliced = rows.part(0..rows.len())?.recoded(runtime, |key| key[0] = 0)?;
-            rows = &unsliced;
-        }
-        let (units, order) = joint_units(runtime, rows, shape, stratify)?;
-        let of_system = |system| {
-            let (mut records, mut kinds) = own_records(rows, &order, system, shape.grouped);
-            let question = own_question(runtime, view, &mut records, measures, options)?;
-            if !shape.grouped {
-                // Making the units has put the records in the order of their kinds.
-                let mut positions = vec![0; records.len()];
-                records.iter().zip(0..).for_each(|(own, at)| positions[own.group as usize] = at);
-                kinds.iter_mut().for_each(|kind| *kind = positions[*kind as usize]);
-            }
-            Precomputed::of(runtime, &question, system, kinds.into())
-        };
-        let systems = Vec::from_iter(0..self.systems());
-        // Starting threads pays only for many rows.
-        let each = match rows.len() * systems.len() > 1 << 16 {
-            true => runtime.map(systems, of_system)?,
-            false => systems.into_iter().map(of_system).collect::<Result<_>>()?,
-        };
-        let mut each = Vec::from_iter(each.into_iter().map(Vec::into_iter));
-        let mut statistics = Vec::<Box<dyn Statistic>>::new();
-        for _ in measures {
-            statistics.extend(each.iter_mut().flat_map(Iterator::next).map(|s| Box::new(s) as _));
-        }
-        Ok(Some(Question { units, statistics }))
+        Precomputed::of(runtime, &question, system, kinds.into())
+    };
+    let systems = Vec::from_iter(0..state.systems());
+    // Starting threads pays only for many rows.
+    let each = match rows.len() * systems.len() > 1 << 16 {
+        true => runtime.map(systems, of_system)?,
+        false => systems.into_iter().map(of_system).collect::<Result<_>>()?,
+    };
+    let mut each = Vec::from_iter(each.into_iter().map(Vec::into_iter));
+    let mut statistics = Vec::<Box<dyn Statistic>>::new();
+    for _ in measures {
+        statistics.extend(each.iter_mut().flat_map(Iterator::next).map(|s| Box::new(s) as _));
     }
+    Ok(Some(Question { units, statistics }))
 }
 
 /// A record of `row`, in its group.

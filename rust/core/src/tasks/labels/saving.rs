@@ -2,89 +2,76 @@
 
 use std::sync::Arc;
 
-use super::{Ledger, Setup};
+use super::{LabelSpec, LabelState};
 use crate::base::parallel::Runtime;
-use crate::labels::{Label, MAX_LABELS, Rules};
+use crate::labels::{Label, MAX_LABELS, Resolver, Rules};
 use crate::store::{Content, Reader, Writer, seal, unseal};
 use crate::tally::storage::TRUTH;
 use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Tally, pairs};
 use crate::{Result, refuse};
 
-impl Ledger {
-    pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
-        let tally = self.tally(runtime)?;
-        let content = match tally.storage {
-            Storage::Joint(_) => Content::JointComparison,
-            Storage::Pairs(_) if self.setup.is_comparison => Content::Comparison,
-            Storage::Pairs(_) => Content::Matrix,
-        };
-        Ok(seal(content, |out| {
-            self.resolver().rules.write(out);
-            out.number(self.resolver().from_file);
-            write_setup(out, &self.setup);
-            write_tally(out, &tally);
-            // These come last and only if there are any, so other files keep their layout.
-            if !self.setup.system_thresholds.is_empty() {
-                out.list(&self.setup.system_thresholds, |out, (name, &at)| {
-                    out.text(name);
-                    out.float(at);
-                });
-            }
-        }))
-    }
-
-    pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
-        let (content, mut reader) = unseal(bytes)?;
-        if !matches!(content, Content::Matrix | Content::Comparison | Content::JointComparison) {
-            refuse!("the file holds a text model, not counted predictions"; "open it with load()");
+pub fn write(runtime: &Runtime, state: &LabelState) -> Result<Vec<u8>> {
+    let (tally, spec) = (state.tally(runtime)?, &state.spec);
+    let content = match tally.storage {
+        Storage::Joint(_) => Content::JointComparison,
+        Storage::Pairs(_) if state.is_comparison => Content::Comparison,
+        Storage::Pairs(_) => Content::Matrix,
+    };
+    Ok(seal(content, |out| {
+        spec.resolver.rules.write(out);
+        out.number(spec.resolver.from_file);
+        out.list(&state.names, |out, name| out.text(name));
+        out.list(spec.threshold, Writer::float);
+        out.list(spec.class_axis, |out, axis| out.signed(axis.into()));
+        out.list(&spec.order, |out, order| out.labels(order));
+        out.number(spec.gridded);
+        write_tally(out, &tally);
+        // These come last and only if there are any, so other files keep their layout.
+        if !spec.system_thresholds.is_empty() {
+            out.list(&spec.system_thresholds, |out, (name, &at)| {
+                out.text(name);
+                out.float(at);
+            });
         }
-        let input = &mut reader;
-        let mut blank = Self::new(Rules::read(input)?, input.flag()?, read_setup(input, content)?)?;
-        let Setup { systems, is_comparison, threshold, .. } = &blank.setup;
-        Reader::require(
-            blank.naming(systems.clone()).is_ok() && !threshold.is_some_and(f64::is_nan),
-        )?;
-        let tally = read_tally(runtime, input, content, blank.systems())?;
-        // A comparison has names from its first rows on, and a matrix never has.
-        Reader::require(if systems.is_empty() {
-            !is_comparison || tally.rows == 0
-        } else {
-            *is_comparison
-        })?;
-        if !input.is_empty() {
-            read_system_thresholds(input, &mut blank.setup)?;
-        }
-        reader.finish()?;
-        blank.with_tally(tally)
-    }
+    }))
 }
 
-fn write_setup(out: &mut Writer, setup: &Setup) {
-    out.list(&setup.systems, |out, name| out.text(name));
-    out.list(setup.threshold, Writer::float);
-    out.list(setup.class_axis, |out, axis| out.signed(axis.into()));
-    out.list(&setup.order, |out, order| out.labels(order));
-    out.number(setup.gridded);
-}
-
-fn read_setup(input: &mut Reader, content: Content) -> Result<Setup> {
-    Ok(Setup {
-        is_comparison: content != Content::Matrix,
-        systems: input.list(|input| input.text().map(String::from))?,
+pub fn read(runtime: &Runtime, bytes: &[u8]) -> Result<LabelState> {
+    let (content, mut reader) = unseal(bytes)?;
+    if !matches!(content, Content::Matrix | Content::Comparison | Content::JointComparison) {
+        refuse!("the file holds a text model, not counted predictions"; "open it with load()");
+    }
+    let input = &mut reader;
+    let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?;
+    let names = input.list(|input| input.text().map(String::from))?;
+    let named = LabelState::new(LabelSpec {
         threshold: input.option(Reader::float)?,
-        system_thresholds: Default::default(),
         class_axis: input.option(Reader::signed)?,
         order: input.option(Reader::labels)?.map(Arc::from),
         gridded: input.flag()?,
+        ..LabelSpec::new(resolver.into())
     })
-}
-
-fn read_system_thresholds(input: &mut Reader, setup: &mut Setup) -> Result<()> {
-    let named = input.list(|input| Ok((input.text()?.to_string(), input.float()?)))?;
-    Reader::require(!named.is_empty() && named.is_sorted_by(|x, y| x.0 < y.0))?;
-    Reader::require(setup.threshold.is_none() && !named.iter().any(|(_, at)| at.is_nan()))?;
-    setup.system_thresholds = named.into_iter().collect();
-    Reader::require(setup.check_thresholds().is_ok())
+    .naming(names);
+    Reader::require(
+        named.as_ref().is_ok_and(|blank| !blank.spec.threshold.is_some_and(f64::is_nan)),
+    )?;
+    let mut blank = named?;
+    blank.is_comparison = content != Content::Matrix;
+    let tally = read_tally(runtime, input, content, blank.systems())?;
+    // A comparison has names from its first rows on, and a matrix never has.
+    let has_names = !blank.names.is_empty();
+    Reader::require(has_names == blank.is_comparison || !has_names && tally.rows == 0)?;
+    if !input.is_empty() {
+        let named = input.list(|input| Ok((input.text()?.to_string(), input.float()?)))?;
+        Reader::require(!named.is_empty() && named.is_sorted_by(|x, y| x.0 < y.0))?;
+        Reader::require(
+            blank.spec.threshold.is_none() && !named.iter().any(|(_, at)| at.is_nan()),
+        )?;
+        blank.spec.system_thresholds = named.into_iter().collect();
+        Reader::require(blank.check_thresholds().is_ok())?;
+    }
+    reader.finish()?;
+    blank.with_tally(tally)
 }
 
 fn write_tally(out: &mut Writer, tally: &Tally) {

@@ -1,6 +1,6 @@
 //! Turns the scores in a file into labels: by a threshold, or by the largest of each row.
 
-use super::Ledger;
+use super::LabelState;
 use crate::base::error::{BadValue, Field, quoted};
 use crate::base::simd::Backend;
 use crate::column::{Column, Matrix, Scratch, printed_items};
@@ -11,19 +11,19 @@ use crate::{Result, message, refuse};
 
 /// One label for each row of a truth or of predictions. Labels pass through as they are.
 pub fn to_labels<'c>(
-    ledger: &Ledger,
+    state: &LabelState,
     origin: &Origin,
     column: Column<'c>,
     first: Option<&Label>,
     Scratch { labels, floats, .. }: &'c mut Scratch,
     simd: Backend,
 ) -> Result<Column<'c>> {
-    let (resolver, is_truth) = (ledger.resolver(), origin.field == Field::Truth);
+    let (resolver, is_truth) = (&*state.spec.resolver, origin.field == Field::Truth);
     let placed = |bad: BadValue| bad.in_field(origin.field);
     refuse_lists(&column, origin.field, Some(&origin.columns.name))?;
     let column = if let Column::List(_) = column { Column::missing(column.len()) } else { column };
     let threshold = match origin.field {
-        Field::Pred(system) => ledger.setup.threshold_of(system),
+        Field::Pred(system) => state.threshold_of(system),
         _ => None,
     };
     let width = printed_width(resolver, &column, first, simd).map_err(placed)?;
@@ -82,10 +82,10 @@ pub fn refuse_lists(column: &Column, field: Field, name: Option<&str>) -> Result
 }
 
 /// The labels that a system's scores stood for by position, if its predictions were made so.
-pub fn positional_labels(ledger: &Ledger, origin: &Origin) -> Option<Vec<Label>> {
-    let has_threshold = ledger.setup.has_threshold();
+pub fn positional_labels(state: &LabelState, origin: &Origin) -> Option<Vec<Label>> {
+    let has_threshold = state.spec.has_threshold();
     let count = if has_threshold { 2 } else { origin.matrix_width()? };
-    ledger.resolver().score_labels(count, has_threshold).ok()
+    state.spec.resolver.score_labels(count, has_threshold).ok()
 }
 
 /// A truth must be one-hot or sum to 1. A prediction of only zeros and ones must be one-hot.

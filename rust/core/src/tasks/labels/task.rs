@@ -1,11 +1,11 @@
-//! Lets arrays and files be counted into a [`Ledger`].
+//! Lets arrays and files be counted into a [`LabelState`].
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::judge::LabelJudge;
-use super::setup::longer_order;
-use super::{Counter, Ledger, diagnostics, scores};
+use super::spec::longer_order;
+use super::{Counter, LabelState, diagnostics, scores};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
@@ -22,24 +22,24 @@ pub struct Accumulator<'a> {
     is_empty: bool,
 }
 
-impl Task for Ledger {
+impl Task for LabelState {
     type Accumulator<'a> = Accumulator<'a>;
 
     fn schema(&self) -> Schema {
         Schema {
             truth: Some(Role { shape: Shape::Label, usual: &TRUTH }),
             prediction: Role { shape: Shape::Label, usual: &PRED },
-            allows_unpaired: self.resolver().rules.missing != MissingRule::Error,
+            allows_unpaired: self.spec.resolver.rules.missing != MissingRule::Error,
             sentences: false,
         }
     }
 
     fn systems(&self) -> usize {
-        Ledger::systems(self)
+        self.systems()
     }
 
     fn system_names(&self) -> &[String] {
-        &self.setup.systems
+        &self.names
     }
 
     fn judge<'a>(&'a self, runtime: &Runtime, _: Input, query: &Query) -> Box<dyn Judge + 'a> {
@@ -83,29 +83,26 @@ impl Task for Ledger {
             Input::Arrays { .. } => Vec::new(),
         };
         let counters = accumulators.into_iter().map(|each| each.counter).collect();
-        let mut ledger = self.with_counts(runtime, counters)?;
+        let mut state = self.with_tally(Counter::finish(runtime, counters, self.systems())?)?;
         // A shard may lack categories, so the longest list must hold each of the others.
         orders.sort_by_key(|order| (std::cmp::Reverse(order.len()), order.clone()));
-        if let ([first, rest @ ..], None) = (&orders[..], &self.resolver.rules.labels) {
+        if let ([first, rest @ ..], None) = (&orders[..], &self.spec.resolver.rules.labels) {
             let longer = |all: Arc<[Label]>, own: &Vec<_>| longer_order(&all, &own[..].into());
-            ledger.setup.order = Some(rest.iter().try_fold(first[..].into(), longer)?);
+            state.spec.order = Some(rest.iter().try_fold(first[..].into(), longer)?);
         }
-        Ok(ledger)
+        Ok(state)
     }
 
     fn for_columns(&self, origins: &[Origin]) -> Result<Self> {
-        let mut ledger = match self.setup.is_comparison && self.setup.systems.is_empty() {
-            true => self.naming(Origin::system_names(origins))?,
-            false => self.clone(),
-        };
+        let mut state = self.for_origins(origins)?;
         let labelled = origins.iter().filter(|origin| origin.is_evaluated());
         let mut orders = labelled.map(|origin| origin.table.order(origin.columns.indexes[0]));
-        ledger.setup.order = orders.find_map(Result::transpose).transpose()?.map(Into::into);
-        ledger.setup.check_thresholds()?;
-        if ledger.setup.has_threshold() {
-            ledger.resolver().score_labels(2, true)?;
+        state.spec.order = orders.find_map(Result::transpose).transpose()?.map(Into::into);
+        state.check_thresholds()?;
+        if state.spec.has_threshold() {
+            state.spec.resolver.score_labels(2, true)?;
         }
-        Ok(ledger)
+        Ok(state)
     }
 
     fn convert<'c>(
@@ -120,7 +117,7 @@ impl Task for Ledger {
     }
 
     fn truth_key(&self, label: &Label) -> Label {
-        self.resolver().resolve(label).key
+        self.spec.resolver.resolve(label).key
     }
 
     fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {

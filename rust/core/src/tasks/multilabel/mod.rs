@@ -13,8 +13,8 @@ pub use thresholds::Thresholds;
 use super::items::{
     HIT, ItemEvaluation, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark, sides,
 };
-use super::labels::Ledger;
-use super::state::{Block, State};
+use super::labels::LabelState;
+use super::state::{Block, SlicedState};
 use crate::base::error::{Field, Message};
 use crate::base::options::{INDICATORS, SEPARATOR, THRESHOLD};
 use crate::base::parallel::Runtime;
@@ -147,10 +147,14 @@ fn compare(truth: &[u32], pred: &[u32], marks: &mut Vec<u32>) {
 }
 
 /// The matrix of one label against its absence, whose classes are 0 and 1.
-pub fn ledger_of(runtime: &Runtime, state: &State<Multilabel>, label: &Label) -> Result<Ledger> {
+pub fn matrix_of(
+    runtime: &Runtime,
+    state: &SlicedState<Multilabel>,
+    label: &Label,
+) -> Result<LabelState> {
     state.evaluate(runtime, [0; 2])?.find("the index", label)?;
     let key = state.spec.resolver.key(label);
-    Ledger::of_one_class(runtime, state, [0, 1].map(Label::Int), true, |counts, add| {
+    LabelState::of_one_class(runtime, state, [0, 1].map(Label::Int), true, |counts, add| {
         counts.marks_of(&key).try_for_each(|(group, sums, what)| {
             let outcome = [MISSED, SPURIOUS].map(|own| what == Some(HIT) || what == Some(own));
             add(Some(group), outcome, sums)

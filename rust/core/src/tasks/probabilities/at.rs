@@ -8,18 +8,18 @@ use crate::column::{Column, Dtype, Matrix, Numbers};
 use crate::ingest::count_arrays;
 use crate::labels::{Label, Resolver, Rules};
 use crate::tally::{Batch, Sums};
-use crate::tasks::labels::Ledger;
+use crate::tasks::labels::LabelState;
 use crate::tasks::multilabel::{Multilabel, SetMatcher};
-use crate::tasks::state::State;
+use crate::tasks::state::SlicedState;
 use crate::{Result, refuse};
 
 /// With more than two classes, or sets of labels, the labels say whether a row is of the chosen one.
-pub fn ledger_at(
+pub fn matrix_at(
     runtime: &Runtime,
-    state: &State<ScoreSpec>,
+    state: &SlicedState<ScoreSpec>,
     threshold: f64,
     label: Option<&Label>,
-) -> Result<Ledger> {
+) -> Result<LabelState> {
     let whole = state.evaluate(runtime, [0, 0])?;
     whole.check_ranked()?;
     if threshold.is_nan() {
@@ -39,7 +39,7 @@ pub fn ledger_at(
     whole.check_exact(runtime, whole.contest(class).columns[0][0], threshold)?;
     let (place, declares) =
         (whole.contest(class).columns[0][0], state.spec.resolver.rules.labels.is_some());
-    Ledger::of_one_class(
+    LabelState::of_one_class(
         runtime,
         state,
         [labels[0].clone(), labels[1].clone()],
@@ -59,9 +59,9 @@ pub fn ledger_at(
 /// The labels whose scores are at least their thresholds, against the true ones.
 pub fn label_sets_at(
     runtime: &Runtime,
-    state: &State<ScoreSpec>,
+    state: &SlicedState<ScoreSpec>,
     thresholds: &[(Label, f64)],
-) -> Result<State<Multilabel>> {
+) -> Result<SlicedState<Multilabel>> {
     let whole = state.evaluate(runtime, [0, 0])?;
     whole.check_ranked()?;
     let (labels, mut cuts) = (whole.labels(), vec![f64::NAN; whole.columns()]);
@@ -79,8 +79,8 @@ pub fn label_sets_at(
     let Resolver { rules, from_file, .. } = &*state.spec.resolver;
     // The labels were renamed when they were counted.
     let resolver = Resolver::new(Rules { label_map: Vec::new(), ..rules.clone() }, *from_file)?;
-    let blank = State::new(Multilabel::new(resolver.into(), SetMatcher::default()));
-    let (names, layout, mut all) = (state.group_names(), state.layout, blank.clone());
+    let blank = SlicedState::new(Multilabel::new(resolver.into(), SetMatcher::default()));
+    let (names, layout, mut all) = (state.group_names(), state.layout(), blank.clone());
     for (slice, total, counts) in state.slices(runtime)? {
         let rows = counts.rows_like(runtime, &whole.counts.columns)?;
         // Each distinct row becomes one or two, and one more stands for those that were skipped for

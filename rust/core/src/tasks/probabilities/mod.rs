@@ -33,7 +33,7 @@ mod true_sets;
 mod units;
 mod validate;
 
-pub use at::{label_sets_at, ledger_at};
+pub use at::{label_sets_at, matrix_at};
 pub use confidence::orient;
 pub use curves::CurveKind;
 pub use evaluation::ScoreEvaluation;

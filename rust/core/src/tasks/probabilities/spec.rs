@@ -17,7 +17,7 @@ use crate::store::{Content, Reader, Writer};
 use crate::tally::Sums;
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
-use crate::tasks::state::{Block, Layout, Spec, State};
+use crate::tasks::state::{Block, Layout, SlicedState, Spec};
 use crate::tasks::{Changed, ScoreOptions};
 use crate::{Result, message, refuse};
 
@@ -127,7 +127,7 @@ impl Spec for ScoreSpec {
         check_forms(&Vec::from_iter(readers), counters.iter().map(|own| own.columns()).max())
     }
 
-    fn check(_: &Runtime, state: &State<Self>, system: usize, origin: &Origin) -> Result<()> {
+    fn check(_: &Runtime, state: &SlicedState<Self>, system: usize, origin: &Origin) -> Result<()> {
         let is_sure = |own: &ScoreCounts| {
             own.columns.is_single() && own.all_scores(system, |x| (0.5..=1.0).contains(x))
         };

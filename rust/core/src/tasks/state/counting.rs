@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::groups::{GroupNames, group_number};
-use super::{Layout, Slices, Spec, State};
+use super::{KeyCoder, Layout, PerSlice, SlicedState, Spec};
 use crate::Result;
 use crate::base::error::{BadValue, Field, Message};
 use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Encoder, Scratch};
+use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Judge, Origin, Query, Schema, Task};
-use crate::labels::{Dictionary, Label};
+use crate::labels::Label;
 use crate::tally::{Batch, Sums, Tally};
 
 /// A block's values stay in the first-level cache.
@@ -63,31 +63,15 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Gives the values of a group or slice column their codes.
-struct Coder {
-    encoder: Encoder,
-    known: Dictionary,
-    codes: Vec<u32>,
-}
-
-impl Coder {
-    fn code(&mut self, column: &Column, rows: &Range<usize>, field: Field) -> Result<()> {
-        self.codes.resize(rows.len(), 0);
-        self.encoder.make_room(&mut self.known, rows.len())?;
-        let coded = self.encoder.encode(column, rows.start, &mut self.known, &mut self.codes);
-        coded.map_err(|bad| bad.in_field(field))
-    }
-}
-
 pub struct Accumulator<'a, S: Spec> {
     runtime: &'a Runtime<'a>,
     counter: S::Counter,
     layout: Layout,
     weights: Vec<f64>,
-    groups: Coder,
+    groups: KeyCoder,
     /// The number of each group code, and of each row of the block.
     numbers: [Vec<u64>; 2],
-    slices: Coder,
+    slices: KeyCoder,
     slice_rows: Vec<u64>,
 }
 
@@ -104,15 +88,16 @@ impl<S: Spec> Accumulator<'_, S> {
         self.layout = Layout { weighted, grouped, sliced, ..self.layout };
         batch.read_weights(rows.clone(), &mut self.weights, self.runtime.simd)?;
         let [by_code, by_row] = &mut self.numbers;
-        if let Some(column) = &batch.group {
-            self.groups.code(column, &rows, Field::Group)?;
-            by_code.extend(self.groups.known.labels()[by_code.len()..].iter().map(group_number));
+        if grouped {
+            self.groups.code(batch, &rows)?;
+            by_code
+                .extend(self.groups.dictionary.labels()[by_code.len()..].iter().map(group_number));
             by_row.clear();
             by_row.extend(self.groups.codes.iter().map(|&code| by_code[code as usize]));
         }
-        if let Some(column) = &batch.slice {
-            self.slices.code(column, &rows, Field::Slice(0))?;
-            self.slice_rows.resize(self.slices.known.labels().len(), 0);
+        if sliced {
+            self.slices.code(batch, &rows)?;
+            self.slice_rows.resize(self.slices.dictionary.labels().len(), 0);
             for (offset, &code) in self.slices.codes.iter().enumerate() {
                 self.slice_rows[code as usize] += frequencies.map_or(1, |all| all[offset]);
             }
@@ -130,7 +115,7 @@ impl<S: Spec> Accumulator<'_, S> {
     }
 }
 
-impl<S: Spec> Task for State<S> {
+impl<S: Spec> Task for SlicedState<S> {
     type Accumulator<'a> = Accumulator<'a, S>;
 
     fn schema(&self) -> Schema {
@@ -138,7 +123,7 @@ impl<S: Spec> Task for State<S> {
     }
 
     fn systems(&self) -> usize {
-        self.layout.systems
+        self.systems()
     }
 
     fn system_names(&self) -> &[String] {
@@ -151,15 +136,15 @@ impl<S: Spec> Task for State<S> {
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a, S> {
         let from_file = matches!(input, Input::Files { .. });
-        let coder = |known| Coder { encoder: Encoder::new(runtime.simd), known, codes: Vec::new() };
+        let [slices, groups] = KeyCoder::of_slices_and_groups(from_file, runtime.simd);
         Accumulator {
             runtime,
             counter: self.spec.counter(runtime, input, self.systems()),
             layout: Layout { systems: self.systems(), ..Layout::default() },
             weights: Vec::new(),
-            groups: coder(Dictionary::of_groups(from_file)),
+            groups,
             numbers: Default::default(),
-            slices: coder(Dictionary::of_slices(from_file)),
+            slices,
             slice_rows: Vec::new(),
         }
     }
@@ -184,28 +169,25 @@ impl<S: Spec> Task for State<S> {
         accumulators.retain(|each| each.layout.rows > 0);
         Tally::checked_rows(accumulators.iter().map(|each| each.layout.rows))?;
         self.spec.check_counters(&Vec::from_iter(accumulators.iter().map(|each| &each.counter)))?;
-        let layout = accumulators.first().map_or(self.layout, |first| first.layout);
+        let layout = accumulators.first().map_or(self.layout(), |first| first.layout);
         let known = accumulators
             .iter_mut()
-            .flat_map(|each| std::mem::take(&mut each.groups.known).into_labels());
+            .flat_map(|each| std::mem::take(&mut each.groups.dictionary).into_labels());
         let names = GroupNames::of(known);
         let slices = runtime.map(accumulators, |each| {
             let (values, rows) = match layout.sliced {
-                true => (each.slices.known.into_labels(), each.slice_rows),
+                true => (each.slices.dictionary.into_labels(), each.slice_rows),
                 false => (vec![Label::Missing], vec![each.layout.rows]),
             };
             let counts = self.spec.finish(runtime, each.counter)?.into_iter().zip(values).zip(rows);
             let used = counts.filter(|(_, rows)| *rows > 0);
             Ok(Vec::from_iter(used.map(|((counts, value), rows)| (value, rows, counts.into()))))
         })?;
-        Ok(self.holding(layout, Slices::of(runtime, slices.concat(), names)?))
+        Ok(self.holding(PerSlice::collect(runtime, layout, slices.concat(), names)?))
     }
 
     fn for_columns(&self, origins: &[Origin]) -> Result<Self> {
-        match self.is_comparison && self.names.is_empty() {
-            true => self.naming(Origin::system_names(origins)),
-            false => Ok(self.clone()),
-        }
+        self.for_origins(origins)
     }
 
     fn convert<'c>(

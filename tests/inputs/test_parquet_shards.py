@@ -1,4 +1,4 @@
-"""Small Parquet shards after the first are decoded natively, and must read as through pyarrow."""
+"""Parquet shards of every type and writer, sound and damaged."""
 
 import datetime
 import decimal
@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import hitmiss as hm
-from hitmiss._inputs.sources import parquet
 
 PLAIN = {
     "text": pa.array(["a", "é", None, "a long label, which a view cannot hold"]),
@@ -31,19 +30,6 @@ OTHER = {
 }
 
 
-@pytest.fixture
-def opened(monkeypatch):
-    """The names of the files that pyarrow has opened."""
-    names, start = set(), parquet.Parquet.__init__
-
-    def record(self, name, path):
-        names.add(name)
-        start(self, name, path)
-
-    monkeypatch.setattr(parquet.Parquet, "__init__", record)
-    return names
-
-
 def twice(folder, write):
     paths = [folder / "a.parquet", folder / "b.parquet"]
     for path in paths:
@@ -59,13 +45,11 @@ def assert_read_alike(paths, **options):
 @pytest.mark.filterwarnings("ignore::hitmiss.HitmissWarning")
 @pytest.mark.parametrize("compression", ["none", "snappy", "zstd", "gzip"])
 @pytest.mark.parametrize("kind", PLAIN | OTHER)
-def test_every_type_reads_as_through_pyarrow(tmp_path, opened, kind, compression):
+def test_shards_of_every_type_add_up(tmp_path, kind, compression):
     values = (PLAIN | OTHER)[kind]
     table = pa.table({"pred": values[::-1], "scores": [[0.5]] * 4, "label": values})
     paths = twice(tmp_path, lambda p: pq.write_table(table, p, 3, compression=compression))
     options = {"true": "label", "pred": "pred", "missing": "drop"}
-    hm.ConfusionMatrix.from_files(paths, **options)
-    assert len(opened) == (1 if kind in PLAIN and compression != "gzip" else 2)
     assert_read_alike(paths, **options)
 
 
@@ -78,11 +62,9 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-def test_usual_writers_need_pyarrow_for_the_first_shard_only(tmp_path, opened, writer):
+def test_usual_writers(tmp_path, writer):
     cm = hm.ConfusionMatrix.from_files(twice(tmp_path, WRITERS[writer]))
     assert cm.cells() == {("a", "a"): 2, ("b", "b"): 2, ("b", "a"): 2}
-    # Only pyarrow tells the order of a shard's categories.
-    assert len(opened) == 1 + (writer == "polars enums")
 
 
 def test_a_named_range_index_stays_a_column(tmp_path):
@@ -106,7 +88,10 @@ def test_joined_files_are_refused(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::hitmiss.HitmissWarning")
 @pytest.mark.parametrize("compression", ["none", "snappy"])
-def test_damage_gives_an_error_or_the_same_counts(tmp_path, capfd, compression):
+def test_damage_gives_an_error_or_the_same_counts(tmp_path, capfd, monkeypatch, compression):
+    # As for a large file, whose footer is asked about its chunks.
+    monkeypatch.setattr("hitmiss._inputs.sources.parquet._FEW_ROWS", 0)
+    monkeypatch.setattr("hitmiss._inputs.sources.parquet._SEARCHED_BYTES", 64)
     table = pa.table({name: values * 20 for name, values in FRAME.items()})
     settings = {"compression": compression, "write_page_checksum": True}
     paths = twice(tmp_path, lambda path: pq.write_table(table, path, **settings))

@@ -1,0 +1,185 @@
+//! What the state of labels can do beyond that of any task.
+
+use std::sync::Arc;
+
+use hitmiss_core::column::Numbers;
+use hitmiss_core::labels::Dictionary;
+use hitmiss_core::tally::Tally;
+use hitmiss_core::tasks::labels::{LabelEvaluation, LabelSpec, LabelState};
+use hitmiss_core::tasks::state::Counts;
+use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::evaluation::TaskView;
+use crate::labels::{option_labels, to_tuple};
+use crate::rules::{PyRules, describe_rules};
+use crate::runtime::{backend, run, to_python};
+use crate::source::{Extras, Sources};
+use crate::state::{Bindings, NewState, PyState};
+use crate::view::PyView;
+use crate::{Object, arrays};
+
+#[pyfunction]
+pub fn labels_state(
+    rules: &PyRules,
+    threshold: Option<f64>,
+    system_thresholds: Vec<(String, f64)>,
+    class_axis: Option<i64>,
+) -> NewState {
+    let mut spec = LabelSpec::new(rules.0.clone());
+    (spec.threshold, spec.class_axis) = (threshold, class_axis);
+    spec.system_thresholds.extend(system_thresholds);
+    NewState::of(LabelState::new(spec))
+}
+
+impl Bindings for LabelSpec {
+    type Evaluation = LabelEvaluation;
+
+    fn view(py: Python, evaluation: Arc<LabelEvaluation>) -> PyResult<Py<PyAny>> {
+        TaskView::extended(py, evaluation.clone(), PyView(evaluation)).map(Py::into_any)
+    }
+
+    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
+        describe_rules(&self.resolver.rules, options)
+    }
+}
+
+#[pyclass(frozen, extends = PyState, name = "LabelState", module = "hitmiss._native")]
+pub struct PyLabelState(pub Arc<LabelState>);
+
+#[pymethods]
+impl PyLabelState {
+    /// A state with these options that holds only the given rows.
+    #[pyo3(signature = (truth, preds, extras, order=None, gridded=false))]
+    fn count<'py>(
+        &self,
+        truth: Object<'py>,
+        preds: Vec<Object<'py>>,
+        extras: Extras<'py>,
+        order: Option<Object<'py>>,
+        gridded: bool,
+    ) -> PyResult<NewState> {
+        let py = truth.py();
+        let sources = Sources::new(Some(&truth), &preds, extras)?;
+        let batch = sources.batch();
+        let mut counted = run(py, |runtime| Tally::count(&self.0, runtime, &batch))?;
+        counted.spec.order =
+            order.map(|o| option_labels("y_true", &o)).transpose()?.map(Into::into);
+        counted.spec.gridded = gridded;
+        Ok(NewState::of(counted))
+    }
+
+    /// Fails unless each true label is one of the classes that a system has scores for.
+    fn check_columns(&self, classes: Object) -> PyResult<()> {
+        let classes = option_labels("y_pred", &classes)?;
+        hitmiss_core::tasks::labels::check_columns(&self.0, &classes).map_err(to_python)
+    }
+
+    /// This state and a short batch of arrays or tensors, or `None` if it must be counted now.
+    fn deferring(
+        &self,
+        truth: &Object,
+        pred: &Object,
+        groups: Option<&Object>,
+    ) -> Option<NewState> {
+        let (truth, pred) = (plain_array(truth)?, plain_array(pred)?);
+        let groups = groups.map_or(Some(None), |given| plain_array(given).map(Some))?;
+        let width = match *pred.shape() {
+            [_] => None,
+            [rows, width] if truth.shape() == [rows] => Some(width),
+            _ => return None,
+        };
+        fn row<'a>(array: &'a arrays::Array) -> Option<Numbers<'a>> {
+            arrays::numbers(array).ok().filter(|_| array.ndim() == 1)
+        }
+        let groups = groups.as_ref().map_or(Some(None), |given| row(given).map(Some))?;
+        let pred = (&arrays::numbers(&pred).ok()?, width);
+        self.0.try_deferring(&row(&truth)?, pred, groups.as_ref(), backend()).map(NewState::of)
+    }
+
+    /// As `count`, where each given row stands for many. `sums` has two numbers for each.
+    #[pyo3(signature = (truth, preds, rows, sums=None, group=None, slice=None))]
+    fn count_aggregated<'py>(
+        &self,
+        truth: Object<'py>,
+        preds: Vec<Object<'py>>,
+        rows: PyReadonlyArray1<u64>,
+        sums: Option<PyReadonlyArray1<f64>>,
+        group: Option<Object<'py>>,
+        slice: Option<Object<'py>>,
+    ) -> PyResult<NewState> {
+        let sources = Sources::new(
+            Some(&truth),
+            &preds,
+            Extras { groups: group, slices: slice, ..Extras::default() },
+        )?;
+        let (batch, rows) = (sources.batch(), rows.as_slice()?);
+        let sums =
+            sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);
+        run(truth.py(), |runtime| self.0.count_aggregated(runtime, &batch, rows, sums))
+            .map(NewState::of)
+    }
+
+    /// A state with these options that holds the given cells, whose labels are positions.
+    fn count_cells(
+        &self,
+        labels: Object,
+        truths: PyReadonlyArray1<u32>,
+        preds: PyReadonlyArray1<u32>,
+        counts: PyReadonlyArray1<u64>,
+    ) -> PyResult<NewState> {
+        let mut known = Dictionary::of_classes(false);
+        let given = option_labels("counts", &labels)?;
+        let codes = given
+            .iter()
+            .map(|label| known.code(label).map_err(|problem| to_python(problem.into())));
+        let codes = codes.collect::<PyResult<Vec<_>>>()?;
+        let places = truths.as_slice()?.iter().zip(preds.as_slice()?);
+        let places = places.map(|(&truth, &pred)| [codes[truth as usize], codes[pred as usize]]);
+        let cells: Vec<_> = places.zip(counts.as_slice()?.iter().copied()).collect();
+        let tally =
+            run(labels.py(), |runtime| Tally::from_counts(runtime, known.into_labels(), &cells))?;
+        self.0.with_tally(tally).map(NewState::of).map_err(to_python)
+    }
+
+    /// The label that each of `count` scores stands for.
+    fn score_labels<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Bound<'py, PyTuple>> {
+        let labels = self.0.spec.resolver.score_labels(count, self.0.spec.has_threshold());
+        to_tuple(py, &labels.map_err(to_python)?)
+    }
+
+    /// The threshold of each system in order, or an empty list.
+    fn thresholds(&self) -> PyResult<Vec<f64>> {
+        self.0.check_thresholds().map_err(to_python)?;
+        Ok((0..self.0.systems()).filter_map(|system| self.0.threshold_of(system)).collect())
+    }
+
+    /// At least how many distinct labels the rows have.
+    #[getter]
+    fn least_labels(&self) -> usize {
+        self.0.parts().iter().map(|part| part.labels.len()).max().unwrap_or(0)
+    }
+
+    #[getter]
+    fn class_axis(&self) -> Option<i64> {
+        self.0.spec.class_axis
+    }
+
+    #[getter]
+    fn gridded(&self) -> bool {
+        self.0.spec.gridded
+    }
+}
+
+/// A numpy array as it is, or the one that a PyTorch tensor in main memory shows itself as.
+fn plain_array<'py>(given: &Object<'py>) -> Option<arrays::Array<'py>> {
+    if let Ok(array) = given.cast_exact::<PyUntypedArray>() {
+        return Some(array.clone());
+    }
+    let py = given.py();
+    let is_tracked = given.getattr_opt(intern!(py, "requires_grad")).ok()??.is_truthy().ok()?;
+    let tensor = if is_tracked { &given.call_method0(intern!(py, "detach")).ok()? } else { given };
+    tensor.call_method0(intern!(py, "numpy")).ok()?.cast_into_exact().ok()
+}

@@ -1,0 +1,74 @@
+//! The rules that make labels classes, which four of the tasks take.
+
+use std::sync::Arc;
+
+use hitmiss_core::base::options;
+use hitmiss_core::labels::{Resolver, Rules, UnknownRule};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::Object;
+use crate::labels::{
+    describe_missing, missing_rule, option_label, option_labels, to_object, to_tuple,
+};
+use crate::runtime::{choose, to_python};
+
+const UNKNOWN: [(&str, UnknownRule); 2] =
+    [("auto", UnknownRule::Auto), ("wrong", UnknownRule::Wrong)];
+
+#[pyclass(frozen, name = "Rules", module = "hitmiss._native")]
+pub struct PyRules(pub Arc<Resolver>);
+
+#[pymethods]
+impl PyRules {
+    #[new]
+    fn new(
+        labels: Option<Object>,
+        label_map: Vec<(Object, Object)>,
+        fold_case: bool,
+        ignore_true: Object,
+        missing: &str,
+        unknown: &str,
+        from_file: bool,
+    ) -> PyResult<Self> {
+        let renamed = |label| option_label(options::LABEL_MAP, label);
+        let label_map = label_map.iter().map(|(old, new)| Ok((renamed(old)?, renamed(new)?)));
+        let mut rules = Rules {
+            labels: labels.map(|labels| option_labels(options::LABELS, &labels)).transpose()?,
+            label_map: label_map.collect::<PyResult<_>>()?,
+            fold_case,
+            ignore_true: option_labels(options::IGNORE_TRUE, &ignore_true)?,
+            missing: missing_rule(missing)?,
+            unknown: choose(options::UNKNOWN, unknown, &UNKNOWN)?,
+        };
+        rules.label_map.sort();
+        rules.ignore_true.sort();
+        Ok(Self(Resolver::new(rules, from_file).map_err(to_python)?.into()))
+    }
+}
+
+/// Adds the rules that differ from the defaults, by the constructor's names.
+pub fn describe_rules(rules: &Rules, changed: &Bound<PyDict>) -> PyResult<()> {
+    let py = changed.py();
+    if let Some(labels) = &rules.labels {
+        changed.set_item("labels", to_tuple(py, labels)?)?;
+    }
+    if !rules.label_map.is_empty() {
+        let renamed = PyDict::new(py);
+        for (old, new) in &rules.label_map {
+            renamed.set_item(to_object(py, old)?, to_object(py, new)?)?;
+        }
+        changed.set_item("label_map", renamed)?;
+    }
+    if rules.fold_case {
+        changed.set_item("fold_case", true)?;
+    }
+    if !rules.ignore_true.is_empty() {
+        changed.set_item("ignore_true", to_tuple(py, &rules.ignore_true)?)?;
+    }
+    describe_missing(rules.missing, changed)?;
+    if rules.unknown != UnknownRule::default() {
+        changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
+    }
+    Ok(())
+}

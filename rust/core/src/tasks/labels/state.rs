@@ -1,0 +1,186 @@
+//! Makes a [`Tally`] the counts of a [`State`].
+
+use std::sync::Arc;
+
+use super::joint_view::are_equal;
+use super::{Counter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
+use crate::base::parallel::Runtime;
+use crate::ingest::{self, Task};
+use crate::labels::{Label, MAX_LABELS};
+use crate::stats::Question;
+use crate::tally::coded::ascending;
+use crate::tally::{Batch, Entry, JointRow, Sums, Tally};
+use crate::tasks::state::{Counts, State};
+use crate::tasks::{Changed, Measure, ScoreOptions};
+use crate::{Error, Result};
+
+/// The state of a confusion matrix, or of a comparison of labels.
+pub type LabelState = State<Tally>;
+
+impl LabelState {
+    /// The threshold of the system at this position.
+    pub fn threshold_of(&self, system: usize) -> Option<f64> {
+        let by_name = || self.spec.system_thresholds.get(self.names.get(system)?).copied();
+        self.spec.threshold.or_else(by_name)
+    }
+
+    pub fn check_thresholds(&self) -> Result<()> {
+        self.spec.check_thresholds(self.is_comparison, &self.names)
+    }
+
+    pub(super) fn adds_to_tables(&self) -> bool {
+        self.spec.adds_to_tables || self.parts().iter().any(|part| part.storage.joint().is_none())
+    }
+
+    /// A state with these options that holds only `tally`, if the rules allow its labels.
+    pub fn with_tally(&self, tally: Tally) -> Result<Self> {
+        let mut validator = self.spec.validator();
+        validator.check_tally(&tally)?;
+        let mut state = self.holding(tally);
+        state.spec.example = validator.example;
+        Ok(state)
+    }
+
+    /// Everything counted.
+    pub fn tally(&self, runtime: &Runtime) -> Result<Arc<Tally>> {
+        Ok(self.total(runtime)?.unwrap_or_else(|| Tally::empty(self.systems()).into()))
+    }
+
+    /// The rows as systems `a` and `b` predicted them. For one matrix both are 0.
+    pub fn view(&self, runtime: &Runtime, a: usize, b: usize) -> Result<View> {
+        let tally = self.tally(runtime)?;
+        let cells = tally.table(runtime, a, b)?;
+        View::new(runtime, self.spec.resolver.clone(), &*self.spec.legend_of(&tally)?, tally, cells)
+    }
+}
+
+impl Counts for Tally {
+    const NAME: &str = "labels";
+    type Spec = LabelSpec;
+    type Evaluation = LabelEvaluation;
+
+    fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    fn count(state: &LabelState, runtime: &Runtime, batch: &Batch) -> Result<LabelState> {
+        batch.check_shape(true, state.systems())?;
+        let outcome = match ascending::count(runtime, batch)? {
+            Some(tally) => state.with_tally(tally),
+            None => state.finish(runtime, ingest::accumulate(runtime, state, batch)?),
+        };
+        if let Err(Error::Input(_)) = outcome {
+            // A grid cannot tell in which row a refused label stood, so one pass without it does.
+            let mut careful = Counter::expecting(state, runtime, batch.len(), false);
+            for rows in ingest::row_ranges(batch) {
+                runtime.check()?;
+                careful.count_rows(batch, rows)?;
+            }
+        }
+        outcome
+    }
+
+    fn merged_spec(
+        runtime: &Runtime,
+        sides: [&LabelState; 2],
+        names: &[String],
+    ) -> Result<LabelSpec> {
+        let spec = LabelSpec::of_sum(runtime, sides)?;
+        spec.check_thresholds(sides[0].is_comparison, names).map(|()| spec)
+    }
+
+    fn spec_for(state: &LabelState, names: &[String]) -> Result<LabelSpec> {
+        state.spec.check_thresholds(true, names)?;
+        Ok(LabelSpec { adds_to_tables: state.adds_to_tables(), ..state.spec.clone() })
+    }
+
+    fn spec_of(state: &LabelState, system: usize) -> LabelSpec {
+        let (threshold, system_thresholds) = (state.threshold_of(system), Default::default());
+        LabelSpec { threshold, system_thresholds, ..state.spec.clone() }
+    }
+
+    fn may_overflow(parts: &[Arc<Self>]) -> bool {
+        parts.iter().map(|part| part.labels.len().max(part.slices.len())).sum::<usize>()
+            > MAX_LABELS
+    }
+
+    fn finished(self: Arc<Self>, runtime: &Runtime) -> Result<Arc<Self>> {
+        self.with_one_spelling(runtime)
+    }
+
+    fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
+        match *systems {
+            [system] => self.system(runtime, system),
+            _ => self.reordered(runtime, systems),
+        }
+    }
+
+    fn split(
+        &self,
+        runtime: &Runtime,
+        spec: &LabelSpec,
+    ) -> Result<(LabelSpec, Vec<(Label, Self)>)> {
+        let each = (0..).zip(&*self.slices).map(|(code, value)| {
+            runtime.check()?;
+            Ok((value.clone(), self.slice(runtime, code)?))
+        });
+        let spec = LabelSpec { legend: Some(spec.legend_of(self)?), ..spec.clone() };
+        Ok((spec, each.collect::<Result<_>>()?))
+    }
+
+    fn looks_added_up(&self, _: &Runtime) -> Result<bool> {
+        Ok(match self.storage.joint() {
+            _ if !self.groups.is_empty() => false,
+            Some(rows) => Sums::look_added_up(rows.iter().map(JointRow::weights)),
+            None => self
+                .storage
+                .tables()
+                .iter()
+                .any(|cells| Sums::look_added_up(cells.iter().map(Entry::sums))),
+        })
+    }
+
+    fn evaluate(
+        state: &LabelState,
+        runtime: &Runtime,
+        [a, b]: [usize; 2],
+    ) -> Result<LabelEvaluation> {
+        LabelEvaluation::new(runtime, state.view(runtime, a, b)?)
+    }
+
+    fn equals(runtime: &Runtime, sides: [&LabelState; 2]) -> Result<bool> {
+        are_equal(runtime, sides)
+    }
+
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        spec: &LabelSpec,
+        pairs: &[[usize; 2]],
+        options: &ScoreOptions,
+    ) -> Result<Vec<Changed>> {
+        changed::changed(runtime, self, spec, pairs, options)
+    }
+
+    fn class_keys(&self, spec: &LabelSpec) -> Vec<Label> {
+        spec.resolver.found_keys(&self.labels).into_iter().collect()
+    }
+
+    fn joint_question<'a>(
+        state: &LabelState,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        stratify: bool,
+    ) -> Result<Option<Question<'a>>> {
+        pairs::joint_question(runtime, state, measures, options, stratify)
+    }
+
+    fn to_bytes(state: &LabelState, runtime: &Runtime) -> Result<Vec<u8>> {
+        saving::write(runtime, state)
+    }
+
+    fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<LabelState> {
+        saving::read(runtime, bytes)
+    }
+}

@@ -1,0 +1,43 @@
+//! Gives the values of a group or slice column their codes.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::base::error::Field;
+use crate::base::simd::Backend;
+use crate::column::Encoder;
+use crate::labels::Dictionary;
+use crate::tally::Batch;
+
+pub struct KeyCoder {
+    field: Field,
+    encoder: Encoder,
+    /// The values, from code 0 up, in order of arrival.
+    pub dictionary: Dictionary,
+    /// Those of the last block. Empty if the rows have no such column.
+    pub codes: Vec<u32>,
+}
+
+impl KeyCoder {
+    pub fn of_slices_and_groups(from_file: bool, simd: Backend) -> [Self; 2] {
+        let coder = |field, dictionary| Self {
+            field,
+            encoder: Encoder::new(simd),
+            dictionary,
+            codes: Vec::new(),
+        };
+        [
+            coder(Field::Slice(0), Dictionary::of_slices(from_file)),
+            coder(Field::Group, Dictionary::of_groups(from_file)),
+        ]
+    }
+
+    pub fn code(&mut self, batch: &Batch, rows: &Range<usize>) -> Result<()> {
+        let column = if self.field == Field::Group { &batch.group } else { &batch.slice };
+        let Some(column) = column else { return Ok(()) };
+        self.codes.resize(rows.len(), 0);
+        self.encoder.make_room(&mut self.dictionary, rows.len())?;
+        let coded = self.encoder.encode(column, rows.start, &mut self.dictionary, &mut self.codes);
+        coded.map_err(|bad| bad.in_field(self.field))
+    }
+}

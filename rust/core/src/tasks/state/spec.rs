@@ -1,0 +1,163 @@
+//! What a task supplies in order to count one slice.
+
+use std::sync::Arc;
+
+use super::{Block, SlicedState};
+use crate::Result;
+use crate::base::error::BadValue;
+use crate::base::parallel::Runtime;
+use crate::column::{Column, Scratch};
+use crate::ingest::{Input, Judge, Origin, Query, Schema};
+use crate::labels::Label;
+use crate::store::{Content, Reader, Writer};
+use crate::tally::{Part, Sums};
+use crate::tasks::{Changed, Evaluation, ScoreOptions, Sizes, is_close};
+
+/// The options of a task whose counts are kept [`PerSlice`](super::PerSlice), and how it counts and scores under
+/// them. The default is no option given.
+pub trait Spec: Clone + Default + Send + Sync + 'static {
+    /// The value of `task=`.
+    const NAME: &str;
+    const CONTENT: Content;
+
+    /// What all systems made of the rows of one slice.
+    type Counts: Part + Clone + Send + Sync;
+    /// What one thread has counted so far, in all slices.
+    type Counter: Send;
+    type Evaluation: Evaluation + PartialEq;
+
+    fn schema(&self) -> Schema;
+
+    /// The name of an option on which the two disagree.
+    fn difference(&self, other: &Self) -> Option<&'static str>;
+
+    fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Self::Counter;
+
+    fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()>;
+
+    /// As [`Task::judge`](crate::ingest::Task::judge), where the batches have so many `systems`.
+    fn judge(
+        &self,
+        runtime: &Runtime,
+        input: Input,
+        systems: usize,
+        query: &Query,
+    ) -> Box<dyn Judge + '_>;
+
+    /// Fails for what only all the rows of one call together can show.
+    fn check_counters(&self, _counters: &[&Self::Counter]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The counts of each slice, by its code in the blocks.
+    fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<Self::Counts>>;
+
+    /// The counts that these systems would have got alone, in this order.
+    fn select(runtime: &Runtime, counts: &Self::Counts, systems: &[usize]) -> Result<Self::Counts>;
+
+    /// `counts` is `None` if there are no rows. For the scores of one system, `pair` has it twice.
+    fn evaluate(
+        &self,
+        runtime: &Runtime,
+        counts: Option<Arc<Self::Counts>>,
+        layout: Layout,
+        pair: [usize; 2],
+    ) -> Result<Self::Evaluation>;
+
+    /// As [`Counts::changed`](super::Counts::changed).
+    fn changed(
+        &self,
+        runtime: &Runtime,
+        counts: &Self::Counts,
+        pairs: &[[usize; 2]],
+        options: &ScoreOptions,
+    ) -> Result<Vec<Changed>>;
+
+    /// As [`Counts::class_keys`](super::Counts::class_keys).
+    fn class_keys(&self, _counts: &Self::Counts) -> Vec<Label> {
+        Vec::new()
+    }
+
+    /// As [`Task::check`](crate::ingest::Task::check), for the system that `origin` holds.
+    fn check(
+        _: &Runtime,
+        _state: &SlicedState<Self>,
+        _system: usize,
+        _origin: &Origin,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`Task::orient`](crate::ingest::Task::orient).
+    fn orient(&self, _: &Runtime, _predicted: &Column, _: &mut [f64]) -> Result<(), BadValue> {
+        Ok(())
+    }
+
+    /// The sums of each distinct outcome in a slice. `None` if outcomes are continuous, so that
+    /// rows would be distinct in any case.
+    fn cells(runtime: &Runtime, counts: &Self::Counts) -> Result<Option<Vec<Sums>>>;
+
+    /// The options for each slice of `whole`, with whatever must be decided alike in all of them.
+    /// [`Self::difference`] must pass over what this adds.
+    fn for_slices(&self, runtime: &Runtime, whole: &Self::Counts) -> Result<Self>;
+
+    fn write(&self, out: &mut Writer);
+
+    fn read(input: &mut Reader) -> Result<Self>;
+
+    fn write_counts(runtime: &Runtime, counts: &Self::Counts, out: &mut Writer) -> Result<()>;
+
+    /// Checks that the counts are sound, and that they fit `layout`.
+    fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<Self::Counts>;
+
+    /// As [`Task::convert`](crate::ingest::Task::convert).
+    fn convert<'c>(
+        &self,
+        runtime: &Runtime,
+        origin: &Origin,
+        column: Column<'c>,
+        first: Option<&Label>,
+        scratch: &'c mut Scratch,
+    ) -> Result<Column<'c>>;
+
+    /// As [`Task::within_cells`](crate::ingest::Task::within_cells).
+    fn within_cells(&self) -> Option<u8> {
+        None
+    }
+
+    /// As [`Task::truth_key`](crate::ingest::Task::truth_key).
+    fn truth_key(&self, label: &Label) -> Label {
+        label.key()
+    }
+}
+
+/// What some counts were made from.
+#[derive(Clone, Copy, Default)]
+pub struct Layout {
+    pub systems: usize,
+    /// Skipped ones included.
+    pub rows: u64,
+    pub weighted: bool,
+    pub grouped: bool,
+    pub sliced: bool,
+}
+
+impl Layout {
+    /// Whether some of these rows could have added up to `sums`. Without weights each weighs 1.
+    pub fn allows(self, sums: Sums) -> bool {
+        let counts_rows = |sum: f64| is_close(sum, sums.rows as f64);
+        sums.are_possible()
+            && (self.weighted || counts_rows(sums.mass) && counts_rows(sums.squares))
+    }
+
+    /// The sizes of an evaluation that counts `rows` of these rows, in so many cells.
+    pub fn sizes(self, rows: u64, cells: usize) -> Sizes {
+        Sizes {
+            rows,
+            skipped: self.rows - rows,
+            cells,
+            weighted: self.weighted,
+            sliced: self.sliced,
+        }
+    }
+}
