@@ -11,6 +11,7 @@ from typing import Any as _Any
 
 from hitmiss._base.naming import claim as _claim
 from hitmiss._base.settings import build_info, get_num_threads, set_num_threads
+from hitmiss._compat import install as _install_old_modules
 from hitmiss._errors import HitmissWarning, InputError
 from hitmiss._load import load
 from hitmiss._native import VERSION as _VERSION
@@ -51,6 +52,7 @@ __all__ = [
 _SUBPACKAGES = ("dask", "metrics", "spark", "text")
 
 _claim(globals())
+_install_old_modules()
 
 
 def __getattr__(name: str) -> _Any:

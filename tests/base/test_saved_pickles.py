@@ -86,11 +86,10 @@ def test_results_errors_tallies_and_models_open():
         lambda: hm.Values([1.0, 2.0, 4.0]).report(),
     ],
 )
-def test_a_new_pickle_names_only_finished_data(make):
+def test_a_new_pickle_holds_only_builtins(make):
     report = make()
     again = pickle.loads(pickle.dumps(report))
     assert [form(again) for form in FORMS] == [form(report) for form in FORMS]
     codes = pickletools.genops(pickle.dumps(report, 2))
     modules = {name.split()[0] for code, name, _ in codes if code.name == "GLOBAL"}
-    own = {module for module in modules if module.startswith("hitmiss.")}
-    assert own <= {"hitmiss._render.blocks", "hitmiss._render.formats", "hitmiss._report.exhibits"}
+    assert modules <= {"hitmiss", "__builtin__", "copy_reg", "_codecs"}

@@ -148,7 +148,7 @@ def _count(
             f"{saved[0]!r} is one system's tally, whose rows cannot be paired with another's; "
             "add --unpaired, or save the systems together with `hitmiss count --pred A --pred B`"
         )
-    paired: hm.Comparison = inputs.count_files(sources, counting, several=True)
+    paired: hm.Comparison = inputs.count_and_tell(sources, counting, several=True)
     return paired
 
 

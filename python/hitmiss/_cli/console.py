@@ -20,6 +20,7 @@ from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
 from hitmiss._errors import Message, marked
+from hitmiss._inputs.sources.paths import resolved_once
 from hitmiss._render.spelling import harmless
 
 _GATE_TRIPPED = 1
@@ -37,7 +38,8 @@ class Group(click.Group):
         guard = draft_guard.set(removed_if_killed)
         try:
             # A glob is one table, so click must not expand it as it would on Windows.
-            return super().main(*arguments, windows_expand_args=False, **options)
+            with resolved_once():
+                return super().main(*arguments, windows_expand_args=False, **options)
         except OSError:
             # click could not write its message about bad usage.
             sys.exit(_BAD_INPUT)

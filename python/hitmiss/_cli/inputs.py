@@ -96,7 +96,7 @@ def _identity(file: str | IO[Any]) -> tuple[int, int] | None:
     return None
 
 
-def count_files(paths: Any, counting: Mapping[str, Any], *, several: bool) -> Any:
+def count_and_tell(paths: Any, counting: Mapping[str, Any], *, several: bool) -> Any:
     """Count rows with a progress bar on a terminal, and say which columns were read."""
     options: dict[str, Any] = dict(counting, progress=shows_progress())
     refuse_other_flags(task := take_task(options))
@@ -118,7 +118,7 @@ def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
     total: Tally | None = None
     if unread:
         several = isinstance(counting.get("pred"), list)
-        total = count_files(unread, counting, several=several)
+        total = count_and_tell(unread, counting, several=several)
     else:
         _refuse_counting_flags(files[0], {k: v for k, v in counting.items() if k != "task"})
     if files:

@@ -59,7 +59,7 @@ def add_examples(report: hm.Report, examples: list[dict[str, Any]]) -> None:
 
 
 def outcomes(report: hm.Report) -> Sequence[Outcome]:
-    return report._gates
+    return [Outcome(*fields) for fields in report._document.facts["outcomes"]]
 
 
 def name_classes(naive_bayes: Any, names: Sequence[Any]) -> None:

@@ -136,7 +136,7 @@ def _refuse_grades(preds: Sequence[str]) -> None:
         )
 
 
-def count_files(
+def read_sources(
     blank: State,
     sources: Sequence[Paths | Mapping[str, Paths]],
     true_file: Paths | None,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._render.blocks import Block, Drawing, Heading
+from hitmiss._render.elements import Block, Drawing, Heading
 from hitmiss._render.spelling import harmless, shortened, with_level
 
 #: Each kind of curve's title, and what runs across and up.

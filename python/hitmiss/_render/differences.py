@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from hitmiss._render.blocks import Gap, Panel
+from hitmiss._render.elements import Gap, Panel
 from hitmiss._render.figures import Style
 from hitmiss._render.spelling import harmless, named, shortened, width
 

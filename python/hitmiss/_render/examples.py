@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
-from hitmiss._render.blocks import Topic, better_in, of_class, of_confusion
+from hitmiss._render.elements import Topic, better_in, of_class, of_confusion
 from hitmiss._render.spelling import counted, harmless, quoted
 
 #: An entry of the JSON's `examples`.

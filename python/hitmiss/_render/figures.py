@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import option
-from hitmiss._render.blocks import Cell, Entry, PValue, Runs, Score, Share, Table
+from hitmiss._render.elements import Cell, Entry, PValue, Runs, Score, Share, Table
 from hitmiss._stats.results import p_value
 
 MOST_DIGITS = 15
@@ -20,7 +20,7 @@ class Spelled(NamedTuple):
     starred: bool = False
 
 
-class Exhibit(NamedTuple):
+class CaptionedTable(NamedTuple):
     """A table with the caption that lets it stand alone."""
 
     name: str

@@ -9,7 +9,7 @@ from functools import cache
 from importlib import resources
 
 from hitmiss._render import differences
-from hitmiss._render.blocks import (
+from hitmiss._render.elements import (
     Bullets,
     Cell,
     Differences,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hitmiss._errors import InputError, option
-from hitmiss._render.figures import Exhibit, Style
+from hitmiss._render.figures import CaptionedTable, Style
 from hitmiss._render.spelling import harmless
 from hitmiss._render.typesetting import COLUMN, Box, Column, Panel, floats
 
@@ -38,7 +38,7 @@ _SMALLER = {8: 1.0, 7: 0.92, 6: 0.87}
 
 
 def render(
-    exhibits: Sequence[Exhibit],
+    captioned_tables: Sequence[CaptionedTable],
     remarks: Sequence[str],
     style: Style,
     caption: str | None,
@@ -48,13 +48,13 @@ def render(
     check_caption(caption)
     check_label(label)
     parts = ["\n".join(f"% {harmless(remark)}" for remark in remarks)]
-    for i, exhibit in enumerate(exhibits):
-        title = _sentence(exhibit.title)
+    for i, captioned_table in enumerate(captioned_tables):
+        title = _sentence(captioned_table.title)
         if caption is not None:
-            title = caption if len(exhibits) == 1 else f"{caption} {title}"
-        own = f"{label}-{exhibit.name}" if label and i else label
-        for n, panels in enumerate(floats(exhibit.table, style)):
-            details = "Continued." if n else _sentence(exhibit.details)
+            title = caption if len(captioned_tables) == 1 else f"{caption} {title}"
+        own = f"{label}-{captioned_table.name}" if label and i else label
+        for n, panels in enumerate(floats(captioned_table.table, style)):
+            details = "Continued." if n else _sentence(captioned_table.details)
             parts.append(_float(panels, f"{title} {details}".strip(), None if n else own))
     return "\n\n".join(parts)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from hitmiss._render.blocks import Block, Bullets, Heading, Table, Title
+from hitmiss._render.elements import Block, Bullets, Heading, Table, Title
 from hitmiss._render.figures import Spelled, Style
 from hitmiss._render.spelling import harmless
 from hitmiss._render.text import aligned

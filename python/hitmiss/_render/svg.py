@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hitmiss._render.blocks import Block, Cells, Drawing, Heading, Sentence, Spot, of_confusion
+from hitmiss._render.elements import Block, Cells, Drawing, Heading, Sentence, Spot, of_confusion
 from hitmiss._render.figures import amount
 from hitmiss._render.spelling import harmless, named, shortened, width
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hitmiss._render.blocks import Block, Bullets, Cell, Heading, Score, Table
+from hitmiss._render.elements import Block, Bullets, Cell, Heading, Score, Table
 from hitmiss._render.figures import Spelled, Style
 from hitmiss._render.spelling import fitted, harmless, width
 

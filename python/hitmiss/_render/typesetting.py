@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from hitmiss._render.blocks import Table
+from hitmiss._render.elements import Table
 from hitmiss._render.figures import Spelled, Style
 from hitmiss._render.spelling import harmless, shortened
 

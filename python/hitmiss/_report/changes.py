@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hitmiss._native import holm
-from hitmiss._render.blocks import Score, finite
+from hitmiss._render.elements import Score
 from hitmiss._stats.scoring import Moves
 from hitmiss._stats.significance import error_rate
 
@@ -40,9 +40,9 @@ class Change(NamedTuple):
             "support": self.support,
             "score_a": self.score_a,
             "score_b": self.score_b,
-            **self.difference.to_dict(),
-            "p_value": finite(self.p_value),
-            "p_adjusted": finite(self.p_adjusted),
+            **self.difference._asdict(),
+            "p_value": self.p_value,
+            "p_adjusted": self.p_adjusted,
         }
 
 

@@ -8,18 +8,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hitmiss._errors import InputError, Message, option, warn
-from hitmiss._render.blocks import Block, Bullets, Heading, Score
+from hitmiss._render.elements import Score
 from hitmiss._render.spelling import counted, quoted
-from hitmiss._report.options import Gates, Scales
-from hitmiss._report.standings import (
+from hitmiss._report.leaderboard import (
     Design,
-    Field,
     Standings,
+    Systems,
     Test,
     stand,
     tests_of,
     with_resamples,
 )
+from hitmiss._report.options import Gates, Scales
 from hitmiss._stats.results import p_clause
 from hitmiss._stats.significance import error_rate, is_significant
 from hitmiss._stats.sizes import detectable, units_needed
@@ -56,11 +56,6 @@ def gate_line(gate: str, passed: bool, message: str, inconclusive: bool) -> str:
     )
 
 
-def gate_blocks(outcomes: Sequence[Outcome]) -> list[Block]:
-    lines = [gate_line(**each.to_dict()) for each in outcomes]
-    return [Heading("Gates"), Bullets(lines)] if lines else []
-
-
 def level_gates(
     gates: Gates, scales: Scales, rows: Mapping[Any, int], scores: Mapping[Any, Mapping[str, Score]]
 ) -> Iterator[Outcome]:
@@ -91,7 +86,7 @@ def level_gates(
 
 
 def drop_gate(
-    metric: str, limit: float, design: Design, field: Field, parts: Mapping[Any, Field]
+    metric: str, limit: float, design: Design, field: Systems, parts: Mapping[Any, Systems]
 ) -> Outcome:
     """Test each system against the baseline, apart from whatever else the report shows."""
     gate = f"--max-drop {metric}={limit}"
@@ -138,7 +133,7 @@ def drop_gate(
     return Outcome(gate, True, [message])
 
 
-def _needed(design: Design, field: Field, test: Test) -> str:
+def _needed(design: Design, field: Systems, test: Test) -> str:
     """How many rows would show a drop of this size, if it is real."""
     estimate, low, high = test.difference
     # One end of a one-sided interval is infinite.
@@ -152,7 +147,7 @@ def _needed(design: Design, field: Field, test: Test) -> str:
     return f", which could be luck; about {size} would tell"
 
 
-def margin_gate(metric: str, margin: float, design: Design, field: Field) -> Outcome:
+def margin_gate(metric: str, margin: float, design: Design, field: Systems) -> Outcome:
     """Pass only if each system is shown to be no worse than the baseline by more than `margin`.
 
     All must be shown, so no p-value needs a correction (Berger 1982).
@@ -172,8 +167,8 @@ def _check_power(
     gate: str,
     limit: float,
     design: Design,
-    whole: tuple[Field, Standings],
-    slices: Sequence[tuple[Field, Standings]],
+    whole: tuple[Systems, Standings],
+    slices: Sequence[tuple[Systems, Standings]],
 ) -> None:
     """Refuse a gate that even a system that was always wrong would have passed."""
     (metric,), n_systems = design.names, len(whole[1].systems)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hitmiss._errors import Message, option
 from hitmiss._native import View
 from hitmiss._render.spelling import MOST_NAMED, counted, quoted, some
-from hitmiss._report.standings import Design, Field
+from hitmiss._report.leaderboard import Design, Systems
 from hitmiss._stats.rows import Rows
 
 _MOST_SYSTEM_NOTES = 6
@@ -81,7 +81,7 @@ def skipped(rows: Rows) -> Iterator[str]:
         yield f"{counted(rows.n_skipped, 'row')} {verb} skipped by {_skipping_rules(rows)}."
 
 
-def comparison_caveats(design: Design, field: Field) -> Iterator[str]:
+def comparison_caveats(design: Design, field: Systems) -> Iterator[str]:
     """The notes that end the report of a comparison."""
     systems = field.systems
     if any(r.n_skipped and r.state.rules().get("missing") == "drop" for r in systems.values()):

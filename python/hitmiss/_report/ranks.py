@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from hitmiss._native import rank_range
 from hitmiss._render.spelling import quoted
-from hitmiss._report.standings import Design, Field, Standings, Test, leaders, tests_of
+from hitmiss._report.leaderboard import Design, Standings, Systems, Test, leaders, tests_of
 from hitmiss._stats.significance import error_rate
 
 
-def with_ranks(design: Design, field: Field, whole: Standings) -> Standings:
+def with_ranks(design: Design, field: Systems, whole: Standings) -> Standings:
     """Rank three systems or more by the first metric. Each one's tests are one family."""
     if len(whole.systems) < 3 or not design.is_testable:
         return whole

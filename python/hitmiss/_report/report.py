@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import deepcopy
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hitmiss._errors import Message, spelled
+from hitmiss._compat import old_document
+from hitmiss._errors import InputError, spelled
 from hitmiss._report.choices import Choices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from hitmiss._render.examples import Example
-    from hitmiss._render.formats import Layouts
-    from hitmiss._report.exhibits import Paper
-    from hitmiss._report.gates import Outcome
+    from hitmiss._report.document import Document
 
 _USUAL = Choices()
+_PICKLE_FORM = 3
 
 
 class Report:
@@ -34,44 +32,36 @@ class Report:
 
     __module__ = "hitmiss"
 
-    def __init__(
-        self,
-        layouts: Layouts,
-        content: Callable[[], dict[str, Any]],
-        notes: Sequence[str],
-        signature: str,
-        confidence: float,
-        warnings: Sequence[Message],
-        gates: Sequence[Outcome],
-        paper: Paper,
-    ) -> None:
-        self._layouts = layouts
-        # Called on demand: printing a million classes must not cost a million dicts.
-        self._content = content
-        self._notes, self._signature, self._confidence = notes, signature, confidence
-        self._warnings, self._gates, self._paper = warnings, gates, paper
+    def __init__(self, document: Document) -> None:
+        self._document = document
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        """A version and the finished data, so that a pickle names nothing that made the report."""
-        layouts = self._layouts._replace(page=partial(list, self._layouts.page()))
-        texts = (self._notes, self._signature, self._confidence, self._warnings, self._gates)
-        return 2, layouts, partial(deepcopy, self._content()), *texts, self._paper
+    def __getstate__(self) -> tuple[int, Any]:
+        """A version and the document in builtins, so that a pickle names no code of ours."""
+        from hitmiss._report.stored import stored
 
-    def __setstate__(self, state: tuple[Any, ...] | dict[str, Any]) -> None:
-        from hitmiss._report.migration import migrated
+        return _PICKLE_FORM, stored(self._document)
 
-        Report.__init__(self, *(migrated(state) if isinstance(state, dict) else state[1:]))
+    def __setstate__(self, state: Any) -> None:
+        from hitmiss._report.stored import restored
+
+        if isinstance(state, dict) or state[0] < _PICKLE_FORM:
+            self._document = old_document(state)
+        elif state[0] > _PICKLE_FORM:
+            raise InputError("a later release pickled this report", "upgrade hitmiss")
+        else:
+            self._document = restored(state[1])
 
     def _titled(self, given: str | None, files: Sequence[str]) -> Report:
+        """A title that was taken from the files is left out of the printed text."""
         from hitmiss._report.title import title_of
 
-        title = title_of(given, files)
-        self._layouts = self._layouts._replace(title=title, prints_title=given is not None)
+        self._document.data["title"] = title_of(given, files)
+        self._document.facts["prints_title"] = given is not None
         return self
 
     def _add_examples(self, examples: Sequence[Example]) -> None:
         """Put these rows in the JSON, and behind the figures of the page."""
-        self._layouts = self._layouts._replace(examples=examples)
+        self._document.data["examples"] = list(examples)
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything in the report as strict JSON data, with None for an undefined score.
@@ -86,15 +76,8 @@ class Report:
         return self._data(spelled)
 
     def _data(self, reword: Callable[[str], str]) -> dict[str, Any]:
-        content = self._content()
-        content["notes"] = list(map(reword, self._notes))
-        content["signature"] = self._signature
-        content["warnings"] = [reword(warning.marked) for warning in self._warnings]
-        content["gates"] = [outcome.to_dict() for outcome in self._gates]
-        content["title"] = self._layouts.title
-        if self._layouts.examples is not None:
-            content["examples"] = deepcopy(list(self._layouts.examples))
-        return content
+        data = self._document.to_json()
+        return data | {key: list(map(reword, data[key])) for key in ("notes", "warnings")}
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the classes' or systems' scores with their intervals, and return the axes.
@@ -114,7 +97,9 @@ class Report:
         from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.scores import score_plot
 
-        return score_plot(self.to_dict(), self._confidence, given_or_new(ax), may_split=ax is None)
+        return score_plot(
+            self.to_dict(), self._document.confidence, given_or_new(ax), may_split=ax is None
+        )
 
     def to_pandas(self, table: str | None = None) -> Any:
         """Return one of the report's tables as a pandas data frame, with unrounded numbers.
@@ -242,13 +227,10 @@ class Report:
         choices: Choices = _USUAL,
     ) -> str:
         from hitmiss._render.figures import Style
-        from hitmiss._render.formats import written
-        from hitmiss._report.documents import document
+        from hitmiss._report.writing import written
 
         style = Style.checked(digits, percent, choices.intervals)
-        if form == "latex" or choices.tables is not None or choices.names is not None:
-            return document(self._paper, self._data(reword), form, style, choices)
-        return written(self._layouts, form, style, reword)
+        return written(self._document, form, style, reword, choices)
 
     def _repr_html_(self) -> str:
         return self._written("notebook", None, False)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hitmiss._errors import InputError
-from hitmiss._render.blocks import Block, Score
+from hitmiss._render.elements import Score
 from hitmiss._report.options import Options, Scales
 from hitmiss._report.weak_slices import WeakSlice, slice_verdict, weak_slices
 from hitmiss._stats.plan import Plan, affordable_resamples
@@ -57,17 +57,14 @@ class Summary(NamedTuple):
 class Sections(NamedTuple):
     """What a task puts in the report of one system."""
 
-    #: What stands between the first line and the slices, starting with the scores.
-    blocks: Sequence[Block]
+    #: Its own keys of the document's data, and of its facts.
+    data: Mapping[str, Any]
+    facts: Mapping[str, Any]
     #: Follows the number of rows in the first line, as ", 3 classes" does.
     size: str = ""
     #: The notes that go above the shared ones, and those that go below.
     notes: Sequence[str] = ()
     last_notes: Sequence[str] = ()
-    #: The task's own JSON keys. Called on demand, for there may be a million classes.
-    content: Callable[[], dict[str, Any]] = dict
-    #: Stands in for `blocks` in a browser, if that shows more. Called on demand.
-    page: Callable[[], Sequence[Block]] | None = None
 
 
 def summarise(rows: Rows, options: Options) -> Summary:
@@ -121,4 +118,4 @@ def undefined_in(view: StateView, metrics: Sequence[Metric], scoring: Scoring) -
 
 
 def score_dicts(scores: Mapping[str, Score]) -> dict[str, Any]:
-    return {name: score.to_dict() for name, score in scores.items()}
+    return {name: score._asdict() for name, score in scores.items()}

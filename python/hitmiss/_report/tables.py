@@ -11,9 +11,9 @@ from hitmiss import _native
 from hitmiss._base.extras import MissingExtraError
 from hitmiss._errors import InputError
 from hitmiss._report.choices import TABLES
+from hitmiss._report.document import Record
 from hitmiss._stats.classes import Confusion
 
-Record = Mapping[str, Any]
 # In these columns None is a label or a name that is missing. Elsewhere it is an undefined number.
 _LABELS = ("label", "true", "pred", "column", "slice")
 _WHEN_EMPTY = {

@@ -6,16 +6,17 @@ from typing import Any
 
 from hitmiss._render.spelling import counted, percent, quoted
 from hitmiss._report.changes import Change
-from hitmiss._report.standings import Design, Field, Standings, Test, leaders
+from hitmiss._report.leaderboard import Design, Standings, Systems, Test, leaders, methods_of
 from hitmiss._stats.results import p_clause
-from hitmiss._stats.significance import is_significant
+from hitmiss._stats.significance import error_rate, is_significant
 from hitmiss._stats.sizes import USUAL_POWER, detectable
 
 _COLLAPSE = 0.9
 _MOST_NAMED = 8
+_METHODS = {"mcnemar": "McNemar", "delong": "DeLong"}
 
 
-def what_changed(design: Design, field: Field, standings: Standings) -> Iterator[str]:
+def what_changed(design: Design, field: Systems, standings: Standings) -> Iterator[str]:
     """The rows on which the leading pair differ, their largest clear move, and the worst fall."""
     test = leaders(design, standings, design.names[0])[2]
     if test.fixed is not None:
@@ -128,3 +129,20 @@ def _against_baseline(design: Design, tests: Sequence[Test]) -> str:
     leads = [design.lead(test, test.a) for test in tests if test.significant]
     ahead, behind = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
     return f"Of {len(tests)} systems, the data put {ahead} ahead of it and {behind} behind."
+
+
+def legend(design: Design, family: Sequence[Standings], slices: Sequence[Standings]) -> str:
+    """What a star means among these tests."""
+    if not design.is_testable:
+        return ""
+    n_tests, n_slice_tests = (sum(len(own.tests) for own in each) for each in (family, slices))
+    level = percent(error_rate(design.plan.confidence))
+    sides = "two-sided" if design.alternative == "two-sided" else "one-sided"
+    pairing = "unpaired" if design.unpaired else "paired"
+    method = " or ".join(_METHODS.get(own, own) for own in methods_of([*family, *slices]))
+    text = f"* marks p under {level} in a {sides} {pairing} {method} test"
+    text += " over the rows and the training runs" if design.runs else ""
+    if design.corrected and n_tests + n_slice_tests > 1:
+        text += f", after Holm's correction for {counted(n_tests, 'test')}"
+        text += f" ({n_slice_tests:,} in the slices)" if n_slice_tests else ""
+    return text + "."

@@ -13,7 +13,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from hitmiss._errors import InputError
-from hitmiss._render.blocks import Score
+from hitmiss._render.elements import Score
 from hitmiss._render.spelling import counted, quoted
 from hitmiss._stats.resampling import Tester
 from hitmiss._stats.results import p_clause

@@ -79,11 +79,11 @@ class Compared:
         >>> [system["name"] for system in both.report().to_dict()["systems"]]
         ['new', 'old']
         """
-        from hitmiss._report.build import comparison_report
+        from hitmiss._report.assembly import comparison_report
+        from hitmiss._report.leaderboard import Design, Systems
         from hitmiss._report.options import Options, Scales
-        from hitmiss._report.standings import Design, Field
 
-        task, field = self._task, Field(*self._systems())
+        task, field = self._task, Systems(*self._systems())
         recipes = {} if runs is None else checked_runs(runs, list(field.systems))
         if recipes and (unpaired or field.shared is None):
             raise InputError(

@@ -255,8 +255,8 @@ def reader(
     dialect: Dialect,
     options: dict[str, Any],
 ) -> partial[tuple[State, Reading]]:
-    """Check the arguments of ``from_files``, and bind `count_files` to them."""
-    from hitmiss._inputs.files import Request, count_files
+    """Check the arguments of ``from_files``, and bind `read_sources` to them."""
+    from hitmiss._inputs.files import Request, read_sources
 
     (paths, true_file), extras = files, Extras.taken_from(options)
     task.check_truth(true=columns.true, true_file=true_file)
@@ -273,7 +273,7 @@ def reader(
     elif several:
         blank = blank.naming([])
     request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
-    return partial(count_files, blank, sources, true_file, request)
+    return partial(read_sources, blank, sources, true_file, request)
 
 
 def column_names(columns: Iterable[Any]) -> list[str]:

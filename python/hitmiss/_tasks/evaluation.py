@@ -239,7 +239,7 @@ class Evaluation(Counted):
         score_options: Mapping[str, Any],
         title: str | None,
     ) -> Report:
-        from hitmiss._report.build import system_report
+        from hitmiss._report.assembly import system_report
         from hitmiss._report.options import Options
 
         wanted, scoring = [] if metrics is None else metrics, task.scoring.checked(score_options)

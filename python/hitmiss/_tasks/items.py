@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import option
 from hitmiss._inputs.options import LabelRules
-from hitmiss._stats.classes import RATIOS, ClassScoring, label_rows, top_confusions
+from hitmiss._stats.classes import RATIOS, ClassScoring, label_rows
 from hitmiss._tasks import flags
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
     from hitmiss._native import ItemsView, Rules
-    from hitmiss._render.blocks import Block
-    from hitmiss._report.classes import ClassScores
-    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
-    from hitmiss._stats.classes import Confusion
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
 
@@ -54,44 +51,29 @@ class ItemsTask(Task):
         """What could mislead only a reader who is shown one of these metrics."""
         return ()
 
-    def details(self, view: ItemsView) -> tuple[list[Block], dict[str, Any]]:
+    def details(self, view: ItemsView) -> dict[str, Any]:
         """What the report has besides the scores, the classes and the confusions."""
-        return [], {}
+        return {}
 
     def sections(self, rows: Rows, scoring: ItemScoring, summary: Summary) -> Sections:
-        from hitmiss._render.blocks import Heading
-        from hitmiss._render.spelling import counted, with_level
-        from hitmiss._report.classes import (
-            MOST_CONFUSIONS,
-            ClassScores,
-            confusion_blocks,
-            ratio_table,
-        )
-        from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
+        from hitmiss._render.spelling import counted
+        from hitmiss._report.classes import class_data, class_facts
         from hitmiss._report.summaries import Sections
 
-        view = rows.view
-        classes = ClassScores.of(view, labels := view.labels(), scoring, summary.plan)
-        confusions = top_confusions(view, labels, MOST_CONFUSIONS)
+        view, labels = rows.view, list(rows.view.labels())
         grid = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in scoring.averages}
-        table, others = ratio_table(summary.scores, grid)
-        above: list[Block] = [Heading(with_level("Scores", summary.confidence))]
-        if others or summary.requested:
-            above = score_blocks(summary, others)
-        above.append(table)
-        below, content = self.details(view)
-        unit = "weight" if view.weighted else self.unit
-        below += confusion_blocks(confusions, unit, self.confusions_title)
         return Sections(
-            [*above, *classes.blocks(IN_PRINT), *below],
+            {"labels": labels}
+            | class_data(view, labels, scoring, summary.plan)
+            | self.details(view),
+            class_facts(view, self.unit)
+            | {"grid": grid, "confusions_title": self.confusions_title},
             f", {counted(len(labels), self.noun)}",
             self._all_notes(rows, scoring, summary.scores),
-            content=lambda: _content(classes, confusions) | content,
-            page=lambda: [*above, *classes.blocks(IN_BROWSER), *below],
         )
 
     def comparison_notes(
-        self, design: Design, field: Field, parts: Mapping[Any, Field]
+        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
         from hitmiss._report.notes import per_system
 
@@ -142,10 +124,3 @@ class ItemsTask(Task):
             if (chosen := applies & averaged).any():
                 notes.append(f"{some_of(labels, chosen, self.noun, verbs)} {doubt}.")
         return notes
-
-
-def _content(classes: ClassScores, confusions: Sequence[Confusion]) -> dict[str, Any]:
-    from hitmiss._report.classes import confusion_dicts
-
-    own = {"classes": classes.to_dicts(), "top_confusions": confusion_dicts(confusions)}
-    return {"labels": list(classes.labels), **own}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hitmiss._inputs.options import Extras
     from hitmiss._native import State
     from hitmiss._render.curves import Chart
-    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.scoring import Scoring
     from hitmiss._tasks.flags import Flag
@@ -108,7 +108,7 @@ class Task(ABC):
             )
 
     def comparison_notes(
-        self, design: Design, field: Field, parts: Mapping[Any, Field]
+        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
         """What could mislead the reader of a comparison. `parts` are its slices."""
         return ()

@@ -19,7 +19,7 @@ use pyo3::types::{PyCapsule, PyTuple};
 
 use crate::labels::to_tuple;
 use crate::runtime::{run, to_python};
-pub use chunk::{Chunk, ChunkOptions};
+pub use chunk::{ArrowChunk, ChunkOptions};
 use records::Records;
 
 /// Reads an Arrow array or stream. Lists of scores give their bytes row by row, the size of one
@@ -62,7 +62,7 @@ pub fn read_arrow<'py>(
         let column = ArrowColumn { chunks: Vec::new(), records, levels, is_ordered: false };
         return column.into_bound_py_any(py);
     }
-    let read = || arrays.iter().map(|data| Chunk::new(data, how)).collect();
+    let read = || arrays.iter().map(|data| ArrowChunk::new(data, how)).collect();
     // Taking the GIL back can take longer than borrowing a column does.
     let chunks: hitmiss_core::Result<_> =
         if chunk::is_borrowed(data_type) { read() } else { py.detach(read) };
@@ -74,7 +74,7 @@ pub fn read_arrow<'py>(
 #[pyclass(frozen, module = "hitmiss._native")]
 pub struct ArrowColumn {
     /// The values or, in a column of lists, the innermost items.
-    chunks: Vec<Chunk>,
+    chunks: Vec<ArrowChunk>,
     /// In place of `chunks`, the items of lists of structs.
     records: Option<Records>,
     /// In a column of lists, the bounds of the rows, then those of their items, and so on.
@@ -85,7 +85,7 @@ pub struct ArrowColumn {
 #[pymethods]
 impl ArrowColumn {
     fn __len__(&self) -> usize {
-        self.levels.first().map_or_else(|| self.chunks.iter().map(Chunk::len).sum(), Vec::len)
+        self.levels.first().map_or_else(|| self.chunks.iter().map(ArrowChunk::len).sum(), Vec::len)
     }
 
     #[getter]
@@ -102,7 +102,8 @@ impl ArrowColumn {
     /// The categories, if the column is an ordered categorical.
     #[getter]
     fn order<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
-        let fullest = self.chunks.iter().filter_map(Chunk::categories).max_by_key(|all| all.len());
+        let fullest =
+            self.chunks.iter().filter_map(ArrowChunk::categories).max_by_key(|all| all.len());
         let Some(values) = fullest.filter(|_| self.is_ordered) else { return Ok(None) };
         to_tuple(py, &run(py, |runtime| values.column().to_labels(runtime.simd))?).map(Some)
     }
@@ -110,7 +111,7 @@ impl ArrowColumn {
 
 impl ArrowColumn {
     pub fn column(&self) -> Column<'_> {
-        let chunks = || Column::concat(self.chunks.iter().map(Chunk::column).collect());
+        let chunks = || Column::concat(self.chunks.iter().map(ArrowChunk::column).collect());
         List::nest(&self.levels, self.records.as_ref().map_or_else(chunks, Records::column))
     }
 }

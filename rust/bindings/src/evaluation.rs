@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use hitmiss_core::tasks::{Evaluation, ScoreOptions};
-use numpy::{IntoPyArray, PyArray1};
 use pyo3::PyClass;
 use pyo3::prelude::*;
 
@@ -95,16 +94,6 @@ impl TaskView {
     /// False for a name that is not known, such as that of a user's function.
     fn lower_is_better(&self, metric: &str) -> bool {
         self.0.scale(metric).is_ok_and(|scale| scale.lower_is_better)
-    }
-
-    /// For each class in turn: its support, each system's F1, their difference's bounds, and p.
-    fn moves<'py>(&self, py: Python<'py>, confidence: f64) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let moves = run(py, |runtime| self.0.moves(runtime, confidence))?;
-        let numbers = moves.into_iter().flat_map(|own| {
-            let ([a, b], [low, high]) = (own.scores, own.bounds);
-            [own.support, a, b, low, high, own.p_value]
-        });
-        Ok(Vec::from_iter(numbers).into_pyarray(py))
     }
 
     fn score(&self, py: Python, metric: &str, options: PyScoreOptions) -> PyResult<f64> {

@@ -44,7 +44,7 @@ pub fn borrow(shards: &[PyShard]) -> Vec<&dyn Shard> {
 }
 
 /// The new state, the keyword and name of each column that was read, and messages.
-pub type Outcome<T> = (T, Vec<(&'static str, String)>, Vec<PyMessage>);
+pub type FileCounts<T> = (T, Vec<(&'static str, String)>, Vec<PyMessage>);
 
 /// The files of one call, and which of their columns to read. Any task can count them.
 #[pyclass(frozen, module = "hitmiss._native")]
@@ -119,7 +119,7 @@ impl FileRequest {
         py: Python,
         task: &T,
         wrap: impl FnOnce(T) -> P,
-    ) -> PyResult<Outcome<P>> {
+    ) -> PyResult<FileCounts<P>> {
         for shard in self.predictions.iter().chain(&self.truth).flatten() {
             shard.shape.get_or_init(|| task.schema().prediction.shape);
         }

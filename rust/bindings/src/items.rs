@@ -3,22 +3,19 @@
 use std::sync::Arc;
 
 use hitmiss_core::base::options::{IGNORE_TRUE, MATCH, SCHEME, TAGS, THRESHOLD};
-use hitmiss_core::metrics::{Outcomes, Scope};
-use hitmiss_core::tasks::Evaluation;
-use hitmiss_core::tasks::items::{Confusion, ItemEvaluation, ItemSpec};
+use hitmiss_core::tasks::items::{ItemEvaluation, ItemSpec};
 use hitmiss_core::tasks::multilabel::{self, Multilabel, SetMatcher, Thresholds};
 use hitmiss_core::tasks::spans::{self, Match, Mistake, Scheme, SpanMatcher, Spans};
 use hitmiss_core::tasks::state::SlicedState;
-use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::evaluation::{PyScoreOptions, TaskView};
+use crate::Object;
+use crate::classes::ClassView;
 use crate::labels::{option_label, option_labels, to_object, to_tuple};
 use crate::rules::{PyRules, describe_rules};
 use crate::runtime::{choose, run, to_python};
 use crate::state::{Bindings, NewState, PyState};
-use crate::{Object, Vector, to_columns};
 
 /// `thresholds` has their values, and any labels.
 #[pyfunction]
@@ -63,15 +60,11 @@ pub fn matrix_of_label(py: Python, state: &PyState, label: Object) -> PyResult<N
     run(py, |runtime| multilabel::matrix_of(runtime, state.of_task()?, &label)).map(NewState::of)
 }
 
-fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
-    TaskView::extended(py, evaluation.clone(), ItemsView(evaluation)).map(Py::into_any)
-}
-
 impl Bindings for Multilabel {
     type Evaluation = ItemEvaluation;
 
     fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
-        view(py, evaluation)
+        ClassView::extended(py, evaluation.clone(), ItemsView(evaluation))
     }
 
     fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
@@ -98,7 +91,7 @@ impl Bindings for Spans {
     type Evaluation = ItemEvaluation;
 
     fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
-        view(py, evaluation)
+        ClassView::extended(py, evaluation.clone(), ItemsView(evaluation))
     }
 
     fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
@@ -122,81 +115,11 @@ impl Bindings for Spans {
     }
 }
 
-#[pyclass(frozen, extends = TaskView, module = "hitmiss._native")]
+#[pyclass(frozen, extends = ClassView, module = "hitmiss._native")]
 pub struct ItemsView(Arc<ItemEvaluation>);
 
 #[pymethods]
 impl ItemsView {
-    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        to_tuple(py, &Vec::from_iter(self.0.labels().cloned()))
-    }
-
-    #[getter]
-    fn n_classes(&self) -> usize {
-        self.0.n_classes()
-    }
-
-    /// Whether `include=` or `exclude=` leaves each class in the averages.
-    fn averaged<'py>(
-        &self,
-        py: Python<'py>,
-        options: PyScoreOptions,
-    ) -> PyResult<Vector<'py, bool>> {
-        let scopes = self.0.scopes(0, &options.read()?).map_err(to_python)?;
-        Ok(PyArray1::from_iter(py, scopes[..self.n_classes()].iter().map(|s| *s != Scope::Never)))
-    }
-
-    fn per_class<'py>(
-        &self,
-        py: Python<'py>,
-        metric: &str,
-        zero_division: f64,
-    ) -> PyResult<Vector<'py, f64>> {
-        Ok(self.0.per_class(metric, zero_division).map_err(to_python)?.into_pyarray(py))
-    }
-
-    fn class_intervals<'py>(
-        &self,
-        py: Python<'py>,
-        metric: &str,
-        confidence: f64,
-        _stratify: bool,
-    ) -> PyResult<Vector<'py, f64>> {
-        let bounds = run(py, |runtime| self.0.class_intervals(runtime, metric, confidence))?;
-        Ok(bounds.into_flattened().into_pyarray(py))
-    }
-
-    /// TP, FP, FN and TN for each class, in rows.
-    fn row_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, i64>; 4] {
-        let each = self.0.outcomes(false).map(|own| own.to_array().map(|rows| rows as i64));
-        to_columns(py, &Vec::from_iter(each))
-    }
-
-    /// The same by weight.
-    fn mass_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, f64>; 4] {
-        to_columns(py, &Vec::from_iter(self.0.outcomes(true).map(Outcomes::to_array)))
-    }
-
-    /// The commonest pairs of a true class and the one that was predicted in its place.
-    fn top_confusions<'py>(
-        &self,
-        py: Python<'py>,
-        count: usize,
-    ) -> PyResult<(Vector<'py, usize>, Vector<'py, usize>, Object<'py>)> {
-        let mut found: Vec<Confusion> = match self.0.has_sets {
-            true => run(py, |runtime| self.0.paired_mistakes(runtime))?,
-            false => self.0.remarks(Mistake::WrongType as u32),
-        };
-        found.retain(|(pair, _, mass)| !pair.contains(&None) && *mass > 0.0);
-        found.truncate(count);
-        let side = |side: usize| PyArray1::from_iter(py, found.iter().flat_map(|own| own.0[side]));
-        let amounts = match self.0.sizes().weighted {
-            true => PyArray1::from_iter(py, found.iter().map(|own| own.2)).into_any(),
-            false => PyArray1::from_iter(py, found.iter().map(|own| own.1 as i64)).into_any(),
-        };
-        Ok((side(0), side(1), amounts))
-    }
-
     /// How many rows have no true label, and how many no predicted one.
     fn empty_rows(&self, py: Python) -> [u64; 2] {
         py.detach(|| self.0.empty_rows())

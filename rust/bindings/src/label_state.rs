@@ -12,7 +12,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::evaluation::TaskView;
+use crate::classes::ClassView;
 use crate::labels::{option_labels, to_tuple};
 use crate::rules::{PyRules, describe_rules};
 use crate::runtime::{backend, run, to_python};
@@ -38,7 +38,7 @@ impl Bindings for LabelSpec {
     type Evaluation = LabelEvaluation;
 
     fn view(py: Python, evaluation: Arc<LabelEvaluation>) -> PyResult<Py<PyAny>> {
-        TaskView::extended(py, evaluation.clone(), PyView(evaluation)).map(Py::into_any)
+        ClassView::extended(py, evaluation.clone(), PyView(evaluation))
     }
 
     fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod arrow;
+mod classes;
 mod corrections;
 mod documents;
 mod evaluation;
@@ -48,6 +49,8 @@ fn to_columns<'py, T: Element + Copy, const N: usize>(
 mod _native {
     #[pymodule_export]
     use super::arrow::{ArrowColumn, read_arrow};
+    #[pymodule_export]
+    use super::classes::ClassView;
     #[pymodule_export]
     use super::corrections::{holm, less_optimism, rank_range};
     #[pymodule_export]

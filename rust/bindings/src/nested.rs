@@ -3,7 +3,7 @@
 use hitmiss_core::base::error::{BadValue, Field};
 use hitmiss_core::base::parallel::ranges;
 use hitmiss_core::column::{
-    Bounds, Cells, Column, List, MatrixBuffer, SPAN_KEYS, Shape, ShapeBuffers,
+    Bounds, Column, List, MatrixBuffer, SPAN_KEYS, Shape, ShapeBuffers, SplitCells,
 };
 use hitmiss_core::labels::Label;
 use hitmiss_core::message;
@@ -62,8 +62,8 @@ impl Nested {
                 walk.value(&value, 0)
             });
             match done {
-                Err(Stop::Deeper) => depth += 1,
-                Err(Stop::Failed(error)) => return Err(error),
+                Err(ReadFailure::Deeper) => depth += 1,
+                Err(ReadFailure::Failed(error)) => return Err(error),
                 Ok(()) => {
                     let items = HeldColumn::Objects(walk.coder.finish()).into();
                     return Ok(Self { levels: walk.levels, items, width: None });
@@ -86,13 +86,13 @@ struct Walk<'py> {
     coder: ObjectCoder<'py>,
 }
 
-enum Stop {
+enum ReadFailure {
     /// A collection stands where a label was expected.
     Deeper,
     Failed(PyErr),
 }
 
-impl From<PyErr> for Stop {
+impl From<PyErr> for ReadFailure {
     fn from(error: PyErr) -> Self {
         Self::Failed(error)
     }
@@ -100,12 +100,12 @@ impl From<PyErr> for Stop {
 
 impl<'py> Walk<'py> {
     #[inline(always)]
-    fn value(&mut self, value: &Bound<'py, PyAny>, level: usize) -> Result<(), Stop> {
+    fn value(&mut self, value: &Bound<'py, PyAny>, level: usize) -> Result<(), ReadFailure> {
         if level < self.levels.len() {
             return self.list(value, level);
         }
         if level < MOST_LEVELS && is_collection(value, level) {
-            return Err(Stop::Deeper);
+            return Err(ReadFailure::Deeper);
         }
         Ok(self.coder.push(value)?)
     }
@@ -115,7 +115,7 @@ impl<'py> Walk<'py> {
         self.levels.get(level + 1).map_or_else(|| self.coder.len(), Vec::len)
     }
 
-    fn list(&mut self, value: &Bound<'py, PyAny>, level: usize) -> Result<(), Stop> {
+    fn list(&mut self, value: &Bound<'py, PyAny>, level: usize) -> Result<(), ReadFailure> {
         let (py, start) = (value.py(), self.taken(level));
         if let Ok(list) = value.cast_exact::<PyList>() {
             self.items(list, level + 1)?;
@@ -144,7 +144,7 @@ impl<'py> Walk<'py> {
     }
 
     #[inline(always)]
-    fn items(&mut self, list: &Bound<'py, PyList>, level: usize) -> Result<(), Stop> {
+    fn items(&mut self, list: &Bound<'py, PyList>, level: usize) -> Result<(), ReadFailure> {
         let is_flat = level >= self.levels.len();
         let visit = |item: &Bound<'py, PyAny>| {
             if is_flat && self.coder.push_known(item) {
@@ -189,7 +189,7 @@ pub fn as_sets(
             }
             Column::List(_) | Column::Matrix(_) => None,
             plain => {
-                let mut cells = Cells::default();
+                let mut cells = SplitCells::default();
                 cells.split(&plain, separator, None, simd).map_err(placed)?;
                 Some(HeldColumn::Cells(cells))
             }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
-use hitmiss_core::tasks::{self, Changed, Measure, ScoreOptions, asking, test_pairs, test_runs};
+use hitmiss_core::tasks::{self, Changed, Measure, ScoreOptions, inference, test_pairs, test_runs};
 use hitmiss_core::{Error, Result};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -114,7 +114,7 @@ pub fn bootstrap<'py>(
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        asking::bootstrap(runtime, &*view.0, measures[0], options, plan(draws))
+        inference::bootstrap(runtime, &*view.0, measures[0], options, plan(draws))
     });
     Ok(replicates?.into_pyarray(py))
 }
@@ -131,7 +131,14 @@ pub fn intervals(
 ) -> PyResult<Vec<PyInterval>> {
     let method = choose(METHOD, method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        asking::intervals(runtime, &*view.0, measures, options, (method, confidence), plan(draws))
+        inference::intervals(
+            runtime,
+            &*view.0,
+            measures,
+            options,
+            (method, confidence),
+            plan(draws),
+        )
     });
     Ok(found?
         .into_iter()
@@ -149,7 +156,7 @@ pub fn paired_tests(
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        asking::paired(runtime, &*view.0, measures, options, test)
+        inference::paired(runtime, &*view.0, measures, options, test)
     });
     Ok(differences(found?.into_iter().map(|own| own.0)))
 }
@@ -225,7 +232,12 @@ pub fn unpaired_tests(
     let views: Vec<_> = views.iter().map(|view| &*view.get().0).collect();
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let each = measures.chunks((measures.len() / views.len().max(1)).max(1));
-        asking::unpaired(runtime, &Vec::from_iter(views.iter().copied().zip(each)), options, test)
+        inference::unpaired(
+            runtime,
+            &Vec::from_iter(views.iter().copied().zip(each)),
+            options,
+            test,
+        )
     });
     found.map(differences)
 }

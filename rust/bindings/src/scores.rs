@@ -1,7 +1,7 @@
 //! The kernels behind the functions of `hitmiss.metrics` that take scores. Arrays are contiguous.
 
 use hitmiss_core::Error;
-use hitmiss_core::metrics::{Area, Loss, Steps, areas, sum_losses};
+use hitmiss_core::sklearn::{Area, BinaryLoss, Steps, areas, sum_losses};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -72,7 +72,7 @@ pub fn loss_sum(
     weights: Option<Flat<f64>>,
     clip: Option<f64>,
 ) -> PyResult<(f64, i64)> {
-    let loss = clip.map_or(Loss::Squared, |clip| Loss::Log { clip });
+    let loss = clip.map_or(BinaryLoss::Squared, |clip| BinaryLoss::Log { clip });
     macro_rules! sum {
         ($truth:ident, $probabilities:ident) => {{
             let (y, p) = ($truth.as_slice()?, $probabilities.as_slice()?);

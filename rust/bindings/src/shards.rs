@@ -21,7 +21,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use crate::runtime::{attach, choose};
 use changes::ChangeCheck;
-use input::Input;
+use input::ShardInput;
 
 /// Counts the bytes read or the passes begun, for another thread to show.
 #[pyclass(frozen, module = "hitmiss._native")]
@@ -160,7 +160,7 @@ impl PyShard {
 
     fn open_input(
         &self,
-        mut input: Input,
+        mut input: ShardInput,
         options: &Options,
         runtime: &Runtime,
     ) -> Result<Box<dyn Source>> {
@@ -248,7 +248,7 @@ impl io::Shard for PyShard {
             };
             return self.call(open);
         }
-        let input = Input::open(self.path.as_deref(), self.is_stream, self.progress.clone())
+        let input = ShardInput::open(self.path.as_deref(), self.is_stream, self.progress.clone())
             .map_err(|error| self.io(error))?;
         let check = ChangeCheck::new(&self.name, self.path.as_deref(), input.file())
             .map_err(|error| self.io(error))?;

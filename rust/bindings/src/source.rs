@@ -2,7 +2,7 @@
 
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
-use hitmiss_core::column::{Cells, Column, Combined, Mask, Matrix, MatrixBuffer};
+use hitmiss_core::column::{Column, Combined, Mask, Matrix, MatrixBuffer, SplitCells};
 use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
 use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
@@ -23,7 +23,7 @@ pub enum HeldColumn {
     Arrow(Py<ArrowColumn>),
     Objects(Objects),
     Nested(Nested),
-    Cells(Cells),
+    Cells(SplitCells),
     Scores(MatrixBuffer),
     Combined(Combined),
     Coded { codes: HeldNumbers, values: Box<Self> },

@@ -20,7 +20,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::Object;
-use crate::files::{FileRequest, Outcome};
+use crate::files::{FileCounts, FileRequest};
 use crate::label_state::PyLabelState;
 use crate::labels::to_object;
 use crate::runtime::{run, to_python};
@@ -46,7 +46,7 @@ pub trait AnyState: Compared + Any + Send {
     fn outline(&self) -> (bool, &[String], u64);
     fn describe(&self, options: &Bound<PyDict>) -> PyResult<()>;
     fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<NewState>;
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<NewState>>;
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>>;
     fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<NewState>;
     fn naming(&self, systems: Vec<String>) -> Result<NewState>;
     fn system(&self, runtime: &Runtime, index: usize) -> Result<NewState>;
@@ -83,7 +83,7 @@ where
         C::count(self, runtime, batch).map(NewState::of)
     }
 
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<NewState>> {
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>> {
         files.count(py, self, NewState::of)
     }
 
@@ -212,7 +212,7 @@ impl PyState {
         run(py, |runtime| self.0.count(runtime, &batch))
     }
 
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<Outcome<NewState>> {
+    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>> {
         self.0.count_files(py, files)
     }
 

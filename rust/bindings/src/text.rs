@@ -4,7 +4,8 @@ use hitmiss_core::base::options::{SPLIT, UNK_MODEL};
 use hitmiss_core::labels::Label;
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::text::{
-    self, RunningCounts, Smoothing, Split, Targets, TokenList, Training, UnknownWords, Workspace,
+    self, RunningCounts, Smoothing, Targets, TokenList, Training, UnknownWords, WordSplit,
+    Workspace,
 };
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::IntoPyObjectExt;
@@ -17,8 +18,11 @@ use crate::runtime::{InputError, choose, run};
 use crate::shards::Progress;
 use crate::{Object, Vector};
 
-const SPLITS: [(&str, Split); 3] =
-    [("words", Split::Words), ("whitespace", Split::Whitespace), ("sklearn", Split::Sklearn)];
+const SPLITS: [(&str, WordSplit); 3] = [
+    ("words", WordSplit::Words),
+    ("whitespace", WordSplit::Whitespace),
+    ("sklearn", WordSplit::Sklearn),
+];
 
 type Sizes = Option<(usize, usize)>;
 

@@ -1,6 +1,6 @@
 //! Hands the documents in files to Python, and writes what a model says of them.
 
-use hitmiss_core::ingest::{Documents, Labelling, Wanted};
+use hitmiss_core::ingest::{DocumentReader, Labelling, Wanted};
 use hitmiss_core::io::table::{self, ColumnRef};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -39,7 +39,7 @@ pub fn read_documents(
     let held = hold(&shards, progress)?;
     let (shards, options) = (borrow(&held), options.to_core(Vec::new()));
     let messages = run(py, |runtime| {
-        let documents = Documents::open(runtime, &shards, &options, &wanted)?;
+        let documents = DocumentReader::open(runtime, &shards, &options, &wanted)?;
         let found = (documents.columns(), documents.has_header(), documents.width());
         attached("documents", |py| begin.call1(py, found).map(drop))?;
         documents.read(runtime, |batch| {

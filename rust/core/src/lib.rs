@@ -9,6 +9,7 @@ pub mod ingest;
 pub mod io;
 pub mod labels;
 pub mod metrics;
+pub mod sklearn;
 pub mod stats;
 pub mod store;
 pub mod tally;

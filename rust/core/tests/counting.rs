@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Numbers};
-use hitmiss_core::labels::{Label, Rules};
+use hitmiss_core::labels::Label;
 use hitmiss_core::tally::Batch;
+use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::labels::{LabelSpec, LabelState};
+use hitmiss_core::tasks::state::Counts;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -8,9 +8,11 @@ use hitmiss_core::base::error::Field;
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Matrix, MatrixBuffer, Numbers, Shape, ShapeBuffers};
-use hitmiss_core::ingest::{self, Files, Input, Judge, Origin, Query, Request, Role, Schema, Task};
+use hitmiss_core::ingest::{
+    self, ColumnRole, Files, Input, Origin, Query, Request, RowFilter, Schema, Task,
+};
 use hitmiss_core::io::table::{ColumnRef, Condition, PRED, TRUTH, Usual, is_usual};
-use hitmiss_core::io::{self, Options, Shard, Sizes, Source};
+use hitmiss_core::io::{self, ChunkSizes, Options, Shard, Source};
 use hitmiss_core::labels::Resolver;
 use hitmiss_core::labels::{Label, Rules};
 use hitmiss_core::tally::Batch;
@@ -28,8 +30,8 @@ struct Collect {
 
 fn task(truth: Option<Shape>, shape: Shape) -> Collect {
     let schema = Schema {
-        truth: truth.map(|shape| Role { shape, usual: &TRUTH }),
-        prediction: Role { shape, usual: if truth.is_some() { &PRED } else { &VALUE } },
+        truth: truth.map(|shape| ColumnRole { shape, usual: &TRUTH }),
+        prediction: ColumnRole { shape, usual: if truth.is_some() { &PRED } else { &VALUE } },
         allows_unpaired: true,
         sentences: false,
     };
@@ -77,7 +79,7 @@ impl Task for Collect {
         &self.systems
     }
 
-    fn judge<'a>(&'a self, _: &Runtime, _: Input, _: &Query) -> Box<dyn Judge + 'a> {
+    fn row_filter<'a>(&'a self, _: &Runtime, _: Input, _: &Query) -> Box<dyn RowFilter + 'a> {
         unreachable!("these tests list no rows")
     }
 
@@ -122,7 +124,7 @@ fn count<T: Task>(task: &T, texts: &[&str], request: &Request, chunk: usize) -> 
     let files = Vec::from_iter((0..).zip(texts).map(|(i, text)| File(format!("f{i}"), text)));
     let mut predictions = Vec::from_iter(files.iter().map(|file| vec![file as &dyn Shard]));
     let truth = (task.schema().truth.is_some() && texts.len() > 1).then(|| predictions.remove(0));
-    let sizes = Sizes { chunk, ..Sizes::default() };
+    let sizes = ChunkSizes { chunk, ..ChunkSizes::default() };
     let options = Options { names: request.names(), sizes, ..Options::new(is_usual) };
     let (runtime, files) =
         (Runtime::new(2, Backend::best()), Files { predictions, truth, options, listing: None });

@@ -7,13 +7,14 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
-use hitmiss_core::tasks::labels::{LabelEvaluation, LabelState, per_class};
+use hitmiss_core::tasks::ByClass;
+use hitmiss_core::tasks::labels::{LabelEvaluation, LabelState};
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::{Spec, SlicedState};
+use hitmiss_core::tasks::state::{SlicedState, Spec};
 use hitmiss_core::tasks::values::ValueSpec;
-use hitmiss_core::tasks::{Detail, Evaluation, Measure, ScoreOptions, Want, asking};
+use hitmiss_core::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, inference};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts, UnknownWords};
 use hitmiss_fuzz::{Choices, message};
 
@@ -68,21 +69,23 @@ fn use_labels(runtime: &Runtime, state: &LabelState, choices: &mut Choices) {
 fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices) {
     let (options, metric) = (&ScoreOptions::default(), choices.among(&METRICS));
     _ = evaluation.estimate(runtime, metric, options).map_err(message);
-    _ = per_class(evaluation.view(), &evaluation.observed().masses, "f1", 0.0).map_err(message);
-    _ = evaluation.class_intervals(runtime, "recall", 0.95, false).map_err(message);
+    _ = (evaluation as &dyn ByClass).per_class("f1", 0.0).map_err(message);
+    _ = (evaluation as &dyn ByClass)
+        .class_intervals(runtime, "recall", 0.95, false)
+        .map_err(message);
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
-    let question = evaluation.question(
+    let problem = evaluation.resampling_problem(
         runtime,
         &[Measure::Named(metric)],
         options,
-        Want { systems: 2, stratify: plan.stratify, detail: Detail::Replicates },
+        Needs { systems: 2, stratify: plan.stratify, detail: Detail::Replicates },
     );
-    let Ok(question) = question.map_err(message) else { return };
+    let Ok(problem) = problem.map_err(message) else { return };
     if choices.flag() {
         use IntervalMethod::*;
         let method = choices.among(&[Auto, Percentile, Basic, Bca, Wilson, Exact]);
-        _ = stats::intervals(runtime, &question, method, 0.95, plan).map_err(message);
+        _ = stats::intervals(runtime, &problem, method, 0.95, plan).map_err(message);
     } else {
         use TestMethod::*;
         let method = choices.among(&[Auto, Bootstrap, Permutation, McNemar]);
@@ -93,30 +96,25 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
             plan,
             margin: None,
         };
-        _ = stats::paired(runtime, &question, &[[0, 1]], test).map_err(message);
+        _ = stats::paired(runtime, &problem, &[[0, 1]], test).map_err(message);
     }
 }
 
 fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, metrics: &[&str]) {
-    let Ok(state) = SlicedState::<S>::from_bytes(bytes).map_err(message) else { return };
-    let again = SlicedState::<S>::from_bytes(&state.to_bytes(runtime).unwrap()).unwrap();
+    let Ok(state) = SlicedState::<S>::from_bytes(runtime, bytes).map_err(message) else { return };
+    let again = SlicedState::<S>::from_bytes(runtime, &state.to_bytes(runtime).unwrap()).unwrap();
     let state = state.merge(runtime, &again).unwrap_or(state);
     let pair = [0, choices.below(state.layout().systems)];
     let Ok(rows) = state.evaluate(runtime, pair).map_err(message) else { return };
     let (measures, options) = ([Measure::Named(choices.among(metrics))], &ScoreOptions::default());
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
     let method = choices.among(&[IntervalMethod::Auto, IntervalMethod::Bca]);
-    _ = asking::intervals(runtime, &rows, &measures, options, (method, 0.95), plan)
+    _ = inference::intervals(runtime, &rows, &measures, options, (method, 0.95), plan)
         .map_err(message);
     let method = choices.among(&[TestMethod::Auto, TestMethod::Bootstrap, TestMethod::Permutation]);
-    let test = Test {
-        method,
-        alternative: Alternative::TwoSided,
-        confidence: 0.95,
-        plan,
-        margin: None,
-    };
-    _ = asking::paired(runtime, &rows, &measures, options, test).map_err(message);
+    let test =
+        Test { method, alternative: Alternative::TwoSided, confidence: 0.95, plan, margin: None };
+    _ = inference::paired(runtime, &rows, &measures, options, test).map_err(message);
 }
 
 fn use_counts(runtime: &Runtime, counts: TokenCounts) {

@@ -2,7 +2,7 @@
 #![no_main]
 
 use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::ingest::{self, Documents, Files, Labelling, Request, Wanted};
+use hitmiss_core::ingest::{self, DocumentReader, Files, Labelling, Request, Wanted};
 use hitmiss_core::io::table::{ColumnRef, Condition, is_usual};
 use hitmiss_core::io::{Format, Options, Shard};
 use hitmiss_core::labels::{Label, MissingRule, Rules};
@@ -71,8 +71,10 @@ fn options(choices: &mut Choices) -> Options {
 
 fn state(choices: &mut Choices, tables: usize) -> LabelState {
     let missing = choices.among(&[MissingRule::Error, MissingRule::Drop, MissingRule::Wrong]);
-    let setup = Setup { threshold: (choices.below(4) == 1).then_some(0.5), ..Setup::default() };
-    let state = LabelState::new(Rules { missing, ..Rules::default() }, true, setup).unwrap();
+    let rules = Rules { missing, ..Rules::default() };
+    let mut spec = LabelSpec::new(hitmiss_core::labels::Resolver::new(rules, true).unwrap().into());
+    spec.threshold = (choices.below(4) == 1).then_some(0.5);
+    let state = LabelState::new(spec);
     if tables == 1 { state } else { state.naming(vec!["a".into(), "b".into()]).unwrap() }
 }
 
@@ -111,7 +113,7 @@ fn read_documents(
         conditions: Vec::new(),
         labelling,
     };
-    let outcome = Documents::open(runtime, shards, options, &wanted).and_then(|documents| {
+    let outcome = DocumentReader::open(runtime, shards, options, &wanted).and_then(|documents| {
         documents.read(runtime, |columns| {
             assert!(columns.iter().all(|column| column.len() == columns[0].len()));
             Ok(())

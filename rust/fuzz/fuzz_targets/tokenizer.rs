@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
-use hitmiss_core::text::{Split, Tokenizer, Workspace};
+use hitmiss_core::text::{Tokenizer, WordSplit, Workspace};
 use hitmiss_fuzz::Choices;
 use unicode_normalization::UnicodeNormalization;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((mut choices, bytes)) = Choices::split::<3>(data) else { return };
     let text = String::from_utf8_lossy(bytes);
-    let split = choices.among(&[Split::Words, Split::Whitespace, Split::Sklearn]);
+    let split = choices.among(&[WordSplit::Words, WordSplit::Whitespace, WordSplit::Sklearn]);
     let (lowercase, simd) = (choices.flag(), choices.runtime().simd);
     let (ngrams, char_ngrams) = (sizes(&mut choices), sizes(&mut choices));
     let tokenizer = Tokenizer { split, lowercase, ngrams, char_ngrams };
@@ -21,13 +21,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // No-break spaces split as spaces do, and keep the text off the vector path.
     let plain = if lowercase { text.to_lowercase() } else { text.into() };
     let mut plain = format!("\u{a0}{}", plain.replace(' ', "\u{a0}"));
-    if split == Split::Words {
+    if split == WordSplit::Words {
         plain = plain.nfc().collect();
     }
     let (mut expected, is_bracketed) = (Vec::new(), tokenizer.ngrams.is_some());
     if let Some(sizes) = tokenizer.ngrams {
         let single = Tokenizer { split, lowercase: false, ngrams: Some(1..=1), char_ngrams: None };
-        if split == Split::Words && plain.contains(|c| c >= '\u{e00}') {
+        if split == WordSplit::Words && plain.contains(|c| c >= '\u{e00}') {
             // From Thai on there are unspaced scripts, whose single tokens include pairs.
             expected = tokens(&Tokenizer { ngrams: Some(sizes), ..single }, &plain, simd);
         } else {

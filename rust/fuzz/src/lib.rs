@@ -4,11 +4,10 @@ use std::alloc::System;
 use std::io::Cursor;
 
 use cap::Cap;
-use hitmiss_core::base::error::{Kind, Message};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::Column;
-use hitmiss_core::io::{self, Options, Place, Remarks, Shard, Sizes, Source};
+use hitmiss_core::io::{self, ChunkSizes, Options, Place, Remarks, Shard, Source};
 use hitmiss_core::labels::Label;
 use hitmiss_core::{Error, Result};
 
@@ -50,7 +49,7 @@ impl Choices {
 }
 
 pub fn with_chunk(options: &Options, chunk: usize) -> Options {
-    Options { sizes: Sizes { chunk, ..options.sizes }, ..options.clone() }
+    Options { sizes: ChunkSizes { chunk, ..options.sizes }, ..options.clone() }
 }
 
 /// A file's name and bytes.

@@ -5,7 +5,9 @@ import functools
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from hitmiss._errors import InputError, Message, option, warn_of
@@ -49,8 +51,9 @@ def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Messa
     if not isinstance(paths, list | tuple):
         # A set, or what Path.glob yields, is in no order that anyone meant.
         entries.sort(key=_natural)
-    search = Search(input_format)
-    files = _with_partitions([_expand(entry, search) for entry in entries])
+    searches = [_SEARCH.get()(entry, input_format) for entry in entries]
+    files = _with_partitions([found for found, _ in searches])
+    doubts = {path: doubt for _, left_out in searches for path, doubt in left_out.items()}
     shards: dict[object, Shard] = {}
     resolve = functools.cache(os.path.realpath)
     for path, columns in files:
@@ -62,10 +65,10 @@ def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Messa
                 f"{shard.name} is listed twice{also}, so its rows would count twice", "list it once"
             )
     listed = {os.path.abspath(entry) for entry in entries} | {
-        os.path.abspath(path) for path, _ in files if path and search.left_out
+        os.path.abspath(path) for path, _ in files if path and doubts
     }
-    left_out = [path for path in search.left_out if os.path.abspath(path) not in listed]
-    return list(shards.values()), [search.left_out[path] for path in sorted(left_out, key=_natural)]
+    left_out = [path for path in doubts if os.path.abspath(path) not in listed]
+    return list(shards.values()), [doubts[path] for path in sorted(left_out, key=_natural)]
 
 
 def _with_partitions(found: list[_Found]) -> list[tuple[str | None, list[tuple[str, str]]]]:
@@ -100,6 +103,26 @@ def _inspect(path: str, resolve: Callable[[str], str]) -> tuple[object, int | No
     # Not the inode: caches link shards of equal content to one file.
     folder, name = os.path.split(path)
     return os.path.normcase(os.path.join(resolve(folder), name)), size
+
+
+def _search(entry: str, input_format: str | None) -> tuple[_Found, Mapping[str, Message]]:
+    """What one entry stands for, and why each other file that it met was left out."""
+    search = Search(input_format)
+    return _expand(entry, search), search.left_out
+
+
+_SEARCH: ContextVar[Callable[[str, str | None], tuple[_Found, Mapping[str, Message]]]]
+_SEARCH = ContextVar("search", default=_search)
+
+
+@contextmanager
+def resolved_once() -> Iterator[None]:
+    """Within this, a folder or glob is searched once, so that each step sees the same files."""
+    token = _SEARCH.set(functools.cache(_search))
+    try:
+        yield
+    finally:
+        _SEARCH.reset(token)
 
 
 def _expand(entry: str, search: Search) -> _Found:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hitmiss._base.checks import check_choice
 from hitmiss._base.extras import require
-from hitmiss._render.blocks import Cells
+from hitmiss._render.elements import Cells
 from hitmiss._render.plots.canvas import Canvas, room
 from hitmiss._render.plots.lettering import LITERAL, lettered
 from hitmiss._render.spelling import counted

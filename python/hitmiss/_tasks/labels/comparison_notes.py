@@ -6,18 +6,18 @@ from typing import Any
 
 from hitmiss._errors import option
 from hitmiss._render.spelling import some
+from hitmiss._report.leaderboard import Design, Systems
 from hitmiss._report.notes import FEW_ROWS, per_system
-from hitmiss._report.standings import Design, Field
 from hitmiss._stats.classes import label_rows
-from hitmiss._tasks.labels.notes import Census, few_rows, label_notes
+from hitmiss._tasks.labels.notes import LabelFacts, few_rows, label_notes
 
 _ROW_METRICS = ("accuracy", "error_rate")
 
 
-def comparison_notes(design: Design, field: Field, parts: Mapping[Any, Field]) -> Iterator[str]:
+def comparison_notes(design: Design, field: Systems, parts: Mapping[Any, Systems]) -> Iterator[str]:
     """Give the notes that apply, those that most often mean a wrong verdict first."""
     systems = {
-        name: Census(rows, field.scoring_of(name, design.scoring))
+        name: LabelFacts(rows, field.scoring_of(name, design.scoring))
         for name, rows in field.systems.items()
     }
     by_class = any(name not in _ROW_METRICS for name in design.names)
@@ -28,8 +28,8 @@ def comparison_notes(design: Design, field: Field, parts: Mapping[Any, Field]) -
         yield from _few_rows(systems, parts)
 
 
-def _different_classes(systems: Mapping[str, Census]) -> Iterator[str]:
-    def classes(each: Census) -> set[Any]:
+def _different_classes(systems: Mapping[str, LabelFacts]) -> Iterator[str]:
+    def classes(each: LabelFacts) -> set[Any]:
         occurs = (each.true_rows + each.predicted_rows)[: each.n_classes] > 0
         return set(compress(each.labels, (each.averaged & (occurs | each.keeps_absent)).tolist()))
 
@@ -43,7 +43,7 @@ def _different_classes(systems: Mapping[str, Census]) -> Iterator[str]:
         )
 
 
-def _few_rows(systems: Mapping[str, Census], parts: Mapping[Any, Field]) -> Iterator[str]:
+def _few_rows(systems: Mapping[str, LabelFacts], parts: Mapping[Any, Systems]) -> Iterator[str]:
     risk = "so the tests' error rate is not assured"
     found = {name: list(few_rows(each, risk)) for name, each in systems.items()}
     yield from per_system(found)
@@ -57,6 +57,6 @@ def _few_rows(systems: Mapping[str, Census], parts: Mapping[Any, Field]) -> Iter
         )
 
 
-def _has_thin_class(part: Field) -> bool:
+def _has_thin_class(part: Systems) -> bool:
     true_rows = (label_rows(each.view)[0] for each in part.systems.values())
     return any(((rows > 0) & (rows < FEW_ROWS)).any() for rows in true_rows)

@@ -19,7 +19,7 @@ _SEPARATOR = re.compile(r"[,;|+]")
 _LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
 
 
-class Census:
+class LabelFacts:
     """One system's labels, classes first, and how many rows each has."""
 
     def __init__(self, rows: Rows, scoring: Scoring) -> None:
@@ -37,42 +37,42 @@ class Census:
         self.keeps_absent = "zero_division" in scoring.given
 
 
-def label_notes(census: Census) -> list[str]:
+def label_notes(facts: LabelFacts) -> list[str]:
     """The notes on what the labels are and how they were predicted."""
-    labels = _commonest_labels(census)
+    labels = _commonest_labels(facts)
     return [
         *lookalikes(labels),
-        *_permuted(census),
+        *_permuted(facts),
         *_several_in_a_cell(labels),
-        *_only_predicted(census),
-        *_baseline(census),
-        *_unpredicted_classes(census),
+        *_only_predicted(facts),
+        *_baseline(facts),
+        *_unpredicted_classes(facts),
         *_bio_tags(labels),
     ]
 
 
-def _commonest_labels(census: Census) -> list[Any]:
-    if len(census.labels) <= MOST_SPELLINGS:
-        return [label for label in census.labels if label is not None]
-    rows = np.maximum(census.true_rows, census.predicted_rows)
+def _commonest_labels(facts: LabelFacts) -> list[Any]:
+    if len(facts.labels) <= MOST_SPELLINGS:
+        return [label for label in facts.labels if label is not None]
+    rows = np.maximum(facts.true_rows, facts.predicted_rows)
     commonest = np.sort(np.argsort(rows, kind="stable")[-MOST_SPELLINGS:])
-    return [census.labels[i] for i in commonest if census.labels[i] is not None]
+    return [facts.labels[i] for i in commonest if facts.labels[i] is not None]
 
 
-def _permuted(census: Census) -> Iterator[str]:
-    if census.renaming is None:
+def _permuted(facts: LabelFacts) -> Iterator[str]:
+    if facts.renaming is None:
         return
-    (old, new), share = census.renaming
+    (old, new), share = facts.renaming
     remedy = (
         # The map would rename the truth along with the predictions.
         "check the order of the model's classes, or give the truth as names and name the "
         f"predicted ids with {option('label_map')}"
-        if census.true_rows[old]
+        if facts.true_rows[old]
         else f"{option('label_map')} renames them"
     )
     yield (
         f"{share:.0%} of the rows would be right if the predicted labels were renamed, such as "
-        f"{quoted(census.labels[old])} to {quoted(census.labels[new])}; {remedy}."
+        f"{quoted(facts.labels[old])} to {quoted(facts.labels[new])}; {remedy}."
     )
 
 
@@ -104,71 +104,71 @@ def _bio_tags(labels: Sequence[Any]) -> Iterator[str]:
         )
 
 
-def _only_predicted(census: Census) -> Iterator[str]:
-    predicted = (census.true_rows == 0) & (census.predicted_rows > 0)
-    classes = predicted[: census.n_classes] & census.averaged
+def _only_predicted(facts: LabelFacts) -> Iterator[str]:
+    predicted = (facts.true_rows == 0) & (facts.predicted_rows > 0)
+    classes = predicted[: facts.n_classes] & facts.averaged
     if classes.any():
-        remedy = option("exclude") if census.declared else option("unknown", "wrong")
+        remedy = option("exclude") if facts.declared else option("unknown", "wrong")
         yield (
-            f"{some_of(census.labels, classes, 'label', 'occurs/occur')} only in the predictions; "
+            f"{some_of(facts.labels, classes, 'label', 'occurs/occur')} only in the predictions; "
             f"{remedy} keeps such labels out of the averages."
         )
-    predicted[: census.n_classes] = False
+    predicted[: facts.n_classes] = False
     if predicted.any():
-        rows = counted(int(census.predicted_rows[predicted].sum()), "row")
-        only_missing = predicted.sum() == 1 and census.labels[predicted.argmax()] is None
+        rows = counted(int(facts.predicted_rows[predicted].sum()), "row")
+        only_missing = predicted.sum() == 1 and facts.labels[predicted.argmax()] is None
         remedy = (
             f"{option('missing', 'drop')} skips such rows"
             if only_missing
             else f"{option('label_map')} renames labels"
         )
         yield (
-            f"{some_of(census.labels, predicted, 'prediction', 'is/are')} outside the classes and "
+            f"{some_of(facts.labels, predicted, 'prediction', 'is/are')} outside the classes and "
             f"counted as wrong ({rows}); {remedy}."
         )
 
 
-def _baseline(census: Census) -> Iterator[str]:
-    commonest = int(census.support.argmax())
-    total = float(census.support.sum(dtype=float))
-    share = float(census.support[commonest]) / total if total else 0.0
+def _baseline(facts: LabelFacts) -> Iterator[str]:
+    commonest = int(facts.support.argmax())
+    total = float(facts.support.sum(dtype=float))
+    share = float(facts.support[commonest]) / total if total else 0.0
     # Sums of weights taken in different orders differ by rounding.
-    if census.accuracy <= share * (1 + 1e-12):
+    if facts.accuracy <= share * (1 + 1e-12):
         yield (
             "Accuracy is no better than the majority baseline: always predicting "
-            f"{quoted(census.labels[commonest])} scores {share:.4f}; see balanced_accuracy."
+            f"{quoted(facts.labels[commonest])} scores {share:.4f}; see balanced_accuracy."
         )
 
 
-def _unpredicted_classes(census: Census) -> Iterator[str]:
-    occurs = census.true_rows[: census.n_classes] > 0
-    unpredicted = (census.predicted_rows[: census.n_classes] == 0) & census.averaged
+def _unpredicted_classes(facts: LabelFacts) -> Iterator[str]:
+    occurs = facts.true_rows[: facts.n_classes] > 0
+    unpredicted = (facts.predicted_rows[: facts.n_classes] == 0) & facts.averaged
     if (chosen := unpredicted & occurs).any():
-        subject = some_of(census.labels, chosen, "class", "is/are")
+        subject = some_of(facts.labels, chosen, "class", "is/are")
         yield f"{subject} never predicted; {option('zero_division')} sets the precision."
-    if census.declared and (chosen := unpredicted & ~occurs).any():
-        subject = some_of(census.labels, chosen, "class", "is/are")
+    if facts.declared and (chosen := unpredicted & ~occurs).any():
+        subject = some_of(facts.labels, chosen, "class", "is/are")
         yield (
             f"{subject} declared but absent; {option('exclude')} leaves such classes out of the "
             "averages."
-            if census.keeps_absent
+            if facts.keeps_absent
             else f"{subject} declared but absent, and so left out of the macro averages; "
             f"{option('zero_division')} counts such classes."
         )
 
 
-def few_rows(census: Census, consequence: str) -> Iterator[str]:
-    true = census.true_rows[: census.n_classes]
-    if (chosen := (true > 0) & (true < FEW_ROWS) & census.averaged).any():
+def few_rows(facts: LabelFacts, consequence: str) -> Iterator[str]:
+    true = facts.true_rows[: facts.n_classes]
+    if (chosen := (true > 0) & (true < FEW_ROWS) & facts.averaged).any():
         yield (
-            f"{some_of(census.labels, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, "
+            f"{some_of(facts.labels, chosen, 'class', 'has/have')} under {FEW_ROWS} rows, "
             f"{consequence}; {option('label_map')} merges classes and {option('exclude')} leaves "
             "them out."
         )
 
 
-def micro_is_accuracy(census: Census) -> Iterator[str]:
-    if census.averaged.all() and not census.predicted_rows[census.n_classes :].any():
+def micro_is_accuracy(facts: LabelFacts) -> Iterator[str]:
+    if facts.averaged.all() and not facts.predicted_rows[facts.n_classes :].any():
         yield (
             "Micro precision, recall and F1 equal accuracy here, by definition; "
             f"{option('exclude')} leaves out a background class."

@@ -16,7 +16,7 @@ from hitmiss._tasks.labels.scoring import LabelScoring
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
-    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
@@ -63,7 +63,7 @@ class LabelsTask(Task):
         return super().dependence(rows)
 
     def comparison_notes(
-        self, design: Design, field: Field, parts: Mapping[Any, Field]
+        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
         from hitmiss._tasks.labels.comparison_notes import comparison_notes
 

@@ -1,4 +1,4 @@
-"""What the report of one system's scores shows, and in which order."""
+"""What the report of one system's scores holds."""
 
 from __future__ import annotations
 
@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hitmiss._errors import option
-from hitmiss._render.blocks import Block, Heading, Score, Sentence, Table, finite
 from hitmiss._render.curves import chart_blocks
-from hitmiss._render.spelling import counted, quoted, some, with_level
-from hitmiss._report.classes import ClassScores
-from hitmiss._report.layout import IN_BROWSER, IN_PRINT, score_blocks
+from hitmiss._render.elements import Block, Score
+from hitmiss._render.spelling import counted, quoted, some
 from hitmiss._report.summaries import Sections, Summary, score_dicts, scored
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.rows import Rows
@@ -39,25 +37,31 @@ def sections(
     choose_for: str | None,
     guarantee: float | None,
 ) -> Sections:
-    view, top = rows.view, score_blocks(summary, summary.scores)
-    classes, chosen = _classes(view, scoring, summary), None
+    view, chosen = rows.view, None
+    classes = _classes(view, scoring, summary)
+    facts: dict[str, Any] = {"figures": partial(_curves, view, scoring, summary.confidence)}
+    if view.keeps_scores and view.n_columns > (1 if view.is_multilabel else 2):
+        facts["true_rows"] = classes["support"]
     if choose_for is not None:
         plan = summary.plan or Plan.at(0.95)
         threshold = choose(rows, choose_for, None, scoring.given.get("pos_label"), plan, guarantee)
-        scores = _threshold_scores(threshold, summary)
-        chosen = (
-            {"metric": choose_for, "value": finite(threshold.value), "guarantee": guarantee},
-            scores,
-        )
-        title = with_level(f"Threshold for the best {choose_for}", summary.confidence)
-        top += [Heading(title), Sentence(explained(threshold)), Table((), list(scores.items()))]
-    listed = classes if view.n_columns > (1 if view.is_multilabel else 2) else None
+        chosen = {
+            "metric": choose_for,
+            "value": threshold.value,
+            "guarantee": guarantee,
+            "scores": score_dicts(_threshold_scores(threshold, summary)),
+        }
+        facts["threshold_text"] = explained(threshold)
     return Sections(
-        [*top, *(listed.blocks(IN_PRINT) if listed else ())],
+        {
+            "labels": list(view.labels()),
+            "pos_label": view.positive,
+            "classes": classes,
+            "threshold": chosen,
+        },
+        facts,
         _size(view, scoring),
         [*_reversed(summary), *notes(view, scoring, summary.scores)],
-        content=partial(_content, view.labels(), view.positive, classes, chosen),
-        page=partial(_page, top, rows, scoring, summary.confidence, listed),
     )
 
 
@@ -139,17 +143,17 @@ def _size(view: ScoresView, scoring: ProbabilityScoring) -> str:
     return f", {n_rows:,} ({n_rows / view.n_rows:.1%}) of the positive class {quoted(positive)}"
 
 
-def _classes(view: ScoresView, scoring: ProbabilityScoring, summary: Summary) -> ClassScores | None:
+def _classes(view: ScoresView, scoring: ProbabilityScoring, summary: Summary) -> dict[str, Any]:
     """The figures of each class that has a column."""
     if not view.keeps_scores:
-        return None
+        return {"label": [], "support": []}
     labels, supports = view.labels(), np.array(view.supports())
     if view.n_columns == 1 and not view.is_multilabel:
         labels, supports, found = labels[-1:], supports[-1:], [summary.scores]
     else:
         found = [scored(view, RANKING, scoring.about(label), summary.plan) for label in labels]
     scores = {metric: np.array([own[metric] for own in found]) for metric in RANKING}
-    return ClassScores(labels, supports, supports, scores)
+    return {"label": list(labels), "support": supports, **scores}
 
 
 def _threshold_scores(threshold: Threshold, summary: Summary) -> dict[str, Score]:
@@ -161,35 +165,10 @@ def _threshold_scores(threshold: Threshold, summary: Summary) -> dict[str, Score
     }
 
 
-def _content(
-    labels: Sequence[Any],
-    positive: Any,
-    classes: ClassScores | None,
-    chosen: tuple[dict[str, Any], dict[str, Score]] | None,
-) -> dict[str, Any]:
-    return {
-        "labels": list(labels),
-        "pos_label": positive,
-        "classes": classes.to_dicts() if classes else [],
-        "threshold": chosen and {**chosen[0], "scores": score_dicts(chosen[1])},
-    }
-
-
-def _page(
-    top: list[Block],
-    rows: Rows,
-    scoring: ProbabilityScoring,
-    confidence: float | None,
-    classes: ClassScores | None,
-) -> list[Block]:
-    view = rows.view
+def _curves(view: ScoresView, scoring: ProbabilityScoring, confidence: float | None) -> list[Block]:
     kinds = ["roc", "pr"] if view.keeps_scores and any(_vary(view)) else []
     kinds += ["reliability"] * (
         view.are_probabilities and has_calibration(view) and not view.is_merged
     )
     charts = [system_chart(view, kind, scoring, confidence or 0.95) for kind in kinds]
-    return [
-        *top,
-        *chart_blocks(charts, confidence),
-        *(classes.blocks(IN_BROWSER) if classes else ()),
-    ]
+    return chart_blocks(charts, confidence)

@@ -30,7 +30,7 @@ from hitmiss._tasks.task import Task
 if TYPE_CHECKING:
     from hitmiss._native import ScoresView, TaskState
     from hitmiss._render.curves import Chart
-    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
@@ -136,7 +136,7 @@ class ProbabilitiesTask(Task):
         return sections(rows, scoring, summary, self._choose_for, self._guarantee)
 
     def comparison_notes(
-        self, design: Design, field: Field, parts: Mapping[Any, Field]
+        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
         from hitmiss._report.notes import per_system
         from hitmiss._tasks.probabilities.sections import notes

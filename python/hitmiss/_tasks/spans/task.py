@@ -15,17 +15,8 @@ from hitmiss._tasks.items import RULE_FLAGS, RULES, ItemScoring, ItemsTask, rule
 
 if TYPE_CHECKING:
     from hitmiss._native import ItemsView, TaskState
-    from hitmiss._render.blocks import Block
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
-
-_MEANINGS = {
-    "correct": "the same tokens and type",
-    "wrong_type": "the same tokens, another type",
-    "wrong_boundary": "the same type, some of the tokens",
-    "missed": "true, and none of the above",
-    "spurious": "predicted, and none of the above",
-}
 
 
 class SpanScoring(ItemScoring):
@@ -74,13 +65,8 @@ class SpansTask(ItemsTask):
         columns = {name: as_sentences(values, name) for name, values in preds.items()}
         return count_columns(state, true, columns, extras)
 
-    def details(self, view: ItemsView) -> tuple[list[Block], dict[str, Any]]:
-        from hitmiss._render.blocks import Heading, Table
-
-        found = mistakes(view)
-        header = ("kind", "weight" if view.weighted else "entities", "meaning")
-        table = Table(header, [(kind, n, _MEANINGS[kind]) for kind, n in found.items()])
-        return [Heading("Kinds of mistake"), table], {"errors": found}
+    def details(self, view: ItemsView) -> dict[str, Any]:
+        return {"errors": mistakes(view)}
 
     def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
         view, rules = rows.view, rows.state.rules()

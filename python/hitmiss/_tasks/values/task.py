@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
@@ -21,7 +20,7 @@ from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
     from hitmiss._native import TaskState, ValuesView
-    from hitmiss._report.standings import Design, Field
+    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
@@ -102,22 +101,16 @@ class ValuesTask(Task):
                 )
 
     def sections(self, rows: Rows, scoring: Any, summary: Summary) -> Sections:
-        from hitmiss._render.blocks import Sentence, finite
-        from hitmiss._report.layout import score_blocks
         from hitmiss._report.summaries import Sections
 
         view = rows.view
         error, (least, most) = view.std_error("mean"), view.seen
-        how = "" if view.n_groups is None else ", clustered by group"
         size = ", each 0 or 1" if view.binary else f", from {least:.6g} to {most:.6g}"
-        blocks = score_blocks(summary, summary.scores)
-        if math.isfinite(error):
-            blocks.append(Sentence(f"The standard error of the mean is {error:.4g}{how}."))
         notes = [*_few_units(view)] if summary.plan else []
-        return Sections(blocks, size, notes, content=partial(dict, std_error=finite(error)))
+        return Sections({"std_error": error}, {}, size, notes)
 
     def comparison_notes(
-        self, design: Design, field: Field, parts: Mapping[Any, Field]
+        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
         from hitmiss._report.notes import per_system
 

@@ -15,46 +15,46 @@ pub struct ChunkOptions<'a> {
 }
 
 /// One Arrow array.
-pub struct Chunk {
+pub struct ArrowChunk {
     data: ArrayData,
-    form: Form,
+    form: ArrowForm,
 }
 
-enum Form {
+enum ArrowForm {
     Missing,
     Bits,
     Numbers(Dtype),
     Text,
     Written(Written),
     /// The type of the codes, and what they stand for.
-    Dictionary(Dtype, Box<Chunk>),
+    Dictionary(Dtype, Box<ArrowChunk>),
     /// The run that each row is in, and the value of each run.
-    Runs(Vec<u64>, Box<Chunk>),
+    Runs(Vec<u64>, Box<ArrowChunk>),
 }
 
-/// Whether a [`Chunk`] of this type is made without a pass over its rows.
+/// Whether a [`ArrowChunk`] of this type is made without a pass over its rows.
 pub fn is_borrowed(data_type: &DataType) -> bool {
     !(data_type.is_decimal() || matches!(data_type, FixedSizeBinary(_) | RunEndEncoded(..)))
 }
 
-impl Chunk {
+impl ArrowChunk {
     pub fn new(data: &ArrayData, how: ChunkOptions) -> Result<Self> {
         let child = |index: usize| Self::new(&data.child_data()[index], how).map(Box::new);
         let form = match (data.data_type(), how.extension) {
-            (Dictionary(codes, _), _) => Form::Dictionary(dtype(codes)?, child(0)?),
-            (RunEndEncoded(..), _) => Form::Runs(run_of_each_row(data)?, child(1)?),
+            (Dictionary(codes, _), _) => ArrowForm::Dictionary(dtype(codes)?, child(0)?),
+            (RunEndEncoded(..), _) => ArrowForm::Runs(run_of_each_row(data)?, child(1)?),
             (_, Some("pandas.period")) => {
                 refuse!("the values are periods"; "convert them with pandas' astype(str)")
             }
-            (Int8, Some("arrow.bool8")) => Form::Numbers(Dtype::Bool),
-            (FixedSizeBinary(16), Some("arrow.uuid")) => Form::Written(Written::uuids(data)),
-            (FixedSizeBinary(size), _) => Form::Written(Written::bytes(data, *size as usize)),
-            (Null, _) => Form::Missing,
-            (Boolean, _) => Form::Bits,
-            (Utf8 | Binary | LargeUtf8 | LargeBinary | Utf8View | BinaryView, _) => Form::Text,
+            (Int8, Some("arrow.bool8")) => ArrowForm::Numbers(Dtype::Bool),
+            (FixedSizeBinary(16), Some("arrow.uuid")) => ArrowForm::Written(Written::uuids(data)),
+            (FixedSizeBinary(size), _) => ArrowForm::Written(Written::bytes(data, *size as usize)),
+            (Null, _) => ArrowForm::Missing,
+            (Boolean, _) => ArrowForm::Bits,
+            (Utf8 | Binary | LargeUtf8 | LargeBinary | Utf8View | BinaryView, _) => ArrowForm::Text,
             (other, _) => match Written::decimals(data, how.in_file) {
-                Some(decimals) => Form::Written(decimals),
-                None => Form::Numbers(dtype(other)?),
+                Some(decimals) => ArrowForm::Written(decimals),
+                None => ArrowForm::Numbers(dtype(other)?),
             },
         };
         Ok(Self { data: data.clone(), form })
@@ -66,14 +66,14 @@ impl Chunk {
 
     pub fn float_size(&self) -> Option<usize> {
         match &self.form {
-            Form::Numbers(dtype) => dtype.is_float().then(|| dtype.size()),
-            Form::Dictionary(_, values) | Form::Runs(_, values) => values.float_size(),
+            ArrowForm::Numbers(dtype) => dtype.is_float().then(|| dtype.size()),
+            ArrowForm::Dictionary(_, values) | ArrowForm::Runs(_, values) => values.float_size(),
             _ => None,
         }
     }
 
     pub fn categories(&self) -> Option<&Self> {
-        if let Form::Dictionary(_, values) = &self.form { Some(values) } else { None }
+        if let ArrowForm::Dictionary(_, values) = &self.form { Some(values) } else { None }
     }
 
     pub fn column(&self) -> Column<'_> {
@@ -84,15 +84,15 @@ impl Chunk {
         };
         let values = match &self.form {
             _ if len == 0 => Column::Labels(&[]),
-            Form::Missing => Column::missing(len),
-            Form::Bits => {
+            ArrowForm::Missing => Column::missing(len),
+            ArrowForm::Bits => {
                 Column::Bits(Bits { bytes: &data.buffers()[0], offset: data.offset(), len })
             }
-            Form::Numbers(dtype) => Column::Numbers(numbers(*dtype)),
-            Form::Text => Column::Text(Text { layout: layout(data), decode: Decode::UTF8 }),
-            Form::Written(written) => written.column(),
-            Form::Dictionary(codes, values) => Column::coded(numbers(*codes), values.column()),
-            Form::Runs(runs, values) => {
+            ArrowForm::Numbers(dtype) => Column::Numbers(numbers(*dtype)),
+            ArrowForm::Text => Column::Text(Text { layout: layout(data), decode: Decode::UTF8 }),
+            ArrowForm::Written(written) => written.column(),
+            ArrowForm::Dictionary(codes, values) => Column::coded(numbers(*codes), values.column()),
+            ArrowForm::Runs(runs, values) => {
                 Column::coded(Numbers::from_slice(runs, Dtype::U64), values.column())
             }
         };

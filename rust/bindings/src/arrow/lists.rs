@@ -8,7 +8,7 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{self, Bounds};
 use hitmiss_core::{Error, Result, refuse};
 
-use super::chunk::{Chunk, ChunkOptions, fixed};
+use super::chunk::{ArrowChunk, ChunkOptions, fixed};
 
 /// A float of any width that has only these bytes is NaN, which makes its row missing.
 const NULL: u8 = 0xff;
@@ -77,7 +77,7 @@ pub fn scores(
         let mut decimals = Vec::new();
         let bytes = if items.is_decimal() {
             decimals.resize(values.len(), 0.0);
-            let chunk = Chunk::new(&values, ChunkOptions::default())?;
+            let chunk = ArrowChunk::new(&values, ChunkOptions::default())?;
             let read = chunk.column().read_floats(0, &mut decimals, runtime.simd);
             read.map_err(|bad| Error::input(bad.problem))?;
             bytemuck::cast_slice(&decimals)

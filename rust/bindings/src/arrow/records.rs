@@ -7,7 +7,7 @@ use hitmiss_core::column::{Bounds, Column, Dtype, Encoder, List, Numbers, SPAN_K
 use hitmiss_core::labels::Dictionary;
 use hitmiss_core::{Error, Result};
 
-use super::chunk::{Chunk, ChunkOptions};
+use super::chunk::{ArrowChunk, ChunkOptions};
 
 pub struct Records {
     bounds: Vec<Bounds>,
@@ -39,7 +39,7 @@ impl Records {
                 false => List::NULL,
             }));
             for (part, &position) in positions.iter().enumerate() {
-                let chunk = Chunk::new(&records.child_data()[position], how)?;
+                let chunk = ArrowChunk::new(&records.child_data()[position], how)?;
                 let encoded =
                     encoder.encode(&chunk.column(), records.offset(), &mut values, &mut own);
                 encoded.map_err(|bad| Error::input(bad.problem))?;

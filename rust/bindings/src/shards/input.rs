@@ -7,13 +7,13 @@ use std::path::Path;
 use super::Progress;
 
 /// Reading a silent pipe fails now and then with `Interrupted`, so that its reader can give up.
-pub struct Input {
+pub struct ShardInput {
     file: File,
     is_stream: bool,
     progress: Progress,
 }
 
-impl Input {
+impl ShardInput {
     /// Opens standard input if there is no `path`.
     pub fn open(path: Option<&Path>, is_stream: bool, progress: Progress) -> io::Result<Self> {
         let file = match path {
@@ -28,7 +28,7 @@ impl Input {
     }
 }
 
-impl Read for Input {
+impl Read for ShardInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.is_stream && !system::wait_briefly(&self.file)? {
             return Err(ErrorKind::Interrupted.into());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Cells, Dtype, Matrix, Numbers};
+use super::{Dtype, Matrix, Numbers, SplitCells};
 use crate::base::memory;
 use crate::base::simd::Backend;
 use crate::labels::Label;
@@ -17,7 +17,7 @@ pub struct Scratch {
     pub labels: Vec<Label>,
     pub floats: Vec<f64>,
     pub codes: Vec<u32>,
-    pub cells: Cells,
+    pub cells: SplitCells,
 }
 
 /// The rows of a matrix, kept as floats of the width that they came in.

@@ -26,7 +26,7 @@ const DECODE: Decode = Decode {
 
 /// What the cells of a plain column hold: lists of labels, lists of lists, or rows of scores.
 #[derive(Clone, Default)]
-pub struct Cells {
+pub struct SplitCells {
     /// The bounds of each row among the entries. Equal rows share theirs.
     rows: Vec<Bounds>,
     /// The bounds of each entry among the items. It has one item unless it is an inner list.
@@ -62,7 +62,7 @@ impl<'a> Column<'a> {
     }
 }
 
-impl Cells {
+impl SplitCells {
     /// Replaces what is held by the cells of a plain column. An empty `separator` says that a cell
     /// may have a flag for each label, as `011` and `0,1,1` have.
     pub fn split(
@@ -129,7 +129,7 @@ impl Cells {
         Ok([start, self.entries.len()])
     }
 
-    fn add_text(&mut self, cell: &str, separator: Option<&str>) -> Result<(), Fault> {
+    fn add_text(&mut self, cell: &str, separator: Option<&str>) -> Result<(), CellFault> {
         let text = cell.trim();
         if text.starts_with(LABEL_PREFIX) {
             let labels = text.split_whitespace().filter_map(|word| word.strip_prefix(LABEL_PREFIX));
@@ -144,9 +144,9 @@ impl Cells {
     }
 
     /// Adds the items of a printed list. False if the text is none, as `(other)` and `[a] b` are.
-    fn add_printed(&mut self, text: &str, separator: Option<&str>) -> Result<bool, Fault> {
+    fn add_printed(&mut self, text: &str, separator: Option<&str>) -> Result<bool, CellFault> {
         if ["array([", "tensor([", "frozenset(", "c(\""].iter().any(|call| text.starts_with(call)) {
-            return Err(Fault::Repr);
+            return Err(CellFault::Repr);
         }
         let is_remark = text.starts_with('(') && text != "()" && !text.contains(',');
         if closer(text).is_none() || is_remark {
@@ -156,8 +156,8 @@ impl Cells {
         let surely_a_list = text[1..].trim_start().starts_with(['\'', '"', '[', '(', '{']);
         match self.add_list(text, separator, 0) {
             Ok("") => return Ok(true),
-            Ok(_) | Err(Fault::Malformed) if !surely_a_list => {}
-            other => return Err(other.err().unwrap_or(Fault::Malformed)),
+            Ok(_) | Err(CellFault::Malformed) if !surely_a_list => {}
+            other => return Err(other.err().unwrap_or(CellFault::Malformed)),
         }
         self.entries.truncate(before.0);
         self.offsets.truncate(before.1);
@@ -172,8 +172,8 @@ impl Cells {
         text: &'t str,
         separator: Option<&str>,
         depth: usize,
-    ) -> Result<&'t str, Fault> {
-        let close = closer(text).filter(|_| depth < 2).ok_or(Fault::Malformed)?;
+    ) -> Result<&'t str, CellFault> {
+        let close = closer(text).filter(|_| depth < 2).ok_or(CellFault::Malformed)?;
         let (mut rest, mut has_comma) = (text[1..].trim_start(), false);
         loop {
             if let Some(after) = rest.strip_prefix(close) {
@@ -181,11 +181,11 @@ impl Cells {
             } else if let Some(after) = rest.strip_prefix(',') {
                 (rest, has_comma) = (after, true);
             } else if rest.starts_with(['\'', '"']) {
-                rest = self.add_quoted(rest, depth).ok_or(Fault::Malformed)?;
+                rest = self.add_quoted(rest, depth).ok_or(CellFault::Malformed)?;
                 if rest.starts_with(|next: char| {
                     !(next.is_whitespace() || next == ',' || next == close)
                 }) {
-                    return Err(Fault::Malformed);
+                    return Err(CellFault::Malformed);
                 }
             } else if closer(rest).is_some() {
                 let start = self.offsets.len() - 1;
@@ -193,7 +193,8 @@ impl Cells {
                 self.entries.push([start, self.offsets.len() - 1]);
                 self.is_nested = true;
             } else {
-                let (bare, after) = rest.split_at(rest.find([',', close]).ok_or(Fault::Malformed)?);
+                let (bare, after) =
+                    rest.split_at(rest.find([',', close]).ok_or(CellFault::Malformed)?);
                 self.add_bare(
                     bare.trim_end(),
                     !has_comma && after.starts_with(close),
@@ -213,12 +214,12 @@ impl Cells {
         is_whole: bool,
         separator: Option<&str>,
         depth: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), CellFault> {
         let is_call = ["np.", "tensor(", "array("].iter().any(|call| bare.starts_with(call));
         let is_number =
             |word: &str| word.parse::<f64>().is_ok() || matches!(word, "True" | "False");
         if is_call && bare.contains('(') || bare.split_whitespace().any(|word| word == "...") {
-            return Err(Fault::Repr);
+            return Err(CellFault::Repr);
         } else if matches!(bare, "None" | "null" | "nan") {
             self.add_item("", false, depth);
         } else if is_whole && bare.split_whitespace().all(is_number) {
@@ -274,13 +275,13 @@ impl Cells {
     }
 }
 
-enum Fault {
+enum CellFault {
     Malformed,
     /// The text names types, or leaves items out.
     Repr,
 }
 
-impl Fault {
+impl CellFault {
     fn of(self, cell: &Label) -> Message {
         match self {
             Self::Malformed => message!(

@@ -11,7 +11,7 @@ use crate::base::simd::Backend;
 use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
 use crate::{message, vectorized};
 
-type Outcome = Result<(), BadValue>;
+type Encoded = Result<(), BadValue>;
 
 /// Remembers the codes that one column's raw values got. Always use it with the same dictionary.
 pub struct Encoder {
@@ -49,7 +49,7 @@ impl Encoder {
         start: usize,
         labels: &mut Dictionary,
         out: &mut [u32],
-    ) -> Outcome {
+    ) -> Encoded {
         let rows = start..start + out.len();
         match column {
             Column::Numbers(numbers) => self.numbers(numbers, start, labels, out, None),
@@ -102,7 +102,7 @@ impl Encoder {
         start: usize,
         labels: &mut Dictionary,
         out: &mut [u32],
-    ) -> Outcome {
+    ) -> Encoded {
         match values {
             Column::Numbers(numbers) => self.numbers(numbers, start, labels, out, Some(valid)),
             Column::Coded { .. } => self.coded(values, start, labels, out, Some(valid)),
@@ -128,7 +128,7 @@ impl Encoder {
         labels: &mut Dictionary,
         out: &mut [u32],
         valid: Option<&[bool]>,
-    ) -> Outcome {
+    ) -> Encoded {
         numbers.read_i32(start, bytemuck::cast_slice_mut(out), self.simd);
         if numbers.dtype == Dtype::Bool {
             blank_out(out, valid, UNSEEN, self.simd);
@@ -171,7 +171,7 @@ impl Encoder {
         start: usize,
         labels: &mut Dictionary,
         out: &mut [u32],
-    ) -> Outcome {
+    ) -> Encoded {
         const STEP: usize = 64;
         self.texts.take_if(|(decoder, _)| *decoder != text.decode.name);
         let known = &mut self.texts.get_or_insert_with(|| (text.decode.name, <_>::default())).1;
@@ -195,7 +195,7 @@ impl Encoder {
         labels: &mut Dictionary,
         out: &mut [u32],
         valid: Option<&[bool]>,
-    ) -> Outcome {
+    ) -> Encoded {
         let Column::Coded { codes, values, id } = column else { unreachable!() };
         // Taken out, because encoding one of the values needs the rest of `self`.
         let (listed_id, mut listed) = std::mem::take(&mut self.listed);
@@ -258,7 +258,7 @@ fn look_up(
     known: &mut Interner,
     labels: &mut Dictionary,
     out: &mut [u32],
-) -> Outcome {
+) -> Encoded {
     // `known_codes` is slow for long values, and for padded ones, whose windows end early.
     if known.has_long() || matches!(text.layout, TextLayout::Padded(_)) {
         return text.for_each(
@@ -304,7 +304,7 @@ fn relabel(
     out: &mut [u32],
     count: usize,
     label: impl Fn(usize) -> Label,
-) -> Outcome {
+) -> Encoded {
     let mut codes = vec![UNSEEN; count + 1];
     for (slot, row) in out.iter_mut().zip(start..) {
         let position = count.min(*slot as usize);

@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub use buffer::{MatrixBuffer, Scratch};
-pub use cells::{Cells, are_packed_flags};
+pub use cells::{SplitCells, are_packed_flags};
 pub use combined::Combined;
 pub use encode::Encoder;
 pub use list::{Bounds, List, SPAN_KEYS};

@@ -39,13 +39,13 @@ pub struct Wanted {
 /// Each column's option, without its `=`, and its position. The text comes first.
 type Parts = Vec<(&'static str, usize)>;
 
-pub struct Documents<'a> {
+pub struct DocumentReader<'a> {
     table: Table<'a>,
     parts: Parts,
     labelling: Labelling,
 }
 
-impl<'a> Documents<'a> {
+impl<'a> DocumentReader<'a> {
     pub fn open(
         runtime: &Runtime,
         shards: &'a [&'a dyn Shard],

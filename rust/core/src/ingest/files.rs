@@ -209,8 +209,8 @@ fn start_listing<'a, T: Task>(
     let names = Vec::from_iter(query.systems.iter().map(name));
     let sides = query.systems.iter().map(|system| own(system).home.0).chain(0..choosers.len());
     let kept = choose_kept(&listing.keep, choosers, ids, &Vec::from_iter(sides))?;
-    let judge = task.judge(runtime, Input::Files { origins }, &query);
-    let lister = Lister::new(listing, query, &*judge, &names, &kept)?;
+    let filter = task.row_filter(runtime, Input::Files { origins }, &query);
+    let lister = Lister::new(listing, query, &*filter, &names, &kept)?;
     Ok((kept, lister))
 }
 

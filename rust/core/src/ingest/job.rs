@@ -1,7 +1,7 @@
 //! Hands a task the batches of one table or of a join, to count them and perhaps to list some.
 
-use super::listing::{Kept, Lister, Sheet};
-use super::{Input, Judge, Origin, Task};
+use super::listing::{Kept, ListedRows, Lister};
+use super::{Input, Origin, RowFilter, Task};
 use crate::base::error::{Field, Message};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Combined, Shape};
@@ -28,10 +28,10 @@ pub struct Job<'a, T> {
 }
 
 /// What one thread works with.
-struct Worker<'a, T: Task + 'a> {
+struct JobWorker<'a, T: Task + 'a> {
     accumulator: T::Accumulator<'a>,
     has_rows: bool,
-    listed: Option<(Box<dyn Judge + 'a>, Sheet)>,
+    listed: Option<(Box<dyn RowFilter + 'a>, ListedRows)>,
 }
 
 /// Where a row of a batch stands in the input, and the text of a kept column in a row.
@@ -41,15 +41,20 @@ type Beside<'b> = (&'b dyn Fn(usize) -> u64, &'b dyn Fn(usize, usize) -> Label);
 type Accumulated<'a, T> = (Vec<<T as Task>::Accumulator<'a>>, bool);
 
 impl<'a, T: Task> Job<'a, T> {
-    fn worker(&self) -> Worker<'a, T> {
+    fn worker(&self) -> JobWorker<'a, T> {
         let input = Input::Files { origins: self.origins };
-        let judge = self.lister.map(|lister| self.task.judge(self.runtime, input, &lister.query));
-        let listed = judge.map(|judge| (judge, Sheet::default()));
-        Worker { accumulator: self.task.accumulator(self.runtime, input), has_rows: false, listed }
+        let filter =
+            self.lister.map(|lister| self.task.row_filter(self.runtime, input, &lister.query));
+        let listed = filter.map(|filter| (filter, ListedRows::default()));
+        JobWorker {
+            accumulator: self.task.accumulator(self.runtime, input),
+            has_rows: false,
+            listed,
+        }
     }
 
     /// Passes on what a worker has listed, as the sheet of this number.
-    fn pass_on(&self, worker: &mut Worker<'a, T>, number: usize, rows: u64) -> Result<()> {
+    fn pass_on(&self, worker: &mut JobWorker<'a, T>, number: usize, rows: u64) -> Result<()> {
         let both = self.lister.zip(worker.listed.as_mut());
         both.map_or(Ok(()), |(lister, (_, sheet))| lister.take(number, std::mem::take(sheet), rows))
     }
@@ -95,7 +100,7 @@ impl<'a, T: Task> Job<'a, T> {
         let worker = |_| (self.worker(), vec![Buffers::default(); readers.len()]);
         let (mut workers, simd) =
             (Vec::from_iter((0..self.runtime.threads).map(worker)), self.runtime.simd);
-        let consume = |(worker, buffers): &mut (Worker<'a, T>, Vec<Buffers>),
+        let consume = |(worker, buffers): &mut (JobWorker<'a, T>, Vec<Buffers>),
                        rows: &dyn Rows,
                        shard: &ShardInfo,
                        position: &dyn Fn(usize) -> u64| {
@@ -134,9 +139,9 @@ impl<'a, T: Task> Job<'a, T> {
     }
 
     /// A listing counts only its first rows, so its judges show how the others' labels are spelled.
-    fn accumulated(workers: Vec<Worker<'a, T>>) -> Result<Accumulated<'a, T>> {
-        let judges = workers.iter().flat_map(|worker| &worker.listed);
-        Spellings::default().admit(judges.flat_map(|(judge, _)| judge.class_keys()))?;
+    fn accumulated(workers: Vec<JobWorker<'a, T>>) -> Result<Accumulated<'a, T>> {
+        let filters = workers.iter().flat_map(|worker| &worker.listed);
+        Spellings::default().admit(filters.flat_map(|(filter, _)| filter.class_keys()))?;
         let has_rows = workers.iter().any(|worker| worker.has_rows);
         Ok((workers.into_iter().map(|worker| worker.accumulator).collect(), has_rows))
     }
@@ -206,7 +211,7 @@ impl<'a, T: Task> Job<'a, T> {
     /// Adds a whole batch. `blame` names the file, line and column of a bad value.
     fn add(
         &self,
-        worker: &mut Worker<'a, T>,
+        worker: &mut JobWorker<'a, T>,
         mut columns: Vec<(&Origin, Column)>,
         (position, kept): Beside,
         blame: &dyn Fn(&Origin, usize, Message) -> Error,

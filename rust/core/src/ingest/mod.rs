@@ -13,9 +13,9 @@ mod roles;
 mod task;
 
 pub use arrays::{accumulate, count_arrays, row_ranges};
-pub use documents::{Documents, Labelling, Wanted};
+pub use documents::{DocumentReader, Labelling, Wanted};
 pub use files::{Counted, Files, count_files};
-pub use listing::{Cell, Change, Judge, Listing, Page, Query, Topic};
+pub use listing::{Change, ListedValue, Listing, Page, Query, RowFilter, Topic};
 pub use origin::Origin;
 pub use roles::Request;
-pub use task::{Input, Role, Schema, Task};
+pub use task::{ColumnRole, Input, Schema, Task};

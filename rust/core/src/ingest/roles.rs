@@ -1,6 +1,6 @@
 //! Decides which columns of which table play each part.
 
-use super::{Role, Schema, conll};
+use super::{ColumnRole, Schema, conll};
 use crate::base::error::{Field, quoted};
 use crate::base::options::{self, marked};
 use crate::column::{Shape, parse_decimal};
@@ -283,7 +283,7 @@ impl Request {
             }
             return Ok(roles);
         }
-        let Role { usual, shape } = schema.prediction;
+        let ColumnRole { usual, shape } = schema.prediction;
         let column =
             chooser.usual(usual)?.map_or_else(|| chooser.remaining_for(usual, shape), Ok)?;
         let name = &table.columns[column];

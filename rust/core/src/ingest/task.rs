@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Judge, Origin, Query};
+use super::{Origin, Query, RowFilter};
 use crate::Result;
 use crate::base::error::{BadValue, Message};
 use crate::base::parallel::Runtime;
@@ -41,7 +41,12 @@ pub trait Task: Sized + Sync {
     fn system_names(&self) -> &[String];
 
     /// Makes what one thread needs to list rows.
-    fn judge<'a>(&'a self, runtime: &Runtime, input: Input, query: &Query) -> Box<dyn Judge + 'a>;
+    fn row_filter<'a>(
+        &'a self,
+        runtime: &Runtime,
+        input: Input,
+        query: &Query,
+    ) -> Box<dyn RowFilter + 'a>;
 
     /// Makes the accumulator of one thread.
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Self::Accumulator<'a>;
@@ -110,9 +115,9 @@ pub trait Task: Sized + Sync {
 pub struct Schema {
     /// Without a truth, the first table leads a join, and a row that has no partner in another
     /// table has a missing value there.
-    pub truth: Option<Role>,
+    pub truth: Option<ColumnRole>,
     /// The column that each system has.
-    pub prediction: Role,
+    pub prediction: ColumnRole,
     /// Whether a row of the truth may lack a partner in a join. Its prediction is then missing.
     pub allows_unpaired: bool,
     /// Whether each row is a sentence, and plain text is CoNLL columns unless a format is given.
@@ -120,14 +125,14 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub(super) fn roles(&self) -> impl Iterator<Item = &Role> {
+    pub(super) fn roles(&self) -> impl Iterator<Item = &ColumnRole> {
         self.truth.iter().chain([&self.prediction])
     }
 }
 
 /// One of a task's columns.
 #[derive(Clone, Copy)]
-pub struct Role {
+pub struct ColumnRole {
     pub shape: Shape,
     /// The names by which the column is found unaided, and the option that messages name for it.
     pub usual: &'static Usual,

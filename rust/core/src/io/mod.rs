@@ -23,7 +23,7 @@ pub use open::{Format, Options, open};
 pub use partitions::with_partitions;
 pub use remarks::{LeftOut, Remarks};
 pub use sniff::are_distinct;
-pub use stream::chunks::Sizes;
+pub use stream::chunks::ChunkSizes;
 pub use stream::signature::Signature;
 pub use wrapped::wrap_workers;
 

@@ -7,7 +7,7 @@ use super::sniff::{Sniffed, sniff};
 use super::stream::escapes::QuoteDoubler;
 use super::stream::lookahead::Lookahead;
 use super::stream::{encoding, unpack};
-use super::{Remarks, Sizes, Source, conll, json};
+use super::{ChunkSizes, Remarks, Source, conll, json};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
@@ -44,7 +44,7 @@ pub struct Options {
     pub sentences: bool,
     /// What the user said stands between the labels in a cell. It is not guessed to end the cell.
     pub within_cells: Option<u8>,
-    pub sizes: Sizes,
+    pub sizes: ChunkSizes,
     /// Where readers put their warnings and notes.
     pub remarks: Remarks,
 }

@@ -74,10 +74,10 @@ impl Source for Partitioned {
     fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
         let mut stored = Vec::new();
         let slot = |&column: &usize| match self.value(column) {
-            Some(value) => WantedColumn::Folder { value: value.clone(), spans: Vec::new() },
+            Some(value) => PartitionColumn::Folder { value: value.clone(), spans: Vec::new() },
             None => {
                 stored.push(column);
-                WantedColumn::Stored(stored.len() - 1)
+                PartitionColumn::Stored(stored.len() - 1)
             }
         };
         let slots: Vec<_> = wanted.iter().map(slot).collect();
@@ -93,7 +93,7 @@ impl Source for Partitioned {
 }
 
 #[derive(Clone)]
-enum WantedColumn {
+enum PartitionColumn {
     /// The slot among the file's own wanted columns.
     Stored(usize),
     /// Each row of a batch has a span, which is the whole value.
@@ -102,7 +102,7 @@ enum WantedColumn {
 
 struct PartitionWorker {
     inner: Box<dyn Worker>,
-    slots: Vec<WantedColumn>,
+    slots: Vec<PartitionColumn>,
 }
 
 impl Worker for PartitionWorker {
@@ -113,7 +113,7 @@ impl Worker for PartitionWorker {
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
         self.inner.parse(runtime, &mut |rows| {
             for slot in &mut self.slots {
-                if let WantedColumn::Folder { value, spans } = slot {
+                if let PartitionColumn::Folder { value, spans } = slot {
                     spans.resize(rows.column(0).len(), [0, value.len() as u32]);
                 }
             }
@@ -124,14 +124,14 @@ impl Worker for PartitionWorker {
 
 struct PartitionRows<'a> {
     rows: &'a dyn Rows,
-    slots: &'a [WantedColumn],
+    slots: &'a [PartitionColumn],
 }
 
 impl Rows for PartitionRows<'_> {
     fn column(&self, slot: usize) -> Column<'_> {
         match &self.slots[slot] {
-            WantedColumn::Stored(slot) => self.rows.column(*slot),
-            WantedColumn::Folder { value, spans } => {
+            PartitionColumn::Stored(slot) => self.rows.column(*slot),
+            PartitionColumn::Folder { value, spans } => {
                 let layout = TextLayout::Spans { spans, bytes: value.as_bytes() };
                 Column::Text(Text { layout, decode: Decode::UTF8 })
             }
@@ -140,6 +140,6 @@ impl Rows for PartitionRows<'_> {
 
     fn place(&self, slot: usize, row: usize) -> Place {
         self.rows
-            .place(if let WantedColumn::Stored(slot) = self.slots[slot] { slot } else { 0 }, row)
+            .place(if let PartitionColumn::Stored(slot) = self.slots[slot] { slot } else { 0 }, row)
     }
 }

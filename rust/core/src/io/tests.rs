@@ -48,7 +48,7 @@ pub fn table(
 /// The names if any, then the rows, then `!` if there is a warning. Chunk size must not matter.
 fn shown(bytes: impl AsRef<[u8]>, options: &Options) -> String {
     let [first, others @ ..] = [1 << 18, 1, 2, 7].map(|chunk| {
-        let options = Options { sizes: Sizes { chunk, ..options.sizes }, ..options.clone() };
+        let options = Options { sizes: ChunkSizes { chunk, ..options.sizes }, ..options.clone() };
         let runtime = Runtime::new(2, Backend::best());
         match table(Cursor::new(bytes.as_ref().to_vec()), &options, &runtime) {
             Err(error) => error.to_string(),

@@ -21,7 +21,7 @@ pub enum Label {
 
 /// Numbers and text never match, so arrays that mix them are a mistake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum LabelKind {
     Number,
     Text,
 }
@@ -108,11 +108,11 @@ impl Label {
         variant << 88 | rest
     }
 
-    pub fn kind(&self) -> Option<Kind> {
+    pub fn kind(&self) -> Option<LabelKind> {
         match self {
-            Self::Text(_) => Some(Kind::Text),
+            Self::Text(_) => Some(LabelKind::Text),
             Self::Missing => None,
-            _ => Some(Kind::Number),
+            _ => Some(LabelKind::Number),
         }
     }
 

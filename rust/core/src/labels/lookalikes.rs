@@ -11,7 +11,7 @@ use crate::base::options::{FOLD_CASE, LABEL_MAP};
 use crate::message;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Difference {
+pub enum Respelling {
     Case,
     Spacing,
     /// They are different Unicode forms of one text, such as full-width letters or ligatures.
@@ -22,7 +22,7 @@ pub enum Difference {
     TrailingZeros,
 }
 
-impl Difference {
+impl Respelling {
     const ALL: [Self; 6] = [
         Self::Case,
         Self::Spacing,
@@ -61,7 +61,7 @@ impl Difference {
 
 /// The labels that have one difference from an earlier label.
 pub struct Lookalikes {
-    pub difference: Difference,
+    pub difference: Respelling,
     /// The positions of the first such pair.
     pub example: [usize; 2],
     pub pairs: usize,
@@ -71,7 +71,7 @@ pub struct Lookalikes {
 pub fn lookalikes<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Lookalikes> {
     let present = labels.into_iter().enumerate().filter(|(_, label)| **label != Label::Missing);
     let mut distinct: Vec<_> = present.map(|(position, label)| (position, label.plain())).collect();
-    let step = |difference: Difference| {
+    let step = |difference: Respelling| {
         let (mut firsts, mut example, before) = (HashMap::new(), None, distinct.len());
         distinct.retain_mut(|(position, text)| {
             *text = difference.forget(text);
@@ -81,10 +81,10 @@ pub fn lookalikes<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Lookal
         });
         Some(Lookalikes { difference, example: example?, pairs: before - distinct.len() })
     };
-    Difference::ALL.into_iter().filter_map(step).collect()
+    Respelling::ALL.into_iter().filter_map(step).collect()
 }
 
-/// The classes so far, by what is left of each when every [`Difference`] is forgotten.
+/// The classes so far, by what is left of each when every [`Respelling`] is forgotten.
 #[derive(Default)]
 pub struct Spellings {
     firsts: HashMap<u64, Label>,
@@ -114,7 +114,7 @@ impl Spellings {
                 && !self.tolerated.contains(&key)
                 && let Some(Lookalikes { difference, .. }) = lookalikes([first, &key]).pop()
             {
-                let option = if difference == Difference::Case { FOLD_CASE } else { LABEL_MAP };
+                let option = if difference == Respelling::Case { FOLD_CASE } else { LABEL_MAP };
                 return Err(message!(
                     "the labels {first} and {key} differ only in {}", difference.name();
                     "if they are one class, {option} joins them. If they are two, list all the \
@@ -137,7 +137,7 @@ fn skeleton(label: &Label) -> u64 {
         && !text.as_bytes().windows(2).any(is_padded);
     let left = match is_simple {
         true => text.to_ascii_lowercase(),
-        false => Difference::ALL.iter().fold(text, |text, difference| difference.forget(&text)),
+        false => Respelling::ALL.iter().fold(text, |text, difference| difference.forget(&text)),
     };
     xxh3_64(left.as_bytes())
 }

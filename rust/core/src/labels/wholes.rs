@@ -26,19 +26,19 @@ pub fn translate(table: &[u32], lowest: i32, numbers: &mut [u32]) {
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-struct Slot {
+struct NumberSlot {
     value: i128,
     code: u32,
 }
 
-const VACANT: Slot = Slot { value: 0, code: UNSEEN };
+const VACANT: NumberSlot = NumberSlot { value: 0, code: UNSEEN };
 
 /// Numbers near zero index an array, and all others are hashed.
 #[derive(Default)]
 pub struct Wholes {
     small: Vec<u32>,
     /// Open addressing, so that a slot can be prefetched. The length is 0 or a power of two.
-    large: Vec<Slot>,
+    large: Vec<NumberSlot>,
     seed: u64,
     hashed: usize,
     len: usize,
@@ -87,7 +87,7 @@ impl Wholes {
         // A search often goes on to the next slots, which may lie in the next cache line.
         let home = self.large.as_ptr().wrapping_add(self.home(value));
         prefetch(home);
-        prefetch(home.wrapping_add(2).wrapping_byte_add(size_of::<Slot>() - 1));
+        prefetch(home.wrapping_add(2).wrapping_byte_add(size_of::<NumberSlot>() - 1));
     }
 
     /// Where `value` is among the hashed numbers, or else would go.
@@ -129,7 +129,7 @@ impl Wholes {
             }
             self.move_to(memory::filled(VACANT, wanted.next_power_of_two()));
         }
-        self.put(Slot { value, code });
+        self.put(NumberSlot { value, code });
     }
 
     /// Makes room to hash `more` numbers, if any are hashed.
@@ -141,12 +141,12 @@ impl Wholes {
         Ok(())
     }
 
-    fn move_to(&mut self, larger: Vec<Slot>) {
+    fn move_to(&mut self, larger: Vec<NumberSlot>) {
         let slots = std::mem::replace(&mut self.large, larger);
         slots.into_iter().filter(|slot| slot.code != UNSEEN).for_each(|slot| self.put(slot));
     }
 
-    fn put(&mut self, slot: Slot) {
+    fn put(&mut self, slot: NumberSlot) {
         if let Some(at) = self.find(slot.value) {
             self.large[at] = slot;
         }

@@ -41,19 +41,19 @@ impl Outcomes {
 
 /// TP, FP and FN for each label. The last label has no rows: it stands for one that is absent.
 #[derive(Clone, Debug)]
-pub struct Counts<T = f64>(pub Vec<[T; 3]>);
+pub struct ClassCounts<T = f64>(pub Vec<[T; 3]>);
 
 /// The same for `L` sets of rows side by side, which are scored at once.
 pub type LaneCounts<const L: usize> = [[[f64; L]; 3]];
 
-/// Which of the flattened [`Counts`] a row adds to.
+/// Which of the flattened [`ClassCounts`] a row adds to.
 #[inline(always)]
 pub fn slots(truth: usize, pred: usize) -> impl Iterator<Item = usize> {
     let first = if truth == pred { 3 * truth } else { 3 * truth + 2 };
     std::iter::once(first).chain((truth != pred).then_some(3 * pred + 1))
 }
 
-impl<T: Copy + Default + AddAssign> Counts<T> {
+impl<T: Copy + Default + AddAssign> ClassCounts<T> {
     /// No rows yet, for so many labels and the absent one.
     pub fn new(labels: usize) -> Self {
         Self(vec![[T::default(); 3]; labels + 1])
@@ -65,23 +65,23 @@ impl<T: Copy + Default + AddAssign> Counts<T> {
     }
 }
 
-/// Where a system's sums lie: its flattened [`Counts`], then the mass of each of `pairs`.
-pub struct Layout {
+/// Where a system's sums lie: its flattened [`ClassCounts`], then the mass of each of `pairs`.
+pub struct SlotLayout {
     /// With the absent one.
     pub labels: usize,
     /// The sorted (truth, prediction) pairs, if any metric reads them.
     pub pairs: Vec<[u32; 2]>,
 }
 
-impl Layout {
+impl SlotLayout {
     pub fn stride(&self) -> usize {
         3 * self.labels + self.pairs.len()
     }
 
     /// The counts and the masses of the pairs.
-    pub fn split<'s>(&self, sums: &'s [f64]) -> (Counts, &'s [f64]) {
+    pub fn split<'s>(&self, sums: &'s [f64]) -> (ClassCounts, &'s [f64]) {
         let (counts, masses) = sums.split_at(3 * self.labels);
-        (Counts(counts.as_chunks().0.to_vec()), masses)
+        (ClassCounts(counts.as_chunks().0.to_vec()), masses)
     }
 
     /// The TP, FP and FN that one copy of `kind` adds for `system`, label by label.
@@ -103,7 +103,7 @@ impl Layout {
     }
 }
 
-impl Counts {
+impl ClassCounts {
     pub fn lane(&self) -> &LaneCounts<1> {
         bytemuck::cast_slice(&self.0)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::statistic::{averaged, leverages, summed_deviations};
 use super::{
-    ClassShares, Counts, Layout, Metric, Observed, Outcomes, Ratio, Scope, Scorer, Totals,
+    ClassCounts, ClassShares, Metric, Observed, Outcomes, Ratio, Scope, Scorer, SlotLayout, Totals,
     has_closed_form, macro_average,
 };
 use crate::base::parallel::Runtime;
@@ -91,7 +91,7 @@ impl Statistic for Pooled {
 pub struct Averaged {
     pub system: usize,
     pub scorer: Scorer,
-    pub layout: Arc<Layout>,
+    pub layout: Arc<SlotLayout>,
     pub observed: Arc<Observed>,
     /// Whether a class has at most one trial in each unit, of weight 1.
     pub has_plain_trials: bool,
@@ -103,7 +103,7 @@ impl Averaged {
         counts.outcomes_among(Totals::of_rows([rest[0]])).collect()
     }
 
-    fn score(&self, counts: &Counts, mass: f64) -> f64 {
+    fn score(&self, counts: &ClassCounts, mass: f64) -> f64 {
         self.scorer.score_lanes(counts.lane(), &Totals::of_rows([mass]))[0]
     }
 }

@@ -10,12 +10,12 @@
 //!    one row gives on average Jaccard's index, which is below F-beta by a known most.
 
 use super::per_class::spreads;
-use super::{Layout, Outcomes, Ratio, Scope, Scorer};
+use super::{Outcomes, Ratio, Scope, Scorer, SlotLayout};
 use crate::stats::{Limits, Moments, Spread, Units};
 
 /// One class of the average.
 #[derive(Clone, Copy, Default)]
-struct Class {
+struct ClassTerm {
     /// NaN if it is 0/0.
     value: f64,
     below: f64,
@@ -24,7 +24,7 @@ struct Class {
 }
 
 pub fn limits(
-    (units, layout): (&Units, &Layout),
+    (units, layout): (&Units, &SlotLayout),
     scorer: &Scorer,
     ratio: Ratio,
     outcomes: &[Outcomes],
@@ -33,14 +33,14 @@ pub fn limits(
     let class = |(scope, &own): (&Scope, &Outcomes)| {
         let (value, below) = (ratio.value(own, f64::NAN), ratio.parts(own)[1]);
         let counts = scope.admits(own) && !(value.is_nan() && scorer.zero_division.is_nan());
-        counts.then(|| Class { value, below, ..Class::default() })
+        counts.then(|| ClassTerm { value, below, ..ClassTerm::default() })
     };
     let mut classes: Vec<_> = scorer.scopes.iter().zip(outcomes).map(class).collect();
     let changes =
         |kind| layout.changes(units, kind, 0).filter(|(_, change)| ratio.trials(*change) > 0.0);
     for (index, kind) in units.kinds.iter().enumerate() {
         for (label, _) in changes(index) {
-            classes[label].iter_mut().for_each(|class| class.units += kind.copies as f64);
+            classes[label].iter_mut().for_each(|class| class.units += kind.multiplicity as f64);
         }
     }
     let count = classes.iter().flatten().count() as f64 + scorer.absent_in_average();

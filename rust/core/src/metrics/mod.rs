@@ -5,24 +5,20 @@
 
 mod counts;
 mod items;
-mod losses;
 mod macro_average;
 mod metric;
 mod moves;
 mod per_class;
-mod ranking;
 mod ratio;
 mod scorer;
 mod statistic;
 mod unseen;
 
-pub use counts::{Counts, LaneCounts, Layout, Outcomes, Totals, slots};
+pub use counts::{ClassCounts, LaneCounts, Outcomes, SlotLayout, Totals, slots};
 pub use items::{Averaged, Pooled};
-pub use losses::{Loss, sum_losses};
 pub use metric::Metric;
 pub use moves::{Move, f1_moves};
 pub use per_class::{ClassShares, closed_form_ratio, has_closed_form};
-pub use ranking::{Area, Steps, areas};
 pub use ratio::Ratio;
 pub use scorer::{Scope, Scorer, Terms};
 pub use statistic::{ClassStatistic, Custom, Observed, Rule};

@@ -2,7 +2,7 @@
 //!
 //! Each class gets the default paired test, from the units that have a part in it.
 
-use super::{Layout, Outcomes, Ratio};
+use super::{Outcomes, Ratio, SlotLayout};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::stats::{Influence, Pair, Units};
@@ -19,14 +19,19 @@ pub struct Move {
 }
 
 /// What one kind of unit adds to the numerator and the denominator of a class's F1 in each system.
-struct Part {
+struct ClassPart {
     label: usize,
     kind: usize,
     amounts: [[f64; 2]; 2],
 }
 
 /// Every kind's part in every class, class by class.
-fn parts(runtime: &Runtime, units: &Units, layout: &Layout, f1: Ratio) -> Result<Vec<Part>> {
+fn parts(
+    runtime: &Runtime,
+    units: &Units,
+    layout: &SlotLayout,
+    f1: Ratio,
+) -> Result<Vec<ClassPart>> {
     let mut parts = Vec::new();
     for kind in 0..units.kinds.len() {
         if kind % 4096 == 0 {
@@ -37,7 +42,7 @@ fn parts(runtime: &Runtime, units: &Units, layout: &Layout, f1: Ratio) -> Result
             let amounts = sides.each_mut().map(|side| {
                 side.next_if(|next| next.0 == label).map_or([0.0; 2], |next| f1.parts(next.1))
             });
-            parts.push(Part { label, kind, amounts });
+            parts.push(ClassPart { label, kind, amounts });
         }
     }
     runtime.sort_by(&mut parts, |x, y| (x.label, x.kind).cmp(&(y.label, y.kind)))?;
@@ -47,7 +52,7 @@ fn parts(runtime: &Runtime, units: &Units, layout: &Layout, f1: Ratio) -> Result
 /// The move of each of the first `classes` labels, from the units of two systems.
 pub fn f1_moves(
     runtime: &Runtime,
-    (units, layout): (&Units, &Layout),
+    (units, layout): (&Units, &SlotLayout),
     classes: usize,
     confidence: f64,
 ) -> Result<Vec<Move>> {
@@ -71,11 +76,12 @@ pub fn f1_moves(
         if label >= classes || totals == [0.0; 2] {
             continue;
         }
-        let (mut systems, mut copies) = (<[Influence; 2]>::default(), Vec::new());
-        for Part { kind, amounts, .. } in own {
+        let (mut systems, mut multiplicity) = (<[Influence; 2]>::default(), Vec::new());
+        for ClassPart { kind, amounts, .. } in own {
             let kind = units.kinds[*kind];
             // A second entry carries the variance of the kind's weights.
-            for scale in [1.0, kind.scatter.sqrt()].into_iter().filter(|&scale| scale > 0.0) {
+            for scale in [1.0, kind.weight_variance.sqrt()].into_iter().filter(|&scale| scale > 0.0)
+            {
                 for (side, system) in systems.iter_mut().enumerate() {
                     let ([above, below], rest) = (amounts[side], totals[side] - amounts[side][1]);
                     let is_defined = rest > 1e-9 * totals[side];
@@ -85,7 +91,7 @@ pub fn f1_moves(
                     system.values.push(scale * influence);
                     system.leverages.push(scale * amounts[known][1] / totals[known]);
                 }
-                copies.push(kind.copies as f64);
+                multiplicity.push(kind.multiplicity as f64);
             }
         }
         // One more row as a hit, less the same as a miss.
@@ -97,7 +103,7 @@ pub fn f1_moves(
         let pair = Pair {
             difference,
             systems: systems.each_ref(),
-            copies: &copies,
+            multiplicity: &multiplicity,
             grouped: units.grouped,
         };
         let contrast = pair.contrast(swings[0].max(swings[1]), runtime.simd);

@@ -1,6 +1,9 @@
 //! The default intervals of every class at once, with no replicates.
+//!
+//! Precision and recall are shares of TP in some trials. F1 is a rising function of one such share,
+//! Jaccard's J = TP / (TP + FP + FN), since F1 = 2J / (1 + J). So each gets a proportion's interval.
 
-use super::{Layout, Observed, Outcomes, Ratio};
+use super::{Observed, Outcomes, Ratio, SlotLayout};
 use crate::base::parallel::Runtime;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
 use crate::stats::{Limits, Spread, Units};
@@ -31,7 +34,7 @@ pub struct ClassShares {
 
 impl ClassShares {
     /// Give the units unless each is one trial of weight 1, drawn from all rows alike.
-    pub fn new(observed: &Observed, units: Option<(&Units, &Layout)>, ratio: Ratio) -> Self {
+    pub fn new(observed: &Observed, units: Option<(&Units, &SlotLayout)>, ratio: Ratio) -> Self {
         let is_f1 = !ratio.is_proportion();
         let (ratio, outcomes) = (
             if is_f1 { Ratio::JACCARD } else { ratio },
@@ -83,7 +86,7 @@ impl ClassShares {
 /// sample, and otherwise Σw²/Σw.
 pub(super) fn unseen_weights(
     units: &Units,
-    layout: &Layout,
+    layout: &SlotLayout,
     system: usize,
 ) -> Option<Vec<[f64; 3]>> {
     if !units.weighted || units.grouped {
@@ -95,8 +98,8 @@ pub(super) fn unseen_weights(
             for (sums, weight) in
                 sums[label].iter_mut().zip(change.to_array()).filter(|own| own.1 > 0.0)
             {
-                let powers = [1.0, weight, weight * weight * (1.0 + kind.scatter)];
-                *sums = std::array::from_fn(|i| sums[i] + kind.copies as f64 * powers[i]);
+                let powers = [1.0, weight, weight * weight * (1.0 + kind.weight_variance)];
+                *sums = std::array::from_fn(|i| sums[i] + kind.multiplicity as f64 * powers[i]);
             }
         }
     }
@@ -122,7 +125,7 @@ struct ClassSums {
 
 /// The jackknife of the first system's ratio for every label, in one pass over the units.
 pub(super) fn spreads(
-    (units, layout): (&Units, &Layout),
+    (units, layout): (&Units, &SlotLayout),
     ratio: Ratio,
     outcomes: &[Outcomes],
 ) -> Vec<Spread> {
@@ -130,12 +133,13 @@ pub(super) fn spreads(
     for stratum in &units.strata {
         for index in stratum.clone() {
             let kind = units.kinds[index];
-            let (copies, squared) = (kind.copies as f64, kind.copies as f64 * (1.0 + kind.scatter));
+            let (multiplicity, squared) =
+                (kind.multiplicity as f64, kind.multiplicity as f64 * (1.0 + kind.weight_variance));
             for (label, change) in layout.changes(units, index, 0) {
                 let ([above, below], [own, trials]) =
                     (ratio.parts(outcomes[label]), ratio.parts(change));
                 let sums = &mut all[label];
-                sums.units += if trials > 0.0 { copies } else { 0.0 };
+                sums.units += if trials > 0.0 { multiplicity } else { 0.0 };
                 sums.trial_squares += squared * ratio.trials(change).powi(2);
                 if below - trials > 1e-9 * below {
                     let influence = (own - above / below * trials) / (below - trials);
@@ -143,14 +147,14 @@ pub(super) fn spreads(
                     let influence =
                         influence * if units.grouped { 1.0 } else { 1.0 - trials / below };
                     touched.extend((sums.in_stratum[1] == 0.0).then_some(label));
-                    sums.in_stratum[0] += copies * influence;
+                    sums.in_stratum[0] += multiplicity * influence;
                     sums.in_stratum[1] += squared * influence.powi(2);
                     sums.variance += squared * influence.powi(2);
-                    sums.cubes += squared * (1.0 + 2.0 * kind.scatter) * influence.powi(3);
+                    sums.cubes += squared * (1.0 + 2.0 * kind.weight_variance) * influence.powi(3);
                 }
             }
         }
-        let size: u64 = units.kinds[stratum.clone()].iter().map(|kind| kind.copies).sum();
+        let size: u64 = units.kinds[stratum.clone()].iter().map(|kind| kind.multiplicity).sum();
         for label in touched.drain(..) {
             // Moments are taken about the stratum's own mean.
             let [sum, squares] = std::mem::take(&mut all[label].in_stratum);

@@ -1,6 +1,10 @@
 //! One metric, fixed to the labels of one test set.
+//!
+//! A metric is a sum of terms over the labels, and then one closing formula. MCC and kappa sum each
+//! label's `TP·TN − FP·FN`. That equals the textbook numerator (Gorodkin 2004) without its difference of
+//! two huge squares, and so works for weights too.
 
-use super::{Counts, LaneCounts, Metric, Outcomes, Ratio, Totals};
+use super::{ClassCounts, LaneCounts, Metric, Outcomes, Ratio, Totals};
 
 /// What one label adds to a metric's sums.
 pub type Terms = [f64; 4];
@@ -25,7 +29,7 @@ impl Scope {
 #[derive(Clone, Debug)]
 pub struct Scorer {
     pub metric: Metric,
-    /// Aligned with [`Counts`].
+    /// Aligned with [`ClassCounts`].
     pub scopes: Vec<Scope>,
     pub zero_division: f64,
     /// What the absent classes add to the sums.
@@ -47,7 +51,11 @@ impl Scorer {
     }
 
     /// The score of `counts`. Only weighted kappa reads `cells`: truth, prediction and mass.
-    pub fn score(&self, counts: &Counts, cells: impl Iterator<Item = (usize, usize, f64)>) -> f64 {
+    pub fn score(
+        &self,
+        counts: &ClassCounts,
+        cells: impl Iterator<Item = (usize, usize, f64)>,
+    ) -> f64 {
         match self.metric {
             Metric::WeightedKappa { squared } => self.weighted_kappa(counts, cells, squared),
             _ => self.score_lanes(counts.lane(), &Totals::of(counts.lane()))[0],
@@ -147,7 +155,7 @@ impl Scorer {
     }
 
     /// The hits and trials, if the score is a share of rows that each count at most once.
-    pub fn proportion(&self, counts: &Counts) -> Option<[f64; 2]> {
+    pub fn proportion(&self, counts: &ClassCounts) -> Option<[f64; 2]> {
         let [hits, trials, ..] = self.sum_terms(counts.outcomes());
         let mut labels = self.scopes.iter().zip(counts.outcomes());
         let all_classes = labels.all(|(scope, o)| scope.admits(o) || !Scope::IfSeen.admits(o));
@@ -179,7 +187,7 @@ impl Scorer {
     /// A prediction that is no class is as far from the truth as any class could be.
     fn weighted_kappa(
         &self,
-        counts: &Counts,
+        counts: &ClassCounts,
         cells: impl Iterator<Item = (usize, usize, f64)>,
         squared: bool,
     ) -> f64 {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::per_class::{ClassShares, has_closed_form, unseen_weights};
 use super::{
-    Counts, Layout, Metric, Outcomes, Ratio, Scope, Scorer, Terms, Totals, macro_average, unseen,
+    ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, SlotLayout, Terms, Totals, macro_average,
+    unseen,
 };
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
@@ -23,14 +24,14 @@ pub enum Rule<'a> {
 
 /// One system's counts on the test set itself, by weight and by rows.
 pub struct Observed {
-    pub masses: Counts,
-    pub rows: Counts,
+    pub masses: ClassCounts,
+    pub rows: ClassCounts,
 }
 
 pub struct ClassStatistic<'a> {
     pub system: usize,
     pub rule: Rule<'a>,
-    pub layout: Arc<Layout>,
+    pub layout: Arc<SlotLayout>,
     pub observed: Arc<Observed>,
     /// The estimate, where the sums of the units could differ from the test set's by rounding.
     pub exact: Option<f64>,
@@ -49,11 +50,11 @@ impl ClassStatistic<'_> {
         self.scorer().filter(|scorer| !scorer.metric.reads_cells())
     }
 
-    fn totals<'u>(&self, units: &'u Units) -> (Counts, &'u [f64]) {
+    fn totals<'u>(&self, units: &'u Units) -> (ClassCounts, &'u [f64]) {
         self.layout.split(&units.totals[units.slots(self.system)])
     }
 
-    fn of_cells(&self, counts: &Counts, pairs: &[[u32; 2]], masses: &[f64]) -> Result<f64> {
+    fn of_cells(&self, counts: &ClassCounts, pairs: &[[u32; 2]], masses: &[f64]) -> Result<f64> {
         match &self.rule {
             Rule::Custom(function) => function(self.system, pairs, masses),
             Rule::Scorer(scorer) => {
@@ -167,7 +168,7 @@ impl Statistic for ClassStatistic<'_> {
 
 /// Each kind's share of the denominator: of all classes together, or on average over the classes.
 pub(super) fn leverages(
-    (units, layout): (&Units, &Layout),
+    (units, layout): (&Units, &SlotLayout),
     system: usize,
     scorer: &Scorer,
     outcomes: &[Outcomes],
@@ -208,7 +209,7 @@ pub(super) fn leverages(
 /// The jackknife of a sum over the labels. Only those that a kind touches are scored again.
 pub(super) fn summed_deviations(
     runtime: &Runtime,
-    (units, layout): (&Units, &Layout),
+    (units, layout): (&Units, &SlotLayout),
     system: usize,
     scorer: &Scorer,
     outcomes: &[Outcomes],

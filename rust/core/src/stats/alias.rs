@@ -1,4 +1,7 @@
 //! Alias tables: a draw from any finite distribution takes one random number and no branch.
+//!
+//! Each of n columns holds at most two outcomes and 1/n of the probability. A draw picks a column,
+//! then one of its two (Walker 1977; built as in Vose 1991).
 
 use std::array::from_fn;
 use std::hint::select_unpredictable;

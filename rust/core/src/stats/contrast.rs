@@ -30,15 +30,15 @@ impl Influence {
         let (mut values, mut leverages) =
             (statistic.deviations(runtime, units)?, statistic.leverages(units));
         values.iter_mut().for_each(|own| *own = if own.is_finite() { -*own } else { 0.0 });
-        for (index, scatter) in scattered(units) {
-            values.push(values[index] * scatter.sqrt());
-            leverages.push(leverages[index] * scatter.sqrt());
+        for (index, weight_variance) in scattered(units) {
+            values.push(values[index] * weight_variance.sqrt());
+            leverages.push(leverages[index] * weight_variance.sqrt());
         }
         let mut bias = 0.0;
         for stratum in &units.strata {
             let (mut sum, mut count) = (0.0, 0.0);
             for index in stratum.clone() {
-                let weight = units.kinds[index].copies as f64 * (1.0 - leverages[index]);
+                let weight = units.kinds[index].multiplicity as f64 * (1.0 - leverages[index]);
                 (sum, count) = (sum + weight * values[index], count + weight);
             }
             let mean = if count > 0.0 { sum / count } else { 0.0 };
@@ -51,7 +51,12 @@ impl Influence {
 
 /// The kinds whose rows' weights vary. Each gets a second entry, which carries that variance.
 pub(super) fn scattered(units: &Units) -> impl Iterator<Item = (usize, f64)> {
-    units.kinds.iter().map(|kind| kind.scatter).enumerate().filter(|(_, scatter)| *scatter > 0.0)
+    units
+        .kinds
+        .iter()
+        .map(|kind| kind.weight_variance)
+        .enumerate()
+        .filter(|(_, weight_variance)| *weight_variance > 0.0)
 }
 
 /// Two systems on the same units.
@@ -60,7 +65,7 @@ pub struct Pair<'a> {
     pub difference: f64,
     pub systems: [&'a Influence; 2],
     /// How many units each entry stands for.
-    pub copies: &'a [f64],
+    pub multiplicity: &'a [f64],
     pub grouped: bool,
 }
 
@@ -95,9 +100,9 @@ impl Pair<'_> {
     /// Each entry's term, and its copies.
     pub(super) fn terms(&self) -> impl Iterator<Item = (f64, f64)> {
         let ([a, b], evidence) = (self.systems, self.evidence());
-        self.copies.iter().enumerate().map(move |(i, &copies)| {
+        self.multiplicity.iter().enumerate().map(move |(i, &multiplicity)| {
             let leverage = (a.leverages[i] + b.leverages[i]) / 2.0;
-            ((a.values[i] - b.values[i]) * (1.0 - leverage) + evidence * leverage, copies)
+            ((a.values[i] - b.values[i]) * (1.0 - leverage) + evidence * leverage, multiplicity)
         })
     }
 
@@ -106,9 +111,9 @@ impl Pair<'_> {
     fn sums(&self) -> [f64; 5] {
         const LANES: usize = 8;
         let ([a, b], evidence) = (self.systems, self.evidence());
-        let columns = [&a.values[..], &b.values, &a.leverages, &b.leverages, self.copies];
+        let columns = [&a.values[..], &b.values, &a.leverages, &b.leverages, self.multiplicity];
         let mut sums = [[0.0; LANES]; 5];
-        for start in (0..self.copies.len()).step_by(LANES) {
+        for start in (0..self.multiplicity.len()).step_by(LANES) {
             let mut block = [[0.0; LANES]; 5];
             for (block, column) in block.iter_mut().zip(columns) {
                 match column[start..].first_chunk() {
@@ -116,14 +121,14 @@ impl Pair<'_> {
                     None => block[..column.len() - start].copy_from_slice(&column[start..]),
                 }
             }
-            let [a, b, of_a, of_b, copies] = block;
+            let [a, b, of_a, of_b, multiplicity] = block;
             for i in 0..LANES {
                 let (influence, leverage) = (a[i] - b[i], (of_a[i] + of_b[i]) / 2.0);
                 let term = influence * (1.0 - leverage) + evidence * leverage;
-                sums[0][i] += copies[i] * influence * influence;
-                sums[1][i] += copies[i] * influence * influence * influence;
-                sums[2][i] += copies[i] * leverage * leverage;
-                sums[3][i] += copies[i] * term * term;
+                sums[0][i] += multiplicity[i] * influence * influence;
+                sums[1][i] += multiplicity[i] * influence * influence * influence;
+                sums[2][i] += multiplicity[i] * leverage * leverage;
+                sums[3][i] += multiplicity[i] * term * term;
                 sums[4][i] = if term * term > sums[4][i] { term * term } else { sums[4][i] };
             }
         }

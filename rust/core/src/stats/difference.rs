@@ -1,8 +1,11 @@
 //! What a test is asked, and how its limits become an interval and a p-value.
+//!
+//! A test gives its limits as a function of the tail's probability. The interval is those at the
+//! chosen level, and the p-value is the level at which one of them reaches the null, so the two agree.
 
 use super::distributions::{normal_cdf, solve};
 use super::interval::quantiles;
-use super::{Plan, Question, Scale, Statistic};
+use super::{Plan, ResamplingProblem, Scale, Statistic};
 use crate::{Result, refuse};
 
 /// Scores that differ by less than this share of their size differ only by rounding.
@@ -61,11 +64,11 @@ pub(super) struct Hypothesis {
 }
 
 impl Test {
-    pub(super) fn check(self, question: &Question) -> Result<()> {
-        let Question { units, statistics } = question;
+    pub(super) fn check(self, problem: &ResamplingProblem) -> Result<()> {
+        let ResamplingProblem { units, statistics } = problem;
         match self.method {
             TestMethod::Auto | TestMethod::Bootstrap => Ok(()),
-            TestMethod::Delong => question.check_delong(),
+            TestMethod::Delong => problem.check_delong(),
             _ if self.margin.is_some() => {
                 refuse!("this method only tests for no difference, so it takes no {MARGIN}"; "use {BY_AUTO}")
             }

@@ -1,4 +1,7 @@
 //! The normal, beta and Student distributions, for arguments up to the largest counts.
+//!
+//! They are our own since counts reach the billions: statrs 0.19 is off by 0.01 in the beta
+//! distribution at ten million rows, and by 0.08 at a billion.
 
 use libm::{erfc, lgamma};
 

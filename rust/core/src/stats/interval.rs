@@ -1,8 +1,12 @@
 //! Confidence intervals for one system's scores.
+//!
+//! The default is the statistic's own limits: see [`Spread`](super::Spread). The bootstrap's percentile
+//! and basic intervals take quantiles of the replicates, and BCa shifts those for bias and skew (Efron
+//! 1987). A plain share also has the intervals of Wilson (1927) and of Clopper and Pearson (1934).
 
 use super::distributions::{exact_interval, normal_cdf, normal_quantile, wilson_interval};
 use super::replicates::{Plan, Stream, mean_and_variance, resample};
-use super::{Limits, Question, Spread, Statistic, Units, moments};
+use super::{Limits, ResamplingProblem, Spread, Statistic, Units, moments};
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
 use crate::{Result, message, refuse};
@@ -25,20 +29,20 @@ pub struct Interval {
     pub warning: Option<Message>,
 }
 
-/// An interval for each of the question's statistics, from one set of replicates if any are needed.
+/// An interval for each of the problem's statistics, from one set of replicates if any are needed.
 pub fn intervals(
     runtime: &Runtime,
-    question: &Question,
+    problem: &ResamplingProblem,
     method: IntervalMethod,
     confidence: f64,
     plan: Plan,
 ) -> Result<Vec<Interval>> {
     use IntervalMethod::*;
-    let Question { units, statistics } = question;
+    let ResamplingProblem { units, statistics } = problem;
     let replicates = match method {
-        Percentile | Basic | Bca => resample(runtime, question, plan, Stream::Bootstrap)?,
-        Auto if question.is_opaque() => resample(runtime, question, plan, Stream::Bootstrap)?,
-        Delong => question.check_delong().map(|()| vec![Vec::new(); statistics.len()])?,
+        Percentile | Basic | Bca => resample(runtime, problem, plan, Stream::Bootstrap)?,
+        Auto if problem.is_opaque() => resample(runtime, problem, plan, Stream::Bootstrap)?,
+        Delong => problem.check_delong().map(|()| vec![Vec::new(); statistics.len()])?,
         _ => vec![Vec::new(); statistics.len()],
     };
     let tail = (1.0 - confidence) / 2.0;

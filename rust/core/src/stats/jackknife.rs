@@ -1,4 +1,7 @@
 //! How a metric changes when one row or group is left out: one value for each kind.
+//!
+//! With dᵢ the change when unit i of n is left out, the variance is (n − 1)/n · Σ(dᵢ − d̄)² (Quenouille
+//! 1956; Tukey 1958). Units that are alike share one d, so the cost follows the kinds, not the rows.
 
 use super::{Statistic, Units};
 use crate::Result;
@@ -26,12 +29,13 @@ pub fn leave_each_out<W: FnMut(usize, f64) -> Result<f64> + Send>(
         |_| Ok(tasks.next()),
         |without, task| {
             for (kind, deviation) in task {
-                let mut change = |copies| without(*kind, copies).map(|value| value - whole);
-                *deviation = match units.kinds[*kind].copies {
+                let mut change =
+                    |multiplicity| without(*kind, multiplicity).map(|value| value - whole);
+                *deviation = match units.kinds[*kind].multiplicity {
                     ..MANY => change(1.0)?,
-                    copies => {
+                    multiplicity => {
                         // The parabola through larger steps each way.
-                        let step = (copies >> 16) as f64;
+                        let step = (multiplicity >> 16) as f64;
                         let (fewer, more) = (change(step)?, change(-step)?);
                         (fewer - more) / (2.0 * step) + (fewer + more) / (2.0 * step * step)
                     }
@@ -54,11 +58,11 @@ pub fn subtracting<S: Statistic + ?Sized>(
 ) -> Result<Vec<f64>> {
     let slots = units.slots(statistic.system());
     let totals = &units.totals[slots.clone()];
-    let without = |kind: usize, copies: f64| {
+    let without = |kind: usize, multiplicity: f64| {
         let mut sums = totals.to_vec();
         for share in units.shares_in(kind, slots.clone()) {
             let sum = &mut sums[share.slot as usize - slots.start];
-            *sum = less(*sum, copies * share.amount);
+            *sum = less(*sum, multiplicity * share.amount);
         }
         statistic.value(&sums)
     };
@@ -71,8 +75,8 @@ pub fn subtracting<S: Statistic + ?Sized>(
             (statistic.value(totals)?, Vec::from_iter(totals.iter().map(|sum| 2.0 * sum)));
         if (statistic.value(&doubled)? - whole).abs() > 1e-9 * whole.abs() {
             let each = units.kinds.iter().zip(&deviations).filter(|(_, d)| d.is_finite());
-            let mean =
-                each.map(|(kind, d)| kind.copies as f64 * d).sum::<f64>() / units.count() as f64;
+            let mean = each.map(|(kind, d)| kind.multiplicity as f64 * d).sum::<f64>()
+                / units.count() as f64;
             deviations.iter_mut().for_each(|deviation| *deviation -= mean);
         }
     }
@@ -109,19 +113,20 @@ impl Moments {
         for stratum in &all.strata {
             let kinds = all.kinds[stratum.clone()].iter().zip(&deviations[stratum.clone()]);
             let defined = kinds.filter(|(_, deviation)| deviation.is_finite());
-            let units: f64 = defined.clone().map(|(kind, _)| kind.copies as f64).sum();
+            let units: f64 = defined.clone().map(|(kind, _)| kind.multiplicity as f64).sum();
             let sum: f64 =
-                defined.clone().map(|(kind, deviation)| kind.copies as f64 * deviation).sum();
+                defined.clone().map(|(kind, deviation)| kind.multiplicity as f64 * deviation).sum();
             shift += sum;
             for (kind, deviation) in defined {
-                let (copies, influence) = (kind.copies as f64, sum / units - deviation);
-                let square = influence * influence + kind.scatter * deviation * deviation;
-                variance += copies * square * (units - 1.0) / units;
-                squares += copies * square;
+                let (multiplicity, influence) = (kind.multiplicity as f64, sum / units - deviation);
+                let square = influence * influence + kind.weight_variance * deviation * deviation;
+                variance += multiplicity * square * (units - 1.0) / units;
+                squares += multiplicity * square;
                 // The higher moments of a kind's weights are taken as those of a gamma distribution.
-                let [second, third, fourth] = [1.0, 2.0, 3.0].map(|k| 1.0 + k * kind.scatter);
-                cubes += copies * square * influence * third;
-                fourths += copies * square * square * third * fourth / second;
+                let [second, third, fourth] =
+                    [1.0, 2.0, 3.0].map(|k| 1.0 + k * kind.weight_variance);
+                cubes += multiplicity * square * influence * third;
+                fourths += multiplicity * square * square * third * fourth / second;
             }
         }
         let units = all.count() as f64;

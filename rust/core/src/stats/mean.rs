@@ -1,4 +1,6 @@
 //! A weighted mean of the units' values, and its default interval.
+//!
+//! The estimate is the ratio Σwx / Σw, so leaving out a unit changes it by wᵢ(x̄ − xᵢ) / (Σw − wᵢ).
 
 use super::{Limits, Scale, Spread, Statistic, Units, moments};
 use crate::Result;

@@ -34,6 +34,6 @@ pub use precomputed::Precomputed;
 pub use replicates::{LANES, Lanes, Plan, bootstrap};
 pub use runs::{between_runs, training_margin};
 pub use spread::{Limits, Spread};
-pub use statistic::{Draws, Question, Scale, Statistic};
-pub use units::{Kind, Record, Share, Units};
+pub use statistic::{Draws, ResamplingProblem, Scale, Statistic};
+pub use units::{Record, Share, UnitKind, Units};
 pub use unpaired::unpaired;

@@ -1,4 +1,7 @@
 //! Tests whether one system's score is really above another's on the same units.
+//!
+//! The default takes each unit's term of the difference from the jackknife (`contrast`), and flips their
+//! signs (`sign_flip`). The others are McNemar's (1947), DeLong's (1988), and tests by replicates.
 
 use super::contrast::{Contrast, Influence, Pair, scattered};
 use super::difference::{Hypothesis, one_sided};
@@ -6,7 +9,7 @@ use super::distributions::{normal_quantile, sign_test};
 use super::permutation::swapped;
 use super::replicates::{Stream, differences, mean_and_variance, resample};
 use super::statistic::Draws;
-use super::{Difference, Moments, Question, Statistic, Test, TestMethod, Units};
+use super::{Difference, Moments, ResamplingProblem, Statistic, Test, TestMethod, Units};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
@@ -16,35 +19,35 @@ const HEAVY: f64 = 2.0;
 /// Only a default test comes with its [`Contrast`].
 pub type Tested = (Difference, Option<Contrast>);
 
-/// Tests each metric for each of `pairs` of the question's systems. The result is pair by pair.
+/// Tests each metric for each of `pairs` of the problem's systems. The result is pair by pair.
 ///
 /// Each system's jackknife is made once, however many pairs it is in. A test that draws replicates
-/// takes a question of just two systems.
+/// takes a resampling problem of just two systems.
 pub fn paired(
     runtime: &Runtime,
-    question: &Question,
+    problem: &ResamplingProblem,
     pairs: &[[usize; 2]],
     test: Test,
 ) -> Result<Vec<Vec<Tested>>> {
-    let (units, systems) = (&question.units, question.systems());
-    test.check(question)?;
+    let (units, systems) = (&problem.units, problem.systems());
+    test.check(problem)?;
     let draws = |method: TestMethod, draws: Draws| {
-        let is_default = question.statistics.iter().any(|own| own.draws() == draws);
+        let is_default = problem.statistics.iter().any(|own| own.draws() == draws);
         test.method == method || is_default && test.method != TestMethod::Bootstrap
     };
-    let none = || Ok(vec![Vec::new(); question.statistics.len()]);
+    let none = || Ok(vec![Vec::new(); problem.statistics.len()]);
     let resampled = match draws(TestMethod::Bootstrap, Draws::Bootstrap) {
-        true => resample(runtime, question, test.plan, Stream::Bootstrap),
+        true => resample(runtime, problem, test.plan, Stream::Bootstrap),
         false => none(),
     }?;
     let permuted = match draws(TestMethod::Permutation, Draws::Permutation) {
-        true => swapped(runtime, question, test.plan),
+        true => swapped(runtime, problem, test.plan),
         false => none(),
     }?;
     let entries = (0..units.kinds.len()).chain(scattered(units).map(|(index, _)| index));
-    let copies = Vec::from_iter(entries.map(|index| units.kinds[index].copies as f64));
+    let multiplicity = Vec::from_iter(entries.map(|index| units.kinds[index].multiplicity as f64));
     let mut found: Vec<Vec<_>> = pairs.iter().map(|_| Vec::new()).collect();
-    for (first, statistics) in (0..).step_by(systems).zip(question.statistics.chunks(systems)) {
+    for (first, statistics) in (0..).step_by(systems).zip(problem.statistics.chunks(systems)) {
         let each = statistics.iter().map(|own| System::new(runtime, units, &**own, test.method));
         let each = each.collect::<Result<Vec<_>>>()?;
         let of_pair = |[a, b]: [usize; 2]| {
@@ -53,17 +56,18 @@ pub fn paired(
             let sides = Sides {
                 runtime,
                 units,
-                copies: &copies,
+                multiplicity: &multiplicity,
                 systems: [&each[a], &each[b]],
                 hypothesis,
             };
             sides.test(test.method, leads(&resampled), &leads(&permuted))
         };
         // Threads repay their start only for many pairs.
-        let results = match pairs.len() * (copies.len() + 1000) > 1 << 18 && !question.is_opaque() {
-            true => runtime.map(pairs.to_vec(), of_pair)?,
-            false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
-        };
+        let results =
+            match pairs.len() * (multiplicity.len() + 1000) > 1 << 18 && !problem.is_opaque() {
+                true => runtime.map(pairs.to_vec(), of_pair)?,
+                false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
+            };
         found.iter_mut().zip(results).for_each(|(found, result)| found.push(result));
     }
     Ok(found)
@@ -104,7 +108,7 @@ impl<'a> System<'a> {
 struct Sides<'a> {
     runtime: &'a Runtime<'a>,
     units: &'a Units,
-    copies: &'a [f64],
+    multiplicity: &'a [f64],
     systems: [&'a System<'a>; 2],
     hypothesis: Hypothesis,
 }
@@ -156,7 +160,7 @@ impl Sides<'_> {
         let (difference, grouped) = (self.hypothesis.estimate, self.units.grouped);
         // An undefined difference is never tested, but must not upset the sums.
         let difference = if difference.is_finite() { difference } else { 0.0 };
-        Some(Pair { difference, systems: [a?, b?], copies: self.copies, grouped })
+        Some(Pair { difference, systems: [a?, b?], multiplicity: self.multiplicity, grouped })
     }
 
     fn contrast(&self) -> Result<Contrast> {
@@ -205,9 +209,9 @@ impl Sides<'_> {
     /// If the systems were seen to differ only on light rows, a few heavy ones could undo it all.
     fn allow_for_heavy_rows(&self, pair: &Pair, contrast: &mut Contrast) {
         let (mut squares, mut weighted) = (0.0, 0.0);
-        for ((term, copies), kind) in pair.terms().zip(&self.units.kinds) {
-            squares += copies * term * term;
-            weighted += copies * term * term * kind.mass * (1.0 + kind.scatter);
+        for ((term, multiplicity), kind) in pair.terms().zip(&self.units.kinds) {
+            squares += multiplicity * term * term;
+            weighted += multiplicity * term * term * kind.mass * (1.0 + kind.weight_variance);
         }
         let ratio = self.units.typical_mass() * squares / weighted;
         if let Some([greater, less]) = contrast.p_values.filter(|_| ratio > HEAVY) {
@@ -235,8 +239,10 @@ impl Sides<'_> {
     fn mcnemar(&self) -> [f64; 2] {
         let (mut signs, half) = ([0.0; 2], 0.5 / self.units.count() as f64);
         let pair = self.pair();
-        for (term, copies) in pair.iter().flat_map(Pair::terms).filter(|own| own.0.abs() > half) {
-            signs[usize::from(term < 0.0)] += copies;
+        for (term, multiplicity) in
+            pair.iter().flat_map(Pair::terms).filter(|own| own.0.abs() > half)
+        {
+            signs[usize::from(term < 0.0)] += multiplicity;
         }
         signs.map(|wins| sign_test(wins, signs[0] + signs[1]))
     }

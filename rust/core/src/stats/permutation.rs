@@ -1,17 +1,24 @@
 //! Replicates under the hypothesis that two systems, or two test sets, are interchangeable.
+//!
+//! Paired, each unit swaps its two outcomes with probability ½ (approximate randomisation: Noreen 1989).
+//! Unpaired, the pooled units are dealt to the two sides again (Pitman 1937).
 
 use rand::Rng;
 use rand_distr::{Beta, Distribution};
 
 use super::multinomial::{Random, binomial};
 use super::replicates::{Lanes, Plan, Stream, replicate};
-use super::{Kind, Question};
+use super::{ResamplingProblem, UnitKind};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
-/// Each row or group swaps the outcomes of the question's two systems on the toss of a coin.
-pub fn swapped(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec<Vec<f64>>> {
-    let (units, stride) = (&question.units, question.units.stride);
+/// Each row or group swaps the outcomes of the problem's two systems on the toss of a coin.
+pub fn swapped(
+    runtime: &Runtime,
+    problem: &ResamplingProblem,
+    plan: Plan,
+) -> Result<Vec<Vec<f64>>> {
+    let (units, stride) = (&problem.units, problem.units.stride);
     let differs = |kind: &usize| {
         let shares = units.shares(*kind).iter().map(|share| (share.slot as usize, share.amount));
         let first = shares.clone().filter(|(slot, _)| *slot < stride);
@@ -20,13 +27,15 @@ pub fn swapped(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec
     let tossed: Vec<_> = (0..units.kinds.len()).filter(differs).collect();
     let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
         for &index in &tossed {
-            let Kind { copies, scatter, .. } = units.kinds[index];
-            let (swapped, copies) = (heads(copies, random) as f64, copies as f64);
+            let UnitKind { multiplicity, weight_variance, .. } = units.kinds[index];
+            let (swapped, multiplicity) = (heads(multiplicity, random) as f64, multiplicity as f64);
             // Where weights vary, the swapped rows' share of them is a beta variate.
-            let share =
-                (scatter > 0.0).then(|| Beta::new(swapped / scatter, (copies - swapped) / scatter));
-            out[index] =
-                share.and_then(Result::ok).map_or(swapped, |share| copies * share.sample(random));
+            let share = (weight_variance > 0.0).then(|| {
+                Beta::new(swapped / weight_variance, (multiplicity - swapped) / weight_variance)
+            });
+            out[index] = share
+                .and_then(Result::ok)
+                .map_or(swapped, |share| multiplicity * share.sample(random));
         }
     };
     let swap = |sums: &mut [Lanes]| {
@@ -37,7 +46,7 @@ pub fn swapped(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec
             }
         }
     };
-    replicate(runtime, question, (plan, Stream::Permutation), draw, swap)
+    replicate(runtime, problem, (plan, Stream::Permutation), draw, swap)
 }
 
 fn heads(tosses: u64, random: &mut Random) -> u64 {
@@ -53,14 +62,16 @@ fn heads(tosses: u64, random: &mut Random) -> u64 {
 /// In `pooled`, every unit of both sets adds the same to the sums of two systems.
 pub fn reshuffled(
     runtime: &Runtime,
-    pooled: &Question,
+    pooled: &ResamplingProblem,
     first: u64,
     plan: Plan,
 ) -> Result<Vec<Vec<f64>>> {
     let units = &pooled.units;
-    let copies: Vec<_> = units.kinds.iter().map(|kind| kind.copies).collect();
+    let multiplicity: Vec<_> = units.kinds.iter().map(|kind| kind.multiplicity).collect();
     let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
-        out.iter_mut().zip(choose(&copies, first, random)).for_each(|(out, n)| *out = n as f64);
+        out.iter_mut()
+            .zip(choose(&multiplicity, first, random))
+            .for_each(|(out, n)| *out = n as f64);
     };
     let the_rest = |sums: &mut [Lanes]| {
         for slot in units.slots(1) {
@@ -73,21 +84,22 @@ pub fn reshuffled(
 /// How many of each kind are among `wanted` units chosen without replacement.
 ///
 /// Each step treats all units alike, so the last leaves every subset of that size equally likely.
-fn choose(copies: &[u64], wanted: u64, random: &mut Random) -> Vec<u64> {
-    let (mut chosen, mut count, total) = (vec![0; copies.len()], 0, copies.iter().sum::<u64>());
+fn choose(multiplicity: &[u64], wanted: u64, random: &mut Random) -> Vec<u64> {
+    let (mut chosen, mut count, total) =
+        (vec![0; multiplicity.len()], 0, multiplicity.iter().sum::<u64>());
     while count != wanted {
         let (adding, gap) = (count < wanted, count.abs_diff(wanted));
         let pool = if adding { total - count } else { count };
         // Once the gap is small, the exact units to move are picked by rank.
-        let mut ranks = (gap <= copies.len() as u64).then(|| {
+        let mut ranks = (gap <= multiplicity.len() as u64).then(|| {
             let mut ranks =
                 rand::seq::index::sample(random, pool as usize, gap as usize).into_vec();
             ranks.sort_unstable();
             ranks.into_iter().peekable()
         });
         let mut passed = 0;
-        for (chosen, &copies) in chosen.iter_mut().zip(copies) {
-            let movable = if adding { copies - *chosen } else { *chosen };
+        for (chosen, &multiplicity) in chosen.iter_mut().zip(multiplicity) {
+            let movable = if adding { multiplicity - *chosen } else { *chosen };
             passed += movable;
             let moved = match &mut ranks {
                 Some(ranks) => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Question, Scale, Statistic, Units};
+use super::{ResamplingProblem, Scale, Statistic, Units};
 use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
 
@@ -21,10 +21,10 @@ pub struct Precomputed {
 }
 
 impl Precomputed {
-    /// Each statistic of `own`, the question of one system, which is `system` among the others.
+    /// Each statistic of `own`, the resampling problem of one system, which is `system` among the others.
     pub fn of(
         runtime: &Runtime,
-        own: &Question,
+        own: &ResamplingProblem,
         system: usize,
         kinds: Arc<[u32]>,
     ) -> Result<Vec<Self>> {

@@ -1,4 +1,7 @@
 //! Draws replicates and scores them, several side by side in vector lanes.
+//!
+//! A replicate draws as many units as there are, with replacement (Efron 1979). That is a multinomial
+//! count for each kind, which multiplies the kind's shares of the sums.
 
 use rand::SeedableRng;
 use rand::distr::Distribution;
@@ -6,7 +9,7 @@ use rand_distr::Gamma;
 
 use super::alias::{Count, LONG};
 use super::multinomial::{Multinomial, Random};
-use super::{Question, Share, Units};
+use super::{ResamplingProblem, Share, Units};
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
 use crate::{Result, vectorized};
@@ -46,41 +49,47 @@ fn generator(seed: u64, stream: Stream, replicate: usize) -> Random {
     Random::seed_from_u64(mix(mix(mix(!seed) ^ stream as u64) ^ replicate as u64))
 }
 
-/// The replicates of each of a question's statistics.
-pub fn bootstrap(runtime: &Runtime, question: &Question, plan: Plan) -> Result<Vec<Vec<f64>>> {
-    resample(runtime, question, plan, Stream::Bootstrap)
+/// The replicates of each of a problem's statistics.
+pub fn bootstrap(
+    runtime: &Runtime,
+    problem: &ResamplingProblem,
+    plan: Plan,
+) -> Result<Vec<Vec<f64>>> {
+    resample(runtime, problem, plan, Stream::Bootstrap)
 }
 
 pub(super) fn resample(
     runtime: &Runtime,
-    question: &Question,
+    problem: &ResamplingProblem,
     plan: Plan,
     stream: Stream,
 ) -> Result<Vec<Vec<f64>>> {
-    let kinds = &question.units.kinds;
+    let kinds = &problem.units.kinds;
     // The chance that a kind of 64 copies is drawn 256 times is under 10⁻⁷⁰.
-    match kinds.len() >= LONG && kinds.iter().all(|kind| kind.copies <= 64 && kind.scatter == 0.0) {
-        true => resample_as::<u8>(runtime, question, plan, stream),
-        false => resample_as::<f64>(runtime, question, plan, stream),
+    match kinds.len() >= LONG
+        && kinds.iter().all(|kind| kind.multiplicity <= 64 && kind.weight_variance == 0.0)
+    {
+        true => resample_as::<u8>(runtime, problem, plan, stream),
+        false => resample_as::<f64>(runtime, problem, plan, stream),
     }
 }
 
 fn resample_as<T: Count>(
     runtime: &Runtime,
-    question: &Question,
+    problem: &ResamplingProblem,
     plan: Plan,
     stream: Stream,
 ) -> Result<Vec<Vec<f64>>> {
-    let units = &question.units;
-    let copies: Vec<_> = units.kinds.iter().map(|kind| kind.copies).collect();
+    let units = &problem.units;
+    let multiplicity: Vec<_> = units.kinds.iter().map(|kind| kind.multiplicity).collect();
     let strata = units.strata.iter().map(|kinds| {
         runtime.check()?;
         let buckets = (BUCKETS / units.strata.len() as u64).max(256);
-        Ok((kinds.clone(), Multinomial::new(&copies[kinds.clone()], buckets)))
+        Ok((kinds.clone(), Multinomial::new(&multiplicity[kinds.clone()], buckets)))
     });
     let strata = strata.collect::<Result<Vec<_>>>()?;
-    let scattered = units.kinds.iter().enumerate().filter(|(_, kind)| kind.scatter > 0.0);
-    let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.scatter)).collect();
+    let scattered = units.kinds.iter().enumerate().filter(|(_, kind)| kind.weight_variance > 0.0);
+    let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.weight_variance)).collect();
     let draw = |random: &mut Random, out: &mut [T], scratch: &mut [T]| {
         vectorized!(runtime.simd, |_| {
             for (kinds, multinomial) in &strata {
@@ -88,24 +97,24 @@ fn resample_as<T: Count>(
             }
         });
         // The sum of the drawn rows' weights, in multiples of their mean.
-        for &(kind, scatter) in &scattered {
-            let gamma = Gamma::new(out[kind].into() / scatter, scatter);
+        for &(kind, weight_variance) in &scattered {
+            let gamma = Gamma::new(out[kind].into() / weight_variance, weight_variance);
             out[kind] = T::of_float(gamma.map_or(0.0, |gamma| gamma.sample(random)));
         }
     };
-    replicate(runtime, question, (plan, stream), draw, |_| {})
+    replicate(runtime, problem, (plan, stream), draw, |_| {})
 }
 
 /// Scores `plan.draws` replicates. `draw` says how many of each kind one holds, with scratch space
 /// of the same length, and `arrange` may alter their sums.
 pub(super) fn replicate<T: Count>(
     runtime: &Runtime,
-    question: &Question,
+    problem: &ResamplingProblem,
     (plan, stream): (Plan, Stream),
     draw: impl Fn(&mut Random, &mut [T], &mut [T]) + Sync,
     arrange: impl Fn(&mut [Lanes]) + Sync,
 ) -> Result<Vec<Vec<f64>>> {
-    let Question { units, statistics } = question;
+    let ResamplingProblem { units, statistics } = problem;
     units.check_kept()?;
     let (kinds, width) = (units.kinds.len(), statistics.len());
     if width == 0 {
@@ -115,7 +124,7 @@ pub(super) fn replicate<T: Count>(
     let blocks_per_task = (TASK_COST / (LANES * (units.cost() + 64))).max(1);
     let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
-    let threads = if question.is_opaque() { 1 } else { runtime.threads.min(tasks.len()) };
+    let threads = if problem.is_opaque() { 1 } else { runtime.threads.min(tasks.len()) };
     let space = || {
         (
             vec![T::default(); LANES * kinds],

@@ -25,9 +25,9 @@ pub fn upper_tail(
     // Smaller terms are only rounding.
     let tolerance = 1e-7 * largest.sqrt();
     let (mut top, mut count) = ([0.0; EXACT], 0.0);
-    for (size, copies) in terms.map(|(size, copies)| (size.abs(), copies)) {
-        count += if size > tolerance { copies } else { 0.0 };
-        for _ in 0..(copies as usize).min(EXACT) {
+    for (size, multiplicity) in terms.map(|(size, multiplicity)| (size.abs(), multiplicity)) {
+        count += if size > tolerance { multiplicity } else { 0.0 };
+        for _ in 0..(multiplicity as usize).min(EXACT) {
             if size > top[0] {
                 top[0] = size;
                 top.sort_by(f64::total_cmp);

@@ -71,7 +71,8 @@ pub trait Statistic: Sync {
             return units.degrees();
         }
         let each = units.kinds.iter().zip(self.leverages(units));
-        let squares = each.map(|(kind, own)| kind.copies as f64 * (1.0 + kind.scatter) * own * own);
+        let squares = each
+            .map(|(kind, own)| kind.multiplicity as f64 * (1.0 + kind.weight_variance) * own * own);
         (1.0 / squares.sum::<f64>() - 1.0).max(1.0)
     }
 
@@ -133,13 +134,13 @@ pub trait Statistic: Sync {
 }
 
 /// Some metrics of some systems on one test set.
-pub struct Question<'a> {
+pub struct ResamplingProblem<'a> {
     pub units: Units,
     /// Metric by metric, and within each, system by system.
     pub statistics: Vec<Box<dyn Statistic + 'a>>,
 }
 
-impl Question<'_> {
+impl ResamplingProblem<'_> {
     pub(super) fn check_delong(&self) -> Result<()> {
         if !self.statistics.iter().all(|statistic| statistic.is_delong()) {
             refuse!(

@@ -17,24 +17,28 @@ pub struct Share {
 
 /// Units that are alike: rows with one outcome, or groups with the same rows.
 #[derive(Clone, Copy)]
-pub struct Kind {
-    pub copies: u64,
+pub struct UnitKind {
+    pub multiplicity: u64,
     /// The weight of one copy, on average.
     pub mass: f64,
     /// The variance of a row's weight over its squared mean. A group's weight is exact.
-    pub scatter: f64,
+    pub weight_variance: f64,
 }
 
-impl Kind {
+impl UnitKind {
     /// Rows whose weights have this sum, and this sum of squares.
-    pub fn of_rows(copies: u64, total: f64, squares: f64) -> Self {
-        let mass = total / copies as f64;
-        let scatter = squares / (total * mass) - 1.0;
+    pub fn of_rows(multiplicity: u64, total: f64, squares: f64) -> Self {
+        let mass = total / multiplicity as f64;
+        let weight_variance = squares / (total * mass) - 1.0;
         // Equal weights must give the same draws however their sums were rounded.
         Self {
-            copies,
+            multiplicity,
             mass,
-            scatter: if scatter > 1e-9 && scatter.is_finite() { scatter } else { 0.0 },
+            weight_variance: if weight_variance > 1e-9 && weight_variance.is_finite() {
+                weight_variance
+            } else {
+                0.0
+            },
         }
     }
 }
@@ -53,7 +57,7 @@ pub struct Record<O> {
 pub struct Units {
     /// How many sums each system has. Those of system `s` start at slot `s * stride`.
     pub stride: usize,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<UnitKind>,
     /// Kind `i` adds `shares[starts[i]..starts[i + 1]]`, which are sorted by slot.
     starts: Vec<usize>,
     shares: Vec<Share>,
@@ -77,13 +81,13 @@ impl Units {
     }
 
     /// One kind that stands for all rows of one system, whose sums and jackknife are known.
-    pub fn summarised(kind: Kind, weighted: bool, totals: Vec<f64>, moments: Moments) -> Self {
+    pub fn summarised(kind: UnitKind, weighted: bool, totals: Vec<f64>, moments: Moments) -> Self {
         let blank = Self::new(totals.len(), 1, false, weighted);
         Self {
             kinds: vec![kind],
             starts: vec![0; 2],
             totals,
-            rows: kind.copies,
+            rows: kind.multiplicity,
             summary: Some([moments; 3]),
             ..blank
         }
@@ -103,7 +107,8 @@ impl Units {
     ) -> Result<()> {
         runtime.sort_by(records, |x, y| (x.rows, x.outcome).cmp(&(y.rows, y.outcome)))?;
         for record in &*records {
-            let kind @ Kind { mass, .. } = Kind::of_rows(record.rows, record.mass, record.squares);
+            let kind @ UnitKind { mass, .. } =
+                UnitKind::of_rows(record.rows, record.mass, record.squares);
             self.add_kind(runtime, kind, |shares| spread(record.outcome, mass, shares))?;
             self.rows += record.rows;
         }
@@ -134,7 +139,7 @@ impl Units {
             let mass = equal[0].iter().map(|record| record.mass).sum();
             self.add_kind(
                 runtime,
-                Kind { copies: equal.len() as u64, mass, scatter: 0.0 },
+                UnitKind { multiplicity: equal.len() as u64, mass, weight_variance: 0.0 },
                 |shares| {
                     equal[0].iter().for_each(|record| spread(record.outcome, record.mass, shares));
                 },
@@ -149,7 +154,7 @@ impl Units {
     pub fn add_kind(
         &mut self,
         runtime: &Runtime,
-        kind: Kind,
+        kind: UnitKind,
         spread: impl FnOnce(&mut Vec<Share>),
     ) -> Result<()> {
         if self.kinds.len() % 4096 == 4095 {
@@ -165,7 +170,7 @@ impl Units {
         let mut end = start;
         for next in start..self.shares.len() {
             let Share { slot, amount } = self.shares[next];
-            self.totals[slot as usize] += kind.copies as f64 * amount;
+            self.totals[slot as usize] += kind.multiplicity as f64 * amount;
             if end > start && self.shares[end - 1].slot == slot {
                 self.shares[end - 1].amount += amount;
             } else {
@@ -235,18 +240,20 @@ impl Units {
 
     /// How many rows or groups there are.
     pub fn count(&self) -> u64 {
-        self.kinds.iter().map(|kind| kind.copies).sum()
+        self.kinds.iter().map(|kind| kind.multiplicity).sum()
     }
 
     /// The mean of a unit's mass, with heavier ones counting more.
     pub fn typical_mass(&self) -> f64 {
-        let squares =
-            self.kinds.iter().map(|k| k.copies as f64 * k.mass * k.mass * (1.0 + k.scatter));
+        let squares = self
+            .kinds
+            .iter()
+            .map(|k| k.multiplicity as f64 * k.mass * k.mass * (1.0 + k.weight_variance));
         squares.sum::<f64>() / self.mass()
     }
 
     pub fn mass(&self) -> f64 {
-        self.kinds.iter().map(|kind| kind.copies as f64 * kind.mass).sum()
+        self.kinds.iter().map(|kind| kind.multiplicity as f64 * kind.mass).sum()
     }
 
     /// For each kind, one copy's share of all the mass.

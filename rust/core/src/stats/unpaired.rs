@@ -8,15 +8,15 @@
 use super::interval::default_limits;
 use super::permutation::reshuffled;
 use super::replicates::{Stream, differences, resample};
-use super::{Difference, Question, Scale, Test, TestMethod};
+use super::{Difference, ResamplingProblem, Scale, Test, TestMethod};
 use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
 
 /// Tests each metric between two test sets. A permutation test needs them `pooled` too.
 pub fn unpaired(
     runtime: &Runtime,
-    sides: [&Question; 2],
-    pooled: Option<&Question>,
+    sides: [&ResamplingProblem; 2],
+    pooled: Option<&ResamplingProblem>,
     test: Test,
 ) -> Result<Vec<Difference>> {
     let directions =
@@ -24,11 +24,11 @@ pub fn unpaired(
     if !directions(0).eq(directions(1)) {
         refuse!("only one of the two has {LOWER_IS_BETTER}"; "give it to both or to neither");
     }
-    let draw = |question: &Question, stream| {
-        test.check(question)?;
-        match test.method == TestMethod::Bootstrap || question.is_opaque() {
-            true => resample(runtime, question, test.plan, stream),
-            false => Ok(vec![Vec::new(); question.statistics.len()]),
+    let draw = |problem: &ResamplingProblem, stream| {
+        test.check(problem)?;
+        match test.method == TestMethod::Bootstrap || problem.is_opaque() {
+            true => resample(runtime, problem, test.plan, stream),
+            false => Ok(vec![Vec::new(); problem.statistics.len()]),
         }
     };
     let replicates = [draw(sides[0], Stream::Bootstrap)?, draw(sides[1], Stream::SecondTestSet)?];

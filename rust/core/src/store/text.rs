@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use super::{Content, Reader, Writer, seal, unseal};
 use crate::Result;
 use crate::text::{
-    Model, Split, TokenCounts, TokenList, Tokenizer, Vocabulary, WeightTable, Weighting, Weights,
+    Model, TokenCounts, TokenList, Tokenizer, Vocabulary, WeightTable, Weighting, Weights,
+    WordSplit,
 };
 
 pub enum Learned {
@@ -84,7 +85,7 @@ fn read_tokenizer(input: &mut Reader) -> Result<Tokenizer> {
         Reader::require(*sizes.start() > 0 && !sizes.is_empty()).map(|()| sizes)
     };
     Ok(Tokenizer {
-        split: [Split::Words, Split::Whitespace, Split::Sklearn][input.index(3)?],
+        split: [WordSplit::Words, WordSplit::Whitespace, WordSplit::Sklearn][input.index(3)?],
         lowercase: input.flag()?,
         ngrams: input.option(sizes)?,
         char_ngrams: input.option(sizes)?,

@@ -11,13 +11,13 @@ use crate::base::parallel::Runtime;
 use crate::labels::Label;
 
 /// A list of labels once it is sorted.
-pub struct Sorted {
+pub struct SortedLabels {
     pub list: Arc<[Label]>,
     /// The new code of each old one; empty if they are the same.
     pub codes: Vec<u32>,
 }
 
-impl Sorted {
+impl SortedLabels {
     pub fn of(runtime: &Runtime, labels: Vec<Label>) -> Result<Self> {
         if labels.is_sorted() {
             memory::check_room::<Label>(labels.len())?;

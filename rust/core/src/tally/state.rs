@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::coded::{TableBuilder, gather};
-use super::recoding::{Sorted, bools_as_numbers, keep_used, union};
+use super::recoding::{SortedLabels, bools_as_numbers, keep_used, union};
 use super::storage::{TRUTH, recode_key, tables_are_quicker, tables_are_smaller};
 use super::{Cell, Cells, Entry, JointBuilder, Part, Storage, pairs};
 use crate::base::options::{GROUPS, SLICES};
@@ -61,7 +61,7 @@ impl Tally {
         lists: [Vec<Label>; 3],
         rows: JointBuilder,
     ) -> Result<Self> {
-        let [labels, groups, slices] = lists.map(|list| Sorted::of(runtime, list));
+        let [labels, groups, slices] = lists.map(|list| SortedLabels::of(runtime, list));
         let lists = [labels?, groups?, slices?];
         let codes = lists.each_ref().map(|list| &list.codes[..]);
         let rows = rows.finish_recoded(runtime, |key| recode_key(key, codes))?;
@@ -89,7 +89,7 @@ impl Tally {
         systems: usize,
     ) -> Result<Self> {
         let sizes = sizes([&labels, &groups, &slices].map(Vec::len), systems);
-        let sorted = |list| Sorted::of(runtime, list);
+        let sorted = |list| SortedLabels::of(runtime, list);
         let (labels, groups, slices) = (sorted(labels)?, sorted(groups)?, sorted(slices)?);
         let recoded = |thread: &ThreadCounts| {
             let [of_labels, of_groups, of_slices] = &thread.codes;

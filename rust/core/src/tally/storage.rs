@@ -1,4 +1,8 @@
 //! The two ways to keep the counts of several systems, and the choice between them.
+//!
+//! Joint rows give any pair's cells on demand, but can grow with the rows. So a comparison changes to a
+//! table for each pair once those are smaller, or once a few systems have many rows. Both forms give the
+//! same results, and they add to each other.
 
 use std::sync::{Arc, OnceLock};
 

@@ -5,8 +5,8 @@ use std::any::Any;
 use crate::base::options::{EXCLUDE, INCLUDE};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::metrics::{Custom, Move};
-use crate::stats::{Question, Scale};
+use crate::metrics::Custom;
+use crate::stats::{ResamplingProblem, Scale};
 use crate::{Result, refuse};
 
 /// A metric, by its name or as a user's function.
@@ -67,6 +67,25 @@ impl ScoreOptions {
         })
     }
 
+    /// Whether each of so many `labels` stays in the averages, unless all do.
+    ///
+    /// `find` gives the positions of those that an option names. `are_all` tells whether those are
+    /// all the classes of the whole test set: a slice may be left with none, and scores NaN.
+    pub fn chosen(
+        &self,
+        labels: usize,
+        find: impl FnOnce(&'static str, &[Label]) -> Result<Vec<Option<usize>>>,
+        are_all: impl FnOnce(&[Label], &[bool]) -> bool,
+    ) -> Result<Option<Vec<bool>>> {
+        let Some((option, named, keep)) = self.narrowing()? else { return Ok(None) };
+        let mut chosen = vec![!keep; labels];
+        find(option, named)?.into_iter().flatten().for_each(|position| chosen[position] = keep);
+        if !keep && are_all(named, &chosen) {
+            refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
+        }
+        Ok(Some(chosen))
+    }
+
     /// A test of whether a class takes part, by the `key` that labels are compared with.
     pub fn takes_in(&self, key: impl Fn(&Label) -> Label) -> Result<impl Fn(&Label) -> bool> {
         let (_, named, keeps) = self.narrowing()?.unwrap_or((EXCLUDE, &[], false));
@@ -83,7 +102,7 @@ impl ScoreOptions {
     }
 }
 
-/// How much a question must be able to answer. Each allows what those before it do.
+/// How much a resampling problem must be able to answer. Each allows what those before it do.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
     Estimate,
@@ -97,13 +116,13 @@ pub enum Detail {
 }
 
 #[derive(Clone, Copy)]
-pub struct Want {
+pub struct Needs {
     pub systems: usize,
     pub stratify: bool,
     pub detail: Detail,
 }
 
-impl Want {
+impl Needs {
     pub fn of_one(detail: Detail) -> Self {
         Self { systems: 1, stratify: false, detail }
     }
@@ -153,24 +172,19 @@ pub trait Evaluation: Any + Send + Sync {
     /// A metric of the first system.
     fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64>;
 
-    /// Whether one question can hold several metrics. If not, it is asked for one at a time.
+    /// Whether one resampling problem can hold several metrics. If not, it is asked for one at a time.
     fn shares_units(&self) -> bool {
         true
     }
 
     /// The units, and each of `measures` for the first one or two systems.
-    fn question<'a>(
+    fn resampling_problem<'a>(
         &'a self,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-        want: Want,
-    ) -> Result<Question<'a>>;
-
-    /// How each class's F1 differs between the two systems, if the task counts hits by class.
-    fn moves(&self, _runtime: &Runtime, _confidence: f64) -> Result<Vec<Move>> {
-        Ok(Vec::new())
-    }
+        needs: Needs,
+    ) -> Result<ResamplingProblem<'a>>;
 
     /// The options less whatever only `other`, a different test set, can make sense of.
     fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
@@ -185,7 +199,7 @@ pub trait Evaluation: Any + Send + Sync {
         sides: [&dyn Evaluation; 2],
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-    ) -> Result<Question<'a>>;
+    ) -> Result<ResamplingProblem<'a>>;
 }
 
 impl dyn Evaluation {

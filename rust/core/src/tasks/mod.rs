@@ -1,11 +1,12 @@
 //! The kinds of evaluation, each in a folder of its own.
 //!
 //! A task counts rows into a state through [`crate::ingest`]. The state gives an [`Evaluation`] of
-//! one system or of two, and that poses the questions which [`crate::stats`] answers.
+//! one system or of two, and that poses the resampling problems which [`crate::stats`] answers.
 
-pub mod asking;
+mod by_class;
 mod changed;
 mod evaluation;
+pub mod inference;
 pub mod items;
 pub mod labels;
 pub mod multilabel;
@@ -15,9 +16,11 @@ pub mod spans;
 pub mod state;
 pub mod values;
 
+use by_class::options_for;
+pub use by_class::{ByClass, ConfusedPair};
 pub use changed::Changed;
 use changed::Verdicts;
-pub use evaluation::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
+pub use evaluation::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 pub use pairs::{Compared, changed_rows, test_pairs, test_runs};
 
 /// How far from 1 a row's probabilities may sum, since they may have been rounded.

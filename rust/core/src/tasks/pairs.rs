@@ -1,13 +1,13 @@
 //! Tests many pairs of a comparison's systems.
 
-use super::{Changed, Evaluation, Measure, ScoreOptions, asking};
+use super::{Changed, Evaluation, Measure, ScoreOptions, inference};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::stats::{self, Contrast, Difference, Question, Test, TestMethod};
+use crate::stats::{self, Contrast, Difference, ResamplingProblem, Test, TestMethod};
 use crate::{Error, Result, refuse};
 
 /// A test's result, and for the default method what the jackknife found.
-type Tested = (Difference, Option<Contrast>);
+type PairResult = (Difference, Option<Contrast>);
 
 /// A task's state with the rows of several systems.
 pub trait Compared: Sync {
@@ -28,15 +28,15 @@ pub trait Compared: Sync {
     /// The keys of the classes that no option declared, if any is text. Some may repeat.
     fn class_keys(&self) -> Vec<Label>;
 
-    /// One question of every system, if it gives each pair the answers that its own would. It is never
+    /// One resampling problem of every system, if it gives each pair the answers that its own would. It is never
     /// resampled.
-    fn joint_question<'a>(
+    fn joint_problem<'a>(
         &self,
         _runtime: &Runtime,
         _measures: &[Measure<'a>],
         _options: &ScoreOptions,
         _stratify: bool,
-    ) -> Result<Option<Question<'a>>> {
+    ) -> Result<Option<ResamplingProblem<'a>>> {
         Ok(None)
     }
 }
@@ -67,14 +67,14 @@ pub fn test_pairs(
     metrics: &[String],
     options: &ScoreOptions,
     test: Test,
-) -> Result<Vec<(u64, Vec<Tested>)>> {
+) -> Result<Vec<(u64, Vec<PairResult>)>> {
     check_pairs(state, pairs)?;
     let measures = Vec::from_iter(metrics.iter().map(|name| Measure::Named(name)));
     if pairs.len() > 1 && matches!(test.method, TestMethod::Auto | TestMethod::McNemar) {
-        match state.joint_question(runtime, &measures, options, test.plan.stratify) {
-            Ok(Some(question)) => {
-                let found = stats::paired(runtime, &question, pairs, test)?.into_iter();
-                return Ok(found.map(|differences| (question.units.rows, differences)).collect());
+        match state.joint_problem(runtime, &measures, options, test.plan.stratify) {
+            Ok(Some(problem)) => {
+                let found = stats::paired(runtime, &problem, pairs, test)?.into_iter();
+                return Ok(found.map(|differences| (problem.units.rows, differences)).collect());
             }
             // Options that do not suit the labels of all systems may still suit each pair's.
             Ok(None) | Err(Error::Input(_)) => {}
@@ -84,7 +84,7 @@ pub fn test_pairs(
     let alone = |&pair| {
         runtime.check()?;
         let rows = state.pair(runtime, pair)?;
-        Ok((rows.sizes().rows, asking::paired(runtime, &*rows, &measures, options, test)?))
+        Ok((rows.sizes().rows, inference::paired(runtime, &*rows, &measures, options, test)?))
     };
     pairs.iter().map(alone).collect()
 }

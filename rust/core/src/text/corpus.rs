@@ -1,7 +1,7 @@
 //! Documents held as sparse counts, for a model that must read them many times.
 
 use super::features::Bag;
-use super::reader::{Reader, Sink};
+use super::reader::{Sink, TokenReader};
 use super::token_list::inverse;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
 use crate::Result;
@@ -9,13 +9,13 @@ use crate::base::parallel::Runtime;
 
 /// Consecutive documents. Document `i` has the tokens and values `features[bounds[i]..bounds[i +
 /// 1]]`.
-pub(super) struct Block {
+pub(super) struct DocumentBlock {
     first: usize,
     bounds: Vec<usize>,
     features: Vec<(u32, f32)>,
 }
 
-impl Block {
+impl DocumentBlock {
     pub fn documents(&self) -> impl Iterator<Item = &[(u32, f32)]> {
         self.bounds.windows(2).map(|ends| &self.features[ends[0]..ends[1]])
     }
@@ -25,7 +25,7 @@ impl Block {
 struct ThreadCorpus {
     vocabulary: Vocabulary,
     bag: Bag,
-    blocks: Vec<Block>,
+    blocks: Vec<DocumentBlock>,
 }
 
 impl Sink for ThreadCorpus {
@@ -45,7 +45,7 @@ impl Sink for ThreadCorpus {
 pub struct Corpus {
     pub(super) tokenizer: Tokenizer,
     pub(super) vocabulary: Vocabulary,
-    pub(super) blocks: Vec<Block>,
+    pub(super) blocks: Vec<DocumentBlock>,
     pub(super) len: usize,
 }
 
@@ -60,13 +60,16 @@ impl Corpus {
         let share = || {
             let vocabulary = Vocabulary::holding(documents.are_ids());
             let share = ThreadCorpus { vocabulary, bag: Bag::default(), blocks: Vec::new() };
-            (Reader::new(runtime, &self.tokenizer, documents), share)
+            (TokenReader::new(runtime, &self.tokenizer, documents), share)
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
         let shares = runtime.fold(tasks, share, |(reader, share), rows| {
             Vocabulary::check_room(share.vocabulary.len())?;
-            let mut block =
-                Block { first: self.len + rows.start, bounds: vec![0], features: Vec::new() };
+            let mut block = DocumentBlock {
+                first: self.len + rows.start,
+                bounds: vec![0],
+                features: Vec::new(),
+            };
             for row in rows {
                 reader.read(row, share)?;
                 share.bag.empty_into(&mut block.features);

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::cancel::CancelCheck;
-use super::reader::{Reader, Sink};
+use super::reader::{Sink, TokenReader};
 use super::token_list::inverse;
 use super::{Documents, Targets, TokenCounts, Tokenizer, Vocabulary};
 use crate::Result;
@@ -16,7 +16,7 @@ use crate::labels::Label;
 const FEW_CLASSES: usize = 16;
 
 /// What one thread has counted, with token indexes of its own.
-struct ThreadCounts {
+struct ThreadTokens {
     vocabulary: Vocabulary,
     width: usize,
     array: Vec<f64>,
@@ -26,7 +26,7 @@ struct ThreadCounts {
     weight: f64,
 }
 
-impl Sink for ThreadCounts {
+impl Sink for ThreadTokens {
     fn vocabulary(&self) -> &Vocabulary {
         &self.vocabulary
     }
@@ -51,7 +51,7 @@ impl Sink for ThreadCounts {
     }
 }
 
-impl ThreadCounts {
+impl ThreadTokens {
     /// The classes are given no weight.
     fn sorted(
         self,
@@ -102,8 +102,8 @@ impl TokenCounts {
             let (vocabulary, width) =
                 (Vocabulary::holding(documents.are_ids()), targets.classes.len());
             let (array, cells, class, weight) = Default::default();
-            let share = ThreadCounts { vocabulary, width, array, cells, class, weight };
-            (Reader::new(runtime, tokenizer, documents), share)
+            let share = ThreadTokens { vocabulary, width, array, cells, class, weight };
+            (TokenReader::new(runtime, tokenizer, documents), share)
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
         let shares = runtime.fold(tasks, share, |(reader, share), mut rows| {

@@ -14,7 +14,7 @@ use crate::labels::Label;
 use crate::{Result, refuse};
 
 /// A token, a class and their count.
-type Cell = ([u32; 2], f64);
+type TokenCell = ([u32; 2], f64);
 
 pub struct TokenCounts {
     pub tokenizer: Tokenizer,
@@ -22,7 +22,7 @@ pub struct TokenCounts {
     /// Each class and the weight of its documents. A unigram model has one, which is missing.
     pub classes: Vec<(Label, f64)>,
     /// Sorted by token, and then by class.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<TokenCell>,
 }
 
 impl TokenCounts {

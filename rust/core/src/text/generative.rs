@@ -130,11 +130,11 @@ impl TokenCounts {
 }
 
 /// A token, a class that saw it, and its weight there.
-type Entry = (usize, u32, f64);
+type TokenEntry = (usize, u32, f64);
 
 fn dense(
     mut rows: WeightTable<f64>,
-    entries: impl Iterator<Item = Result<Entry>>,
+    entries: impl Iterator<Item = Result<TokenEntry>>,
 ) -> Result<Weights> {
     for entry in entries {
         let (token, class, weight) = entry?;
@@ -145,7 +145,7 @@ fn dense(
 
 fn sparse(
     tokens: usize,
-    entries: impl ExactSizeIterator<Item = Result<Entry>>,
+    entries: impl ExactSizeIterator<Item = Result<TokenEntry>>,
     absent: Vec<f64>,
     unknown: f64,
 ) -> Result<Weights> {

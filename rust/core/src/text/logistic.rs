@@ -34,7 +34,7 @@ pub struct Fit {
     pub converged: bool,
 }
 
-struct Document<'a> {
+struct DualVariables<'a> {
     features: &'a [(u32, f32)],
     class: usize,
     /// Its weight times C.
@@ -82,7 +82,7 @@ impl Corpus {
         // A softmax over two classes is the sigmoid of their difference, with half the penalty.
         let c = if classes == 2 { training.c / 2.0 } else { training.c };
         let all = self.blocks.iter().flat_map(|block| block.documents()).enumerate();
-        let documents = all.map(|(row, features)| Document {
+        let documents = all.map(|(row, features)| DualVariables {
             features,
             class: targets.codes[row] as usize,
             cost: c * targets.weight(row),
@@ -133,7 +133,7 @@ fn check_room(tokens: usize, documents: usize, classes: usize) -> Result<()> {
 }
 
 impl Solver {
-    fn new(documents: &[Document], (rows, tokens): (usize, usize), masses: &[f64]) -> Self {
+    fn new(documents: &[DualVariables], (rows, tokens): (usize, usize), masses: &[f64]) -> Self {
         let (classes, mut held) = (masses.len(), vec![0.0; rows * masses.len()]);
         documents.iter().for_each(|document| held[document.held_at + document.class] = 1.0);
         let weights = WeightTable::zeros(tokens, classes);
@@ -151,7 +151,7 @@ impl Solver {
     }
 
     /// Steps once for each document. Returns the gap to the minimum, as a share of the objective.
-    fn pass(&mut self, runtime: &Runtime, documents: &[Document]) -> Result<f64> {
+    fn pass(&mut self, runtime: &Runtime, documents: &[DualVariables]) -> Result<f64> {
         let (mut gap, mut objective) = (0.0, 0.0);
         for (index, document) in documents.iter().enumerate() {
             if index % 64 == 0 {
@@ -169,7 +169,7 @@ impl Solver {
     }
 
     /// The same gap for the weights as they stand.
-    fn measure(&self, runtime: &Runtime, documents: &[Document]) -> Result<f64> {
+    fn measure(&self, runtime: &Runtime, documents: &[DualVariables]) -> Result<f64> {
         const TASK: usize = 256;
         // The parts are summed in order, so that the result does not depend on the threads.
         let mut parts = vec![[0.0; 2]; documents.len().div_ceil(TASK)];
@@ -207,7 +207,7 @@ impl Solver {
 
     /// Returns the document's divergence and its loss, from before the step.
     #[inline(always)]
-    fn step(&mut self, document: &Document) -> (f64, f64) {
+    fn step(&mut self, document: &DualVariables) -> (f64, f64) {
         let (scores, features) = (&mut self.scores, document.features.iter().copied());
         self.weights.sum(features.clone(), &mut self.row);
         add_bias(&self.row, [&self.anchor, &self.drift], scores);

@@ -38,6 +38,6 @@ pub use logistic::{Fit, Training};
 pub use model::{Model, Weights};
 pub use targets::Targets;
 pub use token_list::TokenList;
-pub use tokenizer::{Split, Tokenizer, Workspace};
+pub use tokenizer::{Tokenizer, WordSplit, Workspace};
 pub use vocabulary::Vocabulary;
 pub use weight_table::WeightTable;

@@ -4,8 +4,8 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::by_id::WeightsById;
-use super::reader::Reader;
-use super::scorer::Scorer;
+use super::reader::TokenReader;
+use super::scorer::DocumentScorer;
 use super::spelling::Speller;
 use super::weight_table::WeightTable;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
@@ -80,7 +80,8 @@ impl Model {
         documents: &Documents,
         mut out: &mut [T],
         width: usize,
-        work: impl Fn(&mut Reader, &mut Scorer, Range<usize>, &mut [T]) -> Result<()> + Sync,
+        work: impl Fn(&mut TokenReader, &mut DocumentScorer, Range<usize>, &mut [T]) -> Result<()>
+        + Sync,
     ) -> Result<u64> {
         if out.len() != documents.len() * width {
             refuse!("the documents changed while they were being read"; "give a copy");
@@ -88,7 +89,12 @@ impl Model {
         let tasks = documents.tasks(runtime.simd).into_iter();
         let threads = runtime.fold(
             tasks.map(|rows| (out.split_off_mut(..rows.len() * width).unwrap_or_default(), rows)),
-            || (Reader::new(runtime, &self.tokenizer, documents), Scorer::new(self, runtime.simd)),
+            || {
+                (
+                    TokenReader::new(runtime, &self.tokenizer, documents),
+                    DocumentScorer::new(self, runtime.simd),
+                )
+            },
             |(reader, scorer), (out, rows)| work(reader, scorer, rows, out),
         )?;
         Ok(threads.iter().map(|(_, scorer)| scorer.tokens).sum())
@@ -112,8 +118,8 @@ impl Model {
         if documents.is_empty() {
             return Ok(Vec::new());
         }
-        let reader = &mut Reader::new(runtime, &self.tokenizer, documents);
-        Scorer::new(self, runtime.simd).into_features(reader, 0)
+        let reader = &mut TokenReader::new(runtime, &self.tokenizer, documents);
+        DocumentScorer::new(self, runtime.simd).into_features(reader, 0)
     }
 }
 

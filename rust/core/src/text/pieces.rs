@@ -20,7 +20,7 @@ const LEAST_COUNT: f64 = 3.0;
 const ROUNDS: usize = 8;
 
 /// A node of a trie: the string of `parent`, and then `last`.
-pub struct Piece {
+pub struct Subword {
     pub parent: u32,
     pub last: char,
     pub len: usize,
@@ -30,7 +30,7 @@ pub struct Piece {
 
 /// The candidates, shorter ones first, and where they occur in the words.
 pub struct Pieces {
-    pub all: Vec<Piece>,
+    pub all: Vec<Subword>,
     /// For each word and each place in it, the piece of each length that starts there, or `ROOT`.
     starting: Vec<Vec<[u32; LONGEST]>>,
 }
@@ -53,11 +53,11 @@ impl Pieces {
     }
 
     fn frequent_substrings(words: &TokenList, cancel: &mut CancelCheck) -> Result<Self> {
-        let mut all = vec![Piece { parent: ROOT, last: '\0', len: 0, count: 0.0 }];
+        let mut all = vec![Subword { parent: ROOT, last: '\0', len: 0, count: 0.0 }];
         let mut children = HashMap::new();
-        let mut child = |all: &mut Vec<Piece>, parent: u32, last: char| {
+        let mut child = |all: &mut Vec<Subword>, parent: u32, last: char| {
             *children.entry((parent, last)).or_insert_with(|| {
-                all.push(Piece { parent, last, len: all[parent as usize].len + 1, count: 0.0 });
+                all.push(Subword { parent, last, len: all[parent as usize].len + 1, count: 0.0 });
                 all.len() as u32 - 1
             })
         };

@@ -33,23 +33,23 @@ pub trait Sink {
 }
 
 /// The state with which one thread reads a batch of documents.
-pub struct Reader<'a> {
+pub struct TokenReader<'a> {
     tokenizer: &'a Tokenizer,
     documents: &'a Documents<'a>,
     pub space: Workspace<'a>,
-    pending: Pending,
+    pending: PendingTokens,
 }
 
-struct Pending {
+struct PendingTokens {
     /// Short tokens that have not been looked up. Their number is kept apart, in a register.
     keys: [Key<2>; BATCH],
     /// Indexes that the sink has not taken.
     tokens: Vec<u32>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TokenReader<'a> {
     pub fn new(runtime: &'a Runtime, tokenizer: &'a Tokenizer, documents: &'a Documents) -> Self {
-        let pending = Pending { keys: [Key::of(&[]); BATCH], tokens: Vec::new() };
+        let pending = PendingTokens { keys: [Key::of(&[]); BATCH], tokens: Vec::new() };
         Self { tokenizer, documents, space: Workspace::new(runtime), pending }
     }
 
@@ -79,7 +79,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Pending {
+impl PendingTokens {
     /// Adds `window[..len]` to the `held` keys, and returns how many there are then.
     #[inline(always)]
     fn push(&mut self, held: usize, window: &[u8], len: usize, sink: &mut dyn Sink) -> usize {

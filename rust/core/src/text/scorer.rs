@@ -1,13 +1,13 @@
 //! Scores one document: a bias, plus the rows of its tokens.
 
 use super::features::Bag;
-use super::reader::{Reader, Sink};
+use super::reader::{Sink, TokenReader};
 use super::{Model, Vocabulary, Weights};
 use crate::base::simd::Backend;
 use crate::{Result, vectorized};
 
 /// One thread's buffers.
-pub struct Scorer<'a> {
+pub struct DocumentScorer<'a> {
     model: &'a Model,
     simd: Backend,
     /// How many tokens all documents so far had.
@@ -26,7 +26,7 @@ pub struct Scorer<'a> {
     singles: Vec<f32>,
 }
 
-impl Sink for Scorer<'_> {
+impl Sink for DocumentScorer<'_> {
     fn vocabulary(&self) -> &Vocabulary {
         &self.model.vocabulary
     }
@@ -68,7 +68,7 @@ impl Sink for Scorer<'_> {
     }
 }
 
-impl<'a> Scorer<'a> {
+impl<'a> DocumentScorer<'a> {
     pub fn new(model: &'a Model, simd: Backend) -> Self {
         let (doubles, singles) = match &model.weights {
             Weights::Exact(rows) => (rows.stride, 0),
@@ -92,7 +92,7 @@ impl<'a> Scorer<'a> {
 
     /// A score for each column.
     #[inline(always)]
-    pub fn score(&mut self, reader: &mut Reader, row: usize) -> Result<&[f64]> {
+    pub fn score(&mut self, reader: &mut TokenReader, row: usize) -> Result<&[f64]> {
         let before = self.tokens;
         self.scores.fill(0.0);
         (self.spelling, self.known) = (0.0, 0);
@@ -131,7 +131,11 @@ impl<'a> Scorer<'a> {
         weighting.weigh(&mut self.features, is_chars);
     }
 
-    pub fn into_features(mut self, reader: &mut Reader, row: usize) -> Result<Vec<(u32, f32)>> {
+    pub fn into_features(
+        mut self,
+        reader: &mut TokenReader,
+        row: usize,
+    ) -> Result<Vec<(u32, f32)>> {
         self.is_bagging = true;
         reader.read(row, &mut self)?;
         self.find_features();

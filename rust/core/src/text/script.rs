@@ -7,7 +7,7 @@ use unicode_properties::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum CharClass {
     /// Spaces, punctuation and the like.
     Other,
     /// A letter, a digit or `_`.
@@ -21,7 +21,7 @@ pub enum Class {
 
 pub const JOINER: char = '\u{200d}';
 
-pub static CLASSES: ByCharacter<Class> = ByCharacter::new(class);
+pub static CLASSES: ByCharacter<CharClass> = ByCharacter::new(class);
 
 /// A property that is looked up for the Basic Multilingual Plane, rather than searched for.
 pub struct ByCharacter<T> {
@@ -50,7 +50,7 @@ impl<T: Copy> CachedProperty<'_, T> {
     }
 }
 
-fn class(c: char) -> Class {
+fn class(c: char) -> CharClass {
     let unspaced = matches!(c as u32,
         0x0e00..=0x0eff // Thai, Lao
         | 0x1000..=0x109f // Myanmar
@@ -59,18 +59,20 @@ fn class(c: char) -> Class {
         | 0x3400..=0x9fff | 0xf900..=0xfaff | 0x20000..=0x3ffff // Han
     );
     match c.general_category_group() {
-        GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number if unspaced => Class::Unspaced,
-        GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number => Class::Word,
-        GeneralCategoryGroup::Mark => Class::Mark,
+        GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number if unspaced => {
+            CharClass::Unspaced
+        }
+        GeneralCategoryGroup::Letter | GeneralCategoryGroup::Number => CharClass::Word,
+        GeneralCategoryGroup::Mark => CharClass::Mark,
         // The joiners, skin tones, and the tags of regional flags.
         _ if matches!(c as u32, 0x200c | 0x200d | 0x1f3fb..=0x1f3ff | 0xe0020..=0xe007f) => {
-            Class::Mark
+            CharClass::Mark
         }
-        _ if c == '_' => Class::Word,
+        _ if c == '_' => CharClass::Word,
         _ if c.is_emoji_char() && c.general_category() == GeneralCategory::OtherSymbol => {
-            Class::Emoji
+            CharClass::Emoji
         }
-        _ => Class::Other,
+        _ => CharClass::Other,
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::parallel::{Runtime, ranges};
 use crate::{Result, vectorized};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Split {
+pub enum WordSplit {
     Words,
     Whitespace,
     Sklearn,
@@ -17,7 +17,7 @@ pub enum Split {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tokenizer {
-    pub split: Split,
+    pub split: WordSplit,
     pub lowercase: bool,
     pub ngrams: Option<RangeInclusive<usize>>,
     pub char_ngrams: Option<RangeInclusive<usize>>,
@@ -50,8 +50,10 @@ impl Tokenizer {
         space: &mut Workspace,
         mut emit: impl FnMut(&[u8], usize),
     ) -> Result<()> {
-        space
-            .normalise(text, Form { lowercase: self.lowercase, nfc: self.split == Split::Words })?;
+        space.normalise(
+            text,
+            Form { lowercase: self.lowercase, nfc: self.split == WordSplit::Words },
+        )?;
         if let Some(sizes) = &self.ngrams {
             space.find_words(self.split)?;
             if sizes.contains(&1) {
@@ -62,7 +64,7 @@ impl Tokenizer {
             }
         }
         if let Some(sizes) = &self.char_ngrams {
-            space.find_words(Split::Whitespace)?;
+            space.find_words(WordSplit::Whitespace)?;
             space.char_ngrams(sizes.clone(), self.ngrams.is_some(), &mut emit)?;
         }
         Ok(())
@@ -80,7 +82,7 @@ impl<'a> Workspace<'a> {
         vectorized!(cancel.runtime.simd, |simd| form.write(given, text, simd, cancel))
     }
 
-    fn find_words(&mut self, split: Split) -> Result<()> {
+    fn find_words(&mut self, split: WordSplit) -> Result<()> {
         let Self { text, words, cancel, .. } = self;
         vectorized!(cancel.runtime.simd, |simd| words.find(text, split, simd, cancel))
     }

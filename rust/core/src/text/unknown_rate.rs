@@ -1,17 +1,17 @@
 //! Counts the tokens that a model has never seen.
 
-use super::reader::{Reader, Sink};
+use super::reader::{Sink, TokenReader};
 use super::{Documents, Model, Vocabulary};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
-struct Tally<'a> {
+struct UnknownCounts<'a> {
     vocabulary: &'a Vocabulary,
     unknown: u64,
     tokens: u64,
 }
 
-impl Sink for Tally<'_> {
+impl Sink for UnknownCounts<'_> {
     fn vocabulary(&self) -> &Vocabulary {
         self.vocabulary
     }
@@ -34,10 +34,10 @@ impl Model {
     /// How many of the documents' tokens are unknown, and how many there are in all.
     pub fn count_unknown(&self, runtime: &Runtime, documents: &Documents) -> Result<(u64, u64)> {
         self.vocabulary.check_kind(documents.are_ids())?;
-        let empty = || Tally { vocabulary: &self.vocabulary, unknown: 0, tokens: 0 };
+        let empty = || UnknownCounts { vocabulary: &self.vocabulary, unknown: 0, tokens: 0 };
         let threads = runtime.fold(
             documents.tasks(runtime.simd).into_iter(),
-            || (Reader::new(runtime, &self.tokenizer, documents), empty()),
+            || (TokenReader::new(runtime, &self.tokenizer, documents), empty()),
             |(reader, tally), mut rows| rows.try_for_each(|row| reader.read(row, tally)),
         )?;
         Ok(threads.iter().fold((0, 0), |sum, (_, own)| (sum.0 + own.unknown, sum.1 + own.tokens)))

@@ -1,11 +1,13 @@
 //! Finds the words of a text that is already normalised.
+//!
+//! It classes 64 bytes at a time. Only the stretches around other characters than ASCII go through a table.
 
 use std::ops::Range;
 
-use super::Split;
+use super::WordSplit;
 use super::cancel::CancelCheck;
 use super::normalise::PADDING;
-use super::script::{CLASSES, Class, JOINER, is_regional};
+use super::script::{CLASSES, CharClass, JOINER, is_regional};
 use crate::Result;
 use crate::base::simd::Simd;
 
@@ -15,7 +17,7 @@ const PAIRS: u32 = 1 << 31;
 const EDGES_AT_A_TIME: usize = 28;
 
 /// A start and an end.
-pub type Word = [u32; 2];
+pub type WordSpan = [u32; 2];
 
 #[derive(Default)]
 pub struct Words {
@@ -24,18 +26,18 @@ pub struct Words {
 }
 
 impl Words {
-    pub fn all(&self) -> &[Word] {
+    pub fn all(&self) -> &[WordSpan] {
         self.edges.as_chunks().0
     }
 
     #[inline(always)]
-    pub fn span(&[start, end]: &Word) -> Range<usize> {
+    pub fn span(&[start, end]: &WordSpan) -> Range<usize> {
         (start & !PAIRS) as usize..end as usize
     }
 
     /// Whether this word and the one before it also make a token together.
     #[inline(always)]
-    pub fn pairs(&[start, _]: &Word) -> bool {
+    pub fn pairs(&[start, _]: &WordSpan) -> bool {
         start & PAIRS != 0
     }
 
@@ -45,7 +47,7 @@ impl Words {
     pub fn find(
         &mut self,
         padded: &str,
-        split: Split,
+        split: WordSplit,
         simd: impl Simd,
         cancel: &mut CancelCheck,
     ) -> Result<()> {
@@ -68,7 +70,7 @@ impl Words {
             (at, inside) = (space.unwrap_or(bytes.len() - PADDING.len()), 0);
             self.by_character(padded, start..at, split, cancel)?;
         }
-        if split == Split::Sklearn {
+        if split == WordSplit::Sklearn {
             self.drop_single_bytes(cancel)?;
         }
         Ok(())
@@ -106,7 +108,7 @@ impl Words {
         &mut self,
         text: &str,
         span: Range<usize>,
-        split: Split,
+        split: WordSplit,
         cancel: &mut CancelCheck,
     ) -> Result<()> {
         let (classes, part) = (CLASSES.table(), &text[span.clone()]);
@@ -117,38 +119,39 @@ impl Words {
             cancel.step(1 + word.len())
         };
         match split {
-            Split::Whitespace => part
+            WordSplit::Whitespace => part
                 .split(|c: char| c.is_whitespace() || matches!(c, '\x1c'..='\x1f'))
                 .try_for_each(|word| push(word, !word.is_empty())),
-            Split::Sklearn => part
-                .split(|c| !matches!(classes.of(c), Class::Word | Class::Unspaced))
+            WordSplit::Sklearn => part
+                .split(|c| !matches!(classes.of(c), CharClass::Word | CharClass::Unspaced))
                 .try_for_each(|word| push(word, word.chars().nth(1).is_some())),
-            Split::Words => self.by_class(part, span.start, cancel),
+            WordSplit::Words => self.by_class(part, span.start, cancel),
         }
     }
 
     fn by_class(&mut self, part: &str, offset: usize, cancel: &mut CancelCheck) -> Result<()> {
         let classes = CLASSES.table();
         // The class of the word that ends at this character, and the character before.
-        let (mut open, mut before, mut half_flag) = (Class::Other, ' ', false);
+        let (mut open, mut before, mut half_flag) = (CharClass::Other, ' ', false);
         let (mut rest, mut end) = (part.chars(), offset as u32);
         while let Some(c) = rest.next() {
             cancel.step(1)?;
             let (class, start) = (classes.of(c), end);
             end = (offset + part.len() - rest.as_str().len()) as u32;
             let continues = match class {
-                Class::Word => open == Class::Word,
-                Class::Mark => open != Class::Other,
-                Class::Emoji => {
-                    open == Class::Emoji && (before == JOINER || half_flag && is_regional(c))
+                CharClass::Word => open == CharClass::Word,
+                CharClass::Mark => open != CharClass::Other,
+                CharClass::Emoji => {
+                    open == CharClass::Emoji && (before == JOINER || half_flag && is_regional(c))
                 }
-                Class::Other | Class::Unspaced => false,
+                CharClass::Other | CharClass::Unspaced => false,
             };
             match (self.edges.last_mut().filter(|_| continues), class) {
                 (Some(last), _) => *last = end,
-                (None, Class::Other | Class::Mark) => open = Class::Other,
+                (None, CharClass::Other | CharClass::Mark) => open = CharClass::Other,
                 (None, _) => {
-                    let pairs = if class == Class::Unspaced && open == class { PAIRS } else { 0 };
+                    let pairs =
+                        if class == CharClass::Unspaced && open == class { PAIRS } else { 0 };
                     self.edges.extend_from_slice(&[start | pairs, end]);
                     open = class;
                 }
@@ -161,10 +164,10 @@ impl Words {
 
 /// The ASCII bytes that are in words.
 #[inline(always)]
-fn word_bytes(block: &[u8; 64], split: Split, simd: impl Simd) -> u64 {
+fn word_bytes(block: &[u8; 64], split: WordSplit, simd: impl Simd) -> u64 {
     match split {
         // These are the ASCII characters that Python's `str.split` treats as spaces.
-        Split::Whitespace => !(simd.between(block, 9, 13) | simd.between(block, 28, 32)),
+        WordSplit::Whitespace => !(simd.between(block, 9, 13) | simd.between(block, 28, 32)),
         _ => {
             let letters = simd.between(block, b'a', b'z') | simd.between(block, b'A', b'Z');
             letters | simd.between(block, b'0', b'9') | simd.find(block, b'_')
@@ -189,7 +192,7 @@ mod tests {
         fn every_back_end_splits_as_the_plain_way_does(text in prop_oneof![ASCII, MIXED]) {
             let (padded, runtime) = (text.clone() + PADDING, Runtime::new(1, Backend::best()));
             let (cancel, mut found) = (&mut CancelCheck::new(&runtime), Words::default());
-            for split in [Split::Words, Split::Whitespace, Split::Sklearn] {
+            for split in [WordSplit::Words, WordSplit::Whitespace, WordSplit::Sklearn] {
                 let mut expected = Words::default();
                 expected.by_character(&text, 0..text.len(), split, cancel).unwrap();
                 for backend in Backend::available() {

@@ -1,4 +1,7 @@
 //! A quicksort of bare 32-bit or 64-bit keys in vector registers.
+//!
+//! A partition compares a register of keys with the pivot, and writes the lower and the higher ones to
+//! the two ends. Short runs are sorted in registers by a network (Bramas 2017; Blacher et al. 2022).
 
 /// Defines `halve` and `sort` in a module that has `Register`, `load`, `store`, `store_apart` and
 /// `exchange`. It is a macro because a function's target features cannot be generic.

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::page::{Cell, Page, Sheet};
-use super::{Change, Judge, Kept, Listing, Query, Topic};
+use super::page::{ListedRows, ListedValue, Page};
+use super::{Change, Kept, Listing, Query, RowFilter, Topic};
 use crate::base::parallel::{Runtime, lock, ranges};
 use crate::base::sort::{descending_key, score_of_key};
 use crate::io::table::{push_csv_cell, push_json_text};
@@ -36,37 +36,37 @@ pub struct Lister<'a> {
     floor: AtomicU64,
     is_full: AtomicBool,
     checked: AtomicUsize,
-    state: Mutex<State>,
+    state: Mutex<ListerState>,
 }
 
 /// A row's key, its number and its text.
-type Ranked = (u64, u64, Vec<u8>);
+type RankedLine = (u64, u64, Vec<u8>);
 
 #[derive(Default)]
-struct State {
+struct ListerState {
     /// Sheets that are not yet due, by number, each with the rows that it stands for.
-    waiting: BTreeMap<usize, (Sheet, u64)>,
+    waiting: BTreeMap<usize, (ListedRows, u64)>,
     next: usize,
     rows: u64,
     listed: usize,
     out: Vec<u8>,
     /// For each sample, or for a ranking: how many rows were offered, and those with the lowest keys.
-    best: Vec<(u64, BinaryHeap<Ranked>)>,
+    best: Vec<(u64, BinaryHeap<RankedLine>)>,
 }
 
 impl<'a> Lister<'a> {
-    /// `query` is that of `judge`, and `systems` are the names of those that it looks at.
+    /// `query` is that of `filter`, and `systems` are the names of those that it looks at.
     pub fn new(
         listing: &'a Listing<'a>,
         query: Query,
-        judge: &dyn Judge,
+        filter: &dyn RowFilter,
         systems: &[String],
         kept: &[Kept],
     ) -> Result<Self> {
         let keyed = |topic: &Topic| {
             Ok(match topic {
-                Topic::Class(label) => Topic::Class(judge.key(label)?),
-                Topic::Confusion([a, b]) => Topic::Confusion([judge.key(a)?, judge.key(b)?]),
+                Topic::Class(label) => Topic::Class(filter.key(label)?),
+                Topic::Confusion([a, b]) => Topic::Confusion([filter.key(a)?, filter.key(b)?]),
                 other => other.clone(),
             })
         };
@@ -75,7 +75,7 @@ impl<'a> Lister<'a> {
         let ids = kept.iter().filter(|column| column.is_id).count();
         let names_of = |some: &[Kept]| Vec::from_iter(some.iter().map(|own| own.name.clone()));
         let change = Vec::from_iter((systems.len() == 2).then(|| "change".into()));
-        let all = [names_of(&kept[..ids]), judge.columns(systems), change, names_of(&kept[ids..])];
+        let all = [names_of(&kept[..ids]), filter.columns(systems), change, names_of(&kept[ids..])];
         let (mut names, mut out, mut keys) = (vec!["row".to_string()], Vec::new(), Vec::new());
         for name in all.concat() {
             let mut spellings = (2..).map(|number| format!("{name}_{number}"));
@@ -99,7 +99,7 @@ impl<'a> Lister<'a> {
             out.push(b'\n');
         }
         let quote = if listing.is_json { "\"" } else { "" };
-        let is_ranked = judge.ranks() && query.limit.is_some() && listing.samples.0.is_empty();
+        let is_ranked = filter.ranks() && query.limit.is_some() && listing.samples.0.is_empty();
         let best = vec![Default::default(); listing.samples.0.len() + usize::from(is_ranked)];
         Ok(Self {
             listing,
@@ -113,7 +113,7 @@ impl<'a> Lister<'a> {
             floor: f64::NEG_INFINITY.to_bits().into(),
             is_full: false.into(),
             checked: 0.into(),
-            state: State { out, best, ..State::default() }.into(),
+            state: ListerState { out, best, ..ListerState::default() }.into(),
         })
     }
 
@@ -149,11 +149,11 @@ impl<'a> Lister<'a> {
         (is_asked && samples.is_empty() == self.samples.is_empty()).then_some(samples)
     }
 
-    /// Has `judge` put the rows of a batch on `sheet`. The other arguments are as in [`Page`].
+    /// Has `filter` put the rows of a batch on `sheet`. The other arguments are as in [`Page`].
     pub fn search(
         &self,
         runtime: &Runtime,
-        (judge, sheet): &mut (Box<dyn Judge + '_>, Sheet),
+        (filter, sheet): &mut (Box<dyn RowFilter + '_>, ListedRows),
         batch: &Batch,
         position: &dyn Fn(usize) -> u64,
         kept: &dyn Fn(usize, usize) -> Label,
@@ -161,12 +161,12 @@ impl<'a> Lister<'a> {
         let mut page = Page { lister: self, sheet, position, kept };
         ranges(0..batch.len(), BLOCK).try_for_each(|rows| {
             runtime.check()?;
-            judge.find(runtime, batch, rows, &mut page)
+            filter.find(runtime, batch, rows, &mut page)
         })
     }
 
     /// Takes the sheet of this number, which stands for so many rows of the input.
-    pub fn take(&self, number: usize, sheet: Sheet, rows: u64) -> Result<()> {
+    pub fn take(&self, number: usize, sheet: ListedRows, rows: u64) -> Result<()> {
         let state = &mut *lock(&self.state);
         state.waiting.insert(number, (sheet, rows));
         let limit = self.query.limit.unwrap_or(usize::MAX);
@@ -224,12 +224,12 @@ impl<'a> Lister<'a> {
 
     /// Writes what was held back, and returns how many rows were listed in all.
     pub fn finish(&self) -> Result<usize> {
-        let State { mut out, best, mut listed, .. } = std::mem::take(&mut *lock(&self.state));
+        let ListerState { mut out, best, mut listed, .. } = std::mem::take(&mut *lock(&self.state));
         for (offered, best) in best {
             let mut lines = best.into_sorted_vec();
             if !self.is_ranked {
                 lines.sort_unstable_by_key(|line| line.1);
-                Cell::Label(&Label::Int(offered.into())).write_json(&mut out);
+                ListedValue::Label(&Label::Int(offered.into())).write_json(&mut out);
                 out.push(b'\n');
             }
             listed += lines.len();

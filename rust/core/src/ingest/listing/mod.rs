@@ -1,6 +1,6 @@
 //! Lists the rows behind a number: one system's mistakes, or the rows on which two differ.
 //!
-//! Files are read and joined just as they are for counting. A task's [`Judge`] picks rows and puts
+//! Files are read and joined just as they are for counting. A task's [`RowFilter`] picks rows and puts
 //! them on a [`Page`], in parallel, and the pages are then taken in the order of the input.
 
 mod kept;
@@ -11,8 +11,8 @@ use std::ops::Range;
 
 pub(super) use kept::{Kept, choose_kept};
 pub(super) use lister::Lister;
-pub(super) use page::Sheet;
-pub use page::{Cell, Page};
+pub(super) use page::ListedRows;
+pub use page::{ListedValue, Page};
 
 use crate::Result;
 use crate::base::parallel::Runtime;
@@ -52,7 +52,7 @@ pub enum Topic {
     Confusion([Label; 2]),
 }
 
-/// Which rows a judge looks for.
+/// Which rows a filter looks for.
 #[derive(Clone)]
 pub struct Query {
     /// One, or two. None stands for all that there are.
@@ -75,7 +75,7 @@ pub struct Listing<'a> {
 }
 
 /// Finds the rows of one task. Each thread has its own.
-pub trait Judge: Send {
+pub trait RowFilter: Send {
     /// The names of the cells that it gives a row, for systems of these names.
     fn columns(&self, systems: &[String]) -> Vec<String>;
 

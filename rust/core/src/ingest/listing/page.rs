@@ -1,4 +1,4 @@
-//! Writes the rows that a judge finds in one batch, apart from their numbers.
+//! Writes the rows that a filter finds in one batch, apart from their numbers.
 
 use std::io::Write;
 
@@ -6,17 +6,17 @@ use super::{Change, Lister, Topic};
 use crate::io::table::{push_csv_cell, push_json_text};
 use crate::labels::Label;
 
-pub enum Cell<'a> {
+pub enum ListedValue<'a> {
     Null,
     Label(&'a Label),
     /// NaN and the infinities are null.
     Number(f64),
-    List(Vec<Cell<'a>>),
+    List(Vec<ListedValue<'a>>),
     /// What [`Page::written`] made of a cell that many rows have.
     Written(&'a [u8]),
 }
 
-impl Cell<'_> {
+impl ListedValue<'_> {
     pub(super) fn write_json(&self, out: &mut Vec<u8>) {
         match self {
             Self::Label(Label::Text(text)) => push_json_text(out, text),
@@ -72,14 +72,14 @@ pub(super) struct Line {
 
 /// The lines of a stretch of the input.
 #[derive(Default)]
-pub struct Sheet {
+pub struct ListedRows {
     pub(super) text: Vec<u8>,
     pub(super) lines: Vec<Line>,
 }
 
 pub struct Page<'a> {
     pub(super) lister: &'a Lister<'a>,
-    pub(super) sheet: &'a mut Sheet,
+    pub(super) sheet: &'a mut ListedRows,
     /// Where a row of the batch stands in the sheet's stretch.
     pub(super) position: &'a dyn Fn(usize) -> u64,
     /// The text of one of the kept columns in a row of the batch.
@@ -87,7 +87,7 @@ pub struct Page<'a> {
 }
 
 impl Page<'_> {
-    pub fn written(&self, cell: &Cell) -> Vec<u8> {
+    pub fn written(&self, cell: &ListedValue) -> Vec<u8> {
         let mut bytes = Vec::new();
         cell.write(self.lister.is_json(), &mut bytes);
         bytes
@@ -104,20 +104,24 @@ impl Page<'_> {
         &mut self,
         (row, rank): (usize, f64),
         change: Option<Change>,
-        cells: &[Cell],
+        cells: &[ListedValue],
         topics: &dyn Fn() -> Vec<Topic>,
     ) {
         let lister = self.lister;
         let Some(samples) = lister.select(change, topics) else { return };
         let (text, mut keys) = (&mut self.sheet.text, lister.keys.iter());
-        let mut write = |cell: &Cell| {
+        let mut write = |cell: &ListedValue| {
             text.extend_from_slice(keys.next().map_or(&[], |key| key));
             cell.write(lister.is_json(), text);
         };
-        (0..lister.ids).for_each(|id| write(&Cell::Label(&(self.kept)(id, row).as_in_file())));
+        (0..lister.ids)
+            .for_each(|id| write(&ListedValue::Label(&(self.kept)(id, row).as_in_file())));
         cells.iter().for_each(&mut write);
-        change.iter().for_each(|&change| write(&Cell::Written(&lister.changes[change as usize])));
-        (lister.ids..lister.kept).for_each(|kept| write(&Cell::Label(&(self.kept)(kept, row))));
+        change
+            .iter()
+            .for_each(|&change| write(&ListedValue::Written(&lister.changes[change as usize])));
+        (lister.ids..lister.kept)
+            .for_each(|kept| write(&ListedValue::Label(&(self.kept)(kept, row))));
         text.extend_from_slice(if lister.is_json() { b"}\n" } else { b"\n" });
         self.sheet.lines.push(Line { row: (self.position)(row), end: text.len(), rank, samples });
     }

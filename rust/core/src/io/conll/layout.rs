@@ -50,7 +50,7 @@ pub fn field(line: &[u8], [start, end]: [u32; 2]) -> &[u8] {
 }
 
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct ConllLayout {
     pub width: usize,
     /// Whether a line that has a tab is split at tabs only, so that any field may hold spaces.
     by_tabs: bool,
@@ -59,7 +59,7 @@ pub struct Layout {
     is_universal: bool,
 }
 
-impl Layout {
+impl ConllLayout {
     pub const UNIVERSAL: Self =
         Self { width: UNIVERSAL.len(), by_tabs: true, tags: 0, is_universal: true };
 

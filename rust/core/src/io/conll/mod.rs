@@ -11,7 +11,7 @@ mod tests;
 
 use std::sync::{Arc, Mutex};
 
-use layout::{Fields, Layout, UNIVERSAL, field, has_token};
+use layout::{ConllLayout, Fields, UNIVERSAL, field, has_token};
 pub use layout::{is_tag, is_universal, starts_document};
 use sentences::{Position, SentenceRows, Sentences, count_documents, cut};
 
@@ -39,7 +39,7 @@ const FIRST_DOCUMENT: usize = 4 << 20;
 struct Conll {
     name: String,
     columns: Vec<String>,
-    layout: Layout,
+    layout: ConllLayout,
     rows_are_tokens: bool,
     /// The fields of the first tokens.
     first_tokens: Vec<Vec<String>>,
@@ -85,7 +85,7 @@ pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>>
         let problem = message!("{name} has no tokens"; "it needs at least one sentence");
         return Err(problem.of(Kind::NoRows).into());
     }
-    let layout = if is_universal { Layout::UNIVERSAL } else { Layout::of(&lines) };
+    let layout = if is_universal { ConllLayout::UNIVERSAL } else { ConllLayout::of(&lines) };
     if lines.is_empty() || layout.width > MOST_FIELDS {
         refuse!(
             at name =>
@@ -147,7 +147,7 @@ impl Source for Conll {
 
 struct SharedFile {
     name: String,
-    layout: Layout,
+    layout: ConllLayout,
     wants_documents: bool,
     /// The rest of the file, and how many documents have started before it.
     unread: Mutex<(Chunker, u64)>,

@@ -4,13 +4,13 @@ use std::io::Write;
 
 use memchr::{memmem, memrchr2};
 
-use super::layout::{Fields, Layout, has_token, is_blank, starts_document};
+use super::layout::{ConllLayout, Fields, has_token, is_blank, starts_document};
 use super::{DECODE, DOCSTART};
 use crate::base::error::Message;
 use crate::base::simd::Backend;
 use crate::column::{Bounds, Column, Decode, List, Text, TextLayout};
 use crate::io::delimited::find_lines;
-use crate::io::stream::chunks::Window;
+use crate::io::stream::chunks::ByteWindow;
 use crate::io::{Place, Rows};
 
 fn line_start(bytes: &[u8], at: usize) -> usize {
@@ -18,7 +18,7 @@ fn line_start(bytes: &[u8], at: usize) -> usize {
 }
 
 /// Where the last blank line of `view` ends, or 0 if it has none.
-pub fn cut(Window { bytes, is_last }: Window) -> usize {
+pub fn cut(ByteWindow { bytes, is_last }: ByteWindow) -> usize {
     if is_last {
         return bytes.len();
     }
@@ -85,7 +85,7 @@ impl Sentences {
     pub fn split(
         &mut self,
         file: &str,
-        layout: Layout,
+        layout: ConllLayout,
         bytes: &[u8],
         position: Position,
         simd: Backend,

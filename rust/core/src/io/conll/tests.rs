@@ -6,7 +6,7 @@ use super::DOCSTART;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::Column;
-use crate::io::{Format, Heading, Options, Place, Sizes, open, scan};
+use crate::io::{ChunkSizes, Format, Heading, Options, Place, open, scan};
 
 /// A sentence's first line, and the items of each column. A document is one item.
 type Sentence = (u64, Vec<Vec<String>>);
@@ -16,7 +16,7 @@ fn options() -> Options {
     Options { sentences: true, names, ..Options::new(crate::io::table::is_usual) }
 }
 
-fn read(text: &str, sizes: Sizes, simd: Backend) -> crate::Result<Vec<Sentence>> {
+fn read(text: &str, sizes: ChunkSizes, simd: Backend) -> crate::Result<Vec<Sentence>> {
     let runtime = Runtime::new(2, simd);
     let options = Options { format: Some(Format::Conll), sizes, ..options() };
     let source = open("f", Box::new(Cursor::new(text.to_owned())), &options, &runtime)?;
@@ -91,14 +91,14 @@ fn random_files_are_split_as_the_reference_splits_them() {
         for (chunk, simd) in
             (1..=text.len() + 1).zip(Vec::from_iter(Backend::available()).iter().cycle())
         {
-            let found = read(&text, Sizes { chunk, ..Sizes::default() }, *simd).unwrap();
+            let found = read(&text, ChunkSizes { chunk, ..ChunkSizes::default() }, *simd).unwrap();
             assert_eq!(found, expected, "{text:?} in chunks of {chunk}");
         }
     }
 }
 
 fn shown(text: &str) -> String {
-    match read(text, Sizes::default(), Backend::best()) {
+    match read(text, ChunkSizes::default(), Backend::best()) {
         Ok(sentences) => {
             let columns = sentences.iter().flat_map(|(_, columns)| columns);
             Vec::from_iter(columns.map(|items| items.join("/"))).join("; ")
@@ -140,7 +140,7 @@ fn comments_are_refused() {
 #[test]
 fn a_sentence_past_the_limit_is_refused_with_its_line() {
     let text = "a O\n\n".to_owned() + &"b O\n".repeat(100);
-    let error = read(&text, Sizes { chunk: 16, record: 64 }, Backend::best()).unwrap_err();
+    let error = read(&text, ChunkSizes { chunk: 16, record: 64 }, Backend::best()).unwrap_err();
     assert!(error.to_string().starts_with("f, line 3: the sentence is longer"), "{error}");
 }
 

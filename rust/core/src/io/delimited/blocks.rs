@@ -7,7 +7,7 @@ use memchr::{memchr, memrchr2};
 
 use super::record::{FieldRanges, Quoting, Stop};
 use crate::base::simd::{Backend, Simd};
-use crate::io::stream::chunks::{Window, padded};
+use crate::io::stream::chunks::{ByteWindow, padded};
 use crate::vectorized;
 
 /// Calls `visit` with each block's offset, delimiters and line-end bytes, as far as quotes are
@@ -73,7 +73,7 @@ fn pair_quotes(quotes: u64, unpaired: u64) -> Option<u64> {
 }
 
 /// Where the last whole record of `view` ends, or 0 if it has none.
-pub fn cut(quoting: Option<Quoting>, view: Window, backend: Backend) -> usize {
+pub fn cut(quoting: Option<Quoting>, view: ByteWindow, backend: Backend) -> usize {
     let bytes = view.bytes;
     if view.is_last {
         return bytes.len();

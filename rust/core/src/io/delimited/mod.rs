@@ -25,7 +25,7 @@ pub(super) use record::{
 pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
-use super::stream::chunks::{Chunk, Chunker, Window, after_line_end, is_line_end};
+use super::stream::chunks::{ByteWindow, Chunk, Chunker, after_line_end, is_line_end};
 use super::stream::lookahead::Lookahead;
 use super::{Consumer, Heading, LeftOut, Options, Place, Remarks, Rows, Source, Worker};
 use crate::base::error::Message;
@@ -179,7 +179,7 @@ struct DelimitedWorker {
 impl Worker for DelimitedWorker {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
         let (dialect, holds_sets) = (&self.shared.dialect, self.splitter.holds_sets);
-        let cut = |view: Window| {
+        let cut = |view: ByteWindow| {
             let end = blocks::cut(dialect.quoting(), view, runtime.simd);
             if dialect.width() > 1 || dialect.is_prose || holds_sets {
                 end

@@ -13,7 +13,7 @@ use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
 use crate::base::error::{Message, quoted};
 use crate::column::{Decode, parse_decimal};
-use crate::io::stream::chunks::{BOM, Window, after_line_end, is_line_end};
+use crate::io::stream::chunks::{BOM, ByteWindow, after_line_end, is_line_end};
 use crate::io::stream::encoding::remedy;
 use crate::labels::Label;
 use crate::message;
@@ -31,7 +31,7 @@ pub struct Quoting {
     pub width: Option<usize>,
 }
 
-pub struct Record {
+pub struct DelimitedRecord {
     /// Where the next record starts.
     pub next: usize,
     /// Whether its quotes could also have joined several lines into one valid row.
@@ -57,11 +57,12 @@ impl Quoting {
     /// Fills `fields` from the record at `start`, whatever their number.
     pub fn record(
         self,
-        view: Window,
+        view: ByteWindow,
         start: usize,
         fields: &mut FieldRanges,
-    ) -> Result<Record, Stop> {
-        let certain = |end| Record { next: after_line_end(view.bytes, end), doubtful: false };
+    ) -> Result<DelimitedRecord, Stop> {
+        let certain =
+            |end| DelimitedRecord { next: after_line_end(view.bytes, end), doubtful: false };
         let line_end = find_line_end(view, start)?;
         let line = &view.bytes[start..line_end];
         let suspect = self.quotes_are_optional() && memchr(b'"', line).is_some();
@@ -70,8 +71,11 @@ impl Quoting {
         }
         let horizon = line_end + LOOK_AHEAD;
         let cut_short = view.bytes.len() > horizon;
-        let near =
-            if cut_short { Window { bytes: &view.bytes[..horizon], is_last: false } } else { view };
+        let near = if cut_short {
+            ByteWindow { bytes: &view.bytes[..horizon], is_last: false }
+        } else {
+            view
+        };
         let doubtful = match self.split(near, start, self.width.unwrap_or(usize::MAX), fields) {
             Ok(end) if Some(fields.len()) == self.width => {
                 let mut lines = view.bytes[start..end].split(|&byte| is_line_end(byte));
@@ -88,7 +92,7 @@ impl Quoting {
         for end in memchr_iter(self.delimiter, line).chain([line.len()]) {
             fields.push(fields.last().map_or(start, |last| last.end + 1)..start + end);
         }
-        Ok(Record { doubtful, ..certain(line_end) })
+        Ok(DelimitedRecord { doubtful, ..certain(line_end) })
     }
 
     fn is_whole_row(self, line: &[u8]) -> bool {
@@ -98,7 +102,7 @@ impl Quoting {
     /// Splits by the quoting rules, and returns the last field's end. Gives up past `most` fields.
     fn split(
         self,
-        view: Window,
+        view: ByteWindow,
         mut at: usize,
         most: usize,
         fields: &mut FieldRanges,
@@ -119,7 +123,7 @@ impl Quoting {
     }
 
     /// The end of the field at `start`, if it is a quoted one.
-    fn quoted_field_end(self, view: Window, start: usize) -> Result<Option<usize>, Stop> {
+    fn quoted_field_end(self, view: ByteWindow, start: usize) -> Result<Option<usize>, Stop> {
         let bytes = view.bytes;
         let past_spaces = |at: usize| found(view, at, bytes[at..].iter().position(|&b| b != b' '));
         let open = past_spaces(start)?;
@@ -139,7 +143,7 @@ impl Quoting {
 }
 
 /// The offset of what a search from `start` found; the end of the stream stands in for it.
-fn found(view: Window, start: usize, distance: Option<usize>) -> Result<usize, Stop> {
+fn found(view: ByteWindow, start: usize, distance: Option<usize>) -> Result<usize, Stop> {
     match distance {
         Some(distance) => Ok(start + distance),
         None if view.is_last => Ok(view.bytes.len()),
@@ -147,7 +151,7 @@ fn found(view: Window, start: usize, distance: Option<usize>) -> Result<usize, S
     }
 }
 
-pub fn find_line_end(view: Window, start: usize) -> Result<usize, Stop> {
+pub fn find_line_end(view: ByteWindow, start: usize) -> Result<usize, Stop> {
     found(view, start, memchr2(b'\n', b'\r', &view.bytes[start..]))
 }
 

@@ -2,9 +2,9 @@
 
 use memchr::{memchr, memchr2, memmem::Finder};
 
-use super::record::{FieldRanges, MOST_FIELDS, Quoting, Record, Stop, find_line_end};
+use super::record::{DelimitedRecord, FieldRanges, MOST_FIELDS, Quoting, Stop, find_line_end};
 use crate::base::error::Message;
-use crate::io::stream::chunks::{BOM, Window, after_line_end};
+use crate::io::stream::chunks::{BOM, ByteWindow, after_line_end};
 use crate::message;
 
 pub const LABEL_PREFIX: &[u8] = b"__label__";
@@ -52,16 +52,16 @@ impl Separator {
     pub fn record(
         &self,
         width: Option<usize>,
-        view: Window,
+        view: ByteWindow,
         start: usize,
         fields: &mut FieldRanges,
-    ) -> Result<Record, Stop> {
+    ) -> Result<DelimitedRecord, Stop> {
         if let &Self::Byte(delimiter) = self {
             return Quoting { delimiter, width }.record(view, start, fields);
         }
         let end = find_line_end(view, start)?;
         self.split_line(&view.bytes[..end], start, fields);
-        Ok(Record { next: after_line_end(view.bytes, end), doubtful: false })
+        Ok(DelimitedRecord { next: after_line_end(view.bytes, end), doubtful: false })
     }
 
     /// Fills `fields` from the line that runs from `at` to the end of `bytes`.

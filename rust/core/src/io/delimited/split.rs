@@ -9,7 +9,7 @@ use super::lines::{all_labels, find_lines, without_prefix};
 use super::record::{FieldRanges, Quoting, Stop};
 use super::separator::Separator;
 use crate::base::simd::Backend;
-use crate::io::stream::chunks::{Chunk, Window, is_line_end};
+use crate::io::stream::chunks::{ByteWindow, Chunk, is_line_end};
 use crate::io::{LeftOut, Remarks};
 
 /// One thread's working memory.
@@ -173,7 +173,7 @@ impl Splitter {
     fn take_record(
         &mut self,
         quoting: Quoting,
-        view: Window,
+        view: ByteWindow,
         start: usize,
     ) -> Result<usize, Fault> {
         let record = match quoting.record(view, start, &mut self.fields) {

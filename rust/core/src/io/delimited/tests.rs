@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::Error;
 use crate::io::tests::{options, table};
-use crate::io::{Options, Sizes};
+use crate::io::{ChunkSizes, Options};
 
 /// Each row's line and cells, or the line of the first fault.
 type Parsed = Result<Vec<(usize, Vec<String>)>, usize>;
@@ -103,7 +103,7 @@ fn line_in(message: &str) -> usize {
 fn read(
     input: impl Read + Send + 'static,
     delimiter: char,
-    sizes: Sizes,
+    sizes: ChunkSizes,
     runtime: &Runtime,
 ) -> Result<Vec<(usize, Vec<String>)>> {
     let options = Options { sizes, header: Some(true), skip_rows: Some(0), ..options() };
@@ -114,7 +114,7 @@ fn read(
 fn parse(text: &str, delimiter: char, chunk: usize, runtime: &Runtime) -> Parsed {
     let (input, sizes) = (
         Trickle(text.as_bytes().to_vec().leak(), chunk / 2 + 1),
-        Sizes { chunk, ..<_>::default() },
+        ChunkSizes { chunk, ..<_>::default() },
     );
     read(input, delimiter, sizes, runtime).map_err(|error| line_in(&error.to_string()))
 }
@@ -213,7 +213,7 @@ proptest! {
             .map(|(i, line)| (i, Vec::from_iter(line.splitn(if is_whole { 1 } else { 2 }, " |||").map(String::from))))
             .collect();
         let format = is_whole.then_some(crate::io::Format::Lines);
-        let options = Options { format, sizes: Sizes { chunk, ..<_>::default() }, ..options() };
+        let options = Options { format, sizes: ChunkSizes { chunk, ..<_>::default() }, ..options() };
         for simd in Backend::available() {
             let found = table(std::io::Cursor::new(text.clone()), &options, &Runtime::new(2, simd));
             prop_assert_eq!(&found.unwrap().rows, &expected);
@@ -254,7 +254,7 @@ fn records_that_are_not_data_are_found_among_numbered_rows() {
 
 #[test]
 fn an_endless_row_is_refused_at_the_limit() {
-    let sizes = Sizes { chunk: 1000, record: 1 << 20 };
+    let sizes = ChunkSizes { chunk: 1000, record: 1 << 20 };
     let input = b"a,b\n1,2\n3,\"".chain(std::io::repeat(b'x'));
     let error = read(input, ',', sizes, &Runtime::new(2, Backend::best())).unwrap_err().to_string();
     assert!(error.starts_with("f, line 3: the row is longer than the limit of 1 MB"), "{error}");
@@ -263,7 +263,7 @@ fn an_endless_row_is_refused_at_the_limit() {
 #[test]
 fn a_stray_quote_does_not_hold_the_rest_of_a_tsv_in_memory() {
     let text = format!("a\tb\n1\t\"open\n{}", format!("2\t{}\n", "x".repeat(1000)).repeat(5000));
-    let sizes = Sizes { chunk: 4096, record: 2 << 20 };
+    let sizes = ChunkSizes { chunk: 4096, record: 2 << 20 };
     let rows =
         read(std::io::Cursor::new(text), '\t', sizes, &Runtime::new(2, Backend::best())).unwrap();
     assert_eq!((rows.len(), rows[0].1[1].as_str()), (5001, "\"open"));
@@ -272,6 +272,7 @@ fn a_stray_quote_does_not_hold_the_rest_of_a_tsv_in_memory() {
 #[test]
 fn an_endless_stream_can_be_interrupted() {
     let runtime = Runtime::new(2, Backend::best()).watched_by(&|| true);
-    let outcome = read(b"a,b\n".chain(std::io::repeat(b'\n')), ',', Sizes::default(), &runtime);
+    let outcome =
+        read(b"a,b\n".chain(std::io::repeat(b'\n')), ',', ChunkSizes::default(), &runtime);
     assert!(matches!(outcome, Err(Error::Interrupted)));
 }

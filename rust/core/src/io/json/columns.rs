@@ -26,11 +26,11 @@ pub struct ColumnObject {
 struct ColumnCursor {
     key: Vec<u8>,
     at: usize,
-    holds: Holds,
+    holds: ColumnContent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Holds {
+enum ColumnContent {
     Items,
     /// The keys of an object, which is how pandas writes its index.
     Keys,
@@ -121,7 +121,11 @@ fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<ColumnObje
             );
             return JsonFault::at(at, problem);
         }
-        cursors.push(ColumnCursor { key: json.text(key).into(), at: at + 1, holds: Holds::Items });
+        cursors.push(ColumnCursor {
+            key: json.text(key).into(),
+            at: at + 1,
+            holds: ColumnContent::Items,
+        });
     }
     let rows = length.unwrap_or(0);
     Ok(ColumnObject { cursors, rows, may_be_record: rows > 1 && all_floats && sums_to_one })
@@ -145,7 +149,11 @@ fn indexed<S: Simd>(
             );
             return JsonFault::at(at, problem);
         }
-        cursors.push(ColumnCursor { key: json.text(key).into(), at: at + 1, holds: Holds::Values });
+        cursors.push(ColumnCursor {
+            key: json.text(key).into(),
+            at: at + 1,
+            holds: ColumnContent::Values,
+        });
     }
     // Row numbers must not pair rows with another file's ids, but any other index is an id.
     let is_row = |&(key, _): &(Span, Span)| name(key).parse().is_ok_and(|n: usize| n < first.len());
@@ -154,7 +162,7 @@ fn indexed<S: Simd>(
         cursors.push(ColumnCursor {
             key: format!("\"{index}\"").into(),
             at: cursors[0].at,
-            holds: Holds::Keys,
+            holds: ColumnContent::Keys,
         });
     }
     Ok(ColumnObject { cursors, rows: first.len(), may_be_record: false })
@@ -163,7 +171,7 @@ fn indexed<S: Simd>(
 impl ColumnObject {
     /// One line for each row. `chunk` holds the text that the columns were found in.
     pub fn into_lines(self, chunk: Arc<Chunk>) -> impl Read + Send {
-        Lines { columns: self, chunk, ready: Vec::new() }
+        ColumnLines { columns: self, chunk, ready: Vec::new() }
     }
 
     fn write_row(&mut self, json: &Scanner<Portable>, out: &mut Vec<u8>) -> Scan<()> {
@@ -174,13 +182,13 @@ impl ColumnObject {
             };
             let (first, after) = next(cursor.at)?;
             let (value, after) =
-                if cursor.holds == Holds::Items { (first, after) } else { next(after)? };
+                if cursor.holds == ColumnContent::Items { (first, after) } else { next(after)? };
             cursor.at = after;
             out.push(if number == 0 { b'{' } else { b',' });
             out.extend(&cursor.key);
             out.push(b':');
             // A line end in a value is only ever space.
-            let text = json.text(if cursor.holds == Holds::Keys { first } else { value });
+            let text = json.text(if cursor.holds == ColumnContent::Keys { first } else { value });
             out.extend(text.iter().map(|&byte| if is_line_end(byte) { b' ' } else { byte }));
         }
         out.extend(b"}\n");
@@ -189,14 +197,14 @@ impl ColumnObject {
     }
 }
 
-struct Lines {
+struct ColumnLines {
     columns: ColumnObject,
     chunk: Arc<Chunk>,
     /// Lines that were written out, and that the reader has not taken yet.
     ready: Vec<u8>,
 }
 
-impl Read for Lines {
+impl Read for ColumnLines {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let runtime = Runtime::new(1, Backend::Portable(Portable));
         let json = Scanner::new(self.chunk.view().bytes, Framing::Document, Portable, &runtime);

@@ -1,6 +1,6 @@
 //! Takes the wanted values out of records.
 
-use super::lists::{Lists, plain_column};
+use super::lists::{JsonLists, plain_column};
 use super::syntax::{JsonFault, Scan, Scanner, Span};
 use super::template::Template;
 use super::value::{key_name, score};
@@ -31,7 +31,7 @@ pub struct WantedColumn {
     /// Whether the batch's values are lists other than scores. A batch never mixes those with
     /// single values, so a consumer that refuses lists can name the line of a real one.
     has_lists: bool,
-    lists: Lists,
+    lists: JsonLists,
 }
 
 pub struct Extractor {
@@ -71,7 +71,7 @@ impl Extractor {
     /// Finds the items in the batch's columns of lists.
     pub fn split_lists<S: Simd>(&mut self, json: &Scanner<S>) -> Scan<()> {
         for slot in self.slots.iter_mut().filter(|slot| slot.has_lists) {
-            slot.lists = Lists::split(json, &slot.spans[..self.rows])?;
+            slot.lists = JsonLists::split(json, &slot.spans[..self.rows])?;
         }
         Ok(())
     }

@@ -12,14 +12,14 @@ pub fn plain_column<'a>(spans: &'a [[u32; 2]], bytes: &'a [u8]) -> Column<'a> {
 
 /// The lists of one batch.
 #[derive(Clone, Default)]
-pub struct Lists {
+pub struct JsonLists {
     /// The bounds of the rows, then those of their items if these are lists too, and so on.
     levels: Vec<Vec<Bounds>>,
     /// Where the innermost items stand in the text.
     items: Vec<[u32; 2]>,
 }
 
-impl Lists {
+impl JsonLists {
     /// Splits each of `values`. Beside lists, a single value counts as a list of one.
     pub fn split<S: Simd>(json: &Scanner<S>, values: &[[u32; 2]]) -> Scan<Self> {
         let text = |span: &[u32; 2]| json.text(span.map(|at| at as usize));

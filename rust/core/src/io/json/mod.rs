@@ -24,9 +24,9 @@ use first_records::FirstRecords;
 use memchr::memrchr2;
 use syntax::{Framing, JsonFault, Scan, Scanner, Span};
 
-use super::stream::chunks::{Chunk, Chunker, Window};
+use super::stream::chunks::{ByteWindow, Chunk, Chunker};
 use super::stream::lookahead::Lookahead;
-use super::{Consumer, Heading, Options, Place, Rows, Sizes, Source, Worker};
+use super::{ChunkSizes, Consumer, Heading, Options, Place, Rows, Source, Worker};
 use crate::base::error::Kind;
 use crate::base::parallel::{Runtime, lock};
 use crate::base::simd::{Backend, Portable};
@@ -43,7 +43,7 @@ pub fn open(
     runtime: &Runtime,
 ) -> Result<Box<dyn Source>> {
     let framing = lines.map(|lines| if lines { Framing::Lines } else { Framing::Document });
-    let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+    let sizes = ChunkSizes { record: LARGEST_DOCUMENT, ..options.sizes };
     let (name, chunker) = (stream.name, stream.into_chunker(sizes));
     let (longest_line, ready) = (options.sizes.record, VecDeque::new());
     let mut records = RecordStream {
@@ -93,7 +93,7 @@ impl RecordStream {
     /// Reads the next lines, or the whole document.
     fn read(&mut self, chunk: &mut Chunk, runtime: &Runtime) -> Result<bool> {
         let mut too_long = false;
-        let more = self.chunker.next(chunk, runtime, |Window { bytes, is_last }| {
+        let more = self.chunker.next(chunk, runtime, |ByteWindow { bytes, is_last }| {
             self.framing = self.framing.or_else(|| {
                 document::framing(&Scanner::new(bytes, Framing::Document, Portable, runtime))
             });
@@ -205,7 +205,7 @@ impl RecordStream {
 
     /// Goes on with JSON Lines that were made from the document.
     fn read_instead(&mut self, lines: Box<dyn std::io::Read + Send>, options: &Options) {
-        let sizes = Sizes { record: LARGEST_DOCUMENT, ..options.sizes };
+        let sizes = ChunkSizes { record: LARGEST_DOCUMENT, ..options.sizes };
         self.chunker = Chunker::new(&self.name, lines, 1, sizes);
         (self.framing, self.is_transposed) = (Some(Framing::Lines), true);
     }

@@ -15,7 +15,7 @@ use crate::labels::Label;
 fn options(names: &[&str], chunk: usize) -> Options {
     Options {
         names: names.iter().map(|&name| name.into()).collect(),
-        sizes: Sizes { chunk, ..Sizes::default() },
+        sizes: ChunkSizes { chunk, ..ChunkSizes::default() },
         ..Options::new(|name| ["id", "label", "pred"].contains(&name))
     }
 }
@@ -204,7 +204,7 @@ fn errors_name_the_line_and_the_cause() {
 
 #[test]
 fn a_long_line_is_refused() {
-    let options = Options { sizes: Sizes { chunk: 16, record: 64 }, ..options(&["a"], 0) };
+    let options = Options { sizes: ChunkSizes { chunk: 16, record: 64 }, ..options(&["a"], 0) };
     let text = format!("{{\"a\": 1}}\n{{\"a\": \"{}\"}}\n", "x".repeat(200));
     let message = source(&text, &options).err().unwrap().to_string();
     assert!(message.starts_with("f, line 2: the line is longer"), "{message}");

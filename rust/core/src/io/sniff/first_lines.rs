@@ -7,13 +7,13 @@ use memchr::{memchr_iter, memrchr2};
 use super::search::Reading;
 use crate::column::parse_decimal;
 use crate::io::delimited::{FieldRanges, Separator, around_comma, cell, find_line_end};
-use crate::io::stream::chunks::{Window, after_line_end};
+use crate::io::stream::chunks::{ByteWindow, after_line_end};
 use crate::message;
 
 /// The most rows that a guess looks at.
 const ROWS: usize = 50;
 
-pub type Row = Vec<String>;
+pub type SampledRow = Vec<String>;
 
 /// Whole lines of a file, from the offset `start` on.
 #[derive(Clone, Copy)]
@@ -37,8 +37,8 @@ impl<'a> FirstLines<'a> {
         &self.bytes[self.start..]
     }
 
-    pub fn view(self) -> Window<'a> {
-        Window { bytes: self.bytes, is_last: true }
+    pub fn view(self) -> ByteWindow<'a> {
+        ByteWindow { bytes: self.bytes, is_last: true }
     }
 
     /// The first lines that are not blank, each with its offset.
@@ -57,21 +57,21 @@ impl<'a> FirstLines<'a> {
         self,
         separator: &Separator,
         width: Option<usize>,
-    ) -> impl Iterator<Item = (Row, Self)> {
+    ) -> impl Iterator<Item = (SampledRow, Self)> {
         let (mut at, mut fields) = (self.start, FieldRanges::new());
         let records = std::iter::from_fn(move || {
             (at < self.bytes.len()).then_some(())?;
             at = separator.record(width, self.view(), at, &mut fields).ok()?.next;
             let text = |field| String::from_utf8_lossy(&cell(field)).into_owned();
             Some((
-                fields.iter().map(|field| text(&self.bytes[field.clone()])).collect::<Row>(),
+                fields.iter().map(|field| text(&self.bytes[field.clone()])).collect::<SampledRow>(),
                 self.from(at),
             ))
         });
         records.filter(|(row, _)| row.iter().any(|cell| !cell.is_empty())).take(ROWS)
     }
 
-    pub fn rows(self, separator: &Separator, width: Option<usize>) -> Vec<Row> {
+    pub fn rows(self, separator: &Separator, width: Option<usize>) -> Vec<SampledRow> {
         self.records(separator, width).map(|(row, _)| row).collect()
     }
 

@@ -1,6 +1,6 @@
 //! Tells a header from a row of data.
 
-use super::first_lines::{Row, are_distinct, is_number};
+use super::first_lines::{SampledRow, are_distinct, is_number};
 use crate::io::Options;
 use crate::io::patterns::asks_for;
 use crate::labels::Label;
@@ -29,7 +29,7 @@ pub fn has_the_names(row: &[String], names: &[String]) -> bool {
 }
 
 /// Whether `names` is a header over `rows`, which are as wide as it is.
-pub fn is_header(names: &[String], rows: &[Row], options: &Options) -> bool {
+pub fn is_header(names: &[String], rows: &[SampledRow], options: &Options) -> bool {
     let others = || rows.iter().filter(|row| !has_the_names(row, names));
     let is_bool = |text: &String| matches!(Label::from_cell(text), Label::Bool(_));
     // A usual name such as `gold` or `true` may be a label, and then other rows hold it too.
@@ -55,7 +55,7 @@ pub fn is_header(names: &[String], rows: &[Row], options: &Options) -> bool {
 }
 
 /// Whether a later row that holds the names can only be the header of a file that was appended.
-pub fn cannot_be_data(names: &[String], rows: &[Row], options: &Options) -> bool {
+pub fn cannot_be_data(names: &[String], rows: &[SampledRow], options: &Options) -> bool {
     let mut others: Vec<_> = rows.iter().filter(|row| !has_the_names(row, names)).collect();
     if let [name] = names {
         // Here every row with this label equals the header, so only the name itself can tell.

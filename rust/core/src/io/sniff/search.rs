@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::first_lines::{FirstLines, Row, are_distinct};
+use super::first_lines::{FirstLines, SampledRow, are_distinct};
 use super::header::{is_header, is_known};
 use crate::base::error::Message;
 use crate::io::delimited::{FieldRanges, MOST_FIELDS, Separator};
@@ -13,7 +13,7 @@ use crate::message;
 pub struct Reading<'a> {
     pub separator: Separator,
     pub width: usize,
-    pub names: Option<Row>,
+    pub names: Option<SampledRow>,
     /// The sampled lines, from the first row of data on.
     pub rows: FirstLines<'a>,
     /// A warning that says what was assumed, if another reading is likely too.
@@ -25,7 +25,7 @@ impl<'a> Reading<'a> {
         Self { separator, width, names: None, rows, doubt: None }
     }
 
-    pub fn named(separator: Separator, names: Row, rows: FirstLines<'a>) -> Self {
+    pub fn named(separator: Separator, names: SampledRow, rows: FirstLines<'a>) -> Self {
         Self { separator, width: names.len(), names: Some(names), rows, doubt: None }
     }
 
@@ -175,7 +175,7 @@ impl<'a> Search<'a> {
     ) -> Option<Reading<'a>> {
         let is_row = |line: &[u8]| {
             let rows = FirstLines::new(line, true).rows(&reading.separator, Some(reading.width));
-            let filled = |row: &Row| row.iter().filter(|cell| !cell.is_empty()).count();
+            let filled = |row: &SampledRow| row.iter().filter(|cell| !cell.is_empty()).count();
             !line.starts_with(b"#")
                 && rows.iter().any(|r| r.len() == reading.width && filled(r) > 1)
         };

@@ -1,6 +1,6 @@
 //! Tells CoNLL columns from a table, for a task whose rows are sentences.
 
-use super::first_lines::{FirstLines, Row};
+use super::first_lines::{FirstLines, SampledRow};
 use super::header::is_known;
 use crate::base::error::Message;
 use crate::io::Options;
@@ -26,7 +26,7 @@ pub fn is_conll(sample: FirstLines, suffix: Option<&str>, options: &Options) -> 
 }
 
 /// A doubt if a table's rows, which are read as sentences, look like tokens.
-pub fn doubt(rows: &[Row], options: &Options) -> Option<Message> {
+pub fn doubt(rows: &[SampledRow], options: &Options) -> Option<Message> {
     let is_one_tag = |cell: &str| is_tag(cell.as_bytes()) && !cell.contains(' ');
     let has_tags = |column: usize| rows.iter().all(|row| is_one_tag(row[column].trim()));
     (options.format.is_none() && rows.len() > 1 && (0..rows[0].len()).any(has_tags)).then(|| {

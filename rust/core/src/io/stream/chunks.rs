@@ -12,14 +12,14 @@ pub type ByteStream = Box<dyn Read + Send>;
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug)]
-pub struct Sizes {
+pub struct ChunkSizes {
     /// The bytes read at a time: few enough to be parsed while they are still in the cache.
     pub chunk: usize,
     /// The longest record that is accepted. Offsets into a chunk must fit in 32 bits.
     pub record: usize,
 }
 
-impl Default for Sizes {
+impl Default for ChunkSizes {
     fn default() -> Self {
         Self { chunk: 256 << 10, record: 256 << 20 }
     }
@@ -27,7 +27,7 @@ impl Default for Sizes {
 
 /// Text that starts at a record. It never ends between the halves of a CRLF.
 #[derive(Clone, Copy)]
-pub struct Window<'a> {
+pub struct ByteWindow<'a> {
     pub bytes: &'a [u8],
     /// Whether the stream ends where `bytes` does.
     pub is_last: bool,
@@ -45,10 +45,10 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    pub fn view(&self) -> Window<'_> {
+    pub fn view(&self) -> ByteWindow<'_> {
         let bytes = &self.buffer[..self.filled];
         let bytes = bytes.strip_suffix(b"\r").filter(|_| !self.is_last).unwrap_or(bytes);
-        Window { bytes, is_last: self.is_last }
+        ByteWindow { bytes, is_last: self.is_last }
     }
 
     /// The number, from 1, of the stream's line that holds this byte of the chunk.
@@ -60,7 +60,7 @@ impl Chunk {
 pub struct Chunker {
     name: String,
     input: ByteStream,
-    sizes: Sizes,
+    sizes: ChunkSizes,
     /// Bytes that were read after the last chunk's records, and start the next chunk.
     rest: Vec<u8>,
     exhausted: bool,
@@ -71,7 +71,7 @@ pub struct Chunker {
 
 impl Chunker {
     /// `input` starts in the line with the number `line`.
-    pub fn new(name: &str, input: ByteStream, line: u64, sizes: Sizes) -> Self {
+    pub fn new(name: &str, input: ByteStream, line: u64, sizes: ChunkSizes) -> Self {
         let record = ("row", "look for a quote that is never closed");
         Self { name: name.into(), input, sizes, rest: Vec::new(), exhausted: false, line, record }
     }
@@ -88,9 +88,9 @@ impl Chunker {
         &mut self,
         chunk: &mut Chunk,
         runtime: &Runtime,
-        mut cut: impl FnMut(Window) -> usize,
+        mut cut: impl FnMut(ByteWindow) -> usize,
     ) -> Result<bool> {
-        let Sizes { chunk: step, record: longest } = self.sizes;
+        let ChunkSizes { chunk: step, record: longest } = self.sizes;
         chunk.buffer.resize(chunk.buffer.len().max(self.rest.len()), 0);
         chunk.buffer[..self.rest.len()].copy_from_slice(&self.rest);
         (chunk.filled, chunk.first_line) = (self.rest.len(), self.line);

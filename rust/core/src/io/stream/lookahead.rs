@@ -4,7 +4,9 @@ use std::io::{Cursor, Read};
 
 use memchr::memchr2;
 
-use super::chunks::{BOM, ByteStream, Chunker, Sizes, after_line_end, count_line_ends, read_some};
+use super::chunks::{
+    BOM, ByteStream, ChunkSizes, Chunker, after_line_end, count_line_ends, read_some,
+};
 use crate::Result;
 use crate::base::parallel::Runtime;
 
@@ -88,7 +90,7 @@ impl<'a> Lookahead<'a> {
         if self.is_last { Box::new(start) } else { Box::new(start.chain(self.rest)) }
     }
 
-    pub fn into_chunker(self, sizes: Sizes) -> Chunker {
+    pub fn into_chunker(self, sizes: ChunkSizes) -> Chunker {
         let (name, line) = (self.name, self.line);
         Chunker::new(name, self.into_input(), line, sizes)
     }

@@ -15,13 +15,13 @@ pub fn of_tokens(source: Box<dyn Source>, are_tags: Vec<bool>, slots: usize) -> 
     let name = source.name().to_owned();
     wrap_workers(source, 1, move |inner| {
         let (values, are_tags) = (vec![Vec::new(); are_tags.len()], are_tags.clone());
-        let held = Sentences { are_tags, values, bounds: Vec::new(), places: Vec::new() };
+        let held = SentenceGatherer { are_tags, values, bounds: Vec::new(), places: Vec::new() };
         let (key, seen) = Default::default();
         Gatherer { inner, name: name.clone(), slots, key, seen, held, is_last: false }
     })
 }
 
-struct Sentences {
+struct SentenceGatherer {
     are_tags: Vec<bool>,
     /// For each slot, a value for each token or for each sentence.
     values: Vec<Vec<Label>>,
@@ -29,7 +29,7 @@ struct Sentences {
     places: Vec<Place>,
 }
 
-impl Sentences {
+impl SentenceGatherer {
     /// Takes all but the last sentence, which the next batch may continue.
     fn take_finished(&mut self, is_last: bool) -> Self {
         let count = self.bounds.len().saturating_sub(usize::from(!is_last));
@@ -44,7 +44,7 @@ impl Sentences {
     }
 }
 
-impl Rows for Sentences {
+impl Rows for SentenceGatherer {
     fn column(&self, slot: usize) -> Column<'_> {
         let values = Column::Labels(&self.values[slot]);
         if self.are_tags[slot] { Column::List(List::new(&self.bounds, values)) } else { values }
@@ -62,7 +62,7 @@ struct Gatherer {
     /// What names the last sentence, and all so far.
     key: Vec<Label>,
     seen: HashSet<Vec<Label>>,
-    held: Sentences,
+    held: SentenceGatherer,
     is_last: bool,
 }
 

@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::ops::Range;
 
-use super::builder::{BLOCK, Block};
+use super::builder::{BLOCK, CodedBlock};
 use super::gather::EntrySource;
 use super::packing::Amount;
 use crate::base::memory::try_lengthen;
@@ -14,7 +14,7 @@ use crate::tally::{Cell, Entry, Sums};
 use crate::{Result, vectorized};
 
 #[derive(Default)]
-pub struct Array {
+pub struct DenseCounts {
     /// How many codes of each column there is room for; 0 for a column that is absent.
     shape: [usize; 5],
     /// For rows without weights, and for rows with them. One is empty.
@@ -25,12 +25,12 @@ pub struct Array {
     rows: u32,
 }
 
-impl Array {
+impl DenseCounts {
     /// Makes room for `block` if the cells can stay where they are, within `budget` bytes.
     ///
     /// They can if there are none yet, or if only the outermost axis must grow, because that adds
     /// places at the array's end. So an empty array takes spare room on the other axes.
-    pub fn make_room(&mut self, block: &Block, budget: usize) -> Result<bool> {
+    pub fn make_room(&mut self, block: &CodedBlock, budget: usize) -> Result<bool> {
         let is_full = self.rows.checked_add(BLOCK as u32).is_none();
         let Some(short) = (0..5).rfind(|&i| block.sizes[i] > self.shape[i]) else {
             return Ok(!is_full);
@@ -60,7 +60,7 @@ impl Array {
     }
 
     /// Adds a block that there is room for.
-    pub fn add(&mut self, block: &Block, simd: Backend) {
+    pub fn add(&mut self, block: &CodedBlock, simd: Backend) {
         let indexes = &mut [0_u32; BLOCK][..block.len()];
         vectorized!(simd, |_| {
             for (column, &size) in block.codes.iter().zip(&self.shape) {
@@ -102,14 +102,14 @@ impl Array {
 
 /// Calls `add` with each row and its index, and asks for later rows in between.
 #[inline(always)]
-fn for_each_row(block: &Block, indexes: &[u32], mut add: impl FnMut(usize, usize)) {
+fn for_each_row(block: &CodedBlock, indexes: &[u32], mut add: impl FnMut(usize, usize)) {
     for (eight, some) in indexes.chunks(8).enumerate() {
         block.prefetch(eight);
         (8 * eight..).zip(some).for_each(|(row, &index)| add(row, index as usize));
     }
 }
 
-impl EntrySource for Array {
+impl EntrySource for DenseCounts {
     fn places(&self) -> usize {
         self.places
     }

@@ -24,7 +24,7 @@ const LONGEST: usize = 1 << 10;
 const LABELS: Range<i32> = -128..1 << 16;
 
 /// The sorted cells of some whole groups.
-struct Piece {
+struct SortedPiece {
     groups: Vec<Label>,
     /// The label whose code is 0.
     lowest: i32,
@@ -35,7 +35,7 @@ struct Piece {
 }
 
 /// The pieces so far, end to end.
-struct Joined {
+struct JoinedPieces {
     cells: Cells,
     groups: Vec<Label>,
     /// The label whose code is 0, and whether each from there on occurs.
@@ -54,7 +54,8 @@ pub fn count(runtime: &Runtime, batch: &Batch) -> Result<Option<Tally>> {
     let Some(first) = first else { return Ok(None) };
     let cells = Cells::with_capacity(batch.len() / PIECE * first.totals.len() / 8 * 9, false)?;
     let (base, used) = (first.lowest.min(0), vec![false; LABELS.len()]);
-    let (mut joined, mut pieces) = (Joined { cells, groups: Vec::new(), base, used }, vec![first]);
+    let (mut joined, mut pieces) =
+        (JoinedPieces { cells, groups: Vec::new(), base, used }, vec![first]);
     while start < batch.len() {
         let mut wave = Vec::new();
         while start < batch.len() && wave.len() < 16 * runtime.threads {
@@ -74,10 +75,10 @@ pub fn count(runtime: &Runtime, batch: &Batch) -> Result<Option<Tally>> {
     joined.append(pieces)?.then(|| joined.into_tally(runtime)).transpose()
 }
 
-impl Joined {
+impl JoinedPieces {
     /// False if a piece's groups do not follow those here, or it has a label below `base`.
-    fn append(&mut self, pieces: Vec<Piece>) -> Result<bool> {
-        for Piece { groups, lowest, seen, packing, totals } in pieces {
+    fn append(&mut self, pieces: Vec<SortedPiece>) -> Result<bool> {
+        for SortedPiece { groups, lowest, seen, packing, totals } in pieces {
             if lowest < self.base || self.groups.last() >= groups.first() {
                 return Ok(false);
             }
@@ -147,7 +148,7 @@ fn sort(
     runtime: &Runtime,
     [group, truth, pred]: [&Numbers; 3],
     rows: Range<usize>,
-) -> Result<Option<Piece>> {
+) -> Result<Option<SortedPiece>> {
     let (mut keys, mut labels) = (vec![0; rows.len()], vec![0; 2 * rows.len()]);
     group.read_keys(rows.start, &mut keys, runtime.simd);
     // What does not fit is read as `i32::MIN`, which is outside `LABELS`.
@@ -178,5 +179,5 @@ fn sort(
     let totals = add_up(runtime, items.collect(), packing.bits)?;
     let mut seen = vec![false; side];
     labels.iter().for_each(|label| seen[(label - lowest) as usize] = true);
-    Ok(Some(Piece { groups, lowest, seen, packing, totals }))
+    Ok(Some(SortedPiece { groups, lowest, seen, packing, totals }))
 }

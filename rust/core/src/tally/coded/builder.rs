@@ -3,9 +3,9 @@
 use std::convert::identity;
 use std::ops::Range;
 
-use super::array::Array;
+use super::array::DenseCounts;
 use super::gather::{EntrySource, gather};
-use super::log::Log;
+use super::log::KeyLog;
 use super::packing::{Amount, Packing};
 use crate::Result;
 use crate::base::memory;
@@ -21,7 +21,7 @@ const TRIAL_BYTES: usize = 1 << 15;
 /// The rows in a block. Its codes stay in the first-level cache.
 pub const BLOCK: usize = 1024;
 
-pub struct Block<'a> {
+pub struct CodedBlock<'a> {
     /// In the order of [`Cell::new`]. A column that is absent is empty.
     pub codes: [&'a [u32]; 5],
     /// What the codes of each column are below; 0 for one that is absent.
@@ -31,7 +31,7 @@ pub struct Block<'a> {
     pub next: [Ahead; 4],
 }
 
-impl Block<'_> {
+impl CodedBlock<'_> {
     pub fn len(&self) -> usize {
         self.codes[axis::TRUTH].len()
     }
@@ -53,15 +53,15 @@ impl Block<'_> {
 /// One thread's counts for one table, before they are sorted.
 #[derive(Default)]
 pub struct TableBuilder {
-    array: Array,
+    array: DenseCounts,
     /// For rows without weights, and with them. One is empty.
-    log: Log<()>,
-    weighted_log: Log<f64>,
+    log: KeyLog<()>,
+    weighted_log: KeyLog<f64>,
     /// What outgrown arrays held, and rows whose codes do not fit a key.
     entries: Vec<Entry>,
     /// What the logs and `entries` held each time they filled up.
     sorted: Cells,
-    /// The [`Block::sizes`] of the last block.
+    /// The [`CodedBlock::sizes`] of the last block.
     sizes: [usize; 5],
     pub weighted: bool,
 }
@@ -72,7 +72,7 @@ impl TableBuilder {
     }
 
     /// An array may take `budget` bytes.
-    pub fn add(&mut self, block: &Block, budget: usize, simd: Backend) -> Result<()> {
+    pub fn add(&mut self, block: &CodedBlock, budget: usize, simd: Backend) -> Result<()> {
         self.weighted = block.weights.is_some();
         let is_steady = std::mem::replace(&mut self.sizes, block.sizes) == block.sizes;
         let fresh_budget = if is_steady { budget } else { budget.min(TRIAL_BYTES) };
@@ -95,7 +95,7 @@ impl TableBuilder {
     }
 
     /// Adds each row of a block so many times.
-    pub fn add_repeated(&mut self, block: &Block, frequencies: &[u64]) -> Result<()> {
+    pub fn add_repeated(&mut self, block: &CodedBlock, frequencies: &[u64]) -> Result<()> {
         self.weighted = block.weights.is_some();
         self.extend(frequencies.iter().enumerate().map(|(row, &rows)| {
             let once = block.entry(row);
@@ -142,9 +142,9 @@ impl TableBuilder {
 }
 
 enum Buffer<'a> {
-    Array(&'a Array),
-    Log(&'a Log<()>),
-    WeightedLog(&'a Log<f64>),
+    Array(&'a DenseCounts),
+    Log(&'a KeyLog<()>),
+    WeightedLog(&'a KeyLog<f64>),
     Entries(&'a [Entry]),
     Sorted(&'a Cells),
 }

@@ -143,17 +143,17 @@ pub fn gather(
     let pieces = sources.iter().flat_map(|p| ranges(0..p.places(), RUN).map(move |r| (p, r)));
     let places: usize = sources.iter().map(EntrySource::places).sum();
     let threads = threads.min(places.div_ceil(RUN)).max(1);
-    let job = Job { runtime, threads, pieces: pieces.collect(), places, packing };
+    let job = GatherJob { runtime, threads, pieces: pieces.collect(), places, packing };
     match (1 << packing.bits <= places.min(RUN), weighted) {
         // On one thread, so that the same sources of weights always round the same way.
-        (true, true) => Job { threads: 1, ..job }.in_arrays(Entry::sums),
+        (true, true) => GatherJob { threads: 1, ..job }.in_arrays(Entry::sums),
         (true, false) => job.in_arrays(|entry| entry.rows),
         (false, true) => job.in_buckets(Entry::sums),
         (false, false) => job.in_buckets(|entry| entry.rows),
     }
 }
 
-struct Job<'a, P> {
+struct GatherJob<'a, P> {
     runtime: &'a Runtime<'a>,
     threads: usize,
     pieces: Vec<(&'a P, Range<usize>)>,
@@ -161,7 +161,7 @@ struct Job<'a, P> {
     packing: Packing,
 }
 
-impl<P: EntrySource> Job<'_, P> {
+impl<P: EntrySource> GatherJob<'_, P> {
     /// For keys so short that there are fewer of them than entries.
     fn in_arrays<L: Amount + AddAssign>(self, amount: impl Fn(Entry) -> L + Sync) -> Result<Cells> {
         let Self { runtime, packing, .. } = self;

@@ -1,8 +1,11 @@
 //! Keeps coded rows as keys, to be sorted later, where an array would be too large.
+//!
+//! Each row becomes a 64-bit key, apart from the hits, which a short array takes. A log that grows past a
+//! multiple of its distinct cells is sorted early, so memory follows the cells and not the rows.
 
 use std::ops::Range;
 
-use super::builder::{BLOCK, Block};
+use super::builder::{BLOCK, CodedBlock};
 use super::gather::EntrySource;
 use super::packing::{Amount, Packing};
 use crate::base::memory;
@@ -12,7 +15,7 @@ use crate::tally::{Cell, Entry};
 use crate::{Result, vectorized};
 
 #[derive(Default)]
-pub struct Log<L> {
+pub struct KeyLog<L> {
     packing: Packing,
     rows: Vec<(u64, L)>,
     /// For each label, how many rows every system got right. Most rows are such, and counting
@@ -22,12 +25,12 @@ pub struct Log<L> {
     masses: Vec<[f64; 2]>,
 }
 
-impl<L: Amount> Log<L> {
+impl<L: Amount> KeyLog<L> {
     /// `packing` has room for the block's codes, and for all earlier ones.
     pub fn add(
         &mut self,
         packing: Packing,
-        block: &Block,
+        block: &CodedBlock,
         amounts: &[L],
         simd: Backend,
     ) -> Result<()> {
@@ -85,7 +88,7 @@ impl<L: Amount> Log<L> {
     }
 }
 
-impl<L: Amount> EntrySource for Log<L> {
+impl<L: Amount> EntrySource for KeyLog<L> {
     fn places(&self) -> usize {
         self.rows.len() + self.hits.len()
     }

@@ -12,5 +12,5 @@ mod log;
 mod packing;
 mod radix;
 
-pub use builder::{BLOCK, Block, TableBuilder};
+pub use builder::{BLOCK, CodedBlock, TableBuilder};
 pub use gather::gather;

@@ -1,4 +1,8 @@
 //! The fast path: whole-number labels in a narrow range index a square table directly.
+//!
+//! The labels may span 2,048 values. Without weights, a table of more than 256 labels counts in bytes,
+//! and has wider counters only as far as the last byte that overflowed. It is then cheap to clear and to
+//! search, so it pays from one row for every 16 cells.
 
 use std::iter::once;
 use std::ops::{Add, Mul, Range};
@@ -20,7 +24,7 @@ const BYTE_SIDE: usize = 256;
 const MAX_SIDE: usize = 2048;
 
 /// Two columns, and the row of each at which counting starts.
-pub type Sides<'a> = [(&'a Numbers<'a>, usize); 2];
+pub type LabelColumns<'a> = [(&'a Numbers<'a>, usize); 2];
 
 /// A square table of counts, whose window of labels widens as new ones appear.
 #[derive(Default)]
@@ -45,7 +49,7 @@ impl Grid {
     /// Either all rows of a grid have `weights`, or none has. With them comes where later ones lie.
     pub fn count(
         &mut self,
-        (sides, weights): (Sides, Option<(&[f64], Ahead)>),
+        (sides, weights): (LabelColumns, Option<(&[f64], Ahead)>),
         len: usize,
         expected: usize,
         simd: Backend,
@@ -79,7 +83,7 @@ impl Grid {
     #[inline(always)]
     fn count_within(
         &mut self,
-        sides: Sides,
+        sides: LabelColumns,
         rows: Range<usize>,
         simd: impl Simd,
         backend: Backend,
@@ -97,7 +101,7 @@ impl Grid {
     #[inline(always)]
     fn count_few_labels<I: Lane + From<u8> + Add<Output = I> + Mul<Output = I>>(
         &mut self,
-        sides: Sides,
+        sides: LabelColumns,
         rows: Range<usize>,
         simd: impl Simd,
         backend: Backend,
@@ -137,7 +141,12 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn count_many_labels(&mut self, sides: Sides, rows: Range<usize>, backend: Backend) -> usize {
+    fn count_many_labels(
+        &mut self,
+        sides: LabelColumns,
+        rows: Range<usize>,
+        backend: Backend,
+    ) -> usize {
         let mut lanes = [[0_u16; BLOCK]; 2];
         let mut scatter = Scatter::<u32>::new(self.window.side);
         let places = table_len(self.window.side);
@@ -160,7 +169,7 @@ impl Grid {
     #[inline(always)]
     fn count_weighted(
         &mut self,
-        sides: Sides,
+        sides: LabelColumns,
         (weights, (later, size)): (&[f64], Ahead),
         rows: Range<usize>,
         backend: Backend,
@@ -346,7 +355,7 @@ impl Grid {
 
 /// Wide labels take short blocks, so that what was prefetched is still in the cache.
 #[inline(always)]
-fn block_len(sides: Sides) -> usize {
+fn block_len(sides: LabelColumns) -> usize {
     match sides[0].0.dtype.size().max(sides[1].0.dtype.size()) {
         8 => 256,
         4 => 768,
@@ -355,14 +364,14 @@ fn block_len(sides: Sides) -> usize {
 }
 
 #[inline(always)]
-fn ahead([(truth, t), (pred, p)]: Sides, row: usize) -> [Ahead; 2] {
+fn ahead([(truth, t), (pred, p)]: LabelColumns, row: usize) -> [Ahead; 2] {
     [kernels::ahead(truth, t + row), kernels::ahead(pred, p + row)]
 }
 
 #[inline(always)]
 fn narrow_both<L: Lane>(
     window: Window,
-    sides: Sides,
+    sides: LabelColumns,
     start: usize,
     len: usize,
     lanes: &mut [[L; BLOCK]; 2],
@@ -377,7 +386,7 @@ fn narrow_both<L: Lane>(
 }
 
 /// The range of the labels in `rows`, if there are any and all are small whole numbers.
-fn span(sides: Sides, rows: Range<usize>, simd: Backend) -> Option<Range<i64>> {
+fn span(sides: LabelColumns, rows: Range<usize>, simd: Backend) -> Option<Range<i64>> {
     let (mut low, mut high) = (i32::MAX, i32::MIN);
     let values = &mut [0; BLOCK][..rows.len()];
     for (column, first) in sides {

@@ -2,6 +2,15 @@
 //!
 //! A label is range-checked on the private copy that is indexed with, so a thread that
 //! writes to the user's array cannot push an index out of the table.
+//!
+//! Each strip of rows is narrowed to one or two bytes in vector registers, then counted by its kind:
+//!
+//! - two labels: three population counts;
+//! - a few labels that are mostly right, with AVX-512: one compare for each class, and a byte compress
+//!   of the rows that differ. Only those are counted one by one;
+//! - long runs, as in masks: a compare with the next row, and one addition for each run;
+//! - otherwise: one increment for each row, taking turns on copies of the diagonal so that repeated
+//!   cells do not wait on each other.
 
 use std::ops::{Add, Mul};
 
@@ -45,7 +54,7 @@ macro_rules! lanes {
 lanes!(u8, u16, u32);
 
 /// A type of label that is read in place.
-trait Source: Pod + TryFrom<i64> {
+trait KernelInput: Pod + TryFrom<i64> {
     const MAX: i128;
     /// Writes each value less `base`, and returns false if a lane lost any bits.
     fn shift<L: Lane>(values: &[Self], base: Self, out: &mut [L]) -> bool;
@@ -53,7 +62,7 @@ trait Source: Pod + TryFrom<i64> {
 
 macro_rules! sources {
     ($($type:ty: $unsigned:ty),*) => {$(
-        impl Source for $type {
+        impl KernelInput for $type {
             const MAX: i128 = <$type>::MAX as i128;
 
             #[inline(always)]
@@ -119,7 +128,7 @@ impl Window {
     }
 
     #[inline(always)]
-    fn in_place<S: Source, L: Lane>(
+    fn in_place<S: KernelInput, L: Lane>(
         self,
         column: &Numbers,
         start: usize,
@@ -131,7 +140,7 @@ impl Window {
     }
 
     #[inline(always)]
-    fn shift<S: Source, L: Lane>(
+    fn shift<S: KernelInput, L: Lane>(
         self,
         values: &[S],
         out: &mut [L],

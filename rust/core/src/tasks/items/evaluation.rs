@@ -7,10 +7,10 @@ use hashbrown::{HashMap, HashSet};
 use super::counts::{ItemCounts, Piece};
 use super::log::Row;
 use super::{Class, MISSED, NO_CLASS, Namer, SPURIOUS};
-use crate::base::error::{Message, quoted, some_of};
+use crate::base::error::{Message, some_of};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, Resolver};
-use crate::metrics::{Counts, Observed, Outcomes, Ratio, Scope, Totals};
+use crate::metrics::{ClassCounts, Observed, Outcomes, Scope, Totals};
 use crate::tally::{JointRow, Sums};
 use crate::tasks::state::Layout;
 use crate::tasks::{ScoreOptions, Sizes, is_close};
@@ -80,7 +80,7 @@ impl ItemEvaluation {
         let places = Vec::from_iter(seen.iter().map(|(class, ..)| namer.add(class) as usize));
         namer.classes[..declared.len()].clone_from_slice(&declared);
         let observe = |system: usize| {
-            let [mut rows, mut masses] = [(); 2].map(|()| Counts::new(namer.classes.len()));
+            let [mut rows, mut masses] = [(); 2].map(|()| ClassCounts::new(namer.classes.len()));
             for (&place, (_, own, class)) in places.iter().zip(&seen) {
                 for (what, [count, mass]) in own.slots[system][3 * class..][..3].iter().enumerate()
                 {
@@ -171,21 +171,6 @@ impl ItemEvaluation {
         counts.outcomes_among(Totals::of_rows([all])).take(self.n_classes())
     }
 
-    pub fn per_class(&self, name: &str, zero_division: f64) -> Result<Vec<f64>> {
-        let ratio = Ratio::named(name).filter(|own| self.has_sets || !own.reads_true_negatives());
-        let Some(ratio) = ratio else {
-            let (ratios, counts) = match self.has_sets {
-                true => (Ratio::NAMES, "tp, fp, fn, tn"),
-                false => ("precision, recall, f1 (or f2, f0.5 and so on)", "tp, fp, fn"),
-            };
-            refuse!(
-                "{} is not a per-class metric", quoted(name); "choose {ratios}, {counts} or support"
-            );
-        };
-        self.check_scorable(zero_division)?;
-        Ok(self.outcomes(true).map(|own| ratio.value(own, zero_division)).collect())
-    }
-
     pub(super) fn check_scorable(&self, zero_division: f64) -> Result<()> {
         ScoreOptions::check_zero_division(zero_division)?;
         self.doubt.clone().map_or(Ok(()), Err)?;
@@ -214,16 +199,15 @@ impl ItemEvaluation {
             _ => Scope::Always,
         };
         let mut scopes = Vec::from_iter((0..=self.n_classes()).map(scope));
-        let Some((option, named, keep)) = options.narrowing()? else { return Ok(scopes) };
-        let mut is_named = vec![false; scopes.len()];
-        for label in named {
-            self.find(option, label)?.into_iter().for_each(|place| is_named[place] = true);
-        }
-        let is_all = is_named[..self.n_classes()].iter().all(|&is| is);
-        if !keep && is_all && !named.is_empty() && self.of_all_slices.is_empty() {
-            refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
-        }
-        let left_out = scopes.iter_mut().zip(is_named).filter(|(_, is_named)| *is_named != keep);
+        let find =
+            |option, named: &[Label]| named.iter().map(|label| self.find(option, label)).collect();
+        let are_all = |named: &[Label], chosen: &[bool]| {
+            !chosen[..self.n_classes()].contains(&true)
+                && !named.is_empty()
+                && self.of_all_slices.is_empty()
+        };
+        let chosen = options.chosen(scopes.len(), find, are_all)?.into_iter().flatten();
+        let left_out = scopes.iter_mut().zip(chosen).filter(|(_, is_chosen)| !is_chosen);
         left_out.for_each(|(scope, _)| *scope = Scope::Never);
         Ok(scopes)
     }

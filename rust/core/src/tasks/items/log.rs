@@ -1,4 +1,7 @@
 //! Rows of marks, end to end.
+//!
+//! A score is one pass over them. Equal rows are added up only when the log grows large, or when it is
+//! saved or resampled.
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 

@@ -6,10 +6,10 @@
 mod classes;
 mod counts;
 mod evaluation;
-mod judge;
+mod filter;
 mod log;
 mod metric;
-mod question;
+mod problem;
 mod recorder;
 
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use hashbrown::HashSet;
 pub use classes::{Class, Namer, encode_items};
 pub use counts::ItemCounts;
 pub use evaluation::{Confusion, ItemEvaluation};
-pub use judge::{Item, item_columns, list_items};
+pub use filter::{Item, item_columns, list_items};
 pub use log::{HIT, MISSED, Outcome, SPURIOUS, mark};
 pub use recorder::{NO_CLASS, Recorder};
 
@@ -29,7 +29,7 @@ use crate::base::error::{Field, Message};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Judge, Origin, Query, Schema};
+use crate::ingest::{Input, Origin, Query, RowFilter, Schema};
 use crate::labels::{Label, MissingRule, Resolver, Rules, check_disjoint};
 use crate::store::{Content, Reader, Writer};
 use crate::tally::Sums;
@@ -133,15 +133,20 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         self.matcher.add(&mut counter.0, block, &mut counter.1)
     }
 
-    fn judge(
+    fn row_filter(
         &self,
         runtime: &Runtime,
         input: Input,
         systems: usize,
         query: &Query,
-    ) -> Box<dyn Judge + '_> {
+    ) -> Box<dyn RowFilter + '_> {
         let (reader, recorder) = self.counter(runtime, input, systems);
-        Box::new(judge::ItemJudge { spec: self, reader, recorder, systems: query.systems.clone() })
+        Box::new(filter::ItemFilter {
+            spec: self,
+            reader,
+            recorder,
+            systems: query.systems.clone(),
+        })
     }
 
     fn check_counters(&self, counters: &[&Self::Counter]) -> Result<()> {

@@ -16,11 +16,11 @@ pub fn changed(
     pairs: &[[usize; 2]],
     options: &ScoreOptions,
 ) -> Result<Vec<Changed>> {
-    let legend = spec.legend_of(tally)?;
+    let label_index = spec.index_of(tally)?;
     // Labels that count as one get the code of the first, and so do all that are left out.
     let takes_in = options.takes_in(|label| spec.resolver.key(label))?;
     let mut firsts = HashMap::new();
-    let labels = legend.known.iter().zip(0_u32..);
+    let labels = label_index.known.iter().zip(0_u32..);
     let labels = Vec::from_iter(labels.map(|(label, code)| {
         (*firsts.entry(takes_in(&label.key).then_some(&label.key)).or_insert(code), label.role)
     }));

@@ -8,7 +8,7 @@ use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Dtype, Encoder, Numbers};
 use crate::labels::{Dictionary, MAX_LABELS};
-use crate::tally::coded::{BLOCK, Block, TableBuilder};
+use crate::tally::coded::{BLOCK, CodedBlock, TableBuilder};
 use crate::tally::dense::{Grid, ahead};
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
 use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Sums, Tally, pairs};
@@ -24,7 +24,7 @@ const LOG_ROWS: usize = 1 << 18;
 const CONVERTED: usize = 1 << 13;
 
 /// Scratch space: nothing reaches a state until [`Self::finish`].
-pub struct Counter<'a> {
+pub struct LabelCounter<'a> {
     runtime: &'a Runtime<'a>,
     systems: usize,
     /// `None` where a refused label must be traced to its row, which a grid cannot do.
@@ -53,7 +53,7 @@ pub struct Counter<'a> {
     tables: Vec<TableBuilder>,
 }
 
-impl<'a> Counter<'a> {
+impl<'a> LabelCounter<'a> {
     pub fn new(state: &'a LabelState, runtime: &'a Runtime) -> Self {
         Self::expecting(state, runtime, 0, state.spec.resolver.rules.labels.is_none())
     }
@@ -218,7 +218,7 @@ impl<'a> Counter<'a> {
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
             let second = if a == b { &[][..] } else { &self.codes[1 + b] };
             let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
-            let block = Block { codes, sizes, weights, next };
+            let block = CodedBlock { codes, sizes, weights, next };
             match frequencies {
                 Some(frequencies) => table.add_repeated(&block, frequencies)?,
                 None => table.add(&block, budget, self.runtime.simd)?,

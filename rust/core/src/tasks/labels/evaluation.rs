@@ -1,23 +1,24 @@
-//! A view's metrics, and the questions that its intervals and tests answer.
+//! A view's metrics, and the resampling problems that its intervals and tests answer.
 
 use std::sync::{Arc, OnceLock};
 
 use super::View;
-use super::scopes::{can_skip_absent, check_scorable, scorer};
-use super::units::{self, Shape};
+use super::scopes::{can_skip_absent, check_scorable, chosen_classes, scorer};
+use super::units::{self, UnitShape};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{
-    ClassShares, ClassStatistic, Counts, Layout, Metric, Move, Observed, Rule, Scorer,
-    closed_form_ratio, f1_moves,
+    ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Rule, Scorer, SlotLayout,
 };
-use crate::stats::{Question, Scale, Statistic, Units};
-use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want};
+use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
+use crate::tasks::{
+    ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
+};
 
 /// The counts of a view's first (0) or second (1) system, in whole rows.
-fn row_counts(view: &View, system: usize) -> Counts<u64> {
-    let mut counts = Counts::new(view.labels.len());
+fn row_counts(view: &View, system: usize) -> ClassCounts<u64> {
+    let mut counts = ClassCounts::new(view.labels.len());
     for (cell, rows) in view.flat.rows() {
         let pred = if system == 0 { cell.a() } else { cell.b() };
         counts.add(cell.truth() as usize, pred as usize, rows);
@@ -27,11 +28,11 @@ fn row_counts(view: &View, system: usize) -> Counts<u64> {
 
 fn observe(view: &View, system: usize) -> Arc<Observed> {
     let whole = row_counts(view, system).0.into_iter();
-    let rows = Counts(whole.map(|label| label.map(|rows| rows as f64)).collect());
+    let rows = ClassCounts(whole.map(|label| label.map(|rows| rows as f64)).collect());
     if !view.flat.is_weighted() {
         return Arc::new(Observed { masses: rows.clone(), rows });
     }
-    let mut masses = Counts::new(view.labels.len());
+    let mut masses = ClassCounts::new(view.labels.len());
     for entry in view.flat.iter() {
         let labels = entry.cell.labels().map(|code| code as usize);
         masses.add(labels[0], labels[1 + system], entry.mass);
@@ -48,12 +49,12 @@ fn exact(view: &View, scorer: &Scorer, system: usize, observed: &Observed) -> f6
 }
 
 /// A view, and its first system's counts once they are asked for.
-struct Counted {
+struct CountedView {
     view: View,
     first: OnceLock<Arc<Observed>>,
 }
 
-impl Counted {
+impl CountedView {
     fn observed(&self, system: usize) -> Arc<Observed> {
         match system {
             0 => self.first.get_or_init(|| observe(&self.view, 0)).clone(),
@@ -61,32 +62,32 @@ impl Counted {
         }
     }
 
-    fn question<'a>(
+    fn resampling_problem<'a>(
         &self,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
         systems: usize,
-        lay_out: impl FnOnce(Shape) -> Result<(Units, Layout)>,
-    ) -> Result<Question<'a>> {
+        lay_out: impl FnOnce(UnitShape) -> Result<(Units, SlotLayout)>,
+    ) -> Result<ResamplingProblem<'a>> {
         let (view, observed) =
             (&self.view, Vec::from_iter((0..systems).map(|system| self.observed(system))));
         let exact = |scorer: &Scorer, system, own: &Observed| exact(view, scorer, system, own);
-        question_of(view, &observed, measures, options, exact, lay_out)
+        problem_of(view, &observed, measures, options, exact, lay_out)
     }
 }
 
-/// The question of the systems that have `observed` counts, by position in the labels of `view`.
+/// The resampling problem of the systems that have `observed` counts, by position in the labels of `view`.
 ///
 /// `exact` scores a system from its cells. `lay_out` makes the units, once the metrics are known
 /// to be valid.
-pub(super) fn question_of<'a>(
+pub(super) fn problem_of<'a>(
     view: &View,
     observed: &[Arc<Observed>],
     measures: &[Measure<'a>],
     options: &ScoreOptions,
     exact: impl Fn(&Scorer, usize, &Observed) -> f64,
-    lay_out: impl FnOnce(Shape) -> Result<(Units, Layout)>,
-) -> Result<Question<'a>> {
+    lay_out: impl FnOnce(UnitShape) -> Result<(Units, SlotLayout)>,
+) -> Result<ResamplingProblem<'a>> {
     let systems = observed.len();
     check_scorable(view, &observed[0].masses, options.stand_in())?;
     let mut rules = Vec::new();
@@ -106,7 +107,7 @@ pub(super) fn question_of<'a>(
     let is_summed =
         |rule: &Rule| matches!(rule, Rule::Scorer(own) if !Metric::reads_cells(own.metric));
     let with_pairs = !rules.iter().all(|(_, rule)| is_summed(rule));
-    let (units, layout) = lay_out(Shape { systems, with_pairs, ..Shape::of(view) })?;
+    let (units, layout) = lay_out(UnitShape { systems, with_pairs, ..UnitShape::of(view) })?;
     let layout = Arc::new(layout);
     let statistics = rules.into_iter().map(|(system, rule)| {
         let exact = match &rule {
@@ -118,37 +119,23 @@ pub(super) fn question_of<'a>(
         let (layout, observed) = (layout.clone(), observed[system].clone());
         Box::new(ClassStatistic { system, rule, layout, observed, exact }) as Box<dyn Statistic>
     });
-    Ok(Question { statistics: statistics.collect(), units })
+    Ok(ResamplingProblem { statistics: statistics.collect(), units })
 }
 
 pub struct LabelEvaluation {
-    whole: Counted,
+    whole: CountedView,
     /// The same without its absent classes, if they are most, as in a slice.
-    present: Option<Counted>,
+    present: Option<CountedView>,
 }
 
 impl LabelEvaluation {
     pub fn new(runtime: &Runtime, view: View) -> Result<Self> {
-        let counted = |view| Counted { view, first: OnceLock::new() };
+        let counted = |view| CountedView { view, first: OnceLock::new() };
         Ok(Self { present: view.without_absent(runtime)?.map(counted), whole: counted(view) })
     }
 
     pub fn view(&self) -> &View {
         &self.whole.view
-    }
-
-    /// The first system's counts, for all labels.
-    pub fn observed(&self) -> Arc<Observed> {
-        self.whole.observed(0)
-    }
-
-    /// The first system's TP, FP, FN and TN for each label, in rows.
-    pub fn row_outcomes(&self) -> Vec<[i64; 4]> {
-        let view = self.view();
-        let four = |&[tp, fp, fn_]: &[u64; 3]| {
-            [tp, fp, fn_, view.rows - tp - fp - fn_].map(|rows| rows as i64)
-        };
-        row_counts(view, 0).0[..view.labels.len()].iter().map(four).collect()
     }
 
     /// Which labels the first (0) or second (1) system's own matrix has.
@@ -159,30 +146,76 @@ impl LabelEvaluation {
     }
 
     /// The smallest view that answers these measures.
-    fn smallest(&self, measures: &[Measure], options: &ScoreOptions) -> &Counted {
+    fn smallest(&self, measures: &[Measure], options: &ScoreOptions) -> &CountedView {
         let can_skip = |measure: &Measure| matches!(measure, Measure::Named(name) if can_skip_absent(name, options));
         self.present.as_ref().filter(|_| measures.iter().all(can_skip)).unwrap_or(&self.whole)
     }
+}
 
-    /// For each class, the interval of its precision, recall or F1.
-    pub fn class_intervals(
+impl ByClass for LabelEvaluation {
+    fn class_labels(&self) -> Vec<Label> {
+        self.view().labels.to_vec()
+    }
+
+    fn class_count(&self) -> usize {
+        self.view().classes
+    }
+
+    fn observed(&self) -> Arc<Observed> {
+        self.whole.observed(0)
+    }
+
+    fn mass_outcomes(&self) -> Vec<Outcomes> {
+        self.observed().masses.outcomes().take(self.view().labels.len()).collect()
+    }
+
+    fn row_outcomes(&self) -> Vec<[i64; 4]> {
+        let view = self.view();
+        let four = |&[tp, fp, fn_]: &[u64; 3]| {
+            [tp, fp, fn_, view.rows - tp - fp - fn_].map(|rows| rows as i64)
+        };
+        row_counts(view, 0).0[..view.labels.len()].iter().map(four).collect()
+    }
+
+    fn check_counts(&self, zero_division: f64) -> Result<()> {
+        check_scorable(self.view(), &self.observed().masses, zero_division)
+    }
+
+    fn knows(&self, label: &Label) -> bool {
+        self.view().find(std::slice::from_ref(label)).is_ok()
+    }
+
+    fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>> {
+        let mut chosen = chosen_classes(self.view(), options)?.unwrap_or_default();
+        chosen.resize(self.class_count(), true);
+        Ok(chosen)
+    }
+
+    fn has_plain_trials(&self) -> bool {
+        let shape = UnitShape::of(self.view());
+        !shape.grouped && !shape.weighted
+    }
+
+    fn class_units(
         &self,
         runtime: &Runtime,
-        name: &str,
-        confidence: f64,
+        systems: usize,
         stratify: bool,
-    ) -> Result<Vec<[f64; 2]>> {
-        let ratio = closed_form_ratio(name)?;
-        let (view, shape) = (self.view(), Shape { stratify, ..Shape::of(self.view()) });
-        let units = (shape.grouped || shape.weighted || stratify)
-            .then(|| units::of_view(runtime, view, shape))
-            .transpose()?;
-        let units = units.as_ref().map(|(units, layout)| (units, layout));
-        ClassShares::new(&self.observed(), units, ratio).intervals(
+    ) -> Result<(Units, SlotLayout)> {
+        units::of_view(
             runtime,
-            view.classes,
-            confidence,
+            self.view(),
+            UnitShape { systems, stratify, ..UnitShape::of(self.view()) },
         )
+    }
+
+    fn confused_pairs(&self, _: &Runtime, count: usize) -> Result<Vec<ConfusedPair>> {
+        let each = self.view().top_confusions(count).into_iter().map(|entry| ConfusedPair {
+            labels: [entry.cell.truth(), entry.cell.a()].map(|code| code as usize),
+            rows: entry.rows,
+            mass: entry.mass,
+        });
+        Ok(each.collect())
     }
 }
 
@@ -216,33 +249,21 @@ impl Evaluation for LabelEvaluation {
         Ok(exact(view, &scorer(view, &observed, name, options)?, 0, &observed))
     }
 
-    fn question<'a>(
+    fn resampling_problem<'a>(
         &'a self,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-        Want { systems, stratify, .. }: Want,
-    ) -> Result<Question<'a>> {
+        Needs { systems, stratify, .. }: Needs,
+    ) -> Result<ResamplingProblem<'a>> {
         let counted = self.smallest(measures, options);
-        counted.question(measures, options, systems, |shape| {
-            units::of_view(runtime, &counted.view, Shape { stratify, ..shape })
+        counted.resampling_problem(measures, options, systems, |shape| {
+            units::of_view(runtime, &counted.view, UnitShape { stratify, ..shape })
         })
     }
 
-    fn moves(&self, runtime: &Runtime, confidence: f64) -> Result<Vec<Move>> {
-        let view = self.view();
-        let (units, layout) =
-            units::of_view(runtime, view, Shape { systems: 2, ..Shape::of(view) })?;
-        f1_moves(runtime, (&units, &layout), view.classes, confidence)
-    }
-
-    /// A class that only the other test set has is no mistake.
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
-        let knows =
-            |side: &Self, label: &Label| side.view().find(std::slice::from_ref(label)).is_ok();
-        options.keeping(|label| {
-            knows(self, label) || !other.of_task().is_ok_and(|other| knows(other, label))
-        })
+        options_for(self, other, options)
     }
 
     fn pooled<'a>(
@@ -251,9 +272,9 @@ impl Evaluation for LabelEvaluation {
         [a, b]: [&dyn Evaluation; 2],
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-    ) -> Result<Question<'a>> {
+    ) -> Result<ResamplingProblem<'a>> {
         let sides = [a.of_task::<Self>()?.view(), b.of_task::<Self>()?.view()];
-        self.whole.question(measures, options, 2, |shape| {
+        self.whole.resampling_problem(measures, options, 2, |shape| {
             units::of_both(runtime, self.view(), sides, shape)
         })
     }

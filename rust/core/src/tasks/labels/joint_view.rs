@@ -1,6 +1,6 @@
 //! The joint rows of a comparison as the user sees them: a [`View`] of every system at once.
 
-use super::shown::Use;
+use super::class_order::Use;
 use super::view::are_same_rows;
 use super::{LabelState, View};
 use crate::Result;
@@ -23,8 +23,8 @@ impl JointView {
     pub fn of(runtime: &Runtime, state: &LabelState) -> Result<Option<Self>> {
         let tally = state.tally(runtime)?;
         let Some(rows) = tally.storage.joint() else { return Ok(None) };
-        let (legend, resolver) = (state.spec.legend_of(&tally)?, state.spec.resolver.clone());
-        let role = |code: u32| legend.known[code as usize].role;
+        let (label_index, resolver) = (state.spec.index_of(&tally)?, state.spec.resolver.clone());
+        let role = |code: u32| label_index.known[code as usize].role;
         let is_counted = |row: &JointRow| !resolver.skips(role(row.key[TRUTH]), Role::Class);
         let mut uses = vec![Use::None; tally.labels.len()];
         for row in rows.iter().filter(is_counted) {
@@ -36,7 +36,7 @@ impl JointView {
 
         let first = tally.table(runtime, 0, 0)?;
         let (view, codes) =
-            View::with_uses(runtime, resolver.clone(), &legend, tally.clone(), first, uses)?;
+            View::with_uses(runtime, resolver.clone(), &label_index, tally.clone(), first, uses)?;
         let storage = if view.skipped() == 0 && (0..).zip(&codes).all(|(i, code)| i == *code) {
             tally.storage.clone()
         } else {

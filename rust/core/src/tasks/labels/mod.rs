@@ -1,23 +1,23 @@
 //! One true and one predicted label in each row.
 //!
-//! A [`Counter`] turns batches into a tally, which knows nothing of the user's rules. A [`LabelState`]
+//! A [`LabelCounter`] turns batches into a tally, which knows nothing of the user's rules. A [`LabelState`]
 //! keeps tallies together with those rules, and a [`View`] applies them.
 
 mod aggregated;
 mod changed;
+mod class_order;
 mod counter;
 mod diagnostics;
 mod evaluation;
+mod filter;
 mod joint_view;
-mod judge;
-mod legend;
+mod label_index;
 mod one_class;
 mod pairs;
 mod renaming;
 mod saving;
 mod scopes;
 mod scores;
-mod shown;
 mod small_updates;
 mod spec;
 mod state;
@@ -26,12 +26,11 @@ mod units;
 mod validate;
 mod view;
 
-pub use counter::Counter;
+pub use counter::LabelCounter;
 pub use diagnostics::check_columns;
 pub use evaluation::LabelEvaluation;
-pub use legend::LabelList;
+pub use label_index::LabelList;
 pub use renaming::Renaming;
-pub use scopes::{chosen_classes, per_class};
 pub use spec::LabelSpec;
 pub use state::LabelState;
 pub use view::View;

@@ -6,29 +6,29 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::evaluation::question_of;
+use super::evaluation::problem_of;
 use super::joint_view::JointView;
-use super::units::{self, Shape};
+use super::units::{self, UnitShape};
 use super::{LabelState, View};
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::metrics::{Counts, Observed, Scorer};
-use crate::stats::{Precomputed, Question, Record, Statistic, Units};
+use crate::metrics::{ClassCounts, Observed, Scorer};
+use crate::stats::{Precomputed, Record, ResamplingProblem, Statistic, Units};
 use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows, Sums};
 use crate::tasks::{Measure, ScoreOptions};
 
-/// As [`Compared::joint_question`](crate::tasks::Compared::joint_question).
-pub fn joint_question<'a>(
+/// As [`Compared::joint_problem`](crate::tasks::Compared::joint_question).
+pub fn joint_problem<'a>(
     runtime: &Runtime,
     state: &LabelState,
     measures: &[Measure<'a>],
     options: &ScoreOptions,
     stratify: bool,
-) -> Result<Option<Question<'a>>> {
+) -> Result<Option<ResamplingProblem<'a>>> {
     let Some(joint) = JointView::of(runtime, state)? else { return Ok(None) };
     let (view, mut rows) = (&joint.view, joint.rows());
-    let shape = Shape::of(view);
+    let shape = UnitShape::of(view);
     // The jackknife leaves out a row of its cell's mean weight, and a pair has other cells.
     let has_mean_weights = shape.weighted && !shape.grouped;
     // A pair's own view can leave out the declared classes that no row has.
@@ -48,14 +48,14 @@ pub fn joint_question<'a>(
     let (units, order) = joint_units(runtime, rows, shape, stratify)?;
     let of_system = |system| {
         let (mut records, mut kinds) = own_records(rows, &order, system, shape.grouped);
-        let question = own_question(runtime, view, &mut records, measures, options)?;
+        let problem = system_problem(runtime, view, &mut records, measures, options)?;
         if !shape.grouped {
             // Making the units has put the records in the order of their kinds.
             let mut positions = vec![0; records.len()];
             records.iter().zip(0..).for_each(|(own, at)| positions[own.group as usize] = at);
             kinds.iter_mut().for_each(|kind| *kind = positions[*kind as usize]);
         }
-        Precomputed::of(runtime, &question, system, kinds.into())
+        Precomputed::of(runtime, &problem, system, kinds.into())
     };
     let systems = Vec::from_iter(0..state.systems());
     // Starting threads pays only for many rows.
@@ -68,7 +68,7 @@ pub fn joint_question<'a>(
     for _ in measures {
         statistics.extend(each.iter_mut().flat_map(Iterator::next).map(|s| Box::new(s) as _));
     }
-    Ok(Some(Question { units, statistics }))
+    Ok(Some(ResamplingProblem { units, statistics }))
 }
 
 /// A record of `row`, in its group.
@@ -81,7 +81,7 @@ fn record<O>(row: JointRow, outcome: O) -> Record<O> {
 fn joint_units(
     runtime: &Runtime,
     rows: &JointRows,
-    shape: Shape,
+    shape: UnitShape,
     stratify: bool,
 ) -> Result<(Units, Vec<usize>)> {
     let mut units = Units::new(1, rows.width() - TRUTH - 1, shape.grouped, shape.weighted);
@@ -130,15 +130,16 @@ fn own_records(
     (records, kinds)
 }
 
-/// The question of the one system that has these records, under the labels of `view`.
-fn own_question<'a>(
+/// The resampling problem of the one system that has these records, under the labels of `view`.
+fn system_problem<'a>(
     runtime: &Runtime,
     view: &View,
     records: &mut [Record<[u32; 2]>],
     measures: &[Measure<'a>],
     options: &ScoreOptions,
-) -> Result<Question<'a>> {
-    let (mut masses, mut rows) = (Counts::new(view.labels.len()), Counts::new(view.labels.len()));
+) -> Result<ResamplingProblem<'a>> {
+    let (mut masses, mut rows) =
+        (ClassCounts::new(view.labels.len()), ClassCounts::new(view.labels.len()));
     let mut cells = Vec::with_capacity(records.len());
     for own in &*records {
         let [truth, pred] = own.outcome.map(|code| code as usize);
@@ -149,8 +150,8 @@ fn own_question<'a>(
     let exact =
         |scorer: &Scorer, _, own: &Observed| scorer.score(&own.masses, cells.iter().copied());
     // Groups with weights are never merged, so they stay in step with the joint kinds.
-    let lay_out = |shape: Shape| {
-        units::of_records(runtime, records, Shape { weighted: shape.grouped, ..shape })
+    let lay_out = |shape: UnitShape| {
+        units::of_records(runtime, records, UnitShape { weighted: shape.grouped, ..shape })
     };
-    question_of(view, &[Arc::new(Observed { masses, rows })], measures, options, exact, lay_out)
+    problem_of(view, &[Arc::new(Observed { masses, rows })], measures, options, exact, lay_out)
 }

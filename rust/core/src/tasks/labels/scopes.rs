@@ -1,10 +1,10 @@
 //! Decides which of a view's labels take part in a metric.
 
 use super::View;
-use crate::base::error::{quoted, some_of};
+use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
 use crate::labels::{Label, UnknownRule};
-use crate::metrics::{Counts, Metric, Observed, Ratio, Scope, Scorer};
+use crate::metrics::{ClassCounts, Metric, Observed, Scope, Scorer};
 use crate::tasks::{ScoreOptions, Sizes};
 use crate::{Error, Result, refuse};
 
@@ -53,20 +53,7 @@ pub(super) fn scorer(
     Ok(Scorer::new(metric, scopes, options.stand_in(), if keeps_absent { view.absent } else { 0 }))
 }
 
-/// A ratio for each label of the view. A label that is no class has none.
-pub fn per_class(view: &View, counts: &Counts, name: &str, zero_division: f64) -> Result<Vec<f64>> {
-    let Some(ratio) = Ratio::named(name) else {
-        let (name, ratios) = (quoted(name), Ratio::NAMES);
-        refuse!("{name} is not a per-class metric"; "choose {ratios}, tp, fp, fn, tn or support");
-    };
-    check_scorable(view, counts, zero_division)?;
-    let of_classes = counts.outcomes().take(view.classes);
-    let mut values: Vec<_> = of_classes.map(|label| ratio.value(label, zero_division)).collect();
-    values.resize(view.labels.len(), f64::NAN);
-    Ok(values)
-}
-
-pub(super) fn check_scorable(view: &View, counts: &Counts, zero_division: f64) -> Result<()> {
+pub(super) fn check_scorable(view: &View, counts: &ClassCounts, zero_division: f64) -> Result<()> {
     ScoreOptions::check_zero_division(zero_division)?;
     Sizes::check_scorable(view.rows, view.skipped(), counts.total())
 }
@@ -96,7 +83,7 @@ fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
     Error::input(format!("{option} names {label}, which is not a class; the classes are {classes}"))
 }
 
-/// The label's index in [`Counts`].
+/// The label's index in [`ClassCounts`].
 fn positive(view: &View, label: &Label) -> Result<usize> {
     let binary_label = matches!(view.resolver.key(label), Label::Int(0 | 1)) && view.is_binary();
     match view.find(std::slice::from_ref(label)).map(|found| found[0]) {
@@ -121,13 +108,8 @@ fn default_positive(view: &View, name: &str) -> Result<usize> {
 
 /// Whether each label is left in the averages, if `include=` or `exclude=` was given.
 pub fn chosen_classes(view: &View, options: &ScoreOptions) -> Result<Option<Vec<bool>>> {
-    let Some((option, named, keep)) = options.narrowing()? else { return Ok(None) };
-    let mut chosen = vec![!keep; view.labels.len()];
-    let found = view.find(named).map_err(|label| no_such_class(view, option, label))?;
-    found.into_iter().flatten().for_each(|position| chosen[position] = keep);
-    // A slice may be left with no class, and scores NaN. The whole tally may not.
-    if !keep && view.are_all_classes(named) {
-        refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
-    }
-    Ok(Some(chosen))
+    let find = |option, named: &[Label]| {
+        view.find(named).map_err(|label| no_such_class(view, option, label))
+    };
+    options.chosen(view.labels.len(), find, |named, _| view.are_all_classes(named))
 }

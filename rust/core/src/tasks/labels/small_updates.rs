@@ -3,7 +3,7 @@
 use super::LabelState;
 use crate::base::simd::Backend;
 use crate::column::{Dtype, Matrix, Numbers};
-use crate::labels::{Kind, Label, MAX_LABELS};
+use crate::labels::{Label, LabelKind, MAX_LABELS};
 use crate::tally::Tally;
 
 /// A longer batch is counted at once, since making a tally is then a small part of the cost.
@@ -35,7 +35,7 @@ impl LabelState {
             && width.is_none_or(|k| k > 1 && pred.dtype.is_float() && self.scores_are_positions(k))
             && groups.is_none_or(|own| own.len() == len && own.dtype != Dtype::Bool)
             && ![truth.dtype, pred.dtype].contains(&Dtype::Bool)
-            && self.spec.example.as_ref()?.kind() == Some(Kind::Number)
+            && self.spec.example.as_ref()?.kind() == Some(LabelKind::Number)
             && (first.groups.is_empty() == groups.is_none() && first.slices.is_empty())
             && (!self.spec.has_threshold() && !self.is_comparison)
             && self.rows() < Tally::MAX_ROWS / 2

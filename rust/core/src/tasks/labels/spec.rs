@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::LabelState;
-use super::legend::Legend;
+use super::label_index::LabelIndex;
 use super::validate::Validator;
 use crate::base::error::{quoted, some_of};
 use crate::base::parallel::Runtime;
@@ -26,8 +26,8 @@ pub struct LabelSpec {
     pub gridded: bool,
     /// A label of the kind, number or text, that later ones must share.
     pub(super) example: Option<Label>,
-    /// In a slice, the legend that it shares with the other slices.
-    pub(super) legend: Option<Arc<Legend>>,
+    /// In a slice, the label index that it shares with the other slices.
+    pub(super) label_index: Option<Arc<LabelIndex>>,
     /// Whether what is counted will be added to tables of pairs. Joint rows would then only have
     /// to be converted.
     pub(super) adds_to_tables: bool,
@@ -47,10 +47,12 @@ impl LabelSpec {
         Validator::new(&self.resolver, self.example.clone())
     }
 
-    pub(super) fn legend_of(&self, tally: &Tally) -> Result<Arc<Legend>> {
-        match &self.legend {
+    pub(super) fn index_of(&self, tally: &Tally) -> Result<Arc<LabelIndex>> {
+        match &self.label_index {
             Some(shared) if Arc::ptr_eq(&shared.of, &tally.labels) => Ok(shared.clone()),
-            _ => Legend::new(&self.resolver, self.order.as_deref(), &tally.labels).map(Arc::new),
+            _ => {
+                LabelIndex::new(&self.resolver, self.order.as_deref(), &tally.labels).map(Arc::new)
+            }
         }
     }
 
@@ -107,7 +109,7 @@ impl LabelSpec {
             order,
             gridded: a.gridded || b.gridded,
             example: examples.0.or(examples.1),
-            legend: None,
+            label_index: None,
             adds_to_tables: false,
         })
     }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::joint_view::are_equal;
-use super::{Counter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
+use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
 use crate::base::parallel::Runtime;
 use crate::ingest::{self, Task};
 use crate::labels::{Label, MAX_LABELS};
-use crate::stats::Question;
+use crate::stats::ResamplingProblem;
 use crate::tally::coded::ascending;
 use crate::tally::{Batch, Entry, JointRow, Sums, Tally};
 use crate::tasks::state::{Counts, State};
@@ -50,7 +50,7 @@ impl LabelState {
     pub fn view(&self, runtime: &Runtime, a: usize, b: usize) -> Result<View> {
         let tally = self.tally(runtime)?;
         let cells = tally.table(runtime, a, b)?;
-        View::new(runtime, self.spec.resolver.clone(), &*self.spec.legend_of(&tally)?, tally, cells)
+        View::new(runtime, self.spec.resolver.clone(), &*self.spec.index_of(&tally)?, tally, cells)
     }
 }
 
@@ -71,7 +71,7 @@ impl Counts for Tally {
         };
         if let Err(Error::Input(_)) = outcome {
             // A grid cannot tell in which row a refused label stood, so one pass without it does.
-            let mut careful = Counter::expecting(state, runtime, batch.len(), false);
+            let mut careful = LabelCounter::expecting(state, runtime, batch.len(), false);
             for rows in ingest::row_ranges(batch) {
                 runtime.check()?;
                 careful.count_rows(batch, rows)?;
@@ -124,7 +124,7 @@ impl Counts for Tally {
             runtime.check()?;
             Ok((value.clone(), self.slice(runtime, code)?))
         });
-        let spec = LabelSpec { legend: Some(spec.legend_of(self)?), ..spec.clone() };
+        let spec = LabelSpec { label_index: Some(spec.index_of(self)?), ..spec.clone() };
         Ok((spec, each.collect::<Result<_>>()?))
     }
 
@@ -166,14 +166,14 @@ impl Counts for Tally {
         spec.resolver.found_keys(&self.labels).into_iter().collect()
     }
 
-    fn joint_question<'a>(
+    fn joint_problem<'a>(
         state: &LabelState,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
         stratify: bool,
-    ) -> Result<Option<Question<'a>>> {
-        pairs::joint_question(runtime, state, measures, options, stratify)
+    ) -> Result<Option<ResamplingProblem<'a>>> {
+        pairs::joint_problem(runtime, state, measures, options, stratify)
     }
 
     fn to_bytes(state: &LabelState, runtime: &Runtime) -> Result<Vec<u8>> {

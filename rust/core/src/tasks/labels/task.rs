@@ -3,32 +3,32 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::judge::LabelJudge;
+use super::filter::LabelFilter;
 use super::spec::longer_order;
-use super::{Counter, LabelState, diagnostics, scores};
+use super::{LabelCounter, LabelState, diagnostics, scores};
 use crate::base::error::{Field, Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
-use crate::ingest::{Input, Judge, Origin, Query, Role, Schema, Task};
+use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema, Task};
 use crate::io::table::{PRED, TRUTH};
 use crate::labels::{Label, MissingRule};
 use crate::tally::Batch;
 use crate::{Error, Result};
 
-pub struct Accumulator<'a> {
+pub struct LabelAccumulator<'a> {
     runtime: &'a Runtime<'a>,
     input: Input<'a>,
-    counter: Counter<'a>,
+    counter: LabelCounter<'a>,
     is_empty: bool,
 }
 
 impl Task for LabelState {
-    type Accumulator<'a> = Accumulator<'a>;
+    type Accumulator<'a> = LabelAccumulator<'a>;
 
     fn schema(&self) -> Schema {
         Schema {
-            truth: Some(Role { shape: Shape::Label, usual: &TRUTH }),
-            prediction: Role { shape: Shape::Label, usual: &PRED },
+            truth: Some(ColumnRole { shape: Shape::Label, usual: &TRUTH }),
+            prediction: ColumnRole { shape: Shape::Label, usual: &PRED },
             allows_unpaired: self.spec.resolver.rules.missing != MissingRule::Error,
             sentences: false,
         }
@@ -42,20 +42,30 @@ impl Task for LabelState {
         &self.names
     }
 
-    fn judge<'a>(&'a self, runtime: &Runtime, _: Input, query: &Query) -> Box<dyn Judge + 'a> {
-        Box::new(LabelJudge::new(self, runtime, query))
+    fn row_filter<'a>(
+        &'a self,
+        runtime: &Runtime,
+        _: Input,
+        query: &Query,
+    ) -> Box<dyn RowFilter + 'a> {
+        Box::new(LabelFilter::new(self, runtime, query))
     }
 
-    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a> {
+    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> LabelAccumulator<'a> {
         let counter = match input {
-            Input::Arrays { rows } => Counter::expecting(self, runtime, rows, true),
-            Input::Files { .. } => Counter::new(self, runtime),
+            Input::Arrays { rows } => LabelCounter::expecting(self, runtime, rows, true),
+            Input::Files { .. } => LabelCounter::new(self, runtime),
         };
-        Accumulator { runtime, input, counter, is_empty: true }
+        LabelAccumulator { runtime, input, counter, is_empty: true }
     }
 
-    fn add(&self, accumulator: &mut Accumulator, batch: &Batch, rows: Range<usize>) -> Result<()> {
-        let Accumulator { runtime, input, counter, is_empty } = accumulator;
+    fn add(
+        &self,
+        accumulator: &mut LabelAccumulator,
+        batch: &Batch,
+        rows: Range<usize>,
+    ) -> Result<()> {
+        let LabelAccumulator { runtime, input, counter, is_empty } = accumulator;
         let Input::Files { origins } = *input else {
             let fields = std::iter::once(Field::Truth).chain((0..).map(Field::Pred));
             for (column, field) in batch.truth.iter().chain(&batch.preds).zip(fields) {
@@ -77,13 +87,14 @@ impl Task for LabelState {
         })
     }
 
-    fn finish(&self, runtime: &Runtime, accumulators: Vec<Accumulator>) -> Result<Self> {
+    fn finish(&self, runtime: &Runtime, accumulators: Vec<LabelAccumulator>) -> Result<Self> {
         let mut orders = match accumulators[0].input {
             Input::Files { origins } => origins.iter().flat_map(|own| own.table.orders()).collect(),
             Input::Arrays { .. } => Vec::new(),
         };
         let counters = accumulators.into_iter().map(|each| each.counter).collect();
-        let mut state = self.with_tally(Counter::finish(runtime, counters, self.systems())?)?;
+        let mut state =
+            self.with_tally(LabelCounter::finish(runtime, counters, self.systems())?)?;
         // A shard may lack categories, so the longest list must hold each of the others.
         orders.sort_by_key(|order| (std::cmp::Reverse(order.len()), order.clone()));
         if let ([first, rest @ ..], None) = (&orders[..], &self.spec.resolver.rules.labels) {

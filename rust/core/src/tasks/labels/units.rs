@@ -3,13 +3,13 @@
 use super::View;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::metrics::{Layout, slots};
+use crate::metrics::{SlotLayout, slots};
 use crate::stats::{Record, Share, Units};
 use crate::tally::{Cells, Entry};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct UnitShape {
     pub labels: usize,
     pub systems: usize,
     pub grouped: bool,
@@ -19,7 +19,7 @@ pub struct Shape {
     pub with_pairs: bool,
 }
 
-impl Shape {
+impl UnitShape {
     /// For one system, and metrics that read no pairs.
     pub fn of(view: &View) -> Self {
         let (grouped, weighted) = (!view.tally.groups.is_empty(), view.flat.is_weighted());
@@ -35,7 +35,7 @@ impl Shape {
 }
 
 /// The units of a view. A group that spans several slices is one unit.
-pub fn of_view(runtime: &Runtime, view: &View, shape: Shape) -> Result<(Units, Layout)> {
+pub fn of_view(runtime: &Runtime, view: &View, shape: UnitShape) -> Result<(Units, SlotLayout)> {
     match (shape.grouped, view.tally.slices.is_empty()) {
         (false, _) => of_cells(runtime, &view.flat, shape),
         (true, true) => of_cells(runtime, &view.cells, shape),
@@ -51,8 +51,8 @@ pub fn of_both(
     runtime: &Runtime,
     joint: &View,
     sides: [&View; 2],
-    shape: Shape,
-) -> Result<(Units, Layout)> {
+    shape: UnitShape,
+) -> Result<(Units, SlotLayout)> {
     let mut entries = Vec::new();
     for (side, view) in (0..).zip(sides) {
         let found =
@@ -70,12 +70,12 @@ pub fn of_both(
     of_cells(
         runtime,
         &Cells::collect(runtime, &entries, false)?,
-        Shape { weighted: false, ..shape },
+        UnitShape { weighted: false, ..shape },
     )
 }
 
 /// Here a group is the cells that share a slice and a group.
-fn of_cells(runtime: &Runtime, cells: &Cells, shape: Shape) -> Result<(Units, Layout)> {
+fn of_cells(runtime: &Runtime, cells: &Cells, shape: UnitShape) -> Result<(Units, SlotLayout)> {
     let record = |Entry { cell, rows, mass, squares }| {
         let group = u64::from(cell.slice()) << 32 | u64::from(cell.group());
         Record { outcome: cell.labels(), group, rows, mass, squares }
@@ -88,8 +88,8 @@ fn of_cells(runtime: &Runtime, cells: &Cells, shape: Shape) -> Result<(Units, La
 pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
     runtime: &Runtime,
     records: &mut [Record<O>],
-    shape: Shape,
-) -> Result<(Units, Layout)> {
+    shape: UnitShape,
+) -> Result<(Units, SlotLayout)> {
     if shape.grouped && shape.stratify {
         refuse!(
             "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups"; "drop one"
@@ -102,7 +102,7 @@ pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
     }
     runtime.sort_by(&mut pairs, Ord::cmp)?;
     pairs.dedup();
-    let layout = Layout { labels: shape.labels + 1, pairs };
+    let layout = SlotLayout { labels: shape.labels + 1, pairs };
     let stride = layout.stride();
     let spread = |outcome: O, amount: f64, shares: &mut Vec<Share>| {
         let labels = outcome.as_ref();

@@ -2,7 +2,9 @@
 
 use crate::base::error::{self, Field, Message, some_of};
 use crate::base::options::LABELS;
-use crate::labels::{Kind, Label, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds};
+use crate::labels::{
+    Label, LabelKind, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds,
+};
 use crate::tally::Tally;
 use crate::{Error, Result, message};
 
@@ -12,9 +14,9 @@ pub struct Validator<'a> {
     /// A label of the kind that all others must share. One in a skipped row does not count.
     pub example: Option<Label>,
     /// For each label: its role, and its kind once renamed, if that must be the example's.
-    known: Vec<(Role, Option<Kind>)>,
+    known: Vec<(Role, Option<LabelKind>)>,
     /// The kind of the example, or until there is one, of the first label that could be it.
-    kind: Option<Kind>,
+    kind: Option<LabelKind>,
     /// Whether any label could make a row wrong.
     may_refuse: bool,
 }

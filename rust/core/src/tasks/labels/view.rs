@@ -1,11 +1,14 @@
 //! A tally as the user sees it: rows skipped, labels renamed, and classes before other labels.
+//!
+//! The options are applied last, so shards agree even when one of them lacks a label. Where they change
+//! nothing, the view shares the tally's labels and cells.
 
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::legend::{LabelList, Legend};
-use super::shown::{Shown, Use};
+use super::class_order::{ClassOrder, Use};
+use super::label_index::{LabelIndex, LabelList};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, Resolver, Role};
@@ -34,24 +37,24 @@ impl View {
     pub(super) fn new(
         runtime: &Runtime,
         resolver: Arc<Resolver>,
-        legend: &Legend,
+        label_index: &LabelIndex,
         tally: Arc<Tally>,
         cells: Arc<Cells>,
     ) -> Result<Self> {
-        let uses = vec![Use::None; legend.known.len()];
-        Self::with_uses(runtime, resolver, legend, tally, cells, uses).map(|(view, _)| view)
+        let uses = vec![Use::None; label_index.known.len()];
+        Self::with_uses(runtime, resolver, label_index, tally, cells, uses).map(|(view, _)| view)
     }
 
     /// A view that also has the labels which `uses` marks, and the position of each tally label.
     pub(super) fn with_uses(
         runtime: &Runtime,
         resolver: Arc<Resolver>,
-        legend: &Legend,
+        label_index: &LabelIndex,
         tally: Arc<Tally>,
         cells: Arc<Cells>,
         mut uses: Vec<Use>,
     ) -> Result<(Self, Vec<u32>)> {
-        let known = &legend.known;
+        let known = &label_index.known;
         // Apart from the rest, the roles of a million labels stay in the cache.
         let roles = Vec::from_iter(known.iter().map(|label| label.role));
         let skips_any = roles.iter().any(|&role| resolver.skips(role, role));
@@ -81,8 +84,8 @@ impl View {
         }
         runtime.check()?;
 
-        let Shown { keys, labels, classes, is_scale, positions: codes } =
-            Shown::new(runtime, &resolver, legend, &uses)?;
+        let ClassOrder { keys, labels, classes, is_scale, positions: codes } =
+            ClassOrder::new(runtime, &resolver, label_index, &uses)?;
         let unchanged = rows == tally.rows && (0..).zip(&codes).all(|(i, c)| i == *c);
         let recode = |cell: Cell| cell.with_labels(cell.labels().map(|code| codes[code as usize]));
         let shown = |cells: &Arc<Cells>| match unchanged {
@@ -91,9 +94,9 @@ impl View {
         };
         let (same, cells) = (Arc::ptr_eq(&cells, &flat), shown(&cells)?);
         let flat = if same { cells.clone() } else { shown(&flat)? };
-        let classes = legend.declared.len() + classes;
-        let keys = LabelList { declared: legend.declared_keys.clone(), found: keys };
-        let labels = LabelList { declared: legend.declared.clone(), found: labels };
+        let classes = label_index.declared.len() + classes;
+        let keys = LabelList { declared: label_index.declared_keys.clone(), found: keys };
+        let labels = LabelList { declared: label_index.declared.clone(), found: labels };
         let view =
             Self { resolver, tally, labels, keys, classes, is_scale, absent: 0, cells, flat, rows };
         Ok((view, codes))

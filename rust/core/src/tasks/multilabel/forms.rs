@@ -11,7 +11,7 @@ use crate::{Result, message, refuse};
 
 /// What the lists of one side have looked like so far.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Lists {
+pub(super) enum ListForm {
     #[default]
     Unseen,
     /// Each has this many items, which are all 0 or 1.
@@ -19,7 +19,7 @@ pub(super) enum Lists {
     Labels,
 }
 
-impl Lists {
+impl ListForm {
     pub(super) fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Unseen, only) | (only, Self::Unseen) => only,
@@ -105,8 +105,8 @@ pub fn check_forms(threads: &[&[SetReader]], columns: Option<usize>) -> Result<(
     let first = matrices.next();
     let columns = columns.or(first.map(|(_, reader)| reader.keys.len()));
     for side in 0..threads.first().map_or(0, |readers| readers.len()) {
-        let lists = threads.iter().fold(Lists::Unseen, |all, own| all.and(own[side].lists));
-        if let Some(length) = columns.filter(|&length| lists == Lists::Binary(length)) {
+        let lists = threads.iter().fold(ListForm::Unseen, |all, own| all.and(own[side].lists));
+        if let Some(length) = columns.filter(|&length| lists == ListForm::Binary(length)) {
             return Err(may_be_flags(side == 0, length).into());
         }
     }

@@ -7,7 +7,7 @@ mod thresholds;
 
 pub use forms::{check_forms, column_names};
 pub use sets::{SetForm, SetReader};
-pub use sums::{SumBy, Sums, indicator_sums};
+pub use sums::{IndicatorSums, SumBy, indicator_sums};
 pub use thresholds::Thresholds;
 
 use super::items::{
@@ -20,7 +20,7 @@ use crate::base::options::{INDICATORS, SEPARATOR, THRESHOLD};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::Shape;
-use crate::ingest::{Role, Schema};
+use crate::ingest::{ColumnRole, Schema};
 use crate::io::table::{PRED, TRUTH};
 use crate::labels::Label;
 use crate::store::{Content, Reader, Writer};
@@ -56,7 +56,8 @@ impl Matcher for SetMatcher {
     type Reader = Vec<SetReader>;
 
     fn schema(allows_unpaired: bool) -> Schema {
-        let [truth, prediction] = [&TRUTH, &PRED].map(|usual| Role { shape: Shape::Set, usual });
+        let [truth, prediction] =
+            [&TRUTH, &PRED].map(|usual| ColumnRole { shape: Shape::Set, usual });
         Schema { truth: Some(truth), prediction, allows_unpaired, sentences: false }
     }
 

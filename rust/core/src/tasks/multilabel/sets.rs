@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Thresholds;
-use super::forms::Lists;
+use super::forms::ListForm;
 use crate::base::error::{BadValue, Kind, Message};
 use crate::base::parallel::ranges;
 use crate::base::simd::{Backend, Simd, prefetch};
@@ -18,7 +18,7 @@ const CELLS: usize = 1 << 12;
 const NAN: u8 = 2;
 const OTHER: u8 = 3;
 
-type Outcome = Result<(), BadValue>;
+type ReadResult = Result<(), BadValue>;
 
 /// How to read one column.
 #[derive(Clone, Copy, Default)]
@@ -46,7 +46,7 @@ pub struct SetReader {
     by_item: Vec<u32>,
     /// The number of the last list that each item was in, and of the last list of all.
     last_lists: (Vec<u64>, u64),
-    pub(super) lists: Lists,
+    pub(super) lists: ListForm,
     /// The key of each label that a list has named.
     pub(super) listed: Vec<Label>,
     floats: Vec<f64>,
@@ -92,7 +92,7 @@ impl SetReader {
         rows: Range<usize>,
         form: SetForm,
         namer: &mut Namer,
-    ) -> Outcome {
+    ) -> ReadResult {
         self.bounds.clear();
         let at_start = |problem: Message| BadValue::new(rows.start, problem);
         match column {
@@ -172,7 +172,7 @@ impl SetReader {
         Ok(())
     }
 
-    fn read_matrix(&mut self, matrix: &Matrix, rows: Range<usize>) -> Outcome {
+    fn read_matrix(&mut self, matrix: &Matrix, rows: Range<usize>) -> ReadResult {
         let (width, dtype) = (matrix.width(), matrix.values.dtype);
         let is_flags = self.cuts.is_empty() && matches!(dtype, Dtype::Bool | Dtype::U8 | Dtype::I8);
         let bytes = matrix.values.as_slice::<u8>().filter(|_| is_flags);
@@ -196,7 +196,7 @@ impl SetReader {
         Ok(())
     }
 
-    fn read_listed_flags(&mut self, list: &List, rows: Range<usize>) -> Outcome {
+    fn read_listed_flags(&mut self, list: &List, rows: Range<usize>) -> ReadResult {
         let (width, dtype, mut end) = (self.columns.len(), list.items.number_type(), 0);
         let cuts = Vec::from_iter(self.cuts.iter().map(|&cut| dtype.rounded(cut)));
         for some in ranges(rows, (CELLS / width).max(1)) {
@@ -218,7 +218,7 @@ impl SetReader {
     }
 
     /// Takes the rows that are in `floats`. Without `cuts`, each value must be 0 or 1.
-    fn take_floats(&mut self, rows: Range<usize>, cuts: &[f64], end: &mut usize) -> Outcome {
+    fn take_floats(&mut self, rows: Range<usize>, cuts: &[f64], end: &mut usize) -> ReadResult {
         let (width, mut flags) = (self.columns.len(), std::mem::take(&mut self.flags));
         flags.resize(self.floats.len() + 64, 0);
         let (cells, floats) = (&mut flags[..self.floats.len()], &self.floats);
@@ -317,7 +317,7 @@ impl SetReader {
         rows: Range<usize>,
         form: SetForm,
         namer: &mut Namer,
-    ) -> Outcome {
+    ) -> ReadResult {
         let (encoder, values) = &mut self.items;
         encode_items(list, rows.clone(), (encoder, values), &mut self.codes)?;
         let (values, mut end) = (values.labels(), 0);
@@ -330,14 +330,14 @@ impl SetReader {
             self.bounds.push(own.clone());
             let Some(own) = own else { continue };
             end = own.end;
-            if is_in_doubt && self.lists != Lists::Labels {
+            if is_in_doubt && self.lists != ListForm::Labels {
                 let key = |&code: &u32| namer.resolver.key(&values[code as usize]);
                 let is_flag = |code| matches!(key(code), Label::Int(0 | 1));
                 let is_binary = self.codes[own.clone()].iter().all(is_flag);
                 self.lists = self.lists.and(if is_binary {
-                    Lists::Binary(own.len())
+                    ListForm::Binary(own.len())
                 } else {
-                    Lists::Labels
+                    ListForm::Labels
                 });
             }
             *number += 1;

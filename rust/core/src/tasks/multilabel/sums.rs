@@ -11,7 +11,7 @@ use crate::tasks::items::Namer;
 use crate::{Error, Result, refuse, vectorized};
 
 /// TP, FP and FN.
-pub type Sums = [f64; 3];
+pub type IndicatorSums = [f64; 3];
 
 /// The fewest cells that are worth a thread.
 const PIECE: usize = 1 << 19;
@@ -33,7 +33,7 @@ pub fn indicator_sums(
     sides: [&Column; 2],
     by: SumBy,
     weights: Option<&[f64]>,
-) -> Result<Vec<Sums>> {
+) -> Result<Vec<IndicatorSums>> {
     let [shape, other] = sides.map(|side| match side {
         Column::Matrix(matrix) => Some((matrix.rows(), matrix.width())),
         Column::List(list) => list.width.map(|width| (list.rows(), width)),
@@ -72,12 +72,12 @@ pub fn indicator_sums(
     Ok(sums)
 }
 
-fn add(sums: &mut Sums, more: Sums) {
+fn add(sums: &mut IndicatorSums, more: IndicatorSums) {
     *sums = std::array::from_fn(|i| sums[i] + more[i]);
 }
 
 #[inline(always)]
-fn from_margins(truth: u64, pred: u64, both: u64) -> Sums {
+fn from_margins(truth: u64, pred: u64, both: u64) -> IndicatorSums {
     [both as f64, pred as f64 - both as f64, truth as f64 - both as f64]
 }
 
@@ -92,7 +92,7 @@ fn sum_sets(
     sides: [&Column; 2],
     rows: Range<usize>,
     (by, weights): (SumBy, Option<&[f64]>),
-    out: &mut [Sums],
+    out: &mut [IndicatorSums],
 ) -> Result<()> {
     let (first, mut marks) = (rows.start, Vec::new());
     for block in ranges(rows, 256) {
@@ -124,11 +124,12 @@ fn sum_flags(
     sides: [&Matrix; 2],
     rows: Range<usize>,
     by: SumBy,
-    out: &mut [Sums],
+    out: &mut [IndicatorSums],
 ) -> Result<()> {
     let (width, simd, first) = (sides[0].width(), runtime.simd, rows.start);
     let (step, [mut truths, mut preds]) = (block_rows(width), <[Flags; 2]>::default());
-    let mut lanes = Lanes::new(if by == SumBy::Label { step.min(rows.len()) * width } else { 0 });
+    let mut lanes =
+        FlagLanes::new(if by == SumBy::Label { step.min(rows.len()) * width } else { 0 });
     for stretch in ranges(rows, step * usize::from(u8::MAX)) {
         runtime.check()?;
         for block in ranges(stretch, step) {
@@ -185,9 +186,9 @@ impl Flags {
 }
 
 /// For each cell of a block, how many blocks had a 1 there in the truth, the prediction and both.
-struct Lanes([Vec<u8>; 3]);
+struct FlagLanes([Vec<u8>; 3]);
 
-impl Lanes {
+impl FlagLanes {
     fn new(cells: usize) -> Self {
         Self(std::array::from_fn(|_| vec![0; cells]))
     }
@@ -206,7 +207,7 @@ impl Lanes {
         seen <= 1
     }
 
-    fn flush(&mut self, by_label: &mut [Sums]) {
+    fn flush(&mut self, by_label: &mut [IndicatorSums]) {
         let [truths, preds, boths] = &self.0;
         for (cell, label) in (0..truths.len()).zip((0..by_label.len()).cycle()) {
             let more = from_margins(truths[cell].into(), preds[cell].into(), boths[cell].into());
@@ -218,7 +219,12 @@ impl Lanes {
 
 /// Fills `out` with the sums of each row, and returns whether all bytes are 0 or 1.
 #[inline(always)]
-fn sum_rows(simd: impl Simd, [truth, pred]: [&[u8]; 2], width: usize, out: &mut [Sums]) -> bool {
+fn sum_rows(
+    simd: impl Simd,
+    [truth, pred]: [&[u8]; 2],
+    width: usize,
+    out: &mut [IndicatorSums],
+) -> bool {
     let mut others = 0;
     for (row, sums) in out.iter_mut().enumerate() {
         let (mut truths, mut preds, mut boths) = (0, 0, 0);

@@ -36,9 +36,9 @@ pub fn matrix_at(
         }
         _ => labels = vec![Label::Bool(false), Label::Bool(true)],
     }
-    whole.check_exact(runtime, whole.contest(class).columns[0][0], threshold)?;
+    whole.check_exact(runtime, whole.one_versus_rest(class).columns[0][0], threshold)?;
     let (place, declares) =
-        (whole.contest(class).columns[0][0], state.spec.resolver.rules.labels.is_some());
+        (whole.one_versus_rest(class).columns[0][0], state.spec.resolver.rules.labels.is_some());
     LabelState::of_one_class(
         runtime,
         state,

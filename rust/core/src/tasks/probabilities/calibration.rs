@@ -1,11 +1,15 @@
 //! The expected calibration error, over equal bins of confidence.
+//!
+//! ECE = Σ over the bins of |Σw(hit − confidence)| / Σw (Naeini, Cooper and Hauskrecht 2015).
 
 use super::units::Sample;
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::Dtype;
 use crate::stats::distributions::{normal_cdf, normal_quantile, student_quantile};
-use crate::stats::{Draws, Kind, Limits, Moments, Question, Scale, Share, Statistic, Units};
+use crate::stats::{
+    Draws, Limits, Moments, ResamplingProblem, Scale, Share, Statistic, UnitKind, Units,
+};
 
 /// Where a gap is near 0 the jackknife is blind, so up to this many units are tested by permutation.
 const MOST_PERMUTED: usize = 20_000;
@@ -30,15 +34,15 @@ struct Calibration {
 
 /// `outcomes` gives a system's confidences in a row, each with 1 if it came true. They share the
 /// row's weight.
-pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
+pub fn resampling_problem<I: ExactSizeIterator<Item = [f64; 2]>>(
     runtime: &Runtime,
     sample: &Sample,
     (bins, precision, debiased): (usize, Dtype, bool),
     scale: Scale,
     outcomes: impl Fn(usize, usize, &mut Vec<f64>) -> I,
-) -> Result<Question<'static>> {
+) -> Result<ResamplingProblem<'static>> {
     let (stride, rows, mut scratch) = (2 + 3 * bins, &*sample.rows, Vec::new());
-    let mut gaps = vec![0.0; sample.want.systems * stride];
+    let mut gaps = vec![0.0; sample.needs.systems * stride];
     let grouped = sample.layout.grouped;
     let is_clustered = grouped || rows.words > 0;
     let mut spread = |row: usize, mass: f64, shares: &mut Vec<Share>| {
@@ -47,7 +51,7 @@ pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
         // A group's sum is of weighted terms, and the square of a row's is weighted as a whole.
         let (inner, outer) = if grouped { (mass, 1.0) } else { (1.0, squares) };
         let mut add = |slot: usize, amount: f64| shares.push(Share { slot: slot as u32, amount });
-        for system in 0..sample.want.systems {
+        for system in 0..sample.needs.systems {
             let (first, each) = (system * stride, outcomes(system, row, &mut scratch));
             let part = 1.0 / each.len() as f64;
             for [confidence, hit] in each {
@@ -74,17 +78,17 @@ pub fn question<I: ExactSizeIterator<Item = [f64; 2]>>(
                 totals[share.slot as usize] += rows.sums(row).rows as f64 * share.amount
             });
         }
-        let kind = Kind::of_rows(rows.count(), totals[0], totals[1]);
+        let kind = UnitKind::of_rows(rows.count(), totals[0], totals[1]);
         Units::summarised(kind, sample.layout.weighted, totals, Moments::of_powers(1.0, [0.0; 3]))
     } else {
         sample.units(runtime, stride, spread)?
     };
     let draws =
         if units.kinds.len() <= MOST_PERMUTED { Draws::Permutation } else { Draws::Nothing };
-    let each = (0..sample.want.systems).map(|system| {
+    let each = (0..sample.needs.systems).map(|system| {
         Box::new(Calibration { system, debiased, scale, draws }) as Box<dyn Statistic>
     });
-    Ok(Question { statistics: each.collect(), units })
+    Ok(ResamplingProblem { statistics: each.collect(), units })
 }
 
 /// Each bin's gap, and the variance of that.

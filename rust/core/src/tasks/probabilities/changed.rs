@@ -1,7 +1,7 @@
 //! The rows in which only one system of a pair found the true class likeliest.
 
 use super::ScoreSpec;
-use super::counts::{Kept, ScoreCounts};
+use super::counts::{KeptScores, ScoreCounts};
 use super::losses::{Summary, rank};
 use crate::tasks::{Changed, Verdicts};
 
@@ -15,7 +15,11 @@ pub fn changed(
     let columns = &counts.columns;
     let rows = match &counts.kept {
         // Merged scores have ties that the rows had not, and a summary of a set has no cut.
-        Kept::Rows(rows) if rows.dropped == 0 && (columns.keeps_scores || !spec.multilabel) => rows,
+        KeptScores::Rows(rows)
+            if rows.dropped == 0 && (columns.keeps_scores || !spec.multilabel) =>
+        {
+            rows
+        }
         _ => return vec![None; pairs.len()],
     };
     let cut = if spec.logits { 0.0 } else { 0.5 };

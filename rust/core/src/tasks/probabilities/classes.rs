@@ -1,13 +1,13 @@
 //! Which classes there are, and which of them a metric sets against which.
 
 use super::ScoreEvaluation;
-use super::contest::Contest;
-use super::counts::Kept;
+use super::counts::KeptScores;
 use super::label_sets::members;
 use super::metric::Average;
+use super::one_versus_rest::OneVersusRest;
 use super::split::with_lists;
 use crate::base::error::some_of;
-use crate::base::options::{EXCLUDE, POS_LABEL};
+use crate::base::options::POS_LABEL;
 use crate::labels::Label;
 use crate::tasks::ScoreOptions;
 use crate::{Result, refuse};
@@ -35,13 +35,13 @@ impl ScoreEvaluation {
     pub fn supports(&self) -> Vec<u64> {
         let mut supports = vec![0; self.counts.columns.classes.len()];
         match &self.counts.kept {
-            Kept::Split(split) => {
+            KeptScores::Split(split) => {
                 supports = with_lists!(split, |lists| lists.sizes().map(|size| size as u64).into())
             }
-            Kept::Rows(rows) if self.is_multilabel() => (0..rows.len()).for_each(|row| {
+            KeptScores::Rows(rows) if self.is_multilabel() => (0..rows.len()).for_each(|row| {
                 members(rows.set(row)).for_each(|label| supports[label] += rows.sums(row).rows)
             }),
-            Kept::Rows(rows) => (0..rows.len())
+            KeptScores::Rows(rows) => (0..rows.len())
                 .for_each(|row| supports[rows.truth[row] as usize] += rows.sums(row).rows),
         }
         supports
@@ -49,7 +49,9 @@ impl ScoreEvaluation {
 
     /// How many rows have an empty set for their truth.
     pub fn unlabelled_rows(&self) -> u64 {
-        let (Kept::Rows(rows), true) = (&self.counts.kept, self.is_multilabel()) else { return 0 };
+        let (KeptScores::Rows(rows), true) = (&self.counts.kept, self.is_multilabel()) else {
+            return 0;
+        };
         let empty = (0..rows.len()).filter(|&row| members(rows.set(row)).next().is_none());
         empty.map(|row| rows.sums(row).rows).sum()
     }
@@ -96,28 +98,31 @@ impl ScoreEvaluation {
         Ok(class)
     }
 
-    pub(super) fn contest(&self, class: usize) -> Contest {
-        Contest { columns: vec![[class.min(self.columns() - 1), class]], other: None }
+    pub(super) fn one_versus_rest(&self, class: usize) -> OneVersusRest {
+        OneVersusRest { columns: vec![[class.min(self.columns() - 1), class]], other: None }
     }
 
-    pub(super) fn contests(
+    pub(super) fn rankings(
         &self,
         average: Average,
         options: &ScoreOptions,
-    ) -> Result<Vec<Contest>> {
+    ) -> Result<Vec<OneVersusRest>> {
         if average == Average::Positive {
-            return Ok(vec![self.contest(self.positive(options.pos_label.as_ref())?)]);
+            return Ok(vec![self.one_versus_rest(self.positive(options.pos_label.as_ref())?)]);
         }
-        let (option, labels, keeps) = options.narrowing()?.unwrap_or((EXCLUDE, &[], false));
-        let named = labels.iter().map(|label| self.class(option, label));
-        let named = named.collect::<Result<Vec<_>>>()?;
-        let classes = (0..self.columns()).filter(|class| named.contains(class) == keeps);
-        if classes.clone().next().is_none() {
-            refuse!("{EXCLUDE} names every class, so nothing is left to average"; "name fewer");
-        }
+        let find = |option, named: &[Label]| {
+            named.iter().map(|label| self.class(option, label).map(Some)).collect()
+        };
+        let chosen =
+            options.chosen(self.labels().len(), find, |_, chosen| !chosen.contains(&true))?;
+        let classes =
+            (0..self.columns()).filter(|&class| chosen.as_ref().is_none_or(|all| all[class]));
         Ok(match average {
             Average::Micro => {
-                vec![Contest { columns: classes.map(|class| [class; 2]).collect(), other: None }]
+                vec![OneVersusRest {
+                    columns: classes.map(|class| [class; 2]).collect(),
+                    other: None,
+                }]
             }
             Average::Pairs => {
                 let pairs = classes
@@ -125,10 +130,13 @@ impl ScoreEvaluation {
                     .flat_map(|class| classes.clone().map(move |other| (class, other)));
                 pairs
                     .filter(|(class, other)| class != other)
-                    .map(|(class, other)| Contest { other: Some(other), ..self.contest(class) })
+                    .map(|(class, other)| OneVersusRest {
+                        other: Some(other),
+                        ..self.one_versus_rest(class)
+                    })
                     .collect()
             }
-            _ => classes.map(|class| self.contest(class)).collect(),
+            _ => classes.map(|class| self.one_versus_rest(class)).collect(),
         })
     }
 }

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::ScoreSpec;
 use super::label_sets::summary_len;
 use super::losses::SUMMARY;
-use super::rows::Rows;
+use super::rows::ScoreRows;
 use crate::base::error::{quoted, some_of};
 use crate::base::options::marked;
 use crate::column::Column;
@@ -20,7 +20,7 @@ const KEPT_CLASSES: usize = 100;
 
 /// What the scores stand for.
 #[derive(Clone, Default)]
-pub struct Columns {
+pub struct ScoreColumns {
     /// With one column that is no label, the negative class and then the positive. One that no row has yet is
     /// [`Label::Missing`].
     pub classes: Arc<[Label]>,
@@ -34,7 +34,7 @@ pub struct Columns {
     pub folds: bool,
 }
 
-impl Columns {
+impl ScoreColumns {
     /// How many numbers each system has in a row.
     pub fn kept(&self) -> usize {
         match (self.keeps_scores, self.are_labels) {
@@ -58,9 +58,9 @@ impl Columns {
         if self.folds { label.as_in_file().folded() } else { label.as_in_file().key() }
     }
 
-    pub fn no_rows(&self, systems: usize) -> Rows {
+    pub fn no_rows(&self, systems: usize) -> ScoreRows {
         let words = if self.are_labels { self.count.div_ceil(64) } else { 0 };
-        Rows { words, ..Rows::new(systems * self.kept()) }
+        ScoreRows { words, ..ScoreRows::new(systems * self.kept()) }
     }
 
     /// Where `other` has each of these labels, if it has the same ones in another order.
@@ -152,11 +152,11 @@ impl ScoreSpec {
         &self,
         column: &Column,
         truth: &Column,
-    ) -> Result<(Columns, Vec<usize>)> {
+    ) -> Result<(ScoreColumns, Vec<usize>)> {
         let (count, declared) = (width(column), self.resolver.rules.labels.as_deref());
         let keeps_scores = self.curves.unwrap_or(count <= KEPT_CLASSES);
         let are_labels = self.multilabel;
-        let columns = |classes: Vec<Label>| Columns {
+        let columns = |classes: Vec<Label>| ScoreColumns {
             classes: classes.into(),
             count,
             keeps_scores,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::ScoreSpec;
-use super::columns::{Columns, prefix_remedy, width};
-use super::counts::{Kept, ScoreCounts, wider};
+use super::columns::{ScoreColumns, prefix_remedy, width};
+use super::counts::{KeptScores, ScoreCounts, wider};
 use super::label_sets::SetScores;
 use super::losses::{Summary, to_log_odds};
-use super::rows::Rows;
+use super::rows::ScoreRows;
 use super::split::{Split, with_lists};
 use super::true_sets::TrueSets;
 use super::validate::{SKIPPED, is_distribution, settle};
@@ -24,7 +24,7 @@ const SCORES: usize = 4096;
 /// So many rows wait to be merged on the grid.
 const BACKLOG: usize = 1 << 17;
 
-pub struct Counter {
+pub struct ScoreCounter {
     resolver: Arc<Resolver>,
     /// Whether the user named the positive class.
     is_named: bool,
@@ -44,7 +44,7 @@ pub struct Counter {
     /// How many rows the last merging on the grid left.
     merged_len: usize,
     /// The rows that have moved from the lists of the only slice to the grid.
-    on_grid: Option<Rows>,
+    on_grid: Option<ScoreRows>,
     /// For each system that gives logits, whether every row so far looks like probabilities.
     only_shares: Vec<bool>,
     slice_count: usize,
@@ -58,7 +58,7 @@ fn read(column: &Column, start: usize, out: &mut [f64], runtime: &Runtime) -> Re
     Ok(())
 }
 
-impl Counter {
+impl ScoreCounter {
     pub fn new(spec: &ScoreSpec, runtime: &Runtime, input: Input, systems: usize) -> Self {
         let (classes, truth, scratch, slices) = Default::default();
         Self {
@@ -230,7 +230,7 @@ impl Counter {
         }
         self.encoder.make_room(&mut self.labels, block.rows.len())?;
         self.read_truth(spec, truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
-        let Columns { count, keeps_scores, .. } = self.shared.columns;
+        let ScoreColumns { count, keeps_scores, .. } = self.shared.columns;
         let is_bare = self.shared.columns.is_single()
             && keeps_scores
             && block.weights.is_none()
@@ -239,10 +239,10 @@ impl Counter {
             && (spec.max_thresholds.is_none() || preds.len() == 1 && block.slices.is_none());
         let kept = match self.shared.dtype {
             _ if !is_bare || preds.len() > 1 => {
-                Kept::Rows(self.shared.columns.no_rows(preds.len()))
+                KeptScores::Rows(self.shared.columns.no_rows(preds.len()))
             }
-            Dtype::F64 => Kept::Split(Split::Double(<_>::default())),
-            _ => Kept::Split(Split::Single(<_>::default())),
+            Dtype::F64 => KeptScores::Split(Split::Double(<_>::default())),
+            _ => KeptScores::Split(Split::Single(<_>::default())),
         };
         self.slices.resize_with(block.slice_count, || ScoreCounts {
             kept: kept.clone(),
@@ -251,7 +251,7 @@ impl Counter {
         for slice in self.slices.iter_mut().filter(|slice| slice.dtype != self.shared.dtype) {
             // Shards may differ in type, and a narrow list cannot take wide scores.
             (slice.kept, slice.dtype) =
-                (Kept::Rows(slice.rows(runtime)?.into_owned()), self.shared.dtype);
+                (KeptScores::Rows(slice.rows(runtime)?.into_owned()), self.shared.dtype);
         }
         for offsets in ranges(0..block.rows.len(), (SCORES / count).max(1)) {
             let start = block.rows.start + offsets.start;
@@ -285,12 +285,12 @@ impl Counter {
                 is_clean &= checked.map_err(|bad| bad.in_field(Field::Pred(system)))?;
             }
             match (&mut self.slices[0].kept, is_clean && block.slices.is_none()) {
-                (Kept::Split(split), true) => with_lists!(split, |lists| lists.extend(
+                (KeptScores::Split(split), true) => with_lists!(split, |lists| lists.extend(
                     runtime.simd,
                     &self.truth[offsets],
                     &self.scores[0]
                 ))?,
-                (Kept::Rows(rows), true) if is_bare && spec.max_thresholds.is_none() => {
+                (KeptScores::Rows(rows), true) if is_bare && spec.max_thresholds.is_none() => {
                     rows.extend(&self.truth[offsets], &self.scores)?
                 }
                 _ => vectorized!(runtime.simd, |_| self.keep_each(spec, runtime, block, offsets))?,
@@ -304,20 +304,21 @@ impl Counter {
     ///
     /// Keys that need new cells wait until they are half as many, since that rebuilds the grid.
     fn move_to_grid(&mut self, runtime: &Runtime, least: usize) -> Result<()> {
-        let [ScoreCounts { kept: Kept::Split(split), grid: Some(grid), .. }] = &mut self.slices[..]
+        let [ScoreCounts { kept: KeptScores::Split(split), grid: Some(grid), .. }] =
+            &mut self.slices[..]
         else {
             return Ok(());
         };
         if split.count() < least {
             return Ok(());
         }
-        let mut cells = self.on_grid.take().unwrap_or_else(|| Rows::new(1));
+        let mut cells = self.on_grid.take().unwrap_or_else(|| ScoreRows::new(1));
         let dropped = cells.dropped;
         let cut = |score| grid.cut(score, dropped);
         with_lists!(split, |lists| lists.add_to(runtime, &mut cells, cut))?;
         if split.count() >= least / 2 {
             let new = with_lists!(split, |lists| std::mem::take(lists).rows_by(runtime, cut))?;
-            cells = Rows::joined([&cells, &new])?;
+            cells = ScoreRows::joined([&cells, &new])?;
             drop(new);
             cells = cells.merged(runtime, *grid)?;
         }
@@ -333,7 +334,7 @@ impl Counter {
         block: &Block,
         offsets: std::ops::Range<usize>,
     ) -> Result<()> {
-        let Columns { count, keeps_scores, are_labels, .. } = self.shared.columns;
+        let ScoreColumns { count, keeps_scores, are_labels, .. } = self.shared.columns;
         for (index, offset) in offsets.enumerate() {
             let (truth, slice) = (self.truth[offset], &mut self.slices[block.slice(offset)]);
             let rows = match &mut slice.kept {
@@ -341,12 +342,12 @@ impl Counter {
                     slice.skipped_for_truth += block.frequency(offset);
                     continue;
                 }
-                Kept::Split(_) if self.scores[0][index].is_nan() => continue,
-                Kept::Split(split) => {
+                KeptScores::Split(_) if self.scores[0][index].is_nan() => continue,
+                KeptScores::Split(split) => {
                     with_lists!(split, |lists| lists.push(truth, self.scores[0][index]))?;
                     continue;
                 }
-                Kept::Rows(rows) => rows,
+                KeptScores::Rows(rows) => rows,
             };
             if rows.len() % 1024 == 0 && rows.len() > 0 {
                 rows.reserve(1024)?;
@@ -394,20 +395,22 @@ impl Counter {
 
     pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
         self.move_to_grid(runtime, 0)?;
-        let kept = Kept::Rows(self.shared.columns.no_rows(self.scores.len()));
+        let kept = KeptScores::Rows(self.shared.columns.no_rows(self.scores.len()));
         self.slices.resize(self.slice_count, ScoreCounts { kept, ..self.shared.clone() });
         let grid = self.shared.grid.filter(|_| self.shared.columns.keeps_scores);
         let each = self.slices.into_iter().map(|slice| {
             let kept = match (slice.kept, grid, self.on_grid.take()) {
-                (Kept::Split(_), _, Some(rows)) => Kept::Rows(rows),
-                (Kept::Rows(rows), Some(grid), Some(earlier)) => {
-                    Kept::Rows(Rows::joined([&earlier, &rows])?.merged(runtime, grid)?)
+                (KeptScores::Split(_), _, Some(rows)) => KeptScores::Rows(rows),
+                (KeptScores::Rows(rows), Some(grid), Some(earlier)) => {
+                    KeptScores::Rows(ScoreRows::joined([&earlier, &rows])?.merged(runtime, grid)?)
                 }
-                (Kept::Rows(rows), Some(grid), None) => Kept::Rows(rows.merged(runtime, grid)?),
-                (Kept::Split(split), ..)
+                (KeptScores::Rows(rows), Some(grid), None) => {
+                    KeptScores::Rows(rows.merged(runtime, grid)?)
+                }
+                (KeptScores::Split(split), ..)
                     if with_lists!(&split, |lists| lists.are_mostly_tied()) =>
                 {
-                    Kept::Rows(with_lists!(split, |lists| lists.rows(runtime))?)
+                    KeptScores::Rows(with_lists!(split, |lists| lists.rows(runtime))?)
                 }
                 (kept, ..) => kept,
             };

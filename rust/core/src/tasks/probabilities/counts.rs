@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::ScoreSpec;
-use super::columns::Columns;
+use super::columns::ScoreColumns;
 use super::label_sets::{contains, insert};
 use super::losses::Summary;
-use super::rows::{Grid, Rows};
+use super::rows::{ScoreGrid, ScoreRows};
 use super::split::{Split, with_lists};
 use crate::Result;
 use crate::base::parallel::Runtime;
@@ -19,21 +19,21 @@ use crate::tasks::state::Layout;
 const DTYPES: [Dtype; 4] = [Dtype::F16, Dtype::F32, Dtype::F64, Dtype::Bf16];
 
 #[derive(Clone)]
-pub enum Kept {
+pub enum KeptScores {
     Split(Split),
-    Rows(Rows),
+    Rows(ScoreRows),
 }
 
 #[derive(Clone)]
 pub struct ScoreCounts {
-    pub columns: Columns,
-    pub kept: Kept,
+    pub columns: ScoreColumns,
+    pub kept: KeptScores,
     pub skipped_for_truth: u64,
     /// For each system, whether all its scores are probabilities.
     pub are_proper: Vec<bool>,
     /// The type of the scores, to which a threshold is rounded.
     pub dtype: Dtype,
-    pub grid: Option<Grid>,
+    pub grid: Option<ScoreGrid>,
 }
 
 pub fn wider(a: Dtype, b: Dtype) -> Dtype {
@@ -45,8 +45,8 @@ pub fn wider(a: Dtype, b: Dtype) -> Dtype {
 impl Part for ScoreCounts {
     fn size(&self) -> usize {
         match &self.kept {
-            Kept::Split(split) => split.count(),
-            Kept::Rows(rows) => rows.len(),
+            KeptScores::Split(split) => split.count(),
+            KeptScores::Rows(rows) => rows.len(),
         }
     }
 
@@ -59,19 +59,19 @@ impl Part for ScoreCounts {
         let kept = match (&self.kept, &other.kept) {
             (kept, _) if other.columns.count == 0 => kept.clone(),
             (_, kept) if self.columns.count == 0 => kept.clone(),
-            (Kept::Split(Split::Single(a)), Kept::Split(Split::Single(b))) => {
-                Kept::Split(Split::Single(a.joined(b)))
+            (KeptScores::Split(Split::Single(a)), KeptScores::Split(Split::Single(b))) => {
+                KeptScores::Split(Split::Single(a.joined(b)))
             }
-            (Kept::Split(Split::Double(a)), Kept::Split(Split::Double(b))) => {
-                Kept::Split(Split::Double(a.joined(b)))
+            (KeptScores::Split(Split::Double(a)), KeptScores::Split(Split::Double(b))) => {
+                KeptScores::Split(Split::Double(a.joined(b)))
             }
             _ => {
-                let joined = Rows::joined([
+                let joined = ScoreRows::joined([
                     &*self.rows(runtime)?,
                     &*other.rows_like(runtime, &self.columns)?,
                 ])?;
                 let has_ties = joined.count() > 2 * joined.len() as u64;
-                Kept::Rows(match self.grid {
+                KeptScores::Rows(match self.grid {
                     Some(grid) => joined.merged(runtime, grid)?,
                     None if has_ties => joined.distinct(runtime)?,
                     None => joined,
@@ -96,14 +96,14 @@ impl Part for ScoreCounts {
 
 impl ScoreCounts {
     pub fn new(spec: &ScoreSpec, systems: usize) -> Self {
-        let grid = spec.max_thresholds.map(|most| Grid { most, is_mirrored: !spec.logits });
+        let grid = spec.max_thresholds.map(|most| ScoreGrid { most, is_mirrored: !spec.logits });
         let (columns, kept) = (
-            Columns {
+            ScoreColumns {
                 are_labels: spec.multilabel,
                 folds: spec.resolver.rules.fold_case,
-                ..Columns::default()
+                ..ScoreColumns::default()
             },
-            Kept::Rows(Rows::new(systems)),
+            KeptScores::Rows(ScoreRows::new(systems)),
         );
         Self {
             columns,
@@ -115,15 +115,21 @@ impl ScoreCounts {
         }
     }
 
-    pub fn rows(&self, runtime: &Runtime) -> Result<Cow<'_, Rows>> {
+    pub fn rows(&self, runtime: &Runtime) -> Result<Cow<'_, ScoreRows>> {
         match &self.kept {
-            Kept::Split(split) => with_lists!(split, |lists| lists.rows(runtime).map(Cow::Owned)),
-            Kept::Rows(rows) => Ok(Cow::Borrowed(rows)),
+            KeptScores::Split(split) => {
+                with_lists!(split, |lists| lists.rows(runtime).map(Cow::Owned))
+            }
+            KeptScores::Rows(rows) => Ok(Cow::Borrowed(rows)),
         }
     }
 
     /// The rows, with their labels in the order that `columns` has them in.
-    pub fn rows_like(&self, runtime: &Runtime, columns: &Columns) -> Result<Cow<'_, Rows>> {
+    pub fn rows_like(
+        &self,
+        runtime: &Runtime,
+        columns: &ScoreColumns,
+    ) -> Result<Cow<'_, ScoreRows>> {
         let rows = self.rows(runtime)?;
         match columns.places_in(&self.columns) {
             Some(order) => self.with_labels(&rows, &order).map(Cow::Owned),
@@ -132,7 +138,7 @@ impl ScoreCounts {
     }
 
     /// The rows with these labels, in this order. If no scores were kept, those must be all.
-    pub fn with_labels(&self, rows: &Rows, order: &[usize]) -> Result<Rows> {
+    pub fn with_labels(&self, rows: &ScoreRows, order: &[usize]) -> Result<ScoreRows> {
         let places = match self.columns.keeps_scores {
             true => {
                 let firsts = (0..rows.width).step_by(self.columns.count);
@@ -156,8 +162,8 @@ impl ScoreCounts {
     pub fn all_scores(&self, system: usize, test: impl Fn(&f64) -> bool) -> bool {
         let (fits, each) = (|score: f64| score.is_nan() || test(&score), self.columns.kept());
         match &self.kept {
-            Kept::Split(split) => with_lists!(split, |lists| lists.all(fits)),
-            Kept::Rows(rows) => (0..rows.len()).all(|row| {
+            KeptScores::Split(split) => with_lists!(split, |lists| lists.all(fits)),
+            KeptScores::Rows(rows) => (0..rows.len()).all(|row| {
                 let own = &rows.scores(row)[system * each..][..each];
                 match self.columns.keeps_scores {
                     true => own.iter().all(|&score| fits(score)),
@@ -169,19 +175,19 @@ impl ScoreCounts {
 
     /// How many test rows are kept.
     pub fn count(&self) -> u64 {
-        if let Kept::Rows(rows) = &self.kept { rows.count() } else { self.size() as u64 }
+        if let KeptScores::Rows(rows) = &self.kept { rows.count() } else { self.size() as u64 }
     }
 
     /// The scores of these systems, in the rows that `keeps` admits.
     pub fn narrowed(&self, systems: &[usize], keeps: impl Fn(&[f64]) -> bool) -> Result<Self> {
         let each = self.columns.kept();
         let kept = match &self.kept {
-            Kept::Split(split) => Kept::Split(split.clone()),
-            Kept::Rows(rows) => {
+            KeptScores::Split(split) => KeptScores::Split(split.clone()),
+            KeptScores::Rows(rows) => {
                 let places = Vec::from_iter(
                     systems.iter().flat_map(|system| system * each..(system + 1) * each),
                 );
-                Kept::Rows(rows.picked(
+                KeptScores::Rows(rows.picked(
                     &Vec::from_iter((0..rows.len()).filter(|&row| keeps(rows.scores(row)))),
                     &places,
                 )?)
@@ -206,7 +212,7 @@ impl ScoreCounts {
     }
 
     pub fn read(spec: &ScoreSpec, input: &mut Reader, layout: Layout) -> Result<Self> {
-        let columns = Columns {
+        let columns = ScoreColumns {
             classes: input.labels()?.into(),
             count: input.number()?,
             keeps_scores: input.flag()?,
@@ -221,9 +227,16 @@ impl ScoreCounts {
         let skipped_for_truth: u64 = input.number()?;
         let are_proper = (0..layout.systems).map(|_| input.flag()).collect::<Result<_>>()?;
         let dtype = DTYPES[input.index(DTYPES.len())?];
-        let rows = Rows::read(input, columns.no_rows(layout.systems), classes, layout)?;
+        let rows = ScoreRows::read(input, columns.no_rows(layout.systems), classes, layout)?;
         Reader::require(rows.count().saturating_add(skipped_for_truth) <= layout.rows)?;
         let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);
-        Ok(Self { columns, kept: Kept::Rows(rows), skipped_for_truth, are_proper, dtype, grid })
+        Ok(Self {
+            columns,
+            kept: KeptScores::Rows(rows),
+            skipped_for_truth,
+            are_proper,
+            dtype,
+            grid,
+        })
     }
 }

@@ -10,7 +10,7 @@ use crate::base::parallel::Runtime;
 use crate::column::Dtype;
 use crate::labels::Label;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
-use crate::tasks::{Detail, Want};
+use crate::tasks::{Detail, Needs};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -120,7 +120,7 @@ impl ScoreEvaluation {
         let class = label
             .map(|label| self.check_ranked().and_then(|()| self.positive(Some(label))))
             .transpose()?;
-        let sample = self.sample(runtime, Want::of_one(Detail::Estimate))?;
+        let sample = self.sample(runtime, Needs::of_one(Detail::Estimate))?;
         let (rows, mut scratch) = (&*sample.rows, Vec::new());
         // The mass, the confidence, the hits and the sum of each unit's squared mass.
         let (mut sums, mut open) = (vec![[0.0; 4]; bins], vec![(None, 0.0); bins]);

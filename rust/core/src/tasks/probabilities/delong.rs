@@ -1,10 +1,13 @@
 //! Two systems' AUCs on plain rows, and the spread of each and of their difference.
 //!
 //! This gives what the general jackknife does, but keeps only four bytes for each row and system.
+//!
+//! A row's placement is the share of the other class that it beats. The AUC is their mean in either
+//! class, and its variance is the sum of var(placements) / n over the two (DeLong et al. 1988).
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::rows::Rows;
+use super::rows::ScoreRows;
 use super::split::{ScoreKey, place};
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
@@ -15,12 +18,12 @@ use crate::{Result, vectorized};
 const STRETCH: usize = 1 << 16;
 
 #[derive(Clone, Copy, Default)]
-struct Entry<K> {
+struct KeyedRow<K> {
     key: K,
     row: u32,
 }
 
-impl<K: ScoreKey> Keyed for Entry<K> {
+impl<K: ScoreKey> Keyed for KeyedRow<K> {
     #[inline(always)]
     fn key(&self) -> u64 {
         self.key.key()
@@ -30,16 +33,16 @@ impl<K: ScoreKey> Keyed for Entry<K> {
 /// For each row, twice the number of the other class's rows that rank above it, plus those tied.
 fn placements<K: ScoreKey>(
     runtime: &Runtime,
-    rows: &Rows,
+    rows: &ScoreRows,
     column: usize,
     class: usize,
 ) -> Result<Vec<AtomicU32>> {
     let parts = runtime.map(ranges(0..rows.len(), 16 * STRETCH).collect(), |some| {
         let (mut both, mut ends) =
-            (memory::try_filled(Entry::default(), some.len() + 1)?, [0, some.len()]);
+            (memory::try_filled(KeyedRow::default(), some.len() + 1)?, [0, some.len()]);
         // Negatives fill it from the front and positives from the back, with no branch.
         for row in some {
-            let entry = Entry { key: K::of(rows.scores(row)[column]), row: row as u32 };
+            let entry = KeyedRow { key: K::of(rows.scores(row)[column]), row: row as u32 };
             let is_positive = rows.truth[row] as usize == class;
             (both[ends[0]], both[ends[1]]) = (entry, entry);
             ends = [ends[0] + usize::from(!is_positive), ends[1] - usize::from(is_positive)];
@@ -82,7 +85,7 @@ fn placements<K: ScoreKey>(
 /// are multiplied by its `factors`.
 pub fn compare<K: ScoreKey>(
     runtime: &Runtime,
-    rows: &Rows,
+    rows: &ScoreRows,
     (columns, class): ([usize; 2], usize),
     sizes @ [n, p]: [f64; 2],
     factors: [f64; 2],

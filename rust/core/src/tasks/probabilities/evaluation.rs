@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
-use super::columns::Columns;
-use super::counts::{Kept, ScoreCounts};
+use super::columns::ScoreColumns;
+use super::counts::{KeptScores, ScoreCounts};
 use super::label_sets::SetScores;
 use super::losses::{Summary, sigmoid};
-use super::metric::{Average, Loss, Metric};
+use super::metric::{Average, Loss, ScoreMetric};
 use super::ranked::Ranked;
-use super::rows::{Grid, Rows};
+use super::rows::{ScoreGrid, ScoreRows};
 use super::split::{self, with_lists};
 use super::steps::{Ranking, Step};
 use super::units::Sample;
-use super::{ScoreSpec, calibration, contest};
+use super::{ScoreSpec, calibration, one_versus_rest};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::Dtype;
-use crate::stats::{Question, Scale};
+use crate::stats::{ResamplingProblem, Scale};
 use crate::tally::Part;
 use crate::tasks::state::Layout;
-use crate::tasks::{Detail, Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
+use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 use crate::{Result, refuse};
 
 const USUAL_BINS: usize = 15;
@@ -47,7 +47,7 @@ impl ScoreEvaluation {
         let mut counts = counts.unwrap_or_else(|| ScoreCounts::new(spec, layout.systems).into());
         let firsts = pair.map(|system| system * counts.columns.kept());
         let is_whole = |scores: &[f64]| firsts.iter().all(|&first| !scores[first].is_nan());
-        if matches!(&counts.kept, Kept::Rows(rows) if !(0..rows.len()).all(|row| is_whole(rows.scores(row))))
+        if matches!(&counts.kept, KeptScores::Rows(rows) if !(0..rows.len()).all(|row| is_whole(rows.scores(row))))
         {
             (counts, pair) = (counts.narrowed(&pair, is_whole)?.into(), [0, 1]);
         }
@@ -71,7 +71,7 @@ impl ScoreEvaluation {
     }
 
     pub(super) fn check_rows(&self) -> Result<()> {
-        let has_mass = !matches!(&self.counts.kept, Kept::Rows(rows) if (0..rows.len()).all(|row| rows.sums(row).mass == 0.0));
+        let has_mass = !matches!(&self.counts.kept, KeptScores::Rows(rows) if (0..rows.len()).all(|row| rows.sums(row).mass == 0.0));
         Sizes::check_scorable(self.rows, self.layout.rows - self.rows, f64::from(has_mass))
     }
 
@@ -116,8 +116,8 @@ impl ScoreEvaluation {
     }
 
     /// The grid and the bits that it dropped, if it merged any scores.
-    pub(super) fn merged(&self) -> Option<(Grid, u32)> {
-        let Kept::Rows(rows) = &self.counts.kept else { return None };
+    pub(super) fn merged(&self) -> Option<(ScoreGrid, u32)> {
+        let KeptScores::Rows(rows) = &self.counts.kept else { return None };
         self.counts.grid.filter(|_| rows.dropped > 0).map(|grid| (grid, rows.dropped))
     }
 
@@ -147,24 +147,24 @@ impl ScoreEvaluation {
         }
         self.check_ranked()?;
         let order = Vec::from_iter(
-            self.contests(Average::Macro, options)?.iter().map(|own| own.columns[0][1]),
+            self.rankings(Average::Macro, options)?.iter().map(|own| own.columns[0][1]),
         );
         let classes = order.iter().map(|&label| self.counts.columns.classes[label].clone());
         let counts = ScoreCounts {
-            columns: Columns {
+            columns: ScoreColumns {
                 classes: classes.collect(),
                 count: order.len(),
                 ..self.counts.columns
             },
-            kept: Kept::Rows(self.counts.with_labels(&*self.counts.rows(runtime)?, &order)?),
+            kept: KeptScores::Rows(self.counts.with_labels(&*self.counts.rows(runtime)?, &order)?),
             are_proper: self.counts.are_proper.clone(),
             ..*self.counts
         };
         Ok(Some(Self { counts: counts.into(), ..self.clone() }))
     }
 
-    pub(super) fn sample(&self, runtime: &Runtime, want: Want) -> Result<Sample<'_>> {
-        Sample::new(runtime, self.counts.rows(runtime)?, self.layout, want)
+    pub(super) fn sample(&self, runtime: &Runtime, needs: Needs) -> Result<Sample<'_>> {
+        Sample::new(runtime, self.counts.rows(runtime)?, self.layout, needs)
     }
 
     /// Where the first (0) or the second (1) system's scores start in a row.
@@ -175,7 +175,7 @@ impl ScoreEvaluation {
     #[inline(always)]
     pub(super) fn summary(
         &self,
-        rows: &Rows,
+        rows: &ScoreRows,
         system: usize,
         row: usize,
         scratch: &mut Vec<f64>,
@@ -190,7 +190,7 @@ impl ScoreEvaluation {
     /// The probability that a row gives a class, and whether the row is of it.
     pub(super) fn forecast(
         &self,
-        rows: &Rows,
+        rows: &ScoreRows,
         system: usize,
         row: usize,
         class: usize,
@@ -203,17 +203,17 @@ impl ScoreEvaluation {
     /// The steps of one class, and the effective numbers of negative and of positive units.
     pub(super) fn steps(&self, runtime: &Runtime, class: usize) -> Result<(Vec<Step>, [f64; 2])> {
         self.check_ranked()?;
-        if let Kept::Split(split) = &self.counts.kept {
+        if let KeptScores::Split(split) = &self.counts.kept {
             return with_lists!(split, |lists| Ok((
                 memory::try_collect(split::steps(runtime.simd, lists.sorted(runtime)?))?,
                 lists.sizes().map(|size| size as f64)
             )));
         }
-        let sample = self.sample(runtime, Want::of_one(Detail::Estimate))?;
-        let cells = self.contest(class).cells(runtime, &sample, self.first(0))?;
+        let sample = self.sample(runtime, Needs::of_one(Detail::Estimate))?;
+        let cells = self.one_versus_rest(class).cells(runtime, &sample, self.first(0))?;
         Ok((
-            memory::try_collect(contest::steps(&sample, &cells).map(|(step, _)| step))?,
-            contest::effective(&sample, &cells)[1],
+            memory::try_collect(one_versus_rest::steps(&sample, &cells).map(|(step, _)| step))?,
+            one_versus_rest::effective(&sample, &cells)[1],
         ))
     }
 
@@ -238,77 +238,79 @@ impl ScoreEvaluation {
         runtime: &Runtime,
         name: &str,
         options: &ScoreOptions,
-        want: Want,
-    ) -> Result<Question<'static>> {
-        let metric: Metric = name.parse()?;
+        needs: Needs,
+    ) -> Result<ResamplingProblem<'static>> {
+        let metric: ScoreMetric = name.parse()?;
         metric.check_fits(name, self.is_multilabel())?;
-        if !matches!(metric, Metric::Ranked(..))
+        if !matches!(metric, ScoreMetric::Ranked(..))
             && let Some(narrowed) = self.narrowed(runtime, options)?
         {
             return narrowed.ask(
                 runtime,
                 name,
                 &ScoreOptions { bins: options.bins, ..ScoreOptions::default() },
-                want,
+                needs,
             );
         }
         let scale = metric.scale(&self.counts.columns);
         match metric {
-            Metric::Ranked(ranking, average) => {
+            ScoreMetric::Ranked(ranking, average) => {
                 self.check_ranked()?;
                 let average =
                     if self.counts.columns.is_single() { Average::Positive } else { average };
-                let (ranked, contests) =
-                    (Ranked::new(ranking, average, scale), self.contests(average, options)?);
-                if let (Kept::Split(split), true) =
-                    (&self.counts.kept, want.detail <= Detail::Spread && !want.stratify)
+                let (ranked, rankings) =
+                    (Ranked::new(ranking, average, scale), self.rankings(average, options)?);
+                if let (KeptScores::Split(split), true) =
+                    (&self.counts.kept, needs.detail <= Detail::Spread && !needs.stratify)
                 {
                     return with_lists!(split, |lists| ranked.of_lists(
                         runtime,
                         lists.sorted(runtime)?,
-                        want.detail
+                        needs.detail
                     ));
                 }
-                let firsts = Vec::from_iter((0..want.systems).map(|system| self.first(system)));
+                let firsts = Vec::from_iter((0..needs.systems).map(|system| self.first(system)));
                 let is_pair =
-                    (want.systems, want.detail, want.stratify) == (2, Detail::PairedTest, false);
-                if let Kept::Rows(rows) = &self.counts.kept
+                    (needs.systems, needs.detail, needs.stratify) == (2, Detail::PairedTest, false);
+                if let KeptScores::Rows(rows) = &self.counts.kept
                     && is_pair
                     && (ranking, average) == (Ranking::Auc, Average::Positive)
                     && rows.words == 0
                     && rows.sums.is_empty()
                     && rows.groups.is_empty()
                 {
-                    let [column, class] = contests[0].columns[0];
+                    let [column, class] = rankings[0].columns[0];
                     let is_narrow = self.counts.dtype != Dtype::F64 && self.columns() == 1;
                     let of_pair =
                         if is_narrow { Ranked::of_pair::<u32> } else { Ranked::of_pair::<u64> };
-                    if let Some(question) = of_pair(
+                    if let Some(problem) = of_pair(
                         ranked.clone(),
                         runtime,
                         rows,
                         [0, 1].map(|i| firsts[i] + column),
                         class,
                     )? {
-                        return Ok(question);
+                        return Ok(problem);
                     }
                 }
-                let mut sample = self.sample(runtime, want)?;
-                if let (Ranking::Best(point), Detail::PairedTest) = (ranking, want.detail) {
-                    let cells = contests[0].cells(runtime, &sample, firsts[0])?;
-                    if point.rows_beyond(contest::effective(&sample, &cells)[0]) < SMOOTH_ROWS {
+                let mut sample = self.sample(runtime, needs)?;
+                if let (Ranking::Best(point), Detail::PairedTest) = (ranking, needs.detail) {
+                    let cells = rankings[0].cells(runtime, &sample, firsts[0])?;
+                    if point.rows_beyond(one_versus_rest::effective(&sample, &cells)[0])
+                        < SMOOTH_ROWS
+                    {
                         sample =
-                            self.sample(runtime, Want { detail: Detail::Replicates, ..want })?;
+                            self.sample(runtime, Needs { detail: Detail::Replicates, ..needs })?;
                     }
                 }
-                ranked.of_sample(runtime, &sample, &contests, &firsts)
+                ranked.of_sample(runtime, &sample, &rankings, &firsts)
             }
-            Metric::Mean(loss) if self.is_multilabel() => {
+            ScoreMetric::Mean(loss) if self.is_multilabel() => {
                 match loss {
                     Loss::Log | Loss::Brier => self.check_proper(name)?,
                     _ => self.check_rows()?,
                 }
-                let (sample, columns) = (self.sample(runtime, want)?, &self.counts.columns);
+                let (sample, columns) = (self.sample(runtime, needs)?, &self.counts.columns);
                 sample.mean(runtime, scale, loss.tails(columns), |system, row, _| {
                     let numbers = &sample.rows.scores(row)[self.first(system)..][..columns.kept()];
                     let (set, are_odds) = (sample.rows.set(row), self.spec.logits);
@@ -316,7 +318,7 @@ impl ScoreEvaluation {
                         .value(loss)
                 })
             }
-            Metric::Mean(loss) => {
+            ScoreMetric::Mean(loss) => {
                 match loss {
                     Loss::Top(_) if self.columns() == 1 => {
                         refuse!(
@@ -327,7 +329,7 @@ impl ScoreEvaluation {
                     Loss::Top(_) => self.check_rows()?,
                     _ => self.check_proper(name)?,
                 }
-                let sample = self.sample(runtime, want)?;
+                let sample = self.sample(runtime, needs)?;
                 sample.mean(
                     runtime,
                     scale,
@@ -344,16 +346,16 @@ impl ScoreEvaluation {
                     },
                 )
             }
-            Metric::Calibration { debiased } => {
+            ScoreMetric::Calibration { debiased } => {
                 self.check_proper(name)?;
                 let (sample, bins) = (
-                    self.sample(runtime, want)?,
+                    self.sample(runtime, needs)?,
                     (checked_bins(options.bins)?, self.precision(), debiased),
                 );
                 if self.is_multilabel() {
                     self.check_ranked()?;
                     let (rows, labels) = (&*sample.rows, 0..self.columns());
-                    return calibration::question(
+                    return calibration::resampling_problem(
                         runtime,
                         &sample,
                         bins,
@@ -363,16 +365,22 @@ impl ScoreEvaluation {
                         },
                     );
                 }
-                calibration::question(runtime, &sample, bins, scale, |system, row, scratch| {
-                    let summary = self.summary(&sample.rows, system, row, scratch);
-                    std::iter::once([summary.confidence, f64::from(summary.rank == 0.0)])
-                })
+                calibration::resampling_problem(
+                    runtime,
+                    &sample,
+                    bins,
+                    scale,
+                    |system, row, scratch| {
+                        let summary = self.summary(&sample.rows, system, row, scratch);
+                        std::iter::once([summary.confidence, f64::from(summary.rank == 0.0)])
+                    },
+                )
             }
         }
     }
 
     /// The distinct rows of the two systems, with their labels in the order of `like`.
-    fn distinct(&self, runtime: &Runtime, like: &Self) -> Result<Rows> {
+    fn distinct(&self, runtime: &Runtime, like: &Self) -> Result<ScoreRows> {
         let own = self.counts.select(&self.pair[..self.counts.are_proper.len().min(2)])?;
         let rows = own.rows_like(runtime, &like.counts.columns)?;
         let each = own.columns.kept();
@@ -394,7 +402,7 @@ impl Evaluation for ScoreEvaluation {
     }
 
     fn groups(&self) -> Option<usize> {
-        let Kept::Rows(rows) = &self.counts.kept else { return None };
+        let KeptScores::Rows(rows) = &self.counts.kept else { return None };
         self.layout.grouped.then(|| hashbrown::HashSet::<_>::from_iter(&rows.groups).len())
     }
 
@@ -403,26 +411,26 @@ impl Evaluation for ScoreEvaluation {
     }
 
     fn scale(&self, name: &str) -> Result<Scale> {
-        name.parse().map(|metric: Metric| metric.scale(&self.counts.columns))
+        name.parse().map(|metric: ScoreMetric| metric.scale(&self.counts.columns))
     }
 
     fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
-        let question = self.ask(runtime, name, options, Want::of_one(Detail::Estimate))?;
-        question.statistics[0].estimate(&question.units)
+        let problem = self.ask(runtime, name, options, Needs::of_one(Detail::Estimate))?;
+        problem.statistics[0].estimate(&problem.units)
     }
 
     fn shares_units(&self) -> bool {
         false
     }
 
-    fn question<'a>(
+    fn resampling_problem<'a>(
         &'a self,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-        want: Want,
-    ) -> Result<Question<'a>> {
-        self.ask(runtime, measures[0].name()?, options, want)
+        needs: Needs,
+    ) -> Result<ResamplingProblem<'a>> {
+        self.ask(runtime, measures[0].name()?, options, needs)
     }
 
     fn pooled<'a>(
@@ -431,25 +439,25 @@ impl Evaluation for ScoreEvaluation {
         sides: [&dyn Evaluation; 2],
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-    ) -> Result<Question<'a>> {
+    ) -> Result<ResamplingProblem<'a>> {
         let [a, b] = [sides[0].of_task::<Self>()?, sides[1].of_task()?];
         let (first, mut second) = (a.distinct(runtime, self)?, b.distinct(runtime, self)?);
         // Groups of one name in two test sets are two groups.
         second.groups.iter_mut().for_each(|group| *group ^= 0x9e37_79b9_7f4a_7c15);
-        let (columns, kept): (Columns, _) =
-            (self.counts.columns.clone(), Kept::Rows(Rows::joined([&first, &second])?));
+        let (columns, kept): (ScoreColumns, _) =
+            (self.counts.columns.clone(), KeptScores::Rows(ScoreRows::joined([&first, &second])?));
         let counts = ScoreCounts {
             columns,
             kept,
             are_proper: vec![self.are_probabilities(); 2],
             ..*self.counts
         };
-        let want = Want { systems: 2, ..Want::of_one(Detail::Replicates) };
+        let needs = Needs { systems: 2, ..Needs::of_one(Detail::Replicates) };
         Self { counts: counts.into(), pair: [0, 0], ..self.clone() }.ask(
             runtime,
             measures[0].name()?,
             options,
-            want,
+            needs,
         )
     }
 }

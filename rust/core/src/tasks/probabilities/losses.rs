@@ -1,6 +1,10 @@
 //! What one row's scores come to: its losses, its confidence and the rank of its class.
+//!
+//! The log loss is −ln p of the true class, and Brier's (1950) score the squared distance from the
+//! truth. Logits go through log-sum-exp, so a confident model does not saturate.
 
 use std::array::from_fn;
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 /// How many numbers [`Summary::numbers`] gives.
 pub const SUMMARY: usize = 4;
@@ -18,7 +22,32 @@ pub struct Summary {
 
 /// A certain mistake costs as much as a probability of float64's epsilon.
 fn clipped_loss(probability: f64) -> f64 {
-    -probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln()
+    log_loss(probability, f64::EPSILON)
+}
+
+/// −ln of the probability of the true class, once that is at least `clip` from 0 and from 1.
+#[inline(always)]
+pub fn log_loss(probability: f64, clip: f64) -> f64 {
+    let raised = if probability > clip { probability } else { clip };
+    -ln(if raised < 1.0 - clip { raised } else { 1.0 - clip })
+}
+
+/// The natural logarithm of a positive normal number, with no branch or table, so it vectorises.
+#[inline(always)]
+fn ln(x: f64) -> f64 {
+    const TWO_TO_52: f64 = (1_u64 << 52) as f64;
+    let (one, low) = (1_f64.to_bits(), FRAC_1_SQRT_2.to_bits());
+    // x is a power of 2 times a mantissa between the roots of 1/2 and of 2.
+    let bits = x.to_bits().wrapping_add(one - low);
+    let exponent = f64::from_bits(TWO_TO_52.to_bits() | bits >> 52) - (TWO_TO_52 + 1023.0);
+    let mantissa = f64::from_bits((bits & ((1 << 52) - 1)) + low);
+    // The mantissa's logarithm is 2 atanh(s), and ten terms of that series reach the last digit.
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let (s2, s4) = (s * s, (s * s) * (s * s));
+    let even = 2.0 + s4 * (2.0 / 5.0 + s4 * (2.0 / 9.0 + s4 * (2.0 / 13.0 + s4 * (2.0 / 17.0))));
+    let odd =
+        2.0 / 3.0 + s4 * (2.0 / 7.0 + s4 * (2.0 / 11.0 + s4 * (2.0 / 15.0 + s4 * (2.0 / 19.0))));
+    exponent * LN_2 + s * (even + s2 * odd)
 }
 
 pub fn sigmoid(odds: f64) -> f64 {
@@ -29,11 +58,11 @@ pub fn sigmoid(odds: f64) -> f64 {
 #[inline(always)]
 fn exp(power: f64) -> f64 {
     const ROUNDER: f64 = (3_u64 << 51) as f64;
-    const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
+    const LN_2_PARTS: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
     let x = if power > -700.0 { power } else { -700.0 };
     let rounded = x * std::f64::consts::LOG2_E + ROUNDER;
     let halvings = rounded - ROUNDER;
-    let r = x - halvings * LN_2[0] - halvings * LN_2[1];
+    let r = x - halvings * LN_2_PARTS[0] - halvings * LN_2_PARTS[1];
     // Taylor's series to the twelfth power, in pairs of terms that do not wait on each other.
     let (r2, r4) = (r * r, (r * r) * (r * r));
     let four = |[a, b, c, d]: [f64; 4]| (1.0 / a + r * (1.0 / b)) + r2 * (1.0 / c + r * (1.0 / d));

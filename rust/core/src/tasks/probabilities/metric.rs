@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::columns::Columns;
+use super::columns::ScoreColumns;
 use super::operating_point::OperatingPoint;
 use super::steps::{Ranking, direction};
 use crate::base::error::quoted;
@@ -36,7 +36,7 @@ pub enum Loss {
 
 impl Loss {
     /// A mean loss implies how sure a typical forecast is, and so what it would cost if it failed.
-    pub fn tails(self, columns: &Columns) -> Tails {
+    pub fn tails(self, columns: &ScoreColumns) -> Tails {
         match self {
             Self::Top(_) | Self::PrecisionAt(1) => Tails::Binary,
             Self::PrecisionAt(_) | Self::RecallAt(_) => Tails::Bounded,
@@ -51,13 +51,13 @@ impl Loss {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Metric {
+pub enum ScoreMetric {
     Ranked(Ranking, Average),
     Mean(Loss),
     Calibration { debiased: bool },
 }
 
-impl Metric {
+impl ScoreMetric {
     /// Refuses a metric that is only for the other kind of truth.
     pub fn check_fits(self, name: &str, is_multilabel: bool) -> Result<()> {
         match (self, is_multilabel) {
@@ -78,7 +78,7 @@ impl Metric {
         }
     }
 
-    pub fn scale(self, columns: &Columns) -> Scale {
+    pub fn scale(self, columns: &ScoreColumns) -> Scale {
         let (most, lower_is_better) = match self {
             Self::Ranked(Ranking::Best(point), _) => (1.0, direction(point.rate) < 0.0),
             Self::Ranked(..)
@@ -103,7 +103,7 @@ fn constrained(name: &str) -> Option<Ranking> {
     }))
 }
 
-impl FromStr for Metric {
+impl FromStr for ScoreMetric {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {

@@ -1,12 +1,18 @@
 //! Averages of ranking metrics, as the intervals and tests see them.
+//!
+//! AUC is the share of (positive, negative) pairs that are ranked rightly, a tie counting half (Hanley
+//! and McNeil 1982). Its interval is DeLong's (1988) on the logit scale. Average precision is
+//! Σ precision × Δrecall over the steps. Each, and its jackknife, takes a pass or two over those.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::contest::{Cell, Contest, effective, effective_of_sets, laid_out, masses, steps};
 use super::delong;
 use super::metric::Average;
-use super::rows::Rows;
+use super::one_versus_rest::{
+    OneVersusRest, RankedRow, effective, effective_of_sets, laid_out, masses, steps,
+};
+use super::rows::ScoreRows;
 use super::split::{self, ScoreKey};
 use super::steps::{Ranking, totals};
 use super::units::Sample;
@@ -15,7 +21,8 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::stats::{
-    Draws, Kind, LANES, Lanes, Limits, Moments, Question, Scale, Spread, Statistic, Units, moments,
+    Draws, LANES, Lanes, Limits, Moments, ResamplingProblem, Scale, Spread, Statistic, UnitKind,
+    Units, moments,
 };
 use crate::tasks::Detail;
 use crate::{Result, vectorized};
@@ -35,9 +42,9 @@ pub struct Ranked {
     estimate: f64,
     deviations: Vec<f64>,
     leverages: Vec<f64>,
-    /// Where each contest's steps lie among a system's sums, if there are any.
+    /// Where each one-versus-rest ranking's steps lie among a system's sums, if there are any.
     steps: Vec<Range<usize>>,
-    /// The effective negatives and positives of the contest that has the fewest for its weight.
+    /// The effective negatives and positives of the one-versus-rest ranking that has the fewest for its weight.
     rows: [f64; 2],
     degrees: f64,
     point_limits: Option<PointLimits>,
@@ -79,13 +86,13 @@ impl Ranked {
         })
     }
 
-    /// The question of one system's plain rows, with no unit laid out.
+    /// The resampling problem of one system's plain rows, with no unit laid out.
     pub fn of_lists<K: ScoreKey>(
         mut self,
         runtime: &Runtime,
         lists: &split::Sorted<K>,
         detail: Detail,
-    ) -> Result<Question<'static>> {
+    ) -> Result<ResamplingProblem<'static>> {
         let simd = runtime.simd;
         let (steps, [n, p]) = (
             split::steps(simd, lists).map(|step| step.masses),
@@ -130,21 +137,21 @@ impl Ranked {
                 }
             ));
         }
-        let kind = Kind { copies: (p + n) as u64, mass: 1.0, scatter: 0.0 };
-        Ok(Question {
+        let kind = UnitKind { multiplicity: (p + n) as u64, mass: 1.0, weight_variance: 0.0 };
+        Ok(ResamplingProblem {
             units: Units::summarised(kind, false, vec![0.0], Moments::of_powers(p + n, powers)),
             statistics: vec![Box::new(self)],
         })
     }
 
-    /// The question of two systems' AUCs on plain rows, if it needs no unit laid out.
+    /// The resampling problem of two systems' AUCs on plain rows, if it needs no unit laid out.
     pub fn of_pair<K: ScoreKey>(
         mut self,
         runtime: &Runtime,
-        rows: &Rows,
+        rows: &ScoreRows,
         columns: [usize; 2],
         class: usize,
-    ) -> Result<Option<Question<'static>>> {
+    ) -> Result<Option<ResamplingProblem<'static>>> {
         let p = rows.truth.iter().filter(|&&truth| truth as usize == class).count() as f64;
         let n = rows.len() as f64 - p;
         if p.min(n) < MANY_ROWS {
@@ -158,14 +165,15 @@ impl Ranked {
             [n, p],
             self.textbook_factors([p, n]),
         )?;
-        let kind = Kind { copies: rows.len() as u64, mass: 1.0, scatter: 0.0 };
+        let kind = UnitKind { multiplicity: rows.len() as u64, mass: 1.0, weight_variance: 0.0 };
         let mut units = Units::summarised(kind, false, vec![0.0], summary[0]);
         (units.totals, units.summary) = (vec![0.0; 2], Some(summary));
         let each = aucs.into_iter().enumerate().map(|(system, estimate)| {
             Box::new(Self { system, estimate, ..self.clone() }) as Box<dyn Statistic>
         });
         // Only the units can show which rows favour which system, where nothing varies.
-        Ok((summary[2].variance > 1e-30).then(|| Question { units, statistics: each.collect() }))
+        Ok((summary[2].variance > 1e-30)
+            .then(|| ResamplingProblem { units, statistics: each.collect() }))
     }
 
     /// Finds the estimate and each kind's deviation from one system's sorted cells.
@@ -173,18 +181,18 @@ impl Ranked {
         &mut self,
         runtime: &Runtime,
         sample: &Sample,
-        contests: impl Iterator<Item = Result<Vec<Cell>>>,
+        rankings: impl Iterator<Item = Result<Vec<RankedRow>>>,
         is_shared: bool,
     ) -> Result<()> {
         let (kinds, h) = (
-            sample.kinds() * usize::from(sample.want.detail > Detail::Estimate),
+            sample.kinds() * usize::from(sample.needs.detail > Detail::Estimate),
             f64::from(!sample.layout.weighted),
         );
         let (mut sum, mut weights, mut total) = (0.0, 0.0, memory::try_filled(0.0, kinds)?);
         let mut leverages = memory::try_filled(0.0, kinds)?;
         // For a weighted average, each kind's positive mass, and that times its class's value.
         let mut pulls = vec![[0.0; 2]; kinds * usize::from(self.average == Average::Weighted)];
-        for cells in contests {
+        for cells in rankings {
             let cells = cells?;
             let steps = Vec::from_iter(steps(sample, &cells).map(|(step, end)| (step.masses, end)));
             let masses = steps.iter().map(|step| step.0);
@@ -263,11 +271,11 @@ impl Ranked {
             .for_each(|(total, [mass, valued])| *total += mass * self.estimate - valued);
         total.iter_mut().chain(&mut leverages).for_each(|own| *own /= weights);
         // Each class is set against each of the K − 1 others, with the same rows each time.
-        let contests =
+        let rankings =
             if self.average == Average::Pairs { (0.25 + weights).sqrt() + 0.5 } else { weights };
         (self.deviations, self.leverages) = (total, leverages);
-        self.rows = self.rows.map(|rows| rows * contests);
-        self.degrees = (self.degrees * contests).min(if sample.layout.grouped {
+        self.rows = self.rows.map(|rows| rows * rankings);
+        self.degrees = (self.degrees * rankings).min(if sample.layout.grouped {
             kinds as f64
         } else {
             f64::INFINITY
@@ -280,20 +288,20 @@ impl Ranked {
         self,
         runtime: &Runtime,
         sample: &Sample,
-        contests: &[Contest],
+        rankings: &[OneVersusRest],
         firsts: &[usize],
-    ) -> Result<Question<'static>> {
-        let is_plain = !(sample.layout.grouped || sample.layout.weighted || sample.want.stratify);
+    ) -> Result<ResamplingProblem<'static>> {
+        let is_plain = !(sample.layout.grouped || sample.layout.weighted || sample.needs.stratify);
         let is_textbook =
             is_plain && (self.ranking, self.average) == (Ranking::Auc, Average::Positive);
         let is_shared = sample.layout.grouped || self.average == Average::Micro;
-        let (units, steps) = match sample.want.detail {
+        let (units, steps) = match sample.needs.detail {
             Detail::Estimate => (Units::new(1, 1, false, false), Vec::new()),
-            Detail::Replicates => laid_out(runtime, sample, contests, firsts, usize::MAX)?,
+            Detail::Replicates => laid_out(runtime, sample, rankings, firsts, usize::MAX)?,
             _ => (sample.units(runtime, 1, |_, _, _| {})?, Vec::new()),
         };
-        let most = (sample.rows.words > 0 && sample.want.detail > Detail::Estimate)
-            .then(|| effective_of_sets(sample, contests));
+        let most = (sample.rows.words > 0 && sample.needs.detail > Detail::Estimate)
+            .then(|| effective_of_sets(sample, rankings));
         let statistics = runtime.map(firsts.iter().enumerate().collect(), |(system, &first)| {
             let mut own = Self {
                 system,
@@ -304,7 +312,7 @@ impl Ranked {
             own.measure(
                 runtime,
                 sample,
-                contests.iter().map(|contest| contest.cells(runtime, sample, first)),
+                rankings.iter().map(|contest| contest.cells(runtime, sample, first)),
                 is_shared,
             )?;
             if let Some([rows, units]) = most {
@@ -313,7 +321,7 @@ impl Ranked {
             }
             Ok(own)
         })?;
-        Ok(Question {
+        Ok(ResamplingProblem {
             units,
             statistics: statistics
                 .into_iter()

@@ -11,7 +11,7 @@ use crate::tasks::state::Layout;
 use crate::{Result, refuse};
 
 #[derive(Clone, Default)]
-pub struct Rows {
+pub struct ScoreRows {
     /// How many scores each row has, system after system.
     pub width: usize,
     /// The position of each row's class, or 0 where the truth is a set.
@@ -26,20 +26,20 @@ pub struct Rows {
     pub groups: Vec<u64>,
     /// Empty while each row stands for one, of weight 1.
     pub sums: Vec<Sums>,
-    /// How many low bits [`Grid`] has dropped from each score.
+    /// How many low bits [`ScoreGrid`] has dropped from each score.
     pub dropped: u32,
 }
 
 /// Merges scores by dropping their low bits. Each coarser grid joins whole cells of a finer one, so
 /// the result does not depend on the order of the rows.
 #[derive(Clone, Copy)]
-pub struct Grid {
+pub struct ScoreGrid {
     pub most: usize,
     /// Whether a score between a half and 1 is cut by its distance from 1, as log loss needs.
     pub is_mirrored: bool,
 }
 
-impl Grid {
+impl ScoreGrid {
     pub fn cut(self, score: f64, dropped: u32) -> f64 {
         let cut = |x: f64| f64::from_bits(x.to_bits() >> dropped << dropped);
         match score {
@@ -70,7 +70,7 @@ impl Grid {
     }
 }
 
-impl Rows {
+impl ScoreRows {
     pub fn new(width: usize) -> Self {
         Self { width, ..Self::default() }
     }
@@ -230,7 +230,7 @@ impl Rows {
     }
 
     /// The distinct rows on the finest grid that leaves no column too many scores.
-    pub fn merged(mut self, runtime: &Runtime, grid: Grid) -> Result<Self> {
+    pub fn merged(mut self, runtime: &Runtime, grid: ScoreGrid) -> Result<Self> {
         for place in 0..self.width {
             let column = self
                 .scores

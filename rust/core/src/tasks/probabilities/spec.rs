@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::ScoreEvaluation;
-use super::counter::Counter;
+use super::counter::ScoreCounter;
 use super::counts::ScoreCounts;
-use super::judge::ScoreJudge;
+use super::filter::ScoreFilter;
 use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
-use crate::ingest::{Input, Judge, Origin, Query, Role, Schema};
+use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
 use crate::store::{Content, Reader, Writer};
@@ -67,16 +67,16 @@ impl Spec for ScoreSpec {
     const CONTENT: Content = Content::Probabilities;
 
     type Counts = ScoreCounts;
-    type Counter = Counter;
+    type Counter = ScoreCounter;
     type Evaluation = ScoreEvaluation;
 
     fn schema(&self) -> Schema {
         Schema {
-            truth: Some(Role {
+            truth: Some(ColumnRole {
                 shape: if self.multilabel { Shape::Set } else { Shape::Label },
                 usual: &TRUTH,
             }),
-            prediction: Role { shape: Shape::Matrix, usual: &SCORES },
+            prediction: ColumnRole { shape: Shape::Matrix, usual: &SCORES },
             allows_unpaired: self.resolver.rules.missing != MissingRule::Error,
             sentences: false,
         }
@@ -98,25 +98,25 @@ impl Spec for ScoreSpec {
             .or_else(|| self.resolver.rules.difference(&other.resolver.rules))
     }
 
-    fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Counter {
-        Counter::new(self, runtime, input, systems)
+    fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> ScoreCounter {
+        ScoreCounter::new(self, runtime, input, systems)
     }
 
-    fn add(&self, runtime: &Runtime, counter: &mut Counter, block: &Block) -> Result<()> {
+    fn add(&self, runtime: &Runtime, counter: &mut ScoreCounter, block: &Block) -> Result<()> {
         counter.add(self, runtime, block)
     }
 
-    fn judge(
+    fn row_filter(
         &self,
         runtime: &Runtime,
         input: Input,
         systems: usize,
         query: &Query,
-    ) -> Box<dyn Judge + '_> {
-        Box::new(ScoreJudge::new(self, runtime, input, systems, query))
+    ) -> Box<dyn RowFilter + '_> {
+        Box::new(ScoreFilter::new(self, runtime, input, systems, query))
     }
 
-    fn check_counters(&self, counters: &[&Counter]) -> Result<()> {
+    fn check_counters(&self, counters: &[&ScoreCounter]) -> Result<()> {
         if self.logits && !counters.is_empty() && counters.iter().all(|own| own.has_only_shares()) {
             refuse!(
                 "{LOGITS} was given, but each row's scores lie between 0 and 1 and sum to 1";
@@ -154,7 +154,7 @@ impl Spec for ScoreSpec {
         super::confidence::orient(self, runtime, predicted, scores)
     }
 
-    fn finish(&self, runtime: &Runtime, counter: Counter) -> Result<Vec<ScoreCounts>> {
+    fn finish(&self, runtime: &Runtime, counter: ScoreCounter) -> Result<Vec<ScoreCounts>> {
         counter.finish(runtime)
     }
 

@@ -1,8 +1,11 @@
 //! One system's scores for plain rows of two classes, as a list for each class.
+//!
+//! Scores are kept in their own width, as keys that sort as they do. Once both lists are sorted, the
+//! AUC is the Mann–Whitney count: a merge finds how many negatives lie above each positive.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::rows::Rows;
+use super::rows::ScoreRows;
 use super::steps::Step;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, lock};
@@ -148,13 +151,13 @@ impl<K: ScoreKey> Lists<K> {
     }
 
     /// The distinct rows.
-    pub fn rows(&self, runtime: &Runtime) -> Result<Rows> {
+    pub fn rows(&self, runtime: &Runtime) -> Result<ScoreRows> {
         self.rows_by(runtime, |score| score)
     }
 
     /// The distinct rows once each score is `cut`, which must keep their order.
-    pub fn rows_by(&self, runtime: &Runtime, cut: impl Fn(f64) -> f64) -> Result<Rows> {
-        let mut rows = Rows::new(1);
+    pub fn rows_by(&self, runtime: &Runtime, cut: impl Fn(f64) -> f64) -> Result<ScoreRows> {
+        let mut rows = ScoreRows::new(1);
         for (truth, keys) in (0..).zip(self.sorted(runtime)?) {
             let runs = keys.chunk_by(|a, b| cut(a.score()) == cut(b.score()));
             rows.reserve(runs.clone().count())?;
@@ -175,7 +178,7 @@ impl<K: ScoreKey> Lists<K> {
     pub fn add_to(
         &mut self,
         runtime: &Runtime,
-        rows: &mut Rows,
+        rows: &mut ScoreRows,
         cut: impl Fn(f64) -> f64,
     ) -> Result<()> {
         let (all, mut row) = (std::mem::take(self), 0);

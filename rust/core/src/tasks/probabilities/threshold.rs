@@ -1,17 +1,22 @@
 //! Chooses a threshold, and says how much choosing it on these rows flatters it.
+//!
+//! The optimism is Efron's (1983): a replicate's best threshold is scored on that replicate and on the
+//! rows themselves, and the gaps are averaged.
 
 use super::ScoreEvaluation;
-use super::contest::{laid_out, masses};
 use super::guarantee::safe_threshold;
-use super::metric::Metric as ScoreMetric;
+use super::metric::ScoreMetric;
+use super::one_versus_rest::{laid_out, masses};
 use super::operating_point::OperatingPoint;
 use super::steps::{Ranking, best, direction, thresholds, totals};
 use crate::base::error::quoted;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::metrics::{Counts, Metric, Outcomes, Scope, Scorer};
-use crate::stats::{self, Interval, IntervalMethod, Plan, Question, Scale, Statistic, Tails};
-use crate::tasks::{Detail, ScoreOptions, Want};
+use crate::metrics::{ClassCounts, Metric, Outcomes, Scope, Scorer};
+use crate::stats::{
+    self, Interval, IntervalMethod, Plan, ResamplingProblem, Scale, Statistic, Tails,
+};
+use crate::tasks::{Detail, Needs, ScoreOptions};
 use crate::{Result, refuse};
 
 const PLAN: Plan = Plan { draws: 200, stratify: false, seed: 0 };
@@ -47,18 +52,20 @@ impl Objective {
     fn gain(&self, outcomes: Outcomes) -> f64 {
         match *self {
             Self::Constrained(point) => point.gain(outcomes),
-            _ => self.merit(outcomes),
+            _ => self.raw_gain(outcomes),
         }
     }
 
     /// The gain, whether or not the threshold is ruled out.
-    fn merit(&self, outcomes @ Outcomes { tp, fp, fn_, tn }: Outcomes) -> f64 {
+    fn raw_gain(&self, outcomes @ Outcomes { tp, fp, fn_, tn }: Outcomes) -> f64 {
         match self {
             Self::Metric(scorer) => {
                 let value = match scorer.metric {
                     Metric::Positive(ratio) => ratio.value(outcomes, 0.0),
-                    _ => scorer
-                        .score(&Counts(vec![[tn, fn_, fp], [tp, fp, fn_]]), std::iter::empty()),
+                    _ => scorer.score(
+                        &ClassCounts(vec![[tn, fn_, fp], [tp, fp, fn_]]),
+                        std::iter::empty(),
+                    ),
                 };
                 if scorer.metric.scale().lower_is_better { -value } else { value }
             }
@@ -160,18 +167,25 @@ impl ScoreEvaluation {
             // The tests chose it, and the score played next to no part.
             return Ok([threshold, 0.0]);
         }
-        let sample = self.sample(runtime, Want::of_one(Detail::Replicates))?;
-        let (units, _) =
-            laid_out(runtime, &sample, &[self.contest(class)], &[self.first(0)], CANDIDATES)?;
+        let sample = self.sample(runtime, Needs::of_one(Detail::Replicates))?;
+        let (units, _) = laid_out(
+            runtime,
+            &sample,
+            &[self.one_versus_rest(class)],
+            &[self.first(0)],
+            CANDIDATES,
+        )?;
         let mut observed = vec![f64::NAN; units.stride / 3 + 1];
         for (taken, outcomes) in thresholds(masses(&units.totals), totals(masses(&units.totals))) {
-            observed[taken] = objective.merit(outcomes);
+            observed[taken] = objective.raw_gain(outcomes);
         }
         let plan =
             Plan { draws: if units.kinds.len() > 1 << 18 { 16 } else { PLAN.draws }, ..PLAN };
-        let question =
-            Question { units, statistics: vec![Box::new(Optimism { objective, observed })] };
-        let mut gaps = stats::bootstrap(runtime, &question, plan)?.concat();
+        let problem = ResamplingProblem {
+            units,
+            statistics: vec![Box::new(Optimism { objective, observed })],
+        };
+        let mut gaps = stats::bootstrap(runtime, &problem, plan)?.concat();
         gaps.retain(|gap| gap.is_finite());
         Ok([threshold, (gaps.iter().sum::<f64>() / gaps.len() as f64).max(0.0)])
     }
@@ -218,10 +232,11 @@ impl ScoreEvaluation {
     ) -> Result<Interval> {
         self.check_ranked()?;
         let (class, sample) =
-            (self.positive(label)?, self.sample(runtime, Want::of_one(Detail::Spread))?);
-        let (place, rows) = (self.first(0) + self.contest(class).columns[0][0], &*sample.rows);
+            (self.positive(label)?, self.sample(runtime, Needs::of_one(Detail::Spread))?);
+        let (place, rows) =
+            (self.first(0) + self.one_versus_rest(class).columns[0][0], &*sample.rows);
         let scale = Scale { range: [0.0, costs[0].max(costs[1])], lower_is_better: true };
-        let question = sample.mean(runtime, scale, Tails::Bounded, |_, row, _| {
+        let problem = sample.mean(runtime, scale, Tails::Bounded, |_, row, _| {
             let is_true = rows.has(row, class);
             if is_true == self.is_positive(rows.scores(row)[place], threshold) {
                 0.0
@@ -229,7 +244,7 @@ impl ScoreEvaluation {
                 costs[usize::from(is_true)]
             }
         })?;
-        Ok(stats::intervals(runtime, &question, IntervalMethod::Auto, confidence, PLAN)?
+        Ok(stats::intervals(runtime, &problem, IntervalMethod::Auto, confidence, PLAN)?
             .swap_remove(0))
     }
 }

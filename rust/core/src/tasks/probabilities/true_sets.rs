@@ -5,7 +5,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::ScoreSpec;
-use super::columns::Columns;
+use super::columns::ScoreColumns;
 use super::label_sets::insert;
 use super::validate::SKIPPED;
 use crate::base::error::{BadValue, some_of};
@@ -47,7 +47,7 @@ impl TrueSets {
         spec: &ScoreSpec,
         column: &Column,
         block: &Block,
-        columns: &Columns,
+        columns: &ScoreColumns,
         truth: &mut [u32],
     ) -> Result<(), BadValue> {
         let names = column_names(block.batch.preds.iter());
@@ -79,7 +79,7 @@ impl TrueSets {
         &mut self,
         spec: &ScoreSpec,
         block: &Block,
-        columns: &Columns,
+        columns: &ScoreColumns,
     ) -> Result<(), BadValue> {
         if self.by_key.is_empty() {
             self.by_key.extend(columns.classes.iter().map(|label| spec.key(label)).zip(0..));

@@ -2,19 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::rows::Rows;
+use super::rows::ScoreRows;
 use crate::base::parallel::{Runtime, ranges};
-use crate::stats::{Kind, Mean, Question, Scale, Share, Statistic, Tails, Units};
+use crate::stats::{Mean, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::values::Powers;
-use crate::tasks::{Detail, Want};
+use crate::tasks::{Detail, Needs};
 use crate::{Result, refuse};
 
 /// Rows in the order of their units.
 pub struct Sample<'a> {
-    pub rows: Cow<'a, Rows>,
+    pub rows: Cow<'a, ScoreRows>,
     pub layout: Layout,
-    pub want: Want,
+    pub needs: Needs,
     /// With groups, the unit of each row. Otherwise each row is a kind of its own.
     pub groups: Vec<u32>,
 }
@@ -22,33 +22,34 @@ pub struct Sample<'a> {
 impl<'a> Sample<'a> {
     pub fn new(
         runtime: &Runtime,
-        mut rows: Cow<'a, Rows>,
+        mut rows: Cow<'a, ScoreRows>,
         layout: Layout,
-        want: Want,
+        needs: Needs,
     ) -> Result<Self> {
-        if layout.grouped && want.stratify {
+        if layout.grouped && needs.stratify {
             refuse!(
                 "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups";
                 "drop one"
             );
         }
-        if rows.words > 0 && want.stratify {
+        if rows.words > 0 && needs.stratify {
             refuse!(
                 "{STRATIFY} draws rows within each class, but with {MULTILABEL} a row has no one \
                  class";
                 "leave it out"
             );
         }
-        // Equal rows share the jackknife of their mean weight, however the question is asked.
-        let has_mean_weights = layout.weighted && !layout.grouped && want.detail > Detail::Estimate;
-        if want.detail == Detail::Replicates || has_mean_weights {
+        // Equal rows share the jackknife of their mean weight, however the resampling problem is asked.
+        let has_mean_weights =
+            layout.weighted && !layout.grouped && needs.detail > Detail::Estimate;
+        if needs.detail == Detail::Replicates || has_mean_weights {
             rows = Cow::Owned(rows.distinct(runtime)?);
         }
         let key = |row: usize| match layout.grouped {
             true => (rows.groups[row], 0),
-            false => (u64::from(rows.truth[row]) * u64::from(want.stratify), rows.sums(row).rows),
+            false => (u64::from(rows.truth[row]) * u64::from(needs.stratify), rows.sums(row).rows),
         };
-        let needs_order = layout.grouped || want.stratify || want.detail == Detail::Replicates;
+        let needs_order = layout.grouped || needs.stratify || needs.detail == Detail::Replicates;
         if needs_order && !(0..rows.len()).is_sorted_by_key(key) {
             let mut order = Vec::from_iter((0..rows.len()).map(|row| (key(row), row)));
             runtime.sort_by(&mut order, Ord::cmp)?;
@@ -58,7 +59,7 @@ impl<'a> Sample<'a> {
         let each = rows.groups.chunk_by(u64::eq).zip(0..);
         let groups =
             each.flat_map(|(group, unit)| std::iter::repeat_n(unit, group.len())).collect();
-        Ok(Self { rows, layout, want, groups })
+        Ok(Self { rows, layout, needs, groups })
     }
 
     pub fn kinds(&self) -> usize {
@@ -67,7 +68,7 @@ impl<'a> Sample<'a> {
 
     /// Whether the spread of each estimate is all that is wanted, and needs no units.
     pub fn is_summarised(&self) -> bool {
-        self.want.detail <= Detail::Spread && !self.layout.grouped && !self.want.stratify
+        self.needs.detail <= Detail::Spread && !self.layout.grouped && !self.needs.stratify
     }
 
     /// The mass that a row brings to one copy of its unit.
@@ -85,7 +86,7 @@ impl<'a> Sample<'a> {
         mut spread: impl FnMut(usize, f64, &mut Vec<Share>),
     ) -> Result<Units> {
         let (rows, Layout { grouped, weighted, .. }) = (&*self.rows, self.layout);
-        let (mut units, mut start) = (Units::new(stride, self.want.systems, grouped, weighted), 0);
+        let (mut units, mut start) = (Units::new(stride, self.needs.systems, grouped, weighted), 0);
         units.reserve(self.kinds())?;
         while start < rows.len() {
             let len = self
@@ -94,19 +95,19 @@ impl<'a> Sample<'a> {
                 .map_or(0, |rest| rest.iter().take_while(|&&unit| unit == rest[0]).count());
             let (own, sums) = (start..start + len.max(1), rows.sums(start));
             let kind = match grouped {
-                true => Kind {
-                    copies: 1,
+                true => UnitKind {
+                    multiplicity: 1,
                     mass: own.clone().map(|row| self.mass(row)).sum(),
-                    scatter: 0.0,
+                    weight_variance: 0.0,
                 },
-                false => Kind::of_rows(sums.rows, sums.mass, sums.squares),
+                false => UnitKind::of_rows(sums.rows, sums.mass, sums.squares),
             };
             units.add_kind(runtime, kind, |shares| {
                 own.clone().for_each(|row| spread(row, self.mass(row), shares))
             })?;
             start = own.end;
             if start == rows.len()
-                || self.want.stratify && rows.truth[start] != rows.truth[start - 1]
+                || self.needs.stratify && rows.truth[start] != rows.truth[start - 1]
             {
                 units.end_stratum();
             }
@@ -122,7 +123,7 @@ impl<'a> Sample<'a> {
         scale: Scale,
         tails: Tails,
         value: impl Fn(usize, usize, &mut Vec<f64>) -> f64 + Sync,
-    ) -> Result<Question<'static>> {
+    ) -> Result<ResamplingProblem<'static>> {
         let (rows, mut scratch) = (&*self.rows, Vec::new());
         let units = if self.is_summarised() {
             let parts = runtime.map(ranges(0..rows.len(), 4096).collect(), |some| {
@@ -138,7 +139,7 @@ impl<'a> Sample<'a> {
             })?;
             let mut all = Powers::default();
             parts.iter().for_each(|part| all.add(part));
-            let kind = Kind::of_rows(all.rows, all.mass(), all.squares());
+            let kind = UnitKind::of_rows(all.rows, all.mass(), all.squares());
             let mean = if matches!(tails, Tails::Binary) && !self.layout.weighted {
                 (all.mean() * all.mass()).round() / all.mass()
             } else {
@@ -152,16 +153,16 @@ impl<'a> Sample<'a> {
             )
         } else {
             self.units(runtime, 2, |row, mass, shares| {
-                for system in 0..self.want.systems {
+                for system in 0..self.needs.systems {
                     let (slot, amount) =
                         (2 * system as u32, mass * value(system, row, &mut scratch));
                     shares.extend([Share { slot, amount: mass }, Share { slot: slot + 1, amount }]);
                 }
             })?
         };
-        let each = (0..self.want.systems).map(|system| {
+        let each = (0..self.needs.systems).map(|system| {
             Box::new(Mean { system, slot: 0, origin: 0.0, scale, tails }) as Box<dyn Statistic>
         });
-        Ok(Question { statistics: each.collect(), units })
+        Ok(ResamplingProblem { statistics: each.collect(), units })
     }
 }

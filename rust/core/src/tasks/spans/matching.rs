@@ -56,17 +56,17 @@ impl Mistake {
 }
 
 /// A true entity, a predicted one, or both.
-type Pair = [Option<Entity>; 2];
+type SpanPair = [Option<Entity>; 2];
 
 #[derive(Default)]
 pub struct Pairing {
     /// Each entity of the last sentence is in exactly one.
-    pub pairs: Vec<(Mistake, Pair)>,
+    pub pairs: Vec<(Mistake, SpanPair)>,
     /// The entities that have no partner yet, each with its side.
     loose: Vec<(Entity, usize)>,
     overlaps: Overlaps,
     /// The pairs under a [`Match`], and whether each is a hit.
-    matched: Vec<(Pair, bool)>,
+    matched: Vec<(SpanPair, bool)>,
 }
 
 impl Pairing {
@@ -149,7 +149,7 @@ struct Overlaps {
 impl Overlaps {
     /// Makes as many pairs as there can be: the entity that ends first takes, of those that it
     /// overlaps, the one that ends first. Those that are left over are given alone.
-    fn pair(&mut self, entities: &mut [(Entity, usize)], mut give: impl FnMut(Pair)) {
+    fn pair(&mut self, entities: &mut [(Entity, usize)], mut give: impl FnMut(SpanPair)) {
         entities.sort_unstable_by_key(|(own, side)| (own.class, own.place(), *side));
         for all in entities.chunk_by(|a, b| a.0.class == b.0.class) {
             self.by_end.clear();

@@ -15,7 +15,7 @@ use crate::base::error::Field;
 use crate::base::options::{IGNORE_TRUE, MATCH, SCHEME, STRICT_TAGS, TAGS};
 use crate::base::simd::Backend;
 use crate::column::Shape;
-use crate::ingest::{Role, Schema};
+use crate::ingest::{ColumnRole, Schema};
 use crate::io::table::{PRED_TAGS, TRUE_TAGS};
 use crate::labels::Label;
 use crate::store::{Content, Reader, Writer};
@@ -64,7 +64,7 @@ impl Matcher for SpanMatcher {
 
     fn schema(allows_unpaired: bool) -> Schema {
         let [truth, prediction] =
-            [&TRUE_TAGS, &PRED_TAGS].map(|usual| Role { shape: Shape::List, usual });
+            [&TRUE_TAGS, &PRED_TAGS].map(|usual| ColumnRole { shape: Shape::List, usual });
         Schema { truth: Some(truth), prediction, allows_unpaired, sentences: true }
     }
 

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::base::error::{BadValue, Field, Message};
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Judge, Origin, Query, Schema, Task};
+use crate::ingest::{Input, Origin, Query, RowFilter, Schema, Task};
 use crate::labels::Label;
 use crate::tally::{Batch, Sums, Tally};
 
@@ -130,8 +130,13 @@ impl<S: Spec> Task for SlicedState<S> {
         &self.names
     }
 
-    fn judge<'a>(&'a self, runtime: &Runtime, input: Input, query: &Query) -> Box<dyn Judge + 'a> {
-        self.spec.judge(runtime, input, self.systems(), query)
+    fn row_filter<'a>(
+        &'a self,
+        runtime: &Runtime,
+        input: Input,
+        query: &Query,
+    ) -> Box<dyn RowFilter + 'a> {
+        self.spec.row_filter(runtime, input, self.systems(), query)
     }
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a, S> {

@@ -1,4 +1,7 @@
 //! The numbers that stand for groups, and the names behind them.
+//!
+//! Shards then need no shared dictionary. Among ten million named groups, the chance that any two are
+//! taken for one is three in a million.
 
 use std::sync::Arc;
 

@@ -26,7 +26,7 @@ use crate::base::error::{quoted, some_of};
 use crate::base::parallel::Runtime;
 use crate::ingest::Origin;
 use crate::labels::Label;
-use crate::stats::Question;
+use crate::stats::ResamplingProblem;
 use crate::tally::{Batch, Part, Stack, Tally};
 use crate::{Result, refuse};
 
@@ -109,14 +109,14 @@ pub trait Counts: Part + Send + Sync + 'static {
     /// As [`Compared::class_keys`].
     fn class_keys(&self, spec: &Self::Spec) -> Vec<Label>;
 
-    /// As [`Compared::joint_question`].
-    fn joint_question<'a>(
+    /// As [`Compared::joint_problem`].
+    fn joint_problem<'a>(
         _state: &State<Self>,
         _runtime: &Runtime,
         _measures: &[Measure<'a>],
         _options: &ScoreOptions,
         _stratify: bool,
-    ) -> Result<Option<Question<'a>>> {
+    ) -> Result<Option<ResamplingProblem<'a>>> {
         Ok(None)
     }
 
@@ -319,13 +319,13 @@ impl<C: Counts> Compared for State<C> {
         }
     }
 
-    fn joint_question<'a>(
+    fn joint_problem<'a>(
         &self,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
         stratify: bool,
-    ) -> Result<Option<Question<'a>>> {
-        C::joint_question(self, runtime, measures, options, stratify)
+    ) -> Result<Option<ResamplingProblem<'a>>> {
+        C::joint_problem(self, runtime, measures, options, stratify)
     }
 }

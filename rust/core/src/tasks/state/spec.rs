@@ -7,7 +7,7 @@ use crate::Result;
 use crate::base::error::BadValue;
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Judge, Origin, Query, Schema};
+use crate::ingest::{Input, Origin, Query, RowFilter, Schema};
 use crate::labels::Label;
 use crate::store::{Content, Reader, Writer};
 use crate::tally::{Part, Sums};
@@ -35,14 +35,14 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
 
     fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()>;
 
-    /// As [`Task::judge`](crate::ingest::Task::judge), where the batches have so many `systems`.
-    fn judge(
+    /// As [`Task::filter`](crate::ingest::Task::filter), where the batches have so many `systems`.
+    fn row_filter(
         &self,
         runtime: &Runtime,
         input: Input,
         systems: usize,
         query: &Query,
-    ) -> Box<dyn Judge + '_>;
+    ) -> Box<dyn RowFilter + '_>;
 
     /// Fails for what only all the rows of one call together can show.
     fn check_counters(&self, _counters: &[&Self::Counter]) -> Result<()> {

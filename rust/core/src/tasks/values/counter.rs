@@ -1,7 +1,7 @@
 //! Gathers blocks of numbers on one thread.
 
 use super::counts::{
-    Extent, Kept, MAX_DISTINCT, Series, ValueCounts, key_of, powers_of, series, value_in,
+    Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, key_of, powers_of, series, value_in,
 };
 use super::powers::Powers;
 use crate::base::parallel::Runtime;
@@ -21,7 +21,7 @@ pub struct ValueCounter {
     systems: usize,
     /// Whether the rows may well be enough to pass [`MAX_DISTINCT`].
     is_long: bool,
-    slices: Vec<Slice>,
+    slices: Vec<SliceValues>,
     /// See [`Extent::assumes_share`].
     pub(super) assumes_share: Vec<bool>,
     /// The values of one series, and the rows of a block by slice.
@@ -49,7 +49,7 @@ impl Amounts<'_> {
     }
 }
 
-struct Slice {
+struct SliceValues {
     extents: Vec<Extent>,
     rows: JointBuilder,
     is_grouped: bool,
@@ -93,7 +93,7 @@ fn extent(values: &[f64]) -> Extent {
     lanes.fold(Extent::NONE, Extent::with)
 }
 
-impl Slice {
+impl SliceValues {
     fn new(systems: usize, is_grouped: bool) -> Self {
         let rows = if is_grouped {
             JointBuilder::new(2 + systems, 1 + systems)
@@ -257,7 +257,8 @@ impl ValueCounter {
     /// Adds each system's values for the rows of `block`. NaN is a value that is left out.
     pub fn add(&mut self, runtime: &Runtime, values: &[Vec<f64>], block: &Block) -> Result<()> {
         let (systems, (scratch, order)) = (self.systems, &mut self.scratch);
-        self.slices.resize_with(block.slice_count, || Slice::new(systems, block.groups.is_some()));
+        self.slices
+            .resize_with(block.slice_count, || SliceValues::new(systems, block.groups.is_some()));
         let is_long = self.is_long && block.slices.is_none();
         let mut add =
             |slice: usize, values: &[Vec<f64>], amounts: Amounts, groups: Option<&[u64]>| {
@@ -304,9 +305,9 @@ impl ValueCounter {
                 slice.check_limit(runtime)?;
             }
             let kept = match slice.powers {
-                Some(powers) => Kept::Powers(powers),
-                None if slice.is_grouped => Kept::Groups(slice.rows.finish(runtime)?),
-                None => Kept::Distinct(slice.rows.finish(runtime)?),
+                Some(powers) => KeptValues::Powers(powers),
+                None if slice.is_grouped => KeptValues::Groups(slice.rows.finish(runtime)?),
+                None => KeptValues::Distinct(slice.rows.finish(runtime)?),
             };
             let extents = slice.extents.into_iter().zip(&self.assumes_share);
             Ok(ValueCounts {

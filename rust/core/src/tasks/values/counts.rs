@@ -1,4 +1,7 @@
 //! What is kept of the values of one or more systems.
+//!
+//! That is their distinct rows, or each group's sums. Past a million distinct rows it is sums of powers.
+//! A bitmap of hashes proves cheaply that a long array is past that limit.
 
 use super::powers::Powers;
 use super::spec::MAX_VALUE;
@@ -14,13 +17,13 @@ pub const MAX_DISTINCT: usize = 1_000_000;
 
 #[derive(Clone)]
 pub struct ValueCounts {
-    pub(super) kept: Kept,
+    pub(super) kept: KeptValues,
     /// One for each system.
     pub(super) extents: Vec<Extent>,
 }
 
 #[derive(Clone)]
-pub(super) enum Kept {
+pub(super) enum KeptValues {
     /// The key is each system's value, as [`key_of`] gives it. The sums are of w and of w².
     Distinct(JointRows),
     /// The key is the group's number, then 1 for each system that has a value in these rows. The
@@ -122,7 +125,7 @@ pub(super) fn powers_of(runtime: &Runtime, rows: &JointRows) -> Result<Vec<Power
     })
 }
 
-impl Kept {
+impl KeptValues {
     fn powers(&self, runtime: &Runtime) -> Result<Vec<Powers>> {
         match self {
             Self::Powers(powers) => Ok(powers.clone()),
@@ -134,26 +137,28 @@ impl Kept {
 impl Part for ValueCounts {
     fn size(&self) -> usize {
         match &self.kept {
-            Kept::Distinct(rows) | Kept::Groups(rows) => rows.len(),
-            Kept::Powers(_) => 0,
+            KeptValues::Distinct(rows) | KeptValues::Groups(rows) => rows.len(),
+            KeptValues::Powers(_) => 0,
         }
     }
 
     fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
         let kept = match (&self.kept, &other.kept) {
-            (Kept::Groups(a), Kept::Groups(b)) => {
-                Kept::Groups(JointRows::sum(runtime, [a, b], |_, _| {})?)
+            (KeptValues::Groups(a), KeptValues::Groups(b)) => {
+                KeptValues::Groups(JointRows::sum(runtime, [a, b], |_, _| {})?)
             }
-            (Kept::Distinct(a), Kept::Distinct(b)) => {
+            (KeptValues::Distinct(a), KeptValues::Distinct(b)) => {
                 match JointRows::sum(runtime, [a, b], |_, _| {})? {
-                    sum if sum.len() > MAX_DISTINCT => Kept::Powers(powers_of(runtime, &sum)?),
-                    sum => Kept::Distinct(sum),
+                    sum if sum.len() > MAX_DISTINCT => {
+                        KeptValues::Powers(powers_of(runtime, &sum)?)
+                    }
+                    sum => KeptValues::Distinct(sum),
                 }
             }
             (a, b) => {
                 let mut sum = a.powers(runtime)?;
                 sum.iter_mut().zip(b.powers(runtime)?).for_each(|(sum, more)| sum.add(&more));
-                Kept::Powers(sum)
+                KeptValues::Powers(sum)
             }
         };
         let extents = self.extents.iter().zip(&other.extents).map(|(a, b)| a.with(*b)).collect();
@@ -168,7 +173,7 @@ impl ValueCounts {
 
     /// The sums of each distinct row, if the values are grades: whole numbers up to 10 apart.
     pub(super) fn cells_of_grades(&self) -> Option<Vec<Sums>> {
-        let Kept::Distinct(rows) = &self.kept else { return None };
+        let KeptValues::Distinct(rows) = &self.kept else { return None };
         let is_whole = |row: JointRow| {
             (0..self.extents.len()).all(|system| value_in(row.key, system).fract() == 0.0)
         };
@@ -179,7 +184,7 @@ impl ValueCounts {
 
     /// The rows in which each system has the better value. Sums do not tell.
     pub(super) fn changed(&self, pair: [usize; 2], lower_is_better: bool) -> Changed {
-        let Kept::Distinct(rows) = &self.kept else { return None };
+        let KeptValues::Distinct(rows) = &self.kept else { return None };
         let [mut above, mut below] = [0; 2];
         for row in rows.iter() {
             let [a, b] = pair.map(|system| value_in(row.key, system));
@@ -210,14 +215,20 @@ impl ValueCounts {
             narrow.finish(runtime)
         };
         let kept = match &self.kept {
-            Kept::Distinct(rows) => Kept::Distinct(narrowed(rows, chosen(0, 2), vec![0, 1])?),
-            Kept::Groups(rows) => Kept::Groups(narrowed(rows, chosen(2, 1), chosen(1, 1))?),
-            Kept::Powers(all) => {
+            KeptValues::Distinct(rows) => {
+                KeptValues::Distinct(narrowed(rows, chosen(0, 2), vec![0, 1])?)
+            }
+            KeptValues::Groups(rows) => {
+                KeptValues::Groups(narrowed(rows, chosen(2, 1), chosen(1, 1))?)
+            }
+            KeptValues::Powers(all) => {
                 let before = series(systems.len()).map(|series| match series {
                     Series::Own(pair) => Series::Own(pair.map(|i| systems[i])),
                     Series::Gap(pair) => Series::Gap(pair.map(|i| systems[i])),
                 });
-                Kept::Powers(before.map(|series| series.powers(all, self.extents.len())).collect())
+                KeptValues::Powers(
+                    before.map(|series| series.powers(all, self.extents.len())).collect(),
+                )
             }
         };
         Ok(Self { kept, extents: systems.iter().map(|&system| self.extents[system]).collect() })
@@ -229,10 +240,10 @@ impl ValueCounts {
             out.number(extent.is_binary);
             out.number(extent.assumes_share);
         }
-        out.number(matches!(self.kept, Kept::Powers(_)));
+        out.number(matches!(self.kept, KeptValues::Powers(_)));
         match &self.kept {
-            Kept::Distinct(rows) | Kept::Groups(rows) => rows.write(out),
-            Kept::Powers(all) => all.iter().for_each(|powers| powers.write(out)),
+            KeptValues::Distinct(rows) | KeptValues::Groups(rows) => rows.write(out),
+            KeptValues::Powers(all) => all.iter().for_each(|powers| powers.write(out)),
         }
     }
 
@@ -250,7 +261,7 @@ impl ValueCounts {
             let all =
                 series(systems).map(|_| Powers::read(input, layout)).collect::<Result<Vec<_>>>()?;
             Reader::require(!grouped && all.iter().all(|powers| powers.rows <= rows))?;
-            return Ok(Self { kept: Kept::Powers(all), extents });
+            return Ok(Self { kept: KeptValues::Powers(all), extents });
         }
         let kept = JointRows::read(input)?;
         let shape = if grouped { (2 + systems, 1 + systems) } else { (2 * systems, 2) };
@@ -270,6 +281,9 @@ impl ValueCounts {
             }
         };
         Reader::require(kept.iter().all(is_sound))?;
-        Ok(Self { kept: if grouped { Kept::Groups(kept) } else { Kept::Distinct(kept) }, extents })
+        Ok(Self {
+            kept: if grouped { KeptValues::Groups(kept) } else { KeptValues::Distinct(kept) },
+            extents,
+        })
     }
 }

@@ -1,15 +1,17 @@
 //! The metrics of one or two systems' values.
 
-use super::counts::{Extent, Kept, Series, ValueCounts, value_in};
+use super::counts::{Extent, KeptValues, Series, ValueCounts, value_in};
 use crate::base::error::{counted, quoted};
 use crate::base::parallel::Runtime;
-use crate::stats::{Kind, Mean, Moments, Question, Scale, Share, Statistic, Tails, Units};
+use crate::stats::{
+    Mean, Moments, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units,
+};
 use crate::tasks::state::Layout;
-use crate::tasks::{Evaluation, Measure, ScoreOptions, Sizes, Want, is_close};
+use crate::tasks::{Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Metric {
+enum ValueMetric {
     Mean,
     MeanMacro,
     /// At least one of k samples is right.
@@ -21,23 +23,24 @@ enum Metric {
 /// Rows with the same values, or groups with the same sums.
 #[derive(Clone, Copy)]
 struct Unit {
-    copies: u64,
+    multiplicity: u64,
     /// These are for one copy.
     rows: u64,
     mass: f64,
     means: [f64; 2],
-    /// See [`Kind::scatter`].
-    scatter: f64,
+    /// See [`UnitKind::weight_variance`].
+    weight_variance: f64,
 }
 
 impl Unit {
     fn of_rows(rows: u64, [mass, squares]: [f64; 2], means: [f64; 2]) -> Self {
-        let Kind { copies, mass, scatter } = Kind::of_rows(rows, mass, squares);
-        Self { copies, rows: 1, mass, means, scatter }
+        let UnitKind { multiplicity, mass, weight_variance } =
+            UnitKind::of_rows(rows, mass, squares);
+        Self { multiplicity, rows: 1, mass, means, weight_variance }
     }
 }
 
-impl Metric {
+impl ValueMetric {
     /// The weight and the value of one copy of a unit.
     fn term(self, unit: &Unit, system: usize) -> [f64; 2] {
         let (rows, mean) = (unit.rows as f64, unit.means[system]);
@@ -81,7 +84,7 @@ impl ValueEvaluation {
         let (mut units, mut summary) = (Vec::new(), None);
         match counts.map(|counts| &counts.kept) {
             None => {}
-            Some(Kept::Distinct(rows)) => {
+            Some(KeptValues::Distinct(rows)) => {
                 let each =
                     rows.iter().map(|row| (pair.map(|system| value_in(row.key, system)), row));
                 let mut each = Vec::from_iter(
@@ -96,7 +99,7 @@ impl ValueEvaluation {
                     Unit::of_rows(equal.iter().map(|row| row.1).sum(), sums, equal[0].0)
                 }));
             }
-            Some(Kept::Groups(rows)) => {
+            Some(KeptValues::Groups(rows)) => {
                 let present =
                     Vec::from_iter(rows.iter().filter(|row| row.key[2 + a] * row.key[2 + b] == 1));
                 units.extend(present.chunk_by(|x, y| x.key[..2] == y.key[..2]).map(|group| {
@@ -106,7 +109,7 @@ impl ValueEvaluation {
                     let means = pair.map(|system| {
                         (sum(1 + system) / mass).max(extent.range[0]).min(extent.range[1])
                     });
-                    Unit { copies: 1, rows, mass, means, scatter: 0.0 }
+                    Unit { multiplicity: 1, rows, mass, means, weight_variance: 0.0 }
                 }));
                 // Other sums differ by rounding, so their groups are never taken for equal.
                 if extent.is_binary && !layout.weighted {
@@ -114,11 +117,11 @@ impl ValueEvaluation {
                     runtime.sort_by(&mut units, |x, y| content(x).cmp(&content(y)))?;
                     let equal = units.chunk_by(|x, y| content(x) == content(y));
                     units = equal
-                        .map(|equal| Unit { copies: equal.len() as u64, ..equal[0] })
+                        .map(|equal| Unit { multiplicity: equal.len() as u64, ..equal[0] })
                         .collect();
                 }
             }
-            Some(Kept::Powers(all)) => {
+            Some(KeptValues::Powers(all)) => {
                 let series = [Series::Own(pair), Series::Own([b, a]), Series::Gap(pair)];
                 let powers @ [first, second, _] =
                     series.map(|series| series.powers(all, layout.systems));
@@ -127,12 +130,12 @@ impl ValueEvaluation {
                     [first.mass(), first.squares()],
                     [first.mean(), second.mean()],
                 );
-                units.extend(Some(unit).filter(|unit| unit.copies > 0));
+                units.extend(Some(unit).filter(|unit| unit.multiplicity > 0));
                 summary = Some(powers.map(|powers| powers.moments()));
             }
         }
-        units.sort_by_key(|unit| unit.copies);
-        let rows = units.iter().map(|unit| unit.copies * unit.rows).sum();
+        units.sort_by_key(|unit| unit.multiplicity);
+        let rows = units.iter().map(|unit| unit.multiplicity * unit.rows).sum();
         Ok(Self { units, summary, layout, rows, extent, scale, has_bounds })
     }
 
@@ -146,18 +149,18 @@ impl ValueEvaluation {
     }
 
     fn mass(&self) -> f64 {
-        self.units.iter().map(|unit| unit.copies as f64 * unit.mass).sum()
+        self.units.iter().map(|unit| unit.multiplicity as f64 * unit.mass).sum()
     }
 
-    fn metric(&self, name: &str) -> Result<Metric> {
+    fn metric(&self, name: &str) -> Result<ValueMetric> {
         let samples = |prefix| {
             name.strip_prefix(prefix).and_then(|k: &str| k.parse().ok()).filter(|&k| k > 0)
         };
         let metric = match (name, samples("pass@"), samples("pass^")) {
-            ("mean", ..) => return Ok(Metric::Mean),
-            ("mean_macro", ..) => Metric::MeanMacro,
-            (_, Some(k), _) => Metric::PassAny(k),
-            (.., Some(k)) => Metric::PassAll(k),
+            ("mean", ..) => return Ok(ValueMetric::Mean),
+            ("mean_macro", ..) => ValueMetric::MeanMacro,
+            (_, Some(k), _) => ValueMetric::PassAny(k),
+            (.., Some(k)) => ValueMetric::PassAll(k),
             _ => {
                 refuse!(
                     "{} is no metric of values", quoted(name);
@@ -172,13 +175,13 @@ impl ValueEvaluation {
                  {GROUPS}"
             );
         }
-        if let Metric::PassAny(k) | Metric::PassAll(k) = metric {
+        if let ValueMetric::PassAny(k) | ValueMetric::PassAll(k) = metric {
             if !self.extent.is_binary || self.layout.weighted {
                 refuse!("{name} needs values of 0 and 1, and no {SAMPLE_WEIGHT}"; "use mean_macro");
             }
             let short = || self.units.iter().filter(|unit| unit.rows < k);
             if let Some(fewest) = short().map(|unit| unit.rows).min() {
-                let groups = counted(short().map(|unit| unit.copies).sum(), "group");
+                let groups = counted(short().map(|unit| unit.multiplicity).sum(), "group");
                 refuse!(
                     "{name} needs {k} rows in each group, which is more than in {groups}";
                     "choose a k of at most {fewest}"
@@ -188,7 +191,7 @@ impl ValueEvaluation {
         Ok(metric)
     }
 
-    fn checked(&self, measures: &[Measure]) -> Result<Vec<Metric>> {
+    fn checked(&self, measures: &[Measure]) -> Result<Vec<ValueMetric>> {
         let metrics =
             measures.iter().map(|measure| self.metric(measure.name()?)).collect::<Result<_>>()?;
         Sizes::check_scorable(self.rows, self.layout.rows - self.rows, self.mass())?;
@@ -203,17 +206,17 @@ impl ValueEvaluation {
     }
 
     /// The least value if all lie close to it, else 0.
-    fn origin(&self, metric: Metric) -> f64 {
+    fn origin(&self, metric: ValueMetric) -> f64 {
         let ([low, high], is_mean) =
-            (self.extent.range, matches!(metric, Metric::Mean | Metric::MeanMacro));
+            (self.extent.range, matches!(metric, ValueMetric::Mean | ValueMetric::MeanMacro));
         if is_mean && high - low < low.abs() / 1024.0 { low } else { 0.0 }
     }
 
-    fn mean(&self, metric: Metric) -> f64 {
+    fn mean(&self, metric: ValueMetric) -> f64 {
         let origin = self.origin(metric);
-        let terms = self.units.iter().map(|unit| (unit.copies as f64, metric.term(unit, 0)));
-        let (mass, sum) = terms.fold((0.0, 0.0), |(mass, sum), (copies, [weight, value])| {
-            (mass + copies * weight, sum + copies * (weight * (value - origin)))
+        let terms = self.units.iter().map(|unit| (unit.multiplicity as f64, metric.term(unit, 0)));
+        let (mass, sum) = terms.fold((0.0, 0.0), |(mass, sum), (multiplicity, [weight, value])| {
+            (mass + multiplicity * weight, sum + multiplicity * (weight * (value - origin)))
         });
         origin + sum / mass
     }
@@ -226,20 +229,21 @@ impl ValueEvaluation {
         }
         let (mean, mut count, mut mass, mut squares) = (self.mean(metric), 0.0, 0.0, 0.0);
         for unit in self.units.iter().filter(|unit| unit.mass > 0.0) {
-            let (copies, [weight, value]) = (unit.copies as f64, metric.term(unit, 0));
-            squares += copies * (1.0 + unit.scatter) * (weight * (value - mean)).powi(2);
-            (count, mass) = (count + copies, mass + copies * weight);
+            let (multiplicity, [weight, value]) = (unit.multiplicity as f64, metric.term(unit, 0));
+            squares +=
+                multiplicity * (1.0 + unit.weight_variance) * (weight * (value - mean)).powi(2);
+            (count, mass) = (count + multiplicity, mass + multiplicity * weight);
         }
         Ok(if count > 1.0 { (squares * count / (count - 1.0)).sqrt() / mass } else { f64::NAN })
     }
 
-    fn question_of(
+    fn problem_of(
         &self,
         runtime: &Runtime,
         units: &[Unit],
         measures: &[Measure],
         systems: usize,
-    ) -> Result<Question<'static>> {
+    ) -> Result<ResamplingProblem<'static>> {
         let metrics = self.checked(measures)?;
         let stride = 2 * metrics.len().max(1);
         let mut all = Units::new(stride, systems, self.layout.grouped, self.layout.weighted);
@@ -249,8 +253,8 @@ impl ValueEvaluation {
             })
         };
         let origins = Vec::from_iter(metrics.iter().map(|&metric| self.origin(metric)));
-        for unit @ &Unit { copies, mass, scatter, .. } in units {
-            all.add_kind(runtime, Kind { copies, mass, scatter }, |shares| {
+        for unit @ &Unit { multiplicity, mass, weight_variance, .. } in units {
+            all.add_kind(runtime, UnitKind { multiplicity, mass, weight_variance }, |shares| {
                 for (system, slot, metric) in places() {
                     let [weight, value] = metric.term(unit, system);
                     let amounts = [weight, weight * (value - origins[slot / 2])];
@@ -270,23 +274,25 @@ impl ValueEvaluation {
             Box::new(Mean { system, slot, origin, scale, tails: self.tails(metric) })
                 as Box<dyn Statistic>
         });
-        Ok(Question { statistics: statistics.collect(), units: all })
+        Ok(ResamplingProblem { statistics: statistics.collect(), units: all })
     }
 
-    fn tails(&self, metric: Metric) -> Tails {
+    fn tails(&self, metric: ValueMetric) -> Tails {
         match metric {
-            Metric::Mean if self.extent.is_binary && self.scale.range == [0.0, 1.0] => {
+            ValueMetric::Mean if self.extent.is_binary && self.scale.range == [0.0, 1.0] => {
                 Tails::Binary
             }
-            Metric::Mean | Metric::MeanMacro if self.has_bounds => Tails::Bounded,
-            Metric::Mean | Metric::MeanMacro if self.scale.range != [0.0, 1.0] => Tails::Open,
+            ValueMetric::Mean | ValueMetric::MeanMacro if self.has_bounds => Tails::Bounded,
+            ValueMetric::Mean | ValueMetric::MeanMacro if self.scale.range != [0.0, 1.0] => {
+                Tails::Open
+            }
             _ => Tails::Scores,
         }
     }
 
-    fn scale_of(&self, metric: Metric) -> Scale {
+    fn scale_of(&self, metric: ValueMetric) -> Scale {
         match metric {
-            Metric::Mean | Metric::MeanMacro => self.scale,
+            ValueMetric::Mean | ValueMetric::MeanMacro => self.scale,
             _ => Scale { range: [0.0, 1.0], ..self.scale },
         }
     }
@@ -298,7 +304,7 @@ impl Evaluation for ValueEvaluation {
     }
 
     fn groups(&self) -> Option<usize> {
-        self.layout.grouped.then(|| self.units.iter().map(|unit| unit.copies as usize).sum())
+        self.layout.grouped.then(|| self.units.iter().map(|unit| unit.multiplicity as usize).sum())
     }
 
     fn scale(&self, name: &str) -> Result<Scale> {
@@ -309,19 +315,19 @@ impl Evaluation for ValueEvaluation {
         Ok(self.mean(self.checked(&[Measure::Named(name)])?[0]))
     }
 
-    fn question<'a>(
+    fn resampling_problem<'a>(
         &'a self,
         runtime: &Runtime,
         measures: &[Measure<'a>],
         _: &ScoreOptions,
-        Want { systems, stratify, .. }: Want,
-    ) -> Result<Question<'a>> {
+        Needs { systems, stratify, .. }: Needs,
+    ) -> Result<ResamplingProblem<'a>> {
         if stratify {
             refuse!(
                 "{STRATIFY} draws rows within each class, but values have none"; "leave it out"
             );
         }
-        self.question_of(runtime, &self.units, measures, systems)
+        self.problem_of(runtime, &self.units, measures, systems)
     }
 
     fn pooled<'a>(
@@ -330,9 +336,9 @@ impl Evaluation for ValueEvaluation {
         [a, b]: [&dyn Evaluation; 2],
         measures: &[Measure<'a>],
         _: &ScoreOptions,
-    ) -> Result<Question<'a>> {
+    ) -> Result<ResamplingProblem<'a>> {
         let both = [&a.of_task::<Self>()?.units[..], &b.of_task::<Self>()?.units].concat();
-        self.question_of(runtime, &both, measures, 2)
+        self.problem_of(runtime, &both, measures, 2)
     }
 }
 
@@ -341,7 +347,7 @@ impl PartialEq for ValueEvaluation {
         // A sum that cancels is only as exact as its terms.
         let size = 2.0 * self.extent.range[0].abs().max(self.extent.range[1].abs());
         let same = |(a, b): (&Unit, &Unit)| {
-            (a.copies, a.rows) == (b.copies, b.rows)
+            (a.multiplicity, a.rows) == (b.multiplicity, b.rows)
                 && is_close(a.mass, b.mass)
                 && (0..2).all(|i| is_close(a.means[i] + size, b.means[i] + size))
         };

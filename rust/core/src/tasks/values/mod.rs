@@ -3,7 +3,7 @@
 mod counter;
 mod counts;
 mod evaluation;
-mod judge;
+mod filter;
 mod powers;
 mod spec;
 

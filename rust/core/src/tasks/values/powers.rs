@@ -1,4 +1,6 @@
 //! Sums of powers, which stand in for values that are too many to keep.
+//!
+//! They are taken about the mean, and two sets merge by the binomial theorem (Pébay 2008).
 
 use std::array::from_fn;
 

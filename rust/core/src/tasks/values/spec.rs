@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::counts::Extent;
-use super::judge::ValueJudge;
+use super::filter::ValueFilter;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
 use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING, marked};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Dtype, Encoder, Numbers, Scratch, Shape, parse_decimal, to_float};
-use crate::ingest::{Input, Judge, Origin, Query, Role, Schema};
+use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
 use crate::io::table::VALUE;
 use crate::labels::{Dictionary, Label, MissingRule};
 use crate::stats::Scale;
@@ -146,7 +146,7 @@ impl ValueSpec {
     }
 }
 
-pub struct Counter {
+pub struct ThreadValues {
     counter: ValueCounter,
     /// The block's numbers, for each system.
     values: Vec<Vec<f64>>,
@@ -159,11 +159,11 @@ impl Spec for ValueSpec {
     const CONTENT: Content = Content::Values;
 
     type Counts = ValueCounts;
-    type Counter = Counter;
+    type Counter = ThreadValues;
     type Evaluation = ValueEvaluation;
 
     fn schema(&self) -> Schema {
-        let prediction = Role { shape: Shape::Number, usual: &VALUE };
+        let prediction = ColumnRole { shape: Shape::Number, usual: &VALUE };
         let allows_unpaired = self.missing != MissingRule::Error;
         Schema { truth: None, prediction, allows_unpaired, sentences: false }
     }
@@ -181,16 +181,16 @@ impl Spec for ValueSpec {
         options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
     }
 
-    fn counter(&self, _: &Runtime, input: Input, systems: usize) -> Counter {
+    fn counter(&self, _: &Runtime, input: Input, systems: usize) -> ThreadValues {
         let is_converted = matches!(input, Input::Files { .. });
-        Counter {
+        ThreadValues {
             counter: ValueCounter::new(systems, input),
             values: vec![Vec::new(); systems],
             is_converted,
         }
     }
 
-    fn add(&self, runtime: &Runtime, counter: &mut Counter, block: &Block) -> Result<()> {
+    fn add(&self, runtime: &Runtime, counter: &mut ThreadValues, block: &Block) -> Result<()> {
         let (start, simd) = (block.rows.start, runtime.simd);
         for (system, (column, values)) in
             block.batch.preds.iter().zip(&mut counter.values).enumerate()
@@ -208,11 +208,17 @@ impl Spec for ValueSpec {
         counter.counter.add(runtime, &counter.values, block)
     }
 
-    fn judge(&self, _: &Runtime, _: Input, _: usize, query: &Query) -> Box<dyn Judge + '_> {
-        Box::new(ValueJudge { spec: self, query: query.clone() })
+    fn row_filter(
+        &self,
+        _: &Runtime,
+        _: Input,
+        _: usize,
+        query: &Query,
+    ) -> Box<dyn RowFilter + '_> {
+        Box::new(ValueFilter { spec: self, query: query.clone() })
     }
 
-    fn finish(&self, runtime: &Runtime, counter: Counter) -> Result<Vec<ValueCounts>> {
+    fn finish(&self, runtime: &Runtime, counter: ThreadValues) -> Result<Vec<ValueCounts>> {
         counter.counter.finish(runtime)
     }
 

@@ -1,0 +1,114 @@
+"""The scores of each slice, or of a comparison its tests. Reads the fact "named_slices"."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hitmiss._render.elements import (
+    Block,
+    Cell,
+    Heading,
+    Sentence,
+    Table,
+)
+from hitmiss._render.figures import CaptionedTable
+from hitmiss._render.spelling import counted, named
+from hitmiss._report.captioned import MOST_ROWS, Editor
+from hitmiss._report.document import Document, Medium, Record, Room, room_in, score
+from hitmiss._report.tables import records
+from hitmiss._stats.slices import NamedSlice
+
+_MOST_METRICS = 4
+_MOST_TESTS = 10
+
+
+def blocks(document: Document, medium: Medium) -> Iterator[Block]:
+    if "systems" in document.data:
+        yield from _tests(document)
+        return
+    columns: dict[str | None, list[Record]] = {}
+    for part in document.data["slices"]:
+        columns.setdefault(part["column"] if document.facts["named_slices"] else None, []).append(
+            part
+        )
+    for column, parts in columns.items():
+        yield from _breakdown(document, parts, column, room_in(medium))
+    yield from map(Sentence, filter(None, [document.data["slice_verdict"]]))
+
+
+def _breakdown(
+    document: Document, parts: Sequence[Record], column: str | None, room: Room
+) -> list[Block]:
+    first, *_ = metrics = document.facts["leading"][:_MOST_METRICS]
+    # An undefined score sorts last.
+    gains = [document.gain(first, score(part["scores"][first]).estimate) for part in parts]
+    ranks = np.argsort(gains, kind="stable")
+    by, of = ("", "") if column is None else (f" by {named(column)}", f" of {named(column)}")
+    title = f"Slices{by}, worst {first} first"
+    if len(ranks) > room.longest:
+        title = f"Worst {room.worst} of {counted(len(ranks), 'slice')}{of} by {first}"
+        ranks = ranks[: room.worst]
+    rows = [
+        (named(part["slice"]), part["n_rows"], *(score(part["scores"][name]) for name in metrics))
+        for part in (parts[i] for i in ranks)
+    ]
+    return [Heading(title), Table(("slice", "rows", *metrics), rows, main=2, sortable=True)]
+
+
+def _tests(document: Document) -> Iterator[Block]:
+    def falls_first(test: Record) -> tuple[bool, float, float]:
+        gain = document.gain(test["metric"], test["estimate"])
+        is_fall = document.p_value(test).significant and gain < 0
+        if math.isnan(test["p_value"]):
+            return not is_fall, math.inf, 0.0
+        return not is_fall, test["p_value"], -abs(gain)
+
+    if not (found := sorted(records(document.data, "slices"), key=falls_first)):
+        return
+    several = len({(test["a"], test["b"]) for test in found}) > 1
+    title = "Slices, " + ("a minus b" if several else f"{found[0]['a']} minus {found[0]['b']}")
+    if len(found) > _MOST_TESTS:
+        title += f", clearest {_MOST_TESTS} of {counted(len(found), 'difference')}"
+    is_named = document.facts["named_slices"]
+    rows: list[list[Cell]] = [
+        [
+            named(NamedSlice(test["column"], test["slice"]) if is_named else test["slice"]),
+            test["n_rows"],
+            *(named(test["a"]), named(test["b"])) * several,
+            *(test["metric"], score(test), document.p_value(test)),
+        ]
+        for test in found[:_MOST_TESTS]
+    ]
+    header = ("slice", "rows", *("a", "b") * several, "metric", "difference")
+    yield Heading(title)
+    yield Table((*header, "adjusted p" if document.facts["corrected"] else "p"), rows)
+
+
+def captioned(paper: Editor) -> Iterator[CaptionedTable]:
+    found, key = records(paper.data, "slices"), ""
+    if len(found) > MOST_ROWS:
+        key = f"These are {MOST_ROWS} lines of {len(found):,}: any starred, then the largest."
+
+        def rank(own: Record) -> tuple[bool, int]:
+            return not ("p_adjusted" in own and paper.document.p_value(own).significant), -own[
+                "n_rows"
+            ]
+
+        found = sorted(found, key=rank)[:MOST_ROWS]
+    several = len({own["column"] for own in found}) > 1
+    places = [
+        (f"{own['column']}: " * several + named(own["slice"]), own["n_rows"]) for own in found
+    ]
+    if "systems" not in paper.data:
+        metrics = paper.facts["leading"]
+        header, title = list(map(paper.metric, metrics)), "Scores of each slice"
+        key += f" {paper.data.get('slice_verdict') or ''}"
+        cells: list[list[Cell]] = [[score(own["scores"][m]) for m in metrics] for own in found]
+    else:
+        header, cells, pair = paper.tested(found)
+        title, key = f"Differences in each slice, {pair},", f"{key} {paper.facts['legends'][1]}"
+    rows = [(*place, *own) for place, own in zip(places, cells, strict=True)]
+    yield paper.captioned("slices", title, ("Slice", "Rows", *header), rows, key)

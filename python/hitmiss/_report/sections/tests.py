@@ -1,0 +1,59 @@
+"""Each pair's difference, and the rows fixed. Reads "corrected" and "what_is_right"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hitmiss._render.elements import (
+    Block,
+    Cell,
+    Heading,
+    PValue,
+    Table,
+    better_in,
+    down_column,
+)
+from hitmiss._render.figures import CaptionedTable
+from hitmiss._render.spelling import counted, named, with_level
+from hitmiss._report.captioned import Editor
+from hitmiss._report.document import Document, Medium, score
+
+_MOST_TESTS = 10
+
+
+def blocks(document: Document, medium: Medium) -> Iterator[Block]:
+    data, facts = document
+    by_metric = {
+        m: [test for test in data["tests"] if test["metric"] == m] for m in facts["metrics"]
+    }
+    for metric, tests in by_metric.items():
+        title = f"Differences in {metric}, a minus b"
+        if len(tests) > _MOST_TESTS:
+            title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
+        rows: list[list[Cell]] = [
+            [
+                named(t["a"]),
+                named(t["b"]),
+                score(t),
+                *[PValue(t["p_value"])] * facts["corrected"],
+                document.p_value(t),
+            ]
+            for t in tests[:_MOST_TESTS]
+        ]
+        yield Heading(with_level(title, document.confidence))
+        yield Table(
+            ("a", "b", "difference", "p", *["adjusted p"] * facts["corrected"]), rows, main=2
+        )
+    # These count rows whatever the metric is, so they stand apart from its table.
+    tests = by_metric[facts["metrics"][0]][:_MOST_TESTS]
+    if len(data["systems"]) <= _MOST_TESTS and all(test["fixed"] is not None for test in tests):
+        rows = [[named(t["a"]), named(t["b"]), t["fixed"], t["broken"]] for t in tests]
+        topics = down_column((better_in(t["a"], t["b"]) for t in tests), 2)
+        topics |= down_column((better_in(t["b"], t["a"]) for t in tests), 3)
+        yield Heading(f"Fixed and broken by a, counting {facts['what_is_right']}")
+        yield Table(("a", "b", "fixed", "broken"), rows, topics=topics)
+
+
+def captioned(paper: Editor) -> Iterator[CaptionedTable]:
+    header, rows, pair = paper.tested(paper.data["tests"])
+    yield paper.captioned("tests", f"Differences, {pair},", header, rows, paper.facts["legends"][0])

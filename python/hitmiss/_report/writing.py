@@ -1,0 +1,76 @@
+"""Draws a report's document in each format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+from hitmiss._render import html, latex, markdown, text
+from hitmiss._render.elements import Bullets, PageBlock, Sentence, Title
+from hitmiss._render.figures import Style
+from hitmiss._report.captioned import Editor, checked_names, chosen_tables
+from hitmiss._report.choices import Choices
+from hitmiss._report.document import Document, Medium
+from hitmiss._report.gates import gate_line
+
+#: The files of `sections`, in the order in which they are shown.
+_OF_ONE_SYSTEM = "opening scores figures classes errors matrix top_confusions slices closing"
+_OF_A_COMPARISON = "opening chart systems tests changes slices legend closing"
+
+
+def written(
+    document: Document, form: str, style: Style, reword: Callable[[str], str], choices: Choices
+) -> str:
+    """Write it as "text", "markdown", "latex", "html" or "notebook". `reword` spells each note."""
+    if form == "latex" or choices.tables is not None or choices.names is not None:
+        return _for_a_paper(document, form, style, reword, choices)
+    title = document.data["title"] if form != "text" or document.facts["prints_title"] else None
+    medium: Medium = "text" if form == "text" else "markdown" if form == "markdown" else "page"
+    blocks: list[Any] = [Title(title)] if title else []
+    blocks += (_reworded(block, reword) for block in laid_out(document, medium))
+    if medium != "page":
+        return (text.render if form == "text" else markdown.render)(blocks, style)
+    render = html.render if form == "html" else html.fragment
+    return render(blocks, style, document.data.get("examples", ()))
+
+
+def laid_out(document: Document, medium: Medium) -> Iterator[PageBlock]:
+    """The fact "layouts" holds finished blocks for each medium, if the report came with those."""
+    if layouts := document.facts.get("layouts"):
+        yield from layouts[medium]
+        return
+    for name in (_OF_A_COMPARISON if "systems" in document.data else _OF_ONE_SYSTEM).split():
+        yield from _section(name).blocks(document, medium)
+
+
+def _section(name: str) -> Any:
+    return import_module(f"hitmiss._report.sections.{name}")
+
+
+def _reworded(block: PageBlock, reword: Callable[[str], str]) -> PageBlock:
+    if isinstance(block, Sentence):
+        return Sentence(reword(block.text))
+    return Bullets([*map(reword, block.items)]) if isinstance(block, Bullets) else block
+
+
+def _for_a_paper(
+    document: Document, form: str, style: Style, reword: Callable[[str], str], choices: Choices
+) -> str:
+    data = document.to_json()
+    names = chosen_tables(data, choices.tables, every=form == "markdown")
+    paper = Editor(document, data, checked_names(data, choices.names), style.intervals)
+    shown = [each for name in names for each in _section(name).captioned(paper) if each.table.rows]
+    gates = [gate_line(**outcome) for outcome in data["gates"]]
+    if form == "latex":
+        remarks = [data["title"], *gates, *map(reword, data["notes"]), data["signature"]]
+        return latex.render(
+            shown, list(filter(None, remarks)), style, choices.caption, choices.label
+        )
+    blocks: list[Any] = [Title(data["title"])] if data["title"] else []
+    blocks += [Bullets(gates)] if gates else []
+    for each in shown:
+        blocks += [Sentence(f"{each.title} {each.details}".rstrip()), each.table]
+    closing = _section("closing").blocks(document, "markdown")
+    blocks += (_reworded(block, reword) for block in closing)
+    return markdown.render(blocks, style)

@@ -1,0 +1,106 @@
+//! What the views of all tasks with classes share.
+
+use std::sync::Arc;
+
+use hitmiss_core::metrics::Outcomes;
+use hitmiss_core::tasks::{ByClass, ConfusedPair};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::PyClass;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::evaluation::{PyScoreOptions, TaskView};
+use crate::labels::to_tuple;
+use crate::runtime::{run, to_python};
+use crate::{Object, Vector, to_columns};
+
+#[pyclass(frozen, subclass, extends = TaskView, module = "hitmiss._native")]
+pub struct ClassView(Arc<dyn ByClass>);
+
+impl ClassView {
+    /// An object of a task's own subclass.
+    pub fn extended<V: PyClass<BaseType = Self>>(
+        py: Python,
+        evaluation: Arc<dyn ByClass>,
+        view: V,
+    ) -> PyResult<Py<PyAny>> {
+        let base = PyClassInitializer::from(TaskView(evaluation.clone()));
+        Py::new(py, base.add_subclass(Self(evaluation)).add_subclass(view)).map(Py::into_any)
+    }
+}
+
+#[pymethods]
+impl ClassView {
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        to_tuple(py, &self.0.class_labels())
+    }
+
+    #[getter]
+    fn n_classes(&self) -> usize {
+        self.0.class_count()
+    }
+
+    fn averaged<'py>(
+        &self,
+        py: Python<'py>,
+        options: PyScoreOptions,
+    ) -> PyResult<Vector<'py, bool>> {
+        Ok(self.0.averaged(&options.read()?).map_err(to_python)?.into_pyarray(py))
+    }
+
+    fn per_class<'py>(
+        &self,
+        py: Python<'py>,
+        metric: &str,
+        zero_division: f64,
+    ) -> PyResult<Vector<'py, f64>> {
+        Ok(self.0.per_class(metric, zero_division).map_err(to_python)?.into_pyarray(py))
+    }
+
+    /// The low and the high end for each class, in turn.
+    fn class_intervals<'py>(
+        &self,
+        py: Python<'py>,
+        metric: &str,
+        confidence: f64,
+        stratify: bool,
+    ) -> PyResult<Vector<'py, f64>> {
+        let bounds =
+            run(py, |runtime| self.0.class_intervals(runtime, metric, confidence, stratify))?;
+        Ok(bounds.into_flattened().into_pyarray(py))
+    }
+
+    fn row_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, i64>; 4] {
+        to_columns(py, &self.0.row_outcomes())
+    }
+
+    fn mass_outcomes<'py>(&self, py: Python<'py>) -> [Vector<'py, f64>; 4] {
+        to_columns(py, &Vec::from_iter(self.0.mass_outcomes().into_iter().map(Outcomes::to_array)))
+    }
+
+    /// Truths, predictions and amounts: whole numbers unless the rows have weights.
+    fn top_confusions<'py>(
+        &self,
+        py: Python<'py>,
+        count: usize,
+    ) -> PyResult<(Vector<'py, usize>, Vector<'py, usize>, Object<'py>)> {
+        let found: Vec<ConfusedPair> = run(py, |runtime| self.0.confused_pairs(runtime, count))?;
+        let side =
+            |side: usize| PyArray1::from_iter(py, found.iter().map(|pair| pair.labels[side]));
+        let amounts = match self.0.sizes().weighted {
+            true => PyArray1::from_iter(py, found.iter().map(|pair| pair.mass)).into_any(),
+            false => PyArray1::from_iter(py, found.iter().map(|pair| pair.rows as i64)).into_any(),
+        };
+        Ok((side(0), side(1), amounts))
+    }
+
+    /// For each class in turn: its support, each system's F1, their difference's bounds, and p.
+    fn moves<'py>(&self, py: Python<'py>, confidence: f64) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let moves = run(py, |runtime| self.0.moves(runtime, confidence))?;
+        let numbers = moves.into_iter().flat_map(|own| {
+            let ([a, b], [low, high]) = (own.scores, own.bounds);
+            [own.support, a, b, low, high, own.p_value]
+        });
+        Ok(Vec::from_iter(numbers).into_pyarray(py))
+    }
+}

@@ -1,0 +1,124 @@
+//! What every task with classes offers, written once over each class's TP, FP and FN.
+
+use std::sync::Arc;
+
+use super::{Evaluation, ScoreOptions};
+use crate::base::error::quoted;
+use crate::base::parallel::Runtime;
+use crate::labels::Label;
+use crate::metrics::{
+    ClassShares, Move, Observed, Outcomes, Ratio, SlotLayout, closed_form_ratio, f1_moves,
+};
+use crate::stats::Units;
+use crate::{Result, refuse};
+
+/// A true class and the one that was predicted in its place, by their positions among the labels.
+pub struct ConfusedPair {
+    pub labels: [usize; 2],
+    pub rows: u64,
+    pub mass: f64,
+}
+
+/// An evaluation that counts hits and mistakes by class. Unless said otherwise, it answers for the
+/// first system.
+pub trait ByClass: Evaluation {
+    /// The classes, then any other values that were predicted.
+    fn class_labels(&self) -> Vec<Label>;
+
+    fn class_count(&self) -> usize;
+
+    /// An entity that is neither true nor predicted cannot be counted.
+    fn has_true_negatives(&self) -> bool {
+        true
+    }
+
+    fn observed(&self) -> Arc<Observed>;
+
+    /// Each label's outcomes by weight.
+    fn mass_outcomes(&self) -> Vec<Outcomes>;
+
+    /// Each label's TP, FP, FN and TN in rows.
+    fn row_outcomes(&self) -> Vec<[i64; 4]>;
+
+    /// Fails if there is nothing to score.
+    fn check_counts(&self, zero_division: f64) -> Result<()>;
+
+    /// Whether an option may name this label.
+    fn knows(&self, label: &Label) -> bool;
+
+    /// Whether the options leave each class in the averages.
+    fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>>;
+
+    /// Whether a class has at most one trial in each unit, of weight 1, so that its counts alone
+    /// give its interval.
+    fn has_plain_trials(&self) -> bool;
+
+    /// The units, whose sums start with the counts by class of one system or two.
+    fn class_units(
+        &self,
+        runtime: &Runtime,
+        systems: usize,
+        stratify: bool,
+    ) -> Result<(Units, SlotLayout)>;
+
+    /// At most `count`, the heaviest first.
+    fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<ConfusedPair>>;
+}
+
+impl dyn ByClass {
+    /// A ratio for each label. One that is no class has none.
+    pub fn per_class(&self, name: &str, zero_division: f64) -> Result<Vec<f64>> {
+        let is_known = |ratio: &Ratio| self.has_true_negatives() || !ratio.reads_true_negatives();
+        let Some(ratio) = Ratio::named(name).filter(is_known) else {
+            let (ratios, counts) = match self.has_true_negatives() {
+                true => (Ratio::NAMES, "tp, fp, fn, tn"),
+                false => ("precision, recall, f1 (or f2, f0.5 and so on)", "tp, fp, fn"),
+            };
+            refuse!(
+                "{} is not a per-class metric", quoted(name); "choose {ratios}, {counts} or support"
+            );
+        };
+        self.check_counts(zero_division)?;
+        let each = self.mass_outcomes().into_iter().map(|label| ratio.value(label, zero_division));
+        let mut values = Vec::from_iter(each);
+        values[self.class_count()..].fill(f64::NAN);
+        Ok(values)
+    }
+
+    /// For each class, the interval of its precision, recall or F1.
+    pub fn class_intervals(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        confidence: f64,
+        stratify: bool,
+    ) -> Result<Vec<[f64; 2]>> {
+        let ratio = closed_form_ratio(name)?;
+        let units =
+            (stratify || !self.has_plain_trials()).then(|| self.class_units(runtime, 1, stratify));
+        let units = units.transpose()?;
+        let laid_out = units.as_ref().map(|(units, layout)| (units, layout));
+        ClassShares::new(&self.observed(), laid_out, ratio).intervals(
+            runtime,
+            self.class_count(),
+            confidence,
+        )
+    }
+
+    /// How each class's F1 differs between the two systems.
+    pub fn moves(&self, runtime: &Runtime, confidence: f64) -> Result<Vec<Move>> {
+        let (units, layout) = self.class_units(runtime, 2, false)?;
+        f1_moves(runtime, (&units, &layout), self.class_count(), confidence)
+    }
+}
+
+/// As [`Evaluation::own_options`]: a class that only the other test set has is no mistake.
+pub fn options_for<E: ByClass>(
+    side: &E,
+    other: &dyn Evaluation,
+    options: &ScoreOptions,
+) -> ScoreOptions {
+    options.keeping(|label| {
+        side.knows(label) || !other.of_task::<E>().is_ok_and(|other| other.knows(label))
+    })
+}

@@ -1,0 +1,388 @@
+//! Turns rows of marks into units, and metrics into statistics of their sums.
+
+use std::sync::Arc;
+
+use super::metric::ItemMetric;
+use super::{ItemEvaluation, Outcome};
+use crate::base::error::some_of;
+use crate::base::options::POS_LABEL;
+use crate::base::parallel::Runtime;
+use crate::labels::Label;
+use crate::metrics::{
+    Averaged, Metric, Observed, Outcomes, Pooled, Scope, Scorer, SlotLayout, Totals,
+};
+use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
+use crate::tally::Sums;
+use crate::tasks::spans::Mistake;
+use crate::tasks::{
+    ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
+};
+use crate::{Result, refuse};
+
+/// A metric of one system, with its classes settled.
+struct ResolvedMetric {
+    metric: ItemMetric,
+    system: usize,
+    scopes: Vec<Scope>,
+    /// How many classes are in scope.
+    size: f64,
+    zero_division: f64,
+}
+
+impl ResolvedMetric {
+    /// What a row of weight 1 adds to the two sums of a metric that is no sum over the classes.
+    fn parts(&self, outcome: Outcome, places: &[usize]) -> [f64; 2] {
+        let mut counts = [0.0; 3];
+        for mark in outcome.marks() {
+            let is_in_scope = self.scopes[places[*mark as usize / 3]] != Scope::Never;
+            counts[*mark as usize % 3] += f64::from(is_in_scope);
+        }
+        let [tp, fp, fn_] = counts;
+        let own = Outcomes { tp, fp, fn_, tn: self.size - tp - fp - fn_ };
+        match self.metric {
+            ItemMetric::Pooled(ratio) => ratio.parts(own),
+            _ if outcome.has_failed() => [1.0, f64::from(self.metric.scale().lower_is_better)],
+            ItemMetric::OfRows(ratio) => match ratio.value(own, self.zero_division) {
+                value if value.is_nan() => [0.0; 2],
+                value => [1.0, value],
+            },
+            _ => [1.0, f64::from(fp + fn_ == 0.0)],
+        }
+    }
+
+    fn scorer(&self, metric: Metric) -> Scorer {
+        Scorer::new(metric, self.scopes.clone(), self.zero_division, 0)
+    }
+}
+
+impl ItemEvaluation {
+    fn ask(&self, name: &str, system: usize, options: &ScoreOptions) -> Result<ResolvedMetric> {
+        let (metric, zero_division) = (ItemMetric::named(name, self.has_sets)?, options.stand_in());
+        self.check_scorable(zero_division)?;
+        let mut scopes = self.scopes(system.min(self.systems.len() - 1), options)?;
+        let positive = options.pos_label.as_ref().map(|label| self.find(POS_LABEL, label));
+        match (metric, positive.transpose()?) {
+            (ItemMetric::OfClasses(Metric::Positive(_)), Some(place)) => {
+                scopes.fill(Scope::Never);
+                scopes[place.unwrap_or(self.n_classes())] = Scope::Always;
+            }
+            (ItemMetric::OfClasses(Metric::Positive(_)), None) => refuse!(
+                "{name} scores one class, so choose it with {POS_LABEL} from {}",
+                some_of(self.labels());
+                "or take all classes with {name}_micro, {name}_macro or {name}_weighted"
+            ),
+            // With no class at all, an average is that of the absent one.
+            (ItemMetric::OfClasses(_), _) if self.n_classes() == 0 => scopes[0] = Scope::Always,
+            (ItemMetric::OfClasses(Metric::Macro(_)), _) if options.zero_division.is_none() => {
+                // A class that is neither true nor predicted has no score, unless no class has.
+                let Observed { masses, rows } = &*self.observed[system.min(self.systems.len() - 1)];
+                let has_rows =
+                    |class: usize| scopes[class] != Scope::Never && rows.0[class] != [0.0; 3];
+                if (0..scopes.len()).any(has_rows) {
+                    for ((scope, rows), masses) in scopes.iter_mut().zip(&rows.0).zip(&masses.0) {
+                        if *scope == Scope::Always && (*rows == [0.0; 3] || *masses != [0.0; 3]) {
+                            *scope = Scope::IfSeen;
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+        let size = scopes.iter().filter(|scope| **scope != Scope::Never).count() as f64;
+        Ok(ResolvedMetric { metric, system, scopes, size, zero_division })
+    }
+
+    /// The units of `sides`, whose classes are all among these.
+    ///
+    /// If `by_class`, each system's sums start with its counts and the mass of the rows. Then each
+    /// of its `asked` metrics has two.
+    fn units(
+        &self,
+        runtime: &Runtime,
+        sides: &[&Self],
+        (systems, by_class): (usize, bool),
+        asked: &[&ResolvedMetric],
+    ) -> Result<(Units, Vec<f64>)> {
+        let first = if by_class { 3 * (self.n_classes() + 1) + 1 } else { 0 };
+        let stride = first + 2 * asked.len() / systems;
+        // What one row of weight 1 adds, for each outcome, and the records of those outcomes.
+        let (mut shares, mut starts, mut records) = (Vec::new(), vec![0], Vec::new());
+        let mut clumps = vec![[0.0; 2]; systems];
+        for (side, rows) in sides.iter().enumerate() {
+            let piece = rows.settled(runtime)?;
+            let (places, mut last) = (self.places_of(piece), None);
+            for (index, row) in piece.log.rows().enumerate() {
+                if index % 4096 == 4095 {
+                    runtime.check()?;
+                }
+                let Sums { rows: copies, mass, squares } = row.sums;
+                let outcome = |system: usize| row.outcome(system.min(rows.systems.len() - 1));
+                for (system, clump) in clumps.iter_mut().enumerate() {
+                    let size = outcome(system).marks().len() as f64;
+                    *clump = [clump[0] + mass * size * size, clump[1] + mass * size];
+                }
+                if last.replace(row.words) != Some(row.words) {
+                    for system in (0..systems).filter(|_| by_class) {
+                        let marks = outcome(system).marks().iter().map(|&mark| mark as usize);
+                        let slots = marks.map(|mark| 3 * places[mark / 3] + mark % 3);
+                        let slots = slots.chain([first - 1]).map(|slot| system * stride + slot);
+                        shares.extend(slots.map(|slot| (slot as u32, 1.0_f64.to_bits())));
+                    }
+                    for (index, own) in asked.iter().enumerate() {
+                        let slot = own.system * stride + first + 2 * (index / systems);
+                        let parts = own.parts(outcome(own.system), &places).map(f64::to_bits);
+                        shares.extend((slot as u32..).zip(parts));
+                    }
+                    starts.push(shares.len());
+                }
+                let record = Record {
+                    outcome: starts.len() - 2,
+                    group: row.group,
+                    rows: copies,
+                    mass,
+                    squares,
+                };
+                records.push((side, record));
+            }
+        }
+        let shares_of = |outcome: usize| &shares[starts[outcome]..starts[outcome + 1]];
+        let spread = |outcome: usize, mass: f64, out: &mut Vec<Share>| {
+            let own = shares_of(outcome).iter();
+            out.extend(
+                own.map(|&(slot, bits)| Share { slot, amount: mass * f64::from_bits(bits) }),
+            );
+        };
+        // Without the classes' own sums, many outcomes add the same, and become one. With
+        // weights that would make an interval depend on which other metrics were asked for.
+        if !by_class && !self.layout.weighted {
+            let mut firsts = hashbrown::HashMap::new();
+            for (_, record) in &mut records {
+                record.outcome = *firsts.entry(shares_of(record.outcome)).or_insert(record.outcome);
+            }
+        }
+        let mut units =
+            Units::new(stride.max(1), systems, self.layout.grouped, self.layout.weighted);
+        let mut records = added_up(runtime, records, units.grouped)?;
+        match units.grouped {
+            true => units.add_groups(runtime, &records, spread)?,
+            false => units.add_rows(runtime, &mut records, spread)?,
+        }
+        Ok((units, clumps.iter().map(|[squares, sum]| (squares / sum).max(1.0)).collect()))
+    }
+
+    fn problem_of(
+        &self,
+        runtime: &Runtime,
+        sides: &[&Self],
+        measures: &[Measure],
+        options: &ScoreOptions,
+        systems: usize,
+    ) -> Result<ResamplingProblem<'static>> {
+        let each = measures.iter().flat_map(|measure| {
+            (0..systems).map(move |system| self.ask(measure.name()?, system, options))
+        });
+        let all = each.collect::<Result<Vec<_>>>()?;
+        let is_of_classes = |own: &&ResolvedMetric| matches!(own.metric, ItemMetric::OfClasses(_));
+        let (by_class, others): (Vec<_>, Vec<_>) = all.iter().partition(is_of_classes);
+        let (units, clumps) =
+            self.units(runtime, sides, (systems, !by_class.is_empty()), &others)?;
+        let (layout, mut done) = (Arc::new(self.class_layout()), 0);
+        let first = units.stride.saturating_sub(2 * others.len() / systems);
+        let statistics = all.iter().map(|own| -> Box<dyn Statistic> {
+            let (system, slot) = (own.system, first + 2 * (done / systems));
+            done += usize::from(!is_of_classes(&own));
+            match own.metric {
+                ItemMetric::OfClasses(metric) => Box::new(Averaged {
+                    system,
+                    scorer: own.scorer(metric),
+                    layout: layout.clone(),
+                    observed: self.observed[system.min(self.systems.len() - 1)].clone(),
+                    has_plain_trials: self.has_plain_trials(),
+                }),
+                ItemMetric::Pooled(ratio) => Box::new(Pooled {
+                    system,
+                    slot,
+                    ratio,
+                    zero_division: own.zero_division,
+                    clump: if self.has_sets {
+                        clumps[system].min(own.size)
+                    } else {
+                        clumps[system]
+                    },
+                    of_empty_row: ratio.parts(Outcomes { tn: own.size, ..Outcomes::default() }),
+                }),
+                metric => Box::new(Mean {
+                    system,
+                    slot,
+                    origin: 0.0,
+                    scale: metric.scale(),
+                    tails: if metric == ItemMetric::SubsetAccuracy {
+                        Tails::Binary
+                    } else {
+                        Tails::Bounded
+                    },
+                }),
+            }
+        });
+        Ok(ResamplingProblem { statistics: statistics.collect(), units })
+    }
+
+    fn class_layout(&self) -> SlotLayout {
+        SlotLayout { labels: self.n_classes() + 1, pairs: Vec::new() }
+    }
+}
+
+impl ByClass for ItemEvaluation {
+    fn class_labels(&self) -> Vec<Label> {
+        self.labels().cloned().collect()
+    }
+
+    fn class_count(&self) -> usize {
+        self.n_classes()
+    }
+
+    fn has_true_negatives(&self) -> bool {
+        self.has_sets
+    }
+
+    fn observed(&self) -> Arc<Observed> {
+        self.observed[0].clone()
+    }
+
+    fn mass_outcomes(&self) -> Vec<Outcomes> {
+        self.outcomes(true).collect()
+    }
+
+    fn row_outcomes(&self) -> Vec<[i64; 4]> {
+        self.outcomes(false).map(|class| class.to_array().map(|rows| rows as i64)).collect()
+    }
+
+    fn check_counts(&self, zero_division: f64) -> Result<()> {
+        self.check_scorable(zero_division)
+    }
+
+    fn knows(&self, label: &Label) -> bool {
+        self.find("", label).is_ok()
+    }
+
+    fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>> {
+        Ok(self.scopes(0, options)?[..self.n_classes()]
+            .iter()
+            .map(|s| *s != Scope::Never)
+            .collect())
+    }
+
+    fn has_plain_trials(&self) -> bool {
+        self.has_sets && !self.layout.grouped && !self.layout.weighted
+    }
+
+    fn class_units(
+        &self,
+        runtime: &Runtime,
+        systems: usize,
+        _: bool,
+    ) -> Result<(Units, SlotLayout)> {
+        Ok((self.units(runtime, &[self], (systems, true), &[])?.0, self.class_layout()))
+    }
+
+    fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<ConfusedPair>> {
+        let found = match self.has_sets {
+            true => self.paired_mistakes(runtime)?,
+            false => self.remarks(Mistake::WrongType as u32),
+        };
+        let each = found.into_iter().filter_map(|([truth, pred], rows, mass)| {
+            Some(ConfusedPair { labels: [truth?, pred?], rows, mass }).filter(|_| mass > 0.0)
+        });
+        Ok(each.take(count).collect())
+    }
+}
+
+/// One record for each group and outcome, in that order. Each side has groups of its own.
+fn added_up(
+    runtime: &Runtime,
+    mut records: Vec<(usize, Record<usize>)>,
+    grouped: bool,
+) -> Result<Vec<Record<usize>>> {
+    let group = |(side, record): &(usize, Record<usize>)| (grouped.then_some(*side), record.group);
+    runtime.sort_by(&mut records, |a, b| (group(a), a.1.outcome).cmp(&(group(b), b.1.outcome)))?;
+    let mut sums = Vec::new();
+    for (group, own) in (0..).zip(records.chunk_by(|a, b| group(a) == group(b))) {
+        for equal in own.chunk_by(|a, b| a.1.outcome == b.1.outcome) {
+            let add = |sum: Record<usize>, (_, more): &(usize, Record<usize>)| Record {
+                rows: sum.rows + more.rows,
+                mass: sum.mass + more.mass,
+                squares: sum.squares + more.squares,
+                ..sum
+            };
+            sums.push(equal[1..].iter().fold(Record { group, ..equal[0].1 }, add));
+        }
+    }
+    Ok(sums)
+}
+
+impl Evaluation for ItemEvaluation {
+    fn sizes(&self) -> Sizes {
+        self.own_sizes()
+    }
+
+    fn groups(&self) -> Option<usize> {
+        self.count_groups()
+    }
+
+    fn skipped_for_truth(&self) -> u64 {
+        self.without_truth()
+    }
+
+    fn scale(&self, name: &str) -> Result<Scale> {
+        ItemMetric::named(name, self.has_sets).map(ItemMetric::scale)
+    }
+
+    fn estimate(&self, _: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
+        let asked = self.ask(name, 0, options)?;
+        let metric = match asked.metric {
+            ItemMetric::Pooled(_) if asked.size == 0.0 => return Ok(asked.zero_division),
+            ItemMetric::OfClasses(metric) => metric,
+            ItemMetric::Pooled(ratio) => Metric::Micro(ratio),
+            ItemMetric::OfRows(_) | ItemMetric::SubsetAccuracy => {
+                let (mut mass, mut sum) = (0.0, 0.0);
+                for (places, rows, _) in self.pieces() {
+                    for row in rows {
+                        let [counts, value] = asked.parts(row.outcome(self.systems[0]), &places);
+                        (mass, sum) = (mass + row.sums.mass * counts, sum + row.sums.mass * value);
+                    }
+                }
+                return Ok(sum / mass);
+            }
+        };
+        let (counts, totals) =
+            (self.observed[0].masses.lane(), Totals::of_rows([self.counted.mass]));
+        Ok(asked.scorer(metric).score_lanes(counts, &totals)[0])
+    }
+
+    fn resampling_problem<'a>(
+        &'a self,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        needs: Needs,
+    ) -> Result<ResamplingProblem<'a>> {
+        if needs.stratify {
+            refuse!("{STRATIFY} needs one true class in each row"; "leave it out");
+        }
+        self.problem_of(runtime, &[self], measures, options, needs.systems)
+    }
+
+    fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
+        options_for(self, other, options)
+    }
+
+    fn pooled<'a>(
+        &'a self,
+        runtime: &Runtime,
+        [a, b]: [&dyn Evaluation; 2],
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+    ) -> Result<ResamplingProblem<'a>> {
+        self.problem_of(runtime, &[a.of_task()?, b.of_task()?], measures, options, 2)
+    }
+}

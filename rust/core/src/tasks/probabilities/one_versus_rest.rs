@@ -1,0 +1,195 @@
+//! Sorts the scores of kept rows into steps, and lays those out for replicates.
+
+use std::ops::Range;
+
+use super::steps::{Masses, Step};
+use super::units::Sample;
+use crate::base::memory;
+use crate::base::parallel::Runtime;
+use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
+use crate::stats::{Share, Units};
+use crate::{Result, refuse};
+
+/// One ranking: each of `columns`' scores, in the rows of its own class against those of `other`.
+pub struct OneVersusRest {
+    /// Each is a column, and the class that it is for.
+    pub columns: Vec<[usize; 2]>,
+    /// `None` stands for every other class.
+    pub other: Option<usize>,
+}
+
+/// One score of one row.
+#[derive(Clone, Copy, Default)]
+pub struct RankedRow {
+    pub key: u64,
+    pub row: u32,
+    pub is_positive: bool,
+}
+
+impl Keyed for RankedRow {
+    #[inline(always)]
+    fn key(&self) -> u64 {
+        self.key
+    }
+}
+
+impl OneVersusRest {
+    /// The cells from the top score down, of the system whose scores start at `first`.
+    pub fn cells(
+        &self,
+        runtime: &Runtime,
+        sample: &Sample,
+        first: usize,
+    ) -> Result<Vec<RankedRow>> {
+        let (rows, mut cells) = (&*sample.rows, Vec::new());
+        memory::try_reserve(
+            &mut cells,
+            if self.other.is_none() { rows.len() * self.columns.len() } else { 0 },
+        )?;
+        for &[column, class] in &self.columns {
+            let takes_part = |&(_, &truth): &(usize, &u32)| {
+                self.other.is_none_or(|other| [class, other].contains(&(truth as usize)))
+            };
+            cells.extend(rows.truth.iter().enumerate().filter(takes_part).map(|(row, &truth)| {
+                RankedRow {
+                    key: descending_key(rows.scores(row)[first + column]),
+                    row: row as u32,
+                    is_positive: if rows.words == 0 {
+                        truth as usize == class
+                    } else {
+                        rows.has(row, class)
+                    },
+                }
+            }));
+        }
+        sorted(runtime, &[&cells])
+    }
+}
+
+/// The steps of sorted cells, each with the number of cells up to its end.
+pub fn steps<'a>(
+    sample: &'a Sample,
+    cells: &'a [RankedRow],
+) -> impl Iterator<Item = (Step, usize)> + Clone + 'a {
+    let (mut next, mut is_done) = (0, false);
+    std::iter::from_fn(move || {
+        let mut step = Step { masses: [0.0; 3], floor: f64::NAN, cut: f64::NAN };
+        while let Some(&RankedRow { key, .. }) = cells.get(next) {
+            let (mut masses, mut has_positive) = ([0.0; 2], false);
+            while let Some(cell) = cells.get(next).filter(|cell| cell.key == key) {
+                masses[usize::from(cell.is_positive)] += sample.rows.sums(cell.row as usize).mass;
+                (next, has_positive) = (next + 1, has_positive | cell.is_positive);
+            }
+            if has_positive {
+                return Some((
+                    Step {
+                        masses: [step.masses[0], masses[1], masses[0]],
+                        cut: score_of_key(key),
+                        ..step
+                    },
+                    next,
+                ));
+            }
+            (step.masses[0], step.floor) = (step.masses[0] + masses[0], score_of_key(key));
+        }
+        (!std::mem::replace(&mut is_done, true)).then_some((step, next))
+    })
+}
+
+/// Kish's effective number of rows, and of units, among the negatives and among the positives.
+pub fn effective(sample: &Sample, cells: &[RankedRow]) -> [[f64; 2]; 2] {
+    kish(sample, cells.iter().map(|cell| (cell.row as usize, cell.is_positive.into(), 1.0)))
+}
+
+/// As [`effective`], of all these one-versus-rest rankings together. The labels of one row are not independent, so
+/// it counts as one row with the weight of them all.
+pub fn effective_of_sets(sample: &Sample, rankings: &[OneVersusRest]) -> [[f64; 2]; 2] {
+    let labels =
+        Vec::from_iter(rankings.iter().flat_map(|each| &each.columns).map(|[_, label]| *label));
+    let each = (0..sample.rows.len()).flat_map(|row| {
+        let positives = labels.iter().filter(|&&label| sample.rows.has(row, label)).count();
+        [(row, 0, (labels.len() - positives) as f64), (row, 1, positives as f64)]
+    });
+    kish(sample, each)
+}
+
+/// Each part is a row, 1 if it is positive, and a factor on its weight.
+#[inline(always)]
+fn kish(sample: &Sample, parts: impl Iterator<Item = (usize, usize, f64)>) -> [[f64; 2]; 2] {
+    let (mut sums, mut by_group) =
+        ([[0.0; 2]; 2], vec![[0.0; 2]; sample.kinds() * usize::from(sample.layout.grouped)]);
+    for (row, class, factor) in parts {
+        let own = sample.rows.sums(row);
+        let (mass, squares) = (factor * own.mass, factor * factor * own.squares);
+        sums[class] = [sums[class][0] + mass, sums[class][1] + squares];
+        if let Some(&group) = sample.groups.get(row) {
+            by_group[group as usize][class] += mass;
+        }
+    }
+    let rows = sums.map(|[mass, squares]| mass * mass / squares);
+    let groups = [0, 1].map(|class| {
+        sums[class][0].powi(2) / by_group.iter().map(|own| own[class].powi(2)).sum::<f64>()
+    });
+    [rows, if sample.layout.grouped { groups } else { rows }]
+}
+
+/// Units whose sums are the masses of each one-versus-rest ranking's steps, and where those lie.
+///
+/// All systems have the same steps, so that a permutation can swap their rows. Of more than `most`,
+/// only every so many is kept.
+pub fn laid_out(
+    runtime: &Runtime,
+    sample: &Sample,
+    rankings: &[OneVersusRest],
+    firsts: &[usize],
+    most: usize,
+) -> Result<(Units, Vec<Range<usize>>)> {
+    let (rows, mut places, mut cuts) = (&*sample.rows, Vec::<Range<usize>>::new(), Vec::new());
+    for contest in rankings {
+        let mut keys = Vec::new();
+        for (&[column, class], first) in
+            contest.columns.iter().flat_map(|each| firsts.iter().map(move |first| (each, first)))
+        {
+            let positives = (0..rows.len()).filter(|&row| rows.has(row, class));
+            keys.extend(positives.map(|row| descending_key(rows.scores(row)[first + column])));
+        }
+        let mut keys = sorted(runtime, &[&keys])?;
+        keys.dedup();
+        let every = keys.len().div_ceil(most).max(1);
+        let keys = Vec::from_iter(keys.chunks(every).map(|some| some[some.len() - 1]));
+        let start = places.last().map_or(0, |last| last.end);
+        places.push(start..start + 3 * (keys.len() + 1));
+        cuts.push(keys);
+    }
+    let stride = places.last().map_or(1, |last| last.end);
+    if stride * firsts.len() > 1 << 27 {
+        refuse!(
+            "there are too many distinct scores to resample";
+            "use the default methods, or merge scores with {MAX_THRESHOLDS}"
+        );
+    }
+    let units = sample.units(runtime, stride, |row, amount, shares| {
+        let truth = rows.truth[row] as usize;
+        for ((contest, cuts), place) in rankings.iter().zip(&cuts).zip(&places) {
+            for &[column, class] in contest.columns.iter().filter(|[_, class]| {
+                contest.other.is_none_or(|other| truth == other || truth == *class)
+            }) {
+                shares.extend(firsts.iter().enumerate().map(|(system, first)| {
+                    let key = descending_key(rows.scores(row)[first + column]);
+                    let step = cuts.partition_point(|&cut| cut < key);
+                    let part = if rows.has(row, class) {
+                        1
+                    } else {
+                        2 * usize::from(cuts.get(step) == Some(&key))
+                    };
+                    Share { slot: (system * stride + place.start + 3 * step + part) as u32, amount }
+                }));
+            }
+        }
+    })?;
+    Ok((units, places))
+}
+
+pub fn masses(sums: &[f64]) -> impl Masses {
+    sums.as_chunks().0.iter().copied()
+}
