@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from bench import chart, coverage, markdown, results
+from bench.grid.tables import manual_tables as grid_tables
 from bench.results import Results
 from bench.rows import Race
 
@@ -82,7 +83,10 @@ def load() -> dict[str, Results]:
 
 def pages(measured: dict[str, Results]) -> dict[Path, str]:
     rates = coverage.load()
-    manual = {"performance": speed_tables(measured), "coverage": coverage.manual_tables(rates)}
+    manual = {
+        "performance": speed_tables(measured) | grid_tables(),
+        "coverage": coverage.manual_tables(rates),
+    }
     paths = {ROOT / f"docs/{name}.md": tables for name, tables in manual.items()}
     made = {path: filled(path, tables) for path, tables in paths.items()}
     made[results.FOLDER / "coverage.md"] = coverage.full_tables(rates)

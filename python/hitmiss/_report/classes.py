@@ -23,12 +23,13 @@ def class_data(
     """Each metric's column has an estimate, a low and a high. The last one ranks the classes."""
     n = view.n_classes
     classes = {"label": list(labels[:n]), "support": count_of(view, "support")[:n]}
-    for ratio in RATIOS:
-        scores = classes[ratio] = np.full((n, 3), np.nan)
-        scores[:, 0] = view.per_class(ratio, scoring.given.get("zero_division", 0.0))[:n]
-        if plan is not None:
-            bounds = view.class_intervals(ratio, plan.confidence, plan.stratify)
-            scores[:, 1:] = bounds.reshape(-1, 2)[:n]
+    scores = np.full((len(RATIOS), n, 3), np.nan)
+    for ratio, column in zip(RATIOS, scores, strict=True):
+        column[:, 0] = view.per_class(ratio, scoring.given.get("zero_division", 0.0))[:n]
+        classes[ratio] = column
+    if plan is not None:
+        bounds = view.class_intervals(RATIOS, plan.confidence, plan.stratify)
+        scores[:, :, 1:] = bounds.reshape(len(RATIOS), n, 2)
     confusions = [each._asdict() for each in top_confusions(view, labels, _MOST_CONFUSIONS)]
     return {"classes": classes, "top_confusions": confusions}
 

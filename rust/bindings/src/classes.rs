@@ -57,16 +57,16 @@ impl ClassView {
         Ok(self.0.per_class(metric, zero_division).map_err(to_python)?.into_pyarray(py))
     }
 
-    /// The low and the high end for each class, in turn.
+    /// The low and the high end for each metric and class, in turn.
     fn class_intervals<'py>(
         &self,
         py: Python<'py>,
-        metric: &str,
+        metrics: Vec<String>,
         confidence: f64,
         stratify: bool,
     ) -> PyResult<Vector<'py, f64>> {
         let bounds =
-            run(py, |runtime| self.0.class_intervals(runtime, metric, confidence, stratify))?;
+            run(py, |runtime| self.0.class_intervals(runtime, &metrics, confidence, stratify))?;
         Ok(bounds.into_flattened().into_pyarray(py))
     }
 

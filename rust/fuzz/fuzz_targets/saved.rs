@@ -71,7 +71,7 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
     _ = evaluation.estimate(runtime, metric, options).map_err(message);
     _ = (evaluation as &dyn ByClass).per_class("f1", 0.0).map_err(message);
     _ = (evaluation as &dyn ByClass)
-        .class_intervals(runtime, "recall", 0.95, false)
+        .class_intervals(runtime, &["recall".into()], 0.95, false)
         .map_err(message);
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };

@@ -5,9 +5,9 @@
 use crate::base::memory::{try_filled, try_reserve};
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::{Keyed, descending_key, sorted};
-use crate::tasks::probabilities::split::{self, Lists};
+use crate::tasks::probabilities::split::Lists;
 use crate::tasks::probabilities::steps::Ranking;
-use crate::{Result, message, vectorized};
+use crate::{Result, message};
 
 /// The rows handled between two checks for cancellation.
 const STRETCH: usize = 1 << 16;
@@ -136,14 +136,9 @@ fn plain_area(runtime: &Runtime, truth: &[u8], scores: &[f64], area: Area) -> Re
         classes.extend(truth.iter().map(|&mark| u32::from(mark != 0)));
         lists.extend(runtime.simd, &classes, scores)?;
     }
-    let sorted = lists.sorted(runtime)?;
-    match area {
-        Area::Roc { .. } => split::auc(runtime, sorted),
-        Area::AveragePrecision => {
-            let steps = split::steps(runtime.simd, sorted).map(|step| step.masses);
-            Ok(vectorized!(runtime.simd, |_| Ranking::AveragePrecision.value(steps)))
-        }
-    }
+    let ranking =
+        if let Area::Roc { .. } = area { Ranking::Auc } else { Ranking::AveragePrecision };
+    ranking.of_lists(runtime, lists.sorted(runtime)?)
 }
 
 /// The area of each of several rankings of `width` rows, which lie end to end and share weights.

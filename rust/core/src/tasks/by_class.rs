@@ -85,24 +85,29 @@ impl dyn ByClass {
         Ok(values)
     }
 
-    /// For each class, the interval of its precision, recall or F1.
+    /// For each of `names`, which are precision, recall or F1, the interval of each class.
     pub fn class_intervals(
         &self,
         runtime: &Runtime,
-        name: &str,
+        names: &[String],
         confidence: f64,
         stratify: bool,
     ) -> Result<Vec<[f64; 2]>> {
-        let ratio = closed_form_ratio(name)?;
+        let ratios =
+            names.iter().map(|name| closed_form_ratio(name)).collect::<Result<Vec<_>>>()?;
         let units =
             (stratify || !self.has_plain_trials()).then(|| self.class_units(runtime, 1, stratify));
         let units = units.transpose()?;
         let laid_out = units.as_ref().map(|(units, layout)| (units, layout));
-        ClassShares::new(&self.observed(), laid_out, ratio).intervals(
-            runtime,
-            self.class_count(),
-            confidence,
-        )
+        let observed = self.observed();
+        let each = ratios.into_iter().map(|ratio| {
+            ClassShares::new(&observed, laid_out, ratio).intervals(
+                runtime,
+                self.class_count(),
+                confidence,
+            )
+        });
+        Ok(each.collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// How each class's F1 differs between the two systems.

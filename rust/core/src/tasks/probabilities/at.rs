@@ -46,12 +46,19 @@ pub fn matrix_at(
         declares,
         |counts, add| {
             let rows = counts.rows_like(runtime, &whole.counts.columns)?;
+            let mut cells = [[Sums::default(); 2]; 2];
             for row in (0..rows.len()).filter(|&row| !rows.scores(row)[0].is_nan()) {
                 let outcome =
                     [rows.has(row, class), whole.is_positive(rows.scores(row)[place], threshold)];
-                add(rows.groups.get(row).copied(), outcome, rows.sums(row))?;
+                match rows.groups.get(row) {
+                    Some(&group) => add(Some(group), outcome, rows.sums(row))?,
+                    None => {
+                        cells[usize::from(outcome[0])][usize::from(outcome[1])] += rows.sums(row)
+                    }
+                }
             }
-            Ok(())
+            let mut filled = (0..).zip(cells.as_flattened()).filter(|(_, sums)| sums.rows > 0);
+            filled.try_for_each(|(cell, &sums)| add(None, [cell > 1, cell % 2 == 1], sums))
         },
     )
 }

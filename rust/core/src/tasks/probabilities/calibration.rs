@@ -2,6 +2,7 @@
 //!
 //! ECE = Σ over the bins of |Σw(hit − confidence)| / Σw (Naeini, Cooper and Hauskrecht 2015).
 
+use super::rows::ScoreRows;
 use super::units::Sample;
 use crate::Result;
 use crate::base::parallel::Runtime;
@@ -32,30 +33,32 @@ struct Calibration {
     draws: Draws,
 }
 
-/// `outcomes` gives a system's confidences in a row, each with 1 if it came true. They share the
-/// row's weight.
-pub fn resampling_problem<I: ExactSizeIterator<Item = [f64; 2]>>(
-    runtime: &Runtime,
-    sample: &Sample,
-    (bins, precision, debiased): (usize, Dtype, bool),
-    scale: Scale,
-    outcomes: impl Fn(usize, usize, &mut Vec<f64>) -> I,
-) -> Result<ResamplingProblem<'static>> {
-    let (stride, rows, mut scratch) = (2 + 3 * bins, &*sample.rows, Vec::new());
-    let mut gaps = vec![0.0; sample.needs.systems * stride];
-    let grouped = sample.layout.grouped;
-    let is_clustered = grouped || rows.words > 0;
-    let mut spread = |row: usize, mass: f64, shares: &mut Vec<Share>| {
-        let sums = rows.sums(row);
+/// Adds up the rows of one stretch, which must start where a unit does.
+struct Binner<'a, F> {
+    sample: &'a Sample<'a>,
+    bins: (usize, Dtype),
+    outcomes: &'a F,
+    /// What the unit's earlier terms came to, in each slot.
+    gaps: Vec<f64>,
+    scratch: Vec<f64>,
+    forecasts: Vec<[f64; 2]>,
+}
+
+impl<F: Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>)> Binner<'_, F> {
+    #[inline(always)]
+    fn spread(&mut self, rows: &ScoreRows, row: usize, mass: f64, mut add: impl FnMut(usize, f64)) {
+        let Self { sample, bins: (bins, precision), outcomes, gaps, scratch, forecasts } = self;
+        let (grouped, sums, stride) = (sample.layout.grouped, rows.sums(row), 2 + 3 * *bins);
+        let is_clustered = grouped || rows.words > 0;
         let squares = if grouped { sums.squares } else { sums.squares / sums.rows as f64 };
         // A group's sum is of weighted terms, and the square of a row's is weighted as a whole.
         let (inner, outer) = if grouped { (mass, 1.0) } else { (1.0, squares) };
-        let mut add = |slot: usize, amount: f64| shares.push(Share { slot: slot as u32, amount });
         for system in 0..sample.needs.systems {
-            let (first, each) = (system * stride, outcomes(system, row, &mut scratch));
-            let part = 1.0 / each.len() as f64;
-            for [confidence, hit] in each {
-                let slot = first + 2 + 3 * bin_of(confidence, bins, precision);
+            forecasts.clear();
+            outcomes(rows, system, row, scratch, forecasts);
+            let (first, part) = (system * stride, 1.0 / forecasts.len() as f64);
+            for &[confidence, hit] in &*forecasts {
+                let slot = first + 2 + 3 * bin_of(confidence, *bins, *precision);
                 for (slot, term) in [(first, part), (slot, part * (hit - confidence))] {
                     add(slot, mass * term);
                     // A unit's square grows by this much with each of its terms.
@@ -69,19 +72,51 @@ pub fn resampling_problem<I: ExactSizeIterator<Item = [f64; 2]>>(
         if is_clustered && !(grouped && sample.groups.get(row + 1) == Some(&sample.groups[row])) {
             gaps.fill(0.0);
         }
+    }
+}
+
+/// `outcomes` appends a system's confidences in a row, each with 1 if it came true. They share the
+/// row's weight.
+pub fn resampling_problem(
+    runtime: &Runtime,
+    sample: &Sample,
+    (bins, precision, debiased): (usize, Dtype, bool),
+    scale: Scale,
+    outcomes: impl Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>) + Sync,
+) -> Result<ResamplingProblem<'static>> {
+    let stride = 2 + 3 * bins;
+    let binner = || Binner {
+        sample,
+        bins: (bins, precision),
+        outcomes: &outcomes,
+        gaps: vec![0.0; sample.needs.systems * stride],
+        scratch: Vec::new(),
+        forecasts: Vec::new(),
     };
     let units = if sample.is_summarised() {
-        let (mut totals, mut shares) = (vec![0.0; stride], Vec::new());
-        for row in 0..rows.len() {
-            spread(row, sample.mass(row), &mut shares);
-            shares.drain(..).for_each(|share| {
-                totals[share.slot as usize] += rows.sums(row).rows as f64 * share.amount
-            });
-        }
-        let kind = UnitKind::of_rows(rows.count(), totals[0], totals[1]);
+        let parts = sample.map_pieces(runtime, |rows, some| {
+            let (mut binner, mut totals, mut count) = (binner(), vec![0.0; stride], 0);
+            for (row, sums) in some.map(|row| (row, rows.sums(row))) {
+                count += sums.rows;
+                let times = sums.rows as f64;
+                binner.spread(rows, row, sums.mass / times, |slot, amount| {
+                    totals[slot] += times * amount
+                });
+            }
+            (totals, count)
+        })?;
+        let totals = Vec::from_iter(
+            (0..stride).map(|slot| parts.iter().map(|part| part.0[slot]).sum::<f64>()),
+        );
+        let kind = UnitKind::of_rows(parts.iter().map(|part| part.1).sum(), totals[0], totals[1]);
         Units::summarised(kind, sample.layout.weighted, totals, Moments::of_powers(1.0, [0.0; 3]))
     } else {
-        sample.units(runtime, stride, spread)?
+        let mut binner = binner();
+        sample.units(runtime, stride, |row, mass, shares| {
+            binner.spread(&sample.rows, row, mass, |slot, amount| {
+                shares.push(Share { slot: slot as u32, amount })
+            })
+        })?
     };
     let draws =
         if units.kinds.len() <= MOST_PERMUTED { Draws::Permutation } else { Draws::Nothing };

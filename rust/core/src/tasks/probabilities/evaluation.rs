@@ -1,5 +1,6 @@
 //! The metrics of one or two systems' scores.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::columns::ScoreColumns;
@@ -167,6 +168,18 @@ impl ScoreEvaluation {
         Sample::new(runtime, self.counts.rows(runtime)?, self.layout, needs)
     }
 
+    /// As [`Self::sample`], but lists of scores stay as they are if only sums over them are needed.
+    fn sample_for_sums(&self, runtime: &Runtime, needs: Needs) -> Result<Sample<'_>> {
+        match &self.counts.kept {
+            KeptScores::Split(split) if needs.detail <= Detail::Spread && !needs.stratify => {
+                let blank =
+                    Sample::new(runtime, Cow::Owned(ScoreRows::new(1)), self.layout, needs)?;
+                Ok(Sample { split: Some(split), ..blank })
+            }
+            _ => self.sample(runtime, needs),
+        }
+    }
+
     /// Where the first (0) or the second (1) system's scores start in a row.
     pub(super) fn first(&self, system: usize) -> usize {
         self.pair[system] * self.counts.columns.kept()
@@ -270,6 +283,22 @@ impl ScoreEvaluation {
                     ));
                 }
                 let firsts = Vec::from_iter((0..needs.systems).map(|system| self.first(system)));
+                let is_single = average == Average::Positive && !self.layout.grouped;
+                let most = if is_single { Detail::Spread } else { Detail::Estimate };
+                if let KeptScores::Rows(rows) = &self.counts.kept
+                    && rows.sums.is_empty()
+                    && needs.detail <= most
+                    && (needs.systems, needs.stratify) == (1, false)
+                {
+                    let is_narrow =
+                        self.counts.dtype != Dtype::F64 && !self.spec.logits && !self.is_merged();
+                    let of_rows = if is_narrow {
+                        Ranked::of_plain_rows::<u32>
+                    } else {
+                        Ranked::of_plain_rows::<u64>
+                    };
+                    return of_rows(ranked, runtime, (rows, firsts[0]), &rankings, needs.detail);
+                }
                 let is_pair =
                     (needs.systems, needs.detail, needs.stratify) == (2, Detail::PairedTest, false);
                 if let KeptScores::Rows(rows) = &self.counts.kept
@@ -310,10 +339,11 @@ impl ScoreEvaluation {
                     Loss::Log | Loss::Brier => self.check_proper(name)?,
                     _ => self.check_rows()?,
                 }
-                let (sample, columns) = (self.sample(runtime, needs)?, &self.counts.columns);
-                sample.mean(runtime, scale, loss.tails(columns), |system, row, _| {
-                    let numbers = &sample.rows.scores(row)[self.first(system)..][..columns.kept()];
-                    let (set, are_odds) = (sample.rows.set(row), self.spec.logits);
+                let (sample, columns) =
+                    (self.sample_for_sums(runtime, needs)?, &self.counts.columns);
+                sample.mean(runtime, scale, loss.tails(columns), |rows, system, row, _| {
+                    let numbers = &rows.scores(row)[self.first(system)..][..columns.kept()];
+                    let (set, are_odds) = (rows.set(row), self.spec.logits);
                     SetScores { numbers, set, are_odds, is_summary: !columns.keeps_scores }
                         .value(loss)
                 })
@@ -329,13 +359,13 @@ impl ScoreEvaluation {
                     Loss::Top(_) => self.check_rows()?,
                     _ => self.check_proper(name)?,
                 }
-                let sample = self.sample(runtime, needs)?;
+                let sample = self.sample_for_sums(runtime, needs)?;
                 sample.mean(
                     runtime,
                     scale,
                     loss.tails(&self.counts.columns),
-                    |system, row, scratch| {
-                        let summary = self.summary(&sample.rows, system, row, scratch);
+                    |rows, system, row, scratch| {
+                        let summary = self.summary(rows, system, row, scratch);
                         match loss {
                             Loss::Log => summary.log_loss,
                             Loss::Brier => summary.brier,
@@ -349,19 +379,21 @@ impl ScoreEvaluation {
             ScoreMetric::Calibration { debiased } => {
                 self.check_proper(name)?;
                 let (sample, bins) = (
-                    self.sample(runtime, needs)?,
+                    self.sample_for_sums(runtime, needs)?,
                     (checked_bins(options.bins)?, self.precision(), debiased),
                 );
                 if self.is_multilabel() {
                     self.check_ranked()?;
-                    let (rows, labels) = (&*sample.rows, 0..self.columns());
+                    let labels = 0..self.columns();
                     return calibration::resampling_problem(
                         runtime,
                         &sample,
                         bins,
                         scale,
-                        |system, row, _| {
-                            labels.clone().map(move |label| self.forecast(rows, system, row, label))
+                        |rows, system, row, _, each| {
+                            each.extend(
+                                labels.clone().map(|label| self.forecast(rows, system, row, label)),
+                            )
                         },
                     );
                 }
@@ -370,9 +402,9 @@ impl ScoreEvaluation {
                     &sample,
                     bins,
                     scale,
-                    |system, row, scratch| {
-                        let summary = self.summary(&sample.rows, system, row, scratch);
-                        std::iter::once([summary.confidence, f64::from(summary.rank == 0.0)])
+                    |rows, system, row, scratch, each| {
+                        let summary = self.summary(rows, system, row, scratch);
+                        each.push([summary.confidence, f64::from(summary.rank == 0.0)])
                     },
                 )
             }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::rows::ScoreRows;
+use super::split::{Lists, ScoreKey, Sorted};
 use super::steps::{Masses, Step};
 use super::units::Sample;
 use crate::base::memory;
-use crate::base::parallel::Runtime;
+use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
 use crate::stats::{Share, Units};
 use crate::{Result, refuse};
@@ -34,6 +36,35 @@ impl Keyed for RankedRow {
 }
 
 impl OneVersusRest {
+    /// The sorted scores of rows that each weigh 1, of the system whose scores start at `first`.
+    pub fn lists<K: ScoreKey>(
+        &self,
+        runtime: &Runtime,
+        rows: &ScoreRows,
+        first: usize,
+    ) -> Result<Sorted<K>> {
+        let (mut lists, mut truth, mut scores) = (Lists::<K>::default(), Vec::new(), Vec::new());
+        for &[column, class] in &self.columns {
+            for some in ranges(0..rows.len(), 4096) {
+                let takes_part = |&row: &usize| {
+                    self.other.is_none_or(|other| rows.has(row, class) || rows.has(row, other))
+                };
+                truth.clear();
+                truth.extend(
+                    some.clone().filter(takes_part).map(|row| u32::from(rows.has(row, class))),
+                );
+                scores.clear();
+                scores.extend(
+                    some.filter(takes_part)
+                        .map(|row| rows.scores[row * rows.width + first + column]),
+                );
+                lists.extend(runtime.simd, &truth, &scores)?;
+            }
+            runtime.check()?;
+        }
+        lists.sorted(runtime).cloned()
+    }
+
     /// The cells from the top score down, of the system whose scores start at `first`.
     pub fn cells(
         &self,

@@ -18,7 +18,7 @@ use super::steps::{Ranking, totals};
 use super::units::Sample;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
+use crate::base::simd::{Backend, prefetch};
 use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::stats::{
     Draws, LANES, Lanes, Limits, Moments, ResamplingProblem, Scale, Spread, Statistic, UnitKind,
@@ -29,6 +29,7 @@ use crate::{Result, vectorized};
 
 /// With fewer rows of a class, a paired test needs each row's own influence.
 const MANY_ROWS: f64 = 500.0;
+const AHEAD: usize = 32;
 
 /// The limits of an operating point for a tail, once each row's mass is multiplied by a design effect.
 type PointLimits = Arc<dyn Fn(f64, f64) -> [f64; 2] + Send + Sync>;
@@ -52,6 +53,16 @@ pub struct Ranked {
     variance_of_rows: f64,
     /// Whether its jackknife is DeLong's variance.
     is_textbook: bool,
+}
+
+impl Ranking {
+    pub fn of_lists<K: ScoreKey>(self, runtime: &Runtime, lists: &split::Sorted<K>) -> Result<f64> {
+        let steps = split::steps(runtime.simd, lists).map(|step| step.masses);
+        match self {
+            Self::Auc => split::auc(runtime, lists),
+            other => Ok(vectorized!(runtime.simd, |_| other.value(steps))),
+        }
+    }
 }
 
 impl Ranked {
@@ -98,20 +109,22 @@ impl Ranked {
             split::steps(simd, lists).map(|step| step.masses),
             lists.each_ref().map(|list| list.len() as f64),
         );
-        self.estimate = match self.ranking {
-            Ranking::Auc => split::auc(runtime, lists)?,
-            other => vectorized!(simd, |_| other.value(steps.clone())),
+        // An operating point takes several passes, which repay keeping the steps.
+        let kept =
+            matches!(self.ranking, Ranking::Best(_)).then(|| memory::try_collect(steps.clone()));
+        let kept = kept.transpose()?;
+        self.estimate = match &kept {
+            Some(steps) => self.ranking.value(steps.iter().copied()),
+            None => self.ranking.of_lists(runtime, lists)?,
         };
         (self.rows, self.degrees, self.is_textbook) =
             ([n, p], n.min(p) - 1.0, self.ranking == Ranking::Auc);
         let (factors, mut powers) = (self.textbook_factors([p, n]), [0.0; 3]);
         // A class's only row cannot be left out.
         let factors = [factors[0] * f64::from(n > 1.0), factors[1] * f64::from(p > 1.0)];
-        if let Ranking::Best(point) = self.ranking {
-            let lists = lists.clone();
+        if let (Ranking::Best(point), Some(steps)) = (self.ranking, kept) {
             self.point_limits = Some(Arc::new(move |tail, effect| {
-                let steps = split::steps(simd, &lists).map(|step| step.masses);
-                vectorized!(simd, |_| point.limits(steps, [effect; 2], tail))
+                point.limits(steps.iter().copied(), [effect; 2], tail)
             }));
         } else if detail > Detail::Estimate && self.estimate.is_finite() {
             vectorized!(simd, |_| self.ranking.deviations(
@@ -140,6 +153,36 @@ impl Ranked {
         let kind = UnitKind { multiplicity: (p + n) as u64, mass: 1.0, weight_variance: 0.0 };
         Ok(ResamplingProblem {
             units: Units::summarised(kind, false, vec![0.0], Moments::of_powers(p + n, powers)),
+            statistics: vec![Box::new(self)],
+        })
+    }
+
+    /// The resampling problem of one system's rows that each weigh 1: the estimate of an average, or
+    /// anything up to the spread of one ranking.
+    pub fn of_plain_rows<K: ScoreKey>(
+        mut self,
+        runtime: &Runtime,
+        (rows, first): (&ScoreRows, usize),
+        rankings: &[OneVersusRest],
+        detail: Detail,
+    ) -> Result<ResamplingProblem<'static>> {
+        if let [only] = rankings {
+            return self.of_lists::<K>(runtime, &only.lists(runtime, rows, first)?, detail);
+        }
+        let each = runtime.map(rankings.iter().collect(), |ranking| {
+            let alone = &Runtime::new(1, runtime.simd);
+            let lists = ranking.lists::<K>(alone, rows, first)?;
+            let weight =
+                if self.average == Average::Weighted { lists[1].len() as f64 } else { 1.0 };
+            Ok([weight, self.ranking.of_lists(alone, &lists)?])
+        })?;
+        let defined = each.iter().filter(|[_, value]| !value.is_nan());
+        let [weights, sum] = defined.fold([0.0; 2], |[weights, sum], [weight, value]| {
+            [weights + weight, sum + weight * value]
+        });
+        self.estimate = sum / weights;
+        Ok(ResamplingProblem {
+            units: Units::new(1, 1, false, false),
             statistics: vec![Box::new(self)],
         })
     }
@@ -189,7 +232,9 @@ impl Ranked {
             f64::from(!sample.layout.weighted),
         );
         let (mut sum, mut weights, mut total) = (0.0, 0.0, memory::try_filled(0.0, kinds)?);
-        let mut leverages = memory::try_filled(0.0, kinds)?;
+        // Only a paired test reads these.
+        let mut leverages =
+            memory::try_filled(0.0, kinds * usize::from(sample.needs.detail > Detail::Spread))?;
         // For a weighted average, each kind's positive mass, and that times its class's value.
         let mut pulls = vec![[0.0; 2]; kinds * usize::from(self.average == Average::Weighted)];
         for cells in rankings {
@@ -231,6 +276,13 @@ impl Ranked {
                 [h, (p + n) / (rows[0] + rows[1])],
                 |_, deviations| {
                     let own = &cells[start..ends.next().unwrap_or(start)];
+                    // Each row's unit lies anywhere, so those of later rows are asked for now.
+                    for later in
+                        cells.get(start + AHEAD..).unwrap_or_default().iter().take(own.len())
+                    {
+                        prefetch(total.as_ptr().wrapping_add(later.row as usize).cast::<u8>());
+                        prefetch(leverages.as_ptr().wrapping_add(later.row as usize).cast::<u8>());
+                    }
                     let cut = own.iter().rfind(|cell| cell.is_positive).map(|cell| cell.key);
                     for cell in own {
                         let (row, class) = (cell.row as usize, usize::from(cell.is_positive));
@@ -240,7 +292,9 @@ impl Ranked {
                         );
                         let deviation =
                             mass * deviations[if Some(cell.key) == cut { 2 - class } else { 0 }];
-                        leverages[unit] += mass * leverage[class];
+                        if let Some(share) = leverages.get_mut(unit) {
+                            *share += mass * leverage[class];
+                        }
                         if sample.layout.grouped && mass > 0.0 {
                             let squares = sample.rows.sums(row).squares;
                             self.variance_of_rows += squares * (deviation / mass).powi(2);

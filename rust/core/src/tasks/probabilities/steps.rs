@@ -24,6 +24,7 @@ pub enum Ranking {
 }
 
 /// 1 for a rate that is better when higher, and -1 for one of mistakes.
+#[inline(always)]
 pub fn direction(rate: Ratio) -> f64 {
     if rate == Ratio::FPR || rate == Ratio::FNR { -1.0 } else { 1.0 }
 }
@@ -56,16 +57,17 @@ pub fn best(
     gain: impl Fn(Outcomes) -> f64,
 ) -> Option<(usize, Outcomes)> {
     let mut most = (f64::NEG_INFINITY, None);
-    for threshold in thresholds(steps, totals) {
+    thresholds(steps, totals).for_each(|threshold| {
         let gain = gain(threshold.1);
         if gain > most.0 {
             most = (gain, Some(threshold));
         }
-    }
+    });
     most.1
 }
 
 /// The signed `rate`, or NaN unless `given` is at least as good as `level`.
+#[inline(always)]
 pub fn constrained(rate: Ratio, given: Ratio, level: f64, outcomes: Outcomes) -> f64 {
     // Sums of weights are rounded, and must not miss a level that they meet exactly.
     let is_met = direction(given) * (given.value(outcomes, f64::NAN) - level) >= -1e-12;

@@ -8,13 +8,14 @@ use super::guarantee::safe_threshold;
 use super::metric::ScoreMetric;
 use super::one_versus_rest::{laid_out, masses};
 use super::operating_point::OperatingPoint;
-use super::steps::{Ranking, best, direction, thresholds, totals};
+use super::steps::{Ranking, Step, best, direction, thresholds, totals};
 use crate::base::error::quoted;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{ClassCounts, Metric, Outcomes, Scope, Scorer};
 use crate::stats::{
-    self, Interval, IntervalMethod, Plan, ResamplingProblem, Scale, Statistic, Tails,
+    self, Interval, IntervalMethod, Plan, Record, ResamplingProblem, Scale, Share, Statistic,
+    Tails, Units,
 };
 use crate::tasks::{Detail, Needs, ScoreOptions};
 use crate::{Result, refuse};
@@ -102,6 +103,27 @@ impl Statistic for Optimism<'_> {
     }
 }
 
+/// Plain rows between two neighbouring candidates are alike but for their class, so they are two kinds.
+fn pooled_steps(runtime: &Runtime, steps: &[Step]) -> Result<Units> {
+    let pieces = steps.chunks(steps.len().div_ceil(CANDIDATES));
+    let (mut units, mut records) = (Units::new(3 * pieces.len(), 1, false, false), Vec::new());
+    for (piece, steps) in (0_u32..).zip(pieces) {
+        let [positives, negatives] = totals(steps.iter().map(|step| step.masses));
+        let classes = (3 * piece..).zip([negatives, positives]).filter(|(_, mass)| *mass > 0.0);
+        records.extend(classes.map(|(outcome, mass)| Record {
+            outcome,
+            group: 0,
+            rows: mass as u64,
+            mass,
+            squares: mass,
+        }));
+    }
+    units.add_rows(runtime, &mut records, |slot, amount, shares| {
+        shares.push(Share { slot, amount })
+    })?;
+    Ok(units)
+}
+
 impl ScoreEvaluation {
     /// The lowest score that is to count as positive, if any threshold is allowed.
     fn best_threshold(
@@ -167,14 +189,20 @@ impl ScoreEvaluation {
             // The tests chose it, and the score played next to no part.
             return Ok([threshold, 0.0]);
         }
-        let sample = self.sample(runtime, Needs::of_one(Detail::Replicates))?;
-        let (units, _) = laid_out(
-            runtime,
-            &sample,
-            &[self.one_versus_rest(class)],
-            &[self.first(0)],
-            CANDIDATES,
-        )?;
+        let steps = self.steps(runtime, class)?.0;
+        let units = if steps.len() > CANDIDATES && !self.layout.grouped && !self.layout.weighted {
+            pooled_steps(runtime, &steps)?
+        } else {
+            let sample = self.sample(runtime, Needs::of_one(Detail::Replicates))?;
+            laid_out(
+                runtime,
+                &sample,
+                &[self.one_versus_rest(class)],
+                &[self.first(0)],
+                CANDIDATES,
+            )?
+            .0
+        };
         let mut observed = vec![f64::NAN; units.stride / 3 + 1];
         for (taken, outcomes) in thresholds(masses(&units.totals), totals(masses(&units.totals))) {
             observed[taken] = objective.raw_gain(outcomes);
@@ -236,7 +264,7 @@ impl ScoreEvaluation {
         let (place, rows) =
             (self.first(0) + self.one_versus_rest(class).columns[0][0], &*sample.rows);
         let scale = Scale { range: [0.0, costs[0].max(costs[1])], lower_is_better: true };
-        let problem = sample.mean(runtime, scale, Tails::Bounded, |_, row, _| {
+        let problem = sample.mean(runtime, scale, Tails::Bounded, |_, _, row, _| {
             let is_true = rows.has(row, class);
             if is_true == self.is_positive(rows.scores(row)[place], threshold) {
                 0.0

@@ -1,8 +1,10 @@
 //! Lays rows out as units, and poses the means of their losses.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::rows::ScoreRows;
+use super::split::{ScoreKey, Split, with_lists};
 use crate::base::parallel::{Runtime, ranges};
 use crate::stats::{Mean, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units};
 use crate::tasks::state::Layout;
@@ -17,6 +19,8 @@ pub struct Sample<'a> {
     pub needs: Needs,
     /// With groups, the unit of each row. Otherwise each row is a kind of its own.
     pub groups: Vec<u32>,
+    /// Stands in for the rows, where only [`Self::map_pieces`] reads them.
+    pub split: Option<&'a Split>,
 }
 
 impl<'a> Sample<'a> {
@@ -59,7 +63,32 @@ impl<'a> Sample<'a> {
         let each = rows.groups.chunk_by(u64::eq).zip(0..);
         let groups =
             each.flat_map(|(group, unit)| std::iter::repeat_n(unit, group.len())).collect();
-        Ok(Self { rows, layout, needs, groups })
+        Ok(Self { rows, layout, needs, groups, split: None })
+    }
+
+    /// What `work` makes of each stretch of rows, on all threads.
+    pub fn map_pieces<T: Send>(
+        &self,
+        runtime: &Runtime,
+        work: impl Fn(&ScoreRows, Range<usize>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        const PIECE: usize = 4096;
+        let Some(split) = self.split else {
+            return runtime.map(ranges(0..self.rows.len(), PIECE).collect(), |some| {
+                Ok(work(&self.rows, some))
+            });
+        };
+        with_lists!(split, |lists| {
+            let classes = (0..).zip(lists.sorted(runtime)?);
+            let pieces =
+                classes.flat_map(|(truth, keys)| keys.chunks(PIECE).map(move |keys| (truth, keys)));
+            runtime.map(pieces.collect(), |(truth, keys)| {
+                let scores = keys.iter().map(|key| key.score()).collect();
+                let rows =
+                    ScoreRows { truth: vec![truth; keys.len()], scores, ..ScoreRows::new(1) };
+                Ok(work(&rows, 0..keys.len()))
+            })
+        })
     }
 
     pub fn kinds(&self) -> usize {
@@ -116,26 +145,27 @@ impl<'a> Sample<'a> {
         Ok(units)
     }
 
-    /// The mean of what `value` makes of a system and a row. It may use the space that it is given.
+    /// The mean of what `value` makes of some rows, a system and a row. It may use the space that it is given.
     pub fn mean(
         &self,
         runtime: &Runtime,
         scale: Scale,
         tails: Tails,
-        value: impl Fn(usize, usize, &mut Vec<f64>) -> f64 + Sync,
+        value: impl Fn(&ScoreRows, usize, usize, &mut Vec<f64>) -> f64 + Sync,
     ) -> Result<ResamplingProblem<'static>> {
         let (rows, mut scratch) = (&*self.rows, Vec::new());
         let units = if self.is_summarised() {
-            let parts = runtime.map(ranges(0..rows.len(), 4096).collect(), |some| {
+            let parts = self.map_pieces(runtime, |rows, some| {
                 let (mut scratch, mut sum) = (Vec::new(), Powers::default());
-                let values = Vec::from_iter(some.clone().map(|row| value(0, row, &mut scratch)));
+                let values =
+                    Vec::from_iter(some.clone().map(|row| value(rows, 0, row, &mut scratch)));
                 match rows.sums.get(some) {
                     None => sum = Powers::of(&values, None, runtime.simd),
                     Some(sums) => values.iter().zip(sums).for_each(|(&value, sums)| {
                         sum.add(&Powers::of_equal(value, sums.rows, [sums.mass, sums.squares]))
                     }),
                 }
-                Ok(sum)
+                sum
             })?;
             let mut all = Powers::default();
             parts.iter().for_each(|part| all.add(part));
@@ -155,7 +185,7 @@ impl<'a> Sample<'a> {
             self.units(runtime, 2, |row, mass, shares| {
                 for system in 0..self.needs.systems {
                     let (slot, amount) =
-                        (2 * system as u32, mass * value(system, row, &mut scratch));
+                        (2 * system as u32, mass * value(rows, system, row, &mut scratch));
                     shares.extend([Share { slot, amount: mass }, Share { slot: slot + 1, amount }]);
                 }
             })?

@@ -24,7 +24,8 @@ pub struct Block<'a> {
     pub frequencies: Option<&'a [u64]>,
     /// A number that stands for the row's group in every process and release.
     pub groups: Option<&'a [u64]>,
-    /// Codes from 0 up, in order of arrival.
+    /// For groups and for slices: codes from 0 up, in order of arrival on this thread.
+    pub group_codes: Option<&'a [u32]>,
     pub slices: Option<&'a [u32]>,
     /// How many codes there are so far: 1 without slices.
     pub slice_count: usize,
@@ -39,6 +40,7 @@ impl<'a> Block<'a> {
             weights: None,
             frequencies: None,
             groups: None,
+            group_codes: None,
             slices: None,
             slice_count: 1,
         }
@@ -108,6 +110,7 @@ impl<S: Spec> Accumulator<'_, S> {
             weights: weighted.then_some(&self.weights),
             frequencies,
             groups: grouped.then_some(by_row),
+            group_codes: grouped.then_some(&self.groups.codes),
             slices: sliced.then_some(&self.slices.codes),
             slice_count: self.slice_rows.len().max(1),
         };

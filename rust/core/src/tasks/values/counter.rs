@@ -3,24 +3,24 @@
 use super::counts::{
     Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, key_of, powers_of, series, value_in,
 };
+use super::listed::{Listed, MOST_LISTED};
 use super::powers::Powers;
+use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::ingest::Input;
+use crate::base::simd::{Backend, prefetch};
 use crate::tally::{JointBuilder, JointRow, Sums};
 use crate::tasks::state::Block;
 use crate::{Result, vectorized};
 
 /// So few distinct values are quicker to count by comparing a whole block with each.
 const FEW: usize = 12;
-/// After so many distinct rows, a long array is likely to pass [`MAX_DISTINCT`].
-const MANY: usize = 1 << 13;
-const MARK_BITS: u32 = 23;
+/// So many first rows show whether the values seldom repeat.
+const SAMPLED: usize = 32;
 
 pub struct ValueCounter {
     systems: usize,
-    /// Whether the rows may well be enough to pass [`MAX_DISTINCT`].
-    is_long: bool,
+    /// Without slices: for each group's code, its rows, their weight, and each system's sum.
+    by_group: (Vec<u64>, Vec<f64>),
     slices: Vec<SliceValues>,
     /// See [`Extent::assumes_share`].
     pub(super) assumes_share: Vec<bool>,
@@ -53,16 +53,8 @@ struct SliceValues {
     extents: Vec<Extent>,
     rows: JointBuilder,
     is_grouped: bool,
-    /// Rows that wait to be hashed, in case they prove too many to be worth it.
-    waiting: Option<Waiting>,
+    listed: Option<Listed>,
     powers: Option<Vec<Powers>>,
-}
-
-/// Each row marks one bit by its hash, so there are at least as many distinct rows as marks.
-struct Waiting {
-    values: Vec<Vec<f64>>,
-    marks: Vec<u64>,
-    marked: usize,
 }
 
 #[inline(always)]
@@ -100,7 +92,7 @@ impl SliceValues {
         } else {
             JointBuilder::new(2 * systems, 2)
         };
-        Self { extents: vec![Extent::NONE; systems], rows, is_grouped, waiting: None, powers: None }
+        Self { extents: vec![Extent::NONE; systems], rows, is_grouped, listed: None, powers: None }
     }
 
     fn add_groups(&mut self, values: &[Vec<f64>], amounts: Amounts, groups: &[u64]) -> Result<()> {
@@ -146,32 +138,14 @@ impl SliceValues {
         Ok(true)
     }
 
-    /// Puts unweighted rows aside until their marks prove them too many, or fall too far behind.
-    fn wait(
-        &mut self,
-        runtime: &Runtime,
-        mut waiting: Waiting,
-        values: &[Vec<f64>],
-        scratch: &mut Vec<f64>,
-    ) -> Result<()> {
-        for row in 0..values[0].len() {
-            let mix = |hash: u64, own: &Vec<f64>| {
-                let [high, low] = key_of(own[row]).map(u64::from);
-                (hash.rotate_left(23) ^ high << 32 ^ high ^ low).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            };
-            let bit = values.iter().fold(0, mix) >> (64 - MARK_BITS);
-            let word = &mut waiting.marks[bit as usize / 64];
-            waiting.marked += (!*word >> (bit % 64) & 1) as usize;
-            *word |= 1 << (bit % 64);
-        }
-        waiting.values.iter_mut().zip(values).for_each(|(all, more)| all.extend(more));
-        if waiting.marked > MAX_DISTINCT {
-            let powers = self.powers.insert(powers_of(runtime, self.rows.rows())?);
-            add_powers(powers, &waiting.values, Amounts::default(), scratch, runtime.simd);
-        } else if waiting.values[0].len() > 4 * waiting.marked + MANY {
-            self.add_distinct(&waiting.values, Amounts::default())?;
-        } else {
-            self.waiting = Some(waiting);
+    /// Turns the list into distinct rows or powers, which later rows are added to.
+    fn end_list(&mut self, runtime: &Runtime) -> Result<()> {
+        match self.listed.take() {
+            Some(listed) if listed.are_surely_too_many() => {
+                self.powers = Some(listed.all_powers(runtime)?)
+            }
+            Some(listed) => listed.add_to(runtime, &mut self.rows)?,
+            None => {}
         }
         Ok(())
     }
@@ -181,25 +155,30 @@ impl SliceValues {
         runtime: &Runtime,
         values: &[Vec<f64>],
         amounts: Amounts,
-        is_long: bool,
+        most_repeats: usize,
         scratch: &mut Vec<f64>,
     ) -> Result<()> {
         let known = self.rows.rows().len();
+        let is_first = known == 0 && self.powers.is_none() && self.listed.is_none();
+        if is_first
+            && amounts.are_plain()
+            && repeats(values).is_some_and(|found| found <= most_repeats)
+        {
+            self.listed = Some(Listed(values.iter().map(|_| Default::default()).collect()));
+        }
         if let Some(powers) = &mut self.powers {
             add_powers(powers, values, amounts, scratch, runtime.simd);
-        } else if let Some(waiting) = self.waiting.take() {
-            self.wait(runtime, waiting, values, scratch)?;
+        } else if let Some(listed) = &mut self.listed {
+            listed.extend(values.iter().map(|column| &column[..]))?;
+            if listed.len() > MOST_LISTED {
+                self.end_list(runtime)?;
+            }
         } else if !(values.len() == 1
             && amounts.are_plain()
             && known <= FEW
             && self.add_known(&values[0], runtime.simd)?)
         {
             self.add_distinct(values, amounts)?;
-            if is_long && amounts.are_plain() && known < MANY && self.rows.rows().len() >= MANY {
-                let (values, marks) =
-                    (vec![Vec::new(); values.len()], vec![0; 1 << (MARK_BITS - 6)]);
-                self.waiting = Some(Waiting { values, marks, marked: 0 });
-            }
         }
         self.check_limit(runtime)
     }
@@ -211,6 +190,13 @@ impl SliceValues {
         }
         Ok(())
     }
+}
+
+/// How many of the first system's first values repeat an earlier one, if there are enough.
+fn repeats(values: &[Vec<f64>]) -> Option<usize> {
+    let mut first = values[0].first_chunk::<SAMPLED>()?.map(f64::to_bits);
+    first.sort_unstable();
+    Some(first.windows(2).filter(|two| two[0] == two[1]).count())
 }
 
 fn add_powers(
@@ -242,12 +228,36 @@ fn add_powers(
     }
 }
 
+/// Adds rows that have every value to the sums of their groups, which need no hashing.
+fn add_by_code(
+    (numbers, sums): &mut (Vec<u64>, Vec<f64>),
+    values: &[Vec<f64>],
+    amounts: Amounts,
+    (groups, codes): (&[u64], &[u32]),
+) -> Result<()> {
+    let (lanes, known) = (2 + values.len(), numbers.len());
+    let needed = codes.iter().max().map_or(0, |&code| code as usize + 1).max(known);
+    memory::try_lengthen(numbers, needed)?;
+    memory::try_lengthen(sums, needed * lanes)?;
+    codes
+        .iter()
+        .for_each(|&code| prefetch(sums.as_ptr().wrapping_add(code as usize * lanes).cast::<u8>()));
+    for (row, &code) in codes.iter().enumerate() {
+        let (group, weight) = (&mut sums[code as usize * lanes..][..lanes], amounts.of(row).mass);
+        if group[0] == 0.0 {
+            numbers[code as usize] = groups[row];
+        }
+        (group[0], group[1]) = (group[0] + 1.0, group[1] + weight);
+        group[2..].iter_mut().zip(values).for_each(|(sum, column)| *sum += weight * column[row]);
+    }
+    Ok(())
+}
+
 impl ValueCounter {
-    pub fn new(systems: usize, input: Input) -> Self {
-        let is_long = !matches!(input, Input::Arrays { rows: ..=MAX_DISTINCT });
+    pub fn new(systems: usize) -> Self {
         Self {
             systems,
-            is_long,
+            by_group: Default::default(),
             slices: Vec::new(),
             assumes_share: vec![false; systems],
             scratch: Default::default(),
@@ -259,7 +269,14 @@ impl ValueCounter {
         let (systems, (scratch, order)) = (self.systems, &mut self.scratch);
         self.slices
             .resize_with(block.slice_count, || SliceValues::new(systems, block.groups.is_some()));
-        let is_long = self.is_long && block.slices.is_none();
+        // Slices may be many, so each lists its values only if they look continuous.
+        let most_repeats = if block.slices.is_some() { 0 } else { SAMPLED - FEW - 1 };
+        let by_group = &mut self.by_group;
+        let codes = block.group_codes.filter(|_| {
+            let is_whole =
+                |column: &Vec<f64>| !column.iter().fold(false, |any, x| any | x.is_nan());
+            block.slices.is_none() && block.frequencies.is_none() && values.iter().all(is_whole)
+        });
         let mut add =
             |slice: usize, values: &[Vec<f64>], amounts: Amounts, groups: Option<&[u64]>| {
                 let slice = &mut self.slices[slice];
@@ -273,9 +290,12 @@ impl ValueCounter {
                     let values = counted.as_ref().unwrap_or(values);
                     *seen = seen.with(vectorized!(runtime.simd, |_| extent(values)));
                 }
-                match groups {
-                    Some(groups) => slice.add_groups(values, amounts, groups),
-                    None => slice.add(runtime, values, amounts, is_long, scratch),
+                match (groups, codes) {
+                    (Some(groups), Some(codes)) => {
+                        add_by_code(by_group, values, amounts, (groups, codes))
+                    }
+                    (Some(groups), None) => slice.add_groups(values, amounts, groups),
+                    (None, _) => slice.add(runtime, values, amounts, most_repeats, scratch),
                 }
             };
         let Block { weights, frequencies, groups, .. } = *block;
@@ -298,16 +318,24 @@ impl ValueCounter {
     }
 
     /// The counts of each slice.
-    pub fn finish(self, runtime: &Runtime) -> Result<Vec<ValueCounts>> {
-        let each = self.slices.into_iter().map(|mut slice| {
-            if let Some(waiting) = slice.waiting.take() {
-                slice.add_distinct(&waiting.values, Amounts::default())?;
-                slice.check_limit(runtime)?;
-            }
-            let kept = match slice.powers {
-                Some(powers) => KeptValues::Powers(powers),
-                None if slice.is_grouped => KeptValues::Groups(slice.rows.finish(runtime)?),
-                None => KeptValues::Distinct(slice.rows.finish(runtime)?),
+    pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ValueCounts>> {
+        let ((numbers, sums), mut key) = (&self.by_group, vec![1; 2 + self.systems]);
+        for (&number, sums) in
+            numbers.iter().zip(sums.chunks(key.len())).filter(|group| group.1[0] > 0.0)
+        {
+            (key[0], key[1]) = ((number >> 32) as u32, number as u32);
+            self.slices[0].rows.add(JointRow {
+                key: &key,
+                count: sums[0] as u64,
+                sums: &sums[1..],
+            })?;
+        }
+        let each = self.slices.into_iter().map(|slice| {
+            let kept = match (slice.powers, slice.listed) {
+                (Some(powers), _) => KeptValues::Powers(powers),
+                (_, Some(listed)) => KeptValues::Listed(listed),
+                _ if slice.is_grouped => KeptValues::Groups(slice.rows.finish(runtime)?),
+                _ => KeptValues::Distinct(slice.rows.finish(runtime)?),
             };
             let extents = slice.extents.into_iter().zip(&self.assumes_share);
             Ok(ValueCounts {

@@ -1,8 +1,10 @@
 //! What is kept of the values of one or more systems.
 //!
 //! That is their distinct rows, or each group's sums. Past a million distinct rows it is sums of powers.
-//! A bitmap of hashes proves cheaply that a long array is past that limit.
 
+use std::borrow::Cow;
+
+use super::listed::{Listed, MOST_LISTED};
 use super::powers::Powers;
 use super::spec::MAX_VALUE;
 use crate::Result;
@@ -31,6 +33,8 @@ pub(super) enum KeptValues {
     Groups(JointRows),
     /// The series that [`series`] lists.
     Powers(Vec<Powers>),
+    /// Stands for `Distinct` or `Powers`, until it matters which.
+    Listed(Listed),
 }
 
 /// The least and the greatest value, and whether all are 0 or 1.
@@ -126,9 +130,43 @@ pub(super) fn powers_of(runtime: &Runtime, rows: &JointRows) -> Result<Vec<Power
 }
 
 impl KeptValues {
+    /// In any form but a list.
+    pub fn settled(&self, runtime: &Runtime) -> Result<Cow<'_, Self>> {
+        match self {
+            Self::Listed(listed) => listed.settled(runtime).map(Cow::Owned),
+            other => Ok(Cow::Borrowed(other)),
+        }
+    }
+
+    fn sum(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        use KeptValues::{Distinct, Groups};
+        Ok(match (self, other) {
+            (Groups(a), Groups(b)) => Groups(JointRows::sum(runtime, [a, b], |_, _| {})?),
+            (Distinct(a), Distinct(b)) => match JointRows::sum(runtime, [a, b], |_, _| {})? {
+                sum if sum.len() > MAX_DISTINCT => Self::Powers(powers_of(runtime, &sum)?),
+                sum => Distinct(sum),
+            },
+            (Self::Listed(a), Self::Listed(b)) => {
+                let mut all = a.clone();
+                all.extend(b.0.iter().map(|column| &column[..]))?;
+                if all.len() > MOST_LISTED { all.settled(runtime)? } else { Self::Listed(all) }
+            }
+            (Self::Listed(listed), rows @ Distinct(_))
+            | (rows @ Distinct(_), Self::Listed(listed)) => {
+                listed.settled(runtime)?.sum(runtime, rows)?
+            }
+            (a, b) => {
+                let mut sum = a.powers(runtime)?;
+                sum.iter_mut().zip(b.powers(runtime)?).for_each(|(sum, more)| sum.add(&more));
+                Self::Powers(sum)
+            }
+        })
+    }
+
     fn powers(&self, runtime: &Runtime) -> Result<Vec<Powers>> {
         match self {
             Self::Powers(powers) => Ok(powers.clone()),
+            Self::Listed(listed) => listed.all_powers(runtime),
             Self::Distinct(rows) | Self::Groups(rows) => powers_of(runtime, rows),
         }
     }
@@ -139,28 +177,12 @@ impl Part for ValueCounts {
         match &self.kept {
             KeptValues::Distinct(rows) | KeptValues::Groups(rows) => rows.len(),
             KeptValues::Powers(_) => 0,
+            KeptValues::Listed(listed) => listed.len(),
         }
     }
 
     fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
-        let kept = match (&self.kept, &other.kept) {
-            (KeptValues::Groups(a), KeptValues::Groups(b)) => {
-                KeptValues::Groups(JointRows::sum(runtime, [a, b], |_, _| {})?)
-            }
-            (KeptValues::Distinct(a), KeptValues::Distinct(b)) => {
-                match JointRows::sum(runtime, [a, b], |_, _| {})? {
-                    sum if sum.len() > MAX_DISTINCT => {
-                        KeptValues::Powers(powers_of(runtime, &sum)?)
-                    }
-                    sum => KeptValues::Distinct(sum),
-                }
-            }
-            (a, b) => {
-                let mut sum = a.powers(runtime)?;
-                sum.iter_mut().zip(b.powers(runtime)?).for_each(|(sum, more)| sum.add(&more));
-                KeptValues::Powers(sum)
-            }
-        };
+        let kept = self.kept.sum(runtime, &other.kept)?;
         let extents = self.extents.iter().zip(&other.extents).map(|(a, b)| a.with(*b)).collect();
         Ok(Self { kept, extents })
     }
@@ -183,15 +205,34 @@ impl ValueCounts {
     }
 
     /// The rows in which each system has the better value. Sums do not tell.
-    pub(super) fn changed(&self, pair: [usize; 2], lower_is_better: bool) -> Changed {
-        let KeptValues::Distinct(rows) = &self.kept else { return None };
+    pub(super) fn changed(
+        &self,
+        runtime: &Runtime,
+        pair: [usize; 2],
+        lower_is_better: bool,
+    ) -> Result<Changed> {
         let [mut above, mut below] = [0; 2];
-        for row in rows.iter() {
-            let [a, b] = pair.map(|system| value_in(row.key, system));
-            above += if a > b { row.count } else { 0 };
-            below += if a < b { row.count } else { 0 };
+        let mut add = |[a, b]: [f64; 2], rows: u64| {
+            above += u64::from(a > b) * rows;
+            below += u64::from(a < b) * rows;
+        };
+        match &self.kept {
+            KeptValues::Distinct(rows) => rows
+                .iter()
+                .for_each(|row| add(pair.map(|system| value_in(row.key, system)), row.count)),
+            KeptValues::Listed(listed) if listed.len() <= MAX_DISTINCT => {
+                (0..listed.len()).for_each(|row| add(pair.map(|system| listed.0[system][row]), 1))
+            }
+            KeptValues::Listed(listed) => {
+                return Self { kept: listed.settled(runtime)?, extents: Vec::new() }.changed(
+                    runtime,
+                    pair,
+                    lower_is_better,
+                );
+            }
+            _ => return Ok(None),
         }
-        Some(if lower_is_better { [below, above] } else { [above, below] })
+        Ok(Some(if lower_is_better { [below, above] } else { [above, below] }))
     }
 
     pub fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
@@ -221,6 +262,9 @@ impl ValueCounts {
             KeptValues::Groups(rows) => {
                 KeptValues::Groups(narrowed(rows, chosen(2, 1), chosen(1, 1))?)
             }
+            KeptValues::Listed(all) => KeptValues::Listed(Listed(
+                systems.iter().map(|&system| all.0[system].clone()).collect(),
+            )),
             KeptValues::Powers(all) => {
                 let before = series(systems.len()).map(|series| match series {
                     Series::Own(pair) => Series::Own(pair.map(|i| systems[i])),
@@ -234,17 +278,20 @@ impl ValueCounts {
         Ok(Self { kept, extents: systems.iter().map(|&system| self.extents[system]).collect() })
     }
 
-    pub fn write(&self, out: &mut Writer) {
+    pub fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
+        let kept = self.kept.settled(runtime)?;
         for extent in &self.extents {
             extent.range.into_iter().for_each(|end| out.float(end));
             out.number(extent.is_binary);
             out.number(extent.assumes_share);
         }
-        out.number(matches!(self.kept, KeptValues::Powers(_)));
-        match &self.kept {
+        out.number(matches!(*kept, KeptValues::Powers(_)));
+        match &*kept {
             KeptValues::Distinct(rows) | KeptValues::Groups(rows) => rows.write(out),
             KeptValues::Powers(all) => all.iter().for_each(|powers| powers.write(out)),
+            KeptValues::Listed(_) => unreachable!("a list is settled first"),
         }
+        Ok(())
     }
 
     pub fn read(input: &mut Reader, layout: Layout) -> Result<Self> {

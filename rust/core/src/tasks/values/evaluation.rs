@@ -1,13 +1,17 @@
 //! The metrics of one or two systems' values.
 
-use super::counts::{Extent, KeptValues, Series, ValueCounts, value_in};
+use std::borrow::Cow;
+
+use super::counts::{Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, value_in};
+use super::listed::Listed;
 use crate::base::error::{counted, quoted};
+use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::stats::{
     Mean, Moments, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units,
 };
 use crate::tasks::state::Layout;
-use crate::tasks::{Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,11 +61,14 @@ impl ValueMetric {
     }
 }
 
+#[derive(Clone)]
 pub struct ValueEvaluation {
     /// The fewest copies come first.
     units: Vec<Unit>,
     /// See [`Units::summary`].
     summary: Option<[Moments; 3]>,
+    /// The rows and the pair of systems, if the units only stand in for the distinct rows.
+    listed: Option<(Listed, [usize; 2])>,
     layout: Layout,
     rows: u64,
     extent: Extent,
@@ -81,9 +88,30 @@ impl ValueEvaluation {
         has_bounds: bool,
     ) -> Result<Self> {
         let extent = counts.map_or(Extent::NONE, |counts| counts.extent(pair));
-        let (mut units, mut summary) = (Vec::new(), None);
-        match counts.map(|counts| &counts.kept) {
+        let (mut units, mut summary, mut listed) = (Vec::new(), None, None);
+        let kept = counts.map(|counts| match &counts.kept {
+            KeptValues::Listed(rows) if rows.len() > MAX_DISTINCT => counts.kept.settled(runtime),
+            kept => Ok(Cow::Borrowed(kept)),
+        });
+        match kept.transpose()?.as_deref() {
             None => {}
+            Some(KeptValues::Listed(rows)) => {
+                listed = Some((rows.clone(), pair));
+                let alone = |means| Unit::of_rows(1, [1.0; 2], means);
+                if a == b {
+                    // One unit stands for all rows, and two of no rows hold the least and the most.
+                    let powers = rows.powers(runtime, Series::Own(pair));
+                    units.extend(
+                        extent.range.map(|end| Unit { multiplicity: 0, ..alone([end; 2]) }),
+                    );
+                    units.push(Unit { multiplicity: powers.rows, ..alone([powers.mean(); 2]) });
+                    summary = Some([powers.moments(); 3]);
+                } else {
+                    let each =
+                        rows.0[a].iter().zip(&*rows.0[b]).filter(|(a, b)| !(*a + *b).is_nan());
+                    units = memory::try_collect(each.map(|(&a, &b)| alone([a, b])))?;
+                }
+            }
             Some(KeptValues::Distinct(rows)) => {
                 let each =
                     rows.iter().map(|row| (pair.map(|system| value_in(row.key, system)), row));
@@ -134,9 +162,20 @@ impl ValueEvaluation {
                 summary = Some(powers.map(|powers| powers.moments()));
             }
         }
-        units.sort_by_key(|unit| unit.multiplicity);
+        if !units.is_sorted_by_key(|unit| unit.multiplicity) {
+            units.sort_by_key(|unit| unit.multiplicity);
+        }
         let rows = units.iter().map(|unit| unit.multiplicity * unit.rows).sum();
-        Ok(Self { units, summary, layout, rows, extent, scale, has_bounds })
+        Ok(Self { units, summary, listed, layout, rows, extent, scale, has_bounds })
+    }
+
+    /// The same, with a unit for each distinct row, in an order that depends on nothing else.
+    fn settled(&self, runtime: &Runtime) -> Result<Cow<'_, Self>> {
+        let Some((rows, pair)) = &self.listed else { return Ok(Cow::Borrowed(self)) };
+        let counts =
+            ValueCounts { kept: rows.settled(runtime)?, extents: vec![self.extent; rows.0.len()] };
+        Self::new(runtime, Some(&counts), self.layout, *pair, self.scale, self.has_bounds)
+            .map(Cow::Owned)
     }
 
     /// The least and the greatest value.
@@ -252,6 +291,7 @@ impl ValueEvaluation {
                 metrics.iter().enumerate().map(move |(i, &metric)| (system, 2 * i, metric))
             })
         };
+        all.reserve(units.len())?;
         let origins = Vec::from_iter(metrics.iter().map(|&metric| self.origin(metric)));
         for unit @ &Unit { multiplicity, mass, weight_variance, .. } in units {
             all.add_kind(runtime, UnitKind { multiplicity, mass, weight_variance }, |shares| {
@@ -300,7 +340,8 @@ impl ValueEvaluation {
 
 impl Evaluation for ValueEvaluation {
     fn sizes(&self) -> Sizes {
-        self.layout.sizes(self.rows, self.units.len())
+        self.layout
+            .sizes(self.rows, self.listed.as_ref().map_or(self.units.len(), |(rows, _)| rows.len()))
     }
 
     fn groups(&self) -> Option<usize> {
@@ -320,14 +361,17 @@ impl Evaluation for ValueEvaluation {
         runtime: &Runtime,
         measures: &[Measure<'a>],
         _: &ScoreOptions,
-        Needs { systems, stratify, .. }: Needs,
+        Needs { systems, stratify, detail }: Needs,
     ) -> Result<ResamplingProblem<'a>> {
         if stratify {
             refuse!(
                 "{STRATIFY} draws rows within each class, but values have none"; "leave it out"
             );
         }
-        self.problem_of(runtime, &self.units, measures, systems)
+        let suffices =
+            detail <= Detail::Spread || detail < Detail::Replicates && self.summary.is_none();
+        let rows = if suffices { Cow::Borrowed(self) } else { self.settled(runtime)? };
+        rows.problem_of(runtime, &rows.units, measures, systems)
     }
 
     fn pooled<'a>(
@@ -337,13 +381,22 @@ impl Evaluation for ValueEvaluation {
         measures: &[Measure<'a>],
         _: &ScoreOptions,
     ) -> Result<ResamplingProblem<'a>> {
-        let both = [&a.of_task::<Self>()?.units[..], &b.of_task::<Self>()?.units].concat();
-        self.problem_of(runtime, &both, measures, 2)
+        let [a, b] = [a, b].map(|side| side.of_task::<Self>()?.settled(runtime));
+        self.settled(runtime)?.problem_of(
+            runtime,
+            &[&a?.units[..], &b?.units].concat(),
+            measures,
+            2,
+        )
     }
 }
 
 impl PartialEq for ValueEvaluation {
     fn eq(&self, other: &Self) -> bool {
+        if self.listed.is_some() || other.listed.is_some() {
+            let runtime = &Runtime::new(1, crate::base::simd::Backend::best());
+            return matches!((self.settled(runtime), other.settled(runtime)), (Ok(a), Ok(b)) if a == b);
+        }
         // A sum that cancels is only as exact as its terms.
         let size = 2.0 * self.extent.range[0].abs().max(self.extent.range[1].abs());
         let same = |(a, b): (&Unit, &Unit)| {

@@ -4,6 +4,7 @@ mod counter;
 mod counts;
 mod evaluation;
 mod filter;
+mod listed;
 mod powers;
 mod spec;
 

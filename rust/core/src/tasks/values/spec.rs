@@ -184,7 +184,7 @@ impl Spec for ValueSpec {
     fn counter(&self, _: &Runtime, input: Input, systems: usize) -> ThreadValues {
         let is_converted = matches!(input, Input::Files { .. });
         ThreadValues {
-            counter: ValueCounter::new(systems, input),
+            counter: ValueCounter::new(systems),
             values: vec![Vec::new(); systems],
             is_converted,
         }
@@ -253,7 +253,9 @@ impl Spec for ValueSpec {
     ) -> Result<Vec<Changed>> {
         pairs
             .iter()
-            .map(|&pair| runtime.check().map(|()| counts.changed(pair, self.lower_is_better)))
+            .map(|&pair| {
+                runtime.check().and_then(|()| counts.changed(runtime, pair, self.lower_is_better))
+            })
             .collect()
     }
 
@@ -290,9 +292,8 @@ impl Spec for ValueSpec {
         spec.checked()
     }
 
-    fn write_counts(_: &Runtime, counts: &ValueCounts, out: &mut Writer) -> Result<()> {
-        counts.write(out);
-        Ok(())
+    fn write_counts(runtime: &Runtime, counts: &ValueCounts, out: &mut Writer) -> Result<()> {
+        counts.write(runtime, out)
     }
 
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ValueCounts> {

@@ -1,0 +1,1 @@
+"""Speed on a generated grid of workloads, each beside a few lines of numpy."""
