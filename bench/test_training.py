@@ -1,4 +1,4 @@
-"""Small batches, as a training loop gives them. Skipped without torch."""
+"""Small batches, as a training loop gives them. Skipped without torch and torchmetrics."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from bench import THREADS
 from bench.harness import Peer
 
 torch = pytest.importorskip("torch")
+torchmetrics = pytest.importorskip("torchmetrics")
 torch.set_num_threads(THREADS)
 
 BATCH, CLASSES, GROUP = 256, 10, 32
@@ -38,5 +39,17 @@ def test_logits(table, scaled, grouped):
         return counts.sum(0) if grouped else counts
 
     peer = Peer("numpy", add_at, lambda cm, counts: np.array_equal(cm.to_numpy(), counts))
+
+    def in_torchmetrics():
+        metric = torchmetrics.ConfusionMatrix(
+            "multiclass", num_classes=CLASSES, validate_args=False
+        )
+        for labels, scores, _ in batches:
+            metric.update(scores, labels)
+        return metric.compute().numpy()
+
+    torch_peer = Peer("torchmetrics", in_torchmetrics, peer.agrees)
     workload = "10,000 updates of 256 torch logits" + ", in groups" * grouped
-    table.race(workload, update, [peer], target=1.5)
+    table.race(
+        workload, update, [peer, *[torch_peer] * (not grouped)], against=["numpy"], target=1.5
+    )

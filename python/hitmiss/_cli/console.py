@@ -154,7 +154,8 @@ def show(
     elif form == "csv":
         from hitmiss._report.tables import as_csv, columns
 
-        text = as_csv(columns(report.to_dict(), next(iter(choices.tables or ()), None)))
+        table = next(iter(choices.tables or ()), None)
+        text = as_csv(columns(data(report, reword, table), table))
     else:
         text = written(report, form, digits, percent, reword, choices)
     if output is None:

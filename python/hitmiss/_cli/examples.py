@@ -9,7 +9,7 @@ import numpy as np
 
 import hitmiss as hm
 from hitmiss._cli import inputs, options
-from hitmiss._cli.internals import add_examples, view_of
+from hitmiss._cli.internals import add_examples, add_pictures, reading, view_of
 from hitmiss._inputs.sources import find_shards
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.listing import CHANGES, Search, lister, parsed
@@ -51,7 +51,9 @@ class Examples(NamedTuple):
     ) -> None:
         if self.n_rows is None:
             return
-        if hasattr(tally, "labels"):
+        if reading(tally).are_masks:
+            add_pictures(report, tally, (paths, counting["true_file"]), self.n_rows)
+        elif hasattr(tally, "labels"):
             self._add(report, _of_classes(tally), paths, counting)
         elif all(map(math.isfinite, bounds := view_of(tally).range("mean"))):
             self._add(report, [({"kind": "mistake"}, None)], paths, {**counting, "bounds": bounds})
@@ -65,6 +67,8 @@ class Examples(NamedTuple):
         content = report.to_dict()
         if not isinstance(systems, hm.Comparison) or "runs" in content["systems"][0]:
             raise click.UsageError("--examples needs systems that share their rows, and no --runs")
+        if reading(systems).are_masks:
+            raise click.UsageError("--examples draws one system's masks; give it to `report`")
         # The pair that the verdict is about.
         best, *others = (each["name"] for each in content["systems"])
         tested = [(test["a"], test["b"]) for test in content["tests"]]

@@ -27,9 +27,11 @@ def task_of(tally: Counted) -> Task:
     return tally._task
 
 
-def data(report: hm.Report, reword: Callable[[str], str]) -> dict[str, Any]:
+def data(
+    report: hm.Report, reword: Callable[[str], str], table: str | None = None
+) -> dict[str, Any]:
     """What ``to_dict`` gives, with the notes and warnings reworded."""
-    return report._data(reword)
+    return report._data(reword, table)
 
 
 def written(
@@ -84,3 +86,12 @@ def log_prob_and_tokens(unigram: Any, documents: list[str]) -> tuple[list[float]
     """The rows to write, how many tokens they have, and how many of those are unknown."""
     scores, n_tokens = unigram._score_all(documents)
     return scores.ravel().tolist(), n_tokens, unigram._count_unknown(documents)[0]
+
+
+def add_pictures(report: hm.Report, tally: Any, files: tuple[Any, Any], count: int) -> None:
+    """Draw the worst images in the page."""
+    from hitmiss._tasks.labels.images import pictures
+
+    data, facts = report._document
+    names = [group["group"] for group in data["groups"][:count]]
+    facts["pictures"] = pictures(tally._state, tally._reading, files, names, facts["pos_label"])

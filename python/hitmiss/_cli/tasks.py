@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from hitmiss._cli.wording import flag
-from hitmiss._tasks.flags import Flag
+from hitmiss._tasks.flags import MEAN_OVER, Flag
 from hitmiss._tasks.registry import DEFAULT, TASKS
 from hitmiss._tasks.task import Task
 
@@ -22,7 +22,7 @@ _TASK = Flag("task", f"The kind of evaluation (default {DEFAULT.name}).", type=t
 #: The flags that stand for --pred together with a task.
 PREDS = _by_keyword([t.pred_flag] for t in TASKS.values() if t.pred_flag)
 COUNTING = _by_keyword([[_TASK], PREDS.values(), *(t.counting_flags for t in TASKS.values())])
-SCORING = _by_keyword(task.scoring_flags for task in TASKS.values())
+SCORING = _by_keyword([*(task.scoring_flags for task in TASKS.values()), [MEAN_OVER]])
 REPORTING = _by_keyword(task.report_flags for task in TASKS.values())
 PLOTTING = _by_keyword(task.plot_flags for task in TASKS.values())
 TEST_METHODS = list(dict.fromkeys(name for task in TASKS.values() for name in task.test_methods))

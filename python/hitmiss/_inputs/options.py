@@ -87,6 +87,9 @@ class Reading(NamedTuple):
     notes: tuple[Message, ...] = ()
     files: tuple[str, ...] = ()
     """The files of predictions, after which a report is titled."""
+    are_masks: bool = False
+    sides_in_colour: tuple[int, ...] = ()
+    """Whose masks are in colour: 0 is the truth, and 1 the first system."""
 
     def beside(self, other: Reading) -> Reading:
         """This reading, with what there is to say of more rows."""

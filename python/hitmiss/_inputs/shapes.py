@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from hitmiss._errors import InputError
 from hitmiss._inputs.columns import Column, as_column
 from hitmiss._inputs.encodings import Combined, Repeated, Source
@@ -22,6 +24,8 @@ def extra_columns(extras: Extras, shape: tuple[int, ...], owner: str) -> dict[st
     for name, values in extras.given().items():
         if name == "slices" and (named := _named_columns(values, shape)) is not None:
             column = _combined(named, shape, owner)
+        elif name == "groups" and len(squeezed(shape)) > 1 and np.isscalar(values):
+            column = Column(Repeated(as_column([values], name).source, math.prod(shape)), shape)
         else:
             column = as_column(values, name, numeric=name in ("sample_weight", "frequency"))
         columns[name] = column._replace(source=_per_row(column, shape, name, owner))

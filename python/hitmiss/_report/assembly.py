@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 from hitmiss._errors import Message
@@ -13,6 +14,7 @@ from hitmiss._report import verdict
 from hitmiss._report.conditions import conditions
 from hitmiss._report.document import Document
 from hitmiss._report.gates import Outcome, drop_gate, level_gates, margin_gate
+from hitmiss._report.groups import group_records, groups_of_systems, left_out_notes, mean_notes
 from hitmiss._report.leaderboard import (
     Design,
     Standings,
@@ -28,8 +30,9 @@ from hitmiss._report.options import Options
 from hitmiss._report.ranks import rank_notes, with_ranks
 from hitmiss._report.report import Report
 from hitmiss._report.signature import signature_line
-from hitmiss._report.summaries import Sections, Summary, score_dicts, summarise
+from hitmiss._report.summaries import Sections, Summary, score_dicts, scored_slice, summarise
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import metric_name
 from hitmiss._stats.slices import NamedSlice, column_and_value
 
 
@@ -50,7 +53,12 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
     summary = summarise(rows, replace(options, intervals=False) if dependence else options)
     own = task.sections(rows, options.scoring, summary)
     notes = [*own.notes, *unit_notes(rows, dependence, options.intervals), *skipped(rows)]
-    notes += [*own.last_notes, *_sentences(reading)]
+    named = [
+        name
+        for name in summary.leading
+        if name not in map(metric_name, filter(callable, options.metrics))
+    ]
+    notes += [*mean_notes(rows, options.scoring, named), *own.last_notes, *_sentences(reading)]
     is_drawn = any(map(callable, options.metrics))
     method, plan = ("auto", summary.plan.stated(is_drawn)) if summary.plan else ("none", {})
     fields = {**plan, **options.scoring.given}
@@ -63,7 +71,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
     ]
     data = {**_heading(task, rows), **own.data, "scores": score_dicts(summary.scores)}
     data |= {"slices": slices, "slice_verdict": summary.slice_verdict}
-    facts = {
+    facts: dict[str, Any] = {
         **_shared_facts(task, rows, reading, options, [part.value for part in summary.slices]),
         "has_intervals": summary.plan is not None,
         "lower_is_better": sorted(summary.scales.lower_is_better),
@@ -72,6 +80,22 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         "requested": list(summary.requested),
         "leading": list(summary.leading),
     }
+    if rows.view.n_groups is not None:
+        facts["groups"] = partial(group_records, rows, named, options.scoring)
+        over = options.scoring.given.get("mean_over")
+        if reading.are_masks:
+            named = [name for name in named if name in options.names]
+            facts["groups"] = partial(group_records, rows, named, options.scoring)
+            facts["group_nouns"] = ("group" if "groups" in reading.columns else "image", "pixels")
+            facts["pos_label"] = options.scoring.given.get("pos_label")
+            if over is None:
+                means = options.scoring.over_groups()
+                data["group_means"] = score_dicts(
+                    scored_slice(rows.view, named, means, summary.plan)
+                )
+                notes += left_out_notes(rows, means, named)
+        if (over == "groups" or reading.are_masks) and "groups" not in data:
+            data["groups"] = facts["groups"]()
     return _report(data, {**facts, **own.facts}, notes, signature, reading, outcomes)
 
 
@@ -97,6 +121,7 @@ def comparison_report(
     }
     notes = [
         *task.comparison_notes(design, field, parts),
+        *mean_notes(field.counted, design.scoring, ()),
         *rank_notes(design, whole),
         *too_few_resamples(design, len(field.systems), len(parts)),
         *unit_notes(field.counted, dependence, True),
@@ -125,6 +150,8 @@ def comparison_report(
     }
     facts = _shared_facts(task, entrants.counted, reading, design, list(slices))
     facts |= _comparison_facts(design, entrants, whole, slices)
+    if field.counted.view.n_groups is not None and not any(map(callable, design.metrics)):
+        facts["groups"] = partial(groups_of_systems, field.systems, design.names, design.scoring)
     return _report(data, facts, notes, signature, reading, outcomes)
 
 
@@ -159,6 +186,7 @@ def _comparison_facts(
         "metrics": list(design.names),
         "baseline": design.baseline,
         "corrected": design.corrected,
+        "mean_over": design.scoring.given.get("mean_over"),
         "marks": {metric: _marks(design, whole, metric) for metric in design.names},
         "sizes": sizes if is_uneven else {},
         "what_is_right": design.scoring.what_is_right(first.view),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-TABLES = ("scores", "classes", "top_confusions", "systems", "tests", "changes", "slices")
+TABLES = ("scores", "classes", "top_confusions", "systems", "tests", "changes", "slices", "groups")
 
 
 class Choices(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from hitmiss._render.elements import PValue, Score, finite
@@ -37,6 +37,12 @@ class Document(NamedTuple):
     def p_value(self, test: Record) -> PValue:
         adjusted = number(test["p_adjusted"])
         return PValue(adjusted, is_significant(adjusted, self.confidence))
+
+    def with_tables(self, names: Iterable[object]) -> Document:
+        """The groups may be very many, so a report that is not about them makes them on demand."""
+        if "groups" in names and "groups" not in self.data and "groups" in self.facts:
+            return self._replace(data=self.data | {"groups": self.facts["groups"]()})
+        return self
 
     def to_json(self) -> dict[str, Any]:
         return {

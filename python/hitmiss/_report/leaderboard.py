@@ -286,7 +286,9 @@ def _with_changed_rows(design: Design, field: Systems, tests: list[Test]) -> lis
 
 
 def _changes(design: Design, field: Systems, whole: Standings) -> list[Change]:
-    if (shared := _row_by_row(design, field)) is None or not design.is_testable:
+    # The classes' moves are those of all rows together.
+    is_pooled = "mean_over" not in design.scoring.given
+    if (shared := _row_by_row(design, field)) is None or not (design.is_testable and is_pooled):
         return []
     test, place = leaders(design, whole, design.names[0])[2], list(field.systems).index
     moves = design.scoring.moves(shared.state, place(test.a), place(test.b), design.plan)

@@ -75,8 +75,8 @@ class Report:
         """
         return self._data(spelled)
 
-    def _data(self, reword: Callable[[str], str]) -> dict[str, Any]:
-        data = self._document.to_json()
+    def _data(self, reword: Callable[[str], str], table: str | None = None) -> dict[str, Any]:
+        data = self._document.with_tables([table]).to_json()
         return data | {key: list(map(reword, data[key])) for key in ("notes", "warnings")}
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -107,8 +107,9 @@ class Report:
         Parameters
         ----------
         table : str, optional
-            "scores" (the default), "classes", "top_confusions" or "slices"; of a comparison,
-            "systems" (the default), "tests", "changes" or "slices".
+            "scores" (the default), "classes", "top_confusions", "slices" or "groups".
+            Of a comparison,
+            "systems" (the default), "tests", "changes", "slices" or "groups".
 
         Examples
         --------
@@ -119,7 +120,7 @@ class Report:
         """
         from hitmiss._report.tables import as_frame, columns
 
-        return as_frame(columns(self.to_dict(), table))
+        return as_frame(columns(self._data(spelled, table), table))
 
     def to_markdown(
         self,

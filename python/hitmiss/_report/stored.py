@@ -23,7 +23,12 @@ _NAMES = {kind: name for name, kind in _KINDS.items()}
 
 def stored(document: Document) -> Any:
     figures = {"figures": document.facts.get("figures", list)()}
-    return _to_builtins([document.data, document.facts | figures])
+    return _to_builtins(
+        [
+            document.data,
+            {key: fact for key, fact in document.facts.items() if key != "groups"} | figures,
+        ]
+    )
 
 
 def restored(state: Any) -> Document:

@@ -15,7 +15,7 @@ from hitmiss._report.document import Record
 from hitmiss._stats.classes import Confusion
 
 # In these columns None is a label or a name that is missing. Elsewhere it is an undefined number.
-_LABELS = ("label", "true", "pred", "column", "slice")
+_LABELS = ("label", "true", "pred", "column", "slice", "group")
 _WHEN_EMPTY = {
     "classes": ("label", "support"),
     "top_confusions": Confusion._fields,

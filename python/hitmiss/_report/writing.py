@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +15,7 @@ from hitmiss._report.document import Document, Medium
 from hitmiss._report.gates import gate_line
 
 #: The files of `sections`, in the order in which they are shown.
-_OF_ONE_SYSTEM = "opening scores figures classes errors matrix top_confusions slices closing"
+_OF_ONE_SYSTEM = "opening scores figures classes errors matrix top_confusions groups slices closing"
 _OF_A_COMPARISON = "opening chart systems tests changes slices legend closing"
 
 
@@ -57,6 +57,11 @@ def _reworded(block: PageBlock, reword: Callable[[str], str]) -> PageBlock:
 def _for_a_paper(
     document: Document, form: str, style: Style, reword: Callable[[str], str], choices: Choices
 ) -> str:
+    if isinstance(choices.tables, Iterable):
+        choices = choices._replace(
+            tables=[choices.tables] if isinstance(choices.tables, str) else list(choices.tables)
+        )
+        document = document.with_tables(choices.tables or ())
     data = document.to_json()
     names = chosen_tables(data, choices.tables, every=form == "markdown")
     paper = Editor(document, data, checked_names(data, choices.names), style.intervals)

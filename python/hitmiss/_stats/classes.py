@@ -47,13 +47,15 @@ def packed(
     include: Any = None,
     exclude: Any = None,
     zero_division: float | None = None,
-) -> tuple[Label, list[Label] | None, list[Label] | None, float | None, None]:
+    mean_over: str | None = None,
+) -> tuple[Any, ...]:
     return (
         pos_label,
         None if include is None else label_list(include),
         None if exclude is None else label_list(exclude),
         None if zero_division is None else real_number(option("zero_division"), zero_division),
         None,
+        mean_over,
     )
 
 

@@ -23,6 +23,7 @@ Metric: TypeAlias = str | Callable[[Any], float]
 # About how many nanoseconds of one core these take in each replicate.
 _PER_CELL = 3
 _PER_METRIC = 20
+_MEANS = "give 'groups', 'slices' or the name of a slice column"
 
 
 class Moves(NamedTuple):
@@ -51,7 +52,9 @@ class Scoring(ABC):
 
     @classmethod
     def checked(cls, options: Mapping[str, Any]) -> Self:
-        check_keywords(options, cls.keywords)
+        check_keywords(options, (*cls.keywords, "mean_over"))
+        if not isinstance(over := options.get("mean_over"), str | None):
+            raise InputError(f"{option('mean_over')} is {over!r}", _MEANS)
         given = {name: value for name, value in options.items() if value is not None}
         for name in given.keys() & {"include", "exclude"}:
             # Read once, for a generator would be empty the second time.
@@ -61,7 +64,7 @@ class Scoring(ABC):
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
         """Check the values of the options that were set, and pack them."""
-        return cls((None, None, None, None, None), given)
+        return cls((None, None, None, None, None, given.get("mean_over")), given)
 
     @abstractmethod
     def usual_metrics(self, view: StateView) -> list[str]:
@@ -75,7 +78,13 @@ class Scoring(ABC):
         self, view: StateView, metrics: Sequence[Metric], but: Sequence[str] = ()
     ) -> None:
         """Refuse an option that has no bearing on any of the metrics."""
-        for keyword in self.given:
+        if over := self.given.get("mean_over"):
+            if any(map(callable, metrics)):
+                raise InputError(f"{option('mean_over')} takes named metrics", "give no function")
+            if over != "groups" and not view.sliced:
+                fault = f"{option('mean_over', over)} needs slices, and these rows have none"
+                raise InputError(fault, f"count them with {option('slices')}. Else {_MEANS}")
+        for keyword in (name for name in self.given if name != "mean_over"):
             names = (metric for metric in metrics if isinstance(metric, str))
             if keyword not in but and not any(self.bears(keyword, name, view) for name in names):
                 listed = ", ".join(map(metric_name, metrics[:3]))
@@ -83,6 +92,13 @@ class Scoring(ABC):
                     f"{option(keyword)} has no bearing on {listed}",
                     f"leave it out, or ask for {self.uses[keyword]}",
                 )
+
+    def over_groups(self) -> Self:
+        return self.of({**self.given, "mean_over": "groups"})
+
+    def overlaps(self, view: Any) -> list[str]:
+        """The metrics that masks are judged by, in a task that reads them."""
+        return []
 
     def bears(self, keyword: str, metric: str, view: Any) -> bool:
         return True

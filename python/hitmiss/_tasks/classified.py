@@ -42,7 +42,9 @@ class Classified(Evaluation):
         view = self._view
         return top_confusions(view, self._labels_in(view), whole_number("n", n, 0))
 
-    def per_class(self, metric: str, *, zero_division: float = 0.0) -> NDArray[Any]:
+    def per_class(
+        self, metric: str, *, zero_division: float = 0.0, mean_over: str | None = None
+    ) -> NDArray[Any]:
         """Return a score or a count for each of `labels`.
 
         Parameters
@@ -51,6 +53,8 @@ class Classified(Evaluation):
             A name such as "precision" or "f1", or "tp", "fp", "fn", "tn" or "support".
         zero_division : {0, 1, NaN}
             Stands in for 0/0. A label that is not a class always scores NaN.
+        mean_over : str, optional
+            As for ``score``. A 0/0 is left out of the mean, unless `zero_division` is 1.
 
         Examples
         --------
@@ -60,6 +64,10 @@ class Classified(Evaluation):
         """
         name = str(metric)
         view: ClassView = self._view
+        if mean_over is not None:
+            return self._class_means(
+                name, mean_over, len(self.labels), zero_division=zero_division or None
+            )
         if name in self._counts:
             return count_of(view, name)
         return view.per_class(name, real_number(option("zero_division"), zero_division))

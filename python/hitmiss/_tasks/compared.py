@@ -12,7 +12,7 @@ from hitmiss._inputs.options import Reading
 from hitmiss._stats.plan import Alternative
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.runs import checked_runs
-from hitmiss._stats.scoring import Metric, metric_list
+from hitmiss._stats.scoring import Metric, Scoring, metric_list
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.task import Task
 
@@ -31,6 +31,9 @@ class Compared:
     def _systems(self) -> tuple[dict[str, Rows], Rows | None]:
         """Each system's rows, and the comparison that pairs them if there is one."""
         raise NotImplementedError
+
+    def _check_mean_over(self, scoring: Scoring) -> None:
+        """Refuse the name of a slice column that is known not to be one."""
 
     def report(
         self,
@@ -96,6 +99,8 @@ class Compared:
         check_choice(option("correction"), correction, ("holm", "none", None))
         view, scoring = field.counted.view, task.scoring.checked(score_options)
         wanted = scoring.main_metrics(view, method) if metrics is None else metrics
+        if metrics is None and self._reading.are_masks:
+            wanted = scoring.overlaps(view)
         if sort_by is not None:
             wanted = [sort_by, *metric_list(wanted)]
         drawing = (confidence, n_resamples, stratify, seed)
@@ -103,6 +108,7 @@ class Compared:
         if not options.metrics:
             example = scoring.main_metrics(view)[0]
             raise InputError("metrics= is empty", f"name at least one, such as {example!r}")
+        self._check_mean_over(scoring)
         # Any classes that are left out are also left out of what changed.
         scoring.check_applied(view, options.metrics, but=("include", "exclude"))
         design = Design(

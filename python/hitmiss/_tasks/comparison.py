@@ -187,6 +187,7 @@ class Comparison(Counted, Compared):
             checked_margin(margin),
         )
         self._task.check_independent(self._rows)
+        self._check_mean_over(tester.scoring)
         tester.scoring.check_applied(self._view, [metric])
         if len(first) == len(second) == 1:
             return tester.pair(self._state, first[0], second[0])[0]

@@ -14,6 +14,7 @@ from hitmiss._base.summable import Summable
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths, Reading
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Scoring
 from hitmiss._stats.slices import Breakdown
 from hitmiss._tasks.task import Task
 
@@ -170,6 +171,13 @@ class Counted(Summable):
         """How many rows ``ignore_true=`` or ``missing=`` left out, for every system."""
         return self._rows.n_skipped
 
+    def _check_mean_over(self, scoring: Scoring) -> None:
+        """Refuse a name but that of the single slice column. The core knows those of several."""
+        over, known = scoring.given.get("mean_over"), self._reading.columns.get("slices")
+        if over not in (None, "groups", "slices", known) and not Breakdown(self._state).columns:
+            fault = f"{option('mean_over')} is {over!r}, which is no slice column"
+            raise InputError(fault, "give 'groups' or 'slices'")
+
     def by_slice(self, column: str | None = None) -> dict[Any, Self]:
         """Return the rows of each value of ``slices=``, counted apart.
 
@@ -256,7 +264,8 @@ def reader(
     options: dict[str, Any],
 ) -> partial[tuple[State, Reading]]:
     """Check the arguments of ``from_files``, and bind `read_sources` to them."""
-    from hitmiss._inputs.files import Request, read_sources
+    from hitmiss._inputs.files import read_sources
+    from hitmiss._inputs.request import Request
 
     (paths, true_file), extras = files, Extras.taken_from(options)
     task.check_truth(true=columns.true, true_file=true_file)

@@ -37,8 +37,25 @@ class Evaluation(Counted):
 
     def _scoring(self, options: Mapping[str, Any], metrics: Sequence[Metric]) -> Scoring:
         scoring = self._task.scoring.checked(options)
+        self._check_mean_over(scoring)
         scoring.check_applied(self._view, metrics)
         return scoring
+
+    def _class_means(
+        self, metric: str, mean_over: str, size: int, **options: Any
+    ) -> NDArray[np.float64]:
+        """Each class's own score, as the mean over the groups or the slices in which it has one."""
+        means, name = np.full(size, np.nan), f"{metric}_macro"
+        scoring = self._scoring({"mean_over": mean_over, **options}, [name])
+        if mean_over == "groups":
+            for place, mean in self._view.class_means(name, scoring.packed):
+                means[place] = mean
+        else:
+            for place, label in enumerate(
+                self._view.labels()[: getattr(self._view, "n_classes", size)]
+            ):
+                means[place] = self.score(metric, pos_label=label, **scoring.given)
+        return means
 
     @classmethod
     def _take_task(cls, options: dict[str, Any]) -> Task:
@@ -107,6 +124,7 @@ class Evaluation(Counted):
         """
         view, scoring = self._view, self._task.scoring.checked(score_options)
         wanted = scoring.usual_metrics(view) if metrics is None else metric_list(metrics)
+        self._check_mean_over(scoring)
         scoring.check_applied(view, wanted)
         if not intervals:
             return {metric_name(metric): scoring.estimate(view, metric) for metric in wanted}
@@ -243,8 +261,11 @@ class Evaluation(Counted):
         from hitmiss._report.options import Options
 
         wanted, scoring = [] if metrics is None else metrics, task.scoring.checked(score_options)
+        if self._reading.are_masks:
+            wanted = [*metric_list(wanted), *scoring.overlaps(self._view)]
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
         if scoring.given:
+            self._check_mean_over(scoring)
             scoring.check_applied(
                 self._view, [*scoring.usual_metrics(self._view), *options.metrics]
             )

@@ -69,6 +69,11 @@ INDICATORS = Flag(
     "yes|no",
     yes_or_no,
 )
+MEAN_OVER = Flag(
+    "mean_over",
+    "Take the mean of each group's or slice's own score: groups, slices, or a slice column.",
+    "WHAT",
+)
 POS_LABEL = Flag("pos_label", "The class that a bare f1 or recall scores.", "LABEL")
 INCLUDE = Flag(
     "include",

@@ -67,7 +67,16 @@ def lister(paths: Any, search: Search, is_json: bool, options: Mapping[str, Any]
     def run(write: Callable[[bytes], object]) -> tuple[int, Reading]:
         only, keep, limit, systems, samples = search
         listing = _native.Listing(systems, only, limit, keep, is_json, samples, write)
-        reading = read(progress, task.validate, listing)[1]
+        state, reading = read(progress, task.validate, listing)
+        if reading.are_masks and isinstance(state, _native.LabelState):
+            from hitmiss._tasks.labels.images import wrong_images
+
+            if only or keep:
+                flags = ", ".join(map(option, ("confusion", "only", "keep")))
+                raise InputError("of masks, whole images are listed", f"leave out {flags}")
+            lines, n_images = wrong_images(state, limit, is_json)
+            write(lines)
+            return n_images, reading
         return listing.n_listed, reading
 
     return run

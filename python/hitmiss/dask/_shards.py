@@ -10,12 +10,20 @@ from typing import Any
 from hitmiss import _native
 from hitmiss._base.extras import require
 from hitmiss._errors import InputError, Message, recording
-from hitmiss._inputs.files import Request, issue, names_read
+from hitmiss._inputs.files import issue, reads_masks
+from hitmiss._inputs.masks.counting import read_masks
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths
+from hitmiss._inputs.request import Request, names_read
 from hitmiss._inputs.sources import Shard, check_applied, filled_shards
 from hitmiss._tasks.comparison import holder
 from hitmiss._tasks.registry import take_task
+from hitmiss.dask._masks import count_on_workers
 from hitmiss.dask._partitions import add_up, reduce_tree
+
+_APART = (
+    "shards are counted apart, so each must hold its own truth and predictions",
+    "to pair the rows of several tables, use from_files",
+)
 
 
 def count_files(
@@ -43,7 +51,7 @@ def count_files(
     pred : column or list of columns, optional
         A list gives a `Comparison`.
     true, input_format, delimiter, header, skip_rows, encoding, escape, where, **options
-        As for ``Comparison.from_files``, whose options include `task`.
+        As for ``Comparison.from_files``, whose options include `task`, and for masks `true_file`.
 
     Examples
     --------
@@ -55,11 +63,9 @@ def count_files(
     0.5
     """
     dask = require("dask", "dask")
-    if isinstance(paths, Mapping) or options.keys() & {"true_file", "true_id"} or options.get("id"):
-        raise InputError(
-            "shards are counted apart, so each must hold its own truth and predictions",
-            "to pair the rows of several tables, use from_files",
-        )
+    true_file = options.pop("true_file", None)
+    if isinstance(paths, Mapping) or "true_id" in options or options.get("id"):
+        raise InputError(*_APART)
     task, extras = take_task(options), Extras.taken_from(options)
     task.check_truth(true=true)
     pred = task.take_pred(pred, options)
@@ -76,6 +82,11 @@ def count_files(
     )
     blank = blank.naming([]) if several else blank
     check_applied(dialect, shards := filled_shards(paths, input_format))
+    truth = [] if true_file is None else filled_shards(true_file, input_format)
+    if reads_masks(request, blank, [shards], truth):
+        return holder(*read_masks(blank, [paths], true_file, request, False, count_on_workers))
+    if truth:
+        raise InputError(*_APART)
     # What logs imply is decided for all of them together.
     count = dask.delayed(partial(_count_shard, holder(blank), request.prepared(blank, [shards])))
     tasks = []

@@ -24,7 +24,7 @@ impl ClassView {
         evaluation: Arc<dyn ByClass>,
         view: V,
     ) -> PyResult<Py<PyAny>> {
-        let base = PyClassInitializer::from(TaskView(evaluation.clone()));
+        let base = PyClassInitializer::from(TaskView(evaluation.clone(), Default::default()));
         Py::new(py, base.add_subclass(Self(evaluation)).add_subclass(view)).map(Py::into_any)
     }
 }

@@ -13,6 +13,7 @@ mod label_state;
 mod labels;
 mod listing;
 mod lists;
+mod masks;
 mod nested;
 mod objects;
 mod probabilities;
@@ -70,6 +71,8 @@ mod _native {
     #[pymodule_export]
     use super::listing::PyListing;
     #[pymodule_export]
+    use super::masks::{decode_png, decode_rgba};
+    #[pymodule_export]
     use super::probabilities::{
         ScoresView, label_sets_at, matrix_at, positive_scores, probabilities_state,
     };
@@ -107,6 +110,8 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const MAGIC: &[u8] = hitmiss_core::store::MAGIC;
+    #[pymodule_export]
+    const MOST_PIXELS: u64 = hitmiss_core::io::mask::MOST_PIXELS;
     #[pymodule_export]
     const PROFILE: &str = if cfg!(debug_assertions) { "debug" } else { "release" };
 }

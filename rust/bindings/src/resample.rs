@@ -114,7 +114,13 @@ pub fn bootstrap<'py>(
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        inference::bootstrap(runtime, &*view.0, measures[0], options, plan(draws))
+        inference::bootstrap(
+            runtime,
+            &*view.scored(runtime, options)?,
+            measures[0],
+            options,
+            plan(draws),
+        )
     });
     Ok(replicates?.into_pyarray(py))
 }
@@ -133,7 +139,7 @@ pub fn intervals(
     let found = ask(py, &measures, options, |runtime, measures, options| {
         inference::intervals(
             runtime,
-            &*view.0,
+            &*view.scored(runtime, options)?,
             measures,
             options,
             (method, confidence),
@@ -156,7 +162,7 @@ pub fn paired_tests(
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        inference::paired(runtime, &*view.0, measures, options, test)
+        inference::paired(runtime, &*view.scored(runtime, options)?, measures, options, test)
     });
     Ok(differences(found?.into_iter().map(|own| own.0)))
 }
@@ -229,12 +235,14 @@ pub fn unpaired_tests(
     how: PyTest,
 ) -> PyResult<Vec<PyDifference>> {
     let test = test(how, &TESTS[..3])?;
-    let views: Vec<_> = views.iter().map(|view| &*view.get().0).collect();
+    let views: Vec<_> = views.iter().map(Bound::get).collect();
     let found = ask(py, &measures, options, |runtime, measures, options| {
+        let views =
+            views.iter().map(|view| view.scored(runtime, options)).collect::<Result<Vec<_>>>()?;
         let each = measures.chunks((measures.len() / views.len().max(1)).max(1));
         inference::unpaired(
             runtime,
-            &Vec::from_iter(views.iter().copied().zip(each)),
+            &Vec::from_iter(views.iter().map(|view| &**view).zip(each)),
             options,
             test,
         )

@@ -39,9 +39,7 @@ impl Progress {
     fn count(&self) -> u64 {
         self.0.load(Relaxed)
     }
-}
 
-impl Progress {
     pub fn advance(&self, amount: u64) {
         self.0.fetch_add(amount, Relaxed);
     }

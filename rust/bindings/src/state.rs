@@ -20,6 +20,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::Object;
+use crate::evaluation::TaskView;
 use crate::files::{FileCounts, FileRequest};
 use crate::label_state::PyLabelState;
 use crate::labels::to_object;
@@ -222,7 +223,9 @@ impl PyState {
 
     #[pyo3(signature = (a=0, b=0))]
     fn view(&self, py: Python, a: usize, b: usize) -> PyResult<Py<PyAny>> {
-        self.0.view(py, [a, b])
+        let view = self.0.view(py, [a, b])?;
+        _ = view.bind(py).cast::<TaskView>()?.get().1.set((self.0.clone(), [a, b]));
+        Ok(view)
     }
 
     /// Whether the weights look like counts of rows.

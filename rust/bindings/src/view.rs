@@ -28,8 +28,8 @@ impl PyView {
     }
 
     #[getter]
-    fn binary(&self) -> bool {
-        self.view().is_binary()
+    fn usual_positive(&self) -> Option<i64> {
+        self.view().usual_positive()?.to_float().map(|label| label as i64)
     }
 
     #[getter]

@@ -307,8 +307,8 @@ fn the_labels_task_refuses_lists_and_its_remedy_works() {
         count(&state, texts, &Request::default(), 1 << 16).err().unwrap().to_string()
     };
     let first_item = Request { preds: vec![name("pred.0")], ..Request::default() };
-    for list in ["[0, 1]", "[\"x\", \"y\"]", "[1]"] {
-        let text = format!("{{\"label\": 1, \"pred\": {list}}}\n").repeat(2);
+    for (label, list) in [("0", "[0, 1]"), ("\"x\"", "[\"x\", \"y\"]"), ("1", "[1]")] {
+        let text = format!("{{\"label\": {label}, \"pred\": {list}}}\n").repeat(2);
         let message = refusal(&[&text]);
         assert!(message.starts_with("f0, line 1, column 'pred'"), "{message}");
         assert!(message.contains("multilabel") && message.contains("'pred.0'"), "{message}");

@@ -27,7 +27,7 @@ BINARY_SUFFIXES = {
     "inspect": (".eval",),
 }
 SUFFIXES = TEXT_SUFFIXES | BINARY_SUFFIXES
-FORMATS = tuple(SUFFIXES)
+FORMATS = (*SUFFIXES, "mask")
 _ESCAPES = set(string.punctuation) - set(",;|")
 
 

@@ -30,6 +30,13 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     listed = dict.fromkeys([*facts["requested"], *titles, *others])
     if titles and "sensitivity" in listed and "recall" not in facts["requested"]:
         del listed["recall"]
+    if means := data.get("group_means"):
+        yield Heading(with_level("Overlap", document.level))
+        header = ("", "all pixels", f"mean over {facts['group_nouns'][0]}s")
+        yield Table(
+            header, [(name, scores[name], score(own)) for name, own in means.items()], main=2
+        )
+        listed = {name: None for name in listed if name not in means}
     yield Heading(with_level("Scores", document.level) + facts.get("scores_heading", ""))
     if listed:
         yield Table((), [(titles.get(name, name), scores[name]) for name in listed])
@@ -51,6 +58,8 @@ def captioned(paper: Editor) -> Iterator[CaptionedTable]:
         return paper.captioned(name, title, ("Metric", "Score"), rows, *key)
 
     yield listed("scores", "Scores", paper.data["scores"])
+    if means := paper.data.get("group_means"):
+        yield listed("group-means", "Means of each image's own score", means)
     if chosen := paper.data.get("threshold"):
         title = f"Scores at the threshold {chosen['value']}"
         key = f"{paper.metric(chosen['metric'])} chose the threshold on these rows"

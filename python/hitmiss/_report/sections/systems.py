@@ -71,6 +71,15 @@ def captioned(paper: Editor) -> Iterator[CaptionedTable]:
         [paper.system(own["name"]), *_cells(facts, own, facts["metrics"], True)] for own in listed
     ]
     key = [_key(facts["baseline"], paper.system)]
+    if (over := facts.get("mean_over")) not in (None, "groups"):
+        first = facts["metrics"][0]
+        slices = [part for part in paper.data["slices"] if over in ("slices", part["column"])]
+        header[1:2] = [*(named(part["slice"]) for part in slices), f"Mean {header[1]}"]
+        by_name = [
+            {own["name"]: own["scores"][first] for own in part["systems"]} for part in slices
+        ]
+        for system, row in zip(found, rows, strict=True):
+            row[1:1] = [Score(score(scores[system["name"]]).estimate) for scores in by_name]
     if "runs" in found[0]:
         key.insert(0, "Each score is the mean over training runs.")
         header.append("Runs")

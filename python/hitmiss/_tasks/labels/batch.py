@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ def count_batch(
     extras: Extras,
 ) -> _native.LabelState:
     """A state with only these rows. `y_preds` is keyed by what messages call each system."""
+    if _are_uneven_masks(y_true):
+        return _count_each(state, y_true, y_preds, extras)
     truth = as_column(y_true, "y_true")
     if state.class_axis is not None and len(truth.shape) > 1:
         truth = _without_class_axis(state, truth, y_preds)
@@ -79,6 +82,39 @@ def count_batch(
     if gridded and not scored and max(counted.least_labels, state.least_labels) <= 2:
         refuse_indicators(counted, truth, "groups" in given)
     return counted
+
+
+def _are_uneven_masks(y_true: Any) -> bool:
+    if not (isinstance(y_true, list | tuple) and y_true and getattr(y_true[0], "ndim", 0) > 1):
+        return False
+    return len({tuple(getattr(mask, "shape", ())) for mask in y_true}) > 1
+
+
+def _count_each(
+    state: _native.LabelState, masks: Sequence[Any], y_preds: Mapping[str, Any], extras: Extras
+) -> _native.LabelState:
+    """Count each mask as a batch of one."""
+    for name, values in {**y_preds, **extras.given()}.items():
+        is_shared = name == "groups" and np.isscalar(values)
+        if not is_shared and not (
+            hasattr(values, "__len__")
+            and len(values) == len(masks)
+            and not isinstance(values, Mapping)
+        ):
+            raise InputError(f"y_true has {len(masks):,} masks", f"give as many items in {name}")
+    listed = {k: [v] * len(masks) if np.isscalar(v) else list(v) for k, v in extras.given().items()}
+    parts = []
+    for at, mask in enumerate(masks):
+        preds = {
+            name: np.asarray(own[at])[None] if isinstance(own[at], list) else own[at][None]
+            for name, own in y_preds.items()
+        }
+        own = Extras(**{name: [values[at]] for name, values in listed.items()})
+        try:
+            parts.append(count_batch(state, mask[None], preds, own))
+        except InputError as error:
+            raise placed(error, f"mask {at}") from None
+    return reduce(lambda total, part: total.merge(part), parts)
 
 
 def _refuse_outputs(values: Any, shape: tuple[int, ...], name: str) -> None:

@@ -212,6 +212,7 @@ class ConfusionMatrix(Classified):
         include: Iterable[Label] | Label = None,
         exclude: Iterable[Label] | Label = None,
         zero_division: float | None = None,
+        mean_over: str | None = None,
     ) -> float:
         """Return one score.
 
@@ -227,6 +228,8 @@ class ConfusionMatrix(Classified):
         zero_division : {0, 1, NaN}, optional
             Stands in for a class's 0/0, and NaN leaves that class out of the average. Without it
             0/0 is 0, but a class that is neither true nor predicted is left out.
+        mean_over : str, optional
+            "groups" or "slices", or a slice column's name: the mean of their own scores.
 
         Examples
         --------
@@ -235,10 +238,10 @@ class ConfusionMatrix(Classified):
         ... )
         0.5
         """
-        if pos_label is include is exclude is zero_division is None:
+        if pos_label is include is exclude is zero_division is None and mean_over is None:
             return estimate(self._view, metric, packed(None, None, None, None))
         options = {"include": include, "exclude": exclude, "zero_division": zero_division}
-        return super().score(metric, pos_label=pos_label, **options)
+        return super().score(metric, pos_label=pos_label, mean_over=mean_over, **options)
 
     def plot(
         self, *, normalize: Literal["true", "pred", "all"] | None = "true", ax: Axes | None = None

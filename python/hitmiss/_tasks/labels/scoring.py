@@ -28,7 +28,7 @@ _PER_FUNCTION_CALL = 10_000
 class LabelScoring(ClassScoring):
     def positive(self, view: View) -> Label:
         """The class that a bare name such as "f1" scores, if there is one."""
-        return self.given.get("pos_label", 1 if view.binary else None)
+        return self.given.get("pos_label", view.usual_positive)
 
     def is_binary(self, view: View) -> bool:
         """Whether there is a positive class, and at most one other."""
@@ -43,6 +43,9 @@ class LabelScoring(ClassScoring):
     def main_metrics(self, view: View, method: str = "auto") -> list[str]:
         own = ["f1"] * ("pos_label" in self.given)
         return ["accuracy"] if method == "mcnemar" else ["f1_macro", "accuracy", *own]
+
+    def overlaps(self, view: View) -> list[str]:
+        return ["iou_macro", "dice_macro"] if self.positive(view) is None else ["iou", "dice"]
 
     def measure(self, view: View, metric: Metric) -> Measure:
         if isinstance(metric, str):

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from hitmiss._errors import InputError, option
+from hitmiss._tasks.probabilities.scoring import ProbabilityScoring
 
 if TYPE_CHECKING:
     from hitmiss._native import TaskState
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 _SCORE_OF = re.compile(r"(?i)\W*(?:p|pred\w*?|prob\w*?|score|logit)(?:[\W_]+|(?=\d))(.+?)\W*")
 # So many logits hardly all lie between 0 and 1.
 _MANY_ROWS = 20
-_NO_OPTIONS = (None,) * 5
+_NO_OPTIONS = ProbabilityScoring.checked({}).packed
 
 
 def refuse_misnamed(state: TaskState, system: int, name: str) -> None:

@@ -140,12 +140,14 @@ class Probabilities(Evaluation):
         """The class of each column. With one column, the negative class and then the positive."""
         return self._view.labels()
 
-    def per_class(self, metric: str) -> NDArray[np.float64]:
+    def per_class(self, metric: str, *, mean_over: str | None = None) -> NDArray[np.float64]:
         """Return "roc_auc", "average_precision" or an "@" metric for each of `labels`.
 
         >>> Probabilities([0, 1], [[0.9, 0.1], [0.3, 0.7]]).per_class("roc_auc")
         array([1., 1.])
         """
+        if mean_over is not None:
+            return self._class_means(metric, mean_over, len(self.labels))
         view, scoring = self._view, ProbabilityScoring.of({})
         if not is_at_level(str(metric)):
             check_choice("the metric", metric, ("roc_auc", "average_precision", "recall@fpr0.01"))

@@ -69,7 +69,7 @@ class ProbabilityScoring(Scoring):
     def of(cls, given: dict[str, Any]) -> Self:
         classes = (given.get(name) for name in ("pos_label", "include", "exclude"))
         bins = checked_bins(given["bins"]) if "bins" in given else None
-        return cls((*classes, None, bins), given)
+        return cls((*classes, None, bins, given.get("mean_over")), given)
 
     def about(self, label: Label) -> Self:
         """These options, with another class as the positive one."""

@@ -36,6 +36,7 @@ options! {
     SAMPLE_WEIGHT: "sample_weight=",
     GROUPS: "groups=",
     SLICES: "slices=",
+    MEAN_OVER: "mean_over=",
     INPUT_FORMAT: "input_format=",
     AS_LINES: "input_format=\"lines\"",
     AS_TSV: "input_format=\"tsv\"",

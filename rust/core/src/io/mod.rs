@@ -7,6 +7,7 @@
 mod conll;
 mod delimited;
 mod json;
+pub mod mask;
 mod open;
 mod partitions;
 pub mod patterns;

@@ -60,6 +60,7 @@ impl FromStr for Metric {
         let found = match name {
             "accuracy" => Some(Self::Accuracy),
             "error_rate" => Some(Self::ErrorRate),
+            "miou" => Some(Self::Macro(Ratio::JACCARD)),
             "balanced_accuracy" => Some(Self::BalancedAccuracy),
             "mcc" => Some(Self::Mcc),
             "kappa" => Some(Self::Kappa),

@@ -62,6 +62,16 @@ impl Scorer {
         }
     }
 
+    /// For a macro average, each class's own ratio, or NaN if it takes no part.
+    pub fn class_scores(&self, outcomes: impl Iterator<Item = Outcomes>) -> Option<Vec<f64>> {
+        let Metric::Macro(ratio) = self.metric else { return None };
+        let each = outcomes.zip(&self.scopes).map(|(class, scope)| match scope {
+            Scope::Never => f64::NAN,
+            _ => ratio.value(class, self.zero_division),
+        });
+        Some(each.collect())
+    }
+
     /// Scores `L` sets of counts at once, for a metric that reads no cells.
     #[inline(always)]
     pub fn score_lanes<const L: usize>(

@@ -154,7 +154,7 @@ fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -
 
 /// The limits of the default interval, or those that a test may rest on. Only a user's function
 /// has `replicates`.
-pub(super) fn default_limits<'s>(
+pub fn default_limits<'s>(
     runtime: &Runtime,
     units: &'s Units,
     statistic: &'s dyn Statistic,

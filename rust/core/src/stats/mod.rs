@@ -26,7 +26,7 @@ mod unpaired;
 
 pub use contrast::{Contrast, Influence, Pair};
 pub use difference::{Alternative, Difference, Test, TestMethod};
-pub use interval::{Interval, IntervalMethod, intervals};
+pub use interval::{Interval, IntervalMethod, default_limits, intervals};
 pub use jackknife::{Moments, leave_each_out, moments, subtracting};
 pub use mean::{Mean, Tails};
 pub use paired::paired;

@@ -21,7 +21,7 @@ pub enum Draws {
 }
 
 /// Most methods have a general form. Overriding them lets a statistic be faster or more exact.
-pub trait Statistic: Sync {
+pub trait Statistic: Send + Sync {
     /// Whose sums it reads.
     fn system(&self) -> usize;
 

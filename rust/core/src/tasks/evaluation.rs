@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::mean_over::{GroupScore, Over};
 use crate::base::options::{EXCLUDE, INCLUDE};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
@@ -40,11 +41,17 @@ pub struct ScoreOptions {
     /// The stand-in for 0/0. If it is given, classes without rows stay in macro averages.
     pub zero_division: Option<f64>,
     pub bins: Option<usize>,
+    pub mean_over: Option<Over>,
 }
 
 impl ScoreOptions {
     pub fn stand_in(&self) -> f64 {
         self.zero_division.unwrap_or(0.0)
+    }
+
+    /// These options for one group, in which a 0/0 is undefined unless it has a stand-in.
+    pub fn in_a_group(&self) -> Self {
+        Self { zero_division: self.zero_division.or(Some(f64::NAN)), ..self.clone() }
     }
 
     pub fn check_zero_division(value: f64) -> Result<()> {
@@ -185,6 +192,15 @@ pub trait Evaluation: Any + Send + Sync {
         options: &ScoreOptions,
         needs: Needs,
     ) -> Result<ResamplingProblem<'a>>;
+
+    /// Each group's own score in the first (0) or second (1) system, in one order for both.
+    fn group_scores(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>>;
 
     /// The options less whatever only `other`, a different test set, can make sense of.
     fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {

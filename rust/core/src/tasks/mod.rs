@@ -9,6 +9,7 @@ mod evaluation;
 pub mod inference;
 pub mod items;
 pub mod labels;
+pub mod mean_over;
 pub mod multilabel;
 mod pairs;
 pub mod probabilities;

@@ -1,6 +1,8 @@
 //! Tests many pairs of a comparison's systems.
 
-use super::{Changed, Evaluation, Measure, ScoreOptions, inference};
+use std::sync::Arc;
+
+use super::{Changed, Evaluation, Measure, ScoreOptions, inference, mean_over};
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::stats::{self, Contrast, Difference, ResamplingProblem, Test, TestMethod};
@@ -15,6 +17,17 @@ pub trait Compared: Sync {
 
     /// The rows that both systems predicted.
     fn pair(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<Box<dyn Evaluation>>;
+
+    /// The same for each slice: of one named column, or else of all.
+    fn slice_pairs(
+        &self,
+        runtime: &Runtime,
+        column: Option<&str>,
+        pair: [usize; 2],
+    ) -> Result<Vec<Box<dyn Evaluation>>>;
+
+    /// What the user called the groups that the counts know by these numbers.
+    fn group_labels(&self, runtime: &Runtime, groups: &[u64]) -> Result<Vec<Label>>;
 
     /// For each pair, the rows that only one of the two got right, among those that both predicted.
     /// A mistake that concerns only classes which the options leave out is none.
@@ -39,6 +52,15 @@ pub trait Compared: Sync {
     ) -> Result<Option<ResamplingProblem<'a>>> {
         Ok(None)
     }
+}
+
+fn scored(
+    runtime: &Runtime,
+    state: &dyn Compared,
+    pair: [usize; 2],
+    options: &ScoreOptions,
+) -> Result<Arc<dyn Evaluation>> {
+    mean_over::as_scored(runtime, state.pair(runtime, pair)?.into(), (state, pair), options)
 }
 
 fn check_pairs(state: &dyn Compared, pairs: &[[usize; 2]]) -> Result<()> {
@@ -70,7 +92,10 @@ pub fn test_pairs(
 ) -> Result<Vec<(u64, Vec<PairResult>)>> {
     check_pairs(state, pairs)?;
     let measures = Vec::from_iter(metrics.iter().map(|name| Measure::Named(name)));
-    if pairs.len() > 1 && matches!(test.method, TestMethod::Auto | TestMethod::McNemar) {
+    if pairs.len() > 1
+        && options.mean_over.is_none()
+        && matches!(test.method, TestMethod::Auto | TestMethod::McNemar)
+    {
         match state.joint_problem(runtime, &measures, options, test.plan.stratify) {
             Ok(Some(problem)) => {
                 let found = stats::paired(runtime, &problem, pairs, test)?.into_iter();
@@ -83,7 +108,7 @@ pub fn test_pairs(
     }
     let alone = |&pair| {
         runtime.check()?;
-        let rows = state.pair(runtime, pair)?;
+        let rows = scored(runtime, state, pair, options)?;
         Ok((rows.sizes().rows, inference::paired(runtime, &*rows, &measures, options, test)?))
     };
     pairs.iter().map(alone).collect()
@@ -109,7 +134,7 @@ pub fn test_runs(
     let pairs = Vec::from_iter(places.iter().map(|pair| pair.map(|place| runs[place])));
     let tests = test_pairs(runtime, state, &pairs, metrics, options, test)?;
     let scores = runs.iter().map(|&run| {
-        let rows = state.pair(runtime, [run; 2])?;
+        let rows = scored(runtime, state, [run; 2], options)?;
         metrics.iter().map(|name| rows.estimate(runtime, name, options)).collect()
     });
     let scores = scores.collect::<Result<Vec<Vec<f64>>>>()?;

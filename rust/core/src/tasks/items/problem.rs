@@ -9,10 +9,11 @@ use crate::base::options::POS_LABEL;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{
-    Averaged, Metric, Observed, Outcomes, Pooled, Scope, Scorer, SlotLayout, Totals,
+    Averaged, ClassCounts, Metric, Observed, Outcomes, Pooled, Scope, Scorer, SlotLayout, Totals,
 };
 use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
 use crate::tally::Sums;
+use crate::tasks::mean_over::GroupScore;
 use crate::tasks::spans::Mistake;
 use crate::tasks::{
     ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
@@ -370,6 +371,47 @@ impl Evaluation for ItemEvaluation {
             refuse!("{STRATIFY} needs one true class in each row"; "leave it out");
         }
         self.problem_of(runtime, &[self], measures, options, needs.systems)
+    }
+
+    fn group_scores(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>> {
+        let system = system.min(self.systems.len() - 1);
+        let metric = self.ask(name, system, &options.in_a_group())?;
+        let piece = self.settled(runtime)?;
+        let (places, mut rows) =
+            (self.places_of(piece), crate::base::memory::try_collect(piece.log.rows())?);
+        rows.sort_by_key(|row| row.group);
+        let each = rows.chunk_by(|x, y| x.group == y.group).map(|group| {
+            runtime.check()?;
+            let (mut counts, mut total, mut parts) =
+                (ClassCounts::new(self.n_classes()), Sums::default(), [0.0; 2]);
+            for (outcome, sums) in group.iter().map(|row| (row.outcome(system), row.sums)) {
+                total += sums;
+                outcome.marks().iter().for_each(|&mark| {
+                    counts.0[places[mark as usize / 3]][mark as usize % 3] += sums.mass
+                });
+                let more = metric.parts(outcome, &places);
+                parts = [0, 1].map(|part| parts[part] + sums.mass * more[part]);
+            }
+            let scores = match metric.metric {
+                ItemMetric::OfClasses(of_classes) => {
+                    let (scorer, totals) =
+                        (metric.scorer(of_classes), || Totals::of_rows([total.mass]));
+                    let each = scorer.class_scores(counts.outcomes_among(totals()));
+                    each.unwrap_or_else(|| scorer.score_lanes(counts.lane(), &totals()).into())
+                }
+                ItemMetric::Pooled(_) if parts[1] == 0.0 => vec![metric.zero_division],
+                ItemMetric::Pooled(_) => vec![parts[0] / parts[1]],
+                _ => vec![parts[1] / parts[0]],
+            };
+            Ok(GroupScore::of(group[0].group, total.rows, scores))
+        });
+        each.collect()
     }
 
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {

@@ -6,12 +6,14 @@ use super::View;
 use super::scopes::{can_skip_absent, check_scorable, chosen_classes, scorer};
 use super::units::{self, UnitShape};
 use crate::Result;
+use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::metrics::{
     ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Rule, Scorer, SlotLayout,
 };
 use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
+use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{
     ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
 };
@@ -260,6 +262,52 @@ impl Evaluation for LabelEvaluation {
         counted.resampling_problem(measures, options, systems, |shape| {
             units::of_view(runtime, &counted.view, UnitShape { stratify, ..shape })
         })
+    }
+
+    fn group_scores(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>> {
+        let (options, measure) = (&options.in_a_group(), Measure::Named(name));
+        let counted = match name.parse() {
+            // Its parts are known by their positions among all the classes.
+            Ok(Metric::Macro(_)) => &self.whole,
+            _ => self.smallest(&[measure], options),
+        };
+        let view = &counted.view;
+        let scorer = scorer(view, &counted.observed(system), name, options)?;
+        let cells = view.cells.remap(runtime, |cell| Some(cell.with_place(0, cell.group())))?;
+        let entries = memory::try_collect(cells.iter())?;
+        let groups = entries.chunk_by(|x, y| x.cell.group() == y.cell.group());
+        let each = groups.map(|group| {
+            runtime.check()?;
+            let cells = group.iter().map(|entry| {
+                let labels = entry.cell.labels().map(|code| code as usize);
+                (labels[0], labels[1 + system], entry.mass)
+            });
+            let mut counts = ClassCounts::new(view.labels.len());
+            cells.clone().for_each(|(truth, pred, mass)| counts.add(truth, pred, mass));
+            // MCC is 0 by convention where a side has one class, which says nothing of the group.
+            let varies = |side: fn(Outcomes) -> f64| {
+                counts.outcomes().filter(|&class| side(class) > 0.0).count() > 1
+            };
+            let scores = match scorer.metric {
+                _ if counts.total() == 0.0 => Vec::new(),
+                Metric::Mcc if !(varies(|c| c.tp + c.fn_) && varies(|c| c.tp + c.fp)) => Vec::new(),
+                _ => scorer
+                    .class_scores(counts.outcomes())
+                    .unwrap_or_else(|| vec![scorer.score(&counts, cells)]),
+            };
+            Ok(GroupScore::of(
+                group[0].cell.group().into(),
+                group.iter().map(|entry| entry.rows).sum(),
+                scores,
+            ))
+        });
+        each.collect()
     }
 
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {

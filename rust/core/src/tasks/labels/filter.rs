@@ -46,8 +46,8 @@ impl<'a> LabelFilter<'a> {
             _ => None,
         });
         Self {
-            resolver: &*state.spec.resolver,
-            validator: Validator::new(&*state.spec.resolver, None),
+            resolver: &state.spec.resolver,
+            validator: Validator::new(&state.spec.resolver, None),
             systems: query.systems.clone(),
             cell,
             labels: Dictionary::of_classes(true),

@@ -85,7 +85,9 @@ fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
 
 /// The label's index in [`ClassCounts`].
 fn positive(view: &View, label: &Label) -> Result<usize> {
-    let binary_label = matches!(view.resolver.key(label), Label::Int(0 | 1)) && view.is_binary();
+    let binary_label = view
+        .usual_positive()
+        .is_some_and(|usual| [Label::Int(0), usual].contains(&view.resolver.key(label)));
     match view.find(std::slice::from_ref(label)).map(|found| found[0]) {
         Ok(Some(position)) if position < view.classes => Ok(position),
         Ok(None) => Ok(view.labels.len()),
@@ -96,14 +98,14 @@ fn positive(view: &View, label: &Label) -> Result<usize> {
 }
 
 fn default_positive(view: &View, name: &str) -> Result<usize> {
-    if !view.is_binary() {
+    let Some(usual) = view.usual_positive() else {
         refuse!(
             "{name} scores one class, so choose it with {POS_LABEL} from {}",
             some_of(view.labels.iter().take(view.classes));
             "or average over the classes with {name}_macro, {name}_micro or {name}_weighted"
         );
-    }
-    positive(view, &Label::Int(1))
+    };
+    positive(view, &usual)
 }
 
 /// Whether each label is left in the averages, if `include=` or `exclude=` was given.

@@ -128,6 +128,10 @@ impl Counts for Tally {
         Ok((spec, each.collect::<Result<_>>()?))
     }
 
+    fn group_label(&self, group: u64) -> Label {
+        self.groups[group as usize].clone()
+    }
+
     fn looks_added_up(&self, _: &Runtime) -> Result<bool> {
         Ok(match self.storage.joint() {
             _ if !self.groups.is_empty() => false,

@@ -174,13 +174,12 @@ impl View {
             && counted.all(|label| label.role != Role::Class || named.contains(&label.key))
     }
 
-    /// Whether the classes are among 0 and 1, or among -1 and 1.
-    pub fn is_binary(&self) -> bool {
-        let among = |negative| {
-            let allowed = [Label::Int(negative), Label::Int(1)];
-            self.keys.iter().take(self.classes).all(|key| allowed.contains(key))
-        };
-        among(0) || among(-1)
+    /// The positive class, if the classes are among 0 and 1, -1 and 1, or a mask's 0 and 255.
+    pub fn usual_positive(&self) -> Option<Label> {
+        let pairs = [[0, 1], [-1, 1], [0, 255]].map(|pair| pair.map(Label::Int));
+        let classes = || self.keys.iter().take(self.classes);
+        let found = pairs.into_iter().find(|pair| classes().all(|key| pair.contains(key)));
+        found.map(|[_, positive]| positive)
     }
 
     /// The heaviest cells off the diagonal, heaviest first.

@@ -20,6 +20,7 @@ use crate::base::simd::Backend;
 use crate::column::Dtype;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tally::Part;
+use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::Layout;
 use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 use crate::{Result, refuse};
@@ -246,7 +247,7 @@ impl ScoreEvaluation {
         )
     }
 
-    fn ask(
+    pub(super) fn ask(
         &self,
         runtime: &Runtime,
         name: &str,
@@ -463,6 +464,16 @@ impl Evaluation for ScoreEvaluation {
         needs: Needs,
     ) -> Result<ResamplingProblem<'a>> {
         self.ask(runtime, measures[0].name()?, options, needs)
+    }
+
+    fn group_scores(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>> {
+        self.scores_by_group(runtime, name, options, system)
     }
 
     fn pooled<'a>(

@@ -17,6 +17,7 @@ mod curves;
 mod delong;
 mod evaluation;
 mod filter;
+mod groups;
 mod guarantee;
 mod label_sets;
 pub(crate) mod losses;

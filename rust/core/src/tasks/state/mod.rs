@@ -12,6 +12,7 @@ mod per_slice;
 mod saving;
 mod spec;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub use coder::KeyCoder;
@@ -25,13 +26,16 @@ use super::{Changed, Compared, Evaluation, Measure, ScoreOptions};
 use crate::base::error::{quoted, some_of};
 use crate::base::parallel::Runtime;
 use crate::ingest::Origin;
-use crate::labels::Label;
+use crate::labels::{Label, combination};
 use crate::stats::ResamplingProblem;
 use crate::tally::{Batch, Part, Stack, Tally};
 use crate::{Result, refuse};
 
 /// The pairs to test grow with the square of this, and so may the tables.
 const MAX_SYSTEMS: usize = 200;
+
+/// Each slice's value and its counts.
+pub type SliceCounts<C> = Vec<(Label, C)>;
 
 /// What all systems made of some rows.
 pub trait Counts: Part + Send + Sync + 'static {
@@ -82,7 +86,10 @@ pub trait Counts: Part + Send + Sync + 'static {
         &self,
         runtime: &Runtime,
         spec: &Self::Spec,
-    ) -> Result<(Self::Spec, Vec<(Label, Self)>)>;
+    ) -> Result<(Self::Spec, SliceCounts<Self>)>;
+
+    /// What the user called the group that these counts know by this number.
+    fn group_label(&self, group: u64) -> Label;
 
     /// Whether the weights look like counts of rows.
     fn looks_added_up(&self, runtime: &Runtime) -> Result<bool>;
@@ -301,6 +308,35 @@ impl<C: Counts> Compared for State<C> {
 
     fn pair(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<Box<dyn Evaluation>> {
         Ok(Box::new(self.evaluate(runtime, pair)?))
+    }
+
+    fn slice_pairs(
+        &self,
+        runtime: &Runtime,
+        column: Option<&str>,
+        pair: [usize; 2],
+    ) -> Result<Vec<Box<dyn Evaluation>>> {
+        let mut slices = BTreeMap::<Label, Self>::new();
+        for (value, part) in self.by_slice(runtime)? {
+            let value = match column.zip(combination::split(&value)) {
+                None => value,
+                Some((column, parts)) => match parts.iter().find(|part| part.0 == column) {
+                    Some(part) => part.1.clone(),
+                    None => refuse!(
+                        "{MEAN_OVER} is {}, which is no slice column", quoted(column);
+                        "choose 'groups', 'slices' or one of {}", some_of(parts.iter().map(|part| quoted(part.0)))
+                    ),
+                },
+            };
+            let sum = slices.get(&value).map(|sum| sum.merge(runtime, &part)).transpose()?;
+            slices.insert(value, sum.unwrap_or(part));
+        }
+        slices.values().map(|slice| slice.pair(runtime, pair)).collect()
+    }
+
+    fn group_labels(&self, runtime: &Runtime, groups: &[u64]) -> Result<Vec<Label>> {
+        let all = self.total(runtime)?;
+        Ok(all.iter().flat_map(|all| groups.iter().map(|&group| all.group_label(group))).collect())
     }
 
     fn class_keys(&self) -> Vec<Label> {

@@ -159,6 +159,10 @@ impl<S: Spec> Counts for PerSlice<S> {
         Ok((spec.for_slices(runtime, &whole)?, each.collect()))
     }
 
+    fn group_label(&self, group: u64) -> Label {
+        self.groups.name(group)
+    }
+
     fn looks_added_up(&self, runtime: &Runtime) -> Result<bool> {
         if !self.layout.weighted || self.layout.grouped || self.layout.rows > Sums::MOST_CELLS {
             return Ok(false);

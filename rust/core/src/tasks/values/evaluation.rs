@@ -1,6 +1,7 @@
 //! The metrics of one or two systems' values.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::counts::{Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, value_in};
 use super::listed::Listed;
@@ -10,6 +11,8 @@ use crate::base::parallel::Runtime;
 use crate::stats::{
     Mean, Moments, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units,
 };
+use crate::tally::JointRows;
+use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::Layout;
 use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 use crate::{Result, refuse};
@@ -44,6 +47,31 @@ impl Unit {
     }
 }
 
+/// Each group's number, and the rows of it in which both systems have a value.
+fn group_units(
+    rows: &JointRows,
+    pair @ [a, b]: [usize; 2],
+    extent: Extent,
+) -> impl Iterator<Item = (u64, Unit)> {
+    let mut present =
+        rows.iter().filter(move |row| row.key[2 + a] * row.key[2 + b] == 1).peekable();
+    std::iter::from_fn(move || {
+        let key = &present.peek()?.key[..2];
+        let (mut rows, mut sums) = (0, [0.0; 3]);
+        while let Some(row) = present.next_if(|row| row.key[..2] == *key) {
+            rows += row.count;
+            sums.iter_mut()
+                .zip([0, 1 + pair[0], 1 + pair[1]])
+                .for_each(|(sum, lane)| *sum += row.sums[lane]);
+        }
+        // Rounding must not make equal values differ.
+        let means =
+            [1, 2].map(|lane| (sums[lane] / sums[0]).max(extent.range[0]).min(extent.range[1]));
+        let unit = Unit { multiplicity: 1, rows, mass: sums[0], means, weight_variance: 0.0 };
+        Some((u64::from(key[0]) << 32 | u64::from(key[1]), unit))
+    })
+}
+
 impl ValueMetric {
     /// The weight and the value of one copy of a unit.
     fn term(self, unit: &Unit, system: usize) -> [f64; 2] {
@@ -69,6 +97,8 @@ pub struct ValueEvaluation {
     summary: Option<[Moments; 3]>,
     /// The rows and the pair of systems, if the units only stand in for the distinct rows.
     listed: Option<(Listed, [usize; 2])>,
+    /// With groups, the counts and the pair of systems.
+    grouped: Option<(Arc<ValueCounts>, [usize; 2])>,
     layout: Layout,
     rows: u64,
     extent: Extent,
@@ -81,12 +111,14 @@ impl ValueEvaluation {
     /// The rows in which both systems of `pair` have a value.
     pub fn new(
         runtime: &Runtime,
-        counts: Option<&ValueCounts>,
+        counts: Option<Arc<ValueCounts>>,
         layout: Layout,
         pair @ [a, b]: [usize; 2],
         scale: Scale,
         has_bounds: bool,
     ) -> Result<Self> {
+        let grouped = counts.clone().filter(|_| layout.grouped).map(|counts| (counts, pair));
+        let counts = counts.as_deref();
         let extent = counts.map_or(Extent::NONE, |counts| counts.extent(pair));
         let (mut units, mut summary, mut listed) = (Vec::new(), None, None);
         let kept = counts.map(|counts| match &counts.kept {
@@ -128,17 +160,7 @@ impl ValueEvaluation {
                 }));
             }
             Some(KeptValues::Groups(rows)) => {
-                let present =
-                    Vec::from_iter(rows.iter().filter(|row| row.key[2 + a] * row.key[2 + b] == 1));
-                units.extend(present.chunk_by(|x, y| x.key[..2] == y.key[..2]).map(|group| {
-                    let sum = |lane: usize| group.iter().map(|row| row.sums[lane]).sum::<f64>();
-                    let (rows, mass) = (group.iter().map(|row| row.count).sum(), sum(0));
-                    // Rounding must not make equal values differ.
-                    let means = pair.map(|system| {
-                        (sum(1 + system) / mass).max(extent.range[0]).min(extent.range[1])
-                    });
-                    Unit { multiplicity: 1, rows, mass, means, weight_variance: 0.0 }
-                }));
+                units.extend(group_units(rows, pair, extent).map(|(_, unit)| unit));
                 // Other sums differ by rounding, so their groups are never taken for equal.
                 if extent.is_binary && !layout.weighted {
                     let content = |unit: &Unit| (unit.rows, unit.means.map(f64::to_bits));
@@ -166,7 +188,7 @@ impl ValueEvaluation {
             units.sort_by_key(|unit| unit.multiplicity);
         }
         let rows = units.iter().map(|unit| unit.multiplicity * unit.rows).sum();
-        Ok(Self { units, summary, listed, layout, rows, extent, scale, has_bounds })
+        Ok(Self { units, summary, listed, grouped, layout, rows, extent, scale, has_bounds })
     }
 
     /// The same, with a unit for each distinct row, in an order that depends on nothing else.
@@ -174,7 +196,7 @@ impl ValueEvaluation {
         let Some((rows, pair)) = &self.listed else { return Ok(Cow::Borrowed(self)) };
         let counts =
             ValueCounts { kept: rows.settled(runtime)?, extents: vec![self.extent; rows.0.len()] };
-        Self::new(runtime, Some(&counts), self.layout, *pair, self.scale, self.has_bounds)
+        Self::new(runtime, Some(counts.into()), self.layout, *pair, self.scale, self.has_bounds)
             .map(Cow::Owned)
     }
 
@@ -372,6 +394,29 @@ impl Evaluation for ValueEvaluation {
             detail <= Detail::Spread || detail < Detail::Replicates && self.summary.is_none();
         let rows = if suffices { Cow::Borrowed(self) } else { self.settled(runtime)? };
         rows.problem_of(runtime, &rows.units, measures, systems)
+    }
+
+    fn group_scores(
+        &self,
+        _: &Runtime,
+        name: &str,
+        _: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>> {
+        let metric = self.metric(name)?;
+        let Some((KeptValues::Groups(rows), pair)) =
+            self.grouped.as_ref().map(|(all, pair)| (&all.kept, *pair))
+        else {
+            return Ok(Vec::new());
+        };
+        let each = group_units(rows, pair, self.extent).map(|(group, unit)| {
+            GroupScore::of(
+                group,
+                unit.rows,
+                (unit.mass > 0.0).then(|| metric.term(&unit, system)[1]),
+            )
+        });
+        Ok(each.collect())
     }
 
     fn pooled<'a>(

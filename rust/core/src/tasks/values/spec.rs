@@ -241,7 +241,7 @@ impl Spec for ValueSpec {
         };
         let scale =
             Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better };
-        ValueEvaluation::new(runtime, counts.as_deref(), layout, pair, scale, self.bounds.is_some())
+        ValueEvaluation::new(runtime, counts, layout, pair, scale, self.bounds.is_some())
     }
 
     fn changed(

@@ -1,0 +1,42 @@
+"""Folders of PNG masks, against the loop that people write."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import hitmiss as hm
+from bench.harness import Peer
+
+CLASSES, REGION = 19, 24
+
+
+@pytest.mark.parametrize(("n_images", "height", "width"), [(400, 360, 480), (40, 1024, 2048)])
+def test_png(table, scaled, tmp_path, n_images, height, width):
+    rng = np.random.default_rng(0)
+    names = [f"{image}.png" for image in range(max(2, scaled(n_images)))]
+    rows, columns = np.indices((height, width))
+    for name in names:
+        regions = rng.integers(CLASSES, size=(REGION + 2, REGION + 2), dtype=np.uint8)
+        for side, shift in (("truth", 0), ("pred", 0.1)):
+            bend = (1 + np.sin(columns / 40)) / 2 + shift
+            pixels = regions[(rows * REGION / height + bend).astype(int), columns * REGION // width]
+            (tmp_path / side).mkdir(exist_ok=True)
+            Image.fromarray(pixels).save(tmp_path / side / name)
+
+    def from_files():
+        cm = hm.ConfusionMatrix.from_files(tmp_path / "pred", true_file=tmp_path / "truth")
+        cm.score("miou")
+        return cm
+
+    def loop():
+        counts = np.zeros(CLASSES**2, np.int64)
+        for name in names:
+            truth, pred = (np.asarray(Image.open(tmp_path / s / name)) for s in ("truth", "pred"))
+            counts += np.bincount(
+                (truth.astype(int) * CLASSES + pred).ravel(), minlength=CLASSES**2
+            )
+        return counts.reshape(CLASSES, CLASSES)
+
+    peer = Peer("Pillow and bincount", loop, lambda cm, own: np.array_equal(cm.to_numpy(), own))
+    workload = f"{n_images} pairs of PNG masks, {width} by {height}"
+    table.race(workload, from_files, [peer], target=10 if height > 1000 else 5)

@@ -1,0 +1,1 @@
+"""Reads segmentation masks from files, as rows of the labels task."""

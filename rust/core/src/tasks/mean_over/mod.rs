@@ -1,0 +1,130 @@
+//! The mean of each group's own score, or of each slice's, for any task and metric.
+//!
+//! [`MeanOver`] wraps an evaluation and poses other resampling problems in its place, so intervals,
+//! tests, training runs and gates need not know of it.
+
+mod groups;
+mod slices;
+
+use std::sync::Arc;
+
+pub use groups::{GroupScore, class_means};
+
+use super::{Compared, Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes};
+use crate::base::parallel::Runtime;
+use crate::stats::{ResamplingProblem, Scale};
+use crate::{Result, refuse};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Over {
+    Groups,
+    /// Those of one named column, or all.
+    Slices(Option<String>),
+}
+
+struct MeanOver {
+    whole: Arc<dyn Evaluation>,
+    /// Empty for a mean over groups.
+    slices: Vec<Box<dyn Evaluation>>,
+}
+
+/// `whole`, which is that of a `pair` of the systems in `state`, as the options would have it scored.
+pub fn as_scored(
+    runtime: &Runtime,
+    whole: Arc<dyn Evaluation>,
+    (state, pair): (&dyn Compared, [usize; 2]),
+    options: &ScoreOptions,
+) -> Result<Arc<dyn Evaluation>> {
+    let slices = match &options.mean_over {
+        Some(Over::Groups) => Vec::new(),
+        Some(Over::Slices(column)) if whole.sizes().sliced => {
+            state.slice_pairs(runtime, column.as_deref(), pair)?
+        }
+        // One slice is its own mean.
+        Some(Over::Slices(_)) | None => return Ok(whole),
+    };
+    Ok(Arc::new(MeanOver { whole, slices }))
+}
+
+/// Each group's own score in one system. A 0/0 is undefined, unless the options give a stand-in.
+pub fn group_scores(
+    runtime: &Runtime,
+    rows: &dyn Evaluation,
+    name: &str,
+    options: &ScoreOptions,
+    system: usize,
+) -> Result<Vec<GroupScore>> {
+    // This fails for the same reasons as the pooled score.
+    rows.estimate(runtime, name, options)?;
+    if rows.groups().is_none() {
+        refuse!("{MEAN_OVER} asks for the mean over groups, but these rows have none"; "count them with {GROUPS}");
+    }
+    rows.group_scores(runtime, name, options, system)
+}
+
+impl Evaluation for MeanOver {
+    fn sizes(&self) -> Sizes {
+        self.whole.sizes()
+    }
+
+    fn groups(&self) -> Option<usize> {
+        self.whole.groups()
+    }
+
+    fn scale(&self, name: &str) -> Result<Scale> {
+        self.whole.scale(name)
+    }
+
+    fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
+        Ok(match self.slices.is_empty() {
+            true => groups::mean(&group_scores(runtime, &*self.whole, name, options, 0)?),
+            false => slices::mean(&slices::estimates(runtime, self, name, options)?),
+        })
+    }
+
+    fn shares_units(&self) -> bool {
+        false
+    }
+
+    fn resampling_problem<'a>(
+        &'a self,
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        needs: Needs,
+    ) -> Result<ResamplingProblem<'a>> {
+        let name = measures[0].name()?;
+        if needs.stratify {
+            refuse!("{STRATIFY} does not apply with {MEAN_OVER}"; "leave it out");
+        } else if self.slices.is_empty() {
+            return groups::problem(runtime, &*self.whole, name, options, needs.systems);
+        } else if needs.detail == Detail::Replicates {
+            refuse!("a mean over slices is not resampled"; "use the default methods of interval and test");
+        }
+        slices::problem(runtime, self, name, options, needs)
+    }
+
+    fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
+        self.whole.own_options(other.of_task::<Self>().map_or(other, |mean| &*mean.whole), options)
+    }
+
+    fn group_scores(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>> {
+        self.whole.group_scores(runtime, name, options, system)
+    }
+
+    fn pooled<'a>(
+        &'a self,
+        _: &Runtime,
+        _: [&dyn Evaluation; 2],
+        _: &[Measure<'a>],
+        _: &ScoreOptions,
+    ) -> Result<ResamplingProblem<'a>> {
+        refuse!("two test sets are not permuted with {MEAN_OVER}"; "use {BY_AUTO}")
+    }
+}

@@ -1,0 +1,101 @@
+//! Each group's own score, such as the AUC of one user.
+
+use std::ops::Range;
+
+use super::ScoreEvaluation;
+use super::metric::{Average, ScoreMetric};
+use super::one_versus_rest::{OneVersusRest, RankedRow, steps};
+use super::steps::{Ranking, totals};
+use super::units::Sample;
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::base::sort::descending_key;
+use crate::tasks::mean_over::GroupScore;
+use crate::tasks::{Detail, Needs, ScoreOptions};
+
+impl ScoreEvaluation {
+    pub(super) fn scores_by_group(
+        &self,
+        runtime: &Runtime,
+        name: &str,
+        options: &ScoreOptions,
+        system: usize,
+    ) -> Result<Vec<GroupScore>> {
+        let needs = Needs { systems: system + 1, stratify: false, detail: Detail::Deviations };
+        let (sample, mut end) = (self.sample(runtime, needs)?, 0);
+        let groups = Vec::from_iter(sample.groups.chunk_by(u32::eq).map(|rows| {
+            end += rows.len();
+            end - rows.len()..end
+        }));
+        let named = |rows: &Range<usize>, scores: Vec<f64>| {
+            let count = rows.clone().map(|row| sample.rows.sums(row).rows).sum();
+            GroupScore::of(sample.rows.groups[rows.start], count, scores)
+        };
+        let ScoreMetric::Ranked(ranking, average) = name.parse()? else {
+            // Any other metric is a function of sums, and each group is a unit with its own.
+            let problem = self.ask(runtime, name, options, needs)?;
+            let (units, slots) = (&problem.units, problem.units.slots(system));
+            let each = groups.iter().enumerate().map(|(unit, rows)| {
+                let mut sums = vec![0.0; units.stride];
+                units
+                    .shares_in(unit, slots.clone())
+                    .iter()
+                    .for_each(|share| sums[share.slot as usize - slots.start] = share.amount);
+                Ok(named(rows, vec![problem.statistics[system].value(&sums)?]))
+            });
+            return each.collect();
+        };
+        let average = if self.counts.columns.is_single() { Average::Positive } else { average };
+        let rankings = self.rankings(average, options)?;
+        let parts = runtime.map(groups.chunks(1024).collect(), |some| {
+            let mut cells = Vec::new();
+            let each = some.iter().map(|rows| {
+                let each = rankings.iter().map(|one| {
+                    one.in_group(&sample, (rows.clone(), self.first(system)), ranking, &mut cells)
+                });
+                let found = Vec::from_iter(each);
+                let defined = found.iter().filter(|[score, _]| !score.is_nan());
+                let [sum, mass] = defined.fold([0.0; 2], |[sum, mass], [score, positives]| {
+                    [sum + score * positives, mass + positives]
+                });
+                named(
+                    rows,
+                    if average == Average::Weighted {
+                        vec![sum / mass]
+                    } else {
+                        found.iter().map(|[score, _]| *score).collect()
+                    },
+                )
+            });
+            Ok(Vec::from_iter(each))
+        })?;
+        Ok(parts.into_iter().flatten().collect())
+    }
+}
+
+impl OneVersusRest {
+    /// The metric of some rows, in the system whose scores start at `first`, and their positive mass.
+    fn in_group(
+        &self,
+        sample: &Sample,
+        (rows, first): (Range<usize>, usize),
+        ranking: Ranking,
+        cells: &mut Vec<RankedRow>,
+    ) -> [f64; 2] {
+        let all = &*sample.rows;
+        cells.clear();
+        for &[column, class] in &self.columns {
+            let takes_part = |&row: &usize| {
+                self.other.is_none_or(|other| all.has(row, class) || all.has(row, other))
+            };
+            cells.extend(rows.clone().filter(takes_part).map(|row| RankedRow {
+                key: descending_key(all.scores(row)[first + column]),
+                row: row as u32,
+                is_positive: all.has(row, class),
+            }));
+        }
+        cells.sort_unstable_by_key(|cell| cell.key);
+        let masses = steps(sample, cells).map(|(step, _)| step.masses);
+        [ranking.value(masses.clone()), totals(masses)[0]]
+    }
+}
