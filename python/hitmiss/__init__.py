@@ -18,6 +18,7 @@ from hitmiss._native import VERSION as _VERSION
 from hitmiss._report.report import Report
 from hitmiss._stats.results import Difference, Interval
 from hitmiss._tasks.comparison import Comparison, unpaired_test
+from hitmiss._tasks.finding import find_slices
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss._tasks.listing import find_errors
 from hitmiss._tasks.multilabel.multilabel import Multilabel
@@ -44,6 +45,7 @@ __all__ = [
     "Values",
     "build_info",
     "find_errors",
+    "find_slices",
     "get_num_threads",
     "load",
     "set_num_threads",

@@ -113,7 +113,7 @@ def test_shards(table, in_tmp_path):
 
 def test_a_worker_s_warning_reaches_the_client(tmp_path):
     (tmp_path / "0.csv").write_text("label,pred\na,a\n")
-    (tmp_path / "1.csv").write_text("label,pred\na,A\n")
+    (tmp_path / "1.csv").write_text("label,pred\n")
     with pytest.warns(hm.HitmissWarning, match="1.csv"):
         hm.dask.count_files(tmp_path)
 
@@ -177,7 +177,7 @@ def test_arrays_of_a_shuffled_frame_are_refused_and_its_series_count(table):
         for pred in (shuffled["copy"].values, shuffled["copy"]):
             with pytest.raises(hm.InputError, match="shuffled separately.*Series of one frame"):
                 hm.dask.count(shuffled.label.values, pred)
-        with pytest.warns(hm.HitmissWarning, match="sorted separately"):
+        with pytest.raises(hm.InputError, match="sorted separately"):
             hm.dask.count(by_user.label.values, by_user["copy"].values)
         for rows in (shuffled, by_user):
             assert hm.dask.count(rows.label, rows["copy"]).score("accuracy") == 1

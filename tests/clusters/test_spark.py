@@ -124,8 +124,8 @@ def test_strings_are_told_apart_whatever_their_collation(spark):
         spark.createDataFrame([], columns).schema
     )
     truth, pred, keys = zip(*rows, strict=True)
-    found = hm.spark.count(frame, true="t", pred="p", slices="s", groups="s")
-    assert found == hm.ConfusionMatrix(truth, pred, slices=keys, groups=keys)
+    found = hm.spark.count(frame, true="t", pred="p", slices="s", groups="s", labels=["a", "A"])
+    assert found == hm.ConfusionMatrix(truth, pred, slices=keys, groups=keys, labels=["a", "A"])
 
 
 def test_decimals_count_as_their_numbers(spark):

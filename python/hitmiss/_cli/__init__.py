@@ -9,6 +9,7 @@ from hitmiss._cli.count import count
 from hitmiss._cli.errors import errors
 from hitmiss._cli.predict import predict
 from hitmiss._cli.report import report
+from hitmiss._cli.slices import slices
 from hitmiss._cli.train import train
 
 __all__ = ["main"]
@@ -17,7 +18,7 @@ __all__ = ["main"]
 @click.group(
     "hitmiss",
     cls=Group,
-    commands=[report, compare, errors, count, train, predict],
+    commands=[report, compare, errors, slices, count, train, predict],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(hm.__version__, message="hitmiss %(version)s")

@@ -63,13 +63,7 @@ def errors(
       hitmiss errors preds.csv --task probabilities --limit 50
     """
     counting, _ = options.split_keywords(flags)
-    given = [split_name(argument) for argument in paths]
-    inputs.guard_output(output, [path for _, path in given], counting)
-    inputs.refuse_saved([path for _, path in given])
-    tasks.refuse_other_flags(take_task(dict(counting)))
-    if isinstance(counting.get("pred"), list) and len(given) > 1:
-        raise click.UsageError("give two paths or two --pred, not both")
-    sources = name_systems(given) if len(given) > 1 or given[0][0] else given[0][1]
+    sources = listed_sources(paths, output, counting)
     form = output_format or ("jsonl" if str(output).endswith((".jsonl", ".ndjson")) else "csv")
     counting["progress"] = options.shows_progress(prints_rows=output is None)
     run = lister(sources, Search.checked(confusion, only, keep, limit), form == "jsonl", counting)
@@ -82,6 +76,17 @@ def errors(
             say("note: no row is behind that cell; `hitmiss report` shows how labels are spelled")
     if output is not None:
         say(f"saved {counted(n_rows, 'row')} to {output!r}")
+
+
+def listed_sources(paths: tuple[str, ...], output: str | None, counting: dict[str, Any]) -> Any:
+    """One system's path, or those of two by their names."""
+    given = [split_name(argument) for argument in paths]
+    inputs.guard_output(output, [path for _, path in given], counting)
+    inputs.refuse_saved([path for _, path in given])
+    tasks.refuse_other_flags(take_task(dict(counting)))
+    if isinstance(counting.get("pred"), list) and len(given) > 1:
+        raise click.UsageError("give two paths or two --pred, not both")
+    return name_systems(given) if len(given) > 1 or given[0][0] else given[0][1]
 
 
 def _write(stream: BinaryIO, lines: bytes) -> None:

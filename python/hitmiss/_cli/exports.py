@@ -60,5 +60,5 @@ def chosen(output_format: str | None, output: str | None) -> tuple[str, Choices]
     tables = given.pop("tables")
     if form == "csv" and len(set(tables or ())) > 1:
         raise click.UsageError("a CSV file holds one table; give --table once")
-    intervals = ctx.params["intervals"] or form not in _TAKEN_BY["names"]
+    intervals = ctx.params.get("intervals", True) or form not in _TAKEN_BY["names"]
     return form, Choices(tables, **given, intervals=intervals)

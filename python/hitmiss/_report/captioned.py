@@ -43,7 +43,7 @@ def checked_names(data: Record, names: Mapping[str, str] | None) -> Mapping[str,
         remedy = "map each metric or system to its new name, as {'f1_macro': 'F1'} does"
         raise InputError(f"{option('names')} is {names!r}", remedy)
     systems = data.get("systems", [data])
-    known = [*(own["name"] for own in data.get("systems", ())), *systems[0]["scores"]]
+    known = [*(own["name"] for own in data.get("systems", ())), *systems[0].get("scores", ())]
     known += [metric for own in data.get("classes", ())[:1] for metric in scored_keys(own)]
     known += [own["metric"] for own in data.get("changes", ())[:1]]
     known += (data.get("threshold") or {}).get("scores", ())

@@ -3,7 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-TABLES = ("scores", "classes", "top_confusions", "systems", "tests", "changes", "slices", "groups")
+TABLES = (
+    "findings",
+    "scores",
+    "classes",
+    "top_confusions",
+    "systems",
+    "tests",
+    "changes",
+    "slices",
+    "groups",
+)
 
 
 class Choices(NamedTuple):

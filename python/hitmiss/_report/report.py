@@ -97,6 +97,8 @@ class Report:
         from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.scores import score_plot
 
+        if "findings" in self._document.data:
+            raise InputError("a search for slices has no plot", "draw the table of to_pandas()")
         return score_plot(
             self.to_dict(), self._document.confidence, given_or_new(ax), may_split=ax is None
         )

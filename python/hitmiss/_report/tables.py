@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from hitmiss import _native
 from hitmiss._base.extras import MissingExtraError
 from hitmiss._errors import InputError
+from hitmiss._render.spelling import named, quoted
 from hitmiss._report.choices import TABLES
 from hitmiss._report.document import Record
 from hitmiss._stats.classes import Confusion
@@ -17,6 +19,7 @@ from hitmiss._stats.classes import Confusion
 # In these columns None is a label or a name that is missing. Elsewhere it is an undefined number.
 _LABELS = ("label", "true", "pred", "column", "slice", "group")
 _WHEN_EMPTY = {
+    "findings": ("conditions", "n_rows", "n_wrong", "estimate", "low", "high", "rest"),
     "classes": ("label", "support"),
     "top_confusions": Confusion._fields,
     "changes": (
@@ -28,7 +31,7 @@ _WHEN_EMPTY = {
 
 def tables_in(data: Record) -> list[str]:
     """The report's tables, its main one first. No mistakes is a finding, but no slices is not."""
-    lacking = ["slices"] * (not data["slices"]) + ["changes"] * (data["task"] == "values")
+    lacking = ["slices"] * (not data.get("slices")) + ["changes"] * (data["task"] == "values")
     # The scores in a comparison's JSON only repeat those of its best system.
     lacking += ["scores"] * ("systems" in data)
     return [name for name in TABLES if name in data and name not in lacking]
@@ -44,10 +47,21 @@ def records(data: Record, name: str) -> Sequence[Record]:
     """A table's rows, still nested."""
     if name == "scores":
         return [{"metric": metric, **score} for metric, score in data[name].items()]
+    if name == "findings":
+        return [{**own, "conditions": described(own["conditions"])} for own in data[name]]
     if name == "slices" and "tests" in data:
         return [row for part in data[name] for row in _tests_in(part)]
     rows: Sequence[Record] = data[name]
     return rows
+
+
+def described(conditions: Sequence[Record]) -> str:
+    """A finding's conditions in words."""
+    return " and ".join(
+        f"{named(column)} {op.replace('==', '=')} "
+        + (quoted(value) if isinstance(value, str) else f"{value:.15g}")
+        for column, op, value in map(itemgetter("column", "op", "value"), conditions)
+    )
 
 
 def _tests_in(part: Record) -> Iterator[Record]:

@@ -17,6 +17,7 @@ from hitmiss._report.gates import gate_line
 #: The files of `sections`, in the order in which they are shown.
 _OF_ONE_SYSTEM = "opening scores figures classes errors matrix top_confusions groups slices closing"
 _OF_A_COMPARISON = "opening chart systems tests changes slices legend closing"
+_OF_A_SEARCH = "findings closing"
 
 
 def written(
@@ -40,7 +41,8 @@ def laid_out(document: Document, medium: Medium) -> Iterator[PageBlock]:
     if layouts := document.facts.get("layouts"):
         yield from layouts[medium]
         return
-    for name in (_OF_A_COMPARISON if "systems" in document.data else _OF_ONE_SYSTEM).split():
+    names = _OF_A_COMPARISON if "systems" in document.data else _OF_ONE_SYSTEM
+    for name in (_OF_A_SEARCH if "findings" in document.data else names).split():
         yield from _section(name).blocks(document, medium)
 
 

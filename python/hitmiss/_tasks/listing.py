@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from hitmiss import _native
@@ -11,6 +12,7 @@ from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Label, Paths, Reading, label_list
 from hitmiss._tasks.counted import reader
 from hitmiss._tasks.registry import take_task
+from hitmiss._tasks.task import Task
 
 CHANGES = ("fixed", "broken", "changed")
 #: How many batches of rows may wait for the caller of `find_errors`.
@@ -52,7 +54,9 @@ Lister = Callable[[Callable[[bytes], object]], tuple[int, Reading]]
 """Gives whole lines to a function, and returns how many rows those were and how they were read."""
 
 
-def lister(paths: Any, search: Search, is_json: bool, options: Mapping[str, Any]) -> Lister:
+def listing_reader(
+    paths: Any, options: Mapping[str, Any]
+) -> tuple[Task, Callable[[_native.Listing | None], tuple[_native.State, Reading]]]:
     """Check the `options`, which are those of ``Comparison.from_files``."""
     rest = dict(options)
     columns, dialect = (
@@ -63,11 +67,16 @@ def lister(paths: Any, search: Search, is_json: bool, options: Mapping[str, Any]
     pred = task.take_pred(columns.pop("pred"), rest)
     several = isinstance(paths, Mapping) or isinstance(pred, list | tuple)
     read = reader(task, several, files, Columns(pred=pred, **columns), Dialect(**dialect), rest)
+    return task, partial(read, progress, task.validate)
+
+
+def lister(paths: Any, search: Search, is_json: bool, options: Mapping[str, Any]) -> Lister:
+    read = listing_reader(paths, options)[1]
 
     def run(write: Callable[[bytes], object]) -> tuple[int, Reading]:
         only, keep, limit, systems, samples = search
-        listing = _native.Listing(systems, only, limit, keep, is_json, samples, write)
-        state, reading = read(progress, task.validate, listing)
+        listing = _native.Listing(systems, only, limit, keep, is_json, samples, (write, None))
+        state, reading = read(listing)
         if reading.are_masks and isinstance(state, _native.LabelState):
             from hitmiss._tasks.labels.images import wrong_images
 
@@ -126,16 +135,17 @@ def find_errors(
     ...     list(hm.find_errors(path, keep="text"))
     [{'row': 2, 'label': 'cat', 'pred': 'dog', 'text': 'Grr'}]
     """
-    if isinstance(paths, Mapping):
-        paths = {name: _source(own) for name, own in paths.items()}
     if "true_file" in options:
-        options["true_file"] = _source(options["true_file"])
+        options["true_file"] = as_source(options["true_file"])
     return _streamed(
-        lister(_source(paths), Search.checked(confusion, only, keep, limit), True, options)
+        lister(as_source(paths), Search.checked(confusion, only, keep, limit), True, options)
     )
 
 
-def _source(given: Any) -> Any:
+def as_source(given: Any) -> Any:
+    """Paths as they are, and each frame as a shard."""
+    if isinstance(given, Mapping):
+        return {name: as_source(own) for name, own in given.items()}
     if not hasattr(given, "columns"):
         return given
     from hitmiss._inputs.sources.frames import FrameShard

@@ -134,6 +134,7 @@ impl FileRequest {
             keep: own.keep.clone(),
             is_json: own.is_json,
             samples: own.samples.clone(),
+            census: own.census.as_ref().map(|census| &census.get().0),
             write: &write,
         });
         let files = Files {

@@ -7,6 +7,7 @@ mod corrections;
 mod documents;
 mod evaluation;
 mod files;
+mod finding;
 mod indicators;
 mod items;
 mod label_state;
@@ -60,6 +61,8 @@ mod _native {
     use super::evaluation::TaskView;
     #[pymodule_export]
     use super::files::FileRequest;
+    #[pymodule_export]
+    use super::finding::PyCensus;
     #[pymodule_export]
     use super::indicators::indicator_sums;
     #[pymodule_export]

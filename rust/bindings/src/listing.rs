@@ -6,6 +6,7 @@ use hitmiss_core::io::table::ColumnRef;
 use pyo3::prelude::*;
 
 use crate::files::PyColumn;
+use crate::finding::PyCensus;
 use crate::labels::option_label;
 use crate::runtime::choose;
 
@@ -31,6 +32,7 @@ pub struct PyListing {
     pub is_json: bool,
     pub samples: (Vec<Topic>, u64),
     pub write: Py<PyAny>,
+    pub census: Option<Py<PyCensus>>,
     /// How many rows were listed, once that is done.
     pub listed: std::sync::OnceLock<usize>,
 }
@@ -45,8 +47,9 @@ impl PyListing {
         keep: Vec<PyColumn>,
         is_json: bool,
         samples: (Vec<Bound<PyAny>>, u64),
-        write: Py<PyAny>,
+        takers: (Py<PyAny>, Option<Py<PyCensus>>),
     ) -> PyResult<Self> {
+        let (write, census) = takers;
         let topics = |given: &[Bound<PyAny>]| given.iter().map(topic).collect::<PyResult<_>>();
         Ok(Self {
             query: Query { systems, only: topics(&only)?, limit },
@@ -54,6 +57,7 @@ impl PyListing {
             is_json,
             samples: (topics(&samples.0)?, samples.1),
             write,
+            census,
             listed: <_>::default(),
         })
     }

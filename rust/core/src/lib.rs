@@ -5,6 +5,7 @@
 
 pub mod base;
 pub mod column;
+pub mod finding;
 pub mod ingest;
 pub mod io;
 pub mod labels;

@@ -11,6 +11,7 @@ use super::page::{ListedRows, ListedValue, Page};
 use super::{Change, Kept, Listing, Query, RowFilter, Topic};
 use crate::base::parallel::{Runtime, lock, ranges};
 use crate::base::sort::{descending_key, score_of_key};
+use crate::finding::RowOutcome;
 use crate::io::table::{push_csv_cell, push_json_text};
 use crate::labels::Label;
 use crate::tally::Batch;
@@ -73,6 +74,9 @@ impl<'a> Lister<'a> {
         let query = Query { only: query.only.iter().map(keyed).collect::<Result<_>>()?, ..query };
         let samples = listing.samples.0.iter().zip(0..).map(|(topic, at)| Ok((keyed(topic)?, at)));
         let ids = kept.iter().filter(|column| column.is_id).count();
+        if let Some(census) = listing.census {
+            census.start(kept.iter().map(|own| &own.name).enumerate().skip(ids));
+        }
         let names_of = |some: &[Kept]| Vec::from_iter(some.iter().map(|own| own.name.clone()));
         let change = Vec::from_iter((systems.len() == 2).then(|| "change".into()));
         let all = [names_of(&kept[..ids]), filter.columns(systems), change, names_of(&kept[ids..])];
@@ -158,11 +162,14 @@ impl<'a> Lister<'a> {
         position: &dyn Fn(usize) -> u64,
         kept: &dyn Fn(usize, usize) -> Label,
     ) -> Result<()> {
-        let mut page = Page { lister: self, sheet, position, kept };
+        let census = self.listing.census;
+        let outcomes = vec![RowOutcome::Plain; census.map_or(0, |_| batch.len())];
+        let mut page = Page { lister: self, sheet, position, kept, outcomes };
         ranges(0..batch.len(), BLOCK).try_for_each(|rows| {
             runtime.check()?;
             filter.find(runtime, batch, rows, &mut page)
-        })
+        })?;
+        census.map_or(Ok(()), |census| census.add(runtime, &page.outcomes, kept))
     }
 
     /// Takes the sheet of this number, which stands for so many rows of the input.

@@ -16,6 +16,7 @@ pub use page::{ListedValue, Page};
 
 use crate::Result;
 use crate::base::parallel::Runtime;
+use crate::finding::Census;
 use crate::io::table::ColumnRef;
 use crate::labels::Label;
 use crate::tally::Batch;
@@ -69,6 +70,8 @@ pub struct Listing<'a> {
     pub is_json: bool,
     /// If any are given, each gets a sample of `limit` rows, drawn with this seed.
     pub samples: (Vec<Topic>, u64),
+    /// If there is one, it takes the outcome and kept values of every row, and nothing is listed.
+    pub census: Option<&'a Census>,
     /// Takes whole lines. It is also called with none, so that it can stop a long search. A sample
     /// follows a line that holds the number of rows that it was drawn from.
     pub write: &'a (dyn Fn(&[u8]) -> Result<()> + Sync),

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::{Change, Lister, Topic};
+use crate::finding::RowOutcome;
 use crate::io::table::{push_csv_cell, push_json_text};
 use crate::labels::Label;
 
@@ -84,6 +85,8 @@ pub struct Page<'a> {
     pub(super) position: &'a dyn Fn(usize) -> u64,
     /// The text of one of the kept columns in a row of the batch.
     pub(super) kept: &'a dyn Fn(usize, usize) -> Label,
+    /// For a census, that of each row of the batch. Otherwise it is empty.
+    pub(super) outcomes: Vec<RowOutcome>,
 }
 
 impl Page<'_> {
@@ -107,6 +110,14 @@ impl Page<'_> {
         cells: &[ListedValue],
         topics: &dyn Fn() -> Vec<Topic>,
     ) {
+        if let Some(outcome) = self.outcomes.get_mut(row) {
+            *outcome = match change {
+                None | Some(Change::Broken) => RowOutcome::Bad,
+                Some(Change::Fixed) => RowOutcome::Fixed,
+                Some(Change::Changed) => RowOutcome::Plain,
+            };
+            return;
+        }
         let lister = self.lister;
         let Some(samples) = lister.select(change, topics) else { return };
         let (text, mut keys) = (&mut self.sheet.text, lister.keys.iter());

@@ -1,0 +1,52 @@
+"""`hitmiss slices`."""
+
+from typing import Any
+
+import click
+
+import hitmiss as hm
+from hitmiss._cli import exports, options
+from hitmiss._cli.console import show
+from hitmiss._cli.errors import listed_sources
+from hitmiss._cli.repeats import Command
+
+
+@click.command(cls=Command, short_help="Find where a system fails, or where it got worse.")
+@options.paths_argument("[NAME=]PATH...")
+@options.true_option
+@options.preds_option("Column of predictions. With one PATH, give it twice for two systems.")
+@click.option("--column", multiple=True, metavar="COL", help="Search only this column. Repeatable.")
+@click.option("--text", metavar="COL", help="Column whose words are searched.")
+@click.option("--depth", default=2, metavar="N", help="1 for single conditions (default 2).")
+@click.option("--min-rows", default=20, metavar="N", help="The smallest slice (default 20).")
+@click.option("--confidence", default=0.95, metavar="X", help="The search's level (default 0.95).")
+@options.reading_options
+@options.output_options
+@options.pos_label_option
+@options.counting_options
+def slices(
+    paths: tuple[str, ...],
+    column: tuple[str, ...],
+    output_format: str | None,
+    output: str | None,
+    digits: int | None,
+    percent: bool,
+    **flags: Any,
+) -> None:
+    """Find the rows on which one system fails, or on which the first of two got worse.
+
+    Paths and columns are given as to `hitmiss errors`.
+
+    \b
+    Examples:
+      hitmiss slices results.csv --text review
+      hitmiss slices new.csv old.csv --true-file test.csv -o where.html
+    """
+    exports.chosen(output_format, output)
+    asked = {name: flags.pop(name) for name in ("text", "depth", "min_rows", "confidence")}
+    counting, reporting = options.split_keywords(flags)
+    sources = listed_sources(paths, output, counting)
+    asked |= {"title": reporting.get("title"), "progress": options.shows_progress()}
+    with options.strictness():
+        found = hm.find_slices(sources, columns=column or None, **asked, **counting)
+    show(found, output_format, output, digits, percent)
