@@ -40,6 +40,7 @@ def slices(
     \b
     Examples:
       hitmiss slices results.csv --text review
+      hitmiss slices results.csv --column source --column age --depth 1
       hitmiss slices new.csv old.csv --true-file test.csv -o where.html
     """
     exports.chosen(output_format, output)
