@@ -86,7 +86,14 @@ def volume(path, pixels, signs=(1, 1, 1, 1)):
 
 @pytest.mark.parametrize(
     ("suffix", "write"),
-    [("tif", picture), ("bmp", picture), ("npy", np.save), ("nii", volume), ("nii.gz", volume)],
+    [
+        ("tif", picture),
+        ("bmp", picture),
+        ("gif", picture),
+        ("npy", np.save),
+        ("nii", volume),
+        ("nii.gz", volume),
+    ],
 )
 def test_other_formats(tmp_path, suffix, write):
     truth, pred = folders(tmp_path, (0, 1, 2), write, suffix)

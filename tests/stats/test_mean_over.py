@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from sklearn import metrics
 
 import hitmiss as hm
+from hitmiss._cli import main
 
 RNG = np.random.default_rng(1)
 N = 600
@@ -81,3 +83,21 @@ def test_a_paired_test_is_of_the_same_mean(over):
 def test_rows_without_such_parts_are_refused(over):
     with pytest.raises(hm.InputError, match=r"groups|slices"):
         hm.ConfusionMatrix(TRUTH, PRED).score("f1", mean_over=over)
+
+
+@pytest.mark.parametrize("over", ["groups", "slices"])
+def test_training_runs_average_their_means(over):
+    preds = {"a1": PRED, "a2": PRED, "b1": OTHER, "b2": PRED}
+    both = hm.Comparison(TRUTH, preds, **{over: PARTS})
+    good, bad = (both[name].score("f1", mean_over=over) for name in ("a1", "b1"))
+    runs = {"a": ["a1", "a2"], "b": ["b1", "b2"]}
+    test = both.report(metrics="f1", runs=runs, mean_over=over).to_dict()["tests"][0]
+    assert test["estimate"] == pytest.approx((good - bad) / 2)
+
+
+def test_a_gate_holds_the_mean(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("label,pred,user\n" + "1,1,a\n" * 18 + "1,0,b\n0,1,b\n")
+    gated = ["report", str(path), "--groups", "user", "--fail-under", "accuracy=0.8"]
+    assert CliRunner().invoke(main, gated).exit_code == 0
+    assert CliRunner().invoke(main, [*gated, "--mean-over", "groups"]).exit_code == 1
