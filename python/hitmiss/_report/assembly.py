@@ -81,11 +81,9 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         "leading": list(summary.leading),
     }
     if rows.view.n_groups is not None:
-        facts["groups"] = partial(group_records, rows, named, options.scoring)
         over = options.scoring.given.get("mean_over")
         if reading.are_masks:
             named = [name for name in named if name in options.names]
-            facts["groups"] = partial(group_records, rows, named, options.scoring)
             facts["group_nouns"] = ("group" if "groups" in reading.columns else "image", "pixels")
             facts["pos_label"] = options.scoring.given.get("pos_label")
             if over is None:
@@ -94,6 +92,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
                     scored_slice(rows.view, named, means, summary.plan)
                 )
                 notes += left_out_notes(rows, means, named)
+        facts["groups"] = partial(group_records, rows, named, options.scoring)
         if (over == "groups" or reading.are_masks) and "groups" not in data:
             data["groups"] = facts["groups"]()
     return _report(data, {**facts, **own.facts}, notes, signature, reading, outcomes)

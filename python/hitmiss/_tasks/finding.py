@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hitmiss import _native
-from hitmiss._base.checks import real_number, whole_number
+from hitmiss._base.checks import whole_number
 from hitmiss._errors import InputError, option
-from hitmiss._inputs.options import Paths, label_list
+from hitmiss._inputs.options import Extras, Paths, label_list
 from hitmiss._report.report import Report
+from hitmiss._stats.plan import Plan
 from hitmiss._tasks.listing import as_source, listing_reader
 
 
@@ -56,12 +57,11 @@ def find_slices(
 
     has_pairs = whole_number(option("depth"), depth, 1, 2) == 2
     min_rows = whole_number(option("min_rows"), min_rows, 1, 2**32)
-    if not 0 < (confidence := real_number(option("confidence"), confidence)) < 1:
-        raise InputError(f"{option('confidence')} is {confidence}", "give a level such as 0.95")
+    confidence = Plan.at(confidence).confidence
     named = [] if columns is None else label_list(columns)
     if not all(isinstance(name, str) for name in [*named, text or ""]):
         raise InputError(f"{option('columns')} and {option('text')} take names", "give no position")
-    for name in ("sample_weight", "frequency", "groups", "slices"):
+    for name in Extras._fields:
         if options.get(name) is not None:
             fault = f"the search takes independent rows that count alike, and no {option(name)}"
             raise InputError(fault, f"pick one row of each kind with {option('where')}")

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from hitmiss import _native
 from hitmiss._inputs.masks.pairs import pair
 from hitmiss._inputs.masks.pictures import picture
 from hitmiss._inputs.options import Reading
+from hitmiss._render.elements import finite
+from hitmiss._report.tables import as_csv
 from hitmiss._tasks.labels.scoring import LabelScoring
 
 if TYPE_CHECKING:
@@ -29,17 +29,13 @@ def wrong_images(state: LabelState, limit: int | None, is_json: bool) -> tuple[b
         for name, size, share, *own in zip(names, sizes, shares, *scores, strict=True):
             if share < 1:
                 counts = {"image": name, "n_pixels": size, "n_wrong": round(size * (1 - share))}
-                defined = {
-                    m: None if math.isnan(x) else x for m, x in zip(metrics, own, strict=True)
-                }
+                defined = dict(zip(metrics, map(finite, own), strict=True))
                 records.append(({} if system is None else {"system": system}) | counts | defined)
     records = sorted(records, key=lambda record: [*record.values()][-1] or 0)[:limit]
     if is_json or not records:
         return "".join(json.dumps(record) + "\n" for record in records).encode(), len(records)
-    columns = [
-        [key, *("" if r[key] is None else str(r[key]) for r in records)] for key in records[0]
-    ]
-    return _native.to_csv(columns), len(records)
+    table = as_csv({key: [record[key] for record in records] for key in records[0]})
+    return f"{table}\n".encode(), len(records)
 
 
 def pictures(
