@@ -1,6 +1,7 @@
-"""Folders of PNG masks, against the loop that people write."""
+"""Folders of PNG masks, against the loop that people write, and means over groups."""
 
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image
 
@@ -40,3 +41,40 @@ def test_png(table, scaled, tmp_path, n_images, height, width):
     peer = Peer("Pillow and bincount", loop, lambda cm, own: np.array_equal(cm.to_numpy(), own))
     workload = f"{n_images} pairs of PNG masks, {width} by {height}"
     table.race(workload, from_files, [peer], target=10 if height > 1000 else 5)
+
+
+def test_mean_dice(table, scaled):
+    count = scaled(5000)
+    across, down = np.random.default_rng(0).integers(10, 60, (2, count, 1, 1))
+    rows, columns = np.indices((128, 128))
+    truth, pred = ((abs(rows - down) < r) & (abs(columns - across) < 50 - r) for r in (25, 28))
+
+    def plain():
+        return np.mean(2 * (truth & pred).sum((1, 2)) / (truth.sum((1, 2)) + pred.sum((1, 2))))
+
+    def ours():
+        cm = hm.ConfusionMatrix(truth, pred, groups=np.arange(count))
+        return cm.score("dice", mean_over="groups")
+
+    table.race("Mean Dice of 5,000 masks", ours, [Peer("numpy", plain, np.isclose)], target=5)
+
+
+def test_mean_auc(table, scaled):
+    rng, rows = np.random.default_rng(0), scaled(3_000_000)
+    user, truth = rng.integers(rows // 30, size=rows), (rng.random(rows) < 0.3).astype(int)
+    frame = pl.DataFrame({"user": user, "y": truth, "s": (scores := rng.normal(truth))})
+    hits = pl.col("y").sum()
+    wins = (pl.col("s").rank() * pl.col("y")).sum() - hits * (hits + 1) / 2
+    auc = (wins / (hits * (pl.len() - hits))).alias("auc")
+    table.race(
+        "Mean AUC of 100,000 users",
+        lambda: hm.Probabilities(truth, scores, groups=user).score("roc_auc", mean_over="groups"),
+        [
+            Peer(
+                "polars",
+                lambda: frame.group_by("user").agg(auc)["auc"].drop_nans().mean(),
+                np.isclose,
+            )
+        ],
+        target=2,
+    )

@@ -1,11 +1,12 @@
 """The study's tables, and the trials in each."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from bench import DATA
-from bench.calibration import blind, hard, items, probabilities, runs, values
+from bench.calibration import blind, hard, items, means, probabilities, runs, searches, values
 from bench.calibration.populations import (
     against_sink,
     detector,
@@ -150,7 +151,7 @@ def _power() -> list[Trial]:
     ]
 
 
-def tables() -> dict[str, list[Trial]]:
+def tables() -> dict[str, list[Any]]:
     return {
         "Coverage of macro F1": _macro_f1(),
         "Coverage of macro averages on real data": _real_coverage(),
@@ -165,6 +166,9 @@ def tables() -> dict[str, list[Trial]]:
         "False positives of multilabel data and spans": items.false_positives(),
         "Coverage of runs and ranks": runs.coverage(),
         "False positives of runs and ranks": runs.false_positives(),
+        "Coverage of means over groups or slices": means.coverage(),
+        "False positives of means over groups or slices": means.false_positives(),
+        "Searches for slices": searches.trials(),
         "Coverage on hard populations": hard.coverage(),
         "False positives on hard populations": hard.false_positives(),
         "Power on plain differences": blind.power(),

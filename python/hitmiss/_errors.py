@@ -18,6 +18,7 @@ _OPEN, _CLOSE = "\x02", "\x03"
 _TASK = f"({_OPEN}task=[^{_CLOSE}]*{_CLOSE})"
 _TASK_WITH_CLASS = rf"{_TASK} \(hm\.\w+\)|hm\.\w+ \({_TASK}\)"
 _recorded: ContextVar[list[Message] | None] = ContextVar("recorded", default=None)
+_is_quiet = ContextVar("is_quiet", default=False)
 
 
 def option(name: str, value: object = None) -> str:
@@ -135,6 +136,16 @@ def recording() -> Iterator[list[Message]]:
         _recorded.reset(token)
 
 
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """For a second reading of files, whose warnings the first has given."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
 def warn(message: Message | str, category: type[Warning] = HitmissWarning) -> None:
     """Issue a warning at the first caller outside this package."""
     _record([message])
@@ -159,6 +170,8 @@ def _record(messages: Sequence[Message | str]) -> None:
 
 
 def _issue(warning: Warning) -> None:
+    if _is_quiet.get():
+        return
     level, package = 2, os.path.dirname(__file__) + os.sep
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(package):

@@ -241,3 +241,18 @@ def test_a_model_is_no_tally(table, command):
     trained(table, *BAYES)
     assert "'m.hm' is a trained model" in refusal(*command.split())
     assert not Path("t.hm").exists()
+
+
+def test_predictions_with_their_texts_can_be_searched(tmp_path):
+    from click.testing import CliRunner
+
+    from hitmiss._cli import main
+
+    rows = "".join(f"{word} {n}\t{word}\n" for n in range(40) for word in ("hate", "none"))
+    (path := tmp_path / "rows.tsv").write_text("comments\thate\n" + rows)
+    model, out = str(tmp_path / "model.hm"), str(tmp_path / "out.csv")
+    CliRunner().invoke(main, ["train", str(path), "-o", model])
+    for kept in ("comments", "*"):
+        CliRunner().invoke(main, ["predict", model, str(path), "--keep", kept, "-o", out])
+        assert hm.find_slices(out).to_dict()["columns"] == ["comments", "label"]
+    assert hm.find_slices(out, true_file=path, true="hate").to_dict()["n_rows"] == 80

@@ -1,5 +1,6 @@
 import csv
 import io
+import pickle
 import struct
 import zlib
 
@@ -198,6 +199,13 @@ def test_commands_list_and_draw_images(tmp_path):
     assert {row["image"]: int(row["n_wrong"]) for row in rows} == wrong
     page = CliRunner().invoke(main, ["report", *files, "--examples", "2", "--format", "html"])
     assert page.stdout.count('fill="#d55e00" d="M') == 2
+    both = ["compare", f"same={tmp_path / 'truth'}", *files, "--examples", "2", "--format", "html"]
+    assert CliRunner().invoke(main, both).stdout.count('fill="#d55e00" d="') == 4
+
+
+def test_a_pickled_report_keeps_its_groups():
+    report = hm.ConfusionMatrix([0, 1, 1, 0], [0, 1, 0, 0], groups=list("aabb")).report()
+    assert pickle.loads(pickle.dumps(report)).to_pandas("groups").equals(report.to_pandas("groups"))
 
 
 def test_dask_counts_the_same(tmp_path):

@@ -111,8 +111,172 @@ def test_every_format_holds_the_finding_as_text(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"groups": "a"}, {"depth": 3}, {"columns": "absent"}, {"ignore_true": 0}]
+    "options", [{"sample_weight": "label"}, {"depth": 3}, {"columns": "absent"}, {"text": "absent"}]
 )
 def test_what_it_cannot_do_is_refused(options):
     with pytest.raises(hm.InputError):
         hm.find_slices(planted(), **options)
+
+
+def rows_of(frame, conditions):
+    def meets(column, op, value):
+        own = frame.text.str.len() if column == "length(text)" else frame[column]
+        if op == "has":
+            return own.str.split().map(lambda words: value in words)
+        return own.isna() if value is None else {"==": own.eq, "<=": own.le, ">": own.gt}[op](value)
+
+    return np.logical_and.reduce([meets(**own) for own in conditions])
+
+
+def mixed(seed, size):
+    """Each kind of condition has a weak slice, and so do some pairs."""
+    rng, frame = table(seed, size)
+    frame["site"] = np.char.add("s", rng.integers(60, size=size).astype(str))
+    frame["price"] = np.where(rng.random(size) < 0.1, np.nan, rng.lognormal(8, 1, size))
+    frame["stars"], frame["same"] = rng.integers(12, size=size), "k"
+    frame["serial"] = [f"n{row}" for row in range(size)]
+    words = rng.integers(40, size=(size, 3))
+    frame["text"] = [" ".join(f"w{own}" for own in row) for row in words]
+    weak = [
+        frame.site == frame.site.value_counts().index[-1],
+        frame.price.isna() & (frame.a == "x"),
+        (frame.price > 9000) & (frame.stars <= 2),
+        (words == 7).any(axis=1) & (frame.label == 1),
+    ]
+    rates = np.where(np.logical_or.reduce(weak), 0.7, 0.1)
+    return frame.assign(pred=predicted(rng, frame, rates))
+
+
+def test_every_count_is_that_of_pandas_and_no_finding_repeats_another():
+    frame = mixed(3, 9000)
+    report, wrong = hm.find_slices(frame).to_dict(), frame.label != frame.pred
+    found = [rows_of(frame, own["conditions"]) for own in report["findings"]]
+    for finding, rows in zip(report["findings"], found, strict=True):
+        assert (finding["n_rows"], finding["n_wrong"]) == (rows.sum(), wrong[rows].sum())
+    assert all((a & b).sum() < 0.6 * (a | b).sum() for a, b in itertools.combinations(found, 2))
+    kinds = {tuple((c["column"], c["op"]) for c in own["conditions"]) for own in report["findings"]}
+    assert kinds >= {
+        (("site", "=="),),
+        (("a", "=="), ("price", "==")),
+        (("price", ">"), ("stars", "<=")),
+        (("label", "=="), ("text", "has")),
+    }
+    assert "'serial'" in report["notes"][1]
+
+
+def test_order_shards_joins_threads_and_back_ends_change_nothing(tmp_path):
+    frame = mixed(4, 150_000)
+    frame["pred"] ^= np.random.default_rng(0).random(len(frame)) < 0.2
+    wanted = hm.find_slices(frame).to_dict()["findings"]
+    shuffled = frame.sample(frac=1, random_state=0).rename_axis("id").reset_index()
+    for part in range(3):
+        shuffled[part::3].to_csv(tmp_path / f"part{part}.csv", index=False)
+    shuffled.drop(columns="pred").to_parquet(truth := tmp_path / "truth.parquet")
+    shuffled[["id", "pred"]][::-1].to_csv(pred := tmp_path / "pred.csv", index=False)
+    assert hm.find_slices(pred, true_file=truth).to_dict()["findings"] == wanted
+    build = hm.build_info()
+    try:
+        for threads, simd in enumerate(hm._native.simd_backends(), 1):
+            hm.set_num_threads(threads), hm._native.set_simd(simd)
+            assert hm.find_slices(tmp_path / "part*.csv").to_dict()["findings"] == wanted
+    finally:
+        hm.set_num_threads(build["threads"]), hm._native.set_simd(build["simd"])
+
+
+@pytest.mark.parametrize("task", ["labels", "probabilities", "values", "multilabel", "spans"])
+def test_skipped_rows_count_nowhere(task):
+    frame = planted()
+    wrong, lost = frame.label != frame.pred, (frame.index % 3 == 0) & (frame.a == "w")
+    tags = {c: [["O", "B-" + "pq"[v]] for v in frame[c]] for c in ("label", "pred")}
+    name, values = {
+        "labels": ("pred", {}),
+        "probabilities": ("score", {"score": 0.2 + 0.6 * frame.pred}),
+        "values": ("value", {"value": 1.0 - wrong}),
+    }.get(task, ("pred", tags))
+    frame = frame.assign(**values).drop(columns=["pred"] * (name != "pred"))
+    frame[name] = frame[name].where(~lost, None)
+    found, kept = (
+        hm.find_slices(own, task=task, missing="drop", columns=["a", "b"]).to_dict()
+        for own in (frame, frame[~lost])
+    )
+    assert (found["n_rows"], found["n_wrong"]) == ((~lost).sum(), wrong[~lost].sum())
+    assert found["findings"] == kept["findings"] != []
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_of_other_values_the_worst_fifth_are_mistakes(lower_is_better):
+    rng, frame = table(5, 20_000)
+    loss = rng.gamma(2, 10, len(frame)) + 15 * (frame.c == "w")
+    frame["value"] = loss if lower_is_better else -loss
+    report = hm.find_slices(frame, task="values", lower_is_better=lower_is_better).to_dict()
+    assert report["n_wrong"] == pytest.approx(4000, abs=20)
+    assert report["findings"][0]["conditions"] == [{"column": "c", "op": "==", "value": "w"}]
+
+
+def test_groups_keep_a_weak_kind_and_drop_one_unlucky_group():
+    rng = np.random.default_rng(6)
+    doc = rng.integers(300, size=12_000)
+    frame = pd.DataFrame({"doc": doc, "kind": doc % 3, "label": rng.integers(0, 2, len(doc))})
+    frame["author"] = np.where(doc == 1, "one", "many")
+    rates = np.where(doc == 1, 0.95, rng.beta(2, 12, 300)[doc] + 0.2 * (frame.kind == 0))
+    frame["pred"] = predicted(rng, frame, rates)
+    by_rows, by_groups = (
+        str(hm.find_slices(frame, columns=["kind", "author"], groups=own)) for own in (None, "doc")
+    )
+    assert "author = 'one'" in by_rows and "author = 'one'" not in by_groups
+    assert "- kind = 0:" in by_groups
+
+
+def test_nothing_found_says_what_would_have_been():
+    rng, frame = table(7, 4000)
+    frame["pred"] = predicted(rng, frame, 0.1)
+    report = hm.find_slices(frame).to_dict()
+    size, wrong = report["detectable"].values()
+    tails = stats.hypergeom.sf([wrong - 1, wrong - 2], 4000, report["n_wrong"], size)
+    assert not report["findings"] and tails[0] <= 0.05 / report["n_candidates"] < tails[1]
+
+
+def test_the_true_class_is_the_mapped_one():
+    rng, frame = table(8)
+    frame["pred"] = predicted(rng, frame, np.where(frame.label == 1, 0.4, 0.1))
+    assert first(frame, label_map={0: "ham", 1: "spam"})[0] == [("label", "==", "spam")]
+
+
+def test_examples_are_wrong_rows_of_the_finding_with_only_the_kept_columns(tmp_path):
+    (frame := planted()).to_csv(path := tmp_path / "rows.csv", index=False)
+    flags = ["slices", str(path), "--examples", "5", "--keep", "b", "--format", "json"]
+    report = json.loads(CliRunner().invoke(main, flags).stdout)
+    example, finding = report["examples"][0], report["findings"][0]
+    assert (example["n_rows"], len(example["rows"])) == (finding["n_wrong"], 5)
+    assert list(example["rows"][0]) == ["row", "label", "pred", "b"]
+    assert all(frame.a[row["row"] - 1] == "x" for row in example["rows"])
+    assert hm.find_slices(path).plot().get_yticklabels()[0].get_text() == "a = 'x' and b = 'y'"
+
+
+def test_of_masks_a_row_is_an_image(tmp_path):
+    rng = np.random.default_rng(9)
+    for image in range(120):
+        truth = rng.random((12, 12)) < 0.5
+        flips = rng.random(truth.shape) < (0.3 if image < 25 else 0.05)
+        for side, mask in (("truth", truth), ("pred", truth ^ flips)):
+            (folder := tmp_path / side / f"site={'ab'[image >= 25]}").mkdir(0o777, True, True)
+            np.save(folder / f"{image}.npy", mask)
+    conditions, finding = first(tmp_path / "pred", true_file=tmp_path / "truth")
+    assert (conditions, finding["n_rows"]) == ([("site", "==", "a")], 25)
+
+
+def test_too_many_candidates_are_refused():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(30, size=(600, 600))).rename(columns="c{}".format)
+    with pytest.raises(hm.InputError, match="200 million"):
+        hm.find_slices(frame.assign(label=0, pred=0))
+
+
+def test_a_report_refuses_measurements_as_slices_and_small_slices_come_last():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=400)
+    with pytest.raises(hm.InputError, match="find_slices"):
+        hm.ConfusionMatrix(truth, truth, slices=rng.random(400)).report()
+    names = np.where(np.arange(400) < 3, "tiny", "large")
+    text = str(hm.ConfusionMatrix(truth, truth ^ (names == "tiny"), slices=names).report())
+    assert text.index("large") < text.index("tiny")

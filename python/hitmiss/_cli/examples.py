@@ -10,9 +10,10 @@ import numpy as np
 import hitmiss as hm
 from hitmiss._cli import inputs, options
 from hitmiss._cli.internals import add_examples, add_pictures, reading, view_of
-from hitmiss._inputs.sources import find_shards
+from hitmiss._errors import without_warnings
+from hitmiss._inputs.sources.paths import refuse_streams
 from hitmiss._tasks.evaluation import Evaluation
-from hitmiss._tasks.listing import CHANGES, Search, lister, parsed
+from hitmiss._tasks.listing import CHANGES, Search, lister, parsed, samples_in
 
 #: Of classes, and of a matrix's cells, only so many get examples.
 _MOST_TOPICS = 1000
@@ -22,7 +23,7 @@ flags = options.together(
         "--examples",
         type=click.IntRange(1, 1000),
         metavar="N",
-        help="Put up to N rows behind each confusion, class and change, in HTML and JSON.",
+        help="Put up to N rows behind each figure that counts mistakes, in HTML and JSON.",
     ),
     options.keep_option,
 )
@@ -41,9 +42,7 @@ class Examples(NamedTuple):
                 raise click.UsageError("--keep adds columns to the examples; give --examples N")
             return wanted
         inputs.refuse_saved(paths)
-        for path in filter(None, [*paths, given["true_file"]]):
-            if any(shard.size is None for shard in find_shards(path)):
-                raise click.UsageError(f"--examples reads {path!r} twice; save it to a file first")
+        refuse_streams([*paths, given["true_file"]], "--examples")
         return wanted
 
     def add_to_report(
@@ -52,13 +51,13 @@ class Examples(NamedTuple):
         if self.n_rows is None:
             return
         if reading(tally).are_masks:
-            add_pictures(report, tally, (paths, counting["true_file"]), self.n_rows)
+            add_pictures(report, tally, ([paths], counting["true_file"]), self.n_rows)
         elif hasattr(tally, "labels"):
             self._add(report, _of_classes(tally), paths, counting)
         elif all(map(math.isfinite, bounds := view_of(tally).range("mean"))):
             self._add(report, [({"kind": "mistake"}, None)], paths, {**counting, "bounds": bounds})
         else:
-            rows = self._read(paths, counting)
+            rows = parsed(b"".join(self._read(paths, counting)))
             add_examples(report, [{"kind": "mistake", "n_rows": tally.n_rows, "rows": rows}])
 
     def add_to_comparison(
@@ -68,7 +67,9 @@ class Examples(NamedTuple):
         if not isinstance(systems, hm.Comparison) or "runs" in content["systems"][0]:
             raise click.UsageError("--examples needs systems that share their rows, and no --runs")
         if reading(systems).are_masks:
-            raise click.UsageError("--examples draws one system's masks; give it to `report`")
+            files = ([*paths.values()], counting["true_file"])
+            add_pictures(report, systems, files, self.n_rows or 0)
+            return
         # The pair that the verdict is about.
         best, *others = (each["name"] for each in content["systems"])
         tested = [(test["a"], test["b"]) for test in content["tests"]]
@@ -90,24 +91,17 @@ class Examples(NamedTuple):
     ) -> None:
         seed = click.get_current_context().params["seed"] or 0
         which = {"systems": systems, "samples": ([topic for _, topic in topics], seed)}
-        entries = (entry for entry, _ in topics)
-        found: list[dict[str, Any]] = []
-        for value in self._read(paths, counting, **which) if topics else ():
-            if isinstance(value, int):
-                found.append(next(entries) | {"n_rows": value, "rows": []})
-            else:
-                found[-1]["rows"].append(value)
-        add_examples(report, [entry for entry in found if entry["rows"]])
+        lines = self._read(paths, counting, **which) if topics else []
+        add_examples(report, samples_in(lines, (entry for entry, _ in topics)))
 
-    def _read(self, paths: Any, counting: Mapping[str, Any], **which: Any) -> list[Any]:
+    def _read(self, paths: Any, counting: Mapping[str, Any], **which: Any) -> list[bytes]:
         lines: list[bytes] = []
         search = Search(keep=self.keep, limit=self.n_rows, **which)
-        # The first reading has given its warnings.
-        with options.without_warnings():
+        with without_warnings():
             lister(paths, search, True, {**counting, "progress": options.shows_progress()})(
                 lines.append
             )
-        return parsed(b"".join(lines))
+        return lines
 
 
 def _of_class(label: Any) -> tuple[dict[str, Any], Any]:

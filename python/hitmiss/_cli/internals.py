@@ -92,6 +92,7 @@ def add_pictures(report: hm.Report, tally: Any, files: tuple[Any, Any], count: i
     """Draw the worst images in the page."""
     from hitmiss._tasks.labels.images import pictures
 
-    data, facts = report._document
-    names = [group["group"] for group in data["groups"][:count]]
-    facts["pictures"] = pictures(tally._state, tally._reading, files, names, facts["pos_label"])
+    facts = report._document.facts
+    worst = facts["groups"]()
+    names = [own["group"] for own in worst if own.get("system") == worst[0].get("system")][:count]
+    facts["pictures"] = pictures(tally._state, tally._reading, files, names, facts["positive"])

@@ -93,13 +93,6 @@ def strictness() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def without_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", HitmissWarning)
-        yield
-
-
 def shows_progress(*, prints_rows: bool = False) -> bool:
     """What --progress says. Without it, only a terminal gets a bar."""
     wanted: bool | None = click.get_current_context().meta["hitmiss.progress"]

@@ -28,7 +28,9 @@ _CELLS_AT_A_TIME = 1 << 20
 @options.text_option
 @click.option("--label", metavar="COL", help="Column of true labels, copied as label.")
 @click.option("--id", metavar="COL", help="Column that names the rows, copied as id.")
-@click.option("--keep", multiple=True, metavar="COL", help="Copy this column too. Repeatable.")
+@click.option(
+    "--keep", multiple=True, metavar="COL", help="Copy this column too, or '*'. Repeatable."
+)
 @click.option("--proba", is_flag=True, help="Also write each class's probability, as p_CLASS.")
 @options.format_options
 def predict(

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-import hitmiss as hm
-from hitmiss._cli import exports, options
+from hitmiss._cli import examples, exports, options, plot
 from hitmiss._cli.console import show
 from hitmiss._cli.errors import listed_sources
 from hitmiss._cli.repeats import Command
+from hitmiss._tasks.finding import search
 
 
 @click.command(cls=Command, short_help="Find where a system fails, or where it got worse.")
@@ -22,6 +22,8 @@ from hitmiss._cli.repeats import Command
 @click.option("--confidence", default=0.95, metavar="X", help="The search's level (default 0.95).")
 @options.reading_options
 @options.output_options
+@plot.option("Draw the findings")
+@examples.flags
 @options.pos_label_option
 @options.counting_options
 def slices(
@@ -31,6 +33,7 @@ def slices(
     output: str | None,
     digits: int | None,
     percent: bool,
+    picture: str | None,
     **flags: Any,
 ) -> None:
     """Find the rows on which one system fails, or on which the first of two got worse.
@@ -41,13 +44,17 @@ def slices(
     Examples:
       hitmiss slices results.csv --text review
       hitmiss slices results.csv --column source --column age --depth 1
-      hitmiss slices new.csv old.csv --true-file test.csv -o where.html
+      hitmiss slices new.csv old.csv --true-file test.csv --examples 20 -o where.html
     """
     exports.chosen(output_format, output)
-    asked = {name: flags.pop(name) for name in ("text", "depth", "min_rows", "confidence")}
+    wanted = examples.Examples.take(flags, [])
+    names = (column or None, flags.pop("text"))
+    limits = (flags.pop("depth"), flags.pop("min_rows"), flags.pop("confidence"))
     counting, reporting = options.split_keywords(flags)
     sources = listed_sources(paths, output, counting)
-    asked |= {"title": reporting.get("title"), "progress": options.shows_progress()}
+    plot.guard(picture, output, paths, counting)
+    counting["progress"] = options.shows_progress()
     with options.strictness():
-        found = hm.find_slices(sources, columns=column or None, **asked, **counting)
+        found = search(sources, names, limits, reporting.get("title"), counting, wanted)
+    plot.save(picture, found.plot)
     show(found, output_format, output, digits, percent)

@@ -16,6 +16,7 @@ from hitmiss._inputs.sources import (
     filled_shards,
     progress_bar,
 )
+from hitmiss._inputs.sources.paths import resolved_once
 
 if TYPE_CHECKING:
     from hitmiss._native import State
@@ -38,7 +39,7 @@ def read_sources(
     if sum(isinstance(path, str) and path == "-" for path in [*sources, true_file]) > 1:
         raise InputError("standard input can be read only once", "give the other rows in a file")
     input_format = request.dialect.input_format
-    with recording() as warnings:
+    with recording() as warnings, resolved_once():
         tables = [filled_shards(source, input_format) for source in sources]
         truth = None if true_file is None else filled_shards(true_file, input_format)
         shards = [shard for table in (*tables, truth or []) for shard in table]

@@ -53,7 +53,7 @@ def _svg(panel: Panel, style: Style) -> str:
         weight = 'opacity=".72"' if tick else 'font-weight="700"'
         parts.append(f'<text x="{x}" y="{bottom + 12}" text-anchor="middle" {weight}>{text}</text>')
     for i, gap in enumerate(panel.gaps):
-        parts += _row(gap, _TOP + _ROW * i, ticks, panel.lower_is_better, style)
+        parts += _row(gap, _TOP + _ROW * i, ticks, panel, style)
     return (
         f'<svg role="img" aria-label="Differences in {metric}" width="100%" '
         f'height="{bottom + _BELOW}" font-size="12" fill="currentColor" '
@@ -61,23 +61,22 @@ def _svg(panel: Panel, style: Style) -> str:
     )
 
 
-def _row(
-    gap: Gap, top: int, ticks: Sequence[float], lower_is_better: bool, style: Style
-) -> Iterator[str]:
+def _row(gap: Gap, top: int, ticks: Sequence[float], panel: Panel, style: Style) -> Iterator[str]:
     (estimate, low, high), y = gap.difference, top + 29
-    names = [harmless(named(name)) for name in (gap.a, gap.b)]
-    longest = max(_WIDEST_PAIR // 2, _WIDEST_PAIR - min(map(width, names)))
+    names = [harmless(named(name)) for name in (gap.a, gap.b) if name is not None]
+    longest = max(_WIDEST_PAIR // 2, _WIDEST_PAIR - min(map(width, names))) if gap.b else 60
     # The isolates keep right-to-left names on their own sides of the minus.
-    a, b = (f"&#x2068;{escape(shortened(name, longest))}&#x2069;" for name in names)
-    figure = "+" * (estimate > 0) + style.spell(gap.difference).text
-    yield f'<text y="{top + 9}">{a} \u2212 {b}</text>'
+    title = " \u2212 ".join(f"&#x2068;{escape(shortened(own, longest))}&#x2069;" for own in names)
+    figure = "+" * (estimate > 0 and gap.b is not None) + style.spell(gap.difference).text
+    yield f'<text y="{top + 9}">{title}</text>'
     yield f'<text x="100%" y="{top + 9}" text-anchor="end">{figure}</text>'
     yield f'<line x2="100%" y1="{y}" y2="{y}" stroke="#8884"/>'
-    for tick in ticks:
-        x, reach = _place(tick, ticks), 4 if tick else 11
-        ink = 'stroke="#8886"' if tick else 'class="zero" stroke="currentColor" stroke-width="1.5"'
+    for tick in dict.fromkeys([*ticks, panel.reference]):
+        x, reach = _place(tick, ticks), 11 if tick == panel.reference else 4
+        ink = 'class="zero" stroke="currentColor" stroke-width="1.5"'
+        ink = ink if tick == panel.reference else 'stroke="#8886"'
         yield f'<line x1="{x}" x2="{x}" y1="{y - reach}" y2="{y + reach}" {ink}/>'
-    colour = _BETTER if (estimate < 0) == lower_is_better else _WORSE
+    colour = _BETTER if (estimate < 0) == panel.lower_is_better else _WORSE
     colour, fill = (colour, colour) if gap.significant else (_UNCLEAR, "var(--paper)")
     if not math.isnan(low):
         ends = f'x1="{_place(low, ticks)}" x2="{_place(high, ticks)}" y1="{y}" y2="{y}"'

@@ -65,6 +65,10 @@ def better_in(system: str, other: str) -> Topic:
     return "better", system, other
 
 
+def of_finding(conditions: Iterable[Mapping[str, Any]]) -> Topic:
+    return "finding", *(tuple(own.values()) for own in conditions)
+
+
 def down_column(topics: Iterable[Topic], column: int = 0) -> dict[tuple[int, int], Topic]:
     """A table's `topics`, from one for each row."""
     return {(row, column): topic for row, topic in enumerate(topics)}
@@ -105,10 +109,10 @@ class Headline(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """One system's score minus another's."""
+    """One system's score minus another's, or without `b` a slice's score."""
 
     a: str
-    b: str
+    b: str | None
     difference: Score
     significant: bool
 
@@ -117,6 +121,8 @@ class Panel(NamedTuple):
     metric: str
     gaps: Sequence[Gap]
     lower_is_better: bool
+    #: What the scores are set against.
+    reference: float = 0.0
 
 
 class Differences(NamedTuple):

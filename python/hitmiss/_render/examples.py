@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
-from hitmiss._render.elements import Topic, better_in, of_class, of_confusion
-from hitmiss._render.spelling import counted, harmless, quoted
+from hitmiss._render.elements import Topic, better_in, of_class, of_confusion, of_finding
+from hitmiss._render.spelling import counted, described, harmless, quoted
 
 #: An entry of the JSON's `examples`.
 Example = Mapping[str, Any]
@@ -22,6 +22,8 @@ def topic_of(example: Example) -> Topic:
             return of_confusion(true, pred)
         case {"kind": "class", "label": label}:
             return of_class(label)
+        case {"kind": "finding", "conditions": conditions}:
+            return of_finding(conditions)
         case {"change": "fixed", "a": a, "b": b} | {"change": "broken", "a": b, "b": a}:
             return better_in(a, b)
     return example["kind"], example.get("a"), example.get("b")
@@ -64,6 +66,8 @@ def _subject(example: Example) -> str:
             return f"true {quoted(example['true'])}, predicted {quoted(example['pred'])}"
         case "class":
             return f"class {quoted(example['label'])}"
+        case "finding":
+            return f"mistakes where {described(example['conditions'])}"
         case "change":
             return f"{example['change']} by {quoted(example['a'])}, against {quoted(example['b'])}"
     return "mistakes"

@@ -1,7 +1,7 @@
 """Labels and numbers in words, and the room that text takes on a terminal."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hitmiss._stats.slices import NamedSlice
@@ -49,6 +49,17 @@ def quoted(label: Any) -> str:
         return named(label)
     text = shortened(str(label), _LONGEST_QUOTE).replace("\\", "\\\\").replace("'", "\\'")
     return f"'{harmless(text)}'"
+
+
+def described(conditions: Sequence[Mapping[str, Any]]) -> str:
+    """A finding's conditions in words."""
+
+    def said(column: str, op: str, value: Any) -> str:
+        spelled = f"{value:.15g}" if isinstance(value, float) else quoted(value)
+        test = "is missing" if value is None else f"{op.replace('==', '=')} {spelled}"
+        return f"{named(column)} {test}"
+
+    return " and ".join(said(**own) for own in conditions)
 
 
 def harmless(text: str) -> str:

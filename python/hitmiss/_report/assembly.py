@@ -85,7 +85,6 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         if reading.are_masks:
             named = [name for name in named if name in options.names]
             facts["group_nouns"] = ("group" if "groups" in reading.columns else "image", "pixels")
-            facts["pos_label"] = options.scoring.given.get("pos_label")
             if over is None:
                 means = options.scoring.over_groups()
                 data["group_means"] = score_dicts(
@@ -95,7 +94,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         facts["groups"] = partial(group_records, rows, named, options.scoring)
         if (over == "groups" or reading.are_masks) and "groups" not in data:
             data["groups"] = facts["groups"]()
-    return _report(data, {**facts, **own.facts}, notes, signature, reading, outcomes)
+    return finished(data, {**facts, **own.facts}, notes, signature, reading, outcomes)
 
 
 def comparison_report(
@@ -151,7 +150,7 @@ def comparison_report(
     facts |= _comparison_facts(design, entrants, whole, slices)
     if field.counted.view.n_groups is not None and not any(map(callable, design.metrics)):
         facts["groups"] = partial(groups_of_systems, field.systems, design.names, design.scoring)
-    return _report(data, facts, notes, signature, reading, outcomes)
+    return finished(data, facts, notes, signature, reading, outcomes)
 
 
 def _shared_facts(
@@ -217,7 +216,7 @@ def _size(rows: Rows) -> str:
     return text if n_groups is None else f"{text} in {counted(n_groups, 'group')}"
 
 
-def _report(
+def finished(
     data: dict[str, Any],
     facts: dict[str, Any],
     notes: list[str],

@@ -80,7 +80,7 @@ class Report:
         return data | {key: list(map(reword, data[key])) for key in ("notes", "warnings")}
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the classes' or systems' scores with their intervals, and return the axes.
+        """Draw the scores of the classes, systems or findings, and return the axes.
 
         Parameters
         ----------
@@ -97,8 +97,6 @@ class Report:
         from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.scores import score_plot
 
-        if "findings" in self._document.data:
-            raise InputError("a search for slices has no plot", "draw the table of to_pandas()")
         return score_plot(
             self.to_dict(), self._document.confidence, given_or_new(ax), may_split=ax is None
         )

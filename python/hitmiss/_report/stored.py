@@ -21,19 +21,18 @@ _KINDS: dict[str, type] = {name: getattr(elements, name) for name in _ELEMENTS.s
 _NAMES = {kind: name for name, kind in _KINDS.items()}
 
 
+#: These facts are functions, which are called only if a format needs them.
+_ON_DEMAND = ("figures", "groups")
+
+
 def stored(document: Document) -> Any:
-    figures = {"figures": document.facts.get("figures", list)()}
-    return _to_builtins(
-        [
-            document.data,
-            {key: fact for key, fact in document.facts.items() if key != "groups"} | figures,
-        ]
-    )
+    data, facts = document
+    return _to_builtins([data, facts | {key: facts[key]() for key in _ON_DEMAND if key in facts}])
 
 
 def restored(state: Any) -> Document:
     data, facts = _from_builtins(state)
-    return Document(data, facts | {"figures": partial(list, facts["figures"])})
+    return Document(data, facts | {k: partial(list, facts[k]) for k in _ON_DEMAND if k in facts})
 
 
 def _to_builtins(value: Any) -> Any:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from operator import itemgetter
 from typing import Any
 
 from hitmiss import _native
 from hitmiss._base.extras import MissingExtraError
 from hitmiss._errors import InputError
-from hitmiss._render.spelling import named, quoted
+from hitmiss._render.spelling import described
 from hitmiss._report.choices import TABLES
 from hitmiss._report.document import Record
 from hitmiss._stats.classes import Confusion
@@ -53,15 +52,6 @@ def records(data: Record, name: str) -> Sequence[Record]:
         return [row for part in data[name] for row in _tests_in(part)]
     rows: Sequence[Record] = data[name]
     return rows
-
-
-def described(conditions: Sequence[Record]) -> str:
-    """A finding's conditions in words."""
-    return " and ".join(
-        f"{named(column)} {op.replace('==', '=')} "
-        + (quoted(value) if isinstance(value, str) else f"{value:.15g}")
-        for column, op, value in map(itemgetter("column", "op", "value"), conditions)
-    )
 
 
 def _tests_in(part: Record) -> Iterator[Record]:

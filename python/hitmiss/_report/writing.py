@@ -16,7 +16,7 @@ from hitmiss._report.gates import gate_line
 
 #: The files of `sections`, in the order in which they are shown.
 _OF_ONE_SYSTEM = "opening scores figures classes errors matrix top_confusions groups slices closing"
-_OF_A_COMPARISON = "opening chart systems tests changes slices legend closing"
+_OF_A_COMPARISON = "opening chart systems tests changes groups slices legend closing"
 _OF_A_SEARCH = "findings closing"
 
 

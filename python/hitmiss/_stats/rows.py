@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import _native
-from hitmiss._stats.slices import Breakdown
+from hitmiss._errors import InputError, option
+from hitmiss._stats.slices import Breakdown, column_and_value
 
 if TYPE_CHECKING:
     from hitmiss._native import State, StateView
@@ -45,10 +48,21 @@ class Rows:
     def by_slice(self) -> dict[Any, Rows]:
         """The slices that a report shows: of named columns, the breakdown by each."""
         parts = Breakdown(self.state).by_each() if self.view.sliced else {}
+        _refuse_measurements(parts, self.state.n_rows)
         return {key: Rows(part) for key, part in parts.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self.state.to_bytes(),)
+
+
+def _refuse_measurements(slices: Iterable[Any], n_rows: int) -> None:
+    """Whole numbers that each have many rows may well be the codes of sites or data sets."""
+    found = [column_and_value(key, None) for key in slices]
+    fractions = Counter(column for column, value in found if isinstance(value, float))
+    for column, count in Counter(c for c, value in found if isinstance(value, int | float)).items():
+        if fractions[column] > 20 or count > max(50, n_rows / 20):
+            fault = f"{option('slices')} has {count:,} numbers" + f" in {column!r}" * bool(column)
+            raise InputError(fault, "cut them into ranges, as find_slices and `hitmiss slices` do")
 
 
 def _restored(content: bytes) -> Rows:

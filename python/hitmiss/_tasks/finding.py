@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hitmiss import _native
 from hitmiss._base.checks import whole_number
-from hitmiss._errors import InputError, option
-from hitmiss._inputs.options import Extras, Paths, label_list
+from hitmiss._errors import InputError, option, without_warnings
+from hitmiss._inputs.options import Paths, label_list
 from hitmiss._report.report import Report
 from hitmiss._stats.plan import Plan
-from hitmiss._tasks.listing import as_source, listing_reader
+from hitmiss._tasks.listing import as_source, listing_reader, samples_in
 
 
 def find_slices(
@@ -42,7 +43,7 @@ def find_slices(
     confidence : float
         The chance that nothing is reported if the mistakes fall at random.
     **options
-        As for `find_errors`, such as `task`, `true_file` and `where`.
+        As for `find_errors`, such as `task`, `true_file`, `where` and `groups`.
 
     Examples
     --------
@@ -52,37 +53,75 @@ def find_slices(
     >>> hm.find_slices(frame).to_dict()["findings"][0]["conditions"]
     [{'column': 'source', 'op': '==', 'value': 'fax'}]
     """
-    from hitmiss._inputs.sources import Shard, find_shards
+    return search(data, (columns, text), (depth, min_rows, confidence), title, options)
+
+
+def search(
+    data: Any,
+    names: tuple[Any, str | None],
+    limits: tuple[int, int, float],
+    title: str | None,
+    options: dict[str, Any],
+    examples: tuple[int | None, Sequence[str]] = (None, ()),
+) -> Report:
+    """For `examples`, a number of rows and the columns to keep, it reads a third time."""
+    from hitmiss._inputs.sources.paths import refuse_streams, resolved_once
     from hitmiss._report.findings import findings_report
 
-    has_pairs = whole_number(option("depth"), depth, 1, 2) == 2
-    min_rows = whole_number(option("min_rows"), min_rows, 1, 2**32)
-    confidence = Plan.at(confidence).confidence
-    named = [] if columns is None else label_list(columns)
-    if not all(isinstance(name, str) for name in [*named, text or ""]):
+    columns, text = None if names[0] is None else label_list(names[0]), names[1]
+    depth = whole_number(option("depth"), limits[0], 1, 2)
+    min_rows = whole_number(option("min_rows"), limits[1], 1, 2**32 - 1)
+    asked = {"depth": depth, "min_rows": min_rows, "confidence": Plan.at(limits[2]).confidence}
+    if not all(isinstance(name, str) for name in [*(columns or ()), text or ""]):
         raise InputError(f"{option('columns')} and {option('text')} take names", "give no position")
-    for name in Extras._fields:
+    for name in ("sample_weight", "frequency", "slices"):
         if options.get(name) is not None:
-            fault = f"the search takes independent rows that count alike, and no {option(name)}"
-            raise InputError(fault, f"pick one row of each kind with {option('where')}")
-    data, options["true_file"] = as_source(data), as_source(options.get("true_file"))
-    for source in [*(data.values() if isinstance(data, Mapping) else [data]), options["true_file"]]:
-        if not isinstance(source, Shard | None) and any(
-            s.size is None for s in find_shards(source)
-        ):
-            raise InputError("the search reads its rows twice", "save the stream as a file first")
-    task, read = listing_reader(data, options)
-    state, reading = read(None)
-    if reading.are_masks:
-        raise InputError("masks have no columns to search", "a report lists the worst images")
-    if any(state.view(at, at).n_skipped for at in range(len(state.systems) or 1)):
-        fault = "some rows are skipped, and the search would take them for right"
-        raise InputError(fault, f"leave them out with {option('where')}")
-    truth = reading.columns.get("true") if task.name in ("labels", "probabilities") else None
-    truth = None if truth is None or ", " in truth else truth
-    keep = [*(["*"] if columns is None else named), *filter(None, [text, truth])]
-    census = _native.Census(named, text, truth)
-    read(_native.Listing((), (), None, keep, True, ((), 0), (len, census)))
-    found = census.search(has_pairs, min_rows, 1 - confidence, len(state.systems) == 2)
-    asked = {"depth": depth, "min_rows": min_rows, "confidence": confidence}
-    return findings_report(task.name, state, reading, found, asked)._titled(title, reading.files)
+            fault = f"the search takes rows that count alike, and no {option(name)}"
+            raise InputError(fault, "leave it out")
+    data, truth = as_source(data), as_source(options.get("true_file"))
+    sources = [*data.values()] if isinstance(data, Mapping) else [data]
+    task, read = listing_reader(data, options | {"true_file": truth})
+    has_classes = task.name in ("labels", "probabilities") and not options.get("multilabel")
+    census = _native.Census(columns, text, has_classes, depth == 2, min_rows, 1 - limits[2])
+    lines: list[bytes] = []
+
+    def listing(limit: int | None = None, keep: Sequence[str] = (), found: int = 0) -> Any:
+        return _native.Listing((), (), limit, keep, True, (range(found), 0), (lines.append, census))
+
+    with resolved_once():
+        refuse_streams([*sources, truth], "the search")
+        state, reading = read(listing())
+        if reading.are_masks:
+            return _of_images(data, (sources, truth), (columns, limits, examples), title, options)
+        with without_warnings():
+            read(listing())
+            report = findings_report(task.name, state, reading, census, asked)
+            if examples[0] and (found := report._document.data["findings"]):
+                read(listing(*examples, len(found)))
+                topics = ({"kind": "finding", "conditions": own["conditions"]} for own in found)
+                report._add_examples(samples_in(lines, topics))
+    return report._titled(title, reading.files)
+
+
+def _of_images(
+    data: Any, files: tuple[Any, Any], asked: Any, title: str | None, options: dict[str, Any]
+) -> Report:
+    """Search a table of the images' scores, as values."""
+    from tempfile import TemporaryDirectory
+
+    from hitmiss._tasks.labels.images import image_table
+
+    (columns, limits, examples), groups = asked, options.pop("groups", None)
+    positive = options.pop("pos_label", None)
+    with without_warnings():
+        state, reading = listing_reader(data, options)[1](None)
+    assert isinstance(state, _native.LabelState)
+    table, metric = image_table(state, files, positive)
+    values = {"task": "values", "value": list(state.systems) or metric, "missing": "drop"}
+    with TemporaryDirectory() as folder:
+        with open(path := os.path.join(folder, "images.csv"), "w", encoding="utf-8") as file:
+            file.write(table)
+        values |= {"groups": groups, "id": "image", "header": True}
+        report = search(path, (columns, None), limits, None, values, examples)
+    report._document.data["notes"].insert(0, f"A row is an image, and its value is its {metric}.")
+    return report._titled(title, reading.files)

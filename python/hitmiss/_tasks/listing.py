@@ -99,6 +99,17 @@ def parsed(lines: bytes) -> list[Any]:
     return values
 
 
+def samples_in(lines: Sequence[bytes], topics: Iterator[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The `examples` of a report, from a listing of samples. Each follows its number of rows."""
+    found: list[dict[str, Any]] = []
+    for value in parsed(b"".join(lines)):
+        if isinstance(value, int):
+            found.append(next(topics) | {"n_rows": value, "rows": []})
+        else:
+            found[-1]["rows"].append(value)
+    return [entry for entry in found if entry["rows"]]
+
+
 def find_errors(
     paths: Paths | Mapping[str, Paths],
     *,

@@ -71,8 +71,10 @@ impl FileRequest {
         let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
         let true_shards = truth.map(|shards| hold(&shards, progress)).transpose()?;
         let request = to_request(request)?;
-        let kept = listing.iter().flat_map(|listing| &listing.get().keep);
-        let kept = kept.filter(|column| !column.is_all()).filter_map(ColumnRef::name);
+        let kept = listing.iter().map(Py::get).flat_map(|own| {
+            own.census.iter().flat_map(|census| census.get().0.wanted()).chain(own.keep.clone())
+        });
+        let kept = kept.filter(|column| !column.is_all()).filter_map(|column| column.name());
         let options = options.to_core(request.names().into_iter().chain(kept).collect());
         Ok(Self { predictions, truth: true_shards, request, options, listing })
     }

@@ -1,16 +1,17 @@
 //! The search for slices.
 
-use hitmiss_core::finding::{self, Census, Condition, Operand, SearchPlan, SliceCount};
+use hitmiss_core::finding::{Census, Condition, Operand, SearchPlan, SliceCount};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::Object;
-use crate::runtime::run;
+use crate::labels::to_tuple;
+use crate::runtime::{get_threads, run};
 
 /// Its conditions, its counts, its interval, and its p-value before and after the correction.
 type PyFinding<'py> = (Vec<(String, &'static str, Object<'py>)>, [u32; 3], [f64; 2], f64, f64);
-/// The columns that were searched, the counts of all rows, and how many candidates there were.
-type PyFindings<'py> = (Vec<String>, [u32; 3], usize, Vec<PyFinding<'py>>);
+/// The counts of all rows, how many candidates there were, the findings, and what was detectable.
+type PyFindings<'py> = ([u32; 3], usize, Vec<PyFinding<'py>>, Option<[f64; 2]>);
 
 #[pyclass(frozen, name = "Census", module = "hitmiss._native")]
 pub struct PyCensus(pub Census);
@@ -18,24 +19,28 @@ pub struct PyCensus(pub Census);
 #[pymethods]
 impl PyCensus {
     #[new]
-    fn new(named: Vec<String>, text: Option<String>, truth: Option<String>) -> Self {
-        Self(Census::new(named, text, truth))
+    fn new(
+        columns: Option<Vec<String>>,
+        text: Option<String>,
+        has_classes: bool,
+        has_pairs: bool,
+        min_rows: u32,
+        alpha: f64,
+    ) -> Self {
+        let plan = SearchPlan { columns, text, has_classes, has_pairs, min_rows, alpha };
+        Self(Census::new(plan, get_threads()))
     }
 
-    fn search<'py>(
-        &self,
-        py: Python<'py>,
-        has_pairs: bool,
-        min_rows: usize,
-        alpha: f64,
-        is_comparison: bool,
-    ) -> PyResult<PyFindings<'py>> {
-        let plan = SearchPlan { has_pairs, min_rows, alpha, is_comparison };
-        let found = run(py, |runtime| finding::search(runtime, &self.0, &plan))?;
+    fn columns(&self) -> [Vec<String>; 2] {
+        self.0.columns()
+    }
+
+    fn search<'py>(&self, py: Python<'py>) -> PyResult<PyFindings<'py>> {
+        let found = run(py, |runtime| self.0.search(runtime))?;
         let counts = |own: SliceCount| [own.rows, own.bad, own.fixed];
-        let condition = |Condition { column, operand }| {
+        let condition = |Condition { column, operand, .. }| {
             let (op, value) = match operand {
-                Operand::Equals(value) => ("==", value.into_bound_py_any(py)),
+                Operand::Equals(value) => ("==", to_tuple(py, &[value])?.get_item(0)),
                 Operand::AtMost(cut) => ("<=", cut.into_bound_py_any(py)),
                 Operand::Above(cut) => (">", cut.into_bound_py_any(py)),
                 Operand::Has(word) => ("has", word.into_bound_py_any(py)),
@@ -46,11 +51,7 @@ impl PyCensus {
             let conditions = own.conditions.into_iter().map(condition).collect::<PyResult<_>>()?;
             Ok((conditions, counts(own.count), own.interval, own.p_value, own.p_adjusted))
         });
-        Ok((
-            found.columns,
-            counts(found.total),
-            found.candidates,
-            findings.collect::<PyResult<_>>()?,
-        ))
+        let findings = findings.collect::<PyResult<_>>()?;
+        Ok((counts(found.total), found.candidates, findings, found.detectable))
     }
 }

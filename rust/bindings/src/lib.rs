@@ -74,7 +74,7 @@ mod _native {
     #[pymodule_export]
     use super::listing::PyListing;
     #[pymodule_export]
-    use super::masks::{decode_png, decode_rgba};
+    use super::masks::{decode_rgba, read_png};
     #[pymodule_export]
     use super::probabilities::{
         ScoresView, label_sets_at, matrix_at, positive_scores, probabilities_state,

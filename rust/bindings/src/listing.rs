@@ -10,10 +10,14 @@ use crate::finding::PyCensus;
 use crate::labels::option_label;
 use crate::runtime::choose;
 
-/// A change by its name, a class or a confusion by a list of its labels, or None for all rows.
+/// A change by its name, a class or a confusion by a list of its labels, a finding by its
+/// position, or None for all rows.
 fn topic(given: &Bound<PyAny>) -> PyResult<Topic> {
     if let Ok(name) = given.extract::<String>() {
         return choose(ONLY, &name, &Change::ALL).map(Topic::Change);
+    }
+    if let Ok(position) = given.extract() {
+        return Ok(Topic::Finding(position));
     }
     let labels = given.extract::<Option<Vec<Bound<PyAny>>>>()?.unwrap_or_default();
     let label = |index: usize| option_label(CONFUSION, &labels[index]);

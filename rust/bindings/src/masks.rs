@@ -1,7 +1,8 @@
 //! Segmentation masks.
 
-use std::io::Cursor;
+use std::path::PathBuf;
 
+use hitmiss_core::Error;
 use hitmiss_core::io::mask::{self, Mask, Pixels};
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -13,8 +14,10 @@ use crate::runtime::run;
 type Decoded<'py> = (Object<'py>, (usize, usize), Vec<String>);
 
 #[pyfunction]
-pub fn decode_png<'py>(py: Python<'py>, file: &[u8], as_colour: bool) -> PyResult<Decoded<'py>> {
-    Ok(decoded(py, run(py, |_| mask::decode_png(Cursor::new(file), as_colour))?))
+pub fn read_png(py: Python, path: PathBuf, as_colour: bool) -> PyResult<Decoded> {
+    let failed = |source| Error::Io { path: path.display().to_string(), source };
+    let read = || mask::decode_png(&std::fs::read(&path).map_err(failed)?, as_colour);
+    Ok(decoded(py, run(py, |_| read())?))
 }
 
 #[pyfunction]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,6 @@ from hitmiss._inputs.shapes import squeezed
 from hitmiss._inputs.sources import Shard
 
 SUFFIX = re.compile(r"\.(png|npy|nii(\.gz)?|tiff?|gif|bmp|jpe?g)$", re.IGNORECASE)
-_LOSSY = ("it is a JPEG, whose compression changes labels", "export the masks again, as PNG")
 
 
 class Mask(NamedTuple):
@@ -36,11 +34,12 @@ class Mask(NamedTuple):
 
 def read_mask(shard: Shard, as_colour: bool) -> Mask:
     """With `as_colour`, a colour file's greys are colours too."""
-    path = Path(shard.path or "")
+    path = shard.path or ""
     try:
-        suffix = found[0].lower() if (found := SUFFIX.search(path.name)) else ".png"
+        suffix = found[0].lower() if (found := SUFFIX.search(path)) else ".png"
         if suffix == ".png":
-            return _png(path.read_bytes(), as_colour)
+            pixels, shape, colours = _native.read_png(path, as_colour)
+            return Mask(pixels.reshape(shape), colours)
         if suffix == ".npy":
             return Mask(_loaded(np.load(path, mmap_mode="r")))
         return _volume(path) if suffix.startswith(".nii") else _picture(path, as_colour)
@@ -62,18 +61,12 @@ def holds_grid(shard: Shard, least_axes: int) -> bool:
     return is_whole and len(squeezed(array.shape)) >= least_axes
 
 
-def _png(content: bytes, as_colour: bool) -> Mask:
-    if content.startswith(b"\xff\xd8\xff"):
-        raise InputError(*_LOSSY)
-    pixels, shape, colours = _native.decode_png(content, as_colour)
-    return Mask(pixels.reshape(shape), colours)
-
-
-def _picture(path: Path, as_colour: bool) -> Mask:
+def _picture(path: str, as_colour: bool) -> Mask:
     pillow = require("PIL.Image", "images")
     with pillow.open(path) as image:
         if image.format == "JPEG" or "jpeg" in str(image.info.get("compression")):
-            raise InputError(*_LOSSY)
+            fault = "it is a JPEG, whose compression changes labels"
+            raise InputError(fault, "export the masks again, as PNG")
         shape, pages = (image.height, image.width), getattr(image, "n_frames", 1)
         _check_size((pages, *shape))
         if len(image.getbands()) == 1 and (pages == 1 or image.format == "TIFF"):
@@ -87,7 +80,7 @@ def _picture(path: Path, as_colour: bool) -> Mask:
     return Mask(pixels.reshape(shape), colours)
 
 
-def _volume(path: Path) -> Mask:
+def _volume(path: str) -> Mask:
     nibabel = require("nibabel", "images")
     image = nibabel.load(path)
     _check_size(image.shape)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,24 +18,23 @@ if TYPE_CHECKING:
 _LONGEST_SIDE = 128
 
 
-def picture(
+def pictures_of(
     blank: LabelState, image: Image, in_colour: Collection[int], options: Any, is_binary: bool
-) -> list[str]:
-    """Lines of letters: h for a hit, m for a miss, f for a false pixel, and a space for the rest.
+) -> Iterator[list[str]]:
+    """Each system's lines of letters: h for a hit, m for a miss, f for a false pixel, or a space.
 
     Each pixel is counted as a group, so that it is judged by the rules that the scores were.
     """
     shape, truth, preds = read_image(blank, image, in_colour, _shrunk)
     places = np.arange(shape[0] * shape[1])
-    view = blank.count(truth, preds, Extras(groups=places), None, True).view()
-    letters = np.full(places.size, " ")
-    marks = (
-        {"accuracy": ("f", " "), "recall": ("m", "h")} if is_binary else {"accuracy": ("m", "h")}
-    )
-    for metric, (wrong, right) in marks.items() if view.n_rows else ():
-        found, _, scores = map(np.array, view.group_scores(metric, options))
-        letters[found[scores == 0]], letters[found[scores == 1]] = wrong, right
-    return ["".join(line) for line in letters.reshape(shape)]
+    counted = blank.count(truth, preds, Extras(groups=places), None, True)
+    marks = {"accuracy": "f ", "recall": "mh"} if is_binary else {"accuracy": "mh"}
+    for system in range(len(preds)):
+        view, letters = counted.view(system, system), np.full(places.size, " ")
+        for metric, shown in marks.items() if view.n_rows else ():
+            found, _, scores = map(np.array, view.group_scores(metric, options))
+            letters[found[scores == 0]], letters[found[scores == 1]] = shown[0], shown[1]
+        yield ["".join(line) for line in letters.reshape(shape)]
 
 
 def _shrunk(mask: Mask) -> Mask:

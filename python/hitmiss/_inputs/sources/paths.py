@@ -39,6 +39,12 @@ def filled_shards(paths: Any, input_format: str | None) -> list[Shard]:
     return filled or shards
 
 
+def refuse_streams(tables: Iterable[Any], reader: str) -> None:
+    for paths in (own for own in tables if not isinstance(own, Shard | None)):
+        for shard in (shard for shard in find_shards(paths) if shard.size is None):
+            raise InputError(f"{reader} reads {shard.name} twice", "save it to a file first")
+
+
 def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Message]]:
     check_format(input_format)
     if hasattr(paths, "columns"):
@@ -118,7 +124,7 @@ _SEARCH = ContextVar("search", default=_search)
 @contextmanager
 def resolved_once() -> Iterator[None]:
     """Within this, a folder or glob is searched once, so that each step sees the same files."""
-    token = _SEARCH.set(functools.cache(_search))
+    token = _SEARCH.set(functools.cache(_SEARCH.get()))
     try:
         yield
     finally:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hitmiss._render.plots.canvas import Canvas, given_or_new, room
 from hitmiss._render.plots.lettering import LITERAL, lettered
-from hitmiss._render.spelling import counted, with_level
+from hitmiss._render.spelling import counted, described, with_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,14 @@ def score_plot(
 ) -> Axes:
     """Draw what `Report.to_dict` returned. Only a figure of our own may be split into panels."""
     panels: list[Axes] = []
-    if "systems" in content:
+    if "findings" in content:
+        found, kind = content["findings"], "broken" if "a" in content else "wrong"
+        everything = {"estimate": content["n_wrong"] / content["n_rows"], "low": None, "high": None}
+        metric, title = f"share {kind}", "Weak slices" if found else "No weak slice was found"
+        series = _series([{metric: own} for own in (*found, everything)], [metric])
+        ax = _dots([*(described(own["conditions"]) for own in found), "all rows"], series, canvas)
+        ax.axvline(everything["estimate"], color="grey", linestyle="--", linewidth=1)
+    elif "systems" in content:
         scores = [system["scores"] for system in content["systems"]]
         series = _series(scores, list(scores[0]))
         names, title = [system["name"] for system in content["systems"]], "Systems, best first"

@@ -4,29 +4,61 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hitmiss._render.elements import Block, Bullets, Cell, Heading, Score, Sentence
+from hitmiss._render.elements import (
+    Bullets,
+    Cell,
+    Differences,
+    Gap,
+    Heading,
+    PageBlock,
+    Panel,
+    Score,
+    Sentence,
+    Table,
+    down_column,
+    of_finding,
+)
 from hitmiss._render.figures import CaptionedTable
-from hitmiss._render.spelling import counted, quoted
+from hitmiss._render.spelling import counted, described, quoted
 from hitmiss._report.captioned import Editor
 from hitmiss._report.document import Document, Medium, Record, score
-from hitmiss._report.tables import described
 
 
-def blocks(document: Document, medium: Medium) -> Iterator[Block]:
+def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
     data = document.data
     rows, tried = counted(data["n_rows"], "row"), counted(data["n_candidates"], "slice")
+    share = data["n_wrong"] / max(data["n_rows"], 1)
     if "a" in data:
         yield Sentence(
             f"Against {quoted(data['b'])}, {quoted(data['a'])} fixed {data['fixed']:,} of {rows} "
             f"and broke {data['broken']:,}."
         )
     else:
-        yield Sentence(f"Wrong: {data['n_wrong']:,} of {rows}.")
-    if not data["findings"]:
-        yield Sentence(f"Of {tried} tried, none is clearly worse than the other rows.")
+        yield Sentence(f"Wrong: {data['n_wrong']:,} of {rows} ({share:.1%}).")
+    if not (found := data["findings"]):
+        yield Sentence(
+            f"Of {tried} tried, none is clearly worse than the other rows. {_reach(data)}"
+        )
         return
-    yield Heading(f"Clearly worse than the other rows, of {tried} tried")
-    yield Bullets(list(map(_said, data["findings"])))
+    title = Heading(f"Clearly worse than the other rows, of {tried} tried")
+    if medium != "page":
+        yield from (title, Bullets(list(map(_said, found))))
+        return
+    header, cells = _table(data)
+    gaps = [Gap(described(own["conditions"]), None, score(own), True) for own in found]
+    yield from (Sentence(f"The clearest weak spot is {_said(found[0])}."), title)
+    yield Differences([Panel(f"Share of rows {header[2].lower()}", gaps, True, share)])
+    yield Sentence("The upright mark is the share in all rows. The intervals allow for the search.")
+    yield Table(header, cells, topics=down_column(of_finding(own["conditions"]) for own in found))
+
+
+def _reach(data: Record) -> str:
+    if not (least := data.get("detectable")):
+        return "There are too few mistakes to show one that holds a tenth of the rows."
+    size, share = least["n_rows"], f"{least['n_wrong'] / least['n_rows']:.1%}"
+    if "a" in data:
+        return f"One with {size:,} of the fixed and broken rows would show if {share} were broken."
+    return f"A slice of {counted(size, 'row')} would show if {share} of them were wrong."
 
 
 def _said(finding: Record) -> str:
@@ -37,11 +69,22 @@ def _said(finding: Record) -> str:
     return f"{where}: {own} wrong in {rows}, against {rest} in the rest"
 
 
-def captioned(paper: Editor) -> Iterator[CaptionedTable]:
+def _table(data: Record) -> tuple[list[str], list[list[Cell]]]:
+    fixed = ["fixed"] * ("a" in data)
     rows: list[list[Cell]] = [
         [described(own["conditions"]), own["n_rows"], score(own), Score(own["rest"])]
-        for own in paper.data["findings"]
+        + [Score(own[key] / own["n_rows"]) for key in fixed]
+        for own in data["findings"]
     ]
-    header = ("Slice", "Rows", "Broken" if "a" in paper.data else "Wrong", "In the rest")
+    return [
+        "Slice",
+        "Rows",
+        "Broken" if fixed else "Wrong",
+        "In the rest",
+        *map(str.title, fixed),
+    ], rows
+
+
+def captioned(paper: Editor) -> Iterator[CaptionedTable]:
     key = f"They are corrected for a search of {counted(paper.data['n_candidates'], 'slice')}."
-    yield paper.captioned("findings", "Weak slices", header, rows, key)
+    yield paper.captioned("findings", "Weak slices", *_table(paper.data), key)

@@ -15,12 +15,13 @@ _NAMES = ("system", "group")
 
 
 def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
-    if found := document.data.get("groups"):
+    if "systems" not in document.data and (found := document.data.get("groups")):
         noun, unit = document.facts.get("group_nouns", ("group", "rows"))
         shown, metrics = found[: room_in(medium).worst], list(found[0])[2:]
         yield Heading(f"Worst {len(shown)} of {counted(len(found), noun)} by {metrics[0]}")
         yield Table((noun, unit, *metrics), _rows(shown), sortable=True)
     if medium == "page" and (pictures := document.facts.get("pictures")):
+        yield from [Heading("The worst images")] * ("systems" in document.data)
         yield Sentence("Grey is a hit, orange a miss, and blue a false pixel.")
         yield contact_sheet(pictures)
 

@@ -18,6 +18,7 @@ from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.captioned import MOST_ROWS, Editor
 from hitmiss._report.document import Document, Medium, Record, Room, room_in, score
+from hitmiss._report.notes import FEW_ROWS
 from hitmiss._report.tables import records
 from hitmiss._stats.slices import NamedSlice
 
@@ -43,9 +44,9 @@ def _breakdown(
     document: Document, parts: Sequence[Record], column: str | None, room: Room
 ) -> list[Block]:
     first, *_ = metrics = document.facts["leading"][:_MOST_METRICS]
-    # An undefined score sorts last.
+    # An undefined score sorts last, and so does that of a few rows.
     gains = [document.gain(first, score(part["scores"][first]).estimate) for part in parts]
-    ranks = np.argsort(gains, kind="stable")
+    ranks = np.lexsort((gains, [part["n_rows"] < FEW_ROWS for part in parts]))
     by, of = ("", "") if column is None else (f" by {named(column)}", f" of {named(column)}")
     title = f"Slices{by}, worst {first} first"
     if len(ranks) > room.longest:

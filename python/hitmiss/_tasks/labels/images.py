@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._inputs.masks.pairs import pair
-from hitmiss._inputs.masks.pictures import picture
+from hitmiss._inputs.masks.pictures import pictures_of
 from hitmiss._inputs.options import Reading
 from hitmiss._render.elements import finite
 from hitmiss._report.tables import as_csv
@@ -45,13 +45,31 @@ def pictures(
     names: Sequence[str],
     pos_label: Any,
 ) -> list[tuple[str, list[str]]]:
-    """Read these images again, from the predictions' and the truth's `files`."""
-    view = state.view()
+    """Read these images again, from each system's and the truth's `files`."""
     scoring = LabelScoring.checked({"pos_label": pos_label})
-    is_binary = scoring.is_binary(view)
-    images = {own.name: own for own in pair([files[0]], files[1], "drop")[0]}
+    how = (reading.sides_in_colour, scoring.packed, scoring.is_binary(state.view()))
+    images = {own.name: own for own in pair(*files, "drop")[0]}
     return [
-        (name, picture(state, images[name], reading.sides_in_colour, scoring.packed, is_binary))
-        for name in map(str, names)
-        if name in images
+        (name if system is None else f"{name}: {system}", lines)
+        for name in filter(images.__contains__, map(str, names))
+        for system, lines in zip(
+            state.systems or [None], pictures_of(state, images[name], *how), strict=True
+        )
     ]
+
+
+def image_table(state: LabelState, files: tuple[Any, Any], pos_label: Any) -> tuple[str, str]:
+    """As CSV, each image's folders, size and score in each system, and that score's name."""
+    scoring = LabelScoring.checked({"pos_label": pos_label})
+    metric, images = (
+        scoring.overlaps(state.view())[-1],
+        pair(*files, state.rules().get("missing", "error"))[0],
+    )
+    table = {key: [own.partitions[key] for own in images] for key in images[0].partitions}
+    table["image"] = [own.name for own in images]
+    table.setdefault("folder", [own.name.rpartition("/")[0] for own in images])
+    for at, system in enumerate(state.systems or [metric]):
+        names, *found = state.view(at, at).group_scores(metric, scoring.packed)
+        for key, values in zip(("pixels", system), found, strict=True):
+            table[key] = [*map(dict(zip(map(str, names), values, strict=True)).get, table["image"])]
+    return as_csv(table), metric

@@ -30,6 +30,7 @@ options! {
     TEXT: "text=",
     LABEL: "label=",
     KEEP: "keep=",
+    COLUMNS: "columns=",
     ONLY: "only=",
     CONFUSION: "confusion=",
     LIMIT: "limit=",

@@ -1,122 +1,263 @@
-//! Each row's outcome, and its values as codes.
+//! Takes the rows of each pass, on any thread.
 
-use std::sync::Mutex;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use hashbrown::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::parallel::{Runtime, lock};
-use crate::io::table::{SCORES, TEXT, may_be_id, names_predictions};
+use super::cells::{Feature, FeatureKind, coded};
+use super::conditions::{Condition, Conditions};
+use super::counting::{PairCounts, RowOutcome, SliceCount, with_outcome};
+use super::search::{Findings, Search};
+use super::survey::{ColumnSurvey, Survey};
+use crate::base::parallel::{Runtime, lock, ranges};
+use crate::column::{Column, Dtype, Numbers};
+use crate::io::table::{ColumnRef, SCORES, TEXT, may_be_id, names_predictions};
 use crate::labels::Label;
-use crate::text::{Tokenizer, WordSplit, Workspace};
 use crate::{Result, refuse};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RowOutcome {
-    /// Right, or for two systems neither fixed nor broken.
-    Plain,
-    /// Wrong, or broken.
-    Bad,
-    Fixed,
+const MOST_CANDIDATES: usize = 200_000_000;
+/// Threads share their tables of counts if one each would take more bytes than this.
+const TABLE_BYTES: usize = 1 << 28;
+const STRETCH: usize = 1 << 16;
+
+pub struct SearchPlan {
+    /// `None` for all that are no ids, predictions or scores.
+    pub columns: Option<Vec<String>>,
+    pub text: Option<String>,
+    /// Whether a row has one true class.
+    pub has_classes: bool,
+    pub has_pairs: bool,
+    pub min_rows: u32,
+    pub alpha: f64,
 }
 
-/// The rows that have each value of a column, or each word of a text.
-#[derive(Default)]
-pub(super) struct Postings(pub HashMap<String, Vec<u32>>);
-
-impl Postings {
-    fn add(&mut self, value: &str, row: u32) {
-        let rows = self.0.entry_ref(value).or_default();
-        if rows.last() != Some(&row) {
-            rows.push(row);
-        }
-    }
+struct SecondPass {
+    conditions: Conditions,
+    tables: Vec<Mutex<PairCounts>>,
+    /// A row of a greater severity is bad.
+    cut: f64,
 }
 
-pub(super) struct Feature {
-    pub name: String,
-    /// Its position among the kept columns.
-    kept: usize,
-    /// Of a text, these are its lengths in words.
-    pub values: Postings,
-    pub words: Option<Postings>,
-    /// Whether its values are classes, even if they are numbers.
-    pub is_truth: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Surveyed {
-    pub outcomes: Vec<RowOutcome>,
-    pub features: Vec<Feature>,
+/// One batch of rows.
+pub struct CensusRows<'a> {
+    /// NaN if skipped, else how wrong: 0 is right. Of two systems, 1 is broken and -1 fixed.
+    pub severities: &'a [f64],
+    pub columns: &'a [Column<'a>],
+    pub truth: Option<&'a Column<'a>>,
+    pub group: Option<&'a Column<'a>>,
 }
 
 pub struct Census {
-    /// The columns that were asked for by name, and so are searched whatever that is.
-    named: Vec<String>,
-    text: Option<String>,
-    truth: Option<String>,
-    pub(super) rows: Mutex<Surveyed>,
+    pub plan: SearchPlan,
+    /// With whether there are two systems. Any true class is the last feature.
+    features: OnceLock<(Vec<Feature>, bool)>,
+    surveys: Vec<Mutex<Survey>>,
+    second: OnceLock<SecondPass>,
+    /// The conditions of each finding, once the search is done.
+    found: OnceLock<Vec<Vec<Condition>>>,
 }
 
 impl Census {
-    pub fn new(named: Vec<String>, text: Option<String>, truth: Option<String>) -> Self {
-        Self { named, text, truth, rows: Mutex::default() }
+    pub fn new(plan: SearchPlan, threads: usize) -> Self {
+        let (features, second, found) = Default::default();
+        let surveys = (0..threads).map(|_| Mutex::default()).collect();
+        Self { plan, features, surveys, second, found }
     }
 
-    /// Chooses among the kept columns, each given by its position and name.
-    pub fn start<'a>(&self, columns: impl Iterator<Item = (usize, &'a String)>) {
-        let features = columns.filter_map(|(kept, name)| {
-            let is_truth = self.truth.as_ref() == Some(name);
-            let is_text = self.text.as_ref().map_or(TEXT.fit(name) == 2, |text| text == name);
-            let is_output = may_be_id(name) || names_predictions(name) || SCORES.fit(name) > 0;
-            (is_truth || is_text || !is_output || self.named.contains(name)).then(|| Feature {
-                name: name.clone(),
-                kept,
-                values: Postings::default(),
-                words: is_text.then(Postings::default),
-                is_truth,
-            })
+    pub fn wanted(&self) -> Vec<ColumnRef> {
+        let named = self.plan.columns.clone().unwrap_or_else(|| vec!["*".into()]);
+        named.into_iter().chain(self.plan.text.clone()).map(ColumnRef::Name).collect()
+    }
+
+    /// Whether one of the `wanted` columns is searched.
+    pub fn searches(&self, name: &str) -> bool {
+        let is_output = may_be_id(name) || names_predictions(name) || SCORES.fit(name) > 0;
+        self.plan.columns.is_some() || self.is_text(name) || !is_output
+    }
+
+    fn is_text(&self, name: &str) -> bool {
+        self.plan.text.as_ref().map_or(TEXT.fit(name) == 2, |own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Begins a pass over these columns. `truth` names the true class, if that is searched.
+    pub fn start(&self, names: Vec<String>, truth: Option<String>, systems: usize) -> Result<()> {
+        let features = names.into_iter().map(|name| {
+            let kind = if self.is_text(&name) { FeatureKind::Text } else { FeatureKind::Column };
+            Feature { name, kind }
         });
-        lock(&self.rows).features = features.collect();
-    }
-
-    /// Adds a batch. `cell` gives the text of a kept column in one of its rows.
-    pub fn add(
-        &self,
-        runtime: &Runtime,
-        outcomes: &[RowOutcome],
-        cell: &dyn Fn(usize, usize) -> Label,
-    ) -> Result<()> {
-        let tokenizer = Tokenizer {
-            split: WordSplit::Words,
-            lowercase: true,
-            ngrams: Some(1..=1),
-            char_ngrams: None,
-        };
-        let (all, mut space) = (&mut *lock(&self.rows), Workspace::new(runtime));
-        let first = all.outcomes.len();
-        if u32::try_from(first + outcomes.len()).is_err() {
-            refuse!("slices are searched in at most 2^32 rows"; "give a sample of them");
-        }
-        all.outcomes.extend_from_slice(outcomes);
-        for Feature { kept, values, words, .. } in &mut all.features {
-            runtime.check()?;
-            for (offset, row) in (first as u32..).take(outcomes.len()).enumerate() {
-                let text = match cell(*kept, offset) {
-                    Label::Missing => String::new(),
-                    label => label.plain(),
-                };
-                let Some(words) = words else {
-                    values.add(text.trim(), row);
-                    continue;
-                };
-                let mut length = 0;
-                tokenizer.tokenize(&text, &mut space, |window, size| {
-                    length += 1;
-                    words.add(&String::from_utf8_lossy(&window[..size]), row);
-                })?;
-                values.add(itoa::Buffer::new().format::<u64>(length), row);
-            }
+        let features = features.chain(truth.map(|name| Feature { name, kind: FeatureKind::Class }));
+        if self.features.set((features.collect(), systems == 2)).is_err() && self.pass().is_none() {
+            _ = self.second.set(self.end_survey()?);
         }
         Ok(())
     }
+
+    fn features(&self) -> (&[Feature], bool) {
+        self.features.get().map_or((&[], false), |(all, is_comparison)| (all, *is_comparison))
+    }
+
+    fn pass(&self) -> Option<&SecondPass> {
+        self.second.get()
+    }
+
+    fn end_survey(&self) -> Result<SecondPass> {
+        let ((features, is_comparison), mut all) = (self.features(), Survey::default());
+        all.columns.resize_with(features.len(), ColumnSurvey::default);
+        for own in self.surveys.iter().map(|own| std::mem::take(&mut *lock(own))) {
+            all.severities.absorb(&own.severities);
+            all.rows += own.rows;
+            let mut each = all.columns.iter_mut().zip(features).zip(own.columns);
+            each.try_for_each(|((sum, feature), more)| sum.absorb(feature, more))?;
+        }
+        check_rows(all.rows)?;
+        let cut = if is_comparison { 0.0 } else { all.mistake_cut() };
+        let conditions = Conditions::new(features, all.columns, self.plan.min_rows.into());
+        let width = if self.plan.has_pairs { conditions.bins } else { 1 };
+        let cells = conditions.codes * width;
+        if cells > MOST_CANDIDATES {
+            refuse!(
+                "{} conditions make over 200 million candidates", conditions.all.len();
+                "search fewer columns, single conditions only, or larger slices"
+            );
+        }
+        let count = (TABLE_BYTES / (cells * size_of::<SliceCount>())).clamp(1, self.surveys.len());
+        let tables = (0..count).map(|_| PairCounts::new(&conditions, width).map(Mutex::new));
+        Ok(SecondPass { tables: tables.collect::<Result<_>>()?, conditions, cut })
+    }
+
+    /// `key` gives a true label's class. After the search it returns for each row a bit for each
+    /// finding of which it is a bad row, and before that nothing.
+    pub fn add(
+        &self,
+        runtime: &Runtime,
+        rows: &CensusRows,
+        key: &dyn Fn(&Label) -> Result<Label>,
+    ) -> Result<Vec<u32>> {
+        let len = rows.severities.len();
+        let has_class = self.features().0.len() > rows.columns.len();
+        let truth = rows.truth.filter(|_| has_class).map(|own| coded(runtime, own, 0..len));
+        let (codes, labels) = truth.unwrap_or_default();
+        let keys =
+            labels.iter().map(|label| key(&label.as_in_file())).collect::<Result<Vec<_>>>()?;
+        let truth = Column::coded(Numbers::from_slice(&codes, Dtype::U32), Column::Labels(&keys));
+        let marks = runtime.map(ranges(0..len, STRETCH).collect(), |some| {
+            let columns = rows.columns.iter().chain(has_class.then_some(&truth));
+            let columns = Vec::from_iter(columns.map(|column| (column, some.clone())));
+            let severities = &rows.severities[some.clone()];
+            match self.pass() {
+                None => self.survey(runtime, &columns, severities).map(|()| Vec::new()),
+                Some(pass) => {
+                    let groups = rows.group.map(|column| coded(runtime, column, some));
+                    self.count(runtime, pass, &columns, severities, groups)
+                }
+            }
+        })?;
+        Ok(marks.concat())
+    }
+
+    fn survey(
+        &self,
+        runtime: &Runtime,
+        columns: &[(&Column, Range<usize>)],
+        severities: &[f64],
+    ) -> Result<()> {
+        let Survey { columns: surveys, severities: all, rows } = &mut *any_of(&self.surveys);
+        let (first, mut skipped, mut right) = (*rows as u32 + 1, Vec::new(), 0);
+        *rows += severities.len() as u64;
+        check_rows(*rows)?;
+        for (&severity, row) in severities.iter().zip(0..) {
+            match severity {
+                0.0 => right += 1,
+                _ if severity.is_nan() => skipped.push(row),
+                _ => all.add(severity, 1),
+            }
+        }
+        all.add(0.0, right);
+        surveys.resize_with(columns.len(), ColumnSurvey::default);
+        for ((feature, own), column) in self.features().0.iter().zip(surveys).zip(columns) {
+            let cells = feature.read(runtime, column.clone(), |row, window, len| {
+                own.words.add(window, len, [(!severities[row].is_nan()).into(), first + row as u32])
+            })?;
+            own.add(feature, cells, &skipped)?;
+        }
+        Ok(())
+    }
+
+    fn count(
+        &self,
+        runtime: &Runtime,
+        SecondPass { conditions, tables, cut }: &SecondPass,
+        columns: &[(&Column, Range<usize>)],
+        severities: &[f64],
+        groups: Option<(Vec<u32>, Vec<Label>)>,
+    ) -> Result<Vec<u32>> {
+        let ((features, is_comparison), table) = (self.features(), &mut *any_of(tables));
+        let outcomes = Vec::from_iter(severities.iter().map(|&severity| match severity {
+            _ if severity > *cut => RowOutcome::Bad,
+            _ if severity.is_nan() => RowOutcome::Skipped,
+            ..0.0 if is_comparison => RowOutcome::Fixed,
+            _ => RowOutcome::Plain,
+        }));
+        let (last, number) = &mut table.last;
+        let rows = conditions.code(runtime, (features, columns), (last, *number))?;
+        *number = number.wrapping_add(outcomes.len() as u32);
+        let (mut held, mut codes) = (with_outcome(&outcomes, RowOutcome::Bad), Vec::new());
+        if let Some(found) = self.found.get() {
+            let mut marks = vec![0; outcomes.len()];
+            for row in held {
+                conditions.codes_of(&rows, row, &mut codes);
+                let met = found.iter().map(|own| own.iter().all(|half| half.is_met(&codes)));
+                marks[row as usize] =
+                    met.rev().fold(0, |bits, is_met| 2 * bits + u32::from(is_met));
+            }
+            return Ok(marks);
+        }
+        table.add(runtime, conditions, &rows, &outcomes)?;
+        let (places, names) = groups.unwrap_or_default();
+        let hash = |name: &Label| xxh3_64(name.as_in_file().plain().as_bytes());
+        let hashes = Vec::from_iter(names.iter().map(hash));
+        if !places.is_empty() {
+            let others = if is_comparison { RowOutcome::Fixed } else { RowOutcome::Plain };
+            held.extend(with_outcome(&outcomes, others));
+        }
+        for row in held {
+            conditions.codes_of(&rows, row, &mut codes);
+            let group = places.get(row as usize).map(|&at| hashes[at as usize]);
+            table.held.add(&codes, group, outcomes[row as usize]);
+        }
+        crate::base::memory::check_headroom(0).map(|()| Vec::new())
+    }
+
+    /// The columns that were searched, and those among them that offered no condition.
+    pub fn columns(&self) -> [Vec<String>; 2] {
+        let searched = self.features().0.iter().map(|own| own.name.clone()).collect();
+        [searched, self.pass().map_or_else(Vec::new, |pass| pass.conditions.barren.clone())]
+    }
+
+    pub fn search(&self, runtime: &Runtime) -> Result<Findings> {
+        let Some(SecondPass { conditions, tables, .. }) = self.pass() else {
+            return Ok(Findings::default());
+        };
+        let counts = &mut *lock(&tables[0]);
+        for other in &tables[1..] {
+            counts.absorb(std::mem::replace(&mut *lock(other), PairCounts::new(conditions, 0)?));
+        }
+        let (plan, is_comparison) = (&self.plan, self.features().1);
+        let found = Search { conditions, counts, plan, is_comparison }.run(runtime)?;
+        _ = self.found.set(found.findings.iter().map(|own| own.conditions.clone()).collect());
+        Ok(found)
+    }
+}
+
+fn check_rows(rows: u64) -> Result<()> {
+    if rows >= u32::MAX.into() {
+        refuse!("slices are searched in under 2^32 rows"; "give a sample of them");
+    }
+    Ok(())
+}
+
+/// One that no other thread holds, if there is any.
+fn any_of<T>(slots: &[Mutex<T>]) -> MutexGuard<'_, T> {
+    slots.iter().find_map(|slot| slot.try_lock().ok()).unwrap_or_else(|| lock(&slots[0]))
 }

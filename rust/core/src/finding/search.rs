@@ -6,32 +6,19 @@
 
 use std::mem::discriminant;
 
-use super::census::{Census, RowOutcome};
-use super::conditions::{Condition, on_values, on_words};
-use crate::base::parallel::{Runtime, lock};
+use super::census::SearchPlan;
+use super::clusters::{Clusters, Draws};
+use super::conditions::{Condition, Conditions};
+use super::counting::{PairCounts, SliceCount};
+use super::held::RowIndex;
+use crate::Result;
+use crate::base::parallel::Runtime;
+use crate::base::simd::set_bits;
 use crate::stats::distributions::{exact_interval, sign_test};
-use crate::{Result, refuse, vectorized};
 
-const MOST_CANDIDATES: usize = 200_000_000;
-const MOST_BITMAP_BYTES: usize = 2 << 30;
 const MOST_FINDINGS: usize = 20;
-/// So many of the strongest are looked at for findings that differ.
-const MOST_COMPARED: usize = 2000;
-
-pub struct SearchPlan {
-    pub has_pairs: bool,
-    pub min_rows: usize,
-    pub alpha: f64,
-    pub is_comparison: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct SliceCount {
-    pub rows: u32,
-    /// Wrong, or broken.
-    pub bad: u32,
-    pub fixed: u32,
-}
+/// So many of the strongest are tested with groups, and looked at for findings that differ.
+const MOST_COMPARED: usize = 10_000;
 
 pub struct Finding {
     pub conditions: Vec<Condition>,
@@ -42,195 +29,213 @@ pub struct Finding {
     pub p_adjusted: f64,
 }
 
+#[derive(Default)]
 pub struct Findings {
-    pub columns: Vec<String>,
     pub total: SliceCount,
     pub candidates: usize,
     pub findings: Vec<Finding>,
+    /// In a slice of a tenth of the draws, the fewest bad ones that would be found, and its draws.
+    pub detectable: Option<Draws>,
 }
 
-/// A bit for each row.
-struct RowSet(Vec<u64>);
+struct Candidate {
+    ln_p: f64,
+    /// The positions of its conditions, in rising order.
+    conditions: Vec<usize>,
+    count: SliceCount,
+    /// What one of its rows is worth in independent rows.
+    worth: f64,
+}
 
-impl RowSet {
-    fn of(size: usize, rows: impl Iterator<Item = u32>) -> Self {
-        let mut bits = vec![0; size.div_ceil(64)];
-        rows.for_each(|row| bits[row as usize / 64] |= 1 << (row % 64));
-        Self(bits)
-    }
+pub(super) struct Search<'a> {
+    pub conditions: &'a Conditions,
+    pub counts: &'a PairCounts,
+    pub plan: &'a SearchPlan,
+    pub is_comparison: bool,
+}
 
-    fn has(&self, row: u32) -> bool {
-        self.0[row as usize / 64] >> (row % 64) & 1 == 1
-    }
-
-    fn and(&self, other: &Self) -> Self {
-        Self(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
-    }
-
-    #[inline(always)]
-    fn shared(&self, other: &Self) -> u32 {
-        let mut count = 0;
-        for (a, b) in self.0.iter().zip(&other.0) {
-            count += u64::from((a & b).count_ones());
+impl Search<'_> {
+    pub fn run(&self, runtime: &Runtime) -> Result<Findings> {
+        let (candidates, mut passed) = self.test_rows(runtime)?;
+        let index = RowIndex::new(&self.counts.held, self.conditions.codes);
+        let is_grouped = index.rows.first().is_some_and(|row| row.group.is_some());
+        let clusters = is_grouped.then(|| Clusters::new(&index));
+        if let Some(clusters) = &clusters {
+            runtime.for_each(passed.iter_mut(), |own| self.test_groups(own, &index, clusters))?;
+            passed.sort_by(|a, b| a.ln_p.total_cmp(&b.ln_p));
         }
-        count as u32
-    }
-}
-
-/// A condition's position, with words after all others, and that of any second one.
-type Candidate = (usize, Option<usize>);
-
-#[derive(Default)]
-struct Tested {
-    count: usize,
-    /// Those that would pass without a correction, each with the logarithm of its p-value.
-    passed: Vec<(f64, Candidate, SliceCount)>,
-}
-
-pub fn search(runtime: &Runtime, census: &Census, plan: &SearchPlan) -> Result<Findings> {
-    let all = &*lock(&census.rows);
-    let (size, features) = (all.outcomes.len(), || all.features.iter());
-    let values = Vec::from_iter(features().flat_map(|own| on_values(own, plan.min_rows)));
-    let words = Vec::from_iter(features().flat_map(|own| on_words(own, plan.min_rows)));
-    let pairs = usize::from(plan.has_pairs) * values.len() * (values.len() / 2 + words.len());
-    if pairs > MOST_CANDIDATES || values.len() * (size / 8) > MOST_BITMAP_BYTES {
-        refuse!(
-            "{} conditions on {size} rows are too many to search", values.len() + words.len();
-            "search fewer columns, or slices with more rows"
-        );
-    }
-    let with = |outcome| {
-        RowSet::of(size, (0..size as u32).filter(|&row| all.outcomes[row as usize] == outcome))
-    };
-    let (bad, fixed) = (with(RowOutcome::Bad), with(RowOutcome::Fixed));
-    let count = |set: &RowSet| SliceCount {
-        rows: set.shared(set),
-        bad: set.shared(&bad),
-        fixed: set.shared(&fixed),
-    };
-    let total = count(&RowSet::of(size, 0..size as u32));
-    let sets = runtime.map(values.iter().collect(), |(_, lists)| {
-        Ok(RowSet::of(size, lists.iter().flat_map(|rows| rows.iter().copied())))
-    })?;
-    let alone = Vec::from_iter(sets.iter().map(count));
-    let try_out = |tested: &mut Tested, candidate, own: SliceCount, halves: &[SliceCount]| {
-        // Sizes say nothing of the outcomes, so leaving candidates out by size needs no correction.
-        let parents = || halves.iter().chain([&total]);
-        if own.rows as usize >= plan.min_rows && parents().all(|parent| own.rows < parent.rows) {
-            tested.count += 1;
-            let ln_p = ln_p_value(own, parents(), plan.is_comparison);
-            tested.passed.extend((ln_p <= plan.alpha.ln()).then_some((ln_p, candidate, own)));
-        }
-    };
-    let parts = runtime.fold(0..sets.len() + words.len(), Tested::default, |tested, first| {
-        let partners = 0..if plan.has_pairs { first.min(sets.len()) } else { 0 };
-        if let Some(set) = sets.get(first) {
-            try_out(tested, (first, None), alone[first], &[]);
-            let (own_bad, own_fixed) = (set.and(&bad), set.and(&fixed));
-            for second in partners {
-                let other = &sets[second];
-                let both = vectorized!(runtime.simd, |_simd| SliceCount {
-                    rows: set.shared(other),
-                    bad: own_bad.shared(other),
-                    fixed: if plan.is_comparison { own_fixed.shared(other) } else { 0 },
-                });
-                try_out(tested, (first, Some(second)), both, &[alone[first], alone[second]]);
+        let (mut findings, mut p_adjusted) = (Vec::<Finding>::new(), 0.0_f64);
+        // For each held row a bit for each finding that has it, and the mistakes held of each.
+        let (mut marks, mut sizes) = (vec![0_u32; index.rows.len()], Vec::new());
+        for (rank, candidate) in passed.iter().enumerate() {
+            // Holm's correction.
+            let (p_value, count) = (candidate.ln_p.exp(), candidate.count);
+            p_adjusted = p_adjusted.max(p_value * (candidates - rank) as f64);
+            if p_adjusted > self.plan.alpha || findings.len() == MOST_FINDINGS {
+                break;
             }
-        } else {
-            let within = |set: Option<&RowSet>| {
-                let rows = words[first - sets.len()].1.iter();
-                rows.filter(|&&row| set.is_none_or(|set| set.has(row))).fold(
-                    SliceCount::default(),
-                    |sum, &row| SliceCount {
-                        rows: sum.rows + 1,
-                        bad: sum.bad + u32::from(bad.has(row)),
-                        fixed: sum.fixed + u32::from(fixed.has(row)),
-                    },
-                )
-            };
-            let own = within(None);
-            try_out(tested, (first, None), own, &[]);
-            for second in partners {
-                try_out(
-                    tested,
-                    (first, Some(second)),
-                    within(Some(&sets[second])),
-                    &[own, alone[second]],
-                );
+            runtime.check()?;
+            let (own, mut size) = (self.of(&candidate.conditions), 0);
+            let (rows, mut shared) = (index.meeting(&own), vec![0; findings.len()]);
+            for &row in &rows {
+                let bad = u64::from(index.rows[row as usize].count.bad);
+                set_bits(marks[row as usize].into()).for_each(|other| shared[other] += bad);
+                size += bad;
             }
+            let mut others = findings.iter().zip(&sizes).zip(shared);
+            if others.any(|((other, &its), both)| {
+                is_within(&own, other) || is_near_copy((&own, count), other, [size, its, both])
+            }) {
+                continue;
+            }
+            rows.iter().for_each(|&row| marks[row as usize] |= 1 << findings.len());
+            sizes.push(size);
+            let [bad, rows] = [count.bad, count.rows].map(|own| f64::from(own) * candidate.worth);
+            let interval = exact_interval(bad, rows, self.plan.alpha / 2.0 / candidates as f64);
+            let conditions = own.into_iter().cloned().collect();
+            findings.push(Finding { conditions, count, interval, p_value, p_adjusted });
         }
-        runtime.check()
-    })?;
-    let candidates = parts.iter().map(|part| part.count).sum::<usize>();
-    let mut passed = Vec::from_iter(parts.into_iter().flat_map(|part| part.passed));
-    passed.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-
-    let condition =
-        |at: usize| values.get(at).map_or_else(|| &words[at - values.len()].0, |own| &own.0);
-    let rows_of = |at: usize| match sets.get(at) {
-        Some(set) => RowSet(set.0.clone()),
-        None => RowSet::of(size, words[at - sets.len()].1.iter().copied()),
-    };
-    let (mut shown, mut p_adjusted) = (Vec::<(Finding, RowSet)>::new(), 0.0_f64);
-    for (rank, &(ln_p, (first, second), count)) in passed.iter().enumerate().take(MOST_COMPARED) {
-        // Holm's correction.
-        p_adjusted = p_adjusted.max(ln_p.exp() * (candidates - rank) as f64);
-        if p_adjusted > plan.alpha || shown.len() == MOST_FINDINGS {
-            break;
-        }
-        runtime.check()?;
-        let rows = second.iter().fold(rows_of(first), |rows, &at| rows.and(&sets[at]));
-        let conditions = Vec::from_iter(second.into_iter().chain([first]).map(condition).cloned());
-        if !shown
-            .iter()
-            .any(|(other, set)| is_near_copy((&conditions, count), other, rows.shared(set)))
-        {
-            let tail = plan.alpha / 2.0 / candidates as f64;
-            let interval = exact_interval(count.bad.into(), count.rows.into(), tail);
-            shown.push((
-                Finding { conditions, count, interval, p_value: ln_p.exp(), p_adjusted },
-                rows,
-            ));
-        }
+        let total = self.counts.get(&(0..1), &(0..1));
+        let detectable = self.detectable(self.draws(total), clusters.as_ref(), candidates);
+        Ok(Findings { total, candidates, findings, detectable })
     }
-    let columns = features().map(|own| own.name.clone()).collect();
-    Ok(Findings {
-        columns,
-        total,
-        candidates,
-        findings: shown.into_iter().map(|own| own.0).collect(),
-    })
+
+    fn of(&self, positions: &[usize]) -> Vec<&Condition> {
+        positions.iter().map(|&at| &self.conditions.all[at]).collect()
+    }
+
+    fn draws(&self, of: SliceCount) -> Draws {
+        [of.bad, if self.is_comparison { of.bad + of.fixed } else { of.rows }].map(f64::from)
+    }
+
+    /// How many candidates there are, and the strongest in order, if the rows are independent.
+    fn test_rows(&self, runtime: &Runtime) -> Result<(usize, Vec<Candidate>)> {
+        let (all, counts, plan) = (&self.conditions.all, self.counts, self.plan);
+        let total = counts.get(&(0..1), &(0..1));
+        let alone = Vec::from_iter(all.iter().map(|own| counts.get(&own.codes, &(0..1))));
+        let keep_strongest = |passed: &mut Vec<Candidate>| {
+            let order = |a: &Candidate, b: &Candidate| a.conditions.cmp(&b.conditions);
+            passed.sort_unstable_by(|a, b| a.ln_p.total_cmp(&b.ln_p).then_with(|| order(a, b)));
+            passed.truncate(MOST_COMPARED);
+        };
+        let start = || (0_usize, 0_usize, Vec::new());
+        let parts = runtime.fold(0..all.len(), start, |(tried, failed, passed), last| {
+            let partners = usize::from(plan.has_pairs) * last.min(self.conditions.dense);
+            for first in (0..partners).map(Some).chain([None]) {
+                let (count, parents) = match first {
+                    None => (alone[last], [total; 3]),
+                    Some(first) => {
+                        let both = counts.get(&all[last].codes, &all[first].codes);
+                        (both, [alone[first], alone[last], total])
+                    }
+                };
+                // Sizes say nothing of the outcomes, so pruning by size needs no correction.
+                if count.rows < plan.min_rows || parents.iter().any(|own| own.rows == count.rows) {
+                    continue;
+                }
+                // Under Holm's rule a p-value must beat alpha over the number of those that fail.
+                let most = (plan.alpha / (*failed + 1) as f64).ln();
+                let parents = parents.map(|own| (self.draws(count), self.draws(own)));
+                let ln_p = self.ln_p_value(&parents, most);
+                (*tried, *failed) = (*tried + 1, *failed + usize::from(ln_p > most));
+                if ln_p <= most {
+                    let conditions = first.into_iter().chain([last]).collect();
+                    passed.push(Candidate { ln_p, conditions, count, worth: 1.0 });
+                }
+            }
+            if passed.len() > 2 * MOST_COMPARED {
+                keep_strongest(passed);
+            }
+            Ok(())
+        })?;
+        let tried = parts.iter().map(|part| part.0).sum::<usize>();
+        let mut passed = Vec::from_iter(parts.into_iter().flat_map(|part| part.2));
+        keep_strongest(&mut passed);
+        let bound = |rank: usize| (plan.alpha / (tried - rank) as f64).ln();
+        let held = passed.iter().enumerate().take_while(|(rank, own)| own.ln_p <= bound(*rank));
+        passed.truncate(held.count());
+        Ok((tried, passed))
+    }
+
+    /// Raises a candidate's p-value to that of its effective counts, rounded against it.
+    fn test_groups(
+        &self,
+        candidate: &mut Candidate,
+        index: &RowIndex,
+        clusters: &Clusters,
+    ) -> Result<()> {
+        let conditions = self.of(&candidate.conditions);
+        let sums = |conditions: &[&Condition]| clusters.sums(&index.meeting(conditions));
+        let inside = sums(&conditions);
+        let halves = conditions.iter().filter(|_| conditions.len() > 1).map(|half| sums(&[half]));
+        let sides = clusters.effective(&inside, true).and_then(|[bad, all]| {
+            candidate.worth = all / self.draws(candidate.count)[1];
+            let own = [bad.floor(), all.ceil()];
+            let each = halves.chain([clusters.whole.clone()]).map(|mut rest| {
+                let pairs = rest.as_flattened_mut().iter_mut().zip(inside.as_flattened());
+                pairs.for_each(|(count, own)| *count -= own);
+                let [bad, all] = clusters.effective(&rest, false)?;
+                Some((own, [own[0] + bad.ceil().min(all.floor()), own[1] + all.floor()]))
+            });
+            each.collect::<Option<Vec<_>>>()
+        });
+        candidate.ln_p = sides.map_or(0.0, |own| self.ln_p_value(&own, 0.0).max(candidate.ln_p));
+        Ok(())
+    }
+
+    /// From a candidate's draws beside each parent's. A result over `most` is only a lower bound.
+    fn ln_p_value(&self, parents: &[(Draws, Draws)], most: f64) -> f64 {
+        let mut ln_p = f64::NEG_INFINITY;
+        for &(own, parent) in parents {
+            ln_p = if ln_p > most { return ln_p } else { ln_p.max(ln_tail(own, parent, most)) };
+        }
+        let [bad, draws] = parents[0].0;
+        if self.is_comparison && ln_p <= most { ln_p.max(sign_test(bad, draws).ln()) } else { ln_p }
+    }
+
+    fn detectable(&self, all: Draws, groups: Option<&Clusters>, tried: usize) -> Option<Draws> {
+        let effective = groups.map_or(Some(all), |own| own.effective(&own.whole, false))?;
+        let [marked, total] = effective.map(f64::round);
+        let (size, most) = ((total / 10.0).ceil(), (self.plan.alpha / tried.max(1) as f64).ln());
+        let (mut low, mut high) = (0.0, size.min(marked) + 1.0);
+        while high - low > 1.0 {
+            let bad = ((low + high) / 2.0).floor();
+            let is_found = self.ln_p_value(&[([bad, size], [marked, total])], most) <= most;
+            *(if is_found { &mut high } else { &mut low }) = bad;
+        }
+        (high <= size.min(marked)).then(|| [high, size].map(|own| (own * all[1] / total).round()))
+    }
 }
 
-/// Whether over half of their rows together are shared, or one only moves the other's cuts.
+/// Whether it only narrows the other's ranges. A pair was tested against each of its own halves.
+fn is_within(own: &[&Condition], other: &Finding) -> bool {
+    let holds =
+        |a: &Condition, b: &Condition| a.codes.start <= b.codes.start && b.codes.end <= a.codes.end;
+    let is_half =
+        matches!(&other.conditions[..], [only] if own.iter().any(|b| b.codes == only.codes));
+    !is_half && other.conditions.iter().all(|a| own.iter().any(|b| holds(a, b)))
+}
+
+/// Whether they are of like size and share over half of all their mistakes, or one only moves the
+/// other's cuts.
 fn is_near_copy(
-    (conditions, count): (&[Condition], SliceCount),
+    (own, count): (&[&Condition], SliceCount),
     other: &Finding,
-    shared: u32,
+    [a, b, shared]: [u64; 3],
 ) -> bool {
-    let kinds = |own: &[Condition]| {
-        Vec::from_iter(own.iter().map(|own| (own.column.clone(), discriminant(&own.operand))))
+    let [rows, its] = [count.rows, other.count.rows].map(f64::from);
+    let is_alike = |(a, b): (&&Condition, &Condition)| {
+        a.column == b.column && discriminant(&a.operand) == discriminant(&b.operand)
     };
-    let [a, b, shared] = [count.rows, other.count.rows, shared].map(u64::from);
-    3 * shared > a + b || 2 * shared > a.min(b) && kinds(conditions) == kinds(&other.conditions)
-}
-
-fn ln_p_value<'a>(
-    own: SliceCount,
-    parents: impl Iterator<Item = &'a SliceCount>,
-    is_comparison: bool,
-) -> f64 {
-    let draws = |of: SliceCount| {
-        [of.bad, if is_comparison { of.bad + of.fixed } else { of.rows }].map(f64::from)
-    };
-    let tails = parents.map(|&parent| ln_upper_tail(draws(own), draws(parent)));
-    let signs = is_comparison.then(|| sign_test(draws(own)[0], draws(own)[1]).ln());
-    tails.chain(signs).fold(f64::NEG_INFINITY, f64::max)
+    let is_moved = own.len() == other.conditions.len()
+        && own.iter().zip(&other.conditions).all(is_alike)
+        && 2 * shared > a.min(b);
+    3 * shared > a + b && rows.min(its) > 0.55 * rows.max(its) || is_moved
 }
 
 /// The logarithm of the chance of `k` or more marked items in `n`, drawn from `marked` in `all`.
-/// At or under the mean, the chance is taken as 1.
-fn ln_upper_tail([k, n]: [f64; 2], [marked, all]: [f64; 2]) -> f64 {
+/// At or under the mean the chance is taken as 1. A result over `most` is only a lower bound.
+fn ln_tail([k, n]: Draws, [marked, all]: Draws, most: f64) -> f64 {
     if k * all <= n * marked {
         return 0.0;
     }
@@ -238,7 +243,7 @@ fn ln_upper_tail([k, n]: [f64; 2], [marked, all]: [f64; 2]) -> f64 {
         |n: f64, k: f64| libm::lgamma(n + 1.0) - libm::lgamma(k + 1.0) - libm::lgamma(n - k + 1.0);
     let first = ln_choose(marked, k) + ln_choose(all - marked, n - k) - ln_choose(all, n);
     let (mut sum, mut term, mut at) = (1.0, 1.0, k);
-    while term > 1e-12 * sum {
+    while first <= most && term > 1e-12 * sum {
         term *= (marked - at) * (n - at) / ((at + 1.0) * (all - marked - n + at + 1.0));
         (sum, at) = (sum + term, at + 1.0);
     }

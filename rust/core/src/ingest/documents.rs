@@ -171,8 +171,8 @@ impl Wanted {
         };
         let text = text.or_else(|| longer_of_two(table, chooser));
         let text = text.map_or_else(|| chooser.remaining(&TEXT), Ok)?;
-        let kept =
-            self.keep.iter().map(|column| Ok(("keep", chooser.given(options::KEEP, column)?)));
+        let named = self.keep.iter().filter(|column| !column.is_all());
+        let kept = named.map(|column| Ok(("keep", chooser.given(options::KEEP, column)?)));
         let mut kept = kept.collect::<Result<Parts>>()?;
         if let Some(column) = &self.weight {
             kept.push(("sample_weight", chooser.given(options::SAMPLE_WEIGHT, column)?));
@@ -183,7 +183,7 @@ impl Wanted {
             Labelling::Learned => Some(chooser.remaining(&LABEL)?),
             Labelling::Copied => chooser.remaining(&LABEL).ok().filter(|&column| {
                 let name = &table.columns[column];
-                kept.is_empty() && !may_be_id(name) && PRED.fit(name) == 0
+                kept.iter().all(|own| own.1 == text) && !may_be_id(name) && PRED.fit(name) == 0
                     || table.heading != Heading::Named && table.stored == 2
             }),
         };
@@ -191,6 +191,10 @@ impl Wanted {
             refuse!("{}: {TEXT} and {LABEL} are the same column", table.name; "change one");
         }
         let id = id.filter(|_| self.labelling == Labelling::Copied);
+        if self.keep.iter().any(ColumnRef::is_all) {
+            let others = (0..table.columns.len()).filter(|&at| ![id, label].contains(&Some(at)));
+            kept = others.map(|column| ("keep", column)).collect();
+        }
         let found = [("text", Some(text)), ("id", id), ("label", label)];
         let found = found.into_iter().filter_map(|(part, column)| Some((part, column?)));
         Ok(found.chain(kept).collect())

@@ -5,6 +5,7 @@ use super::listing::{Kept, Lister, choose_kept};
 use super::roles::{Request, Roles, keyword};
 use super::{Input, Listing, Origin, Query, Schema, Task, Topic, conll, layouts, pairing};
 use crate::base::error::{Field, Kind, Message};
+use crate::base::options::{COLUMNS, KEEP};
 use crate::base::parallel::Runtime;
 use crate::column::Shape;
 use crate::io::table::{
@@ -208,9 +209,22 @@ fn start_listing<'a, T: Task>(
     };
     let names = Vec::from_iter(query.systems.iter().map(name));
     let sides = query.systems.iter().map(|system| own(system).home.0).chain(0..choosers.len());
-    let kept = choose_kept(&listing.keep, choosers, ids, &Vec::from_iter(sides))?;
+    let sides = Vec::from_iter(sides);
+    let mut kept = choose_kept((KEEP, &listing.keep), choosers, ids, &sides)?;
     let filter = task.row_filter(runtime, Input::Files { origins }, &query);
     let lister = Lister::new(listing, query, &*filter, &names, &kept)?;
+    if let Some(census) = listing.census {
+        let truth = origins.iter().find(|own| own.field == Field::Truth && census.plan.has_classes);
+        let name = |own: &Origin| match own.table.heading {
+            Heading::Named => own.columns.name.clone(),
+            _ => "label".into(),
+        };
+        let truth = truth.filter(|own| own.columns.indexes.len() == 1).map(name);
+        let mut searched = choose_kept((COLUMNS, &census.wanted()), choosers, &[], &sides)?;
+        searched.retain(|own| census.searches(&own.name) && Some(&own.name) != truth.as_ref());
+        census.start(searched.iter().map(|own| own.name.clone()).collect(), truth, names.len())?;
+        kept.append(&mut searched);
+    }
     Ok((kept, lister))
 }
 

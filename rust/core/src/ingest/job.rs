@@ -1,6 +1,6 @@
 //! Hands a task the batches of one table or of a join, to count them and perhaps to list some.
 
-use super::listing::{Kept, ListedRows, Lister};
+use super::listing::{Beside, Kept, ListedRows, Lister};
 use super::{Input, Origin, RowFilter, Task};
 use crate::base::error::{Field, Message};
 use crate::base::parallel::{Runtime, ranges};
@@ -33,9 +33,6 @@ struct JobWorker<'a, T: Task + 'a> {
     has_rows: bool,
     listed: Option<(Box<dyn RowFilter + 'a>, ListedRows)>,
 }
-
-/// Where a row of a batch stands in the input, and the text of a kept column in a row.
-type Beside<'b> = (&'b dyn Fn(usize) -> u64, &'b dyn Fn(usize, usize) -> Label);
 
 /// The accumulators of a job, and whether any row was added to them.
 type Accumulated<'a, T> = (Vec<<T as Task>::Accumulator<'a>>, bool);
@@ -113,7 +110,7 @@ impl<'a, T: Task> Job<'a, T> {
                 let number = self.kept[index].is_id.then(|| cell_number(&kept[index], row));
                 number.flatten().unwrap_or_else(|| cell_text(&kept[index], row, simd))
             };
-            self.add(worker, columns, (position, &text), &|origin, row, problem| {
+            self.add(worker, columns, (position, &text, &kept), &|origin, row, problem| {
                 let slot = readers[origin.home.1].slot;
                 shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
             })
@@ -163,10 +160,15 @@ impl<'a, T: Task> Job<'a, T> {
                 fields.iter().map(|all| (&all[0], joined.column(all[0].home.0, all[0].home.1))),
             );
             let text = |index: usize, row| joined.text(homes[index].0, homes[index].1, row);
+            let (len, has_census) =
+                (columns[0].1.len(), self.lister.is_some_and(Lister::has_census));
+            let all = |index| Vec::from_iter((0..len).map(|row| text(index, row)));
+            let kept = Vec::from_iter((0..homes.len() * usize::from(has_census)).map(all));
+            let kept = Vec::from_iter(kept.iter().map(|own| Column::Labels(own)));
             self.add(
                 &mut worker,
                 columns,
-                (&|row| joined.position(row), &text),
+                (&|row| joined.position(row), &text, &kept),
                 &|origin, row, problem| joined.blame(origin.home.0, origin.home.1, row, problem),
             )?;
             sheets += 1;
@@ -213,7 +215,7 @@ impl<'a, T: Task> Job<'a, T> {
         &self,
         worker: &mut JobWorker<'a, T>,
         mut columns: Vec<(&Origin, Column)>,
-        (position, kept): Beside,
+        beside: Beside,
         blame: &dyn Fn(&Origin, usize, Message) -> Error,
     ) -> Result<()> {
         let placed = |error| match error {
@@ -239,7 +241,7 @@ impl<'a, T: Task> Job<'a, T> {
                 .map_err(placed)?;
         }
         let Some((lister, listed)) = self.lister.zip(worker.listed.as_mut()) else { return Ok(()) };
-        lister.search(self.runtime, listed, &batch, position, kept).map_err(placed)
+        lister.search(self.runtime, listed, &batch, beside).map_err(placed)
     }
 }
 

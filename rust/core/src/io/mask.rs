@@ -1,7 +1,7 @@
 //! Reads the labels of a segmentation mask from a PNG file.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Seek};
+use std::io::Cursor;
 
 use png::{BitDepth, ColorType, Decoder, DecodingError};
 
@@ -27,8 +27,11 @@ pub struct Mask {
 
 /// A pixel's label is its grey value or its palette index. A file whose three channels are equal
 /// is grey, unless `as_colour` says that it belongs with others whose channels differ.
-pub fn decode_png(file: impl BufRead + Seek, as_colour: bool) -> Result<Mask> {
-    let mut decoder = Decoder::new(file);
+pub fn decode_png(file: &[u8], as_colour: bool) -> Result<Mask> {
+    if file.starts_with(b"\xff\xd8\xff") {
+        refuse!("it is a JPEG, whose compression changes labels"; "export the masks again, as PNG");
+    }
+    let mut decoder = Decoder::new(Cursor::new(file));
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let (width, height) = decoder.read_header_info().map_err(damaged)?.size();

@@ -1,7 +1,6 @@
 //! Chooses the columns that are copied beside the listed rows.
 
 use crate::Result;
-use crate::base::options::KEEP;
 use crate::io::Heading;
 use crate::io::table::{Chooser, ColumnRef, Columns, is_index};
 
@@ -17,7 +16,7 @@ pub struct Kept {
 ///
 /// A name that several tables have is taken from the first of `preferred` that has it.
 pub fn choose_kept(
-    keep: &[ColumnRef],
+    (option, keep): (&str, &[ColumnRef]),
     choosers: &[&Chooser],
     ids: &[Option<Columns>],
     preferred: &[usize],
@@ -48,7 +47,7 @@ pub fn choose_kept(
             }
         } else {
             let each =
-                preferred.iter().map(|&side| Ok((side, choosers[side].locate(KEEP, request)?)));
+                preferred.iter().map(|&side| Ok((side, choosers[side].locate(option, request)?)));
             found.extend(
                 each.reduce(|first: Result<_>, next| first.or_else(|e| next.or(Err(e))))
                     .transpose()?,

@@ -11,7 +11,8 @@ use super::page::{ListedRows, ListedValue, Page};
 use super::{Change, Kept, Listing, Query, RowFilter, Topic};
 use crate::base::parallel::{Runtime, lock, ranges};
 use crate::base::sort::{descending_key, score_of_key};
-use crate::finding::RowOutcome;
+use crate::column::Column;
+use crate::finding::CensusRows;
 use crate::io::table::{push_csv_cell, push_json_text};
 use crate::labels::Label;
 use crate::tally::Batch;
@@ -20,6 +21,11 @@ use crate::{Error, Result};
 /// So many of the first rows are counted too, for the checks that only counts allow.
 const CHECKED_ROWS: usize = 1 << 18;
 const BLOCK: usize = 2048;
+
+/// Where a row of a batch stands in the input, the text of a kept column in a row, and for a census
+/// the kept columns, which end with its own.
+pub type Beside<'b> =
+    (&'b dyn Fn(usize) -> u64, &'b dyn Fn(usize, usize) -> Label, &'b [Column<'b>]);
 
 pub struct Lister<'a> {
     listing: &'a Listing<'a>,
@@ -74,9 +80,6 @@ impl<'a> Lister<'a> {
         let query = Query { only: query.only.iter().map(keyed).collect::<Result<_>>()?, ..query };
         let samples = listing.samples.0.iter().zip(0..).map(|(topic, at)| Ok((keyed(topic)?, at)));
         let ids = kept.iter().filter(|column| column.is_id).count();
-        if let Some(census) = listing.census {
-            census.start(kept.iter().map(|own| &own.name).enumerate().skip(ids));
-        }
         let names_of = |some: &[Kept]| Vec::from_iter(some.iter().map(|own| own.name.clone()));
         let change = Vec::from_iter((systems.len() == 2).then(|| "change".into()));
         let all = [names_of(&kept[..ids]), filter.columns(systems), change, names_of(&kept[ids..])];
@@ -153,23 +156,33 @@ impl<'a> Lister<'a> {
         (is_asked && samples.is_empty() == self.samples.is_empty()).then_some(samples)
     }
 
-    /// Has `filter` put the rows of a batch on `sheet`. The other arguments are as in [`Page`].
+    /// Has `filter` put the rows of a batch on `sheet`.
     pub fn search(
         &self,
         runtime: &Runtime,
         (filter, sheet): &mut (Box<dyn RowFilter + '_>, ListedRows),
         batch: &Batch,
-        position: &dyn Fn(usize) -> u64,
-        kept: &dyn Fn(usize, usize) -> Label,
+        (position, kept, columns): Beside,
     ) -> Result<()> {
-        let census = self.listing.census;
-        let outcomes = vec![RowOutcome::Plain; census.map_or(0, |_| batch.len())];
-        let mut page = Page { lister: self, sheet, position, kept, outcomes };
-        ranges(0..batch.len(), BLOCK).try_for_each(|rows| {
-            runtime.check()?;
-            filter.find(runtime, batch, rows, &mut page)
-        })?;
-        census.map_or(Ok(()), |census| census.add(runtime, &page.outcomes, kept))
+        let severities = vec![f64::NAN; self.listing.census.map_or(0, |_| batch.len())];
+        let mut page = Page { lister: self, sheet, position, kept, severities, findings: vec![] };
+        let find = |filter: &mut dyn RowFilter, page: &mut Page| {
+            ranges(0..batch.len(), BLOCK).try_for_each(|rows| {
+                runtime.check()?;
+                filter.find(runtime, batch, rows, page)
+            })
+        };
+        find(&mut **filter, &mut page)?;
+        let Some(census) = self.listing.census else { return Ok(()) };
+        let (severities, columns) = (&std::mem::take(&mut page.severities), &columns[self.kept..]);
+        let (truth, group) = (batch.truth.as_ref(), batch.group.as_ref());
+        let rows = CensusRows { severities, columns, truth, group };
+        page.findings = census.add(runtime, &rows, &|label| filter.class_of(label))?;
+        if page.findings.is_empty() { Ok(()) } else { find(&mut **filter, &mut page) }
+    }
+
+    pub fn has_census(&self) -> bool {
+        self.listing.census.is_some()
     }
 
     /// Takes the sheet of this number, which stands for so many rows of the input.

@@ -10,7 +10,7 @@ mod page;
 use std::ops::Range;
 
 pub(super) use kept::{Kept, choose_kept};
-pub(super) use lister::Lister;
+pub(super) use lister::{Beside, Lister};
 pub(super) use page::ListedRows;
 pub use page::{ListedValue, Page};
 
@@ -51,6 +51,8 @@ pub enum Topic {
     Class(Label),
     /// A true class, and the one that the first system predicted.
     Confusion([Label; 2]),
+    /// The bad rows of the census's finding at this position.
+    Finding(usize),
 }
 
 /// Which rows a filter looks for.
@@ -70,7 +72,7 @@ pub struct Listing<'a> {
     pub is_json: bool,
     /// If any are given, each gets a sample of `limit` rows, drawn with this seed.
     pub samples: (Vec<Topic>, u64),
-    /// If there is one, it takes the outcome and kept values of every row, and nothing is listed.
+    /// If there is one, it is shown every row, and only its findings' rows are listed.
     pub census: Option<&'a Census>,
     /// Takes whole lines. It is also called with none, so that it can stop a long search. A sample
     /// follows a line that holds the number of rows that it was drawn from.
@@ -89,6 +91,11 @@ pub trait RowFilter: Send {
 
     /// What a label in a [`Topic`] is compared by. It fails if the task has no labels.
     fn key(&self, label: &Label) -> Result<Label>;
+
+    /// The key of a label as the input has it, before any renaming.
+    fn class_of(&self, label: &Label) -> Result<Label> {
+        self.key(label)
+    }
 
     /// As [`Compared::class_keys`](crate::tasks::Compared::class_keys), for the rows so far.
     fn class_keys(&self) -> Vec<Label> {

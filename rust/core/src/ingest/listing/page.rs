@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::{Change, Lister, Topic};
-use crate::finding::RowOutcome;
+use crate::base::simd::set_bits;
 use crate::io::table::{push_csv_cell, push_json_text};
 use crate::labels::Label;
 
@@ -85,8 +85,10 @@ pub struct Page<'a> {
     pub(super) position: &'a dyn Fn(usize) -> u64,
     /// The text of one of the kept columns in a row of the batch.
     pub(super) kept: &'a dyn Fn(usize, usize) -> Label,
-    /// For a census, that of each row of the batch. Otherwise it is empty.
-    pub(super) outcomes: Vec<RowOutcome>,
+    /// While the rows of a batch are judged for a census, the severity of each. Otherwise empty.
+    pub(super) severities: Vec<f64>,
+    /// After a census, each row has a bit for each finding that it is a bad row of.
+    pub(super) findings: Vec<u32>,
 }
 
 impl Page<'_> {
@@ -94,6 +96,17 @@ impl Page<'_> {
         let mut bytes = Vec::new();
         cell.write(self.lister.is_json(), &mut bytes);
         bytes
+    }
+
+    /// Whether the filter must say which rows count, with [`Self::judge`].
+    pub fn is_judged(&self) -> bool {
+        !self.severities.is_empty()
+    }
+
+    /// Gives rows the severity that a census takes. Any other is skipped, unless it is added.
+    #[inline]
+    pub fn judge(&mut self, rows: std::ops::Range<usize>, severity: f64) {
+        self.severities.get_mut(rows).into_iter().for_each(|some| some.fill(severity));
     }
 
     /// Whether a row of this rank could still be among the highest.
@@ -110,16 +123,14 @@ impl Page<'_> {
         cells: &[ListedValue],
         topics: &dyn Fn() -> Vec<Topic>,
     ) {
-        if let Some(outcome) = self.outcomes.get_mut(row) {
-            *outcome = match change {
-                None | Some(Change::Broken) => RowOutcome::Bad,
-                Some(Change::Fixed) => RowOutcome::Fixed,
-                Some(Change::Changed) => RowOutcome::Plain,
-            };
-            return;
+        if self.is_judged() {
+            let by_change = |change: Change| [-1.0, 1.0, 0.0][change as usize];
+            return self.judge(row..row + 1, change.map_or(1.0, by_change));
         }
-        let lister = self.lister;
-        let Some(samples) = lister.select(change, topics) else { return };
+        let (lister, findings) = (self.lister, self.findings.get(row).copied().unwrap_or(0));
+        let topics =
+            || [topics(), set_bits(findings.into()).map(Topic::Finding).collect()].concat();
+        let Some(samples) = lister.select(change, &topics) else { return };
         let (text, mut keys) = (&mut self.sheet.text, lister.keys.iter());
         let mut write = |cell: &ListedValue| {
             text.extend_from_slice(keys.next().map_or(&[], |key| key));

@@ -122,8 +122,11 @@ impl<M: Matcher> RowFilter for ItemFilter<'_, M> {
         let classes = &self.recorder.namer.classes;
         for (own, traced) in self.recorder.traced() {
             let outcomes = || self.systems.iter().map(|&system| (system, own.outcome(system)));
-            let is_perfect = outcomes().all(|(_, own)| own.is_right(|_| true));
-            if is_perfect || outcomes().any(|(_, outcome)| outcome.is_dropped()) {
+            if outcomes().any(|(_, outcome)| outcome.is_dropped()) {
+                continue;
+            }
+            page.judge(traced.row..traced.row + 1, 0.0);
+            if outcomes().all(|(_, own)| own.is_right(|_| true)) {
                 continue;
             }
             let mut items =

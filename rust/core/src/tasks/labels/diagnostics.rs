@@ -14,6 +14,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Encoder, parse_decimal};
 use crate::ingest::Origin;
+use crate::io::table::TEXT;
 use crate::io::table::{PRED, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
 use crate::labels::{Dictionary, Label, Resolved, Role, check_disjoint};
@@ -96,8 +97,9 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
         };
         let is_vouched =
             table.has_header_given() && table.remarks().left_out(LeftOut::RepeatedHeader) == 0;
+        let has_text = table.columns.iter().any(|name| TEXT.fit(name) == 2);
         let doubt = match table.heading {
-            Heading::Named if all_occur(1..=u64::MAX) => message!(
+            Heading::Named if !has_text && all_occur(1..=u64::MAX) => message!(
                 "the first row was read as the header, but {shown} also occur as labels";
                 "if it is data, give {NO_HEADER}, and if it is not, {HEADER}"
             ),

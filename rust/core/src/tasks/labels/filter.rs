@@ -91,6 +91,10 @@ impl RowFilter for LabelFilter<'_> {
         Ok(self.resolver.key(label))
     }
 
+    fn class_of(&self, label: &Label) -> Result<Label> {
+        Ok(self.resolver.resolve(label).key)
+    }
+
     fn class_keys(&self) -> Vec<Label> {
         self.resolver.found_keys(self.labels.labels())
     }
@@ -105,6 +109,17 @@ impl RowFilter for LabelFilter<'_> {
         self.read(batch, &rows, page)?;
         let (truths, preds) = (&self.codes[0], &self.codes[1 + self.systems[0]]);
         let others = self.systems.get(1).map(|&second| &self.codes[1 + second]);
+        let may_skip = |own: &Known| self.resolver.skips(own.role, own.role);
+        page.judge(rows.clone(), 0.0);
+        if page.is_judged() && self.known.iter().any(may_skip) {
+            for (offset, row) in rows.clone().enumerate() {
+                let role = |side: &[u32]| self.known[side[offset] as usize].role;
+                let mut sides = [preds].into_iter().chain(others);
+                if sides.any(|side| self.resolver.skips(role(truths), role(side))) {
+                    page.judge(row..row + 1, f64::NAN);
+                }
+            }
+        }
         // Without a branch, since which rows are wrong cannot be foreseen.
         let (mut found, wants_hits) = (0, others.is_none() && self.cell.is_some());
         self.candidates.resize(rows.len(), 0);

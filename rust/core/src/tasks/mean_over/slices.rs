@@ -88,10 +88,6 @@ impl SliceMean<'_> {
             .map(|slice| (&*slice.statistics[self.system] as &dyn Statistic, &slice.units))
     }
 
-    fn shared(&self, values: Vec<Vec<f64>>) -> Vec<f64> {
-        values.into_iter().flatten().map(|value| value / self.slices.len() as f64).collect()
-    }
-
     fn combined(&self, runtime: &Runtime, units: &Units, is_for_test: bool) -> Result<Limits<'_>> {
         let each = self.each().map(|(statistic, units)| {
             Ok((
@@ -128,11 +124,20 @@ impl Statistic for SliceMean<'_> {
 
     fn deviations(&self, runtime: &Runtime, _: &Units) -> Result<Vec<f64>> {
         let each = self.each().map(|(statistic, units)| statistic.deviations(runtime, units));
-        Ok(self.shared(each.collect::<Result<_>>()?))
+        let all = each.collect::<Result<Vec<_>>>()?.concat();
+        Ok(all.into_iter().map(|value| value / self.slices.len() as f64).collect())
     }
 
+    /// A slice has the share that it would have of the variance, if all rows varied alike. So a test
+    /// that hangs on one small slice has that slice's degrees of freedom (Welch 1947).
     fn leverages(&self, _: &Units) -> Vec<f64> {
-        self.shared(self.each().map(|(statistic, units)| statistic.leverages(units)).collect())
+        let each = Vec::from_iter(self.each().map(|(statistic, units)| {
+            let own = statistic.leverages(units);
+            let squares = units.kinds.iter().zip(&own).map(|(k, h)| k.multiplicity as f64 * h * h);
+            (squares.sum::<f64>(), own)
+        }));
+        let total = each.iter().map(|own| own.0).sum::<f64>();
+        each.iter().flat_map(|(share, own)| own.iter().map(move |h| h * share / total)).collect()
     }
 
     /// The unseen row falls in the slice where it matters most.

@@ -141,6 +141,10 @@ impl RowFilter for ScoreFilter {
         Ok(self.spec.key(label))
     }
 
+    fn class_of(&self, label: &Label) -> Result<Label> {
+        Ok(self.spec.resolver.resolve(label).key)
+    }
+
     fn find(
         &mut self,
         runtime: &Runtime,
@@ -165,12 +169,14 @@ impl RowFilter for ScoreFilter {
         for row in 0..kept.len() {
             let own = |&system: &usize| &kept.scores(row)[system * count..][..count];
             let scores = Vec::from_iter(self.systems.iter().map(own));
-            match self.spec.multilabel {
-                _ if scores.iter().any(|own| own[0].is_nan()) => {}
-                true => self.list_labels(page, &classes, (&kept, row), &scores),
-                false => {
-                    let own = (kept.groups[row] as usize, kept.truth[row] as usize);
-                    self.list_class(page, &classes, own, &scores);
+            let at = kept.groups[row] as usize;
+            if scores.iter().all(|own| !own[0].is_nan()) {
+                page.judge(at..at + 1, 0.0);
+                match self.spec.multilabel {
+                    true => self.list_labels(page, &classes, (&kept, row), &scores),
+                    false => {
+                        self.list_class(page, &classes, (at, kept.truth[row] as usize), &scores)
+                    }
                 }
             }
         }

@@ -143,12 +143,6 @@ impl ScoreRows {
         self.groups.extend(group);
     }
 
-    #[inline(always)]
-    fn begin_like(&mut self, other: &Self, row: usize) {
-        self.begin(other.truth[row], other.groups.get(row).copied(), other.sums.get(row).copied());
-        self.sets.extend(other.set(row).iter().copied());
-    }
-
     /// Appends plain rows, with one score from each system.
     pub fn extend(&mut self, truth: &[u32], systems: &[Vec<f64>]) -> Result<()> {
         self.reserve(truth.len())?;
@@ -169,9 +163,15 @@ impl ScoreRows {
     pub fn picked(&self, rows: &[usize], places: &[usize]) -> Result<Self> {
         let mut picked = self.like(places.len());
         picked.reserve(rows.len())?;
-        for &row in rows {
-            picked.begin_like(self, row);
-            picked.scores.extend(places.iter().map(|&place| self.scores(row)[place]));
+        // A column at a time, so that the cache misses overlap.
+        picked.truth.extend(rows.iter().map(|&row| self.truth[row]));
+        picked.groups.extend(rows.iter().filter_map(|&row| self.groups.get(row)));
+        picked.sums.extend(rows.iter().filter_map(|&row| self.sums.get(row)));
+        rows.iter().filter(|_| self.words > 0).for_each(|&row| picked.sets.extend(self.set(row)));
+        picked.scores.resize(rows.len() * places.len(), 0.0);
+        for (at, &place) in places.iter().enumerate() {
+            let slots = picked.scores.chunks_exact_mut(places.len()).zip(rows);
+            slots.for_each(|(own, &row)| own[at] = self.scores[row * self.width + place]);
         }
         Ok(picked)
     }

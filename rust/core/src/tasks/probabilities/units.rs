@@ -55,9 +55,7 @@ impl<'a> Sample<'a> {
         };
         let needs_order = layout.grouped || needs.stratify || needs.detail == Detail::Replicates;
         if needs_order && !(0..rows.len()).is_sorted_by_key(key) {
-            let mut order = Vec::from_iter((0..rows.len()).map(|row| (key(row), row)));
-            runtime.sort_by(&mut order, Ord::cmp)?;
-            let order = Vec::from_iter(order.into_iter().map(|(_, row)| row));
+            let order = order_by(runtime, rows.len(), key)?;
             rows = Cow::Owned(rows.picked(&order, &Vec::from_iter(0..rows.width))?);
         }
         let each = rows.groups.chunk_by(u64::eq).zip(0..);
@@ -195,4 +193,31 @@ impl<'a> Sample<'a> {
         });
         Ok(ResamplingProblem { statistics: each.collect(), units })
     }
+}
+
+/// The rows in the order of their keys, by a counting sort, since many share each key.
+fn order_by(
+    runtime: &Runtime,
+    len: usize,
+    key: impl Fn(usize) -> (u64, u64),
+) -> Result<Vec<usize>> {
+    let (mut places, mut keys) = (hashbrown::HashMap::new(), Vec::new());
+    let mut codes = Vec::with_capacity(len);
+    for rows in ranges(0..len, 1 << 16) {
+        runtime.check()?;
+        codes.extend(rows.map(|row| {
+            let code = *places.entry(key(row)).or_insert(keys.len() as u32);
+            keys.extend((code as usize == keys.len()).then(|| (key(row), code)));
+            code
+        }));
+    }
+    runtime.sort_by(&mut keys, Ord::cmp)?;
+    let (mut starts, mut end, mut order) = (vec![0; keys.len()], 0, vec![0; len]);
+    codes.iter().for_each(|&code| starts[code as usize] += 1);
+    keys.iter().for_each(|&(_, code)| end += std::mem::replace(&mut starts[code as usize], end));
+    for (row, code) in codes.into_iter().enumerate() {
+        order[starts[code as usize] as usize] = row;
+        starts[code as usize] += 1_u32;
+    }
+    Ok(order)
 }

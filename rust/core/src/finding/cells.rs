@@ -1,0 +1,102 @@
+//! Reads a stretch of one searched column.
+
+use std::ops::Range;
+
+use crate::base::parallel::Runtime;
+use crate::column::{Column, Encoder};
+use crate::io::table::cell_text;
+use crate::labels::{Dictionary, Label};
+use crate::text::{Tokenizer, WordSplit, Workspace};
+use crate::{Result, refuse};
+
+/// A longer value or word is no condition.
+pub const LONGEST_VALUE: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FeatureKind {
+    /// Its numbers are cut into ranges, and its other values stand for themselves.
+    Column,
+    /// Every value stands for itself.
+    Class,
+    /// It has words, and its length is a number.
+    Text,
+}
+
+pub struct Feature {
+    pub name: String,
+    pub kind: FeatureKind,
+}
+
+pub enum Cells {
+    /// For each row, a position among the values.
+    Coded(Vec<u32>, Vec<Label>),
+    /// NaN is missing.
+    Numbers(Vec<f64>),
+}
+
+/// The rows' values as they are spelled. A list, or text that cannot be decoded, is written out.
+pub fn coded(runtime: &Runtime, column: &Column, rows: Range<usize>) -> (Vec<u32>, Vec<Label>) {
+    let (mut seen, mut codes) = (Dictionary::of_slices(false), vec![0; rows.len()]);
+    match Encoder::new(runtime.simd).encode(column, rows.start, &mut seen, &mut codes) {
+        Ok(()) => (codes, seen.into_labels()),
+        Err(_) => rows.zip(0..).map(|(row, at)| (at, cell_text(column, row, runtime.simd))).unzip(),
+    }
+}
+
+impl Feature {
+    /// A text also shows `word` each of its tokens: the row's offset, a window, and a length.
+    #[inline(always)]
+    pub fn read(
+        &self,
+        runtime: &Runtime,
+        (column, rows): (&Column, Range<usize>),
+        mut word: impl FnMut(usize, &[u8], usize),
+    ) -> Result<Cells> {
+        if self.kind != FeatureKind::Text {
+            return Ok(self.values(runtime, column, rows));
+        }
+        let (split, ngrams) = (WordSplit::Words, Some(1..=1));
+        let tokenizer = Tokenizer { split, lowercase: true, ngrams, char_ngrams: None };
+        let mut space = Workspace::new(runtime);
+        let lengths = rows.enumerate().map(|(offset, row)| {
+            let cell = cell_text(column, row, runtime.simd);
+            let text = if let Label::Text(text) = &cell { text } else { "" };
+            if text.len() > Tokenizer::MAX_TEXT {
+                refuse!("a text in {} has over 256 MB", self.name; "shorten it");
+            }
+            tokenizer.tokenize(text, &mut space, |window, len| word(offset, window, len))?;
+            Ok(text.chars().count() as f64)
+        });
+        lengths.collect::<Result<_>>().map(Cells::Numbers)
+    }
+
+    fn values(&self, runtime: &Runtime, column: &Column, rows: Range<usize>) -> Cells {
+        // Numbers that seldom repeat would each be entered in a dictionary.
+        let head = coded(runtime, column, rows.start..rows.end.min(rows.start + 128));
+        if self.kind == FeatureKind::Column && head.1.len() > 64 {
+            let mut numbers = vec![0.0; rows.len()];
+            if column.read_floats(rows.start, &mut numbers, runtime.simd).is_ok() {
+                return Cells::Numbers(numbers);
+            }
+        }
+        let (codes, values) = coded(runtime, column, rows);
+        let plain = |value: Label| match value {
+            _ if self.kind == FeatureKind::Class => value,
+            Label::Text(text) => match crate::column::parse_decimal(&text) {
+                Some(number) => Label::from_float(number),
+                None => Label::from_cell(&text),
+            },
+            other => other,
+        };
+        Cells::Coded(codes, values.into_iter().map(plain).collect())
+    }
+
+    /// The number that a value is, unless it stands for itself. NaN is missing.
+    pub fn number(&self, value: &Label) -> Option<f64> {
+        match value {
+            _ if self.kind == FeatureKind::Class => None,
+            Label::Bool(_) | Label::Text(_) => None,
+            other => Some(other.to_float().unwrap_or(f64::NAN)),
+        }
+    }
+}
