@@ -166,7 +166,7 @@ def test_the_keyboard_does_all_that_the_mouse_does(show):
     expect(focused).to_have_css("outline-style", "solid")
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Space")
-    expect(page.locator("[aria-sort=ascending]")).to_have_text("support")
+    expect(page.locator("[aria-sort=ascending]")).to_have_text("True count")
 
 
 def test_the_verdict_comes_first_and_then_each_difference_on_its_own_axis(show):
@@ -174,7 +174,7 @@ def test_the_verdict_comes_first_and_then_each_difference_on_its_own_axis(show):
     page = show(report.to_html())
     assert page.locator("main").inner_text().startswith("In accuracy, 'new' is ahead of 'old'")
     for test in report.to_dict()["tests"]:
-        panel = page.get_by_role("img", name=f"Differences in {test['metric']}")
+        panel = page.get_by_role("img", name=f"Differences in {test['metric'].replace('_', ' ')}")
         ticks = panel.locator("[text-anchor=middle]").all()
         values = [float(tick.text_content()) for tick in ticks]
         places = [float(tick.get_attribute("x")[:-1]) for tick in ticks]

@@ -54,7 +54,7 @@ def test_the_paper_table_marks_the_best_and_the_significant(baseline, starred):
     rows = dict(re.findall(r"^(new|near|old) & (.*)", report.to_latex(), re.MULTILINE))
     assert re.findall(r"textbf\{(.*?)\}", "".join(rows.values())) == ["0.9500", "0.0500"]
     assert {name for name, row in rows.items() if "*" in row} == starred
-    assert Page(report.to_html()).texts["b"] == ["0.9500", "0.0500"]
+    assert Page(report.to_html(digits=4)).texts["b"] == ["0.9500", "0.0500"]
     assert "**0.9500**" in report.to_markdown()
 
 

@@ -45,6 +45,8 @@ class Chart(NamedTuple):
     lines: Sequence[Line]
     #: Follows the title.
     remark: str = ""
+    #: The x and y of a chosen threshold.
+    mark: tuple[float, float] | None = None
 
     @property
     def title(self) -> str:
@@ -94,6 +96,12 @@ def _svg(chart: Chart, banded: bool) -> str:
         y = _SIDE + _BELOW + _KEY_ROW * i + 6
         key = escape(line.key(shortened(harmless(line.name), _WIDEST_NAME)))
         parts.append(f'<path d="M0 {y}h14" {ink}/><text x="20" y="{y}">{key}</text>')
+    for x, y in _placed(np.array([chart.mark])) if chart.mark else ():
+        parts.append(
+            f'<circle cx="{x:g}" cy="{y:g}" r="5" fill="none" stroke="currentColor" '
+            f'stroke-width="2"/><text x="{x + (9 if x < _SIDE / 2 else -9):g}" y="{y + 14:g}" '
+            f'text-anchor="{"start" if x < _SIDE / 2 else "end"}">chosen threshold</text>'
+        )
     across, down = _LEFT + _SIDE + 22, _TOP + _SIDE + _BELOW + _KEY_ROW * len(chart.lines) + 4
     return (
         f'<svg role="img" aria-label="{chart.title}" width="{across}" style="vertical-align:top" '

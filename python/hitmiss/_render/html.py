@@ -4,6 +4,7 @@ import base64
 import hashlib
 import html
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import resources
@@ -154,8 +155,13 @@ def _cell(
 def _figure(cell: Cell, style: Style) -> str:
     spelled = style.spell(cell)
     text = f"<b>{_escaped(spelled.text)}</b>" if spelled.bold else _escaped(spelled.text)
-    text += f" <small>{spelled.interval}</small>" if spelled.interval else ""
+    text += f" <small>{_span(spelled.interval)}</small>" if spelled.interval else ""
     return text + '<span class="mark">*</span>' * spelled.starred
+
+
+def _span(interval: str) -> str:
+    """Write `[.81, .94]` as `(0.81 to 0.94)`."""
+    return re.sub(r"(?<!\d)\.", "0.", f"({interval[1:-1]})").replace(", ", " to ")
 
 
 def _value(cell: Cell) -> float:

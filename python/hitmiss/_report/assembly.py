@@ -76,7 +76,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         "has_intervals": summary.plan is not None,
         "lower_is_better": sorted(summary.scales.lower_is_better),
         "positive": options.scoring.positive(rows.view),
-        "opening": [_size(rows) + own.size],
+        "opening": [_size(rows, reading) + own.size],
         "requested": list(summary.requested),
         "leading": list(summary.leading),
     }
@@ -84,7 +84,8 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         over = options.scoring.given.get("mean_over")
         if reading.are_masks:
             named = [name for name in named if name in options.names]
-            facts["group_nouns"] = ("group" if "groups" in reading.columns else "image", "pixels")
+            noun = "group" if "groups" in reading.columns else "image"
+            facts["group_nouns"], facts["unit"] = (noun, "pixels"), "pixels"
             if over is None:
                 means = options.scoring.over_groups()
                 data["group_means"] = score_dicts(
@@ -94,7 +95,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         facts["groups"] = partial(group_records, rows, named, options.scoring)
         if (over == "groups" or reading.are_masks) and "groups" not in data:
             data["groups"] = facts["groups"]()
-    return finished(data, {**facts, **own.facts}, notes, signature, reading, outcomes)
+    return finished(data, {**own.facts, **facts}, notes, signature, reading, outcomes)
 
 
 def comparison_report(
@@ -158,7 +159,7 @@ def _shared_facts(
 ) -> dict[str, Any]:
     return {
         "confidence": options.plan.confidence,
-        "size": _size(rows),
+        "size": _size(rows, reading),
         "conditions": list(conditions(task.name, rows, options.scoring, reading, options.plan)),
         "named_slices": any(isinstance(value, NamedSlice) for value in slices),
     }
@@ -210,10 +211,11 @@ def _marks(design: Design, whole: Standings, metric: str) -> dict[str, list[bool
     }
 
 
-def _size(rows: Rows) -> str:
-    text = counted(rows.n_rows, "weighted row" if rows.view.weighted else "row")
-    n_groups = rows.view.n_groups
-    return text if n_groups is None else f"{text} in {counted(n_groups, 'group')}"
+def _size(rows: Rows, reading: Reading) -> str:
+    unit = "pixel" if reading.are_masks else "weighted row" if rows.view.weighted else "row"
+    noun = "image" if reading.are_masks and "groups" not in reading.columns else "group"
+    text, n_groups = counted(rows.n_rows, unit), rows.view.n_groups
+    return text if n_groups is None else f"{text} in {counted(n_groups, noun)}"
 
 
 def finished(

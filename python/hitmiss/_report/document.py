@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from hitmiss._render.elements import PValue, Score, finite
+from hitmiss._render.metric_names import plain
 from hitmiss._stats.significance import is_significant
 
 Record = Mapping[str, Any]
@@ -60,6 +61,11 @@ class Room(NamedTuple):
 
 def room_in(medium: Medium) -> Room:
     return Room(1000, 1000) if medium == "page" else Room(15, 10)
+
+
+def wording(medium: Medium) -> Callable[[str], str]:
+    """How our own words are written. A terminal shows a metric's name as it is typed."""
+    return plain if medium == "page" else str
 
 
 def number(value: float | None) -> float:

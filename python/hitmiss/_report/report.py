@@ -206,7 +206,7 @@ class Report:
         Parameters
         ----------
         digits : int, optional
-            The decimals of a score: by default 4, or 2 with `percent`.
+            The decimals of a score: by default what its interval supports, or 2 with `percent`.
         percent : bool
             Write scores as percentages.
 
@@ -228,9 +228,11 @@ class Report:
         choices: Choices = _USUAL,
     ) -> str:
         from hitmiss._render.figures import Style
-        from hitmiss._report.writing import written
+        from hitmiss._report.writing import page_style, written
 
         style = Style.checked(digits, percent, choices.intervals)
+        if form in ("html", "notebook") and digits is None and not percent:
+            style = page_style(self._document)
         return written(self._document, form, style, reword, choices)
 
     def _repr_html_(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any
@@ -9,13 +10,14 @@ from typing import Any
 from hitmiss._render import html, latex, markdown, text
 from hitmiss._render.elements import Bullets, PageBlock, Sentence, Title
 from hitmiss._render.figures import Style
+from hitmiss._render.metric_names import plain_sentence
 from hitmiss._report.captioned import Editor, checked_names, chosen_tables
 from hitmiss._report.choices import Choices
-from hitmiss._report.document import Document, Medium
+from hitmiss._report.document import Document, Medium, score
 from hitmiss._report.gates import gate_line
 
 #: The files of `sections`, in the order in which they are shown.
-_OF_ONE_SYSTEM = "opening scores figures classes errors matrix top_confusions groups slices closing"
+_OF_ONE_SYSTEM = "opening scores groups figures classes errors matrix top_confusions slices closing"
 _OF_A_COMPARISON = "opening chart systems tests changes groups slices legend closing"
 _OF_A_SEARCH = "findings closing"
 
@@ -32,8 +34,25 @@ def written(
     blocks += (_reworded(block, reword) for block in laid_out(document, medium))
     if medium != "page":
         return (text.render if form == "text" else markdown.render)(blocks, style)
+    if not document.facts.get("layouts"):
+        # The signature stays as it is, and so do the findings, whose columns are the user's words.
+        last = len(blocks) - 1 if "findings" not in document.data else 0
+        blocks[:last] = [
+            Sentence(plain_sentence(own.text, style.digits)) if type(own) is Sentence else own
+            for own in blocks[:last]
+        ]
     render = html.render if form == "html" else html.fragment
     return render(blocks, style, document.data.get("examples", ()))
+
+
+def page_style(document: Document) -> Style:
+    """Two digits of the leading score's interval. A search shows shares of rows."""
+    if "findings" in (data := document.data):
+        return Style(1, percent=True)
+    leading = [*document.facts.get("leading", ()), *data["scores"]][0]
+    _, low, high = score(data["scores"][leading])
+    digits = 1 - math.floor(math.log10(high - low)) if 0 < high - low < math.inf else 3
+    return Style(min(max(digits, 2), 6))
 
 
 def laid_out(document: Document, medium: Medium) -> Iterator[PageBlock]:

@@ -15,7 +15,7 @@ from hitmiss import _native
 from hitmiss._errors import InputError, RowError, option, placed
 from hitmiss._inputs.encodings import Combined, Masked, Repeated, Source, Thresholded
 from hitmiss._inputs.masks.formats import Mask, read_mask
-from hitmiss._inputs.masks.pairs import Image, pair
+from hitmiss._inputs.masks.pairs import Image, entries_of, pair
 from hitmiss._inputs.options import Extras, Reading
 from hitmiss._inputs.shapes import squeezed
 from hitmiss._inputs.sources import Shard, progress_bar
@@ -86,7 +86,8 @@ def read_masks(
             in_colour.add(side.args[0])
     _check_labels(total)
     columns = {key: str(name) for key, name in named.items()}
-    files = tuple(shard.name for image in images for shard in image.preds if shard)
+    # A report is titled after these.
+    files = tuple(name for source in sources for name in entries_of(source))
     return total, Reading(
         columns, dict(request.where), (), tuple(notes), files, True, (*in_colour,)
     )

@@ -39,7 +39,7 @@ def are_masks(tables: Sequence[Sequence[Shard]], may_be_arrays: bool) -> bool:
 def pair(sources: Sequence[Any], true_file: Any, missing: str) -> tuple[list[Image], list[Message]]:
     """The images, and notes on the files that were left out."""
     notes: list[Message] = []
-    entries = [_entries(paths) for paths in (true_file, *sources)]
+    entries = [entries_of(paths) for paths in (true_file, *sources)]
     truth, *systems = (_by_name(own, notes) for own in entries)
     if all(len(own) == 1 and os.path.isfile(own[0]) for own in entries):
         systems = [dict(zip(truth, own.values(), strict=True)) for own in systems]
@@ -69,7 +69,7 @@ def pair(sources: Sequence[Any], true_file: Any, missing: str) -> tuple[list[Ima
     ], notes
 
 
-def _entries(paths: Any) -> list[str]:
+def entries_of(paths: Any) -> list[str]:
     listed = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
     return [os.path.expanduser(os.fsdecode(entry)) for entry in listed]
 

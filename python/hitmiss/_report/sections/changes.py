@@ -17,7 +17,7 @@ from hitmiss._render.elements import (
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import named, percent, with_level
 from hitmiss._report.captioned import Editor
-from hitmiss._report.document import Document, Medium, Record, number, score
+from hitmiss._report.document import Document, Medium, Record, number, score, wording
 from hitmiss._stats.significance import error_rate
 
 _MOST_SYSTEMS = 10
@@ -28,8 +28,9 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     has_room = len(document.data["systems"]) <= _MOST_SYSTEMS or document.facts["has_clear_change"]
     if (found := document.data["changes"]) and has_room:
         a, b = named(found[0]["a"]), named(found[0]["b"])
-        title = f"Classes that moved most in {found[0]['metric']}, {a} minus {b}"
-        header = ("class", "support", a, b, "difference", "adjusted p")
+        say = wording(medium)
+        title = f"Classes that moved most in {say(found[0]['metric'])}, {a} minus {b}"
+        header = (say("class"), say("support"), a, b, say("difference"), say("adjusted p"))
         topics = down_column(of_class(change["label"]) for change in found)
         yield Heading(with_level(title, document.confidence))
         yield Table(header, _rows(document, found), topics=topics, main=4)

@@ -12,6 +12,7 @@ from hitmiss._render.elements import (
     Panel,
     Sentence,
 )
+from hitmiss._render.metric_names import plain
 from hitmiss._render.spelling import counted, with_level
 from hitmiss._report.document import Document, Medium, score
 
@@ -30,7 +31,9 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
         gaps[test["metric"]].append(
             Gap(test["a"], test["b"], score(test), document.p_value(test).significant)
         )
-    panels = [Panel(m, own[:_MOST_PAIRS], document.gain(m, 1) < 0) for m, own in gaps.items()]
+    panels = [
+        Panel(plain(m), own[:_MOST_PAIRS], document.gain(m, 1) < 0) for m, own in gaps.items()
+    ]
     title, n_pairs = "Differences", len(document.data["tests"]) // len(gaps)
     if n_pairs > _MOST_PAIRS:
         title += f", first {_MOST_PAIRS} of {counted(n_pairs, 'pair')}"

@@ -18,7 +18,7 @@ from hitmiss._render.elements import (
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.captioned import MOST_ROWS, Editor, scored_keys
-from hitmiss._report.document import Document, Medium, room_in, score
+from hitmiss._report.document import Document, Medium, room_in, score, wording
 
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
@@ -42,7 +42,8 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     if rows:
         topics = down_column(of_class(labels[i]) for i in shown)
         yield Heading(title)
-        yield Table(("class", *scores, "support"), rows, len(scores), sortable=True, topics=topics)
+        header = [*map(wording(medium), ("class", *scores, "support"))]
+        yield Table(header, rows, len(scores), sortable=True, topics=topics)
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:

@@ -11,7 +11,7 @@ from hitmiss._render.elements import (
 )
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._report.captioned import Editor
-from hitmiss._report.document import Document, Medium
+from hitmiss._report.document import Document, Medium, wording
 
 _MEANINGS = {
     "correct": "the same tokens and type",
@@ -24,13 +24,21 @@ _MEANINGS = {
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     if found := document.data.get("errors"):
-        rows = [(kind, n, _MEANINGS[kind]) for kind, n in found.items()]
+        say = wording(medium)
+        rows = [
+            (_said(kind) if medium == "page" else kind, n, _MEANINGS[kind])
+            for kind, n in found.items()
+        ]
         yield from (
             Heading("Kinds of mistake"),
-            Table(("kind", document.facts["unit"], "meaning"), rows),
+            Table([*map(say, ("kind", document.facts["unit"], "meaning"))], rows),
         )
 
 
+def _said(kind: str) -> str:
+    return kind.replace("_", " ").capitalize()
+
+
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:
-    rows = [(kind.replace("_", " ").capitalize(), n) for kind, n in paper.data["errors"].items()]
+    rows = [(_said(kind), n) for kind, n in paper.data["errors"].items()]
     yield paper.captioned("errors", "Kinds of mistake", ("Kind", "Count"), rows)

@@ -9,7 +9,7 @@ from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.masks import contact_sheet
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.captioned import MOST_ROWS, Editor
-from hitmiss._report.document import Document, Medium, Record, number, room_in
+from hitmiss._report.document import Document, Medium, Record, number, room_in, wording
 
 _NAMES = ("system", "group")
 
@@ -18,8 +18,9 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
     if "systems" not in document.data and (found := document.data.get("groups")):
         noun, unit = document.facts.get("group_nouns", ("group", "rows"))
         shown, metrics = found[: room_in(medium).worst], list(found[0])[2:]
-        yield Heading(f"Worst {len(shown)} of {counted(len(found), noun)} by {metrics[0]}")
-        yield Table((noun, unit, *metrics), _rows(shown), sortable=True)
+        say = wording(medium)
+        yield Heading(f"Worst {len(shown)} of {counted(len(found), noun)} by {say(metrics[0])}")
+        yield Table([*map(say, (noun, unit, *metrics))], _rows(shown), sortable=True)
     if medium == "page" and (pictures := document.facts.get("pictures")):
         yield from [Heading("The worst images")] * ("systems" in document.data)
         yield Sentence("Grey is a hit, orange a miss, and blue a false pixel.")

@@ -18,12 +18,12 @@ from hitmiss._render.elements import (
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import percent, with_level
 from hitmiss._report.captioned import Editor
-from hitmiss._report.document import Document, Medium, Record, score
+from hitmiss._report.document import Document, Medium, Record, score, wording
 from hitmiss._stats.classes import RATIOS
 
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
-    data, facts = document
+    (data, facts), say = document, wording(medium)
     scores = {name: score(own) for name, own in data["scores"].items()}
     grid, titles = facts.get("grid", {}), facts.get("titles", {})
     others = [name for name in scores if not any(name in row for row in grid.values())]
@@ -34,22 +34,22 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
         yield Heading(with_level("Overlap", document.level))
         header = ("", "all pixels", f"mean over {facts['group_nouns'][0]}s")
         yield Table(
-            header, [(name, scores[name], score(own)) for name, own in means.items()], main=2
+            header, [(say(name), scores[name], score(own)) for name, own in means.items()], main=2
         )
         listed = {name: None for name in listed if name not in means}
     yield Heading(with_level("Scores", document.level) + facts.get("scores_heading", ""))
     if listed:
-        yield Table((), [(titles.get(name, name), scores[name]) for name in listed])
+        yield Table((), [(say(titles.get(name, name)), scores[name]) for name in listed])
     if grid:
-        rows = [(title, *(scores[name] for name in row)) for title, row in grid.items()]
-        yield Table(("", *RATIOS), rows, main=len(RATIOS))
+        rows = [(say(title), *(scores[name] for name in row)) for title, row in grid.items()]
+        yield Table(("", *map(say, RATIOS)), rows, main=len(RATIOS))
     if math.isfinite(error := data.get("std_error", math.nan)):
         how = "" if data["n_groups"] is None else ", clustered by group"
         yield Sentence(f"The standard error of the mean is {error:.4g}{how}.")
     if chosen := data.get("threshold"):
-        yield Heading(with_level(f"Threshold for the best {chosen['metric']}", document.level))
+        yield Heading(with_level(f"Threshold for the best {say(chosen['metric'])}", document.level))
         yield Sentence(facts["threshold_text"])
-        yield Table((), [(name, score(own)) for name, own in chosen["scores"].items()])
+        yield Table((), [(say(name), score(own)) for name, own in chosen["scores"].items()])
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:

@@ -17,8 +17,9 @@ from hitmiss._render.elements import (
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.captioned import MOST_ROWS, Editor
-from hitmiss._report.document import Document, Medium, Record, Room, room_in, score
+from hitmiss._report.document import Document, Medium, Record, room_in, score, wording
 from hitmiss._report.notes import FEW_ROWS
+from hitmiss._report.sections.tests import subtraction
 from hitmiss._report.tables import records
 from hitmiss._stats.slices import NamedSlice
 
@@ -28,7 +29,7 @@ _MOST_TESTS = 10
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     if "systems" in document.data:
-        yield from _tests(document)
+        yield from _tests(document, medium)
         return
     columns: dict[str | None, list[Record]] = {}
     for part in document.data["slices"]:
@@ -36,30 +37,34 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
             part
         )
     for column, parts in columns.items():
-        yield from _breakdown(document, parts, column, room_in(medium))
+        yield from _breakdown(document, parts, column, medium)
     yield from map(Sentence, filter(None, [document.data["slice_verdict"]]))
 
 
 def _breakdown(
-    document: Document, parts: Sequence[Record], column: str | None, room: Room
+    document: Document, parts: Sequence[Record], column: str | None, medium: Medium
 ) -> list[Block]:
     first, *_ = metrics = document.facts["leading"][:_MOST_METRICS]
+    room, say = room_in(medium), wording(medium)
     # An undefined score sorts last, and so does that of a few rows.
     gains = [document.gain(first, score(part["scores"][first]).estimate) for part in parts]
     ranks = np.lexsort((gains, [part["n_rows"] < FEW_ROWS for part in parts]))
     by, of = ("", "") if column is None else (f" by {named(column)}", f" of {named(column)}")
-    title = f"Slices{by}, worst {first} first"
+    title = f"Slices{by}, worst {say(first)} first"
     if len(ranks) > room.longest:
-        title = f"Worst {room.worst} of {counted(len(ranks), 'slice')}{of} by {first}"
+        title = f"Worst {room.worst} of {counted(len(ranks), 'slice')}{of} by {say(first)}"
         ranks = ranks[: room.worst]
     rows = [
         (named(part["slice"]), part["n_rows"], *(score(part["scores"][name]) for name in metrics))
         for part in (parts[i] for i in ranks)
     ]
-    return [Heading(title), Table(("slice", "rows", *metrics), rows, main=2, sortable=True)]
+    return [
+        Heading(title),
+        Table([*map(say, ("slice", "rows", *metrics))], rows, main=2, sortable=True),
+    ]
 
 
-def _tests(document: Document) -> Iterator[Block]:
+def _tests(document: Document, medium: Medium) -> Iterator[Block]:
     def falls_first(test: Record) -> tuple[bool, float, float]:
         gain = document.gain(test["metric"], test["estimate"])
         is_fall = document.p_value(test).significant and gain < 0
@@ -69,8 +74,8 @@ def _tests(document: Document) -> Iterator[Block]:
 
     if not (found := sorted(records(document.data, "slices"), key=falls_first)):
         return
-    several = len({(test["a"], test["b"]) for test in found}) > 1
-    title = "Slices, " + ("a minus b" if several else f"{found[0]['a']} minus {found[0]['b']}")
+    several, say = len({(test["a"], test["b"]) for test in found}) > 1, wording(medium)
+    title = f"Slices, {subtraction(found, medium)}"
     if len(found) > _MOST_TESTS:
         title += f", clearest {_MOST_TESTS} of {counted(len(found), 'difference')}"
     is_named = document.facts["named_slices"]
@@ -79,13 +84,13 @@ def _tests(document: Document) -> Iterator[Block]:
             named(NamedSlice(test["column"], test["slice"]) if is_named else test["slice"]),
             test["n_rows"],
             *(named(test["a"]), named(test["b"])) * several,
-            *(test["metric"], score(test), document.p_value(test)),
+            *(say(test["metric"]), score(test), document.p_value(test)),
         ]
         for test in found[:_MOST_TESTS]
     ]
     header = ("slice", "rows", *("a", "b") * several, "metric", "difference")
     yield Heading(title)
-    yield Table((*header, "adjusted p" if document.facts["corrected"] else "p"), rows)
+    yield Table([*map(say, (*header, "adjusted p" if document.facts["corrected"] else "p"))], rows)
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:

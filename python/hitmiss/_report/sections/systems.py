@@ -21,9 +21,9 @@ from hitmiss._render.elements import (
     Table,
 )
 from hitmiss._render.figures import CaptionedTable
-from hitmiss._render.spelling import counted, named, with_level
+from hitmiss._render.spelling import counted, named, quoted, with_level
 from hitmiss._report.captioned import Editor
-from hitmiss._report.document import Document, Medium, Record, score
+from hitmiss._report.document import Document, Medium, Record, score, wording
 
 _MOST_SYSTEMS = 60
 _METRICS_PER_TABLE = 3
@@ -50,8 +50,10 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
             yield Table(("system", *metrics, *sized, *ranked), rows, main=1)
     else:
         rows = [[named(own["name"]), *_cells(facts, own, facts["metrics"], True)] for own in found]
-        yield Table(("system", *facts["metrics"], *sized), rows, sortable=True)
-        yield Sentence(_key(facts["baseline"], named))
+        yield Table(
+            [*map(wording(medium), ("system", *facts["metrics"], *sized))], rows, sortable=True
+        )
+        yield Sentence(_key(facts["baseline"], quoted if medium == "page" else named))
     if "runs" in found[0]:
         rows = [
             [named(own["name"]), len(own["runs"]), *(_spread(own, m) for m in facts["metrics"])]
@@ -59,7 +61,7 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
         ]
         yield from (
             Heading("Training runs, mean ± sd"),
-            Table(("system", "runs", *facts["metrics"]), rows),
+            Table([*map(wording(medium), ("system", "runs", *facts["metrics"]))], rows),
         )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hitmiss._render.elements import (
     Block,
@@ -16,18 +16,19 @@ from hitmiss._render.elements import (
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named, with_level
 from hitmiss._report.captioned import Editor
-from hitmiss._report.document import Document, Medium, score
+from hitmiss._report.document import Document, Medium, Record, score, wording
 
 _MOST_TESTS = 10
 
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
-    data, facts = document
+    (data, facts), say = document, wording(medium)
     by_metric = {
         m: [test for test in data["tests"] if test["metric"] == m] for m in facts["metrics"]
     }
     for metric, tests in by_metric.items():
-        title = f"Differences in {metric}, a minus b"
+        title = f"Differences in {say(metric)}, {subtraction(tests, medium)}"
+        title = title if medium == "page" else f"Differences in {metric}, a minus b"
         if len(tests) > _MOST_TESTS:
             title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
         rows: list[list[Cell]] = [
@@ -42,7 +43,9 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
         ]
         yield Heading(with_level(title, document.confidence))
         yield Table(
-            ("a", "b", "difference", "p", *["adjusted p"] * facts["corrected"]), rows, main=2
+            [*map(say, ("a", "b", "difference", "p", *["adjusted p"] * facts["corrected"]))],
+            rows,
+            main=2,
         )
     # These count rows whatever the metric is, so they stand apart from its table.
     tests = by_metric[facts["metrics"][0]][:_MOST_TESTS]
@@ -50,8 +53,15 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
         rows = [[named(t["a"]), named(t["b"]), t["fixed"], t["broken"]] for t in tests]
         topics = down_column((better_in(t["a"], t["b"]) for t in tests), 2)
         topics |= down_column((better_in(t["b"], t["a"]) for t in tests), 3)
-        yield Heading(f"Fixed and broken by a, counting {facts['what_is_right']}")
-        yield Table(("a", "b", "fixed", "broken"), rows, topics=topics)
+        whom = "each system" if medium == "page" else "a"
+        yield Heading(f"Fixed and broken by {whom}, counting {facts['what_is_right']}")
+        yield Table([*map(say, ("a", "b", "fixed", "broken"))], rows, topics=topics)
+
+
+def subtraction(tests: Sequence[Record], medium: Medium) -> str:
+    if len({(test["a"], test["b"]) for test in tests}) == 1:
+        return f"{named(tests[0]['a'])} minus {named(tests[0]['b'])}"
+    return "the first system minus the second" if medium == "page" else "a minus b"
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:

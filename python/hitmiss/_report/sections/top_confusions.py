@@ -16,14 +16,14 @@ from hitmiss._render.elements import (
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import named
 from hitmiss._report.captioned import Editor
-from hitmiss._report.document import Document, Medium, Record, number
+from hitmiss._report.document import Document, Medium, Record, number, wording
 from hitmiss._report.sections import matrix
 
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     if (found := document.data.get("top_confusions")) and not matrix.blocks(document, medium):
         topics = down_column((of_confusion(own["true"], own["pred"]) for own in found), 2)
-        header = ("true", "predicted", document.facts["unit"], "of true")
+        header = [*map(wording(medium), ("true", "predicted", document.facts["unit"], "of true"))]
         yield Heading(document.facts.get("confusions_title", "Top confusions"))
         yield Table(header, _rows(found), topics=topics)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hitmiss._base.checks import check_choice
 from hitmiss._render.curves import AXES, Chart, Line
+from hitmiss._render.metric_names import plain
 from hitmiss._render.spelling import named
 from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring
 
@@ -46,5 +47,5 @@ def _line(
 ) -> Line:
     label, bins = scoring.given.get("pos_label"), scoring.given.get("bins", BINS)
     x, y, _, low, high = view.curve(kind, label, confidence, bins, _MOST_POINTS)
-    area = f"{_AREAS[kind]} {scoring.estimate(view, _AREAS[kind]):.3f}"
+    area = f"{plain(_AREAS[kind])} {scoring.estimate(view, _AREAS[kind]):.3f}"
     return Line(name, area, x, y, low, high)

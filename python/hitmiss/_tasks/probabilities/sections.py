@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ from hitmiss._tasks.probabilities.scoring import (
     has_calibration,
     is_at_level,
 )
-from hitmiss._tasks.probabilities.thresholds import choose
+from hitmiss._tasks.probabilities.thresholds import choose, points_on_curves
 
 if TYPE_CHECKING:
     from hitmiss._native import ScoresView
@@ -38,8 +38,9 @@ def sections(
     guarantee: float | None,
 ) -> Sections:
     view, chosen = rows.view, None
+    marks: dict[str, tuple[float, float]] = {}
     classes = _classes(view, scoring, summary)
-    facts: dict[str, Any] = {"figures": partial(_curves, view, scoring, summary.confidence)}
+    facts: dict[str, Any] = {"figures": partial(_curves, view, scoring, summary.confidence, marks)}
     if view.keeps_scores and view.n_columns > (1 if view.is_multilabel else 2):
         facts["true_rows"] = classes["support"]
     if choose_for is not None:
@@ -51,6 +52,7 @@ def sections(
             "guarantee": guarantee,
             "scores": score_dicts(_threshold_scores(threshold, summary)),
         }
+        marks |= points_on_curves(rows, threshold.value, scoring.given.get("pos_label"))
         facts["threshold_text"] = explained(threshold)
     return Sections(
         {
@@ -165,10 +167,15 @@ def _threshold_scores(threshold: Threshold, summary: Summary) -> dict[str, Score
     }
 
 
-def _curves(view: ScoresView, scoring: ProbabilityScoring, confidence: float | None) -> list[Block]:
+def _curves(
+    view: ScoresView,
+    scoring: ProbabilityScoring,
+    confidence: float | None,
+    marks: Mapping[str, Any],
+) -> list[Block]:
     kinds = ["roc", "pr"] if view.keeps_scores and any(_vary(view)) else []
     kinds += ["reliability"] * (
         view.are_probabilities and has_calibration(view) and not view.is_merged
     )
     charts = [system_chart(view, kind, scoring, confidence or 0.95) for kind in kinds]
-    return chart_blocks(charts, confidence)
+    return chart_blocks([own._replace(mark=marks.get(own.kind)) for own in charts], confidence)

@@ -39,11 +39,7 @@ def choose(
             f"{option('guarantee')} is {guarantee!r}", "give a probability such as 0.95"
         )
     value, optimism = view.choose_threshold(metric, costs, label, guarantee)
-    matrix = _native.matrix_at(rows.state, value, label).view()
-    positive = view.positive if label is None else label
-    if view.is_multilabel or len(view.labels()) != 2 or None in view.labels():
-        positive = True
-    scoring = LabelScoring.of({"pos_label": positive})
+    matrix, scoring = _cut(rows, value, label)
     scores = dict(zip(_RATES, intervals(matrix, _RATES, scoring, plan), strict=True))
     rate = "cost" if metric is None else metric.partition("@")[0]
     if costs is None:
@@ -59,6 +55,21 @@ def choose(
             view, [metric], ProbabilityScoring.checked({"pos_label": label}), plan
         )
     return Threshold(value, {rate: own, **scores}, guarantee)
+
+
+def _cut(rows: Rows, value: float, label: Label) -> tuple[_native.View, LabelScoring]:
+    view = rows.view
+    positive = view.positive if label is None else label
+    if view.is_multilabel or len(view.labels()) != 2 or None in view.labels():
+        positive = True
+    matrix = _native.matrix_at(rows.state, value, label).view()
+    return matrix, LabelScoring.of({"pos_label": positive})
+
+
+def points_on_curves(rows: Rows, value: float, label: Label) -> dict[str, tuple[float, float]]:
+    matrix, scoring = _cut(rows, value, label)
+    fpr, recall, precision = (scoring.estimate(matrix, m) for m in ("fpr", "recall", "precision"))
+    return {"roc": (fpr, recall), "pr": (recall, precision)}
 
 
 def for_each_label(threshold: Any, labels: Sequence[Label]) -> list[tuple[Label, float]]:
