@@ -1,9 +1,10 @@
-# Lints, tests and builds. The wheels and the sdist are kept with the run; nothing is published.
+# Lints, tests and builds. For a tag, the tested wheels and the sdist are attached to a release.
 name: CI
 
 on:
   push:
     branches: [main]
+    tags: ["v*"]
   pull_request:
   workflow_dispatch:
 
@@ -113,3 +114,22 @@ jobs:
       - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends texlive-latex-recommended
       - run: tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP"
       - run: make -C "$RUNNER_TEMP"/hitmiss-*/ test-oldest PYTHON=python
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: [lint, browser, wheel, sdist]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          path: dist
+          merge-multiple: true
+      - name: Check that the tag names this version
+        run: test -f "dist/hitmiss-${GITHUB_REF_NAME#v}.tar.gz"
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --notes 'CHANGELOG.md has the upgrade steps.'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
