@@ -6,12 +6,13 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo test test-inspect test-oldest lint bench fuzz screenshot build
+.PHONY: demo test test-inspect test-torch test-oldest lint reference bench fuzz screenshot build
 # Two runs of pip must not write to the environment at once.
 .NOTPARALLEL:
 
 demo: build
-	$(BIN)/hitmiss compare examples/digits.csv --true digit --pred logistic --pred naive_bayes
+	$(BIN)/hitmiss compare examples/logistic.csv examples/bayes.csv
+	$(BIN)/hitmiss slices examples/bayes.csv
 
 test: $(VENV)/.group-test build
 	cargo test --workspace
@@ -23,6 +24,9 @@ test-inspect: build
 	$(PYTHON) -m venv $(INSPECT)
 	$(BIN)/python -m pip --python $(INSPECT)/bin/python install --quiet --group inspect
 	PYTHONPATH=$(CURDIR)/python $(INSPECT)/bin/python -m pytest tests/inputs/test_inspect_logs.py
+
+test-torch: $(VENV)/.group-test $(VENV)/.group-torch build
+	$(BIN)/python -m pytest tests -k 'torch or transformers'
 
 # Tests with the lowest version of each dependency that pyproject.toml allows, but for Inspect, which
 # cannot be installed beside the others.
@@ -54,6 +58,10 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test build
 	cargo fmt --manifest-path rust/fuzz/Cargo.toml --check
 	cargo clippy --manifest-path rust/fuzz/Cargo.toml --target-dir target --no-default-features \
 		-- -D warnings
+
+reference: build
+	$(BIN)/python tests/helpers/surface.py > tests/surface.txt
+	$(BIN)/python tests/helpers/reference.py > docs/api.md
 
 bench: $(VENV)/.group-bench build
 	$(BIN)/python -m bench

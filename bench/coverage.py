@@ -51,7 +51,7 @@ def update(title: str, rows: list[Row], *, is_whole: bool) -> None:
 def full_tables(rates: Rates) -> str:
     head = (
         "# Coverage, false positives and power\n\nMade from `coverage.json`. "
-        "[The manual](../../docs/coverage.md) gives the method. "
+        "[The manual](../../docs/statistics.md#how-often-they-are-right) gives the method. "
         "A verdict allows two standard errors.\n"
     )
     return "\n".join([head, *(f"## {t}\n\n{markdown.grid(rows)}\n" for t, rows in rates.items())])

@@ -19,6 +19,8 @@ HEADLINES: dict[tuple[str, str], str | None] = {
     ("awkward", "test_weights[20]"): None,
     ("training", "test_logits[False]"): None,
     ("resampling", "test_paired"): "Paired bootstrap test",
+    ("slices", "test_columns[1000000]"): "Search for slices",
+    ("masks", "test_png[40-1024-2048]"): None,
     ("files", "test_csv"): "Score a CSV file",
     ("files", "test_join"): "Join two CSV files by id",
     ("probabilities", "test_auc[float32-7]"): "Exact AUC",
@@ -85,7 +87,7 @@ def pages(measured: dict[str, Results]) -> dict[Path, str]:
     rates = coverage.load()
     manual = {
         "performance": speed_tables(measured) | grid_tables(),
-        "coverage": coverage.manual_tables(rates),
+        "statistics": coverage.manual_tables(rates),
     }
     paths = {ROOT / f"docs/{name}.md": tables for name, tables in manual.items()}
     made = {path: filled(path, tables) for path, tables in paths.items()}

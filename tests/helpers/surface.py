@@ -1,8 +1,6 @@
 """Lists the public names, signatures, flags and JSON keys.
 
-Programs depend on every line of that listing. After adding to the interface on purpose, run
-
-    python tests/helpers/surface.py > tests/surface.txt
+Programs depend on every line of that listing. After a change on purpose, run `make reference`.
 """
 
 import inspect

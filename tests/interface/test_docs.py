@@ -12,7 +12,6 @@ Any other kind of block is an error.
 
 import doctest
 import importlib
-import inspect
 import os
 import re
 import runpy
@@ -28,11 +27,13 @@ from itertools import pairwise
 import matplotlib.pyplot as plt
 import pytest
 from markdown_it import MarkdownIt
+from sklearn.datasets import load_breast_cancer
 
 import surface
 from commands import run
 from places import ROOT
 from readers_files import write_the_readers_files
+from reference import reference
 
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -73,6 +74,22 @@ def transformers_names(request):
     }
 
 
+def lightgbm_names(request):
+    library = pytest.importorskip("lightgbm")
+    rows, labels = load_breast_cancer(return_X_y=True)
+    train, valid = (library.Dataset(rows[at::2], labels[at::2]) for at in (0, 1))
+    return {"train": train, "valid": valid}
+
+
+def mlflow_names(request):
+    request.getfixturevalue("monkeypatch").setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    library = pytest.importorskip("mlflow")
+    library.set_tracking_uri(f"sqlite:///{os.path.abspath('runs.db')}")
+    with library.start_run(), pytest.raises(library.MlflowException):
+        library.log_metric("recall@fpr0.01", 1)
+    return {}
+
+
 def pyspark_names(request):
     # The example's getOrCreate() finds this local session.
     request.getfixturevalue("spark")
@@ -81,7 +98,13 @@ def pyspark_names(request):
 
 # A block that imports one of these is a test of its own, so that skipping it skips nothing else.
 # Each gives the names that the block takes to be the reader's.
-SETUPS = {"torch": torch_names, "transformers": transformers_names, "pyspark": pyspark_names}
+SETUPS = {
+    "torch": torch_names,
+    "transformers": transformers_names,
+    "pyspark": pyspark_names,
+    "lightgbm": lightgbm_names,
+    "mlflow": mlflow_names,
+}
 
 
 def examples():
@@ -205,63 +228,14 @@ def test_a_page_is_short_enough_to_finish(page):
     assert len(read(page).split()) <= 2000
 
 
-# The other special methods are hooks for notebooks and scikit-learn.
-OPERATORS = {
-    "__add__": "a + b",
-    "__iadd__": "a += b",
-    "__radd__": "sum(parts)",
-    "__eq__": "a == b",
-    "__call__": "a(text)",
-    "__getitem__": "a[key]",
-    "__iter__": "iter(a)",
-    "__len__": "len(a)",
-    "__array__": "np.asarray(a)",
-}
+def test_the_manual_is_short():
+    pages = list(ROOT.glob("docs/*.md"))
+    assert len(pages) <= 22
+    assert sum(len(read(page).split()) for page in pages if page.name != "api.md") <= 22_000
 
 
-def entries_in_code():
-    """Each (module or class, entry) that the reference should have."""
-    objects = surface.samples()
-    yield "hitmiss", "__version__"
-    for thing in surface.EXPORTS:
-        name = thing.__name__
-        if not inspect.isclass(thing):
-            yield thing.__module__, name + surface.signature(thing)
-        elif issubclass(thing, Exception):
-            yield thing.__module__, name
-        else:
-            head, *members = map(str.strip, surface.class_lines(thing, objects[thing]))
-            if "(" in head:
-                yield name, name + surface.signature(thing)
-            # One sentence covers the attributes that merely keep a constructor's arguments.
-            kept = set(vars(objects[thing])) & set(inspect.signature(thing).parameters)
-            for member in set(members) - kept:
-                if member in OPERATORS or not member.startswith("_"):
-                    yield name, OPERATORS.get(member, member)
-
-
-def entries_in_reference():
-    """A row's first cell holds entries of the module or class that its heading names."""
-    owner = None
-    for line in read("docs/api.md").splitlines():
-        if line.startswith("#"):
-            owner = line.strip("#` ")
-        elif line.startswith("| `"):
-            for entry in re.findall("`(.+?)`", line.split(" | ")[0]):
-                yield owner, entry.replace('"', "'")
-
-
-def test_the_reference_has_each_public_name_with_its_signature():
-    assert set(entries_in_reference()) == set(entries_in_code())
-
-
-def test_each_flag_is_a_documented_keyword_or_is_documented_itself():
-    keywords = set(re.findall(r"(\w+)=", read("docs/api.md")))
-    flags = set(re.findall(r"(?<![\w-])--?\w[\w-]*", read("docs/cli.md")))
-    for command in (surface.main, *surface.main.commands.values()):
-        for option in command.params:
-            if option.param_type_name == "option":
-                assert option.name in keywords or flags & set(option.opts), option.opts
+def test_the_reference_is_that_of_the_code():
+    assert read("docs/api.md") == reference(), "run make reference"
 
 
 def test_each_json_key_is_documented():

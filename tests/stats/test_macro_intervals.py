@@ -23,7 +23,7 @@ def class_scores(truth, pred, ratio, n_classes):
 
 
 def by_the_manual(truth, pred, ratio):
-    """The steps in docs/statistics.md, with one plain trial for the unseen row."""
+    """The steps in docs/methods.md, with one plain trial for the unseen row."""
     codes = np.unique([truth, pred], return_inverse=True)[1].reshape(2, -1)
     k, n = codes.max() + 1, len(truth)
     score, m = class_scores(*codes, ratio, k)

@@ -1,4 +1,4 @@
-//! Intervals, tests and replicates for any task. `docs/statistics.md` gives the methods.
+//! Intervals, tests and replicates for any task. `docs/methods.md` gives the methods.
 //!
 //! Everything here is written over two things. [`Units`] are a test set's distinct independent
 //! units, rows or groups, each with what it adds to some sums. A [`Statistic`] turns one system's

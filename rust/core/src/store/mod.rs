@@ -1,4 +1,4 @@
-//! Saved files. `docs/stability.md` describes the format.
+//! Saved files. `docs/limits.md` describes the format.
 
 mod rules;
 mod text;
