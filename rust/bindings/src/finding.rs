@@ -31,8 +31,12 @@ impl PyCensus {
         Self(Census::new(plan, get_threads()))
     }
 
-    fn columns(&self) -> [Vec<String>; 2] {
+    fn columns(&self) -> [Vec<String>; 3] {
         self.0.columns()
+    }
+
+    fn judging(&self) -> (f64, u64) {
+        self.0.judging()
     }
 
     fn search<'py>(&self, py: Python<'py>) -> PyResult<PyFindings<'py>> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::parallel::Runtime;
-use crate::column::{Column, Encoder};
+use crate::column::{Column, Encoder, Value, parse_decimal};
 use crate::io::table::cell_text;
 use crate::labels::{Dictionary, Label};
 use crate::text::{Tokenizer, WordSplit, Workspace};
@@ -11,6 +11,8 @@ use crate::{Result, refuse};
 
 /// A longer value or word is no condition.
 pub const LONGEST_VALUE: usize = 200;
+/// Whole numbers of this size, such as those of accounts, would lose their last digits as floats.
+const LONG_CODES: Range<f64> = 9e15..2e19;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum FeatureKind {
@@ -75,28 +77,35 @@ impl Feature {
         let head = coded(runtime, column, rows.start..rows.end.min(rows.start + 128));
         if self.kind == FeatureKind::Column && head.1.len() > 64 {
             let mut numbers = vec![0.0; rows.len()];
-            if column.read_floats(rows.start, &mut numbers, runtime.simd).is_ok() {
+            let is_padded = |row| match column.value(row, runtime.simd) {
+                Ok(Value::Raw(bytes, _)) => has_leading_zero(bytes),
+                Ok(Value::Label(Label::Text(text))) => has_leading_zero(text.as_bytes()),
+                _ => false,
+            };
+            let is_numeric = matches!(column.innermost(), Column::Numbers(_));
+            if column.read_floats(rows.start, &mut numbers, runtime.simd).is_ok()
+                && !numbers.iter().any(|number| LONG_CODES.contains(&number.abs()))
+                && (is_numeric || !rows.clone().any(is_padded))
+            {
                 return Cells::Numbers(numbers);
             }
         }
         let (codes, values) = coded(runtime, column, rows);
-        let plain = |value: Label| match value {
-            _ if self.kind == FeatureKind::Class => value,
-            Label::Text(text) => match crate::column::parse_decimal(&text) {
-                Some(number) => Label::from_float(number),
-                None => Label::from_cell(&text),
-            },
-            other => other,
-        };
-        Cells::Coded(codes, values.into_iter().map(plain).collect())
+        Cells::Coded(codes, values.iter().map(Label::as_in_file).collect())
     }
 
-    /// The number that a value is, unless it stands for itself. NaN is missing.
+    /// The number that a value is, unless it stands for itself as `007` does. NaN is missing.
     pub fn number(&self, value: &Label) -> Option<f64> {
-        match value {
+        let number = match value {
             _ if self.kind == FeatureKind::Class => None,
-            Label::Bool(_) | Label::Text(_) => None,
+            Label::Bool(_) => None,
+            Label::Text(text) => parse_decimal(text).filter(|_| !has_leading_zero(text.as_bytes())),
             other => Some(other.to_float().unwrap_or(f64::NAN)),
-        }
+        };
+        number.filter(|own| !LONG_CODES.contains(&own.abs()))
     }
+}
+
+fn has_leading_zero(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start(), [b'0', b'0'..=b'9', ..])
 }

@@ -1,5 +1,6 @@
 //! Takes the rows of each pass, on any thread.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
@@ -37,6 +38,7 @@ struct SecondPass {
     tables: Vec<Mutex<PairCounts>>,
     /// A row of a greater severity is bad.
     cut: f64,
+    skipped: u64,
 }
 
 /// One batch of rows.
@@ -52,6 +54,7 @@ pub struct Census {
     pub plan: SearchPlan,
     /// With whether there are two systems. Any true class is the last feature.
     features: OnceLock<(Vec<Feature>, bool)>,
+    passed_over: Mutex<BTreeSet<String>>,
     surveys: Vec<Mutex<Survey>>,
     second: OnceLock<SecondPass>,
     /// The conditions of each finding, once the search is done.
@@ -60,9 +63,9 @@ pub struct Census {
 
 impl Census {
     pub fn new(plan: SearchPlan, threads: usize) -> Self {
-        let (features, second, found) = Default::default();
+        let (features, passed_over, second, found) = Default::default();
         let surveys = (0..threads).map(|_| Mutex::default()).collect();
-        Self { plan, features, surveys, second, found }
+        Self { plan, features, passed_over, surveys, second, found }
     }
 
     pub fn wanted(&self) -> Vec<ColumnRef> {
@@ -70,14 +73,19 @@ impl Census {
         named.into_iter().chain(self.plan.text.clone()).map(ColumnRef::Name).collect()
     }
 
-    /// Whether one of the `wanted` columns is searched.
+    /// Whether one of the `wanted` columns is searched. The report names any that is not.
     pub fn searches(&self, name: &str) -> bool {
+        let is_grade = ["correct", "is_correct"].iter().any(|own| own.eq_ignore_ascii_case(name));
         let is_output = may_be_id(name) || names_predictions(name) || SCORES.fit(name) > 0;
-        self.plan.columns.is_some() || self.is_text(name) || !is_output
+        let is_searched =
+            self.plan.columns.is_some() || self.is_text(name) || !(is_output || is_grade);
+        lock(&self.passed_over).extend((!is_searched).then(|| name.to_string()));
+        is_searched
     }
 
     fn is_text(&self, name: &str) -> bool {
-        self.plan.text.as_ref().map_or(TEXT.fit(name) == 2, |own| own.eq_ignore_ascii_case(name))
+        let is_usual = TEXT.fit(name) == 2 || name == "tokens";
+        self.plan.text.as_ref().map_or(is_usual, |own| own.eq_ignore_ascii_case(name))
     }
 
     /// Begins a pass over these columns. `truth` names the true class, if that is searched.
@@ -112,7 +120,8 @@ impl Census {
         }
         check_rows(all.rows)?;
         let cut = if is_comparison { 0.0 } else { all.mistake_cut() };
-        let conditions = Conditions::new(features, all.columns, self.plan.min_rows.into());
+        let rows = all.severities.sorted().iter().map(|cell| cell.1).sum();
+        let conditions = Conditions::new(features, all.columns, [rows, self.plan.min_rows.into()]);
         let width = if self.plan.has_pairs { conditions.bins } else { 1 };
         let cells = conditions.codes * width;
         if cells > MOST_CANDIDATES {
@@ -123,7 +132,12 @@ impl Census {
         }
         let count = (TABLE_BYTES / (cells * size_of::<SliceCount>())).clamp(1, self.surveys.len());
         let tables = (0..count).map(|_| PairCounts::new(&conditions, width).map(Mutex::new));
-        Ok(SecondPass { tables: tables.collect::<Result<_>>()?, conditions, cut })
+        Ok(SecondPass {
+            tables: tables.collect::<Result<_>>()?,
+            conditions,
+            cut,
+            skipped: all.rows - rows,
+        })
     }
 
     /// `key` gives a true label's class. After the search it returns for each row a bit for each
@@ -187,7 +201,7 @@ impl Census {
     fn count(
         &self,
         runtime: &Runtime,
-        SecondPass { conditions, tables, cut }: &SecondPass,
+        SecondPass { conditions, tables, cut, .. }: &SecondPass,
         columns: &[(&Column, Range<usize>)],
         severities: &[f64],
         groups: Option<(Vec<u32>, Vec<Label>)>,
@@ -229,10 +243,16 @@ impl Census {
         crate::base::memory::check_headroom(0).map(|()| Vec::new())
     }
 
-    /// The columns that were searched, and those among them that offered no condition.
-    pub fn columns(&self) -> [Vec<String>; 2] {
+    /// The columns that were searched, those among them that are barren, and those passed over.
+    pub fn columns(&self) -> [Vec<String>; 3] {
         let searched = self.features().0.iter().map(|own| own.name.clone()).collect();
-        [searched, self.pass().map_or_else(Vec::new, |pass| pass.conditions.barren.clone())]
+        let barren = self.pass().map_or_else(Vec::new, |pass| pass.conditions.barren.clone());
+        [searched, barren, lock(&self.passed_over).iter().cloned().collect()]
+    }
+
+    /// The severity above which a row is bad, and how many rows were skipped.
+    pub fn judging(&self) -> (f64, u64) {
+        self.pass().map_or((0.0, 0), |pass| (pass.cut, pass.skipped))
     }
 
     pub fn search(&self, runtime: &Runtime) -> Result<Findings> {

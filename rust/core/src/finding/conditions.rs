@@ -64,21 +64,29 @@ pub struct Conditions {
     pub dense: usize,
     pub bins: usize,
     pub codes: usize,
-    /// The columns that offer none.
+    /// The columns in which most rows have too rare a value to meet any.
     pub barren: Vec<String>,
 }
 
 impl Conditions {
-    pub fn new(features: &[Feature], surveys: Vec<ColumnSurvey>, min_rows: u64) -> Self {
+    pub fn new(
+        features: &[Feature],
+        surveys: Vec<ColumnSurvey>,
+        [rows, min_rows]: [u64; 2],
+    ) -> Self {
         let (mut columns, mut all, mut barren) = (Vec::new(), Vec::new(), Vec::new());
         let (mut sparse, mut next) = (Vec::new(), 1);
-        for (at, (feature, survey)) in features.iter().zip(surveys).enumerate() {
-            let (cuts, mut found) = on_numbers(&survey.numbers.sorted());
-            let (mut own, first, before) = (Binning { cuts, ..<_>::default() }, next, sparse.len());
+        for (at, (feature, mut survey)) in features.iter().zip(surveys).enumerate() {
+            survey.keep_versions();
+            let numbers = survey.numbers.sorted();
+            let (cuts, mut found) = on_numbers(&numbers);
+            let (mut own, first) = (Binning { cuts, ..<_>::default() }, next);
             next += own.cuts.len() as u32;
             let missing = (Label::Missing, survey.numbers.missing);
             let mut values = Vec::from_iter(survey.values.into_iter().chain([missing]));
             values.retain(|(_, rows)| *rows >= min_rows);
+            let covered = values.iter().map(|own| own.1).chain(numbers.iter().map(|own| own.1));
+            barren.extend((2 * covered.sum::<u64>() < rows).then(|| feature.name.clone()));
             values.sort_unstable_by_key(|(value, rows)| (Reverse(*rows), value.clone()));
             let rare = values.split_off(values.len().min(MOST_BINS));
             for (value, _) in values {
@@ -93,9 +101,6 @@ impl Conditions {
             words.sort_unstable();
             let has = |word| Operand::Has(String::from_utf8_lossy(word).into());
             sparse.extend(words.into_iter().map(|(_, word)| (at, has(word))));
-            if found.is_empty() && sparse.len() == before {
-                barren.push(feature.name.clone());
-            }
             let column = match feature.kind {
                 FeatureKind::Text => format!("length({})", feature.name),
                 _ => feature.name.clone(),
@@ -138,10 +143,15 @@ impl Conditions {
                 }
             })?;
             let missing = own.values.get(&Label::Missing).copied();
-            let of_number = |number: f64| match number.is_finite() {
-                true if own.cuts.is_empty() => None,
-                true => Some(own.bins.start + own.cuts.partition_point(|&cut| cut < number) as u32),
-                false => missing,
+            let is_ranged = own.cuts.last() == Some(&f64::INFINITY);
+            let of_number = |number: f64| {
+                let at = own.cuts.partition_point(|&cut| cut < number);
+                let is_binned = is_ranged || own.cuts.get(at) == Some(&number);
+                if number.is_nan() {
+                    missing
+                } else {
+                    is_binned.then(|| own.bins.start + at as u32)
+                }
             };
             let bin = |code: Option<u32>| match code {
                 Some(code) if code < own.bins.end => (code - own.bins.start) as u8,
@@ -151,14 +161,14 @@ impl Conditions {
             bins.push(match cells {
                 Cells::Numbers(numbers) => {
                     if let Some(code) = missing.filter(is_sparse) {
-                        let rows = numbers.iter().zip(0..).filter(|own| !own.0.is_finite());
+                        let rows = numbers.iter().zip(0..).filter(|own| own.0.is_nan());
                         sparse.extend(rows.map(|(_, row)| [row, code]));
                     }
                     numbers.into_iter().map(|number| bin(of_number(number))).collect()
                 }
                 Cells::Coded(rows, values) => {
                     let codes = Vec::from_iter(values.iter().map(|value| {
-                        feature.number(value).map_or(own.values.get(value).copied(), of_number)
+                        own.values.get(value).copied().or_else(|| of_number(feature.number(value)?))
                     }));
                     if codes.iter().flatten().any(is_sparse) {
                         let each = rows.iter().zip(0..).map(|(&at, row)| (row, codes[at as usize]));
@@ -200,12 +210,15 @@ fn on_numbers(cells: &[(f64, u64)]) -> (Vec<f64>, Vec<(Operand, Range<u32>)>) {
         seen += cell.1;
         seen as f64
     }));
-    let quantile = |share: &f64| cells[running.partition_point(|&rows| rows < share * total)].0;
     let mut splits = Vec::new();
-    if cells.len() > FEW_NUMBERS {
-        splits.extend(QUANTILES.iter().map(quantile));
-        splits.dedup();
+    for share in QUANTILES.into_iter().filter(|_| cells.len() > FEW_NUMBERS) {
+        let at = running.partition_point(|&rows| rows < share * total);
+        // A number that many rows have is also set apart from those below it.
+        splits.extend((at > 0 && cells[at].1 as f64 > total / 4.0).then(|| cells[at - 1].0));
+        splits.push(cells[at].0);
     }
+    splits.sort_by(f64::total_cmp);
+    splits.dedup();
     let (mut cuts, mut found) = (Vec::from_iter(cells.iter().map(|cell| cell.0)), Vec::new());
     if cells.len() <= MOST_BINS {
         let equals = |(&value, bin)| (Operand::Equals(Label::from_float(value)), bin..bin + 1);

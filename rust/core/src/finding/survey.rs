@@ -12,6 +12,7 @@ use crate::{Result, refuse};
 const MOST_NUMBERS: usize = 1 << 13;
 /// A column with more distinct values, numbers aside, is not searched.
 const MOST_VALUES: usize = 1 << 18;
+const FEW_SPELLINGS: usize = 32;
 const MOST_WORDS: usize = 20_000_000;
 
 /// Counts numbers exactly while they are few, and then with as few low bits dropped as will do.
@@ -19,16 +20,16 @@ const MOST_WORDS: usize = 20_000_000;
 pub struct Histogram {
     counts: HashMap<u64, u64>,
     dropped: u32,
-    /// NaN and the infinities.
+    /// NaN. The infinities are not counted.
     pub missing: u64,
 }
 
 impl Histogram {
     #[inline]
     pub fn add(&mut self, number: f64, rows: u64) {
-        if !number.is_finite() {
+        if number.is_nan() {
             self.missing += rows;
-        } else if rows > 0 {
+        } else if rows > 0 && number.is_finite() {
             *self.counts.entry(descending_key(number) >> self.dropped).or_default() += rows;
             while self.counts.len() > MOST_NUMBERS {
                 self.drop_bit();
@@ -91,9 +92,12 @@ impl WordCounts {
 #[derive(Default)]
 pub struct ColumnSurvey {
     pub numbers: Histogram,
+    /// The numbers as they are spelled, until they are many.
+    spellings: HashMap<Label, u64>,
     /// Empty once they are too many.
     pub values: HashMap<Label, u64>,
     is_too_varied: bool,
+    has_many_numbers: bool,
     pub words: WordCounts,
 }
 
@@ -102,6 +106,7 @@ impl ColumnSurvey {
     pub fn add(&mut self, feature: &Feature, cells: Cells, skipped: &[u32]) -> Result<()> {
         match cells {
             Cells::Numbers(numbers) => {
+                self.has_many_numbers = true;
                 let mut skipped = skipped.iter().peekable();
                 for (number, row) in numbers.into_iter().zip(0..) {
                     self.numbers.add(number, skipped.next_if_eq(&&row).is_none().into());
@@ -117,13 +122,32 @@ impl ColumnSurvey {
                 for (value, rows) in values.into_iter().zip(counts) {
                     let rows = rows.iter().sum::<u32>().into();
                     match feature.number(&value) {
-                        Some(number) => self.numbers.add(number, rows),
+                        Some(number) => {
+                            self.numbers.add(number, rows);
+                            self.add_spelling(value, rows * u64::from(!number.is_nan()));
+                        }
                         None => self.add_value(value, rows),
                     }
                 }
             }
         }
         self.check_words(feature)
+    }
+
+    fn add_spelling(&mut self, value: Label, rows: u64) {
+        if rows > 0 && !self.has_many_numbers {
+            *self.spellings.entry(value).or_default() += rows;
+            self.has_many_numbers = self.spellings.len() > FEW_SPELLINGS;
+        }
+    }
+
+    /// Makes a few numbers stand for themselves if one is spelled as version 3.10 is.
+    pub fn keep_versions(&mut self) {
+        let is_padded = |own: &Label| matches!(own, Label::Text(text) if text.ends_with('0'));
+        if !self.has_many_numbers && self.spellings.keys().any(is_padded) {
+            self.values.extend(self.spellings.drain());
+            self.numbers.counts.clear();
+        }
     }
 
     fn add_value(&mut self, value: Label, rows: u64) {
@@ -146,6 +170,8 @@ impl ColumnSurvey {
 
     pub fn absorb(&mut self, feature: &Feature, other: Self) -> Result<()> {
         self.numbers.absorb(&other.numbers);
+        other.spellings.into_iter().for_each(|(value, rows)| self.add_spelling(value, rows));
+        self.has_many_numbers |= other.has_many_numbers;
         self.is_too_varied |= other.is_too_varied;
         let values = other.values.into_iter().chain([(Label::Missing, 0)]);
         values.for_each(|(value, rows)| self.add_value(value, rows));
