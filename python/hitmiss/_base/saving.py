@@ -1,7 +1,5 @@
 """Replaces a file only once its new content is whole."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys

@@ -3,8 +3,6 @@
 The classes here have the names and the fields that they had then.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -97,19 +95,12 @@ def of_second_form(state: Sequence[Any]) -> Document:
 def of_first_form(state: Mapping[str, Any]) -> Document:
     old, confidence = state["_layouts"], state["_confidence"]
     *figures, notes, signature = state["_content"].args
-    ending = {
-        "notes": list(notes),
-        "signature": signature,
-        "warnings": [],
-        "gates": [],
-        "title": None,
-    }
+    ending = {"notes": list(notes), "signature": signature}
+    ending |= {"warnings": [], "gates": [], "title": None}
     if old.title is not None:
         data = _comparison(*figures) | ending
-        facts = _facts(
-            _comparison_paper(old.title[0], old.title[1], data=data, confidence=confidence), data
-        )
-        return _with_layouts(Document(data, facts), old, old.document)
+        paper = _comparison_paper(old.title[0], old.title[1], data=data, confidence=confidence)
+        return _with_layouts(Document(data, _facts(paper, data)), old, old.document)
     summary, matrix, *_ = old.page.args
     view, leading = matrix._view, list(dict.fromkeys([*summary.requested, "f1_macro", "accuracy"]))
     size = counted(summary.n_rows, "weighted row" if summary.weighted else "row")

@@ -1,7 +1,5 @@
 """Curves in the unit square as plain data, and as inline SVG."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
@@ -93,9 +91,9 @@ def _svg(chart: Chart, banded: bool) -> str:
         if chart.kind == "reliability":
             places = _placed(points[:, :2])
             parts += (f'<circle cx="{x:g}" cy="{y:g}" r="2.5" fill="{colour}"/>' for x, y in places)
-        y = _SIDE + _BELOW + _KEY_ROW * i + 6
+        key_y = _SIDE + _BELOW + _KEY_ROW * i + 6
         key = escape(line.key(shortened(harmless(line.name), _WIDEST_NAME)))
-        parts.append(f'<path d="M0 {y}h14" {ink}/><text x="20" y="{y}">{key}</text>')
+        parts.append(f'<path d="M0 {key_y}h14" {ink}/><text x="20" y="{key_y}">{key}</text>')
     for x, y in _placed(np.array([chart.mark])) if chart.mark else ():
         parts.append(
             f'<circle cx="{x:g}" cy="{y:g}" r="5" fill="none" stroke="currentColor" '

@@ -168,5 +168,4 @@ def _value(cell: Cell) -> float:
     match cell:
         case Entry(Score(value)) | Score(value) | (int() | float() as value):
             return value
-        case _:
-            return math.nan
+    return math.nan

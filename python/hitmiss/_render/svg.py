@@ -1,7 +1,5 @@
 """A confusion matrix as inline SVG, whose size is bounded whatever the class count."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from html import escape
 from typing import Any

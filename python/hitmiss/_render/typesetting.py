@@ -3,8 +3,6 @@
 Widths are estimates, in points, for 9-point Computer Modern. Times is narrower.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -173,6 +171,5 @@ def _wrapped(text: str, limit: float) -> list[str]:
 
 def _width(text: str) -> float:
     letters = (c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
-    return _EM * sum(
-        _EMS.get(char, 1.05) for char in unicodedata.normalize("NFC", "".join(letters))
-    )
+    composed = unicodedata.normalize("NFC", "".join(letters))
+    return _EM * sum(_EMS.get(char, 1.05) for char in composed)

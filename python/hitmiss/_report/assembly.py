@@ -1,7 +1,5 @@
 """Puts a report's figures and notes together in its document."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,6 +20,7 @@ from hitmiss._report.leaderboard import (
     best_first,
     methods_of,
     stand,
+    tested_dict,
     with_resamples,
     without_undefined,
 )
@@ -53,14 +52,10 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
     summary = summarise(rows, replace(options, intervals=False) if dependence else options)
     own = task.sections(rows, options.scoring, summary)
     notes = [*own.notes, *unit_notes(rows, dependence, options.intervals), *skipped(rows)]
-    named = [
-        name
-        for name in summary.leading
-        if name not in map(metric_name, filter(callable, options.metrics))
-    ]
+    functions = [metric_name(metric) for metric in options.metrics if callable(metric)]
+    named = [name for name in summary.leading if name not in functions]
     notes += [*mean_notes(rows, options.scoring, named), *own.last_notes, *_sentences(reading)]
-    is_drawn = any(map(callable, options.metrics))
-    method, plan = ("auto", summary.plan.stated(is_drawn)) if summary.plan else ("none", {})
+    method, plan = ("auto", summary.plan.stated(bool(functions))) if summary.plan else ("none", {})
     fields = {**plan, **options.scoring.given}
     signature = signature_line(f"intervals:{method}", fields, rows, reading)
     judged = ({None: rows.n_rows}, {None: summary.scores})
@@ -88,9 +83,8 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
             facts["group_nouns"], facts["unit"] = (noun, "pixels"), "pixels"
             if over is None:
                 means = options.scoring.over_groups()
-                data["group_means"] = score_dicts(
-                    scored_slice(rows.view, named, means, summary.plan)
-                )
+                scores = scored_slice(rows.view, named, means, summary.plan)
+                data["group_means"] = score_dicts(scores)
                 notes += left_out_notes(rows, means, named)
         facts["groups"] = partial(group_records, rows, named, options.scoring)
         if (over == "groups" or reading.are_masks) and "groups" not in data:
@@ -106,10 +100,8 @@ def comparison_report(
         design = replace(design, intervals=False, is_testable=False)
     design, gates, baseline = with_resamples(design, field, parts), design.gates, design.baseline
     whole, slices = stand(design, field, parts)
-    whole, entrants = (
-        with_ranks(design, field, whole),
-        field._replace(systems=design.entrants(field)),
-    )
+    whole = with_ranks(design, field, whole)
+    entrants = field._replace(systems=design.entrants(field))
     sizes = {name: rows.n_rows for name, rows in entrants.systems.items()}
     judged = {name: scores for name, scores in whole.systems.items() if name != baseline}
     outcomes = list(level_gates(gates, design.scales, sizes, judged))
@@ -132,17 +124,14 @@ def comparison_report(
     is_drawn = any(own.startswith(("bootstrap", "permutation")) for own in methods)
     is_drawn |= any(map(callable, design.metrics)) or bool(design.runs and design.reads_replicates)
     method = f"{test} | correction:{'holm' if design.corrected else 'none'}"
-    fields = {
-        "alternative": design.alternative,
-        "baseline": baseline,
-        **design.plan.stated(is_drawn),
-    }
-    signature = signature_line(method, {**fields, **design.scoring.given}, field.counted, reading)
+    fields: dict[str, Any] = {"alternative": design.alternative, "baseline": baseline}
+    fields |= {**design.plan.stated(is_drawn), **design.scoring.given}
+    signature = signature_line(method, fields, field.counted, reading)
     data = {
         **_heading(task, field.counted),
         "scores": score_dicts(next(iter(whole.systems.values()))),
         **whole.to_dict(),
-        "changes": [change.to_dict() for change in whole.changes],
+        "changes": list(map(tested_dict, whole.changes)),
         "slices": [
             _slice_keys(v, own.n_rows, reading) | own.to_dict() for v, own in slices.items()
         ],

@@ -1,7 +1,5 @@
 """A report as tables that each stand alone under a caption, as those of a paper do."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -75,7 +73,8 @@ class Editor:
             for t in tests
         ]
         rows = [[*row, self.document.p_value(test)] for row, test in zip(rows, tests, strict=True)]
-        header = ["A", "B", "Metric", "Difference", _p_title(tests)]
+        is_plain = all(test.get("p_value") == test["p_adjusted"] for test in tests)
+        header = ["A", "B", "Metric", "Difference", "p" if is_plain else "Adjusted p"]
         if len({(test["a"], test["b"]) for test in tests}) != 1:
             return header, rows, "A minus B"
         return header[2:], [row[2:] for row in rows], f"{rows[0][0]} minus {rows[0][1]}"
@@ -102,14 +101,9 @@ class Editor:
         if positive is not None and name in ("scores", "threshold", "slices", "systems", "tests"):
             told.append(f"The positive class is {cited(positive)}.")
         details = " ".join(filter(None, map(str.strip, [*told, *key, *self.facts["conditions"]])))
-        return CaptionedTable(
-            name, f"{title} on {self.facts['size']}.", details, Table(header, rows)
-        )
+        title = f"{title} on {self.facts['size']}."
+        return CaptionedTable(name, title, details, Table(header, rows))
 
 
 def scored_keys(record: Record) -> list[str]:
     return [key for key, value in record.items() if isinstance(value, Mapping)]
-
-
-def _p_title(tests: Sequence[Record]) -> str:
-    return "p" if all(t.get("p_value") == t["p_adjusted"] for t in tests) else "Adjusted p"

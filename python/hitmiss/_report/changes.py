@@ -1,7 +1,5 @@
 """The classes whose scores differ most between a comparison's leading pair."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,20 +28,6 @@ class Change(NamedTuple):
     p_value: float
     p_adjusted: float
     significant: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "a": self.a,
-            "b": self.b,
-            "label": self.label,
-            "metric": self.metric,
-            "support": self.support,
-            "score_a": self.score_a,
-            "score_b": self.score_b,
-            **self.difference._asdict(),
-            "p_value": self.p_value,
-            "p_adjusted": self.p_adjusted,
-        }
 
 
 def largest_changes(a: str, b: str, moves: Moves, confidence: float) -> list[Change]:

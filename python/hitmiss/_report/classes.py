@@ -1,18 +1,14 @@
 """The scores of each class and the commonest confusions, for the tasks that count hits by class."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from hitmiss._native import ClassView
 from hitmiss._stats.classes import RATIOS, count_of, label_rows, top_confusions
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.scoring import Scoring
-
-if TYPE_CHECKING:
-    from hitmiss._native import ClassView
 
 _MOST_CONFUSIONS = 10
 

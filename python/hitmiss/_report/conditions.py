@@ -1,7 +1,5 @@
 """The options that change a report's numbers, as sentences for a caption."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 

@@ -1,10 +1,8 @@
 """A report as data, from which every format is drawn."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from hitmiss._render.elements import PValue, Score, finite
 from hitmiss._render.metric_names import plain
@@ -39,7 +37,7 @@ class Document(NamedTuple):
         adjusted = number(test["p_adjusted"])
         return PValue(adjusted, is_significant(adjusted, self.confidence))
 
-    def with_tables(self, names: Iterable[object]) -> Document:
+    def with_tables(self, names: Iterable[object]) -> Self:
         """The groups may be very many, so a report that is not about them makes them on demand."""
         if "groups" in names and "groups" not in self.data and "groups" in self.facts:
             return self._replace(data=self.data | {"groups": self.facts["groups"]()})

@@ -1,7 +1,5 @@
 """Gates: limits that a report's systems must keep to, for a CI job to act on."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -37,23 +35,18 @@ class Outcome(NamedTuple):
     #: Whether it failed only for a drop that could be luck.
     inconclusive: bool = False
 
-    @property
-    def message(self) -> str:
-        return _some(self.findings)
-
     def to_dict(self) -> dict[str, Any]:
         return {
             "gate": self.gate,
             "passed": self.passed,
-            "message": self.message,
+            "message": _some(self.findings),
             "inconclusive": self.inconclusive,
         }
 
 
 def gate_line(gate: str, passed: bool, message: str, inconclusive: bool) -> str:
-    return (
-        f"{'Passed' if passed else 'INCONCLUSIVE' if inconclusive else 'FAILED'} {gate}: {message}"
-    )
+    result = "Passed" if passed else "INCONCLUSIVE" if inconclusive else "FAILED"
+    return f"{result} {gate}: {message}"
 
 
 def level_gates(
@@ -111,9 +104,8 @@ def drop_gate(
     failed = [(place, t, drop) for place, t, drop in beyond if t.significant or math.isnan(drop)]
     if failed:
         return Outcome(gate, False, [_finding(*entry, limit) for entry in failed])
-    if (drawn := own.plan.n_resamples) < (
-        needed := own.resamples_needed(len(whole.systems), len(slices))
-    ):
+    drawn, needed = own.plan.n_resamples, own.resamples_needed(len(whole.systems), len(slices))
+    if drawn < needed:
         raise InputError(
             f"{gate} cannot trip, for {counted(drawn, 'resample')} are too few for its tests",
             f"give {option('n_resamples', needed)}",
@@ -127,9 +119,8 @@ def drop_gate(
     if not beyond:
         return Outcome(gate, True, [f"no system is worse than {quoted(own.baseline)} by more"])
     message = f"inconclusive: {_some([_finding(*entry, limit) for entry in beyond])}"
-    warn(
-        Message(f"{message}, which passes as it could be luck", "more rows could tell", place=gate)
-    )
+    fault = f"{message}, which passes as it could be luck"
+    warn(Message(fault, "more rows could tell", place=gate))
     return Outcome(gate, True, [message])
 
 
@@ -199,10 +190,8 @@ def _finding(place: str, test: Test, drop: float, limit: float) -> str:
     system, baseline = quoted(test.a), quoted(test.b)
     if math.isnan(drop):
         return f"the difference of {system} from {baseline} is undefined{place}"
-    size = _beside(drop, limit)
-    return (
-        f"{system} is worse than {baseline} by {size}{place} (adjusted {p_clause(test.p_adjusted)})"
-    )
+    size, p = _beside(drop, limit), p_clause(test.p_adjusted)
+    return f"{system} is worse than {baseline} by {size}{place} (adjusted {p})"
 
 
 def _has_rows(part: Standings) -> bool:

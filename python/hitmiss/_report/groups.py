@@ -1,7 +1,5 @@
 """Each group's own scores, and the notes on a mean over groups or slices."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
@@ -26,11 +24,7 @@ def group_records(rows: Rows, metrics: Sequence[str], scoring: Scoring) -> list[
     )
     columns = {metric: scores for metric, (*_, scores) in zip(metrics, found, strict=True)}
     return [
-        {
-            "group": names[i],
-            "n_rows": sizes[i],
-            **{metric: all[i] for metric, all in columns.items()},
-        }
+        {"group": names[i], "n_rows": sizes[i], **{m: column[i] for m, column in columns.items()}}
         for i in order
     ]
 
@@ -49,23 +43,15 @@ def groups_of_systems(
 def mean_notes(rows: Rows, scoring: Scoring, metrics: Sequence[str]) -> Iterator[str]:
     over = scoring.given.get("mean_over")
     if over is not None:
-        unit, others = (
-            ("group", "groups like these")
-            if over == "groups"
-            else ("slice", "rows of these same slices")
-        )
+        unit = "group" if over == "groups" else "slice"
+        others = "groups like these" if over == "groups" else "rows of these same slices"
         yield (
             f"The scores are means of each {unit}'s own score, and their intervals cover other "
             f"{others}. Any counts, classes and curves are of all rows together."
         )
     if over == "groups":
         yield from left_out_notes(rows, scoring, metrics)
-    elif (
-        not over
-        and rows.view.sliced
-        and hasattr(rows.view, "row_outcomes")
-        and _share_few_labels(rows)
-    ):
+    elif not over and _share_few_labels(rows):
         yield (
             "The slices share few labels, yet the scores pool them; "
             f"{option('mean_over', 'slices')} takes the mean of each one's own score."
@@ -84,6 +70,8 @@ def left_out_notes(rows: Rows, scoring: Scoring, metrics: Sequence[str]) -> Iter
 
 def _share_few_labels(rows: Rows) -> bool:
     """Whether each two slices, of several classes each, have under a quarter of those in common."""
+    if not (rows.view.sliced and hasattr(rows.view, "row_outcomes")):
+        return False
     classes = []
     for _, part in rows.state.by_slice()[:_MOST_SLICES_COMPARED]:
         view = part.view()
@@ -91,6 +79,5 @@ def _share_few_labels(rows: Rows) -> bool:
         if len(occurring := true_rows.nonzero()[0]) < 2 or view.n_rows < 10 * len(occurring):
             return False
         classes.append({labels[place] for place in occurring})
-    return len(classes) > 1 and all(
-        4 * len(a & b) < len(a | b) for a, b in combinations(classes, 2)
-    )
+    pairs = combinations(classes, 2)
+    return len(classes) > 1 and all(4 * len(a & b) < len(a | b) for a, b in pairs)

@@ -83,9 +83,8 @@ class Design(Options):
     @property
     def counts_replicates(self) -> bool:
         """Whether a p-value may be a share of the replicates, and so has a floor."""
-        return self.method in ("bootstrap", "permutation") or any(
-            map(self.scoring.draws, self.names)
-        )
+        is_asked = self.method in ("bootstrap", "permutation")
+        return is_asked or any(map(self.scoring.draws, self.names))
 
     def entrants(self, field: Systems) -> dict[str, Rows]:
         """What is ranked, with its rows: for a recipe, those of its first run."""
@@ -126,18 +125,14 @@ class Test(NamedTuple):
     #: The test that ran, if any did.
     method: str | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "a": self.a,
-            "b": self.b,
-            "metric": self.metric,
-            **self.difference._asdict(),
-            "p_value": self.p_value,
-            "p_adjusted": self.p_adjusted,
-            "fixed": self.fixed,
-            "broken": self.broken,
-            "method": self.method,
-        }
+
+def tested_dict(tested: Test | Change) -> dict[str, Any]:
+    """The fields as the JSON has them, with the difference's own in its place."""
+    entry: dict[str, Any] = {}
+    for name, value in tested._asdict().items():
+        entry |= value._asdict() if name == "difference" else {name: value}
+    del entry["significant"]
+    return entry
 
 
 class Standings(NamedTuple):
@@ -168,17 +163,14 @@ class Standings(NamedTuple):
         return entry
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "systems": list(map(self._entry, self.systems)),
-            "tests": [test.to_dict() for test in self.tests],
-        }
+        systems = list(map(self._entry, self.systems))
+        return {"systems": systems, "tests": list(map(tested_dict, self.tests))}
 
 
 def methods_of(standings: Iterable[Standings]) -> list[str]:
     """The tests that ran."""
-    return list(
-        dict.fromkeys(test.method for own in standings for test in own.tests if test.method)
-    )
+    methods = (test.method for own in standings for test in own.tests)
+    return list(dict.fromkeys(filter(None, methods)))
 
 
 def with_resamples(design: Design, field: Systems, parts: Mapping[Any, Systems]) -> Design:
@@ -217,9 +209,8 @@ def stand(
     systems, leads = _averaged(design, field, own), _mean_leads(design, field)
     systems = _ranked(systems, design, leads)
     # The direction of a one-sided test must not be chosen by the data.
-    pairs = design.pairs(
-        list(systems if design.alternative == "two-sided" else design.entrants(field))
-    )
+    order = systems if design.alternative == "two-sided" else design.entrants(field)
+    pairs = design.pairs(list(order))
     tests = _with_changed_rows(design, field, tests_of(design, field, pairs))
     slices = {}
     for value, part in parts.items():
@@ -357,21 +348,14 @@ def _ranked(
     design: Design,
     leads: Mapping[str, Mapping[str, float]] | None = None,
 ) -> dict[str, dict[str, Score]]:
-    return {
-        name: systems[name] for name in best_first(design, systems, design.names[0], leads or {})
-    }
+    order = best_first(design, systems, design.names[0], leads or {})
+    return {name: systems[name] for name in order}
 
 
 def tests_of(design: Design, field: Systems, pairs: Sequence[tuple[str, str]]) -> list[Test]:
     """Test each pair on each metric."""
-    tester = Tester(
-        design.metrics,
-        design.scoring,
-        design.plan,
-        design.method,
-        design.alternative,
-        design.margin,
-    )
+    how = (design.method, design.alternative, design.margin)
+    tester = Tester(design.metrics, design.scoring, design.plan, *how)
     if design.unpaired or field.shared is None:
         found = [tester.unpaired(field.systems[a], field.systems[b]) for a, b in pairs]
     else:
@@ -384,13 +368,11 @@ def tests_of(design: Design, field: Systems, pairs: Sequence[tuple[str, str]]) -
             found = tester.pairs(state, [(place[a], place[b]) for a, b in pairs])
     names = design.names
     return [
-        Test(
-            a, b, name, Score(each.estimate, each.low, each.high), each.p_value, method=each.method
-        )
+        Test(a, b, name, Score(gap.estimate, gap.low, gap.high), gap.p_value, method=gap.method)
         if design.is_testable
-        else Test(a, b, name, Score(each.estimate), math.nan)
+        else Test(a, b, name, Score(gap.estimate), math.nan)
         for (a, b), differences in zip(pairs, found, strict=True)
-        for name, each in zip(names, differences, strict=True)
+        for name, gap in zip(names, differences, strict=True)
     ]
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._compat import old_document
-from hitmiss._errors import InputError, spelled
+from hitmiss._errors import InputError, option, spelled
 from hitmiss._report.choices import Choices
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _USUAL = Choices()
 _PICKLE_FORM = 3
+_MOST_FILES = 3
 
 
 class Report:
@@ -53,9 +55,7 @@ class Report:
 
     def _titled(self, given: str | None, files: Sequence[str]) -> Report:
         """A title that was taken from the files is left out of the printed text."""
-        from hitmiss._report.title import title_of
-
-        self._document.data["title"] = title_of(given, files)
+        self._document.data["title"] = _title(given, files)
         self._document.facts["prints_title"] = given is not None
         return self
 
@@ -97,9 +97,8 @@ class Report:
         from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.scores import score_plot
 
-        return score_plot(
-            self.to_dict(), self._document.confidence, given_or_new(ax), may_split=ax is None
-        )
+        content, confidence = self.to_dict(), self._document.confidence
+        return score_plot(content, confidence, given_or_new(ax), may_split=ax is None)
 
     def to_pandas(self, table: str | None = None) -> Any:
         """Return one of the report's tables as a pandas data frame, with unrounded numbers.
@@ -155,9 +154,8 @@ class Report:
         >>> "75.0%" in report.to_markdown(digits=1, percent=True)
         True
         """
-        return self._written(
-            "markdown", digits, percent, spelled, Choices(tables, names, intervals=intervals)
-        )
+        choices = Choices(tables, names, intervals=intervals)
+        return self._written("markdown", digits, percent, spelled, choices)
 
     def to_latex(
         self,
@@ -240,3 +238,19 @@ class Report:
 
     def __repr__(self) -> str:
         return self._written("text", None, False)
+
+
+def _title(given: str | None, files: Sequence[str]) -> str | None:
+    """The given title, or else the files' names without the folders that they share."""
+    if given is not None:
+        if not isinstance(given, str):
+            fault = f"{option('title')} is a {type(given).__name__}"
+            raise InputError(fault, "give text, or leave it out")
+        return given or None
+    paths = [os.path.normpath(file).split(os.sep) for file in dict.fromkeys(files)]
+    n_shared = len(os.path.commonprefix([path[:-1] for path in paths]))
+    names = ["/".join(path[n_shared:]) for path in paths]
+    if len(names) > _MOST_FILES:
+        n_named = _MOST_FILES - 1
+        return f"{', '.join(names[:n_named])} and {len(names) - n_named:,} more files"
+    return ", ".join(names) or None

@@ -1,7 +1,5 @@
 """The line that lets someone repeat a result."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from hitmiss._errors import InputError
 from hitmiss._render.elements import Score
 from hitmiss._report.options import Options, Scales
-from hitmiss._report.weak_slices import WeakSlice, slice_verdict, weak_slices
+from hitmiss._report.weak_slices import slice_verdict, weak_slices
 from hitmiss._stats.plan import Plan, affordable_resamples
 from hitmiss._stats.resampling import Tester, intervals
 from hitmiss._stats.rows import Rows
@@ -38,20 +38,12 @@ class Summary(NamedTuple):
     leading: Sequence[str]
     scales: Scales
     slices: list[Slice]
-    #: The slices that are clearly worse than the rest. None if that was not tested.
-    weak: list[WeakSlice] | None = None
+    #: Which slices are clearly worse than the rest. None if that was not tested.
+    slice_verdict: str | None
 
     @property
     def confidence(self) -> float | None:
         return self.plan and self.plan.confidence
-
-    @property
-    def slice_verdict(self) -> str | None:
-        return (
-            None
-            if self.weak is None
-            else slice_verdict(self.weak, self.leading[0], len(self.slices))
-        )
 
 
 class Sections(NamedTuple):
@@ -83,12 +75,13 @@ def summarise(rows: Rows, options: Options) -> Summary:
         own = scored_slice(part.view, metrics, scoring, drawn)
         slices.append(Slice(value, part.n_rows, own | undefined_in(part.view, metrics, scoring)))
     leading = list(dict.fromkeys([*options.names, *scoring.main_metrics(view)]))
-    scales, first, weak = Scales.of(named, view, options), leading[0], None
+    scales, first, verdict = Scales.of(named, view, options), leading[0], None
     if drawn and len(slices) > 1:
         tester = Tester([named[first]], scoring, drawn, "auto", "two-sided")
         each = {part.value: part.scores[first] for part in slices}
         weak = list(weak_slices(tester, parts, each, scores[first].estimate, scales.gain(first, 1)))
-    return Summary(drawn, scores, options.names, leading, scales, slices, weak)
+        verdict = slice_verdict(weak, first, len(slices))
+    return Summary(drawn, scores, options.names, leading, scales, slices, verdict)
 
 
 def scored(

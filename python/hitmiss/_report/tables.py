@@ -1,7 +1,5 @@
 """A report's JSON data as flat tables, for data frames and CSV."""
 
-from __future__ import annotations
-
 import importlib
 import math
 from collections.abc import Iterator, Mapping, Sequence

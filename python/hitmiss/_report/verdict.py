@@ -51,21 +51,19 @@ def slice_falls(design: Design, slices: Mapping[Any, Standings]) -> Iterator[str
             falls, key=lambda fall: (fall[1].p_value, design.lead(fall[1], fall[1].a))
         )
         others = len({own for own, _ in falls}) - 1
+        more = f" There is a clear fall in {counted(others, 'more slice')}." if others else ""
         yield (
             f"In the slice {quoted(value)}, {quoted(test.a)} is clearly behind {quoted(test.b)} in "
             f"{test.metric}, by {abs(test.difference.estimate):.4f} "
-            f"(adjusted {p_clause(test.p_adjusted)})."
-            + f" There is a clear fall in {counted(others, 'more slice')}."
-            * bool(others)
+            f"(adjusted {p_clause(test.p_adjusted)}).{more}"
         )
 
 
 def stands_out(design: Design, change: Change) -> bool:
     """Among many classes, a small one may collapse and yet not survive the correction."""
     is_large = abs(change.difference.estimate) >= _COLLAPSE
-    return change.significant or (
-        is_large and is_significant(change.p_value, design.plan.confidence)
-    )
+    is_clear_alone = is_significant(change.p_value, design.plan.confidence)
+    return change.significant or (is_large and is_clear_alone)
 
 
 def what_is_open(design: Design, standings: Standings) -> Iterator[str]:

@@ -3,14 +3,12 @@
 The worst of many equal slices looks bad by luck, and its own interval then misses the truth.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 from hitmiss._errors import InputError
 from hitmiss._render.elements import Score
@@ -24,24 +22,17 @@ from hitmiss._stats.slices import column_and_value
 _MOST_NAMED = 3
 
 
-class WeakSlice(NamedTuple):
-    value: Any
-    #: Its score less that of the other rows.
-    difference: Score
-    #: With Bonferroni's correction for all the slices.
-    p_adjusted: float
-
-
 def weak_slices(
     tester: Tester,
     parts: Mapping[Any, Rows],
     scores: Mapping[Any, Score],
     whole: float,
     sign: float,
-) -> Iterator[WeakSlice]:
+) -> Iterator[str]:
     """Test the slices that lie furthest below `whole`, until one could be luck.
 
-    `sign` is -1 if lower scores are better.
+    Each is worded with its distance from the other rows, and its p-value after Bonferroni's
+    correction for all the slices. `sign` is -1 if lower scores are better.
     """
 
     def distance(value: Any) -> float:
@@ -54,9 +45,8 @@ def weak_slices(
         columns[column_and_value(value, None)[0]].append(value)
     below = [value for value in parts if distance(value) > 0]
     for value in sorted(below, key=distance, reverse=True)[:_MOST_NAMED]:
-        others = [
-            parts[v].state for v in columns[column_and_value(value, None)[0]] if v is not value
-        ]
+        column, _ = column_and_value(value, None)
+        others = [parts[other].state for other in columns[column] if other is not value]
         p_adjusted = math.nan
         # The rest may lack a class that the options name.
         with suppress(InputError):
@@ -66,17 +56,12 @@ def weak_slices(
                 p_adjusted = gap.p_value * len(parts) if sign * gap.estimate < 0 else 1.0
         if not is_significant(p_adjusted, tester.plan.confidence):
             return
-        yield WeakSlice(value, Score(gap.estimate, gap.low, gap.high), p_adjusted)
+        yield f"{quoted(value)} by {abs(gap.estimate):.4f} (adjusted {p_clause(p_adjusted)})"
 
 
-def slice_verdict(weak: list[WeakSlice], metric: str, n_slices: int) -> str:
+def slice_verdict(weak: list[str], metric: str, n_slices: int) -> str:
     allowing = f"allowing for {counted(n_slices, 'slice')}"
     if not weak:
         return f"No slice is clearly worse than the rest in {metric}, {allowing}."
-    found = "; ".join(
-        f"{quoted(own.value)} by {abs(own.difference.estimate):.4f} "
-        f"(adjusted {p_clause(own.p_adjusted)})"
-        for own in weak
-    )
     more = " There may be more." * (len(weak) == _MOST_NAMED)
-    return f"Clearly worse than the rest in {metric}, {allowing}: {found}.{more}"
+    return f"Clearly worse than the rest in {metric}, {allowing}: {'; '.join(weak)}.{more}"

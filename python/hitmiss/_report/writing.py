@@ -1,7 +1,5 @@
 """Draws a report's document in each format."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
@@ -79,10 +77,8 @@ def _for_a_paper(
     document: Document, form: str, style: Style, reword: Callable[[str], str], choices: Choices
 ) -> str:
     if isinstance(choices.tables, Iterable):
-        choices = choices._replace(
-            tables=[choices.tables] if isinstance(choices.tables, str) else list(choices.tables)
-        )
-        document = document.with_tables(choices.tables or ())
+        tables = [choices.tables] if isinstance(choices.tables, str) else list(choices.tables)
+        choices, document = choices._replace(tables=tables), document.with_tables(tables)
     data = document.to_json()
     names = chosen_tables(data, choices.tables, every=form == "markdown")
     paper = Editor(document, data, checked_names(data, choices.names), style.intervals)
@@ -90,9 +86,8 @@ def _for_a_paper(
     gates = [gate_line(**outcome) for outcome in data["gates"]]
     if form == "latex":
         remarks = [data["title"], *gates, *map(reword, data["notes"]), data["signature"]]
-        return latex.render(
-            shown, list(filter(None, remarks)), style, choices.caption, choices.label
-        )
+        remarks = list(filter(None, remarks))
+        return latex.render(shown, remarks, style, choices.caption, choices.label)
     blocks: list[Any] = [Title(data["title"])] if data["title"] else []
     blocks += [Bullets(gates)] if gates else []
     for each in shown:

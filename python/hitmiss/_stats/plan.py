@@ -1,8 +1,6 @@
 """The options of resampling."""
 
-from __future__ import annotations
-
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from hitmiss._base.checks import real_number, whole_number
 from hitmiss._errors import InputError, option
@@ -25,7 +23,7 @@ class Plan(NamedTuple):
     seed: int
 
     @classmethod
-    def checked(cls, confidence: float, n_resamples: int, stratify: bool, seed: int) -> Plan:
+    def checked(cls, confidence: float, n_resamples: int, stratify: bool, seed: int) -> Self:
         level = real_number(option("confidence"), confidence)
         if not 0 < level < 1:
             raise InputError(
@@ -36,7 +34,7 @@ class Plan(NamedTuple):
         return cls(level, draws, bool(stratify), whole_number(option("seed"), seed, 0, 2**64 - 1))
 
     @classmethod
-    def at(cls, confidence: float) -> Plan:
+    def at(cls, confidence: float) -> Self:
         """The default plan, at this level."""
         return cls.checked(confidence, _USUAL_RESAMPLES, False, 0)
 

@@ -86,13 +86,8 @@ class Tester(NamedTuple):
 
     @property
     def _how(self) -> _Test:
-        return (
-            str(self.method),
-            str(self.alternative),
-            self.margin,
-            self.plan.confidence,
-            self.plan.draws,
-        )
+        plan = self.plan
+        return str(self.method), str(self.alternative), self.margin, plan.confidence, plan.draws
 
     def _differences(self, found: _Differences, n_rows: int) -> list[Difference]:
         level = self.plan.confidence

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from hitmiss import _native
 from hitmiss._errors import InputError, option
 from hitmiss._stats.slices import Breakdown, column_and_value
 
@@ -32,27 +31,20 @@ class Rows:
 
     @property
     def n_rows(self) -> int:
-        count: int = (
-            self.state.n_rows - self.n_skipped if self.state.is_comparison else self.view.n_rows
-        )
-        return count
+        state = self.state
+        return int(state.n_rows - self.n_skipped if state.is_comparison else self.view.n_rows)
 
     @property
     def n_skipped(self) -> int:
         """In a comparison, only the rows that were left out for every system."""
-        count: int = (
-            self.view.n_skipped_for_truth if self.state.is_comparison else self.view.n_skipped
-        )
-        return count
+        view = self.view
+        return int(view.n_skipped_for_truth if self.state.is_comparison else view.n_skipped)
 
     def by_slice(self) -> dict[Any, Rows]:
         """The slices that a report shows: of named columns, the breakdown by each."""
         parts = Breakdown(self.state).by_each() if self.view.sliced else {}
         _refuse_measurements(parts, self.state.n_rows)
         return {key: Rows(part) for key, part in parts.items()}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.state.to_bytes(),)
 
 
 def _refuse_measurements(slices: Iterable[Any], n_rows: int) -> None:
@@ -63,7 +55,3 @@ def _refuse_measurements(slices: Iterable[Any], n_rows: int) -> None:
         if fractions[column] > 20 or count > max(50, n_rows / 20):
             fault = f"{option('slices')} has {count:,} numbers" + f" in {column!r}" * bool(column)
             raise InputError(fault, "cut them into ranges, as find_slices and `hitmiss slices` do")
-
-
-def _restored(content: bytes) -> Rows:
-    return Rows(_native.load_state(content))

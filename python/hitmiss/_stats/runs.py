@@ -1,7 +1,5 @@
 """Training runs: several systems that stand for one recipe."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 

@@ -138,10 +138,8 @@ class SeparateSets(Compared):
             each._task.check_comparable(each._rows, smallest._rows)
         first = smallest._reading._replace(warnings=(), notes=(), files=())
         self._reading = reduce(Reading.beside, (each._reading for each in systems.values()), first)
-        self._task, self._rows = (
-            smallest._task,
-            {name: each._rows for name, each in systems.items()},
-        )
+        self._task = smallest._task
+        self._rows = {name: each._rows for name, each in systems.items()}
 
     def _systems(self) -> tuple[dict[str, Rows], None]:
         return self._rows, None

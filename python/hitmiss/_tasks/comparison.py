@@ -83,23 +83,14 @@ class Comparison(Counted, Compared):
             class_axis, threshold, labels, label_map, fold_case, ignore_true, missing, unknown
         )
         self._start(registry.task_named(task).blank(rules.given() | options).naming([]))
-        if any(
-            given is not None
-            for given in (y_true, y_preds, sample_weight, frequency, groups, slices)
-        ):
-            self.update(
-                y_true,
-                y_preds,
-                sample_weight=sample_weight,
-                frequency=frequency,
-                groups=groups,
-                slices=slices,
-            )
+        extras = Extras(sample_weight, groups, slices, frequency)
+        if any(given is not None for given in (y_true, y_preds, *extras)):
+            self.update(y_true, y_preds, **extras._asdict())
             self._viewed = self._task.validate(self._state, column_names((y_preds or {}).values()))
 
     def _start(self, state: State, reading: Reading = NOT_READ) -> None:
         super()._start(state, reading)
-        self._task = registry.task_of(state)
+        self._task = registry.TASKS[state.task]
 
     @classmethod
     def _take_task(cls, options: dict[str, Any]) -> Task:
@@ -178,17 +169,11 @@ class Comparison(Counted, Compared):
         sides = [run_list(side, self.systems) for side in (a, b)]
         first, second = (list(map(self._position, side)) for side in sides)
         plan = Plan.checked(confidence, n_resamples, stratify, seed)
-        tester = Tester(
-            [metric],
-            self._task.scoring.checked(score_options),
-            plan,
-            method,
-            alternative,
-            checked_margin(margin),
-        )
+        scoring = self._task.scoring.checked(score_options)
+        tester = Tester([metric], scoring, plan, method, alternative, checked_margin(margin))
         self._task.check_independent(self._rows)
-        self._check_mean_over(tester.scoring)
-        tester.scoring.check_applied(self._view, [metric])
+        self._check_mean_over(scoring)
+        scoring.check_applied(self._view, [metric])
         if len(first) == len(second) == 1:
             return tester.pair(self._state, first[0], second[0])[0]
         check_apart(sides[0] + sides[1])
@@ -275,7 +260,7 @@ class Comparison(Counted, Compared):
 
 def holder(state: State, reading: Reading = NOT_READ) -> Any:
     """The public object that stands for any task's state."""
-    kind = Comparison if state.is_comparison else registry.class_for(registry.task_of(state))
+    kind = Comparison if state.is_comparison else registry.class_for(registry.TASKS[state.task])
     return kind._holding(state, reading)
 
 
@@ -317,16 +302,10 @@ def unpaired_test(
             wanted = " or ".join(kind.__name__ for kind in kinds)
             raise InputError(f"{name} is a {type(given).__name__}", f"give a {wanted}")
     plan = Plan.checked(confidence, n_resamples, stratify, seed)
-    tester = Tester(
-        [metric],
-        cm_a._task.scoring.checked(score_options),
-        plan,
-        method,
-        alternative,
-        checked_margin(margin),
-    )
+    scoring = cm_a._task.scoring.checked(score_options)
+    tester = Tester([metric], scoring, plan, method, alternative, checked_margin(margin))
     for given in (cm_a, cm_b):
         given._task.check_independent(given._rows)
     cm_a._task.check_comparable(cm_a._rows, cm_b._rows)
-    tester.scoring.check_applied(cm_a._view, [metric])
+    scoring.check_applied(cm_a._view, [metric])
     return tester.unpaired(cm_a._rows, cm_b._rows)[0]

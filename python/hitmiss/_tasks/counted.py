@@ -51,7 +51,7 @@ class Counted(Summable):
     @classmethod
     def _take_task(cls, options: dict[str, Any]) -> Task:
         """The task of an object that is made with these options."""
-        raise NotImplementedError
+        return cls._task
 
     def _snapshot(self) -> Self:
         copy = self._holding(self._state, self._reading)

@@ -51,15 +51,10 @@ class Evaluation(Counted):
             for place, mean in self._view.class_means(name, scoring.packed):
                 means[place] = mean
         else:
-            for place, label in enumerate(
-                self._view.labels()[: getattr(self._view, "n_classes", size)]
-            ):
+            classes = self._view.labels()[: getattr(self._view, "n_classes", size)]
+            for place, label in enumerate(classes):
                 means[place] = self.score(metric, pos_label=label, **scoring.given)
         return means
-
-    @classmethod
-    def _take_task(cls, options: dict[str, Any]) -> Task:
-        return cls._task
 
     def update(
         self,
@@ -266,9 +261,8 @@ class Evaluation(Counted):
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
         if scoring.given:
             self._check_mean_over(scoring)
-            scoring.check_applied(
-                self._view, [*scoring.usual_metrics(self._view), *options.metrics]
-            )
+            usual = scoring.usual_metrics(self._view)
+            scoring.check_applied(self._view, [*usual, *options.metrics])
         report = system_report(task, self._rows, self._reading, options)
         return report._titled(title, self._reading.files)
 

@@ -117,6 +117,7 @@ def _of_images(
         state, reading = listing_reader(data, options)[1](None)
     assert isinstance(state, _native.LabelState)
     table, metric = image_table(state, files, positive)
+    values: dict[str, Any]
     values = {"task": "values", "value": list(state.systems) or metric, "missing": "drop"}
     with TemporaryDirectory() as folder:
         with open(path := os.path.join(folder, "images.csv"), "w", encoding="utf-8") as file:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import option
@@ -13,7 +13,6 @@ from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
     from hitmiss._native import ItemsView, Rules
-    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
@@ -43,14 +42,6 @@ class ItemsTask(Task):
     unit: str
     confusions_title: str
 
-    def notes(self, rows: Rows, scoring: Scoring) -> Iterable[str]:
-        """What could mislead the reader about this system, apart from its classes."""
-        return ()
-
-    def average_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterable[str]:
-        """What could mislead only a reader who is shown one of these metrics."""
-        return ()
-
     def details(self, view: ItemsView) -> dict[str, Any]:
         """What the report has besides the scores, the classes and the confusions."""
         return {}
@@ -61,31 +52,18 @@ class ItemsTask(Task):
         from hitmiss._report.summaries import Sections
 
         view, labels = rows.view, list(rows.view.labels())
+        data = {"labels": labels} | class_data(view, labels, scoring, summary.plan)
         grid = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in scoring.averages}
         return Sections(
-            {"labels": labels}
-            | class_data(view, labels, scoring, summary.plan)
-            | self.details(view),
+            data | self.details(view),
             class_facts(view, self.unit)
             | {"grid": grid, "confusions_title": self.confusions_title},
             f", {counted(len(labels), self.noun)}",
-            self._all_notes(rows, scoring, summary.scores),
+            list(self.notes(rows, scoring, summary.scores)),
         )
 
-    def comparison_notes(
-        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
-    ) -> Iterable[str]:
-        from hitmiss._report.notes import per_system
-
-        views = [rows.view for rows in field.systems.values()]
-        return per_system(
-            {
-                name: self._all_notes(rows, design.scoring.among(rows.view, views), design.names)
-                for name, rows in field.systems.items()
-            }
-        )
-
-    def _all_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> list[str]:
+    def notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
+        """Those on the classes. A task gives its own first."""
         from hitmiss._report.notes import FEW_ROWS, MOST_SPELLINGS, lookalikes, some_of
 
         view, exclude = rows.view, option("exclude")
@@ -117,10 +95,8 @@ class ItemsTask(Task):
         ]
         if "zero_division" in scoring.given:
             del doubts[0]
-        notes = [*self.average_notes(rows, scoring, metrics), *self.notes(rows, scoring)]
-        notes += lookalikes(labels[:MOST_SPELLINGS])
+        yield from lookalikes(labels[:MOST_SPELLINGS])
         averaged = view.averaged(scoring.packed)
         for applies, verbs, doubt in doubts:
             if (chosen := applies & averaged).any():
-                notes.append(f"{some_of(labels, chosen, self.noun, verbs)} {doubt}.")
-        return notes
+                yield f"{some_of(labels, chosen, self.noun, verbs)} {doubt}."

@@ -148,9 +148,8 @@ def find_errors(
     """
     if "true_file" in options:
         options["true_file"] = as_source(options["true_file"])
-    return _streamed(
-        lister(as_source(paths), Search.checked(confusion, only, keep, limit), True, options)
-    )
+    source, search = as_source(paths), Search.checked(confusion, only, keep, limit)
+    return _streamed(lister(source, search, True, options))
 
 
 def as_source(given: Any) -> Any:

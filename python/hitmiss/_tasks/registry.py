@@ -1,8 +1,6 @@
 """The tasks, and the ways to find one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
@@ -13,9 +11,6 @@ from hitmiss._tasks.probabilities.probabilities import Probabilities
 from hitmiss._tasks.spans.spans import Spans
 from hitmiss._tasks.task import Task
 from hitmiss._tasks.values.values import Values
-
-if TYPE_CHECKING:
-    from hitmiss._native import State
 
 #: The public class of each task. The first is the default.
 CLASSES: tuple[type[Evaluation], ...] = (ConfusionMatrix, Values, Probabilities, Multilabel, Spans)
@@ -42,7 +37,3 @@ def take_task(options: dict[str, Any]) -> Task:
 
 def class_for(task: Task) -> type[Evaluation]:
     return next(kind for kind in CLASSES if kind._task is task)
-
-
-def task_of(state: State) -> Task:
-    return TASKS[state.task]

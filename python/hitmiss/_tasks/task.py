@@ -103,15 +103,24 @@ class Task(ABC):
 
     def check_independent(self, rows: Rows) -> None:
         if (reason := self.dependence(rows)) is not None:
-            raise InputError(
-                reason._replace(fault=f"{reason.fault}, so no interval or test would hold")
-            )
+            fault = f"{reason.fault}, so no interval or test would hold"
+            raise InputError(reason._replace(fault=fault))
+
+    def notes(self, rows: Rows, scoring: Any, metrics: Iterable[str]) -> Iterable[str]:
+        """What could mislead a reader who is shown these metrics of one system."""
+        return ()
 
     def comparison_notes(
         self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
         """What could mislead the reader of a comparison. `parts` are its slices."""
-        return ()
+        from hitmiss._report.notes import per_system
+
+        found = {
+            name: self.notes(rows, field.scoring_of(name, design.scoring), design.names)
+            for name, rows in field.systems.items()
+        }
+        return per_system(found)
 
     def chart(self, views: Mapping[str, Any], curve: str, scoring: Any, confidence: float) -> Chart:
         """One curve for each system."""

@@ -68,9 +68,8 @@ def heat_map(cells: Cells, normalize: str | None, canvas: Canvas) -> Axes:
     ax.set(xlim=(-0.5, len(labels) - 0.5), ylim=(len(classes) - 0.5, -0.5))
     ax.set(xlabel="predicted", ylabel="true")
     ax.grid(False)
-    meaning = _MEANINGS[normalize].replace(
-        "rows", "weight" if amounts.dtype.kind == "f" else "rows"
-    )
+    unit = "weight" if amounts.dtype.kind == "f" else "rows"
+    meaning = _MEANINGS[normalize].replace("rows", unit)
     ax.figure.colorbar(image, ax=ax, label=meaning, fraction=0.04, pad=0.02, aspect=30)
     _name_ticks(ax.xaxis, labels, wide, across=True)
     _name_ticks(ax.yaxis, classes, high, across=False)

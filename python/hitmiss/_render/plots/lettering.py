@@ -1,7 +1,5 @@
 """Users' text in a plot: never read as markup, and set in fonts that have its letters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple

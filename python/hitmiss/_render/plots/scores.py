@@ -34,11 +34,12 @@ def score_plot(
     panels: list[Axes] = []
     if "findings" in content:
         found, kind = content["findings"], "broken" if "a" in content else "wrong"
-        everything = {"estimate": content["n_wrong"] / content["n_rows"], "low": None, "high": None}
+        share = content["n_wrong"] / content["n_rows"]
+        everything = {"estimate": share, "low": None, "high": None}
         metric, title = f"share {kind}", "Weak slices" if found else "No weak slice was found"
         series = _series([{metric: own} for own in (*found, everything)], [metric])
         ax = _dots([*(described(own["conditions"]) for own in found), "all rows"], series, canvas)
-        ax.axvline(everything["estimate"], color="grey", linestyle="--", linewidth=1)
+        ax.axvline(share, color="grey", linestyle="--", linewidth=1)
     elif "systems" in content:
         scores = [system["scores"] for system in content["systems"]]
         series = _series(scores, list(scores[0]))

@@ -1,7 +1,5 @@
 """The classes that moved most between the leading pair. Reads the fact "has_clear_change"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from hitmiss._render.elements import (

@@ -1,20 +1,10 @@
 """The scores of each class. Reads the fact "true_rows", and without it prints nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hitmiss._render.elements import (
-    Block,
-    Cell,
-    Heading,
-    Score,
-    Table,
-    down_column,
-    of_class,
-)
+from hitmiss._render.elements import Block, Cell, Heading, Score, Table, down_column, of_class
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.captioned import MOST_ROWS, Editor, scored_keys

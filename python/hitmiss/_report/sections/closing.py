@@ -1,15 +1,8 @@
 """The notes and the signature."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from hitmiss._render.elements import (
-    Block,
-    Bullets,
-    Heading,
-    Sentence,
-)
+from hitmiss._render.elements import Block, Bullets, Heading, Sentence
 from hitmiss._render.spelling import percent
 from hitmiss._report.document import Document, Medium
 

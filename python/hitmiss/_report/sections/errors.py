@@ -1,14 +1,8 @@
 """The kinds of mistake in spans. Reads the fact "unit"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from hitmiss._render.elements import (
-    Block,
-    Heading,
-    Table,
-)
+from hitmiss._render.elements import Block, Heading, Table
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._report.captioned import Editor
 from hitmiss._report.document import Document, Medium, wording
@@ -24,15 +18,10 @@ _MEANINGS = {
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     if found := document.data.get("errors"):
-        say = wording(medium)
-        rows = [
-            (_said(kind) if medium == "page" else kind, n, _MEANINGS[kind])
-            for kind, n in found.items()
-        ]
-        yield from (
-            Heading("Kinds of mistake"),
-            Table([*map(say, ("kind", document.facts["unit"], "meaning"))], rows),
-        )
+        say, name = wording(medium), _said if medium == "page" else str
+        rows = [(name(kind), n, _MEANINGS[kind]) for kind, n in found.items()]
+        yield Heading("Kinds of mistake")
+        yield Table([*map(say, ("kind", document.facts["unit"], "meaning"))], rows)
 
 
 def _said(kind: str) -> str:

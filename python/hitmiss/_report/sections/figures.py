@@ -1,12 +1,8 @@
 """The heat map or the curves. Reads the fact "figures", which draws them on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from hitmiss._render.elements import (
-    Block,
-)
+from hitmiss._render.elements import Block
 from hitmiss._report.document import Document, Medium
 
 

@@ -1,7 +1,5 @@
 """The slices that a search found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from hitmiss._render.elements import (
@@ -76,13 +74,8 @@ def _table(data: Record) -> tuple[list[str], list[list[Cell]]]:
         + [Score(own[key] / own["n_rows"]) for key in fixed]
         for own in data["findings"]
     ]
-    return [
-        "Slice",
-        "Rows",
-        "Broken" if fixed else "Wrong",
-        "In the rest",
-        *map(str.title, fixed),
-    ], rows
+    header = ["Slice", "Rows", "Broken" if fixed else "Wrong", "In the rest"]
+    return [*header, *map(str.title, fixed)], rows
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:

@@ -1,7 +1,5 @@
 """The groups with the worst scores. Reads any facts "group_nouns" and "pictures"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from hitmiss._render.elements import Cell, Heading, PageBlock, Score, Sentence, Table
@@ -34,9 +32,8 @@ def captioned(paper: Editor) -> Iterator[CaptionedTable]:
         "Rows" if k == "n_rows" else k.title() if k in _NAMES else paper.metric(k) for k in keys
     ]
     key = f"These are the first {MOST_ROWS} of {len(found):,}." * (len(found) > MOST_ROWS)
-    yield paper.captioned(
-        "groups", "Scores of each group, worst first,", header, _rows(found[:MOST_ROWS]), key
-    )
+    rows = _rows(found[:MOST_ROWS])
+    yield paper.captioned("groups", "Scores of each group, worst first,", header, rows, key)
 
 
 def _rows(groups: Sequence[Record]) -> list[list[Cell]]:

@@ -1,13 +1,8 @@
 """What a star means in a comparison. Reads the fact "legend"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from hitmiss._render.elements import (
-    Block,
-    Sentence,
-)
+from hitmiss._render.elements import Block, Sentence
 from hitmiss._report.document import Document, Medium
 
 

@@ -1,14 +1,8 @@
 """The confusion matrix, where it is small enough to read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from hitmiss._render.elements import (
-    Block,
-    Heading,
-    Table,
-)
+from hitmiss._render.elements import Block, Heading, Table
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import named, width
 from hitmiss._report.captioned import Editor

@@ -1,17 +1,8 @@
 """What comes first: the size or the verdict, and the gates. Reads the fact "opening"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from hitmiss._render.elements import (
-    Block,
-    Bullets,
-    Heading,
-    Headline,
-    PageBlock,
-    Sentence,
-)
+from hitmiss._render.elements import Block, Bullets, Heading, Headline, PageBlock, Sentence
 from hitmiss._render.figures import MOST_DIGITS
 from hitmiss._render.metric_names import plain, plain_sentence
 from hitmiss._report.document import Document, Medium, score

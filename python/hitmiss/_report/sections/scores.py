@@ -4,17 +4,10 @@ Reads the facts "grid", which has a row of precision, recall and F1 for each tit
 renames metrics and puts them first; "scores_heading"; and "threshold_text".
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 
-from hitmiss._render.elements import (
-    Block,
-    Heading,
-    Sentence,
-    Table,
-)
+from hitmiss._render.elements import Block, Cell, Heading, Sentence, Table
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import percent, with_level
 from hitmiss._report.captioned import Editor
@@ -33,15 +26,14 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     if means := data.get("group_means"):
         yield Heading(with_level("Overlap", document.level))
         header = ("", "all pixels", f"mean over {facts['group_nouns'][0]}s")
-        yield Table(
-            header, [(say(name), scores[name], score(own)) for name, own in means.items()], main=2
-        )
+        yield Table(header, [(say(m), scores[m], score(own)) for m, own in means.items()], main=2)
         listed = {name: None for name in listed if name not in means}
     yield Heading(with_level("Scores", document.level) + facts.get("scores_heading", ""))
     if listed:
         yield Table((), [(say(titles.get(name, name)), scores[name]) for name in listed])
     if grid:
-        rows = [(say(title), *(scores[name] for name in row)) for title, row in grid.items()]
+        rows: list[list[Cell]]
+        rows = [[say(title), *(scores[name] for name in row)] for title, row in grid.items()]
         yield Table(("", *map(say, RATIOS)), rows, main=len(RATIOS))
     if math.isfinite(error := data.get("std_error", math.nan)):
         how = "" if data["n_groups"] is None else ", clustered by group"

@@ -1,19 +1,11 @@
 """The scores of each slice, or of a comparison its tests. Reads the fact "named_slices"."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hitmiss._render.elements import (
-    Block,
-    Cell,
-    Heading,
-    Sentence,
-    Table,
-)
+from hitmiss._render.elements import Block, Cell, Heading, Sentence, Table
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named
 from hitmiss._report.captioned import MOST_ROWS, Editor
@@ -33,9 +25,8 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
         return
     columns: dict[str | None, list[Record]] = {}
     for part in document.data["slices"]:
-        columns.setdefault(part["column"] if document.facts["named_slices"] else None, []).append(
-            part
-        )
+        column = part["column"] if document.facts["named_slices"] else None
+        columns.setdefault(column, []).append(part)
     for column, parts in columns.items():
         yield from _breakdown(document, parts, column, medium)
     yield from map(Sentence, filter(None, [document.data["slice_verdict"]]))
@@ -43,7 +34,7 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
 
 def _breakdown(
     document: Document, parts: Sequence[Record], column: str | None, medium: Medium
-) -> list[Block]:
+) -> Iterator[Block]:
     first, *_ = metrics = document.facts["leading"][:_MOST_METRICS]
     room, say = room_in(medium), wording(medium)
     # An undefined score sorts last, and so does that of a few rows.
@@ -58,10 +49,8 @@ def _breakdown(
         (named(part["slice"]), part["n_rows"], *(score(part["scores"][name]) for name in metrics))
         for part in (parts[i] for i in ranks)
     ]
-    return [
-        Heading(title),
-        Table([*map(say, ("slice", "rows", *metrics))], rows, main=2, sortable=True),
-    ]
+    yield Heading(title)
+    yield Table([*map(say, ("slice", "rows", *metrics))], rows, main=2, sortable=True)
 
 
 def _tests(document: Document, medium: Medium) -> Iterator[Block]:
@@ -99,9 +88,8 @@ def captioned(paper: Editor) -> Iterator[CaptionedTable]:
         key = f"These are {MOST_ROWS} lines of {len(found):,}: any starred, then the largest."
 
         def rank(own: Record) -> tuple[bool, int]:
-            return not ("p_adjusted" in own and paper.document.p_value(own).significant), -own[
-                "n_rows"
-            ]
+            is_starred = "p_adjusted" in own and paper.document.p_value(own).significant
+            return not is_starred, -own["n_rows"]
 
         found = sorted(found, key=rank)[:MOST_ROWS]
     several = len({own["column"] for own in found}) > 1

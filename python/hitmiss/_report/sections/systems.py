@@ -4,22 +4,11 @@ Reads the facts "metrics", "baseline" and "size"; "marks", which says of each sy
 metric whether it is the best and whether it is starred; and "sizes", if those differ.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from hitmiss._render.elements import (
-    Block,
-    Cell,
-    Entry,
-    Heading,
-    Runs,
-    Score,
-    Sentence,
-    Table,
-)
+from hitmiss._render.elements import Block, Cell, Entry, Heading, Runs, Score, Sentence, Table
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named, quoted, with_level
 from hitmiss._report.captioned import Editor
@@ -50,19 +39,16 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
             yield Table(("system", *metrics, *sized, *ranked), rows, main=1)
     else:
         rows = [[named(own["name"]), *_cells(facts, own, facts["metrics"], True)] for own in found]
-        yield Table(
-            [*map(wording(medium), ("system", *facts["metrics"], *sized))], rows, sortable=True
-        )
+        header = [*map(wording(medium), ("system", *facts["metrics"], *sized))]
+        yield Table(header, rows, sortable=True)
         yield Sentence(_key(facts["baseline"], quoted if medium == "page" else named))
     if "runs" in found[0]:
         rows = [
             [named(own["name"]), len(own["runs"]), *(_spread(own, m) for m in facts["metrics"])]
             for own in found
         ]
-        yield from (
-            Heading("Training runs, mean ± sd"),
-            Table([*map(wording(medium), ("system", "runs", *facts["metrics"]))], rows),
-        )
+        yield Heading("Training runs, mean ± sd")
+        yield Table([*map(wording(medium), ("system", "runs", *facts["metrics"]))], rows)
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:

@@ -1,18 +1,8 @@
 """Each pair's difference, and the rows fixed. Reads "corrected" and "what_is_right"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
-from hitmiss._render.elements import (
-    Block,
-    Cell,
-    Heading,
-    PValue,
-    Table,
-    better_in,
-    down_column,
-)
+from hitmiss._render.elements import Block, Cell, Heading, PValue, Table, better_in, down_column
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import counted, named, with_level
 from hitmiss._report.captioned import Editor
@@ -23,30 +13,19 @@ _MOST_TESTS = 10
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
     (data, facts), say = document, wording(medium)
-    by_metric = {
-        m: [test for test in data["tests"] if test["metric"] == m] for m in facts["metrics"]
-    }
+    header = [*map(say, ("a", "b", "difference", "p", *["adjusted p"] * facts["corrected"]))]
+    by_metric = {m: [t for t in data["tests"] if t["metric"] == m] for m in facts["metrics"]}
     for metric, tests in by_metric.items():
-        title = f"Differences in {say(metric)}, {subtraction(tests, medium)}"
-        title = title if medium == "page" else f"Differences in {metric}, a minus b"
+        sides = subtraction(tests, medium) if medium == "page" else "a minus b"
+        title = f"Differences in {say(metric)}, {sides}"
         if len(tests) > _MOST_TESTS:
             title += f", first {_MOST_TESTS} of {counted(len(tests), 'pair')}"
-        rows: list[list[Cell]] = [
-            [
-                named(t["a"]),
-                named(t["b"]),
-                score(t),
-                *[PValue(t["p_value"])] * facts["corrected"],
-                document.p_value(t),
-            ]
-            for t in tests[:_MOST_TESTS]
-        ]
+        rows: list[list[Cell]] = []
+        for t in tests[:_MOST_TESTS]:
+            unadjusted = [PValue(t["p_value"])] * facts["corrected"]
+            rows.append([named(t["a"]), named(t["b"]), score(t), *unadjusted, document.p_value(t)])
         yield Heading(with_level(title, document.confidence))
-        yield Table(
-            [*map(say, ("a", "b", "difference", "p", *["adjusted p"] * facts["corrected"]))],
-            rows,
-            main=2,
-        )
+        yield Table(header, rows, main=2)
     # These count rows whatever the metric is, so they stand apart from its table.
     tests = by_metric[facts["metrics"][0]][:_MOST_TESTS]
     if len(data["systems"]) <= _MOST_TESTS and all(test["fixed"] is not None for test in tests):

@@ -1,18 +1,8 @@
 """The commonest confusions, unless the matrix shows all. Reads "unit" and "confusions_title"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
-from hitmiss._render.elements import (
-    Block,
-    Cell,
-    Heading,
-    Share,
-    Table,
-    down_column,
-    of_confusion,
-)
+from hitmiss._render.elements import Block, Cell, Heading, Share, Table, down_column, of_confusion
 from hitmiss._render.figures import CaptionedTable
 from hitmiss._render.spelling import named
 from hitmiss._report.captioned import Editor
@@ -29,10 +19,8 @@ def blocks(document: Document, medium: Medium) -> Iterator[Block]:
 
 
 def captioned(paper: Editor) -> Iterator[CaptionedTable]:
-    header, rows = (
-        ("True", "Predicted", "Count", "Share of true"),
-        _rows(paper.data["top_confusions"]),
-    )
+    header = ("True", "Predicted", "Count", "Share of true")
+    rows = _rows(paper.data["top_confusions"])
     yield paper.captioned("top_confusions", "The commonest confusions", header, rows)
 
 

@@ -1,7 +1,5 @@
 """Lines up the arguments of one update, and has them counted."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Mapping, Sequence
@@ -21,10 +19,7 @@ from hitmiss._tasks.labels.doubts import is_one_hot, refuse_indicators
 
 
 def count_batch(
-    state: _native.LabelState,
-    y_true: Any,
-    y_preds: Mapping[str, Any],
-    extras: Extras,
+    state: _native.LabelState, y_true: Any, y_preds: Mapping[str, Any], extras: Extras
 ) -> _native.LabelState:
     """A state with only these rows. `y_preds` is keyed by what messages call each system."""
     if _are_uneven_masks(y_true):
@@ -96,11 +91,8 @@ def _count_each(
     """Count each mask as a batch of one."""
     for name, values in {**y_preds, **extras.given()}.items():
         is_shared = name == "groups" and np.isscalar(values)
-        if not is_shared and not (
-            hasattr(values, "__len__")
-            and len(values) == len(masks)
-            and not isinstance(values, Mapping)
-        ):
+        is_list = hasattr(values, "__len__") and not isinstance(values, Mapping)
+        if not is_shared and not (is_list and len(values) == len(masks)):
             raise InputError(f"y_true has {len(masks):,} masks", f"give as many items in {name}")
     listed = {k: [v] * len(masks) if np.isscalar(v) else list(v) for k, v in extras.given().items()}
     parts = []

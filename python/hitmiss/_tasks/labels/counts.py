@@ -1,7 +1,5 @@
 """Reads counts that were made elsewhere."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -78,9 +76,8 @@ def _frame_labels(counts: Any) -> list[Label] | None:
 def _whole_counts(counts: Any) -> np.ndarray[Any, Any]:
     try:
         array = np.asarray(counts)
-        array = (
-            array if array.dtype.kind in "biu" else array.astype(np.float64, casting="same_kind")
-        )
+        if array.dtype.kind not in "biu":
+            array = array.astype(np.float64, casting="same_kind")
     except (TypeError, ValueError):
         raise InputError("counts must be a square matrix of whole numbers, or a dict") from None
     wrong = array < 0

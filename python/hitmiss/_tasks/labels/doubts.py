@@ -1,17 +1,13 @@
 """Refuses arrays that can be counted as labels, but were hardly meant so."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from hitmiss._errors import InputError, option, warn
+from hitmiss._inputs.columns import Column
+from hitmiss._native import LabelState
 from hitmiss._stats.classes import label_rows
-
-if TYPE_CHECKING:
-    from hitmiss._inputs.columns import Column
-    from hitmiss._native import LabelState
 
 # With this many labels or more, nearly one per row suggests a column of ids.
 _MANY_LABELS = 1000
@@ -51,11 +47,8 @@ def refuse_indicators(counted: LabelState, truth: Column, has_groups: bool) -> N
 
 def refuse_ids(counted: LabelState) -> None:
     rows, labels = counted.n_rows, counted.least_labels
-    if (
-        labels < _MANY_LABELS
-        or labels <= 0.9 * rows
-        or counted.rules().keys() & {"labels", "unknown"}
-    ):
+    look_like_ids = labels >= _MANY_LABELS and labels > 0.9 * rows
+    if not look_like_ids or counted.rules().keys() & {"labels", "unknown"}:
         return
     for system in range(len(counted.systems) or 1):
         true, predicted = map(np.count_nonzero, label_rows(counted.view(system, system)))

@@ -1,20 +1,16 @@
 """Lists and draws the images that masks get wrong."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hitmiss._inputs.masks.pairs import pair
 from hitmiss._inputs.masks.pictures import pictures_of
 from hitmiss._inputs.options import Reading
+from hitmiss._native import LabelState
 from hitmiss._render.elements import finite
 from hitmiss._report.tables import as_csv
 from hitmiss._tasks.labels.scoring import LabelScoring
-
-if TYPE_CHECKING:
-    from hitmiss._native import LabelState
 
 
 def wrong_images(state: LabelState, limit: int | None, is_json: bool) -> tuple[bytes, int]:
@@ -48,28 +44,26 @@ def pictures(
     """Read these images again, from each system's and the truth's `files`."""
     scoring = LabelScoring.checked({"pos_label": pos_label})
     how = (reading.sides_in_colour, scoring.packed, scoring.is_binary(state.view()))
+    systems: Sequence[str | None] = state.systems or (None,)
     images = {own.name: own for own in pair(*files, "drop")[0]}
     return [
         (name if system is None else f"{name}: {system}", lines)
         for name in filter(images.__contains__, map(str, names))
-        for system, lines in zip(
-            state.systems or [None], pictures_of(state, images[name], *how), strict=True
-        )
+        for system, lines in zip(systems, pictures_of(state, images[name], *how), strict=True)
     ]
 
 
 def image_table(state: LabelState, files: tuple[Any, Any], pos_label: Any) -> tuple[str, str]:
     """As CSV, each image's folders, size and score in each system, and that score's name."""
     scoring = LabelScoring.checked({"pos_label": pos_label})
-    metric, images = (
-        scoring.overlaps(state.view())[-1],
-        pair(*files, state.rules().get("missing", "error"))[0],
-    )
+    metric = scoring.overlaps(state.view())[-1]
+    images = pair(*files, state.rules().get("missing", "error"))[0]
+    table: dict[str, list[Any]]
     table = {key: [own.partitions[key] for own in images] for key in images[0].partitions}
     table["image"] = [own.name for own in images]
     table.setdefault("folder", [own.name.rpartition("/")[0] for own in images])
     for at, system in enumerate(state.systems or [metric]):
-        names, *found = state.view(at, at).group_scores(metric, scoring.packed)
-        for key, values in zip(("pixels", system), found, strict=True):
+        names, sizes, scores = state.view(at, at).group_scores(metric, scoring.packed)
+        for key, values in (("pixels", sizes), (system, scores)):
             table[key] = [*map(dict(zip(map(str, names), values, strict=True)).get, table["image"])]
     return as_csv(table), metric

@@ -12,12 +12,10 @@ from hitmiss._errors import InputError, option
 from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.columns import stretches
 from hitmiss._inputs.options import Extras, Label, LabelRules, Missing, Unknown
-from hitmiss._stats.classes import packed
 from hitmiss._stats.scoring import Metric
 from hitmiss._tasks.classified import Classified
-from hitmiss._tasks.labels.cells import dense
 from hitmiss._tasks.labels.counts import state_from_counts
-from hitmiss._tasks.labels.scoring import estimate
+from hitmiss._tasks.labels.scoring import LabelScoring, dense
 from hitmiss._tasks.labels.task import LabelsTask
 
 if TYPE_CHECKING:
@@ -25,6 +23,8 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
     from hitmiss._native import View
+
+_NO_OPTIONS = LabelScoring.of({})
 
 
 class ConfusionMatrix(Classified):
@@ -150,14 +150,8 @@ class ConfusionMatrix(Classified):
                 if (deferred := self._state.deferring(y_true, y_pred, groups)) is not None:
                     self._state = deferred
                     return self
-        return super().update(
-            y_true,
-            y_pred,
-            sample_weight=sample_weight,
-            frequency=frequency,
-            groups=groups,
-            slices=slices,
-        )
+        extras = Extras(sample_weight, groups, slices, frequency)
+        return self._count(self._state, y_true, {"y_pred": y_pred}, extras)
 
     def to_numpy(
         self,
@@ -239,7 +233,7 @@ class ConfusionMatrix(Classified):
         0.5
         """
         if pos_label is include is exclude is zero_division is None and mean_over is None:
-            return estimate(self._view, metric, packed(None, None, None, None))
+            return _NO_OPTIONS.estimate(self._view, metric)
         options = {"include": include, "exclude": exclude, "zero_division": zero_division}
         return super().score(metric, pos_label=pos_label, mean_over=mean_over, **options)
 

@@ -1,15 +1,17 @@
 """Short sentences on what could mislead the reader of a report, each with the option that helps."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from hitmiss._errors import option
 from hitmiss._native import View
-from hitmiss._render.spelling import counted, quoted
-from hitmiss._report.notes import FEW_ROWS, MOST_SPELLINGS, lookalikes, some_of
+from hitmiss._render.spelling import counted, quoted, some
+from hitmiss._report.leaderboard import Design, Systems
+from hitmiss._report.notes import FEW_ROWS, MOST_SPELLINGS, lookalikes, per_system, some_of
 from hitmiss._stats.classes import count_of, label_rows
 from hitmiss._stats.rows import Rows
 from hitmiss._stats.scoring import Scoring
@@ -17,6 +19,7 @@ from hitmiss._stats.scoring import Scoring
 _BIO_TAG = re.compile(r"([BIESLU])(?:[-_].+)?")
 _SEPARATOR = re.compile(r"[,;|+]")
 _LIST = re.compile(r"\[.*,.*\]|\{.*,.*\}")
+_ROW_METRICS = ("accuracy", "error_rate")
 
 
 class LabelFacts:
@@ -173,3 +176,53 @@ def micro_is_accuracy(facts: LabelFacts) -> Iterator[str]:
             "Micro precision, recall and F1 equal accuracy here, by definition; "
             f"{option('exclude')} leaves out a background class."
         )
+
+
+def comparison_notes(design: Design, field: Systems, parts: Mapping[Any, Systems]) -> Iterator[str]:
+    """Give the notes that apply, those that most often mean a wrong verdict first."""
+    systems = {
+        name: LabelFacts(rows, field.scoring_of(name, design.scoring))
+        for name, rows in field.systems.items()
+    }
+    by_class = any(name not in _ROW_METRICS for name in design.names)
+    if by_class:
+        yield from _different_classes(systems)
+    yield from per_system({name: label_notes(each) for name, each in systems.items()})
+    if by_class:
+        yield from _few_rows_compared(systems, parts)
+
+
+def _different_classes(systems: Mapping[str, LabelFacts]) -> Iterator[str]:
+    def classes(each: LabelFacts) -> set[Any]:
+        occurs = (each.true_rows + each.predicted_rows)[: each.n_classes] > 0
+        return set(compress(each.labels, (each.averaged & (occurs | each.keeps_absent)).tolist()))
+
+    averaged = list(map(classes, systems.values()))
+    odd = sorted(set.union(*averaged) - set.intersection(*averaged), key=str)
+    if odd:
+        yield (
+            "The systems are averaged over different classes: only some have "
+            f"{some(odd, len(odd), 'class', capital=False)}; {option('unknown', 'wrong')}, or "
+            f"{option('labels')} with {option('zero_division', 0)}, gives them the same."
+        )
+
+
+def _few_rows_compared(
+    systems: Mapping[str, LabelFacts], parts: Mapping[Any, Systems]
+) -> Iterator[str]:
+    risk = "so the tests' error rate is not assured"
+    found = {name: list(few_rows(each, risk)) for name, each in systems.items()}
+    yield from per_system(found)
+    if any(found.values()):
+        return
+    thin = [value for value, part in parts.items() if _has_thin_class(part)]
+    if thin:
+        yield (
+            f"In {some(thin, len(thin), 'slice', capital=False)} a class has under "
+            f"{FEW_ROWS} rows, {risk} there; {option('label_map')} merges classes."
+        )
+
+
+def _has_thin_class(part: Systems) -> bool:
+    true_rows = (label_rows(each.view)[0] for each in part.systems.values())
+    return any(((rows > 0) & (rows < FEW_ROWS)).any() for rows in true_rows)

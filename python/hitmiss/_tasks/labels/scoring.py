@@ -1,4 +1,4 @@
-"""The metrics of labels, and their options."""
+"""The metrics of labels, their options, and the dense matrix that a user's metric is given."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import Label
 from hitmiss._stats.classes import AVERAGES, RATIOS, ClassScoring
 from hitmiss._stats.scoring import Metric, metric_name
-from hitmiss._tasks.labels.cells import check_dense, dense
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from hitmiss._native import Measure, View
 
+_MAX_DENSE_LABELS = 20_000
 _ORDINAL = ("kappa_linear", "kappa_quadratic")
 # About how many nanoseconds of one core these take in each replicate.
 _PER_CLASS_AND_METRIC = 2
@@ -54,7 +54,13 @@ class LabelScoring(ClassScoring):
         return _behind_dense_matrix(view, metric)
 
     def estimate(self, view: View, metric: Metric) -> float:
-        return estimate(view, metric, self.packed)
+        if isinstance(metric, str):
+            _check_order(view, metric)
+            return view.score(metric, self.packed)
+        name = metric_name(metric)
+        # Fails for the same reasons as any other metric, such as having no rows.
+        view.score("accuracy", self.packed)
+        return real_number(f"the result of {name}", metric(dense(view)))
 
     def cost(self, view: View, metrics: Sequence[Metric]) -> int:
         classes = len(metrics) * _PER_CLASS_AND_METRIC * view.n_classes
@@ -62,15 +68,20 @@ class LabelScoring(ClassScoring):
         return super().cost(view, metrics) + classes + calls
 
 
-def estimate(view: View, metric: Metric, options: Any) -> float:
-    """One score, under packed options."""
-    if isinstance(metric, str):
-        _check_order(view, metric)
-        return view.score(metric, options)
-    name = metric_name(metric)
-    # Fails for the same reasons as any other metric, such as having no rows.
-    view.score("accuracy", options)
-    return real_number(f"the result of {name}", metric(dense(view)))
+def _check_dense(n_labels: int) -> None:
+    if n_labels > _MAX_DENSE_LABELS:
+        raise InputError(
+            f"a dense matrix of {n_labels:,} labels is past the limit of {_MAX_DENSE_LABELS:,}",
+            "cells() gives the non-zero cells",
+        )
+
+
+def dense(view: View, dtype: type | None = None) -> NDArray[Any]:
+    _check_dense(view.n_labels)
+    truths, preds, amounts = view.cells()
+    matrix = np.zeros((view.n_labels,) * 2, dtype or amounts.dtype)
+    matrix[truths, preds] = amounts
+    return matrix
 
 
 def _check_order(view: View, metric: str) -> None:
@@ -86,17 +97,14 @@ def _check_order(view: View, metric: str) -> None:
 def _behind_dense_matrix(view: View, metric: Any) -> Measure:
     """A user's function, behind one that builds the dense matrix of a replicate."""
     result, size = f"the result of {metric_name(metric)}", view.n_labels
-    check_dense(size)
+    _check_dense(size)
     own = [view.labels_of(system) for system in (0, 1)]
     dtype = np.float64 if view.weighted else np.int64
 
     def call(system: int, pairs: NDArray[np.uint32], masses: NDArray[np.float64]) -> float:
         matrix = np.zeros((size, size), dtype)
-        np.add.at(
-            matrix,
-            (pairs[::2], pairs[1::2]),
-            masses if view.weighted else masses.round().astype(dtype),
-        )
+        amounts = masses if view.weighted else masses.round().astype(dtype)
+        np.add.at(matrix, (pairs[::2], pairs[1::2]), amounts)
         if not own[system].all():
             # A label that only the other system predicts is there only once it is swapped in.
             kept = own[system] | matrix.any(axis=0)

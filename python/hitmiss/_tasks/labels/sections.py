@@ -10,15 +10,13 @@ from hitmiss._report.classes import class_data, class_facts
 from hitmiss._report.summaries import Sections, Summary
 from hitmiss._stats.classes import AVERAGES, RATIOS
 from hitmiss._stats.rows import Rows
-from hitmiss._tasks.labels.cells import dense
 from hitmiss._tasks.labels.notes import LabelFacts, few_rows, label_notes, micro_is_accuracy
-from hitmiss._tasks.labels.scoring import LabelScoring
+from hitmiss._tasks.labels.scoring import LabelScoring, dense
 
 _MOST_DENSE_LABELS = 100
 # The first rows of a binary report: each one's metric, and its title.
-_BINARY = {"recall": "sensitivity (recall)"} | {
-    m: m for m in ("specificity", "precision", "npv", "f1")
-}
+_BINARY = {"recall": "sensitivity (recall)"}
+_BINARY |= {metric: metric for metric in ("specificity", "precision", "npv", "f1")}
 
 
 def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
@@ -28,15 +26,11 @@ def sections(rows: Rows, scoring: LabelScoring, summary: Summary) -> Sections:
         size += f" ({known.averaged.sum():,} in the averages)"
     counts = dense(view).tolist() if len(labels) <= _MOST_DENSE_LABELS else None
     data = {"labels": list(labels), "counts": counts, "scores": None}
-    facts = class_facts(view, "rows") | {
-        "grid": AVERAGES,
-        "figures": lambda: heat_map_blocks(cells_of(view)),
-    }
+    facts = class_facts(view, "rows")
+    facts |= {"grid": AVERAGES, "figures": lambda: heat_map_blocks(cells_of(view))}
     # As the class is spelled: True rather than 1.
-    positive = scoring.positive(view)
-    positive = next(
-        (label for label in labels[: min(known.n_classes, 2)] if label == positive), positive
-    )
+    positive, first_two = scoring.positive(view), labels[: min(known.n_classes, 2)]
+    positive = next((label for label in first_two if label == positive), positive)
     if scoring.is_binary(view):
         facts |= {"titles": _BINARY, "scores_heading": f"; class {named(positive)} is positive"}
     elif positive is not None:

@@ -65,6 +65,6 @@ class LabelsTask(Task):
     def comparison_notes(
         self, design: Design, field: Systems, parts: Mapping[Any, Systems]
     ) -> Iterable[str]:
-        from hitmiss._tasks.labels.comparison_notes import comparison_notes
+        from hitmiss._tasks.labels.notes import comparison_notes
 
         return comparison_notes(design, field, parts)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hitmiss import _native
 from hitmiss._inputs.options import Extras, Label, Missing
+from hitmiss._native import ItemsView
 from hitmiss._tasks.classified import Classified
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss._tasks.multilabel.task import MultilabelTask
-
-if TYPE_CHECKING:
-    from hitmiss._native import ItemsView
 
 
 class Multilabel(Classified):
@@ -69,9 +67,8 @@ class Multilabel(Classified):
     ) -> None:
         given = (threshold, separator, indicators, labels, label_map, fold_case, missing)
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(
-            blank, y_true, {"y_pred": y_pred}, Extras(sample_weight, groups, slices, frequency)
-        )
+        extras = Extras(sample_weight, groups, slices, frequency)
+        self._begin(blank, y_true, {"y_pred": y_pred}, extras)
 
     def __getitem__(self, label: Label) -> ConfusionMatrix:
         """Return one label's own matrix, in which 1 means that a row has it.

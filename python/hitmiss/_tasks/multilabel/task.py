@@ -1,22 +1,18 @@
 """The multilabel task, as the registry knows it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hitmiss import _native
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.batches import count_columns
 from hitmiss._inputs.lists import as_sets
 from hitmiss._inputs.options import Extras, checked_threshold, label_list
+from hitmiss._native import ItemsView, TaskState
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Scoring
 from hitmiss._tasks import flags
 from hitmiss._tasks.items import RULE_FLAGS, RULES, ItemScoring, ItemsTask, rules_of
-
-if TYPE_CHECKING:
-    from hitmiss._native import ItemsView, TaskState
-    from hitmiss._stats.rows import Rows
-    from hitmiss._stats.scoring import Scoring
 
 
 class MultilabelScoring(ItemScoring):
@@ -34,22 +30,14 @@ class MultilabelTask(ItemsTask):
     name = "multilabel"
     scoring = MultilabelScoring
     keywords = ("threshold", "separator", "indicators", *RULES)
-    counting_flags = (
-        flags.THRESHOLD,
-        flags.SEPARATOR,
-        flags.INDICATORS,
-        *RULE_FLAGS,
-    )
+    counting_flags = (flags.THRESHOLD, flags.SEPARATOR, flags.INDICATORS, *RULE_FLAGS)
     test_methods = (*ItemsTask.test_methods, "mcnemar")
     noun, unit = "label", "rows"
     confusions_title = "Top confusions (a missed and a spurious label in one row)"
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> TaskState:
-        return _native.multilabel_state(
-            rules_of(options, from_file),
-            thresholds(options.get("threshold")),
-            *set_options(options),
-        )
+        rules, cuts = rules_of(options, from_file), thresholds(options.get("threshold"))
+        return _native.multilabel_state(rules, cuts, *set_options(options))
 
     def count(
         self, state: TaskState, truth: Any, preds: Mapping[str, Any], extras: Extras, /
@@ -59,7 +47,7 @@ class MultilabelTask(ItemsTask):
         columns = {name: as_sets(values, name, options) for name, values in preds.items()}
         return count_columns(state, true, columns, extras)
 
-    def average_notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
+    def notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
         from hitmiss._render.spelling import counted
 
         no_truth, no_prediction = rows.view.empty_rows()
@@ -70,6 +58,7 @@ class MultilabelTask(ItemsTask):
                 f"predicted one pull the averages over samples down; "
                 f"{option('zero_division')} sets what their 0/0 scores."
             )
+        yield from super().notes(rows, scoring, metrics)
 
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
         rows.view.check_meant()

@@ -1,19 +1,14 @@
 """Which curves a picture shows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from hitmiss._base.checks import check_choice
+from hitmiss._native import ScoresView
 from hitmiss._render.curves import AXES, Chart, Line
 from hitmiss._render.metric_names import plain
 from hitmiss._render.spelling import named
 from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring
-
-if TYPE_CHECKING:
-    from hitmiss._native import ScoresView
 
 _MOST_POINTS = 400
 _MOST_CLASSES = 10

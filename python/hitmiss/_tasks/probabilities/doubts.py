@@ -1,15 +1,10 @@
 """Refuses scores that can be counted, but hardly are what the options say."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from hitmiss._errors import InputError, option
+from hitmiss._native import TaskState
 from hitmiss._tasks.probabilities.scoring import ProbabilityScoring
-
-if TYPE_CHECKING:
-    from hitmiss._native import TaskState
 
 _SCORE_OF = re.compile(r"(?i)\W*(?:p|pred\w*?|prob\w*?|score|logit)(?:[\W_]+|(?=\d))(.+?)\W*")
 # So many logits hardly all lie between 0 and 1.

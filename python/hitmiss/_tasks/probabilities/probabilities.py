@@ -99,21 +99,12 @@ class Probabilities(Evaluation):
         missing: Literal["error", "drop"] = "error",
     ) -> None:
         rules = (labels, label_map, fold_case, ignore_true, missing)
-        given = (
-            logits,
-            pos_label,
-            multilabel,
-            separator,
-            indicators,
-            curves,
-            max_thresholds,
-            *rules,
-        )
+        sets = (multilabel, separator, indicators)
+        given = (logits, pos_label, *sets, curves, max_thresholds, *rules)
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
         y_score = positive_scores(blank, y_score, confidence_in)
-        self._begin(
-            blank, y_true, {"y_score": y_score}, Extras(sample_weight, groups, slices, frequency)
-        )
+        extras = Extras(sample_weight, groups, slices, frequency)
+        self._begin(blank, y_true, {"y_score": y_score}, extras)
 
     def update(
         self,
@@ -272,10 +263,8 @@ class Probabilities(Evaluation):
         if guarantee is not None and choose_threshold is None:
             remedy = f"give {option('choose_threshold', 'recall@precision0.9')} or the like"
             raise InputError(f"{option('guarantee')} is for a threshold", remedy)
-        task, drawing = (
-            ProbabilitiesTask(choose_threshold, guarantee),
-            (confidence, n_resamples, stratify, seed),
-        )
+        task = ProbabilitiesTask(choose_threshold, guarantee)
+        drawing = (confidence, n_resamples, stratify, seed)
         return self._report(task, metrics, intervals, drawing, score_options, title)
 
     def plot(

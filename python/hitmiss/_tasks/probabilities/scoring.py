@@ -117,12 +117,9 @@ class ProbabilityScoring(Scoring):
         elif view.n_columns > 1:
             names += ["accuracy", *[f"top{_TOP}_accuracy"] * (view.n_columns > _TOP)]
         losses = (*_LOSSES, *_CALIBRATION) if has_calibration(view) else _LOSSES
+        has_losses = view.are_probabilities and not view.is_merged
         # With nothing else to give, the losses' own error names the remedy.
-        return (
-            [*names, *losses]
-            if view.are_probabilities and not view.is_merged or not names
-            else names
-        )
+        return [*names, *losses] if has_losses or not names else names
 
     def main_metrics(self, view: ScoresView, method: str = "auto") -> list[str]:
         if method == "delong":

@@ -1,15 +1,14 @@
 """What the report of one system's scores holds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from hitmiss._errors import option
+from hitmiss._native import ScoresView
 from hitmiss._render.curves import chart_blocks
 from hitmiss._render.elements import Block, Score
 from hitmiss._render.spelling import counted, quoted, some
@@ -17,7 +16,7 @@ from hitmiss._report.summaries import Sections, Summary, score_dicts, scored
 from hitmiss._stats.plan import Plan
 from hitmiss._stats.rows import Rows
 from hitmiss._tasks.probabilities.curves import system_chart
-from hitmiss._tasks.probabilities.results import Threshold, explained
+from hitmiss._tasks.probabilities.results import explained
 from hitmiss._tasks.probabilities.scoring import (
     RANKING,
     ProbabilityScoring,
@@ -25,9 +24,6 @@ from hitmiss._tasks.probabilities.scoring import (
     is_at_level,
 )
 from hitmiss._tasks.probabilities.thresholds import choose, points_on_curves
-
-if TYPE_CHECKING:
-    from hitmiss._native import ScoresView
 
 
 def sections(
@@ -37,7 +33,8 @@ def sections(
     choose_for: str | None,
     guarantee: float | None,
 ) -> Sections:
-    view, chosen = rows.view, None
+    view = rows.view
+    chosen: dict[str, Any] | None = None
     marks: dict[str, tuple[float, float]] = {}
     classes = _classes(view, scoring, summary)
     facts: dict[str, Any] = {"figures": partial(_curves, view, scoring, summary.confidence, marks)}
@@ -46,25 +43,18 @@ def sections(
     if choose_for is not None:
         plan = summary.plan or Plan.at(0.95)
         threshold = choose(rows, choose_for, None, scoring.given.get("pos_label"), plan, guarantee)
-        chosen = {
-            "metric": choose_for,
-            "value": threshold.value,
-            "guarantee": guarantee,
-            "scores": score_dicts(_threshold_scores(threshold, summary)),
+        scores = {
+            name: Score(own.estimate, own.low, own.high) if summary.plan else Score(own.estimate)
+            for name, own in threshold.scores.items()
         }
+        chosen = {"metric": choose_for, "value": threshold.value, "guarantee": guarantee}
+        chosen["scores"] = score_dicts(scores)
         marks |= points_on_curves(rows, threshold.value, scoring.given.get("pos_label"))
         facts["threshold_text"] = explained(threshold)
-    return Sections(
-        {
-            "labels": list(view.labels()),
-            "pos_label": view.positive,
-            "classes": classes,
-            "threshold": chosen,
-        },
-        facts,
-        _size(view, scoring),
-        [*_reversed(summary), *notes(view, scoring, summary.scores)],
-    )
+    data = {"labels": list(view.labels()), "pos_label": view.positive}
+    data |= {"classes": classes, "threshold": chosen}
+    size = _size(view, scoring)
+    return Sections(data, facts, size, [*_reversed(summary), *notes(view, scoring, summary.scores)])
 
 
 def notes(view: ScoresView, scoring: ProbabilityScoring, metrics: Iterable[str]) -> Iterator[str]:
@@ -158,15 +148,6 @@ def _classes(view: ScoresView, scoring: ProbabilityScoring, summary: Summary) ->
     return {"label": list(labels), "support": supports, **scores}
 
 
-def _threshold_scores(threshold: Threshold, summary: Summary) -> dict[str, Score]:
-    return {
-        name: Score(found.estimate, found.low, found.high)
-        if summary.plan
-        else Score(found.estimate)
-        for name, found in threshold.scores.items()
-    }
-
-
 def _curves(
     view: ScoresView,
     scoring: ProbabilityScoring,
@@ -174,8 +155,7 @@ def _curves(
     marks: Mapping[str, Any],
 ) -> list[Block]:
     kinds = ["roc", "pr"] if view.keeps_scores and any(_vary(view)) else []
-    kinds += ["reliability"] * (
-        view.are_probabilities and has_calibration(view) and not view.is_merged
-    )
+    if view.are_probabilities and has_calibration(view) and not view.is_merged:
+        kinds.append("reliability")
     charts = [system_chart(view, kind, scoring, confidence or 0.95) for kind in kinds]
     return chart_blocks([own._replace(mark=marks.get(own.kind)) for own in charts], confidence)

@@ -30,27 +30,18 @@ from hitmiss._tasks.task import Task
 if TYPE_CHECKING:
     from hitmiss._native import ScoresView, TaskState
     from hitmiss._render.curves import Chart
-    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
 CURVES = ("roc", "pr", "reliability")
+_SETS = ("multilabel", "separator", "indicators")
 _RULES = ("labels", "label_map", "fold_case", "ignore_true", "missing")
 
 
 class ProbabilitiesTask(Task):
     name = "probabilities"
     scoring = ProbabilityScoring
-    keywords = (
-        "logits",
-        "pos_label",
-        "multilabel",
-        "separator",
-        "indicators",
-        "curves",
-        "max_thresholds",
-        *_RULES,
-    )
+    keywords = ("logits", "pos_label", *_SETS, "curves", "max_thresholds", *_RULES)
     counting_flags = (
         flags.Flag(
             "logits",
@@ -115,10 +106,8 @@ class ProbabilitiesTask(Task):
         options = state.rules()
         is_multilabel = "multilabel" in options
         scores = {name: _scores(values, name, is_multilabel) for name, values in preds.items()}
-        if is_multilabel:
-            sets = as_sets(truth, "y_true", options)
-            return count_columns(state, sets, scores, extras)
-        return count_columns(state, _single_labels(truth), scores, extras)
+        true = as_sets(truth, "y_true", options) if is_multilabel else _single_labels(truth)
+        return count_columns(state, true, scores, extras)
 
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
         for system, name in enumerate(names or [""]):
@@ -135,14 +124,10 @@ class ProbabilitiesTask(Task):
 
         return sections(rows, scoring, summary, self._choose_for, self._guarantee)
 
-    def comparison_notes(
-        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
-    ) -> Iterable[str]:
-        from hitmiss._report.notes import per_system
+    def notes(self, rows: Rows, scoring: Any, metrics: Iterable[str]) -> Iterable[str]:
         from hitmiss._tasks.probabilities.sections import notes
 
-        scoring, systems = self.scoring.checked(design.scoring.given), field.systems.items()
-        return per_system({name: notes(rows.view, scoring, design.names) for name, rows in systems})
+        return notes(rows.view, scoring, metrics)
 
     def chart(
         self, views: Mapping[str, ScoresView], curve: str, scoring: Any, confidence: float
@@ -191,10 +176,8 @@ def positive_scores(state: TaskState, confidence: Any, predicted: Any) -> Any:
     """The positive class's scores, from the confidence in each of the `predicted` labels."""
     if predicted is None or predicted is False:
         return confidence
-    scores, labels = (
-        as_column(confidence, "y_score", numeric=True),
-        as_column(predicted, "confidence_in"),
-    )
+    scores = as_column(confidence, "y_score", numeric=True)
+    labels = as_column(predicted, "confidence_in")
     if squeezed(scores.shape[1:]) or squeezed(scores.shape) != squeezed(labels.shape):
         raise InputError(
             f"y_score has shape {scores.shape} but confidence_in has shape {labels.shape}",

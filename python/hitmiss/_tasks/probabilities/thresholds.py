@@ -1,7 +1,5 @@
 """Chooses a threshold, and corrects its score for having been chosen on the same rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -31,13 +29,11 @@ def choose(
         remedy = f"give a name such as 'f1', or else {option('cost')} as {{'fp': 1, 'fn': 20}}"
         raise InputError("a threshold is chosen for one metric or for one pair of costs", remedy)
     view, costs = rows.view, None if cost is None else _costs(cost)
-    if (
-        guarantee is not None
-        and not 0 < (guarantee := real_number(option("guarantee"), guarantee)) < 1
-    ):
-        raise InputError(
-            f"{option('guarantee')} is {guarantee!r}", "give a probability such as 0.95"
-        )
+    if guarantee is not None:
+        guarantee = real_number(option("guarantee"), guarantee)
+        if not 0 < guarantee < 1:
+            fault = f"{option('guarantee')} is {guarantee!r}"
+            raise InputError(fault, "give a probability such as 0.95")
     value, optimism = view.choose_threshold(metric, costs, label, guarantee)
     matrix, scoring = _cut(rows, value, label)
     scores = dict(zip(_RATES, intervals(matrix, _RATES, scoring, plan), strict=True))
@@ -51,9 +47,8 @@ def choose(
         own = _corrected(plain, optimism, True, [0, max(costs)])
     if metric is not None and metric != rate:
         # The best rate at any threshold that keeps the condition is another thing than this one's.
-        (scores[metric],) = intervals(
-            view, [metric], ProbabilityScoring.checked({"pos_label": label}), plan
-        )
+        of_scores = ProbabilityScoring.checked({"pos_label": label})
+        (scores[metric],) = intervals(view, [metric], of_scores, plan)
     return Threshold(value, {rate: own, **scores}, guarantee)
 
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from hitmiss._inputs.options import Extras, Label, Missing
+from hitmiss._native import ItemsView
 from hitmiss._tasks.classified import Classified
 from hitmiss._tasks.spans.task import SpansTask, mistakes
-
-if TYPE_CHECKING:
-    from hitmiss._native import ItemsView
 
 
 class Spans(Classified):
@@ -70,21 +68,11 @@ class Spans(Classified):
         fold_case: bool = False,
         missing: Missing = "error",
     ) -> None:
-        given = (
-            scheme,
-            strict_tags,
-            match,
-            tags,
-            ignore_true,
-            labels,
-            label_map,
-            fold_case,
-            missing,
-        )
+        rules = (labels, label_map, fold_case, missing)
+        given = (scheme, strict_tags, match, tags, ignore_true, *rules)
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(
-            blank, y_true, {"y_pred": y_pred}, Extras(sample_weight, groups, slices, frequency)
-        )
+        extras = Extras(sample_weight, groups, slices, frequency)
+        self._begin(blank, y_true, {"y_pred": y_pred}, extras)
 
     def errors(self) -> dict[str, float]:
         """Return how many entities were right, and how many had each kind of mistake.

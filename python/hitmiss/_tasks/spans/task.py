@@ -1,22 +1,18 @@
 """The spans task, as the registry knows it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from hitmiss import _native
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.batches import count_columns
 from hitmiss._inputs.lists import as_sentences
 from hitmiss._inputs.options import Extras, label_list
+from hitmiss._native import ItemsView, TaskState
+from hitmiss._stats.rows import Rows
+from hitmiss._stats.scoring import Scoring
 from hitmiss._tasks import flags
 from hitmiss._tasks.items import RULE_FLAGS, RULES, ItemScoring, ItemsTask, rules_of
-
-if TYPE_CHECKING:
-    from hitmiss._native import ItemsView, TaskState
-    from hitmiss._stats.rows import Rows
-    from hitmiss._stats.scoring import Scoring
 
 
 class SpanScoring(ItemScoring):
@@ -68,7 +64,7 @@ class SpansTask(ItemsTask):
     def details(self, view: ItemsView) -> dict[str, Any]:
         return {"errors": mistakes(view)}
 
-    def notes(self, rows: Rows, scoring: Scoring) -> Iterator[str]:
+    def notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
         view, rules = rows.view, rows.state.rules()
         if not view.n_classes:
             yield f"With no entity at all, each score is 0/0; {option('zero_division')} sets it."
@@ -88,6 +84,7 @@ class SpansTask(ItemsTask):
                     f"{which} do not start with B-, S- or U-, and were read as "
                     f"conlleval reads them; {strictly} with {option('scheme')} drops such entities."
                 )
+        yield from super().notes(rows, scoring, metrics)
 
 
 def mistakes(view: ItemsView) -> dict[str, Any]:

@@ -20,7 +20,6 @@ from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
     from hitmiss._native import TaskState, ValuesView
-    from hitmiss._report.leaderboard import Design, Systems
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
 
@@ -86,11 +85,8 @@ class ValuesTask(Task):
                     f"item, name it with {option('groups')}"
                 )
                 raise InputError(f"{name} has shape {column.shape}", remedy)
-        flat = {
-            name: column._replace(shape=(math.prod(column.shape),))
-            for name, column in columns.items()
-        }
-        return count_columns(state, None, flat, extras)
+            columns[name] = column._replace(shape=(math.prod(column.shape),))
+        return count_columns(state, None, columns, extras)
 
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
         for system, name in enumerate(names):
@@ -106,26 +102,18 @@ class ValuesTask(Task):
         view = rows.view
         error, (least, most) = view.std_error("mean"), view.seen
         size = ", each 0 or 1" if view.binary else f", from {least:.6g} to {most:.6g}"
-        notes = [*_few_units(view)] if summary.plan else []
+        notes = [*self.notes(rows, scoring, summary.scores)] if summary.plan else []
         return Sections({"std_error": error}, {}, size, notes)
 
-    def comparison_notes(
-        self, design: Design, field: Systems, parts: Mapping[Any, Systems]
-    ) -> Iterable[str]:
-        from hitmiss._report.notes import per_system
-
-        return per_system({name: _few_units(rows.view) for name, rows in field.systems.items()})
-
-
-def _few_units(view: ValuesView) -> Iterator[str]:
-    noun = "rows" if view.n_groups is None else "groups"
-    if (view.n_groups or view.n_rows) < _ENOUGH_UNITS and not all(
-        map(math.isfinite, view.range("mean"))
-    ):
-        yield (
-            f"With under {_ENOUGH_UNITS} {noun}, the interval is too narrow if the values have a "
-            f"long tail; if their range is limited, state it with {option('bounds')}."
-        )
+    def notes(self, rows: Rows, scoring: Scoring, metrics: Iterable[str]) -> Iterator[str]:
+        view = rows.view
+        noun = "rows" if view.n_groups is None else "groups"
+        are_few = (view.n_groups or view.n_rows) < _ENOUGH_UNITS
+        if are_few and not all(map(math.isfinite, view.range("mean"))):
+            yield (
+                f"With under {_ENOUGH_UNITS} {noun}, the interval is too narrow if the values have "
+                f"a long tail; if their range is limited, state it with {option('bounds')}."
+            )
 
 
 def _bounds(given: Any) -> tuple[float, float] | None:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from hitmiss._inputs.options import Extras, Label, Missing
+from hitmiss._native import ValuesView
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.values.task import ValuesTask
-
-if TYPE_CHECKING:
-    from hitmiss._native import ValuesView
 
 
 class Values(Evaluation):
@@ -61,9 +59,8 @@ class Values(Evaluation):
     ) -> None:
         given = (bounds, lower_is_better, label_map, missing)
         blank = self._task.blank(dict(zip(self._task.keywords, given, strict=True)))
-        self._begin(
-            blank, None, {"values": values}, Extras(sample_weight, groups, slices, frequency)
-        )
+        extras = Extras(sample_weight, groups, slices, frequency)
+        self._begin(blank, None, {"values": values}, extras)
 
     def update(  # type: ignore[override]
         self,
