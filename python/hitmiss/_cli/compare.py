@@ -66,10 +66,6 @@ from hitmiss._tasks.registry import DEFAULT, task_named
 def compare(
     paths: tuple[str, ...],
     metrics: tuple[str, ...],
-    output_format: str | None,
-    output: str | None,
-    digits: int | None,
-    percent: bool,
     picture: str | None,
     curve: str | None,
     runs: bool,
@@ -91,13 +87,14 @@ def compare(
       hitmiss compare results.csv --pred new --pred old --baseline old --max-drop f1_macro=0.01
     """
     # Refuses a wrong flag before the rows are counted.
-    exports.chosen(output_format, output)
+    export = exports.Export.take(flags)
     limits = gates.take_gates(flags)
     given = [split_name(argument) for argument in paths]
-    wanted = examples.Examples.take(flags, [path for _, path in given])
+    files = [path for _, path in given]
+    wanted = examples.Examples.take(flags, files)
     counting, reporting = options.split_keywords(flags)
-    inputs.guard_output(output, [path for _, path in given], counting)
-    plot.guard(picture, output, [path for _, path in given], counting)
+    inputs.guard_output(export.path, files, counting)
+    plot.guard(picture, export.path, files, counting)
     if curve and (picture is None or flags["unpaired"]):
         raise click.UsageError("--curve draws paired systems; add --plot FILE, without --unpaired")
     if runs:
@@ -108,10 +105,9 @@ def compare(
         one_table = isinstance(counting.get("pred"), list)
         sources = [path for _, path in given] if one_table else name_systems(given)
         wanted.add_to_comparison(result, systems, sources, counting)
-    plot.save(
-        picture, plot.of_curves(systems, {"curve": curve}, reporting) if curve else result.plot
-    )
-    show(result, output_format, output, digits, percent)
+    draw = plot.of_curves(systems, {"curve": curve}, reporting) if curve else result.plot
+    plot.save(picture, draw)
+    show(result, export)
     enforce(result)
 
 

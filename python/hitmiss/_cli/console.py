@@ -15,7 +15,7 @@ import click
 
 import hitmiss as hm
 from hitmiss._base.saving import draft_guard, replacing, write_atomically
-from hitmiss._cli import exports
+from hitmiss._cli.exports import Export
 from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
@@ -129,40 +129,32 @@ def enforce(report: hm.Report) -> None:
     """Say why each gate tripped, and exit with 1 if any did, or 3 if all of those could be luck."""
     failures = [outcome for outcome in outcomes(report) if not outcome.passed]
     for failure in failures:
+        verdict = "inconclusive" if failure.inconclusive else "failed"
         for finding in failure.findings:
-            say(
-                f"{'inconclusive' if failure.inconclusive else 'failed'}: {failure.gate}: {finding}"
-            )
+            say(f"{verdict}: {failure.gate}: {finding}")
     if failures:
         is_open = all(failure.inconclusive for failure in failures)
         click.get_current_context().exit(_INCONCLUSIVE if is_open else _GATE_TRIPPED)
 
 
-def show(
-    report: hm.Report,
-    output_format: str | None,
-    output: str | None,
-    digits: int | None,
-    percent: bool,
-) -> None:
+def show(report: hm.Report, export: Export) -> None:
     """Write a report to a file or on standard output, with flags in its notes."""
-    form, choices = exports.chosen(output_format, output)
     reword = partial(with_flags, command=click.get_current_context().command)
-    if form == "json":
+    if export.form == "json":
         # Escaped to ASCII, it is the same JSON whatever the encoding of the terminal or pipe.
         text = json.dumps(data(report, reword), indent=2, allow_nan=False)
-    elif form == "csv":
+    elif export.form == "csv":
         from hitmiss._report.tables import as_csv, columns
 
-        table = next(iter(choices.tables or ()), None)
+        table = next(iter(export.choices.tables or ()), None)
         text = as_csv(columns(data(report, reword, table), table))
     else:
-        text = written(report, form, digits, percent, reword, choices)
-    if output is None:
+        text = written(report, export, reword)
+    if export.path is None:
         _write(sys.stdout, text)
         return
     try:
-        write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
+        write_atomically(export.path, f"{text}\n".encode(errors="backslashreplace"))
     except OSError as error:
         # The gates are still to be checked.
         if not _reader_has_gone(error):

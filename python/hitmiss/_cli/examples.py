@@ -98,9 +98,8 @@ class Examples(NamedTuple):
         lines: list[bytes] = []
         search = Search(keep=self.keep, limit=self.n_rows, **which)
         with without_warnings():
-            lister(paths, search, True, {**counting, "progress": options.shows_progress()})(
-                lines.append
-            )
+            run = lister(paths, search, True, {**counting, "progress": options.shows_progress()})
+            run(lines.append)
         return lines
 
 

@@ -1,14 +1,12 @@
 """The flags that set gates."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from hitmiss._cli.options import Decorator, together
 from hitmiss._report.options import Gates, Limits
-
-_Command = Callable[..., None]
 
 
 def _limits(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Limits:
@@ -26,7 +24,7 @@ def _limits(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Li
     return limits
 
 
-def _limit_option(flag: str, text: str) -> Callable[[_Command], _Command]:
+def _limit_option(flag: str, text: str) -> Decorator:
     return click.option(flag, multiple=True, metavar="METRIC=X", callback=_limits, help=text)
 
 
@@ -42,12 +40,12 @@ non_inferior_option = _limit_option(
 )
 
 
-def level_options(who: str) -> Callable[[_Command], _Command]:
+def level_options(who: str) -> Decorator:
     under = _limit_option("--fail-under", f"Exit with 1 if {who} scores below X. Repeatable.")
     over = _limit_option("--fail-over", f"Exit with 1 if {who} scores above X. Repeatable.")
     text = "Exit with 1 if fewer rows were counted."
     rows = click.option("--min-rows", type=click.IntRange(min=0), metavar="N", help=text)
-    return lambda command: under(over(rows(command)))
+    return together(under, over, rows)
 
 
 def take_gates(flags: dict[str, Any]) -> Gates:

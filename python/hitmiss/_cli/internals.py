@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import hitmiss as hm
+from hitmiss._cli.exports import Export
 from hitmiss._inputs.options import Reading
 from hitmiss._inputs.sources.progress import passes_line
-from hitmiss._report.choices import Choices
 from hitmiss._report.gates import Outcome
 from hitmiss._report.options import Gates
 from hitmiss._tasks.compared import Compared
@@ -34,16 +34,9 @@ def data(
     return report._data(reword, table)
 
 
-def written(
-    report: hm.Report,
-    form: str,
-    digits: int | None,
-    percent: bool,
-    reword: Callable[[str], str],
-    choices: Choices,
-) -> str:
+def written(report: hm.Report, export: Export, reword: Callable[[str], str]) -> str:
     """A report whose notes are reworded before the format escapes them."""
-    return report._written(form, digits, percent, reword, choices)
+    return report._written(export.form, export.digits, export.percent, reword, export.choices)
 
 
 def gated_report(source: Evaluation | Compared, gates: Gates, **options: Any) -> hm.Report:

@@ -16,7 +16,7 @@ from hitmiss._inputs import sources
 from hitmiss._render.figures import MOST_DIGITS
 from hitmiss._tasks.registry import take_task, task_named
 
-_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 _REPORT_KEYWORDS = (
     *tasks.SCORING,
@@ -57,7 +57,7 @@ def split_keywords(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
     return counting, scoring
 
 
-def together(*options: _Decorator) -> _Decorator:
+def together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
@@ -101,25 +101,21 @@ def shows_progress(*, prints_rows: bool = False) -> bool:
     return sys.stderr.isatty() and not would_tear if wanted is None else wanted
 
 
-def paths_argument(metavar: str) -> _Decorator:
+def paths_argument(metavar: str) -> Decorator:
     return click.argument("paths", nargs=-1, required=True, metavar=metavar)
 
 
-def preds_option(text: str) -> _Decorator:
-    return click.option("--pred", multiple=True, metavar="COL", help=text)
+def preds_option(text: str) -> Decorator:
+    return column("--pred", text, multiple=True)
 
 
-true_option = click.option(
-    "--true", metavar="COL", help="Column of true labels: a name, a.path in JSON, or a position."
-)
+def column(name: str, text: str, *, multiple: bool = False) -> Decorator:
+    return click.option(name, multiple=multiple, metavar="COL", help=text)
 
-keep_option = click.option(
-    "--keep", multiple=True, metavar="COL", help="Copy this column too; '*' for all. Repeatable."
-)
 
-text_option = click.option(
-    "--text", metavar="COL", help="Column of documents: a name, a.path in JSON, or a position."
-)
+true_option = column("--true", "Column of true labels: a name, a.path in JSON, or a position.")
+text_option = column("--text", "Column of documents: a name, a.path in JSON, or a position.")
+keep_option = column("--keep", "Copy this column too; '*' for all. Repeatable.", multiple=True)
 
 format_options = together(
     click.option(
@@ -169,27 +165,20 @@ format_options = together(
 
 reading_options = together(
     click.option("--true-file", metavar="PATH", help="Read the truth from here."),
-    click.option("--id", metavar="COL", help="Column, or COL,COL, that pairs the rows of files."),
+    column("--id", "Column, or COL,COL, that pairs the rows of files."),
     click.option("--no-id", is_flag=True, help="Pair the rows of files by position."),
-    click.option("--true-id", metavar="COL", help="That column in --true-file, if it differs."),
-    click.option("--sentence", metavar="COL", help="Column that names each token's sentence."),
-    click.option(
-        "--confidence-in", metavar="COL", help="Column of the labels whose confidence a score is."
-    ),
+    column("--true-id", "That column in --true-file, if it differs."),
+    column("--sentence", "Column that names each token's sentence."),
+    column("--confidence-in", "Column of the labels whose confidence a score is."),
     click.option("--no-confidence-in", is_flag=True, help="The score is the positive class's."),
     format_options,
 )
 
 counting_options = together(
-    click.option("--sample-weight", metavar="COL", help="Column of row weights."),
-    click.option("--frequency", metavar="COL", help="Column of how many rows each stands for."),
-    click.option("--groups", metavar="COL", help="Column that names each row's independent unit."),
-    click.option(
-        "--slices",
-        multiple=True,
-        metavar="COL",
-        help="Column to break the scores down by. Repeatable.",
-    ),
+    column("--sample-weight", "Column of row weights."),
+    column("--frequency", "Column of how many rows each stands for."),
+    column("--groups", "Column that names each row's independent unit."),
+    column("--slices", "Column to break the scores down by. Repeatable.", multiple=True),
     *tasks.click_options(tasks.COUNTING),
 )
 
@@ -218,16 +207,16 @@ resampling_options = together(
 )
 
 
-def metric_option(text: str) -> _Decorator:
+def metric_option(text: str) -> Decorator:
     return click.option("--metric", "metrics", multiple=True, metavar="NAME", help=text)
 
 
-def output_option(text: str) -> _Decorator:
+def output_option(text: str) -> Decorator:
     path = click.Path(dir_okay=False, readable=False, allow_dash=True)
     return click.option("-o", "--output", type=path, callback=_output, help=text)
 
 
-def save_option(what: str) -> _Decorator:
+def save_option(what: str) -> Decorator:
     def refuse_pipe(_: click.Context, __: click.Parameter, typed: str) -> str:
         if typed == "-":
             raise click.UsageError(

@@ -12,13 +12,13 @@ from hitmiss._base.extras import require
 from hitmiss._base.saving import replacing
 from hitmiss._cli.inputs import guard_output
 from hitmiss._cli.internals import task_of
-from hitmiss._cli.options import _Decorator
+from hitmiss._cli.options import Decorator
 
 _FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 150
 
 
-def option(text: str) -> _Decorator:
+def option(text: str) -> Decorator:
     path = click.Path(dir_okay=False, readable=False)
     return click.option("--plot", "picture", type=path, help=f"{text} in this .png, .svg or .pdf.")
 

@@ -1,7 +1,5 @@
 """`hitmiss predict`."""
 
-from __future__ import annotations
-
 from typing import Any, BinaryIO
 
 import click
@@ -26,11 +24,9 @@ _CELLS_AT_A_TIME = 1 << 20
 @options.paths_argument("PATH...")
 @options.output_option("Write the CSV to this file.")
 @options.text_option
-@click.option("--label", metavar="COL", help="Column of true labels, copied as label.")
-@click.option("--id", metavar="COL", help="Column that names the rows, copied as id.")
-@click.option(
-    "--keep", multiple=True, metavar="COL", help="Copy this column too, or '*'. Repeatable."
-)
+@options.column("--label", "Column of true labels, copied as label.")
+@options.column("--id", "Column that names the rows, copied as id.")
+@options.column("--keep", "Copy this column too, or '*'. Repeatable.", multiple=True)
 @click.option("--proba", is_flag=True, help="Also write each class's probability, as p_CLASS.")
 @options.format_options
 def predict(
@@ -58,15 +54,11 @@ def predict(
         raise hm.InputError(f"{model_path!r} is a saved tally; give a model from `hitmiss train`")
     if proba and not hasattr(model, "predict_proba"):
         raise hm.InputError(f"{model_path!r} is a model without classes", "leave out --proba")
-    progress = options.shows_progress(prints_rows=output is None)
+    reading["progress"] = options.shows_progress(prints_rows=output is None)
     with rows_stream(output) as stream:
         writer = _Writer(model, stream, proba)
         with options.strictness():
-            say_notes(
-                read_documents(
-                    paths, "copied", writer.begin, writer.add, progress=progress, **reading
-                )
-            )
+            say_notes(read_documents(paths, "copied", writer.begin, writer.add, **reading))
         if writer.classes is None and writer.n_tokens:
             found = perplexity(writer.log_prob, writer.n_tokens)
             rate = writer.n_unknown / writer.n_tokens
@@ -107,9 +99,8 @@ class _Writer:
     def add(self, batch: list[list[str]]) -> None:
         self.n_rows += len(batch[0])
         # A large batch of many classes is written in parts, to bound the memory for its cells.
-        step = max(
-            1, _CELLS_AT_A_TIME // (len(self.classes) if self._proba and self.classes else 1)
-        )
+        width = len(self.classes) if self._proba and self.classes else 1
+        step = max(1, _CELLS_AT_A_TIME // width)
         for start in range(0, len(batch[0]), step):
             part = [column[start : start + step] for column in batch]
             self._write([*(part[slot] for slot in self._slots), *self._scored(part[0])])

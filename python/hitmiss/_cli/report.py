@@ -28,14 +28,7 @@ from hitmiss._cli.wording import flag
 @gates.level_options("the system")
 @options.counting_options
 def report(
-    paths: tuple[str, ...],
-    metrics: tuple[str, ...],
-    output_format: str | None,
-    output: str | None,
-    digits: int | None,
-    percent: bool,
-    picture: str | None,
-    **flags: Any,
+    paths: tuple[str, ...], metrics: tuple[str, ...], picture: str | None, **flags: Any
 ) -> None:
     """Score the predictions in each PATH, taken as shards of one table.
 
@@ -54,7 +47,7 @@ def report(
       hitmiss report results.csv --fail-under f1_macro=0.8 --min-rows 1000
     """
     # Refuses a wrong flag before the rows are counted.
-    exports.chosen(output_format, output)
+    export = exports.Export.take(flags)
     limits, wanted = gates.take_gates(flags), examples.Examples.take(flags, paths)
     counting, reporting = options.split_keywords(flags)
     if isinstance(counting.get("pred"), list):
@@ -63,13 +56,13 @@ def report(
     if drawing and picture is None:
         fault = f"{flag(next(iter(drawing)))} shapes the picture"
         raise click.UsageError(f"{fault}; add --plot FILE, or leave it out")
-    inputs.guard_output(output, paths, counting)
-    plot.guard(picture, output, paths, counting)
+    inputs.guard_output(export.path, paths, counting)
+    plot.guard(picture, export.path, paths, counting)
     tally = inputs.add_up(paths, counting)
     if isinstance(tally, hm.Comparison):
         raise hm.InputError(f"{paths[0]!r} is a saved comparison; read it with `hitmiss compare`")
     result = gated_report(tally, limits, metrics=metrics, **reporting)
     wanted.add_to_report(result, tally, paths, counting)
     plot.save(picture, plot.of_system(tally, result, drawing, reporting))
-    show(result, output_format, output, digits, percent)
+    show(result, export)
     enforce(result)

@@ -15,8 +15,8 @@ from hitmiss._tasks.finding import search
 @options.paths_argument("[NAME=]PATH...")
 @options.true_option
 @options.preds_option("Column of predictions. With one PATH, give it twice for two systems.")
-@click.option("--column", multiple=True, metavar="COL", help="Search only this column. Repeatable.")
-@click.option("--text", metavar="COL", help="Column whose words are searched.")
+@options.column("--column", "Search only this column. Repeatable.", multiple=True)
+@options.column("--text", "Column whose words are searched.")
 @click.option("--depth", default=2, metavar="N", help="1 for single conditions (default 2).")
 @click.option("--min-rows", default=20, metavar="N", help="The smallest slice (default 20).")
 @click.option("--confidence", default=0.95, metavar="X", help="The search's level (default 0.95).")
@@ -27,14 +27,7 @@ from hitmiss._tasks.finding import search
 @options.pos_label_option
 @options.counting_options
 def slices(
-    paths: tuple[str, ...],
-    column: tuple[str, ...],
-    output_format: str | None,
-    output: str | None,
-    digits: int | None,
-    percent: bool,
-    picture: str | None,
-    **flags: Any,
+    paths: tuple[str, ...], column: tuple[str, ...], picture: str | None, **flags: Any
 ) -> None:
     """Find the rows on which one system fails, or on which the first of two got worse.
 
@@ -46,15 +39,15 @@ def slices(
       hitmiss slices results.csv --column source --column age --depth 1
       hitmiss slices new.csv old.csv --true-file test.csv --examples 20 -o where.html
     """
-    exports.chosen(output_format, output)
+    export = exports.Export.take(flags)
     wanted = examples.Examples.take(flags, [])
     names = (column or None, flags.pop("text"))
     limits = (flags.pop("depth"), flags.pop("min_rows"), flags.pop("confidence"))
     counting, reporting = options.split_keywords(flags)
-    sources = listed_sources(paths, output, counting)
-    plot.guard(picture, output, paths, counting)
+    sources = listed_sources(paths, export.path, counting)
+    plot.guard(picture, export.path, paths, counting)
     counting["progress"] = options.shows_progress()
     with options.strictness():
         found = search(sources, names, limits, reporting.get("title"), counting, wanted)
     plot.save(picture, found.plot)
-    show(found, output_format, output, digits, percent)
+    show(found, export)

@@ -13,17 +13,8 @@ from hitmiss._inputs.sources.documents import read_documents
 
 _MODELS = {"logistic": "LogisticClassifier", "naive-bayes": "NaiveBayes", "unigram": "UnigramModel"}
 _LABELLED = ("label", "sample_weight")
-_READING = (
-    "text",
-    *_LABELLED,
-    "input_format",
-    "delimiter",
-    "header",
-    "skip_rows",
-    "encoding",
-    "escape",
-    "where",
-)
+_DIALECT = ("input_format", "delimiter", "header", "skip_rows", "encoding", "escape")
+_READING = ("text", *_LABELLED, *_DIALECT, "where")
 _TOKENIZER = ("split", "lowercase", "ngrams", "char_ngrams")
 
 
@@ -60,8 +51,8 @@ def _class_weight(_: click.Context, __: click.Parameter, typed: tuple[str, ...])
     "--model", "kind", type=click.Choice(list(_MODELS)), default="logistic", show_default=True
 )
 @options.text_option
-@click.option("--label", metavar="COL", help="Column of labels.")
-@click.option("--sample-weight", metavar="COL", help="Column of the documents' weights.")
+@options.column("--label", "Column of labels.")
+@options.column("--sample-weight", "Column of the documents' weights.")
 @options.format_options
 @click.option(
     "--split",
@@ -145,12 +136,8 @@ def train(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     trainer = Trainer(kind, model, knows_header="header" in reading)
     labelling: Any = "unused" if kind == "unigram" else "learned"
     with options.strictness():
-        progress = options.shows_progress()
-        say_notes(
-            read_documents(
-                paths, labelling, trainer.begin, trainer.add, progress=progress, **reading
-            )
-        )
+        reading["progress"] = options.shows_progress()
+        say_notes(read_documents(paths, labelling, trainer.begin, trainer.add, **reading))
     summary = trainer.finish()
     model.save(output)
     say(f"saved a {kind} model of {summary} to {output!r}")

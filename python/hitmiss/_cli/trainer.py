@@ -1,21 +1,17 @@
 """Feeds the batches that `hitmiss train` reads to a model."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import hitmiss as hm
 from hitmiss._cli.documents import say_layout
 from hitmiss._cli.internals import fit_in_view, name_classes
 from hitmiss._cli.options import shows_progress
 from hitmiss._errors import option
-
-if TYPE_CHECKING:
-    from hitmiss._inputs.options import Label
-    from hitmiss._inputs.sources.documents import Layout
+from hitmiss._inputs.options import Label
+from hitmiss._inputs.sources.documents import Layout
 
 
 class Trainer:

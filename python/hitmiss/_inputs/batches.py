@@ -1,7 +1,5 @@
 """Starts the state of labels, and counts an update whose first axis runs over the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from hitmiss import _native

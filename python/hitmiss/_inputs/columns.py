@@ -1,7 +1,5 @@
 """Describes a column, from memory or from a binary file, to the native module."""
 
-from __future__ import annotations
-
 import importlib
 import json
 import sys
@@ -13,7 +11,7 @@ import numpy as np
 from hitmiss import _native
 from hitmiss._errors import InputError, option, placed
 from hitmiss._inputs import tensors
-from hitmiss._inputs.encodings import Coded, Masked, Objects, Source
+from hitmiss._inputs.encodings import Array, Coded, Masked, Objects, Source
 
 _AT_A_TIME = 1 << 16
 
@@ -79,7 +77,7 @@ def _not_a_column(values: Any, name: str) -> InputError:
     return InputError(f"{name} is {kind}", "give a list, array or Series with one value per row")
 
 
-def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column:
+def _from_numpy(array: Array, name: str, numeric: bool) -> Column:
     kind, shape = array.dtype.kind, array.shape
     if not shape:
         raise _not_a_column(array.item(), name)
@@ -103,7 +101,7 @@ def _from_numpy(array: np.ndarray[Any, Any], name: str, numeric: bool) -> Column
     raise InputError(f"{name} holds values of type {array.dtype}", "convert them to int or str")
 
 
-def _floats_if_possible(objects: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+def _floats_if_possible(objects: Array) -> Array:
     """Leave objects that are not all numbers to the native module, which names the row."""
     narrow = {np.float16, np.float32}
     first = type(next((item for item in objects.flat if item is not None), None))
@@ -140,7 +138,7 @@ def _from_list(values: list[Any], name: str, numeric: bool) -> Column:
     return _from_numpy(array, name, numeric)
 
 
-def _may_be_altered(array: np.ndarray[Any, Any]) -> bool:
+def _may_be_altered(array: Array) -> bool:
     """numpy turns numbers among strings into strings, and rounds large ones among floats."""
     if array.dtype.kind != "f":
         return array.dtype.kind in "SU"
@@ -172,7 +170,7 @@ def _from_frame(frame: Any, library: str, name: str, numeric: bool) -> Column:
     return _from_numpy(array, name, numeric)
 
 
-def _pandas_cells(frame: Any) -> np.ndarray[Any, Any]:
+def _pandas_cells(frame: Any) -> Array:
     """pandas would give objects for nullable floats, and objects are never scores."""
     dtypes = set(frame.dtypes)
     plain = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
@@ -228,8 +226,7 @@ def _from_polars(series: Any, name: str, numeric: bool) -> Column:
     elif kind == "List" and dtype.inner == polars.Null:
         series = series.cast(polars.List(polars.String))
     # These it exports in forms that Arrow does not define.
-    is_listed = kind in ("Int128", "UInt128", "Null") or (kind == "Decimal" and is_old)
-    if is_listed:
+    if kind in ("Int128", "UInt128", "Null") or (kind == "Decimal" and is_old):
         return _from_list(series.to_list(), name, numeric)
     if not hasattr(series, "__arrow_c_stream__"):
         return _from_numpy(np.asarray(series), name, numeric)
@@ -295,7 +292,7 @@ def unnested(pred: Column, name: str) -> Column:
     return table if table.float_size else pred
 
 
-def score_array(source: Source, name: str) -> np.ndarray[Any, Any]:
+def score_array(source: Source, name: str) -> Array:
     if isinstance(source, Masked):
         return np.where(source.missing, np.nan, score_array(source.values, name))
     if not isinstance(source, np.ndarray) or source.dtype.kind not in "biuf":

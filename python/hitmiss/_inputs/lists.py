@@ -1,7 +1,5 @@
 """Describes a column in which each row holds a set of labels, or a sentence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
@@ -10,13 +8,7 @@ import numpy as np
 from hitmiss import _native
 from hitmiss._errors import InputError
 from hitmiss._inputs import tensors
-from hitmiss._inputs.columns import (
-    Column,
-    as_column,
-    column_classes,
-    is_sequence,
-    score_array,
-)
+from hitmiss._inputs.columns import Column, as_column, column_classes, is_sequence, score_array
 from hitmiss._inputs.encodings import Largest, Masked, Matrix, Nested, Ragged, Sets, Source
 
 #: How many of the first rows are searched for one that shows what the rows hold.

@@ -1,11 +1,9 @@
 """What users say about their rows, as frozen objects that the public functions make."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from hitmiss import _native
 from hitmiss._base.checks import real_number, whole_number
@@ -28,7 +26,7 @@ class Extras(NamedTuple):
     frequency: Any = None
 
     @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> Extras:
+    def taken_from(cls, options: dict[str, Any]) -> Self:
         """Remove these keywords from `options`."""
         return cls(*(options.pop(name, None) for name in cls._fields))
 
@@ -36,7 +34,7 @@ class Extras(NamedTuple):
         pairs = zip(self._fields, self, strict=True)
         return {name: values for name, values in pairs if values is not None}
 
-    def listed_slices(self) -> tuple[Extras, list[Any]]:
+    def listed_slices(self) -> tuple[Self, list[Any]]:
         """Where these name a table's columns: the single names, and a list given for `slices`."""
         if not isinstance(self.slices, list | tuple):
             return self, []
@@ -91,7 +89,7 @@ class Reading(NamedTuple):
     sides_in_colour: tuple[int, ...] = ()
     """Whose masks are in colour: 0 is the truth, and 1 the first system."""
 
-    def beside(self, other: Reading) -> Reading:
+    def beside(self, other: Self) -> Self:
         """This reading, with what there is to say of more rows."""
         warnings, notes = self.warnings + other.warnings, self.notes + other.notes
         return self._replace(warnings=warnings, notes=notes, files=self.files + other.files)

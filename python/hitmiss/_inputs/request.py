@@ -10,12 +10,7 @@ from hitmiss import _native
 from hitmiss._errors import InputError, Message, option
 from hitmiss._inputs import logs
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Reading
-from hitmiss._inputs.sources import (
-    Shard,
-    column,
-    conditions,
-    read_options,
-)
+from hitmiss._inputs.sources import Shard, column, conditions, read_options
 
 if TYPE_CHECKING:
     from hitmiss._native import State
@@ -62,10 +57,8 @@ class Request(NamedTuple):
         extras, listed = extras.listed_slices()
         slices = [column(option("slices"), name) for name in listed]
         named = {"true": true, **extras._asdict(), "id": id, "true_id": true_id}
-        named |= {
-            "sentence": sentence,
-            "confidence_in": None if confidence_in is False else confidence_in,
-        }
+        named["sentence"] = sentence
+        named["confidence_in"] = None if confidence_in is False else confidence_in
         found = {
             key: name if name is None else column(option(key), name) for key, name in named.items()
         }

@@ -1,7 +1,5 @@
 """Lines up the weights, groups and slices of a batch with its rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -85,6 +83,4 @@ def _per_row(column: Column, shape: tuple[int, ...], name: str, owner: str) -> S
 
 
 def extra_sources(given: Mapping[str, Column]) -> Extras:
-    return Extras(
-        **{name: column.source for name, column in given.items() if name in Extras._fields}
-    )
+    return Extras(**{name: column.source for name, column in given.items()})

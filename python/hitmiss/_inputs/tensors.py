@@ -1,7 +1,5 @@
 """Turns tensors into numpy arrays, without importing the library that made them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Counts Dask arrays and Series."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import partial

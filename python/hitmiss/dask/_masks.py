@@ -1,22 +1,18 @@
 """Counts masks, one task for every few images."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hitmiss import _native
 from hitmiss._base.extras import require
 from hitmiss._inputs.masks.counting import count_images
 from hitmiss._inputs.masks.pairs import Image
+from hitmiss._inputs.request import Request
 from hitmiss._tasks.comparison import holder
 from hitmiss.dask._partitions import add_up, reduce_tree
-
-if TYPE_CHECKING:
-    from hitmiss._inputs.request import Request
 
 _IMAGES_PER_TASK = 32
 

@@ -1,17 +1,13 @@
 """Fits the text models whose counts add up."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from hitmiss._errors import InputError
 from hitmiss.dask._partitions import collections, sum_rows
+from hitmiss.text._generative import NO_TOKENS, NaiveBayes, UnigramModel
 
-if TYPE_CHECKING:
-    from hitmiss.text import NaiveBayes, UnigramModel
-
-_Model = TypeVar("_Model", bound="UnigramModel | NaiveBayes")
+_Model = TypeVar("_Model", bound=UnigramModel | NaiveBayes)
 
 
 def fit(model: _Model, docs: Any, y: Any = None) -> _Model:
@@ -32,8 +28,6 @@ def fit(model: _Model, docs: Any, y: Any = None) -> _Model:
     >>> fit(NaiveBayes(), docs, da.arange(2)).predict(["a mess"]).tolist()
     [1]
     """
-    from hitmiss.text import NaiveBayes, UnigramModel
-
     if not isinstance(model, UnigramModel | NaiveBayes):
         raise InputError(
             f"model is a {type(model).__name__}",
@@ -43,9 +37,7 @@ def fit(model: _Model, docs: Any, y: Any = None) -> _Model:
     inputs = collections({"docs": docs} | ({"y": y} if isinstance(model, NaiveBayes) else {}))
     total = sum_rows(partial(_fit_partition, type(model), model.get_params(deep=False)), inputs)
     if total._fit is None:
-        raise InputError(
-            "the documents have no tokens to learn from", "check them and the tokenizer"
-        )
+        raise InputError(NO_TOKENS)
     # Making the table refuses what fit refuses, while the model is still as it was.
     total._table_of(total._fit)
     model._fit = total._fit

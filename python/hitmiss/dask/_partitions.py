@@ -1,11 +1,10 @@
 """Lines up the partitions of Dask collections, and adds up what each gives."""
 
-from __future__ import annotations
-
 import itertools
 import operator
 from bisect import bisect_right
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
@@ -46,10 +45,8 @@ def sum_rows(work: _Work, inputs: dict[str, Any]) -> Any:
     parts = {name: _row_partitions(given) for name, given in inputs.items()}
     # Columns of one frame line up, and measuring them would compute everything twice.
     if len(set(map(len, parts.values()))) == 1:
-        try:
+        with suppress(_UnalignedError):
             return sum_partitions(partial(_if_aligned, work), parts)
-        except _UnalignedError:
-            pass
     return sum_partitions(work, _recut(parts))
 
 

@@ -1,7 +1,5 @@
 """Counts files, one task for each."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -73,13 +71,8 @@ def count_files(
     by_position = False if options.pop("id", None) is False else None
     several, blank = isinstance(pred, list | tuple), task.blank(options, from_file=True)
     dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape, sheet, records)
-    request = Request.checked(
-        Columns(true, pred, by_position, where=where, **named),
-        extras,
-        dialect,
-        several,
-        task.pred_keyword,
-    )
+    columns = Columns(true, pred, by_position, where=where, **named)
+    request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
     blank = blank.naming([]) if several else blank
     check_applied(dialect, shards := filled_shards(paths, input_format))
     truth = [] if true_file is None else filled_shards(true_file, input_format)

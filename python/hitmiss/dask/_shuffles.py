@@ -1,7 +1,5 @@
 """Notices collections whose rows Dask puts in order separately, so that they may not pair up."""
 
-from __future__ import annotations
-
 from itertools import combinations
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks of arguments, and warnings, in the classes that scikit-learn's users catch."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, TypeAlias

@@ -1,7 +1,5 @@
 """The outcomes of one true and one predicted label per row."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 
@@ -144,8 +142,7 @@ class Tally:
 
     def cells(self, labels: Array | None) -> tuple[Array, Array, Array]:
         """Rows, columns and amounts of the matrix over `labels`. A cell may occur twice."""
-        cells: tuple[Array, Array, Array] = self._view.cells()
-        rows, columns, amounts = cells
+        rows, columns, amounts = self._view.cells()
         if self._losses is not None:
             more_rows, more_columns, lost = self._losses.cells()
             rows, columns = np.append(rows, more_rows), np.append(columns, more_columns)

@@ -1,7 +1,5 @@
 """The curves that a moving threshold traces."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

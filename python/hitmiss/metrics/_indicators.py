@@ -1,7 +1,5 @@
 """The outcomes of a pair of indicator matrices."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The losses of predicted probabilities."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The confusion matrices."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The scores that describe all classes at once."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

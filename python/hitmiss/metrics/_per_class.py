@@ -1,7 +1,5 @@
 """The scores that are computed for each class and then averaged."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

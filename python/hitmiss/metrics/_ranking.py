@@ -1,7 +1,5 @@
 """The scores that depend only on how the rows, or a row's classes, are ranked."""
 
-from __future__ import annotations
-
 from itertools import combinations
 from numbers import Integral
 from typing import Any
@@ -24,7 +22,6 @@ from hitmiss.metrics._scores import (
     classes_of,
     columns_of,
     flat,
-    mean,
     one_hot,
     read_ranked,
     require,
@@ -71,7 +68,8 @@ def _averaged(
         areas = _areas(marks.T, scores.T, weights, max_fpr)
     if average is None:
         return areas
-    return mean(areas if shares is None else np.where(shares == 0, 0, areas), shares)
+    areas = areas if shares is None else np.where(shares == 0, 0, areas)
+    return float(np.average(areas, weights=shares))
 
 
 def _one_against_one(columns: Array, scores: Array, average: str | None) -> Any:
@@ -220,5 +218,5 @@ def top_k_accuracy_score(
         ahead = (scores > own) | ((scores == own) & (np.arange(width) > columns[:, None]))
         right = ahead.sum(axis=1) < k
     if normalize:
-        return mean(right, weights)
+        return float(np.average(right, weights=weights))
     return float(right.sum() if weights is None else right @ weights)

@@ -1,7 +1,5 @@
 """Ratios of outcomes, under scikit-learn's rules for 0/0 and for averages."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from typing import Any

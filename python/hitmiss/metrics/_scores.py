@@ -1,7 +1,5 @@
 """Reads the truth, the scores and the weights for the functions that take scores."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -131,7 +129,3 @@ def columns_of(truth: Array, width: int, labels: Any, *, any_order: bool = False
 
 def one_hot(columns: Array, width: int) -> Array:
     return np.asarray(columns[:, None] == np.arange(width))
-
-
-def mean(values: Array, weights: Array | None) -> float:
-    return float(np.average(values, weights=weights))

@@ -1,7 +1,5 @@
 """The classification report."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reads the truth, the prediction and the weights by scikit-learn's rules."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hitmiss import _native
 from hitmiss._base.extras import require
@@ -14,9 +14,6 @@ from hitmiss._tasks.comparison import holder
 from hitmiss._tasks.registry import take_task
 from hitmiss.spark._labels import count_in_sql
 from hitmiss.spark._query import Query
-
-if TYPE_CHECKING:
-    from hitmiss._native import State
 
 
 def count(
@@ -75,14 +72,12 @@ def count(
 
 
 def count_on_executors(
-    frame: Any, blank: State, true: Any, preds: Sequence[Any], extras: Extras
-) -> State:
+    frame: Any, blank: _native.State, true: Any, preds: Sequence[Any], extras: Extras
+) -> _native.State:
     """Count each partition where it is, and add up the saved states on the driver."""
     empty, query = holder(blank), Query(frame)
     wanted = [("true", "true", true)] * empty._task.has_truth
-    wanted += [
-        (f"pred{system}", empty._task.pred_keyword, name) for system, name in enumerate(preds)
-    ]
+    wanted += [(f"pred{at}", empty._task.pred_keyword, name) for at, name in enumerate(preds)]
     extras, slices = extras.listed_slices()
     wanted += [(f"slices{at}", "slices", name) for at, name in enumerate(slices)]
     wanted += [(keyword, keyword, name) for keyword, name in extras.given().items()]

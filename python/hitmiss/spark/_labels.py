@@ -1,7 +1,5 @@
 """Counts labels in SQL, so that the executors need no hitmiss and only cells reach the driver."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

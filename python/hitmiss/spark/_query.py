@@ -1,7 +1,5 @@
 """The aggregation that Spark runs."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,10 +1,9 @@
 """What both classifiers do with their scores."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hitmiss._base.checks import whole_number
 from hitmiss._errors import InputError
@@ -12,10 +11,6 @@ from hitmiss._inputs.options import Label
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss.text._documents import TokenIds, each_batch
 from hitmiss.text._model import TextModel
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
 
 # A table of this many scores takes 16 MB.
 _SCORES_AT_A_TIME = 1 << 21

@@ -5,19 +5,16 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hitmiss import _native
 from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.columns import as_column
 from hitmiss._inputs.encodings import Objects
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from hitmiss.text._outside import OutsideTokenizer
+from hitmiss.text._outside import OutsideTokenizer
 
 T = TypeVar("T")
 
@@ -71,9 +68,8 @@ class TokenIds:
         starts = np.atleast_1d(self.offsets[:-1][rows])
         lengths = self.offsets[1:][rows] - starts
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        return TokenIds(
-            self.ids[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets
-        )
+        picked = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return TokenIds(self.ids[picked], offsets)
 
     def __repr__(self) -> str:
         return f"<TokenIds of {len(self):,} documents>"
@@ -143,9 +139,8 @@ def _batches(docs: Any) -> Iterator[tuple[Any, int]]:
     elif isinstance(docs, list | tuple):
         for start in range(0, len(docs), _LISTED_AT_A_TIME):
             # A copy costs a cache miss for each document.
-            batch = (
-                docs[start : start + _LISTED_AT_A_TIME] if len(docs) > _LISTED_AT_A_TIME else docs
-            )
+            is_whole = len(docs) <= _LISTED_AT_A_TIME
+            batch = docs if is_whole else docs[start : start + _LISTED_AT_A_TIME]
             yield batch if isinstance(batch, list) else list(batch), len(batch)
     elif any(hasattr(docs, f"__{way}__") for way in ("array", "arrow_c_stream", "arrow_c_array")):
         yield from _column_batches(docs)
@@ -160,11 +155,8 @@ def _batches(docs: Any) -> Iterator[tuple[Any, int]]:
 
 
 def _column_batches(docs: Any) -> Iterator[tuple[Any, int]]:
-    if (
-        str(getattr(docs, "dtype", getattr(docs, "type", "")))
-        .lower()
-        .startswith(("list", "large_list"))
-    ):
+    kind = str(getattr(docs, "dtype", getattr(docs, "type", ""))).lower()
+    if kind.startswith(("list", "large_list")):
         # Lists of tokens in polars or Arrow.
         yield from _batches(docs.to_pylist() if hasattr(docs, "to_pylist") else docs.to_list())
         return
@@ -219,9 +211,8 @@ class Targets(NamedTuple):
             raise InputError(
                 f"docs has more rows than the {len(self.codes):,} of y", "give one label for each"
             )
-        return Targets(
-            self.classes, self.codes[rows], None if self.weights is None else self.weights[rows]
-        )
+        weights = None if self.weights is None else self.weights[rows]
+        return Targets(self.classes, self.codes[rows], weights)
 
     def check_count(self, documents: int) -> None:
         if documents != len(self.codes):

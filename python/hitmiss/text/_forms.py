@@ -1,7 +1,5 @@
 """Notices documents that come in another form than those that a model was fitted on."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hitmiss import _native
@@ -11,13 +9,22 @@ STRINGS, TOKEN_LISTS = "strings", "token lists"
 
 _SAMPLED_DOCUMENTS = 8
 _SAMPLED_TOKENS = 64
+_GIVEN_STRINGS = Message(
+    "the model was fitted on lists of tokens, and its own tokenizer may split these "
+    "strings differently",
+    "give lists of tokens that are made as in training, or fit on strings",
+)
+_GIVEN_LISTS = Message(
+    "the model was fitted on strings, and these lists lack tokens that its tokenizer "
+    "would give, such as n-grams or words in lower case",
+    "give the documents as strings, or fit on lists of tokens",
+)
 
 
 def form_of(batch: Any) -> str:
     """The form of a batch that the native module has accepted. Ids count as tokens."""
-    if isinstance(batch, list):
-        return TOKEN_LISTS if batch and not isinstance(batch[0], str) else STRINGS
-    return TOKEN_LISTS if isinstance(batch, tuple) and not isinstance(batch[0], str) else STRINGS
+    is_listed = isinstance(batch, list | tuple) and batch and not isinstance(batch[0], str)
+    return TOKEN_LISTS if is_listed else STRINGS
 
 
 def doubt_form(table: _native.TextModel, fitted_on: frozenset[str], batch: Any) -> None:
@@ -26,21 +33,9 @@ def doubt_form(table: _native.TextModel, fitted_on: frozenset[str], batch: Any) 
     if not fitted_on or form in fitted_on:
         return
     if form == STRINGS:
-        warn(
-            Message(
-                "the model was fitted on lists of tokens, and its own tokenizer may split these "
-                "strings differently",
-                "give lists of tokens that are made as in training, or fit on strings",
-            )
-        )
+        warn(_GIVEN_STRINGS)
     elif _lose_tokens(table, [list(d[:_SAMPLED_TOKENS]) for d in batch[:_SAMPLED_DOCUMENTS]]):
-        warn(
-            Message(
-                "the model was fitted on strings, and these lists lack tokens that its tokenizer "
-                "would give, such as n-grams or words in lower case",
-                "give the documents as strings, or fit on lists of tokens",
-            )
-        )
+        warn(_GIVEN_LISTS)
 
 
 def _lose_tokens(table: _native.TextModel, documents: list[list[str]]) -> bool:

@@ -1,17 +1,16 @@
 """The models that are counts: the unigram model and naive Bayes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hitmiss import _native
 from hitmiss._base.checks import check_choice
 from hitmiss._base.summable import Summable
-from hitmiss._errors import InputError, option
+from hitmiss._errors import InputError, Message, option
 from hitmiss._inputs.options import label_list
 from hitmiss.text._classifier import Classifier, check_classes
 from hitmiss.text._documents import Targets, each_batch
@@ -20,8 +19,7 @@ from hitmiss.text._model import AnyTokenizer, Fit, TextModel
 from hitmiss.text._outside import OutsideTokenizer
 from hitmiss.text._parameters import bounded
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+NO_TOKENS = Message("the documents have no tokens to learn from", "check them and the tokenizer")
 
 
 class CountModel(TextModel, Summable):
@@ -105,9 +103,7 @@ def _check_same(one: OutsideTokenizer | None, other: OutsideTokenizer | None) ->
 
 def _check_tokens(counts: _native.TokenCounts) -> _native.TokenCounts:
     if not counts.has_tokens():
-        raise InputError(
-            "the documents have no tokens to learn from", "check them and the tokenizer"
-        )
+        raise InputError(NO_TOKENS)
     return counts
 
 
@@ -274,13 +270,9 @@ class NaiveBayes(CountModel, Classifier):
         bounded(option("alpha"), self.alpha, 0, 1e30)
 
     def _described(self) -> dict[str, Any]:
-        prior = self.class_prior
-        chances = (
-            prior
-            if prior is None
-            else [bounded(option("class_prior"), p, 0) for p in label_list(prior)]
-        )
-        return super()._described() | {"class_prior": chances}
+        if (prior := self.class_prior) is not None:
+            prior = [bounded(option("class_prior"), p, 0) for p in label_list(prior)]
+        return super()._described() | {"class_prior": prior}
 
     def fit(self, docs: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from labelled documents, forgetting all else, and return this model.

@@ -1,11 +1,10 @@
 """The discriminative classifier."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hitmiss import _native
 from hitmiss._base.checks import check_choice, whole_number
@@ -16,9 +15,6 @@ from hitmiss.text._documents import Targets, each_batch
 from hitmiss.text._forms import form_of
 from hitmiss.text._model import AnyTokenizer, TextModel
 from hitmiss.text._parameters import bounded
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class LogisticClassifier(Classifier):
@@ -101,10 +97,8 @@ class LogisticClassifier(Classifier):
             whole_number(option("max_iter"), self.max_iter, 1, 2**32),
             whole_number(option("seed"), self.seed, 0, 2**64 - 1),
         )
-        targets, corpus = (
-            Targets.read(y, sample_weight),
-            _native.Corpus(self._tokenizer()._compiled()),
-        )
+        targets = Targets.read(y, sample_weight)
+        corpus = _native.Corpus(self._tokenizer()._compiled())
         outside = self._outside()
         added = list(each_batch(docs, lambda b, _: (corpus.add(b), form_of(b)), outside))
         targets.check_count(added[-1][0] if added else 0)

@@ -6,9 +6,10 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hitmiss import _native
 from hitmiss._base.saving import write_atomically
@@ -18,9 +19,6 @@ from hitmiss.text._forms import STRINGS, TOKEN_LISTS, doubt_form
 from hitmiss.text._outside import OutsideTokenizer
 from hitmiss.text._parameters import Parameters
 from hitmiss.text._tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 T = TypeVar("T")
 

@@ -1,7 +1,5 @@
 """Tokenizers from outside this library: any function, and Hugging Face's two kinds."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import pickle

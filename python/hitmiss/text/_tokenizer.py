@@ -1,7 +1,5 @@
 """Text to tokens."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from hitmiss import _native
@@ -53,11 +51,9 @@ class Tokenizer(Parameters):
                 f"{option('ngrams')} and {option('char_ngrams')} are both None",
                 "set one, or no token is left",
             )
-        sizes = (
-            _sizes(option("ngrams"), self.ngrams),
-            _sizes(option("char_ngrams"), self.char_ngrams),
-        )
-        return _native.Tokenizer(str(self.split), bool(self.lowercase), *sizes)
+        words = _sizes(option("ngrams"), self.ngrams)
+        characters = _sizes(option("char_ngrams"), self.char_ngrams)
+        return _native.Tokenizer(str(self.split), bool(self.lowercase), words, characters)
 
     def __call__(self, text: str) -> list[str]:
         """Return the tokens of one text."""
@@ -77,6 +73,5 @@ def _sizes(name: str, sizes: Any) -> tuple[int, int] | None:
             f"{name} is {sizes!r}", "give the smallest and the largest size, as in (1, 2)"
         )
     low = whole_number(f"the first size in {name}", sizes[0], 1, _native.Tokenizer.MAX_NGRAM)
-    return low, whole_number(
-        f"the second size in {name}", sizes[1], low, _native.Tokenizer.MAX_NGRAM
-    )
+    high = whole_number(f"the second size in {name}", sizes[1], low, _native.Tokenizer.MAX_NGRAM)
+    return low, high

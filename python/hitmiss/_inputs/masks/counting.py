@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +17,10 @@ from hitmiss._inputs.encodings import Combined, Masked, Repeated, Source, Thresh
 from hitmiss._inputs.masks.formats import Mask, read_mask
 from hitmiss._inputs.masks.pairs import Image, entries_of, pair
 from hitmiss._inputs.options import Extras, Reading
+from hitmiss._inputs.request import Request
 from hitmiss._inputs.shapes import squeezed
 from hitmiss._inputs.sources import Shard, progress_bar
-
-if TYPE_CHECKING:
-    from hitmiss._inputs.request import Request
-    from hitmiss._native import LabelState, State
+from hitmiss._native import LabelState
 
 #: With more predicted values than this against a truth of 0 and 1, they are scores.
 _MOST_STRAYS = 16
@@ -47,25 +45,21 @@ def count_images(
 
 
 def read_masks(
-    blank: State,
+    blank: _native.State,
     sources: Sequence[Any],
     true_file: Any,
     request: Request,
     progress: bool,
     count: Callable[..., LabelState] = count_images,
-) -> tuple[State, Reading]:
+) -> tuple[_native.State, Reading]:
     if not isinstance(blank, _native.LabelState):
         raise InputError("masks hold a label in each pixel", f"leave out {option('task')}")
     if true_file is None:
         raise InputError("the true masks are missing", f"give them with {option('true_file')}")
     named = {key: name for key, name in request.columns.items() if name is not None}
-    unusable = {
-        *named,
-        *(key for key, value in request.dialect._asdict().items() if value is not None),
-    }
-    for key in sorted(unusable - {"groups", "slices", "input_format"}) + ["pred"] * bool(
-        request.preds
-    ):
+    written = {key for key, value in request.dialect._asdict().items() if value is not None}
+    unusable = sorted({*named, *written} - {"groups", "slices", "input_format"})
+    for key in unusable + ["pred"] * bool(request.preds):
         raise InputError(f"{option(key)} is for tables, and these files are masks", "leave it out")
     images, notes = pair(sources, true_file, blank.rules().get("missing", "error"))
     for column, values in request.where:
@@ -142,11 +136,10 @@ def read_image(
         _check_aligned(truth, pred := read(1 + system, shard), image.truth.name, shard.name)
         if thresholds and pred.colours:
             raise InputError(f"{shard.name} is in colour", f"leave out {option('threshold')}")
-        preds.append(
-            Thresholded(pred.source, thresholds[system], blank.score_labels(2))
-            if thresholds
-            else pred.source
-        )
+        source = pred.source
+        if thresholds:
+            source = Thresholded(source, thresholds[system], blank.score_labels(2))
+        preds.append(source)
     return pixels.shape, truth.source, preds
 
 

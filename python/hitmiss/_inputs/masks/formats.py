@@ -1,7 +1,5 @@
 """Reads the pixels of one mask."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence
@@ -70,10 +68,8 @@ def _picture(path: str, as_colour: bool) -> Mask:
         shape, pages = (image.height, image.width), getattr(image, "n_frames", 1)
         _check_size((pages, *shape))
         if len(image.getbands()) == 1 and (pages == 1 or image.format == "TIFF"):
-            stack = [
-                np.array(page) for page in require("PIL.ImageSequence", "images").Iterator(image)
-            ]
-            return Mask(_loaded(np.stack(stack)))
+            frames = require("PIL.ImageSequence", "images").Iterator(image)
+            return Mask(_loaded(np.stack([np.array(frame) for frame in frames])))
         if pages > 1:
             raise InputError("it has several frames in colour", "save each frame as a file")
         pixels, _, colours = _native.decode_rgba(image.convert("RGBA").tobytes(), shape, as_colour)

@@ -1,7 +1,5 @@
 """Finds the files of each image: its truth, and each system's prediction."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
@@ -64,9 +62,8 @@ def pair(sources: Sequence[Any], true_file: Any, missing: str) -> tuple[list[Ima
         if unpaired := spare + lacking:
             said = f"Unpaired masks were {outcome}: {len(unpaired):,}, such as {unpaired[0].name}"
             notes.append(Message(said, kind="note"))
-    return [
-        Image(name, at, [own.get(name) for own in systems]) for name, at in truth.items()
-    ], notes
+    images = [Image(name, at, [own.get(name) for own in systems]) for name, at in truth.items()]
+    return images, notes
 
 
 def entries_of(paths: Any) -> list[str]:

@@ -1,9 +1,7 @@
 """Small pictures of where a predicted mask is right and wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +9,7 @@ from hitmiss._inputs.masks.counting import read_image
 from hitmiss._inputs.masks.formats import Mask
 from hitmiss._inputs.masks.pairs import Image
 from hitmiss._inputs.options import Extras
-
-if TYPE_CHECKING:
-    from hitmiss._native import LabelState
+from hitmiss._native import LabelState
 
 _LONGEST_SIDE = 128
 

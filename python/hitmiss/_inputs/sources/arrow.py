@@ -1,7 +1,5 @@
 """The columns of Arrow record batches."""
 
-from __future__ import annotations
-
 import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Streams the documents in files, with the columns that go with them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -39,7 +37,6 @@ def read_documents(
     keep: Sequence[str] = (),
     sample_weight: str | None = None,
     where: Any = None,
-    input_format: str | None = None,
     **how: Any,
 ) -> list[Message]:
     """Call `begin` once, then `consume` with the columns of each batch, in the files' order.
@@ -49,8 +46,8 @@ def read_documents(
     named = {"text": text, "label": label, "id": id, "sample_weight": sample_weight}
     columns = [None if name is None else column(option(key), name) for key, name in named.items()]
     kept = [column(option("keep"), name) for name in keep]
-    options = read_options(dialect := Dialect(input_format, **how))
-    check_applied(dialect, shards := filled_shards(list(paths), input_format))
+    options = read_options(dialect := Dialect(**how))
+    check_applied(dialect, shards := filled_shards(list(paths), dialect.input_format))
     for shard in shards:
         shard.sheet = dialect.sheet
 

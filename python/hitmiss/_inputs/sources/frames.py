@@ -1,7 +1,5 @@
 """A frame in memory, read as if it were a file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Reads Inspect's logs through its own reader, since its makers do not promise the format."""
 
-from __future__ import annotations
-
 import json
 import math
 import zipfile

@@ -3,8 +3,6 @@
 Nothing is mapped into memory, since a mapped file that is cut short ends the process.
 """
 
-from __future__ import annotations
-
 import os
 import struct
 from collections.abc import Iterator, Sequence
@@ -77,16 +75,14 @@ class Ipc(ArrowTable):
 
     def _reader(self, file: Any, fields: list[int] | None) -> Any:
         options = self._ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-        return (self._ipc.open_file if self._is_file else self._ipc.open_stream)(
-            file, options=options
-        )
+        open_reader = self._ipc.open_file if self._is_file else self._ipc.open_stream
+        return open_reader(file, options=options)
 
     def _record_batches(self, names: Sequence[str]) -> Iterator[tuple[Any, float]]:
         fields = [index for index, name in enumerate(self._schema.names) if name in names] or [0]
+        read = self._of_file if self._is_file else self._of_streams
         with self._open() as file:
-            for rows, reached in (self._of_file if self._is_file else self._of_streams)(
-                file, fields
-            ):
+            for rows, reached in read(file, fields):
                 rows.validate()
                 yield rows, reached
 

@@ -1,7 +1,5 @@
 """Reads `.npy` files a window at a time, and never unpickles."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

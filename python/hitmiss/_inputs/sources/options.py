@@ -40,13 +40,17 @@ def read_options(dialect: Dialect) -> _native.ReadOptions:
     """The options of the text readers. A binary format travels with its shards instead."""
     input_format, delimiter, header, skip_rows, encoding, escape, sheet, records = dialect
     check_format(input_format)
+
+    def invalid(keyword: str, remedy: str) -> InputError:
+        return InputError(f"{option(keyword)} is {getattr(dialect, keyword)!r}", remedy)
+
     for keyword, name in (("sheet", sheet), ("records", records)):
         if name is not None and not (name == "" or _is_text(name)):
-            raise InputError(f"{option(keyword)} is {name!r}", "give a name")
+            raise invalid(keyword, "give a name")
     if delimiter is not None:
         if not _is_text(delimiter) or set(delimiter) & set('\r\n"'):
-            raise InputError(
-                f"{option('delimiter')} is {delimiter!r}",
+            raise invalid(
+                "delimiter",
                 "give the text between two fields, such as ',' or 'tab', with no quote or line "
                 "break",
             )
@@ -56,28 +60,17 @@ def read_options(dialect: Dialect) -> _native.ReadOptions:
                 f"{input_format!r} files have no delimiter", f"leave out {option('delimiter')}"
             )
     if header is not None and not isinstance(header, bool):
-        raise InputError(
-            f"{option('header')} is {header!r}",
-            f"give True or False, and {option('skip_rows')} for rows above the header",
-        )
-    if skip_rows is not None and (
-        isinstance(skip_rows, bool)
-        or not isinstance(skip_rows, Integral)
-        or not 0 <= int(skip_rows) < 2**63
-    ):
-        raise InputError(
-            f"{option('skip_rows')} is {skip_rows!r}", "give a number of rows, 0 or more"
-        )
+        remedy = f"give True or False, and {option('skip_rows')} for rows above the header"
+        raise invalid("header", remedy)
+    is_whole = isinstance(skip_rows, Integral) and not isinstance(skip_rows, bool)
+    if skip_rows is not None and not (is_whole and 0 <= int(skip_rows) < 2**63):
+        raise invalid("skip_rows", "give a number of rows, 0 or more")
     if encoding is not None and not _is_text(encoding):
-        raise InputError(
-            f"{option('encoding')} is {encoding!r}", "give a name such as 'windows-1252'"
-        )
+        raise invalid("encoding", "give a name such as 'windows-1252'")
     encoding = encoding and _codec(encoding)
-    if escape is not None and not (_is_text(escape) and len(escape) == 1 and escape in _ESCAPES):
-        raise InputError(
-            f"{option('escape')} is {escape!r}",
-            "give the one sign that stands before a quote, which is usually a backslash",
-        )
+    if escape is not None and not (_is_text(escape) and escape in _ESCAPES):
+        remedy = "give the one sign that stands before a quote, which is usually a backslash"
+        raise invalid("escape", remedy)
     if escape is not None and input_format not in (None, "csv", "tsv"):
         raise InputError(f"{input_format!r} files have no escapes", f"leave out {option('escape')}")
     # A quote before a quote is the default.

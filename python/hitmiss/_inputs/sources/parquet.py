@@ -1,7 +1,5 @@
 """Reads Parquet files through pyarrow, several row groups at once."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -135,10 +133,8 @@ class Parquet(ArrowTable):
         The footer is the last file's, and counts from that file's start. So the bytes that it does
         not account for are at least as many as come before that start.
         """
-        spare, groups = (
-            self._file.size() - self._metadata.serialized_size - 8,
-            self._metadata.num_row_groups,
-        )
+        spare = self._file.size() - self._metadata.serialized_size - 8
+        groups = self._metadata.num_row_groups
         if spare > _SEARCHED_BYTES and groups:
             for last in self._chunks(groups - 1, [len(self._stored) - 1]):
                 start = max(last.dictionary_page_offset or 0, 0) or last.data_page_offset

@@ -70,9 +70,8 @@ def _find(paths: Any, input_format: str | None) -> tuple[list[Shard], list[Messa
             raise InputError(
                 f"{shard.name} is listed twice{also}, so its rows would count twice", "list it once"
             )
-    listed = {os.path.abspath(entry) for entry in entries} | {
-        os.path.abspath(path) for path, _ in files if path and doubts
-    }
+    listed = {os.path.abspath(entry) for entry in entries}
+    listed |= {os.path.abspath(path) for path, _ in files if path and doubts}
     left_out = [path for path in doubts if os.path.abspath(path) not in listed]
     return list(shards.values()), [doubts[path] for path in sorted(left_out, key=_natural)]
 

@@ -1,7 +1,5 @@
 """What the native module needs from a binary file."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -91,7 +89,5 @@ def joined_files(kind: str) -> InputError:
 
 
 def as_text(values: list[Any]) -> list[str]:
-    texts = (
-        value.decode(errors="replace") if isinstance(value, bytes) else value for value in values
-    )
-    return ["" if value is None else str(value) for value in texts]
+    texts = (v.decode(errors="replace") if isinstance(v, bytes) else v for v in values)
+    return ["" if text is None else str(text) for text in texts]

@@ -1,7 +1,5 @@
 """Turns a workbook's sheet into CSV, so that one reader finds titles and headers."""
 
-from __future__ import annotations
-
 import csv
 import io
 import posixpath
