@@ -75,7 +75,8 @@ impl FileRequest {
             own.census.iter().flat_map(|census| census.get().0.wanted()).chain(own.keep.clone())
         });
         let kept = kept.filter(|column| !column.is_all()).filter_map(|column| column.name());
-        let options = options.to_core(request.names().into_iter().chain(kept).collect());
+        let names = request.names().into_iter().chain(kept).collect();
+        let options = Options { names, ..options.0.clone() };
         Ok(Self { predictions, truth: true_shards, request, options, listing })
     }
 }
@@ -87,14 +88,8 @@ fn to_request(given: &Bound<PyAny>) -> PyResult<Request> {
         PyResult::Ok(named.get_item(keyword)?.extract::<Option<PyColumn>>()?.map(ColumnRef::from))
     };
     let columns = |name| {
-        PyResult::Ok(
-            given
-                .getattr(name)?
-                .extract::<Vec<PyColumn>>()?
-                .into_iter()
-                .map(ColumnRef::from)
-                .collect(),
-        )
+        let columns: Vec<PyColumn> = given.getattr(name)?.extract()?;
+        PyResult::Ok(columns.into_iter().map(ColumnRef::from).collect())
     };
     Ok(Request {
         truth: column("true")?,

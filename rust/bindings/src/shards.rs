@@ -3,7 +3,6 @@
 mod changes;
 mod input;
 mod interruptible;
-mod sheet;
 mod table;
 
 use std::io::{Cursor, Read};
@@ -46,7 +45,7 @@ impl Progress {
 }
 
 #[pyclass(frozen, module = "hitmiss._native")]
-pub struct ReadOptions(Options);
+pub struct ReadOptions(pub Options);
 
 #[pymethods]
 impl ReadOptions {
@@ -78,12 +77,6 @@ impl ReadOptions {
             records,
             ..Options::new(hitmiss_core::io::table::is_usual)
         }))
-    }
-}
-
-impl ReadOptions {
-    pub fn to_core(&self, names: Vec<String>) -> Options {
-        Options { names, ..self.0.clone() }
     }
 }
 
@@ -223,8 +216,26 @@ impl PyShard {
             ..options.clone()
         };
         let source = self.open_text(Box::new(Cursor::new(csv)), &options, runtime)?;
-        Ok(sheet::guard(source, uncomputed))
+        Ok(refuse_uncomputed(source, uncomputed))
     }
+}
+
+/// Refuses to read the columns of a sheet in which formulas were never computed.
+///
+/// `uncomputed` has each such column's position, and the name of one of its cells.
+fn refuse_uncomputed(source: Box<dyn Source>, uncomputed: Vec<(usize, String)>) -> Box<dyn Source> {
+    io::wrap_source(source, Vec::new(), move |source, wanted, threads| {
+        // A column with no values at all is not among the source's, and may be the one meant.
+        let matters = |column: &usize| wanted.contains(column) || *column >= source.columns().len();
+        if let Some((_, cell)) = uncomputed.iter().find(|(column, _)| matters(column)) {
+            refuse!(
+                "{}: the formula in cell {cell} was never computed", source.name();
+                "recalculate and save the workbook in a spreadsheet program, or write values in \
+                 place of formulas"
+            );
+        }
+        source.workers(wanted, threads)
+    })
 }
 
 impl io::Shard for PyShard {

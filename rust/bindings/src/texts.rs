@@ -37,9 +37,9 @@ pub fn read_documents(
     let wanted =
         Wanted { text, label, id, keep, weight, conditions: to_conditions(conditions)?, labelling };
     let held = hold(&shards, progress)?;
-    let (shards, options) = (borrow(&held), options.to_core(Vec::new()));
+    let shards = borrow(&held);
     let messages = run(py, |runtime| {
-        let documents = DocumentReader::open(runtime, &shards, &options, &wanted)?;
+        let documents = DocumentReader::open(runtime, &shards, &options.0, &wanted)?;
         let found = (documents.columns(), documents.has_header(), documents.width());
         attached("documents", |py| begin.call1(py, found).map(drop))?;
         documents.read(runtime, |batch| {

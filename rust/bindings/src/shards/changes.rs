@@ -58,10 +58,8 @@ impl ChangeCheck {
     /// Takes the outcome of opening the file, and watches it from there on.
     pub fn wrap(self, opened: Result<Box<dyn Source>>) -> Result<Box<dyn Source>> {
         let (source, check) = (self.verify(opened)?, Arc::new(self));
-        Ok(wrap_workers(source, usize::MAX, move |inner| CheckedWorker {
-            inner,
-            check: check.clone(),
-        }))
+        let watch = move |inner| CheckedWorker { inner, check: check.clone() };
+        Ok(wrap_workers(source, usize::MAX, watch))
     }
 
     /// Looks at the file after the last batch, and after an error, which a change would explain.

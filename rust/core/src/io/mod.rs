@@ -26,7 +26,7 @@ pub use remarks::{LeftOut, Remarks};
 pub use sniff::are_distinct;
 pub use stream::chunks::ChunkSizes;
 pub use stream::signature::Signature;
-pub use wrapped::wrap_workers;
+pub use wrapped::{wrap_source, wrap_workers};
 
 use crate::Result;
 use crate::base::parallel::Runtime;

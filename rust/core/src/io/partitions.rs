@@ -1,10 +1,9 @@
 //! Adds a column for each partition folder, such as `lang=en`, that a file lies in.
 
-use super::{Consumer, Heading, Options, Place, Rows, Source, Worker};
+use super::{Consumer, Heading, Options, Place, Rows, Source, Worker, wrap_source};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Decode, Text, TextLayout};
-use crate::labels::Label;
 
 /// `folders` holds each column's name and its value, which is empty if it is missing.
 ///
@@ -19,62 +18,14 @@ pub fn with_partitions(
         Heading::Named => !is_among(source.columns(), key),
         _ => is_among(&options.names, key),
     });
-    let (names, values): (Vec<_>, Vec<_>) = added.cloned().unzip();
-    if names.is_empty() || source.columns().is_empty() {
+    let added = Vec::from_iter(added.cloned());
+    if added.is_empty() || source.columns().is_empty() {
         return source;
     }
-    Box::new(Partitioned { columns: [source.columns(), &names].concat(), source, values })
-}
-
-struct Partitioned {
-    source: Box<dyn Source>,
-    columns: Vec<String>,
-    values: Vec<String>,
-}
-
-impl Partitioned {
-    fn value(&self, column: usize) -> Option<&String> {
-        self.values.get(column.checked_sub(self.source.columns().len())?)
-    }
-}
-
-impl Source for Partitioned {
-    fn name(&self) -> &str {
-        self.source.name()
-    }
-
-    fn columns(&self) -> &[String] {
-        &self.columns
-    }
-
-    fn partitions(&self) -> usize {
-        self.source.partitions() + self.values.len()
-    }
-
-    fn heading(&self) -> Heading {
-        self.source.heading()
-    }
-
-    fn is_delimited(&self) -> bool {
-        self.source.is_delimited()
-    }
-
-    fn peek(&self, column: usize) -> Vec<String> {
-        self.value(column).map_or_else(|| self.source.peek(column), |value| vec![value.clone()])
-    }
-
-    fn is_sampled(&self) -> bool {
-        self.source.is_sampled()
-    }
-
-    fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
-        self.value(column).map_or_else(|| self.source.order(column), |_| Ok(None))
-    }
-
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
+    wrap_source(source, added.clone(), move |source, wanted, threads| {
         let mut stored = Vec::new();
-        let slot = |&column: &usize| match self.value(column) {
-            Some(value) => PartitionColumn::Folder { value: value.clone(), spans: Vec::new() },
+        let slot = |&column: &usize| match column.checked_sub(source.columns().len()) {
+            Some(at) => PartitionColumn::Folder { value: added[at].1.clone(), spans: Vec::new() },
             None => {
                 stored.push(column);
                 PartitionColumn::Stored(stored.len() - 1)
@@ -85,11 +36,9 @@ impl Source for Partitioned {
         if stored.is_empty() {
             stored.push(0);
         }
-        let workers = self.source.workers(&stored, threads)?.into_iter();
-        Ok(workers
-            .map(|inner| Box::new(PartitionWorker { inner, slots: slots.clone() }) as _)
-            .collect())
-    }
+        let wrap = |inner| Box::new(PartitionWorker { inner, slots: slots.clone() }) as _;
+        Ok(source.workers(&stored, threads)?.into_iter().map(wrap).collect())
+    })
 }
 
 #[derive(Clone)]
@@ -139,7 +88,7 @@ impl Rows for PartitionRows<'_> {
     }
 
     fn place(&self, slot: usize, row: usize) -> Place {
-        self.rows
-            .place(if let PartitionColumn::Stored(slot) = self.slots[slot] { slot } else { 0 }, row)
+        let stored = if let PartitionColumn::Stored(slot) = self.slots[slot] { slot } else { 0 };
+        self.rows.place(stored, row)
     }
 }
