@@ -41,8 +41,8 @@ pub fn read_arrow<'py>(
     let (field, mut arrays) = imported.map_err(|error| {
         to_python(Error::input(message!("the values cannot be read ({error})"; "{remedy}")))
     })?;
-    if let Some(items) =
-        lists::item_type(field.data_type()).filter(|items| lists::are_scores(items, &arrays))
+    if let Some(items) = lists::item_type(field.data_type())
+        && lists::are_scores(items, &arrays)
     {
         let (bytes, size, classes) = run(py, |runtime| lists::scores(items, &arrays, runtime))?;
         let rows: usize = arrays.iter().map(ArrayData::len).sum();

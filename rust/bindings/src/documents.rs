@@ -127,13 +127,9 @@ pub fn encode_classes<'py>(
     let column = source.column();
     let (classes, codes) = run(py, |runtime| {
         let (mut seen, mut codes) = (Dictionary::of_classes(false), vec![0; column.len()]);
-        Encoder::new(runtime.simd)
-            .encode(&column, 0, &mut seen, &mut codes)
-            .map_err(|bad| bad.in_field(Field::Truth))?;
-        Ok((
-            sorted_classes(seen.labels(), &mut codes).map_err(|bad| bad.in_field(Field::Truth))?,
-            codes,
-        ))
+        let placed = |bad: BadValue| bad.in_field(Field::Truth);
+        Encoder::new(runtime.simd).encode(&column, 0, &mut seen, &mut codes).map_err(placed)?;
+        Ok((sorted_classes(seen.labels(), &mut codes).map_err(placed)?, codes))
     })?;
     Ok((to_tuple(py, &classes)?, codes.into_pyarray(py)))
 }

@@ -29,8 +29,7 @@ pub enum HeldColumn {
     Coded { codes: HeldNumbers, values: Box<Self> },
     Masked { values: Box<Self>, missing: HeldNumbers },
     Repeated { values: Box<Self>, times: usize },
-    Matrix { values: HeldNumbers, width: usize, classes: Vec<Label> },
-    Largest { scores: HeldNumbers, classes: usize, labels: Vec<Label> },
+    Matrix { values: HeldNumbers, width: usize, classes: Vec<Label>, takes_largest: bool },
     Threshold { scores: Box<Self>, at: f64, labels: [Label; 2] },
 }
 
@@ -76,15 +75,11 @@ impl HeldColumn {
             "Coded" => Self::Coded { codes: array("codes")?, values: values()? },
             "Masked" => Self::Masked { values: values()?, missing: array("missing")? },
             "Repeated" => Self::Repeated { values: values()?, times: part("times")?.extract()? },
-            "Matrix" => Self::Matrix {
+            form @ ("Matrix" | "Largest") => Self::Matrix {
                 values: array("values")?,
                 width: part("width")?.extract()?,
                 classes: classes()?,
-            },
-            "Largest" => Self::Largest {
-                scores: array("values")?,
-                classes: part("width")?.extract()?,
-                labels: classes()?,
+                takes_largest: form == "Largest",
             },
             "Thresholded" => {
                 let labels = classes()?.try_into().map_err(|_| unknown())?;
@@ -112,11 +107,9 @@ impl HeldColumn {
             Self::Repeated { values, times } => {
                 Column::Repeated { values: values.column().into(), times: *times }
             }
-            Self::Matrix { values, width, classes } => {
-                Column::Matrix(Matrix::new(values.numbers(), *width).with_classes(classes))
-            }
-            Self::Largest { scores, classes, labels } => {
-                Column::Largest(Matrix::new(scores.numbers(), *classes).with_classes(labels))
+            Self::Matrix { values, width, classes, takes_largest } => {
+                let matrix = Matrix::new(values.numbers(), *width).with_classes(classes);
+                if *takes_largest { Column::Largest(matrix) } else { Column::Matrix(matrix) }
             }
             Self::Threshold { scores, at, labels } => {
                 Column::Threshold { scores: scores.column().into(), at: *at, labels }
@@ -167,13 +160,7 @@ impl Sources {
         let [weight, group, slice, frequency] =
             self.extras.each_ref().map(|source| source.as_ref().map(HeldColumn::column));
         let preds = self.preds.iter().map(HeldColumn::column).collect();
-        Batch {
-            truth: self.truth.as_ref().map(HeldColumn::column),
-            preds,
-            weight,
-            frequency,
-            group,
-            slice,
-        }
+        let truth = self.truth.as_ref().map(HeldColumn::column);
+        Batch { truth, preds, weight, frequency, group, slice }
     }
 }

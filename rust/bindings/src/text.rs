@@ -57,12 +57,8 @@ impl Tokenizer {
     fn new(split: &str, lowercase: bool, ngrams: Sizes, char_ngrams: Sizes) -> PyResult<Self> {
         let [ngrams, char_ngrams] =
             [ngrams, char_ngrams].map(|sizes| sizes.map(|(low, high)| low..=high));
-        Ok(Self(text::Tokenizer {
-            split: choose(SPLIT, split, &SPLITS)?,
-            lowercase,
-            ngrams,
-            char_ngrams,
-        }))
+        let split = choose(SPLIT, split, &SPLITS)?;
+        Ok(Self(text::Tokenizer { split, lowercase, ngrams, char_ngrams }))
     }
 
     #[classattr]
@@ -122,13 +118,9 @@ impl TokenCounts {
             return Ok(Self(text::TokenCounts::new(tokenizer.0.clone()).into()));
         };
         let targets = targets.map(HeldTargets::new).transpose()?;
+        let targets = targets.as_ref().map(HeldTargets::get);
         let counts = with_documents(&documents, |runtime, documents| {
-            text::TokenCounts::of(
-                runtime,
-                &tokenizer.0,
-                documents,
-                targets.as_ref().map(HeldTargets::get),
-            )
+            text::TokenCounts::of(runtime, &tokenizer.0, documents, targets)
         });
         Ok(Self(counts?.into()))
     }

@@ -125,10 +125,8 @@ fn layout(data: &ArrayData) -> TextLayout<'_> {
         }
         _ => {
             let (views, texts) = (fixed(data, 16), buffers[1..].iter().map(|text| text.as_slice()));
-            TextLayout::Views {
-                views: views.as_chunks().0,
-                buffers: texts.chain([views]).collect(),
-            }
+            let buffers = texts.chain([views]).collect();
+            TextLayout::Views { views: views.as_chunks().0, buffers }
         }
     }
 }

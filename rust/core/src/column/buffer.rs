@@ -16,7 +16,6 @@ const NAN_BYTE: u8 = 0xff;
 pub struct Scratch {
     pub labels: Vec<Label>,
     pub floats: Vec<f64>,
-    pub codes: Vec<u32>,
     pub cells: SplitCells,
 }
 

@@ -182,9 +182,8 @@ impl SplitCells {
                 (rest, has_comma) = (after, true);
             } else if rest.starts_with(['\'', '"']) {
                 rest = self.add_quoted(rest, depth).ok_or(CellFault::Malformed)?;
-                if rest.starts_with(|next: char| {
-                    !(next.is_whitespace() || next == ',' || next == close)
-                }) {
+                let ends_item = |next: char| next.is_whitespace() || next == ',' || next == close;
+                if rest.starts_with(|next| !ends_item(next)) {
                     return Err(CellFault::Malformed);
                 }
             } else if closer(rest).is_some() {
@@ -195,12 +194,8 @@ impl SplitCells {
             } else {
                 let (bare, after) =
                     rest.split_at(rest.find([',', close]).ok_or(CellFault::Malformed)?);
-                self.add_bare(
-                    bare.trim_end(),
-                    !has_comma && after.starts_with(close),
-                    separator,
-                    depth,
-                )?;
+                let is_whole = !has_comma && after.starts_with(close);
+                self.add_bare(bare.trim_end(), is_whole, separator, depth)?;
                 rest = after;
             }
             rest = rest.trim_start();
@@ -256,9 +251,8 @@ impl SplitCells {
         };
         match separator {
             Some("") if are_packed_flags(text) => text.matches(['0', '1']).for_each(add),
-            Some("") => add(text),
+            Some("") | None => add(text),
             Some(separator) => text.split(separator).for_each(add),
-            None => add(text),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What one row of a column holds, and how a column is brought into the shape that is wanted.
 
-use super::{Column, Dtype, List, Matrix, MatrixBuffer, Scratch, printed_items};
+use super::{Column, Dtype, List, Matrix, MatrixBuffer, printed_items};
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
 use crate::labels::Label;
@@ -25,7 +25,7 @@ pub enum Shape {
 /// Room for [`Column::into_shape`].
 #[derive(Clone, Default)]
 pub struct ShapeBuffers {
-    scratch: Scratch,
+    floats: Vec<f64>,
     matrix: MatrixBuffer,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Column<'a> {
     fn into_matrix(
         self,
         first: Option<&Label>,
-        ShapeBuffers { scratch, matrix }: &'a mut ShapeBuffers,
+        ShapeBuffers { floats, matrix }: &'a mut ShapeBuffers,
         simd: Backend,
     ) -> Result<Matrix<'a>, BadValue> {
         if let Self::Numbers(numbers) = self {
@@ -97,31 +97,31 @@ impl<'a> Column<'a> {
         } else if let Some((_, first)) = self.first_text(first, simd)?
             && let Some(width @ 1..) = printed_items(&first).map(Iterator::count)
         {
-            return self.printed_matrix(width, &mut scratch.floats, simd);
+            return self.printed_matrix(width, floats, simd);
         }
-        scratch.floats.resize(self.len(), 0.0);
-        self.read_floats(0, &mut scratch.floats, simd)?;
+        floats.resize(self.len(), 0.0);
+        self.read_floats(0, floats, simd)?;
         *matrix = MatrixBuffer::new(self.number_type(), 1);
-        matrix.push(&scratch.floats);
+        matrix.push(floats);
         Ok(matrix.matrix(0..self.len(), &[]))
     }
 }
 
 fn list_as_matrix<'a>(
     list: &List,
-    ShapeBuffers { scratch, matrix }: &'a mut ShapeBuffers,
+    ShapeBuffers { floats, matrix }: &'a mut ShapeBuffers,
     simd: Backend,
 ) -> Result<Column<'a>, BadValue> {
     let width = (0..list.rows()).find_map(|row| list.get(row)).map_or(1, |row| row.len().max(1));
     *matrix = MatrixBuffer::new(list.items.number_type(), width);
-    scratch.floats.resize(width, 0.0);
+    floats.resize(width, 0.0);
     for row in 0..list.rows() {
         match list.get(row) {
-            None => scratch.floats.fill(f64::NAN),
-            Some(items) if items.len() == width => list
-                .items
-                .read_floats(items.start, &mut scratch.floats, simd)
-                .map_err(|bad| BadValue { row, ..bad })?,
+            None => floats.fill(f64::NAN),
+            Some(items) if items.len() == width => {
+                let read = list.items.read_floats(items.start, floats, simd);
+                read.map_err(|bad| BadValue { row, ..bad })?;
+            }
             Some(items) => {
                 let problem = message!(
                     "the list has {} scores where {width} were expected", items.len();
@@ -130,7 +130,7 @@ fn list_as_matrix<'a>(
                 return Err(BadValue::new(row, problem));
             }
         }
-        matrix.push(&scratch.floats);
+        matrix.push(floats);
     }
     Ok(Column::Matrix(matrix.matrix(0..list.rows(), &[])))
 }
@@ -141,11 +141,8 @@ impl<'a> Matrix<'a> {
         let (width, mut floats) = (self.width(), vec![0.0; self.width()]);
         let bounds = Vec::from_iter((0..self.rows()).map(|row| {
             self.read(row, &mut floats, simd);
-            if floats.iter().any(|x| x.is_nan()) {
-                List::NULL
-            } else {
-                [row * width, (row + 1) * width]
-            }
+            let is_missing = floats.iter().any(|x| x.is_nan());
+            if is_missing { List::NULL } else { [row * width, (row + 1) * width] }
         }));
         List::new(bounds, Column::Numbers(self.values))
     }

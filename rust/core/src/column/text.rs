@@ -220,21 +220,18 @@ pub fn to_float(label: &Label, row: usize) -> Result<f64, BadValue> {
         groups.next().is_some_and(|own| own.len() == 3)
             && text.replace(['.', ',', sign], "").parse::<i64>().is_ok()
     };
-    match parse_decimal(text) {
+    let problem = match parse_decimal(text) {
+        Some(value) => return Ok(value),
+        None if text.is_empty() => return Ok(f64::NAN),
         None if [' ', '\'', '\u{a0}', '\u{202f}'].into_iter().any(is_grouped) => {
-            let problem = message!("{label} has a thousands separator"; "write it without one");
-            Err(BadValue::new(row, problem))
+            message!("{label} has a thousands separator"; "write it without one")
         }
-        Some(value) => Ok(value),
-        None if text.is_empty() => Ok(f64::NAN),
-        None => Err(BadValue::new(
-            row,
-            message!(
-                "{label} is not a number";
-                "a score, a weight or a value must be one, so repair it or choose another column"
-            ),
-        )),
-    }
+        None => message!(
+            "{label} is not a number";
+            "a score, a weight or a value must be one, so repair it or choose another column"
+        ),
+    };
+    Err(BadValue::new(row, problem))
 }
 
 /// A number as people write it: perhaps padded, with a decimal comma, or in per cent.

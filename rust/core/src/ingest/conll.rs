@@ -1,7 +1,7 @@
 //! Which columns of a CoNLL file hold the tokens and the tags.
 
 use crate::base::error::Message;
-use crate::io::table::{Chooser, ColumnRef, Columns, Table};
+use crate::io::table::{Chooser, Columns, Table};
 use crate::io::{Heading, is_tag};
 use crate::{Result, message, refuse};
 
@@ -11,7 +11,8 @@ fn holds_tags(table: &Table, column: usize) -> bool {
 
 fn take(chooser: &mut Chooser, column: usize) -> Option<Columns> {
     chooser.free().find(|&free| free == column)?;
-    chooser.find(&ColumnRef::Position(column as i64)).map(|column| chooser.one(column))
+    chooser.take(column);
+    Some(chooser.one(column))
 }
 
 /// Takes the last column for `option`.

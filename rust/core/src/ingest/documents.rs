@@ -3,7 +3,7 @@
 use crate::base::error::{BadValue, Message};
 use crate::base::options;
 use crate::base::parallel::Runtime;
-use crate::column::Column;
+use crate::column::{Column, Shape};
 use crate::io::table::{
     Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id,
 };
@@ -170,7 +170,7 @@ impl Wanted {
             _ => chooser.usual(&LABEL).unwrap_or(None),
         };
         let text = text.or_else(|| longer_of_two(table, chooser));
-        let text = text.map_or_else(|| chooser.remaining(&TEXT), Ok)?;
+        let text = text.map_or_else(|| chooser.remaining(&TEXT, Shape::Label), Ok)?;
         let named = self.keep.iter().filter(|column| !column.is_all());
         let kept = named.map(|column| Ok(("keep", chooser.given(options::KEEP, column)?)));
         let mut kept = kept.collect::<Result<Parts>>()?;
@@ -180,8 +180,8 @@ impl Wanted {
         let label = match self.labelling {
             Labelling::Unused => return Ok(vec![("text", text)]),
             _ if label.is_some() => label,
-            Labelling::Learned => Some(chooser.remaining(&LABEL)?),
-            Labelling::Copied => chooser.remaining(&LABEL).ok().filter(|&column| {
+            Labelling::Learned => Some(chooser.remaining(&LABEL, Shape::Label)?),
+            Labelling::Copied => chooser.remaining(&LABEL, Shape::Label).ok().filter(|&column| {
                 let name = &table.columns[column];
                 kept.iter().all(|own| own.1 == text) && !may_be_id(name) && PRED.fit(name) == 0
                     || table.heading != Heading::Named && table.stored == 2
@@ -208,5 +208,5 @@ fn longer_of_two(table: &Table, chooser: &mut Chooser) -> Option<usize> {
     }
     let lengths = [0, 1].map(|column| table.peek(column).iter().map(String::len).sum::<usize>());
     let longer = (0..2).find(|&column| lengths[column] > 2 * lengths[1 - column])?;
-    chooser.find(&ColumnRef::Position(longer as i64))
+    Some(chooser.take(longer))
 }

@@ -104,19 +104,17 @@ fn count_tables<T: Task>(
         [lead].into_iter().chain((0..tables.len()).filter(|&i| i != lead)).collect();
     let mut origins = Vec::new();
     for (side, &index) in order.iter().enumerate() {
-        let own = roles[index].iter().enumerate();
-        origins.extend(own.map(|(at, (field, columns))| {
-            let mut origin = Origin::new(&tables[index], *field, columns, (side, at));
-            origin.labels_beside = layouts::labels_beside(request, &choosers[index], &roles[index]);
-            origin
-        }));
+        let beside = layouts::labels_beside(request, &choosers[index], &roles[index]);
+        for (at, (field, columns)) in roles[index].iter().enumerate() {
+            origins.push(Origin::new(&tables[index], *field, columns, (side, at), beside.clone()));
+        }
     }
     origins.sort_by_key(|origin| origin.field);
     let task = task.for_columns(&origins)?;
     let names_slices = !request.named_slices.is_empty();
+    let mut ids = Vec::from_iter(order.iter().map(|&index| ids[index].clone()));
     let (mut kept, mut lister) = (Vec::new(), None);
     if let Some(listing) = files.listing {
-        let mut ids = Vec::from_iter(order.iter().map(|&index| ids[index].clone()));
         if let [only] = &mut choosers[..] {
             ids[0] = pairing::own_id(request, &schema, only)?;
         }
@@ -134,10 +132,7 @@ fn count_tables<T: Task>(
     } else {
         let links = match request.by_position {
             true => vec![(Link::Position, None); tables.len()],
-            false => pairing::links(
-                &order.iter().map(|&i| &choosers[i]).collect::<Vec<_>>(),
-                order.iter().map(|&i| ids[i].clone()).collect(),
-            ),
+            false => pairing::links(&Vec::from_iter(order.iter().map(|&i| &choosers[i])), ids),
         };
         if let (Link::Id, Some(id)) = &links[0] {
             columns.push(("id", id.name.clone()));
@@ -238,10 +233,8 @@ fn open_tables<'a>(
     schema: &Schema,
 ) -> Result<Vec<Table<'a>>> {
     // The readers know the usual names of labels. Those of this task also mark a header.
-    let own_names = schema
-        .roles()
-        .flat_map(|role| role.usual.names)
-        .filter(|name| TRUTH.fit(name) + PRED.fit(name) == 0);
+    let own_names = schema.roles().flat_map(|role| role.usual.names);
+    let own_names = own_names.filter(|name| TRUTH.fit(name) + PRED.fit(name) == 0);
     if schema.sentences {
         options.is_usual = is_usual_for_tags;
     }

@@ -43,11 +43,8 @@ impl<'a, T: Task> Job<'a, T> {
         let filter =
             self.lister.map(|lister| self.task.row_filter(self.runtime, input, &lister.query));
         let listed = filter.map(|filter| (filter, ListedRows::default()));
-        JobWorker {
-            accumulator: self.task.accumulator(self.runtime, input),
-            has_rows: false,
-            listed,
-        }
+        let accumulator = self.task.accumulator(self.runtime, input);
+        JobWorker { accumulator, has_rows: false, listed }
     }
 
     /// Passes on what a worker has listed, as the sheet of this number.
@@ -122,13 +119,8 @@ impl<'a, T: Task> Job<'a, T> {
             Some(lister) => {
                 let done =
                     |(worker, _): &mut (_, _), number, rows| self.pass_on(worker, number, rows);
-                lister.unless_full(table.scan_in_order(
-                    self.runtime,
-                    &wanted,
-                    &mut workers,
-                    consume,
-                    done,
-                ))?;
+                let read = table.scan_in_order(self.runtime, &wanted, &mut workers, consume, done);
+                lister.unless_full(read)?;
             }
         }
         repeats.iter().try_for_each(|own| own.finish(self.runtime))?;
@@ -165,12 +157,10 @@ impl<'a, T: Task> Job<'a, T> {
             let all = |index| Vec::from_iter((0..len).map(|row| text(index, row)));
             let kept = Vec::from_iter((0..homes.len() * usize::from(has_census)).map(all));
             let kept = Vec::from_iter(kept.iter().map(|own| Column::Labels(own)));
-            self.add(
-                &mut worker,
-                columns,
-                (&|row| joined.position(row), &text, &kept),
-                &|origin, row, problem| joined.blame(origin.home.0, origin.home.1, row, problem),
-            )?;
+            let position = |row| joined.position(row);
+            self.add(&mut worker, columns, (&position, &text, &kept), &|origin, row, problem| {
+                joined.blame(origin.home.0, origin.home.1, row, problem)
+            })?;
             sheets += 1;
             self.pass_on(&mut worker, sheets - 1, 0)
         });

@@ -63,10 +63,8 @@ fn check_first_rows(table: &Table) -> Result<()> {
     let mut numeric = columns.filter_map(|(column, values)| {
         let below = values.get(MOST_ROWS..).filter(|below| below.len() >= 5)?;
         let leading = values.iter().take_while(|value| is_text(value)).count();
-        below
-            .iter()
-            .all(|value| parse_decimal(value).is_some())
-            .then_some((leading, column, values))
+        let are_numbers = below.iter().all(|value| parse_decimal(value).is_some());
+        are_numbers.then_some((leading, column, values))
     });
     let Some((rows @ 1.., column, values)) = numeric.next() else { return Ok(()) };
     if numeric.next().is_some_and(|(own, ..)| own == rows) && numeric.all(|own| own.0 == rows) {

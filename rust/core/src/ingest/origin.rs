@@ -30,22 +30,15 @@ impl<'a> Origin<'a> {
         field: Field,
         columns: &Columns,
         home: (usize, usize),
+        labels_beside: Option<String>,
     ) -> Self {
         let first = match table.heading {
             Heading::Named => Some(columns.name.clone()),
             _ => table.peek(columns.indexes[0]).into_iter().next(),
         };
         let first_row = Label::from_cell(&first.unwrap_or_default());
-        let (labels_beside, matrix_width) = Default::default();
-        Self {
-            field,
-            table,
-            columns: columns.clone(),
-            home,
-            first_row,
-            labels_beside,
-            matrix_width,
-        }
+        let (columns, matrix_width) = (columns.clone(), AtomicUsize::new(0));
+        Self { field, table, columns, home, first_row, labels_beside, matrix_width }
     }
 
     /// The origin of the column that is counted for `field`.

@@ -25,10 +25,8 @@ pub fn id_columns(
             }
             (_, Some(column)) => return chooser.several(ID, column).map(Some),
             (Some(column), None) => {
-                return chooser
-                    .several(ID, column)
-                    .or_else(|_| chooser.several(ID, &usual))
-                    .map(Some);
+                let found = chooser.several(ID, column).or_else(|_| chooser.several(ID, &usual));
+                return found.map(Some);
             }
             _ if !request.by_position && chooser.locate(ID, &usual).is_ok() => chooser.find(&usual),
             _ if starts_with_id(request, schema, tables[index], &tables) => {
@@ -44,8 +42,8 @@ pub fn id_columns(
     if let Some(name) = named.flat_map(|(id, _)| id).map(|id| id.name.clone()).next() {
         for (id, chooser) in ids.iter_mut().zip(choosers).filter(|(id, _)| id.is_none()) {
             let is_same = |own: &usize| chooser.table.columns[*own].eq_ignore_ascii_case(&name);
-            let found = chooser.free().find(is_same).map(|own| ColumnRef::Position(own as i64));
-            *id = found.and_then(|own| chooser.find(&own)).map(|own| chooser.one(own));
+            let found = chooser.free().find(is_same);
+            *id = found.map(|own| chooser.take(own)).map(|own| chooser.one(own));
         }
     }
     Ok(ids)
@@ -92,13 +90,11 @@ pub fn own_id(
     schema: &Schema,
     chooser: &mut Chooser,
 ) -> Result<Option<Columns>> {
-    match &request.id {
-        Some(column) => chooser.several(ID, column).map(Some),
-        None => {
-            let found = chooser.find(&usual_id(request, schema, chooser));
-            Ok(found.map(|column| chooser.one(column)))
-        }
+    if let Some(column) = &request.id {
+        return chooser.several(ID, column).map(Some);
     }
+    let found = chooser.find(&usual_id(request, schema, chooser));
+    Ok(found.map(|column| chooser.one(column)))
 }
 
 /// Whether the first column is an id that no name marks as one. Its values must never repeat.
@@ -126,10 +122,8 @@ fn starts_with_id(request: &Request, schema: &Schema, table: &Table, all: &[&Tab
 pub fn links(choosers: &[&Chooser], ids: Vec<Option<Columns>>) -> Vec<(Link, Option<Columns>)> {
     let tables: Vec<_> = choosers.iter().map(|chooser| chooser.table).collect();
     if ids[0].is_some() && ids[1..].iter().any(Option::is_some) {
-        return ids
-            .into_iter()
-            .map(|id| (if id.is_some() { Link::Id } else { Link::Position }, id))
-            .collect();
+        let link = |id: &Option<Columns>| if id.is_some() { Link::Id } else { Link::Position };
+        return ids.into_iter().map(|id| (link(&id), id)).collect();
     }
     if tables[0].heading == Heading::Conll {
         let has_tokens = conll::tokens(choosers[0]).is_some();
@@ -191,10 +185,8 @@ fn looks_like_id(name: &str, mine: &[String], theirs: &[String]) -> bool {
         .iter()
         .zip(theirs)
         .any(|(own, other)| own != other && theirs.contains(own) && own.contains(' '));
-    may_be_id(name)
-        || (are_distinct(mine)
-            && are_distinct(theirs)
-            && (moved || mine.iter().chain(theirs).all(token)))
+    let never_repeat = are_distinct(mine) && are_distinct(theirs);
+    may_be_id(name) || never_repeat && (moved || mine.iter().chain(theirs).all(token))
 }
 
 fn is_decimal(value: &str) -> bool {

@@ -73,19 +73,10 @@ fn given(
 impl Request {
     /// Every column that was asked for by name.
     pub fn names(&self) -> Vec<String> {
-        let singles = [
-            &self.truth,
-            &self.weight,
-            &self.frequency,
-            &self.group,
-            &self.slice,
-            &self.id,
-            &self.true_id,
-            &self.sentence,
-            &self.confidence_in,
-        ];
-        let lists = self.preds.iter().chain(&self.named_slices);
-        singles.into_iter().flatten().chain(lists).filter_map(ColumnRef::name).collect()
+        let values = [&self.truth, &self.weight, &self.frequency, &self.group, &self.slice];
+        let layout = [&self.id, &self.true_id, &self.sentence, &self.confidence_in];
+        let singles = values.into_iter().chain(layout).flatten();
+        singles.chain(&self.preds).chain(&self.named_slices).filter_map(ColumnRef::name).collect()
     }
 
     fn extras(&self) -> impl Iterator<Item = (Field, &ColumnRef)> {
@@ -117,12 +108,8 @@ impl Request {
         } else if !self.by_position {
             chooser.find(&ColumnRef::Name("id".into()));
         }
-        let preds =
-            self.preds.iter().enumerate().map(|(system, column)| (Field::Pred(system), column));
-        let named = self
-            .extras()
-            .chain(self.truth.iter().map(|column| (Field::Truth, column)))
-            .chain(preds);
+        let truth = self.truth.iter().map(|column| (Field::Truth, column));
+        let named = self.extras().chain(truth).chain((0..).map(Field::Pred).zip(&self.preds));
         // `*` takes what is left once the other parts, named or usual, have their columns.
         let (stars, others): (Vec<_>, Vec<_>) = named.partition(|(_, column)| column.is_all());
         let mut roles = Roles::new();
@@ -142,22 +129,20 @@ impl Request {
             );
         }
         let scores = self.class_scores(schema, chooser)?;
-        let unnamed = [
-            schema.truth.filter(|_| self.truth.is_none()).map(|role| (Field::Truth, role)),
-            (self.preds.is_empty() && scores.is_none())
-                .then_some((Field::Pred(0), schema.prediction)),
-        ];
+        let mut usual = Vec::new();
+        if let (Some(role), None) = (schema.truth, &self.truth) {
+            usual.push((Field::Truth, role, chooser.usual(role.usual)?));
+        }
+        if self.preds.is_empty() && scores.is_none() {
+            let role = schema.prediction;
+            usual.push((Field::Pred(0), role, chooser.usual(role.usual)?));
+        }
         roles.extend(scores.map(|columns| (Field::Pred(0), columns)));
-        let usual = unnamed
-            .into_iter()
-            .flatten()
-            .map(|(field, role)| Ok((field, role, chooser.usual(role.usual)?)));
-        let usual = usual.collect::<Result<Vec<_>>>()?;
         for (field, column) in stars {
             roles.push(given(schema, chooser, field, column)?);
         }
         for (field, role, found) in usual {
-            let column = found.map_or_else(|| chooser.remaining_for(role.usual, role.shape), Ok)?;
+            let column = found.map_or_else(|| chooser.remaining(role.usual, role.shape), Ok)?;
             roles.push((field, chooser.one(column)));
         }
         roles.sort_by_key(|(field, _)| *field);
@@ -220,18 +205,11 @@ impl Request {
                     None if chooser.table.heading == Heading::Conll => {
                         (Field::Truth, conll::tags(chooser, options::TRUE)?)
                     }
-                    None => (
-                        Field::Truth,
-                        chooser.unaided(truth.usual).map(|column| chooser.one(column))?,
-                    ),
+                    None => (Field::Truth, chooser.unaided(truth.usual, Shape::Label)?),
                 });
             } else {
-                roles.extend(self.roles_of_systems(
-                    schema,
-                    chooser,
-                    has_true_file,
-                    &mut systems,
-                )?);
+                let own = self.roles_of_systems(schema, chooser, has_true_file, &mut systems)?;
+                roles.extend(own);
             }
         }
         Ok(roles)
@@ -284,9 +262,8 @@ impl Request {
             return Ok(roles);
         }
         let ColumnRole { usual, shape } = schema.prediction;
-        let column =
-            chooser.usual(usual)?.map_or_else(|| chooser.remaining_for(usual, shape), Ok)?;
-        let name = &table.columns[column];
+        let column = chooser.unaided(usual, shape)?;
+        let name = &column.name;
         let may_be_text = TEXT.fit(name) > 0 || schema.sentences && usual.fit(name) == 0;
         if let Some(unused) = truth.filter(|_| has_true_file && may_be_text) {
             refuse!(
@@ -295,7 +272,7 @@ impl Request {
                 "choose one with {PRED}"
             );
         }
-        roles.push((pred(), chooser.one(column)));
+        roles.push((pred(), column));
         Ok(roles)
     }
 

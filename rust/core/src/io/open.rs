@@ -52,23 +52,21 @@ pub struct Options {
 impl Options {
     /// Leaves everything to be found.
     pub fn new(is_usual: fn(&str) -> bool) -> Self {
-        let (format, delimiter, header, skip_rows, encoding, names, sizes) = Default::default();
-        let (escape, records, may_be_prose, sentences, within_cells, remarks) = Default::default();
         Self {
-            format,
-            delimiter,
-            header,
-            skip_rows,
-            encoding,
-            escape,
-            records,
-            remarks,
-            names,
+            format: None,
+            delimiter: None,
+            header: None,
+            skip_rows: None,
+            encoding: None,
+            escape: None,
+            records: None,
+            names: Vec::new(),
             is_usual,
-            may_be_prose,
-            sentences,
-            within_cells,
-            sizes,
+            may_be_prose: false,
+            sentences: false,
+            within_cells: None,
+            sizes: ChunkSizes::default(),
+            remarks: Remarks::default(),
         }
     }
 }

@@ -7,9 +7,8 @@ use crate::message;
 /// Sorts `labels` into classes, and turns `codes` from positions among them into those of classes.
 pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>, BadValue> {
     let label = |row: usize| &labels[codes[row] as usize];
-    if let Some(row) = (0..codes.len())
-        .find(|&row| label(row).kind().is_none() || label(row).kind() != label(0).kind())
-    {
+    let is_odd = |&row: &usize| label(row).kind().is_none() || label(row).kind() != label(0).kind();
+    if let Some(row) = (0..codes.len()).find(is_odd) {
         let problem = match label(row) {
             Label::Missing => message!("the label is missing"; "drop the row"),
             other => mixed_kinds(other, label(0)),
@@ -21,10 +20,8 @@ pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>,
     let mut classes: Vec<_> = labels.iter().map(spell).collect();
     classes.sort();
     classes.dedup();
-    let moved: Vec<_> = labels
-        .iter()
-        .map(|label| classes.partition_point(|class| *class < spell(label)) as u32)
-        .collect();
+    let place = |label| classes.partition_point(|class| *class < spell(label)) as u32;
+    let moved: Vec<_> = labels.iter().map(place).collect();
     codes.iter_mut().for_each(|code| *code = moved[*code as usize]);
     Ok(classes)
 }

@@ -13,7 +13,7 @@ use crate::column::{Dtype, Numbers};
 /// How far ahead of a document the ids are fetched, in bytes.
 const AHEAD: usize = 2048;
 
-/// Gives the same sums as a [`Scorer`](super::scorer::Scorer), with one look-up for each id.
+/// Gives the same sums as a [`super::scorer::DocumentScorer`], with one look-up for each id.
 pub struct WeightsById<'a> {
     ids: &'a Numbers<'a>,
     offsets: &'a [i64],

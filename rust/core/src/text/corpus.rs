@@ -65,11 +65,8 @@ impl Corpus {
         let tasks = documents.tasks(runtime.simd).into_iter();
         let shares = runtime.fold(tasks, share, |(reader, share), rows| {
             Vocabulary::check_room(share.vocabulary.len())?;
-            let mut block = DocumentBlock {
-                first: self.len + rows.start,
-                bounds: vec![0],
-                features: Vec::new(),
-            };
+            let first = self.len + rows.start;
+            let mut block = DocumentBlock { first, bounds: vec![0], features: Vec::new() };
             for row in rows {
                 reader.read(row, share)?;
                 share.bag.empty_into(&mut block.features);

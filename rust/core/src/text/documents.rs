@@ -125,10 +125,8 @@ impl Documents<'_> {
             }
         };
         if text.len() > Tokenizer::MAX_TEXT {
-            return Err(bad_document(
-                row,
-                message!("the document is past the limit of 256 MB"; "split it"),
-            ));
+            let problem = message!("the document is past the limit of 256 MB"; "split it");
+            return Err(bad_document(row, problem));
         }
         Ok(Document::Text(text))
     }
@@ -138,15 +136,12 @@ fn text_in<'a>(column: &'a Column, row: usize, simd: Backend) -> Result<Cow<'a, 
     let bad = |problem: Message| bad_document(row, problem);
     match column.value(row, simd).map_err(|error| bad(error.problem))? {
         Value::Raw(bytes, decode) if decode.name == Decode::UTF8.name => {
-            Decode::utf8(bytes).map(Cow::from).map_err(|problem| bad_document(row, problem))
+            Decode::utf8(bytes).map(Cow::from).map_err(bad)
         }
         other => match other.into_label(row).map_err(|error| bad(error.problem))? {
             Label::Text(text) => Ok(String::from(&*text).into()),
             Label::Missing => Err(bad(Documents::missing())),
-            other => Err(bad_document(
-                row,
-                message!("{other} is not text"; "give strings, or ids as TokenIds"),
-            )),
+            other => Err(bad(message!("{other} is not text"; "give strings, or ids as TokenIds"))),
         },
     }
 }

@@ -54,10 +54,8 @@ impl TokenCounts {
             refuse!("every class has a weight of 0"; "check {SAMPLE_WEIGHT} and {CLASS_PRIOR}");
         }
         let bias = prior.iter().map(|mass| (mass / total).ln()).collect();
-        Ok(Model {
-            bias,
-            ..self.log_probabilities(runtime, smoothing, smoothing.unk_weight == 0.0)?
-        })
+        let model = self.log_probabilities(runtime, smoothing, smoothing.unk_weight == 0.0)?;
+        Ok(Model { bias, ..model })
     }
 
     fn log_probabilities(
@@ -67,11 +65,9 @@ impl TokenCounts {
         skip_unknown: bool,
     ) -> Result<Model> {
         let Smoothing { alpha, unk_weight, unk_model } = smoothing;
-        let vocab_size =
-            if let UnknownWords::Uniform(size) = unk_model { Some(size) } else { None };
         let (vocabulary, classes, cells) =
             (Vocabulary::of(runtime, self.tokens.clone())?, &self.classes, &self.cells);
-        if vocab_size.is_none() && vocabulary.of_ids == Some(true) {
+        if !matches!(unk_model, UnknownWords::Uniform(_)) && vocabulary.of_ids == Some(true) {
             refuse!("token ids have no characters to spell"; "use {UNIFORM}");
         }
         let (words, width) = (vocabulary.len(), classes.len());
@@ -83,7 +79,11 @@ impl TokenCounts {
             UnknownWords::Subwords => Some(Speller::Subwords(Subwords::new(runtime, &vocabulary)?)),
         };
         // A speller adds each unknown word's own part as it comes.
-        let unknown = (unk_weight / vocab_size.unwrap_or(1.0)).ln();
+        let unknown_chance = match unk_model {
+            UnknownWords::Uniform(size) => unk_weight / size,
+            _ => unk_weight,
+        };
+        let unknown = unknown_chance.ln();
         let log_chance = |token: usize, class: usize, count: f64| {
             // A class with no tokens at all favours none.
             let own = if totals[class] > 0.0 {
@@ -91,15 +91,10 @@ impl TokenCounts {
             } else {
                 1.0 / words as f64
             };
-            match &speller {
-                Some(speller) if own == 0.0 => {
-                    unknown + speller.log_chance(vocabulary.token(token))
-                }
-                Some(speller) => ((1.0 - unk_weight) * own
-                    + (unknown + speller.log_chance(vocabulary.token(token))).exp())
-                .ln(),
-                None => ((1.0 - unk_weight) * own + unk_weight / vocab_size.unwrap_or(1.0)).ln(),
-            }
+            let known = (1.0 - unk_weight) * own;
+            let Some(speller) = &speller else { return (known + unknown_chance).ln() };
+            let spelled = unknown + speller.log_chance(vocabulary.token(token));
+            if own == 0.0 { spelled } else { (known + spelled.exp()).ln() }
         };
         let absent: Vec<_> = (0..width)
             .map(|class| if words > 0 { log_chance(0, class, 0.0) } else { 0.0 })
@@ -117,15 +112,8 @@ impl TokenCounts {
         };
         let (tokenizer, bias) = (self.tokenizer.clone(), vec![0.0; width]);
         let classes = classes.iter().map(|(label, _)| label.clone()).collect();
-        Ok(Model {
-            tokenizer,
-            vocabulary,
-            classes,
-            weighting: Weighting::Count,
-            weights,
-            bias,
-            speller,
-        })
+        let weighting = Weighting::Count;
+        Ok(Model { tokenizer, vocabulary, classes, weighting, weights, bias, speller })
     }
 }
 

@@ -87,16 +87,13 @@ impl Model {
             refuse!("the documents changed while they were being read"; "give a copy");
         }
         let tasks = documents.tasks(runtime.simd).into_iter();
-        let threads = runtime.fold(
-            tasks.map(|rows| (out.split_off_mut(..rows.len() * width).unwrap_or_default(), rows)),
-            || {
-                (
-                    TokenReader::new(runtime, &self.tokenizer, documents),
-                    DocumentScorer::new(self, runtime.simd),
-                )
-            },
-            |(reader, scorer), (out, rows)| work(reader, scorer, rows, out),
-        )?;
+        let tasks =
+            tasks.map(|rows| (out.split_off_mut(..rows.len() * width).unwrap_or_default(), rows));
+        let reader = || TokenReader::new(runtime, &self.tokenizer, documents);
+        let buffers = || (reader(), DocumentScorer::new(self, runtime.simd));
+        let threads = runtime.fold(tasks, buffers, |(reader, scorer), (out, rows)| {
+            work(reader, scorer, rows, out)
+        })?;
         Ok(threads.iter().map(|(_, scorer)| scorer.tokens).sum())
     }
 
@@ -119,7 +116,7 @@ impl Model {
             return Ok(Vec::new());
         }
         let reader = &mut TokenReader::new(runtime, &self.tokenizer, documents);
-        DocumentScorer::new(self, runtime.simd).into_features(reader, 0)
+        DocumentScorer::new(self, runtime.simd).into_features(reader)
     }
 }
 

@@ -133,10 +133,8 @@ impl PendingTokens {
             let (copies, start) = (&mut copies[..some.len()], self.tokens.len());
             ids.read_keys(some.start, copies, cancel.runtime.simd);
             if copies.iter().fold(0, |signs, &id| signs | id as i64) < 0 {
-                return Err(bad_document(
-                    row,
-                    message!("a token id is negative"; "remove the padding"),
-                ));
+                let problem = message!("a token id is negative"; "remove the padding");
+                return Err(bad_document(row, problem));
             }
             let vocabulary = sink.vocabulary();
             self.tokens.extend(copies.iter().map(|&id| vocabulary.find_id(id)));

@@ -131,13 +131,10 @@ impl<'a> DocumentScorer<'a> {
         weighting.weigh(&mut self.features, is_chars);
     }
 
-    pub fn into_features(
-        mut self,
-        reader: &mut TokenReader,
-        row: usize,
-    ) -> Result<Vec<(u32, f32)>> {
+    /// Those of the first document.
+    pub fn into_features(mut self, reader: &mut TokenReader) -> Result<Vec<(u32, f32)>> {
         self.is_bagging = true;
-        reader.read(row, &mut self)?;
+        reader.read(0, &mut self)?;
         self.find_features();
         Ok(self.features)
     }

@@ -22,11 +22,9 @@ pub fn choose_kept(
     preferred: &[usize],
 ) -> Result<Vec<Kept>> {
     let mut kept = Vec::<Kept>::new();
-    let of = |side: usize, column: usize, is_id: bool| Kept {
-        side,
-        column,
-        name: choosers[side].table.columns[column].clone(),
-        is_id,
+    let of = |side: usize, column: usize, is_id: bool| {
+        let name = choosers[side].table.columns[column].clone();
+        Kept { side, column, name, is_id }
     };
     if let Some((side, id)) = ids.iter().enumerate().find_map(|(at, id)| Some((at, id.as_ref()?))) {
         kept.extend(id.indexes.iter().map(|&column| of(side, column, true)));
@@ -46,12 +44,9 @@ pub fn choose_kept(
                 found.extend(choosers[side].unused().filter(is_content).map(|own| (side, own)));
             }
         } else {
-            let each =
-                preferred.iter().map(|&side| Ok((side, choosers[side].locate(option, request)?)));
-            found.extend(
-                each.reduce(|first: Result<_>, next| first.or_else(|e| next.or(Err(e))))
-                    .transpose()?,
-            );
+            let has_it = |&side: &usize| choosers[side].locate(option, request).is_ok();
+            let side = preferred.iter().copied().find(has_it).unwrap_or(preferred[0]);
+            found.push((side, choosers[side].locate(option, request)?));
         }
         for own in found.into_iter().map(|(side, column)| of(side, column, false)) {
             if !kept.iter().any(|known| known.name == own.name) {

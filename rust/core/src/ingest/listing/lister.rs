@@ -13,7 +13,7 @@ use crate::base::parallel::{Runtime, lock, ranges};
 use crate::base::sort::{descending_key, score_of_key};
 use crate::column::Column;
 use crate::finding::CensusRows;
-use crate::io::table::{push_csv_cell, push_json_text};
+use crate::io::table::{push_json_text, to_csv};
 use crate::labels::Label;
 use crate::tally::Batch;
 use crate::{Error, Result};
@@ -83,7 +83,7 @@ impl<'a> Lister<'a> {
         let names_of = |some: &[Kept]| Vec::from_iter(some.iter().map(|own| own.name.clone()));
         let change = Vec::from_iter((systems.len() == 2).then(|| "change".into()));
         let all = [names_of(&kept[..ids]), filter.columns(systems), change, names_of(&kept[ids..])];
-        let (mut names, mut out, mut keys) = (vec!["row".to_string()], Vec::new(), Vec::new());
+        let (mut names, mut keys) = (vec!["row".to_string()], Vec::new());
         for name in all.concat() {
             let mut spellings = (2..).map(|number| format!("{name}_{number}"));
             let free =
@@ -91,20 +91,15 @@ impl<'a> Lister<'a> {
             names.extend(free);
         }
         for name in &names[1..] {
-            keys.push(b",".to_vec());
-            if let (Some(key), true) = (keys.last_mut(), listing.is_json) {
-                push_json_text(key, name);
+            let mut key = b",".to_vec();
+            if listing.is_json {
+                push_json_text(&mut key, name);
                 key.push(b':');
             }
+            keys.push(key);
         }
-        if !listing.is_json {
-            for name in &names {
-                push_csv_cell(&mut out, name);
-                out.push(b',');
-            }
-            out.pop();
-            out.push(b'\n');
-        }
+        let header = Vec::from_iter(names.iter().map(|name| vec![name]));
+        let out = if listing.is_json { Vec::new() } else { to_csv(&header) };
         let quote = if listing.is_json { "\"" } else { "" };
         let is_ranked = filter.ranks() && query.limit.is_some() && listing.samples.0.is_empty();
         let best = vec![Default::default(); listing.samples.0.len() + usize::from(is_ranked)];

@@ -90,13 +90,12 @@ pub fn arrange(
         if !repeats.is_empty() {
             return Err(repeated(side, ids, &repeats));
         }
+        let placed = |error| match error {
+            Error::Input(problem) => problem.at(&side.table.name).into(),
+            other => other,
+        };
         for (field, values) in side.fields.iter_mut().zip(&mut arranged.values) {
-            values.scatter(&mut field.values, &found, runtime.simd).map_err(
-                |error| match error {
-                    Error::Input(problem) => problem.at(&side.table.name).into(),
-                    other => other,
-                },
-            )?;
+            values.scatter(&mut field.values, &found, runtime.simd).map_err(placed)?;
         }
         side.drop_first(side.len, false);
     }

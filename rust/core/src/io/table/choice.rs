@@ -58,11 +58,8 @@ pub struct Columns {
 pub(super) fn matching(names: &[String], name: &str) -> Vec<usize> {
     let exact: Vec<_> = (0..names.len()).filter(|&i| names[i] == name).collect();
     let name = folded(name);
-    if exact.is_empty() {
-        (0..names.len()).filter(|&i| folded(&names[i]) == name).collect()
-    } else {
-        exact
-    }
+    let in_any_case = (0..names.len()).filter(|&i| folded(&names[i]) == name);
+    if exact.is_empty() { in_any_case.collect() } else { exact }
 }
 
 pub(super) fn no_documents(file: &str) -> Error {
@@ -116,8 +113,7 @@ impl<'a> Chooser<'a> {
         let is_several =
             |name: &String| name.contains([',', '*']) && matching(self.names, name).is_empty();
         let Some(name) = request.name().filter(is_several) else {
-            let index = self.given(option, request)?;
-            return Ok(self.one(index));
+            return self.given(option, request).map(|index| self.one(index));
         };
         let mut found = Vec::new();
         for part in name.split(',').map(str::trim) {
@@ -228,18 +224,13 @@ impl<'a> Chooser<'a> {
     pub fn class_scores(&mut self, usual: &Usual) -> Result<Option<Columns>> {
         const PATTERN: &str = "p_*";
         let found = self.spare().filter_map(|index| starred(PATTERN, &self.names[index])).count();
-        (found > 1)
-            .then(|| self.several(usual.option, &ColumnRef::Name(PATTERN.into())))
-            .transpose()
+        let request = ColumnRef::Name(PATTERN.into());
+        (found > 1).then(|| self.several(usual.option, &request)).transpose()
     }
 
-    /// The only spare column that is not an id.
-    pub fn remaining(&mut self, usual: &Usual) -> Result<usize> {
-        self.remaining_for(usual, Shape::Label)
-    }
-
-    /// The same for any shape. If a number is wanted, the error lists only the numeric columns.
-    pub fn remaining_for(&mut self, usual: &Usual, shape: Shape) -> Result<usize> {
+    /// The only spare column that is not an id. If a number is wanted, the error lists only the
+    /// numeric columns.
+    pub fn remaining(&mut self, usual: &Usual, shape: Shape) -> Result<usize> {
         let mut candidates = self.candidates();
         if candidates.len() > 1 {
             candidates.retain(|&index| !may_be_id(&self.names[index]));
@@ -299,8 +290,9 @@ impl<'a> Chooser<'a> {
     }
 
     /// The column with a usual name, or else the only one left.
-    pub fn unaided(&mut self, usual: &Usual) -> Result<usize> {
-        self.usual(usual)?.map_or_else(|| self.remaining(usual), Ok)
+    pub fn unaided(&mut self, usual: &Usual, shape: Shape) -> Result<Columns> {
+        let column = self.usual(usual)?.map_or_else(|| self.remaining(usual, shape), Ok)?;
+        Ok(self.one(column))
     }
 
     fn named(&self, option: &str, name: &str) -> Result<usize> {
@@ -335,7 +327,8 @@ impl<'a> Chooser<'a> {
         Ok(index as usize)
     }
 
-    fn take(&mut self, index: usize) -> usize {
+    /// Gives the column a part, and returns its position.
+    pub fn take(&mut self, index: usize) -> usize {
         self.taken[index] = true;
         index
     }

@@ -80,9 +80,8 @@ impl Rows for Selection<'_> {
                     bytes
                 });
                 let items = Strided::contiguous(bytes, values.dtype.size());
-                Column::Matrix(
-                    Matrix::new(Numbers { items, ..*values }, width).with_classes(all.classes),
-                )
+                let kept = Matrix::new(Numbers { items, ..*values }, width);
+                Column::Matrix(kept.with_classes(all.classes))
             }
             Column::List(all) => Column::List(all.select(&self.kept)),
             values => Column::Selected { values: values.into(), rows: &self.kept },

@@ -279,7 +279,6 @@ impl<'a> HeldField<'a> {
 /// Copies one field out of the batches that one thread parses.
 pub struct FieldCopier {
     encoder: Encoder,
-    buffers: Buffers,
     /// The labels that this thread has met.
     pub labels: Dictionary,
     /// The field's own code for each of them.
@@ -288,8 +287,7 @@ pub struct FieldCopier {
 
 impl FieldCopier {
     pub fn new(cast: Cast, simd: Backend) -> Self {
-        let (buffers, shared) = Default::default();
-        Self { encoder: Encoder::new(simd), buffers, labels: dictionary(cast), shared }
+        Self { encoder: Encoder::new(simd), labels: dictionary(cast), shared: Vec::new() }
     }
 
     pub fn read(
@@ -297,19 +295,14 @@ impl FieldCopier {
         reader: &FieldReader,
         rows: &dyn Rows,
         shard: &ShardInfo,
+        buffers: &mut Buffers,
         simd: Backend,
     ) -> Result<Held> {
-        let (slot, column) = (reader.slot, reader.read(rows, shard, &mut self.buffers, simd)?);
+        let (slot, column) = (reader.slot, reader.read(rows, shard, buffers, simd)?);
         let blame = |bad| shard.blame(rows, slot, bad);
+        let blocks = || Vec::from_iter(ranges(0..column.len(), BLOCK));
         Ok(match (reader.cast, &column) {
-            (Cast::Id, _) => {
-                let read = |slot| {
-                    Ids::read(&rows.column(slot), simd).map_err(|bad| shard.blame(rows, slot, bad))
-                };
-                let mut others = slot + 1..slot + reader.columns.indexes.len();
-                let beside = |ids: Ids, slot| read(slot).map(|next| ids.beside(&next));
-                Held::Ids(others.try_fold(read(slot)?, beside)?)
-            }
+            (Cast::Id, _) => Held::Ids(Ids::of(rows, shard, slot, &reader.columns, simd)?),
             (Cast::Text, _) => {
                 let mut bytes = Vec::new();
                 let bounds = (0..column.len()).map(|row| match cell_text(&column, row, simd) {
@@ -329,29 +322,15 @@ impl FieldCopier {
             (Cast::Values(Shape::Matrix | Shape::Set), Column::Matrix(matrix)) => {
                 Held::Matrix(MatrixBuffer::copy(matrix, ranges(0..matrix.rows(), BLOCK), simd))
             }
-            (cast, _) => {
-                let mut copier =
-                    LabelCopier { encoder: &mut self.encoder, labels: &mut self.labels };
-                let all = Vec::from_iter(ranges(0..column.len(), BLOCK));
-                match cast {
-                    Cast::Values(Shape::List | Shape::Set) => {
-                        copier.lists(&column, &all, &blame)?
-                    }
-                    _ => copier.labels(&column, &all, &blame)?,
-                }
+            (Cast::Values(Shape::List | Shape::Set), _) => {
+                self.lists(&column, &blocks(), &blame)?
             }
+            _ => self.codes(&column, &blocks(), &blame)?,
         })
     }
-}
 
-/// Codes some stretches of a column's rows, and packs them one after another.
-struct LabelCopier<'a> {
-    encoder: &'a mut Encoder,
-    labels: &'a mut Dictionary,
-}
-
-impl LabelCopier<'_> {
-    fn labels(
+    /// Codes some stretches of a column's rows, and packs them one after another.
+    fn codes(
         &mut self,
         column: &Column,
         stretches: &[Range<usize>],
@@ -361,8 +340,8 @@ impl LabelCopier<'_> {
         let mut done = 0;
         for block in stretches.iter().flat_map(|rows| ranges(rows.clone(), BLOCK)) {
             let out = &mut codes[done..done + block.len()];
-            self.encoder.make_room(self.labels, block.len())?;
-            self.encoder.encode(column, block.start, self.labels, out).map_err(blame)?;
+            self.encoder.make_room(&mut self.labels, block.len())?;
+            self.encoder.encode(column, block.start, &mut self.labels, out).map_err(blame)?;
             done += block.len();
         }
         Ok(Held::Codes(codes))
@@ -374,7 +353,7 @@ impl LabelCopier<'_> {
         stretches: &[Range<usize>],
         blame: &dyn Fn(BadValue) -> Error,
     ) -> Result<Held> {
-        let Column::List(list) = column else { return self.labels(column, stretches, blame) };
+        let Column::List(list) = column else { return self.codes(column, stretches, blame) };
         let rows = || stretches.iter().cloned().flatten();
         let (mut bounds, mut used, mut end) = (Vec::new(), Vec::<Range<usize>>::new(), 0);
         for items in rows().map(|row| list.get(row)) {

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
+use super::{Columns, ShardInfo};
 use crate::base::error::{BadValue, quoted};
 use crate::base::memory;
 use crate::base::simd::Backend;
 use crate::column::{Column, Value};
-use crate::io::conll;
+use crate::io::{Rows, conll};
 use crate::labels::Label;
 
 /// No UTF-8 text holds this byte.
@@ -26,7 +27,21 @@ impl Default for Ids {
 }
 
 impl Ids {
-    pub fn read(column: &Column, simd: Backend) -> Result<Self, BadValue> {
+    /// The ids that `columns` make together. The first is in `slot`, and the others follow it.
+    pub fn of(
+        rows: &dyn Rows,
+        shard: &ShardInfo,
+        slot: usize,
+        columns: &Columns,
+        simd: Backend,
+    ) -> crate::Result<Self> {
+        let part =
+            |slot| Self::read(&rows.column(slot), simd).map_err(|bad| shard.blame(rows, slot, bad));
+        let mut others = slot + 1..slot + columns.indexes.len();
+        others.try_fold(part(slot)?, |ids, slot| Ok(ids.beside(&part(slot)?)))
+    }
+
+    fn read(column: &Column, simd: Backend) -> Result<Self, BadValue> {
         let mut ids = Self::default();
         ids.bounds.reserve(column.len());
         // A CoNLL sentence is known by its tokens, as they are written.
@@ -95,7 +110,7 @@ impl Ids {
     }
 
     /// The ids that are made of these and another column. One that lacks a part is missing.
-    pub fn beside(&self, other: &Self) -> Self {
+    fn beside(&self, other: &Self) -> Self {
         let mut joined = Self::default();
         for row in 0..self.len() {
             if let (first @ [_, ..], second @ [_, ..]) = (self.get(row), other.get(row)) {

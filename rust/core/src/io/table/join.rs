@@ -138,11 +138,8 @@ impl Join<'_> {
                 .iter()
                 .all(|(side, link)| *link != Link::Id || self.disagreement(side, rows).is_none());
             if rows < step || !in_step {
-                if self.allows_repeats
-                    && by_id
-                    && in_step
-                    && self.sides.iter().all(|(side, _)| side.len == rows)
-                {
+                let end_together = self.sides.iter().all(|(side, _)| side.len == rows);
+                if self.allows_repeats && by_id && in_step && end_together {
                     self.sides.iter_mut().for_each(|(_, link)| *link = Link::Position);
                     by_id = false;
                 }

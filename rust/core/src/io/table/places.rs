@@ -74,13 +74,8 @@ impl Places {
         self.0.drain(..self.batch(row));
     }
 
-    /// The file and line.
-    pub fn describe(&self, row: u64) -> String {
-        self.describe_below(row, 0)
-    }
-
-    /// The same for a later line of a row that has several.
-    pub fn describe_below(&self, row: u64, lines: u64) -> String {
+    /// The file and line of a row, or the line that is so many `lines` further down in it.
+    pub fn describe(&self, row: u64, lines: u64) -> String {
         let (first, shard, marks) = &self.0[self.batch(row)];
         format!("{}, {}", shard.name, marks.describe((row - first) as usize, lines))
     }

@@ -40,14 +40,7 @@ impl<'a> Repeats<'a> {
     ) -> Self {
         let slot = wanted.len();
         wanted.extend(&columns.indexes);
-        Self {
-            table,
-            columns,
-            is_id,
-            slot,
-            hashes: Mutex::default(),
-            is_over: AtomicBool::new(false),
-        }
+        Self { table, columns, is_id, slot, hashes: Mutex::default(), is_over: false.into() }
     }
 
     /// Gathers the ids' hashes, and checks them once there are enough.
@@ -55,16 +48,10 @@ impl<'a> Repeats<'a> {
         if self.is_over.load(Relaxed) {
             return Ok(());
         }
-        let simd = runtime.simd;
-        let part =
-            |slot| Ids::read(&rows.column(slot), simd).map_err(|bad| shard.blame(rows, slot, bad));
-        let mut ids = match part(self.slot) {
+        let ids = match Ids::of(rows, shard, self.slot, &self.columns, runtime.simd) {
             Err(_) if !self.is_id => Ids::default(),
             ids => ids?,
         };
-        for later in 1..self.columns.indexes.len() {
-            ids = ids.beside(&part(self.slot + later)?);
-        }
         let present = (0..ids.len()).map(|row| ids.get(row)).filter(|id| !id.is_empty());
         let most = if self.is_id { MOST_IDS } else { MOST_GROUPS };
         let own = Vec::from_iter(present.take(most).map(xxh3_64));

@@ -229,9 +229,9 @@ impl<'a> Table<'a> {
             Some(source) => source,
             None => {
                 let mut options = self.options.clone();
-                options
-                    .names
-                    .extend(names.iter().filter(|_| self.heading == Heading::Named).cloned());
+                if self.heading == Heading::Named {
+                    options.names.extend_from_slice(&names);
+                }
                 let Some(source) = open_filled(runtime, self.shards[index], &options)? else {
                     return Ok(None);
                 };
@@ -269,10 +269,8 @@ impl<'a> Table<'a> {
         let mut found = found.collect::<Result<Vec<_>>>()?;
         let first_value = |&column: &usize| {
             let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
-            values
-                .iter()
-                .map(|value| Label::from_cell(value))
-                .find(|label| *label != Label::Missing)
+            let mut labels = values.iter().map(|value| Label::from_cell(value));
+            labels.find(|label| *label != Label::Missing)
         };
         let first_values = found.iter().map(first_value).collect();
         for (&column, &own) in wanted.iter().zip(&found).filter(|_| index > 0) {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::held::{FieldCopier, Held, HeldField, MISSING};
 use super::ids::Ids;
 use super::places::{BatchPlaces, Places};
-use super::{Cast, FieldReader, ShardInfo, Table};
+use super::{Buffers, Cast, FieldReader, ShardInfo, Table};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
-use crate::io::{Heading, Rows, Worker};
+use crate::io::{Heading, Worker};
 use crate::labels::Label;
 use crate::{Error, Result};
 
@@ -26,27 +26,75 @@ struct ParsedBatch {
     marks: BatchPlaces,
 }
 
+#[derive(Default)]
 struct ThreadState {
     worker: Option<(Box<dyn Worker>, Arc<ShardInfo>)>,
-    copiers: Vec<FieldCopier>,
+    copiers: Vec<(FieldCopier, Buffers)>,
     pieces: Vec<ParsedBatch>,
     /// With conditions: each batch's number, its length, and the rows that match.
     filtered: Vec<(usize, usize, Vec<u32>)>,
 }
 
-pub struct Side<'a> {
-    pub(super) table: &'a Table<'a>,
+/// How far the shards of a table have been read.
+#[derive(Default)]
+struct ShardCursor {
     wanted: Vec<usize>,
-    pub(super) fields: Vec<HeldField<'a>>,
-    readers: Vec<ThreadState>,
     /// The shard being read, those of its workers that no reader holds, and the shard after it.
     open: Option<Arc<ShardInfo>>,
     idle: Vec<Box<dyn Worker>>,
     next_shard: usize,
+    exhausted: bool,
+}
+
+impl ShardCursor {
+    /// Gives `reader` the table's next batch, moving on to later shards as needed.
+    ///
+    /// False if there is none, or if the open shard has no worker left for this reader.
+    fn fetch(
+        &mut self,
+        runtime: &Runtime,
+        table: &Table,
+        reader: &mut ThreadState,
+    ) -> Result<bool> {
+        loop {
+            if let Some((worker, shard)) = &mut reader.worker {
+                if worker.fetch(runtime)? {
+                    return Ok(true);
+                }
+                if self.open.take_if(|open| Arc::ptr_eq(open, shard)).is_some() {
+                    self.idle.clear();
+                }
+                reader.worker = None;
+            }
+            if self.open.is_none() {
+                if self.next_shard == table.shards.len() {
+                    self.exhausted = true;
+                    return Ok(false);
+                }
+                let index = self.next_shard;
+                self.next_shard += 1;
+                let Some((source, wanted, shard)) = table.shard(runtime, index, &self.wanted)?
+                else {
+                    continue;
+                };
+                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(shard));
+            }
+            reader.worker = self.idle.pop().zip(self.open.clone());
+            if reader.worker.is_none() {
+                return Ok(false);
+            }
+        }
+    }
+}
+
+pub struct Side<'a> {
+    pub(super) table: &'a Table<'a>,
+    pub(super) fields: Vec<HeldField<'a>>,
+    readers: Vec<ThreadState>,
+    cursor: ShardCursor,
     /// The rows that were dropped, and those that are held after them.
     pub(super) dropped: u64,
     pub(super) len: usize,
-    exhausted: bool,
     pub(super) places: Places,
     /// With conditions: where each held row stands in the table, and how many rows were read.
     pub(super) positions: Vec<u64>,
@@ -62,32 +110,15 @@ impl<'a> Side<'a> {
         fields: Vec<FieldReader<'a>>,
     ) -> Result<Self> {
         let fields = fields.into_iter().map(HeldField::new).collect::<Result<Vec<_>>>()?;
-        let reader = |_| ThreadState {
-            worker: None,
-            copiers: fields
-                .iter()
-                .map(|field| FieldCopier::new(field.reader.cast, runtime.simd))
-                .collect(),
-            pieces: Vec::new(),
-            filtered: Vec::new(),
+        let copier = |field: &HeldField| {
+            (FieldCopier::new(field.reader.cast, runtime.simd), Buffers::default())
         };
+        let reader =
+            |_| ThreadState { copiers: fields.iter().map(copier).collect(), ..<_>::default() };
         let readers = (0..runtime.threads).map(reader).collect();
-        let (open, idle, next_shard, dropped, len, exhausted, places) = Default::default();
-        Ok(Self {
-            table,
-            wanted,
-            fields,
-            readers,
-            open,
-            idle,
-            next_shard,
-            dropped,
-            len,
-            exhausted,
-            places,
-            positions: Vec::new(),
-            read: 0,
-        })
+        let cursor = ShardCursor { wanted, ..ShardCursor::default() };
+        let (dropped, len, places, positions, read) = Default::default();
+        Ok(Self { table, fields, readers, cursor, dropped, len, places, positions, read })
     }
 
     pub(super) fn ids(&self) -> Option<&Ids> {
@@ -103,7 +134,7 @@ impl<'a> Side<'a> {
 
     /// Reads to the end, keeping nothing, and returns how many rows the table has.
     pub(super) fn count_all(&mut self, runtime: &Runtime) -> Result<u64> {
-        while self.len > 0 || !self.exhausted {
+        while self.len > 0 || !self.cursor.exhausted {
             self.drop_first(self.len, true);
             self.fill(runtime, 1)?;
         }
@@ -112,119 +143,70 @@ impl<'a> Side<'a> {
 
     /// The file and line of a row that is held.
     pub(super) fn describe(&self, row: usize) -> String {
-        self.places.describe(self.dropped + row as u64)
+        self.places.describe(self.dropped + row as u64, 0)
     }
 
     /// Reads on until at least `rows` are held, or there are no more.
     pub(super) fn fill(&mut self, runtime: &Runtime, rows: usize) -> Result<()> {
-        while self.len < rows && !self.exhausted {
+        while self.len < rows && !self.cursor.exhausted {
             // A round allocates its batches unchecked.
             crate::base::memory::check_headroom(0)?;
-            let mut readers = std::mem::take(&mut self.readers);
-            self.read_round(runtime, &mut readers)?;
-            let each = readers.iter_mut().enumerate();
+            self.read_round(runtime)?;
+            let each = self.readers.iter_mut().enumerate();
             let mut pieces: Vec<_> =
                 each.flat_map(|(i, r)| r.pieces.drain(..).map(move |p| (p, i))).collect();
             pieces.sort_by_key(|(piece, _)| piece.number);
             for (piece, reader) in pieces {
-                self.append(piece, &mut readers[reader].copiers, runtime.simd)?;
+                self.append(piece, reader, runtime.simd)?;
             }
-            let mut filtered =
-                Vec::from_iter(readers.iter_mut().flat_map(|r| r.filtered.drain(..)));
+            let each = self.readers.iter_mut().flat_map(|reader| reader.filtered.drain(..));
+            let mut filtered = Vec::from_iter(each);
             filtered.sort_by_key(|batch| batch.0);
             for (_, len, kept) in filtered {
                 self.positions.extend(kept.iter().map(|&row| self.read + u64::from(row)));
                 self.read += len as u64;
             }
-            self.readers = readers;
         }
         Ok(())
     }
 
-    fn read_round(&mut self, runtime: &Runtime, readers: &mut [ThreadState]) -> Result<()> {
+    fn read_round(&mut self, runtime: &Runtime) -> Result<()> {
+        let Self { table, fields, readers, cursor, .. } = self;
         let (mut numbers, simd) = (0..BATCHES_PER_ROUND * readers.len(), runtime.simd);
-        let (table, fields) = (self.table, std::mem::take(&mut self.fields));
         let next = |reader: &mut ThreadState| match numbers.next() {
-            Some(number) => Ok(self.fetch(runtime, reader)?.then_some(number)),
+            Some(number) => Ok(cursor.fetch(runtime, table, reader)?.then_some(number)),
             None => Ok(None),
         };
-        let outcome = runtime.pump(
-            readers,
-            next,
-            |ThreadState { worker, copiers, pieces, filtered }, number| {
-                let Some((worker, shard)) = worker else { return Ok(()) };
-                let mut code = |rows: &dyn Rows| {
-                    let each = copiers.iter_mut().zip(&fields);
+        runtime.pump(readers, next, |ThreadState { worker, copiers, pieces, filtered }, number| {
+            let Some((worker, shard)) = worker else { return Ok(()) };
+            worker.parse(runtime, &mut |all| {
+                let mut matching = Vec::new();
+                table.filtered(all, shard, simd, |rows, kept| {
+                    matching.extend(kept);
                     let values =
-                        each.map(|(copier, field)| copier.read(&field.reader, rows, shard, simd));
+                        copiers.iter_mut().zip(&*fields).map(|((copier, buffers), field)| {
+                            copier.read(&field.reader, rows, shard, buffers, simd)
+                        });
                     let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
                     let marks = match table.heading {
                         Heading::Conll => BatchPlaces::of_all(rows, len),
                         _ => BatchPlaces::of(rows, len),
                     };
-                    let shard = shard.clone();
-                    pieces.push(ParsedBatch { number, len, values, shard, marks });
+                    pieces.push(ParsedBatch { number, len, values, shard: shard.clone(), marks });
                     Ok(())
-                };
-                worker.parse(runtime, &mut |all| {
-                    let mut matching = Vec::new();
-                    table.filtered(all, shard, simd, |rows, kept| {
-                        matching.extend(kept);
-                        code(rows)
-                    })?;
-                    if !table.filter.columns.is_empty() {
-                        filtered.push((number, all.column(0).len(), matching));
-                    }
-                    Ok(())
-                })
-            },
-        );
-        self.fields = fields;
-        outcome
+                })?;
+                if !table.filter.columns.is_empty() {
+                    filtered.push((number, all.column(0).len(), matching));
+                }
+                Ok(())
+            })
+        })
     }
 
-    /// Gives `reader` the table's next batch, moving on to later shards as needed.
-    ///
-    /// False if there is none, or if the open shard has no worker left for this reader.
-    fn fetch(&mut self, runtime: &Runtime, reader: &mut ThreadState) -> Result<bool> {
-        loop {
-            if let Some((worker, shard)) = &mut reader.worker {
-                if worker.fetch(runtime)? {
-                    return Ok(true);
-                }
-                if self.open.take_if(|open| Arc::ptr_eq(open, shard)).is_some() {
-                    self.idle.clear();
-                }
-                reader.worker = None;
-            }
-            if self.open.is_none() {
-                if self.next_shard == self.table.shards.len() {
-                    self.exhausted = true;
-                    return Ok(false);
-                }
-                let index = self.next_shard;
-                self.next_shard += 1;
-                let Some((source, wanted, shard)) =
-                    self.table.shard(runtime, index, &self.wanted)?
-                else {
-                    continue;
-                };
-                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(shard));
-            }
-            reader.worker = self.idle.pop().zip(self.open.clone());
-            if reader.worker.is_none() {
-                return Ok(false);
-            }
-        }
-    }
-
-    fn append(
-        &mut self,
-        piece: ParsedBatch,
-        copiers: &mut [FieldCopier],
-        simd: Backend,
-    ) -> Result<()> {
-        for ((field, copier), mut values) in self.fields.iter_mut().zip(copiers).zip(piece.values) {
+    /// Adds a batch that the reader at this position parsed.
+    fn append(&mut self, piece: ParsedBatch, reader: usize, simd: Backend) -> Result<()> {
+        let each = self.fields.iter_mut().zip(&mut self.readers[reader].copiers).zip(piece.values);
+        for ((field, (copier, _)), mut values) in each {
             let new_labels = &copier.labels.labels()[copier.shared.len()..];
             if field.labels.is_large() {
                 field.labels.make_room(new_labels.len())?;

@@ -27,7 +27,7 @@ impl OtherTokens {
                 self.count += 1;
                 self.first.get_or_insert_with(|| {
                     let shown = [own, theirs].map(|text| quoted(&String::from_utf8_lossy(text)));
-                    (side.places.describe_below(side.dropped + row as u64, token), shown)
+                    (side.places.describe(side.dropped + row as u64, token), shown)
                 });
             }
         }
@@ -41,11 +41,8 @@ impl OtherTokens {
             lead.table.name, counted(self.count, "token");
             "check that they hold the same sentences in the same order. If they do, give {NO_ID}"
         );
-        Some(warning.at(place).of(if 2 * self.count > self.among.max(2) {
-            Kind::Invalid
-        } else {
-            Kind::Warning
-        }))
+        let kind = if 2 * self.count > self.among.max(2) { Kind::Invalid } else { Kind::Warning };
+        Some(warning.at(place).of(kind))
     }
 }
 
@@ -64,11 +61,10 @@ fn lengths(side: &Side) -> Vec<Option<usize>> {
 pub fn unequal_counts(runtime: &Runtime, lead: &mut Side, side: &mut Side) -> Result<Error> {
     let parting = lengths(lead).into_iter().zip(lengths(side)).position(|(a, b)| a != b);
     let hint = match parting {
-        Some(row) => format!(
-            "the first to differ in length are at {} and {}",
-            side.describe(row),
-            lead.describe(row)
-        ),
+        Some(row) => {
+            let (own, theirs) = (side.describe(row), lead.describe(row));
+            format!("the first to differ in length are at {own} and {theirs}")
+        }
         None => {
             let longer = if side.len > lead.len { &*side } else { &*lead };
             format!("the first without a partner is at {}", longer.describe(side.len.min(lead.len)))
