@@ -51,12 +51,8 @@ pub struct TaskView(pub Arc<dyn Evaluation>, pub OnceLock<(Arc<dyn AnyState>, [u
 impl TaskView {
     /// The rows, as the options would have them scored.
     pub fn scored(&self, runtime: &Runtime, options: &ScoreOptions) -> Result<Arc<dyn Evaluation>> {
-        match self.1.get() {
-            Some((state, pair)) => {
-                mean_over::as_scored(runtime, self.0.clone(), (&**state, *pair), options)
-            }
-            None => Ok(self.0.clone()),
-        }
+        let Some((state, pair)) = self.1.get() else { return Ok(self.0.clone()) };
+        mean_over::as_scored(runtime, self.0.clone(), (&**state, *pair), options)
     }
 
     /// An object of a task's own subclass.
@@ -150,9 +146,7 @@ impl TaskView {
         let options = options.read()?;
         let groups =
             run(py, |runtime| mean_over::group_scores(runtime, &*self.0, metric, &options, 0))?;
-        Ok(mean_over::class_means(&groups)
-            .into_iter()
-            .map(|(class, [_, mean])| (class, mean))
-            .collect())
+        let means = mean_over::class_means(&groups);
+        Ok(means.into_iter().map(|(class, [_, mean])| (class, mean)).collect())
     }
 }

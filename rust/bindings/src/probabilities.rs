@@ -45,12 +45,8 @@ pub fn positive_scores<'py>(
         let mut scores = try_filled(0.0, confidence.len().min(predicted.len()))?;
         let read = confidence.read_floats(0, &mut scores, runtime.simd);
         read.map_err(|bad| bad.in_field(Field::Pred(0)))?;
-        let oriented = probabilities::orient(
-            &state.of_task::<PerSlice<ScoreSpec>>()?.spec,
-            runtime,
-            &predicted,
-            &mut scores,
-        );
+        let spec = &state.of_task::<PerSlice<ScoreSpec>>()?.spec;
+        let oriented = probabilities::orient(spec, runtime, &predicted, &mut scores);
         oriented.map(|()| scores).map_err(|bad| bad.in_field(Field::Truth))
     })?;
     Ok(numpy::PyArray1::from_vec(py, scores))
@@ -217,10 +213,10 @@ impl ScoresView {
     ) -> PyResult<(f64, f64)> {
         let label = class(label)?;
         run(py, |runtime| {
-            let objective = costs.map_or_else(
-                || Objective::named(metric.unwrap_or_default()),
-                |costs| Ok(Objective::Cost(costs)),
-            )?;
+            let objective = match costs {
+                Some(costs) => Objective::Cost(costs),
+                None => Objective::named(metric.unwrap_or_default())?,
+            };
             self.0.choose_threshold(runtime, &objective, label.as_ref(), guarantee).map(Into::into)
         })
     }

@@ -14,28 +14,22 @@ use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::runtime::{PyMessage, attach, choose, run};
 use crate::state::PyState;
 
-const INTERVALS: [(&str, IntervalMethod); 7] = {
-    use IntervalMethod::*;
-    [
-        ("auto", Auto),
-        ("percentile", Percentile),
-        ("basic", Basic),
-        ("bca", Bca),
-        ("wilson", Wilson),
-        ("exact", Exact),
-        ("delong", Delong),
-    ]
-};
-const TESTS: [(&str, TestMethod); 5] = {
-    use TestMethod::*;
-    [
-        ("auto", Auto),
-        ("bootstrap", Bootstrap),
-        ("permutation", Permutation),
-        ("mcnemar", McNemar),
-        ("delong", Delong),
-    ]
-};
+const INTERVALS: [(&str, IntervalMethod); 7] = [
+    ("auto", IntervalMethod::Auto),
+    ("percentile", IntervalMethod::Percentile),
+    ("basic", IntervalMethod::Basic),
+    ("bca", IntervalMethod::Bca),
+    ("wilson", IntervalMethod::Wilson),
+    ("exact", IntervalMethod::Exact),
+    ("delong", IntervalMethod::Delong),
+];
+const TESTS: [(&str, TestMethod); 5] = [
+    ("auto", TestMethod::Auto),
+    ("bootstrap", TestMethod::Bootstrap),
+    ("permutation", TestMethod::Permutation),
+    ("mcnemar", TestMethod::McNemar),
+    ("delong", TestMethod::Delong),
+];
 const ALTERNATIVES: [(&str, Alternative); 3] = {
     use Alternative::*;
     [("two-sided", TwoSided), ("greater", Greater), ("less", Less)]
@@ -114,13 +108,8 @@ pub fn bootstrap<'py>(
     draws: PyPlan,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
-        inference::bootstrap(
-            runtime,
-            &*view.scored(runtime, options)?,
-            measures[0],
-            options,
-            plan(draws),
-        )
+        let rows = view.scored(runtime, options)?;
+        inference::bootstrap(runtime, &*rows, measures[0], options, plan(draws))
     });
     Ok(replicates?.into_pyarray(py))
 }
@@ -137,19 +126,11 @@ pub fn intervals(
 ) -> PyResult<Vec<PyInterval>> {
     let method = choose(METHOD, method, &INTERVALS)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
-        inference::intervals(
-            runtime,
-            &*view.scored(runtime, options)?,
-            measures,
-            options,
-            (method, confidence),
-            plan(draws),
-        )
+        let rows = view.scored(runtime, options)?;
+        inference::intervals(runtime, &*rows, measures, options, (method, confidence), plan(draws))
     });
-    Ok(found?
-        .into_iter()
-        .map(|found| (found.estimate, found.bounds, found.warning.map(PyMessage)))
-        .collect())
+    let each = found?.into_iter();
+    Ok(each.map(|found| (found.estimate, found.bounds, found.warning.map(PyMessage))).collect())
 }
 
 #[pyfunction]
@@ -199,11 +180,8 @@ pub fn tests_of_runs(
 /// What the luck of training adds to the half-width of the interval of these runs' mean score.
 #[pyfunction]
 pub fn training_margin(scores: Vec<f64>, confidence: f64) -> f64 {
-    if scores.is_empty() {
-        f64::NAN
-    } else {
-        stats::training_margin(&scores, (1.0 - confidence) / 2.0)
-    }
+    let tail = (1.0 - confidence) / 2.0;
+    if scores.is_empty() { f64::NAN } else { stats::training_margin(&scores, tail) }
 }
 
 /// For each pair of systems, its number of rows and its differences.
@@ -219,10 +197,8 @@ pub fn paired_tests_of_many(
     let (test, options) = (test(how, &TESTS)?, options.read()?);
     let state = &*state.0;
     let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
-    Ok(found
-        .into_iter()
-        .map(|(rows, found)| (rows, differences(found.into_iter().map(|own| own.0))))
-        .collect())
+    let each = found.into_iter();
+    Ok(each.map(|(rows, found)| (rows, differences(found.into_iter().map(|own| own.0)))).collect())
 }
 
 /// `measures` holds the metrics once for each of `views`: the two test sets, then perhaps both.
@@ -240,12 +216,8 @@ pub fn unpaired_tests(
         let views =
             views.iter().map(|view| view.scored(runtime, options)).collect::<Result<Vec<_>>>()?;
         let each = measures.chunks((measures.len() / views.len().max(1)).max(1));
-        inference::unpaired(
-            runtime,
-            &Vec::from_iter(views.iter().map(|view| &**view).zip(each)),
-            options,
-            test,
-        )
+        let sides = Vec::from_iter(views.iter().map(|view| &**view).zip(each));
+        inference::unpaired(runtime, &sides, options, test)
     });
     found.map(differences)
 }

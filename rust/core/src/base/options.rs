@@ -96,7 +96,6 @@ options! {
     METHOD: "method=",
     MARGIN: "margin=",
     GUARANTEE: "guarantee=",
-    FREQUENCY: "frequency=",
     ALTERNATIVE: "alternative=",
     SPLIT: "split=",
     UNK_MODEL: "unk_model=",

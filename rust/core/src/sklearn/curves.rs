@@ -7,7 +7,7 @@ use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::{Keyed, descending_key, sorted};
 use crate::tasks::probabilities::split::Lists;
 use crate::tasks::probabilities::steps::Ranking;
-use crate::{Result, message};
+use crate::{Result, refuse};
 
 /// The rows handled between two checks for cancellation.
 const STRETCH: usize = 1 << 16;
@@ -99,11 +99,10 @@ impl Steps {
             return Ok(if positives == 0.0 { f64::NAN } else { (sum / positives).max(0.0) });
         };
         if negatives > 0.0 && !(self.fp[0] >= 0.0 && self.fp.is_sorted()) {
-            return Err(message!(
+            refuse!(
                 "negative weights make the ROC curve turn back, so it has no area";
                 "give weights of 0 or more"
-            )
-            .into());
+            );
         }
         if positives <= 0.0 || negatives <= 0.0 {
             return Ok(f64::NAN);

@@ -17,7 +17,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::{Result, vectorized};
 
-/// One system's influences and leverages, in step with [`Pair::copies`].
+/// One system's influences and leverages, in step with [`Pair::multiplicity`].
 #[derive(Default)]
 pub struct Influence {
     pub values: Vec<f64>,
@@ -30,7 +30,8 @@ impl Influence {
         let (mut values, mut leverages) =
             (statistic.deviations(runtime, units)?, statistic.leverages(units));
         values.iter_mut().for_each(|own| *own = if own.is_finite() { -*own } else { 0.0 });
-        for (index, weight_variance) in scattered(units) {
+        // A kind whose rows' weights vary gets a second entry, which carries that variance.
+        for (index, weight_variance) in units.scattered() {
             values.push(values[index] * weight_variance.sqrt());
             leverages.push(leverages[index] * weight_variance.sqrt());
         }
@@ -49,16 +50,6 @@ impl Influence {
     }
 }
 
-/// The kinds whose rows' weights vary. Each gets a second entry, which carries that variance.
-pub(super) fn scattered(units: &Units) -> impl Iterator<Item = (usize, f64)> {
-    units
-        .kinds
-        .iter()
-        .map(|kind| kind.weight_variance)
-        .enumerate()
-        .filter(|(_, weight_variance)| *weight_variance > 0.0)
-}
-
 /// Two systems on the same units.
 pub struct Pair<'a> {
     /// The first one's estimate less the second's.
@@ -70,7 +61,7 @@ pub struct Pair<'a> {
 }
 
 /// The spread of a paired difference, and the p-values of its sign-flip test.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Contrast {
     pub difference: f64,
     pub bias: f64,
@@ -146,6 +137,8 @@ impl Pair<'_> {
             0.0 => 0.5,
             _ => sign_flip::upper_tail(evidence.abs(), self.terms(), [terms, largest], of_ties),
         };
+        // Where no term has a size, every way of flipping them is a tie.
+        let p_values = if largest > 0.0 { one_sided(evidence, toward.min(0.5)) } else { [1.0; 2] };
         Contrast {
             difference: self.difference,
             bias: self.bias(),
@@ -154,12 +147,7 @@ impl Pair<'_> {
             degrees: (1.0 / leverages - 1.0).max(1.0),
             unseen,
             largest: largest.sqrt(),
-            // Where no term has a size, every way of flipping them is a tie.
-            p_values: Some(if largest > 0.0 {
-                one_sided(evidence, toward.min(0.5))
-            } else {
-                [1.0; 2]
-            }),
+            p_values: Some(p_values),
         }
     }
 }

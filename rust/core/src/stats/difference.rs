@@ -115,14 +115,8 @@ impl Test {
         let tie = TIE * (a.abs() + b.abs() + f64::from(scale.range == [-1.0, 1.0]));
         let estimate = if (a - b).abs() <= tie { 0.0 } else { a - b };
         let sides = if alternative == Alternative::TwoSided { 2.0 } else { 1.0 };
-        Ok(Hypothesis {
-            estimate,
-            tie,
-            null,
-            alternative,
-            tail: (1.0 - self.confidence) / sides,
-            scale,
-        })
+        let tail = (1.0 - self.confidence) / sides;
+        Ok(Hypothesis { estimate, tie, null, alternative, tail, scale })
     }
 }
 

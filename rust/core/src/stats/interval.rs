@@ -74,7 +74,11 @@ pub fn intervals(
                 let acceleration = moments(runtime, units, statistic)?.acceleration;
                 let levels = bca_levels(&replicates, estimate, acceleration, tail);
                 if levels.is_none() {
-                    warning = Some(bca_undefined());
+                    warning = Some(message!(
+                        "BCa is undefined here, as the replicates do not vary around the \
+                         estimate, so this is the percentile interval";
+                        "{BY_AUTO} handles such data"
+                    ));
                 }
                 quantiles(&mut replicates, levels.unwrap_or([tail, 1.0 - tail]))
             }
@@ -90,14 +94,6 @@ fn holding(estimate: f64, held: &[f64], [least, most]: [f64; 2]) -> [f64; 2] {
     let high = held.iter().fold(estimate, |high, end| high.max(end.min(most)));
     // If nothing is known to move the metric, it could be anything.
     if low < high { [low, high] } else { [least.min(estimate), most] }
-}
-
-fn bca_undefined() -> Message {
-    message!(
-        "BCa is undefined here, as the replicates do not vary around the estimate, so this is the \
-         percentile interval";
-        "{BY_AUTO} handles such data"
-    )
 }
 
 fn undefined_share(replicates: &[f64]) -> Option<Message> {
@@ -135,21 +131,16 @@ pub(super) fn quantiles(values: &mut [f64], levels: [f64; 2]) -> [f64; 2] {
 }
 
 fn bca_levels(replicates: &[f64], estimate: f64, acceleration: f64, tail: f64) -> Option<[f64; 2]> {
-    let ranks = replicates
-        .iter()
-        .map(|&value| usize::from(value < estimate) + usize::from(value <= estimate));
-    let below = ranks.sum::<usize>() as f64 / (2 * replicates.len()) as f64;
-    (below > 0.0
-        && below < 1.0
-        && acceleration.is_finite()
-        && mean_and_variance(replicates)[1] > 0.0)
-        .then(|| {
-            let bias = normal_quantile(below);
-            [tail, 1.0 - tail].map(|level| {
-                let z = bias + normal_quantile(level);
-                normal_cdf(bias + z / (1.0 - acceleration * z).max(f64::MIN_POSITIVE))
-            })
+    let rank = |&value: &f64| usize::from(value < estimate) + usize::from(value <= estimate);
+    let below = replicates.iter().map(rank).sum::<usize>() as f64 / (2 * replicates.len()) as f64;
+    let is_defined = below > 0.0 && below < 1.0 && acceleration.is_finite();
+    (is_defined && mean_and_variance(replicates)[1] > 0.0).then(|| {
+        let bias = normal_quantile(below);
+        [tail, 1.0 - tail].map(|level| {
+            let z = bias + normal_quantile(level);
+            normal_cdf(bias + z / (1.0 - acceleration * z).max(f64::MIN_POSITIVE))
         })
+    })
 }
 
 /// The limits of the default interval, or those that a test may rest on. Only a user's function

@@ -131,21 +131,15 @@ impl Moments {
         }
         let units = all.count() as f64;
         let acceleration = cubes / (6.0 * squares.powf(1.5));
-        Self {
-            bias: shift * (units - 1.0) / units,
-            variance,
-            acceleration,
-            peakedness: fourths / (squares * squares),
-        }
+        let peakedness = fourths / (squares * squares);
+        Self { bias: shift * (units - 1.0) / units, variance, acceleration, peakedness }
     }
 
     /// From the sums of the deviations of so many units, of their squares and of their cubes.
     pub fn of_powers(units: f64, [sum, squares, cubes]: [f64; 3]) -> Self {
         let (mean, shrink) = (sum / units, (units - 1.0) / units);
-        let (centred, cubes) = (
-            (squares - mean * sum).max(0.0),
-            cubes - 3.0 * mean * squares + 2.0 * mean * mean * sum,
-        );
+        let centred = (squares - mean * sum).max(0.0);
+        let cubes = cubes - 3.0 * mean * squares + 2.0 * mean * mean * sum;
         Self {
             bias: sum * shrink,
             variance: centred * shrink,

@@ -36,6 +36,11 @@ pub struct Mean {
 }
 
 impl Mean {
+    /// The mean of each of so many `systems`, whose only sums are Σw and Σwx.
+    pub fn of_each(systems: usize, scale: Scale, tails: Tails) -> impl Iterator<Item = Self> {
+        (0..systems).map(move |system| Self { system, slot: 0, origin: 0.0, scale, tails })
+    }
+
     /// Each kind's weight, and its weighted value.
     fn parts(&self, units: &Units) -> impl Iterator<Item = [f64; 2]> {
         let first = units.slots(self.system).start + self.slot;
@@ -83,10 +88,8 @@ impl Statistic for Mean {
 
     fn deviations(&self, _: &Runtime, units: &Units) -> Result<Vec<f64>> {
         let [mass, sum] = self.totals(units);
-        Ok(self
-            .parts(units)
-            .map(|[weight, own]| (sum / mass * weight - own) / (mass - weight))
-            .collect())
+        let deviation = |[weight, own]: [f64; 2]| (sum / mass * weight - own) / (mass - weight);
+        Ok(self.parts(units).map(deviation).collect())
     }
 
     fn leverages(&self, units: &Units) -> Vec<f64> {

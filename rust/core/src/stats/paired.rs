@@ -3,7 +3,7 @@
 //! The default takes each unit's term of the difference from the jackknife (`contrast`), and flips their
 //! signs (`sign_flip`). The others are McNemar's (1947), DeLong's (1988), and tests by replicates.
 
-use super::contrast::{Contrast, Influence, Pair, scattered};
+use super::contrast::{Contrast, Influence, Pair};
 use super::difference::{Hypothesis, one_sided};
 use super::distributions::{normal_quantile, sign_test};
 use super::permutation::swapped;
@@ -44,7 +44,7 @@ pub fn paired(
         true => swapped(runtime, problem, test.plan),
         false => none(),
     }?;
-    let entries = (0..units.kinds.len()).chain(scattered(units).map(|(index, _)| index));
+    let entries = (0..units.kinds.len()).chain(units.scattered().map(|(index, _)| index));
     let multiplicity = Vec::from_iter(entries.map(|index| units.kinds[index].multiplicity as f64));
     let mut found: Vec<Vec<_>> = pairs.iter().map(|_| Vec::new()).collect();
     for (first, statistics) in (0..).step_by(systems).zip(problem.statistics.chunks(systems)) {
@@ -53,21 +53,16 @@ pub fn paired(
         let of_pair = |[a, b]: [usize; 2]| {
             let leads = |all: &[Vec<f64>]| differences(&all[first + a], &all[first + b]);
             let hypothesis = test.about(each[a].statistic, [each[a].estimate, each[b].estimate])?;
-            let sides = Sides {
-                runtime,
-                units,
-                multiplicity: &multiplicity,
-                systems: [&each[a], &each[b]],
-                hypothesis,
-            };
+            let systems = [&each[a], &each[b]];
+            let sides = Sides { runtime, units, multiplicity: &multiplicity, systems, hypothesis };
             sides.test(test.method, leads(&resampled), &leads(&permuted))
         };
         // Threads repay their start only for many pairs.
-        let results =
-            match pairs.len() * (multiplicity.len() + 1000) > 1 << 18 && !problem.is_opaque() {
-                true => runtime.map(pairs.to_vec(), of_pair)?,
-                false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
-            };
+        let are_many = pairs.len() * (multiplicity.len() + 1000) > 1 << 18;
+        let results = match are_many && !problem.is_opaque() {
+            true => runtime.map(pairs.to_vec(), of_pair)?,
+            false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
+        };
         found.iter_mut().zip(results).for_each(|(found, result)| found.push(result));
     }
     Ok(found)
@@ -145,10 +140,8 @@ impl Sides<'_> {
                 let percentile = hypothesis.by_bootstrap(resampled);
                 let has_spread = percentile.bounds[0] < percentile.bounds[1];
                 let is_safer = has_spread && percentile.p_value > found.p_value;
-                Difference {
-                    method: percentile.method,
-                    ..if is_safer { percentile } else { found }
-                }
+                let safer = if is_safer { percentile } else { found };
+                Difference { method: percentile.method, ..safer }
             }
             _ => found,
         };
@@ -173,17 +166,8 @@ impl Sides<'_> {
                 let Moments { bias, variance, .. } = moments;
                 let (difference, degrees) = (self.hypothesis.estimate, a.statistic.degrees(units));
                 let largest = difference.abs() / units.count() as f64;
-                let (skew, p_values) = (moments.skew(), None);
-                Contrast {
-                    difference,
-                    bias,
-                    variance,
-                    skew,
-                    degrees,
-                    unseen: swing,
-                    largest,
-                    p_values,
-                }
+                let (skew, unseen, p_values) = (moments.skew(), swing, None);
+                Contrast { difference, bias, variance, skew, degrees, unseen, largest, p_values }
             }
         };
         let varies = contrast.variance.sqrt() > self.hypothesis.tie;
@@ -239,9 +223,8 @@ impl Sides<'_> {
     fn mcnemar(&self) -> [f64; 2] {
         let (mut signs, half) = ([0.0; 2], 0.5 / self.units.count() as f64);
         let pair = self.pair();
-        for (term, multiplicity) in
-            pair.iter().flat_map(Pair::terms).filter(|own| own.0.abs() > half)
-        {
+        let terms = pair.iter().flat_map(Pair::terms);
+        for (term, multiplicity) in terms.filter(|own| own.0.abs() > half) {
             signs[usize::from(term < 0.0)] += multiplicity;
         }
         signs.map(|wins| sign_test(wins, signs[0] + signs[1]))

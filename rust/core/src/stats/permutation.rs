@@ -69,9 +69,8 @@ pub fn reshuffled(
     let units = &pooled.units;
     let multiplicity: Vec<_> = units.kinds.iter().map(|kind| kind.multiplicity).collect();
     let draw = |random: &mut Random, out: &mut [f64], _: &mut [f64]| {
-        out.iter_mut()
-            .zip(choose(&multiplicity, first, random))
-            .for_each(|(out, n)| *out = n as f64);
+        let chosen = choose(&multiplicity, first, random);
+        out.iter_mut().zip(chosen).for_each(|(out, n)| *out = n as f64);
     };
     let the_rest = |sums: &mut [Lanes]| {
         for slot in units.slots(1) {

@@ -88,8 +88,7 @@ fn resample_as<T: Count>(
         Ok((kinds.clone(), Multinomial::new(&multiplicity[kinds.clone()], buckets)))
     });
     let strata = strata.collect::<Result<Vec<_>>>()?;
-    let scattered = units.kinds.iter().enumerate().filter(|(_, kind)| kind.weight_variance > 0.0);
-    let scattered: Vec<_> = scattered.map(|(index, kind)| (index, kind.weight_variance)).collect();
+    let scattered = Vec::from_iter(units.scattered());
     let draw = |random: &mut Random, out: &mut [T], scratch: &mut [T]| {
         vectorized!(runtime.simd, |_| {
             for (kinds, multinomial) in &strata {
@@ -125,13 +124,9 @@ pub(super) fn replicate<T: Count>(
     let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
     let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
     let threads = if problem.is_opaque() { 1 } else { runtime.threads.min(tasks.len()) };
-    let space = || {
-        (
-            vec![T::default(); LANES * kinds],
-            vec![T::default(); kinds],
-            vec![[0.0; LANES]; units.totals.len() + 1],
-        )
-    };
+    let counts = |len: usize| vec![T::default(); len];
+    let space =
+        || (counts(LANES * kinds), counts(kinds), vec![[0.0; LANES]; units.totals.len() + 1]);
     let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
     runtime.pump(
         &mut spaces,
@@ -152,11 +147,8 @@ pub(super) fn replicate<T: Count>(
                 }
                 arrange(sums);
                 for (statistic, scores) in statistics.iter().zip(scores) {
-                    *scores = statistic.values(
-                        &sums[units.slots(statistic.system())],
-                        wanted,
-                        runtime.simd,
-                    )?;
+                    let own = &sums[units.slots(statistic.system())];
+                    *scores = statistic.values(own, wanted, runtime.simd)?;
                 }
             }
             Ok(())

@@ -54,15 +54,7 @@ pub fn between_runs(
     let (hypothesis, lucks) = (test.on_scale(scale, means)?, sides.map(luck));
     let variance = f64::max(rows, 0.0) + lucks[0] + lucks[1];
     let doubt: f64 = (0..2).map(|side| lucks[side] / (sizes[side] - 1.0).max(1.0).sqrt()).sum();
-    let contrast = Contrast {
-        difference: hypothesis.estimate,
-        bias: 0.0,
-        variance,
-        skew: 0.0,
-        degrees: degrees.min((variance / doubt).powi(2)),
-        unseen,
-        largest: 0.0,
-        p_values: None,
-    };
+    let (difference, degrees) = (hypothesis.estimate, degrees.min((variance / doubt).powi(2)));
+    let contrast = Contrast { difference, variance, degrees, unseen, ..Contrast::default() };
     Ok(hypothesis.by_limits("Obuchowski-Rockette", &|tail| contrast.limits(tail), None))
 }

@@ -78,10 +78,8 @@ impl Spread {
         }
         let z = -normal_quantile(tail);
         let inflation = if z > 0.0 { -student_quantile(tail, self.degrees) / z } else { 1.0 };
-        let (share, variance) = (
-            ((self.centre - least) / span).clamp(0.0, 1.0),
-            self.variance * (inflation / span).powi(2),
-        );
+        let share = ((self.centre - least) / span).clamp(0.0, 1.0);
+        let variance = self.variance * (inflation / span).powi(2);
         let down = self.unseen[0].max(-self.skew) / span;
         let up = self.unseen[1].max(self.skew) / span;
         // At an end of the range there is no variance, and the unseen unit is the one trial.

@@ -6,7 +6,7 @@ use crate::base::simd::Backend;
 use crate::{Result, refuse};
 
 /// The values that a metric can take, and which end is the good one.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Scale {
     pub range: [f64; 2],
     pub lower_is_better: bool,
@@ -140,7 +140,12 @@ pub struct ResamplingProblem<'a> {
     pub statistics: Vec<Box<dyn Statistic + 'a>>,
 }
 
-impl ResamplingProblem<'_> {
+impl<'a> ResamplingProblem<'a> {
+    pub fn new<S: Statistic + 'a>(units: Units, statistics: impl IntoIterator<Item = S>) -> Self {
+        let boxed = |statistic: S| Box::new(statistic) as Box<dyn Statistic + 'a>;
+        Self { units, statistics: statistics.into_iter().map(boxed).collect() }
+    }
+
     pub(super) fn check_delong(&self) -> Result<()> {
         if !self.statistics.iter().all(|statistic| statistic.is_delong()) {
             refuse!(

@@ -26,20 +26,18 @@ pub struct UnitKind {
 }
 
 impl UnitKind {
+    /// Units that each weigh exactly `mass`.
+    pub fn exact(multiplicity: u64, mass: f64) -> Self {
+        Self { multiplicity, mass, weight_variance: 0.0 }
+    }
+
     /// Rows whose weights have this sum, and this sum of squares.
     pub fn of_rows(multiplicity: u64, total: f64, squares: f64) -> Self {
         let mass = total / multiplicity as f64;
         let weight_variance = squares / (total * mass) - 1.0;
         // Equal weights must give the same draws however their sums were rounded.
-        Self {
-            multiplicity,
-            mass,
-            weight_variance: if weight_variance > 1e-9 && weight_variance.is_finite() {
-                weight_variance
-            } else {
-                0.0
-            },
-        }
+        let varies = weight_variance > 1e-9 && weight_variance.is_finite();
+        Self { multiplicity, mass, weight_variance: if varies { weight_variance } else { 0.0 } }
     }
 }
 
@@ -83,14 +81,8 @@ impl Units {
     /// One kind that stands for all rows of one system, whose sums and jackknife are known.
     pub fn summarised(kind: UnitKind, weighted: bool, totals: Vec<f64>, moments: Moments) -> Self {
         let blank = Self::new(totals.len(), 1, false, weighted);
-        Self {
-            kinds: vec![kind],
-            starts: vec![0; 2],
-            totals,
-            rows: kind.multiplicity,
-            summary: Some([moments; 3]),
-            ..blank
-        }
+        let (rows, summary) = (kind.multiplicity, Some([moments; 3]));
+        Self { kinds: vec![kind], starts: vec![0; 2], totals, rows, summary, ..blank }
     }
 
     pub fn reserve(&mut self, kinds: usize) -> Result<()> {
@@ -107,9 +99,8 @@ impl Units {
     ) -> Result<()> {
         runtime.sort_by(records, |x, y| (x.rows, x.outcome).cmp(&(y.rows, y.outcome)))?;
         for record in &*records {
-            let kind @ UnitKind { mass, .. } =
-                UnitKind::of_rows(record.rows, record.mass, record.squares);
-            self.add_kind(runtime, kind, |shares| spread(record.outcome, mass, shares))?;
+            let kind = UnitKind::of_rows(record.rows, record.mass, record.squares);
+            self.add_kind(runtime, kind, |shares| spread(record.outcome, kind.mass, shares))?;
             self.rows += record.rows;
         }
         self.end_stratum();
@@ -137,13 +128,9 @@ impl Units {
         kinds.sort_by_key(|equal| equal.len());
         for equal in kinds {
             let mass = equal[0].iter().map(|record| record.mass).sum();
-            self.add_kind(
-                runtime,
-                UnitKind { multiplicity: equal.len() as u64, mass, weight_variance: 0.0 },
-                |shares| {
-                    equal[0].iter().for_each(|record| spread(record.outcome, record.mass, shares));
-                },
-            )?;
+            self.add_kind(runtime, UnitKind::exact(equal.len() as u64, mass), |shares| {
+                equal[0].iter().for_each(|record| spread(record.outcome, record.mass, shares));
+            })?;
         }
         self.rows += records.iter().map(|record| record.rows).sum::<u64>();
         self.end_stratum();
@@ -233,6 +220,12 @@ impl Units {
         parts
     }
 
+    /// Each kind whose rows' weights vary, and its [`UnitKind::weight_variance`].
+    pub(super) fn scattered(&self) -> impl Iterator<Item = (usize, f64)> {
+        let variances = self.kinds.iter().map(|kind| kind.weight_variance);
+        variances.enumerate().filter(|(_, variance)| *variance > 0.0)
+    }
+
     /// Roughly the work in one replicate.
     pub fn cost(&self) -> usize {
         self.kinds.len() + self.shares.len() + self.totals.len()
@@ -245,11 +238,9 @@ impl Units {
 
     /// The mean of a unit's mass, with heavier ones counting more.
     pub fn typical_mass(&self) -> f64 {
-        let squares = self
-            .kinds
-            .iter()
-            .map(|k| k.multiplicity as f64 * k.mass * k.mass * (1.0 + k.weight_variance));
-        squares.sum::<f64>() / self.mass()
+        let squares =
+            |k: &UnitKind| k.multiplicity as f64 * k.mass * k.mass * (1.0 + k.weight_variance);
+        self.kinds.iter().map(squares).sum::<f64>() / self.mass()
     }
 
     pub fn mass(&self) -> f64 {

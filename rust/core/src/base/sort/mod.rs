@@ -28,22 +28,15 @@ pub trait Keyed: Copy + Default + Send + Sync {
     fn key(&self) -> u64;
 }
 
-impl Keyed for u32 {
+impl<K: Word> Keyed for K {
     #[inline(always)]
     fn key(&self) -> u64 {
-        u64::from(*self)
-    }
-}
-
-impl Keyed for u64 {
-    #[inline(always)]
-    fn key(&self) -> u64 {
-        *self
+        (*self).into()
     }
 }
 
 /// A bare key.
-pub trait Word: Keyed + bytemuck::Pod + Ord + Into<u64> {
+pub trait Word: bytemuck::Pod + Default + Send + Sync + Ord + Into<u64> {
     /// How many fill 64 bytes.
     const LANES: usize = 64 / size_of::<Self>();
     const IS_WIDE: bool = size_of::<Self>() == 8;

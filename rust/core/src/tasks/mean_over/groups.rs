@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use super::group_scores;
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::stats::{Mean, ResamplingProblem, Share, Statistic, Tails, UnitKind, Units};
+use crate::stats::{Mean, ResamplingProblem, Share, Tails, UnitKind, Units};
 use crate::tasks::{Evaluation, ScoreOptions};
 
 pub struct GroupScore {
@@ -58,11 +58,9 @@ fn pseudo_values(groups: &[GroupScore]) -> Vec<f64> {
         [] => f64::NAN,
         [(_, score)] if classes.len() == 1 => score,
         _ => {
-            let gaps = group
-                .parts
-                .iter()
-                .map(|(class, score)| (score - classes[class][1]) / classes[class][0]);
-            estimate + factor * gaps.sum::<f64>()
+            let gap =
+                |(class, score): &(usize, f64)| (score - classes[class][1]) / classes[class][0];
+            estimate + factor * group.parts.iter().map(gap).sum::<f64>()
         }
     });
     each.collect()
@@ -80,16 +78,12 @@ pub(super) fn problem(
         .map(|system| Ok(pseudo_values(&group_scores(runtime, rows, name, options, system)?)));
     let (values, scale) = (each.collect::<Result<Vec<_>>>()?, rows.scale(name)?);
     let mut units = Units::new(2, systems, true, false);
-    for group in (0..values[0].len()).filter(|&group| values.iter().any(|all| !all[group].is_nan()))
-    {
-        let kind = UnitKind { multiplicity: 1, mass: 1.0, weight_variance: 0.0 };
-        units.add_kind(runtime, kind, |shares| {
-            for (slot, all) in (0..).step_by(2).zip(&values).filter(|(_, all)| !all[group].is_nan())
-            {
-                shares.extend([
-                    Share { slot, amount: 1.0 },
-                    Share { slot: slot + 1, amount: all[group] },
-                ]);
+    let has_score = |&group: &usize| values.iter().any(|all| !all[group].is_nan());
+    for group in (0..values[0].len()).filter(has_score) {
+        let each = (0..).step_by(2).zip(values.iter().map(|all| all[group]));
+        units.add_kind(runtime, UnitKind::exact(1, 1.0), |shares| {
+            for (slot, amount) in each.filter(|(_, value)| !value.is_nan()) {
+                shares.extend([Share { slot, amount: 1.0 }, Share { slot: slot + 1, amount }]);
             }
         })?;
     }
@@ -97,8 +91,5 @@ pub(super) fn problem(
     units.rows = units.count();
     let tails =
         if scale.range.iter().all(|end| end.is_finite()) { Tails::Scores } else { Tails::Open };
-    let means = (0..systems).map(|system| {
-        Box::new(Mean { system, slot: 0, origin: 0.0, scale, tails }) as Box<dyn Statistic>
-    });
-    Ok(ResamplingProblem { statistics: means.collect(), units })
+    Ok(ResamplingProblem::new(units, Mean::of_each(systems, scale, tails)))
 }

@@ -49,10 +49,8 @@ pub(super) fn problem<'a>(
             "give each group one slice, or take the mean over the groups with {MEAN_OVER}"
         );
     }
-    let needs = Needs {
-        detail: if needs.systems > 1 { Detail::Deviations } else { needs.detail },
-        ..needs
-    };
+    let detail = if needs.systems > 1 { Detail::Deviations } else { needs.detail };
+    let needs = Needs { detail, ..needs };
     let scores = estimates(runtime, of, name, options)?;
     let scored = of.slices.iter().zip(&scores).filter(|(_, score)| !score.is_nan());
     let each = scored.map(|(slice, _)| {
@@ -69,10 +67,8 @@ pub(super) fn problem<'a>(
         units.end_stratum();
         units.rows += slice.units.rows;
     }
-    let means = (0..needs.systems).map(|system| {
-        Box::new(SliceMean { system, scale, slices: slices.clone() }) as Box<dyn Statistic>
-    });
-    Ok(ResamplingProblem { statistics: means.collect(), units })
+    let mean_of = |system| SliceMean { system, scale, slices: slices.clone() };
+    Ok(ResamplingProblem::new(units, (0..needs.systems).map(mean_of)))
 }
 
 struct SliceMean<'a> {
@@ -83,17 +79,14 @@ struct SliceMean<'a> {
 
 impl SliceMean<'_> {
     fn each(&self) -> impl Iterator<Item = (&dyn Statistic, &Units)> {
-        self.slices
-            .iter()
-            .map(|slice| (&*slice.statistics[self.system] as &dyn Statistic, &slice.units))
+        let slices = self.slices.iter();
+        slices.map(|slice| (&*slice.statistics[self.system] as &dyn Statistic, &slice.units))
     }
 
     fn combined(&self, runtime: &Runtime, units: &Units, is_for_test: bool) -> Result<Limits<'_>> {
         let each = self.each().map(|(statistic, units)| {
-            Ok((
-                statistic.estimate(units)?,
-                default_limits(runtime, units, statistic, &[], is_for_test)?,
-            ))
+            let score = statistic.estimate(units)?;
+            Ok((score, default_limits(runtime, units, statistic, &[], is_for_test)?))
         });
         let (each, estimate) = (each.collect::<Result<Vec<_>>>()?, self.estimate(units)?);
         Ok(Box::new(move |tail| {
@@ -142,12 +135,12 @@ impl Statistic for SliceMean<'_> {
 
     /// The unseen row falls in the slice where it matters most.
     fn unseen(&self, runtime: &Runtime, _: &Units, is_whole: bool) -> Result<[f64; 2]> {
-        let most = self.each().try_fold([0.0_f64; 2], |[down, up], (statistic, units)| {
-            statistic
-                .unseen(runtime, units, is_whole)
-                .map(|moves| [down.max(moves[0]), up.max(moves[1])])
-        });
-        Ok(most?.map(|by| by / self.slices.len() as f64))
+        let mut most = [0.0_f64; 2];
+        for (statistic, units) in self.each() {
+            let [down, up] = statistic.unseen(runtime, units, is_whole)?;
+            most = [most[0].max(down), most[1].max(up)];
+        }
+        Ok(most.map(|by| by / self.slices.len() as f64))
     }
 
     fn is_discrete(&self) -> bool {

@@ -25,42 +25,30 @@ pub fn matrix_at(
     if threshold.is_nan() {
         refuse!("the threshold is NaN"; "give the lowest score that counts as positive");
     }
-    let (class, mut labels) = (whole.positive(label)?, whole.labels());
-    match &mut labels[..] {
-        [negative, positive]
-            if !whole.is_multilabel()
-                && *negative != Label::Missing
-                && *positive != Label::Missing =>
-        {
-            labels.swap(class, 1)
+    let class = whole.positive(label)?;
+    let labels = match &whole.labels()[..] {
+        two @ [_, _] if !whole.is_multilabel() && !two.contains(&Label::Missing) => {
+            [two[1 - class].clone(), two[class].clone()]
         }
-        _ => labels = vec![Label::Bool(false), Label::Bool(true)],
-    }
-    whole.check_exact(runtime, whole.one_versus_rest(class).columns[0][0], threshold)?;
-    let (place, declares) =
-        (whole.one_versus_rest(class).columns[0][0], state.spec.resolver.rules.labels.is_some());
-    LabelState::of_one_class(
-        runtime,
-        state,
-        [labels[0].clone(), labels[1].clone()],
-        declares,
-        |counts, add| {
-            let rows = counts.rows_like(runtime, &whole.counts.columns)?;
-            let mut cells = [[Sums::default(); 2]; 2];
-            for row in (0..rows.len()).filter(|&row| !rows.scores(row)[0].is_nan()) {
-                let outcome =
-                    [rows.has(row, class), whole.is_positive(rows.scores(row)[place], threshold)];
-                match rows.groups.get(row) {
-                    Some(&group) => add(Some(group), outcome, rows.sums(row))?,
-                    None => {
-                        cells[usize::from(outcome[0])][usize::from(outcome[1])] += rows.sums(row)
-                    }
-                }
+        _ => [Label::Bool(false), Label::Bool(true)],
+    };
+    let place = whole.column_of(class);
+    whole.check_exact(runtime, place, threshold)?;
+    let declares = state.spec.resolver.rules.labels.is_some();
+    LabelState::of_one_class(runtime, state, labels, declares, |counts, add| {
+        let rows = counts.rows_like(runtime, &whole.counts.columns)?;
+        let mut cells = [[Sums::default(); 2]; 2];
+        for row in (0..rows.len()).filter(|&row| !rows.scores(row)[0].is_nan()) {
+            let outcome =
+                [rows.has(row, class), whole.is_positive(rows.scores(row)[place], threshold)];
+            match rows.groups.get(row) {
+                Some(&group) => add(Some(group), outcome, rows.sums(row))?,
+                None => cells[usize::from(outcome[0])][usize::from(outcome[1])] += rows.sums(row),
             }
-            let mut filled = (0..).zip(cells.as_flattened()).filter(|(_, sums)| sums.rows > 0);
-            filled.try_for_each(|(cell, &sums)| add(None, [cell > 1, cell % 2 == 1], sums))
-        },
-    )
+        }
+        let mut filled = (0..).zip(cells.as_flattened()).filter(|(_, sums)| sums.rows > 0);
+        filled.try_for_each(|(cell, &sums)| add(None, [cell > 1, cell % 2 == 1], sums))
+    })
 }
 
 /// The labels whose scores are at least their thresholds, against the true ones.
@@ -118,14 +106,13 @@ pub fn label_sets_at(
             let matrix = Matrix::new(Numbers::from_slice::<f32>(cells, Dtype::F32), cuts.len());
             Column::Matrix(matrix.with_classes(&labels))
         };
+        let floats = |values| Column::Numbers(Numbers::from_slice::<f64>(values, Dtype::F64));
         let slices = vec![slice; len * usize::from(layout.sliced)];
         let batch = Batch {
             truth: Some(matrix(&truth)),
             preds: vec![matrix(&pred)],
-            weight: layout
-                .weighted
-                .then(|| Column::Numbers(Numbers::from_slice(&weights, Dtype::F64))),
-            frequency: Some(Column::Numbers(Numbers::from_slice(&frequencies, Dtype::F64))),
+            weight: layout.weighted.then(|| floats(&weights)),
+            frequency: Some(floats(&frequencies)),
             group: layout.grouped.then_some(Column::Labels(&groups)),
             slice: layout.sliced.then_some(Column::Labels(&slices)),
         };

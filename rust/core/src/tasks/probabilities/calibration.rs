@@ -77,7 +77,7 @@ impl<F: Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>)> Binner<
 
 /// `outcomes` appends a system's confidences in a row, each with 1 if it came true. They share the
 /// row's weight.
-pub fn resampling_problem(
+pub fn problem(
     runtime: &Runtime,
     sample: &Sample,
     (bins, precision, debiased): (usize, Dtype, bool),
@@ -105,9 +105,8 @@ pub fn resampling_problem(
             }
             (totals, count)
         })?;
-        let totals = Vec::from_iter(
-            (0..stride).map(|slot| parts.iter().map(|part| part.0[slot]).sum::<f64>()),
-        );
+        let total = |slot: usize| parts.iter().map(|part| part.0[slot]).sum::<f64>();
+        let totals = Vec::from_iter((0..stride).map(total));
         let kind = UnitKind::of_rows(parts.iter().map(|part| part.1).sum(), totals[0], totals[1]);
         Units::summarised(kind, sample.layout.weighted, totals, Moments::of_powers(1.0, [0.0; 3]))
     } else {
@@ -120,10 +119,8 @@ pub fn resampling_problem(
     };
     let draws =
         if units.kinds.len() <= MOST_PERMUTED { Draws::Permutation } else { Draws::Nothing };
-    let each = (0..sample.needs.systems).map(|system| {
-        Box::new(Calibration { system, debiased, scale, draws }) as Box<dyn Statistic>
-    });
-    Ok(ResamplingProblem { statistics: each.collect(), units })
+    let of_system = |system| Calibration { system, debiased, scale, draws };
+    Ok(ResamplingProblem::new(units, (0..sample.needs.systems).map(of_system)))
 }
 
 /// Each bin's gap, and the variance of that.

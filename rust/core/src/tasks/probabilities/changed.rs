@@ -13,13 +13,10 @@ pub fn changed(
     taken_in: &[bool],
 ) -> Vec<Changed> {
     let columns = &counts.columns;
+    // Merged scores have ties that the rows had not, and a summary of a set has no cut.
+    let can_judge = columns.keeps_scores || !spec.multilabel;
     let rows = match &counts.kept {
-        // Merged scores have ties that the rows had not, and a summary of a set has no cut.
-        KeptScores::Rows(rows)
-            if rows.dropped == 0 && (columns.keeps_scores || !spec.multilabel) =>
-        {
-            rows
-        }
+        KeptScores::Rows(rows) if rows.dropped == 0 && can_judge => rows,
         _ => return vec![None; pairs.len()],
     };
     let cut = if spec.logits { 0.0 } else { 0.5 };

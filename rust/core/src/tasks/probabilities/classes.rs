@@ -17,14 +17,11 @@ impl ScoreEvaluation {
     pub fn labels(&self) -> Vec<Label> {
         let mut labels = self.counts.columns.classes.to_vec();
         let are_bools = labels.iter().any(|label| matches!(label, Label::Bool(_)));
-        for place in
-            (0..labels.len()).filter(|&place| self.counts.columns.classes[place] == Label::Missing)
-        {
+        for place in 0..labels.len() {
             let usual = if are_bools { Label::Bool(place == 1) } else { Label::Int(place as i128) };
-            if !labels
-                .iter()
-                .any(|label| label.key() == usual.key() || matches!(label, Label::Text(_)))
-            {
+            let clashes =
+                |label: &Label| label.key() == usual.key() || matches!(label, Label::Text(_));
+            if labels[place] == Label::Missing && !labels.iter().any(clashes) {
                 labels[place] = usual;
             }
         }
@@ -60,11 +57,9 @@ impl ScoreEvaluation {
         let (labels, key) = (self.labels(), self.spec.key(label));
         match labels.iter().position(|class| self.spec.key(class) == key) {
             Some(class) => Ok(class),
-            None => {
-                refuse!(
-                    "{option} names {label}, which is no class"; "choose from {}", some_of(&labels)
-                )
-            }
+            None => refuse!(
+                "{option} names {label}, which is no class"; "choose from {}", some_of(&labels)
+            ),
         }
     }
 
@@ -80,14 +75,11 @@ impl ScoreEvaluation {
             {
                 self.class(POS_LABEL, &Label::Int(1))?
             }
-            None => {
-                refuse!(
-                    "this is about one class against the rest";
-                    "choose one of {} with {POS_LABEL}, or ask for an average such as \
-                     roc_auc_macro",
-                    some_of(&labels)
-                )
-            }
+            None => refuse!(
+                "this is about one class against the rest";
+                "choose one of {} with {POS_LABEL}, or ask for an average such as roc_auc_macro",
+                some_of(&labels)
+            ),
         };
         if self.counts.columns.is_single() && class == 0 {
             refuse!(
@@ -98,8 +90,13 @@ impl ScoreEvaluation {
         Ok(class)
     }
 
+    /// The column that has the scores for a class.
+    pub(super) fn column_of(&self, class: usize) -> usize {
+        class.min(self.columns() - 1)
+    }
+
     pub(super) fn one_versus_rest(&self, class: usize) -> OneVersusRest {
-        OneVersusRest { columns: vec![[class.min(self.columns() - 1), class]], other: None }
+        OneVersusRest { columns: vec![[self.column_of(class), class]], other: None }
     }
 
     pub(super) fn rankings(
@@ -119,22 +116,15 @@ impl ScoreEvaluation {
             (0..self.columns()).filter(|&class| chosen.as_ref().is_none_or(|all| all[class]));
         Ok(match average {
             Average::Micro => {
-                vec![OneVersusRest {
-                    columns: classes.map(|class| [class; 2]).collect(),
-                    other: None,
-                }]
+                let columns = classes.map(|class| [class; 2]).collect();
+                vec![OneVersusRest { columns, other: None }]
             }
             Average::Pairs => {
-                let pairs = classes
-                    .clone()
-                    .flat_map(|class| classes.clone().map(move |other| (class, other)));
-                pairs
-                    .filter(|(class, other)| class != other)
-                    .map(|(class, other)| OneVersusRest {
-                        other: Some(other),
-                        ..self.one_versus_rest(class)
-                    })
-                    .collect()
+                let against_others = |class: usize| {
+                    let others = classes.clone().filter(move |&other| other != class).map(Some);
+                    others.map(move |other| OneVersusRest { other, ..self.one_versus_rest(class) })
+                };
+                classes.clone().flat_map(against_others).collect()
             }
             _ => classes.map(|class| self.one_versus_rest(class)).collect(),
         })

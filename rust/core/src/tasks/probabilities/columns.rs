@@ -107,16 +107,10 @@ impl ScoreColumns {
                 "give a score for each class, or make two classes with {LABEL_MAP}"
             );
         }
-        let classes = pairs().map(|(a, b)| {
-            if is_open(a) {
-                b
-            } else if is_open(b) {
-                a
-            } else if matches!(a, Label::Text(_)) {
-                a.min(b)
-            } else {
-                a.max(b)
-            }
+        let classes = pairs().map(|pair| match pair {
+            (Label::Missing, known) | (known, Label::Missing) => known,
+            (a @ Label::Text(_), b) => a.min(b),
+            (a, b) => a.max(b),
         });
         Ok(Self { classes: classes.cloned().collect(), ..*self })
     }
@@ -147,6 +141,28 @@ impl ScoreSpec {
         self.resolver.key(&label.as_in_file())
     }
 
+    /// The negative and then the positive class, where each row has one score.
+    fn two_classes(&self) -> Result<Vec<Label>> {
+        let mut classes = match self.resolver.rules.labels.as_deref() {
+            None => vec![Label::Missing, self.pos_label.clone().unwrap_or(Label::Missing)],
+            Some(two @ [_, _]) => two.to_vec(),
+            Some(all) => refuse!(
+                "there is one score in each row, but {LABELS} lists {} classes", all.len();
+                "list two, or give a score for each class"
+            ),
+        };
+        if classes[0].key() == Label::Int(1) && matches!(classes[1].key(), Label::Int(-1 | 0)) {
+            classes.reverse();
+        }
+        if let Some(positive) = &self.pos_label {
+            match classes.iter().rposition(|class| self.key(class) == self.key(positive)) {
+                Some(place) => classes.swap(place, 1),
+                None => refuse!("{POS_LABEL} is {positive}"; "choose one of {}", some_of(&classes)),
+            }
+        }
+        Ok(classes)
+    }
+
     /// What a system's scores stand for, and for each class the place of its score.
     pub(super) fn columns_of(
         &self,
@@ -165,32 +181,7 @@ impl ScoreSpec {
         };
         let names = match (column, truth) {
             _ if count == 1 && !are_labels => {
-                let mut classes = match declared {
-                    None => vec![Label::Missing, self.pos_label.clone().unwrap_or(Label::Missing)],
-                    Some(two @ [_, _]) => two.to_vec(),
-                    Some(all) => {
-                        refuse!(
-                            "there is one score in each row, but {LABELS} lists {} classes",
-                            all.len();
-                            "list two, or give a score for each class"
-                        )
-                    }
-                };
-                let is_one = |class: &Label| class.key() == Label::Int(1);
-                if is_one(&classes[0]) && matches!(classes[1].key(), Label::Int(-1 | 0)) {
-                    classes.reverse();
-                }
-                if let Some(positive) = &self.pos_label {
-                    match classes.iter().rposition(|class| self.key(class) == self.key(positive)) {
-                        Some(place) => classes.swap(place, 1),
-                        None => {
-                            refuse!(
-                                "{POS_LABEL} is {positive}"; "choose one of {}", some_of(&classes)
-                            )
-                        }
-                    }
-                }
-                return Ok((columns(classes), vec![0]));
+                return Ok((columns(self.two_classes()?), vec![0]));
             }
             (Column::Matrix(matrix), _) if !matrix.classes.is_empty() => {
                 matrix.classes.iter().map(Label::as_in_file).collect()
@@ -208,25 +199,19 @@ impl ScoreSpec {
         let mut keyed = Vec::from_iter(names.iter().map(|name| self.key(name)).zip(0..));
         keyed.sort();
         let place = |class: &Label| {
-            keyed
-                .binary_search_by_key(&&self.key(class), |entry| &entry.0)
-                .ok()
-                .map(|found| keyed[found].1)
+            let found = keyed.binary_search_by_key(&&self.key(class), |entry| &entry.0).ok()?;
+            Some(keyed[found].1)
         };
+        let has_one_each =
+            classes.len() == count && keyed.windows(2).all(|two| two[0].0 != two[1].0);
         match classes.iter().map(place).collect::<Option<Vec<_>>>() {
-            Some(places)
-                if classes.len() == count && keyed.windows(2).all(|two| two[0].0 != two[1].0) =>
-            {
-                Ok((columns(classes), places))
-            }
-            _ => {
-                refuse!(
-                    "the scores have columns for {}", some_of(&names);
-                    "{}", prefix_remedy(&names).unwrap_or_else(|| {
-                        format!("give exactly one for each class of {LABELS}")
-                    })
-                )
-            }
+            Some(places) if has_one_each => Ok((columns(classes), places)),
+            _ => refuse!(
+                "the scores have columns for {}", some_of(&names);
+                "{}", prefix_remedy(&names).unwrap_or_else(|| {
+                    format!("give exactly one for each class of {LABELS}")
+                })
+            ),
         }
     }
 }

@@ -39,10 +39,8 @@ pub fn orient(
                 "name the positive class with {POS_LABEL}, or rename it with {LABEL_MAP}. \
                  {CONFIDENCE_IN} takes only two classes"
             );
-            return Err(BadValue::new(
-                codes.iter().take_while(|&&own| own != code).count(),
-                problem,
-            ));
+            let row = codes.iter().take_while(|&&own| own != code).count();
+            return Err(BadValue::new(row, problem));
         }
     }
     for (score, code) in scores.iter_mut().zip(codes) {

@@ -120,28 +120,21 @@ impl ScoreCounter {
         let (is_named, mut classes) = (self.is_named, classes.to_vec());
         let place = usize::from(!is_named && key == Label::Int(1));
         if classes[place] != Label::Missing || !(is_named || matches!(key, Label::Int(-1..=1))) {
-            let seen = self
-                .labels
-                .labels()
-                .iter()
-                .filter(|label| self.resolver.resolve(label).role == Role::Class);
-            let mut seen = Vec::from_iter(seen.map(|label| self.resolver.resolve(label).spelling));
+            let resolved = self.labels.labels().iter().map(|label| self.resolver.resolve(label));
+            let seen = resolved.filter(|own| own.role == Role::Class).map(|own| own.spelling);
+            let mut seen = Vec::from_iter(seen);
             seen.sort();
             seen.dedup();
             return Err(match is_named || seen.len() > 2 {
-                true => {
-                    message!(
-                        "there is one score in each row, but the truth has {}", some_of(&seen);
-                        "give a score for each class, or two classes of which {POS_LABEL} is one"
-                    )
-                }
-                false => {
-                    message!(
-                        "the truth has {}, so the class that the scores are for is unknown",
-                        some_of(&seen);
-                        "choose it with {POS_LABEL}"
-                    )
-                }
+                true => message!(
+                    "there is one score in each row, but the truth has {}", some_of(&seen);
+                    "give a score for each class, or two classes of which {POS_LABEL} is one"
+                ),
+                false => message!(
+                    "the truth has {}, so the class that the scores are for is unknown",
+                    some_of(&seen);
+                    "choose it with {POS_LABEL}"
+                ),
             });
         }
         classes[place] = resolved.spelling;
@@ -162,11 +155,9 @@ impl ScoreCounter {
         self.encoder.encode(column, block.rows.start, &mut self.labels, &mut self.truth)?;
         for code in self.classes.len()..self.labels.labels().len() {
             let class = self.class_of(spec, &self.labels.labels()[code].clone());
-            let row = || {
-                block.rows.start
-                    + self.truth.iter().take_while(|&&own| own as usize != code).count()
-            };
-            self.classes.push(class.map_err(|problem| BadValue::new(row(), problem))?);
+            let offset = || self.truth.iter().take_while(|&&own| own as usize != code).count();
+            let bad = |problem| BadValue::new(block.rows.start + offset(), problem);
+            self.classes.push(class.map_err(bad)?);
         }
         let codes = self.truth.iter_mut();
         match self.classes[..] {
@@ -214,15 +205,13 @@ impl ScoreCounter {
             if let Some(order) = self.shared.columns.places_in(&columns) {
                 places = order.iter().map(|&place| places[place]).collect();
             }
-            self.shared.columns = if self.shared.columns.count == 0 {
-                columns
-            } else {
-                self.shared.columns.merge(&columns)?
+            self.shared.columns = match self.columns() {
+                0 => columns,
+                _ => self.shared.columns.merge(&columns)?,
             };
-            let dtype = if let Column::Matrix(matrix) = column {
-                matrix.values.dtype
-            } else {
-                column.number_type()
+            let dtype = match column {
+                Column::Matrix(matrix) => matrix.values.dtype,
+                plain => plain.number_type(),
             };
             self.shared.dtype = wider(self.shared.dtype, dtype);
             let is_in_order = places.is_sorted();
@@ -244,10 +233,8 @@ impl ScoreCounter {
             Dtype::F64 => KeptScores::Split(Split::Double(<_>::default())),
             _ => KeptScores::Split(Split::Single(<_>::default())),
         };
-        self.slices.resize_with(block.slice_count, || ScoreCounts {
-            kept: kept.clone(),
-            ..self.shared.clone()
-        });
+        let blank = || ScoreCounts { kept: kept.clone(), ..self.shared.clone() };
+        self.slices.resize_with(block.slice_count, blank);
         for slice in self.slices.iter_mut().filter(|slice| slice.dtype != self.shared.dtype) {
             // Shards may differ in type, and a narrow list cannot take wide scores.
             (slice.kept, slice.dtype) =
@@ -276,20 +263,17 @@ impl ScoreCounter {
                 self.only_shares[system] =
                     self.only_shares[system] && scores.chunks(count).all(is_share);
                 let weights = block.weights.map(|all| &all[offsets.clone()]);
-                let (truth, is_proper) = (
-                    (&self.truth[offsets.clone()], self.sets.of(offsets.clone()), weights),
-                    &mut self.shared.are_proper[system],
-                );
+                let truth = (&self.truth[offsets.clone()], self.sets.of(offsets.clone()), weights);
+                let is_proper = &mut self.shared.are_proper[system];
                 let checked =
                     vectorized!(runtime.simd, |_| settle(spec, scores, truth, start, is_proper));
                 is_clean &= checked.map_err(|bad| bad.in_field(Field::Pred(system)))?;
             }
             match (&mut self.slices[0].kept, is_clean && block.slices.is_none()) {
-                (KeptScores::Split(split), true) => with_lists!(split, |lists| lists.extend(
-                    runtime.simd,
-                    &self.truth[offsets],
-                    &self.scores[0]
-                ))?,
+                (KeptScores::Split(split), true) => {
+                    let (truth, scores) = (&self.truth[offsets], &self.scores[0]);
+                    with_lists!(split, |lists| lists.extend(runtime.simd, truth, scores))?
+                }
                 (KeptScores::Rows(rows), true) if is_bare && spec.max_thresholds.is_none() => {
                     rows.extend(&self.truth[offsets], &self.scores)?
                 }
@@ -414,12 +398,8 @@ impl ScoreCounter {
                 }
                 (kept, ..) => kept,
             };
-            Ok(ScoreCounts {
-                kept,
-                grid,
-                skipped_for_truth: slice.skipped_for_truth,
-                ..self.shared.clone()
-            })
+            let skipped_for_truth = slice.skipped_for_truth;
+            Ok(ScoreCounts { kept, grid, skipped_for_truth, ..self.shared.clone() })
         });
         each.collect()
     }

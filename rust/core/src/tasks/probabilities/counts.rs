@@ -66,10 +66,9 @@ impl Part for ScoreCounts {
                 KeptScores::Split(Split::Double(a.joined(b)))
             }
             _ => {
-                let joined = ScoreRows::joined([
-                    &*self.rows(runtime)?,
-                    &*other.rows_like(runtime, &self.columns)?,
-                ])?;
+                let (own, more) = (self.rows(runtime)?, other.rows_like(runtime, &self.columns)?);
+                let joined = ScoreRows::joined([&own, &more])?;
+                drop((own, more));
                 let has_ties = joined.count() > 2 * joined.len() as u64;
                 KeptScores::Rows(match self.grid {
                     Some(grid) => joined.merged(runtime, grid)?,
@@ -97,22 +96,10 @@ impl Part for ScoreCounts {
 impl ScoreCounts {
     pub fn new(spec: &ScoreSpec, systems: usize) -> Self {
         let grid = spec.max_thresholds.map(|most| ScoreGrid { most, is_mirrored: !spec.logits });
-        let (columns, kept) = (
-            ScoreColumns {
-                are_labels: spec.multilabel,
-                folds: spec.resolver.rules.fold_case,
-                ..ScoreColumns::default()
-            },
-            KeptScores::Rows(ScoreRows::new(systems)),
-        );
-        Self {
-            columns,
-            kept,
-            skipped_for_truth: 0,
-            are_proper: vec![true; systems],
-            dtype: Dtype::F16,
-            grid,
-        }
+        let (are_labels, folds) = (spec.multilabel, spec.resolver.rules.fold_case);
+        let columns = ScoreColumns { are_labels, folds, ..ScoreColumns::default() };
+        let (kept, are_proper) = (KeptScores::Rows(ScoreRows::new(systems)), vec![true; systems]);
+        Self { columns, kept, skipped_for_truth: 0, are_proper, dtype: Dtype::F16, grid }
     }
 
     pub fn rows(&self, runtime: &Runtime) -> Result<Cow<'_, ScoreRows>> {
@@ -184,21 +171,13 @@ impl ScoreCounts {
         let kept = match &self.kept {
             KeptScores::Split(split) => KeptScores::Split(split.clone()),
             KeptScores::Rows(rows) => {
-                let places = Vec::from_iter(
-                    systems.iter().flat_map(|system| system * each..(system + 1) * each),
-                );
-                KeptScores::Rows(rows.picked(
-                    &Vec::from_iter((0..rows.len()).filter(|&row| keeps(rows.scores(row)))),
-                    &places,
-                )?)
+                let places = systems.iter().flat_map(|system| system * each..(system + 1) * each);
+                let admitted = (0..rows.len()).filter(|&row| keeps(rows.scores(row)));
+                KeptScores::Rows(rows.picked(&Vec::from_iter(admitted), &Vec::from_iter(places))?)
             }
         };
         let are_proper = systems.iter().map(|&system| self.are_proper[system]).collect();
         Ok(Self { columns: self.columns.clone(), kept, are_proper, ..*self })
-    }
-
-    pub fn select(&self, systems: &[usize]) -> Result<Self> {
-        self.narrowed(systems, |_| true)
     }
 
     pub fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
@@ -230,13 +209,7 @@ impl ScoreCounts {
         let rows = ScoreRows::read(input, columns.no_rows(layout.systems), classes, layout)?;
         Reader::require(rows.count().saturating_add(skipped_for_truth) <= layout.rows)?;
         let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);
-        Ok(Self {
-            columns,
-            kept: KeptScores::Rows(rows),
-            skipped_for_truth,
-            are_proper,
-            dtype,
-            grid,
-        })
+        let kept = KeptScores::Rows(rows);
+        Ok(Self { columns, kept, skipped_for_truth, are_proper, dtype, grid })
     }
 }

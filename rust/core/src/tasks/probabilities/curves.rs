@@ -31,7 +31,7 @@ impl ScoreEvaluation {
     }
 
     pub(super) fn shown_ends(&self, score: f64) -> [f64; 2] {
-        let are_odds = self.spec.logits && self.counts.columns.are_rivals();
+        let are_odds = self.keeps_log_odds();
         let dtype = if are_odds { Dtype::F64 } else { self.counts.dtype };
         let ends = self.merged().map_or([score; 2], |(grid, bits)| grid.ends(score, bits, dtype));
         if are_odds { ends.map(sigmoid) } else { ends }
@@ -88,14 +88,9 @@ impl ScoreEvaluation {
             let [low, high] = match kind {
                 // Both rates are uncertain, and the slope turns the doubt in x into more doubt in y.
                 CurveKind::Roc => {
-                    let (own, moved) = (
-                        wilson_interval(y, positives, z),
-                        wilson_interval(x, negatives, z).map(height),
-                    );
-                    [
-                        y - (y - own[0]).hypot((y - moved[0]).max(0.0)),
-                        y + (own[1] - y).hypot(moved[1] - y),
-                    ]
+                    let [low, high] = wilson_interval(y, positives, z);
+                    let [left, right] = wilson_interval(x, negatives, z).map(height);
+                    [y - (y - low).hypot((y - left).max(0.0)), y + (high - y).hypot(right - y)]
                 }
                 _ if tp + fp == 0.0 => [0.0, 1.0],
                 _ => wilson_interval(y, tp / p * positives + fp / n * negatives, z),
@@ -125,11 +120,8 @@ impl ScoreEvaluation {
         // The mass, the confidence, the hits and the sum of each unit's squared mass.
         let (mut sums, mut open) = (vec![[0.0; 4]; bins], vec![(None, 0.0); bins]);
         let mut add = |row: usize, [confidence, hit]: [f64; 2]| {
-            let (bin, own, group) = (
-                bin_of(confidence, bins, self.precision()),
-                rows.sums(row),
-                sample.groups.get(row),
-            );
+            let bin = bin_of(confidence, bins, self.precision());
+            let (own, group) = (rows.sums(row), sample.groups.get(row));
             let unit = Some(group.map_or(row, |&group| group as usize));
             let before = if open[bin].0 == unit { open[bin].1 } else { 0.0 };
             // A group's terms have their rows' masses, and those of one row share its weight.
@@ -150,12 +142,11 @@ impl ScoreEvaluation {
                 }
             }
         }
-        let points = sums.into_iter().zip(1..).filter(|(sums, _)| sums[0] > 0.0).map(
-            |([mass, confidence, hits, squares], bin)| {
-                let [low, high] = wilson_interval(hits / mass, mass * mass / squares, z);
-                [confidence / mass, hits / mass, f64::from(bin) / bins as f64, low, high]
-            },
-        );
+        let filled = sums.into_iter().zip(1..).filter(|(sums, _)| sums[0] > 0.0);
+        let points = filled.map(|([mass, confidence, hits, squares], bin)| {
+            let [low, high] = wilson_interval(hits / mass, mass * mass / squares, z);
+            [confidence / mass, hits / mass, f64::from(bin) / bins as f64, low, high]
+        });
         Ok(points.collect())
     }
 }

@@ -1,6 +1,6 @@
-//! Two systems' AUCs on plain rows, and the spread of each and of their difference.
+//! The limits of an AUC, and two systems' AUCs on plain rows with the spread of their difference.
 //!
-//! This gives what the general jackknife does, but keeps only four bytes for each row and system.
+//! The latter gives what the general jackknife does, but keeps four bytes for each row and system.
 //!
 //! A row's placement is the share of the other class that it beats. The AUC is their mean in either
 //! class, and its variance is the sum of var(placements) / n over the two (DeLong et al. 1988).
@@ -13,6 +13,7 @@ use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::{Keyed, sorted};
 use crate::stats::Moments;
+use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::{Result, vectorized};
 
 const STRETCH: usize = 1 << 16;
@@ -90,10 +91,8 @@ pub fn compare<K: ScoreKey>(
     sizes @ [n, p]: [f64; 2],
     factors: [f64; 2],
 ) -> Result<([f64; 2], [Moments; 3])> {
-    let both = [
-        placements::<K>(runtime, rows, columns[0], class)?,
-        placements::<K>(runtime, rows, columns[1], class)?,
-    ];
+    let of_column = |column| placements::<K>(runtime, rows, column, class);
+    let both = [of_column(columns[0])?, of_column(columns[1])?];
     let side = |row: usize| usize::from(rows.truth[row] as usize == class);
     let aucs = both.each_ref().map(|own| {
         let wins: u64 = (0..rows.len())
@@ -120,4 +119,26 @@ pub fn compare<K: ScoreKey>(
     let total =
         |series: usize| [0, 1, 2].map(|power| parts.iter().map(|part| part[series][power]).sum());
     Ok((aucs, [0, 1, 2].map(|series| Moments::of_powers(n + p, total(series)))))
+}
+
+/// The limits of an AUC: DeLong's on the logit scale, and no nearer than Wilson's centre for the
+/// rows of the rarer class, which allows for a few of them that were not seen.
+pub fn limits(auc: f64, variance: f64, degrees: f64, [n, p]: [f64; 2], tail: f64) -> [f64; 2] {
+    let z2 = normal_quantile(tail).powi(2);
+    let centre = (n.min(p) * auc + z2 / 2.0) / (n.min(p) + z2);
+    let holding = |[low, high]: [f64; 2]| [low.min(centre), high.max(centre)];
+    if variance > 1e-30 && auc > 0.0 && auc < 1.0 {
+        let margin = -student_quantile(tail, degrees) * variance.sqrt() / (auc * (1.0 - auc));
+        return holding([-margin, margin].map(|by| 1.0 / (1.0 + (1.0 - auc) / auc * (-by).exp())));
+    }
+    // Newcombe's bounds use the variance that each candidate would have.
+    let is_near = |x: f64| {
+        let shape = 1.0 + ((n + p) / 2.0 - 1.0) * ((1.0 - x) / (2.0 - x) + x / (1.0 + x));
+        (x - auc).powi(2) <= z2 * x * (1.0 - x) * shape / (n * p)
+    };
+    let halved = |[near, far]: [f64; 2], _| {
+        let middle = near.midpoint(far);
+        if is_near(middle) { [middle, far] } else { [near, middle] }
+    };
+    holding([0.0, 1.0].map(|end| (0..50).fold([auc, end], halved)[0]))
 }

@@ -91,12 +91,10 @@ impl ScoreFilter {
             let marks = own.iter().enumerate().filter_map(|(class, &score)| {
                 let (is_true, (is_predicted, lead)) = (kept.has(row, class), self.decide(score));
                 rank = if is_true == is_predicted { rank } else { rank.max(lead) };
-                let what = if !is_true {
-                    SPURIOUS
-                } else if is_predicted {
-                    HIT
-                } else {
-                    MISSED
+                let what = match (is_true, is_predicted) {
+                    (false, _) => SPURIOUS,
+                    (true, true) => HIT,
+                    (true, false) => MISSED,
                 };
                 (is_true || is_predicted).then(|| Item::of_label(&classes[class], what))
             });

@@ -37,10 +37,9 @@ impl ScoreEvaluation {
             let (units, slots) = (&problem.units, problem.units.slots(system));
             let each = groups.iter().enumerate().map(|(unit, rows)| {
                 let mut sums = vec![0.0; units.stride];
-                units
-                    .shares_in(unit, slots.clone())
-                    .iter()
-                    .for_each(|share| sums[share.slot as usize - slots.start] = share.amount);
+                for share in units.shares_in(unit, slots.clone()) {
+                    sums[share.slot as usize - slots.start] = share.amount;
+                }
                 Ok(named(rows, vec![problem.statistics[system].value(&sums)?]))
             });
             return each.collect();
@@ -58,14 +57,10 @@ impl ScoreEvaluation {
                 let [sum, mass] = defined.fold([0.0; 2], |[sum, mass], [score, positives]| {
                     [sum + score * positives, mass + positives]
                 });
-                named(
-                    rows,
-                    if average == Average::Weighted {
-                        vec![sum / mass]
-                    } else {
-                        found.iter().map(|[score, _]| *score).collect()
-                    },
-                )
+                match average {
+                    Average::Weighted => named(rows, vec![sum / mass]),
+                    _ => named(rows, found.iter().map(|[score, _]| *score).collect()),
+                }
             });
             Ok(Vec::from_iter(each))
         })?;

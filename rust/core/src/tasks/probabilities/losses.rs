@@ -171,12 +171,8 @@ impl Summary {
                 true => loss(score * (2.0 * hit - 1.0)),
                 false => clipped_loss(if truth == 1 { confidence } else { 1.0 - confidence }),
             };
-            return Self {
-                log_loss,
-                brier: (confidence - hit).powi(2),
-                confidence,
-                rank: 1.0 - hit,
-            };
+            let brier = (confidence - hit).powi(2);
+            return Self { log_loss, brier, confidence, rank: 1.0 - hit };
         }
         scratch.clear();
         scratch.extend(scores.iter().map(|&score| probability(score)));
@@ -190,12 +186,8 @@ impl Summary {
         let top = greatest(logits);
         let total = exponentials(logits, top, powers);
         let log_loss = top - logits[truth] + total.ln();
-        Self::of_shares(
-            logits,
-            truth,
-            (powers, 1.0, total),
-            if log_loss.is_finite() { log_loss } else { clipped_loss(0.0) },
-        )
+        let log_loss = if log_loss.is_finite() { log_loss } else { clipped_loss(0.0) };
+        Self::of_shares(logits, truth, (powers, 1.0, total), log_loss)
     }
 
     /// The probabilities are `shares` over `total`, and `most` is the greatest share.

@@ -10,9 +10,10 @@ use crate::metrics::Ratio;
 use crate::stats::{Scale, Tails};
 use crate::{Error, Result, refuse};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Average {
     /// No average: the positive class against the rest.
+    #[default]
     Positive,
     Macro,
     Weighted,
@@ -96,11 +97,8 @@ fn constrained(name: &str) -> Option<Ranking> {
     let (rate, rest) = name.split_once('@')?;
     let (given, level) = rest.split_at(rest.find(|c: char| c.is_ascii_digit() || c == '.')?);
     let level = level.parse().ok().filter(|level| (0.0..=1.0).contains(level))?;
-    Some(Ranking::Best(OperatingPoint {
-        rate: Ratio::named(rate)?,
-        given: Ratio::named(given)?,
-        level,
-    }))
+    let (rate, given) = (Ratio::named(rate)?, Ratio::named(given)?);
+    Some(Ranking::Best(OperatingPoint { rate, given, level }))
 }
 
 impl FromStr for ScoreMetric {

@@ -24,6 +24,7 @@ pub(crate) mod losses;
 mod metric;
 mod one_versus_rest;
 mod operating_point;
+mod problem;
 mod ranked;
 mod rows;
 mod spec;

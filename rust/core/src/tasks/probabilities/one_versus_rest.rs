@@ -73,10 +73,8 @@ impl OneVersusRest {
         first: usize,
     ) -> Result<Vec<RankedRow>> {
         let (rows, mut cells) = (&*sample.rows, Vec::new());
-        memory::try_reserve(
-            &mut cells,
-            if self.other.is_none() { rows.len() * self.columns.len() } else { 0 },
-        )?;
+        let room = if self.other.is_none() { rows.len() * self.columns.len() } else { 0 };
+        memory::try_reserve(&mut cells, room)?;
         for &[column, class] in &self.columns {
             let takes_part = |&(_, &truth): &(usize, &u32)| {
                 self.other.is_none_or(|other| [class, other].contains(&(truth as usize)))
@@ -112,14 +110,8 @@ pub fn steps<'a>(
                 (next, has_positive) = (next + 1, has_positive | cell.is_positive);
             }
             if has_positive {
-                return Some((
-                    Step {
-                        masses: [step.masses[0], masses[1], masses[0]],
-                        cut: score_of_key(key),
-                        ..step
-                    },
-                    next,
-                ));
+                let masses = [step.masses[0], masses[1], masses[0]];
+                return Some((Step { masses, cut: score_of_key(key), ..step }, next));
             }
             (step.masses[0], step.floor) = (step.masses[0] + masses[0], score_of_key(key));
         }
@@ -178,11 +170,11 @@ pub fn laid_out(
     let (rows, mut places, mut cuts) = (&*sample.rows, Vec::<Range<usize>>::new(), Vec::new());
     for contest in rankings {
         let mut keys = Vec::new();
-        for (&[column, class], first) in
-            contest.columns.iter().flat_map(|each| firsts.iter().map(move |first| (each, first)))
-        {
-            let positives = (0..rows.len()).filter(|&row| rows.has(row, class));
-            keys.extend(positives.map(|row| descending_key(rows.scores(row)[first + column])));
+        for &[column, class] in &contest.columns {
+            for first in firsts {
+                let positives = (0..rows.len()).filter(|&row| rows.has(row, class));
+                keys.extend(positives.map(|row| descending_key(rows.scores(row)[first + column])));
+            }
         }
         let mut keys = sorted(runtime, &[&keys])?;
         keys.dedup();

@@ -81,11 +81,8 @@ impl OperatingPoint {
             let last = Cell::new([f64::NAN; 2]);
             let gain = |outcomes: Outcomes| {
                 let trials = given.trials(outcomes) / heaviest;
-                if (trials - last.get()[0])
-                    .abs()
-                    .partial_cmp(&(1e-9 * trials))
-                    .is_none_or(|order| order.is_gt())
-                {
+                let is_same = (trials - last.get()[0]).abs() <= 1e-9 * trials;
+                if !is_same {
                     last.set([trials, self.moved_level(trials, tail, z, sign)]);
                 }
                 constrained(rate, given, last.get()[1], outcomes)

@@ -34,11 +34,11 @@ const AHEAD: usize = 32;
 /// The limits of an operating point for a tail, once each row's mass is multiplied by a design effect.
 type PointLimits = Arc<dyn Fn(f64, f64) -> [f64; 2] + Send + Sync>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Ranked {
-    pub ranking: Ranking,
-    pub average: Average,
-    pub scale: Scale,
+    ranking: Ranking,
+    average: Average,
+    scale: Scale,
     system: usize,
     estimate: f64,
     deviations: Vec<f64>,
@@ -67,34 +67,14 @@ impl Ranking {
 
 impl Ranked {
     pub fn new(ranking: Ranking, average: Average, scale: Scale) -> Self {
-        let (system, estimate, deviations, leverages, steps, is_textbook) = Default::default();
         let (rows, degrees) = ([f64::INFINITY; 2], f64::INFINITY);
-        Self {
-            ranking,
-            average,
-            scale,
-            system,
-            estimate,
-            deviations,
-            leverages,
-            steps,
-            rows,
-            degrees,
-            point_limits: None,
-            variance_of_rows: 0.0,
-            is_textbook,
-        }
+        Self { ranking, average, scale, rows, degrees, ..Self::default() }
     }
 
     /// Turns a class's deviations into those whose jackknife variance is DeLong's.
     fn textbook_factors(&self, [p, n]: [f64; 2]) -> [f64; 2] {
-        [n, p].map(|own| {
-            if self.is_textbook {
-                ((own - 1.0) / own * (p + n) / (p + n - 1.0)).sqrt()
-            } else {
-                1.0
-            }
-        })
+        let factor = |own: f64| ((own - 1.0) / own * (p + n) / (p + n - 1.0)).sqrt();
+        if self.is_textbook { [n, p].map(factor) } else { [1.0; 2] }
     }
 
     /// The resampling problem of one system's plain rows, with no unit laid out.
@@ -105,10 +85,8 @@ impl Ranked {
         detail: Detail,
     ) -> Result<ResamplingProblem<'static>> {
         let simd = runtime.simd;
-        let (steps, [n, p]) = (
-            split::steps(simd, lists).map(|step| step.masses),
-            lists.each_ref().map(|list| list.len() as f64),
-        );
+        let steps = split::steps(simd, lists).map(|step| step.masses);
+        let [n, p] = lists.each_ref().map(|list| list.len() as f64);
         // An operating point takes several passes, which repay keeping the steps.
         let kept =
             matches!(self.ranking, Ranking::Best(_)).then(|| memory::try_collect(steps.clone()));
@@ -150,11 +128,9 @@ impl Ranked {
                 }
             ));
         }
-        let kind = UnitKind { multiplicity: (p + n) as u64, mass: 1.0, weight_variance: 0.0 };
-        Ok(ResamplingProblem {
-            units: Units::summarised(kind, false, vec![0.0], Moments::of_powers(p + n, powers)),
-            statistics: vec![Box::new(self)],
-        })
+        let (kind, moments) =
+            (UnitKind::exact((p + n) as u64, 1.0), Moments::of_powers(p + n, powers));
+        Ok(ResamplingProblem::new(Units::summarised(kind, false, vec![0.0], moments), [self]))
     }
 
     /// The resampling problem of one system's rows that each weigh 1: the estimate of an average, or
@@ -181,10 +157,7 @@ impl Ranked {
             [weights + weight, sum + weight * value]
         });
         self.estimate = sum / weights;
-        Ok(ResamplingProblem {
-            units: Units::new(1, 1, false, false),
-            statistics: vec![Box::new(self)],
-        })
+        Ok(ResamplingProblem::new(Units::new(1, 1, false, false), [self]))
     }
 
     /// The resampling problem of two systems' AUCs on plain rows, if it needs no unit laid out.
@@ -201,22 +174,15 @@ impl Ranked {
             return Ok(None);
         }
         (self.rows, self.degrees, self.is_textbook) = ([n, p], n.min(p) - 1.0, true);
-        let (aucs, summary) = delong::compare::<K>(
-            runtime,
-            rows,
-            (columns, class),
-            [n, p],
-            self.textbook_factors([p, n]),
-        )?;
-        let kind = UnitKind { multiplicity: rows.len() as u64, mass: 1.0, weight_variance: 0.0 };
+        let factors = self.textbook_factors([p, n]);
+        let (aucs, summary) =
+            delong::compare::<K>(runtime, rows, (columns, class), [n, p], factors)?;
+        let kind = UnitKind::exact(rows.len() as u64, 1.0);
         let mut units = Units::summarised(kind, false, vec![0.0], summary[0]);
         (units.totals, units.summary) = (vec![0.0; 2], Some(summary));
-        let each = aucs.into_iter().enumerate().map(|(system, estimate)| {
-            Box::new(Self { system, estimate, ..self.clone() }) as Box<dyn Statistic>
-        });
+        let each = [0, 1].map(|system| Self { system, estimate: aucs[system], ..self.clone() });
         // Only the units can show which rows favour which system, where nothing varies.
-        Ok((summary[2].variance > 1e-30)
-            .then(|| ResamplingProblem { units, statistics: each.collect() }))
+        Ok((summary[2].variance > 1e-30).then(|| ResamplingProblem::new(units, each)))
     }
 
     /// Finds the estimate and each kind's deviation from one system's sorted cells.
@@ -227,10 +193,8 @@ impl Ranked {
         rankings: impl Iterator<Item = Result<Vec<RankedRow>>>,
         is_shared: bool,
     ) -> Result<()> {
-        let (kinds, h) = (
-            sample.kinds() * usize::from(sample.needs.detail > Detail::Estimate),
-            f64::from(!sample.layout.weighted),
-        );
+        let kinds = sample.kinds() * usize::from(sample.needs.detail > Detail::Estimate);
+        let h = f64::from(!sample.layout.weighted);
         let (mut sum, mut weights, mut total) = (0.0, 0.0, memory::try_filled(0.0, kinds)?);
         // Only a paired test reads these.
         let mut leverages =
@@ -286,10 +250,8 @@ impl Ranked {
                     let cut = own.iter().rfind(|cell| cell.is_positive).map(|cell| cell.key);
                     for cell in own {
                         let (row, class) = (cell.row as usize, usize::from(cell.is_positive));
-                        let (unit, mass) = (
-                            sample.groups.get(row).map_or(row, |&unit| unit as usize),
-                            sample.mass(row),
-                        );
+                        let unit = sample.groups.get(row).map_or(row, |&unit| unit as usize);
+                        let mass = sample.mass(row);
                         let deviation =
                             mass * deviations[if Some(cell.key) == cut { 2 - class } else { 0 }];
                         if let Some(share) = leverages.get_mut(unit) {
@@ -312,28 +274,23 @@ impl Ranked {
                     start += own.len();
                 },
             );
-            total
-                .iter_mut()
-                .zip(shared)
-                .for_each(|(total, own)| *total += change(0, own[0]) + change(1, own[1]));
+            for (total, own) in total.iter_mut().zip(shared) {
+                *total += change(0, own[0]) + change(1, own[1]);
+            }
             runtime.check()?;
         }
         self.estimate = sum / weights;
-        total
-            .iter_mut()
-            .zip(pulls)
-            .for_each(|(total, [mass, valued])| *total += mass * self.estimate - valued);
+        for (total, [mass, valued]) in total.iter_mut().zip(pulls) {
+            *total += mass * self.estimate - valued;
+        }
         total.iter_mut().chain(&mut leverages).for_each(|own| *own /= weights);
         // Each class is set against each of the K − 1 others, with the same rows each time.
         let rankings =
             if self.average == Average::Pairs { (0.25 + weights).sqrt() + 0.5 } else { weights };
         (self.deviations, self.leverages) = (total, leverages);
         self.rows = self.rows.map(|rows| rows * rankings);
-        self.degrees = (self.degrees * rankings).min(if sample.layout.grouped {
-            kinds as f64
-        } else {
-            f64::INFINITY
-        }) - 1.0;
+        let most = if sample.layout.grouped { kinds as f64 } else { f64::INFINITY };
+        self.degrees = (self.degrees * rankings).min(most) - 1.0;
         Ok(())
     }
 
@@ -357,60 +314,16 @@ impl Ranked {
         let most = (sample.rows.words > 0 && sample.needs.detail > Detail::Estimate)
             .then(|| effective_of_sets(sample, rankings));
         let statistics = runtime.map(firsts.iter().enumerate().collect(), |(system, &first)| {
-            let mut own = Self {
-                system,
-                is_textbook,
-                steps: steps.clone(),
-                ..Self::new(self.ranking, self.average, self.scale)
-            };
-            own.measure(
-                runtime,
-                sample,
-                rankings.iter().map(|contest| contest.cells(runtime, sample, first)),
-                is_shared,
-            )?;
+            let mut own = Self { system, is_textbook, steps: steps.clone(), ..self.clone() };
+            let cells = rankings.iter().map(|ranking| ranking.cells(runtime, sample, first));
+            own.measure(runtime, sample, cells, is_shared)?;
             if let Some([rows, units]) = most {
                 own.rows = [0, 1].map(|class| own.rows[class].min(rows[class]));
                 own.degrees = own.degrees.min(units[0].min(units[1]) - 1.0);
             }
             Ok(own)
         })?;
-        Ok(ResamplingProblem {
-            units,
-            statistics: statistics
-                .into_iter()
-                .map(|own| Box::new(own) as Box<dyn Statistic>)
-                .collect(),
-        })
-    }
-
-    /// The limits of an AUC: DeLong's on the logit scale, and no nearer than Wilson's centre for
-    /// the rows of the rarer class, which allows for a few of them that were not seen.
-    fn auc_limits(&self, variance: f64, tail: f64) -> [f64; 2] {
-        let (auc, z2, [n, p]) = (self.estimate, normal_quantile(tail).powi(2), self.rows);
-        let centre = (n.min(p) * auc + z2 / 2.0) / (n.min(p) + z2);
-        let holding = |[low, high]: [f64; 2]| [low.min(centre), high.max(centre)];
-        if variance > 1e-30 && auc > 0.0 && auc < 1.0 {
-            let t = -student_quantile(tail, self.degrees.max(1.0));
-            let margin = t * variance.sqrt() / (auc * (1.0 - auc));
-            return holding(
-                [-margin, margin].map(|by| 1.0 / (1.0 + (1.0 - auc) / auc * (-by).exp())),
-            );
-        }
-        // Newcombe's bounds use the variance that each candidate would have.
-        let is_near = |x: f64| {
-            let shape = 1.0 + ((n + p) / 2.0 - 1.0) * ((1.0 - x) / (2.0 - x) + x / (1.0 + x));
-            (x - auc).powi(2) <= z2 * x * (1.0 - x) * shape / (n * p)
-        };
-        holding([0.0, 1.0].map(|end| {
-            (0..50).fold([auc, end], |[near, far], _| {
-                if is_near(near.midpoint(far)) {
-                    [near.midpoint(far), far]
-                } else {
-                    [near, near.midpoint(far)]
-                }
-            })[0]
-        }))
+        Ok(ResamplingProblem::new(units, statistics))
     }
 }
 
@@ -489,12 +402,14 @@ impl Statistic for Ranked {
             return Ok(Spread::of(runtime, units, self)?.within(self.scale.range));
         }
         let variance = moments(runtime, units, self)?.variance;
+        let degrees = self.degrees(units);
         let Some(limits) = &self.point_limits else {
-            return Ok(Box::new(move |tail| self.auc_limits(variance, tail)));
+            let (auc, rows) = (self.estimate, self.rows);
+            return Ok(Box::new(move |tail| delong::limits(auc, variance, degrees, rows, tail)));
         };
         Ok(Box::new(move |tail| {
             // Groups count as fewer rows, by the design effect and by Student's t.
-            let inflation = student_quantile(tail, self.degrees.max(1.0)) / normal_quantile(tail);
+            let inflation = student_quantile(tail, degrees) / normal_quantile(tail);
             let effect = (variance / self.variance_of_rows).max(1.0) * inflation.max(1.0).powi(2);
             limits(tail, if units.grouped && effect.is_finite() { effect } else { 1.0 })
         }))

@@ -177,15 +177,12 @@ impl ScoreRows {
     }
 
     pub fn joined(parts: [&Self; 2]) -> Result<Self> {
-        let mut all = Self {
-            dropped: parts[0].dropped.max(parts[1].dropped),
-            ..parts[0].like(parts[0].width)
-        };
-        let (rows, has_sums) =
-            (parts[0].len() + parts[1].len(), parts.iter().any(|part| !part.sums.is_empty()));
+        let [a, b] = parts;
+        let mut all = Self { dropped: a.dropped.max(b.dropped), ..a.like(a.width) };
+        let (rows, has_sums) = (a.len() + b.len(), !a.sums.is_empty() || !b.sums.is_empty());
         all.reserve(rows)?;
         memory::try_reserve(&mut all.sums, if has_sums { rows } else { 0 })?;
-        memory::try_reserve(&mut all.groups, parts[0].groups.len() + parts[1].groups.len())?;
+        memory::try_reserve(&mut all.groups, a.groups.len() + b.groups.len())?;
         for part in parts {
             if has_sums {
                 all.sums.extend((0..part.len()).map(|row| part.sums(row)));
@@ -201,11 +198,8 @@ impl ScoreRows {
     /// The distinct rows, in an order that depends only on what they hold.
     pub fn distinct(&self, runtime: &Runtime) -> Result<Self> {
         let lead = |row: usize| {
-            (
-                self.groups.get(row).copied().unwrap_or(0),
-                self.truth[row],
-                descending_key(self.scores(row)[0]),
-            )
+            let group = self.groups.get(row).copied().unwrap_or(0);
+            (group, self.truth[row], descending_key(self.scores(row)[0]))
         };
         let rest = |row: usize| self.scores(row)[1..].iter().map(|&score| descending_key(score));
         memory::check_room::<[u64; 4]>(self.len())?;
@@ -232,14 +226,9 @@ impl ScoreRows {
     /// The distinct rows on the finest grid that leaves no column too many scores.
     pub fn merged(mut self, runtime: &Runtime, grid: ScoreGrid) -> Result<Self> {
         for place in 0..self.width {
-            let column = self
-                .scores
-                .iter()
-                .skip(place)
-                .step_by(self.width)
-                .filter(|score| score.is_finite());
-            let keys =
-                sorted(runtime, &[&Vec::from_iter(column.map(|&score| descending_key(score)))])?;
+            let column = self.scores.iter().skip(place).step_by(self.width);
+            let keys = column.filter(|score| score.is_finite()).map(|&score| descending_key(score));
+            let keys = sorted(runtime, &[&Vec::from_iter(keys)])?;
             let mut scores = Vec::from_iter(keys.into_iter().map(score_of_key));
             loop {
                 scores.iter_mut().for_each(|score| *score = grid.cut(*score, self.dropped));
@@ -286,12 +275,8 @@ impl ScoreRows {
             (0..words).try_for_each(|_| input.number().map(|word| rows.sets.push(word)))?;
             Reader::require(members(rows.set(rows.len())).all(|label| label < classes))?;
             let group = layout.grouped.then(|| input.number()).transpose()?;
-            let sums = has_sums.then(|| {
-                Ok::<_, crate::Error>(Sums {
-                    rows: input.number()?,
-                    mass: input.amount()?,
-                    squares: input.amount()?,
-                })
+            let sums = has_sums.then(|| -> Result<_> {
+                Ok(Sums { rows: input.number()?, mass: input.amount()?, squares: input.amount()? })
             });
             rows.begin(truth, group, sums.transpose()?);
             let own = rows.sums(rows.len() - 1);

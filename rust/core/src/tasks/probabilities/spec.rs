@@ -44,12 +44,9 @@ impl ScoreSpec {
         if self.max_thresholds.is_some_and(|most| most < 2) {
             refuse!("{MAX_THRESHOLDS} is under 2"; "give a number such as 100000");
         }
-        if let Some(option) =
-            self.sets.difference(&SetMatcher::default()).filter(|_| !self.multilabel)
-        {
-            refuse!(
-                "{option} is for a truth with several labels in a row"; "give {MULTILABEL} too"
-            );
+        let set_option = self.sets.difference(&SetMatcher::default());
+        if let Some(option) = set_option.filter(|_| !self.multilabel) {
+            refuse!("{option} is for a truth with several labels in a row"; "give {MULTILABEL} too");
         }
         if self.multilabel && !self.resolver.rules.ignore_true.is_empty() {
             refuse!(
@@ -71,11 +68,9 @@ impl Spec for ScoreSpec {
     type Evaluation = ScoreEvaluation;
 
     fn schema(&self) -> Schema {
+        let shape = if self.multilabel { Shape::Set } else { Shape::Label };
         Schema {
-            truth: Some(ColumnRole {
-                shape: if self.multilabel { Shape::Set } else { Shape::Label },
-                usual: &TRUTH,
-            }),
+            truth: Some(ColumnRole { shape, usual: &TRUTH }),
             prediction: ColumnRole { shape: Shape::Matrix, usual: &SCORES },
             allows_unpaired: self.resolver.rules.missing != MissingRule::Error,
             sentences: false,
@@ -83,13 +78,11 @@ impl Spec for ScoreSpec {
     }
 
     fn difference(&self, other: &Self) -> Option<&'static str> {
+        let positive = |spec: &Self| spec.pos_label.as_ref().map(Label::key);
         let options = [
             (MULTILABEL, self.multilabel == other.multilabel),
             (LOGITS, self.logits == other.logits),
-            (
-                POS_LABEL,
-                self.pos_label.as_ref().map(Label::key) == other.pos_label.as_ref().map(Label::key),
-            ),
+            (POS_LABEL, positive(self) == positive(other)),
             (CURVES, self.curves == other.curves),
             (MAX_THRESHOLDS, self.max_thresholds == other.max_thresholds),
         ];
@@ -159,7 +152,7 @@ impl Spec for ScoreSpec {
     }
 
     fn select(_: &Runtime, counts: &ScoreCounts, systems: &[usize]) -> Result<ScoreCounts> {
-        counts.select(systems)
+        counts.narrowed(systems, |_| true)
     }
 
     fn evaluate(
@@ -195,10 +188,8 @@ impl Spec for ScoreSpec {
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ScoreCounts) -> Result<Self> {
-        Ok(Self {
-            is_improper: self.is_improper || whole.are_proper.contains(&false),
-            ..self.clone()
-        })
+        let is_improper = self.is_improper || whole.are_proper.contains(&false);
+        Ok(Self { is_improper, ..self.clone() })
     }
 
     fn write(&self, out: &mut Writer) {
@@ -218,10 +209,10 @@ impl Spec for ScoreSpec {
     fn read(input: &mut Reader) -> Result<Self> {
         let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?.into();
         let flags = input.index(8)?;
-        let (logits, multilabel) = (flags & 1 != 0, flags & 2 != 0);
+        let multilabel = flags & 2 != 0;
         let spec = Self {
             resolver,
-            logits,
+            logits: flags & 1 != 0,
             may_be_logits: flags & 4 != 0,
             multilabel,
             is_improper: input.flag()?,

@@ -127,9 +127,8 @@ impl<K: ScoreKey> Lists<K> {
     /// Whether the rows are many, and a sample shows that most of them repeat a score.
     pub fn are_mostly_tied(&self) -> bool {
         let chunks = self.chunks();
-        let mut sample = Vec::from_iter(
-            chunks.iter().flatten().flat_map(|chunk| chunk.iter().step_by(256).take(1024)),
-        );
+        let sample = chunks.iter().flatten().flat_map(|chunk| chunk.iter().step_by(256).take(1024));
+        let mut sample = Vec::from_iter(sample);
         let len = sample.len();
         sample.sort_unstable();
         sample.dedup();
@@ -162,11 +161,8 @@ impl<K: ScoreKey> Lists<K> {
             let runs = keys.chunk_by(|a, b| cut(a.score()) == cut(b.score()));
             rows.reserve(runs.clone().count())?;
             for equal in runs {
-                rows.begin(
-                    truth,
-                    None,
-                    (equal.len() > 1).then(|| Sums::unweighted(equal.len() as u64)),
-                );
+                let sums = (equal.len() > 1).then(|| Sums::unweighted(equal.len() as u64));
+                rows.begin(truth, None, sums);
                 rows.scores.push(cut(equal[0].score()));
             }
         }
@@ -255,11 +251,8 @@ pub fn steps<K: ScoreKey>(
                 negatives.get(end.wrapping_sub(1)).map_or(f64::NAN, |key| key.score())
             });
             let Some(run) = runs.next() else {
-                let rest = Step {
-                    masses: [(negatives.len() - start) as f64, 0.0, 0.0],
-                    floor: floor(negatives.len()),
-                    cut: f64::NAN,
-                };
+                let masses = [(negatives.len() - start) as f64, 0.0, 0.0];
+                let rest = Step { masses, floor: floor(negatives.len()), cut: f64::NAN };
                 return (!std::mem::replace(&mut is_done, true)).then_some(rest);
             };
             let [above, end] = place(simd, negatives, next, run[0]);

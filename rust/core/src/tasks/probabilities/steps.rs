@@ -16,8 +16,9 @@ pub struct Step {
 }
 
 /// A metric of a ranking.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Ranking {
+    #[default]
     Auc,
     AveragePrecision,
     Best(OperatingPoint),
@@ -127,24 +128,16 @@ impl Ranking {
                     (*tp, *fp) = (*tp + positive, *fp + (above + tied));
                     let all = *tp + *fp;
                     let inverse = if all > h { 1.0 / (all * (all - h)) } else { 0.0 };
-                    Some((
-                        masses,
-                        [positive * *tp * inverse, positive * *fp * inverse],
-                        1.0 - *fp * all * inverse,
-                    ))
+                    let terms = [positive * *tp * inverse, positive * *fp * inverse];
+                    Some((masses, terms, 1.0 - *fp * all * inverse))
                 });
                 let mut later = terms
                     .clone()
                     .fold([0.0; 2], |[a, b], (_, terms, _)| [a + terms[0], b + terms[1]]);
                 terms.for_each(|(masses, terms, precision)| {
-                    each(
-                        masses,
-                        [
-                            later[0] * over_p,
-                            (value - precision - later[1]) * by_positive,
-                            later[0] * over_p,
-                        ],
-                    );
+                    let of_negative = later[0] * over_p;
+                    let of_positive = (value - precision - later[1]) * by_positive;
+                    each(masses, [of_negative, of_positive, of_negative]);
                     later = [later[0] - terms[0], later[1] - terms[1]];
                 });
             }
@@ -159,16 +152,9 @@ impl Ranking {
                 let values = levels
                     .map(|level| OperatingPoint { level, ..point }.value(steps.clone(), [p, n]));
                 let slope = (values[1] - values[0]) / (levels[1] - levels[0]);
-                let change = |ratio: Ratio, part: [f64; 4]| {
-                    let ([above, below], [own_above, own_below]) = (
-                        ratio.parts(outcomes),
-                        ratio.parts(Outcomes {
-                            tp: part[0],
-                            fp: part[1],
-                            fn_: part[2],
-                            tn: part[3],
-                        }),
-                    );
+                let change = |ratio: Ratio, [tp, fp, fn_, tn]: [f64; 4]| {
+                    let [above, below] = ratio.parts(outcomes);
+                    let [own_above, own_below] = ratio.parts(Outcomes { tp, fp, fn_, tn });
                     let rest = below - h * own_below;
                     if rest > 0.0 { (above / below * own_below - own_above) / rest } else { 0.0 }
                 };
@@ -176,11 +162,9 @@ impl Ranking {
                     let part = std::array::from_fn(|i| f64::from(i == which));
                     change(rate, part) - slope * change(given, part)
                 });
+                let (if_taken, if_left) = ([alarm, hit, alarm], [pass, miss, pass]);
                 steps.enumerate().for_each(|(index, masses)| {
-                    each(
-                        masses,
-                        if index < taken { [alarm, hit, alarm] } else { [pass, miss, pass] },
-                    )
+                    each(masses, if index < taken { if_taken } else { if_left })
                 });
             }
         }

@@ -39,12 +39,10 @@ impl Objective {
         let scopes = match name.parse() {
             Ok(Metric::Positive(_)) => vec![Scope::Never, Scope::Always],
             Ok(metric) if !metric.reads_cells() => vec![Scope::Always; 2],
-            _ => {
-                refuse!(
-                    "no threshold can be chosen for {}", quoted(name);
-                    "give a metric such as f1, mcc, balanced_accuracy or recall@precision0.9"
-                )
-            }
+            _ => refuse!(
+                "no threshold can be chosen for {}", quoted(name);
+                "give a metric such as f1, mcc, balanced_accuracy or recall@precision0.9"
+            ),
         };
         Ok(Self::Metric(Scorer::new(name.parse()?, scopes, 0.0, 0)))
     }
@@ -110,13 +108,9 @@ fn pooled_steps(runtime: &Runtime, steps: &[Step]) -> Result<Units> {
     for (piece, steps) in (0_u32..).zip(pieces) {
         let [positives, negatives] = totals(steps.iter().map(|step| step.masses));
         let classes = (3 * piece..).zip([negatives, positives]).filter(|(_, mass)| *mass > 0.0);
-        records.extend(classes.map(|(outcome, mass)| Record {
-            outcome,
-            group: 0,
-            rows: mass as u64,
-            mass,
-            squares: mass,
-        }));
+        for (outcome, mass) in classes {
+            records.push(Record { outcome, group: 0, rows: mass as u64, mass, squares: mass });
+        }
     }
     units.add_rows(runtime, &mut records, |slot, amount, shares| {
         shares.push(Share { slot, amount })
@@ -194,14 +188,8 @@ impl ScoreEvaluation {
             pooled_steps(runtime, &steps)?
         } else {
             let sample = self.sample(runtime, Needs::of_one(Detail::Replicates))?;
-            laid_out(
-                runtime,
-                &sample,
-                &[self.one_versus_rest(class)],
-                &[self.first(0)],
-                CANDIDATES,
-            )?
-            .0
+            let ranking = [self.one_versus_rest(class)];
+            laid_out(runtime, &sample, &ranking, &[self.first(0)], CANDIDATES)?.0
         };
         let mut observed = vec![f64::NAN; units.stride / 3 + 1];
         for (taken, outcomes) in thresholds(masses(&units.totals), totals(masses(&units.totals))) {
@@ -209,10 +197,7 @@ impl ScoreEvaluation {
         }
         let plan =
             Plan { draws: if units.kinds.len() > 1 << 18 { 16 } else { PLAN.draws }, ..PLAN };
-        let problem = ResamplingProblem {
-            units,
-            statistics: vec![Box::new(Optimism { objective, observed })],
-        };
+        let problem = ResamplingProblem::new(units, [Optimism { objective, observed }]);
         let mut gaps = stats::bootstrap(runtime, &problem, plan)?.concat();
         gaps.retain(|gap| gap.is_finite());
         Ok([threshold, (gaps.iter().sum::<f64>() / gaps.len() as f64).max(0.0)])
@@ -224,8 +209,7 @@ impl ScoreEvaluation {
     }
 
     fn rounded(&self, threshold: f64) -> f64 {
-        let is_as_given = !(self.spec.logits && self.counts.columns.are_rivals());
-        if is_as_given { self.counts.dtype.rounded(threshold) } else { threshold }
+        if self.keeps_log_odds() { threshold } else { self.counts.dtype.rounded(threshold) }
     }
 
     /// Fails if a threshold falls among scores of one column that were merged.
@@ -261,16 +245,12 @@ impl ScoreEvaluation {
         self.check_ranked()?;
         let (class, sample) =
             (self.positive(label)?, self.sample(runtime, Needs::of_one(Detail::Spread))?);
-        let (place, rows) =
-            (self.first(0) + self.one_versus_rest(class).columns[0][0], &*sample.rows);
+        let (place, rows) = (self.first(0) + self.column_of(class), &*sample.rows);
         let scale = Scale { range: [0.0, costs[0].max(costs[1])], lower_is_better: true };
         let problem = sample.mean(runtime, scale, Tails::Bounded, |_, _, row, _| {
             let is_true = rows.has(row, class);
-            if is_true == self.is_positive(rows.scores(row)[place], threshold) {
-                0.0
-            } else {
-                costs[usize::from(is_true)]
-            }
+            let is_right = is_true == self.is_positive(rows.scores(row)[place], threshold);
+            if is_right { 0.0 } else { costs[usize::from(is_true)] }
         })?;
         Ok(stats::intervals(runtime, &problem, IntervalMethod::Auto, confidence, PLAN)?
             .swap_remove(0))

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::rows::ScoreRows;
 use super::split::{ScoreKey, Split, with_lists};
 use crate::base::parallel::{Runtime, ranges};
-use crate::stats::{Mean, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units};
+use crate::stats::{Mean, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::values::Powers;
 use crate::tasks::{Detail, Needs};
@@ -122,11 +122,7 @@ impl<'a> Sample<'a> {
                 .map_or(0, |rest| rest.iter().take_while(|&&unit| unit == rest[0]).count());
             let (own, sums) = (start..start + len.max(1), rows.sums(start));
             let kind = match grouped {
-                true => UnitKind {
-                    multiplicity: 1,
-                    mass: own.clone().map(|row| self.mass(row)).sum(),
-                    weight_variance: 0.0,
-                },
+                true => UnitKind::exact(1, own.clone().map(|row| self.mass(row)).sum()),
                 false => UnitKind::of_rows(sums.rows, sums.mass, sums.squares),
             };
             units.add_kind(runtime, kind, |shares| {
@@ -173,12 +169,8 @@ impl<'a> Sample<'a> {
             } else {
                 all.mean()
             };
-            Units::summarised(
-                kind,
-                self.layout.weighted,
-                vec![all.mass(), mean * all.mass()],
-                all.moments(),
-            )
+            let totals = vec![all.mass(), mean * all.mass()];
+            Units::summarised(kind, self.layout.weighted, totals, all.moments())
         } else {
             self.units(runtime, 2, |row, mass, shares| {
                 for system in 0..self.needs.systems {
@@ -188,10 +180,7 @@ impl<'a> Sample<'a> {
                 }
             })?
         };
-        let each = (0..self.needs.systems).map(|system| {
-            Box::new(Mean { system, slot: 0, origin: 0.0, scale, tails }) as Box<dyn Statistic>
-        });
-        Ok(ResamplingProblem { statistics: each.collect(), units })
+        Ok(ResamplingProblem::new(units, Mean::of_each(self.needs.systems, scale, tails)))
     }
 }
 

@@ -40,23 +40,17 @@ pub fn settle(
     if is_finite && (spec.logits || !*is_proper || are_shares(scores)) {
         return Ok(true);
     }
-    for ((own, &truth), row) in scores
-        .chunks_mut(count)
-        .zip(truth)
-        .zip(start..)
-        .filter(|((_, truth), _)| **truth != SKIPPED)
-    {
+    let rows = scores.chunks_mut(count).zip(truth).zip(start..);
+    for ((own, &truth), row) in rows.filter(|((_, truth), _)| **truth != SKIPPED) {
         if own.iter().any(|score| score.is_nan()) {
             match spec.resolver.rules.missing {
                 MissingRule::Error => {
-                    return Err(BadValue::new(
-                        row,
-                        message!(
-                            "the score is missing";
-                            "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count \
-                             them as certain mistakes"
-                        ),
-                    ));
+                    let problem = message!(
+                        "the score is missing";
+                        "give {MISSING_DROP} to skip such rows, or {MISSING_WRONG} to count them \
+                         as certain mistakes"
+                    );
+                    return Err(BadValue::new(row, problem));
                 }
                 MissingRule::Drop => own.fill(f64::NAN),
                 MissingRule::Wrong if spec.multilabel => {
@@ -70,17 +64,13 @@ pub fn settle(
             continue;
         }
         let rules_out = spec.logits && own.iter().any(|score| score.is_finite());
-        if own
-            .iter()
-            .any(|&score| score == f64::INFINITY || score == f64::NEG_INFINITY && !rules_out)
-        {
-            return Err(BadValue::new(
-                row,
-                message!(
-                    "the score is infinite";
-                    "repair it; only with {LOGITS} may some of a row's scores be minus infinity"
-                ),
-            ));
+        let is_refused = |&x: &f64| x == f64::INFINITY || x == f64::NEG_INFINITY && !rules_out;
+        if own.iter().any(is_refused) {
+            let problem = message!(
+                "the score is infinite";
+                "repair it; only with {LOGITS} may some of a row's scores be minus infinity"
+            );
+            return Err(BadValue::new(row, problem));
         }
         let is_weightless = weights.is_some_and(|weights| weights[row - start] == 0.0);
         *is_proper &= spec.logits || is_weightless || are_shares(own);

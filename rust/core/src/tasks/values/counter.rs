@@ -1,7 +1,8 @@
 //! Gathers blocks of numbers on one thread.
 
 use super::counts::{
-    Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, key_of, powers_of, series, value_in,
+    Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, key_of, powers_of, row_shape, series,
+    value_in,
 };
 use super::listed::{Listed, MOST_LISTED};
 use super::powers::Powers;
@@ -17,8 +18,12 @@ const FEW: usize = 12;
 /// So many first rows show whether the values seldom repeat.
 const SAMPLED: usize = 32;
 
+#[derive(Default)]
 pub struct ValueCounter {
-    systems: usize,
+    /// The block's numbers, for each system. NaN is a value that is left out.
+    pub(super) values: Vec<Vec<f64>>,
+    /// Whether [`Spec::convert`](crate::tasks::state::Spec::convert) has made numbers of the columns.
+    pub(super) is_converted: bool,
     /// Without slices: for each group's code, its rows, their weight, and each system's sum.
     by_group: (Vec<u64>, Vec<f64>),
     slices: Vec<SliceValues>,
@@ -42,10 +47,8 @@ impl Amounts<'_> {
 
     #[inline(always)]
     fn of(self, row: usize) -> Sums {
-        Sums::repeated(
-            self.weights.map_or(1.0, |all| all[row]),
-            self.frequencies.map_or(1, |all| all[row]),
-        )
+        let weight = self.weights.map_or(1.0, |all| all[row]);
+        Sums::repeated(weight, self.frequencies.map_or(1, |all| all[row]))
     }
 }
 
@@ -77,21 +80,15 @@ fn extent(values: &[f64]) -> Extent {
     for (i, &x) in rest.iter().enumerate() {
         (low[i], high[i], odd[i]) = widen((low[i], high[i], odd[i]), x);
     }
-    let lanes = (0..16).map(|i| Extent {
-        range: [low[i], high[i]],
-        is_binary: odd[i] == 0.0,
-        ..Extent::NONE
-    });
-    lanes.fold(Extent::NONE, Extent::with)
+    let lane =
+        |i: usize| Extent { range: [low[i], high[i]], is_binary: odd[i] == 0.0, ..Extent::NONE };
+    (0..16).map(lane).fold(Extent::NONE, Extent::with)
 }
 
 impl SliceValues {
     fn new(systems: usize, is_grouped: bool) -> Self {
-        let rows = if is_grouped {
-            JointBuilder::new(2 + systems, 1 + systems)
-        } else {
-            JointBuilder::new(2 * systems, 2)
-        };
+        let (codes, lanes) = row_shape(systems, is_grouped);
+        let rows = JointBuilder::new(codes, lanes);
         Self { extents: vec![Extent::NONE; systems], rows, is_grouped, listed: None, powers: None }
     }
 
@@ -114,11 +111,8 @@ impl SliceValues {
         for row in 0..values[0].len() {
             key.iter_mut().zip(values).for_each(|(key, values)| *key = key_of(values[row]));
             let Sums { rows, mass, squares } = amounts.of(row);
-            self.rows.add(JointRow {
-                key: key.as_flattened(),
-                count: rows,
-                sums: &[mass, squares],
-            })?;
+            let sums = &[mass, squares];
+            self.rows.add(JointRow { key: key.as_flattened(), count: rows, sums })?;
         }
         Ok(())
     }
@@ -180,10 +174,6 @@ impl SliceValues {
         {
             self.add_distinct(values, amounts)?;
         }
-        self.check_limit(runtime)
-    }
-
-    fn check_limit(&mut self, runtime: &Runtime) -> Result<()> {
         if self.rows.rows().len() > MAX_DISTINCT && self.powers.is_none() && !self.is_grouped {
             let rows = std::mem::replace(&mut self.rows, JointBuilder::new(0, 0));
             self.powers = Some(powers_of(runtime, rows.rows())?);
@@ -254,19 +244,15 @@ fn add_by_code(
 }
 
 impl ValueCounter {
-    pub fn new(systems: usize) -> Self {
-        Self {
-            systems,
-            by_group: Default::default(),
-            slices: Vec::new(),
-            assumes_share: vec![false; systems],
-            scratch: Default::default(),
-        }
+    pub fn new(systems: usize, is_converted: bool) -> Self {
+        let (values, assumes_share) = (vec![Vec::new(); systems], vec![false; systems]);
+        Self { values, is_converted, assumes_share, ..Self::default() }
     }
 
-    /// Adds each system's values for the rows of `block`. NaN is a value that is left out.
-    pub fn add(&mut self, runtime: &Runtime, values: &[Vec<f64>], block: &Block) -> Result<()> {
-        let (systems, (scratch, order)) = (self.systems, &mut self.scratch);
+    /// Adds [`Self::values`], which are those of the rows of `block`.
+    pub fn add(&mut self, runtime: &Runtime, block: &Block) -> Result<()> {
+        let (values, systems) = (&self.values[..], self.values.len());
+        let (scratch, order) = &mut self.scratch;
         self.slices
             .resize_with(block.slice_count, || SliceValues::new(systems, block.groups.is_some()));
         // Slices may be many, so each lists its values only if they look continuous.
@@ -319,16 +305,12 @@ impl ValueCounter {
 
     /// The counts of each slice.
     pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ValueCounts>> {
-        let ((numbers, sums), mut key) = (&self.by_group, vec![1; 2 + self.systems]);
-        for (&number, sums) in
-            numbers.iter().zip(sums.chunks(key.len())).filter(|group| group.1[0] > 0.0)
-        {
+        let ((numbers, sums), mut key) = (&self.by_group, vec![1; 2 + self.values.len()]);
+        let groups = numbers.iter().zip(sums.chunks(key.len()));
+        for (&number, sums) in groups.filter(|group| group.1[0] > 0.0) {
             (key[0], key[1]) = ((number >> 32) as u32, number as u32);
-            self.slices[0].rows.add(JointRow {
-                key: &key,
-                count: sums[0] as u64,
-                sums: &sums[1..],
-            })?;
+            let row = JointRow { key: &key, count: sums[0] as u64, sums: &sums[1..] };
+            self.slices[0].rows.add(row)?;
         }
         let each = self.slices.into_iter().map(|slice| {
             let kept = match (slice.powers, slice.listed) {
@@ -338,12 +320,8 @@ impl ValueCounter {
                 _ => KeptValues::Distinct(slice.rows.finish(runtime)?),
             };
             let extents = slice.extents.into_iter().zip(&self.assumes_share);
-            Ok(ValueCounts {
-                kept,
-                extents: extents
-                    .map(|(seen, &assumes_share)| Extent { assumes_share, ..seen })
-                    .collect(),
-            })
+            let extents = extents.map(|(seen, &assumes_share)| Extent { assumes_share, ..seen });
+            Ok(ValueCounts { kept, extents: extents.collect() })
         });
         each.collect()
     }

@@ -37,6 +37,11 @@ pub(super) enum KeptValues {
     Listed(Listed),
 }
 
+/// How many codes and how many sums a kept row has.
+pub(super) fn row_shape(systems: usize, grouped: bool) -> (usize, usize) {
+    if grouped { (2 + systems, 1 + systems) } else { (2 * systems, 2) }
+}
+
 /// The least and the greatest value, and whether all are 0 or 1.
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
@@ -52,11 +57,8 @@ impl Extent {
 
     pub fn with(self, other: Self) -> Self {
         let range = [self.range[0].min(other.range[0]), self.range[1].max(other.range[1])];
-        Self {
-            range,
-            is_binary: self.is_binary && other.is_binary,
-            assumes_share: self.assumes_share || other.assumes_share,
-        }
+        let is_binary = self.is_binary && other.is_binary;
+        Self { range, is_binary, assumes_share: self.assumes_share || other.assumes_share }
     }
 
     pub fn is_share(&self) -> bool {
@@ -119,11 +121,8 @@ pub(super) fn powers_of(runtime: &Runtime, rows: &JointRows) -> Result<Vec<Power
     runtime.map(series(rows.width() / 2).collect(), |series| {
         let mut sum = Powers::default();
         for JointRow { key, count, sums } in rows.iter() {
-            sum.add(&Powers::of_equal(
-                series.of(|system| value_in(key, system)),
-                count,
-                [sums[0], sums[1]],
-            ));
+            let value = series.of(|system| value_in(key, system));
+            sum.add(&Powers::of_equal(value, count, [sums[0], sums[1]]));
         }
         Ok(sum)
     })
@@ -224,11 +223,8 @@ impl ValueCounts {
                 (0..listed.len()).for_each(|row| add(pair.map(|system| listed.0[system][row]), 1))
             }
             KeptValues::Listed(listed) => {
-                return Self { kept: listed.settled(runtime)?, extents: Vec::new() }.changed(
-                    runtime,
-                    pair,
-                    lower_is_better,
-                );
+                let settled = Self { kept: listed.settled(runtime)?, extents: Vec::new() };
+                return settled.changed(runtime, pair, lower_is_better);
             }
             _ => return Ok(None),
         }
@@ -237,17 +233,12 @@ impl ValueCounts {
 
     pub fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
         let chosen = |first: usize, each: usize| {
-            Vec::from_iter(
-                (0..first)
-                    .chain(systems.iter().flat_map(|s| first + each * s..first + each * (s + 1))),
-            )
+            let own = systems.iter().flat_map(|s| first + each * s..first + each * (s + 1));
+            Vec::from_iter((0..first).chain(own))
         };
         let narrowed = |rows: &JointRows, codes: Vec<usize>, lanes: Vec<usize>| {
-            let (mut narrow, mut key, mut sums) = (
-                JointBuilder::new(codes.len(), lanes.len()),
-                vec![0; codes.len()],
-                vec![0.0; lanes.len()],
-            );
+            let mut narrow = JointBuilder::new(codes.len(), lanes.len());
+            let (mut key, mut sums) = (vec![0; codes.len()], vec![0.0; lanes.len()]);
             for row in rows.iter() {
                 key.iter_mut().zip(&codes).for_each(|(code, &place)| *code = row.key[place]);
                 sums.iter_mut().zip(&lanes).for_each(|(sum, &place)| *sum = row.sums[place]);
@@ -270,9 +261,8 @@ impl ValueCounts {
                     Series::Own(pair) => Series::Own(pair.map(|i| systems[i])),
                     Series::Gap(pair) => Series::Gap(pair.map(|i| systems[i])),
                 });
-                KeptValues::Powers(
-                    before.map(|series| series.powers(all, self.extents.len())).collect(),
-                )
+                let powers = before.map(|series| series.powers(all, self.extents.len()));
+                KeptValues::Powers(powers.collect())
             }
         };
         Ok(Self { kept, extents: systems.iter().map(|&system| self.extents[system]).collect() })
@@ -297,11 +287,8 @@ impl ValueCounts {
     pub fn read(input: &mut Reader, layout: Layout) -> Result<Self> {
         let Layout { systems, rows, grouped, .. } = layout;
         let extents = (0..systems).map(|_| {
-            Ok(Extent {
-                range: [input.float()?, input.float()?],
-                is_binary: input.flag()?,
-                assumes_share: input.flag()?,
-            })
+            let range = [input.float()?, input.float()?];
+            Ok(Extent { range, is_binary: input.flag()?, assumes_share: input.flag()? })
         });
         let extents = extents.collect::<Result<_>>()?;
         if input.flag()? {
@@ -311,11 +298,8 @@ impl ValueCounts {
             return Ok(Self { kept: KeptValues::Powers(all), extents });
         }
         let kept = JointRows::read(input)?;
-        let shape = if grouped { (2 + systems, 1 + systems) } else { (2 * systems, 2) };
-        Reader::require(
-            (kept.width(), kept.lanes()) == shape
-                && kept.iter().map(|row| row.count).sum::<u64>() == rows,
-        )?;
+        Reader::require((kept.width(), kept.lanes()) == row_shape(systems, grouped))?;
+        Reader::require(kept.iter().map(|row| row.count).sum::<u64>() == rows)?;
         let is_sound = |row: JointRow| match grouped {
             // A group keeps no sum of squares, so its rows stand in for that.
             true => {
@@ -328,9 +312,7 @@ impl ValueCounts {
             }
         };
         Reader::require(kept.iter().all(is_sound))?;
-        Ok(Self {
-            kept: if grouped { KeptValues::Groups(kept) } else { KeptValues::Distinct(kept) },
-            extents,
-        })
+        let kept = if grouped { KeptValues::Groups(kept) } else { KeptValues::Distinct(kept) };
+        Ok(Self { kept, extents })
     }
 }

@@ -8,9 +8,7 @@ use super::listed::Listed;
 use crate::base::error::{counted, quoted};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
-use crate::stats::{
-    Mean, Moments, ResamplingProblem, Scale, Share, Statistic, Tails, UnitKind, Units,
-};
+use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
 use crate::tally::JointRows;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::Layout;
@@ -50,7 +48,7 @@ impl Unit {
 /// Each group's number, and the rows of it in which both systems have a value.
 fn group_units(
     rows: &JointRows,
-    pair @ [a, b]: [usize; 2],
+    [a, b]: [usize; 2],
     extent: Extent,
 ) -> impl Iterator<Item = (u64, Unit)> {
     let mut present =
@@ -60,9 +58,7 @@ fn group_units(
         let (mut rows, mut sums) = (0, [0.0; 3]);
         while let Some(row) = present.next_if(|row| row.key[..2] == *key) {
             rows += row.count;
-            sums.iter_mut()
-                .zip([0, 1 + pair[0], 1 + pair[1]])
-                .for_each(|(sum, lane)| *sum += row.sums[lane]);
+            sums.iter_mut().zip([0, 1 + a, 1 + b]).for_each(|(sum, lane)| *sum += row.sums[lane]);
         }
         // Rounding must not make equal values differ.
         let means =
@@ -133,9 +129,8 @@ impl ValueEvaluation {
                 if a == b {
                     // One unit stands for all rows, and two of no rows hold the least and the most.
                     let powers = rows.powers(runtime, Series::Own(pair));
-                    units.extend(
-                        extent.range.map(|end| Unit { multiplicity: 0, ..alone([end; 2]) }),
-                    );
+                    let ends = extent.range.map(|end| Unit { multiplicity: 0, ..alone([end; 2]) });
+                    units.extend(ends);
                     units.push(Unit { multiplicity: powers.rows, ..alone([powers.mean(); 2]) });
                     summary = Some([powers.moments(); 3]);
                 } else {
@@ -175,11 +170,8 @@ impl ValueEvaluation {
                 let series = [Series::Own(pair), Series::Own([b, a]), Series::Gap(pair)];
                 let powers @ [first, second, _] =
                     series.map(|series| series.powers(all, layout.systems));
-                let unit = Unit::of_rows(
-                    first.rows,
-                    [first.mass(), first.squares()],
-                    [first.mean(), second.mean()],
-                );
+                let means = [first.mean(), second.mean()];
+                let unit = Unit::of_rows(first.rows, [first.mass(), first.squares()], means);
                 units.extend(Some(unit).filter(|unit| unit.multiplicity > 0));
                 summary = Some(powers.map(|powers| powers.moments()));
             }
@@ -222,12 +214,10 @@ impl ValueEvaluation {
             ("mean_macro", ..) => ValueMetric::MeanMacro,
             (_, Some(k), _) => ValueMetric::PassAny(k),
             (.., Some(k)) => ValueMetric::PassAll(k),
-            _ => {
-                refuse!(
-                    "{} is no metric of values", quoted(name);
-                    "choose mean, mean_macro, or one such as pass@5 or pass^5"
-                )
-            }
+            _ => refuse!(
+                "{} is no metric of values", quoted(name);
+                "choose mean, mean_macro, or one such as pass@5 or pass^5"
+            ),
         };
         if !self.layout.grouped && self.rows > 0 {
             refuse!(
@@ -333,10 +323,9 @@ impl ValueEvaluation {
         places.sort_by_key(|&(system, slot, _)| (slot, system));
         let statistics = places.into_iter().map(|(system, slot, metric)| {
             let (origin, scale) = (origins[slot / 2], self.scale_of(metric));
-            Box::new(Mean { system, slot, origin, scale, tails: self.tails(metric) })
-                as Box<dyn Statistic>
+            Mean { system, slot, origin, scale, tails: self.tails(metric) }
         });
-        Ok(ResamplingProblem { statistics: statistics.collect(), units: all })
+        Ok(ResamplingProblem::new(all, statistics))
     }
 
     fn tails(&self, metric: ValueMetric) -> Tails {
@@ -386,9 +375,7 @@ impl Evaluation for ValueEvaluation {
         Needs { systems, stratify, detail }: Needs,
     ) -> Result<ResamplingProblem<'a>> {
         if stratify {
-            refuse!(
-                "{STRATIFY} draws rows within each class, but values have none"; "leave it out"
-            );
+            refuse!("{STRATIFY} draws rows within each class, but values have none"; "leave it out");
         }
         let suffices =
             detail <= Detail::Spread || detail < Detail::Replicates && self.summary.is_none();
@@ -404,17 +391,11 @@ impl Evaluation for ValueEvaluation {
         system: usize,
     ) -> Result<Vec<GroupScore>> {
         let metric = self.metric(name)?;
-        let Some((KeptValues::Groups(rows), pair)) =
-            self.grouped.as_ref().map(|(all, pair)| (&all.kept, *pair))
-        else {
-            return Ok(Vec::new());
-        };
-        let each = group_units(rows, pair, self.extent).map(|(group, unit)| {
-            GroupScore::of(
-                group,
-                unit.rows,
-                (unit.mass > 0.0).then(|| metric.term(&unit, system)[1]),
-            )
+        let Some((counts, pair)) = &self.grouped else { return Ok(Vec::new()) };
+        let KeptValues::Groups(rows) = &counts.kept else { return Ok(Vec::new()) };
+        let each = group_units(rows, *pair, self.extent).map(|(group, unit)| {
+            let score = (unit.mass > 0.0).then(|| metric.term(&unit, system)[1]);
+            GroupScore::of(group, unit.rows, score)
         });
         Ok(each.collect())
     }
@@ -427,12 +408,8 @@ impl Evaluation for ValueEvaluation {
         _: &ScoreOptions,
     ) -> Result<ResamplingProblem<'a>> {
         let [a, b] = [a, b].map(|side| side.of_task::<Self>()?.settled(runtime));
-        self.settled(runtime)?.problem_of(
-            runtime,
-            &[&a?.units[..], &b?.units].concat(),
-            measures,
-            2,
-        )
+        let whole = self.settled(runtime)?;
+        whole.problem_of(runtime, &[&a?.units[..], &b?.units].concat(), measures, 2)
     }
 }
 

@@ -110,11 +110,8 @@ impl Powers {
             self.centre + share * (other.centre - self.centre)
         };
         let (mine, theirs) = (self.about(centre), other.about(centre));
-        *self = Self {
-            rows: self.rows + other.rows,
-            centre,
-            sums: from_fn(|k| from_fn(|j| mine[k][j] + theirs[k][j])),
-        };
+        let sums = from_fn(|k| from_fn(|j| mine[k][j] + theirs[k][j]));
+        *self = Self { rows: self.rows + other.rows, centre, sums };
     }
 
     pub fn negated(&self) -> Self {

@@ -105,10 +105,8 @@ impl ValueSpec {
         start: usize,
         simd: Backend,
     ) -> Result<u64, BadValue> {
-        let [low, high] = self
-            .bounds
-            .unwrap_or([-MAX_VALUE, MAX_VALUE])
-            .map(|end| end.clamp(-MAX_VALUE, MAX_VALUE));
+        let bounds = self.bounds.unwrap_or([-MAX_VALUE, MAX_VALUE]);
+        let [low, high] = bounds.map(|end| end.clamp(-MAX_VALUE, MAX_VALUE));
         let fits = |value: f64| (value >= low) & (value <= high);
         if vectorized!(simd, |_| values.iter().fold(true, |all, &value| all & fits(value))) {
             return Ok(0);
@@ -116,24 +114,20 @@ impl ValueSpec {
         let mut missing = 0;
         for (value, row) in values.iter_mut().zip(start..).filter(|(value, _)| !fits(**value)) {
             let problem = match self.missing {
-                _ if value.abs() > MAX_VALUE => {
-                    message!(
-                        "the value is {value:e}";
-                        "a value is a finite number of at most {MAX_VALUE:e}, so repair or remove \
-                         this row"
-                    )
-                }
+                _ if value.abs() > MAX_VALUE => message!(
+                    "the value is {value:e}";
+                    "a value is a finite number of at most {MAX_VALUE:e}, so repair or remove this \
+                     row"
+                ),
                 _ if !value.is_nan() => {
                     message!("{value} is outside {BOUNDS}"; "repair it, or widen them")
                 }
-                MissingRule::Error => {
-                    message!(
-                        "the value is missing";
-                        "if such rows are records of another kind, keep the results with {WHERE}. \
-                         If they are failures, {MISSING_WRONG} counts the worst value, and \
-                         {MISSING_DROP} skips them"
-                    )
-                }
+                MissingRule::Error => message!(
+                    "the value is missing";
+                    "if such rows are records of another kind, keep the results with {WHERE}. If \
+                     they are failures, {MISSING_WRONG} counts the worst value, and \
+                     {MISSING_DROP} skips them"
+                ),
                 rule => {
                     *value = if rule == MissingRule::Wrong { self.worst() } else { f64::NAN };
                     missing += 1;
@@ -146,20 +140,12 @@ impl ValueSpec {
     }
 }
 
-pub struct ThreadValues {
-    counter: ValueCounter,
-    /// The block's numbers, for each system.
-    values: Vec<Vec<f64>>,
-    /// Whether [`Spec::convert`] has made numbers of the columns.
-    is_converted: bool,
-}
-
 impl Spec for ValueSpec {
     const NAME: &str = "values";
     const CONTENT: Content = Content::Values;
 
     type Counts = ValueCounts;
-    type Counter = ThreadValues;
+    type Counter = ValueCounter;
     type Evaluation = ValueEvaluation;
 
     fn schema(&self) -> Schema {
@@ -181,20 +167,14 @@ impl Spec for ValueSpec {
         options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
     }
 
-    fn counter(&self, _: &Runtime, input: Input, systems: usize) -> ThreadValues {
-        let is_converted = matches!(input, Input::Files { .. });
-        ThreadValues {
-            counter: ValueCounter::new(systems),
-            values: vec![Vec::new(); systems],
-            is_converted,
-        }
+    fn counter(&self, _: &Runtime, input: Input, systems: usize) -> ValueCounter {
+        ValueCounter::new(systems, matches!(input, Input::Files { .. }))
     }
 
-    fn add(&self, runtime: &Runtime, counter: &mut ThreadValues, block: &Block) -> Result<()> {
+    fn add(&self, runtime: &Runtime, counter: &mut ValueCounter, block: &Block) -> Result<()> {
         let (start, simd) = (block.rows.start, runtime.simd);
-        for (system, (column, values)) in
-            block.batch.preds.iter().zip(&mut counter.values).enumerate()
-        {
+        let columns = block.batch.preds.iter().zip(&mut counter.values);
+        for (system, (column, values)) in columns.enumerate() {
             values.resize(block.rows.len(), 0.0);
             let read = match counter.is_converted {
                 true => column.read_floats(start, values, simd),
@@ -202,10 +182,10 @@ impl Spec for ValueSpec {
             };
             let missing = read.and_then(|()| self.settle(values, start, simd));
             let missing = missing.map_err(|bad| bad.in_field(Field::Pred(system)))?;
-            counter.counter.assumes_share[system] |=
+            counter.assumes_share[system] |=
                 missing > 0 && self.missing == MissingRule::Wrong && self.bounds.is_none();
         }
-        counter.counter.add(runtime, &counter.values, block)
+        counter.add(runtime, block)
     }
 
     fn row_filter(
@@ -218,8 +198,8 @@ impl Spec for ValueSpec {
         Box::new(ValueFilter { spec: self, query: query.clone() })
     }
 
-    fn finish(&self, runtime: &Runtime, counter: ThreadValues) -> Result<Vec<ValueCounts>> {
-        counter.counter.finish(runtime)
+    fn finish(&self, runtime: &Runtime, counter: ValueCounter) -> Result<Vec<ValueCounts>> {
+        counter.finish(runtime)
     }
 
     fn select(runtime: &Runtime, counts: &ValueCounts, systems: &[usize]) -> Result<ValueCounts> {
@@ -234,11 +214,8 @@ impl Spec for ValueSpec {
         pair: [usize; 2],
     ) -> Result<ValueEvaluation> {
         let seen = counts.as_ref().map_or(Extent::NONE, |counts| counts.extent(pair));
-        let usual = if self.is_open || !seen.is_share() {
-            [f64::NEG_INFINITY, f64::INFINITY]
-        } else {
-            [0.0, 1.0]
-        };
+        let is_open = self.is_open || !seen.is_share();
+        let usual = if is_open { [f64::NEG_INFINITY, f64::INFINITY] } else { [0.0, 1.0] };
         let scale =
             Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better };
         ValueEvaluation::new(runtime, counts, layout, pair, scale, self.bounds.is_some())
@@ -251,12 +228,11 @@ impl Spec for ValueSpec {
         pairs: &[[usize; 2]],
         _: &ScoreOptions,
     ) -> Result<Vec<Changed>> {
-        pairs
-            .iter()
-            .map(|&pair| {
-                runtime.check().and_then(|()| counts.changed(runtime, pair, self.lower_is_better))
-            })
-            .collect()
+        let each = pairs.iter().map(|&pair| {
+            runtime.check()?;
+            counts.changed(runtime, pair, self.lower_is_better)
+        });
+        each.collect()
     }
 
     fn cells(_: &Runtime, counts: &ValueCounts) -> Result<Option<Vec<Sums>>> {
@@ -264,10 +240,8 @@ impl Spec for ValueSpec {
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ValueCounts) -> Result<Self> {
-        Ok(Self {
-            is_open: self.is_open || !whole.extents.iter().all(Extent::is_share),
-            ..self.clone()
-        })
+        let is_open = self.is_open || !whole.extents.iter().all(Extent::is_share);
+        Ok(Self { is_open, ..self.clone() })
     }
 
     fn write(&self, out: &mut Writer) {
