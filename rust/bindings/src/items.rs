@@ -12,7 +12,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::Object;
 use crate::classes::ClassView;
-use crate::labels::{option_label, option_labels, to_object, to_tuple};
+use crate::labels::{option_label, option_labels, to_dict, to_object, to_tuple};
 use crate::rules::{PyRules, describe_rules};
 use crate::runtime::{choose, run, to_python};
 use crate::state::{Bindings, NewState, PyState};
@@ -102,11 +102,7 @@ impl Bindings for Spans {
             options.set_item("match", Match::ALL[own.rule as usize].0)?;
         }
         if !own.tags.is_empty() {
-            let tags = PyDict::new(py);
-            for (id, tag) in &own.tags {
-                tags.set_item(to_object(py, id)?, to_object(py, tag)?)?;
-            }
-            options.set_item("tags", tags)?;
+            options.set_item("tags", to_dict(py, &own.tags)?)?;
         }
         if !own.ignored.is_empty() {
             options.set_item("ignore_true", to_tuple(py, &own.ignored)?)?;

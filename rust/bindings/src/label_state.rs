@@ -110,11 +110,8 @@ impl PyLabelState {
         group: Option<Object<'py>>,
         slice: Option<Object<'py>>,
     ) -> PyResult<NewState> {
-        let sources = Sources::new(
-            Some(&truth),
-            &preds,
-            Extras { groups: group, slices: slice, ..Extras::default() },
-        )?;
+        let extras = Extras { groups: group, slices: slice, ..Extras::default() };
+        let sources = Sources::new(Some(&truth), &preds, extras)?;
         let (batch, rows) = (sources.batch(), rows.as_slice()?);
         let sums =
             sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);
@@ -132,10 +129,8 @@ impl PyLabelState {
     ) -> PyResult<NewState> {
         let mut known = Dictionary::of_classes(false);
         let given = option_labels("counts", &labels)?;
-        let codes = given
-            .iter()
-            .map(|label| known.code(label).map_err(|problem| to_python(problem.into())));
-        let codes = codes.collect::<PyResult<Vec<_>>>()?;
+        let codes = given.iter().map(|label| known.code(label)).collect::<Result<Vec<_>, _>>();
+        let codes = codes.map_err(|problem| to_python(problem.into()))?;
         let places = truths.as_slice()?.iter().zip(preds.as_slice()?);
         let places = places.map(|(&truth, &pred)| [codes[truth as usize], codes[pred as usize]]);
         let cells: Vec<_> = places.zip(counts.as_slice()?.iter().copied()).collect();

@@ -6,7 +6,7 @@ use hitmiss_core::labels::{Label, MissingRule, combination};
 use hitmiss_core::message;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyString, PyTuple};
 
 use crate::runtime::to_python;
 
@@ -91,6 +91,14 @@ pub fn to_tuple<'py>(py: Python<'py>, labels: &[Label]) -> PyResult<Bound<'py, P
     PyTuple::new(py, labels.iter().map(|label| to_object(py, label)).collect::<PyResult<Vec<_>>>()?)
 }
 
+pub fn to_dict<'py>(py: Python<'py>, pairs: &[(Label, Label)]) -> PyResult<Bound<'py, PyDict>> {
+    let dict = PyDict::new(py);
+    for (key, value) in pairs {
+        dict.set_item(to_object(py, key)?, to_object(py, value)?)?;
+    }
+    Ok(dict)
+}
+
 /// The name and value of each column that a slice combines. It is empty for a plain slice.
 #[pyfunction]
 pub fn slice_parts<'py>(slice: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
@@ -107,7 +115,7 @@ pub fn missing_rule(name: &str) -> PyResult<MissingRule> {
 }
 
 /// Adds the rule to `options`, unless it is the default.
-pub fn describe_missing(rule: MissingRule, options: &Bound<pyo3::types::PyDict>) -> PyResult<()> {
+pub fn describe_missing(rule: MissingRule, options: &Bound<PyDict>) -> PyResult<()> {
     if rule == MissingRule::default() {
         Ok(())
     } else {

@@ -50,64 +50,39 @@ fn to_columns<'py, T: Element + Copy, const N: usize>(
 #[pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
-    use super::arrow::{ArrowColumn, read_arrow};
-    #[pymodule_export]
-    use super::classes::ClassView;
-    #[pymodule_export]
-    use super::corrections::{holm, less_optimism, rank_range};
-    #[pymodule_export]
-    use super::documents::encode_classes;
-    #[pymodule_export]
-    use super::evaluation::TaskView;
-    #[pymodule_export]
-    use super::files::FileRequest;
-    #[pymodule_export]
-    use super::finding::PyCensus;
-    #[pymodule_export]
-    use super::indicators::indicator_sums;
-    #[pymodule_export]
-    use super::items::{ItemsView, matrix_of_label, multilabel_state, spans_state};
-    #[pymodule_export]
-    use super::label_state::{PyLabelState, labels_state};
-    #[pymodule_export]
-    use super::labels::slice_parts;
-    #[pymodule_export]
-    use super::listing::PyListing;
-    #[pymodule_export]
-    use super::masks::{decode_rgba, read_png};
-    #[pymodule_export]
-    use super::probabilities::{
-        ScoresView, label_sets_at, matrix_at, positive_scores, probabilities_state,
+    use super::{
+        arrow::{ArrowColumn, read_arrow},
+        classes::ClassView,
+        corrections::{holm, less_optimism, rank_range},
+        documents::encode_classes,
+        evaluation::TaskView,
+        files::FileRequest,
+        finding::PyCensus,
+        indicators::indicator_sums,
+        items::{ItemsView, matrix_of_label, multilabel_state, spans_state},
+        label_state::{PyLabelState, labels_state},
+        labels::slice_parts,
+        listing::PyListing,
+        masks::{decode_rgba, read_png},
+        probabilities::{
+            ScoresView, label_sets_at, matrix_at, positive_scores, probabilities_state,
+        },
+        ratios::ratios,
+        resample::{
+            bootstrap, changed_rows, intervals, paired_tests, paired_tests_of_many, tests_of_runs,
+            training_margin, unpaired_tests,
+        },
+        rules::PyRules,
+        runtime::{available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends},
+        scores::{loss_sum, ranking_areas, ranking_steps},
+        shards::{Progress, ReadOptions},
+        spellings::PySpellings,
+        state::{PyState, load_state, slice_column, with_slice_column},
+        text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text},
+        texts::{read_documents, to_csv},
+        values::{ValuesView, values_state},
+        view::PyView,
     };
-    #[pymodule_export]
-    use super::ratios::ratios;
-    #[pymodule_export]
-    use super::resample::{
-        bootstrap, changed_rows, intervals, paired_tests, paired_tests_of_many, tests_of_runs,
-        training_margin, unpaired_tests,
-    };
-    #[pymodule_export]
-    use super::rules::PyRules;
-    #[pymodule_export]
-    use super::runtime::{
-        available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends,
-    };
-    #[pymodule_export]
-    use super::scores::{loss_sum, ranking_areas, ranking_steps};
-    #[pymodule_export]
-    use super::shards::{Progress, ReadOptions};
-    #[pymodule_export]
-    use super::spellings::PySpellings;
-    #[pymodule_export]
-    use super::state::{PyState, load_state, slice_column, with_slice_column};
-    #[pymodule_export]
-    use super::text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text};
-    #[pymodule_export]
-    use super::texts::{read_documents, to_csv};
-    #[pymodule_export]
-    use super::values::{ValuesView, values_state};
-    #[pymodule_export]
-    use super::view::PyView;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

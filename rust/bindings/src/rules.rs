@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 
 use crate::Object;
 use crate::labels::{
-    describe_missing, missing_rule, option_label, option_labels, to_object, to_tuple,
+    describe_missing, missing_rule, option_label, option_labels, to_dict, to_tuple,
 };
 use crate::runtime::{choose, to_python};
 
@@ -54,11 +54,7 @@ pub fn describe_rules(rules: &Rules, changed: &Bound<PyDict>) -> PyResult<()> {
         changed.set_item("labels", to_tuple(py, labels)?)?;
     }
     if !rules.label_map.is_empty() {
-        let renamed = PyDict::new(py);
-        for (old, new) in &rules.label_map {
-            renamed.set_item(to_object(py, old)?, to_object(py, new)?)?;
-        }
-        changed.set_item("label_map", renamed)?;
+        changed.set_item("label_map", to_dict(py, &rules.label_map)?)?;
     }
     if rules.fold_case {
         changed.set_item("fold_case", true)?;

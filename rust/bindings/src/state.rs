@@ -104,11 +104,8 @@ where
     }
 
     fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, NewState)>> {
-        Ok(self
-            .by_slice(runtime)?
-            .into_iter()
-            .map(|(value, part)| (value, NewState::of(part)))
-            .collect())
+        let slices = self.by_slice(runtime)?.into_iter();
+        Ok(slices.map(|(value, part)| (value, NewState::of(part))).collect())
     }
 
     fn view(&self, py: Python, pair: [usize; 2]) -> PyResult<Py<PyAny>> {
@@ -150,8 +147,8 @@ impl<'py> IntoPyObject<'py> for NewState {
         let base = PyState(self.0.clone());
         match (self.0 as Arc<dyn Any + Send + Sync>).downcast() {
             Ok(labels) => {
-                Bound::new(py, PyClassInitializer::from(base).add_subclass(PyLabelState(labels)))
-                    .map(Bound::into_any)
+                let subclass = PyClassInitializer::from(base).add_subclass(PyLabelState(labels));
+                Bound::new(py, subclass).map(Bound::into_any)
             }
             Err(_) => base.into_bound_py_any(py),
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hitmiss_core::labels;
-use hitmiss_core::tasks::labels::{LabelEvaluation, View};
+use hitmiss_core::tasks::labels::LabelEvaluation;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -14,32 +14,26 @@ use crate::{Object, Vector};
 #[pyclass(frozen, extends = ClassView, name = "View", module = "hitmiss._native")]
 pub struct PyView(pub Arc<LabelEvaluation>);
 
-impl PyView {
-    fn view(&self) -> &View {
-        self.0.view()
-    }
-}
-
 #[pymethods]
 impl PyView {
     #[getter]
     fn n_labels(&self) -> usize {
-        self.view().labels.len()
+        self.0.view().labels.len()
     }
 
     #[getter]
     fn usual_positive(&self) -> Option<i64> {
-        self.view().usual_positive()?.to_float().map(|label| label as i64)
+        self.0.view().usual_positive()?.to_float().map(|label| label as i64)
     }
 
     #[getter]
     fn is_scale(&self) -> bool {
-        self.view().is_scale
+        self.0.view().is_scale
     }
 
     /// A predicted label's position, its better name's, and the share of rows that would be right.
     fn likely_renaming(&self) -> Option<([usize; 2], f64)> {
-        self.view().likely_renaming().map(|found| (found.example, found.share))
+        self.0.view().likely_renaming().map(|found| (found.example, found.share))
     }
 
     /// Each way in which some of `labels` barely differ, the positions of two, and how many pairs.
@@ -56,10 +50,10 @@ impl PyView {
 
     /// Truths, predictions and amounts: whole numbers unless the rows have weights.
     fn cells<'py>(&self, py: Python<'py>) -> (Vector<'py, u32>, Vector<'py, u32>, Object<'py>) {
-        let entries = self.view().flat.iter().filter(|entry| entry.mass > 0.0);
+        let entries = self.0.view().flat.iter().filter(|entry| entry.mass > 0.0);
         let truths = PyArray1::from_iter(py, entries.clone().map(|entry| entry.cell.truth()));
         let preds = PyArray1::from_iter(py, entries.clone().map(|entry| entry.cell.a()));
-        let amounts = match self.view().flat.is_weighted() {
+        let amounts = match self.0.view().flat.is_weighted() {
             true => PyArray1::from_iter(py, entries.map(|entry| entry.mass)).into_any(),
             false => PyArray1::from_iter(py, entries.map(|entry| entry.rows as i64)).into_any(),
         };

@@ -1,16 +1,10 @@
 //! Metrics of rows that each hold any number of hits and mistakes, such as a sentence's entities.
 
-use std::sync::Arc;
-
-use super::statistic::{averaged, leverages, summed_deviations};
-use super::{
-    ClassCounts, ClassShares, Metric, Observed, Outcomes, Ratio, Scope, Scorer, SlotLayout, Totals,
-    has_closed_form, macro_average,
-};
+use super::{ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, Totals};
+use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
-use crate::stats::{Lanes, Limits, Scale, Spread, Statistic, Units};
-use crate::{Result, vectorized};
+use crate::stats::{Lanes, Scale, Statistic, Units};
 
 /// A ratio of the outcomes of all classes together: the sum in `slot` over that in `slot + 1`.
 pub struct Pooled {
@@ -87,92 +81,30 @@ impl Statistic for Pooled {
     }
 }
 
-/// One class's ratio, or an average over classes. The mass of the rows follows the classes' sums.
-pub struct Averaged {
-    pub system: usize,
-    pub scorer: Scorer,
-    pub layout: Arc<SlotLayout>,
-    pub observed: Arc<Observed>,
-    /// Whether a class has at most one trial in each unit, of weight 1.
-    pub has_plain_trials: bool,
+/// One class's ratio or an average over classes, in rows of this `mass`.
+pub fn score_items(scorer: &Scorer, counts: &ClassCounts, mass: f64) -> f64 {
+    scorer.score_lanes(counts.lane(), &Totals::of_rows([mass]))[0]
 }
 
-impl Averaged {
-    fn outcomes(&self, units: &Units) -> Vec<Outcomes> {
-        let (counts, rest) = self.layout.split(&units.totals[units.slots(self.system)]);
-        counts.outcomes_among(Totals::of_rows([rest[0]])).collect()
-    }
-
-    fn score(&self, counts: &ClassCounts, mass: f64) -> f64 {
-        self.scorer.score_lanes(counts.lane(), &Totals::of_rows([mass]))[0]
-    }
-}
-
-impl Statistic for Averaged {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        self.scorer.metric.scale()
-    }
-
-    fn value(&self, sums: &[f64]) -> Result<f64> {
-        let (counts, rest) = self.layout.split(sums);
-        Ok(self.score(&counts, rest[0]))
-    }
-
-    fn values(&self, sums: &[Lanes], _: usize, simd: Backend) -> Result<Lanes> {
-        let labels = self.layout.labels;
-        let (counts, totals) = (&sums.as_chunks().0[..labels], Totals::of_rows(sums[3 * labels]));
-        Ok(vectorized!(simd, |_| self.scorer.score_lanes(counts, &totals)))
-    }
-
-    fn deviations(&self, runtime: &Runtime, units: &Units) -> Result<Vec<f64>> {
-        let laid_out = (units, &*self.layout);
-        summed_deviations(runtime, laid_out, self.system, &self.scorer, &self.outcomes(units))
-    }
-
-    fn leverages(&self, units: &Units) -> Vec<f64> {
-        leverages((units, &self.layout), self.system, &self.scorer, &self.outcomes(units))
-    }
-
-    /// The unseen row has one outcome, which the classes share as they do their other outcomes.
-    fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
-        let (counts, rest) = self.layout.split(&units.totals[units.slots(self.system)]);
-        let admitted = || {
-            let each = counts.0.iter().zip(&self.scorer.scopes);
-            each.map(|(own, scope)| if *scope == Scope::Never { 0.0 } else { own.iter().sum() })
-        };
-        let all: f64 = admitted().sum();
-        let after = |which: usize| {
-            let mut counts = counts.clone();
-            for (own, size) in counts.0.iter_mut().zip(admitted()) {
-                own[which] += mass * size / all.min(rest[0]);
-            }
-            self.score(&counts, rest[0] + mass)
-        };
-        Ok(if all > 0.0 { (0..3).map(after).collect() } else { vec![0.0, 1.0] })
-    }
-
-    fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
-        let (scorer, outcomes, laid_out) =
-            (&self.scorer, self.outcomes(units), (units, &*self.layout));
-        let mut admitted = (0..outcomes.len()).filter(|&i| scorer.scopes[i].admits(outcomes[i]));
-        let ratio = scorer.metric.ratio().filter(|ratio| has_closed_form(*ratio));
-        if let (Some(label), None, Some(ratio)) = (admitted.next(), admitted.next(), ratio) {
-            let units = (!self.has_plain_trials).then_some(laid_out);
-            Ok(ClassShares::new(&self.observed, units, ratio).limits(label))
-        } else if let Some(ratio) = averaged(scorer.metric) {
-            Ok(macro_average::limits(laid_out, scorer, ratio, &outcomes, || self.degrees(units)))
-        } else {
-            Ok(Spread::of(runtime, units, self)?.within(self.scale().range))
+/// That score with one more row, which weighs `unseen`. The row has one outcome, which the classes
+/// share as they do their other outcomes.
+pub(super) fn with_unseen(
+    scorer: &Scorer,
+    counts: &ClassCounts,
+    mass: f64,
+    unseen: f64,
+) -> Vec<f64> {
+    let admitted = || {
+        let each = counts.0.iter().zip(&scorer.scopes);
+        each.map(|(own, scope)| if *scope == Scope::Never { 0.0 } else { own.iter().sum() })
+    };
+    let all: f64 = admitted().sum();
+    let after = |which: usize| {
+        let mut counts = counts.clone();
+        for (own, size) in counts.0.iter_mut().zip(admitted()) {
+            own[which] += unseen * size / all.min(mass);
         }
-    }
-
-    fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
-        let Metric::Positive(ratio) = self.scorer.metric else { return None };
-        let [hits, trials, ..] = self.scorer.sum_terms(self.outcomes(units).into_iter());
-        (self.has_plain_trials && ratio.is_proportion()).then_some([hits, trials])
-    }
+        score_items(scorer, &counts, mass + unseen)
+    };
+    if all > 0.0 { (0..3).map(after).collect() } else { vec![0.0, 1.0] }
 }

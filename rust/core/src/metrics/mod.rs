@@ -15,10 +15,10 @@ mod statistic;
 mod unseen;
 
 pub use counts::{ClassCounts, LaneCounts, Outcomes, SlotLayout, Totals, slots};
-pub use items::{Averaged, Pooled};
+pub use items::{Pooled, score_items};
 pub use metric::Metric;
 pub use moves::{Move, f1_moves};
-pub use per_class::{ClassShares, closed_form_ratio, has_closed_form};
+pub use per_class::{ClassShares, closed_form_ratio};
 pub use ratio::Ratio;
 pub use scorer::{Scope, Scorer, Terms};
 pub use statistic::{ClassStatistic, Custom, Observed, Rule};

@@ -100,23 +100,14 @@ pub fn f1_moves(
             (above + 2.0 * unseen) / (below + 2.0 * unseen) - above / (below + unseen)
         });
         let difference = scores[0] - scores[1];
-        let pair = Pair {
-            difference,
-            systems: systems.each_ref(),
-            multiplicity: &multiplicity,
-            grouped: units.grouped,
-        };
+        let (systems, grouped) = (systems.each_ref(), units.grouped);
+        let pair = Pair { difference, systems, multiplicity: &multiplicity, grouped };
         let contrast = pair.contrast(swings[0].max(swings[1]), runtime.simd);
         let [low, high] = contrast.limits((1.0 - confidence) / 2.0);
-        let p_value = contrast
-            .p_values
-            .map_or(f64::NAN, |[greater, less]| (2.0 * greater.min(less)).min(1.0));
-        moves[label] = Move {
-            support: outcomes[0].support(),
-            scores,
-            bounds: [low.max(-1.0), high.min(1.0)],
-            p_value,
-        };
+        let two_sided = |[greater, less]: [f64; 2]| (2.0 * greater.min(less)).min(1.0);
+        let p_value = contrast.p_values.map_or(f64::NAN, two_sided);
+        let bounds = [low.max(-1.0), high.min(1.0)];
+        moves[label] = Move { support: outcomes[0].support(), scores, bounds, p_value };
     }
     Ok(moves)
 }

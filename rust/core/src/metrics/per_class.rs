@@ -36,10 +36,8 @@ impl ClassShares {
     /// Give the units unless each is one trial of weight 1, drawn from all rows alike.
     pub fn new(observed: &Observed, units: Option<(&Units, &SlotLayout)>, ratio: Ratio) -> Self {
         let is_f1 = !ratio.is_proportion();
-        let (ratio, outcomes) = (
-            if is_f1 { Ratio::JACCARD } else { ratio },
-            Vec::from_iter(observed.masses.outcomes()),
-        );
+        let ratio = if is_f1 { Ratio::JACCARD } else { ratio };
+        let outcomes = Vec::from_iter(observed.masses.outcomes());
         let parts = outcomes.iter().map(|&own| ratio.parts(own)).collect();
         Self { is_f1, parts, spreads: units.map(|units| spreads(units, ratio, &outcomes)) }
     }
@@ -95,9 +93,8 @@ pub(super) fn unseen_weights(
     let mut sums = vec![[[0.0; 3]; 3]; layout.labels];
     for (index, kind) in units.kinds.iter().enumerate() {
         for (label, change) in layout.changes(units, index, system) {
-            for (sums, weight) in
-                sums[label].iter_mut().zip(change.to_array()).filter(|own| own.1 > 0.0)
-            {
+            let cells = sums[label].iter_mut().zip(change.to_array());
+            for (sums, weight) in cells.filter(|own| own.1 > 0.0) {
                 let powers = [1.0, weight, weight * weight * (1.0 + kind.weight_variance)];
                 *sums = std::array::from_fn(|i| sums[i] + kind.multiplicity as f64 * powers[i]);
             }
@@ -175,23 +172,18 @@ pub(super) fn spreads(
         let moved = |more: Outcomes| ratio.value(own.plus(more), centre) - centre;
         let none = Outcomes::default();
         let down = -moved(Outcomes { fp, ..none }).min(moved(Outcomes { fn_, ..none }));
+        // A lone unit is one trial, however many it holds.
+        let variance =
+            if sums.units == 1.0 { centre * (1.0 - centre) } else { sums.variance.max(0.0) };
         Spread {
             centre,
-            // A lone unit is one trial, however many it holds.
-            variance: if sums.units == 1.0 {
-                centre * (1.0 - centre)
-            } else {
-                sums.variance.max(0.0)
-            },
+            variance,
             skew: if varies { sums.cubes / sums.variance } else { 0.0 },
             degrees: if units.grouped { (trials / typical - 1.0).max(1.0) } else { f64::INFINITY },
             unseen: [down, moved(Outcomes { tp, ..none })],
         }
     });
     // A single unit says nothing of how units vary.
-    let is_lone = units.count() < 2;
-    each.map(|own| {
-        if is_lone { Spread { variance: 0.0, skew: 0.0, unseen: [0.0; 2], ..own } } else { own }
-    })
-    .collect()
+    let certain = |own| Spread { variance: 0.0, skew: 0.0, unseen: [0.0; 2], ..own };
+    if units.count() < 2 { each.map(certain).collect() } else { each.collect() }
 }

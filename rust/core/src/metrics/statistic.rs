@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use super::per_class::{ClassShares, has_closed_form, unseen_weights};
-use super::{
-    ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, SlotLayout, Terms, Totals, macro_average,
-    unseen,
-};
+use super::{ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, SlotLayout, Terms, Totals};
+use super::{items, macro_average, unseen};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::stats::{
@@ -19,6 +17,12 @@ pub type Custom<'a> = &'a (dyn Fn(usize, &[[u32; 2]], &[f64]) -> Result<f64> + S
 
 pub enum Rule<'a> {
     Scorer(Scorer),
+    /// For rows that hold any number of items, whose mass follows the classes' sums.
+    OfItems {
+        scorer: Scorer,
+        /// Whether a class has at most one trial in each unit, of weight 1.
+        has_plain_trials: bool,
+    },
     Custom(Custom<'a>),
 }
 
@@ -40,7 +44,7 @@ pub struct ClassStatistic<'a> {
 impl ClassStatistic<'_> {
     fn scorer(&self) -> Option<&Scorer> {
         match &self.rule {
-            Rule::Scorer(scorer) => Some(scorer),
+            Rule::Scorer(scorer) | Rule::OfItems { scorer, .. } => Some(scorer),
             Rule::Custom(_) => None,
         }
     }
@@ -54,9 +58,18 @@ impl ClassStatistic<'_> {
         self.layout.split(&units.totals[units.slots(self.system)])
     }
 
+    fn outcomes(&self, units: &Units) -> Vec<Outcomes> {
+        let (counts, masses) = self.totals(units);
+        match self.rule {
+            Rule::OfItems { .. } => counts.outcomes_among(Totals::of_rows([masses[0]])).collect(),
+            _ => counts.outcomes().collect(),
+        }
+    }
+
     fn of_cells(&self, counts: &ClassCounts, pairs: &[[u32; 2]], masses: &[f64]) -> Result<f64> {
         match &self.rule {
             Rule::Custom(function) => function(self.system, pairs, masses),
+            Rule::OfItems { scorer, .. } => Ok(items::score_items(scorer, counts, masses[0])),
             Rule::Scorer(scorer) => {
                 let cells =
                     pairs.iter().zip(masses).map(|([t, p], &m)| (*t as usize, *p as usize, m));
@@ -92,7 +105,10 @@ impl Statistic for ClassStatistic<'_> {
     fn values(&self, sums: &[Lanes], wanted: usize, simd: Backend) -> Result<Lanes> {
         let Some(scorer) = self.summed() else { return self.values_in_turn(sums, wanted) };
         let counts = &sums.as_chunks().0[..self.layout.labels];
-        let totals = vectorized!(simd, |_| Totals::<LANES>::of(counts));
+        let totals = match self.rule {
+            Rule::OfItems { .. } => Totals::of_rows(sums[3 * self.layout.labels]),
+            _ => vectorized!(simd, |_| Totals::<LANES>::of(counts)),
+        };
         Ok(vectorized!(simd, |_| scorer.score_lanes(counts, &totals)))
     }
 
@@ -103,12 +119,12 @@ impl Statistic for ClassStatistic<'_> {
                 |sum: f64, part: f64| if sum - part > 1e-9 * part.abs() { sum - part } else { 0.0 };
             return subtracting(runtime, units, self, less);
         };
-        let outcomes = Vec::from_iter(self.totals(units).0.outcomes());
+        let outcomes = self.outcomes(units);
         summed_deviations(runtime, (units, &self.layout), self.system, scorer, &outcomes)
     }
 
     fn leverages(&self, units: &Units) -> Vec<f64> {
-        let outcomes = Vec::from_iter(self.totals(units).0.outcomes());
+        let outcomes = self.outcomes(units);
         let of = |scorer| leverages((units, &self.layout), self.system, scorer, &outcomes);
         self.scorer().map_or_else(|| units.shares_of_mass(), of)
     }
@@ -120,6 +136,9 @@ impl Statistic for ClassStatistic<'_> {
             return Ok([0.0, 1.0].map(|end| (mean + share * end) / (1.0 + share)).into());
         }
         let (counts, masses) = self.totals(units);
+        if let Rule::OfItems { scorer, .. } = &self.rule {
+            return Ok(items::with_unseen(scorer, &counts, masses[0], mass));
+        }
         let outcomes: Vec<_> = counts.outcomes().collect();
         let cells = match self.summed() {
             Some(scorer) => unseen::influential_cells(runtime, scorer, &outcomes, mass)?,
@@ -143,10 +162,17 @@ impl Statistic for ClassStatistic<'_> {
 
     fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
         if let Some(scorer) = self.scorer() {
-            let (outcomes, laid_out) =
-                (Vec::from_iter(self.totals(units).0.outcomes()), (units, &*self.layout));
-            if let Some((label, ratio)) = one_class(scorer, &outcomes) {
-                let is_plain = !units.grouped && !units.weighted && units.strata.len() == 1;
+            let (outcomes, laid_out) = (self.outcomes(units), (units, &*self.layout));
+            let (class, is_plain) = match self.rule {
+                Rule::OfItems { has_plain_trials, .. } => {
+                    (only_class(scorer, &outcomes), has_plain_trials)
+                }
+                _ => (
+                    one_class(scorer, &outcomes),
+                    !units.grouped && !units.weighted && units.strata.len() == 1,
+                ),
+            };
+            if let Some((label, ratio)) = class.filter(|&(_, ratio)| has_closed_form(ratio)) {
                 let units = (!is_plain).then_some(laid_out);
                 return Ok(ClassShares::new(&self.observed, units, ratio).limits(label));
             } else if let Some(ratio) = averaged(scorer.metric) {
@@ -158,7 +184,12 @@ impl Statistic for ClassStatistic<'_> {
     }
 
     fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
-        self.scorer()?.proportion(&self.totals(units).0)
+        let Rule::OfItems { scorer, has_plain_trials } = &self.rule else {
+            return self.scorer()?.proportion(&self.totals(units).0);
+        };
+        let Metric::Positive(ratio) = scorer.metric else { return None };
+        let [hits, trials, ..] = scorer.sum_terms(self.outcomes(units).into_iter());
+        (*has_plain_trials && ratio.is_proportion()).then_some([hits, trials])
     }
 
     fn is_accuracy(&self) -> bool {
@@ -167,7 +198,7 @@ impl Statistic for ClassStatistic<'_> {
 }
 
 /// Each kind's share of the denominator: of all classes together, or on average over the classes.
-pub(super) fn leverages(
+fn leverages(
     (units, layout): (&Units, &SlotLayout),
     system: usize,
     scorer: &Scorer,
@@ -180,17 +211,12 @@ pub(super) fn leverages(
         _ => return units.shares_of_mass(),
     };
     let below = |outcomes: Outcomes| ratio.parts(outcomes)[1];
-    let factors =
-        Vec::from_iter(outcomes.iter().zip(&scorer.scopes).map(|(&own, scope)| match below(own) {
-            trials if trials <= 0.0 || !scope.admits(own) => 0.0,
-            trials => {
-                if is_pooled {
-                    1.0
-                } else {
-                    1.0 / trials
-                }
-            }
-        }));
+    let factor = |(&own, scope): (&Outcomes, &Scope)| match below(own) {
+        trials if trials <= 0.0 || !scope.admits(own) => 0.0,
+        _ if is_pooled => 1.0,
+        trials => 1.0 / trials,
+    };
+    let factors = Vec::from_iter(outcomes.iter().zip(&scorer.scopes).map(factor));
     let total: f64 = factors.iter().zip(outcomes).map(|(by, &own)| by * below(own)).sum();
     if total == 0.0 {
         return units.shares_of_mass();
@@ -207,7 +233,7 @@ pub(super) fn leverages(
 }
 
 /// The jackknife of a sum over the labels. Only those that a kind touches are scored again.
-pub(super) fn summed_deviations(
+fn summed_deviations(
     runtime: &Runtime,
     (units, layout): (&Units, &SlotLayout),
     system: usize,
@@ -233,11 +259,8 @@ pub(super) fn summed_deviations(
             let size = sums.map(f64::abs);
             for (label, Outcomes { tp, fp, fn_, .. }) in layout.changes(units, kind, system) {
                 let (own, change) = (outcomes[label], [tp, fp, fn_].map(|part| part * copies));
-                sums = scorer.swap_terms(
-                    sums,
-                    label,
-                    [own.less([0.0; 3], lost), own.less(change, mass)],
-                );
+                let old_and_new = [own.less([0.0; 3], lost), own.less(change, mass)];
+                sums = scorer.swap_terms(sums, label, old_and_new);
             }
             // A sum whose last term has gone is 0.
             let cleared = |i: usize| if sums[i].abs() > 1e-13 * size[i] { sums[i] } else { 0.0 };
@@ -246,24 +269,27 @@ pub(super) fn summed_deviations(
     })
 }
 
-/// The label and the ratio, if the score is a number that a table of the classes could show too.
-fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
-    let labels = || 0..outcomes.len();
-    let mut admitted = labels().filter(|&label| scorer.scopes[label].admits(outcomes[label]));
+/// The label and the ratio, if no other label takes part in the score.
+fn only_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
+    let mut admitted = (0..outcomes.len()).filter(|&i| scorer.scopes[i].admits(outcomes[i]));
     let (label, ratio) = (admitted.next()?, scorer.metric.ratio().or(averaged(scorer.metric))?);
+    (admitted.next().is_none() && scorer.absent_in_average() == 0.0).then_some((label, ratio))
+}
+
+/// The same for rows of one label each, as a table of the classes would show the score.
+fn one_class(scorer: &Scorer, outcomes: &[Outcomes]) -> Option<(usize, Ratio)> {
+    let (label, ratio) = only_class(scorer, outcomes)?;
     let mut others =
-        labels().filter(|&other| other != label && Scope::IfSeen.admits(outcomes[other]));
-    let found = match (others.next(), others.next()) {
+        (0..outcomes.len()).filter(|&i| i != label && Scope::IfSeen.admits(outcomes[i]));
+    Some(match (others.next(), others.next()) {
         // Of two classes, one's specificity is the other's recall.
         (Some(other), None) if ratio.reads_true_negatives() => (other, ratio.mirrored()),
         _ => (label, ratio),
-    };
-    (admitted.next().is_none() && scorer.absent_in_average() == 0.0 && has_closed_form(found.1))
-        .then_some(found)
+    })
 }
 
 /// The ratio that a metric averages, unless true negatives give every class plenty of rows for it.
-pub(super) fn averaged(metric: Metric) -> Option<Ratio> {
+fn averaged(metric: Metric) -> Option<Ratio> {
     match metric {
         Metric::BalancedAccuracy => Some(Ratio::RECALL),
         Metric::Macro(ratio) if !ratio.reads_true_negatives() => Some(ratio),

@@ -41,6 +41,12 @@ impl<'a> Batch<'a> {
         self.truth.iter().chain(&self.preds).chain(extras)
     }
 
+    /// The truth and each system's predictions, with the fields that errors name.
+    pub(crate) fn sides(&self) -> impl Iterator<Item = (Field, &Column<'a>)> {
+        let preds = self.preds.iter().enumerate().map(|(i, pred)| (Field::Pred(i), pred));
+        self.truth.iter().map(|truth| (Field::Truth, truth)).chain(preds)
+    }
+
     pub(crate) fn check_shape(&self, has_truth: bool, systems: usize) -> Result<()> {
         let has_roles = self.truth.is_some() == has_truth && self.preds.len() == systems;
         if !has_roles || self.columns().any(|column| column.len() != self.len()) {
@@ -64,11 +70,8 @@ impl<'a> Batch<'a> {
             return Ok(());
         }
         let at = weights.iter().take_while(|weight| valid(weight)).count();
-        let found = if weights[at].is_nan() {
-            "missing or NaN".into()
-        } else {
-            format!("{:?}", weights[at])
-        };
+        let weight = weights[at];
+        let found = if weight.is_nan() { "missing or NaN".into() } else { format!("{weight:?}") };
         let problem = message!(
             "the weight is {found}";
             "a weight is a number from 0 to {MAX_WEIGHT:e}, so repair or remove this row"
@@ -92,9 +95,8 @@ impl<'a> Batch<'a> {
             return count(rows, None);
         };
         let mut given = vec![0.0; rows.len()];
-        column
-            .read_floats(rows.start, &mut given, simd)
-            .map_err(|bad| bad.in_field(Field::Frequency))?;
+        let read = column.read_floats(rows.start, &mut given, simd);
+        read.map_err(|bad| bad.in_field(Field::Frequency))?;
         if let Some(at) = given.iter().position(|&own| !(own >= 0.0 && own.fract() == 0.0)) {
             let found =
                 if given[at].is_nan() { "missing".into() } else { format!("{:?}", given[at]) };

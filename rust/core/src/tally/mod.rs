@@ -19,7 +19,7 @@ pub use cells::{Cell, Cells, Entry, Sums};
 pub use joint::{JointBuilder, JointRow, JointRows};
 pub use stack::{Part, Stack};
 pub use state::Tally;
-pub(crate) use state::{ThreadCounts, sizes};
+pub(crate) use state::{ThreadCounts, check_same_keys, sizes};
 pub use storage::{Storage, pairs};
 
 /// Products of sums of such weights still fit an f64.

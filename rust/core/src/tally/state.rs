@@ -30,6 +30,15 @@ pub(crate) fn sizes([labels, groups, slices]: [usize; 3], systems: usize) -> [us
     [slices, groups, labels, labels, if systems > 1 { labels } else { 0 }]
 }
 
+/// Fails unless two parts agree on whether their rows have groups, and slices.
+pub(crate) fn check_same_keys(mine: [bool; 2], theirs: [bool; 2]) -> Result<()> {
+    if let Some(differing) = (0..2).find(|&key| mine[key] != theirs[key]) {
+        let option = [GROUPS, SLICES][differing];
+        refuse!("some rows have {option} and others do not"; "give it for all or for none");
+    }
+    Ok(())
+}
+
 /// What one thread counted.
 #[derive(Default)]
 pub(crate) struct ThreadCounts {
@@ -44,9 +53,8 @@ impl Tally {
     pub const MAX_ROWS: u64 = i64::MAX as u64;
 
     pub fn empty(systems: usize) -> Self {
-        let (labels, groups, slices) = Default::default();
         let storage = Storage::Pairs(vec![Arc::default(); pairs(systems).count()]);
-        Self { labels, groups, slices, systems, storage, rows: 0 }
+        Self::new(Default::default(), systems, storage)
     }
 
     /// A tally of sorted labels, groups and slices, and of counts in their codes.
@@ -100,12 +108,10 @@ impl Tally {
             threads.into_iter().map(|thread| thread.tables.into_iter()).collect();
         let tables = pairs(systems).map(|_| {
             let tables: Vec<_> = threads.iter_mut().filter_map(Iterator::next).collect();
-            let sources = tables
-                .iter()
-                .zip(&codes)
-                .flat_map(|(table, codes)| table.sources(codes.each_ref().map(|codes| &**codes)));
+            let codes = codes.iter().map(|own| own.each_ref().map(|codes| &**codes));
+            let sources = tables.iter().zip(codes).flat_map(|(table, codes)| table.sources(codes));
             let weighted = tables.iter().any(|table| table.weighted);
-            gather(runtime, runtime.threads, &sources.collect::<Vec<_>>(), sizes, weighted)
+            gather(runtime, runtime.threads, &Vec::from_iter(sources), sizes, weighted)
                 .map(Arc::new)
         });
         let storage = Storage::Pairs(tables.collect::<Result<_>>()?);
@@ -121,10 +127,8 @@ impl Tally {
         Self::checked_rows(counts.iter().map(|(_, rows)| *rows))?;
         let filled = counts.iter().filter(|(_, rows)| *rows > 0);
         let entries = filled.map(|&([t, p], rows)| Entry::unweighted(Cell::plain(t, p), rows));
-        let thread = ThreadCounts {
-            tables: vec![TableBuilder::holding(entries, false)],
-            ..ThreadCounts::default()
-        };
+        let tables = vec![TableBuilder::holding(entries, false)];
+        let thread = ThreadCounts { tables, ..ThreadCounts::default() };
         Self::from_threads(runtime, [labels, vec![], vec![]], vec![thread], 1)
     }
 
@@ -232,11 +236,8 @@ impl Tally {
     pub fn slice(&self, runtime: &Runtime, slice: u32) -> Result<Self> {
         let (storage, groups) = self.storage.slice(runtime, slice)?;
         let groups = groups.iter().filter_map(|&code| self.groups.get(code as usize)).cloned();
-        Ok(Self::new(
-            [self.labels.clone(), groups.collect(), Arc::default()],
-            self.systems,
-            storage,
-        ))
+        let lists = [self.labels.clone(), groups.collect(), Arc::default()];
+        Ok(Self::new(lists, self.systems, storage))
     }
 }
 
@@ -246,13 +247,8 @@ impl Part for Tally {
     }
 
     fn check_fits(&self, other: &Self) -> Result<()> {
-        let columns =
-            [(GROUPS, &self.groups, &other.groups), (SLICES, &self.slices, &other.slices)];
-        for (option, mine, theirs) in columns {
-            if mine.is_empty() != theirs.is_empty() {
-                refuse!("some rows have {option} and others do not"; "give it for all or for none");
-            }
-        }
+        let columns = |tally: &Self| [!tally.groups.is_empty(), !tally.slices.is_empty()];
+        check_same_keys(columns(self), columns(other))?;
         let firsts = self.slices.first().zip(other.slices.first());
         firsts.map_or(Ok(()), |(mine, theirs)| combination::check_same_columns(mine, theirs))
     }

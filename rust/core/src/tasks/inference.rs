@@ -1,19 +1,22 @@
 //! Asks any task's evaluation for no more than an interval, a test or replicates need.
 
+use std::ops::Range;
+
 use super::{Detail, Evaluation, Measure, Needs, ScoreOptions};
 use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::base::parallel::{Runtime, ranges};
 use crate::stats::{self, Contrast, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
 
-/// The ranges of `count` measures that are each one resampling problem.
-fn batches(rows: &dyn Evaluation, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-    crate::base::parallel::ranges(0..count, if rows.shares_units() { count.max(1) } else { 1 })
-}
-
-fn flattened<T>(runtime: &Runtime, parts: impl Iterator<Item = Result<Vec<T>>>) -> Result<Vec<T>> {
+/// Joins the answers for `count` measures, asked for in ranges that are each one resampling problem.
+fn in_batches<T>(
+    runtime: &Runtime,
+    rows: &dyn Evaluation,
+    count: usize,
+    answer: impl Fn(Range<usize>) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
     let mut all = Vec::new();
-    for part in parts {
-        all.extend(part?);
+    for some in ranges(0..count, if rows.shares_units() { count.max(1) } else { 1 }) {
+        all.extend(answer(some)?);
         runtime.check()?;
     }
     Ok(all)
@@ -22,11 +25,8 @@ fn flattened<T>(runtime: &Runtime, parts: impl Iterator<Item = Result<Vec<T>>>) 
 /// What a test wants of `systems` systems, if `least` is enough for its default method.
 fn wanted(test: Test, systems: usize, least: Detail) -> Needs {
     let resamples = matches!(test.method, TestMethod::Bootstrap | TestMethod::Permutation);
-    Needs {
-        systems,
-        stratify: test.plan.stratify,
-        detail: if resamples { Detail::Replicates } else { least },
-    }
+    let detail = if resamples { Detail::Replicates } else { least };
+    Needs { systems, stratify: test.plan.stratify, detail }
 }
 
 pub fn bootstrap(
@@ -37,12 +37,8 @@ pub fn bootstrap(
     plan: Plan,
 ) -> Result<Vec<f64>> {
     let needs = Needs { stratify: plan.stratify, ..Needs::of_one(Detail::Replicates) };
-    Ok(stats::bootstrap(
-        runtime,
-        &rows.resampling_problem(runtime, &[measure], options, needs)?,
-        plan,
-    )?
-    .concat())
+    let problem = rows.resampling_problem(runtime, &[measure], options, needs)?;
+    Ok(stats::bootstrap(runtime, &problem, plan)?.concat())
 }
 
 pub fn intervals(
@@ -55,22 +51,12 @@ pub fn intervals(
 ) -> Result<Vec<Interval>> {
     let resamples =
         matches!(method, IntervalMethod::Percentile | IntervalMethod::Basic | IntervalMethod::Bca);
-    let needs = Needs {
-        stratify: plan.stratify,
-        ..Needs::of_one(if resamples { Detail::Replicates } else { Detail::Spread })
-    };
-    flattened(
-        runtime,
-        batches(rows, measures.len()).map(|some| {
-            stats::intervals(
-                runtime,
-                &rows.resampling_problem(runtime, &measures[some], options, needs)?,
-                method,
-                confidence,
-                plan,
-            )
-        }),
-    )
+    let detail = if resamples { Detail::Replicates } else { Detail::Spread };
+    let needs = Needs { stratify: plan.stratify, ..Needs::of_one(detail) };
+    in_batches(runtime, rows, measures.len(), |some| {
+        let problem = rows.resampling_problem(runtime, &measures[some], options, needs)?;
+        stats::intervals(runtime, &problem, method, confidence, plan)
+    })
 }
 
 /// Tests the first system against the second.
@@ -81,18 +67,11 @@ pub fn paired(
     options: &ScoreOptions,
     test: Test,
 ) -> Result<Vec<(Difference, Option<Contrast>)>> {
-    flattened(
-        runtime,
-        batches(rows, measures.len()).map(|some| {
-            let problem = rows.resampling_problem(
-                runtime,
-                &measures[some],
-                options,
-                wanted(test, 2, Detail::PairedTest),
-            )?;
-            Ok(stats::paired(runtime, &problem, &[[0, 1]], test)?.concat())
-        }),
-    )
+    let needs = wanted(test, 2, Detail::PairedTest);
+    in_batches(runtime, rows, measures.len(), |some| {
+        let problem = rows.resampling_problem(runtime, &measures[some], options, needs)?;
+        Ok(stats::paired(runtime, &problem, &[[0, 1]], test)?.concat())
+    })
 }
 
 /// Tests between two test sets. `sides` holds each with its measures, then for a permutation test
@@ -105,25 +84,12 @@ pub fn unpaired(
 ) -> Result<Vec<Difference>> {
     let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
     let needs = wanted(test, 1, Detail::Spread);
-    flattened(
-        runtime,
-        batches(a, of_a.len()).map(|some| {
-            let first = a.resampling_problem(
-                runtime,
-                &of_a[some.clone()],
-                &a.own_options(b, options),
-                needs,
-            )?;
-            let second = b.resampling_problem(
-                runtime,
-                &of_b[some.clone()],
-                &b.own_options(a, options),
-                needs,
-            )?;
-            let pooled = both
-                .first()
-                .map(|(sum, measures)| sum.pooled(runtime, [a, b], &measures[some], options));
-            stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
-        }),
-    )
+    let (for_a, for_b) = (a.own_options(b, options), b.own_options(a, options));
+    in_batches(runtime, a, of_a.len(), |some| {
+        let first = a.resampling_problem(runtime, &of_a[some.clone()], &for_a, needs)?;
+        let second = b.resampling_problem(runtime, &of_b[some.clone()], &for_b, needs)?;
+        let pooled =
+            both.first().map(|(sum, all)| sum.pooled(runtime, [a, b], &all[some], options));
+        stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
+    })
 }

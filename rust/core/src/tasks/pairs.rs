@@ -45,13 +45,11 @@ pub trait Compared: Sync {
     /// resampled.
     fn joint_problem<'a>(
         &self,
-        _runtime: &Runtime,
-        _measures: &[Measure<'a>],
-        _options: &ScoreOptions,
-        _stratify: bool,
-    ) -> Result<Option<ResamplingProblem<'a>>> {
-        Ok(None)
-    }
+        runtime: &Runtime,
+        measures: &[Measure<'a>],
+        options: &ScoreOptions,
+        stratify: bool,
+    ) -> Result<Option<ResamplingProblem<'a>>>;
 }
 
 fn scored(

@@ -334,11 +334,9 @@ impl Grid {
         let mut labels = Vec::with_capacity(window.side);
         for (value, code) in (window.base..).zip(&mut codes).filter(|(_, used)| **used > 0) {
             *code = labels.len() as u32;
-            labels.push(if numbers_seen {
-                Label::Int(value.into())
-            } else {
-                Label::Bool(value > 0)
-            });
+            let label =
+                if numbers_seen { Label::Int(value.into()) } else { Label::Bool(value > 0) };
+            labels.push(label);
         }
         let mut cells = Cells::with_capacity(preds.len(), !grid.masses.is_empty())?;
         for ((truth, row), &code) in by_truth.enumerate().zip(&codes) {

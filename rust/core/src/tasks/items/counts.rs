@@ -91,7 +91,7 @@ impl ItemCounts {
         Ok(Piece { classes, log: log.settled(runtime)?, remarks })
     }
 
-    fn all_systems(&self) -> Vec<usize> {
+    pub(super) fn all_systems(&self) -> Vec<usize> {
         Vec::from_iter(0..self.pieces.first().map_or(0, |first| first.log.systems))
     }
 

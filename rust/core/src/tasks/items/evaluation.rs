@@ -13,7 +13,7 @@ use crate::labels::{Label, Resolver};
 use crate::metrics::{ClassCounts, Observed, Outcomes, Scope, Totals};
 use crate::tally::{JointRow, Sums};
 use crate::tasks::state::Layout;
-use crate::tasks::{ScoreOptions, Sizes, is_close};
+use crate::tasks::{ScoreOptions, is_close};
 use crate::{Result, refuse};
 
 /// A row with more pairs of a missed and a spurious label says nothing of which was taken for which.
@@ -23,7 +23,7 @@ const MOST_PAIRS: usize = 256;
 pub type Confusion = ([Option<usize>; 2], u64, f64);
 
 pub struct ItemEvaluation {
-    counts: Arc<ItemCounts>,
+    pub(super) counts: Arc<ItemCounts>,
     /// One, or two that differ.
     pub(super) systems: Vec<usize>,
     pub(super) layout: Layout,
@@ -34,7 +34,7 @@ pub struct ItemEvaluation {
     pub(super) observed: Vec<Arc<Observed>>,
     pub(super) counted: Sums,
     /// The rows that have a truth.
-    with_truth: u64,
+    pub(super) with_truth: u64,
     /// In a slice, the keys of the classes of the whole.
     of_all_slices: Arc<HashSet<Label>>,
     settled: OnceLock<Piece>,
@@ -61,20 +61,16 @@ impl ItemEvaluation {
             false => counts.pieces.iter().map(each).collect::<Result<_>>()?,
         };
         let mut namer = Namer::new(resolver.clone());
-        let declared = Vec::from_iter(
-            resolver
-                .declared_classes()
-                .map(|label| Class { key: resolver.key(label), spelling: label.clone() }),
-        );
+        let class_of = |label: &Label| Class { key: resolver.key(label), spelling: label.clone() };
+        let declared = Vec::from_iter(resolver.declared_classes().map(class_of));
         declared.iter().chain(&*counts.columns).for_each(|class| _ = namer.add(class));
         let (n_given, mut seen) = (namer.classes.len(), Vec::new());
         for (piece, own) in counts.pieces.iter().zip(&tallied) {
             let is_used = |&class: &usize| {
                 own.slots.iter().any(|slots| slots[3 * class..][..3] != [[0.0; 2]; 3])
             };
-            seen.extend(
-                (0..piece.classes.len()).filter(is_used).map(|i| (&piece.classes[i], own, i)),
-            );
+            let used = (0..piece.classes.len()).filter(is_used);
+            seen.extend(used.map(|i| (&piece.classes[i], own, i)));
         }
         runtime.sort_by(&mut seen, |a, b| a.0.cmp(b.0))?;
         let places = Vec::from_iter(seen.iter().map(|(class, ..)| namer.add(class) as usize));
@@ -147,15 +143,6 @@ impl ItemEvaluation {
         self.namer.classes.iter().map(|class| &class.spelling)
     }
 
-    pub(super) fn own_sizes(&self) -> Sizes {
-        let cells = self.counts.pieces.iter().map(|piece| piece.log.len).sum();
-        self.layout.sizes(self.counted.rows, cells)
-    }
-
-    pub(super) fn without_truth(&self) -> u64 {
-        self.layout.rows - self.with_truth
-    }
-
     pub(super) fn count_groups(&self) -> Option<usize> {
         let rows = self.counts.pieces.iter().flat_map(|piece| piece.log.rows());
         let groups = || HashSet::<u64>::from_iter(rows.filter(|r| self.keeps(r)).map(|r| r.group));
@@ -169,13 +156,6 @@ impl ItemEvaluation {
             false => (&self.observed[0].rows, self.counted.rows as f64),
         };
         counts.outcomes_among(Totals::of_rows([all])).take(self.n_classes())
-    }
-
-    pub(super) fn check_scorable(&self, zero_division: f64) -> Result<()> {
-        ScoreOptions::check_zero_division(zero_division)?;
-        self.doubt.clone().map_or(Ok(()), Err)?;
-        let Sums { rows, mass, .. } = self.counted;
-        Sizes::check_scorable(rows, self.layout.rows - rows, mass)
     }
 
     /// The place of the class that an option names. One that only other slices have has none.

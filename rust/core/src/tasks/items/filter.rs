@@ -31,10 +31,9 @@ impl<C: Copy> Item<C> {
 
 /// The names of the cells that [`list_items`] gives.
 pub fn item_columns(systems: &[String]) -> Vec<String> {
-    let of_second = systems[1..]
-        .iter()
-        .flat_map(|own| ["missed", "spurious"].map(|kind| format!("{own}_{kind}")));
-    let fixed = ["missed", "spurious"].map(String::from);
+    let kinds = ["missed", "spurious"];
+    let of_second = systems[1..].iter().flat_map(|own| kinds.map(|kind| format!("{own}_{kind}")));
+    let fixed = kinds.map(String::from);
     ["label".into()].iter().chain(systems).cloned().chain(fixed).chain(of_second).collect()
 }
 
@@ -53,11 +52,8 @@ pub fn list_items(
         [_] if !is_right(0) => None,
         _ => return,
     };
-    let ends = Vec::from_iter(items.iter().map(|own| {
-        Vec::from_iter(
-            own.iter().map(|item| item.place.map(|ends| ends.map(|at| Label::Int(at.into())))),
-        )
-    }));
+    let ends_of = |item: &Item<_>| item.place.map(|ends| ends.map(|at| Label::Int(at.into())));
+    let ends = Vec::from_iter(items.iter().map(|own| Vec::from_iter(own.iter().map(ends_of))));
     let list = |system: usize, is_true: bool, with_hits: bool| {
         let own = items[system].iter().zip(&ends[system]);
         let chosen = own.filter(|(item, _)| item.is_true == is_true && (with_hits || !item.is_hit));
@@ -81,9 +77,8 @@ pub fn list_items(
             |is_true| items[0].iter().filter(move |own| !own.is_hit && own.is_true == is_true);
         for missed in wrong(true) {
             let instead = wrong(false).filter(|spurious| spurious.place == missed.place);
-            topics.extend(
-                instead.map(|own| Topic::Confusion([missed, own].map(|i| i.class.key.clone()))),
-            );
+            let keys = instead.map(|own| [missed, own].map(|item| item.class.key.clone()));
+            topics.extend(keys.map(Topic::Confusion));
         }
         topics
     });

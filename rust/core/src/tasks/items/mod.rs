@@ -101,12 +101,6 @@ fn found_keys(resolver: &Resolver, classes: &[Class]) -> Vec<Label> {
     if applies { keys().cloned().collect() } else { Vec::new() }
 }
 
-/// The truth and each system's predictions, with the fields that errors name.
-pub fn sides<'b>(block: &'b Block) -> impl Iterator<Item = (Field, &'b Column<'b>)> {
-    let preds = block.batch.preds.iter().enumerate().map(|(i, pred)| (Field::Pred(i), pred));
-    block.batch.truth.iter().map(|truth| (Field::Truth, truth)).chain(preds)
-}
-
 impl<M: Matcher> Spec for ItemSpec<M> {
     const NAME: &str = M::NAME;
     const CONTENT: Content = M::CONTENT;
@@ -141,12 +135,8 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         query: &Query,
     ) -> Box<dyn RowFilter + '_> {
         let (reader, recorder) = self.counter(runtime, input, systems);
-        Box::new(filter::ItemFilter {
-            spec: self,
-            reader,
-            recorder,
-            systems: query.systems.clone(),
-        })
+        let systems = query.systems.clone();
+        Box::new(filter::ItemFilter { spec: self, reader, recorder, systems })
     }
 
     fn check_counters(&self, counters: &[&Self::Counter]) -> Result<()> {
@@ -224,8 +214,8 @@ impl<M: Matcher> Spec for ItemSpec<M> {
     }
 
     fn cells(runtime: &Runtime, counts: &ItemCounts) -> Result<Option<Vec<Sums>>> {
-        let systems = Vec::from_iter(0..counts.pieces.first().map_or(0, |piece| piece.log.systems));
-        Ok(Some(counts.joined(runtime, &systems, true)?.log.rows().map(|row| row.sums).collect()))
+        let piece = counts.joined(runtime, &counts.all_systems(), true)?;
+        Ok(Some(piece.log.rows().map(|row| row.sums).collect()))
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ItemCounts) -> Result<Self> {

@@ -8,9 +8,8 @@ use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
 use crate::base::parallel::Runtime;
 use crate::labels::Label;
-use crate::metrics::{
-    Averaged, ClassCounts, Metric, Observed, Outcomes, Pooled, Scope, Scorer, SlotLayout, Totals,
-};
+use crate::metrics::{ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Pooled, Rule};
+use crate::metrics::{Scope, Scorer, SlotLayout, Totals, score_items};
 use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
 use crate::tally::Sums;
 use crate::tasks::mean_over::GroupScore;
@@ -59,8 +58,9 @@ impl ResolvedMetric {
 impl ItemEvaluation {
     fn ask(&self, name: &str, system: usize, options: &ScoreOptions) -> Result<ResolvedMetric> {
         let (metric, zero_division) = (ItemMetric::named(name, self.has_sets)?, options.stand_in());
-        self.check_scorable(zero_division)?;
-        let mut scopes = self.scopes(system.min(self.systems.len() - 1), options)?;
+        self.check_counts(zero_division)?;
+        let held = system.min(self.systems.len() - 1);
+        let mut scopes = self.scopes(held, options)?;
         let positive = options.pos_label.as_ref().map(|label| self.find(POS_LABEL, label));
         match (metric, positive.transpose()?) {
             (ItemMetric::OfClasses(Metric::Positive(_)), Some(place)) => {
@@ -76,7 +76,7 @@ impl ItemEvaluation {
             (ItemMetric::OfClasses(_), _) if self.n_classes() == 0 => scopes[0] = Scope::Always,
             (ItemMetric::OfClasses(Metric::Macro(_)), _) if options.zero_division.is_none() => {
                 // A class that is neither true nor predicted has no score, unless no class has.
-                let Observed { masses, rows } = &*self.observed[system.min(self.systems.len() - 1)];
+                let Observed { masses, rows } = &*self.observed[held];
                 let has_rows =
                     |class: usize| scopes[class] != Scope::Never && rows.0[class] != [0.0; 3];
                 if (0..scopes.len()).any(has_rows) {
@@ -136,22 +136,15 @@ impl ItemEvaluation {
                     }
                     starts.push(shares.len());
                 }
-                let record = Record {
-                    outcome: starts.len() - 2,
-                    group: row.group,
-                    rows: copies,
-                    mass,
-                    squares,
-                };
-                records.push((side, record));
+                let (outcome, group) = (starts.len() - 2, row.group);
+                records.push((side, Record { outcome, group, rows: copies, mass, squares }));
             }
         }
         let shares_of = |outcome: usize| &shares[starts[outcome]..starts[outcome + 1]];
         let spread = |outcome: usize, mass: f64, out: &mut Vec<Share>| {
-            let own = shares_of(outcome).iter();
-            out.extend(
-                own.map(|&(slot, bits)| Share { slot, amount: mass * f64::from_bits(bits) }),
-            );
+            let share =
+                |&(slot, bits): &(u32, u64)| Share { slot, amount: mass * f64::from_bits(bits) };
+            out.extend(shares_of(outcome).iter().map(share));
         };
         // Without the classes' own sums, many outcomes add the same, and become one. With
         // weights that would make an interval depend on which other metrics were asked for.
@@ -189,40 +182,29 @@ impl ItemEvaluation {
             self.units(runtime, sides, (systems, !by_class.is_empty()), &others)?;
         let (layout, mut done) = (Arc::new(self.class_layout()), 0);
         let first = units.stride.saturating_sub(2 * others.len() / systems);
+        let has_plain_trials = self.has_plain_trials();
         let statistics = all.iter().map(|own| -> Box<dyn Statistic> {
             let (system, slot) = (own.system, first + 2 * (done / systems));
             done += usize::from(!is_of_classes(&own));
             match own.metric {
-                ItemMetric::OfClasses(metric) => Box::new(Averaged {
-                    system,
-                    scorer: own.scorer(metric),
-                    layout: layout.clone(),
-                    observed: self.observed[system.min(self.systems.len() - 1)].clone(),
-                    has_plain_trials: self.has_plain_trials(),
-                }),
-                ItemMetric::Pooled(ratio) => Box::new(Pooled {
-                    system,
-                    slot,
-                    ratio,
-                    zero_division: own.zero_division,
-                    clump: if self.has_sets {
-                        clumps[system].min(own.size)
-                    } else {
-                        clumps[system]
-                    },
-                    of_empty_row: ratio.parts(Outcomes { tn: own.size, ..Outcomes::default() }),
-                }),
-                metric => Box::new(Mean {
-                    system,
-                    slot,
-                    origin: 0.0,
-                    scale: metric.scale(),
-                    tails: if metric == ItemMetric::SubsetAccuracy {
-                        Tails::Binary
-                    } else {
-                        Tails::Bounded
-                    },
-                }),
+                ItemMetric::OfClasses(metric) => {
+                    let rule = Rule::OfItems { scorer: own.scorer(metric), has_plain_trials };
+                    let observed = self.observed[system.min(self.systems.len() - 1)].clone();
+                    let layout = layout.clone();
+                    Box::new(ClassStatistic { system, rule, layout, observed, exact: None })
+                }
+                ItemMetric::Pooled(ratio) => {
+                    let ResolvedMetric { size, zero_division, .. } = *own;
+                    let clump =
+                        if self.has_sets { clumps[system].min(size) } else { clumps[system] };
+                    let of_empty_row = ratio.parts(Outcomes { tn: size, ..Outcomes::default() });
+                    Box::new(Pooled { system, slot, ratio, zero_division, clump, of_empty_row })
+                }
+                metric => {
+                    let is_binary = metric == ItemMetric::SubsetAccuracy;
+                    let tails = if is_binary { Tails::Binary } else { Tails::Bounded };
+                    Box::new(Mean { system, slot, origin: 0.0, scale: metric.scale(), tails })
+                }
             }
         });
         Ok(ResamplingProblem { statistics: statistics.collect(), units })
@@ -259,7 +241,10 @@ impl ByClass for ItemEvaluation {
     }
 
     fn check_counts(&self, zero_division: f64) -> Result<()> {
-        self.check_scorable(zero_division)
+        ScoreOptions::check_zero_division(zero_division)?;
+        self.doubt.clone().map_or(Ok(()), Err)?;
+        let Sums { rows, mass, .. } = self.counted;
+        Sizes::check_scorable(rows, self.layout.rows - rows, mass)
     }
 
     fn knows(&self, label: &Label) -> bool {
@@ -267,10 +252,8 @@ impl ByClass for ItemEvaluation {
     }
 
     fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>> {
-        Ok(self.scopes(0, options)?[..self.n_classes()]
-            .iter()
-            .map(|s| *s != Scope::Never)
-            .collect())
+        let scopes = self.scopes(0, options)?;
+        Ok(scopes[..self.n_classes()].iter().map(|scope| *scope != Scope::Never).collect())
     }
 
     fn has_plain_trials(&self) -> bool {
@@ -323,7 +306,8 @@ fn added_up(
 
 impl Evaluation for ItemEvaluation {
     fn sizes(&self) -> Sizes {
-        self.own_sizes()
+        let cells = self.counts.pieces.iter().map(|piece| piece.log.len).sum();
+        self.layout.sizes(self.counted.rows, cells)
     }
 
     fn groups(&self) -> Option<usize> {
@@ -331,7 +315,7 @@ impl Evaluation for ItemEvaluation {
     }
 
     fn skipped_for_truth(&self) -> u64 {
-        self.without_truth()
+        self.layout.rows - self.with_truth
     }
 
     fn scale(&self, name: &str) -> Result<Scale> {
@@ -355,9 +339,7 @@ impl Evaluation for ItemEvaluation {
                 return Ok(sum / mass);
             }
         };
-        let (counts, totals) =
-            (self.observed[0].masses.lane(), Totals::of_rows([self.counted.mass]));
-        Ok(asked.scorer(metric).score_lanes(counts, &totals)[0])
+        Ok(score_items(&asked.scorer(metric), &self.observed[0].masses, self.counted.mass))
     }
 
     fn resampling_problem<'a>(
@@ -400,10 +382,10 @@ impl Evaluation for ItemEvaluation {
             }
             let scores = match metric.metric {
                 ItemMetric::OfClasses(of_classes) => {
-                    let (scorer, totals) =
-                        (metric.scorer(of_classes), || Totals::of_rows([total.mass]));
-                    let each = scorer.class_scores(counts.outcomes_among(totals()));
-                    each.unwrap_or_else(|| scorer.score_lanes(counts.lane(), &totals()).into())
+                    let scorer = metric.scorer(of_classes);
+                    let outcomes = counts.outcomes_among(Totals::of_rows([total.mass]));
+                    let each = scorer.class_scores(outcomes);
+                    each.unwrap_or_else(|| vec![score_items(&scorer, &counts, total.mass)])
                 }
                 ItemMetric::Pooled(_) if parts[1] == 0.0 => vec![metric.zero_division],
                 ItemMetric::Pooled(_) => vec![parts[0] / parts[1]],

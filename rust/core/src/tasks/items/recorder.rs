@@ -21,6 +21,7 @@ pub struct Traced {
     pub entities: Vec<(usize, Item)>,
 }
 
+#[derive(Default)]
 pub struct Recorder {
     /// One for each row, if they are to be listed.
     trace: Option<Vec<Traced>>,
@@ -39,17 +40,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(resolver: Arc<Resolver>, systems: usize) -> Self {
-        let (trace, columns, slices, current, added) = Default::default();
-        Self {
-            trace,
-            namer: Namer::new(resolver),
-            columns,
-            systems,
-            slices,
-            current,
-            added,
-            room: ROOMY,
-        }
+        Self { namer: Namer::new(resolver), systems, room: ROOMY, ..Self::default() }
     }
 
     /// Equal rows are added up only once the logs are large, and only if that saves much.

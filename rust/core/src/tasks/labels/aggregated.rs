@@ -28,8 +28,8 @@ impl LabelState {
         if rows.len() != len || rows.contains(&0) || sums.is_some_and(|sums| sums.len() != len) {
             refuse!("each cell needs a count above 0");
         }
-        if !sums.unwrap_or_default().as_flattened().iter().all(|sum| (0.0..=f64::MAX).contains(sum))
-        {
+        let is_allowed = |sum: &f64| (0.0..=f64::MAX).contains(sum);
+        if !sums.unwrap_or_default().as_flattened().iter().all(is_allowed) {
             refuse!("a sum of weights is negative or not finite"; "check {SAMPLE_WEIGHT}");
         }
         Tally::checked_rows(rows.iter().copied())?;
@@ -42,11 +42,8 @@ impl LabelState {
         let mut lists = [Dictionary::of_classes, Dictionary::of_groups, Dictionary::of_slices]
             .map(|new| new(false));
         let truths = encode(batch.truth.as_ref(), &mut lists[0], Field::Truth)?;
-        let preds = batch
-            .preds
-            .iter()
-            .enumerate()
-            .map(|(i, pred)| encode(Some(pred), &mut lists[0], Field::Pred(i)));
+        let preds =
+            batch.sides().skip(1).map(|(field, pred)| encode(Some(pred), &mut lists[0], field));
         let preds = preds.collect::<Result<Vec<_>>>()?;
         let groups = encode(batch.group.as_ref(), &mut lists[1], Field::Group)?;
         let slices = encode(batch.slice.as_ref(), &mut lists[2], Field::Slice(0))?;
@@ -56,11 +53,8 @@ impl LabelState {
             for (row, &count) in rows.iter().enumerate() {
                 let columns = [&slices, &groups, &truths].into_iter().chain(&preds);
                 let key = Vec::from_iter(columns.map(|codes| codes[row]));
-                joint.add(JointRow {
-                    key: &key,
-                    count,
-                    sums: sums.map_or(&[], |sums| &sums[row]),
-                })?;
+                let sums = sums.map_or(&[][..], |sums| &sums[row]);
+                joint.add(JointRow { key: &key, count, sums })?;
             }
             return self.with_tally(Tally::from_joint(runtime, lists, joint)?);
         }

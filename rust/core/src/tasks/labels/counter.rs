@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::LabelState;
 use super::validate::Validator;
-use crate::base::error::Field;
 use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Dtype, Encoder, Numbers};
 use crate::labels::{Dictionary, MAX_LABELS};
@@ -54,18 +53,14 @@ pub struct LabelCounter<'a> {
 }
 
 impl<'a> LabelCounter<'a> {
-    pub fn new(state: &'a LabelState, runtime: &'a Runtime) -> Self {
-        Self::expecting(state, runtime, 0, state.spec.resolver.rules.labels.is_none())
-    }
-
-    pub(super) fn expecting(
+    /// For about so many `rows`, or 0 if that is not known.
+    pub(super) fn new(
         state: &'a LabelState,
         runtime: &'a Runtime,
         rows: usize,
         grid: bool,
     ) -> Self {
         let from_file = state.spec.resolver.from_file;
-        let keys = KeyCoder::of_slices_and_groups(from_file, runtime.simd);
         Self {
             runtime,
             systems: state.systems(),
@@ -77,7 +72,7 @@ impl<'a> LabelCounter<'a> {
             validator: state.spec.validator(),
             encoders: Vec::new(),
             codes: Vec::new(),
-            keys,
+            keys: KeyCoder::of_slices_and_groups(from_file, runtime.simd),
             weights: Vec::new(),
             decisions: Vec::new(),
             joint: None,
@@ -185,10 +180,8 @@ impl<'a> LabelCounter<'a> {
     ) -> Result<()> {
         self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
         self.codes.resize_with(1 + self.systems, Vec::new);
-        let columns = batch.truth.iter().chain(&batch.preds);
-        for (i, (column, codes)) in columns.zip(&mut self.codes).enumerate() {
+        for (i, ((field, column), codes)) in batch.sides().zip(&mut self.codes).enumerate() {
             codes.resize(rows.len(), 0);
-            let field = i.checked_sub(1).map_or(Field::Truth, Field::Pred);
             self.encoders[i].make_room(&mut self.labels, rows.len())?;
             let encoded = self.encoders[i].encode(column, rows.start, &mut self.labels, codes);
             encoded.map_err(|bad| bad.in_field(field))?;
@@ -266,9 +259,8 @@ impl<'a> LabelCounter<'a> {
         }
         let (mut parts, mut threads, mut common) = (Vec::new(), Vec::new(), None);
         for Self { grid, full, labels, keys, joint, tables, .. } in counters {
-            parts.extend(
-                full.into_iter().chain(grid.map_or(Ok(None), |mut grid| grid.take(runtime.simd))?),
-            );
+            parts.extend(full);
+            parts.extend(grid.map_or(Ok(None), |mut grid| grid.take(runtime.simd))?);
             let [slices, groups] = keys.map(|keys| keys.dictionary);
             if let Some(joint) = joint {
                 let lists = [&labels, &groups, &slices].map(|list| list.labels().to_vec());
@@ -296,12 +288,8 @@ impl<'a> LabelCounter<'a> {
                     common[0].code(label).map_err(Error::input)?;
                 }
             }
-            parts.push(Tally::from_threads(
-                runtime,
-                common.map(Dictionary::into_labels),
-                threads,
-                systems,
-            )?);
+            let lists = common.map(Dictionary::into_labels);
+            parts.push(Tally::from_threads(runtime, lists, threads, systems)?);
         }
         let last = parts.pop().unwrap_or_else(|| Tally::empty(systems));
         parts.iter().try_fold(last, |sum, part| sum.merge(runtime, part))

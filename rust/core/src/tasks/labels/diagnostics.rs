@@ -14,8 +14,7 @@ use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Encoder, parse_decimal};
 use crate::ingest::Origin;
-use crate::io::table::TEXT;
-use crate::io::table::{PRED, TRUTH, Usual};
+use crate::io::table::{PRED, TEXT, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
 use crate::labels::{Dictionary, Label, Resolved, Role, check_disjoint};
 use crate::tally::{Batch, Tally};
@@ -109,16 +108,8 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
             ),
             _ => return None,
         };
-        Some(
-            match is_vouched {
-                true => {
-                    message!("the header's names ({shown}) also occur in rows, which were counted")
-                        .of(Kind::Note)
-                }
-                false => doubt,
-            }
-            .at(&table.name),
-        )
+        let note = message!("the header's names ({shown}) also occur in rows, which were counted");
+        Some(if is_vouched { note.of(Kind::Note) } else { doubt }.at(&table.name))
     })
 }
 
@@ -136,9 +127,8 @@ fn check_vocabularies(view: &View) -> Result<(), Message> {
     let is_header = |[a, b]: &&[&Label; 2]| {
         is_named(a, &TRUTH) && is_named(b, &PRED) || is_named(a, &PRED) && is_named(b, &TRUTH)
     };
-    if let Some([a, b]) =
-        pairs.iter().find(is_header).filter(|_| view.resolver.rules.labels.is_none())
-    {
+    let is_undeclared = view.resolver.rules.labels.is_none();
+    if let Some([a, b]) = pairs.iter().find(is_header).filter(|_| is_undeclared) {
         return Err(message!(
             "a row holds the column names {a} and {b}, as if unlike files were joined";
             "give the files one by one or, if they are labels, list all with {LABELS}"
@@ -192,10 +182,8 @@ fn check_scores(
     codes.dedup();
     let mut truths = codes.iter().map(|&code| view.resolver.key(&view.labels[code]));
     let (table, named) = (&origin.table.name, &origin.columns.classes);
-    if let Some(labels) = (!named.is_empty())
-        .then(|| named.clone())
-        .or_else(|| scores::positional_labels(state, origin))
-    {
+    let of_columns = (!named.is_empty()).then(|| named.clone());
+    if let Some(labels) = of_columns.or_else(|| scores::positional_labels(state, origin)) {
         let keys: HashSet<_> =
             labels.iter().map(|label| view.resolver.resolve(label).key).collect();
         let Some(other) = truths.clone().find(|truth| !keys.contains(truth)) else {

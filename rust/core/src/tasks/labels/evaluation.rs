@@ -13,6 +13,7 @@ use crate::metrics::{
     ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Rule, Scorer, SlotLayout,
 };
 use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
+use crate::tally::Entry;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{
     ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
@@ -28,6 +29,13 @@ fn row_counts(view: &View, system: usize) -> ClassCounts<u64> {
     counts
 }
 
+/// The truth, one system's prediction and the mass.
+#[inline(always)]
+fn outcome(entry: Entry, system: usize) -> (usize, usize, f64) {
+    let labels = entry.cell.labels();
+    (labels[0] as usize, labels[1 + system] as usize, entry.mass)
+}
+
 fn observe(view: &View, system: usize) -> Arc<Observed> {
     let whole = row_counts(view, system).0.into_iter();
     let rows = ClassCounts(whole.map(|label| label.map(|rows| rows as f64)).collect());
@@ -35,19 +43,14 @@ fn observe(view: &View, system: usize) -> Arc<Observed> {
         return Arc::new(Observed { masses: rows.clone(), rows });
     }
     let mut masses = ClassCounts::new(view.labels.len());
-    for entry in view.flat.iter() {
-        let labels = entry.cell.labels().map(|code| code as usize);
-        masses.add(labels[0], labels[1 + system], entry.mass);
+    for (truth, pred, mass) in view.flat.iter().map(|entry| outcome(entry, system)) {
+        masses.add(truth, pred, mass);
     }
     Arc::new(Observed { masses, rows })
 }
 
 fn exact(view: &View, scorer: &Scorer, system: usize, observed: &Observed) -> f64 {
-    let cells = view.flat.iter().map(|entry| {
-        let labels = entry.cell.labels();
-        (labels[0] as usize, labels[1 + system] as usize, entry.mass)
-    });
-    scorer.score(&observed.masses, cells)
+    scorer.score(&observed.masses, view.flat.iter().map(|entry| outcome(entry, system)))
 }
 
 /// A view, and its first system's counts once they are asked for.
@@ -93,18 +96,14 @@ pub(super) fn problem_of<'a>(
     let systems = observed.len();
     check_scorable(view, &observed[0].masses, options.stand_in())?;
     let mut rules = Vec::new();
-    for (measure, system) in
-        measures.iter().flat_map(|measure| (0..systems).map(move |i| (measure, i)))
-    {
-        rules.push((
-            system,
-            match *measure {
+    for measure in measures {
+        for (system, own) in observed.iter().enumerate() {
+            let rule = match *measure {
                 Measure::Custom(function) => Rule::Custom(function),
-                Measure::Named(name) => {
-                    Rule::Scorer(scorer(view, &observed[system], name, options)?)
-                }
-            },
-        ));
+                Measure::Named(name) => Rule::Scorer(scorer(view, own, name, options)?),
+            };
+            rules.push((system, rule));
+        }
     }
     let is_summed =
         |rule: &Rule| matches!(rule, Rule::Scorer(own) if !Metric::reads_cells(own.metric));
@@ -204,11 +203,8 @@ impl ByClass for LabelEvaluation {
         systems: usize,
         stratify: bool,
     ) -> Result<(Units, SlotLayout)> {
-        units::of_view(
-            runtime,
-            self.view(),
-            UnitShape { systems, stratify, ..UnitShape::of(self.view()) },
-        )
+        let shape = UnitShape { systems, stratify, ..UnitShape::of(self.view()) };
+        units::of_view(runtime, self.view(), shape)
     }
 
     fn confused_pairs(&self, _: &Runtime, count: usize) -> Result<Vec<ConfusedPair>> {
@@ -284,10 +280,7 @@ impl Evaluation for LabelEvaluation {
         let groups = entries.chunk_by(|x, y| x.cell.group() == y.cell.group());
         let each = groups.map(|group| {
             runtime.check()?;
-            let cells = group.iter().map(|entry| {
-                let labels = entry.cell.labels().map(|code| code as usize);
-                (labels[0], labels[1 + system], entry.mass)
-            });
+            let cells = group.iter().map(|&entry| outcome(entry, system));
             let mut counts = ClassCounts::new(view.labels.len());
             cells.clone().for_each(|(truth, pred, mass)| counts.add(truth, pred, mass));
             // MCC is 0 by convention where a side has one class, which says nothing of the group.
@@ -301,11 +294,8 @@ impl Evaluation for LabelEvaluation {
                     .class_scores(counts.outcomes())
                     .unwrap_or_else(|| vec![scorer.score(&counts, cells)]),
             };
-            Ok(GroupScore::of(
-                group[0].cell.group().into(),
-                group.iter().map(|entry| entry.rows).sum(),
-                scores,
-            ))
+            let rows = group.iter().map(|entry| entry.rows).sum();
+            Ok(GroupScore::of(group[0].cell.group().into(), rows, scores))
         });
         each.collect()
     }

@@ -7,7 +7,6 @@ use hashbrown::HashMap;
 use super::LabelState;
 use super::validate::Validator;
 use crate::Result;
-use crate::base::error::Field;
 use crate::base::parallel::Runtime;
 use crate::column::Encoder;
 use crate::ingest::{Change, ListedValue, Page, Query, RowFilter, Topic};
@@ -61,11 +60,8 @@ impl<'a> LabelFilter<'a> {
     }
 
     fn read(&mut self, batch: &Batch, rows: &Range<usize>, page: &Page) -> Result<()> {
-        let fields = std::iter::once(Field::Truth).chain((0..).map(Field::Pred));
-        let columns = batch.truth.iter().chain(&batch.preds).zip(fields);
-        for ((encoder, codes), (column, field)) in
-            self.encoders.iter_mut().zip(&mut self.codes).zip(columns)
-        {
+        let coders = self.encoders.iter_mut().zip(&mut self.codes);
+        for ((encoder, codes), (field, column)) in coders.zip(batch.sides()) {
             codes.resize(rows.len(), 0);
             encoder.make_room(&mut self.labels, rows.len())?;
             let coded = encoder.encode(column, rows.start, &mut self.labels, codes);

@@ -36,7 +36,7 @@ impl JointView {
 
         let first = tally.table(runtime, 0, 0)?;
         let (view, codes) =
-            View::with_uses(runtime, resolver.clone(), &label_index, tally.clone(), first, uses)?;
+            View::new(runtime, resolver.clone(), &label_index, tally.clone(), first, uses)?;
         let storage = if view.skipped() == 0 && (0..).zip(&codes).all(|(i, code)| i == *code) {
             tally.storage.clone()
         } else {

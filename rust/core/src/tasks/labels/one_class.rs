@@ -50,21 +50,16 @@ impl LabelState {
         let batch = Batch {
             truth: Some(Column::Labels(&truth)),
             preds: vec![Column::Labels(&pred)],
-            weight: None,
-            frequency: None,
             group: state.layout().grouped.then_some(Column::Labels(&groups)),
             slice: state.layout().sliced.then_some(Column::Labels(&slices)),
+            ..Batch::default()
         };
         let rows = Vec::from_iter(cells.iter().map(|cell| cell.count));
         let sums = Vec::from_iter(cells.iter().map(|cell| [cell.sums[0], cell.sums[1]]));
         let missing = if skips { MissingRule::Drop } else { MissingRule::Error };
         let rules =
             Rules { labels: declares.then(|| labels.to_vec()), missing, ..Rules::default() };
-        Self::new(LabelSpec::new(Resolver::new(rules, false)?.into())).count_aggregated(
-            runtime,
-            &batch,
-            &rows,
-            state.layout().weighted.then_some(&sums),
-        )
+        let blank = Self::new(LabelSpec::new(Resolver::new(rules, false)?.into()));
+        blank.count_aggregated(runtime, &batch, &rows, state.layout().weighted.then_some(&sums))
     }
 }

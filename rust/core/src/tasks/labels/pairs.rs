@@ -18,7 +18,7 @@ use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows, Sums};
 use crate::tasks::{Measure, ScoreOptions};
 
-/// As [`Compared::joint_problem`](crate::tasks::Compared::joint_question).
+/// As [`Compared::joint_problem`](crate::tasks::Compared::joint_problem).
 pub fn joint_problem<'a>(
     runtime: &Runtime,
     state: &LabelState,
@@ -33,11 +33,8 @@ pub fn joint_problem<'a>(
     let has_mean_weights = shape.weighted && !shape.grouped;
     // A pair's own view can leave out the declared classes that no row has.
     let is_mostly_absent = shape.labels > 64 + rows.len() * state.systems();
-    if joint.drops_predictions
-        || has_mean_weights
-        || is_mostly_absent
-        || (shape.grouped && stratify)
-    {
+    let stratifies_groups = shape.grouped && stratify;
+    if joint.drops_predictions || has_mean_weights || is_mostly_absent || stratifies_groups {
         return Ok(None);
     }
     let unsliced;

@@ -68,9 +68,8 @@ fn class_scopes(view: &View, observed: &Observed, keeps_absent: bool, scopes: &m
     scopes[..view.classes].fill(scope);
     if view.flat.is_weighted() {
         // A class whose rows all weigh nothing has still been seen.
-        for ((scope, rows), mass) in
-            scopes.iter_mut().zip(observed.rows.outcomes()).zip(observed.masses.outcomes())
-        {
+        let outcomes = observed.rows.outcomes().zip(observed.masses.outcomes());
+        for (scope, (rows, mass)) in scopes.iter_mut().zip(outcomes) {
             if scope.admits(rows) && !scope.admits(mass) {
                 *scope = Scope::Always;
             }
@@ -85,9 +84,8 @@ fn no_such_class(view: &View, option: &str, label: &Label) -> Error {
 
 /// The label's index in [`ClassCounts`].
 fn positive(view: &View, label: &Label) -> Result<usize> {
-    let binary_label = view
-        .usual_positive()
-        .is_some_and(|usual| [Label::Int(0), usual].contains(&view.resolver.key(label)));
+    let is_binary = |usual| [Label::Int(0), usual].contains(&view.resolver.key(label));
+    let binary_label = view.usual_positive().is_some_and(is_binary);
     match view.find(std::slice::from_ref(label)).map(|found| found[0]) {
         Ok(Some(position)) if position < view.classes => Ok(position),
         Ok(None) => Ok(view.labels.len()),

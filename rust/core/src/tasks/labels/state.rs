@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::class_order::Use;
 use super::joint_view::are_equal;
 use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
 use crate::base::parallel::Runtime;
@@ -9,7 +10,7 @@ use crate::ingest::{self, Task};
 use crate::labels::{Label, MAX_LABELS};
 use crate::stats::ResamplingProblem;
 use crate::tally::coded::ascending;
-use crate::tally::{Batch, Entry, JointRow, Sums, Tally};
+use crate::tally::{Batch, Cells, Entry, JointRow, Sums, Tally};
 use crate::tasks::state::{Counts, State};
 use crate::tasks::{Changed, Measure, ScoreOptions};
 use crate::{Error, Result};
@@ -50,7 +51,9 @@ impl LabelState {
     pub fn view(&self, runtime: &Runtime, a: usize, b: usize) -> Result<View> {
         let tally = self.tally(runtime)?;
         let cells = tally.table(runtime, a, b)?;
-        View::new(runtime, self.spec.resolver.clone(), &*self.spec.index_of(&tally)?, tally, cells)
+        let (resolver, label_index) = (self.spec.resolver.clone(), self.spec.index_of(&tally)?);
+        let uses = vec![Use::None; label_index.known.len()];
+        Ok(View::new(runtime, resolver, &label_index, tally, cells, uses)?.0)
     }
 }
 
@@ -71,7 +74,7 @@ impl Counts for Tally {
         };
         if let Err(Error::Input(_)) = outcome {
             // A grid cannot tell in which row a refused label stood, so one pass without it does.
-            let mut careful = LabelCounter::expecting(state, runtime, batch.len(), false);
+            let mut careful = LabelCounter::new(state, runtime, batch.len(), false);
             for rows in ingest::row_ranges(batch) {
                 runtime.check()?;
                 careful.count_rows(batch, rows)?;
@@ -133,14 +136,11 @@ impl Counts for Tally {
     }
 
     fn looks_added_up(&self, _: &Runtime) -> Result<bool> {
+        let is_added_up = |cells: &Arc<Cells>| Sums::look_added_up(cells.iter().map(Entry::sums));
         Ok(match self.storage.joint() {
             _ if !self.groups.is_empty() => false,
             Some(rows) => Sums::look_added_up(rows.iter().map(JointRow::weights)),
-            None => self
-                .storage
-                .tables()
-                .iter()
-                .any(|cells| Sums::look_added_up(cells.iter().map(Entry::sums))),
+            None => self.storage.tables().iter().any(is_added_up),
         })
     }
 
@@ -167,7 +167,7 @@ impl Counts for Tally {
     }
 
     fn class_keys(&self, spec: &LabelSpec) -> Vec<Label> {
-        spec.resolver.found_keys(&self.labels).into_iter().collect()
+        spec.resolver.found_keys(&self.labels)
     }
 
     fn joint_problem<'a>(

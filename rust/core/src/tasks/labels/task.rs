@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::filter::LabelFilter;
 use super::spec::longer_order;
 use super::{LabelCounter, LabelState, diagnostics, scores};
-use crate::base::error::{Field, Kind, Message};
+use crate::base::error::{Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
 use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema, Task};
@@ -52,9 +52,10 @@ impl Task for LabelState {
     }
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> LabelAccumulator<'a> {
+        let is_undeclared = self.spec.resolver.rules.labels.is_none();
         let counter = match input {
-            Input::Arrays { rows } => LabelCounter::expecting(self, runtime, rows, true),
-            Input::Files { .. } => LabelCounter::new(self, runtime),
+            Input::Arrays { rows } => LabelCounter::new(self, runtime, rows, true),
+            Input::Files { .. } => LabelCounter::new(self, runtime, 0, is_undeclared),
         };
         LabelAccumulator { runtime, input, counter, is_empty: true }
     }
@@ -67,8 +68,7 @@ impl Task for LabelState {
     ) -> Result<()> {
         let LabelAccumulator { runtime, input, counter, is_empty } = accumulator;
         let Input::Files { origins } = *input else {
-            let fields = std::iter::once(Field::Truth).chain((0..).map(Field::Pred));
-            for (column, field) in batch.truth.iter().chain(&batch.preds).zip(fields) {
+            for (field, column) in batch.sides() {
                 scores::refuse_lists(column, field, None)?;
             }
             return counter.count_rows(batch, rows);

@@ -23,14 +23,8 @@ impl UnitShape {
     /// For one system, and metrics that read no pairs.
     pub fn of(view: &View) -> Self {
         let (grouped, weighted) = (!view.tally.groups.is_empty(), view.flat.is_weighted());
-        Self {
-            labels: view.labels.len(),
-            systems: 1,
-            grouped,
-            weighted,
-            stratify: false,
-            with_pairs: false,
-        }
+        let labels = view.labels.len();
+        Self { labels, systems: 1, grouped, weighted, stratify: false, with_pairs: false }
     }
 }
 
@@ -67,11 +61,8 @@ pub fn of_both(
             Entry { cell: cell.with_place(side * u32::from(shape.grouped), cell.group()), ..entry }
         }));
     }
-    of_cells(
-        runtime,
-        &Cells::collect(runtime, &entries, false)?,
-        UnitShape { weighted: false, ..shape },
-    )
+    let cells = Cells::collect(runtime, &entries, false)?;
+    of_cells(runtime, &cells, UnitShape { weighted: false, ..shape })
 }
 
 /// Here a group is the cells that share a slice and a group.

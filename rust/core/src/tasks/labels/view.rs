@@ -34,19 +34,8 @@ pub struct View {
 }
 
 impl View {
-    pub(super) fn new(
-        runtime: &Runtime,
-        resolver: Arc<Resolver>,
-        label_index: &LabelIndex,
-        tally: Arc<Tally>,
-        cells: Arc<Cells>,
-    ) -> Result<Self> {
-        let uses = vec![Use::None; label_index.known.len()];
-        Self::with_uses(runtime, resolver, label_index, tally, cells, uses).map(|(view, _)| view)
-    }
-
     /// A view that also has the labels which `uses` marks, and the position of each tally label.
-    pub(super) fn with_uses(
+    pub(super) fn new(
         runtime: &Runtime,
         resolver: Arc<Resolver>,
         label_index: &LabelIndex,

@@ -34,9 +34,8 @@ impl ListForm {
 pub fn column_names<'c>(mut columns: impl Iterator<Item = &'c Column<'c>>) -> &'c [Label] {
     let are_positions = |names: &[Label]| {
         let all = 0..names.len() as i128;
-        names
-            .iter()
-            .all(|name| matches!(name.as_in_file().key(), Label::Int(at) if all.contains(&at)))
+        let is_position = |key: Label| matches!(key, Label::Int(at) if all.contains(&at));
+        names.iter().all(|name| is_position(name.as_in_file().key()))
     };
     let names = |column: &'c Column| match column {
         Column::Matrix(matrix) if !are_positions(matrix.classes) => Some(matrix.classes),

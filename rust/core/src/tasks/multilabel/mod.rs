@@ -10,9 +10,7 @@ pub use sets::{SetForm, SetReader};
 pub use sums::{IndicatorSums, SumBy, indicator_sums};
 pub use thresholds::Thresholds;
 
-use super::items::{
-    HIT, ItemEvaluation, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark, sides,
-};
+use super::items::{HIT, ItemEvaluation, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark};
 use super::labels::LabelState;
 use super::state::{Block, SlicedState};
 use crate::base::error::{Field, Message};
@@ -87,13 +85,12 @@ impl Matcher for SetMatcher {
     }
 
     fn add(&self, readers: &mut Self::Reader, block: &Block, out: &mut Recorder) -> Result<()> {
-        let names = column_names(sides(block).map(|(_, column)| column));
-        for (reader, (field, column)) in readers.iter_mut().zip(sides(block)) {
+        let names = column_names(block.batch.sides().map(|(_, column)| column));
+        for (reader, (field, column)) in readers.iter_mut().zip(block.batch.sides()) {
             let thresholds = self.thresholds.as_ref().filter(|_| field != Field::Truth);
             let form = SetForm { thresholds, indicators: self.indicators, names };
-            reader
-                .read(column, block.rows.clone(), form, &mut out.namer)
-                .map_err(|bad| bad.in_field(field))?;
+            let read = reader.read(column, block.rows.clone(), form, &mut out.namer);
+            read.map_err(|bad| bad.in_field(field))?;
             if out.columns.is_empty() {
                 out.columns.extend(reader.columns());
             }

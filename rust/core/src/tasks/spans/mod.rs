@@ -9,7 +9,7 @@ pub use tags::Scheme;
 
 use self::matching::Pairing;
 use self::sentences::SentenceReader;
-use super::items::{ItemSpec, Matcher, NO_CLASS, Recorder, sides};
+use super::items::{ItemSpec, Matcher, NO_CLASS, Recorder};
 use super::state::Block;
 use crate::base::error::Field;
 use crate::base::options::{IGNORE_TRUE, MATCH, SCHEME, STRICT_TAGS, TAGS};
@@ -89,7 +89,7 @@ impl Matcher for SpanMatcher {
 
     fn add(&self, reader: &mut Self::Reader, block: &Block, out: &mut Recorder) -> Result<()> {
         let (readers, pairing) = reader;
-        for (reader, (field, column)) in readers.iter_mut().zip(sides(block)) {
+        for (reader, (field, column)) in readers.iter_mut().zip(block.batch.sides()) {
             reader.load(column, block.rows.clone()).map_err(|bad| bad.in_field(field))?;
         }
         let [truths, preds @ ..] = &mut readers[..] else { return Ok(()) };

@@ -178,10 +178,8 @@ impl<S: Spec> Task for SlicedState<S> {
         Tally::checked_rows(accumulators.iter().map(|each| each.layout.rows))?;
         self.spec.check_counters(&Vec::from_iter(accumulators.iter().map(|each| &each.counter)))?;
         let layout = accumulators.first().map_or(self.layout(), |first| first.layout);
-        let known = accumulators
-            .iter_mut()
-            .flat_map(|each| std::mem::take(&mut each.groups.dictionary).into_labels());
-        let names = GroupNames::of(known);
+        let known = accumulators.iter_mut().map(|each| std::mem::take(&mut each.groups.dictionary));
+        let names = GroupNames::of(known.flat_map(|groups| groups.into_labels()));
         let slices = runtime.map(accumulators, |each| {
             let (values, rows) = match layout.sliced {
                 true => (each.slices.dictionary.into_labels(), each.slice_rows),

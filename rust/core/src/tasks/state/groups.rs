@@ -26,9 +26,8 @@ pub struct GroupNames(Arc<[(u64, Label)]>);
 impl GroupNames {
     pub fn of(labels: impl IntoIterator<Item = Label>) -> Self {
         let all = labels.into_iter().map(|label| (group_number(&label), label));
-        Self::sorted(
-            all.filter(|(number, label)| *label != Label::Int((*number as i64).into())).collect(),
-        )
+        let named = all.filter(|(number, label)| *label != Label::Int((*number as i64).into()));
+        Self::sorted(named.collect())
     }
 
     fn sorted(mut names: Vec<(u64, Label)>) -> Self {

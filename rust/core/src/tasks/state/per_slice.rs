@@ -3,11 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Counts, GroupNames, Layout, Spec, State, saving};
-use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::ingest::count_arrays;
 use crate::labels::{Label, combination};
-use crate::tally::{Batch, Part, Stack, Sums};
+use crate::tally::{Batch, Part, Stack, Sums, check_same_keys};
 use crate::tasks::{Changed, ScoreOptions};
 use crate::{Result, refuse};
 
@@ -75,21 +74,13 @@ impl<S: Spec> Part for PerSlice<S> {
     fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
         let weighted = self.layout.weighted || other.layout.weighted;
         let slices = [&self.slices[..], &other.slices].concat();
-        Self::collect(
-            runtime,
-            Layout { weighted, ..self.layout },
-            slices,
-            self.groups.with(&other.groups),
-        )
+        let groups = self.groups.with(&other.groups);
+        Self::collect(runtime, Layout { weighted, ..self.layout }, slices, groups)
     }
 
     fn check_fits(&self, other: &Self) -> Result<()> {
         let (a, b) = (self.layout, other.layout);
-        for (option, same) in [(GROUPS, a.grouped == b.grouped), (SLICES, a.sliced == b.sliced)] {
-            if !same {
-                refuse!("some rows have {option} and others do not"; "give it for all or for none");
-            }
-        }
+        check_same_keys([a.grouped, a.sliced], [b.grouped, b.sliced])?;
         combination::check_same_columns(&self.slices[0].0, &other.slices[0].0)?;
         self.slices[0].2.check_fits(&other.slices[0].2)
     }
@@ -183,9 +174,7 @@ impl<S: Spec> Counts for PerSlice<S> {
             mine.iter().map(|slice| slice.0.key()).eq(theirs.iter().map(|slice| slice.0.key()));
         let systems = one.systems();
         for (a, b) in mine.iter().zip(&theirs).map(|(a, b)| (&a.1, &b.1)).chain([(one, other)]) {
-            for pair in
-                (0..systems).flat_map(|first| (first..systems).map(move |second| [first, second]))
-            {
+            for pair in (0..systems).flat_map(|x| (x..systems).map(move |y| [x, y])) {
                 is_equal = is_equal && a.evaluate(runtime, pair)? == b.evaluate(runtime, pair)?;
             }
         }

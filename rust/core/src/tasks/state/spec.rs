@@ -152,12 +152,7 @@ impl Layout {
 
     /// The sizes of an evaluation that counts `rows` of these rows, in so many cells.
     pub fn sizes(self, rows: u64, cells: usize) -> Sizes {
-        Sizes {
-            rows,
-            skipped: self.rows - rows,
-            cells,
-            weighted: self.weighted,
-            sliced: self.sliced,
-        }
+        let Self { weighted, sliced, .. } = self;
+        Sizes { rows, skipped: self.rows - rows, cells, weighted, sliced }
     }
 }
