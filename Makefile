@@ -61,7 +61,7 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test build
 
 reference: build
 	$(BIN)/python tests/helpers/surface.py > tests/surface.txt
-	$(BIN)/python tests/helpers/reference.py > docs/api.md
+	$(BIN)/python tests/helpers/api_page.py > docs/api.md
 
 bench: $(VENV)/.group-bench build
 	$(BIN)/python -m bench

@@ -85,7 +85,7 @@ _HEAVY = ranked(5, 1, 0.8, 900).weighted(2)
 def _heavy_weights(metric: str, rng: Random) -> hm.Interval:
     sample = _HEAVY.draw(rng)
     matrix = hm.ConfusionMatrix(sample.truth, sample.preds[0], sample_weight=sample.weights)
-    return matrix.interval(metric, pos_label=4)
+    return matrix.interval(metric, pos_label=None if metric.endswith("_macro") else 4)
 
 
 def _few_fixed(task: str, rng: Random) -> hm.Difference:

@@ -18,7 +18,7 @@ def test_a_report_keeps_its_figures(path):
     given = json.loads(path.with_suffix(".json").read_bytes())
     assert report.to_dict().items() >= given["data"].items()
     figures = set(re.findall(r"\d\.\d{4}\b", given["markdown"]))
-    for written in (report.to_markdown(), report.to_html()):
+    for written in (report.to_markdown(), report.to_html(digits=4)):
         assert set(re.findall(r"\d\.\d{4}\b", written)) >= figures != set()
     assert "toprule" in report.to_latex()
 

@@ -83,4 +83,4 @@ def test_a_curve_is_of_the_class_that_its_report_is_about(drawn):
     hm.Probabilities(["a", "b", "c"], scores, labels=["a", "b", "c"]).save("t.hm")
     found = as_json("report", "t.hm", "--pos-label", "c", "--plot", "p.png")
     keys = [text.get_text() for text in drawn[0].get_legend().get_texts()]
-    assert keys == [f"roc_auc {found['scores']['roc_auc']['estimate']:.3f}"]
+    assert keys == [f"ROC AUC {found['scores']['roc_auc']['estimate']:.3f}"]

@@ -10,11 +10,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from click.testing import CliRunner
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 import hitmiss as hm
 from commands import run
+from hitmiss._cli import main
 from hitmiss.text import LogisticClassifier, NaiveBayes, Tokenizer, UnigramModel
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -244,10 +246,6 @@ def test_a_model_is_no_tally(table, command):
 
 
 def test_predictions_with_their_texts_can_be_searched(tmp_path):
-    from click.testing import CliRunner
-
-    from hitmiss._cli import main
-
     rows = "".join(f"{word} {n}\t{word}\n" for n in range(40) for word in ("hate", "none"))
     (path := tmp_path / "rows.tsv").write_text("comments\thate\n" + rows)
     model, out = str(tmp_path / "model.hm"), str(tmp_path / "out.csv")
@@ -256,3 +254,10 @@ def test_predictions_with_their_texts_can_be_searched(tmp_path):
         CliRunner().invoke(main, ["predict", model, str(path), "--keep", kept, "-o", out])
         assert hm.find_slices(out).to_dict()["columns"] == ["comments", "label"]
     assert hm.find_slices(out, true_file=path, true="hate").to_dict()["n_rows"] == 80
+
+
+def test_train_reads_the_records_that_are_named(tmp_path):
+    rows = [{"text": word, "label": word} for word in "abab"]
+    (path := tmp_path / "rows.json").write_text(json.dumps({"other": rows[:1], "train": rows}))
+    flags = ["train", str(path), "--records", "train", "-o", str(tmp_path / "model.hm")]
+    assert "4 documents" in CliRunner().invoke(main, flags).output

@@ -30,10 +30,10 @@ from markdown_it import MarkdownIt
 from sklearn.datasets import load_breast_cancer
 
 import surface
+from api_page import reference
 from commands import run
 from places import ROOT
 from readers_files import write_the_readers_files
-from reference import reference
 
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -161,7 +161,7 @@ def test_every_count_is_that_of_pandas_and_no_finding_repeats_another():
         (("price", ">"), ("stars", "<=")),
         (("label", "=="), ("text", "has")),
     }
-    assert "'serial'" in report["notes"][1]
+    assert "values of 'serial'" in report["notes"][1]
 
 
 def test_order_shards_joins_threads_and_back_ends_change_nothing(tmp_path):
@@ -280,3 +280,55 @@ def test_a_report_refuses_measurements_as_slices_and_small_slices_come_last():
     names = np.where(np.arange(400) < 3, "tiny", "large")
     text = str(hm.ConfusionMatrix(truth, truth ^ (names == "tiny"), slices=names).report())
     assert text.index("large") < text.index("tiny")
+
+
+@pytest.mark.parametrize("form", ["frame", "csv"])
+@pytest.mark.parametrize(
+    "values", [["007", "7", "12"], ["3.10", "3.1", "4"], [2**60 + 1, 2**60 + 2, 2**60 + 3]]
+)
+def test_codes_stay_as_they_are_spelled(values, form, tmp_path):
+    rng, frame = table(10)
+    frame["code"] = rng.choice(values, len(frame))
+    frame["pred"] = predicted(rng, frame, np.where(frame.code == values[0], 0.45, 0.05))
+    frame.to_csv(path := tmp_path / "rows.csv", index=False)
+    assert first(path if form == "csv" else frame)[0] == [("code", "==", values[0])]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_rows_beside_a_dominant_number_are_a_slice(sign):
+    rng, frame = table(11)
+    level = np.where(rng.random(len(frame)) < 0.93, 100, rng.uniform(1, 98, len(frame)))
+    frame = frame.assign(level=sign * level, pred=frame.label ^ (level < 100))
+    finding = first(frame)[1]
+    assert finding["n_rows"] == finding["n_wrong"] == (level < 100).sum()
+
+
+def test_an_open_bound_and_the_cut_are_told():
+    frame = table(12)[1].assign(value=np.arange(3000.0))
+    report = hm.find_slices(frame, task="values", bounds=(0, None)).to_dict()
+    assert report["n_wrong"] == 600 and "a value under 600;" in report["notes"][-1]
+
+
+def test_every_token_of_a_sentence_is_searched():
+    rng = np.random.default_rng(13)
+    name = rng.choice(["Jordan", "Lisbon", "Madrid"], 600)
+    found = np.where(rng.random(600) < np.where(name == "Jordan", 0.6, 0.05), "O", "B-LOC")
+    sides = {"token": ("In", name), "label": ("O", "B-LOC"), "pred": ("O", found)}
+    rows = {
+        k: np.column_stack(np.broadcast_arrays(*own, name)[:2]).ravel() for k, own in sides.items()
+    }
+    frame = pd.DataFrame(rows | {"sent": np.arange(1200) // 2})
+    assert first(frame, task="spans", sentence="sent")[0] == [("token", "has", "jordan")]
+
+
+def test_a_blob_on_an_empty_image_is_broken(tmp_path):
+    for image, side in itertools.product(range(90), ("truth", "new", "old")):
+        mask = np.eye(4, dtype=bool) & (image >= 30 or side == "new")
+        mask[0, 1] = image >= 30 and side == "old"
+        (folder := tmp_path / side / f"site={'ab'[image >= 30]}").mkdir(0o777, True, True)
+        np.save(folder / f"{image}.npy", mask)
+    files = {name: tmp_path / name for name in ("new", "old")}
+    conditions, finding = first(files, true_file=tmp_path / "truth")
+    assert (conditions, finding["broken"]) == ([("site", "==", "a")], 30)
+    both = hm.Comparison.from_files(files, true_file=tmp_path / "truth")
+    assert "'old': The mean of dice leaves out 30 groups" in str(both.report(mean_over="groups"))

@@ -2,6 +2,7 @@
 
 import pickle
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 import sklearn
@@ -60,3 +61,8 @@ def test_a_pipeline_scores_a_unigram_model_with_routing():
 def test_folds_are_stratified(kind):
     assert is_classifier(kind())
     assert cross_val_score(kind(), TEXTS, LABELS, cv=2).tolist() == [1, 1]
+
+
+def test_categorical_documents_are_strings():
+    docs = pd.Series(["good film", "bad film"] * 2, dtype="category")
+    assert hm.text.NaiveBayes().fit(docs, [1, 0] * 2).predict(["good"]).tolist() == [1]

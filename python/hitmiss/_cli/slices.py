@@ -15,7 +15,13 @@ from hitmiss._tasks.finding import search
 @options.paths_argument("[NAME=]PATH...")
 @options.true_option
 @options.preds_option("Column of predictions. With one PATH, give it twice for two systems.")
-@options.column("--column", "Search only this column. Repeatable.", multiple=True)
+@click.option(
+    "--column",
+    "--columns",
+    multiple=True,
+    metavar="COL",
+    help="Search only this, and the true class. Repeatable.",
+)
 @options.column("--text", "Column whose words are searched.")
 @click.option("--depth", default=2, metavar="N", help="1 for single conditions (default 2).")
 @click.option("--min-rows", default=20, metavar="N", help="The smallest slice (default 20).")

@@ -14,7 +14,7 @@ from hitmiss._inputs.sources.documents import read_documents
 _MODELS = {"logistic": "LogisticClassifier", "naive-bayes": "NaiveBayes", "unigram": "UnigramModel"}
 _LABELLED = ("label", "sample_weight")
 _DIALECT = ("input_format", "delimiter", "header", "skip_rows", "encoding", "escape")
-_READING = ("text", *_LABELLED, *_DIALECT, "where")
+_READING = ("text", *_LABELLED, *_DIALECT, "sheet", "records", "where")
 _TOKENIZER = ("split", "lowercase", "ngrams", "char_ngrams")
 
 

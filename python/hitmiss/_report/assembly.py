@@ -24,7 +24,13 @@ from hitmiss._report.leaderboard import (
     with_resamples,
     without_undefined,
 )
-from hitmiss._report.notes import comparison_caveats, skipped, too_few_resamples, unit_notes
+from hitmiss._report.notes import (
+    comparison_caveats,
+    per_system,
+    skipped,
+    too_few_resamples,
+    unit_notes,
+)
 from hitmiss._report.options import Options
 from hitmiss._report.ranks import rank_notes, with_ranks
 from hitmiss._report.report import Report
@@ -110,9 +116,16 @@ def comparison_report(
     slices = {
         value: without_undefined(design, parts[value], part) for value, part in slices.items()
     }
+    is_averaged = design.scoring.given.get("mean_over") == "groups"
+    named = [metric for metric in design.metrics if is_averaged and isinstance(metric, str)]
+    left_out = {
+        name: left_out_notes(rows, field.scoring_of(name, design.scoring), named)
+        for name, rows in field.systems.items()
+    }
     notes = [
         *task.comparison_notes(design, field, parts),
         *mean_notes(field.counted, design.scoring, ()),
+        *per_system(left_out),
         *rank_notes(design, whole),
         *too_few_resamples(design, len(field.systems), len(parts)),
         *unit_notes(field.counted, dependence, True),

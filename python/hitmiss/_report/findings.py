@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hitmiss._errors import option
@@ -21,7 +21,6 @@ def findings_report(
     task: str, state: State, reading: Reading, census: Census, asked: Mapping[str, Any]
 ) -> Report:
     (n_rows, n_wrong, n_fixed), n_candidates, findings, detectable = census.search()
-    columns, barren = census.columns()
     pair = list(state.systems) if len(state.systems) == 2 else None
     records = [
         {
@@ -44,20 +43,39 @@ def findings_report(
         "task": task,
         "n_rows": n_rows,
         "n_wrong": n_wrong,
-        "columns": columns,
+        "columns": census.columns()[0],
         **({"a": pair[0], "b": pair[1], "fixed": n_fixed, "broken": n_wrong} if pair else {}),
         "n_candidates": n_candidates,
         "detectable": detectable and {"n_rows": int(detectable[1]), "n_wrong": int(detectable[0])},
         "findings": records,
     }
-    notes = [f"Columns searched: {', '.join(map(quoted, columns)) or 'none'}."]
-    if barren:
-        rows, names = counted(asked["min_rows"], "row"), ", ".join(map(quoted, barren))
-        notes.append(f"No value fills {rows} of {names}. To search words, give {option('text')}.")
-    if task == "values" and not pair:
-        notes.append("Unless the values are right or wrong, a mistake is one of the worst fifth.")
+    notes = list(_notes(task, state, reading, census, asked["min_rows"]))
     notes += [f"{own.marked}." for own in reading.notes]
     signature = signature_line("test:hypergeometric | correction:holm", asked, Rows(state), reading)
     facts = {"confidence": asked["confidence"], "has_intervals": True, "positive": None}
     facts |= {"size": counted(n_rows, "row"), "conditions": []}
     return finished(data, facts, notes, signature, reading, ())
+
+
+def _notes(task: str, state: State, reading: Reading, census: Census, least: int) -> Iterator[str]:
+    searched, barren, passed_over = (", ".join(map(quoted, own)) for own in census.columns())
+    yield f"Columns searched: {searched or 'none'}."
+    if barren:
+        yield (
+            f"Most values of {barren} are in under {counted(least, 'row')}, too few to search; "
+            f"give {option('text')} for a text, and give dates as numbers."
+        )
+    if passed_over:
+        yield f"Taken for ids or outputs, unless named with {option('columns')}: {passed_over}."
+    cut, n_skipped = census.judging()
+    if task == "values" and len(state.systems) != 2:
+        # The core measures a value from 1 down, or from 0 up.
+        if state.rules().get("lower_is_better"):
+            yield f"A mistake is a value over {cut:.4g}."
+        else:
+            flag = option("lower_is_better", True)
+            yield f"A mistake is a value under {1 - cut:.4g}; for a loss, give {flag}."
+    if "groups" in reading.columns:
+        yield "With groups, a finding needs 10 groups inside it and 10 outside."
+    if n_skipped:
+        yield f"{counted(n_skipped, 'row')} with an ignored or missing value took no part."

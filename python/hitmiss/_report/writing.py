@@ -45,6 +45,8 @@ def written(
 
 def page_style(document: Document) -> Style:
     """Two digits of the leading score's interval. A search shows shares of rows."""
+    if "layouts" in document.facts:
+        return Style()
     if "findings" in (data := document.data):
         return Style(1, percent=True)
     leading = [*document.facts.get("leading", ()), *data["scores"]][0]

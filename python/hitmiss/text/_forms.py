@@ -23,7 +23,7 @@ _GIVEN_LISTS = Message(
 
 def form_of(batch: Any) -> str:
     """The form of a batch that the native module has accepted. Ids count as tokens."""
-    is_listed = isinstance(batch, list | tuple) and batch and not isinstance(batch[0], str)
+    is_listed = type(batch) in (list, tuple) and batch and not isinstance(batch[0], str)
     return TOKEN_LISTS if is_listed else STRINGS
 
 

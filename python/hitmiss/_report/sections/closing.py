@@ -8,10 +8,11 @@ from hitmiss._report.document import Document, Medium
 
 
 def blocks(document: Document, medium: Medium) -> Iterator[Block]:
-    if medium == "page" and document.level and "findings" not in document.data:
+    has_intervals = document.facts.get("has_intervals") and "findings" not in document.data
+    if medium == "page" and has_intervals:
         yield Heading("How to read this")
         yield Sentence(
-            f"The small figures are {percent(document.level)} confidence intervals: where the "
+            f"The small figures are {percent(document.confidence)} confidence intervals: where the "
             "score would likely lie on endless rows like these."
             + " A p-value is the chance of so large a difference between two equal systems."
             * ("tests" in document.data)

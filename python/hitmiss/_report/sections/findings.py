@@ -51,8 +51,10 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
 
 
 def _reach(data: Record) -> str:
+    if not data["n_candidates"]:
+        return "The notes say which columns were searched."
     if not (least := data.get("detectable")):
-        return "There are too few mistakes to show one that holds a tenth of the rows."
+        return "With these rows, even a slice of a tenth of them could not have stood out."
     size, share = least["n_rows"], f"{least['n_wrong'] / least['n_rows']:.1%}"
     if "a" in data:
         return f"One with {size:,} of the fixed and broken rows would show if {share} were broken."

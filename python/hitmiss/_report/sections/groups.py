@@ -17,7 +17,8 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
         noun, unit = document.facts.get("group_nouns", ("group", "rows"))
         shown, metrics = found[: room_in(medium).worst], list(found[0])[2:]
         say = wording(medium)
-        yield Heading(f"Worst {len(shown)} of {counted(len(found), noun)} by {say(metrics[0])}")
+        some = f"Worst {len(shown)} of " * (len(shown) < len(found)) + counted(len(found), noun)
+        yield Heading(f"{some}, worst {say(metrics[0])} first")
         yield Table([*map(say, (noun, unit, *metrics))], _rows(shown), sortable=True)
     if medium == "page" and (pictures := document.facts.get("pictures")):
         yield from [Heading("The worst images")] * ("systems" in document.data)

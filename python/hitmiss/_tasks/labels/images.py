@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from hitmiss._inputs.masks.pairs import pair
 from hitmiss._inputs.masks.pictures import pictures_of
 from hitmiss._inputs.options import Reading
@@ -64,6 +66,8 @@ def image_table(state: LabelState, files: tuple[Any, Any], pos_label: Any) -> tu
     table.setdefault("folder", [own.name.rpartition("/")[0] for own in images])
     for at, system in enumerate(state.systems or [metric]):
         names, sizes, scores = state.view(at, at).group_scores(metric, scoring.packed)
+        # An empty image that is predicted to be empty is right.
+        scores = np.nan_to_num(scores, nan=1).tolist()
         for key, values in (("pixels", sizes), (system, scores)):
             table[key] = [*map(dict(zip(map(str, names), values, strict=True)).get, table["image"])]
     return as_csv(table), metric

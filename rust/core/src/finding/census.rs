@@ -84,7 +84,7 @@ impl Census {
     }
 
     fn is_text(&self, name: &str) -> bool {
-        let is_usual = TEXT.fit(name) == 2 || name == "tokens";
+        let is_usual = TEXT.fit(name) == 2 || ["token", "tokens"].contains(&&*name.to_lowercase());
         self.plan.text.as_ref().map_or(is_usual, |own| own.eq_ignore_ascii_case(name))
     }
 

@@ -213,8 +213,10 @@ fn on_numbers(cells: &[(f64, u64)]) -> (Vec<f64>, Vec<(Operand, Range<u32>)>) {
     let mut splits = Vec::new();
     for share in QUANTILES.into_iter().filter(|_| cells.len() > FEW_NUMBERS) {
         let at = running.partition_point(|&rows| rows < share * total);
+        let below =
+            || cells[at - 1].0.midpoint(cells[at - usize::from(cells.len() <= MOST_BINS)].0);
         // A number that many rows have is also set apart from those below it.
-        splits.extend((at > 0 && cells[at].1 as f64 > total / 4.0).then(|| cells[at - 1].0));
+        splits.extend((at > 0 && cells[at].1 as f64 > total / 4.0).then(below));
         splits.push(cells[at].0);
     }
     splits.sort_by(f64::total_cmp);

@@ -30,7 +30,12 @@ pub fn settle(
     let table = chooser.table;
     if let Some(key) = sentence {
         let tags = roles.iter().filter(|(field, _)| matches!(field, Field::Truth | Field::Pred(_)));
-        let tags = tags.flat_map(|(_, own)| own.indexes.clone()).collect();
+        let is_token = |&at: &usize| {
+            let is_named = ["token", "word"].contains(&&*table.columns[at].to_lowercase());
+            is_named && !roles.iter().any(|(_, own)| own.indexes.contains(&at))
+        };
+        let tokens = (0..table.columns.len()).filter(is_token);
+        let tags = tags.flat_map(|(_, own)| own.indexes.clone()).chain(tokens).collect();
         _ = table.rows_hold.set(RowsHold::Tokens { key: key.indexes, tags });
     } else if schema.truth.is_none() && !request.by_position {
         _ = table.rows_hold.set(RowsHold::Values);

@@ -43,14 +43,17 @@ impl RowFilter for ValueFilter<'_> {
             settled.map(|_| values).map_err(|bad| bad.in_field(Field::Pred(system)))
         };
         let sides = self.query.systems.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let sign = if spec.lower_is_better { -1.0 } else { 1.0 };
+        let sign: f64 = if spec.lower_is_better { -1.0 } else { 1.0 };
         let best = spec.bounds.unwrap_or([0.0, 1.0])[usize::from(!spec.lower_is_better)];
         let knows_best = spec.bounds.is_some() || self.query.limit.is_none();
         for (offset, (row, &value)) in rows.clone().zip(&sides[0]).enumerate() {
             if page.is_judged() {
                 let sign_of = |gap: f64| if gap == 0.0 { 0.0 } else { gap.signum() };
                 let against = |others: &Vec<f64>| sign_of(others[offset] - value);
-                page.judge(row..row + 1, sign * sides.get(1).map_or(best - value, against));
+                page.judge(
+                    row..row + 1,
+                    sign * sides.get(1).map_or(sign.max(0.0) - value, against),
+                );
                 continue;
             }
             let (rank, change, other) = match sides.get(1).map(|others| others[offset]) {
