@@ -10,17 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from PIL import Image
 
 import hitmiss as hm
 from bench.grid.tasks import TASKS, Task
 
 MODIFIERS = ("plain", "weights", "groups", "slices", "two systems", "five systems")
-CALLS = ("score", "interval", "test", "report")
-INTERFACES = ("arrays", "updates", "CSV", "Parquet", "command", "hitmiss.metrics")
+CALLS = ("score", "interval", "test", "report", "mean_over", "find_slices")
+INTERFACES = ("arrays", "updates", "CSV", "Parquet", "command", "hitmiss.metrics", "PNG")
 SIZES = (1_000, 100_000, 10_000_000)
 _FILES = ("CSV", "Parquet", "command")
 _COLUMNS = {"weights": "sample_weight", "groups": "groups", "slices": "slices"}
 _BATCH = 512
+_IMAGES, _IMAGE_HEIGHT = 10, 8
 
 
 class Cell(NamedTuple):
@@ -47,6 +49,9 @@ class Cell(NamedTuple):
             or (interface == "command" and call != "report")
             or (interface == "updates" and size > SIZES[1])
             or (interface == "hitmiss.metrics" and not is_simple)
+            or (call == "mean_over" and modifier not in ("groups", "slices"))
+            or (call == "find_slices" and (modifier != "slices" or interface not in _FILES))
+            or (interface == "PNG" and (task.name != "labels" or modifier in _COLUMNS))
         )
 
 
@@ -56,13 +61,17 @@ def all_cells() -> Iterator[Cell]:
 
 
 class Workload:
-    """`ours` and `plain` both give the first system's score on all the rows."""
+    """`ours` and `plain` both give the first system's score on all the rows.
+
+    A search or a mean has no such score, so `ours` is then NaN.
+    """
 
     def __init__(self, cell: Cell, rng: np.random.Generator, folder: Path) -> None:
         self.cell, self.task = cell, cell.task
         classes = round(cell.task.classes[cell.has_many_classes] * rng.uniform(0.8, 1.25))
         rows = round(cell.size * rng.uniform(0.7, 1.3) / (classes if cell.task.is_wide else 1))
         rows = max(rows, 20 * classes * cell.task.is_wide)
+        rows -= rows % (_IMAGES * _IMAGE_HEIGHT) * (cell.interface == "PNG")
         self.truth, self.preds = cell.task.draw(rng, rows, classes, cell.systems)
         self.extra = {
             "weights": rng.uniform(0.5, 2, rows),
@@ -87,6 +96,13 @@ class Workload:
             )
             (frame.write_parquet if cell.interface == "Parquet" else frame.write_csv)(self.path)
 
+        if cell.interface == "PNG":
+            for name, side in zip(["truth", *self.names], [self.truth, *self.preds], strict=True):
+                (folder / name).mkdir(exist_ok=True)
+                pixels = side.astype(np.uint8 if classes <= 256 else np.uint16)
+                for at, image in enumerate(pixels.reshape(_IMAGES, _IMAGE_HEIGHT, -1)):
+                    Image.fromarray(image).save(folder / name / f"{at}.png", compress_level=1)
+
     def ours(self) -> float:
         metric, call = self.task.metric, self.cell.call
         if self.cell.interface == "hitmiss.metrics" and self.task.function:
@@ -95,7 +111,14 @@ class Workload:
             return self._first_score(
                 json.loads(subprocess.check_output(self._command(), stderr=subprocess.DEVNULL))
             )
+        if call == "find_slices":
+            truth = {} if self.truth is None else {"true": "truth"}
+            hm.find_slices(self.path, task=self.task.name, pred="s0", **truth)
+            return np.nan
         counted = self._counted()
+        if call == "mean_over":
+            counted.score(metric, mean_over=self.cell.modifier)
+            return np.nan
         if call == "report":
             report = counted.report()
             str(report)
@@ -123,6 +146,13 @@ class Workload:
             )
             column = lambda name: frame[name].to_numpy() if name in frame else None  # noqa: E731
             truth, preds, extra = column("truth"), list(map(column, self.names)), column("extra")
+        elif self.cell.interface == "PNG":
+            truth, *preds = (
+                np.ravel(
+                    [Image.open(self.path.parent / name / f"{at}.png") for at in range(_IMAGES)]
+                )
+                for name in ["truth", *self.names]
+            )
         elif self.cell.interface == "updates":
             kept = [
                 [None if own is None else own.copy() for own in batch] for batch in self._batches()
@@ -150,6 +180,11 @@ class Workload:
             options |= {} if self.truth is None else {"true": "truth"}
             options |= {keyword: "extra"} if keyword else {}
             return kind.from_files(self.path, pred=self.names if several else "s0", **options)
+        if self.cell.interface == "PNG":
+            paths = {name: self.path.parent / name for name in self.names}
+            return kind.from_files(
+                paths if several else paths["s0"], true_file=self.path.parent / "truth"
+            )
         is_whole = self.cell.interface == "arrays"
         counted = kind(**options)
         for truth, *preds, extra in (

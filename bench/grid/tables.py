@@ -37,7 +37,7 @@ def load() -> dict[str, Any]:
 def manual_tables() -> dict[str, str]:
     large = [cell for cell in load()["cells"] if cell["size"] >= _LARGE]
     medians = []
-    for call in ("score", "interval", "test", "report"):
+    for call in sorted({cell["call"] for cell in large}):
         ratios = [_ratio(cell) for cell in large if cell["call"] == call]
         ahead = sum(ratio >= 1 for ratio in ratios)
         figures = {"Cells": str(len(ratios)), "Median": f"{median(ratios):.2g}×"}
