@@ -332,3 +332,11 @@ def test_a_blob_on_an_empty_image_is_broken(tmp_path):
     assert (conditions, finding["broken"]) == ([("site", "==", "a")], 30)
     both = hm.Comparison.from_files(files, true_file=tmp_path / "truth")
     assert "'old': The mean of dice leaves out 30 groups" in str(both.report(mean_over="groups"))
+
+
+def test_a_thousands_separator_is_not_taken_for_a_decimal_comma():
+    rng, frame = table(14)
+    price = rng.integers(1, 1200, len(frame))
+    frame["pred"] = predicted(rng, frame, np.where(price >= 1000, 0.6, 0.05))
+    report = hm.find_slices(frame.assign(price=[f"{own:,}" for own in price])).to_dict()
+    assert not report["findings"] and "values of 'price' are no plain numbers" in report["notes"][1]

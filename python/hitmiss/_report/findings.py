@@ -62,8 +62,9 @@ def _notes(task: str, state: State, reading: Reading, census: Census, least: int
     yield f"Columns searched: {searched or 'none'}."
     if barren:
         yield (
-            f"Most values of {barren} are in under {counted(least, 'row')}, too few to search; "
-            f"give {option('text')} for a text, and give dates as numbers."
+            f"Many values of {barren} are no plain numbers and fill under {counted(least, 'row')}, "
+            f"so they were not searched; give {option('text')} for a text, and write amounts and "
+            "dates as plain numbers."
         )
     if passed_over:
         yield f"Taken for ids or outputs, unless named with {option('columns')}: {passed_over}."

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::parallel::Runtime;
-use crate::column::{Column, Encoder, Value, parse_decimal};
+use crate::column::{Column, Encoder, Value, parse_decimal, to_float};
 use crate::io::table::cell_text;
 use crate::labels::{Dictionary, Label};
 use crate::text::{Tokenizer, WordSplit, Workspace};
@@ -99,7 +99,9 @@ impl Feature {
         let number = match value {
             _ if self.kind == FeatureKind::Class => None,
             Label::Bool(_) => None,
-            Label::Text(text) => parse_decimal(text).filter(|_| !has_leading_zero(text.as_bytes())),
+            Label::Text(text) if has_leading_zero(text.as_bytes()) => None,
+            // The second refuses what could be a thousands separator.
+            Label::Text(text) => parse_decimal(text).and_then(|_| to_float(value, 0).ok()),
             other => Some(other.to_float().unwrap_or(f64::NAN)),
         };
         number.filter(|own| !LONG_CODES.contains(&own.abs()))

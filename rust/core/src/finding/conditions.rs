@@ -64,7 +64,7 @@ pub struct Conditions {
     pub dense: usize,
     pub bins: usize,
     pub codes: usize,
-    /// The columns in which most rows have too rare a value to meet any.
+    /// The columns in which over one row in twenty has too rare a value to meet any.
     pub barren: Vec<String>,
 }
 
@@ -86,7 +86,7 @@ impl Conditions {
             let mut values = Vec::from_iter(survey.values.into_iter().chain([missing]));
             values.retain(|(_, rows)| *rows >= min_rows);
             let covered = values.iter().map(|own| own.1).chain(numbers.iter().map(|own| own.1));
-            barren.extend((2 * covered.sum::<u64>() < rows).then(|| feature.name.clone()));
+            barren.extend((20 * covered.sum::<u64>() < 19 * rows).then(|| feature.name.clone()));
             values.sort_unstable_by_key(|(value, rows)| (Reverse(*rows), value.clone()));
             let rare = values.split_off(values.len().min(MOST_BINS));
             for (value, _) in values {
