@@ -25,8 +25,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let whole = sentences(&text, &with_chunk(&options, WHOLE), &portable);
     assert_eq!(sentences(&text, &chunked, &runtime), whole);
 
-    // Each line that has a token is in one sentence, at its own place.
-    let Ok(whole) = whole else { return };
+    // Each line that has a token is in one sentence, at its own place. A file that starts with a
+    // comment may be CoNLL-U, some of whose lines are no tokens.
+    let (Ok(whole), false) = (whole, text.starts_with("# ")) else { return };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let has_token =
         |line: &str| line.split_ascii_whitespace().next().is_some_and(|w| w != DOCSTART);
