@@ -1,11 +1,16 @@
 """Folders of PNG masks, against the loop that people write, and means over groups."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import cv2
 import numpy as np
 import polars as pl
 import pytest
 from PIL import Image
 
 import hitmiss as hm
+from bench import DATA, THREADS
 from bench.harness import Peer
 
 CLASSES, REGION = 19, 24
@@ -24,23 +29,46 @@ def test_png(table, scaled, tmp_path, n_images, height, width):
             (tmp_path / side).mkdir(exist_ok=True)
             Image.fromarray(pixels).save(tmp_path / side / name)
 
+    race(table, tmp_path, f"{n_images} pairs of PNG masks, {width} by {height}", height > 1000)
+
+
+@pytest.mark.parametrize("size", [(480, 360), (1920, 1440)], ids=["small", "large"])
+def test_camvid(table, scaled, tmp_path, size):
+    """Each frame is the prediction for the next."""
+    if not (frames := sorted((DATA / "masks/camvid").glob("*.png"))):
+        pytest.skip("needs the public data")
+    frames = frames[: max(3, scaled(len(frames)))]
+    for side, own in (("truth", frames[1:]), ("pred", frames[:-1])):
+        (tmp_path / side).mkdir()
+        for at, frame in enumerate(own):
+            Image.open(frame).resize(size, Image.NEAREST).save(tmp_path / side / f"{at}.png")
+    race(table, tmp_path, f"100 pairs of CamVid masks, {size[0]} by {size[1]}", size[1] > 1000)
+
+
+def race(table, folder, workload, are_large):
+    names = [path.name for path in (folder / "truth").iterdir()]
+
     def from_files():
-        cm = hm.ConfusionMatrix.from_files(tmp_path / "pred", true_file=tmp_path / "truth")
+        cm = hm.ConfusionMatrix.from_files(folder / "pred", true_file=folder / "truth")
         cm.score("miou")
         return cm
 
-    def loop():
-        counts = np.zeros(CLASSES**2, np.int64)
-        for name in names:
-            truth, pred = (np.asarray(Image.open(tmp_path / s / name)) for s in ("truth", "pred"))
-            counts += np.bincount(
-                (truth.astype(int) * CLASSES + pred).ravel(), minlength=CLASSES**2
-            )
-        return counts.reshape(CLASSES, CLASSES)
+    def count(read, name):
+        truth, pred = (np.asarray(read(folder / side / name)) for side in ("truth", "pred"))
+        return np.bincount((truth.astype(int) * CLASSES + pred).ravel(), minlength=CLASSES**2)
 
-    peer = Peer("Pillow and bincount", loop, lambda cm, own: np.array_equal(cm.to_numpy(), own))
-    workload = f"{n_images} pairs of PNG masks, {width} by {height}"
-    table.race(workload, from_files, [peer], target=10 if height > 1000 else 5)
+    def on_threads():
+        with ThreadPoolExecutor(THREADS) as pool:
+            return sum(pool.map(partial(count, partial(cv2.imread, flags=-1)), names))
+
+    def agrees(cm, cells):
+        return np.array_equal(cm.to_numpy(), cells.reshape(CLASSES, -1)[np.ix_(*[cm.labels] * 2)])
+
+    peers = [
+        Peer("Pillow", lambda: sum(count(Image.open, name) for name in names), agrees),
+        Peer("OpenCV on threads", on_threads, agrees),
+    ]
+    table.race(workload, from_files, peers, against=["Pillow"], target=10 if are_large else 5)
 
 
 def test_mean_dice(table, scaled):

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import polars as pl
-import pytest
+from sliceline import Slicefinder
 
 import hitmiss as hm
 import hitmiss.text
@@ -19,23 +19,40 @@ def columns_of(rows):
     return columns, wrong, pl.DataFrame(columns | {"label": label, "pred": label ^ wrong})
 
 
-@pytest.mark.parametrize("rows", [50_000, 1_000_000])
-def test_columns(table, scaled, rows):
-    columns, wrong, frame = columns_of(max(scaled(rows), 5000))
+def test_columns(table, scaled):
+    columns, wrong, frame = columns_of(max(scaled(1_000_000), 5000))
 
     def bincounts():
+        """One for each pair of columns."""
         pairs = itertools.combinations(columns.values(), 2)
         counts = np.concatenate([np.bincount((8 * a + b) * 2 + wrong, None, 128) for a, b in pairs])
         right, bad = counts.reshape(-1, 2).T
         return bad[np.argmax(bad / (right + bad))]
 
     peer = Peer(
-        "a bincount for each pair",
+        "numpy",
         bincounts,
         lambda report, bad: report.to_dict()["findings"][0]["n_wrong"] == bad,
     )
-    workload = f"Weak slices of {rows:,} rows, 20 columns of 8 values"
+    workload = "Weak slices of a million rows, 20 columns of 8 values"
     table.race(workload, lambda: hm.find_slices(frame), [peer], target=4)
+
+
+def test_sliceline(table, scaled):
+    columns, wrong, frame = columns_of(max(scaled(50_000), 5000))
+    features = np.column_stack(list(columns.values()))
+
+    def sliceline():
+        finder = Slicefinder(alpha=0.95, max_l=2, min_sup=20, verbose=False)
+        return finder.fit(features, wrong.astype(float)).top_slices_[0]
+
+    def agrees(report, values):
+        found = {c["column"]: c["value"] for c in report.to_dict()["findings"][0]["conditions"]}
+        return found == {f"c{at}": own for at, own in enumerate(values) if own is not None}
+
+    workload = "Weak slices of 50,000 rows, 20 columns of 8 values"
+    peers = [Peer("sliceline", sliceline, agrees)]
+    table.race(workload, lambda: hm.find_slices(frame), peers, target=100)
 
 
 def test_words(table, scaled):

@@ -165,8 +165,10 @@ impl ScoreRows {
         picked.reserve(rows.len())?;
         // A column at a time, so that the cache misses overlap.
         picked.truth.extend(rows.iter().map(|&row| self.truth[row]));
-        picked.groups.extend(rows.iter().filter_map(|&row| self.groups.get(row)));
-        picked.sums.extend(rows.iter().filter_map(|&row| self.sums.get(row)));
+        let [grouped, summed] =
+            [self.groups.len(), self.sums.len()].map(|len| len.min(1) * rows.len());
+        picked.groups.extend(rows[..grouped].iter().map(|&row| self.groups[row]));
+        picked.sums.extend(rows[..summed].iter().map(|&row| self.sums[row]));
         rows.iter().filter(|_| self.words > 0).for_each(|&row| picked.sets.extend(self.set(row)));
         picked.scores.resize(rows.len() * places.len(), 0.0);
         for (at, &place) in places.iter().enumerate() {
