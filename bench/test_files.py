@@ -240,7 +240,9 @@ def test_memory_pipe(table, scaled, folder):
         f"writer = subprocess.Popen({command}, stdout=subprocess.PIPE)\n"
         "os.dup2(writer.stdout.fileno(), 0)"
     )
-    memory(table, f"{size(*[block] * repeats)} through a pipe", n_rows * repeats, "-", setup)
+    memory(
+        table, f"{size(*[block] * repeats)} through a pipe", n_rows * repeats, "-", setup, id=False
+    )
 
 
 def test_memory_parquet(table, scaled, parquet_file):
