@@ -85,6 +85,9 @@ jobs:
       - run: python -m pip install --group test dist/*.whl
       - if: runner.os == 'Linux'
         run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends texlive-latex-recommended
+      # The LightGBM recipe needs OpenMP.
+      - if: runner.os == 'macOS'
+        run: brew install libomp
       - name: Test the wheel
         run: python -m pytest -k "$SELECTED" --ignore tests/render/test_page_in_browser.py $DESELECTED
         env:
