@@ -8,7 +8,7 @@ from hitmiss._cli import examples, exports, options, plot
 from hitmiss._cli.console import show
 from hitmiss._cli.errors import listed_sources
 from hitmiss._cli.repeats import Command
-from hitmiss._tasks.finding import search
+from hitmiss._tasks.finding import Scope, search
 
 
 @click.command(cls=Command, short_help="Find where a system fails, or where it got worse.")
@@ -47,13 +47,12 @@ def slices(
     """
     export = exports.Export.take(flags)
     wanted = examples.Examples.take(flags, [])
-    names = (column or None, flags.pop("text"))
-    limits = (flags.pop("depth"), flags.pop("min_rows"), flags.pop("confidence"))
+    scope = Scope(column or None, *map(flags.pop, ("text", "depth", "min_rows", "confidence")))
     counting, reporting = options.split_keywords(flags)
     sources = listed_sources(paths, export.path, counting)
     plot.guard(picture, export.path, paths, counting)
     counting["progress"] = options.shows_progress()
     with options.strictness():
-        found = search(sources, names, limits, reporting.get("title"), counting, wanted)
+        found = search(sources, scope, reporting.get("title"), counting, wanted)
     plot.save(picture, found.plot)
     show(found, export)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from hitmiss import _native
 from hitmiss._base.checks import whole_number
@@ -13,6 +13,16 @@ from hitmiss._inputs.options import Paths, label_list
 from hitmiss._report.report import Report
 from hitmiss._stats.plan import Plan
 from hitmiss._tasks.listing import as_source, listing_reader, samples_in
+
+
+class Scope(NamedTuple):
+    """What a search covers, as `find_slices` takes it."""
+
+    columns: Iterable[str] | str | None
+    text: str | None
+    depth: int
+    min_rows: int
+    confidence: float
 
 
 def find_slices(
@@ -53,13 +63,12 @@ def find_slices(
     >>> hm.find_slices(frame).to_dict()["findings"][0]["conditions"]
     [{'column': 'source', 'op': '==', 'value': 'fax'}]
     """
-    return search(data, (columns, text), (depth, min_rows, confidence), title, options)
+    return search(data, Scope(columns, text, depth, min_rows, confidence), title, options)
 
 
 def search(
     data: Any,
-    names: tuple[Any, str | None],
-    limits: tuple[int, int, float],
+    scope: Scope,
     title: str | None,
     options: dict[str, Any],
     examples: tuple[int | None, Sequence[str]] = (None, ()),
@@ -68,10 +77,11 @@ def search(
     from hitmiss._inputs.sources.paths import refuse_streams, resolved_once
     from hitmiss._report.findings import findings_report
 
-    columns, text = None if names[0] is None else label_list(names[0]), names[1]
-    depth = whole_number(option("depth"), limits[0], 1, 2)
-    min_rows = whole_number(option("min_rows"), limits[1], 1, 2**32 - 1)
-    asked = {"depth": depth, "min_rows": min_rows, "confidence": Plan.at(limits[2]).confidence}
+    columns, text = None if scope.columns is None else label_list(scope.columns), scope.text
+    depth = whole_number(option("depth"), scope.depth, 1, 2)
+    min_rows = whole_number(option("min_rows"), scope.min_rows, 1, 2**32 - 1)
+    confidence = Plan.at(scope.confidence).confidence
+    asked = {"depth": depth, "min_rows": min_rows, "confidence": confidence}
     if not all(isinstance(name, str) for name in [*(columns or ()), text or ""]):
         raise InputError(f"{option('columns')} and {option('text')} take names", "give no position")
     for name in ("sample_weight", "frequency", "slices"):
@@ -82,7 +92,7 @@ def search(
     sources = [*data.values()] if isinstance(data, Mapping) else [data]
     task, read = listing_reader(data, options | {"true_file": truth})
     has_classes = task.name in ("labels", "probabilities") and not options.get("multilabel")
-    census = _native.Census(columns, text, has_classes, depth == 2, min_rows, 1 - limits[2])
+    census = _native.Census(columns, text, has_classes, depth == 2, min_rows, 1 - confidence)
     lines: list[bytes] = []
 
     def listing(limit: int | None = None, keep: Sequence[str] = (), found: int = 0) -> Any:
@@ -92,7 +102,13 @@ def search(
         refuse_streams([*sources, truth], "the search")
         state, reading = read(listing())
         if reading.are_masks:
-            return _of_images(data, (sources, truth), (columns, limits, examples), title, options)
+            if "groups" in reading.columns:
+                # Each image needs its own counts, which groups= has pooled.
+                with without_warnings():
+                    state = listing_reader(data, options | {"groups": None})[1](None)[0]
+            scope = scope._replace(columns=columns, text=None)
+            report = _of_images(state, (sources, truth), scope, options, examples)
+            return report._titled(title, reading.files)
         with without_warnings():
             read(listing())
             report = findings_report(task.name, state, reading, census, asked)
@@ -104,25 +120,25 @@ def search(
 
 
 def _of_images(
-    data: Any, files: tuple[Any, Any], asked: Any, title: str | None, options: dict[str, Any]
+    state: _native.State,
+    files: tuple[Any, Any],
+    scope: Scope,
+    options: Mapping[str, Any],
+    examples: tuple[int | None, Sequence[str]],
 ) -> Report:
     """Search a table of the images' scores, as values."""
     from tempfile import TemporaryDirectory
 
     from hitmiss._tasks.labels.images import image_table
 
-    (columns, limits, examples), groups = asked, options.pop("groups", None)
-    positive = options.pop("pos_label", None)
-    with without_warnings():
-        state, reading = listing_reader(data, options)[1](None)
     assert isinstance(state, _native.LabelState)
-    table, metric = image_table(state, files, positive)
+    table, metric = image_table(state, files, options.get("pos_label"))
     values: dict[str, Any]
     values = {"task": "values", "value": list(state.systems) or metric, "missing": "drop"}
     with TemporaryDirectory() as folder:
         with open(path := os.path.join(folder, "images.csv"), "w", encoding="utf-8") as file:
             file.write(table)
-        values |= {"groups": groups, "id": "image", "header": True}
-        report = search(path, (columns, None), limits, None, values, examples)
+        values |= {"groups": options.get("groups"), "id": "image", "header": True}
+        report = search(path, scope, None, values, examples)
     report._document.data["notes"].insert(0, f"A row is an image, and its value is its {metric}.")
-    return report._titled(title, reading.files)
+    return report
