@@ -340,3 +340,21 @@ def test_a_thousands_separator_is_not_taken_for_a_decimal_comma():
     frame["pred"] = predicted(rng, frame, np.where(price >= 1000, 0.6, 0.05))
     report = hm.find_slices(frame.assign(price=[f"{own:,}" for own in price])).to_dict()
     assert not report["findings"] and "values of 'price' are no plain numbers" in report["notes"][1]
+
+
+def test_pos_label_picks_the_class_that_masks_are_scored_by(tmp_path):
+    # Two wrong pixels are much of site a's object, and much of site b's background.
+    for image in range(150):
+        truth = np.arange(100).reshape(10, 10) < (4 if image < 25 else 96 if image < 50 else 50)
+        pred = truth.copy()
+        pred[0, 0], pred[-1, -1] = False, True
+        for side, mask in (("truth", truth), ("pred", pred)):
+            (folder := tmp_path / side / f"site={'abc'[min(image // 25, 2)]}").mkdir(
+                0o777, True, True
+            )
+            np.save(folder / f"{image}.npy", mask.astype(np.uint8))
+    options = {"true_file": tmp_path / "truth", "columns": "site"}
+    assert first(tmp_path / "pred", **options)[0] == [("site", "==", "a")]
+    assert first(tmp_path / "pred", pos_label=0, **options)[0] == [("site", "==", "b")]
+    with pytest.raises(hm.InputError, match="no bearing"):
+        hm.find_slices(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0)

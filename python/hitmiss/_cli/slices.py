@@ -49,6 +49,8 @@ def slices(
     wanted = examples.Examples.take(flags, [])
     scope = Scope(column or None, *map(flags.pop, ("text", "depth", "min_rows", "confidence")))
     counting, reporting = options.split_keywords(flags)
+    if "pos_label" in reporting:
+        counting["pos_label"] = reporting["pos_label"]
     sources = listed_sources(paths, export.path, counting)
     plot.guard(picture, export.path, paths, counting)
     counting["progress"] = options.shows_progress()

@@ -13,6 +13,7 @@ from hitmiss._inputs.options import Paths, label_list
 from hitmiss._report.report import Report
 from hitmiss._stats.plan import Plan
 from hitmiss._tasks.listing import as_source, listing_reader, samples_in
+from hitmiss._tasks.registry import take_task
 
 
 class Scope(NamedTuple):
@@ -90,6 +91,9 @@ def search(
             raise InputError(fault, "leave it out")
     data, truth = as_source(data), as_source(options.get("true_file"))
     sources = [*data.values()] if isinstance(data, Mapping) else [data]
+    # Where rows are counted without it, it only picks the class by which masks are scored.
+    is_counted = "pos_label" in take_task({**options}).keywords
+    positive = None if is_counted else options.pop("pos_label", None)
     task, read = listing_reader(data, options | {"true_file": truth})
     has_classes = task.name in ("labels", "probabilities") and not options.get("multilabel")
     census = _native.Census(columns, text, has_classes, depth == 2, min_rows, 1 - confidence)
@@ -107,8 +111,12 @@ def search(
                 with without_warnings():
                     state = listing_reader(data, options | {"groups": None})[1](None)[0]
             scope = scope._replace(columns=columns, text=None)
-            report = _of_images(state, (sources, truth), scope, options, examples)
+            groups = options.get("groups")
+            report = _of_images(state, (sources, truth), scope, groups, positive, examples)
             return report._titled(title, reading.files)
+        if positive is not None:
+            fault = f"{option('pos_label')} has no bearing on which rows are wrong"
+            raise InputError(fault, "leave it out")
         with without_warnings():
             read(listing())
             report = findings_report(task.name, state, reading, census, asked)
@@ -123,7 +131,8 @@ def _of_images(
     state: _native.State,
     files: tuple[Any, Any],
     scope: Scope,
-    options: Mapping[str, Any],
+    groups: Any,
+    positive: Any,
     examples: tuple[int | None, Sequence[str]],
 ) -> Report:
     """Search a table of the images' scores, as values."""
@@ -132,13 +141,13 @@ def _of_images(
     from hitmiss._tasks.labels.images import image_table
 
     assert isinstance(state, _native.LabelState)
-    table, metric = image_table(state, files, options.get("pos_label"))
+    table, metric = image_table(state, files, positive)
     values: dict[str, Any]
     values = {"task": "values", "value": list(state.systems) or metric, "missing": "drop"}
     with TemporaryDirectory() as folder:
         with open(path := os.path.join(folder, "images.csv"), "w", encoding="utf-8") as file:
             file.write(table)
-        values |= {"groups": options.get("groups"), "id": "image", "header": True}
+        values |= {"groups": groups, "id": "image", "header": True}
         report = search(path, scope, None, values, examples)
     report._document.data["notes"].insert(0, f"A row is an image, and its value is its {metric}.")
     return report
