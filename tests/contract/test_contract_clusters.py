@@ -42,11 +42,8 @@ def test_spark(spark, case, full, pred, grouped):
 
 
 def test_spark_s_executors_count_any_task_and_report_a_bad_row(spark, case, full, monkeypatch):
-    def count(frame, state, blank, *columns):
-        return _count.count_on_executors(frame, state, *columns)
-
     # Labels would be counted in SQL.
-    monkeypatch.setattr(_count, "count_in_sql", count)
+    monkeypatch.setattr(_count, "count_in_sql", _count.count_on_executors)
     columns, both = full.lists(), ["good", "poor"]
     assert_same(in_spark(spark, columns, full, both), full.count(both), case)
     columns["sample_weight"][7] = -1

@@ -71,7 +71,7 @@ class Tester(NamedTuple):
     def unpaired(self, a: Rows, b: Rows) -> list[Difference]:
         views = [a.view, b.view]
         if self.method == "permutation":
-            views.append(a.state.merge(b.state).view())
+            views.append(a.state.pooled(b.state).view())
         return self._test(views)
 
     def _test(self, views: Sequence[StateView]) -> list[Difference]:

@@ -64,7 +64,7 @@ def count(
     names: list[Any] = list(pred) if several else [pred]
     state = blank.naming(names) if several else blank
     if task.name == "labels":
-        state = count_in_sql(frame, state, blank, true, names, extras)
+        state = count_in_sql(frame, state, true, names, extras)
     else:
         state = count_on_executors(frame, state, true, names, extras)
     task.validate(state)

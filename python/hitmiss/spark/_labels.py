@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError, RowError, placed
+from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.columns import as_column
 from hitmiss._inputs.encodings import Coded, Combined, Source
 from hitmiss._inputs.options import Extras
@@ -16,12 +16,11 @@ from hitmiss.spark._query import Query
 def count_in_sql(
     frame: Any,
     state: _native.LabelState,
-    blank: _native.LabelState,
     true: Any,
     preds: Sequence[Any],
     extras: Extras,
 ) -> _native.LabelState:
-    """`blank` has the options of `state`, for one system."""
+
     query = Query(frame)
     query.add_labels("y_true", "true=", true)
     for system, name in enumerate(preds):
@@ -37,12 +36,11 @@ def count_in_sql(
     if extras.sample_weight is not None:
         query.add_weights(extras.sample_weight)
     cells = query.collect()
-    return _count_cells(state, blank, cells, query.places, slices) if cells.num_rows else state
+    return _count_cells(state, cells, query.places, slices) if cells.num_rows else state
 
 
 def _count_cells(
     state: _native.LabelState,
-    blank: _native.LabelState,
     cells: Any,
     places: dict[str, str],
     slices: list[str],
@@ -84,11 +82,3 @@ def _count_cells(
         name, system, _, problem = error.args
         field = name if name in places else f"{name}{system}"
         raise InputError(problem.at(places[field])) from None
-    except InputError:
-        # A label that the options refuse is found in the tally, which has forgotten the columns.
-        for field in ("y_true", *fields):
-            try:
-                blank.count_aggregated(source("y_true"), [source(field)], rows)
-            except InputError as error:
-                raise placed(error, places[field]) from None
-        raise

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use hitmiss_core::metrics::Outcomes;
 use hitmiss_core::tasks::{ByClass, ConfusedPair};
 use numpy::{IntoPyArray, PyArray1};
-use pyo3::PyClass;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -15,19 +14,7 @@ use crate::runtime::{run, to_python};
 use crate::{Object, Vector, to_columns};
 
 #[pyclass(frozen, subclass, extends = TaskView, module = "hitmiss._native")]
-pub struct ClassView(Arc<dyn ByClass>);
-
-impl ClassView {
-    /// An object of a task's own subclass.
-    pub fn extended<V: PyClass<BaseType = Self>>(
-        py: Python,
-        evaluation: Arc<dyn ByClass>,
-        view: V,
-    ) -> PyResult<Py<PyAny>> {
-        let base = PyClassInitializer::from(TaskView(evaluation.clone(), Default::default()));
-        Py::new(py, base.add_subclass(Self(evaluation)).add_subclass(view)).map(Py::into_any)
-    }
-}
+pub struct ClassView(pub Arc<dyn ByClass>);
 
 #[pymethods]
 impl ClassView {

@@ -1,20 +1,24 @@
 //! What the views of all tasks share: their sizes and scores.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use crate::{
+    classes::ClassView, items::ItemsView, probabilities::ScoresView, values::ValuesView,
+    view::PyView,
+};
 use hitmiss_core::Result;
 use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::tasks::mean_over::{self, Over};
+use hitmiss_core::tasks::{Compared, items::ItemEvaluation, labels::LabelEvaluation};
 use hitmiss_core::tasks::{Evaluation, ScoreOptions};
-use pyo3::PyClass;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use std::any::Any;
 
 use crate::Object;
 use crate::labels::{option_label, option_labels, to_tuple};
 use crate::runtime::{run, to_python};
-use crate::state::AnyState;
 
 /// `pos_label`, `include`, `exclude`, `zero_division`, `bins` and `mean_over`.
 #[derive(FromPyObject)]
@@ -46,22 +50,31 @@ impl PyScoreOptions<'_> {
 
 /// The base class of each task's view. It knows its state, and which pair of systems it shows.
 #[pyclass(frozen, subclass, module = "hitmiss._native")]
-pub struct TaskView(pub Arc<dyn Evaluation>, pub OnceLock<(Arc<dyn AnyState>, [usize; 2])>);
+pub struct TaskView(Arc<dyn Evaluation>, Arc<dyn Compared>, [usize; 2]);
 
 impl TaskView {
     /// The rows, as the options would have them scored.
     pub fn scored(&self, runtime: &Runtime, options: &ScoreOptions) -> Result<Arc<dyn Evaluation>> {
-        let Some((state, pair)) = self.1.get() else { return Ok(self.0.clone()) };
-        mean_over::as_scored(runtime, self.0.clone(), (&**state, *pair), options)
+        mean_over::as_scored(runtime, self.0.clone(), (&*self.1, self.2), options)
     }
 
-    /// An object of a task's own subclass.
-    pub fn extended<V: PyClass<BaseType = Self>>(
-        py: Python,
-        evaluation: Arc<dyn Evaluation>,
-        own: V,
-    ) -> PyResult<Py<V>> {
-        Py::new(py, PyClassInitializer::from(Self(evaluation, OnceLock::new())).add_subclass(own))
+    /// An object of the subclass that belongs to the state's task.
+    pub fn of_pair(py: Python, state: Arc<dyn Compared>, pair: [usize; 2]) -> PyResult<Py<PyAny>> {
+        let rows: Arc<dyn Evaluation> = run(py, |runtime| state.pair(runtime, pair))?.into();
+        let base = PyClassInitializer::from(Self(rows.clone(), state, pair));
+        let any = || rows.clone() as Arc<dyn Any + Send + Sync>;
+        if let Ok(own) = any().downcast::<LabelEvaluation>() {
+            Py::new(py, base.add_subclass(ClassView(own.clone())).add_subclass(PyView(own)))
+                .map(Py::into_any)
+        } else if let Ok(own) = any().downcast::<ItemEvaluation>() {
+            Py::new(py, base.add_subclass(ClassView(own.clone())).add_subclass(ItemsView(own)))
+                .map(Py::into_any)
+        } else if let Ok(own) = any().downcast() {
+            Py::new(py, base.add_subclass(ScoresView(own))).map(Py::into_any)
+        } else {
+            let own = any().downcast().expect("every task is listed");
+            Py::new(py, base.add_subclass(ValuesView(own))).map(Py::into_any)
+        }
     }
 }
 
@@ -129,8 +142,7 @@ impl TaskView {
         let (names, groups) = run(py, |runtime| {
             let groups = mean_over::group_scores(runtime, &*self.0, metric, &options, 0)?;
             let numbers = Vec::from_iter(groups.iter().map(|group| group.group));
-            let names = self.1.get().map(|(state, _)| state.group_labels(runtime, &numbers));
-            Ok((names.transpose()?.unwrap_or_default(), groups))
+            Ok((self.1.group_labels(runtime, &numbers)?, groups))
         })?;
         let (rows, scores) = groups.iter().map(|group| (group.rows, group.score())).unzip();
         Ok((to_tuple(py, &names)?, rows, scores))

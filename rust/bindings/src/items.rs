@@ -4,18 +4,17 @@ use std::sync::Arc;
 
 use hitmiss_core::base::options::{IGNORE_TRUE, MATCH, SCHEME, TAGS, THRESHOLD};
 use hitmiss_core::tasks::items::{ItemEvaluation, ItemSpec};
-use hitmiss_core::tasks::multilabel::{self, Multilabel, SetMatcher, Thresholds};
-use hitmiss_core::tasks::spans::{self, Match, Mistake, Scheme, SpanMatcher, Spans};
+use hitmiss_core::tasks::multilabel::{self, SetMatcher, Thresholds};
+use hitmiss_core::tasks::spans::{self, Match, Mistake, Scheme, SpanMatcher};
 use hitmiss_core::tasks::state::SlicedState;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
 
 use crate::Object;
 use crate::classes::ClassView;
-use crate::labels::{option_label, option_labels, to_dict, to_object, to_tuple};
-use crate::rules::{PyRules, describe_rules};
+use crate::labels::{option_label, option_labels};
+use crate::rules::PyRules;
 use crate::runtime::{choose, run, to_python};
-use crate::state::{Bindings, NewState, PyState};
+use crate::state::{NewState, PyState};
 
 /// `thresholds` has their values, and any labels.
 #[pyfunction]
@@ -60,59 +59,8 @@ pub fn matrix_of_label(py: Python, state: &PyState, label: Object) -> PyResult<N
     run(py, |runtime| multilabel::matrix_of(runtime, state.of_task()?, &label)).map(NewState::of)
 }
 
-impl Bindings for Multilabel {
-    type Evaluation = ItemEvaluation;
-
-    fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
-        ClassView::extended(py, evaluation.clone(), ItemsView(evaluation))
-    }
-
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
-        let (py, SetMatcher { thresholds, separator, indicators }) = (options.py(), &self.matcher);
-        match thresholds {
-            None => {}
-            Some(Thresholds { values, labels }) if !labels.is_empty() => {
-                let each = PyDict::new(py);
-                for (label, value) in labels.iter().zip(values) {
-                    each.set_item(to_object(py, label)?, value)?;
-                }
-                options.set_item("threshold", each)?;
-            }
-            Some(own) if own.values.len() == 1 => options.set_item("threshold", own.values[0])?,
-            Some(own) => options.set_item("threshold", PyTuple::new(py, &own.values)?)?,
-        }
-        separator.as_ref().map(|text| options.set_item("separator", text)).transpose()?;
-        indicators.map(|are| options.set_item("indicators", are)).transpose()?;
-        describe_rules(&self.resolver.rules, options)
-    }
-}
-
-impl Bindings for Spans {
-    type Evaluation = ItemEvaluation;
-
-    fn view(py: Python, evaluation: Arc<ItemEvaluation>) -> PyResult<Py<PyAny>> {
-        ClassView::extended(py, evaluation.clone(), ItemsView(evaluation))
-    }
-
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
-        let (py, own) = (options.py(), &self.matcher);
-        own.scheme.map(|scheme| options.set_item("scheme", scheme.name())).transpose()?;
-        own.is_strict.then(|| options.set_item("strict_tags", true)).transpose()?;
-        if own.rule != Match::default() {
-            options.set_item("match", Match::ALL[own.rule as usize].0)?;
-        }
-        if !own.tags.is_empty() {
-            options.set_item("tags", to_dict(py, &own.tags)?)?;
-        }
-        if !own.ignored.is_empty() {
-            options.set_item("ignore_true", to_tuple(py, &own.ignored)?)?;
-        }
-        describe_rules(&self.resolver.rules, options)
-    }
-}
-
 #[pyclass(frozen, extends = ClassView, module = "hitmiss._native")]
-pub struct ItemsView(Arc<ItemEvaluation>);
+pub struct ItemsView(pub Arc<ItemEvaluation>);
 
 #[pymethods]
 impl ItemsView {

@@ -3,22 +3,21 @@
 use std::sync::Arc;
 
 use hitmiss_core::column::Numbers;
-use hitmiss_core::labels::Dictionary;
+use hitmiss_core::message;
 use hitmiss_core::tally::Tally;
-use hitmiss_core::tasks::labels::{LabelEvaluation, LabelSpec, LabelState};
+use hitmiss_core::tally::{Batch, Sums};
+use hitmiss_core::tasks::labels::{LabelSpec, LabelState};
 use hitmiss_core::tasks::state::Counts;
 use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyTuple;
 
-use crate::classes::ClassView;
 use crate::labels::{option_labels, to_tuple};
-use crate::rules::{PyRules, describe_rules};
+use crate::rules::PyRules;
 use crate::runtime::{backend, run, to_python};
 use crate::source::{Extras, Sources};
-use crate::state::{Bindings, NewState, PyState};
-use crate::view::PyView;
+use crate::state::{NewState, PyState};
 use crate::{Object, arrays};
 
 #[pyfunction]
@@ -32,18 +31,6 @@ pub fn labels_state(
     (spec.threshold, spec.class_axis) = (threshold, class_axis);
     spec.system_thresholds.extend(system_thresholds);
     NewState::of(LabelState::new(spec))
-}
-
-impl Bindings for LabelSpec {
-    type Evaluation = LabelEvaluation;
-
-    fn view(py: Python, evaluation: Arc<LabelEvaluation>) -> PyResult<Py<PyAny>> {
-        ClassView::extended(py, evaluation.clone(), PyView(evaluation))
-    }
-
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
-        describe_rules(&self.resolver.rules, options)
-    }
 }
 
 #[pyclass(frozen, extends = PyState, name = "LabelState", module = "hitmiss._native")]
@@ -112,31 +99,21 @@ impl PyLabelState {
     ) -> PyResult<NewState> {
         let extras = Extras { groups: group, slices: slice, ..Extras::default() };
         let sources = Sources::new(Some(&truth), &preds, extras)?;
-        let (batch, rows) = (sources.batch(), rows.as_slice()?);
-        let sums =
-            sums.as_ref().map(|sums| sums.as_slice()).transpose()?.map(|sums| sums.as_chunks().0);
-        run(truth.py(), |runtime| self.0.count_aggregated(runtime, &batch, rows, sums))
-            .map(NewState::of)
-    }
-
-    /// A state with these options that holds the given cells, whose labels are positions.
-    fn count_cells(
-        &self,
-        labels: Object,
-        truths: PyReadonlyArray1<u32>,
-        preds: PyReadonlyArray1<u32>,
-        counts: PyReadonlyArray1<u64>,
-    ) -> PyResult<NewState> {
-        let mut known = Dictionary::of_classes(false);
-        let given = option_labels("counts", &labels)?;
-        let codes = given.iter().map(|label| known.code(label)).collect::<Result<Vec<_>, _>>();
-        let codes = codes.map_err(|problem| to_python(problem.into()))?;
-        let places = truths.as_slice()?.iter().zip(preds.as_slice()?);
-        let places = places.map(|(&truth, &pred)| [codes[truth as usize], codes[pred as usize]]);
-        let cells: Vec<_> = places.zip(counts.as_slice()?.iter().copied()).collect();
-        let tally =
-            run(labels.py(), |runtime| Tally::from_counts(runtime, known.into_labels(), &cells))?;
-        self.0.with_tally(tally).map(NewState::of).map_err(to_python)
+        let (rows, weights) =
+            (rows.as_slice()?, sums.as_ref().map(|own| own.as_slice()).transpose()?);
+        let mut sums = Vec::from_iter(rows.iter().copied().map(Sums::unweighted));
+        for (own, &[mass, squares]) in
+            sums.iter_mut().zip(weights.unwrap_or_default().as_chunks().0)
+        {
+            (own.mass, own.squares) = (mass, squares);
+        }
+        if !sums.iter().all(|own| own.rows == 0 || own.are_possible()) {
+            return Err(to_python(
+                message!("a sum of weights is out of range"; "check {SAMPLE_WEIGHT}").into(),
+            ));
+        }
+        let batch = Batch { sums: Some((&sums, weights.is_some())), ..sources.batch() };
+        run(truth.py(), |runtime| Tally::count(&self.0, runtime, &batch)).map(NewState::of)
     }
 
     /// The label that each of `count` scores stands for.

@@ -2,11 +2,13 @@
 
 use hitmiss_core::base::error::Message;
 use hitmiss_core::column::Decode;
+use hitmiss_core::labels::Setting;
 use hitmiss_core::labels::{Label, MissingRule, combination};
 use hitmiss_core::message;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyString, PyTuple};
+use pyo3::types::IntoPyDict;
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
 
 use crate::runtime::to_python;
 
@@ -91,14 +93,6 @@ pub fn to_tuple<'py>(py: Python<'py>, labels: &[Label]) -> PyResult<Bound<'py, P
     PyTuple::new(py, labels.iter().map(|label| to_object(py, label)).collect::<PyResult<Vec<_>>>()?)
 }
 
-pub fn to_dict<'py>(py: Python<'py>, pairs: &[(Label, Label)]) -> PyResult<Bound<'py, PyDict>> {
-    let dict = PyDict::new(py);
-    for (key, value) in pairs {
-        dict.set_item(to_object(py, key)?, to_object(py, value)?)?;
-    }
-    Ok(dict)
-}
-
 /// The name and value of each column that a slice combines. It is empty for a plain slice.
 #[pyfunction]
 pub fn slice_parts<'py>(slice: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
@@ -107,18 +101,22 @@ pub fn slice_parts<'py>(slice: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Boun
     parts.map(|(name, value)| Ok((name.into(), to_object(slice.py(), &value)?))).collect()
 }
 
-const MISSING: [(&str, MissingRule); 3] =
-    [("error", MissingRule::Error), ("drop", MissingRule::Drop), ("wrong", MissingRule::Wrong)];
-
 pub fn missing_rule(name: &str) -> PyResult<MissingRule> {
-    crate::runtime::choose(hitmiss_core::base::options::MISSING, name, &MISSING)
+    crate::runtime::choose(hitmiss_core::base::options::MISSING, name, &MissingRule::ALL)
 }
 
-/// Adds the rule to `options`, unless it is the default.
-pub fn describe_missing(rule: MissingRule, options: &Bound<PyDict>) -> PyResult<()> {
-    if rule == MissingRule::default() {
-        Ok(())
-    } else {
-        options.set_item("missing", MISSING[rule as usize].0)
+pub fn to_setting<'py>(py: Python<'py>, setting: &Setting) -> PyResult<Bound<'py, PyAny>> {
+    match setting {
+        Setting::One(label) => to_object(py, label),
+        Setting::Float(bits) => f64::from_bits(*bits).into_bound_py_any(py),
+        Setting::List(all) => {
+            let each = all.iter().map(|own| to_setting(py, own));
+            PyTuple::new(py, each.collect::<PyResult<Vec<_>>>()?).map(Bound::into_any)
+        }
+        Setting::Map(pairs) => {
+            let each =
+                pairs.iter().map(|(key, own)| Ok((to_object(py, key)?, to_setting(py, own)?)));
+            each.collect::<PyResult<Vec<_>>>()?.into_py_dict(py).map(Bound::into_any)
+        }
     }
 }

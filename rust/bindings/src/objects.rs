@@ -163,20 +163,23 @@ impl<'py> ObjectCoder<'py> {
             self.push_code(*code);
             return true;
         }
-        let known = if let Ok(text) = object.cast_exact::<PyString>() {
-            text.to_str()
-                .ok()
-                .and_then(|text| self.texts.get(Key::of(text.as_bytes()), text.as_bytes()))
-        } else if object.is_exact_instance_of::<PyInt>() {
-            object.extract::<i64>().ok().and_then(|number| self.wholes.get(number.into()))
-        } else {
-            None
-        };
+        let known = self.look_up(object);
         // Only an empty slot is filled, since letting go of an object may run Python code.
         if let (Some(code), Some(slot)) = (known, slot) {
             self.recent[slot].get_or_insert_with(|| (object.clone(), code));
         }
         known.map(|code| self.push_code(code)).is_some()
+    }
+
+    /// The code of a `str` or an `int` whose value was met before. It runs no Python code.
+    #[inline(always)]
+    fn look_up(&mut self, object: &Bound<PyAny>) -> Option<u32> {
+        if object.is_exact_instance_of::<PyInt>() {
+            return self.wholes.get(object.extract::<i64>().ok()?.into());
+        }
+        let text = object.cast_exact::<PyString>().or_else(|_| object.cast()).ok()?;
+        let bytes = text.to_str().ok()?.as_bytes();
+        self.texts.get(Key::of(bytes), bytes)
     }
 
     #[inline(always)]
@@ -190,24 +193,12 @@ impl<'py> ObjectCoder<'py> {
     /// `slot` is where to remember an object that other rows may share.
     #[inline(always)]
     fn code(&mut self, object: &Bound<'py, PyAny>, slot: Option<usize>) -> PyResult<u32> {
-        let is_number = object.is_exact_instance_of::<PyInt>();
-        let text = match object.cast_exact::<PyString>() {
-            Err(_) if is_number => None,
-            exact => exact.or_else(|_| object.cast()).ok(),
-        };
-        let bytes = text.and_then(|text| text.to_str().ok()).map(str::as_bytes);
-        let known = match bytes {
-            Some(bytes) => self.texts.get(Key::of(bytes), bytes),
-            None if is_number => {
-                object.extract::<i64>().ok().and_then(|n| self.wholes.get(n.into()))
-            }
-            None => None,
-        };
+        let known = self.look_up(object);
         if let (Some(code), None) = (known, slot) {
             return Ok(code);
         }
         let held = object.clone();
-        let code = known.map_or_else(|| self.learn(&held, bytes), Ok)?;
+        let code = known.map_or_else(|| self.learn(&held), Ok)?;
         if let Some(slot) = slot {
             self.recent[slot] = Some((held, code));
         }
@@ -222,22 +213,22 @@ impl<'py> ObjectCoder<'py> {
         memory::check_headroom(0)
     }
 
-    fn learn(&mut self, object: &Bound<PyAny>, bytes: Option<&[u8]>) -> PyResult<u32> {
+    fn learn(&mut self, object: &Bound<PyAny>) -> PyResult<u32> {
         let next = self.done.labels.len() as u32;
         if next % STRIDE as u32 == STRIDE as u32 - 1 {
             self.make_room().map_err(to_python)?;
         }
         let label = to_label(object).map_err(|problem| self.refuse(problem))?;
-        let code = match (bytes, &label) {
-            (Some(bytes), _) => {
-                self.texts.insert(bytes, next);
+        let code = match &label {
+            Label::Text(text) if object.is_instance_of::<PyString>() => {
+                self.texts.insert(text.as_bytes(), next);
                 next
             }
-            (None, &Label::Int(number)) => self.wholes.get(number).unwrap_or_else(|| {
+            &Label::Int(number) => self.wholes.get(number).unwrap_or_else(|| {
                 self.wholes.insert(number, next);
                 next
             }),
-            (None, _) => *self.others.entry(label.clone()).or_insert(next),
+            _ => *self.others.entry(label.clone()).or_insert(next),
         };
         if code == next {
             self.done.labels.push(label);

@@ -10,14 +10,14 @@ use hitmiss_core::tasks::multilabel::SetMatcher;
 use hitmiss_core::tasks::probabilities::{self, CurveKind, Objective, ScoreEvaluation, ScoreSpec};
 use hitmiss_core::tasks::state::{PerSlice, SlicedState};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyTuple;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::{option_label, to_object, to_tuple};
-use crate::rules::{PyRules, describe_rules};
+use crate::rules::PyRules;
 use crate::runtime::{choose, run, to_python};
 use crate::source::HeldColumn;
-use crate::state::{Bindings, NewState, PyState};
+use crate::state::{NewState, PyState};
 use crate::{Object, Vector, to_columns};
 
 const CURVES: [(&str, CurveKind); 3] = [
@@ -105,33 +105,8 @@ pub fn label_sets_at(
         .map(NewState::of)
 }
 
-impl Bindings for ScoreSpec {
-    type Evaluation = ScoreEvaluation;
-
-    fn view(py: Python, evaluation: Arc<ScoreEvaluation>) -> PyResult<Py<PyAny>> {
-        TaskView::extended(py, evaluation.clone(), ScoresView(evaluation)).map(Py::into_any)
-    }
-
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
-        if self.logits {
-            options.set_item("logits", true)?;
-        }
-        if self.multilabel {
-            options.set_item("multilabel", true)?;
-        }
-        self.sets.separator.as_ref().map(|text| options.set_item("separator", text)).transpose()?;
-        self.sets.indicators.map(|flag| options.set_item("indicators", flag)).transpose()?;
-        if let Some(label) = &self.pos_label {
-            options.set_item("pos_label", to_object(options.py(), label)?)?;
-        }
-        self.curves.map(|curves| options.set_item("curves", curves)).transpose()?;
-        self.max_thresholds.map(|most| options.set_item("max_thresholds", most)).transpose()?;
-        describe_rules(&self.resolver.rules, options)
-    }
-}
-
 #[pyclass(frozen, extends = TaskView, module = "hitmiss._native")]
-pub struct ScoresView(Arc<ScoreEvaluation>);
+pub struct ScoresView(pub Arc<ScoreEvaluation>);
 
 #[pymethods]
 impl ScoresView {

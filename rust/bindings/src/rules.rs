@@ -5,12 +5,9 @@ use std::sync::Arc;
 use hitmiss_core::base::options;
 use hitmiss_core::labels::{Resolver, Rules, UnknownRule};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use crate::Object;
-use crate::labels::{
-    describe_missing, missing_rule, option_label, option_labels, to_dict, to_tuple,
-};
+use crate::labels::{missing_rule, option_label, option_labels};
 use crate::runtime::{choose, to_python};
 
 const UNKNOWN: [(&str, UnknownRule); 2] =
@@ -45,26 +42,4 @@ impl PyRules {
         rules.ignore_true.sort();
         Ok(Self(Resolver::new(rules, from_file).map_err(to_python)?.into()))
     }
-}
-
-/// Adds the rules that differ from the defaults, by the constructor's names.
-pub fn describe_rules(rules: &Rules, changed: &Bound<PyDict>) -> PyResult<()> {
-    let py = changed.py();
-    if let Some(labels) = &rules.labels {
-        changed.set_item("labels", to_tuple(py, labels)?)?;
-    }
-    if !rules.label_map.is_empty() {
-        changed.set_item("label_map", to_dict(py, &rules.label_map)?)?;
-    }
-    if rules.fold_case {
-        changed.set_item("fold_case", true)?;
-    }
-    if !rules.ignore_true.is_empty() {
-        changed.set_item("ignore_true", to_tuple(py, &rules.ignore_true)?)?;
-    }
-    describe_missing(rules.missing, changed)?;
-    if rules.unknown != UnknownRule::default() {
-        changed.set_item("unknown", UNKNOWN[rules.unknown as usize].0)?;
-    }
-    Ok(())
 }

@@ -161,6 +161,6 @@ impl Sources {
             self.extras.each_ref().map(|source| source.as_ref().map(HeldColumn::column));
         let preds = self.preds.iter().map(HeldColumn::column).collect();
         let truth = self.truth.as_ref().map(HeldColumn::column);
-        Batch { truth, preds, weight, frequency, group, slice }
+        Batch { truth, preds, weight, frequency, group, slice, sums: None }
     }
 }

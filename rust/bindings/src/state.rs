@@ -3,15 +3,17 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use crate::labels::to_setting;
 use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::ingest::Task;
-use hitmiss_core::labels::Label;
+use hitmiss_core::labels::Settings;
 use hitmiss_core::store::{self, Content, unseal};
-use hitmiss_core::tally::{Batch, Tally};
+use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::Compared;
+use hitmiss_core::tasks::labels::LabelState;
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
+use hitmiss_core::tasks::state::SlicedState;
 use hitmiss_core::tasks::state::{Counts, PerSlice, State};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::{Result, refuse};
@@ -27,113 +29,36 @@ use crate::labels::to_object;
 use crate::runtime::{run, to_python};
 use crate::source::{Extras, Sources};
 
-/// What a task's options add in order to be used from Python.
-pub trait Bindings {
-    type Evaluation;
-
-    /// The task's subclass of `TaskView`.
-    fn view(py: Python, evaluation: Arc<Self::Evaluation>) -> PyResult<Py<PyAny>>;
-
-    /// Adds the options that differ from the defaults, by the constructor's names.
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()>;
-}
-
-/// A [`State`], whatever its task.
-pub trait AnyState: Compared + Any + Send {
-    fn equals(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<bool>;
-    fn looks_added_up(&self, runtime: &Runtime) -> Result<bool>;
-    fn task(&self) -> &'static str;
-    /// Whether it is a comparison, the systems' names, and the number of rows.
-    fn outline(&self) -> (bool, &[String], u64);
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()>;
-    fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<NewState>;
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>>;
-    fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<NewState>;
-    fn naming(&self, systems: Vec<String>) -> Result<NewState>;
-    fn system(&self, runtime: &Runtime, index: usize) -> Result<NewState>;
-    fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, NewState)>>;
-    fn view(&self, py: Python, pair: [usize; 2]) -> PyResult<Py<PyAny>>;
-    fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>>;
-}
-
-impl<C: Counts<Spec: Bindings<Evaluation = C::Evaluation>>> AnyState for State<C>
-where
-    Self: Task,
-{
-    fn equals(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<bool> {
-        (other as &dyn Any).downcast_ref().map_or(Ok(false), |other| self.equals(runtime, other))
-    }
-
-    fn looks_added_up(&self, runtime: &Runtime) -> Result<bool> {
-        self.looks_added_up(runtime)
-    }
-
-    fn task(&self) -> &'static str {
-        C::NAME
-    }
-
-    fn outline(&self) -> (bool, &[String], u64) {
-        (self.is_comparison, &self.names, self.rows())
-    }
-
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
-        self.spec.describe(options)
-    }
-
-    fn count(&self, runtime: &Runtime, batch: &Batch) -> Result<NewState> {
-        C::count(self, runtime, batch).map(NewState::of)
-    }
-
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>> {
-        files.count(py, self, NewState::of)
-    }
-
-    fn merge(&self, runtime: &Runtime, other: &dyn AnyState) -> Result<NewState> {
-        let Some(other) = (other as &dyn Any).downcast_ref() else {
-            refuse!("the two are of different tasks"; "count both for one");
-        };
-        self.merge(runtime, other).map(NewState::of)
-    }
-
-    fn naming(&self, systems: Vec<String>) -> Result<NewState> {
-        self.naming(systems).map(NewState::of)
-    }
-
-    fn system(&self, runtime: &Runtime, index: usize) -> Result<NewState> {
-        self.system(runtime, index).map(NewState::of)
-    }
-
-    fn by_slice(&self, runtime: &Runtime) -> Result<Vec<(Label, NewState)>> {
-        let slices = self.by_slice(runtime)?.into_iter();
-        Ok(slices.map(|(value, part)| (value, NewState::of(part))).collect())
-    }
-
-    fn view(&self, py: Python, pair: [usize; 2]) -> PyResult<Py<PyAny>> {
-        C::Spec::view(py, run(py, |runtime| self.evaluate(runtime, pair))?.into())
-    }
-
-    fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
-        self.to_bytes(runtime)
-    }
+/// Evaluates `$body` with `$state` bound to the [`State`] of a [`PyState`], whatever its task.
+macro_rules! with_state {
+    ($own:expr, |$state:ident| $body:expr) => {
+        with_state!($own, $state, $body, LabelState, SlicedState<ScoreSpec>, SlicedState<ValueSpec>,
+            SlicedState<Multilabel>, SlicedState<Spans>)
+    };
+    ($own:expr, $state:ident, $body:expr, $($task:ty),+) => {
+        $(if let Some($state) = (&*$own.0 as &dyn Any).downcast_ref::<$task>() { $body } else)+ {
+            unreachable!("every task is listed")
+        }
+    };
 }
 
 #[pyclass(frozen, subclass, name = "TaskState", module = "hitmiss._native")]
-pub struct PyState(pub Arc<dyn AnyState>);
+pub struct PyState(pub Arc<dyn Compared>);
 
 impl PyState {
     pub fn of_task<C: Counts>(&self) -> Result<&State<C>> {
         match (&*self.0 as &dyn Any).downcast_ref() {
             Some(state) => Ok(state),
-            None => refuse!("the rows are of another task"),
+            None => refuse!("the two are of different tasks"; "count both for one"),
         }
     }
 }
 
 /// A state on its way to Python, where that of labels gets a subclass.
-pub struct NewState(Arc<dyn AnyState>);
+pub struct NewState(Arc<dyn Compared>);
 
 impl NewState {
-    pub fn of(state: impl AnyState) -> Self {
+    pub fn of(state: impl Compared) -> Self {
         Self(Arc::new(state))
     }
 }
@@ -158,11 +83,8 @@ impl<'py> IntoPyObject<'py> for NewState {
 /// The state of whichever task saved these bytes.
 #[pyfunction]
 pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<NewState> {
-    fn load<C: Counts>(runtime: &Runtime, bytes: &[u8]) -> Result<NewState>
-    where
-        State<C>: AnyState,
-    {
-        State::<C>::from_bytes(runtime, bytes).map(NewState::of)
+    fn load<C: Counts>(runtime: &Runtime, bytes: &[u8]) -> Result<NewState> {
+        C::from_bytes(runtime, bytes).map(NewState::of)
     }
     run(py, |runtime| match unseal(bytes)?.0 {
         Content::Probabilities => load::<PerSlice<ScoreSpec>>(runtime, bytes),
@@ -190,11 +112,17 @@ pub fn slice_column(py: Python, bytes: &[u8]) -> PyResult<Option<String>> {
 #[pymethods]
 impl PyState {
     fn equals(&self, py: Python, other: &Self) -> PyResult<bool> {
-        run(py, |runtime| self.0.equals(runtime, &*other.0))
+        with_state!(self, |state| match other.of_task() {
+            Ok(other) => run(py, |runtime| state.equals(runtime, other)),
+            Err(_) => Ok(false),
+        })
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &run(py, |runtime| self.0.to_bytes(runtime))?))
+        Ok(PyBytes::new(
+            py,
+            &run(py, |runtime| with_state!(self, |state| state.to_bytes(runtime)))?,
+        ))
     }
 
     /// A state with these options that holds only the given rows.
@@ -207,47 +135,62 @@ impl PyState {
     ) -> PyResult<NewState> {
         let sources = Sources::new(truth.as_ref(), &preds, extras)?;
         let batch = sources.batch();
-        run(py, |runtime| self.0.count(runtime, &batch))
+        run(py, |runtime| {
+            with_state!(self, |state| Counts::count(state, runtime, &batch).map(NewState::of))
+        })
     }
 
     fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>> {
-        self.0.count_files(py, files)
+        with_state!(self, |state| files.count(py, state, NewState::of))
     }
 
     fn merge(&self, py: Python, other: &Self) -> PyResult<NewState> {
-        run(py, |runtime| self.0.merge(runtime, &*other.0))
+        run(py, |runtime| {
+            with_state!(self, |state| state.merge(runtime, other.of_task()?).map(NewState::of))
+        })
+    }
+
+    /// The sum of two test sets, in which groups of one name stay two groups.
+    fn pooled(&self, py: Python, other: &Self) -> PyResult<NewState> {
+        run(py, |runtime| {
+            with_state!(self, |state| state.pooled(runtime, other.of_task()?).map(NewState::of))
+        })
     }
 
     #[pyo3(signature = (a=0, b=0))]
     fn view(&self, py: Python, a: usize, b: usize) -> PyResult<Py<PyAny>> {
-        let view = self.0.view(py, [a, b])?;
-        _ = view.bind(py).cast::<TaskView>()?.get().1.set((self.0.clone(), [a, b]));
-        Ok(view)
+        TaskView::of_pair(py, self.0.clone(), [a, b])
     }
 
     /// Whether the weights look like counts of rows.
     fn looks_added_up(&self, py: Python) -> PyResult<bool> {
-        run(py, |runtime| self.0.looks_added_up(runtime))
+        run(py, |runtime| with_state!(self, |state| state.looks_added_up(runtime)))
     }
 
     /// These options for a comparison, with no rows.
     fn naming(&self, systems: Vec<String>) -> PyResult<NewState> {
-        self.0.naming(systems).map_err(to_python)
+        with_state!(self, |state| state.naming(systems).map(NewState::of)).map_err(to_python)
     }
 
     fn system(&self, py: Python, index: usize) -> PyResult<NewState> {
-        run(py, |runtime| self.0.system(runtime, index))
+        run(py, |runtime| with_state!(self, |state| state.system(runtime, index).map(NewState::of)))
     }
 
     fn by_slice<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Object<'py>, NewState)>> {
-        let slices = run(py, |runtime| self.0.by_slice(runtime))?;
-        slices.into_iter().map(|(value, part)| Ok((to_object(py, &value)?, part))).collect()
+        with_state!(self, |state| {
+            let slices = run(py, |runtime| state.by_slice(runtime))?.into_iter();
+            slices.map(|(value, part)| Ok((to_object(py, &value)?, NewState::of(part)))).collect()
+        })
     }
 
     /// The options that differ from the defaults, by the constructor's names.
     fn rules<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let options = PyDict::new(py);
-        self.0.describe(&options).map(|()| options)
+        for (option, value) in with_state!(self, |state| state.spec.settings()) {
+            let name = option[1..].split('=').next();
+            value.map(|value| options.set_item(name, to_setting(py, &value)?)).transpose()?;
+        }
+        Ok(options)
     }
 
     #[getter]
@@ -257,17 +200,17 @@ impl PyState {
 
     #[getter]
     fn is_comparison(&self) -> bool {
-        self.0.outline().0
+        with_state!(self, |state| state.is_comparison)
     }
 
     #[getter]
     fn systems(&self) -> Vec<String> {
-        self.0.outline().1.to_vec()
+        with_state!(self, |state| state.names.clone())
     }
 
     /// Skipped ones included.
     #[getter]
     fn n_rows(&self) -> u64 {
-        self.0.outline().2
+        with_state!(self, |state| state.rows())
     }
 }

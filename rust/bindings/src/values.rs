@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use crate::runtime::run;
 use hitmiss_core::base::options::LABEL_MAP;
 use hitmiss_core::tasks::state::SlicedState;
 use hitmiss_core::tasks::values::{ValueEvaluation, ValueSpec};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use crate::evaluation::TaskView;
-use crate::labels::{describe_missing, missing_rule, option_label, to_object};
+use crate::labels::{missing_rule, option_label};
 use crate::runtime::to_python;
-use crate::state::{Bindings, NewState};
+use crate::state::NewState;
 
 #[pyfunction]
 pub fn values_state(
@@ -27,38 +27,13 @@ pub fn values_state(
     Ok(NewState::of(SlicedState::new(spec.map_err(to_python)?)))
 }
 
-impl Bindings for ValueSpec {
-    type Evaluation = ValueEvaluation;
-
-    fn view(py: Python, evaluation: Arc<ValueEvaluation>) -> PyResult<Py<PyAny>> {
-        TaskView::extended(py, evaluation.clone(), ValuesView(evaluation)).map(Py::into_any)
-    }
-
-    fn describe(&self, options: &Bound<PyDict>) -> PyResult<()> {
-        if let Some([low, high]) = self.bounds {
-            options.set_item("bounds", (low, high))?;
-        }
-        if self.lower_is_better {
-            options.set_item("lower_is_better", true)?;
-        }
-        if !self.label_map.is_empty() {
-            let grades = PyDict::new(options.py());
-            for (grade, number) in &self.label_map {
-                grades.set_item(to_object(options.py(), grade)?, number)?;
-            }
-            options.set_item("label_map", grades)?;
-        }
-        describe_missing(self.missing, options)
-    }
-}
-
 #[pyclass(frozen, extends = TaskView, module = "hitmiss._native")]
-pub struct ValuesView(Arc<ValueEvaluation>);
+pub struct ValuesView(pub Arc<ValueEvaluation>);
 
 #[pymethods]
 impl ValuesView {
-    fn std_error(&self, metric: &str) -> PyResult<f64> {
-        self.0.std_error(metric).map_err(to_python)
+    fn std_error(&self, py: Python, metric: &str) -> PyResult<f64> {
+        run(py, |runtime| self.0.std_error(runtime, metric))
     }
 
     /// The least and the greatest value.

@@ -40,7 +40,7 @@ impl PyView {
     #[staticmethod]
     fn lookalikes(labels: Object) -> PyResult<Vec<(&'static str, [usize; 2], usize)>> {
         let found = labels::lookalikes(&option_labels("labels", &labels)?).into_iter();
-        Ok(found.map(|found| (found.difference.name(), found.example, found.pairs)).collect())
+        Ok(found.map(|found| (found.difference, found.example, found.pairs)).collect())
     }
 
     /// Which labels the first (0) or second (1) system's own matrix has.

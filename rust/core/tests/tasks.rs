@@ -64,11 +64,17 @@ fn show(column: &Column, row: usize, field: Field) -> Result<String> {
     })
 }
 
+impl ingest::Reading for Collect {
+    fn schema(&self) -> Schema {
+        self.schema
+    }
+}
+
 impl Task for Collect {
     type Accumulator<'a> = Vec<String>;
 
-    fn schema(&self) -> Schema {
-        self.schema
+    fn reading(&self) -> &dyn ingest::Reading {
+        self
     }
 
     fn systems(&self) -> usize {
@@ -123,7 +129,8 @@ impl Shard for File<'_> {
 fn count<T: Task>(task: &T, texts: &[&str], request: &Request, chunk: usize) -> Result<T> {
     let files = Vec::from_iter((0..).zip(texts).map(|(i, text)| File(format!("f{i}"), text)));
     let mut predictions = Vec::from_iter(files.iter().map(|file| vec![file as &dyn Shard]));
-    let truth = (task.schema().truth.is_some() && texts.len() > 1).then(|| predictions.remove(0));
+    let truth =
+        (task.reading().schema().truth.is_some() && texts.len() > 1).then(|| predictions.remove(0));
     let sizes = ChunkSizes { chunk, ..ChunkSizes::default() };
     let options = Options { names: request.names(), sizes, ..Options::new(is_usual) };
     let (runtime, files) =

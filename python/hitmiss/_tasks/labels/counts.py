@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from hitmiss import _native
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.batches import blank_labels
+from hitmiss._inputs.columns import as_column
+from hitmiss._inputs.encodings import Coded
 from hitmiss._inputs.options import Label, LabelRules, declared_labels
 
 
@@ -24,11 +26,15 @@ def state_from_counts(
     if labels is None and len(np.unique(places[:, amounts > 0])) < len(names):
         labels = [name for name in names if name is not None]
         labels.sort(key=lambda name: (isinstance(name, str), name))
-    truths, preds = np.ascontiguousarray(places[::-1] if transposed else places, np.uint32)
+    codes = np.ascontiguousarray(places[::-1] if transposed else places, np.uint32)
+    truths, preds = (Coded(own, as_column(names, "counts").source) for own in codes)
     # The labels of a matrix with missing predictions end in None.
     declared = None if labels is None else [name for name in labels if name is not None]
     blank = blank_labels(LabelRules(labels=declared, missing="wrong" if None in names else "error"))
-    return blank.count_cells(names, truths, preds, amounts)
+    try:
+        return blank.count_aggregated(truths, [preds], amounts)
+    except RowError as error:
+        raise InputError(error.args[-1]) from None
 
 
 _Cells = tuple[list[Label], np.ndarray[Any, Any], np.ndarray[Any, Any]]

@@ -110,6 +110,14 @@ pub fn try_filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     Ok(table)
 }
 
+/// A table of zeros whose pages are not touched yet, so the threads that fill it share that cost.
+pub fn try_zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    check_room::<T>(len)?;
+    let mut table = bytemuck::zeroed_vec(len);
+    prefer_huge_pages(&mut table);
+    Ok(table)
+}
+
 /// As `collect`, but a lack of memory is an error.
 pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let (mut table, items) = (Vec::new(), items.into_iter());

@@ -31,10 +31,7 @@ impl Combined {
         for rows in ranges(0..len, BLOCK) {
             runtime.check()?;
             for (index, (encoder, seen, own)) in coders.iter_mut().enumerate() {
-                own.resize(rows.len(), 0);
-                encoder.make_room(seen, rows.len())?;
-                let encoded = encoder.encode(&columns[index].1, rows.start, seen, own);
-                encoded.map_err(|bad| bad.in_field(Field::Slice(index)))?;
+                encoder.code((Field::Slice(index), &columns[index].1), &rows, seen, own)?;
             }
             if known.len() >= BLOCK {
                 memory::try_reserve_map(&mut known, BLOCK)?;

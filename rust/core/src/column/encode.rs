@@ -2,8 +2,10 @@
 
 use std::hint::select_unpredictable;
 
+use crate::base::error::Field;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
+use std::ops::Range;
 
 use super::{Column, Dtype, Matrix, Numbers, Text, TextLayout};
 use crate::base::error::BadValue;
@@ -40,6 +42,19 @@ impl Encoder {
         self.texts.iter_mut().try_for_each(|(_, known)| known.make_room(rows))?;
         crate::base::memory::try_reserve_map(&mut self.floats, rows)?;
         labels.make_room(rows)
+    }
+
+    /// Sets `codes` to those of some rows of a field, with the memory checked first.
+    pub fn code(
+        &mut self,
+        (field, column): (Field, &Column),
+        rows: &Range<usize>,
+        labels: &mut Dictionary,
+        codes: &mut Vec<u32>,
+    ) -> crate::Result<()> {
+        codes.resize(rows.len(), 0);
+        self.make_room(labels, rows.len())?;
+        self.encode(column, rows.start, labels, codes).map_err(|bad| bad.in_field(field))
     }
 
     /// Fills `out` with the codes of the rows from `start` on.

@@ -6,6 +6,7 @@ use super::Strided;
 use crate::base::error::{BadValue, Message, quoted};
 use crate::labels::{Interner, Label};
 use crate::message;
+use std::convert::Infallible;
 
 /// Turns the bytes of one value into a label, or says what is wrong with them.
 ///
@@ -88,25 +89,12 @@ impl<'a> Text<'a> {
     /// The undecoded bytes of one value.
     #[inline]
     pub fn get(&self, row: usize) -> &'a [u8] {
-        match &self.layout {
-            TextLayout::Offsets32 { offsets, bytes } => {
-                &bytes[offsets[row] as usize..offsets[row + 1] as usize]
-            }
-            TextLayout::Offsets64 { offsets, bytes } => {
-                &bytes[offsets[row] as usize..offsets[row + 1] as usize]
-            }
-            TextLayout::Views { views, buffers } => {
-                let [len, _, buffer, start] = bytemuck::cast::<_, [u32; 4]>(views[row]);
-                match len as usize {
-                    len @ ..=12 => &views[row][4..4 + len],
-                    len => &buffers[buffer as usize][start as usize..][..len],
-                }
-            }
-            TextLayout::Padded(items) => without_padding(items.get(row)),
-            TextLayout::Spans { spans, bytes } => {
-                &bytes[spans[row][0] as usize..spans[row][1] as usize]
-            }
-        }
+        let mut found = [&[][..]];
+        let Ok::<_, Infallible>(()) = self.for_each(row, &mut found, |slot, _, window, len| {
+            *slot = &window[..len];
+            Ok(())
+        });
+        found[0]
     }
 
     /// Calls `visit` with each slot of `out`, its row, and a window that starts with that row's

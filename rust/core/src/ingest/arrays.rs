@@ -22,7 +22,7 @@ pub fn accumulate<'a, T: Task>(
     task: &'a T,
     batch: &Batch,
 ) -> Result<Vec<T::Accumulator<'a>>> {
-    batch.check_shape(task.schema().truth.is_some(), task.systems())?;
+    batch.check_shape(task.reading().schema().truth.is_some(), task.systems())?;
     runtime.fold(
         row_ranges(batch),
         || task.accumulator(runtime, Input::Arrays { rows: batch.len() }),

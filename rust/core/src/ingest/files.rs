@@ -44,7 +44,7 @@ pub fn count_files<T: Task>(
     files: &Files,
     request: &Request,
 ) -> Result<Counted<T>> {
-    let (schema, has_true_file) = (task.schema(), files.truth.is_some());
+    let (schema, has_true_file) = (task.reading().schema(), files.truth.is_some());
     if schema.truth.is_none()
         && (has_true_file || request.truth.is_some() || request.true_id.is_some())
     {
@@ -56,7 +56,7 @@ pub fn count_files<T: Task>(
         refuse!("{CONFIDENCE_IN} is for {AS_PROBABILITIES}"; "give that too, or leave it out");
     }
     let sentences = schema.sentences && request.sentence.is_none();
-    let within_cells = task.within_cells();
+    let within_cells = task.reading().within_cells();
     let options = Options { sentences, within_cells, ..files.options.clone() };
     let tables = open_tables(runtime, files, options, request, &schema)?;
     let may_be_conll = !schema.sentences && tables.iter().any(conll::is_likely);
@@ -74,7 +74,7 @@ fn count_tables<T: Task>(
     files: &Files,
     request: &Request,
 ) -> Result<Counted<T>> {
-    let (schema, has_true_file) = (task.schema(), files.truth.is_some());
+    let (schema, has_true_file) = (task.reading().schema(), files.truth.is_some());
     let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
     let wants_lists = matches!(schema.prediction.shape, Shape::List | Shape::Set);
     choosers.iter_mut().for_each(|chooser| chooser.wants_lists = wants_lists);

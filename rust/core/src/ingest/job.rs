@@ -55,7 +55,7 @@ impl<'a, T: Task> Job<'a, T> {
 
     /// The reader of one field, whose columns are added to those that are `wanted`.
     pub fn reader(&self, origin: &'a Origin<'a>, wanted: &mut Vec<usize>) -> FieldReader<'a> {
-        let (runtime, task, schema) = (self.runtime, self.task, self.task.schema());
+        let (runtime, task, schema) = (self.runtime, self.task, self.task.reading().schema());
         let is_counted = Origin::of(self.origins, origin.field).home == origin.home;
         let cast = match (origin.field, schema.truth) {
             (Field::Truth, Some(truth)) => Cast::Values(truth.shape),
@@ -68,11 +68,12 @@ impl<'a, T: Task> Job<'a, T> {
         let mut reader = FieldReader::new(cast, &origin.columns, wanted);
         if origin.is_evaluated() {
             reader.convert = Some(Box::new(move |column, first, scratch| {
-                task.convert(runtime, origin, column, first, scratch)
+                task.reading().convert(runtime, origin, column, first, scratch)
             }));
         }
         if origin.columns.predicted.is_some() {
-            reader.orient = Some(Box::new(|labels, scores| task.orient(runtime, labels, scores)));
+            reader.orient =
+                Some(Box::new(|labels, scores| task.reading().orient(runtime, labels, scores)));
         }
         reader
     }
@@ -174,7 +175,7 @@ impl<'a, T: Task> Job<'a, T> {
     /// Fails if two tables that hold one field differ on it.
     fn check_agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<()> {
         let key = |label: &Label| match used.field {
-            Field::Truth => self.task.truth_key(label),
+            Field::Truth => self.task.reading().truth_key(label),
             _ => label.key(),
         };
         let found = joined.difference(used.home, other.home, key, self.runtime.simd);
@@ -223,7 +224,7 @@ impl<'a, T: Task> Job<'a, T> {
         let slice = combined.as_ref().map(|all| (Field::Slice(0), all.column()));
         let batch =
             batch(columns.into_iter().map(|(origin, column)| (origin.field, column)).chain(slice));
-        batch.check_shape(self.task.schema().truth.is_some(), self.task.systems())?;
+        batch.check_shape(self.task.reading().schema().truth.is_some(), self.task.systems())?;
         worker.has_rows |= !batch.is_empty();
         if self.lister.is_none_or(|lister| lister.checks(batch.len())) {
             ranges(0..batch.len(), MOST_ROWS)

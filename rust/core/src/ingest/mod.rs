@@ -18,4 +18,4 @@ pub use files::{Counted, Files, count_files};
 pub use listing::{Change, ListedValue, Listing, Page, Query, RowFilter, Topic};
 pub use origin::Origin;
 pub use roles::Request;
-pub use task::{ColumnRole, Input, Schema, Task};
+pub use task::{ColumnRole, Input, Reading, Schema, Task};

@@ -31,8 +31,7 @@ pub trait Task: Sized + Sync {
     where
         Self: 'a;
 
-    /// The columns that the task reads.
-    fn schema(&self) -> Schema;
+    fn reading(&self) -> &dyn Reading;
 
     /// How many columns of predictions each batch has.
     fn systems(&self) -> usize;
@@ -69,6 +68,19 @@ pub trait Task: Sized + Sync {
     /// A comparison takes the names of its systems from [`Origin::system_names`] here.
     fn for_columns(&self, origins: &[Origin]) -> Result<Self>;
 
+    /// Checks a finished state that has rows against the columns that it was read from.
+    ///
+    /// It fails if the files may not mean what was counted, and returns notes.
+    fn check(&self, _runtime: &Runtime, _origins: &[Origin]) -> Result<Vec<Message>> {
+        Ok(Vec::new())
+    }
+}
+
+/// How a task reads its columns.
+pub trait Reading: Sync {
+    /// The columns that the task reads.
+    fn schema(&self) -> Schema;
+
     /// Converts one batch of a file's truth or predictions, which may be plain, a matrix or lists.
     ///
     /// This runs in parallel, before rows are held for a join, so it is the place to make them
@@ -100,13 +112,6 @@ pub trait Task: Sized + Sync {
     /// What a true label is compared by, when several files each hold the truth.
     fn truth_key(&self, label: &Label) -> Label {
         label.key()
-    }
-
-    /// Checks a finished state that has rows against the columns that it was read from.
-    ///
-    /// It fails if the files may not mean what was counted, and returns notes.
-    fn check(&self, _runtime: &Runtime, _origins: &[Origin]) -> Result<Vec<Message>> {
-        Ok(Vec::new())
     }
 }
 

@@ -101,6 +101,17 @@ impl<const W: usize> Key<W> {
     }
 }
 
+impl Key<2> {
+    /// The key of a number, whose bytes are its 16. It is short if the top one only repeats the sign.
+    #[inline(always)]
+    pub fn of_whole(value: i128) -> Self {
+        match value << 8 >> 8 == value {
+            true => Self([value as u64, (value << 8 >> 64) as u64 >> 8]),
+            false => Self::of(&value.to_le_bytes()),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Slot<const W: usize> {
     key: Key<W>,
@@ -128,8 +139,6 @@ impl<const W: usize> Default for Interner<W> {
 
 impl<const W: usize> Interner<W> {
     const VACANT: Slot<W> = Slot { key: Key::VACANT, value: 0, spilled: 0 };
-    /// Up to this many strings, seeds without a collision are often found in a few tries.
-    const FEW: usize = 100;
 
     #[inline(always)]
     fn home(&self, key: Key<W>) -> usize {
@@ -142,7 +151,9 @@ impl<const W: usize> Interner<W> {
     /// Starts to load the slot that a later [`Self::get`] of `key` will read.
     #[inline(always)]
     pub fn prefetch(&self, key: Key<W>) {
-        prefetch(self.slots.as_ptr().wrapping_add(self.home(key)));
+        // A search often goes on to the next slot, which may end in the next cache line.
+        let home = self.slots.as_ptr().wrapping_add(self.home(key));
+        [home, home.wrapping_add(2).wrapping_byte_sub(1)].into_iter().for_each(prefetch);
     }
 
     /// The value of the string with this key. `bytes` are read only for a long one.
@@ -212,33 +223,17 @@ impl<const W: usize> Interner<W> {
 
     /// Adds a string that is not in the table.
     pub fn insert(&mut self, bytes: &[u8], value: u32) {
+        self.insert_as(Key::of(bytes), bytes, value);
+    }
+
+    pub fn insert_as(&mut self, key: Key<W>, bytes: &[u8], value: u32) {
         self.len += 1;
         self.reserve(self.len);
-        let key = Key::<W>::of(bytes);
-        let collides = self.slots[self.home(key)].key != Key::VACANT;
+
         self.place(Slot { key, value, spilled: self.long.len() as u32 });
         if !key.is_short() {
             self.long.push(bytes.into());
         }
-        if collides && self.len <= Self::FEW && self.slots.len() <= 32 * Self::FEW {
-            self.reseed();
-        }
-    }
-
-    /// Looks briefly for seeds that give each of a few strings a slot of its own.
-    fn reseed(&mut self) {
-        let held =
-            Vec::from_iter(self.slots.iter().filter(|slot| slot.key != Key::VACANT).copied());
-        let seeds = self.seeds;
-        for _ in 0..16 {
-            self.seeds = self.seeds.map(|seed| FixedState::default().hash_one(seed));
-            let mut taken = vec![false; self.slots.len()];
-            if held.iter().all(|slot| !std::mem::replace(&mut taken[self.home(slot.key)], true)) {
-                self.slots.fill(Self::VACANT);
-                return held.into_iter().for_each(|slot| self.place(slot));
-            }
-        }
-        self.seeds = seeds;
     }
 
     /// Makes room for `more` strings, so that adding them cannot run out of memory.

@@ -10,58 +10,26 @@ use crate::base::error::{Message, is_invisible};
 use crate::base::options::{FOLD_CASE, LABEL_MAP};
 use crate::message;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Respelling {
-    Case,
-    Spacing,
-    /// They are different Unicode forms of one text, such as full-width letters or ligatures.
-    Form,
-    Punctuation,
-    LeadingZeros,
-    /// They are one number with more or fewer zeros, as `2.5` and `2.50` are.
-    TrailingZeros,
-}
+/// What completes "the labels differ in", and a text without that difference.
+type Respelling = (&'static str, fn(&str) -> String);
 
-impl Respelling {
-    const ALL: [Self; 6] = [
-        Self::Case,
-        Self::Spacing,
-        Self::Form,
-        Self::Punctuation,
-        Self::LeadingZeros,
-        Self::TrailingZeros,
-    ];
-
-    /// Completes "the labels differ in".
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Case => "case",
-            Self::Spacing => "spacing",
-            Self::Form => "Unicode form",
-            Self::Punctuation => "punctuation",
-            Self::LeadingZeros => "leading zeros",
-            Self::TrailingZeros => "trailing zeros",
-        }
-    }
-
-    fn forget(self, text: &str) -> String {
-        match self {
-            Self::Case => text.to_uppercase().to_lowercase(),
-            Self::Spacing => text.replace(|c: char| c.is_whitespace() || is_invisible(c), ""),
-            Self::Form => text.nfkc().collect(),
-            Self::Punctuation => without_punctuation(text).into(),
-            Self::LeadingZeros => without_leading_zeros(text),
-            Self::TrailingZeros if text.contains('.') && text.parse::<f64>().is_ok() => {
-                text.trim_end_matches('0').into()
-            }
-            Self::TrailingZeros => text.into(),
-        }
-    }
-}
+const RESPELLINGS: [Respelling; 6] = [
+    ("case", |text| text.to_uppercase().to_lowercase()),
+    ("spacing", |text| text.replace(|c: char| c.is_whitespace() || is_invisible(c), "")),
+    // Such as full-width letters or ligatures.
+    ("Unicode form", |text| text.nfkc().collect()),
+    ("punctuation", |text| without_punctuation(text).into()),
+    ("leading zeros", without_leading_zeros),
+    // One number with more or fewer zeros, as `2.5` and `2.50` are.
+    ("trailing zeros", |text| match text.contains('.') && text.parse::<f64>().is_ok() {
+        true => text.trim_end_matches('0').into(),
+        false => text.into(),
+    }),
+];
 
 /// The labels that have one difference from an earlier label.
 pub struct Lookalikes {
-    pub difference: Respelling,
+    pub difference: &'static str,
     /// The positions of the first such pair.
     pub example: [usize; 2],
     pub pairs: usize,
@@ -71,17 +39,17 @@ pub struct Lookalikes {
 pub fn lookalikes<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Lookalikes> {
     let present = labels.into_iter().enumerate().filter(|(_, label)| **label != Label::Missing);
     let mut distinct: Vec<_> = present.map(|(position, label)| (position, label.plain())).collect();
-    let step = |difference: Respelling| {
+    let step = |(difference, forget): Respelling| {
         let (mut firsts, mut example, before) = (HashMap::new(), None, distinct.len());
         distinct.retain_mut(|(position, text)| {
-            *text = difference.forget(text);
+            *text = forget(text);
             let first = *firsts.entry(text.clone()).or_insert(*position);
             example = example.or((first != *position).then_some([first, *position]));
             first == *position
         });
         Some(Lookalikes { difference, example: example?, pairs: before - distinct.len() })
     };
-    Respelling::ALL.into_iter().filter_map(step).collect()
+    RESPELLINGS.into_iter().filter_map(step).collect()
 }
 
 /// The classes so far, by what is left of each when every [`Respelling`] is forgotten.
@@ -114,9 +82,9 @@ impl Spellings {
                 && !self.tolerated.contains(&key)
                 && let Some(Lookalikes { difference, .. }) = lookalikes([first, &key]).pop()
             {
-                let option = if difference == Respelling::Case { FOLD_CASE } else { LABEL_MAP };
+                let option = if difference == "case" { FOLD_CASE } else { LABEL_MAP };
                 return Err(message!(
-                    "the labels {first} and {key} differ only in {}", difference.name();
+                    "the labels {first} and {key} differ only in {difference}";
                     "if they are one class, {option} joins them. If they are two, list all the \
                      classes with {LABELS}"
                 ));
@@ -137,7 +105,7 @@ fn skeleton(label: &Label) -> u64 {
         && !text.as_bytes().windows(2).any(is_padded);
     let left = match is_simple {
         true => text.to_ascii_lowercase(),
-        false => Respelling::ALL.iter().fold(text, |text, difference| difference.forget(&text)),
+        false => RESPELLINGS.iter().fold(text, |text, (_, forget)| forget(&text)),
     };
     xxh3_64(left.as_bytes())
 }

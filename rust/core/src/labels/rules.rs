@@ -1,5 +1,6 @@
 //! The options that decide what a label means: a class, a skipped row, a miss or an error.
 
+use crate::labels::{Named, Setting, Settings};
 use hashbrown::{HashMap, HashSet};
 
 use super::Label;
@@ -17,7 +18,12 @@ pub enum MissingRule {
 }
 
 impl MissingRule {
-    pub const ALL: [Self; 3] = [Self::Error, Self::Drop, Self::Wrong];
+    pub const ALL: [(&str, Self); 3] =
+        [("error", Self::Error), ("drop", Self::Drop), ("wrong", Self::Wrong)];
+
+    pub fn setting(self) -> Named {
+        (MISSING, (self != Self::Error).then(|| Setting::text(Self::ALL[self as usize].0)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,18 +45,16 @@ pub struct Rules {
     pub unknown: UnknownRule,
 }
 
-impl Rules {
-    /// The name of an option on which the two disagree.
-    pub fn difference(&self, other: &Self) -> Option<&'static str> {
-        let options = [
-            (LABELS, self.labels == other.labels),
-            (LABEL_MAP, self.label_map == other.label_map),
-            (FOLD_CASE, self.fold_case == other.fold_case),
-            (IGNORE_TRUE, self.ignore_true == other.ignore_true),
-            (MISSING, self.missing == other.missing),
-            (UNKNOWN, self.unknown == other.unknown),
-        ];
-        options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
+impl Settings for Rules {
+    fn settings(&self) -> Vec<Named> {
+        vec![
+            (LABELS, self.labels.as_deref().and_then(Setting::labels)),
+            (LABEL_MAP, Setting::map(&self.label_map, Setting::One)),
+            (FOLD_CASE, Setting::if_set(self.fold_case)),
+            (IGNORE_TRUE, Setting::labels(&self.ignore_true)),
+            self.missing.setting(),
+            (UNKNOWN, (self.unknown == UnknownRule::Wrong).then(|| Setting::text("wrong"))),
+        ]
     }
 }
 

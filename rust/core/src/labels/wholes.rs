@@ -1,12 +1,8 @@
 //! A table from whole numbers to codes.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::RandomState;
+use super::{Interner, Key};
 
 use crate::Result;
-use crate::base::memory;
-use crate::base::simd::prefetch;
 
 /// Stands for a code that is not known yet.
 pub const UNSEEN: u32 = u32::MAX;
@@ -24,23 +20,11 @@ pub fn translate(table: &[u32], lowest: i32, numbers: &mut [u32]) {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct NumberSlot {
-    value: i128,
-    code: u32,
-}
-
-const VACANT: NumberSlot = NumberSlot { value: 0, code: UNSEEN };
-
 /// Numbers near zero index an array, and all others are hashed.
 #[derive(Default)]
 pub struct Wholes {
     small: Vec<u32>,
-    /// Open addressing, so that a slot can be prefetched. The length is 0 or a power of two.
-    large: Vec<NumberSlot>,
-    seed: u64,
-    hashed: usize,
+    large: Option<Interner<2>>,
     len: usize,
 }
 
@@ -63,44 +47,27 @@ impl Wholes {
     /// [`Self::get`] would move it. `value` gives the number in a row.
     #[inline(always)]
     pub fn find_hashed(&self, codes: &mut [u32], value: impl Fn(usize) -> i128) {
-        let (len, room, is_vast) = (codes.len(), self.room(), self.hashed > 1 << 12);
-        for (row, code) in codes.iter_mut().enumerate().take_while(|_| self.hashed > 0) {
+        let (len, room, is_vast) = (codes.len(), self.room(), self.len > 1 << 12);
+        for (row, code) in codes.iter_mut().enumerate().take_while(|_| self.large.is_some()) {
             if is_vast && row + Self::AHEAD < len {
                 self.prefetch(value(row + Self::AHEAD));
             }
             if *code == UNSEEN && place(value(row)) >= room {
-                *code = self.find(value(row)).map_or(UNSEEN, |at| self.large[at].code);
+                *code = self.find(value(row)).unwrap_or(UNSEEN);
             }
         }
-    }
-
-    #[inline(always)]
-    fn home(&self, value: i128) -> usize {
-        let product = u128::from(value as u64 ^ self.seed) * 0x9e37_79b9_7f4a_7c15;
-        let folded = product as u64 ^ (product >> 64) as u64 ^ (value >> 64) as u64;
-        (folded.wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize
-            & self.large.len().wrapping_sub(1)
     }
 
     #[inline(always)]
     pub fn prefetch(&self, value: i128) {
-        // A search often goes on to the next slots, which may lie in the next cache line.
-        let home = self.large.as_ptr().wrapping_add(self.home(value));
-        prefetch(home);
-        prefetch(home.wrapping_add(2).wrapping_byte_add(size_of::<NumberSlot>() - 1));
+        if let Some(large) = &self.large {
+            large.prefetch(Key::of_whole(value));
+        }
     }
 
-    /// Where `value` is among the hashed numbers, or else would go.
     #[inline(always)]
-    fn find(&self, value: i128) -> Option<usize> {
-        let mut at = self.home(value);
-        loop {
-            let slot = self.large.get(at)?;
-            if { slot.value } == value || slot.code == UNSEEN {
-                return Some(at);
-            }
-            at = (at + 1) & (self.large.len() - 1);
-        }
+    fn find(&self, value: i128) -> Option<u32> {
+        self.large.as_ref()?.get(Key::of_whole(value), &value.to_le_bytes())
     }
 
     #[inline(always)]
@@ -109,7 +76,7 @@ impl Wholes {
         if let Some(&code) = self.small.get(place).filter(|code| **code != UNSEEN) {
             return Some(code);
         }
-        let code = Some(self.large[self.find(value)?].code).filter(|&code| code != UNSEEN)?;
+        let code = self.find(value)?;
         self.keep_in_array(place, code);
         Some(code)
     }
@@ -117,39 +84,18 @@ impl Wholes {
     /// Adds a number that is not in the table.
     pub fn insert(&mut self, value: i128, code: u32) {
         self.len += 1;
-        if self.keep_in_array(place(value), code) {
-            return;
+        if !self.keep_in_array(place(value), code) {
+            self.large.get_or_insert_default().insert_as(
+                Key::of_whole(value),
+                &value.to_le_bytes(),
+                code,
+            );
         }
-        self.hashed += 1;
-        // A second probe is a mispredicted branch, so a table that fits the cache stays sparse.
-        let wanted = self.hashed * if self.hashed <= 1 << 9 { 16 } else { 2 };
-        if wanted > self.large.len() {
-            if self.large.is_empty() {
-                self.seed = RandomState::default().hash_one(0);
-            }
-            self.move_to(memory::filled(VACANT, wanted.next_power_of_two()));
-        }
-        self.put(NumberSlot { value, code });
     }
 
     /// Makes room to hash `more` numbers, if any are hashed.
     pub fn make_room(&mut self, more: usize) -> Result<()> {
-        let wanted = 2 * (self.hashed + more);
-        if self.hashed > 0 && wanted > self.large.len() {
-            self.move_to(memory::try_filled(VACANT, wanted.next_power_of_two())?);
-        }
-        Ok(())
-    }
-
-    fn move_to(&mut self, larger: Vec<NumberSlot>) {
-        let slots = std::mem::replace(&mut self.large, larger);
-        slots.into_iter().filter(|slot| slot.code != UNSEEN).for_each(|slot| self.put(slot));
-    }
-
-    fn put(&mut self, slot: NumberSlot) {
-        if let Some(at) = self.find(slot.value) {
-            self.large[at] = slot;
-        }
+        self.large.as_mut().map_or(Ok(()), |large| large.make_room(more))
     }
 
     /// The array may be sparse, but not so sparse that filling it costs more than hashing.

@@ -2,9 +2,9 @@
 //!
 //! These follow scikit-learn's rules: a weight may be negative, and a row that weighs 0 is absent.
 
-use crate::base::memory::{try_filled, try_reserve};
+use crate::base::memory::{try_filled, try_reserve, try_zeroed};
 use crate::base::parallel::{Runtime, ranges};
-use crate::base::sort::{Keyed, descending_key, sorted};
+use crate::base::sort::{descending_key, score_of_key, sorted};
 use crate::tasks::probabilities::split::Lists;
 use crate::tasks::probabilities::steps::Ranking;
 use crate::{Result, refuse};
@@ -18,20 +18,6 @@ pub struct Steps {
     pub thresholds: Vec<f64>,
     pub tp: Vec<f64>,
     pub fp: Vec<f64>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct ScoredRow {
-    score: f64,
-    /// Twice the row's index, plus 1 if it is positive.
-    tag: usize,
-}
-
-impl Keyed for ScoredRow {
-    #[inline(always)]
-    fn key(&self) -> u64 {
-        descending_key(self.score)
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -48,10 +34,11 @@ impl Steps {
         scores: &[f64],
         weights: Option<&[f64]>,
     ) -> Result<Self> {
-        let mut rows = try_filled(ScoredRow::default(), scores.len())?;
+        // Each score's key carries twice the row's index, plus 1 if it is positive.
+        let mut rows = try_zeroed(scores.len())?;
         runtime.for_each(rows.chunks_mut(STRETCH).enumerate(), |(index, some)| {
             for (row, i) in some.iter_mut().zip(index * STRETCH..) {
-                *row = ScoredRow { score: scores[i], tag: 2 * i + usize::from(truth[i] != 0) };
+                *row = (descending_key(scores[i]), 2 * i + usize::from(truth[i] != 0));
             }
             Ok(())
         })?;
@@ -63,12 +50,12 @@ impl Steps {
         let (mut tp, mut fp) = (0.0, 0.0);
         for some in rows.chunks(STRETCH) {
             runtime.check()?;
-            for row in some {
-                let weight = weights.map_or(1.0, |weights| weights[row.tag / 2]);
-                let positive = weight * (row.tag % 2) as f64;
+            for &(key, tag) in some {
+                let weight = weights.map_or(1.0, |weights| weights[tag / 2]);
+                let positive = weight * (tag % 2) as f64;
                 (tp, fp) = (tp + positive, fp + (weight - positive));
                 if weight != 0.0 {
-                    steps.set(row.score, tp, fp);
+                    steps.set(score_of_key(key), tp, fp);
                 }
             }
         }
@@ -128,12 +115,10 @@ fn plain_area(runtime: &Runtime, truth: &[u8], scores: &[f64], area: Area) -> Re
     if matches!(area, Area::Roc { max_fpr } if max_fpr != 1.0) {
         return Ok(f64::NAN);
     }
-    let (mut lists, mut classes) = (Lists::<u64>::default(), Vec::new());
+    let mut lists = Lists::<u64>::default();
     for (truth, scores) in truth.chunks(STRETCH).zip(scores.chunks(STRETCH)) {
         runtime.check()?;
-        classes.clear();
-        classes.extend(truth.iter().map(|&mark| u32::from(mark != 0)));
-        lists.extend(runtime.simd, &classes, scores)?;
+        lists.extend(truth.iter().zip(scores).map(|(&mark, &score)| (mark != 0, score)))?;
     }
     let ranking =
         if let Area::Roc { .. } = area { Ranking::Auc } else { Ranking::AveragePrecision };

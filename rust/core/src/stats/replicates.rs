@@ -50,15 +50,7 @@ fn generator(seed: u64, stream: Stream, replicate: usize) -> Random {
 }
 
 /// The replicates of each of a problem's statistics.
-pub fn bootstrap(
-    runtime: &Runtime,
-    problem: &ResamplingProblem,
-    plan: Plan,
-) -> Result<Vec<Vec<f64>>> {
-    resample(runtime, problem, plan, Stream::Bootstrap)
-}
-
-pub(super) fn resample(
+pub fn resample(
     runtime: &Runtime,
     problem: &ResamplingProblem,
     plan: Plan,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Moments;
+use super::Sums;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::{Result, refuse};
@@ -31,8 +32,7 @@ impl UnitKind {
         Self { multiplicity, mass, weight_variance: 0.0 }
     }
 
-    /// Rows whose weights have this sum, and this sum of squares.
-    pub fn of_rows(multiplicity: u64, total: f64, squares: f64) -> Self {
+    pub fn of_rows(Sums { rows: multiplicity, mass: total, squares }: Sums) -> Self {
         let mass = total / multiplicity as f64;
         let weight_variance = squares / (total * mass) - 1.0;
         // Equal weights must give the same draws however their sums were rounded.
@@ -46,10 +46,7 @@ impl UnitKind {
 pub struct Record<O> {
     pub outcome: O,
     pub group: u64,
-    pub rows: u64,
-    /// The sum of the rows' weights, and of their squares.
-    pub mass: f64,
-    pub squares: f64,
+    pub sums: Sums,
 }
 
 pub struct Units {
@@ -90,32 +87,40 @@ impl Units {
         memory::try_reserve(&mut self.starts, kinds)
     }
 
-    /// Adds a stratum of rows. `spread` appends what so much mass with an outcome adds to each sum.
-    pub fn add_rows<O: Copy + Ord + Send>(
+    /// Adds records that are sorted by group and then by outcome. `spread` appends what so much mass
+    /// with an outcome adds to each sum. Without groups, neighbours in one `stratum` are drawn
+    /// together, and the records are left in the order of their kinds.
+    pub fn add_records<O: Copy + Ord + Send + Sync>(
         &mut self,
         runtime: &Runtime,
         records: &mut [Record<O>],
+        stratum: impl Fn(O) -> u32,
         spread: impl Fn(O, f64, &mut Vec<Share>),
     ) -> Result<()> {
-        runtime.sort_by(records, |x, y| (x.rows, x.outcome).cmp(&(y.rows, y.outcome)))?;
-        for record in &*records {
-            let kind = UnitKind::of_rows(record.rows, record.mass, record.squares);
-            self.add_kind(runtime, kind, |shares| spread(record.outcome, kind.mass, shares))?;
-            self.rows += record.rows;
+        self.rows += records.iter().map(|record| record.sums.rows).sum::<u64>();
+        if self.grouped {
+            return self.add_groups(runtime, records, spread);
         }
-        self.end_stratum();
+        for some in records.chunk_by_mut(|x, y| stratum(x.outcome) == stratum(y.outcome)) {
+            runtime
+                .sort_by(some, |x, y| (x.sums.rows, x.outcome).cmp(&(y.sums.rows, y.outcome)))?;
+            for record in &*some {
+                let kind = UnitKind::of_rows(record.sums);
+                self.add_kind(runtime, kind, |shares| spread(record.outcome, kind.mass, shares))?;
+            }
+            self.end_stratum();
+        }
         Ok(())
     }
 
-    /// Adds groups, from records that are sorted by group and then by outcome.
-    pub fn add_groups<O: Copy + Ord + Send + Sync>(
+    fn add_groups<O: Copy + Ord + Send + Sync>(
         &mut self,
         runtime: &Runtime,
         records: &[Record<O>],
         spread: impl Fn(O, f64, &mut Vec<Share>),
     ) -> Result<()> {
         let mut groups = memory::try_collect(records.chunk_by(|x, y| x.group == y.group))?;
-        let content = |record: &Record<O>| (record.outcome, record.rows);
+        let content = |record: &Record<O>| (record.outcome, record.sums.rows);
         let order =
             |x: &&[Record<O>], y: &&[Record<O>]| x.iter().map(content).cmp(y.iter().map(content));
         // Sums of weights differ by rounding, so weighted groups are never taken for equal.
@@ -127,12 +132,12 @@ impl Units {
             memory::try_collect(groups.chunk_by(|x, y| !weighted && order(x, y).is_eq()))?;
         kinds.sort_by_key(|equal| equal.len());
         for equal in kinds {
-            let mass = equal[0].iter().map(|record| record.mass).sum();
+            let mass = equal[0].iter().map(|record| record.sums.mass).sum();
             self.add_kind(runtime, UnitKind::exact(equal.len() as u64, mass), |shares| {
-                equal[0].iter().for_each(|record| spread(record.outcome, record.mass, shares));
+                equal[0].iter().for_each(|record| spread(record.outcome, record.sums.mass, shares));
             })?;
         }
-        self.rows += records.iter().map(|record| record.rows).sum::<u64>();
+
         self.end_stratum();
         Ok(())
     }

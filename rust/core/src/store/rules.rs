@@ -22,7 +22,7 @@ impl Rules {
             label_map: input.list(|input| Ok((input.label()?, input.label()?)))?,
             fold_case: input.flag()?,
             ignore_true: input.labels()?,
-            missing: MissingRule::ALL[input.index(3)?],
+            missing: MissingRule::ALL[input.index(3)?].1,
             unknown: [UnknownRule::Auto, UnknownRule::Wrong][input.index(2)?],
         })
     }

@@ -6,6 +6,7 @@ use super::{MAX_WEIGHT, Tally};
 use crate::base::error::{BadValue, Field};
 use crate::base::simd::Backend;
 use crate::column::Column;
+use crate::stats::Sums;
 use crate::{Result, message, refuse, vectorized};
 
 /// A group or slice of this many rows together, such as an image, is worth a grid of its own.
@@ -23,6 +24,29 @@ pub struct Batch<'a> {
     pub frequency: Option<Column<'a>>,
     pub group: Option<Column<'a>>,
     pub slice: Option<Column<'a>>,
+    /// In place of weights and frequencies, what each row adds up to and whether that is of weights.
+    pub sums: Option<(&'a [Sums], bool)>,
+}
+
+/// What some rows count for. Each list has one entry for each of them.
+#[derive(Clone, Copy, Default)]
+pub struct Amounts<'a> {
+    pub weights: Option<&'a [f64]>,
+    /// If a row may stand for several, what each adds up to, with its weight.
+    pub repeats: Option<&'a [Sums]>,
+}
+
+impl Amounts<'_> {
+    /// Whether each is one row of weight 1.
+    pub fn are_plain(self) -> bool {
+        self.weights.is_none() && self.repeats.is_none()
+    }
+
+    #[inline(always)]
+    pub fn of(self, row: usize) -> Sums {
+        let once = || Sums::repeated(self.weights.map_or(1.0, |all| all[row]), 1);
+        self.repeats.map_or_else(once, |all| all[row])
+    }
 }
 
 impl<'a> Batch<'a> {
@@ -33,6 +57,10 @@ impl<'a> Batch<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    pub fn is_weighted(&self) -> bool {
+        self.weight.is_some() || matches!(self.sums, Some((_, true)))
     }
 
     pub(crate) fn columns(&self) -> impl Iterator<Item = &Column<'a>> {
@@ -49,7 +77,8 @@ impl<'a> Batch<'a> {
 
     pub(crate) fn check_shape(&self, has_truth: bool, systems: usize) -> Result<()> {
         let has_roles = self.truth.is_some() == has_truth && self.preds.len() == systems;
-        if !has_roles || self.columns().any(|column| column.len() != self.len()) {
+        let has_sums = self.sums.is_none_or(|(all, _)| all.len() == self.len());
+        if !has_roles || !has_sums || self.columns().any(|column| column.len() != self.len()) {
             refuse!("the columns do not line up"; "give one value per row in each");
         }
         Ok(())
@@ -79,20 +108,10 @@ impl<'a> Batch<'a> {
         Err(BadValue::new(rows.start + at, problem).in_field(Field::Weight))
     }
 
-    /// Calls `count` with each run of `rows` that stand for any, and their frequencies if they
-    /// have them. A row of frequency 0 is never read, just as if it were not there.
-    ///
-    /// `total` is raised by the rows that they stand for, and must stay within a tally's limit.
-    pub fn for_each_run(
-        &self,
-        rows: Range<usize>,
-        total: &mut u64,
-        simd: Backend,
-        mut count: impl FnMut(Range<usize>, Option<&[u64]>) -> Result<()>,
-    ) -> Result<()> {
+    /// What each of `rows` adds up to before it is weighted, if it may stand for several.
+    fn read_repeats(&self, rows: Range<usize>, simd: Backend) -> Result<Option<Vec<Sums>>> {
         let Some(column) = &self.frequency else {
-            *total += rows.len() as u64;
-            return count(rows, None);
+            return Ok(self.sums.map(|(all, _)| all[rows].to_vec()));
         };
         let mut given = vec![0.0; rows.len()];
         let read = column.read_floats(rows.start, &mut given, simd);
@@ -106,16 +125,42 @@ impl<'a> Batch<'a> {
             );
             return Err(BadValue::new(rows.start + at, problem).in_field(Field::Frequency));
         }
-        let (frequencies, mut start) =
-            (Vec::from_iter(given.iter().map(|&own| own as u64)), rows.start);
-        *total = Tally::checked_rows(frequencies.iter().copied().chain([*total]))?;
-        for run in frequencies.split(|&frequency| frequency == 0) {
-            if !run.is_empty() {
-                count(start..start + run.len(), Some(run))?;
+        Ok(Some(given.iter().map(|&own| Sums::unweighted(own as u64)).collect()))
+    }
+
+    /// Calls `count` with each run of `rows` that stand for any. A row of frequency 0 is never read,
+    /// just as if it were not there.
+    ///
+    /// `total` is raised by the rows that they stand for, and must stay within a tally's limit.
+    pub fn for_each_run(
+        &self,
+        rows: Range<usize>,
+        (total, weights): (&mut u64, &mut Vec<f64>),
+        simd: Backend,
+        mut count: impl FnMut(Range<usize>, Amounts) -> Result<()>,
+    ) -> Result<()> {
+        let mut take = |run: Range<usize>, mut repeats: Option<&mut [Sums]>| {
+            self.read_weights(run.clone(), weights, simd)?;
+            let weights = self.weight.as_ref().map(|_| &weights[..]);
+            if let (Some(repeats), Some(weights)) = (&mut repeats, weights) {
+                repeats
+                    .iter_mut()
+                    .zip(weights)
+                    .for_each(|(own, &by)| *own = Sums::repeated(by, own.rows));
             }
-            start += run.len() + 1;
-        }
-        Ok(())
+            count(run, Amounts { weights, repeats: repeats.as_deref() })
+        };
+        let Some(mut repeats) = self.read_repeats(rows.clone(), simd)? else {
+            *total += rows.len() as u64;
+            return take(rows, None);
+        };
+        *total = Tally::checked_rows(repeats.iter().map(|own| own.rows).chain([*total]))?;
+        let mut next = rows.start;
+        repeats.split_mut(|own| own.rows == 0).try_for_each(|run| {
+            let some = next..next + run.len();
+            next = some.end + 1;
+            if run.is_empty() { Ok(()) } else { take(some, Some(run)) }
+        })
     }
 
     /// How many rows from `row` on are sure to share its group and slice, if that is many.

@@ -1,10 +1,11 @@
 //! The sorted, non-zero cells of one table.
 
-use std::ops::{AddAssign, BitOr, Range};
+use std::ops::{BitOr, Range};
 
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
+use crate::stats::Sums;
 
 /// Where each column stands in [`Cell::codes`], and in every other array of five.
 pub mod axis {
@@ -84,64 +85,6 @@ impl BitOr for Cell {
     }
 }
 
-/// An [`Entry`] without its cell.
-#[derive(Clone, Copy, Default)]
-pub struct Sums {
-    pub rows: u64,
-    pub mass: f64,
-    pub squares: f64,
-}
-
-impl Sums {
-    /// More rows than this are not searched for signs of having been added up.
-    pub const MOST_CELLS: u64 = 1 << 18;
-
-    /// Whether allowed weights could add up to these sums, with room for rounding. Scores of
-    /// anything heavier would overflow.
-    pub fn are_possible(self) -> bool {
-        let most = 2.0 * super::MAX_WEIGHT * self.rows as f64;
-        self.rows > 0
-            && (0.0..=most).contains(&self.mass)
-            && (0.0..=most * super::MAX_WEIGHT).contains(&self.squares)
-    }
-
-    #[inline(always)]
-    pub fn unweighted(rows: u64) -> Self {
-        Self { rows, mass: rows as f64, squares: rows as f64 }
-    }
-
-    /// Of so many rows of one weight.
-    #[inline(always)]
-    pub fn repeated(weight: f64, rows: u64) -> Self {
-        Self { rows, mass: rows as f64 * weight, squares: rows as f64 * weight * weight }
-    }
-
-    /// Whether each of these cells is one row whose weight is a whole number, and not all are 1.
-    /// That is what counts look like once they have been added up elsewhere.
-    pub fn look_added_up(cells: impl IntoIterator<Item = Self>) -> bool {
-        let mut most = 0.0_f64;
-        let is_count = |own: Self| {
-            most = most.max(own.mass);
-            own.rows == 1 && own.mass.fract() == 0.0
-        };
-        cells.into_iter().all(is_count) && most > 1.0
-    }
-
-    #[inline(always)]
-    pub fn of(self, cell: Cell) -> Entry {
-        Entry { cell, rows: self.rows, mass: self.mass, squares: self.squares }
-    }
-}
-
-impl AddAssign for Sums {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        self.rows += other.rows;
-        self.mass += other.mass;
-        self.squares += other.squares;
-    }
-}
-
 /// One cell and what fell into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
@@ -151,6 +94,13 @@ pub struct Entry {
     pub mass: f64,
     /// The sum of their squares.
     pub squares: f64,
+}
+
+impl Sums {
+    #[inline(always)]
+    pub fn of(self, cell: Cell) -> Entry {
+        Entry { cell, rows: self.rows, mass: self.mass, squares: self.squares }
+    }
 }
 
 impl Entry {

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
+use crate::base::sort;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
@@ -67,14 +68,15 @@ impl JointRows {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    fn reserve(&mut self, rows: usize) -> Result<()> {
+    pub fn reserve(&mut self, rows: usize) -> Result<()> {
         memory::try_reserve(&mut self.keys, rows * self.width)?;
         memory::try_reserve(&mut self.sums, rows * self.lanes)?;
         memory::try_reserve(&mut self.counts, rows)
     }
 
+    /// Appends a row in any order, which leaves the rows to be [`Self::sorted`].
     #[inline(always)]
-    fn push(&mut self, row: JointRow) {
+    pub fn push(&mut self, row: JointRow) {
         self.keys.extend_from_slice(row.key);
         self.sums.extend_from_slice(row.sums);
         self.counts.push(row.count);
@@ -122,17 +124,15 @@ impl JointRows {
         self.sorted(runtime)
     }
 
-    fn sorted(self, runtime: &Runtime) -> Result<Self> {
-        // The first four codes settle most comparisons without a look at the keys.
-        let lead = |key: &[u32]| {
-            (0..4).fold(0, |lead, i| lead << 32 | u128::from(*key.get(i).unwrap_or(&0)))
-        };
-        memory::check_room::<(u128, usize)>(self.len())?;
-        let mut order: Vec<_> =
-            (0..self.len()).map(|index| (lead(self.key(index)), index)).collect();
-        runtime.sort_by(&mut order, |a, b| {
-            a.0.cmp(&b.0).then_with(|| self.key(a.1).cmp(self.key(b.1)))
-        })?;
+    pub fn sorted(self, runtime: &Runtime) -> Result<Self> {
+        // The first two codes settle most comparisons without a look at the keys.
+        let lead = |key: &[u32]| u64::from(key[0]) << 32 | u64::from(*key.get(1).unwrap_or(&0));
+        let order =
+            memory::try_collect((0..self.len()).map(|index| (lead(self.key(index)), index)))?;
+        let mut order = sort::sorted(runtime, &[&order])?;
+        for tied in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
+            runtime.sort_by(tied, |a, b| self.key(a.1).cmp(self.key(b.1)))?;
+        }
         let mut sorted = Self::new(self.width, self.lanes);
         sorted.reserve(self.len())?;
         order.into_iter().for_each(|(_, index)| sorted.push_or_add(self.get(index)));

@@ -14,13 +14,11 @@ mod stack;
 mod state;
 pub(crate) mod storage;
 
-pub use batch::Batch;
-pub use cells::{Cell, Cells, Entry, Sums};
+pub use crate::stats::{MAX_WEIGHT, Sums};
+pub use batch::{Amounts, Batch};
+pub use cells::{Cell, Cells, Entry};
 pub use joint::{JointBuilder, JointRow, JointRows};
 pub use stack::{Part, Stack};
 pub use state::Tally;
 pub(crate) use state::{ThreadCounts, check_same_keys, sizes};
 pub use storage::{Storage, pairs};
-
-/// Products of sums of such weights still fit an f64.
-pub const MAX_WEIGHT: f64 = 1e50;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::coded::{TableBuilder, gather};
 use super::recoding::{SortedLabels, bools_as_numbers, keep_used, union};
 use super::storage::{TRUTH, recode_key, tables_are_quicker, tables_are_smaller};
-use super::{Cell, Cells, Entry, JointBuilder, Part, Storage, pairs};
+use super::{Cell, Cells, JointBuilder, Part, Storage, pairs};
 use crate::base::options::{GROUPS, SLICES};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, MAX_LABELS, combination};
@@ -111,25 +111,10 @@ impl Tally {
             let codes = codes.iter().map(|own| own.each_ref().map(|codes| &**codes));
             let sources = tables.iter().zip(codes).flat_map(|(table, codes)| table.sources(codes));
             let weighted = tables.iter().any(|table| table.weighted);
-            gather(runtime, runtime.threads, &Vec::from_iter(sources), sizes, weighted)
-                .map(Arc::new)
+            gather(runtime, &Vec::from_iter(sources), sizes, weighted).map(Arc::new)
         });
         let storage = Storage::Pairs(tables.collect::<Result<_>>()?);
         Ok(Self::new([labels.list, groups.list, slices.list], systems, storage))
-    }
-
-    /// The tally of one system from the count of each (truth, prediction).
-    pub fn from_counts(
-        runtime: &Runtime,
-        labels: Vec<Label>,
-        counts: &[([u32; 2], u64)],
-    ) -> Result<Self> {
-        Self::checked_rows(counts.iter().map(|(_, rows)| *rows))?;
-        let filled = counts.iter().filter(|(_, rows)| *rows > 0);
-        let entries = filled.map(|&([t, p], rows)| Entry::unweighted(Cell::plain(t, p), rows));
-        let tables = vec![TableBuilder::holding(entries, false)];
-        let thread = ThreadCounts { tables, ..ThreadCounts::default() };
-        Self::from_threads(runtime, [labels, vec![], vec![]], vec![thread], 1)
     }
 
     pub fn checked_rows(counts: impl IntoIterator<Item = u64>) -> Result<u64> {

@@ -206,16 +206,6 @@ pub trait Evaluation: Any + Send + Sync {
     fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
         options.clone()
     }
-
-    /// For an unpaired permutation test between `sides`, whose sum this is: all their units, each
-    /// adding the same to two systems.
-    fn pooled<'a>(
-        &'a self,
-        runtime: &Runtime,
-        sides: [&dyn Evaluation; 2],
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-    ) -> Result<ResamplingProblem<'a>>;
 }
 
 impl dyn Evaluation {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Detail, Evaluation, Measure, Needs, ScoreOptions};
 use crate::Result;
 use crate::base::parallel::{Runtime, ranges};
+use crate::refuse;
 use crate::stats::{self, Contrast, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
 
 /// Joins the answers for `count` measures, asked for in ranges that are each one resampling problem.
@@ -38,7 +39,7 @@ pub fn bootstrap(
 ) -> Result<Vec<f64>> {
     let needs = Needs { stratify: plan.stratify, ..Needs::of_one(Detail::Replicates) };
     let problem = rows.resampling_problem(runtime, &[measure], options, needs)?;
-    Ok(stats::bootstrap(runtime, &problem, plan)?.concat())
+    Ok(stats::resample(runtime, &problem, plan, stats::Stream::Bootstrap)?.concat())
 }
 
 pub fn intervals(
@@ -74,8 +75,8 @@ pub fn paired(
     })
 }
 
-/// Tests between two test sets. `sides` holds each with its measures, then for a permutation test
-/// their sum with its own.
+/// Tests between two test sets. `sides` holds each with its measures, then for a permutation
+/// test the [`State::pooled`](super::state::State::pooled) of the two with its own.
 pub fn unpaired(
     runtime: &Runtime,
     sides: &[(&dyn Evaluation, &[Measure])],
@@ -83,13 +84,19 @@ pub fn unpaired(
     test: Test,
 ) -> Result<Vec<Difference>> {
     let &[(a, of_a), (b, of_b), ref both @ ..] = sides else { return Ok(Vec::new()) };
+    if !both.is_empty() && options.mean_over.is_some() {
+        refuse!("two test sets are not permuted with {MEAN_OVER}"; "use {BY_AUTO}");
+    }
     let needs = wanted(test, 1, Detail::Spread);
+    // Each unit of the sum adds the same to two systems.
+    let twice = Needs { systems: 2, ..Needs::of_one(Detail::Replicates) };
     let (for_a, for_b) = (a.own_options(b, options), b.own_options(a, options));
     in_batches(runtime, a, of_a.len(), |some| {
         let first = a.resampling_problem(runtime, &of_a[some.clone()], &for_a, needs)?;
         let second = b.resampling_problem(runtime, &of_b[some.clone()], &for_b, needs)?;
-        let pooled =
-            both.first().map(|(sum, all)| sum.pooled(runtime, [a, b], &all[some], options));
+        let pooled = both
+            .first()
+            .map(|(sum, all)| sum.resampling_problem(runtime, &all[some], options, twice));
         stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
     })
 }

@@ -7,12 +7,16 @@ use crate::base::parallel::Runtime;
 use crate::labels::Label;
 use crate::stats::{self, Contrast, Difference, ResamplingProblem, Test, TestMethod};
 use crate::{Error, Result, refuse};
+use std::any::Any;
 
 /// A test's result, and for the default method what the jackknife found.
 type PairResult = (Difference, Option<Contrast>);
 
 /// A task's state with the rows of several systems.
-pub trait Compared: Sync {
+pub trait Compared: Any + Send + Sync {
+    /// The value of `task=`.
+    fn task(&self) -> &'static str;
+
     fn systems(&self) -> usize;
 
     /// The rows that both systems predicted.

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{Pod, cast, cast_slice, cast_slice_mut, pod_read_unaligned};
+use bytemuck::cast;
 
 use super::{KeepDiffering, Simd};
 
@@ -116,45 +116,4 @@ fn compress_differing([a, b]: [&mut [[u8; 64]]; 2]) -> usize {
         kept += differ.count_ones() as usize;
     }
     kept
-}
-
-impl Avx2 {
-    /// Writes `values` less `base` as narrower numbers, 32 bytes at a time. Returns how many it
-    /// wrote, and whether they all fit. The compiler's own code for this is slower.
-    #[inline(always)]
-    pub fn narrow<S: Pod, L: Pod>(self, values: &[S], base: S, out: &mut [L]) -> (usize, bool) {
-        // SAFETY: `detect` found AVX2.
-        unsafe { narrow(values, base, out) }
-    }
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn narrow<S: Pod, L: Pod>(values: &[S], base: S, out: &mut [L]) -> (usize, bool) {
-    let (from, to) = (size_of::<S>(), size_of::<L>());
-    assert!(from >= 4 && to <= 2 && values.len() == out.len());
-    let register = |values: &[S]| pod_read_unaligned::<__m256i>(cast_slice(&values[..32 / from]));
-    let (base, mut bits) = (register(&[base; 8]), _mm256_setzero_si256());
-    for (values, out) in values.chunks_exact(32 / to).zip(out.chunks_exact_mut(32 / to)) {
-        let mut all = [bits; 8];
-        for (i, offsets) in all[..from / to].iter_mut().enumerate() {
-            let wide = register(&values[i * 32 / from..]);
-            *offsets =
-                if from == 8 { _mm256_sub_epi64(wide, base) } else { _mm256_sub_epi32(wide, base) };
-            bits = _mm256_or_si256(bits, *offsets);
-        }
-        // The upper halves are zero, so the packs of 32-bit words serve 64-bit ones too.
-        for width in [8, 4, 2] {
-            for i in 0..if width <= from { width / to / 2 } else { 0 } {
-                let (a, b) = (all[2 * i], all[2 * i + 1]);
-                let packed =
-                    if width == 2 { _mm256_packus_epi16(a, b) } else { _mm256_packus_epi32(a, b) };
-                all[i] = _mm256_permute4x64_epi64::<0b11_01_10_00>(packed);
-            }
-        }
-        cast_slice_mut(out).copy_from_slice(&cast::<_, [u8; 32]>(all[0]));
-    }
-    let low = (1_u64 << (8 * to)) - 1;
-    let allowed = if from == 8 { low } else { low | low << 32 };
-    (values.len() / (32 / to) * (32 / to), _mm256_testc_si256(cast([allowed; 4]), bits) == 1)
 }

@@ -9,7 +9,7 @@ use super::ids::Ids;
 use super::{Columns, ShardInfo, Table};
 use crate::base::error::{Kind, quoted};
 use crate::base::parallel::{Runtime, lock};
-use crate::base::sort::sorted_keys;
+use crate::base::sort::sorted;
 use crate::io::Rows;
 use crate::{Result, message, refuse};
 
@@ -67,7 +67,7 @@ impl<'a> Repeats<'a> {
     pub fn finish(&self, runtime: &Runtime) -> Result<()> {
         self.is_over.store(true, Relaxed);
         let hashes = std::mem::take(&mut *lock(&self.hashes));
-        let repeats = sorted_keys(runtime, &[&hashes])?.windows(2).any(|two| two[0] == two[1]);
+        let repeats = sorted(runtime, &[&hashes])?.windows(2).any(|two| two[0] == two[1]);
         let name = quoted(&self.columns.name);
         if repeats && self.is_id {
             refuse!(

@@ -46,7 +46,7 @@ impl DenseCounts {
             (size, _) => size + size / if i < axis::TRUTH { 2 } else { 16 },
         });
         let cells = shape.iter().fold(1_usize, |cells, &n| cells.saturating_mul(n.max(1)));
-        match block.weights {
+        match block.amounts.weights {
             None if cells <= budget / size_of::<u32>() => self.counts.make_room(cells)?,
             Some(_) if cells <= budget / size_of::<Sums>() => try_lengthen(&mut self.sums, cells)?,
             _ => return Ok(false),
@@ -70,7 +70,7 @@ impl DenseCounts {
             }
         });
         self.rows += block.len() as u32;
-        match block.weights {
+        match block.amounts.weights {
             None if self.places <= 1 << 13 => {
                 let counts = self.counts.words(self.places);
                 for_each_row(block, indexes, |_, index| counts[index] += 1);

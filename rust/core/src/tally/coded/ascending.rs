@@ -5,8 +5,8 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use super::gather::add_up;
 use super::packing::Packing;
-use super::radix::add_up;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, lock};
 use crate::column::{Column, Dtype, Numbers};
@@ -122,6 +122,7 @@ fn integer_columns<'a>(batch: &'a Batch) -> Option<[&'a Numbers<'a>; 3]> {
         weight: None,
         frequency: None,
         slice: None,
+        sums: None,
     } = batch
     else {
         return None;
@@ -176,7 +177,7 @@ fn sort(
     let items = keys.iter().zip(truths).zip(preds).map(|((group, truth), pred)| {
         (group << by_group | ((truth - lowest) as u64) << by_truth | (pred - lowest) as u64, 1)
     });
-    let totals = add_up(runtime, items.collect(), packing.bits)?;
+    let totals = add_up(runtime, vec![items.collect()])?;
     let mut seen = vec![false; side];
     labels.iter().for_each(|label| seen[(label - lowest) as usize] = true);
     Ok(Some(SortedPiece { groups, lowest, seen, packing, totals }))

@@ -6,15 +6,16 @@ use std::ops::Range;
 use super::array::DenseCounts;
 use super::gather::{EntrySource, gather};
 use super::log::KeyLog;
-use super::packing::{Amount, Packing};
+use super::packing::Packing;
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
 use crate::base::simd::{Backend, prefetch};
+use crate::tally::Amounts;
 use crate::tally::cells::axis;
 use crate::tally::dense::Ahead;
 use crate::tally::recoding::recode;
-use crate::tally::{Cell, Cells, Entry, Sums};
+use crate::tally::{Cell, Cells, Entry};
 
 /// The most bytes of an array while new labels keep arriving, since it will soon be outgrown.
 const TRIAL_BYTES: usize = 1 << 15;
@@ -26,7 +27,7 @@ pub struct CodedBlock<'a> {
     pub codes: [&'a [u32]; 5],
     /// What the codes of each column are below; 0 for one that is absent.
     pub sizes: [usize; 5],
-    pub weights: Option<&'a [f64]>,
+    pub amounts: Amounts<'a>,
     /// Where some columns' later rows lie.
     pub next: [Ahead; 4],
 }
@@ -42,11 +43,10 @@ impl CodedBlock<'_> {
         self.next.iter().for_each(|&(first, step)| prefetch(first.wrapping_add(eight * step)));
     }
 
-    fn entry(&self, row: usize) -> Entry {
+    fn cell(&self, row: usize) -> Cell {
         let [slice, group, truth, a, b] = self.codes.map(|column| column.get(row).copied());
         let [slice, group, truth, a] = [slice, group, truth, a].map(Option::unwrap_or_default);
-        let sums = self.weights.map_or(().sums(), |weights| weights[row].sums());
-        sums.of(Cell::new(slice, group, truth, a, b.unwrap_or(a)))
+        Cell::new(slice, group, truth, a, b.unwrap_or(a))
     }
 }
 
@@ -57,7 +57,7 @@ pub struct TableBuilder {
     /// For rows without weights, and with them. One is empty.
     log: KeyLog<()>,
     weighted_log: KeyLog<f64>,
-    /// What outgrown arrays held, and rows whose codes do not fit a key.
+    /// What outgrown arrays held, and rows that repeat or whose codes do not fit a key.
     entries: Vec<Entry>,
     /// What the logs and `entries` held each time they filled up.
     sorted: Cells,
@@ -67,13 +67,12 @@ pub struct TableBuilder {
 }
 
 impl TableBuilder {
-    pub fn holding(entries: impl Iterator<Item = Entry>, weighted: bool) -> Self {
-        Self { entries: entries.collect(), weighted, ..Self::default() }
-    }
-
     /// An array may take `budget` bytes.
     pub fn add(&mut self, block: &CodedBlock, budget: usize, simd: Backend) -> Result<()> {
-        self.weighted = block.weights.is_some();
+        let entries = (0..block.len()).map(|row| block.amounts.of(row).of(block.cell(row)));
+        let (Some(packing), None) = (Packing::of(block.sizes), block.amounts.repeats) else {
+            return self.extend(entries);
+        };
         let is_steady = std::mem::replace(&mut self.sizes, block.sizes) == block.sizes;
         let fresh_budget = if is_steady { budget } else { budget.min(TRIAL_BYTES) };
         if !self.array.is_empty() && !self.array.make_room(block, budget)? {
@@ -87,20 +86,10 @@ impl TableBuilder {
             self.array.add(block, simd);
             return Ok(());
         }
-        match (Packing::of(block.sizes), block.weights) {
-            (Some(packing), None) => self.log.add(packing, block, &[(); BLOCK], simd),
-            (Some(packing), Some(weights)) => self.weighted_log.add(packing, block, weights, simd),
-            (None, _) => self.extend((0..block.len()).map(|row| block.entry(row))),
+        match block.amounts.weights {
+            None => self.log.add(packing, block, &[(); BLOCK], simd),
+            Some(weights) => self.weighted_log.add(packing, block, weights, simd),
         }
-    }
-
-    /// Adds each row of a block so many times.
-    pub fn add_repeated(&mut self, block: &CodedBlock, frequencies: &[u64]) -> Result<()> {
-        self.weighted = block.weights.is_some();
-        self.extend(frequencies.iter().enumerate().map(|(row, &rows)| {
-            let once = block.entry(row);
-            Sums::repeated(once.mass, rows).of(once.cell)
-        }))
     }
 
     /// Adds cells that are already counted.
@@ -119,7 +108,7 @@ impl TableBuilder {
             self.sorted = {
                 let [_array, others @ ..] = self.sources([&[]; 3]);
                 // Every other thread is busy with a builder of its own.
-                gather(runtime, 1, &others, sizes, self.weighted)?
+                gather(&Runtime::new(1, runtime.simd), &others, sizes, self.weighted)?
             };
             self.entries.clear();
             self.log.clear();

@@ -3,16 +3,16 @@
 use std::ops::{AddAssign, Range};
 
 use super::packing::{Amount, Packing};
-use super::radix::{DIGIT_BITS, Runs, add_up};
 use crate::Result;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
+use crate::base::sort::sorted;
 use crate::tally::cells::axis;
-use crate::tally::{Cell, Cells, Entry, Sums};
+use crate::tally::{Cell, Cells, Entry};
+use std::hint::select_unpredictable;
+use std::slice::from_ref;
 
-/// Roughly how many entries a bucket should hold.
-const BUCKET: usize = 1 << 13;
-/// How many entries are read, and dealt into buckets, at a time.
+/// How many entries are read at a time.
 const RUN: usize = 1 << 16;
 
 /// Entries in no order, read a piece at a time so that the work can be shared and cancelled.
@@ -37,6 +37,17 @@ impl EntrySource for FromFn<'_> {
     }
 }
 
+impl EntrySource for Cells {
+    fn places(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn visit(&self, places: Range<usize>, visit: impl FnMut(Entry)) {
+        places.map(|index| self.get(index)).for_each(visit);
+    }
+}
+
 impl Cells {
     pub fn collect(runtime: &Runtime, entries: &[Entry], weighted: bool) -> Result<Self> {
         Self::from_fn(runtime, entries.len(), weighted, |index| Some(entries[index]))
@@ -56,31 +67,13 @@ impl Cells {
     }
 
     /// The sum over all groups and slices, where the codes of the labels are below `labels`.
-    pub fn flattened(&self, runtime: &Runtime, labels: usize) -> Result<Self> {
-        let weighted = self.is_weighted();
-        // The sums of some entries in a square, if they are of one system.
-        let add_up = |some: Range<usize>| {
-            let (mut sums, mut is_single) = (vec![Sums::default(); labels * labels], true);
-            for entry in some.map(|index| self.get(index)) {
-                let [truth, a, b] = entry.cell.labels().map(|code| code as usize);
-                sums[truth * labels + a] += entry.sums();
-                is_single &= a == b;
-            }
-            Ok(is_single.then_some(sums))
-        };
-        let starts_single = self.iter().take(RUN).all(|entry| entry.cell.a() == entry.cell.b());
-        if starts_single && labels * labels <= self.len().min(RUN) {
-            let parts = runtime.map(ranges(0..self.len(), 4 * RUN).collect(), add_up)?;
-            if let Some(parts) = parts.into_iter().collect::<Option<Vec<_>>>() {
-                return Self::from_fn(runtime, labels * labels, weighted, |at| {
-                    let mut sum = Sums::default();
-                    parts.iter().for_each(|part| sum += part[at]);
-                    let cell = Cell::plain((at / labels) as u32, (at % labels) as u32);
-                    (sum.rows > 0).then(|| sum.of(cell))
-                });
-            }
+    pub fn flattened(&self, runtime: &Runtime, labels: usize, is_single: bool) -> Result<Self> {
+        // A key has no bits for a column of size 0.
+        let sizes = [0, 0, labels, labels, if is_single { 0 } else { labels }];
+        match Packing::of(sizes) {
+            Some(_) => gather(runtime, from_ref(self), sizes, self.is_weighted()),
+            None => self.remap(runtime, |cell| Some(cell.with_place(0, 0))),
         }
-        self.remap(runtime, |cell| Some(cell.with_place(0, 0)))
     }
 
     /// The sum of the entries that `entry` gives for `0..len`.
@@ -107,7 +100,7 @@ impl Cells {
         }
         let mut sizes = every_bit.codes().map(|highest| highest as usize + 1);
         sizes[axis::B] *= usize::from(!single);
-        gather(runtime, runtime.threads, &[source], sizes, weighted)
+        gather(runtime, &[source], sizes, weighted)
     }
 }
 
@@ -125,7 +118,6 @@ fn visit_all(
 /// The cells of all `sources`, whose codes are below `sizes`. A column that is absent has size 0.
 pub fn gather(
     runtime: &Runtime,
-    threads: usize,
     sources: &[impl EntrySource],
     sizes: [usize; 5],
     weighted: bool,
@@ -140,98 +132,70 @@ pub fn gather(
         // They are in order now, so this does not come back here.
         return Cells::collect(runtime, &all, weighted);
     };
-    let pieces = sources.iter().flat_map(|p| ranges(0..p.places(), RUN).map(move |r| (p, r)));
-    let places: usize = sources.iter().map(EntrySource::places).sum();
-    let threads = threads.min(places.div_ceil(RUN)).max(1);
-    let job = GatherJob { runtime, threads, pieces: pieces.collect(), places, packing };
-    match (1 << packing.bits <= places.min(RUN), weighted) {
-        // On one thread, so that the same sources of weights always round the same way.
-        (true, true) => GatherJob { threads: 1, ..job }.in_arrays(Entry::sums),
-        (true, false) => job.in_arrays(|entry| entry.rows),
-        (false, true) => job.in_buckets(Entry::sums),
-        (false, false) => job.in_buckets(|entry| entry.rows),
+    match weighted {
+        true => gather_as(runtime, sources, packing, Entry::sums),
+        false => gather_as(runtime, sources, packing, |entry| entry.rows),
     }
 }
 
-struct GatherJob<'a, P> {
-    runtime: &'a Runtime<'a>,
-    threads: usize,
-    pieces: Vec<(&'a P, Range<usize>)>,
-    places: usize,
+fn gather_as<L: Amount + AddAssign>(
+    runtime: &Runtime,
+    sources: &[impl EntrySource],
     packing: Packing,
-}
-
-impl<P: EntrySource> GatherJob<'_, P> {
-    /// For keys so short that there are fewer of them than entries.
-    fn in_arrays<L: Amount + AddAssign>(self, amount: impl Fn(Entry) -> L + Sync) -> Result<Cells> {
-        let Self { runtime, packing, .. } = self;
-        let mut arrays = vec![vec![L::default(); 1 << packing.bits]; self.threads];
-        let mut pieces = self.pieces.into_iter();
-        runtime.pump(
-            &mut arrays,
-            |_| Ok(pieces.next()),
-            |array, (source, places)| {
-                source.visit(
-                    places,
-                    #[inline(always)]
-                    |entry| array[packing.key(entry.cell) as usize] += amount(entry),
-                );
-                Ok(())
+    amount: impl Fn(Entry) -> L + Sync,
+) -> Result<Cells> {
+    let places: usize = sources.iter().map(EntrySource::places).sum();
+    // If there are fewer keys than entries, each piece is first added up in an array.
+    let is_dense = 1 << packing.bits <= places.min(RUN);
+    let size = if is_dense { RUN.max(4 << packing.bits) } else { RUN };
+    let pieces =
+        sources.iter().flat_map(|own| ranges(0..own.places(), size).map(move |some| (own, some)));
+    let read = |(source, some): (&_, Range<usize>)| {
+        let mut items = Vec::new();
+        memory::try_reserve(&mut items, if is_dense { 1 << packing.bits } else { some.len() })?;
+        items.extend((0..u64::from(is_dense) << packing.bits).map(|key| (key, L::zeroed())));
+        EntrySource::visit(
+            source,
+            some,
+            #[inline(always)]
+            |entry| match is_dense {
+                true => items[packing.key(entry.cell) as usize].1 += amount(entry),
+                false => items.push((packing.key(entry.cell), amount(entry))),
             },
-        )?;
-        let each = arrays.iter().flat_map(|array| (0..).zip(array.iter().copied()));
-        let filled = each.filter(|(_, total)| total.sums().rows > 0).collect();
-        let totals = add_up(runtime, filled, packing.bits)?;
-        Ok(append(Cells::with_capacity(totals.len(), L::WEIGHTED)?, packing, &totals))
-    }
-
-    /// Splits the keys by their highest bits into buckets that fit the cache, and sorts each.
-    fn in_buckets<L: Amount + AddAssign>(
-        self,
-        amount: impl Fn(Entry) -> L + Sync,
-    ) -> Result<Cells> {
-        let Self { runtime, threads, places, packing, .. } = self;
-        let mut pieces = self.pieces.into_iter().enumerate();
-        let high_bits = (places / BUCKET).max(1).ilog2().min(DIGIT_BITS).min(packing.bits);
-        let low_bits = packing.bits - high_bits;
-        let by_thread = (0..threads).map(|_| Runs::new(places / threads));
-        let mut by_thread = by_thread.collect::<Result<Vec<_>>>()?;
-        runtime.pump(
-            &mut by_thread,
-            |_| Ok(pieces.next()),
-            |own, (number, (source, places))| {
-                own.scratch.clear();
-                source.visit(
-                    places,
-                    #[inline(always)]
-                    |entry| own.scratch.push((packing.key(entry.cell), amount(entry))),
-                );
-                own.push_run(number, 1 << high_bits, low_bits)
-            },
-        )?;
-        let mut runs: Vec<_> =
-            by_thread.iter().flat_map(|s| s.runs.iter().map(|run| (run, &s.items))).collect();
-        runs.sort_by_key(|((number, _), _)| *number);
-        let len = by_thread.iter().map(|own| own.items.len()).sum();
-        let mut cells = Cells::with_capacity(len, L::WEIGHTED)?;
-        let sort = |bucket: usize| {
-            let parts =
-                runs.iter().map(|((_, bounds), items)| &items[bounds[bucket]..bounds[bucket + 1]]);
-            add_up(runtime, memory::try_concat(&parts.collect::<Vec<_>>())?, low_bits)
-        };
-        // In waves, so that few sorted buckets wait at a time.
-        for wave in ranges(0..1 << high_bits, 16 * threads) {
-            let sorted = match threads {
-                1 => wave.map(sort).collect::<Result<_>>()?,
-                _ => runtime.map(wave.collect(), sort)?,
-            };
-            cells = sorted.iter().fold(cells, |cells, bucket| append(cells, packing, bucket));
+        );
+        if is_dense {
+            items.retain(|item| item.1.sums().rows > 0);
         }
-        Ok(cells.trimmed())
+        Ok(items)
+    };
+    let parts: Vec<_> = match places > RUN {
+        true => runtime.map(pieces.collect(), read)?,
+        false => pieces.map(read).collect::<Result<_>>()?,
+    };
+    let totals = add_up(runtime, parts)?;
+    let mut cells = Cells::with_capacity(totals.len(), L::WEIGHTED)?;
+    for some in totals.chunks(RUN) {
+        runtime.check()?;
+        cells.append(some.iter().map(|&(key, total)| total.sums().of(packing.cell(key))));
     }
+    Ok(cells)
 }
 
-fn append<L: Amount>(mut cells: Cells, packing: Packing, totals: &[(u64, L)]) -> Cells {
-    cells.append(totals.iter().map(|&(key, total)| total.sums().of(packing.cell(key))));
-    cells
+/// The distinct keys in order, with their totals.
+pub fn add_up<L: Amount + AddAssign>(
+    runtime: &Runtime,
+    parts: Vec<Vec<(u64, L)>>,
+) -> Result<Vec<(u64, L)>> {
+    let mut items = sorted(runtime, &Vec::from_iter(parts.iter().map(Vec::as_slice)))?;
+    // Whether a key repeats is unpredictable, so no branch depends on that.
+    let (mut len, mut last, mut total) = (0, u64::MAX, L::zeroed());
+    for index in 0..items.len() {
+        let (key, amount) = items[index];
+        len += usize::from(key != last);
+        (last, total) = (key, select_unpredictable(key == last, total, L::zeroed()));
+        total += amount;
+        items[len - 1] = (key, total);
+    }
+    items.truncate(len);
+    Ok(items)
 }

@@ -59,7 +59,7 @@ impl<L: Amount> KeyLog<L> {
         if labels > 1 << 16 {
             prefetch_each(hits, truths);
         }
-        let (mut misses, mut missed) = ([(0, L::default()); BLOCK], 0);
+        let (mut misses, mut missed) = ([(0, L::zeroed()); BLOCK], 0);
         let preds = a.iter().zip(if b.is_empty() { a } else { b });
         // Hits and misses alternate at random, so they are separated without a branch.
         for (row, (((key, amount), &truth), (&a, &b))) in rows.zip(truths).zip(preds).enumerate() {

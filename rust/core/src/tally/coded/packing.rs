@@ -38,7 +38,7 @@ impl Packing {
 }
 
 /// `()` stands for a row, `f64` for a row with a weight, and a count for that many rows.
-pub trait Amount: Copy + Default + Send + Sync {
+pub trait Amount: Copy + bytemuck::Zeroable + Send + Sync {
     const WEIGHTED: bool;
 
     fn sums(self) -> Sums;

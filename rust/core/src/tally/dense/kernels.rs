@@ -101,15 +101,15 @@ impl Window {
         let in_place = match column.dtype {
             // A bool that holds a byte above 1 takes the slow way.
             Dtype::Bool if self.base + self.side as i64 > 2 => None,
-            Dtype::Bool => self.in_place::<u8, L>(column, start, out, backend).filter(|&fits| fits),
-            Dtype::U8 => self.in_place::<u8, L>(column, start, out, backend),
-            Dtype::I8 => self.in_place::<i8, L>(column, start, out, backend),
-            Dtype::U16 => self.in_place::<u16, L>(column, start, out, backend),
-            Dtype::I16 => self.in_place::<i16, L>(column, start, out, backend),
-            Dtype::U32 => self.in_place::<u32, L>(column, start, out, backend),
-            Dtype::I32 => self.in_place::<i32, L>(column, start, out, backend),
-            Dtype::U64 => self.in_place::<u64, L>(column, start, out, backend),
-            Dtype::I64 => self.in_place::<i64, L>(column, start, out, backend),
+            Dtype::Bool => self.in_place::<u8, L>(column, start, out).filter(|&fits| fits),
+            Dtype::U8 => self.in_place::<u8, L>(column, start, out),
+            Dtype::I8 => self.in_place::<i8, L>(column, start, out),
+            Dtype::U16 => self.in_place::<u16, L>(column, start, out),
+            Dtype::I16 => self.in_place::<i16, L>(column, start, out),
+            Dtype::U32 => self.in_place::<u32, L>(column, start, out),
+            Dtype::I32 => self.in_place::<i32, L>(column, start, out),
+            Dtype::U64 => self.in_place::<u64, L>(column, start, out),
+            Dtype::I64 => self.in_place::<i64, L>(column, start, out),
             Dtype::F16 | Dtype::Bf16 | Dtype::F32 | Dtype::F64 => None,
         };
         if let Some(fits) = in_place {
@@ -119,7 +119,7 @@ impl Window {
         for (out, start) in out.chunks_mut(256).zip((start..).step_by(256)) {
             let converted = &mut converted[..out.len()];
             if !column.read_i32(start, converted, backend)
-                || self.shift(converted, out, backend) != Some(true)
+                || self.shift(converted, out) != Some(true)
             {
                 return false;
             }
@@ -133,28 +133,15 @@ impl Window {
         column: &Numbers,
         start: usize,
         out: &mut [L],
-        backend: Backend,
     ) -> Option<bool> {
         let values = &column.as_slice::<S>()?[start..start + out.len()];
-        self.shift(values, out, backend)
+        self.shift(values, out)
     }
 
     #[inline(always)]
-    fn shift<S: KernelInput, L: Lane>(
-        self,
-        values: &[S],
-        out: &mut [L],
-        backend: Backend,
-    ) -> Option<bool> {
+    fn shift<S: KernelInput, L: Lane>(self, values: &[S], out: &mut [L]) -> Option<bool> {
         let base = S::try_from(self.base).ok()?;
-        let (done, whole) = match backend {
-            #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(simd) if size_of::<S>() >= 4 && size_of::<L>() <= 2 => {
-                simd.narrow(values, base, out)
-            }
-            _ => (0, true),
-        };
-        let whole = whole & S::shift(&values[done..], base, &mut out[done..]);
+        let whole = S::shift(values, base, out);
         let largest: u32 = out.iter().fold(L::default(), |largest, &lane| largest.max(lane)).into();
         // Past the type's largest value, an offset is a value below `base` that wrapped.
         let limit = (self.side as i128).min(S::MAX - i128::from(self.base) + 1);
@@ -328,25 +315,12 @@ impl<I: Lane + Add<Output = I> + Mul<Output = I>> Scatter<I> {
         let (eights, rest) = self.indexes(lanes).as_chunks::<8>();
         // Iterators' adapters may be left as calls, and then `add` reloads what it captured for
         // every row. Spread over these loops, the loads of later rows overlap with the counting.
-        if ahead[0].1 == 8 && ahead[1].1 == 8 {
-            for (i, line) in eights.chunks(8).enumerate() {
-                for (start, _) in ahead {
-                    prefetch(start.wrapping_add(64 * i));
-                }
-                for eight in line {
-                    for &index in eight {
-                        add(Into::<u32>::into(index) as usize);
-                    }
-                }
+        for (i, eight) in eights.iter().enumerate() {
+            for (start, step) in ahead {
+                prefetch(start.wrapping_add(i * step));
             }
-        } else {
-            for (i, eight) in eights.iter().enumerate() {
-                for (start, step) in ahead {
-                    prefetch(start.wrapping_add(i * step));
-                }
-                for &index in eight {
-                    add(Into::<u32>::into(index) as usize);
-                }
+            for &index in eight {
+                add(Into::<u32>::into(index) as usize);
             }
         }
         for &index in rest {

@@ -6,8 +6,10 @@ use super::log::Log;
 use super::{Class, NO_CLASS, Namer, mark};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, mixed_kinds};
+use crate::stats::Sums;
 use crate::store::{Reader, Writer};
 use crate::tally::{JointBuilder, JointRow, JointRows, Part};
+use crate::tasks::state::Kept;
 use crate::tasks::state::Layout;
 use crate::{Error, Result};
 
@@ -95,17 +97,11 @@ impl ItemCounts {
         Vec::from_iter(0..self.pieces.first().map_or(0, |first| first.log.systems))
     }
 
-    pub(super) fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
-        let piece = self.joined(runtime, systems, false)?;
-        let room = ROOMY.max(2 * piece.log.size());
-        Ok(Self { pieces: vec![piece.into()], room, ..self.clone() })
-    }
-
     /// Each row's group and sums, and the mark that the first system has for one class, if any.
     pub fn marks_of<'a>(
         &'a self,
         key: &'a Label,
-    ) -> impl Iterator<Item = (u64, crate::tally::Sums, Option<u32>)> + 'a {
+    ) -> impl Iterator<Item = (u64, Sums, Option<u32>)> + 'a {
         self.pieces.iter().flat_map(move |piece| {
             let class = piece.classes.iter().position(|class| class.key == *key);
             let rows = piece.log.rows().filter(|row| !row.outcome(0).is_dropped());
@@ -115,20 +111,6 @@ impl ItemCounts {
                 (row.group, row.sums, own.map(|mark| mark % 3))
             })
         })
-    }
-
-    pub(super) fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
-        let piece = self.joined(runtime, &self.all_systems(), false)?;
-        for classes in [&self.columns, &piece.classes] {
-            out.list(&**classes, |out, class| {
-                out.label(&class.key);
-                out.list(Some(&class.spelling).filter(|own| **own != class.key), Writer::label);
-            });
-        }
-        out.list(&self.example, Writer::label);
-        piece.log.write(out);
-        piece.remarks.write(out);
-        Ok(())
     }
 
     pub(super) fn read(input: &mut Reader, layout: Layout, sets: bool, kinds: u32) -> Result<Self> {
@@ -186,5 +168,38 @@ impl Part for ItemCounts {
             }
             _ => Ok(()),
         }
+    }
+}
+
+impl Kept for ItemCounts {
+    fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
+        let piece = self.joined(runtime, systems, false)?;
+        let room = ROOMY.max(2 * piece.log.size());
+        Ok(Self { pieces: vec![piece.into()], room, ..self.clone() })
+    }
+
+    fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
+        let piece = self.joined(runtime, &self.all_systems(), false)?;
+        for classes in [&self.columns, &piece.classes] {
+            out.list(&**classes, |out, class| {
+                out.label(&class.key);
+                out.list(Some(&class.spelling).filter(|own| **own != class.key), Writer::label);
+            });
+        }
+        out.list(&self.example, Writer::label);
+        piece.log.write(out);
+        piece.remarks.write(out);
+        Ok(())
+    }
+
+    fn regrouped(&self, runtime: &Runtime, flipped: u64) -> Result<Self> {
+        let mut piece = self.joined(runtime, &self.all_systems(), false)?;
+        piece.log.groups.iter_mut().for_each(|group| *group ^= flipped);
+        Ok(Self { pieces: vec![piece.into()], ..self.clone() })
+    }
+
+    fn cells(&self, runtime: &Runtime) -> Result<Option<Vec<Sums>>> {
+        let piece = self.joined(runtime, &self.all_systems(), true)?;
+        Ok(Some(piece.log.rows().map(|row| row.sums).collect()))
     }
 }

@@ -87,8 +87,7 @@ impl ItemEvaluation {
             Arc::new(Observed { masses, rows })
         };
         let observed = (0..systems.len()).map(observe).collect();
-        let mut counted = Sums::default();
-        tallied.iter().for_each(|own| counted += own.counted);
+        let counted = tallied.iter().map(|own| own.counted).sum();
         let with_truth = tallied.iter().map(|own| own.with_truth).sum();
         let settled = OnceLock::new();
         Ok(Self {
@@ -259,14 +258,11 @@ impl ItemEvaluation {
 
     /// How many rows have no true label, and how many have no predicted one.
     pub fn empty_rows(&self) -> [u64; 2] {
-        let mut empty = [0; 2];
-        for row in self.pieces().flat_map(|(_, rows, _)| rows) {
-            let marks = row.outcome(self.systems[0]).marks();
-            for (empty, only) in empty.iter_mut().zip([SPURIOUS, MISSED]) {
-                *empty += if marks.iter().all(|mark| mark % 3 == only) { row.sums.rows } else { 0 };
-            }
-        }
-        empty
+        [SPURIOUS, MISSED].map(|only| {
+            let is_empty =
+                |row: &Row| row.outcome(self.systems[0]).marks().iter().all(|own| own % 3 == only);
+            self.pieces().flat_map(|own| own.1).filter(is_empty).map(|row| row.sums.rows).sum()
+        })
     }
 }
 

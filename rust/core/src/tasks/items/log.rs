@@ -118,9 +118,14 @@ impl Log {
             Row {
                 words: &start[..start.len() - rest.len()],
                 group: self.groups.get(index).copied().unwrap_or(0),
-                sums: self.sums.get(index).copied().unwrap_or(Sums::unweighted(1)),
+                sums: self.sums(index),
             }
         })
+    }
+
+    #[inline(always)]
+    fn sums(&self, row: usize) -> Sums {
+        self.sums.get(row).copied().unwrap_or(Sums::unweighted(1))
     }
 
     /// Starts a row, whose outcomes must then be added to the words.
@@ -178,10 +183,8 @@ impl Log {
         runtime.sort_by(&mut order, |a, b| a.0.cmp(&b.0).then_with(|| key(a).cmp(&key(b))))?;
         let mut settled = Self::new(self.systems);
         for equal in order.chunk_by(|a, b| a.0 == b.0 && key(a) == key(b)) {
-            let (mut sums, (words, group)) = (Sums::default(), key(&equal[0]));
-            for (.., index) in equal {
-                sums += self.sums.get(*index).copied().unwrap_or(Sums::unweighted(1));
-            }
+            let ((words, group), sums) =
+                (key(&equal[0]), equal.iter().map(|own| self.sums(own.2)).sum());
             settled.open_row(group, Some(sums))?;
             settled.words.extend_from_slice(words);
         }

@@ -14,6 +14,8 @@ mod recorder;
 
 use std::sync::Arc;
 
+use crate::ingest::Reading;
+use crate::labels::{Named, Settings};
 use hashbrown::HashSet;
 
 pub use classes::{Class, Namer, encode_items};
@@ -32,11 +34,10 @@ use crate::column::{Column, Scratch};
 use crate::ingest::{Input, Origin, Query, RowFilter, Schema};
 use crate::labels::{Label, MissingRule, Resolver, Rules, check_disjoint};
 use crate::store::{Content, Reader, Writer};
-use crate::tally::Sums;
 use crate::tasks::{Changed, ScoreOptions, Verdicts};
 
 /// A task's own options, and how it compares a row's true and predicted items under them.
-pub trait Matcher: Clone + Default + Send + Sync + 'static {
+pub trait Matcher: Settings + Clone + Default + Send + Sync + 'static {
     const NAME: &str;
     const CONTENT: Content;
     /// Whether a row holds each class at most once, so that the others are its true negatives.
@@ -50,8 +51,6 @@ pub trait Matcher: Clone + Default + Send + Sync + 'static {
     type Reader: Send;
 
     fn schema(allows_unpaired: bool) -> Schema;
-
-    fn difference(&self, other: &Self) -> Option<&'static str>;
 
     /// What the text of a cell is split at.
     fn separator(&self) -> Option<&str>;
@@ -109,15 +108,6 @@ impl<M: Matcher> Spec for ItemSpec<M> {
     type Counter = (M::Reader, Recorder);
     type Evaluation = ItemEvaluation;
 
-    fn schema(&self) -> Schema {
-        M::schema(self.resolver.rules.missing != MissingRule::Error)
-    }
-
-    fn difference(&self, other: &Self) -> Option<&'static str> {
-        let own = self.matcher.difference(&other.matcher);
-        own.or_else(|| self.resolver.rules.difference(&other.resolver.rules))
-    }
-
     fn counter(&self, runtime: &Runtime, _: Input, systems: usize) -> Self::Counter {
         (M::reader(runtime.simd, systems), Recorder::new(self.resolver.clone(), systems))
     }
@@ -145,10 +135,6 @@ impl<M: Matcher> Spec for ItemSpec<M> {
 
     fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<ItemCounts>> {
         counter.1.finish(runtime)
-    }
-
-    fn select(runtime: &Runtime, counts: &ItemCounts, systems: &[usize]) -> Result<ItemCounts> {
-        counts.select(runtime, systems)
     }
 
     fn evaluate(
@@ -213,11 +199,6 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         Ok(checked.map_err(|doubt| doubt.at(&origin.table.name))?)
     }
 
-    fn cells(runtime: &Runtime, counts: &ItemCounts) -> Result<Option<Vec<Sums>>> {
-        let piece = counts.joined(runtime, &counts.all_systems(), true)?;
-        Ok(Some(piece.log.rows().map(|row| row.sums).collect()))
-    }
-
     fn for_slices(&self, _: &Runtime, whole: &ItemCounts) -> Result<Self> {
         let classes = whole.pieces.iter().flat_map(|piece| &*piece.classes);
         let keys = classes.map(|class| class.key.clone()).collect();
@@ -235,12 +216,14 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         Ok(Self::new(resolver, M::read(input)?))
     }
 
-    fn write_counts(runtime: &Runtime, counts: &ItemCounts, out: &mut Writer) -> Result<()> {
-        counts.write(runtime, out)
-    }
-
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ItemCounts> {
         ItemCounts::read(input, layout, M::HAS_SETS, M::REMARKS)
+    }
+}
+
+impl<M: Matcher> Reading for ItemSpec<M> {
+    fn schema(&self) -> Schema {
+        M::schema(self.resolver.rules.missing != MissingRule::Error)
     }
 
     fn convert<'c>(
@@ -272,5 +255,11 @@ impl<M: Matcher> Spec for ItemSpec<M> {
 
     fn truth_key(&self, label: &Label) -> Label {
         self.resolver.resolve(label).key
+    }
+}
+
+impl<M: Matcher> Settings for ItemSpec<M> {
+    fn settings(&self) -> Vec<Named> {
+        self.matcher.settings().into_iter().chain(self.resolver.rules.settings()).collect()
     }
 }

@@ -93,14 +93,11 @@ impl ItemEvaluation {
         Ok(ResolvedMetric { metric, system, scopes, size, zero_division })
     }
 
-    /// The units of `sides`, whose classes are all among these.
-    ///
     /// If `by_class`, each system's sums start with its counts and the mass of the rows. Then each
     /// of its `asked` metrics has two.
     fn units(
         &self,
         runtime: &Runtime,
-        sides: &[&Self],
         (systems, by_class): (usize, bool),
         asked: &[&ResolvedMetric],
     ) -> Result<(Units, Vec<f64>)> {
@@ -109,36 +106,33 @@ impl ItemEvaluation {
         // What one row of weight 1 adds, for each outcome, and the records of those outcomes.
         let (mut shares, mut starts, mut records) = (Vec::new(), vec![0], Vec::new());
         let mut clumps = vec![[0.0; 2]; systems];
-        for (side, rows) in sides.iter().enumerate() {
-            let piece = rows.settled(runtime)?;
-            let (places, mut last) = (self.places_of(piece), None);
-            for (index, row) in piece.log.rows().enumerate() {
-                if index % 4096 == 4095 {
-                    runtime.check()?;
-                }
-                let Sums { rows: copies, mass, squares } = row.sums;
-                let outcome = |system: usize| row.outcome(system.min(rows.systems.len() - 1));
-                for (system, clump) in clumps.iter_mut().enumerate() {
-                    let size = outcome(system).marks().len() as f64;
-                    *clump = [clump[0] + mass * size * size, clump[1] + mass * size];
-                }
-                if last.replace(row.words) != Some(row.words) {
-                    for system in (0..systems).filter(|_| by_class) {
-                        let marks = outcome(system).marks().iter().map(|&mark| mark as usize);
-                        let slots = marks.map(|mark| 3 * places[mark / 3] + mark % 3);
-                        let slots = slots.chain([first - 1]).map(|slot| system * stride + slot);
-                        shares.extend(slots.map(|slot| (slot as u32, 1.0_f64.to_bits())));
-                    }
-                    for (index, own) in asked.iter().enumerate() {
-                        let slot = own.system * stride + first + 2 * (index / systems);
-                        let parts = own.parts(outcome(own.system), &places).map(f64::to_bits);
-                        shares.extend((slot as u32..).zip(parts));
-                    }
-                    starts.push(shares.len());
-                }
-                let (outcome, group) = (starts.len() - 2, row.group);
-                records.push((side, Record { outcome, group, rows: copies, mass, squares }));
+        let piece = self.settled(runtime)?;
+        let (places, mut last) = (self.places_of(piece), None);
+        for (index, row) in piece.log.rows().enumerate() {
+            if index % 4096 == 4095 {
+                runtime.check()?;
             }
+            let mass = row.sums.mass;
+            let outcome = |system: usize| row.outcome(system.min(self.systems.len() - 1));
+            for (system, clump) in clumps.iter_mut().enumerate() {
+                let size = outcome(system).marks().len() as f64;
+                *clump = [clump[0] + mass * size * size, clump[1] + mass * size];
+            }
+            if last.replace(row.words) != Some(row.words) {
+                for system in (0..systems).filter(|_| by_class) {
+                    let marks = outcome(system).marks().iter().map(|&mark| mark as usize);
+                    let slots = marks.map(|mark| 3 * places[mark / 3] + mark % 3);
+                    let slots = slots.chain([first - 1]).map(|slot| system * stride + slot);
+                    shares.extend(slots.map(|slot| (slot as u32, 1.0_f64.to_bits())));
+                }
+                for (index, own) in asked.iter().enumerate() {
+                    let slot = own.system * stride + first + 2 * (index / systems);
+                    let parts = own.parts(outcome(own.system), &places).map(f64::to_bits);
+                    shares.extend((slot as u32..).zip(parts));
+                }
+                starts.push(shares.len());
+            }
+            records.push(Record { outcome: starts.len() - 2, group: row.group, sums: row.sums });
         }
         let shares_of = |outcome: usize| &shares[starts[outcome]..starts[outcome + 1]];
         let spread = |outcome: usize, mass: f64, out: &mut Vec<Share>| {
@@ -150,64 +144,20 @@ impl ItemEvaluation {
         // weights that would make an interval depend on which other metrics were asked for.
         if !by_class && !self.layout.weighted {
             let mut firsts = hashbrown::HashMap::new();
-            for (_, record) in &mut records {
+            for record in &mut records {
                 record.outcome = *firsts.entry(shares_of(record.outcome)).or_insert(record.outcome);
             }
         }
         let mut units =
             Units::new(stride.max(1), systems, self.layout.grouped, self.layout.weighted);
-        let mut records = added_up(runtime, records, units.grouped)?;
-        match units.grouped {
-            true => units.add_groups(runtime, &records, spread)?,
-            false => units.add_rows(runtime, &mut records, spread)?,
-        }
+        runtime.sort_by(&mut records, |a, b| (a.group, a.outcome).cmp(&(b.group, b.outcome)))?;
+        records.dedup_by(|next, kept| {
+            let is_same = (next.group, next.outcome) == (kept.group, kept.outcome);
+            kept.sums += if is_same { next.sums } else { Sums::default() };
+            is_same
+        });
+        units.add_records(runtime, &mut records, |_| 0, spread)?;
         Ok((units, clumps.iter().map(|[squares, sum]| (squares / sum).max(1.0)).collect()))
-    }
-
-    fn problem_of(
-        &self,
-        runtime: &Runtime,
-        sides: &[&Self],
-        measures: &[Measure],
-        options: &ScoreOptions,
-        systems: usize,
-    ) -> Result<ResamplingProblem<'static>> {
-        let each = measures.iter().flat_map(|measure| {
-            (0..systems).map(move |system| self.ask(measure.name()?, system, options))
-        });
-        let all = each.collect::<Result<Vec<_>>>()?;
-        let is_of_classes = |own: &&ResolvedMetric| matches!(own.metric, ItemMetric::OfClasses(_));
-        let (by_class, others): (Vec<_>, Vec<_>) = all.iter().partition(is_of_classes);
-        let (units, clumps) =
-            self.units(runtime, sides, (systems, !by_class.is_empty()), &others)?;
-        let (layout, mut done) = (Arc::new(self.class_layout()), 0);
-        let first = units.stride.saturating_sub(2 * others.len() / systems);
-        let has_plain_trials = self.has_plain_trials();
-        let statistics = all.iter().map(|own| -> Box<dyn Statistic> {
-            let (system, slot) = (own.system, first + 2 * (done / systems));
-            done += usize::from(!is_of_classes(&own));
-            match own.metric {
-                ItemMetric::OfClasses(metric) => {
-                    let rule = Rule::OfItems { scorer: own.scorer(metric), has_plain_trials };
-                    let observed = self.observed[system.min(self.systems.len() - 1)].clone();
-                    let layout = layout.clone();
-                    Box::new(ClassStatistic { system, rule, layout, observed, exact: None })
-                }
-                ItemMetric::Pooled(ratio) => {
-                    let ResolvedMetric { size, zero_division, .. } = *own;
-                    let clump =
-                        if self.has_sets { clumps[system].min(size) } else { clumps[system] };
-                    let of_empty_row = ratio.parts(Outcomes { tn: size, ..Outcomes::default() });
-                    Box::new(Pooled { system, slot, ratio, zero_division, clump, of_empty_row })
-                }
-                metric => {
-                    let is_binary = metric == ItemMetric::SubsetAccuracy;
-                    let tails = if is_binary { Tails::Binary } else { Tails::Bounded };
-                    Box::new(Mean { system, slot, origin: 0.0, scale: metric.scale(), tails })
-                }
-            }
-        });
-        Ok(ResamplingProblem { statistics: statistics.collect(), units })
     }
 
     fn class_layout(&self) -> SlotLayout {
@@ -266,7 +216,7 @@ impl ByClass for ItemEvaluation {
         systems: usize,
         _: bool,
     ) -> Result<(Units, SlotLayout)> {
-        Ok((self.units(runtime, &[self], (systems, true), &[])?.0, self.class_layout()))
+        Ok((self.units(runtime, (systems, true), &[])?.0, self.class_layout()))
     }
 
     fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<ConfusedPair>> {
@@ -279,29 +229,6 @@ impl ByClass for ItemEvaluation {
         });
         Ok(each.take(count).collect())
     }
-}
-
-/// One record for each group and outcome, in that order. Each side has groups of its own.
-fn added_up(
-    runtime: &Runtime,
-    mut records: Vec<(usize, Record<usize>)>,
-    grouped: bool,
-) -> Result<Vec<Record<usize>>> {
-    let group = |(side, record): &(usize, Record<usize>)| (grouped.then_some(*side), record.group);
-    runtime.sort_by(&mut records, |a, b| (group(a), a.1.outcome).cmp(&(group(b), b.1.outcome)))?;
-    let mut sums = Vec::new();
-    for (group, own) in (0..).zip(records.chunk_by(|a, b| group(a) == group(b))) {
-        for equal in own.chunk_by(|a, b| a.1.outcome == b.1.outcome) {
-            let add = |sum: Record<usize>, (_, more): &(usize, Record<usize>)| Record {
-                rows: sum.rows + more.rows,
-                mass: sum.mass + more.mass,
-                squares: sum.squares + more.squares,
-                ..sum
-            };
-            sums.push(equal[1..].iter().fold(Record { group, ..equal[0].1 }, add));
-        }
-    }
-    Ok(sums)
 }
 
 impl Evaluation for ItemEvaluation {
@@ -347,12 +274,46 @@ impl Evaluation for ItemEvaluation {
         runtime: &Runtime,
         measures: &[Measure<'a>],
         options: &ScoreOptions,
-        needs: Needs,
+        Needs { systems, stratify, .. }: Needs,
     ) -> Result<ResamplingProblem<'a>> {
-        if needs.stratify {
+        if stratify {
             refuse!("{STRATIFY} needs one true class in each row"; "leave it out");
         }
-        self.problem_of(runtime, &[self], measures, options, needs.systems)
+        let each = measures.iter().flat_map(|measure| {
+            (0..systems).map(move |system| self.ask(measure.name()?, system, options))
+        });
+        let all = each.collect::<Result<Vec<_>>>()?;
+        let is_of_classes = |own: &&ResolvedMetric| matches!(own.metric, ItemMetric::OfClasses(_));
+        let (by_class, others): (Vec<_>, Vec<_>) = all.iter().partition(is_of_classes);
+        let (units, clumps) = self.units(runtime, (systems, !by_class.is_empty()), &others)?;
+        let (layout, mut done) = (Arc::new(self.class_layout()), 0);
+        let first = units.stride.saturating_sub(2 * others.len() / systems);
+        let has_plain_trials = self.has_plain_trials();
+        let statistics = all.iter().map(|own| -> Box<dyn Statistic> {
+            let (system, slot) = (own.system, first + 2 * (done / systems));
+            done += usize::from(!is_of_classes(&own));
+            match own.metric {
+                ItemMetric::OfClasses(metric) => {
+                    let rule = Rule::OfItems { scorer: own.scorer(metric), has_plain_trials };
+                    let observed = self.observed[system.min(self.systems.len() - 1)].clone();
+                    let layout = layout.clone();
+                    Box::new(ClassStatistic { system, rule, layout, observed, exact: None })
+                }
+                ItemMetric::Pooled(ratio) => {
+                    let ResolvedMetric { size, zero_division, .. } = *own;
+                    let clump =
+                        if self.has_sets { clumps[system].min(size) } else { clumps[system] };
+                    let of_empty_row = ratio.parts(Outcomes { tn: size, ..Outcomes::default() });
+                    Box::new(Pooled { system, slot, ratio, zero_division, clump, of_empty_row })
+                }
+                metric => {
+                    let is_binary = metric == ItemMetric::SubsetAccuracy;
+                    let tails = if is_binary { Tails::Binary } else { Tails::Bounded };
+                    Box::new(Mean { system, slot, origin: 0.0, scale: metric.scale(), tails })
+                }
+            }
+        });
+        Ok(ResamplingProblem { statistics: statistics.collect(), units })
     }
 
     fn group_scores(
@@ -398,15 +359,5 @@ impl Evaluation for ItemEvaluation {
 
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
         options_for(self, other, options)
-    }
-
-    fn pooled<'a>(
-        &'a self,
-        runtime: &Runtime,
-        [a, b]: [&dyn Evaluation; 2],
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-    ) -> Result<ResamplingProblem<'a>> {
-        self.problem_of(runtime, &[a.of_task()?, b.of_task()?], measures, options, 2)
     }
 }

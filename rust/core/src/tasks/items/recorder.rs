@@ -57,8 +57,8 @@ impl Recorder {
             }
             (self.added, self.room) = (0, ROOMY.max(3 * settled.min(now)));
         }
-        let extras = 2 * usize::from(block.groups.is_some())
-            + 6 * usize::from(block.weights.is_some() || block.frequencies.is_some());
+        let extras =
+            2 * usize::from(block.groups.is_some()) + 6 * usize::from(!block.amounts.are_plain());
         self.added += extras * block.rows.len();
         Ok(())
     }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::LabelState;
-use super::validate::Validator;
+use super::coder::LabelCoder;
 use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Dtype, Encoder, Numbers};
+use crate::column::{Column, Dtype, Numbers};
 use crate::labels::{Dictionary, MAX_LABELS};
+use crate::tally::Amounts;
 use crate::tally::coded::{BLOCK, CodedBlock, TableBuilder};
 use crate::tally::dense::{Grid, ahead};
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
@@ -14,6 +15,7 @@ use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Sums, Tally
 use crate::tally::{ThreadCounts, sizes};
 use crate::tasks::state::KeyCoder;
 use crate::{Error, Result};
+use std::mem::take;
 
 /// The most bytes that a thread keeps in arrays.
 const ARRAY_BYTES: usize = 1 << 24;
@@ -34,11 +36,7 @@ pub struct LabelCounter<'a> {
     expected: usize,
     /// How many rows the blocks so far stand for.
     total: u64,
-    labels: Dictionary,
-    validator: Validator<'a>,
-    /// For the truth, then for each system.
-    encoders: Vec<Encoder>,
-    codes: Vec<Vec<u32>>,
+    coder: LabelCoder<'a>,
     /// For slices, then groups.
     keys: [KeyCoder; 2],
     weights: Vec<f64>,
@@ -68,10 +66,7 @@ impl<'a> LabelCounter<'a> {
             full: Vec::new(),
             expected: rows,
             total: 0,
-            labels: Dictionary::of_classes(from_file),
-            validator: state.spec.validator(),
-            encoders: Vec::new(),
-            codes: Vec::new(),
+            coder: LabelCoder::new(from_file, state.spec.validator(), runtime.simd),
             keys: KeyCoder::of_slices_and_groups(from_file, runtime.simd),
             weights: Vec::new(),
             decisions: Vec::new(),
@@ -95,20 +90,21 @@ impl<'a> LabelCounter<'a> {
             }
             rows.start += counted;
         }
-        let (simd, mut total) = (self.runtime.simd, self.total);
+        let (simd, mut total, mut weights) =
+            (self.runtime.simd, self.total, take(&mut self.weights));
         for block in ranges(rows, BLOCK) {
-            batch.for_each_run(block, &mut total, simd, |run, times| {
-                self.count_block(batch, run, times)
+            batch.for_each_run(block, (&mut total, &mut weights), simd, |run, amounts| {
+                self.count_block(batch, run, amounts)
             })?;
         }
-        self.total = total;
+        (self.total, self.weights) = (total, weights);
         let (slack, sizes) = (LOG_ROWS / self.tables.len().max(1), self.sizes());
         self.tables.iter_mut().try_for_each(|table| table.compact(self.runtime, sizes, slack))
     }
 
     fn sizes(&self) -> [usize; 5] {
         let [slices, groups] = self.keys.each_ref().map(|keys| &keys.dictionary);
-        sizes([&self.labels, groups, slices].map(|list| list.labels().len()), self.systems)
+        sizes([&self.coder.labels, groups, slices].map(|list| list.labels().len()), self.systems)
     }
 
     /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
@@ -116,7 +112,7 @@ impl<'a> LabelCounter<'a> {
         let (simd, is_placed) = (self.runtime.simd, batch.group.is_some() || batch.slice.is_some());
         let suits = !rows.is_empty()
             && self.systems == 1
-            && batch.frequency.is_none()
+            && (batch.frequency.is_none() && batch.sums.is_none())
             && !(is_placed && batch.weight.is_some());
         let Some(grid) = self.grid.as_mut().filter(|_| suits) else { return Ok(0) };
         let Some(run) = batch.run_from(rows.start) else { return Ok(0) };
@@ -158,7 +154,8 @@ impl<'a> LabelCounter<'a> {
         self.open_tables();
         self.code_places(batch, row..row + 1)?;
         let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
-        let codes = tally.labels.iter().map(|label| self.labels.code(label).map_err(Error::input));
+        let codes =
+            tally.labels.iter().map(|label| self.coder.labels.code(label).map_err(Error::input));
         let codes = codes.collect::<Result<Vec<_>>>()?;
         self.tables[0].extend(tally.storage.tables()[0].iter().map(|entry| {
             let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
@@ -172,23 +169,10 @@ impl<'a> LabelCounter<'a> {
         }
     }
 
-    fn count_block(
-        &mut self,
-        batch: &Batch,
-        rows: Range<usize>,
-        frequencies: Option<&[u64]>,
-    ) -> Result<()> {
-        self.encoders.resize_with(1 + self.systems, || Encoder::new(self.runtime.simd));
-        self.codes.resize_with(1 + self.systems, Vec::new);
-        for (i, ((field, column), codes)) in batch.sides().zip(&mut self.codes).enumerate() {
-            codes.resize(rows.len(), 0);
-            self.encoders[i].make_room(&mut self.labels, rows.len())?;
-            let encoded = self.encoders[i].encode(column, rows.start, &mut self.labels, codes);
-            encoded.map_err(|bad| bad.in_field(field))?;
-        }
-        self.validator.check_rows(self.labels.labels(), &self.codes, rows.start)?;
+    fn count_block(&mut self, batch: &Batch, rows: Range<usize>, amounts: Amounts) -> Result<()> {
+        self.coder.code(batch, &rows)?;
         self.code_places(batch, rows.clone())?;
-        batch.read_weights(rows.clone(), &mut self.weights, self.runtime.simd)?;
+
         let mut next = [(std::ptr::null(), 0); 4];
         for (next, column) in next.iter_mut().zip(batch.columns()) {
             if let Column::Numbers(numbers) = column {
@@ -199,40 +183,41 @@ impl<'a> LabelCounter<'a> {
         let placed = batch.group.is_some() || batch.slice.is_some();
         self.uses_tables |= tables_are_quicker(self.systems, self.expected as u64, placed);
         if !self.uses_tables {
-            return self.add_joint_rows(batch.weight.is_some(), frequencies);
+            return self.add_joint_rows(batch.is_weighted(), amounts);
         }
         self.open_tables();
-        let weights = batch.weight.as_ref().map(|_| &self.weights[..]);
+
         let ([slice, group], sizes) = (&self.keys, self.sizes());
         // Clearing and reading an array must cost less than logging the rows would. Logging is
         // cheapest when the rows have no groups or slices.
         let bytes_per_row = if placed { 8 } else { 1 };
         let budget = (ARRAY_BYTES / self.tables.len()).min(8192 + bytes_per_row * self.expected);
         for (table, (a, b)) in self.tables.iter_mut().zip(pairs(self.systems)) {
-            let second = if a == b { &[][..] } else { &self.codes[1 + b] };
-            let codes = [&slice.codes, &group.codes, &self.codes[0], &self.codes[1 + a], second];
-            let block = CodedBlock { codes, sizes, weights, next };
-            match frequencies {
-                Some(frequencies) => table.add_repeated(&block, frequencies)?,
-                None => table.add(&block, budget, self.runtime.simd)?,
-            }
+            let second = if a == b { &[][..] } else { &self.coder.codes[1 + b] };
+            let codes = [
+                &slice.codes,
+                &group.codes,
+                &self.coder.codes[0],
+                &self.coder.codes[1 + a],
+                second,
+            ];
+            table.weighted = batch.is_weighted();
+            table.add(&CodedBlock { codes, sizes, amounts, next }, budget, self.runtime.simd)?;
         }
         Ok(())
     }
 
     /// Adds the block that has just been coded to the joint rows.
-    fn add_joint_rows(&mut self, weighted: bool, frequencies: Option<&[u64]>) -> Result<()> {
-        let (mut key, lanes) = (vec![0; TRUTH + self.codes.len()], 2 * usize::from(weighted));
+    fn add_joint_rows(&mut self, weighted: bool, amounts: Amounts) -> Result<()> {
+        let (mut key, lanes) = (vec![0; TRUTH + self.coder.codes.len()], 2 * usize::from(weighted));
         let joint = self.joint.get_or_insert_with(|| JointBuilder::new(key.len(), lanes));
-        for row in 0..self.codes[0].len() {
+        for row in 0..self.coder.codes[0].len() {
             let (place, labels) = key.split_at_mut(TRUTH);
             for (code, keys) in place.iter_mut().zip(&self.keys) {
                 *code = keys.codes.get(row).copied().unwrap_or(0);
             }
-            labels.iter_mut().zip(&self.codes).for_each(|(code, codes)| *code = codes[row]);
-            let weight = if weighted { self.weights[row] } else { 1.0 };
-            let Sums { rows, mass, squares } =
-                Sums::repeated(weight, frequencies.map_or(1, |all| all[row]));
+            labels.iter_mut().zip(&self.coder.codes).for_each(|(code, codes)| *code = codes[row]);
+            let Sums { rows, mass, squares } = amounts.of(row);
             joint.add(JointRow { key: &key, count: rows, sums: &[mass, squares][..lanes] })?;
         }
         if joint.rows().len() > self.compared_at * 3 / 2 {
@@ -258,7 +243,9 @@ impl<'a> LabelCounter<'a> {
             grids.for_each(|other| first.absorb(other));
         }
         let (mut parts, mut threads, mut common) = (Vec::new(), Vec::new(), None);
-        for Self { grid, full, labels, keys, joint, tables, .. } in counters {
+        for Self { grid, full, coder: LabelCoder { labels, .. }, keys, joint, tables, .. } in
+            counters
+        {
             parts.extend(full);
             parts.extend(grid.map_or(Ok(None), |mut grid| grid.take(runtime.simd))?);
             let [slices, groups] = keys.map(|keys| keys.dictionary);

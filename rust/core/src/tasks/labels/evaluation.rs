@@ -66,19 +66,6 @@ impl CountedView {
             _ => observe(&self.view, system),
         }
     }
-
-    fn resampling_problem<'a>(
-        &self,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        systems: usize,
-        lay_out: impl FnOnce(UnitShape) -> Result<(Units, SlotLayout)>,
-    ) -> Result<ResamplingProblem<'a>> {
-        let (view, observed) =
-            (&self.view, Vec::from_iter((0..systems).map(|system| self.observed(system))));
-        let exact = |scorer: &Scorer, system, own: &Observed| exact(view, scorer, system, own);
-        problem_of(view, &observed, measures, options, exact, lay_out)
-    }
 }
 
 /// The resampling problem of the systems that have `observed` counts, by position in the labels of `view`.
@@ -255,9 +242,11 @@ impl Evaluation for LabelEvaluation {
         Needs { systems, stratify, .. }: Needs,
     ) -> Result<ResamplingProblem<'a>> {
         let counted = self.smallest(measures, options);
-        counted.resampling_problem(measures, options, systems, |shape| {
-            units::of_view(runtime, &counted.view, UnitShape { stratify, ..shape })
-        })
+        let (view, observed) =
+            (&counted.view, Vec::from_iter((0..systems).map(|at| counted.observed(at))));
+        let exact = |scorer: &Scorer, system, own: &Observed| exact(view, scorer, system, own);
+        let lay_out = |shape| units::of_view(runtime, view, UnitShape { stratify, ..shape });
+        problem_of(view, &observed, measures, options, exact, lay_out)
     }
 
     fn group_scores(
@@ -302,18 +291,5 @@ impl Evaluation for LabelEvaluation {
 
     fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
         options_for(self, other, options)
-    }
-
-    fn pooled<'a>(
-        &'a self,
-        runtime: &Runtime,
-        [a, b]: [&dyn Evaluation; 2],
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-    ) -> Result<ResamplingProblem<'a>> {
-        let sides = [a.of_task::<Self>()?.view(), b.of_task::<Self>()?.view()];
-        self.whole.resampling_problem(measures, options, 2, |shape| {
-            units::of_both(runtime, self.view(), sides, shape)
-        })
     }
 }

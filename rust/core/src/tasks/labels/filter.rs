@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
+use super::coder::LabelCoder;
 use hashbrown::HashMap;
 
 use super::LabelState;
 use super::validate::Validator;
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::column::Encoder;
 use crate::ingest::{Change, ListedValue, Page, Query, RowFilter, Topic};
-use crate::labels::{Dictionary, Label, Resolver, Role};
+use crate::labels::{Label, Resolver, Role};
 use crate::tally::Batch;
 
 /// What the rules make of a label, and how it is written.
@@ -22,14 +22,11 @@ struct Known {
 
 pub struct LabelFilter<'a> {
     resolver: &'a Resolver,
-    validator: Validator<'a>,
+
     systems: Vec<usize>,
     /// The cell that is asked for, which may lie on the diagonal.
     cell: Option<[Label; 2]>,
-    labels: Dictionary,
-    /// The truth's, then each system's.
-    encoders: Vec<Encoder>,
-    codes: Vec<Vec<u32>>,
+    coder: LabelCoder<'a>,
     /// For each code: the first code that has the same key, and what is known of it.
     firsts: Vec<u32>,
     known: Vec<Known>,
@@ -46,12 +43,10 @@ impl<'a> LabelFilter<'a> {
         });
         Self {
             resolver: &state.spec.resolver,
-            validator: Validator::new(&state.spec.resolver, None),
+
             systems: query.systems.clone(),
             cell,
-            labels: Dictionary::of_classes(true),
-            encoders: (0..=state.systems()).map(|_| Encoder::new(runtime.simd)).collect(),
-            codes: vec![Vec::new(); 1 + state.systems()],
+            coder: LabelCoder::new(true, Validator::new(&state.spec.resolver, None), runtime.simd),
             firsts,
             known,
             by_key,
@@ -60,21 +55,15 @@ impl<'a> LabelFilter<'a> {
     }
 
     fn read(&mut self, batch: &Batch, rows: &Range<usize>, page: &Page) -> Result<()> {
-        let coders = self.encoders.iter_mut().zip(&mut self.codes);
-        for ((encoder, codes), (field, column)) in coders.zip(batch.sides()) {
-            codes.resize(rows.len(), 0);
-            encoder.make_room(&mut self.labels, rows.len())?;
-            let coded = encoder.encode(column, rows.start, &mut self.labels, codes);
-            coded.map_err(|bad| bad.in_field(field))?;
-        }
-        for label in &self.labels.labels()[self.known.len()..] {
+        self.coder.code(batch, rows)?;
+        for label in &self.coder.labels.labels()[self.known.len()..] {
             let own = self.resolver.resolve(label);
             let next = self.known.len() as u32;
             self.firsts.push(*self.by_key.entry(own.key.clone()).or_insert(next));
             let written = page.written(&ListedValue::Label(&own.spelling));
             self.known.push(Known { key: own.key, role: own.role, written });
         }
-        self.validator.check_rows(self.labels.labels(), &self.codes, rows.start)
+        Ok(())
     }
 }
 
@@ -92,7 +81,7 @@ impl RowFilter for LabelFilter<'_> {
     }
 
     fn class_keys(&self) -> Vec<Label> {
-        self.resolver.found_keys(self.labels.labels())
+        self.resolver.found_keys(self.coder.labels.labels())
     }
 
     fn find(
@@ -103,8 +92,8 @@ impl RowFilter for LabelFilter<'_> {
         page: &mut Page,
     ) -> Result<()> {
         self.read(batch, &rows, page)?;
-        let (truths, preds) = (&self.codes[0], &self.codes[1 + self.systems[0]]);
-        let others = self.systems.get(1).map(|&second| &self.codes[1 + second]);
+        let (truths, preds) = (&self.coder.codes[0], &self.coder.codes[1 + self.systems[0]]);
+        let others = self.systems.get(1).map(|&second| &self.coder.codes[1 + second]);
         let may_skip = |own: &Known| self.resolver.skips(own.role, own.role);
         page.judge(rows.clone(), 0.0);
         if page.is_judged() && self.known.iter().any(may_skip) {

@@ -1,13 +1,13 @@
 //! The joint rows of a comparison as the user sees them: a [`View`] of every system at once.
 
 use super::class_order::Use;
-use super::view::are_same_rows;
+
 use super::{LabelState, View};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::labels::Role;
 use crate::tally::storage::TRUTH;
-use crate::tally::{Cell, JointRow, JointRows, Storage};
+use crate::tally::{JointRow, JointRows, Storage};
 
 pub struct JointView {
     /// The view of the first system, but with the labels of all.
@@ -34,9 +34,8 @@ impl JointView {
         let drops_predictions = predicted.any(|(code, _)| resolver.skips(Role::Class, role(code)));
         rows.iter().filter(is_counted).for_each(|row| uses[row.key[TRUTH] as usize] = Use::True);
 
-        let first = tally.table(runtime, 0, 0)?;
         let (view, codes) =
-            View::new(runtime, resolver.clone(), &label_index, tally.clone(), first, uses)?;
+            View::new(runtime, resolver.clone(), &label_index, tally.clone(), [0, 0], uses)?;
         let storage = if view.skipped() == 0 && (0..).zip(&codes).all(|(i, code)| i == *code) {
             tally.storage.clone()
         } else {
@@ -50,41 +49,5 @@ impl JointView {
 
     pub fn rows(&self) -> &JointRows {
         self.storage.joint().expect("it was made of joint rows")
-    }
-
-    /// Whether every pair of systems must have equal views in the two, given that each system has.
-    fn agrees_with(&self, other: &Self) -> bool {
-        let entry = |row: JointRow| row.weights().of(Cell::new(row.key[0], row.key[1], 0, 0, 0));
-        let same = |(x, y): (JointRow, JointRow)| {
-            x.key[TRUTH..] == y.key[TRUTH..]
-                && are_same_rows((&self.view, entry(x)), (&other.view, entry(y)))
-        };
-        let drops = self.drops_predictions || other.drops_predictions;
-        (!drops || self.view.resolver.rules == other.view.resolver.rules)
-            && self.view == other.view
-            && self.rows().len() == other.rows().len()
-            && self.rows().iter().zip(other.rows().iter()).all(same)
-    }
-}
-
-/// Whether two states of the same systems have equal views of each pair.
-pub fn are_equal(runtime: &Runtime, [one, other]: [&LabelState; 2]) -> Result<bool> {
-    let all_equal = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
-        for (a, b) in pairs {
-            if one.view(runtime, a, b)? != other.view(runtime, a, b)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    };
-    let systems = one.systems();
-    let each_agrees = all_equal(&mut (0..systems).map(|system| (system, system)))?;
-    if !each_agrees || systems == 1 {
-        return Ok(each_agrees);
-    }
-    // Equal joint rows settle every pair at once. Unequal ones may still have equal pairs.
-    match (JointView::of(runtime, one)?, JointView::of(runtime, other)?) {
-        (Some(mine), Some(theirs)) if mine.agrees_with(&theirs) => Ok(true),
-        _ => all_equal(&mut crate::tally::pairs(systems)),
     }
 }

@@ -3,9 +3,9 @@
 //! A [`LabelCounter`] turns batches into a tally, which knows nothing of the user's rules. A [`LabelState`]
 //! keeps tallies together with those rules, and a [`View`] applies them.
 
-mod aggregated;
 mod changed;
 mod class_order;
+mod coder;
 mod counter;
 mod diagnostics;
 mod evaluation;

@@ -5,7 +5,9 @@ use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::Column;
 use crate::labels::{Label, MissingRule, Resolver, Rules};
+use crate::tally::Tally;
 use crate::tally::{Batch, JointBuilder, JointRow, Sums};
+use crate::tasks::state::Counts;
 use crate::tasks::state::{SlicedState, Spec};
 
 /// Takes some rows' group, whether they are and were predicted to be of the class, and their sums.
@@ -47,19 +49,19 @@ impl LabelState {
         });
         let groups = column(&|key| names.name(u64::from(key[1]) << 32 | u64::from(key[2])));
         let slices = column(&|key| slices[key[0] as usize].0.clone());
+        let sums = Vec::from_iter(cells.iter().map(JointRow::weights));
         let batch = Batch {
             truth: Some(Column::Labels(&truth)),
             preds: vec![Column::Labels(&pred)],
             group: state.layout().grouped.then_some(Column::Labels(&groups)),
             slice: state.layout().sliced.then_some(Column::Labels(&slices)),
+            sums: Some((&sums, state.layout().weighted)),
             ..Batch::default()
         };
-        let rows = Vec::from_iter(cells.iter().map(|cell| cell.count));
-        let sums = Vec::from_iter(cells.iter().map(|cell| [cell.sums[0], cell.sums[1]]));
         let missing = if skips { MissingRule::Drop } else { MissingRule::Error };
         let rules =
             Rules { labels: declares.then(|| labels.to_vec()), missing, ..Rules::default() };
         let blank = Self::new(LabelSpec::new(Resolver::new(rules, false)?.into()));
-        blank.count_aggregated(runtime, &batch, &rows, state.layout().weighted.then_some(&sums))
+        Tally::count(&blank, runtime, &batch)
     }
 }

@@ -15,7 +15,7 @@ use crate::base::parallel::Runtime;
 use crate::metrics::{ClassCounts, Observed, Scorer};
 use crate::stats::{Precomputed, Record, ResamplingProblem, Statistic, Units};
 use crate::tally::storage::TRUTH;
-use crate::tally::{JointRow, JointRows, Sums};
+use crate::tally::{JointRow, JointRows};
 use crate::tasks::{Measure, ScoreOptions};
 
 /// As [`Compared::joint_problem`](crate::tasks::Compared::joint_problem).
@@ -42,7 +42,16 @@ pub fn joint_problem<'a>(
         unsliced = rows.part(0..rows.len())?.recoded(runtime, |key| key[0] = 0)?;
         rows = &unsliced;
     }
-    let (units, order) = joint_units(runtime, rows, shape, stratify)?;
+    // A kind for each joint row, or for each group, since no two groups hold the same positions.
+    let mut units = Units::new(1, state.systems(), shape.grouped, shape.weighted);
+    let record = |(outcome, row): (usize, JointRow)| Record {
+        outcome,
+        group: row.key[1].into(),
+        sums: row.weights(),
+    };
+    let mut order = Vec::from_iter(rows.iter().enumerate().map(record));
+    let stratum = |index: usize| if stratify { rows.get(index).key[TRUTH] } else { 0 };
+    units.add_records(runtime, &mut order, stratum, |_, _, _| ())?;
     let of_system = |system| {
         let (mut records, mut kinds) = own_records(rows, &order, system, shape.grouped);
         let problem = system_problem(runtime, view, &mut records, measures, options)?;
@@ -68,44 +77,19 @@ pub fn joint_problem<'a>(
     Ok(Some(ResamplingProblem { units, statistics }))
 }
 
-/// A record of `row`, in its group.
-fn record<O>(row: JointRow, outcome: O) -> Record<O> {
-    let Sums { rows, mass, squares } = row.weights();
-    Record { outcome, group: row.key[1].into(), rows, mass, squares }
-}
-
-/// A kind for each joint row or for each group, with no sums, and the rows in the kinds' order.
-fn joint_units(
-    runtime: &Runtime,
-    rows: &JointRows,
-    shape: UnitShape,
-    stratify: bool,
-) -> Result<(Units, Vec<usize>)> {
-    let mut units = Units::new(1, rows.width() - TRUTH - 1, shape.grouped, shape.weighted);
-    let mut records = Vec::from_iter(rows.iter().zip(0..).map(|(row, index)| record(row, index)));
-    if shape.grouped {
-        // No two groups hold the same positions, so each is a kind of its own.
-        units.add_groups(runtime, &records, |_, _, _| ())?;
-    } else {
-        let truth = |record: &Record<usize>| rows.get(record.outcome).key[TRUTH];
-        for stratum in records.chunk_by_mut(|x, y| !stratify || truth(x) == truth(y)) {
-            units.add_rows(runtime, stratum, |_, _, _| ())?;
-        }
-    }
-    Ok((units, records.iter().map(|record| record.outcome).collect()))
-}
-
 /// One system's records, and which of them, or of their groups, each joint kind is.
 ///
 /// Without groups there is a record for each cell, and its `group` holds its position.
 fn own_records(
     rows: &JointRows,
-    order: &[usize],
+    order: &[Record<usize>],
     system: usize,
     grouped: bool,
 ) -> (Vec<Record<[u32; 2]>>, Vec<u32>) {
-    let own = order.iter().map(|&index| rows.get(index));
-    let own = own.map(|row| record(row, [row.key[TRUTH], row.key[TRUTH + 1 + system]]));
+    let own = order.iter().map(|&Record { outcome: index, group, sums }| {
+        let key = rows.get(index).key;
+        Record { outcome: [key[TRUTH], key[TRUTH + 1 + system]], group, sums }
+    });
     if grouped {
         let records = Vec::from_iter(own);
         let groups = records.chunk_by(|x, y| x.group == y.group).count();
@@ -115,10 +99,7 @@ fn own_records(
     let kinds = own.map(|new| {
         let position = *positions.entry(new.outcome).or_insert(records.len());
         match records.get_mut(position) {
-            Some(old) => {
-                (old.rows, old.mass) = (old.rows + new.rows, old.mass + new.mass);
-                old.squares += new.squares;
-            }
+            Some(old) => old.sums += new.sums,
             None => records.push(Record { group: position as u64, ..new }),
         }
         position as u32
@@ -140,9 +121,9 @@ fn system_problem<'a>(
     let mut cells = Vec::with_capacity(records.len());
     for own in &*records {
         let [truth, pred] = own.outcome.map(|code| code as usize);
-        masses.add(truth, pred, own.mass);
-        rows.add(truth, pred, own.rows as f64);
-        cells.push((truth, pred, own.mass));
+        masses.add(truth, pred, own.sums.mass);
+        rows.add(truth, pred, own.sums.rows as f64);
+        cells.push((truth, pred, own.sums.mass));
     }
     let exact =
         |scorer: &Scorer, _, own: &Observed| scorer.score(&own.masses, cells.iter().copied());

@@ -9,6 +9,7 @@ use super::validate::Validator;
 use crate::base::error::{quoted, some_of};
 use crate::base::parallel::Runtime;
 use crate::labels::{Label, Resolver, Rules, mixed_kinds};
+use crate::labels::{Named, Settings};
 use crate::tally::Tally;
 use crate::{Result, refuse};
 
@@ -154,4 +155,10 @@ pub(super) fn longer_order(one: &Arc<[Label]>, other: &Arc<[Label]>) -> Result<A
         );
     }
     Ok(long.clone())
+}
+
+impl Settings for LabelSpec {
+    fn settings(&self) -> Vec<Named> {
+        self.resolver.rules.settings()
+    }
 }

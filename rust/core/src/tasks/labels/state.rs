@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::class_order::Use;
-use super::joint_view::are_equal;
+
 use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
 use crate::base::parallel::Runtime;
 use crate::ingest::{self, Task};
@@ -50,10 +50,10 @@ impl LabelState {
     /// The rows as systems `a` and `b` predicted them. For one matrix both are 0.
     pub fn view(&self, runtime: &Runtime, a: usize, b: usize) -> Result<View> {
         let tally = self.tally(runtime)?;
-        let cells = tally.table(runtime, a, b)?;
+
         let (resolver, label_index) = (self.spec.resolver.clone(), self.spec.index_of(&tally)?);
         let uses = vec![Use::None; label_index.known.len()];
-        Ok(View::new(runtime, resolver, &label_index, tally, cells, uses)?.0)
+        Ok(View::new(runtime, resolver, &label_index, tally, [a, b], uses)?.0)
     }
 }
 
@@ -118,6 +118,12 @@ impl Counts for Tally {
         }
     }
 
+    fn in_new_groups(&self, _: &Runtime) -> Result<Self> {
+        // These are the bits of NaNs, which no label has.
+        let groups = (0..self.groups.len() as u64).map(Label::Fraction).collect();
+        Ok(Self { groups, ..self.clone() })
+    }
+
     fn split(
         &self,
         runtime: &Runtime,
@@ -152,8 +158,21 @@ impl Counts for Tally {
         LabelEvaluation::new(runtime, state.view(runtime, a, b)?)
     }
 
-    fn equals(runtime: &Runtime, sides: [&LabelState; 2]) -> Result<bool> {
-        are_equal(runtime, sides)
+    fn equals(runtime: &Runtime, [one, other]: [&LabelState; 2]) -> Result<bool> {
+        let (mine, theirs) = (one.tally(runtime)?, other.tally(runtime)?);
+        // Equal joint rows settle every pair at once. Unequal ones may still have equal pairs.
+        let are_same =
+            mine.storage.joint().is_some_and(|rows| Some(rows) == theirs.storage.joint())
+                && [&mine.labels, &mine.groups, &mine.slices]
+                    == [&theirs.labels, &theirs.groups, &theirs.slices]
+                && one.spec.resolver.rules == other.spec.resolver.rules;
+        let pairs = crate::tally::pairs(one.systems()).filter(|_| !are_same);
+        for (a, b) in (0..one.systems()).map(|system| (system, system)).chain(pairs) {
+            if one.view(runtime, a, b)? != other.view(runtime, a, b)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn changed(

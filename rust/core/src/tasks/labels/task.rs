@@ -9,6 +9,7 @@ use super::{LabelCounter, LabelState, diagnostics, scores};
 use crate::base::error::{Kind, Message};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
+use crate::ingest::Reading;
 use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema, Task};
 use crate::io::table::{PRED, TRUTH};
 use crate::labels::{Label, MissingRule};
@@ -25,13 +26,8 @@ pub struct LabelAccumulator<'a> {
 impl Task for LabelState {
     type Accumulator<'a> = LabelAccumulator<'a>;
 
-    fn schema(&self) -> Schema {
-        Schema {
-            truth: Some(ColumnRole { shape: Shape::Label, usual: &TRUTH }),
-            prediction: ColumnRole { shape: Shape::Label, usual: &PRED },
-            allows_unpaired: self.spec.resolver.rules.missing != MissingRule::Error,
-            sentences: false,
-        }
+    fn reading(&self) -> &dyn Reading {
+        self
     }
 
     fn systems(&self) -> usize {
@@ -116,6 +112,21 @@ impl Task for LabelState {
         Ok(state)
     }
 
+    fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
+        diagnostics::check_counts(runtime, self, origins)
+    }
+}
+
+impl Reading for LabelState {
+    fn schema(&self) -> Schema {
+        Schema {
+            truth: Some(ColumnRole { shape: Shape::Label, usual: &TRUTH }),
+            prediction: ColumnRole { shape: Shape::Label, usual: &PRED },
+            allows_unpaired: self.spec.resolver.rules.missing != MissingRule::Error,
+            sentences: false,
+        }
+    }
+
     fn convert<'c>(
         &self,
         runtime: &Runtime,
@@ -129,9 +140,5 @@ impl Task for LabelState {
 
     fn truth_key(&self, label: &Label) -> Label {
         self.spec.resolver.resolve(label).key
-    }
-
-    fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
-        diagnostics::check_counts(runtime, self, origins)
     }
 }

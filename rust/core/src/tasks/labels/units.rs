@@ -5,7 +5,7 @@ use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::metrics::{SlotLayout, slots};
 use crate::stats::{Record, Share, Units};
-use crate::tally::{Cells, Entry};
+use crate::tally::Entry;
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy)]
@@ -30,46 +30,17 @@ impl UnitShape {
 
 /// The units of a view. A group that spans several slices is one unit.
 pub fn of_view(runtime: &Runtime, view: &View, shape: UnitShape) -> Result<(Units, SlotLayout)> {
-    match (shape.grouped, view.tally.slices.is_empty()) {
-        (false, _) => of_cells(runtime, &view.flat, shape),
-        (true, true) => of_cells(runtime, &view.cells, shape),
+    let cells = match (shape.grouped, view.tally.slices.is_empty()) {
+        (false, _) => &view.flat,
+        (true, true) => &view.cells,
         (true, false) => {
-            let whole = view.cells.remap(runtime, |cell| Some(cell.with_place(0, cell.group())))?;
-            of_cells(runtime, &whole, shape)
+            &view.cells.remap(runtime, |cell| Some(cell.with_place(0, cell.group())))?.into()
         }
-    }
-}
-
-/// The units of both `sides` together, with the labels at their positions in `joint`, their sum.
-pub fn of_both(
-    runtime: &Runtime,
-    joint: &View,
-    sides: [&View; 2],
-    shape: UnitShape,
-) -> Result<(Units, SlotLayout)> {
-    let mut entries = Vec::new();
-    for (side, view) in (0..).zip(sides) {
-        let found =
-            joint.find(&view.labels.to_vec()).ok().and_then(|all| all.into_iter().collect());
-        let Some::<Vec<usize>>(positions) = found else {
-            refuse!("the two matrices read their labels differently"; "use {BY_AUTO}");
-        };
-        entries.extend(view.cells.iter().map(|entry| {
-            let cell =
-                entry.cell.with_labels(entry.cell.labels().map(|l| positions[l as usize] as u32));
-            // Groups of one name in two test sets are two groups.
-            Entry { cell: cell.with_place(side * u32::from(shape.grouped), cell.group()), ..entry }
-        }));
-    }
-    let cells = Cells::collect(runtime, &entries, false)?;
-    of_cells(runtime, &cells, UnitShape { weighted: false, ..shape })
-}
-
-/// Here a group is the cells that share a slice and a group.
-fn of_cells(runtime: &Runtime, cells: &Cells, shape: UnitShape) -> Result<(Units, SlotLayout)> {
-    let record = |Entry { cell, rows, mass, squares }| {
-        let group = u64::from(cell.slice()) << 32 | u64::from(cell.group());
-        Record { outcome: cell.labels(), group, rows, mass, squares }
+    };
+    let record = |entry: Entry| Record {
+        outcome: entry.cell.labels(),
+        group: entry.cell.group().into(),
+        sums: entry.sums(),
     };
     of_records(runtime, &mut memory::try_collect(cells.iter().map(record))?, shape)
 }
@@ -105,13 +76,7 @@ pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
         }
     };
     let mut units = Units::new(stride, shape.systems, shape.grouped, shape.weighted);
-    if shape.grouped {
-        units.add_groups(runtime, records, spread)?;
-    } else {
-        let truth = |record: &Record<O>| record.outcome.as_ref()[0];
-        for stratum in records.chunk_by_mut(|x, y| !shape.stratify || truth(x) == truth(y)) {
-            units.add_rows(runtime, stratum, spread)?;
-        }
-    }
+    let stratum = |outcome: O| if shape.stratify { outcome.as_ref()[0] } else { 0 };
+    units.add_records(runtime, records, stratum, spread)?;
     Ok((units, layout))
 }

@@ -40,10 +40,10 @@ impl View {
         resolver: Arc<Resolver>,
         label_index: &LabelIndex,
         tally: Arc<Tally>,
-        cells: Arc<Cells>,
+        [a, b]: [usize; 2],
         mut uses: Vec<Use>,
     ) -> Result<(Self, Vec<u32>)> {
-        let known = &label_index.known;
+        let (known, cells) = (&label_index.known, tally.table(runtime, a, b)?);
         // Apart from the rest, the roles of a million labels stay in the cache.
         let roles = Vec::from_iter(known.iter().map(|label| label.role));
         let skips_any = roles.iter().any(|&role| resolver.skips(role, role));
@@ -55,7 +55,7 @@ impl View {
         };
         let flat = match tally.groups.is_empty() && tally.slices.is_empty() {
             true => cells.clone(),
-            false => Arc::new(cells.flattened(runtime, tally.labels.len())?),
+            false => Arc::new(cells.flattened(runtime, tally.labels.len(), a == b)?),
         };
         let mut rows = 0;
         let (mut is_true, mut is_predicted) = (vec![false; uses.len()], vec![false; uses.len()]);
@@ -189,7 +189,7 @@ impl View {
 }
 
 /// Whether entries of two views hold the same rows. Sums of weights may differ by rounding.
-pub(super) fn are_same_rows((one, x): (&View, Entry), (other, y): (&View, Entry)) -> bool {
+fn are_same_rows((one, x): (&View, Entry), (other, y): (&View, Entry)) -> bool {
     let (mine, theirs) = (&one.tally, &other.tally);
     (x.cell.labels(), x.rows) == (y.cell.labels(), y.rows)
         && (x.mass - y.mass).abs() <= 1e-9 * x.mass.max(y.mass)

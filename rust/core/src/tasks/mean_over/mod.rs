@@ -117,14 +117,4 @@ impl Evaluation for MeanOver {
     ) -> Result<Vec<GroupScore>> {
         self.whole.group_scores(runtime, name, options, system)
     }
-
-    fn pooled<'a>(
-        &'a self,
-        _: &Runtime,
-        _: [&dyn Evaluation; 2],
-        _: &[Measure<'a>],
-        _: &ScoreOptions,
-    ) -> Result<ResamplingProblem<'a>> {
-        refuse!("two test sets are not permuted with {MEAN_OVER}"; "use {BY_AUTO}")
-    }
 }

@@ -21,6 +21,7 @@ use crate::column::Shape;
 use crate::ingest::{ColumnRole, Schema};
 use crate::io::table::{PRED, TRUTH};
 use crate::labels::Label;
+use crate::labels::{Named, Setting, Settings};
 use crate::store::{Content, Reader, Writer};
 use crate::{Result, refuse};
 
@@ -57,15 +58,6 @@ impl Matcher for SetMatcher {
         let [truth, prediction] =
             [&TRUTH, &PRED].map(|usual| ColumnRole { shape: Shape::Set, usual });
         Schema { truth: Some(truth), prediction, allows_unpaired, sentences: false }
-    }
-
-    fn difference(&self, other: &Self) -> Option<&'static str> {
-        let options = [
-            (THRESHOLD, self.thresholds == other.thresholds),
-            (SEPARATOR, self.separator == other.separator),
-            (INDICATORS, self.indicators == other.indicators),
-        ];
-        options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
     }
 
     fn separator(&self) -> Option<&str> {
@@ -158,4 +150,14 @@ pub fn matrix_of(
             add(Some(group), outcome, sums)
         })
     })
+}
+
+impl Settings for SetMatcher {
+    fn settings(&self) -> Vec<Named> {
+        vec![
+            (THRESHOLD, self.thresholds.as_ref().map(Thresholds::setting)),
+            (SEPARATOR, self.separator.as_deref().map(Setting::text)),
+            (INDICATORS, self.indicators.map(Setting::flag)),
+        ]
+    }
 }

@@ -1,6 +1,7 @@
 //! The scores from which each label is predicted.
 
 use crate::base::error::Message;
+use crate::labels::Setting;
 use crate::labels::{Label, Resolver};
 use crate::store::{Reader, Writer};
 use crate::{Result, message, refuse};
@@ -38,6 +39,17 @@ impl Thresholds {
                 keys.len(), self.values.len();
                 "give one number, or one for each label"
             )),
+        }
+    }
+
+    pub(super) fn setting(&self) -> Setting {
+        let values = self.values.iter().copied().map(Setting::float);
+        match self.values[..] {
+            _ if !self.labels.is_empty() => {
+                Setting::Map(self.labels.iter().cloned().zip(values).collect())
+            }
+            [all] => Setting::float(all),
+            _ => Setting::List(values.collect()),
         }
     }
 

@@ -78,52 +78,36 @@ pub fn label_sets_at(
     let (names, layout, mut all) = (state.group_names(), state.layout(), blank.clone());
     for (slice, total, counts) in state.slices(runtime)? {
         let rows = counts.rows_like(runtime, &whole.counts.columns)?;
-        // Each distinct row becomes one or two, and one more stands for those that were skipped for
-        // their truth. A row of NaN is missing.
-        let copies = |row| two_weights(rows.sums(row)).into_iter().filter(|own| own.1 > 0);
-        let len = (0..rows.len()).flat_map(copies).count() + 1;
+        // One more row stands for those that were skipped for their truth. A row of NaN is missing.
+        let len = rows.len() + 1;
         let mut truth = memory::try_filled(f32::NAN, len.saturating_mul(cuts.len()))?;
         let mut pred = memory::try_filled(f32::NAN, truth.len())?;
-        let (mut weights, mut frequencies, mut groups) = (Vec::new(), Vec::new(), Vec::new());
         for row in 0..rows.len() {
-            for (weight, frequency) in copies(row) {
-                let start = weights.len() * cuts.len();
-                for (label, (&score, &cut)) in rows.scores(row).iter().zip(&cuts).enumerate() {
-                    truth[start + label] = rows.has(row, label).into();
-                    if !score.is_nan() {
-                        pred[start + label] = whole.is_positive(score, cut).into();
-                    }
+            for (label, (&score, &cut)) in rows.scores(row).iter().zip(&cuts).enumerate() {
+                truth[row * cuts.len() + label] = rows.has(row, label).into();
+                if !score.is_nan() {
+                    pred[row * cuts.len() + label] = whole.is_positive(score, cut).into();
                 }
-                weights.push(weight);
-                frequencies.push(frequency as f64);
-                groups.extend(rows.groups.get(row).map(|&group| names.name(group)));
             }
         }
-        weights.push(1.0);
-        frequencies.push((total - rows.count()) as f64);
-        groups.push(Label::Int(0));
+        let skipped = Sums::unweighted(total - rows.count());
+        let sums = Vec::from_iter((0..rows.len()).map(|row| rows.sums(row)).chain([skipped]));
+        let groups = Vec::from_iter(rows.groups.iter().chain(&[0]).map(|&group| names.name(group)));
         let matrix = |cells| {
             let matrix = Matrix::new(Numbers::from_slice::<f32>(cells, Dtype::F32), cuts.len());
             Column::Matrix(matrix.with_classes(&labels))
         };
-        let floats = |values| Column::Numbers(Numbers::from_slice::<f64>(values, Dtype::F64));
+
         let slices = vec![slice; len * usize::from(layout.sliced)];
         let batch = Batch {
             truth: Some(matrix(&truth)),
             preds: vec![matrix(&pred)],
-            weight: layout.weighted.then(|| floats(&weights)),
-            frequency: Some(floats(&frequencies)),
+            sums: Some((&sums, layout.weighted)),
             group: layout.grouped.then_some(Column::Labels(&groups)),
             slice: layout.sliced.then_some(Column::Labels(&slices)),
+            ..Batch::default()
         };
         all = all.merge(runtime, &count_arrays(runtime, &blank, &batch)?)?;
     }
     Ok(all)
-}
-
-/// Two weights and how many rows have each, which give the same sum and sum of squares.
-fn two_weights(Sums { rows, mass, squares }: Sums) -> [(f64, u64); 2] {
-    let (mean, others) = (mass / rows as f64, (rows - 1) as f64);
-    let step = ((squares / rows as f64 - mean * mean).max(0.0) / others.max(1.0)).sqrt();
-    [(mean + others * step, 1), ((mean - step).max(0.0), rows - 1)]
 }

@@ -7,6 +7,7 @@ use super::units::Sample;
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::Dtype;
+use crate::stats::Sums;
 use crate::stats::distributions::{normal_cdf, normal_quantile, student_quantile};
 use crate::stats::{
     Draws, Limits, Moments, ResamplingProblem, Scale, Share, Statistic, UnitKind, Units,
@@ -107,7 +108,8 @@ pub fn problem(
         })?;
         let total = |slot: usize| parts.iter().map(|part| part.0[slot]).sum::<f64>();
         let totals = Vec::from_iter((0..stride).map(total));
-        let kind = UnitKind::of_rows(parts.iter().map(|part| part.1).sum(), totals[0], totals[1]);
+        let rows = parts.iter().map(|part| part.1).sum();
+        let kind = UnitKind::of_rows(Sums { rows, mass: totals[0], squares: totals[1] });
         Units::summarised(kind, sample.layout.weighted, totals, Moments::of_powers(1.0, [0.0; 3]))
     } else {
         let mut binner = binner();

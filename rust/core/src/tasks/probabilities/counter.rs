@@ -222,8 +222,7 @@ impl ScoreCounter {
         let ScoreColumns { count, keeps_scores, .. } = self.shared.columns;
         let is_bare = self.shared.columns.is_single()
             && keeps_scores
-            && block.weights.is_none()
-            && block.frequencies.is_none()
+            && block.amounts.are_plain()
             && block.groups.is_none()
             && (spec.max_thresholds.is_none() || preds.len() == 1 && block.slices.is_none());
         let kept = match self.shared.dtype {
@@ -262,7 +261,7 @@ impl ScoreCounter {
                 let is_share = |row: &[f64]| row[0].is_nan() || is_distribution(row);
                 self.only_shares[system] =
                     self.only_shares[system] && scores.chunks(count).all(is_share);
-                let weights = block.weights.map(|all| &all[offsets.clone()]);
+                let weights = block.amounts.weights.map(|all| &all[offsets.clone()]);
                 let truth = (&self.truth[offsets.clone()], self.sets.of(offsets.clone()), weights);
                 let is_proper = &mut self.shared.are_proper[system];
                 let checked =
@@ -271,8 +270,8 @@ impl ScoreCounter {
             }
             match (&mut self.slices[0].kept, is_clean && block.slices.is_none()) {
                 (KeptScores::Split(split), true) => {
-                    let (truth, scores) = (&self.truth[offsets], &self.scores[0]);
-                    with_lists!(split, |lists| lists.extend(runtime.simd, truth, scores))?
+                    let rows = self.truth[offsets].iter().zip(&self.scores[0]);
+                    with_lists!(split, |lists| lists.extend(rows.map(|(&own, &x)| (own == 1, x))))?
                 }
                 (KeptScores::Rows(rows), true) if is_bare && spec.max_thresholds.is_none() => {
                     rows.extend(&self.truth[offsets], &self.scores)?
@@ -323,7 +322,7 @@ impl ScoreCounter {
             let (truth, slice) = (self.truth[offset], &mut self.slices[block.slice(offset)]);
             let rows = match &mut slice.kept {
                 _ if truth == SKIPPED => {
-                    slice.skipped_for_truth += block.frequency(offset);
+                    slice.skipped_for_truth += block.amounts.of(offset).rows;
                     continue;
                 }
                 KeptScores::Split(_) if self.scores[0][index].is_nan() => continue,

@@ -11,8 +11,10 @@ use super::split::{Split, with_lists};
 use crate::Result;
 use crate::base::parallel::Runtime;
 use crate::column::Dtype;
+use crate::stats::Sums;
 use crate::store::{Reader, Writer};
 use crate::tally::Part;
+use crate::tasks::state::Kept;
 use crate::tasks::state::Layout;
 
 /// In the order of their codes in a saved file.
@@ -180,16 +182,6 @@ impl ScoreCounts {
         Ok(Self { columns: self.columns.clone(), kept, are_proper, ..*self })
     }
 
-    pub fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
-        out.labels(&self.columns.classes);
-        out.number(self.columns.count as u64);
-        out.number(self.columns.keeps_scores);
-        out.number(self.skipped_for_truth);
-        self.are_proper.iter().for_each(|&flag| out.number(flag));
-        out.number(DTYPES.iter().position(|known| *known == self.dtype).unwrap_or(2) as u8);
-        self.rows(runtime).map(|rows| rows.write(out))
-    }
-
     pub fn read(spec: &ScoreSpec, input: &mut Reader, layout: Layout) -> Result<Self> {
         let columns = ScoreColumns {
             classes: input.labels()?.into(),
@@ -211,5 +203,37 @@ impl ScoreCounts {
         let grid = Self::new(spec, 1).grid.filter(|_| columns.keeps_scores);
         let kept = KeptScores::Rows(rows);
         Ok(Self { columns, kept, skipped_for_truth, are_proper, dtype, grid })
+    }
+}
+
+impl Kept for ScoreCounts {
+    fn select(&self, _: &Runtime, systems: &[usize]) -> Result<Self> {
+        self.narrowed(systems, |_| true)
+    }
+
+    fn regrouped(&self, runtime: &Runtime, flipped: u64) -> Result<Self> {
+        let mut rows = self.rows(runtime)?.into_owned();
+        rows.groups.iter_mut().for_each(|group| *group ^= flipped);
+        Ok(Self { kept: KeptScores::Rows(rows), ..self.clone() })
+    }
+
+    /// Scores count as cells if at least half of the rows share theirs with a row of another truth.
+    fn cells(&self, runtime: &Runtime) -> Result<Option<Vec<Sums>>> {
+        let rows = self.rows(runtime)?.distinct(runtime)?;
+        let bits =
+            |row: usize| Vec::from_iter(rows.scores(row).iter().map(|score| score.to_bits()));
+        let scores = hashbrown::HashSet::<_>::from_iter((0..rows.len()).map(bits));
+        Ok((4 * scores.len() <= 3 * rows.len())
+            .then(|| (0..rows.len()).map(|row| rows.sums(row)).collect()))
+    }
+
+    fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
+        out.labels(&self.columns.classes);
+        out.number(self.columns.count as u64);
+        out.number(self.columns.keeps_scores);
+        out.number(self.skipped_for_truth);
+        self.are_proper.iter().for_each(|&flag| out.number(flag));
+        out.number(DTYPES.iter().position(|known| *known == self.dtype).unwrap_or(2) as u8);
+        self.rows(runtime).map(|rows| rows.write(out))
     }
 }

@@ -8,28 +8,15 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::rows::ScoreRows;
-use super::split::{ScoreKey, place};
+use super::split::{self, ScoreKey};
 use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
-use crate::base::sort::{Keyed, sorted};
+use crate::base::sort::sorted;
 use crate::stats::Moments;
 use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::{Result, vectorized};
 
 const STRETCH: usize = 1 << 16;
-
-#[derive(Clone, Copy, Default)]
-struct KeyedRow<K> {
-    key: K,
-    row: u32,
-}
-
-impl<K: ScoreKey> Keyed for KeyedRow<K> {
-    #[inline(always)]
-    fn key(&self) -> u64 {
-        self.key.key()
-    }
-}
 
 /// For each row, twice the number of the other class's rows that rank above it, plus those tied.
 fn placements<K: ScoreKey>(
@@ -39,11 +26,10 @@ fn placements<K: ScoreKey>(
     class: usize,
 ) -> Result<Vec<AtomicU32>> {
     let parts = runtime.map(ranges(0..rows.len(), 16 * STRETCH).collect(), |some| {
-        let (mut both, mut ends) =
-            (memory::try_filled(KeyedRow::default(), some.len() + 1)?, [0, some.len()]);
+        let (mut both, mut ends) = (memory::try_zeroed(some.len() + 1)?, [0, some.len()]);
         // Negatives fill it from the front and positives from the back, with no branch.
         for row in some {
-            let entry = KeyedRow { key: K::of(rows.scores(row)[column]), row: row as u32 };
+            let entry = (K::of(rows.scores(row)[column]), row as u32);
             let is_positive = rows.truth[row] as usize == class;
             (both[ends[0]], both[ends[1]]) = (entry, entry);
             ends = [ends[0] + usize::from(!is_positive), ends[1] - usize::from(is_positive)];
@@ -55,25 +41,16 @@ fn placements<K: ScoreKey>(
     let positives =
         sorted(runtime, &Vec::from_iter(parts.iter().map(|(both, gap)| &both[gap + 1..])))?;
     drop(parts);
-    let mut found = Vec::new();
-    memory::try_reserve(&mut found, rows.len())?;
-    found.resize_with(rows.len(), AtomicU32::default);
+    let found: Vec<AtomicU32> = memory::try_zeroed(rows.len())?;
     for (own, others) in [(&negatives, &positives), (&positives, &negatives)] {
-        let others = Vec::from_iter(others.iter().map(|entry| entry.key));
+        let others = Vec::from_iter(others.iter().map(|entry| entry.0));
         runtime.for_each(own.chunks(STRETCH), |some| {
-            let (mut at, mut counts) =
-                ([others.partition_point(|&key| key < some[0].key); 2], vec![0; some.len()]);
-            vectorized!(runtime.simd, |_| {
-                for (index, count) in counts.iter_mut().enumerate() {
-                    if index == 0 || some[index - 1].key != some[index].key {
-                        at = place(runtime.simd, &others, at[1], some[index].key);
-                    }
-                    *count = (at[0] + at[1]) as u32;
-                }
-            });
-            some.iter()
-                .zip(counts)
-                .for_each(|(entry, count)| found[entry.row as usize].store(count, Relaxed));
+            let (keys, mut counts) = (some.iter().map(|entry| entry.0), vec![0; some.len()]);
+            vectorized!(runtime.simd, |_| split::placements(keys, &others, |at, own| counts[at] =
+                own));
+            for (entry, count) in some.iter().zip(counts) {
+                found[entry.1 as usize].store(count as u32, Relaxed);
+            }
             Ok(())
         })?;
     }

@@ -182,8 +182,7 @@ impl ScoreEvaluation {
         self.check_ranked()?;
         if let KeptScores::Split(split) = &self.counts.kept {
             return with_lists!(split, |lists| {
-                let steps =
-                    memory::try_collect(split::steps(runtime.simd, lists.sorted(runtime)?))?;
+                let steps = memory::try_collect(split::steps(lists.sorted(runtime)?))?;
                 Ok((steps, lists.sizes().map(|size| size as f64)))
             });
         }
@@ -271,26 +270,6 @@ impl Evaluation for ScoreEvaluation {
         system: usize,
     ) -> Result<Vec<GroupScore>> {
         self.scores_by_group(runtime, name, options, system)
-    }
-
-    fn pooled<'a>(
-        &'a self,
-        runtime: &Runtime,
-        sides: [&dyn Evaluation; 2],
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-    ) -> Result<ResamplingProblem<'a>> {
-        let [a, b] = [sides[0].of_task::<Self>()?, sides[1].of_task()?];
-        let (first, mut second) = (a.distinct(runtime, self)?, b.distinct(runtime, self)?);
-        // Groups of one name in two test sets are two groups.
-        second.groups.iter_mut().for_each(|group| *group ^= 0x9e37_79b9_7f4a_7c15);
-        let kept = KeptScores::Rows(ScoreRows::joined([&first, &second])?);
-        let (columns, are_proper) =
-            (self.counts.columns.clone(), vec![self.are_probabilities(); 2]);
-        let counts = ScoreCounts { columns, kept, are_proper, ..*self.counts };
-        let pooled = Self { counts: counts.into(), pair: [0, 0], ..self.clone() };
-        let needs = Needs { systems: 2, ..Needs::of_one(Detail::Replicates) };
-        pooled.ask(runtime, measures[0].name()?, options, needs)
     }
 }
 

@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use super::ScoreEvaluation;
 use super::metric::{Average, ScoreMetric};
-use super::one_versus_rest::{OneVersusRest, RankedRow, steps};
-use super::steps::{Ranking, totals};
-use super::units::Sample;
+use super::one_versus_rest::steps;
+use super::steps::totals;
 use crate::Result;
 use crate::base::parallel::Runtime;
-use crate::base::sort::descending_key;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{Detail, Needs, ScoreOptions};
 
@@ -50,7 +48,11 @@ impl ScoreEvaluation {
             let mut cells = Vec::new();
             let each = some.iter().map(|rows| {
                 let each = rankings.iter().map(|one| {
-                    one.in_group(&sample, (rows.clone(), self.first(system)), ranking, &mut cells)
+                    cells.clear();
+                    one.gather(&sample.rows, rows.clone(), self.first(system), &mut cells);
+                    cells.sort_unstable_by_key(|cell| cell.key);
+                    let masses = steps(&sample, &cells).map(|(step, _)| step.masses);
+                    [ranking.value(masses.clone()), totals(masses)[0]]
                 });
                 let found = Vec::from_iter(each);
                 let defined = found.iter().filter(|[score, _]| !score.is_nan());
@@ -65,32 +67,5 @@ impl ScoreEvaluation {
             Ok(Vec::from_iter(each))
         })?;
         Ok(parts.into_iter().flatten().collect())
-    }
-}
-
-impl OneVersusRest {
-    /// The metric of some rows, in the system whose scores start at `first`, and their positive mass.
-    fn in_group(
-        &self,
-        sample: &Sample,
-        (rows, first): (Range<usize>, usize),
-        ranking: Ranking,
-        cells: &mut Vec<RankedRow>,
-    ) -> [f64; 2] {
-        let all = &*sample.rows;
-        cells.clear();
-        for &[column, class] in &self.columns {
-            let takes_part = |&row: &usize| {
-                self.other.is_none_or(|other| all.has(row, class) || all.has(row, other))
-            };
-            cells.extend(rows.clone().filter(takes_part).map(|row| RankedRow {
-                key: descending_key(all.scores(row)[first + column]),
-                row: row as u32,
-                is_positive: all.has(row, class),
-            }));
-        }
-        cells.sort_unstable_by_key(|cell| cell.key);
-        let masses = steps(sample, cells).map(|(step, _)| step.masses);
-        [ranking.value(masses.clone()), totals(masses)[0]]
     }
 }

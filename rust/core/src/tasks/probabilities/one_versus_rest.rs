@@ -21,7 +21,7 @@ pub struct OneVersusRest {
 }
 
 /// One score of one row.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct RankedRow {
     pub key: u64,
     pub row: u32,
@@ -36,6 +36,29 @@ impl Keyed for RankedRow {
 }
 
 impl OneVersusRest {
+    /// Whether a row takes part in the ranking of a class, and if so whether it is of that class.
+    #[inline(always)]
+    fn side(&self, rows: &ScoreRows, row: usize, class: usize) -> Option<bool> {
+        let is_positive = rows.has(row, class);
+        self.other.is_none_or(|other| is_positive || rows.has(row, other)).then_some(is_positive)
+    }
+
+    /// Appends the cells of `some` rows, for the system whose scores start at `first`.
+    pub fn gather(
+        &self,
+        rows: &ScoreRows,
+        some: Range<usize>,
+        first: usize,
+        out: &mut Vec<RankedRow>,
+    ) {
+        for &[column, class] in &self.columns {
+            out.extend(some.clone().filter_map(|row| {
+                let key = descending_key(rows.scores[row * rows.width + first + column]);
+                Some(RankedRow { key, row: row as u32, is_positive: self.side(rows, row, class)? })
+            }));
+        }
+    }
+
     /// The sorted scores of rows that each weigh 1, of the system whose scores start at `first`.
     pub fn lists<K: ScoreKey>(
         &self,
@@ -43,23 +66,11 @@ impl OneVersusRest {
         rows: &ScoreRows,
         first: usize,
     ) -> Result<Sorted<K>> {
-        let (mut lists, mut truth, mut scores) = (Lists::<K>::default(), Vec::new(), Vec::new());
-        for &[column, class] in &self.columns {
-            for some in ranges(0..rows.len(), 4096) {
-                let takes_part = |&row: &usize| {
-                    self.other.is_none_or(|other| rows.has(row, class) || rows.has(row, other))
-                };
-                truth.clear();
-                truth.extend(
-                    some.clone().filter(takes_part).map(|row| u32::from(rows.has(row, class))),
-                );
-                scores.clear();
-                scores.extend(
-                    some.filter(takes_part)
-                        .map(|row| rows.scores[row * rows.width + first + column]),
-                );
-                lists.extend(runtime.simd, &truth, &scores)?;
-            }
+        let (mut lists, mut cells) = (Lists::<K>::default(), Vec::new());
+        for some in ranges(0..rows.len(), 4096_usize.div_ceil(self.columns.len().max(1))) {
+            cells.clear();
+            self.gather(rows, some, first, &mut cells);
+            lists.extend(cells.iter().map(|cell| (cell.is_positive, score_of_key(cell.key))))?;
             runtime.check()?;
         }
         lists.sorted(runtime).cloned()
@@ -75,22 +86,7 @@ impl OneVersusRest {
         let (rows, mut cells) = (&*sample.rows, Vec::new());
         let room = if self.other.is_none() { rows.len() * self.columns.len() } else { 0 };
         memory::try_reserve(&mut cells, room)?;
-        for &[column, class] in &self.columns {
-            let takes_part = |&(_, &truth): &(usize, &u32)| {
-                self.other.is_none_or(|other| [class, other].contains(&(truth as usize)))
-            };
-            cells.extend(rows.truth.iter().enumerate().filter(takes_part).map(|(row, &truth)| {
-                RankedRow {
-                    key: descending_key(rows.scores(row)[first + column]),
-                    row: row as u32,
-                    is_positive: if rows.words == 0 {
-                        truth as usize == class
-                    } else {
-                        rows.has(row, class)
-                    },
-                }
-            }));
-        }
+        self.gather(rows, 0..rows.len(), first, &mut cells);
         sorted(runtime, &[&cells])
     }
 }
@@ -168,9 +164,9 @@ pub fn laid_out(
     most: usize,
 ) -> Result<(Units, Vec<Range<usize>>)> {
     let (rows, mut places, mut cuts) = (&*sample.rows, Vec::<Range<usize>>::new(), Vec::new());
-    for contest in rankings {
+    for ranking in rankings {
         let mut keys = Vec::new();
-        for &[column, class] in &contest.columns {
+        for &[column, class] in &ranking.columns {
             for first in firsts {
                 let positives = (0..rows.len()).filter(|&row| rows.has(row, class));
                 keys.extend(positives.map(|row| descending_key(rows.scores(row)[first + column])));
@@ -192,19 +188,14 @@ pub fn laid_out(
         );
     }
     let units = sample.units(runtime, stride, |row, amount, shares| {
-        let truth = rows.truth[row] as usize;
-        for ((contest, cuts), place) in rankings.iter().zip(&cuts).zip(&places) {
-            for &[column, class] in contest.columns.iter().filter(|[_, class]| {
-                contest.other.is_none_or(|other| truth == other || truth == *class)
-            }) {
+        for ((ranking, cuts), place) in rankings.iter().zip(&cuts).zip(&places) {
+            for &[column, class] in &ranking.columns {
+                let Some(is_positive) = ranking.side(rows, row, class) else { continue };
                 shares.extend(firsts.iter().enumerate().map(|(system, first)| {
                     let key = descending_key(rows.scores(row)[first + column]);
                     let step = cuts.partition_point(|&cut| cut < key);
-                    let part = if rows.has(row, class) {
-                        1
-                    } else {
-                        2 * usize::from(cuts.get(step) == Some(&key))
-                    };
+                    let is_tied = cuts.get(step) == Some(&key);
+                    let part = if is_positive { 1 } else { 2 * usize::from(is_tied) };
                     Share { slot: (system * stride + place.start + 3 * step + part) as u32, amount }
                 }));
             }

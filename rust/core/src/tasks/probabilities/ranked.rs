@@ -57,7 +57,7 @@ pub struct Ranked {
 
 impl Ranking {
     pub fn of_lists<K: ScoreKey>(self, runtime: &Runtime, lists: &split::Sorted<K>) -> Result<f64> {
-        let steps = split::steps(runtime.simd, lists).map(|step| step.masses);
+        let steps = split::steps(lists).map(|step| step.masses);
         match self {
             Self::Auc => split::auc(runtime, lists),
             other => Ok(vectorized!(runtime.simd, |_| other.value(steps))),
@@ -85,7 +85,7 @@ impl Ranked {
         detail: Detail,
     ) -> Result<ResamplingProblem<'static>> {
         let simd = runtime.simd;
-        let steps = split::steps(simd, lists).map(|step| step.masses);
+        let steps = split::steps(lists).map(|step| step.masses);
         let [n, p] = lists.each_ref().map(|list| list.len() as f64);
         // An operating point takes several passes, which repay keeping the steps.
         let kept =

@@ -215,8 +215,7 @@ impl ScoreRows {
         let mut distinct = self.like(self.width);
         for equal in order.chunk_by(|a, b| compare(a, b).is_eq()) {
             let row = equal[0].1;
-            let mut total = Sums::default();
-            equal.iter().for_each(|each| total += self.sums(each.1));
+            let total = equal.iter().map(|each| self.sums(each.1)).sum();
             let total = (equal.len() > 1 || !self.sums.is_empty()).then_some(total);
             distinct.begin(self.truth[row], self.groups.get(row).copied(), total);
             distinct.sets.extend(self.set(row).iter().copied());

@@ -10,11 +10,12 @@ use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
 use crate::base::parallel::Runtime;
 use crate::column::{Column, Scratch, Shape};
+use crate::ingest::Reading;
 use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{Label, MissingRule, Resolver, Rules};
+use crate::labels::{Named, Setting, Settings};
 use crate::store::{Content, Reader, Writer};
-use crate::tally::Sums;
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
 use crate::tasks::state::{Block, Layout, SlicedState, Spec};
@@ -67,30 +68,6 @@ impl Spec for ScoreSpec {
     type Counter = ScoreCounter;
     type Evaluation = ScoreEvaluation;
 
-    fn schema(&self) -> Schema {
-        let shape = if self.multilabel { Shape::Set } else { Shape::Label };
-        Schema {
-            truth: Some(ColumnRole { shape, usual: &TRUTH }),
-            prediction: ColumnRole { shape: Shape::Matrix, usual: &SCORES },
-            allows_unpaired: self.resolver.rules.missing != MissingRule::Error,
-            sentences: false,
-        }
-    }
-
-    fn difference(&self, other: &Self) -> Option<&'static str> {
-        let positive = |spec: &Self| spec.pos_label.as_ref().map(Label::key);
-        let options = [
-            (MULTILABEL, self.multilabel == other.multilabel),
-            (LOGITS, self.logits == other.logits),
-            (POS_LABEL, positive(self) == positive(other)),
-            (CURVES, self.curves == other.curves),
-            (MAX_THRESHOLDS, self.max_thresholds == other.max_thresholds),
-        ];
-        let own = options.into_iter().find(|(_, same)| !same).map(|(name, _)| name);
-        own.or_else(|| self.sets.difference(&other.sets))
-            .or_else(|| self.resolver.rules.difference(&other.resolver.rules))
-    }
-
     fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> ScoreCounter {
         ScoreCounter::new(self, runtime, input, systems)
     }
@@ -138,21 +115,8 @@ impl Spec for ScoreSpec {
         Ok(())
     }
 
-    fn orient(
-        &self,
-        runtime: &Runtime,
-        predicted: &Column,
-        scores: &mut [f64],
-    ) -> Result<(), BadValue> {
-        super::confidence::orient(self, runtime, predicted, scores)
-    }
-
     fn finish(&self, runtime: &Runtime, counter: ScoreCounter) -> Result<Vec<ScoreCounts>> {
         counter.finish(runtime)
-    }
-
-    fn select(_: &Runtime, counts: &ScoreCounts, systems: &[usize]) -> Result<ScoreCounts> {
-        counts.narrowed(systems, |_| true)
     }
 
     fn evaluate(
@@ -175,16 +139,6 @@ impl Spec for ScoreSpec {
         let takes_in = options.takes_in(|label| self.key(label))?;
         let classes = counts.columns.classes.iter().map(|class| takes_in(&self.key(class)));
         Ok(super::changed::changed(self, counts, pairs, &Vec::from_iter(classes)))
-    }
-
-    /// Scores count as cells if at least half of the rows share theirs with a row of another truth.
-    fn cells(runtime: &Runtime, counts: &ScoreCounts) -> Result<Option<Vec<Sums>>> {
-        let rows = counts.rows(runtime)?.distinct(runtime)?;
-        let bits =
-            |row: usize| Vec::from_iter(rows.scores(row).iter().map(|score| score.to_bits()));
-        let scores = hashbrown::HashSet::<_>::from_iter((0..rows.len()).map(bits));
-        Ok((4 * scores.len() <= 3 * rows.len())
-            .then(|| (0..rows.len()).map(|row| rows.sums(row)).collect()))
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ScoreCounts) -> Result<Self> {
@@ -224,12 +178,20 @@ impl Spec for ScoreSpec {
         spec.checked()
     }
 
-    fn write_counts(runtime: &Runtime, counts: &ScoreCounts, out: &mut Writer) -> Result<()> {
-        counts.write(runtime, out)
-    }
-
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ScoreCounts> {
         ScoreCounts::read(self, input, layout)
+    }
+}
+
+impl Reading for ScoreSpec {
+    fn schema(&self) -> Schema {
+        let shape = if self.multilabel { Shape::Set } else { Shape::Label };
+        Schema {
+            truth: Some(ColumnRole { shape, usual: &TRUTH }),
+            prediction: ColumnRole { shape: Shape::Matrix, usual: &SCORES },
+            allows_unpaired: self.resolver.rules.missing != MissingRule::Error,
+            sentences: false,
+        }
     }
 
     fn convert<'c>(
@@ -257,7 +219,35 @@ impl Spec for ScoreSpec {
         converted.map_err(|bad| bad.in_field(origin.field))
     }
 
+    fn orient(
+        &self,
+        runtime: &Runtime,
+        predicted: &Column,
+        scores: &mut [f64],
+    ) -> Result<(), BadValue> {
+        super::confidence::orient(self, runtime, predicted, scores)
+    }
+
     fn truth_key(&self, label: &Label) -> Label {
         self.resolver.resolve(label).key
+    }
+}
+
+impl Settings for ScoreSpec {
+    fn settings(&self) -> Vec<Named> {
+        let kind = [
+            (LOGITS, Setting::if_set(self.logits)),
+            (MULTILABEL, Setting::if_set(self.multilabel)),
+        ];
+        let own = [
+            (POS_LABEL, self.pos_label.clone().map(Setting::One)),
+            (CURVES, self.curves.map(Setting::flag)),
+            (
+                MAX_THRESHOLDS,
+                self.max_thresholds.map(|most| Setting::One(Label::Int(most as i128))),
+            ),
+        ];
+        let all = kind.into_iter().chain(self.sets.settings()).chain(own);
+        all.chain(self.resolver.rules.settings()).collect()
     }
 }

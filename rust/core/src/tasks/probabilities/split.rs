@@ -9,8 +9,7 @@ use super::rows::ScoreRows;
 use super::steps::Step;
 use crate::base::memory;
 use crate::base::parallel::{Runtime, lock};
-use crate::base::simd::Backend;
-use crate::base::sort::{Word, deal, descending_key, rank_among, score_of_key, sorted_keys};
+use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
 use crate::tally::Sums;
 use crate::{Result, vectorized};
 
@@ -18,7 +17,7 @@ use crate::{Result, vectorized};
 const CHUNK: usize = 1 << 20;
 
 /// A score as bits that rise as it falls, in the width of its type.
-pub trait ScoreKey: Word + 'static {
+pub trait ScoreKey: Keyed + Default + Ord + 'static {
     fn of(score: f64) -> Self;
 
     fn score(self) -> f64;
@@ -64,19 +63,22 @@ pub struct Lists<K> {
 }
 
 impl<K: ScoreKey> Lists<K> {
-    /// Appends scores whose `truth` is 0 or 1.
-    pub fn extend(&mut self, simd: Backend, truth: &[u32], scores: &[f64]) -> Result<()> {
-        const BLOCK: usize = 1024;
-        let [mut keys, mut negatives, mut positives] = [[K::default(); BLOCK + 16]; 3];
-        for (truth, scores) in truth.chunks(BLOCK).zip(scores.chunks(BLOCK)) {
-            vectorized!(simd, |_| for (key, &score) in keys.iter_mut().zip(scores) {
-                *key = K::of(score);
-            });
-            let sizes = deal(simd, &keys[..truth.len()], truth, [&mut negatives, &mut positives]);
-            self.append(0, &negatives[..sizes[0]])?;
-            self.append(1, &positives[..sizes[1]])?;
+    /// Appends scores, each with whether its row is positive.
+    pub fn extend(&mut self, mut rows: impl Iterator<Item = (bool, f64)>) -> Result<()> {
+        const BLOCK: usize = 256;
+        let mut sides = [[K::default(); BLOCK]; 2];
+        loop {
+            let mut ends = [0; 2];
+            // Writing to both sides spares a branch that could not be predicted.
+            for (is_positive, score) in rows.by_ref().take(BLOCK) {
+                [sides[0][ends[0] % BLOCK], sides[1][ends[1] % BLOCK]] = [K::of(score); 2];
+                ends = [ends[0] + usize::from(!is_positive), ends[1] + usize::from(is_positive)];
+            }
+            if ends == [0; 2] {
+                return Ok(());
+            }
+            (0..2).try_for_each(|class| self.append(class, &sides[class][..ends[class]]))?;
         }
-        Ok(())
     }
 
     pub fn push(&mut self, truth: u32, score: f64) -> Result<()> {
@@ -140,7 +142,7 @@ impl<K: ScoreKey> Lists<K> {
             let sort = |class: usize| -> Result<_> {
                 let chunks = lock(&self.chunks)[class].clone();
                 let parts = Vec::from_iter(chunks.iter().map(|chunk| &chunk[..]));
-                let keys = Arc::new(sorted_keys(runtime, &parts)?);
+                let keys = Arc::new(sorted(runtime, &parts)?);
                 lock(&self.chunks)[class] = vec![keys.clone()];
                 Ok(keys)
             };
@@ -197,39 +199,50 @@ impl<K: ScoreKey> Lists<K> {
     }
 }
 
-/// Where `key` would go first and last among sorted keys, at or after `start`.
+/// How many sorted keys pass a test, as all before `window` do. That moves up sixteen at a time, so
+/// the search for one key never waits for the last one's result.
 #[inline(always)]
-pub fn place<K: ScoreKey>(simd: Backend, keys: &[K], mut start: usize, key: K) -> [usize; 2] {
-    // Counting among the next sixteen spares a branch for each.
-    while let Some(next) = keys[start..].first_chunk::<16>() {
-        let [before, within] = rank_among(simd, next, key);
-        if within < 16 {
-            return [start + before as usize, start + within as usize];
-        } else if before < 16 {
-            break;
+fn count_passing<K: Copy>(keys: &[K], window: &mut usize, passes: impl Fn(K) -> bool) -> usize {
+    while let Some(next) = keys[*window..].first_chunk::<16>() {
+        if !passes(next[15]) {
+            // Counting among the sixteen spares a branch for each.
+            let bits = (0..16).fold(0_u16, |bits, at| bits | u16::from(passes(next[at])) << at);
+            return *window + bits.count_ones() as usize;
         }
-        start += 16;
+        *window += 16;
     }
-    let rest = &keys[start..];
-    [
-        start + rest.partition_point(|&other| other < key),
-        start + rest.partition_point(|&other| other <= key),
-    ]
+    *window + keys[*window..].partition_point(|&key| passes(key))
+}
+
+/// Where `key` would go first and last among sorted keys. It is no lower than in the last call.
+#[inline(always)]
+fn place<K: ScoreKey>(keys: &[K], [low, high]: &mut [usize; 2], key: K) -> [usize; 2] {
+    [count_passing(keys, low, |own| own < key), count_passing(keys, high, |own| own <= key)]
+}
+
+/// For each of some sorted keys, tells `each` twice the number of `others` before it, plus those
+/// that equal it.
+#[inline(always)]
+pub fn placements<K: ScoreKey>(
+    keys: impl Iterator<Item = K>,
+    others: &[K],
+    mut each: impl FnMut(usize, usize),
+) {
+    let mut windows = [0; 2];
+    for (index, key) in keys.enumerate() {
+        if index == 0 {
+            windows = [others.partition_point(|&own| own < key); 2];
+        }
+        let [first, last] = place(others, &mut windows, key);
+        each(index, first + last);
+    }
 }
 
 /// The AUC of sorted negatives and positives, from an exact count of pairs.
 pub fn auc<K: ScoreKey>(runtime: &Runtime, [negatives, positives]: &Sorted<K>) -> Result<f64> {
     let losses = runtime.map(positives.chunks(1 << 16).collect(), |some| {
-        let negatives = &negatives[..];
-        let (mut found, mut sum) = ([negatives.partition_point(|&key| key < some[0]); 2], 0);
-        vectorized!(runtime.simd, |_| {
-            for (index, &key) in some.iter().enumerate() {
-                if index == 0 || some[index - 1] != key {
-                    found = place(runtime.simd, negatives, found[1], key);
-                }
-                sum += (found[0] + found[1]) as u64;
-            }
-        });
+        let (keys, mut sum) = (some.iter().copied(), 0);
+        vectorized!(runtime.simd, |_| placements(keys, negatives, |_, own| sum += own as u64));
         Ok(u128::from(sum))
     })?;
     let halves = 2 * negatives.len() as u128 * positives.len() as u128;
@@ -239,11 +252,11 @@ pub fn auc<K: ScoreKey>(runtime: &Runtime, [negatives, positives]: &Sorted<K>) -
 /// The steps of sorted negatives and positives.
 #[inline(always)]
 pub fn steps<K: ScoreKey>(
-    simd: Backend,
     [negatives, positives]: &Sorted<K>,
 ) -> impl Iterator<Item = Step> + Clone {
     let negatives = &negatives[..];
-    let (mut next, mut runs, mut is_done) = (0, positives.chunk_by(K::eq), false);
+    let (mut next, mut windows, mut runs, mut is_done) =
+        (0, [0; 2], positives.chunk_by(K::eq), false);
     std::iter::from_fn(
         #[inline(always)]
         move || {
@@ -255,7 +268,7 @@ pub fn steps<K: ScoreKey>(
                 let rest = Step { masses, floor: floor(negatives.len()), cut: f64::NAN };
                 return (!std::mem::replace(&mut is_done, true)).then_some(rest);
             };
-            let [above, end] = place(simd, negatives, next, run[0]);
+            let [above, end] = place(negatives, &mut windows, run[0]);
             next = end;
             let masses = [above - start, run.len(), next - above].map(|count| count as i64 as f64);
             Some(Step { masses, floor: floor(above), cut: run[0].score() })

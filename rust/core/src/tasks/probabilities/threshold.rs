@@ -109,12 +109,15 @@ fn pooled_steps(runtime: &Runtime, steps: &[Step]) -> Result<Units> {
         let [positives, negatives] = totals(steps.iter().map(|step| step.masses));
         let classes = (3 * piece..).zip([negatives, positives]).filter(|(_, mass)| *mass > 0.0);
         for (outcome, mass) in classes {
-            records.push(Record { outcome, group: 0, rows: mass as u64, mass, squares: mass });
+            records.push(Record { outcome, group: 0, sums: stats::Sums::unweighted(mass as u64) });
         }
     }
-    units.add_rows(runtime, &mut records, |slot, amount, shares| {
-        shares.push(Share { slot, amount })
-    })?;
+    units.add_records(
+        runtime,
+        &mut records,
+        |_| 0,
+        |slot, amount, shares| shares.push(Share { slot, amount }),
+    )?;
     Ok(units)
 }
 
@@ -198,7 +201,7 @@ impl ScoreEvaluation {
         let plan =
             Plan { draws: if units.kinds.len() > 1 << 18 { 16 } else { PLAN.draws }, ..PLAN };
         let problem = ResamplingProblem::new(units, [Optimism { objective, observed }]);
-        let mut gaps = stats::bootstrap(runtime, &problem, plan)?.concat();
+        let mut gaps = stats::resample(runtime, &problem, plan, stats::Stream::Bootstrap)?.concat();
         gaps.retain(|gap| gap.is_finite());
         Ok([threshold, (gaps.iter().sum::<f64>() / gaps.len() as f64).max(0.0)])
     }

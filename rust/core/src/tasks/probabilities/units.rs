@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use super::rows::ScoreRows;
 use super::split::{ScoreKey, Split, with_lists};
+use crate::base::memory;
 use crate::base::parallel::{Runtime, ranges};
+use crate::base::sort::sorted;
 use crate::stats::{Mean, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::values::Powers;
@@ -55,7 +57,13 @@ impl<'a> Sample<'a> {
         };
         let needs_order = layout.grouped || needs.stratify || needs.detail == Detail::Replicates;
         if needs_order && !(0..rows.len()).is_sorted_by_key(key) {
-            let order = order_by(runtime, rows.len(), key)?;
+            let mut order = Vec::from_iter(0..rows.len());
+            if layout.grouped {
+                let keyed = memory::try_collect(rows.groups.iter().copied().zip(0..rows.len()))?;
+                order = sorted(runtime, &[&keyed])?.into_iter().map(|own| own.1).collect();
+            } else {
+                order.sort_by_key(|&row| key(row));
+            }
             rows = Cow::Owned(rows.picked(&order, &Vec::from_iter(0..rows.width))?);
         }
         let each = rows.groups.chunk_by(u64::eq).zip(0..);
@@ -123,7 +131,7 @@ impl<'a> Sample<'a> {
             let (own, sums) = (start..start + len.max(1), rows.sums(start));
             let kind = match grouped {
                 true => UnitKind::exact(1, own.clone().map(|row| self.mass(row)).sum()),
-                false => UnitKind::of_rows(sums.rows, sums.mass, sums.squares),
+                false => UnitKind::of_rows(sums),
             };
             units.add_kind(runtime, kind, |shares| {
                 own.clone().for_each(|row| spread(row, self.mass(row), shares))
@@ -155,15 +163,16 @@ impl<'a> Sample<'a> {
                     Vec::from_iter(some.clone().map(|row| value(rows, 0, row, &mut scratch)));
                 match rows.sums.get(some) {
                     None => sum = Powers::of(&values, None, runtime.simd),
-                    Some(sums) => values.iter().zip(sums).for_each(|(&value, sums)| {
-                        sum.add(&Powers::of_equal(value, sums.rows, [sums.mass, sums.squares]))
-                    }),
+                    Some(sums) => values
+                        .iter()
+                        .zip(sums)
+                        .for_each(|(&x, &own)| sum.add(&Powers::of_equal(x, own))),
                 }
                 sum
             })?;
             let mut all = Powers::default();
             parts.iter().for_each(|part| all.add(part));
-            let kind = UnitKind::of_rows(all.rows, all.mass(), all.squares());
+            let kind = UnitKind::of_rows(all.weights());
             let mean = if matches!(tails, Tails::Binary) && !self.layout.weighted {
                 (all.mean() * all.mass()).round() / all.mass()
             } else {
@@ -182,31 +191,4 @@ impl<'a> Sample<'a> {
         };
         Ok(ResamplingProblem::new(units, Mean::of_each(self.needs.systems, scale, tails)))
     }
-}
-
-/// The rows in the order of their keys, by a counting sort, since many share each key.
-fn order_by(
-    runtime: &Runtime,
-    len: usize,
-    key: impl Fn(usize) -> (u64, u64),
-) -> Result<Vec<usize>> {
-    let (mut places, mut keys) = (hashbrown::HashMap::new(), Vec::new());
-    let mut codes = Vec::with_capacity(len);
-    for rows in ranges(0..len, 1 << 16) {
-        runtime.check()?;
-        codes.extend(rows.map(|row| {
-            let code = *places.entry(key(row)).or_insert(keys.len() as u32);
-            keys.extend((code as usize == keys.len()).then(|| (key(row), code)));
-            code
-        }));
-    }
-    runtime.sort_by(&mut keys, Ord::cmp)?;
-    let (mut starts, mut end, mut order) = (vec![0; keys.len()], 0, vec![0; len]);
-    codes.iter().for_each(|&code| starts[code as usize] += 1);
-    keys.iter().for_each(|&(_, code)| end += std::mem::replace(&mut starts[code as usize], end));
-    for (row, code) in codes.into_iter().enumerate() {
-        order[starts[code as usize] as usize] = row;
-        starts[code as usize] += 1_u32;
-    }
-    Ok(order)
 }

@@ -18,6 +18,7 @@ use crate::column::Shape;
 use crate::ingest::{ColumnRole, Schema};
 use crate::io::table::{PRED_TAGS, TRUE_TAGS};
 use crate::labels::Label;
+use crate::labels::{Named, Setting, Settings};
 use crate::store::{Content, Reader, Writer};
 use crate::{Result, refuse};
 
@@ -66,17 +67,6 @@ impl Matcher for SpanMatcher {
         let [truth, prediction] =
             [&TRUE_TAGS, &PRED_TAGS].map(|usual| ColumnRole { shape: Shape::List, usual });
         Schema { truth: Some(truth), prediction, allows_unpaired, sentences: true }
-    }
-
-    fn difference(&self, other: &Self) -> Option<&'static str> {
-        let options = [
-            (SCHEME, self.scheme == other.scheme),
-            (STRICT_TAGS, self.is_strict == other.is_strict),
-            (MATCH, self.rule == other.rule),
-            (TAGS, self.tags == other.tags),
-            (IGNORE_TRUE, self.ignored == other.ignored),
-        ];
-        options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
     }
 
     fn separator(&self) -> Option<&str> {
@@ -143,5 +133,18 @@ impl Matcher for SpanMatcher {
             ignored: input.labels()?,
         };
         matcher.checked()
+    }
+}
+
+impl Settings for SpanMatcher {
+    fn settings(&self) -> Vec<Named> {
+        let rule = (self.rule != Match::default()).then_some(Match::ALL[self.rule as usize].0);
+        vec![
+            (SCHEME, self.scheme.map(Scheme::name).map(Setting::text)),
+            (STRICT_TAGS, Setting::if_set(self.is_strict)),
+            (MATCH, rule.map(Setting::text)),
+            (TAGS, Setting::map(&self.tags, Setting::One)),
+            (IGNORE_TRUE, Setting::labels(&self.ignored)),
+        ]
     }
 }

@@ -35,9 +35,6 @@ impl KeyCoder {
     pub fn code(&mut self, batch: &Batch, rows: &Range<usize>) -> Result<()> {
         let column = if self.field == Field::Group { &batch.group } else { &batch.slice };
         let Some(column) = column else { return Ok(()) };
-        self.codes.resize(rows.len(), 0);
-        self.encoder.make_room(&mut self.dictionary, rows.len())?;
-        let coded = self.encoder.encode(column, rows.start, &mut self.dictionary, &mut self.codes);
-        coded.map_err(|bad| bad.in_field(self.field))
+        self.encoder.code((self.field, column), rows, &mut self.dictionary, &mut self.codes)
     }
 }

@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::groups::{GroupNames, group_number};
 use super::{KeyCoder, Layout, PerSlice, SlicedState, Spec};
 use crate::Result;
-use crate::base::error::{BadValue, Field, Message};
+use crate::base::error::{Field, Message};
 use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Origin, Query, RowFilter, Schema, Task};
+use crate::ingest::Reading;
+use crate::ingest::{Input, Origin, Query, RowFilter, Task};
 use crate::labels::Label;
+use crate::tally::Amounts;
 use crate::tally::{Batch, Sums, Tally};
 
 /// A block's values stay in the first-level cache.
@@ -19,9 +20,7 @@ const BLOCK: usize = 2048;
 pub struct Block<'a> {
     pub batch: &'a Batch<'a>,
     pub rows: Range<usize>,
-    pub weights: Option<&'a [f64]>,
-    /// How many rows each stands for, which is at least one.
-    pub frequencies: Option<&'a [u64]>,
+    pub amounts: Amounts<'a>,
     /// A number that stands for the row's group in every process and release.
     pub groups: Option<&'a [u64]>,
     /// For groups and for slices: codes from 0 up, in order of arrival on this thread.
@@ -34,29 +33,14 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     /// These rows, without their weights, groups and slices.
     pub fn plain(batch: &'a Batch<'a>, rows: Range<usize>) -> Self {
-        Self {
-            batch,
-            rows,
-            weights: None,
-            frequencies: None,
-            groups: None,
-            group_codes: None,
-            slices: None,
-            slice_count: 1,
-        }
-    }
-
-    #[inline(always)]
-    pub fn frequency(&self, offset: usize) -> u64 {
-        self.frequencies.map_or(1, |frequencies| frequencies[offset])
+        let (amounts, groups, group_codes, slices) = Default::default();
+        Self { batch, rows, amounts, groups, group_codes, slices, slice_count: 1 }
     }
 
     /// What a row adds up to. `None` if each is one row of weight 1.
     #[inline(always)]
     pub fn sums(&self, offset: usize) -> Option<Sums> {
-        let weight =
-            self.weights.map(|weights| weights[offset]).or(self.frequencies.map(|_| 1.0))?;
-        Some(Sums::repeated(weight, self.frequency(offset)))
+        (!self.amounts.are_plain()).then(|| self.amounts.of(offset))
     }
 
     #[inline(always)]
@@ -69,7 +53,7 @@ pub struct Accumulator<'a, S: Spec> {
     runtime: &'a Runtime<'a>,
     counter: S::Counter,
     layout: Layout,
-    weights: Vec<f64>,
+
     groups: KeyCoder,
     /// The number of each group code, and of each row of the block.
     numbers: [Vec<u64>; 2],
@@ -78,17 +62,11 @@ pub struct Accumulator<'a, S: Spec> {
 }
 
 impl<S: Spec> Accumulator<'_, S> {
-    fn add(
-        &mut self,
-        spec: &S,
-        batch: &Batch,
-        rows: Range<usize>,
-        frequencies: Option<&[u64]>,
-    ) -> Result<()> {
+    fn add(&mut self, spec: &S, batch: &Batch, rows: Range<usize>, amounts: Amounts) -> Result<()> {
         let (weighted, grouped, sliced) =
-            (batch.weight.is_some(), batch.group.is_some(), batch.slice.is_some());
+            (batch.is_weighted(), batch.group.is_some(), batch.slice.is_some());
         self.layout = Layout { weighted, grouped, sliced, ..self.layout };
-        batch.read_weights(rows.clone(), &mut self.weights, self.runtime.simd)?;
+
         let [by_code, by_row] = &mut self.numbers;
         if grouped {
             self.groups.code(batch, &rows)?;
@@ -101,14 +79,13 @@ impl<S: Spec> Accumulator<'_, S> {
             self.slices.code(batch, &rows)?;
             self.slice_rows.resize(self.slices.dictionary.labels().len(), 0);
             for (offset, &code) in self.slices.codes.iter().enumerate() {
-                self.slice_rows[code as usize] += frequencies.map_or(1, |all| all[offset]);
+                self.slice_rows[code as usize] += amounts.repeats.map_or(1, |all| all[offset].rows);
             }
         }
         let block = Block {
             batch,
             rows,
-            weights: weighted.then_some(&self.weights),
-            frequencies,
+            amounts,
             groups: grouped.then_some(by_row),
             group_codes: grouped.then_some(&self.groups.codes),
             slices: sliced.then_some(&self.slices.codes),
@@ -121,8 +98,8 @@ impl<S: Spec> Accumulator<'_, S> {
 impl<S: Spec> Task for SlicedState<S> {
     type Accumulator<'a> = Accumulator<'a, S>;
 
-    fn schema(&self) -> Schema {
-        self.spec.schema()
+    fn reading(&self) -> &dyn Reading {
+        &self.spec
     }
 
     fn systems(&self) -> usize {
@@ -149,7 +126,7 @@ impl<S: Spec> Task for SlicedState<S> {
             runtime,
             counter: self.spec.counter(runtime, input, self.systems()),
             layout: Layout { systems: self.systems(), ..Layout::default() },
-            weights: Vec::new(),
+
             groups,
             numbers: Default::default(),
             slices,
@@ -164,9 +141,10 @@ impl<S: Spec> Task for SlicedState<S> {
         rows: Range<usize>,
     ) -> Result<()> {
         let (simd, mut total) = (accumulator.runtime.simd, accumulator.layout.rows);
+        let mut weights = Vec::new();
         for block in ranges(rows, BLOCK) {
-            batch.for_each_run(block, &mut total, simd, |run, times| {
-                accumulator.add(&self.spec, batch, run, times)
+            batch.for_each_run(block, (&mut total, &mut weights), simd, |run, amounts| {
+                accumulator.add(&self.spec, batch, run, amounts)
             })?;
         }
         accumulator.layout.rows = total;
@@ -196,38 +174,10 @@ impl<S: Spec> Task for SlicedState<S> {
         self.for_origins(origins)
     }
 
-    fn convert<'c>(
-        &self,
-        runtime: &Runtime,
-        origin: &Origin,
-        column: Column<'c>,
-        first: Option<&Label>,
-        scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
-        self.spec.convert(runtime, origin, column, first, scratch)
-    }
-
-    fn orient(
-        &self,
-        runtime: &Runtime,
-        predicted: &Column,
-        scores: &mut [f64],
-    ) -> Result<(), BadValue> {
-        self.spec.orient(runtime, predicted, scores)
-    }
-
     fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
         for system in 0..self.systems() {
             S::check(runtime, self, system, Origin::of(origins, Field::Pred(system)))?;
         }
         Ok(Vec::new())
-    }
-
-    fn within_cells(&self) -> Option<u8> {
-        self.spec.within_cells()
-    }
-
-    fn truth_key(&self, label: &Label) -> Label {
-        self.spec.truth_key(label)
     }
 }

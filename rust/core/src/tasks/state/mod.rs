@@ -15,12 +15,13 @@ mod spec;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use crate::labels::Settings;
 pub use coder::KeyCoder;
 pub use counting::Block;
 pub use groups::GroupNames;
 use pending::Pending;
 pub use per_slice::{PerSlice, Slice, SlicedState};
-pub use spec::{Layout, Spec};
+pub use spec::{Kept, Layout, Spec};
 
 use super::{Changed, Compared, Evaluation, Measure, ScoreOptions};
 use crate::base::error::{quoted, some_of};
@@ -42,7 +43,7 @@ pub trait Counts: Part + Send + Sync + 'static {
     /// The value of `task=`.
     const NAME: &str;
     /// The options that the rows are counted under.
-    type Spec: Clone + Send + Sync;
+    type Spec: Settings + Clone + Send + Sync + 'static;
     type Evaluation: Evaluation;
 
     /// Skipped ones included.
@@ -80,6 +81,9 @@ pub trait Counts: Part + Send + Sync + 'static {
 
     /// The counts that these systems would have got alone, in this order.
     fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self>;
+
+    /// The same rows, in groups that no other counts have.
+    fn in_new_groups(&self, runtime: &Runtime) -> Result<Self>;
 
     /// The counts of each slice, and the options that they share.
     fn split(
@@ -236,6 +240,12 @@ impl<C: Counts> State<C> {
         Ok(sum)
     }
 
+    /// The sum of two test sets, in which groups of one name stay two groups.
+    pub fn pooled(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
+        let apart = other.total(runtime)?.map(|all| all.in_new_groups(runtime)).transpose()?;
+        self.merge(runtime, &apart.map_or_else(|| other.clone(), |all| other.holding(all)))
+    }
+
     /// The same rows, none of them pending, with the systems listed as `names` does.
     fn in_order_of(&self, runtime: &Runtime, names: &[String]) -> Result<Self> {
         if self.names.is_empty() || self.names == names {
@@ -302,6 +312,10 @@ impl<C: Counts> State<C> {
 }
 
 impl<C: Counts> Compared for State<C> {
+    fn task(&self) -> &'static str {
+        C::NAME
+    }
+
     fn systems(&self) -> usize {
         self.systems()
     }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::Kept;
 use super::{Counts, GroupNames, Layout, Spec, State, saving};
 use crate::base::parallel::Runtime;
 use crate::ingest::count_arrays;
@@ -53,6 +54,20 @@ impl<S: Spec> PerSlice<S> {
         }
         merged.windows(2).try_for_each(|two| two[0].2.check_fits(&two[1].2))?;
         Ok(Self::new(layout, merged, groups))
+    }
+
+    /// The same slices with other counts, which are of so many `systems`.
+    fn mapped(
+        &self,
+        systems: usize,
+        new: impl Fn(&S::Counts) -> Result<S::Counts>,
+    ) -> Result<Self> {
+        let each = self.slices.iter().map(|own| Ok((own.0.clone(), own.1, new(&own.2)?.into())));
+        Ok(Self::new(
+            Layout { systems, ..self.layout },
+            each.collect::<Result<_>>()?,
+            self.groups.clone(),
+        ))
     }
 
     fn whole(&self, runtime: &Runtime) -> Result<Option<Arc<S::Counts>>> {
@@ -133,11 +148,11 @@ impl<S: Spec> Counts for PerSlice<S> {
     }
 
     fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
-        let each = self.slices.iter().map(|(value, rows, counts)| {
-            Ok((value.clone(), *rows, S::select(runtime, counts, systems)?.into()))
-        });
-        let layout = Layout { systems: systems.len(), ..self.layout };
-        Ok(Self::new(layout, each.collect::<Result<_>>()?, self.groups.clone()))
+        self.mapped(systems.len(), |counts| counts.select(runtime, systems))
+    }
+
+    fn in_new_groups(&self, runtime: &Runtime) -> Result<Self> {
+        self.mapped(self.layout.systems, |counts| counts.regrouped(runtime, 0x9e37_79b9_7f4a_7c15))
     }
 
     fn split(&self, runtime: &Runtime, spec: &S) -> Result<(S, Vec<(Label, Self)>)> {
@@ -158,7 +173,7 @@ impl<S: Spec> Counts for PerSlice<S> {
         if !self.layout.weighted || self.layout.grouped || self.layout.rows > Sums::MOST_CELLS {
             return Ok(false);
         }
-        let each = self.slices.iter().map(|slice| S::cells(runtime, &slice.2));
+        let each = self.slices.iter().map(|slice| slice.2.cells(runtime));
         let cells = each.collect::<Result<Option<Vec<_>>>>()?;
         Ok(cells.is_some_and(|cells| Sums::look_added_up(cells.concat())))
     }

@@ -1,5 +1,6 @@
 //! How counts by slice are saved: options, systems, three flags, groups, and each slice's value, rows and counts.
 
+use super::Kept;
 use super::{GroupNames, Layout, PerSlice, Slice, SlicedState, Spec, State};
 use crate::Result;
 use crate::base::parallel::Runtime;
@@ -20,7 +21,7 @@ pub fn write<S: Spec>(runtime: &Runtime, state: &SlicedState<S>) -> Result<Vec<u
         outcome = slices.iter().try_for_each(|(value, rows, counts)| {
             out.label(value);
             out.number(*rows);
-            S::write_counts(runtime, counts, out)
+            counts.write(runtime, out)
         });
     });
     outcome.map(|()| bytes)

@@ -4,32 +4,27 @@ use std::sync::Arc;
 
 use super::{Block, SlicedState};
 use crate::Result;
-use crate::base::error::BadValue;
 use crate::base::parallel::Runtime;
-use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Origin, Query, RowFilter, Schema};
+use crate::ingest::Reading;
+use crate::ingest::{Input, Origin, Query, RowFilter};
 use crate::labels::Label;
+use crate::labels::Settings;
 use crate::store::{Content, Reader, Writer};
 use crate::tally::{Part, Sums};
 use crate::tasks::{Changed, Evaluation, ScoreOptions, Sizes, is_close};
 
 /// The options of a task whose counts are kept [`PerSlice`](super::PerSlice), and how it counts and scores under
 /// them. The default is no option given.
-pub trait Spec: Clone + Default + Send + Sync + 'static {
+pub trait Spec: Reading + Settings + Clone + Default + Send + Sync + 'static {
     /// The value of `task=`.
     const NAME: &str;
     const CONTENT: Content;
 
     /// What all systems made of the rows of one slice.
-    type Counts: Part + Clone + Send + Sync;
+    type Counts: Kept;
     /// What one thread has counted so far, in all slices.
     type Counter: Send;
     type Evaluation: Evaluation + PartialEq;
-
-    fn schema(&self) -> Schema;
-
-    /// The name of an option on which the two disagree.
-    fn difference(&self, other: &Self) -> Option<&'static str>;
 
     fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Self::Counter;
 
@@ -51,9 +46,6 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
 
     /// The counts of each slice, by its code in the blocks.
     fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<Self::Counts>>;
-
-    /// The counts that these systems would have got alone, in this order.
-    fn select(runtime: &Runtime, counts: &Self::Counts, systems: &[usize]) -> Result<Self::Counts>;
 
     /// `counts` is `None` if there are no rows. For the scores of one system, `pair` has it twice.
     fn evaluate(
@@ -88,15 +80,6 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
         Ok(())
     }
 
-    /// As [`Task::orient`](crate::ingest::Task::orient).
-    fn orient(&self, _: &Runtime, _predicted: &Column, _: &mut [f64]) -> Result<(), BadValue> {
-        Ok(())
-    }
-
-    /// The sums of each distinct outcome in a slice. `None` if outcomes are continuous, so that
-    /// rows would be distinct in any case.
-    fn cells(runtime: &Runtime, counts: &Self::Counts) -> Result<Option<Vec<Sums>>>;
-
     /// The options for each slice of `whole`, with whatever must be decided alike in all of them.
     /// [`Self::difference`] must pass over what this adds.
     fn for_slices(&self, runtime: &Runtime, whole: &Self::Counts) -> Result<Self>;
@@ -105,30 +88,23 @@ pub trait Spec: Clone + Default + Send + Sync + 'static {
 
     fn read(input: &mut Reader) -> Result<Self>;
 
-    fn write_counts(runtime: &Runtime, counts: &Self::Counts, out: &mut Writer) -> Result<()>;
-
     /// Checks that the counts are sound, and that they fit `layout`.
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<Self::Counts>;
+}
 
-    /// As [`Task::convert`](crate::ingest::Task::convert).
-    fn convert<'c>(
-        &self,
-        runtime: &Runtime,
-        origin: &Origin,
-        column: Column<'c>,
-        first: Option<&Label>,
-        scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>>;
+/// What a task keeps of the rows of one slice.
+pub trait Kept: Part + Send + Sync {
+    /// The counts that these systems would have got alone, in this order.
+    fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self>;
 
-    /// As [`Task::within_cells`](crate::ingest::Task::within_cells).
-    fn within_cells(&self) -> Option<u8> {
-        None
-    }
+    /// The same rows, with these bits of each group's number flipped.
+    fn regrouped(&self, runtime: &Runtime, flipped: u64) -> Result<Self>;
 
-    /// As [`Task::truth_key`](crate::ingest::Task::truth_key).
-    fn truth_key(&self, label: &Label) -> Label {
-        label.key()
-    }
+    /// The sums of each distinct outcome. `None` if outcomes are continuous, so that rows would be
+    /// distinct in any case.
+    fn cells(&self, runtime: &Runtime) -> Result<Option<Vec<Sums>>>;
+
+    fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()>;
 }
 
 /// What some counts were made from.

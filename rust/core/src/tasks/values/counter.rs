@@ -1,14 +1,15 @@
 //! Gathers blocks of numbers on one thread.
 
+use super::counts::for_each_row;
 use super::counts::{
-    Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, key_of, powers_of, row_shape, series,
-    value_in,
+    Extent, KeptValues, MAX_DISTINCT, ValueCounts, key_of, powers_of, row_shape, series, value_in,
 };
 use super::listed::{Listed, MOST_LISTED};
 use super::powers::Powers;
 use crate::base::memory;
 use crate::base::parallel::Runtime;
 use crate::base::simd::{Backend, prefetch};
+use crate::tally::Amounts;
 use crate::tally::{JointBuilder, JointRow, Sums};
 use crate::tasks::state::Block;
 use crate::{Result, vectorized};
@@ -29,27 +30,8 @@ pub struct ValueCounter {
     slices: Vec<SliceValues>,
     /// See [`Extent::assumes_share`].
     pub(super) assumes_share: Vec<bool>,
-    /// The values of one series, and the rows of a block by slice.
-    scratch: (Vec<f64>, Vec<usize>),
-}
-
-/// The weights and the frequencies of some rows, where they have any.
-#[derive(Clone, Copy, Default)]
-struct Amounts<'a> {
-    weights: Option<&'a [f64]>,
-    frequencies: Option<&'a [u64]>,
-}
-
-impl Amounts<'_> {
-    fn are_plain(self) -> bool {
-        self.weights.is_none() && self.frequencies.is_none()
-    }
-
-    #[inline(always)]
-    fn of(self, row: usize) -> Sums {
-        let weight = self.weights.map_or(1.0, |all| all[row]);
-        Sums::repeated(weight, self.frequencies.map_or(1, |all| all[row]))
-    }
+    /// The rows of a block by slice.
+    order: Vec<usize>,
 }
 
 struct SliceValues {
@@ -106,17 +88,6 @@ impl SliceValues {
         Ok(())
     }
 
-    fn add_distinct(&mut self, values: &[Vec<f64>], amounts: Amounts) -> Result<()> {
-        let mut key = vec![[0; 2]; values.len()];
-        for row in 0..values[0].len() {
-            key.iter_mut().zip(values).for_each(|(key, values)| *key = key_of(values[row]));
-            let Sums { rows, mass, squares } = amounts.of(row);
-            let sums = &[mass, squares];
-            self.rows.add(JointRow { key: key.as_flattened(), count: rows, sums })?;
-        }
-        Ok(())
-    }
-
     /// Counts one system's unweighted values if each is among the few that are known.
     fn add_known(&mut self, values: &[f64], simd: Backend) -> Result<bool> {
         let known = Vec::from_iter(self.rows.rows().iter().map(|row| value_in(row.key, 0)));
@@ -138,7 +109,9 @@ impl SliceValues {
             Some(listed) if listed.are_surely_too_many() => {
                 self.powers = Some(listed.all_powers(runtime)?)
             }
-            Some(listed) => listed.add_to(runtime, &mut self.rows)?,
+            Some(listed) => for_each_row(runtime, &listed.columns(), listed.amounts(), |row| {
+                self.rows.add(row)
+            })?,
             None => {}
         }
         Ok(())
@@ -150,20 +123,22 @@ impl SliceValues {
         values: &[Vec<f64>],
         amounts: Amounts,
         most_repeats: usize,
-        scratch: &mut Vec<f64>,
     ) -> Result<()> {
         let known = self.rows.rows().len();
         let is_first = known == 0 && self.powers.is_none() && self.listed.is_none();
         if is_first
-            && amounts.are_plain()
+            && amounts.repeats.is_none()
             && repeats(values).is_some_and(|found| found <= most_repeats)
         {
-            self.listed = Some(Listed(values.iter().map(|_| Default::default()).collect()));
+            self.listed =
+                Some(Listed { columns: vec![Default::default(); values.len()], weights: None });
         }
         if let Some(powers) = &mut self.powers {
-            add_powers(powers, values, amounts, scratch, runtime.simd);
+            for (sum, series) in powers.iter_mut().zip(series(values.len())) {
+                sum.add(&series.powers_in(values, amounts, runtime.simd));
+            }
         } else if let Some(listed) = &mut self.listed {
-            listed.extend(values.iter().map(|column| &column[..]))?;
+            listed.extend(values, amounts.weights)?;
             if listed.len() > MOST_LISTED {
                 self.end_list(runtime)?;
             }
@@ -172,7 +147,7 @@ impl SliceValues {
             && known <= FEW
             && self.add_known(&values[0], runtime.simd)?)
         {
-            self.add_distinct(values, amounts)?;
+            for_each_row(runtime, values, amounts, |row| self.rows.add(row))?;
         }
         if self.rows.rows().len() > MAX_DISTINCT && self.powers.is_none() && !self.is_grouped {
             let rows = std::mem::replace(&mut self.rows, JointBuilder::new(0, 0));
@@ -187,35 +162,6 @@ fn repeats(values: &[Vec<f64>]) -> Option<usize> {
     let mut first = values[0].first_chunk::<SAMPLED>()?.map(f64::to_bits);
     first.sort_unstable();
     Some(first.windows(2).filter(|two| two[0] == two[1]).count())
-}
-
-fn add_powers(
-    powers: &mut [Powers],
-    values: &[Vec<f64>],
-    amounts: Amounts,
-    scratch: &mut Vec<f64>,
-    simd: Backend,
-) {
-    for (powers, series) in powers.iter_mut().zip(series(values.len())) {
-        let own = match series {
-            Series::Own([a, b]) if a == b => &values[a],
-            _ => {
-                scratch.clear();
-                scratch.extend(
-                    (0..values[0].len()).map(|row| series.of(|system| values[system][row])),
-                );
-                &*scratch
-            }
-        };
-        if amounts.frequencies.is_none() {
-            powers.add(&Powers::of(own, amounts.weights, simd));
-            continue;
-        }
-        for (row, &value) in own.iter().enumerate() {
-            let Sums { rows, mass, squares } = amounts.of(row);
-            powers.add(&Powers::of_equal(value, rows, [mass, squares]));
-        }
-    }
 }
 
 /// Adds rows that have every value to the sums of their groups, which need no hashing.
@@ -243,6 +189,10 @@ fn add_by_code(
     Ok(())
 }
 
+fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row]).collect()
+}
+
 impl ValueCounter {
     pub fn new(systems: usize, is_converted: bool) -> Self {
         let (values, assumes_share) = (vec![Vec::new(); systems], vec![false; systems]);
@@ -252,7 +202,7 @@ impl ValueCounter {
     /// Adds [`Self::values`], which are those of the rows of `block`.
     pub fn add(&mut self, runtime: &Runtime, block: &Block) -> Result<()> {
         let (values, systems) = (&self.values[..], self.values.len());
-        let (scratch, order) = &mut self.scratch;
+        let order = &mut self.order;
         self.slices
             .resize_with(block.slice_count, || SliceValues::new(systems, block.groups.is_some()));
         // Slices may be many, so each lists its values only if they look continuous.
@@ -261,7 +211,7 @@ impl ValueCounter {
         let codes = block.group_codes.filter(|_| {
             let is_whole =
                 |column: &Vec<f64>| !column.iter().fold(false, |any, x| any | x.is_nan());
-            block.slices.is_none() && block.frequencies.is_none() && values.iter().all(is_whole)
+            block.slices.is_none() && block.amounts.repeats.is_none() && values.iter().all(is_whole)
         });
         let mut add =
             |slice: usize, values: &[Vec<f64>], amounts: Amounts, groups: Option<&[u64]>| {
@@ -281,24 +231,26 @@ impl ValueCounter {
                         add_by_code(by_group, values, amounts, (groups, codes))
                     }
                     (Some(groups), None) => slice.add_groups(values, amounts, groups),
-                    (None, _) => slice.add(runtime, values, amounts, most_repeats, scratch),
+                    (None, _) => slice.add(runtime, values, amounts, most_repeats),
                 }
             };
-        let Block { weights, frequencies, groups, .. } = *block;
+        let Block { amounts, groups, .. } = *block;
         let Some(slices) = block.slices else {
-            return add(0, values, Amounts { weights, frequencies }, groups);
+            return add(0, values, amounts, groups);
         };
         order.clear();
         order.extend(0..slices.len());
         order.sort_by_key(|&row| slices[row]);
         order.chunk_by(|&a, &b| slices[a] == slices[b]).try_for_each(|rows| {
-            let pick = |all: &[f64]| Vec::from_iter(rows.iter().map(|&row| all[row]));
-            let [groups, frequencies] = [groups, frequencies]
-                .map(|all| all.map(|all| Vec::from_iter(rows.iter().map(|&row| all[row]))));
-            let (values, weights) =
-                (Vec::from_iter(values.iter().map(|own| pick(own))), weights.map(pick));
-            let amounts =
-                Amounts { weights: weights.as_deref(), frequencies: frequencies.as_deref() };
+            let values = Vec::from_iter(values.iter().map(|own| pick(own, rows)));
+            let (weights, repeats) = (
+                amounts.weights.map(|all| pick(all, rows)),
+                amounts.repeats.map(|all| pick(all, rows)),
+            );
+            let (amounts, groups) = (
+                Amounts { weights: weights.as_deref(), repeats: repeats.as_deref() },
+                groups.map(|all| pick(all, rows)),
+            );
             add(block.slice(rows[0]), &values, amounts, groups.as_deref())
         })
     }

@@ -9,9 +9,14 @@ use super::powers::Powers;
 use super::spec::MAX_VALUE;
 use crate::Result;
 use crate::base::parallel::Runtime;
+use crate::base::parallel::ranges;
+use crate::base::simd::Backend;
+use crate::base::sort::{descending_key, score_of_key};
 use crate::store::{Reader, Writer};
+use crate::tally::Amounts;
 use crate::tally::{JointBuilder, JointRow, JointRows, Part, Sums};
 use crate::tasks::Changed;
+use crate::tasks::state::Kept;
 use crate::tasks::state::Layout;
 
 /// Past this many distinct rows of values, only their powers are kept.
@@ -69,14 +74,12 @@ impl Extent {
 /// Two codes that sort as the value does. Both zeros are one value, and so is every NaN.
 #[inline(always)]
 pub(super) fn key_of(value: f64) -> [u32; 2] {
-    let bits = if value.is_nan() { f64::NAN.abs() } else { value + 0.0 }.to_bits();
-    let ordered = if bits >> 63 == 1 { !bits } else { bits | 1 << 63 };
+    let ordered = !descending_key(if value.is_nan() { f64::NAN.abs() } else { value });
     [(ordered >> 32) as u32, ordered as u32]
 }
 
 pub(super) fn value_in(key: &[u32], system: usize) -> f64 {
-    let ordered = u64::from(key[2 * system]) << 32 | u64::from(key[2 * system + 1]);
-    f64::from_bits(if ordered >> 63 == 1 { ordered ^ 1 << 63 } else { !ordered })
+    score_of_key(!(u64::from(key[2 * system]) << 32 | u64::from(key[2 * system + 1])))
 }
 
 /// A number that is made from the values of two systems, and is missing if either is.
@@ -89,11 +92,35 @@ pub(super) enum Series {
 
 impl Series {
     #[inline(always)]
-    pub fn of(self, value: impl Fn(usize) -> f64) -> f64 {
-        match self {
-            Self::Own([a, b]) => value(a) + 0.0 * value(b),
-            Self::Gap([a, b]) => value(a) - value(b),
+    fn of(self, [a, b]: [f64; 2]) -> f64 {
+        if let Self::Own(_) = self { a + 0.0 * b } else { a - b }
+    }
+
+    /// Of rows that have a column for each system.
+    pub fn powers_in(
+        self,
+        columns: &[impl AsRef<[f64]>],
+        amounts: Amounts,
+        simd: Backend,
+    ) -> Powers {
+        let (Self::Own(pair) | Self::Gap(pair)) = self;
+        let (mut sum, mut scratch) = (Powers::default(), Vec::new());
+        for rows in ranges(0..columns[0].as_ref().len(), 2048) {
+            let [mut values, others] = pair.map(|system| &columns[system].as_ref()[rows.clone()]);
+            if pair[0] != pair[1] {
+                scratch.clear();
+                scratch.extend(values.iter().zip(others).map(|(&a, &b)| self.of([a, b])));
+                values = &scratch;
+            }
+            match amounts.repeats {
+                None => sum.add(&Powers::of(values, amounts.weights.map(|all| &all[rows]), simd)),
+                Some(all) => values
+                    .iter()
+                    .zip(&all[rows])
+                    .for_each(|(&x, &own)| sum.add(&Powers::of_equal(x, own))),
+            }
         }
+        sum
     }
 
     pub fn powers(self, all: &[Powers], systems: usize) -> Powers {
@@ -103,10 +130,7 @@ impl Series {
             Self::Gap([a, b]) if a < b => {
                 all[systems * systems + a * (2 * systems - a - 1) / 2 + b - a - 1]
             }
-            Self::Gap([a, _]) => {
-                let own = all[a * systems + a];
-                Powers::of_equal(0.0, own.rows, [own.mass(), own.squares()])
-            }
+            Self::Gap([a, _]) => Powers::of_equal(0.0, all[a * systems + a].weights()),
         }
     }
 }
@@ -120,15 +144,42 @@ pub(super) fn series(systems: usize) -> impl Iterator<Item = Series> {
 pub(super) fn powers_of(runtime: &Runtime, rows: &JointRows) -> Result<Vec<Powers>> {
     runtime.map(series(rows.width() / 2).collect(), |series| {
         let mut sum = Powers::default();
-        for JointRow { key, count, sums } in rows.iter() {
-            let value = series.of(|system| value_in(key, system));
-            sum.add(&Powers::of_equal(value, count, [sums[0], sums[1]]));
+        for row in rows.iter() {
+            let (Series::Own(pair) | Series::Gap(pair)) = series;
+            let value = series.of(pair.map(|system| value_in(row.key, system)));
+            sum.add(&Powers::of_equal(value, row.weights()));
         }
         Ok(sum)
     })
 }
 
+pub(super) fn for_each_row(
+    runtime: &Runtime,
+    columns: &[impl AsRef<[f64]>],
+    amounts: Amounts,
+    mut add: impl FnMut(JointRow) -> Result<()>,
+) -> Result<()> {
+    let mut key = vec![[0; 2]; columns.len()];
+    for row in 0..columns[0].as_ref().len() {
+        if row % (1 << 16) == 4096 {
+            runtime.check()?;
+        }
+        key.iter_mut().zip(columns).for_each(|(key, own)| *key = key_of(own.as_ref()[row]));
+        let Sums { rows: count, mass, squares } = amounts.of(row);
+        add(JointRow { key: key.as_flattened(), count, sums: &[mass, squares] })?;
+    }
+    Ok(())
+}
+
 impl KeptValues {
+    /// These rows, or their powers if they are too many.
+    pub fn of_distinct(runtime: &Runtime, rows: JointRows) -> Result<Self> {
+        match rows.len() > MAX_DISTINCT {
+            true => powers_of(runtime, &rows).map(Self::Powers),
+            false => Ok(Self::Distinct(rows)),
+        }
+    }
+
     /// In any form but a list.
     pub fn settled(&self, runtime: &Runtime) -> Result<Cow<'_, Self>> {
         match self {
@@ -141,16 +192,15 @@ impl KeptValues {
         use KeptValues::{Distinct, Groups};
         Ok(match (self, other) {
             (Groups(a), Groups(b)) => Groups(JointRows::sum(runtime, [a, b], |_, _| {})?),
-            (Distinct(a), Distinct(b)) => match JointRows::sum(runtime, [a, b], |_, _| {})? {
-                sum if sum.len() > MAX_DISTINCT => Self::Powers(powers_of(runtime, &sum)?),
-                sum => Distinct(sum),
-            },
-            (Self::Listed(a), Self::Listed(b)) => {
+            (Distinct(a), Distinct(b)) => {
+                Self::of_distinct(runtime, JointRows::sum(runtime, [a, b], |_, _| {})?)?
+            }
+            (Self::Listed(a), Self::Listed(b)) if a.weights.is_some() == b.weights.is_some() => {
                 let mut all = a.clone();
-                all.extend(b.0.iter().map(|column| &column[..]))?;
+                all.extend(&b.columns(), b.amounts().weights)?;
                 if all.len() > MOST_LISTED { all.settled(runtime)? } else { Self::Listed(all) }
             }
-            (Self::Listed(listed), rows @ Distinct(_))
+            (Self::Listed(listed), rows @ (Distinct(_) | Self::Listed(_)))
             | (rows @ Distinct(_), Self::Listed(listed)) => {
                 listed.settled(runtime)?.sum(runtime, rows)?
             }
@@ -192,17 +242,6 @@ impl ValueCounts {
         self.extents[a].with(self.extents[b])
     }
 
-    /// The sums of each distinct row, if the values are grades: whole numbers up to 10 apart.
-    pub(super) fn cells_of_grades(&self) -> Option<Vec<Sums>> {
-        let KeptValues::Distinct(rows) = &self.kept else { return None };
-        let is_whole = |row: JointRow| {
-            (0..self.extents.len()).all(|system| value_in(row.key, system).fract() == 0.0)
-        };
-        let are_close = self.extents.iter().all(|own| own.range[1] - own.range[0] <= 10.0);
-        (are_close && rows.iter().all(is_whole))
-            .then(|| rows.iter().map(JointRow::weights).collect())
-    }
-
     /// The rows in which each system has the better value. Sums do not tell.
     pub(super) fn changed(
         &self,
@@ -219,9 +258,8 @@ impl ValueCounts {
             KeptValues::Distinct(rows) => rows
                 .iter()
                 .for_each(|row| add(pair.map(|system| value_in(row.key, system)), row.count)),
-            KeptValues::Listed(listed) if listed.len() <= MAX_DISTINCT => {
-                (0..listed.len()).for_each(|row| add(pair.map(|system| listed.0[system][row]), 1))
-            }
+            KeptValues::Listed(listed) if listed.len() <= MAX_DISTINCT => (0..listed.len())
+                .for_each(|row| add(pair.map(|system| listed.columns[system][row]), 1)),
             KeptValues::Listed(listed) => {
                 let settled = Self { kept: listed.settled(runtime)?, extents: Vec::new() };
                 return settled.changed(runtime, pair, lower_is_better);
@@ -229,59 +267,6 @@ impl ValueCounts {
             _ => return Ok(None),
         }
         Ok(Some(if lower_is_better { [below, above] } else { [above, below] }))
-    }
-
-    pub fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
-        let chosen = |first: usize, each: usize| {
-            let own = systems.iter().flat_map(|s| first + each * s..first + each * (s + 1));
-            Vec::from_iter((0..first).chain(own))
-        };
-        let narrowed = |rows: &JointRows, codes: Vec<usize>, lanes: Vec<usize>| {
-            let mut narrow = JointBuilder::new(codes.len(), lanes.len());
-            let (mut key, mut sums) = (vec![0; codes.len()], vec![0.0; lanes.len()]);
-            for row in rows.iter() {
-                key.iter_mut().zip(&codes).for_each(|(code, &place)| *code = row.key[place]);
-                sums.iter_mut().zip(&lanes).for_each(|(sum, &place)| *sum = row.sums[place]);
-                narrow.add(JointRow { key: &key, count: row.count, sums: &sums })?;
-            }
-            narrow.finish(runtime)
-        };
-        let kept = match &self.kept {
-            KeptValues::Distinct(rows) => {
-                KeptValues::Distinct(narrowed(rows, chosen(0, 2), vec![0, 1])?)
-            }
-            KeptValues::Groups(rows) => {
-                KeptValues::Groups(narrowed(rows, chosen(2, 1), chosen(1, 1))?)
-            }
-            KeptValues::Listed(all) => KeptValues::Listed(Listed(
-                systems.iter().map(|&system| all.0[system].clone()).collect(),
-            )),
-            KeptValues::Powers(all) => {
-                let before = series(systems.len()).map(|series| match series {
-                    Series::Own(pair) => Series::Own(pair.map(|i| systems[i])),
-                    Series::Gap(pair) => Series::Gap(pair.map(|i| systems[i])),
-                });
-                let powers = before.map(|series| series.powers(all, self.extents.len()));
-                KeptValues::Powers(powers.collect())
-            }
-        };
-        Ok(Self { kept, extents: systems.iter().map(|&system| self.extents[system]).collect() })
-    }
-
-    pub fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
-        let kept = self.kept.settled(runtime)?;
-        for extent in &self.extents {
-            extent.range.into_iter().for_each(|end| out.float(end));
-            out.number(extent.is_binary);
-            out.number(extent.assumes_share);
-        }
-        out.number(matches!(*kept, KeptValues::Powers(_)));
-        match &*kept {
-            KeptValues::Distinct(rows) | KeptValues::Groups(rows) => rows.write(out),
-            KeptValues::Powers(all) => all.iter().for_each(|powers| powers.write(out)),
-            KeptValues::Listed(_) => unreachable!("a list is settled first"),
-        }
-        Ok(())
     }
 
     pub fn read(input: &mut Reader, layout: Layout) -> Result<Self> {
@@ -314,5 +299,78 @@ impl ValueCounts {
         Reader::require(kept.iter().all(is_sound))?;
         let kept = if grouped { KeptValues::Groups(kept) } else { KeptValues::Distinct(kept) };
         Ok(Self { kept, extents })
+    }
+}
+
+impl Kept for ValueCounts {
+    fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
+        let chosen = |first: usize, each: usize| {
+            let own = systems.iter().flat_map(|s| first + each * s..first + each * (s + 1));
+            Vec::from_iter((0..first).chain(own))
+        };
+        let narrowed = |rows: &JointRows, codes: Vec<usize>, lanes: Vec<usize>| {
+            let mut narrow = JointBuilder::new(codes.len(), lanes.len());
+            let (mut key, mut sums) = (vec![0; codes.len()], vec![0.0; lanes.len()]);
+            for row in rows.iter() {
+                key.iter_mut().zip(&codes).for_each(|(code, &place)| *code = row.key[place]);
+                sums.iter_mut().zip(&lanes).for_each(|(sum, &place)| *sum = row.sums[place]);
+                narrow.add(JointRow { key: &key, count: row.count, sums: &sums })?;
+            }
+            narrow.finish(runtime)
+        };
+        let kept = match &self.kept {
+            KeptValues::Distinct(rows) => {
+                KeptValues::Distinct(narrowed(rows, chosen(0, 2), vec![0, 1])?)
+            }
+            KeptValues::Groups(rows) => {
+                KeptValues::Groups(narrowed(rows, chosen(2, 1), chosen(1, 1))?)
+            }
+            KeptValues::Listed(all) => {
+                let columns = systems.iter().map(|&system| all.columns[system].clone()).collect();
+                KeptValues::Listed(Listed { columns, weights: all.weights.clone() })
+            }
+            KeptValues::Powers(all) => {
+                let before = series(systems.len()).map(|series| match series {
+                    Series::Own(pair) => Series::Own(pair.map(|i| systems[i])),
+                    Series::Gap(pair) => Series::Gap(pair.map(|i| systems[i])),
+                });
+                let powers = before.map(|series| series.powers(all, self.extents.len()));
+                KeptValues::Powers(powers.collect())
+            }
+        };
+        Ok(Self { kept, extents: systems.iter().map(|&system| self.extents[system]).collect() })
+    }
+
+    /// The sums of each distinct row, if the values are grades: whole numbers up to 10 apart.
+    fn cells(&self, _: &Runtime) -> Result<Option<Vec<Sums>>> {
+        let KeptValues::Distinct(rows) = &self.kept else { return Ok(None) };
+        let is_whole = |row: JointRow| {
+            (0..self.extents.len()).all(|system| value_in(row.key, system).fract() == 0.0)
+        };
+        let are_close = self.extents.iter().all(|own| own.range[1] - own.range[0] <= 10.0);
+        let are_grades = are_close && rows.iter().all(is_whole);
+        Ok(are_grades.then(|| rows.iter().map(JointRow::weights).collect()))
+    }
+
+    fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()> {
+        let kept = self.kept.settled(runtime)?;
+        for extent in &self.extents {
+            extent.range.into_iter().for_each(|end| out.float(end));
+            out.number(extent.is_binary);
+            out.number(extent.assumes_share);
+        }
+        out.number(matches!(*kept, KeptValues::Powers(_)));
+        match &*kept {
+            KeptValues::Distinct(rows) | KeptValues::Groups(rows) => rows.write(out),
+            KeptValues::Powers(all) => all.iter().for_each(|powers| powers.write(out)),
+            KeptValues::Listed(_) => unreachable!("a list is settled first"),
+        }
+        Ok(())
+    }
+
+    fn regrouped(&self, runtime: &Runtime, flipped: u64) -> Result<Self> {
+        let KeptValues::Groups(rows) = &self.kept else { return Ok(self.clone()) };
+        let rows = rows.clone().recoded(runtime, |key| key[0] ^= (flipped >> 32) as u32)?;
+        Ok(Self { kept: KeptValues::Groups(rows), extents: self.extents.clone() })
     }
 }

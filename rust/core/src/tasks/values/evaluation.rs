@@ -8,6 +8,7 @@ use super::listed::Listed;
 use crate::base::error::{counted, quoted};
 use crate::base::memory;
 use crate::base::parallel::Runtime;
+use crate::stats::Sums;
 use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
 use crate::tally::JointRows;
 use crate::tasks::mean_over::GroupScore;
@@ -38,9 +39,8 @@ struct Unit {
 }
 
 impl Unit {
-    fn of_rows(rows: u64, [mass, squares]: [f64; 2], means: [f64; 2]) -> Self {
-        let UnitKind { multiplicity, mass, weight_variance } =
-            UnitKind::of_rows(rows, mass, squares);
+    fn of_rows(sums: Sums, means: [f64; 2]) -> Self {
+        let UnitKind { multiplicity, mass, weight_variance } = UnitKind::of_rows(sums);
         Self { multiplicity, rows: 1, mass, means, weight_variance }
     }
 }
@@ -118,41 +118,47 @@ impl ValueEvaluation {
         let extent = counts.map_or(Extent::NONE, |counts| counts.extent(pair));
         let (mut units, mut summary, mut listed) = (Vec::new(), None, None);
         let kept = counts.map(|counts| match &counts.kept {
-            KeptValues::Listed(rows) if rows.len() > MAX_DISTINCT => counts.kept.settled(runtime),
+            // Equal rows share their mean weight in a test, so those must be found first.
+            KeptValues::Listed(rows) if rows.len() > MAX_DISTINCT || a != b && layout.weighted => {
+                counts.kept.settled(runtime)
+            }
             kept => Ok(Cow::Borrowed(kept)),
         });
         match kept.transpose()?.as_deref() {
             None => {}
             Some(KeptValues::Listed(rows)) => {
                 listed = Some((rows.clone(), pair));
-                let alone = |means| Unit::of_rows(1, [1.0; 2], means);
+                let alone = |means| Unit::of_rows(Sums::unweighted(1), means);
                 if a == b {
                     // One unit stands for all rows, and two of no rows hold the least and the most.
                     let powers = rows.powers(runtime, Series::Own(pair));
                     let ends = extent.range.map(|end| Unit { multiplicity: 0, ..alone([end; 2]) });
                     units.extend(ends);
-                    units.push(Unit { multiplicity: powers.rows, ..alone([powers.mean(); 2]) });
+                    units.extend(
+                        (powers.rows > 0)
+                            .then(|| Unit::of_rows(powers.weights(), [powers.mean(); 2])),
+                    );
                     summary = Some([powers.moments(); 3]);
                 } else {
-                    let each =
-                        rows.0[a].iter().zip(&*rows.0[b]).filter(|(a, b)| !(*a + *b).is_nan());
+                    let each = rows.columns[a]
+                        .iter()
+                        .zip(&*rows.columns[b])
+                        .filter(|(a, b)| !(*a + *b).is_nan());
                     units = memory::try_collect(each.map(|(&a, &b)| alone([a, b])))?;
                 }
             }
             Some(KeptValues::Distinct(rows)) => {
                 let each =
-                    rows.iter().map(|row| (pair.map(|system| value_in(row.key, system)), row));
-                let mut each = Vec::from_iter(
-                    each.filter(|([a, b], _)| !(a + b).is_nan())
-                        .map(|(values, row)| (values, row.count, [row.sums[0], row.sums[1]])),
-                );
+                    rows.iter().map(|row| (pair.map(|at| value_in(row.key, at)), row.weights()));
+                let mut each = Vec::from_iter(each.filter(|([a, b], _)| !(a + b).is_nan()));
                 runtime.sort_by(&mut each, |x, y| {
                     x.0[0].total_cmp(&y.0[0]).then(x.0[1].total_cmp(&y.0[1]))
                 })?;
-                units.extend(each.chunk_by(|x, y| x.0 == y.0).map(|equal| {
-                    let sums = [0, 1].map(|lane| equal.iter().map(|row| row.2[lane]).sum());
-                    Unit::of_rows(equal.iter().map(|row| row.1).sum(), sums, equal[0].0)
-                }));
+                units.extend(
+                    each.chunk_by(|x, y| x.0 == y.0).map(|equal| {
+                        Unit::of_rows(equal.iter().map(|row| row.1).sum(), equal[0].0)
+                    }),
+                );
             }
             Some(KeptValues::Groups(rows)) => {
                 units.extend(group_units(rows, pair, extent).map(|(_, unit)| unit));
@@ -171,7 +177,7 @@ impl ValueEvaluation {
                 let powers @ [first, second, _] =
                     series.map(|series| series.powers(all, layout.systems));
                 let means = [first.mean(), second.mean()];
-                let unit = Unit::of_rows(first.rows, [first.mass(), first.squares()], means);
+                let unit = Unit::of_rows(first.weights(), means);
                 units.extend(Some(unit).filter(|unit| unit.multiplicity > 0));
                 summary = Some(powers.map(|powers| powers.moments()));
             }
@@ -186,8 +192,10 @@ impl ValueEvaluation {
     /// The same, with a unit for each distinct row, in an order that depends on nothing else.
     fn settled(&self, runtime: &Runtime) -> Result<Cow<'_, Self>> {
         let Some((rows, pair)) = &self.listed else { return Ok(Cow::Borrowed(self)) };
-        let counts =
-            ValueCounts { kept: rows.settled(runtime)?, extents: vec![self.extent; rows.0.len()] };
+        let counts = ValueCounts {
+            kept: rows.settled(runtime)?,
+            extents: vec![self.extent; rows.columns.len()],
+        };
         Self::new(runtime, Some(counts.into()), self.layout, *pair, self.scale, self.has_bounds)
             .map(Cow::Owned)
     }
@@ -273,7 +281,10 @@ impl ValueEvaluation {
     }
 
     /// The textbook standard error of a metric, by groups if there are any.
-    pub fn std_error(&self, name: &str) -> Result<f64> {
+    pub fn std_error(&self, runtime: &Runtime, name: &str) -> Result<f64> {
+        if self.listed.is_some() && self.layout.weighted {
+            return self.settled(runtime)?.std_error(runtime, name);
+        }
         let metric = self.checked(&[Measure::Named(name)])?[0];
         if let Some(summary) = self.summary {
             return Ok(summary[0].variance.sqrt());
@@ -291,7 +302,6 @@ impl ValueEvaluation {
     fn problem_of(
         &self,
         runtime: &Runtime,
-        units: &[Unit],
         measures: &[Measure],
         systems: usize,
     ) -> Result<ResamplingProblem<'static>> {
@@ -303,9 +313,9 @@ impl ValueEvaluation {
                 metrics.iter().enumerate().map(move |(i, &metric)| (system, 2 * i, metric))
             })
         };
-        all.reserve(units.len())?;
+        all.reserve(self.units.len())?;
         let origins = Vec::from_iter(metrics.iter().map(|&metric| self.origin(metric)));
-        for unit @ &Unit { multiplicity, mass, weight_variance, .. } in units {
+        for unit @ &Unit { multiplicity, mass, weight_variance, .. } in &self.units {
             all.add_kind(runtime, UnitKind { multiplicity, mass, weight_variance }, |shares| {
                 for (system, slot, metric) in places() {
                     let [weight, value] = metric.term(unit, system);
@@ -379,8 +389,13 @@ impl Evaluation for ValueEvaluation {
         }
         let suffices =
             detail <= Detail::Spread || detail < Detail::Replicates && self.summary.is_none();
-        let rows = if suffices { Cow::Borrowed(self) } else { self.settled(runtime)? };
-        rows.problem_of(runtime, &rows.units, measures, systems)
+        // The powers give the jackknife exactly only without weights.
+        let rows = if suffices && !self.layout.weighted {
+            Cow::Borrowed(self)
+        } else {
+            self.settled(runtime)?
+        };
+        rows.problem_of(runtime, measures, systems)
     }
 
     fn group_scores(
@@ -398,18 +413,6 @@ impl Evaluation for ValueEvaluation {
             GroupScore::of(group, unit.rows, score)
         });
         Ok(each.collect())
-    }
-
-    fn pooled<'a>(
-        &'a self,
-        runtime: &Runtime,
-        [a, b]: [&dyn Evaluation; 2],
-        measures: &[Measure<'a>],
-        _: &ScoreOptions,
-    ) -> Result<ResamplingProblem<'a>> {
-        let [a, b] = [a, b].map(|side| side.of_task::<Self>()?.settled(runtime));
-        let whole = self.settled(runtime)?;
-        whole.problem_of(runtime, &[&a?.units[..], &b?.units].concat(), measures, 2)
     }
 }
 

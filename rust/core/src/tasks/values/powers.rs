@@ -41,10 +41,10 @@ fn add_up<const N: usize>(values: &[f64], terms: impl Fn(f64) -> [f64; N]) -> [f
 }
 
 impl Powers {
-    /// Of `rows` rows with one value, whose weights have this sum and this sum of squares.
+    /// Of some rows with one value.
     ///
     /// Higher powers of unequal weights are taken as those of a gamma distribution.
-    pub fn of_equal(value: f64, rows: u64, [mass, squares]: [f64; 2]) -> Self {
+    pub fn of_equal(value: f64, Sums { rows, mass, squares }: Sums) -> Self {
         if value.is_nan() {
             return Self::default();
         }
@@ -123,9 +123,8 @@ impl Powers {
         self.sums[0][0]
     }
 
-    /// The sum of the squared weights.
-    pub fn squares(&self) -> f64 {
-        self.sums[1][0]
+    pub fn weights(&self) -> Sums {
+        Sums { rows: self.rows, mass: self.mass(), squares: self.sums[1][0] }
     }
 
     pub fn mean(&self) -> f64 {
@@ -155,7 +154,7 @@ impl Powers {
         for sum in read.sums.as_flattened_mut() {
             *sum = input.float()?;
         }
-        let sums = Sums { rows: read.rows, mass: read.mass(), squares: read.squares() };
+        let sums = read.weights();
         let is_empty = sums.rows == 0 && sums.mass == 0.0;
         Reader::require(read.centre.is_finite() && (is_empty || layout.allows(sums)))?;
         Ok(read)

@@ -6,16 +6,17 @@ use super::counts::Extent;
 use super::filter::ValueFilter;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
 use crate::base::error::{BadValue, Field, quoted};
-use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, MISSING, marked};
+use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, marked};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
 use crate::column::{Column, Dtype, Encoder, Numbers, Scratch, Shape, parse_decimal, to_float};
+use crate::ingest::Reading;
 use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
 use crate::io::table::VALUE;
 use crate::labels::{Dictionary, Label, MissingRule};
+use crate::labels::{Named, Setting, Settings};
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
-use crate::tally::Sums;
 use crate::tasks::state::{Block, Layout, Spec};
 use crate::tasks::{Changed, ScoreOptions};
 use crate::{Result, message, refuse, vectorized};
@@ -148,25 +149,6 @@ impl Spec for ValueSpec {
     type Counter = ValueCounter;
     type Evaluation = ValueEvaluation;
 
-    fn schema(&self) -> Schema {
-        let prediction = ColumnRole { shape: Shape::Number, usual: &VALUE };
-        let allows_unpaired = self.missing != MissingRule::Error;
-        Schema { truth: None, prediction, allows_unpaired, sentences: false }
-    }
-
-    fn difference(&self, other: &Self) -> Option<&'static str> {
-        let grades = |spec: &Self| {
-            Vec::from_iter(spec.label_map.iter().map(|(grade, x)| (grade.clone(), x.to_bits())))
-        };
-        let options = [
-            (BOUNDS, self.bounds == other.bounds),
-            (LOWER_IS_BETTER, self.lower_is_better == other.lower_is_better),
-            (LABEL_MAP, grades(self) == grades(other)),
-            (MISSING, self.missing == other.missing),
-        ];
-        options.into_iter().find(|(_, same)| !same).map(|(name, _)| name)
-    }
-
     fn counter(&self, _: &Runtime, input: Input, systems: usize) -> ValueCounter {
         ValueCounter::new(systems, matches!(input, Input::Files { .. }))
     }
@@ -202,10 +184,6 @@ impl Spec for ValueSpec {
         counter.finish(runtime)
     }
 
-    fn select(runtime: &Runtime, counts: &ValueCounts, systems: &[usize]) -> Result<ValueCounts> {
-        counts.select(runtime, systems)
-    }
-
     fn evaluate(
         &self,
         runtime: &Runtime,
@@ -235,10 +213,6 @@ impl Spec for ValueSpec {
         each.collect()
     }
 
-    fn cells(_: &Runtime, counts: &ValueCounts) -> Result<Option<Vec<Sums>>> {
-        Ok(counts.cells_of_grades())
-    }
-
     fn for_slices(&self, _: &Runtime, whole: &ValueCounts) -> Result<Self> {
         let is_open = self.is_open || !whole.extents.iter().all(Extent::is_share);
         Ok(Self { is_open, ..self.clone() })
@@ -260,18 +234,22 @@ impl Spec for ValueSpec {
             bounds: input.option(|input| Ok([input.float()?, input.float()?]))?,
             lower_is_better: input.flag()?,
             label_map: input.list(|input| Ok((input.label()?, input.float()?)))?,
-            missing: MissingRule::ALL[input.index(3)?],
+            missing: MissingRule::ALL[input.index(3)?].1,
             is_open: input.flag()?,
         };
         spec.checked()
     }
 
-    fn write_counts(runtime: &Runtime, counts: &ValueCounts, out: &mut Writer) -> Result<()> {
-        counts.write(runtime, out)
-    }
-
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ValueCounts> {
         ValueCounts::read(input, layout)
+    }
+}
+
+impl Reading for ValueSpec {
+    fn schema(&self) -> Schema {
+        let prediction = ColumnRole { shape: Shape::Number, usual: &VALUE };
+        let allows_unpaired = self.missing != MissingRule::Error;
+        Schema { truth: None, prediction, allows_unpaired, sentences: false }
     }
 
     fn convert<'c>(
@@ -303,5 +281,16 @@ impl Spec for ValueSpec {
         let read = self.read_numbers(&column, 0, &mut scratch.floats, runtime.simd);
         read.map_err(|bad| bad.in_field(origin.field))?;
         Ok(Column::Numbers(Numbers::from_slice(&scratch.floats, Dtype::F64)))
+    }
+}
+
+impl Settings for ValueSpec {
+    fn settings(&self) -> Vec<Named> {
+        vec![
+            (BOUNDS, self.bounds.map(|ends| Setting::List(ends.map(Setting::float).into()))),
+            (LOWER_IS_BETTER, Setting::if_set(self.lower_is_better)),
+            (LABEL_MAP, Setting::map(&self.label_map, Setting::float)),
+            self.missing.setting(),
+        ]
     }
 }
