@@ -306,7 +306,7 @@ def test_the_rows_beside_a_dominant_number_are_a_slice(sign):
 def test_an_open_bound_and_the_cut_are_told():
     frame = table(12)[1].assign(value=np.arange(3000.0))
     report = hm.find_slices(frame, task="values", bounds=(0, None)).to_dict()
-    assert report["n_wrong"] == 600 and "a value under 600;" in report["notes"][-1]
+    assert report["n_wrong"] == 600 and "A mistake is a value under 600." in report["notes"]
 
 
 def test_every_token_of_a_sentence_is_searched():
@@ -358,3 +358,9 @@ def test_pos_label_picks_the_class_that_masks_are_scored_by(tmp_path):
     assert first(tmp_path / "pred", pos_label=0, **options)[0] == [("site", "==", "b")]
     with pytest.raises(hm.InputError, match="no bearing"):
         hm.find_slices(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0)
+    del options["columns"]
+    worst = [next(hm.find_errors(tmp_path / "pred", pos_label=c, **options)) for c in (1, 0)]
+    assert [own["image"][:6] for own in worst] == ["site=a", "site=b"]
+    assert not any("losses" in note for note in hm.find_slices(tmp_path / "pred", **options).to_dict()["notes"])
+    with pytest.raises(hm.InputError, match="no bearing"):
+        next(hm.find_errors(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0))

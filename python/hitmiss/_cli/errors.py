@@ -62,7 +62,8 @@ def errors(
       hitmiss errors results.csv --pred new --pred old --keep '*' --format jsonl
       hitmiss errors preds.csv --task probabilities --limit 50
     """
-    counting, _ = options.split_keywords(flags)
+    counting, scoring = options.split_keywords(flags)
+    counting |= scoring
     sources = listed_sources(paths, output, counting)
     form = output_format or ("jsonl" if str(output).endswith((".jsonl", ".ndjson")) else "csv")
     counting["progress"] = options.shows_progress(prints_rows=output is None)

@@ -69,12 +69,6 @@ def fit_in_view(logistic: Any, docs: Any, y: Any, sample_weight: Any, show: bool
         logistic._train(docs, y, sample_weight, passes)
 
 
-def likeliest(classifier: Any, documents: list[str]) -> tuple[list[int], list[float]]:
-    """The position of each document's likeliest class, and its probability."""
-    found: tuple[list[int], list[float]] = classifier._likeliest(documents)
-    return found
-
-
 def log_prob_and_tokens(unigram: Any, documents: list[str]) -> tuple[list[float], int, int]:
     """The rows to write, how many tokens they have, and how many of those are unknown."""
     scores, n_tokens = unigram._score_all(documents)

@@ -9,7 +9,7 @@ import hitmiss as hm
 from hitmiss._cli import inputs, options
 from hitmiss._cli.console import rows_stream, say, say_notes
 from hitmiss._cli.documents import say_layout
-from hitmiss._cli.internals import likeliest, log_prob_and_tokens
+from hitmiss._cli.internals import log_prob_and_tokens
 from hitmiss._cli.repeats import Command
 from hitmiss._errors import option, warn
 from hitmiss._inputs.sources.documents import Layout, read_documents
@@ -99,8 +99,7 @@ class _Writer:
     def add(self, batch: list[list[str]]) -> None:
         self.n_rows += len(batch[0])
         # A large batch of many classes is written in parts, to bound the memory for its cells.
-        width = len(self.classes) if self._proba and self.classes else 1
-        step = max(1, _CELLS_AT_A_TIME // width)
+        step = max(1, _CELLS_AT_A_TIME // len(self.classes or [None]))
         for start in range(0, len(batch[0]), step):
             part = [column[start : start + step] for column in batch]
             self._write([*(part[slot] for slot in self._slots), *self._scored(part[0])])
@@ -112,15 +111,10 @@ class _Writer:
             self.n_tokens += n_tokens
             self.n_unknown += n_unknown
             return [list(map(repr, scores))]
-        if self._proba:
-            logs = self._model.predict_log_proba(documents)
-            positions, each = logs.argmax(axis=1).tolist(), np.exp(logs)
-            numbers = [each.max(axis=1).tolist(), *each.T.tolist()]
-        else:
-            positions, chances = likeliest(self._model, documents)
-            numbers = [chances]
-        predictions = list(map(self.classes.__getitem__, positions))
-        return [predictions, *(list(map(repr, column)) for column in numbers)]
+        logs = self._model.predict_log_proba(documents)
+        numbers = [np.exp(logs.max(axis=1)), *(np.exp(logs).T if self._proba else ())]
+        predictions = list(map(self.classes.__getitem__, logs.argmax(axis=1).tolist()))
+        return [predictions, *(list(map(repr, column.tolist())) for column in numbers)]
 
     def _write(self, columns: list[list[str]]) -> None:
         if self._stream.isatty():

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from hitmiss._native import Census, State
 
 
+FOR_A_LOSS = f"If the values are losses, give {option('lower_is_better', True)}."
+
+
 def findings_report(
     task: str, state: State, reading: Reading, census: Census, asked: Mapping[str, Any]
 ) -> Report:
@@ -74,8 +77,8 @@ def _notes(task: str, state: State, reading: Reading, census: Census, least: int
         if state.rules().get("lower_is_better"):
             yield f"A mistake is a value over {cut:.4g}."
         else:
-            flag = option("lower_is_better", True)
-            yield f"A mistake is a value under {1 - cut:.4g}; for a loss, give {flag}."
+            yield f"A mistake is a value under {1 - cut:.4g}."
+            yield FOR_A_LOSS
     if "groups" in reading.columns:
         yield "With groups, a finding needs 10 groups inside it and 10 outside."
     if n_skipped:

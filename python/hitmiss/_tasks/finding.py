@@ -12,8 +12,13 @@ from hitmiss._errors import InputError, option, without_warnings
 from hitmiss._inputs.options import Paths, label_list
 from hitmiss._report.report import Report
 from hitmiss._stats.plan import Plan
-from hitmiss._tasks.listing import as_source, listing_reader, samples_in
-from hitmiss._tasks.registry import take_task
+from hitmiss._tasks.listing import (
+    as_source,
+    listing_reader,
+    refuse_positive,
+    samples_in,
+    take_positive,
+)
 
 
 class Scope(NamedTuple):
@@ -91,9 +96,7 @@ def search(
             raise InputError(fault, "leave it out")
     data, truth = as_source(data), as_source(options.get("true_file"))
     sources = [*data.values()] if isinstance(data, Mapping) else [data]
-    # Where rows are counted without it, it only picks the class by which masks are scored.
-    is_counted = "pos_label" in take_task({**options}).keywords
-    positive = None if is_counted else options.pop("pos_label", None)
+    positive = take_positive(options)
     task, read = listing_reader(data, options | {"true_file": truth})
     has_classes = task.name in ("labels", "probabilities") and not options.get("multilabel")
     census = _native.Census(columns, text, has_classes, depth == 2, min_rows, 1 - confidence)
@@ -114,9 +117,7 @@ def search(
             groups = options.get("groups")
             report = _of_images(state, (sources, truth), scope, groups, positive, examples)
             return report._titled(title, reading.files)
-        if positive is not None:
-            fault = f"{option('pos_label')} has no bearing on which rows are wrong"
-            raise InputError(fault, "leave it out")
+        refuse_positive(positive)
         with without_warnings():
             read(listing())
             report = findings_report(task.name, state, reading, census, asked)
@@ -138,6 +139,7 @@ def _of_images(
     """Search a table of the images' scores, as values."""
     from tempfile import TemporaryDirectory
 
+    from hitmiss._report.findings import FOR_A_LOSS
     from hitmiss._tasks.labels.images import image_table
 
     assert isinstance(state, _native.LabelState)
@@ -149,5 +151,9 @@ def _of_images(
             file.write(table)
         values |= {"groups": groups, "id": "image", "header": True}
         report = search(path, scope, None, values, examples)
-    report._document.data["notes"].insert(0, f"A row is an image, and its value is its {metric}.")
+    notes = report._document.data["notes"]
+    notes[:] = [
+        f"A row is an image, and its value is its {metric}.",
+        *filter(FOR_A_LOSS.__ne__, notes),
+    ]
     return report

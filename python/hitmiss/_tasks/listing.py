@@ -70,12 +70,26 @@ def listing_reader(
     return task, partial(read, progress, task.validate)
 
 
+def take_positive(options: dict[str, Any]) -> Any:
+    """Where rows are counted without ``pos_label=``, it only picks the class that scores masks."""
+    is_counted = "pos_label" in take_task({**options}).keywords
+    return None if is_counted else options.pop("pos_label", None)
+
+
+def refuse_positive(positive: Any) -> None:
+    if positive is not None:
+        fault = f"{option('pos_label')} has no bearing on which rows are wrong"
+        raise InputError(fault, "leave it out")
+
+
 def lister(paths: Any, search: Search, is_json: bool, options: Mapping[str, Any]) -> Lister:
+    positive = take_positive(options := dict(options))
     read = listing_reader(paths, options)[1]
 
     def run(write: Callable[[bytes], object]) -> tuple[int, Reading]:
         only, keep, limit, systems, samples = search
-        listing = _native.Listing(systems, only, limit, keep, is_json, samples, (write, None))
+        takers = (write if positive is None else lambda _: refuse_positive(positive), None)
+        listing = _native.Listing(systems, only, limit, keep, is_json, samples, takers)
         state, reading = read(listing)
         if reading.are_masks and isinstance(state, _native.LabelState):
             from hitmiss._tasks.labels.images import wrong_images
@@ -83,9 +97,10 @@ def lister(paths: Any, search: Search, is_json: bool, options: Mapping[str, Any]
             if only or keep:
                 flags = ", ".join(map(option, ("confusion", "only", "keep")))
                 raise InputError("of masks, whole images are listed", f"leave out {flags}")
-            lines, n_images = wrong_images(state, limit, is_json)
+            lines, n_images = wrong_images(state, limit, is_json, positive)
             write(lines)
             return n_images, reading
+        refuse_positive(positive)
         return listing.n_listed, reading
 
     return run

@@ -12,9 +12,6 @@ from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss.text._documents import TokenIds, each_batch
 from hitmiss.text._model import TextModel
 
-# A table of this many scores takes 16 MB.
-_SCORES_AT_A_TIME = 1 << 21
-
 
 class Classifier(TextModel):
     # scikit-learn before 1.6 reads this instead of the tags, and then stratifies its folds.
@@ -83,16 +80,6 @@ class Classifier(TextModel):
             hopeless = impossible[np.all(scores[impossible] == -np.inf, axis=1)]
             scores[hopeless] = self._table_of(fit).bias
         return scores
-
-    def _likeliest(self, docs: list[str]) -> tuple[list[int], list[float]]:
-        """Each document's likeliest position and its probability, in memory that is bounded."""
-        positions, chances = [], []
-        step = max(1, _SCORES_AT_A_TIME // len(self._table.bias))
-        for start in range(0, len(docs), step):
-            scores = self.predict_log_proba(docs[start : start + step])
-            positions += scores.argmax(axis=1).tolist()
-            chances += np.exp(scores.max(axis=1)).tolist()
-        return positions, chances
 
     def _weights(self, position: int, tokens: list[int] | None = None) -> NDArray[np.float64]:
         if len(self._table.bias) == len(self._table.classes):

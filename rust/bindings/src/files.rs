@@ -117,9 +117,6 @@ impl FileRequest {
         task: &T,
         wrap: impl FnOnce(T) -> P,
     ) -> PyResult<FileCounts<P>> {
-        for shard in self.predictions.iter().chain(&self.truth).flatten() {
-            shard.shape.get_or_init(|| task.reading().schema().prediction.shape);
-        }
         let asked = self.listing.as_ref().map(Py::get);
         let write = |lines: &[u8]| {
             let call =

@@ -27,7 +27,7 @@ pub fn decode_rgba<'py>(
     shape: [usize; 2],
     as_colour: bool,
 ) -> PyResult<Decoded<'py>> {
-    Ok(decoded(py, run(py, |_| mask::of_channels(shape, pixels, 4, as_colour))?))
+    Ok(decoded(py, run(py, |_| mask::of_channels(shape, (pixels, Pixels::Narrow), 4, as_colour))?))
 }
 
 fn decoded(py: Python, Mask { shape, pixels, colours }: Mask) -> Decoded {

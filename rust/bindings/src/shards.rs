@@ -7,12 +7,11 @@ mod table;
 
 use std::io::{Cursor, Read};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use hitmiss_core::base::options::INPUT_FORMAT;
 use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::column::Shape;
 use hitmiss_core::io::{self, Format, Options, Signature, Source};
 use hitmiss_core::{Error, Result, refuse};
 use pyo3::prelude::*;
@@ -75,7 +74,7 @@ impl ReadOptions {
             encoding,
             escape,
             records,
-            ..Options::new(hitmiss_core::io::table::is_usual)
+            ..Options::default()
         }))
     }
 }
@@ -90,8 +89,7 @@ pub struct PyShard {
     is_in_memory: bool,
     /// The name and value of each partition folder.
     partitions: Vec<(String, String)>,
-    /// What a row of predictions holds, once the task is known.
-    pub shape: OnceLock<Shape>,
+
     opened: AtomicBool,
     progress: Progress,
 }
@@ -105,7 +103,7 @@ impl PyShard {
             is_stream: shard.getattr("size")?.is_none(),
             is_in_memory: shard.getattr("is_in_memory")?.extract()?,
             partitions: shard.getattr("partitions")?.extract()?,
-            shape: OnceLock::new(),
+
             opened: AtomicBool::new(false),
             progress: progress.clone(),
         })
@@ -154,7 +152,7 @@ impl PyShard {
         mut input: ShardInput,
         options: &Options,
         runtime: &Runtime,
-    ) -> Result<Box<dyn Source>> {
+    ) -> Result<Source> {
         let start = self.take(&mut input, Signature::LENGTH, runtime)?;
         let (format, size): (Option<String>, Option<u64>) = self.call(|shard| {
             let format = match Signature::of(&start).map(|signature| signature.format) {
@@ -167,7 +165,7 @@ impl PyShard {
         let unread = size.map_or(0, |size| size.saturating_sub(start.len() as u64));
         let mut input = Cursor::new(start).chain(input);
         let Some(format) = format else {
-            let source = self.open_text(Box::new(input), options, runtime)?;
+            let source = io::open(&self.name, Box::new(input), options, runtime)?;
             return Ok(if self.is_stream { interruptible::wrap(source) } else { source });
         };
         if self.is_stream {
@@ -181,10 +179,12 @@ impl PyShard {
         if options.skip_rows.is_some_and(|rows| rows > 0) {
             refuse!(at &self.name => "{SKIP_ROWS} is for text files and workbooks"; "leave it out");
         }
-        let holds = match self.shape.get() {
-            Some(Shape::Set) => "sets",
-            Some(Shape::List) => "sentences",
-            _ => "values",
+        let holds = if options.sets {
+            "sets"
+        } else if options.sentences {
+            "sentences"
+        } else {
+            "values"
         };
         self.call(|shard| {
             let table = shard.call_method1("table", (&format, holds))?;
@@ -192,20 +192,7 @@ impl PyShard {
         })
     }
 
-    fn open_text(
-        &self,
-        input: Box<dyn Read + Send>,
-        options: &Options,
-        runtime: &Runtime,
-    ) -> Result<Box<dyn Source>> {
-        let mut source = io::open(&self.name, input, options, runtime)?;
-        if self.shape.get() == Some(&Shape::Set) {
-            source.expect_sets();
-        }
-        Ok(source)
-    }
-
-    fn open_sheet(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
+    fn open_sheet(&self, options: &Options, runtime: &Runtime) -> Result<Source> {
         let (csv, uncomputed): (PyBackedBytes, _) =
             self.call(|shard| shard.call_method0("sheet_as_csv")?.extract())?;
         let options = Options {
@@ -215,7 +202,7 @@ impl PyShard {
             escape: None,
             ..options.clone()
         };
-        let source = self.open_text(Box::new(Cursor::new(csv)), &options, runtime)?;
+        let source = io::open(&self.name, Box::new(Cursor::new(csv)), &options, runtime)?;
         Ok(refuse_uncomputed(source, uncomputed))
     }
 }
@@ -223,19 +210,21 @@ impl PyShard {
 /// Refuses to read the columns of a sheet in which formulas were never computed.
 ///
 /// `uncomputed` has each such column's position, and the name of one of its cells.
-fn refuse_uncomputed(source: Box<dyn Source>, uncomputed: Vec<(usize, String)>) -> Box<dyn Source> {
-    io::wrap_source(source, Vec::new(), move |source, wanted, threads| {
+fn refuse_uncomputed(source: Source, uncomputed: Vec<(usize, String)>) -> Source {
+    let (name, stored) = (source.name.clone(), source.stored);
+    let start = move |wanted: &[usize], threads| {
         // A column with no values at all is not among the source's, and may be the one meant.
-        let matters = |column: &usize| wanted.contains(column) || *column >= source.columns().len();
+        let matters = |column: &usize| wanted.contains(column) || *column >= stored;
         if let Some((_, cell)) = uncomputed.iter().find(|(column, _)| matters(column)) {
             refuse!(
-                "{}: the formula in cell {cell} was never computed", source.name();
+                "{name}: the formula in cell {cell} was never computed";
                 "recalculate and save the workbook in a spreadsheet program, or write values in \
                  place of formulas"
             );
         }
-        source.workers(wanted, threads)
-    })
+        (source.start)(wanted, threads)
+    };
+    Source { start: Box::new(start), ..source }
 }
 
 impl io::Shard for PyShard {
@@ -247,7 +236,7 @@ impl io::Shard for PyShard {
         self.is_stream
     }
 
-    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
+    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Source> {
         if self.is_stream && self.opened.swap(true, Relaxed) {
             refuse!("{} can be read only once", self.name; "save it as a file first");
         }
@@ -266,7 +255,7 @@ impl io::Shard for PyShard {
             Some(check) => check.wrap(opened)?,
             None => opened?,
         };
-        Ok(io::with_partitions(source, &self.partitions, options))
+        Ok(source.with_partitions(&self.partitions, options))
     }
 }
 

@@ -11,7 +11,7 @@ use hitmiss_core::column::{Column, Dtype, Matrix, MatrixBuffer, Numbers, Shape, 
 use hitmiss_core::ingest::{
     self, ColumnRole, Files, Input, Origin, Query, Request, RowFilter, Schema, Task,
 };
-use hitmiss_core::io::table::{ColumnRef, Condition, PRED, TRUTH, Usual, is_usual};
+use hitmiss_core::io::table::{ColumnRef, Condition, PRED, TRUTH, Usual};
 use hitmiss_core::io::{self, ChunkSizes, Options, Shard, Source};
 use hitmiss_core::labels::Resolver;
 use hitmiss_core::labels::{Label, Rules};
@@ -120,7 +120,7 @@ impl Shard for File<'_> {
         &self.0
     }
 
-    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
+    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Source> {
         io::open(&self.0, Box::new(Cursor::new(self.1.to_owned())), options, runtime)
     }
 }
@@ -132,7 +132,7 @@ fn count<T: Task>(task: &T, texts: &[&str], request: &Request, chunk: usize) -> 
     let truth =
         (task.reading().schema().truth.is_some() && texts.len() > 1).then(|| predictions.remove(0));
     let sizes = ChunkSizes { chunk, ..ChunkSizes::default() };
-    let options = Options { names: request.names(), sizes, ..Options::new(is_usual) };
+    let options = Options { names: request.names(), sizes, ..Options::default() };
     let (runtime, files) =
         (Runtime::new(2, Backend::best()), Files { predictions, truth, options, listing: None });
     Ok(ingest::count_files(&runtime, task, &files, request)?.state)

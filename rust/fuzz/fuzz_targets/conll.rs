@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         format: Some(Format::Conll),
         sentences: true,
         names: vec![DOCSTART.into()],
-        ..Options::new(|_| false)
+        usual_names: Some(|_| false), ..Options::default()
     };
     let (runtime, chunked) = (choices.runtime(), with_chunk(&options, 1 + choices.below(200)));
     let portable = Runtime::new(1, Backend::Portable(Portable));
@@ -41,18 +41,18 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 
 fn sentences(text: &str, options: &Options, runtime: &Runtime) -> Result<Vec<Sentence>, String> {
     let source = File("f", text.as_bytes()).open(options, runtime).map_err(message)?;
-    let (wanted, mut found) = (Vec::from_iter(0..source.columns().len()), [Vec::new()]);
+    let (wanted, mut found) = (Vec::from_iter(0..source.columns.len()), [Vec::new()]);
     let outcome = io::scan(source, &wanted, runtime, &mut found, |found, rows| {
-        for row in 0..rows.column(0).len() {
+        for row in 0..rows.columns[0].len() {
             let cell = |&slot: &usize| {
-                let (range, items) = match rows.column(slot) {
+                let (range, items) = match rows.columns[slot].clone() {
                     Column::List(list) => (list.get(row).unwrap(), *list.items),
                     plain => (row..row + 1, plain),
                 };
                 let Column::Text(text) = items else { panic!("not text") };
                 range.map(|at| text.get(at).to_vec()).collect()
             };
-            found.push((rows.place(0, row), wanted.iter().map(cell).collect()));
+            found.push(((rows.place)(0, row), wanted.iter().map(cell).collect()));
         }
         Ok(())
     });

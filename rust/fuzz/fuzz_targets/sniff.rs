@@ -52,7 +52,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 });
 
 fn options(choices: &mut Choices) -> Options {
-    let mut options = Options::new(is_usual);
+    let mut options = Options::default();
     let formats = [Format::Csv, Format::Tsv, Format::Lines, Format::JsonLines, Format::Json];
     let encodings = ["cp1252", "shift_jis", "utf-16", "iso2022jp"];
     for _ in 0..2 {

@@ -60,7 +60,7 @@ impl Shard for File<'_> {
         self.0
     }
 
-    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>> {
+    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Source> {
         io::open(self.0, Box::new(Cursor::new(self.1.to_vec())), options, runtime)
     }
 }
@@ -77,17 +77,17 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
     let options = &Options { remarks: Remarks::default(), ..options.clone() };
     let source = File("f", bytes).open(options, runtime).map_err(message)?;
     let is_wanted = |name| options.names.is_empty() || options.names.contains(name);
-    let columns = source.columns().iter().enumerate();
+    let columns = source.columns.iter().enumerate();
     let wanted: Vec<_> = columns.filter(|(_, name)| is_wanted(name)).map(|(i, _)| i).collect();
     if wanted.is_empty() {
         return Err("no columns".into());
     }
     let mut found = [(Vec::new(), Vec::new())];
     let outcome = io::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
-        for row in 0..rows.column(0).len() {
-            let place = rows.place(0, row);
+        for row in 0..rows.columns[0].len() {
+            let place = (rows.place)(0, row);
             let cell = |slot| {
-                let column = match rows.column(slot) {
+                let column = match rows.columns[slot].clone() {
                     Column::Matrix(scores) => Column::Largest(scores),
                     other => other,
                 };

@@ -15,9 +15,11 @@ from hitmiss._report.tables import as_csv
 from hitmiss._tasks.labels.scoring import LabelScoring
 
 
-def wrong_images(state: LabelState, limit: int | None, is_json: bool) -> tuple[bytes, int]:
+def wrong_images(
+    state: LabelState, limit: int | None, is_json: bool, pos_label: Any
+) -> tuple[bytes, int]:
     """A line for each image with a wrong pixel, worst first, and how many those are."""
-    scoring = LabelScoring.checked({})
+    scoring = LabelScoring.checked({"pos_label": pos_label})
     records: list[dict[str, Any]] = []
     for at, system in enumerate(state.systems or [None]):
         view = state.view(at, at)

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::SystemTime;
 
 use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::io::{Consumer, Source, Worker, wrap_workers};
+use hitmiss_core::io::{Consumer, Source, Worker};
 use hitmiss_core::{Error, Result, refuse};
 
 /// The size, the time of the last write and, on Unix, the device and inode.
@@ -56,10 +56,10 @@ impl ChangeCheck {
     }
 
     /// Takes the outcome of opening the file, and watches it from there on.
-    pub fn wrap(self, opened: Result<Box<dyn Source>>) -> Result<Box<dyn Source>> {
+    pub fn wrap(self, opened: Result<Source>) -> Result<Source> {
         let (source, check) = (self.verify(opened)?, Arc::new(self));
         let watch = move |inner| CheckedWorker { inner, check: check.clone() };
-        Ok(wrap_workers(source, usize::MAX, watch))
+        Ok(source.wrapped(usize::MAX, watch))
     }
 
     /// Looks at the file after the last batch, and after an error, which a change would explain.

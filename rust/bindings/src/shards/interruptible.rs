@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use hitmiss_core::Result;
 use hitmiss_core::base::parallel::{Runtime, lock};
-use hitmiss_core::io::{Consumer, Source, Worker, wrap_workers};
+use hitmiss_core::io::{Consumer, Source, Worker};
 
-pub fn wrap(source: Box<dyn Source>) -> Box<dyn Source> {
+pub fn wrap(source: Source) -> Source {
     let queue = Arc::new(Queue::default());
-    wrap_workers(source, usize::MAX, move |inner| Queued { inner, queue: queue.clone(), number: 0 })
+    source.wrapped(usize::MAX, move |inner| Queued { inner, queue: queue.clone(), number: 0 })
 }
 
 #[derive(Default)]

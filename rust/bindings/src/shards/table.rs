@@ -5,9 +5,7 @@ use std::sync::{Arc, Mutex};
 use hitmiss_core::Result;
 use hitmiss_core::base::error::Field;
 use hitmiss_core::base::parallel::{Runtime, lock};
-use hitmiss_core::column::Column;
 use hitmiss_core::io::{Consumer, Heading, Place, Rows, Source, Worker};
-use hitmiss_core::labels::Label;
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
@@ -20,48 +18,15 @@ use crate::source::HeldColumn;
 const MOST_AT_ONCE: usize = 6;
 
 /// `size` bytes are added to `progress` as the table is read.
-pub fn open(
-    name: &str,
-    table: &Bound<PyAny>,
-    progress: Progress,
-    size: u64,
-) -> PyResult<Box<dyn Source>> {
-    Ok(Box::new(PythonSource {
-        name: name.into(),
-        columns: table.getattr("columns")?.extract()?,
-        named: table.getattr("named")?.extract()?,
-        table: table.clone().unbind(),
-        progress,
-        size,
-    }))
-}
-
-struct PythonSource {
-    name: String,
-    columns: Vec<String>,
-    named: bool,
-    table: Py<PyAny>,
-    progress: Progress,
-    size: u64,
-}
-
-impl Source for PythonSource {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn columns(&self) -> &[String] {
-        &self.columns
-    }
-
-    fn heading(&self) -> Heading {
-        if self.named { Heading::Named } else { Heading::Unnamed }
-    }
-
-    fn peek(&self, column: usize) -> Vec<String> {
-        // A column that cannot be read is reported if it is wanted.
+pub fn open(name: &str, table: &Bound<PyAny>, progress: Progress, size: u64) -> PyResult<Source> {
+    let heading =
+        if table.getattr("named")?.extract()? { Heading::Named } else { Heading::Unnamed };
+    let heading = (name, table.getattr("columns")?.extract()?, heading);
+    let [shown, ordered, table] = [(); 3].map(|()| (name.to_owned(), table.clone().unbind()));
+    // A column that cannot be read is reported if it is wanted.
+    let peek = move |column| {
         attach(|py| {
-            let values = self.table.call_method1(py, "peek", (column,));
+            let values = shown.1.call_method1(py, "peek", (column,));
             values.and_then(|values| values.extract(py)).unwrap_or_else(|error| {
                 if error.is_instance_of::<pyo3::exceptions::PyKeyboardInterrupt>(py) {
                     _ = py.import("_thread").and_then(|m| m.call_method0("interrupt_main"));
@@ -69,33 +34,32 @@ impl Source for PythonSource {
                 Vec::new()
             })
         })
-    }
-
-    fn is_sampled(&self) -> bool {
-        false
-    }
-
-    fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
-        attached(&self.name, |py| {
-            let order = self.table.bind(py).call_method1("order", (column,))?;
-            (!order.is_none()).then(|| option_labels(&self.name, &order)).transpose()
+    };
+    let order = move |column| {
+        attached(&ordered.0, |py| {
+            let order = ordered.1.bind(py).call_method1("order", (column,))?;
+            (!order.is_none()).then(|| option_labels(&ordered.0, &order)).transpose()
         })
-    }
-
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let batches = attached(&self.name, |py| {
-            Ok(self.table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
+    };
+    let start = move |wanted: &[usize], threads: usize| {
+        let (name, table) = table;
+        let batches = attached(&name, |py| {
+            Ok(table.bind(py).call_method1("read", (wanted,))?.try_iter()?.unbind())
         })?;
-        let shared = Arc::new(SharedFile { table: *self, batches, reached: Mutex::default() });
+        let shared =
+            Arc::new(SharedFile { name, batches, progress, size, reached: Mutex::default() });
         let worker =
             |_| Box::new(PythonWorker { shared: shared.clone(), decode: None, first_row: 0 }) as _;
         Ok((0..threads.min(MOST_AT_ONCE)).map(worker).collect())
-    }
+    };
+    Ok(Source { order: Some(Box::new(order)), ..Source::new(heading, peek, start) })
 }
 
 struct SharedFile {
-    table: PythonSource,
+    name: String,
     batches: Py<PyIterator>,
+    progress: Progress,
+    size: u64,
     /// The rows and bytes handed out. It is never locked by a thread that holds the GIL.
     reached: Mutex<(u64, u64)>,
 }
@@ -108,14 +72,14 @@ struct PythonWorker {
 
 impl Worker for PythonWorker {
     fn fetch(&mut self, _: &Runtime) -> Result<bool> {
-        let SharedFile { table, batches, reached } = &*self.shared;
+        let SharedFile { name, batches, progress, size, reached } = &*self.shared;
         let (rows, bytes) = &mut *lock(reached);
-        let batch: Option<(u64, f64, Py<PyAny>)> = attached(&table.name, |py| {
+        let batch: Option<(u64, f64, Py<PyAny>)> = attached(name, |py| {
             batches.bind(py).clone().next().map(|batch| batch?.extract()).transpose()
         })?;
         let (count, share) = batch.as_ref().map_or((0, 1.0), |batch| (batch.0, batch.1));
-        let read = ((share * table.size as f64) as u64).clamp(*bytes, table.size);
-        table.progress.advance(read - *bytes);
+        let read = ((share * *size as f64) as u64).clamp(*bytes, *size);
+        progress.advance(read - *bytes);
         (self.first_row, self.decode) = (*rows, batch.map(|batch| batch.2));
         (*rows, *bytes) = (*rows + count, read);
         Ok(self.decode.is_some())
@@ -123,25 +87,11 @@ impl Worker for PythonWorker {
 
     fn parse(&mut self, _: &Runtime, consume: Consumer) -> Result<()> {
         let Some(decode) = self.decode.take() else { return Ok(()) };
-        let columns = attached(&self.shared.table.name, |py| {
+        let held: Vec<HeldColumn> = attached(&self.shared.name, |py| {
             let columns = decode.bind(py).call0()?.try_iter()?;
             columns.map(|column| HeldColumn::new(&column?, Field::Truth)).collect()
         })?;
-        consume(&PythonRows { columns, first_row: self.first_row })
-    }
-}
-
-struct PythonRows {
-    columns: Vec<HeldColumn>,
-    first_row: u64,
-}
-
-impl Rows for PythonRows {
-    fn column(&self, slot: usize) -> Column<'_> {
-        self.columns[slot].column()
-    }
-
-    fn place(&self, _: usize, row: usize) -> Place {
-        Place::Row(self.first_row + row as u64)
+        let columns = held.iter().map(HeldColumn::column).collect();
+        consume(&Rows { columns, place: &|_, row| Place::Row(self.first_row + row as u64) })
     }
 }

@@ -1,13 +1,12 @@
 //! Splits cells of text that each hold any number of labels.
 
 use super::{
-    Bounds, Column, Decode, Dtype, Encoder, List, Matrix, Numbers, Scratch, Text, TextLayout,
-    printed_items,
+    Bounds, Column, Decode, Dtype, List, Matrix, Numbers, Scratch, Text, TextLayout, printed_items,
 };
 use crate::base::error::{BadValue, Message};
 use crate::base::parallel::ranges;
 use crate::base::simd::Backend;
-use crate::labels::{Dictionary, Label};
+use crate::labels::Label;
 use crate::message;
 
 /// Equal cells among this many rows are split once.
@@ -83,14 +82,13 @@ impl SplitCells {
         self.bytes.clear();
         (self.offsets, self.is_nested) = (vec![0], false);
         for block in ranges(0..column.len(), BLOCK) {
-            let (mut seen, mut codes) = (Dictionary::of_slices(false), vec![0; block.len()]);
-            Encoder::new(simd).encode(column, block.start, &mut seen, &mut codes)?;
-            let mut known = vec![None; seen.labels().len()];
+            let (seen, codes) = column.distinct(block.clone(), false, simd)?;
+            let mut known = vec![None; seen.len()];
             for (row, code) in block.zip(codes.into_iter().map(|code| code as usize)) {
                 let bounds = match known[code] {
                     Some(bounds) => bounds,
                     None => self
-                        .add_cell(&seen.labels()[code], separator)
+                        .add_cell(&seen[code], separator)
                         .map_err(|problem| BadValue::new(row, problem))?,
                 };
                 self.rows.push(*known[code].insert(bounds));

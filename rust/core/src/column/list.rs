@@ -19,6 +19,7 @@ pub const SPAN_KEYS: [&[&str]; 3] =
 ///
 /// Rows may take their items in any order and leave some unused, so selecting or reordering rows
 /// never copies an item.
+#[derive(Clone)]
 pub struct List<'a> {
     pub bounds: Cow<'a, [Bounds]>,
     pub items: Box<Column<'a>>,

@@ -6,6 +6,7 @@ use crate::labels::Label;
 use crate::vectorized;
 
 /// Numbers with the classes on the last axis. A row that holds a NaN is missing.
+#[derive(Clone)]
 pub struct Matrix<'a> {
     /// Row after row, in the type that the source has them in.
     pub values: Numbers<'a>,

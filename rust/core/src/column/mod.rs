@@ -38,6 +38,7 @@ use crate::vectorized;
 
 /// A column is *plain*, with one value in each row, unless it is a `Matrix` or a `List`. Those two
 /// are never wrapped in another variant, except as the items of a list.
+#[derive(Clone)]
 pub enum Column<'a> {
     Numbers(Numbers<'a>),
     Bits(Bits<'a>),
@@ -100,6 +101,7 @@ impl Bits<'_> {
 }
 
 /// Says which rows hold a value. What lies under the others is arbitrary.
+#[derive(Clone)]
 pub enum Mask<'a> {
     Valid(Bits<'a>),
     Missing(Numbers<'a>),
@@ -123,6 +125,11 @@ impl<'a> Column<'a> {
         // Lets an encoder tell whether it has met these values before.
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self::Coded { codes, values: Box::new(values), id: NEXT_ID.fetch_add(1, Relaxed) }
+    }
+
+    /// The values that `spans` mark in `bytes`, undecoded.
+    pub fn spans(spans: &'a [[u32; 2]], bytes: &'a [u8], decode: Decode) -> Self {
+        Self::Text(Text { layout: TextLayout::Spans { spans, bytes }, decode })
     }
 
     /// That many missing values.
@@ -247,12 +254,22 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// The distinct values of some rows, and each row's place among them. `in_file` reads text as cells.
+    pub fn distinct(
+        &self,
+        rows: Range<usize>,
+        in_file: bool,
+        simd: Backend,
+    ) -> Result<(Vec<Label>, Vec<u32>), BadValue> {
+        let (mut seen, mut codes) = (Dictionary::of_slices(in_file), vec![0; rows.len()]);
+        Encoder::new(simd).encode(self, rows.start, &mut seen, &mut codes)?;
+        Ok((seen.into_labels(), codes))
+    }
+
     /// Every value of a short column.
     pub fn to_labels(&self, simd: Backend) -> crate::Result<Vec<Label>> {
-        let (mut seen, mut codes) = (Dictionary::of_slices(false), vec![0; self.len()]);
-        let encoded = Encoder::new(simd).encode(self, 0, &mut seen, &mut codes);
-        encoded.map_err(|bad| crate::Error::input(bad.problem))?;
-        Ok(codes.iter().map(|&code| seen.labels()[code as usize].clone()).collect())
+        let (seen, codes) = self.distinct(0..self.len(), false, simd).map_err(|bad| bad.problem)?;
+        Ok(codes.iter().map(|&code| seen[code as usize].clone()).collect())
     }
 
     /// Fills `out` with the numbers from row `start` on. A missing one is NaN.
@@ -277,11 +294,9 @@ impl<'a> Column<'a> {
                 }
             }
             _ => {
-                let mut seen = Dictionary::of_slices(false);
-                let mut codes = vec![0; out.len()];
-                Encoder::new(simd).encode(self, start, &mut seen, &mut codes)?;
+                let (seen, codes) = self.distinct(rows.clone(), false, simd)?;
                 for ((value, code), row) in out.iter_mut().zip(codes).zip(rows) {
-                    *value = text::to_float(&seen.labels()[code as usize], row)?;
+                    *value = text::to_float(&seen[code as usize], row)?;
                 }
             }
         }

@@ -41,6 +41,7 @@ fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Result<Label, Message> {
         .ok_or_else(|| message!("the text holds a lone surrogate"; "repair or replace it"))
 }
 
+#[derive(Clone)]
 pub enum TextLayout<'a> {
     /// Value `i` is `bytes[offsets[i]..offsets[i + 1]]`.
     Offsets32 {
@@ -66,6 +67,7 @@ pub enum TextLayout<'a> {
     },
 }
 
+#[derive(Clone)]
 pub struct Text<'a> {
     pub layout: TextLayout<'a>,
     pub decode: Decode,

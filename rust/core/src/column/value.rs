@@ -1,9 +1,9 @@
 //! Single values, for columns such as ids and documents in which nearly every row differs.
 
-use super::{Column, Decode, Encoder, Mask};
+use super::{Column, Decode, Mask};
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
-use crate::labels::{Dictionary, Label};
+use crate::labels::Label;
 
 pub enum Value<'a> {
     /// Text that has yet to be decoded.
@@ -49,15 +49,12 @@ impl<'a> Column<'a> {
                 _ => missing,
             },
             Self::Selected { values, rows } => values.value(rows[row] as usize, simd),
+            Self::Repeated { values, times } => values.value(row / times, simd),
             Self::Chunks(_) => {
                 let (piece, rows) = self.piece_at(row);
                 piece.value(row - rows.start, simd)
             }
-            _ => {
-                let mut seen = Dictionary::of_slices(false);
-                Encoder::new(simd).encode(self, row, &mut seen, &mut [0])?;
-                Ok(Value::Label(seen.into_labels().swap_remove(0)))
-            }
+            _ => Ok(Value::Label(self.distinct(row..row + 1, false, simd)?.0.swap_remove(0))),
         }
     }
 }

@@ -56,7 +56,7 @@ impl<'a> DocumentReader<'a> {
         let given: Vec<_> = given.chain(&wanted.keep).collect();
         let options = Options {
             names: given.iter().filter_map(|column| column.name()).collect(),
-            is_usual: |name| is_usual(name) || TEXT.fit(name) == 2,
+            usual_names: Some(|name| is_usual(name) || TEXT.fit(name) == 2),
             may_be_prose: given.is_empty() && wanted.labelling != Labelling::Learned,
             ..options.clone()
         };
@@ -91,7 +91,7 @@ impl<'a> DocumentReader<'a> {
         // A single worker keeps the rows in order.
         let mut held = [(vec![Vec::new(); wanted.len()], 0)];
         self.table.scan(runtime, &wanted, &mut held, |(batch, bytes), rows, shard| {
-            let column = |slot| match rows.column(slot) {
+            let column = |slot: usize| match rows.columns[slot].clone() {
                 Column::Matrix(scores) => Ok(Column::Largest(scores)),
                 other => other.into_plain().map_err(|bad| shard.blame(rows, slot, bad)),
             };

@@ -56,8 +56,9 @@ pub fn count_files<T: Task>(
         refuse!("{CONFIDENCE_IN} is for {AS_PROBABILITIES}"; "give that too, or leave it out");
     }
     let sentences = schema.sentences && request.sentence.is_none();
-    let within_cells = task.reading().within_cells();
-    let options = Options { sentences, within_cells, ..files.options.clone() };
+    let (within_cells, sets) =
+        (task.reading().within_cells(), schema.prediction.shape == Shape::Set);
+    let options = Options { sentences, sets, within_cells, ..files.options.clone() };
     let tables = open_tables(runtime, files, options, request, &schema)?;
     let may_be_conll = !schema.sentences && tables.iter().any(conll::is_likely);
     let mut outcome = count_tables(runtime, task, &tables, files, request);
@@ -236,7 +237,7 @@ fn open_tables<'a>(
     let own_names = schema.roles().flat_map(|role| role.usual.names);
     let own_names = own_names.filter(|name| TRUTH.fit(name) + PRED.fit(name) == 0);
     if schema.sentences {
-        options.is_usual = is_usual_for_tags;
+        options.usual_names = Some(is_usual_for_tags);
     }
     options.names.extend(own_names.map(|name| name.to_string()));
     let sources: Vec<_> = files.truth.iter().chain(&files.predictions).collect();

@@ -7,8 +7,7 @@ use crate::base::parallel::{Runtime, ranges};
 use crate::column::{Column, Combined, Shape};
 use crate::io::Rows;
 use crate::io::table::{
-    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table, cell_number,
-    cell_text,
+    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table,
 };
 use crate::labels::{Label, Spellings};
 use crate::tally::Batch;
@@ -87,30 +86,31 @@ impl<'a, T: Task> Job<'a, T> {
         let mut wanted = Vec::new();
         let readers =
             Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
-        let repeats = Vec::from_iter(
-            ids.into_iter().map(|(own, is_id)| Repeats::new(table, own, is_id, &mut wanted)),
-        );
+        let (mut repeats, is_apart) = (Vec::new(), table.is_read_by_column());
+        for (own, is_id) in ids {
+            match is_apart {
+                true => Repeats::search_apart(self.runtime, table, own, is_id)?,
+                false => repeats.push(Repeats::new(table, own, is_id, &mut wanted)),
+            }
+        }
         let first_kept = wanted.len();
         wanted.extend(self.kept.iter().map(|kept| kept.column));
         let worker = |_| (self.worker(), vec![Buffers::default(); readers.len()]);
         let (mut workers, simd) =
             (Vec::from_iter((0..self.runtime.threads).map(worker)), self.runtime.simd);
         let consume = |(worker, buffers): &mut (JobWorker<'a, T>, Vec<Buffers>),
-                       rows: &dyn Rows,
+                       rows: &Rows,
                        shard: &ShardInfo,
                        position: &dyn Fn(usize) -> u64| {
             repeats.iter().try_for_each(|own| own.search(self.runtime, rows, shard))?;
             let columns = readers.iter().zip(buffers);
             let columns = columns.map(|(reader, buffers)| reader.read(rows, shard, buffers, simd));
             let columns = self.origins.iter().zip(columns.collect::<Result<Vec<_>>>()?).collect();
-            let kept = Vec::from_iter((first_kept..wanted.len()).map(|slot| rows.column(slot)));
-            let text = |index: usize, row| {
-                let number = self.kept[index].is_id.then(|| cell_number(&kept[index], row));
-                number.flatten().unwrap_or_else(|| cell_text(&kept[index], row, simd))
-            };
-            self.add(worker, columns, (position, &text, &kept), &|origin, row, problem| {
+            let kept = &rows.columns[first_kept..wanted.len()];
+
+            self.add(worker, columns, (position, kept), &|origin, row, problem| {
                 let slot = readers[origin.home.1].slot;
-                shard.blame_at(&rows.place(slot, row).to_string(), slot, problem)
+                shard.blame_at(&(rows.place)(slot, row).to_string(), slot, problem)
             })
         };
         match self.lister {
@@ -120,7 +120,13 @@ impl<'a, T: Task> Job<'a, T> {
             Some(lister) => {
                 let done =
                     |(worker, _): &mut (_, _), number, rows| self.pass_on(worker, number, rows);
-                let read = table.scan_in_order(self.runtime, &wanted, &mut workers, consume, done);
+                let read = table.scan_in_order(
+                    self.runtime,
+                    (0..table.shards(), &wanted),
+                    &mut workers,
+                    consume,
+                    done,
+                );
                 lister.unless_full(read)?;
             }
         }
@@ -152,14 +158,10 @@ impl<'a, T: Task> Job<'a, T> {
             let columns = Vec::from_iter(
                 fields.iter().map(|all| (&all[0], joined.column(all[0].home.0, all[0].home.1))),
             );
-            let text = |index: usize, row| joined.text(homes[index].0, homes[index].1, row);
-            let (len, has_census) =
-                (columns[0].1.len(), self.lister.is_some_and(Lister::has_census));
-            let all = |index| Vec::from_iter((0..len).map(|row| text(index, row)));
-            let kept = Vec::from_iter((0..homes.len() * usize::from(has_census)).map(all));
-            let kept = Vec::from_iter(kept.iter().map(|own| Column::Labels(own)));
+            let kept =
+                Vec::from_iter(homes.iter().map(|&(side, field)| joined.column(side, field)));
             let position = |row| joined.position(row);
-            self.add(&mut worker, columns, (&position, &text, &kept), &|origin, row, problem| {
+            self.add(&mut worker, columns, (&position, &kept), &|origin, row, problem| {
                 joined.blame(origin.home.0, origin.home.1, row, problem)
             })?;
             sheets += 1;

@@ -1,7 +1,10 @@
 //! Reads the labels of a segmentation mask from a PNG file.
 
 use std::collections::HashMap;
+use std::fmt::LowerHex;
+use std::hash::Hash;
 use std::io::Cursor;
+use std::ops::Not;
 
 use png::{BitDepth, ColorType, Decoder, DecodingError};
 
@@ -54,10 +57,12 @@ pub fn decode_png(file: &[u8], as_colour: bool) -> Result<Mask> {
         (ColorType::Grayscale | ColorType::Indexed, BitDepth::Eight) => {
             Ok(grey(Pixels::Narrow(bytes)))
         }
-        (kind, BitDepth::Eight) => of_channels(shape, &bytes, kind.samples(), as_colour),
+        (kind, BitDepth::Eight) => {
+            of_channels(shape, (&bytes, Pixels::Narrow), kind.samples(), as_colour)
+        }
         (kind, BitDepth::Sixteen) => {
             let pairs = bytes.chunks_exact(2).map(|pair| u16::from_be_bytes([pair[0], pair[1]]));
-            of_channels(shape, &Vec::from_iter(pairs), kind.samples(), as_colour)
+            of_channels(shape, (&Vec::from_iter(pairs), Pixels::Wide), kind.samples(), as_colour)
         }
         (_, bits) => {
             Ok(grey(Pixels::Narrow(unpacked(&bytes, frame.line_size, shape[1], bits as usize))))
@@ -80,45 +85,22 @@ fn unpacked(bytes: &[u8], line_size: usize, width: usize, bits: usize) -> Vec<u8
     pixels
 }
 
-/// One channel of one pixel.
-pub trait ChannelValue: Copy + Eq + std::hash::Hash + std::fmt::LowerHex {
-    const OPAQUE: Self;
-
-    fn pixels(values: Vec<Self>) -> Pixels;
-}
-
-impl ChannelValue for u8 {
-    const OPAQUE: Self = Self::MAX;
-
-    fn pixels(values: Vec<Self>) -> Pixels {
-        Pixels::Narrow(values)
-    }
-}
-
-impl ChannelValue for u16 {
-    const OPAQUE: Self = Self::MAX;
-
-    fn pixels(values: Vec<Self>) -> Pixels {
-        Pixels::Wide(values)
-    }
-}
-
 /// A mask from pixels of one to four `channels`: grey or red, green and blue, and then any alpha.
-pub fn of_channels<T: ChannelValue>(
+pub fn of_channels<T: Copy + Default + Eq + Hash + LowerHex + Not<Output = T>>(
     shape: [usize; 2],
-    values: &[T],
+    (values, grey): (&[T], fn(Vec<T>) -> Pixels),
     channels: usize,
     as_colour: bool,
 ) -> Result<Mask> {
     let pixels = || values.chunks_exact(channels);
-    if channels.is_multiple_of(2) && pixels().any(|pixel| pixel[channels - 1] != T::OPAQUE) {
+    if channels.is_multiple_of(2) && pixels().any(|pixel| pixel[channels - 1] != !T::default()) {
         refuse!(
             "it has transparent pixels, whose label is unclear";
             "save it without an alpha channel, or save that channel alone if it is the mask"
         );
     }
     if channels < 3 || !as_colour && pixels().all(|p| p[0] == p[1] && p[1] == p[2]) {
-        let pixels = T::pixels(pixels().map(|pixel| pixel[0]).collect());
+        let pixels = grey(pixels().map(|pixel| pixel[0]).collect());
         return Ok(Mask { shape, pixels, colours: Vec::new() });
     }
     let (mut known, mut colours) = (HashMap::new(), Vec::new());

@@ -17,16 +17,14 @@ mod stream;
 pub mod table;
 #[cfg(test)]
 mod tests;
-mod wrapped;
 
 pub use conll::{DOCSTART, is_tag};
 pub use open::{Format, Options, open};
-pub use partitions::with_partitions;
+
 pub use remarks::{LeftOut, Remarks};
 pub use sniff::are_distinct;
 pub use stream::chunks::ChunkSizes;
 pub use stream::signature::Signature;
-pub use wrapped::{wrap_source, wrap_workers};
 
 use crate::Result;
 use crate::base::parallel::Runtime;
@@ -43,61 +41,78 @@ pub trait Shard: Sync {
         false
     }
 
-    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Box<dyn Source>>;
+    fn open(&self, options: &Options, runtime: &Runtime) -> Result<Source>;
 }
 
+pub type Workers = Vec<Box<dyn Worker>>;
+type OfColumn<T> = Box<dyn Fn(usize) -> T + Send>;
+type Start = Box<dyn FnOnce(&[usize], usize) -> Result<Workers> + Send>;
+
 /// One open file, whose rows can be read once, from start to end.
-pub trait Source: Send {
+pub struct Source {
     /// What messages call it.
-    fn name(&self) -> &str;
-
+    pub name: String,
     /// The names of its columns, in order. Without a header they are `0`, `1` and so on.
-    fn columns(&self) -> &[String];
-
-    /// How many of the last columns are not stored in the file, as partition folders are not.
-    fn partitions(&self) -> usize {
-        0
-    }
-
-    fn heading(&self) -> Heading;
-
-    /// The first few values of a column, as text, to tell what it holds.
-    fn peek(&self, column: usize) -> Vec<String>;
-
-    /// Whether [`Self::peek`] shows rows that were read on opening, and so costs little.
-    fn is_sampled(&self) -> bool {
-        true
-    }
-
+    pub columns: Vec<String>,
+    /// How many of them the file stores. The rest are partition folders.
+    pub stored: usize,
+    pub heading: Heading,
     /// Whether it is delimited text or a sheet, in which people add rows that are no data.
-    fn is_delimited(&self) -> bool {
-        false
+    pub is_delimited: bool,
+    /// The first few values of a column, as text, to tell what it holds.
+    pub peek: OfColumn<Vec<String>>,
+    /// The categories of an ordered categorical. Only a binary format can tell them.
+    pub order: Option<OfColumn<Result<Option<Vec<Label>>>>>,
+    /// Starts to read the wanted columns, with one worker or more, up to the given number.
+    pub start: Start,
+}
+
+impl Source {
+    pub fn new(
+        (name, columns, heading): (&str, Vec<String>, Heading),
+        peek: impl Fn(usize) -> Vec<String> + Send + 'static,
+        start: impl FnOnce(&[usize], usize) -> Result<Workers> + Send + 'static,
+    ) -> Self {
+        let (name, stored, peek, start) =
+            (name.into(), columns.len(), Box::new(peek), Box::new(start));
+        Self { name, columns, stored, heading, is_delimited: false, peek, order: None, start }
     }
 
-    /// The categories of a column that is an ordered categorical.
-    fn order(&self, _column: usize) -> Result<Option<Vec<Label>>> {
-        Ok(None)
+    /// Whether `peek` shows rows that were read on opening, and so costs little.
+    pub fn is_sampled(&self) -> bool {
+        self.order.is_none()
     }
 
-    /// Says that each row holds a set of labels, so that a blank one is a row with none.
-    fn expect_sets(&mut self) {}
+    fn order(&self, column: usize) -> Result<Option<Vec<Label>>> {
+        self.order.as_ref().filter(|_| column < self.stored).map_or(Ok(None), |order| order(column))
+    }
 
-    /// Starts to read the `wanted` columns, with one worker or more, up to `threads`.
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>>;
+    /// This source with at most so many workers, each passed through `wrap`.
+    pub fn wrapped<W: Worker + 'static>(
+        self,
+        most: usize,
+        wrap: impl Fn(Box<dyn Worker>) -> W + Send + 'static,
+    ) -> Self {
+        let start = move |wanted: &[usize], threads: usize| {
+            let workers = (self.start)(wanted, threads.min(most))?.into_iter();
+            Ok(workers.map(|worker| Box::new(wrap(worker)) as _).collect())
+        };
+        Self { start: Box::new(start), ..self }
+    }
 }
 
 /// Shows `consume` every batch of the `wanted` columns, on one thread for each of `states`.
 ///
 /// Batches arrive in any order, but an error is that of the first that has one.
 pub fn scan<S: Send>(
-    source: Box<dyn Source>,
+    source: Source,
     wanted: &[usize],
     runtime: &Runtime,
     states: &mut [S],
-    consume: impl Fn(&mut S, &dyn Rows) -> Result<()> + Sync,
+    consume: impl Fn(&mut S, &Rows) -> Result<()> + Sync,
 ) -> Result<()> {
     let mut workers: Vec<_> =
-        source.workers(wanted, states.len())?.into_iter().zip(states).collect();
+        (source.start)(wanted, states.len())?.into_iter().zip(states).collect();
     runtime.pump(
         &mut workers,
         |(worker, _)| Ok(worker.fetch(runtime)?.then_some(())),
@@ -127,15 +142,14 @@ pub trait Worker: Send {
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()>;
 }
 
-pub type Consumer<'a> = &'a mut dyn FnMut(&dyn Rows) -> Result<()>;
+pub type Consumer<'a> = &'a mut dyn FnMut(&Rows) -> Result<()>;
 
 /// One batch of a [`Source`]. A `slot` is an index into the list of wanted columns.
-pub trait Rows {
-    /// The column is plain, a [`Column::Matrix`] or a [`Column::List`], as the source has it.
-    fn column(&self, slot: usize) -> Column<'_>;
-
-    /// Where a value stands in its source. It may be slow.
-    fn place(&self, slot: usize, row: usize) -> Place;
+pub struct Rows<'a> {
+    /// Each is plain, a [`Column::Matrix`] or a [`Column::List`], as the source has it.
+    pub columns: Vec<Column<'a>>,
+    /// Where the value of a slot and a row stands in its source. It may be slow.
+    pub place: &'a dyn Fn(usize, usize) -> Place,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

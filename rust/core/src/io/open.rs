@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use super::delimited::Delimited;
+use super::delimited;
 use super::sniff::{Sniffed, sniff};
-use super::stream::escapes::QuoteDoubler;
+use super::stream::escapes::double_quotes;
 use super::stream::lookahead::Lookahead;
 use super::stream::{encoding, unpack};
 use super::{ChunkSizes, Remarks, Source, conll, json};
@@ -23,7 +23,7 @@ pub enum Format {
 }
 
 /// What the user said about a file. Whatever is `None` is found from its name and content.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub format: Option<Format>,
     pub delimiter: Option<String>,
@@ -36,12 +36,14 @@ pub struct Options {
     pub records: Option<String>,
     /// The columns that were asked for by name.
     pub names: Vec<String>,
-    /// Whether a name is a usual one for a column. A row that holds such a name is a header.
-    pub is_usual: fn(&str) -> bool,
+    /// Tells the usual names of columns, if they are not those of labels.
+    pub usual_names: Option<fn(&str) -> bool>,
     /// Whether each line is a document, as it is written, unless the text is plainly a table.
     pub may_be_prose: bool,
     /// Whether each row is a sentence, so that plain text is CoNLL columns.
     pub sentences: bool,
+    /// Whether each row holds a set of labels, so that a blank one is a row with none.
+    pub sets: bool,
     /// What the user said stands between the labels in a cell. It is not guessed to end the cell.
     pub within_cells: Option<u8>,
     pub sizes: ChunkSizes,
@@ -50,24 +52,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// Leaves everything to be found.
-    pub fn new(is_usual: fn(&str) -> bool) -> Self {
-        Self {
-            format: None,
-            delimiter: None,
-            header: None,
-            skip_rows: None,
-            encoding: None,
-            escape: None,
-            records: None,
-            names: Vec::new(),
-            is_usual,
-            may_be_prose: false,
-            sentences: false,
-            within_cells: None,
-            sizes: ChunkSizes::default(),
-            remarks: Remarks::default(),
-        }
+    /// Whether a name is a usual one for a column. A row that holds such a name is a header.
+    pub fn is_usual(&self, name: &str) -> bool {
+        self.usual_names.unwrap_or(super::table::is_usual)(name)
     }
 }
 
@@ -77,11 +64,11 @@ pub fn open(
     input: Box<dyn Read + Send>,
     options: &Options,
     runtime: &Runtime,
-) -> Result<Box<dyn Source>> {
+) -> Result<Source> {
     let stream = unpack::unpack(Lookahead::new(name, input, runtime)?)?;
     let mut stream = encoding::to_utf8(stream, options.encoding.as_deref())?;
     if let Some(escape) = options.escape {
-        stream = stream.through(|input| Ok(Box::new(QuoteDoubler::new(input, escape))))?;
+        stream = stream.through(|input| Ok(double_quotes(input, escape)))?;
     }
     stream.skip_lines(options.skip_rows.unwrap_or(0))?;
     loop {
@@ -93,7 +80,7 @@ pub fn open(
             Ok(Sniffed::Json { lines }) => return json::open(stream, lines, options, runtime),
             Ok(Sniffed::Conll) => return conll::open(stream, options),
             Ok(Sniffed::Delimited(opening)) => {
-                return Ok(Box::new(Delimited::new(stream, *opening, options)));
+                return Ok(delimited::open(stream, *opening, options));
             }
         }
     }

@@ -14,7 +14,12 @@ pub struct Parsed {
 }
 
 pub fn options() -> Options {
-    Options::new(|name| ["id", "label", "pred", "gold", "true"].contains(&&*name.to_lowercase()))
+    Options {
+        usual_names: Some(|name| {
+            ["id", "label", "pred", "gold", "true"].contains(&&*name.to_lowercase())
+        }),
+        ..Options::default()
+    }
 }
 
 pub fn table(
@@ -24,17 +29,17 @@ pub fn table(
 ) -> Result<Parsed> {
     let options = Options { remarks: Remarks::default(), ..options.clone() };
     let source = open("f", Box::new(input), &options, runtime)?;
-    let (columns, heading) = (source.columns().to_vec(), source.heading());
+    let (columns, heading) = (source.columns.to_vec(), source.heading);
     let wanted: Vec<_> = (0..columns.len()).collect();
     let mut found = vec![Vec::new(); runtime.threads];
     scan(source, &wanted, runtime, &mut found, |found, rows| {
-        let cell = |slot, row| {
-            let Column::Text(text) = rows.column(slot) else { panic!("not text") };
+        let cell = |slot: usize, row| {
+            let Column::Text(text) = rows.columns[slot].clone() else { panic!("not text") };
             (text.decode.label)(text.get(row)).as_ref().map(Label::plain).map_err(Clone::clone)
         };
-        for row in 0..rows.column(0).len() {
+        for row in 0..rows.columns[0].len() {
             let cells: Result<_, _> = wanted.iter().map(|&slot| cell(slot, row)).collect();
-            let Place::Line(line) = rows.place(0, row) else { panic!("no line") };
+            let Place::Line(line) = (rows.place)(0, row) else { panic!("no line") };
             found.push((line as usize, cells.map_err(crate::Error::input)?));
         }
         Ok(())

@@ -128,16 +128,12 @@ impl TokenCounts {
     }
 }
 
-/// Maps the items in parallel, each with a runtime of one thread. The results come in any order.
+/// Maps the items in parallel, each with a runtime of one thread.
 fn each_alone<T: Send, U: Send>(
     runtime: &Runtime,
     items: Vec<T>,
     work: impl Fn(&Runtime, T) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {
     let should_stop = || runtime.check().is_err();
-    let results = runtime.fold(items.into_iter(), Vec::new, |results, item| {
-        results.push(work(&Runtime::new(1, runtime.simd).watched_by(&should_stop), item)?);
-        Ok(())
-    })?;
-    Ok(results.into_iter().flatten().collect())
+    runtime.map(items, |item| work(&Runtime::new(1, runtime.simd).watched_by(&should_stop), item))
 }

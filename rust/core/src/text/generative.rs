@@ -101,48 +101,32 @@ impl TokenCounts {
             .collect();
         let unknown = if skip_unknown { 0.0 } else { unknown };
         let mut cancel = CancelCheck::new(runtime);
-        let present = cells.iter().map(|&([token, class], count)| {
-            cancel.step(1)?;
-            Ok((token as usize, class, log_chance(token as usize, class as usize, count)))
-        });
-        let weights = if words * width <= SMALL_TABLE.max(DENSE_RATIO * cells.len()) {
-            dense(WeightTable::filled(words, &absent, unknown), present)?
+        let mut weights = if words * width <= SMALL_TABLE.max(DENSE_RATIO * cells.len()) {
+            Weights::Exact(WeightTable::filled(words, &absent, unknown))
         } else {
-            sparse(words, present, absent, unknown)?
+            let starts = (0..=words as u32).scan(0, |at, token| {
+                *at += cells[*at..].iter().take_while(|cell| cell.0[0] < token).count();
+                Some(*at)
+            });
+            Weights::Sparse {
+                starts: starts.collect(),
+                present: Vec::with_capacity(cells.len()),
+                absent,
+                unknown,
+            }
         };
+        for &([token, class], count) in cells {
+            cancel.step(1)?;
+            let weight = log_chance(token as usize, class as usize, count);
+            if let Weights::Sparse { present, .. } = &mut weights {
+                present.push((class, weight));
+            } else if let Weights::Exact(rows) = &mut weights {
+                rows.row_mut(token as usize)[class as usize] = weight;
+            }
+        }
         let (tokenizer, bias) = (self.tokenizer.clone(), vec![0.0; width]);
         let classes = classes.iter().map(|(label, _)| label.clone()).collect();
         let weighting = Weighting::Count;
         Ok(Model { tokenizer, vocabulary, classes, weighting, weights, bias, speller })
     }
-}
-
-/// A token, a class that saw it, and its weight there.
-type TokenEntry = (usize, u32, f64);
-
-fn dense(
-    mut rows: WeightTable<f64>,
-    entries: impl Iterator<Item = Result<TokenEntry>>,
-) -> Result<Weights> {
-    for entry in entries {
-        let (token, class, weight) = entry?;
-        rows.row_mut(token)[class as usize] = weight;
-    }
-    Ok(Weights::Exact(rows))
-}
-
-fn sparse(
-    tokens: usize,
-    entries: impl ExactSizeIterator<Item = Result<TokenEntry>>,
-    absent: Vec<f64>,
-    unknown: f64,
-) -> Result<Weights> {
-    let (mut starts, mut present) = (Vec::new(), Vec::with_capacity(entries.len()));
-    for entry in entries {
-        let (token, class, weight) = entry?;
-        starts.resize(token + 1, present.len());
-        present.push((class, weight));
-    }
-    starts.resize(tokens + 1, present.len());
-    Ok(Weights::Sparse { starts, present, absent, unknown })
 }

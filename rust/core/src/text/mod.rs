@@ -24,7 +24,7 @@ mod subwords;
 mod targets;
 mod token_list;
 mod tokenizer;
-mod unknown_rate;
+
 mod vocabulary;
 mod weight_table;
 mod words;

@@ -41,7 +41,6 @@ pub struct Model {
 impl Model {
     /// Fills `out` with a score for each document and column. Returns how many tokens there were.
     pub fn score(&self, runtime: &Runtime, documents: &Documents, out: &mut [f64]) -> Result<u64> {
-        self.vocabulary.check_kind(documents.are_ids())?;
         let by_id = WeightsById::new(self, documents);
         self.in_parallel(runtime, documents, out, self.bias.len(), |reader, scorer, rows, out| {
             if let Some(by_id) = &by_id
@@ -58,7 +57,6 @@ impl Model {
 
     /// Fills `out` with the position of each document's likeliest class, the first of equals.
     pub fn predict(&self, runtime: &Runtime, documents: &Documents, out: &mut [u32]) -> Result<()> {
-        self.vocabulary.check_kind(documents.are_ids())?;
         let likeliest = |scores: &[f64]| match highest(scores) {
             (_, lead) if scores.len() < self.classes.len() => u32::from(lead > 0.0),
             // If every class gives the document probability zero, the prior decides.
@@ -73,6 +71,17 @@ impl Model {
         tokens.map(drop)
     }
 
+    /// How many of the documents' tokens are unknown, and how many there are in all.
+    pub fn count_unknown(&self, runtime: &Runtime, documents: &Documents) -> Result<(u64, u64)> {
+        let mut known = vec![0; documents.len()];
+        let tokens =
+            self.in_parallel(runtime, documents, &mut known, 1, |reader, scorer, rows, out| {
+                rows.zip(out)
+                    .try_for_each(|(row, out)| scorer.count_known(reader, row).map(|n| *out = n))
+            })?;
+        Ok((tokens - known.iter().sum::<u64>(), tokens))
+    }
+
     /// Gives `work` some rows, and their part of `out`, which has `width` places for each.
     fn in_parallel<T: Send>(
         &self,
@@ -83,6 +92,7 @@ impl Model {
         work: impl Fn(&mut TokenReader, &mut DocumentScorer, Range<usize>, &mut [T]) -> Result<()>
         + Sync,
     ) -> Result<u64> {
+        self.vocabulary.check_kind(documents.are_ids())?;
         if out.len() != documents.len() * width {
             refuse!("the documents changed while they were being read"; "give a copy");
         }

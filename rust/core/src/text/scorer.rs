@@ -17,8 +17,9 @@ pub struct DocumentScorer<'a> {
     spelling: f64,
     /// For exact weights, the sums of one part. For sparse ones, how many tokens each class saw.
     doubles: Vec<f64>,
-    /// For sparse weights, how many of the document's tokens are known.
+    /// For sparse weights, or if that is all that is asked, how many of the document's tokens are known.
     known: u64,
+    only_counts: bool,
     /// Whether tokens go into `bag`, because their values depend on the whole document.
     is_bagging: bool,
     bag: Bag,
@@ -32,7 +33,7 @@ impl Sink for DocumentScorer<'_> {
     }
 
     fn wants_unknown(&self) -> bool {
-        self.model.speller.is_some()
+        self.model.speller.is_some() && !self.only_counts
     }
 
     fn unknown(&mut self, token: &[u8]) -> u32 {
@@ -45,6 +46,10 @@ impl Sink for DocumentScorer<'_> {
     fn take(&mut self, tokens: &mut [u32]) {
         self.tokens += tokens.len() as u64;
         match &self.model.weights {
+            _ if self.only_counts => {
+                self.known +=
+                    tokens.iter().filter(|&&own| own != Vocabulary::UNKNOWN).count() as u64
+            }
             Weights::Exact(rows) if !self.is_bagging && rows.width == 1 => {
                 self.scores[0] += rows.sum_column(tokens);
             }
@@ -83,6 +88,7 @@ impl<'a> DocumentScorer<'a> {
             spelling: 0.0,
             doubles: vec![0.0; doubles],
             known: 0,
+            only_counts: false,
             is_bagging: matches!(model.weights, Weights::Single(_)),
             bag: Bag::default(),
             features: Vec::new(),
@@ -129,6 +135,12 @@ impl<'a> DocumentScorer<'a> {
         self.bag.empty_into(&mut self.features);
         let is_chars = |token| tokenizer.is_bracketed(vocabulary.token(token as usize));
         weighting.weigh(&mut self.features, is_chars);
+    }
+
+    /// How many of a document's tokens are known.
+    pub fn count_known(&mut self, reader: &mut TokenReader, row: usize) -> Result<u64> {
+        (self.only_counts, self.known) = (true, 0);
+        reader.read(row, self).map(|()| self.known)
     }
 
     /// Those of the first document.

@@ -22,10 +22,8 @@ use crate::{Error, Result};
 const CHECKED_ROWS: usize = 1 << 18;
 const BLOCK: usize = 2048;
 
-/// Where a row of a batch stands in the input, the text of a kept column in a row, and for a census
-/// the kept columns, which end with its own.
-pub type Beside<'b> =
-    (&'b dyn Fn(usize) -> u64, &'b dyn Fn(usize, usize) -> Label, &'b [Column<'b>]);
+/// Where a row of a batch stands in the input, and the kept columns, which end with any census's.
+pub type Beside<'b> = (&'b dyn Fn(usize) -> u64, &'b [Column<'b>]);
 
 pub struct Lister<'a> {
     listing: &'a Listing<'a>,
@@ -157,10 +155,11 @@ impl<'a> Lister<'a> {
         runtime: &Runtime,
         (filter, sheet): &mut (Box<dyn RowFilter + '_>, ListedRows),
         batch: &Batch,
-        (position, kept, columns): Beside,
+        (position, kept): Beside,
     ) -> Result<()> {
         let severities = vec![f64::NAN; self.listing.census.map_or(0, |_| batch.len())];
-        let mut page = Page { lister: self, sheet, position, kept, severities, findings: vec![] };
+        let (lister, simd) = (self, runtime.simd);
+        let mut page = Page { lister, sheet, position, kept, simd, severities, findings: vec![] };
         let find = |filter: &mut dyn RowFilter, page: &mut Page| {
             ranges(0..batch.len(), BLOCK).try_for_each(|rows| {
                 runtime.check()?;
@@ -169,15 +168,11 @@ impl<'a> Lister<'a> {
         };
         find(&mut **filter, &mut page)?;
         let Some(census) = self.listing.census else { return Ok(()) };
-        let (severities, columns) = (&std::mem::take(&mut page.severities), &columns[self.kept..]);
+        let (severities, columns) = (&std::mem::take(&mut page.severities), &kept[self.kept..]);
         let (truth, group) = (batch.truth.as_ref(), batch.group.as_ref());
         let rows = CensusRows { severities, columns, truth, group };
         page.findings = census.add(runtime, &rows, &|label| filter.class_of(label))?;
         if page.findings.is_empty() { Ok(()) } else { find(&mut **filter, &mut page) }
-    }
-
-    pub fn has_census(&self) -> bool {
-        self.listing.census.is_some()
     }
 
     /// Takes the sheet of this number, which stands for so many rows of the input.

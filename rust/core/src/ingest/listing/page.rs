@@ -3,7 +3,10 @@
 use std::io::Write;
 
 use super::{Change, Lister, Topic};
+use crate::base::simd::Backend;
 use crate::base::simd::set_bits;
+use crate::column::Column;
+use crate::io::table::{cell_number, cell_text};
 use crate::io::table::{push_csv_cell, push_json_text};
 use crate::labels::Label;
 
@@ -83,8 +86,8 @@ pub struct Page<'a> {
     pub(super) sheet: &'a mut ListedRows,
     /// Where a row of the batch stands in the sheet's stretch.
     pub(super) position: &'a dyn Fn(usize) -> u64,
-    /// The text of one of the kept columns in a row of the batch.
-    pub(super) kept: &'a dyn Fn(usize, usize) -> Label,
+    pub(super) kept: &'a [Column<'a>],
+    pub(super) simd: Backend,
     /// While the rows of a batch are judged for a census, the severity of each. Otherwise empty.
     pub(super) severities: Vec<f64>,
     /// After a census, each row has a bit for each finding that it is a bad row of.
@@ -136,14 +139,17 @@ impl Page<'_> {
             text.extend_from_slice(keys.next().map_or(&[], |key| key));
             cell.write(lister.is_json(), text);
         };
-        (0..lister.ids)
-            .for_each(|id| write(&ListedValue::Label(&(self.kept)(id, row).as_in_file())));
+        let kept = |column| cell_text(column, row, self.simd);
+        for id in &self.kept[..lister.ids] {
+            write(&ListedValue::Label(
+                &cell_number(id, row).unwrap_or_else(|| kept(id).as_in_file()),
+            ));
+        }
         cells.iter().for_each(&mut write);
-        change
+        change.iter().for_each(|&own| write(&ListedValue::Written(&lister.changes[own as usize])));
+        self.kept[lister.ids..lister.kept]
             .iter()
-            .for_each(|&change| write(&ListedValue::Written(&lister.changes[change as usize])));
-        (lister.ids..lister.kept)
-            .for_each(|kept| write(&ListedValue::Label(&(self.kept)(kept, row))));
+            .for_each(|own| write(&ListedValue::Label(&kept(own))));
         text.extend_from_slice(if lister.is_json() { b"}\n" } else { b"\n" });
         self.sheet.lines.push(Line { row: (self.position)(row), end: text.len(), rank, samples });
     }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use layout::{ConllLayout, Fields, UNIVERSAL, field, has_token};
 pub use layout::{is_tag, is_universal, starts_document};
-use sentences::{Position, SentenceRows, Sentences, count_documents, cut};
+use sentences::{Position, Sentences, count_documents, cut};
 
 use super::delimited::{DECODE_VERBATIM, MOST_FIELDS};
 use super::stream::chunks::{Chunk, Chunker, is_line_end};
@@ -36,16 +36,6 @@ const PEEKED: usize = 20;
 /// How far into a file its first `-DOCSTART-` line is looked for.
 const FIRST_DOCUMENT: usize = 4 << 20;
 
-struct Conll {
-    name: String,
-    columns: Vec<String>,
-    layout: ConllLayout,
-    rows_are_tokens: bool,
-    /// The fields of the first tokens.
-    first_tokens: Vec<Vec<String>>,
-    chunker: Chunker,
-}
-
 /// The whole lines that the stream has shown so far, if they have a token.
 fn token_lines<'a>(stream: &'a Lookahead) -> impl Iterator<Item = &'a [u8]> {
     let mut lines = stream.bytes.split(|&byte| is_line_end(byte));
@@ -55,7 +45,7 @@ fn token_lines<'a>(stream: &'a Lookahead) -> impl Iterator<Item = &'a [u8]> {
     lines.filter(|line| has_token(line))
 }
 
-pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>> {
+pub fn open(mut stream: Lookahead, options: &Options) -> Result<Source> {
     let (name, limit) = (stream.name, options.sizes.record);
     let is_universal = is_universal(name, &stream.bytes);
     if !options.sentences && !is_universal {
@@ -98,7 +88,7 @@ pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>>
         layout.read(line, &mut fields).ok().filter(|()| !layout.skips(line))?;
         Some(fields.iter().map(|&span| String::from_utf8_lossy(field(line, span)).into()).collect())
     };
-    let first_tokens = lines.iter().filter_map(cells).take(PEEKED).collect();
+    let first_tokens: Vec<Vec<String>> = lines.iter().filter_map(cells).take(PEEKED).collect();
     let mut columns = Vec::from_iter((0..layout.width).map(|column| column.to_string()));
     if is_universal {
         columns = UNIVERSAL.map(String::from).into();
@@ -107,48 +97,25 @@ pub fn open(mut stream: Lookahead, options: &Options) -> Result<Box<dyn Source>>
     let chunker = stream
         .into_chunker(options.sizes)
         .of_records("sentence", "put a blank line after each sentence");
-    let (name, rows_are_tokens) = (name.into(), !options.sentences);
-    Ok(Box::new(Conll { name, columns, layout, rows_are_tokens, first_tokens, chunker }))
-}
-
-impl Source for Conll {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn columns(&self) -> &[String] {
-        &self.columns
-    }
-
-    fn partitions(&self) -> usize {
-        self.columns.len() - self.layout.width
-    }
-
-    fn heading(&self) -> Heading {
-        if self.rows_are_tokens { Heading::Named } else { Heading::Conll }
-    }
-
-    /// The values are those of the first tokens, whatever their sentences.
-    fn peek(&self, column: usize) -> Vec<String> {
-        self.first_tokens.iter().filter_map(|fields| fields.get(column).cloned()).collect()
-    }
-
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let Self { name, layout, rows_are_tokens, chunker, .. } = *self;
-        let (wants_documents, unread) = (wanted.contains(&layout.width), Mutex::new((chunker, 0)));
-        let shared = Arc::new(SharedFile { name, layout, wants_documents, unread });
-        let worker = |_| -> Box<dyn Worker> {
+    let rows_are_tokens = !options.sentences;
+    let heading = if rows_are_tokens { Heading::Named } else { Heading::Conll };
+    // The values are those of the first tokens, whatever their sentences.
+    let peek = move |at| first_tokens.iter().filter_map(|fields| fields.get(at).cloned()).collect();
+    let shared = Arc::new(SharedFile { name: name.into(), layout, unread: (chunker, 0).into() });
+    let start = move |wanted: &[usize], threads| {
+        let worker = |_| {
             let (shared, sentences) = (shared.clone(), Sentences::new(wanted, rows_are_tokens));
-            Box::new(ConllWorker { shared, chunk: Chunk::default(), documents: 0, sentences })
+            Box::new(ConllWorker { shared, chunk: Chunk::default(), documents: 0, sentences }) as _
         };
         Ok((0..threads).map(worker).collect())
-    }
+    };
+    Ok(Source { stored: layout.width, ..Source::new((name, columns, heading), peek, start) })
 }
 
 struct SharedFile {
     name: String,
     layout: ConllLayout,
-    wants_documents: bool,
+
     /// The rest of the file, and how many documents have started before it.
     unread: Mutex<(Chunker, u64)>,
 }
@@ -166,7 +133,7 @@ impl Worker for ConllWorker {
         let (chunker, documents) = &mut *lock(&self.shared.unread);
         let has_more = chunker.next(&mut self.chunk, runtime, cut)?;
         self.documents = *documents;
-        if self.shared.wants_documents {
+        if self.sentences.wanted.contains(&self.shared.layout.width) {
             *documents += count_documents(&self.chunk.view().bytes[..self.chunk.end]);
         }
         Ok(has_more)
@@ -179,7 +146,7 @@ impl Worker for ConllWorker {
         let outcome = sentences.split(&shared.name, shared.layout, bytes, position, simd);
         // The sentences before a fault are passed on first, since one may hold an earlier error.
         if !sentences.is_empty() {
-            consume(&SentenceRows { sentences, bytes, width: shared.layout.width })?;
+            sentences.show(bytes, shared.layout.width, consume)?;
         }
         Ok(outcome?)
     }

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
+use crate::io::Consumer;
 use memchr::{memmem, memrchr2};
 
 use super::layout::{ConllLayout, Fields, has_token, is_blank, starts_document};
 use super::{DECODE, DOCSTART};
 use crate::base::error::Message;
 use crate::base::simd::Backend;
-use crate::column::{Bounds, Column, Decode, List, Text, TextLayout};
+use crate::column::{Bounds, Column, Decode, List};
 use crate::io::delimited::find_lines;
 use crate::io::stream::chunks::ByteWindow;
 use crate::io::{Place, Rows};
@@ -57,7 +58,7 @@ pub struct Position {
 /// The wanted columns of one chunk. The column after the stored ones holds the documents.
 #[derive(Default)]
 pub struct Sentences {
-    wanted: Vec<usize>,
+    pub wanted: Vec<usize>,
     rows_are_tokens: bool,
     /// For each wanted column, the span of each token's field, or of each sentence's document.
     spans: Vec<Vec<[u32; 2]>>,
@@ -139,28 +140,20 @@ impl Sentences {
         }
         Ok(())
     }
-}
 
-pub struct SentenceRows<'a> {
-    pub sentences: &'a Sentences,
-    pub bytes: &'a [u8],
-    pub width: usize,
-}
-
-impl Rows for SentenceRows<'_> {
-    fn column(&self, slot: usize) -> Column<'_> {
-        let Sentences { wanted, spans, bounds, documents, .. } = self.sentences;
-        let text = |bytes, decode| {
-            Column::Text(Text { layout: TextLayout::Spans { spans: &spans[slot], bytes }, decode })
-        };
-        match wanted[slot] < self.width {
-            true if self.sentences.rows_are_tokens => text(self.bytes, DECODE),
-            true => Column::List(List::new(bounds, text(self.bytes, DECODE))),
-            false => text(documents, Decode::UTF8),
-        }
-    }
-
-    fn place(&self, _slot: usize, row: usize) -> Place {
-        Place::Line(self.sentences.first_lines[row])
+    /// Shows `consume` the sentences that were split from `bytes`, which has `width` columns.
+    pub fn show(&self, bytes: &[u8], width: usize, consume: Consumer) -> crate::Result<()> {
+        let columns = self.wanted.iter().zip(&self.spans).map(|(&column, spans)| {
+            let text = |bytes, decode| Column::spans(spans, bytes, decode);
+            match column < width {
+                true if self.rows_are_tokens => text(bytes, DECODE),
+                true => Column::List(List::new(&self.bounds, text(bytes, DECODE))),
+                false => text(&self.documents, Decode::UTF8),
+            }
+        });
+        consume(&Rows {
+            columns: columns.collect(),
+            place: &|_, row| Place::Line(self.first_lines[row]),
+        })
     }
 }

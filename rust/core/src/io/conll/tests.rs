@@ -13,19 +13,19 @@ type Sentence = (u64, Vec<Vec<String>>);
 
 fn options() -> Options {
     let names = vec![DOCSTART.into()];
-    Options { sentences: true, names, ..Options::new(crate::io::table::is_usual) }
+    Options { sentences: true, names, ..Options::default() }
 }
 
 fn read(text: &str, sizes: ChunkSizes, simd: Backend) -> crate::Result<Vec<Sentence>> {
     let runtime = Runtime::new(2, simd);
     let options = Options { format: Some(Format::Conll), sizes, ..options() };
     let source = open("f", Box::new(Cursor::new(text.to_owned())), &options, &runtime)?;
-    let wanted = Vec::from_iter(0..source.columns().len());
+    let wanted = Vec::from_iter(0..source.columns.len());
     let mut found = [Vec::new(), Vec::new()];
     scan(source, &wanted, &runtime, &mut found, |found, rows| {
-        for row in 0..rows.column(0).len() {
+        for row in 0..rows.columns[0].len() {
             let cell = |&slot: &usize| {
-                let (items, range) = match rows.column(slot) {
+                let (items, range) = match rows.columns[slot].clone() {
                     Column::List(list) => {
                         let range = list.get(row).unwrap();
                         (*list.items, range)
@@ -35,7 +35,7 @@ fn read(text: &str, sizes: ChunkSizes, simd: Backend) -> crate::Result<Vec<Sente
                 let Column::Text(text) = items else { panic!("not text") };
                 range.map(|at| String::from_utf8_lossy(text.get(at)).into()).collect()
             };
-            let Place::Line(line) = rows.place(0, row) else { panic!("no line") };
+            let Place::Line(line) = (rows.place)(0, row) else { panic!("no line") };
             found.push((line, wanted.iter().map(cell).collect()));
         }
         Ok(())
@@ -149,7 +149,7 @@ fn plain_text_is_conll_unless_it_is_named_or_headed_as_a_table() {
     let is_conll = |name, text: &'static str| {
         let runtime = Runtime::new(1, Backend::best());
         let source = open(name, Box::new(text.as_bytes()), &options(), &runtime).unwrap();
-        source.heading() == Heading::Conll
+        source.heading == Heading::Conll
     };
     for text in ["Gold\tO\n", "id B-X\n", "-DOCSTART-\n\na O\n", "[\tO\n", "Paris\tLOC\n"] {
         assert!(is_conll("a.tsv", text) && is_conll("a", text), "{text:?}");

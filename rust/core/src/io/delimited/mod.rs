@@ -15,6 +15,7 @@ mod tests;
 
 use std::sync::{Arc, Mutex};
 
+use dialect::DataTest;
 pub(super) use dialect::{Dialect, cell};
 pub(super) use fault::Fault;
 use lines::LabelLists;
@@ -25,13 +26,12 @@ pub(super) use record::{
 pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
-use super::stream::chunks::{ByteWindow, Chunk, Chunker, after_line_end, is_line_end};
+use super::stream::chunks::{Chunk, Chunker, after_line_end, is_line_end};
 use super::stream::lookahead::Lookahead;
-use super::{Consumer, Heading, LeftOut, Options, Place, Remarks, Rows, Source, Worker};
+use super::{Consumer, LeftOut, Options, Place, Rows, Source, Worker};
 use crate::base::error::Message;
 use crate::base::parallel::{Runtime, lock};
-use crate::base::simd::Backend;
-use crate::column::{Column, Decode, List, Text, TextLayout};
+use crate::column::{Column, List};
 use crate::{Result, message};
 
 /// The most values that [`Source::peek`] shows.
@@ -49,72 +49,16 @@ pub struct TableStart {
     pub doubt: Option<Message>,
 }
 
-pub struct Delimited {
-    name: String,
-    start: TableStart,
-    chunker: Chunker,
-    remarks: Remarks,
-    /// Whether the user said so, which settles that a quote never joins two whole rows.
-    is_named_tsv: bool,
-    /// How many blank lines were skipped just before the first row.
-    blank_lines: u64,
-    holds_sets: bool,
-}
-
-impl Delimited {
-    pub fn new(mut stream: Lookahead, start: TableStart, options: &Options) -> Self {
-        let above = stream.bytes[..start.start].trim_ascii_end().len();
-        let line_ends = stream.line_at(start.start) - stream.line_at(above);
-        let blank_lines = line_ends.saturating_sub(u64::from(above > 0));
-        stream.skip(start.start);
-        let (name, remarks) = (stream.name.into(), options.remarks.clone());
-        let chunker = stream.into_chunker(options.sizes);
-        Self {
-            name,
-            start,
-            chunker,
-            remarks,
-            blank_lines,
-            holds_sets: false,
-            is_named_tsv: options.format == Some(super::Format::Tsv),
-        }
-    }
-}
-
-impl Source for Delimited {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn columns(&self) -> &[String] {
-        &self.start.dialect.names
-    }
-
-    fn heading(&self) -> Heading {
-        self.start.dialect.heading
-    }
-
-    fn is_delimited(&self) -> bool {
-        true
-    }
-
-    fn peek(&self, column: usize) -> Vec<String> {
-        let is_prefixed =
-            column == 0 && matches!(self.start.dialect.separator, Separator::FastText);
-        let has_commas = self.start.dialect.decimal_commas[column];
-        let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
-            true if is_prefixed => value[LABEL_PREFIX.len()..].into(),
-            _ if has_commas => value.replace(',', "."),
-            _ => value.into(),
-        };
-        self.start.rows.iter().take(PEEKED).map(|row| shown(&row[column])).collect()
-    }
-
-    fn expect_sets(&mut self) {
-        let TableStart { dialect, rows, .. } = &mut self.start;
-        let is_fasttext = matches!(dialect.separator, Separator::FastText);
+pub fn open(mut stream: Lookahead, table: TableStart, options: &Options) -> Source {
+    let TableStart { mut dialect, start, titles, mut rows, doubt } = table;
+    let above = stream.bytes[..start].trim_ascii_end().len();
+    let line_ends = stream.line_at(start) - stream.line_at(above);
+    stream.skip(start);
+    let (name, mut chunker) = (stream.name, stream.into_chunker(options.sizes));
+    let is_fasttext = matches!(dialect.separator, Separator::FastText);
+    if options.sets {
         if dialect.width() == 1 || is_fasttext {
-            self.chunker.restore_blank_lines(self.blank_lines);
+            chunker.restore_blank_lines(line_ends.saturating_sub(u64::from(above > 0)));
         }
         // With `predict-prob`, each label is followed by its probability.
         let is_predicted =
@@ -127,92 +71,83 @@ impl Source for Delimited {
         }
         // `0,2` may be two labels. Where a number is wanted, its comma is still understood.
         dialect.decimal_commas.fill(false);
-        self.holds_sets = true;
     }
-
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let Self {
-            name,
-            start: TableStart { dialect, titles, doubt, .. },
-            chunker,
-            remarks,
-            holds_sets,
-            is_named_tsv,
-            ..
-        } = *self;
-        remarks.leave_out(LeftOut::Title, titles as u64);
-        doubt.into_iter().for_each(|doubt| remarks.add(doubt.at(&name)));
-        let decode = |&column: &usize| match dialect.decimal_commas[column] {
-            _ if dialect.is_prose => DECODE_VERBATIM,
-            true => record::DECODE_COMMAS,
-            false => record::DECODE,
+    rows.truncate(PEEKED);
+    let (heading, commas) =
+        ((name, dialect.names.clone(), dialect.heading), dialect.decimal_commas.clone());
+    let peek = move |column: usize| {
+        let shown = |value: &str| match value.as_bytes().starts_with(LABEL_PREFIX) {
+            true if is_fasttext && column == 0 => value[LABEL_PREFIX.len()..].into(),
+            _ if commas[column] => value.replace(',', "."),
+            _ => value.into(),
         };
-        let decodes = wanted.iter().map(decode).collect();
-        let (dialect, chunker) = (Arc::new(dialect), Mutex::new(chunker));
-        let shared =
-            Arc::new(SharedFile { name, dialect, chunker, decodes, remarks, is_named_tsv });
-        let worker = |_| -> Box<dyn Worker> {
-            let splitter =
-                Splitter::new(shared.dialect.clone(), wanted, shared.remarks.clone(), holds_sets);
-            Box::new(DelimitedWorker { shared: shared.clone(), chunk: Chunk::default(), splitter })
-        };
+        rows.iter().map(|row| shown(&row[column])).collect()
+    };
+    let (name, options, chunker) = (name.into(), options.clone(), chunker.into());
+    let file =
+        Arc::new(SharedFile { name, is_data: DataTest::new(&dialect), dialect, options, chunker });
+    let start = move |wanted: &[usize], threads| {
+        file.options.remarks.leave_out(LeftOut::Title, titles as u64);
+        doubt.into_iter().for_each(|doubt| file.options.remarks.add(doubt.at(&file.name)));
+        let worker = |_| Box::new((Chunk::default(), Splitter::new(file.clone(), wanted))) as _;
         Ok((0..threads).map(worker).collect())
-    }
+    };
+    Source { is_delimited: true, ..Source::new(heading, peek, start) }
 }
 
 struct SharedFile {
     name: String,
-    dialect: Arc<Dialect>,
+    dialect: Dialect,
+    is_data: DataTest,
+    options: Options,
     chunker: Mutex<Chunker>,
-    /// One for each wanted column.
-    decodes: Vec<Decode>,
-    remarks: Remarks,
-    is_named_tsv: bool,
 }
 
-struct DelimitedWorker {
-    shared: Arc<SharedFile>,
-    chunk: Chunk,
-    splitter: Splitter,
-}
-
-impl Worker for DelimitedWorker {
+impl Worker for (Chunk, Splitter) {
     fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
-        let (dialect, holds_sets) = (&self.shared.dialect, self.splitter.holds_sets);
-        let cut = |view: ByteWindow| {
+        let SharedFile { dialect, options, chunker, .. } = &*self.1.file;
+        let keeps_blank_lines = dialect.width() > 1 || dialect.is_prose || options.sets;
+        lock(chunker).next(&mut self.0, runtime, |view| {
             let end = blocks::cut(dialect.quoting(), view, runtime.simd);
-            if dialect.width() > 1 || dialect.is_prose || holds_sets {
-                end
-            } else {
-                before_blank_lines(&view.bytes[..end])
-            }
-        };
-        lock(&self.shared.chunker).next(&mut self.chunk, runtime, cut)
+            if keeps_blank_lines { end } else { before_blank_lines(&view.bytes[..end]) }
+        })
     }
 
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
-        let (Self { shared, chunk, splitter }, simd) = (self, runtime.simd);
-        let outcome = splitter.split(chunk, simd);
-        if let Some(at) = splitter.doubt.filter(|_| !shared.is_named_tsv) {
+        let outcome = self.1.split(&self.0, runtime.simd);
+        let (chunk, Splitter { file, wanted, spans, doubt, .. }) = &*self;
+        let SharedFile { name, dialect, options, .. } = &**file;
+        let (bytes, line_at) = (chunk.view().bytes, |at| chunk.line_at(at, runtime.simd));
+        // If the user said that it is TSV, a quote never joins two whole rows.
+        if let Some(at) = doubt.filter(|_| options.format != Some(super::Format::Tsv)) {
             let doubt = message!(
                 "a pair of quotes spans lines that are each a whole row";
                 "if they are separate rows, give {AS_TSV}. If they are one, save the file as CSV"
             );
-            shared.remarks.add_on_line(doubt.at(&shared.name), chunk.line_at(at, simd));
+            options.remarks.add_on_line(doubt.at(name), line_at(at));
         }
         // The rows before a fault are passed on first, since one of them may hold an earlier error.
-        if !splitter.spans[0].is_empty() {
-            let is_fasttext =
-                matches!(shared.dialect.separator, Separator::FastText) && !splitter.holds_sets;
-            let labels = splitter.wanted.iter().position(|&column| is_fasttext && column == 0);
-            let lists = labels
-                .and_then(|slot| LabelLists::split(chunk.view().bytes, &splitter.spans[slot]));
-            consume(&DelimitedRows { chunk, splitter, lists, decodes: &shared.decodes, simd })?;
+        if !spans[0].is_empty() {
+            let is_fasttext = matches!(dialect.separator, Separator::FastText) && !options.sets;
+            let labels = wanted.iter().position(|&column| is_fasttext && column == 0);
+            let lists = labels.and_then(|slot| LabelLists::split(bytes, &spans[slot]));
+            let columns = wanted.iter().zip(spans).map(|(&column, spans)| {
+                let decode = match dialect.decimal_commas[column] {
+                    _ if dialect.is_prose => DECODE_VERBATIM,
+                    true => record::DECODE_COMMAS,
+                    false => record::DECODE,
+                };
+                let text = |spans| Column::spans(spans, bytes, decode);
+                match lists.as_ref().filter(|_| column == 0) {
+                    Some(lists) => Column::List(List::new(&lists.bounds, text(&lists.labels))),
+                    None => text(spans),
+                }
+            });
+            let place =
+                &|slot: usize, row: usize| Place::Line(line_at(spans[slot][row][0] as usize));
+            consume(&Rows { columns: columns.collect(), place })?;
         }
-        outcome.map_err(|fault| {
-            let fault = fault.with_escape_advice(chunk.view().bytes);
-            fault.located(&shared.name, |at| chunk.line_at(at, simd))
-        })
+        outcome.map_err(|fault| fault.with_escape_advice(bytes).located(name, line_at))
     }
 }
 
@@ -226,31 +161,5 @@ fn before_blank_lines(bytes: &[u8]) -> usize {
         _ if text == 0 => 0,
         Some(padding) => after_line_end(bytes, text + padding),
         None => bytes.len(),
-    }
-}
-
-struct DelimitedRows<'a> {
-    chunk: &'a Chunk,
-    splitter: &'a Splitter,
-    /// What the file's first column holds, if that is lists.
-    lists: Option<LabelLists>,
-    decodes: &'a [Decode],
-    simd: Backend,
-}
-
-impl Rows for DelimitedRows<'_> {
-    fn column(&self, slot: usize) -> Column<'_> {
-        let text = |spans| {
-            let layout = TextLayout::Spans { spans, bytes: self.chunk.view().bytes };
-            Column::Text(Text { layout, decode: self.decodes[slot] })
-        };
-        match self.lists.as_ref().filter(|_| self.splitter.wanted[slot] == 0) {
-            Some(lists) => Column::List(List::new(&lists.bounds, text(&lists.labels))),
-            None => text(&self.splitter.spans[slot]),
-        }
-    }
-
-    fn place(&self, slot: usize, row: usize) -> Place {
-        Place::Line(self.chunk.line_at(self.splitter.spans[slot][row][0] as usize, self.simd))
     }
 }

@@ -2,24 +2,21 @@
 
 use std::sync::Arc;
 
+use super::SharedFile;
 use super::blocks::Separators;
-use super::dialect::{DataTest, Dialect, RecordKind};
+use super::dialect::RecordKind;
 use super::fault::Fault;
 use super::lines::{all_labels, find_lines, without_prefix};
 use super::record::{FieldRanges, Quoting, Stop};
 use super::separator::Separator;
 use crate::base::simd::Backend;
+use crate::io::LeftOut;
 use crate::io::stream::chunks::{ByteWindow, Chunk, is_line_end};
-use crate::io::{LeftOut, Remarks};
 
 /// One thread's working memory.
 pub struct Splitter {
-    dialect: Arc<Dialect>,
-    is_data: DataTest,
-    remarks: Remarks,
+    pub(super) file: Arc<SharedFile>,
     pub wanted: Vec<usize>,
-    /// As for [`Source::expect_sets`](crate::io::Source::expect_sets).
-    pub holds_sets: bool,
     separators: Separators,
     fields: FieldRanges,
     lines: Vec<[u32; 2]>,
@@ -30,28 +27,11 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(
-        dialect: Arc<Dialect>,
-        wanted: &[usize],
-        remarks: Remarks,
-        holds_sets: bool,
-    ) -> Self {
-        assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < dialect.width()));
+    pub(super) fn new(file: Arc<SharedFile>, wanted: &[usize]) -> Self {
+        assert!(!wanted.is_empty() && wanted.iter().all(|&column| column < file.dialect.width()));
         let (separators, fields, lines, doubt) = Default::default();
         let spans = vec![Vec::new(); wanted.len()];
-        let (is_data, wanted) = (DataTest::new(&dialect), wanted.to_vec());
-        Self {
-            dialect,
-            is_data,
-            remarks,
-            wanted,
-            holds_sets,
-            separators,
-            fields,
-            lines,
-            spans,
-            doubt,
-        }
+        Self { file, wanted: wanted.into(), separators, fields, lines, spans, doubt }
     }
 
     /// Fills `spans`. After a fault they hold the rows before it.
@@ -60,13 +40,11 @@ impl Splitter {
         self.doubt = None;
         let (view, mut at) = (chunk.view(), 0);
         let bytes = &view.bytes[..chunk.end];
-        let is_plain = || {
-            memchr::memchr2(b'"', self.dialect.quoting().map_or(b'"', |d| d.delimiter), bytes)
-                .is_none()
+        let is_split = |own: &Quoting| {
+            own.width > Some(1) || memchr::memchr2(b'"', own.delimiter, bytes).is_some()
         };
-        let quoting = match self.dialect.quoting() {
-            Some(quoting) if self.dialect.width() > 1 || !is_plain() => quoting,
-            _ => return self.split_lines(bytes, simd),
+        let Some(quoting) = self.file.dialect.quoting().filter(is_split) else {
+            return self.split_lines(bytes, simd);
         };
         while at < chunk.end {
             let window = &view.bytes[at..chunk.end.min(at + Separators::WINDOW)];
@@ -88,7 +66,7 @@ impl Splitter {
 
     /// Takes the indexed lines if all are rows of data, and returns the bytes that they fill.
     fn take_window(&mut self, window: &[u8], base: usize) -> Option<usize> {
-        let width = self.dialect.width();
+        let (width, is_data) = (self.file.dialect.width(), &self.file.is_data);
         // The index passes over blank lines, which are values when there is one column.
         let offsets =
             self.separators.offsets().get(..self.separators.lines * width).filter(|_| width > 1)?;
@@ -98,9 +76,9 @@ impl Splitter {
         let ends = rows.clone().map(|row| row[width - 1] as usize);
         // The byte after a line end often shows that the next row is data, as the digit of an id does.
         let is_plain = |end: usize| {
-            window[end] == b'\n' && (end + 1 == taken || self.is_data.passes_start(window[end + 1]))
+            window[end] == b'\n' && (end + 1 == taken || is_data.passes_start(window[end + 1]))
         };
-        let all_plain = self.is_data.passes_start(window[0]) && ends.clone().all(is_plain);
+        let all_plain = is_data.passes_start(window[0]) && ends.clone().all(is_plain);
         if !all_plain && !ends.clone().all(|end| is_line_end(window[end])) {
             return None;
         }
@@ -132,39 +110,40 @@ impl Splitter {
 
     /// Whether all the window's rows are data. The first of them is row `before`.
     fn are_data(&self, window: &[u8], base: usize, before: usize) -> bool {
-        let (width, offsets) = (self.dialect.width(), self.separators.offsets());
+        let (width, offsets) = (self.file.dialect.width(), self.separators.offsets());
         self.spans[0][before..].iter().enumerate().all(|(row, &[start, end])| {
             let fields = (row * width..(row + 1) * width).map(|i| {
                 let start = i.checked_sub(1).map_or(0, |i| offsets[i] as usize + 1);
                 let field = &window[start..offsets[i] as usize];
                 &field[field.iter().take_while(|&&byte| is_line_end(byte)).count()..]
             });
-            self.is_data.passes(&window[start as usize - base..end as usize - base])
-                || self.dialect.content(fields) == RecordKind::Data
+            self.file.is_data.passes(&window[start as usize - base..end as usize - base])
+                || self.file.dialect.content(fields) == RecordKind::Data
         })
     }
 
     /// Whether `self.fields`, the record at `start`, is a row. Any other is noted as left out.
     fn is_row(&self, bytes: &[u8], start: usize) -> Result<bool, Fault> {
-        let fits = self.fields.len() == self.dialect.width();
-        if fits && self.is_data.passes(&bytes[self.fields[0].clone()]) {
+        let SharedFile { dialect, is_data, options, .. } = &*self.file;
+        let fits = self.fields.len() == dialect.width();
+        if fits && is_data.passes(&bytes[self.fields[0].clone()]) {
             return Ok(true);
         }
-        match self.dialect.content(self.fields.iter().map(|field| &bytes[field.clone()])) {
+        match dialect.content(self.fields.iter().map(|field| &bytes[field.clone()])) {
             RecordKind::Data if fits => return Ok(true),
             RecordKind::Data => {
-                return Err(Fault::wrong_width(start, self.fields.len(), &self.dialect));
+                return Err(Fault::wrong_width(start, self.fields.len(), dialect));
             }
             RecordKind::ReorderedHeader => return Err(Fault::reordered_header(start)),
             RecordKind::BlankLine => {}
             // A row has no labels, unless a column that is not read shows that it is only padding.
             RecordKind::EmptyCells
-                if fits && self.holds_sets && self.wanted.len() >= self.fields.len() =>
+                if fits && options.sets && self.wanted.len() >= self.fields.len() =>
             {
                 return Ok(true);
             }
-            RecordKind::EmptyCells => self.remarks.leave_out(LeftOut::EmptyCells, 1),
-            RecordKind::Header => self.remarks.leave_out(LeftOut::RepeatedHeader, 1),
+            RecordKind::EmptyCells => options.remarks.leave_out(LeftOut::EmptyCells, 1),
+            RecordKind::Header => options.remarks.leave_out(LeftOut::RepeatedHeader, 1),
         }
         Ok(false)
     }
@@ -190,17 +169,18 @@ impl Splitter {
     }
 
     fn split_lines(&mut self, bytes: &[u8], simd: Backend) -> Result<(), Fault> {
-        if let Separator::Nothing | Separator::Byte(_) = self.dialect.separator {
+        let file = self.file.clone();
+        let SharedFile { dialect, is_data, options, .. } = &*file;
+        if let Separator::Nothing | Separator::Byte(_) = dialect.separator {
             let (lines, copies) = self.spans.split_at_mut(1);
             find_lines(bytes, simd, &mut lines[0]);
-            if self.dialect.skips_headers {
+            if dialect.skips_headers {
                 let found = lines[0].len();
                 lines[0].retain(|&[start, end]| {
                     let line = &bytes[start as usize..end as usize];
-                    self.is_data.passes(line)
-                        || self.dialect.content([line].into_iter()) == RecordKind::Data
+                    is_data.passes(line) || dialect.content([line].into_iter()) == RecordKind::Data
                 });
-                self.remarks.leave_out(LeftOut::RepeatedHeader, (found - lines[0].len()) as u64);
+                options.remarks.leave_out(LeftOut::RepeatedHeader, (found - lines[0].len()) as u64);
             }
             copies.iter_mut().for_each(|copy| copy.clone_from(&lines[0]));
             return Ok(());
@@ -209,17 +189,17 @@ impl Splitter {
         find_lines(bytes, simd, &mut self.lines);
         for i in 0..self.lines.len() {
             let [start, end] = self.lines[i].map(|offset| offset as usize);
-            self.dialect.separator.split_line(&bytes[..end], start, &mut self.fields);
+            dialect.separator.split_line(&bytes[..end], start, &mut self.fields);
             if self.fields.is_empty() {
                 self.fields.push(start..end);
             }
-            let is_row = match self.dialect.separator {
-                Separator::FastText if self.holds_sets => {
+            let is_row = match dialect.separator {
+                Separator::FastText if options.sets => {
                     self.fields[0] = all_labels(&bytes[..end], self.fields[0].start);
                     true
                 }
                 Separator::FastText => {
-                    without_prefix(bytes, &mut self.fields)? || self.dialect.width() == 1
+                    without_prefix(bytes, &mut self.fields)? || dialect.width() == 1
                 }
                 _ => self.is_row(bytes, start)?,
             };

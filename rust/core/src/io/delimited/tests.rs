@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use crate::base::simd::Backend;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;

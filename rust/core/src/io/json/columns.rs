@@ -10,8 +10,9 @@ use super::value::{is_float, key_name, score};
 use crate::base::error::quoted;
 use crate::base::options::marked;
 use crate::base::parallel::Runtime;
-use crate::base::simd::{Backend, Portable, Simd};
+use crate::base::simd::{Backend, Portable};
 use crate::io::Options;
+use crate::io::stream::chunks::{ByteStream, generated};
 use crate::io::stream::chunks::{Chunk, is_line_end};
 use crate::message;
 
@@ -45,16 +46,12 @@ pub fn remedy(are_columns: bool) -> String {
 }
 
 /// The columns of the object `root`, unless it is one record.
-pub fn find<S: Simd>(
-    json: &Scanner<S>,
-    root: Span,
-    options: &Options,
-) -> Scan<Option<ColumnObject>> {
+pub fn find(json: &Scanner, root: Span, options: &Options) -> Scan<Option<ColumnObject>> {
     let entries = json.entries(root[0])?;
     let name = |key: Span| key_name(json.text(key));
     let is_known = |key: Span| {
         let name = name(key);
-        (options.is_usual)(&name) || options.names.iter().any(|n| n.eq_ignore_ascii_case(&name))
+        options.is_usual(&name) || options.names.iter().any(|n| n.eq_ignore_ascii_case(&name))
     };
     let known = |entries: &[(Span, Span)]| entries.iter().filter(|entry| is_known(entry.0)).count();
     // A dotted path leads into one record.
@@ -97,7 +94,7 @@ pub fn find<S: Simd>(
 }
 
 /// `{"label": [1, 0], "pred": [1, 1]}`
-fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<ColumnObject> {
+fn listed(json: &Scanner, lists: &[(Span, Span)]) -> Scan<ColumnObject> {
     let (mut cursors, mut length, mut all_floats, mut sums_to_one) =
         (Vec::new(), None, true, false);
     for &(key, [at, _]) in lists {
@@ -132,11 +129,7 @@ fn listed<S: Simd>(json: &Scanner<S>, lists: &[(Span, Span)]) -> Scan<ColumnObje
 }
 
 /// `{"label": {"0": 1, "1": 0}, "pred": {"0": 1, "1": 1}}`, of which `first` is the first column.
-fn indexed<S: Simd>(
-    json: &Scanner<S>,
-    columns: &[(Span, Span)],
-    first: &[(Span, Span)],
-) -> Scan<ColumnObject> {
+fn indexed(json: &Scanner, columns: &[(Span, Span)], first: &[(Span, Span)]) -> Scan<ColumnObject> {
     let name = |key: Span| key_name(json.text(key));
     let mut cursors = Vec::new();
     for &(key, [at, _]) in columns {
@@ -170,11 +163,19 @@ fn indexed<S: Simd>(
 
 impl ColumnObject {
     /// One line for each row. `chunk` holds the text that the columns were found in.
-    pub fn into_lines(self, chunk: Arc<Chunk>) -> impl Read + Send {
-        ColumnLines { columns: self, chunk, ready: Vec::new() }
+    pub fn into_lines(mut self, chunk: Arc<Chunk>) -> ByteStream {
+        generated(move |out| {
+            let runtime = Runtime::new(1, Backend::Portable(Portable));
+            let json = Scanner::new(chunk.view().bytes, Framing::Document, Portable, &runtime);
+            while out.len() < 1 << 16 && self.rows > 0 {
+                self.write_row(&json, out)
+                    .map_err(|_| io::Error::other("the JSON is malformed"))?;
+            }
+            Ok(self.rows > 0)
+        })
     }
 
-    fn write_row(&mut self, json: &Scanner<Portable>, out: &mut Vec<u8>) -> Scan<()> {
+    fn write_row(&mut self, json: &Scanner, out: &mut Vec<u8>) -> Scan<()> {
         for (number, cursor) in self.cursors.iter_mut().enumerate() {
             let next = |at| {
                 let start = json.space(at);
@@ -194,26 +195,5 @@ impl ColumnObject {
         out.extend(b"}\n");
         self.rows -= 1;
         Ok(())
-    }
-}
-
-struct ColumnLines {
-    columns: ColumnObject,
-    chunk: Arc<Chunk>,
-    /// Lines that were written out, and that the reader has not taken yet.
-    ready: Vec<u8>,
-}
-
-impl Read for ColumnLines {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let runtime = Runtime::new(1, Backend::Portable(Portable));
-        let json = Scanner::new(self.chunk.view().bytes, Framing::Document, Portable, &runtime);
-        while self.ready.len() < out.len() && self.columns.rows > 0 {
-            let written = self.columns.write_row(&json, &mut self.ready);
-            written.map_err(|_| io::Error::other("the JSON is malformed"))?;
-        }
-        let count = self.ready.as_slice().read(out)?;
-        self.ready.drain(..count);
-        Ok(count)
     }
 }

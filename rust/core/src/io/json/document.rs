@@ -198,5 +198,5 @@ fn fit<S: Simd>(json: &Scanner<S>, record: Span, options: &Options) -> Scan<(usi
             requested += 1;
         }
     }
-    Ok((requested, keys.iter().filter(|key| (options.is_usual)(key)).count()))
+    Ok((requested, keys.iter().filter(|key| options.is_usual(key)).count()))
 }

@@ -1,8 +1,9 @@
 //! Takes the wanted values out of records.
 
-use super::lists::{JsonLists, plain_column};
+use super::lists::JsonLists;
 use super::syntax::{JsonFault, Scan, Scanner, Span};
 use super::template::Template;
+use super::value::DECODE;
 use super::value::{key_name, score};
 use crate::base::error::quoted;
 use crate::base::simd::Simd;
@@ -69,7 +70,7 @@ impl Extractor {
     }
 
     /// Finds the items in the batch's columns of lists.
-    pub fn split_lists<S: Simd>(&mut self, json: &Scanner<S>) -> Scan<()> {
+    pub fn split_lists(&mut self, json: &Scanner) -> Scan<()> {
         for slot in self.slots.iter_mut().filter(|slot| slot.has_lists) {
             slot.lists = JsonLists::split(json, &slot.spans[..self.rows])?;
         }
@@ -130,7 +131,7 @@ impl WantedColumn {
                 Column::Matrix(Matrix::new(scores, width))
             }
             None if self.has_lists => self.lists.column(bytes),
-            None => plain_column(&self.spans[..rows], bytes),
+            None => Column::spans(&self.spans[..rows], bytes, DECODE),
         }
     }
 

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use super::extract::Path;
+use super::syntax::Framing;
 use super::syntax::{Scan, Scanner, Span};
 use super::value::{DECODE, is_float, key_name, score};
-use crate::base::simd::Simd;
+use crate::base::parallel::Runtime;
+use crate::base::simd::{Backend, Portable};
 use crate::labels::Label;
 
 const MOST_RECORDS: usize = 1000;
@@ -34,8 +36,14 @@ impl FirstRecords {
         self.bytes.starts_with(b"{")
     }
 
+    /// Looks at the records, which are too few to need Ctrl-C or vector code.
+    pub fn scan<T>(&self, look: impl FnOnce(&Scanner) -> T) -> T {
+        let runtime = Runtime::new(1, Backend::Portable(Portable));
+        look(&Scanner::new(&self.bytes, Framing::Document, Portable, &runtime))
+    }
+
     /// Adds the records from `start` on, while there is room.
-    pub fn add<S: Simd>(&mut self, json: &Scanner<S>, start: usize) -> Scan<()> {
+    pub fn add(&mut self, json: &Scanner, start: usize) -> Scan<()> {
         let mut at = json.gap(start);
         while at < json.bytes.len() && !self.is_full() {
             let end = json.value(at, 0)?;
@@ -51,7 +59,7 @@ impl FirstRecords {
     /// The top-level keys, then the dotted paths among `names`, then a few nested values.
     ///
     /// Here and below, `json` scans [`Self::bytes`].
-    pub fn columns<S: Simd>(&self, json: &Scanner<S>, names: &[String]) -> Scan<Vec<Path>> {
+    pub fn columns(&self, json: &Scanner, names: &[String]) -> Scan<Vec<Path>> {
         let has_keys = self.has_keys();
         let objects = || self.records.iter().filter(|[at, _]| has_keys && json.byte(*at) == b'{');
         let (mut columns, mut seen) = (Vec::new(), HashSet::new());
@@ -104,15 +112,11 @@ impl FirstRecords {
         Ok(columns)
     }
 
-    fn values<S: Simd>(
-        &self,
-        json: &Scanner<S>,
-        path: &Path,
-    ) -> impl Iterator<Item = Option<Span>> {
+    fn values(&self, json: &Scanner, path: &Path) -> impl Iterator<Item = Option<Span>> {
         self.records.iter().map(|&record| json.follow(record, &path.steps).ok().flatten())
     }
 
-    pub fn peek<S: Simd>(&self, json: &Scanner<S>, path: &Path) -> Vec<String> {
+    pub fn peek(&self, json: &Scanner, path: &Path) -> Vec<String> {
         let show = |value: Option<Span>| {
             let text = value.map_or(&[][..], |value| json.text(value));
             match (DECODE.label)(text) {
@@ -129,7 +133,7 @@ impl FirstRecords {
     ///
     /// One float in any list is enough, because JavaScript writes `[1.0, 0.0]` as `[1,0]`. Whole
     /// numbers in lists of several lengths are labels.
-    pub fn classes<S: Simd>(&self, json: &Scanner<S>, path: &Path) -> Option<usize> {
+    pub fn classes(&self, json: &Scanner, path: &Path) -> Option<usize> {
         let values = self.values(json, path).flatten();
         let mut values = values.filter(|&value| !matches!(json.text(value), b"null" | b"NaN"));
         let items = |[at, _]: Span| json.entries(at).ok().filter(|_| json.byte(at) == b'[');
@@ -144,8 +148,8 @@ impl FirstRecords {
 }
 
 /// Finds the scalars inside nested objects and lists of one item.
-fn add_leaves<S: Simd>(
-    json: &Scanner<S>,
+fn add_leaves(
+    json: &Scanner,
     at: usize,
     steps: &mut Vec<String>,
     leaves: &mut Vec<Vec<String>>,

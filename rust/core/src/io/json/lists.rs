@@ -1,14 +1,9 @@
 //! Finds the items of a column whose values are lists.
 
 use super::syntax::{Scan, Scanner};
-use super::value::{DECODE, DECODE_ITEM, key_name};
+use super::value::{DECODE_ITEM, key_name};
 use crate::base::simd::Simd;
-use crate::column::{Bounds, Column, List, SPAN_KEYS, Text, TextLayout};
-
-/// The values that `spans` mark in `bytes`, undecoded.
-pub fn plain_column<'a>(spans: &'a [[u32; 2]], bytes: &'a [u8]) -> Column<'a> {
-    Column::Text(Text { layout: TextLayout::Spans { spans, bytes }, decode: DECODE })
-}
+use crate::column::{Bounds, Column, List, SPAN_KEYS};
 
 /// The lists of one batch.
 #[derive(Clone, Default)]
@@ -21,7 +16,7 @@ pub struct JsonLists {
 
 impl JsonLists {
     /// Splits each of `values`. Beside lists, a single value counts as a list of one.
-    pub fn split<S: Simd>(json: &Scanner<S>, values: &[[u32; 2]]) -> Scan<Self> {
+    pub fn split(json: &Scanner, values: &[[u32; 2]]) -> Scan<Self> {
         let text = |span: &[u32; 2]| json.text(span.map(|at| at as usize));
         let mut lists = Self { levels: Vec::new(), items: values.to_vec() };
         // Only the items of the rows' own lists may be records, which stand for spans.
@@ -58,13 +53,12 @@ impl JsonLists {
     }
 
     pub fn column<'a>(&'a self, bytes: &'a [u8]) -> Column<'a> {
-        let layout = TextLayout::Spans { spans: &self.items, bytes };
-        List::nest(&self.levels, Column::Text(Text { layout, decode: DECODE_ITEM }))
+        List::nest(&self.levels, Column::spans(&self.items, bytes, DECODE_ITEM))
     }
 }
 
 /// The start, the end and the type in the object at `at`, if it has all three.
-fn span_parts<S: Simd>(json: &Scanner<S>, at: u32) -> Scan<Option<[[u32; 2]; 3]>> {
+fn span_parts(json: &Scanner, at: u32) -> Scan<Option<[[u32; 2]; 3]>> {
     let entries = json.entries(at as usize)?;
     let named = |name: &&str| entries.iter().find(|(key, _)| key_name(json.text(*key)) == *name);
     let [start, end, kind] = SPAN_KEYS

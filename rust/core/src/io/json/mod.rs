@@ -19,7 +19,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use document::Root;
-use extract::{Extractor, Path, WantedColumn};
+use extract::{Extractor, WantedColumn};
 use first_records::FirstRecords;
 use memchr::memrchr2;
 use syntax::{Framing, JsonFault, Scan, Scanner, Span};
@@ -30,7 +30,6 @@ use super::{ChunkSizes, Consumer, Heading, Options, Place, Rows, Source, Worker}
 use crate::base::error::Kind;
 use crate::base::parallel::{Runtime, lock};
 use crate::base::simd::{Backend, Portable};
-use crate::column::Column;
 use crate::{Result, message, refuse, vectorized};
 
 const LARGEST_DOCUMENT: usize = 2 << 30;
@@ -41,7 +40,7 @@ pub fn open(
     lines: Option<bool>,
     options: &Options,
     runtime: &Runtime,
-) -> Result<Box<dyn Source>> {
+) -> Result<Source> {
     let framing = lines.map(|lines| if lines { Framing::Lines } else { Framing::Document });
     let sizes = ChunkSizes { record: LARGEST_DOCUMENT, ..options.sizes };
     let (name, chunker) = (stream.name, stream.into_chunker(sizes));
@@ -59,10 +58,33 @@ pub fn open(
         let empty = message!("{name} holds no records"; "check that it was written in full");
         return Err(empty.of(Kind::NoRows).into());
     }
-    let json = Scanner::new(&sample.bytes, Framing::Document, Portable, runtime);
-    let paths = sample.columns(&json, &options.names).map_err(|_| crate::Error::Interrupted)?;
+    let paths = sample.scan(|json| sample.columns(json, &options.names));
+    let paths = paths.map_err(|_| crate::Error::Interrupted)?;
     let columns = paths.iter().map(|path| path.name.clone()).collect();
-    Ok(Box::new(Json { records, sample, columns, paths }))
+    let heading = if sample.has_keys() { Heading::Named } else { Heading::Unnamed };
+    let known = Arc::new((sample, paths));
+    let shown = known.clone();
+    let peek = move |column: usize| shown.0.scan(|json| shown.0.peek(json, &shown.1[column]));
+    let start = move |wanted: &[usize], threads| {
+        let (sample, paths) = &*known;
+        let slot = |&column: &usize| {
+            WantedColumn::new(
+                paths[column].clone(),
+                sample.scan(|json| sample.classes(json, &paths[column])),
+            )
+        };
+        let slots = Vec::from_iter(wanted.iter().map(slot));
+        let (name, framing, is_transposed) =
+            (records.name.clone(), records.framing(), records.is_transposed);
+        let records = Arc::new(Mutex::new(records));
+        let worker = |_| {
+            let extractor = Extractor::new(slots.clone(), sample.has_keys());
+            let (name, records, run) = (name.clone(), records.clone(), Run::default());
+            Box::new(JsonWorker { name, framing, is_transposed, records, run, extractor }) as _
+        };
+        Ok((0..threads).map(worker).collect())
+    };
+    Ok(Source::new((name, columns, heading), peek, start))
 }
 
 /// Some records of a chunk.
@@ -199,7 +221,7 @@ impl RecordStream {
             );
             options.remarks.add(doubt.at(&self.name));
         }
-        self.read_instead(Box::new(columns.into_lines(chunk.clone())), options);
+        self.read_instead(columns.into_lines(chunk.clone()), options);
         Ok(true)
     }
 
@@ -208,59 +230,6 @@ impl RecordStream {
         let sizes = ChunkSizes { record: LARGEST_DOCUMENT, ..options.sizes };
         self.chunker = Chunker::new(&self.name, lines, 1, sizes);
         (self.framing, self.is_transposed) = (Some(Framing::Lines), true);
-    }
-}
-
-struct Json {
-    records: RecordStream,
-    sample: FirstRecords,
-    columns: Vec<String>,
-    paths: Vec<Path>,
-}
-
-impl Json {
-    /// Looks at the sample, which is too small to need Ctrl-C or vector code.
-    fn scan_sample<T>(&self, look: impl FnOnce(&Scanner<Portable>) -> T) -> T {
-        let runtime = Runtime::new(1, Backend::Portable(Portable));
-        look(&Scanner::new(&self.sample.bytes, Framing::Document, Portable, &runtime))
-    }
-}
-
-impl Source for Json {
-    fn name(&self) -> &str {
-        &self.records.name
-    }
-
-    fn columns(&self) -> &[String] {
-        &self.columns
-    }
-
-    fn heading(&self) -> Heading {
-        if self.sample.has_keys() { Heading::Named } else { Heading::Unnamed }
-    }
-
-    fn peek(&self, column: usize) -> Vec<String> {
-        self.scan_sample(|json| self.sample.peek(json, &self.paths[column]))
-    }
-
-    fn workers(self: Box<Self>, wanted: &[usize], threads: usize) -> Result<Vec<Box<dyn Worker>>> {
-        let slot = |&column: &usize| {
-            let path = &self.paths[column];
-            WantedColumn::new(
-                path.clone(),
-                self.scan_sample(|json| self.sample.classes(json, path)),
-            )
-        };
-        let slots: Vec<_> = wanted.iter().map(slot).collect();
-        let (name, framing) = (self.records.name.clone(), self.records.framing());
-        let is_transposed = self.records.is_transposed;
-        let records = Arc::new(Mutex::new(self.records));
-        let worker = |_| -> Box<dyn Worker> {
-            let extractor = Extractor::new(slots.clone(), self.sample.has_keys());
-            let (name, records, run) = (name.clone(), records.clone(), Run::default());
-            Box::new(JsonWorker { name, framing, is_transposed, records, run, extractor })
-        };
-        Ok((0..threads).map(worker).collect())
     }
 }
 
@@ -302,27 +271,16 @@ impl Worker for JsonWorker {
             if extractor.rows > 0 {
                 let json = Scanner::new(bytes, self.framing, Portable, runtime);
                 extractor.split_lists(&json).map_err(|fault| fault.in_file(&self.name, place))?;
-                consume(&JsonRows { chunk, extractor, place: &place })?;
+                let Extractor { slots, rows, .. } = &*extractor;
+                let columns =
+                    slots.iter().map(|slot| slot.column(*rows, chunk.view().bytes)).collect();
+                consume(&Rows {
+                    columns,
+                    place: &|slot, row| place(slots[slot].spans[row][0] as usize),
+                })?;
             }
             at = outcome.map_err(|fault| fault.in_file(&self.name, place))?;
         }
         Ok(())
-    }
-}
-
-struct JsonRows<'a> {
-    chunk: &'a Chunk,
-    extractor: &'a Extractor,
-    place: &'a dyn Fn(usize) -> Place,
-}
-
-impl Rows for JsonRows<'_> {
-    fn column(&self, slot: usize) -> Column<'_> {
-        self.extractor.slots[slot].column(self.extractor.rows, self.chunk.view().bytes)
-    }
-
-    fn place(&self, slot: usize, row: usize) -> Place {
-        let [start, _] = self.extractor.slots[slot].spans[row];
-        (self.place)(start as usize)
     }
 }

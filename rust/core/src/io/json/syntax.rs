@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
+use crate::base::simd::Portable;
 use crate::base::simd::Simd;
 use crate::io::Place;
 use crate::io::stream::chunks::{BOM, is_line_end, padded};
@@ -47,7 +48,7 @@ pub enum Framing {
 }
 
 /// Its methods take the offset at which something starts, and return the offset after it.
-pub struct Scanner<'a, S> {
+pub struct Scanner<'a, S = Portable> {
     pub bytes: &'a [u8],
     pub framing: Framing,
     simd: S,

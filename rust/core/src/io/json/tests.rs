@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use crate::column::Column;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -16,11 +17,12 @@ fn options(names: &[&str], chunk: usize) -> Options {
     Options {
         names: names.iter().map(|&name| name.into()).collect(),
         sizes: ChunkSizes { chunk, ..ChunkSizes::default() },
-        ..Options::new(|name| ["id", "label", "pred"].contains(&name))
+        usual_names: Some(|name| ["id", "label", "pred"].contains(&name)),
+        ..Options::default()
     }
 }
 
-fn source(text: &str, options: &Options) -> Result<Box<dyn Source>> {
+fn source(text: &str, options: &Options) -> Result<Source> {
     let input = Box::new(Cursor::new(text.to_owned()));
     let runtime = Runtime::new(1, Backend::best());
     open(Lookahead::new("f", input, &runtime)?, None, options, &runtime)
@@ -31,12 +33,12 @@ type Lines = Result<Vec<(u64, Vec<Label>)>, String>;
 
 fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Lines {
     let source = source(text, options).map_err(|error| error.to_string())?;
-    let position = |name| source.columns().iter().position(|column| column == name).unwrap();
+    let position = |name| source.columns.iter().position(|column| column == name).unwrap();
     let wanted: Vec<_> = options.names.iter().map(position).collect();
     let mut parts = vec![Vec::new(); runtime.threads];
     scan(source, &wanted, runtime, &mut parts, |part, rows| {
-        let column = |slot| {
-            let column = match rows.column(slot) {
+        let column = |slot: usize| {
+            let column = match rows.columns[slot].clone() {
                 Column::Matrix(scores) => Column::Largest(scores),
                 other => other,
             };
@@ -45,7 +47,7 @@ fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Lines {
         let columns = (0..wanted.len()).map(column);
         let columns = columns.collect::<Result<Vec<_>>>()?;
         for row in 0..columns[0].len() {
-            let Place::Line(line) = rows.place(0, row) else { panic!("JSON has lines") };
+            let Place::Line(line) = (rows.place)(0, row) else { panic!("JSON has lines") };
             part.push((line, columns.iter().map(|column| column[row].clone()).collect()));
         }
         Ok(())
@@ -214,8 +216,8 @@ fn a_long_line_is_refused() {
 fn columns_are_keys_then_paths_then_nested_values() {
     let text = "{\"id\": \"a\\u00e9\", \"doc\": {\"gold\": 1}}\n{\"r\": [1, 2], \"id\": null}\n";
     let source = source(text, &options(&["r.1", "r.2"], 8)).unwrap();
-    assert_eq!(source.columns(), ["id", "doc", "r", "r.1", "doc.gold"]);
-    assert_eq!(source.peek(0), ["aé", ""]);
+    assert_eq!(source.columns, ["id", "doc", "r", "r.1", "doc.gold"]);
+    assert_eq!((source.peek)(0), ["aé", ""]);
 }
 
 #[test]
@@ -223,7 +225,7 @@ fn numbers_and_quoted_numbers_are_floats() {
     let source = source(r#"[0.25, "2", 1e-3, null]"#, &options(&[], 99)).unwrap();
     let (runtime, mut floats) = (Runtime::new(1, Backend::best()), [[0.0; 4]]);
     scan(source, &[0], &runtime, &mut floats, |floats, rows| {
-        rows.column(0).read_floats(0, floats, runtime.simd).unwrap();
+        rows.columns[0].clone().read_floats(0, floats, runtime.simd).unwrap();
         Ok(())
     })
     .unwrap();

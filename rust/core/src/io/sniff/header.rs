@@ -15,7 +15,7 @@ fn is_requested(name: &str, options: &Options) -> bool {
 }
 
 pub fn is_known(name: &str, options: &Options) -> bool {
-    is_requested(name, options) || name.len() <= LONGEST_USUAL && (options.is_usual)(name)
+    is_requested(name, options) || name.len() <= LONGEST_USUAL && options.is_usual(name)
 }
 
 /// Whether a row holds the header's names, in any order.
@@ -62,7 +62,7 @@ pub fn cannot_be_data(names: &[String], rows: &[SampledRow], options: &Options) 
         let lower = name.to_lowercase();
         let is_no_label = ["label", "pred", "_"].iter().any(|part| lower.contains(part));
         let over_numbers = !is_number(name) && holds_numbers(others.iter().map(|row| &row[0]));
-        return over_numbers || is_no_label && (options.is_usual)(name);
+        return over_numbers || is_no_label && options.is_usual(name);
     }
     if others.is_empty() {
         others.extend(rows.iter().filter(|row| *row != names));

@@ -1,6 +1,6 @@
 //! Cuts a stream of text into chunks of whole records, in bounded memory.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, BufRead, Cursor, ErrorKind, Read};
 
 use crate::base::error::Message;
 use crate::base::parallel::Runtime;
@@ -146,7 +146,7 @@ impl Chunker {
 #[error("{0}")]
 pub struct StreamFault(pub Message);
 
-impl From<StreamFault> for std::io::Error {
+impl From<StreamFault> for io::Error {
     fn from(damage: StreamFault) -> Self {
         Self::new(ErrorKind::InvalidData, damage)
     }
@@ -159,7 +159,7 @@ pub fn read_some(
     out: &mut [u8],
     line: impl FnOnce() -> u64,
 ) -> Result<Option<usize>> {
-    match input.read(out).map_err(std::io::Error::downcast) {
+    match input.read(out).map_err(io::Error::downcast) {
         Ok(count) => Ok(Some(count)),
         Err(Ok(StreamFault(problem))) => Err(problem.at(format!("{name}, line {}", line())).into()),
         Err(Err(error)) if error.kind() == ErrorKind::Interrupted => Ok(None),
@@ -200,4 +200,25 @@ pub fn count_line_ends(bytes: &[u8], backend: Backend) -> u64 {
         }
         count
     })
+}
+
+/// A stream of the blocks that `refill` writes, until it returns false.
+pub fn generated(
+    refill: impl FnMut(&mut Vec<u8>) -> io::Result<bool> + Send + 'static,
+) -> ByteStream {
+    /// The function, its last block, and whether another may follow.
+    struct Blocks<F>(F, Cursor<Vec<u8>>, bool);
+
+    impl<F: FnMut(&mut Vec<u8>) -> io::Result<bool>> Read for Blocks<F> {
+        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+            let Self(refill, ready, has_more) = self;
+            while *has_more && ready.fill_buf()?.is_empty() {
+                ready.get_mut().clear();
+                ready.set_position(0);
+                *has_more = refill(ready.get_mut())?;
+            }
+            ready.read(out)
+        }
+    }
+    Box::new(Blocks(refill, Cursor::default(), true))
 }

@@ -1,8 +1,9 @@
 //! Turns text in any encoding into UTF-8. UTF-8 itself is checked later, and only where it is used.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use super::chunks::generated;
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::chunks::{ByteStream, StreamFault};
 use super::lookahead::{Lookahead, SAMPLE};
@@ -25,7 +26,7 @@ pub fn to_utf8<'a>(stream: Lookahead<'a>, given: Option<&str>) -> Result<Lookahe
     let given = given.map(|given| named(given, apparent)).transpose()?;
     let marked = Encoding::for_bom(&stream.bytes).map(|(encoding, _)| encoding);
     let mut stream = match marked.or(given).or(apparent).filter(|&encoding| encoding != UTF_8) {
-        Some(encoding) => stream.through(|input| Ok(Box::new(Transcoder::new(input, encoding))))?,
+        Some(encoding) => stream.through(|input| Ok(transcoded(input, encoding)))?,
         None => stream,
     };
     stream.skip_bom();
@@ -78,47 +79,26 @@ fn named(name: &str, apparent: Option<&'static Encoding>) -> Result<&'static Enc
 }
 
 /// Unlike the reader of encoding_rs_io, it fails on bad bytes and does not replace them.
-struct Transcoder {
-    input: BufReader<ByteStream>,
-    decoder: Decoder,
-    text: Vec<u8>,
-    /// The part of `text` that is decoded and not yet read.
-    ready: std::ops::Range<usize>,
-    /// Set once no text follows `ready`. A fault is held until then, so that its line is known.
-    end: Option<Result<(), StreamFault>>,
-}
-
-impl Transcoder {
-    fn new(input: ByteStream, encoding: &'static Encoding) -> Self {
-        let input = BufReader::with_capacity(SAMPLE, input);
-        let decoder = encoding.new_decoder_without_bom_handling();
-        Self { input, decoder, text: vec![0; SAMPLE], ready: 0..0, end: None }
-    }
-}
-
-impl Read for Transcoder {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while self.ready.is_empty() {
-            if let Some(end) = self.end.clone() {
-                return Ok(end.map(|()| 0)?);
-            }
-            let bytes = self.input.fill_buf()?;
-            let is_last = bytes.is_empty();
-            let (result, read, written) =
-                self.decoder.decode_to_utf8_without_replacement(bytes, &mut self.text, is_last);
-            self.input.consume(read);
-            self.ready = 0..written;
-            self.end = match result {
-                DecoderResult::Malformed(..) => Some(Err(StreamFault(message!(
-                    "the text is not valid {}", self.decoder.encoding().name();
-                    "give the right {ENCODING}, or check whether the file was cut off"
-                )))),
-                DecoderResult::InputEmpty if is_last => Some(Ok(())),
-                _ => None,
-            };
+fn transcoded(input: ByteStream, encoding: &'static Encoding) -> ByteStream {
+    let mut input = BufReader::with_capacity(SAMPLE, input);
+    let (mut decoder, mut is_malformed) = (encoding.new_decoder_without_bom_handling(), false);
+    generated(move |out| {
+        // The fault waits for the text before it to be read, so that its line is known.
+        if is_malformed {
+            return Err(StreamFault(message!(
+            "the text is not valid {}", encoding.name();
+            "give the right {ENCODING}, or check whether the file was cut off"
+            ))
+            .into());
         }
-        let count = (&self.text[self.ready.clone()]).read(out)?;
-        self.ready.start += count;
-        Ok(count)
-    }
+        let bytes = input.fill_buf()?;
+        let is_last = bytes.is_empty();
+        out.resize(SAMPLE, 0);
+        let (result, read, written) =
+            decoder.decode_to_utf8_without_replacement(bytes, out, is_last);
+        input.consume(read);
+        out.truncate(written);
+        is_malformed = matches!(result, DecoderResult::Malformed(..));
+        Ok(!is_last || result != DecoderResult::InputEmpty)
+    })
 }

@@ -1,13 +1,11 @@
 //! Keeps the rows that `where=` asks for.
 
-use std::cell::OnceCell;
-
 use super::{Chooser, ColumnRef, ShardInfo};
 use crate::Result;
 use crate::base::simd::Backend;
-use crate::column::{Column, Encoder, Matrix, Numbers, Strided};
-use crate::io::{Place, Rows};
-use crate::labels::{Dictionary, Label};
+use crate::column::{Column, Strided};
+use crate::io::Rows;
+use crate::labels::Label;
 
 /// A row matches if this column holds one of these values.
 #[derive(Clone)]
@@ -39,56 +37,44 @@ impl Filter {
     }
 
     /// The rows that match. The filter's columns are the last of those that were read.
-    pub fn select<'a>(
-        &self,
-        all: &'a dyn Rows,
-        shard: &ShardInfo,
-        simd: Backend,
-    ) -> Result<Selection<'a>> {
-        let (len, slots) = (all.column(0).len(), shard.slots());
-        let (mut kept, mut codes) = (Vec::from_iter(0..len as u32), vec![0; len]);
+    pub fn matches(&self, all: &Rows, shard: &ShardInfo, simd: Backend) -> Result<Vec<u32>> {
+        let (len, slots) = (all.columns[0].len(), shard.slots());
+        let mut kept = Vec::from_iter(0..len as u32);
         for (keys, slot) in self.keys.iter().zip(slots - self.keys.len()..) {
-            let mut seen = Dictionary::of_slices(true);
-            let encoded = Encoder::new(simd).encode(&all.column(slot), 0, &mut seen, &mut codes);
-            encoded.map_err(|bad| shard.blame(all, slot, bad))?;
-            let matches =
-                Vec::from_iter(seen.labels().iter().map(|label| keys.contains(&label.key())));
+            let found = all.columns[slot].distinct(0..len, true, simd);
+            let (seen, codes) = found.map_err(|bad| shard.blame(all, slot, bad))?;
+            let matches = Vec::from_iter(seen.iter().map(|label| keys.contains(&label.key())));
             kept.retain(|&row| matches[codes[row as usize] as usize]);
         }
-        Ok(Selection { all, kept, matrices: vec![OnceCell::new(); slots] })
+        Ok(kept)
     }
 }
 
-pub struct Selection<'a> {
-    all: &'a dyn Rows,
-    pub kept: Vec<u32>,
-    /// For each column that is a matrix, the bytes of the rows that were kept.
-    matrices: Vec<OnceCell<Vec<u8>>>,
-}
-
-impl Rows for Selection<'_> {
-    fn column(&self, slot: usize) -> Column<'_> {
-        match self.all.column(slot) {
-            Column::Matrix(all) => {
-                let (values, width) = (&all.values, all.width());
-                let bytes = self.matrices[slot].get_or_init(|| {
-                    let mut bytes =
-                        Vec::with_capacity(self.kept.len() * width * values.dtype.size());
-                    for start in self.kept.iter().map(|&row| row as usize * width) {
-                        (start..start + width).for_each(|at| bytes.extend(values.items.get(at)));
-                    }
-                    bytes
-                });
-                let items = Strided::contiguous(bytes, values.dtype.size());
-                let kept = Matrix::new(Numbers { items, ..*values }, width);
-                Column::Matrix(kept.with_classes(all.classes))
-            }
-            Column::List(all) => Column::List(all.select(&self.kept)),
-            values => Column::Selected { values: values.into(), rows: &self.kept },
+/// Shows `consume` the `kept` rows of a batch.
+pub fn select(all: &Rows, kept: &[u32], consume: impl FnOnce(&Rows) -> Result<()>) -> Result<()> {
+    // A matrix cannot be wrapped in a selection, so its rows are copied.
+    let copies = Vec::from_iter(all.columns.iter().map(|column| match column {
+        Column::Matrix(matrix) => {
+            let places =
+                |&row: &u32| row as usize * matrix.width()..(row as usize + 1) * matrix.width();
+            kept.iter()
+                .flat_map(places)
+                .flat_map(|at| matrix.values.items.get(at))
+                .copied()
+                .collect()
         }
-    }
-
-    fn place(&self, slot: usize, row: usize) -> Place {
-        self.all.place(slot, self.kept[row] as usize)
-    }
+        _ => Vec::new(),
+    }));
+    let columns = all.columns.iter().cloned().zip(&copies).map(|(column, bytes)| match column {
+        Column::Matrix(mut matrix) => {
+            matrix.values.items = Strided::contiguous(bytes, matrix.values.dtype.size());
+            Column::Matrix(matrix)
+        }
+        Column::List(list) => Column::List(list.select(kept)),
+        values => Column::Selected { values: values.into(), rows: kept },
+    });
+    consume(&Rows {
+        columns: columns.collect(),
+        place: &|slot, row| (all.place)(slot, kept[row] as usize),
+    })
 }

@@ -35,8 +35,8 @@ pub enum Held {
     /// Each row's bounds, and the items of all rows.
     Lists(Vec<Bounds>, Box<Held>),
     Ids(Ids),
-    /// The items of lists that are texts.
-    Bytes(Vec<u8>),
+    /// Values that are only copied.
+    Texts(Vec<Label>),
 }
 
 impl Held {
@@ -50,7 +50,8 @@ impl Held {
                 matrix.pad_to(rows)?;
                 Self::Matrix(matrix)
             }
-            Cast::Values(Shape::List | Shape::Set) | Cast::Text => {
+            Cast::Text => Self::Texts(memory::try_filled(Label::Missing, rows)?),
+            Cast::Values(Shape::List | Shape::Set) => {
                 Self::Lists(memory::try_filled(List::NULL, rows)?, Self::Codes(Vec::new()).into())
             }
             _ => Self::Codes(memory::try_filled(MISSING, rows)?),
@@ -64,20 +65,7 @@ impl Held {
             Self::Matrix(matrix) => matrix.rows(),
             Self::Lists(bounds, _) => bounds.len(),
             Self::Ids(ids) => ids.len(),
-            Self::Bytes(bytes) => bytes.len(),
-        }
-    }
-
-    /// A row of a field that is read as [`Cast::Text`].
-    pub fn text(&self, row: usize) -> Label {
-        match self {
-            Self::Lists(bounds, items) if bounds[row] != List::NULL => match &**items {
-                Self::Bytes(all) => {
-                    Label::text(&String::from_utf8_lossy(&all[bounds[row][0]..bounds[row][1]]))
-                }
-                _ => Label::text(""),
-            },
-            _ => Label::Missing,
+            Self::Texts(texts) => texts.len(),
         }
     }
 
@@ -113,7 +101,7 @@ impl Held {
             (Self::Codes(all), Self::Codes(new)) => extend(all, &new),
             (Self::Floats(all), Self::Floats(new)) => extend(all, &new),
             (Self::Matrix(all), Self::Matrix(new)) => all.append(new, simd),
-            (Self::Bytes(all), Self::Bytes(new)) => extend(all, &new),
+            (Self::Texts(all), Self::Texts(new)) => extend(all, &new),
             (Self::Ids(all), Self::Ids(new)) => all.append(&new),
             (Self::Lists(all, items), Self::Lists(mut new, new_items)) => {
                 shift(&mut new, |bound| bound + items.len());
@@ -138,6 +126,7 @@ impl Held {
         match (self, from) {
             (Self::Codes(to), Self::Codes(from)) => scatter(from, places, to),
             (Self::Floats(to), Self::Floats(from)) => scatter(from, places, to),
+            (Self::Texts(to), Self::Texts(from)) => scatter(from, places, to),
             (Self::Matrix(to), Self::Matrix(from)) => to.scatter(from, places, simd)?,
             (Self::Lists(to, items), Self::Lists(from, new_items)) => {
                 shift(from, |bound| bound + items.len());
@@ -155,7 +144,7 @@ impl Held {
             Self::Codes(codes) => _ = codes.drain(..rows),
             Self::Floats(floats) => _ = floats.drain(..rows),
             Self::Matrix(matrix) => matrix.drop_first(rows),
-            Self::Bytes(bytes) => _ = bytes.drain(..rows),
+            Self::Texts(texts) => _ = texts.drain(..rows),
             Self::Ids(ids) => ids.drop_first(rows),
             Self::Lists(bounds, items) => {
                 bounds.drain(..rows);
@@ -168,7 +157,7 @@ impl Held {
     }
 }
 
-fn extend<T: Copy>(all: &mut Vec<T>, new: &[T]) -> Result<()> {
+fn extend<T: Clone>(all: &mut Vec<T>, new: &[T]) -> Result<()> {
     memory::try_reserve(all, new.len()).map(|()| all.extend_from_slice(new))
 }
 
@@ -177,11 +166,11 @@ fn shift(bounds: &mut [Bounds], moved: impl Fn(usize) -> usize) {
     filled.for_each(|bounds| *bounds = bounds.map(&moved));
 }
 
-fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
-    for (row, (&value, &place)) in values.iter().zip(places).enumerate() {
+fn scatter<T: Clone>(values: &[T], places: &[u32], out: &mut [T]) {
+    for (row, (value, &place)) in values.iter().zip(places).enumerate() {
         prefetch_ahead(out, places, row);
         if let Some(slot) = out.get_mut(place as usize) {
-            *slot = value;
+            slot.clone_from(value);
         }
     }
 }
@@ -219,7 +208,8 @@ impl<'a> HeldField<'a> {
             Held::Lists(bounds, items) => {
                 Column::List(List::new(&bounds[rows], self.column(items, 0..items.len())))
             }
-            Held::Ids(_) | Held::Bytes(_) => Column::Labels(&[]),
+            Held::Texts(texts) => Column::Labels(&texts[rows]),
+            Held::Ids(_) => Column::Labels(&[]),
         }
     }
 
@@ -244,7 +234,7 @@ impl<'a> HeldField<'a> {
             Held::Floats(floats) => {
                 return (!floats[row].is_nan()).then(|| key(&Label::from_float(floats[row])));
             }
-            Held::Ids(_) | Held::Bytes(_) => return None,
+            Held::Ids(_) | Held::Texts(_) => return None,
             Held::Lists(bounds, items) => {
                 let [start, end] = Some(bounds[row]).filter(|bounds| *bounds != List::NULL)?;
                 let item = |at| self.value(items, at, key, simd).unwrap_or(Label::Missing).plain();
@@ -293,7 +283,7 @@ impl FieldCopier {
     pub fn read(
         &mut self,
         reader: &FieldReader,
-        rows: &dyn Rows,
+        rows: &Rows,
         shard: &ShardInfo,
         buffers: &mut Buffers,
         simd: Backend,
@@ -304,15 +294,7 @@ impl FieldCopier {
         Ok(match (reader.cast, &column) {
             (Cast::Id, _) => Held::Ids(Ids::of(rows, shard, slot, &reader.columns, simd)?),
             (Cast::Text, _) => {
-                let mut bytes = Vec::new();
-                let bounds = (0..column.len()).map(|row| match cell_text(&column, row, simd) {
-                    Label::Text(text) => {
-                        bytes.extend_from_slice(text.as_bytes());
-                        [bytes.len() - text.len(), bytes.len()]
-                    }
-                    _ => List::NULL,
-                });
-                Held::Lists(bounds.collect(), Held::Bytes(bytes).into())
+                Held::Texts((0..column.len()).map(|row| cell_text(&column, row, simd)).collect())
             }
             (Cast::Values(Shape::Number), _) => {
                 let mut floats = vec![0.0; column.len()];

@@ -29,14 +29,15 @@ impl Default for Ids {
 impl Ids {
     /// The ids that `columns` make together. The first is in `slot`, and the others follow it.
     pub fn of(
-        rows: &dyn Rows,
+        rows: &Rows,
         shard: &ShardInfo,
         slot: usize,
         columns: &Columns,
         simd: Backend,
     ) -> crate::Result<Self> {
-        let part =
-            |slot| Self::read(&rows.column(slot), simd).map_err(|bad| shard.blame(rows, slot, bad));
+        let part = |slot| {
+            Self::read(&rows.columns[slot], simd).map_err(|bad| shard.blame(rows, slot, bad))
+        };
         let mut others = slot + 1..slot + columns.indexes.len();
         others.try_fold(part(slot)?, |ids, slot| Ok(ids.beside(&part(slot)?)))
     }

@@ -60,11 +60,6 @@ impl Joined<'_> {
         field.column(values, self.rows.clone())
     }
 
-    /// A value of a field that is only copied.
-    pub fn text(&self, side: usize, field: usize, row: usize) -> Label {
-        self.parts(side, field).1.text(self.rows.start + row)
-    }
-
     /// Where a row stands in the first table, from 0. Those that `where=` left out count too.
     pub fn position(&self, row: usize) -> u64 {
         let (first, row) = (&self.join.sides[0].0, self.rows.start + row);

@@ -23,8 +23,8 @@ fn is_even([(from, first), (to, last)]: [(usize, Place); 2]) -> bool {
 }
 
 impl BatchPlaces {
-    pub fn of(rows: &dyn Rows, len: usize) -> Self {
-        let mark = |row: usize| (row, rows.place(0, row));
+    pub fn of(rows: &Rows, len: usize) -> Self {
+        let mark = |row: usize| (row, (rows.place)(0, row));
         let (mut marks, mut at) = (vec![mark(0), mark(len - 1)], 0);
         while at + 1 < marks.len() && marks.len() < PROBES {
             let (from, to) = (marks[at], marks[at + 1]);
@@ -38,8 +38,8 @@ impl BatchPlaces {
     }
 
     /// The place of every row, for a source that has them at hand.
-    pub fn of_all(rows: &dyn Rows, len: usize) -> Self {
-        Self((0..len).map(|row| (row, rows.place(0, row))).collect())
+    pub fn of_all(rows: &Rows, len: usize) -> Self {
+        Self((0..len).map(|row| (row, (rows.place)(0, row))).collect())
     }
 
     /// The place that is `below` lines further down than a row.

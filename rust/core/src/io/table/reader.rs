@@ -3,9 +3,9 @@
 use super::{Columns, ShardInfo};
 use crate::base::error::BadValue;
 use crate::base::simd::Backend;
-use crate::column::{Column, Dtype, Encoder, MatrixBuffer, Scratch, Shape, ShapeBuffers, to_float};
+use crate::column::{Column, Dtype, MatrixBuffer, Scratch, Shape, ShapeBuffers, to_float};
 use crate::io::Rows;
-use crate::labels::{Dictionary, Label};
+use crate::labels::Label;
 use crate::{Error, Result, message};
 
 /// How the values of a field are read.
@@ -65,18 +65,18 @@ impl<'a> FieldReader<'a> {
 
     pub fn read<'c>(
         &'c self,
-        rows: &'c dyn Rows,
+        rows: &Rows<'c>,
         shard: &ShardInfo,
         Buffers { gathered, converted, shaped }: &'c mut Buffers,
         simd: Backend,
     ) -> Result<Column<'c>> {
-        let (slot, mut column) = (self.slot, rows.column(self.slot));
+        let (slot, mut column) = (self.slot, rows.columns[self.slot].clone());
         let Cast::Values(shape) = self.cast else { return Ok(column) };
         let is_plain = !matches!(column, Column::Matrix(_) | Column::List(_));
         if let Some(orient) = &self.orient {
             let mut scores = vec![0.0; column.len()];
             column.read_floats(0, &mut scores, simd).map_err(|bad| shard.blame(rows, slot, bad))?;
-            let oriented = orient(&rows.column(slot + 1), &mut scores);
+            let oriented = orient(&rows.columns[slot + 1], &mut scores);
             oriented.map_err(|bad| shard.blame(rows, slot + 1, bad))?;
             *gathered = MatrixBuffer::new(column.number_type(), 1);
             gathered.push(&scores);
@@ -89,7 +89,7 @@ impl<'a> FieldReader<'a> {
         if let Some(convert) = &self.convert {
             column = convert(column, first, converted).map_err(|error| match error {
                 Error::Row { row, problem, .. } => {
-                    shard.blame_at(&rows.place(slot, row).to_string(), slot, *problem)
+                    shard.blame_at(&(rows.place)(slot, row).to_string(), slot, *problem)
                 }
                 other => other,
             })?;
@@ -98,12 +98,12 @@ impl<'a> FieldReader<'a> {
     }
 
     /// Lays several columns side by side, in their own float type if they share one.
-    fn gather(&self, rows: &dyn Rows, shard: &ShardInfo, simd: Backend) -> Result<MatrixBuffer> {
-        let (width, first) = (self.columns.indexes.len(), rows.column(self.slot));
+    fn gather(&self, rows: &Rows, shard: &ShardInfo, simd: Backend) -> Result<MatrixBuffer> {
+        let (width, first) = (self.columns.indexes.len(), rows.columns[self.slot].clone());
         let (mut own, mut all) = (vec![0.0; first.len()], vec![0.0; first.len() * width]);
         let mut dtype = first.number_type();
         for (class, slot) in (self.slot..self.slot + width).enumerate() {
-            let column = rows.column(slot);
+            let column = rows.columns[slot].clone();
             let read = match column.read_floats(0, &mut own, simd) {
                 Err(_) if self.cast == Cast::Values(Shape::Set) => {
                     read_marks(&column, &mut own, simd)
@@ -123,10 +123,9 @@ impl<'a> FieldReader<'a> {
 
 /// Reads one label's column, whose cells may say `true` and `false`.
 fn read_marks(column: &Column, out: &mut [f64], simd: Backend) -> Result<(), BadValue> {
-    let (mut seen, mut codes) = (Dictionary::of_slices(true), vec![0; out.len()]);
-    Encoder::new(simd).encode(column, 0, &mut seen, &mut codes)?;
+    let (seen, codes) = column.distinct(0..out.len(), true, simd)?;
     for (row, (mark, code)) in out.iter_mut().zip(codes).enumerate() {
-        let label = &seen.labels()[code as usize];
+        let label = &seen[code as usize];
         *mark = to_float(label, row).map_err(|_| {
             let problem = message!(
                 "{label} is not 0, 1 or a score"; "repair it, or choose only the labels' columns"

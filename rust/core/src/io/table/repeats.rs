@@ -43,8 +43,30 @@ impl<'a> Repeats<'a> {
         Self { table, columns, is_id, slot, hashes: Mutex::default(), is_over: false.into() }
     }
 
+    /// Reads just as many ids as are checked, so that the rest need not be decoded.
+    pub fn search_apart(
+        runtime: &Runtime,
+        table: &'a Table<'a>,
+        columns: Columns,
+        is_id: bool,
+    ) -> Result<()> {
+        let mut wanted = Vec::new();
+        let own = Self::new(table, columns, is_id, &mut wanted);
+        let read =
+            table.scan(runtime, &wanted, &mut vec![(); runtime.threads], |(), rows, shard| {
+                own.search(runtime, rows, shard)?;
+                if own.is_over.load(Relaxed) { Err(crate::Error::Interrupted) } else { Ok(()) }
+            });
+        match read {
+            Ok(()) | Err(crate::Error::Interrupted) => {
+                runtime.check().and_then(|()| own.finish(runtime))
+            }
+            failed => failed,
+        }
+    }
+
     /// Gathers the ids' hashes, and checks them once there are enough.
-    pub fn search(&self, runtime: &Runtime, rows: &dyn Rows, shard: &ShardInfo) -> Result<()> {
+    pub fn search(&self, runtime: &Runtime, rows: &Rows, shard: &ShardInfo) -> Result<()> {
         if self.is_over.load(Relaxed) {
             return Ok(());
         }

@@ -5,64 +5,33 @@ use hashbrown::HashSet;
 use crate::base::error::some_of;
 use crate::base::parallel::Runtime;
 use crate::column::{Bounds, Column, List};
-use crate::io::{Consumer, Place, Rows, Source, Worker, wrap_workers};
+use crate::io::{Consumer, Place, Rows, Source, Worker};
 use crate::labels::Label;
 use crate::{Result, refuse};
 
 /// Each slot that `are_tags` marks becomes a list, and each other one keeps a sentence's first value.
-/// The slots after those, up to `slots`, name the sentence. They may be empty after its first token.
-pub fn of_tokens(source: Box<dyn Source>, are_tags: Vec<bool>, slots: usize) -> Box<dyn Source> {
-    let name = source.name().to_owned();
-    wrap_workers(source, 1, move |inner| {
+/// The slots after those name the sentence. They may be empty after its first token.
+pub fn of_tokens(source: Source, are_tags: Vec<bool>) -> Source {
+    let name = source.name.clone();
+    source.wrapped(1, move |inner| {
         let (values, are_tags) = (vec![Vec::new(); are_tags.len()], are_tags.clone());
-        let held = SentenceGatherer { are_tags, values, bounds: Vec::new(), places: Vec::new() };
-        let (key, seen) = Default::default();
-        Gatherer { inner, name: name.clone(), slots, key, seen, held, is_last: false }
+        let (name, (key, seen, bounds, places, is_last)) = (name.clone(), Default::default());
+        Gatherer { inner, name, are_tags, key, seen, values, bounds, places, is_last }
     })
-}
-
-struct SentenceGatherer {
-    are_tags: Vec<bool>,
-    /// For each slot, a value for each token or for each sentence.
-    values: Vec<Vec<Label>>,
-    bounds: Vec<Bounds>,
-    places: Vec<Place>,
-}
-
-impl SentenceGatherer {
-    /// Takes all but the last sentence, which the next batch may continue.
-    fn take_finished(&mut self, is_last: bool) -> Self {
-        let count = self.bounds.len().saturating_sub(usize::from(!is_last));
-        let bounds = Vec::from_iter(self.bounds.drain(..count));
-        let tokens = bounds.last().map_or(0, |[_, end]| *end);
-        self.bounds.iter_mut().flatten().for_each(|bound| *bound -= tokens);
-        let values = self.values.iter_mut().zip(&self.are_tags);
-        let values =
-            values.map(|(all, &is)| all.drain(..if is { tokens } else { count }).collect());
-        let (are_tags, places) = (self.are_tags.clone(), self.places.drain(..count).collect());
-        Self { are_tags, values: values.collect(), bounds, places }
-    }
-}
-
-impl Rows for SentenceGatherer {
-    fn column(&self, slot: usize) -> Column<'_> {
-        let values = Column::Labels(&self.values[slot]);
-        if self.are_tags[slot] { Column::List(List::new(&self.bounds, values)) } else { values }
-    }
-
-    fn place(&self, _: usize, row: usize) -> Place {
-        self.places[row]
-    }
 }
 
 struct Gatherer {
     inner: Box<dyn Worker>,
     name: String,
-    slots: usize,
+    are_tags: Vec<bool>,
+    ///
     /// What names the last sentence, and all so far.
     key: Vec<Label>,
     seen: HashSet<Vec<Label>>,
-    held: SentenceGatherer,
+    /// For each slot, a value for each token or for each sentence that is
+    values: Vec<Vec<Label>>,
+    bounds: Vec<Bounds>,
+    places: Vec<Place>,
     is_last: bool,
 }
 
@@ -75,19 +44,19 @@ impl Worker for Gatherer {
     }
 
     fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
-        let Self { inner, name, slots, key, seen, held, is_last } = self;
-        let mut gather = |rows: &dyn Rows| {
-            let columns = Vec::from_iter((0..*slots).map(|slot| rows.column(slot)));
+        let Self { inner, name, are_tags, key, seen, values, bounds, places, is_last } = self;
+        let mut gather = |rows: &Rows| {
+            let columns = &rows.columns;
             for row in 0..columns[0].len() {
-                let place = || format!("{name}, {}", rows.place(0, row));
+                let place = || format!("{name}, {}", (rows.place)(0, row));
                 let cell = |column: &Column| {
                     let cell = column.cell(row, runtime.simd).map(|cell| cell.as_in_file());
                     cell.map_err(|bad| bad.problem.at(place()))
                 };
-                let own = columns[held.values.len()..].iter().map(cell);
+                let own = columns[values.len()..].iter().map(cell);
                 let own = own.collect::<Result<Vec<_>, _>>()?;
                 let is_named = own.iter().any(|part| *part != Label::Missing);
-                let is_first = held.bounds.is_empty() || is_named && own != *key;
+                let is_first = bounds.is_empty() || is_named && own != *key;
                 if is_first {
                     if !seen.insert(own.clone()) {
                         refuse!(
@@ -97,13 +66,11 @@ impl Worker for Gatherer {
                         );
                     }
                     *key = own;
-                    held.bounds.push([held.bounds.last().map_or(0, |[_, end]| *end); 2]);
-                    held.places.push(rows.place(0, row));
+                    bounds.push([bounds.last().map_or(0, |[_, end]| *end); 2]);
+                    places.push((rows.place)(0, row));
                 }
-                held.bounds.last_mut().into_iter().for_each(|[_, end]| *end += 1);
-                for ((values, column), is_tag) in
-                    held.values.iter_mut().zip(&columns).zip(&held.are_tags)
-                {
+                bounds.last_mut().into_iter().for_each(|[_, end]| *end += 1);
+                for ((values, column), is_tag) in values.iter_mut().zip(columns).zip(&*are_tags) {
                     values.extend((*is_tag || is_first).then(|| cell(column)).transpose()?);
                 }
             }
@@ -112,7 +79,19 @@ impl Worker for Gatherer {
         if !*is_last {
             inner.parse(runtime, &mut gather)?;
         }
-        let finished = held.take_finished(*is_last);
-        if finished.bounds.is_empty() { Ok(()) } else { consume(&finished) }
+        // The next batch may continue the last sentence.
+        let count = bounds.len().saturating_sub(usize::from(!*is_last));
+        let Some(&[_, tokens]) = bounds[..count].last() else { return Ok(()) };
+        let columns = values.iter().zip(&*are_tags).map(|(all, is_tag)| match is_tag {
+            true => Column::List(List::new(&bounds[..count], Column::Labels(&all[..tokens]))),
+            false => Column::Labels(&all[..count]),
+        });
+        consume(&Rows { columns: columns.collect(), place: &|_, row| places[row] })?;
+        for (all, &is_tag) in values.iter_mut().zip(&*are_tags) {
+            all.drain(..if is_tag { tokens } else { count });
+        }
+        _ = (bounds.drain(..count), places.drain(..count));
+        bounds.iter_mut().flatten().for_each(|bound| *bound -= tokens);
+        Ok(())
     }
 }

@@ -4,22 +4,25 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Chooser;
 use super::choice::{matching, no_documents};
+use super::filter::select;
 use super::filter::{Condition, Filter};
 use super::{sentences, totals};
 use crate::base::error::{BadValue, Kind, Message, quoted, some_of};
 use crate::base::options::WHERE;
 use crate::base::parallel::{Runtime, lock};
 use crate::base::simd::Backend;
+use crate::io::Workers;
 use crate::io::{self, Heading, LeftOut, Options, Remarks, Rows, Shard, Source};
 use crate::labels::Label;
 use crate::{Error, Result, message, refuse};
+use std::ops::Range;
 
 pub struct Table<'a> {
     pub(super) shards: &'a [&'a dyn Shard],
     options: Options,
     /// The first shard. It is opened to find the columns, and kept because a pipe can be read only
     /// once.
-    first: Mutex<Option<Box<dyn Source>>>,
+    first: Mutex<Option<Source>>,
     pub(super) filter: Filter,
     /// The name of the first shard, which also gives the columns and the heading.
     pub name: String,
@@ -45,6 +48,8 @@ pub struct ShardInfo {
     pub(super) name: String,
     columns: Vec<String>,
     first_values: Vec<Option<Label>>,
+    /// Whether one more slot has the rows' names, among which a total is refused.
+    has_names: bool,
 }
 
 impl ShardInfo {
@@ -57,8 +62,8 @@ impl ShardInfo {
         self.columns.len()
     }
 
-    pub fn blame(&self, rows: &dyn Rows, slot: usize, bad: BadValue) -> Error {
-        self.blame_at(&rows.place(slot, bad.row).to_string(), slot, bad.problem)
+    pub fn blame(&self, rows: &Rows, slot: usize, bad: BadValue) -> Error {
+        self.blame_at(&(rows.place)(slot, bad.row).to_string(), slot, bad.problem)
     }
 
     pub fn blame_at(&self, place: &str, slot: usize, problem: Message) -> Error {
@@ -67,15 +72,11 @@ impl ShardInfo {
     }
 }
 
-/// A source, the positions in it of the wanted columns, and how to name them.
-type Opened = (Box<dyn Source>, Vec<usize>, Arc<ShardInfo>);
+/// Where a row of a batch stands in its stretch.
+pub type Position<'a> = &'a dyn Fn(usize) -> u64;
 
 /// Opens a shard, unless it has no rows. Spark and Dask write files for empty partitions too.
-fn open_filled(
-    runtime: &Runtime,
-    shard: &dyn Shard,
-    options: &Options,
-) -> Result<Option<Box<dyn Source>>> {
+fn open_filled(runtime: &Runtime, shard: &dyn Shard, options: &Options) -> Result<Option<Source>> {
     let leave_out = || {
         let warning = message!("{} is empty, and was left out", shard.name());
         options.remarks.add(warning.of(Kind::Warning));
@@ -85,7 +86,7 @@ fn open_filled(
         Err(error) if error.kind() == Some(Kind::NoRows) => return leave_out(),
         opened => opened?,
     };
-    if !source.is_sampled() || !source.peek(0).is_empty() {
+    if !source.is_sampled() || !(source.peek)(0).is_empty() {
         return Ok(Some(source));
     }
     // A sample leaves out rows that are malformed, so only reading tells that there are none.
@@ -118,11 +119,11 @@ impl<'a> Table<'a> {
             }
         };
         let (name, columns, heading) =
-            (source.name().into(), source.columns().to_vec(), source.heading());
+            (source.name.clone(), source.columns.clone(), source.heading);
         let mut table = Self {
             shards,
             options,
-            stored: columns.len() - source.partitions(),
+            stored: source.stored,
             first: Mutex::new(Some(source)),
             filter: Filter::default(),
             name,
@@ -188,7 +189,7 @@ impl<'a> Table<'a> {
 
     /// The first few values of a column, until the table is read.
     pub fn peek(&self, column: usize) -> Vec<String> {
-        lock(&self.first).as_ref().map_or_else(Vec::new, |source| source.peek(column))
+        lock(&self.first).as_ref().map_or_else(Vec::new, |source| (source.peek)(column))
     }
 
     /// The categories of an ordered categorical in the first shard, until the table is read.
@@ -203,9 +204,19 @@ impl<'a> Table<'a> {
         lock(&self.orders).iter().map(|(_, order)| order.clone()).collect()
     }
 
+    /// Whether a scan of some columns leaves the others undecoded, and can be repeated at no cost.
+    pub fn is_read_by_column(&self) -> bool {
+        let is_binary = lock(&self.first).as_ref().is_some_and(|source| !source.is_sampled());
+        is_binary
+            && self.shards.len() == 1
+            && !self.shards[0].is_stream()
+            && self.filter.columns.is_empty()
+            && !matches!(self.rows_hold.get(), Some(RowsHold::Tokens { .. }))
+    }
+
     /// As [`Source::is_delimited`], until the table is read.
     pub fn is_delimited(&self) -> bool {
-        lock(&self.first).as_ref().is_some_and(|source| source.is_delimited())
+        lock(&self.first).as_ref().is_some_and(|source| source.is_delimited)
     }
 
     /// `wanted` are columns of the first shard. Later ones are matched by name where they have any.
@@ -216,7 +227,8 @@ impl<'a> Table<'a> {
         runtime: &Runtime,
         index: usize,
         wanted: &[usize],
-    ) -> Result<Option<Opened>> {
+        threads: usize,
+    ) -> Result<Option<(Workers, Arc<ShardInfo>)>> {
         let watched = match self.rows_hold.get() {
             Some(RowsHold::Tokens { key, .. }) => &key[..],
             _ => &[],
@@ -225,7 +237,7 @@ impl<'a> Table<'a> {
         let slots = wanted.len() - watched.len();
         let names: Vec<_> = wanted.iter().map(|&column| self.columns[column].clone()).collect();
         let first = if index == 0 { lock(&self.first).take() } else { None };
-        let source = match first {
+        let mut source = match first {
             Some(source) => source,
             None => {
                 let mut options = self.options.clone();
@@ -238,10 +250,10 @@ impl<'a> Table<'a> {
                 source
             }
         };
-        let (name, columns) = (source.name(), source.columns());
-        let named = self.heading == Heading::Named && source.heading() == Heading::Named;
-        let (own, first) = (columns.len() - source.partitions(), self.stored);
-        if (self.heading == Heading::Conll) != (source.heading() == Heading::Conll) {
+        let Source { name, columns, .. } = &source;
+        let named = self.heading == Heading::Named && source.heading == Heading::Named;
+        let (own, first) = (source.stored, self.stored);
+        if (self.heading == Heading::Conll) != (source.heading == Heading::Conll) {
             refuse!(
                 "only one of {name} and {} holds CoNLL columns", self.name;
                 "write all shards alike, or give {AS_CONLL} if both do"
@@ -252,7 +264,7 @@ impl<'a> Table<'a> {
                 "shards need the same columns"
             );
         }
-        let moved = columns != self.columns;
+        let moved = *columns != self.columns;
         let found = wanted.iter().zip(&names).map(|(&column, wanted)| {
             if !moved || !named && column < first {
                 return Ok(column);
@@ -268,7 +280,7 @@ impl<'a> Table<'a> {
         });
         let mut found = found.collect::<Result<Vec<_>>>()?;
         let first_value = |&column: &usize| {
-            let values = if source.is_sampled() { source.peek(column) } else { Vec::new() };
+            let values = if source.is_sampled() { (source.peek)(column) } else { Vec::new() };
             let mut labels = values.iter().map(|value| Label::from_cell(value));
             labels.find(|label| *label != Label::Missing)
         };
@@ -279,37 +291,40 @@ impl<'a> Table<'a> {
                 lock(&self.orders).extend(order.map(|order| (column, order)));
             }
         }
-        let shard = ShardInfo { name: name.into(), columns: names[..slots].into(), first_values };
-        let source = match self.rows_hold.get() {
-            Some(RowsHold::Tokens { tags, .. }) => {
-                let are_tags = wanted[..slots].iter().map(|column| tags.contains(column));
-                sentences::of_tokens(source, are_tags.collect(), wanted.len())
-            }
-            Some(RowsHold::Values) if source.is_delimited() => {
-                found.push(0);
-                totals::refuse_in(source, slots)
-            }
-            _ => source,
+        let has_names =
+            matches!(self.rows_hold.get(), Some(RowsHold::Values)) && source.is_delimited;
+        found.extend(has_names.then_some(0));
+        let shard = ShardInfo {
+            name: name.into(),
+            columns: names[..slots].into(),
+            first_values,
+            has_names,
         };
-        Ok(Some((source, found, shard.into())))
+        if let Some(RowsHold::Tokens { tags, .. }) = self.rows_hold.get() {
+            let are_tags = wanted[..slots].iter().map(|column| tags.contains(column));
+            source = sentences::of_tokens(source, are_tags.collect());
+        }
+        Ok(Some(((source.start)(&found, threads)?, shard.into())))
     }
 
     /// Shows `consume` those rows of a batch that match the table's conditions, if any do, and
     /// which those are. The list is empty if there are no conditions.
     pub(super) fn filtered(
         &self,
-        rows: &dyn Rows,
+        rows: &Rows,
         shard: &ShardInfo,
         simd: Backend,
-        consume: impl FnOnce(&dyn Rows, &[u32]) -> Result<()>,
+        consume: impl FnOnce(&Rows, &[u32]) -> Result<()>,
     ) -> Result<()> {
+        if shard.has_names {
+            totals::refuse_in(rows, shard.slots(), &shard.name, simd)?;
+        }
         if self.filter.columns.is_empty() {
             return consume(rows, &[]);
         }
-        let selection = self.filter.select(rows, shard, simd)?;
-        let left_out = rows.column(0).len() - selection.kept.len();
-        self.remarks().leave_out(LeftOut::Filtered, left_out as u64);
-        if selection.kept.is_empty() { Ok(()) } else { consume(&selection, &selection.kept) }
+        let kept = self.filter.matches(rows, shard, simd)?;
+        self.remarks().leave_out(LeftOut::Filtered, (rows.columns[0].len() - kept.len()) as u64);
+        if kept.is_empty() { Ok(()) } else { select(rows, &kept, |some| consume(some, &kept)) }
     }
 
     /// As [`io::scan`], over every shard.
@@ -318,14 +333,14 @@ impl<'a> Table<'a> {
         runtime: &Runtime,
         wanted: &[usize],
         states: &mut [S],
-        consume: impl Fn(&mut S, &dyn Rows, &ShardInfo) -> Result<()> + Sync,
+        consume: impl Fn(&mut S, &Rows, &ShardInfo) -> Result<()> + Sync,
     ) -> Result<()> {
         let scan_shard = |states: &mut [S], index: usize| {
-            let Some((source, wanted, shard)) = self.shard(runtime, index, wanted)? else {
-                return Ok(());
+            let consume = |state: &mut S, rows: &Rows, shard: &ShardInfo, _: Position| {
+                consume(state, rows, shard)
             };
-            io::scan(source, &wanted, runtime, states, |state, rows| {
-                self.filtered(rows, &shard, runtime.simd, |rows, _| consume(state, rows, &shard))
+            self.scan_in_order(runtime, (index..index + 1, wanted), states, consume, |_, _, _| {
+                Ok(())
             })
         };
         let mut indexes = 0..self.shards.len();
@@ -337,24 +352,23 @@ impl<'a> Table<'a> {
         runtime.pump(states, |_| Ok(indexes.next()), alone)
     }
 
-    /// As [`Self::scan`], for work whose results must be put in order.
+    /// As [`Self::scan`] of some shards, for work whose results must be put in order.
     ///
     /// The rows come in numbered stretches, each on one thread. `consume` is also told where each
     /// row stands in its stretch, and `done` gets each stretch's number and length.
     pub fn scan_in_order<S: Send>(
         &self,
         runtime: &Runtime,
-        wanted: &[usize],
+        (shards, wanted): (Range<usize>, &[usize]),
         states: &mut [S],
-        consume: impl Fn(&mut S, &dyn Rows, &ShardInfo, &dyn Fn(usize) -> u64) -> Result<()> + Sync,
+        consume: impl Fn(&mut S, &Rows, &ShardInfo, Position) -> Result<()> + Sync,
         done: impl Fn(&mut S, usize, u64) -> Result<()> + Sync,
     ) -> Result<()> {
         let mut numbers = 0..;
-        for index in 0..self.shards.len() {
-            let Some((source, wanted, shard)) = self.shard(runtime, index, wanted)? else {
+        for index in shards {
+            let Some((workers, shard)) = self.shard(runtime, index, wanted, states.len())? else {
                 continue;
             };
-            let workers = source.workers(&wanted, states.len())?;
             runtime.pump(
                 &mut Vec::from_iter(workers.into_iter().zip(&mut *states)),
                 |(worker, _)| Ok(worker.fetch(runtime)?.then(|| numbers.next()).flatten()),
@@ -362,7 +376,7 @@ impl<'a> Table<'a> {
                     let mut len = 0;
                     worker.parse(runtime, &mut |all| {
                         let before = len;
-                        len += all.column(0).len() as u64;
+                        len += all.columns[0].len() as u64;
                         self.filtered(all, &shard, runtime.simd, |rows, kept| {
                             let own =
                                 |row: usize| kept.get(row).map_or(row as u64, |&at| at.into());
@@ -380,7 +394,7 @@ impl<'a> Table<'a> {
     pub fn count_rows(&self, runtime: &Runtime) -> Result<usize> {
         let mut counts = vec![0; runtime.threads];
         self.scan(runtime, &[0], &mut counts, |count, rows, _| {
-            *count += rows.column(0).len();
+            *count += rows.columns[0].len();
             Ok(())
         })?;
         Ok(counts.iter().sum())

@@ -73,11 +73,9 @@ impl ShardCursor {
                 }
                 let index = self.next_shard;
                 self.next_shard += 1;
-                let Some((source, wanted, shard)) = table.shard(runtime, index, &self.wanted)?
-                else {
-                    continue;
-                };
-                (self.idle, self.open) = (source.workers(&wanted, runtime.threads)?, Some(shard));
+                let opened = table.shard(runtime, index, &self.wanted, runtime.threads)?;
+                let Some((workers, shard)) = opened else { continue };
+                (self.idle, self.open) = (workers, Some(shard));
             }
             reader.worker = self.idle.pop().zip(self.open.clone());
             if reader.worker.is_none() {
@@ -187,7 +185,7 @@ impl<'a> Side<'a> {
                         copiers.iter_mut().zip(&*fields).map(|((copier, buffers), field)| {
                             copier.read(&field.reader, rows, shard, buffers, simd)
                         });
-                    let (values, len) = (values.collect::<Result<_>>()?, rows.column(0).len());
+                    let (values, len) = (values.collect::<Result<_>>()?, rows.columns[0].len());
                     let marks = match table.heading {
                         Heading::Conll => BatchPlaces::of_all(rows, len),
                         _ => BatchPlaces::of(rows, len),
@@ -196,7 +194,7 @@ impl<'a> Side<'a> {
                     Ok(())
                 })?;
                 if !table.filter.columns.is_empty() {
-                    filtered.push((number, all.column(0).len(), matching));
+                    filtered.push((number, all.columns[0].len(), matching));
                 }
                 Ok(())
             })

@@ -1,7 +1,7 @@
 //! Refuses a last row that sums up the others, as people add in a spreadsheet.
 
-use crate::base::parallel::Runtime;
-use crate::io::{Consumer, Source, Worker, wrap_workers};
+use crate::base::simd::Backend;
+use crate::io::Rows;
 use crate::labels::Label;
 use crate::{Result, refuse};
 
@@ -26,37 +26,18 @@ const NAMES: &[&str] = &[
 const LAST_ROWS: usize = 4;
 
 /// The rows' names are in `slot`.
-pub fn refuse_in(source: Box<dyn Source>, slot: usize) -> Box<dyn Source> {
-    let name = source.name().to_owned();
-    wrap_workers(source, usize::MAX, move |inner| Watcher { inner, slot, name: name.clone() })
-}
-
-struct Watcher {
-    inner: Box<dyn Worker>,
-    slot: usize,
-    name: String,
-}
-
-impl Worker for Watcher {
-    fn fetch(&mut self, runtime: &Runtime) -> Result<bool> {
-        self.inner.fetch(runtime)
+pub fn refuse_in(rows: &Rows, slot: usize, file: &str, simd: Backend) -> Result<()> {
+    let names = &rows.columns[slot];
+    for row in names.len().saturating_sub(LAST_ROWS)..names.len() {
+        if let Ok(cell @ Label::Text(_)) = names.cell(row, simd)
+            && NAMES.contains(&cell.plain().to_lowercase().trim_matches([' ', ':']))
+        {
+            refuse!(
+                at format!("{file}, {}", (rows.place)(slot, row)) =>
+                "the row is called {cell}, so it may sum up the others";
+                "if it does, remove it. If it is an item of that name, give {NO_ID}"
+            );
+        }
     }
-
-    fn parse(&mut self, runtime: &Runtime, consume: Consumer) -> Result<()> {
-        self.inner.parse(runtime, &mut |rows| {
-            let names = rows.column(self.slot);
-            for row in names.len().saturating_sub(LAST_ROWS)..names.len() {
-                if let Ok(cell @ Label::Text(_)) = names.cell(row, runtime.simd)
-                    && NAMES.contains(&cell.plain().to_lowercase().trim_matches([' ', ':']))
-                {
-                    refuse!(
-                        at format!("{}, {}", self.name, rows.place(self.slot, row)) =>
-                        "the row is called {cell}, so it may sum up the others";
-                        "if it does, remove it. If it is an item of that name, give {NO_ID}"
-                    );
-                }
-            }
-            consume(rows)
-        })
-    }
+    Ok(())
 }

@@ -9,11 +9,11 @@ use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, marked};
 use crate::base::parallel::Runtime;
 use crate::base::simd::Backend;
-use crate::column::{Column, Dtype, Encoder, Numbers, Scratch, Shape, parse_decimal, to_float};
+use crate::column::{Column, Dtype, Numbers, Scratch, Shape, parse_decimal, to_float};
 use crate::ingest::Reading;
 use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
 use crate::io::table::VALUE;
-use crate::labels::{Dictionary, Label, MissingRule};
+use crate::labels::{Label, MissingRule};
 use crate::labels::{Named, Setting, Settings};
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
@@ -77,11 +77,10 @@ impl ValueSpec {
         if self.label_map.is_empty() && column.read_floats(start, out, simd).is_ok() {
             return Ok(());
         }
-        let (mut seen, mut codes) = (Dictionary::of_slices(true), vec![0; out.len()]);
-        Encoder::new(simd).encode(column, start, &mut seen, &mut codes)?;
-        let mut numbers = vec![None; seen.labels().len()];
+        let (seen, codes) = column.distinct(start..start + out.len(), true, simd)?;
+        let mut numbers = vec![None; seen.len()];
         for ((slot, code), row) in out.iter_mut().zip(codes).zip(start..) {
-            let (grade, number) = (&seen.labels()[code as usize], &mut numbers[code as usize]);
+            let (grade, number) = (&seen[code as usize], &mut numbers[code as usize]);
             *slot = number.map_or_else(|| self.number_for(grade, row), Ok)?;
             *number = Some(*slot);
         }
