@@ -1,11 +1,9 @@
 //! Borrows the memory of numpy arrays, whatever their strides, alignment and byte order.
 
-use hitmiss_core::column::{Column, Decode, Dtype, Numbers, Strided, Text, TextLayout};
-use hitmiss_core::message;
+use hitmiss_core::column::{Decode, Strided, Text, TextLayout};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::prelude::*;
 
-use crate::runtime::to_python;
+use crate::prelude::*;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 

@@ -10,17 +10,13 @@ use arrow_array::ffi_stream::ArrayStreamReader;
 use arrow_array::{Array, ArrayReader};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Field};
-use hitmiss_core::column::{Bounds, Column, List};
-use hitmiss_core::{Error, message};
-use numpy::PyArray1;
-use pyo3::IntoPyObjectExt;
-use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyTuple};
-
-use crate::labels::to_tuple;
-use crate::runtime::{run, to_python};
-pub use chunk::{ArrowChunk, ChunkOptions};
+use hitmiss_core::column::{Bounds, List};
+use pyo3::types::PyCapsule;
 use records::Records;
+
+use crate::prelude::*;
+
+pub use chunk::{ArrowChunk, ChunkOptions};
 
 /// Reads an Arrow array or stream. Lists of scores give their bytes row by row, the size of one
 /// score, the number of rows and how many scores each has. Anything else gives an [`ArrowColumn`].

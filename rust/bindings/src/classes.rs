@@ -1,17 +1,11 @@
 //! What the views of all tasks with classes share.
 
-use std::sync::Arc;
-
 use hitmiss_core::metrics::Outcomes;
 use hitmiss_core::tasks::{ByClass, ConfusedPair};
-use numpy::{IntoPyArray, PyArray1};
-use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
-use crate::labels::to_tuple;
-use crate::runtime::{run, to_python};
-use crate::{Object, Vector, to_columns};
+use crate::prelude::*;
+use crate::to_columns;
 
 #[pyclass(frozen, subclass, extends = TaskView, module = "hitmiss._native")]
 pub struct ClassView(pub Arc<dyn ByClass>);

@@ -1,7 +1,8 @@
 //! Corrections for many tests, and for a chosen threshold.
 
 use hitmiss_core::stats::{Scale, corrections};
-use pyo3::prelude::*;
+
+use crate::prelude::*;
 
 #[pyfunction]
 pub fn holm(p_values: Vec<f64>) -> Vec<f64> {

@@ -1,21 +1,12 @@
 //! Borrows a batch of documents, and codes their labels.
 
-use std::borrow::Cow;
-
-use hitmiss_core::base::error::{BadValue, Field};
-use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::base::simd::prefetch;
 use hitmiss_core::column::Encoder;
-use hitmiss_core::labels::{Dictionary, Label, sorted_classes};
-use hitmiss_core::message;
+use hitmiss_core::labels::{Dictionary, sorted_classes};
 use hitmiss_core::text::Documents;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString, PyTuple};
 
 use crate::arrays::{self, Array};
-use crate::labels::{to_label, to_tuple};
-use crate::runtime::{run, to_python};
+use crate::labels::to_label;
+use crate::prelude::*;
 use crate::source::HeldColumn;
 
 /// A list's items are fetched into the cache this far ahead.

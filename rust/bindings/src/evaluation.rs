@@ -1,24 +1,19 @@
 //! What the views of all tasks share: their sizes and scores.
 
-use std::sync::Arc;
-
-use crate::{
-    classes::ClassView, items::ItemsView, probabilities::ScoresView, values::ValuesView,
-    view::PyView,
-};
-use hitmiss_core::Result;
-use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
-use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::tasks::mean_over::{self, Over};
-use hitmiss_core::tasks::{Compared, items::ItemEvaluation, labels::LabelEvaluation};
-use hitmiss_core::tasks::{Evaluation, ScoreOptions};
-use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 use std::any::Any;
 
-use crate::Object;
-use crate::labels::{option_label, option_labels, to_tuple};
-use crate::runtime::{run, to_python};
+use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use hitmiss_core::tasks::items::ItemEvaluation;
+use hitmiss_core::tasks::labels::LabelEvaluation;
+use hitmiss_core::tasks::mean_over::{self, Over};
+use hitmiss_core::tasks::{Compared, Evaluation, ScoreOptions};
+
+use crate::classes::ClassView;
+use crate::items::ItemsView;
+use crate::prelude::*;
+use crate::probabilities::ScoresView;
+use crate::values::ValuesView;
+use crate::view::PyView;
 
 /// `pos_label`, `include`, `exclude`, `zero_division`, `bins` and `mean_over`.
 #[derive(FromPyObject)]

@@ -4,12 +4,10 @@ use hitmiss_core::base::options::WHERE;
 use hitmiss_core::ingest::{self, Counted, Files, Listing, Request, Task};
 use hitmiss_core::io::table::{ColumnRef, Condition};
 use hitmiss_core::io::{Options, Shard};
-use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 
-use crate::labels::option_labels;
 use crate::listing::PyListing;
-use crate::runtime::{PyMessage, run};
+use crate::prelude::*;
+use crate::runtime::PyMessage;
 use crate::shards::{Progress, PyShard, ReadOptions, attached};
 
 #[derive(FromPyObject)]

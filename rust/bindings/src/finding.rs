@@ -1,12 +1,9 @@
 //! The search for slices.
 
 use hitmiss_core::finding::{Census, Condition, Operand, SearchPlan, SliceCount};
-use pyo3::IntoPyObjectExt;
-use pyo3::prelude::*;
 
-use crate::Object;
-use crate::labels::to_tuple;
-use crate::runtime::{get_threads, run};
+use crate::prelude::*;
+use crate::runtime::get_threads;
 
 /// Its conditions, its counts, its interval, and its p-value before and after the correction.
 type PyFinding<'py> = (Vec<(String, &'static str, Object<'py>)>, [u32; 3], [f64; 2], f64, f64);

@@ -1,11 +1,9 @@
 //! The kernel behind the functions of `hitmiss.metrics` that take indicator matrices.
 
-use hitmiss_core::base::error::Field;
 use hitmiss_core::tasks::multilabel::{self, SumBy};
-use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
-use pyo3::prelude::*;
+use numpy::{PyArray2, PyArrayMethods};
 
-use crate::runtime::run;
+use crate::prelude::*;
 use crate::source::HeldColumn;
 
 /// A row of TP, FP and FN for each label or for each row. `weights` are those of the other axis.

@@ -1,19 +1,14 @@
 //! The options and the view of multilabel data and of spans.
 
-use std::sync::Arc;
-
 use hitmiss_core::base::options::{IGNORE_TRUE, MATCH, SCHEME, TAGS, THRESHOLD};
 use hitmiss_core::tasks::items::{ItemEvaluation, ItemSpec};
 use hitmiss_core::tasks::multilabel::{self, SetMatcher, Thresholds};
 use hitmiss_core::tasks::spans::{self, Match, Mistake, Scheme, SpanMatcher};
 use hitmiss_core::tasks::state::SlicedState;
-use pyo3::prelude::*;
 
-use crate::Object;
 use crate::classes::ClassView;
-use crate::labels::{option_label, option_labels};
+use crate::prelude::*;
 use crate::rules::PyRules;
-use crate::runtime::{choose, run, to_python};
 use crate::state::{NewState, PyState};
 
 /// `thresholds` has their values, and any labels.

@@ -1,24 +1,17 @@
 //! What the state of labels can do beyond that of any task.
 
-use std::sync::Arc;
-
-use hitmiss_core::column::Numbers;
-use hitmiss_core::message;
-use hitmiss_core::tally::Tally;
-use hitmiss_core::tally::{Batch, Sums};
+use hitmiss_core::tally::{Batch, Sums, Tally};
 use hitmiss_core::tasks::labels::{LabelSpec, LabelState};
 use hitmiss_core::tasks::state::Counts;
-use numpy::{PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::intern;
-use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
-use crate::labels::{option_labels, to_tuple};
+use crate::arrays;
+use crate::prelude::*;
 use crate::rules::PyRules;
-use crate::runtime::{backend, run, to_python};
+use crate::runtime::backend;
 use crate::source::{Extras, Sources};
 use crate::state::{NewState, PyState};
-use crate::{Object, arrays};
 
 #[pyfunction]
 pub fn labels_state(

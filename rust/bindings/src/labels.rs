@@ -1,16 +1,10 @@
 //! Single Python values to labels, and back.
 
-use hitmiss_core::base::error::Message;
 use hitmiss_core::column::Decode;
-use hitmiss_core::labels::Setting;
-use hitmiss_core::labels::{Label, MissingRule, combination};
-use hitmiss_core::message;
-use pyo3::IntoPyObjectExt;
-use pyo3::prelude::*;
-use pyo3::types::IntoPyDict;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
+use hitmiss_core::labels::{MissingRule, Setting, combination};
+use pyo3::types::{IntoPyDict, PyBool, PyFloat, PyInt};
 
-use crate::runtime::to_python;
+use crate::prelude::*;
 
 /// The label that `value` stands for, or what is wrong with it.
 pub fn to_label(value: &Bound<PyAny>) -> Result<Label, Message> {

@@ -17,6 +17,7 @@ mod lists;
 mod masks;
 mod nested;
 mod objects;
+mod prelude;
 mod probabilities;
 mod ratios;
 mod resample;
@@ -32,11 +33,9 @@ mod texts;
 mod values;
 mod view;
 
-use numpy::{Element, PyArray1};
-use pyo3::prelude::*;
+use numpy::Element;
 
-type Object<'py> = Bound<'py, PyAny>;
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+use crate::prelude::*;
 
 /// An array for each column of `rows`.
 fn to_columns<'py, T: Element + Copy, const N: usize>(

@@ -3,12 +3,10 @@
 use hitmiss_core::base::options::{CONFUSION, ONLY};
 use hitmiss_core::ingest::{Change, Query, Topic};
 use hitmiss_core::io::table::ColumnRef;
-use pyo3::prelude::*;
 
 use crate::files::PyColumn;
 use crate::finding::PyCensus;
-use crate::labels::option_label;
-use crate::runtime::choose;
+use crate::prelude::*;
 
 /// A change by its name, a class or a confusion by a list of its labels, a finding by its
 /// position, or None for all rows.

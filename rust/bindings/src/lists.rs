@@ -1,9 +1,8 @@
 //! Walks a Python list without counting references, a block of prefetched items at a time.
 
-use hitmiss_core::base::simd::prefetch;
 use pyo3::ffi;
-use pyo3::prelude::*;
-use pyo3::types::PyList;
+
+use crate::prelude::*;
 
 const BLOCK: usize = 32;
 

@@ -2,13 +2,9 @@
 
 use std::path::PathBuf;
 
-use hitmiss_core::Error;
 use hitmiss_core::io::mask::{self, Mask, Pixels};
-use numpy::PyArray1;
-use pyo3::prelude::*;
 
-use crate::Object;
-use crate::runtime::run;
+use crate::prelude::*;
 
 /// The flat pixels, the height and width, and the colours that the pixels stand for, if any.
 type Decoded<'py> = (Object<'py>, (usize, usize), Vec<String>);

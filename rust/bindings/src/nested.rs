@@ -1,20 +1,15 @@
 //! Holds Python lists of lists, items with offsets, and cells of text, as list columns.
 
-use hitmiss_core::base::error::{BadValue, Field};
-use hitmiss_core::base::parallel::ranges;
 use hitmiss_core::column::{
-    Bounds, Column, List, MatrixBuffer, SPAN_KEYS, Shape, ShapeBuffers, SplitCells,
+    Bounds, List, MatrixBuffer, SPAN_KEYS, Shape, ShapeBuffers, SplitCells,
 };
-use hitmiss_core::labels::Label;
-use hitmiss_core::message;
 use pyo3::intern;
-use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyInt};
 
 use crate::labels::to_label;
 use crate::lists::{Ran, for_each_item};
 use crate::objects::ObjectCoder;
-use crate::runtime::{run, to_python};
+use crate::prelude::*;
 use crate::source::HeldColumn;
 
 /// Rows of spans need two levels. The limit also ends the reading of a list that holds itself.

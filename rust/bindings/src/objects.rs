@@ -1,20 +1,13 @@
 //! Codes Python objects while the GIL is held, so that counting can go on without it.
 
 use bytemuck::pod_read_unaligned;
-use hashbrown::HashMap;
-use hitmiss_core::base::error::{BadValue, Field, Message};
-use hitmiss_core::base::memory;
-use hitmiss_core::base::parallel::ranges;
-use hitmiss_core::base::simd::prefetch;
-use hitmiss_core::column::{Column, Dtype, Numbers};
-use hitmiss_core::labels::{Interner, Key, Label, Wholes};
-use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList, PyString};
+use hitmiss_core::labels::{Interner, Key, Wholes};
+use pyo3::types::PyInt;
 
 use crate::arrays::{self, Array};
 use crate::labels::to_label;
 use crate::lists::{Ran, for_each_item};
-use crate::runtime::to_python;
+use crate::prelude::*;
 
 const SIGNALS_EVERY: usize = 1 << 16;
 const AHEAD: usize = 24;

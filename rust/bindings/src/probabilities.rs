@@ -1,24 +1,18 @@
 //! The options and the view of scores.
 
-use std::sync::Arc;
-
-use hitmiss_core::base::error::Field;
 use hitmiss_core::base::memory::try_filled;
 use hitmiss_core::base::options::{POS_LABEL, THRESHOLD};
-use hitmiss_core::labels::Label;
 use hitmiss_core::tasks::multilabel::SetMatcher;
 use hitmiss_core::tasks::probabilities::{self, CurveKind, Objective, ScoreEvaluation, ScoreSpec};
 use hitmiss_core::tasks::state::{PerSlice, SlicedState};
-use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
-use crate::labels::{option_label, to_object, to_tuple};
+use crate::labels::to_object;
+use crate::prelude::*;
 use crate::rules::PyRules;
-use crate::runtime::{choose, run, to_python};
 use crate::source::HeldColumn;
 use crate::state::{NewState, PyState};
-use crate::{Object, Vector, to_columns};
+use crate::to_columns;
 
 const CURVES: [(&str, CurveKind); 3] = [
     ("roc", CurveKind::Roc),

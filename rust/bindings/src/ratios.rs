@@ -1,11 +1,9 @@
 //! Per-class metrics of outcomes that were counted without a tally.
 
-use hitmiss_core::Error;
 use hitmiss_core::metrics::{Outcomes, Ratio};
-use numpy::{PyArray1, PyReadonlyArray2};
-use pyo3::prelude::*;
+use numpy::PyReadonlyArray2;
 
-use crate::runtime::to_python;
+use crate::prelude::*;
 
 /// The named ratio of each column of TP, FP, FN and TN, which may be negative. NaN stands for 0/0.
 #[pyfunction]

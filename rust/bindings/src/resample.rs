@@ -1,17 +1,12 @@
 //! Replicates, intervals and tests.
 
-use std::sync::OnceLock;
-
 use hitmiss_core::base::options::{ALTERNATIVE, METHOD};
-use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::tasks::{self, Changed, Measure, ScoreOptions, inference, test_pairs, test_runs};
-use hitmiss_core::{Error, Result};
-use numpy::{IntoPyArray, PyArray1};
-use pyo3::prelude::*;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
-use crate::runtime::{PyMessage, attach, choose, run};
+use crate::prelude::*;
+use crate::runtime::{PyMessage, attach};
 use crate::state::PyState;
 
 const INTERVALS: [(&str, IntervalMethod); 7] = [

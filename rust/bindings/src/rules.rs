@@ -1,14 +1,10 @@
 //! The rules that make labels classes, which four of the tasks take.
 
-use std::sync::Arc;
-
 use hitmiss_core::base::options;
 use hitmiss_core::labels::{Resolver, Rules, UnknownRule};
-use pyo3::prelude::*;
 
-use crate::Object;
-use crate::labels::{missing_rule, option_label, option_labels};
-use crate::runtime::{choose, to_python};
+use crate::labels::missing_rule;
+use crate::prelude::*;
 
 const UNKNOWN: [(&str, UnknownRule); 2] =
     [("auto", UnknownRule::Auto), ("wrong", UnknownRule::Wrong)];

@@ -1,14 +1,11 @@
 //! The settings, and the one helper through which calls release the GIL and raise errors.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use hitmiss_core::base::error::{Field, Message, quoted, some_of};
-use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::base::simd::Backend;
-use hitmiss_core::{Error, message};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError};
-use pyo3::prelude::*;
+
+use crate::prelude::*;
 
 pyo3::import_exception!(hitmiss._errors, InputError);
 pyo3::import_exception!(hitmiss._errors, RowError);

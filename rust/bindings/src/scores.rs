@@ -1,12 +1,8 @@
 //! The kernels behind the functions of `hitmiss.metrics` that take scores. Arrays are contiguous.
 
-use hitmiss_core::Error;
 use hitmiss_core::sklearn::{Area, BinaryLoss, Steps, areas, sum_losses};
-use numpy::{PyArray1, PyReadonlyArray1};
-use pyo3::prelude::*;
 
-use crate::Vector;
-use crate::runtime::{run, to_python};
+use crate::prelude::*;
 
 type Flat<'py, T> = PyReadonlyArray1<'py, T>;
 

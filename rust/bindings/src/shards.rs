@@ -7,19 +7,17 @@ mod table;
 
 use std::io::{Cursor, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use changes::ChangeCheck;
 use hitmiss_core::base::options::INPUT_FORMAT;
-use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::io::{self, Format, Options, Signature, Source};
-use hitmiss_core::{Error, Result, refuse};
-use pyo3::prelude::*;
+use input::ShardInput;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::runtime::{attach, choose};
-use changes::ChangeCheck;
-use input::ShardInput;
+use crate::prelude::*;
+use crate::runtime::attach;
 
 /// Counts the bytes read or the passes begun, for another thread to show.
 #[pyclass(frozen, module = "hitmiss._native")]

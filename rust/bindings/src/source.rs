@@ -1,20 +1,16 @@
 //! Keeps alive what a column borrows. `hitmiss._inputs.encodings` has the forms that one comes in.
 
-use hitmiss_core::base::error::Field;
 use hitmiss_core::base::options::LABELS;
-use hitmiss_core::column::{Column, Combined, Mask, Matrix, MatrixBuffer, SplitCells};
-use hitmiss_core::labels::Label;
+use hitmiss_core::column::{Combined, Mask, Matrix, MatrixBuffer, SplitCells};
 use hitmiss_core::tally::Batch;
-use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
-use pyo3::prelude::*;
 
 use crate::arrays::{HeldNumbers, HeldText};
 use crate::arrow::ArrowColumn;
-use crate::labels::option_labels;
 use crate::nested::{Nested, as_sets};
 use crate::objects::Objects;
-use crate::runtime::run;
+use crate::prelude::*;
 
 /// A column from memory or from a binary file. Once it is made, reading it needs no GIL.
 pub enum HeldColumn {

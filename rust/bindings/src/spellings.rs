@@ -1,9 +1,8 @@
 //! Watches the labels of one object, from batch to batch, for two that look alike.
 
 use hitmiss_core::labels::Spellings;
-use pyo3::prelude::*;
 
-use crate::runtime::to_python;
+use crate::prelude::*;
 use crate::state::PyState;
 
 #[pyclass(name = "Spellings", module = "hitmiss._native")]

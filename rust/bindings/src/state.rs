@@ -1,10 +1,7 @@
 //! The immutable state of any task.
 
 use std::any::Any;
-use std::sync::Arc;
 
-use crate::labels::to_setting;
-use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::labels::Settings;
 use hitmiss_core::store::{self, Content, unseal};
 use hitmiss_core::tally::Tally;
@@ -13,20 +10,15 @@ use hitmiss_core::tasks::labels::LabelState;
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::SlicedState;
-use hitmiss_core::tasks::state::{Counts, PerSlice, State};
+use hitmiss_core::tasks::state::{Counts, PerSlice, SlicedState, State};
 use hitmiss_core::tasks::values::ValueSpec;
-use hitmiss_core::{Result, refuse};
-use pyo3::IntoPyObjectExt;
-use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::PyDict;
 
-use crate::Object;
 use crate::evaluation::TaskView;
 use crate::files::{FileCounts, FileRequest};
 use crate::label_state::PyLabelState;
-use crate::labels::to_object;
-use crate::runtime::{run, to_python};
+use crate::labels::{to_object, to_setting};
+use crate::prelude::*;
 use crate::source::{Extras, Sources};
 
 /// Evaluates `$body` with `$state` bound to the [`State`] of a [`PyState`], whatever its task.

@@ -1,22 +1,17 @@
 //! The tokeniser, and what the text models have learned.
 
 use hitmiss_core::base::options::{SPLIT, UNK_MODEL};
-use hitmiss_core::labels::Label;
 use hitmiss_core::store::{Learned, load_text_model};
 use hitmiss_core::text::{
     self, RunningCounts, Smoothing, Targets, TokenList, Training, UnknownWords, WordSplit,
     Workspace,
 };
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
-use pyo3::IntoPyObjectExt;
-use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
+use numpy::PyReadwriteArray1;
 
 use crate::documents::with_documents;
-use crate::labels::{option_labels, to_tuple};
-use crate::runtime::{InputError, choose, run};
+use crate::prelude::*;
+use crate::runtime::InputError;
 use crate::shards::Progress;
-use crate::{Object, Vector};
 
 const SPLITS: [(&str, WordSplit); 3] = [
     ("words", WordSplit::Words),

@@ -2,13 +2,12 @@
 
 use hitmiss_core::ingest::{DocumentReader, Labelling, Wanted};
 use hitmiss_core::io::table::{self, ColumnRef};
-use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyList;
 
 use crate::files::{PyColumn, borrow, hold, to_conditions};
 use crate::labels::to_object;
-use crate::runtime::{PyMessage, choose, run};
+use crate::prelude::*;
+use crate::runtime::PyMessage;
 use crate::shards::{Progress, ReadOptions, attached};
 
 /// Calls `begin` with the columns that were found, then `consume` with each batch. Returns messages.

@@ -1,16 +1,12 @@
 //! The options and the view of per-row values.
 
-use std::sync::Arc;
-
-use crate::runtime::run;
 use hitmiss_core::base::options::LABEL_MAP;
 use hitmiss_core::tasks::state::SlicedState;
 use hitmiss_core::tasks::values::{ValueEvaluation, ValueSpec};
-use pyo3::prelude::*;
 
 use crate::evaluation::TaskView;
-use crate::labels::{missing_rule, option_label};
-use crate::runtime::to_python;
+use crate::labels::missing_rule;
+use crate::prelude::*;
 use crate::state::NewState;
 
 #[pyfunction]

@@ -1,15 +1,10 @@
 //! The labels, cells and scores of a confusion matrix.
 
-use std::sync::Arc;
-
 use hitmiss_core::labels;
 use hitmiss_core::tasks::labels::LabelEvaluation;
-use numpy::{IntoPyArray, PyArray1};
-use pyo3::prelude::*;
 
 use crate::classes::ClassView;
-use crate::labels::option_labels;
-use crate::{Object, Vector};
+use crate::prelude::*;
 
 #[pyclass(frozen, extends = ClassView, name = "View", module = "hitmiss._native")]
 pub struct PyView(pub Arc<LabelEvaluation>);

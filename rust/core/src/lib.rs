@@ -10,6 +10,7 @@ pub mod ingest;
 pub mod io;
 pub mod labels;
 pub mod metrics;
+pub mod prelude;
 pub mod sklearn;
 pub mod stats;
 pub mod store;

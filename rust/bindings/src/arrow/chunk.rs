@@ -1,11 +1,12 @@
 //! What each Arrow type means as a column.
 
 use arrow_data::ArrayData;
-use arrow_schema::DataType::{self, *};
-use hitmiss_core::column::{Bits, Column, Decode, Dtype, Mask, Numbers, Strided, Text, TextLayout};
-use hitmiss_core::{Result, refuse};
+use arrow_schema::DataType;
+use arrow_schema::DataType::*;
+use hitmiss_core::column::{Bits, Decode, Mask, Strided, Text, TextLayout};
 
 use super::written::Written;
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Default)]
 pub struct ChunkOptions<'a> {

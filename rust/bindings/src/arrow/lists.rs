@@ -1,14 +1,12 @@
 //! Reads Arrow lists: those of scores as a matrix, and all others as bounds over their items.
 
-use std::ops::Range;
-
 use arrow_data::ArrayData;
-use arrow_schema::DataType::{self, *};
-use hitmiss_core::base::parallel::Runtime;
+use arrow_schema::DataType;
+use arrow_schema::DataType::*;
 use hitmiss_core::column::{self, Bounds};
-use hitmiss_core::{Error, Result, refuse};
 
 use super::chunk::{ArrowChunk, ChunkOptions, fixed};
+use crate::prelude::*;
 
 /// A float of any width that has only these bytes is NaN, which makes its row missing.
 const NULL: u8 = 0xff;

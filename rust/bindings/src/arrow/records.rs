@@ -2,12 +2,11 @@
 
 use arrow_data::ArrayData;
 use arrow_schema::Fields;
-use hitmiss_core::base::parallel::Runtime;
-use hitmiss_core::column::{Bounds, Column, Dtype, Encoder, List, Numbers, SPAN_KEYS};
+use hitmiss_core::column::{Bounds, Encoder, List, SPAN_KEYS};
 use hitmiss_core::labels::Dictionary;
-use hitmiss_core::{Error, Result};
 
 use super::chunk::{ArrowChunk, ChunkOptions};
+use crate::prelude::*;
 
 pub struct Records {
     bounds: Vec<Bounds>,

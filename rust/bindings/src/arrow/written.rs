@@ -7,10 +7,10 @@ use arrow_array::ArrowPrimitiveType;
 use arrow_array::types::{Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
-use hitmiss_core::column::{Column, Decode, Text, TextLayout};
-use hitmiss_core::labels::Label;
+use hitmiss_core::column::{Decode, Text, TextLayout};
 
 use super::chunk::fixed;
+use crate::prelude::*;
 
 const NUMBER: Decode = Decode {
     name: "decimal",

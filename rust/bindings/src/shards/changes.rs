@@ -5,13 +5,13 @@
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::SystemTime;
 
-use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::io::{Consumer, Source, Worker};
-use hitmiss_core::{Error, Result, refuse};
+
+use crate::prelude::*;
 
 /// The size, the time of the last write and, on Unix, the device and inode.
 type Stamp = (u64, Option<SystemTime>, [u64; 2]);

@@ -3,13 +3,14 @@
 //! Only the calling thread sees signals, and it cannot while it waits for the lock under which
 //! workers fetch. So here `fetch` only draws a number, and `parse` waits for that number's turn.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::Condvar;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use hitmiss_core::Result;
-use hitmiss_core::base::parallel::{Runtime, lock};
 use hitmiss_core::io::{Consumer, Source, Worker};
+
+use crate::prelude::*;
 
 pub fn wrap(source: Source) -> Source {
     let queue = Arc::new(Queue::default());

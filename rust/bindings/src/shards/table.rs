@@ -1,16 +1,10 @@
 //! Reads a `hitmiss._inputs.sources.table.Table`: Parquet, Arrow IPC or `.npy`.
 
-use std::sync::{Arc, Mutex};
-
-use hitmiss_core::Result;
-use hitmiss_core::base::error::Field;
-use hitmiss_core::base::parallel::{Runtime, lock};
 use hitmiss_core::io::{Consumer, Heading, Place, Rows, Source, Worker};
-use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
 use super::{Progress, attached};
-use crate::labels::option_labels;
+use crate::prelude::*;
 use crate::runtime::attach;
 use crate::source::HeldColumn;
 

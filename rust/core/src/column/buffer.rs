@@ -1,12 +1,7 @@
 //! Owned storage that a column can borrow from.
 
-use std::ops::Range;
-
-use super::{Dtype, Matrix, Numbers, SplitCells};
-use crate::base::memory;
-use crate::base::simd::Backend;
-use crate::labels::Label;
-use crate::{Result, refuse};
+use super::{Matrix, SplitCells};
+use crate::prelude::*;
 
 /// A float of any width that has only these bytes is NaN.
 const NAN_BYTE: u8 = 0xff;

@@ -1,13 +1,7 @@
 //! Splits cells of text that each hold any number of labels.
 
-use super::{
-    Bounds, Column, Decode, Dtype, List, Matrix, Numbers, Scratch, Text, TextLayout, printed_items,
-};
-use crate::base::error::{BadValue, Message};
-use crate::base::parallel::ranges;
-use crate::base::simd::Backend;
-use crate::labels::Label;
-use crate::message;
+use super::{Bounds, Decode, List, Matrix, Scratch, Text, TextLayout, printed_items};
+use crate::prelude::*;
 
 /// Equal cells among this many rows are split once.
 const BLOCK: usize = 1 << 20;

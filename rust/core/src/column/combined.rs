@@ -1,13 +1,8 @@
 //! Makes one slice column of several.
 
-use hashbrown::HashMap;
-
-use super::{Column, Dtype, Encoder, Numbers};
-use crate::base::error::Field;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
-use crate::labels::{Dictionary, Label, combination};
-use crate::{Result, refuse};
+use super::Encoder;
+use crate::labels::{Dictionary, combination};
+use crate::prelude::*;
 
 const BLOCK: usize = 4096;
 

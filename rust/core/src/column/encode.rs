@@ -2,16 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use crate::base::error::Field;
-use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
-use std::ops::Range;
 
-use super::{Column, Dtype, Matrix, Numbers, Text, TextLayout};
-use crate::base::error::BadValue;
-use crate::base::simd::Backend;
-use crate::labels::{Dictionary, Interner, Key, Label, UNSEEN, translate};
-use crate::{message, vectorized};
+use super::{Matrix, Text, TextLayout};
+use crate::labels::{Dictionary, Interner, Key, UNSEEN, translate};
+use crate::prelude::*;
 
 type Encoded = Result<(), BadValue>;
 

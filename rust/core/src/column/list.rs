@@ -1,11 +1,6 @@
 //! Columns in which each row holds any number of items.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use super::Column;
-use crate::base::error::{Message, quoted};
-use crate::message;
+use crate::prelude::*;
 
 /// The start and the end of one row's items.
 pub type Bounds = [usize; 2];

@@ -1,9 +1,6 @@
 //! Columns in which each row holds equally many numbers, such as a score for each class.
 
-use super::{Dtype, Numbers};
-use crate::base::simd::Backend;
-use crate::labels::Label;
-use crate::vectorized;
+use crate::prelude::*;
 
 /// Numbers with the classes on the last axis. A row that holds a NaN is missing.
 #[derive(Clone)]

@@ -15,8 +15,11 @@ mod strided;
 mod text;
 mod value;
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::labels::Dictionary;
+use crate::prelude::*;
 
 pub use buffer::{MatrixBuffer, Scratch};
 pub use cells::{SplitCells, are_packed_flags};
@@ -30,11 +33,6 @@ pub use shape::{Shape, ShapeBuffers};
 pub use strided::Strided;
 pub use text::{Decode, Text, TextLayout, parse_decimal, to_float};
 pub use value::Value;
-
-use crate::base::error::BadValue;
-use crate::base::simd::Backend;
-use crate::labels::{Dictionary, Label};
-use crate::vectorized;
 
 /// A column is *plain*, with one value in each row, unless it is a `Matrix` or a `List`. Those two
 /// are never wrapped in another variant, except as the items of a list.

@@ -3,9 +3,7 @@
 use bytemuck::Pod;
 
 use super::Strided;
-use crate::base::simd::Backend;
-use crate::labels::Label;
-use crate::vectorized;
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dtype {

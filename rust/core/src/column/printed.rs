@@ -1,10 +1,7 @@
 //! Lists that were printed as text, such as `[0.1, 0.9]`, which is how CSV holds them.
 
-use super::{Column, Dtype, Matrix, Numbers};
-use crate::base::error::BadValue;
-use crate::base::simd::Backend;
-use crate::labels::Label;
-use crate::message;
+use super::Matrix;
+use crate::prelude::*;
 
 /// The items of a value that is a printed list. Commas and white space both separate them.
 pub fn printed_items(value: &Label) -> Option<impl Iterator<Item = &str> + Clone> {

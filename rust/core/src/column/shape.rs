@@ -1,10 +1,7 @@
 //! What one row of a column holds, and how a column is brought into the shape that is wanted.
 
-use super::{Column, Dtype, List, Matrix, MatrixBuffer, printed_items};
-use crate::base::error::BadValue;
-use crate::base::simd::Backend;
-use crate::labels::Label;
-use crate::message;
+use super::{List, Matrix, MatrixBuffer, printed_items};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

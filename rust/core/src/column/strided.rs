@@ -1,6 +1,6 @@
 //! An n-dimensional array of fixed-size items, read as a flat sequence in C order.
 
-use std::ops::Range;
+use crate::prelude::*;
 
 #[derive(Clone)]
 pub struct Strided<'a> {

@@ -1,12 +1,11 @@
 //! Strings, in each of the ways that their owners lay them out.
 
+use std::convert::Infallible;
 use std::hint::select_unpredictable;
 
 use super::Strided;
-use crate::base::error::{BadValue, Message, quoted};
-use crate::labels::{Interner, Label};
-use crate::message;
-use std::convert::Infallible;
+use crate::labels::Interner;
+use crate::prelude::*;
 
 /// Turns the bytes of one value into a label, or says what is wrong with them.
 ///

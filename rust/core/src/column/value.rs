@@ -1,9 +1,7 @@
 //! Single values, for columns such as ids and documents in which nearly every row differs.
 
-use super::{Column, Decode, Mask};
-use crate::base::error::BadValue;
-use crate::base::simd::Backend;
-use crate::labels::Label;
+use super::{Decode, Mask};
+use crate::prelude::*;
 
 pub enum Value<'a> {
     /// Text that has yet to be decoded.

@@ -1,13 +1,10 @@
 //! Reads a stretch of one searched column.
 
-use std::ops::Range;
-
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Encoder, Value, parse_decimal, to_float};
+use crate::column::{Encoder, Value, parse_decimal, to_float};
 use crate::io::table::cell_text;
-use crate::labels::{Dictionary, Label};
+use crate::labels::Dictionary;
+use crate::prelude::*;
 use crate::text::{Tokenizer, WordSplit, Workspace};
-use crate::{Result, refuse};
 
 /// A longer value or word is no condition.
 pub const LONGEST_VALUE: usize = 200;

@@ -1,8 +1,7 @@
 //! Takes the rows of each pass, on any thread.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::MutexGuard;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -11,11 +10,8 @@ use super::conditions::{Condition, Conditions};
 use super::counting::{PairCounts, RowOutcome, SliceCount, with_outcome};
 use super::search::{Findings, Search};
 use super::survey::{ColumnSurvey, Survey};
-use crate::base::parallel::{Runtime, lock, ranges};
-use crate::column::{Column, Dtype, Numbers};
 use crate::io::table::{ColumnRef, SCORES, TEXT, may_be_id, names_predictions};
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 const MOST_CANDIDATES: usize = 200_000_000;
 /// Threads share their tables of counts if one each would take more bytes than this.

@@ -5,16 +5,11 @@
 //! bins', and they pair with bins only.
 
 use std::cmp::Reverse;
-use std::ops::Range;
-
-use hashbrown::HashMap;
 
 use super::cells::{Cells, Feature, FeatureKind};
 use super::survey::ColumnSurvey;
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::Column;
-use crate::labels::{Interner, Key, Label};
+use crate::labels::{Interner, Key};
+use crate::prelude::*;
 
 /// So many of a column's values get bins, and so many distinct numbers each stand for itself.
 const MOST_BINS: usize = 32;

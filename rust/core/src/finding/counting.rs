@@ -4,16 +4,13 @@
 //! population count of two bitmaps' intersection. The mistakes are gathered and counted in the same
 //! way. A sparse code is in few rows, so it is counted row by row.
 
-use std::ops::{Add, Range};
+use std::ops::Add;
 
 use RowOutcome::{Bad, Fixed, Skipped};
 
 use super::conditions::{CodedRows, Conditions, NO_BIN};
 use super::held::HeldRows;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
-use crate::base::simd::Simd;
-use crate::{Result, vectorized};
+use crate::prelude::*;
 
 /// A block's bitmaps have so many words, so that those of 20 columns stay in the cache.
 const WORDS: usize = 64;

@@ -4,11 +4,11 @@
 //! are held once, and of too many only those with the lowest hashes, so the sample does not depend
 //! on their order. With groups every row is held that bears on the test.
 
-use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::conditions::Condition;
 use super::counting::{RowOutcome, SliceCount};
+use crate::prelude::*;
 
 const MOST_SAMPLED: usize = 1 << 15;
 

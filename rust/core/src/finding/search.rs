@@ -11,9 +11,7 @@ use super::clusters::{Clusters, Draws};
 use super::conditions::{Condition, Conditions};
 use super::counting::{PairCounts, SliceCount};
 use super::held::RowIndex;
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::base::simd::set_bits;
+use crate::prelude::*;
 use crate::stats::distributions::{exact_interval, sign_test};
 
 const MOST_FINDINGS: usize = 20;

@@ -2,12 +2,10 @@
 //!
 //! Every summary is bounded, and is the same for any order of the rows.
 
-use hashbrown::HashMap;
-
 use super::cells::{Cells, Feature, LONGEST_VALUE};
 use crate::base::sort::{descending_key, score_of_key};
-use crate::labels::{Interner, Key, Label};
-use crate::{Result, refuse};
+use crate::labels::{Interner, Key};
+use crate::prelude::*;
 
 const MOST_NUMBERS: usize = 1 << 13;
 /// A column with more distinct values, numbers aside, is not searched.

@@ -1,11 +1,7 @@
 //! Feeds a task the rows of columns that are in memory.
 
-use std::ops::Range;
-
 use super::{Input, Task};
-use crate::Result;
-use crate::base::parallel::{Runtime, ranges};
-use crate::column::Column;
+use crate::prelude::*;
 use crate::tally::Batch;
 
 /// The input bytes in one range: enough to repay handing it out, and few enough to cancel promptly.

@@ -1,9 +1,8 @@
 //! Which columns of a CoNLL file hold the tokens and the tags.
 
-use crate::base::error::Message;
 use crate::io::table::{Chooser, Columns, Table};
 use crate::io::{Heading, is_tag};
-use crate::{Result, message, refuse};
+use crate::prelude::*;
 
 fn holds_tags(table: &Table, column: usize) -> bool {
     table.peek(column).iter().all(|value| is_tag(value.as_bytes()))

@@ -1,15 +1,12 @@
 //! Reads documents, and the columns that go with them, in the order of the files.
 
-use crate::base::error::{BadValue, Message};
 use crate::base::options;
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Shape};
+use crate::column::Shape;
 use crate::io::table::{
     Chooser, ColumnRef, Condition, LABEL, PRED, TEXT, Table, is_usual, may_be_id,
 };
 use crate::io::{Heading, Options, Shard};
-use crate::labels::Label;
-use crate::{Result, message, refuse};
+use crate::prelude::*;
 
 const BATCH_BYTES: usize = 4 << 20;
 /// A model has a score for each row and class, however short the documents are.

@@ -4,15 +4,13 @@ use super::job::Job;
 use super::listing::{Kept, Lister, choose_kept};
 use super::roles::{Request, Roles, keyword};
 use super::{Input, Listing, Origin, Query, Schema, Task, Topic, conll, layouts, pairing};
-use crate::base::error::{Field, Kind, Message};
 use crate::base::options::{COLUMNS, KEEP};
-use crate::base::parallel::Runtime;
 use crate::column::Shape;
 use crate::io::table::{
     Cast, Chooser, Columns, FieldReader, Join, Link, PRED, Side, TRUTH, Table, is_usual_for_tags,
 };
 use crate::io::{Heading, Options, Shard};
-use crate::{Error, Result, message, refuse};
+use crate::prelude::*;
 
 /// Each table is a list of shards.
 pub struct Files<'a> {

@@ -2,16 +2,14 @@
 
 use super::listing::{Beside, Kept, ListedRows, Lister};
 use super::{Input, Origin, RowFilter, Task};
-use crate::base::error::{Field, Message};
-use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Combined, Shape};
+use crate::column::{Combined, Shape};
 use crate::io::Rows;
 use crate::io::table::{
     Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table,
 };
-use crate::labels::{Label, Spellings};
+use crate::labels::Spellings;
+use crate::prelude::*;
 use crate::tally::Batch;
-use crate::{Error, Result, message};
 
 /// The most rows that a task is given at a time.
 const MOST_ROWS: usize = 1 << 20;

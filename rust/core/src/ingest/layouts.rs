@@ -2,12 +2,12 @@
 
 use super::roles::Roles;
 use super::{Request, Schema};
-use crate::base::error::{Field, counted, quoted};
+use crate::base::error::counted;
 use crate::base::options::{CONFIDENCE_IN, SENTENCE};
 use crate::column::parse_decimal;
 use crate::io::Heading;
 use crate::io::table::{Chooser, Columns, RowsHold, TRUTH, Table, names_predictions};
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// The columns of `sentence=` and of `confidence_in=`. A table of the truth need not have the latter.
 pub struct Named(Option<Columns>, Result<Option<usize>>);

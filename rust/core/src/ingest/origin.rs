@@ -1,11 +1,11 @@
 //! Where a column of a batch was read from.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::base::error::Field;
 use crate::io::Heading;
 use crate::io::table::{Columns, Table};
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// The table and the columns that one field is read from.
 ///

@@ -1,13 +1,13 @@
 //! Decides how the rows of several tables pair up.
 
 use super::{Request, Schema, conll};
-use crate::Result;
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
 use crate::io::table::{
     Chooser, ColumnRef, Columns, Link, Table, is_index, may_be_id, may_name_groups,
 };
 use crate::io::{Heading, are_distinct};
+use crate::prelude::*;
 
 /// The id columns of each table that has any. They are set aside in `choosers`.
 pub fn id_columns(

@@ -1,13 +1,11 @@
 //! Decides which columns of which table play each part.
 
 use super::{ColumnRole, Schema, conll};
-use crate::base::error::{Field, quoted};
 use crate::base::options::{self, marked};
 use crate::column::{Shape, parse_decimal};
 use crate::io::table::{Chooser, ColumnRef, Columns, Condition, TEXT};
 use crate::io::{DOCSTART, Heading};
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// The columns that the user named. The truth and one system's predictions may be left out.
 #[derive(Default)]

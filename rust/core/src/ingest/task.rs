@@ -1,14 +1,9 @@
 //! What a kind of evaluation must provide in order to be fed arrays and files.
 
-use std::ops::Range;
-
 use super::{Origin, Query, RowFilter};
-use crate::Result;
-use crate::base::error::{BadValue, Message};
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Scratch, Shape};
+use crate::column::{Scratch, Shape};
 use crate::io::table::Usual;
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tally::Batch;
 
 /// A kind of evaluation: it turns rows into a state.

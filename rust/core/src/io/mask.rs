@@ -8,7 +8,7 @@ use std::ops::Not;
 
 use png::{BitDepth, ColorType, Decoder, DecodingError};
 
-use crate::{Error, Result, message, refuse};
+use crate::prelude::*;
 
 /// The most pixels or voxels that one mask may have.
 pub const MOST_PIXELS: u64 = 1 << 30;

@@ -26,10 +26,7 @@ pub use sniff::are_distinct;
 pub use stream::chunks::ChunkSizes;
 pub use stream::signature::Signature;
 
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::Column;
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// A file or stream that is not open yet. A table may be split over thousands.
 pub trait Shard: Sync {

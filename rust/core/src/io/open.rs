@@ -2,14 +2,12 @@
 
 use std::io::Read;
 
-use super::delimited;
 use super::sniff::{Sniffed, sniff};
 use super::stream::escapes::double_quotes;
 use super::stream::lookahead::Lookahead;
 use super::stream::{encoding, unpack};
-use super::{ChunkSizes, Remarks, Source, conll, json};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use super::{ChunkSizes, Remarks, Source, conll, delimited, json};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -1,9 +1,8 @@
 //! Adds a column for each partition folder, such as `lang=en`, that a file lies in.
 
 use super::{Consumer, Heading, Options, Rows, Source, Worker};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Decode};
+use crate::column::Decode;
+use crate::prelude::*;
 
 impl Source {
     /// `folders` holds each column's name and its value, which is empty if it is missing.

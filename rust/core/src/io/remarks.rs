@@ -4,11 +4,9 @@
 //! chosen, since a reader does not know yet whether a plainer error will come first.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
 
-use crate::base::error::{Kind, Message, counted};
-use crate::base::parallel::lock;
-use crate::{Result, message};
+use crate::base::error::counted;
+use crate::prelude::*;
 
 /// Why a line of a file is not among its table's rows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read, Write};
 
 use super::*;
-use crate::base::simd::Backend;
+use crate::prelude::*;
 
 pub struct Parsed {
     pub columns: Vec<String>,

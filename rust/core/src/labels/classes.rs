@@ -1,8 +1,6 @@
 //! The classes of a classifier, from the labels of its training rows.
 
-use super::Label;
-use crate::base::error::{BadValue, Kind, Message};
-use crate::message;
+use crate::prelude::*;
 
 /// Sorts `labels` into classes, and turns `codes` from positions among them into those of classes.
 pub fn sorted_classes(labels: &[Label], codes: &mut [u32]) -> Result<Vec<Label>, BadValue> {

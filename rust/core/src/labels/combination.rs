@@ -3,9 +3,7 @@
 //! The label is text: `MARK`, and then each column's name and value. Each of those is a letter for
 //! its type, its length in bytes, a colon and its text. Saved files hold this form.
 
-use super::Label;
-use crate::base::error::{quoted, some_of};
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// Unicode sets this code point aside for a program's own use, so no data starts with it.
 const MARK: char = '\u{fdd0}';

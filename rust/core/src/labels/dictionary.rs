@@ -1,12 +1,7 @@
 //! Gives each distinct label a dense code, in order of arrival.
 
-use hashbrown::HashMap;
-
-use super::{Label, Wholes, combination};
-use crate::base::error::{Kind, Message};
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::{Error, message};
+use super::{Wholes, combination};
+use crate::prelude::*;
 
 /// Codes must fit the 24 bits that a cell keeps for each label.
 pub const MAX_LABELS: usize = 16_000_000;

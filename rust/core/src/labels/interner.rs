@@ -5,9 +5,7 @@ use std::hint::select_unpredictable;
 
 use foldhash::fast::{FixedState, RandomState};
 
-use crate::Result;
-use crate::base::memory;
-use crate::base::simd::{prefetch, set_bits};
+use crate::prelude::*;
 
 /// Stands for a string in the table, in `W` words: 2 or 4.
 ///

@@ -1,11 +1,10 @@
 //! One value of a truth, prediction, group or slice column.
 
 use std::fmt;
-use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::base::error::quoted;
+use crate::prelude::*;
 
 /// A value as it arrived. The derived order is the order of a tally.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

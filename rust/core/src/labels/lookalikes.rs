@@ -1,14 +1,12 @@
 //! Finds labels that are counted apart, though they differ only in how they are written.
 
-use hashbrown::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
-
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Label, Resolver};
-use crate::base::error::{Message, is_invisible};
+use super::Resolver;
+use crate::base::error::is_invisible;
 use crate::base::options::{FOLD_CASE, LABEL_MAP};
-use crate::message;
+use crate::prelude::*;
 
 /// What completes "the labels differ in", and a text without that difference.
 type Respelling = (&'static str, fn(&str) -> String);

@@ -1,13 +1,10 @@
 //! The options that decide what a label means: a class, a skipped row, a miss or an error.
 
-use crate::labels::{Named, Setting, Settings};
-use hashbrown::{HashMap, HashSet};
-
-use super::Label;
 use crate::base::options::{
     FOLD_CASE, IGNORE_TRUE, LABEL_MAP, LABELS, MISSING, THRESHOLD, UNKNOWN,
 };
-use crate::{Result, refuse};
+use crate::labels::{Named, Setting, Settings};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MissingRule {

@@ -1,6 +1,6 @@
 //! A task's options as data. They are compared before two states are added, and shown to the user.
 
-use super::Label;
+use crate::prelude::*;
 
 /// An option's value.
 #[derive(PartialEq)]

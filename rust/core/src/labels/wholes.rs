@@ -1,8 +1,7 @@
 //! A table from whole numbers to codes.
 
 use super::{Interner, Key};
-
-use crate::Result;
+use crate::prelude::*;
 
 /// Stands for a code that is not known yet.
 pub const UNSEEN: u32 = u32::MAX;

@@ -1,9 +1,7 @@
 //! Metrics of rows that each hold any number of hits and mistakes, such as a sentence's entities.
 
 use super::{ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, Totals};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
+use crate::prelude::*;
 use crate::stats::{Lanes, Scale, Statistic, Units};
 
 /// A ratio of the outcomes of all classes together: the sum in `slot` over that in `slot + 1`.

@@ -3,9 +3,8 @@
 use std::str::FromStr;
 
 use super::Ratio;
-use crate::base::error::quoted;
+use crate::prelude::*;
 use crate::stats::Scale;
-use crate::{Error, Result, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Metric {

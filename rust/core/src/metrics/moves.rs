@@ -3,8 +3,7 @@
 //! Each class gets the default paired test, from the units that have a part in it.
 
 use super::{Outcomes, Ratio, SlotLayout};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::stats::{Influence, Pair, Units};
 
 /// One class. All is NaN if neither system has it.

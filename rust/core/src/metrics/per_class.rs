@@ -4,10 +4,9 @@
 //! Jaccard's J = TP / (TP + FP + FN), since F1 = 2J / (1 + J). So each gets a proportion's interval.
 
 use super::{Observed, Outcomes, Ratio, SlotLayout};
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
 use crate::stats::{Limits, Spread, Units};
-use crate::{Result, refuse};
 
 /// Whether a ratio is a share of the rows that a label has a part in, or is F1.
 pub fn has_closed_form(ratio: Ratio) -> bool {

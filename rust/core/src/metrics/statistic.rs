@@ -1,16 +1,14 @@
 //! A metric of the classes' counts, as the intervals and tests see it.
 
-use std::sync::Arc;
-
 use super::per_class::{ClassShares, has_closed_form, unseen_weights};
-use super::{ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, SlotLayout, Terms, Totals};
-use super::{items, macro_average, unseen};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
+use super::{
+    ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, SlotLayout, Terms, Totals, items,
+    macro_average, unseen,
+};
+use crate::prelude::*;
 use crate::stats::{
     LANES, Lanes, Limits, Scale, Spread, Statistic, Units, leave_each_out, subtracting,
 };
-use crate::{Result, vectorized};
 
 /// A user's metric. It takes the system, (truth, prediction) pairs and the mass of each.
 pub type Custom<'a> = &'a (dyn Fn(usize, &[[u32; 2]], &[f64]) -> Result<f64> + Sync);

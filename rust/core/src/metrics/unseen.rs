@@ -1,8 +1,7 @@
 //! Finds the cells in which a few more rows would move a metric most.
 
 use super::{Metric, Outcomes, Scope, Scorer};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 pub fn influential_cells(
     runtime: &Runtime,

@@ -3,11 +3,10 @@
 //! These follow scikit-learn's rules: a weight may be negative, and a row that weighs 0 is absent.
 
 use crate::base::memory::{try_filled, try_reserve, try_zeroed};
-use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::{descending_key, score_of_key, sorted};
+use crate::prelude::*;
 use crate::tasks::probabilities::split::Lists;
 use crate::tasks::probabilities::steps::Ranking;
-use crate::{Result, refuse};
 
 /// The rows handled between two checks for cancellation.
 const STRETCH: usize = 1 << 16;

@@ -1,8 +1,7 @@
 //! Sums the log loss or the squared error of probabilities, and checks them in the same pass.
 
-use crate::base::parallel::{Runtime, ranges};
+use crate::prelude::*;
 use crate::tasks::probabilities::losses::log_loss;
-use crate::{Result, vectorized};
 
 const STRETCH: usize = 1 << 16;
 const BLOCK: usize = 64;

@@ -13,9 +13,7 @@
 use super::difference::one_sided;
 use super::distributions::normal_quantile;
 use super::{Spread, Statistic, Units, sign_flip};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::{Result, vectorized};
+use crate::prelude::*;
 
 /// One system's influences and leverages, in step with [`Pair::multiplicity`].
 #[derive(Default)]

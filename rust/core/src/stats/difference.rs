@@ -6,7 +6,7 @@
 use super::distributions::{normal_cdf, solve};
 use super::interval::quantiles;
 use super::{Plan, ResamplingProblem, Scale, Statistic};
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// Scores that differ by less than this share of their size differ only by rounding.
 const TIE: f64 = 1e-13;

@@ -7,9 +7,7 @@
 use super::distributions::{exact_interval, normal_cdf, normal_quantile, wilson_interval};
 use super::replicates::{Plan, Stream, mean_and_variance, resample};
 use super::{Limits, ResamplingProblem, Spread, Statistic, Units, moments};
-use crate::base::error::Message;
-use crate::base::parallel::Runtime;
-use crate::{Result, message, refuse};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum IntervalMethod {

@@ -4,8 +4,7 @@
 //! 1956; Tukey 1958). Units that are alike share one d, so the cost follows the kinds, not the rows.
 
 use super::{Statistic, Units};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// One of this many copies moves a metric by too little to measure next to rounding.
 const MANY: u64 = 1 << 20;

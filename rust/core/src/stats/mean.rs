@@ -3,8 +3,7 @@
 //! The estimate is the ratio Σwx / Σw, so leaving out a unit changes it by wᵢ(x̄ − xᵢ) / (Σw − wᵢ).
 
 use super::{Limits, Scale, Spread, Statistic, Units, moments};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// How many standard deviations an unseen score may lie from the mean. By Chebyshev's inequality,
 /// at most one unit in a hundred lies further.

@@ -10,8 +10,7 @@ use super::permutation::swapped;
 use super::replicates::{Stream, differences, mean_and_variance, resample};
 use super::statistic::Draws;
 use super::{Difference, Moments, ResamplingProblem, Statistic, Test, TestMethod, Units};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Rows are heavy if they weigh so many times as much as others, which is more than luck explains.
 const HEAVY: f64 = 2.0;

@@ -9,8 +9,7 @@ use rand_distr::{Beta, Distribution};
 use super::multinomial::{Random, binomial};
 use super::replicates::{Lanes, Plan, Stream, replicate};
 use super::{ResamplingProblem, UnitKind};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Each row or group swaps the outcomes of the problem's two systems on the toss of a coin.
 pub fn swapped(

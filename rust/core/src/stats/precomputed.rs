@@ -1,10 +1,7 @@
 //! A statistic of one system, carried over from its own units to units shared with other systems.
 
-use std::sync::Arc;
-
 use super::{ResamplingProblem, Scale, Statistic, Units};
-use crate::base::parallel::Runtime;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// All that a paired test needs without replicates. The shared units then need no sums.
 pub struct Precomputed {

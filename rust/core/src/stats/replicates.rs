@@ -10,9 +10,7 @@ use rand_distr::Gamma;
 use super::alias::{Count, LONG};
 use super::multinomial::{Multinomial, Random};
 use super::{ResamplingProblem, Share, Units};
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
-use crate::{Result, vectorized};
+use crate::prelude::*;
 
 /// How many replicates are scored side by side.
 pub const LANES: usize = 8;

@@ -13,7 +13,7 @@
 use super::distributions::student_quantile;
 use super::replicates::mean_and_variance;
 use super::{Contrast, Difference, Scale, Test};
-use crate::Result;
+use crate::prelude::*;
 
 /// The variance of the mean of some runs' scores.
 fn luck(scores: &[f64]) -> f64 {

@@ -18,8 +18,7 @@
 
 use super::distributions::{beta_cdf, normal_quantile, solve, student_quantile};
 use super::{Statistic, Units, moments};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// The lower and the upper confidence limit, as a function of the chance left beyond each.
 pub type Limits<'a> = Box<dyn Fn(f64) -> [f64; 2] + 'a>;

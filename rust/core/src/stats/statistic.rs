@@ -1,9 +1,7 @@
 //! What is estimated: one system's metric, as a function of that system's sums.
 
 use super::{LANES, Lanes, Limits, Spread, Units, subtracting};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// The values that a metric can take, and which end is the good one.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,12 +1,7 @@
 //! The independent units of a test set, and what each adds to the sums.
 
-use std::ops::Range;
-
-use super::Moments;
-use super::Sums;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::{Result, refuse};
+use super::{Moments, Sums};
+use crate::prelude::*;
 
 /// What a unit adds to one sum.
 #[derive(Clone, Copy)]

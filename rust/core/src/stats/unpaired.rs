@@ -9,8 +9,7 @@ use super::interval::default_limits;
 use super::permutation::reshuffled;
 use super::replicates::{Stream, differences, resample};
 use super::{Difference, ResamplingProblem, Scale, Test, TestMethod};
-use crate::base::parallel::Runtime;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// Tests each metric between two test sets. A permutation test needs them `pooled` too.
 pub fn unpaired(

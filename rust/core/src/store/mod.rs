@@ -7,7 +7,7 @@ mod wire;
 pub use text::{Learned, load_text_model};
 pub use wire::{Reader, Writer};
 
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 pub const MAGIC: &[u8; 8] = b"\x89HITMISS";
 /// Raise it with any change of layout, and go on reading every earlier one.

@@ -1,8 +1,8 @@
 //! How the rules for labels are saved.
 
 use super::{Reader, Writer};
-use crate::Result;
 use crate::labels::{MissingRule, Rules, UnknownRule};
+use crate::prelude::*;
 
 impl Rules {
     pub fn write(&self, out: &mut Writer) {

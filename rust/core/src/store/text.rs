@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Content, Reader, Writer, seal, unseal};
-use crate::Result;
+use crate::prelude::*;
 use crate::text::{
     Model, TokenCounts, TokenList, Tokenizer, Vocabulary, WeightTable, Weighting, Weights,
     WordSplit,

@@ -1,7 +1,6 @@
 //! The values that saved files are made of. Reading trusts nothing, not even after the checksum.
 
-use crate::labels::Label;
-use crate::{Error, Result};
+use crate::prelude::*;
 
 pub(super) fn damaged() -> Error {
     Error::input("the file is damaged or cut short; restore it from a copy, or make it again")

@@ -1,13 +1,8 @@
 //! The columns of some rows.
 
-use std::ops::Range;
-
 use super::{MAX_WEIGHT, Tally};
-use crate::base::error::{BadValue, Field};
-use crate::base::simd::Backend;
-use crate::column::Column;
+use crate::prelude::*;
 use crate::stats::Sums;
-use crate::{Result, message, refuse, vectorized};
 
 /// A group or slice of this many rows together, such as an image, is worth a grid of its own.
 const LONG_RUN: usize = 1 << 12;

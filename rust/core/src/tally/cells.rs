@@ -1,10 +1,8 @@
 //! The sorted, non-zero cells of one table.
 
-use std::ops::{BitOr, Range};
+use std::ops::BitOr;
 
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::stats::Sums;
 
 /// Where each column stands in [`Cell::codes`], and in every other array of five.

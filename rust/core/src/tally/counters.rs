@@ -1,10 +1,6 @@
 //! A count for each place of a table, kept in a byte for as long as it fits.
 
-use std::ops::Range;
-
-use crate::Result;
-use crate::base::memory;
-use crate::base::simd::{Simd, set_bits};
+use crate::prelude::*;
 
 /// Both lists grow by this many places, which one vector comparison looks at.
 const LINE: usize = 64;

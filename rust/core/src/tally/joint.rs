@@ -1,16 +1,13 @@
 //! Distinct rows of any width: what every system made of a test row, side by side.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
-use crate::base::sort;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::base::memory;
-use crate::base::parallel::Runtime;
+use crate::base::sort;
+use crate::prelude::*;
 use crate::store::{Reader, Writer};
-use crate::{Result, refuse};
 
 /// Distinct keys in rising order, each with how many test rows had it and with some sums over them.
 ///

@@ -1,14 +1,9 @@
 //! Sorts, joins and thins lists of labels, and moves cells to the codes that result.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::sync::Arc;
 
 use super::Cell;
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// A list of labels once it is sorted.
 pub struct SortedLabels {

@@ -1,9 +1,6 @@
 //! A total that is cheap to add a little to.
 
-use std::sync::Arc;
-
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Something immutable that adds up.
 pub trait Part: Sized {

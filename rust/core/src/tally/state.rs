@@ -1,15 +1,12 @@
 //! The distinct cells of some rows, and how often each occurred.
 
-use std::sync::Arc;
-
 use super::coded::{TableBuilder, gather};
 use super::recoding::{SortedLabels, bools_as_numbers, keep_used, union};
 use super::storage::{TRUTH, recode_key, tables_are_quicker, tables_are_smaller};
 use super::{Cell, Cells, JointBuilder, Part, Storage, pairs};
 use crate::base::options::{GROUPS, SLICES};
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, MAX_LABELS, combination};
-use crate::{Result, refuse};
+use crate::labels::{MAX_LABELS, combination};
+use crate::prelude::*;
 
 /// Immutable, and the same whatever the order of the rows: each list of labels is sorted.
 ///

@@ -4,12 +4,9 @@
 //! table for each pair once those are smaller, or once a few systems have many rows. Both forms give the
 //! same results, and they add to each other.
 
-use std::sync::{Arc, OnceLock};
-
 use super::recoding::recode;
 use super::{Cell, Cells, JointRow, JointRows, Sums};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Where the truth stands in the key of a joint row. The slice and the group come before it, and
 /// each system's prediction follows it.

@@ -1,16 +1,11 @@
 //! What every task with classes offers, written once over each class's TP, FP and FN.
 
-use std::sync::Arc;
-
 use super::{Evaluation, ScoreOptions};
-use crate::base::error::quoted;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
 use crate::metrics::{
     ClassShares, Move, Observed, Outcomes, Ratio, SlotLayout, closed_form_ratio, f1_moves,
 };
+use crate::prelude::*;
 use crate::stats::Units;
-use crate::{Result, refuse};
 
 /// A true class and the one that was predicted in its place, by their positions among the labels.
 pub struct ConfusedPair {

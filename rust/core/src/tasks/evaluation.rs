@@ -4,11 +4,9 @@ use std::any::Any;
 
 use super::mean_over::{GroupScore, Over};
 use crate::base::options::{EXCLUDE, INCLUDE};
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
 use crate::metrics::Custom;
+use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
-use crate::{Result, refuse};
 
 /// A metric, by its name or as a user's function.
 #[derive(Clone, Copy)]

@@ -1,11 +1,7 @@
 //! Asks any task's evaluation for no more than an interval, a test or replicates need.
 
-use std::ops::Range;
-
 use super::{Detail, Evaluation, Measure, Needs, ScoreOptions};
-use crate::Result;
-use crate::base::parallel::{Runtime, ranges};
-use crate::refuse;
+use crate::prelude::*;
 use crate::stats::{self, Contrast, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
 
 /// Joins the answers for `count` measures, asked for in ranges that are each one resampling problem.

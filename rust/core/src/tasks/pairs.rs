@@ -1,13 +1,10 @@
 //! Tests many pairs of a comparison's systems.
 
-use std::sync::Arc;
+use std::any::Any;
 
 use super::{Changed, Evaluation, Measure, ScoreOptions, inference, mean_over};
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::stats::{self, Contrast, Difference, ResamplingProblem, Test, TestMethod};
-use crate::{Error, Result, refuse};
-use std::any::Any;
 
 /// A test's result, and for the default method what the jackknife found.
 type PairResult = (Difference, Option<Contrast>);

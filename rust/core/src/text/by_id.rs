@@ -1,14 +1,11 @@
 //! Scores token ids by a model of one column, straight from the caller's array.
 
-use std::ops::Range;
-
 use bytemuck::Pod;
 
 use super::reader::PART;
 use super::weight_table::sum_in_chains;
 use super::{Documents, Model, Weights};
-use crate::base::simd::prefetch;
-use crate::column::{Dtype, Numbers};
+use crate::prelude::*;
 
 /// How far ahead of a document the ids are fetched, in bytes.
 const AHEAD: usize = 2048;

@@ -1,7 +1,6 @@
 //! Keeps the work on one long document cancellable.
 
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Counts one thread's steps, and now and then asks whether the call was cancelled.
 pub struct CancelCheck<'a> {

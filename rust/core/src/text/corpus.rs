@@ -4,8 +4,7 @@ use super::features::Bag;
 use super::reader::{Sink, TokenReader};
 use super::token_list::inverse;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Consecutive documents. Document `i` has the tokens and values `features[bounds[i]..bounds[i +
 /// 1]]`.

@@ -1,16 +1,10 @@
 //! Counts the tokens of one batch of documents, class by class.
 
-use hashbrown::HashMap;
-
 use super::cancel::CancelCheck;
 use super::reader::{Sink, TokenReader};
 use super::token_list::inverse;
 use super::{Documents, Targets, TokenCounts, Tokenizer, Vocabulary};
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::base::simd::prefetch;
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// Up to this many classes, a thread counts in a token × class array.
 const FEW_CLASSES: usize = 16;

@@ -3,15 +3,10 @@
 //! Counts are sorted and never change, as tallies are. Adding makes new ones, so it needs no lock,
 //! and a failed or interrupted addition leaves the old ones whole.
 
-use std::sync::Arc;
-
 use super::cancel::CancelCheck;
 use super::token_list::inverse;
 use super::{TokenList, Tokenizer};
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// A token, a class and their count.
 type TokenCell = ([u32; 2], f64);

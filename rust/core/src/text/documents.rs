@@ -1,15 +1,8 @@
 //! A batch of documents, as texts, lists of tokens or token ids.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use super::Tokenizer;
-use crate::base::error::{BadValue, Field, Message};
-use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, prefetch};
-use crate::column::{Column, Decode, Numbers, Value};
-use crate::labels::Label;
-use crate::{Error, Result, message};
+use crate::column::{Decode, Value};
+use crate::prelude::*;
 
 /// The bytes or ids in one task.
 const TASK_SIZE: usize = 1 << 17;

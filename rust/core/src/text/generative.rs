@@ -5,8 +5,7 @@ use super::spelling::{Characters, Speller};
 use super::subwords::Subwords;
 use super::weight_table::WeightTable;
 use super::{Model, TokenCounts, Vocabulary, Weighting, Weights};
-use crate::base::parallel::Runtime;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// A table of at most this many entries for each count is kept dense.
 const DENSE_RATIO: usize = 8;

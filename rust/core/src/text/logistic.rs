@@ -11,9 +11,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::softmax::Softmax;
 use super::weight_table::WeightTable;
 use super::{Corpus, Model, Targets, Weights};
-use crate::base::parallel::Runtime;
-use crate::base::simd::prefetch;
-use crate::{Result, refuse, vectorized};
+use crate::prelude::*;
 
 /// The most weights, or documents times classes: 16 GB.
 const MAX_TABLE: usize = 1 << 32;

@@ -1,7 +1,6 @@
 //! A fitted model, and what can be asked of it.
 
 use std::hint::select_unpredictable;
-use std::ops::Range;
 
 use super::by_id::WeightsById;
 use super::reader::TokenReader;
@@ -9,9 +8,7 @@ use super::scorer::DocumentScorer;
 use super::spelling::Speller;
 use super::weight_table::WeightTable;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 pub enum Weights {
     Exact(WeightTable<f64>),

@@ -1,14 +1,11 @@
 //! Puts a text in lower case and in NFC.
 
-use std::borrow::Cow;
-
 use unicode_normalization::char::canonical_combining_class;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::cancel::CancelCheck;
 use super::script::ByCharacter;
-use crate::Result;
-use crate::base::simd::{Simd, set_bits};
+use crate::prelude::*;
 
 /// These bytes follow a text, so that it can be read in whole vectors.
 pub const PADDING: &str = "                                                                ";

@@ -1,11 +1,8 @@
 //! Learns the pieces that words are made of, by expectation-maximisation.
 
-use hashbrown::HashMap;
-
 use super::TokenList;
 use super::cancel::CancelCheck;
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// The most characters in a piece.
 pub const LONGEST: usize = 8;

@@ -1,15 +1,10 @@
 //! Turns a document into the indexes of its tokens.
 
-use std::ops::Range;
-
 use super::cancel::CancelCheck;
 use super::documents::{Document, bad_document};
 use super::{Documents, Tokenizer, Vocabulary, Workspace};
-use crate::Result;
-use crate::base::parallel::{Runtime, ranges};
-use crate::column::Numbers;
 use crate::labels::Key;
-use crate::message;
+use crate::prelude::*;
 
 /// Tokens are looked up this many at a time, so that their cache misses overlap.
 const BATCH: usize = 128;

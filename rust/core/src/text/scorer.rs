@@ -3,8 +3,7 @@
 use super::features::Bag;
 use super::reader::{Sink, TokenReader};
 use super::{Model, Vocabulary, Weights};
-use crate::base::simd::Backend;
-use crate::{Result, vectorized};
+use crate::prelude::*;
 
 /// One thread's buffers.
 pub struct DocumentScorer<'a> {

@@ -1,10 +1,10 @@
 //! What part a character plays in a word.
 
-use std::sync::OnceLock;
-
 use unicode_properties::{
     GeneralCategory, GeneralCategoryGroup, UnicodeEmoji, UnicodeGeneralCategory,
 };
+
+use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CharClass {

@@ -1,9 +1,8 @@
 //! The chance of a word that was never seen, from its characters or its pieces.
 
-use hashbrown::HashMap;
-
 use super::Vocabulary;
 use super::subwords::Subwords;
+use crate::prelude::*;
 
 /// Every Unicode scalar value, and the end of a word.
 pub const SYMBOLS: f64 = (0x11_0000 - 0x800 + 1) as f64;

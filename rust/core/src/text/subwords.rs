@@ -1,12 +1,9 @@
 //! The chance of a word, summed over every way to cut it into pieces.
 
-use hashbrown::HashMap;
-
 use super::TokenList;
 use super::pieces::{LONGEST, Pieces, ROOT};
 use super::spelling::SYMBOLS;
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// The running chances are divided by this whenever the latest falls below it.
 const TINY: f64 = 1e-100;

@@ -1,7 +1,6 @@
 //! What a classifier is taught about each document.
 
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// The class and weight of each document.
 #[derive(Clone, Copy)]

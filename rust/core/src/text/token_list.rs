@@ -3,10 +3,7 @@
 use std::cmp::Ordering;
 
 use super::cancel::CancelCheck;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::base::simd::prefetch;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// A token of `TokenIds` is held as its digits.
 #[derive(Clone)]

@@ -5,8 +5,7 @@ use std::ops::RangeInclusive;
 use super::cancel::CancelCheck;
 use super::normalise::{Form, PADDING};
 use super::words::Words;
-use crate::base::parallel::{Runtime, ranges};
-use crate::{Result, vectorized};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordSplit {

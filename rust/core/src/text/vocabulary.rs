@@ -4,10 +4,8 @@ use std::ops::Deref;
 
 use super::TokenList;
 use super::cancel::CancelCheck;
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
 use crate::labels::{Interner, Key};
+use crate::prelude::*;
 
 /// Ids below this are looked up in an array.
 const SMALL_ID: u64 = 1 << 22;

@@ -2,7 +2,7 @@
 
 use std::ops::{AddAssign, Mul};
 
-use crate::base::memory;
+use crate::prelude::*;
 
 pub trait Real: Copy + Default + AddAssign + Mul<Output = Self> + From<f32> + Into<f64> {}
 

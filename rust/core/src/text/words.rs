@@ -2,14 +2,11 @@
 //!
 //! It classes 64 bytes at a time. Only the stretches around other characters than ASCII go through a table.
 
-use std::ops::Range;
-
 use super::WordSplit;
 use super::cancel::CancelCheck;
 use super::normalise::PADDING;
 use super::script::{CLASSES, CharClass, JOINER, is_regional};
-use crate::Result;
-use crate::base::simd::Simd;
+use crate::prelude::*;
 
 /// Set in the start of a character of an unspaced script that comes right after another.
 const PAIRS: u32 = 1 << 31;

@@ -1,8 +1,8 @@
 //! Chooses the columns that are copied beside the listed rows.
 
-use crate::Result;
 use crate::io::Heading;
 use crate::io::table::{Chooser, ColumnRef, Columns, is_index};
+use crate::prelude::*;
 
 pub struct Kept {
     /// The position of its table in the join, and its own in that table.

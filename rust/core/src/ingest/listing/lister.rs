@@ -1,22 +1,18 @@
 //! Puts the sheets in order, numbers their rows, and writes them or keeps the best.
 
 use std::collections::{BTreeMap, BinaryHeap};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::page::{ListedRows, ListedValue, Page};
 use super::{Change, Kept, Listing, Query, RowFilter, Topic};
-use crate::base::parallel::{Runtime, lock, ranges};
 use crate::base::sort::{descending_key, score_of_key};
-use crate::column::Column;
 use crate::finding::CensusRows;
 use crate::io::table::{push_json_text, to_csv};
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tally::Batch;
-use crate::{Error, Result};
 
 /// So many of the first rows are counted too, for the checks that only counts allow.
 const CHECKED_ROWS: usize = 1 << 18;

@@ -7,19 +7,15 @@ mod kept;
 mod lister;
 mod page;
 
-use std::ops::Range;
+use crate::finding::Census;
+use crate::io::table::ColumnRef;
+use crate::prelude::*;
+use crate::tally::Batch;
 
 pub(super) use kept::{Kept, choose_kept};
 pub(super) use lister::{Beside, Lister};
 pub(super) use page::ListedRows;
 pub use page::{ListedValue, Page};
-
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::finding::Census;
-use crate::io::table::ColumnRef;
-use crate::labels::Label;
-use crate::tally::Batch;
 
 /// What the first of two systems made of a row, against the second.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,12 +3,8 @@
 use std::io::Write;
 
 use super::{Change, Lister, Topic};
-use crate::base::simd::Backend;
-use crate::base::simd::set_bits;
-use crate::column::Column;
-use crate::io::table::{cell_number, cell_text};
-use crate::io::table::{push_csv_cell, push_json_text};
-use crate::labels::Label;
+use crate::io::table::{cell_number, cell_text, push_csv_cell, push_json_text};
+use crate::prelude::*;
 
 pub enum ListedValue<'a> {
     Null,

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::DOCSTART;
-use crate::base::error::{Message, counted};
+use crate::base::error::counted;
 use crate::io::delimited::MOST_FIELDS;
 use crate::io::stream::chunks::BOM;
-use crate::message;
+use crate::prelude::*;
 
 /// The start and the end of each field in its line.
 pub type Fields = Vec<[u32; 2]>;

@@ -9,20 +9,17 @@ mod sentences;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex};
-
 use layout::{ConllLayout, Fields, UNIVERSAL, field, has_token};
-pub use layout::{is_tag, is_universal, starts_document};
 use sentences::{Position, Sentences, count_documents, cut};
 
 use super::delimited::{DECODE_VERBATIM, MOST_FIELDS};
 use super::stream::chunks::{Chunk, Chunker, is_line_end};
 use super::stream::lookahead::Lookahead;
 use super::{Consumer, Heading, Options, Source, Worker};
-use crate::base::error::Kind;
-use crate::base::parallel::{Runtime, lock};
 use crate::column::Decode;
-use crate::{Result, message, refuse};
+use crate::prelude::*;
+
+pub use layout::{is_tag, is_universal, starts_document};
 
 /// What a line starts with that stands before a document, and the column that numbers those.
 pub const DOCSTART: &str = "-DOCSTART-";

@@ -2,17 +2,15 @@
 
 use std::io::Write;
 
-use crate::io::Consumer;
 use memchr::{memmem, memrchr2};
 
 use super::layout::{ConllLayout, Fields, has_token, is_blank, starts_document};
 use super::{DECODE, DOCSTART};
-use crate::base::error::Message;
-use crate::base::simd::Backend;
-use crate::column::{Bounds, Column, Decode, List};
+use crate::column::{Bounds, Decode, List};
 use crate::io::delimited::find_lines;
 use crate::io::stream::chunks::ByteWindow;
-use crate::io::{Place, Rows};
+use crate::io::{Consumer, Place, Rows};
+use crate::prelude::*;
 
 fn line_start(bytes: &[u8], at: usize) -> usize {
     memrchr2(b'\n', b'\r', &bytes[..at]).map_or(0, |end| end + 1)

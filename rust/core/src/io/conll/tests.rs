@@ -3,10 +3,8 @@
 use std::io::Cursor;
 
 use super::DOCSTART;
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::column::Column;
 use crate::io::{ChunkSizes, Format, Heading, Options, Place, open, scan};
+use crate::prelude::*;
 
 /// A sentence's first line, and the items of each column. A document is one item.
 type Sentence = (u64, Vec<Vec<String>>);

@@ -6,9 +6,8 @@
 use memchr::{memchr, memrchr2};
 
 use super::record::{FieldRanges, Quoting, Stop};
-use crate::base::simd::{Backend, Simd};
 use crate::io::stream::chunks::{ByteWindow, padded};
-use crate::vectorized;
+use crate::prelude::*;
 
 /// Calls `visit` with each block's offset, delimiters and line-end bytes, as far as quotes are
 /// regular. After a block with neither, it may pass over more such blocks.

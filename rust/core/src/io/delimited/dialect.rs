@@ -1,11 +1,10 @@
 //! How a file of delimited text is written, and which of its records hold no data.
 
-use std::borrow::Cow;
-
 use super::record::{Quoting, unquote};
 use super::separator::Separator;
 use crate::io::Heading;
 use crate::io::stream::chunks::BOM;
+use crate::prelude::*;
 
 /// Everything that the parser needs to know of a file.
 pub struct Dialect {

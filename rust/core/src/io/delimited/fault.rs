@@ -5,9 +5,9 @@ use memchr::memmem;
 use super::dialect::Dialect;
 use super::record::MOST_FIELDS;
 use super::separator::Separator;
-use crate::base::error::{Message, counted};
+use crate::base::error::counted;
 use crate::io::Heading;
-use crate::{Error, message};
+use crate::prelude::*;
 
 pub struct Fault {
     /// The offset of the byte to blame, unless it is the file as a whole.

@@ -1,15 +1,11 @@
 //! Splits chunks in which every line is one record.
 
-use std::ops::Range;
-
 use super::fault::Fault;
 use super::record::FieldRanges;
 use super::separator::LABEL_PREFIX;
-use crate::base::simd::{Backend, Simd, set_bits};
 use crate::column::Bounds;
 use crate::io::stream::chunks::padded;
-use crate::message;
-use crate::vectorized;
+use crate::prelude::*;
 
 /// Appends the start and end of each line, blank ones too.
 pub fn find_lines(bytes: &[u8], backend: Backend, lines: &mut Vec<[u32; 2]>) {

@@ -13,26 +13,23 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex};
-
 use dialect::DataTest;
-pub(super) use dialect::{Dialect, cell};
-pub(super) use fault::Fault;
 use lines::LabelLists;
-pub(super) use lines::find_lines;
-pub(super) use record::{
-    DECODE_VERBATIM, FieldRanges, MOST_FIELDS, Stop, around_comma, find_line_end,
-};
-pub(super) use separator::{LABEL_PREFIX, Separator};
 use split::Splitter;
 
 use super::stream::chunks::{Chunk, Chunker, after_line_end, is_line_end};
 use super::stream::lookahead::Lookahead;
 use super::{Consumer, LeftOut, Options, Place, Rows, Source, Worker};
-use crate::base::error::Message;
-use crate::base::parallel::{Runtime, lock};
-use crate::column::{Column, List};
-use crate::{Result, message};
+use crate::column::List;
+use crate::prelude::*;
+
+pub(super) use dialect::{Dialect, cell};
+pub(super) use fault::Fault;
+pub(super) use lines::find_lines;
+pub(super) use record::{
+    DECODE_VERBATIM, FieldRanges, MOST_FIELDS, Stop, around_comma, find_line_end,
+};
+pub(super) use separator::{LABEL_PREFIX, Separator};
 
 /// The most values that [`Source::peek`] shows.
 const PEEKED: usize = 20;

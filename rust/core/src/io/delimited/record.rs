@@ -6,17 +6,12 @@
 //! Tab-separated files are often written with no quoting at all, so there a line that is a whole
 //! row stays one unless its quotes clearly join it to the next.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use crate::base::error::{Message, quoted};
 use crate::column::{Decode, parse_decimal};
 use crate::io::stream::chunks::{BOM, ByteWindow, after_line_end, is_line_end};
 use crate::io::stream::encoding::remedy;
-use crate::labels::Label;
-use crate::message;
+use crate::prelude::*;
 
 /// How far past a whole tab-separated row a closing quote is looked for.
 const LOOK_AHEAD: usize = 1 << 20;

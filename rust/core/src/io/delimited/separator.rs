@@ -1,11 +1,11 @@
 //! The ways in which a line is split into fields.
 
-use memchr::{memchr, memchr2, memmem::Finder};
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr2};
 
 use super::record::{DelimitedRecord, FieldRanges, MOST_FIELDS, Quoting, Stop, find_line_end};
-use crate::base::error::Message;
 use crate::io::stream::chunks::{BOM, ByteWindow, after_line_end};
-use crate::message;
+use crate::prelude::*;
 
 pub const LABEL_PREFIX: &[u8] = b"__label__";
 

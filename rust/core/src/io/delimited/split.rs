@@ -1,7 +1,5 @@
 //! Turns a chunk into the spans of its wanted fields.
 
-use std::sync::Arc;
-
 use super::SharedFile;
 use super::blocks::Separators;
 use super::dialect::RecordKind;
@@ -9,9 +7,9 @@ use super::fault::Fault;
 use super::lines::{all_labels, find_lines, without_prefix};
 use super::record::{FieldRanges, Quoting, Stop};
 use super::separator::Separator;
-use crate::base::simd::Backend;
 use crate::io::LeftOut;
 use crate::io::stream::chunks::{ByteWindow, Chunk, is_line_end};
+use crate::prelude::*;
 
 /// One thread's working memory.
 pub struct Splitter {

@@ -2,16 +2,15 @@
 
 use std::io::Read;
 
-use crate::base::simd::Backend;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::Error;
 use crate::io::tests::{options, table};
 use crate::io::{ChunkSizes, Options};
+use crate::prelude::*;
 
 /// Each row's line and cells, or the line of the first fault.
 type Parsed = Result<Vec<(usize, Vec<String>)>, usize>;

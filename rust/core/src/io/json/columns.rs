@@ -3,18 +3,14 @@
 //! The columns are written out as JSON Lines, a row at a time, and then read as any others.
 
 use std::io::{self, Read};
-use std::sync::Arc;
 
 use super::syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::value::{is_float, key_name, score};
-use crate::base::error::quoted;
 use crate::base::options::marked;
-use crate::base::parallel::Runtime;
-use crate::base::simd::{Backend, Portable};
+use crate::base::simd::Portable;
 use crate::io::Options;
-use crate::io::stream::chunks::{ByteStream, generated};
-use crate::io::stream::chunks::{Chunk, is_line_end};
-use crate::message;
+use crate::io::stream::chunks::{ByteStream, Chunk, generated, is_line_end};
+use crate::prelude::*;
 
 pub struct ColumnObject {
     cursors: Vec<ColumnCursor>,

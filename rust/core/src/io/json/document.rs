@@ -4,11 +4,9 @@ use memchr::memchr2;
 
 use super::syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::value::key_name;
-use crate::base::error::{quoted, some_of};
 use crate::base::options::RECORDS;
-use crate::base::simd::Simd;
 use crate::io::Options;
-use crate::message;
+use crate::prelude::*;
 
 /// How the text that `json` holds the start of is framed, or `None` while it shows just one line.
 pub fn framing<S: Simd>(json: &Scanner<S>) -> Option<Framing> {

@@ -3,12 +3,9 @@
 use super::lists::JsonLists;
 use super::syntax::{JsonFault, Scan, Scanner, Span};
 use super::template::Template;
-use super::value::DECODE;
-use super::value::{key_name, score};
-use crate::base::error::quoted;
-use crate::base::simd::Simd;
-use crate::column::{Column, Dtype, Matrix, Numbers};
-use crate::message;
+use super::value::{DECODE, key_name, score};
+use crate::column::Matrix;
+use crate::prelude::*;
 
 /// A batch ends early at this many scores, since a short record with none still takes a full row.
 const MOST_SCORES: usize = 1 << 20;

@@ -3,12 +3,10 @@
 use std::collections::HashSet;
 
 use super::extract::Path;
-use super::syntax::Framing;
-use super::syntax::{Scan, Scanner, Span};
+use super::syntax::{Framing, Scan, Scanner, Span};
 use super::value::{DECODE, is_float, key_name, score};
-use crate::base::parallel::Runtime;
-use crate::base::simd::{Backend, Portable};
-use crate::labels::Label;
+use crate::base::simd::Portable;
+use crate::prelude::*;
 
 const MOST_RECORDS: usize = 1000;
 const MOST_BYTES: usize = 4 << 20;

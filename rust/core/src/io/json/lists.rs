@@ -2,8 +2,8 @@
 
 use super::syntax::{Scan, Scanner};
 use super::value::{DECODE_ITEM, key_name};
-use crate::base::simd::Simd;
-use crate::column::{Bounds, Column, List, SPAN_KEYS};
+use crate::column::{Bounds, List, SPAN_KEYS};
+use crate::prelude::*;
 
 /// The lists of one batch.
 #[derive(Clone, Default)]

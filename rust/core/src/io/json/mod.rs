@@ -16,7 +16,6 @@ mod tests;
 mod value;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
 
 use document::Root;
 use extract::{Extractor, WantedColumn};
@@ -27,10 +26,8 @@ use syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::stream::chunks::{ByteWindow, Chunk, Chunker};
 use super::stream::lookahead::Lookahead;
 use super::{ChunkSizes, Consumer, Heading, Options, Place, Rows, Source, Worker};
-use crate::base::error::Kind;
-use crate::base::parallel::{Runtime, lock};
-use crate::base::simd::{Backend, Portable};
-use crate::{Result, message, refuse, vectorized};
+use crate::base::simd::Portable;
+use crate::prelude::*;
 
 const LARGEST_DOCUMENT: usize = 2 << 30;
 

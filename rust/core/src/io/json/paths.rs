@@ -2,9 +2,7 @@
 
 use super::syntax::{JsonFault, Scan, Scanner, Span};
 use super::value::key_name;
-use crate::base::error::quoted;
-use crate::base::simd::Simd;
-use crate::message;
+use crate::prelude::*;
 
 pub fn repeated_key<T>(at: usize, key: &str) -> Scan<T> {
     JsonFault::at(

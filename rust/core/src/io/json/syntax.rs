@@ -2,13 +2,10 @@
 
 use std::cell::Cell;
 
-use crate::base::error::Message;
-use crate::base::parallel::Runtime;
 use crate::base::simd::Portable;
-use crate::base::simd::Simd;
 use crate::io::Place;
 use crate::io::stream::chunks::{BOM, is_line_end, padded};
-use crate::{Error, Result, message};
+use crate::prelude::*;
 
 const DEEPEST: usize = 200;
 const CHECK_EVERY: usize = 1 << 20;

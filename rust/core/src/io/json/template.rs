@@ -6,7 +6,7 @@
 use super::paths::repeated_key;
 use super::syntax::{Scan, Scanner, Span};
 use super::value::key_name;
-use crate::base::simd::Simd;
+use crate::prelude::*;
 
 /// The text before a value, such as `, "label": `, or after the last one.
 struct Literal {

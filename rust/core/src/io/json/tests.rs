@@ -2,7 +2,6 @@
 
 use std::io::Cursor;
 
-use crate::column::Column;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -11,7 +10,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::io::scan;
-use crate::labels::Label;
+use crate::prelude::*;
 
 fn options(names: &[&str], chunk: usize) -> Options {
     Options {

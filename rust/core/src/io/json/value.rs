@@ -1,13 +1,9 @@
 //! Gives meaning to values whose syntax is known to be right.
 
-use std::borrow::Cow;
-
 use jiter::Jiter;
 
-use crate::base::error::{Message, quoted};
 use crate::column::Decode;
-use crate::labels::Label;
-use crate::message;
+use crate::prelude::*;
 
 /// Reads a scalar as it stands in the file. No bytes at all stand for an absent key.
 pub const DECODE: Decode = Decode { name: "json", label };

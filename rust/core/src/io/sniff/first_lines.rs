@@ -8,7 +8,7 @@ use super::search::Reading;
 use crate::column::parse_decimal;
 use crate::io::delimited::{FieldRanges, Separator, around_comma, cell, find_line_end};
 use crate::io::stream::chunks::{ByteWindow, after_line_end};
-use crate::message;
+use crate::prelude::*;
 
 /// The most rows that a guess looks at.
 const ROWS: usize = 50;

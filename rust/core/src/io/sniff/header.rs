@@ -3,7 +3,7 @@
 use super::first_lines::{SampledRow, are_distinct, is_number};
 use crate::io::Options;
 use crate::io::patterns::asks_for;
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// A cell of more bytes than this, padding included, is never a usual name of a column.
 const LONGEST_USUAL: usize = 256;

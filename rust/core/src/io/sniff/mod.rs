@@ -15,9 +15,8 @@ use search::{Reading, Search};
 use super::delimited::{Dialect, Fault, FieldRanges, MOST_FIELDS, Separator, Stop, TableStart};
 use super::stream::encoding;
 use super::{Format, Heading, Options};
-use crate::base::error::Kind;
 use crate::io::conll::is_universal;
-use crate::message;
+use crate::prelude::*;
 
 /// How far the sample grows in search of a few whole rows, once it holds a line.
 const LARGEST_SAMPLE: usize = 4 << 20;

@@ -3,7 +3,7 @@
 use super::first_lines::FirstLines;
 use super::search::Reading;
 use crate::io::delimited::{Fault, Separator};
-use crate::message;
+use crate::prelude::*;
 
 pub fn check(sample: FirstLines, reading: &Reading, is_whole: bool) -> Result<(), Fault> {
     for (index, (at, line)) in sample.lines().take(30).enumerate() {

@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use super::first_lines::{FirstLines, SampledRow, are_distinct};
 use super::header::{is_header, is_known};
-use crate::base::error::Message;
 use crate::io::delimited::{FieldRanges, MOST_FIELDS, Separator};
 use crate::io::{Format, Options};
-use crate::message;
+use crate::prelude::*;
 
 /// One way to read a sample.
 pub struct Reading<'a> {

@@ -2,10 +2,9 @@
 
 use super::first_lines::{FirstLines, SampledRow};
 use super::header::is_known;
-use crate::base::error::Message;
 use crate::io::Options;
 use crate::io::conll::{is_tag, starts_document};
-use crate::message;
+use crate::prelude::*;
 
 /// Whether plain text is CoNLL columns, as it is unless an option, its suffix or a header says no.
 pub fn is_conll(sample: FirstLines, suffix: Option<&str>, options: &Options) -> bool {

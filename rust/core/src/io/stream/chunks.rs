@@ -2,10 +2,7 @@
 
 use std::io::{self, BufRead, Cursor, ErrorKind, Read};
 
-use crate::base::error::Message;
-use crate::base::parallel::Runtime;
-use crate::base::simd::{Backend, Simd};
-use crate::{Error, Result, refuse, vectorized};
+use crate::prelude::*;
 
 pub type ByteStream = Box<dyn Read + Send>;
 

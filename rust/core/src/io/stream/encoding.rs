@@ -2,14 +2,12 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use super::chunks::generated;
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::chunks::{ByteStream, StreamFault};
+use super::chunks::{ByteStream, StreamFault, generated};
 use super::lookahead::{Lookahead, SAMPLE};
-use crate::base::error::quoted;
 use crate::base::options::ENCODING;
-use crate::{Result, message, refuse};
+use crate::prelude::*;
 
 /// What to tell someone whose text is not UTF-8.
 pub fn remedy() -> String {

@@ -2,10 +2,9 @@
 
 use std::io::{BufRead, BufReader};
 
-use super::chunks::generated;
 use memchr::memchr2;
 
-use super::chunks::ByteStream;
+use super::chunks::{ByteStream, generated};
 use super::lookahead::SAMPLE;
 
 pub fn double_quotes(input: ByteStream, escape: u8) -> ByteStream {

@@ -7,8 +7,7 @@ use memchr::memchr2;
 use super::chunks::{
     BOM, ByteStream, ChunkSizes, Chunker, after_line_end, count_line_ends, read_some,
 };
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 
 /// Enough to tell what a file holds, and little enough to read from each of many shards.
 pub const SAMPLE: usize = 32 << 10;

@@ -7,8 +7,7 @@ use flate2::bufread::GzDecoder;
 use super::chunks::{ByteStream, StreamFault};
 use super::lookahead::{Lookahead, SAMPLE};
 use super::signature::Signature;
-use crate::message;
-use crate::{Error, Result, refuse};
+use crate::prelude::*;
 
 /// Downloads are sometimes compressed again. The limit stops a file that unpacks to itself.
 const MOST_LAYERS: usize = 3;

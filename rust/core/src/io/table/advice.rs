@@ -1,10 +1,10 @@
 //! What to suggest when it is not clear which column holds something.
 
 use super::{Chooser, Usual};
-use crate::base::error::quoted;
 use crate::base::options::{AS_VALUES, VALUE, marked};
 use crate::column::{Shape, parse_decimal};
 use crate::io::Heading;
+use crate::prelude::*;
 
 /// Sentences to follow "name it with the option", if no column has a usual name.
 pub fn for_unknown(chooser: &Chooser, usual: &Usual, shape: Shape, spare: &[usize]) -> String {

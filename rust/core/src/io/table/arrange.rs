@@ -4,11 +4,8 @@ use super::held::{Held, HeldField, prefetch_ahead};
 use super::ids::Ids;
 use super::index::{ABSENT, Index};
 use super::side::{STEP, Side};
-use crate::base::error::some_of;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
 use crate::io::LeftOut;
-use crate::{Error, Result, message, refuse};
+use crate::prelude::*;
 
 /// A later table's fields, in the order of the first table's rows.
 pub struct Arranged {

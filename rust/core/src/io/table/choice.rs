@@ -1,15 +1,12 @@
 //! Finds columns by name, by position, or unaided.
 
-use super::Table;
-use super::advice;
 use super::usual::{Usual, is_id, is_index, may_be_id, names_predictions};
-use crate::base::error::{quoted, some_of};
+use super::{Table, advice};
 use crate::base::options::{HEADER, SKIP_ROWS};
 use crate::column::{Shape, parse_decimal};
 use crate::io::patterns::{folded, starred};
 use crate::io::{DOCSTART, Heading};
-use crate::labels::Label;
-use crate::{Error, Result, message, refuse};
+use crate::prelude::*;
 
 /// A column as the user named it.
 #[derive(Clone, Debug)]

@@ -1,11 +1,9 @@
 //! Keeps the rows that `where=` asks for.
 
 use super::{Chooser, ColumnRef, ShardInfo};
-use crate::Result;
-use crate::base::simd::Backend;
-use crate::column::{Column, Strided};
+use crate::column::Strided;
 use crate::io::Rows;
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// A row matches if this column holds one of these values.
 #[derive(Clone)]

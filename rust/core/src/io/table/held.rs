@@ -1,17 +1,11 @@
 //! Holds the values of a field while its table is paired with others.
 
-use std::ops::Range;
-
 use super::ids::Ids;
 use super::{Buffers, Cast, FieldReader, ShardInfo, cell_text};
-use crate::base::error::BadValue;
-use crate::base::memory;
-use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, prefetch};
-use crate::column::{Bounds, Column, Dtype, Encoder, List, Matrix, MatrixBuffer, Numbers, Shape};
+use crate::column::{Bounds, Encoder, List, Matrix, MatrixBuffer, Shape};
 use crate::io::Rows;
-use crate::labels::{Dictionary, Label};
-use crate::{Error, Result, refuse};
+use crate::labels::Dictionary;
+use crate::prelude::*;
 
 /// The code of a missing label, in every column.
 pub const MISSING: u32 = u32::MAX;

@@ -3,12 +3,9 @@
 use std::io::Write;
 
 use super::{Columns, ShardInfo};
-use crate::base::error::{BadValue, quoted};
-use crate::base::memory;
-use crate::base::simd::Backend;
-use crate::column::{Column, Value};
+use crate::column::Value;
 use crate::io::{Rows, conll};
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// No UTF-8 text holds this byte.
 const BETWEEN_PARTS: u8 = 0xff;

@@ -1,15 +1,11 @@
 //! An index from id to row.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::quality::RandomState;
 
 use super::ids::Ids;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
-use crate::base::simd::prefetch;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 pub const ABSENT: u32 = u32::MAX;
 const VACANT: u64 = 0;

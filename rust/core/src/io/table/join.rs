@@ -3,21 +3,15 @@
 //! Tables are read in step, in constant memory, for as long as their ids agree. From the first
 //! difference on, the rest of the first table is held and the others are looked up in it.
 
-use std::ops::Range;
-
 use super::arrange::{Arranged, arrange, index_of};
 use super::held::{Held, HeldField};
 use super::index::ABSENT;
 use super::side::{STEP, Side};
 use super::tokens::{OtherTokens, unequal_counts};
-use crate::base::error::{Kind, Message, counted, quoted};
+use crate::base::error::counted;
 use crate::base::options::marked;
-use crate::base::parallel::{Runtime, ranges};
-use crate::base::simd::Backend;
-use crate::column::Column;
 use crate::io::Heading;
-use crate::labels::Label;
-use crate::{Error, Result, message, refuse};
+use crate::prelude::*;
 
 /// Repeated ids are looked for in this many rows even if the tables run in step.
 const FIRST_STEP: usize = 1 << 20;

@@ -1,11 +1,8 @@
 //! Remembers where rows stood in their files, for errors that show only once rows are paired.
 
-use std::sync::Arc;
-
 use super::ShardInfo;
-use crate::Error;
-use crate::base::error::Message;
 use crate::io::{Place, Rows};
+use crate::prelude::*;
 
 /// Finding a line means counting line ends, so only this many are looked up for a batch.
 const PROBES: usize = 64;

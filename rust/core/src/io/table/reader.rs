@@ -1,12 +1,9 @@
 //! Makes the one column of a field, such as the truth, from the columns of a batch.
 
 use super::{Columns, ShardInfo};
-use crate::base::error::BadValue;
-use crate::base::simd::Backend;
-use crate::column::{Column, Dtype, MatrixBuffer, Scratch, Shape, ShapeBuffers, to_float};
+use crate::column::{MatrixBuffer, Scratch, Shape, ShapeBuffers, to_float};
 use crate::io::Rows;
-use crate::labels::Label;
-use crate::{Error, Result, message};
+use crate::prelude::*;
 
 /// How the values of a field are read.
 #[derive(Clone, Copy, PartialEq, Eq)]

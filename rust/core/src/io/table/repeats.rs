@@ -1,17 +1,15 @@
 //! Notices that ids repeat in a table that is not paired with another.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ids::Ids;
 use super::{Columns, ShardInfo, Table};
-use crate::base::error::{Kind, quoted};
-use crate::base::parallel::{Runtime, lock};
 use crate::base::sort::sorted;
 use crate::io::Rows;
-use crate::{Result, message, refuse};
+use crate::prelude::*;
 
 /// The search ends after this many ids, which bounds its memory.
 const MOST_IDS: usize = 1 << 20;

@@ -1,13 +1,8 @@
 //! Gathers the rows of a table of tokens into sentences, in the file's order and so on one thread.
 
-use hashbrown::HashSet;
-
-use crate::base::error::some_of;
-use crate::base::parallel::Runtime;
-use crate::column::{Bounds, Column, List};
+use crate::column::{Bounds, List};
 use crate::io::{Consumer, Place, Rows, Source, Worker};
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 /// Each slot that `are_tags` marks becomes a list, and each other one keeps a sentence's first value.
 /// The slots after those name the sentence. They may be empty after its first token.

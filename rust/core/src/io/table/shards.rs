@@ -1,21 +1,11 @@
 //! One table that may be split over many files, of any formats and with columns in any order.
 
-use std::sync::{Arc, Mutex, OnceLock};
-
-use super::Chooser;
 use super::choice::{matching, no_documents};
-use super::filter::select;
-use super::filter::{Condition, Filter};
-use super::{sentences, totals};
-use crate::base::error::{BadValue, Kind, Message, quoted, some_of};
+use super::filter::{Condition, Filter, select};
+use super::{Chooser, sentences, totals};
 use crate::base::options::WHERE;
-use crate::base::parallel::{Runtime, lock};
-use crate::base::simd::Backend;
-use crate::io::Workers;
-use crate::io::{self, Heading, LeftOut, Options, Remarks, Rows, Shard, Source};
-use crate::labels::Label;
-use crate::{Error, Result, message, refuse};
-use std::ops::Range;
+use crate::io::{self, Heading, LeftOut, Options, Remarks, Rows, Shard, Source, Workers};
+use crate::prelude::*;
 
 pub struct Table<'a> {
     pub(super) shards: &'a [&'a dyn Shard],

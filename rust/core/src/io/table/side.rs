@@ -1,16 +1,11 @@
 //! One of the tables to be paired: parsed in parallel, but kept in order, as codes.
 
-use std::sync::Arc;
-
 use super::held::{FieldCopier, Held, HeldField, MISSING};
 use super::ids::Ids;
 use super::places::{BatchPlaces, Places};
 use super::{Buffers, Cast, FieldReader, ShardInfo, Table};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
 use crate::io::{Heading, Worker};
-use crate::labels::Label;
-use crate::{Error, Result};
+use crate::prelude::*;
 
 /// The batches that each thread parses before they are put in order.
 const BATCHES_PER_ROUND: usize = 8;

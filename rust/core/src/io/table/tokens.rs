@@ -1,10 +1,8 @@
 //! Compares the sentences of two tables that are paired by position.
 
 use super::Side;
-use crate::base::error::{Kind, Message, counted, quoted};
-use crate::base::parallel::Runtime;
-use crate::column::Column;
-use crate::{Error, Result, message};
+use crate::base::error::counted;
+use crate::prelude::*;
 
 /// The tokens of one table that are not those of the first.
 #[derive(Clone, Default)]

@@ -1,9 +1,7 @@
 //! Refuses a last row that sums up the others, as people add in a spreadsheet.
 
-use crate::base::simd::Backend;
 use crate::io::Rows;
-use crate::labels::Label;
-use crate::{Result, refuse};
+use crate::prelude::*;
 
 const NAMES: &[&str] = &[
     "total",

@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use crate::base::simd::Backend;
-use crate::column::{Column, Value};
-use crate::labels::Label;
+use crate::column::Value;
+use crate::prelude::*;
 
 /// One line for each row of `columns`, which are equally long.
 pub fn to_csv(columns: &[Vec<impl AsRef<str>>]) -> Vec<u8> {

@@ -1,17 +1,16 @@
 //! Adds up coded rows in an array with a place for every cell.
 
 use std::convert::identity;
-use std::ops::Range;
 
 use super::builder::{BLOCK, CodedBlock};
 use super::gather::EntrySource;
 use super::packing::Amount;
 use crate::base::memory::try_lengthen;
-use crate::base::simd::{Backend, Portable, prefetch_each};
+use crate::base::simd::{Portable, prefetch_each};
+use crate::prelude::*;
 use crate::tally::cells::axis;
 use crate::tally::counters::Counters;
 use crate::tally::{Cell, Entry, Sums};
-use crate::{Result, vectorized};
 
 #[derive(Default)]
 pub struct DenseCounts {

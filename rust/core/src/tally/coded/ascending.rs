@@ -2,19 +2,12 @@
 //!
 //! Such rows need no dictionary, and each piece of them can be sorted alone, in the cache.
 
-use std::ops::Range;
-use std::sync::{Arc, Mutex};
-
 use super::gather::add_up;
 use super::packing::Packing;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, lock};
-use crate::column::{Column, Dtype, Numbers};
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tally::cells::axis;
 use crate::tally::recoding::keep_used;
 use crate::tally::{Batch, Cell, Cells, Entry, Storage, Tally};
-use crate::{Result, vectorized};
 
 /// Roughly the rows in a piece.
 const PIECE: usize = 1 << 14;

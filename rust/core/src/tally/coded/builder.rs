@@ -1,21 +1,16 @@
 //! Adds up blocks of coded rows: in an array while the codes are few, else by sorting a log.
 
 use std::convert::identity;
-use std::ops::Range;
 
 use super::array::DenseCounts;
 use super::gather::{EntrySource, gather};
 use super::log::KeyLog;
 use super::packing::Packing;
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
-use crate::base::simd::{Backend, prefetch};
-use crate::tally::Amounts;
+use crate::prelude::*;
 use crate::tally::cells::axis;
 use crate::tally::dense::Ahead;
 use crate::tally::recoding::recode;
-use crate::tally::{Cell, Cells, Entry};
+use crate::tally::{Amounts, Cell, Cells, Entry};
 
 /// The most bytes of an array while new labels keep arriving, since it will soon be outgrown.
 const TRIAL_BYTES: usize = 1 << 15;

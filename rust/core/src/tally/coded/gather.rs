@@ -1,16 +1,14 @@
 //! Adds up and sorts entries that come in any order and may repeat a cell.
 
-use std::ops::{AddAssign, Range};
+use std::hint::select_unpredictable;
+use std::ops::AddAssign;
+use std::slice::from_ref;
 
 use super::packing::{Amount, Packing};
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::sorted;
+use crate::prelude::*;
 use crate::tally::cells::axis;
 use crate::tally::{Cell, Cells, Entry};
-use std::hint::select_unpredictable;
-use std::slice::from_ref;
 
 /// How many entries are read at a time.
 const RUN: usize = 1 << 16;

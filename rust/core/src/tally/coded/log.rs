@@ -3,16 +3,13 @@
 //! Each row becomes a 64-bit key, apart from the hits, which a short array takes. A log that grows past a
 //! multiple of its distinct cells is sorted early, so memory follows the cells and not the rows.
 
-use std::ops::Range;
-
 use super::builder::{BLOCK, CodedBlock};
 use super::gather::EntrySource;
 use super::packing::{Amount, Packing};
-use crate::base::memory;
-use crate::base::simd::{Backend, prefetch_each};
+use crate::base::simd::prefetch_each;
+use crate::prelude::*;
 use crate::tally::cells::axis;
 use crate::tally::{Cell, Entry};
-use crate::{Result, vectorized};
 
 #[derive(Default)]
 pub struct KeyLog<L> {

@@ -5,18 +5,13 @@
 //! search, so it pays from one row for every 16 cells.
 
 use std::iter::once;
-use std::ops::{Add, Mul, Range};
-use std::sync::Arc;
+use std::ops::{Add, Mul};
 
 use super::kernels::{self, Ahead, BLOCK, COPIES, Lane, Scatter, Window, square_index, table_len};
-use crate::base::memory;
-use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, Simd, prefetch, prefetch_each};
-use crate::column::{Dtype, Numbers};
-use crate::labels::Label;
+use crate::base::simd::prefetch_each;
+use crate::prelude::*;
 use crate::tally::counters::Counters;
 use crate::tally::{Cell, Cells, Storage, Sums, Tally};
-use crate::{Result, vectorized};
 
 /// The largest side whose labels fit one byte.
 const BYTE_SIDE: usize = 256;

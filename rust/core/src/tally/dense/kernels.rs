@@ -16,8 +16,7 @@ use std::ops::{Add, Mul};
 
 use bytemuck::Pod;
 
-use crate::base::simd::{Backend, Simd, prefetch, set_bits};
-use crate::column::{Dtype, Numbers};
+use crate::prelude::*;
 
 /// The most rows in a block.
 pub const BLOCK: usize = 1024;

@@ -1,14 +1,8 @@
 //! Turns the items of rows into the codes of classes.
 
-use std::ops::Range;
-use std::sync::Arc;
-
-use hashbrown::HashMap;
-
-use crate::base::error::{BadValue, Message, some_of};
 use crate::column::{Encoder, List};
-use crate::labels::{Dictionary, Label, MAX_LABELS, Resolved, Resolver, Role, mixed_kinds};
-use crate::message;
+use crate::labels::{Dictionary, MAX_LABELS, Resolved, Resolver, Role, mixed_kinds};
+use crate::prelude::*;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Class {

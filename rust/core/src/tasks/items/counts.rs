@@ -1,17 +1,13 @@
 //! The rows of one slice, in pieces that are joined only when that is needed or pays.
 
-use std::sync::Arc;
-
 use super::log::Log;
 use super::{Class, NO_CLASS, Namer, mark};
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, mixed_kinds};
+use crate::labels::mixed_kinds;
+use crate::prelude::*;
 use crate::stats::Sums;
 use crate::store::{Reader, Writer};
 use crate::tally::{JointBuilder, JointRow, JointRows, Part};
-use crate::tasks::state::Kept;
-use crate::tasks::state::Layout;
-use crate::{Error, Result};
+use crate::tasks::state::{Kept, Layout};
 
 /// Logs of up to this many words are not worth the time that it takes to add up equal rows.
 pub(super) const ROOMY: usize = 1 << 22;

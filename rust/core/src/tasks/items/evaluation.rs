@@ -1,20 +1,14 @@
 //! The classes of one system or a pair, their counts, and the estimates that follow.
 
-use std::sync::{Arc, OnceLock};
-
-use hashbrown::{HashMap, HashSet};
-
 use super::counts::{ItemCounts, Piece};
 use super::log::Row;
 use super::{Class, MISSED, NO_CLASS, Namer, SPURIOUS};
-use crate::base::error::{Message, some_of};
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, Resolver};
+use crate::labels::Resolver;
 use crate::metrics::{ClassCounts, Observed, Outcomes, Scope, Totals};
+use crate::prelude::*;
 use crate::tally::{JointRow, Sums};
 use crate::tasks::state::Layout;
 use crate::tasks::{ScoreOptions, is_close};
-use crate::{Result, refuse};
 
 /// A row with more pairs of a missed and a spurious label says nothing of which was taken for which.
 const MOST_PAIRS: usize = 256;

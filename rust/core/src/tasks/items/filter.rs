@@ -1,12 +1,8 @@
 //! Finds the rows that have a missed or a spurious item, or on which two systems differ.
 
-use std::ops::Range;
-
 use super::{Class, HIT, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS};
-use crate::Result;
-use crate::base::parallel::Runtime;
 use crate::ingest::{Change, ListedValue, Page, RowFilter, Topic};
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tally::Batch;
 use crate::tasks::state::Block;
 

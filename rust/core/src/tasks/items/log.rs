@@ -5,9 +5,7 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::store::{Reader, Writer};
 use crate::tally::Sums;
 use crate::tasks::state::Layout;

@@ -1,9 +1,8 @@
 //! The names of the metrics.
 
-use crate::base::error::quoted;
 use crate::metrics::{Metric, Ratio};
+use crate::prelude::*;
 use crate::stats::Scale;
-use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ItemMetric {

@@ -12,11 +12,13 @@ mod metric;
 mod problem;
 mod recorder;
 
-use std::sync::Arc;
-
-use crate::ingest::Reading;
-use crate::labels::{Named, Settings};
-use hashbrown::HashSet;
+use super::state::{Block, Layout, SlicedState, Spec};
+use crate::column::Scratch;
+use crate::ingest::{Input, Origin, Query, Reading, RowFilter, Schema};
+use crate::labels::{MissingRule, Named, Resolver, Rules, Settings, check_disjoint};
+use crate::prelude::*;
+use crate::store::{Content, Reader, Writer};
+use crate::tasks::{Changed, ScoreOptions, Verdicts};
 
 pub use classes::{Class, Namer, encode_items};
 pub use counts::ItemCounts;
@@ -24,17 +26,6 @@ pub use evaluation::{Confusion, ItemEvaluation};
 pub use filter::{Item, item_columns, list_items};
 pub use log::{HIT, MISSED, Outcome, SPURIOUS, mark};
 pub use recorder::{NO_CLASS, Recorder};
-
-use super::state::{Block, Layout, SlicedState, Spec};
-use crate::Result;
-use crate::base::error::{Field, Message};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::column::{Column, Scratch};
-use crate::ingest::{Input, Origin, Query, RowFilter, Schema};
-use crate::labels::{Label, MissingRule, Resolver, Rules, check_disjoint};
-use crate::store::{Content, Reader, Writer};
-use crate::tasks::{Changed, ScoreOptions, Verdicts};
 
 /// A task's own options, and how it compares a row's true and predicted items under them.
 pub trait Matcher: Settings + Clone + Default + Send + Sync + 'static {

@@ -1,15 +1,13 @@
 //! Turns rows of marks into units, and metrics into statistics of their sums.
 
-use std::sync::Arc;
-
 use super::metric::ItemMetric;
 use super::{ItemEvaluation, Outcome};
-use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
-use crate::metrics::{ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Pooled, Rule};
-use crate::metrics::{Scope, Scorer, SlotLayout, Totals, score_items};
+use crate::metrics::{
+    ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Pooled, Rule, Scope, Scorer,
+    SlotLayout, Totals, score_items,
+};
+use crate::prelude::*;
 use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
 use crate::tally::Sums;
 use crate::tasks::mean_over::GroupScore;
@@ -17,7 +15,6 @@ use crate::tasks::spans::Mistake;
 use crate::tasks::{
     ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
 };
-use crate::{Result, refuse};
 
 /// A metric of one system, with its classes settled.
 struct ResolvedMetric {

@@ -1,16 +1,12 @@
 //! Where one thread puts the marks of its rows.
 
-use std::sync::Arc;
-
 use super::counts::{ItemCounts, Piece, ROOMY};
 use super::log::{DROPPED, FAILED, Log, Row};
 use super::{Class, Item, Matcher, Namer};
-use crate::base::error::{BadValue, Field};
-use crate::base::parallel::Runtime;
 use crate::labels::{MissingRule, Resolver};
+use crate::prelude::*;
 use crate::tally::{JointBuilder, JointRow, Sums};
 use crate::tasks::state::Block;
-use crate::{Result, message};
 
 /// Stands for the side that a remark is not about.
 pub const NO_CLASS: u32 = u32::MAX;

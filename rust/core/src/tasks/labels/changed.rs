@@ -1,10 +1,7 @@
 //! The rows that only one system of a pair labelled rightly.
 
-use hashbrown::HashMap;
-
 use super::LabelSpec;
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::tally::Tally;
 use crate::tally::storage::TRUTH;
 use crate::tasks::{Changed, ScoreOptions, Verdicts};

@@ -1,12 +1,8 @@
 //! Which of a tally's labels a view shows, how they are spelled, and in what order.
 
-use std::sync::Arc;
-
 use super::label_index::{LabelIndex, Spelling};
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, Resolved, Resolver, Role, UnknownRule};
+use crate::labels::{Resolved, Resolver, Role, UnknownRule};
+use crate::prelude::*;
 
 /// How a label of the tally occurs in the counted rows. Where several labels count as one, the
 /// one with the greatest use gives the spelling.

@@ -1,12 +1,9 @@
 //! Gives the truths and the predictions of a block their codes, and checks them against the rules.
 
-use std::ops::Range;
-
 use super::validate::Validator;
-use crate::Result;
-use crate::base::simd::Backend;
 use crate::column::Encoder;
 use crate::labels::Dictionary;
+use crate::prelude::*;
 use crate::tally::Batch;
 
 pub struct LabelCoder<'a> {

@@ -1,21 +1,19 @@
 //! Codes and counts the rows that one thread is given.
 
-use std::ops::Range;
+use std::mem::take;
 
 use super::LabelState;
 use super::coder::LabelCoder;
-use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Dtype, Numbers};
 use crate::labels::{Dictionary, MAX_LABELS};
-use crate::tally::Amounts;
+use crate::prelude::*;
 use crate::tally::coded::{BLOCK, CodedBlock, TableBuilder};
 use crate::tally::dense::{Grid, ahead};
 use crate::tally::storage::{TRUTH, tables_are_quicker, tables_are_smaller};
-use crate::tally::{Batch, Cell, Entry, JointBuilder, JointRow, Part, Sums, Tally, pairs};
-use crate::tally::{ThreadCounts, sizes};
+use crate::tally::{
+    Amounts, Batch, Cell, Entry, JointBuilder, JointRow, Part, Sums, Tally, ThreadCounts, pairs,
+    sizes,
+};
 use crate::tasks::state::KeyCoder;
-use crate::{Error, Result};
-use std::mem::take;
 
 /// The most bytes that a thread keeps in arrays.
 const ARRAY_BYTES: usize = 1 << 24;

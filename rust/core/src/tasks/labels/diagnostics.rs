@@ -5,20 +5,15 @@
 
 use std::ops::RangeInclusive;
 
-use hashbrown::{HashMap, HashSet};
-
 use super::{LabelState, View, scores};
-use crate::base::error::{Field, Kind, Message, quoted, some_of};
 use crate::base::options::marked;
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::column::{Column, Encoder, parse_decimal};
+use crate::column::{Encoder, parse_decimal};
 use crate::ingest::Origin;
 use crate::io::table::{PRED, TEXT, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
-use crate::labels::{Dictionary, Label, Resolved, Role, check_disjoint};
+use crate::labels::{Dictionary, Resolved, Role, check_disjoint};
+use crate::prelude::*;
 use crate::tally::{Batch, Tally};
-use crate::{Error, Result, message, refuse};
 
 /// Scores were taken for labels. A label beside its confidence is often called just `label`, and
 /// then the scores are not the predictions at all.

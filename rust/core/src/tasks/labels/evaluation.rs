@@ -1,17 +1,12 @@
 //! A view's metrics, and the resampling problems that its intervals and tests answer.
 
-use std::sync::{Arc, OnceLock};
-
 use super::View;
 use super::scopes::{can_skip_absent, check_scorable, chosen_classes, scorer};
 use super::units::{self, UnitShape};
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
 use crate::metrics::{
     ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Rule, Scorer, SlotLayout,
 };
+use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
 use crate::tally::Entry;
 use crate::tasks::mean_over::GroupScore;

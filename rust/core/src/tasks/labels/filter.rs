@@ -1,16 +1,11 @@
 //! Finds the rows whose label is wrong, or on which two systems differ.
 
-use std::ops::Range;
-
-use super::coder::LabelCoder;
-use hashbrown::HashMap;
-
 use super::LabelState;
+use super::coder::LabelCoder;
 use super::validate::Validator;
-use crate::Result;
-use crate::base::parallel::Runtime;
 use crate::ingest::{Change, ListedValue, Page, Query, RowFilter, Topic};
-use crate::labels::{Label, Resolver, Role};
+use crate::labels::{Resolver, Role};
+use crate::prelude::*;
 use crate::tally::Batch;
 
 /// What the rules make of a label, and how it is written.

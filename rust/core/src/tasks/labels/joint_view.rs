@@ -1,11 +1,9 @@
 //! The joint rows of a comparison as the user sees them: a [`View`] of every system at once.
 
 use super::class_order::Use;
-
 use super::{LabelState, View};
-use crate::Result;
-use crate::base::parallel::Runtime;
 use crate::labels::Role;
+use crate::prelude::*;
 use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows, Storage};
 

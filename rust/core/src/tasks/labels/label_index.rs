@@ -1,13 +1,9 @@
 //! What the rules make of a tally's labels. It does not depend on the rows, so slices share it.
 
 use std::ops::Index;
-use std::sync::Arc;
 
-use hashbrown::HashMap;
-
-use crate::Result;
-use crate::base::memory;
-use crate::labels::{Label, Resolved, Resolver, Role};
+use crate::labels::{Resolved, Resolver, Role};
+use crate::prelude::*;
 
 pub struct LabelIndex {
     /// The tally's labels.

@@ -1,14 +1,10 @@
 //! Makes the matrix of one class against the rest, from another task's state.
 
 use super::{LabelSpec, LabelState};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::Column;
-use crate::labels::{Label, MissingRule, Resolver, Rules};
-use crate::tally::Tally;
-use crate::tally::{Batch, JointBuilder, JointRow, Sums};
-use crate::tasks::state::Counts;
-use crate::tasks::state::{SlicedState, Spec};
+use crate::labels::{MissingRule, Resolver, Rules};
+use crate::prelude::*;
+use crate::tally::{Batch, JointBuilder, JointRow, Sums, Tally};
+use crate::tasks::state::{Counts, SlicedState, Spec};
 
 /// Takes some rows' group, whether they are and were predicted to be of the class, and their sums.
 pub type AddRows<'a> = &'a mut dyn FnMut(Option<u64>, [bool; 2], Sums) -> Result<()>;

@@ -2,17 +2,12 @@
 //!
 //! Each system's jackknife is made on its own cells, which are far fewer than the joint rows.
 
-use std::sync::Arc;
-
-use hashbrown::HashMap;
-
 use super::evaluation::problem_of;
 use super::joint_view::JointView;
 use super::units::{self, UnitShape};
 use super::{LabelState, View};
-use crate::Result;
-use crate::base::parallel::Runtime;
 use crate::metrics::{ClassCounts, Observed, Scorer};
+use crate::prelude::*;
 use crate::stats::{Precomputed, Record, ResamplingProblem, Statistic, Units};
 use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows};

@@ -1,7 +1,7 @@
 //! Notices predictions that would be mostly right under other names.
 
 use super::View;
-use crate::labels::Label;
+use crate::prelude::*;
 
 /// A way to rename predicted labels, each to a different class.
 pub struct Renaming {

@@ -1,14 +1,11 @@
 //! How a matrix or a comparison is saved.
 
-use std::sync::Arc;
-
 use super::{LabelSpec, LabelState};
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, MAX_LABELS, Resolver, Rules};
+use crate::labels::{MAX_LABELS, Resolver, Rules};
+use crate::prelude::*;
 use crate::store::{Content, Reader, Writer, seal, unseal};
 use crate::tally::storage::TRUTH;
 use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Tally, pairs};
-use crate::{Result, refuse};
 
 pub fn write(runtime: &Runtime, state: &LabelState) -> Result<Vec<u8>> {
     let (tally, spec) = (state.tally(runtime)?, &state.spec);

@@ -1,12 +1,11 @@
 //! Decides which of a view's labels take part in a metric.
 
 use super::View;
-use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
-use crate::labels::{Label, UnknownRule};
+use crate::labels::UnknownRule;
 use crate::metrics::{ClassCounts, Metric, Observed, Scope, Scorer};
+use crate::prelude::*;
 use crate::tasks::{ScoreOptions, Sizes};
-use crate::{Error, Result, refuse};
 
 /// Whether every class without rows adds the same terms, whatever the other rows are.
 pub fn can_skip_absent(name: &str, options: &ScoreOptions) -> bool {

@@ -1,13 +1,11 @@
 //! Turns the scores in a file into labels: by a threshold, or by the largest of each row.
 
 use super::LabelState;
-use crate::base::error::{BadValue, Field, quoted};
-use crate::base::simd::Backend;
-use crate::column::{Column, Matrix, Scratch, printed_items};
+use crate::column::{Matrix, Scratch, printed_items};
 use crate::ingest::Origin;
-use crate::labels::{Label, Resolver, Role, UnknownRule};
+use crate::labels::{Resolver, Role, UnknownRule};
+use crate::prelude::*;
 use crate::tasks::SUM_TOLERANCE;
-use crate::{Result, message, refuse};
 
 /// One label for each row of a truth or of predictions. Labels pass through as they are.
 pub fn to_labels<'c>(

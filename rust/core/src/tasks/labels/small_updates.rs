@@ -1,9 +1,9 @@
 //! Decides which small updates are sure to be counted without an error, so that they can wait.
 
 use super::LabelState;
-use crate::base::simd::Backend;
-use crate::column::{Dtype, Matrix, Numbers};
-use crate::labels::{Label, LabelKind, MAX_LABELS};
+use crate::column::Matrix;
+use crate::labels::{LabelKind, MAX_LABELS};
+use crate::prelude::*;
 use crate::tally::Tally;
 
 /// A longer batch is counted at once, since making a tally is then a small part of the cost.

@@ -1,17 +1,13 @@
 //! The options that labels are counted under.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::LabelState;
 use super::label_index::LabelIndex;
 use super::validate::Validator;
-use crate::base::error::{quoted, some_of};
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, Resolver, Rules, mixed_kinds};
-use crate::labels::{Named, Settings};
+use crate::labels::{Named, Resolver, Rules, Settings, mixed_kinds};
+use crate::prelude::*;
 use crate::tally::Tally;
-use crate::{Result, refuse};
 
 #[derive(Clone, Default)]
 pub struct LabelSpec {

@@ -1,19 +1,15 @@
 //! Makes a [`Tally`] the counts of a [`State`].
 
-use std::sync::Arc;
-
 use super::class_order::Use;
-
 use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
-use crate::base::parallel::Runtime;
 use crate::ingest::{self, Task};
-use crate::labels::{Label, MAX_LABELS};
+use crate::labels::MAX_LABELS;
+use crate::prelude::*;
 use crate::stats::ResamplingProblem;
 use crate::tally::coded::ascending;
 use crate::tally::{Batch, Cells, Entry, JointRow, Sums, Tally};
 use crate::tasks::state::{Counts, State};
 use crate::tasks::{Changed, Measure, ScoreOptions};
-use crate::{Error, Result};
 
 /// The state of a confusion matrix, or of a comparison of labels.
 pub type LabelState = State<Tally>;

@@ -1,20 +1,14 @@
 //! Lets arrays and files be counted into a [`LabelState`].
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use super::filter::LabelFilter;
 use super::spec::longer_order;
 use super::{LabelCounter, LabelState, diagnostics, scores};
-use crate::base::error::{Kind, Message};
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Scratch, Shape};
-use crate::ingest::Reading;
-use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema, Task};
+use crate::column::{Scratch, Shape};
+use crate::ingest::{ColumnRole, Input, Origin, Query, Reading, RowFilter, Schema, Task};
 use crate::io::table::{PRED, TRUTH};
-use crate::labels::{Label, MissingRule};
+use crate::labels::MissingRule;
+use crate::prelude::*;
 use crate::tally::Batch;
-use crate::{Error, Result};
 
 pub struct LabelAccumulator<'a> {
     runtime: &'a Runtime<'a>,

@@ -1,12 +1,10 @@
 //! Turns cells into units, whose sums are each system's TP, FP and FN by label.
 
 use super::View;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
 use crate::metrics::{SlotLayout, slots};
+use crate::prelude::*;
 use crate::stats::{Record, Share, Units};
 use crate::tally::Entry;
-use crate::{Result, refuse};
 
 #[derive(Clone, Copy)]
 pub struct UnitShape {

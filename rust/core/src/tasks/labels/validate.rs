@@ -1,12 +1,10 @@
 //! Finds the labels that the rules refuse.
 
-use crate::base::error::{self, Field, Message, some_of};
+use crate::base::error;
 use crate::base::options::LABELS;
-use crate::labels::{
-    Label, LabelKind, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds,
-};
+use crate::labels::{LabelKind, MissingRule, Resolved, Resolver, Role, UnknownRule, mixed_kinds};
+use crate::prelude::*;
 use crate::tally::Tally;
-use crate::{Error, Result, message};
 
 /// Follows a growing list of labels, and knows the role of each.
 pub struct Validator<'a> {

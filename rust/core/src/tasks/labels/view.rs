@@ -3,15 +3,10 @@
 //! The options are applied last, so shards agree even when one of them lacks a label. Where they change
 //! nothing, the view shares the tally's labels and cells.
 
-use std::sync::Arc;
-
-use hashbrown::{HashMap, HashSet};
-
 use super::class_order::{ClassOrder, Use};
 use super::label_index::{LabelIndex, LabelList};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::labels::{Label, Resolver, Role};
+use crate::labels::{Resolver, Role};
+use crate::prelude::*;
 use crate::tally::{Cell, Cells, Entry, Tally};
 
 pub struct View {

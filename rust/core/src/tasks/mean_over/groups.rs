@@ -8,8 +8,7 @@
 use std::collections::BTreeMap;
 
 use super::group_scores;
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::stats::{Mean, ResamplingProblem, Share, Tails, UnitKind, Units};
 use crate::tasks::{Evaluation, ScoreOptions};
 

@@ -6,14 +6,11 @@
 mod groups;
 mod slices;
 
-use std::sync::Arc;
+use super::{Compared, Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes};
+use crate::prelude::*;
+use crate::stats::{ResamplingProblem, Scale};
 
 pub use groups::{GroupScore, class_means};
-
-use super::{Compared, Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes};
-use crate::base::parallel::Runtime;
-use crate::stats::{ResamplingProblem, Scale};
-use crate::{Result, refuse};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Over {

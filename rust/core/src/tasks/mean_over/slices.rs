@@ -4,13 +4,10 @@
 //! (MOVER: Zou and Donner 2008). For a paired test each slice is a stratum, and a unit has 1/k of the
 //! influence that it has there.
 
-use std::sync::Arc;
-
 use super::MeanOver;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::stats::{Limits, ResamplingProblem, Scale, Statistic, Units, default_limits};
 use crate::tasks::{Detail, Measure, Needs, ScoreOptions};
-use crate::{Result, refuse};
 
 /// NaN for a slice that has no score.
 pub(super) fn estimates(

@@ -1,13 +1,9 @@
 //! Checks that the forms of the truth and the predictions can mean only one thing.
 
-use hashbrown::HashSet;
-
 use super::{SetMatcher, SetReader};
-use crate::base::error::{Message, quoted, some_of};
-use crate::column::{Column, are_packed_flags};
-use crate::labels::Label;
+use crate::column::are_packed_flags;
+use crate::prelude::*;
 use crate::tasks::items::ItemEvaluation;
-use crate::{Result, message, refuse};
 
 /// What the lists of one side have looked like so far.
 #[derive(Clone, Copy, Default, PartialEq)]

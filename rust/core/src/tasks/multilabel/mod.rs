@@ -13,17 +13,13 @@ pub use thresholds::Thresholds;
 use super::items::{HIT, ItemEvaluation, ItemSpec, MISSED, Matcher, Recorder, SPURIOUS, mark};
 use super::labels::LabelState;
 use super::state::{Block, SlicedState};
-use crate::base::error::{Field, Message};
 use crate::base::options::{INDICATORS, SEPARATOR, THRESHOLD};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
 use crate::column::Shape;
 use crate::ingest::{ColumnRole, Schema};
 use crate::io::table::{PRED, TRUTH};
-use crate::labels::Label;
 use crate::labels::{Named, Setting, Settings};
+use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
-use crate::{Result, refuse};
 
 pub type Multilabel = ItemSpec<SetMatcher>;
 

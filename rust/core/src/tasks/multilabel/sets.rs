@@ -1,16 +1,11 @@
 //! Reads each row's labels, from a matrix of flags or scores, or from lists.
 
-use std::ops::Range;
-
 use super::Thresholds;
 use super::forms::ListForm;
-use crate::base::error::{BadValue, Kind, Message};
-use crate::base::parallel::ranges;
-use crate::base::simd::{Backend, Simd, prefetch};
-use crate::column::{Column, Dtype, Encoder, List, Matrix};
-use crate::labels::{Dictionary, Label, UNSEEN};
+use crate::column::{Encoder, List, Matrix};
+use crate::labels::{Dictionary, UNSEEN};
+use crate::prelude::*;
 use crate::tasks::items::{Namer, encode_items};
-use crate::{Error, message, vectorized};
 
 /// About how many cells are turned into flags at a time.
 const CELLS: usize = 1 << 12;

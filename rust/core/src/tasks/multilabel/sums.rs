@@ -1,14 +1,9 @@
 //! The TP, FP and FN of two indicator matrices, by label or by row, with no row kept.
 
-use std::ops::Range;
-
 use super::{SetForm, SetReader, compare};
-use crate::base::error::Field;
-use crate::base::parallel::{Runtime, ranges};
-use crate::base::simd::{Backend, Simd};
-use crate::column::{Column, Dtype, Matrix};
+use crate::column::Matrix;
+use crate::prelude::*;
 use crate::tasks::items::Namer;
-use crate::{Error, Result, refuse, vectorized};
 
 /// TP, FP and FN.
 pub type IndicatorSums = [f64; 3];

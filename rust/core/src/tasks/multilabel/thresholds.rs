@@ -1,10 +1,8 @@
 //! The scores from which each label is predicted.
 
-use crate::base::error::Message;
-use crate::labels::Setting;
-use crate::labels::{Label, Resolver};
+use crate::labels::{Resolver, Setting};
+use crate::prelude::*;
 use crate::store::{Reader, Writer};
-use crate::{Result, message, refuse};
 
 #[derive(Clone, PartialEq)]
 pub struct Thresholds {

@@ -1,17 +1,15 @@
 //! Turns scores into a confusion matrix, or into sets of labels, at a threshold.
 
 use super::ScoreSpec;
-use crate::base::memory;
 use crate::base::options::THRESHOLD;
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Dtype, Matrix, Numbers};
+use crate::column::Matrix;
 use crate::ingest::count_arrays;
-use crate::labels::{Label, Resolver, Rules};
+use crate::labels::{Resolver, Rules};
+use crate::prelude::*;
 use crate::tally::{Batch, Sums};
 use crate::tasks::labels::LabelState;
 use crate::tasks::multilabel::{Multilabel, SetMatcher};
 use crate::tasks::state::SlicedState;
-use crate::{Result, refuse};
 
 /// With more than two classes, or sets of labels, the labels say whether a row is of the chosen one.
 pub fn matrix_at(

@@ -4,13 +4,10 @@
 
 use super::rows::ScoreRows;
 use super::units::Sample;
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::Dtype;
-use crate::stats::Sums;
+use crate::prelude::*;
 use crate::stats::distributions::{normal_cdf, normal_quantile, student_quantile};
 use crate::stats::{
-    Draws, Limits, Moments, ResamplingProblem, Scale, Share, Statistic, UnitKind, Units,
+    Draws, Limits, Moments, ResamplingProblem, Scale, Share, Statistic, Sums, UnitKind, Units,
 };
 
 /// Where a gap is near 0 the jackknife is blind, so up to this many units are tested by permutation.

@@ -6,11 +6,9 @@ use super::label_sets::members;
 use super::metric::Average;
 use super::one_versus_rest::OneVersusRest;
 use super::split::with_lists;
-use crate::base::error::some_of;
 use crate::base::options::POS_LABEL;
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tasks::ScoreOptions;
-use crate::{Result, refuse};
 
 impl ScoreEvaluation {
     /// With one column, the negative class and then the positive.

@@ -1,19 +1,12 @@
 //! The class or label that each column of scores stands for.
 
-use std::sync::Arc;
-
-use hashbrown::HashMap;
-
 use super::ScoreSpec;
 use super::label_sets::summary_len;
 use super::losses::SUMMARY;
 use super::rows::ScoreRows;
-use crate::base::error::{quoted, some_of};
 use crate::base::options::marked;
-use crate::column::Column;
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::store::Reader;
-use crate::{Result, refuse};
 
 /// Scores are kept unasked for up to so many classes.
 const KEPT_CLASSES: usize = 100;

@@ -1,11 +1,9 @@
 //! Turns the confidence in a predicted label into the score of the positive class.
 
 use super::ScoreSpec;
-use crate::base::error::BadValue;
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Encoder};
-use crate::labels::{Dictionary, Label, Role};
-use crate::message;
+use crate::column::Encoder;
+use crate::labels::{Dictionary, Role};
+use crate::prelude::*;
 
 /// A row whose predicted label is missing gets a missing score.
 pub fn orient(

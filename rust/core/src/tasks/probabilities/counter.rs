@@ -1,7 +1,5 @@
 //! Checks blocks of truths and scores, and keeps them.
 
-use std::sync::Arc;
-
 use super::ScoreSpec;
 use super::columns::{ScoreColumns, prefix_remedy, width};
 use super::counts::{KeptScores, ScoreCounts, wider};
@@ -11,13 +9,11 @@ use super::rows::ScoreRows;
 use super::split::{Split, with_lists};
 use super::true_sets::TrueSets;
 use super::validate::{SKIPPED, is_distribution, settle};
-use crate::base::error::{BadValue, Field, Message, some_of};
-use crate::base::parallel::{Runtime, ranges};
-use crate::column::{Column, Dtype, Encoder};
+use crate::column::Encoder;
 use crate::ingest::Input;
-use crate::labels::{Dictionary, Label, MissingRule, Resolver, Role};
+use crate::labels::{Dictionary, MissingRule, Resolver, Role};
+use crate::prelude::*;
 use crate::tasks::state::Block;
-use crate::{Result, message, vectorized};
 
 /// So many scores are read at a time.
 const SCORES: usize = 4096;

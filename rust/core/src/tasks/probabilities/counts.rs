@@ -1,21 +1,16 @@
 //! What is kept of one slice's scores.
 
-use std::borrow::Cow;
-
 use super::ScoreSpec;
 use super::columns::ScoreColumns;
 use super::label_sets::{contains, insert};
 use super::losses::Summary;
 use super::rows::{ScoreGrid, ScoreRows};
 use super::split::{Split, with_lists};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::Dtype;
+use crate::prelude::*;
 use crate::stats::Sums;
 use crate::store::{Reader, Writer};
 use crate::tally::Part;
-use crate::tasks::state::Kept;
-use crate::tasks::state::Layout;
+use crate::tasks::state::{Kept, Layout};
 
 /// In the order of their codes in a saved file.
 const DTYPES: [Dtype; 4] = [Dtype::F16, Dtype::F32, Dtype::F64, Dtype::Bf16];

@@ -5,13 +5,9 @@ use super::calibration::bin_of;
 use super::evaluation::checked_bins;
 use super::losses::sigmoid;
 use super::steps::totals;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::column::Dtype;
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
 use crate::tasks::{Detail, Needs};
-use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum CurveKind {

@@ -5,16 +5,15 @@
 //! A row's placement is the share of the other class that it beats. The AUC is their mean in either
 //! class, and its variance is the sum of var(placements) / n over the two (DeLong et al. 1988).
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::rows::ScoreRows;
 use super::split::{self, ScoreKey};
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::sorted;
+use crate::prelude::*;
 use crate::stats::Moments;
 use crate::stats::distributions::{normal_quantile, student_quantile};
-use crate::{Result, vectorized};
 
 const STRETCH: usize = 1 << 16;
 

@@ -1,7 +1,5 @@
 //! The metrics of one or two systems' scores.
 
-use std::sync::Arc;
-
 use super::counts::{KeptScores, ScoreCounts};
 use super::losses::{Summary, sigmoid};
 use super::metric::ScoreMetric;
@@ -10,16 +8,12 @@ use super::split::{self, with_lists};
 use super::steps::{Step, totals};
 use super::units::Sample;
 use super::{ScoreSpec, one_versus_rest};
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::column::Dtype;
+use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tally::Part;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::Layout;
 use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
-use crate::{Result, refuse};
 
 const USUAL_BINS: usize = 15;
 

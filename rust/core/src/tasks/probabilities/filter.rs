@@ -1,19 +1,15 @@
 //! Finds the rows whose likeliest class is wrong, or on which two systems' likeliest differ.
 
-use std::ops::Range;
-
 use super::ScoreSpec;
 use super::counter::ScoreCounter;
 use super::counts::ScoreCounts;
 use super::losses::sigmoid;
 use super::rows::ScoreRows;
-use crate::base::parallel::Runtime;
 use crate::ingest::{Change, Input, ListedValue, Page, Query, RowFilter, Topic};
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tally::Batch;
 use crate::tasks::items::{Class, HIT, Item, MISSED, SPURIOUS, item_columns, list_items};
 use crate::tasks::state::Block;
-use crate::{Result, refuse};
 
 pub struct ScoreFilter {
     /// It keeps every score as it is.

@@ -1,13 +1,10 @@
 //! Each group's own score, such as the AUC of one user.
 
-use std::ops::Range;
-
 use super::ScoreEvaluation;
 use super::metric::{Average, ScoreMetric};
 use super::one_versus_rest::steps;
 use super::steps::totals;
-use crate::Result;
-use crate::base::parallel::Runtime;
+use crate::prelude::*;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{Detail, Needs, ScoreOptions};
 

@@ -10,8 +10,8 @@
 use super::operating_point::OperatingPoint;
 use super::steps::{Masses, direction, thresholds, totals};
 use crate::metrics::{Outcomes, Ratio};
+use crate::prelude::*;
 use crate::stats::distributions::beta_cdf;
-use crate::{Result, refuse};
 
 /// How many steps the best threshold takes in, among those that pass. The rows have no weights.
 pub fn safe_threshold(

@@ -2,7 +2,7 @@
 
 use super::losses::{Summary, rank};
 use super::metric::Loss;
-use crate::base::simd::set_bits;
+use crate::prelude::*;
 
 /// A summary has the log loss and the Brier score, and then a bit for each rank, which is set if the
 /// label of that rank is true. A float holds so many bits exactly.

@@ -5,10 +5,9 @@ use std::str::FromStr;
 use super::columns::ScoreColumns;
 use super::operating_point::OperatingPoint;
 use super::steps::{Ranking, direction};
-use crate::base::error::quoted;
 use crate::metrics::Ratio;
+use crate::prelude::*;
 use crate::stats::{Scale, Tails};
-use crate::{Error, Result, refuse};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Average {

@@ -1,16 +1,12 @@
 //! Sorts the scores of kept rows into steps, and lays those out for replicates.
 
-use std::ops::Range;
-
 use super::rows::ScoreRows;
 use super::split::{Lists, ScoreKey, Sorted};
 use super::steps::{Masses, Step};
 use super::units::Sample;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
+use crate::prelude::*;
 use crate::stats::{Share, Units};
-use crate::{Result, refuse};
 
 /// One ranking: each of `columns`' scores, in the rows of its own class against those of `other`.
 pub struct OneVersusRest {

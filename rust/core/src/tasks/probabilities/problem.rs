@@ -1,7 +1,5 @@
 //! Poses the resampling problem of a metric, in the cheapest form that serves what is needed.
 
-use std::borrow::Cow;
-
 use super::columns::ScoreColumns;
 use super::counts::{KeptScores, ScoreCounts};
 use super::evaluation::checked_bins;
@@ -14,11 +12,9 @@ use super::split::{Split, with_lists};
 use super::steps::Ranking;
 use super::units::Sample;
 use super::{ScoreEvaluation, calibration};
-use crate::base::parallel::Runtime;
-use crate::column::Dtype;
+use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tasks::{Detail, Needs, ScoreOptions};
-use crate::{Result, refuse};
 
 /// With so many rows on each side of its threshold, a quantile is smooth enough for the jackknife.
 const SMOOTH_ROWS: f64 = 100.0;

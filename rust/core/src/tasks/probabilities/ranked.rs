@@ -4,9 +4,6 @@
 //! and McNeil 1982). Its interval is DeLong's (1988) on the logit scale. Average precision is
 //! Σ precision × Δrecall over the steps. Each, and its jackknife, takes a pass or two over those.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use super::delong;
 use super::metric::Average;
 use super::one_versus_rest::{
@@ -16,16 +13,13 @@ use super::rows::ScoreRows;
 use super::split::{self, ScoreKey};
 use super::steps::{Ranking, totals};
 use super::units::Sample;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::base::simd::{Backend, prefetch};
+use crate::prelude::*;
 use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::stats::{
     Draws, LANES, Lanes, Limits, Moments, ResamplingProblem, Scale, Spread, Statistic, UnitKind,
     Units, moments,
 };
 use crate::tasks::Detail;
-use crate::{Result, vectorized};
 
 /// With fewer rows of a class, a paired test needs each row's own influence.
 const MANY_ROWS: f64 = 500.0;

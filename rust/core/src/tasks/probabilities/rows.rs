@@ -1,14 +1,11 @@
 //! Rows with their truth and every system's scores.
 
 use super::label_sets::{contains, members};
-use crate::base::memory;
-use crate::base::parallel::Runtime;
 use crate::base::sort::{descending_key, score_of_key, sorted};
-use crate::column::Dtype;
+use crate::prelude::*;
 use crate::store::{Reader, Writer};
 use crate::tally::Sums;
 use crate::tasks::state::Layout;
-use crate::{Result, refuse};
 
 #[derive(Clone, Default)]
 pub struct ScoreRows {

@@ -1,26 +1,20 @@
 //! The options of the task.
 
-use std::sync::Arc;
-
 use super::ScoreEvaluation;
 use super::counter::ScoreCounter;
 use super::counts::ScoreCounts;
 use super::filter::ScoreFilter;
-use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Scratch, Shape};
-use crate::ingest::Reading;
-use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
+use crate::column::{Scratch, Shape};
+use crate::ingest::{ColumnRole, Input, Origin, Query, Reading, RowFilter, Schema};
 use crate::io::table::{SCORES, TRUTH};
-use crate::labels::{Label, MissingRule, Resolver, Rules};
-use crate::labels::{Named, Setting, Settings};
+use crate::labels::{MissingRule, Named, Resolver, Rules, Setting, Settings};
+use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
 use crate::tasks::state::{Block, Layout, SlicedState, Spec};
 use crate::tasks::{Changed, ScoreOptions};
-use crate::{Result, message, refuse};
 
 #[derive(Clone, Default)]
 pub struct ScoreSpec {

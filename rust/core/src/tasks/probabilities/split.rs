@@ -3,15 +3,11 @@
 //! Scores are kept in their own width, as keys that sort as they do. Once both lists are sorted, the
 //! AUC is the Mann–Whitney count: a merge finds how many negatives lie above each positive.
 
-use std::sync::{Arc, Mutex, OnceLock};
-
 use super::rows::ScoreRows;
 use super::steps::Step;
-use crate::base::memory;
-use crate::base::parallel::{Runtime, lock};
 use crate::base::sort::{Keyed, descending_key, score_of_key, sorted};
+use crate::prelude::*;
 use crate::tally::Sums;
-use crate::{Result, vectorized};
 
 /// Shorter chunks are copied together when two lists are added.
 const CHUNK: usize = 1 << 20;

@@ -9,16 +9,13 @@ use super::metric::ScoreMetric;
 use super::one_versus_rest::{laid_out, masses};
 use super::operating_point::OperatingPoint;
 use super::steps::{Ranking, Step, best, direction, thresholds, totals};
-use crate::base::error::quoted;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
 use crate::metrics::{ClassCounts, Metric, Outcomes, Scope, Scorer};
+use crate::prelude::*;
 use crate::stats::{
     self, Interval, IntervalMethod, Plan, Record, ResamplingProblem, Scale, Share, Statistic,
     Tails, Units,
 };
 use crate::tasks::{Detail, Needs, ScoreOptions};
-use crate::{Result, refuse};
 
 const PLAN: Plan = Plan { draws: 200, stratify: false, seed: 0 };
 /// So many thresholds are enough to see how much the best of them owes to luck.

@@ -1,18 +1,11 @@
 //! Reads a block's true labels into a bit for each column of scores.
 
-use std::ops::Range;
-
-use hashbrown::HashMap;
-
 use super::ScoreSpec;
 use super::columns::ScoreColumns;
 use super::label_sets::insert;
 use super::validate::SKIPPED;
-use crate::base::error::{BadValue, some_of};
-use crate::base::parallel::Runtime;
-use crate::column::Column;
-use crate::labels::{Label, MissingRule};
-use crate::message;
+use crate::labels::MissingRule;
+use crate::prelude::*;
 use crate::tasks::items::Namer;
 use crate::tasks::multilabel::{SetForm, SetReader, column_names};
 use crate::tasks::state::Block;

@@ -1,18 +1,13 @@
 //! Lays rows out as units, and poses the means of their losses.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use super::rows::ScoreRows;
 use super::split::{ScoreKey, Split, with_lists};
-use crate::base::memory;
-use crate::base::parallel::{Runtime, ranges};
 use crate::base::sort::sorted;
+use crate::prelude::*;
 use crate::stats::{Mean, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
 use crate::tasks::state::Layout;
 use crate::tasks::values::Powers;
 use crate::tasks::{Detail, Needs};
-use crate::{Result, refuse};
 
 /// Rows in the order of their units.
 pub struct Sample<'a> {

@@ -3,9 +3,8 @@
 use super::ScoreSpec;
 use super::label_sets::contains;
 use super::losses::{fold, sum};
-use crate::base::error::BadValue;
 use crate::labels::MissingRule;
-use crate::message;
+use crate::prelude::*;
 use crate::tasks::SUM_TOLERANCE;
 
 /// In place of a class, for a row that is left out.

@@ -9,18 +9,16 @@ pub use tags::Scheme;
 
 use self::matching::Pairing;
 use self::sentences::SentenceReader;
+
 use super::items::{ItemSpec, Matcher, NO_CLASS, Recorder};
 use super::state::Block;
-use crate::base::error::Field;
 use crate::base::options::{IGNORE_TRUE, MATCH, SCHEME, STRICT_TAGS, TAGS};
-use crate::base::simd::Backend;
 use crate::column::Shape;
 use crate::ingest::{ColumnRole, Schema};
 use crate::io::table::{PRED_TAGS, TRUE_TAGS};
-use crate::labels::Label;
 use crate::labels::{Named, Setting, Settings};
+use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
-use crate::{Result, refuse};
 
 pub type Spans = ItemSpec<SpanMatcher>;
 

@@ -1,14 +1,10 @@
 //! Reads one side's entities, from lists of tags or of `(start, end, type)`.
 
-use std::ops::Range;
-
 use super::tags::{Tag, decode};
 use super::{Entity, SpanMatcher};
-use crate::base::error::{BadValue, Message};
-use crate::base::simd::Backend;
-use crate::column::{Column, Encoder};
-use crate::labels::{Dictionary, Label};
-use crate::message;
+use crate::column::Encoder;
+use crate::labels::Dictionary;
+use crate::prelude::*;
 use crate::tasks::items::{Namer, encode_items};
 
 /// What a value means, once it has been needed.

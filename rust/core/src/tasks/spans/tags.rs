@@ -1,10 +1,8 @@
 //! Turns a sentence's tags into entities.
 
 use super::{Entity, SpanMatcher};
-use crate::base::error::Message;
 use crate::io::is_tag;
-use crate::labels::Label;
-use crate::message;
+use crate::prelude::*;
 use crate::tasks::items::{NO_CLASS, Namer};
 
 #[derive(Clone, Copy, PartialEq)]

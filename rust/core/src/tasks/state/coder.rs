@@ -1,12 +1,8 @@
 //! Gives the values of a group or slice column their codes.
 
-use std::ops::Range;
-
-use crate::Result;
-use crate::base::error::Field;
-use crate::base::simd::Backend;
 use crate::column::Encoder;
 use crate::labels::Dictionary;
+use crate::prelude::*;
 use crate::tally::Batch;
 
 pub struct KeyCoder {

@@ -1,17 +1,10 @@
 //! Reads the weights, groups and slices of a batch, and hands a task one block of rows at a time.
 
-use std::ops::Range;
-
 use super::groups::{GroupNames, group_number};
 use super::{KeyCoder, Layout, PerSlice, SlicedState, Spec};
-use crate::Result;
-use crate::base::error::{Field, Message};
-use crate::base::parallel::{Runtime, ranges};
-use crate::ingest::Reading;
-use crate::ingest::{Input, Origin, Query, RowFilter, Task};
-use crate::labels::Label;
-use crate::tally::Amounts;
-use crate::tally::{Batch, Sums, Tally};
+use crate::ingest::{Input, Origin, Query, Reading, RowFilter, Task};
+use crate::prelude::*;
+use crate::tally::{Amounts, Batch, Sums, Tally};
 
 /// A block's values stay in the first-level cache.
 const BLOCK: usize = 2048;

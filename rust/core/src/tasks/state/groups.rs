@@ -3,12 +3,9 @@
 //! Shards then need no shared dictionary. Among ten million named groups, the chance that any two are
 //! taken for one is three in a million.
 
-use std::sync::Arc;
-
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Result;
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::store::{Reader, Writer};
 
 /// A whole number stands for itself. Other values share a number by a chance of 2⁻⁶⁴ for each pair.

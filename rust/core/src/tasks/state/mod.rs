@@ -13,24 +13,21 @@ mod saving;
 mod spec;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
 
-use crate::labels::Settings;
+use pending::Pending;
+
+use super::{Changed, Compared, Evaluation, Measure, ScoreOptions};
+use crate::ingest::Origin;
+use crate::labels::{Settings, combination};
+use crate::prelude::*;
+use crate::stats::ResamplingProblem;
+use crate::tally::{Batch, Part, Stack, Tally};
+
 pub use coder::KeyCoder;
 pub use counting::Block;
 pub use groups::GroupNames;
-use pending::Pending;
 pub use per_slice::{PerSlice, Slice, SlicedState};
 pub use spec::{Kept, Layout, Spec};
-
-use super::{Changed, Compared, Evaluation, Measure, ScoreOptions};
-use crate::base::error::{quoted, some_of};
-use crate::base::parallel::Runtime;
-use crate::ingest::Origin;
-use crate::labels::{Label, combination};
-use crate::stats::ResamplingProblem;
-use crate::tally::{Batch, Part, Stack, Tally};
-use crate::{Result, refuse};
 
 /// The pairs to test grow with the square of this, and so may the tables.
 const MAX_SYSTEMS: usize = 200;

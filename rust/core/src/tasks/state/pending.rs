@@ -1,11 +1,7 @@
 //! Small updates that wait to be counted together, which is far cheaper than counting each.
 
-use std::sync::{Arc, OnceLock};
-
 use super::{Counts, State};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::column::{Column, Dtype, Numbers};
+use crate::prelude::*;
 use crate::tally::Batch;
 
 /// The most rows that may wait, which take 8 MB, or 12 with groups.

@@ -1,15 +1,11 @@
 //! Keeps a task's counts apart for each slice.
 
-use std::sync::{Arc, OnceLock};
-
-use super::Kept;
-use super::{Counts, GroupNames, Layout, Spec, State, saving};
-use crate::base::parallel::Runtime;
+use super::{Counts, GroupNames, Kept, Layout, Spec, State, saving};
 use crate::ingest::count_arrays;
-use crate::labels::{Label, combination};
+use crate::labels::combination;
+use crate::prelude::*;
 use crate::tally::{Batch, Part, Stack, Sums, check_same_keys};
 use crate::tasks::{Changed, ScoreOptions};
-use crate::{Result, refuse};
 
 pub type SlicedState<S> = State<PerSlice<S>>;
 

@@ -1,10 +1,7 @@
 //! How counts by slice are saved: options, systems, three flags, groups, and each slice's value, rows and counts.
 
-use super::Kept;
-use super::{GroupNames, Layout, PerSlice, Slice, SlicedState, Spec, State};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::labels::Label;
+use super::{GroupNames, Kept, Layout, PerSlice, Slice, SlicedState, Spec, State};
+use crate::prelude::*;
 use crate::store::{Reader, seal, unseal};
 use crate::tally::{Part, Tally};
 

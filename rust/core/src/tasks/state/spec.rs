@@ -1,14 +1,9 @@
 //! What a task supplies in order to count one slice.
 
-use std::sync::Arc;
-
 use super::{Block, SlicedState};
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::ingest::Reading;
-use crate::ingest::{Input, Origin, Query, RowFilter};
-use crate::labels::Label;
+use crate::ingest::{Input, Origin, Query, Reading, RowFilter};
 use crate::labels::Settings;
+use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tally::{Part, Sums};
 use crate::tasks::{Changed, Evaluation, ScoreOptions, Sizes, is_close};

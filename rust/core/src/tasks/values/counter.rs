@@ -1,18 +1,14 @@
 //! Gathers blocks of numbers on one thread.
 
-use super::counts::for_each_row;
 use super::counts::{
-    Extent, KeptValues, MAX_DISTINCT, ValueCounts, key_of, powers_of, row_shape, series, value_in,
+    Extent, KeptValues, MAX_DISTINCT, ValueCounts, for_each_row, key_of, powers_of, row_shape,
+    series, value_in,
 };
 use super::listed::{Listed, MOST_LISTED};
 use super::powers::Powers;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::base::simd::{Backend, prefetch};
-use crate::tally::Amounts;
-use crate::tally::{JointBuilder, JointRow, Sums};
+use crate::prelude::*;
+use crate::tally::{Amounts, JointBuilder, JointRow, Sums};
 use crate::tasks::state::Block;
-use crate::{Result, vectorized};
 
 /// So few distinct values are quicker to count by comparing a whole block with each.
 const FEW: usize = 12;

@@ -2,22 +2,15 @@
 //!
 //! That is their distinct rows, or each group's sums. Past a million distinct rows it is sums of powers.
 
-use std::borrow::Cow;
-
 use super::listed::{Listed, MOST_LISTED};
 use super::powers::Powers;
 use super::spec::MAX_VALUE;
-use crate::Result;
-use crate::base::parallel::Runtime;
-use crate::base::parallel::ranges;
-use crate::base::simd::Backend;
 use crate::base::sort::{descending_key, score_of_key};
+use crate::prelude::*;
 use crate::store::{Reader, Writer};
-use crate::tally::Amounts;
-use crate::tally::{JointBuilder, JointRow, JointRows, Part, Sums};
+use crate::tally::{Amounts, JointBuilder, JointRow, JointRows, Part, Sums};
 use crate::tasks::Changed;
-use crate::tasks::state::Kept;
-use crate::tasks::state::Layout;
+use crate::tasks::state::{Kept, Layout};
 
 /// Past this many distinct rows of values, only their powers are kept.
 pub const MAX_DISTINCT: usize = 1_000_000;

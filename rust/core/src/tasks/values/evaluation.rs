@@ -1,20 +1,14 @@
 //! The metrics of one or two systems' values.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
 use super::counts::{Extent, KeptValues, MAX_DISTINCT, Series, ValueCounts, value_in};
 use super::listed::Listed;
-use crate::base::error::{counted, quoted};
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::stats::Sums;
-use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
+use crate::base::error::counted;
+use crate::prelude::*;
+use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Sums, Tails, UnitKind, Units};
 use crate::tally::JointRows;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::Layout;
 use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
-use crate::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
 enum ValueMetric {

@@ -1,14 +1,9 @@
 //! Finds the rows whose value is not the best, or on which two systems differ.
 
-use std::ops::Range;
-
 use super::ValueSpec;
-use crate::base::error::{BadValue, Field};
-use crate::base::parallel::Runtime;
 use crate::ingest::{Change, ListedValue, Page, Query, RowFilter};
-use crate::labels::Label;
+use crate::prelude::*;
 use crate::tally::Batch;
-use crate::{Result, message, refuse};
 
 pub struct ValueFilter<'a> {
     pub spec: &'a ValueSpec,

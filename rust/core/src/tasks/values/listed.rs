@@ -3,16 +3,10 @@
 //! A mean and its interval need only their powers. Finding the distinct rows costs a hundred times
 //! as much, so it waits until they are resampled, saved or too many to list.
 
-use std::sync::Arc;
-
-use super::counts::for_each_row;
-use super::counts::{KeptValues, MAX_DISTINCT, Series, key_of, series};
+use super::counts::{KeptValues, MAX_DISTINCT, Series, for_each_row, key_of, series};
 use super::powers::Powers;
-use crate::Result;
-use crate::base::memory;
-use crate::base::parallel::Runtime;
-use crate::tally::Amounts;
-use crate::tally::JointRows;
+use crate::prelude::*;
+use crate::tally::{Amounts, JointRows};
 
 /// So many rows that all differ are sure to set more than [`MAX_DISTINCT`] marks.
 pub const MOST_LISTED: usize = MAX_DISTINCT + MAX_DISTINCT / 8;

@@ -4,13 +4,11 @@
 
 use std::array::from_fn;
 
-use crate::Result;
-use crate::base::simd::Backend;
+use crate::prelude::*;
 use crate::stats::Moments;
 use crate::store::{Reader, Writer};
 use crate::tally::Sums;
 use crate::tasks::state::Layout;
-use crate::vectorized;
 
 /// Enough partial sums to keep the vector units busy.
 const LANES: usize = 32;

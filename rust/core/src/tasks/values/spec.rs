@@ -1,25 +1,18 @@
 //! The options of the task, and how they turn a column into numbers.
 
-use std::sync::Arc;
-
 use super::counts::Extent;
 use super::filter::ValueFilter;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
-use crate::base::error::{BadValue, Field, quoted};
 use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, marked};
-use crate::base::parallel::Runtime;
-use crate::base::simd::Backend;
-use crate::column::{Column, Dtype, Numbers, Scratch, Shape, parse_decimal, to_float};
-use crate::ingest::Reading;
-use crate::ingest::{ColumnRole, Input, Origin, Query, RowFilter, Schema};
+use crate::column::{Scratch, Shape, parse_decimal, to_float};
+use crate::ingest::{ColumnRole, Input, Origin, Query, Reading, RowFilter, Schema};
 use crate::io::table::VALUE;
-use crate::labels::{Label, MissingRule};
-use crate::labels::{Named, Setting, Settings};
+use crate::labels::{MissingRule, Named, Setting, Settings};
+use crate::prelude::*;
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::state::{Block, Layout, Spec};
 use crate::tasks::{Changed, ScoreOptions};
-use crate::{Result, message, refuse, vectorized};
 
 /// Fourth powers of such values times their weights still fit an f64.
 pub(super) const MAX_VALUE: f64 = 1e24;
