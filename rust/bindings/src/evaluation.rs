@@ -5,8 +5,8 @@ use std::any::Any;
 use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
 use hitmiss_core::tasks::items::ItemEvaluation;
 use hitmiss_core::tasks::labels::LabelEvaluation;
-use hitmiss_core::tasks::mean_over::{self, Over};
-use hitmiss_core::tasks::{Compared, Evaluation, ScoreOptions};
+use hitmiss_core::tasks::mean_over::{self, GroupScore, Over};
+use hitmiss_core::tasks::{Compared, Estimand, Evaluation, ScoreOptions};
 
 use crate::classes::ClassView;
 use crate::items::ItemsView;
@@ -51,6 +51,11 @@ impl TaskView {
     /// The rows, as the options would have them scored.
     pub fn scored(&self, runtime: &Runtime, options: &ScoreOptions) -> Result<Arc<dyn Evaluation>> {
         mean_over::as_scored(runtime, self.0.clone(), (&*self.1, self.2), options)
+    }
+
+    fn by_group(&self, py: Python, name: &str, given: PyScoreOptions) -> PyResult<Vec<GroupScore>> {
+        let of = Estimand { name, options: &given.read()?, system: 0 };
+        run(py, |runtime| mean_over::group_scores(runtime, &*self.0, of))
     }
 
     /// An object of the subclass that belongs to the state's task.
@@ -133,12 +138,9 @@ impl TaskView {
         metric: &str,
         options: PyScoreOptions,
     ) -> PyResult<(Bound<'py, PyTuple>, Vec<u64>, Vec<f64>)> {
-        let options = options.read()?;
-        let (names, groups) = run(py, |runtime| {
-            let groups = mean_over::group_scores(runtime, &*self.0, metric, &options, 0)?;
-            let numbers = Vec::from_iter(groups.iter().map(|group| group.group));
-            Ok((self.1.group_labels(runtime, &numbers)?, groups))
-        })?;
+        let groups = self.by_group(py, metric, options)?;
+        let numbers = Vec::from_iter(groups.iter().map(|group| group.group));
+        let names = run(py, |runtime| self.1.group_labels(runtime, &numbers))?;
         let (rows, scores) = groups.iter().map(|group| (group.rows, group.score())).unzip();
         Ok((to_tuple(py, &names)?, rows, scores))
     }
@@ -150,10 +152,7 @@ impl TaskView {
         metric: &str,
         options: PyScoreOptions,
     ) -> PyResult<Vec<(usize, f64)>> {
-        let options = options.read()?;
-        let groups =
-            run(py, |runtime| mean_over::group_scores(runtime, &*self.0, metric, &options, 0))?;
-        let means = mean_over::class_means(&groups);
+        let means = mean_over::class_means(&self.by_group(py, metric, options)?);
         Ok(means.into_iter().map(|(class, [_, mean])| (class, mean)).collect())
     }
 }

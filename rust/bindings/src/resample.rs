@@ -151,8 +151,8 @@ pub fn changed_rows(
     pairs: Vec<[usize; 2]>,
     options: PyScoreOptions,
 ) -> PyResult<Vec<Changed>> {
-    let (state, options) = (&*state.0, options.read()?);
-    run(py, |runtime| tasks::changed_rows(runtime, state, &pairs, &options))
+    let of = tasks::Pairs { systems: &pairs, options: &options.read()? };
+    run(py, |runtime| state.0.changed(runtime, of))
 }
 
 /// The number of rows, and each metric's difference between the means of two lists of runs.

@@ -113,7 +113,7 @@ impl PyState {
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(
             py,
-            &run(py, |runtime| with_state!(self, |state| state.to_bytes(runtime)))?,
+            &run(py, |runtime| with_state!(self, |state| Counts::to_bytes(state, runtime)))?,
         ))
     }
 

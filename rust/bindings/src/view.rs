@@ -28,7 +28,7 @@ impl PyView {
 
     /// A predicted label's position, its better name's, and the share of rows that would be right.
     fn likely_renaming(&self) -> Option<([usize; 2], f64)> {
-        self.0.view().likely_renaming().map(|found| (found.example, found.share))
+        self.0.view().likely_renaming()
     }
 
     /// Each way in which some of `labels` barely differ, the positions of two, and how many pairs.

@@ -8,7 +8,7 @@ pub use hashbrown::{HashMap, HashSet};
 
 pub use crate::base::error::{BadValue, Error, Field, Kind, Message, Result, quoted, some_of};
 pub use crate::base::memory;
-pub use crate::base::parallel::{Runtime, lock, ranges};
+pub use crate::base::parallel::{Runtime, cached, lock, ranges};
 pub use crate::base::simd::{Backend, Simd, prefetch, set_bits};
 pub use crate::column::{Column, Dtype, Numbers};
 pub use crate::labels::Label;

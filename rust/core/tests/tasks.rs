@@ -8,9 +8,7 @@ use hitmiss_core::base::error::Field;
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::base::simd::Backend;
 use hitmiss_core::column::{Column, Dtype, Matrix, MatrixBuffer, Numbers, Shape, ShapeBuffers};
-use hitmiss_core::ingest::{
-    self, ColumnRole, Files, Input, Origin, Query, Request, RowFilter, Schema, Task,
-};
+use hitmiss_core::ingest::{self, ColumnRole, Files, Input, Origin, Query, Request, Schema, Task};
 use hitmiss_core::io::table::{ColumnRef, Condition, PRED, TRUTH, Usual};
 use hitmiss_core::io::{self, ChunkSizes, Options, Shard, Source};
 use hitmiss_core::labels::Resolver;
@@ -68,6 +66,14 @@ impl ingest::Reading for Collect {
     fn schema(&self) -> Schema {
         self.schema
     }
+
+    fn convert<'c>(
+        &self,
+        _: &ingest::Origin,
+        raw: ingest::RawColumn<'c, '_>,
+    ) -> Result<Column<'c>> {
+        Ok(raw.column)
+    }
 }
 
 impl Task for Collect {
@@ -85,7 +91,7 @@ impl Task for Collect {
         &self.systems
     }
 
-    fn row_filter<'a>(&'a self, _: &Runtime, _: Input, _: &Query) -> Box<dyn RowFilter + 'a> {
+    fn row_filter(&self, _: &Runtime, _: &Query) -> ingest::Filter<'_> {
         unreachable!("these tests list no rows")
     }
 

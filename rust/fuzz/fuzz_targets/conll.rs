@@ -18,7 +18,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         format: Some(Format::Conll),
         sentences: true,
         names: vec![DOCSTART.into()],
-        usual_names: Some(|_| false), ..Options::default()
+        usual_names: Some(|_| false),
+        ..Options::default()
     };
     let (runtime, chunked) = (choices.runtime(), with_chunk(&options, 1 + choices.below(200)));
     let portable = Runtime::new(1, Backend::Portable(Portable));

@@ -18,7 +18,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         delimiter: Some(char::from(delimiter).into()),
         header: Some(true),
         skip_rows: Some(0),
-        usual_names: Some(|_| false), ..Options::default()
+        usual_names: Some(|_| false),
+        ..Options::default()
     };
     let (runtime, chunked) = (choices.runtime(), with_chunk(&options, 1 + choices.below(200)));
 

@@ -15,7 +15,11 @@ const PAST_THE_SAMPLE: usize = 1000;
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((mut choices, bytes)) = Choices::split::<3>(data) else { return };
     let format = choices.among(&[Format::JsonLines, Format::Json]);
-    let free = Options { format: Some(format), usual_names: Some(|name| name == "a"), ..Options::default() };
+    let free = Options {
+        format: Some(format),
+        usual_names: Some(|name| name == "a"),
+        ..Options::default()
+    };
     let (runtime, chunk) = (choices.runtime(), 1 + choices.below(200));
     let [whole, pieces] =
         [WHOLE, chunk].map(|chunk| table(bytes, &with_chunk(&free, chunk), &runtime));

@@ -7,12 +7,14 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
+use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::ByClass;
 use hitmiss_core::tasks::labels::{LabelEvaluation, LabelState};
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::{SlicedState, Spec};
+use hitmiss_core::tasks::state::Spec;
+use hitmiss_core::tasks::state::{Counts, PerSlice};
 use hitmiss_core::tasks::values::ValueSpec;
 use hitmiss_core::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, inference};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts, UnknownWords};
@@ -27,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((mut choices, _)) = Choices::split::<4>(checksum) else { return };
     let bytes = [body, &crc32fast::hash(body).to_le_bytes()].concat();
     let runtime = &choices.runtime();
-    if let Ok(state) = LabelState::from_bytes(runtime, &bytes).map_err(message) {
+    if let Ok(state) = Tally::from_bytes(runtime, &bytes).map_err(message) {
         use_labels(runtime, &state, &mut choices);
     }
     use_state::<ValueSpec>(runtime, &bytes, &mut choices, &["mean", "mean_macro", "pass@2"]);
@@ -50,9 +52,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 });
 
 fn use_labels(runtime: &Runtime, state: &LabelState, choices: &mut Choices) {
-    let saved = state.to_bytes(runtime).unwrap();
-    let again = LabelState::from_bytes(runtime, &saved).unwrap();
-    assert_eq!(again.to_bytes(runtime).unwrap(), saved);
+    let saved = Tally::to_bytes(state, runtime).unwrap();
+    let again = Tally::from_bytes(runtime, &saved).unwrap();
+    assert_eq!(Tally::to_bytes(&again, runtime).unwrap(), saved);
 
     let mut states = vec![state.system(runtime, choices.below(state.systems())).unwrap()];
     states.extend(state.merge(runtime, &again).map_err(message));
@@ -101,8 +103,9 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
 }
 
 fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, metrics: &[&str]) {
-    let Ok(state) = SlicedState::<S>::from_bytes(runtime, bytes).map_err(message) else { return };
-    let again = SlicedState::<S>::from_bytes(runtime, &state.to_bytes(runtime).unwrap()).unwrap();
+    let Ok(state) = PerSlice::<S>::from_bytes(runtime, bytes).map_err(message) else { return };
+    let again =
+        PerSlice::<S>::from_bytes(runtime, &Counts::to_bytes(&state, runtime).unwrap()).unwrap();
     let state = state.merge(runtime, &again).unwrap_or(state);
     let pair = [0, choices.below(state.layout().systems)];
     let Ok(rows) = state.evaluate(runtime, pair).map_err(message) else { return };

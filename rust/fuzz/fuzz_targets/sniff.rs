@@ -3,7 +3,7 @@
 
 use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::ingest::{self, DocumentReader, Files, Labelling, Request, Wanted};
-use hitmiss_core::io::table::{ColumnRef, Condition, is_usual};
+use hitmiss_core::io::table::{ColumnRef, Condition};
 use hitmiss_core::io::{Format, Options, Shard};
 use hitmiss_core::labels::{Label, MissingRule, Rules};
 use hitmiss_core::tasks::labels::{LabelSpec, LabelState};

@@ -86,7 +86,7 @@ pub fn table(bytes: &[u8], options: &Options, runtime: &Runtime) -> Result<Table
     let outcome = io::scan(source, &wanted, runtime, &mut found, |(places, cells), rows| {
         for row in 0..rows.columns[0].len() {
             let place = (rows.place)(0, row);
-            let cell = |slot| {
+            let cell = |slot: usize| {
                 let column = match rows.columns[slot].clone() {
                     Column::Matrix(scores) => Column::Largest(scores),
                     other => other,

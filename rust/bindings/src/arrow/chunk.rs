@@ -156,7 +156,7 @@ fn run_of_each_row(data: &ArrayData) -> Result<Vec<u64>> {
         Int32 => ends.buffer::<i32>(0)[run] as usize,
         _ => ends.buffer::<i64>(0)[run] as usize,
     };
-    let mut runs = super::lists::with_capacity(data.len())?;
+    let mut runs = memory::try_with_capacity(data.len())?;
     for run in 0..ends.len() {
         runs.resize(end(run).saturating_sub(data.offset()).min(data.len()), run as u64);
     }

@@ -39,7 +39,7 @@ pub fn are_scores(items: &DataType, arrays: &[ArrayData]) -> bool {
 
 /// The items of all `arrays`, and the bounds of each row once those are put end to end.
 pub fn flatten(arrays: &[ArrayData]) -> Result<(Vec<Bounds>, Vec<ArrayData>)> {
-    let mut bounds = with_capacity(arrays.iter().map(ArrayData::len).sum())?;
+    let mut bounds = memory::try_with_capacity(arrays.iter().map(ArrayData::len).sum())?;
     let (mut items, mut before) = (Vec::new(), 0);
     for lists in arrays {
         let (first, own) = used_items(lists);
@@ -68,7 +68,9 @@ pub fn scores(
 ) -> Result<(Vec<u8>, usize, usize)> {
     let size = items.primitive_width().filter(|_| items.is_floating()).unwrap_or(size_of::<f64>());
     let classes = common_length(arrays)?;
-    let mut out = with_capacity(arrays.iter().map(ArrayData::len).sum::<usize>() * classes * size)?;
+    let mut out = memory::try_with_capacity(
+        arrays.iter().map(ArrayData::len).sum::<usize>() * classes * size,
+    )?;
     for lists in arrays {
         runtime.check()?;
         let (start, values) = used_items(lists);
@@ -133,11 +135,4 @@ fn spans(lists: &ArrayData) -> impl Iterator<Item = Option<Range<usize>>> {
         _ => wide[0][row] as usize..(wide[0][row] + wide[1][row]) as usize,
     };
     (0..lists.len()).map(move |row| lists.is_valid(row).then(|| span(row)))
-}
-
-/// Null rows and long runs take no room in Arrow, so the length may be past any memory.
-pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let reserved = values.try_reserve_exact(len);
-    reserved.map(|()| values).map_err(|_| Error::Memory(len.saturating_mul(size_of::<T>())))
 }

@@ -102,10 +102,15 @@ pub fn try_lengthen<T: Clone + Default>(table: &mut Vec<T>, len: usize) -> Resul
     Ok(())
 }
 
+/// An empty table with room for `len` items.
+pub fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut table = Vec::new();
+    try_reserve(&mut table, len).map(|()| table)
+}
+
 /// As [`filled`], but a lack of memory is an error.
 pub fn try_filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
-    let mut table = Vec::new();
-    try_reserve(&mut table, len)?;
+    let mut table = try_with_capacity(len)?;
     table.resize(len, value);
     Ok(table)
 }
@@ -131,8 +136,7 @@ pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
 
 /// The items of all `parts` in one table.
 pub fn try_concat<T: Clone>(parts: &[&[T]]) -> Result<Vec<T>> {
-    let mut table = Vec::new();
-    try_reserve(&mut table, parts.iter().map(|part| part.len()).sum())?;
+    let mut table = try_with_capacity(parts.iter().map(|part| part.len()).sum())?;
     parts.iter().for_each(|part| table.extend_from_slice(part));
     Ok(table)
 }

@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 
 use crate::base::simd::Backend;
 use crate::{Error, Result};
+use std::ops::Range;
+use std::sync::OnceLock;
 
 const POLL_EVERY: Duration = Duration::from_millis(30);
 
@@ -194,11 +196,16 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Splits `rows` into consecutive ranges of at most `size`.
 pub fn ranges(
-    rows: std::ops::Range<usize>,
+    rows: Range<usize>,
     size: usize,
-) -> impl ExactSizeIterator<Item = std::ops::Range<usize>> + Send {
+) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
     let end = rows.end;
     rows.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+/// What `cell` holds, which `make` gives the first time that it succeeds.
+pub fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use crate::prelude::*;
 type Encoded = Result<(), BadValue>;
 
 /// Remembers the codes that one column's raw values got. Always use it with the same dictionary.
+#[derive(Default)]
 pub struct Encoder {
     simd: Backend,
     /// By their bits. Small whole ones are in the dictionary's own array.
@@ -24,8 +25,7 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(simd: Backend) -> Self {
-        let (floats, texts, listed, keys) = Default::default();
-        Self { simd, floats, texts, listed, keys }
+        Self { simd, ..Self::default() }
     }
 
     /// Makes room for `rows` new labels, since [`Self::encode`] cannot report a lack of memory.

@@ -64,6 +64,22 @@ impl<'a> List<'a> {
         (bounds != Self::NULL).then_some(start..end)
     }
 
+    /// Fills `out` with the numbers of a row, or with NaN if it is null. It must have as many.
+    pub fn read_floats(&self, row: usize, out: &mut [f64], simd: Backend) -> Result<(), BadValue> {
+        let Some(items) = self.get(row) else {
+            out.fill(f64::NAN);
+            return Ok(());
+        };
+        if items.len() != out.len() {
+            return Err(BadValue::new(row, Self::uneven(items.len(), out.len())));
+        }
+        self.items.read_floats(items.start, out, simd).map_err(|bad| BadValue { row, ..bad })
+    }
+
+    pub fn uneven(found: usize, wanted: usize) -> Message {
+        message!("the row has {found} values where others have {wanted}"; "give each row one for each class")
+    }
+
     /// The given rows, in that order.
     pub fn select(self, rows: &[u32]) -> Self {
         Self { bounds: rows.iter().map(|&row| self.bounds[row as usize]).collect(), ..self }

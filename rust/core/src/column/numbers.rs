@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::Strided;
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dtype {
     /// One byte; anything but zero is true.
     Bool,
@@ -21,6 +21,7 @@ pub enum Dtype {
     /// Held as a float32, whose lower half is 0.
     Bf16,
     F32,
+    #[default]
     F64,
 }
 

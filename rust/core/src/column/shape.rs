@@ -113,20 +113,7 @@ fn list_as_matrix<'a>(
     *matrix = MatrixBuffer::new(list.items.number_type(), width);
     floats.resize(width, 0.0);
     for row in 0..list.rows() {
-        match list.get(row) {
-            None => floats.fill(f64::NAN),
-            Some(items) if items.len() == width => {
-                let read = list.items.read_floats(items.start, floats, simd);
-                read.map_err(|bad| BadValue { row, ..bad })?;
-            }
-            Some(items) => {
-                let problem = message!(
-                    "the list has {} scores where {width} were expected", items.len();
-                    "give every row one score for each class"
-                );
-                return Err(BadValue::new(row, problem));
-            }
-        }
+        list.read_floats(row, floats, simd)?;
         matrix.push(floats);
     }
     Ok(Column::Matrix(matrix.matrix(0..list.rows(), &[])))

@@ -11,6 +11,7 @@ use super::counting::{PairCounts, RowOutcome, SliceCount, with_outcome};
 use super::search::{Findings, Search};
 use super::survey::{ColumnSurvey, Survey};
 use crate::io::table::{ColumnRef, SCORES, TEXT, may_be_id, names_predictions};
+use crate::labels::Resolver;
 use crate::prelude::*;
 
 const MOST_CANDIDATES: usize = 200_000_000;
@@ -136,20 +137,21 @@ impl Census {
         })
     }
 
-    /// `key` gives a true label's class. After the search it returns for each row a bit for each
+    /// `resolver` gives a true label's class. After the search it returns for each row a bit for each
     /// finding of which it is a bad row, and before that nothing.
     pub fn add(
         &self,
         runtime: &Runtime,
         rows: &CensusRows,
-        key: &dyn Fn(&Label) -> Result<Label>,
+        resolver: Option<&Resolver>,
     ) -> Result<Vec<u32>> {
         let len = rows.severities.len();
         let has_class = self.features().0.len() > rows.columns.len();
         let truth = rows.truth.filter(|_| has_class).map(|own| coded(runtime, own, 0..len));
         let (codes, labels) = truth.unwrap_or_default();
-        let keys =
-            labels.iter().map(|label| key(&label.as_in_file())).collect::<Result<Vec<_>>>()?;
+        let keys = Vec::from_iter(
+            labels.iter().flat_map(|own| Some(resolver?.resolve(&own.as_in_file()).key)),
+        );
         let truth = Column::coded(Numbers::from_slice(&codes, Dtype::U32), Column::Labels(&keys));
         let marks = runtime.map(ranges(0..len, STRETCH).collect(), |some| {
             let columns = rows.columns.iter().chain(has_class.then_some(&truth));

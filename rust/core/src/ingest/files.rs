@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::listing::{Kept, Lister, choose_kept};
 use super::roles::{Request, Roles, keyword};
-use super::{Input, Listing, Origin, Query, Schema, Task, Topic, conll, layouts, pairing};
+use super::{Listing, Origin, Query, Schema, Task, Topic, conll, layouts, pairing};
 use crate::base::options::{COLUMNS, KEEP};
 use crate::column::Shape;
 use crate::io::table::{
@@ -205,8 +205,9 @@ fn start_listing<'a, T: Task>(
     let sides = query.systems.iter().map(|system| own(system).home.0).chain(0..choosers.len());
     let sides = Vec::from_iter(sides);
     let mut kept = choose_kept((KEEP, &listing.keep), choosers, ids, &sides)?;
-    let filter = task.row_filter(runtime, Input::Files { origins }, &query);
-    let lister = Lister::new(listing, query, &*filter, &names, &kept)?;
+    let filter = task.row_filter(runtime, &query);
+    let resolver = task.reading().resolver().cloned();
+    let lister = Lister::new(listing, query, (&*filter, resolver), &names, &kept)?;
     if let Some(census) = listing.census {
         let truth = origins.iter().find(|own| own.field == Field::Truth && census.plan.has_classes);
         let name = |own: &Origin| match own.table.heading {

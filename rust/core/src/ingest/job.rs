@@ -1,7 +1,7 @@
 //! Hands a task the batches of one table or of a join, to count them and perhaps to list some.
 
 use super::listing::{Beside, Kept, ListedRows, Lister};
-use super::{Input, Origin, RowFilter, Task};
+use super::{Filter, Input, Origin, RawColumn, Task};
 use crate::column::{Combined, Shape};
 use crate::io::Rows;
 use crate::io::table::{
@@ -28,7 +28,7 @@ pub struct Job<'a, T> {
 struct JobWorker<'a, T: Task + 'a> {
     accumulator: T::Accumulator<'a>,
     has_rows: bool,
-    listed: Option<(Box<dyn RowFilter + 'a>, ListedRows)>,
+    listed: Option<(Filter<'a>, ListedRows)>,
 }
 
 /// The accumulators of a job, and whether any row was added to them.
@@ -37,8 +37,7 @@ type Accumulated<'a, T> = (Vec<<T as Task>::Accumulator<'a>>, bool);
 impl<'a, T: Task> Job<'a, T> {
     fn worker(&self) -> JobWorker<'a, T> {
         let input = Input::Files { origins: self.origins };
-        let filter =
-            self.lister.map(|lister| self.task.row_filter(self.runtime, input, &lister.query));
+        let filter = self.lister.map(|lister| self.task.row_filter(self.runtime, &lister.query));
         let listed = filter.map(|filter| (filter, ListedRows::default()));
         let accumulator = self.task.accumulator(self.runtime, input);
         JobWorker { accumulator, has_rows: false, listed }
@@ -48,6 +47,11 @@ impl<'a, T: Task> Job<'a, T> {
     fn pass_on(&self, worker: &mut JobWorker<'a, T>, number: usize, rows: u64) -> Result<()> {
         let both = self.lister.zip(worker.listed.as_mut());
         both.map_or(Ok(()), |(lister, (_, sheet))| lister.take(number, std::mem::take(sheet), rows))
+    }
+
+    /// Turns the error with which a listing stops at its limit into success.
+    fn unless_full(&self, outcome: Result<()>) -> Result<()> {
+        if self.lister.is_some_and(Lister::is_full) { Ok(()) } else { outcome }
     }
 
     /// The reader of one field, whose columns are added to those that are `wanted`.
@@ -65,7 +69,8 @@ impl<'a, T: Task> Job<'a, T> {
         let mut reader = FieldReader::new(cast, &origin.columns, wanted);
         if origin.is_evaluated() {
             reader.convert = Some(Box::new(move |column, first, scratch| {
-                task.reading().convert(runtime, origin, column, first, scratch)
+                task.reading()
+                    .convert(origin, RawColumn { column, first, scratch, simd: runtime.simd })
             }));
         }
         if origin.columns.predicted.is_some() {
@@ -111,23 +116,14 @@ impl<'a, T: Task> Job<'a, T> {
                 shard.blame_at(&(rows.place)(slot, row).to_string(), slot, problem)
             })
         };
-        match self.lister {
+        let done = |(worker, _): &mut (_, _), number, rows| self.pass_on(worker, number, rows);
+        let all = (0..table.shards(), &wanted[..]);
+        self.unless_full(match self.lister {
             None => table.scan(self.runtime, &wanted, &mut workers, |worker, rows, shard| {
                 consume(worker, rows, shard, &|row| row as u64)
-            })?,
-            Some(lister) => {
-                let done =
-                    |(worker, _): &mut (_, _), number, rows| self.pass_on(worker, number, rows);
-                let read = table.scan_in_order(
-                    self.runtime,
-                    (0..table.shards(), &wanted),
-                    &mut workers,
-                    consume,
-                    done,
-                );
-                lister.unless_full(read)?;
-            }
-        }
+            }),
+            Some(_) => table.scan_in_order(self.runtime, all, &mut workers, consume, done),
+        })?;
         repeats.iter().try_for_each(|own| own.finish(self.runtime))?;
         Self::accumulated(workers.into_iter().map(|(worker, _)| worker).collect())
     }
@@ -165,19 +161,15 @@ impl<'a, T: Task> Job<'a, T> {
             sheets += 1;
             self.pass_on(&mut worker, sheets - 1, 0)
         });
-        match self.lister {
-            Some(lister) => lister.unless_full(outcome)?,
-            None => outcome?,
-        }
+        self.unless_full(outcome)?;
         Self::accumulated(vec![worker])
     }
 
     /// Fails if two tables that hold one field differ on it.
     fn check_agree(&self, joined: &Joined, used: &Origin, other: &Origin) -> Result<()> {
-        let key = |label: &Label| match used.field {
-            Field::Truth => self.task.reading().truth_key(label),
-            _ => label.key(),
-        };
+        let resolver = self.task.reading().resolver().filter(|_| used.field == Field::Truth);
+        let key =
+            |label: &Label| resolver.map_or_else(|| label.key(), |own| own.resolve(label).key);
         let found = joined.difference(used.home, other.home, key, self.runtime.simd);
         let Some((row, [first, own])) = found else { return Ok(()) };
         let place = joined.describe(row);

@@ -1,8 +1,9 @@
 //! What a kind of evaluation must provide in order to be fed arrays and files.
 
-use super::{Origin, Query, RowFilter};
+use super::{Filter, Origin, Query};
 use crate::column::{Scratch, Shape};
 use crate::io::table::Usual;
+use crate::labels::Resolver;
 use crate::prelude::*;
 use crate::tally::Batch;
 
@@ -29,18 +30,15 @@ pub trait Task: Sized + Sync {
     fn reading(&self) -> &dyn Reading;
 
     /// How many columns of predictions each batch has.
-    fn systems(&self) -> usize;
+    fn systems(&self) -> usize {
+        self.system_names().len().max(1)
+    }
 
     /// The names of a comparison's systems.
     fn system_names(&self) -> &[String];
 
     /// Makes what one thread needs to list rows.
-    fn row_filter<'a>(
-        &'a self,
-        runtime: &Runtime,
-        input: Input,
-        query: &Query,
-    ) -> Box<dyn RowFilter + 'a>;
+    fn row_filter(&self, runtime: &Runtime, query: &Query) -> Filter<'_>;
 
     /// Makes the accumulator of one thread.
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Self::Accumulator<'a>;
@@ -80,18 +78,7 @@ pub trait Reading: Sync {
     ///
     /// This runs in parallel, before rows are held for a join, so it is the place to make them
     /// small. The result is then brought into the schema's shape by [`Column::into_shape`].
-    /// `first` is the file's first value in this column, where it is known; a choice that is based
-    /// on it is the same for every batch.
-    fn convert<'c>(
-        &self,
-        _runtime: &Runtime,
-        _origin: &Origin,
-        column: Column<'c>,
-        _first: Option<&Label>,
-        _scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
-        Ok(column)
-    }
+    fn convert<'c>(&self, origin: &Origin, raw: RawColumn<'c, '_>) -> Result<Column<'c>>;
 
     /// Turns the confidence in each of the `predicted` labels into the positive class's score.
     /// Only a task that reads a [`Shape::Matrix`] is asked.
@@ -104,10 +91,20 @@ pub trait Reading: Sync {
         None
     }
 
-    /// What a true label is compared by, when several files each hold the truth.
-    fn truth_key(&self, label: &Label) -> Label {
-        label.key()
+    /// The rules that labels are compared under, if the task has labels.
+    fn resolver(&self) -> Option<&Arc<Resolver>> {
+        None
     }
+}
+
+/// One batch of a column, as its file has it.
+pub struct RawColumn<'c, 'f> {
+    pub column: Column<'c>,
+    /// The file's first value in this column, where it is known. A choice that is based on it is
+    /// the same for every batch.
+    pub first: Option<&'f Label>,
+    pub scratch: &'c mut Scratch,
+    pub simd: Backend,
 }
 
 /// The columns of a task. Weights, groups and slices are the same for all tasks.

@@ -15,8 +15,6 @@ mod remarks;
 mod sniff;
 mod stream;
 pub mod table;
-#[cfg(test)]
-mod tests;
 
 pub use conll::{DOCSTART, is_tag};
 pub use open::{Format, Options, open};

@@ -114,8 +114,7 @@ impl Dictionary {
 
     /// Adds the labels of `other`, and returns their codes here.
     pub fn absorb(&mut self, runtime: &Runtime, other: Self) -> crate::Result<Vec<u32>> {
-        let mut codes = Vec::new();
-        memory::try_reserve(&mut codes, other.labels.len())?;
+        let mut codes = memory::try_with_capacity(other.labels.len())?;
         for (index, label) in other.labels.iter().enumerate() {
             if index % STRIDE == 0 && self.is_large() {
                 runtime.check()?;

@@ -2,7 +2,7 @@
 
 use super::{ClassCounts, Metric, Outcomes, Ratio, Scope, Scorer, Totals};
 use crate::prelude::*;
-use crate::stats::{Lanes, Scale, Statistic, Units};
+use crate::stats::{Facts, Lanes, Statistic, Units};
 
 /// A ratio of the outcomes of all classes together: the sum in `slot` over that in `slot + 1`.
 pub struct Pooled {
@@ -20,19 +20,12 @@ impl Pooled {
     fn of(&self, [above, below]: [f64; 2]) -> f64 {
         if below > 0.0 { above / below } else { self.zero_division }
     }
-
-    fn totals(&self, units: &Units) -> [f64; 2] {
-        [0, 1].map(|part| units.totals[units.slots(self.system)][self.slot + part])
-    }
 }
 
 impl Statistic for Pooled {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        Metric::Micro(self.ratio).scale()
+    fn facts(&self) -> Facts {
+        let scale = Metric::Micro(self.ratio).scale();
+        Facts { system: self.system, scale, is_discrete: true, ..Facts::default() }
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {
@@ -44,7 +37,8 @@ impl Statistic for Pooled {
     }
 
     fn deviations(&self, _: &Runtime, units: &Units) -> Result<Vec<f64>> {
-        let ([above, below], first) = (self.totals(units), units.slots(self.system).start);
+        let ([above, below], first) =
+            (units.total_pair(self.system, self.slot), units.slots(self.system).start);
         let each = (0..units.kinds.len()).map(|kind| match units.pair(kind, first + self.slot) {
             [own, trials] if below - trials > 1e-9 * trials => {
                 (above / below * trials - own) / (below - trials)
@@ -55,7 +49,10 @@ impl Statistic for Pooled {
     }
 
     fn leverages(&self, units: &Units) -> Vec<f64> {
-        let (below, first) = (self.totals(units)[1], units.slots(self.system).start + self.slot);
+        let (below, first) = (
+            units.total_pair(self.system, self.slot)[1],
+            units.slots(self.system).start + self.slot,
+        );
         match below > 0.0 {
             true => (0..units.kinds.len()).map(|kind| units.pair(kind, first)[1] / below).collect(),
             false => units.shares_of_mass(),
@@ -64,7 +61,7 @@ impl Statistic for Pooled {
 
     /// The unseen row has as many items as a typical one, and all have the same outcome.
     fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
-        let (totals, none) = (self.totals(units), Outcomes::default());
+        let (totals, none) = (units.total_pair(self.system, self.slot), Outcomes::default());
         let after = |which: usize| {
             let gain = std::array::from_fn(|i| if i == which { self.clump } else { 0.0 });
             let [tp, fp, fn_] = gain;

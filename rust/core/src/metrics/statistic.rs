@@ -7,7 +7,7 @@ use super::{
 };
 use crate::prelude::*;
 use crate::stats::{
-    LANES, Lanes, Limits, Scale, Spread, Statistic, Units, leave_each_out, subtracting,
+    Draws, Facts, LANES, Lanes, Limits, Spread, Statistic, Units, leave_each_out, subtracting,
 };
 
 /// A user's metric. It takes the system, (truth, prediction) pairs and the mass of each.
@@ -78,22 +78,19 @@ impl ClassStatistic<'_> {
 }
 
 impl Statistic for ClassStatistic<'_> {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        let unknown = Scale { range: [f64::NEG_INFINITY, f64::INFINITY], lower_is_better: false };
-        self.scorer().map_or(unknown, |scorer| scorer.metric.scale())
+    fn facts(&self) -> Facts {
+        let facts = Facts { system: self.system, is_discrete: true, ..Facts::default() };
+        match self.scorer().map(|scorer| scorer.metric) {
+            Some(own) => {
+                Facts { scale: own.scale(), is_accuracy: own == Metric::Accuracy, ..facts }
+            }
+            None => Facts { is_opaque: true, draws: Draws::Bootstrap, ..facts },
+        }
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {
         let (counts, masses) = self.layout.split(sums);
         self.of_cells(&counts, &self.layout.pairs, masses)
-    }
-
-    fn is_opaque(&self) -> bool {
-        self.scorer().is_none()
     }
 
     fn estimate(&self, units: &Units) -> Result<f64> {
@@ -178,7 +175,7 @@ impl Statistic for ClassStatistic<'_> {
                 return Ok(macro_average::limits(laid_out, scorer, ratio, &outcomes, degrees));
             }
         }
-        Ok(Spread::of(runtime, units, self)?.within(self.scale().range))
+        Ok(Spread::of(runtime, units, self)?.within(self.facts().scale.range))
     }
 
     fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
@@ -188,10 +185,6 @@ impl Statistic for ClassStatistic<'_> {
         let Metric::Positive(ratio) = scorer.metric else { return None };
         let [hits, trials, ..] = scorer.sum_terms(self.outcomes(units).into_iter());
         (*has_plain_trials && ratio.is_proportion()).then_some([hits, trials])
-    }
-
-    fn is_accuracy(&self) -> bool {
-        self.scorer().is_some_and(|scorer| scorer.metric == Metric::Accuracy)
     }
 }
 

@@ -79,7 +79,9 @@ impl Test {
                 "McNemar's test takes rows as independent, but these have {GROUPS}";
                 "use {BY_AUTO} or {BY_PERMUTATION}"
             ),
-            TestMethod::McNemar if !statistics.iter().all(|statistic| statistic.is_accuracy()) => {
+            TestMethod::McNemar
+                if !statistics.iter().all(|statistic| statistic.facts().is_accuracy) =>
+            {
                 refuse!(
                     "McNemar's test is for accuracy only, or a mean of zeros and ones";
                     "for other metrics use {BY_AUTO} or {BY_PERMUTATION}"
@@ -91,10 +93,11 @@ impl Test {
 
     /// The hypothesis about two `scores` of a statistic.
     pub(super) fn about(self, statistic: &dyn Statistic, scores: [f64; 2]) -> Result<Hypothesis> {
-        let mut scale = statistic.scale();
+        let mut scale = statistic.facts().scale;
         // Only the user knows which way a function of their own points.
-        scale.lower_is_better |=
-            statistic.is_opaque() && self.margin.is_some() && self.alternative == Alternative::Less;
+        scale.lower_is_better |= statistic.facts().is_opaque
+            && self.margin.is_some()
+            && self.alternative == Alternative::Less;
         self.on_scale(scale, scores)
     }
 

@@ -59,7 +59,7 @@ pub fn intervals(
             _ if !estimate.is_finite() => [f64::NAN; 2],
             Auto => {
                 let limits = default_limits(runtime, units, statistic, &replicates, false)?;
-                holding(estimate, &limits(tail), statistic.scale().range)
+                holding(estimate, &limits(tail), statistic.facts().scale.range)
             }
             Delong => {
                 let margin = normal_quantile(1.0 - tail)
@@ -150,11 +150,11 @@ pub fn default_limits<'s>(
     replicates: &[f64],
     is_for_test: bool,
 ) -> Result<Limits<'s>> {
-    let (estimate, range) = (statistic.estimate(units)?, statistic.scale().range);
+    let (estimate, range) = (statistic.estimate(units)?, statistic.facts().scale.range);
     // A single unit says nothing of how units vary.
     if units.count() < 2 || !estimate.is_finite() {
         return Ok(Box::new(move |_| range));
-    } else if !statistic.is_opaque() {
+    } else if !statistic.facts().is_opaque {
         return match is_for_test {
             true => statistic.limits(runtime, units),
             false => statistic.interval(runtime, units),

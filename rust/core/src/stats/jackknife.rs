@@ -55,7 +55,7 @@ pub fn subtracting<S: Statistic + ?Sized>(
     statistic: &S,
     less: fn(f64, f64) -> f64,
 ) -> Result<Vec<f64>> {
-    let slots = units.slots(statistic.system());
+    let slots = units.slots(statistic.facts().system);
     let totals = &units.totals[slots.clone()];
     let without = |kind: usize, multiplicity: f64| {
         let mut sums = totals.to_vec();
@@ -65,10 +65,10 @@ pub fn subtracting<S: Statistic + ?Sized>(
         }
         statistic.value(&sums)
     };
-    let threads = if statistic.is_opaque() { 1 } else { runtime.threads };
+    let threads = if statistic.facts().is_opaque { 1 } else { runtime.threads };
     let mut deviations =
         leave_each_out(runtime, units, ((0..units.kinds.len()).collect(), threads), || without)?;
-    if statistic.is_opaque() {
+    if statistic.facts().is_opaque {
         // A user's metric that grows with the rows, such as a count, would look hugely biased.
         let (whole, doubled) =
             (statistic.value(totals)?, Vec::from_iter(totals.iter().map(|sum| 2.0 * sum)));
@@ -89,7 +89,7 @@ pub fn moments<S: Statistic + ?Sized>(
     statistic: &S,
 ) -> Result<Moments> {
     match &units.summary {
-        Some(summary) => Ok(summary[statistic.system()]),
+        Some(summary) => Ok(summary[statistic.facts().system]),
         None => Ok(Moments::of(units, &statistic.deviations(runtime, units)?)),
     }
 }

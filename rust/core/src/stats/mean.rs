@@ -2,7 +2,7 @@
 //!
 //! The estimate is the ratio Σwx / Σw, so leaving out a unit changes it by wᵢ(x̄ − xᵢ) / (Σw − wᵢ).
 
-use super::{Limits, Scale, Spread, Statistic, Units, moments};
+use super::{Facts, Limits, Scale, Spread, Statistic, Units, moments};
 use crate::prelude::*;
 
 /// How many standard deviations an unseen score may lie from the mean. By Chebyshev's inequality,
@@ -46,13 +46,9 @@ impl Mean {
         (0..units.kinds.len()).map(move |kind| units.pair(kind, first))
     }
 
-    fn totals(&self, units: &Units) -> [f64; 2] {
-        [0, 1].map(|part| units.totals[units.slots(self.system)][self.slot + part])
-    }
-
     /// The least and the greatest value of a unit, or of a row if all are 0 or 1.
     fn seen(&self, units: &Units) -> [f64; 2] {
-        if self.is_discrete() {
+        if self.facts().is_discrete {
             return [0.0, 1.0];
         }
         let values = self.parts(units).map(|[weight, sum]| self.origin + sum / weight);
@@ -73,12 +69,10 @@ impl Mean {
 }
 
 impl Statistic for Mean {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        self.scale
+    fn facts(&self) -> Facts {
+        let (&Self { system, scale, .. }, is_discrete) =
+            (self, matches!(self.tails, Tails::Binary));
+        Facts { system, scale, is_discrete, is_accuracy: is_discrete, ..Facts::default() }
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {
@@ -86,13 +80,13 @@ impl Statistic for Mean {
     }
 
     fn deviations(&self, _: &Runtime, units: &Units) -> Result<Vec<f64>> {
-        let [mass, sum] = self.totals(units);
+        let [mass, sum] = units.total_pair(self.system, self.slot);
         let deviation = |[weight, own]: [f64; 2]| (sum / mass * weight - own) / (mass - weight);
         Ok(self.parts(units).map(deviation).collect())
     }
 
     fn leverages(&self, units: &Units) -> Vec<f64> {
-        let mass = self.totals(units)[0];
+        let mass = units.total_pair(self.system, self.slot)[0];
         self.parts(units).map(|[weight, _]| weight / mass).collect()
     }
 
@@ -101,12 +95,8 @@ impl Statistic for Mean {
         Ok(self.seen(units).map(|end| (mean + share * end) / (1.0 + share)).into())
     }
 
-    fn is_discrete(&self) -> bool {
-        matches!(self.tails, Tails::Binary)
-    }
-
     fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
-        if self.is_discrete() {
+        if self.facts().is_discrete {
             return Ok(Spread::of(runtime, units, self)?.within([0.0, 1.0]));
         }
         let spread = self.spread(runtime, units)?;
@@ -114,7 +104,7 @@ impl Statistic for Mean {
     }
 
     fn interval<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
-        if self.is_discrete() {
+        if self.facts().is_discrete {
             return self.limits(runtime, units);
         }
         let (mut spread, [least, most]) = (self.spread(runtime, units)?, self.scale.range);
@@ -137,11 +127,7 @@ impl Statistic for Mean {
     }
 
     fn proportion(&self, units: &Units) -> Option<[f64; 2]> {
-        let [mass, sum] = self.totals(units);
-        self.is_discrete().then_some([sum + self.origin * mass, mass])
-    }
-
-    fn is_accuracy(&self) -> bool {
-        self.is_discrete()
+        let [mass, sum] = units.total_pair(self.system, self.slot);
+        self.facts().is_discrete.then_some([sum + self.origin * mass, mass])
     }
 }

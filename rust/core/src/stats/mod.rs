@@ -35,7 +35,7 @@ pub use precomputed::Precomputed;
 pub use replicates::{LANES, Lanes, Plan, Stream, resample};
 pub use runs::{between_runs, training_margin};
 pub use spread::{Limits, Spread};
-pub use statistic::{Draws, ResamplingProblem, Scale, Statistic};
+pub use statistic::{Draws, Facts, ResamplingProblem, Scale, Statistic};
 pub use sums::{MAX_WEIGHT, Sums};
 pub use units::{Record, Share, UnitKind, Units};
 pub use unpaired::unpaired;

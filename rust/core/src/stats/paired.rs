@@ -31,7 +31,7 @@ pub fn paired(
     let (units, systems) = (&problem.units, problem.systems());
     test.check(problem)?;
     let draws = |method: TestMethod, draws: Draws| {
-        let is_default = problem.statistics.iter().any(|own| own.draws() == draws);
+        let is_default = problem.statistics.iter().any(|own| own.facts().draws == draws);
         test.method == method || is_default && test.method != TestMethod::Bootstrap
     };
     let none = || Ok(vec![Vec::new(); problem.statistics.len()]);
@@ -90,7 +90,7 @@ impl<'a> System<'a> {
             if units.summary.is_none() {
                 system.influence = Some(Influence::of(runtime, units, statistic)?);
             }
-            if statistic.is_discrete() {
+            if statistic.facts().is_discrete {
                 system.swing = statistic.unseen(runtime, units, false)?.iter().sum();
             }
         }
@@ -109,7 +109,7 @@ struct Sides<'a> {
 
 impl Sides<'_> {
     fn test(&self, method: TestMethod, resampled: Vec<f64>, permuted: &[f64]) -> Result<Tested> {
-        let (hypothesis, draws) = (self.hypothesis, self.systems[0].statistic.draws());
+        let (hypothesis, draws) = (self.hypothesis, self.systems[0].statistic.facts().draws);
         match method {
             TestMethod::Bootstrap => return Ok((hypothesis.by_bootstrap(resampled), None)),
             TestMethod::Delong => return Ok((self.delong()?, None)),
@@ -135,7 +135,7 @@ impl Sides<'_> {
             TestMethod::McNemar => hypothesis.by_p_values("mcnemar", found, self.mcnemar()),
             // The replicates of a quantile are far from normal, so they speak for themselves, unless
             // Student's t says that so few rows or groups make them too narrow.
-            _ if draws == Draws::Bootstrap && !self.systems[0].statistic.is_opaque() => {
+            _ if draws == Draws::Bootstrap && !self.systems[0].statistic.facts().is_opaque => {
                 let percentile = hypothesis.by_bootstrap(resampled);
                 let has_spread = percentile.bounds[0] < percentile.bounds[1];
                 let is_safer = has_spread && percentile.p_value > found.p_value;
@@ -209,7 +209,7 @@ impl Sides<'_> {
     /// A metric that jumps, such as a quantile, shows its variance only in replicates.
     fn with_replicates(&self, jackknife: Contrast, replicates: &[f64]) -> Contrast {
         let (variance, p_values) = (mean_and_variance(replicates)[1], None);
-        match self.systems[0].statistic.is_opaque() {
+        match self.systems[0].statistic.facts().is_opaque {
             true => Contrast { variance: variance.max(jackknife.variance), p_values, ..jackknife },
             false => {
                 let unseen = self.systems[0].swing.max(self.systems[1].swing);

@@ -1,16 +1,15 @@
 //! A statistic of one system, carried over from its own units to units shared with other systems.
 
-use super::{ResamplingProblem, Scale, Statistic, Units};
+use super::{Facts, ResamplingProblem, Statistic, Units};
 use crate::prelude::*;
 
 /// All that a paired test needs without replicates. The shared units then need no sums.
 pub struct Precomputed {
-    system: usize,
-    scale: Scale,
+    facts: Facts,
     estimate: f64,
     /// [`Statistic::unseen`], of a row and of a whole unit.
     unseen: [[f64; 2]; 2],
-    is_accuracy: bool,
+
     /// For each shared kind, the system's own kind, which indexes the two lists below.
     kinds: Arc<[u32]>,
     deviations: Vec<f64>,
@@ -31,11 +30,10 @@ impl Precomputed {
             let of_unit =
                 if units.grouped { statistic.unseen(runtime, units, true)? } else { of_row };
             Ok(Self {
-                system,
-                scale: statistic.scale(),
+                facts: Facts { system, ..statistic.facts() },
                 estimate: statistic.estimate(units)?,
                 unseen: [of_row, of_unit],
-                is_accuracy: statistic.is_accuracy(),
+
                 kinds: kinds.clone(),
                 deviations: statistic.deviations(runtime, units)?,
                 leverages: statistic.leverages(units),
@@ -50,12 +48,8 @@ impl Precomputed {
 }
 
 impl Statistic for Precomputed {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        self.scale
+    fn facts(&self) -> Facts {
+        self.facts
     }
 
     fn value(&self, _: &[f64]) -> Result<f64> {
@@ -76,9 +70,5 @@ impl Statistic for Precomputed {
 
     fn unseen(&self, _: &Runtime, _: &Units, is_whole: bool) -> Result<[f64; 2]> {
         Ok(self.unseen[usize::from(is_whole)])
-    }
-
-    fn is_accuracy(&self) -> bool {
-        self.is_accuracy
     }
 }

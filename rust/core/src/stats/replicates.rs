@@ -137,7 +137,7 @@ pub(super) fn replicate<T: Count>(
                 }
                 arrange(sums);
                 for (statistic, scores) in statistics.iter().zip(scores) {
-                    let own = &sums[units.slots(statistic.system())];
+                    let own = &sums[units.slots(statistic.facts().system)];
                     *scores = statistic.values(own, wanted, runtime.simd)?;
                 }
             }

@@ -48,7 +48,7 @@ impl Spread {
         statistic: &S,
     ) -> Result<Self> {
         let (moments, estimate) = (moments(runtime, units, statistic)?, statistic.estimate(units)?);
-        let ([least, most], count) = (statistic.scale().range, units.count() as f64);
+        let ([least, most], count) = (statistic.facts().scale.range, units.count() as f64);
         let corrected = estimate - moments.bias;
         Ok(Self {
             centre: if least < corrected && corrected < most { corrected } else { estimate },

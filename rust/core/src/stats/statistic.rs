@@ -4,39 +4,57 @@ use super::{LANES, Lanes, Limits, Spread, Units, subtracting};
 use crate::prelude::*;
 
 /// The values that a metric can take, and which end is the good one.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Scale {
     pub range: [f64; 2],
     pub lower_is_better: bool,
 }
 
+/// That of a metric of which nothing is known.
+impl Default for Scale {
+    fn default() -> Self {
+        Self { range: [f64::NEG_INFINITY, f64::INFINITY], lower_is_better: false }
+    }
+}
+
 /// The replicates that a default test needs. The jackknife serves any metric that is smooth.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Draws {
+    #[default]
     Nothing,
     Bootstrap,
     Permutation,
 }
 
+/// What the intervals and tests must know of a statistic, beside its values.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// Whose sums it reads.
+    pub system: usize,
+    pub scale: Scale,
+    /// Whether it is a user's function, which only the calling thread may run and whose jumps only
+    /// replicates can show.
+    pub is_opaque: bool,
+    /// Whether a row is only right or wrong, so that two systems could differ by that on any row.
+    pub is_discrete: bool,
+    /// Whether it is the share of all rows that are right.
+    pub is_accuracy: bool,
+    /// Whether it is an AUC whose jackknife variance is DeLong's.
+    pub is_delong: bool,
+    /// What its default paired test has to draw.
+    pub draws: Draws,
+}
+
 /// Most methods have a general form. Overriding them lets a statistic be faster or more exact.
 pub trait Statistic: Send + Sync {
-    /// Whose sums it reads.
-    fn system(&self) -> usize;
-
-    fn scale(&self) -> Scale;
+    fn facts(&self) -> Facts;
 
     /// The metric of one system's `sums`. NaN if it is undefined.
     fn value(&self, sums: &[f64]) -> Result<f64>;
 
-    /// Whether it is a user's function, which only the calling thread may run and whose jumps only
-    /// replicates can show.
-    fn is_opaque(&self) -> bool {
-        false
-    }
-
     /// The metric of the test set itself.
     fn estimate(&self, units: &Units) -> Result<f64> {
-        self.value(&units.totals[units.slots(self.system())])
+        self.value(&units.totals[units.slots(self.facts().system)])
     }
 
     /// The metric of the first `wanted` of several replicates, whose sums lie side by side.
@@ -95,19 +113,9 @@ pub trait Statistic: Send + Sync {
         Ok(moves.fold([0.0; 2], |[down, up], by| [down.max(-by), up.max(by)]))
     }
 
-    /// Whether a row is only right or wrong, so that two systems could differ by that on any row.
-    fn is_discrete(&self) -> bool {
-        true
-    }
-
-    /// What its default paired test has to draw.
-    fn draws(&self) -> Draws {
-        if self.is_opaque() { Draws::Bootstrap } else { Draws::Nothing }
-    }
-
     /// The confidence limits that a test may rest on.
     fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
-        Ok(Spread::of(runtime, units, self)?.within(self.scale().range))
+        Ok(Spread::of(runtime, units, self)?.within(self.facts().scale.range))
     }
 
     /// The limits of the default interval, which may allow for values beyond those that were seen.
@@ -115,19 +123,9 @@ pub trait Statistic: Send + Sync {
         self.limits(runtime, units)
     }
 
-    /// Whether it is an AUC whose jackknife variance is DeLong's.
-    fn is_delong(&self) -> bool {
-        false
-    }
-
     /// The hits and trials, if the metric is a share of rows that each count at most once.
     fn proportion(&self, _units: &Units) -> Option<[f64; 2]> {
         None
-    }
-
-    /// Whether the metric is the share of all rows that are right.
-    fn is_accuracy(&self) -> bool {
-        false
     }
 }
 
@@ -145,7 +143,7 @@ impl<'a> ResamplingProblem<'a> {
     }
 
     pub(super) fn check_delong(&self) -> Result<()> {
-        if !self.statistics.iter().all(|statistic| statistic.is_delong()) {
+        if !self.statistics.iter().all(|statistic| statistic.facts().is_delong) {
             refuse!(
                 "DeLong's method is for one class's roc_auc, without {GROUPS}, {SAMPLE_WEIGHT} or \
                  {STRATIFY}";
@@ -160,6 +158,6 @@ impl<'a> ResamplingProblem<'a> {
     }
 
     pub(super) fn is_opaque(&self) -> bool {
-        self.statistics.iter().any(|statistic| statistic.is_opaque())
+        self.statistics.iter().any(|statistic| statistic.facts().is_opaque)
     }
 }

@@ -220,6 +220,11 @@ impl Units {
         parts
     }
 
+    /// The totals of a system's slot `first`, and of the next.
+    pub fn total_pair(&self, system: usize, first: usize) -> [f64; 2] {
+        [0, 1].map(|part| self.totals[system * self.stride + first + part])
+    }
+
     /// Each kind whose rows' weights vary, and its [`UnitKind::weight_variance`].
     pub(super) fn scattered(&self) -> impl Iterator<Item = (usize, f64)> {
         let variances = self.kinds.iter().map(|kind| kind.weight_variance);

@@ -19,7 +19,7 @@ pub fn unpaired(
     test: Test,
 ) -> Result<Vec<Difference>> {
     let directions =
-        |side: usize| sides[side].statistics.iter().map(|own| own.scale().lower_is_better);
+        |side: usize| sides[side].statistics.iter().map(|own| own.facts().scale.lower_is_better);
     if !directions(0).eq(directions(1)) {
         refuse!("only one of the two has {LOWER_IS_BETTER}"; "give it to both or to neither");
     }
@@ -37,11 +37,11 @@ pub fn unpaired(
         let drawn = replicates.each_ref().map(|all| &all[index]);
         let statistics = sides.map(|side| &*side.statistics[index]);
         let [a, b] = [0, 1].map(|side| statistics[side].estimate(&sides[side].units));
-        let (scores, [one, other]) = ([a?, b?], statistics.map(|own| own.scale().range));
+        let (scores, [one, other]) = ([a?, b?], statistics.map(|own| own.facts().scale.range));
         let range = [one[0].min(other[0]), one[1].max(other[1])];
-        let hypothesis = match statistics[0].is_opaque() {
+        let hypothesis = match statistics[0].facts().is_opaque {
             true => test.about(statistics[0], scores)?,
-            false => test.on_scale(Scale { range, ..statistics[0].scale() }, scores)?,
+            false => test.on_scale(Scale { range, ..statistics[0].facts().scale }, scores)?,
         };
         if test.method == TestMethod::Bootstrap {
             return Ok(hypothesis.by_bootstrap(differences(drawn[0], drawn[1])));

@@ -63,19 +63,22 @@ pub fn unseal_named(bytes: &[u8]) -> Result<(Content, Option<&str>, Reader<'_>)>
     let (Some([version, content, body @ ..]), true) = (sealed.get(MAGIC.len()..), intact) else {
         return Err(wire::damaged());
     };
-    let content = match (*version, content) {
-        (1..=VERSION, 1) => Content::Matrix,
-        (1..=VERSION, 2) => Content::Comparison,
-        (1..=VERSION, 3) => Content::TokenCounts,
-        (1..=VERSION, 4) => Content::LinearModel,
-        (1..=VERSION, 5) => Content::JointComparison,
-        (1..=VERSION, 6) => Content::Values,
-        (1..=VERSION, 7) => Content::Probabilities,
-        (1..=VERSION, 8) => Content::Multilabel,
-        (1..=VERSION, 9) => Content::Spans,
-        _ => refuse!(
-            "the file has format version {version}, from a later hitmiss"; "upgrade to read it"
-        ),
+    use Content::*;
+    let all = [
+        Matrix,
+        Comparison,
+        TokenCounts,
+        LinearModel,
+        JointComparison,
+        Values,
+        Probabilities,
+        Multilabel,
+        Spans,
+    ];
+    let known =
+        all.into_iter().find(|own| *own as u8 == *content && (1..=VERSION).contains(version));
+    let Some(content) = known else {
+        refuse!("the file has format version {version}, from a later hitmiss"; "upgrade to read it");
     };
     let mut body = Reader(body);
     let column = if *version > 1 { body.option(Reader::text)? } else { None };

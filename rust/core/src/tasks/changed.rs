@@ -1,7 +1,17 @@
 //! Counts the rows that only one system of a pair got right.
 
+use super::ScoreOptions;
+
 /// The rows that only the first system got right, and only the second. `None` if it is not known.
 pub type Changed = Option<[u64; 2]>;
+
+/// Some pairs of a comparison's systems. A mistake is none if it concerns only classes that the
+/// options leave out.
+#[derive(Clone, Copy)]
+pub struct Pairs<'a> {
+    pub systems: &'a [[usize; 2]],
+    pub options: &'a ScoreOptions,
+}
 
 /// Whether each system got each row right, as bits, so that a pair takes 64 rows in one step.
 #[derive(Default)]

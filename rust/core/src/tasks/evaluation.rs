@@ -107,6 +107,14 @@ impl ScoreOptions {
     }
 }
 
+/// A named metric of the first (0) or the second (1) system.
+#[derive(Clone, Copy)]
+pub struct Estimand<'a> {
+    pub name: &'a str,
+    pub options: &'a ScoreOptions,
+    pub system: usize,
+}
+
 /// How much a resampling problem must be able to answer. Each allows what those before it do.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
@@ -191,14 +199,8 @@ pub trait Evaluation: Any + Send + Sync {
         needs: Needs,
     ) -> Result<ResamplingProblem<'a>>;
 
-    /// Each group's own score in the first (0) or second (1) system, in one order for both.
-    fn group_scores(
-        &self,
-        runtime: &Runtime,
-        name: &str,
-        options: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>>;
+    /// Each group's own score, in one order for both systems.
+    fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>>;
 
     /// The options less whatever only `other`, a different test set, can make sense of.
     fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {

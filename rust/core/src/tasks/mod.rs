@@ -19,10 +19,10 @@ pub mod values;
 
 use by_class::options_for;
 pub use by_class::{ByClass, ConfusedPair};
-pub use changed::Changed;
 use changed::Verdicts;
-pub use evaluation::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
-pub use pairs::{Compared, changed_rows, test_pairs, test_runs};
+pub use changed::{Changed, Pairs};
+pub use evaluation::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+pub use pairs::{Compared, test_pairs, test_runs};
 
 /// How far from 1 a row's probabilities may sum, since they may have been rounded.
 const SUM_TOLERANCE: f64 = 0.021;

@@ -2,9 +2,9 @@
 
 use std::any::Any;
 
-use super::{Changed, Evaluation, Measure, ScoreOptions, inference, mean_over};
+use super::{Changed, Evaluation, Measure, Pairs, ScoreOptions, inference, mean_over};
 use crate::prelude::*;
-use crate::stats::{self, Contrast, Difference, ResamplingProblem, Test, TestMethod};
+use crate::stats::{self, Contrast, Difference, Test, TestMethod};
 
 /// A test's result, and for the default method what the jackknife found.
 type PairResult = (Difference, Option<Contrast>);
@@ -31,26 +31,11 @@ pub trait Compared: Any + Send + Sync {
     fn group_labels(&self, runtime: &Runtime, groups: &[u64]) -> Result<Vec<Label>>;
 
     /// For each pair, the rows that only one of the two got right, among those that both predicted.
-    /// A mistake that concerns only classes which the options leave out is none.
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>>;
+    ///
+    fn changed(&self, runtime: &Runtime, of: Pairs) -> Result<Vec<Changed>>;
 
     /// The keys of the classes that no option declared, if any is text. Some may repeat.
     fn class_keys(&self) -> Vec<Label>;
-
-    /// One resampling problem of every system, if it gives each pair the answers that its own would. It is never
-    /// resampled.
-    fn joint_problem<'a>(
-        &self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        stratify: bool,
-    ) -> Result<Option<ResamplingProblem<'a>>>;
 }
 
 fn scored(
@@ -62,22 +47,11 @@ fn scored(
     mean_over::as_scored(runtime, state.pair(runtime, pair)?.into(), (state, pair), options)
 }
 
-fn check_pairs(state: &dyn Compared, pairs: &[[usize; 2]]) -> Result<()> {
+pub(super) fn check_pairs(state: &dyn Compared, pairs: &[[usize; 2]]) -> Result<()> {
     if pairs.as_flattened().iter().any(|&system| system >= state.systems()) {
         refuse!("there are only {} systems", state.systems());
     }
     Ok(())
-}
-
-/// [`Compared::changed`], for pairs that have not been checked.
-pub fn changed_rows(
-    runtime: &Runtime,
-    state: &dyn Compared,
-    pairs: &[[usize; 2]],
-    options: &ScoreOptions,
-) -> Result<Vec<Changed>> {
-    check_pairs(state, pairs)?;
-    state.changed(runtime, pairs, options)
 }
 
 /// For each pair, how many rows it was tested on, and its difference in each of the named metrics.
@@ -94,8 +68,10 @@ pub fn test_pairs(
     if pairs.len() > 1
         && options.mean_over.is_none()
         && matches!(test.method, TestMethod::Auto | TestMethod::McNemar)
+        && let Some(labels) = (state as &dyn Any).downcast_ref()
     {
-        match state.joint_problem(runtime, &measures, options, test.plan.stratify) {
+        match super::labels::joint_problem(runtime, labels, &measures, options, test.plan.stratify)
+        {
             Ok(Some(problem)) => {
                 let found = stats::paired(runtime, &problem, pairs, test)?.into_iter();
                 return Ok(found.map(|differences| (problem.units.rows, differences)).collect());

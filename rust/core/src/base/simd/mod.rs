@@ -84,6 +84,12 @@ pub enum Backend {
     Neon(neon::Neon),
 }
 
+impl Default for Backend {
+    fn default() -> Self {
+        Self::Portable(Portable)
+    }
+}
+
 impl Backend {
     /// The back ends that this CPU can run, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
@@ -100,7 +106,7 @@ impl Backend {
     }
 
     pub fn best() -> Self {
-        Self::available().last().unwrap_or(Self::Portable(Portable))
+        Self::available().last().unwrap_or_default()
     }
 
     pub fn name(self) -> &'static str {

@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::page::{ListedRows, ListedValue, Page};
-use super::{Change, Kept, Listing, Query, RowFilter, Topic};
+use super::{Change, Filter, Kept, Listing, Query, RowFilter, Topic};
 use crate::base::sort::{descending_key, score_of_key};
 use crate::finding::CensusRows;
 use crate::io::table::{push_json_text, to_csv};
+use crate::labels::Resolver;
 use crate::prelude::*;
 use crate::tally::Batch;
 
@@ -25,6 +26,7 @@ pub struct Lister<'a> {
     listing: &'a Listing<'a>,
     /// With the systems settled, and the topics' labels as keys.
     pub query: Query,
+    resolver: Option<Arc<Resolver>>,
     samples: HashMap<Topic, usize>,
     /// What stands before each cell but the row's number.
     pub(super) keys: Vec<Vec<u8>>,
@@ -60,14 +62,18 @@ impl<'a> Lister<'a> {
     pub fn new(
         listing: &'a Listing<'a>,
         query: Query,
-        filter: &dyn RowFilter,
+        (filter, resolver): (&dyn RowFilter, Option<Arc<Resolver>>),
         systems: &[String],
         kept: &[Kept],
     ) -> Result<Self> {
-        let keyed = |topic: &Topic| {
+        let key = |label: &Label| match &resolver {
+            Some(resolver) => Ok(resolver.key(label)),
+            None => refuse!("values have no classes"; "leave out {CONFUSION}"),
+        };
+        let keyed = |topic: &Topic| -> Result<_> {
             Ok(match topic {
-                Topic::Class(label) => Topic::Class(filter.key(label)?),
-                Topic::Confusion([a, b]) => Topic::Confusion([filter.key(a)?, filter.key(b)?]),
+                Topic::Class(label) => Topic::Class(key(label)?),
+                Topic::Confusion([a, b]) => Topic::Confusion([key(a)?, key(b)?]),
                 other => other.clone(),
             })
         };
@@ -101,6 +107,7 @@ impl<'a> Lister<'a> {
             listing,
             query,
             samples: samples.collect::<Result<_>>()?,
+            resolver,
             keys,
             changes: Change::ALL.map(|(name, _)| [quote, name, quote].concat().into()),
             kept: kept.len(),
@@ -149,17 +156,18 @@ impl<'a> Lister<'a> {
     pub fn search(
         &self,
         runtime: &Runtime,
-        (filter, sheet): &mut (Box<dyn RowFilter + '_>, ListedRows),
+        (filter, sheet): &mut (Filter, ListedRows),
         batch: &Batch,
         (position, kept): Beside,
     ) -> Result<()> {
         let severities = vec![f64::NAN; self.listing.census.map_or(0, |_| batch.len())];
-        let (lister, simd) = (self, runtime.simd);
-        let mut page = Page { lister, sheet, position, kept, simd, severities, findings: vec![] };
+        let lister = self;
+        let mut page =
+            Page { lister, sheet, position, kept, runtime, severities, findings: vec![] };
         let find = |filter: &mut dyn RowFilter, page: &mut Page| {
             ranges(0..batch.len(), BLOCK).try_for_each(|rows| {
                 runtime.check()?;
-                filter.find(runtime, batch, rows, page)
+                filter.find(batch, rows, page)
             })
         };
         find(&mut **filter, &mut page)?;
@@ -167,7 +175,7 @@ impl<'a> Lister<'a> {
         let (severities, columns) = (&std::mem::take(&mut page.severities), &kept[self.kept..]);
         let (truth, group) = (batch.truth.as_ref(), batch.group.as_ref());
         let rows = CensusRows { severities, columns, truth, group };
-        page.findings = census.add(runtime, &rows, &|label| filter.class_of(label))?;
+        page.findings = census.add(runtime, &rows, self.resolver.as_deref())?;
         if page.findings.is_empty() { Ok(()) } else { find(&mut **filter, &mut page) }
     }
 
@@ -216,9 +224,9 @@ impl<'a> Lister<'a> {
         Ok(())
     }
 
-    /// Turns the error with which [`Self::take`] stops at the limit into success.
-    pub fn unless_full(&self, outcome: Result<()>) -> Result<()> {
-        if self.is_full.load(Relaxed) { Ok(()) } else { outcome }
+    /// Whether [`Self::take`] has stopped at the limit.
+    pub fn is_full(&self) -> bool {
+        self.is_full.load(Relaxed)
     }
 
     #[inline]

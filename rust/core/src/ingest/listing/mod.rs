@@ -85,25 +85,13 @@ pub trait RowFilter: Send {
         false
     }
 
-    /// What a label in a [`Topic`] is compared by. It fails if the task has no labels.
-    fn key(&self, label: &Label) -> Result<Label>;
-
-    /// The key of a label as the input has it, before any renaming.
-    fn class_of(&self, label: &Label) -> Result<Label> {
-        self.key(label)
-    }
-
     /// As [`Compared::class_keys`](crate::tasks::Compared::class_keys), for the rows so far.
     fn class_keys(&self) -> Vec<Label> {
         Vec::new()
     }
 
     /// Refuses what counting would refuse.
-    fn find(
-        &mut self,
-        runtime: &Runtime,
-        batch: &Batch,
-        rows: Range<usize>,
-        page: &mut Page,
-    ) -> Result<()>;
+    fn find(&mut self, batch: &Batch, rows: Range<usize>, page: &mut Page) -> Result<()>;
 }
+
+pub type Filter<'a> = Box<dyn RowFilter + 'a>;

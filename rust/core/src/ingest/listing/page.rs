@@ -83,7 +83,7 @@ pub struct Page<'a> {
     /// Where a row of the batch stands in the sheet's stretch.
     pub(super) position: &'a dyn Fn(usize) -> u64,
     pub(super) kept: &'a [Column<'a>],
-    pub(super) simd: Backend,
+    pub runtime: &'a Runtime<'a>,
     /// While the rows of a batch are judged for a census, the severity of each. Otherwise empty.
     pub(super) severities: Vec<f64>,
     /// After a census, each row has a bit for each finding that it is a bad row of.
@@ -135,7 +135,7 @@ impl Page<'_> {
             text.extend_from_slice(keys.next().map_or(&[], |key| key));
             cell.write(lister.is_json(), text);
         };
-        let kept = |column| cell_text(column, row, self.simd);
+        let kept = |column| cell_text(column, row, self.runtime.simd);
         for id in &self.kept[..lister.ids] {
             write(&ListedValue::Label(
                 &cell_number(id, row).unwrap_or_else(|| kept(id).as_in_file()),

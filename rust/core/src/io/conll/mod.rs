@@ -6,8 +6,6 @@
 
 mod layout;
 mod sentences;
-#[cfg(test)]
-mod tests;
 
 use layout::{ConllLayout, Fields, UNIVERSAL, field, has_token};
 use sentences::{Position, Sentences, count_documents, cut};

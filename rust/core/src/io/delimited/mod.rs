@@ -10,8 +10,6 @@ mod lines;
 mod record;
 mod separator;
 mod split;
-#[cfg(test)]
-mod tests;
 
 use dialect::DataTest;
 use lines::LabelLists;

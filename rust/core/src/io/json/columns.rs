@@ -2,7 +2,7 @@
 //!
 //! The columns are written out as JSON Lines, a row at a time, and then read as any others.
 
-use std::io::{self, Read};
+use std::io;
 
 use super::syntax::{Framing, JsonFault, Scan, Scanner, Span};
 use super::value::{is_float, key_name, score};

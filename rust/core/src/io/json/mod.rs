@@ -11,8 +11,6 @@ mod lists;
 mod paths;
 mod syntax;
 mod template;
-#[cfg(test)]
-mod tests;
 mod value;
 
 use std::collections::VecDeque;

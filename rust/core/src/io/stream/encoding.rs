@@ -1,6 +1,6 @@
 //! Turns text in any encoding into UTF-8. UTF-8 itself is checked later, and only where it is used.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 

@@ -121,8 +121,7 @@ pub fn gather(
     weighted: bool,
 ) -> Result<Cells> {
     let Some(packing) = Packing::of(sizes) else {
-        let mut all = Vec::new();
-        memory::try_reserve(&mut all, sources.iter().map(EntrySource::places).sum())?;
+        let mut all = memory::try_with_capacity(sources.iter().map(EntrySource::places).sum())?;
         sources
             .iter()
             .try_for_each(|source| visit_all(runtime, source, |entry| all.push(entry)))?;
@@ -149,8 +148,8 @@ fn gather_as<L: Amount + AddAssign>(
     let pieces =
         sources.iter().flat_map(|own| ranges(0..own.places(), size).map(move |some| (own, some)));
     let read = |(source, some): (&_, Range<usize>)| {
-        let mut items = Vec::new();
-        memory::try_reserve(&mut items, if is_dense { 1 << packing.bits } else { some.len() })?;
+        let mut items =
+            memory::try_with_capacity(if is_dense { 1 << packing.bits } else { some.len() })?;
         items.extend((0..u64::from(is_dense) << packing.bits).map(|key| (key, L::zeroed())));
         EntrySource::visit(
             source,

@@ -2,12 +2,11 @@
 
 use super::counts::{ItemCounts, Piece};
 use super::log::Row;
-use super::{Class, MISSED, NO_CLASS, Namer, SPURIOUS};
-use crate::labels::Resolver;
+use super::{Class, ItemSpec, MISSED, Matcher, NO_CLASS, Namer, SPURIOUS};
 use crate::metrics::{ClassCounts, Observed, Outcomes, Scope, Totals};
 use crate::prelude::*;
 use crate::tally::{JointRow, Sums};
-use crate::tasks::state::Layout;
+use crate::tasks::state::{Counted, Layout};
 use crate::tasks::{ScoreOptions, is_close};
 
 /// A row with more pairs of a missed and a spurious label says nothing of which was taken for which.
@@ -37,14 +36,12 @@ pub struct ItemEvaluation {
 }
 
 impl ItemEvaluation {
-    pub fn new(
+    pub fn new<M: Matcher>(
         runtime: &Runtime,
-        (resolver, of_all_slices): (Arc<Resolver>, Arc<HashSet<Label>>),
-        counts: Arc<ItemCounts>,
-        layout: Layout,
-        [a, b]: [usize; 2],
-        has_sets: bool,
+        ItemSpec { resolver, of_all_slices, .. }: &ItemSpec<M>,
+        Counted { counts, layout, pair: [a, b] }: Counted<ItemCounts>,
     ) -> Result<Self> {
+        let counts = counts.unwrap_or_default();
         let systems = if a == b { vec![a] } else { vec![a, b] };
         if a.max(b) >= layout.systems {
             refuse!("there are only {} systems", layout.systems);
@@ -83,30 +80,25 @@ impl ItemEvaluation {
         let observed = (0..systems.len()).map(observe).collect();
         let counted = tallied.iter().map(|own| own.counted).sum();
         let with_truth = tallied.iter().map(|own| own.with_truth).sum();
-        let settled = OnceLock::new();
         Ok(Self {
             counts,
             systems,
             layout,
-            has_sets,
+            has_sets: M::HAS_SETS,
             namer,
             n_given,
             observed,
             counted,
             with_truth,
-            of_all_slices,
-            settled,
+            of_all_slices: of_all_slices.clone(),
+            settled: OnceLock::new(),
             doubt: None,
         })
     }
 
     /// The distinct rows, which only resampling and comparing need.
     pub(super) fn settled(&self, runtime: &Runtime) -> Result<&Piece> {
-        if let Some(settled) = self.settled.get() {
-            return Ok(settled);
-        }
-        let piece = self.counts.joined(runtime, &self.systems, true)?;
-        Ok(self.settled.get_or_init(|| piece))
+        cached(&self.settled, || self.counts.joined(runtime, &self.systems, true))
     }
 
     /// The counted rows of each piece, in any order, with the places of its classes.

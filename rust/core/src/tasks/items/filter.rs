@@ -92,23 +92,13 @@ impl<M: Matcher> RowFilter for ItemFilter<'_, M> {
         item_columns(systems)
     }
 
-    fn key(&self, label: &Label) -> Result<Label> {
-        Ok(self.spec.resolver.key(label))
-    }
-
     fn class_keys(&self) -> Vec<Label> {
         super::found_keys(&self.spec.resolver, &self.recorder.namer.classes)
     }
 
-    fn find(
-        &mut self,
-        runtime: &Runtime,
-        batch: &Batch,
-        rows: Range<usize>,
-        page: &mut Page,
-    ) -> Result<()> {
+    fn find(&mut self, batch: &Batch, rows: Range<usize>, page: &mut Page) -> Result<()> {
         let block = Block::plain(batch, rows);
-        self.recorder.start_trace(runtime, &block)?;
+        self.recorder.start_trace(page.runtime, &block)?;
         self.spec.matcher.add(&mut self.reader, &block, &mut self.recorder)?;
         let classes = &self.recorder.namer.classes;
         for (own, traced) in self.recorder.traced() {

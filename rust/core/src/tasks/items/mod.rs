@@ -13,12 +13,12 @@ mod problem;
 mod recorder;
 
 use super::state::{Block, Layout, SlicedState, Spec};
-use crate::column::Scratch;
-use crate::ingest::{Input, Origin, Query, Reading, RowFilter, Schema};
+use crate::ingest::{Filter, Origin, Query, RawColumn, Reading, Schema};
 use crate::labels::{MissingRule, Named, Resolver, Rules, Settings, check_disjoint};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
-use crate::tasks::{Changed, ScoreOptions, Verdicts};
+use crate::tasks::state::Counted;
+use crate::tasks::{Changed, Pairs, Verdicts};
 
 pub use classes::{Class, Namer, encode_items};
 pub use counts::ItemCounts;
@@ -99,7 +99,7 @@ impl<M: Matcher> Spec for ItemSpec<M> {
     type Counter = (M::Reader, Recorder);
     type Evaluation = ItemEvaluation;
 
-    fn counter(&self, runtime: &Runtime, _: Input, systems: usize) -> Self::Counter {
+    fn counter(&self, runtime: &Runtime, _: bool, systems: usize) -> Self::Counter {
         (M::reader(runtime.simd, systems), Recorder::new(self.resolver.clone(), systems))
     }
 
@@ -108,14 +108,8 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         self.matcher.add(&mut counter.0, block, &mut counter.1)
     }
 
-    fn row_filter(
-        &self,
-        runtime: &Runtime,
-        input: Input,
-        systems: usize,
-        query: &Query,
-    ) -> Box<dyn RowFilter + '_> {
-        let (reader, recorder) = self.counter(runtime, input, systems);
+    fn row_filter(&self, runtime: &Runtime, systems: usize, query: &Query) -> Filter<'_> {
+        let (reader, recorder) = self.counter(runtime, true, systems);
         let systems = query.systems.clone();
         Box::new(filter::ItemFilter { spec: self, reader, recorder, systems })
     }
@@ -128,29 +122,15 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         counter.1.finish(runtime)
     }
 
-    fn evaluate(
-        &self,
-        runtime: &Runtime,
-        counts: Option<Arc<ItemCounts>>,
-        layout: Layout,
-        pair: [usize; 2],
-    ) -> Result<ItemEvaluation> {
-        let known = (self.resolver.clone(), self.of_all_slices.clone());
-        let counts = counts.unwrap_or_default();
-        let mut made = ItemEvaluation::new(runtime, known, counts, layout, pair, M::HAS_SETS)?;
+    fn evaluate(&self, runtime: &Runtime, of: Counted<ItemCounts>) -> Result<ItemEvaluation> {
+        let mut made = ItemEvaluation::new(runtime, self, of)?;
         made.doubt = self.matcher.doubt(&made).filter(|_| self.of_all_slices.is_empty());
         Ok(made)
     }
 
-    fn changed(
-        &self,
-        _: &Runtime,
-        counts: &ItemCounts,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
+    fn changed(&self, _: &Runtime, counts: &ItemCounts, of: Pairs) -> Result<Vec<Changed>> {
         let mut verdicts = Verdicts::default();
-        let takes_in = options.takes_in(|label| self.resolver.key(label))?;
+        let takes_in = of.options.takes_in(|label| self.resolver.key(label))?;
         for piece in &counts.pieces {
             let counts = Vec::from_iter(piece.classes.iter().map(|class| takes_in(&class.key)));
             let is_right = |own: Outcome| own.is_right(|class| counts[class]);
@@ -159,7 +139,7 @@ impl<M: Matcher> Spec for ItemSpec<M> {
                 verdicts.add(row.sums.rows, rights);
             }
         }
-        Ok(pairs.iter().map(|&pair| verdicts.changed(pair)).collect())
+        Ok(of.systems.iter().map(|&pair| verdicts.changed(pair)).collect())
     }
 
     fn class_keys(&self, counts: &ItemCounts) -> Vec<Label> {
@@ -217,23 +197,17 @@ impl<M: Matcher> Reading for ItemSpec<M> {
         M::schema(self.resolver.rules.missing != MissingRule::Error)
     }
 
-    fn convert<'c>(
-        &self,
-        runtime: &Runtime,
-        origin: &Origin,
-        column: Column<'c>,
-        first: Option<&Label>,
-        scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
+    fn convert<'c>(&self, origin: &Origin, raw: RawColumn<'c, '_>) -> Result<Column<'c>> {
+        let RawColumn { column, first, scratch, simd } = raw;
         let are_labels = self.matcher.lists_labels(origin.field);
         // Without a first value to go by, no cell is taken for a row of scores.
         let first = if are_labels { Some(&Label::Missing) } else { first };
-        let lists = column.split_cells(self.matcher.separator(), first, scratch, runtime.simd);
+        let lists = column.split_cells(self.matcher.separator(), first, scratch, simd);
         match lists.map_err(|bad| bad.in_field(origin.field))? {
             Column::Matrix(floats)
                 if are_labels && origin.columns.indexes.len() == 1 && floats.classes.is_empty() =>
             {
-                Ok(Column::List(floats.into_lists(runtime.simd)))
+                Ok(Column::List(floats.into_lists(simd)))
             }
             column => Ok(column),
         }
@@ -244,8 +218,8 @@ impl<M: Matcher> Reading for ItemSpec<M> {
         separator.bytes().next().filter(|_| separator.len() == 1)
     }
 
-    fn truth_key(&self, label: &Label) -> Label {
-        self.resolver.resolve(label).key
+    fn resolver(&self) -> Option<&Arc<Resolver>> {
+        Some(&self.resolver)
     }
 }
 

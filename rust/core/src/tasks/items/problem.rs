@@ -13,7 +13,7 @@ use crate::tally::Sums;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::spans::Mistake;
 use crate::tasks::{
-    ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
+    ByClass, ConfusedPair, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
 };
 
 /// A metric of one system, with its classes settled.
@@ -313,15 +313,9 @@ impl Evaluation for ItemEvaluation {
         Ok(ResamplingProblem { statistics: statistics.collect(), units })
     }
 
-    fn group_scores(
-        &self,
-        runtime: &Runtime,
-        name: &str,
-        options: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>> {
-        let system = system.min(self.systems.len() - 1);
-        let metric = self.ask(name, system, &options.in_a_group())?;
+    fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        let system = of.system.min(self.systems.len() - 1);
+        let metric = self.ask(of.name, system, &of.options.in_a_group())?;
         let piece = self.settled(runtime)?;
         let (places, mut rows) =
             (self.places_of(piece), crate::base::memory::try_collect(piece.log.rows())?);

@@ -4,18 +4,17 @@ use super::LabelSpec;
 use crate::prelude::*;
 use crate::tally::Tally;
 use crate::tally::storage::TRUTH;
-use crate::tasks::{Changed, ScoreOptions, Verdicts};
+use crate::tasks::{Changed, Pairs, Verdicts};
 
 pub fn changed(
     runtime: &Runtime,
     tally: &Tally,
     spec: &LabelSpec,
-    pairs: &[[usize; 2]],
-    options: &ScoreOptions,
+    of: Pairs,
 ) -> Result<Vec<Changed>> {
     let label_index = spec.index_of(tally)?;
     // Labels that count as one get the code of the first, and so do all that are left out.
-    let takes_in = options.takes_in(|label| spec.resolver.key(label))?;
+    let takes_in = of.options.takes_in(|label| spec.resolver.key(label))?;
     let mut firsts = HashMap::new();
     let labels = label_index.known.iter().zip(0_u32..);
     let labels = Vec::from_iter(labels.map(|(label, code)| {
@@ -31,7 +30,7 @@ pub fn changed(
             let preds = row.key[TRUTH + 1..].iter();
             verdicts.add(row.count, preds.map(|&pred| is_right(row.key[TRUTH], pred)));
         }
-        return Ok(pairs.iter().map(|&pair| verdicts.changed(pair)).collect());
+        return Ok(of.systems.iter().map(|&pair| verdicts.changed(pair)).collect());
     }
     let of_table = |&[a, b]: &[usize; 2]| {
         runtime.check()?;
@@ -44,5 +43,5 @@ pub fn changed(
         }
         Ok(Some(only))
     };
-    pairs.iter().map(of_table).collect()
+    of.systems.iter().map(of_table).collect()
 }

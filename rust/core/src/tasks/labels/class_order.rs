@@ -112,8 +112,7 @@ fn merge_labels(
         let rank = ranks.get(key).copied().filter(|_| is_class).unwrap_or(usize::MAX);
         Merged { key: key.clone(), shown: show.apply(spelling), is_class, rank }
     };
-    let mut merged = Vec::new();
-    memory::try_reserve(&mut merged, used.len())?;
+    let mut merged = memory::try_with_capacity(used.len())?;
     let same_key = used.chunk_by(|&x, &y| known[x].key == known[y].key);
     merged.extend(same_key.map(|codes| (merge(codes), codes)));
     runtime.sort_by(&mut merged, |(x, _), (y, _)| {

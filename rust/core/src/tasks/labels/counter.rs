@@ -4,6 +4,7 @@ use std::mem::take;
 
 use super::LabelState;
 use super::coder::LabelCoder;
+use crate::ingest::Input;
 use crate::labels::{Dictionary, MAX_LABELS};
 use crate::prelude::*;
 use crate::tally::coded::{BLOCK, CodedBlock, TableBuilder};
@@ -24,14 +25,15 @@ const CONVERTED: usize = 1 << 13;
 
 /// Scratch space: nothing reaches a state until [`Self::finish`].
 pub struct LabelCounter<'a> {
-    runtime: &'a Runtime<'a>,
+    pub(super) runtime: &'a Runtime<'a>,
+    pub(super) input: Input<'a>,
     systems: usize,
     /// `None` where a refused label must be traced to its row, which a grid cannot do.
     grid: Option<Grid>,
     /// Grids that filled up.
     full: Vec<Tally>,
     /// How many rows are known to be coming or counted. More rows justify a larger array.
-    expected: usize,
+    pub(super) expected: usize,
     /// How many rows the blocks so far stand for.
     total: u64,
     coder: LabelCoder<'a>,
@@ -49,20 +51,20 @@ pub struct LabelCounter<'a> {
 }
 
 impl<'a> LabelCounter<'a> {
-    /// For about so many `rows`, or 0 if that is not known.
     pub(super) fn new(
         state: &'a LabelState,
         runtime: &'a Runtime,
-        rows: usize,
+        input: Input<'a>,
         grid: bool,
     ) -> Self {
         let from_file = state.spec.resolver.from_file;
         Self {
             runtime,
+            input,
             systems: state.systems(),
             grid: grid.then(Grid::default),
             full: Vec::new(),
-            expected: rows,
+            expected: if let Input::Arrays { rows } = input { rows } else { 0 },
             total: 0,
             coder: LabelCoder::new(from_file, state.spec.validator(), runtime.simd),
             keys: KeyCoder::of_slices_and_groups(from_file, runtime.simd),
@@ -73,11 +75,6 @@ impl<'a> LabelCounter<'a> {
             uses_tables: state.systems() <= 2 || state.adds_to_tables(),
             tables: Vec::new(),
         }
-    }
-
-    /// Notes that more rows are in sight, so that larger tables repay their clearing.
-    pub(super) fn expect_more(&mut self, rows: usize) {
-        self.expected += rows;
     }
 
     pub(super) fn count_rows(&mut self, batch: &Batch, mut rows: Range<usize>) -> Result<()> {

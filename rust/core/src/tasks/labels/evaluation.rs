@@ -11,7 +11,7 @@ use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
 use crate::tally::Entry;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{
-    ByClass, ConfusedPair, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
+    ByClass, ConfusedPair, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
 };
 
 /// The counts of a view's first (0) or second (1) system, in whole rows.
@@ -244,18 +244,12 @@ impl Evaluation for LabelEvaluation {
         problem_of(view, &observed, measures, options, exact, lay_out)
     }
 
-    fn group_scores(
-        &self,
-        runtime: &Runtime,
-        name: &str,
-        options: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>> {
-        let (options, measure) = (&options.in_a_group(), Measure::Named(name));
+    fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        let (Estimand { name, system, .. }, options) = (of, &of.options.in_a_group());
         let counted = match name.parse() {
             // Its parts are known by their positions among all the classes.
             Ok(Metric::Macro(_)) => &self.whole,
-            _ => self.smallest(&[measure], options),
+            _ => self.smallest(&[Measure::Named(name)], options),
         };
         let view = &counted.view;
         let scorer = scorer(view, &counted.observed(system), name, options)?;

@@ -67,25 +67,11 @@ impl RowFilter for LabelFilter<'_> {
         [&["label".into()], systems].concat()
     }
 
-    fn key(&self, label: &Label) -> Result<Label> {
-        Ok(self.resolver.key(label))
-    }
-
-    fn class_of(&self, label: &Label) -> Result<Label> {
-        Ok(self.resolver.resolve(label).key)
-    }
-
     fn class_keys(&self) -> Vec<Label> {
         self.resolver.found_keys(self.coder.labels.labels())
     }
 
-    fn find(
-        &mut self,
-        _: &Runtime,
-        batch: &Batch,
-        rows: Range<usize>,
-        page: &mut Page,
-    ) -> Result<()> {
+    fn find(&mut self, batch: &Batch, rows: Range<usize>, page: &mut Page) -> Result<()> {
         self.read(batch, &rows, page)?;
         let (truths, preds) = (&self.coder.codes[0], &self.coder.codes[1 + self.systems[0]]);
         let others = self.systems.get(1).map(|&second| &self.coder.codes[1 + second]);

@@ -24,8 +24,7 @@ impl LabelIndex {
         order: Option<&[Label]>,
         labels: &Arc<[Label]>,
     ) -> Result<Self> {
-        let mut known = Vec::new();
-        memory::try_reserve(&mut known, labels.len())?;
+        let mut known = memory::try_with_capacity(labels.len())?;
         known.extend(labels.iter().map(|label| resolver.resolve(label)));
         let spelling = |label: &Label| match resolver.from_file {
             true => label.as_in_file(),

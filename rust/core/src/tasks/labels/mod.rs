@@ -30,7 +30,8 @@ pub use counter::LabelCounter;
 pub use diagnostics::check_columns;
 pub use evaluation::LabelEvaluation;
 pub use label_index::LabelList;
-pub use renaming::Renaming;
+pub(super) use pairs::joint_problem;
+
 pub use spec::LabelSpec;
 pub use state::LabelState;
 pub use view::View;

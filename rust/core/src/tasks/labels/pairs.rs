@@ -13,7 +13,8 @@ use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows};
 use crate::tasks::{Measure, ScoreOptions};
 
-/// As [`Compared::joint_problem`](crate::tasks::Compared::joint_problem).
+/// One resampling problem of every system, if it gives each pair the answers that its own would.
+/// It is never resampled.
 pub fn joint_problem<'a>(
     runtime: &Runtime,
     state: &LabelState,

@@ -3,19 +3,12 @@
 use super::View;
 use crate::prelude::*;
 
-/// A way to rename predicted labels, each to a different class.
-pub struct Renaming {
-    /// The position of the label whose renaming gains most, and of its new name.
-    pub example: [usize; 2],
-    /// The share of rows that would then be right.
-    pub share: f64,
-}
-
 impl View {
     /// A renaming that makes most rows right and halves the errors, if it is no fluke.
     ///
-    /// Each predicted label claims its commonest truth, and the largest claim on a class wins.
-    pub fn likely_renaming(&self) -> Option<Renaming> {
+    /// It gives the position of the label whose renaming gains most and of its new name, and the
+    /// share of rows that would then be right. Each predicted label claims its commonest truth, and the largest claim on a class wins.
+    pub fn likely_renaming(&self) -> Option<([usize; 2], f64)> {
         let size = self.labels.len();
         let (mut support, mut hits) = (vec![0; size], vec![0; size]);
         let mut commonest = vec![(0, 0); size];
@@ -40,7 +33,6 @@ impl View {
         let is_better = matched > majority.max(rows / 2.0) && 2.0 * (rows - matched) < rows - right;
         let moved = (0..size).filter(|&truth| claims[truth].1 != truth);
         let truth = moved.max_by_key(|&truth| claims[truth].0)?;
-        (is_better && !is_fluke)
-            .then(|| Renaming { example: [claims[truth].1, truth], share: matched / rows })
+        (is_better && !is_fluke).then(|| ([claims[truth].1, truth], matched / rows))
     }
 }

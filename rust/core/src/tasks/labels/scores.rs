@@ -2,7 +2,7 @@
 
 use super::LabelState;
 use crate::column::{Matrix, Scratch, printed_items};
-use crate::ingest::Origin;
+use crate::ingest::{Origin, RawColumn};
 use crate::labels::{Resolver, Role, UnknownRule};
 use crate::prelude::*;
 use crate::tasks::SUM_TOLERANCE;
@@ -11,11 +11,9 @@ use crate::tasks::SUM_TOLERANCE;
 pub fn to_labels<'c>(
     state: &LabelState,
     origin: &Origin,
-    column: Column<'c>,
-    first: Option<&Label>,
-    Scratch { labels, floats, .. }: &'c mut Scratch,
-    simd: Backend,
+    raw: RawColumn<'c, '_>,
 ) -> Result<Column<'c>> {
+    let RawColumn { column, first, scratch: Scratch { labels, floats, .. }, simd } = raw;
     let (resolver, is_truth) = (&*state.spec.resolver, origin.field == Field::Truth);
     let placed = |bad: BadValue| bad.in_field(origin.field);
     refuse_lists(&column, origin.field, Some(&origin.columns.name))?;

@@ -1,15 +1,14 @@
 //! Makes a [`Tally`] the counts of a [`State`].
 
 use super::class_order::Use;
-use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, pairs, saving};
+use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, saving};
 use crate::ingest::{self, Task};
 use crate::labels::MAX_LABELS;
 use crate::prelude::*;
-use crate::stats::ResamplingProblem;
 use crate::tally::coded::ascending;
 use crate::tally::{Batch, Cells, Entry, JointRow, Sums, Tally};
 use crate::tasks::state::{Counts, State};
-use crate::tasks::{Changed, Measure, ScoreOptions};
+use crate::tasks::{Changed, Pairs};
 
 /// The state of a confusion matrix, or of a comparison of labels.
 pub type LabelState = State<Tally>;
@@ -70,7 +69,12 @@ impl Counts for Tally {
         };
         if let Err(Error::Input(_)) = outcome {
             // A grid cannot tell in which row a refused label stood, so one pass without it does.
-            let mut careful = LabelCounter::new(state, runtime, batch.len(), false);
+            let mut careful = LabelCounter::new(
+                state,
+                runtime,
+                ingest::Input::Arrays { rows: batch.len() },
+                false,
+            );
             for rows in ingest::row_ranges(batch) {
                 runtime.check()?;
                 careful.count_rows(batch, rows)?;
@@ -171,28 +175,12 @@ impl Counts for Tally {
         Ok(true)
     }
 
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        spec: &LabelSpec,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
-        changed::changed(runtime, self, spec, pairs, options)
+    fn changed(&self, runtime: &Runtime, spec: &LabelSpec, of: Pairs) -> Result<Vec<Changed>> {
+        changed::changed(runtime, self, spec, of)
     }
 
     fn class_keys(&self, spec: &LabelSpec) -> Vec<Label> {
         spec.resolver.found_keys(&self.labels)
-    }
-
-    fn joint_problem<'a>(
-        state: &LabelState,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        stratify: bool,
-    ) -> Result<Option<ResamplingProblem<'a>>> {
-        pairs::joint_problem(runtime, state, measures, options, stratify)
     }
 
     fn to_bytes(state: &LabelState, runtime: &Runtime) -> Result<Vec<u8>> {

@@ -3,70 +3,49 @@
 use super::filter::LabelFilter;
 use super::spec::longer_order;
 use super::{LabelCounter, LabelState, diagnostics, scores};
-use crate::column::{Scratch, Shape};
-use crate::ingest::{ColumnRole, Input, Origin, Query, Reading, RowFilter, Schema, Task};
+use crate::column::Shape;
+use crate::ingest::{ColumnRole, Filter, Input, Origin, Query, RawColumn, Reading, Schema, Task};
 use crate::io::table::{PRED, TRUTH};
-use crate::labels::MissingRule;
+use crate::labels::{MissingRule, Resolver};
 use crate::prelude::*;
 use crate::tally::Batch;
 
-pub struct LabelAccumulator<'a> {
-    runtime: &'a Runtime<'a>,
-    input: Input<'a>,
-    counter: LabelCounter<'a>,
-    is_empty: bool,
-}
-
 impl Task for LabelState {
-    type Accumulator<'a> = LabelAccumulator<'a>;
+    type Accumulator<'a> = LabelCounter<'a>;
 
     fn reading(&self) -> &dyn Reading {
         self
-    }
-
-    fn systems(&self) -> usize {
-        self.systems()
     }
 
     fn system_names(&self) -> &[String] {
         &self.names
     }
 
-    fn row_filter<'a>(
-        &'a self,
-        runtime: &Runtime,
-        _: Input,
-        query: &Query,
-    ) -> Box<dyn RowFilter + 'a> {
+    fn row_filter(&self, runtime: &Runtime, query: &Query) -> Filter<'_> {
         Box::new(LabelFilter::new(self, runtime, query))
     }
 
-    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> LabelAccumulator<'a> {
+    fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> LabelCounter<'a> {
         let is_undeclared = self.spec.resolver.rules.labels.is_none();
-        let counter = match input {
-            Input::Arrays { rows } => LabelCounter::new(self, runtime, rows, true),
-            Input::Files { .. } => LabelCounter::new(self, runtime, 0, is_undeclared),
-        };
-        LabelAccumulator { runtime, input, counter, is_empty: true }
+        LabelCounter::new(
+            self,
+            runtime,
+            input,
+            is_undeclared || matches!(input, Input::Arrays { .. }),
+        )
     }
 
-    fn add(
-        &self,
-        accumulator: &mut LabelAccumulator,
-        batch: &Batch,
-        rows: Range<usize>,
-    ) -> Result<()> {
-        let LabelAccumulator { runtime, input, counter, is_empty } = accumulator;
-        let Input::Files { origins } = *input else {
+    fn add(&self, counter: &mut LabelCounter, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        let Input::Files { origins } = counter.input else {
             for (field, column) in batch.sides() {
                 scores::refuse_lists(column, field, None)?;
             }
             return counter.count_rows(batch, rows);
         };
-        if std::mem::take(is_empty) {
-            diagnostics::check_sample(origins, self, batch, runtime.simd)?;
+        if counter.expected == 0 {
+            diagnostics::check_sample(origins, self, batch, counter.runtime.simd)?;
         }
-        counter.expect_more(rows.len());
+        counter.expected += rows.len();
         counter.count_rows(batch, rows).map_err(|error| match error {
             Error::Row { field, row, problem } if problem.kind == Kind::Fraction => {
                 let origin = Origin::of(origins, field);
@@ -77,12 +56,12 @@ impl Task for LabelState {
         })
     }
 
-    fn finish(&self, runtime: &Runtime, accumulators: Vec<LabelAccumulator>) -> Result<Self> {
-        let mut orders = match accumulators[0].input {
+    fn finish(&self, runtime: &Runtime, counters: Vec<LabelCounter>) -> Result<Self> {
+        let mut orders = match counters[0].input {
             Input::Files { origins } => origins.iter().flat_map(|own| own.table.orders()).collect(),
             Input::Arrays { .. } => Vec::new(),
         };
-        let counters = accumulators.into_iter().map(|each| each.counter).collect();
+
         let mut state =
             self.with_tally(LabelCounter::finish(runtime, counters, self.systems())?)?;
         // A shard may lack categories, so the longest list must hold each of the others.
@@ -121,18 +100,11 @@ impl Reading for LabelState {
         }
     }
 
-    fn convert<'c>(
-        &self,
-        runtime: &Runtime,
-        origin: &Origin,
-        column: Column<'c>,
-        first: Option<&Label>,
-        scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
-        scores::to_labels(self, origin, column, first, scratch, runtime.simd)
+    fn convert<'c>(&self, origin: &Origin, raw: RawColumn<'c, '_>) -> Result<Column<'c>> {
+        scores::to_labels(self, origin, raw)
     }
 
-    fn truth_key(&self, label: &Label) -> Label {
-        self.spec.resolver.resolve(label).key
+    fn resolver(&self) -> Option<&Arc<Resolver>> {
+        Some(&self.spec.resolver)
     }
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use super::group_scores;
 use crate::prelude::*;
 use crate::stats::{Mean, ResamplingProblem, Share, Tails, UnitKind, Units};
-use crate::tasks::{Evaluation, ScoreOptions};
+use crate::tasks::{Estimand, Evaluation, ScoreOptions};
 
 pub struct GroupScore {
     /// What the counts know it by.
@@ -73,8 +73,9 @@ pub(super) fn problem(
     options: &ScoreOptions,
     systems: usize,
 ) -> Result<ResamplingProblem<'static>> {
-    let each = (0..systems)
-        .map(|system| Ok(pseudo_values(&group_scores(runtime, rows, name, options, system)?)));
+    let each = (0..systems).map(|system| {
+        Ok(pseudo_values(&group_scores(runtime, rows, Estimand { name, options, system })?))
+    });
     let (values, scale) = (each.collect::<Result<Vec<_>>>()?, rows.scale(name)?);
     let mut units = Units::new(2, systems, true, false);
     let has_score = |&group: &usize| values.iter().any(|all| !all[group].is_nan());

@@ -9,6 +9,7 @@ mod slices;
 use super::{Compared, Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes};
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
+use crate::tasks::Estimand;
 
 pub use groups::{GroupScore, class_means};
 
@@ -47,16 +48,14 @@ pub fn as_scored(
 pub fn group_scores(
     runtime: &Runtime,
     rows: &dyn Evaluation,
-    name: &str,
-    options: &ScoreOptions,
-    system: usize,
+    of: Estimand,
 ) -> Result<Vec<GroupScore>> {
     // This fails for the same reasons as the pooled score.
-    rows.estimate(runtime, name, options)?;
+    rows.estimate(runtime, of.name, of.options)?;
     if rows.groups().is_none() {
         refuse!("{MEAN_OVER} asks for the mean over groups, but these rows have none"; "count them with {GROUPS}");
     }
-    rows.group_scores(runtime, name, options, system)
+    rows.group_scores(runtime, of)
 }
 
 impl Evaluation for MeanOver {
@@ -73,8 +72,9 @@ impl Evaluation for MeanOver {
     }
 
     fn estimate(&self, runtime: &Runtime, name: &str, options: &ScoreOptions) -> Result<f64> {
+        let of = Estimand { name, options, system: 0 };
         Ok(match self.slices.is_empty() {
-            true => groups::mean(&group_scores(runtime, &*self.whole, name, options, 0)?),
+            true => groups::mean(&group_scores(runtime, &*self.whole, of)?),
             false => slices::mean(&slices::estimates(runtime, self, name, options)?),
         })
     }
@@ -105,13 +105,7 @@ impl Evaluation for MeanOver {
         self.whole.own_options(other.of_task::<Self>().map_or(other, |mean| &*mean.whole), options)
     }
 
-    fn group_scores(
-        &self,
-        runtime: &Runtime,
-        name: &str,
-        options: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>> {
-        self.whole.group_scores(runtime, name, options, system)
+    fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        self.whole.group_scores(runtime, of)
     }
 }

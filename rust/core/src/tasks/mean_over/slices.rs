@@ -6,7 +6,7 @@
 
 use super::MeanOver;
 use crate::prelude::*;
-use crate::stats::{Limits, ResamplingProblem, Scale, Statistic, Units, default_limits};
+use crate::stats::{Facts, Limits, ResamplingProblem, Scale, Statistic, Units, default_limits};
 use crate::tasks::{Detail, Measure, Needs, ScoreOptions};
 
 /// NaN for a slice that has no score.
@@ -98,12 +98,9 @@ impl SliceMean<'_> {
 }
 
 impl Statistic for SliceMean<'_> {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        self.scale
+    fn facts(&self) -> Facts {
+        let is_discrete = self.each().all(|(statistic, _)| statistic.facts().is_discrete);
+        Facts { system: self.system, scale: self.scale, is_discrete, ..Facts::default() }
     }
 
     /// It is never resampled, so the sums are always those of the test set.
@@ -138,10 +135,6 @@ impl Statistic for SliceMean<'_> {
             most = [most[0].max(down), most[1].max(up)];
         }
         Ok(most.map(|by| by / self.slices.len() as f64))
-    }
-
-    fn is_discrete(&self) -> bool {
-        self.each().all(|(statistic, _)| statistic.is_discrete())
     }
 
     fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {

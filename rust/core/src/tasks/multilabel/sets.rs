@@ -26,6 +26,7 @@ pub struct SetForm<'a> {
 }
 
 /// Reads one side, a block at a time. Always use it with the same [`Namer`].
+#[derive(Default)]
 pub struct SetReader {
     simd: Backend,
     /// The sorted codes of each row, end to end. There may be spare room after the last.
@@ -50,24 +51,7 @@ pub struct SetReader {
 
 impl SetReader {
     pub fn new(simd: Backend) -> Self {
-        let (codes, bounds, columns, keys, cuts, by_item, lists, floats, flags) = <_>::default();
-        let items = (Encoder::new(simd), Dictionary::of_slices(false));
-        Self {
-            simd,
-            codes,
-            bounds,
-            columns,
-            keys,
-            cuts,
-            is_unnamed: false,
-            items,
-            by_item,
-            last_lists: Default::default(),
-            lists,
-            listed: Vec::new(),
-            floats,
-            flags,
-        }
+        Self { simd, items: (Encoder::new(simd), Dictionary::of_slices(false)), ..Self::default() }
     }
 
     /// The rising codes of the labels in a row of the last block, unless the row is missing.
@@ -133,7 +117,7 @@ impl SetReader {
         if !self.columns.is_empty() {
             return match self.columns.len() {
                 known if known == width => Ok(()),
-                known => Err(uneven(width, known)),
+                known => Err(List::uneven(width, known)),
             };
         }
         // The user's own list names the columns before another side's matrix does.
@@ -197,14 +181,7 @@ impl SetReader {
         for some in ranges(rows, (CELLS / width).max(1)) {
             self.floats.resize(some.len() * width, 0.0);
             for (row, floats) in some.clone().zip(self.floats.chunks_mut(width)) {
-                match list.get(row) {
-                    None => floats.fill(f64::NAN),
-                    Some(items) if items.len() == width => {
-                        let read = list.items.read_floats(items.start, floats, self.simd);
-                        read.map_err(|bad| BadValue { row, ..bad })?;
-                    }
-                    Some(items) => return Err(BadValue::new(row, uneven(items.len(), width))),
-                }
+                list.read_floats(row, floats, self.simd)?;
             }
             self.take_floats(some, &cuts, &mut end)?;
         }
@@ -383,12 +360,6 @@ fn may_be_flag(item: &Label) -> bool {
         Label::Text(text) => ["yes", "no", "y", "n"].contains(&&*text.to_lowercase()),
         number => matches!(number, Label::Int(..=1)),
     }
-}
-
-fn uneven(found: usize, wanted: usize) -> Message {
-    message!(
-        "the row has {found} values where others have {wanted}"; "give each row one for each label"
-    )
 }
 
 /// A number that matches no label is often a flag, or the position of a column.

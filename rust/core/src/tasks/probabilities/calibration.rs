@@ -2,12 +2,14 @@
 //!
 //! ECE = Σ over the bins of |Σw(hit − confidence)| / Σw (Naeini, Cooper and Hauskrecht 2015).
 
+use super::ScoreEvaluation;
+use super::metric::ScoreMetric;
 use super::rows::ScoreRows;
 use super::units::Sample;
 use crate::prelude::*;
 use crate::stats::distributions::{normal_cdf, normal_quantile, student_quantile};
 use crate::stats::{
-    Draws, Limits, Moments, ResamplingProblem, Scale, Share, Statistic, Sums, UnitKind, Units,
+    Draws, Facts, Limits, Moments, ResamplingProblem, Share, Statistic, Sums, UnitKind, Units,
 };
 
 /// Where a gap is near 0 the jackknife is blind, so up to this many units are tested by permutation.
@@ -25,27 +27,25 @@ pub fn bin_of(confidence: f64, bins: usize, precision: Dtype) -> usize {
 /// A system's sums are the mass, the sum of each unit's squared mass, and then for each bin: the sum
 /// of w (y − p), the sum of each unit's square of that, and what calibration would make of the latter.
 struct Calibration {
-    system: usize,
+    facts: Facts,
     debiased: bool,
-    scale: Scale,
-    draws: Draws,
 }
 
 /// Adds up the rows of one stretch, which must start where a unit does.
-struct Binner<'a, F> {
+struct Binner<'a> {
+    of: &'a ScoreEvaluation,
     sample: &'a Sample<'a>,
-    bins: (usize, Dtype),
-    outcomes: &'a F,
+    bins: usize,
     /// What the unit's earlier terms came to, in each slot.
     gaps: Vec<f64>,
     scratch: Vec<f64>,
     forecasts: Vec<[f64; 2]>,
 }
 
-impl<F: Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>)> Binner<'_, F> {
+impl Binner<'_> {
     #[inline(always)]
     fn spread(&mut self, rows: &ScoreRows, row: usize, mass: f64, mut add: impl FnMut(usize, f64)) {
-        let Self { sample, bins: (bins, precision), outcomes, gaps, scratch, forecasts } = self;
+        let Self { of, sample, bins, gaps, scratch, forecasts } = self;
         let (grouped, sums, stride) = (sample.layout.grouped, rows.sums(row), 2 + 3 * *bins);
         let is_clustered = grouped || rows.words > 0;
         let squares = if grouped { sums.squares } else { sums.squares / sums.rows as f64 };
@@ -53,10 +53,10 @@ impl<F: Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>)> Binner<
         let (inner, outer) = if grouped { (mass, 1.0) } else { (1.0, squares) };
         for system in 0..sample.needs.systems {
             forecasts.clear();
-            outcomes(rows, system, row, scratch, forecasts);
+            of.forecasts((rows, system, row), scratch, forecasts);
             let (first, part) = (system * stride, 1.0 / forecasts.len() as f64);
             for &[confidence, hit] in &*forecasts {
-                let slot = first + 2 + 3 * bin_of(confidence, *bins, *precision);
+                let slot = first + 2 + 3 * bin_of(confidence, *bins, of.precision());
                 for (slot, term) in [(first, part), (slot, part * (hit - confidence))] {
                     add(slot, mass * term);
                     // A unit's square grows by this much with each of its terms.
@@ -73,23 +73,17 @@ impl<F: Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>)> Binner<
     }
 }
 
-/// `outcomes` appends a system's confidences in a row, each with 1 if it came true. They share the
-/// row's weight.
 pub fn problem(
     runtime: &Runtime,
-    sample: &Sample,
-    (bins, precision, debiased): (usize, Dtype, bool),
-    scale: Scale,
-    outcomes: impl Fn(&ScoreRows, usize, usize, &mut Vec<f64>, &mut Vec<[f64; 2]>) + Sync,
+    (of, sample): (&ScoreEvaluation, &Sample),
+    bins: usize,
+    debiased: bool,
 ) -> Result<ResamplingProblem<'static>> {
+    let scale = ScoreMetric::Calibration { debiased }.scale(&of.counts.columns);
     let stride = 2 + 3 * bins;
-    let binner = || Binner {
-        sample,
-        bins: (bins, precision),
-        outcomes: &outcomes,
-        gaps: vec![0.0; sample.needs.systems * stride],
-        scratch: Vec::new(),
-        forecasts: Vec::new(),
+    let binner = || {
+        let gaps = vec![0.0; sample.needs.systems * stride];
+        Binner { of, sample, bins, gaps, scratch: Vec::new(), forecasts: Vec::new() }
     };
     let units = if sample.is_summarised() {
         let parts = sample.map_pieces(runtime, |rows, some| {
@@ -118,7 +112,10 @@ pub fn problem(
     };
     let draws =
         if units.kinds.len() <= MOST_PERMUTED { Draws::Permutation } else { Draws::Nothing };
-    let of_system = |system| Calibration { system, debiased, scale, draws };
+    let of_system = |system| Calibration {
+        facts: Facts { system, scale, draws, ..Facts::default() },
+        debiased,
+    };
     Ok(ResamplingProblem::new(units, (0..sample.needs.systems).map(of_system)))
 }
 
@@ -142,12 +139,8 @@ fn folded(mean: f64, variance: f64) -> [f64; 2] {
 }
 
 impl Statistic for Calibration {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        self.scale
+    fn facts(&self) -> Facts {
+        self.facts
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {
@@ -160,7 +153,7 @@ impl Statistic for Calibration {
     /// Noise only ever adds to a gap, so each end takes off what it could have added.
     fn limits<'s>(&'s self, _: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
         let ([mut low, mut high], [mut below, mut above]) = ([0.0; 2], [0.0; 2]);
-        for [gap, variance] in gaps(&units.totals[units.slots(self.system)]) {
+        for [gap, variance] in gaps(&units.totals[units.slots(self.facts.system)]) {
             let [excess, spread] = folded((gap - 2.0 * variance.sqrt()).max(0.0), variance);
             (low, below) = (low + gap - excess, below + spread);
             (high, above) = (high + gap - folded(gap, variance)[0], above + variance);
@@ -175,13 +168,5 @@ impl Statistic for Calibration {
 
     fn with_unseen(&self, _: &Runtime, units: &Units, mass: f64) -> Result<Vec<f64>> {
         Ok(vec![self.estimate(units)? + mass / (units.mass() + mass)])
-    }
-
-    fn is_discrete(&self) -> bool {
-        false
-    }
-
-    fn draws(&self) -> Draws {
-        self.draws
     }
 }

@@ -10,7 +10,6 @@ use super::split::{Split, with_lists};
 use super::true_sets::TrueSets;
 use super::validate::{SKIPPED, is_distribution, settle};
 use crate::column::Encoder;
-use crate::ingest::Input;
 use crate::labels::{Dictionary, MissingRule, Resolver, Role};
 use crate::prelude::*;
 use crate::tasks::state::Block;
@@ -20,6 +19,7 @@ const SCORES: usize = 4096;
 /// So many rows wait to be merged on the grid.
 const BACKLOG: usize = 1 << 17;
 
+#[derive(Default)]
 pub struct ScoreCounter {
     resolver: Arc<Resolver>,
     /// Whether the user named the positive class.
@@ -55,24 +55,17 @@ fn read(column: &Column, start: usize, out: &mut [f64], runtime: &Runtime) -> Re
 }
 
 impl ScoreCounter {
-    pub fn new(spec: &ScoreSpec, runtime: &Runtime, input: Input, systems: usize) -> Self {
-        let (classes, truth, scratch, slices) = Default::default();
+    pub fn new(spec: &ScoreSpec, runtime: &Runtime, from_file: bool, systems: usize) -> Self {
         Self {
             resolver: spec.resolver.clone(),
             is_named: spec.pos_label.is_some() || spec.resolver.rules.labels.is_some(),
             encoder: Encoder::new(runtime.simd),
-            labels: Dictionary::of_classes(matches!(input, Input::Files { .. })),
-            classes,
-            truth,
+            labels: Dictionary::of_classes(from_file),
             sets: TrueSets::new(spec, runtime),
             scores: vec![Vec::new(); systems],
-            scratch,
             shared: ScoreCounts::new(spec, systems),
-            slices,
-            merged_len: 0,
-            on_grid: None,
             only_shares: vec![spec.logits && !spec.multilabel; systems],
-            slice_count: 0,
+            ..Self::default()
         }
     }
 
@@ -169,35 +162,29 @@ impl ScoreCounter {
     pub fn add(&mut self, spec: &ScoreSpec, runtime: &Runtime, block: &Block) -> Result<()> {
         let (preds, Some(truth)) = (&block.batch.preds, &block.batch.truth) else { return Ok(()) };
         self.slice_count = block.slice_count;
-        let mut is_blank = |column: &Column| {
-            self.scratch.resize(block.rows.len(), 0.0);
-            width(column) == 1
-                && read(column, block.rows.start, &mut self.scratch[..1], runtime).is_ok()
-                && self.scratch[0].is_nan()
-                && read(column, block.rows.start, &mut self.scratch, runtime).is_ok()
-                && self.scratch.iter().all(|score| score.is_nan())
+        let is_blank = |column: &Column| {
+            let are_missing = |len: usize| {
+                let mut scores = vec![0.0; len];
+                let read = read(column, block.rows.start, &mut scores, runtime);
+                read.is_ok() && scores.iter().all(|score| score.is_nan())
+            };
+            width(column) == 1 && are_missing(1) && are_missing(block.rows.len())
         };
-        if spec.resolver.rules.missing == MissingRule::Drop && preds.iter().all(&mut is_blank) {
+        if spec.resolver.rules.missing == MissingRule::Drop && preds.iter().all(is_blank) {
             // These rows are skipped, and need not show how many scores there would be.
             return Ok(());
         }
         let mut orders = Vec::new();
         for column in preds {
             // A batch in which every score is missing does not show how many there would be.
-            let is_blank = spec.resolver.rules.missing != MissingRule::Error
-                && width(column) == 1
-                && self.shared.columns.count > 1;
-            let (columns, mut places) = spec
-                .columns_of(column, truth)
-                .or_else(|error| if is_blank { Ok(Default::default()) } else { Err(error) })?;
-            self.scratch.resize(block.rows.len(), 0.0);
-            if is_blank
-                && read(column, block.rows.start, &mut self.scratch, runtime).is_ok()
-                && self.scratch.iter().all(|x| x.is_nan())
+            if spec.resolver.rules.missing != MissingRule::Error
+                && self.columns() > 1
+                && is_blank(column)
             {
                 orders.push((Vec::new(), true));
                 continue;
             }
+            let (columns, mut places) = spec.columns_of(column, truth)?;
             if let Some(order) = self.shared.columns.places_in(&columns) {
                 places = order.iter().map(|&place| places[place]).collect();
             }

@@ -21,7 +21,13 @@ pub enum KeptScores {
     Rows(ScoreRows),
 }
 
-#[derive(Clone)]
+impl Default for KeptScores {
+    fn default() -> Self {
+        Self::Rows(ScoreRows::default())
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct ScoreCounts {
     pub columns: ScoreColumns,
     pub kept: KeptScores,

@@ -112,7 +112,7 @@ impl ScoreEvaluation {
             .map(|label| self.check_ranked().and_then(|()| self.positive(Some(label))))
             .transpose()?;
         let sample = self.sample(runtime, Needs::of_one(Detail::Estimate))?;
-        let (rows, mut scratch) = (&*sample.rows, Vec::new());
+        let (rows, mut scratch, mut forecasts) = (&*sample.rows, Vec::new(), Vec::new());
         // The mass, the confidence, the hits and the sum of each unit's squared mass.
         let (mut sums, mut open) = (vec![[0.0; 4]; bins], vec![(None, 0.0); bins]);
         let mut add = |row: usize, [confidence, hit]: [f64; 2]| {
@@ -127,16 +127,13 @@ impl ScoreEvaluation {
             let terms = [own.mass, own.mass * confidence, own.mass * hit, squares];
             sums[bin].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
         };
+
         for row in 0..rows.len() {
             match class.filter(|_| self.columns() > 1) {
-                Some(class) => add(row, self.forecast(rows, 0, row, class)),
-                None if self.is_multilabel() => (0..self.columns())
-                    .for_each(|label| add(row, self.forecast(rows, 0, row, label))),
-                None => {
-                    let summary = self.summary(rows, 0, row, &mut scratch);
-                    add(row, [summary.confidence, f64::from(summary.rank == 0.0)])
-                }
+                Some(class) => forecasts.push(self.forecast((rows, 0, row), class)),
+                None => self.forecasts((rows, 0, row), &mut scratch, &mut forecasts),
             }
+            forecasts.drain(..).for_each(|forecast| add(row, forecast));
         }
         let filled = sums.into_iter().zip(1..).filter(|(sums, _)| sums[0] > 0.0);
         let points = filled.map(|([mass, confidence, hits, squares], bin)| {

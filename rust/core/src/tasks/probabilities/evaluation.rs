@@ -12,10 +12,13 @@ use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tally::Part;
 use crate::tasks::mean_over::GroupScore;
-use crate::tasks::state::Layout;
-use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+use crate::tasks::state::{Counted, Layout};
+use crate::tasks::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 
 const USUAL_BINS: usize = 15;
+
+/// Some rows, the first (0) or the second (1) system, and the position of one row.
+pub(super) type RowOf<'a> = (&'a ScoreRows, usize, usize);
 
 #[derive(Clone)]
 pub struct ScoreEvaluation {
@@ -28,12 +31,8 @@ pub struct ScoreEvaluation {
 }
 
 impl ScoreEvaluation {
-    pub(super) fn new(
-        spec: &ScoreSpec,
-        counts: Option<Arc<ScoreCounts>>,
-        layout: Layout,
-        mut pair: [usize; 2],
-    ) -> Result<Self> {
+    pub(super) fn new(spec: &ScoreSpec, of: Counted<ScoreCounts>) -> Result<Self> {
+        let Counted { counts, layout, mut pair } = of;
         let mut counts = counts.unwrap_or_else(|| ScoreCounts::new(spec, layout.systems).into());
         let firsts = pair.map(|system| system * counts.columns.kept());
         let is_whole = |scores: &[f64]| firsts.iter().all(|&first| !scores[first].is_nan());
@@ -144,13 +143,7 @@ impl ScoreEvaluation {
     }
 
     #[inline(always)]
-    pub(super) fn summary(
-        &self,
-        rows: &ScoreRows,
-        system: usize,
-        row: usize,
-        scratch: &mut Vec<f64>,
-    ) -> Summary {
+    pub(super) fn summary(&self, (rows, system, row): RowOf, scratch: &mut Vec<f64>) -> Summary {
         let own = &rows.scores(row)[self.first(system)..][..self.counts.columns.kept()];
         match self.keeps_scores() {
             true => Summary::of(own, rows.truth[row] as usize, self.spec.logits, scratch),
@@ -159,16 +152,26 @@ impl ScoreEvaluation {
     }
 
     /// The probability that a row gives a class, and whether the row is of it.
-    pub(super) fn forecast(
-        &self,
-        rows: &ScoreRows,
-        system: usize,
-        row: usize,
-        class: usize,
-    ) -> [f64; 2] {
+    pub(super) fn forecast(&self, (rows, system, row): RowOf, class: usize) -> [f64; 2] {
         let score = rows.scores(row)[self.first(system) + class];
         let probability = if self.spec.logits { sigmoid(score) } else { score.clamp(0.0, 1.0) };
         [probability, f64::from(rows.has(row, class))]
+    }
+
+    /// Appends a system's confidences in a row, each with 1 if it came true. They share its weight.
+    #[inline(always)]
+    pub(super) fn forecasts(
+        &self,
+        (rows, system, row): RowOf,
+        space: &mut Vec<f64>,
+        out: &mut Vec<[f64; 2]>,
+    ) {
+        if self.is_multilabel() {
+            return out
+                .extend((0..self.columns()).map(|own| self.forecast((rows, system, row), own)));
+        }
+        let summary = self.summary((rows, system, row), space);
+        out.push([summary.confidence, f64::from(summary.rank == 0.0)]);
     }
 
     /// The steps of one class, and the effective numbers of negative and of positive units.
@@ -256,14 +259,8 @@ impl Evaluation for ScoreEvaluation {
         self.ask(runtime, measures[0].name()?, options, needs)
     }
 
-    fn group_scores(
-        &self,
-        runtime: &Runtime,
-        name: &str,
-        options: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>> {
-        self.scores_by_group(runtime, name, options, system)
+    fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        self.by_group(runtime, of)
     }
 }
 

@@ -5,7 +5,7 @@ use super::counter::ScoreCounter;
 use super::counts::ScoreCounts;
 use super::losses::sigmoid;
 use super::rows::ScoreRows;
-use crate::ingest::{Change, Input, ListedValue, Page, Query, RowFilter, Topic};
+use crate::ingest::{Change, ListedValue, Page, Query, RowFilter, Topic};
 use crate::prelude::*;
 use crate::tally::Batch;
 use crate::tasks::items::{Class, HIT, Item, MISSED, SPURIOUS, item_columns, list_items};
@@ -19,15 +19,9 @@ pub struct ScoreFilter {
 }
 
 impl ScoreFilter {
-    pub fn new(
-        spec: &ScoreSpec,
-        runtime: &Runtime,
-        input: Input,
-        systems: usize,
-        query: &Query,
-    ) -> Self {
+    pub fn new(spec: &ScoreSpec, runtime: &Runtime, systems: usize, query: &Query) -> Self {
         let spec = ScoreSpec { curves: Some(true), max_thresholds: None, ..spec.clone() };
-        let counter = ScoreCounter::new(&spec, runtime, input, systems);
+        let counter = ScoreCounter::new(&spec, runtime, true, systems);
         Self { spec, counter, systems: query.systems.clone() }
     }
 
@@ -131,25 +125,11 @@ impl RowFilter for ScoreFilter {
         true
     }
 
-    fn key(&self, label: &Label) -> Result<Label> {
-        Ok(self.spec.key(label))
-    }
-
-    fn class_of(&self, label: &Label) -> Result<Label> {
-        Ok(self.spec.resolver.resolve(label).key)
-    }
-
-    fn find(
-        &mut self,
-        runtime: &Runtime,
-        batch: &Batch,
-        rows: Range<usize>,
-        page: &mut Page,
-    ) -> Result<()> {
+    fn find(&mut self, batch: &Batch, rows: Range<usize>, page: &mut Page) -> Result<()> {
         // Each row is its own group, which then says where it came from.
         let places = Vec::from_iter(rows.clone().map(|row| row as u64));
         let block = Block { groups: Some(&places), ..Block::plain(batch, rows) };
-        self.counter.add(&self.spec, runtime, &block)?;
+        self.counter.add(&self.spec, page.runtime, &block)?;
         let Some(counts) = self.counter.take_rows() else { return Ok(()) };
         let is_raw = self.systems.iter().any(|&system| !counts.are_proper[system]);
         if is_raw && !counts.columns.are_rivals() {
@@ -159,7 +139,7 @@ impl RowFilter for ScoreFilter {
             );
         }
         let (kept, classes, count) =
-            (counts.rows(runtime)?, self.classes(&counts), counts.columns.count);
+            (counts.rows(page.runtime)?, self.classes(&counts), counts.columns.count);
         for row in 0..kept.len() {
             let own = |&system: &usize| &kept.scores(row)[system * count..][..count];
             let scores = Vec::from_iter(self.systems.iter().map(own));

@@ -6,16 +6,11 @@ use super::one_versus_rest::steps;
 use super::steps::totals;
 use crate::prelude::*;
 use crate::tasks::mean_over::GroupScore;
-use crate::tasks::{Detail, Needs, ScoreOptions};
+use crate::tasks::{Detail, Estimand, Needs};
 
 impl ScoreEvaluation {
-    pub(super) fn scores_by_group(
-        &self,
-        runtime: &Runtime,
-        name: &str,
-        options: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>> {
+    pub(super) fn by_group(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        let Estimand { name, options, system } = of;
         let needs = Needs { systems: system + 1, stratify: false, detail: Detail::Deviations };
         let (sample, mut end) = (self.sample(runtime, needs)?, 0);
         let groups = Vec::from_iter(sample.groups.chunk_by(u32::eq).map(|rows| {

@@ -54,31 +54,17 @@ impl ScoreEvaluation {
             }
             ScoreMetric::Calibration { debiased } => {
                 self.check_proper(name)?;
+                if self.is_multilabel() {
+                    self.check_ranked()?;
+                }
                 let sample = self.sample_for_sums(runtime, needs)?;
-                let bins = (checked_bins(options.bins)?, self.precision(), debiased);
-                self.calibration(runtime, &sample, bins, scale)
+                calibration::problem(
+                    runtime,
+                    (self, &sample),
+                    checked_bins(options.bins)?,
+                    debiased,
+                )
             }
-        }
-    }
-
-    fn calibration(
-        &self,
-        runtime: &Runtime,
-        sample: &Sample,
-        bins: (usize, Dtype, bool),
-        scale: Scale,
-    ) -> Result<ResamplingProblem<'static>> {
-        if self.is_multilabel() {
-            self.check_ranked()?;
-            let labels = 0..self.columns();
-            calibration::problem(runtime, sample, bins, scale, |rows, system, row, _, each| {
-                each.extend(labels.clone().map(|label| self.forecast(rows, system, row, label)))
-            })
-        } else {
-            calibration::problem(runtime, sample, bins, scale, |rows, system, row, space, each| {
-                let summary = self.summary(rows, system, row, space);
-                each.push([summary.confidence, f64::from(summary.rank == 0.0)])
-            })
         }
     }
 
@@ -182,7 +168,7 @@ impl ScoreEvaluation {
             });
         }
         sample.mean(runtime, scale, loss.tails(columns), |rows, system, row, scratch| {
-            let summary = self.summary(rows, system, row, scratch);
+            let summary = self.summary((rows, system, row), scratch);
             match loss {
                 Loss::Log => summary.log_loss,
                 Loss::Brier => summary.brier,

@@ -16,8 +16,8 @@ use super::units::Sample;
 use crate::prelude::*;
 use crate::stats::distributions::{normal_quantile, student_quantile};
 use crate::stats::{
-    Draws, LANES, Lanes, Limits, Moments, ResamplingProblem, Scale, Spread, Statistic, UnitKind,
-    Units, moments,
+    Draws, Facts, LANES, Lanes, Limits, Moments, ResamplingProblem, Scale, Spread, Statistic,
+    UnitKind, Units, moments,
 };
 use crate::tasks::Detail;
 
@@ -322,12 +322,13 @@ impl Ranked {
 }
 
 impl Statistic for Ranked {
-    fn system(&self) -> usize {
-        self.system
-    }
-
-    fn scale(&self) -> Scale {
-        self.scale
+    fn facts(&self) -> Facts {
+        let Self { system, scale, is_textbook: is_delong, .. } = *self;
+        let is_discrete = matches!(self.ranking, Ranking::Best(_));
+        // The steps are laid out only if the rows near the threshold are few, or on request.
+        let is_drawn = is_discrete && !self.steps.is_empty();
+        let draws = if is_drawn { Draws::Bootstrap } else { Draws::Nothing };
+        Facts { system, scale, is_discrete, is_delong, draws, ..Facts::default() }
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {
@@ -382,15 +383,6 @@ impl Statistic for Ranked {
         Ok([0.0, 1.0].map(|end| (self.estimate + share * end) / (1.0 + share)).into())
     }
 
-    fn is_discrete(&self) -> bool {
-        matches!(self.ranking, Ranking::Best(_))
-    }
-
-    fn draws(&self) -> Draws {
-        // The steps are laid out only if the rows near the threshold are few, or on request.
-        if self.is_discrete() && !self.steps.is_empty() { Draws::Bootstrap } else { Draws::Nothing }
-    }
-
     fn limits<'s>(&'s self, runtime: &Runtime, units: &'s Units) -> Result<Limits<'s>> {
         if self.ranking == Ranking::AveragePrecision {
             return Ok(Spread::of(runtime, units, self)?.within(self.scale.range));
@@ -407,9 +399,5 @@ impl Statistic for Ranked {
             let effect = (variance / self.variance_of_rows).max(1.0) * inflation.max(1.0).powi(2);
             limits(tail, if units.grouped && effect.is_finite() { effect } else { 1.0 })
         }))
-    }
-
-    fn is_delong(&self) -> bool {
-        self.is_textbook
     }
 }

@@ -5,16 +5,16 @@ use super::counter::ScoreCounter;
 use super::counts::ScoreCounts;
 use super::filter::ScoreFilter;
 use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL};
-use crate::column::{Scratch, Shape};
-use crate::ingest::{ColumnRole, Input, Origin, Query, Reading, RowFilter, Schema};
+use crate::column::Shape;
+use crate::ingest::{ColumnRole, Filter, Origin, Query, RawColumn, Reading, Schema};
 use crate::io::table::{SCORES, TRUTH};
 use crate::labels::{MissingRule, Named, Resolver, Rules, Setting, Settings};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::items::Matcher;
 use crate::tasks::multilabel::{SetMatcher, check_forms};
-use crate::tasks::state::{Block, Layout, SlicedState, Spec};
-use crate::tasks::{Changed, ScoreOptions};
+use crate::tasks::state::{Block, Counted, Layout, SlicedState, Spec};
+use crate::tasks::{Changed, Pairs};
 
 #[derive(Clone, Default)]
 pub struct ScoreSpec {
@@ -62,22 +62,16 @@ impl Spec for ScoreSpec {
     type Counter = ScoreCounter;
     type Evaluation = ScoreEvaluation;
 
-    fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> ScoreCounter {
-        ScoreCounter::new(self, runtime, input, systems)
+    fn counter(&self, runtime: &Runtime, from_file: bool, systems: usize) -> ScoreCounter {
+        ScoreCounter::new(self, runtime, from_file, systems)
     }
 
     fn add(&self, runtime: &Runtime, counter: &mut ScoreCounter, block: &Block) -> Result<()> {
         counter.add(self, runtime, block)
     }
 
-    fn row_filter(
-        &self,
-        runtime: &Runtime,
-        input: Input,
-        systems: usize,
-        query: &Query,
-    ) -> Box<dyn RowFilter + '_> {
-        Box::new(ScoreFilter::new(self, runtime, input, systems, query))
+    fn row_filter(&self, runtime: &Runtime, systems: usize, query: &Query) -> Filter<'_> {
+        Box::new(ScoreFilter::new(self, runtime, systems, query))
     }
 
     fn check_counters(&self, counters: &[&ScoreCounter]) -> Result<()> {
@@ -113,26 +107,14 @@ impl Spec for ScoreSpec {
         counter.finish(runtime)
     }
 
-    fn evaluate(
-        &self,
-        _: &Runtime,
-        counts: Option<Arc<ScoreCounts>>,
-        layout: Layout,
-        pair: [usize; 2],
-    ) -> Result<ScoreEvaluation> {
-        ScoreEvaluation::new(self, counts, layout, pair)
+    fn evaluate(&self, _: &Runtime, of: Counted<ScoreCounts>) -> Result<ScoreEvaluation> {
+        ScoreEvaluation::new(self, of)
     }
 
-    fn changed(
-        &self,
-        _: &Runtime,
-        counts: &ScoreCounts,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
-        let takes_in = options.takes_in(|label| self.key(label))?;
+    fn changed(&self, _: &Runtime, counts: &ScoreCounts, of: Pairs) -> Result<Vec<Changed>> {
+        let takes_in = of.options.takes_in(|label| self.key(label))?;
         let classes = counts.columns.classes.iter().map(|class| takes_in(&self.key(class)));
-        Ok(super::changed::changed(self, counts, pairs, &Vec::from_iter(classes)))
+        Ok(super::changed::changed(self, counts, of.systems, &Vec::from_iter(classes)))
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ScoreCounts) -> Result<Self> {
@@ -188,14 +170,8 @@ impl Reading for ScoreSpec {
         }
     }
 
-    fn convert<'c>(
-        &self,
-        runtime: &Runtime,
-        origin: &Origin,
-        column: Column<'c>,
-        first: Option<&Label>,
-        scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
+    fn convert<'c>(&self, origin: &Origin, raw: RawColumn<'c, '_>) -> Result<Column<'c>> {
+        let RawColumn { column, first, scratch, simd } = raw;
         let several = |bad: BadValue| {
             let problem = message!(
                 "the truth has several values in a row";
@@ -205,7 +181,7 @@ impl Reading for ScoreSpec {
         };
         let converted = match origin.field {
             Field::Truth if self.multilabel => {
-                column.split_cells(self.sets.separator(), first, scratch, runtime.simd)
+                column.split_cells(self.sets.separator(), first, scratch, simd)
             }
             Field::Truth => column.into_plain().map_err(several),
             _ => Ok(column),
@@ -222,8 +198,8 @@ impl Reading for ScoreSpec {
         super::confidence::orient(self, runtime, predicted, scores)
     }
 
-    fn truth_key(&self, label: &Label) -> Label {
-        self.resolver.resolve(label).key
+    fn resolver(&self) -> Option<&Arc<Resolver>> {
+        Some(&self.resolver)
     }
 }
 

@@ -134,17 +134,14 @@ impl<K: ScoreKey> Lists<K> {
     }
 
     pub fn sorted(&self, runtime: &Runtime) -> Result<&Sorted<K>> {
-        if self.sorted.get().is_none() {
-            let sort = |class: usize| -> Result<_> {
-                let chunks = lock(&self.chunks)[class].clone();
-                let parts = Vec::from_iter(chunks.iter().map(|chunk| &chunk[..]));
-                let keys = Arc::new(sorted(runtime, &parts)?);
-                lock(&self.chunks)[class] = vec![keys.clone()];
-                Ok(keys)
-            };
-            _ = self.sorted.set([sort(0)?, sort(1)?]);
-        }
-        Ok(self.sorted.get_or_init(Sorted::default))
+        let sort = |class: usize| -> Result<_> {
+            let chunks = lock(&self.chunks)[class].clone();
+            let parts = Vec::from_iter(chunks.iter().map(|chunk| &chunk[..]));
+            let keys = Arc::new(sorted(runtime, &parts)?);
+            lock(&self.chunks)[class] = vec![keys.clone()];
+            Ok(keys)
+        };
+        cached(&self.sorted, || Ok([sort(0)?, sort(1)?]))
     }
 
     /// The distinct rows.

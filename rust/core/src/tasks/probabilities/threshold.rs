@@ -12,8 +12,8 @@ use super::steps::{Ranking, Step, best, direction, thresholds, totals};
 use crate::metrics::{ClassCounts, Metric, Outcomes, Scope, Scorer};
 use crate::prelude::*;
 use crate::stats::{
-    self, Interval, IntervalMethod, Plan, Record, ResamplingProblem, Scale, Share, Statistic,
-    Tails, Units,
+    self, Facts, Interval, IntervalMethod, Plan, Record, ResamplingProblem, Scale, Share,
+    Statistic, Tails, Units,
 };
 use crate::tasks::{Detail, Needs, ScoreOptions};
 
@@ -81,12 +81,8 @@ struct Optimism<'a> {
 }
 
 impl Statistic for Optimism<'_> {
-    fn system(&self) -> usize {
-        0
-    }
-
-    fn scale(&self) -> Scale {
-        Scale { range: [f64::NEG_INFINITY, f64::INFINITY], lower_is_better: true }
+    fn facts(&self) -> Facts {
+        Facts::default()
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {

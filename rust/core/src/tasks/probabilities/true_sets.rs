@@ -10,6 +10,7 @@ use crate::tasks::items::Namer;
 use crate::tasks::multilabel::{SetForm, SetReader, column_names};
 use crate::tasks::state::Block;
 
+#[derive(Default)]
 pub struct TrueSets {
     pub reader: SetReader,
     namer: Namer,
@@ -24,8 +25,7 @@ pub struct TrueSets {
 impl TrueSets {
     pub fn new(spec: &ScoreSpec, runtime: &Runtime) -> Self {
         let (reader, namer) = (SetReader::new(runtime.simd), Namer::new(spec.resolver.clone()));
-        let (by_key, by_code, words, bits) = Default::default();
-        Self { reader, namer, by_key, by_code, words, bits }
+        Self { reader, namer, ..Self::default() }
     }
 
     /// The sets of some rows of the block. It is empty if none was read.

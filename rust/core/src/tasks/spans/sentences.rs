@@ -15,6 +15,7 @@ struct Meaning {
     class: Option<Option<u32>>,
 }
 
+#[derive(Default)]
 pub struct SentenceReader {
     /// The values as they came, and the codes of those in the block.
     values: (Encoder, Dictionary),
@@ -33,10 +34,7 @@ pub struct SentenceReader {
 
 impl SentenceReader {
     pub fn new(simd: Backend) -> Self {
-        let (meanings, codes, bounds, has_triples, length, tags, entities, malformed) =
-            Default::default();
-        let values = (Encoder::new(simd), Dictionary::of_slices(false));
-        Self { values, meanings, codes, bounds, has_triples, length, tags, entities, malformed }
+        Self { values: (Encoder::new(simd), Dictionary::of_slices(false)), ..Self::default() }
     }
 
     pub fn load(&mut self, column: &Column, rows: Range<usize>) -> Result<(), BadValue> {

@@ -2,7 +2,7 @@
 
 use super::groups::{GroupNames, group_number};
 use super::{KeyCoder, Layout, PerSlice, SlicedState, Spec};
-use crate::ingest::{Input, Origin, Query, Reading, RowFilter, Task};
+use crate::ingest::{Filter, Input, Origin, Query, Reading, Task};
 use crate::prelude::*;
 use crate::tally::{Amounts, Batch, Sums, Tally};
 
@@ -95,21 +95,12 @@ impl<S: Spec> Task for SlicedState<S> {
         &self.spec
     }
 
-    fn systems(&self) -> usize {
-        self.systems()
-    }
-
     fn system_names(&self) -> &[String] {
         &self.names
     }
 
-    fn row_filter<'a>(
-        &'a self,
-        runtime: &Runtime,
-        input: Input,
-        query: &Query,
-    ) -> Box<dyn RowFilter + 'a> {
-        self.spec.row_filter(runtime, input, self.systems(), query)
+    fn row_filter(&self, runtime: &Runtime, query: &Query) -> Filter<'_> {
+        self.spec.row_filter(runtime, self.systems(), query)
     }
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> Accumulator<'a, S> {
@@ -117,7 +108,7 @@ impl<S: Spec> Task for SlicedState<S> {
         let [slices, groups] = KeyCoder::of_slices_and_groups(from_file, runtime.simd);
         Accumulator {
             runtime,
-            counter: self.spec.counter(runtime, input, self.systems()),
+            counter: self.spec.counter(runtime, from_file, self.systems()),
             layout: Layout { systems: self.systems(), ..Layout::default() },
 
             groups,

@@ -16,18 +16,19 @@ use std::collections::BTreeMap;
 
 use pending::Pending;
 
-use super::{Changed, Compared, Evaluation, Measure, ScoreOptions};
+use super::pairs::check_pairs;
+use super::{Changed, Compared, Evaluation};
 use crate::ingest::Origin;
 use crate::labels::{Settings, combination};
 use crate::prelude::*;
-use crate::stats::ResamplingProblem;
 use crate::tally::{Batch, Part, Stack, Tally};
+use crate::tasks::Pairs;
 
 pub use coder::KeyCoder;
 pub use counting::Block;
 pub use groups::GroupNames;
 pub use per_slice::{PerSlice, Slice, SlicedState};
-pub use spec::{Kept, Layout, Spec};
+pub use spec::{Counted, Kept, Layout, Spec};
 
 /// The pairs to test grow with the square of this, and so may the tables.
 const MAX_SYSTEMS: usize = 200;
@@ -106,27 +107,10 @@ pub trait Counts: Part + Send + Sync + 'static {
     fn equals(runtime: &Runtime, sides: [&State<Self>; 2]) -> Result<bool>;
 
     /// As [`Compared::changed`].
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        spec: &Self::Spec,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>>;
+    fn changed(&self, runtime: &Runtime, spec: &Self::Spec, of: Pairs) -> Result<Vec<Changed>>;
 
     /// As [`Compared::class_keys`].
     fn class_keys(&self, spec: &Self::Spec) -> Vec<Label>;
-
-    /// As [`Compared::joint_problem`].
-    fn joint_problem<'a>(
-        _state: &State<Self>,
-        _runtime: &Runtime,
-        _measures: &[Measure<'a>],
-        _options: &ScoreOptions,
-        _stratify: bool,
-    ) -> Result<Option<ResamplingProblem<'a>>> {
-        Ok(None)
-    }
 
     fn to_bytes(state: &State<Self>, runtime: &Runtime) -> Result<Vec<u8>>;
 
@@ -217,12 +201,8 @@ impl<C: Counts> State<C> {
 
     /// Everything counted, if there are any rows.
     pub fn total(&self, runtime: &Runtime) -> Result<Option<Arc<C>>> {
-        if let Some(total) = self.total.get() {
-            return Ok(total.clone());
-        }
-        let total = self.settled(runtime)?.parts.total(runtime)?;
-        let total = total.map(|total| total.finished(runtime)).transpose()?;
-        Ok(self.total.get_or_init(|| total).clone())
+        let sum = || self.settled(runtime)?.parts.total(runtime);
+        cached(&self.total, || sum()?.map(|all| all.finished(runtime)).transpose()).cloned()
     }
 
     pub fn merge(&self, runtime: &Runtime, other: &Self) -> Result<Self> {
@@ -298,14 +278,6 @@ impl<C: Counts> State<C> {
             && self.names.len() == other.names.len()
             && C::equals(runtime, [self, &other.in_order_of(runtime, &self.names)?])?)
     }
-
-    pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
-        C::to_bytes(self, runtime)
-    }
-
-    pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
-        C::from_bytes(runtime, bytes)
-    }
 }
 
 impl<C: Counts> Compared for State<C> {
@@ -354,25 +326,11 @@ impl<C: Counts> Compared for State<C> {
         self.parts().iter().flat_map(|part| part.class_keys(&self.spec)).collect()
     }
 
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
+    fn changed(&self, runtime: &Runtime, of: Pairs) -> Result<Vec<Changed>> {
+        check_pairs(self, of.systems)?;
         match self.total(runtime)? {
-            Some(counts) => counts.changed(runtime, &self.spec, pairs, options),
-            None => Ok(vec![None; pairs.len()]),
+            Some(counts) => counts.changed(runtime, &self.spec, of),
+            None => Ok(vec![None; of.systems.len()]),
         }
-    }
-
-    fn joint_problem<'a>(
-        &self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        stratify: bool,
-    ) -> Result<Option<ResamplingProblem<'a>>> {
-        C::joint_problem(self, runtime, measures, options, stratify)
     }
 }

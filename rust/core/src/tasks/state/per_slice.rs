@@ -1,11 +1,11 @@
 //! Keeps a task's counts apart for each slice.
 
-use super::{Counts, GroupNames, Kept, Layout, Spec, State, saving};
+use super::{Counted, Counts, GroupNames, Kept, Layout, Spec, State, saving};
 use crate::ingest::count_arrays;
 use crate::labels::combination;
 use crate::prelude::*;
 use crate::tally::{Batch, Part, Stack, Sums, check_same_keys};
-use crate::tasks::{Changed, ScoreOptions};
+use crate::tasks::{Changed, Pairs};
 
 pub type SlicedState<S> = State<PerSlice<S>>;
 
@@ -67,13 +67,12 @@ impl<S: Spec> PerSlice<S> {
     }
 
     fn whole(&self, runtime: &Runtime) -> Result<Option<Arc<S::Counts>>> {
-        if let Some(whole) = self.whole.get() {
-            return Ok(whole.clone());
-        }
-        let mut sum = Stack::default();
-        self.slices.iter().try_for_each(|slice| sum.push(runtime, slice.2.clone()))?;
-        let whole = sum.total(runtime)?;
-        Ok(self.whole.get_or_init(|| whole).clone())
+        let sum = || {
+            let mut sum = Stack::default();
+            self.slices.iter().try_for_each(|slice| sum.push(runtime, slice.2.clone()))?;
+            sum.total(runtime)
+        };
+        cached(&self.whole, sum).cloned()
     }
 }
 
@@ -175,8 +174,8 @@ impl<S: Spec> Counts for PerSlice<S> {
     }
 
     fn evaluate(state: &State<Self>, runtime: &Runtime, pair: [usize; 2]) -> Result<S::Evaluation> {
-        let whole = state.total(runtime)?.map_or(Ok(None), |all| all.whole(runtime))?;
-        state.spec.evaluate(runtime, whole, state.layout(), pair)
+        let counts = state.total(runtime)?.map_or(Ok(None), |all| all.whole(runtime))?;
+        state.spec.evaluate(runtime, Counted { counts, layout: state.layout(), pair })
     }
 
     fn equals(runtime: &Runtime, [one, other]: [&State<Self>; 2]) -> Result<bool> {
@@ -192,15 +191,9 @@ impl<S: Spec> Counts for PerSlice<S> {
         Ok(is_equal)
     }
 
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        spec: &S,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
+    fn changed(&self, runtime: &Runtime, spec: &S, of: Pairs) -> Result<Vec<Changed>> {
         let whole = self.whole(runtime)?;
-        whole.map_or(Ok(vec![None; pairs.len()]), |all| spec.changed(runtime, &all, pairs, options))
+        whole.map_or(Ok(vec![None; of.systems.len()]), |all| spec.changed(runtime, &all, of))
     }
 
     fn class_keys(&self, spec: &S) -> Vec<Label> {

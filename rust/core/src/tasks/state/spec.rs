@@ -1,12 +1,12 @@
 //! What a task supplies in order to count one slice.
 
 use super::{Block, SlicedState};
-use crate::ingest::{Input, Origin, Query, Reading, RowFilter};
+use crate::ingest::{Filter, Origin, Query, Reading};
 use crate::labels::Settings;
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tally::{Part, Sums};
-use crate::tasks::{Changed, Evaluation, ScoreOptions, Sizes, is_close};
+use crate::tasks::{Changed, Evaluation, Pairs, Sizes, is_close};
 
 /// The options of a task whose counts are kept [`PerSlice`](super::PerSlice), and how it counts and scores under
 /// them. The default is no option given.
@@ -21,18 +21,12 @@ pub trait Spec: Reading + Settings + Clone + Default + Send + Sync + 'static {
     type Counter: Send;
     type Evaluation: Evaluation + PartialEq;
 
-    fn counter(&self, runtime: &Runtime, input: Input, systems: usize) -> Self::Counter;
+    fn counter(&self, runtime: &Runtime, from_file: bool, systems: usize) -> Self::Counter;
 
     fn add(&self, runtime: &Runtime, counter: &mut Self::Counter, block: &Block) -> Result<()>;
 
-    /// As [`Task::filter`](crate::ingest::Task::filter), where the batches have so many `systems`.
-    fn row_filter(
-        &self,
-        runtime: &Runtime,
-        input: Input,
-        systems: usize,
-        query: &Query,
-    ) -> Box<dyn RowFilter + '_>;
+    /// As [`Task::row_filter`](crate::ingest::Task::row_filter), where the batches have so many `systems`.
+    fn row_filter(&self, runtime: &Runtime, systems: usize, query: &Query) -> Filter<'_>;
 
     /// Fails for what only all the rows of one call together can show.
     fn check_counters(&self, _counters: &[&Self::Counter]) -> Result<()> {
@@ -42,23 +36,10 @@ pub trait Spec: Reading + Settings + Clone + Default + Send + Sync + 'static {
     /// The counts of each slice, by its code in the blocks.
     fn finish(&self, runtime: &Runtime, counter: Self::Counter) -> Result<Vec<Self::Counts>>;
 
-    /// `counts` is `None` if there are no rows. For the scores of one system, `pair` has it twice.
-    fn evaluate(
-        &self,
-        runtime: &Runtime,
-        counts: Option<Arc<Self::Counts>>,
-        layout: Layout,
-        pair: [usize; 2],
-    ) -> Result<Self::Evaluation>;
+    fn evaluate(&self, runtime: &Runtime, of: Counted<Self::Counts>) -> Result<Self::Evaluation>;
 
     /// As [`Counts::changed`](super::Counts::changed).
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        counts: &Self::Counts,
-        pairs: &[[usize; 2]],
-        options: &ScoreOptions,
-    ) -> Result<Vec<Changed>>;
+    fn changed(&self, runtime: &Runtime, counts: &Self::Counts, of: Pairs) -> Result<Vec<Changed>>;
 
     /// As [`Counts::class_keys`](super::Counts::class_keys).
     fn class_keys(&self, _counts: &Self::Counts) -> Vec<Label> {
@@ -100,6 +81,15 @@ pub trait Kept: Part + Send + Sync {
     fn cells(&self, runtime: &Runtime) -> Result<Option<Vec<Sums>>>;
 
     fn write(&self, runtime: &Runtime, out: &mut Writer) -> Result<()>;
+}
+
+/// All the rows of a state, as two of its systems predicted them.
+pub struct Counted<C> {
+    /// `None` if there are no rows.
+    pub counts: Option<Arc<C>>,
+    pub layout: Layout,
+    /// For the scores of one system, this has it twice.
+    pub pair: [usize; 2],
 }
 
 /// What some counts were made from.

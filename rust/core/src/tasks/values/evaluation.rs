@@ -7,8 +7,8 @@ use crate::prelude::*;
 use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Sums, Tails, UnitKind, Units};
 use crate::tally::JointRows;
 use crate::tasks::mean_over::GroupScore;
-use crate::tasks::state::Layout;
-use crate::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+use crate::tasks::state::{Counted, Layout};
+use crate::tasks::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
 
 #[derive(Clone, Copy, PartialEq)]
 enum ValueMetric {
@@ -101,9 +101,7 @@ impl ValueEvaluation {
     /// The rows in which both systems of `pair` have a value.
     pub fn new(
         runtime: &Runtime,
-        counts: Option<Arc<ValueCounts>>,
-        layout: Layout,
-        pair @ [a, b]: [usize; 2],
+        Counted { counts, layout, pair: pair @ [a, b] }: Counted<ValueCounts>,
         scale: Scale,
         has_bounds: bool,
     ) -> Result<Self> {
@@ -190,8 +188,8 @@ impl ValueEvaluation {
             kept: rows.settled(runtime)?,
             extents: vec![self.extent; rows.columns.len()],
         };
-        Self::new(runtime, Some(counts.into()), self.layout, *pair, self.scale, self.has_bounds)
-            .map(Cow::Owned)
+        let of = Counted { counts: Some(counts.into()), layout: self.layout, pair: *pair };
+        Self::new(runtime, of, self.scale, self.has_bounds).map(Cow::Owned)
     }
 
     /// The least and the greatest value.
@@ -392,18 +390,12 @@ impl Evaluation for ValueEvaluation {
         rows.problem_of(runtime, measures, systems)
     }
 
-    fn group_scores(
-        &self,
-        _: &Runtime,
-        name: &str,
-        _: &ScoreOptions,
-        system: usize,
-    ) -> Result<Vec<GroupScore>> {
-        let metric = self.metric(name)?;
+    fn group_scores(&self, _: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        let metric = self.metric(of.name)?;
         let Some((counts, pair)) = &self.grouped else { return Ok(Vec::new()) };
         let KeptValues::Groups(rows) = &counts.kept else { return Ok(Vec::new()) };
         let each = group_units(rows, *pair, self.extent).map(|(group, unit)| {
-            let score = (unit.mass > 0.0).then(|| metric.term(&unit, system)[1]);
+            let score = (unit.mass > 0.0).then(|| metric.term(&unit, of.system)[1]);
             GroupScore::of(group, unit.rows, score)
         });
         Ok(each.collect())

@@ -19,18 +19,8 @@ impl RowFilter for ValueFilter<'_> {
         true
     }
 
-    fn key(&self, _: &Label) -> Result<Label> {
-        refuse!("values have no classes"; "leave out {CONFUSION}")
-    }
-
-    fn find(
-        &mut self,
-        runtime: &Runtime,
-        batch: &Batch,
-        rows: Range<usize>,
-        page: &mut Page,
-    ) -> Result<()> {
-        let (spec, simd) = (self.spec, runtime.simd);
+    fn find(&mut self, batch: &Batch, rows: Range<usize>, page: &mut Page) -> Result<()> {
+        let (spec, simd) = (self.spec, page.runtime.simd);
         let read = |&system: &usize| {
             let mut values = vec![0.0; rows.len()];
             let read = batch.preds[system].read_floats(rows.start, &mut values, simd);

@@ -4,15 +4,15 @@ use super::counts::Extent;
 use super::filter::ValueFilter;
 use super::{ValueCounter, ValueCounts, ValueEvaluation};
 use crate::base::options::{BOUNDS, LABEL_MAP, LOWER_IS_BETTER, marked};
-use crate::column::{Scratch, Shape, parse_decimal, to_float};
-use crate::ingest::{ColumnRole, Input, Origin, Query, Reading, RowFilter, Schema};
+use crate::column::{Shape, parse_decimal, to_float};
+use crate::ingest::{ColumnRole, Filter, Origin, Query, RawColumn, Reading, Schema};
 use crate::io::table::VALUE;
 use crate::labels::{MissingRule, Named, Setting, Settings};
 use crate::prelude::*;
 use crate::stats::Scale;
 use crate::store::{Content, Reader, Writer};
-use crate::tasks::state::{Block, Layout, Spec};
-use crate::tasks::{Changed, ScoreOptions};
+use crate::tasks::state::{Block, Counted, Layout, Spec};
+use crate::tasks::{Changed, Pairs};
 
 /// Fourth powers of such values times their weights still fit an f64.
 pub(super) const MAX_VALUE: f64 = 1e24;
@@ -141,8 +141,8 @@ impl Spec for ValueSpec {
     type Counter = ValueCounter;
     type Evaluation = ValueEvaluation;
 
-    fn counter(&self, _: &Runtime, input: Input, systems: usize) -> ValueCounter {
-        ValueCounter::new(systems, matches!(input, Input::Files { .. }))
+    fn counter(&self, _: &Runtime, from_file: bool, systems: usize) -> ValueCounter {
+        ValueCounter::new(systems, from_file)
     }
 
     fn add(&self, runtime: &Runtime, counter: &mut ValueCounter, block: &Block) -> Result<()> {
@@ -162,13 +162,7 @@ impl Spec for ValueSpec {
         counter.add(runtime, block)
     }
 
-    fn row_filter(
-        &self,
-        _: &Runtime,
-        _: Input,
-        _: usize,
-        query: &Query,
-    ) -> Box<dyn RowFilter + '_> {
+    fn row_filter(&self, _: &Runtime, _: usize, query: &Query) -> Filter<'_> {
         Box::new(ValueFilter { spec: self, query: query.clone() })
     }
 
@@ -176,29 +170,17 @@ impl Spec for ValueSpec {
         counter.finish(runtime)
     }
 
-    fn evaluate(
-        &self,
-        runtime: &Runtime,
-        counts: Option<Arc<ValueCounts>>,
-        layout: Layout,
-        pair: [usize; 2],
-    ) -> Result<ValueEvaluation> {
-        let seen = counts.as_ref().map_or(Extent::NONE, |counts| counts.extent(pair));
+    fn evaluate(&self, runtime: &Runtime, of: Counted<ValueCounts>) -> Result<ValueEvaluation> {
+        let seen = of.counts.as_ref().map_or(Extent::NONE, |counts| counts.extent(of.pair));
         let is_open = self.is_open || !seen.is_share();
         let usual = if is_open { [f64::NEG_INFINITY, f64::INFINITY] } else { [0.0, 1.0] };
         let scale =
             Scale { range: self.bounds.unwrap_or(usual), lower_is_better: self.lower_is_better };
-        ValueEvaluation::new(runtime, counts, layout, pair, scale, self.bounds.is_some())
+        ValueEvaluation::new(runtime, of, scale, self.bounds.is_some())
     }
 
-    fn changed(
-        &self,
-        runtime: &Runtime,
-        counts: &ValueCounts,
-        pairs: &[[usize; 2]],
-        _: &ScoreOptions,
-    ) -> Result<Vec<Changed>> {
-        let each = pairs.iter().map(|&pair| {
+    fn changed(&self, runtime: &Runtime, counts: &ValueCounts, of: Pairs) -> Result<Vec<Changed>> {
+        let each = of.systems.iter().map(|&pair| {
             runtime.check()?;
             counts.changed(runtime, pair, self.lower_is_better)
         });
@@ -244,14 +226,8 @@ impl Reading for ValueSpec {
         Schema { truth: None, prediction, allows_unpaired, sentences: false }
     }
 
-    fn convert<'c>(
-        &self,
-        runtime: &Runtime,
-        origin: &Origin,
-        column: Column<'c>,
-        _: Option<&Label>,
-        scratch: &'c mut Scratch,
-    ) -> Result<Column<'c>> {
+    fn convert<'c>(&self, origin: &Origin, raw: RawColumn<'c, '_>) -> Result<Column<'c>> {
+        let RawColumn { column, scratch, simd, .. } = raw;
         let column = column.into_plain().map_err(|bad| {
             let [truth, pred] = [("true", 0), ("pred", 1)].map(|(option, place)| {
                 marked(&format!("{option}={}", quoted(&format!("{}.{place}", origin.columns.name))))
@@ -270,7 +246,7 @@ impl Reading for ValueSpec {
             BadValue::new(bad.row, problem).in_field(origin.field)
         })?;
         scratch.floats.resize(column.len(), 0.0);
-        let read = self.read_numbers(&column, 0, &mut scratch.floats, runtime.simd);
+        let read = self.read_numbers(&column, 0, &mut scratch.floats, simd);
         read.map_err(|bad| bad.in_field(origin.field))?;
         Ok(Column::Numbers(Numbers::from_slice(&scratch.floats, Dtype::F64)))
     }

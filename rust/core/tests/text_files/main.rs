@@ -1,9 +1,13 @@
 //! One example of each kind of text file, from its bytes to its rows.
 
+mod conll;
+mod delimited;
+mod json;
+
 use std::io::{Cursor, Read, Write};
 
-use super::*;
-use crate::prelude::*;
+use hitmiss_core::io::*;
+use hitmiss_core::prelude::*;
 
 pub struct Parsed {
     pub columns: Vec<String>,
@@ -40,7 +44,7 @@ pub fn table(
         for row in 0..rows.columns[0].len() {
             let cells: Result<_, _> = wanted.iter().map(|&slot| cell(slot, row)).collect();
             let Place::Line(line) = (rows.place)(0, row) else { panic!("no line") };
-            found.push((line as usize, cells.map_err(crate::Error::input)?));
+            found.push((line as usize, cells.map_err(hitmiss_core::Error::input)?));
         }
         Ok(())
     })?;

@@ -8,9 +8,9 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-use super::*;
-use crate::io::scan;
-use crate::prelude::*;
+use hitmiss_core::io::scan;
+use hitmiss_core::io::*;
+use hitmiss_core::prelude::*;
 
 fn options(names: &[&str], chunk: usize) -> Options {
     Options {
@@ -24,7 +24,7 @@ fn options(names: &[&str], chunk: usize) -> Options {
 fn source(text: &str, options: &Options) -> Result<Source> {
     let input = Box::new(Cursor::new(text.to_owned()));
     let runtime = Runtime::new(1, Backend::best());
-    open(Lookahead::new("f", input, &runtime)?, None, options, &runtime)
+    open("f.json", input, options, &runtime)
 }
 
 /// Each row's line and labels, or the message of the error.
@@ -131,7 +131,7 @@ proptest! {
             match (read_with(&text, &options, &Runtime::new(threads, simd)), &expected) {
                 (Ok(found), Ok(expected)) => prop_assert_eq!(&found, expected),
                 (Err(message), Err(line)) => prop_assert!(
-                    message.starts_with(&format!("f, line {line}:")) || message.contains("surrogate"),
+                    message.starts_with(&format!("f.json, line {line}:")) || message.contains("surrogate"),
                     "{message}"
                 ),
                 // serde_json also refuses a lone surrogate in a value that is not wanted.
@@ -196,7 +196,7 @@ fn errors_name_the_line_and_the_cause() {
         (&deep, 2, "200 levels"),
     ] {
         let message = read(text, "a");
-        assert!(message.starts_with(&format!("f, line {line}:")), "{message}");
+        assert!(message.starts_with(&format!("f.json, line {line}:")), "{message}");
         assert!(message.contains(cause), "{message}");
     }
     assert!(read(" \n", "a").contains("no records"));
@@ -208,7 +208,7 @@ fn a_long_line_is_refused() {
     let options = Options { sizes: ChunkSizes { chunk: 16, record: 64 }, ..options(&["a"], 0) };
     let text = format!("{{\"a\": 1}}\n{{\"a\": \"{}\"}}\n", "x".repeat(200));
     let message = source(&text, &options).err().unwrap().to_string();
-    assert!(message.starts_with("f, line 2: the line is longer"), "{message}");
+    assert!(message.starts_with("f.json, line 2: the line is longer"), "{message}");
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use std::io::Cursor;
 
-use super::DOCSTART;
-use crate::io::{ChunkSizes, Format, Heading, Options, Place, open, scan};
-use crate::prelude::*;
+use hitmiss_core::io::DOCSTART;
+use hitmiss_core::io::{ChunkSizes, Format, Heading, Options, Place, open, scan};
+use hitmiss_core::prelude::*;
 
 /// A sentence's first line, and the items of each column. A document is one item.
 type Sentence = (u64, Vec<Vec<String>>);
@@ -14,7 +14,7 @@ fn options() -> Options {
     Options { sentences: true, names, ..Options::default() }
 }
 
-fn read(text: &str, sizes: ChunkSizes, simd: Backend) -> crate::Result<Vec<Sentence>> {
+fn read(text: &str, sizes: ChunkSizes, simd: Backend) -> hitmiss_core::Result<Vec<Sentence>> {
     let runtime = Runtime::new(2, simd);
     let options = Options { format: Some(Format::Conll), sizes, ..options() };
     let source = open("f", Box::new(Cursor::new(text.to_owned())), &options, &runtime)?;

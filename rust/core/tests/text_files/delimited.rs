@@ -7,10 +7,10 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::*;
-use crate::io::tests::{options, table};
-use crate::io::{ChunkSizes, Options};
-use crate::prelude::*;
+use crate::{options, table};
+use hitmiss_core::io::*;
+use hitmiss_core::io::{ChunkSizes, Options};
+use hitmiss_core::prelude::*;
 
 /// Each row's line and cells, or the line of the first fault.
 type Parsed = Result<Vec<(usize, Vec<String>)>, usize>;
@@ -212,7 +212,7 @@ proptest! {
             .filter(|(_, line)| is_whole || !line.is_empty())
             .map(|(i, line)| (i, Vec::from_iter(line.splitn(if is_whole { 1 } else { 2 }, " |||").map(String::from))))
             .collect();
-        let format = is_whole.then_some(crate::io::Format::Lines);
+        let format = is_whole.then_some(hitmiss_core::io::Format::Lines);
         let options = Options { format, sizes: ChunkSizes { chunk, ..<_>::default() }, ..options() };
         for simd in Backend::available() {
             let found = table(std::io::Cursor::new(text.clone()), &options, &Runtime::new(2, simd));
