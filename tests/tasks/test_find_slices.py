@@ -361,6 +361,7 @@ def test_pos_label_picks_the_class_that_masks_are_scored_by(tmp_path):
     del options["columns"]
     worst = [next(hm.find_errors(tmp_path / "pred", pos_label=c, **options)) for c in (1, 0)]
     assert [own["image"][:6] for own in worst] == ["site=a", "site=b"]
-    assert not any("losses" in note for note in hm.find_slices(tmp_path / "pred", **options).to_dict()["notes"])
+    notes = hm.find_slices(tmp_path / "pred", **options).to_dict()["notes"]
+    assert not any("losses" in note for note in notes)
     with pytest.raises(hm.InputError, match="no bearing"):
         next(hm.find_errors(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0))

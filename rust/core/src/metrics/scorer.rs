@@ -132,6 +132,7 @@ impl Scorer {
     }
 
     /// `sums`, once the outcomes of one label have changed from `old` to `new`.
+    #[inline]
     pub fn swap_terms(&self, sums: Terms, label: usize, [old, new]: [Outcomes; 2]) -> Terms {
         let (old, new) = (self.terms(label, old), self.terms(label, new));
         std::array::from_fn(|i| sums[i] + (new[i] - old[i]))

@@ -248,16 +248,12 @@ impl JointBuilder {
         Ok(())
     }
 
-    pub fn finish(self, runtime: &Runtime) -> Result<JointRows> {
-        self.rows.sorted(runtime)
+    /// The distinct rows, in no order.
+    pub fn into_rows(self) -> JointRows {
+        self.rows
     }
 
-    /// As [`JointRows::recoded`].
-    pub fn finish_recoded(
-        self,
-        runtime: &Runtime,
-        recode: impl FnMut(&mut [u32]),
-    ) -> Result<JointRows> {
-        self.rows.recoded(runtime, recode)
+    pub fn finish(self, runtime: &Runtime) -> Result<JointRows> {
+        self.rows.sorted(runtime)
     }
 }

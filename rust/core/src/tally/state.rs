@@ -69,7 +69,7 @@ impl Tally {
         let [labels, groups, slices] = lists.map(|list| SortedLabels::of(runtime, list));
         let lists = [labels?, groups?, slices?];
         let codes = lists.each_ref().map(|list| &list.codes[..]);
-        let rows = rows.finish_recoded(runtime, |key| recode_key(key, codes))?;
+        let rows = rows.into_rows().recoded(runtime, |key| recode_key(key, codes))?;
         let systems = rows.width() - TRUTH - 1;
         Self::new(lists.map(|sorted| sorted.list), systems, rows.into()).in_best_storage(runtime)
     }
@@ -108,7 +108,8 @@ impl Tally {
             let codes = codes.iter().map(|own| own.each_ref().map(|codes| &**codes));
             let sources = tables.iter().zip(codes).flat_map(|(table, codes)| table.sources(codes));
             let weighted = tables.iter().any(|table| table.weighted);
-            gather(runtime, &Vec::from_iter(sources), sizes, weighted).map(Arc::new)
+            let rows = tables.iter().map(|table| table.rows).sum();
+            gather(runtime, &Vec::from_iter(sources), sizes, (rows, weighted)).map(Arc::new)
         });
         let storage = Storage::Pairs(tables.collect::<Result<_>>()?);
         Ok(Self::new([labels.list, groups.list, slices.list], systems, storage))

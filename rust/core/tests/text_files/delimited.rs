@@ -8,7 +8,6 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use crate::{options, table};
-use hitmiss_core::io::*;
 use hitmiss_core::io::{ChunkSizes, Options};
 use hitmiss_core::prelude::*;
 

@@ -59,7 +59,15 @@ fn read_with(text: &str, options: &Options, runtime: &Runtime) -> Lines {
 
 /// The labels of one column, or the error.
 fn read(text: &str, name: &str) -> String {
-    match read_with(text, &options(&[name], 16), &Runtime::new(1, Backend::best())) {
+    read_as(None, text, name)
+}
+
+fn read_as(format: Option<Format>, text: &str, name: &str) -> String {
+    match read_with(
+        text,
+        &Options { format, ..options(&[name], 16) },
+        &Runtime::new(1, Backend::best()),
+    ) {
         Ok(rows) => rows.iter().map(|(_, row)| row[0].to_string()).collect::<Vec<_>>().join(" "),
         Err(message) => message,
     }
@@ -165,7 +173,6 @@ fn the_shape_is_told_from_the_content() {
         (r#"{"id": "run", "runs": [{"x": 1}], "rows": [{"a": 1}, {"a": 2}]}"#, "a", "1 2"),
         (r#"{"label": "x", "spans": [{"start": 1}]}"#, "label", "'x'"),
         (r#"[1, 1.0, 1e0, "1", "01", "null", 0.5]"#, "0", "1 1 1 1 '01' 'null' '0.5'"),
-        ("\"x\"\n2\nnull\n", "0", "'x' 2 None"),
         ("[0.1, 0.9]\n[1, 0]\n[-Infinity, -3e2]\n", "0", "1 0 1"),
         ("[\"x\"]\n[\"y\"]\n", "0.0", "'x' 'y'"),
         (r#"[{"s": [1, 0]}, {"s": [0.2, 0.8]}]"#, "s", "0 1"),
@@ -175,6 +182,7 @@ fn the_shape_is_told_from_the_content() {
     ] {
         assert_eq!(read(text, name), labels, "{text}");
     }
+    assert_eq!(read_as(Some(Format::JsonLines), "\"x\"\n2\nnull\n", "0"), "'x' 2 None");
 }
 
 #[test]
@@ -184,7 +192,6 @@ fn errors_name_the_line_and_the_cause() {
         ("{\"a\": 1}\n{\"a\": \"x", 2, "half-written"),
         ("{\"a\": 1\n{\"a\": 2}\n", 1, "half-written"),
         ("[\n{\"a\": 1},\n{\"a\": 2}", 3, "half-written"),
-        ("[{\"a\": 1}] 2", 1, "more follows"),
         ("{\"a\": 1}\n{\"a\": 1, \"b\": 01}", 2, "malformed"),
         ("{\"a\": 1}\n{\"a\": 1}{\"a\": 1}", 2, "the end of the line"),
         ("{\"a\": 1}\n{\"a\": 1, \"a\": 2}", 2, "'a' occurs twice"),
@@ -199,7 +206,8 @@ fn errors_name_the_line_and_the_cause() {
         assert!(message.starts_with(&format!("f.json, line {line}:")), "{message}");
         assert!(message.contains(cause), "{message}");
     }
-    assert!(read(" \n", "a").contains("no records"));
+    assert!(read_as(Some(Format::Json), " \n", "a").contains("no records"));
+    assert!(read_as(Some(Format::Json), "[{\"a\": 1}] 2", "a").contains("more follows"));
     assert!(read("[]", "a").contains("no records"));
 }
 

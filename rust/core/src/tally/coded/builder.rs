@@ -58,6 +58,7 @@ pub struct TableBuilder {
     sorted: Cells,
     /// The [`CodedBlock::sizes`] of the last block.
     sizes: [usize; 5],
+    pub rows: u64,
     pub weighted: bool,
 }
 
@@ -68,6 +69,7 @@ impl TableBuilder {
         let (Some(packing), None) = (Packing::of(block.sizes), block.amounts.repeats) else {
             return self.extend(entries);
         };
+        self.rows += block.len() as u64;
         let is_steady = std::mem::replace(&mut self.sizes, block.sizes) == block.sizes;
         let fresh_budget = if is_steady { budget } else { budget.min(TRIAL_BYTES) };
         if !self.array.is_empty() && !self.array.make_room(block, budget)? {
@@ -90,7 +92,7 @@ impl TableBuilder {
     /// Adds cells that are already counted.
     pub fn extend(&mut self, entries: impl ExactSizeIterator<Item = Entry>) -> Result<()> {
         memory::try_reserve(&mut self.entries, entries.len())?;
-        self.entries.extend(entries);
+        self.entries.extend(entries.inspect(|entry| self.rows += entry.rows));
         Ok(())
     }
 
@@ -103,7 +105,7 @@ impl TableBuilder {
             self.sorted = {
                 let [_array, others @ ..] = self.sources([&[]; 3]);
                 // Every other thread is busy with a builder of its own.
-                gather(&Runtime::new(1, runtime.simd), &others, sizes, self.weighted)?
+                gather(&Runtime::new(1, runtime.simd), &others, sizes, (self.rows, self.weighted))?
             };
             self.entries.clear();
             self.log.clear();

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use std::slice::from_ref;
 
 use super::packing::{Amount, Packing};
+use crate::base::sort::Keyed;
 use crate::base::sort::sorted;
 use crate::prelude::*;
 use crate::tally::cells::axis;
@@ -69,7 +70,9 @@ impl Cells {
         // A key has no bits for a column of size 0.
         let sizes = [0, 0, labels, labels, if is_single { 0 } else { labels }];
         match Packing::of(sizes) {
-            Some(_) => gather(runtime, from_ref(self), sizes, self.is_weighted()),
+            Some(_) => {
+                gather(runtime, from_ref(self), sizes, (self.total_rows(), self.is_weighted()))
+            }
             None => self.remap(runtime, |cell| Some(cell.with_place(0, 0))),
         }
     }
@@ -85,11 +88,11 @@ impl Cells {
     }
 
     fn of_source(runtime: &Runtime, source: FromFn, weighted: bool) -> Result<Self> {
-        let (mut len, mut in_order, mut single) = (0, true, true);
+        let (mut len, mut rows, mut in_order, mut single) = (0, 0, true, true);
         let (mut last, mut every_bit) = (Cell::plain(0, 0), Cell::plain(0, 0));
-        visit_all(runtime, &source, |Entry { cell, .. }| {
+        visit_all(runtime, &source, |Entry { cell, rows: more, .. }| {
             (in_order, single) = (in_order & (last <= cell), single & (cell.a() == cell.b()));
-            (len, last, every_bit) = (len + 1, cell, every_bit | cell);
+            (len, rows, last, every_bit) = (len + 1, rows + more, cell, every_bit | cell);
         })?;
         if in_order {
             let mut cells = Self::with_capacity(len, weighted)?;
@@ -98,7 +101,7 @@ impl Cells {
         }
         let mut sizes = every_bit.codes().map(|highest| highest as usize + 1);
         sizes[axis::B] *= usize::from(!single);
-        gather(runtime, &[source], sizes, weighted)
+        gather(runtime, &[source], sizes, (rows, weighted))
     }
 }
 
@@ -114,11 +117,12 @@ fn visit_all(
 }
 
 /// The cells of all `sources`, whose codes are below `sizes`. A column that is absent has size 0.
+/// They hold at most so many `rows`.
 pub fn gather(
     runtime: &Runtime,
     sources: &[impl EntrySource],
     sizes: [usize; 5],
-    weighted: bool,
+    (rows, weighted): (u64, bool),
 ) -> Result<Cells> {
     let Some(packing) = Packing::of(sizes) else {
         let mut all = memory::try_with_capacity(sources.iter().map(EntrySource::places).sum())?;
@@ -130,15 +134,20 @@ pub fn gather(
         return Cells::collect(runtime, &all, weighted);
     };
     match weighted {
-        true => gather_as(runtime, sources, packing, Entry::sums),
-        false => gather_as(runtime, sources, packing, |entry| entry.rows),
+        true => gather_as(runtime, sources, packing, |key| key, Entry::sums),
+        // Items of half the size sort far faster.
+        false if packing.bits <= 32 && rows >> 32 == 0 => {
+            gather_as(runtime, sources, packing, |key| key as u32, |entry| entry.rows as u32)
+        }
+        false => gather_as(runtime, sources, packing, |key| key, |entry| entry.rows),
     }
 }
 
-fn gather_as<L: Amount + AddAssign>(
+fn gather_as<K: Keyed, L: Amount + AddAssign>(
     runtime: &Runtime,
     sources: &[impl EntrySource],
     packing: Packing,
+    narrow: impl Fn(u64) -> K + Sync,
     amount: impl Fn(Entry) -> L + Sync,
 ) -> Result<Cells> {
     let places: usize = sources.iter().map(EntrySource::places).sum();
@@ -150,14 +159,15 @@ fn gather_as<L: Amount + AddAssign>(
     let read = |(source, some): (&_, Range<usize>)| {
         let mut items =
             memory::try_with_capacity(if is_dense { 1 << packing.bits } else { some.len() })?;
-        items.extend((0..u64::from(is_dense) << packing.bits).map(|key| (key, L::zeroed())));
+        items
+            .extend((0..u64::from(is_dense) << packing.bits).map(|key| (narrow(key), L::zeroed())));
         EntrySource::visit(
             source,
             some,
             #[inline(always)]
             |entry| match is_dense {
                 true => items[packing.key(entry.cell) as usize].1 += amount(entry),
-                false => items.push((packing.key(entry.cell), amount(entry))),
+                false => items.push((narrow(packing.key(entry.cell)), amount(entry))),
             },
         );
         if is_dense {
@@ -173,23 +183,23 @@ fn gather_as<L: Amount + AddAssign>(
     let mut cells = Cells::with_capacity(totals.len(), L::WEIGHTED)?;
     for some in totals.chunks(RUN) {
         runtime.check()?;
-        cells.append(some.iter().map(|&(key, total)| total.sums().of(packing.cell(key))));
+        cells.append(some.iter().map(|&(key, total)| total.sums().of(packing.cell(key.key()))));
     }
     Ok(cells)
 }
 
 /// The distinct keys in order, with their totals.
-pub fn add_up<L: Amount + AddAssign>(
+pub fn add_up<K: Keyed, L: Amount + AddAssign>(
     runtime: &Runtime,
-    parts: Vec<Vec<(u64, L)>>,
-) -> Result<Vec<(u64, L)>> {
+    parts: Vec<Vec<(K, L)>>,
+) -> Result<Vec<(K, L)>> {
     let mut items = sorted(runtime, &Vec::from_iter(parts.iter().map(Vec::as_slice)))?;
     // Whether a key repeats is unpredictable, so no branch depends on that.
     let (mut len, mut last, mut total) = (0, u64::MAX, L::zeroed());
     for index in 0..items.len() {
         let (key, amount) = items[index];
-        len += usize::from(key != last);
-        (last, total) = (key, select_unpredictable(key == last, total, L::zeroed()));
+        len += usize::from(key.key() != last);
+        (last, total) = (key.key(), select_unpredictable(key.key() == last, total, L::zeroed()));
         total += amount;
         items[len - 1] = (key, total);
     }

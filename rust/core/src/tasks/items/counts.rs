@@ -80,7 +80,7 @@ impl ItemCounts {
         let mut ranks = vec![0; order.len()];
         (0..).zip(&order).for_each(|(rank, (_, code))| ranks[*code] = rank);
         log.rank_classes(&ranks);
-        let remarks = remarks.finish_recoded(runtime, |key| {
+        let remarks = remarks.into_rows().recoded(runtime, |key| {
             for class in &mut key[2..] {
                 *class = ranks.get(*class as usize).copied().unwrap_or(NO_CLASS);
             }

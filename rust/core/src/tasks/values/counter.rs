@@ -252,19 +252,23 @@ impl ValueCounter {
     }
 
     /// The counts of each slice.
-    pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ValueCounts>> {
+    pub fn finish(self, runtime: &Runtime) -> Result<Vec<ValueCounts>> {
         let ((numbers, sums), mut key) = (&self.by_group, vec![1; 2 + self.values.len()]);
-        let groups = numbers.iter().zip(sums.chunks(key.len()));
-        for (&number, sums) in groups.filter(|group| group.1[0] > 0.0) {
-            (key[0], key[1]) = ((number >> 32) as u32, number as u32);
-            let row = JointRow { key: &key, count: sums[0] as u64, sums: &sums[1..] };
-            self.slices[0].rows.add(row)?;
-        }
         let each = self.slices.into_iter().map(|slice| {
             let kept = match (slice.powers, slice.listed) {
                 (Some(powers), _) => KeptValues::Powers(powers),
                 (_, Some(listed)) => KeptValues::Listed(listed),
-                _ if slice.is_grouped => KeptValues::Groups(slice.rows.finish(runtime)?),
+                _ if slice.is_grouped => {
+                    let mut rows = slice.rows.into_rows();
+                    rows.reserve(numbers.len())?;
+                    for (&number, sums) in
+                        numbers.iter().zip(sums.chunks(key.len())).filter(|own| own.1[0] > 0.0)
+                    {
+                        (key[0], key[1]) = ((number >> 32) as u32, number as u32);
+                        rows.push(JointRow { key: &key, count: sums[0] as u64, sums: &sums[1..] });
+                    }
+                    KeptValues::Groups(rows.sorted(runtime)?)
+                }
                 _ => KeptValues::Distinct(slice.rows.finish(runtime)?),
             };
             let extents = slice.extents.into_iter().zip(&self.assumes_share);
