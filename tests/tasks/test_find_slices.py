@@ -309,6 +309,16 @@ def test_an_open_bound_and_the_cut_are_told():
     assert report["n_wrong"] == 600 and "A mistake is a value under 600." in report["notes"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_frame_may_have_numbers_for_names():
+    frame = pd.DataFrame({"label": np.arange(400) % 2, 0: np.arange(400) // 100})
+    frame["pred"] = frame.label ^ (frame[0] == 2)
+    with pytest.raises(hm.InputError, match="such as '0'"):
+        hm.find_slices(frame, columns=[0])
+    found = hm.find_slices(frame, columns=["0"]).to_dict()["findings"][0]
+    assert found["conditions"] == [{"column": "0", "op": "==", "value": 2}]
+
+
 def test_every_token_of_a_sentence_is_searched():
     rng = np.random.default_rng(13)
     name = rng.choice(["Jordan", "Lisbon", "Madrid"], 600)

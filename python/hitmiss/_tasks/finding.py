@@ -89,7 +89,8 @@ def search(
     confidence = Plan.at(scope.confidence).confidence
     asked = {"depth": depth, "min_rows": min_rows, "confidence": confidence}
     if not all(isinstance(name, str) for name in [*(columns or ()), text or ""]):
-        raise InputError(f"{option('columns')} and {option('text')} take names", "give no position")
+        fault = f"{option('columns')} and {option('text')} take names, not positions"
+        raise InputError(fault, "write a name that is a number as text, such as '0'")
     for name in ("sample_weight", "frequency", "slices"):
         if options.get(name) is not None:
             fault = f"the search takes rows that count alike, and no {option(name)}"

@@ -19,6 +19,9 @@ class FrameShard(Shard):
     def __init__(self, frame: Any) -> None:
         super().__init__("the frame", 1, "arrow")
         pa = require("pyarrow", "parquet")
+        if hasattr(frame, "iloc"):
+            # pyarrow warns of pandas' names of mixed types.
+            frame = frame.rename(columns=str)
         try:
             self.rows = _Frame(self.name, pa.table(frame))
         except (pa.ArrowException, TypeError, ValueError) as error:

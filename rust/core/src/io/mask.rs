@@ -88,7 +88,7 @@ fn unpacked(bytes: &[u8], line_size: usize, width: usize, bits: usize) -> Vec<u8
 /// A mask from pixels of one to four `channels`: grey or red, green and blue, and then any alpha.
 pub fn of_channels<T: Copy + Default + Eq + Hash + LowerHex + Not<Output = T>>(
     shape: [usize; 2],
-    (values, grey): (&[T], fn(Vec<T>) -> Pixels),
+    (values, grey): (&[T], impl Fn(Vec<T>) -> Pixels),
     channels: usize,
     as_colour: bool,
 ) -> Result<Mask> {

@@ -57,7 +57,7 @@ pub trait Spec: Reading + Settings + Clone + Default + Send + Sync + 'static {
     }
 
     /// The options for each slice of `whole`, with whatever must be decided alike in all of them.
-    /// [`Self::difference`] must pass over what this adds.
+    /// [`Settings::difference`] must pass over what this adds.
     fn for_slices(&self, runtime: &Runtime, whole: &Self::Counts) -> Result<Self>;
 
     fn write(&self, out: &mut Writer);

@@ -19,7 +19,7 @@ const SAMPLED: usize = 32;
 pub struct ValueCounter {
     /// The block's numbers, for each system. NaN is a value that is left out.
     pub(super) values: Vec<Vec<f64>>,
-    /// Whether [`Spec::convert`](crate::tasks::state::Spec::convert) has made numbers of the columns.
+    /// Whether [`Reading::convert`](crate::ingest::Reading::convert) has made numbers of the columns.
     pub(super) is_converted: bool,
     /// Without slices: for each group's code, its rows, their weight, and each system's sum.
     by_group: (Vec<u64>, Vec<f64>),
