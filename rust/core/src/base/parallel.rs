@@ -50,6 +50,12 @@ impl<'a> Runtime<'a> {
         if self.cancelled.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    /// The same, at one in 4,096 of the short steps of a loop.
+    #[inline]
+    pub fn check_at(&self, step: usize) -> Result<()> {
+        if step % 4096 == 4095 { self.check() } else { Ok(()) }
+    }
+
     /// Shares the tasks that `next` hands out among threads, one for each of `states`.
     ///
     /// `next` runs under a lock and `work` in parallel. Every task before a failed one is

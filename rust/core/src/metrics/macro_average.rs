@@ -11,6 +11,7 @@
 
 use super::per_class::spreads;
 use super::{Outcomes, Ratio, Scope, Scorer, SlotLayout};
+use crate::prelude::*;
 use crate::stats::{Limits, Moments, Spread, Units};
 
 /// One class of the average.
@@ -24,12 +25,13 @@ struct ClassTerm {
 }
 
 pub fn limits(
+    runtime: &Runtime,
     (units, layout): (&Units, &SlotLayout),
     scorer: &Scorer,
     ratio: Ratio,
     outcomes: &[Outcomes],
     degrees: impl FnOnce() -> f64,
-) -> Limits<'static> {
+) -> Result<Limits<'static>> {
     let class = |(scope, &own): (&Scope, &Outcomes)| {
         let (value, below) = (ratio.value(own, f64::NAN), ratio.parts(own)[1]);
         let counts = scope.admits(own) && !(value.is_nan() && scorer.zero_division.is_nan());
@@ -39,6 +41,7 @@ pub fn limits(
     let changes =
         |kind| layout.changes(units, kind, 0).filter(|(_, change)| ratio.trials(*change) > 0.0);
     for (index, kind) in units.kinds.iter().enumerate() {
+        runtime.check_at(index)?;
         for (label, _) in changes(index) {
             classes[label].iter_mut().for_each(|class| class.units += kind.multiplicity as f64);
         }
@@ -52,6 +55,7 @@ pub fn limits(
     // How the average moves when one unit is left out, as the bias and as the variance see it.
     let (mut shifts, mut deviations) = (vec![0.0; units.kinds.len()], vec![0.0; units.kinds.len()]);
     for (index, (shift, deviation)) in shifts.iter_mut().zip(&mut deviations).enumerate() {
+        runtime.check_at(index)?;
         for (label, change) in changes(index) {
             let (Some(class), [above, below]) = (classes[label], ratio.parts(change)) else {
                 continue;
@@ -69,7 +73,7 @@ pub fn limits(
     let moments = Moments::of(units, &deviations);
     let centre =
         defined().map(|class| class.value).sum::<f64>() / count - Moments::of(units, &shifts).bias;
-    let each = spreads((units, layout), ratio, outcomes).into_iter().zip(&classes);
+    let each = spreads(runtime, (units, layout), ratio, outcomes)?.into_iter().zip(&classes);
     let unseen = each.filter(|(_, class)| class.is_some_and(|class| !class.value.is_nan()));
     let spread = Spread {
         centre,
@@ -89,8 +93,8 @@ pub fn limits(
     };
     let root = ratio.least_mistake_cost().sqrt();
     let lacking = n_singles * (1.0 - root) / (1.0 + root) + count - defined().count() as f64;
-    Box::new(move |tail| {
+    Ok(Box::new(move |tail| {
         let [low, high] = spread.limits([0.0, 1.0], tail);
         [low, high + lacking / count]
-    })
+    }))
 }

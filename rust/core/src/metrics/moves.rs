@@ -33,9 +33,7 @@ fn parts(
 ) -> Result<Vec<ClassPart>> {
     let mut parts = Vec::new();
     for kind in 0..units.kinds.len() {
-        if kind % 4096 == 0 {
-            runtime.check()?;
-        }
+        runtime.check_at(kind)?;
         let mut sides = [0, 1].map(|system| layout.changes(units, kind, system).peekable());
         while let Some(label) = sides.iter_mut().filter_map(|side| Some(side.peek()?.0)).min() {
             let amounts = sides.each_mut().map(|side| {

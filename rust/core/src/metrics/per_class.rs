@@ -33,12 +33,18 @@ pub struct ClassShares {
 
 impl ClassShares {
     /// Give the units unless each is one trial of weight 1, drawn from all rows alike.
-    pub fn new(observed: &Observed, units: Option<(&Units, &SlotLayout)>, ratio: Ratio) -> Self {
+    pub fn new(
+        runtime: &Runtime,
+        observed: &Observed,
+        units: Option<(&Units, &SlotLayout)>,
+        ratio: Ratio,
+    ) -> Result<Self> {
         let is_f1 = !ratio.is_proportion();
         let ratio = if is_f1 { Ratio::JACCARD } else { ratio };
         let outcomes = Vec::from_iter(observed.masses.outcomes());
         let parts = outcomes.iter().map(|&own| ratio.parts(own)).collect();
-        Self { is_f1, parts, spreads: units.map(|units| spreads(units, ratio, &outcomes)) }
+        let spreads = units.map(|units| spreads(runtime, units, ratio, &outcomes)).transpose()?;
+        Ok(Self { is_f1, parts, spreads })
     }
 
     /// The limits that leave `tail` on each side, whose normal quantile is `z`. 0/0 could be anything.
@@ -121,13 +127,15 @@ struct ClassSums {
 
 /// The jackknife of the first system's ratio for every label, in one pass over the units.
 pub(super) fn spreads(
+    runtime: &Runtime,
     (units, layout): (&Units, &SlotLayout),
     ratio: Ratio,
     outcomes: &[Outcomes],
-) -> Vec<Spread> {
+) -> Result<Vec<Spread>> {
     let (mut all, mut touched) = (vec![ClassSums::default(); outcomes.len()], Vec::new());
     for stratum in &units.strata {
         for index in stratum.clone() {
+            runtime.check_at(index)?;
             let kind = units.kinds[index];
             let (multiplicity, squared) =
                 (kind.multiplicity as f64, kind.multiplicity as f64 * (1.0 + kind.weight_variance));
@@ -184,5 +192,5 @@ pub(super) fn spreads(
     });
     // A single unit says nothing of how units vary.
     let certain = |own| Spread { variance: 0.0, skew: 0.0, unseen: [0.0; 2], ..own };
-    if units.count() < 2 { each.map(certain).collect() } else { each.collect() }
+    Ok(if units.count() < 2 { each.map(certain).collect() } else { each.collect() })
 }

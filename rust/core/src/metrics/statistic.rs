@@ -169,10 +169,10 @@ impl Statistic for ClassStatistic<'_> {
             };
             if let Some((label, ratio)) = class.filter(|&(_, ratio)| has_closed_form(ratio)) {
                 let units = (!is_plain).then_some(laid_out);
-                return Ok(ClassShares::new(&self.observed, units, ratio).limits(label));
+                return Ok(ClassShares::new(runtime, &self.observed, units, ratio)?.limits(label));
             } else if let Some(ratio) = averaged(scorer.metric) {
                 let degrees = || self.degrees(units);
-                return Ok(macro_average::limits(laid_out, scorer, ratio, &outcomes, degrees));
+                return macro_average::limits(runtime, laid_out, scorer, ratio, &outcomes, degrees);
             }
         }
         Ok(Spread::of(runtime, units, self)?.within(self.facts().scale.range))

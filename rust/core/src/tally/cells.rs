@@ -219,9 +219,7 @@ impl Cells {
         let mut sum = Self::with_capacity(left.len() + right.len(), weighted)?;
         let mut right = right.iter().map(|e| Entry { cell: recode_right(e.cell), ..e }).peekable();
         for (index, entry) in left.iter().enumerate() {
-            if index % (1 << 18) == (1 << 18) - 1 {
-                runtime.check()?;
-            }
+            runtime.check_at(index)?;
             let cell = recode_left(entry.cell);
             while let Some(earlier) = right.next_if(|other| other.cell < cell) {
                 sum.push(earlier);

@@ -156,9 +156,7 @@ impl JointRows {
         let (mut next, mut keys, mut ones) = ([0; 2], [vec![], vec![]], vec![0.0; sum.lanes]);
         (0..2).for_each(|side| load(side, 0, &mut keys[side]));
         for step in 1..=sides[0].len() + sides[1].len() {
-            if step % (1 << 14) == 0 {
-                runtime.check()?;
-            }
+            runtime.check_at(step)?;
             let side =
                 usize::from(keys[0].is_empty() || (!keys[1].is_empty() && keys[1] < keys[0]));
             let JointRow { count, sums, .. } = sides[side].get(next[side]);

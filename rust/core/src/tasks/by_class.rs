@@ -95,8 +95,9 @@ impl dyn ByClass {
         let units = units.transpose()?;
         let laid_out = units.as_ref().map(|(units, layout)| (units, layout));
         let observed = self.observed();
-        let shares = ratios.into_iter().map(|ratio| ClassShares::new(&observed, laid_out, ratio));
-        let each = shares.map(|shares| shares.intervals(runtime, self.class_count(), confidence));
+        let shares =
+            ratios.into_iter().map(|ratio| ClassShares::new(runtime, &observed, laid_out, ratio));
+        let each = shares.map(|shares| shares?.intervals(runtime, self.class_count(), confidence));
         Ok(each.collect::<Result<Vec<_>>>()?.concat())
     }
 

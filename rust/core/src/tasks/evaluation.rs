@@ -148,6 +148,7 @@ pub struct Sizes {
     /// How many kinds of unit a replicate has to draw, at most.
     pub cells: usize,
     pub weighted: bool,
+    pub grouped: bool,
     pub sliced: bool,
 }
 
@@ -199,7 +200,7 @@ pub trait Evaluation: Any + Send + Sync {
         needs: Needs,
     ) -> Result<ResamplingProblem<'a>>;
 
-    /// Each group's own score, in one order for both systems.
+    /// Each group's own score, in one order for both systems. It fails as the estimate would.
     fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>>;
 
     /// The options less whatever only `other`, a different test set, can make sense of.

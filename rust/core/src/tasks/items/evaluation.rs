@@ -207,9 +207,7 @@ impl ItemEvaluation {
         let mut found = HashMap::new();
         for (places, rows, _) in self.pieces() {
             for (index, row) in rows.enumerate() {
-                if index % 4096 == 0 {
-                    runtime.check()?;
-                }
+                runtime.check_at(index)?;
                 let outcome = row.outcome(self.systems[0]);
                 let [missed, spurious] = [MISSED, SPURIOUS].map(|what| outcome.classes(what));
                 if missed.clone().count() * spurious.clone().count() > MOST_PAIRS {

@@ -106,9 +106,7 @@ impl ItemEvaluation {
         let piece = self.settled(runtime)?;
         let (places, mut last) = (self.places_of(piece), None);
         for (index, row) in piece.log.rows().enumerate() {
-            if index % 4096 == 4095 {
-                runtime.check()?;
-            }
+            runtime.check_at(index)?;
             let mass = row.sums.mass;
             let outcome = |system: usize| row.outcome(system.min(self.systems.len() - 1));
             for (system, clump) in clumps.iter_mut().enumerate() {

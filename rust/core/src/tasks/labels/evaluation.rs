@@ -207,6 +207,7 @@ impl Evaluation for LabelEvaluation {
             skipped: view.skipped(),
             cells: if view.tally.groups.is_empty() { view.flat.len() } else { view.cells.len() },
             weighted: view.flat.is_weighted(),
+            grouped: !view.tally.groups.is_empty(),
             sliced: !view.tally.slices.is_empty(),
         }
     }

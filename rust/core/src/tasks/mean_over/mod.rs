@@ -50,9 +50,9 @@ pub fn group_scores(
     rows: &dyn Evaluation,
     of: Estimand,
 ) -> Result<Vec<GroupScore>> {
-    // This fails for the same reasons as the pooled score.
-    rows.estimate(runtime, of.name, of.options)?;
-    if rows.groups().is_none() {
+    if !rows.sizes().grouped {
+        // A fault of the metric itself, or a lack of rows, is told first.
+        rows.estimate(runtime, of.name, of.options)?;
         refuse!("{MEAN_OVER} asks for the mean over groups, but these rows have none"; "count them with {GROUPS}");
     }
     rows.group_scores(runtime, of)

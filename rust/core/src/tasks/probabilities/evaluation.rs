@@ -185,7 +185,7 @@ impl ScoreEvaluation {
         }
         let sample = self.sample(runtime, Needs::of_one(Detail::Estimate))?;
         let cells = self.one_versus_rest(class).cells(runtime, &sample, self.first(0))?;
-        let steps = one_versus_rest::steps(&sample, &cells).map(|(step, _)| step);
+        let steps = one_versus_rest::steps(&sample.rows, &cells).map(|(step, _)| step);
         Ok((memory::try_collect(steps)?, one_versus_rest::effective(&sample, &cells)[1]))
     }
 

@@ -11,39 +11,37 @@ use crate::tasks::{Detail, Estimand, Needs};
 impl ScoreEvaluation {
     pub(super) fn by_group(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
         let Estimand { name, options, system } = of;
-        let needs = Needs { systems: system + 1, stratify: false, detail: Detail::Deviations };
-        let (sample, mut end) = (self.sample(runtime, needs)?, 0);
-        let groups = Vec::from_iter(sample.groups.chunk_by(u32::eq).map(|rows| {
-            end += rows.len();
-            end - rows.len()..end
-        }));
-        let named = |rows: &Range<usize>, scores: Vec<f64>| {
-            let count = rows.clone().map(|row| sample.rows.sums(row).rows).sum();
-            GroupScore::of(sample.rows.groups[rows.start], count, scores)
+        let metric @ ScoreMetric::Ranked(ranking, average) = name.parse()? else {
+            return self.sums_by_group(runtime, of);
         };
-        let ScoreMetric::Ranked(ranking, average) = name.parse()? else {
-            // Any other metric is a function of sums, and each group is a unit with its own.
-            let problem = self.ask(runtime, name, options, needs)?;
-            let (units, slots) = (&problem.units, problem.units.slots(system));
-            let each = groups.iter().enumerate().map(|(unit, rows)| {
-                let mut sums = vec![0.0; units.stride];
-                for share in units.shares_in(unit, slots.clone()) {
-                    sums[share.slot as usize - slots.start] = share.amount;
-                }
-                Ok(named(rows, vec![problem.statistics[system].value(&sums)?]))
-            });
-            return each.collect();
-        };
+        metric.check_fits(name, self.is_multilabel())?;
+        self.check_ranked()?;
+        let rows = &*self.counts.rows(runtime)?;
+        let order = rows.by_group(runtime)?;
+        let groups = Vec::from_iter(order.chunk_by(|a, b| a.0 == b.0));
         let average = if self.counts.columns.is_single() { Average::Positive } else { average };
         let rankings = self.rankings(average, options)?;
         let parts = runtime.map(groups.chunks(1024).collect(), |some| {
             let mut cells = Vec::new();
-            let each = some.iter().map(|rows| {
+            let each = some.iter().map(|group| {
+                let own = group.iter().map(|&(_, row)| row);
+                // A group's rows lie anywhere, so all are asked for before any is read.
+                for row in own.clone() {
+                    prefetch(rows.scores.as_ptr().wrapping_add(row * rows.width));
+                    prefetch(rows.truth.as_ptr().wrapping_add(row));
+                }
+                let named = |scores: Vec<f64>| {
+                    GroupScore::of(
+                        group[0].0,
+                        own.clone().map(|row| rows.sums(row).rows).sum(),
+                        scores,
+                    )
+                };
                 let each = rankings.iter().map(|one| {
                     cells.clear();
-                    one.gather(&sample.rows, rows.clone(), self.first(system), &mut cells);
+                    one.gather(rows, own.clone(), self.first(system), &mut cells);
                     cells.sort_unstable_by_key(|cell| cell.key);
-                    let masses = steps(&sample, &cells).map(|(step, _)| step.masses);
+                    let masses = steps(rows, &cells).map(|(step, _)| step.masses);
                     [ranking.value(masses.clone()), totals(masses)[0]]
                 });
                 let found = Vec::from_iter(each);
@@ -52,12 +50,30 @@ impl ScoreEvaluation {
                     [sum + score * positives, mass + positives]
                 });
                 match average {
-                    Average::Weighted => named(rows, vec![sum / mass]),
-                    _ => named(rows, found.iter().map(|[score, _]| *score).collect()),
+                    Average::Weighted => named(vec![sum / mass]),
+                    _ => named(found.iter().map(|[score, _]| *score).collect()),
                 }
             });
             Ok(Vec::from_iter(each))
         })?;
         Ok(parts.into_iter().flatten().collect())
+    }
+
+    /// Any metric but a ranking's is a function of sums, and each group is a unit with its own.
+    fn sums_by_group(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
+        let needs = Needs { systems: of.system + 1, stratify: false, detail: Detail::Deviations };
+        let problem = self.ask(runtime, of.name, of.options, needs)?;
+        let (units, slots) = (&problem.units, problem.units.slots(of.system));
+        let rows = self.counts.rows(runtime)?;
+        let order = rows.by_group(runtime)?;
+        let each = order.chunk_by(|a, b| a.0 == b.0).enumerate().map(|(unit, group)| {
+            let mut sums = vec![0.0; units.stride];
+            for share in units.shares_in(unit, slots.clone()) {
+                sums[share.slot as usize - slots.start] = share.amount;
+            }
+            let count = group.iter().map(|&(_, row)| rows.sums(row).rows).sum();
+            Ok(GroupScore::of(group[0].0, count, [problem.statistics[of.system].value(&sums)?]))
+        });
+        each.collect()
     }
 }

@@ -43,7 +43,7 @@ impl OneVersusRest {
     pub fn gather(
         &self,
         rows: &ScoreRows,
-        some: Range<usize>,
+        some: impl Iterator<Item = usize> + Clone,
         first: usize,
         out: &mut Vec<RankedRow>,
     ) {
@@ -89,7 +89,7 @@ impl OneVersusRest {
 
 /// The steps of sorted cells, each with the number of cells up to its end.
 pub fn steps<'a>(
-    sample: &'a Sample,
+    rows: &'a ScoreRows,
     cells: &'a [RankedRow],
 ) -> impl Iterator<Item = (Step, usize)> + Clone + 'a {
     let (mut next, mut is_done) = (0, false);
@@ -98,7 +98,7 @@ pub fn steps<'a>(
         while let Some(&RankedRow { key, .. }) = cells.get(next) {
             let (mut masses, mut has_positive) = ([0.0; 2], false);
             while let Some(cell) = cells.get(next).filter(|cell| cell.key == key) {
-                masses[usize::from(cell.is_positive)] += sample.rows.sums(cell.row as usize).mass;
+                masses[usize::from(cell.is_positive)] += rows.sums(cell.row as usize).mass;
                 (next, has_positive) = (next + 1, has_positive | cell.is_positive);
             }
             if has_positive {

@@ -197,7 +197,8 @@ impl Ranked {
         let mut pulls = vec![[0.0; 2]; kinds * usize::from(self.average == Average::Weighted)];
         for cells in rankings {
             let cells = cells?;
-            let steps = Vec::from_iter(steps(sample, &cells).map(|(step, end)| (step.masses, end)));
+            let steps =
+                Vec::from_iter(steps(&sample.rows, &cells).map(|(step, end)| (step.masses, end)));
             let masses = steps.iter().map(|step| step.0);
             let (value, [p, n]) = (self.ranking.value(masses.clone()), totals(masses.clone()));
             if value.is_nan() {

@@ -156,6 +156,11 @@ impl ScoreRows {
         Ok(())
     }
 
+    /// Each row's group and position, in the order of the groups.
+    pub fn by_group(&self, runtime: &Runtime) -> Result<Vec<(u64, usize)>> {
+        sorted(runtime, &[&memory::try_collect(self.groups.iter().copied().zip(0..self.len()))?])
+    }
+
     /// These rows, with these of each one's scores.
     pub fn picked(&self, rows: &[usize], places: &[usize]) -> Result<Self> {
         let mut picked = self.like(places.len());

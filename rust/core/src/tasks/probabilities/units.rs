@@ -2,7 +2,6 @@
 
 use super::rows::ScoreRows;
 use super::split::{ScoreKey, Split, with_lists};
-use crate::base::sort::sorted;
 use crate::prelude::*;
 use crate::stats::{Mean, ResamplingProblem, Scale, Share, Tails, UnitKind, Units};
 use crate::tasks::state::Layout;
@@ -54,8 +53,7 @@ impl<'a> Sample<'a> {
         if needs_order && !(0..rows.len()).is_sorted_by_key(key) {
             let mut order = Vec::from_iter(0..rows.len());
             if layout.grouped {
-                let keyed = memory::try_collect(rows.groups.iter().copied().zip(0..rows.len()))?;
-                order = sorted(runtime, &[&keyed])?.into_iter().map(|own| own.1).collect();
+                order = rows.by_group(runtime)?.into_iter().map(|own| own.1).collect();
             } else {
                 order.sort_by_key(|&row| key(row));
             }

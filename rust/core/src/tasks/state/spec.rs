@@ -113,7 +113,7 @@ impl Layout {
 
     /// The sizes of an evaluation that counts `rows` of these rows, in so many cells.
     pub fn sizes(self, rows: u64, cells: usize) -> Sizes {
-        let Self { weighted, sliced, .. } = self;
-        Sizes { rows, skipped: self.rows - rows, cells, weighted, sliced }
+        let Self { weighted, grouped, sliced, .. } = self;
+        Sizes { rows, skipped: self.rows - rows, cells, weighted, grouped, sliced }
     }
 }

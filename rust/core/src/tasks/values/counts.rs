@@ -154,9 +154,7 @@ pub(super) fn for_each_row(
 ) -> Result<()> {
     let mut key = vec![[0; 2]; columns.len()];
     for row in 0..columns[0].as_ref().len() {
-        if row % (1 << 16) == 4096 {
-            runtime.check()?;
-        }
+        runtime.check_at(row)?;
         key.iter_mut().zip(columns).for_each(|(key, own)| *key = key_of(own.as_ref()[row]));
         let Sums { rows: count, mass, squares } = amounts.of(row);
         add(JointRow { key: key.as_flattened(), count, sums: &[mass, squares] })?;

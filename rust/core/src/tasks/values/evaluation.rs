@@ -391,7 +391,7 @@ impl Evaluation for ValueEvaluation {
     }
 
     fn group_scores(&self, _: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
-        let metric = self.metric(of.name)?;
+        let metric = self.checked(&[Measure::Named(of.name)])?[0];
         let Some((counts, pair)) = &self.grouped else { return Ok(Vec::new()) };
         let KeptValues::Groups(rows) = &counts.kept else { return Ok(Vec::new()) };
         let each = group_units(rows, *pair, self.extent).map(|(group, unit)| {
