@@ -96,7 +96,10 @@ def test_one_bad_weight_is_refused(spark, weight):
         ({"pred": "absent"}, "pred= 'absent' is not one column; choose from 'label'"),
         ({"pred": []}, "pred= must name"),
         ({"pred": ["new", "answer"]}, "column 'answer': the prediction is missing"),
-        ({"pred": "new", "labels": ["cat", "dog"]}, "column 'label': '새' is not in labels="),
+        (
+            {"pred": "new", "labels": ["cat", "dog"], "unknown": "wrong"},
+            "column 'label': '새' is not in labels=",
+        ),
         ({"pred": ["new", "language"], "labels": CLASSES}, "column 'language': .* not in labels="),
         ({"pred": "user"}, "column 'user': "),
         ({"pred": "new", "threshold": 0.5}, "column 'new' holds string"),
