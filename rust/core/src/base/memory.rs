@@ -43,8 +43,9 @@ pub fn reserve<T>(table: &mut Vec<T>, more: usize) {
 }
 
 /// The bytes left free beside every large table, for the small allocations that cannot report a
-/// failure. It is over the 32 MB that glibc's allocator would take as a hint to keep freed blocks.
-const HEADROOM: usize = 40 << 20;
+/// failure. It is over the 64 MB of address space that glibc may reserve for a thread at any time,
+/// and so over the 32 MB that it would take as a hint to keep freed blocks.
+const HEADROOM: usize = 80 << 20;
 /// An allocation of fewer bytes is not checked, since the headroom covers it.
 const LARGE: usize = 1 << 20;
 
