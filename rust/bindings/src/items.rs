@@ -38,9 +38,9 @@ pub fn spans_state(
 ) -> PyResult<NewState> {
     let tags = tags.iter().map(|[id, tag]| Ok((option_label(TAGS, id)?, option_label(TAGS, tag)?)));
     let matcher = SpanMatcher {
-        scheme: scheme.map(|name| choose(SCHEME, name, &Scheme::ALL)).transpose()?,
+        scheme: scheme.map(|name| choose(SCHEME, name, Scheme::ALL)).transpose()?,
         is_strict,
-        rule: choose(MATCH, rule, &Match::ALL)?,
+        rule: choose(MATCH, rule, Match::ALL)?,
         tags: tags.collect::<PyResult<_>>()?,
         ignored: option_labels(IGNORE_TRUE, &ignored)?,
     };
@@ -70,8 +70,8 @@ impl ItemsView {
     }
 
     /// For spans: each kind of mistake, how many there are, and their weight.
-    fn mistakes(&self) -> [(&'static str, (u64, f64)); 5] {
-        Mistake::ALL.map(|(name, kind)| (name, self.0.remark_total(kind as u32)))
+    fn mistakes(&self) -> Vec<(&'static str, (u64, f64))> {
+        Mistake::ALL.iter().map(|&(name, kind)| (name, self.0.remark_total(kind as u32))).collect()
     }
 
     /// For spans: how many true and how many predicted entities break the scheme.

@@ -96,7 +96,7 @@ pub fn slice_parts<'py>(slice: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Boun
 }
 
 pub fn missing_rule(name: &str) -> PyResult<MissingRule> {
-    crate::runtime::choose(hitmiss_core::base::options::MISSING, name, &MissingRule::ALL)
+    crate::runtime::choose(hitmiss_core::base::options::MISSING, name, MissingRule::ALL)
 }
 
 pub fn to_setting<'py>(py: Python<'py>, setting: &Setting) -> PyResult<Bound<'py, PyAny>> {

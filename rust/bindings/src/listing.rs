@@ -12,7 +12,7 @@ use crate::prelude::*;
 /// position, or None for all rows.
 fn topic(given: &Bound<PyAny>) -> PyResult<Topic> {
     if let Ok(name) = given.extract::<String>() {
-        return choose(ONLY, &name, &Change::ALL).map(Topic::Change);
+        return choose(ONLY, &name, Change::ALL).map(Topic::Change);
     }
     if let Ok(position) = given.extract() {
         return Ok(Topic::Finding(position));

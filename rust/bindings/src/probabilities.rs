@@ -14,12 +14,6 @@ use crate::source::HeldColumn;
 use crate::state::{NewState, PyState};
 use crate::to_columns;
 
-const CURVES: [(&str, CurveKind); 3] = [
-    ("roc", CurveKind::Roc),
-    ("pr", CurveKind::PrecisionRecall),
-    ("reliability", CurveKind::Reliability),
-];
-
 fn class(label: Option<Object>) -> PyResult<Option<Label>> {
     label.map(|label| option_label(POS_LABEL, &label)).transpose()
 }
@@ -164,7 +158,7 @@ impl ScoresView {
         bins: Option<usize>,
         most: Option<usize>,
     ) -> PyResult<[Vector<'py, f64>; 5]> {
-        let (kind, label) = (choose("the curve", kind, &CURVES)?, class(label)?);
+        let (kind, label) = (choose("the curve", kind, CurveKind::ALL)?, class(label)?);
         let points = run(py, |runtime| {
             self.0.curve(runtime, kind, label.as_ref(), confidence, [bins, most])
         })?;

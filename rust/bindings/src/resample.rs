@@ -9,27 +9,6 @@ use crate::prelude::*;
 use crate::runtime::{PyMessage, attach};
 use crate::state::PyState;
 
-const INTERVALS: [(&str, IntervalMethod); 7] = [
-    ("auto", IntervalMethod::Auto),
-    ("percentile", IntervalMethod::Percentile),
-    ("basic", IntervalMethod::Basic),
-    ("bca", IntervalMethod::Bca),
-    ("wilson", IntervalMethod::Wilson),
-    ("exact", IntervalMethod::Exact),
-    ("delong", IntervalMethod::Delong),
-];
-const TESTS: [(&str, TestMethod); 5] = [
-    ("auto", TestMethod::Auto),
-    ("bootstrap", TestMethod::Bootstrap),
-    ("permutation", TestMethod::Permutation),
-    ("mcnemar", TestMethod::McNemar),
-    ("delong", TestMethod::Delong),
-];
-const ALTERNATIVES: [(&str, Alternative); 3] = {
-    use Alternative::*;
-    [("two-sided", TwoSided), ("greater", Greater), ("less", Less)]
-};
-
 /// A metric's name, or a function of the system, the flattened pairs of labels and their masses.
 #[derive(FromPyObject)]
 pub enum PyMeasure {
@@ -55,7 +34,7 @@ fn test(
     methods: &[(&str, TestMethod)],
 ) -> PyResult<Test> {
     let method = choose(METHOD, &method, methods)?;
-    let alternative = choose(ALTERNATIVE, &alternative, &ALTERNATIVES)?;
+    let alternative = choose(ALTERNATIVE, &alternative, Alternative::ALL)?;
     Ok(Test { method, alternative, margin, confidence, plan: plan(draws) })
 }
 
@@ -104,7 +83,7 @@ pub fn bootstrap<'py>(
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let replicates = ask(py, &[measure], options, |runtime, measures, options| {
         let rows = view.scored(runtime, options)?;
-        inference::bootstrap(runtime, &*rows, measures[0], options, plan(draws))
+        inference::bootstrap(runtime, &*rows, measures, options, plan(draws))
     });
     Ok(replicates?.into_pyarray(py))
 }
@@ -119,7 +98,7 @@ pub fn intervals(
     confidence: f64,
     draws: PyPlan,
 ) -> PyResult<Vec<PyInterval>> {
-    let method = choose(METHOD, method, &INTERVALS)?;
+    let method = choose(METHOD, method, IntervalMethod::ALL)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let rows = view.scored(runtime, options)?;
         inference::intervals(runtime, &*rows, measures, options, (method, confidence), plan(draws))
@@ -136,7 +115,7 @@ pub fn paired_tests(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<PyDifference>> {
-    let test = test(how, &TESTS)?;
+    let test = test(how, TestMethod::ALL)?;
     let found = ask(py, &measures, options, |runtime, measures, options| {
         inference::paired(runtime, &*view.scored(runtime, options)?, measures, options, test)
     });
@@ -165,7 +144,7 @@ pub fn tests_of_runs(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<(u64, Vec<PyDifference>)> {
-    let (test, options) = (test(how, &TESTS)?, options.read()?);
+    let (test, options) = (test(how, TestMethod::ALL)?, options.read()?);
     let (state, sides) = (&*state.0, sides.each_ref().map(|side| &side[..]));
     let (rows, found) =
         run(py, |runtime| test_runs(runtime, state, sides, &measures, &options, test))?;
@@ -189,7 +168,7 @@ pub fn paired_tests_of_many(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<(u64, Vec<PyDifference>)>> {
-    let (test, options) = (test(how, &TESTS)?, options.read()?);
+    let (test, options) = (test(how, TestMethod::ALL)?, options.read()?);
     let state = &*state.0;
     let found = run(py, |runtime| test_pairs(runtime, state, &pairs, &measures, &options, test))?;
     let each = found.into_iter();
@@ -205,7 +184,7 @@ pub fn unpaired_tests(
     options: PyScoreOptions,
     how: PyTest,
 ) -> PyResult<Vec<PyDifference>> {
-    let test = test(how, &TESTS[..3])?;
+    let test = test(how, &TestMethod::ALL[..3])?;
     let views: Vec<_> = views.iter().map(Bound::get).collect();
     let found = ask(py, &measures, options, |runtime, measures, options| {
         let views =

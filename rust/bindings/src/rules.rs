@@ -6,9 +6,6 @@ use hitmiss_core::labels::{Resolver, Rules, UnknownRule};
 use crate::labels::missing_rule;
 use crate::prelude::*;
 
-const UNKNOWN: [(&str, UnknownRule); 2] =
-    [("auto", UnknownRule::Auto), ("wrong", UnknownRule::Wrong)];
-
 #[pyclass(frozen, name = "Rules", module = "hitmiss._native")]
 pub struct PyRules(pub Arc<Resolver>);
 
@@ -32,7 +29,7 @@ impl PyRules {
             fold_case,
             ignore_true: option_labels(options::IGNORE_TRUE, &ignore_true)?,
             missing: missing_rule(missing)?,
-            unknown: choose(options::UNKNOWN, unknown, &UNKNOWN)?,
+            unknown: choose(options::UNKNOWN, unknown, UnknownRule::ALL)?,
         };
         rules.label_map.sort();
         rules.ignore_true.sort();

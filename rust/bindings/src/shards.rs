@@ -56,16 +56,8 @@ impl ReadOptions {
         escape: Option<u8>,
         records: Option<String>,
     ) -> PyResult<Self> {
-        let formats = [
-            ("csv", Format::Csv),
-            ("tsv", Format::Tsv),
-            ("lines", Format::Lines),
-            ("jsonl", Format::JsonLines),
-            ("json", Format::Json),
-            ("conll", Format::Conll),
-        ];
         Ok(Self(Options {
-            format: text_format.map(|name| choose(INPUT_FORMAT, name, &formats)).transpose()?,
+            format: text_format.map(|name| choose(INPUT_FORMAT, name, Format::ALL)).transpose()?,
             delimiter,
             header,
             skip_rows,

@@ -4,13 +4,12 @@ use std::any::Any;
 
 use hitmiss_core::labels::Settings;
 use hitmiss_core::store::{self, Content, unseal};
-use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::Compared;
 use hitmiss_core::tasks::labels::LabelState;
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::{Counts, PerSlice, SlicedState, State};
+use hitmiss_core::tasks::state::{Counts, SlicedState, State};
 use hitmiss_core::tasks::values::ValueSpec;
 use pyo3::types::PyDict;
 
@@ -75,15 +74,12 @@ impl<'py> IntoPyObject<'py> for NewState {
 /// The state of whichever task saved these bytes.
 #[pyfunction]
 pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<NewState> {
-    fn load<C: Counts>(runtime: &Runtime, bytes: &[u8]) -> Result<NewState> {
-        C::from_bytes(runtime, bytes).map(NewState::of)
-    }
     run(py, |runtime| match unseal(bytes)?.0 {
-        Content::Probabilities => load::<PerSlice<ScoreSpec>>(runtime, bytes),
-        Content::Multilabel => load::<PerSlice<Multilabel>>(runtime, bytes),
-        Content::Spans => load::<PerSlice<Spans>>(runtime, bytes),
-        Content::Values => load::<PerSlice<ValueSpec>>(runtime, bytes),
-        _ => load::<Tally>(runtime, bytes),
+        Content::Probabilities => SlicedState::<ScoreSpec>::from_bytes(bytes).map(NewState::of),
+        Content::Multilabel => SlicedState::<Multilabel>::from_bytes(bytes).map(NewState::of),
+        Content::Spans => SlicedState::<Spans>::from_bytes(bytes).map(NewState::of),
+        Content::Values => SlicedState::<ValueSpec>::from_bytes(bytes).map(NewState::of),
+        _ => LabelState::from_bytes(runtime, bytes).map(NewState::of),
     })
 }
 
@@ -111,10 +107,8 @@ impl PyState {
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(
-            py,
-            &run(py, |runtime| with_state!(self, |state| Counts::to_bytes(state, runtime)))?,
-        ))
+        let bytes = run(py, |runtime| with_state!(self, |state| state.to_bytes(runtime)))?;
+        Ok(PyBytes::new(py, &bytes))
     }
 
     /// A state with these options that holds only the given rows.

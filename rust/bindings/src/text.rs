@@ -13,12 +13,6 @@ use crate::prelude::*;
 use crate::runtime::InputError;
 use crate::shards::Progress;
 
-const SPLITS: [(&str, WordSplit); 3] = [
-    ("words", WordSplit::Words),
-    ("whitespace", WordSplit::Whitespace),
-    ("sklearn", WordSplit::Sklearn),
-];
-
 type Sizes = Option<(usize, usize)>;
 
 /// The classes, each document's position among them, and perhaps its weight.
@@ -52,7 +46,7 @@ impl Tokenizer {
     fn new(split: &str, lowercase: bool, ngrams: Sizes, char_ngrams: Sizes) -> PyResult<Self> {
         let [ngrams, char_ngrams] =
             [ngrams, char_ngrams].map(|sizes| sizes.map(|(low, high)| low..=high));
-        let split = choose(SPLIT, split, &SPLITS)?;
+        let split = choose(SPLIT, split, WordSplit::ALL)?;
         Ok(Self(text::Tokenizer { split, lowercase, ngrams, char_ngrams }))
     }
 

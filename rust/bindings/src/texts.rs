@@ -25,12 +25,7 @@ pub fn read_documents(
     begin: Py<PyAny>,
     consume: Py<PyAny>,
 ) -> PyResult<Vec<PyMessage>> {
-    let uses = [
-        ("unused", Labelling::Unused),
-        ("copied", Labelling::Copied),
-        ("learned", Labelling::Learned),
-    ];
-    let labelling = choose("labelling=", labelling, &uses)?;
+    let labelling = choose("labelling=", labelling, Labelling::ALL)?;
     let [text, label, id, weight] = columns.map(|column| column.map(ColumnRef::from));
     let keep = keep.into_iter().map(ColumnRef::from).collect();
     let wanted =

@@ -99,14 +99,14 @@ proptest! {
     fn a_file_altered_under_a_valid_checksum_never_panics(place: usize, byte: u8) {
         let runtime = Runtime::new(1, Backend::best());
         let state = count(&runtime, [(&[1, 2, 300], Dtype::I64), (&[1, 1, 2], Dtype::I64)]);
-        let mut bytes = Tally::to_bytes(&state, &runtime).unwrap();
-        let reloaded = Tally::from_bytes(&runtime, &bytes).unwrap();
+        let mut bytes = state.to_bytes(&runtime).unwrap();
+        let reloaded = LabelState::from_bytes(&runtime, &bytes).unwrap();
         prop_assert_eq!(cells(&runtime, &reloaded), cells(&runtime, &state));
         let body = bytes.len() - 4;
         bytes[place % body] = byte;
         let checksum = crc32fast::hash(&bytes[..body]);
         bytes[body..].copy_from_slice(&checksum.to_le_bytes());
-        if let Ok(altered) = Tally::from_bytes(&runtime, &bytes) {
+        if let Ok(altered) = LabelState::from_bytes(&runtime, &bytes) {
             prop_assert!(altered.view(&runtime, 0, 0).is_ok());
         }
     }

@@ -36,33 +36,22 @@ impl Error {
     }
 }
 
-/// What a caller can tell about a [`Message`] without reading it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    #[default]
-    Invalid,
-    /// A file or a table has no rows.
-    NoRows,
-    /// Numbers and text are mixed in the labels.
-    MixedLabels,
-    /// A fraction stands where a label should.
-    Fraction,
-    /// Something is odd, but cannot change a result.
-    Warning,
-    /// Nothing is wrong, but a report should say this.
-    Note,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Invalid => "invalid",
-            Self::NoRows => "no_rows",
-            Self::MixedLabels => "mixed_labels",
-            Self::Fraction => "fraction",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        }
+crate::choices! {
+    /// What a caller can tell about a [`Message`] without reading it.
+    #[derive(Default)]
+    pub enum Kind {
+        #[default]
+        Invalid: "invalid",
+        /// A file or a table has no rows.
+        NoRows: "no_rows",
+        /// Numbers and text are mixed in the labels.
+        MixedLabels: "mixed_labels",
+        /// A fraction stands where a label should.
+        Fraction: "fraction",
+        /// Something is odd, but cannot change a result.
+        Warning: "warning",
+        /// Nothing is wrong, but a report should say this.
+        Note: "note",
     }
 }
 

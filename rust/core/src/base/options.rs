@@ -103,3 +103,22 @@ options! {
     CLASS_PRIOR: "class_prior=",
     UNKNOWN_WRONG: "unknown=\"wrong\"",
 }
+
+/// Declares an enum whose variants each have a name, by which an option chooses them.
+#[macro_export]
+macro_rules! choices {
+    ($(#[$all:meta])* pub enum $name:ident { $($(#[$own:meta])* $variant:ident: $text:literal,)+ }) => {
+        $(#[$all])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name { $($(#[$own])* $variant,)+ }
+
+        impl $name {
+            /// Saved files know a variant by its position here, so a new one goes last.
+            pub const ALL: &[(&str, Self)] = &[$(($text, Self::$variant)),+];
+
+            pub const fn name(self) -> &'static str {
+                Self::ALL[self as usize].0
+            }
+        }
+    };
+}

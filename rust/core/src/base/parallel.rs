@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -19,22 +19,28 @@ const POLL_EVERY: Duration = Duration::from_millis(30);
 pub type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// The resources of one call.
+#[derive(Clone)]
 pub struct Runtime<'a> {
     pub threads: usize,
     pub simd: Backend,
     watch: Option<(ShouldStop<'a>, ThreadId)>,
-    last_poll: Mutex<Instant>,
-    cancelled: AtomicBool,
+    last_poll: Arc<Mutex<Instant>>,
+    cancelled: Arc<AtomicBool>,
 }
 
 impl<'a> Runtime<'a> {
     pub fn new(threads: usize, simd: Backend) -> Self {
-        let (last_poll, cancelled) = (Mutex::new(Instant::now()), AtomicBool::new(false));
+        let (last_poll, cancelled) = (Mutex::new(Instant::now()).into(), Arc::default());
         Self { threads: threads.max(1), simd, watch: None, last_poll, cancelled }
     }
 
     pub fn watched_by(self, should_stop: ShouldStop<'a>) -> Self {
         Self { watch: Some((should_stop, thread::current().id())), ..self }
+    }
+
+    /// The same call, whose work stays on this thread unless `is_shared`.
+    pub fn shared_if(&self, is_shared: bool) -> Self {
+        Self { threads: if is_shared { self.threads } else { 1 }, ..self.clone() }
     }
 
     /// Fails once the call is cancelled. Long loops call this every few milliseconds.

@@ -139,10 +139,6 @@ impl<'a> Numbers<'a> {
         self.items.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
-    }
-
     /// The values in place, if they are packed, aligned and in this machine's byte order.
     #[inline(always)]
     pub fn as_slice<T: Pod>(&self) -> Option<&'a [T]> {

@@ -49,10 +49,6 @@ impl<'a> Strided<'a> {
         self.len
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
     pub(super) fn inner_axis(&self) -> (usize, isize) {
         self.inner
     }

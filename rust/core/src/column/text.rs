@@ -83,10 +83,6 @@ impl<'a> Text<'a> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// The undecoded bytes of one value.
     #[inline]
     pub fn get(&self, row: usize) -> &'a [u8] {

@@ -12,14 +12,15 @@ const BATCH_BYTES: usize = 4 << 20;
 /// A model has a score for each row and class, however short the documents are.
 const BATCH_ROWS: usize = 1 << 15;
 
-/// What becomes of the labels.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Labelling {
-    Unused,
-    /// They are passed on as text, if the table has them.
-    Copied,
-    /// Every row needs one.
-    Learned,
+crate::choices! {
+    /// What becomes of the labels.
+    pub enum Labelling {
+        Unused: "unused",
+        /// They are passed on as text, if the table has them.
+        Copied: "copied",
+        /// Every row needs one.
+        Learned: "learned",
+    }
 }
 
 /// The columns that the user named.

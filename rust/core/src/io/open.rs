@@ -9,15 +9,16 @@ use super::stream::{encoding, unpack};
 use super::{ChunkSizes, Remarks, Source, conll, delimited, json};
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Csv,
-    Tsv,
-    /// One value on each line, whatever it holds.
-    Lines,
-    JsonLines,
-    Json,
-    Conll,
+crate::choices! {
+    pub enum Format {
+        Csv: "csv",
+        Tsv: "tsv",
+        /// One value on each line, whatever it holds.
+        Lines: "lines",
+        JsonLines: "jsonl",
+        Json: "json",
+        Conll: "conll",
+    }
 }
 
 /// What the user said about a file. Whatever is `None` is found from its name and content.

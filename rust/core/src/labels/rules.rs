@@ -6,28 +6,29 @@ use crate::base::options::{
 use crate::labels::{Named, Setting, Settings};
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum MissingRule {
-    #[default]
-    Error,
-    Drop,
-    Wrong,
-}
-
-impl MissingRule {
-    pub const ALL: [(&str, Self); 3] =
-        [("error", Self::Error), ("drop", Self::Drop), ("wrong", Self::Wrong)];
-
-    pub fn setting(self) -> Named {
-        (MISSING, (self != Self::Error).then(|| Setting::text(Self::ALL[self as usize].0)))
+crate::choices! {
+    #[derive(Default)]
+    pub enum MissingRule {
+        #[default]
+        Error: "error",
+        Drop: "drop",
+        Wrong: "wrong",
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum UnknownRule {
-    #[default]
-    Auto,
-    Wrong,
+impl MissingRule {
+    pub fn setting(self) -> Named {
+        (MISSING, (self != Self::Error).then(|| Setting::text(self.name())))
+    }
+}
+
+crate::choices! {
+    #[derive(Default)]
+    pub enum UnknownRule {
+        #[default]
+        Auto: "auto",
+        Wrong: "wrong",
+    }
 }
 
 /// The options as the user gave them.

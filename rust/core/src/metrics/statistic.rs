@@ -237,7 +237,7 @@ fn summed_deviations(
         runtime
             .sort_by(&mut order, |&x, &y| units.kinds[x].mass.total_cmp(&units.kinds[y].mass))?;
     }
-    leave_each_out(runtime, units, (order, runtime.threads), || {
+    leave_each_out(runtime, units, order, || {
         // A mass, and the sums if every label lost that many true negatives.
         let mut untouched: Option<(f64, Terms)> = None;
         move |kind: usize, copies: f64| {

@@ -11,20 +11,22 @@ use crate::prelude::*;
 /// Scores that differ by less than this share of their size differ only by rounding.
 const TIE: f64 = 1e-13;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TestMethod {
-    Auto,
-    Bootstrap,
-    Permutation,
-    McNemar,
-    Delong,
+crate::choices! {
+    pub enum TestMethod {
+        Auto: "auto",
+        Bootstrap: "bootstrap",
+        Permutation: "permutation",
+        McNemar: "mcnemar",
+        Delong: "delong",
+    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Alternative {
-    TwoSided,
-    Greater,
-    Less,
+crate::choices! {
+    pub enum Alternative {
+        TwoSided: "two-sided",
+        Greater: "greater",
+        Less: "less",
+    }
 }
 
 #[derive(Clone, Copy)]

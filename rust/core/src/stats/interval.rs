@@ -9,15 +9,16 @@ use super::replicates::{Plan, Stream, mean_and_variance, resample};
 use super::{Limits, ResamplingProblem, Spread, Statistic, Units, moments};
 use crate::prelude::*;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IntervalMethod {
-    Auto,
-    Percentile,
-    Basic,
-    Bca,
-    Wilson,
-    Exact,
-    Delong,
+crate::choices! {
+    pub enum IntervalMethod {
+        Auto: "auto",
+        Percentile: "percentile",
+        Basic: "basic",
+        Bca: "bca",
+        Wilson: "wilson",
+        Exact: "exact",
+        Delong: "delong",
+    }
 }
 
 pub struct Interval {

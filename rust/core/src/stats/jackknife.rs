@@ -9,40 +9,33 @@ use crate::prelude::*;
 /// One of this many copies moves a metric by too little to measure next to rounding.
 const MANY: u64 = 1 << 20;
 
-/// The deviation of each kind, visiting the kinds in `order` on up to `threads`.
+/// The deviation of each kind, visiting the kinds in `order`.
 ///
 /// `worker` makes each thread's function from a kind and a number of copies to the metric without them.
 pub fn leave_each_out<W: FnMut(usize, f64) -> Result<f64> + Send>(
     runtime: &Runtime,
     units: &Units,
-    (order, threads): (Vec<usize>, usize),
+    order: Vec<usize>,
     worker: impl Fn() -> W,
 ) -> Result<Vec<f64>> {
     let mut work: Vec<_> = order.into_iter().map(|kind| (kind, 0.0)).collect();
     let whole = worker()(0, 0.0)?;
-    let mut tasks = work.chunks_mut(((1 << 20) / units.stride).clamp(1, 1 << 14));
-    let mut workers: Vec<_> =
-        std::iter::repeat_with(worker).take(threads.min(tasks.len())).collect();
-    runtime.pump(
-        &mut workers,
-        |_| Ok(tasks.next()),
-        |without, task| {
-            for (kind, deviation) in task {
-                let mut change =
-                    |multiplicity| without(*kind, multiplicity).map(|value| value - whole);
-                *deviation = match units.kinds[*kind].multiplicity {
-                    ..MANY => change(1.0)?,
-                    multiplicity => {
-                        // The parabola through larger steps each way.
-                        let step = (multiplicity >> 16) as f64;
-                        let (fewer, more) = (change(step)?, change(-step)?);
-                        (fewer - more) / (2.0 * step) + (fewer + more) / (2.0 * step * step)
-                    }
-                };
-            }
-            Ok(())
-        },
-    )?;
+    let tasks = work.chunks_mut(((1 << 20) / units.stride).clamp(1, 1 << 14));
+    runtime.fold(tasks, worker, |without, task| {
+        for (kind, deviation) in task {
+            let mut change = |multiplicity| without(*kind, multiplicity).map(|value| value - whole);
+            *deviation = match units.kinds[*kind].multiplicity {
+                ..MANY => change(1.0)?,
+                multiplicity => {
+                    // The parabola through larger steps each way.
+                    let step = (multiplicity >> 16) as f64;
+                    let (fewer, more) = (change(step)?, change(-step)?);
+                    (fewer - more) / (2.0 * step) + (fewer + more) / (2.0 * step * step)
+                }
+            };
+        }
+        Ok(())
+    })?;
     let mut deviations = vec![0.0; work.len()];
     work.into_iter().for_each(|(kind, deviation)| deviations[kind] = deviation);
     Ok(deviations)
@@ -65,9 +58,9 @@ pub fn subtracting<S: Statistic + ?Sized>(
         }
         statistic.value(&sums)
     };
-    let threads = if statistic.facts().is_opaque { 1 } else { runtime.threads };
+    let runtime = &runtime.shared_if(!statistic.facts().is_opaque);
     let mut deviations =
-        leave_each_out(runtime, units, ((0..units.kinds.len()).collect(), threads), || without)?;
+        leave_each_out(runtime, units, (0..units.kinds.len()).collect(), || without)?;
     if statistic.facts().is_opaque {
         // A user's metric that grows with the rows, such as a count, would look hugely biased.
         let (whole, doubled) =

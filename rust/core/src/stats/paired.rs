@@ -58,10 +58,8 @@ pub fn paired(
         };
         // Threads repay their start only for many pairs.
         let are_many = pairs.len() * (multiplicity.len() + 1000) > 1 << 18;
-        let results = match are_many && !problem.is_opaque() {
-            true => runtime.map(pairs.to_vec(), of_pair)?,
-            false => pairs.iter().copied().map(of_pair).collect::<Result<_>>()?,
-        };
+        let results =
+            runtime.shared_if(are_many && !problem.is_opaque()).map(pairs.to_vec(), of_pair)?;
         found.iter_mut().zip(results).for_each(|(found, result)| found.push(result));
     }
     Ok(found)

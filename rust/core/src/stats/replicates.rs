@@ -112,15 +112,13 @@ pub(super) fn replicate<T: Count>(
     let columns = columns(units);
     let blocks_per_task = (TASK_COST / (LANES * (units.cost() + 64))).max(1);
     let mut scores = memory::try_filled([0.0; LANES], plan.draws.div_ceil(LANES) * width)?;
-    let mut tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
-    let threads = if problem.is_opaque() { 1 } else { runtime.threads.min(tasks.len()) };
+    let tasks = scores.chunks_mut(blocks_per_task * width).enumerate();
     let counts = |len: usize| vec![T::default(); len];
     let space =
         || (counts(LANES * kinds), counts(kinds), vec![[0.0; LANES]; units.totals.len() + 1]);
-    let mut spaces: Vec<_> = std::iter::repeat_with(space).take(threads).collect();
-    runtime.pump(
-        &mut spaces,
-        |_| Ok(tasks.next()),
+    runtime.shared_if(!problem.is_opaque()).fold(
+        tasks,
+        space,
         |(drawn, scratch, sums), (task, scores)| {
             let sums = on_cache_lines(sums);
             for (block, scores) in (task * blocks_per_task..).zip(scores.chunks_mut(width)) {

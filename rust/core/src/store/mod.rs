@@ -13,19 +13,20 @@ pub const MAGIC: &[u8; 8] = b"\x89HITMISS";
 /// Raise it with any change of layout, and go on reading every earlier one.
 const VERSION: u8 = 2;
 
-/// What a file holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
-    Matrix = 1,
-    Comparison = 2,
-    TokenCounts = 3,
-    LinearModel = 4,
-    /// A comparison that keeps joint rows, not a table for each pair.
-    JointComparison = 5,
-    Values = 6,
-    Probabilities = 7,
-    Multilabel = 8,
-    Spans = 9,
+crate::choices! {
+    /// What a file holds. Its code counts from 1.
+    pub enum Content {
+        Matrix: "matrix",
+        Comparison: "comparison",
+        TokenCounts: "token_counts",
+        LinearModel: "linear_model",
+        /// A comparison that keeps joint rows, not a table for each pair.
+        JointComparison: "joint_comparison",
+        Values: "values",
+        Probabilities: "probabilities",
+        Multilabel: "multilabel",
+        Spans: "spans",
+    }
 }
 
 /// Wraps what `write` writes in the header and the checksum.
@@ -40,7 +41,7 @@ pub fn with_slice_column(bytes: &[u8], name: &str) -> Result<Vec<u8>> {
 }
 
 fn seal_named(content: Content, column: Option<&str>, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
-    let mut writer = Writer([&MAGIC[..], &[VERSION, content as u8]].concat());
+    let mut writer = Writer([&MAGIC[..], &[VERSION, content as u8 + 1]].concat());
     writer.list(column, Writer::text);
     write(&mut writer);
     let checksum = crc32fast::hash(&writer.0);
@@ -63,21 +64,8 @@ pub fn unseal_named(bytes: &[u8]) -> Result<(Content, Option<&str>, Reader<'_>)>
     let (Some([version, content, body @ ..]), true) = (sealed.get(MAGIC.len()..), intact) else {
         return Err(wire::damaged());
     };
-    use Content::*;
-    let all = [
-        Matrix,
-        Comparison,
-        TokenCounts,
-        LinearModel,
-        JointComparison,
-        Values,
-        Probabilities,
-        Multilabel,
-        Spans,
-    ];
-    let known =
-        all.into_iter().find(|own| *own as u8 == *content && (1..=VERSION).contains(version));
-    let Some(content) = known else {
+    let known = Content::ALL.get(usize::from(*content).wrapping_sub(1));
+    let Some(&(_, content)) = known.filter(|_| (1..=VERSION).contains(version)) else {
         refuse!("the file has format version {version}, from a later hitmiss"; "upgrade to read it");
     };
     let mut body = Reader(body);

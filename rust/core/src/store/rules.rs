@@ -1,29 +1,32 @@
 //! How the rules for labels are saved.
 
 use super::{Reader, Writer};
-use crate::labels::{MissingRule, Rules, UnknownRule};
+use crate::labels::{MissingRule, Resolver, Rules, UnknownRule};
 use crate::prelude::*;
 
-impl Rules {
+impl Resolver {
     pub fn write(&self, out: &mut Writer) {
-        out.list(&self.labels, |out, labels| out.labels(labels));
-        out.list(&self.label_map, |out, (old, new)| {
+        let rules = &self.rules;
+        out.list(&rules.labels, |out, labels| out.labels(labels));
+        out.list(&rules.label_map, |out, (old, new)| {
             [old, new].into_iter().for_each(|l| out.label(l))
         });
-        out.number(self.fold_case);
-        out.labels(&self.ignore_true);
-        out.number(self.missing as u8);
-        out.number(self.unknown as u8);
+        out.number(rules.fold_case);
+        out.labels(&rules.ignore_true);
+        out.number(rules.missing as u8);
+        out.number(rules.unknown as u8);
+        out.number(self.from_file);
     }
 
-    pub fn read(input: &mut Reader) -> Result<Self> {
-        Ok(Self {
+    pub fn read(input: &mut Reader) -> Result<Arc<Self>> {
+        let rules = Rules {
             labels: input.option(Reader::labels)?,
             label_map: input.list(|input| Ok((input.label()?, input.label()?)))?,
             fold_case: input.flag()?,
             ignore_true: input.labels()?,
-            missing: MissingRule::ALL[input.index(3)?].1,
-            unknown: [UnknownRule::Auto, UnknownRule::Wrong][input.index(2)?],
-        })
+            missing: input.choice(MissingRule::ALL)?,
+            unknown: input.choice(UnknownRule::ALL)?,
+        };
+        Self::new(rules, input.flag()?).map(Arc::new)
     }
 }

@@ -85,7 +85,7 @@ fn read_tokenizer(input: &mut Reader) -> Result<Tokenizer> {
         Reader::require(*sizes.start() > 0 && !sizes.is_empty()).map(|()| sizes)
     };
     Ok(Tokenizer {
-        split: [WordSplit::Words, WordSplit::Whitespace, WordSplit::Sklearn][input.index(3)?],
+        split: input.choice(WordSplit::ALL)?,
         lowercase: input.flag()?,
         ngrams: input.option(sizes)?,
         char_ngrams: input.option(sizes)?,

@@ -99,6 +99,10 @@ impl<'a> Reader<'a> {
         self.number().and_then(|index| Self::require(index < limit).map(|()| index))
     }
 
+    pub fn choice<T: Copy>(&mut self, all: &[(&str, T)]) -> Result<T> {
+        Ok(all[self.index(all.len())?].1)
+    }
+
     pub fn flag(&mut self) -> Result<bool> {
         Ok(self.index(2)? == 1)
     }

@@ -1,7 +1,5 @@
 //! The sorted, non-zero cells of one table.
 
-use std::ops::BitOr;
-
 use crate::prelude::*;
 use crate::stats::Sums;
 
@@ -66,20 +64,16 @@ impl Cell {
         [self.slice(), self.group(), self.truth(), self.a(), self.b()]
     }
 
+    pub(super) fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn with_labels(self, [truth, a, b]: [u32; 3]) -> Self {
         Self::new(self.slice(), self.group(), truth, a, b)
     }
 
     pub fn with_place(self, slice: u32, group: u32) -> Self {
         Self::new(slice, group, self.truth(), self.a(), self.b())
-    }
-}
-
-impl BitOr for Cell {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
     }
 }
 
@@ -164,10 +158,6 @@ impl Cells {
 
     pub fn len(&self) -> usize {
         self.cells.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.cells.is_empty()
     }
 
     pub fn is_weighted(&self) -> bool {

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Something immutable that adds up.
-pub trait Part: Sized {
+pub trait Part: Clone {
     /// Roughly what it costs to merge.
     fn size(&self) -> usize;
 
@@ -16,23 +16,12 @@ pub trait Part: Sized {
 }
 
 /// Parts that are each far smaller than the one before, so a small update costs only its own size.
+#[derive(Clone)]
 pub struct Stack<T>(Vec<Arc<T>>);
 
-impl<T> Default for Stack<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Clone for Stack<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
 impl<T: Part> Stack<T> {
-    pub fn of(part: T) -> Self {
-        Self(vec![Arc::new(part)])
+    pub fn of(part: Option<Arc<T>>) -> Self {
+        Self(Vec::from_iter(part))
     }
 
     /// The largest first.
@@ -46,12 +35,6 @@ impl<T: Part> Stack<T> {
             part = Arc::new(older.merge(runtime, &part)?);
         }
         self.0.push(part);
-        Ok(())
-    }
-
-    /// Merges all parts into one.
-    pub fn collapse(&mut self, runtime: &Runtime) -> Result<()> {
-        self.0 = Vec::from_iter(self.total(runtime)?);
         Ok(())
     }
 

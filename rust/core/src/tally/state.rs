@@ -137,9 +137,6 @@ impl Tally {
 
     /// The cells with system `a`'s predictions first and `b`'s second. The two may be one system.
     pub fn table(&self, runtime: &Runtime, a: usize, b: usize) -> Result<Arc<Cells>> {
-        if a.max(b) >= self.systems {
-            refuse!("there are only {} systems", self.systems);
-        }
         self.storage.table(runtime, self.systems, [a, b])
     }
 

@@ -38,9 +38,6 @@ pub trait ByClass: Evaluation {
     /// Fails if there is nothing to score.
     fn check_counts(&self, zero_division: f64) -> Result<()>;
 
-    /// Whether an option may name this label.
-    fn knows(&self, label: &Label) -> bool;
-
     /// Whether the options leave each class in the averages.
     fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>>;
 
@@ -106,15 +103,4 @@ impl dyn ByClass {
         let (units, layout) = self.class_units(runtime, 2, false)?;
         f1_moves(runtime, (&units, &layout), self.class_count(), confidence)
     }
-}
-
-/// As [`Evaluation::own_options`]: a class that only the other test set has is no mistake.
-pub fn options_for<E: ByClass>(
-    side: &E,
-    other: &dyn Evaluation,
-    options: &ScoreOptions,
-) -> ScoreOptions {
-    options.keeping(|label| {
-        side.knows(label) || !other.of_task::<E>().is_ok_and(|other| other.knows(label))
-    })
 }

@@ -97,14 +97,6 @@ impl ScoreOptions {
         let named = hashbrown::HashSet::<_>::from_iter(named.iter().map(key));
         Ok(move |key: &Label| named.contains(key) == keeps)
     }
-
-    /// These options less the classes that `is_own` refuses.
-    pub fn keeping(&self, is_own: impl Fn(&Label) -> bool) -> Self {
-        let own = |named: &Option<Vec<Label>>| {
-            Some(named.as_ref()?.iter().filter(|label| is_own(label)).cloned().collect())
-        };
-        Self { include: own(&self.include), exclude: own(&self.exclude), ..self.clone() }
-    }
 }
 
 /// A named metric of the first (0) or the second (1) system.
@@ -139,6 +131,14 @@ impl Needs {
     pub fn of_one(detail: Detail) -> Self {
         Self { systems: 1, stratify: false, detail }
     }
+}
+
+/// Some metrics, and how much must be known of them.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub measures: &'a [Measure<'a>],
+    pub options: &'a ScoreOptions,
+    pub needs: Needs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -191,30 +191,14 @@ pub trait Evaluation: Any + Send + Sync {
         true
     }
 
-    /// The units, and each of `measures` for the first one or two systems.
-    fn resampling_problem<'a>(
-        &'a self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        needs: Needs,
-    ) -> Result<ResamplingProblem<'a>>;
+    /// The units, and each of the metrics for the first one or two systems.
+    fn pose<'a>(&'a self, runtime: &Runtime, asked: Question<'a>) -> Result<ResamplingProblem<'a>>;
 
     /// Each group's own score, in one order for both systems. It fails as the estimate would.
     fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>>;
 
-    /// The options less whatever only `other`, a different test set, can make sense of.
-    fn own_options(&self, _other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
-        options.clone()
-    }
-}
-
-impl dyn Evaluation {
-    /// This evaluation as that of a certain task.
-    pub fn of_task<T: Evaluation>(&self) -> Result<&T> {
-        match (self as &dyn Any).downcast_ref() {
-            Some(own) => Ok(own),
-            None => refuse!("the two are of different tasks"; "compare two of one class"),
-        }
+    /// Whether an option may name this label.
+    fn knows(&self, _label: &Label) -> bool {
+        true
     }
 }

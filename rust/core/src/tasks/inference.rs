@@ -3,6 +3,7 @@
 use super::{Detail, Evaluation, Measure, Needs, ScoreOptions};
 use crate::prelude::*;
 use crate::stats::{self, Contrast, Difference, Interval, IntervalMethod, Plan, Test, TestMethod};
+use crate::tasks::Question;
 
 /// Joins the answers for `count` measures, asked for in ranges that are each one resampling problem.
 fn in_batches<T>(
@@ -20,7 +21,7 @@ fn in_batches<T>(
 }
 
 /// What a test wants of `systems` systems, if `least` is enough for its default method.
-fn wanted(test: Test, systems: usize, least: Detail) -> Needs {
+pub(super) fn wanted(test: Test, systems: usize, least: Detail) -> Needs {
     let resamples = matches!(test.method, TestMethod::Bootstrap | TestMethod::Permutation);
     let detail = if resamples { Detail::Replicates } else { least };
     Needs { systems, stratify: test.plan.stratify, detail }
@@ -29,12 +30,12 @@ fn wanted(test: Test, systems: usize, least: Detail) -> Needs {
 pub fn bootstrap(
     runtime: &Runtime,
     rows: &dyn Evaluation,
-    measure: Measure,
+    measures: &[Measure],
     options: &ScoreOptions,
     plan: Plan,
 ) -> Result<Vec<f64>> {
     let needs = Needs { stratify: plan.stratify, ..Needs::of_one(Detail::Replicates) };
-    let problem = rows.resampling_problem(runtime, &[measure], options, needs)?;
+    let problem = rows.pose(runtime, Question { measures, options, needs })?;
     Ok(stats::resample(runtime, &problem, plan, stats::Stream::Bootstrap)?.concat())
 }
 
@@ -51,7 +52,7 @@ pub fn intervals(
     let detail = if resamples { Detail::Replicates } else { Detail::Spread };
     let needs = Needs { stratify: plan.stratify, ..Needs::of_one(detail) };
     in_batches(runtime, rows, measures.len(), |some| {
-        let problem = rows.resampling_problem(runtime, &measures[some], options, needs)?;
+        let problem = rows.pose(runtime, Question { measures: &measures[some], options, needs })?;
         stats::intervals(runtime, &problem, method, confidence, plan)
     })
 }
@@ -66,16 +67,16 @@ pub fn paired(
 ) -> Result<Vec<(Difference, Option<Contrast>)>> {
     let needs = wanted(test, 2, Detail::PairedTest);
     in_batches(runtime, rows, measures.len(), |some| {
-        let problem = rows.resampling_problem(runtime, &measures[some], options, needs)?;
+        let problem = rows.pose(runtime, Question { measures: &measures[some], options, needs })?;
         Ok(stats::paired(runtime, &problem, &[[0, 1]], test)?.concat())
     })
 }
 
 /// Tests between two test sets. `sides` holds each with its measures, then for a permutation
 /// test the [`State::pooled`](super::state::State::pooled) of the two with its own.
-pub fn unpaired(
+pub fn unpaired<'a>(
     runtime: &Runtime,
-    sides: &[(&dyn Evaluation, &[Measure])],
+    sides: &[(&dyn Evaluation, &'a [Measure<'a>])],
     options: &ScoreOptions,
     test: Test,
 ) -> Result<Vec<Difference>> {
@@ -86,13 +87,28 @@ pub fn unpaired(
     let needs = wanted(test, 1, Detail::Spread);
     // Each unit of the sum adds the same to two systems.
     let twice = Needs { systems: 2, ..Needs::of_one(Detail::Replicates) };
-    let (for_a, for_b) = (a.own_options(b, options), b.own_options(a, options));
+    let (for_a, for_b) = (&own_options([a, b], options), &own_options([b, a], options));
     in_batches(runtime, a, of_a.len(), |some| {
-        let first = a.resampling_problem(runtime, &of_a[some.clone()], &for_a, needs)?;
-        let second = b.resampling_problem(runtime, &of_b[some.clone()], &for_b, needs)?;
-        let pooled = both
-            .first()
-            .map(|(sum, all)| sum.resampling_problem(runtime, &all[some], options, twice));
+        let ask = |all: &'a [_], options, needs| Question {
+            measures: &all[some.clone()],
+            options,
+            needs,
+        };
+        let first = a.pose(runtime, ask(of_a, for_a, needs))?;
+        let second = b.pose(runtime, ask(of_b, for_b, needs))?;
+        let pooled = both.first().map(|(sum, all)| sum.pose(runtime, ask(all, options, twice)));
         stats::unpaired(runtime, [&first, &second], pooled.transpose()?.as_ref(), test)
     })
+}
+
+/// The options less the classes that only `other`, a different test set, has.
+fn own_options([side, other]: [&dyn Evaluation; 2], options: &ScoreOptions) -> ScoreOptions {
+    let is_own = |label: &&Label| side.knows(label) || !other.knows(label);
+    let own =
+        |named: &Option<Vec<_>>| Some(named.as_ref()?.iter().filter(is_own).cloned().collect());
+    ScoreOptions {
+        include: own(&options.include),
+        exclude: own(&options.exclude),
+        ..options.clone()
+    }
 }

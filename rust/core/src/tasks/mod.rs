@@ -17,11 +17,12 @@ pub mod spans;
 pub mod state;
 pub mod values;
 
-use by_class::options_for;
 pub use by_class::{ByClass, ConfusedPair};
 use changed::Verdicts;
 pub use changed::{Changed, Pairs};
-pub use evaluation::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+pub use evaluation::{
+    Detail, Estimand, Evaluation, Measure, Needs, Question, ScoreOptions, Sizes, is_close,
+};
 pub use pairs::{Compared, test_pairs, test_runs};
 
 /// How far from 1 a row's probabilities may sum, since they may have been rounded.

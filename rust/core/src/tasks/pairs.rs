@@ -2,9 +2,12 @@
 
 use std::any::Any;
 
+use super::Detail;
+use super::labels::joint_problem;
 use super::{Changed, Evaluation, Measure, Pairs, ScoreOptions, inference, mean_over};
 use crate::prelude::*;
 use crate::stats::{self, Contrast, Difference, Test, TestMethod};
+use crate::tasks::Question;
 
 /// A test's result, and for the default method what the jackknife found.
 type PairResult = (Difference, Option<Contrast>);
@@ -47,8 +50,8 @@ fn scored(
     mean_over::as_scored(runtime, state.pair(runtime, pair)?.into(), (state, pair), options)
 }
 
-pub(super) fn check_pairs(state: &dyn Compared, pairs: &[[usize; 2]]) -> Result<()> {
-    if pairs.as_flattened().iter().any(|&system| system >= state.systems()) {
+pub(super) fn check_systems(state: &dyn Compared, systems: &[usize]) -> Result<()> {
+    if systems.iter().any(|&system| system >= state.systems()) {
         refuse!("there are only {} systems", state.systems());
     }
     Ok(())
@@ -63,15 +66,15 @@ pub fn test_pairs(
     options: &ScoreOptions,
     test: Test,
 ) -> Result<Vec<(u64, Vec<PairResult>)>> {
-    check_pairs(state, pairs)?;
+    check_systems(state, pairs.as_flattened())?;
     let measures = Vec::from_iter(metrics.iter().map(|name| Measure::Named(name)));
     if pairs.len() > 1
         && options.mean_over.is_none()
         && matches!(test.method, TestMethod::Auto | TestMethod::McNemar)
         && let Some(labels) = (state as &dyn Any).downcast_ref()
     {
-        match super::labels::joint_problem(runtime, labels, &measures, options, test.plan.stratify)
-        {
+        let needs = inference::wanted(test, state.systems(), Detail::Deviations);
+        match joint_problem(runtime, labels, Question { measures: &measures, options, needs }) {
             Ok(Some(problem)) => {
                 let found = stats::paired(runtime, &problem, pairs, test)?.into_iter();
                 return Ok(found.map(|differences| (problem.units.rows, differences)).collect());

@@ -7,11 +7,12 @@ use super::normalise::{Form, PADDING};
 use super::words::Words;
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WordSplit {
-    Words,
-    Whitespace,
-    Sklearn,
+crate::choices! {
+    pub enum WordSplit {
+        Words: "words",
+        Whitespace: "whitespace",
+        Sklearn: "sklearn",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

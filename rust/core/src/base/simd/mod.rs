@@ -18,7 +18,10 @@ pub trait Simd: Copy {
     fn between(self, bytes: &[u8; 64], low: u8, high: u8) -> u64;
 
     /// Runs `kernel` compiled for this back end. Only inlined code is affected.
-    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R;
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
 
     #[inline(always)]
     fn find(self, bytes: &[u8; 64], wanted: u8) -> u64 {
@@ -65,11 +68,6 @@ impl Simd for Portable {
     #[inline(always)]
     fn between(self, bytes: &[u8; 64], low: u8, high: u8) -> u64 {
         Self::mask(|i| bytes[i].wrapping_sub(low) <= high - low)
-    }
-
-    #[inline(always)]
-    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
-        kernel()
     }
 }
 

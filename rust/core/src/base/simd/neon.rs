@@ -43,9 +43,4 @@ impl Simd for Neon {
         // SAFETY: `detect` found NEON.
         self.mask(quarters.map(|quarter| unsafe { vcleq_u8(vsubq_u8(quarter, low), span) }))
     }
-
-    #[inline(always)]
-    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
-        kernel()
-    }
 }

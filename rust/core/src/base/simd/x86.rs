@@ -28,6 +28,25 @@ macro_rules! token {
 token!(Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt", "pclmulqdq");
 token!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt", "pclmulqdq");
 
+/// The methods of [`Simd`] that are the same for both.
+macro_rules! shared_methods {
+    () => {
+        #[inline(always)]
+        fn running_parity(self, bits: u64) -> u64 {
+            // SAFETY: `detect` found PCLMULQDQ.
+            cast::<_, [u64; 2]>(unsafe {
+                _mm_clmulepi64_si128::<0>(cast([bits, 0]), cast([u64::MAX; 2]))
+            })[0]
+        }
+
+        #[inline(always)]
+        fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+            // SAFETY: `detect` found every feature that `with_features` enables.
+            unsafe { Self::with_features(kernel) }
+        }
+    };
+}
+
 impl Simd for Avx2 {
     #[inline(always)]
     fn equal(self, a: &[u8; 64], b: &[u8; 64]) -> u64 {
@@ -52,19 +71,7 @@ impl Simd for Avx2 {
         self.equal(bytes, &cast(clamped))
     }
 
-    #[inline(always)]
-    fn running_parity(self, bits: u64) -> u64 {
-        // SAFETY: `detect` found PCLMULQDQ.
-        cast::<_, [u64; 2]>(unsafe {
-            _mm_clmulepi64_si128::<0>(cast([bits, 0]), cast([u64::MAX; 2]))
-        })[0]
-    }
-
-    #[inline(always)]
-    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
-        // SAFETY: `detect` found every feature that `with_features` enables.
-        unsafe { Self::with_features(kernel) }
-    }
+    shared_methods!();
 }
 
 impl Simd for Avx512 {
@@ -88,19 +95,7 @@ impl Simd for Avx512 {
         is_x86_feature_detected!("avx512vbmi2").then_some(keep)
     }
 
-    #[inline(always)]
-    fn running_parity(self, bits: u64) -> u64 {
-        // SAFETY: `detect` found PCLMULQDQ.
-        cast::<_, [u64; 2]>(unsafe {
-            _mm_clmulepi64_si128::<0>(cast([bits, 0]), cast([u64::MAX; 2]))
-        })[0]
-    }
-
-    #[inline(always)]
-    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
-        // SAFETY: `detect` found every feature that `with_features` enables.
-        unsafe { Self::with_features(kernel) }
-    }
+    shared_methods!();
 }
 
 #[target_feature(enable = "avx512bw,avx512vbmi2,popcnt")]

@@ -30,7 +30,7 @@ pub struct Lister<'a> {
     samples: HashMap<Topic, usize>,
     /// What stands before each cell but the row's number.
     pub(super) keys: Vec<Vec<u8>>,
-    pub(super) changes: [Vec<u8>; 3],
+    pub(super) changes: Vec<Vec<u8>>,
     /// How many columns are kept, and how many of the first are the id.
     pub(super) kept: usize,
     pub(super) ids: usize,
@@ -109,7 +109,7 @@ impl<'a> Lister<'a> {
             samples: samples.collect::<Result<_>>()?,
             resolver,
             keys,
-            changes: Change::ALL.map(|(name, _)| [quote, name, quote].concat().into()),
+            changes: Change::ALL.iter().map(|own| [quote, own.0, quote].concat().into()).collect(),
             kept: kept.len(),
             ids,
             is_ranked,

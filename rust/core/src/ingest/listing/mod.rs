@@ -17,18 +17,16 @@ pub(super) use lister::{Beside, Lister};
 pub(super) use page::ListedRows;
 pub use page::{ListedValue, Page};
 
-/// What the first of two systems made of a row, against the second.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Change {
-    Fixed,
-    Broken,
-    Changed,
+crate::choices! {
+    /// What the first of two systems made of a row, against the second.
+    pub enum Change {
+        Fixed: "fixed",
+        Broken: "broken",
+        Changed: "changed",
+    }
 }
 
 impl Change {
-    pub const ALL: [(&str, Self); 3] =
-        [("fixed", Self::Fixed), ("broken", Self::Broken), ("changed", Self::Changed)];
-
     /// For a row on which the two differ.
     pub fn of([first_is_right, second_is_right]: [bool; 2]) -> Self {
         match (first_is_right, second_is_right) {

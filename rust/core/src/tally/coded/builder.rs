@@ -105,7 +105,7 @@ impl TableBuilder {
             self.sorted = {
                 let [_array, others @ ..] = self.sources([&[]; 3]);
                 // Every other thread is busy with a builder of its own.
-                gather(&Runtime::new(1, runtime.simd), &others, sizes, (self.rows, self.weighted))?
+                gather(&runtime.shared_if(false), &others, sizes, (self.rows, self.weighted))?
             };
             self.entries.clear();
             self.log.clear();

@@ -84,15 +84,12 @@ impl Cells {
         weighted: bool,
         entry: impl Fn(usize) -> Option<Entry> + Sync,
     ) -> Result<Self> {
-        Self::of_source(runtime, FromFn(len, &entry), weighted)
-    }
-
-    fn of_source(runtime: &Runtime, source: FromFn, weighted: bool) -> Result<Self> {
+        let source = FromFn(len, &entry);
         let (mut len, mut rows, mut in_order, mut single) = (0, 0, true, true);
         let (mut last, mut every_bit) = (Cell::plain(0, 0), Cell::plain(0, 0));
         visit_all(runtime, &source, |Entry { cell, rows: more, .. }| {
             (in_order, single) = (in_order & (last <= cell), single & (cell.a() == cell.b()));
-            (len, rows, last, every_bit) = (len + 1, rows + more, cell, every_bit | cell);
+            (len, rows, last, every_bit) = (len + 1, rows + more, cell, every_bit.or(cell));
         })?;
         if in_order {
             let mut cells = Self::with_capacity(len, weighted)?;
@@ -175,11 +172,7 @@ fn gather_as<K: Keyed, L: Amount + AddAssign>(
         }
         Ok(items)
     };
-    let parts: Vec<_> = match places > RUN {
-        true => runtime.map(pieces.collect(), read)?,
-        false => pieces.map(read).collect::<Result<_>>()?,
-    };
-    let totals = add_up(runtime, parts)?;
+    let totals = add_up(runtime, runtime.shared_if(places > RUN).map(pieces.collect(), read)?)?;
     let mut cells = Cells::with_capacity(totals.len(), L::WEIGHTED)?;
     for some in totals.chunks(RUN) {
         runtime.check()?;

@@ -43,14 +43,9 @@ impl ItemEvaluation {
     ) -> Result<Self> {
         let counts = counts.unwrap_or_default();
         let systems = if a == b { vec![a] } else { vec![a, b] };
-        if a.max(b) >= layout.systems {
-            refuse!("there are only {} systems", layout.systems);
-        }
         let each = |piece: &Arc<Piece>| Ok(Tallied::of(piece, &systems));
-        let tallied = match counts.pieces.iter().any(|piece| piece.log.len > 1 << 14) {
-            true => runtime.map(counts.pieces.iter().collect(), each)?,
-            false => counts.pieces.iter().map(each).collect::<Result<_>>()?,
-        };
+        let is_long = counts.pieces.iter().any(|piece| piece.log.len > 1 << 14);
+        let tallied = runtime.shared_if(is_long).map(counts.pieces.iter().collect(), each)?;
         let mut namer = Namer::new(resolver.clone());
         let class_of = |label: &Label| Class { key: resolver.key(label), spelling: label.clone() };
         let declared = Vec::from_iter(resolver.declared_classes().map(class_of));

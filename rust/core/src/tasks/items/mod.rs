@@ -14,7 +14,7 @@ mod recorder;
 
 use super::state::{Block, Layout, SlicedState, Spec};
 use crate::ingest::{Filter, Origin, Query, RawColumn, Reading, Schema};
-use crate::labels::{MissingRule, Named, Resolver, Rules, Settings, check_disjoint};
+use crate::labels::{MissingRule, Named, Resolver, Settings, check_disjoint};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::state::Counted;
@@ -29,7 +29,6 @@ pub use recorder::{NO_CLASS, Recorder};
 
 /// A task's own options, and how it compares a row's true and predicted items under them.
 pub trait Matcher: Settings + Clone + Default + Send + Sync + 'static {
-    const NAME: &str;
     const CONTENT: Content;
     /// Whether a row holds each class at most once, so that the others are its true negatives.
     const HAS_SETS: bool;
@@ -92,7 +91,6 @@ fn found_keys(resolver: &Resolver, classes: &[Class]) -> Vec<Label> {
 }
 
 impl<M: Matcher> Spec for ItemSpec<M> {
-    const NAME: &str = M::NAME;
     const CONTENT: Content = M::CONTENT;
 
     type Counts = ItemCounts;
@@ -177,14 +175,12 @@ impl<M: Matcher> Spec for ItemSpec<M> {
     }
 
     fn write(&self, out: &mut Writer) {
-        self.resolver.rules.write(out);
-        out.number(self.resolver.from_file);
+        self.resolver.write(out);
         self.matcher.write(out);
     }
 
     fn read(input: &mut Reader) -> Result<Self> {
-        let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?.into();
-        Ok(Self::new(resolver, M::read(input)?))
+        Ok(Self::new(Resolver::read(input)?, M::read(input)?))
     }
 
     fn read_counts(&self, input: &mut Reader, layout: Layout) -> Result<ItemCounts> {

@@ -10,11 +10,10 @@ use crate::metrics::{
 use crate::prelude::*;
 use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
 use crate::tally::Sums;
+use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::spans::Mistake;
-use crate::tasks::{
-    ByClass, ConfusedPair, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
-};
+use crate::tasks::{ByClass, ConfusedPair, Estimand, Evaluation, Needs, ScoreOptions, Sizes};
 
 /// A metric of one system, with its classes settled.
 struct ResolvedMetric {
@@ -192,10 +191,6 @@ impl ByClass for ItemEvaluation {
         Sizes::check_scorable(rows, self.layout.rows - rows, mass)
     }
 
-    fn knows(&self, label: &Label) -> bool {
-        self.find("", label).is_ok()
-    }
-
     fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>> {
         let scopes = self.scopes(0, options)?;
         Ok(scopes[..self.n_classes()].iter().map(|scope| *scope != Scope::Never).collect())
@@ -264,13 +259,8 @@ impl Evaluation for ItemEvaluation {
         Ok(score_items(&asked.scorer(metric), &self.observed[0].masses, self.counted.mass))
     }
 
-    fn resampling_problem<'a>(
-        &'a self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        Needs { systems, stratify, .. }: Needs,
-    ) -> Result<ResamplingProblem<'a>> {
+    fn pose<'a>(&'a self, runtime: &Runtime, asked: Question<'a>) -> Result<ResamplingProblem<'a>> {
+        let Question { measures, options, needs: Needs { systems, stratify, .. } } = asked;
         if stratify {
             refuse!("{STRATIFY} needs one true class in each row"; "leave it out");
         }
@@ -346,7 +336,7 @@ impl Evaluation for ItemEvaluation {
         each.collect()
     }
 
-    fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
-        options_for(self, other, options)
+    fn knows(&self, label: &Label) -> bool {
+        self.find("", label).is_ok()
     }
 }

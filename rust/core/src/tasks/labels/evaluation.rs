@@ -9,9 +9,10 @@ use crate::metrics::{
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
 use crate::tally::Entry;
+use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{
-    ByClass, ConfusedPair, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, options_for,
+    ByClass, ConfusedPair, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes,
 };
 
 /// The counts of a view's first (0) or second (1) system, in whole rows.
@@ -70,8 +71,7 @@ impl CountedView {
 pub(super) fn problem_of<'a>(
     view: &View,
     observed: &[Arc<Observed>],
-    measures: &[Measure<'a>],
-    options: &ScoreOptions,
+    Question { measures, options, .. }: Question<'a>,
     exact: impl Fn(&Scorer, usize, &Observed) -> f64,
     lay_out: impl FnOnce(UnitShape) -> Result<(Units, SlotLayout)>,
 ) -> Result<ResamplingProblem<'a>> {
@@ -164,10 +164,6 @@ impl ByClass for LabelEvaluation {
         check_scorable(self.view(), &self.observed().masses, zero_division)
     }
 
-    fn knows(&self, label: &Label) -> bool {
-        self.view().find(std::slice::from_ref(label)).is_ok()
-    }
-
     fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>> {
         let mut chosen = chosen_classes(self.view(), options)?.unwrap_or_default();
         chosen.resize(self.class_count(), true);
@@ -230,19 +226,14 @@ impl Evaluation for LabelEvaluation {
         Ok(exact(view, &scorer(view, &observed, name, options)?, 0, &observed))
     }
 
-    fn resampling_problem<'a>(
-        &'a self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        Needs { systems, stratify, .. }: Needs,
-    ) -> Result<ResamplingProblem<'a>> {
-        let counted = self.smallest(measures, options);
+    fn pose<'a>(&'a self, runtime: &Runtime, asked: Question<'a>) -> Result<ResamplingProblem<'a>> {
+        let Needs { systems, stratify, .. } = asked.needs;
+        let counted = self.smallest(asked.measures, asked.options);
         let (view, observed) =
             (&counted.view, Vec::from_iter((0..systems).map(|at| counted.observed(at))));
         let exact = |scorer: &Scorer, system, own: &Observed| exact(view, scorer, system, own);
         let lay_out = |shape| units::of_view(runtime, view, UnitShape { stratify, ..shape });
-        problem_of(view, &observed, measures, options, exact, lay_out)
+        problem_of(view, &observed, asked, exact, lay_out)
     }
 
     fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
@@ -279,7 +270,7 @@ impl Evaluation for LabelEvaluation {
         each.collect()
     }
 
-    fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
-        options_for(self, other, options)
+    fn knows(&self, label: &Label) -> bool {
+        self.view().find(std::slice::from_ref(label)).is_ok()
     }
 }

@@ -54,10 +54,6 @@ impl LabelList {
         self.declared.len() + self.found.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Label> + Clone {
         (0..self.len()).map(|position| &self[position])
     }

@@ -11,20 +11,18 @@ use crate::prelude::*;
 use crate::stats::{Precomputed, Record, ResamplingProblem, Statistic, Units};
 use crate::tally::storage::TRUTH;
 use crate::tally::{JointRow, JointRows};
-use crate::tasks::{Measure, ScoreOptions};
+use crate::tasks::Question;
 
 /// One resampling problem of every system, if it gives each pair the answers that its own would.
 /// It is never resampled.
 pub fn joint_problem<'a>(
     runtime: &Runtime,
     state: &LabelState,
-    measures: &[Measure<'a>],
-    options: &ScoreOptions,
-    stratify: bool,
+    asked: Question<'a>,
 ) -> Result<Option<ResamplingProblem<'a>>> {
     let Some(joint) = JointView::of(runtime, state)? else { return Ok(None) };
     let (view, mut rows) = (&joint.view, joint.rows());
-    let shape = UnitShape::of(view);
+    let (shape, stratify) = (UnitShape::of(view), asked.needs.stratify);
     // The jackknife leaves out a row of its cell's mean weight, and a pair has other cells.
     let has_mean_weights = shape.weighted && !shape.grouped;
     // A pair's own view can leave out the declared classes that no row has.
@@ -50,7 +48,7 @@ pub fn joint_problem<'a>(
     units.add_records(runtime, &mut order, stratum, |_, _, _| ())?;
     let of_system = |system| {
         let (mut records, mut kinds) = own_records(rows, &order, system, shape.grouped);
-        let problem = system_problem(runtime, view, &mut records, measures, options)?;
+        let problem = system_problem(runtime, view, &mut records, asked)?;
         if !shape.grouped {
             // Making the units has put the records in the order of their kinds.
             let mut positions = vec![0; records.len()];
@@ -61,13 +59,10 @@ pub fn joint_problem<'a>(
     };
     let systems = Vec::from_iter(0..state.systems());
     // Starting threads pays only for many rows.
-    let each = match rows.len() * systems.len() > 1 << 16 {
-        true => runtime.map(systems, of_system)?,
-        false => systems.into_iter().map(of_system).collect::<Result<_>>()?,
-    };
+    let each = runtime.shared_if(rows.len() * systems.len() > 1 << 16).map(systems, of_system)?;
     let mut each = Vec::from_iter(each.into_iter().map(Vec::into_iter));
     let mut statistics = Vec::<Box<dyn Statistic>>::new();
-    for _ in measures {
+    for _ in asked.measures {
         statistics.extend(each.iter_mut().flat_map(Iterator::next).map(|s| Box::new(s) as _));
     }
     Ok(Some(ResamplingProblem { units, statistics }))
@@ -109,8 +104,7 @@ fn system_problem<'a>(
     runtime: &Runtime,
     view: &View,
     records: &mut [Record<[u32; 2]>],
-    measures: &[Measure<'a>],
-    options: &ScoreOptions,
+    asked: Question<'a>,
 ) -> Result<ResamplingProblem<'a>> {
     let (mut masses, mut rows) =
         (ClassCounts::new(view.labels.len()), ClassCounts::new(view.labels.len()));
@@ -127,5 +121,5 @@ fn system_problem<'a>(
     let lay_out = |shape: UnitShape| {
         units::of_records(runtime, records, UnitShape { weighted: shape.grouped, ..shape })
     };
-    problem_of(view, &[Arc::new(Observed { masses, rows })], measures, options, exact, lay_out)
+    problem_of(view, &[Arc::new(Observed { masses, rows })], asked, exact, lay_out)
 }

@@ -1,81 +1,80 @@
 //! How a matrix or a comparison is saved.
 
 use super::{LabelSpec, LabelState};
-use crate::labels::{MAX_LABELS, Resolver, Rules};
+use crate::labels::{MAX_LABELS, Resolver};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer, seal, unseal};
 use crate::tally::storage::TRUTH;
 use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Tally, pairs};
 
-pub fn write(runtime: &Runtime, state: &LabelState) -> Result<Vec<u8>> {
-    let (tally, spec) = (state.tally(runtime)?, &state.spec);
-    let content = match tally.storage {
-        Storage::Joint(_) => Content::JointComparison,
-        Storage::Pairs(_) if state.is_comparison => Content::Comparison,
-        Storage::Pairs(_) => Content::Matrix,
-    };
-    Ok(seal(content, |out| {
-        spec.resolver.rules.write(out);
-        out.number(spec.resolver.from_file);
-        out.list(&state.names, |out, name| out.text(name));
-        out.list(spec.threshold, Writer::float);
-        out.list(spec.class_axis, |out, axis| out.signed(axis.into()));
-        out.list(&spec.order, |out, order| out.labels(order));
-        out.number(spec.gridded);
-        write_tally(out, &tally);
-        // These come last and only if there are any, so other files keep their layout.
-        if !spec.system_thresholds.is_empty() {
-            out.list(&spec.system_thresholds, |out, (name, &at)| {
-                out.text(name);
-                out.float(at);
-            });
+impl LabelState {
+    pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
+        let (tally, spec) = (self.tally(runtime)?, &self.spec);
+        let content = match tally.storage {
+            Storage::Joint(_) => Content::JointComparison,
+            Storage::Pairs(_) if self.is_comparison => Content::Comparison,
+            Storage::Pairs(_) => Content::Matrix,
+        };
+        Ok(seal(content, |out| {
+            spec.resolver.write(out);
+            out.list(&self.names, |out, name| out.text(name));
+            out.list(spec.threshold, Writer::float);
+            out.list(spec.class_axis, |out, axis| out.signed(axis.into()));
+            out.list(&spec.order, |out, order| out.labels(order));
+            out.number(spec.gridded);
+            [&tally.labels, &tally.groups, &tally.slices]
+                .into_iter()
+                .for_each(|list| out.labels(list));
+            match &tally.storage {
+                Storage::Pairs(tables) => write_tables(out, tables),
+                Storage::Joint(joint) => joint.rows.write(out),
+            }
+            // These come last and only if there are any, so other files keep their layout.
+            if !spec.system_thresholds.is_empty() {
+                out.list(&spec.system_thresholds, |out, (name, &at)| {
+                    out.text(name);
+                    out.float(at);
+                });
+            }
+        }))
+    }
+
+    pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
+        let (content, mut reader) = unseal(bytes)?;
+        if !matches!(content, Content::Matrix | Content::Comparison | Content::JointComparison) {
+            refuse!("the file holds a text model, not counted predictions"; "open it with load()");
         }
-    }))
-}
-
-pub fn read(runtime: &Runtime, bytes: &[u8]) -> Result<LabelState> {
-    let (content, mut reader) = unseal(bytes)?;
-    if !matches!(content, Content::Matrix | Content::Comparison | Content::JointComparison) {
-        refuse!("the file holds a text model, not counted predictions"; "open it with load()");
-    }
-    let input = &mut reader;
-    let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?;
-    let names = input.list(|input| input.text().map(String::from))?;
-    let named = LabelState::new(LabelSpec {
-        threshold: input.option(Reader::float)?,
-        class_axis: input.option(Reader::signed)?,
-        order: input.option(Reader::labels)?.map(Arc::from),
-        gridded: input.flag()?,
-        ..LabelSpec::new(resolver.into())
-    })
-    .naming(names);
-    Reader::require(
-        named.as_ref().is_ok_and(|blank| !blank.spec.threshold.is_some_and(f64::is_nan)),
-    )?;
-    let mut blank = named?;
-    blank.is_comparison = content != Content::Matrix;
-    let tally = read_tally(runtime, input, content, blank.systems())?;
-    // A comparison has names from its first rows on, and a matrix never has.
-    let has_names = !blank.names.is_empty();
-    Reader::require(has_names == blank.is_comparison || !has_names && tally.rows == 0)?;
-    if !input.is_empty() {
-        let named = input.list(|input| Ok((input.text()?.to_string(), input.float()?)))?;
-        Reader::require(!named.is_empty() && named.is_sorted_by(|x, y| x.0 < y.0))?;
+        let input = &mut reader;
+        let resolver = Resolver::read(input)?;
+        let names = input.list(|input| input.text().map(String::from))?;
+        let named = Self::new(LabelSpec {
+            threshold: input.option(Reader::float)?,
+            class_axis: input.option(Reader::signed)?,
+            order: input.option(Reader::labels)?.map(Arc::from),
+            gridded: input.flag()?,
+            ..LabelSpec::new(resolver)
+        })
+        .naming(names);
         Reader::require(
-            blank.spec.threshold.is_none() && !named.iter().any(|(_, at)| at.is_nan()),
+            named.as_ref().is_ok_and(|blank| !blank.spec.threshold.is_some_and(f64::is_nan)),
         )?;
-        blank.spec.system_thresholds = named.into_iter().collect();
-        Reader::require(blank.check_thresholds().is_ok())?;
-    }
-    reader.finish()?;
-    blank.with_tally(tally)
-}
-
-fn write_tally(out: &mut Writer, tally: &Tally) {
-    [&tally.labels, &tally.groups, &tally.slices].into_iter().for_each(|list| out.labels(list));
-    match &tally.storage {
-        Storage::Pairs(tables) => write_tables(out, tables),
-        Storage::Joint(joint) => joint.rows.write(out),
+        let mut blank = named?;
+        blank.is_comparison = content != Content::Matrix;
+        let tally = read_tally(runtime, input, content, blank.systems())?;
+        // A comparison has names from its first rows on, and a matrix never has.
+        let has_names = !blank.names.is_empty();
+        Reader::require(has_names == blank.is_comparison || !has_names && tally.rows == 0)?;
+        if !input.is_empty() {
+            let named = input.list(|input| Ok((input.text()?.to_string(), input.float()?)))?;
+            Reader::require(!named.is_empty() && named.is_sorted_by(|x, y| x.0 < y.0))?;
+            Reader::require(
+                blank.spec.threshold.is_none() && !named.iter().any(|(_, at)| at.is_nan()),
+            )?;
+            blank.spec.system_thresholds = named.into_iter().collect();
+            Reader::require(blank.check_thresholds().is_ok())?;
+        }
+        reader.finish()?;
+        blank.with_tally(tally)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Makes a [`Tally`] the counts of a [`State`].
 
 use super::class_order::Use;
-use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed, saving};
+use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed};
 use crate::ingest::{self, Task};
 use crate::labels::MAX_LABELS;
 use crate::prelude::*;
@@ -181,13 +181,5 @@ impl Counts for Tally {
 
     fn class_keys(&self, spec: &LabelSpec) -> Vec<Label> {
         spec.resolver.found_keys(&self.labels)
-    }
-
-    fn to_bytes(state: &LabelState, runtime: &Runtime) -> Result<Vec<u8>> {
-        saving::write(runtime, state)
-    }
-
-    fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<LabelState> {
-        saving::read(runtime, bytes)
     }
 }

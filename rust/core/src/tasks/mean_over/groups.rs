@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use super::group_scores;
 use crate::prelude::*;
 use crate::stats::{Mean, ResamplingProblem, Share, Tails, UnitKind, Units};
-use crate::tasks::{Estimand, Evaluation, ScoreOptions};
+use crate::tasks::Question;
+use crate::tasks::{Estimand, Evaluation};
 
 pub struct GroupScore {
     /// What the counts know it by.
@@ -69,10 +70,9 @@ fn pseudo_values(groups: &[GroupScore]) -> Vec<f64> {
 pub(super) fn problem(
     runtime: &Runtime,
     rows: &dyn Evaluation,
-    name: &str,
-    options: &ScoreOptions,
-    systems: usize,
+    Question { measures, options, needs }: Question,
 ) -> Result<ResamplingProblem<'static>> {
+    let (name, systems) = (measures[0].name()?, needs.systems);
     let each = (0..systems).map(|system| {
         Ok(pseudo_values(&group_scores(runtime, rows, Estimand { name, options, system })?))
     });

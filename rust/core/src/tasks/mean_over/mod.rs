@@ -6,10 +6,11 @@
 mod groups;
 mod slices;
 
-use super::{Compared, Detail, Evaluation, Measure, Needs, ScoreOptions, Sizes};
+use super::{Compared, Detail, Evaluation, ScoreOptions, Sizes};
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tasks::Estimand;
+use crate::tasks::Question;
 
 pub use groups::{GroupScore, class_means};
 
@@ -83,26 +84,19 @@ impl Evaluation for MeanOver {
         false
     }
 
-    fn resampling_problem<'a>(
-        &'a self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        needs: Needs,
-    ) -> Result<ResamplingProblem<'a>> {
-        let name = measures[0].name()?;
-        if needs.stratify {
+    fn pose<'a>(&'a self, runtime: &Runtime, asked: Question<'a>) -> Result<ResamplingProblem<'a>> {
+        if asked.needs.stratify {
             refuse!("{STRATIFY} does not apply with {MEAN_OVER}"; "leave it out");
         } else if self.slices.is_empty() {
-            return groups::problem(runtime, &*self.whole, name, options, needs.systems);
-        } else if needs.detail == Detail::Replicates {
+            return groups::problem(runtime, &*self.whole, asked);
+        } else if asked.needs.detail == Detail::Replicates {
             refuse!("a mean over slices is not resampled"; "use the default methods of interval and test");
         }
-        slices::problem(runtime, self, name, options, needs)
+        slices::problem(runtime, self, asked)
     }
 
-    fn own_options(&self, other: &dyn Evaluation, options: &ScoreOptions) -> ScoreOptions {
-        self.whole.own_options(other.of_task::<Self>().map_or(other, |mean| &*mean.whole), options)
+    fn knows(&self, label: &Label) -> bool {
+        self.whole.knows(label)
     }
 
     fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {

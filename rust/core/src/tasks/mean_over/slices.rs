@@ -7,7 +7,8 @@
 use super::MeanOver;
 use crate::prelude::*;
 use crate::stats::{Facts, Limits, ResamplingProblem, Scale, Statistic, Units, default_limits};
-use crate::tasks::{Detail, Measure, Needs, ScoreOptions};
+use crate::tasks::Question;
+use crate::tasks::{Detail, Needs, ScoreOptions};
 
 /// NaN for a slice that has no score.
 pub(super) fn estimates(
@@ -35,9 +36,7 @@ pub(super) fn mean(scores: &[f64]) -> f64 {
 pub(super) fn problem<'a>(
     runtime: &Runtime,
     of: &'a MeanOver,
-    name: &'a str,
-    options: &ScoreOptions,
-    needs: Needs,
+    asked @ Question { measures, options, needs }: Question<'a>,
 ) -> Result<ResamplingProblem<'a>> {
     let apart = of.slices.iter().map(|slice| slice.groups()).sum::<Option<usize>>();
     if apart > of.whole.groups() {
@@ -47,12 +46,11 @@ pub(super) fn problem<'a>(
         );
     }
     let detail = if needs.systems > 1 { Detail::Deviations } else { needs.detail };
-    let needs = Needs { detail, ..needs };
+    let (name, needs) = (measures[0].name()?, Needs { detail, ..needs });
     let scores = estimates(runtime, of, name, options)?;
+
     let scored = of.slices.iter().zip(&scores).filter(|(_, score)| !score.is_nan());
-    let each = scored.map(|(slice, _)| {
-        slice.resampling_problem(runtime, &[Measure::Named(name)], options, needs)
-    });
+    let each = scored.map(|(slice, _)| slice.pose(runtime, Question { needs, ..asked }));
     let slices = Arc::new(each.collect::<Result<Vec<_>>>()?);
     let (sizes, scale) = (of.whole.sizes(), of.whole.scale(name)?);
     let mut units = Units::new(1, needs.systems, apart.is_some(), sizes.weighted);

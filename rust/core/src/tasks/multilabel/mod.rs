@@ -41,7 +41,6 @@ impl SetMatcher {
 }
 
 impl Matcher for SetMatcher {
-    const NAME: &str = "multilabel";
     const CONTENT: Content = Content::Multilabel;
     const HAS_SETS: bool = true;
     const REMARKS: u32 = 0;

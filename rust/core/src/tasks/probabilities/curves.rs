@@ -9,11 +9,12 @@ use crate::prelude::*;
 use crate::stats::distributions::{normal_quantile, wilson_interval};
 use crate::tasks::{Detail, Needs};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum CurveKind {
-    Roc,
-    PrecisionRecall,
-    Reliability,
+crate::choices! {
+    pub enum CurveKind {
+        Roc: "roc",
+        PrecisionRecall: "pr",
+        Reliability: "reliability",
+    }
 }
 
 /// x, y, the threshold, and the low and the high end of the band around y.

@@ -11,9 +11,10 @@ use super::{ScoreSpec, one_versus_rest};
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tally::Part;
+use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::{Counted, Layout};
-use crate::tasks::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+use crate::tasks::{Detail, Estimand, Evaluation, Needs, ScoreOptions, Sizes, is_close};
 
 const USUAL_BINS: usize = 15;
 
@@ -249,14 +250,8 @@ impl Evaluation for ScoreEvaluation {
         false
     }
 
-    fn resampling_problem<'a>(
-        &'a self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        options: &ScoreOptions,
-        needs: Needs,
-    ) -> Result<ResamplingProblem<'a>> {
-        self.ask(runtime, measures[0].name()?, options, needs)
+    fn pose<'a>(&'a self, runtime: &Runtime, asked: Question<'a>) -> Result<ResamplingProblem<'a>> {
+        self.ask(runtime, asked.measures[0].name()?, asked.options, asked.needs)
     }
 
     fn group_scores(&self, runtime: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {

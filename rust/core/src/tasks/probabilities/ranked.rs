@@ -140,7 +140,7 @@ impl Ranked {
             return self.of_lists::<K>(runtime, &only.lists(runtime, rows, first)?, detail);
         }
         let each = runtime.map(rankings.iter().collect(), |ranking| {
-            let alone = &Runtime::new(1, runtime.simd);
+            let alone = &runtime.shared_if(false);
             let lists = ranking.lists::<K>(alone, rows, first)?;
             let weight =
                 if self.average == Average::Weighted { lists[1].len() as f64 } else { 1.0 };

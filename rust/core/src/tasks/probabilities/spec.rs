@@ -8,7 +8,7 @@ use crate::base::options::{CURVES, LOGITS, MAX_THRESHOLDS, MULTILABEL, POS_LABEL
 use crate::column::Shape;
 use crate::ingest::{ColumnRole, Filter, Origin, Query, RawColumn, Reading, Schema};
 use crate::io::table::{SCORES, TRUTH};
-use crate::labels::{MissingRule, Named, Resolver, Rules, Setting, Settings};
+use crate::labels::{MissingRule, Named, Resolver, Setting, Settings};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::items::Matcher;
@@ -55,7 +55,6 @@ impl ScoreSpec {
 }
 
 impl Spec for ScoreSpec {
-    const NAME: &str = "probabilities";
     const CONTENT: Content = Content::Probabilities;
 
     type Counts = ScoreCounts;
@@ -123,8 +122,7 @@ impl Spec for ScoreSpec {
     }
 
     fn write(&self, out: &mut Writer) {
-        self.resolver.rules.write(out);
-        out.number(self.resolver.from_file);
+        self.resolver.write(out);
         let flags = [self.logits, self.multilabel, self.may_be_logits].map(u8::from);
         out.number(flags[0] + 2 * flags[1] + 4 * flags[2]);
         out.number(self.is_improper);
@@ -137,8 +135,7 @@ impl Spec for ScoreSpec {
     }
 
     fn read(input: &mut Reader) -> Result<Self> {
-        let resolver = Resolver::new(Rules::read(input)?, input.flag()?)?.into();
-        let flags = input.index(8)?;
+        let (resolver, flags) = (Resolver::read(input)?, input.index(8)?);
         let multilabel = flags & 2 != 0;
         let spec = Self {
             resolver,

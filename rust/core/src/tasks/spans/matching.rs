@@ -19,40 +19,28 @@ impl Entity {
     }
 }
 
-/// What a predicted entity must share with a true one to be a hit.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Match {
-    #[default]
-    Exact,
-    Boundary,
-    Overlap,
+crate::choices! {
+    /// What a predicted entity must share with a true one to be a hit.
+    #[derive(Default)]
+    pub enum Match {
+        #[default]
+        Exact: "exact",
+        Boundary: "boundary",
+        Overlap: "overlap",
+    }
 }
 
-impl Match {
-    pub const ALL: [(&str, Self); 3] =
-        [("exact", Self::Exact), ("boundary", Self::Boundary), ("overlap", Self::Overlap)];
-}
-
-/// What became of an entity, or of a pair. It does not depend on the [`Match`].
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mistake {
-    None,
-    /// The same tokens.
-    WrongType,
-    /// The same type, and some of the tokens.
-    WrongBoundary,
-    Missed,
-    Spurious,
-}
-
-impl Mistake {
-    pub const ALL: [(&str, Self); 5] = [
-        ("correct", Self::None),
-        ("wrong_type", Self::WrongType),
-        ("wrong_boundary", Self::WrongBoundary),
-        ("missed", Self::Missed),
-        ("spurious", Self::Spurious),
-    ];
+crate::choices! {
+    /// What became of an entity, or of a pair. It does not depend on the [`Match`].
+    pub enum Mistake {
+        None: "correct",
+        /// The same tokens.
+        WrongType: "wrong_type",
+        /// The same type, and some of the tokens.
+        WrongBoundary: "wrong_boundary",
+        Missed: "missed",
+        Spurious: "spurious",
+    }
 }
 
 /// A true entity, a predicted one, or both.

@@ -52,7 +52,6 @@ impl SpanMatcher {
 }
 
 impl Matcher for SpanMatcher {
-    const NAME: &str = "spans";
     const CONTENT: Content = Content::Spans;
     const HAS_SETS: bool = false;
     const REMARKS: u32 = MALFORMED_PREDICTION + 1;
@@ -124,9 +123,9 @@ impl Matcher for SpanMatcher {
 
     fn read(input: &mut Reader) -> Result<Self> {
         let matcher = Self {
-            scheme: input.option(|input| Ok(Scheme::ALL[input.index(Scheme::ALL.len())?].1))?,
+            scheme: input.option(|input| input.choice(Scheme::ALL))?,
             is_strict: input.flag()?,
-            rule: Match::ALL[input.index(Match::ALL.len())?].1,
+            rule: input.choice(Match::ALL)?,
             tags: input.list(|input| Ok((input.label()?, input.label()?)))?,
             ignored: input.labels()?,
         };
@@ -136,11 +135,10 @@ impl Matcher for SpanMatcher {
 
 impl Settings for SpanMatcher {
     fn settings(&self) -> Vec<Named> {
-        let rule = (self.rule != Match::default()).then_some(Match::ALL[self.rule as usize].0);
         vec![
             (SCHEME, self.scheme.map(Scheme::name).map(Setting::text)),
             (STRICT_TAGS, Setting::if_set(self.is_strict)),
-            (MATCH, rule.map(Setting::text)),
+            (MATCH, (self.rule != Match::default()).then(|| Setting::text(self.rule.name()))),
             (TAGS, Setting::map(&self.tags, Setting::One)),
             (IGNORE_TRUE, Setting::labels(&self.ignored)),
         ]

@@ -5,30 +5,15 @@ use crate::io::is_tag;
 use crate::prelude::*;
 use crate::tasks::items::{NO_CLASS, Namer};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scheme {
-    Iob1,
-    Iob2,
-    Ioe1,
-    Ioe2,
-    Iobes,
-    Bilou,
-    Io,
-}
-
-impl Scheme {
-    pub const ALL: [(&str, Self); 7] = [
-        ("IOB1", Self::Iob1),
-        ("IOB2", Self::Iob2),
-        ("IOE1", Self::Ioe1),
-        ("IOE2", Self::Ioe2),
-        ("IOBES", Self::Iobes),
-        ("BILOU", Self::Bilou),
-        ("IO", Self::Io),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
+crate::choices! {
+    pub enum Scheme {
+        Iob1: "IOB1",
+        Iob2: "IOB2",
+        Ioe1: "IOE1",
+        Ioe2: "IOE2",
+        Iobes: "IOBES",
+        Bilou: "BILOU",
+        Io: "IO",
     }
 }
 

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 
 use pending::Pending;
 
-use super::pairs::check_pairs;
+use super::pairs::check_systems;
 use super::{Changed, Compared, Evaluation};
 use crate::ingest::Origin;
 use crate::labels::{Settings, combination};
@@ -111,13 +111,10 @@ pub trait Counts: Part + Send + Sync + 'static {
 
     /// As [`Compared::class_keys`].
     fn class_keys(&self, spec: &Self::Spec) -> Vec<Label>;
-
-    fn to_bytes(state: &State<Self>, runtime: &Runtime) -> Result<Vec<u8>>;
-
-    fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<State<Self>>;
 }
 
 /// It is immutable, so an update that fails or is interrupted cannot harm it.
+#[derive(Clone)]
 pub struct State<C: Counts> {
     pub spec: C::Spec,
     pub is_comparison: bool,
@@ -131,18 +128,10 @@ pub struct State<C: Counts> {
     total: OnceLock<Option<Arc<C>>>,
 }
 
-impl<C: Counts> Clone for State<C> {
-    fn clone(&self) -> Self {
-        let (parts, pending, total) =
-            (self.parts.clone(), self.pending.clone(), self.total.clone());
-        Self { parts, pending, total, ..self.emptied() }
-    }
-}
-
 impl<C: Counts> State<C> {
     pub fn new(spec: C::Spec) -> Self {
-        let (is_comparison, names, parts, pending, total) = Default::default();
-        Self { spec, is_comparison, names, parts, pending, total }
+        let (is_comparison, names, pending, total) = Default::default();
+        Self { spec, is_comparison, names, parts: Stack::of(None), pending, total }
     }
 
     /// These options and systems, with no rows.
@@ -153,8 +142,7 @@ impl<C: Counts> State<C> {
 
     /// These options and systems, with only `counts`.
     pub fn holding(&self, counts: C) -> Self {
-        let parts = if counts.rows() > 0 { Stack::of(counts) } else { Stack::default() };
-        Self { parts, ..self.emptied() }
+        Self { parts: Stack::of((counts.rows() > 0).then(|| counts.into())), ..self.emptied() }
     }
 
     /// These options with no rows, for a comparison of other systems.
@@ -196,7 +184,10 @@ impl<C: Counts> State<C> {
     fn push(&mut self, runtime: &Runtime, part: Arc<C>) -> Result<()> {
         self.total = OnceLock::new();
         self.parts.push(runtime, part)?;
-        if C::may_overflow(self.parts()) { self.parts.collapse(runtime) } else { Ok(()) }
+        if C::may_overflow(self.parts()) {
+            self.parts = Stack::of(self.parts.total(runtime)?);
+        }
+        Ok(())
     }
 
     /// Everything counted, if there are any rows.
@@ -241,9 +232,7 @@ impl<C: Counts> State<C> {
     }
 
     fn select(&self, runtime: &Runtime, systems: &[usize]) -> Result<Self> {
-        if systems.iter().any(|&system| system >= self.systems()) {
-            refuse!("there are only {} systems", self.systems());
-        }
+        check_systems(self, systems)?;
         let selected = self.total(runtime)?.map(|all| all.select(runtime, systems)).transpose()?;
         Ok(selected.map_or_else(|| self.emptied(), |counts| self.holding(counts)))
     }
@@ -268,6 +257,7 @@ impl<C: Counts> State<C> {
 
     /// The rows as two systems predicted them, or one.
     pub fn evaluate(&self, runtime: &Runtime, pair: [usize; 2]) -> Result<C::Evaluation> {
+        check_systems(self, &pair)?;
         C::evaluate(self, runtime, pair)
     }
 
@@ -327,7 +317,7 @@ impl<C: Counts> Compared for State<C> {
     }
 
     fn changed(&self, runtime: &Runtime, of: Pairs) -> Result<Vec<Changed>> {
-        check_pairs(self, of.systems)?;
+        check_systems(self, of.systems.as_flattened())?;
         match self.total(runtime)? {
             Some(counts) => counts.changed(runtime, &self.spec, of),
             None => Ok(vec![None; of.systems.len()]),

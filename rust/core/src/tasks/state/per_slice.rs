@@ -1,6 +1,6 @@
 //! Keeps a task's counts apart for each slice.
 
-use super::{Counted, Counts, GroupNames, Kept, Layout, Spec, State, saving};
+use super::{Counted, Counts, GroupNames, Kept, Layout, Spec, State};
 use crate::ingest::count_arrays;
 use crate::labels::combination;
 use crate::prelude::*;
@@ -12,6 +12,7 @@ pub type SlicedState<S> = State<PerSlice<S>>;
 /// A slice's value, its number of rows and its counts. Without slices there is one, of any value.
 pub type Slice<C> = (Label, u64, Arc<C>);
 
+#[derive(Clone)]
 pub struct PerSlice<S: Spec> {
     layout: Layout,
     /// In the order of their values.
@@ -68,7 +69,7 @@ impl<S: Spec> PerSlice<S> {
 
     fn whole(&self, runtime: &Runtime) -> Result<Option<Arc<S::Counts>>> {
         let sum = || {
-            let mut sum = Stack::default();
+            let mut sum = Stack::of(None);
             self.slices.iter().try_for_each(|slice| sum.push(runtime, slice.2.clone()))?;
             sum.total(runtime)
         };
@@ -118,7 +119,7 @@ impl<S: Spec> SlicedState<S> {
 }
 
 impl<S: Spec> Counts for PerSlice<S> {
-    const NAME: &str = S::NAME;
+    const NAME: &str = S::CONTENT.name();
     type Spec = S;
     type Evaluation = S::Evaluation;
 
@@ -200,13 +201,5 @@ impl<S: Spec> Counts for PerSlice<S> {
         let mut seen = hashbrown::HashSet::new();
         let keys = self.slices.iter().flat_map(|slice| spec.class_keys(&slice.2));
         keys.filter(|key| seen.insert(key.clone())).collect()
-    }
-
-    fn to_bytes(state: &State<Self>, runtime: &Runtime) -> Result<Vec<u8>> {
-        saving::write(runtime, state)
-    }
-
-    fn from_bytes(_: &Runtime, bytes: &[u8]) -> Result<State<Self>> {
-        saving::read(bytes)
     }
 }

@@ -11,8 +11,7 @@ use crate::tasks::{Changed, Evaluation, Pairs, Sizes, is_close};
 /// The options of a task whose counts are kept [`PerSlice`](super::PerSlice), and how it counts and scores under
 /// them. The default is no option given.
 pub trait Spec: Reading + Settings + Clone + Default + Send + Sync + 'static {
-    /// The value of `task=`.
-    const NAME: &str;
+    /// Its name is the value of `task=`.
     const CONTENT: Content;
 
     /// What all systems made of the rows of one slice.

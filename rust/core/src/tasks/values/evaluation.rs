@@ -6,6 +6,7 @@ use crate::base::error::counted;
 use crate::prelude::*;
 use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Sums, Tails, UnitKind, Units};
 use crate::tally::JointRows;
+use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::{Counted, Layout};
 use crate::tasks::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
@@ -369,13 +370,8 @@ impl Evaluation for ValueEvaluation {
         Ok(self.mean(self.checked(&[Measure::Named(name)])?[0]))
     }
 
-    fn resampling_problem<'a>(
-        &'a self,
-        runtime: &Runtime,
-        measures: &[Measure<'a>],
-        _: &ScoreOptions,
-        Needs { systems, stratify, detail }: Needs,
-    ) -> Result<ResamplingProblem<'a>> {
+    fn pose<'a>(&'a self, runtime: &Runtime, asked: Question<'a>) -> Result<ResamplingProblem<'a>> {
+        let Needs { systems, stratify, detail } = asked.needs;
         if stratify {
             refuse!("{STRATIFY} draws rows within each class, but values have none"; "leave it out");
         }
@@ -387,7 +383,7 @@ impl Evaluation for ValueEvaluation {
         } else {
             self.settled(runtime)?
         };
-        rows.problem_of(runtime, measures, systems)
+        rows.problem_of(runtime, asked.measures, systems)
     }
 
     fn group_scores(&self, _: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {

@@ -134,7 +134,6 @@ impl ValueSpec {
 }
 
 impl Spec for ValueSpec {
-    const NAME: &str = "values";
     const CONTENT: Content = Content::Values;
 
     type Counts = ValueCounts;
@@ -208,7 +207,7 @@ impl Spec for ValueSpec {
             bounds: input.option(|input| Ok([input.float()?, input.float()?]))?,
             lower_is_better: input.flag()?,
             label_map: input.list(|input| Ok((input.label()?, input.float()?)))?,
-            missing: MissingRule::ALL[input.index(3)?].1,
+            missing: input.choice(MissingRule::ALL)?,
             is_open: input.flag()?,
         };
         spec.checked()
