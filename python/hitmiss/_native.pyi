@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self, TypeAlias, TypeVar, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,6 @@ Measure: TypeAlias = str | Callable[[int, NDArray[np.uint32], NDArray[np.float64
 _Plan: TypeAlias = tuple[int, bool, int]
 _Test: TypeAlias = tuple[str, str, float | None, float, _Plan]
 _Differences: TypeAlias = list[tuple[float, list[float], float, float, str]]
-_S = TypeVar("_S")
-_Read: TypeAlias = tuple[_S, list[tuple[str, str]], list[Message]]
 _Cells: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[Any]]
 
 VERSION: str
@@ -90,22 +88,19 @@ def read_documents(
     keep: Sequence[str | int],
     conditions: Sequence[tuple[str | int, Sequence[Label]]],
     labelling: str,
-    options: ReadOptions,
+    options: object,
     progress: Progress,
     begin: Callable[[list[tuple[str, str]], bool, int], None],
     consume: Callable[[list[list[Any]]], None],
 ) -> list[Message]: ...
-
-class FileRequest:
-    def __new__(
-        cls,
-        predictions: Sequence[Sequence[object]],
-        truth: Sequence[object] | None,
-        request: Request,
-        options: ReadOptions,
-        progress: Progress,
-        listing: Listing | None,
-    ) -> FileRequest: ...
+def count_files(
+    state: State,
+    tables: tuple[Sequence[Sequence[object]], Sequence[object] | None],
+    request: Request,
+    options: object,
+    progress: Progress,
+    listing: Listing | None,
+) -> tuple[State, list[tuple[str, str]], list[Message]]: ...
 
 @final
 class Listing:
@@ -161,19 +156,6 @@ class Progress:
     def advance(self, amount: int) -> None: ...
 
 @final
-class ReadOptions:
-    def __new__(
-        cls,
-        text_format: str | None,
-        delimiter: str | None,
-        header: bool | None,
-        skip_rows: int | None,
-        encoding: str | None,
-        escape: int | None,
-        records: str | None,
-    ) -> ReadOptions: ...
-
-@final
 class Spellings:
     def __new__(cls, known: State | None = None) -> Spellings: ...
     def admit(self, state: State) -> None: ...
@@ -189,7 +171,6 @@ class TaskState:
     def n_rows(self) -> int: ...
     def to_bytes(self) -> bytes: ...
     def count(self, truth: Source | None, preds: Sequence[Source], extras: Extras) -> Self: ...
-    def count_files(self, files: FileRequest) -> _Read[Self]: ...
     def merge(self, other: TaskState) -> Self: ...
     def pooled(self, other: TaskState) -> Self: ...
     def looks_added_up(self) -> bool: ...
@@ -200,21 +181,8 @@ class TaskState:
     def by_slice(self) -> list[tuple[Label, Self]]: ...
     def rules(self) -> dict[str, Any]: ...
 
-@final
-class Rules:
-    def __new__(
-        cls,
-        labels: Iterable[Label] | None,
-        label_map: Sequence[tuple[Label, Label]],
-        fold_case: bool,
-        ignore_true: Iterable[Label],
-        missing: str,
-        unknown: str,
-        from_file: bool,
-    ) -> Rules: ...
-
 def labels_state(
-    rules: Rules,
+    rules: object,
     threshold: float | None,
     system_thresholds: Sequence[tuple[str, float]],
     class_axis: int | None,
@@ -222,14 +190,7 @@ def labels_state(
 
 @final
 class LabelState(TaskState):
-    def count(
-        self,
-        truth: Source | None,
-        preds: Sequence[Source],
-        extras: Extras,
-        order: Iterable[Label] | None = None,
-        gridded: bool = False,
-    ) -> Self: ...
+    def arranged(self, order: Iterable[Label] | None, gridded: bool) -> Self: ...
     def view(self, a: int = 0, b: int = 0) -> View: ...
     @property
     def least_labels(self) -> int: ...
@@ -240,9 +201,8 @@ class LabelState(TaskState):
         truth: Source,
         preds: Sequence[Source],
         rows: NDArray[np.uint64],
-        sums: NDArray[np.float64] | None = None,
-        group: Source | None = None,
-        slice: Source | None = None,
+        sums: NDArray[np.float64] | None,
+        extras: Extras,
     ) -> LabelState: ...
     def score_labels(self, count: int) -> tuple[Label, ...]: ...
     def thresholds(self) -> list[float]: ...
@@ -252,6 +212,11 @@ class LabelState(TaskState):
     def gridded(self) -> bool: ...
 
 class TaskView:
+    n_rows: int
+    n_skipped: int
+    n_cells: int
+    weighted: bool
+    sliced: bool
     def group_scores(
         self, metric: str, options: object
     ) -> tuple[tuple[Label, ...], list[int], list[float]]: ...
@@ -259,19 +224,9 @@ class TaskView:
     def range(self, metric: str) -> list[float]: ...
     def lower_is_better(self, metric: str) -> bool: ...
     @property
-    def n_rows(self) -> int: ...
-    @property
-    def n_skipped(self) -> int: ...
-    @property
     def n_skipped_for_truth(self) -> int: ...
     @property
     def n_groups(self) -> int | None: ...
-    @property
-    def n_cells(self) -> int: ...
-    @property
-    def weighted(self) -> bool: ...
-    @property
-    def sliced(self) -> bool: ...
     def score(self, metric: str, options: object) -> float: ...
 
 class ClassView(TaskView):
@@ -310,13 +265,13 @@ class ItemsView(ClassView):
     def malformed(self) -> list[int]: ...
 
 def multilabel_state(
-    rules: Rules,
+    rules: object,
     thresholds: tuple[Sequence[float], Sequence[Label]] | None,
     separator: str | None,
     indicators: bool | None,
 ) -> TaskState: ...
 def spans_state(
-    rules: Rules,
+    rules: object,
     scheme: str | None,
     is_strict: bool,
     rule: str,
@@ -327,9 +282,8 @@ def indicator_sums(
     truth: Source, pred: Source, by_row: bool, weights: NDArray[np.float64] | None
 ) -> NDArray[np.float64]: ...
 def matrix_of_label(state: TaskState, label: Label) -> LabelState: ...
-def slice_column(content: bytes) -> str | None: ...
 def with_slice_column(content: bytes, name: str) -> bytes: ...
-def load_state(bytes: bytes) -> State: ...
+def load_state(bytes: bytes) -> tuple[State, str | None]: ...
 def values_state(
     bounds: tuple[float, float] | None,
     lower_is_better: bool,
@@ -349,7 +303,7 @@ def positive_scores(
     state: TaskState, confidence: object, predicted: object
 ) -> NDArray[np.float64]: ...
 def probabilities_state(
-    rules: Rules,
+    rules: object,
     logits: bool | None,
     pos_label: Label,
     sets: tuple[bool, str | None, bool | None],

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
-from hitmiss import _native
 from hitmiss._base.checks import real_number, whole_number
 from hitmiss._errors import InputError, Message, option
 
@@ -116,21 +115,17 @@ class LabelRules(NamedTuple):
             if (rule != defaults[name] if isinstance(rule, str) else rule is not defaults[name])
         }
 
-    def checked(self, from_file: bool = False) -> _native.Rules:
+    def checked(self, from_file: bool = False) -> tuple[object, ...]:
         """The rules that make labels classes."""
         if self.label_map is not None and not hasattr(self.label_map, "items"):
             raise InputError(
                 f"{option('label_map')} must be a dict from old labels to new, such as {{0: 'ham'}}"
             )
-        return _native.Rules(
-            labels=None if self.labels is None else declared_labels(self.labels),
-            label_map=[] if self.label_map is None else list(self.label_map.items()),
-            fold_case=bool(self.fold_case),
-            ignore_true=[] if self.ignore_true is None else label_list(self.ignore_true),
-            missing=str(self.missing),
-            unknown=str(self.unknown),
-            from_file=from_file,
-        )
+        labels = None if self.labels is None else declared_labels(self.labels)
+        renamed = [] if self.label_map is None else list(self.label_map.items())
+        ignored = [] if self.ignore_true is None else label_list(self.ignore_true)
+        choices = [str(self.missing), str(self.unknown)]
+        return labels, renamed, bool(self.fold_case), ignored, choices, from_file
 
     def cutting(self) -> tuple[float | None, list[tuple[str, float]], int | None]:
         """How scores become labels: one threshold, one for each system, or the classes' axis."""

@@ -78,9 +78,7 @@ class Request(NamedTuple):
         """The rows, the columns that held them, and what there is to say of them."""
         request = self.prepared(blank, tables, truth or [])
         how = (read_options(self.dialect), progress, listing)
-        files = _native.FileRequest(tables, truth, request, *how)
-        counted: tuple[State, Found, list[Message]] = blank.count_files(files)
-        return counted
+        return _native.count_files(blank, (tables, truth), request, *how)
 
     def prepared(
         self, blank: State, tables: Sequence[Sequence[Shard]], truth: Sequence[Shard] = ()

@@ -251,8 +251,8 @@ class Counted(Summable):
 
 def loaded(content: bytes) -> tuple[State, Reading]:
     """What a saved file or a pickle holds."""
-    column = _native.slice_column(content)
-    return _native.load_state(content), Reading({} if column is None else {"slices": column})
+    state, column = _native.load_state(content)
+    return state, Reading({} if column is None else {"slices": column})
 
 
 def reader(

@@ -88,7 +88,7 @@ def count_on_executors(
     for part in parts:
         if part.error:
             raise InputError(Message(*part.error))
-    states = (_native.load_state(bytes(part.state)) for part in parts)
+    states = (_native.load_state(bytes(part.state))[0] for part in parts)
     return reduce(type(blank).merge, states, blank)
 
 

@@ -76,7 +76,9 @@ def _count_cells(
     if slices:
         slice_ = Combined(slices, [source(f"slices{at}") for at in range(len(slices))])
     try:
-        return state.count_aggregated(source("y_true"), preds, rows, sums, group, slice_)
+        return state.count_aggregated(
+            source("y_true"), preds, rows, sums, Extras(None, group, slice_)
+        )
     except RowError as error:
         # The row is that of a cell, which would mean nothing to the user.
         name, system, _, problem = error.args

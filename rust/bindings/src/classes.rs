@@ -1,11 +1,25 @@
 //! What the views of all tasks with classes share.
 
 use hitmiss_core::metrics::Outcomes;
-use hitmiss_core::tasks::{ByClass, ConfusedPair};
+use hitmiss_core::tasks::ByClass;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::prelude::*;
 use crate::to_columns;
+use hitmiss_core::tally::Entry;
+
+/// Truths, predictions and amounts: whole numbers unless the rows have weights.
+pub type PyCells<'py> = (Vector<'py, u32>, Vector<'py, u32>, Object<'py>);
+
+pub fn to_cells(py: Python, all: impl Iterator<Item = Entry> + Clone, weighted: bool) -> PyCells {
+    let truths = PyArray1::from_iter(py, all.clone().map(|entry| entry.cell.truth()));
+    let preds = PyArray1::from_iter(py, all.clone().map(|entry| entry.cell.a()));
+    let amounts = match weighted {
+        true => PyArray1::from_iter(py, all.map(|entry| entry.sums.mass)).into_any(),
+        false => PyArray1::from_iter(py, all.map(|entry| entry.sums.rows as i64)).into_any(),
+    };
+    (truths, preds, amounts)
+}
 
 #[pyclass(frozen, subclass, extends = TaskView, module = "hitmiss._native")]
 pub struct ClassView(pub Arc<dyn ByClass>);
@@ -59,20 +73,9 @@ impl ClassView {
         to_columns(py, &Vec::from_iter(self.0.mass_outcomes().into_iter().map(Outcomes::to_array)))
     }
 
-    /// Truths, predictions and amounts: whole numbers unless the rows have weights.
-    fn top_confusions<'py>(
-        &self,
-        py: Python<'py>,
-        count: usize,
-    ) -> PyResult<(Vector<'py, usize>, Vector<'py, usize>, Object<'py>)> {
-        let found: Vec<ConfusedPair> = run(py, |runtime| self.0.confused_pairs(runtime, count))?;
-        let side =
-            |side: usize| PyArray1::from_iter(py, found.iter().map(|pair| pair.labels[side]));
-        let amounts = match self.0.sizes().weighted {
-            true => PyArray1::from_iter(py, found.iter().map(|pair| pair.mass)).into_any(),
-            false => PyArray1::from_iter(py, found.iter().map(|pair| pair.rows as i64)).into_any(),
-        };
-        Ok((side(0), side(1), amounts))
+    fn top_confusions<'py>(&self, py: Python<'py>, count: usize) -> PyResult<PyCells<'py>> {
+        let found = run(py, |runtime| self.0.confused_pairs(runtime, count))?;
+        Ok(to_cells(py, found.into_iter(), self.0.sizes().weighted))
     }
 
     /// For each class in turn: its support, each system's F1, their difference's bounds, and p.

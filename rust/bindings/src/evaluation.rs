@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
+use hitmiss_core::tasks::Sizes;
 use hitmiss_core::tasks::items::ItemEvaluation;
 use hitmiss_core::tasks::labels::LabelEvaluation;
 use hitmiss_core::tasks::mean_over::{self, GroupScore, Over};
@@ -43,8 +44,18 @@ impl PyScoreOptions<'_> {
     }
 }
 
+/// The fields are those of the core's `Sizes`.
+#[pyclass(frozen, subclass, get_all, name = "Sizes", module = "hitmiss._native")]
+pub struct PySizes {
+    n_rows: u64,
+    n_skipped: u64,
+    n_cells: usize,
+    weighted: bool,
+    sliced: bool,
+}
+
 /// The base class of each task's view. It knows its state, and which pair of systems it shows.
-#[pyclass(frozen, subclass, module = "hitmiss._native")]
+#[pyclass(frozen, subclass, extends = PySizes, module = "hitmiss._native")]
 pub struct TaskView(Arc<dyn Evaluation>, Arc<dyn Compared>, [usize; 2]);
 
 impl TaskView {
@@ -61,7 +72,11 @@ impl TaskView {
     /// An object of the subclass that belongs to the state's task.
     pub fn of_pair(py: Python, state: Arc<dyn Compared>, pair: [usize; 2]) -> PyResult<Py<PyAny>> {
         let rows: Arc<dyn Evaluation> = run(py, |runtime| state.pair(runtime, pair))?.into();
-        let base = PyClassInitializer::from(Self(rows.clone(), state, pair));
+        let Sizes { rows: n_rows, skipped: n_skipped, cells: n_cells, weighted, sliced, .. } =
+            rows.sizes();
+        let sizes =
+            PyClassInitializer::from(PySizes { n_rows, n_skipped, n_cells, weighted, sliced });
+        let base = sizes.add_subclass(Self(rows.clone(), state, pair));
         let any = || rows.clone() as Arc<dyn Any + Send + Sync>;
         if let Ok(own) = any().downcast::<LabelEvaluation>() {
             Py::new(py, base.add_subclass(ClassView(own.clone())).add_subclass(PyView(own)))
@@ -80,22 +95,6 @@ impl TaskView {
 
 #[pymethods]
 impl TaskView {
-    /// How many cells a replicate has to draw or add up.
-    #[getter]
-    fn n_cells(&self) -> usize {
-        self.0.sizes().cells
-    }
-
-    #[getter]
-    fn n_rows(&self) -> u64 {
-        self.0.sizes().rows
-    }
-
-    #[getter]
-    fn n_skipped(&self) -> u64 {
-        self.0.sizes().skipped
-    }
-
     #[getter]
     fn n_skipped_for_truth(&self) -> u64 {
         self.0.skipped_for_truth()
@@ -104,16 +103,6 @@ impl TaskView {
     #[getter]
     fn n_groups(&self) -> Option<usize> {
         self.0.groups()
-    }
-
-    #[getter]
-    fn weighted(&self) -> bool {
-        self.0.sizes().weighted
-    }
-
-    #[getter]
-    fn sliced(&self) -> bool {
-        self.0.sizes().sliced
     }
 
     /// The least and the most that a metric can be.

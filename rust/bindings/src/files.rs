@@ -1,14 +1,16 @@
 //! Counts the rows of files.
 
 use hitmiss_core::base::options::WHERE;
-use hitmiss_core::ingest::{self, Counted, Files, Listing, Request, Task};
+use hitmiss_core::ingest::{self, Counted, Files, Listing, Request};
 use hitmiss_core::io::table::{ColumnRef, Condition};
 use hitmiss_core::io::{Options, Shard};
 
 use crate::listing::PyListing;
 use crate::prelude::*;
 use crate::runtime::PyMessage;
-use crate::shards::{Progress, PyShard, ReadOptions, attached};
+use crate::shards::{Progress, PyShard, attached};
+use crate::state::{NewState, PyState, with_state};
+use hitmiss_core::{base::options::INPUT_FORMAT, finding::Census, io::Format};
 
 #[derive(FromPyObject)]
 pub enum PyColumn {
@@ -41,45 +43,19 @@ pub fn borrow(shards: &[PyShard]) -> Vec<&dyn Shard> {
     shards.iter().map(|shard| shard as &dyn Shard).collect()
 }
 
+/// From what `hitmiss._inputs.sources.read_options` gives, and the columns that were asked for.
+pub fn to_options(given: &Object, names: Vec<String>) -> PyResult<Options> {
+    let (format, delimiter, header, skip_rows, encoding, escape, records) = given.extract()?;
+    let format =
+        Option::map(format, |name: String| choose(INPUT_FORMAT, &name, Format::ALL)).transpose()?;
+    let usual = Options { names, ..Options::default() };
+    Ok(Options { format, delimiter, header, skip_rows, encoding, escape, records, ..usual })
+}
+
 /// The new state, the keyword and name of each column that was read, and messages.
-pub type FileCounts<T> = (T, Vec<(&'static str, String)>, Vec<PyMessage>);
+type FileCounts = (NewState, Vec<(&'static str, String)>, Vec<PyMessage>);
 
-/// The files of one call, and which of their columns to read. Any task can count them.
-#[pyclass(frozen, module = "hitmiss._native")]
-pub struct FileRequest {
-    predictions: Vec<Vec<PyShard>>,
-    truth: Option<Vec<PyShard>>,
-    request: Request,
-    options: Options,
-    listing: Option<Py<PyListing>>,
-}
-
-#[pymethods]
-impl FileRequest {
-    #[new]
-    fn new(
-        predictions: Vec<Vec<Bound<PyAny>>>,
-        truth: Option<Vec<Bound<PyAny>>>,
-        request: &Bound<PyAny>,
-        options: &ReadOptions,
-        progress: &Progress,
-        listing: Option<Py<PyListing>>,
-    ) -> PyResult<Self> {
-        let predictions = predictions.iter().map(|shards| hold(shards, progress));
-        let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
-        let true_shards = truth.map(|shards| hold(&shards, progress)).transpose()?;
-        let request = to_request(request)?;
-        let kept = listing.iter().map(Py::get).flat_map(|own| {
-            own.census.iter().flat_map(|census| census.get().0.wanted()).chain(own.keep.clone())
-        });
-        let kept = kept.filter(|column| !column.is_all()).filter_map(|column| column.name());
-        let names = request.names().into_iter().chain(kept).collect();
-        let options = Options { names, ..options.0.clone() };
-        Ok(Self { predictions, truth: true_shards, request, options, listing })
-    }
-}
-
-/// From a `hitmiss._inputs.files.Request`.
+/// From a `hitmiss._inputs.request.Request`.
 fn to_request(given: &Bound<PyAny>) -> PyResult<Request> {
     let named = given.getattr("columns")?;
     let column = |keyword| {
@@ -107,37 +83,46 @@ fn to_request(given: &Bound<PyAny>) -> PyResult<Request> {
     })
 }
 
-impl FileRequest {
-    /// Counts the files under the options of `task`. `wrap` gives the new state its Python class.
-    pub fn count<T: Task + Send, P>(
-        &self,
-        py: Python,
-        task: &T,
-        wrap: impl FnOnce(T) -> P,
-    ) -> PyResult<FileCounts<P>> {
-        let asked = self.listing.as_ref().map(Py::get);
-        let write = |lines: &[u8]| {
-            let call =
-                |py: Python| asked.map(|own| own.write.call1(py, (PyBytes::new(py, lines),)));
-            attached("the list of rows", |py| call(py).transpose().map(drop))
-        };
-        let listing = asked.map(|own| Listing {
-            query: own.query.clone(),
-            keep: own.keep.clone(),
-            is_json: own.is_json,
-            samples: own.samples.clone(),
-            census: own.census.as_ref().map(|census| &census.get().0),
-            write: &write,
-        });
-        let files = Files {
-            listing: listing.as_ref(),
-            predictions: self.predictions.iter().map(|shards| borrow(shards)).collect(),
-            truth: self.truth.as_deref().map(borrow),
-            options: self.options.clone(),
-        };
+/// Counts some tables, and any of the truth, under the options of `state`.
+#[pyfunction]
+pub fn count_files<'py>(
+    state: &PyState,
+    tables: (Vec<Vec<Object<'py>>>, Option<Vec<Object<'py>>>),
+    request: &Object<'py>,
+    options: Object<'py>,
+    progress: &Progress,
+    listing: Option<&PyListing>,
+) -> PyResult<FileCounts> {
+    let predictions = tables.0.iter().map(|shards| hold(shards, progress));
+    let predictions = predictions.collect::<PyResult<Vec<_>>>()?;
+    let truth = tables.1.map(|shards| hold(&shards, progress)).transpose()?;
+    let (py, request, asked) = (request.py(), to_request(request)?, listing);
+    let write = |lines: &[u8]| {
+        let call = |py: Python| asked.map(|own| own.write.call1(py, (PyBytes::new(py, lines),)));
+        attached("the list of rows", |py| call(py).transpose().map(drop))
+    };
+    let listing = asked.map(|own| Listing {
+        query: own.query.clone(),
+        keep: own.keep.clone(),
+        is_json: own.is_json,
+        samples: own.samples.clone(),
+        census: own.census.as_ref().map(|census| &census.get().0),
+        write: &write,
+    });
+    let kept = listing
+        .iter()
+        .flat_map(|own| own.census.into_iter().flat_map(Census::wanted).chain(own.keep.clone()));
+    let kept = kept.filter(|column| !column.is_all()).filter_map(|column| column.name());
+    let files = Files {
+        predictions: predictions.iter().map(|shards| borrow(shards)).collect(),
+        truth: truth.as_deref().map(borrow),
+        options: to_options(&options, request.names().into_iter().chain(kept).collect())?,
+        listing: listing.as_ref(),
+    };
+    with_state!(state, |blank| {
         let Counted { state, columns, messages, listed } =
-            run(py, |runtime| ingest::count_files(runtime, task, &files, &self.request))?;
+            run(py, |runtime| ingest::count_files(runtime, blank, &files, &request))?;
         asked.map(|own| own.listed.set(listed));
-        Ok((wrap(state), columns, messages.into_iter().map(PyMessage).collect()))
-    }
+        Ok((NewState::of(state), columns, messages.into_iter().map(PyMessage).collect()))
+    })
 }

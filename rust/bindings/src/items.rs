@@ -8,13 +8,13 @@ use hitmiss_core::tasks::state::SlicedState;
 
 use crate::classes::ClassView;
 use crate::prelude::*;
-use crate::rules::PyRules;
+use crate::rules::to_resolver;
 use crate::state::{NewState, PyState};
 
 /// `thresholds` has their values, and any labels.
 #[pyfunction]
 pub fn multilabel_state(
-    rules: &PyRules,
+    rules: &Object,
     thresholds: Option<(Vec<f64>, Object)>,
     separator: Option<String>,
     indicators: Option<bool>,
@@ -24,12 +24,12 @@ pub fn multilabel_state(
     });
     let matcher = SetMatcher { thresholds: thresholds.transpose()?, separator, indicators };
     let matcher = matcher.checked().map_err(to_python)?;
-    Ok(NewState::of(SlicedState::new(ItemSpec::new(rules.0.clone(), matcher))))
+    Ok(NewState::of(SlicedState::new(ItemSpec::new(to_resolver(rules)?, matcher))))
 }
 
 #[pyfunction]
 pub fn spans_state(
-    rules: &PyRules,
+    rules: &Object,
     scheme: Option<&str>,
     is_strict: bool,
     rule: &str,
@@ -45,7 +45,7 @@ pub fn spans_state(
         ignored: option_labels(IGNORE_TRUE, &ignored)?,
     };
     let matcher = matcher.checked().map_err(to_python)?;
-    Ok(NewState::of(SlicedState::new(ItemSpec::new(rules.0.clone(), matcher))))
+    Ok(NewState::of(SlicedState::new(ItemSpec::new(to_resolver(rules)?, matcher))))
 }
 
 #[pyfunction]

@@ -8,22 +8,22 @@ use pyo3::intern;
 
 use crate::arrays;
 use crate::prelude::*;
-use crate::rules::PyRules;
+use crate::rules::to_resolver;
 use crate::runtime::backend;
 use crate::source::{Extras, Sources};
 use crate::state::{NewState, PyState};
 
 #[pyfunction]
 pub fn labels_state(
-    rules: &PyRules,
+    rules: &Object,
     threshold: Option<f64>,
     system_thresholds: Vec<(String, f64)>,
     class_axis: Option<i64>,
-) -> NewState {
-    let mut spec = LabelSpec::new(rules.0.clone());
+) -> PyResult<NewState> {
+    let mut spec = LabelSpec::new(to_resolver(rules)?);
     (spec.threshold, spec.class_axis) = (threshold, class_axis);
     spec.system_thresholds.extend(system_thresholds);
-    NewState::of(LabelState::new(spec))
+    Ok(NewState::of(LabelState::new(spec)))
 }
 
 #[pyclass(frozen, extends = PyState, name = "LabelState", module = "hitmiss._native")]
@@ -31,24 +31,12 @@ pub struct PyLabelState(pub Arc<LabelState>);
 
 #[pymethods]
 impl PyLabelState {
-    /// A state with these options that holds only the given rows.
-    #[pyo3(signature = (truth, preds, extras, order=None, gridded=false))]
-    fn count<'py>(
-        &self,
-        truth: Object<'py>,
-        preds: Vec<Object<'py>>,
-        extras: Extras<'py>,
-        order: Option<Object<'py>>,
-        gridded: bool,
-    ) -> PyResult<NewState> {
-        let py = truth.py();
-        let sources = Sources::new(Some(&truth), &preds, extras)?;
-        let batch = sources.batch();
-        let mut counted = run(py, |runtime| Tally::count(&self.0, runtime, &batch))?;
-        counted.spec.order =
-            order.map(|o| option_labels("y_true", &o)).transpose()?.map(Into::into);
-        counted.spec.gridded = gridded;
-        Ok(NewState::of(counted))
+    /// The same rows, with the categories of their truth, and whether they were a grid's elements.
+    fn arranged(&self, order: Option<Object>, gridded: bool) -> PyResult<NewState> {
+        let mut state = LabelState::clone(&self.0);
+        state.spec.order = order.map(|o| option_labels("y_true", &o)).transpose()?.map(Into::into);
+        state.spec.gridded = gridded;
+        Ok(NewState::of(state))
     }
 
     /// Fails unless each true label is one of the classes that a system has scores for.
@@ -80,17 +68,15 @@ impl PyLabelState {
     }
 
     /// As `count`, where each given row stands for many. `sums` has two numbers for each.
-    #[pyo3(signature = (truth, preds, rows, sums=None, group=None, slice=None))]
+
     fn count_aggregated<'py>(
         &self,
         truth: Object<'py>,
         preds: Vec<Object<'py>>,
         rows: PyReadonlyArray1<u64>,
         sums: Option<PyReadonlyArray1<f64>>,
-        group: Option<Object<'py>>,
-        slice: Option<Object<'py>>,
+        extras: Extras<'py>,
     ) -> PyResult<NewState> {
-        let extras = Extras { groups: group, slices: slice, ..Extras::default() };
         let sources = Sources::new(Some(&truth), &preds, extras)?;
         let (rows, weights) =
             (rows.as_slice()?, sums.as_ref().map(|own| own.as_slice()).transpose()?);

@@ -8,7 +8,7 @@ mod documents;
 mod evaluation;
 mod files;
 mod finding;
-mod indicators;
+
 mod items;
 mod label_state;
 mod labels;
@@ -19,12 +19,12 @@ mod nested;
 mod objects;
 mod prelude;
 mod probabilities;
-mod ratios;
+
 mod resample;
 mod rules;
 mod runtime;
-mod scores;
 mod shards;
+mod sklearn;
 mod source;
 mod spellings;
 mod state;
@@ -55,9 +55,8 @@ mod _native {
         corrections::{holm, less_optimism, rank_range},
         documents::encode_classes,
         evaluation::TaskView,
-        files::FileRequest,
+        files::count_files,
         finding::PyCensus,
-        indicators::indicator_sums,
         items::{ItemsView, matrix_of_label, multilabel_state, spans_state},
         label_state::{PyLabelState, labels_state},
         labels::slice_parts,
@@ -66,17 +65,15 @@ mod _native {
         probabilities::{
             ScoresView, label_sets_at, matrix_at, positive_scores, probabilities_state,
         },
-        ratios::ratios,
         resample::{
             bootstrap, changed_rows, intervals, paired_tests, paired_tests_of_many, tests_of_runs,
             training_margin, unpaired_tests,
         },
-        rules::PyRules,
         runtime::{available_cpus, get_simd, get_threads, set_simd, set_threads, simd_backends},
-        scores::{loss_sum, ranking_areas, ranking_steps},
-        shards::{Progress, ReadOptions},
+        shards::Progress,
+        sklearn::{indicator_sums, loss_sum, ranking_areas, ranking_steps, ratios},
         spellings::PySpellings,
-        state::{PyState, load_state, slice_column, with_slice_column},
+        state::{PyState, load_state, with_slice_column},
         text::{Corpus, TextModel, TokenCounts, Tokenizer, load_text},
         texts::{read_documents, to_csv},
         values::{ValuesView, values_state},

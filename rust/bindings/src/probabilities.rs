@@ -9,7 +9,7 @@ use hitmiss_core::tasks::state::{PerSlice, SlicedState};
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::labels::to_object;
 use crate::prelude::*;
-use crate::rules::PyRules;
+use crate::rules::to_resolver;
 use crate::source::HeldColumn;
 use crate::state::{NewState, PyState};
 use crate::to_columns;
@@ -42,14 +42,14 @@ pub fn positive_scores<'py>(
 
 #[pyfunction]
 pub fn probabilities_state(
-    rules: &PyRules,
+    rules: &Object,
     logits: Option<bool>,
     pos_label: Option<Object>,
     sets: (bool, Option<String>, Option<bool>),
     curves: Option<bool>,
     max_thresholds: Option<usize>,
 ) -> PyResult<NewState> {
-    let (resolver, pos_label) = (rules.0.clone(), class(pos_label)?);
+    let (resolver, pos_label) = (to_resolver(rules)?, class(pos_label)?);
     let (multilabel, separator, indicators) = sets;
     let sets = SetMatcher { thresholds: None, separator, indicators };
     let spec = ScoreSpec {

@@ -11,7 +11,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use changes::ChangeCheck;
-use hitmiss_core::base::options::INPUT_FORMAT;
 use hitmiss_core::io::{self, Format, Options, Signature, Source};
 use input::ShardInput;
 use pyo3::pybacked::PyBackedBytes;
@@ -38,34 +37,6 @@ impl Progress {
 
     pub fn advance(&self, amount: u64) {
         self.0.fetch_add(amount, Relaxed);
-    }
-}
-
-#[pyclass(frozen, module = "hitmiss._native")]
-pub struct ReadOptions(pub Options);
-
-#[pymethods]
-impl ReadOptions {
-    #[new]
-    fn new(
-        text_format: Option<&str>,
-        delimiter: Option<String>,
-        header: Option<bool>,
-        skip_rows: Option<usize>,
-        encoding: Option<String>,
-        escape: Option<u8>,
-        records: Option<String>,
-    ) -> PyResult<Self> {
-        Ok(Self(Options {
-            format: text_format.map(|name| choose(INPUT_FORMAT, name, Format::ALL)).transpose()?,
-            delimiter,
-            header,
-            skip_rows,
-            encoding,
-            escape,
-            records,
-            ..Options::default()
-        }))
     }
 }
 

@@ -115,7 +115,7 @@ impl HeldColumn {
 }
 
 /// The columns that any task may have beside its truth and predictions.
-#[derive(Default, FromPyObject)]
+#[derive(FromPyObject)]
 pub struct Extras<'py> {
     pub sample_weight: Option<Bound<'py, PyAny>>,
     pub groups: Option<Bound<'py, PyAny>>,

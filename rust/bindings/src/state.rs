@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use hitmiss_core::labels::Settings;
-use hitmiss_core::store::{self, Content, unseal};
+use hitmiss_core::store::{self, Content};
 use hitmiss_core::tasks::Compared;
 use hitmiss_core::tasks::labels::LabelState;
 use hitmiss_core::tasks::multilabel::Multilabel;
@@ -14,7 +14,6 @@ use hitmiss_core::tasks::values::ValueSpec;
 use pyo3::types::PyDict;
 
 use crate::evaluation::TaskView;
-use crate::files::{FileCounts, FileRequest};
 use crate::label_state::PyLabelState;
 use crate::labels::{to_object, to_setting};
 use crate::prelude::*;
@@ -22,16 +21,18 @@ use crate::source::{Extras, Sources};
 
 /// Evaluates `$body` with `$state` bound to the [`State`] of a [`PyState`], whatever its task.
 macro_rules! with_state {
-    ($own:expr, |$state:ident| $body:expr) => {
-        with_state!($own, $state, $body, LabelState, SlicedState<ScoreSpec>, SlicedState<ValueSpec>,
-            SlicedState<Multilabel>, SlicedState<Spans>)
-    };
+    ($own:expr, |$state:ident| $body:expr) => {{
+        use hitmiss_core::tasks::{state::SlicedState as Sliced, *};
+        with_state!($own, $state, $body, labels::LabelState, Sliced<probabilities::ScoreSpec>,
+            Sliced<values::ValueSpec>, Sliced<multilabel::Multilabel>, Sliced<spans::Spans>)
+    }};
     ($own:expr, $state:ident, $body:expr, $($task:ty),+) => {
-        $(if let Some($state) = (&*$own.0 as &dyn Any).downcast_ref::<$task>() { $body } else)+ {
+        $(if let Some($state) = (&*$own.0 as &dyn std::any::Any).downcast_ref::<$task>() { $body } else)+ {
             unreachable!("every task is listed")
         }
     };
 }
+pub(crate) use with_state;
 
 #[pyclass(frozen, subclass, name = "TaskState", module = "hitmiss._native")]
 pub struct PyState(pub Arc<dyn Compared>);
@@ -71,16 +72,18 @@ impl<'py> IntoPyObject<'py> for NewState {
     }
 }
 
-/// The state of whichever task saved these bytes.
+/// The state of whichever task saved these bytes, and the name of any column of its slices.
 #[pyfunction]
-pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<NewState> {
-    run(py, |runtime| match unseal(bytes)?.0 {
+pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<(NewState, Option<String>)> {
+    let (content, column, _) = run(py, |_| store::unseal_named(bytes))?;
+    let state = run(py, |runtime| match content {
         Content::Probabilities => SlicedState::<ScoreSpec>::from_bytes(bytes).map(NewState::of),
         Content::Multilabel => SlicedState::<Multilabel>::from_bytes(bytes).map(NewState::of),
         Content::Spans => SlicedState::<Spans>::from_bytes(bytes).map(NewState::of),
         Content::Values => SlicedState::<ValueSpec>::from_bytes(bytes).map(NewState::of),
         _ => LabelState::from_bytes(runtime, bytes).map(NewState::of),
-    })
+    })?;
+    Ok((state, column.map(String::from)))
 }
 
 #[pyfunction]
@@ -90,11 +93,6 @@ pub fn with_slice_column<'py>(
     name: &str,
 ) -> PyResult<Bound<'py, PyBytes>> {
     Ok(PyBytes::new(py, &run(py, |_| store::with_slice_column(bytes, name))?))
-}
-
-#[pyfunction]
-pub fn slice_column(py: Python, bytes: &[u8]) -> PyResult<Option<String>> {
-    run(py, |_| Ok(store::unseal_named(bytes)?.1.map(String::from)))
 }
 
 #[pymethods]
@@ -124,10 +122,6 @@ impl PyState {
         run(py, |runtime| {
             with_state!(self, |state| Counts::count(state, runtime, &batch).map(NewState::of))
         })
-    }
-
-    fn count_files(&self, py: Python, files: &FileRequest) -> PyResult<FileCounts<NewState>> {
-        with_state!(self, |state| files.count(py, state, NewState::of))
     }
 
     fn merge(&self, py: Python, other: &Self) -> PyResult<NewState> {

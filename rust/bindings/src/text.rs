@@ -23,17 +23,15 @@ pub struct PyTargets<'py>(
     Option<PyReadonlyArray1<'py, f64>>,
 );
 
-/// A copy that no other thread can change.
-struct HeldTargets(Vec<Label>, Vec<u32>, Option<Vec<f64>>);
-
-impl HeldTargets {
-    fn new(given: PyTargets) -> PyResult<Self> {
-        let weights = given.2.map(|weights| weights.as_slice().map(Vec::from)).transpose()?;
-        Ok(Self(option_labels("y", &given.0)?, given.1.as_slice()?.to_vec(), weights))
-    }
-
-    fn get(&self) -> Targets<'_> {
-        Targets { classes: &self.0, codes: &self.1, weights: self.2.as_deref() }
+impl PyTargets<'_> {
+    /// A copy that no other thread can change.
+    fn read(self) -> PyResult<Targets> {
+        let weights = self.2.map(|weights| weights.as_slice().map(Vec::from)).transpose()?;
+        Ok(Targets {
+            classes: option_labels("y", &self.0)?,
+            codes: self.1.as_slice()?.into(),
+            weights,
+        })
     }
 }
 
@@ -106,8 +104,8 @@ impl TokenCounts {
         let Some(documents) = documents else {
             return Ok(Self(text::TokenCounts::new(tokenizer.0.clone()).into()));
         };
-        let targets = targets.map(HeldTargets::new).transpose()?;
-        let targets = targets.as_ref().map(HeldTargets::get);
+        let targets = targets.map(PyTargets::read).transpose()?;
+
         let counts = with_documents(&documents, |runtime, documents| {
             text::TokenCounts::of(runtime, &tokenizer.0, documents, targets)
         });
@@ -197,11 +195,11 @@ impl Corpus {
         training: (bool, f64, f64, usize, u64),
         passes: &Progress,
     ) -> PyResult<(TextModel, usize, bool)> {
-        let (corpus, targets) = (self.0.take().ok_or_else(used_up)?, HeldTargets::new(targets)?);
+        let (corpus, targets) = (self.0.take().ok_or_else(used_up)?, targets.read()?);
         let (tfidf, c, tolerance, max_passes, seed) = training;
         let training = Training { tfidf, c, tolerance, max_passes, seed };
         let begin_pass = || passes.advance(1);
-        let fit = run(py, |runtime| corpus.fit(runtime, targets.get(), training, &begin_pass))?;
+        let fit = run(py, |runtime| corpus.fit(runtime, &targets, training, &begin_pass))?;
         Ok((TextModel(fit.model), fit.passes, fit.converged))
     }
 }

@@ -1,5 +1,6 @@
 //! Hands the documents in files to Python, and writes what a model says of them.
 
+use crate::files::to_options;
 use hitmiss_core::ingest::{DocumentReader, Labelling, Wanted};
 use hitmiss_core::io::table::{self, ColumnRef};
 use pyo3::pybacked::PyBackedStr;
@@ -8,7 +9,7 @@ use crate::files::{PyColumn, borrow, hold, to_conditions};
 use crate::labels::to_object;
 use crate::prelude::*;
 use crate::runtime::PyMessage;
-use crate::shards::{Progress, ReadOptions, attached};
+use crate::shards::{Progress, attached};
 
 /// Calls `begin` with the columns that were found, then `consume` with each batch. Returns messages.
 #[pyfunction]
@@ -20,7 +21,7 @@ pub fn read_documents(
     keep: Vec<PyColumn>,
     conditions: Vec<(PyColumn, Bound<PyAny>)>,
     labelling: &str,
-    options: &ReadOptions,
+    options: Object,
     progress: &Progress,
     begin: Py<PyAny>,
     consume: Py<PyAny>,
@@ -31,9 +32,9 @@ pub fn read_documents(
     let wanted =
         Wanted { text, label, id, keep, weight, conditions: to_conditions(conditions)?, labelling };
     let held = hold(&shards, progress)?;
-    let shards = borrow(&held);
+    let (shards, options) = (borrow(&held), to_options(&options, Vec::new())?);
     let messages = run(py, |runtime| {
-        let documents = DocumentReader::open(runtime, &shards, &options.0, &wanted)?;
+        let documents = DocumentReader::open(runtime, &shards, &options, &wanted)?;
         let found = (documents.columns(), documents.has_header(), documents.width());
         attached("documents", |py| begin.call1(py, found).map(drop))?;
         documents.read(runtime, |batch| {

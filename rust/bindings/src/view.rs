@@ -1,5 +1,6 @@
 //! The labels, cells and scores of a confusion matrix.
 
+use crate::classes::{PyCells, to_cells};
 use hitmiss_core::labels;
 use hitmiss_core::tasks::labels::LabelEvaluation;
 
@@ -43,15 +44,8 @@ impl PyView {
         self.0.labels_of(system).into_pyarray(py)
     }
 
-    /// Truths, predictions and amounts: whole numbers unless the rows have weights.
-    fn cells<'py>(&self, py: Python<'py>) -> (Vector<'py, u32>, Vector<'py, u32>, Object<'py>) {
-        let entries = self.0.view().flat.iter().filter(|entry| entry.mass > 0.0);
-        let truths = PyArray1::from_iter(py, entries.clone().map(|entry| entry.cell.truth()));
-        let preds = PyArray1::from_iter(py, entries.clone().map(|entry| entry.cell.a()));
-        let amounts = match self.0.view().flat.is_weighted() {
-            true => PyArray1::from_iter(py, entries.map(|entry| entry.mass)).into_any(),
-            false => PyArray1::from_iter(py, entries.map(|entry| entry.rows as i64)).into_any(),
-        };
-        (truths, preds, amounts)
+    fn cells<'py>(&self, py: Python<'py>) -> PyCells<'py> {
+        let flat = &self.0.view().flat;
+        to_cells(py, flat.iter().filter(|entry| entry.sums.mass > 0.0), flat.is_weighted())
     }
 }

@@ -48,7 +48,7 @@ fn cells(runtime: &Runtime, state: &LabelState) -> BTreeMap<[i128; 2], u64> {
         Label::Int(value) => value,
         _ => panic!("only numbers were counted"),
     };
-    view.flat.iter().map(|e| ([value(e.cell.truth()), value(e.cell.a())], e.rows)).collect()
+    view.flat.iter().map(|e| ([value(e.cell.truth()), value(e.cell.a())], e.sums.rows)).collect()
 }
 
 /// Stretches of rows, each with its own range of labels and length of runs.

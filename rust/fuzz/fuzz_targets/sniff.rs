@@ -44,7 +44,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         };
         let counted = ingest::count_files(&runtime, &state, &files, &request).map_err(message)?;
         let view = counted.state.view(&runtime, 0, state.systems() - 1).map_err(message)?;
-        let cells = view.cells.iter().map(|entry| (entry.cell, entry.rows));
+        let cells = view.cells.iter().map(|entry| (entry.cell, entry.sums.rows));
         Ok::<_, String>((Vec::from_iter(cells), view.labels.to_vec(), counted.messages))
     });
     // Of two faults, either may be met first.

@@ -148,7 +148,8 @@ def _count(
 ) -> LabelState:
     shape, truth, preds = read_image(blank, image, in_colour)
     try:
-        return blank.count(truth, preds, _extras(image, request, math.prod(shape)), None, True)
+        extras = _extras(image, request, math.prod(shape))
+        return blank.count(truth, preds, extras).arranged(None, True)
     except RowError as error:
         name, system, row, problem = error.args
         shard = image.preds[system] if name == "y_pred" else None

@@ -6,7 +6,6 @@ import string
 from numbers import Integral
 from typing import Any
 
-from hitmiss import _native
 from hitmiss._base.checks import check_choice
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import ColumnName, Dialect, Label, label_list
@@ -36,7 +35,7 @@ def check_format(input_format: Any) -> None:
         check_choice(option("input_format"), input_format, FORMATS)
 
 
-def read_options(dialect: Dialect) -> _native.ReadOptions:
+def read_options(dialect: Dialect) -> tuple[object, ...]:
     """The options of the text readers. A binary format travels with its shards instead."""
     input_format, delimiter, header, skip_rows, encoding, escape, sheet, records = dialect
     check_format(input_format)
@@ -76,7 +75,7 @@ def read_options(dialect: Dialect) -> _native.ReadOptions:
     # A quote before a quote is the default.
     sign = None if escape in (None, '"') else ord(escape or "")
     text_format = input_format if input_format in TEXT_SUFFIXES else None
-    return _native.ReadOptions(text_format, delimiter, header, skip_rows, encoding, sign, records)
+    return text_format, delimiter, header, skip_rows, encoding, sign, records
 
 
 def conditions(where: Any) -> list[tuple[ColumnName, list[Label]]]:

@@ -46,7 +46,7 @@ def count_batch(
     if transposed:
         sources = [np.asarray(source).T for source in sources]
     try:
-        counted = state.count(sources[0], sources[1:], extra_sources(given), order or None, gridded)
+        counted = state.count(sources[0], sources[1:], extra_sources(given))
     except RowError as error:
         name, system, row, problem = error.args
         shape = given.get(name, truth).shape
@@ -64,6 +64,7 @@ def count_batch(
                 problem = problem._replace(remedy=remedy)
         name = argument_name(given, name, system)
         raise InputError(problem.at(f"{name}, {place}")) from None
+    counted = counted.arranged(order or None, gridded)
     for name, classes in scored:
         try:
             counted.check_columns(classes)

@@ -32,7 +32,7 @@ def state_from_counts(
     declared = None if labels is None else [name for name in labels if name is not None]
     blank = blank_labels(LabelRules(labels=declared, missing="wrong" if None in names else "error"))
     try:
-        return blank.count_aggregated(truths, [preds], amounts)
+        return blank.count_aggregated(truths, [preds], amounts, None, Extras())
     except RowError as error:
         raise InputError(error.args[-1]) from None
 

@@ -81,29 +81,13 @@ impl Cell {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
     pub cell: Cell,
-    pub rows: u64,
-    /// The sum of the rows' weights, which are 1 unless the user gave others.
-    pub mass: f64,
-    /// The sum of their squares.
-    pub squares: f64,
+    pub sums: Sums,
 }
 
 impl Sums {
     #[inline(always)]
     pub fn of(self, cell: Cell) -> Entry {
-        Entry { cell, rows: self.rows, mass: self.mass, squares: self.squares }
-    }
-}
-
-impl Entry {
-    #[inline(always)]
-    pub fn unweighted(cell: Cell, rows: u64) -> Self {
-        Sums::unweighted(rows).of(cell)
-    }
-
-    #[inline(always)]
-    pub fn sums(self) -> Sums {
-        Sums { rows: self.rows, mass: self.mass, squares: self.squares }
+        Entry { cell, sums: self }
     }
 }
 
@@ -130,18 +114,18 @@ impl Cells {
 
     /// Appends an entry whose cell is not before the last one.
     #[inline(always)]
-    pub fn push(&mut self, entry: Entry) {
-        if self.cells.last() == Some(&entry.cell) {
+    pub fn push(&mut self, Entry { cell, sums: Sums { rows, mass, squares } }: Entry) {
+        if self.cells.last() == Some(&cell) {
             let last = self.cells.len() - 1;
-            self.rows[last] += entry.rows;
+            self.rows[last] += rows;
             if let Some(weights) = &mut self.weights {
-                weights[last] = [weights[last][0] + entry.mass, weights[last][1] + entry.squares];
+                weights[last] = [weights[last][0] + mass, weights[last][1] + squares];
             }
         } else {
-            self.cells.push(entry.cell);
-            self.rows.push(entry.rows);
+            self.cells.push(cell);
+            self.rows.push(rows);
             if let Some(weights) = &mut self.weights {
-                weights.push([entry.mass, entry.squares]);
+                weights.push([mass, squares]);
             }
         }
     }
@@ -150,9 +134,9 @@ impl Cells {
     #[inline(always)]
     pub fn append(&mut self, entries: impl Iterator<Item = Entry> + Clone) {
         self.cells.extend(entries.clone().map(|entry| entry.cell));
-        self.rows.extend(entries.clone().map(|entry| entry.rows));
+        self.rows.extend(entries.clone().map(|entry| entry.sums.rows));
         if let Some(weights) = &mut self.weights {
-            weights.extend(entries.map(|entry| [entry.mass, entry.squares]));
+            weights.extend(entries.map(|entry| [entry.sums.mass, entry.sums.squares]));
         }
     }
 
@@ -172,8 +156,8 @@ impl Cells {
     pub fn get(&self, index: usize) -> Entry {
         let (cell, rows) = (self.cells[index], self.rows[index]);
         match &self.weights {
-            Some(sums) => Entry { cell, rows, mass: sums[index][0], squares: sums[index][1] },
-            None => Entry::unweighted(cell, rows),
+            Some(sums) => Sums { rows, mass: sums[index][0], squares: sums[index][1] }.of(cell),
+            None => Sums::unweighted(rows).of(cell),
         }
     }
 

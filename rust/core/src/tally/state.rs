@@ -162,7 +162,7 @@ impl Tally {
             Some(rows) => rows.iter().filter(|r| wanted(r.key[TRUTH])).map(|r| r.count).sum(),
             None => {
                 let entries = self.storage.tables()[0].iter();
-                entries.filter(|e| wanted(e.cell.truth())).map(|e| e.rows).sum()
+                entries.filter(|e| wanted(e.cell.truth())).map(|e| e.sums.rows).sum()
             }
         }
     }
@@ -174,7 +174,7 @@ impl Tally {
             return rows.iter().filter(|r| r.key[TRUTH..].contains(&code)).map(|r| r.count).sum();
         }
         let holding = |cells: &Arc<Cells>| {
-            cells.iter().filter(|e| e.cell.labels().contains(&code)).map(|e| e.rows).sum()
+            cells.iter().filter(|e| e.cell.labels().contains(&code)).map(|e| e.sums.rows).sum()
         };
         self.storage.tables().iter().map(holding).max().unwrap_or(0)
     }

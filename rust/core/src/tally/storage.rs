@@ -219,7 +219,7 @@ impl Storage {
             let own = cells.in_slice(slice);
             let lifted = |index| {
                 let entry = cells.get(own.start + index);
-                Some(entry.sums().of(entry.cell.with_place(0, position(entry.cell.group()))))
+                Some(entry.sums.of(entry.cell.with_place(0, position(entry.cell.group()))))
             };
             Cells::from_fn(runtime, own.len(), cells.is_weighted(), lifted).map(Arc::new)
         });

@@ -6,13 +6,7 @@ use crate::metrics::{
 };
 use crate::prelude::*;
 use crate::stats::Units;
-
-/// A true class and the one that was predicted in its place, by their positions among the labels.
-pub struct ConfusedPair {
-    pub labels: [usize; 2],
-    pub rows: u64,
-    pub mass: f64,
-}
+use crate::tally::Entry;
 
 /// An evaluation that counts hits and mistakes by class. Unless said otherwise, it answers for the
 /// first system.
@@ -53,8 +47,8 @@ pub trait ByClass: Evaluation {
         stratify: bool,
     ) -> Result<(Units, SlotLayout)>;
 
-    /// At most `count`, the heaviest first.
-    fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<ConfusedPair>>;
+    /// At most `count` true classes, each with one predicted in its place, the heaviest first.
+    fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<Entry>>;
 }
 
 impl dyn ByClass {

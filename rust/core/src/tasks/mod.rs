@@ -17,7 +17,7 @@ pub mod spans;
 pub mod state;
 pub mod values;
 
-pub use by_class::{ByClass, ConfusedPair};
+pub use by_class::ByClass;
 use changed::Verdicts;
 pub use changed::{Changed, Pairs};
 pub use evaluation::{

@@ -1,7 +1,7 @@
 //! Documents held as sparse counts, for a model that must read them many times.
 
 use super::features::Bag;
-use super::reader::{Sink, TokenReader};
+use super::reader::{Learner, TokenReader};
 use super::token_list::inverse;
 use super::{Documents, Tokenizer, Vocabulary, Weighting};
 use crate::prelude::*;
@@ -20,27 +20,6 @@ impl DocumentBlock {
     }
 }
 
-/// What one thread has read, with token indexes of its own.
-struct ThreadCorpus {
-    vocabulary: Vocabulary,
-    bag: Bag,
-    blocks: Vec<DocumentBlock>,
-}
-
-impl Sink for ThreadCorpus {
-    fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
-    }
-
-    fn unknown(&mut self, token: &[u8]) -> u32 {
-        self.vocabulary.add(token)
-    }
-
-    fn take(&mut self, tokens: &mut [u32]) {
-        self.bag.add(tokens);
-    }
-}
-
 pub struct Corpus {
     pub(super) tokenizer: Tokenizer,
     pub(super) vocabulary: Vocabulary,
@@ -56,26 +35,26 @@ impl Corpus {
     /// Returns how many documents there are now.
     pub fn add(&mut self, runtime: &Runtime, documents: &Documents) -> Result<usize> {
         self.vocabulary.check_kind(documents.are_ids())?;
+        // Each thread has token indexes of its own.
         let share = || {
-            let vocabulary = Vocabulary::holding(documents.are_ids());
-            let share = ThreadCorpus { vocabulary, bag: Bag::default(), blocks: Vec::new() };
-            (TokenReader::new(runtime, &self.tokenizer, documents), share)
+            let reader = TokenReader::new(runtime, &self.tokenizer, documents);
+            (reader, Vocabulary::holding(documents.are_ids()), Bag::default(), Vec::new())
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
-        let shares = runtime.fold(tasks, share, |(reader, share), rows| {
-            Vocabulary::check_room(share.vocabulary.len())?;
+        let shares = runtime.fold(tasks, share, |(reader, vocabulary, bag, blocks), rows| {
+            Vocabulary::check_room(vocabulary.len())?;
             let first = self.len + rows.start;
             let mut block = DocumentBlock { first, bounds: vec![0], features: Vec::new() };
             for row in rows {
-                reader.read(row, share)?;
-                share.bag.empty_into(&mut block.features);
+                reader.read(row, &mut Learner(vocabulary, |tokens: &mut _, _| bag.add(tokens)))?;
+                bag.empty_into(&mut block.features);
                 block.bounds.push(block.features.len());
             }
             block.features.shrink_to_fit();
-            share.blocks.push(block);
+            blocks.push(block);
             Ok(())
         })?;
-        for (_, ThreadCorpus { vocabulary, mut blocks, .. }) in shares {
+        for (_, vocabulary, _, mut blocks) in shares {
             let moved = self.vocabulary.absorb(runtime, &vocabulary)?;
             runtime.for_each(blocks.iter_mut(), |block| {
                 block.features.iter_mut().for_each(|(token, _)| *token = moved[*token as usize]);
@@ -94,10 +73,9 @@ impl Corpus {
         let mut frequencies = vec![0_u32; if tfidf { moved.len() } else { 0 }];
         for block in self.blocks.iter().filter(|_| tfidf) {
             runtime.check()?;
-            block
-                .features
-                .iter()
-                .for_each(|&(token, _)| frequencies[moved[token as usize] as usize] += 1);
+            for &(token, _) in &block.features {
+                frequencies[moved[token as usize] as usize] += 1;
+            }
         }
         let rarity =
             |&n: &u32| (libm::log((1 + self.len) as f64 / (1.0 + f64::from(n))) + 1.0) as f32;

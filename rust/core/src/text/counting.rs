@@ -1,7 +1,7 @@
 //! Counts the tokens of one batch of documents, class by class.
 
 use super::cancel::CancelCheck;
-use super::reader::{Sink, TokenReader};
+use super::reader::{Learner, TokenReader};
 use super::token_list::inverse;
 use super::{Documents, Targets, TokenCounts, Tokenizer, Vocabulary};
 use crate::prelude::*;
@@ -15,37 +15,27 @@ struct ThreadTokens {
     width: usize,
     array: Vec<f64>,
     cells: HashMap<[u32; 2], f64>,
-    /// The class and weight of the document that is being read.
-    class: u32,
-    weight: f64,
-}
-
-impl Sink for ThreadTokens {
-    fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
-    }
-
-    fn unknown(&mut self, token: &[u8]) -> u32 {
-        self.vocabulary.add(token)
-    }
-
-    fn take(&mut self, tokens: &mut [u32]) {
-        let Self { width, class, weight, .. } = *self;
-        if width <= FEW_CLASSES {
-            let more = self.vocabulary.len() * width - self.array.len();
-            memory::reserve(&mut self.array, more);
-            self.array.resize(self.array.len() + more, 0.0);
-            let column = &mut self.array[class as usize..];
-            tokens.iter().for_each(|&token| column[token as usize * width] += weight);
-        } else if weight > 0.0 {
-            tokens
-                .iter()
-                .for_each(|&token| *self.cells.entry([token, class]).or_default() += weight);
-        }
-    }
 }
 
 impl ThreadTokens {
+    fn read(&mut self, reader: &mut TokenReader, row: usize, targets: &Targets) -> Result<()> {
+        let (width, class, weight) = (self.width, targets.codes[row], targets.weight(row));
+        let take = |tokens: &mut [u32], known: usize| {
+            if width <= FEW_CLASSES {
+                let more = known * width - self.array.len();
+                memory::reserve(&mut self.array, more);
+                self.array.resize(self.array.len() + more, 0.0);
+                let column = &mut self.array[class as usize..];
+                tokens.iter().for_each(|&token| column[token as usize * width] += weight);
+            } else if weight > 0.0 {
+                for &token in &*tokens {
+                    *self.cells.entry([token, class]).or_default() += weight;
+                }
+            }
+        };
+        reader.read(row, &mut Learner(&mut self.vocabulary, take))
+    }
+
     /// The classes are given no weight.
     fn sorted(
         self,
@@ -88,46 +78,36 @@ impl TokenCounts {
         documents: &Documents,
         targets: Option<Targets>,
     ) -> Result<Self> {
-        let zeros = vec![0; if targets.is_some() { 0 } else { documents.len() }];
-        let targets =
-            targets.unwrap_or(Targets { classes: &[Label::Missing], codes: &zeros, weights: None });
+        let (classes, weights) = (vec![Label::Missing], None);
+        let targets = &targets.unwrap_or_else(|| Targets {
+            classes,
+            codes: vec![0; documents.len()],
+            weights,
+        });
         targets.check(documents.len())?;
         let share = || {
             let (vocabulary, width) =
                 (Vocabulary::holding(documents.are_ids()), targets.classes.len());
-            let (array, cells, class, weight) = Default::default();
-            let share = ThreadTokens { vocabulary, width, array, cells, class, weight };
+            let share =
+                ThreadTokens { vocabulary, width, array: Vec::new(), cells: HashMap::new() };
             (TokenReader::new(runtime, tokenizer, documents), share)
         };
         let tasks = documents.tasks(runtime.simd).into_iter();
         let shares = runtime.fold(tasks, share, |(reader, share), mut rows| {
             Vocabulary::check_room(share.vocabulary.len())?;
-            rows.try_for_each(|row| {
-                (share.class, share.weight) = (targets.codes[row], targets.weight(row));
-                reader.read(row, share)
-            })
+            rows.try_for_each(|row| share.read(reader, row, targets))
         })?;
-        let mut parts = each_alone(runtime, shares, |runtime, (_, share)| {
-            share.sorted(runtime, tokenizer, targets.classes)
-        })?;
+        let alone = &runtime.shared_if(false);
+        let mut parts =
+            runtime.map(shares, |(_, share)| share.sorted(alone, tokenizer, &targets.classes))?;
         while parts.len() > 1 {
             let odd = (parts.len() % 2 == 1).then(|| parts.pop()).flatten();
             let pairs = parts.as_chunks().0.iter().collect();
-            parts = each_alone(runtime, pairs, |runtime, [x, y]: &[Self; 2]| x.merge(runtime, y))?;
+            parts = runtime.map(pairs, |[x, y]: &[Self; 2]| x.merge(alone, y))?;
             parts.extend(odd);
         }
         let mut counts = parts.swap_remove(0);
         counts.classes.iter_mut().zip(targets.masses()).for_each(|(class, mass)| class.1 = mass);
         Ok(counts)
     }
-}
-
-/// Maps the items in parallel, each with a runtime of one thread.
-fn each_alone<T: Send, U: Send>(
-    runtime: &Runtime,
-    items: Vec<T>,
-    work: impl Fn(&Runtime, T) -> Result<U> + Sync,
-) -> Result<Vec<U>> {
-    let should_stop = || runtime.check().is_err();
-    runtime.map(items, |item| work(&Runtime::new(1, runtime.simd).watched_by(&should_stop), item))
 }

@@ -1,7 +1,7 @@
 //! Turns counts into log-probabilities: a unigram model for each class, and the classes' prior.
 
 use super::cancel::CancelCheck;
-use super::spelling::{Characters, Speller};
+use super::spelling::by_characters;
 use super::subwords::Subwords;
 use super::weight_table::WeightTable;
 use super::{Model, TokenCounts, Vocabulary, Weighting, Weights};
@@ -74,8 +74,8 @@ impl TokenCounts {
         cells.iter().for_each(|&([_, class], count)| totals[class as usize] += count);
         let speller = match unk_model {
             UnknownWords::Uniform(_) => None,
-            UnknownWords::Characters => Some(Speller::Characters(Characters::new(&vocabulary))),
-            UnknownWords::Subwords => Some(Speller::Subwords(Subwords::new(runtime, &vocabulary)?)),
+            UnknownWords::Characters => Some(by_characters(&vocabulary)),
+            UnknownWords::Subwords => Some(Subwords::speller(runtime, &vocabulary)?),
         };
         // A speller adds each unknown word's own part as it comes.
         let unknown_chance = match unk_model {
@@ -92,7 +92,7 @@ impl TokenCounts {
             };
             let known = (1.0 - unk_weight) * own;
             let Some(speller) = &speller else { return (known + unknown_chance).ln() };
-            let spelled = unknown + speller.log_chance(vocabulary.token(token));
+            let spelled = unknown + speller(&String::from_utf8_lossy(vocabulary.token(token)));
             if own == 0.0 { spelled } else { (known + spelled.exp()).ln() }
         };
         let absent: Vec<_> = (0..width)

@@ -60,7 +60,7 @@ impl Corpus {
     pub fn fit(
         mut self,
         runtime: &Runtime,
-        targets: Targets,
+        targets: &Targets,
         training: Training,
         begin_pass: &dyn Fn(),
     ) -> Result<Fit> {
@@ -114,14 +114,11 @@ impl Corpus {
 
 /// A failed allocation would end the process, and these tables can be far larger than the input.
 fn check_room(tokens: usize, documents: usize, classes: usize) -> Result<()> {
-    let mut trial = Vec::<f32>::new();
     let need = if tokens.max(documents).saturating_mul(classes) > MAX_TABLE {
         "over 16 GB"
-    } else if trial.try_reserve_exact((tokens + documents).saturating_mul(classes)).is_err() {
+    } else if memory::check_room::<f32>((tokens + documents).saturating_mul(classes)).is_err() {
         "more memory than there is"
     } else {
-        // Without this, the compiler may remove the unused allocation.
-        std::hint::black_box(trial);
         return Ok(());
     };
     refuse!(

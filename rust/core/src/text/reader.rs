@@ -27,6 +27,23 @@ pub trait Sink {
     fn take(&mut self, tokens: &mut [u32]);
 }
 
+/// Adds each unknown token to the vocabulary, and passes on the tokens with its size.
+pub struct Learner<'a, F>(pub &'a mut Vocabulary, pub F);
+
+impl<F: FnMut(&mut [u32], usize)> Sink for Learner<'_, F> {
+    fn vocabulary(&self) -> &Vocabulary {
+        self.0
+    }
+
+    fn unknown(&mut self, token: &[u8]) -> u32 {
+        self.0.add(token)
+    }
+
+    fn take(&mut self, tokens: &mut [u32]) {
+        self.1(tokens, self.0.len());
+    }
+}
+
 /// The state with which one thread reads a batch of documents.
 pub struct TokenReader<'a> {
     tokenizer: &'a Tokenizer,

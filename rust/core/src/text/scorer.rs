@@ -37,7 +37,7 @@ impl Sink for DocumentScorer<'_> {
 
     fn unknown(&mut self, token: &[u8]) -> u32 {
         if let Some(speller) = &self.model.speller {
-            self.spelling += speller.log_chance(token);
+            self.spelling += speller(&String::from_utf8_lossy(token));
         }
         Vocabulary::UNKNOWN
     }

@@ -2,7 +2,7 @@
 
 use super::TokenList;
 use super::pieces::{LONGEST, Pieces, ROOT};
-use super::spelling::SYMBOLS;
+use super::spelling::{SYMBOLS, Speller};
 use crate::prelude::*;
 
 /// The running chances are divided by this whenever the latest falls below it.
@@ -24,7 +24,7 @@ fn edge(state: u32, character: char) -> u64 {
 
 impl Subwords {
     /// One more count than the pieces have is shared among all characters and the end of a word.
-    pub fn new(runtime: &Runtime, words: &TokenList) -> Result<Self> {
+    pub fn speller(runtime: &Runtime, words: &TokenList) -> Result<Speller> {
         let pieces = Pieces::learn(runtime, words)?;
         let (all, total) = (&pieces.all, pieces.total() + 1.0);
         let symbol = |count: f64| (count + 1.0 / SYMBOLS) / total;
@@ -49,7 +49,7 @@ impl Subwords {
             model.shorter.push(shorter);
             model.ending.push(ending);
         }
-        Ok(model)
+        Ok(Box::new(move |word| model.log_chance(word)))
     }
 
     #[inline(always)]
@@ -63,7 +63,7 @@ impl Subwords {
         }
     }
 
-    pub fn log_chance(&self, word: &str) -> f64 {
+    fn log_chance(&self, word: &str) -> f64 {
         // The chances of the text so far, of that text less one character, and so on.
         let mut recent = [0.0; LONGEST];
         recent[0] = 1.0;

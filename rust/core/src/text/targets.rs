@@ -3,23 +3,24 @@
 use crate::prelude::*;
 
 /// The class and weight of each document.
-#[derive(Clone, Copy)]
-pub struct Targets<'a> {
+pub struct Targets {
     /// Sorted.
-    pub classes: &'a [Label],
+    pub classes: Vec<Label>,
     /// Positions in `classes`.
-    pub codes: &'a [u32],
+    pub codes: Vec<u32>,
     /// Finite, and not negative.
-    pub weights: Option<&'a [f64]>,
+    pub weights: Option<Vec<f64>>,
 }
 
-impl Targets<'_> {
+impl Targets {
     pub(super) fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row])
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
     pub(super) fn check(&self, documents: usize) -> Result<()> {
-        if self.codes.len() != documents || self.weights.is_some_and(|w| w.len() != documents) {
+        if self.codes.len() != documents
+            || self.weights.as_ref().is_some_and(|w| w.len() != documents)
+        {
             refuse!(
                 "there are {documents} documents but {} labels", self.codes.len();
                 "give one for each"
@@ -34,10 +35,9 @@ impl Targets<'_> {
     /// The weight of each class's documents.
     pub(super) fn masses(&self) -> Vec<f64> {
         let mut masses = vec![0.0; self.classes.len()];
-        self.codes
-            .iter()
-            .enumerate()
-            .for_each(|(row, &code)| masses[code as usize] += self.weight(row));
+        for (row, &code) in self.codes.iter().enumerate() {
+            masses[code as usize] += self.weight(row);
+        }
         masses
     }
 }

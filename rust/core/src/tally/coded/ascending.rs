@@ -5,9 +5,10 @@
 use super::gather::add_up;
 use super::packing::Packing;
 use crate::prelude::*;
+use crate::tally::Sums;
 use crate::tally::cells::axis;
 use crate::tally::recoding::keep_used;
-use crate::tally::{Batch, Cell, Cells, Entry, Storage, Tally};
+use crate::tally::{Batch, Cell, Cells, Storage, Tally};
 
 /// Roughly the rows in a piece.
 const PIECE: usize = 1 << 14;
@@ -80,7 +81,7 @@ impl JoinedPieces {
                 let cell = packing.cell(key);
                 let (truth, pred) = (cell.truth() + shift, cell.a() + shift);
                 let cell = Cell::new(0, first + cell.group(), truth, pred, pred);
-                Entry::unweighted(cell, rows.into())
+                Sums::unweighted(rows.into()).of(cell)
             });
             self.used[shift as usize..].iter_mut().zip(seen).for_each(|(used, seen)| *used |= seen);
             self.cells.make_room(totals.len())?;

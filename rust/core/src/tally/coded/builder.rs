@@ -92,7 +92,7 @@ impl TableBuilder {
     /// Adds cells that are already counted.
     pub fn extend(&mut self, entries: impl ExactSizeIterator<Item = Entry>) -> Result<()> {
         memory::try_reserve(&mut self.entries, entries.len())?;
-        self.entries.extend(entries.inspect(|entry| self.rows += entry.rows));
+        self.entries.extend(entries.inspect(|entry| self.rows += entry.sums.rows));
         Ok(())
     }
 

@@ -87,9 +87,9 @@ impl Cells {
         let source = FromFn(len, &entry);
         let (mut len, mut rows, mut in_order, mut single) = (0, 0, true, true);
         let (mut last, mut every_bit) = (Cell::plain(0, 0), Cell::plain(0, 0));
-        visit_all(runtime, &source, |Entry { cell, rows: more, .. }| {
+        visit_all(runtime, &source, |Entry { cell, sums }| {
             (in_order, single) = (in_order & (last <= cell), single & (cell.a() == cell.b()));
-            (len, rows, last, every_bit) = (len + 1, rows + more, cell, every_bit.or(cell));
+            (len, rows, last, every_bit) = (len + 1, rows + sums.rows, cell, every_bit.or(cell));
         })?;
         if in_order {
             let mut cells = Self::with_capacity(len, weighted)?;
@@ -131,12 +131,12 @@ pub fn gather(
         return Cells::collect(runtime, &all, weighted);
     };
     match weighted {
-        true => gather_as(runtime, sources, packing, |key| key, Entry::sums),
+        true => gather_as(runtime, sources, packing, |key| key, |entry| entry.sums),
         // Items of half the size sort far faster.
         false if packing.bits <= 32 && rows >> 32 == 0 => {
-            gather_as(runtime, sources, packing, |key| key as u32, |entry| entry.rows as u32)
+            gather_as(runtime, sources, packing, |key| key as u32, |entry| entry.sums.rows as u32)
         }
-        false => gather_as(runtime, sources, packing, |key| key, |entry| entry.rows),
+        false => gather_as(runtime, sources, packing, |key| key, |entry| entry.sums.rows),
     }
 }
 

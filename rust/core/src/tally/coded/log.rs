@@ -8,6 +8,7 @@ use super::gather::EntrySource;
 use super::packing::{Amount, Packing};
 use crate::base::simd::prefetch_each;
 use crate::prelude::*;
+use crate::tally::Sums;
 use crate::tally::cells::axis;
 use crate::tally::{Cell, Entry};
 
@@ -99,7 +100,7 @@ impl<L: Amount> EntrySource for KeyLog<L> {
         for code in (start.max(len) - len..end.max(len) - len).filter(|&code| self.hits[code] > 0) {
             let rows = self.hits[code];
             let [mass, squares] = self.masses.get(code).copied().unwrap_or([rows as f64; 2]);
-            visit(Entry { cell: Cell::plain(code as u32, code as u32), rows, mass, squares });
+            visit(Sums { rows, mass, squares }.of(Cell::plain(code as u32, code as u32)));
         }
     }
 }

@@ -10,10 +10,11 @@ use crate::metrics::{
 use crate::prelude::*;
 use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
 use crate::tally::Sums;
+use crate::tally::{Cell, Entry};
 use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::spans::Mistake;
-use crate::tasks::{ByClass, ConfusedPair, Estimand, Evaluation, Needs, ScoreOptions, Sizes};
+use crate::tasks::{ByClass, Estimand, Evaluation, Needs, ScoreOptions, Sizes};
 
 /// A metric of one system, with its classes settled.
 struct ResolvedMetric {
@@ -209,13 +210,14 @@ impl ByClass for ItemEvaluation {
         Ok((self.units(runtime, (systems, true), &[])?.0, self.class_layout()))
     }
 
-    fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<ConfusedPair>> {
+    fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<Entry>> {
         let found = match self.has_sets {
             true => self.paired_mistakes(runtime)?,
             false => self.remarks(Mistake::WrongType as u32),
         };
         let each = found.into_iter().filter_map(|([truth, pred], rows, mass)| {
-            Some(ConfusedPair { labels: [truth?, pred?], rows, mass }).filter(|_| mass > 0.0)
+            let cell = Cell::plain(truth? as u32, pred? as u32);
+            (mass > 0.0).then(|| Sums { rows, mass, squares: 0.0 }.of(cell))
         });
         Ok(each.take(count).collect())
     }

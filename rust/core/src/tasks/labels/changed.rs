@@ -38,7 +38,7 @@ pub fn changed(
         for entry in tally.table(runtime, a, b)?.iter() {
             let [truth, first, second] = entry.cell.labels();
             if let Some((first, second)) = is_right(truth, first).zip(is_right(truth, second)) {
-                only[usize::from(second)] += if first == second { 0 } else { entry.rows };
+                only[usize::from(second)] += if first == second { 0 } else { entry.sums.rows };
             }
         }
         Ok(Some(only))

@@ -208,7 +208,7 @@ fn check_scores(
     }
     if view.resolver.rules.labels.is_none() && !truths.clone().any(|truth| is_fraction(&truth)) {
         let fractional: Vec<_> = view.labels.iter().map(is_fraction).collect();
-        let fractions = view.flat.iter().map(|entry| (entry.cell.a() as usize, entry.rows));
+        let fractions = view.flat.iter().map(|entry| (entry.cell.a() as usize, entry.sums.rows));
         let mut fractions = fractions.filter(|&(pred, _)| fractional[pred]);
         // Under unknown="wrong" or beside words, a few fractions are just wrong answers.
         let mostly = 2 * fractions.clone().map(|(_, rows)| rows).sum::<u64>() > view.rows;

@@ -11,9 +11,7 @@ use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
 use crate::tally::Entry;
 use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
-use crate::tasks::{
-    ByClass, ConfusedPair, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes,
-};
+use crate::tasks::{ByClass, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes};
 
 /// The counts of a view's first (0) or second (1) system, in whole rows.
 fn row_counts(view: &View, system: usize) -> ClassCounts<u64> {
@@ -29,7 +27,7 @@ fn row_counts(view: &View, system: usize) -> ClassCounts<u64> {
 #[inline(always)]
 fn outcome(entry: Entry, system: usize) -> (usize, usize, f64) {
     let labels = entry.cell.labels();
-    (labels[0] as usize, labels[1 + system] as usize, entry.mass)
+    (labels[0] as usize, labels[1 + system] as usize, entry.sums.mass)
 }
 
 fn observe(view: &View, system: usize) -> Arc<Observed> {
@@ -185,13 +183,8 @@ impl ByClass for LabelEvaluation {
         units::of_view(runtime, self.view(), shape)
     }
 
-    fn confused_pairs(&self, _: &Runtime, count: usize) -> Result<Vec<ConfusedPair>> {
-        let each = self.view().top_confusions(count).into_iter().map(|entry| ConfusedPair {
-            labels: [entry.cell.truth(), entry.cell.a()].map(|code| code as usize),
-            rows: entry.rows,
-            mass: entry.mass,
-        });
-        Ok(each.collect())
+    fn confused_pairs(&self, _: &Runtime, count: usize) -> Result<Vec<Entry>> {
+        Ok(self.view().top_confusions(count))
     }
 }
 
@@ -264,7 +257,7 @@ impl Evaluation for LabelEvaluation {
                     .class_scores(counts.outcomes())
                     .unwrap_or_else(|| vec![scorer.score(&counts, cells)]),
             };
-            let rows = group.iter().map(|entry| entry.rows).sum();
+            let rows = group.iter().map(|entry| entry.sums.rows).sum();
             Ok(GroupScore::of(group[0].cell.group().into(), rows, scores))
         });
         each.collect()

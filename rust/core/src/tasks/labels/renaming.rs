@@ -14,9 +14,9 @@ impl View {
         let mut commonest = vec![(0, 0); size];
         for entry in self.flat.iter() {
             let (truth, pred) = (entry.cell.truth() as usize, entry.cell.a() as usize);
-            support[truth] += entry.rows;
-            hits[truth] += if truth == pred { entry.rows } else { 0 };
-            commonest[pred] = commonest[pred].max((entry.rows, truth));
+            support[truth] += entry.sums.rows;
+            hits[truth] += if truth == pred { entry.sums.rows } else { 0 };
+            commonest[pred] = commonest[pred].max((entry.sums.rows, truth));
         }
         let mut claims = vec![(0, 0); size];
         let named = |&(pred, _): &(usize, _)| self.labels[pred] != Label::Missing;

@@ -4,6 +4,7 @@ use super::{LabelSpec, LabelState};
 use crate::labels::{MAX_LABELS, Resolver};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer, seal, unseal};
+use crate::tally::Sums;
 use crate::tally::storage::TRUTH;
 use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Tally, pairs};
 
@@ -82,11 +83,11 @@ fn write_tables(out: &mut Writer, tables: &[Arc<Cells>]) {
     let weighted = tables[0].is_weighted();
     out.number(weighted);
     for cells in tables {
-        out.list(cells.iter(), |out, Entry { cell, rows, mass, squares }| {
+        out.list(cells.iter(), |out, Entry { cell, sums }| {
             cell.codes().into_iter().for_each(|code| out.number(code));
-            out.number(rows);
+            out.number(sums.rows);
             if weighted {
-                [mass, squares].into_iter().for_each(|sum| out.float(sum));
+                [sums.mass, sums.squares].into_iter().for_each(|sum| out.float(sum));
             }
         });
     }
@@ -140,21 +141,21 @@ fn read_tables(
             let mut code = |size| input.index(size).map(|code| code as u32);
             let (slice, group) = (code(slices)?, code(groups)?);
             let cell = Cell::new(slice, group, code(labels)?, code(labels)?, code(labels)?);
-            let mut entry = Entry::unweighted(cell, input.number()?);
+            let mut entry = Sums::unweighted(input.number()?).of(cell);
             if weighted {
-                (entry.mass, entry.squares) = (input.amount()?, input.amount()?);
+                (entry.sums.mass, entry.sums.squares) = (input.amount()?, input.amount()?);
             }
-            Reader::require(entry.sums().are_possible() && (a != b || cell.a() == cell.b()))?;
+            Reader::require(entry.sums.are_possible() && (a != b || cell.a() == cell.b()))?;
             Ok(entry)
         })?;
         Reader::require(entries.is_sorted_by(|x, y| x.cell < y.cell))?;
-        Tally::checked_rows(entries.iter().map(|entry| entry.rows))?;
+        Tally::checked_rows(entries.iter().map(|entry| entry.sums.rows))?;
         let cells = Cells::collect(runtime, &entries, weighted)?;
         if systems > 2 {
             // Every pair of systems was counted on the same rows.
             let truths =
                 cells.remap(runtime, |cell| Some(cell.with_labels([cell.truth(), 0, 0])))?;
-            let truths = Vec::from_iter(truths.iter().map(|entry| (entry.cell, entry.rows)));
+            let truths = Vec::from_iter(truths.iter().map(|entry| (entry.cell, entry.sums.rows)));
             Reader::require(*shared_truths.get_or_insert_with(|| truths.clone()) == truths)?;
         }
         tables.push(Arc::new(cells));

@@ -6,7 +6,7 @@ use crate::ingest::{self, Task};
 use crate::labels::MAX_LABELS;
 use crate::prelude::*;
 use crate::tally::coded::ascending;
-use crate::tally::{Batch, Cells, Entry, JointRow, Sums, Tally};
+use crate::tally::{Batch, Cells, JointRow, Sums, Tally};
 use crate::tasks::state::{Counts, State};
 use crate::tasks::{Changed, Pairs};
 
@@ -142,7 +142,8 @@ impl Counts for Tally {
     }
 
     fn looks_added_up(&self, _: &Runtime) -> Result<bool> {
-        let is_added_up = |cells: &Arc<Cells>| Sums::look_added_up(cells.iter().map(Entry::sums));
+        let is_added_up =
+            |cells: &Arc<Cells>| Sums::look_added_up(cells.iter().map(|entry| entry.sums));
         Ok(match self.storage.joint() {
             _ if !self.groups.is_empty() => false,
             Some(rows) => Sums::look_added_up(rows.iter().map(JointRow::weights)),

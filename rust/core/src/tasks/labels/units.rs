@@ -38,7 +38,7 @@ pub fn of_view(runtime: &Runtime, view: &View, shape: UnitShape) -> Result<(Unit
     let record = |entry: Entry| Record {
         outcome: entry.cell.labels(),
         group: entry.cell.group().into(),
-        sums: entry.sums(),
+        sums: entry.sums,
     };
     of_records(runtime, &mut memory::try_collect(cells.iter().map(record))?, shape)
 }

@@ -168,9 +168,11 @@ impl View {
 
     /// The heaviest cells off the diagonal, heaviest first.
     pub fn top_confusions(&self, count: usize) -> Vec<Entry> {
-        let heavier = |x: &Entry, y: &Entry| y.mass.total_cmp(&x.mass).then(x.cell.cmp(&y.cell));
+        let heavier =
+            |x: &Entry, y: &Entry| y.sums.mass.total_cmp(&x.sums.mass).then(x.cell.cmp(&y.cell));
         let mut top = Vec::new();
-        for entry in self.flat.iter().filter(|e| e.cell.truth() != e.cell.a() && e.mass > 0.0) {
+        for entry in self.flat.iter().filter(|e| e.cell.truth() != e.cell.a() && e.sums.mass > 0.0)
+        {
             top.push(entry);
             if top.len() > count.saturating_mul(2).saturating_add(1024) {
                 top.select_nth_unstable_by(count, heavier);
@@ -186,8 +188,8 @@ impl View {
 /// Whether entries of two views hold the same rows. Sums of weights may differ by rounding.
 fn are_same_rows((one, x): (&View, Entry), (other, y): (&View, Entry)) -> bool {
     let (mine, theirs) = (&one.tally, &other.tally);
-    (x.cell.labels(), x.rows) == (y.cell.labels(), y.rows)
-        && (x.mass - y.mass).abs() <= 1e-9 * x.mass.max(y.mass)
+    (x.cell.labels(), x.sums.rows) == (y.cell.labels(), y.sums.rows)
+        && (x.sums.mass - y.sums.mass).abs() <= 1e-9 * x.sums.mass.max(y.sums.mass)
         && mine.groups.get(x.cell.group() as usize) == theirs.groups.get(y.cell.group() as usize)
         && mine.slices.get(x.cell.slice() as usize) == theirs.slices.get(y.cell.slice() as usize)
 }

@@ -1,6 +1,11 @@
-//! The kernels behind the functions of `hitmiss.metrics` that take scores. Arrays are contiguous.
+//! The kernels behind the functions of `hitmiss.metrics`. Arrays are contiguous.
 
+use crate::source::HeldColumn;
+use hitmiss_core::metrics::{Outcomes, Ratio};
 use hitmiss_core::sklearn::{Area, BinaryLoss, Steps, areas, sum_losses};
+use hitmiss_core::tasks::multilabel::{self, SumBy};
+use numpy::PyReadonlyArray2;
+use numpy::{PyArray2, PyArrayMethods};
 
 use crate::prelude::*;
 
@@ -83,4 +88,41 @@ pub fn loss_sum(
         (Truth::Narrow(y), Probabilities::Wide(p)) => sum!(y, p),
         (Truth::Narrow(y), Probabilities::Narrow(p)) => sum!(y, p),
     }
+}
+
+/// A row of TP, FP and FN for each label or for each row. `weights` are those of the other axis.
+#[pyfunction]
+pub fn indicator_sums<'py>(
+    py: Python<'py>,
+    truth: &Bound<PyAny>,
+    pred: &Bound<PyAny>,
+    by_row: bool,
+    weights: Option<PyReadonlyArray1<f64>>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let truth = HeldColumn::new(truth, Field::Truth)?;
+    let pred = HeldColumn::new(pred, Field::Pred(0))?;
+    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    let by = if by_row { SumBy::Row } else { SumBy::Label };
+    let sums = run(py, |runtime| {
+        multilabel::indicator_sums(runtime, [&truth.column(), &pred.column()], by, weights)
+    })?;
+    let shape = [sums.len(), 3];
+    PyArray1::from_vec(py, sums.into_flattened()).reshape(shape)
+}
+
+/// The named ratio of each column of TP, FP, FN and TN, which may be negative. NaN stands for 0/0.
+#[pyfunction]
+pub fn ratios<'py>(
+    name: &str,
+    outcomes: PyReadonlyArray2<'py, f64>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let table = outcomes.as_array();
+    let Some(ratio) = Ratio::named(name).filter(|_| table.nrows() == 4) else {
+        return Err(to_python(Error::input("give a ratio's name and four rows of outcomes")));
+    };
+    let values = table.columns().into_iter().map(|o| {
+        let [above, below] = ratio.parts(Outcomes { tp: o[0], fp: o[1], fn_: o[2], tn: o[3] });
+        if below == 0.0 { f64::NAN } else { above / below }
+    });
+    Ok(PyArray1::from_iter(outcomes.py(), values))
 }
