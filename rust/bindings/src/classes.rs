@@ -1,12 +1,12 @@
 //! What the views of all tasks with classes share.
 
 use hitmiss_core::metrics::Outcomes;
+use hitmiss_core::tally::Entry;
 use hitmiss_core::tasks::ByClass;
 
 use crate::evaluation::{PyScoreOptions, TaskView};
 use crate::prelude::*;
 use crate::to_columns;
-use hitmiss_core::tally::Entry;
 
 /// Truths, predictions and amounts: whole numbers unless the rows have weights.
 pub type PyCells<'py> = (Vector<'py, u32>, Vector<'py, u32>, Object<'py>);

@@ -117,10 +117,10 @@ pub fn encode_classes<'py>(
     let (py, source) = (column.py(), HeldColumn::new(column, Field::Truth)?);
     let column = source.column();
     let (classes, codes) = run(py, |runtime| {
-        let (mut seen, mut codes) = (Dictionary::of_classes(false), vec![0; column.len()]);
+        let encoder = Encoder::new(Dictionary::of_classes(false), runtime.simd);
         let placed = |bad: BadValue| bad.in_field(Field::Truth);
-        Encoder::new(runtime.simd).encode(&column, 0, &mut seen, &mut codes).map_err(placed)?;
-        Ok((sorted_classes(seen.labels(), &mut codes).map_err(placed)?, codes))
+        let (seen, mut codes) = encoder.distinct(&column, 0..column.len()).map_err(placed)?;
+        Ok((sorted_classes(&seen, &mut codes).map_err(placed)?, codes))
     })?;
     Ok((to_tuple(py, &classes)?, codes.into_pyarray(py)))
 }

@@ -3,11 +3,10 @@
 use std::any::Any;
 
 use hitmiss_core::base::options::{EXCLUDE, INCLUDE, POS_LABEL};
-use hitmiss_core::tasks::Sizes;
 use hitmiss_core::tasks::items::ItemEvaluation;
 use hitmiss_core::tasks::labels::LabelEvaluation;
 use hitmiss_core::tasks::mean_over::{self, GroupScore, Over};
-use hitmiss_core::tasks::{Compared, Estimand, Evaluation, ScoreOptions};
+use hitmiss_core::tasks::{Compared, Estimand, Evaluation, ScoreOptions, Sizes};
 
 use crate::classes::ClassView;
 use crate::items::ItemsView;

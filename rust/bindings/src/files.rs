@@ -1,16 +1,16 @@
 //! Counts the rows of files.
 
-use hitmiss_core::base::options::WHERE;
+use hitmiss_core::base::options::{INPUT_FORMAT, WHERE};
+use hitmiss_core::finding::Census;
 use hitmiss_core::ingest::{self, Counted, Files, Listing, Request};
 use hitmiss_core::io::table::{ColumnRef, Condition};
-use hitmiss_core::io::{Options, Shard};
+use hitmiss_core::io::{Format, Options, Shard};
 
 use crate::listing::PyListing;
 use crate::prelude::*;
 use crate::runtime::PyMessage;
 use crate::shards::{Progress, PyShard, attached};
 use crate::state::{NewState, PyState, with_state};
-use hitmiss_core::{base::options::INPUT_FORMAT, finding::Census, io::Format};
 
 #[derive(FromPyObject)]
 pub enum PyColumn {

@@ -1,13 +1,12 @@
 //! The kernels behind the functions of `hitmiss.metrics`. Arrays are contiguous.
 
-use crate::source::HeldColumn;
 use hitmiss_core::metrics::{Outcomes, Ratio};
 use hitmiss_core::sklearn::{Area, BinaryLoss, Steps, areas, sum_losses};
 use hitmiss_core::tasks::multilabel::{self, SumBy};
-use numpy::PyReadonlyArray2;
-use numpy::{PyArray2, PyArrayMethods};
+use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray2};
 
 use crate::prelude::*;
+use crate::source::HeldColumn;
 
 type Flat<'py, T> = PyReadonlyArray1<'py, T>;
 

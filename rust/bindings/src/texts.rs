@@ -1,11 +1,10 @@
 //! Hands the documents in files to Python, and writes what a model says of them.
 
-use crate::files::to_options;
 use hitmiss_core::ingest::{DocumentReader, Labelling, Wanted};
 use hitmiss_core::io::table::{self, ColumnRef};
 use pyo3::pybacked::PyBackedStr;
 
-use crate::files::{PyColumn, borrow, hold, to_conditions};
+use crate::files::{PyColumn, borrow, hold, to_conditions, to_options};
 use crate::labels::to_object;
 use crate::prelude::*;
 use crate::runtime::PyMessage;

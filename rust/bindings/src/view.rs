@@ -1,10 +1,9 @@
 //! The labels, cells and scores of a confusion matrix.
 
-use crate::classes::{PyCells, to_cells};
 use hitmiss_core::labels;
 use hitmiss_core::tasks::labels::LabelEvaluation;
 
-use crate::classes::ClassView;
+use crate::classes::{ClassView, PyCells, to_cells};
 use crate::prelude::*;
 
 #[pyclass(frozen, extends = ClassView, name = "View", module = "hitmiss._native")]

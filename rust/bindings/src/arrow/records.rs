@@ -26,9 +26,8 @@ impl Records {
             found.map(|(position, _)| position).ok_or_else(|| List::lacks_key(keys).into())
         };
         let positions = SPAN_KEYS.into_iter().map(position).collect::<Result<Vec<_>>>()?;
-        let (mut bounds, mut codes, mut values) =
-            (Vec::new(), Vec::new(), Dictionary::of_slices(false));
-        let mut encoder = Encoder::new(runtime.simd);
+        let (mut bounds, mut codes) = (Vec::new(), Vec::new());
+        let mut encoder = Encoder::new(Dictionary::of_slices(false), runtime.simd);
         for records in arrays {
             runtime.check()?;
             let (start, mut own) = (codes.len(), vec![0; records.len()]);
@@ -39,13 +38,12 @@ impl Records {
             }));
             for (part, &position) in positions.iter().enumerate() {
                 let chunk = ArrowChunk::new(&records.child_data()[position], how)?;
-                let encoded =
-                    encoder.encode(&chunk.column(), records.offset(), &mut values, &mut own);
+                let encoded = encoder.encode(&chunk.column(), records.offset(), &mut own);
                 encoded.map_err(|bad| Error::input(bad.problem))?;
                 codes[start..].iter_mut().zip(&own).for_each(|(record, &code)| record[part] = code);
             }
         }
-        Ok(Self { bounds, codes, values })
+        Ok(Self { bounds, codes, values: encoder.labels })
     }
 
     pub fn column(&self) -> Column<'_> {

@@ -134,10 +134,3 @@ pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     }
     Ok(table)
 }
-
-/// The items of all `parts` in one table.
-pub fn try_concat<T: Clone>(parts: &[&[T]]) -> Result<Vec<T>> {
-    let mut table = try_with_capacity(parts.iter().map(|part| part.len()).sum())?;
-    parts.iter().for_each(|part| table.extend_from_slice(part));
-    Ok(table)
-}

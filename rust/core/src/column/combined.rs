@@ -18,15 +18,15 @@ impl Combined {
         if columns.iter().any(|(_, column)| column.len() != len) {
             refuse!("the columns of {SLICES} differ in length"; "give one value per row in each");
         }
-        let coder = |_| (Encoder::new(runtime.simd), Dictionary::of_slices(false), Vec::new());
+        let coder = |_| (Encoder::new(Dictionary::of_slices(false), runtime.simd), Vec::new());
         let mut coders: Vec<_> = columns.iter().map(coder).collect();
         let (mut codes, mut labels) = (Vec::new(), Vec::new());
         let (mut known, mut key) = (HashMap::<Vec<u32>, u32>::new(), Vec::new());
         memory::try_reserve(&mut codes, len)?;
         for rows in ranges(0..len, BLOCK) {
             runtime.check()?;
-            for (index, (encoder, seen, own)) in coders.iter_mut().enumerate() {
-                encoder.code((Field::Slice(index), &columns[index].1), &rows, seen, own)?;
+            for (index, (encoder, own)) in coders.iter_mut().enumerate() {
+                encoder.code((Field::Slice(index), &columns[index].1), &rows, own)?;
             }
             if known.len() >= BLOCK {
                 memory::try_reserve_map(&mut known, BLOCK)?;
@@ -34,11 +34,11 @@ impl Combined {
             }
             for row in 0..rows.len() {
                 key.clear();
-                key.extend(coders.iter().map(|(.., own)| own[row]));
+                key.extend(coders.iter().map(|(_, own)| own[row]));
                 codes.push(known.get(&key).copied().unwrap_or_else(|| {
                     let values = coders
                         .iter()
-                        .map(|(_, seen, own)| seen.labels()[own[row] as usize].clone());
+                        .map(|(by, own)| by.labels.labels()[own[row] as usize].clone());
                     let code = labels.len() as u32;
                     labels.push(combination::join(columns.iter().map(|named| named.0).zip(values)));
                     known.insert(key.clone(), code);

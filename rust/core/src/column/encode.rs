@@ -1,5 +1,6 @@
 //! Turns blocks of a column into the codes of a [`Dictionary`].
 
+use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 
 use hashbrown::hash_map::Entry;
@@ -8,35 +9,41 @@ use super::{Matrix, Text, TextLayout};
 use crate::labels::{Dictionary, Interner, Key, UNSEEN, translate};
 use crate::prelude::*;
 
+pub type Distinct = (Vec<Label>, Vec<u32>);
 type Encoded = Result<(), BadValue>;
+/// Which rows hold a value, unless all do.
+type Valid<'a> = Option<&'a [bool]>;
 
-/// Remembers the codes that one column's raw values got. Always use it with the same dictionary.
+/// A dictionary, and the codes that raw values got in it.
 #[derive(Default)]
 pub struct Encoder {
+    pub labels: Dictionary,
     simd: Backend,
     /// By their bits. Small whole ones are in the dictionary's own array.
     floats: HashMap<u64, u32>,
-    /// With the name of the decoder that filled it.
-    texts: Option<(&'static str, Interner)>,
-    /// A coded column's id, and the codes of its values, after that of a missing one.
-    listed: (Option<u64>, Vec<u32>),
+    /// One for each decoder, with its name.
+    texts: Vec<(&'static str, Interner)>,
+    /// For each field, its last coded column's id, and the codes of a missing value and of that one's.
+    listed: BTreeMap<Option<Field>, (Option<u64>, Vec<u32>)>,
+    /// What [`Self::code`] was last given.
+    field: Option<Field>,
     keys: Vec<u64>,
 }
 
 impl Encoder {
-    pub fn new(simd: Backend) -> Self {
-        Self { simd, ..Self::default() }
+    pub fn new(labels: Dictionary, simd: Backend) -> Self {
+        Self { labels, simd, ..Self::default() }
     }
 
     /// Makes room for `rows` new labels, since [`Self::encode`] cannot report a lack of memory.
     #[inline]
-    pub fn make_room(&mut self, labels: &mut Dictionary, rows: usize) -> crate::Result<()> {
-        if !labels.is_large() {
+    pub fn make_room(&mut self, rows: usize) -> crate::Result<()> {
+        if !self.labels.is_large() {
             return Ok(());
         }
         self.texts.iter_mut().try_for_each(|(_, known)| known.make_room(rows))?;
         crate::base::memory::try_reserve_map(&mut self.floats, rows)?;
-        labels.make_room(rows)
+        self.labels.make_room(rows)
     }
 
     /// Sets `codes` to those of some rows of a field, with the memory checked first.
@@ -44,45 +51,45 @@ impl Encoder {
         &mut self,
         (field, column): (Field, &Column),
         rows: &Range<usize>,
-        labels: &mut Dictionary,
         codes: &mut Vec<u32>,
     ) -> crate::Result<()> {
         codes.resize(rows.len(), 0);
-        self.make_room(labels, rows.len())?;
-        self.encode(column, rows.start, labels, codes).map_err(|bad| bad.in_field(field))
+        self.field = Some(field);
+        self.make_room(rows.len())?;
+        self.encode(column, rows.start, codes).map_err(|bad| bad.in_field(field))
+    }
+
+    /// The distinct values of some rows, and each row's place among them.
+    pub fn distinct(mut self, of: &Column, rows: Range<usize>) -> Result<Distinct, BadValue> {
+        let mut codes = vec![0; rows.len()];
+        self.encode(of, rows.start, &mut codes).map(|()| (self.labels.into_labels(), codes))
     }
 
     /// Fills `out` with the codes of the rows from `start` on.
-    pub fn encode(
-        &mut self,
-        column: &Column,
-        start: usize,
-        labels: &mut Dictionary,
-        out: &mut [u32],
-    ) -> Encoded {
+    pub fn encode(&mut self, column: &Column, start: usize, out: &mut [u32]) -> Encoded {
         let rows = start..start + out.len();
         match column {
-            Column::Numbers(numbers) => self.numbers(numbers, start, labels, out, None),
-            Column::Text(text) => self.text(text, start, labels, out),
-            Column::Coded { .. } => self.coded(column, start, labels, out, None),
+            Column::Numbers(numbers) => self.numbers(numbers, start, out, None),
+            Column::Text(text) => self.text(text, start, out),
+            Column::Coded { .. } => self.coded(column, start, out, None),
             Column::Labels(values) => rows.zip(out).try_for_each(|(row, slot)| {
-                code(labels, &values[row], row).map(|code| *slot = code)
+                code(&mut self.labels, &values[row], row).map(|code| *slot = code)
             }),
             Column::Bits(bits) => {
                 out.iter_mut().zip(bits.unpack(rows)).for_each(|(slot, bit)| *slot = bit.into());
-                relabel(start, labels, out, 2, |bit| Label::Bool(bit == 1))
+                self.relabel(start, out, 2, |bit| Label::Bool(bit == 1))
             }
             Column::Nullable { values, mask } => {
                 let valid = mask.validity(rows, self.simd);
-                self.nullable(values, &valid, start, labels, out)
+                self.masked(values, &valid, start, out)
             }
             Column::Chunks(_) | Column::Selected { .. } => {
-                column.by_piece(start, out, |piece, at, out| self.encode(piece, at, labels, out))
+                column.by_piece(start, out, |piece, at, out| self.encode(piece, at, out))
             }
             Column::Repeated { values, times } => {
                 let first = start / times;
                 let mut codes = vec![0; rows.end.div_ceil(*times) - first];
-                self.encode(values, first, labels, &mut codes)?;
+                self.encode(values, first, &mut codes)?;
                 let (head, tail) = out.split_at_mut(out.len().min(times - start % times));
                 let runs = std::iter::once(head).chain(tail.chunks_mut(*times));
                 runs.zip(codes).for_each(|(run, code)| run.fill(code));
@@ -91,7 +98,7 @@ impl Encoder {
             Column::Matrix(_) | Column::List(_) => Err(Column::not_plain(start)),
             Column::Largest(scores) => {
                 scores.largest(start, out, self.simd);
-                relabel(start, labels, out, scores.width(), |position| scores.class(position))
+                self.relabel(start, out, scores.width(), |position| scores.class(position))
             }
             Column::Threshold { scores, at, labels: names } => {
                 let at = scores.number_type().rounded(*at);
@@ -100,29 +107,22 @@ impl Encoder {
                 for (slot, score) in out.iter_mut().zip(values) {
                     *slot = if score.is_nan() { Matrix::UNDEFINED } else { (score >= at).into() };
                 }
-                relabel(start, labels, out, 2, |class| names[class].clone())
+                self.relabel(start, out, 2, |class| names[class].clone())
             }
         }
     }
 
-    fn nullable(
-        &mut self,
-        values: &Column,
-        valid: &[bool],
-        start: usize,
-        labels: &mut Dictionary,
-        out: &mut [u32],
-    ) -> Encoded {
-        match values {
-            Column::Numbers(numbers) => self.numbers(numbers, start, labels, out, Some(valid)),
-            Column::Coded { .. } => self.coded(values, start, labels, out, Some(valid)),
+    fn masked(&mut self, of: &Column, valid: &[bool], start: usize, out: &mut [u32]) -> Encoded {
+        match of {
+            Column::Numbers(numbers) => self.numbers(numbers, start, out, Some(valid)),
+            Column::Coded { .. } => self.coded(of, start, out, Some(valid)),
             _ => {
                 let mut done = 0;
                 for run in valid.chunk_by(|a, b| a == b) {
                     let out = &mut out[done..done + run.len()];
                     match run[0] {
-                        true => self.encode(values, start + done, labels, out)?,
-                        false => out.fill(code(labels, &Label::Missing, start + done)?),
+                        true => self.encode(of, start + done, out)?,
+                        false => out.fill(code(&mut self.labels, &Label::Missing, start + done)?),
                     }
                     done += run.len();
                 }
@@ -131,60 +131,49 @@ impl Encoder {
         }
     }
 
-    fn numbers(
-        &mut self,
-        numbers: &Numbers,
-        start: usize,
-        labels: &mut Dictionary,
-        out: &mut [u32],
-        valid: Option<&[bool]>,
-    ) -> Encoded {
-        numbers.read_i32(start, bytemuck::cast_slice_mut(out), self.simd);
-        if numbers.dtype == Dtype::Bool {
+    fn numbers(&mut self, of: &Numbers, start: usize, out: &mut [u32], valid: Valid) -> Encoded {
+        let labels = &mut self.labels;
+        of.read_i32(start, bytemuck::cast_slice_mut(out), self.simd);
+        if of.dtype == Dtype::Bool {
             blank_out(out, valid, UNSEEN, self.simd);
-            return relabel(start, labels, out, 2, |bit| Label::Bool(bit == 1));
+            return self.relabel(start, out, 2, |bit| Label::Bool(bit == 1));
         }
-        labels.wholes().translate(out);
-        if let Some(row) = first_missing(valid) {
+        labels.wholes.translate(out);
+        if let Some(row) = valid.and_then(|all| all.iter().position(|valid| !valid)) {
             blank_out(out, valid, code(labels, &Label::Missing, start + row)?, self.simd);
         }
         if !has_unseen(out, self.simd) {
             return Ok(());
         }
         self.keys.resize(out.len(), 0);
-        numbers.read_keys(start, &mut self.keys, self.simd);
+        of.read_keys(start, &mut self.keys, self.simd);
         let keys = &self.keys[..out.len()];
-        match numbers.dtype {
-            Dtype::U64 => labels.wholes().find_hashed(out, |row| keys[row].into()),
+        match of.dtype {
+            Dtype::U64 => labels.wholes.find_hashed(out, |row| keys[row].into()),
             dtype if dtype.is_float() => {}
-            _ => labels.wholes().find_hashed(out, |row| (keys[row] as i64).into()),
+            _ => labels.wholes.find_hashed(out, |row| (keys[row] as i64).into()),
         }
         let rows = out.iter_mut().zip(keys).zip(start..);
         for ((slot, &key), row) in rows.filter(|((slot, _), _)| **slot == UNSEEN) {
-            *slot = match numbers.dtype.is_float().then(|| self.floats.entry(key)) {
+            *slot = match of.dtype.is_float().then(|| self.floats.entry(key)) {
                 Some(Entry::Occupied(known)) => *known.get(),
-                Some(Entry::Vacant(new)) => {
-                    *new.insert(code(labels, &numbers.dtype.label(key), row)?)
-                }
-                None => {
-                    let found = labels.code_of_whole(numbers.dtype.whole(key));
-                    found.map_err(|problem| BadValue::new(row, problem))?
-                }
+                Some(Entry::Vacant(new)) => *new.insert(code(labels, &of.dtype.label(key), row)?),
+                None => match labels.wholes.get(of.dtype.whole(key)) {
+                    Some(known) => known,
+                    None => code(labels, &of.dtype.label(key), row)?,
+                },
             };
         }
         Ok(())
     }
 
-    fn text(
-        &mut self,
-        text: &Text,
-        start: usize,
-        labels: &mut Dictionary,
-        out: &mut [u32],
-    ) -> Encoded {
+    fn text(&mut self, text: &Text, start: usize, out: &mut [u32]) -> Encoded {
         const STEP: usize = 64;
-        self.texts.take_if(|(decoder, _)| *decoder != text.decode.name);
-        let known = &mut self.texts.get_or_insert_with(|| (text.decode.name, <_>::default())).1;
+        let place =
+            self.texts.iter().take_while(|(decoder, _)| *decoder != text.decode.name).count();
+        self.texts
+            .resize_with(self.texts.len().max(place + 1), || (text.decode.name, <_>::default()));
+        let (known, labels) = (&mut self.texts[place].1, &mut self.labels);
         if labels.labels().len() < 4096 {
             return look_up(text, start, known, labels, out);
         }
@@ -198,17 +187,10 @@ impl Encoder {
         Ok(())
     }
 
-    fn coded(
-        &mut self,
-        column: &Column,
-        start: usize,
-        labels: &mut Dictionary,
-        out: &mut [u32],
-        valid: Option<&[bool]>,
-    ) -> Encoded {
+    fn coded(&mut self, column: &Column, start: usize, out: &mut [u32], valid: Valid) -> Encoded {
         let Column::Coded { codes, values, id } = column else { unreachable!() };
         // Taken out, because encoding one of the values needs the rest of `self`.
-        let (listed_id, mut listed) = std::mem::take(&mut self.listed);
+        let (listed_id, mut listed) = std::mem::take(self.listed.entry(self.field).or_default());
         if listed_id != Some(*id) {
             listed = vec![UNSEEN; values.len() + 2];
         }
@@ -226,16 +208,36 @@ impl Encoder {
                     return Err(BadValue::new(row, problem));
                 };
                 match (*cached, place) {
-                    (UNSEEN, 0) => *cached = code(labels, &Label::Missing, row)?,
+                    (UNSEEN, 0) => *cached = code(&mut self.labels, &Label::Missing, row)?,
                     (UNSEEN, _) => self
-                        .encode(values, place - 1, labels, std::slice::from_mut(cached))
+                        .encode(values, place - 1, std::slice::from_mut(cached))
                         .map_err(|bad| BadValue { row, ..bad })?,
                     _ => {}
                 }
                 *slot = *cached;
             }
         }
-        self.listed = (Some(*id), listed);
+        self.listed.insert(self.field, (Some(*id), listed));
+        Ok(())
+    }
+
+    /// Replaces positions below `count` by the codes of their labels; any other is missing.
+    fn relabel(
+        &mut self,
+        start: usize,
+        out: &mut [u32],
+        count: usize,
+        label: impl Fn(usize) -> Label,
+    ) -> Encoded {
+        let mut codes = vec![UNSEEN; count + 1];
+        for (slot, row) in out.iter_mut().zip(start..) {
+            let position = count.min(*slot as usize);
+            if codes[position] == UNSEEN {
+                let label = if position < count { label(position) } else { Label::Missing };
+                codes[position] = code(&mut self.labels, &label, row)?;
+            }
+            *slot = codes[position];
+        }
         Ok(())
     }
 }
@@ -244,12 +246,8 @@ fn code(labels: &mut Dictionary, label: &Label, row: usize) -> Result<u32, BadVa
     labels.code(label).map_err(|problem| BadValue::new(row, problem))
 }
 
-fn first_missing(valid: Option<&[bool]>) -> Option<usize> {
-    valid?.iter().position(|valid| !valid)
-}
-
 /// Puts `blank` in the rows that are not valid.
-fn blank_out<T: Copy>(rows: &mut [T], valid: Option<&[bool]>, blank: T, simd: Backend) {
+fn blank_out<T: Copy>(rows: &mut [T], valid: Valid, blank: T, simd: Backend) {
     let Some(valid) = valid else { return };
     vectorized!(simd, |_| {
         rows.iter_mut()
@@ -305,24 +303,4 @@ fn learn(
     let code = code(labels, &label, row)?;
     known.insert(&bytes, code);
     Ok(code)
-}
-
-/// Replaces positions below `count` by the codes of their labels; any other is missing.
-fn relabel(
-    start: usize,
-    labels: &mut Dictionary,
-    out: &mut [u32],
-    count: usize,
-    label: impl Fn(usize) -> Label,
-) -> Encoded {
-    let mut codes = vec![UNSEEN; count + 1];
-    for (slot, row) in out.iter_mut().zip(start..) {
-        let position = count.min(*slot as usize);
-        if codes[position] == UNSEEN {
-            let label = if position < count { label(position) } else { Label::Missing };
-            codes[position] = code(labels, &label, row)?;
-        }
-        *slot = codes[position];
-    }
-    Ok(())
 }

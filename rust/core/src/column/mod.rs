@@ -252,16 +252,14 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The distinct values of some rows, and each row's place among them. `in_file` reads text as cells.
+    /// As [`Encoder::distinct`]. `in_file` reads text as cells.
     pub fn distinct(
         &self,
         rows: Range<usize>,
         in_file: bool,
         simd: Backend,
-    ) -> Result<(Vec<Label>, Vec<u32>), BadValue> {
-        let (mut seen, mut codes) = (Dictionary::of_slices(in_file), vec![0; rows.len()]);
-        Encoder::new(simd).encode(self, rows.start, &mut seen, &mut codes)?;
-        Ok((seen.into_labels(), codes))
+    ) -> Result<encode::Distinct, BadValue> {
+        Encoder::new(Dictionary::of_slices(in_file), simd).distinct(self, rows)
     }
 
     /// Every value of a short column.

@@ -35,12 +35,12 @@ pub enum Cells {
 
 /// The rows' values as they are spelled. A list, or text that cannot be decoded, is written out.
 pub fn coded(runtime: &Runtime, column: &Column, rows: Range<usize>) -> (Vec<u32>, Vec<Label>) {
-    let (mut seen, mut codes) = (Dictionary::of_slices(false), vec![0; rows.len()]);
+    let mut encoder = Encoder::new(Dictionary::of_slices(false), runtime.simd);
     // In short blocks, since each row of a block that brings a new value takes the slow way.
-    let mut encoder = Encoder::new(runtime.simd);
+    let mut codes = vec![0; rows.len()];
     let mut blocks = codes.chunks_mut(1024).zip(rows.clone().step_by(1024));
-    match blocks.try_for_each(|(out, start)| encoder.encode(column, start, &mut seen, out)) {
-        Ok(()) => (codes, seen.into_labels()),
+    match blocks.try_for_each(|(out, start)| encoder.encode(column, start, out)) {
+        Ok(()) => (codes, encoder.labels.into_labels()),
         Err(_) => rows.zip(0..).map(|(row, at)| (at, cell_text(column, row, runtime.simd))).unzip(),
     }
 }

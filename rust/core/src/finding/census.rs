@@ -92,7 +92,9 @@ impl Census {
             Feature { name, kind }
         });
         let features = features.chain(truth.map(|name| Feature { name, kind: FeatureKind::Class }));
-        if self.features.set((features.collect(), systems == 2)).is_err() && self.pass().is_none() {
+        if self.features.set((features.collect(), systems == 2)).is_err()
+            && self.second.get().is_none()
+        {
             _ = self.second.set(self.end_survey()?);
         }
         Ok(())
@@ -100,10 +102,6 @@ impl Census {
 
     fn features(&self) -> (&[Feature], bool) {
         self.features.get().map_or((&[], false), |(all, is_comparison)| (all, *is_comparison))
-    }
-
-    fn pass(&self) -> Option<&SecondPass> {
-        self.second.get()
     }
 
     fn end_survey(&self) -> Result<SecondPass> {
@@ -157,7 +155,7 @@ impl Census {
             let columns = rows.columns.iter().chain(has_class.then_some(&truth));
             let columns = Vec::from_iter(columns.map(|column| (column, some.clone())));
             let severities = &rows.severities[some.clone()];
-            match self.pass() {
+            match self.second.get() {
                 None => self.survey(runtime, &columns, severities).map(|()| Vec::new()),
                 Some(pass) => {
                     let groups = rows.group.map(|column| coded(runtime, column, some));
@@ -244,17 +242,17 @@ impl Census {
     /// The columns that were searched, those among them that are barren, and those passed over.
     pub fn columns(&self) -> [Vec<String>; 3] {
         let searched = self.features().0.iter().map(|own| own.name.clone()).collect();
-        let barren = self.pass().map_or_else(Vec::new, |pass| pass.conditions.barren.clone());
+        let barren = self.second.get().map_or_else(Vec::new, |pass| pass.conditions.barren.clone());
         [searched, barren, lock(&self.passed_over).iter().cloned().collect()]
     }
 
     /// The severity above which a row is bad, and how many rows were skipped.
     pub fn judging(&self) -> (f64, u64) {
-        self.pass().map_or((0.0, 0), |pass| (pass.cut, pass.skipped))
+        self.second.get().map_or((0.0, 0), |pass| (pass.cut, pass.skipped))
     }
 
     pub fn search(&self, runtime: &Runtime) -> Result<Findings> {
-        let Some(SecondPass { conditions, tables, .. }) = self.pass() else {
+        let Some(SecondPass { conditions, tables, .. }) = self.second.get() else {
             return Ok(Findings::default());
         };
         let counts = &mut *lock(&tables[0]);

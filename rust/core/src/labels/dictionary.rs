@@ -12,7 +12,7 @@ const STRIDE: usize = 1 << 10;
 #[derive(Default)]
 pub struct Dictionary {
     labels: Vec<Label>,
-    wholes: Wholes,
+    pub(crate) wholes: Wholes,
     others: HashMap<Label, u32>,
     from_file: bool,
     holds: Holds,
@@ -106,12 +106,6 @@ impl Dictionary {
         Ok(code)
     }
 
-    /// The same as [`Self::code`] for a [`Label::Int`], and far quicker for one that is known.
-    #[inline(always)]
-    pub fn code_of_whole(&mut self, value: i128) -> Result<u32, Message> {
-        self.wholes.get(value).map_or_else(|| self.code(&Label::Int(value)), Ok)
-    }
-
     /// Adds the labels of `other`, and returns their codes here.
     pub fn absorb(&mut self, runtime: &Runtime, other: Self) -> crate::Result<Vec<u32>> {
         let mut codes = memory::try_with_capacity(other.labels.len())?;
@@ -126,10 +120,6 @@ impl Dictionary {
             codes.push(self.code_as_it_is(label.clone()).map_err(Error::input)?);
         }
         Ok(codes)
-    }
-
-    pub fn wholes(&self) -> &Wholes {
-        &self.wholes
     }
 
     pub fn labels(&self) -> &[Label] {

@@ -129,11 +129,6 @@ impl Alias {
         Self::new(lowest, chances)
     }
 
-    /// About how many buckets a Poisson table takes.
-    pub fn poisson_size(rate: u64) -> u64 {
-        16 * (rate.isqrt() + 1)
-    }
-
     /// The value at a point whose whole part is a bucket's index, and whose fraction has 32 bits.
     #[inline(always)]
     fn value(&self, point: u64) -> u32 {

@@ -29,7 +29,8 @@ impl Multinomial {
     /// `counts` are in rising order. The first pass may have tables of about `buckets` buckets.
     pub fn new(counts: &[u64], mut buckets: u64) -> Self {
         let affordable = |run: &&[u64]| {
-            buckets = buckets.saturating_sub(Alias::poisson_size(run[0]));
+            // A Poisson table spans about 16 standard deviations.
+            buckets = buckets.saturating_sub(16 * (run[0].isqrt() + 1));
             buckets > 0 && run[0] <= LARGEST_TABLED && counts.len() > 1
         };
         let runs: Vec<_> = counts.chunk_by(|x, y| x == y).take_while(affordable).collect();

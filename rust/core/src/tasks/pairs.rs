@@ -2,9 +2,8 @@
 
 use std::any::Any;
 
-use super::Detail;
 use super::labels::joint_problem;
-use super::{Changed, Evaluation, Measure, Pairs, ScoreOptions, inference, mean_over};
+use super::{Changed, Detail, Evaluation, Measure, Pairs, ScoreOptions, inference, mean_over};
 use crate::prelude::*;
 use crate::stats::{self, Contrast, Difference, Test, TestMethod};
 use crate::tasks::Question;

@@ -262,16 +262,15 @@ impl<'a> HeldField<'a> {
 
 /// Copies one field out of the batches that one thread parses.
 pub struct FieldCopier {
-    encoder: Encoder,
-    /// The labels that this thread has met.
-    pub labels: Dictionary,
+    /// It has the labels that this thread has met.
+    pub encoder: Encoder,
     /// The field's own code for each of them.
     pub shared: Vec<u32>,
 }
 
 impl FieldCopier {
     pub fn new(cast: Cast, simd: Backend) -> Self {
-        Self { encoder: Encoder::new(simd), labels: dictionary(cast), shared: Vec::new() }
+        Self { encoder: Encoder::new(dictionary(cast), simd), shared: Vec::new() }
     }
 
     pub fn read(
@@ -316,8 +315,8 @@ impl FieldCopier {
         let mut done = 0;
         for block in stretches.iter().flat_map(|rows| ranges(rows.clone(), BLOCK)) {
             let out = &mut codes[done..done + block.len()];
-            self.encoder.make_room(&mut self.labels, block.len())?;
-            self.encoder.encode(column, block.start, &mut self.labels, out).map_err(blame)?;
+            self.encoder.make_room(block.len())?;
+            self.encoder.encode(column, block.start, out).map_err(blame)?;
             done += block.len();
         }
         Ok(Held::Codes(codes))

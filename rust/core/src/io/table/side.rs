@@ -200,7 +200,7 @@ impl<'a> Side<'a> {
     fn append(&mut self, piece: ParsedBatch, reader: usize, simd: Backend) -> Result<()> {
         let each = self.fields.iter_mut().zip(&mut self.readers[reader].copiers).zip(piece.values);
         for ((field, (copier, _)), mut values) in each {
-            let new_labels = &copier.labels.labels()[copier.shared.len()..];
+            let new_labels = &copier.encoder.labels.labels()[copier.shared.len()..];
             if field.labels.is_large() {
                 field.labels.make_room(new_labels.len())?;
             }

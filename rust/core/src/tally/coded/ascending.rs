@@ -5,10 +5,9 @@
 use super::gather::add_up;
 use super::packing::Packing;
 use crate::prelude::*;
-use crate::tally::Sums;
 use crate::tally::cells::axis;
 use crate::tally::recoding::keep_used;
-use crate::tally::{Batch, Cell, Cells, Storage, Tally};
+use crate::tally::{Batch, Cell, Cells, Storage, Sums, Tally};
 
 /// Roughly the rows in a piece.
 const PIECE: usize = 1 << 14;

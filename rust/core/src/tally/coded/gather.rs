@@ -5,8 +5,7 @@ use std::ops::AddAssign;
 use std::slice::from_ref;
 
 use super::packing::{Amount, Packing};
-use crate::base::sort::Keyed;
-use crate::base::sort::sorted;
+use crate::base::sort::{Keyed, sorted};
 use crate::prelude::*;
 use crate::tally::cells::axis;
 use crate::tally::{Cell, Cells, Entry};

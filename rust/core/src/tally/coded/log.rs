@@ -8,9 +8,8 @@ use super::gather::EntrySource;
 use super::packing::{Amount, Packing};
 use crate::base::simd::prefetch_each;
 use crate::prelude::*;
-use crate::tally::Sums;
 use crate::tally::cells::axis;
-use crate::tally::{Cell, Entry};
+use crate::tally::{Cell, Entry, Sums};
 
 #[derive(Default)]
 pub struct KeyLog<L> {

@@ -1,7 +1,7 @@
 //! Turns the items of rows into the codes of classes.
 
 use crate::column::{Encoder, List};
-use crate::labels::{Dictionary, MAX_LABELS, Resolved, Resolver, Role, mixed_kinds};
+use crate::labels::{MAX_LABELS, Resolved, Resolver, Role, mixed_kinds};
 use crate::prelude::*;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,7 @@ impl Namer {
 pub fn encode_items(
     list: &List,
     rows: impl Iterator<Item = usize> + Clone,
-    (encoder, values): (&mut Encoder, &mut Dictionary),
+    encoder: &mut Encoder,
     codes: &mut Vec<u32>,
 ) -> Result<(), BadValue> {
     codes.clear();
@@ -80,7 +80,7 @@ pub fn encode_items(
         codes.resize(start + items.len(), 0);
         let outcome = match items.is_empty() {
             true => Ok(()),
-            false => encoder.encode(&list.items, items.start, values, &mut codes[start..]),
+            false => encoder.encode(&list.items, items.start, &mut codes[start..]),
         };
         outcome.map_err(|bad| {
             let holds = |&row: &usize| list.get(row).is_some_and(|own| own.contains(&bad.row));

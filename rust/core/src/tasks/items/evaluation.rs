@@ -7,7 +7,7 @@ use crate::metrics::{ClassCounts, Observed, Outcomes, Scope, Totals};
 use crate::prelude::*;
 use crate::tally::{JointRow, Sums};
 use crate::tasks::state::{Counted, Layout};
-use crate::tasks::{ScoreOptions, is_close};
+use crate::tasks::{ByClass, ScoreOptions, is_close};
 
 /// A row with more pairs of a missed and a spurious label says nothing of which was taken for which.
 const MOST_PAIRS: usize = 256;
@@ -111,22 +111,12 @@ impl ItemEvaluation {
 
     /// A class that no counted row has gets the place of the absent one.
     pub(super) fn places_of(&self, piece: &Piece) -> Vec<usize> {
-        let place = |class: &Class| self.namer.find(&class.key).unwrap_or(self.n_classes());
+        let place = |class: &Class| self.namer.find(&class.key).unwrap_or(self.class_count());
         piece.classes.iter().map(place).collect()
-    }
-
-    pub fn n_classes(&self) -> usize {
-        self.namer.classes.len()
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &Label> {
         self.namer.classes.iter().map(|class| &class.spelling)
-    }
-
-    pub(super) fn count_groups(&self) -> Option<usize> {
-        let rows = self.counts.pieces.iter().flat_map(|piece| piece.log.rows());
-        let groups = || HashSet::<u64>::from_iter(rows.filter(|r| self.keeps(r)).map(|r| r.group));
-        self.layout.grouped.then(|| groups().len())
     }
 
     /// The first system's outcomes for each class, by weight or in rows.
@@ -135,7 +125,7 @@ impl ItemEvaluation {
             true => (&self.observed[0].masses, self.counted.mass),
             false => (&self.observed[0].rows, self.counted.rows as f64),
         };
-        counts.outcomes_among(Totals::of_rows([all])).take(self.n_classes())
+        counts.outcomes_among(Totals::of_rows([all])).take(self.class_count())
     }
 
     /// The place of the class that an option names. One that only other slices have has none.
@@ -158,11 +148,11 @@ impl ItemEvaluation {
             (false, _) if class >= self.n_given => Scope::Never,
             _ => Scope::Always,
         };
-        let mut scopes = Vec::from_iter((0..=self.n_classes()).map(scope));
+        let mut scopes = Vec::from_iter((0..=self.class_count()).map(scope));
         let find =
             |option, named: &[Label]| named.iter().map(|label| self.find(option, label)).collect();
         let are_all = |named: &[Label], chosen: &[bool]| {
-            !chosen[..self.n_classes()].contains(&true)
+            !chosen[..self.class_count()].contains(&true)
                 && !named.is_empty()
                 && self.of_all_slices.is_empty()
         };
@@ -181,7 +171,7 @@ impl ItemEvaluation {
                 if key[1] == kind {
                     let place = |class: u32| {
                         let known = (class != NO_CLASS).then(|| places[class as usize]);
-                        known.filter(|&place| place < self.n_classes())
+                        known.filter(|&place| place < self.class_count())
                     };
                     let sum = found.entry([place(key[2]), place(key[3])]).or_insert((0, 0.0));
                     *sum = (sum.0 + count, sum.1 + sums[0]);
@@ -287,7 +277,7 @@ impl PartialEq for ItemEvaluation {
         let (Ok(own), Ok(others)) = (self.settled(runtime), other.settled(runtime)) else {
             return false;
         };
-        let facts = |side: &Self| (side.layout.rows, side.layout.grouped, side.n_classes());
+        let facts = |side: &Self| (side.layout.rows, side.layout.grouped, side.class_count());
         let has = |class: &Class| other.namer.find(&class.key).is_some();
         let is_same_row = |(a, b): (Row, Row)| {
             (a.group, a.sums.rows) == (b.group, b.sums.rows) && is_close(a.sums.mass, b.sums.mass)

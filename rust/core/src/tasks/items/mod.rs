@@ -13,7 +13,9 @@ mod problem;
 mod recorder;
 
 use super::state::{Block, Layout, SlicedState, Spec};
-use crate::ingest::{Filter, Origin, Query, RawColumn, Reading, Schema};
+use crate::column::Shape;
+use crate::ingest::{ColumnRole, Filter, Origin, Query, RawColumn, Reading, Schema};
+use crate::io::table::Usual;
 use crate::labels::{MissingRule, Named, Resolver, Settings, check_disjoint};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
@@ -37,10 +39,10 @@ pub trait Matcher: Settings + Clone + Default + Send + Sync + 'static {
     /// Tells the user how to give a row that has no items, as opposed to a missing one.
     const IF_EMPTY: &str;
 
+    /// What a row of a file holds, and the usual names of its truth and of its predictions.
+    const COLUMNS: (Shape, [&Usual; 2]);
     /// One thread's buffers.
     type Reader: Send;
-
-    fn schema(allows_unpaired: bool) -> Schema;
 
     /// What the text of a cell is split at.
     fn separator(&self) -> Option<&str>;
@@ -190,7 +192,10 @@ impl<M: Matcher> Spec for ItemSpec<M> {
 
 impl<M: Matcher> Reading for ItemSpec<M> {
     fn schema(&self) -> Schema {
-        M::schema(self.resolver.rules.missing != MissingRule::Error)
+        let [truth, prediction] =
+            M::COLUMNS.1.map(|usual| ColumnRole { shape: M::COLUMNS.0, usual });
+        let allows_unpaired = self.resolver.rules.missing != MissingRule::Error;
+        Schema { truth: Some(truth), prediction, allows_unpaired, sentences: !M::HAS_SETS }
     }
 
     fn convert<'c>(&self, origin: &Origin, raw: RawColumn<'c, '_>) -> Result<Column<'c>> {

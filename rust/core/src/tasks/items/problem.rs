@@ -9,12 +9,10 @@ use crate::metrics::{
 };
 use crate::prelude::*;
 use crate::stats::{Mean, Record, ResamplingProblem, Scale, Share, Statistic, Tails, Units};
-use crate::tally::Sums;
-use crate::tally::{Cell, Entry};
-use crate::tasks::Question;
+use crate::tally::{Cell, Entry, Sums};
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::spans::Mistake;
-use crate::tasks::{ByClass, Estimand, Evaluation, Needs, ScoreOptions, Sizes};
+use crate::tasks::{ByClass, Estimand, Evaluation, Needs, Question, ScoreOptions, Sizes};
 
 /// A metric of one system, with its classes settled.
 struct ResolvedMetric {
@@ -62,7 +60,7 @@ impl ItemEvaluation {
         match (metric, positive.transpose()?) {
             (ItemMetric::OfClasses(Metric::Positive(_)), Some(place)) => {
                 scopes.fill(Scope::Never);
-                scopes[place.unwrap_or(self.n_classes())] = Scope::Always;
+                scopes[place.unwrap_or(self.class_count())] = Scope::Always;
             }
             (ItemMetric::OfClasses(Metric::Positive(_)), None) => refuse!(
                 "{name} scores one class, so choose it with {POS_LABEL} from {}",
@@ -70,7 +68,7 @@ impl ItemEvaluation {
                 "or take all classes with {name}_micro, {name}_macro or {name}_weighted"
             ),
             // With no class at all, an average is that of the absent one.
-            (ItemMetric::OfClasses(_), _) if self.n_classes() == 0 => scopes[0] = Scope::Always,
+            (ItemMetric::OfClasses(_), _) if self.class_count() == 0 => scopes[0] = Scope::Always,
             (ItemMetric::OfClasses(Metric::Macro(_)), _) if options.zero_division.is_none() => {
                 // A class that is neither true nor predicted has no score, unless no class has.
                 let Observed { masses, rows } = &*self.observed[held];
@@ -98,7 +96,7 @@ impl ItemEvaluation {
         (systems, by_class): (usize, bool),
         asked: &[&ResolvedMetric],
     ) -> Result<(Units, Vec<f64>)> {
-        let first = if by_class { 3 * (self.n_classes() + 1) + 1 } else { 0 };
+        let first = if by_class { 3 * (self.class_count() + 1) + 1 } else { 0 };
         let stride = first + 2 * asked.len() / systems;
         // What one row of weight 1 adds, for each outcome, and the records of those outcomes.
         let (mut shares, mut starts, mut records) = (Vec::new(), vec![0], Vec::new());
@@ -156,7 +154,7 @@ impl ItemEvaluation {
     }
 
     fn class_layout(&self) -> SlotLayout {
-        SlotLayout { labels: self.n_classes() + 1, pairs: Vec::new() }
+        SlotLayout { labels: self.class_count() + 1, pairs: Vec::new() }
     }
 }
 
@@ -166,7 +164,7 @@ impl ByClass for ItemEvaluation {
     }
 
     fn class_count(&self) -> usize {
-        self.n_classes()
+        self.namer.classes.len()
     }
 
     fn has_true_negatives(&self) -> bool {
@@ -194,7 +192,7 @@ impl ByClass for ItemEvaluation {
 
     fn averaged(&self, options: &ScoreOptions) -> Result<Vec<bool>> {
         let scopes = self.scopes(0, options)?;
-        Ok(scopes[..self.n_classes()].iter().map(|scope| *scope != Scope::Never).collect())
+        Ok(scopes[..self.class_count()].iter().map(|scope| *scope != Scope::Never).collect())
     }
 
     fn has_plain_trials(&self) -> bool {
@@ -230,7 +228,8 @@ impl Evaluation for ItemEvaluation {
     }
 
     fn groups(&self) -> Option<usize> {
-        self.count_groups()
+        let groups = self.pieces().flat_map(|own| own.1).map(|row| row.group);
+        self.layout.grouped.then(|| HashSet::<u64>::from_iter(groups).len())
     }
 
     fn skipped_for_truth(&self) -> u64 {
@@ -313,7 +312,7 @@ impl Evaluation for ItemEvaluation {
         let each = rows.chunk_by(|x, y| x.group == y.group).map(|group| {
             runtime.check()?;
             let (mut counts, mut total, mut parts) =
-                (ClassCounts::new(self.n_classes()), Sums::default(), [0.0; 2]);
+                (ClassCounts::new(self.class_count()), Sums::default(), [0.0; 2]);
             for (outcome, sums) in group.iter().map(|row| (row.outcome(system), row.sums)) {
                 total += sums;
                 outcome.marks().iter().for_each(|&mark| {

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::LabelState;
 use super::coder::LabelCoder;
 use crate::ingest::Input;
-use crate::labels::{Dictionary, MAX_LABELS};
+use crate::labels::{Dictionary, MAX_LABELS, Resolver};
 use crate::prelude::*;
 use crate::tally::coded::{BLOCK, CodedBlock, TableBuilder};
 use crate::tally::dense::{Grid, ahead};
@@ -29,7 +29,7 @@ pub struct LabelCounter<'a> {
     pub(super) input: Input<'a>,
     systems: usize,
     /// `None` where a refused label must be traced to its row, which a grid cannot do.
-    grid: Option<Grid>,
+    pub(super) grid: Option<Grid>,
     /// Grids that filled up.
     full: Vec<Tally>,
     /// How many rows are known to be coming or counted. More rows justify a larger array.
@@ -51,18 +51,14 @@ pub struct LabelCounter<'a> {
 }
 
 impl<'a> LabelCounter<'a> {
-    pub(super) fn new(
-        state: &'a LabelState,
-        runtime: &'a Runtime,
-        input: Input<'a>,
-        grid: bool,
-    ) -> Self {
-        let from_file = state.spec.resolver.from_file;
+    pub(super) fn new(state: &'a LabelState, runtime: &'a Runtime, input: Input<'a>) -> Self {
+        let Resolver { rules, from_file, .. } = &*state.spec.resolver;
+        let (from_file, is_array) = (*from_file, matches!(input, Input::Arrays { .. }));
         Self {
             runtime,
             input,
             systems: state.systems(),
-            grid: grid.then(Grid::default),
+            grid: (is_array || rules.labels.is_none()).then(Grid::default),
             full: Vec::new(),
             expected: if let Input::Arrays { rows } = input { rows } else { 0 },
             total: 0,
@@ -98,8 +94,11 @@ impl<'a> LabelCounter<'a> {
     }
 
     fn sizes(&self) -> [usize; 5] {
-        let [slices, groups] = self.keys.each_ref().map(|keys| &keys.dictionary);
-        sizes([&self.coder.labels, groups, slices].map(|list| list.labels().len()), self.systems)
+        let [slices, groups] = self.keys.each_ref().map(|keys| &keys.encoder.labels);
+        sizes(
+            [&self.coder.encoder.labels, groups, slices].map(|list| list.labels().len()),
+            self.systems,
+        )
     }
 
     /// Counts leading `rows` of plain numbers that share a group and slice, and says how many.
@@ -149,8 +148,10 @@ impl<'a> LabelCounter<'a> {
         self.open_tables();
         self.code_places(batch, row..row + 1)?;
         let [slice, group] = self.keys.each_ref().map(|keys| *keys.codes.first().unwrap_or(&0));
-        let codes =
-            tally.labels.iter().map(|label| self.coder.labels.code(label).map_err(Error::input));
+        let codes = tally
+            .labels
+            .iter()
+            .map(|label| self.coder.encoder.labels.code(label).map_err(Error::input));
         let codes = codes.collect::<Result<Vec<_>>>()?;
         self.tables[0].extend(tally.storage.tables()[0].iter().map(|entry| {
             let [truth, a, b] = entry.cell.labels().map(|code| codes[code as usize]);
@@ -238,12 +239,11 @@ impl<'a> LabelCounter<'a> {
             grids.for_each(|other| first.absorb(other));
         }
         let (mut parts, mut threads, mut common) = (Vec::new(), Vec::new(), None);
-        for Self { grid, full, coder: LabelCoder { labels, .. }, keys, joint, tables, .. } in
-            counters
-        {
+        for Self { grid, full, coder, keys, joint, tables, .. } in counters {
             parts.extend(full);
             parts.extend(grid.map_or(Ok(None), |mut grid| grid.take(runtime.simd))?);
-            let [slices, groups] = keys.map(|keys| keys.dictionary);
+            let (labels, [slices, groups]) =
+                (coder.encoder.labels, keys.map(|own| own.encoder.labels));
             if let Some(joint) = joint {
                 let lists = [&labels, &groups, &slices].map(|list| list.labels().to_vec());
                 parts.push(Tally::from_joint(runtime, lists, joint)?);

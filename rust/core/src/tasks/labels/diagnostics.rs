@@ -38,10 +38,12 @@ pub fn check_sample(
 ) -> Result<()> {
     const ROWS: usize = 1024;
     let distinct = |column: &Column| {
-        let (mut seen, mut codes) = (Dictionary::of_classes(true), vec![0; column.len().min(ROWS)]);
+        let mut encoder = Encoder::new(Dictionary::of_classes(true), simd);
         // Counting reports a bad value, with its place.
-        let _ = Encoder::new(simd).encode(column, 0, &mut seen, &mut codes);
-        Vec::from_iter(seen.labels().iter().map(|label| state.spec.resolver.resolve(label)))
+        let _ = encoder.encode(column, 0, &mut vec![0; column.len().min(ROWS)]);
+        Vec::from_iter(
+            encoder.labels.labels().iter().map(|label| state.spec.resolver.resolve(label)),
+        )
     };
     let has_labels = state.spec.resolver.rules.labels.is_some();
     let is_score =

@@ -9,9 +9,8 @@ use crate::metrics::{
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale, Statistic, Units};
 use crate::tally::Entry;
-use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
-use crate::tasks::{ByClass, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes};
+use crate::tasks::{ByClass, Estimand, Evaluation, Measure, Needs, Question, ScoreOptions, Sizes};
 
 /// The counts of a view's first (0) or second (1) system, in whole rows.
 fn row_counts(view: &View, system: usize) -> ClassCounts<u64> {

@@ -51,7 +51,7 @@ impl<'a> LabelFilter<'a> {
 
     fn read(&mut self, batch: &Batch, rows: &Range<usize>, page: &Page) -> Result<()> {
         self.coder.code(batch, rows)?;
-        for label in &self.coder.labels.labels()[self.known.len()..] {
+        for label in &self.coder.encoder.labels.labels()[self.known.len()..] {
             let own = self.resolver.resolve(label);
             let next = self.known.len() as u32;
             self.firsts.push(*self.by_key.entry(own.key.clone()).or_insert(next));
@@ -68,7 +68,7 @@ impl RowFilter for LabelFilter<'_> {
     }
 
     fn class_keys(&self) -> Vec<Label> {
-        self.resolver.found_keys(self.coder.labels.labels())
+        self.resolver.found_keys(self.coder.encoder.labels.labels())
     }
 
     fn find(&mut self, batch: &Batch, rows: Range<usize>, page: &mut Page) -> Result<()> {

@@ -4,9 +4,8 @@ use super::{LabelSpec, LabelState};
 use crate::labels::{MAX_LABELS, Resolver};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer, seal, unseal};
-use crate::tally::Sums;
 use crate::tally::storage::TRUTH;
-use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Tally, pairs};
+use crate::tally::{Cell, Cells, Entry, JointRows, Storage, Sums, Tally, pairs};
 
 impl LabelState {
     pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {

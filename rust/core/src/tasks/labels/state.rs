@@ -1,8 +1,8 @@
 //! Makes a [`Tally`] the counts of a [`State`].
 
 use super::class_order::Use;
-use super::{LabelCounter, LabelEvaluation, LabelSpec, View, changed};
-use crate::ingest::{self, Task};
+use super::{LabelEvaluation, LabelSpec, View, changed};
+use crate::ingest::{self, Input, Task};
 use crate::labels::MAX_LABELS;
 use crate::prelude::*;
 use crate::tally::coded::ascending;
@@ -69,12 +69,8 @@ impl Counts for Tally {
         };
         if let Err(Error::Input(_)) = outcome {
             // A grid cannot tell in which row a refused label stood, so one pass without it does.
-            let mut careful = LabelCounter::new(
-                state,
-                runtime,
-                ingest::Input::Arrays { rows: batch.len() },
-                false,
-            );
+            let mut careful = state.accumulator(runtime, Input::Arrays { rows: batch.len() });
+            careful.grid = None;
             for rows in ingest::row_ranges(batch) {
                 runtime.check()?;
                 careful.count_rows(batch, rows)?;

@@ -26,13 +26,7 @@ impl Task for LabelState {
     }
 
     fn accumulator<'a>(&'a self, runtime: &'a Runtime, input: Input<'a>) -> LabelCounter<'a> {
-        let is_undeclared = self.spec.resolver.rules.labels.is_none();
-        LabelCounter::new(
-            self,
-            runtime,
-            input,
-            is_undeclared || matches!(input, Input::Arrays { .. }),
-        )
+        LabelCounter::new(self, runtime, input)
     }
 
     fn add(&self, counter: &mut LabelCounter, batch: &Batch, rows: Range<usize>) -> Result<()> {

@@ -10,8 +10,7 @@ use std::collections::BTreeMap;
 use super::group_scores;
 use crate::prelude::*;
 use crate::stats::{Mean, ResamplingProblem, Share, Tails, UnitKind, Units};
-use crate::tasks::Question;
-use crate::tasks::{Estimand, Evaluation};
+use crate::tasks::{Estimand, Evaluation, Question};
 
 pub struct GroupScore {
     /// What the counts know it by.

@@ -9,8 +9,7 @@ mod slices;
 use super::{Compared, Detail, Evaluation, ScoreOptions, Sizes};
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
-use crate::tasks::Estimand;
-use crate::tasks::Question;
+use crate::tasks::{Estimand, Question};
 
 pub use groups::{GroupScore, class_means};
 

@@ -7,8 +7,7 @@
 use super::MeanOver;
 use crate::prelude::*;
 use crate::stats::{Facts, Limits, ResamplingProblem, Scale, Statistic, Units, default_limits};
-use crate::tasks::Question;
-use crate::tasks::{Detail, Needs, ScoreOptions};
+use crate::tasks::{Detail, Needs, Question, ScoreOptions};
 
 /// NaN for a slice that has no score.
 pub(super) fn estimates(

@@ -15,8 +15,7 @@ use super::labels::LabelState;
 use super::state::{Block, SlicedState};
 use crate::base::options::{INDICATORS, SEPARATOR, THRESHOLD};
 use crate::column::Shape;
-use crate::ingest::{ColumnRole, Schema};
-use crate::io::table::{PRED, TRUTH};
+use crate::io::table::{PRED, TRUTH, Usual};
 use crate::labels::{Named, Setting, Settings};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
@@ -42,18 +41,13 @@ impl SetMatcher {
 
 impl Matcher for SetMatcher {
     const CONTENT: Content = Content::Multilabel;
+    const COLUMNS: (Shape, [&Usual; 2]) = (Shape::Set, [&TRUTH, &PRED]);
     const HAS_SETS: bool = true;
     const REMARKS: u32 = 0;
     const IF_EMPTY: &str = "if the row has no labels, give an empty list";
 
     /// The truth's, then each system's.
     type Reader = Vec<SetReader>;
-
-    fn schema(allows_unpaired: bool) -> Schema {
-        let [truth, prediction] =
-            [&TRUTH, &PRED].map(|usual| ColumnRole { shape: Shape::Set, usual });
-        Schema { truth: Some(truth), prediction, allows_unpaired, sentences: false }
-    }
 
     fn separator(&self) -> Option<&str> {
         self.separator.as_deref().or((self.indicators == Some(true)).then_some(""))

@@ -38,7 +38,7 @@ pub struct SetReader {
     cuts: Vec<f64>,
     pub(super) is_unnamed: bool,
     /// The items of lists as they came, and the code of each.
-    items: (Encoder, Dictionary),
+    items: Encoder,
     by_item: Vec<u32>,
     /// The number of the last list that each item was in, and of the last list of all.
     last_lists: (Vec<u64>, u64),
@@ -51,7 +51,7 @@ pub struct SetReader {
 
 impl SetReader {
     pub fn new(simd: Backend) -> Self {
-        Self { simd, items: (Encoder::new(simd), Dictionary::of_slices(false)), ..Self::default() }
+        Self { simd, items: Encoder::new(Dictionary::of_slices(false), simd), ..Self::default() }
     }
 
     /// The rising codes of the labels in a row of the last block, unless the row is missing.
@@ -290,9 +290,8 @@ impl SetReader {
         form: SetForm,
         namer: &mut Namer,
     ) -> ReadResult {
-        let (encoder, values) = &mut self.items;
-        encode_items(list, rows.clone(), (encoder, values), &mut self.codes)?;
-        let (values, mut end) = (values.labels(), 0);
+        encode_items(list, rows.clone(), &mut self.items, &mut self.codes)?;
+        let (values, mut end) = (self.items.labels.labels(), 0);
         self.by_item.resize(values.len(), UNSEEN);
         let (last_lists, number) = &mut self.last_lists;
         last_lists.resize(values.len(), 0);

@@ -16,11 +16,10 @@ pub fn orient(
     let declared = declared.filter(|last| !matches!(last.key(), Label::Int(-1 | 0)));
     let named = spec.pos_label.as_ref().or(declared);
     let positive = named.map_or(Label::Int(1), |label| spec.key(label));
-    let (mut seen, mut codes) =
-        (Dictionary::of_classes(spec.resolver.from_file), vec![0; scores.len()]);
-    Encoder::new(runtime.simd).encode(predicted, 0, &mut seen, &mut codes)?;
+    let encoder = Encoder::new(Dictionary::of_classes(spec.resolver.from_file), runtime.simd);
+    let (seen, codes) = encoder.distinct(predicted, 0..scores.len())?;
     let (mut negative, mut are_positive) = (None, Vec::new());
-    for (label, code) in seen.labels().iter().zip(0..) {
+    for (label, code) in seen.iter().zip(0..) {
         let resolved = spec.resolver.resolve(label);
         let key = spec.key(&resolved.spelling);
         let could_be_negative = key.kind() == positive.kind()

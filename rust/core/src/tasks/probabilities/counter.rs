@@ -25,8 +25,7 @@ pub struct ScoreCounter {
     /// Whether the user named the positive class.
     is_named: bool,
     encoder: Encoder,
-    labels: Dictionary,
-    /// The position of the class of each label in `labels`.
+    /// The position of the class of each label in `encoder`.
     classes: Vec<u32>,
     truth: Vec<u32>,
     /// With `multilabel`, the truth is here, and `truth` only tells which rows are skipped.
@@ -42,7 +41,7 @@ pub struct ScoreCounter {
     /// The rows that have moved from the lists of the only slice to the grid.
     on_grid: Option<ScoreRows>,
     /// For each system that gives logits, whether every row so far looks like probabilities.
-    only_shares: Vec<bool>,
+    pub(super) only_shares: Vec<bool>,
     slice_count: usize,
 }
 
@@ -59,8 +58,7 @@ impl ScoreCounter {
         Self {
             resolver: spec.resolver.clone(),
             is_named: spec.pos_label.is_some() || spec.resolver.rules.labels.is_some(),
-            encoder: Encoder::new(runtime.simd),
-            labels: Dictionary::of_classes(from_file),
+            encoder: Encoder::new(Dictionary::of_classes(from_file), runtime.simd),
             sets: TrueSets::new(spec, runtime),
             scores: vec![Vec::new(); systems],
             shared: ScoreCounts::new(spec, systems),
@@ -71,10 +69,6 @@ impl ScoreCounter {
 
     pub fn columns(&self) -> usize {
         self.shared.columns.count
-    }
-
-    pub fn has_only_shares(&self) -> bool {
-        self.columns() > 1 && self.only_shares.contains(&true)
     }
 
     /// The position of a true label's class, which with one column it may be the first to name.
@@ -109,7 +103,8 @@ impl ScoreCounter {
         let (is_named, mut classes) = (self.is_named, classes.to_vec());
         let place = usize::from(!is_named && key == Label::Int(1));
         if classes[place] != Label::Missing || !(is_named || matches!(key, Label::Int(-1..=1))) {
-            let resolved = self.labels.labels().iter().map(|label| self.resolver.resolve(label));
+            let resolved =
+                self.encoder.labels.labels().iter().map(|label| self.resolver.resolve(label));
             let seen = resolved.filter(|own| own.role == Role::Class).map(|own| own.spelling);
             let mut seen = Vec::from_iter(seen);
             seen.sort();
@@ -141,9 +136,9 @@ impl ScoreCounter {
         if spec.multilabel {
             return self.sets.read(spec, column, block, &self.shared.columns, &mut self.truth);
         }
-        self.encoder.encode(column, block.rows.start, &mut self.labels, &mut self.truth)?;
-        for code in self.classes.len()..self.labels.labels().len() {
-            let class = self.class_of(spec, &self.labels.labels()[code].clone());
+        self.encoder.encode(column, block.rows.start, &mut self.truth)?;
+        for code in self.classes.len()..self.encoder.labels.labels().len() {
+            let class = self.class_of(spec, &self.encoder.labels.labels()[code].clone());
             let offset = || self.truth.iter().take_while(|&&own| own as usize != code).count();
             let bad = |problem| BadValue::new(block.rows.start + offset(), problem);
             self.classes.push(class.map_err(bad)?);
@@ -200,7 +195,7 @@ impl ScoreCounter {
             let is_in_order = places.is_sorted();
             orders.push((places, is_in_order));
         }
-        self.encoder.make_room(&mut self.labels, block.rows.len())?;
+        self.encoder.make_room(block.rows.len())?;
         self.read_truth(spec, truth, block).map_err(|bad| bad.in_field(Field::Truth))?;
         let ScoreColumns { count, keeps_scores, .. } = self.shared.columns;
         let is_bare = self.shared.columns.is_single()

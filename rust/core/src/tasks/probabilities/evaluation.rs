@@ -11,10 +11,9 @@ use super::{ScoreSpec, one_versus_rest};
 use crate::prelude::*;
 use crate::stats::{ResamplingProblem, Scale};
 use crate::tally::Part;
-use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::{Counted, Layout};
-use crate::tasks::{Detail, Estimand, Evaluation, Needs, ScoreOptions, Sizes, is_close};
+use crate::tasks::{Detail, Estimand, Evaluation, Needs, Question, ScoreOptions, Sizes, is_close};
 
 const USUAL_BINS: usize = 15;
 

@@ -3,7 +3,7 @@
 use super::ScoreEvaluation;
 use super::metric::{Average, ScoreMetric};
 use super::one_versus_rest::steps;
-use super::steps::totals;
+use super::steps::{totals, weighted_mean};
 use crate::prelude::*;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::{Detail, Estimand, Needs};
@@ -30,28 +30,17 @@ impl ScoreEvaluation {
                     prefetch(rows.scores.as_ptr().wrapping_add(row * rows.width));
                     prefetch(rows.truth.as_ptr().wrapping_add(row));
                 }
-                let named = |scores: Vec<f64>| {
-                    GroupScore::of(
-                        group[0].0,
-                        own.clone().map(|row| rows.sums(row).rows).sum(),
-                        scores,
-                    )
-                };
+                let count = own.clone().map(|row| rows.sums(row).rows).sum();
                 let each = rankings.iter().map(|one| {
                     cells.clear();
                     one.gather(rows, own.clone(), self.first(system), &mut cells);
                     cells.sort_unstable_by_key(|cell| cell.key);
                     let masses = steps(rows, &cells).map(|(step, _)| step.masses);
-                    [ranking.value(masses.clone()), totals(masses)[0]]
-                });
-                let found = Vec::from_iter(each);
-                let defined = found.iter().filter(|[score, _]| !score.is_nan());
-                let [sum, mass] = defined.fold([0.0; 2], |[sum, mass], [score, positives]| {
-                    [sum + score * positives, mass + positives]
+                    [totals(masses.clone())[0], ranking.value(masses)]
                 });
                 match average {
-                    Average::Weighted => named(vec![sum / mass]),
-                    _ => named(found.iter().map(|[score, _]| *score).collect()),
+                    Average::Weighted => GroupScore::of(group[0].0, count, [weighted_mean(each)]),
+                    _ => GroupScore::of(group[0].0, count, each.map(|[_, score]| score)),
                 }
             });
             Ok(Vec::from_iter(each))

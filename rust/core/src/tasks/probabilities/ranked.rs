@@ -11,7 +11,7 @@ use super::one_versus_rest::{
 };
 use super::rows::ScoreRows;
 use super::split::{self, ScoreKey};
-use super::steps::{Ranking, totals};
+use super::steps::{Ranking, totals, weighted_mean};
 use super::units::Sample;
 use crate::prelude::*;
 use crate::stats::distributions::{normal_quantile, student_quantile};
@@ -146,11 +146,7 @@ impl Ranked {
                 if self.average == Average::Weighted { lists[1].len() as f64 } else { 1.0 };
             Ok([weight, self.ranking.of_lists(alone, &lists)?])
         })?;
-        let defined = each.iter().filter(|[_, value]| !value.is_nan());
-        let [weights, sum] = defined.fold([0.0; 2], |[weights, sum], [weight, value]| {
-            [weights + weight, sum + weight * value]
-        });
-        self.estimate = sum / weights;
+        self.estimate = weighted_mean(each);
         Ok(ResamplingProblem::new(Units::new(1, 1, false, false), [self]))
     }
 
@@ -333,15 +329,9 @@ impl Statistic for Ranked {
     }
 
     fn value(&self, sums: &[f64]) -> Result<f64> {
-        let (mut sum, mut weights) = (0.0, 0.0);
-        for steps in self.steps.iter().map(|place| masses(&sums[place.clone()])) {
-            let value = self.ranking.value(steps.clone());
-            let weight = if self.average == Average::Weighted { totals(steps)[0] } else { 1.0 };
-            if !value.is_nan() {
-                (sum, weights) = (sum + weight * value, weights + weight);
-            }
-        }
-        Ok(sum / weights)
+        let each = self.steps.iter().map(|place| masses(&sums[place.clone()]));
+        let weight = |steps| if self.average == Average::Weighted { totals(steps)[0] } else { 1.0 };
+        Ok(weighted_mean(each.map(|steps| [weight(steps.clone()), self.ranking.value(steps)])))
     }
 
     fn values(&self, sums: &[Lanes], wanted: usize, simd: Backend) -> Result<Lanes> {
@@ -365,7 +355,7 @@ impl Statistic for Ranked {
     }
 
     fn deviations(&self, _: &Runtime, _: &Units) -> Result<Vec<f64>> {
-        memory::try_concat(&[&self.deviations])
+        memory::check_room::<f64>(self.deviations.len()).map(|()| self.deviations.clone())
     }
 
     fn leverages(&self, units: &Units) -> Vec<f64> {

@@ -74,7 +74,8 @@ impl Spec for ScoreSpec {
     }
 
     fn check_counters(&self, counters: &[&ScoreCounter]) -> Result<()> {
-        if self.logits && !counters.is_empty() && counters.iter().all(|own| own.has_only_shares()) {
+        let are_shares = |own: &&ScoreCounter| own.columns() > 1 && own.only_shares.contains(&true);
+        if self.logits && !counters.is_empty() && counters.iter().all(are_shares) {
             refuse!(
                 "{LOGITS} was given, but each row's scores lie between 0 and 1 and sum to 1";
                 "leave it out, for they are probabilities"

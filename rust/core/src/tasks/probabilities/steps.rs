@@ -170,3 +170,11 @@ impl Ranking {
         }
     }
 }
+
+/// The mean of some values, each after its weight. Those that are NaN are left out.
+pub fn weighted_mean(each: impl IntoIterator<Item = [f64; 2]>) -> f64 {
+    let defined = each.into_iter().filter(|[_, value]| !value.is_nan());
+    let [weights, sum] =
+        defined.fold([0.0; 2], |[all, sum], [by, value]| [all + by, sum + by * value]);
+    sum / weights
+}

@@ -14,8 +14,7 @@ use super::items::{ItemSpec, Matcher, NO_CLASS, Recorder};
 use super::state::Block;
 use crate::base::options::{IGNORE_TRUE, MATCH, SCHEME, STRICT_TAGS, TAGS};
 use crate::column::Shape;
-use crate::ingest::{ColumnRole, Schema};
-use crate::io::table::{PRED_TAGS, TRUE_TAGS};
+use crate::io::table::{PRED_TAGS, TRUE_TAGS, Usual};
 use crate::labels::{Named, Setting, Settings};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
@@ -53,18 +52,13 @@ impl SpanMatcher {
 
 impl Matcher for SpanMatcher {
     const CONTENT: Content = Content::Spans;
+    const COLUMNS: (Shape, [&Usual; 2]) = (Shape::List, [&TRUE_TAGS, &PRED_TAGS]);
     const HAS_SETS: bool = false;
     const REMARKS: u32 = MALFORMED_PREDICTION + 1;
     const IF_EMPTY: &str = "if the sentence has no entities, give only O tags, or no spans";
 
     /// The truth's reader, then each system's.
     type Reader = (Vec<SentenceReader>, Pairing);
-
-    fn schema(allows_unpaired: bool) -> Schema {
-        let [truth, prediction] =
-            [&TRUE_TAGS, &PRED_TAGS].map(|usual| ColumnRole { shape: Shape::List, usual });
-        Schema { truth: Some(truth), prediction, allows_unpaired, sentences: true }
-    }
 
     fn separator(&self) -> Option<&str> {
         Some(" ")

@@ -18,7 +18,7 @@ struct Meaning {
 #[derive(Default)]
 pub struct SentenceReader {
     /// The values as they came, and the codes of those in the block.
-    values: (Encoder, Dictionary),
+    values: Encoder,
     meanings: Vec<Meaning>,
     codes: Vec<u32>,
     bounds: Vec<Option<Range<usize>>>,
@@ -34,7 +34,7 @@ pub struct SentenceReader {
 
 impl SentenceReader {
     pub fn new(simd: Backend) -> Self {
-        Self { values: (Encoder::new(simd), Dictionary::of_slices(false)), ..Self::default() }
+        Self { values: Encoder::new(Dictionary::of_slices(false), simd), ..Self::default() }
     }
 
     pub fn load(&mut self, column: &Column, rows: Range<usize>) -> Result<(), BadValue> {
@@ -42,8 +42,7 @@ impl SentenceReader {
             let problem = message!("the row holds no list"; "give each sentence as one");
             return Err(BadValue::new(rows.start, problem));
         };
-        let (encoder, values) = &mut self.values;
-        let items = |row| list.get(row).unwrap_or_default();
+        let (encoder, items) = (&mut self.values, |row| list.get(row).unwrap_or_default());
         self.has_triples = matches!(*list.items, Column::List(_));
         if let Column::List(spans) = &*list.items {
             let is_triple = |span| spans.get(span).is_some_and(|own| own.len() == 3);
@@ -54,15 +53,16 @@ impl SentenceReader {
                 );
                 return Err(BadValue::new(row, problem));
             }
-            encode_items(spans, rows.clone().flat_map(items), (encoder, values), &mut self.codes)
-                .map_err(|bad| {
-                let row = rows.clone().find(|&row| items(row).contains(&bad.row));
-                BadValue { row: row.unwrap_or(rows.start), ..bad }
-            })?;
+            encode_items(spans, rows.clone().flat_map(items), encoder, &mut self.codes).map_err(
+                |bad| {
+                    let row = rows.clone().find(|&row| items(row).contains(&bad.row));
+                    BadValue { row: row.unwrap_or(rows.start), ..bad }
+                },
+            )?;
         } else {
-            encode_items(list, rows.clone(), (encoder, values), &mut self.codes)?;
+            encode_items(list, rows.clone(), encoder, &mut self.codes)?;
         }
-        self.meanings.resize(values.labels().len(), Meaning::default());
+        self.meanings.resize(encoder.labels.labels().len(), Meaning::default());
         let (each, mut end) = (if self.has_triples { 3 } else { 1 }, 0);
         self.bounds.clear();
         self.bounds.extend(rows.map(|row| {
@@ -100,7 +100,7 @@ impl SentenceReader {
         truth: Option<&Self>,
         namer: &mut Namer,
     ) -> Result<(), Message> {
-        let (codes, values) = (&self.codes[own], self.values.1.labels());
+        let (codes, values) = (&self.codes[own], self.values.labels.labels());
         let truth_length = truth.and_then(|truth| truth.length);
         if let Some(length) = truth_length.filter(|&length| length != codes.len()) {
             return Err(message!(
@@ -141,7 +141,7 @@ impl SentenceReader {
         options: &SpanMatcher,
         namer: &mut Namer,
     ) -> Result<(), Message> {
-        let values = self.values.1.labels();
+        let values = self.values.labels.labels();
         for &[start, end, kind] in self.codes[own].as_chunks().0 {
             let [start, end] = [start, end].map(|code| values[code as usize].as_in_file());
             let place = |label: &Label| match label {

@@ -7,21 +7,14 @@ use crate::tally::Batch;
 
 pub struct KeyCoder {
     field: Field,
-    encoder: Encoder,
-    /// The values, from code 0 up, in order of arrival.
-    pub dictionary: Dictionary,
+    pub encoder: Encoder,
     /// Those of the last block. Empty if the rows have no such column.
     pub codes: Vec<u32>,
 }
 
 impl KeyCoder {
     pub fn of_slices_and_groups(from_file: bool, simd: Backend) -> [Self; 2] {
-        let coder = |field, dictionary| Self {
-            field,
-            encoder: Encoder::new(simd),
-            dictionary,
-            codes: Vec::new(),
-        };
+        let coder = |field, of| Self { field, encoder: Encoder::new(of, simd), codes: Vec::new() };
         [
             coder(Field::Slice(0), Dictionary::of_slices(from_file)),
             coder(Field::Group, Dictionary::of_groups(from_file)),
@@ -31,6 +24,6 @@ impl KeyCoder {
     pub fn code(&mut self, batch: &Batch, rows: &Range<usize>) -> Result<()> {
         let column = if self.field == Field::Group { &batch.group } else { &batch.slice };
         let Some(column) = column else { return Ok(()) };
-        self.encoder.code((self.field, column), rows, &mut self.dictionary, &mut self.codes)
+        self.encoder.code((self.field, column), rows, &mut self.codes)
     }
 }

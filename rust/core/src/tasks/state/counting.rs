@@ -63,14 +63,15 @@ impl<S: Spec> Accumulator<'_, S> {
         let [by_code, by_row] = &mut self.numbers;
         if grouped {
             self.groups.code(batch, &rows)?;
-            by_code
-                .extend(self.groups.dictionary.labels()[by_code.len()..].iter().map(group_number));
+            by_code.extend(
+                self.groups.encoder.labels.labels()[by_code.len()..].iter().map(group_number),
+            );
             by_row.clear();
             by_row.extend(self.groups.codes.iter().map(|&code| by_code[code as usize]));
         }
         if sliced {
             self.slices.code(batch, &rows)?;
-            self.slice_rows.resize(self.slices.dictionary.labels().len(), 0);
+            self.slice_rows.resize(self.slices.encoder.labels.labels().len(), 0);
             for (offset, &code) in self.slices.codes.iter().enumerate() {
                 self.slice_rows[code as usize] += amounts.repeats.map_or(1, |all| all[offset].rows);
             }
@@ -140,11 +141,12 @@ impl<S: Spec> Task for SlicedState<S> {
         Tally::checked_rows(accumulators.iter().map(|each| each.layout.rows))?;
         self.spec.check_counters(&Vec::from_iter(accumulators.iter().map(|each| &each.counter)))?;
         let layout = accumulators.first().map_or(self.layout(), |first| first.layout);
-        let known = accumulators.iter_mut().map(|each| std::mem::take(&mut each.groups.dictionary));
+        let known =
+            accumulators.iter_mut().map(|each| std::mem::take(&mut each.groups.encoder.labels));
         let names = GroupNames::of(known.flat_map(|groups| groups.into_labels()));
         let slices = runtime.map(accumulators, |each| {
             let (values, rows) = match layout.sliced {
-                true => (each.slices.dictionary.into_labels(), each.slice_rows),
+                true => (each.slices.encoder.labels.into_labels(), each.slice_rows),
                 false => (vec![Label::Missing], vec![each.layout.rows]),
             };
             let counts = self.spec.finish(runtime, each.counter)?.into_iter().zip(values).zip(rows);

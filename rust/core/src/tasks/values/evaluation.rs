@@ -6,10 +6,11 @@ use crate::base::error::counted;
 use crate::prelude::*;
 use crate::stats::{Mean, Moments, ResamplingProblem, Scale, Share, Sums, Tails, UnitKind, Units};
 use crate::tally::JointRows;
-use crate::tasks::Question;
 use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::{Counted, Layout};
-use crate::tasks::{Detail, Estimand, Evaluation, Measure, Needs, ScoreOptions, Sizes, is_close};
+use crate::tasks::{
+    Detail, Estimand, Evaluation, Measure, Needs, Question, ScoreOptions, Sizes, is_close,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum ValueMetric {
