@@ -20,6 +20,7 @@ from hitmiss._cli.internals import data, outcomes, written
 from hitmiss._cli.signals import removed_if_killed
 from hitmiss._cli.wording import with_flags
 from hitmiss._errors import Message, marked
+from hitmiss._inputs.sources.documents import Layout
 from hitmiss._inputs.sources.paths import resolved_once
 from hitmiss._render.spelling import harmless
 
@@ -118,6 +119,14 @@ def say_columns(columns: Mapping[str, Any]) -> None:
     """Say which columns were read, since some may have been found unaided."""
     if columns:
         say("columns: " + ", ".join(f"{role} {name!r}" for role, name in columns.items()))
+
+
+def say_layout(layout: Layout) -> None:
+    """Say how the documents were found, since it may have been unaided."""
+    if layout.width == 1 and not layout.has_header:
+        say("columns: none, so each whole row is a document")
+    else:
+        say_columns({part: name for part, name in layout.columns if part != "keep"})
 
 
 def say_notes(notes: Iterable[Message]) -> None:

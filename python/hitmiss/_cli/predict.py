@@ -7,8 +7,7 @@ import numpy as np
 
 import hitmiss as hm
 from hitmiss._cli import inputs, options
-from hitmiss._cli.console import rows_stream, say, say_notes
-from hitmiss._cli.documents import say_layout
+from hitmiss._cli.console import rows_stream, say, say_layout, say_notes
 from hitmiss._cli.internals import log_prob_and_tokens
 from hitmiss._cli.repeats import Command
 from hitmiss._errors import option, warn

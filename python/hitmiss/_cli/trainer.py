@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import hitmiss as hm
-from hitmiss._cli.documents import say_layout
+from hitmiss._cli.console import say_layout
 from hitmiss._cli.internals import fit_in_view, name_classes
 from hitmiss._cli.options import shows_progress
 from hitmiss._errors import option

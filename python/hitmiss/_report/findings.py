@@ -46,7 +46,7 @@ def findings_report(
         "task": task,
         "n_rows": n_rows,
         "n_wrong": n_wrong,
-        "columns": census.columns()[0],
+        "columns": census.scope()[0][0],
         **({"a": pair[0], "b": pair[1], "fixed": n_fixed, "broken": n_wrong} if pair else {}),
         "n_candidates": n_candidates,
         "detectable": detectable and {"n_rows": int(detectable[1]), "n_wrong": int(detectable[0])},
@@ -61,7 +61,8 @@ def findings_report(
 
 
 def _notes(task: str, state: State, reading: Reading, census: Census, least: int) -> Iterator[str]:
-    searched, barren, passed_over = (", ".join(map(quoted, own)) for own in census.columns())
+    columns, cut, n_skipped = census.scope()
+    searched, barren, passed_over = (", ".join(map(quoted, own)) for own in columns)
     yield f"Columns searched: {searched or 'none'}."
     if barren:
         yield (
@@ -71,7 +72,6 @@ def _notes(task: str, state: State, reading: Reading, census: Census, least: int
         )
     if passed_over:
         yield f"Taken for ids or outputs, unless named with {option('columns')}: {passed_over}."
-    cut, n_skipped = census.judging()
     if task == "values" and len(state.systems) != 2:
         # The core measures a value from 1 down, or from 0 up.
         if state.rules().get("lower_is_better"):

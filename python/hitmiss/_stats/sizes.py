@@ -4,15 +4,15 @@ import math
 from typing import Any
 
 from hitmiss._base.checks import real_number
-from hitmiss._errors import InputError
+from hitmiss._errors import InputError, option
 
 USUAL_POWER = 0.8
 
 
 def positive(name: str, value: Any, below: float = math.inf) -> float:
-    if not 0 < (number := real_number(f"{name}=", value)) < below:
+    if not 0 < (number := real_number(option(name), value)) < below:
         limit = "" if below == math.inf else f" and under {below:g}"
-        raise InputError(f"{name}= is {value!r}", f"give a number above 0{limit}")
+        raise InputError(f"{option(name)} is {value!r}", f"give a number above 0{limit}")
     return number
 
 

@@ -249,11 +249,6 @@ class Comparison(Counted, Compared):
     def __iter__(self) -> Iterator[str]:
         return iter(self.systems)
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Comparison):
-            return NotImplemented
-        return other._task is self._task and bool(self._state.equals(other._state))
-
     def __repr__(self) -> str:
         return f"<Comparison of {list(self.systems)} on {self.n_rows:,} rows>"
 

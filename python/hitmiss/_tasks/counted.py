@@ -240,6 +240,11 @@ class Counted(Summable):
         self._reading = self._reading.beside(other._reading)
         return self
 
+    def __eq__(self, other: object) -> bool:
+        if not (isinstance(other, Counted) and other._compares == self._compares):
+            return NotImplemented
+        return other._task is self._task and bool(self._state.equals(other._state))
+
     def __getstate__(self) -> bytes:
         content: bytes = self._state.to_bytes()
         column = self._reading.columns.get("slices")

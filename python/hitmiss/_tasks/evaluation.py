@@ -74,6 +74,11 @@ class Evaluation(Counted):
         >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
         (0, 1, 2)
         """
+        if self._task.defers and sample_weight is None and frequency is None and slices is None:
+            with self._locks.own():
+                if (deferred := self._state.deferring(y_true, y_pred, groups)) is not None:
+                    self._state = deferred
+                    return self
         extras = Extras(sample_weight, groups, slices, frequency)
         return self._count(self._state, y_true, {"y_pred": y_pred}, extras)
 
@@ -260,8 +265,8 @@ class Evaluation(Counted):
             wanted = [*metric_list(wanted), *scoring.overlaps(self._view)]
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
         if scoring.given:
-            self._check_mean_over(scoring)
             usual = scoring.usual_metrics(self._view)
+            self._check_mean_over(scoring)
             scoring.check_applied(self._view, [*usual, *options.metrics])
         report = system_report(task, self._rows, self._reading, options)
         return report._titled(title, self._reading.files)
@@ -274,8 +279,3 @@ class Evaluation(Counted):
         True
         """
         return self.report().plot(ax)
-
-    def __eq__(self, other: object) -> bool:
-        if not (isinstance(other, Evaluation) and other._task is self._task):
-            return NotImplemented
-        return bool(self._state.equals(other._state))

@@ -12,7 +12,7 @@ from hitmiss._tasks import flags
 from hitmiss._tasks.task import Task
 
 if TYPE_CHECKING:
-    from hitmiss._native import ItemsView, Rules
+    from hitmiss._native import ItemsView
     from hitmiss._report.summaries import Sections, Summary
     from hitmiss._stats.rows import Rows
     from hitmiss._stats.scoring import Scoring
@@ -21,7 +21,7 @@ RULES = ("labels", "label_map", "fold_case", "missing")
 RULE_FLAGS = (flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE, flags.MISSING)
 
 
-def rules_of(options: Mapping[str, Any], from_file: bool) -> Rules:
+def rules_of(options: Mapping[str, Any], from_file: bool) -> tuple[object, ...]:
     rules = LabelRules(**{name: options[name] for name in RULES if name in options})
     return rules.checked(from_file)
 

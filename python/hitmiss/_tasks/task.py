@@ -32,6 +32,8 @@ class Task(ABC):
     has_truth = True
     #: Whether each element of an array is a row. If not, the first axis runs over the rows.
     elementwise = False
+    #: Whether its state can hold small updates back, and count many at once.
+    defers = False
     #: A keyword and flag that stands for ``pred=`` and implies this task. It must be repeatable.
     pred_flag: Flag | None = None
     counting_flags: Sequence[Flag] = ()

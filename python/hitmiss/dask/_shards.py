@@ -10,10 +10,11 @@ from hitmiss._base.extras import require
 from hitmiss._errors import InputError, Message, recording
 from hitmiss._inputs.files import issue, reads_masks
 from hitmiss._inputs.masks.counting import read_masks
-from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Paths
+from hitmiss._inputs.options import ColumnName, Columns, Dialect, Paths
 from hitmiss._inputs.request import Request, names_read
 from hitmiss._inputs.sources import Shard, check_applied, filled_shards
 from hitmiss._tasks.comparison import holder
+from hitmiss._tasks.counted import reader
 from hitmiss._tasks.registry import take_task
 from hitmiss.dask._masks import count_on_workers
 from hitmiss.dask._partitions import add_up, reduce_tree
@@ -64,16 +65,12 @@ def count_files(
     true_file = options.pop("true_file", None)
     if isinstance(paths, Mapping) or "true_id" in options or options.get("id"):
         raise InputError(*_APART)
-    task, extras = take_task(options), Extras.taken_from(options)
-    task.check_truth(true=true)
+    task = take_task(options)
     pred = task.take_pred(pred, options)
-    named = {key: options.pop(key, None) for key in ("sentence", "confidence_in")}
-    by_position = False if options.pop("id", None) is False else None
-    several, blank = isinstance(pred, list | tuple), task.blank(options, from_file=True)
+    named = {key: options.pop(key, None) for key in ("id", "sentence", "confidence_in")}
+    columns, several = Columns(true, pred, where=where, **named), isinstance(pred, list | tuple)
     dialect = Dialect(input_format, delimiter, header, skip_rows, encoding, escape, sheet, records)
-    columns = Columns(true, pred, by_position, where=where, **named)
-    request = Request.checked(columns, extras, dialect, several, task.pred_keyword)
-    blank = blank.naming([]) if several else blank
+    blank, *_, request = reader(task, several, (paths, true_file), columns, dialect, options).args
     check_applied(dialect, shards := filled_shards(paths, input_format))
     truth = [] if true_file is None else filled_shards(true_file, input_format)
     if reads_masks(request, blank, [shards], truth):

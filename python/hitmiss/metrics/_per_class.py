@@ -30,6 +30,7 @@ def _scorer(
     zero_division: str | float,
     warn_for: Collection[str] = (*WARN_FOR, "jaccard"),
 ) -> Scorer:
+    check_zero_division(zero_division)
     check_option("average", average, _AVERAGES)
     if not (is_real(pos_label) or isinstance(pos_label, str | np.bool_ | None)):
         raise invalid("pos_label", pos_label, "one label")
@@ -97,7 +98,6 @@ def precision_recall_fscore_support(
     (0.5, 0.5, 0.5, None)
     """
     _check_beta(beta)
-    check_zero_division(zero_division)
     if not isinstance(warn_for, (list, tuple, set)):
         raise invalid("warn_for", warn_for, "a list, tuple or set")
     scorer = _scorer(
@@ -129,7 +129,6 @@ def precision_score(
     >>> precision_score([0, 1, 1, 1], [0, 1, 0, 0])
     1.0
     """
-    check_zero_division(zero_division)
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return scorer.precision()
 
@@ -156,7 +155,6 @@ def recall_score(
     >>> recall_score([0, 1, 1, 1], [0, 1, 0, 0])
     0.3333333333333333
     """
-    check_zero_division(zero_division)
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return scorer.recall()
 
@@ -183,7 +181,6 @@ def f1_score(
     >>> f1_score([0, 1, 1, 1], [0, 1, 0, 0])
     0.5
     """
-    check_zero_division(zero_division)
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return scorer.f_score(1)
 
@@ -214,7 +211,6 @@ def fbeta_score(
     1.0
     """
     _check_beta(beta)
-    check_zero_division(zero_division)
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return scorer.f_score(beta)
 

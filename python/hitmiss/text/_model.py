@@ -228,13 +228,11 @@ def _as_json(value: Any) -> Any:
 
 def load_model(content: bytes) -> TextModel:
     """The model in a saved file or a pickle."""
-    found = _native.load_text(content)
-    if found is None:
-        raise InputError("this is a saved tally, not a text model", "open it with hitmiss.load")
+    parameters, learned = _native.load_text(content)
     try:
-        kind, described, outcome = json.loads(found[0])
+        kind, described, outcome = json.loads(parameters)
         model = TextModel._KINDS[kind]._restored(described)
-        model._fit = model._holding(found[1], outcome.get("forms", ()))
+        model._fit = model._holding(learned, outcome.get("forms", ()))
         if not model._fit.forms <= {STRINGS, TOKEN_LISTS}:
             raise ValueError
         model.__dict__.update({name: outcome[name] for name in model._outcome()})

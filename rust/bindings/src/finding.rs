@@ -28,12 +28,8 @@ impl PyCensus {
         Self(Census::new(plan, get_threads()))
     }
 
-    fn columns(&self) -> [Vec<String>; 3] {
-        self.0.columns()
-    }
-
-    fn judging(&self) -> (f64, u64) {
-        self.0.judging()
+    fn scope(&self) -> ([Vec<String>; 3], f64, u64) {
+        self.0.scope()
     }
 
     fn search<'py>(&self, py: Python<'py>) -> PyResult<PyFindings<'py>> {

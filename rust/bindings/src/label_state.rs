@@ -68,7 +68,6 @@ impl PyLabelState {
     }
 
     /// As `count`, where each given row stands for many. `sums` has two numbers for each.
-
     fn count_aggregated<'py>(
         &self,
         truth: Object<'py>,

@@ -137,7 +137,7 @@ impl ScoresView {
 
     #[getter]
     fn is_multilabel(&self) -> bool {
-        self.0.is_multilabel()
+        self.0.spec.multilabel
     }
 
     fn unlabelled_rows(&self) -> u64 {
@@ -155,12 +155,12 @@ impl ScoresView {
         kind: &str,
         label: Option<Object>,
         confidence: f64,
-        bins: Option<usize>,
+        bins: usize,
         most: Option<usize>,
     ) -> PyResult<[Vector<'py, f64>; 5]> {
         let (kind, label) = (choose("the curve", kind, CurveKind::ALL)?, class(label)?);
         let points = run(py, |runtime| {
-            self.0.curve(runtime, kind, label.as_ref(), confidence, [bins, most])
+            self.0.curve(runtime, kind, label.as_ref(), confidence, (bins, most))
         })?;
         Ok(to_columns(py, &points))
     }

@@ -6,16 +6,10 @@ use hitmiss_core::labels::{Resolver, Rules, UnknownRule};
 use crate::labels::missing_rule;
 use crate::prelude::*;
 
-/// From what `hitmiss._inputs.options.Rules.checked` gives.
+/// From what `hitmiss._inputs.options.LabelRules.checked` gives.
 pub fn to_resolver(given: &Object) -> PyResult<Arc<Resolver>> {
-    let (labels, label_map, fold_case, ignore_true, [missing, unknown], from_file): (
-        Option<Object>,
-        Vec<(Object, Object)>,
-        _,
-        Object,
-        [String; 2],
-        _,
-    ) = given.extract()?;
+    let (labels, label_map, fold_case, ignore_true, [missing, unknown], from_file) =
+        given.extract::<(Option<Object>, Vec<(Object, Object)>, _, Object, [String; 2], _)>()?;
     let renamed = |label| option_label(options::LABEL_MAP, label);
     let label_map = label_map.iter().map(|(old, new)| Ok((renamed(old)?, renamed(new)?)));
     let mut rules = Rules {

@@ -75,7 +75,7 @@ impl<'py> IntoPyObject<'py> for NewState {
 /// The state of whichever task saved these bytes, and the name of any column of its slices.
 #[pyfunction]
 pub fn load_state(py: Python, bytes: &[u8]) -> PyResult<(NewState, Option<String>)> {
-    let (content, column, _) = run(py, |_| store::unseal_named(bytes))?;
+    let (content, column, _) = run(py, |_| store::unseal(bytes))?;
     let state = run(py, |runtime| match content {
         Content::Probabilities => SlicedState::<ScoreSpec>::from_bytes(bytes).map(NewState::of),
         Content::Multilabel => SlicedState::<Multilabel>::from_bytes(bytes).map(NewState::of),

@@ -199,8 +199,9 @@ impl Corpus {
         let (tfidf, c, tolerance, max_passes, seed) = training;
         let training = Training { tfidf, c, tolerance, max_passes, seed };
         let begin_pass = || passes.advance(1);
-        let fit = run(py, |runtime| corpus.fit(runtime, &targets, training, &begin_pass))?;
-        Ok((TextModel(fit.model), fit.passes, fit.converged))
+        let (model, passes, converged) =
+            run(py, |runtime| corpus.fit(runtime, &targets, training, &begin_pass))?;
+        Ok((TextModel(model), passes, converged))
     }
 }
 
@@ -279,11 +280,11 @@ impl TextModel {
 
 /// The parameters and the counts or weights in a saved file, unless it holds no text model.
 #[pyfunction]
-pub fn load_text<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Option<(String, Object<'py>)>> {
-    let Some((parameters, learned)) = run(py, |_| load_text_model(bytes))? else { return Ok(None) };
+pub fn load_text<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<(String, Object<'py>)> {
+    let (parameters, learned) = run(py, |_| load_text_model(bytes))?;
     let learned = match learned {
         Learned::Counts(counts) => TokenCounts(counts.into()).into_bound_py_any(py)?,
         Learned::Weights(model) => TextModel(*model).into_bound_py_any(py)?,
     };
-    Ok(Some((parameters, learned)))
+    Ok((parameters, learned))
 }

@@ -34,8 +34,8 @@ pub fn read_documents(
     let (shards, options) = (borrow(&held), to_options(&options, Vec::new())?);
     let messages = run(py, |runtime| {
         let documents = DocumentReader::open(runtime, &shards, &options, &wanted)?;
-        let found = (documents.columns(), documents.has_header(), documents.width());
-        attached("documents", |py| begin.call1(py, found).map(drop))?;
+
+        attached("documents", |py| begin.call1(py, documents.layout()).map(drop))?;
         documents.read(runtime, |batch| {
             attached("documents", |py| {
                 let lists = batch.iter().map(|column| {

@@ -35,11 +35,11 @@ impl ValuesView {
     /// The least and the greatest value.
     #[getter]
     fn seen(&self) -> [f64; 2] {
-        self.0.range()
+        self.0.extent.range
     }
 
     #[getter]
     fn binary(&self) -> bool {
-        self.0.is_binary()
+        self.0.extent.is_binary
     }
 }

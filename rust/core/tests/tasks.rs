@@ -40,7 +40,7 @@ fn show(column: &Column, row: usize, field: Field) -> Result<String> {
     let simd = Backend::best();
     Ok(match column {
         Column::Matrix(matrix) => {
-            let mut values = vec![0.0; matrix.width()];
+            let mut values = vec![0.0; matrix.width];
             matrix.read(row, &mut values, simd);
             let classes = String::from_iter(matrix.classes.iter().map(Label::plain));
             if values[0].is_nan() { "-".into() } else { format!("{classes}{values:?}") }

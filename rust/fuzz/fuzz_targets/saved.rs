@@ -7,16 +7,15 @@ use hitmiss_core::base::parallel::Runtime;
 use hitmiss_core::column::{Dtype, Numbers};
 use hitmiss_core::stats::{self, Alternative, IntervalMethod, Plan, Test, TestMethod};
 use hitmiss_core::store::{Learned, load_text_model};
-use hitmiss_core::tally::Tally;
 use hitmiss_core::tasks::ByClass;
 use hitmiss_core::tasks::labels::{LabelEvaluation, LabelState};
 use hitmiss_core::tasks::multilabel::Multilabel;
 use hitmiss_core::tasks::probabilities::ScoreSpec;
 use hitmiss_core::tasks::spans::Spans;
-use hitmiss_core::tasks::state::Spec;
-use hitmiss_core::tasks::state::{Counts, PerSlice};
+use hitmiss_core::tasks::state::{SlicedState, Spec};
+
 use hitmiss_core::tasks::values::ValueSpec;
-use hitmiss_core::tasks::{Detail, Evaluation, Measure, Needs, ScoreOptions, inference};
+use hitmiss_core::tasks::{Detail, Evaluation, Measure, Needs, Question, ScoreOptions, inference};
 use hitmiss_core::text::{Documents, Model, Smoothing, TokenCounts, UnknownWords};
 use hitmiss_fuzz::{Choices, message};
 
@@ -29,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((mut choices, _)) = Choices::split::<4>(checksum) else { return };
     let bytes = [body, &crc32fast::hash(body).to_le_bytes()].concat();
     let runtime = &choices.runtime();
-    if let Ok(state) = Tally::from_bytes(runtime, &bytes).map_err(message) {
+    if let Ok(state) = LabelState::from_bytes(runtime, &bytes).map_err(message) {
         use_labels(runtime, &state, &mut choices);
     }
     use_state::<ValueSpec>(runtime, &bytes, &mut choices, &["mean", "mean_macro", "pass@2"]);
@@ -40,32 +39,32 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     use_state::<Multilabel>(runtime, &bytes, &mut choices, &of_items);
     use_state::<Spans>(runtime, &bytes, &mut choices, &of_items[..3]);
     match load_text_model(&bytes).map_err(message) {
-        Ok(Some((_, Learned::Counts(counts)))) => use_counts(runtime, counts),
-        Ok(Some((_, Learned::Weights(model)))) => {
+        Ok((_, Learned::Counts(counts))) => use_counts(runtime, counts),
+        Ok((_, Learned::Weights(model))) => {
             predict(runtime, &model);
             let saved = model.to_bytes("");
-            let Ok(Some((_, Learned::Weights(again)))) = load_text_model(&saved) else { panic!() };
+            let Ok((_, Learned::Weights(again))) = load_text_model(&saved) else { panic!() };
             assert_eq!(again.to_bytes(""), saved);
         }
-        _ => {}
+        Err(_) => {}
     }
 });
 
 fn use_labels(runtime: &Runtime, state: &LabelState, choices: &mut Choices) {
-    let saved = Tally::to_bytes(state, runtime).unwrap();
-    let again = Tally::from_bytes(runtime, &saved).unwrap();
-    assert_eq!(Tally::to_bytes(&again, runtime).unwrap(), saved);
+    let saved = state.to_bytes(runtime).unwrap();
+    let again = LabelState::from_bytes(runtime, &saved).unwrap();
+    assert_eq!(again.to_bytes(runtime).unwrap(), saved);
 
     let mut states = vec![state.system(runtime, choices.below(state.systems())).unwrap()];
     states.extend(state.merge(runtime, &again).map_err(message));
     states.extend(state.by_slice(runtime).unwrap().into_iter().map(|(_, slice)| slice));
     states.push(again);
     let state = choices.among(&states);
-    let view = state.view(runtime, 0, choices.below(state.systems())).unwrap();
-    assert!(view.skipped_for_truth() <= view.skipped());
-    assert!(view.groups().unwrap_or(0) as u64 <= view.rows);
-    assert!(view.top_confusions(3).len() <= 3);
-    score(runtime, &LabelEvaluation::new(runtime, view).unwrap(), choices);
+    let rows = state.evaluate(runtime, [0, choices.below(state.systems())]).unwrap();
+    assert!(rows.skipped_for_truth() <= rows.sizes().skipped);
+    assert!(rows.groups().unwrap_or(0) as u64 <= rows.sizes().rows);
+    assert!(rows.confused_pairs(runtime, 3).unwrap().len() <= 3);
+    score(runtime, &rows, choices);
 }
 
 fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices) {
@@ -77,13 +76,9 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
         .map_err(message);
 
     let plan = Plan { draws: 16, stratify: choices.flag(), seed: 0 };
-    let problem = evaluation.resampling_problem(
-        runtime,
-        &[Measure::Named(metric)],
-        options,
-        Needs { systems: 2, stratify: plan.stratify, detail: Detail::Replicates },
-    );
-    let Ok(problem) = problem.map_err(message) else { return };
+    let needs = Needs { systems: 2, stratify: plan.stratify, detail: Detail::Replicates };
+    let asked = Question { measures: &[Measure::Named(metric)], options, needs };
+    let Ok(problem) = evaluation.pose(runtime, asked).map_err(message) else { return };
     if choices.flag() {
         use IntervalMethod::*;
         let method = choices.among(&[Auto, Percentile, Basic, Bca, Wilson, Exact]);
@@ -103,9 +98,8 @@ fn score(runtime: &Runtime, evaluation: &LabelEvaluation, choices: &mut Choices)
 }
 
 fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, metrics: &[&str]) {
-    let Ok(state) = PerSlice::<S>::from_bytes(runtime, bytes).map_err(message) else { return };
-    let again =
-        PerSlice::<S>::from_bytes(runtime, &Counts::to_bytes(&state, runtime).unwrap()).unwrap();
+    let Ok(state) = SlicedState::<S>::from_bytes(bytes).map_err(message) else { return };
+    let again = SlicedState::<S>::from_bytes(&state.to_bytes(runtime).unwrap()).unwrap();
     let state = state.merge(runtime, &again).unwrap_or(state);
     let pair = [0, choices.below(state.layout().systems)];
     let Ok(rows) = state.evaluate(runtime, pair).map_err(message) else { return };
@@ -122,7 +116,7 @@ fn use_state<S: Spec>(runtime: &Runtime, bytes: &[u8], choices: &mut Choices, me
 
 fn use_counts(runtime: &Runtime, counts: TokenCounts) {
     let saved = counts.to_bytes("");
-    let Ok(Some((_, Learned::Counts(again)))) = load_text_model(&saved) else { panic!() };
+    let Ok((_, Learned::Counts(again))) = load_text_model(&saved) else { panic!() };
     assert_eq!(again.to_bytes(""), saved);
     let counts = counts.merge(runtime, &again).unwrap();
     for unk_model in [UnknownWords::Uniform(1e6), UnknownWords::Characters, UnknownWords::Subwords]

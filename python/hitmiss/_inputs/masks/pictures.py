@@ -23,7 +23,7 @@ def pictures_of(
     """
     shape, truth, preds = read_image(blank, image, in_colour, _shrunk)
     places = np.arange(shape[0] * shape[1])
-    counted = blank.count(truth, preds, Extras(groups=places), None, True)
+    counted = blank.count(truth, preds, Extras(groups=places))
     marks = {"accuracy": "f ", "recall": "mh"} if is_binary else {"accuracy": "mh"}
     for system in range(len(preds)):
         view, letters = counted.view(system, system), np.full(places.size, " ")

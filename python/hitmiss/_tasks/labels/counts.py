@@ -10,7 +10,7 @@ from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.columns import as_column
 from hitmiss._inputs.encodings import Coded
-from hitmiss._inputs.options import Label, LabelRules, declared_labels
+from hitmiss._inputs.options import Extras, Label, LabelRules, declared_labels
 
 
 def state_from_counts(

@@ -128,31 +128,6 @@ class ConfusionMatrix(Classified):
         check_choice("rows=", rows, ("true", "pred"))
         return cls._holding(state_from_counts(counts, labels, transposed=rows == "pred"))
 
-    def update(
-        self,
-        y_true: Any,
-        y_pred: Any,
-        *,
-        sample_weight: Any = None,
-        frequency: Any = None,
-        groups: Any = None,
-        slices: Any = None,
-    ) -> Self:
-        """Count more rows, given as to the constructor, and return this matrix.
-
-        An update that fails or is interrupted changes nothing.
-
-        >>> ConfusionMatrix().update([0, 1], [0, 1]).update([2], [1]).labels
-        (0, 1, 2)
-        """
-        if sample_weight is None and frequency is None and slices is None:
-            with self._locks.own():
-                if (deferred := self._state.deferring(y_true, y_pred, groups)) is not None:
-                    self._state = deferred
-                    return self
-        extras = Extras(sample_weight, groups, slices, frequency)
-        return self._count(self._state, y_true, {"y_pred": y_pred}, extras)
-
     def to_numpy(
         self,
         *,

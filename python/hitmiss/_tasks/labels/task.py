@@ -25,7 +25,7 @@ class LabelsTask(Task):
     name = "labels"
     scoring = LabelScoring
     keywords = LabelRules._fields
-    elementwise = True
+    elementwise = defers = True
     counting_flags = (
         *(flags.THRESHOLD, flags.LABELS, flags.LABEL_MAP, flags.FOLD_CASE),
         *(flags.IGNORE_TRUE, flags.MISSING, flags.UNKNOWN),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -225,8 +224,7 @@ class Probabilities(Evaluation):
         if self._view.is_multilabel and label is None:
             thresholds = for_each_label(threshold, self.labels)
             return Multilabel._holding(_native.label_sets_at(self._state, thresholds))
-        if math.isnan(threshold := real_number("the threshold", threshold)):
-            raise InputError("the threshold is NaN", "give the lowest score that is positive")
+        threshold = real_number("the threshold", threshold)
         return ConfusionMatrix._holding(_native.matrix_at(self._state, threshold, label))
 
     def report(

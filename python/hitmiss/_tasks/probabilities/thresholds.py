@@ -15,6 +15,7 @@ from hitmiss._stats.plan import Plan
 from hitmiss._stats.resampling import intervals
 from hitmiss._stats.results import Interval
 from hitmiss._stats.rows import Rows
+from hitmiss._stats.sizes import positive
 from hitmiss._tasks.labels.scoring import LabelScoring
 from hitmiss._tasks.probabilities.results import Threshold
 from hitmiss._tasks.probabilities.scoring import ProbabilityScoring
@@ -29,11 +30,7 @@ def choose(
         remedy = f"give a name such as 'f1', or else {option('cost')} as {{'fp': 1, 'fn': 20}}"
         raise InputError("a threshold is chosen for one metric or for one pair of costs", remedy)
     view, costs = rows.view, None if cost is None else _costs(cost)
-    if guarantee is not None:
-        guarantee = real_number(option("guarantee"), guarantee)
-        if not 0 < guarantee < 1:
-            fault = f"{option('guarantee')} is {guarantee!r}"
-            raise InputError(fault, "give a probability such as 0.95")
+    guarantee = None if guarantee is None else positive("guarantee", guarantee, 1)
     value, optimism = view.choose_threshold(metric, costs, label, guarantee)
     matrix, scoring = _cut(rows, value, label)
     scores = dict(zip(_RATES, intervals(matrix, _RATES, scoring, plan), strict=True))

@@ -38,10 +38,10 @@ impl MatrixBuffer {
 
     /// A copy of the given stretches of rows.
     pub fn copy(matrix: &Matrix, rows: impl Iterator<Item = Range<usize>>, simd: Backend) -> Self {
-        let mut copy = Self::new(matrix.values.dtype, matrix.width());
+        let mut copy = Self::new(matrix.values.dtype, matrix.width);
         let mut floats = Vec::new();
         for rows in rows {
-            floats.resize(rows.len() * matrix.width(), 0.0);
+            floats.resize(rows.len() * matrix.width, 0.0);
             matrix.read(rows.start, &mut floats, simd);
             copy.push(&floats);
         }

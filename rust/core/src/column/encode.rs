@@ -98,7 +98,7 @@ impl Encoder {
             Column::Matrix(_) | Column::List(_) => Err(Column::not_plain(start)),
             Column::Largest(scores) => {
                 scores.largest(start, out, self.simd);
-                self.relabel(start, out, scores.width(), |position| scores.class(position))
+                self.relabel(start, out, scores.width, |position| scores.class(position))
             }
             Column::Threshold { scores, at, labels: names } => {
                 let at = scores.number_type().rounded(*at);
@@ -268,7 +268,7 @@ fn look_up(
     out: &mut [u32],
 ) -> Encoded {
     // `known_codes` is slow for long values, and for padded ones, whose windows end early.
-    if known.has_long() || matches!(text.layout, TextLayout::Padded(_)) {
+    if !known.long.is_empty() || matches!(text.layout, TextLayout::Padded(_)) {
         return text.for_each(
             start,
             out,

@@ -7,7 +7,7 @@ use crate::prelude::*;
 pub struct Matrix<'a> {
     /// Row after row, in the type that the source has them in.
     pub values: Numbers<'a>,
-    width: usize,
+    pub width: usize,
     /// The class that each position stands for. It is empty if the classes have no names.
     pub classes: &'a [Label],
 }
@@ -23,11 +23,6 @@ impl<'a> Matrix<'a> {
 
     pub fn with_classes(self, classes: &'a [Label]) -> Self {
         Self { classes, ..self }
-    }
-
-    /// How many numbers each row has.
-    pub fn width(&self) -> usize {
-        self.width
     }
 
     pub fn rows(&self) -> usize {
@@ -48,7 +43,7 @@ impl<'a> Matrix<'a> {
     pub fn largest(&self, start: usize, out: &mut [u32], simd: Backend) {
         let k = self.width;
         let span = start * k..(start + out.len()) * k;
-        let spread = self.values.items.inner_axis().1.unsigned_abs() > self.values.dtype.size();
+        let spread = self.values.items.inner.1.unsigned_abs() > self.values.dtype.size();
         match (self.values.dtype, self.values.as_slice(), self.values.as_slice()) {
             (Dtype::Bf16 | Dtype::F32, Some(scores), _) => {
                 by_row::<f32>(&scores[span], k, out, simd)

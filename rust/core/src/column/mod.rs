@@ -182,7 +182,7 @@ impl<'a> Column<'a> {
     pub fn row_bytes(&self) -> usize {
         match self {
             Self::Numbers(numbers) => numbers.dtype.size(),
-            Self::Matrix(matrix) | Self::Largest(matrix) => 8 * matrix.width(),
+            Self::Matrix(matrix) | Self::Largest(matrix) => 8 * matrix.width,
             Self::List(list) => 16 * (1 + list.items.len() / list.rows().max(1)),
             Self::Chunks(pieces) => pieces.first().map_or(1, |(_, first)| first.row_bytes()),
             _ => 16,

@@ -122,7 +122,7 @@ fn list_as_matrix<'a>(
 impl<'a> Matrix<'a> {
     /// A row that holds a NaN is missing, as it is wherever a matrix is read.
     pub fn into_lists(self, simd: Backend) -> List<'a> {
-        let (width, mut floats) = (self.width(), vec![0.0; self.width()]);
+        let (width, mut floats) = (self.width, vec![0.0; self.width]);
         let bounds = Vec::from_iter((0..self.rows()).map(|row| {
             self.read(row, &mut floats, simd);
             let is_missing = floats.iter().any(|x| x.is_nan());

@@ -10,7 +10,7 @@ pub struct Strided<'a> {
     first: usize,
     item: usize,
     /// The length and byte stride of the axis that changes fastest.
-    inner: (usize, isize),
+    pub(super) inner: (usize, isize),
     /// The other axes, fastest first. Axes that continue one another are joined.
     outer: Vec<(usize, isize)>,
     len: usize,
@@ -47,10 +47,6 @@ impl<'a> Strided<'a> {
 
     pub fn len(&self) -> usize {
         self.len
-    }
-
-    pub(super) fn inner_axis(&self) -> (usize, isize) {
-        self.inner
     }
 
     /// Splits off the fastest `count` items: the array of every `count`th item, starting at `nth`.

@@ -240,15 +240,12 @@ impl Census {
     }
 
     /// The columns that were searched, those among them that are barren, and those passed over.
-    pub fn columns(&self) -> [Vec<String>; 3] {
+    /// Then the severity above which a row is bad, and how many rows were skipped.
+    pub fn scope(&self) -> ([Vec<String>; 3], f64, u64) {
         let searched = self.features().0.iter().map(|own| own.name.clone()).collect();
         let barren = self.second.get().map_or_else(Vec::new, |pass| pass.conditions.barren.clone());
-        [searched, barren, lock(&self.passed_over).iter().cloned().collect()]
-    }
-
-    /// The severity above which a row is bad, and how many rows were skipped.
-    pub fn judging(&self) -> (f64, u64) {
-        self.second.get().map_or((0.0, 0), |pass| (pass.cut, pass.skipped))
+        let (cut, skipped) = self.second.get().map_or((0.0, 0), |pass| (pass.cut, pass.skipped));
+        ([searched, barren, lock(&self.passed_over).iter().cloned().collect()], cut, skipped)
     }
 
     pub fn search(&self, runtime: &Runtime) -> Result<Findings> {

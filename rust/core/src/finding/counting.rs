@@ -4,8 +4,6 @@
 //! population count of two bitmaps' intersection. The mistakes are gathered and counted in the same
 //! way. A sparse code is in few rows, so it is counted row by row.
 
-use std::ops::Add;
-
 use RowOutcome::{Bad, Fixed, Skipped};
 
 use super::conditions::{CodedRows, Conditions, NO_BIN};
@@ -33,17 +31,12 @@ pub struct SliceCount {
     pub fixed: u32,
 }
 
-impl Add for SliceCount {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, more: Self) -> Self {
-        let Self { rows, bad, fixed } = self;
-        Self { rows: rows + more.rows, bad: bad + more.bad, fixed: fixed + more.fixed }
-    }
-}
-
 impl SliceCount {
+    #[inline(always)]
+    pub(super) fn plus(self, Self { rows, bad, fixed }: Self) -> Self {
+        Self { rows: self.rows + rows, bad: self.bad + bad, fixed: self.fixed + fixed }
+    }
+
     /// So many rows of one outcome.
     #[inline(always)]
     pub(super) fn of(outcome: RowOutcome, rows: u32) -> Self {
@@ -74,11 +67,11 @@ impl PairCounts {
             let place = move |bin| if bin == code { 0 } else { bin as usize };
             bins.clone().map(move |bin| code as usize * self.width + place(bin))
         });
-        each.fold(SliceCount::default(), |sum, place| sum + self.counts[place])
+        each.fold(SliceCount::default(), |sum, place| sum.plus(self.counts[place]))
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.counts.iter_mut().zip(other.counts).for_each(|(sum, more)| *sum = *sum + more);
+        self.counts.iter_mut().zip(other.counts).for_each(|(sum, more)| *sum = sum.plus(more));
         self.held.absorb(other.held);
     }
 
@@ -107,7 +100,7 @@ impl PairCounts {
             bins.extend(each.map(|(own, bin)| own.bins.start as usize + bin as usize).chain([0]));
             for [_, code] in codes {
                 let line = &mut self.counts[*code as usize * self.width..];
-                bins.iter().for_each(|&bin| line[bin] = line[bin] + one);
+                bins.iter().for_each(|&bin| line[bin] = line[bin].plus(one));
             }
         }
         Ok(())

@@ -41,7 +41,7 @@ impl HeldRows {
         if hash.leading_zeros() >= self.zeros {
             let new = || HeldRow { group, count: SliceCount::default(), codes: codes() };
             let row = self.by_hash.entry(hash).or_insert_with(new);
-            row.count = row.count + count;
+            row.count = row.count.plus(count);
         }
         while group.is_none() && self.by_hash.len() > MOST_SAMPLED {
             self.thin(self.zeros + 1);

@@ -59,7 +59,10 @@ impl Search<'_> {
         let is_grouped = index.rows.first().is_some_and(|row| row.group.is_some());
         let clusters = is_grouped.then(|| Clusters::new(&index));
         if let Some(clusters) = &clusters {
-            runtime.for_each(passed.iter_mut(), |own| self.test_groups(own, &index, clusters))?;
+            runtime.for_each(passed.iter_mut(), |own| {
+                self.test_groups(own, &index, clusters);
+                Ok(())
+            })?;
             passed.sort_by(|a, b| a.ln_p.total_cmp(&b.ln_p));
         }
         let (mut findings, mut p_adjusted) = (Vec::<Finding>::new(), 0.0_f64);
@@ -156,12 +159,7 @@ impl Search<'_> {
     }
 
     /// Raises a candidate's p-value to that of its effective counts, rounded against it.
-    fn test_groups(
-        &self,
-        candidate: &mut Candidate,
-        index: &RowIndex,
-        clusters: &Clusters,
-    ) -> Result<()> {
+    fn test_groups(&self, candidate: &mut Candidate, index: &RowIndex, clusters: &Clusters) {
         let conditions = self.of(&candidate.conditions);
         let sums = |conditions: &[&Condition]| clusters.sums(&index.meeting(conditions));
         let inside = sums(&conditions);
@@ -178,7 +176,6 @@ impl Search<'_> {
             each.collect::<Option<Vec<_>>>()
         });
         candidate.ln_p = sides.map_or(0.0, |own| self.ln_p_value(&own, 0.0).max(candidate.ln_p));
-        Ok(())
     }
 
     /// From a candidate's draws beside each parent's. A result over `most` is only a lower bound.

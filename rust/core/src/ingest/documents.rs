@@ -63,18 +63,11 @@ impl<'a> DocumentReader<'a> {
         Ok(Self { parts: wanted.parts(&table)?, table, labelling: wanted.labelling })
     }
 
-    /// The option and the name of each column of a batch.
-    pub fn columns(&self) -> Vec<(&'static str, String)> {
-        self.parts.iter().map(|&(part, at)| (part, self.table.columns[at].clone())).collect()
-    }
-
-    pub fn has_header(&self) -> bool {
-        self.table.heading == Heading::Named
-    }
-
-    /// The number of columns in the table, read or not.
-    pub fn width(&self) -> usize {
-        self.table.stored
+    /// The option and the name of each column of a batch, whether the table has a header, and how
+    /// many columns it has, read or not.
+    pub fn layout(&self) -> (Vec<(&'static str, String)>, bool, usize) {
+        let names = self.parts.iter().map(|&(part, at)| (part, self.table.columns[at].clone()));
+        (names.collect(), self.table.heading == Heading::Named, self.table.stored)
     }
 
     /// Shows `consume` each batch, column by column, and returns warnings and notes.
@@ -153,7 +146,7 @@ impl Wanted {
                 "if it has both, give {DELIMITER}"
             );
         }
-        let chooser = &mut table.chooser();
+        let chooser = &mut Chooser::new(table);
         let mut given = |option, column: &Option<ColumnRef>| {
             column.as_ref().map(|column| chooser.given(option, column)).transpose()
         };

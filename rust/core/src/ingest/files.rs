@@ -74,7 +74,7 @@ fn count_tables<T: Task>(
     request: &Request,
 ) -> Result<Counted<T>> {
     let (schema, has_true_file) = (task.reading().schema(), files.truth.is_some());
-    let mut choosers: Vec<_> = tables.iter().map(Table::chooser).collect();
+    let mut choosers: Vec<_> = tables.iter().map(Chooser::new).collect();
     let wants_lists = matches!(schema.prediction.shape, Shape::List | Shape::Set);
     choosers.iter_mut().for_each(|chooser| chooser.wants_lists = wants_lists);
     let named = choosers.iter_mut().map(|chooser| layouts::take_named(request, chooser));

@@ -217,7 +217,7 @@ impl<'a, T: Task> Job<'a, T> {
         let batch =
             batch(columns.into_iter().map(|(origin, column)| (origin.field, column)).chain(slice));
         batch.check_shape(self.task.reading().schema().truth.is_some(), self.task.systems())?;
-        worker.has_rows |= !batch.is_empty();
+        worker.has_rows |= batch.len() > 0;
         if self.lister.is_none_or(|lister| lister.checks(batch.len())) {
             ranges(0..batch.len(), MOST_ROWS)
                 .try_for_each(|rows| self.task.add(&mut worker.accumulator, &batch, rows))

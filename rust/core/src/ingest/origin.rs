@@ -1,8 +1,5 @@
 //! Where a column of a batch was read from.
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-
 use crate::io::Heading;
 use crate::io::table::{Columns, Table};
 use crate::prelude::*;
@@ -21,7 +18,8 @@ pub struct Origin<'a> {
     pub first_row: Label,
     /// The name of a column of predicted labels that stands unread beside these scores.
     pub labels_beside: Option<String>,
-    matrix_width: AtomicUsize,
+    /// Lets a task's `convert` tell its `check` that it turned a matrix into something else.
+    pub matrix_width: OnceLock<usize>,
 }
 
 impl<'a> Origin<'a> {
@@ -37,7 +35,7 @@ impl<'a> Origin<'a> {
             _ => table.peek(columns.indexes[0]).into_iter().next(),
         };
         let first_row = Label::from_cell(&first.unwrap_or_default());
-        let (columns, matrix_width) = (columns.clone(), AtomicUsize::new(0));
+        let (columns, matrix_width) = (columns.clone(), OnceLock::new());
         Self { field, table, columns, home, first_row, labels_beside, matrix_width }
     }
 
@@ -55,15 +53,5 @@ impl<'a> Origin<'a> {
     /// Whether it is the truth or a prediction, and not a weight, a group or a slice.
     pub fn is_evaluated(&self) -> bool {
         matches!(self.field, Field::Truth | Field::Pred(_))
-    }
-
-    /// Lets a task's `convert` tell its `check` that it turned a matrix into something else.
-    pub fn note_matrix(&self, width: usize) {
-        self.matrix_width.store(width, Relaxed);
-    }
-
-    /// The width that was last given to [`Self::note_matrix`], if any.
-    pub fn matrix_width(&self) -> Option<usize> {
-        Some(self.matrix_width.load(Relaxed)).filter(|&width| width > 0)
     }
 }

@@ -101,9 +101,11 @@ pub fn own_id(
 fn starts_with_id(request: &Request, schema: &Schema, table: &Table, all: &[&Table]) -> bool {
     let name = &table.columns[0];
     let has_part = request.truth.iter().chain(&request.preds).any(|column| {
-        column.is_position(0)
+        matches!(column, ColumnRef::Position(0))
             || column.is_all() && table.heading == Heading::Named && !may_be_id(name)
-            || column.name().is_some_and(|own| own.eq_ignore_ascii_case(name))
+            || column
+                .name()
+                .is_some_and(|own| own.parse() == Ok(0) || own.eq_ignore_ascii_case(name))
     });
     let is_usual = |name: &String| schema.roles().any(|role| role.usual.fit(name) > 0);
     let agrees = |other: &&Table| {

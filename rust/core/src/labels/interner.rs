@@ -122,7 +122,7 @@ struct Slot<const W: usize> {
 pub struct Interner<const W: usize = 4> {
     /// Open addressing; the length is a power of two.
     slots: Vec<Slot<W>>,
-    long: Vec<Box<[u8]>>,
+    pub long: Vec<Box<[u8]>>,
     len: usize,
     seeds: [u64; W],
 }
@@ -170,11 +170,6 @@ impl<const W: usize> Interner<W> {
             }
             at = (at + 1) & (self.slots.len() - 1);
         }
-    }
-
-    /// Whether some string is too long to be held in its key.
-    pub fn has_long(&self) -> bool {
-        !self.long.is_empty()
     }
 
     /// The value of `window[..len]`. Only the usual case is inlined, that of a short string in its

@@ -29,18 +29,14 @@ crate::choices! {
     }
 }
 
-/// Wraps what `write` writes in the header and the checksum.
-pub fn seal(content: Content, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
-    seal_named(content, None, write)
-}
-
 /// The same file, with the name of the one column that its slices were read from.
 pub fn with_slice_column(bytes: &[u8], name: &str) -> Result<Vec<u8>> {
-    let (content, _, body) = unseal_named(bytes)?;
-    Ok(seal_named(content, Some(name), |out| out.0.extend(body.0)))
+    let (content, _, body) = unseal(bytes)?;
+    Ok(seal(content, Some(name), |out| out.0.extend(body.0)))
 }
 
-fn seal_named(content: Content, column: Option<&str>, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+/// Wraps what `write` writes in the header and the checksum.
+pub fn seal(content: Content, column: Option<&str>, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
     let mut writer = Writer([&MAGIC[..], &[VERSION, content as u8 + 1]].concat());
     writer.list(column, Writer::text);
     write(&mut writer);
@@ -49,13 +45,8 @@ fn seal_named(content: Content, column: Option<&str>, write: impl FnOnce(&mut Wr
     writer.0
 }
 
-/// Checks the header and the checksum.
-pub fn unseal(bytes: &[u8]) -> Result<(Content, Reader<'_>)> {
-    unseal_named(bytes).map(|(content, _, body)| (content, body))
-}
-
-/// The same, with the name that [`with_slice_column`] gave.
-pub fn unseal_named(bytes: &[u8]) -> Result<(Content, Option<&str>, Reader<'_>)> {
+/// Checks the header and the checksum. The name is any that [`with_slice_column`] gave.
+pub fn unseal(bytes: &[u8]) -> Result<(Content, Option<&str>, Reader<'_>)> {
     if !bytes.starts_with(MAGIC) {
         refuse!("this is not a file that hitmiss saved"; "give one that save() wrote");
     }

@@ -14,12 +14,10 @@ pub enum Learned {
     Weights(Box<Model>),
 }
 
-/// The parameters and what was learned, or `None` if the file holds no text model.
-pub fn load_text_model(bytes: &[u8]) -> Result<Option<(String, Learned)>> {
-    let (content, mut reader) = unseal(bytes)?;
-    if !matches!(content, Content::TokenCounts | Content::LinearModel) {
-        return Ok(None);
-    }
+/// The parameters and what was learned.
+pub fn load_text_model(bytes: &[u8]) -> Result<(String, Learned)> {
+    let (content, _, mut reader) = unseal(bytes)?;
+    Reader::require(matches!(content, Content::TokenCounts | Content::LinearModel))?;
     let input = &mut reader;
     let (parameters, tokenizer, vocabulary) =
         (input.text()?.to_owned(), read_tokenizer(input)?, read_vocabulary(input)?);
@@ -28,12 +26,12 @@ pub fn load_text_model(bytes: &[u8]) -> Result<Option<(String, Learned)>> {
         _ => Learned::Weights(read_weights(input, tokenizer, vocabulary)?.into()),
     };
     reader.finish()?;
-    Ok(Some((parameters, learned)))
+    Ok((parameters, learned))
 }
 
 impl TokenCounts {
     pub fn to_bytes(&self, parameters: &str) -> Vec<u8> {
-        seal(Content::TokenCounts, |out| {
+        seal(Content::TokenCounts, None, |out| {
             write_head(out, parameters, &self.tokenizer, &self.tokens);
             out.list(&self.classes, |out, (label, mass)| {
                 out.label(label);
@@ -51,7 +49,7 @@ impl TokenCounts {
 impl Model {
     /// For a logistic classifier. The others are saved as their counts.
     pub fn to_bytes(&self, parameters: &str) -> Vec<u8> {
-        seal(Content::LinearModel, |out| {
+        seal(Content::LinearModel, None, |out| {
             write_head(out, parameters, &self.tokenizer, &self.vocabulary);
             out.labels(&self.classes);
             out.list(&self.bias, |out, &bias| out.float(bias));
@@ -113,7 +111,7 @@ fn read_counts(
         ))
     })?;
     Reader::require(vocabulary.is_sorted() && cells.is_sorted_by(|x, y| x.0 < y.0))?;
-    Ok(TokenCounts { tokenizer, tokens: vocabulary.into_list(), classes, cells })
+    Ok(TokenCounts { tokenizer, tokens: vocabulary.list, classes, cells })
 }
 
 fn read_weights(input: &mut Reader, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Result<Model> {

@@ -50,10 +50,6 @@ impl<'a> Batch<'a> {
         self.columns().next().map_or(0, Column::len)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     pub fn is_weighted(&self) -> bool {
         self.weight.is_some() || matches!(self.sums, Some((_, true)))
     }

@@ -14,8 +14,8 @@ use crate::store::{Reader, Writer};
 /// What the codes of a key and the sums mean is up to the task.
 #[derive(Clone, PartialEq)]
 pub struct JointRows {
-    width: usize,
-    lanes: usize,
+    pub width: usize,
+    pub lanes: usize,
     keys: Vec<u32>,
     counts: Vec<u64>,
     sums: Vec<f64>,
@@ -32,14 +32,6 @@ impl JointRows {
     /// No rows, for keys of `width` codes with `lanes` sums each.
     pub fn new(width: usize, lanes: usize) -> Self {
         Self { width, lanes, keys: Vec::new(), counts: Vec::new(), sums: Vec::new() }
-    }
-
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    pub fn lanes(&self) -> usize {
-        self.lanes
     }
 
     pub fn len(&self) -> usize {
@@ -202,7 +194,8 @@ impl JointRows {
 
 /// Adds up rows in any order.
 pub struct JointBuilder {
-    rows: JointRows,
+    /// The distinct rows so far, in no order.
+    pub rows: JointRows,
     index: HashTable<u32>,
     hasher: RandomState,
 }
@@ -210,11 +203,6 @@ pub struct JointBuilder {
 impl JointBuilder {
     pub fn new(width: usize, lanes: usize) -> Self {
         Self { rows: JointRows::new(width, lanes), index: HashTable::new(), hasher: <_>::default() }
-    }
-
-    /// The distinct rows so far, in no order.
-    pub fn rows(&self) -> &JointRows {
-        &self.rows
     }
 
     #[inline(always)]
@@ -244,11 +232,6 @@ impl JointBuilder {
         });
         rows.push(row);
         Ok(())
-    }
-
-    /// The distinct rows, in no order.
-    pub fn into_rows(self) -> JointRows {
-        self.rows
     }
 
     pub fn finish(self, runtime: &Runtime) -> Result<JointRows> {

@@ -69,8 +69,8 @@ impl Tally {
         let [labels, groups, slices] = lists.map(|list| SortedLabels::of(runtime, list));
         let lists = [labels?, groups?, slices?];
         let codes = lists.each_ref().map(|list| &list.codes[..]);
-        let rows = rows.into_rows().recoded(runtime, |key| recode_key(key, codes))?;
-        let systems = rows.width() - TRUTH - 1;
+        let rows = rows.rows.recoded(runtime, |key| recode_key(key, codes))?;
+        let systems = rows.width - TRUTH - 1;
         Self::new(lists.map(|sorted| sorted.list), systems, rows.into()).in_best_storage(runtime)
     }
 

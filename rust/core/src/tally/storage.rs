@@ -48,8 +48,8 @@ pub fn tables_are_quicker(systems: usize, rows: u64, placed: bool) -> bool {
 /// Whether joint rows, in any order, take more memory than the tables would. A few pairs stand
 /// for all.
 pub fn tables_are_smaller(runtime: &Runtime, rows: &JointRows) -> Result<bool> {
-    let (systems, sums_bytes) = (systems_of(rows), 8 + 8 * rows.lanes());
-    let bytes = rows.len() * (4 * rows.width() + sums_bytes);
+    let (systems, sums_bytes) = (systems_of(rows), 8 + 8 * rows.lanes);
+    let bytes = rows.len() * (4 * rows.width + sums_bytes);
     if bytes <= SMALL_BYTES {
         return Ok(false);
     }
@@ -63,7 +63,7 @@ pub fn tables_are_smaller(runtime: &Runtime, rows: &JointRows) -> Result<bool> {
 }
 
 fn systems_of(rows: &JointRows) -> usize {
-    rows.width() - TRUTH - 1
+    rows.width - TRUTH - 1
 }
 
 impl JointRow<'_> {
@@ -78,7 +78,7 @@ impl JointRow<'_> {
 }
 
 fn cells_of(runtime: &Runtime, rows: &JointRows, a: usize, b: usize) -> Result<Cells> {
-    Cells::from_fn(runtime, rows.len(), rows.lanes() > 0, |index| {
+    Cells::from_fn(runtime, rows.len(), rows.lanes > 0, |index| {
         let row @ JointRow { key, .. } = rows.get(index);
         let preds = &key[TRUTH + 1..];
         Some(row.weights().of(Cell::new(key[0], key[1], key[TRUTH], preds[a], preds[b])))

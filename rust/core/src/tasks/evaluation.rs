@@ -128,6 +128,13 @@ pub struct Needs {
 }
 
 impl Needs {
+    pub fn check_strata(grouped: bool, stratify: bool) -> Result<()> {
+        if grouped && stratify {
+            refuse!("{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups"; "drop one");
+        }
+        Ok(())
+    }
+
     pub fn of_one(detail: Detail) -> Self {
         Self { systems: 1, stratify: false, detail }
     }

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::reader::PART;
 use super::weight_table::sum_in_chains;
-use super::{Documents, Model, Weights};
+use super::{Documents, Model, Vocabulary, Weights};
 use crate::prelude::*;
 
 /// How far ahead of a document the ids are fetched, in bytes.
@@ -27,10 +27,11 @@ impl<'a> WeightsById<'a> {
         else {
             return None;
         };
-        let indexes = model.vocabulary.indexes_by_id().filter(|all| all.len() < ids.len())?;
-        let weight = |index: usize| rows.row(rows.tokens().min(index))[0];
+        let Vocabulary { by_id, has_large_ids, .. } = &model.vocabulary;
+        let indexes = Some(by_id).filter(|all| !has_large_ids && all.len() < ids.len())?;
+        let weight = |index: usize| rows.row(rows.tokens.min(index))[0];
         let weights = indexes.iter().map(|&index| weight(index as usize)).collect();
-        Some(Self { ids, offsets, weights, unknown: weight(rows.tokens()), bias })
+        Some(Self { ids, offsets, weights, unknown: weight(rows.tokens), bias })
     }
 
     /// Returns how many tokens there were, or `None` to leave these rows to the general path:

@@ -43,7 +43,7 @@ impl ThreadTokens {
         tokenizer: &Tokenizer,
         classes: &[Label],
     ) -> Result<TokenCounts> {
-        let (tokens, order) = self.vocabulary.into_list().sorted(runtime)?;
+        let (tokens, order) = self.vocabulary.list.sorted(runtime)?;
         let (mut cells, mut cancel) = (Vec::new(), CancelCheck::new(runtime));
         if self.width <= FEW_CLASSES {
             let start = |old: u32| old as usize * self.width;

@@ -48,13 +48,9 @@ impl Documents<'_> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// `None` if there are no documents to tell by, or only empty lists.
     pub fn are_ids(&self) -> Option<bool> {
-        let is_blank = self.is_empty() || matches!(self, Self::Tokens { tokens: [], .. });
+        let is_blank = self.len() == 0 || matches!(self, Self::Tokens { tokens: [], .. });
         (!is_blank).then_some(matches!(self, Self::Ids { .. }))
     }
 

@@ -26,12 +26,6 @@ pub struct Training {
     pub seed: u64,
 }
 
-pub struct Fit {
-    pub model: Model,
-    pub passes: usize,
-    pub converged: bool,
-}
-
 struct DualVariables<'a> {
     features: &'a [(u32, f32)],
     class: usize,
@@ -56,14 +50,15 @@ struct Solver {
 }
 
 impl Corpus {
-    /// Calls `begin_pass` before each pass over the documents.
+    /// Calls `begin_pass` before each pass over the documents. Returns the model, the passes that
+    /// it took, and whether it converged.
     pub fn fit(
         mut self,
         runtime: &Runtime,
         targets: &Targets,
         training: Training,
         begin_pass: &dyn Fn(),
-    ) -> Result<Fit> {
+    ) -> Result<(Model, usize, bool)> {
         targets.check(self.len)?;
         let (masses, classes) = (targets.masses(), targets.classes.len());
         if let Some(class) = masses.iter().position(|&mass| mass == 0.0) {
@@ -72,7 +67,7 @@ impl Corpus {
                 "leave them out"
             );
         }
-        if self.vocabulary.is_empty() {
+        if self.vocabulary.len() == 0 {
             refuse!("the documents have no tokens to learn from"; "check them and the tokenizer");
         }
         check_room(self.vocabulary.len(), self.len, classes)?;
@@ -108,7 +103,7 @@ impl Corpus {
         let (classes, weights) = (targets.classes.to_vec(), Weights::Single(weights));
         let model =
             Model { tokenizer, vocabulary, classes, weighting, weights, bias, speller: None };
-        Ok(Fit { model, passes, converged })
+        Ok((model, passes, converged))
     }
 }
 
@@ -225,8 +220,8 @@ impl Solver {
     fn into_parts(mut self) -> (WeightTable<f32>, Vec<f64>) {
         self.follow_bias();
         if let [first, second] = self.anchor[..] {
-            let mut lead = WeightTable::zeros(self.weights.tokens(), 1);
-            for token in 0..lead.tokens() {
+            let mut lead = WeightTable::zeros(self.weights.tokens, 1);
+            for token in 0..lead.tokens {
                 lead.row_mut(token)[0] = self.weights.row(token)[1] - self.weights.row(token)[0];
             }
             return (lead, vec![second - first]);

@@ -34,7 +34,7 @@ pub use counts::{RunningCounts, TokenCounts};
 pub use documents::Documents;
 pub use features::Weighting;
 pub use generative::{Smoothing, UnknownWords};
-pub use logistic::{Fit, Training};
+pub use logistic::Training;
 pub use model::{Model, Weights};
 pub use targets::Targets;
 pub use token_list::TokenList;

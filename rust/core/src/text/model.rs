@@ -119,7 +119,7 @@ impl Model {
     /// The known tokens of the first document, and what each one's row is multiplied by.
     pub fn features(&self, runtime: &Runtime, documents: &Documents) -> Result<Vec<(u32, f32)>> {
         self.vocabulary.check_kind(documents.are_ids())?;
-        if documents.is_empty() {
+        if documents.len() == 0 {
             return Ok(Vec::new());
         }
         let reader = &mut TokenReader::new(runtime, &self.tokenizer, documents);

@@ -120,7 +120,7 @@ impl PendingTokens {
         let start = self.tokens.len();
         self.tokens.resize(start + held, 0);
         let found = &mut self.tokens[start..];
-        sink.vocabulary().find_all(&self.keys[..held], found);
+        sink.vocabulary().indexes.get_all(&self.keys[..held], Vocabulary::UNKNOWN, found);
         if sink.wants_unknown() {
             for (index, key) in found.iter_mut().zip(&self.keys) {
                 if *index == Vocabulary::UNKNOWN {

@@ -26,9 +26,6 @@ impl Targets {
                 "give one for each"
             );
         }
-        if self.codes.iter().any(|&code| code as usize >= self.classes.len()) {
-            refuse!("a label's code has no class");
-        }
         Ok(())
     }
 

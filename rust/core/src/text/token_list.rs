@@ -23,10 +23,6 @@ impl TokenList {
         self.bounds.len() - 1
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     #[inline(always)]
     pub fn token(&self, index: usize) -> &[u8] {
         &self.bytes[self.bounds[index]..self.bounds[index + 1]]

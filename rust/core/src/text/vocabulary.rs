@@ -12,10 +12,11 @@ const SMALL_ID: u64 = 1 << 22;
 
 /// A list of tokens, with the tables that search it.
 pub struct Vocabulary {
-    list: TokenList,
-    indexes: Interner<2>,
-    by_id: Vec<u32>,
-    has_large_ids: bool,
+    pub(crate) list: TokenList,
+    pub(super) indexes: Interner<2>,
+    /// The index of each id from 0 on, but for those that are too large for an array.
+    pub(super) by_id: Vec<u32>,
+    pub(super) has_large_ids: bool,
 }
 
 impl Deref for Vocabulary {
@@ -51,12 +52,6 @@ impl Vocabulary {
         self.indexes.get(Key::of(token), token).unwrap_or(Self::UNKNOWN)
     }
 
-    /// The same for many short tokens.
-    #[inline(always)]
-    pub(super) fn find_all(&self, keys: &[Key<2>], out: &mut [u32]) {
-        self.indexes.get_all(keys, Self::UNKNOWN, out);
-    }
-
     #[inline(always)]
     pub(super) fn find_id(&self, id: u64) -> u32 {
         match self.by_id.get(id as usize) {
@@ -64,11 +59,6 @@ impl Vocabulary {
             None if id < SMALL_ID || !self.has_large_ids => Self::UNKNOWN,
             None => self.find(id.to_string().as_bytes()),
         }
-    }
-
-    /// The index of each id from 0 on, unless some ids are too large for an array.
-    pub(super) fn indexes_by_id(&self) -> Option<&[u32]> {
-        (!self.has_large_ids).then_some(&self.by_id)
     }
 
     /// The token's index, which is a new one if the token is.
@@ -106,9 +96,5 @@ impl Vocabulary {
         let mut cancel = CancelCheck::new(runtime);
         Self::check_room(self.len() + other.len())?;
         other.tokens().map(|token| cancel.step(1).map(|()| self.add(token))).collect()
-    }
-
-    pub fn into_list(self) -> TokenList {
-        self.list
     }
 }

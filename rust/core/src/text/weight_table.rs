@@ -14,7 +14,7 @@ pub struct WeightTable<T> {
     pub width: usize,
     /// The width, padded to whole vectors.
     pub stride: usize,
-    tokens: usize,
+    pub tokens: usize,
     /// The rows begin at `start`, on a cache line, so that none spans more lines than it must.
     values: Vec<T>,
     start: usize,
@@ -35,10 +35,6 @@ impl<T: Real> WeightTable<T> {
         (0..tokens).for_each(|token| rows.row_mut(token).copy_from_slice(row));
         rows.row_mut(tokens).fill(unknown);
         rows
-    }
-
-    pub fn tokens(&self) -> usize {
-        self.tokens
     }
 
     pub fn row(&self, token: usize) -> &[T] {
@@ -83,7 +79,7 @@ impl<T: Real> WeightTable<T> {
         at: usize,
         tokens: impl Iterator<Item = (u32, T)>,
     ) -> [T; N] {
-        let (mut sums, unknown) = ([T::default(); N], self.tokens());
+        let (mut sums, unknown) = ([T::default(); N], self.tokens);
         let values = &self.values[self.start + at..];
         for (token, value) in tokens {
             let row = &values[unknown.min(token as usize) * self.stride..][..N];

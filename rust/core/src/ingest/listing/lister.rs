@@ -23,7 +23,7 @@ const BLOCK: usize = 2048;
 pub type Beside<'b> = (&'b dyn Fn(usize) -> u64, &'b [Column<'b>]);
 
 pub struct Lister<'a> {
-    listing: &'a Listing<'a>,
+    pub(super) listing: &'a Listing<'a>,
     /// With the systems settled, and the topics' labels as keys.
     pub query: Query,
     resolver: Option<Arc<Resolver>>,
@@ -36,7 +36,7 @@ pub struct Lister<'a> {
     pub(super) ids: usize,
     is_ranked: bool,
     /// The bits of the lowest rank that could still be kept.
-    floor: AtomicU64,
+    pub(super) floor: AtomicU64,
     is_full: AtomicBool,
     checked: AtomicUsize,
     state: Mutex<ListerState>,
@@ -118,14 +118,6 @@ impl<'a> Lister<'a> {
             checked: 0.into(),
             state: ListerState { out, best, ..ListerState::default() }.into(),
         })
-    }
-
-    pub(super) fn is_json(&self) -> bool {
-        self.listing.is_json
-    }
-
-    pub(super) fn floor(&self) -> f64 {
-        f64::from_bits(self.floor.load(Relaxed))
     }
 
     /// Whether a batch of so many rows is to be counted too.
@@ -231,7 +223,7 @@ impl<'a> Lister<'a> {
 
     #[inline]
     fn push_line(&self, out: &mut Vec<u8>, row: u64, text: &[u8]) {
-        out.extend_from_slice(if self.is_json() { b"{\"row\":" } else { b"" });
+        out.extend_from_slice(if self.listing.is_json { b"{\"row\":" } else { b"" });
         out.extend_from_slice(itoa::Buffer::new().format(row).as_bytes());
         out.extend_from_slice(text);
     }

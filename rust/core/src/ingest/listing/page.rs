@@ -1,6 +1,7 @@
 //! Writes the rows that a filter finds in one batch, apart from their numbers.
 
 use std::io::Write;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Change, Lister, Topic};
 use crate::io::table::{cell_number, cell_text, push_csv_cell, push_json_text};
@@ -93,7 +94,7 @@ pub struct Page<'a> {
 impl Page<'_> {
     pub fn written(&self, cell: &ListedValue) -> Vec<u8> {
         let mut bytes = Vec::new();
-        cell.write(self.lister.is_json(), &mut bytes);
+        cell.write(self.lister.listing.is_json, &mut bytes);
         bytes
     }
 
@@ -110,7 +111,7 @@ impl Page<'_> {
 
     /// Whether a row of this rank could still be among the highest.
     pub fn wants(&self, rank: f64) -> bool {
-        rank >= self.lister.floor()
+        rank >= f64::from_bits(self.lister.floor.load(Relaxed))
     }
 
     /// Lists a row, if it is asked for. `topics` gives those of its classes and confusions.
@@ -133,7 +134,7 @@ impl Page<'_> {
         let (text, mut keys) = (&mut self.sheet.text, lister.keys.iter());
         let mut write = |cell: &ListedValue| {
             text.extend_from_slice(keys.next().map_or(&[], |key| key));
-            cell.write(lister.is_json(), text);
+            cell.write(lister.listing.is_json, text);
         };
         let kept = |column| cell_text(column, row, self.runtime.simd);
         for id in &self.kept[..lister.ids] {
@@ -146,7 +147,7 @@ impl Page<'_> {
         self.kept[lister.ids..lister.kept]
             .iter()
             .for_each(|own| write(&ListedValue::Label(&kept(own))));
-        text.extend_from_slice(if lister.is_json() { b"}\n" } else { b"\n" });
+        text.extend_from_slice(if lister.listing.is_json { b"}\n" } else { b"\n" });
         self.sheet.lines.push(Line { row: (self.position)(row), end: text.len(), rank, samples });
     }
 }

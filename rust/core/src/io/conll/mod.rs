@@ -89,9 +89,8 @@ pub fn open(mut stream: Lookahead, options: &Options) -> Result<Source> {
         columns = UNIVERSAL.map(String::from).into();
     }
     columns.extend((wants_documents && !lacks_documents(&stream)).then(|| DOCSTART.into()));
-    let chunker = stream
-        .into_chunker(options.sizes)
-        .of_records("sentence", "put a blank line after each sentence");
+    let mut chunker = stream.into_chunker(options.sizes);
+    chunker.record = ("sentence", "put a blank line after each sentence");
     let rows_are_tokens = !options.sentences;
     let heading = if rows_are_tokens { Heading::Named } else { Heading::Conll };
     // The values are those of the first tokens, whatever their sentences.

@@ -26,6 +26,12 @@ struct ColumnCursor {
     holds: ColumnContent,
 }
 
+impl ColumnCursor {
+    fn new(key: impl Into<Vec<u8>>, at: usize, holds: ColumnContent) -> Self {
+        Self { key: key.into(), at, holds }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ColumnContent {
     Items,
@@ -114,11 +120,7 @@ fn listed(json: &Scanner, lists: &[(Span, Span)]) -> Scan<ColumnObject> {
             );
             return JsonFault::at(at, problem);
         }
-        cursors.push(ColumnCursor {
-            key: json.text(key).into(),
-            at: at + 1,
-            holds: ColumnContent::Items,
-        });
+        cursors.push(ColumnCursor::new(json.text(key), at + 1, ColumnContent::Items));
     }
     let rows = length.unwrap_or(0);
     Ok(ColumnObject { cursors, rows, may_be_record: rows > 1 && all_floats && sums_to_one })
@@ -138,21 +140,13 @@ fn indexed(json: &Scanner, columns: &[(Span, Span)], first: &[(Span, Span)]) -> 
             );
             return JsonFault::at(at, problem);
         }
-        cursors.push(ColumnCursor {
-            key: json.text(key).into(),
-            at: at + 1,
-            holds: ColumnContent::Values,
-        });
+        cursors.push(ColumnCursor::new(json.text(key), at + 1, ColumnContent::Values));
     }
     // Row numbers must not pair rows with another file's ids, but any other index is an id.
     let is_row = |&(key, _): &(Span, Span)| name(key).parse().is_ok_and(|n: usize| n < first.len());
     let index = if first.iter().all(is_row) { "index" } else { "id" };
     if !columns.iter().any(|&(key, _)| name(key).eq_ignore_ascii_case(index)) {
-        cursors.push(ColumnCursor {
-            key: format!("\"{index}\"").into(),
-            at: cursors[0].at,
-            holds: ColumnContent::Keys,
-        });
+        cursors.push(ColumnCursor::new(format!("\"{index}\""), cursors[0].at, ColumnContent::Keys));
     }
     Ok(ColumnObject { cursors, rows: first.len(), may_be_record: false })
 }

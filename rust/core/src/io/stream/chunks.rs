@@ -63,7 +63,7 @@ pub struct Chunker {
     exhausted: bool,
     line: u64,
     /// What a record is called, and what to do about one that is too long.
-    record: (&'static str, &'static str),
+    pub record: (&'static str, &'static str),
 }
 
 impl Chunker {
@@ -71,11 +71,6 @@ impl Chunker {
     pub fn new(name: &str, input: ByteStream, line: u64, sizes: ChunkSizes) -> Self {
         let record = ("row", "look for a quote that is never closed");
         Self { name: name.into(), input, sizes, rest: Vec::new(), exhausted: false, line, record }
-    }
-
-    /// The same, with other words in the error for a record that is too long.
-    pub fn of_records(self, noun: &'static str, remedy: &'static str) -> Self {
-        Self { record: (noun, remedy), ..self }
     }
 
     /// Fills `chunk` with the next records, or returns false if there are none.

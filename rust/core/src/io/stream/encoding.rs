@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::chunks::{ByteStream, StreamFault, generated};
+use super::chunks::{BOM, ByteStream, StreamFault, generated};
 use super::lookahead::{Lookahead, SAMPLE};
 use crate::base::options::ENCODING;
 use crate::prelude::*;
@@ -27,7 +27,9 @@ pub fn to_utf8<'a>(stream: Lookahead<'a>, given: Option<&str>) -> Result<Lookahe
         Some(encoding) => stream.through(|input| Ok(transcoded(input, encoding)))?,
         None => stream,
     };
-    stream.skip_bom();
+    if stream.bytes.starts_with(BOM) {
+        stream.skip(BOM.len());
+    }
     // Scraped text holds a stray control character now and then, but not many.
     let start = &stream.bytes[..stream.bytes.len().min(1024)];
     if start.iter().filter(|&&byte| matches!(byte, 0 | 2..=8)).count() * 64 > start.len() {

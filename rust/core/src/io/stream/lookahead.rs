@@ -4,9 +4,7 @@ use std::io::{Cursor, Read};
 
 use memchr::memchr2;
 
-use super::chunks::{
-    BOM, ByteStream, ChunkSizes, Chunker, after_line_end, count_line_ends, read_some,
-};
+use super::chunks::{ByteStream, ChunkSizes, Chunker, after_line_end, count_line_ends, read_some};
 use crate::prelude::*;
 
 /// Enough to tell what a file holds, and little enough to read from each of many shards.
@@ -60,12 +58,6 @@ impl<'a> Lookahead<'a> {
     pub fn skip(&mut self, count: usize) {
         self.line = self.line_at(count);
         self.bytes.drain(..count);
-    }
-
-    pub fn skip_bom(&mut self) {
-        if self.bytes.starts_with(BOM) {
-            self.skip(BOM.len());
-        }
     }
 
     pub fn skip_lines(&mut self, mut count: usize) -> Result<()> {

@@ -22,13 +22,6 @@ impl ColumnRef {
         if let Self::Name(name) = self { Some(name.clone()) } else { None }
     }
 
-    pub fn is_position(&self, wanted: i64) -> bool {
-        match self {
-            Self::Name(name) => name.parse() == Ok(wanted),
-            Self::Position(position) => *position == wanted,
-        }
-    }
-
     /// Whether it stands for every column that has no other part.
     pub fn is_all(&self) -> bool {
         matches!(self, Self::Name(name) if name.trim() == "*")

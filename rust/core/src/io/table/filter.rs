@@ -36,7 +36,7 @@ impl Filter {
 
     /// The rows that match. The filter's columns are the last of those that were read.
     pub fn matches(&self, all: &Rows, shard: &ShardInfo, simd: Backend) -> Result<Vec<u32>> {
-        let (len, slots) = (all.columns[0].len(), shard.slots());
+        let (len, slots) = (all.columns[0].len(), shard.columns.len());
         let mut kept = Vec::from_iter(0..len as u32);
         for (keys, slot) in self.keys.iter().zip(slots - self.keys.len()..) {
             let found = all.columns[slot].distinct(0..len, true, simd);
@@ -54,7 +54,7 @@ pub fn select(all: &Rows, kept: &[u32], consume: impl FnOnce(&Rows) -> Result<()
     let copies = Vec::from_iter(all.columns.iter().map(|column| match column {
         Column::Matrix(matrix) => {
             let places =
-                |&row: &u32| row as usize * matrix.width()..(row as usize + 1) * matrix.width();
+                |&row: &u32| row as usize * matrix.width..(row as usize + 1) * matrix.width;
             kept.iter()
                 .flat_map(places)
                 .flat_map(|at| matrix.values.items.get(at))

@@ -210,7 +210,7 @@ impl<'a> HeldField<'a> {
     fn matrix<'c>(&'c self, held: &'c MatrixBuffer, rows: Range<usize>) -> Matrix<'c> {
         let (matrix, classes) = (held.matrix(rows, &[]), self.reader.classes());
         // A star may have matched one column that holds a whole matrix.
-        if classes.len() == 1 && matrix.width() > 1 { matrix } else { matrix.with_classes(classes) }
+        if classes.len() == 1 && matrix.width > 1 { matrix } else { matrix.with_classes(classes) }
     }
 
     /// The value of a row, unless it is missing, with `key` applied to each label in it.
@@ -243,7 +243,7 @@ impl<'a> HeldField<'a> {
             }
             Held::Matrix(matrix) => {
                 let matrix = self.matrix(matrix, row..row + 1);
-                let mut floats = vec![0.0; matrix.width()];
+                let mut floats = vec![0.0; matrix.width];
                 matrix.read(0, &mut floats, simd);
                 // Two tables may have their named classes in different orders.
                 let entry = |(at, value): (usize, &f64)| {

@@ -23,7 +23,7 @@ struct Gatherer {
     /// What names the last sentence, and all so far.
     key: Vec<Label>,
     seen: HashSet<Vec<Label>>,
-    /// For each slot, a value for each token or for each sentence that is
+    /// For each slot, a value for each token or for each sentence that is not passed on yet.
     values: Vec<Vec<Label>>,
     bounds: Vec<Bounds>,
     places: Vec<Place>,

@@ -36,7 +36,7 @@ pub enum RowsHold {
 /// The shard that a batch comes from, and the names of the wanted columns.
 pub struct ShardInfo {
     pub(super) name: String,
-    columns: Vec<String>,
+    pub(super) columns: Vec<String>,
     first_values: Vec<Option<Label>>,
     /// Whether one more slot has the rows' names, among which a total is refused.
     has_names: bool,
@@ -46,10 +46,6 @@ impl ShardInfo {
     /// The shard's first value in a wanted column, missing ones aside, if its sample has one.
     pub fn first_value(&self, slot: usize) -> Option<&Label> {
         self.first_values[slot].as_ref()
-    }
-
-    pub(super) fn slots(&self) -> usize {
-        self.columns.len()
     }
 
     pub fn blame(&self, rows: &Rows, slot: usize, bad: BadValue) -> Error {
@@ -122,7 +118,7 @@ impl<'a> Table<'a> {
             rows_hold: OnceLock::new(),
             orders: Mutex::default(),
         };
-        table.filter = Filter::new(conditions, &table.chooser());
+        table.filter = Filter::new(conditions, &Chooser::new(&table));
         Ok(table)
     }
 
@@ -132,7 +128,7 @@ impl<'a> Table<'a> {
             |index: &usize| tables.iter().any(|table| table.filter.conditions.contains(index));
         let mut unused = (0..conditions.len()).filter(|index| !is_used(index));
         unused.try_for_each(|index| {
-            tables[0].chooser().locate(WHERE, &conditions[index].column).map(drop)
+            Chooser::new(&tables[0]).locate(WHERE, &conditions[index].column).map(drop)
         })
     }
 
@@ -171,10 +167,6 @@ impl<'a> Table<'a> {
 
     pub fn shards(&self) -> usize {
         self.shards.len()
-    }
-
-    pub fn chooser(&self) -> Chooser<'_> {
-        Chooser::new(self)
     }
 
     /// The first few values of a column, until the table is read.
@@ -307,7 +299,7 @@ impl<'a> Table<'a> {
         consume: impl FnOnce(&Rows, &[u32]) -> Result<()>,
     ) -> Result<()> {
         if shard.has_names {
-            totals::refuse_in(rows, shard.slots(), &shard.name, simd)?;
+            totals::refuse_in(rows, shard.columns.len(), &shard.name, simd)?;
         }
         if self.filter.columns.is_empty() {
             return consume(rows, &[]);

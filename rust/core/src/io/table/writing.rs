@@ -79,7 +79,7 @@ pub fn cell_text(column: &Column, row: usize, simd: Backend) -> Label {
     let label = match column {
         Column::List(list) => list.get(row).map(|items| listed(&list.items, items)),
         Column::Matrix(matrix) => {
-            let cells = row * matrix.width()..(row + 1) * matrix.width();
+            let cells = row * matrix.width..(row + 1) * matrix.width;
             Some(listed(&Column::Numbers(matrix.values.clone()), cells))
         }
         plain => plain.value(row, simd).ok().map(|value| match value {

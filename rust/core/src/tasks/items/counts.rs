@@ -25,7 +25,7 @@ pub struct Piece {
 pub struct ItemCounts {
     pub(super) pieces: Vec<Arc<Piece>>,
     /// The columns of the matrices that were counted. They are sorted if those disagreed.
-    pub(super) columns: Arc<[Class]>,
+    pub(crate) columns: Arc<[Class]>,
     /// A label from memory, where numbers and text must not be mixed.
     pub(super) example: Option<Label>,
     /// How large the pieces may grow.
@@ -80,7 +80,7 @@ impl ItemCounts {
         let mut ranks = vec![0; order.len()];
         (0..).zip(&order).for_each(|(rank, (_, code))| ranks[*code] = rank);
         log.rank_classes(&ranks);
-        let remarks = remarks.into_rows().recoded(runtime, |key| {
+        let remarks = remarks.rows.recoded(runtime, |key| {
             for class in &mut key[2..] {
                 *class = ranks.get(*class as usize).copied().unwrap_or(NO_CLASS);
             }
@@ -120,7 +120,7 @@ impl ItemCounts {
         let example = input.option(Reader::label)?;
         let log = Log::read(input, layout, classes.len(), sets)?;
         let remarks = JointRows::read(input)?;
-        Reader::require((remarks.width(), remarks.lanes()) == (4, 1))?;
+        Reader::require((remarks.width, remarks.lanes) == (4, 1))?;
         let is_class = |&class: &u32| class == NO_CLASS || (class as usize) < classes.len();
         Reader::require(remarks.iter().all(|JointRow { key, sums, .. }| {
             let is_known = (key[0] as usize) < layout.systems && key[1] < kinds;

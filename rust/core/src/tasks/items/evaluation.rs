@@ -16,14 +16,14 @@ const MOST_PAIRS: usize = 256;
 pub type Confusion = ([Option<usize>; 2], u64, f64);
 
 pub struct ItemEvaluation {
-    pub(super) counts: Arc<ItemCounts>,
+    pub(crate) counts: Arc<ItemCounts>,
     /// One, or two that differ.
     pub(super) systems: Vec<usize>,
     pub(super) layout: Layout,
     pub has_sets: bool,
     /// Those that were declared or are a matrix's columns come first, then the others in order.
     pub(super) namer: Namer,
-    pub(super) n_given: usize,
+    pub(crate) n_given: usize,
     pub(super) observed: Vec<Arc<Observed>>,
     pub(super) counted: Sums,
     /// The rows that have a truth.
@@ -100,13 +100,9 @@ impl ItemEvaluation {
     pub(super) fn pieces(
         &self,
     ) -> impl Iterator<Item = (Vec<usize>, impl Iterator<Item = Row<'_>>, &Piece)> {
-        self.counts.pieces.iter().map(|piece| {
-            (self.places_of(piece), piece.log.rows().filter(|row| self.keeps(row)), &**piece)
-        })
-    }
-
-    fn keeps(&self, row: &Row) -> bool {
-        !self.systems.iter().any(|&system| row.outcome(system).is_dropped())
+        let keeps = |row: &Row| !self.systems.iter().any(|&own| row.outcome(own).is_dropped());
+        let pieces = self.counts.pieces.iter().map(|piece| &**piece);
+        pieces.map(move |piece| (self.places_of(piece), piece.log.rows().filter(keeps), piece))
     }
 
     /// A class that no counted row has gets the place of the absent one.
@@ -214,15 +210,6 @@ impl ItemEvaluation {
         let outcomes = self.pieces().flat_map(|own| own.1).map(|row| row.outcome(self.systems[0]));
         let given = outcomes.filter(move |own| of_truth || !own.has_failed());
         given.map(move |own| own.marks().iter().filter(|&mark| mark % 3 != other).count())
-    }
-
-    /// Whether any class was declared, or is the column of a matrix.
-    pub fn has_given_classes(&self) -> bool {
-        self.n_given > 0
-    }
-
-    pub fn has_columns(&self) -> bool {
-        !self.counts.columns.is_empty()
     }
 
     /// How many rows have no true label, and how many have no predicted one.

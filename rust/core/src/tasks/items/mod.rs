@@ -160,7 +160,7 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         let each = || whole.labels().zip(whole.outcomes(false));
         let truths = Vec::from_iter(each().filter(|own| own.1.fn_ > 0.0).map(|own| own.0.clone()));
         let preds = Vec::from_iter(each().filter(|own| own.1.fp > 0.0).map(|own| own.0.clone()));
-        if whole.has_given_classes() || each().any(|(_, own)| own.fp > 0.0 && own.fn_ > 0.0) {
+        if whole.n_given > 0 || each().any(|(_, own)| own.fp > 0.0 && own.fn_ > 0.0) {
             return Ok(());
         }
         // Entities of other types altogether are as a rule another column, such as the chunks.

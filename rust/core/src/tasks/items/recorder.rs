@@ -99,14 +99,9 @@ impl Recorder {
         Err(BadValue::new(row, problem).in_field(Field::Truth))
     }
 
-    /// Adds the next system's marks, which `write` appends in order.
+    /// Adds the next system's marks, which `write` appends in order. `state` is 0 for a prediction.
     #[inline(always)]
-    pub fn outcome(&mut self, write: impl FnOnce(&mut Vec<u32>)) {
-        self.outcome_as(0, write);
-    }
-
-    #[inline(always)]
-    fn outcome_as(&mut self, state: u32, write: impl FnOnce(&mut Vec<u32>)) {
+    pub fn outcome(&mut self, state: u32, write: impl FnOnce(&mut Vec<u32>)) {
         let words = &mut self.slices[self.current.0].0.words;
         let start = words.len();
         words.push(0);
@@ -124,8 +119,8 @@ impl Recorder {
     ) -> Result<bool> {
         let rule = self.namer.resolver.rules.missing;
         match rule {
-            MissingRule::Drop => self.outcome_as(DROPPED, |_| {}),
-            MissingRule::Wrong => self.outcome_as(FAILED, all_missed),
+            MissingRule::Drop => self.outcome(DROPPED, |_| {}),
+            MissingRule::Wrong => self.outcome(FAILED, all_missed),
             MissingRule::Error => {
                 let problem = message!(
                     "the prediction is missing";

@@ -216,9 +216,9 @@ impl<'a> LabelCounter<'a> {
             let Sums { rows, mass, squares } = amounts.of(row);
             joint.add(JointRow { key: &key, count: rows, sums: &[mass, squares][..lanes] })?;
         }
-        if joint.rows().len() > self.compared_at * 3 / 2 {
-            self.compared_at = joint.rows().len();
-            self.uses_tables = tables_are_smaller(self.runtime, joint.rows())?;
+        if joint.rows.len() > self.compared_at * 3 / 2 {
+            self.compared_at = joint.rows.len();
+            self.uses_tables = tables_are_smaller(self.runtime, &joint.rows)?;
         }
         Ok(())
     }

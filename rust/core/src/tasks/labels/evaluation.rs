@@ -3,6 +3,7 @@
 use super::View;
 use super::scopes::{can_skip_absent, check_scorable, chosen_classes, scorer};
 use super::units::{self, UnitShape};
+use crate::labels::Role;
 use crate::metrics::{
     ClassCounts, ClassStatistic, Metric, Observed, Outcomes, Rule, Scorer, SlotLayout,
 };
@@ -183,7 +184,19 @@ impl ByClass for LabelEvaluation {
     }
 
     fn confused_pairs(&self, _: &Runtime, count: usize) -> Result<Vec<Entry>> {
-        Ok(self.view().top_confusions(count))
+        let heavier =
+            |x: &Entry, y: &Entry| y.sums.mass.total_cmp(&x.sums.mass).then(x.cell.cmp(&y.cell));
+        let (mut top, cells) = (Vec::new(), self.view().flat.iter());
+        for entry in cells.filter(|own| own.cell.truth() != own.cell.a() && own.sums.mass > 0.0) {
+            top.push(entry);
+            if top.len() > count.saturating_mul(2).saturating_add(1024) {
+                top.select_nth_unstable_by(count, heavier);
+                top.truncate(count);
+            }
+        }
+        top.sort_unstable_by(heavier);
+        top.truncate(count);
+        Ok(top)
     }
 }
 
@@ -201,11 +214,18 @@ impl Evaluation for LabelEvaluation {
     }
 
     fn groups(&self) -> Option<usize> {
-        self.view().groups()
+        let mut seen = vec![false; self.view().tally.groups.len()];
+        (!seen.is_empty()).then(|| {
+            self.view().cells.iter().for_each(|entry| seen[entry.cell.group() as usize] = true);
+            seen.iter().filter(|&&seen| seen).count()
+        })
     }
 
     fn skipped_for_truth(&self) -> u64 {
-        self.view().skipped_for_truth()
+        let View { resolver, tally, .. } = self.view();
+        let skips = |label| resolver.skips(resolver.resolve(label).role, Role::Class);
+        let skipped: Vec<_> = tally.labels.iter().map(skips).collect();
+        tally.rows_with_truth(|truth| skipped[truth as usize])
     }
 
     fn scale(&self, name: &str) -> Result<Scale> {

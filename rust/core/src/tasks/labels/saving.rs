@@ -15,7 +15,7 @@ impl LabelState {
             Storage::Pairs(_) if self.is_comparison => Content::Comparison,
             Storage::Pairs(_) => Content::Matrix,
         };
-        Ok(seal(content, |out| {
+        Ok(seal(content, None, |out| {
             spec.resolver.write(out);
             out.list(&self.names, |out, name| out.text(name));
             out.list(spec.threshold, Writer::float);
@@ -40,10 +40,9 @@ impl LabelState {
     }
 
     pub fn from_bytes(runtime: &Runtime, bytes: &[u8]) -> Result<Self> {
-        let (content, mut reader) = unseal(bytes)?;
-        if !matches!(content, Content::Matrix | Content::Comparison | Content::JointComparison) {
-            refuse!("the file holds a text model, not counted predictions"; "open it with load()");
-        }
+        let (content, _, mut reader) = unseal(bytes)?;
+        let kinds = [Content::Matrix, Content::Comparison, Content::JointComparison];
+        Reader::require(kinds.contains(&content))?;
         let input = &mut reader;
         let resolver = Resolver::read(input)?;
         let names = input.list(|input| input.text().map(String::from))?;
@@ -117,7 +116,7 @@ fn read_tally(
 /// `sizes` are what the codes of slices, groups and labels must be below.
 fn read_joint_rows(input: &mut Reader, sizes: [usize; 3], systems: usize) -> Result<JointRows> {
     let rows = JointRows::read(input)?;
-    let has_shape = rows.width() == TRUTH + 1 + systems && matches!(rows.lanes(), 0 | 2);
+    let has_shape = rows.width == TRUTH + 1 + systems && matches!(rows.lanes, 0 | 2);
     Reader::require(systems > 2 && has_shape && !rows.is_empty())?;
     for row in rows.iter() {
         let is_known = |(column, &code): (usize, &u32)| (code as usize) < sizes[column.min(TRUTH)];

@@ -50,8 +50,8 @@ pub fn to_labels<'c>(
     if !scores.classes.is_empty() {
         return Ok(Column::Largest(scores));
     }
-    origin.note_matrix(scores.width());
-    *labels = resolver.score_labels(scores.width(), false)?;
+    _ = origin.matrix_width.set(scores.width);
+    *labels = resolver.score_labels(scores.width, false)?;
     Ok(Column::Largest(scores.with_classes(labels)))
 }
 
@@ -80,13 +80,13 @@ pub fn refuse_lists(column: &Column, field: Field, name: Option<&str>) -> Result
 /// The labels that a system's scores stood for by position, if its predictions were made so.
 pub fn positional_labels(state: &LabelState, origin: &Origin) -> Option<Vec<Label>> {
     let has_threshold = state.spec.has_threshold();
-    let count = if has_threshold { 2 } else { origin.matrix_width()? };
+    let count = if has_threshold { 2 } else { *origin.matrix_width.get()? };
     state.spec.resolver.score_labels(count, has_threshold).ok()
 }
 
 /// A truth must be one-hot or sum to 1. A prediction of only zeros and ones must be one-hot.
 fn first_without_one_class(scores: &Matrix, is_truth: bool, simd: Backend) -> Option<usize> {
-    let mut own = vec![0.0; scores.width()];
+    let mut own = vec![0.0; scores.width];
     (0..scores.rows()).find(|&row| {
         scores.read(row, &mut own, simd);
         let is_bound = is_truth || own.iter().all(|&x| x == 0.0 || x == 1.0);

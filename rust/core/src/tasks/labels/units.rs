@@ -5,6 +5,7 @@ use crate::metrics::{SlotLayout, slots};
 use crate::prelude::*;
 use crate::stats::{Record, Share, Units};
 use crate::tally::Entry;
+use crate::tasks::Needs;
 
 #[derive(Clone, Copy)]
 pub struct UnitShape {
@@ -50,11 +51,7 @@ pub fn of_records<O: AsRef<[u32]> + Copy + Ord + Send + Sync>(
     records: &mut [Record<O>],
     shape: UnitShape,
 ) -> Result<(Units, SlotLayout)> {
-    if shape.grouped && shape.stratify {
-        refuse!(
-            "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups"; "drop one"
-        );
-    }
+    Needs::check_strata(shape.grouped, shape.stratify)?;
     let mut pairs = Vec::new();
     for labels in records.iter().filter(|_| shape.with_pairs).map(|record| record.outcome.as_ref())
     {

@@ -120,22 +120,6 @@ impl View {
         self.tally.rows - self.rows
     }
 
-    /// How many rows were skipped for their true label, whatever was predicted.
-    pub fn skipped_for_truth(&self) -> u64 {
-        let skips = |label| self.resolver.skips(self.resolver.resolve(label).role, Role::Class);
-        let skipped: Vec<_> = self.tally.labels.iter().map(skips).collect();
-        self.tally.rows_with_truth(|truth| skipped[truth as usize])
-    }
-
-    /// How many groups have a counted row, if the rows have groups.
-    pub fn groups(&self) -> Option<usize> {
-        let mut seen = vec![false; self.tally.groups.len()];
-        (!seen.is_empty()).then(|| {
-            self.cells.iter().for_each(|entry| seen[entry.cell.group() as usize] = true);
-            seen.iter().filter(|&&seen| seen).count()
-        })
-    }
-
     /// The position of each wanted label: `None` for one that the tally knows but this view lacks.
     ///
     /// Fails with the first label that the tally does not know.
@@ -164,24 +148,6 @@ impl View {
         let classes = || self.keys.iter().take(self.classes);
         let found = pairs.into_iter().find(|pair| classes().all(|key| pair.contains(key)));
         found.map(|[_, positive]| positive)
-    }
-
-    /// The heaviest cells off the diagonal, heaviest first.
-    pub fn top_confusions(&self, count: usize) -> Vec<Entry> {
-        let heavier =
-            |x: &Entry, y: &Entry| y.sums.mass.total_cmp(&x.sums.mass).then(x.cell.cmp(&y.cell));
-        let mut top = Vec::new();
-        for entry in self.flat.iter().filter(|e| e.cell.truth() != e.cell.a() && e.sums.mass > 0.0)
-        {
-            top.push(entry);
-            if top.len() > count.saturating_mul(2).saturating_add(1024) {
-                top.select_nth_unstable_by(count, heavier);
-                top.truncate(count);
-            }
-        }
-        top.sort_unstable_by(heavier);
-        top.truncate(count);
-        top
     }
 }
 

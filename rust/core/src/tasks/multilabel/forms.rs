@@ -54,12 +54,12 @@ fn may_be_flags(is_truth: bool, length: usize) -> Message {
 pub fn doubt(options: &SetMatcher, whole: &ItemEvaluation) -> Option<Message> {
     let is_flag = |label: &Label| matches!(label.key(), Label::Int(0 | 1));
     let are_flags = options.indicators.is_none() && whole.labels().all(is_flag);
-    [true, false].into_iter().filter(|_| !whole.has_columns()).find_map(|is_truth| {
+    [true, false].into_iter().filter(|_| whole.counts.columns.is_empty()).find_map(|is_truth| {
         let length = whole.lengths(is_truth).next().filter(|&length| are_flags && length > 0);
         if let Some(length) = length.filter(|&all| whole.lengths(is_truth).all(|own| own == all)) {
             return Some(may_be_flags(is_truth, length));
         }
-        let is_open = options.separator.is_none() && !whole.has_given_classes();
+        let is_open = options.separator.is_none() && whole.n_given == 0;
         (is_open && whole.lengths(is_truth).all(|own| own < 2)).then(|| joined(whole, is_truth))?
     })
 }

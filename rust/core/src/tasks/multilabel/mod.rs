@@ -73,7 +73,7 @@ impl Matcher for SetMatcher {
             let read = reader.read(column, block.rows.clone(), form, &mut out.namer);
             read.map_err(|bad| bad.in_field(field))?;
             if out.columns.is_empty() {
-                out.columns.extend(reader.columns());
+                out.columns.extend(&reader.columns);
             }
         }
         let [truths, preds @ ..] = &readers[..] else { return Ok(()) };
@@ -85,7 +85,7 @@ impl Matcher for SetMatcher {
             out.open_row(block, offset)?;
             for (system, preds) in preds.iter().enumerate() {
                 match preds.row(offset) {
-                    Some(pred) => out.outcome(|marks| compare(truth, pred, marks)),
+                    Some(pred) => out.outcome(0, |marks| compare(truth, pred, marks)),
                     None => {
                         out.no_outcome::<Self>((system, row), |marks| compare(truth, &[], marks))?;
                     }

@@ -33,7 +33,7 @@ pub struct SetReader {
     codes: Vec<u32>,
     bounds: Vec<Option<Range<usize>>>,
     /// For each column of a matrix: its class's code and key, and its threshold.
-    columns: Vec<u32>,
+    pub columns: Vec<u32>,
     pub(super) keys: Vec<Label>,
     cuts: Vec<f64>,
     pub(super) is_unnamed: bool,
@@ -60,11 +60,6 @@ impl SetReader {
         self.bounds[offset].clone().map(|own| &self.codes[own])
     }
 
-    /// The codes of the columns, if the rows came as a matrix.
-    pub fn columns(&self) -> &[u32] {
-        &self.columns
-    }
-
     pub fn read(
         &mut self,
         column: &Column,
@@ -80,7 +75,7 @@ impl SetReader {
                 Ok(())
             }
             Column::Matrix(matrix) => {
-                self.name_columns(matrix.width(), matrix.classes, form, namer).map_err(at_start)?;
+                self.name_columns(matrix.width, matrix.classes, form, namer).map_err(at_start)?;
                 self.read_matrix(matrix, rows)
             }
             Column::List(list) => match (list.width, self.first_number(list, rows.clone())) {
@@ -152,7 +147,7 @@ impl SetReader {
     }
 
     fn read_matrix(&mut self, matrix: &Matrix, rows: Range<usize>) -> ReadResult {
-        let (width, dtype) = (matrix.width(), matrix.values.dtype);
+        let (width, dtype) = (matrix.width, matrix.values.dtype);
         let is_flags = self.cuts.is_empty() && matches!(dtype, Dtype::Bool | Dtype::U8 | Dtype::I8);
         let bytes = matrix.values.as_slice::<u8>().filter(|_| is_flags);
         let cuts = Vec::from_iter(self.cuts.iter().map(|&cut| dtype.rounded(cut)));
@@ -348,9 +343,9 @@ impl SetReader {
 
 /// Whether the rows are only what a reader gives where it saw no value at all.
 fn is_blank(matrix: &Matrix, rows: Range<usize>, simd: Backend) -> bool {
-    let mut floats = vec![0.0; if matrix.width() == 1 { rows.len() } else { 0 }];
+    let mut floats = vec![0.0; if matrix.width == 1 { rows.len() } else { 0 }];
     matrix.read(rows.start, &mut floats, simd);
-    matrix.width() == 1 && floats.iter().all(|value| value.is_nan())
+    matrix.width == 1 && floats.iter().all(|value| value.is_nan())
 }
 
 /// A label that a list repeats counts once, but a 1, a −1 or a yes may stand for its place's label.

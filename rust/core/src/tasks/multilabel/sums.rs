@@ -30,7 +30,7 @@ pub fn indicator_sums(
     weights: Option<&[f64]>,
 ) -> Result<Vec<IndicatorSums>> {
     let [shape, other] = sides.map(|side| match side {
-        Column::Matrix(matrix) => Some((matrix.rows(), matrix.width())),
+        Column::Matrix(matrix) => Some((matrix.rows(), matrix.width)),
         Column::List(list) => list.width.map(|width| (list.rows(), width)),
         _ => None,
     });
@@ -121,7 +121,7 @@ fn sum_flags(
     by: SumBy,
     out: &mut [IndicatorSums],
 ) -> Result<()> {
-    let (width, simd, first) = (sides[0].width(), runtime.simd, rows.start);
+    let (width, simd, first) = (sides[0].width, runtime.simd, rows.start);
     let (step, [mut truths, mut preds]) = (block_rows(width), <[Flags; 2]>::default());
     let mut lanes =
         FlagLanes::new(if by == SumBy::Label { step.min(rows.len()) * width } else { 0 });

@@ -25,7 +25,7 @@ pub fn matrix_at(
     }
     let class = whole.positive(label)?;
     let labels = match &whole.labels()[..] {
-        two @ [_, _] if !whole.is_multilabel() && !two.contains(&Label::Missing) => {
+        two @ [_, _] if !whole.spec.multilabel && !two.contains(&Label::Missing) => {
             [two[1 - class].clone(), two[class].clone()]
         }
         _ => [Label::Bool(false), Label::Bool(true)],

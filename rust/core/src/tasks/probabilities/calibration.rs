@@ -14,6 +14,7 @@ use crate::stats::{
 
 /// Where a gap is near 0 the jackknife is blind, so up to this many units are tested by permutation.
 const MOST_PERMUTED: usize = 20_000;
+const USUAL_BINS: usize = 15;
 
 /// Bins are closed on the right, and the first holds 0 too. Their edges are rounded as the
 /// confidence was.
@@ -76,10 +77,11 @@ impl Binner<'_> {
 pub fn problem(
     runtime: &Runtime,
     (of, sample): (&ScoreEvaluation, &Sample),
-    bins: usize,
+    bins: Option<usize>,
     debiased: bool,
 ) -> Result<ResamplingProblem<'static>> {
     let scale = ScoreMetric::Calibration { debiased }.scale(&of.counts.columns);
+    let bins = bins.unwrap_or(USUAL_BINS);
     let stride = 2 + 3 * bins;
     let binner = || {
         let gaps = vec![0.0; sample.needs.systems * stride];

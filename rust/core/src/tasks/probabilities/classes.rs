@@ -33,7 +33,7 @@ impl ScoreEvaluation {
             KeptScores::Split(split) => {
                 supports = with_lists!(split, |lists| lists.sizes().map(|size| size as u64).into())
             }
-            KeptScores::Rows(rows) if self.is_multilabel() => (0..rows.len()).for_each(|row| {
+            KeptScores::Rows(rows) if self.spec.multilabel => (0..rows.len()).for_each(|row| {
                 members(rows.set(row)).for_each(|label| supports[label] += rows.sums(row).rows)
             }),
             KeptScores::Rows(rows) => (0..rows.len())
@@ -44,7 +44,7 @@ impl ScoreEvaluation {
 
     /// How many rows have an empty set for their truth.
     pub fn unlabelled_rows(&self) -> u64 {
-        let (KeptScores::Rows(rows), true) = (&self.counts.kept, self.is_multilabel()) else {
+        let (KeptScores::Rows(rows), true) = (&self.counts.kept, self.spec.multilabel) else {
             return 0;
         };
         let empty = (0..rows.len()).filter(|&row| members(rows.set(row)).next().is_none());
@@ -68,7 +68,7 @@ impl ScoreEvaluation {
             Some(label) => self.class(POS_LABEL, label)?,
             None if self.columns() == 1 => labels.len() - 1,
             None if labels.len() == 2
-                && !self.is_multilabel()
+                && !self.spec.multilabel
                 && labels.iter().all(|label| matches!(label.key(), Label::Int(-1..=1))) =>
             {
                 self.class(POS_LABEL, &Label::Int(1))?

@@ -110,7 +110,7 @@ impl ScoreColumns {
 }
 
 pub fn width(column: &Column) -> usize {
-    if let Column::Matrix(matrix) = column { matrix.width() } else { 1 }
+    if let Column::Matrix(matrix) = column { matrix.width } else { 1 }
 }
 
 /// What to do about columns whose names are their classes after one prefix, such as `logit_0`.

@@ -6,7 +6,7 @@ use super::counts::{KeptScores, ScoreCounts, wider};
 use super::label_sets::SetScores;
 use super::losses::{Summary, to_log_odds};
 use super::rows::ScoreRows;
-use super::split::{Split, with_lists};
+use super::split::{ScoreKey, Split, with_lists};
 use super::true_sets::TrueSets;
 use super::validate::{SKIPPED, is_distribution, settle};
 use crate::column::Encoder;
@@ -34,8 +34,8 @@ pub struct ScoreCounter {
     scores: Vec<Vec<f64>>,
     scratch: Vec<f64>,
     /// What all slices share. It holds no rows.
-    shared: ScoreCounts,
-    slices: Vec<ScoreCounts>,
+    pub(super) shared: ScoreCounts,
+    pub(super) slices: Vec<ScoreCounts>,
     /// How many rows the last merging on the grid left.
     merged_len: usize,
     /// The rows that have moved from the lists of the only slice to the grid.
@@ -278,7 +278,7 @@ impl ScoreCounter {
         let cut = |score| grid.cut(score, dropped);
         with_lists!(split, |lists| lists.add_to(runtime, &mut cells, cut))?;
         if split.count() >= least / 2 {
-            let new = with_lists!(split, |lists| std::mem::take(lists).rows_by(runtime, cut))?;
+            let new = with_lists!(split, |lists| std::mem::take(lists).rows(runtime, cut))?;
             cells = ScoreRows::joined([&cells, &new])?;
             drop(new);
             cells = cells.merged(runtime, *grid)?;
@@ -305,7 +305,9 @@ impl ScoreCounter {
                 }
                 KeptScores::Split(_) if self.scores[0][index].is_nan() => continue,
                 KeptScores::Split(split) => {
-                    with_lists!(split, |lists| lists.push(truth, self.scores[0][index]))?;
+                    let score = self.scores[0][index];
+                    with_lists!(split, |lists| lists
+                        .append(truth as usize, &[ScoreKey::of(score)]))?;
                     continue;
                 }
                 KeptScores::Rows(rows) => rows,
@@ -349,11 +351,6 @@ impl ScoreCounter {
         Ok(())
     }
 
-    /// What was kept since the last call, if there are no slices.
-    pub fn take_rows(&mut self) -> Option<ScoreCounts> {
-        Some(ScoreCounts { kept: self.slices.pop()?.kept, ..self.shared.clone() })
-    }
-
     pub fn finish(mut self, runtime: &Runtime) -> Result<Vec<ScoreCounts>> {
         self.move_to_grid(runtime, 0)?;
         let kept = KeptScores::Rows(self.shared.columns.no_rows(self.scores.len()));
@@ -371,7 +368,7 @@ impl ScoreCounter {
                 (KeptScores::Split(split), ..)
                     if with_lists!(&split, |lists| lists.are_mostly_tied()) =>
                 {
-                    KeptScores::Rows(with_lists!(split, |lists| lists.rows(runtime))?)
+                    KeptScores::Rows(with_lists!(split, |lists| lists.rows(runtime, |x| x))?)
                 }
                 (kept, ..) => kept,
             };

@@ -108,7 +108,7 @@ impl ScoreCounts {
     pub fn rows(&self, runtime: &Runtime) -> Result<Cow<'_, ScoreRows>> {
         match &self.kept {
             KeptScores::Split(split) => {
-                with_lists!(split, |lists| lists.rows(runtime).map(Cow::Owned))
+                with_lists!(split, |lists| lists.rows(runtime, |x| x).map(Cow::Owned))
             }
             KeptScores::Rows(rows) => Ok(Cow::Borrowed(rows)),
         }

@@ -2,7 +2,6 @@
 
 use super::ScoreEvaluation;
 use super::calibration::bin_of;
-use super::evaluation::checked_bins;
 use super::losses::sigmoid;
 use super::steps::totals;
 use crate::prelude::*;
@@ -41,11 +40,11 @@ impl ScoreEvaluation {
         kind: CurveKind,
         label: Option<&Label>,
         confidence: f64,
-        [bins, most]: [Option<usize>; 2],
+        (bins, most): (usize, Option<usize>),
     ) -> Result<Vec<Point>> {
         let z = normal_quantile((1.0 + confidence) / 2.0);
         if kind == CurveKind::Reliability {
-            return self.reliability(runtime, label, checked_bins(bins)?, z);
+            return self.reliability(runtime, label, bins, z);
         }
         self.check_ranked()?;
         let class = self.positive(label)?;
@@ -106,7 +105,7 @@ impl ScoreEvaluation {
         z: f64,
     ) -> Result<Vec<Point>> {
         self.check_proper("a reliability curve")?;
-        if self.is_multilabel() {
+        if self.spec.multilabel {
             self.check_ranked()?;
         }
         let class = label

@@ -15,14 +15,12 @@ use crate::tasks::mean_over::GroupScore;
 use crate::tasks::state::{Counted, Layout};
 use crate::tasks::{Detail, Estimand, Evaluation, Needs, Question, ScoreOptions, Sizes, is_close};
 
-const USUAL_BINS: usize = 15;
-
 /// Some rows, the first (0) or the second (1) system, and the position of one row.
 pub(super) type RowOf<'a> = (&'a ScoreRows, usize, usize);
 
 #[derive(Clone)]
 pub struct ScoreEvaluation {
-    pub(super) spec: ScoreSpec,
+    pub spec: ScoreSpec,
     /// Only the rows that both systems scored.
     pub(super) counts: Arc<ScoreCounts>,
     pub(super) layout: Layout,
@@ -45,10 +43,6 @@ impl ScoreEvaluation {
 
     pub fn columns(&self) -> usize {
         self.counts.columns.count
-    }
-
-    pub fn is_multilabel(&self) -> bool {
-        self.spec.multilabel
     }
 
     pub fn keeps_scores(&self) -> bool {
@@ -86,7 +80,7 @@ impl ScoreEvaluation {
     pub(super) fn check_proper(&self, what: &str) -> Result<()> {
         self.check_rows()?;
         if !self.are_probabilities() {
-            let sum = match self.is_multilabel() {
+            let sum = match self.spec.multilabel {
                 true => "",
                 false => " and with a column for each class sum to 1",
             };
@@ -166,7 +160,7 @@ impl ScoreEvaluation {
         space: &mut Vec<f64>,
         out: &mut Vec<[f64; 2]>,
     ) {
-        if self.is_multilabel() {
+        if self.spec.multilabel {
             return out
                 .extend((0..self.columns()).map(|own| self.forecast((rows, system, row), own)));
         }
@@ -215,13 +209,6 @@ impl ScoreEvaluation {
     }
 }
 
-pub(super) fn checked_bins(bins: Option<usize>) -> Result<usize> {
-    match bins.unwrap_or(USUAL_BINS) {
-        bins @ 1..=10_000 => Ok(bins),
-        bins => refuse!("{BINS} is {bins}"; "give a number from 1 to 10000"),
-    }
-}
-
 impl Evaluation for ScoreEvaluation {
     fn sizes(&self) -> Sizes {
         self.layout.sizes(self.rows, self.counts.size())
@@ -264,10 +251,10 @@ impl PartialEq for ScoreEvaluation {
         let facts = |side: &Self| {
             let mut classes =
                 Vec::from_iter(side.labels().iter().map(|label| label.as_in_file().key()));
-            if side.is_multilabel() {
+            if side.spec.multilabel {
                 classes.sort();
             }
-            let options = (side.spec.logits, side.is_multilabel(), side.keeps_scores());
+            let options = (side.spec.logits, side.spec.multilabel, side.keeps_scores());
             (side.rows, side.layout.rows, options, classes)
         };
         if facts(self) != facts(other) {

@@ -130,7 +130,8 @@ impl RowFilter for ScoreFilter {
         let places = Vec::from_iter(rows.clone().map(|row| row as u64));
         let block = Block { groups: Some(&places), ..Block::plain(batch, rows) };
         self.counter.add(&self.spec, page.runtime, &block)?;
-        let Some(counts) = self.counter.take_rows() else { return Ok(()) };
+        let Some(only) = self.counter.slices.pop() else { return Ok(()) };
+        let counts = ScoreCounts { kept: only.kept, ..self.counter.shared.clone() };
         let is_raw = self.systems.iter().any(|&system| !counts.are_proper[system]);
         if is_raw && !counts.columns.are_rivals() {
             refuse!(

@@ -14,7 +14,7 @@ impl ScoreEvaluation {
         let metric @ ScoreMetric::Ranked(ranking, average) = name.parse()? else {
             return self.sums_by_group(runtime, of);
         };
-        metric.check_fits(name, self.is_multilabel())?;
+        metric.check_fits(name, self.spec.multilabel)?;
         self.check_ranked()?;
         let rows = &*self.counts.rows(runtime)?;
         let order = rows.by_group(runtime)?;

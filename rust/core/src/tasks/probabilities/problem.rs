@@ -2,7 +2,6 @@
 
 use super::columns::ScoreColumns;
 use super::counts::{KeptScores, ScoreCounts};
-use super::evaluation::checked_bins;
 use super::label_sets::SetScores;
 use super::metric::{Average, Loss, ScoreMetric};
 use super::one_versus_rest::effective;
@@ -28,7 +27,7 @@ impl ScoreEvaluation {
         needs: Needs,
     ) -> Result<ResamplingProblem<'static>> {
         let metric: ScoreMetric = name.parse()?;
-        metric.check_fits(name, self.is_multilabel())?;
+        metric.check_fits(name, self.spec.multilabel)?;
         if !matches!(metric, ScoreMetric::Ranked(..))
             && let Some(narrowed) = self.narrowed(runtime, options)?
         {
@@ -54,23 +53,18 @@ impl ScoreEvaluation {
             }
             ScoreMetric::Calibration { debiased } => {
                 self.check_proper(name)?;
-                if self.is_multilabel() {
+                if self.spec.multilabel {
                     self.check_ranked()?;
                 }
                 let sample = self.sample_for_sums(runtime, needs)?;
-                calibration::problem(
-                    runtime,
-                    (self, &sample),
-                    checked_bins(options.bins)?,
-                    debiased,
-                )
+                calibration::problem(runtime, (self, &sample), options.bins, debiased)
             }
         }
     }
 
     /// The same rows with only the labels that the options take in, if they name any.
     fn narrowed(&self, runtime: &Runtime, options: &ScoreOptions) -> Result<Option<Self>> {
-        if !self.is_multilabel() || options.narrowing()?.is_none() {
+        if !self.spec.multilabel || options.narrowing()?.is_none() {
             return Ok(None);
         }
         self.check_ranked()?;
@@ -160,7 +154,7 @@ impl ScoreEvaluation {
         scale: Scale,
     ) -> Result<ResamplingProblem<'static>> {
         let columns = &self.counts.columns;
-        if self.is_multilabel() {
+        if self.spec.multilabel {
             return sample.mean(runtime, scale, loss.tails(columns), |rows, system, row, _| {
                 let numbers = &rows.scores(row)[self.first(system)..][..columns.kept()];
                 let (set, are_odds) = (rows.set(row), self.spec.logits);

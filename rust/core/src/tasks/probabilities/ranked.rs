@@ -235,8 +235,8 @@ impl Ranked {
                     for later in
                         cells.get(start + AHEAD..).unwrap_or_default().iter().take(own.len())
                     {
-                        prefetch(total.as_ptr().wrapping_add(later.row as usize).cast::<u8>());
-                        prefetch(leverages.as_ptr().wrapping_add(later.row as usize).cast::<u8>());
+                        prefetch(total.as_ptr().wrapping_add(later.row as usize));
+                        prefetch(leverages.as_ptr().wrapping_add(later.row as usize));
                     }
                     let cut = own.iter().rfind(|cell| cell.is_positive).map(|cell| cell.key);
                     for cell in own {

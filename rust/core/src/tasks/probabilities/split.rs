@@ -77,11 +77,7 @@ impl<K: ScoreKey> Lists<K> {
         }
     }
 
-    pub fn push(&mut self, truth: u32, score: f64) -> Result<()> {
-        self.append(truth as usize, &[K::of(score)])
-    }
-
-    fn append(&mut self, class: usize, keys: &[K]) -> Result<()> {
+    pub fn append(&mut self, class: usize, keys: &[K]) -> Result<()> {
         let Some(Ok(chunks)) = Arc::get_mut(&mut self.chunks).map(Mutex::get_mut) else {
             // A clone shares the chunks, and must not get these keys.
             self.chunks = Arc::new(self.chunks().into());
@@ -144,13 +140,8 @@ impl<K: ScoreKey> Lists<K> {
         cached(&self.sorted, || Ok([sort(0)?, sort(1)?]))
     }
 
-    /// The distinct rows.
-    pub fn rows(&self, runtime: &Runtime) -> Result<ScoreRows> {
-        self.rows_by(runtime, |score| score)
-    }
-
     /// The distinct rows once each score is `cut`, which must keep their order.
-    pub fn rows_by(&self, runtime: &Runtime, cut: impl Fn(f64) -> f64) -> Result<ScoreRows> {
+    pub fn rows(&self, runtime: &Runtime, cut: impl Fn(f64) -> f64) -> Result<ScoreRows> {
         let mut rows = ScoreRows::new(1);
         for (truth, keys) in (0..).zip(self.sorted(runtime)?) {
             let runs = keys.chunk_by(|a, b| cut(a.score()) == cut(b.score()));

@@ -78,7 +78,7 @@ impl TrueSets {
             self.by_key.extend(columns.classes.iter().map(|label| spec.key(label)).zip(0..));
         }
         // Several columns of the truth may have been renamed to one label.
-        let width = self.reader.columns().len();
+        let width = self.reader.columns.len();
         if width > 0 && width < columns.count {
             let problem = message!(
                 "the truth has {width} columns, but the scores have {}", columns.count;

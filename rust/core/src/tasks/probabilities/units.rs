@@ -26,12 +26,7 @@ impl<'a> Sample<'a> {
         layout: Layout,
         needs: Needs,
     ) -> Result<Self> {
-        if layout.grouped && needs.stratify {
-            refuse!(
-                "{STRATIFY} draws rows within each class, but {GROUPS} draws whole groups";
-                "drop one"
-            );
-        }
+        Needs::check_strata(layout.grouped, needs.stratify)?;
         if rows.words > 0 && needs.stratify {
             refuse!(
                 "{STRATIFY} draws rows within each class, but with {MULTILABEL} a row has no one \

@@ -89,7 +89,7 @@ impl Matcher for SpanMatcher {
                     pairing.marks(self.rule, [&truths.entities, &preds.entities], marks);
                 };
                 if is_there {
-                    out.outcome(write);
+                    out.outcome(0, write);
                 } else if !out.no_outcome::<Self>((system, row), write)? {
                     continue;
                 }

@@ -22,17 +22,6 @@ pub struct Pending<C> {
 }
 
 impl<C> Pending<C> {
-    fn new(batch: Vec<i32>, len: usize, earlier: Option<Arc<Self>>) -> Self {
-        let (rows, batches) = earlier.as_ref().map_or((0, 0), |list| (list.rows, list.batches));
-        let (rows, batches) = (rows + len, batches + 1);
-        Self { batch, len, earlier, rows, batches, counts: OnceLock::new() }
-    }
-
-    /// Whether another batch may be added. Once counted, a list must not be counted again.
-    fn is_open(&self) -> bool {
-        self.rows + OVERHEAD * self.batches < CAPACITY && self.counts.get().is_none()
-    }
-
     /// The truths (0), the predictions (1) or the groups (2) of all batches.
     fn column(&self, index: usize) -> Vec<i32> {
         let all = std::iter::successors(Some(self), |list| list.earlier.as_deref());
@@ -43,15 +32,21 @@ impl<C> Pending<C> {
 }
 
 impl<C: Counts> State<C> {
-    /// Whether [`Self::deferring`] may be given another batch.
+    /// Whether [`Self::deferring`] may be given another batch. Once counted, a list must not be
+    /// counted again.
     pub fn can_defer(&self) -> bool {
-        !self.parts().is_empty() && self.pending.as_ref().is_none_or(|pending| pending.is_open())
+        self.pending.as_ref().is_none_or(|list| {
+            list.rows + OVERHEAD * list.batches < CAPACITY && list.counts.get().is_none()
+        })
     }
 
-    /// This state and `len` more rows, which the caller knows can be counted without an error.
+    /// This state, which has rows, and `len` more that the caller knows can be counted without an error.
     /// `batch` has their truths, then their predictions, then any groups.
     pub fn deferring(&self, batch: Vec<i32>, len: usize) -> Self {
-        let pending = Some(Pending::new(batch, len, self.pending.clone()).into());
+        let (earlier, counts) = (self.pending.clone(), OnceLock::new());
+        let (rows, batches) =
+            earlier.as_ref().map_or((len, 1), |list| (list.rows + len, list.batches + 1));
+        let pending = Some(Pending { batch, len, earlier, rows, batches, counts }.into());
         Self { pending, parts: self.parts.clone(), ..self.emptied() }
     }
 

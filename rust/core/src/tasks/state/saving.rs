@@ -8,7 +8,7 @@ use crate::tally::{Part, Tally};
 impl<S: Spec> SlicedState<S> {
     pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
         let (slices, mut outcome) = (self.slices(runtime)?, Ok(()));
-        let bytes = seal(S::CONTENT, |out| {
+        let bytes = seal(S::CONTENT, None, |out| {
             self.spec.write(out);
             out.number(self.is_comparison);
             out.list(&self.names, |out, name| out.text(name));
@@ -26,7 +26,7 @@ impl<S: Spec> SlicedState<S> {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (content, mut input) = unseal(bytes)?;
+        let (content, _, mut input) = unseal(bytes)?;
         Reader::require(content == S::CONTENT)?;
         let (blank, is_comparison) = (Self::new(S::read(&mut input)?), input.flag()?);
         let named = blank.naming(input.list(|input| input.text().map(String::from))?)?;

@@ -86,7 +86,7 @@ impl SliceValues {
 
     /// Counts one system's unweighted values if each is among the few that are known.
     fn add_known(&mut self, values: &[f64], simd: Backend) -> Result<bool> {
-        let known = Vec::from_iter(self.rows.rows().iter().map(|row| value_in(row.key, 0)));
+        let known = Vec::from_iter(self.rows.rows.iter().map(|row| value_in(row.key, 0)));
         let times =
             |known: f64| vectorized!(simd, |_| values.iter().map(|&x| u64::from(x == known)).sum());
         let counts: Vec<u64> = known.iter().copied().map(times).collect();
@@ -120,7 +120,7 @@ impl SliceValues {
         amounts: Amounts,
         most_repeats: usize,
     ) -> Result<()> {
-        let known = self.rows.rows().len();
+        let known = self.rows.rows.len();
         let is_first = known == 0 && self.powers.is_none() && self.listed.is_none();
         if is_first
             && amounts.repeats.is_none()
@@ -145,9 +145,9 @@ impl SliceValues {
         {
             for_each_row(runtime, values, amounts, |row| self.rows.add(row))?;
         }
-        if self.rows.rows().len() > MAX_DISTINCT && self.powers.is_none() && !self.is_grouped {
+        if self.rows.rows.len() > MAX_DISTINCT && self.powers.is_none() && !self.is_grouped {
             let rows = std::mem::replace(&mut self.rows, JointBuilder::new(0, 0));
-            self.powers = Some(powers_of(runtime, rows.rows())?);
+            self.powers = Some(powers_of(runtime, &rows.rows)?);
         }
         Ok(())
     }
@@ -171,9 +171,7 @@ fn add_by_code(
     let needed = codes.iter().max().map_or(0, |&code| code as usize + 1).max(known);
     memory::try_lengthen(numbers, needed)?;
     memory::try_lengthen(sums, needed * lanes)?;
-    codes
-        .iter()
-        .for_each(|&code| prefetch(sums.as_ptr().wrapping_add(code as usize * lanes).cast::<u8>()));
+    codes.iter().for_each(|&code| prefetch(sums.as_ptr().wrapping_add(code as usize * lanes)));
     for (row, &code) in codes.iter().enumerate() {
         let (group, weight) = (&mut sums[code as usize * lanes..][..lanes], amounts.of(row).mass);
         if group[0] == 0.0 {
@@ -259,7 +257,7 @@ impl ValueCounter {
                 (Some(powers), _) => KeptValues::Powers(powers),
                 (_, Some(listed)) => KeptValues::Listed(listed),
                 _ if slice.is_grouped => {
-                    let mut rows = slice.rows.into_rows();
+                    let mut rows = slice.rows.rows;
                     rows.reserve(numbers.len())?;
                     for (&number, sums) in
                         numbers.iter().zip(sums.chunks(key.len())).filter(|own| own.1[0] > 0.0)

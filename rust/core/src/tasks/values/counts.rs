@@ -42,7 +42,7 @@ pub(super) fn row_shape(systems: usize, grouped: bool) -> (usize, usize) {
 
 /// The least and the greatest value, and whether all are 0 or 1.
 #[derive(Clone, Copy)]
-pub(super) struct Extent {
+pub struct Extent {
     pub range: [f64; 2],
     pub is_binary: bool,
     /// Whether a missing value was counted as 0 or 1, for want of bounds.
@@ -135,7 +135,7 @@ pub(super) fn series(systems: usize) -> impl Iterator<Item = Series> {
 }
 
 pub(super) fn powers_of(runtime: &Runtime, rows: &JointRows) -> Result<Vec<Powers>> {
-    runtime.map(series(rows.width() / 2).collect(), |series| {
+    runtime.map(series(rows.width / 2).collect(), |series| {
         let mut sum = Powers::default();
         for row in rows.iter() {
             let (Series::Own(pair) | Series::Gap(pair)) = series;
@@ -274,7 +274,7 @@ impl ValueCounts {
             return Ok(Self { kept: KeptValues::Powers(all), extents });
         }
         let kept = JointRows::read(input)?;
-        Reader::require((kept.width(), kept.lanes()) == row_shape(systems, grouped))?;
+        Reader::require((kept.width, kept.lanes) == row_shape(systems, grouped))?;
         Reader::require(kept.iter().map(|row| row.count).sum::<u64>() == rows)?;
         let is_sound = |row: JointRow| match grouped {
             // A group keeps no sum of squares, so its rows stand in for that.

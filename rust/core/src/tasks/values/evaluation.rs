@@ -93,7 +93,7 @@ pub struct ValueEvaluation {
     grouped: Option<(Arc<ValueCounts>, [usize; 2])>,
     layout: Layout,
     rows: u64,
-    extent: Extent,
+    pub extent: Extent,
     pub scale: Scale,
     /// Whether the user gave the range of the scale.
     has_bounds: bool,
@@ -194,19 +194,6 @@ impl ValueEvaluation {
         Self::new(runtime, of, self.scale, self.has_bounds).map(Cow::Owned)
     }
 
-    /// The least and the greatest value.
-    pub fn range(&self) -> [f64; 2] {
-        self.extent.range
-    }
-
-    pub fn is_binary(&self) -> bool {
-        self.extent.is_binary
-    }
-
-    fn mass(&self) -> f64 {
-        self.units.iter().map(|unit| unit.multiplicity as f64 * unit.mass).sum()
-    }
-
     fn metric(&self, name: &str) -> Result<ValueMetric> {
         let samples = |prefix| {
             name.strip_prefix(prefix).and_then(|k: &str| k.parse().ok()).filter(|&k| k > 0)
@@ -247,7 +234,8 @@ impl ValueEvaluation {
     fn checked(&self, measures: &[Measure]) -> Result<Vec<ValueMetric>> {
         let metrics =
             measures.iter().map(|measure| self.metric(measure.name()?)).collect::<Result<_>>()?;
-        Sizes::check_scorable(self.rows, self.layout.rows - self.rows, self.mass())?;
+        let mass = self.units.iter().map(|unit| unit.multiplicity as f64 * unit.mass).sum();
+        Sizes::check_scorable(self.rows, self.layout.rows - self.rows, mass)?;
         if self.extent.assumes_share && self.scale.range[0].is_infinite() {
             refuse!(
                 "{MISSING_WRONG} counts the worst possible value, but these values do not lie \
@@ -291,45 +279,6 @@ impl ValueEvaluation {
             (count, mass) = (count + multiplicity, mass + multiplicity * weight);
         }
         Ok(if count > 1.0 { (squares * count / (count - 1.0)).sqrt() / mass } else { f64::NAN })
-    }
-
-    fn problem_of(
-        &self,
-        runtime: &Runtime,
-        measures: &[Measure],
-        systems: usize,
-    ) -> Result<ResamplingProblem<'static>> {
-        let metrics = self.checked(measures)?;
-        let stride = 2 * metrics.len().max(1);
-        let mut all = Units::new(stride, systems, self.layout.grouped, self.layout.weighted);
-        let places = || {
-            (0..systems).flat_map(|system| {
-                metrics.iter().enumerate().map(move |(i, &metric)| (system, 2 * i, metric))
-            })
-        };
-        all.reserve(self.units.len())?;
-        let origins = Vec::from_iter(metrics.iter().map(|&metric| self.origin(metric)));
-        for unit @ &Unit { multiplicity, mass, weight_variance, .. } in &self.units {
-            all.add_kind(runtime, UnitKind { multiplicity, mass, weight_variance }, |shares| {
-                for (system, slot, metric) in places() {
-                    let [weight, value] = metric.term(unit, system);
-                    let amounts = [weight, weight * (value - origins[slot / 2])];
-                    let slots = (system * stride + slot) as u32..;
-                    shares.extend(
-                        amounts.into_iter().zip(slots).map(|(amount, slot)| Share { slot, amount }),
-                    );
-                }
-            })?;
-        }
-        all.end_stratum();
-        (all.rows, all.summary) = (self.rows, self.summary);
-        let mut places = Vec::from_iter(places());
-        places.sort_by_key(|&(system, slot, _)| (slot, system));
-        let statistics = places.into_iter().map(|(system, slot, metric)| {
-            let (origin, scale) = (origins[slot / 2], self.scale_of(metric));
-            Mean { system, slot, origin, scale, tails: self.tails(metric) }
-        });
-        Ok(ResamplingProblem::new(all, statistics))
     }
 
     fn tails(&self, metric: ValueMetric) -> Tails {
@@ -384,7 +333,37 @@ impl Evaluation for ValueEvaluation {
         } else {
             self.settled(runtime)?
         };
-        rows.problem_of(runtime, asked.measures, systems)
+        let metrics = rows.checked(asked.measures)?;
+        let stride = 2 * metrics.len().max(1);
+        let mut all = Units::new(stride, systems, rows.layout.grouped, rows.layout.weighted);
+        let places = || {
+            (0..systems).flat_map(|system| {
+                metrics.iter().enumerate().map(move |(i, &metric)| (system, 2 * i, metric))
+            })
+        };
+        all.reserve(rows.units.len())?;
+        let origins = Vec::from_iter(metrics.iter().map(|&metric| rows.origin(metric)));
+        for unit @ &Unit { multiplicity, mass, weight_variance, .. } in &rows.units {
+            all.add_kind(runtime, UnitKind { multiplicity, mass, weight_variance }, |shares| {
+                for (system, slot, metric) in places() {
+                    let [weight, value] = metric.term(unit, system);
+                    let amounts = [weight, weight * (value - origins[slot / 2])];
+                    let slots = (system * stride + slot) as u32..;
+                    shares.extend(
+                        amounts.into_iter().zip(slots).map(|(amount, slot)| Share { slot, amount }),
+                    );
+                }
+            })?;
+        }
+        all.end_stratum();
+        (all.rows, all.summary) = (rows.rows, rows.summary);
+        let mut places = Vec::from_iter(places());
+        places.sort_by_key(|&(system, slot, _)| (slot, system));
+        let statistics = places.into_iter().map(|(system, slot, metric)| {
+            let (origin, scale) = (origins[slot / 2], rows.scale_of(metric));
+            Mean { system, slot, origin, scale, tails: rows.tails(metric) }
+        });
+        Ok(ResamplingProblem::new(all, statistics))
     }
 
     fn group_scores(&self, _: &Runtime, of: Estimand) -> Result<Vec<GroupScore>> {
