@@ -1,7 +1,9 @@
 """What a file means does not depend on where its batches start, or on its format."""
 
 import json
+from functools import partial
 
+import pandas as pd
 import pytest
 
 import hitmiss as hm
@@ -55,3 +57,18 @@ def test_a_null_id_is_missing_and_not_the_word():
     truth = put("truth.jsonl", json.dumps({"id": None, "label": "a"}))
     with pytest.raises(hm.InputError, match="line 1: the id is missing"):
         hm.ConfusionMatrix.from_files(put("run.csv", "id,pred\nnull,a\n"), true_file=truth)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "tsv", "parquet"])
+@pytest.mark.parametrize("widths", [(2, 3), (3, 2)])
+def test_shards_with_unequal_lists_of_scores_are_refused_in_either_order(suffix, widths):
+    for number, width in enumerate(widths):
+        frame = pd.DataFrame({"label": [0, 1], "pred": [[0.5] + [0.25] * (width - 1)] * 2})
+        write = {
+            "jsonl": partial(frame.to_json, orient="records", lines=True),
+            "tsv": partial(frame.to_csv, sep="\t", index=False),
+            "parquet": frame.to_parquet,
+        }
+        write[suffix](f"part-{number}.{suffix}")
+    with pytest.raises(hm.InputError, match=r"part-\d.*has (2 scores and others 3|3 .* others 2)"):
+        hm.ConfusionMatrix.from_files(f"part-*.{suffix}")

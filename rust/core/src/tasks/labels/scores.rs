@@ -50,8 +50,15 @@ pub fn to_labels<'c>(
     if !scores.classes.is_empty() {
         return Ok(Column::Largest(scores));
     }
-    _ = origin.matrix_width.set(scores.width);
-    *labels = resolver.score_labels(scores.width, false)?;
+    let (width, usual) = (scores.width, *origin.matrix_width.get_or_init(|| scores.width));
+    if width != usual {
+        let problem = message!(
+            "this row has {width} scores and others {usual}";
+            "give every row one score for each class"
+        );
+        return Err(placed(BadValue::new(0, problem)));
+    }
+    *labels = resolver.score_labels(width, false)?;
     Ok(Column::Largest(scores.with_classes(labels)))
 }
 
