@@ -107,8 +107,9 @@ def test_shards(table, in_tmp_path):
         with pytest.warns(hm.HitmissWarning, match="part-10.csv is empty"):
             expected = kind.from_files("part-*.csv", pred=pred, **EXTRAS)
         assert_same(found, expected)
-    with pytest.raises(hm.InputError, match="use from_files"):
-        hm.dask.count_files("part-0.csv", true_file="part-1.csv")
+    for pairing in [{"true_file": "part-1.csv"}, {"id": "doc"}, {"id": 0}]:
+        with pytest.raises(hm.InputError, match="use from_files"):
+            hm.dask.count_files("part-0.csv", **pairing)
 
 
 def test_a_worker_s_warning_reaches_the_client(tmp_path):

@@ -62,8 +62,8 @@ def count_files(
     0.5
     """
     dask = require("dask", "dask")
-    true_file = options.pop("true_file", None)
-    if isinstance(paths, Mapping) or "true_id" in options or options.get("id"):
+    true_file, id = options.pop("true_file", None), options.get("id")
+    if isinstance(paths, Mapping) or "true_id" in options or not (id is None or id is False):
         raise InputError(*_APART)
     task = take_task(options)
     pred = task.take_pred(pred, options)
