@@ -12,7 +12,7 @@ USUAL_POWER = 0.8
 def positive(name: str, value: Any, below: float = math.inf) -> float:
     if not 0 < (number := real_number(option(name), value)) < below:
         limit = "" if below == math.inf else f" and under {below:g}"
-        raise InputError(f"{option(name)} is {value!r}", f"give a number above 0{limit}")
+        raise InputError(f"{option(name)} is {number:g}", f"give a number above 0{limit}")
     return number
 
 

@@ -265,8 +265,8 @@ class Evaluation(Counted):
             wanted = [*metric_list(wanted), *scoring.overlaps(self._view)]
         options = Options.checked(wanted, scoring, intervals, drawing, self._gates)
         if scoring.given:
-            usual = scoring.usual_metrics(self._view)
             self._check_mean_over(scoring)
+            usual = scoring.usual_metrics(self._view)
             scoring.check_applied(self._view, [*usual, *options.metrics])
         report = system_report(task, self._rows, self._reading, options)
         return report._titled(title, self._reading.files)

@@ -8,7 +8,6 @@ mod documents;
 mod evaluation;
 mod files;
 mod finding;
-
 mod items;
 mod label_state;
 mod labels;
@@ -19,7 +18,6 @@ mod nested;
 mod objects;
 mod prelude;
 mod probabilities;
-
 mod resample;
 mod rules;
 mod runtime;

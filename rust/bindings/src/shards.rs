@@ -50,7 +50,6 @@ pub struct PyShard {
     is_in_memory: bool,
     /// The name and value of each partition folder.
     partitions: Vec<(String, String)>,
-
     opened: AtomicBool,
     progress: Progress,
 }
@@ -64,7 +63,6 @@ impl PyShard {
             is_stream: shard.getattr("size")?.is_none(),
             is_in_memory: shard.getattr("is_in_memory")?.extract()?,
             partitions: shard.getattr("partitions")?.extract()?,
-
             opened: AtomicBool::new(false),
             progress: progress.clone(),
         })

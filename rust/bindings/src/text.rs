@@ -105,7 +105,6 @@ impl TokenCounts {
             return Ok(Self(text::TokenCounts::new(tokenizer.0.clone()).into()));
         };
         let targets = targets.map(PyTargets::read).transpose()?;
-
         let counts = with_documents(&documents, |runtime, documents| {
             text::TokenCounts::of(runtime, &tokenizer.0, documents, targets)
         });
@@ -278,7 +277,7 @@ impl TextModel {
     }
 }
 
-/// The parameters and the counts or weights in a saved file, unless it holds no text model.
+/// The parameters and the counts or weights of a saved text model.
 #[pyfunction]
 pub fn load_text<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<(String, Object<'py>)> {
     let (parameters, learned) = run(py, |_| load_text_model(bytes))?;

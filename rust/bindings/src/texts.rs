@@ -34,7 +34,6 @@ pub fn read_documents(
     let (shards, options) = (borrow(&held), to_options(&options, Vec::new())?);
     let messages = run(py, |runtime| {
         let documents = DocumentReader::open(runtime, &shards, &options, &wanted)?;
-
         attached("documents", |py| begin.call1(py, documents.layout()).map(drop))?;
         documents.read(runtime, |batch| {
             attached("documents", |py| {

@@ -67,7 +67,6 @@ options! {
     KEEP_CURVES: "curves=True",
     NO_CURVES: "curves=False",
     MAX_THRESHOLDS: "max_thresholds=",
-    BINS: "bins=",
     SEPARATOR: "separator=",
     INDICATORS: "indicators=",
     ARE_INDICATORS: "indicators=True",

@@ -21,9 +21,9 @@ pub struct Encoder {
     simd: Backend,
     /// By their bits. Small whole ones are in the dictionary's own array.
     floats: HashMap<u64, u32>,
-    /// One for each decoder, with its name.
-    texts: Vec<(&'static str, Interner)>,
-    /// For each field, its last coded column's id, and the codes of a missing value and of that one's.
+    /// For each field and decoder's name, so that one column's long values do not slow another.
+    texts: BTreeMap<(Option<Field>, &'static str), Interner>,
+    /// For each field, its last coded column's id, and the codes of a missing value and its labels.
     listed: BTreeMap<Option<Field>, (Option<u64>, Vec<u32>)>,
     /// What [`Self::code`] was last given.
     field: Option<Field>,
@@ -41,7 +41,7 @@ impl Encoder {
         if !self.labels.is_large() {
             return Ok(());
         }
-        self.texts.iter_mut().try_for_each(|(_, known)| known.make_room(rows))?;
+        self.texts.values_mut().try_for_each(|known| known.make_room(rows))?;
         crate::base::memory::try_reserve_map(&mut self.floats, rows)?;
         self.labels.make_room(rows)
     }
@@ -169,11 +169,8 @@ impl Encoder {
 
     fn text(&mut self, text: &Text, start: usize, out: &mut [u32]) -> Encoded {
         const STEP: usize = 64;
-        let place =
-            self.texts.iter().take_while(|(decoder, _)| *decoder != text.decode.name).count();
-        self.texts
-            .resize_with(self.texts.len().max(place + 1), || (text.decode.name, <_>::default()));
-        let (known, labels) = (&mut self.texts[place].1, &mut self.labels);
+        let known = self.texts.entry((self.field, text.decode.name)).or_default();
+        let labels = &mut self.labels;
         if labels.labels().len() < 4096 {
             return look_up(text, start, known, labels, out);
         }

@@ -48,6 +48,7 @@ pub trait ByClass: Evaluation {
     ) -> Result<(Units, SlotLayout)>;
 
     /// At most `count` true classes, each with one predicted in its place, the heaviest first.
+    /// Of their sums, only the rows and the mass are known.
     fn confused_pairs(&self, runtime: &Runtime, count: usize) -> Result<Vec<Entry>>;
 }
 

@@ -10,7 +10,6 @@ pub struct LabelCoder<'a> {
     pub encoder: Encoder,
     /// Those of the last block: the truth's, then each system's.
     pub codes: Vec<Vec<u32>>,
-
     validator: Validator<'a>,
 }
 

@@ -47,7 +47,6 @@ pub(super) fn problem<'a>(
     let detail = if needs.systems > 1 { Detail::Deviations } else { needs.detail };
     let (name, needs) = (measures[0].name()?, Needs { detail, ..needs });
     let scores = estimates(runtime, of, name, options)?;
-
     let scored = of.slices.iter().zip(&scores).filter(|(_, score)| !score.is_nan());
     let each = scored.map(|(slice, _)| slice.pose(runtime, Question { needs, ..asked }));
     let slices = Arc::new(each.collect::<Result<Vec<_>>>()?);
