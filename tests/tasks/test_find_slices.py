@@ -265,6 +265,26 @@ def test_of_masks_a_row_is_an_image(tmp_path):
     assert (conditions, finding["n_rows"]) == ([("site", "==", "a")], 25)
 
 
+def test_masks_take_the_words_of_their_names_as_text(tmp_path):
+    for image, side in itertools.product(range(120), ("truth", "pred")):
+        (folder := tmp_path / side).mkdir(exist_ok=True)
+        mask = np.eye(4, k=int(image < 24 and side == "pred"), dtype=bool)
+        np.save(folder / f"{'night' if image < 24 else 'day'} {image}.npy", mask)
+    files = {"data": tmp_path / "pred", "true_file": tmp_path / "truth"}
+    found = hm.find_slices(**files, text="image").to_dict()["findings"]
+    assert [{"column": "image", "op": "has", "value": "night"}] in [f["conditions"] for f in found]
+    with pytest.raises(hm.InputError, match="review"):
+        hm.find_slices(**files, text="review")
+
+
+def test_a_table_too_short_for_any_slice_says_so_and_the_remedy_works():
+    frame = pd.DataFrame({"label": 1, "pred": [0] * 8 + [1] * 8, "site": ["a"] * 8 + ["b"] * 8})
+    text = str(hm.find_slices(frame))
+    assert "No slice could be tried" in text and "lower min_rows=" in text
+    assert "none is clearly worse" not in text and "plain numbers" not in text
+    assert first(frame, min_rows=5)[0] == [("site", "==", "a")]
+
+
 def test_too_many_candidates_are_refused():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(30, size=(600, 600))).rename(columns="c{}".format)
@@ -341,7 +361,9 @@ def test_a_blob_on_an_empty_image_is_broken(tmp_path):
     conditions, finding = first(files, true_file=tmp_path / "truth")
     assert (conditions, finding["broken"]) == ([("site", "==", "a")], 30)
     both = hm.Comparison.from_files(files, true_file=tmp_path / "truth")
-    assert "'old': The mean of dice leaves out 30 groups" in str(both.report(mean_over="groups"))
+    text = str(both.report(mean_over="groups"))
+    assert "'old': The mean of dice leaves out 30 groups" in text
+    assert "fixed 120 pixels and broke 60. Whatever the metric, this counts pixels right" in text
 
 
 def test_a_thousands_separator_is_not_taken_for_a_decimal_comma():

@@ -150,7 +150,8 @@ def comparison_report(
         ],
     }
     facts = _shared_facts(task, entrants.counted, reading, design, list(slices))
-    facts |= _comparison_facts(design, entrants, whole, slices)
+    unit = "pixel" if reading.are_masks else "row"
+    facts |= _comparison_facts(design, entrants, whole, slices, unit)
     if field.counted.view.n_groups is not None and not any(map(callable, design.metrics)):
         facts["groups"] = partial(groups_of_systems, field.systems, design.names, design.scoring)
     return finished(data, facts, notes, signature, reading, outcomes)
@@ -168,7 +169,7 @@ def _shared_facts(
 
 
 def _comparison_facts(
-    design: Design, field: Systems, whole: Standings, slices: Mapping[Any, Standings]
+    design: Design, field: Systems, whole: Standings, slices: Mapping[Any, Standings], unit: str
 ) -> dict[str, Any]:
     sizes = {name: rows.n_rows for name, rows in field.systems.items()}
     is_uneven = field.shared is None or set(sizes.values()) != {whole.n_rows}
@@ -181,7 +182,7 @@ def _comparison_facts(
         "opening": [
             *(verdict.verdict(design, whole, metric) for metric in design.names),
             *verdict.slice_falls(design, slices),
-            *verdict.what_changed(design, field, whole),
+            *verdict.what_changed(design, field, whole, unit),
             *verdict.what_is_open(design, whole),
         ],
         "metrics": list(design.names),
@@ -190,7 +191,7 @@ def _comparison_facts(
         "mean_over": design.scoring.given.get("mean_over"),
         "marks": {metric: _marks(design, whole, metric) for metric in design.names},
         "sizes": sizes if is_uneven else {},
-        "what_is_right": design.scoring.what_is_right(first.view),
+        "what_is_right": f"{unit}s {design.scoring.what_is_right(first.view)}",
         "has_clear_change": any(verdict.stands_out(design, own) for own in whole.changes),
         "legend": verdict.legend(design, [whole], parts),
         # A paper's tables stand alone, so that of the slices has a legend of its own.

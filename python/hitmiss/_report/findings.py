@@ -52,7 +52,7 @@ def findings_report(
         "detectable": detectable and {"n_rows": int(detectable[1]), "n_wrong": int(detectable[0])},
         "findings": records,
     }
-    notes = list(_notes(task, state, reading, census, asked["min_rows"]))
+    notes = list(_notes(task, state, reading, census, n_rows, asked["min_rows"]))
     notes += [f"{own.marked}." for own in reading.notes]
     signature = signature_line("test:hypergeometric | correction:holm", asked, Rows(state), reading)
     facts = {"confidence": asked["confidence"], "has_intervals": True, "positive": None}
@@ -60,11 +60,15 @@ def findings_report(
     return finished(data, facts, notes, signature, reading, ())
 
 
-def _notes(task: str, state: State, reading: Reading, census: Census, least: int) -> Iterator[str]:
+def _notes(
+    task: str, state: State, reading: Reading, census: Census, n_rows: int, least: int
+) -> Iterator[str]:
     columns, cut, n_skipped = census.scope()
     searched, barren, passed_over = (", ".join(map(quoted, own)) for own in columns)
     yield f"Columns searched: {searched or 'none'}."
-    if barren:
+    if n_rows <= least:
+        yield f"A slice needs {counted(least, 'row')} and a rest; lower {option('min_rows')}."
+    elif barren:
         yield (
             f"Many values of {barren} are no plain numbers and fill under {counted(least, 'row')}, "
             f"so they were not searched; give {option('text')} for a text, and write amounts and "

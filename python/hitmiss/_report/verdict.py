@@ -16,14 +16,14 @@ _MOST_NAMED = 8
 _METHODS = {"mcnemar": "McNemar", "delong": "DeLong"}
 
 
-def what_changed(design: Design, field: Systems, standings: Standings) -> Iterator[str]:
+def what_changed(design: Design, field: Systems, standings: Standings, unit: str) -> Iterator[str]:
     """The rows on which the leading pair differ, their largest clear move, and the worst fall."""
     test = leaders(design, standings, design.names[0])[2]
     if test.fixed is not None:
         won, lost = design.scoring.verbs(field.systems[name].view for name in (test.a, test.b))
         yield (
-            f"Against {quoted(test.b)}, {quoted(test.a)} {won} {counted(test.fixed, 'row')} "
-            f"and {lost} {test.broken:,}. Whatever the metric, this counts "
+            f"Against {quoted(test.b)}, {quoted(test.a)} {won} {counted(test.fixed, unit)} "
+            f"and {lost} {test.broken:,}. Whatever the metric, this counts {unit}s "
             f"{design.scoring.what_is_right(field.systems[test.a].view)}."
         )
     clear = [change for change in standings.changes if stands_out(design, change)]

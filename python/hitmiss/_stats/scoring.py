@@ -130,8 +130,8 @@ class Scoring(ABC):
         return False
 
     def what_is_right(self, view: StateView) -> str:
-        """What the numbers of rows fixed and broken count."""
-        return "rows right and wrong"
+        """Which rows the numbers fixed and broken count, as words to follow "rows"."""
+        return "right and wrong"
 
     def verbs(self, views: Iterable[StateView]) -> tuple[str, str]:
         """What a system did to the rows that only it, and only its rival, got right."""

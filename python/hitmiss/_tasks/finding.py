@@ -114,7 +114,7 @@ def search(
                 # Each image needs its own counts, which groups= has pooled.
                 with without_warnings():
                     state = listing_reader(data, options | {"groups": None})[1](None)[0]
-            scope = scope._replace(columns=columns, text=None)
+            scope = scope._replace(columns=columns)
             groups = options.get("groups")
             report = _of_images(state, (sources, truth), scope, groups, positive, examples)
             return report._titled(title, reading.files)

@@ -34,9 +34,8 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
     else:
         yield Sentence(f"Wrong: {data['n_wrong']:,} of {rows} ({share:.1%}).")
     if not (found := data["findings"]):
-        yield Sentence(
-            f"Of {tried} tried, none is clearly worse than the other rows. {_reach(data)}"
-        )
+        none = f"Of {tried} tried, none is clearly worse than the other rows. {_reach(data)}"
+        yield Sentence(none if data["n_candidates"] else "No slice could be tried; see the notes.")
         return
     title = Heading(f"Clearly worse than the other rows, of {tried} tried")
     if medium != "page":
@@ -51,8 +50,6 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
 
 
 def _reach(data: Record) -> str:
-    if not data["n_candidates"]:
-        return "The notes say which columns were searched."
     if not (least := data.get("detectable")):
         return "With these rows, even a slice of a tenth of them could not have stood out."
     size, share = least["n_rows"], f"{least['n_wrong'] / least['n_rows']:.1%}"

@@ -84,8 +84,8 @@ class ProbabilityScoring(Scoring):
 
     def what_is_right(self, view: ScoresView) -> str:
         if view.n_columns > 1 and not view.is_multilabel:
-            return "rows right and wrong by their likeliest class"
-        return "rows right and wrong, with a cut at a probability of 0.5"
+            return "right and wrong by their likeliest class"
+        return "right and wrong, with a cut at a probability of 0.5"
 
     def moves(self, state: State, a: int, b: int, plan: Plan) -> Moves | None:
         view = state.view(a, b)

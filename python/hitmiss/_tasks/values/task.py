@@ -35,7 +35,7 @@ class ValueScoring(Scoring):
         return ["mean"]
 
     def what_is_right(self, view: ValuesView) -> str:
-        return super().what_is_right(view) if view.binary else "rows with the better value"
+        return super().what_is_right(view) if view.binary else "with the better value"
 
     def verbs(self, views: Iterable[ValuesView]) -> tuple[str, str]:
         are_hits = all(view.binary for view in views)
