@@ -16,6 +16,8 @@ from hitmiss.text import LogisticClassifier, NaiveBayes, TokenIds, UnigramModel
 DOCS, Y = ["Win cash now !", "lunch at noon", "", "cash cash"], ["spam", "ham", "ham", "spam"]
 WORDS = ["[UNK]", "[CLS]", "[PAD]", "Win", "cash", "now", "lunch", "at", "noon"]
 IDS = [[3, 4, 5, 0], [6, 7, 8], [], [4, 4]]
+# transformers holds tokenizers below version 1, which is set up differently and does not compile.
+COMPILES = hasattr(tokenizers.Tokenizer, "compile")
 
 every_model = pytest.mark.parametrize("kind", [UnigramModel, NaiveBayes, LogisticClassifier])
 
@@ -29,10 +31,20 @@ def hugging_face():
         tokenizers.models.WordLevel({word: at for at, word in enumerate(WORDS)}, "[UNK]")
     )
     made.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    made.post_processor = tokenizers.processors.TemplateProcessing([{"ids": [1]}, {"seq": "A"}])
-    made.truncation = tokenizers.Truncation(max_length=2)
-    made.padding = tokenizers.Padding(pad_id=2, length=6)
+    template = tokenizers.processors.TemplateProcessing
+    if COMPILES:
+        made.post_processor = template([{"ids": [1]}, {"seq": "A"}])
+        made.truncation = tokenizers.Truncation(max_length=2)
+        made.padding = tokenizers.Padding(pad_id=2, length=6)
+    else:
+        made.post_processor = template("[CLS] $A", special_tokens=[("[CLS]", 1)])
+        made.enable_truncation(max_length=2)
+        made.enable_padding(pad_id=2, length=6)
     return made
+
+
+def compiled(tokenizer):
+    return tokenizer.compile() if COMPILES else tokenizer
 
 
 def lengths(text):
@@ -47,7 +59,7 @@ def lengths(text):
         (str.split, [doc.split() for doc in DOCS]),
         (lengths, [list(lengths(doc)) for doc in DOCS]),
         (hugging_face(), IDS),
-        (hugging_face().compile(), IDS),
+        (compiled(hugging_face()), IDS),
     ],
 )
 def test_a_tokenizer_gives_the_model_of_its_tokens(kind, holder, tokenizer, lists):
@@ -64,7 +76,18 @@ def test_a_tokenizer_gives_the_model_of_its_tokens(kind, holder, tokenizer, list
 def test_the_owner_keeps_its_settings():
     tokenizer = hugging_face()
     UnigramModel(tokenizer=tokenizer).fit(DOCS)
-    assert tokenizer.compile().encode(DOCS[0]).ids == [1, 3, 2, 2, 2, 2]
+    assert compiled(tokenizer).encode(DOCS[0]).ids == [1, 3, 2, 2, 2, 2]
+
+
+@every_model
+def test_both_tokenizers_that_come_with_transformers_give_their_ids(kind):
+    transformers = pytest.importorskip("transformers")
+    expected = scores(kind().fit(IDS, Y), IDS)
+    wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=hugging_face())
+    for tokenizer in (wrapped, hugging_face()):
+        model = kind(tokenizer=tokenizer).fit(DOCS, Y)
+        for same in (model, pickle.loads(pickle.dumps(model))):
+            np.testing.assert_allclose(scores(same, DOCS), expected)
 
 
 @every_model
