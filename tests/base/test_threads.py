@@ -117,7 +117,7 @@ def test_changing_texts_while_they_are_read_gives_a_result_or_an_input_error(val
                     pass
         finally:
             done.set()
-        print(hm.ConfusionMatrix(words(), words()).n_rows)
+        print(hm.ConfusionMatrix(last := words(), last).n_rows)
     """
     assert run(script) == 70_000
 

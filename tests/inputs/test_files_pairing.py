@@ -154,3 +154,13 @@ def test_numbered_shards_pair_by_position_in_their_natural_order():
 def test_a_path_with_no_files_is_refused(tmp_path, path):
     (tmp_path / "empty").mkdir()
     assert path in refusal("report", table("a.csv", HEADER, PAIRS), path)
+
+
+def test_likely_ids_of_two_names_are_not_passed_over():
+    table("gold.csv", ["image_path", "label"], TRUTH)
+    files = (table("pred.csv", ["file", "pred"], TRUTH[::-1]), "--true-file", "gold.csv")
+    assert "--id" in refusal("report", *files)
+    found = cells(*files, "--id", "file", "--true-id", "image_path")
+    assert all(true == pred for true, pred in found)
+    table("pred.csv", ["file", "pred"], TRUTH)
+    assert cells(*files) == found

@@ -99,3 +99,23 @@ def test_logs_pair_by_doc_id_unasked(log, tmp_path):
 def test_a_doc_id_that_names_groups_may_repeat_in_a_pair(log):
     both = hm.Comparison.from_files({"a": log, "b": log}, value="exact_match", groups="doc_id")
     assert both.n_rows == 8
+
+
+def test_groups_pool_neither_filters_nor_tasks(tmp_path):
+    def log(task, **filters):
+        rows = [row | {"doc_hash": f"{task}{row['doc_id']}"} for row in samples(**filters)]
+        return write(tmp_path / f"{task}.jsonl", rows)
+
+    def read(paths, groups="doc_id", **options):
+        return hm.Values.from_files(paths, value="exact_match", groups=groups, **options)
+
+    filtered, tasks = log("a", strict=STRICT, loose=FLEXIBLE), [log(t, none=STRICT) for t in "bc"]
+    for paths, column in ((filtered, "filter"), (tasks, "doc_hash")):
+        with pytest.raises(hm.InputError, match=f"differ in '{column}'"):
+            read(paths)
+    assert read(filtered, where={"filter": "loose"}).score("mean") == 0.75
+    assert read(filtered, slices="filter").by_slice()["strict"].score("mean") == 0.25
+    assert read(tasks, "doc_hash").report().to_dict()["n_groups"] == 8
+    again = tmp_path / "again.jsonl"
+    again.write_text(tasks[0].read_text())
+    assert read([tasks[0], again]).report().to_dict()["n_groups"] == 4

@@ -223,3 +223,23 @@ def test_masks_in_memory_may_differ_in_size_or_share_a_group():
     for cm in (listed, updated):
         expected = np.mean(list(map(dice, truth, pred)))
         assert cm.score("dice", mean_over="groups") == pytest.approx(expected)
+
+
+def test_the_command_refuses_to_ignore_the_object(tmp_path):
+    folders(tmp_path, (0, 255))
+    flags = [str(tmp_path / "pred"), "--true-file", str(tmp_path / "truth"), "--ignore-true", "255"]
+    assert "it is the object" in CliRunner().invoke(main, ["report", *flags]).stderr
+
+
+def test_a_bmp_with_a_palette_of_black_and_white_is_never_misread(tmp_path):
+    def write(path, pixels):
+        image = Image.fromarray(pixels.astype(np.uint8))
+        image.putpalette([0, 0, 0, 255, 255, 255])
+        image.save(path)
+
+    truth, pred = folders(tmp_path, write=write, suffix="bmp")
+    if tuple(map(int, Image.__version__.split(".")[:2])) >= (13, 1):
+        assert_counts(read(tmp_path), truth, pred)
+    else:
+        with pytest.raises(hm.InputError, match="pillow>="):
+            read(tmp_path)

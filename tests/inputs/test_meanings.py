@@ -269,3 +269,62 @@ def test_the_errors_of_a_frame(convert):
 def test_messages_name_the_real_cause(content, cause):
     Path("a.csv").write_bytes(content)
     assert cause in refusal("report", "a.csv", "--task", "probabilities")
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrap"),
+    [
+        (hm.ConfusionMatrix, str),
+        (hm.Multilabel, lambda own: [own]),
+        (hm.Spans, lambda own: [f"B-{own}"]),
+    ],
+)
+def test_arrays_of_two_vocabularies_are_refused(kind, wrap):
+    renamed = {"LABEL_0": "cat", "LABEL_1": "dog"}
+    truth, pred = (list(map(wrap, side)) * 10 for side in (renamed.values(), renamed))
+    task = kind._task.name
+    for count in (
+        lambda: kind(truth, pred),
+        *(
+            lambda n=n: hm.Comparison(
+                truth, {**dict.fromkeys("abc"[:n], truth), "z": pred}, task=task
+            )
+            for n in (1, 3)
+        ),
+    ):
+        with pytest.raises(hm.InputError, match="no predicted label is also a true label"):
+            count()
+    assert kind(truth, pred, label_map=renamed).score("f1_micro") == 1
+    assert kind(truth, pred, labels=[*renamed, *renamed.values()]).score("f1_micro") == 0
+
+
+def test_a_poor_batch_of_numbered_classes_is_counted():
+    assert hm.ConfusionMatrix([1, 2] * 16, [7, 9] * 16).score("accuracy") == 0
+
+
+def test_a_lone_column_of_the_negative_class_is_refused_in_a_frame_and_at_a_threshold():
+    frame = pd.DataFrame({"label": [0, 1] * 5, "prob_0": [0.8, 0.3] * 5})
+    frame.to_csv("rows.csv", index=False)
+    for count in (
+        lambda: hm.Probabilities(frame.label, frame[["prob_0"]]),
+        lambda: hm.ConfusionMatrix(frame.label, frame.prob_0, threshold=0.5),
+        lambda: hm.ConfusionMatrix.from_files("rows.csv", pred="prob_0", threshold=0.5),
+    ):
+        with pytest.raises(hm.InputError, match="named for the class 0"):
+            count()
+    assert hm.ConfusionMatrix(frame.label, 1 - frame.prob_0, threshold=0.5).score("accuracy") == 1
+
+
+@pytest.mark.parametrize(("name", "top"), [("answer", 1), ("pred", 100)])
+def test_confidences_beside_answers_or_in_percent_are_doubted(name, top):
+    rows = [(0, 0, 0.9 * top), (1, 1, 0.8 * top), (1, 0, 0.6 * top)]
+    path = table("rows.csv", ["label", name, "score"], rows)
+    assert "--confidence-in" in refusal(
+        "report", path, "--task", "probabilities", "--pred", "score"
+    )
+
+
+def test_tags_inside_a_conllu_field_are_no_types():
+    tags = [["NER=O", "SpaceAfter=No|NER=B-LOC", "NER=I-LOC"]]
+    with pytest.raises(hm.InputError, match="as 'B-LOC' does"):
+        hm.Spans(tags, tags, scheme="IO")

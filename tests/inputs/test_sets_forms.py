@@ -380,3 +380,17 @@ def test_the_separator_of_labels_is_not_guessed_to_part_columns(separator, last,
         tmp_path / "pred.txt", true_file=tmp_path / "true.txt", separator=separator
     )
     assert found == hm.Multilabel(truth, pred)
+
+
+@pytest.mark.parametrize("flags", [(1, -1), ("yes", "no"), ("T", "F"), (1, 0, -100)])
+def test_flags_that_never_repeat_in_a_list_are_no_labels(flags):
+    on, off, *rest = flags
+    rows = [[on, off, *rest], [off, on, *rest]]
+    with pytest.raises(hm.InputError, match="indicators="):
+        hm.Multilabel(rows, rows[::-1])
+    assert hm.Multilabel(rows, rows[::-1], indicators=False).score("f1_micro") == 1
+
+
+def test_signed_flags_in_one_cell_are_no_label():
+    path = table("rows.csv", ["label", "pred"], [["1 -1 -1", "1 1 -1"], ["-1 1 -1", "-1 1 -1"]])
+    assert "in one cell" in refusal("report", path, "--task", "multilabel")

@@ -135,3 +135,9 @@ def test_a_guarantee_that_the_rows_cannot_give_is_refused():
     truth, scores = equal_scorers(np.random.default_rng(0), 50)
     with pytest.raises(hm.InputError, match="guarantee"):
         hm.Probabilities(truth, scores["a"]).choose_threshold("recall@fpr0.01", guarantee=0.95)
+
+
+def test_a_bootstrap_of_rows_that_never_differ_shows_no_non_inferiority():
+    truth, pred = [0, 1] * 10, [0, 1] * 8 + [1, 0] * 2
+    both = hm.Comparison(truth, {"new": pred, "old": pred})
+    assert not both.test("new", "old", "accuracy", margin=0.01, method="bootstrap").p_value < 0.05

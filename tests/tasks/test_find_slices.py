@@ -397,3 +397,38 @@ def test_pos_label_picks_the_class_that_masks_are_scored_by(tmp_path):
     assert not any("losses" in note for note in notes)
     with pytest.raises(hm.InputError, match="no bearing"):
         next(hm.find_errors(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0))
+
+
+@pytest.mark.parametrize("groups", [None, "doc"])
+@pytest.mark.parametrize("n_fixed", [0, 4])
+def test_a_regression_is_found_though_hardly_anything_was_fixed(n_fixed, groups):
+    rng, frame = table(13, 900)
+    frame["new"] = predicted(rng, frame, np.where(frame.c == "z", 0.35, 0))
+    frame["old"] = frame.label ^ ((frame.index < n_fixed) & (frame.new == frame.label))
+    conditions, finding = first(
+        frame.assign(doc=frame.index // 3), pred=["new", "old"], groups=groups
+    )
+    assert (conditions, finding["broken"]) == ([("c", "==", "z")], (frame.new != frame.label).sum())
+
+
+def test_a_system_that_is_worse_everywhere_alike_seldom_gives_a_finding():
+    reports = []
+    for seed in range(60):
+        rng, frame = table(seed, 600)
+        frame = frame.assign(new=predicted(rng, frame, 0.2), old=predicted(rng, frame, 0.01))
+        reports.append(str(hm.find_slices(frame, pred=["new", "old"])))
+    assert sum("A slice of 60 rows would show if" in report for report in reports) >= 57
+
+
+@pytest.mark.parametrize("task", ["multilabel", "spans"])
+def test_the_first_item_of_a_list_that_is_scored_is_no_column(task, tmp_path):
+    frame = planted()
+    frame = frame.assign(**{c: [["B-" + "pq"[v]] for v in frame[c]] for c in ("label", "pred")})
+    frame.to_json(path := tmp_path / "rows.jsonl", orient="records", lines=True)
+    assert hm.find_slices(path, task=task).to_dict()["columns"] == ["a", "b", "c"]
+
+
+def test_measurements_in_a_file_are_no_slices_either(tmp_path):
+    planted().assign(age=np.arange(3000) / 7 + 0.01).to_csv(path := tmp_path / "rows.csv")
+    with pytest.raises(hm.InputError, match="find_slices"):
+        hm.ConfusionMatrix.from_files(path, slices="age").report()

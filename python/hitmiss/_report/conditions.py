@@ -36,6 +36,8 @@ _CHOICES = {
     ("match", "exact"): "An entity matches if its tokens and its type are the same.",
     ("match", "boundary"): "An entity matches if its tokens are the same, whatever its type.",
     ("match", "overlap"): "An entity matches if it has the same type and overlaps by a token.",
+    ("mean_over", "slices"): "Each score is the mean of the slices' own.",
+    ("mean_over", "groups"): "Each score is the mean of the groups' own.",
     ("unknown", "wrong"): "A predicted label that is not a class counts as wrong.",
     ("missing", "wrong"): "A missing prediction counts as wrong.",
     ("missing", "drop"): "Rows with a missing value are left out.",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -27,6 +28,8 @@ AVERAGES = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in ("macro", "mi
 _KAPPAS = ("kappa", "kappa_linear", "kappa_quadratic")
 _OF_ALL_ROWS = ("accuracy", "error_rate", "balanced_accuracy", "mcc", *_KAPPAS)
 _OF_SOME_CLASSES = ("subset_accuracy", "hamming_loss")
+#: A column's name, such as `prob_0`, that says which class its scores are for.
+SCORE_OF = re.compile(r"(?i)\W*(?:p|pred\w*?|prob\w*?|score|logit)(?:[\W_]+|(?=\d))(.+?)\W*")
 
 
 class Confusion(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ from hitmiss._stats.slices import Breakdown, column_and_value
 
 if TYPE_CHECKING:
     from hitmiss._native import State, StateView
+
+_DECIMAL = re.compile(r"-?\d*\.\d+(e-?\d+)?$")
 
 
 class Rows:
@@ -51,7 +54,9 @@ def _refuse_measurements(slices: Iterable[Any], n_rows: int) -> None:
     """Whole numbers that each have many rows may well be the codes of sites or data sets."""
     found = [column_and_value(key, None) for key in slices]
     fractions = Counter(column for column, value in found if isinstance(value, float))
-    for column, count in Counter(c for c, value in found if isinstance(value, int | float)).items():
+    # A file's fractions arrive as text.
+    numbers = (c for c, own in found if isinstance(own, int | float) or _DECIMAL.match(str(own)))
+    for column, count in Counter(numbers).items():
         if fractions[column] > 20 or count > max(50, n_rows / 20):
             fault = f"{option('slices')} has {count:,} numbers" + f" in {column!r}" * bool(column)
             raise InputError(fault, "cut them into ranges, as find_slices and `hitmiss slices` do")

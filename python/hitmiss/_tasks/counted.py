@@ -291,8 +291,9 @@ def reader(
 
 
 def column_names(columns: Iterable[Any]) -> list[str]:
-    """The name of each Series, and empty text for anything else."""
-    return [name if isinstance(name := getattr(own, "name", ""), str) else "" for own in columns]
+    """The name of each Series or frame of one column, and empty text for anything else."""
+    each = (getattr(own, "columns", [getattr(own, "name", "")]) for own in columns)
+    return [own[0] if len(own) == 1 and isinstance(own[0], str) else "" for own in each]
 
 
 def system_names(systems: Any, argument: str) -> list[str]:

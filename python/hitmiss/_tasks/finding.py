@@ -94,7 +94,8 @@ def search(
     for name in ("sample_weight", "frequency", "slices"):
         if options.get(name) is not None:
             fault = f"the search takes rows that count alike, and no {option(name)}"
-            raise InputError(fault, "leave it out")
+            remedy = "repeat each row that often" if name == "frequency" else "leave it out"
+            raise InputError(fault, remedy)
     data, truth = as_source(data), as_source(options.get("true_file"))
     sources = [*data.values()] if isinstance(data, Mapping) else [data]
     positive = take_positive(options)

@@ -58,6 +58,7 @@ class Task(ABC):
         """
         _native.Spellings().admit(state)
         self.check_whole(rows := Rows(state), names)
+        state.check()
         return rows
 
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:  # noqa: B027

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use hitmiss_core::ingest::Task;
 use hitmiss_core::labels::Settings;
 use hitmiss_core::store::{self, Content};
 use hitmiss_core::tasks::Compared;
@@ -140,6 +141,10 @@ impl PyState {
     #[pyo3(signature = (a=0, b=0))]
     fn view(&self, py: Python, a: usize, b: usize) -> PyResult<Py<PyAny>> {
         TaskView::of_pair(py, self.0.clone(), [a, b])
+    }
+
+    fn check(&self, py: Python) -> PyResult<()> {
+        run(py, |runtime| with_state!(self, |state| Task::check(state, runtime, &[]).map(drop)))
     }
 
     /// Whether the weights look like counts of rows.

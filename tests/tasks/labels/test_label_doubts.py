@@ -48,7 +48,7 @@ def test_permuted_ids_get_a_note_whose_remedy_works():
 
 
 def test_predictions_under_other_names_get_a_note():
-    found = notes(["cat", "dog"] * 10, ["LABEL_0", "LABEL_1"] * 10)
+    found = notes(["cat", "dog"] * 10 + ["cat"], ["LABEL_0", "LABEL_1"] * 10 + ["cat"])
     assert "such as 'LABEL_1' to 'dog'; label_map= renames them" in found
 
 

@@ -198,7 +198,7 @@ def _check_labels(total: LabelState) -> None:
         cells = view.cells()
         labels = view.labels()
         true, predicted = ({labels[at] for at in np.unique(side)} - {None} for side in cells[:2])
-        if len(true) < 2 and 255 in rules.get("ignore_true", ()):
+        if len(true) < 2 and "255" in map(str, rules.get("ignore_true", ())):
             fault = f"{option('ignore_true', 255)} leaves fewer than two classes in the truth"
             raise InputError(fault, "in masks of 0 and 255 it is the object, so leave that out")
         if "labels" in rules:

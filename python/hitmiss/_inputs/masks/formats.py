@@ -65,6 +65,11 @@ def _picture(path: str, as_colour: bool) -> Mask:
         if image.format == "JPEG" or "jpeg" in str(image.info.get("compression")):
             fault = "it is a JPEG, whose compression changes labels"
             raise InputError(fault, "export the masks again, as PNG")
+        # Pillow before 13.1 takes a bit for each pixel of these, however long their lines are.
+        is_bits = image.format == "BMP" and image.tile[0].args[0] == "1"
+        if is_bits and image.tile[0].args[1] > 4 * math.ceil(image.width / 32):
+            fault = "this Pillow misreads a BMP whose palette is black and white"
+            raise InputError(fault, "run pip install 'pillow>=13.1'")
         shape, pages = (image.height, image.width), getattr(image, "n_frames", 1)
         _check_size((pages, *shape))
         if len(image.getbands()) == 1 and (pages == 1 or image.format == "TIFF"):

@@ -52,7 +52,7 @@ def sheet_as_csv(path: str, name: str | None) -> tuple[bytes, list[tuple[int, st
         errors, uncomputed, merged = _survey(archive, member, stale)
     calamine = require("python_calamine", "excel")
     with open(path, "rb") as file:
-        sheet = calamine.load_workbook(file).get_sheet_by_name(title)
+        sheet = calamine.load_workbook(file).get_sheet_by_name(title, load_merged_cells=False)
     rows = sheet.to_python(skip_empty_area=False)
     for row, column, text in errors:
         rows[row][column] = text

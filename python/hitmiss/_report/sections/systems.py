@@ -62,7 +62,8 @@ def captioned(paper: Editor) -> Iterator[CaptionedTable]:
     if (over := facts.get("mean_over")) not in (None, "groups"):
         first = facts["metrics"][0]
         slices = [part for part in paper.data["slices"] if over in ("slices", part["column"])]
-        header[1:2] = [*(named(part["slice"]) for part in slices), f"Mean {header[1]}"]
+        mean = "Mean " + header[1].removeprefix("Mean")
+        header[1:2] = [*(named(part["slice"]) for part in slices), mean.strip()]
         by_name = [
             {own["name"]: own["scores"][first] for own in part["systems"]} for part in slices
         ]

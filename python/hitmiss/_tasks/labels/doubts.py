@@ -7,7 +7,7 @@ import numpy as np
 from hitmiss._errors import InputError, option, warn
 from hitmiss._inputs.columns import Column
 from hitmiss._native import LabelState
-from hitmiss._stats.classes import label_rows
+from hitmiss._stats.classes import SCORE_OF, label_rows
 
 # With this many labels or more, nearly one per row suggests a column of ids.
 _MANY_LABELS = 1000
@@ -42,6 +42,19 @@ def refuse_indicators(counted: LabelState, truth: Column, has_groups: bool) -> N
             f"y_true has shape {shape} and holds 0 and 1, so it may be a mask or multilabel data",
             f"for multilabel data use hm.Multilabel ({option('task', 'multilabel')}). For a mask "
             f"or a grid of tokens, give {option('groups')} or labels=[0, 1]",
+        )
+
+
+def refuse_misnamed(counted: LabelState, system: int, name: str) -> None:
+    """Scores that are named for the class under the threshold, and are more often wrong for it."""
+    if not ((named := SCORE_OF.fullmatch(name)) and counted.thresholds()):
+        return
+    view = counted.view(system, system)
+    (tp, fp, fn, tn), first = (int(own[0]) for own in view.row_outcomes()), view.labels()[0]
+    if str(first).casefold() == named[1].casefold() and tp * tn < fp * fn:
+        raise InputError(
+            f"{name!r} is named for the class {first!r}, but a high score predicts the other",
+            "give the other class's column. If that is this one, rename it",
         )
 
 

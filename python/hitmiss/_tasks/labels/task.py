@@ -11,7 +11,7 @@ from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.options import LabelRules
 from hitmiss._tasks import flags
 from hitmiss._tasks.labels.batch import count_batch
-from hitmiss._tasks.labels.doubts import refuse_ids
+from hitmiss._tasks.labels.doubts import refuse_ids, refuse_misnamed
 from hitmiss._tasks.labels.scoring import LabelScoring
 from hitmiss._tasks.task import Task
 
@@ -44,6 +44,8 @@ class LabelsTask(Task):
 
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
         refuse_ids(rows.state)
+        for system, name in enumerate(names):
+            refuse_misnamed(rows.state, system, name)
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> _native.LabelState:
         return blank_labels(LabelRules(**options), from_file=from_file)

@@ -1,12 +1,10 @@
 """Refuses scores that can be counted, but hardly are what the options say."""
 
-import re
-
 from hitmiss._errors import InputError, option
 from hitmiss._native import TaskState
+from hitmiss._stats.classes import SCORE_OF
 from hitmiss._tasks.probabilities.scoring import ProbabilityScoring
 
-_SCORE_OF = re.compile(r"(?i)\W*(?:p|pred\w*?|prob\w*?|score|logit)(?:[\W_]+|(?=\d))(.+?)\W*")
 # So many logits hardly all lie between 0 and 1.
 _MANY_ROWS = 20
 _NO_OPTIONS = ProbabilityScoring.checked({}).packed
@@ -14,7 +12,7 @@ _NO_OPTIONS = ProbabilityScoring.checked({}).packed
 
 def refuse_misnamed(state: TaskState, system: int, name: str) -> None:
     """A lone column that is named for the negative class, and that ranks its rows higher."""
-    if not (named := _SCORE_OF.fullmatch(name)):
+    if not (named := SCORE_OF.fullmatch(name)):
         return
     view = state.view(system, system)
     if view.n_columns != 1 or view.is_multilabel or not all(view.supports()):

@@ -136,14 +136,14 @@ class Probabilities(Evaluation):
         >>> Probabilities([0, 1], [[0.9, 0.1], [0.3, 0.7]]).per_class("roc_auc")
         array([1., 1.])
         """
-        if mean_over is not None:
-            return self._class_means(metric, mean_over, len(self.labels))
         view, scoring = self._view, ProbabilityScoring.of({})
         if not is_at_level(str(metric)):
             check_choice("the metric", metric, ("roc_auc", "average_precision", "recall@fpr0.01"))
         if view.n_columns == 1 and not view.is_multilabel:
             remedy = f"call score({metric!r}), or give a column for each class"
             raise InputError("only the positive class has scores", remedy)
+        if mean_over is not None:
+            return self._class_means(metric, mean_over, len(self.labels))
         return np.array([scoring.about(label).estimate(view, metric) for label in view.labels()])
 
     def curve(

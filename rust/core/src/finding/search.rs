@@ -2,7 +2,8 @@
 //!
 //! A candidate's p-value is the largest hypergeometric tail of its mistakes within any parent: all
 //! the rows, and for a pair each half. So a pair is found only if both halves matter. For two
-//! systems the draws are the rows that were fixed or broken, and the sign test must agree too.
+//! systems the draws are the rows that were fixed or broken, and the sign test must agree too. If
+//! hardly any were fixed, those draws cannot tell one slice from another, so all rows are drawn.
 
 use std::mem::discriminant;
 
@@ -34,6 +35,7 @@ pub struct Findings {
     pub findings: Vec<Finding>,
     /// In a slice of a tenth of the draws, the fewest bad ones that would be found, and its draws.
     pub detectable: Option<Draws>,
+    pub draws_changes: bool,
 }
 
 struct Candidate {
@@ -50,6 +52,7 @@ pub(super) struct Search<'a> {
     pub counts: &'a PairCounts,
     pub plan: &'a SearchPlan,
     pub is_comparison: bool,
+    pub draws_changes: bool,
 }
 
 impl Search<'_> {
@@ -97,8 +100,8 @@ impl Search<'_> {
             findings.push(Finding { conditions, count, interval, p_value, p_adjusted });
         }
         let total = self.counts.get(&(0..1), &(0..1));
-        let detectable = self.detectable(self.draws(total), clusters.as_ref(), candidates);
-        Ok(Findings { total, candidates, findings, detectable })
+        let detectable = self.detectable(total, clusters.as_ref(), candidates);
+        Ok(Findings { total, candidates, findings, detectable, draws_changes: self.draws_changes })
     }
 
     fn of(&self, positions: &[usize]) -> Vec<&Condition> {
@@ -106,7 +109,7 @@ impl Search<'_> {
     }
 
     fn draws(&self, of: SliceCount) -> Draws {
-        [of.bad, if self.is_comparison { of.bad + of.fixed } else { of.rows }].map(f64::from)
+        [of.bad, if self.draws_changes { of.bad + of.fixed } else { of.rows }].map(f64::from)
     }
 
     /// How many candidates there are, and the strongest in order, if the rows are independent.
@@ -137,7 +140,7 @@ impl Search<'_> {
                 // Under Holm's rule a p-value must beat alpha over the number of those that fail.
                 let most = (plan.alpha / (*failed + 1) as f64).ln();
                 let parents = parents.map(|own| (self.draws(count), self.draws(own)));
-                let ln_p = self.ln_p_value(&parents, most);
+                let ln_p = self.ln_p_value(count, &parents, most);
                 (*tried, *failed) = (*tried + 1, *failed + usize::from(ln_p > most));
                 if ln_p <= most {
                     let conditions = first.into_iter().chain([last]).collect();
@@ -175,27 +178,32 @@ impl Search<'_> {
             });
             each.collect::<Option<Vec<_>>>()
         });
-        candidate.ln_p = sides.map_or(0.0, |own| self.ln_p_value(&own, 0.0).max(candidate.ln_p));
+        let ln_p = sides.map_or(0.0, |own| self.ln_p_value(candidate.count, &own, 0.0));
+        candidate.ln_p = candidate.ln_p.max(ln_p);
     }
 
     /// From a candidate's draws beside each parent's. A result over `most` is only a lower bound.
-    fn ln_p_value(&self, parents: &[(Draws, Draws)], most: f64) -> f64 {
+    fn ln_p_value(&self, count: SliceCount, parents: &[(Draws, Draws)], most: f64) -> f64 {
         let mut ln_p = f64::NEG_INFINITY;
         for &(own, parent) in parents {
             ln_p = if ln_p > most { return ln_p } else { ln_p.max(ln_tail(own, parent, most)) };
         }
-        let [bad, draws] = parents[0].0;
+        let [bad, mut draws] = parents[0].0;
+        if !self.draws_changes {
+            draws = bad + (bad * f64::from(count.fixed) / f64::from(count.bad.max(1))).ceil();
+        }
         if self.is_comparison && ln_p <= most { ln_p.max(sign_test(bad, draws).ln()) } else { ln_p }
     }
 
-    fn detectable(&self, all: Draws, groups: Option<&Clusters>, tried: usize) -> Option<Draws> {
+    fn detectable(&self, of: SliceCount, groups: Option<&Clusters>, tried: usize) -> Option<Draws> {
+        let all = self.draws(of);
         let effective = groups.map_or(Some(all), |own| own.effective(&own.whole, false))?;
         let [marked, total] = effective.map(f64::round);
         let (size, most) = ((total / 10.0).ceil(), (self.plan.alpha / tried.max(1) as f64).ln());
         let (mut low, mut high) = (0.0, size.min(marked) + 1.0);
         while high - low > 1.0 {
             let bad = ((low + high) / 2.0).floor();
-            let is_found = self.ln_p_value(&[([bad, size], [marked, total])], most) <= most;
+            let is_found = self.ln_p_value(of, &[([bad, size], [marked, total])], most) <= most;
             *(if is_found { &mut high } else { &mut low }) = bad;
         }
         (high <= size.min(marked)).then(|| [high, size].map(|own| (own * all[1] / total).round()))

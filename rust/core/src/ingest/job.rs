@@ -5,7 +5,7 @@ use super::{Filter, Input, Origin, RawColumn, Task};
 use crate::column::{Combined, Shape};
 use crate::io::Rows;
 use crate::io::table::{
-    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeats, ShardInfo, Table,
+    Buffers, Cast, Columns, FieldReader, Join, Joined, Repeat, Repeats, ShardInfo, Table,
 };
 use crate::labels::Spellings;
 use crate::prelude::*;
@@ -84,16 +84,16 @@ impl<'a, T: Task> Job<'a, T> {
     pub fn count_one(
         &self,
         table: &Table,
-        ids: Vec<(Columns, bool)>,
+        ids: Vec<(Columns, Repeat)>,
     ) -> Result<Accumulated<'a, T>> {
         let mut wanted = Vec::new();
         let readers =
             Vec::from_iter(self.origins.iter().map(|origin| self.reader(origin, &mut wanted)));
         let (mut repeats, is_apart) = (Vec::new(), table.is_read_by_column());
-        for (own, is_id) in ids {
+        for (own, repeat) in ids {
             match is_apart {
-                true => Repeats::search_apart(self.runtime, table, own, is_id)?,
-                false => repeats.push(Repeats::new(table, own, is_id, &mut wanted)),
+                true => Repeats::search_apart(self.runtime, table, own, repeat)?,
+                false => repeats.push(Repeats::new(table, own, repeat, &mut wanted)),
             }
         }
         let first_kept = wanted.len();

@@ -89,7 +89,10 @@ fn check_first_rows(table: &Table) -> Result<()> {
 /// Beside scores and no truth, such a column is often called just `label`.
 pub fn labels_beside(request: &Request, chooser: &Chooser, roles: &Roles) -> Option<String> {
     let has_truth = roles.iter().any(|(field, _)| *field == Field::Truth);
-    let is_label = |name: &&String| names_predictions(name) || !has_truth && TRUTH.fit(name) == 2;
+    let is_answer = |name: &str| ["answer", "output", "class"].contains(&&*name.to_lowercase());
+    let is_label = |name: &&String| {
+        names_predictions(name) || is_answer(name) || !has_truth && TRUTH.fit(name) == 2
+    };
     let is_unread = |column: &usize| !roles.iter().any(|(_, own)| own.indexes.contains(column));
     let is_open = request.confidence_in.is_none() && !request.are_positive_scores;
     let mut names =

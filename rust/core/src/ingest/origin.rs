@@ -44,6 +44,11 @@ impl<'a> Origin<'a> {
         all.iter().find(|origin| origin.field == field).unwrap_or(&all[0])
     }
 
+    /// Arrays have no origin, and their doubts no place.
+    pub fn blame(origin: Option<&Self>, doubt: Message) -> Message {
+        origin.into_iter().fold(doubt, |doubt, own| doubt.at(&own.table.name))
+    }
+
     /// The name of each system's column, in order.
     pub fn system_names(all: &[Self]) -> Vec<String> {
         let systems = all.iter().filter(|origin| matches!(origin.field, Field::Pred(_)));

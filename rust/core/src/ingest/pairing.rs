@@ -4,7 +4,7 @@ use super::{Request, Schema, conll};
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
 use crate::io::table::{
-    Chooser, ColumnRef, Columns, Link, Table, is_index, may_be_id, may_name_groups,
+    Chooser, ColumnRef, Columns, Link, Repeat, Table, is_index, may_be_id, may_name_groups,
 };
 use crate::io::{Heading, are_distinct};
 use crate::prelude::*;
@@ -61,15 +61,21 @@ fn usual_id(request: &Request, schema: &Schema, chooser: &Chooser) -> ColumnRef 
     if schema.truth.is_none() && is_free { doc_id } else { ColumnRef::Name("id".into()) }
 }
 
-/// The columns of a single table that should not repeat unless the rows have groups: its id, with
-/// `true`, and any other spare `*_id`.
+/// The columns of a single table that should not repeat unless the rows have groups: its id, and
+/// any other spare `*_id`. With groups, those of lm-evaluation-harness that a question must repeat.
 pub fn distinct_columns(
     request: &Request,
     schema: &Schema,
     chooser: &mut Chooser,
-) -> Result<Vec<(Columns, bool)>> {
+) -> Result<Vec<(Columns, Repeat)>> {
     if request.group.is_some() || request.by_position {
-        return Ok(Vec::new());
+        let named = |name: &str| chooser.table.columns.iter().position(|own| own == name);
+        let group = request.group.as_ref().and_then(|own| chooser.locate(ID, own).ok());
+        let hash = named("doc_hash").filter(|_| !request.by_position);
+        let group = group.filter(|_| hash.is_some() && [named("doc_id"), hash].contains(&group));
+        let same = chooser.free().filter(|&own| [hash, named("filter")].contains(&Some(own)));
+        let both = |own| Some(Columns { indexes: vec![group?, own], ..chooser.one(own) });
+        return Ok(same.filter_map(both).map(|own| (own, Repeat::Needed)).collect());
     }
     let mut id = own_id(request, schema, chooser)?;
     let table = chooser.table;
@@ -80,8 +86,8 @@ pub fn distinct_columns(
     {
         id = others.pop().map(|column| chooser.one(column));
     }
-    let others = others.into_iter().map(|column| (chooser.one(column), false));
-    Ok(id.map(|id| (id, true)).into_iter().chain(others).collect())
+    let others = others.into_iter().map(|column| (chooser.one(column), Repeat::Noted));
+    Ok(id.map(|id| (id, Repeat::Refused)).into_iter().chain(others).collect())
 }
 
 /// The id columns of a single table, if it has any.
@@ -157,14 +163,19 @@ pub fn links(choosers: &[&Chooser], ids: Vec<Option<Columns>>) -> Vec<(Link, Opt
     checked.into_iter().zip(choosers).map(link).collect()
 }
 
-/// If only one of two tables has an id, that and a column of the other that has some of its values.
+/// If two tables share no id, one's id or likely id, and a column of the other that is like it.
 fn ids_of_other_names(
     choosers: &[&Chooser],
     ids: &[Option<Columns>],
 ) -> Option<Vec<Option<usize>>> {
+    let is_likely = |&column: &usize| {
+        let (table, name) = (choosers[0].table, &choosers[0].table.columns[column]);
+        may_be_id(name) && !is_index(name) && are_distinct(&table.peek(column))
+    };
     let (with, id) = match ids {
         [Some(id), None] => (0, id.indexes[0]),
         [None, Some(id)] => (1, id.indexes[0]),
+        [None, None] => (0, choosers[0].free().find(is_likely)?),
         _ => return None,
     };
     let (values, other) = (choosers[with].table.peek(id), choosers[1 - with].table);

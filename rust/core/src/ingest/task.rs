@@ -61,9 +61,9 @@ pub trait Task: Sized + Sync {
     /// A comparison takes the names of its systems from [`Origin::system_names`] here.
     fn for_columns(&self, origins: &[Origin]) -> Result<Self>;
 
-    /// Checks a finished state that has rows against the columns that it was read from.
+    /// Checks a finished state that has rows against any columns that it was read from.
     ///
-    /// It fails if the files may not mean what was counted, and returns notes.
+    /// It fails if the input may not mean what was counted, and returns notes.
     fn check(&self, _runtime: &Runtime, _origins: &[Origin]) -> Result<Vec<Message>> {
         Ok(Vec::new())
     }

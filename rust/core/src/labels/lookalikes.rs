@@ -108,22 +108,24 @@ fn skeleton(label: &Label) -> u64 {
     xxh3_64(left.as_bytes())
 }
 
-/// Fails if a file's truths and predictions, which share no label, seem to be of two vocabularies.
-/// `are_many` says that there are too many of them for every one to be a mistake.
+/// Fails if truths and predictions, which share no label, seem to be of two vocabularies.
+/// `are_many` says that there are too many of them for every one to be a mistake. Arrays may be one
+/// batch of a poor model, so there only several names on each side count as many.
 pub fn check_disjoint(
     resolver: &Resolver,
     [truths, preds]: [&[Label]; 2],
-    are_many: bool,
+    (are_many, is_file): (bool, bool),
 ) -> Result<(), Message> {
     let (Some(truth), Some(pred)) = (truths.first(), preds.first()) else { return Ok(()) };
     let kind = |label: &Label| label.as_in_file().kind();
     let is_all = |side: &[Label], like: &Label| side.iter().all(|own| kind(own) == kind(like));
     let are_unlike = kind(truth) != kind(pred) && is_all(truths, truth) && is_all(preds, pred);
-    if resolver.finds_classes() && (are_unlike || are_many) {
+    let are_names = matches!(truth, Label::Text(_)) && truths.len().min(preds.len()) > 1;
+    if resolver.finds_classes() && (are_unlike || are_many && (is_file || are_names)) {
         return Err(message!(
             "no predicted label is also a true label (such as {pred} against {truth})";
-            "check {TRUE}, {PRED} and {TRUE_FILE}, or rename one side with {LABEL_MAP}. If every \
-             prediction is wrong, list all the classes with {LABELS}"
+            "check the columns (of files, {TRUE}, {PRED} and {TRUE_FILE}), or rename one side with \
+             {LABEL_MAP}. If every prediction is wrong, list all the classes with {LABELS}"
         ));
     }
     Ok(())

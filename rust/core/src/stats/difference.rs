@@ -161,6 +161,10 @@ impl Hypothesis {
     /// side. Ties count against the finding, and so does the test set itself.
     pub fn by_bootstrap(self, mut replicates: Vec<f64>) -> Difference {
         replicates.retain(|lead| lead.is_finite() && self.estimate.is_finite());
+        // Replicates that never vary cannot show that a difference lies within a margin.
+        if self.null != 0.0 && replicates.windows(2).all(|two| two[0] == two[1]) {
+            replicates.clear();
+        }
         let count = replicates.len() as f64;
         let sides = |null: f64| {
             [1.0, -1.0].map(|sign| {

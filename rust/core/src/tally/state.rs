@@ -167,6 +167,16 @@ impl Tally {
         }
     }
 
+    /// Whether a system's prediction is ever the true label, as that was given.
+    pub fn has_hit(&self, system: usize) -> bool {
+        if let Some(rows) = self.storage.joint() {
+            return rows.iter().any(|row| row.key[TRUTH] == row.key[TRUTH + 1 + system]);
+        }
+        // The first tables pair system 0 with each of the others.
+        let mut entries = self.storage.tables()[system.saturating_sub(1)].iter();
+        entries.any(|own| own.cell.truth() == own.cell.labels()[1 + system.min(1)])
+    }
+
     /// At least how many rows hold `label` in some column. It is exact up to two rows.
     pub fn rows_with(&self, label: &Label) -> u64 {
         let Ok(code) = self.labels.binary_search(label).map(|code| code as u32) else { return 0 };

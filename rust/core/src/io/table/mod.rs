@@ -23,7 +23,7 @@ pub use choice::{Chooser, ColumnRef, Columns};
 pub use filter::Condition;
 pub use join::{Join, Joined, Link};
 pub use reader::{Buffers, Cast, Convert, FieldReader};
-pub use repeats::Repeats;
+pub use repeats::{Repeat, Repeats};
 pub use shards::{RowsHold, ShardInfo, Table};
 pub use side::Side;
 pub use usual::{

@@ -150,7 +150,7 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         runtime: &Runtime,
         state: &SlicedState<Self>,
         system: usize,
-        origin: &Origin,
+        origin: Option<&Origin>,
     ) -> Result<()> {
         let rows = || state.pieces().flat_map(|own| &own.pieces).flat_map(|own| own.log.rows());
         if rows().any(|row| row.outcome(system).classes(HIT).next().is_some()) {
@@ -164,10 +164,11 @@ impl<M: Matcher> Spec for ItemSpec<M> {
             return Ok(());
         }
         // Entities of other types altogether are as a rule another column, such as the chunks.
-        let are_many = truths.len() + preds.len() > 2 && !M::HAS_SETS
+        let are_many = truths.len() + preds.len() > 2 && !M::HAS_SETS && origin.is_some()
             || truths.len() + preds.len() > 3 && rows().nth(10).is_some();
-        let checked = check_disjoint(&state.spec.resolver, [&truths, &preds], are_many);
-        Ok(checked.map_err(|doubt| doubt.at(&origin.table.name))?)
+        let checked =
+            check_disjoint(&state.spec.resolver, [&truths, &preds], (are_many, origin.is_some()));
+        Ok(checked.map_err(|doubt| Origin::blame(origin, doubt))?)
     }
 
     fn for_slices(&self, _: &Runtime, whole: &ItemCounts) -> Result<Self> {

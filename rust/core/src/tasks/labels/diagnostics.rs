@@ -61,20 +61,21 @@ pub fn check_sample(
     Ok(())
 }
 
-/// Checks the finished counts, and returns notes.
+/// Checks the finished counts, and returns notes. Arrays have no `origins`.
 pub fn check_counts(
     runtime: &Runtime,
     state: &LabelState,
     origins: &[Origin],
 ) -> Result<Vec<Message>> {
-    let on_header = doubt_header(&*state.tally(runtime)?, origins);
-    for system in 0..state.systems() {
-        let (view, origin) =
-            (state.view(runtime, system, system)?, Origin::of(origins, Field::Pred(system)));
-        check_scores(origins, origin, state, &view)?;
-        check_vocabularies(&view).map_err(|doubt| doubt.at(&origin.table.name))?;
+    let tally = state.tally(runtime)?;
+    for system in (0..state.systems()).filter(|&own| !origins.is_empty() || !tally.has_hit(own)) {
+        let view = state.view(runtime, system, system)?;
+        let origin = origins.iter().find(|own| own.field == Field::Pred(system));
+        origin.map_or(Ok(()), |origin| check_scores(origins, origin, state, &view))?;
+        check_vocabularies(&view, origin.is_some())
+            .map_err(|doubt| Origin::blame(origin, doubt))?;
     }
-    match on_header {
+    match doubt_header(&tally, origins) {
         Some(doubt) if doubt.kind != Kind::Note => Err(doubt.into()),
         note => Ok(Vec::from_iter(note)),
     }
@@ -111,7 +112,7 @@ fn doubt_header(tally: &Tally, origins: &[Origin]) -> Option<Message> {
 }
 
 /// Checks that the truths and the predictions are labels of one kind.
-fn check_vocabularies(view: &View) -> Result<(), Message> {
+fn check_vocabularies(view: &View, is_file: bool) -> Result<(), Message> {
     let mut sides = vec![[false; 2]; view.labels.len()];
     let mut pairs = Vec::new();
     for entry in view.flat.iter() {
@@ -165,7 +166,7 @@ fn check_vocabularies(view: &View) -> Result<(), Message> {
         let own = view.labels.iter().zip(&sides).take(view.classes).filter(|(_, on)| on[side]);
         Vec::from_iter(own.map(|(label, _)| label.clone()))
     });
-    check_disjoint(&view.resolver, [&truths, &preds], view.rows > 10 && sides.len() > 3)
+    check_disjoint(&view.resolver, [&truths, &preds], (view.rows > 10 && sides.len() > 3, is_file))
 }
 
 fn check_scores(

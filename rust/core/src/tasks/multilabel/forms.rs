@@ -1,5 +1,6 @@
 //! Checks that the forms of the truth and the predictions can mean only one thing.
 
+use super::sets::may_be_flag;
 use super::{SetMatcher, SetReader};
 use crate::column::are_packed_flags;
 use crate::prelude::*;
@@ -42,20 +43,20 @@ pub fn column_names<'c>(mut columns: impl Iterator<Item = &'c Column<'c>>) -> &'
 
 fn may_be_flags(is_truth: bool, length: usize) -> Message {
     message!(
-        "every list in the {} has {length} of only 0 and 1, so it may hold a flag for each label, \
-         or the labels 0 and 1",
+        "every list in the {} has {length} of only 0 and 1 or the like, so it may hold a flag for \
+         each label, or labels of those names",
         if is_truth { "truth" } else { "predictions" };
-        "give {ARE_INDICATORS} for the first, or {ARE_LABELS} for the second"
+        "give {ARE_INDICATORS} and only 0 and 1 for the first, or {ARE_LABELS} for the second"
     )
 }
 
 /// What may be misread if each row is a list or a cell. It is judged on all the rows, so that it does
 /// not matter how they were cut into batches.
 pub fn doubt(options: &SetMatcher, whole: &ItemEvaluation) -> Option<Message> {
-    let is_flag = |label: &Label| matches!(label.key(), Label::Int(0 | 1));
-    let are_flags = options.indicators.is_none() && whole.labels().all(is_flag);
+    let least = usize::from(whole.labels().any(|label| matches!(label.key(), Label::Text(_))));
+    let are_flags = options.indicators.is_none() && whole.labels().all(may_be_flag);
     [true, false].into_iter().filter(|_| whole.counts.columns.is_empty()).find_map(|is_truth| {
-        let length = whole.lengths(is_truth).next().filter(|&length| are_flags && length > 0);
+        let length = whole.lengths(is_truth).next().filter(|&length| are_flags && length > least);
         if let Some(length) = length.filter(|&all| whole.lengths(is_truth).all(|own| own == all)) {
             return Some(may_be_flags(is_truth, length));
         }
@@ -80,9 +81,9 @@ fn joined(whole: &ItemEvaluation, is_truth: bool) -> Option<Message> {
         ));
     }
     let (label, sign) = labels.iter().find_map(|text| {
-        let is_between = |&sign: &char| {
-            text.contains(sign) && (sign != ' ' || text.split(sign).all(|own| known.contains(own)))
-        };
+        let is_item = |own: &str| known.contains(own) || may_be_flag(&Label::from_cell(own));
+        let is_between =
+            |&sign: &char| text.contains(sign) && (sign != ' ' || text.split(sign).all(is_item));
         Some((text, ";|, ".chars().find(is_between)?))
     })?;
     Some(message!(

@@ -349,9 +349,9 @@ fn is_blank(matrix: &Matrix, rows: Range<usize>, simd: Backend) -> bool {
 }
 
 /// A label that a list repeats counts once, but a 1, a −1 or a yes may stand for its place's label.
-fn may_be_flag(item: &Label) -> bool {
+pub(super) fn may_be_flag(item: &Label) -> bool {
     match item.as_in_file().key() {
-        Label::Text(text) => ["yes", "no", "y", "n"].contains(&&*text.to_lowercase()),
+        Label::Text(text) => ["yes", "no", "y", "n", "t", "f"].contains(&&*text.to_lowercase()),
         number => matches!(number, Label::Int(..=1)),
     }
 }

@@ -85,16 +85,22 @@ impl Spec for ScoreSpec {
         check_forms(&Vec::from_iter(readers), counters.iter().map(|own| own.columns()).max())
     }
 
-    fn check(_: &Runtime, state: &SlicedState<Self>, system: usize, origin: &Origin) -> Result<()> {
+    fn check(
+        _: &Runtime,
+        state: &SlicedState<Self>,
+        system: usize,
+        origin: Option<&Origin>,
+    ) -> Result<()> {
         let is_sure = |own: &ScoreCounts| {
-            own.columns.is_single() && own.all_scores(system, |x| (0.5..=1.0).contains(x))
+            let lie_in = |top: f64| own.all_scores(system, |x| (top / 2.0..=top).contains(x));
+            own.columns.is_single() && (lie_in(1.0) || lie_in(100.0))
         };
-        if let Some(name) = &origin.labels_beside
+        if let Some(origin @ Origin { labels_beside: Some(name), .. }) = origin
             && state.pieces().all(is_sure)
         {
             refuse!(
                 at &origin.table.name =>
-                "no score in {} is under 0.5, so each may be the confidence in the label in {}",
+                "no score in {} is under a half, so each may be the confidence in the label in {}",
                 quoted(&origin.columns.name), quoted(name);
                 "if it is, give {}. If it is the positive class's score, give {NO_CONFIDENCE_IN}",
                 marked(&format!("confidence_in={}", quoted(name)))

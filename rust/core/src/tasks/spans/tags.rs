@@ -94,11 +94,13 @@ impl Tag {
     }
 }
 
-/// `B-LOC` for `LOC-B`, `B_LOC` and `LOC_B`.
+/// `B-LOC` for `LOC-B`, `B_LOC`, `LOC_B` and CoNLL-U's `NER=B-LOC`.
 fn with_usual_prefix(tag: &str) -> Option<String> {
     let is_prefix = |part: &str| part.len() == 1 && "BIMES".contains(part);
     let first = tag.split_once(['_', '.', ':']).filter(|(first, _)| is_prefix(first));
     let last = tag.rsplit_once(['-', '_']).filter(|(_, last)| is_prefix(last));
+    let mut values = tag.split(['=', '|']).skip(1).filter_map(|value| value.split_once('-'));
+    let first = first.or(values.find(|(first, _)| is_prefix(first)));
     let (prefix, kind) = first.or(last.map(|(kind, prefix)| (prefix, kind)))?;
     Some(format!("{prefix}-{kind}"))
 }

@@ -45,12 +45,12 @@ pub trait Spec: Reading + Settings + Clone + Default + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// As [`Task::check`](crate::ingest::Task::check), for the system that `origin` holds.
+    /// As [`Task::check`](crate::ingest::Task::check), for one system.
     fn check(
         _: &Runtime,
         _state: &SlicedState<Self>,
         _system: usize,
-        _origin: &Origin,
+        _origin: Option<&Origin>,
     ) -> Result<()> {
         Ok(())
     }
