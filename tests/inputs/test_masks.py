@@ -243,3 +243,14 @@ def test_a_bmp_with_a_palette_of_black_and_white_is_never_misread(tmp_path):
     else:
         with pytest.raises(hm.InputError, match="pillow>="):
             read(tmp_path)
+
+
+def test_arrays_of_0_and_255_get_the_doubts_of_files():
+    classes = np.random.default_rng(1).integers(3, size=(2, 8, 8))
+    one_hot, mask = (np.eye(3)[classes] * 255).astype(np.uint8), np.sign(classes)
+    with pytest.raises(hm.InputError, match="class_axis=-1 and y_true > 0"):
+        hm.ConfusionMatrix(one_hot, one_hot)
+    assert hm.ConfusionMatrix(one_hot > 0, one_hot, class_axis=-1).n_rows == classes.size
+    with pytest.raises(hm.InputError, match="label_map"):
+        hm.ConfusionMatrix(mask * 255, mask)
+    assert hm.ConfusionMatrix(mask * 255, mask, label_map={255: 1}).score("accuracy") == 1

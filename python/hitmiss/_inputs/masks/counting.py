@@ -78,7 +78,7 @@ def read_masks(
             break
         except _InColour as side:
             in_colour.add(side.args[0])
-    _check_labels(total)
+    check_labels(total)
     columns = {key: str(name) for key, name in named.items()}
     # A report is titled after these.
     files = tuple(name for source in sources for name in entries_of(source))
@@ -190,7 +190,7 @@ def _partition(image: Image, key: Any) -> str:
     return known[key]
 
 
-def _check_labels(total: LabelState) -> None:
+def check_labels(total: LabelState) -> None:
     """Refuse labels that can be counted, but show that the sides were saved in different ways."""
     rules = total.rules()
     for system in range(len(total.systems) or 1):

@@ -15,16 +15,16 @@ _MANY_LABELS = 1000
 _SURELY_ONE_HOT = 16
 
 
-def is_one_hot(cells: np.ndarray[Any, Any], axis: int) -> bool:
-    return bool(
-        np.count_nonzero(cells) * cells.shape[axis] == cells.size and (cells.max(axis) == 1).all()
-    )
+def is_one_hot(cells: np.ndarray[Any, Any], axis: int, hot: int = 1) -> bool:
+    has_one_each = np.count_nonzero(cells) * cells.shape[axis] == cells.size
+    return bool(has_one_each and (cells.max(axis) == hot).all())
 
 
 def refuse_indicators(counted: LabelState, truth: Column, has_groups: bool) -> None:
     """A grid of 0 and 1 may be a mask, or have a flag for each class."""
     view, shape, cells = counted.view(), truth.shape, truth.source
-    if set(view.labels()) != {0, 1} or view.n_skipped:
+    hot = 255 if 255 in view.labels() and len(shape) > 2 else 1
+    if set(view.labels()) != {0, hot} or view.n_skipped:
         return
     is_a_mask = has_groups or bool(counted.rules().keys() & {"labels", "ignore_true"})
     cells = cells if isinstance(cells, np.ndarray) else np.empty(0, object)
@@ -32,10 +32,11 @@ def refuse_indicators(counted: LabelState, truth: Column, has_groups: bool) -> N
         is_likely = shape[axis] > 1 and (not is_a_mask or view.n_rows >= _SURELY_ONE_HOT)
         ones = [side.max() for side in label_rows(view)]
         is_balanced = view.weighted or ones[0] == ones[1] or bool(counted.thresholds())
-        if is_likely and is_balanced and is_one_hot(cells, axis):
+        if is_likely and is_balanced and is_one_hot(cells, axis, hot):
             raise InputError(
                 f"y_true has shape {shape} and is one-hot, so each cell would count as a row",
-                f"give class_axis={axis}. If it is a mask, give .ravel() of each array",
+                f"give class_axis={axis}{' and y_true > 0' * (hot > 1)}. If it is a mask, give "
+                ".ravel() of each array",
             )
     if len(shape) == 2 and not is_a_mask:
         raise InputError(

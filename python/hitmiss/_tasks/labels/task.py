@@ -43,9 +43,13 @@ class LabelsTask(Task):
     count = staticmethod(count_batch)
 
     def check_whole(self, rows: Rows, names: Sequence[str], /) -> None:
-        refuse_ids(rows.state)
+        refuse_ids(state := rows.state)
+        if state.gridded and state.least_labels == 3 and "ignore_true" not in state.rules():
+            from hitmiss._inputs.masks.counting import check_labels
+
+            check_labels(state)
         for system, name in enumerate(names):
-            refuse_misnamed(rows.state, system, name)
+            refuse_misnamed(state, system, name)
 
     def start(self, options: Mapping[str, Any], from_file: bool) -> _native.LabelState:
         return blank_labels(LabelRules(**options), from_file=from_file)

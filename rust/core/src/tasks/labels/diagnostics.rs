@@ -265,8 +265,8 @@ pub fn check_columns(state: &LabelState, classes: &[Label]) -> Result<()> {
             refuse!(
                 "the true label {} has no column of scores, which are for {}",
                 own.spelling, some_of(classes);
-                "name the columns after their classes, or list those in order with {LABELS}. If \
-                 that class is never predicted, give the predicted labels"
+                "name the columns after their classes, or give an array and list those in order \
+                 with {LABELS}. If that class is never predicted, give the predicted labels"
             );
         }
     }
