@@ -164,3 +164,12 @@ def test_likely_ids_of_two_names_are_not_passed_over():
     assert all(true == pred for true, pred in found)
     table("pred.csv", ["file", "pred"], TRUTH)
     assert cells(*files) == found
+
+
+@pytest.mark.parametrize("ids", [range(1, 61), [f"call-{i}" for i in range(60)]])
+def test_unrelated_ids_do_not_stop_pairing_by_position(ids):
+    table("gold.csv", ["question_id", "label"], TRUTH)
+    table(
+        "pred.csv", ["request_id", "pred"], [(i, row[1]) for i, row in zip(ids, TRUTH, strict=True)]
+    )
+    assert all(true == pred for true, pred in cells("pred.csv", "--true-file", "gold.csv"))

@@ -298,8 +298,29 @@ def test_arrays_of_two_vocabularies_are_refused(kind, wrap):
     assert kind(truth, pred, labels=[*renamed, *renamed.values()]).score("f1_micro") == 0
 
 
-def test_a_poor_batch_of_numbered_classes_is_counted():
-    assert hm.ConfusionMatrix([1, 2] * 16, [7, 9] * 16).score("accuracy") == 0
+@pytest.mark.parametrize(
+    ("truth", "pred"),
+    [
+        ([1, 2] * 16, [7, 9] * 16),
+        (["2"], ["N/A"]),
+        (["New York", "Paris"], ["New York City", "London"]),
+        (["A", "B"], ["(A)", "C"]),
+        (list("abcdefgh") * 2, list("stuvwxyz") * 2),
+        (["1", "2", "3"] * 20, ["refused"] * 60),
+    ],
+)
+def test_a_poor_batch_is_counted(truth, pred):
+    assert hm.ConfusionMatrix(truth, pred).score("accuracy") == 0
+    assert (
+        hm.Multilabel(*([[own] for own in side] for side in (truth, pred))).score("f1_micro") == 0
+    )
+
+
+def test_names_are_read_from_any_series():
+    assert hm.Values(pd.Series({"rows": 1.0, "columns": 0.0})).score("mean") == 0.5
+    assert (
+        hm.ConfusionMatrix([], pd.Series([], name="prob_1", dtype=float), threshold=0.5).n_rows == 0
+    )
 
 
 def test_a_lone_column_of_the_negative_class_is_refused_in_a_frame_and_at_a_threshold():
@@ -307,6 +328,7 @@ def test_a_lone_column_of_the_negative_class_is_refused_in_a_frame_and_at_a_thre
     frame.to_csv("rows.csv", index=False)
     for count in (
         lambda: hm.Probabilities(frame.label, frame[["prob_0"]]),
+        lambda: hm.Probabilities(frame.label, pa.table(frame[["prob_0"]])),
         lambda: hm.ConfusionMatrix(frame.label, frame.prob_0, threshold=0.5),
         lambda: hm.ConfusionMatrix.from_files("rows.csv", pred="prob_0", threshold=0.5),
     ):
@@ -328,3 +350,8 @@ def test_tags_inside_a_conllu_field_are_no_types():
     tags = [["NER=O", "SpaceAfter=No|NER=B-LOC", "NER=I-LOC"]]
     with pytest.raises(hm.InputError, match="as 'B-LOC' does"):
         hm.Spans(tags, tags, scheme="IO")
+
+
+def test_a_confidence_in_percent_is_not_subtracted_from_1():
+    with pytest.raises(hm.InputError, match="row 0.*divide percentages"):
+        hm.Probabilities([0, 1], [90, 60], confidence_in=[0, 1])

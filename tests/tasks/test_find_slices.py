@@ -432,3 +432,32 @@ def test_measurements_in_a_file_are_no_slices_either(tmp_path):
     planted().assign(age=np.arange(3000) / 7 + 0.01).to_csv(path := tmp_path / "rows.csv")
     with pytest.raises(hm.InputError, match="find_slices"):
         hm.ConfusionMatrix.from_files(path, slices="age").report()
+
+
+@pytest.mark.parametrize("broken", [600, 601, 700])
+def test_the_slice_that_lost_more_is_found_and_not_the_one_that_broke_more(broken):
+    kinds = {"z": (250, 170, 580), "rest": (broken, 0, 4000 - broken)}
+    changes = [(0, 1), (1, 0), (1, 1)]
+    rows = [
+        (kind, 1, *change)
+        for kind, counts in kinds.items()
+        for change, count in zip(changes, counts, strict=True)
+        for _ in range(count)
+    ]
+    frame = pd.DataFrame(rows, columns=["c", "label", "new", "old"])
+    found = hm.find_slices(frame, pred=["new", "old"]).to_dict()["findings"]
+    assert [own["conditions"][0]["value"] for own in found] == ["rest"]
+
+
+def test_an_object_is_searched_by_its_values(tmp_path):
+    frame = planted()
+    frame = frame[["label", "pred"]].assign(doc=frame[["a", "b"]].to_dict("records"))
+    frame.to_json(path := tmp_path / "rows.jsonl", orient="records", lines=True)
+    assert first(path)[0] == [("doc.a", "==", "x"), ("doc.b", "==", "y")]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_column_that_is_only_named_like_an_item_is_searched(suffix, tmp_path):
+    frame = planted().rename(columns={"c": "pred.0"})
+    getattr(frame, f"to_{suffix}")(path := tmp_path / f"rows.{suffix}", index=False)
+    assert "pred.0" in hm.find_slices(path, pred="pred").to_dict()["columns"]

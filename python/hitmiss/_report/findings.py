@@ -23,7 +23,7 @@ FOR_A_LOSS = f"If the values are losses, give {option('lower_is_better', True)}.
 def findings_report(
     task: str, state: State, reading: Reading, census: Census, asked: Mapping[str, Any]
 ) -> Report:
-    (n_rows, n_wrong, n_fixed), n_candidates, findings, least, are_changes = census.search()
+    (n_rows, n_wrong, n_fixed), n_candidates, findings, detectable = census.search()
     pair = list(state.systems) if len(state.systems) == 2 else None
     records = [
         {
@@ -49,14 +49,14 @@ def findings_report(
         "columns": census.scope()[0][0],
         **({"a": pair[0], "b": pair[1], "fixed": n_fixed, "broken": n_wrong} if pair else {}),
         "n_candidates": n_candidates,
-        "detectable": least and {"n_rows": int(least[1]), "n_wrong": int(least[0])},
+        "detectable": detectable and {"n_rows": int(detectable[1]), "n_wrong": int(detectable[0])},
         "findings": records,
     }
     notes = list(_notes(task, state, reading, census, n_rows, asked["min_rows"]))
     notes += [f"{own.marked}." for own in reading.notes]
     signature = signature_line("test:hypergeometric | correction:holm", asked, Rows(state), reading)
     facts = {"confidence": asked["confidence"], "has_intervals": True, "positive": None}
-    facts |= {"size": counted(n_rows, "row"), "conditions": [], "draws_changes": are_changes}
+    facts |= {"size": counted(n_rows, "row"), "conditions": []}
     return finished(data, facts, notes, signature, reading, ())
 
 

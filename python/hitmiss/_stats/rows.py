@@ -54,9 +54,10 @@ def _refuse_measurements(slices: Iterable[Any], n_rows: int) -> None:
     """Whole numbers that each have many rows may well be the codes of sites or data sets."""
     found = [column_and_value(key, None) for key in slices]
     fractions = Counter(column for column, value in found if isinstance(value, float))
-    # A file's fractions arrive as text.
-    numbers = (c for c, own in found if isinstance(own, int | float) or _DECIMAL.match(str(own)))
-    for column, count in Counter(numbers).items():
-        if fractions[column] > 20 or count > max(50, n_rows / 20):
+    numbers = Counter(column for column, value in found if isinstance(value, int | float))
+    # A file's fractions arrive as text, but so do codes such as 401.1.
+    texts = Counter(c for c, value in found if isinstance(value, str) and _DECIMAL.match(value))
+    for column, count in (numbers + texts).items():
+        if fractions[column] > 20 or count > max(50, n_rows / (4 if texts[column] else 20)):
             fault = f"{option('slices')} has {count:,} numbers" + f" in {column!r}" * bool(column)
             raise InputError(fault, "cut them into ranges, as find_slices and `hitmiss slices` do")

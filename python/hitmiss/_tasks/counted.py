@@ -292,8 +292,15 @@ def reader(
 
 def column_names(columns: Iterable[Any]) -> list[str]:
     """The name of each Series or frame of one column, and empty text for anything else."""
-    each = (getattr(own, "columns", [getattr(own, "name", "")]) for own in columns)
-    return [own[0] if len(own) == 1 and isinstance(own[0], str) else "" for own in each]
+    return [
+        own[0] if len(own) == 1 and isinstance(own[0], str) else "" for own in map(_names, columns)
+    ]
+
+
+def _names(values: Any) -> Any:
+    # The type is asked, since a Series has the items of its index as attributes.
+    listed = (key for key in ("column_names", "columns") if hasattr(type(values), key))
+    return next((getattr(values, key) for key in listed), [getattr(values, "name", "")])
 
 
 def system_names(systems: Any, argument: str) -> list[str]:

@@ -7,9 +7,8 @@ use crate::runtime::get_threads;
 
 /// Its conditions, its counts, its interval, and its p-value before and after the correction.
 type PyFinding<'py> = (Vec<(String, &'static str, Object<'py>)>, [u32; 3], [f64; 2], f64, f64);
-/// The counts of all rows, how many candidates there were, the findings, what was detectable, and
-/// whether that is among the changed rows.
-type PyFindings<'py> = ([u32; 3], usize, Vec<PyFinding<'py>>, Option<[f64; 2]>, bool);
+/// The counts of all rows, how many candidates there were, the findings, and what was detectable.
+type PyFindings<'py> = ([u32; 3], usize, Vec<PyFinding<'py>>, Option<[f64; 2]>);
 
 #[pyclass(frozen, name = "Census", module = "hitmiss._native")]
 pub struct PyCensus(pub Census);
@@ -50,6 +49,6 @@ impl PyCensus {
             Ok((conditions, counts(own.count), own.interval, own.p_value, own.p_adjusted))
         });
         let findings = findings.collect::<PyResult<_>>()?;
-        Ok((counts(found.total), found.candidates, findings, found.detectable, found.draws_changes))
+        Ok((counts(found.total), found.candidates, findings, found.detectable))
     }
 }

@@ -203,13 +203,14 @@ def check_labels(total: LabelState) -> None:
             raise InputError(fault, "in masks of 0 and 255 it is the object, so leave that out")
         if "labels" in rules:
             continue
+        void = f". If 255 marks pixels to leave out, give {option('ignore_true', 255)}"
         if sorted([true - {0}, predicted - {0}], key=lambda own: 255 in own) == [{1}, {255}]:
             fault = "the object is 1 on one side and 255 on the other"
-            raise InputError(fault, f"map 255 to 1 with {option('label_map')}")
+            raise InputError(fault, f"map 255 to 1 with {option('label_map')}{void}")
         strays = len(predicted - {0, 255})
         if (true == {0, 255} and strays) or (true == {0, 1} and strays > _MOST_STRAYS):
             raise InputError(
                 f"the truth has two values and the predictions {len(predicted)}, as smoothed edges "
                 "or probabilities do",
-                f"cut them with {option('threshold', 128)}",
+                f"cut them with {option('threshold', 128)}" + void * (255 in true),
             )

@@ -34,7 +34,7 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
     else:
         yield Sentence(f"Wrong: {data['n_wrong']:,} of {rows} ({share:.1%}).")
     if not (found := data["findings"]):
-        none = f"Of {tried} tried, none is clearly worse than the other rows. {_reach(document)}"
+        none = f"Of {tried} tried, none is clearly worse than the other rows. {_reach(data)}"
         yield Sentence(none if data["n_candidates"] else "No slice could be tried; see the notes.")
         return
     title = Heading(f"Clearly worse than the other rows, of {tried} tried")
@@ -49,13 +49,11 @@ def blocks(document: Document, medium: Medium) -> Iterator[PageBlock]:
     yield Table(header, cells, topics=down_column(of_finding(own["conditions"]) for own in found))
 
 
-def _reach(document: Document) -> str:
-    if not (least := document.data.get("detectable")):
+def _reach(data: Record) -> str:
+    if not (least := data.get("detectable")):
         return "With these rows, even a slice of a tenth of them could not have stood out."
     size, share = least["n_rows"], f"{least['n_wrong'] / least['n_rows']:.1%}"
-    if document.facts.get("draws_changes"):
-        return f"One with {size:,} of the fixed and broken rows would show if {share} were broken."
-    bad = "broken" if "a" in document.data else "wrong"
+    bad = "broken and none fixed" if "a" in data else "wrong"
     return f"A slice of {counted(size, 'row')} would show if {share} of them were {bad}."
 
 

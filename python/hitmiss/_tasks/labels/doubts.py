@@ -50,7 +50,8 @@ def refuse_misnamed(counted: LabelState, system: int, name: str) -> None:
     """Scores that are named for the class under the threshold, and are more often wrong for it."""
     if not ((named := SCORE_OF.fullmatch(name)) and counted.thresholds()):
         return
-    view = counted.view(system, system)
+    if not (view := counted.view(system, system)).labels():
+        return
     (tp, fp, fn, tn), first = (int(own[0]) for own in view.row_outcomes()), view.labels()[0]
     if str(first).casefold() == named[1].casefold() and tp * tn < fp * fn:
         raise InputError(

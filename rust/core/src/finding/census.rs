@@ -36,8 +36,6 @@ struct SecondPass {
     /// A row of a greater severity is bad.
     cut: f64,
     skipped: u64,
-    /// Whether only the fixed and the broken rows are drawn.
-    draws_changes: bool,
 }
 
 /// One batch of rows.
@@ -117,11 +115,7 @@ impl Census {
         }
         check_rows(all.rows)?;
         let cut = if is_comparison { 0.0 } else { all.mistake_cut() };
-        let severities = all.severities.sorted();
-        let sum = |test: fn(f64) -> bool| -> u64 {
-            severities.iter().filter(|cell| test(cell.0)).map(|cell| cell.1).sum()
-        };
-        let (rows, fixed, broken) = (sum(|_| true), sum(|own| own < 0.0), sum(|own| own > 0.0));
+        let rows = all.severities.sorted().iter().map(|cell| cell.1).sum();
         let conditions = Conditions::new(features, all.columns, [rows, self.plan.min_rows.into()]);
         let width = if self.plan.has_pairs { conditions.bins } else { 1 };
         let cells = conditions.codes * width;
@@ -138,7 +132,6 @@ impl Census {
             conditions,
             cut,
             skipped: all.rows - rows,
-            draws_changes: is_comparison && 5 * fixed >= broken,
         })
     }
 
@@ -204,7 +197,7 @@ impl Census {
     fn count(
         &self,
         runtime: &Runtime,
-        SecondPass { conditions, tables, cut, draws_changes, .. }: &SecondPass,
+        SecondPass { conditions, tables, cut, .. }: &SecondPass,
         columns: &[(&Column, Range<usize>)],
         severities: &[f64],
         groups: Option<(Vec<u32>, Vec<Label>)>,
@@ -235,8 +228,8 @@ impl Census {
         let hash = |name: &Label| xxh3_64(name.as_in_file().plain().as_bytes());
         let hashes = Vec::from_iter(names.iter().map(hash));
         if !places.is_empty() {
-            let others = &[RowOutcome::Fixed, RowOutcome::Plain][..2 - usize::from(*draws_changes)];
-            held.extend(others.iter().flat_map(|&own| with_outcome(&outcomes, own)));
+            let others = [RowOutcome::Fixed, RowOutcome::Plain];
+            held.extend(others.into_iter().flat_map(|own| with_outcome(&outcomes, own)));
         }
         for row in held {
             conditions.codes_of(&rows, row, &mut codes);
@@ -256,8 +249,7 @@ impl Census {
     }
 
     pub fn search(&self, runtime: &Runtime) -> Result<Findings> {
-        let Some(&SecondPass { ref conditions, ref tables, draws_changes, .. }) = self.second.get()
-        else {
+        let Some(SecondPass { conditions, tables, .. }) = self.second.get() else {
             return Ok(Findings::default());
         };
         let counts = &mut *lock(&tables[0]);
@@ -265,8 +257,7 @@ impl Census {
             counts.absorb(std::mem::replace(&mut *lock(other), PairCounts::new(conditions, 0)?));
         }
         let (plan, is_comparison) = (&self.plan, self.features().1);
-        let found =
-            Search { conditions, counts, plan, is_comparison, draws_changes }.run(runtime)?;
+        let found = Search { conditions, counts, plan, is_comparison }.run(runtime)?;
         _ = self.found.set(found.findings.iter().map(|own| own.conditions.clone()).collect());
         Ok(found)
     }

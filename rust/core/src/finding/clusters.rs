@@ -4,6 +4,7 @@
 //! divided by Kish's design effect, 1 + (Σm²/Σm − 1)ρ, where m is a group's size and ρ the
 //! correlation within groups, pooled over all of them.
 
+use super::counting::SliceCount;
 use super::held::RowIndex;
 
 const LEAST_GROUPS: usize = 10;
@@ -20,15 +21,18 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    pub fn new(index: &RowIndex) -> Self {
+    pub fn new(index: &RowIndex, draws: fn(SliceCount) -> Draws) -> Self {
         let groups = index.rows.chunk_by(|a, b| a.group == b.group);
-        let rows = Vec::from_iter(groups.clone().enumerate().flat_map(|(group, rows)| {
-            rows.iter().map(move |row| (group, [row.count.bad, row.count.rows].map(f64::from)))
-        }));
+        let rows = Vec::from_iter(
+            groups
+                .clone()
+                .enumerate()
+                .flat_map(|(group, rows)| rows.iter().map(move |row| (group, draws(row.count)))),
+        );
         let whole = vec![[0.0; 2]; groups.count()];
         let mut all = Self { rows, whole, weights: Vec::new(), correlation: 0.0 };
         all.whole = all.sums(&Vec::from_iter(0..all.rows.len() as u32));
-        let mut sizes = Vec::from_iter(all.whole.iter().map(|own| own[1]));
+        let mut sizes = Vec::from_iter(all.whole.iter().map(|own| own[1]).filter(|&own| own > 0.0));
         sizes.sort_unstable_by(f64::total_cmp);
         let cap = sizes.get(sizes.len() * 3 / 4).copied().unwrap_or(1.0);
         all.weights = all.whole.iter().map(|own| (cap / own[1]).min(1.0)).collect();

@@ -2,7 +2,7 @@
 //!
 //! Without groups these are mistakes, which show whether two findings are near copies. Equal rows
 //! are held once, and of too many only those with the lowest hashes, so the sample does not depend
-//! on their order. With groups every row is held that bears on the test.
+//! on their order. With groups every row is held.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 

@@ -1,10 +1,11 @@
 //! Tests each condition and each pair, and corrects for how many there were.
 //!
 //! A candidate's p-value is the largest hypergeometric tail of its mistakes within any parent: all
-//! the rows, and for a pair each half. So a pair is found only if both halves matter. For two
-//! systems the draws are the rows that were fixed or broken, and the sign test must agree too. If
-//! hardly any were fixed, those draws cannot tell one slice from another, so all rows are drawn.
+//! the rows, and for a pair each half. So a pair is found only if both halves matter. Two systems
+//! share alpha between two such tests. One draws only the rows that were fixed or broken, and has no
+//! power if hardly any were fixed. The other draws all rows. The sign test must agree too.
 
+use std::f64::consts::LN_2;
 use std::mem::discriminant;
 
 use super::census::SearchPlan;
@@ -18,6 +19,12 @@ use crate::stats::distributions::{exact_interval, sign_test};
 const MOST_FINDINGS: usize = 20;
 /// So many of the strongest are tested with groups, and looked at for findings that differ.
 const MOST_COMPARED: usize = 10_000;
+/// Among all rows, a fixed one cancels so many broken ones: one for the net loss, and two for the
+/// variance that it adds.
+const CANCELLED: f64 = 3.0;
+
+/// A candidate's draws, beside each parent's. Empty if they cannot be tested.
+type Sides<'a> = &'a [(Draws, Draws)];
 
 pub struct Finding {
     pub conditions: Vec<Condition>,
@@ -33,9 +40,8 @@ pub struct Findings {
     pub total: SliceCount,
     pub candidates: usize,
     pub findings: Vec<Finding>,
-    /// In a slice of a tenth of the draws, the fewest bad ones that would be found, and its draws.
+    /// In a slice of a tenth of the rows, the fewest bad ones that would be found, and its rows.
     pub detectable: Option<Draws>,
-    pub draws_changes: bool,
 }
 
 struct Candidate {
@@ -52,7 +58,6 @@ pub(super) struct Search<'a> {
     pub counts: &'a PairCounts,
     pub plan: &'a SearchPlan,
     pub is_comparison: bool,
-    pub draws_changes: bool,
 }
 
 impl Search<'_> {
@@ -60,10 +65,12 @@ impl Search<'_> {
         let (candidates, mut passed) = self.test_rows(runtime)?;
         let index = RowIndex::new(&self.counts.held, self.conditions.codes);
         let is_grouped = index.rows.first().is_some_and(|row| row.group.is_some());
-        let clusters = is_grouped.then(|| Clusters::new(&index));
-        if let Some(clusters) = &clusters {
+        let kinds = [all_rows, changes].into_iter().take(1 + usize::from(self.is_comparison));
+        let clusters =
+            Vec::from_iter(kinds.filter(|_| is_grouped).map(|own| Clusters::new(&index, own)));
+        if is_grouped {
             runtime.for_each(passed.iter_mut(), |own| {
-                self.test_groups(own, &index, clusters);
+                self.test_groups(own, &index, &clusters);
                 Ok(())
             })?;
             passed.sort_by(|a, b| a.ln_p.total_cmp(&b.ln_p));
@@ -100,16 +107,12 @@ impl Search<'_> {
             findings.push(Finding { conditions, count, interval, p_value, p_adjusted });
         }
         let total = self.counts.get(&(0..1), &(0..1));
-        let detectable = self.detectable(total, clusters.as_ref(), candidates);
-        Ok(Findings { total, candidates, findings, detectable, draws_changes: self.draws_changes })
+        let detectable = self.detectable(all_rows(total), clusters.first(), candidates);
+        Ok(Findings { total, candidates, findings, detectable })
     }
 
     fn of(&self, positions: &[usize]) -> Vec<&Condition> {
         positions.iter().map(|&at| &self.conditions.all[at]).collect()
-    }
-
-    fn draws(&self, of: SliceCount) -> Draws {
-        [of.bad, if self.draws_changes { of.bad + of.fixed } else { of.rows }].map(f64::from)
     }
 
     /// How many candidates there are, and the strongest in order, if the rows are independent.
@@ -139,8 +142,9 @@ impl Search<'_> {
                 }
                 // Under Holm's rule a p-value must beat alpha over the number of those that fail.
                 let most = (plan.alpha / (*failed + 1) as f64).ln();
-                let parents = parents.map(|own| (self.draws(count), self.draws(own)));
-                let ln_p = self.ln_p_value(count, &parents, most);
+                let of_rows = parents.map(|own| (all_rows(count), all_rows(own)));
+                let of_changes = parents.map(|own| (changes(count), changes(own)));
+                let ln_p = self.ln_p_value(count, [&of_rows, &of_changes], changes(count), most);
                 (*tried, *failed) = (*tried + 1, *failed + usize::from(ln_p > most));
                 if ln_p <= most {
                     let conditions = first.into_iter().chain([last]).collect();
@@ -162,52 +166,73 @@ impl Search<'_> {
     }
 
     /// Raises a candidate's p-value to that of its effective counts, rounded against it.
-    fn test_groups(&self, candidate: &mut Candidate, index: &RowIndex, clusters: &Clusters) {
+    fn test_groups(&self, candidate: &mut Candidate, index: &RowIndex, kinds: &[Clusters]) {
         let conditions = self.of(&candidate.conditions);
-        let sums = |conditions: &[&Condition]| clusters.sums(&index.meeting(conditions));
-        let inside = sums(&conditions);
-        let halves = conditions.iter().filter(|_| conditions.len() > 1).map(|half| sums(&[half]));
-        let sides = clusters.effective(&inside, true).and_then(|[bad, all]| {
-            candidate.worth = all / self.draws(candidate.count)[1];
+        let (rows, halves) = (index.meeting(&conditions), conditions.iter());
+        let halves = halves.filter(|_| conditions.len() > 1).map(|half| index.meeting(&[half]));
+        let (halves, mut sides) = (Vec::from_iter(halves), [Vec::new(), Vec::new()]);
+        let mut tosses = [0.0; 2];
+        for (kind, clusters) in kinds.iter().enumerate() {
+            let inside = clusters.sums(&rows);
+            let Some([bad, all]) = clusters.effective(&inside, true) else { continue };
             let own = [bad.floor(), all.ceil()];
-            let each = halves.chain([clusters.whole.clone()]).map(|mut rest| {
+            match kind {
+                0 => candidate.worth = all / f64::from(candidate.count.rows),
+                _ => tosses = own,
+            }
+            let parents = halves.iter().map(|half| clusters.sums(half));
+            let each = parents.chain([clusters.whole.clone()]).map(|mut rest| {
                 let pairs = rest.as_flattened_mut().iter_mut().zip(inside.as_flattened());
                 pairs.for_each(|(count, own)| *count -= own);
                 let [bad, all] = clusters.effective(&rest, false)?;
                 Some((own, [own[0] + bad.ceil().min(all.floor()), own[1] + all.floor()]))
             });
-            each.collect::<Option<Vec<_>>>()
-        });
-        let ln_p = sides.map_or(0.0, |own| self.ln_p_value(candidate.count, &own, 0.0));
+            sides[kind] = each.collect::<Option<_>>().unwrap_or_default();
+        }
+        let ln_p = self.ln_p_value(candidate.count, [&sides[0], &sides[1]], tosses, 0.0);
         candidate.ln_p = candidate.ln_p.max(ln_p);
     }
 
-    /// From a candidate's draws beside each parent's. A result over `most` is only a lower bound.
-    fn ln_p_value(&self, count: SliceCount, parents: &[(Draws, Draws)], most: f64) -> f64 {
-        let mut ln_p = f64::NEG_INFINITY;
-        for &(own, parent) in parents {
-            ln_p = if ln_p > most { return ln_p } else { ln_p.max(ln_tail(own, parent, most)) };
+    /// From the draws of all rows and of changes. A result over `most` is only a lower bound.
+    fn ln_p_value(&self, count: SliceCount, kinds: [Sides; 2], tosses: Draws, most: f64) -> f64 {
+        let largest = |sides: Sides, cancelled: f64| {
+            let mut ln_p = if sides.is_empty() { 0.0 } else { f64::NEG_INFINITY };
+            for &([bad, size], [marked, all]) in sides {
+                let lost = (bad * cancelled / f64::from(count.bad.max(1))).ceil().min(bad);
+                let tail = || ln_tail([bad - lost, size], [marked - lost, all], most);
+                ln_p = if ln_p > most { return ln_p } else { ln_p.max(tail()) };
+            }
+            ln_p
+        };
+        if !self.is_comparison {
+            return largest(kinds[0], 0.0);
         }
-        let [bad, mut draws] = parents[0].0;
-        if !self.draws_changes {
-            draws = bad + (bad * f64::from(count.fixed) / f64::from(count.bad.max(1))).ceil();
-        }
-        if self.is_comparison && ln_p <= most { ln_p.max(sign_test(bad, draws).ln()) } else { ln_p }
+        let of_rows = largest(kinds[0], CANCELLED * f64::from(count.fixed));
+        let ln_p = (of_rows.min(largest(kinds[1], 0.0)) + LN_2).min(0.0);
+        if ln_p <= most { ln_p.max(sign_test(tosses[0], tosses[1]).ln()) } else { ln_p }
     }
 
-    fn detectable(&self, of: SliceCount, groups: Option<&Clusters>, tried: usize) -> Option<Draws> {
-        let all = self.draws(of);
+    fn detectable(&self, all: Draws, groups: Option<&Clusters>, tried: usize) -> Option<Draws> {
         let effective = groups.map_or(Some(all), |own| own.effective(&own.whole, false))?;
         let [marked, total] = effective.map(f64::round);
         let (size, most) = ((total / 10.0).ceil(), (self.plan.alpha / tried.max(1) as f64).ln());
         let (mut low, mut high) = (0.0, size.min(marked) + 1.0);
         while high - low > 1.0 {
             let bad = ((low + high) / 2.0).floor();
-            let is_found = self.ln_p_value(of, &[([bad, size], [marked, total])], most) <= most;
+            let kinds = [&[([bad, size], [marked, total])][..], &[]];
+            let is_found = self.ln_p_value(SliceCount::default(), kinds, [bad; 2], most) <= most;
             *(if is_found { &mut high } else { &mut low }) = bad;
         }
         (high <= size.min(marked)).then(|| [high, size].map(|own| (own * all[1] / total).round()))
     }
+}
+
+fn all_rows(of: SliceCount) -> Draws {
+    [of.bad, of.rows].map(f64::from)
+}
+
+fn changes(of: SliceCount) -> Draws {
+    [of.bad, of.bad + of.fixed].map(f64::from)
 }
 
 /// Whether it only narrows the other's ranges. A pair was tested against each of its own halves.

@@ -168,14 +168,23 @@ fn ids_of_other_names(
     choosers: &[&Chooser],
     ids: &[Option<Columns>],
 ) -> Option<Vec<Option<usize>>> {
-    let is_likely = |&column: &usize| {
-        let (table, name) = (choosers[0].table, &choosers[0].table.columns[column]);
-        may_be_id(name) && !is_index(name) && are_distinct(&table.peek(column))
+    // A column of likely ids, each without its digits.
+    let patterns = |side: usize| {
+        let table = choosers[side].table;
+        let likely = choosers[side].free().filter(move |&own| may_be_id(&table.columns[own]));
+        let distinct = likely.map(|own| (own, table.peek(own))).filter(|own| are_distinct(&own.1));
+        let plain = |id: &String| id.replace(|sign: char| sign.is_ascii_digit(), "");
+        distinct.map(move |(own, ids)| (own, Vec::from_iter(ids.iter().map(plain))))
+    };
+    let alike = |(mine, own): (usize, Vec<String>)| {
+        let is_shared = |id: &String| !id.is_empty() && own.contains(id);
+        let (theirs, _) = patterns(1).find(|other| other.1.iter().any(is_shared))?;
+        Some(vec![Some(mine), Some(theirs)])
     };
     let (with, id) = match ids {
         [Some(id), None] => (0, id.indexes[0]),
         [None, Some(id)] => (1, id.indexes[0]),
-        [None, None] => (0, choosers[0].free().find(is_likely)?),
+        [None, None] => return patterns(0).find_map(alike),
         _ => return None,
     };
     let (values, other) = (choosers[with].table.peek(id), choosers[1 - with].table);

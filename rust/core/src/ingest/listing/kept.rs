@@ -1,7 +1,7 @@
 //! Chooses the columns that are copied beside the listed rows.
 
 use crate::io::Heading;
-use crate::io::table::{Chooser, ColumnRef, Columns, is_index};
+use crate::io::table::{Chooser, ColumnRef, Columns, Table, is_index};
 use crate::prelude::*;
 
 pub struct Kept {
@@ -37,11 +37,14 @@ pub fn choose_kept(
         if request.is_all() {
             for &side in preferred {
                 let table = choosers[side].table;
+                let unused = Vec::from_iter(choosers[side].unused());
                 let is_content = |&column: &usize| match table.heading {
-                    Heading::Named => !is_index(&table.columns[column]),
+                    Heading::Named => {
+                        !is_index(&table.columns[column]) && !is_doubled(table, column, &unused)
+                    }
                     _ => column < table.stored,
                 };
-                found.extend(choosers[side].unused().filter(is_content).map(|own| (side, own)));
+                found.extend(unused.iter().copied().filter(is_content).map(|own| (side, own)));
             }
         } else {
             let has_it = |&side: &usize| choosers[side].locate(option, request).is_ok();
@@ -55,4 +58,18 @@ pub fn choose_kept(
         }
     }
     Ok(kept)
+}
+
+/// Whether it is an object whose values are columns too, or the one item of a list that is in use.
+fn is_doubled(table: &Table, column: usize, unused: &[usize]) -> bool {
+    let names = &table.columns;
+    let opens = |at: usize, sign: char| table.peek(at).iter().any(|own| own.starts_with(sign));
+    let holds = |outer: usize, inner: usize| {
+        names[inner].strip_prefix(&names[outer]).is_some_and(|rest| rest.starts_with('.'))
+    };
+    let is_doubled = |other: usize| {
+        holds(column, other) && opens(column, '{')
+            || holds(other, column) && !unused.contains(&other) && opens(other, '[')
+    };
+    !table.is_delimited() && (0..names.len()).any(is_doubled)
 }

@@ -325,11 +325,7 @@ impl<'a> Chooser<'a> {
 
     /// Every column that has no part yet.
     pub fn unused(&self) -> impl Iterator<Item = usize> {
-        let is_part = |name: &str| {
-            let whole = name.strip_suffix(".0").map(|whole| matching(self.names, whole));
-            whole.is_some_and(|whole| whole.iter().any(|&column| self.taken[column]))
-        };
-        (0..self.names.len()).filter(move |&at| !self.taken[at] && !is_part(&self.names[at]))
+        (0..self.names.len()).filter(|&column| !self.taken[column])
     }
 
     pub fn free(&self) -> impl Iterator<Item = usize> {

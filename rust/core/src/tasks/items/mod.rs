@@ -164,10 +164,11 @@ impl<M: Matcher> Spec for ItemSpec<M> {
             return Ok(());
         }
         // Entities of other types altogether are as a rule another column, such as the chunks.
-        let are_many = truths.len() + preds.len() > 2 && !M::HAS_SETS && origin.is_some()
+        let are_many = truths.len() + preds.len() > 2 && !M::HAS_SETS
             || truths.len() + preds.len() > 3 && rows().nth(10).is_some();
+        let in_arrays = origin.is_none().then(|| each().map(|own| own.1.fp).sum());
         let checked =
-            check_disjoint(&state.spec.resolver, [&truths, &preds], (are_many, origin.is_some()));
+            check_disjoint(&state.spec.resolver, [&truths, &preds], (are_many, in_arrays));
         Ok(checked.map_err(|doubt| Origin::blame(origin, doubt))?)
     }
 

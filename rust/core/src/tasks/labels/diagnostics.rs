@@ -118,7 +118,9 @@ fn check_vocabularies(view: &View, is_file: bool) -> Result<(), Message> {
     for entry in view.flat.iter() {
         let (truth, pred) = (entry.cell.truth() as usize, entry.cell.a() as usize);
         (sides[truth][0], sides[pred][1]) = (true, true);
-        pairs.extend((pairs.len() < 10_000).then(|| [&view.labels[truth], &view.labels[pred]]));
+        pairs.extend(
+            (is_file && pairs.len() < 10_000).then(|| [&view.labels[truth], &view.labels[pred]]),
+        );
     }
     let is_named =
         |label: &Label, usual: &Usual| matches!(label, Label::Text(text) if usual.fit(text) == 2);
@@ -166,7 +168,11 @@ fn check_vocabularies(view: &View, is_file: bool) -> Result<(), Message> {
         let own = view.labels.iter().zip(&sides).take(view.classes).filter(|(_, on)| on[side]);
         Vec::from_iter(own.map(|(label, _)| label.clone()))
     });
-    check_disjoint(&view.resolver, [&truths, &preds], (view.rows > 10 && sides.len() > 3, is_file))
+    check_disjoint(
+        &view.resolver,
+        [&truths, &preds],
+        (view.rows > 10 && sides.len() > 3, (!is_file).then_some(view.rows as f64)),
+    )
 }
 
 fn check_scores(

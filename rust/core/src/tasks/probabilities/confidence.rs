@@ -40,6 +40,13 @@ pub fn orient(
             return Err(BadValue::new(row, problem));
         }
     }
+    if let Some(row) = scores.iter().position(|own| !spec.logits && own.min(1.0 - own) < 0.0) {
+        let problem = message!(
+            "the confidence {} is outside 0 to 1", scores[row];
+            "divide percentages by 100, or give {LOGITS} for logits"
+        );
+        return Err(BadValue::new(row, problem));
+    }
     for (score, code) in scores.iter_mut().zip(codes) {
         *score = match are_positive[code as usize] {
             None => f64::NAN,
