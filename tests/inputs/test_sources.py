@@ -20,7 +20,9 @@ import pytest
 
 import hitmiss as hm
 from hitmiss._inputs.options import Dialect
-from hitmiss._inputs.sources import find_shards, parquet, progress, read_options, workbook
+from hitmiss._inputs.sources import parquet, progress, workbook
+from hitmiss._inputs.sources.options import read_options
+from hitmiss._inputs.sources.paths import find_shards
 from processes import posix_only
 
 read = hm.ConfusionMatrix.from_files

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import hitmiss as hm
-from hitmiss._inputs.sources import Shard
+from hitmiss._inputs.sources.shard import Shard
 
 read = hm.ConfusionMatrix.from_files
 

@@ -16,7 +16,7 @@ from hitmiss._cli.options import shows_progress, strictness
 from hitmiss._cli.tasks import refuse_other_flags
 from hitmiss._cli.wording import flag
 from hitmiss._errors import placed
-from hitmiss._inputs.sources import find_shards
+from hitmiss._inputs.sources.paths import find_shards
 from hitmiss._native import MAGIC
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.registry import class_for, take_task

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 from hitmiss import HitmissWarning
 from hitmiss._cli import exports, tasks
 from hitmiss._cli.wording import flag
-from hitmiss._inputs import sources
+from hitmiss._inputs.sources.options import FORMATS
 from hitmiss._render.figures import MOST_DIGITS
 from hitmiss._tasks.registry import take_task, task_named
 
@@ -120,7 +120,7 @@ keep_option = column("--keep", "Copy this column too; '*' for all. Repeatable.",
 format_options = together(
     click.option(
         "--input-format",
-        type=click.Choice(sources.FORMATS),
+        type=click.Choice(FORMATS),
         help="What the files hold (default: found from each).",
     ),
     click.option(

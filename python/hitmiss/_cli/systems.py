@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 import click
 
-from hitmiss._inputs.sources import filled_shards
+from hitmiss._inputs.sources.paths import filled_shards
 
 _EXTENSIONS = re.compile(r"(?<=.)(\.[a-z][a-z0-9]*)??(\.gz|\.zst)?$", re.IGNORECASE)
 _OUTER_WILDCARDS = re.compile(r"^[*?]+[-_.]*|[-_.]*[*?]+$")

@@ -10,8 +10,9 @@ from hitmiss._errors import InputError, Message, recording, warn_of
 from hitmiss._inputs.masks.pairs import are_masks
 from hitmiss._inputs.options import Paths, Reading
 from hitmiss._inputs.request import Request
-from hitmiss._inputs.sources import Shard, check_applied, filled_shards, progress_bar
-from hitmiss._inputs.sources.paths import resolved_once
+from hitmiss._inputs.sources.paths import check_applied, filled_shards, resolved_once
+from hitmiss._inputs.sources.progress import progress_bar
+from hitmiss._inputs.sources.shard import Shard
 
 if TYPE_CHECKING:
     from hitmiss._native import State

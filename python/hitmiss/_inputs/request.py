@@ -10,7 +10,8 @@ from hitmiss import _native
 from hitmiss._errors import InputError, Message, option
 from hitmiss._inputs import logs
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Extras, Reading
-from hitmiss._inputs.sources import Shard, column, conditions, read_options
+from hitmiss._inputs.sources.options import column, conditions, read_options
+from hitmiss._inputs.sources.shard import Shard
 
 if TYPE_CHECKING:
     from hitmiss._native import State

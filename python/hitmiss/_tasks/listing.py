@@ -35,7 +35,7 @@ class Search(NamedTuple):
 
     @classmethod
     def checked(cls, confusion: Any, only: Any, keep: Any, limit: Any) -> Search:
-        from hitmiss._inputs.sources import column
+        from hitmiss._inputs.sources.options import column
 
         check_choice(option("only"), only, (*CHANGES, None))
         topics: list[Any] = [] if only is None else [only]

@@ -12,7 +12,8 @@ from hitmiss._inputs.files import issue, reads_masks
 from hitmiss._inputs.masks.counting import read_masks
 from hitmiss._inputs.options import ColumnName, Columns, Dialect, Paths
 from hitmiss._inputs.request import Request, names_read
-from hitmiss._inputs.sources import Shard, check_applied, filled_shards
+from hitmiss._inputs.sources.paths import check_applied, filled_shards
+from hitmiss._inputs.sources.shard import Shard
 from hitmiss._tasks.comparison import holder
 from hitmiss._tasks.counted import reader
 from hitmiss._tasks.registry import take_task

@@ -19,7 +19,8 @@ from hitmiss._inputs.masks.pairs import Image, entries_of, pair
 from hitmiss._inputs.options import Extras, Reading
 from hitmiss._inputs.request import Request
 from hitmiss._inputs.shapes import squeezed
-from hitmiss._inputs.sources import Shard, progress_bar
+from hitmiss._inputs.sources.progress import progress_bar
+from hitmiss._inputs.sources.shard import Shard
 from hitmiss._native import LabelState
 
 #: With more predicted values than this against a truth of 0 and 1, they are scores.

@@ -12,7 +12,7 @@ from hitmiss._base.extras import require
 from hitmiss._errors import InputError, placed
 from hitmiss._inputs.encodings import Array, Coded, Source
 from hitmiss._inputs.shapes import squeezed
-from hitmiss._inputs.sources import Shard
+from hitmiss._inputs.sources.shard import Shard
 
 SUFFIX = re.compile(r"\.(png|npy|nii(\.gz)?|tiff?|gif|bmp|jpe?g)$", re.IGNORECASE)
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from hitmiss._errors import InputError, Message, option
 from hitmiss._inputs.masks.formats import SUFFIX, holds_grid
-from hitmiss._inputs.sources import Shard, find_shards
-from hitmiss._inputs.sources.shard import shown
+from hitmiss._inputs.sources.paths import find_shards
+from hitmiss._inputs.sources.shard import Shard, shown
 
 _WILDCARD = re.compile(r"(\*\*/|\*+|\?|\[!?[^]]+\])")
 

@@ -6,14 +6,9 @@ from typing import Any, Literal, NamedTuple
 from hitmiss import _native
 from hitmiss._errors import Message, option, warn_of
 from hitmiss._inputs.options import Dialect
-from hitmiss._inputs.sources import (
-    check_applied,
-    column,
-    conditions,
-    filled_shards,
-    progress_bar,
-    read_options,
-)
+from hitmiss._inputs.sources.options import column, conditions, read_options
+from hitmiss._inputs.sources.paths import check_applied, filled_shards
+from hitmiss._inputs.sources.progress import progress_bar
 
 
 class Layout(NamedTuple):
