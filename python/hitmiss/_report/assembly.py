@@ -88,7 +88,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
             noun = "group" if "groups" in reading.columns else "image"
             facts["group_nouns"], facts["unit"] = (noun, "pixels"), "pixels"
             if over is None:
-                means = options.scoring.over_groups()
+                means = options.scoring.changed(mean_over="groups")
                 scores = scored_slice(rows.view, named, means, summary.plan)
                 data["group_means"] = score_dicts(scores)
                 notes += left_out_notes(rows, means, named)

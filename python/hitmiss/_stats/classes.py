@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from hitmiss._base.checks import real_number
-from hitmiss._errors import InputError, option
-from hitmiss._inputs.options import Label, label_list
-from hitmiss._stats.scoring import Metric, Moves, Scoring
+from hitmiss._errors import InputError
+from hitmiss._inputs.options import Label
+from hitmiss._stats.scoring import Metric, Moves, Scoring, packed
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -24,8 +23,8 @@ if TYPE_CHECKING:
 OUTCOMES = ("tp", "fp", "fn", "tn")
 RATIOS = ("precision", "recall", "f1")
 AVERAGES = {way: [f"{ratio}_{way}" for ratio in RATIOS] for way in ("macro", "micro", "weighted")}
-#: The metrics that are no ratio of one class, and no average of such.
 _KAPPAS = ("kappa", "kappa_linear", "kappa_quadratic")
+#: The metrics that are no ratio of one class, and no average of such.
 _OF_ALL_ROWS = ("accuracy", "error_rate", "balanced_accuracy", "mcc", *_KAPPAS)
 _OF_SOME_CLASSES = ("subset_accuracy", "hamming_loss")
 #: A column's name, such as `prob_0`, that says which class its scores are for.
@@ -45,23 +44,6 @@ class Confusion(NamedTuple):
 Confusion.__module__ = "hitmiss._scored"
 
 
-def packed(
-    pos_label: Label = None,
-    include: Any = None,
-    exclude: Any = None,
-    zero_division: float | None = None,
-    mean_over: str | None = None,
-) -> tuple[Any, ...]:
-    return (
-        pos_label,
-        None if include is None else label_list(include),
-        None if exclude is None else label_list(exclude),
-        None if zero_division is None else real_number(option("zero_division"), zero_division),
-        None,
-        mean_over,
-    )
-
-
 class ClassScoring(Scoring):
     keywords = ("pos_label", "include", "exclude", "zero_division")
     uses: ClassVar = {
@@ -78,10 +60,6 @@ class ClassScoring(Scoring):
             return keyword in ("include", "exclude")
         is_average = metric.endswith(("_macro", "_micro", "_weighted", "_samples"))
         return keyword == "zero_division" or is_average != (keyword == "pos_label")
-
-    @classmethod
-    def of(cls, given: dict[str, Any]) -> Self:
-        return cls(packed(**given), given)
 
     def among(self, view: ClassView, views: Iterable[ClassView]) -> Self:
         own, others = dict(self.given), list(views)

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
-from hitmiss._base.checks import check_keywords
+from hitmiss._base.checks import check_keywords, real_number, whole_number
 from hitmiss._errors import InputError, option
-from hitmiss._inputs.options import label_list
+from hitmiss._inputs.options import Label, label_list
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,6 +23,7 @@ Metric: TypeAlias = str | Callable[[Any], float]
 # About how many nanoseconds of one core these take in each replicate.
 _PER_CELL = 3
 _PER_METRIC = 20
+_MOST_BINS = 10_000
 _MEANS = "give 'groups', 'slices' or the name of a slice column"
 
 
@@ -35,6 +36,25 @@ class Moves(NamedTuple):
     #: A row for each class: both scores, the bounds of their difference, and its two-sided p.
     #: A class that takes no part has NaN.
     figures: NDArray[np.float64]
+
+
+def packed(
+    pos_label: Label = None,
+    include: Sequence[Label] | None = None,
+    exclude: Sequence[Label] | None = None,
+    zero_division: float | None = None,
+    bins: int | None = None,
+    mean_over: str | None = None,
+) -> tuple[Any, ...]:
+    """The score options of any task, as the native module takes them."""
+    if zero_division is not None:
+        zero_division = real_number(option("zero_division"), zero_division)
+    bins = None if bins is None else checked_bins(bins)
+    return pos_label, include, exclude, zero_division, bins, mean_over
+
+
+def checked_bins(bins: Any) -> int:
+    return whole_number(option("bins"), bins, 1, _MOST_BINS)
 
 
 @dataclass(frozen=True)
@@ -64,7 +84,7 @@ class Scoring(ABC):
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
         """Check the values of the options that were set, and pack them."""
-        return cls((None, None, None, None, None, given.get("mean_over")), given)
+        return cls(packed(**given), given)
 
     @abstractmethod
     def usual_metrics(self, view: StateView) -> list[str]:
@@ -93,8 +113,8 @@ class Scoring(ABC):
                     f"leave it out, or ask for {self.uses[keyword]}",
                 )
 
-    def over_groups(self) -> Self:
-        return self.of({**self.given, "mean_over": "groups"})
+    def changed(self, **options: Any) -> Self:
+        return self.of({**self.given, **options})
 
     def overlaps(self, view: Any) -> list[str]:
         """The metrics that masks are judged by, in a task that reads them."""

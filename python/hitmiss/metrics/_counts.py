@@ -9,7 +9,7 @@ from hitmiss._errors import InputError, RowError
 from hitmiss._inputs.batches import blank_labels
 from hitmiss._inputs.columns import Column, as_column
 from hitmiss._inputs.options import Extras, Label, LabelRules
-from hitmiss._stats.classes import packed
+from hitmiss._stats.scoring import packed
 from hitmiss.metrics._checks import ArgumentError, Array
 
 _BLANK = blank_labels(LabelRules())

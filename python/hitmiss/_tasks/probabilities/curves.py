@@ -22,7 +22,7 @@ def system_chart(
     check_choice("curve=", kind, AXES)
     if kind == "reliability" or scoring.is_binary(view):
         return Chart(kind, [_line("", view, kind, scoring, confidence)])
-    each = {label: scoring.about(label) for label in view.labels()}
+    each = {label: scoring.changed(pos_label=label) for label in view.labels()}
     areas = {label: own.estimate(view, _AREAS[kind]) for label, own in each.items()}
     worst = sorted((c for c in each if not math.isnan(areas[c])), key=areas.__getitem__)
     lines = [_line(named(c), view, kind, each[c], confidence) for c in worst[:_MOST_CLASSES]]

@@ -12,12 +12,12 @@ from hitmiss._base.checks import check_choice, real_number
 from hitmiss._errors import InputError, option
 from hitmiss._inputs.options import Extras, Label
 from hitmiss._stats.plan import Plan
-from hitmiss._stats.scoring import Metric
+from hitmiss._stats.scoring import Metric, checked_bins
 from hitmiss._tasks.evaluation import Evaluation
 from hitmiss._tasks.labels.matrix import ConfusionMatrix
 from hitmiss._tasks.multilabel.multilabel import Multilabel
 from hitmiss._tasks.probabilities.results import Curve, Threshold
-from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring, checked_bins, is_at_level
+from hitmiss._tasks.probabilities.scoring import BINS, ProbabilityScoring, is_at_level
 from hitmiss._tasks.probabilities.task import CURVES, ProbabilitiesTask, positive_scores
 from hitmiss._tasks.probabilities.thresholds import choose, for_each_label
 
@@ -144,7 +144,9 @@ class Probabilities(Evaluation):
             raise InputError("only the positive class has scores", remedy)
         if mean_over is not None:
             return self._class_means(metric, mean_over, len(self.labels))
-        return np.array([scoring.about(label).estimate(view, metric) for label in view.labels()])
+        return np.array(
+            [scoring.changed(pos_label=c).estimate(view, metric) for c in view.labels()]
+        )
 
     def curve(
         self,

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from hitmiss._base.checks import whole_number
-from hitmiss._errors import option
 from hitmiss._inputs.options import Label
 from hitmiss._stats.resampling import Tester
 from hitmiss._stats.scoring import Moves, Scoring
@@ -21,13 +19,8 @@ RANKING = ("average_precision", "roc_auc")
 BINS = 15
 _LOSSES = ("log_loss", "brier")
 _CALIBRATION = ("ece", "ece_debiased")
-_MOST_BINS = 10_000
 _OPERATING_POINTS = ("recall@fpr0.01", "precision@recall0.9")
 _TOP = 5
-
-
-def checked_bins(bins: Any) -> int:
-    return whole_number(option("bins"), bins, 1, _MOST_BINS)
 
 
 def has_calibration(view: ScoresView) -> bool:
@@ -65,16 +58,6 @@ class ProbabilityScoring(Scoring):
         is_average = metric.startswith(RANKING) or view.is_multilabel
         return is_average and not is_of_one and view.n_columns > 1
 
-    @classmethod
-    def of(cls, given: dict[str, Any]) -> Self:
-        classes = (given.get(name) for name in ("pos_label", "include", "exclude"))
-        bins = checked_bins(given["bins"]) if "bins" in given else None
-        return cls((*classes, None, bins, given.get("mean_over")), given)
-
-    def about(self, label: Label) -> Self:
-        """These options, with another class as the positive one."""
-        return self.of({**self.given, "pos_label": label})
-
     def is_binary(self, view: ScoresView) -> bool:
         """Whether a bare name such as "roc_auc" is about one class."""
         return view.n_columns <= 1 or view.positive is not None or "pos_label" in self.given
@@ -93,10 +76,11 @@ class ProbabilityScoring(Scoring):
         if not view.keeps_scores or (view.n_columns < 3 and not view.is_multilabel):
             return None
         labels, figures = view.labels(), []
-        for own in map(self.about, labels):
-            if not self._takes_in(own.given["pos_label"]):
+        for label in labels:
+            if not self._takes_in(label):
                 figures.append((np.nan,) * 5)
                 continue
+            own = self.changed(pos_label=label)
             tester = Tester(["roc_auc"], own, plan, "auto", "two-sided")
             ((gap,),), score = tester.pairs(state, [(a, b)]), own.estimate(view, "roc_auc")
             figures.append((score, score - gap.estimate, gap.low, gap.high, gap.p_value))

@@ -143,7 +143,7 @@ def _classes(view: ScoresView, scoring: ProbabilityScoring, summary: Summary) ->
     if view.n_columns == 1 and not view.is_multilabel:
         labels, supports, found = labels[-1:], supports[-1:], [summary.scores]
     else:
-        found = [scored(view, RANKING, scoring.about(label), summary.plan) for label in labels]
+        found = [scored(view, RANKING, scoring.changed(pos_label=c), summary.plan) for c in labels]
     scores = {metric: np.array([own[metric] for own in found]) for metric in RANKING}
     return {"label": list(labels), "support": supports, **scores}
 
