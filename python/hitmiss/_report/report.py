@@ -94,11 +94,9 @@ class Report:
         >>> hm.ConfusionMatrix([0, 1, 1, 2], [0, 1, 2, 2]).report().plot().get_title()
         '3 classes, worst f1 first [95% interval]'
         """
-        from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.scores import score_plot
 
-        content, confidence = self.to_dict(), self._document.confidence
-        return score_plot(content, confidence, given_or_new(ax), may_split=ax is None)
+        return score_plot(self.to_dict(), self._document.confidence, ax)
 
     def to_pandas(self, table: str | None = None) -> Any:
         """Return one of the report's tables as a pandas data frame, with unrounded numbers.

@@ -230,13 +230,12 @@ class Comparison(Counted, Compared):
         >>> Comparison([0, 1], scores, task="probabilities").plot("roc").get_ylabel()
         'Recall'
         """
-        from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.curves import curve_plot
 
         views = {name: rows.view for name, rows in self._systems()[0].items()}
         scoring = self._task.scoring.checked({} if label is None else {"pos_label": label})
         level = Plan.at(confidence).confidence
-        return curve_plot(self._task.chart(views, curve, scoring, level), level, given_or_new(ax))
+        return curve_plot(self._task.chart(views, curve, scoring, level), level, ax)
 
     def _systems(self) -> tuple[dict[str, Rows], Rows]:
         rows = self._rows

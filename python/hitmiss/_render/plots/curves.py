@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hitmiss._render.curves import AXES, COLOURS, Chart
-from hitmiss._render.plots.canvas import Canvas
+from hitmiss._render.plots.canvas import given_or_new
 from hitmiss._render.plots.lettering import lettered
 from hitmiss._render.spelling import with_level
 
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 _DASHES = ("-", "--", "-.")
 
 
-def curve_plot(chart: Chart, confidence: float, canvas: Canvas) -> Axes:
-    ax, names = canvas(5, 5), lettered(line.name for line in chart.lines)
+def curve_plot(chart: Chart, confidence: float, given: Axes | None) -> Axes:
+    ax, names = given_or_new(given)(5, 5), lettered(line.name for line in chart.lines)
     if chart.has_diagonal:
         ax.plot([0, 1], [0, 1], ":", color="grey", linewidth=1)
     marker, handles, keys = "o" if chart.kind == "reliability" else "", [], []

@@ -27,10 +27,9 @@ _MARKERS = "osD^vP<>X*"
 _Series = dict[str, NDArray[np.float64]]
 
 
-def score_plot(
-    content: Mapping[str, Any], confidence: float, canvas: Canvas, *, may_split: bool
-) -> Axes:
+def score_plot(content: Mapping[str, Any], confidence: float, given: Axes | None) -> Axes:
     """Draw what `Report.to_dict` returned. Only a figure of our own may be split into panels."""
+    canvas = given_or_new(given)
     panels: list[Axes] = []
     if "findings" in content:
         found, kind = content["findings"], "broken" if "a" in content else "wrong"
@@ -44,7 +43,7 @@ def score_plot(
         scores = [system["scores"] for system in content["systems"]]
         series = _series(scores, list(scores[0]))
         names, title = [system["name"] for system in content["systems"]], "Systems, best first"
-        if may_split and len(series) > 1:
+        if given is None and len(series) > 1:
             panels = _panels(names, series, canvas)
         ax = panels[0] if panels else _dots(names, series, canvas)
         if "rank" in content["systems"][0]:

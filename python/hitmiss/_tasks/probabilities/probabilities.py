@@ -282,13 +282,12 @@ class Probabilities(Evaluation):
         >>> Probabilities([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).plot("pr").get_xlabel()
         'Recall'
         """
-        from hitmiss._render.plots.canvas import given_or_new
         from hitmiss._render.plots.curves import curve_plot
         from hitmiss._tasks.probabilities.curves import system_chart
 
         scoring = ProbabilityScoring.checked({"pos_label": label})
         level = Plan.at(confidence).confidence
-        return curve_plot(system_chart(self._view, curve, scoring, level), level, given_or_new(ax))
+        return curve_plot(system_chart(self._view, curve, scoring, level), level, ax)
 
     def __repr__(self) -> str:
         return f"<Probabilities of {self.n_rows:,} rows>"
