@@ -78,7 +78,7 @@ def system_report(task: Reported, rows: Rows, reading: Reading, options: Options
         "lower_is_better": sorted(summary.scales.lower_is_better),
         "positive": options.scoring.positive(rows.view),
         "opening": [_size(rows, reading) + own.size],
-        "requested": list(summary.requested),
+        "requested": options.names,
         "leading": list(summary.leading),
     }
     if rows.view.n_groups is not None:

@@ -1,9 +1,8 @@
 """A report as tables that each stand alone under a caption, as those of a paper do."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from hitmiss._errors import InputError, Message, option, warn
 from hitmiss._render.elements import Cell, Score, Table
@@ -18,14 +17,12 @@ MOST_ROWS = 100
 _MOST_MATRIX_LABELS = 12
 
 
-def chosen_tables(data: Record, tables: Iterable[str] | str | None, every: bool) -> list[str]:
+def chosen_tables(data: Record, tables: Sequence[str] | None, every: bool) -> list[str]:
     """Check the user's choice. Unasked, a comparison has only its systems, unless `every`."""
     if tables is not None:
-        several = isinstance(tables, Iterable) and not isinstance(tables, str)
-        wanted: list[Any] = list(tables) if several else [tables]
-        for name in wanted or [None]:
+        for name in tables or (None,):
             check_table(data, name)
-        return list(dict.fromkeys(wanted))
+        return list(dict.fromkeys(tables))
     if "systems" in data:
         return tables_in(data) if every else ["systems"]
     usual = tables_in(data)

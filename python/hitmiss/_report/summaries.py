@@ -33,17 +33,12 @@ class Summary(NamedTuple):
     #: None if the report has no intervals.
     plan: Plan | None
     scores: dict[str, Score]
-    requested: Sequence[str]
     #: The metrics that slices are shown by. The first ranks them.
     leading: Sequence[str]
     scales: Scales
     slices: list[Slice]
     #: Which slices are clearly worse than the rest. None if that was not tested.
     slice_verdict: str | None
-
-    @property
-    def confidence(self) -> float | None:
-        return self.plan and self.plan.confidence
 
 
 class Sections(NamedTuple):
@@ -81,7 +76,7 @@ def summarise(rows: Rows, options: Options) -> Summary:
         each = {part.value: part.scores[first] for part in slices}
         weak = list(weak_slices(tester, parts, each, scores[first].estimate, scales.gain(first, 1)))
         verdict = slice_verdict(weak, first, len(slices))
-    return Summary(drawn, scores, options.names, leading, scales, slices, verdict)
+    return Summary(drawn, scores, leading, scales, slices, verdict)
 
 
 def scored(

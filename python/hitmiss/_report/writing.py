@@ -78,11 +78,13 @@ def _reworded(block: PageBlock, reword: Callable[[str], str]) -> PageBlock:
 def _for_a_paper(
     document: Document, form: str, style: Style, reword: Callable[[str], str], choices: Choices
 ) -> str:
-    if isinstance(choices.tables, Iterable):
-        tables = [choices.tables] if isinstance(choices.tables, str) else list(choices.tables)
-        choices, document = choices._replace(tables=tables), document.with_tables(tables)
+    tables: Any = choices.tables
+    if tables is not None:
+        several = isinstance(tables, Iterable) and not isinstance(tables, str)
+        tables = list(tables) if several else [tables]
+        document = document.with_tables(tables)
     data = document.to_json()
-    names = chosen_tables(data, choices.tables, every=form == "markdown")
+    names = chosen_tables(data, tables, every=form == "markdown")
     paper = Editor(document, data, checked_names(data, choices.names), style.intervals)
     shown = [each for name in names for each in _section(name).captioned(paper) if each.table.rows]
     gates = [gate_line(**outcome) for outcome in data["gates"]]

@@ -36,8 +36,8 @@ def sections(
     view = rows.view
     chosen: dict[str, Any] | None = None
     marks: dict[str, tuple[float, float]] = {}
-    classes = _classes(view, scoring, summary)
-    facts: dict[str, Any] = {"figures": partial(_curves, view, scoring, summary.confidence, marks)}
+    classes, level = _classes(view, scoring, summary), summary.plan and summary.plan.confidence
+    facts: dict[str, Any] = {"figures": partial(_curves, view, scoring, level, marks)}
     if view.keeps_scores and view.n_columns > (1 if view.is_multilabel else 2):
         facts["true_rows"] = classes["support"]
     if choose_for is not None:
