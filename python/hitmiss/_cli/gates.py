@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from hitmiss._cli.options import Decorator, together
+from hitmiss._cli.options import Decorator, number_or_nan, together
 from hitmiss._report.options import Gates, Limits
 
 
@@ -13,10 +13,7 @@ def _limits(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Li
     limits: dict[str, float] = {}
     for text in typed:
         metric, _equals, number = (part.strip() for part in text.partition("="))
-        try:
-            limit = float(number)
-        except ValueError:
-            limit = math.nan
+        limit = number_or_nan(number)
         if not metric or not math.isfinite(limit):
             raise click.BadParameter(f"{text!r} is not METRIC=X, such as f1_macro=0.5")
         if limits.setdefault(metric, limit) != limit:

@@ -119,8 +119,11 @@ def add_up(paths: Sequence[str], counting: Mapping[str, Any]) -> Tally:
     if unread:
         several = isinstance(counting.get("pred"), list)
         total = count_and_tell(unread, counting, several=several)
-    else:
-        _refuse_counting_flags(files[0], {k: v for k, v in counting.items() if k != "task"})
+    elif flags := [flag(key, off=own is False) for key, own in counting.items() if key != "task"]:
+        raise hm.InputError(
+            f"{files[0]!r} is a saved tally, whose rows are already counted, so {', '.join(flags)} "
+            "cannot apply; give such flags to `hitmiss count`"
+        )
     if files:
         # This refuses a tally that is listed twice.
         find_shards(files)
@@ -152,12 +155,3 @@ def _plus(total: Tally, file: str) -> Tally:
         return cast(Tally, total + cast(Any, part))
     except hm.InputError as error:
         raise placed(error, f"{file!r} cannot be added to the other paths") from None
-
-
-def _refuse_counting_flags(file: str, counting: Mapping[str, Any]) -> None:
-    if counting:
-        flags = ", ".join(flag(name, off=value is False) for name, value in counting.items())
-        raise hm.InputError(
-            f"{file!r} is a saved tally, whose rows are already counted, so {flags} cannot apply; "
-            "give such flags to `hitmiss count`"
-        )

@@ -1,5 +1,6 @@
 """Flags that subcommands share. Each has the name of the keyword that it sets."""
 
+import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -64,6 +65,13 @@ def together(*options: Decorator) -> Decorator:
         return command
 
     return decorate
+
+
+def number_or_nan(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def _conditions(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> Any:

@@ -1,6 +1,5 @@
 """Feeds the batches that `hitmiss train` reads to a model."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import hitmiss as hm
 from hitmiss._cli.console import say_layout
 from hitmiss._cli.internals import fit_in_view, name_classes
-from hitmiss._cli.options import shows_progress
+from hitmiss._cli.options import number_or_nan, shows_progress
 from hitmiss._errors import option
 from hitmiss._inputs.options import Label
 from hitmiss._inputs.sources.documents import Layout
@@ -55,7 +54,7 @@ class Trainer:
     def _read_weights(self, cells: list[str]) -> list[float]:
         from hitmiss.text._documents import HEAVIEST
 
-        weights = list(map(_number, cells))
+        weights = list(map(number_or_nan, cells))
         for row, weight in enumerate(weights):
             if not 0 <= weight <= HEAVIEST:
                 number = self._rows - len(cells) + row + 1
@@ -109,13 +108,6 @@ class Trainer:
         if any(isinstance(label, str) for label in classes):
             return list(map(str, classes))
         return classes if len(set(map(type, classes))) == 1 else list(map(int, classes))
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return math.nan
 
 
 def _by_class(weights: Mapping[str, float], classes: Sequence[Label]) -> dict[Label, float]:
