@@ -104,7 +104,7 @@ def precision_recall_fscore_support(
         y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, warn_for
     )
     support = scorer.support() if average is None else None
-    return scorer.precision(), scorer.recall(), scorer.f_score(beta), support
+    return *scorer.precision_recall_f(beta), support
 
 
 def precision_score(
@@ -130,7 +130,7 @@ def precision_score(
     1.0
     """
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return scorer.precision()
+    return scorer.ratio("precision")
 
 
 def recall_score(
@@ -156,7 +156,7 @@ def recall_score(
     0.3333333333333333
     """
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return scorer.recall()
+    return scorer.ratio("recall")
 
 
 def f1_score(
@@ -239,4 +239,4 @@ def jaccard_score(
     """
     check_zero_division(zero_division, allow_nan=False)
     scorer = _scorer(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return scorer.jaccard()
+    return scorer.ratio("jaccard")

@@ -44,21 +44,16 @@ class Scorer:
         tp, _, fn, _ = self.outcomes()
         return tp + fn
 
-    def precision(self, quiet: bool = False) -> Any:
-        return self._averaged("precision", self._ratios("precision"), quiet)
-
-    def recall(self, quiet: bool = False) -> Any:
-        return self._averaged("recall", self._ratios("recall"), quiet)
+    def ratio(self, metric: str, quiet: bool = False) -> Any:
+        return self._averaged(metric, self._ratios(metric), quiet)
 
     def f_score(self, beta: float) -> Any:
-        if beta == 0:
-            return self.precision(quiet=True)
-        if beta == math.inf:
-            return self.recall(quiet=True)
+        if beta in (0, math.inf):
+            return self.ratio("recall" if beta else "precision", quiet=True)
         return self._averaged("f-score", self._ratios(f"f{min(float(beta), _LARGEST_BETA)}"))
 
-    def jaccard(self) -> Any:
-        return self._averaged("jaccard", self._ratios("jaccard"))
+    def precision_recall_f(self, beta: float = 1) -> tuple[Any, Any, Any]:
+        return self.ratio("precision"), self.ratio("recall"), self.f_score(beta)
 
     def _ratios(self, metric: str) -> Array:
         """What is to be averaged, with NaN for 0/0."""

@@ -71,7 +71,7 @@ def classification_report(
         warn(f"{problem}; give one name for each of labels=", UserWarning)
 
     each = Scorer(targets, chosen, None, zero_division)
-    columns = (each.precision(), each.recall(), each.f_score(1), each.support())
+    columns = (*each.precision_recall_f(), each.support())
     rows = list(zip(target_names, *(column.tolist() for column in columns), strict=False))
     total = each.support().sum().item()
     averages = dict.fromkeys(("micro", "macro", "weighted"), each.outcomes())
@@ -84,7 +84,7 @@ def classification_report(
     for average, counts in averages.items():
         scorer = Scorer(targets, chosen, average, zero_division, outcomes=counts)
         name = "accuracy" if complete and average == "micro" else f"{average} avg"
-        summary.append((name, scorer.precision(), scorer.recall(), scorer.f_score(1), total))
+        summary.append((name, *scorer.precision_recall_f(), total))
     return _as_dict(rows + summary) if output_dict else _as_text(rows, summary, digits)
 
 
