@@ -1,7 +1,5 @@
 """Counts masks, one task for every few images."""
 
-import copy
-import os
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
@@ -26,17 +24,13 @@ def count_on_workers(
 ) -> _native.LabelState:
     count = require("dask", "dask").delayed(partial(_count, holder(blank), request, (*in_colour,)))
     starts = range(0, len(images), _IMAGES_PER_TASK)
-    moved = [Image(name, _anywhere(truth), [*map(_anywhere, own)]) for name, truth, own in images]
+    moved = [
+        Image(name, truth.absolute(), [own and own.absolute() for own in preds])
+        for name, truth, preds in images
+    ]
     tasks = [count(moved[start : start + _IMAGES_PER_TASK]) for start in starts]
     total: _native.LabelState = reduce_tree(tasks, add_up)._state
     return total
-
-
-def _anywhere(shard: Any) -> Any:
-    """A worker may be in another folder."""
-    if (shard := copy.copy(shard)) is not None:
-        shard.path = os.path.abspath(shard.path)
-    return shard
 
 
 def _count(blank: Any, request: Request, in_colour: Collection[int], images: list[Image]) -> Any:

@@ -1,6 +1,5 @@
 """Counts files, one task for each."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -84,9 +83,7 @@ def count_files(
     for shard in shards:
         if shard.path is None or shard.size is None:
             raise InputError(f"{shard.name} is a stream, which no worker can open", "give files")
-        anywhere = Shard(os.path.abspath(shard.path), shard.size, input_format, shard.partitions)
-        anywhere.name = shard.name
-        tasks.append(count(anywhere))
+        tasks.append(count(shard.absolute()))
     total, found, messages = reduce_tree(tasks, _add_fields)
     with recording() as warnings:
         notes = issue(total._state, messages)

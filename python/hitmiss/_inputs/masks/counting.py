@@ -40,7 +40,10 @@ def count_images(
 ) -> LabelState:
     total = blank
     for image, counted in _each(images, partial(_count, blank, request, in_colour)):
-        total = _plus(total, counted, image)
+        try:
+            total = total.merge(counted)
+        except InputError as error:
+            raise placed(error, image.truth.name) from None
         done.advance(sum(own.size or 0 for own in (image.truth, *image.preds) if own))
     return total
 
@@ -100,13 +103,6 @@ def _each(
             while len(waiting) > (2 * threads if at < len(images) else 0):
                 first, counted = waiting.popleft()
                 yield first, counted.result()
-
-
-def _plus(total: LabelState, counted: LabelState, image: Image) -> LabelState:
-    try:
-        return total.merge(counted)
-    except InputError as error:
-        raise placed(error, image.truth.name) from None
 
 
 def read_image(

@@ -53,6 +53,12 @@ class Shard:
             return self.name.lower().endswith(BINARY_SUFFIXES["inspect"])
         return self._format == "inspect"
 
+    def absolute(self) -> Shard:
+        """The same file under the same name, for a worker that may be in another folder."""
+        shard = Shard(os.path.abspath(self._file), self.size, self._format, self.partitions)
+        shard.name = self.name
+        return shard
+
     def may_hold(self, kind: str) -> bool:
         """Whether neither its name nor ``input_format=`` says that it has another format."""
         return (self._format or named_format(self.name) or kind) == kind
