@@ -254,3 +254,15 @@ def test_arrays_of_0_and_255_get_the_doubts_of_files():
     with pytest.raises(hm.InputError, match="label_map"):
         hm.ConfusionMatrix(mask * 255, mask)
     assert hm.ConfusionMatrix(mask * 255, mask, label_map={255: 1}).score("accuracy") == 1
+
+
+@pytest.mark.parametrize("suffix", ["bmp", "tif"])
+def test_colours_are_read_alike_from_any_format(tmp_path, suffix):
+    colours = np.array([[0, 0, 0], [255, 0, 0], [0, 128, 7]], np.uint8)
+
+    def write(path, pixels):
+        Image.fromarray(colours[pixels]).save(path)
+
+    truth, pred = folders(tmp_path, (0, 1, 2), write, suffix)
+    names = ["#000000", "#ff0000", "#008007"]
+    assert_counts(read(tmp_path, labels=names), truth, pred)

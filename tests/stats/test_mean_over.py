@@ -101,3 +101,21 @@ def test_a_gate_holds_the_mean(tmp_path):
     gated = ["report", str(path), "--groups", "user", "--fail-under", "accuracy=0.8"]
     assert CliRunner().invoke(main, gated).exit_code == 0
     assert CliRunner().invoke(main, [*gated, "--mean-over", "groups"]).exit_code == 1
+
+
+@pytest.mark.parametrize("over", ["groups", "slices"])
+def test_each_class_has_the_mean_of_its_scores_in_the_parts(over):
+    rng = np.random.default_rng(0)
+    truth, scores, part = rng.integers(3, size=300), rng.dirichlet([1] * 3, 300), np.arange(300) % 4
+    each = [(truth[part == own], scores[part == own]) for own in range(4)]
+    f1 = np.mean(
+        [metrics.f1_score(true, own.argmax(1), average=None) for true, own in each], axis=0
+    )
+    auc = np.mean(
+        [metrics.roc_auc_score(np.eye(3)[true], own, average=None) for true, own in each], axis=0
+    )
+    labels, ranked = (
+        kind(truth, scores, **{over: part}) for kind in (hm.ConfusionMatrix, hm.Probabilities)
+    )
+    assert labels.per_class("f1", mean_over=over) == pytest.approx(f1)
+    assert ranked.per_class("roc_auc", mean_over=over) == pytest.approx(auc)

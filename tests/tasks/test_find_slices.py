@@ -461,3 +461,14 @@ def test_a_column_that_is_only_named_like_an_item_is_searched(suffix, tmp_path):
     frame = planted().rename(columns={"c": "pred.0"})
     getattr(frame, f"to_{suffix}")(path := tmp_path / f"rows.{suffix}", index=False)
     assert "pred.0" in hm.find_slices(path, pred="pred").to_dict()["columns"]
+
+
+def test_a_picture_of_named_systems_can_be_drawn_again(tmp_path):
+    frame = planted()
+    frame.to_csv(new := tmp_path / "a.csv", index=False)
+    frame.assign(pred=frame.label).to_csv(old := tmp_path / "b.csv", index=False)
+    (picture := tmp_path / "found.svg").write_text("earlier")
+    result = CliRunner().invoke(
+        main, ["slices", f"new={new}", f"old={old}", "--plot", str(picture)]
+    )
+    assert result.exit_code == 0 and "<svg" in picture.read_text()

@@ -8,6 +8,7 @@ from hitmiss._cli import examples, exports, options, plot
 from hitmiss._cli.console import show
 from hitmiss._cli.errors import listed_sources
 from hitmiss._cli.repeats import Command
+from hitmiss._cli.systems import split_name
 from hitmiss._tasks.finding import Scope, search
 
 
@@ -52,7 +53,7 @@ def slices(
     if "pos_label" in reporting:
         counting["pos_label"] = reporting["pos_label"]
     sources = listed_sources(paths, export.path, counting)
-    plot.guard(picture, export.path, paths, counting)
+    plot.guard(picture, export.path, [split_name(own)[1] for own in paths], counting)
     counting["progress"] = options.shows_progress()
     with options.strictness():
         found = search(sources, scope, reporting.get("title"), counting, wanted)
