@@ -266,3 +266,16 @@ def test_colours_are_read_alike_from_any_format(tmp_path, suffix):
     truth, pred = folders(tmp_path, (0, 1, 2), write, suffix)
     names = ["#000000", "#ff0000", "#008007"]
     assert_counts(read(tmp_path, labels=names), truth, pred)
+
+
+@pytest.mark.parametrize("coloured", ["truth", "pred"])
+def test_colours_beside_numbers_are_refused_until_they_are_mapped(tmp_path, coloured):
+    def write(path, pixels):
+        values = [[0, 0, 0], [128, 0, 0]] if path.parent.name == coloured else [0, 255]
+        Image.fromarray(np.array(values, np.uint8)[pixels]).save(path)
+
+    truth, pred = folders(tmp_path, write=write)
+    for mapped in (None, {"#800000": 255}):
+        with pytest.raises(hm.InputError, match="colours.*'#000000'.*label_map"):
+            read(tmp_path, label_map=mapped)
+    assert_counts(read(tmp_path, label_map={"#000000": 0, "#800000": 255}), truth, pred)

@@ -211,3 +211,7 @@ def check_labels(total: LabelState) -> None:
                 "or probabilities do",
                 f"cut them with {option('threshold', 128)}" + void * (255 in true),
             )
+        colours = [[c for c in side if str(c).startswith("#")] for side in (true, predicted)]
+        if colours.count([]) == 1 and true - predicted and predicted - true:
+            fault = f"only one side has colours for labels, such as {min(max(colours))!r}"
+            raise InputError(fault, f"give each colour its number with {option('label_map')}")
