@@ -41,12 +41,16 @@ impl<'a> Origin<'a> {
 
     /// The origin of the column that is counted for `field`.
     pub fn of(all: &[Self], field: Field) -> &Self {
-        all.iter().find(|origin| origin.field == field).unwrap_or(&all[0])
+        Self::find(all, field).unwrap_or(&all[0])
+    }
+
+    pub fn find(all: &[Self], field: Field) -> Option<&Self> {
+        all.iter().find(|origin| origin.field == field)
     }
 
     /// Arrays have no origin, and their doubts no place.
     pub fn blame(origin: Option<&Self>, doubt: Message) -> Message {
-        origin.into_iter().fold(doubt, |doubt, own| doubt.at(&own.table.name))
+        if let Some(origin) = origin { doubt.at(&origin.table.name) } else { doubt }
     }
 
     /// The name of each system's column, in order.

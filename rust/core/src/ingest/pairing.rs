@@ -1,5 +1,7 @@
 //! Decides how the rows of several tables pair up.
 
+use std::cell::LazyCell;
+
 use super::{Request, Schema, conll};
 use crate::base::options::{ID, TRUE_ID};
 use crate::column::parse_decimal;
@@ -62,20 +64,14 @@ fn usual_id(request: &Request, schema: &Schema, chooser: &Chooser) -> ColumnRef 
 }
 
 /// The columns of a single table that should not repeat unless the rows have groups: its id, and
-/// any other spare `*_id`. With groups, those of lm-evaluation-harness that a question must repeat.
+/// any other spare `*_id`. With groups, the [`question_columns`].
 pub fn distinct_columns(
     request: &Request,
     schema: &Schema,
     chooser: &mut Chooser,
 ) -> Result<Vec<(Columns, Repeat)>> {
     if request.group.is_some() || request.by_position {
-        let named = |name: &str| chooser.table.columns.iter().position(|own| own == name);
-        let group = request.group.as_ref().and_then(|own| chooser.locate(ID, own).ok());
-        let hash = named("doc_hash").filter(|_| !request.by_position);
-        let group = group.filter(|_| hash.is_some() && [named("doc_id"), hash].contains(&group));
-        let same = chooser.free().filter(|&own| [hash, named("filter")].contains(&Some(own)));
-        let both = |own| Some(Columns { indexes: vec![group?, own], ..chooser.one(own) });
-        return Ok(same.filter_map(both).map(|own| (own, Repeat::Needed)).collect());
+        return Ok(question_columns(request, chooser).unwrap_or_default());
     }
     let mut id = own_id(request, schema, chooser)?;
     let table = chooser.table;
@@ -88,6 +84,16 @@ pub fn distinct_columns(
     }
     let others = others.into_iter().map(|column| (chooser.one(column), Repeat::Noted));
     Ok(id.map(|id| (id, Repeat::Refused)).into_iter().chain(others).collect())
+}
+
+/// If the groups are lm-evaluation-harness's questions, what all the samples of one must share.
+fn question_columns(request: &Request, chooser: &Chooser) -> Option<Vec<(Columns, Repeat)>> {
+    let named = |name: &str| chooser.table.columns.iter().position(|own| own == name);
+    let group = chooser.locate(ID, request.group.as_ref()?).ok()?;
+    let hash = named("doc_hash").filter(|_| !request.by_position)?;
+    let shared = chooser.free().filter(|&own| own == hash || Some(own) == named("filter"));
+    let both = |own| (Columns { indexes: vec![group, own], ..chooser.one(own) }, Repeat::Needed);
+    (group == hash || Some(group) == named("doc_id")).then(|| shared.map(both).collect())
 }
 
 /// The id columns of a single table, if it has any.
@@ -168,23 +174,10 @@ fn ids_of_other_names(
     choosers: &[&Chooser],
     ids: &[Option<Columns>],
 ) -> Option<Vec<Option<usize>>> {
-    // A column of likely ids, each without its digits.
-    let patterns = |side: usize| {
-        let table = choosers[side].table;
-        let likely = choosers[side].free().filter(move |&own| may_be_id(&table.columns[own]));
-        let distinct = likely.map(|own| (own, table.peek(own))).filter(|own| are_distinct(&own.1));
-        let plain = |id: &String| id.replace(|sign: char| sign.is_ascii_digit(), "");
-        distinct.map(move |(own, ids)| (own, Vec::from_iter(ids.iter().map(plain))))
-    };
-    let alike = |(mine, own): (usize, Vec<String>)| {
-        let is_shared = |id: &String| !id.is_empty() && own.contains(id);
-        let (theirs, _) = patterns(1).find(|other| other.1.iter().any(is_shared))?;
-        Some(vec![Some(mine), Some(theirs)])
-    };
     let (with, id) = match ids {
         [Some(id), None] => (0, id.indexes[0]),
         [None, Some(id)] => (1, id.indexes[0]),
-        [None, None] => return patterns(0).find_map(alike),
+        [None, None] => return likely_ids([choosers[0], choosers[1]]),
         _ => return None,
     };
     let (values, other) = (choosers[with].table.peek(id), choosers[1 - with].table);
@@ -198,6 +191,23 @@ fn ids_of_other_names(
     let mut both = vec![Some(id), Some(choosers[1 - with].free().find(fits)?)];
     both.rotate_left(with);
     Some(both)
+}
+
+/// A column of each table that may be an id, and whose values are spelled alike but for their digits.
+fn likely_ids([first, second]: [&Chooser; 2]) -> Option<Vec<Option<usize>>> {
+    let patterns = |chooser: &Chooser| {
+        let table = chooser.table;
+        let likely = chooser.free().filter(|&own| may_be_id(&table.columns[own]));
+        let distinct = likely.map(|own| (own, table.peek(own))).filter(|own| are_distinct(&own.1));
+        let plain = |id: &String| id.replace(|sign: char| sign.is_ascii_digit(), "");
+        Vec::from_iter(distinct.map(|(own, ids)| (own, Vec::from_iter(ids.iter().map(plain)))))
+    };
+    let others = LazyCell::new(|| patterns(second));
+    patterns(first).into_iter().find_map(|(mine, own)| {
+        let is_shared = |id: &String| !id.is_empty() && own.contains(id);
+        let (theirs, _) = others.iter().find(|other| other.1.iter().any(is_shared))?;
+        Some(vec![Some(mine), Some(*theirs)])
+    })
 }
 
 /// A column that merely differs between two files, such as each system's answer, is no id.

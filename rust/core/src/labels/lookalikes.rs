@@ -108,21 +108,31 @@ fn skeleton(label: &Label) -> u64 {
     xxh3_64(left.as_bytes())
 }
 
+/// How much of the input shares no label.
+pub enum Extent {
+    /// With whether there are too many labels for every one to be a mistake.
+    File { are_many: bool },
+    /// These may be one batch of a poor model, so each side needs several names, and several rows
+    /// for each.
+    Arrays { rows: f64 },
+}
+
 /// Fails if truths and predictions, which share no label, seem to be of two vocabularies.
-/// `are_many` says that there are too many of them for every one to be a mistake. Arrays may be one
-/// batch of a poor model, so each side needs several names, and `in_arrays` several rows for each.
 pub fn check_disjoint(
     resolver: &Resolver,
     [truths, preds]: [&[Label]; 2],
-    (are_many, in_arrays): (bool, Option<f64>),
+    extent: Extent,
 ) -> Result<(), Message> {
     let (Some(truth), Some(pred)) = (truths.first(), preds.first()) else { return Ok(()) };
     let kind = |label: &Label| label.as_in_file().kind();
     let is_all = |side: &[Label], like: &Label| side.iter().all(|own| kind(own) == kind(like));
     let are_unlike = kind(truth) != kind(pred) && is_all(truths, truth) && is_all(preds, pred);
     let are_names = matches!(truth, Label::Text(_)) && truths.len().min(preds.len()) > 1;
-    let are_enough = |rows: f64| are_names && rows >= 5.0 * (truths.len() + preds.len()) as f64;
-    if resolver.finds_classes() && in_arrays.map_or(are_unlike || are_many, are_enough) {
+    let is_doubtful = match extent {
+        Extent::File { are_many } => are_unlike || are_many,
+        Extent::Arrays { rows } => are_names && rows >= 5.0 * (truths.len() + preds.len()) as f64,
+    };
+    if resolver.finds_classes() && is_doubtful {
         return Err(message!(
             "no predicted label is also a true label (such as {pred} against {truth})";
             "check the columns (of files, {TRUE}, {PRED} and {TRUE_FILE}), or rename one side with \

@@ -14,7 +14,7 @@ pub use classes::{mixed_kinds, sorted_classes};
 pub use dictionary::{Dictionary, MAX_LABELS};
 pub use interner::{Interner, Key};
 pub use label::{Label, LabelKind};
-pub use lookalikes::{Lookalikes, Spellings, check_disjoint, lookalikes};
+pub use lookalikes::{Extent, Lookalikes, Spellings, check_disjoint, lookalikes};
 pub use rules::{MissingRule, Resolved, Resolver, Role, Rules, UnknownRule};
 pub use settings::{Named, Setting, Settings};
 pub use wholes::{UNSEEN, Wholes, translate};

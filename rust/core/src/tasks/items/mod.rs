@@ -16,7 +16,7 @@ use super::state::{Block, Layout, SlicedState, Spec};
 use crate::column::Shape;
 use crate::ingest::{ColumnRole, Filter, Origin, Query, RawColumn, Reading, Schema};
 use crate::io::table::Usual;
-use crate::labels::{MissingRule, Named, Resolver, Settings, check_disjoint};
+use crate::labels::{Extent, MissingRule, Named, Resolver, Settings, check_disjoint};
 use crate::prelude::*;
 use crate::store::{Content, Reader, Writer};
 use crate::tasks::state::Counted;
@@ -166,9 +166,11 @@ impl<M: Matcher> Spec for ItemSpec<M> {
         // Entities of other types altogether are as a rule another column, such as the chunks.
         let are_many = truths.len() + preds.len() > 2 && !M::HAS_SETS
             || truths.len() + preds.len() > 3 && rows().nth(10).is_some();
-        let in_arrays = origin.is_none().then(|| each().map(|own| own.1.fp).sum());
-        let checked =
-            check_disjoint(&state.spec.resolver, [&truths, &preds], (are_many, in_arrays));
+        let extent = match origin {
+            Some(_) => Extent::File { are_many },
+            None => Extent::Arrays { rows: each().map(|own| own.1.fp).sum() },
+        };
+        let checked = check_disjoint(&state.spec.resolver, [&truths, &preds], extent);
         Ok(checked.map_err(|doubt| Origin::blame(origin, doubt))?)
     }
 

@@ -11,7 +11,7 @@ use crate::column::{Encoder, parse_decimal};
 use crate::ingest::Origin;
 use crate::io::table::{PRED, TEXT, TRUTH, Usual};
 use crate::io::{Heading, LeftOut};
-use crate::labels::{Dictionary, Resolved, Role, check_disjoint};
+use crate::labels::{Dictionary, Extent, Resolved, Role, check_disjoint};
 use crate::prelude::*;
 use crate::tally::{Batch, Tally};
 
@@ -70,7 +70,7 @@ pub fn check_counts(
     let tally = state.tally(runtime)?;
     for system in (0..state.systems()).filter(|&own| !origins.is_empty() || !tally.has_hit(own)) {
         let view = state.view(runtime, system, system)?;
-        let origin = origins.iter().find(|own| own.field == Field::Pred(system));
+        let origin = Origin::find(origins, Field::Pred(system));
         origin.map_or(Ok(()), |origin| check_scores(origins, origin, state, &view))?;
         check_vocabularies(&view, origin.is_some())
             .map_err(|doubt| Origin::blame(origin, doubt))?;
@@ -168,11 +168,11 @@ fn check_vocabularies(view: &View, is_file: bool) -> Result<(), Message> {
         let own = view.labels.iter().zip(&sides).take(view.classes).filter(|(_, on)| on[side]);
         Vec::from_iter(own.map(|(label, _)| label.clone()))
     });
-    check_disjoint(
-        &view.resolver,
-        [&truths, &preds],
-        (view.rows > 10 && sides.len() > 3, (!is_file).then_some(view.rows as f64)),
-    )
+    let extent = match is_file {
+        true => Extent::File { are_many: view.rows > 10 && sides.len() > 3 },
+        false => Extent::Arrays { rows: view.rows as f64 },
+    };
+    check_disjoint(&view.resolver, [&truths, &preds], extent)
 }
 
 fn check_scores(

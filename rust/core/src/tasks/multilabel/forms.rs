@@ -53,8 +53,10 @@ fn may_be_flags(is_truth: bool, length: usize) -> Message {
 /// What may be misread if each row is a list or a cell. It is judged on all the rows, so that it does
 /// not matter how they were cut into batches.
 pub fn doubt(options: &SetMatcher, whole: &ItemEvaluation) -> Option<Message> {
-    let least = usize::from(whole.labels().any(|label| matches!(label.key(), Label::Text(_))));
     let are_flags = options.indicators.is_none() && whole.labels().all(may_be_flag);
+    // A lone yes or no is as likely a label.
+    let is_word = |label: &Label| matches!(label.key(), Label::Text(_));
+    let least = usize::from(are_flags && whole.labels().any(is_word));
     [true, false].into_iter().filter(|_| whole.counts.columns.is_empty()).find_map(|is_truth| {
         let length = whole.lengths(is_truth).next().filter(|&length| are_flags && length > least);
         if let Some(length) = length.filter(|&all| whole.lengths(is_truth).all(|own| own == all)) {

@@ -162,12 +162,7 @@ impl<S: Spec> Task for SlicedState<S> {
 
     fn check(&self, runtime: &Runtime, origins: &[Origin]) -> Result<Vec<Message>> {
         for system in 0..self.systems() {
-            S::check(
-                runtime,
-                self,
-                system,
-                origins.iter().find(|own| own.field == Field::Pred(system)),
-            )?;
+            S::check(runtime, self, system, Origin::find(origins, Field::Pred(system)))?;
         }
         Ok(Vec::new())
     }
