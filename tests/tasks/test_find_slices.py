@@ -1,3 +1,5 @@
+"""The search for the slices in which one system fails."""
+
 import itertools
 import json
 import pickle
@@ -10,27 +12,7 @@ from scipy import stats
 
 import hitmiss as hm
 from hitmiss._cli import main
-
-
-def table(seed, size=3000):
-    rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({name: rng.choice(list("wxyz"), size) for name in "abc"})
-    return rng, frame.assign(label=rng.integers(0, 2, size))
-
-
-def predicted(rng, frame, rates):
-    return frame.label ^ (rng.random(len(frame)) < rates)
-
-
-def planted(seed=0):
-    rng, frame = table(seed)
-    rates = np.where((frame.a == "x") & (frame.b == "y"), 0.5, 0.1)
-    return frame.assign(pred=predicted(rng, frame, rates))
-
-
-def first(data, **options):
-    finding = hm.find_slices(data, **options).to_dict()["findings"][0]
-    return [tuple(own.values()) for own in finding["conditions"]], finding
+from searches import first, planted, predicted, table
 
 
 def test_the_strongest_finding_is_that_of_a_brute_force_search():
@@ -87,16 +69,6 @@ def test_each_task_has_the_same_mistakes(task):
         ),
     }
     assert first(changed[task], task=task)[1]["n_wrong"] == first(frame)[1]["n_wrong"]
-
-
-def test_a_regression_is_found_in_a_better_system():
-    rng, frame = table(2)
-    frame["new"] = predicted(rng, frame, np.where(frame.c == "z", 0.35, 0.05))
-    frame["old"] = predicted(rng, frame, 0.2)
-    conditions, finding = first(frame, pred=["new", "old"])
-    inside = frame[frame.c == "z"]
-    assert conditions == [("c", "==", "z")]
-    assert finding["broken"] == ((inside.new != inside.label) & (inside.old == inside.label)).sum()
 
 
 def test_every_format_holds_the_finding_as_text(tmp_path):
@@ -253,30 +225,6 @@ def test_examples_are_wrong_rows_of_the_finding_with_only_the_kept_columns(tmp_p
     assert hm.find_slices(path).plot().get_yticklabels()[0].get_text() == "a = 'x' and b = 'y'"
 
 
-def test_of_masks_a_row_is_an_image(tmp_path):
-    rng = np.random.default_rng(9)
-    for image in range(120):
-        truth = rng.random((12, 12)) < 0.5
-        flips = rng.random(truth.shape) < (0.3 if image < 25 else 0.05)
-        for side, mask in (("truth", truth), ("pred", truth ^ flips)):
-            (folder := tmp_path / side / f"site={'ab'[image >= 25]}").mkdir(0o777, True, True)
-            np.save(folder / f"{image}.npy", mask)
-    conditions, finding = first(tmp_path / "pred", true_file=tmp_path / "truth")
-    assert (conditions, finding["n_rows"]) == ([("site", "==", "a")], 25)
-
-
-def test_masks_take_the_words_of_their_names_as_text(tmp_path):
-    for image, side in itertools.product(range(120), ("truth", "pred")):
-        (folder := tmp_path / side).mkdir(exist_ok=True)
-        mask = np.eye(4, k=int(image < 24 and side == "pred"), dtype=bool)
-        np.save(folder / f"{'night' if image < 24 else 'day'} {image}.npy", mask)
-    files = {"data": tmp_path / "pred", "true_file": tmp_path / "truth"}
-    found = hm.find_slices(**files, text="image").to_dict()["findings"]
-    assert [{"column": "image", "op": "has", "value": "night"}] in [f["conditions"] for f in found]
-    with pytest.raises(hm.InputError, match="review"):
-        hm.find_slices(**files, text="review")
-
-
 def test_a_table_too_short_for_any_slice_says_so_and_the_remedy_works():
     frame = pd.DataFrame({"label": 1, "pred": [0] * 8 + [1] * 8, "site": ["a"] * 8 + ["b"] * 8})
     text = str(hm.find_slices(frame))
@@ -351,73 +299,12 @@ def test_every_token_of_a_sentence_is_searched():
     assert first(frame, task="spans", sentence="sent")[0] == [("token", "has", "jordan")]
 
 
-def test_a_blob_on_an_empty_image_is_broken(tmp_path):
-    for image, side in itertools.product(range(90), ("truth", "new", "old")):
-        mask = np.eye(4, dtype=bool) & (image >= 30 or side == "new")
-        mask[0, 1] = image >= 30 and side == "old"
-        (folder := tmp_path / side / f"site={'ab'[image >= 30]}").mkdir(0o777, True, True)
-        np.save(folder / f"{image}.npy", mask)
-    files = {name: tmp_path / name for name in ("new", "old")}
-    conditions, finding = first(files, true_file=tmp_path / "truth")
-    assert (conditions, finding["broken"]) == ([("site", "==", "a")], 30)
-    both = hm.Comparison.from_files(files, true_file=tmp_path / "truth")
-    text = str(both.report(mean_over="groups"))
-    assert "'old': The mean of dice leaves out 30 groups" in text
-    assert "fixed 120 pixels and broke 60. Whatever the metric, this counts pixels right" in text
-
-
 def test_a_thousands_separator_is_not_taken_for_a_decimal_comma():
     rng, frame = table(14)
     price = rng.integers(1, 1200, len(frame))
     frame["pred"] = predicted(rng, frame, np.where(price >= 1000, 0.6, 0.05))
     report = hm.find_slices(frame.assign(price=[f"{own:,}" for own in price])).to_dict()
     assert not report["findings"] and "values of 'price' are no plain numbers" in report["notes"][1]
-
-
-def test_pos_label_picks_the_class_that_masks_are_scored_by(tmp_path):
-    # Two wrong pixels are much of site a's object, and much of site b's background.
-    for image in range(150):
-        truth = np.arange(100).reshape(10, 10) < (4 if image < 25 else 96 if image < 50 else 50)
-        pred = truth.copy()
-        pred[0, 0], pred[-1, -1] = False, True
-        for side, mask in (("truth", truth), ("pred", pred)):
-            (folder := tmp_path / side / f"site={'abc'[min(image // 25, 2)]}").mkdir(
-                0o777, True, True
-            )
-            np.save(folder / f"{image}.npy", mask.astype(np.uint8))
-    options = {"true_file": tmp_path / "truth", "columns": "site"}
-    assert first(tmp_path / "pred", **options)[0] == [("site", "==", "a")]
-    assert first(tmp_path / "pred", pos_label=0, **options)[0] == [("site", "==", "b")]
-    with pytest.raises(hm.InputError, match="no bearing"):
-        hm.find_slices(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0)
-    del options["columns"]
-    worst = [next(hm.find_errors(tmp_path / "pred", pos_label=c, **options)) for c in (1, 0)]
-    assert [own["image"][:6] for own in worst] == ["site=a", "site=b"]
-    notes = hm.find_slices(tmp_path / "pred", **options).to_dict()["notes"]
-    assert not any("losses" in note for note in notes)
-    with pytest.raises(hm.InputError, match="no bearing"):
-        next(hm.find_errors(pd.DataFrame({"label": [0, 1], "pred": [0, 0]}), pos_label=0))
-
-
-@pytest.mark.parametrize("groups", [None, "doc"])
-@pytest.mark.parametrize("n_fixed", [0, 4])
-def test_a_regression_is_found_though_hardly_anything_was_fixed(n_fixed, groups):
-    rng, frame = table(13, 900)
-    frame["new"] = predicted(rng, frame, np.where(frame.c == "z", 0.35, 0))
-    frame["old"] = frame.label ^ ((frame.index < n_fixed) & (frame.new == frame.label))
-    conditions, finding = first(
-        frame.assign(doc=frame.index // 3), pred=["new", "old"], groups=groups
-    )
-    assert (conditions, finding["broken"]) == ([("c", "==", "z")], (frame.new != frame.label).sum())
-
-
-def test_a_system_that_is_worse_everywhere_alike_seldom_gives_a_finding():
-    reports = []
-    for seed in range(60):
-        rng, frame = table(seed, 600)
-        frame = frame.assign(new=predicted(rng, frame, 0.2), old=predicted(rng, frame, 0.01))
-        reports.append(str(hm.find_slices(frame, pred=["new", "old"])))
-    assert sum("A slice of 60 rows would show if" in report for report in reports) >= 57
 
 
 @pytest.mark.parametrize("task", ["multilabel", "spans"])
@@ -434,21 +321,6 @@ def test_measurements_in_a_file_are_no_slices_either(tmp_path):
         hm.ConfusionMatrix.from_files(path, slices="age").report()
 
 
-@pytest.mark.parametrize("broken", [600, 601, 700])
-def test_the_slice_that_lost_more_is_found_and_not_the_one_that_broke_more(broken):
-    kinds = {"z": (250, 170, 580), "rest": (broken, 0, 4000 - broken)}
-    changes = [(0, 1), (1, 0), (1, 1)]
-    rows = [
-        (kind, 1, *change)
-        for kind, counts in kinds.items()
-        for change, count in zip(changes, counts, strict=True)
-        for _ in range(count)
-    ]
-    frame = pd.DataFrame(rows, columns=["c", "label", "new", "old"])
-    found = hm.find_slices(frame, pred=["new", "old"]).to_dict()["findings"]
-    assert [own["conditions"][0]["value"] for own in found] == ["rest"]
-
-
 def test_an_object_is_searched_by_its_values(tmp_path):
     frame = planted()
     frame = frame[["label", "pred"]].assign(doc=frame[["a", "b"]].to_dict("records"))
@@ -461,14 +333,3 @@ def test_a_column_that_is_only_named_like_an_item_is_searched(suffix, tmp_path):
     frame = planted().rename(columns={"c": "pred.0"})
     getattr(frame, f"to_{suffix}")(path := tmp_path / f"rows.{suffix}", index=False)
     assert "pred.0" in hm.find_slices(path, pred="pred").to_dict()["columns"]
-
-
-def test_a_picture_of_named_systems_can_be_drawn_again(tmp_path):
-    frame = planted()
-    frame.to_csv(new := tmp_path / "a.csv", index=False)
-    frame.assign(pred=frame.label).to_csv(old := tmp_path / "b.csv", index=False)
-    (picture := tmp_path / "found.svg").write_text("earlier")
-    result = CliRunner().invoke(
-        main, ["slices", f"new={new}", f"old={old}", "--plot", str(picture)]
-    )
-    assert result.exit_code == 0 and "<svg" in picture.read_text()
